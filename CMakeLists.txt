@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.18)
+
+file(STRINGS include/keytrim.h version_line REGEX "#define KEYTRIM_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(keytrim VERSION ${version} LANGUAGES C CXX)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" keytrim_is_top_level)
+option(KEYTRIM_TESTS "Build the tests" OFF)
+option(KEYTRIM_WERROR "Treat warnings as errors" OFF)
+option(KEYTRIM_AVX2 "On x86-64, also build AVX2 kernels, which are chosen at run time" ON)
+set(KEYTRIM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(keytrim_is_top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/flags.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/library.cmake)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+if(cli_sources)
+  add_executable(keytrim_cli ${cli_sources})
+  set_target_properties(keytrim_cli PROPERTIES OUTPUT_NAME keytrim)
+  target_link_libraries(keytrim_cli PRIVATE keytrim)
+  keytrim_configure(keytrim_cli)
+endif()
+
+if(KEYTRIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

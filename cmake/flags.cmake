@@ -1,0 +1,18 @@
+# The compiler settings that every target of the project shares.
+function(keytrim_configure target)
+  set_target_properties(${target} PROPERTIES
+    C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF CXX_STANDARD 11
+    C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  # Fused multiply-add rounds differently, and every platform must write the same bytes.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off -fno-math-errno
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wno-psabi
+    $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
+    $<$<BOOL:${KEYTRIM_WERROR}>:-Werror>)
+  if(KEYTRIM_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${KEYTRIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PRIVATE -fsanitize=${KEYTRIM_SANITIZE})
+  endif()
+endfunction()

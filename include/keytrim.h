@@ -1,0 +1,303 @@
+/* keytrim: removes the keyframes that an animation does not need. MIT licence.
+ *
+ * The library turns bytes into bytes, or arrays into arrays. It does not print, exit, open files or
+ * keep global state, so any number of calls may run at once. Text is UTF-8. Distances are in scene
+ * units, which glTF defines as metres, and times are in seconds.
+ *
+ * Structs that a caller fills begin with `struct_size` and grow only at the end. Structs that the
+ * library hands out by pointer grow only at the end too, so never allocate or copy-assign arrays of
+ * them. Enums may gain values. */
+#ifndef KEYTRIM_H
+#define KEYTRIM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KEYTRIM_VERSION "0.1.0"
+
+#if defined(_WIN32) && defined(KEYTRIM_BUILDING_SHARED)
+#define KEYTRIM_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
+#define KEYTRIM_API __attribute__((visibility("default")))
+#else
+#define KEYTRIM_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The KEYTRIM_VERSION that the library was built with. */
+KEYTRIM_API const char *keytrim_version(void);
+
+/* ---- Errors */
+
+typedef enum keytrim_status {
+    KEYTRIM_OK = 0,
+    KEYTRIM_ERROR_ARGUMENT = 1,    /* an argument or option is out of range */
+    KEYTRIM_ERROR_INVALID = 2,     /* the input is broken */
+    KEYTRIM_ERROR_UNSUPPORTED = 3, /* a sound file of a kind that cannot be trimmed */
+    KEYTRIM_ERROR_LIMIT = 4,       /* the input passes a limit of docs/limits.md */
+    KEYTRIM_ERROR_MEMORY = 5,      /* an allocation failed */
+    KEYTRIM_ERROR_IO = 6,          /* a callback could not supply or name a buffer */
+    KEYTRIM_ERROR_CANCELLED = 7,   /* the progress callback said to stop */
+    KEYTRIM_ERROR_NO_MATCH = 8,    /* a glob matched no name */
+    KEYTRIM_ERROR_NO_FIT = 9       /* no tolerance reaches `max_size` */
+} keytrim_status;
+
+/* Every function that takes one accepts NULL. */
+typedef struct keytrim_error {
+    keytrim_status status;
+    char message[1020]; /* one printable line: "animations[2].samplers[7]: no such input" */
+} keytrim_error;
+
+/* ---- Callbacks */
+
+/* All NULL means malloc and free. With `threads` above 1 they are called from several threads. */
+typedef struct keytrim_allocator {
+    void *(*allocate)(void *user, size_t size); /* aligned as by malloc; NULL on failure */
+    void (*release)(void *user, void *block);
+    void *user;
+} keytrim_allocator;
+
+/* Called on the calling thread with the share of the work done, 0 to 1. Return false to cancel. */
+typedef bool (*keytrim_progress_fn)(void *user, double done);
+
+typedef enum keytrim_source {
+    KEYTRIM_SOURCE_INPUT = 0, /* the file being trimmed, or the first of a comparison */
+    KEYTRIM_SOURCE_OTHER = 1, /* the second file of a comparison */
+    KEYTRIM_SOURCE_RIG = 2    /* `rig_data` */
+} keytrim_source;
+
+/* Supplies an external buffer of a glTF file. `path` is its URI, percent-decoded, relative to the
+ * `source` file; it is never absolute or a URL, but may contain "..". The bytes stay the caller's
+ * and must last until the call that asked for them returns. Returns NULL, or why it failed. */
+typedef const char *(*keytrim_load_fn)(void *user, keytrim_source source, const char *path,
+                                       const void **data, size_t *size);
+
+/* Names an external buffer of the output. `path` is the one that it had in the input, and `changed`
+ * tells whether its bytes differ. Returns a path relative to the output, not percent-encoded, which
+ * is copied at once; NULL fails the call. It may be asked more than once about one buffer. */
+typedef const char *(*keytrim_name_fn)(void *user, const char *path, bool changed);
+
+/* ---- Options */
+
+typedef enum keytrim_minimize {
+    KEYTRIM_MINIMIZE_BYTES = 0,
+    KEYTRIM_MINIMIZE_KEYS = 1 /* for players that unpack every key; the file may grow */
+} keytrim_minimize;
+
+typedef enum keytrim_constants {
+    KEYTRIM_CONSTANTS_TWO = 0, /* a constant track keeps two keys */
+    KEYTRIM_CONSTANTS_ONE = 1,
+    KEYTRIM_CONSTANTS_DROP = 2 /* it goes if it equals the rest pose, and else keeps one key */
+} keytrim_constants;
+
+typedef enum keytrim_unit {
+    KEYTRIM_UNIT_METRES = 0,
+    KEYTRIM_UNIT_SHARE = 1, /* of the model's size, or of a curve's range: 0.001 is 0.1% */
+    KEYTRIM_UNIT_DEGREES = 2,
+    KEYTRIM_UNIT_ABSOLUTE = 3 /* in a curve's own unit */
+} keytrim_unit;
+
+/* Globs know `*`, `?` and `[a-z]`, match whole names, and take `\` to escape. In a list of rules
+ * the last match wins. The three kinds of rule never grow. */
+
+/* Another tolerance for the matching nodes and those below them. */
+typedef struct keytrim_joint_rule {
+    const char *glob;
+    double max_error;
+    keytrim_unit unit; /* metres or share */
+} keytrim_joint_rule;
+
+/* A bound for curves with no place in space: Unity curves and glTF pointer channels. Metres apply
+ * to positions only, and degrees to rotations only. */
+typedef struct keytrim_curve_rule {
+    const char *what; /* NULL for all; "position", "rotation", "scale"; or a glob over attributes */
+    double max_error;
+    keytrim_unit unit;
+} keytrim_curve_rule;
+
+/* Every track keeps its key nearest to `time`. */
+typedef struct keytrim_time_rule {
+    const char *clip; /* a glob, or NULL for all clips */
+    double time;
+} keytrim_time_rule;
+
+/* Start from keytrim_options_init. A default is zero, false or NULL unless given. Nothing that the
+ * options point to is needed after a call returns. */
+typedef struct keytrim_options {
+    size_t struct_size;
+
+    keytrim_allocator allocator;
+    keytrim_progress_fn progress;
+    keytrim_load_fn load_buffer; /* without it, a file with external buffers fails */
+    keytrim_name_fn name_buffer; /* without it, buffers keep their paths */
+    void *user;                  /* passed to the three callbacks above */
+    /* The way from the output's folder to the input's, such as "../models". It is put before the
+     * relative URIs of images, so that they still resolve. */
+    const char *input_folder;
+    uint32_t threads; /* default 1; the output does not depend on it */
+
+    bool detail;          /* keep every curve and the error over time, for a detailed report */
+    bool exact_gzip;      /* compress all animation data for the summary, not a sample of it */
+    bool allow_unmatched; /* a glob may match nothing: see keytrim_result_matched */
+
+    /* glTF and rigs */
+    double max_error;       /* metres that any vertex or joint may move; 0 is lossless */
+    double max_error_share; /* the same as a share of the size; set at most one of the two */
+    uint64_t max_size;      /* instead: the smallest tolerance at which the animation fits */
+    double planted;         /* share of the tolerance for a resting joint; default 0.25 */
+    double shell;           /* metres from a node to its shell points; 0 chooses */
+    double shell_share;     /* the same as a share of the size */
+    keytrim_minimize minimize;
+    keytrim_constants constants;
+    bool quantize; /* rotations and morph weights may become normalized integers */
+    bool dedup;    /* identical tracks may share an accessor or a sampler */
+    bool meshopt;  /* write EXT_meshopt_compression; implies `quantize` under a tolerance */
+    const keytrim_joint_rule *joint_rules;
+    size_t joint_rule_count;
+    const void *rig_data; /* a glTF file that lends its meshes; nodes are matched by name */
+    size_t rig_size;
+
+    /* Unity */
+    bool keep_last_keys;
+    double flat_slope; /* a tangent under this slope is flat; default 0.0001 */
+
+    /* Both */
+    bool keep_values;              /* only delete keys; never refit those that stay */
+    const char *const *clip_globs; /* the clips to trim or compare; none means all */
+    size_t clip_glob_count;
+    const keytrim_curve_rule *curve_rules;
+    size_t curve_rule_count;
+    const keytrim_time_rule *time_rules;
+    size_t time_rule_count;
+} keytrim_options;
+
+/* Sets the defaults. Pass `sizeof *options`. */
+KEYTRIM_API void keytrim_options_init(keytrim_options *options, size_t struct_size);
+
+/* ---- Bytes to bytes */
+
+typedef enum keytrim_format {
+    KEYTRIM_FORMAT_UNKNOWN = 0,
+    KEYTRIM_FORMAT_GLB = 1, /* also .vrm and .vrma */
+    KEYTRIM_FORMAT_GLTF = 2,
+    KEYTRIM_FORMAT_UNITY = 3
+} keytrim_format;
+
+/* Tells the format from a file's first bytes; 256 are enough unless they are all white space. */
+KEYTRIM_API keytrim_format keytrim_detect(const void *data, size_t size);
+
+typedef struct keytrim_result keytrim_result;
+
+/* Trims a whole file. `options` may be NULL. `*result` is NULL on failure; on success it does not
+ * refer to `data`, and the caller frees it. */
+KEYTRIM_API keytrim_status keytrim_trim(const void *data, size_t size,
+                                        const keytrim_options *options, keytrim_result **result,
+                                        keytrim_error *error);
+
+/* Measures how far the second file's motion is from the first's. The tolerances in `options` decide
+ * the summary's `within_tolerance`. The result holds no data or buffers. */
+KEYTRIM_API keytrim_status keytrim_compare(const void *data, size_t size, const void *other_data,
+                                           size_t other_size, const keytrim_options *options,
+                                           keytrim_result **result, keytrim_error *error);
+
+/* Frees a result and all that was read from it. Accepts NULL. */
+KEYTRIM_API void keytrim_result_free(keytrim_result *result);
+
+/* The output file, in the input's container. */
+KEYTRIM_API const void *keytrim_result_data(const keytrim_result *result);
+KEYTRIM_API size_t keytrim_result_size(const keytrim_result *result);
+
+/* An external buffer of the output, for the caller to store at `path`. */
+typedef struct keytrim_buffer {
+    const char *path;       /* relative to the output */
+    const char *input_path; /* relative to the input */
+    const void *data;
+    size_t size;
+    bool changed; /* whether the bytes differ from the input's */
+} keytrim_buffer;
+
+/* What animation weighs. For Unity, only `keys`, `tracks`, `bytes` and `file_bytes` are set. */
+typedef struct keytrim_weight {
+    uint64_t keys;
+    uint64_t tracks;
+    uint64_t timelines;  /* distinct input accessors */
+    uint64_t bytes;      /* stored data, and the JSON that describes it when minified */
+    uint64_t gzip_bytes; /* the same after gzip */
+    uint64_t file_bytes; /* the whole file with its external buffers */
+} keytrim_weight;
+
+/* The largest error of some kind, and where it was. The names are NULL if it is 0. */
+typedef struct keytrim_peak {
+    double error;
+    double time;
+    const char *clip;
+    const char *target; /* a node, or a curve */
+} keytrim_peak;
+
+/* In a comparison, `before` is the first file and `after` the second. */
+typedef struct keytrim_summary {
+    keytrim_format format;
+    bool comparison;
+    bool changed;          /* whether the animation was rewritten */
+    bool lossy;            /* whether a tolerance was spent */
+    bool measured;         /* whether `world` was measured; a lossless run needs no posing */
+    bool gzip_estimated;   /* `gzip_bytes` come from a sample: see `exact_gzip` */
+    bool within_tolerance; /* comparisons: no tolerance was passed, and nothing is unmatched */
+    const keytrim_weight *before;
+    const keytrim_weight *after;
+    double size;          /* metres: the longest side of the box around what is animated */
+    double tolerance;     /* metres */
+    keytrim_peak world;   /* over all vertices, joints and shell points */
+    keytrim_peak planted; /* over joints at rest */
+    keytrim_peak curve;   /* over curves with no place in space, in that curve's unit */
+    double percentile_99; /* of the world error over time; set by comparisons and `detail` */
+} keytrim_summary;
+
+typedef struct keytrim_clip_summary {
+    const char *name; /* "#3" for the clip of that index if it has no name */
+    double start;
+    double end;
+    uint64_t keys_before;
+    uint64_t keys_after;
+    keytrim_peak world;
+    keytrim_peak planted;
+    keytrim_peak curve;
+} keytrim_clip_summary;
+
+KEYTRIM_API const keytrim_summary *keytrim_result_summary(const keytrim_result *result);
+
+/* Each of these four returns NULL for an index past the last. */
+KEYTRIM_API const keytrim_buffer *keytrim_result_buffer(const keytrim_result *result, size_t index);
+KEYTRIM_API const keytrim_clip_summary *keytrim_result_clip(const keytrim_result *result,
+                                                            size_t index);
+KEYTRIM_API const char *keytrim_result_warning(const keytrim_result *result, size_t index);
+/* What only one file of a comparison has, such as `clip "Run" is only in the first file`. */
+KEYTRIM_API const char *keytrim_result_unmatched(const keytrim_result *result, size_t index);
+
+typedef enum keytrim_rule_list {
+    KEYTRIM_RULES_CLIP = 0,
+    KEYTRIM_RULES_JOINT = 1,
+    KEYTRIM_RULES_CURVE = 2,
+    KEYTRIM_RULES_TIME = 3
+} keytrim_rule_list;
+
+/* With `allow_unmatched`: whether a rule of the options matched anything in this file. If not,
+ * `*why` is the message that the call would have failed with. `why` may be NULL. */
+KEYTRIM_API bool keytrim_result_matched(const keytrim_result *result, keytrim_rule_list list,
+                                        size_t index, const char **why);
+
+/* ---- Reports */
+
+/* ---- Arrays to arrays: tracks and rigs */
+
+/* ---- Arrays to arrays: Hermite and reference curves */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,38 @@
+/* Measuring how far two versions of a clip are apart in the world. */
+#ifndef KT_ANIM_MEASURE_H
+#define KT_ANIM_MEASURE_H
+
+#include "anim/rig.h"
+
+typedef struct kt_peak {
+    double error;
+    double time;
+    uint32_t index; /* a node, or for `curve` a track; meaningless while the error is 0 */
+} kt_peak;
+
+typedef struct kt_measurement {
+    kt_peak world;   /* over vertices, origins and shell points */
+    kt_peak planted; /* over the origins of nodes at rest */
+    kt_peak curve;   /* over tracks with no node; set by kt_reduce only */
+    double weight_error;
+    /* With `detail`: */
+    size_t sample_count;
+    float *times;
+    float *errors; /* the world error at each of those times */
+    size_t node_count;
+    kt_peak *nodes; /* the peak of each node that moves, the vertices that it carries included */
+} kt_measurement;
+
+typedef struct kt_measure_options {
+    /* A node is at rest while `before` holds its origin within this distance for 0.1 s either way.
+     */
+    double rest_radius;
+    bool detail;
+} kt_measure_options;
+
+/* Plays `before[c]` against `after[c]` on one rig, at every key of either and at least three times
+ * between, and fills `measurements[c]`. The two may have different tracks. */
+bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
+                size_t clip_count, const kt_measure_options *options, kt_measurement *measurements);
+
+#endif

@@ -1,0 +1,74 @@
+/* What tracks move: a forest of nodes, and the meshes drawn with them. */
+#ifndef KT_ANIM_RIG_H
+#define KT_ANIM_RIG_H
+
+#include "anim/track.h"
+#include "base/job.h"
+
+/* An affine transform, column by column: three axes, then the origin. */
+typedef struct kt_matrix {
+    float m[12];
+} kt_matrix;
+
+typedef enum kt_node_kind {
+    KT_NODE_PLAIN,
+    KT_NODE_FAR_SIGHTED, /* a camera, light or gaze: its shell lies the whole size away */
+    KT_NODE_EXPRESSION   /* its translation is a weight from 0 to 1, not a place */
+} kt_node_kind;
+
+typedef struct kt_node {
+    const char *name; /* never NULL: "#3" for the node of that index if it has none */
+    uint32_t parent;  /* KT_NO_NODE for a root; any order, but no cycles */
+    kt_node_kind kind;
+    float translation[3];
+    float rotation[4];
+    float scale[3];
+    const kt_matrix *matrix; /* if set, replaces those three in clips that animate none of them */
+    const float *weights;    /* the rest weights of its morph targets */
+    uint32_t weight_count;
+    double tolerance; /* metres, for this node alone; negative means the general one */
+} kt_node;
+
+/* The vertices of one primitive. All numbers are finite. */
+typedef struct kt_mesh {
+    uint32_t vertex_count;
+    const float *positions; /* 3 a vertex */
+    /* For skinning: this many joints and weights a vertex, or 0. A vertex's weights sum to 1, or
+     * are all 0 if it is to be ignored. */
+    uint32_t influence_count;
+    const uint16_t *joints;
+    const float *weights;
+    uint32_t morph_count;
+    const float *const *morphs; /* per target, 3 floats a vertex, or NULL */
+} kt_mesh;
+
+/* A mesh as drawn by one node, or by one instance of it. */
+typedef struct kt_surface {
+    uint32_t node; /* whose morph weights apply */
+    uint32_t mesh;
+    bool skinned; /* if not, it has one joint, which carries every vertex */
+    /* More than any joint that the mesh gives a weight. Surfaces of one skin share the arrays. */
+    uint32_t joint_count;
+    const uint32_t *joints; /* nodes */
+    const kt_matrix *binds; /* per joint, from the mesh's space to that node's */
+} kt_surface;
+
+typedef struct kt_rig {
+    kt_node *nodes;
+    uint32_t node_count;
+    kt_mesh *meshes;
+    uint32_t mesh_count;
+    kt_surface *surfaces; /* those that no clip moves may be left out */
+    size_t surface_count;
+    double size;  /* see kt_rig_measure_size */
+    double shell; /* metres from a node to its shell points, at its largest scale in a clip */
+} kt_rig;
+
+/* Sets `size`: the longest side of the rest-pose box around the surfaces that the clips move, or
+ * around the nodes that they move if there are none; 1 if that is a point. Sets `shell` to its
+ * default: a fiftieth of the size, or a fifth if there are no such surfaces, as `*meshless` tells.
+ */
+bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
+                         bool *meshless);
+
+#endif

@@ -1,0 +1,81 @@
+/* Animation tracks and clips, as glTF plays them. */
+#ifndef KT_ANIM_TRACK_H
+#define KT_ANIM_TRACK_H
+
+#include <stdbool.h>
+
+#include "anim/storage.h"
+
+#define KT_NO_NODE UINT32_MAX
+
+typedef enum kt_path {
+    KT_PATH_TRANSLATION, /* width 3 */
+    KT_PATH_ROTATION,    /* width 4 */
+    KT_PATH_SCALE,       /* width 3 */
+    KT_PATH_WEIGHTS,     /* any width */
+    KT_PATH_PROPERTY     /* any width; poses nothing */
+} kt_path;
+
+typedef enum kt_interpolation { KT_LINEAR, KT_STEP, KT_CUBIC } kt_interpolation;
+
+/* A track does not own its arrays, and tracks may share them. */
+typedef struct kt_track {
+    uint32_t node; /* KT_NO_NODE if it poses none; a rotation is then still slerped */
+    kt_path path;
+    const char *name; /* what a track with no node animates; else NULL */
+    kt_interpolation interpolation;
+    uint32_t width; /* floats in a value */
+    uint32_t count; /* keys; 0 in a result means that the track is dropped */
+    /* Finite and strictly increasing, unless `frozen`. Tracks that shared a timeline in the file
+     * share this pointer. */
+    const float *times;
+    /* As played; finite, and rotations not zero, unless `frozen`. A cubic key holds three values:
+     * in-tangent, value, out-tangent. */
+    const float *values;
+
+    kt_storage storage;
+    uint32_t key_size;  /* bytes of one key in `stored` */
+    const void *stored; /* the keys as stored, tightly packed; equals `values` for floats */
+
+    /* What the reduction may do. */
+    bool frozen;            /* leave it as it is */
+    uint32_t sharers;       /* how many other tracks of the file use the same stored values */
+    float curve_tolerance;  /* with no node: how far each component may stray; 0 is lossless */
+    const uint32_t *pinned; /* ascending indices of keys that must stay */
+    uint32_t pinned_count;
+} kt_track;
+
+/* Where two tracks have one target, the later one plays. */
+typedef struct kt_clip {
+    const char *name; /* never NULL */
+    kt_track *tracks;
+    size_t track_count;
+} kt_clip;
+
+/* Floats in one key. */
+static inline size_t kt_key_floats(const kt_track *track) {
+    return (size_t)track->width * (track->interpolation == KT_CUBIC ? 3 : 1);
+}
+
+/* A key's value, without its tangents. */
+static inline const float *kt_key_value(const kt_track *track, size_t key) {
+    return track->values + key * kt_key_floats(track) +
+           (track->interpolation == KT_CUBIC ? track->width : 0);
+}
+
+/* Whether a result is its original, untouched. */
+static inline bool kt_track_unchanged(const kt_track *original, const kt_track *result) {
+    return original->count == result->count && original->times == result->times &&
+           original->stored == result->stored;
+}
+
+/* The last key at or before `time`, or the first key. */
+uint32_t kt_track_find(const kt_track *track, double time);
+
+/* Writes `width` floats: the value at `time`, normalized if it is a rotation. */
+void kt_track_sample(const kt_track *track, double time, float *value);
+
+/* The earliest and latest key times; both 0 if there are no keys. */
+void kt_clip_range(const kt_clip *clip, float *start, float *end);
+
+#endif

@@ -1,0 +1,16 @@
+/* What keytrim_trim and keytrim_compare return. */
+#ifndef KT_API_RESULT_H
+#define KT_API_RESULT_H
+
+#include "report/outcome.h"
+
+struct keytrim_result {
+    kt_arena arena; /* owns the result itself, and all that it points to */
+    kt_outcome outcome;
+    const void *data;
+    size_t size;
+    keytrim_buffer *buffers;
+    size_t buffer_count;
+};
+
+#endif

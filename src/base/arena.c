@@ -1,0 +1,127 @@
+#include "base/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each block is an allocation of its own, so that sanitizers see every overrun. */
+typedef struct kt_block {
+    _Alignas(max_align_t) struct kt_block *next;
+    struct kt_block *previous; /* the list is a ring */
+} kt_block;
+
+kt_arena kt_arena_make(const keytrim_allocator *allocator) {
+    kt_arena arena = {0};
+    if (allocator && allocator->allocate) {
+        arena.allocator = *allocator;
+    }
+    return arena;
+}
+
+static void join_ring(kt_arena *arena, kt_block *ring) {
+    kt_block *first = arena->blocks;
+    if (!first) {
+        arena->blocks = ring;
+        return;
+    }
+    kt_block *last = ring->previous;
+    first->previous->next = ring;
+    ring->previous = first->previous;
+    last->next = first;
+    first->previous = last;
+}
+
+static void free_block(const kt_arena *arena, kt_block *block) {
+    if (!arena->allocator.allocate) {
+        free(block);
+    } else if (arena->allocator.release) {
+        arena->allocator.release(arena->allocator.user, block);
+    }
+}
+
+void kt_arena_clear(kt_arena *arena) {
+    /* The arena may itself lie in one of its blocks. */
+    const kt_arena owner = *arena;
+    arena->blocks = NULL;
+    if (owner.blocks) {
+        owner.blocks->previous->next = NULL;
+    }
+    for (kt_block *block = owner.blocks, *next = NULL; block; block = next) {
+        next = block->next;
+        free_block(&owner, block);
+    }
+}
+
+void kt_arena_adopt(kt_arena *arena, kt_arena *from) {
+    if (from->blocks) {
+        join_ring(arena, from->blocks);
+        from->blocks = NULL;
+    }
+}
+
+void *kt_alloc(kt_arena *arena, size_t count, size_t size) {
+    if (size && count > (PTRDIFF_MAX - sizeof(kt_block)) / size) {
+        return NULL;
+    }
+    const size_t bytes = sizeof(kt_block) + count * size;
+    const keytrim_allocator *allocator = &arena->allocator;
+    kt_block *block =
+        allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+    if (!block) {
+        return NULL;
+    }
+    block->next = block->previous = block;
+    join_ring(arena, block);
+    return block + 1;
+}
+
+void *kt_alloc_zeroed(kt_arena *arena, size_t count, size_t size) {
+    void *items = kt_alloc(arena, count, size);
+    return items ? memset(items, 0, count * size) : NULL;
+}
+
+void *kt_copy(kt_arena *arena, const void *items, size_t count, size_t size) {
+    void *copy = kt_alloc(arena, count, size);
+    return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
+char *kt_copy_text(kt_arena *arena, const char *text, size_t length) {
+    char *copy = length < SIZE_MAX ? kt_alloc(arena, length + 1, 1) : NULL;
+    if (copy) {
+        if (length) {
+            memcpy(copy, text, length);
+        }
+        copy[length] = '\0';
+    }
+    return copy;
+}
+
+void *kt_grow(kt_arena *arena, void *items, size_t *capacity, size_t needed, size_t size) {
+    if (items && needed <= *capacity) {
+        return items;
+    }
+    const size_t doubled = *capacity < SIZE_MAX / 4 ? 2 * *capacity + 8 : 0;
+    const size_t room = needed > doubled ? needed : doubled;
+    void *larger = kt_alloc(arena, room, size);
+    if (!larger) {
+        return NULL;
+    }
+    if (items) {
+        memcpy(larger, items, *capacity * size);
+        kt_release(arena, items);
+    }
+    *capacity = room;
+    return larger;
+}
+
+void kt_release(kt_arena *arena, void *block) {
+    if (!block) {
+        return;
+    }
+    kt_block *header = (kt_block *)block - 1;
+    if (arena->blocks == header) {
+        arena->blocks = header->next == header ? NULL : header->next;
+    }
+    header->previous->next = header->next;
+    header->next->previous = header->previous;
+    free_block(arena, header);
+}

@@ -1,0 +1,35 @@
+/* Memory that is freed all at once, so that a failing function need not undo its allocations. */
+#ifndef KT_BASE_ARENA_H
+#define KT_BASE_ARENA_H
+
+#include "keytrim.h"
+
+/* One thread uses an arena at a time. All zero is an empty arena on malloc. */
+typedef struct kt_arena {
+    keytrim_allocator allocator;
+    struct kt_block *blocks;
+} kt_arena;
+
+/* An empty arena. `allocator` may be NULL. */
+kt_arena kt_arena_make(const keytrim_allocator *allocator);
+
+/* Frees every block. The arena can be used again. */
+void kt_arena_clear(kt_arena *arena);
+
+/* Moves every block of `from` into `arena`. Both must have the same allocator. */
+void kt_arena_adopt(kt_arena *arena, kt_arena *from);
+
+/* Each returns NULL only if memory ran out or the size overflows; a count of 0 is fine. */
+void *kt_alloc(kt_arena *arena, size_t count, size_t size);
+void *kt_alloc_zeroed(kt_arena *arena, size_t count, size_t size);
+void *kt_copy(kt_arena *arena, const void *items, size_t count, size_t size);
+char *kt_copy_text(kt_arena *arena, const char *text, size_t length); /* adds a terminator */
+
+/* Returns an array with room for `needed` items that holds the `*capacity` items of `items`, which
+ * may be NULL. On failure returns NULL, and `items` stays valid. */
+void *kt_grow(kt_arena *arena, void *items, size_t *capacity, size_t needed, size_t size);
+
+/* Frees one block early. Accepts NULL. */
+void kt_release(kt_arena *arena, void *block);
+
+#endif

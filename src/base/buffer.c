@@ -1,0 +1,59 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bool kt_buffer_reserve(kt_buffer *buffer, size_t count) {
+    char *data = NULL;
+    if (!buffer->failed && count < SIZE_MAX - buffer->size) {
+        data = kt_grow(buffer->arena, buffer->data, &buffer->capacity, buffer->size + count + 1, 1);
+    }
+    if (!data) {
+        buffer->failed = true;
+        return false;
+    }
+    buffer->data = data;
+    data[buffer->size] = '\0';
+    return true;
+}
+
+char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
+    if (!kt_buffer_reserve(buffer, count)) {
+        return NULL;
+    }
+    buffer->size += count;
+    buffer->data[buffer->size] = '\0';
+    return buffer->data + buffer->size - count;
+}
+
+void kt_buffer_append(kt_buffer *buffer, const void *bytes, size_t count) {
+    char *room = kt_buffer_extend(buffer, count);
+    if (room && count) {
+        memcpy(room, bytes, count);
+    }
+}
+
+void kt_buffer_text(kt_buffer *buffer, const char *text) {
+    kt_buffer_append(buffer, text, strlen(text));
+}
+
+void kt_buffer_format(kt_buffer *buffer, const char *format, ...) {
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        buffer->failed = true;
+    } else if ((size_t)length < sizeof text) {
+        kt_buffer_append(buffer, text, (size_t)length);
+    } else {
+        char *room = kt_buffer_extend(buffer, (size_t)length);
+        if (room) {
+            va_start(arguments, format);
+            (void)vsnprintf(room, (size_t)length + 1, format, arguments);
+            va_end(arguments);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+/* Recording why something failed. Internal functions return false after one of these calls. */
+#ifndef KT_BASE_ERROR_H
+#define KT_BASE_ERROR_H
+
+#include "keytrim.h"
+
+#ifdef __MINGW32__
+#define KT_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
+#define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
+
+/* Sets the status and the message, "place: cause", made safe for a terminal. `error` may be NULL.
+ * Print floats with base/number.h: %f and %g follow the locale. */
+void kt_error_set(keytrim_error *error, keytrim_status status, const char *format, ...)
+    KT_PRINTF(3, 4);
+
+/* kt_error_set as an expression that is false, in a form that static analysis can follow. */
+#define kt_fail(...) (kt_error_set(__VA_ARGS__), false)
+
+static inline bool kt_fail_memory(keytrim_error *error) {
+    return kt_fail(error, KEYTRIM_ERROR_MEMORY, "out of memory");
+}
+
+#endif

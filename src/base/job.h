@@ -1,0 +1,42 @@
+/* What one call of the library carries along: its error, progress, warnings and threads. */
+#ifndef KT_BASE_JOB_H
+#define KT_BASE_JOB_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef struct kt_job {
+    kt_arena *arena;      /* owns what a function returns; scratch goes in an arena of its own */
+    keytrim_error *error; /* never NULL */
+    uint32_t threads;     /* 0 means 1 */
+    keytrim_progress_fn progress;
+    void *user;
+    /* The part of the whole call that the current step stands for. A span of 0 only polls. */
+    double progress_start;
+    double progress_span;
+    const char **warnings; /* in `arena` */
+    size_t warning_count;
+    size_t warning_capacity;
+} kt_job;
+
+/* An empty arena with the job's allocator. */
+static inline kt_arena kt_job_scratch(const kt_job *job) {
+    return kt_arena_make(&job->arena->allocator);
+}
+
+/* Reports that `done` (0 to 1) of the current step is done. Fails if the caller cancels. */
+bool kt_job_progress(kt_job *job, double done);
+
+/* Adds a printable warning. Fails only if memory runs out. */
+bool kt_job_warn(kt_job *job, const char *format, ...) KT_PRINTF(2, 3);
+
+/* One of many independent pieces of work. `job` is the worker's own, with one thread; what the task
+ * allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary. */
+typedef bool (*kt_task_fn)(kt_job *job, void *context, size_t index);
+
+/* Runs tasks 0 to `count` - 1, starting them in order, and reports progress between them. On
+ * failure the error is that of the lowest task that failed. If a thread cannot be started, the
+ * others do its work. */
+bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context);
+
+#endif

@@ -1,0 +1,21 @@
+/* Numbers as text, the same in every locale and on every platform. */
+#ifndef KT_BASE_NUMBER_H
+#define KT_BASE_NUMBER_H
+
+#include <stddef.h>
+
+/* Room for any formatted number and its terminator. */
+#define KT_NUMBER_SIZE 40
+
+/* Reads the decimal number, such as "-.5e-3", at the start of `text`, which needs no terminator.
+ * Returns how many bytes it took: 0 if there is no number. Too large a number becomes infinite. */
+size_t kt_parse_double(const char *text, size_t length, double *value);
+
+/* The shortest text that reads back as the same float. Valid JSON if `value` is finite. These two
+ * return `out`. */
+const char *kt_format_float(char out[KT_NUMBER_SIZE], float value);
+
+/* `value` rounded to `digits` significant digits, 1 to 17, without trailing zeros. */
+const char *kt_format_double(char out[KT_NUMBER_SIZE], double value, int digits);
+
+#endif

@@ -1,0 +1,62 @@
+/* glTF bytes to rigs and clips, and back. */
+#ifndef KT_GLTF_GLTF_H
+#define KT_GLTF_GLTF_H
+
+#include "reduce/reduce.h"
+
+/* A parsed file. It lies in the job's arena, and refers to the input's bytes and buffers. */
+typedef struct kt_gltf kt_gltf;
+
+typedef struct kt_gltf_source {
+    const void *data;
+    size_t size;
+    keytrim_source role;
+    keytrim_load_fn load_buffer; /* may be NULL */
+    void *user;
+    bool all_meshes; /* also read the meshes that no clip of this file moves */
+} kt_gltf_source;
+
+typedef struct kt_gltf_content {
+    kt_gltf *file;
+    kt_rig rig;     /* nodes keep their indices; `size` and `shell` are not set */
+    kt_clip *clips; /* one for each animation, with one track for each channel */
+    size_t clip_count;
+    bool compressed; /* some of its animation is meshopt-compressed, and so stays */
+} kt_gltf_content;
+
+/* What a player can play but keytrim cannot trim becomes a frozen track, with a warning. */
+bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *content);
+
+kt_prices kt_gltf_prices(bool compressed);
+
+typedef struct kt_gltf_write_options {
+    bool meshopt;
+    bool dedup;
+    bool may_grow; /* if not, the input's animation stays unless the new one is smaller */
+    bool exact_gzip;
+    keytrim_name_fn name_buffer; /* may be NULL */
+    void *user;
+    const char *input_folder; /* may be NULL */
+} kt_gltf_write_options;
+
+/* Nothing here refers to the input. */
+typedef struct kt_gltf_output {
+    const void *data;
+    size_t size;
+    keytrim_buffer *buffers;
+    size_t buffer_count;
+    bool changed; /* false if the input's animation stayed, and `results` went unused */
+    bool gzip_estimated;
+    keytrim_weight before;
+    keytrim_weight after;
+} kt_gltf_output;
+
+/* Writes the file with `results`, as kt_reduce makes them, in place of `content->clips`. */
+bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                   const kt_gltf_write_options *options, kt_gltf_output *output);
+
+/* What the animation of a file weighs as it is. Sets `*estimated` if it sampled for gzip. */
+bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
+                   keytrim_weight *weight, bool *estimated);
+
+#endif

@@ -1,0 +1,20 @@
+# Each unit/test_NAME.c is a cmocka program, linked with everything in support/.
+find_package(cmocka CONFIG REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
+
+if(support_sources)
+  add_library(test_support STATIC ${support_sources})
+  keytrim_configure(test_support)
+  target_include_directories(test_support PUBLIC .)
+  target_link_libraries(test_support PUBLIC keytrim ${keytrim_dependencies} ${CMOCKA_LIBRARIES})
+endif()
+
+foreach(source IN LISTS unit_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  keytrim_configure(${name})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,26 @@
+#include "support/unit.h"
+
+#include <stdlib.h>
+
+typedef struct fixture {
+    kt_job job;
+    kt_arena arena;
+    keytrim_error error;
+} fixture;
+
+int job_setup(void **state) {
+    fixture *made = calloc(1, sizeof *made);
+    if (!made) {
+        return -1;
+    }
+    made->job = (kt_job){.arena = &made->arena, .error = &made->error};
+    *state = made;
+    return 0;
+}
+
+int job_teardown(void **state) {
+    fixture *made = *state;
+    kt_arena_clear(&made->arena);
+    free(made);
+    return 0;
+}

@@ -292,6 +292,72 @@ KEYTRIM_API bool keytrim_result_matched(const keytrim_result *result, keytrim_ru
 
 /* ---- Reports */
 
+/* Collects what became of any number of files, and tells it as text, JSON or a web page; see
+ * docs/reports.md. One thread uses a report at a time, so workers add to it under a lock. */
+typedef struct keytrim_report keytrim_report;
+
+typedef enum keytrim_mode {
+    KEYTRIM_MODE_WRITE = 0,
+    KEYTRIM_MODE_SIMULATE = 1,
+    KEYTRIM_MODE_CHECK = 2, /* a simulation that asks which files would change */
+    KEYTRIM_MODE_COMPARE = 3
+} keytrim_mode;
+
+/* Zero it, then set `struct_size`. `verbose` and `html` need results made with `detail`. */
+typedef struct keytrim_report_options {
+    size_t struct_size;
+    keytrim_allocator allocator;
+    keytrim_mode mode;
+    size_t file_count; /* how many files will be added: their indices lie below it */
+    uint32_t width;    /* of the terminal, in columns; 0 means 100 */
+    bool unicode;      /* text may draw strips with block characters, and not only ASCII */
+    bool verbose;      /* prepare KEYTRIM_RENDER_DETAILS */
+    bool html;         /* prepare KEYTRIM_RENDER_HTML */
+} keytrim_report_options;
+
+/* One file: a result, or else the cause of there being none. Zero it, then set `struct_size`. */
+typedef struct keytrim_report_file {
+    size_t struct_size;
+    size_t index;       /* its place in the report, whenever it is added */
+    const char *input;  /* the name to show */
+    const char *output; /* where it was written, or NULL; in a comparison, the second file */
+    const keytrim_result *result;
+    const char *cause;           /* one line, without the file's name */
+    bool skipped;                /* the cause is no failure: a Git LFS pointer in a folder, say */
+    const char *const *warnings; /* the caller's own, listed after the result's */
+    size_t warning_count;
+} keytrim_report_file;
+
+typedef enum keytrim_rendering {
+    /* The figures of one file, or a table of several. Warnings, and the cause when the only file
+     * failed, are left for the caller to print where errors go. */
+    KEYTRIM_RENDER_SUMMARY = 0,
+    /* Every clip and track of the files that are due: those not told yet, up to the first index
+     * that is still missing. Render it after each addition, to print in order in little memory. */
+    KEYTRIM_RENDER_DETAILS = 1,
+    KEYTRIM_RENDER_JSON = 2,
+    KEYTRIM_RENDER_HTML = 3
+} keytrim_rendering;
+
+/* `*report` is NULL on failure. */
+KEYTRIM_API keytrim_status keytrim_report_create(const keytrim_report_options *options,
+                                                 keytrim_report **report, keytrim_error *error);
+
+/* Copies the little that the report needs, so the result can be freed at once. Each index is added
+ * once; one that never is, is left out. After a failure the report is as it was. */
+KEYTRIM_API keytrim_status keytrim_report_add(keytrim_report *report,
+                                              const keytrim_report_file *file,
+                                              keytrim_error *error);
+
+/* `*text` has a terminator, may be empty, and lasts until the report is next rendered or freed.
+ * `size` may be NULL. */
+KEYTRIM_API keytrim_status keytrim_report_render(keytrim_report *report,
+                                                 keytrim_rendering rendering, const char **text,
+                                                 size_t *size, keytrim_error *error);
+
+/* Accepts NULL. */
+KEYTRIM_API void keytrim_report_free(keytrim_report *report);
+
 /* ---- Arrays to arrays: tracks and rigs */
 
 /* ---- Arrays to arrays: Hermite and reference curves */

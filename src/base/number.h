@@ -11,8 +11,9 @@
  * Returns how many bytes it took: 0 if there is no number. Too large a number becomes infinite. */
 size_t kt_parse_double(const char *text, size_t length, double *value);
 
-/* The shortest text that reads back as the same float. Valid JSON if `value` is finite. These two
- * return `out`. */
+/* The shortest text that reads back as the same float. Valid JSON if `value` is finite, and else
+ * "NaN", "Infinity" or "-Infinity". These two return `out`, and use an exponent only below 0.000001
+ * and from 1e21 on. */
 const char *kt_format_float(char out[KT_NUMBER_SIZE], float value);
 
 /* `value` rounded to `digits` significant digits, 1 to 17, without trailing zeros. */

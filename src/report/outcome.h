@@ -10,8 +10,11 @@ typedef struct kt_curve_detail {
     const char *name; /* section, path and attribute */
     kt_curve before;
     kt_curve after;
-    double error; /* the largest measured, in the unit of `tolerance` */
+    keytrim_unit unit; /* of the errors and the tolerance: metres, degrees or absolute */
+    double error;      /* the largest measured */
     double error_time;
+    /* For each key of `before`, the largest error from there to the next key; NULL if all are 0. */
+    const float *errors;
     double tolerance; /* 0 is lossless */
     const char *note; /* why equal-valued keys stayed, or NULL */
 } kt_curve_detail;
@@ -31,6 +34,9 @@ typedef struct kt_outcome {
     keytrim_summary summary; /* its weights point to the two below */
     keytrim_weight before;
     keytrim_weight after;
+    double planted_tolerance; /* metres that a resting joint may move */
+    const char *curve_unit;   /* of `summary.curve`: "m", "deg", or NULL for the curve's own */
+    double curve_tolerance;   /* that curve's, in the same unit; 0 if it has none */
     keytrim_clip_summary *clips;
     size_t clip_count;
     const char *const *warnings;

@@ -1,0 +1,19 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['build/', 'dist/'] },
+  js.configs.recommended,
+  {
+    linterOptions: { reportUnusedDisableDirectives: 'error' },
+    rules: {
+      eqeqeq: 'error',
+      'no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      'no-var': 'error',
+      'prefer-const': 'error',
+    },
+  },
+  { ignores: ['src/'], languageOptions: { globals: globals.node } },
+  // Tests and packages hold code that runs in a page as well.
+  { files: ['src/**', 'tests/**', 'packaging/**'], languageOptions: { globals: globals.browser } },
+];

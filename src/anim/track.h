@@ -69,6 +69,15 @@ static inline bool kt_track_unchanged(const kt_track *original, const kt_track *
            original->stored == result->stored;
 }
 
+/* One component of a cubic span, a share `u` of the way through its `duration`. `a` and `b` point
+ * to that component of the two keys' values. */
+static inline double kt_cubic_at(const float *a, const float *b, size_t width, double duration,
+                                 double u) {
+    const double blend = u * u * (3 - 2 * u);
+    return a[0] + blend * ((double)b[0] - a[0]) +
+           duration * u * (1 - u) * ((1 - u) * a[width] - u * *(b - width));
+}
+
 /* The last key at or before `time`, or the first key. */
 uint32_t kt_track_find(const kt_track *track, double time);
 

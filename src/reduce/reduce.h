@@ -8,9 +8,10 @@
 typedef struct kt_prices {
     /* Keys are delta-coded and gzipped, and may take the filtered forms of anim/storage.h. */
     bool compressed;
-    float channel;  /* for a track to exist at all */
-    float values;   /* to describe an array of values that no other track has */
-    float timeline; /* to describe an array of times that no other track has */
+    float channel;    /* for a track to exist at all */
+    float values;     /* to describe an array of values that no other track has */
+    float timeline;   /* to describe an array of times that no other track has */
+    float normalized; /* more, if those values are integers */
 } kt_prices;
 
 typedef struct kt_goal {

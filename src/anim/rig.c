@@ -1,0 +1,133 @@
+#include "anim/rig.h"
+
+#include <math.h>
+
+#include "anim/hierarchy.h"
+#include "anim/matrix.h"
+
+#define SHELL_SHARE 0.02
+/* Without a mesh the levers are unknown: a head can reach 18 times further than its shell. */
+#define MESHLESS_SHELL_SHARE 0.2
+
+typedef struct box {
+    float low[3];
+    float high[3];
+} box;
+
+static void grow(box *bounds, const float *point) {
+    for (int c = 0; c < 3; c++) {
+        bounds->low[c] = point[c] < bounds->low[c] ? point[c] : bounds->low[c];
+        bounds->high[c] = point[c] > bounds->high[c] ? point[c] : bounds->high[c];
+    }
+}
+
+static void grow_by_vertex(box *bounds, const kt_mesh *mesh, size_t vertex, const kt_matrix *skin) {
+    float sum[3] = {0};
+    bool drawn = false;
+    for (size_t i = vertex * mesh->influence_count; i < (vertex + 1) * mesh->influence_count; i++) {
+        if (mesh->weights[i] > 0) {
+            float point[3];
+            kt_matrix_apply(&skin[mesh->joints[i]], mesh->positions + 3 * vertex, point);
+            for (int c = 0; c < 3; c++) {
+                sum[c] += mesh->weights[i] * point[c];
+            }
+            drawn = true;
+        }
+    }
+    if (drawn) {
+        grow(bounds, sum);
+    }
+}
+
+static void grow_by_surface(box *bounds, const kt_surface *surface, const kt_mesh *mesh,
+                            const kt_matrix *skin) {
+    box grown = *bounds;
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        if (surface->skinned) {
+            grow_by_vertex(&grown, mesh, v, skin);
+        } else {
+            float point[3];
+            kt_matrix_apply(skin, mesh->positions + 3 * v, point);
+            grow(&grown, point);
+        }
+    }
+    *bounds = grown;
+}
+
+static bool follows(const kt_rig *rig, const kt_surface *surface, const bool *moves) {
+    bool moved = rig->meshes[surface->mesh].morph_count && moves[surface->node];
+    for (uint32_t j = 0; j < surface->joint_count && !moved; j++) {
+        moved = moves[surface->joints[j]];
+    }
+    return moved;
+}
+
+static void mark_moving(const kt_rig *rig, const kt_hierarchy *hierarchy, const kt_clip *clips,
+                        size_t clip_count, bool *moves) {
+    for (const kt_clip *clip = clips; clip != clips + clip_count; clip++) {
+        for (size_t t = 0; t < clip->track_count; t++) {
+            if (clip->tracks[t].node < rig->node_count) {
+                moves[clip->tracks[t].node] = true;
+            }
+        }
+    }
+    for (uint32_t i = 0; i < rig->node_count; i++) {
+        const uint32_t node = hierarchy->order[i];
+        const uint32_t parent = rig->nodes[node].parent;
+        moves[node] = moves[node] || (parent != KT_NO_NODE && moves[parent]);
+    }
+}
+
+static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
+                    box *bounds, bool *meshless) {
+    kt_hierarchy hierarchy;
+    bool *moves = kt_alloc_zeroed(arena, rig->node_count, sizeof *moves);
+    if (!moves || !kt_hierarchy_build(arena, rig, &hierarchy)) {
+        return false;
+    }
+    if (clip_count) {
+        mark_moving(rig, &hierarchy, clips, clip_count, moves);
+    }
+    kt_matrix *skin = NULL;
+    size_t capacity = 0;
+    for (size_t s = 0; s < rig->surface_count; s++) {
+        const kt_surface *surface = &rig->surfaces[s];
+        if (!follows(rig, surface, moves)) {
+            continue;
+        }
+        skin = kt_grow(arena, skin, &capacity, surface->joint_count, sizeof *skin);
+        if (!skin) {
+            return false;
+        }
+        for (uint32_t j = 0; j < surface->joint_count; j++) {
+            skin[j] = kt_matrix_multiply(&hierarchy.rest[surface->joints[j]], &surface->binds[j]);
+        }
+        grow_by_surface(bounds, surface, &rig->meshes[surface->mesh], skin);
+        *meshless = false;
+    }
+    for (uint32_t node = 0; *meshless && node < rig->node_count; node++) {
+        if (moves[node]) {
+            grow(bounds, hierarchy.rest[node].m + 9);
+        }
+    }
+    return true;
+}
+
+bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
+                         bool *meshless) {
+    box bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    kt_arena scratch = kt_job_scratch(job);
+    *meshless = true;
+    const bool measured = measure(&scratch, rig, clips, clip_count, &bounds, meshless);
+    kt_arena_clear(&scratch);
+    if (!measured) {
+        return kt_fail_memory(job->error);
+    }
+    double size = 0;
+    for (int c = 0; c < 3; c++) {
+        size = fmax(size, (double)bounds.high[c] - bounds.low[c]);
+    }
+    rig->size = size > 1e-9 && isfinite(size) ? size : 1;
+    rig->shell = rig->size * (*meshless ? MESHLESS_SHELL_SHARE : SHELL_SHARE);
+    return true;
+}

@@ -1,0 +1,46 @@
+#include "reduce/price.h"
+
+/* The codec takes the differences between neighbouring items, byte by byte, in groups of this many.
+ * A group of zeros is free. */
+enum { GROUP = 16 };
+
+float kt_price_delta(uint8_t delta) {
+    /* 0.6 + 1.15 log2(1 + 2 |delta|) fits what gzip makes of the codec's output. */
+    static const float near[] = {0.9F, 2.42F, 3.27F, 3.83F, 4.25F, 4.58F, 4.86F, 5.09F};
+    const unsigned size = delta < 128 ? delta : 256U - delta;
+    if (size < 8) {
+        return near[size];
+    }
+    if (size < 32) {
+        return size < 16 ? 4.5F + 0.125F * (float)size : 5.5F + 0.0625F * (float)size;
+    }
+    return 7.1F + 0.0125F * (float)size;
+}
+
+double kt_price_data(const kt_prices *prices, const void *items, size_t count, size_t size) {
+    if (!prices->compressed || !count) {
+        return (double)count * (double)size;
+    }
+    const uint8_t *bytes = items;
+    double bits = 6.0 * (double)size; /* the first item follows another track's last */
+    for (size_t first = 1; first < count; first += GROUP) {
+        const size_t end = first + GROUP < count ? first + GROUP : count;
+        for (size_t lane = 0; lane < size; lane++) {
+            float group = 0;
+            unsigned any = 0;
+            for (size_t at = first * size + lane; at < end * size; at += size) {
+                const uint8_t delta = (uint8_t)(bytes[at] - bytes[at - size]);
+                group += kt_price_delta(delta);
+                any |= delta;
+            }
+            bits += any ? group : 0;
+        }
+    }
+    return bits / 8;
+}
+
+double kt_price_times(const kt_prices *prices, const float *times, size_t count) {
+    /* Frame times repeat a few differences, which gzip learns. */
+    const double share = prices->compressed ? 0.7 : 1;
+    return prices->timeline + share * kt_price_data(prices, times, count, sizeof *times);
+}

@@ -6,6 +6,7 @@ project(keytrim VERSION ${version} LANGUAGES C CXX)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" keytrim_is_top_level)
 option(KEYTRIM_TESTS "Build the tests" OFF)
+option(KEYTRIM_INSTALL_RULES "Build everything, and say how to install it" ${keytrim_is_top_level})
 option(KEYTRIM_WERROR "Treat warnings as errors" OFF)
 option(KEYTRIM_AVX2 "On x86-64, also build AVX2 kernels, which are chosen at run time" ON)
 set(KEYTRIM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")

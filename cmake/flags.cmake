@@ -10,6 +10,10 @@ function(keytrim_configure target)
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wno-psabi
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
     $<$<BOOL:${KEYTRIM_WERROR}>:-Werror>)
+  if(MINGW)
+    # Its isfinite and isnan are macros that trip this warning on every double.
+    target_compile_options(${target} PRIVATE -Wno-float-conversion)
+  endif()
   if(KEYTRIM_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${KEYTRIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -362,6 +362,90 @@ KEYTRIM_API void keytrim_report_free(keytrim_report *report);
 
 /* ---- Arrays to arrays: Hermite and reference curves */
 
+typedef enum keytrim_curve_kind {
+    KEYTRIM_CURVE_AUTO = 0, /* told from `attribute` and the values, as in a Unity file */
+    KEYTRIM_CURVE_FLOAT = 1,
+    KEYTRIM_CURVE_POSITION = 2,
+    KEYTRIM_CURVE_QUATERNION = 3,
+    KEYTRIM_CURVE_EULER = 4, /* degrees about z, then x, then y */
+    KEYTRIM_CURVE_SCALE = 5,
+    /* No tolerance applies to these three. */
+    KEYTRIM_CURVE_TOGGLE = 6, /* on wherever it is not 0 */
+    KEYTRIM_CURVE_INTEGER = 7,
+    KEYTRIM_CURVE_REFERENCE = 8 /* has `objects` in place of values and slopes */
+} keytrim_curve_kind;
+
+/* What a curve plays outside its keys. One that does not clamp keeps its last key. */
+typedef enum keytrim_wrap {
+    KEYTRIM_WRAP_CLAMP = 0,
+    KEYTRIM_WRAP_LOOP = 1,
+    KEYTRIM_WRAP_PING_PONG = 2
+} keytrim_wrap;
+
+/* A curve that plays as Unity's AnimationCurve does. Start from all zero.
+ *
+ * Curves of width 1 with the same `path` and kind, whose attributes differ only in a final ".x",
+ * ".y", ".z" or ".w", are measured together under a tolerance in metres or degrees. */
+typedef struct keytrim_curve {
+    size_t struct_size;
+    const char *path;      /* what is animated; may be NULL */
+    const char *attribute; /* such as "m_LocalPosition.x", for `curve_rules`; may be NULL */
+    keytrim_curve_kind kind;
+    keytrim_wrap pre_wrap;
+    keytrim_wrap post_wrap;
+    uint32_t width;   /* components, 1 to 4; 0 means 1 */
+    size_t key_count; /* at most 8,388,608 */
+    /* Bytes from one key to the next in all the arrays below, which may then point into one array
+     * of structs. 0 if each is packed. */
+    size_t stride;
+    const float *times;
+    const float *values;    /* `width` a key, as are slopes and weights */
+    const float *in_slopes; /* per second; an infinite slope makes a step */
+    const float *out_slopes;
+    const float *in_weights; /* NULL for a third */
+    const float *out_weights;
+    /* One a key: bit 0 enables its in-weights and bit 1 its out-weights. NULL enables all. */
+    const int32_t *weighted_modes;
+    const int64_t *objects; /* reference curves: one a key, equal for the same object */
+} keytrim_curve;
+
+/* Curves that play together, and between them keep the clip's length. */
+typedef struct keytrim_curve_clip {
+    size_t struct_size;
+    const char *name;            /* for `clip_globs` and `time_rules`; may be NULL */
+    const keytrim_curve *curves; /* all with the same `struct_size` */
+    size_t curve_count;
+    double sample_rate; /* frames a second; a reference curve lasts one more frame. 0 means 60 */
+} keytrim_curve_clip;
+
+/* The keys that stay, in packed arrays. */
+typedef struct keytrim_trimmed_curve {
+    size_t key_count;
+    const uint32_t *indices; /* of each key in the input */
+    /* 1 for a key that was refitted, or whose slopes no longer follow from its neighbours. Give it
+     * the values below, and free, broken tangents. A key with 0 is the input's, unchanged. */
+    const uint8_t *refitted;
+    const float *times;
+    const float *values; /* this and the slopes are NULL for a reference curve */
+    const float *in_slopes;
+    const float *out_slopes;
+    const float *in_weights; /* a third where not weighted; both NULL if no key is */
+    const float *out_weights;
+    double error; /* the largest measured: metres, degrees or the curve's own unit, as its rule */
+    double error_time;
+} keytrim_trimmed_curve;
+
+/* Trims all the curves of a clip: without loss, or within the `curve_rules` of `options`, which may
+ * be NULL. The result has a summary, one clip and warnings, but no data. It does not refer to the
+ * input, and the caller frees it. */
+KEYTRIM_API keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip,
+                                               const keytrim_options *options,
+                                               keytrim_result **result, keytrim_error *error);
+
+/* What became of curve `index` of keytrim_trim_curves. NULL for an index past the last. */
+KEYTRIM_API const keytrim_trimmed_curve *keytrim_result_curve(const keytrim_result *result,
+                                                              size_t index);
+
 #ifdef __cplusplus
 }
 #endif

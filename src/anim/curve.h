@@ -2,18 +2,95 @@
 #ifndef KT_ANIM_CURVE_H
 #define KT_ANIM_CURVE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/arena.h"
+
+enum {
+    KT_CURVE_WIDTH = 4,     /* the most components of a curve */
+    KT_CURVE_KEYS = 1 << 23 /* the most keys: floats can number the objects of two such curves */
+};
+
+/* The weight of a tangent that is not weighted. It stands for exactly a third. */
+#define KT_PLAIN_WEIGHT (1.0F / 3)
 
 typedef struct kt_curve {
     uint32_t width; /* components, 1 to 4 */
     uint32_t count; /* keys */
     const float *times;
-    const float *values; /* `width` a key */
+    const float *values; /* `width` a key, as are the four arrays below; objects are numbered */
+    /* Both NULL for a curve that holds each key's value until the next. */
+    const float *in_slopes;
+    const float *out_slopes;
+    /* Both NULL if every weight is plain. */
+    const float *in_weights;
+    const float *out_weights;
+    keytrim_curve_kind kind;
+    keytrim_wrap pre_wrap;
+    keytrim_wrap post_wrap;
 } kt_curve;
 
-/* Writes `width` numbers: the value at `time`. */
+/* Writes `width` numbers: the value at `time`. Quaternions are not normalized. No keys play 0. */
 void kt_curve_sample(const kt_curve *curve, double time, double *value);
+
+/* The last key at or before `time`, or the first if there is none. */
+uint32_t kt_curve_find(const kt_curve *curve, double time);
+
+/* Whether the times are finite and strictly increase. */
+bool kt_curve_is_ordered(const kt_curve *curve);
+
+/* The widest distance between two keys' finite values in one component. */
+double kt_curve_range(const kt_curve *curve);
+
+/* ---- Keys one at a time */
+
+typedef struct kt_key {
+    float time;
+    float value[KT_CURVE_WIDTH];
+    float in_slope[KT_CURVE_WIDTH];
+    float out_slope[KT_CURVE_WIDTH];
+    float in_weight[KT_CURVE_WIDTH];
+    float out_weight[KT_CURVE_WIDTH];
+} kt_key;
+
+/* Missing slopes come as infinite, and missing weights as plain. */
+kt_key kt_curve_key(const kt_curve *curve, uint32_t index);
+
+/* Gives `curve`, whose width and kind are set, a copy of `keys`. False if memory ran out. */
+bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena);
+
+/* A copy of `curve` with only the keys listed. False if memory ran out. */
+bool kt_curve_select(const kt_curve *curve, const uint32_t *indices, uint32_t count,
+                     kt_arena *arena, kt_curve *selection);
+
+/* ---- The stretch between two keys */
+
+/* A cubic Bezier curve in each component, which is Hermite's where both weights are plain. */
+typedef struct kt_segment {
+    uint32_t width;
+    bool weighted; /* whether some weight is not plain */
+    bool stepped;  /* whether some slope is infinite or NaN */
+    double start;
+    double duration;
+    double points[KT_CURVE_WIDTH][4];
+    double weights[KT_CURVE_WIDTH][2];
+} kt_segment;
+
+void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *to, uint32_t width);
+
+/* The segment that begins at key `index`, which is not the last. */
+void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment);
+
+/* Writes `width` numbers. At either end this is the limit from inside the segment. */
+void kt_segment_sample(const kt_segment *segment, double time, double *value);
+
+static inline double kt_bezier(const double points[4], double u) {
+    const double v = 1 - u;
+    /* Relative to the first point, so that a level segment gives its value exactly. */
+    return points[0] + 3 * u * v * ((points[1] - points[0]) * v + (points[2] - points[0]) * u) +
+           (points[3] - points[0]) * u * u * u;
+}
+
+static inline double kt_weight(float weight) {
+    return weight == KT_PLAIN_WEIGHT ? 1.0 / 3 : weight;
+}
 
 #endif

@@ -1,0 +1,228 @@
+#include "anim/curve.h"
+
+#include <math.h>
+#include <string.h>
+
+uint32_t kt_curve_find(const kt_curve *curve, double time) {
+    uint32_t low = 0;
+    for (uint32_t high = curve->count; high - low > 1;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (curve->times[middle] <= time) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+bool kt_curve_is_ordered(const kt_curve *curve) {
+    for (uint32_t i = 0; i < curve->count; i++) {
+        if (!isfinite(curve->times[i]) || (i && curve->times[i] <= curve->times[i - 1])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+double kt_curve_range(const kt_curve *curve) {
+    double range = 0;
+    for (uint32_t c = 0; c < curve->width; c++) {
+        double low = INFINITY;
+        double high = -INFINITY;
+        for (size_t i = 0; i < curve->count; i++) {
+            const double value = curve->values[i * curve->width + c];
+            if (isfinite(value)) {
+                low = value < low ? value : low;
+                high = value > high ? value : high;
+            }
+        }
+        range = fmax(range, high - low);
+    }
+    return range;
+}
+
+/* ---- Keys */
+
+kt_key kt_curve_key(const kt_curve *curve, uint32_t index) {
+    kt_key key = {.time = curve->times[index]};
+    for (uint32_t c = 0; c < curve->width; c++) {
+        const size_t at = (size_t)index * curve->width + c;
+        key.value[c] = curve->values[at];
+        key.in_slope[c] = curve->in_slopes ? curve->in_slopes[at] : INFINITY;
+        key.out_slope[c] = curve->out_slopes ? curve->out_slopes[at] : INFINITY;
+        key.in_weight[c] = curve->in_weights ? curve->in_weights[at] : KT_PLAIN_WEIGHT;
+        key.out_weight[c] = curve->out_weights ? curve->out_weights[at] : KT_PLAIN_WEIGHT;
+    }
+    return key;
+}
+
+/* Lays out all of a curve's arrays in the one block that it returns. */
+static float *allocate_keys(kt_curve *curve, uint32_t count, bool weighted, kt_arena *arena) {
+    const bool sloped = curve->kind != KEYTRIM_CURVE_REFERENCE;
+    const size_t arrays = 1U + (sloped ? 2U : 0U) + (sloped && weighted ? 2U : 0U);
+    float *block = kt_alloc(arena, count, (1 + arrays * curve->width) * sizeof *block);
+    if (block) {
+        const size_t size = (size_t)count * curve->width;
+        curve->count = count;
+        curve->times = block;
+        curve->values = block + count;
+        curve->in_slopes = arrays > 1 ? curve->values + size : NULL;
+        curve->out_slopes = arrays > 1 ? curve->values + 2 * size : NULL;
+        curve->in_weights = arrays > 3 ? curve->values + 3 * size : NULL;
+        curve->out_weights = arrays > 3 ? curve->values + 4 * size : NULL;
+    }
+    return block;
+}
+
+static void store_key(const kt_curve *curve, float *block, uint32_t index, const kt_key *key) {
+    const size_t size = (size_t)curve->count * curve->width;
+    float *at = block + curve->count + (size_t)index * curve->width;
+    block[index] = key->time;
+    for (uint32_t c = 0; c < curve->width; c++) {
+        at[c] = key->value[c];
+        if (curve->in_slopes) {
+            at[size + c] = key->in_slope[c];
+            at[2 * size + c] = key->out_slope[c];
+        }
+        if (curve->in_weights) {
+            at[3 * size + c] = key->in_weight[c];
+            at[4 * size + c] = key->out_weight[c];
+        }
+    }
+}
+
+static bool has_weights(const kt_key *keys, uint32_t count, uint32_t width) {
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t c = 0; c < width; c++) {
+            if (keys[i].in_weight[c] != KT_PLAIN_WEIGHT ||
+                keys[i].out_weight[c] != KT_PLAIN_WEIGHT) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena) {
+    float *block = allocate_keys(curve, count, has_weights(keys, count, curve->width), arena);
+    for (uint32_t i = 0; block && i < count; i++) {
+        store_key(curve, block, i, &keys[i]);
+    }
+    return block != NULL;
+}
+
+bool kt_curve_select(const kt_curve *curve, const uint32_t *indices, uint32_t count,
+                     kt_arena *arena, kt_curve *selection) {
+    const kt_curve source = *curve;
+    *selection = source;
+    float *block = allocate_keys(selection, count, source.in_weights != NULL, arena);
+    for (uint32_t i = 0; block && i < count; i++) {
+        const kt_key key = kt_curve_key(&source, indices[i]);
+        store_key(selection, block, i, &key);
+    }
+    return block != NULL;
+}
+
+/* ---- Playing */
+
+/* An infinite slope holds the first value, or the second if it is negative. A NaN slope counts as
+ * flat between equal values, and elsewhere plays NaN. */
+static double held_value(float from, float to, float out_slope, float in_slope) {
+    if (out_slope == INFINITY || in_slope == INFINITY) {
+        return from;
+    }
+    return isinf(out_slope) || isinf(in_slope) || from == to ? to : NAN;
+}
+
+void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *to, uint32_t width) {
+    segment->width = width;
+    segment->weighted = segment->stepped = false;
+    segment->start = from->time;
+    segment->duration = (double)to->time - from->time;
+    for (uint32_t c = 0; c < width; c++) {
+        double *points = segment->points[c];
+        double *weights = segment->weights[c];
+        weights[0] = kt_weight(from->out_weight[c]);
+        weights[1] = kt_weight(to->in_weight[c]);
+        segment->weighted |= weights[0] != 1.0 / 3 || weights[1] != 1.0 / 3;
+        if (isfinite(from->out_slope[c]) && isfinite(to->in_slope[c])) {
+            points[0] = from->value[c];
+            points[3] = to->value[c];
+            points[1] = points[0] + weights[0] * from->out_slope[c] * segment->duration;
+            points[2] = points[3] - weights[1] * to->in_slope[c] * segment->duration;
+        } else {
+            segment->stepped = true;
+            points[0] = points[1] = points[2] = points[3] =
+                held_value(from->value[c], to->value[c], from->out_slope[c], to->in_slope[c]);
+        }
+    }
+}
+
+void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment) {
+    const kt_key from = kt_curve_key(curve, index);
+    const kt_key to = kt_curve_key(curve, index + 1);
+    kt_segment_between(segment, &from, &to, curve->width);
+}
+
+/* The parameter at which a weighted segment has used up `share` of its time. Bisection is slow but
+ * sure: with extreme weights, time stands still at some parameter and Newton's method fails. */
+static double parameter_at(const double weights[2], double share) {
+    if (share <= 0 || share >= 1) {
+        return share <= 0 ? 0 : 1;
+    }
+    const double time[4] = {0, weights[0], 1 - weights[1], 1};
+    double low = 0;
+    double step = 1;
+    for (int i = 0; i < 44; i++) {
+        step /= 2;
+        low += kt_bezier(time, low + step) < share ? step : 0;
+    }
+    return low;
+}
+
+void kt_segment_sample(const kt_segment *segment, double time, double *value) {
+    const double share = (time - segment->start) / segment->duration;
+    for (uint32_t c = 0; c < segment->width; c++) {
+        const double *points = segment->points[c];
+        if (points[0] == points[1] && points[0] == points[2] && points[0] == points[3]) {
+            value[c] = points[0];
+        } else {
+            value[c] = kt_bezier(
+                points, segment->weighted ? parameter_at(segment->weights[c], share) : share);
+        }
+    }
+}
+
+static double wrap_time(const kt_curve *curve, double time) {
+    const double first = curve->times[0];
+    const double last = curve->times[curve->count - 1];
+    if (time >= first && time <= last) {
+        return time;
+    }
+    const keytrim_wrap wrap = time < first ? curve->pre_wrap : curve->post_wrap;
+    if (wrap == KEYTRIM_WRAP_CLAMP || !(last > first)) {
+        return time < first ? first : last;
+    }
+    const double period = (last - first) * (wrap == KEYTRIM_WRAP_LOOP ? 1 : 2);
+    const double phase = time - first - period * floor((time - first) / period);
+    return first + (phase > last - first ? period - phase : phase);
+}
+
+void kt_curve_sample(const kt_curve *curve, double time, double *value) {
+    if (!curve->count) {
+        memset(value, 0, curve->width * sizeof *value);
+        return;
+    }
+    const double inside = wrap_time(curve, time);
+    const uint32_t index = kt_curve_find(curve, inside);
+    if (index + 1 < curve->count && inside > curve->times[index]) {
+        kt_segment segment;
+        kt_curve_segment(curve, index, &segment);
+        kt_segment_sample(&segment, inside, value);
+        return;
+    }
+    for (uint32_t c = 0; c < curve->width; c++) {
+        value[c] = curve->values[(size_t)index * curve->width + c];
+    }
+}

@@ -343,8 +343,9 @@ typedef enum keytrim_rendering {
 KEYTRIM_API keytrim_status keytrim_report_create(const keytrim_report_options *options,
                                                  keytrim_report **report, keytrim_error *error);
 
-/* Copies the little that the report needs, so the result can be freed at once. Each index is added
- * once; one that never is, is left out. After a failure the report is as it was. */
+/* Copies the little that the report needs, so the result can be freed at once. An index that is
+ * never added is left out. One may be added again only with a cause, which replaces its result, as
+ * when writing fails later. After a failure the report is as it was. */
 KEYTRIM_API keytrim_status keytrim_report_add(keytrim_report *report,
                                               const keytrim_report_file *file,
                                               keytrim_error *error);

@@ -1,0 +1,142 @@
+/* The public report functions. */
+#include <string.h>
+
+#include "api/result.h"
+#include "report/json.h"
+#include "report/text.h"
+
+#define DEFAULT_WIDTH 100
+
+/* Copies a caller's struct, which may be of an older or a newer version, over a zeroed one. */
+static bool read_struct(void *own, size_t own_size, const void *given, const char *name,
+                        keytrim_error *error) {
+    size_t size = 0;
+    if (given) {
+        memcpy(&size, given, sizeof size);
+    }
+    if (size < sizeof size) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: NULL, or struct_size is not set", name);
+    }
+    memcpy(own, given, size < own_size ? size : own_size);
+    return true;
+}
+
+static bool create(const keytrim_report_options *given, keytrim_report **created,
+                   keytrim_error *error) {
+    keytrim_report_options options = {0};
+    if (!created) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "report: NULL");
+    }
+    *created = NULL;
+    if (!read_struct(&options, sizeof options, given, "options", error)) {
+        return false;
+    }
+    if ((unsigned)options.mode > KEYTRIM_MODE_COMPARE) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "mode: no such mode");
+    }
+    options.width = options.width ? options.width : DEFAULT_WIDTH;
+
+    kt_arena arena = kt_arena_make(&options.allocator);
+    keytrim_report *report = kt_alloc(&arena, 1, sizeof *report);
+    kt_entry **entries = kt_alloc_zeroed(&arena, options.file_count, sizeof(kt_entry *));
+    if (!report || !entries) {
+        kt_arena_clear(&arena);
+        return kt_fail_memory(error);
+    }
+    *report = (keytrim_report){.arena = arena, .options = options, .entries = entries};
+    *created = report;
+    return true;
+}
+
+static bool add(keytrim_report *report, const keytrim_report_file *given, keytrim_error *error) {
+    keytrim_report_file file = {0};
+    if (!report) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "report: NULL");
+    }
+    if (!read_struct(&file, sizeof file, given, "file", error)) {
+        return false;
+    }
+    if (file.index >= report->options.file_count || (report->entries[file.index] && !file.cause)) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "index: %zu is taken, or not below file_count", file.index);
+    }
+    if (!file.input || (!file.result && !file.cause)) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "file: it needs an input, and a result or a cause");
+    }
+    for (size_t i = 0; i < file.warning_count; i++) {
+        if (!file.warnings || !file.warnings[i]) {
+            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "warnings[%zu]: NULL", i);
+        }
+    }
+    return kt_report_add(report, &file, file.cause ? NULL : &file.result->outcome, error);
+}
+
+static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_error *error) {
+    kt_buffer *out = &report->text;
+    kt_release(&report->arena, out->data);
+    *out = (kt_buffer){.arena = &report->arena};
+    if (!kt_buffer_reserve(out, 0)) {
+        return kt_fail_memory(error);
+    }
+    switch (rendering) {
+    case KEYTRIM_RENDER_SUMMARY:
+        kt_text_summary(out, report);
+        break;
+    case KEYTRIM_RENDER_DETAILS:
+        kt_text_due_details(out, report);
+        break;
+    case KEYTRIM_RENDER_JSON:
+        kt_json_report(out, report);
+        break;
+    default:
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "rendering: no such rendering");
+    }
+    return !out->failed || kt_fail_memory(error);
+}
+
+static keytrim_status finish(bool succeeded, const keytrim_error *own, keytrim_error *error) {
+    if (error) {
+        *error = *own;
+    }
+    return succeeded ? KEYTRIM_OK : own->status;
+}
+
+keytrim_status keytrim_report_create(const keytrim_report_options *options, keytrim_report **report,
+                                     keytrim_error *error) {
+    keytrim_error own = {0};
+    return finish(create(options, report, &own), &own, error);
+}
+
+keytrim_status keytrim_report_add(keytrim_report *report, const keytrim_report_file *file,
+                                  keytrim_error *error) {
+    keytrim_error own = {0};
+    return finish(add(report, file, &own), &own, error);
+}
+
+keytrim_status keytrim_report_render(keytrim_report *report, keytrim_rendering rendering,
+                                     const char **text, size_t *size, keytrim_error *error) {
+    keytrim_error own = {0};
+    const bool rendered = report && text
+                              ? render(report, rendering, &own)
+                              : kt_fail(&own, KEYTRIM_ERROR_ARGUMENT, "report or text: NULL");
+    if (text) {
+        *text = rendered ? report->text.data : "";
+    }
+    if (size) {
+        *size = rendered ? report->text.size : 0;
+    }
+    return finish(rendered, &own, error);
+}
+
+void keytrim_report_free(keytrim_report *report) {
+    if (!report) {
+        return;
+    }
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        if (report->entries[i]) {
+            kt_arena_clear(&report->entries[i]->arena);
+        }
+    }
+    kt_arena_clear(&report->arena);
+}

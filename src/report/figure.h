@@ -1,0 +1,34 @@
+/* Numbers and names as people read them in a terminal. */
+#ifndef KT_REPORT_FIGURE_H
+#define KT_REPORT_FIGURE_H
+
+#include "base/buffer.h"
+
+/* Returned by value, so that `kt_figure_count(n).text` can be an argument. All ASCII. */
+typedef struct kt_figure {
+    char text[64];
+} kt_figure;
+
+kt_figure kt_figure_count(uint64_t count);                        /* 18,096 */
+kt_figure kt_figure_bytes(uint64_t bytes);                        /* 2.16 MB */
+kt_figure kt_figure_length(double metres);                        /* 0.98 mm */
+kt_figure kt_figure_share(double share);                          /* 0.054% */
+kt_figure kt_figure_time(double seconds);                         /* 0.433 s */
+kt_figure kt_figure_amount(double amount, const char *unit);      /* `unit` as in kt_outcome */
+kt_figure kt_figure_change(uint64_t before, uint64_t after);      /* -44%, or nothing if equal */
+kt_figure kt_figure_plural(uint64_t count, const char *singular); /* 2 files */
+
+/* How many columns `name` takes once it is printable. */
+size_t kt_name_columns(const char *name);
+
+/* Appends `count` spaces. */
+void kt_write_spaces(kt_buffer *out, size_t count);
+
+/* Ends the line, without the spaces that trail it. */
+void kt_write_line_end(kt_buffer *out);
+
+/* Appends a printable name that fills the first `columns` of a line. A name that is too long keeps
+ * the line for itself, and the next one is filled with spaces. */
+void kt_write_first_cell(kt_buffer *out, size_t indent, const char *name, size_t columns);
+
+#endif

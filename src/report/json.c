@@ -1,0 +1,157 @@
+#include "report/json.h"
+
+#include <math.h>
+
+/* Rises only if a field ever changes its meaning; new fields may come without it. */
+#define SCHEMA 1
+
+static const char *const fate_names[KT_FATE_COUNT] = {"changed", "unchanged", "compared", "skipped",
+                                                      "failed"};
+
+static void write_number_if(kt_writer *json, const char *key, bool known, double number) {
+    kt_write_number(json, key, known ? number : NAN);
+}
+
+static void write_count_if(kt_writer *json, const char *key, bool known, uint64_t count) {
+    if (known) {
+        kt_write_count(json, key, count);
+    } else {
+        kt_write_null(json, key);
+    }
+}
+
+static void write_weight(kt_writer *json, const char *key, const keytrim_weight *weight,
+                         bool gltf) {
+    if (!weight) {
+        kt_write_null(json, key);
+        return;
+    }
+    kt_write_open(json, key, '{');
+    kt_write_count(json, "keys", weight->keys);
+    kt_write_count(json, "tracks", weight->tracks);
+    write_count_if(json, "timelines", gltf, weight->timelines);
+    kt_write_count(json, "bytes", weight->bytes);
+    write_count_if(json, "gzip_bytes", gltf, weight->gzip_bytes);
+    kt_write_count(json, "file_bytes", weight->file_bytes);
+    kt_write_close(json, '}');
+}
+
+static void write_peak(kt_writer *json, const char *key, bool measured, const keytrim_peak *peak) {
+    if (!measured) {
+        kt_write_null(json, key);
+        return;
+    }
+    kt_write_open(json, key, '{');
+    kt_write_number(json, "error", peak->error);
+    kt_write_string(json, "clip", peak->clip);
+    kt_write_string(json, "target", peak->target);
+    write_number_if(json, "time", peak->target != NULL, peak->time);
+    kt_write_close(json, '}');
+}
+
+static void write_peaks(kt_writer *json, const kt_outcome *outcome, const keytrim_peak *world,
+                        const keytrim_peak *planted, const keytrim_peak *curve) {
+    const keytrim_summary *summary = &outcome->summary;
+    const bool posed = kt_is_gltf(outcome) && summary->measured;
+    write_peak(json, "world", posed, world);
+    write_peak(json, "planted", posed, planted);
+    write_peak(json, "curve", summary->lossy || summary->comparison || curve->error > 0, curve);
+}
+
+static void write_lines(kt_writer *json, const char *key, const char *const *lines, size_t count) {
+    kt_write_open(json, key, '[');
+    for (size_t i = 0; i < count; i++) {
+        kt_write_string(json, NULL, lines[i]);
+    }
+    kt_write_close(json, ']');
+}
+
+static void write_tolerances(kt_writer *json, const kt_outcome *outcome) {
+    const keytrim_summary *summary = &outcome->summary;
+    const bool gltf = kt_is_gltf(outcome);
+    write_number_if(json, "size", gltf, summary->size);
+    write_number_if(json, "tolerance", gltf, summary->tolerance);
+    write_number_if(json, "tolerance_share", gltf && summary->size > 0,
+                    summary->size > 0 ? summary->tolerance / summary->size : 0);
+    write_number_if(json, "planted_tolerance", gltf, outcome->planted_tolerance);
+    write_number_if(json, "curve_tolerance", outcome->curve_tolerance > 0,
+                    outcome->curve_tolerance);
+    kt_write_string(json, "curve_unit", outcome->curve_unit);
+    if (summary->comparison) {
+        kt_write_bool(json, "within_tolerance", summary->within_tolerance);
+    } else {
+        kt_write_null(json, "within_tolerance");
+    }
+}
+
+void kt_json_file(kt_writer *json, const kt_entry *entry) {
+    static const char *const formats[] = {NULL, "glb", "gltf", "unity"};
+    const kt_outcome *outcome = &entry->outcome;
+    const keytrim_summary *summary = &outcome->summary;
+    kt_write_string(json, "input", entry->input);
+    kt_write_string(json, "output", entry->output);
+    kt_write_string(json, "status", fate_names[entry->fate]);
+    kt_write_string(json, "cause", entry->cause);
+    kt_write_string(json, "format", formats[summary->format]);
+    kt_write_bool(json, "lossy", summary->lossy);
+    write_weight(json, "before", summary->before, kt_is_gltf(outcome));
+    write_weight(json, "after", summary->after, kt_is_gltf(outcome));
+    kt_write_bool(json, "gzip_estimated", summary->gzip_estimated);
+    write_tolerances(json, outcome);
+    write_peaks(json, outcome, &summary->world, &summary->planted, &summary->curve);
+    write_number_if(json, "percentile_99", kt_is_gltf(outcome) && entry->has_percentile,
+                    summary->percentile_99);
+    write_lines(json, "warnings", outcome->warnings, outcome->warning_count);
+    write_lines(json, "unmatched", outcome->unmatched, outcome->unmatched_count);
+}
+
+void kt_json_clips(kt_writer *json, const kt_entry *entry) {
+    kt_write_open(json, "clips", '[');
+    for (size_t c = 0; c < entry->outcome.clip_count; c++) {
+        const keytrim_clip_summary *clip = &entry->outcome.clips[c];
+        kt_write_open(json, NULL, '{');
+        kt_write_string(json, "name", clip->name);
+        kt_write_number(json, "start", clip->start);
+        kt_write_number(json, "end", clip->end);
+        kt_write_count(json, "keys_before", clip->keys_before);
+        kt_write_count(json, "keys_after", clip->keys_after);
+        write_peaks(json, &entry->outcome, &clip->world, &clip->planted, &clip->curve);
+        kt_write_close(json, '}');
+    }
+    kt_write_close(json, ']');
+}
+
+void kt_json_head(kt_writer *json, const keytrim_report *report) {
+    static const char *const modes[] = {"write", "simulate", "check", "compare"};
+    const kt_totals totals = kt_report_totals(report);
+    kt_write_count(json, "schema", SCHEMA);
+    kt_write_string(json, "version", KEYTRIM_VERSION);
+    kt_write_string(json, "mode", modes[report->options.mode]);
+    kt_write_open(json, "totals", '{');
+    kt_write_count(json, "files", totals.files);
+    for (size_t fate = 0; fate < KT_FATE_COUNT; fate++) {
+        kt_write_count(json, fate_names[fate], totals.fates[fate]);
+    }
+    write_weight(json, "before", &totals.before, totals.gltf_files > 0);
+    write_weight(json, "after", &totals.after, totals.gltf_files > 0);
+    kt_write_bool(json, "gzip_estimated", totals.gzip_estimated);
+    kt_write_close(json, '}');
+}
+
+void kt_json_report(kt_buffer *out, const keytrim_report *report) {
+    kt_writer json = {.out = out, .indented = true};
+    kt_write_open(&json, NULL, '{');
+    kt_json_head(&json, report);
+    kt_write_open(&json, "files", '[');
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        if (report->entries[i]) {
+            kt_write_open(&json, NULL, '{');
+            kt_json_file(&json, report->entries[i]);
+            kt_json_clips(&json, report->entries[i]);
+            kt_write_close(&json, '}');
+        }
+    }
+    kt_write_close(&json, ']');
+    kt_write_close(&json, '}');
+    kt_buffer_text(out, "\n");
+}

@@ -1,0 +1,31 @@
+/* Writes JSON, minding the commas. A failure is left in the buffer. */
+#ifndef KT_REPORT_JSON_WRITER_H
+#define KT_REPORT_JSON_WRITER_H
+
+#include "base/buffer.h"
+
+/* Start with `kt_writer json = {.out = buffer}`. Below, `key` is NULL for an item of an array. */
+typedef struct kt_writer {
+    kt_buffer *out;
+    bool indented;
+    size_t depth;
+    bool has_items; /* whether the innermost object or array has one yet */
+} kt_writer;
+
+/* Begins a value, for the caller to append. */
+void kt_write_key(kt_writer *json, const char *key);
+
+/* `bracket` is one of "{[" to open, and of "}]" to close. */
+void kt_write_open(kt_writer *json, const char *key, char bracket);
+void kt_write_close(kt_writer *json, char bracket);
+
+void kt_write_null(kt_writer *json, const char *key);
+void kt_write_bool(kt_writer *json, const char *key, bool value);
+void kt_write_count(kt_writer *json, const char *key, uint64_t count);
+void kt_write_number(kt_writer *json, const char *key, double number);    /* null unless finite */
+void kt_write_string(kt_writer *json, const char *key, const char *text); /* null if NULL */
+
+/* Takes back what was written since `mark` was copied from the writer, with `size` bytes out. */
+void kt_write_rewind(kt_writer *json, kt_writer mark, size_t size);
+
+#endif

@@ -1,0 +1,149 @@
+#include "report/report.h"
+
+#include <string.h>
+
+#include "report/text.h"
+
+/* Copies into an arena and remembers a failure, so that the caller checks once. */
+typedef struct copier {
+    kt_arena *arena;
+    bool failed;
+} copier;
+
+static const char *copy_text(copier *copy, const char *text) {
+    const char *twin = text ? kt_copy_text(copy->arena, text, strlen(text)) : NULL;
+    copy->failed |= text && !twin;
+    return twin;
+}
+
+/* One list of the lines of two. */
+static const char *const *copy_lines(copier *copy, const char *const *lines, size_t count,
+                                     const char *const *more, size_t more_count) {
+    const char **twins = kt_alloc(copy->arena, count + more_count, sizeof *twins);
+    copy->failed |= !twins;
+    for (size_t i = 0; twins && i < count + more_count; i++) {
+        twins[i] = copy_text(copy, i < count ? lines[i] : more[i - count]);
+    }
+    return twins;
+}
+
+static void copy_peak_names(copier *copy, keytrim_peak *peak) {
+    peak->clip = copy_text(copy, peak->clip);
+    peak->target = copy_text(copy, peak->target);
+}
+
+/* Makes a shallow copy of an outcome independent of its original, but for the warnings. */
+static void detach_outcome(copier *copy, kt_outcome *outcome) {
+    outcome->rig = NULL;
+    outcome->details = NULL;
+    outcome->summary.before = &outcome->before;
+    outcome->summary.after = &outcome->after;
+    outcome->curve_unit = copy_text(copy, outcome->curve_unit);
+    copy_peak_names(copy, &outcome->summary.world);
+    copy_peak_names(copy, &outcome->summary.planted);
+    copy_peak_names(copy, &outcome->summary.curve);
+    outcome->unmatched = copy_lines(copy, outcome->unmatched, outcome->unmatched_count, NULL, 0);
+    outcome->clips =
+        kt_copy(copy->arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
+    copy->failed |= !outcome->clips;
+    for (size_t c = 0; outcome->clips && c < outcome->clip_count; c++) {
+        keytrim_clip_summary *clip = &outcome->clips[c];
+        clip->name = copy_text(copy, clip->name);
+        copy_peak_names(copy, &clip->world);
+        copy_peak_names(copy, &clip->planted);
+        copy_peak_names(copy, &clip->curve);
+    }
+}
+
+static kt_fate fate_of(const keytrim_report_file *file, const kt_outcome *outcome) {
+    if (!outcome) {
+        return file->skipped ? KT_FATE_SKIPPED : KT_FATE_FAILED;
+    }
+    if (outcome->summary.comparison) {
+        return KT_FATE_COMPARED;
+    }
+    return outcome->summary.changed ? KT_FATE_CHANGED : KT_FATE_UNCHANGED;
+}
+
+static bool fill_entry(kt_entry *entry, const keytrim_report_file *file,
+                       const kt_outcome *outcome) {
+    copier copy = {.arena = &entry->arena};
+    entry->details.arena = entry->scene.arena = &entry->arena;
+    entry->index = file->index;
+    entry->fate = fate_of(file, outcome);
+    entry->input = copy_text(&copy, file->input);
+    entry->output = copy_text(&copy, file->output);
+    kt_outcome *kept = &entry->outcome;
+    if (outcome) {
+        *kept = *outcome;
+        detach_outcome(&copy, kept);
+        entry->has_percentile =
+            outcome->summary.measured && (outcome->summary.comparison || outcome->details);
+    } else {
+        entry->cause = copy_text(&copy, file->cause);
+    }
+    kept->warnings =
+        copy_lines(&copy, kept->warnings, kept->warning_count, file->warnings, file->warning_count);
+    kept->warning_count += file->warning_count;
+    return !copy.failed;
+}
+
+static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {
+    sum->keys += weight->keys;
+    sum->tracks += weight->tracks;
+    sum->timelines += weight->timelines;
+    sum->bytes += weight->bytes;
+    sum->gzip_bytes += weight->gzip_bytes;
+    sum->file_bytes += weight->file_bytes;
+}
+
+static void add_to_totals(kt_totals *totals, const kt_entry *entry) {
+    const kt_outcome *outcome = &entry->outcome;
+    totals->files++;
+    totals->fates[entry->fate]++;
+    totals->gltf_files += kt_is_gltf(outcome);
+    totals->unity_files += outcome->summary.format == KEYTRIM_FORMAT_UNITY;
+    totals->gzip_estimated |= outcome->summary.gzip_estimated;
+    add_weight(&totals->before, &outcome->before);
+    add_weight(&totals->after, &outcome->after);
+}
+
+kt_totals kt_report_totals(const keytrim_report *report) {
+    kt_totals totals = {0};
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        if (report->entries[i]) {
+            add_to_totals(&totals, report->entries[i]);
+        }
+    }
+    return totals;
+}
+
+/* Draws from the outcome's details all that the report will be asked for. */
+static bool digest_details(const keytrim_report *report, kt_entry *entry,
+                           const kt_outcome *outcome) {
+    if (report->options.verbose) {
+        kt_text_details(&entry->details, &report->options, entry->input, outcome);
+    }
+    return !entry->details.failed;
+}
+
+bool kt_report_add(keytrim_report *report, const keytrim_report_file *file,
+                   const kt_outcome *outcome, keytrim_error *error) {
+    kt_arena arena = kt_arena_make(&report->arena.allocator);
+    kt_entry *entry = kt_alloc_zeroed(&arena, 1, sizeof *entry);
+    if (!entry) {
+        return kt_fail_memory(error);
+    }
+    entry->arena = arena;
+    if (!fill_entry(entry, file, outcome) ||
+        (outcome && outcome->details && !digest_details(report, entry, outcome))) {
+        kt_arena_clear(&entry->arena);
+        return kt_fail_memory(error);
+    }
+    kt_entry *replaced = report->entries[file->index];
+    if (replaced) {
+        kt_arena_adopt(&entry->arena, &replaced->arena);
+    }
+    report->entries[file->index] = entry;
+    return true;
+}

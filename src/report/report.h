@@ -1,0 +1,65 @@
+/* What a report remembers of each file. */
+#ifndef KT_REPORT_REPORT_H
+#define KT_REPORT_REPORT_H
+
+#include "base/buffer.h"
+#include "report/outcome.h"
+
+typedef enum kt_fate {
+    KT_FATE_CHANGED, /* or would be, in a simulation */
+    KT_FATE_UNCHANGED,
+    KT_FATE_COMPARED,
+    KT_FATE_SKIPPED,
+    KT_FATE_FAILED,
+    KT_FATE_COUNT
+} kt_fate;
+
+typedef struct kt_entry {
+    kt_arena arena; /* owns the entry itself, and all that it points to */
+    size_t index;
+    kt_fate fate;
+    const char *input;
+    const char *output; /* may be NULL */
+    const char *cause;  /* NULL unless it was skipped or failed */
+    kt_outcome outcome; /* without its rig and details; with a cause, only warnings are set */
+    bool has_percentile;
+    kt_buffer details; /* the verbose text, until it is told */
+    kt_buffer scene;   /* the page's tracks and poses, unless there is no room for them */
+    struct kt_entry *next_scene;
+} kt_entry;
+
+typedef struct kt_totals {
+    size_t files;
+    size_t fates[KT_FATE_COUNT];
+    size_t gltf_files;
+    size_t unity_files;
+    keytrim_weight before;
+    keytrim_weight after;
+    bool gzip_estimated;
+} kt_totals;
+
+struct keytrim_report {
+    kt_arena arena; /* owns the report itself */
+    keytrim_report_options options;
+    kt_entry **entries; /* `options.file_count` of them, NULL until added */
+    size_t told;        /* the details of the entries before this one have been rendered */
+    bool legend_told;
+    kt_buffer text; /* the last rendering */
+    /* The entries that hold a scene, the least telling first; see report/page.h. */
+    kt_entry *scenes;
+    size_t scene_bytes;
+    const kt_entry *best_refused;
+};
+
+/* Copies a file into the report. `outcome` is NULL if the file has a cause instead. */
+bool kt_report_add(keytrim_report *report, const keytrim_report_file *file,
+                   const kt_outcome *outcome, keytrim_error *error);
+
+kt_totals kt_report_totals(const keytrim_report *report);
+
+static inline bool kt_is_gltf(const kt_outcome *outcome) {
+    return outcome->summary.format == KEYTRIM_FORMAT_GLB ||
+           outcome->summary.format == KEYTRIM_FORMAT_GLTF;
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* The verbose text: every clip, and a strip of keys for each of its tracks. */
+#include <string.h>
+
+#include "base/text.h"
+#include "report/figure.h"
+#include "report/lane.h"
+#include "report/text.h"
+
+#define LANE_INDENT 4
+#define LEAST_STRIP_COLUMNS 16
+#define MOST_STRIP_COLUMNS 120
+
+/* What a column of a strip can show. */
+enum { NO_KEYS, NONE_KEPT, FEW_KEPT, MOST_KEPT, ALL_KEPT, MARK_COUNT };
+
+static const char *const ascii_marks[MARK_COUNT] = {" ", ".", ":", "+", "#"};
+static const char *const block_marks[MARK_COUNT] = {" ", "\xc2\xb7", "\xe2\x96\x82", "\xe2\x96\x84",
+                                                    "\xe2\x96\x86"};
+
+typedef struct sheet {
+    kt_buffer *out;
+    const char *const *marks;
+    const kt_lanes *lanes;
+    size_t label_columns;
+    int count_columns;
+    size_t strip_columns;
+} sheet;
+
+static size_t label_columns(const kt_lane *lane) {
+    const size_t property = strlen(lane->property);
+    return LANE_INDENT + kt_name_columns(lane->name) + (property ? property + 1 : 0);
+}
+
+/* Shares a line between the names, the counts and the strip. */
+static void lay_out(sheet *page, size_t width) {
+    uint32_t most_keys = 0;
+    for (size_t i = 0; i < page->lanes->timeline_count; i++) {
+        const uint32_t count = page->lanes->timelines[i].count;
+        most_keys = count > most_keys ? count : most_keys;
+    }
+    const size_t digits = strlen(kt_figure_count(most_keys).text);
+    page->count_columns = (int)digits;
+    page->label_columns = LANE_INDENT;
+    for (size_t i = 0; i < page->lanes->count; i++) {
+        const size_t columns = label_columns(&page->lanes->items[i]);
+        if (columns > page->label_columns && columns <= width / 2) {
+            page->label_columns = columns;
+        }
+    }
+    const size_t used = page->label_columns + 2 * digits + strlen("   ->  ||") + 1;
+    const size_t left = width > used + LEAST_STRIP_COLUMNS ? width - used : LEAST_STRIP_COLUMNS;
+    page->strip_columns = left < MOST_STRIP_COLUMNS ? left : MOST_STRIP_COLUMNS;
+}
+
+static size_t mark_for(float before, float after) {
+    if (after <= 0) {
+        return before > 0 ? NONE_KEPT : NO_KEYS;
+    }
+    return after >= before ? ALL_KEPT : 2 * after >= before ? MOST_KEPT : FEW_KEPT;
+}
+
+static void write_strip(const sheet *page, const kt_lane *lane) {
+    float bins[2][MOST_STRIP_COLUMNS];
+    for (size_t side = 0; side < 2; side++) {
+        kt_lanes_count_keys(page->lanes, lane->keys[side], bins[side], page->strip_columns);
+    }
+    kt_buffer_text(page->out, "|");
+    for (size_t i = 0; i < page->strip_columns; i++) {
+        kt_buffer_text(page->out, page->marks[mark_for(bins[KT_BEFORE][i], bins[KT_AFTER][i])]);
+    }
+    kt_buffer_text(page->out, "|\n");
+}
+
+static void write_label(const sheet *page, const kt_lane *lane) {
+    kt_buffer *out = page->out;
+    size_t used = label_columns(lane);
+    kt_write_spaces(out, LANE_INDENT);
+    kt_buffer_printable(out, lane->name);
+    kt_buffer_format(out, "%s%s", *lane->property ? " " : "", lane->property);
+    if (used > page->label_columns) {
+        kt_write_line_end(out);
+        used = 0;
+    }
+    kt_write_spaces(out, page->label_columns - used);
+}
+
+static void write_lane(const sheet *page, const kt_lane *lane) {
+    kt_buffer *out = page->out;
+    write_label(page, lane);
+    kt_buffer_format(out, "  %*s -> %*s  ", page->count_columns,
+                     kt_figure_count(lane->keys[KT_BEFORE]->count).text, page->count_columns,
+                     kt_figure_count(lane->keys[KT_AFTER]->count).text);
+    write_strip(page, lane);
+    if (lane->curve && lane->curve->error > 0) {
+        kt_buffer_format(out, "%*slargest error %s at %s\n", 2 * LANE_INDENT, "",
+                         kt_figure_amount(lane->curve->error, kt_lane_unit(lane)).text,
+                         kt_figure_time(lane->curve->error_time).text);
+    }
+    if (lane->note) {
+        kt_buffer_format(out, "%*s%s\n", 2 * LANE_INDENT, "", lane->note);
+    }
+}
+
+/* The tracks of each shared timeline, and then those that share none. */
+static void write_groups(const sheet *page, const kt_lane *const *order) {
+    const kt_lanes *lanes = page->lanes;
+    for (size_t i = 0; i < lanes->count; i++) {
+        const kt_timeline *timeline = order[i]->keys[KT_AFTER];
+        if (timeline->users < 2) {
+            continue;
+        }
+        if (!i || timeline != order[i - 1]->keys[KT_AFTER]) {
+            kt_buffer_format(page->out, "  %s %s %s\n",
+                             kt_figure_plural(timeline->users, "track").text,
+                             timeline->count ? "on one timeline of" : "with",
+                             kt_figure_plural(timeline->count, "key").text);
+        }
+        write_lane(page, order[i]);
+    }
+    const char *heading = "  Tracks with a timeline of their own\n";
+    for (size_t i = 0; i < lanes->count; i++) {
+        if (lanes->items[i].keys[KT_AFTER]->users < 2) {
+            kt_buffer_text(page->out, heading);
+            heading = "";
+            write_lane(page, &lanes->items[i]);
+        }
+    }
+}
+
+static void write_clip_heading(kt_buffer *out, const char *input,
+                               const keytrim_clip_summary *clip) {
+    kt_buffer_printable(out, input);
+    kt_buffer_text(out, ", clip \"");
+    kt_buffer_printable(out, clip->name);
+    kt_buffer_format(out, "\", %s to %s: %s -> %s  %s", kt_figure_time(clip->start).text,
+                     kt_figure_time(clip->end).text, kt_figure_count(clip->keys_before).text,
+                     kt_figure_plural(clip->keys_after, "key").text,
+                     kt_figure_change(clip->keys_before, clip->keys_after).text);
+    kt_write_line_end(out);
+    if (clip->world.target) {
+        kt_buffer_format(out, "  Largest error %s at %s, node \"",
+                         kt_figure_length(clip->world.error).text,
+                         kt_figure_time(clip->world.time).text);
+        kt_buffer_printable(out, clip->world.target);
+        kt_buffer_text(out, "\"\n");
+    }
+}
+
+static bool write_lanes(kt_arena *scratch, sheet page, const kt_outcome *outcome, size_t clip,
+                        size_t width) {
+    kt_lanes lanes;
+    if (!kt_lanes_make(scratch, outcome, clip, &lanes)) {
+        return false;
+    }
+    page.lanes = &lanes;
+    lay_out(&page, width);
+    if (!outcome->rig) {
+        for (size_t i = 0; i < lanes.count; i++) {
+            write_lane(&page, &lanes.items[i]);
+        }
+        return true;
+    }
+    const kt_lane *const *order = kt_lanes_by_timeline(scratch, &lanes);
+    if (order) {
+        write_groups(&page, order);
+    }
+    return order != NULL;
+}
+
+static const char *const *marks_of(const keytrim_report_options *options) {
+    return options->unicode ? block_marks : ascii_marks;
+}
+
+void kt_text_details(kt_buffer *out, const keytrim_report_options *options, const char *input,
+                     const kt_outcome *outcome) {
+    const sheet page = {.out = out, .marks = marks_of(options)};
+    for (size_t c = 0; c < outcome->clip_count && !out->failed; c++) {
+        kt_arena scratch = kt_arena_make(&options->allocator);
+        write_clip_heading(out, input, &outcome->clips[c]);
+        out->failed |= !write_lanes(&scratch, page, outcome, c, options->width);
+        kt_write_line_end(out);
+        kt_arena_clear(&scratch);
+    }
+}
+
+static void write_legend(kt_buffer *out, const keytrim_report_options *options) {
+    const char *const *marks = marks_of(options);
+    kt_buffer_format(out, "Keys %s along time:  %s all   %s half or more   %s some   %s none\n\n",
+                     options->mode == KEYTRIM_MODE_COMPARE ? "of the second file" : "kept",
+                     marks[ALL_KEPT], marks[MOST_KEPT], marks[FEW_KEPT], marks[NONE_KEPT]);
+}
+
+void kt_text_due_details(kt_buffer *out, keytrim_report *report) {
+    size_t end = report->told;
+    for (; end < report->options.file_count && report->entries[end]; end++) {
+        const kt_buffer *details = &report->entries[end]->details;
+        if (details->size && !out->size && !report->legend_told) {
+            write_legend(out, &report->options);
+        }
+        kt_buffer_append(out, details->data, details->size);
+    }
+    if (out->failed) {
+        return;
+    }
+    report->legend_told |= out->size > 0;
+    for (; report->told < end; report->told++) {
+        kt_entry *entry = report->entries[report->told];
+        kt_release(&entry->arena, entry->details.data);
+        entry->details = (kt_buffer){0};
+    }
+}

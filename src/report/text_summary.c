@@ -1,0 +1,299 @@
+/* The summary: the figures of one file, or a table of several. */
+#include <string.h>
+
+#include "base/text.h"
+#include "report/figure.h"
+#include "report/text.h"
+
+#define LABEL "  %-17s"
+#define TABLE_FIGURES " %11s %11s %6s %9s %9s %6s  "
+#define TABLE_FIGURE_COLUMNS 74 /* those, and the error after them */
+#define LEAST_NAME_COLUMNS 20
+
+static const char how_to_write[] =
+    "To write the result, add -o PATH, or --in-place (keytrim undo takes that back).\n";
+
+/* ---- Weights */
+
+static void write_weight_heading(kt_buffer *out, bool comparison) {
+    kt_buffer_format(out, LABEL "%14s %14s\n", "", comparison ? "first" : "before",
+                     comparison ? "second" : "after");
+}
+
+static void write_weight(kt_buffer *out, const char *label, uint64_t before, uint64_t after,
+                         bool estimated) {
+    const uint64_t counts[] = {before, after};
+    kt_buffer_format(out, LABEL, label);
+    for (size_t i = 0; i < 2; i++) {
+        const kt_figure count = kt_figure_count(counts[i]);
+        const size_t length = strlen(count.text);
+        kt_buffer_format(out, "%*s%s ", length < 14 ? (int)(14 - length) : 1, estimated ? "~" : "",
+                         count.text);
+    }
+    kt_buffer_format(out, "%7s%s", kt_figure_change(before, after).text,
+                     estimated ? "  (estimated)" : "");
+    kt_write_line_end(out);
+}
+
+/* What the animation itself weighs. */
+static void write_storage(kt_buffer *out, const kt_totals *totals) {
+    const keytrim_weight *before = &totals->before;
+    const keytrim_weight *after = &totals->after;
+    write_weight(out, "Animation bytes", before->bytes, after->bytes, false);
+    if (!totals->unity_files) {
+        write_weight(out, "Gzipped bytes", before->gzip_bytes, after->gzip_bytes,
+                     totals->gzip_estimated);
+        write_weight(out, "Timelines", before->timelines, after->timelines, false);
+    }
+}
+
+/* ---- One file */
+
+static void write_length(kt_buffer *out, const char *label, double metres, double size) {
+    kt_buffer_format(out, LABEL "%s", label, kt_figure_length(metres).text);
+    if (metres > 0 && size > 0) {
+        kt_buffer_format(out, " (%s of the size)", kt_figure_share(metres / size).text);
+    }
+}
+
+/* Ends a line with where a peak was, on a line of its own. */
+static void write_place(kt_buffer *out, const keytrim_peak *peak, const char *kind) {
+    if (peak->clip && peak->target) {
+        kt_buffer_format(out, "\n" LABEL "in clip \"", "");
+        kt_buffer_printable(out, peak->clip);
+        kt_buffer_format(out, "\", %s \"", kind);
+        kt_buffer_printable(out, peak->target);
+        kt_buffer_format(out, "\", at %s", kt_figure_time(peak->time).text);
+    }
+    kt_write_line_end(out);
+}
+
+static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
+    const keytrim_summary *summary = &entry->outcome.summary;
+    write_length(out, "Largest error", summary->world.error, summary->size);
+    write_place(out, &summary->world, "node");
+    if (entry->has_percentile) {
+        write_length(out, "99th percentile", summary->percentile_99, summary->size);
+        kt_write_line_end(out);
+    }
+    if (summary->comparison || summary->planted.error > 0) {
+        kt_buffer_format(out, LABEL "%s", "Planted slide",
+                         kt_figure_length(summary->planted.error).text);
+        if (entry->outcome.planted_tolerance > 0) {
+            kt_buffer_format(out, " (%s allowed)",
+                             kt_figure_length(entry->outcome.planted_tolerance).text);
+        }
+        write_place(out, &summary->planted, "node");
+    }
+}
+
+static void write_curve_error(kt_buffer *out, const kt_outcome *outcome) {
+    const keytrim_peak *peak = &outcome->summary.curve;
+    kt_buffer_format(out, LABEL "%s", kt_is_gltf(outcome) ? "Curve error" : "Largest error",
+                     kt_figure_amount(peak->error, outcome->curve_unit).text);
+    if (outcome->curve_tolerance > 0) {
+        kt_buffer_format(out, " (%s allowed)",
+                         kt_figure_amount(outcome->curve_tolerance, outcome->curve_unit).text);
+    }
+    write_place(out, peak, "curve");
+}
+
+static void write_errors(kt_buffer *out, const kt_entry *entry) {
+    const kt_outcome *outcome = &entry->outcome;
+    const keytrim_summary *summary = &outcome->summary;
+    const bool gltf = kt_is_gltf(outcome);
+    if (gltf && outcome->before.keys) {
+        kt_buffer_format(out, LABEL "%s\n", "Model size", kt_figure_length(summary->size).text);
+    }
+    if (gltf && summary->tolerance > 0) {
+        write_length(out, "Tolerance", summary->tolerance, summary->size);
+        kt_write_line_end(out);
+    } else if (!summary->comparison && !summary->lossy) {
+        kt_buffer_format(out, LABEL "%s\n", "Tolerance", "none: lossless");
+    }
+    if (gltf && summary->measured) {
+        write_world_errors(out, entry);
+    }
+    if (summary->curve.error > 0 || (!gltf && (summary->lossy || summary->comparison))) {
+        write_curve_error(out, outcome);
+    }
+}
+
+static void write_unmatched(kt_buffer *out, const kt_outcome *outcome) {
+    for (size_t i = 0; i < outcome->unmatched_count; i++) {
+        kt_buffer_format(out, LABEL, i ? "" : "Unmatched");
+        kt_buffer_printable(out, outcome->unmatched[i]);
+        kt_write_line_end(out);
+    }
+}
+
+static void write_comparison_verdict(kt_buffer *out, const kt_outcome *outcome) {
+    if (outcome->summary.tolerance <= 0 && outcome->curve_tolerance <= 0) {
+        return;
+    }
+    if (outcome->summary.within_tolerance) {
+        kt_buffer_text(out, "\nThe files agree within the tolerance.\n");
+    } else if (outcome->unmatched_count) {
+        kt_buffer_text(out, "\nThe files differ: not everything could be matched.\n");
+    } else {
+        kt_buffer_text(out, "\nThe files differ by more than the tolerance.\n");
+    }
+}
+
+static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
+    const bool changed = entry->fate == KT_FATE_CHANGED;
+    if (entry->fate == KT_FATE_COMPARED) {
+        write_comparison_verdict(out, &entry->outcome);
+    } else if (!changed) {
+        kt_buffer_format(out, "\n%s%s\n",
+                         entry->outcome.before.keys ? "There is nothing to trim."
+                                                    : "There is no animation to trim.",
+                         entry->output ? "" : " Nothing was written.");
+    } else if (mode != KEYTRIM_MODE_WRITE) {
+        kt_buffer_format(out, "\n%s Nothing was written.\n%s",
+                         mode == KEYTRIM_MODE_CHECK ? "This file would change."
+                                                    : "This was a simulation.",
+                         how_to_write);
+    }
+}
+
+static void write_title(kt_buffer *out, const kt_entry *entry) {
+    kt_buffer_printable(out, entry->input);
+    if (entry->output && entry->fate != KT_FATE_COMPARED &&
+        strcmp(entry->input, entry->output) == 0) {
+        kt_buffer_text(out, ", trimmed in place");
+    } else if (entry->output) {
+        kt_buffer_text(out, entry->fate == KT_FATE_COMPARED ? " compared with " : " -> ");
+        kt_buffer_printable(out, entry->output);
+    }
+    kt_buffer_text(out, "\n\n");
+}
+
+static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
+                       const kt_totals *totals) {
+    const keytrim_weight *before = &entry->outcome.before;
+    const keytrim_weight *after = &entry->outcome.after;
+    write_title(out, entry);
+    write_weight_heading(out, entry->fate == KT_FATE_COMPARED);
+    write_weight(out, "Keys", before->keys, after->keys, false);
+    if (before->tracks != after->tracks) {
+        write_weight(out, totals->unity_files ? "Curves" : "Tracks", before->tracks, after->tracks,
+                     false);
+    }
+    write_storage(out, totals);
+    write_weight(out, "File bytes", before->file_bytes, after->file_bytes, false);
+    kt_write_line_end(out);
+    write_errors(out, entry);
+    write_unmatched(out, &entry->outcome);
+    write_verdict(out, mode, entry);
+}
+
+/* ---- Several files */
+
+static size_t name_columns(const keytrim_report *report) {
+    const size_t width = report->options.width;
+    const size_t room = width > TABLE_FIGURE_COLUMNS + LEAST_NAME_COLUMNS
+                            ? width - TABLE_FIGURE_COLUMNS
+                            : LEAST_NAME_COLUMNS;
+    size_t widest = strlen("Total");
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        const size_t columns = report->entries[i] ? kt_name_columns(report->entries[i]->input) : 0;
+        widest = columns > widest && columns <= room ? columns : widest;
+    }
+    return widest;
+}
+
+static void write_row_figures(kt_buffer *out, const keytrim_weight *before,
+                              const keytrim_weight *after) {
+    kt_buffer_format(
+        out, TABLE_FIGURES, kt_figure_count(before->keys).text, kt_figure_count(after->keys).text,
+        kt_figure_change(before->keys, after->keys).text, kt_figure_bytes(before->file_bytes).text,
+        kt_figure_bytes(after->file_bytes).text,
+        kt_figure_change(before->file_bytes, after->file_bytes).text);
+}
+
+static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
+    const kt_outcome *outcome = &entry->outcome;
+    if (entry->fate == KT_FATE_UNCHANGED) {
+        return (kt_figure){"unchanged"};
+    }
+    if (mode == KEYTRIM_MODE_CHECK) {
+        return (kt_figure){"would change"};
+    }
+    if (!outcome->summary.lossy && !outcome->summary.comparison) {
+        return (kt_figure){"lossless"};
+    }
+    return kt_is_gltf(outcome) && outcome->summary.measured
+               ? kt_figure_length(outcome->summary.world.error)
+               : kt_figure_amount(outcome->summary.curve.error, outcome->curve_unit);
+}
+
+static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry, size_t columns) {
+    kt_write_first_cell(out, 0, entry->input, columns);
+    if (entry->cause) {
+        kt_buffer_text(out, entry->fate == KT_FATE_SKIPPED ? "  skipped: " : "  failed: ");
+        kt_buffer_printable(out, entry->cause);
+    } else {
+        write_row_figures(out, &entry->outcome.before, &entry->outcome.after);
+        kt_buffer_text(out, row_remark(mode, entry).text);
+    }
+    kt_write_line_end(out);
+    write_unmatched(out, &entry->outcome);
+}
+
+static void write_tally(kt_buffer *out, keytrim_mode mode, const kt_totals *totals) {
+    const char *const words[KT_FATE_COUNT] = {mode == KEYTRIM_MODE_WRITE ? "trimmed"
+                                                                         : "would change",
+                                              "unchanged", "compared", "skipped", "failed"};
+    kt_buffer_text(out, kt_figure_plural(totals->files, "file").text);
+    const char *joint = ":";
+    for (size_t fate = 0; fate < KT_FATE_COUNT; fate++) {
+        if (totals->fates[fate]) {
+            kt_buffer_format(out, "%s %s %s", joint, kt_figure_count(totals->fates[fate]).text,
+                             words[fate]);
+            joint = ",";
+        }
+    }
+    kt_buffer_text(out, ".\n");
+    if (mode == KEYTRIM_MODE_SIMULATE || mode == KEYTRIM_MODE_CHECK) {
+        kt_buffer_format(out, "%sNothing was written.\n%s",
+                         mode == KEYTRIM_MODE_SIMULATE ? "This was a simulation. " : "",
+                         totals->fates[KT_FATE_CHANGED] ? how_to_write : "");
+    }
+}
+
+static void write_table(kt_buffer *out, const keytrim_report *report, const kt_totals *totals) {
+    const keytrim_mode mode = report->options.mode;
+    const size_t columns = name_columns(report);
+    kt_write_first_cell(out, 0, "File", columns);
+    kt_buffer_format(out, TABLE_FIGURES "%s\n", "Keys", "after", "", "Size", "after", "",
+                     "Largest error");
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        if (report->entries[i]) {
+            write_row(out, mode, report->entries[i], columns);
+        }
+    }
+    kt_write_line_end(out);
+    kt_write_first_cell(out, 0, "Total", columns);
+    write_row_figures(out, &totals->before, &totals->after);
+    kt_write_line_end(out);
+    if (totals->gltf_files) {
+        kt_write_line_end(out);
+        write_weight_heading(out, mode == KEYTRIM_MODE_COMPARE);
+        write_storage(out, totals);
+    }
+    kt_write_line_end(out);
+    write_tally(out, mode, totals);
+}
+
+void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
+    const kt_entry *only = report->options.file_count == 1 ? report->entries[0] : NULL;
+    const kt_totals totals = kt_report_totals(report);
+    if (!totals.files) {
+        kt_buffer_text(out, "There are no files to report on.\n");
+    } else if (!only || only->fate == KT_FATE_SKIPPED) {
+        write_table(out, report, &totals);
+    } else if (only->fate != KT_FATE_FAILED) {
+        write_file(out, report->options.mode, only, &totals);
+    }
+}

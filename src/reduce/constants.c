@@ -30,7 +30,7 @@ static uint32_t keys_needed(const kt_rig *rig, keytrim_constants mode, const kt_
         return track->count;
     }
     const float *rest = mode == KEYTRIM_CONSTANTS_DROP ? kt_rest_value(rig, track) : NULL;
-    if (rest && kt_lossless_holds(track, rest)) {
+    if (rest && !track->pinned_count && kt_lossless_holds(track, rest)) {
         return 0;
     }
     return track->interpolation == KT_CUBIC ? track->count : 1;

@@ -1,0 +1,77 @@
+#include "api/call.h"
+
+#include "api/options.h"
+
+bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result **result,
+                   keytrim_error *error) {
+    *call = (kt_call){.caller_result = result, .caller_error = error};
+    if (!result) {
+        return kt_fail(&call->error, KEYTRIM_ERROR_ARGUMENT, "result: is NULL");
+    }
+    if (!kt_options_read(&call->options, options, &call->error)) {
+        return false;
+    }
+    kt_arena arena = kt_arena_make(&call->options.allocator);
+    call->result = kt_alloc_zeroed(&arena, 1, sizeof *call->result);
+    if (!call->result) {
+        return kt_fail_memory(&call->error);
+    }
+    call->result->arena = arena;
+    call->job = (kt_job){.arena = &call->result->arena,
+                         .error = &call->error,
+                         .threads = call->options.threads,
+                         .progress = call->options.progress,
+                         .user = call->options.user,
+                         .progress_span = 1};
+    return kt_rules_start(&call->job, &call->options, &call->result->rules) &&
+           kt_job_progress(&call->job, 0);
+}
+
+keytrim_status kt_call_end(kt_call *call, bool succeeded) {
+    call->job.progress_start = 1;
+    if (succeeded && kt_job_progress(&call->job, 0)) {
+        kt_outcome *outcome = &call->result->outcome;
+        outcome->summary.before = &outcome->before;
+        outcome->summary.after = &outcome->after;
+        outcome->warnings = call->job.warnings;
+        outcome->warning_count = call->job.warning_count;
+        call->result->rules.options = NULL;
+        call->error = (keytrim_error){.status = KEYTRIM_OK};
+    } else {
+        keytrim_result_free(call->result);
+        call->result = NULL;
+    }
+    if (call->caller_result) {
+        *call->caller_result = call->result;
+    }
+    if (call->caller_error) {
+        *call->caller_error = call->error;
+    }
+    return call->error.status;
+}
+
+kt_job kt_step(const kt_job *job, kt_arena *arena, double start, double end) {
+    return (kt_job){.arena = arena,
+                    .error = job->error,
+                    .threads = job->threads,
+                    .progress = job->progress,
+                    .user = job->user,
+                    .progress_start = job->progress_start + start * job->progress_span,
+                    .progress_span = (end - start) * job->progress_span};
+}
+
+bool kt_step_pass_warnings(kt_job *job, const kt_job *step, const char *prefix) {
+    for (size_t i = 0; i < step->warning_count; i++) {
+        if (!kt_job_warn(job, "%s%s", prefix, step->warnings[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *kt_source_prefix(keytrim_source source) {
+    static const char *const prefixes[] = {[KEYTRIM_SOURCE_INPUT] = "the first file: ",
+                                           [KEYTRIM_SOURCE_OTHER] = "the second file: ",
+                                           [KEYTRIM_SOURCE_RIG] = "the rig: "};
+    return prefixes[source];
+}

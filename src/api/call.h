@@ -1,0 +1,43 @@
+/* The frame around each public function that returns a keytrim_result. */
+#ifndef KT_API_CALL_H
+#define KT_API_CALL_H
+
+#include "api/result.h"
+
+/* Points into itself, so it stays where kt_call_begin filled it. */
+typedef struct kt_call {
+    keytrim_options options; /* complete and valid */
+    kt_job job;              /* its arena is the result's */
+    keytrim_result *result;
+    keytrim_error error;
+    keytrim_result **caller_result;
+    keytrim_error *caller_error;
+} kt_call;
+
+/* Reads the options, and makes an empty result with its rules started. Whether or not it succeeds,
+ * kt_call_end must follow. */
+bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result **result,
+                   keytrim_error *error);
+
+/* Hands the caller the result, or else frees it and hands over the error. */
+keytrim_status kt_call_end(kt_call *call, bool succeeded);
+
+/* A job for the share of `job` from `start` to `end`, with its own warnings and another arena. */
+kt_job kt_step(const kt_job *job, kt_arena *arena, double start, double end);
+
+/* Copies a step's warnings to `job`, each after `prefix`. */
+bool kt_step_pass_warnings(kt_job *job, const kt_job *step, const char *prefix);
+
+/* What messages about one of several inputs begin with, such as "the rig: ". */
+const char *kt_source_prefix(keytrim_source source);
+
+/* Says in the message which input caused a failure. Returns false. */
+static inline bool kt_blame(keytrim_error *error, keytrim_source source) {
+    if (error->status != KEYTRIM_ERROR_MEMORY && error->status != KEYTRIM_ERROR_CANCELLED) {
+        const keytrim_error cause = *error;
+        kt_error_set(error, cause.status, "%s%s", kt_source_prefix(source), cause.message);
+    }
+    return false;
+}
+
+#endif

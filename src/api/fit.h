@@ -1,0 +1,36 @@
+/* Searching for the smallest tolerance at which an animation fits a number of bytes.
+ *
+ *     for (kt_fit fit = kt_fit_start(size, limit); !fit.done;) {
+ *         kt_fit_record(&fit, bytes_at(fit.tolerance));
+ *     }
+ *
+ * Each trial that fits has a smaller tolerance than those before it, so the last is the answer. The
+ * first trial is lossless, and if none fits, the last is at the whole size. The others are round
+ * numbers about 5% apart, so that giving the answer as a tolerance writes the same file. */
+#ifndef KT_API_FIT_H
+#define KT_API_FIT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { KT_FIT_MOST_TRIALS = 16 };
+
+typedef struct kt_fit {
+    double tolerance; /* metres: what to try next */
+    bool done;
+    int trials; /* so far */
+
+    uint64_t limit;
+    int step;    /* of `tolerance`, in the series of round numbers */
+    int failing; /* the largest step that does not fit */
+    int fitting; /* the smallest that does, or one past the last */
+    int last_step;
+    double last_excess;
+} kt_fit;
+
+/* `size` is the model's, in metres. */
+kt_fit kt_fit_start(double size, uint64_t limit);
+
+void kt_fit_record(kt_fit *fit, uint64_t bytes);
+
+#endif

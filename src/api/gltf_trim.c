@@ -1,0 +1,173 @@
+#include <inttypes.h>
+
+#include "api/call.h"
+#include "api/fit.h"
+#include "api/gltf.h"
+#include "api/gltf_scene.h"
+#include "api/options.h"
+#include "api/steer.h"
+#include "api/trim.h"
+
+/* One reduction of the file, written out. */
+typedef struct attempt {
+    double tolerance;
+    kt_version version;
+    kt_gltf_output output;
+    kt_job reducing; /* these two hold the warnings */
+    kt_job writing;
+    kt_arena keys;  /* owns the version */
+    kt_arena bytes; /* owns the output */
+} attempt;
+
+typedef struct trim {
+    const keytrim_options *options;
+    kt_arena arena; /* owns the content and the scene */
+    kt_gltf_content content;
+    kt_scene scene;
+    attempt best;
+    attempt trial;
+} trim;
+
+static void discard(attempt *made) {
+    kt_arena_clear(&made->keys);
+    kt_arena_clear(&made->bytes);
+}
+
+static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_rules *rules) {
+    const kt_gltf_source source = {.data = data, .size = size, .role = KEYTRIM_SOURCE_INPUT};
+    kt_job reading = kt_step(job, &self->arena, 0, 0.03);
+    if (!kt_read_scene(&reading, self->options, source, &self->content, &self->scene)) {
+        return false;
+    }
+    kt_job steering = kt_step(job, &self->arena, 0.03, 0.03);
+    return kt_borrow_rig(&steering, self->options, &self->scene, NULL) &&
+           kt_steer_rig(&steering, rules, &self->scene) &&
+           kt_steer_clips(&steering, rules, &self->scene) && kt_rules_check(job, rules) &&
+           kt_step_pass_warnings(job, &reading, "") && kt_step_pass_warnings(job, &steering, "");
+}
+
+/* Replaces `made` by the file at a tolerance in metres. */
+static bool make_attempt(const kt_job *job, const trim *self, double tolerance, attempt *made) {
+    const keytrim_options *options = self->options;
+    const kt_scene *scene = &self->scene;
+    kt_goal goal = kt_goal_of(options, tolerance);
+    goal.quantize = options->quantize || (options->meshopt && kt_moves_points(scene, tolerance));
+    goal.dedup = options->dedup;
+    goal.prices = kt_gltf_prices(options->meshopt || self->content.compressed);
+    const kt_gltf_write_options writing = {.meshopt = options->meshopt,
+                                           .dedup = options->dedup,
+                                           .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
+                                           .exact_gzip = options->exact_gzip,
+                                           .name_buffer = options->name_buffer,
+                                           .user = options->user,
+                                           .input_folder = options->input_folder};
+    discard(made);
+    *made = (attempt){.tolerance = tolerance,
+                      .reducing = kt_step(job, &made->keys, 0, 0.95),
+                      .writing = kt_step(job, &made->bytes, 0.95, 1),
+                      .keys = kt_job_scratch(job),
+                      .bytes = kt_job_scratch(job)};
+    return kt_version_start(&made->reducing, scene, &made->version) &&
+           kt_reduce(&made->reducing, &scene->rig, scene->clips, scene->clip_count, &goal,
+                     made->version.clips, made->version.measurements) &&
+           kt_gltf_write(&made->writing, &self->content, made->version.clips, &writing,
+                         &made->output);
+}
+
+static bool fit_size(const kt_job *job, trim *self) {
+    const uint64_t limit = self->options->max_size;
+    uint64_t floor = UINT64_MAX;
+    double done = 0;
+    for (kt_fit fit = kt_fit_start(self->scene.rig.size, limit); !fit.done;) {
+        /* The number of trials is not known, so each stands for a part of what is left. */
+        const kt_job step = kt_step(job, job->arena, done, done + (1 - done) / 5);
+        done += (1 - done) / 5;
+        if (!make_attempt(&step, self, fit.tolerance, &self->trial)) {
+            return false;
+        }
+        const uint64_t bytes = self->trial.output.after.bytes;
+        if (bytes <= limit) {
+            const attempt worse = self->best;
+            self->best = self->trial;
+            self->trial = worse;
+        }
+        floor = bytes < floor ? bytes : floor;
+        kt_fit_record(&fit, bytes);
+    }
+    return floor <= limit ||
+           kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
+                   "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
+                   " bytes, with a tolerance of up to the model's whole size",
+                   limit, floor);
+}
+
+/* Leaves the file to hand out in `best`, and the tolerance that it is held to in `*tolerance`. */
+static bool choose(const kt_job *job, trim *self, double *tolerance) {
+    const keytrim_options *options = self->options;
+    const kt_job first = kt_step(job, job->arena, 0, 0.97);
+    const double asked =
+        kt_metres(options->max_error, options->max_error_share, self->scene.rig.size);
+    if (!(options->max_size ? fit_size(&first, self)
+                            : make_attempt(&first, self, asked, &self->best))) {
+        return false;
+    }
+    *tolerance = self->best.tolerance;
+    if (self->best.output.changed ||
+        !(kt_moves_points(&self->scene, *tolerance) || kt_has_curve_tolerance(&self->scene))) {
+        return true;
+    }
+    /* The lossy result was no smaller than the input, but a lossless one still may be. */
+    const kt_job second = kt_step(job, job->arena, 0.97, 1);
+    kt_clear_tolerances(&self->scene);
+    return make_attempt(&second, self, 0, &self->best);
+}
+
+static bool warn_of_idle_curve_rules(kt_job *job, const trim *self) {
+    const keytrim_options *options = self->options;
+    const bool only_tolerance = options->curve_rule_count && !options->joint_rule_count &&
+                                !options->max_size && options->max_error == 0 &&
+                                options->max_error_share == 0;
+    return !only_tolerance || !self->scene.clip_count || kt_has_curve_tolerance(&self->scene) ||
+           kt_job_warn(job, "--curve-tolerance covers nothing here: in glTF it bounds pointer "
+                            "channels, in %% or abs, and --tolerance bounds nodes");
+}
+
+static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
+    attempt *best = &self->best;
+    const kt_gltf_output *output = &best->output;
+    kt_outcome *outcome = &result->outcome;
+    kt_arena_adopt(job->arena, &best->bytes);
+    result->data = output->data;
+    result->size = output->size;
+    result->buffers = output->buffers;
+    result->buffer_count = output->buffer_count;
+    outcome->before = output->before;
+    outcome->after = output->after;
+    outcome->summary.changed = output->changed;
+    outcome->summary.gzip_estimated = output->gzip_estimated;
+    for (size_t c = 0; !output->changed && c < self->scene.clip_count; c++) {
+        best->version.clips[c] = self->scene.clips[c];
+        best->version.measurements[c] = (kt_measurement){0};
+    }
+    return kt_step_pass_warnings(job, &best->reducing, "") &&
+           kt_step_pass_warnings(job, &best->writing, "") &&
+           kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
+}
+
+bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_options *options,
+                  keytrim_result *result) {
+    trim self = {.options = options, .arena = kt_job_scratch(job)};
+    const double reduced = options->detail ? 0.8 : 1;
+    const kt_job choosing = kt_step(job, job->arena, 0.03, reduced);
+    kt_job describing = kt_step(job, job->arena, reduced, 1);
+    const bool trimmed = prepare(job, &self, data, size, &result->rules) &&
+                         warn_of_idle_curve_rules(job, &self) &&
+                         choose(&choosing, &self, &result->outcome.summary.tolerance) &&
+                         hand_over(job, &self, result) &&
+                         kt_describe_trim(&describing, options, &self.scene, &self.best.version,
+                                          self.best.tolerance, &result->outcome);
+    discard(&self.best);
+    discard(&self.trial);
+    kt_arena_clear(&self.arena);
+    return trimmed;
+}

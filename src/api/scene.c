@@ -1,0 +1,65 @@
+#include "api/scene.h"
+
+#include <math.h>
+
+kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count) {
+    kt_clip *copies = kt_copy(job->arena, clips, count, sizeof *clips);
+    for (size_t c = 0; copies && c < count; c++) {
+        copies[c].tracks =
+            kt_copy(job->arena, clips[c].tracks, clips[c].track_count, sizeof(kt_track));
+        copies = copies[c].tracks ? copies : NULL;
+    }
+    if (!copies) {
+        (void)kt_fail_memory(job->error);
+    }
+    return copies;
+}
+
+uint64_t kt_clip_key_count(const kt_clip *clip) {
+    uint64_t keys = 0;
+    for (size_t t = 0; t < clip->track_count; t++) {
+        keys += clip->tracks[t].count;
+    }
+    return keys;
+}
+
+bool kt_scene_has_node_tracks(const kt_scene *scene) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            if (scene->clips[c].tracks[t].node != KT_NO_NODE) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool *kt_scene_animated_nodes(kt_job *job, const kt_scene *scene) {
+    bool *animated = kt_alloc_zeroed(job->arena, scene->rig.node_count, sizeof *animated);
+    if (!animated) {
+        (void)kt_fail_memory(job->error);
+        return NULL;
+    }
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            const uint32_t node = scene->clips[c].tracks[t].node;
+            if (node != KT_NO_NODE) {
+                animated[node] = true;
+            }
+        }
+    }
+    return animated;
+}
+
+bool kt_track_varies(const kt_track *track) {
+    for (uint32_t key = 1; track->values && key < track->count; key++) {
+        const float *first = kt_key_value(track, 0);
+        const float *value = kt_key_value(track, key);
+        for (uint32_t c = 0; c < track->width; c++) {
+            if (fabsf(value[c] - first[c]) > 1e-5F * fmaxf(1, fabsf(first[c]))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}

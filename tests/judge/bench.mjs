@@ -7,24 +7,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Asset } from './gltf/asset.mjs';
+import { RACES } from './gltf/races.mjs';
 import { judge } from './gltf/verdict.mjs';
-
-// Each race gives keytrim the liberties that its rival takes. No rival holds planted joints.
-const RACES = {
-  lossless: { flags: ['--minimize', 'keys'], figure: 'keys' },
-  keys: { flags: ['--minimize', 'keys'], rival: 'fewestKeys', figure: 'keys' },
-  plain: {
-    flags: ['--quantize', '--dedup', '--constants', 'one'],
-    rival: 'plain',
-    figure: 'bytes',
-  },
-  meshopt: {
-    flags: ['--meshopt', '--dedup', '--constants', 'drop'],
-    rival: 'meshopt',
-    figure: 'gzip',
-    dropRest: true,
-  },
-};
 
 const {
   values,

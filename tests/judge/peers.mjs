@@ -3,14 +3,10 @@
 // Tunes each peer for each model: the smallest output, over its settings, that stays within a tolerance.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { Logger, NodeIO, PropertyType } from '@gltf-transform/core';
-import { ALL_EXTENSIONS } from '@gltf-transform/extensions';
-import { dedup, resample } from '@gltf-transform/functions';
-import { pack } from 'gltfpack';
-import { MeshoptDecoder, MeshoptEncoder } from 'meshoptimizer';
-import { Asset, packGlb } from './gltf/asset.mjs';
+import { Asset } from './gltf/asset.mjs';
 import { readClips } from './gltf/clip.mjs';
 import { compareMotion } from './gltf/motion.mjs';
+import { clipsOf, gltfpack, rigOf, transform } from './gltf/rivals.mjs';
 import { Scene } from './gltf/scene.mjs';
 import { weigh } from './gltf/weight.mjs';
 
@@ -20,64 +16,6 @@ const RATES = [0, 10, 15, 20, 24, 25, 30, 60];
 const THRESHOLDS = Array.from({ length: 21 }, (_, i) =>
   Number((10 ** (-1 - i / 3)).toPrecision(2)),
 );
-const io = new NodeIO()
-  .setLogger(new Logger(Logger.Verbosity.SILENT))
-  .registerExtensions(ALL_EXTENSIONS)
-  .registerDependencies({ 'meshopt.decoder': MeshoptDecoder, 'meshopt.encoder': MeshoptEncoder });
-
-/** The model without what animation does not touch, its nodes and clips named by their index. */
-function rigOf(asset) {
-  const { images, textures, materials, samplers, skins, ...json } = structuredClone(asset.json);
-  const morphing = new Set(
-    json.animations.flatMap(({ channels }) =>
-      channels.filter(({ target }) => target.path === 'weights').map(({ target }) => target.node),
-    ),
-  );
-  const meshes = [];
-  json.nodes.forEach((node, i) => {
-    Object.assign(node, {
-      name: `${i}`,
-      skin: undefined,
-      mesh: morphing.has(i) ? meshes.push(json.meshes[node.mesh]) - 1 : undefined,
-    });
-  });
-  for (const { primitives } of meshes)
-    for (const primitive of primitives) delete primitive.material;
-  json.animations.forEach((animation, i) => (animation.name = `${i}`));
-  return packGlb({ ...json, meshes }, asset.chunk);
-}
-
-/** A peer's clips, aimed back at the original's nodes. gltfpack moves a mesh to an unnamed child. */
-function clipsOf(output, count) {
-  const { nodes } = output.json;
-  const original = (i) =>
-    Number(nodes[i].name ?? nodes.find(({ children }) => children?.includes(i)).name);
-  const clips = readClips(output);
-  for (const { tracks } of clips)
-    for (const track of tracks) if (track.node !== undefined) track.node = original(track.node);
-  return Array.from(
-    { length: count },
-    (_, i) => clips.find(({ name }) => name === `${i}`) ?? { tracks: [] },
-  );
-}
-
-async function gltfpack(bytes, flags) {
-  let output;
-  await pack(`-i in.glb -o out.glb -kn ${flags}`.trim().split(' '), {
-    read: () => bytes,
-    write: (_, data) => (output = data.slice()),
-  });
-  return new Asset(output);
-}
-
-async function transform(bytes, tolerance) {
-  const document = await io.readBinary(bytes);
-  await document.transform(
-    resample({ tolerance }),
-    dedup({ propertyTypes: [PropertyType.ACCESSOR] }),
-  );
-  return new Asset(await io.writeBinary(document));
-}
 
 /** The fewest bits in [low, high] that `fits` accepts, given that it accepts `high`. */
 async function fewestBits(low, high, fits) {

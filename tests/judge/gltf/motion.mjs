@@ -108,7 +108,7 @@ function surfaceError(surface, before, after, nodeGaps, floor) {
 }
 
 /** The largest error of a node's origin at a time around which the original holds it within `still`. */
-function plantedError(times, places, errors, still) {
+export function plantedError(times, places, errors, still) {
   let worst = 0;
   times.forEach((time, s) => {
     if (

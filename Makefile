@@ -23,7 +23,7 @@ test:
 	scripts/test sanitize
 
 lint:
-	@scripts/need $(TEST_PACKAGES) clang-format clang-tidy shellcheck
+	@scripts/need $(TEST_PACKAGES) clang-format clang-tidy shellcheck flake8 mypy
 	scripts/lint
 
 # make fuzz [FUZZ_SECONDS=60] [FUZZ_TARGETS="gltf unity"]

@@ -9,6 +9,10 @@
 /* Scales, then rotates, then translates. The rotation need not be unit length. */
 kt_matrix kt_matrix_compose(const float *translation, const float *rotation, const float *scale);
 
+/* The reverse, for a matrix without shear. A mirror goes into the scale of x. */
+void kt_matrix_decompose(const kt_matrix *matrix, float *translation, float *rotation,
+                         float *scale);
+
 /* `b`, then `a`. */
 kt_matrix kt_matrix_multiply(const kt_matrix *a, const kt_matrix *b);
 

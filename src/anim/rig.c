@@ -66,7 +66,7 @@ static void mark_moving(const kt_rig *rig, const kt_hierarchy *hierarchy, const 
                         size_t clip_count, bool *moves) {
     for (const kt_clip *clip = clips; clip != clips + clip_count; clip++) {
         for (size_t t = 0; t < clip->track_count; t++) {
-            if (clip->tracks[t].node < rig->node_count) {
+            if (clip->tracks[t].count && clip->tracks[t].node < rig->node_count) {
                 moves[clip->tracks[t].node] = true;
             }
         }

@@ -246,7 +246,7 @@ typedef struct keytrim_summary {
     bool lossy;            /* whether a tolerance was spent */
     bool measured;         /* whether `world` was measured; a lossless run needs no posing */
     bool gzip_estimated;   /* `gzip_bytes` come from a sample: see `exact_gzip` */
-    bool within_tolerance; /* comparisons: no tolerance was passed, and nothing is unmatched */
+    bool within_tolerance; /* comparisons: no tolerance is passed, no animation unmatched */
     const keytrim_weight *before;
     const keytrim_weight *after;
     double size;          /* metres: the longest side of the box around what is animated */
@@ -360,6 +360,87 @@ KEYTRIM_API keytrim_status keytrim_report_render(keytrim_report *report,
 KEYTRIM_API void keytrim_report_free(keytrim_report *report);
 
 /* ---- Arrays to arrays: tracks and rigs */
+
+#define KEYTRIM_NO_NODE UINT32_MAX
+
+typedef enum keytrim_path {
+    KEYTRIM_PATH_TRANSLATION = 0, /* x, y, z */
+    KEYTRIM_PATH_ROTATION = 1,    /* a quaternion: x, y, z, w */
+    KEYTRIM_PATH_SCALE = 2,       /* x, y, z */
+    KEYTRIM_PATH_PROPERTY = 3     /* `width` numbers that pose nothing: a colour, morph weights */
+} keytrim_path;
+
+/* As in glTF. */
+typedef enum keytrim_interpolation {
+    KEYTRIM_INTERPOLATION_LINEAR = 0, /* rotations are slerped along the shorter arc */
+    KEYTRIM_INTERPOLATION_STEP = 1,
+    KEYTRIM_INTERPOLATION_CUBIC = 2 /* a key is three values: in-tangent, value, out-tangent */
+} keytrim_interpolation;
+
+/* Zero it, then set `struct_size`. Here and in a rig, a stride is the number of bytes from one item
+ * to the next, or 0 for a packed array, and every number must be finite. */
+typedef struct keytrim_track {
+    size_t struct_size;
+    const char *name; /* of a property, for `curve_rules` and messages; may be NULL */
+    uint32_t node;    /* of the rig; a property has none, and ignores it */
+    keytrim_path path;
+    keytrim_interpolation interpolation;
+    uint32_t width;     /* of a property, 1 to 65,536; other paths ignore it */
+    size_t key_count;   /* at least 1 */
+    const float *times; /* strictly increasing */
+    size_t time_stride;
+    const float *values;
+    size_t value_stride; /* from key to key */
+} keytrim_track;
+
+/* Nodes in their rest pose, and the points that they carry. Zero it, then set `struct_size`. */
+typedef struct keytrim_rig {
+    size_t struct_size;
+    size_t node_count;
+    const char *const *names; /* packed, for `joint_rules` and the summary; may be NULL */
+    const uint32_t *parents;  /* KEYTRIM_NO_NODE for a root; in any order, without cycles */
+    size_t parent_stride;
+    const float *translations; /* each of these three may be NULL, which changes nothing */
+    size_t translation_stride;
+    const float *rotations;
+    size_t rotation_stride;
+    const float *scales;
+    size_t scale_stride;
+    /* Places that must stay within the tolerance, such as vertices. Without any, the shell points
+     * lie a fifth of the size from each node. */
+    size_t point_count;
+    const float *points; /* x, y, z, in the space of the point's node */
+    size_t point_stride;
+    const uint32_t *point_nodes;
+    size_t point_node_stride;
+} keytrim_rig;
+
+/* The keys that stay, in packed arrays. They keep their interpolation, and are at times of the
+ * input, but under a tolerance their values may be refitted: see `keep_values`. */
+typedef struct keytrim_trimmed_track {
+    size_t key_count; /* 0 only under KEYTRIM_CONSTANTS_DROP */
+    const float *times;
+    const float *values;
+} keytrim_trimmed_track;
+
+/* Trims one track on its own, so that no component strays more than `max_error`; 0 is lossless. A
+ * step track is always trimmed without loss. The summary's `curve` is the error that was measured.
+ * `options` may be NULL, and may set no other tolerance. */
+KEYTRIM_API keytrim_status keytrim_trim_track(const keytrim_track *track, double max_error,
+                                              const keytrim_options *options,
+                                              keytrim_result **result, keytrim_error *error);
+
+/* Trims the tracks of one clip together, to the fewest keys within the tolerances of `options`,
+ * which may be NULL. All tracks have the same `struct_size`. The result has a summary with the
+ * errors that were measured, one clip and warnings, but no data. It does not refer to the input,
+ * and the caller frees it. */
+KEYTRIM_API keytrim_status keytrim_trim_rig(const keytrim_rig *rig, const keytrim_track *tracks,
+                                            size_t track_count, const keytrim_options *options,
+                                            keytrim_result **result, keytrim_error *error);
+
+/* What became of track `index` of those two calls. NULL for an index past the last. */
+KEYTRIM_API const keytrim_trimmed_track *keytrim_result_track(const keytrim_result *result,
+                                                              size_t index);
 
 /* ---- Arrays to arrays: Hermite and reference curves */
 

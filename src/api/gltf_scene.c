@@ -1,7 +1,5 @@
 #include "api/gltf_scene.h"
 
-#include <string.h>
-
 #include "api/call.h"
 #include "api/match_nodes.h"
 
@@ -88,13 +86,6 @@ static bool join_rigs(kt_job *job, const kt_rig *own, uint32_t *places, kt_rig *
     return true;
 }
 
-static bool same_rest(const kt_node *a, const kt_node *b, kt_path path) {
-    const size_t width = kt_node_width(a, path);
-    return width == kt_node_width(b, path) &&
-           (!width ||
-            memcmp(kt_node_value(a, path), kt_node_value(b, path), width * sizeof(float)) == 0);
-}
-
 /* A track may be dropped only where the file and the rig agree on the rest pose; a pin keeps it. */
 static void move_tracks(kt_clip *clip, const kt_rig *own, const uint32_t *places,
                         const kt_rig *joined) {
@@ -106,7 +97,7 @@ static void move_tracks(kt_clip *clip, const kt_rig *own, const uint32_t *places
         }
         const kt_node *node = &own->nodes[track->node];
         track->node = places[track->node];
-        if (track->count && !same_rest(node, &joined->nodes[track->node], track->path)) {
+        if (track->count && !kt_same_node_value(node, &joined->nodes[track->node], track->path)) {
             track->pinned = first_key;
             track->pinned_count = 1;
         }

@@ -22,6 +22,10 @@ const keytrim_buffer *keytrim_result_buffer(const keytrim_result *result, size_t
     return index < result->buffer_count ? &result->buffers[index] : NULL;
 }
 
+const keytrim_trimmed_track *keytrim_result_track(const keytrim_result *result, size_t index) {
+    return index < result->track_count ? &result->tracks[index] : NULL;
+}
+
 const keytrim_clip_summary *keytrim_result_clip(const keytrim_result *result, size_t index) {
     return index < result->outcome.clip_count ? &result->outcome.clips[index] : NULL;
 }

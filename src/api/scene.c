@@ -2,6 +2,15 @@
 
 #include <math.h>
 
+bool kt_same_node_value(const kt_node *a, const kt_node *b, kt_path path) {
+    const uint32_t width = kt_node_width(a, path);
+    bool same = width == kt_node_width(b, path);
+    for (uint32_t c = 0; same && c < width; c++) {
+        same = kt_node_value(a, path)[c] == kt_node_value(b, path)[c];
+    }
+    return same;
+}
+
 kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count) {
     kt_clip *copies = kt_copy(job->arena, clips, count, sizeof *clips);
     for (size_t c = 0; copies && c < count; c++) {
@@ -42,9 +51,9 @@ bool *kt_scene_animated_nodes(kt_job *job, const kt_scene *scene) {
     }
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (size_t t = 0; t < scene->clips[c].track_count; t++) {
-            const uint32_t node = scene->clips[c].tracks[t].node;
-            if (node != KT_NO_NODE) {
-                animated[node] = true;
+            const kt_track *track = &scene->clips[c].tracks[t];
+            if (track->node != KT_NO_NODE && track->count) {
+                animated[track->node] = true;
             }
         }
     }
@@ -52,7 +61,7 @@ bool *kt_scene_animated_nodes(kt_job *job, const kt_scene *scene) {
 }
 
 bool kt_track_varies(const kt_track *track) {
-    for (uint32_t key = 1; track->values && key < track->count; key++) {
+    for (uint32_t key = 1; key < track->count; key++) {
         const float *first = kt_key_value(track, 0);
         const float *value = kt_key_value(track, key);
         for (uint32_t c = 0; c < track->width; c++) {

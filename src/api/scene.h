@@ -27,6 +27,21 @@ static inline uint32_t kt_node_width(const kt_node *node, kt_path path) {
     return widths[path];
 }
 
+bool kt_same_node_value(const kt_node *a, const kt_node *b, kt_path path);
+
+/* A linear track of plain floats. */
+static inline kt_track kt_float_track(uint32_t node, kt_path path, uint32_t width, uint32_t count,
+                                      const float *times, const float *values) {
+    return (kt_track){.node = node,
+                      .path = path,
+                      .width = width,
+                      .count = count,
+                      .times = times,
+                      .values = values,
+                      .key_size = width * (uint32_t)sizeof(float),
+                      .stored = values};
+}
+
 /* Copies clips and their tracks, but not the keys, into the job's arena. NULL on failure. */
 kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count);
 
@@ -35,7 +50,7 @@ uint64_t kt_clip_key_count(const kt_clip *clip);
 /* Whether any track has a node. */
 bool kt_scene_has_node_tracks(const kt_scene *scene);
 
-/* For each node, whether any track targets it. In the job's arena; NULL on failure. */
+/* For each node, whether any track with keys targets it. In the job's arena; NULL on failure. */
 bool *kt_scene_animated_nodes(kt_job *job, const kt_scene *scene);
 
 /* Whether a track's keys differ from each other by more than an exporter's noise. */

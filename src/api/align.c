@@ -1,0 +1,208 @@
+#include "api/align.h"
+
+enum { NODE_PATHS = KT_PATH_WEIGHTS + 1 };
+
+typedef struct aligner {
+    kt_job *job;
+    kt_unmatched *unmatched;
+    kt_node_map map;
+    /* By node and path: the number, from 1, of the track that plays there in the current clip. */
+    size_t *slots;
+    kt_clip *clip;
+    kt_clip *twin;
+} aligner;
+
+static kt_track without_keys(const kt_track *track) {
+    kt_track empty = kt_float_track(track->node, track->path, track->width, 0, NULL, NULL);
+    empty.name = track->name;
+    return empty;
+}
+
+/* Adds a pair of tracks without keys, and returns its number. */
+static size_t add_pair(aligner *self, const kt_track *like) {
+    const size_t at = self->clip->track_count;
+    self->clip->tracks[at] = self->twin->tracks[at] = without_keys(like);
+    return self->clip->track_count = self->twin->track_count = at + 1;
+}
+
+static size_t *slot_of(const aligner *self, const kt_track *track) {
+    return &self->slots[(size_t)track->node * NODE_PATHS + track->path];
+}
+
+static void place(aligner *self, const kt_track *track) {
+    size_t *slot = slot_of(self, track);
+    *slot = *slot ? *slot : add_pair(self, track);
+    self->twin->tracks[*slot - 1] = *track;
+}
+
+/* The second file's rest pose goes first, and its tracks over that. */
+static void align_node_tracks(aligner *self, const kt_clip *other, const float *start) {
+    kt_clip *clip = self->clip;
+    for (size_t t = 0; t < clip->track_count; t++) {
+        const kt_track *track = &clip->tracks[t];
+        const bool poses = track->node != KT_NO_NODE;
+        const bool repeated = poses && !self->map.compared[track->node];
+        self->twin->tracks[t] = repeated ? *track : without_keys(track);
+        if (poses) {
+            *slot_of(self, track) = t + 1;
+        }
+    }
+    for (size_t r = 0; r < self->map.rest_count; r++) {
+        kt_track rest = self->map.rests[r];
+        rest.times = start;
+        place(self, &rest);
+    }
+    for (size_t t = 0; t < other->track_count; t++) {
+        kt_track track = other->tracks[t];
+        const uint32_t *nodes =
+            track.path == KT_PATH_WEIGHTS ? self->map.morphed : self->map.placed;
+        if (track.count && track.node != KT_NO_NODE && nodes[track.node] != KT_NO_MATCH) {
+            track.node = nodes[track.node];
+            place(self, &track);
+        }
+    }
+    for (size_t t = 0; t < clip->track_count; t++) {
+        if (clip->tracks[t].node != KT_NO_NODE) {
+            *slot_of(self, &clip->tracks[t]) = 0;
+        }
+    }
+}
+
+/* Pairs the tracks that pose no node by what they animate. */
+static bool pair_curves(kt_job *job, const kt_clip *const clips[2], kt_pairing *pairing) {
+    kt_candidate *lists[2];
+    size_t counts[2] = {0, 0};
+    for (int s = 0; s < 2; s++) {
+        lists[s] = kt_alloc(job->arena, clips[s]->track_count, sizeof(kt_candidate));
+        if (!lists[s]) {
+            return kt_fail_memory(job->error);
+        }
+        for (uint32_t t = 0; t < clips[s]->track_count; t++) {
+            const kt_track *track = &clips[s]->tracks[t];
+            if (track->node == KT_NO_NODE) {
+                lists[s][counts[s]++] = (kt_candidate){track->name, track->width, t};
+            }
+        }
+    }
+    if (!kt_pairing_start(job, clips[0]->track_count, clips[1]->track_count, pairing)) {
+        return false;
+    }
+    kt_pair_candidates(lists, counts, false, pairing);
+    return true;
+}
+
+static bool align_curves(aligner *self, const kt_clip *own, const kt_clip *other) {
+    const kt_clip *const clips[] = {own, other};
+    kt_pairing pairing;
+    if (!pair_curves(self->job, clips, &pairing)) {
+        return false;
+    }
+    for (int s = 0; s < 2; s++) {
+        for (size_t t = 0; t < clips[s]->track_count; t++) {
+            const kt_track *track = &clips[s]->tracks[t];
+            const uint32_t partner = pairing.partners[s][t];
+            if (track->node != KT_NO_NODE) {
+                continue;
+            }
+            if (s == 1) {
+                self->twin->tracks[partner == KT_NO_MATCH ? add_pair(self, track) - 1 : partner] =
+                    *track;
+            }
+            self->unmatched->matters |= partner == KT_NO_MATCH;
+            if (partner == KT_NO_MATCH &&
+                !kt_job_warn(&self->unmatched->lines,
+                             "channel \"%s\" of clip \"%s\" is only in the %s file", track->name,
+                             own->name, kt_side_name(s))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool align_clip(aligner *self, kt_clip *clip, const kt_clip *other, kt_clip *twin) {
+    const kt_clip own = *clip;
+    const size_t room = own.track_count + other->track_count + self->map.rest_count;
+    kt_track *tracks = kt_alloc(self->job->arena, room, 2 * sizeof *tracks);
+    float *range = kt_alloc(self->job->arena, 2, sizeof *range);
+    if (!tracks || !range) {
+        return kt_fail_memory(self->job->error);
+    }
+    for (size_t t = 0; t < own.track_count; t++) {
+        tracks[t] = own.tracks[t];
+    }
+    clip->tracks = tracks;
+    *twin = (kt_clip){other->name, tracks + room, own.track_count};
+    self->clip = clip;
+    self->twin = twin;
+    kt_clip_range(&own, &range[0], &range[1]);
+    align_node_tracks(self, other, &range[0]);
+    return align_curves(self, &own, other);
+}
+
+/* Clips of one name, or of none, pair up in order. */
+static bool pair_clips(kt_job *job, const kt_scene *const scenes[2], kt_pairing *pairing) {
+    kt_candidate *lists[2];
+    const size_t counts[] = {scenes[0]->clip_count, scenes[1]->clip_count};
+    for (int s = 0; s < 2; s++) {
+        lists[s] = kt_alloc(job->arena, counts[s], sizeof(kt_candidate));
+        if (!lists[s]) {
+            return kt_fail_memory(job->error);
+        }
+        for (uint32_t c = 0; c < counts[s]; c++) {
+            lists[s][c] = (kt_candidate){kt_given_name(scenes[s]->clips[c].name, c), 0, c};
+        }
+    }
+    if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
+        return false;
+    }
+    kt_pair_candidates(lists, counts, false, pairing);
+    return true;
+}
+
+/* Lists the chosen clips of one side that have no partner, and unpairs the others. */
+static bool choose_clips(kt_rules *rules, const kt_scene *scene, int side, uint32_t *partners,
+                         kt_unmatched *unmatched) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        const char *name = scene->clips[c].name;
+        if (!kt_rules_choose_clip(rules, name)) {
+            partners[c] = KT_NO_MATCH;
+        } else if (partners[c] == KT_NO_MATCH) {
+            unmatched->matters = true;
+            if (!kt_job_warn(&unmatched->lines, "clip \"%s\" is only in the %s file", name,
+                             kt_side_name(side))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *second,
+              kt_alignment *alignment, kt_unmatched *unmatched) {
+    const kt_scene *const scenes[] = {first, second};
+    aligner self = {
+        .job = job,
+        .unmatched = unmatched,
+        .slots = kt_alloc_zeroed(job->arena, first->rig.node_count, NODE_PATHS * sizeof(size_t))};
+    alignment->twins = kt_alloc_zeroed(job->arena, first->clip_count, sizeof(kt_clip));
+    if (!self.slots || !alignment->twins) {
+        return kt_fail_memory(job->error);
+    }
+    kt_pairing pairing;
+    if (!pair_clips(job, scenes, &pairing) ||
+        !choose_clips(rules, first, 0, pairing.partners[0], unmatched) ||
+        !choose_clips(rules, second, 1, pairing.partners[1], unmatched) ||
+        !kt_map_nodes(job, first, second, &self.map, unmatched)) {
+        return false;
+    }
+    alignment->partners = pairing.partners[0];
+    for (size_t c = 0; c < first->clip_count; c++) {
+        const uint32_t partner = alignment->partners[c];
+        if (partner != KT_NO_MATCH &&
+            !align_clip(&self, &first->clips[c], &second->clips[partner], &alignment->twins[c])) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,153 @@
+#include "api/align.h"
+#include "api/call.h"
+#include "api/gate.h"
+#include "api/gltf.h"
+#include "api/gltf_scene.h"
+#include "api/options.h"
+#include "api/steer.h"
+#include "base/number.h"
+
+/* A trim widens the shell of a scene without a mesh, to be safe. A measurement does not. */
+static const double shell_share = 0.02;
+/* The most that a trim changes a morph weight by. */
+static const double weight_tolerance = 0.01;
+
+typedef struct comparison {
+    const keytrim_options *options;
+    keytrim_result *result;
+    kt_job work; /* its arena owns all below */
+    kt_gltf_content contents[2];
+    kt_scene scene; /* the first file's, and in the end only the clips that are compared */
+    kt_scene other;
+    kt_alignment alignment;
+    kt_version version;
+    kt_unmatched unmatched;
+} comparison;
+
+static bool weigh_files(comparison *self) {
+    kt_outcome *outcome = &self->result->outcome;
+    keytrim_weight *const weights[] = {&outcome->before, &outcome->after};
+    for (int s = 0; s < 2; s++) {
+        bool estimated = false;
+        if (!kt_gltf_weigh(&self->work, &self->contents[s], self->options->exact_gzip, weights[s],
+                           &estimated)) {
+            return false;
+        }
+        outcome->summary.gzip_estimated |= estimated;
+    }
+    return true;
+}
+
+static void keep_compared_clips(comparison *self) {
+    kt_alignment *alignment = &self->alignment;
+    size_t kept = 0;
+    for (size_t c = 0; c < self->scene.clip_count; c++) {
+        if (alignment->partners[c] != KT_NO_MATCH) {
+            self->scene.clips[kept] = self->scene.clips[c];
+            alignment->twins[kept] = alignment->twins[c];
+            alignment->partners[kept++] = alignment->partners[c];
+        }
+    }
+    self->scene.clip_count = kept;
+}
+
+static bool settle_shell(comparison *self) {
+    kt_scene *scene = &self->scene;
+    if (self->options->shell > 0 || self->options->shell_share > 0) {
+        return true;
+    }
+    scene->rig.shell = shell_share * scene->rig.size;
+    char shell[KT_NUMBER_SIZE];
+    return !scene->meshless || !kt_scene_has_node_tracks(scene) ||
+           kt_job_warn(&self->work,
+                       "the clips move no mesh, so only nodes and shell points %s m from them are "
+                       "measured; give the model as --rig, or set --shell",
+                       kt_format_double(shell, scene->rig.shell, 3));
+}
+
+/* The size is that of all the first file's clips, as in a trim, whichever are compared. */
+static bool line_up(comparison *self) {
+    kt_job *work = &self->work;
+    kt_rules *rules = &self->result->rules;
+    if (!kt_align(work, rules, &self->scene, &self->other, &self->alignment, &self->unmatched) ||
+        !kt_borrow_rig(work, self->options, &self->scene, self->alignment.twins) ||
+        !kt_steer_rig(work, rules, &self->scene)) {
+        return false;
+    }
+    keep_compared_clips(self);
+    return settle_shell(self);
+}
+
+static bool warn_of_weights(comparison *self) {
+    for (size_t c = 0; c < self->scene.clip_count; c++) {
+        char error[KT_NUMBER_SIZE];
+        const double found = self->version.measurements[c].weight_error;
+        if (found > weight_tolerance &&
+            !kt_job_warn(&self->work, "in clip \"%s\", a morph weight differs by %s",
+                         self->scene.clips[c].name, kt_format_double(error, found, 3))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool measure(kt_job *job, comparison *self) {
+    const keytrim_options *options = self->options;
+    kt_scene *scene = &self->scene;
+    kt_outcome *outcome = &self->result->outcome;
+    keytrim_summary *summary = &outcome->summary;
+    summary->tolerance = kt_metres(options->max_error, options->max_error_share, scene->rig.size);
+    outcome->planted_tolerance = summary->tolerance * options->planted;
+    if (!kt_version_start(&self->work, scene, &self->version)) {
+        return false;
+    }
+    self->version.clips = self->alignment.twins;
+    kt_measurement *measurements = self->version.measurements;
+    kt_job measuring = kt_step(job, options->detail ? job->arena : self->work.arena, 0.1, 1);
+    bool within = !self->unmatched.matters;
+    if (!kt_version_measure(&measuring, scene, self->version.clips, summary->tolerance,
+                            measurements) ||
+        !kt_gate_curves(&self->work, &self->result->rules, scene, &self->version, &within) ||
+        !kt_rules_check(job, &self->result->rules)) {
+        return false;
+    }
+    summary->measured = true;
+    summary->within_tolerance =
+        within && kt_gate_world(scene, measurements, summary->tolerance, options->planted);
+    summary->percentile_99 = kt_percentile_99(measurements, scene->clip_count);
+    return warn_of_weights(self);
+}
+
+static bool describe(kt_job *job, const comparison *self) {
+    kt_outcome *outcome = &self->result->outcome;
+    if (!kt_summarize(job, &self->scene, &self->version, outcome)) {
+        return false;
+    }
+    /* A twin also holds keys for the rest pose, which the file does not have. */
+    for (size_t c = 0; c < outcome->clip_count; c++) {
+        outcome->clips[c].keys_after =
+            kt_clip_key_count(&self->other.clips[self->alignment.partners[c]]);
+    }
+    outcome->unmatched = self->unmatched.lines.warnings;
+    outcome->unmatched_count = self->unmatched.lines.warning_count;
+    return kt_step_pass_warnings(job, &self->work, "") &&
+           (!self->options->detail ||
+            kt_summarize_detail(job, &self->scene, &self->version, outcome));
+}
+
+bool kt_compare_gltf(kt_job *job, const void *data, size_t size, const void *other,
+                     size_t other_size, const keytrim_options *options, keytrim_result *result) {
+    kt_arena scratch = kt_job_scratch(job);
+    comparison self = {.options = options,
+                       .result = result,
+                       .work = kt_step(job, &scratch, 0, 0),
+                       .unmatched = {.lines = kt_step(job, job->arena, 0, 0)}};
+    const bool compared = kt_read_whole_scene(&self.work, options, KEYTRIM_SOURCE_INPUT, data, size,
+                                              &self.contents[0], &self.scene) &&
+                          kt_read_whole_scene(&self.work, options, KEYTRIM_SOURCE_OTHER, other,
+                                              other_size, &self.contents[1], &self.other) &&
+                          weigh_files(&self) && line_up(&self) && measure(job, &self) &&
+                          describe(job, &self);
+    kt_arena_clear(&scratch);
+    return compared;
+}

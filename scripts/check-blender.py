@@ -6,6 +6,7 @@ Plays every clip of both files, and fails if any vertex differs by more than MET
 """
 
 import sys
+from operator import attrgetter
 
 import bpy
 import numpy
@@ -24,7 +25,7 @@ def vertices() -> Pose:
     """Where every vertex of the scene is now, in the world."""
     graph = bpy.context.evaluated_depsgraph_get()
     parts = []
-    for item in sorted(bpy.context.scene.objects, key=lambda item: item.name):
+    for item in sorted(bpy.context.scene.objects, key=attrgetter("name")):
         if item.type == "MESH":
             posed = item.evaluated_get(graph)
             local = numpy.empty(3 * len(posed.data.vertices))

@@ -19,6 +19,7 @@ endif()
 include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+include(cmake/embed.cmake)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 if(cli_sources)

@@ -1,25 +1,11 @@
 /* The public report functions. */
-#include <string.h>
-
+#include "api/options.h"
 #include "api/result.h"
 #include "report/json.h"
+#include "report/page.h"
 #include "report/text.h"
 
 #define DEFAULT_WIDTH 100
-
-/* Copies a caller's struct, which may be of an older or a newer version, over a zeroed one. */
-static bool read_struct(void *own, size_t own_size, const void *given, const char *name,
-                        keytrim_error *error) {
-    size_t size = 0;
-    if (given) {
-        memcpy(&size, given, sizeof size);
-    }
-    if (size < sizeof size) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: NULL, or struct_size is not set", name);
-    }
-    memcpy(own, given, size < own_size ? size : own_size);
-    return true;
-}
 
 static bool create(const keytrim_report_options *given, keytrim_report **created,
                    keytrim_error *error) {
@@ -28,7 +14,7 @@ static bool create(const keytrim_report_options *given, keytrim_report **created
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "report: NULL");
     }
     *created = NULL;
-    if (!read_struct(&options, sizeof options, given, "options", error)) {
+    if (!kt_struct_read(&options, sizeof options, given, "options", error)) {
         return false;
     }
     if ((unsigned)options.mode > KEYTRIM_MODE_COMPARE) {
@@ -53,7 +39,7 @@ static bool add(keytrim_report *report, const keytrim_report_file *given, keytri
     if (!report) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "report: NULL");
     }
-    if (!read_struct(&file, sizeof file, given, "file", error)) {
+    if (!kt_struct_read(&file, sizeof file, given, "file", error)) {
         return false;
     }
     if (file.index >= report->options.file_count || (report->entries[file.index] && !file.cause)) {
@@ -88,6 +74,9 @@ static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_
         break;
     case KEYTRIM_RENDER_JSON:
         kt_json_report(out, report);
+        break;
+    case KEYTRIM_RENDER_HTML:
+        kt_page_write(out, report);
         break;
     default:
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "rendering: no such rendering");

@@ -105,20 +105,27 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     write_lines(json, "unmatched", outcome->unmatched, outcome->unmatched_count);
 }
 
-void kt_json_clips(kt_writer *json, const kt_entry *entry) {
+void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, size_t index) {
+    const keytrim_clip_summary *clip = &outcome->clips[index];
+    kt_write_open(json, key, '{');
+    kt_write_string(json, "name", clip->name);
+    kt_write_number(json, "start", clip->start);
+    kt_write_number(json, "end", clip->end);
+    kt_write_count(json, "keys_before", clip->keys_before);
+    kt_write_count(json, "keys_after", clip->keys_after);
+    write_peaks(json, outcome, &clip->world, &clip->planted, &clip->curve);
+    kt_write_close(json, '}');
+}
+
+static void write_file(kt_writer *json, const kt_entry *entry) {
+    kt_write_open(json, NULL, '{');
+    kt_json_file(json, entry);
     kt_write_open(json, "clips", '[');
     for (size_t c = 0; c < entry->outcome.clip_count; c++) {
-        const keytrim_clip_summary *clip = &entry->outcome.clips[c];
-        kt_write_open(json, NULL, '{');
-        kt_write_string(json, "name", clip->name);
-        kt_write_number(json, "start", clip->start);
-        kt_write_number(json, "end", clip->end);
-        kt_write_count(json, "keys_before", clip->keys_before);
-        kt_write_count(json, "keys_after", clip->keys_after);
-        write_peaks(json, &entry->outcome, &clip->world, &clip->planted, &clip->curve);
-        kt_write_close(json, '}');
+        kt_json_clip(json, NULL, &entry->outcome, c);
     }
     kt_write_close(json, ']');
+    kt_write_close(json, '}');
 }
 
 void kt_json_head(kt_writer *json, const keytrim_report *report) {
@@ -145,10 +152,7 @@ void kt_json_report(kt_buffer *out, const keytrim_report *report) {
     kt_write_open(&json, "files", '[');
     for (size_t i = 0; i < report->options.file_count; i++) {
         if (report->entries[i]) {
-            kt_write_open(&json, NULL, '{');
-            kt_json_file(&json, report->entries[i]);
-            kt_json_clips(&json, report->entries[i]);
-            kt_write_close(&json, '}');
+            write_file(&json, report->entries[i]);
         }
     }
     kt_write_close(&json, ']');

@@ -7,10 +7,10 @@
 
 void kt_json_report(kt_buffer *out, const keytrim_report *report);
 
-/* Its parts, each written into an open object: every field of the report but "files", every field
- * of a file but "clips", and "clips". */
+/* Parts of it: the report's fields but "files", a file's fields but "clips", and a clip's object.
+ */
 void kt_json_head(kt_writer *json, const keytrim_report *report);
 void kt_json_file(kt_writer *json, const kt_entry *entry);
-void kt_json_clips(kt_writer *json, const kt_entry *entry);
+void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, size_t index);
 
 #endif

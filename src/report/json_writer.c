@@ -71,10 +71,12 @@ void kt_write_string(kt_writer *json, const char *key, const char *text) {
     }
 }
 
-void kt_write_rewind(kt_writer *json, kt_writer mark, size_t size) {
-    *json = mark;
-    if (json->out->data) {
-        json->out->size = size;
-        json->out->data[size] = '\0';
+bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {
+    if (json->out->size <= limit) {
+        return true;
     }
+    *json = mark.writer;
+    json->out->size = mark.size;
+    json->out->data[mark.size] = '\0';
+    return false;
 }

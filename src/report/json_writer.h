@@ -25,7 +25,17 @@ void kt_write_count(kt_writer *json, const char *key, uint64_t count);
 void kt_write_number(kt_writer *json, const char *key, double number);    /* null unless finite */
 void kt_write_string(kt_writer *json, const char *key, const char *text); /* null if NULL */
 
-/* Takes back what was written since `mark` was copied from the writer, with `size` bytes out. */
-void kt_write_rewind(kt_writer *json, kt_writer mark, size_t size);
+/* A place to go back to. */
+typedef struct kt_mark {
+    kt_writer writer;
+    size_t size;
+} kt_mark;
+
+static inline kt_mark kt_write_mark(const kt_writer *json) {
+    return (kt_mark){*json, json->out->size};
+}
+
+/* Whether the output has at most `limit` bytes. If not, all since `mark` is taken back. */
+bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit);
 
 #endif

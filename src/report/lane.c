@@ -6,7 +6,7 @@
 
 /* One side of one lane, while equal timelines are being found. */
 typedef struct timeline_use {
-    const float *times;
+    const float *times; /* NULL if there are none, or the keys could not be read */
     uint32_t count;
     size_t slot; /* twice the lane, plus the side */
 } timeline_use;
@@ -20,11 +20,7 @@ static const char *track_note(const kt_track *before, const kt_track *after, boo
     if (before->frozen) {
         return "left as it is";
     }
-    if (!after->count) {
-        return "dropped: it equals the rest pose";
-    }
-    return before->storage != after->storage && after->storage != KT_STORAGE_FLOAT ? "quantized"
-                                                                                   : NULL;
+    return after->count ? NULL : "dropped: it equals the rest pose";
 }
 
 static kt_lane track_lane(const kt_outcome *outcome, const kt_track *before,
@@ -52,17 +48,20 @@ static bool is_ascending(const float *times, uint32_t count) {
 static timeline_use use_of(const kt_lane *lane, size_t slot) {
     if (lane->curve) {
         const kt_curve *curve = slot % 2 == KT_AFTER ? &lane->curve->after : &lane->curve->before;
-        return (timeline_use){curve->times, curve->count, slot};
+        return (timeline_use){curve->count ? curve->times : NULL, curve->count, slot};
     }
-    return (timeline_use){lane->tracks[slot % 2]->times, lane->tracks[slot % 2]->count, slot};
+    const kt_track *track = lane->tracks[slot % 2];
+    return (timeline_use){track->count && track->values ? track->times : NULL, track->count, slot};
 }
 
 static int compare_times(const timeline_use *a, const timeline_use *b) {
     if (a->count != b->count) {
         return a->count < b->count ? -1 : 1;
     }
-    return a->count && a->times != b->times ? memcmp(a->times, b->times, a->count * sizeof(float))
-                                            : 0;
+    if (!a->times || !b->times) {
+        return !b->times - !a->times;
+    }
+    return a->times == b->times ? 0 : memcmp(a->times, b->times, a->count * sizeof(float));
 }
 
 static int compare_uses(const void *left, const void *right) {
@@ -75,7 +74,7 @@ static int compare_uses(const void *left, const void *right) {
 static kt_timeline *add_timeline(kt_lanes *lanes, const timeline_use *use) {
     kt_timeline *timeline = &lanes->timelines[lanes->timeline_count++];
     *timeline = (kt_timeline){.count = use->count};
-    if (use->count && is_ascending(use->times, use->count)) {
+    if (use->times && is_ascending(use->times, use->count)) {
         timeline->times = use->times;
         lanes->start = fmin(lanes->start, use->times[0]);
         lanes->end = fmax(lanes->end, use->times[use->count - 1]);

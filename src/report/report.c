@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/page.h"
 #include "report/text.h"
 
 /* Copies into an arena and remembers a failure, so that the caller checks once. */
@@ -119,12 +120,12 @@ kt_totals kt_report_totals(const keytrim_report *report) {
 }
 
 /* Draws from the outcome's details all that the report will be asked for. */
-static bool digest_details(const keytrim_report *report, kt_entry *entry,
-                           const kt_outcome *outcome) {
+static bool digest_details(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
     if (report->options.verbose) {
         kt_text_details(&entry->details, &report->options, entry->input, outcome);
     }
-    return !entry->details.failed;
+    return !entry->details.failed &&
+           (!report->options.html || kt_page_prepare(report, entry, outcome));
 }
 
 bool kt_report_add(keytrim_report *report, const keytrim_report_file *file,

@@ -25,7 +25,6 @@ typedef struct kt_entry {
     bool has_percentile;
     kt_buffer details; /* the verbose text, until it is told */
     kt_buffer scene;   /* the page's tracks and poses, unless there is no room for them */
-    struct kt_entry *next_scene;
 } kt_entry;
 
 typedef struct kt_totals {
@@ -45,10 +44,9 @@ struct keytrim_report {
     size_t told;        /* the details of the entries before this one have been rendered */
     bool legend_told;
     kt_buffer text; /* the last rendering */
-    /* The entries that hold a scene, the least telling first; see report/page.h. */
-    kt_entry *scenes;
+    /* See report/page.h. */
     size_t scene_bytes;
-    const kt_entry *best_refused;
+    const kt_entry *best_refused; /* no entry that it outranks gets a scene; may be NULL */
 };
 
 /* Copies a file into the report. `outcome` is NULL if the file has a cause instead. */

@@ -47,7 +47,7 @@ static void lay_out(sheet *page, size_t width) {
             page->label_columns = columns;
         }
     }
-    const size_t used = page->label_columns + 2 * digits + strlen("   ->  ||") + 1;
+    const size_t used = page->label_columns + 2 * digits + strlen("   ->   ||") + 1;
     const size_t left = width > used + LEAST_STRIP_COLUMNS ? width - used : LEAST_STRIP_COLUMNS;
     page->strip_columns = left < MOST_STRIP_COLUMNS ? left : MOST_STRIP_COLUMNS;
 }

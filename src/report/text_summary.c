@@ -131,13 +131,8 @@ static void write_comparison_verdict(kt_buffer *out, const kt_outcome *outcome) 
     if (outcome->summary.tolerance <= 0 && outcome->curve_tolerance <= 0) {
         return;
     }
-    if (outcome->summary.within_tolerance) {
-        kt_buffer_text(out, "\nThe files agree within the tolerance.\n");
-    } else if (outcome->unmatched_count) {
-        kt_buffer_text(out, "\nThe files differ: not everything could be matched.\n");
-    } else {
-        kt_buffer_text(out, "\nThe files differ by more than the tolerance.\n");
-    }
+    kt_buffer_format(out, "\nThe files %s within the tolerance.\n",
+                     outcome->summary.within_tolerance ? "agree" : "do not agree");
 }
 
 static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {

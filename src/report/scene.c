@@ -1,0 +1,179 @@
+/* Choosing a file's clips for the page, and sharing the room between them. */
+#include "report/scene.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "report/json.h"
+
+#define LEAST_CLIP_BYTES 80000 /* fewer would not show a skeleton and its tracks */
+
+void *kt_scene_alloc(const kt_scene *scene, size_t count, size_t size) {
+    void *items = kt_alloc_zeroed(scene->scratch, count, size);
+    scene->json->out->failed |= !items;
+    return items;
+}
+
+void kt_scene_name(const kt_scene *scene, const char *key, const char *name) {
+    char printable[512];
+    kt_text_printable(printable, sizeof printable, name);
+    kt_write_string(scene->json, key, printable);
+}
+
+static void find_range(const float *numbers, size_t count, size_t stride, float *least,
+                       float *greatest) {
+    *least = INFINITY;
+    *greatest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        const float number = numbers[i * stride];
+        if (isfinite(number)) {
+            *least = number < *least ? number : *least;
+            *greatest = number > *greatest ? number : *greatest;
+        }
+    }
+    if (*least > *greatest) {
+        *least = *greatest = 0;
+    }
+}
+
+void kt_scene_series(const kt_scene *scene, const char *key, const float *numbers, size_t count,
+                     size_t stride, size_t digits) {
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    kt_buffer *out = scene->json->out;
+    float least = 0;
+    float greatest = 0;
+    char texts[2][KT_NUMBER_SIZE];
+    find_range(numbers, count, stride, &least, &greatest);
+    kt_write_key(scene->json, key);
+    kt_buffer_format(out, "[%zu,%s,%s,\"", count, kt_format_float(texts[0], least),
+                     kt_format_float(texts[1], greatest));
+    char *text = least < greatest ? kt_buffer_extend(out, count * digits) : NULL;
+    const double steps = (1U << (6 * digits)) - 1;
+    for (size_t i = 0; text && i < count; i++) {
+        const double number = isfinite(numbers[i * stride]) ? numbers[i * stride] : least;
+        const uint32_t step =
+            (uint32_t)round((number - least) / ((double)greatest - least) * steps);
+        for (size_t digit = digits; digit--;) {
+            *text++ = alphabet[step >> (6 * digit) & 63];
+        }
+    }
+    kt_buffer_text(out, "\"]");
+}
+
+static void find_worst_nodes(kt_scene *scene) {
+    const kt_measurement *measurement = &scene->detail->measurement;
+    const kt_peak *peaks = measurement->nodes;
+    const size_t count = peaks && scene->outcome->rig ? measurement->node_count : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        size_t place = scene->worst_count;
+        for (; place && peaks[scene->worst[place - 1]].error < peaks[i].error; place--) {
+            if (place < KT_WORST_NODES) {
+                scene->worst[place] = scene->worst[place - 1];
+            }
+        }
+        if (place < KT_WORST_NODES && peaks[i].error > 0) {
+            scene->worst[place] = i;
+            scene->worst_count = kt_smaller(scene->worst_count + 1, KT_WORST_NODES);
+        }
+    }
+}
+
+static void write_worst_nodes(const kt_scene *scene) {
+    kt_writer *json = scene->json;
+    kt_write_open(json, "worst", '[');
+    for (size_t i = 0; i < scene->worst_count; i++) {
+        const kt_peak *peak = &scene->detail->measurement.nodes[scene->worst[i]];
+        kt_write_open(json, NULL, '{');
+        kt_scene_name(scene, "name", scene->outcome->rig->nodes[peak->index].name);
+        kt_write_number(json, "error", peak->error);
+        kt_write_number(json, "time", peak->time);
+        kt_write_close(json, '}');
+    }
+    kt_write_close(json, ']');
+}
+
+static void write_scene(kt_scene *scene, size_t clip, size_t budget) {
+    kt_writer *json = scene->json;
+    const size_t end = json->out->size + budget;
+    const keytrim_clip_summary *summary = &scene->outcome->clips[clip];
+    const keytrim_peak *peak = summary->world.target ? &summary->world : &summary->curve;
+    scene->focus = fmax(scene->lanes.start, fmin(scene->lanes.end, peak->time));
+    find_worst_nodes(scene);
+
+    kt_write_open(json, NULL, '{');
+    kt_write_count(json, "index", clip);
+    kt_json_clip(json, "summary", scene->outcome, clip);
+    kt_write_number(json, "start", scene->lanes.start);
+    kt_write_number(json, "end", scene->lanes.end);
+    kt_write_number(json, "focus", scene->focus);
+    write_worst_nodes(scene);
+    kt_scene_errors(scene, budget / 12);
+    if (scene->outcome->rig) {
+        kt_scene_poses(scene, budget / 5 * 2);
+    }
+    kt_scene_tracks(scene, kt_room_until(json->out, end));
+    kt_write_close(json, '}');
+}
+
+static void write_clip(kt_writer *json, const kt_outcome *outcome, size_t clip, size_t budget) {
+    kt_arena scratch = kt_arena_make(&json->out->arena->allocator);
+    kt_scene scene = {json, &scratch, outcome, .detail = &outcome->details[clip]};
+    if (kt_lanes_make(&scratch, outcome, clip, &scene.lanes)) {
+        write_scene(&scene, clip, budget);
+    } else {
+        json->out->failed = true;
+    }
+    kt_arena_clear(&scratch);
+}
+
+/* The largest error first, and among lossless clips the most keys. */
+static int compare_clips(const void *left, const void *right) {
+    const keytrim_clip_summary *a = *(const keytrim_clip_summary *const *)left;
+    const keytrim_clip_summary *b = *(const keytrim_clip_summary *const *)right;
+    const double claims[2][3] = {{a->world.error, a->curve.error, (double)a->keys_before},
+                                 {b->world.error, b->curve.error, (double)b->keys_before}};
+    for (size_t i = 0; i < 3; i++) {
+        const double first = fmax(claims[0][i], 0); /* which orders NaN too */
+        const double second = fmax(claims[1][i], 0);
+        if (first != second) {
+            return first > second ? -1 : 1;
+        }
+    }
+    return (a > b) - (a < b);
+}
+
+void kt_scene_write(kt_buffer *out, const kt_outcome *outcome, size_t budget) {
+    const size_t count = outcome->clip_count;
+    const keytrim_clip_summary **order =
+        kt_alloc(out->arena, count, sizeof(const keytrim_clip_summary *));
+    if (!order) {
+        out->failed = true;
+        return;
+    }
+    double keys_left = 0;
+    for (size_t c = 0; c < count; c++) {
+        order[c] = &outcome->clips[c];
+        keys_left += (double)order[c]->keys_before;
+    }
+    qsort(order, count, sizeof(const keytrim_clip_summary *), compare_clips);
+
+    kt_writer json = {.out = out};
+    kt_write_open(&json, NULL, '[');
+    for (size_t i = 0; i < count && !out->failed; i++) {
+        const size_t room = kt_room_until(out, budget);
+        if (room < LEAST_CLIP_BYTES) {
+            break;
+        }
+        /* Half of the room is shared equally, and half by size. What a clip leaves is passed on. */
+        const double keys = (double)order[i]->keys_before;
+        const double share = (1 / (double)(count - i) + keys / fmax(keys_left, 1)) / 2;
+        write_clip(&json, outcome, (size_t)(order[i] - outcome->clips),
+                   (size_t)fmax(share * (double)room, LEAST_CLIP_BYTES));
+        keys_left -= keys;
+    }
+    kt_write_close(&json, ']');
+    kt_release(out->arena, order);
+}

@@ -1,0 +1,65 @@
+// Building the page. Text only ever enters it as text nodes and attribute values.
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string>} [attributes]
+ * @param {(Node | string)[]} children
+ */
+export function element(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @param {string} id */
+export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/** @param {string} id */
+export const canvasById = (id) => /** @type {HTMLCanvasElement} */ (byId(id));
+
+/** @param {string} text */
+export const muted = (text) => element('span', { class: 'muted' }, text);
+
+/** A bar that is filled to `share`. @param {number} share */
+export const meter = (share, kind = '') =>
+  element('span', { class: `meter ${kind}`, style: `--share: ${Math.min(share, 1) * 100}%` });
+
+/** Marks one of `items`. @param {Iterable<Element>} items @param {Element | undefined} current */
+export function markCurrent(items, current) {
+  for (const item of items) {
+    if (item === current) item.setAttribute('aria-current', 'true');
+    else item.removeAttribute('aria-current');
+  }
+}
+
+/**
+ * Makes a long list one stop for Tab, within which the arrow keys move. Its items have a tabindex
+ * of -1. Returns a function to call whenever they were replaced.
+ * @param {HTMLElement} list
+ * @param {string} selector
+ */
+export function rove(list, selector) {
+  const items = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll(selector)]);
+  const makeStop = (/** @type {EventTarget | null | undefined} */ stop) => {
+    const all = items();
+    if (!all.some((item) => item === stop)) return;
+    for (const item of all) item.tabIndex = item === stop ? 0 : -1;
+  };
+  list.addEventListener('focusin', (event) => makeStop(event.target));
+  list.addEventListener('keydown', (event) => {
+    const all = items();
+    const at = all.findIndex((item) => item === event.target);
+    /** @type {Record<string, number>} */
+    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
+    const step = { ...steps, Home: -all.length, End: all.length }[event.key];
+    if (at < 0 || step === undefined) return;
+    event.preventDefault();
+    all[Math.max(0, Math.min(at + step, all.length - 1))].focus();
+  });
+  return () => makeStop(items()[0]);
+}

@@ -1,0 +1,62 @@
+// The chart of the error over time, against the tolerance.
+import { drawArea, drawLabel, drawLine, surfaceOf } from './canvas.js';
+import { clock } from './clock.js';
+import { indexAt, unpack } from './data.js';
+import { byId, canvasById } from './dom.js';
+import { formatAmount, formatShare, formatTime } from './format.js';
+
+/** @import { FileReport, Scene } from './data.js' */
+
+/**
+ * The points of a series that are in view, and of those that share a pixel only the highest.
+ * @param {Float64Array} times
+ * @param {ArrayLike<number>} values
+ * @param {(time: number) => number} x
+ */
+export function highestPoints(times, values, x) {
+  const last = Math.min(indexAt(times, clock.to) + 1, times.length - 1);
+  /** @type {number[][]} */
+  const points = [];
+  for (let i = indexAt(times, clock.from); i <= last; i++) {
+    const point = [x(times[i]), values[i]];
+    const previous = points.at(-1);
+    if (!previous || Math.floor(previous[0]) !== Math.floor(point[0])) points.push(point);
+    else if (point[1] > previous[1]) points[points.length - 1] = point;
+  }
+  return points;
+}
+
+/** @param {FileReport} file @param {Scene} scene */
+export function drawErrors(file, { errors, focus }) {
+  byId('error-lane').hidden = !errors;
+  if (!errors) return;
+  const unity = file.format === 'unity';
+  const tolerance = errors.relative ? 1 : unity ? 0 : (file.tolerance ?? 0);
+  const format = (/** @type {number} */ error) =>
+    errors.relative ? formatShare(error) : formatAmount(error, unity ? null : 'm');
+  const peak = errors.values[2];
+  const meaning = unity
+    ? `The worst curve, ${errors.relative ? 'as a share of its tolerance' : 'in its own unit'}`
+    : 'The farthest that any vertex or joint is off';
+  const at = unity ? '' : ` at ${formatTime(focus)}`;
+  byId('error-caption').textContent = `${meaning}. It peaks at ${format(peak)}${at}.`;
+
+  const surface = surfaceOf(canvasById('errors'));
+  const { pen, width, height, x } = surface;
+  const [top, floor] = [24, height - 8];
+  const ceiling = Math.max(peak, tolerance) || 1;
+  const y = (/** @type {number} */ error) => floor - (error / ceiling) * (floor - top);
+  const level = (/** @type {number} */ error) => [0, width].map((edge) => [edge, y(error)]);
+  drawLine(surface, level(0), 'line', 1);
+  const points = highestPoints(unpack(errors.times), unpack(errors.values), x);
+  drawArea(
+    surface,
+    points.map(([across, error]) => [across, y(error)]),
+    floor,
+  );
+  pen.setLineDash([4, 5]);
+  drawLine(surface, level(tolerance || peak), tolerance ? 'text' : 'before', 1);
+  pen.setLineDash([]);
+  const label = tolerance ? `Tolerance ${errors.relative ? '' : format(tolerance)}` : format(peak);
+  drawLabel(surface, label, 4, y(tolerance || peak) - 6, 'left', 'text');
+}

@@ -1,0 +1,116 @@
+// A table that sorts by any column, and whose rows can be chosen.
+import { element, markCurrent, rove } from './dom.js';
+import { formatCount } from './format.js';
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => number | string} value what it sorts by
+ * @property {(row: Row) => Node | string} [show] what it shows, if not that
+ * @property {boolean} [words] set left, and sorted from A first
+ */
+
+const ROWS_AT_ONCE = 250;
+const collator = new Intl.Collator('en', { numeric: true });
+
+/** @template Row */
+export class Table {
+  /** @type {Row[]} */
+  #rows = [];
+  /** @type {Row | undefined} */
+  #chosen;
+  /** @type {Column<Row> | undefined} */
+  #sortedBy;
+  #direction = 1;
+  #limit = ROWS_AT_ONCE;
+  #body = element('tbody');
+  #more = element('button', { type: 'button', class: 'more' });
+  #columns;
+  #onChoose;
+  #resetFocus;
+
+  /**
+   * @param {HTMLElement} host
+   * @param {string} label
+   * @param {Column<Row>[]} columns
+   * @param {(row: Row) => void} onChoose
+   */
+  constructor(host, label, columns, onChoose) {
+    this.#columns = columns;
+    this.#onChoose = onChoose;
+    this.#resetFocus = rove(this.#body, 'button');
+    this.#more.addEventListener('click', () => {
+      const firstNew = this.#limit;
+      this.#limit *= 4;
+      this.#fill();
+      this.#body.rows[firstNew].querySelector('button')?.focus();
+    });
+    const head = element('thead', {}, element('tr', {}, ...columns.map((c) => this.#header(c))));
+    const table = element('table', { 'aria-label': label }, head, this.#body);
+    host.replaceChildren(element('div', { class: 'table' }, table, this.#more));
+  }
+
+  /** @param {Row[]} rows @param {Row} [chosen] */
+  show(rows, chosen = this.#chosen) {
+    this.#rows = rows;
+    this.#chosen = chosen;
+    this.#fill();
+    const row = this.#body.querySelector('[aria-current]');
+    const frame = this.#body.closest('.table');
+    if (row instanceof HTMLElement && frame) {
+      frame.scrollTop = row.offsetTop - frame.clientHeight / 2;
+    }
+  }
+
+  /** @param {Column<Row>} column */
+  #header(column) {
+    const button = element('button', { type: 'button' }, column.title);
+    const header = element('th', { scope: 'col', class: column.words ? 'words' : '' }, button);
+    header.addEventListener('click', () => {
+      const first = column.words ? 1 : -1;
+      this.#direction = this.#sortedBy === column ? -this.#direction : first;
+      this.#sortedBy = column;
+      header.parentElement?.querySelector('[aria-sort]')?.removeAttribute('aria-sort');
+      header.setAttribute('aria-sort', this.#direction > 0 ? 'ascending' : 'descending');
+      this.#fill();
+      this.#body.closest('.table')?.scrollTo({ top: 0 });
+    });
+    return header;
+  }
+
+  #sorted() {
+    const column = this.#sortedBy;
+    if (!column) return this.#rows;
+    return [...this.#rows].sort((first, second) => {
+      const [a, b] = [column.value(first), column.value(second)];
+      const order = column.words ? collator.compare(`${a}`, `${b}`) : Number(a) - Number(b);
+      return this.#direction * order;
+    });
+  }
+
+  /** @param {Row} row */
+  #line(row) {
+    const cells = this.#columns.map((column, index) => {
+      const content = column.show?.(row) ?? String(column.value(row));
+      const cell = index ? content : element('button', { type: 'button', tabindex: '-1' }, content);
+      return element('td', { class: column.words ? 'words' : '' }, cell);
+    });
+    const line = element('tr', row === this.#chosen ? { 'aria-current': 'true' } : {}, ...cells);
+    line.addEventListener('click', () => {
+      this.#chosen = row;
+      markCurrent(this.#body.rows, line);
+      this.#onChoose(row);
+    });
+    return line;
+  }
+
+  #fill() {
+    const shown = this.#sorted().slice(0, this.#limit);
+    const rest = this.#rows.length - shown.length;
+    this.#body.replaceChildren(...shown.map((row) => this.#line(row)));
+    this.#more.hidden = !rest;
+    this.#more.textContent = `Show more of the other ${formatCount(rest)}`;
+    this.#resetFocus();
+  }
+}

@@ -1,6 +1,8 @@
-/* Affine transforms, one at a time. */
+/* Affine transforms and bounds, one at a time. */
 #ifndef KT_ANIM_MATRIX_H
 #define KT_ANIM_MATRIX_H
+
+#include <math.h>
 
 #include "anim/rig.h"
 
@@ -27,6 +29,21 @@ static inline void kt_matrix_apply(const kt_matrix *matrix, const float *point, 
     const float *m = matrix->m;
     for (int r = 0; r < 3; r++) {
         out[r] = m[r] * point[0] + m[3 + r] * point[1] + m[6 + r] * point[2] + m[9 + r];
+    }
+}
+
+typedef struct kt_bounds {
+    float low[3];
+    float high[3];
+} kt_bounds;
+
+#define KT_NO_BOUNDS                                                                               \
+    ((kt_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}})
+
+static inline void kt_bounds_grow(kt_bounds *bounds, const float *point) {
+    for (int c = 0; c < 3; c++) {
+        bounds->low[c] = point[c] < bounds->low[c] ? point[c] : bounds->low[c];
+        bounds->high[c] = point[c] > bounds->high[c] ? point[c] : bounds->high[c];
     }
 }
 

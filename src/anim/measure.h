@@ -4,11 +4,26 @@
 
 #include "anim/rig.h"
 
+/* Each gap between keys is looked at in this many parts, or more. */
+#define KT_MEASURE_PARTS 4
+/* What a morph weight may change by under a tolerance, however little that moves the mesh. */
+#define KT_WEIGHT_TOLERANCE 0.01
+/* A node is at rest if it stays put for this long before and after. */
+#define KT_REST_SECONDS 0.1
+/* What float rounding may move a point by, as a share of a clip's extent. */
+#define KT_ROUNDING 4e-6
+
 typedef struct kt_peak {
     double error;
     double time;
     uint32_t index; /* a node, or for `curve` a track; meaningless while the error is 0 */
 } kt_peak;
+
+static inline void kt_peak_raise(kt_peak *peak, const kt_peak *other) {
+    if (other->error > peak->error) {
+        *peak = *other;
+    }
+}
 
 typedef struct kt_measurement {
     kt_peak world;   /* over vertices, origins and shell points */

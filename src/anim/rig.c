@@ -9,19 +9,8 @@
 /* Without a mesh the levers are unknown: a head can reach 18 times further than its shell. */
 #define MESHLESS_SHELL_SHARE 0.2
 
-typedef struct box {
-    float low[3];
-    float high[3];
-} box;
-
-static void grow(box *bounds, const float *point) {
-    for (int c = 0; c < 3; c++) {
-        bounds->low[c] = point[c] < bounds->low[c] ? point[c] : bounds->low[c];
-        bounds->high[c] = point[c] > bounds->high[c] ? point[c] : bounds->high[c];
-    }
-}
-
-static void grow_by_vertex(box *bounds, const kt_mesh *mesh, size_t vertex, const kt_matrix *skin) {
+static void grow_by_vertex(kt_bounds *bounds, const kt_mesh *mesh, size_t vertex,
+                           const kt_matrix *skin) {
     float sum[3] = {0};
     bool drawn = false;
     for (size_t i = vertex * mesh->influence_count; i < (vertex + 1) * mesh->influence_count; i++) {
@@ -35,20 +24,20 @@ static void grow_by_vertex(box *bounds, const kt_mesh *mesh, size_t vertex, cons
         }
     }
     if (drawn) {
-        grow(bounds, sum);
+        kt_bounds_grow(bounds, sum);
     }
 }
 
-static void grow_by_surface(box *bounds, const kt_surface *surface, const kt_mesh *mesh,
+static void grow_by_surface(kt_bounds *bounds, const kt_surface *surface, const kt_mesh *mesh,
                             const kt_matrix *skin) {
-    box grown = *bounds;
+    kt_bounds grown = *bounds;
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         if (surface->skinned) {
             grow_by_vertex(&grown, mesh, v, skin);
         } else {
             float point[3];
             kt_matrix_apply(skin, mesh->positions + 3 * v, point);
-            grow(&grown, point);
+            kt_bounds_grow(&grown, point);
         }
     }
     *bounds = grown;
@@ -79,7 +68,7 @@ static void mark_moving(const kt_rig *rig, const kt_hierarchy *hierarchy, const 
 }
 
 static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
-                    box *bounds, bool *meshless) {
+                    kt_bounds *bounds, bool *meshless) {
     kt_hierarchy hierarchy;
     bool *moves = kt_alloc_zeroed(arena, rig->node_count, sizeof *moves);
     if (!moves || !kt_hierarchy_build(arena, rig, &hierarchy)) {
@@ -107,7 +96,7 @@ static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, si
     }
     for (uint32_t node = 0; *meshless && node < rig->node_count; node++) {
         if (moves[node]) {
-            grow(bounds, hierarchy.rest[node].m + 9);
+            kt_bounds_grow(bounds, hierarchy.rest[node].m + 9);
         }
     }
     return true;
@@ -115,7 +104,7 @@ static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, si
 
 bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless) {
-    box bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    kt_bounds bounds = KT_NO_BOUNDS;
     kt_arena scratch = kt_job_scratch(job);
     *meshless = true;
     const bool measured = measure(&scratch, rig, clips, clip_count, &bounds, meshless);

@@ -24,6 +24,18 @@ static inline kt_arena kt_job_scratch(const kt_job *job) {
     return kt_arena_make(&job->arena->allocator);
 }
 
+/* A job for the part of the current step between two shares of it, which allocates in `arena`. Its
+ * warnings are its own. */
+static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double from, double to) {
+    return (kt_job){.arena = arena,
+                    .error = job->error,
+                    .threads = job->threads,
+                    .progress = job->progress,
+                    .user = job->user,
+                    .progress_start = job->progress_start + from * job->progress_span,
+                    .progress_span = (to - from) * job->progress_span};
+}
+
 /* Reports that `done` (0 to 1) of the current step is done. Fails if the caller cancels. */
 bool kt_job_progress(kt_job *job, double done);
 

@@ -1,0 +1,274 @@
+#include "anim/body.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "anim/matrix.h"
+#include "base/hash.h"
+
+enum { LEAF_SIZE = 6, MOST_UNEVEN_DEPTH = 24, MOST_DEPTH = 64 };
+
+static kt_box box_of(const kt_bounds *self) {
+    kt_box box;
+    for (int c = 0; c < 3; c++) {
+        box.center[c] = self->low[c] / 2 + self->high[c] / 2;
+        box.half[c] = fmaxf(self->high[c] - box.center[c], box.center[c] - self->low[c]);
+    }
+    return box;
+}
+
+/* Copies one vertex's influences in the order that body.h gives, with joints in place of slots. */
+static void sort_influences(const kt_mesh *mesh, size_t vertex, uint32_t *joints, float *weights) {
+    const uint16_t *their_joints = mesh->joints + vertex * mesh->influence_count;
+    const float *their_weights = mesh->weights + vertex * mesh->influence_count;
+    uint32_t heaviest = 0;
+    for (uint32_t i = 1; i < mesh->influence_count; i++) {
+        heaviest = their_weights[i] > their_weights[heaviest] ? i : heaviest;
+    }
+    if (!(their_weights[heaviest] > 0)) {
+        return;
+    }
+    joints[0] = their_joints[heaviest];
+    weights[0] = their_weights[heaviest];
+    for (uint32_t i = 0, count = 1; i < mesh->influence_count; i++) {
+        if (i == heaviest || !(their_weights[i] > 0)) {
+            continue;
+        }
+        uint32_t at = count++;
+        for (; at > 1 && joints[at - 1] > their_joints[i]; at--) {
+            joints[at] = joints[at - 1];
+            weights[at] = weights[at - 1];
+        }
+        joints[at] = their_joints[i];
+        weights[at] = their_weights[i];
+    }
+}
+
+static bool assign_slots(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh, kt_body *body) {
+    const size_t total = (size_t)mesh->vertex_count * body->width;
+    size_t joint_count = 0;
+    for (size_t i = 0; i < total; i++) {
+        joint_count = body->slots[i] >= joint_count ? body->slots[i] + 1 : joint_count;
+    }
+    uint32_t *slot_after = kt_alloc_zeroed(scratch, joint_count, sizeof *slot_after);
+    kt_bounds *around = kt_alloc(scratch, joint_count, sizeof *around);
+    body->slot_joints = kt_alloc(arena, joint_count, sizeof *body->slot_joints);
+    body->slot_boxes = kt_alloc(arena, joint_count, sizeof *body->slot_boxes);
+    if (!slot_after || !around || !body->slot_joints || !body->slot_boxes) {
+        return false;
+    }
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        for (size_t i = v * body->width; i < (v + 1) * body->width && body->weights[i] > 0; i++) {
+            const uint32_t joint = body->slots[i];
+            if (!slot_after[joint]) {
+                around[body->slot_count] = KT_NO_BOUNDS;
+                body->slot_joints[body->slot_count] = joint;
+                slot_after[joint] = ++body->slot_count;
+            }
+            body->slots[i] = slot_after[joint] - 1;
+            kt_bounds_grow(&around[body->slots[i]], mesh->positions + 3 * v);
+        }
+    }
+    for (uint32_t slot = 0; slot < body->slot_count; slot++) {
+        body->slot_boxes[slot] = box_of(&around[slot]);
+    }
+    return true;
+}
+
+static size_t influences_of(const kt_body *body, size_t vertex) {
+    size_t count = 0;
+    while (count < body->width && body->weights[vertex * body->width + count] > 0) {
+        count++;
+    }
+    return count;
+}
+
+/* Numbers the groups in order of first use. `group_of` is 0 for a vertex that follows nothing. */
+static bool find_groups(kt_arena *scratch, const kt_mesh *mesh, kt_body *body, uint32_t *group_of) {
+    size_t mask = 3;
+    while (mask / 2 < mesh->vertex_count) {
+        mask = 2 * mask + 1;
+    }
+    uint32_t *first_after = kt_alloc_zeroed(scratch, mask + 1, sizeof *first_after);
+    for (uint32_t v = 0; first_after && v < mesh->vertex_count; v++) {
+        const uint32_t *slots = body->slots + (size_t)v * body->width;
+        const size_t count = influences_of(body, v);
+        group_of[v] = 0;
+        for (size_t at = (size_t)kt_hash(0, slots, count * sizeof *slots); count && !group_of[v];
+             at++) {
+            const size_t other = (size_t)first_after[at & mask] - 1;
+            if (other == SIZE_MAX) {
+                first_after[at & mask] = v + 1;
+                group_of[v] = ++body->group_count;
+            } else if (influences_of(body, other) == count &&
+                       !memcmp(body->slots + other * body->width, slots, count * sizeof *slots)) {
+                group_of[v] = group_of[other];
+            }
+        }
+    }
+    return first_after != NULL;
+}
+
+/* Puts the vertices on the low side of the box's longest axis first, and returns how many. */
+static uint32_t split(const kt_mesh *mesh, const kt_box *box, uint32_t *order, uint32_t count) {
+    size_t axis = box->half[1] > box->half[0];
+    axis = box->half[2] > box->half[axis] ? 2 : axis;
+    uint32_t low = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t vertex = order[i];
+        order[i] = order[low];
+        order[low] = vertex;
+        low += mesh->positions[3 * (size_t)vertex + axis] < box->center[axis];
+    }
+    return low;
+}
+
+typedef struct tree {
+    kt_arena *arena;
+    const kt_mesh *mesh;
+    kt_body *body;
+    size_t capacity;
+} tree;
+
+static bool add_group(tree *self, uint32_t first, uint32_t count) {
+    kt_body *body = self->body;
+    struct {
+        uint32_t first, count, depth;
+    } stack[MOST_DEPTH] = {{first, count, 0}};
+    for (size_t top = 1; top > 0;) {
+        const uint32_t depth = stack[--top].depth;
+        kt_cluster cluster = {.first = stack[top].first, .count = stack[top].count};
+        uint32_t *order = body->order + cluster.first;
+        kt_bounds around = KT_NO_BOUNDS;
+        for (uint32_t i = 0; i < cluster.count; i++) {
+            kt_bounds_grow(&around, self->mesh->positions + 3 * (size_t)order[i]);
+        }
+        cluster.box = box_of(&around);
+        body->clusters = kt_grow(self->arena, body->clusters, &self->capacity,
+                                 (size_t)body->cluster_count + 1, sizeof cluster);
+        if (!body->clusters) {
+            return false;
+        }
+        body->clusters[body->cluster_count++] = cluster;
+        if (cluster.count > LEAF_SIZE) {
+            uint32_t low = depth < MOST_UNEVEN_DEPTH
+                               ? split(self->mesh, &cluster.box, order, cluster.count)
+                               : 0;
+            low = low && low < cluster.count ? low : cluster.count / 2;
+            stack[top].first = cluster.first + low;
+            stack[top].count = cluster.count - low;
+            stack[top++].depth = depth + 1;
+            stack[top].first = cluster.first;
+            stack[top].count = low;
+            stack[top++].depth = depth + 1;
+        }
+    }
+    return true;
+}
+
+static bool plant_trees(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh, kt_body *body) {
+    uint32_t *group_of = kt_alloc(scratch, mesh->vertex_count, sizeof *group_of);
+    if (!group_of || !find_groups(scratch, mesh, body, group_of)) {
+        return false;
+    }
+    /* A counting sort, after which group g lies between `ends[g - 1]` and `ends[g]`. */
+    uint32_t *ends = kt_alloc_zeroed(scratch, (size_t)body->group_count + 2, sizeof *ends);
+    if (!ends) {
+        return false;
+    }
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
+        ends[group_of[v] + 1] += group_of[v] != 0;
+    }
+    for (uint32_t g = 1; g <= body->group_count; g++) {
+        ends[g + 1] += ends[g];
+    }
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
+        if (group_of[v]) {
+            body->order[ends[group_of[v]]++] = v;
+            body->vertex_count++;
+        }
+    }
+    tree self = {arena, mesh, body, 0};
+    for (uint32_t g = 1; g <= body->group_count; g++) {
+        if (!add_group(&self, ends[g - 1], ends[g] - ends[g - 1])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void summarize_leaf(const kt_mesh *mesh, const kt_body *body, const kt_cluster *leaf,
+                           float *least, float *reach) {
+    for (uint32_t i = 0; i < leaf->count; i++) {
+        const size_t vertex = body->order[leaf->first + i];
+        for (uint32_t w = 0; w < body->width; w++) {
+            const float weight = body->weights[vertex * body->width + w];
+            least[w] = !i || weight < least[w] ? weight : least[w];
+        }
+        for (uint32_t m = 0; m < mesh->morph_count; m++) {
+            const float *d = mesh->morphs[m] ? mesh->morphs[m] + 3 * vertex : NULL;
+            const float length = d ? sqrtf(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]) : 0;
+            reach[m] = !i || length > reach[m] ? length : reach[m];
+        }
+    }
+}
+
+/* From the leaves up. */
+static void summarize(const kt_mesh *mesh, kt_body *body) {
+    const size_t width = body->width;
+    const size_t morphs = mesh->morph_count;
+    for (size_t c = body->cluster_count; c-- > 0;) {
+        kt_cluster *cluster = &body->clusters[c];
+        float *least = body->least_weights + c * width;
+        float *reach = body->morph_reach + c * morphs;
+        if (cluster->count <= LEAF_SIZE) {
+            cluster->next = (uint32_t)c + 1;
+            summarize_leaf(mesh, body, cluster, least, reach);
+            continue;
+        }
+        const size_t second = body->clusters[c + 1].next;
+        cluster->next = body->clusters[second].next;
+        for (size_t w = 0; w < width; w++) {
+            least[w] = fminf(least[width + w], body->least_weights[second * width + w]);
+        }
+        for (size_t m = 0; m < morphs; m++) {
+            reach[m] = fmaxf(reach[morphs + m], body->morph_reach[second * morphs + m]);
+        }
+    }
+}
+
+static bool build(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh, bool skinned,
+                  kt_body *body) {
+    *body = (kt_body){.width = skinned ? mesh->influence_count : 1};
+    body->slots = kt_alloc_zeroed(arena, mesh->vertex_count, body->width * sizeof *body->slots);
+    body->weights = kt_alloc_zeroed(arena, mesh->vertex_count, body->width * sizeof(float));
+    body->order = kt_alloc(arena, mesh->vertex_count, sizeof *body->order);
+    if (!body->slots || !body->weights || !body->order) {
+        return false;
+    }
+    for (size_t v = 0; v < mesh->vertex_count && body->width; v++) {
+        if (skinned) {
+            sort_influences(mesh, v, body->slots + v * body->width,
+                            body->weights + v * body->width);
+        } else {
+            body->weights[v] = 1;
+        }
+    }
+    if (!assign_slots(arena, scratch, mesh, body) || !plant_trees(arena, scratch, mesh, body)) {
+        return false;
+    }
+    body->least_weights = kt_alloc(arena, body->cluster_count, body->width * sizeof(float));
+    body->morph_reach = kt_alloc(arena, body->cluster_count, mesh->morph_count * sizeof(float));
+    if (!body->least_weights || !body->morph_reach) {
+        return false;
+    }
+    summarize(mesh, body);
+    return true;
+}
+
+bool kt_body_build(kt_arena *arena, const kt_mesh *mesh, bool skinned, kt_body *body) {
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    const bool built = build(arena, &scratch, mesh, skinned, body);
+    kt_arena_clear(&scratch);
+    return built;
+}

@@ -1,0 +1,19 @@
+/* The instants of many clips, in pieces that can be worked on at once. */
+#ifndef KT_ANIM_CHUNKS_H
+#define KT_ANIM_CHUNKS_H
+
+#include "anim/cast.h"
+
+typedef struct kt_chunk {
+    size_t cast;
+    kt_instants instants; /* the whole clip's */
+    size_t first;
+    size_t count;
+} kt_chunk;
+
+/* Cuts the keys of each cast into `parts`, as kt_instants_cut does, and those into chunks, in
+ * order. Casts with no actors get none. */
+bool kt_chunks_make(kt_arena *arena, const kt_cast *casts, size_t cast_count, uint32_t parts,
+                    kt_chunk **chunks, size_t *chunk_count);
+
+#endif

@@ -1,0 +1,105 @@
+#include "anim/instants.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/kernel.h"
+
+enum { MOST_CUTS = 256 };
+
+static bool merge_two(kt_arena *arena, kt_instants a, kt_instants b, kt_instants *merged) {
+    if (a.count == b.count &&
+        (a.times == b.times || !memcmp(a.times, b.times, a.count * sizeof(float)))) {
+        *merged = a;
+        return true;
+    }
+    float *times = kt_alloc(arena, a.count + b.count, sizeof *times);
+    if (!times) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+        const bool from_a = j == b.count || (i < a.count && a.times[i] <= b.times[j]);
+        const float time = from_a ? a.times[i++] : b.times[j++];
+        if (!count || time > times[count - 1]) {
+            times[count++] = time;
+        }
+    }
+    *merged = (kt_instants){times, count};
+    return true;
+}
+
+bool kt_instants_merge(kt_arena *arena, kt_instants *runs, size_t count, kt_instants *merged) {
+    /* Pairwise, so that no time is copied more than log(count) times. */
+    kt_arena previous = kt_arena_make(&arena->allocator);
+    bool done = true;
+    for (size_t step = 1; step < count && done; step *= 2) {
+        for (size_t i = 0; i + step < count && done; i += 2 * step) {
+            done = merge_two(&previous, runs[i], runs[i + step], &runs[i]);
+        }
+    }
+    const kt_instants all = count ? runs[0] : (kt_instants){0};
+    float *times = done ? kt_alloc(arena, all.count, sizeof *times) : NULL;
+    size_t kept = 0;
+    for (size_t i = 0; times && i < all.count; i++) {
+        if (!kept || all.times[i] > times[kept - 1]) {
+            times[kept++] = all.times[i];
+        }
+    }
+    *merged = (kt_instants){times, kept};
+    kt_arena_clear(&previous);
+    return times != NULL;
+}
+
+static uint32_t cuts_after(kt_instants keys, size_t i, uint32_t parts) {
+    if (i + 1 == keys.count) {
+        return 1;
+    }
+    const double gap = (double)keys.times[i + 1] - keys.times[i];
+    if (gap <= 1e-3) {
+        return gap >= 1e-5;
+    }
+    return (uint32_t)fmin(MOST_CUTS, fmax(parts, ceil(gap * 30 - 0.01)));
+}
+
+size_t kt_instants_count_cut(kt_instants keys, uint32_t parts) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        count += cuts_after(keys, i, parts);
+    }
+    return count < SIZE_MAX / 8 ? (size_t)count : SIZE_MAX / 8;
+}
+
+bool kt_instants_cut(kt_arena *arena, kt_instants keys, uint32_t parts, kt_instants *cut) {
+    const size_t room = kt_padded(kt_instants_count_cut(keys, parts));
+    float *times = kt_alloc(arena, room, sizeof *times);
+    if (!times) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const uint32_t cuts = cuts_after(keys, i, parts);
+        const double gap = cuts > 1 ? (double)keys.times[i + 1] - keys.times[i] : 0;
+        for (uint32_t c = 0; c < cuts; c++) {
+            times[count++] = (float)(keys.times[i] + gap * c / cuts);
+        }
+    }
+    for (size_t i = count; i < room; i++) {
+        times[i] = count ? times[count - 1] : 0;
+    }
+    *cut = (kt_instants){times, count};
+    return true;
+}
+
+size_t kt_instants_find(kt_instants instants, float time) {
+    size_t low = 0;
+    for (size_t high = instants.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (instants.times[middle] < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

@@ -1,0 +1,27 @@
+/* The times at which a clip is looked at. */
+#ifndef KT_ANIM_INSTANTS_H
+#define KT_ANIM_INSTANTS_H
+
+#include "anim/track.h"
+#include "base/arena.h"
+
+/* Ascending times. */
+typedef struct kt_instants {
+    const float *times;
+    size_t count;
+} kt_instants;
+
+/* Every time that one of the `count` runs has, once. The runs are used up. */
+bool kt_instants_merge(kt_arena *arena, kt_instants *runs, size_t count, kt_instants *merged);
+
+/* How many instants kt_instants_cut makes. */
+size_t kt_instants_count_cut(kt_instants keys, uint32_t parts);
+
+/* Cuts each gap into `parts` or more, none longer than 1/30 s unless that takes more than 256.
+ * Times that differ only by float rounding count as one. The result is padded for vector loads. */
+bool kt_instants_cut(kt_arena *arena, kt_instants keys, uint32_t parts, kt_instants *cut);
+
+/* The index of the first instant at or after `time`; `count` if there is none. */
+size_t kt_instants_find(kt_instants instants, float time);
+
+#endif

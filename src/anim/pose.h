@@ -1,0 +1,44 @@
+/* Posing a cast, a strip of times at once. */
+#ifndef KT_ANIM_POSE_H
+#define KT_ANIM_POSE_H
+
+#include "anim/cast.h"
+#include "anim/sample.h"
+
+#define KT_STRIP_BLOCKS ((size_t)4)
+#define KT_STRIP (KT_STRIP_BLOCKS * KT_LANES)
+
+typedef struct kt_actor_pose {
+    kt_frames world[KT_STRIP_BLOCKS]; /* as the first version plays */
+    kt_frames gap[KT_STRIP_BLOCKS];   /* the second version's, less that */
+    uint32_t keys[2][KT_NODE_PATHS];  /* where each track was last sampled */
+    uint32_t weight_count;            /* 0 unless a track animates its weights */
+    kt_rows weights[2];
+} kt_actor_pose;
+
+typedef struct kt_pose {
+    const kt_cast *cast;
+    bool both;  /* if not, there are no gaps or weights */
+    bool nlerp; /* blend quaternions by component, as some players do */
+    kt_actor_pose *actors;
+} kt_pose;
+
+/* Prepares `pose`, whose first three fields are set, for strips from `time` on. */
+bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time);
+
+/* Poses at up to KT_STRIP times, which are padded, and later than those of the last call. */
+KT_DECLARE_KERNEL(void, kt_pose_strip, kt_pose *pose, const float *times, size_t count);
+
+/* The translation, rotation or scale that a node has without a track. */
+static inline const float *kt_node_part(const kt_node *node, kt_path path) {
+    if (path == KT_PATH_TRANSLATION) {
+        return node->translation;
+    }
+    return path == KT_PATH_ROTATION ? node->rotation : node->scale;
+}
+
+static inline size_t kt_part_width(kt_path path) {
+    return path == KT_PATH_ROTATION ? 4 : 3;
+}
+
+#endif

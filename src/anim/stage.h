@@ -1,0 +1,32 @@
+/* A rig made ready for posing and measuring, once for all its clips. */
+#ifndef KT_ANIM_STAGE_H
+#define KT_ANIM_STAGE_H
+
+#include "anim/body.h"
+#include "anim/hierarchy.h"
+
+#define KT_NO_SLOT UINT32_MAX
+
+/* A node moves a surface through one slot of its body, or through morph weights. */
+typedef struct kt_link {
+    uint32_t surface;
+    uint32_t slot; /* KT_NO_SLOT for the weights */
+} kt_link;
+
+typedef struct kt_stage {
+    const kt_rig *rig;
+    kt_hierarchy hierarchy;
+    /* Two for each mesh: as drawn without a skin, and with one. Those never drawn are empty. */
+    kt_body *bodies;
+    kt_link *links;
+    size_t *first_links; /* by node, and one more */
+} kt_stage;
+
+/* The stage lies in the job's arena. */
+bool kt_stage_build(kt_job *job, const kt_rig *rig, kt_stage *stage);
+
+static inline size_t kt_body_index(const kt_surface *surface) {
+    return 2 * (size_t)surface->mesh + surface->skinned;
+}
+
+#endif

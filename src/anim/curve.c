@@ -25,6 +25,27 @@ bool kt_curve_is_ordered(const kt_curve *curve) {
     return true;
 }
 
+static bool same_floats(const float *a, const float *b, size_t count) {
+    return a == b || (a && b && memcmp(a, b, count * sizeof *a) == 0);
+}
+
+bool kt_curve_equal(const kt_curve *a, const kt_curve *b) {
+    const size_t size = (size_t)a->count * a->width;
+    return a->count == b->count && a->width == b->width && a->pre_wrap == b->pre_wrap &&
+           a->post_wrap == b->post_wrap && a->euler_order == b->euler_order &&
+           same_floats(a->times, b->times, a->count) && same_floats(a->values, b->values, size) &&
+           same_floats(a->in_slopes, b->in_slopes, size) &&
+           same_floats(a->out_slopes, b->out_slopes, size) &&
+           same_floats(a->in_weights, b->in_weights, size) &&
+           same_floats(a->out_weights, b->out_weights, size);
+}
+
+float kt_curve_end(const kt_curve *curve, double frame) {
+    const double extra = curve->kind == KEYTRIM_CURVE_REFERENCE ? frame : 0;
+    const float end = curve->count ? (float)(curve->times[curve->count - 1] + extra) : 0;
+    return end > 0 ? end : 0;
+}
+
 double kt_curve_range(const kt_curve *curve) {
     double range = 0;
     for (uint32_t c = 0; c < curve->width; c++) {

@@ -26,6 +26,7 @@ typedef struct kt_curve {
     keytrim_curve_kind kind;
     keytrim_wrap pre_wrap;
     keytrim_wrap post_wrap;
+    const char *euler_order; /* the axes in the order of turning; NULL for "zxy" */
 } kt_curve;
 
 /* Writes `width` numbers: the value at `time`. Quaternions are not normalized. No keys play 0. */
@@ -36,6 +37,27 @@ uint32_t kt_curve_find(const kt_curve *curve, double time);
 
 /* Whether the times are finite and strictly increase. */
 bool kt_curve_is_ordered(const kt_curve *curve);
+
+static inline bool kt_curve_is_playable(const kt_curve *curve) {
+    return curve->count && kt_curve_is_ordered(curve);
+}
+
+/* Whether two keys have equal values in every component. */
+static inline bool kt_curve_repeats(const kt_curve *curve, size_t a, size_t b) {
+    for (uint32_t c = 0; c < curve->width; c++) {
+        if (curve->values[a * curve->width + c] != curve->values[b * curve->width + c]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Whether two curves have the same keys, bit for bit, and the same wrap modes. */
+bool kt_curve_equal(const kt_curve *a, const kt_curve *b);
+
+/* Where a curve ends, or 0 if that is earlier. A reference curve lasts `frame` past its last key.
+ */
+float kt_curve_end(const kt_curve *curve, double frame);
 
 /* The widest distance between two keys' finite values in one component. */
 double kt_curve_range(const kt_curve *curve);

@@ -64,8 +64,8 @@ static bool explain_conflict(const char *text, size_t size, keytrim_error *error
     marker = marker ? marker : find_line(text, size, ">>>>>>>");
     if (marker) {
         kt_error_set(error, KEYTRIM_ERROR_INVALID,
-                     "line %llu: a merge conflict marker; resolve the conflict, then try again",
-                     (unsigned long long)kt_line_number(text, (size_t)(marker - text)));
+                     "line %zu: a merge conflict marker; resolve the conflict, then try again",
+                     kt_line_number(text, (size_t)(marker - text)));
     }
     return marker != NULL;
 }

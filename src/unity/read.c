@@ -1,0 +1,370 @@
+#include <math.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "base/hash.h"
+#include "unity/asset.h"
+#include "unity/attribute.h"
+#include "unity/explain.h"
+#include "unity/key.h"
+#include "unity/value.h"
+
+static const kt_unity_section sections[] = {
+    {"m_RotationCurves", "m_LocalRotation", KEYTRIM_CURVE_QUATERNION, 4, KT_COPY_RUNTIME},
+    {"m_EulerCurves", "localEulerAnglesRaw", KEYTRIM_CURVE_EULER, 3, KT_COPY_RUNTIME},
+    {"m_PositionCurves", "m_LocalPosition", KEYTRIM_CURVE_POSITION, 3, KT_COPY_RUNTIME},
+    {"m_ScaleCurves", "m_LocalScale", KEYTRIM_CURVE_SCALE, 3, KT_COPY_RUNTIME},
+    {"m_FloatCurves", "", KEYTRIM_CURVE_AUTO, 1, KT_COPY_RUNTIME},
+    {"m_PPtrCurves", "", KEYTRIM_CURVE_REFERENCE, 1, KT_COPY_RUNTIME | KT_COPY_EDITOR},
+    {"m_EditorCurves", "", KEYTRIM_CURVE_AUTO, 1, KT_COPY_EDITOR},
+    {"m_EulerEditorCurves", "", KEYTRIM_CURVE_AUTO, 1, KT_COPY_EULER_EDITOR},
+};
+
+/* In a curve's `flags`. */
+enum { DISCRETE_FLAG = 1 };
+
+enum { KEYS_BETWEEN_POLLS = 1 << 16 };
+
+/* The buffers are arrays that grow, and are used again for each curve or clip. */
+typedef struct reader {
+    kt_job *job;
+    kt_yaml yaml;
+    kt_buffer keys;     /* of kt_key */
+    kt_buffer lines;    /* of const char * */
+    kt_buffer objects;  /* of kt_span */
+    kt_buffer curves;   /* of kt_unity_curve */
+    kt_buffer mapped;   /* of kt_span: the objects in pptrCurveMapping */
+    kt_buffer integers; /* of uint64_t: the bindings that are marked as integers */
+    kt_buffer clips;    /* of kt_unity_clip */
+} reader;
+
+/* Passes on a failure that was recorded outside the scanner. */
+static void check(reader *self, bool succeeded) {
+    if (!succeeded) {
+        self->yaml.failed = true;
+        kt_yaml_fail_memory(&self->yaml);
+    }
+}
+
+/* Moves what a buffer has collected into the job's arena. */
+static void *take(reader *self, kt_buffer *buffer) {
+    void *items = buffer->failed ? NULL : kt_copy(self->job->arena, buffer->data, buffer->size, 1);
+    if (!items) {
+        kt_yaml_fail_memory(&self->yaml);
+    }
+    buffer->size = 0;
+    return items;
+}
+
+static const char *read_string(reader *self, const kt_field *field) {
+    const char *text = kt_value_string(field->value, self->job->arena);
+    if (!text) {
+        kt_yaml_fail_memory(&self->yaml);
+    }
+    return text ? text : "";
+}
+
+static void poll(reader *self) {
+    const kt_span text = self->yaml.text;
+    const double done = (double)(self->yaml.line - text.start) / (double)kt_span_size(text);
+    check(self, self->yaml.failed || kt_job_progress(self->job, done));
+}
+
+/* ---- Curves */
+
+static void read_key(reader *self, const kt_unity_section *section) {
+    kt_key key;
+    kt_buffer_append(&self->lines, (const void *)&self->yaml.line, sizeof self->yaml.line);
+    if (section->kind == KEYTRIM_CURVE_REFERENCE) {
+        const kt_span object = kt_key_read_reference(&self->yaml, &key);
+        kt_buffer_append(&self->objects, &object, sizeof object);
+    } else {
+        kt_key_read(&self->yaml, section->width, &key);
+    }
+    kt_buffer_append(&self->keys, &key, sizeof key);
+}
+
+static void read_keys(reader *self, const kt_field *list, kt_unity_curve *curve) {
+    kt_yaml *yaml = &self->yaml;
+    const ptrdiff_t indent = kt_yaml_enter(yaml, list);
+    uint32_t count = 0;
+    while (kt_yaml_item(yaml, indent)) {
+        read_key(self, curve->section);
+        if (++count > KT_CURVE_KEYS && !yaml->failed) {
+            const size_t offset = (size_t)(list->name.start - yaml->text.start);
+            check(self, kt_fail(yaml->error, KEYTRIM_ERROR_LIMIT,
+                                "line %zu: a curve has more than %d keys",
+                                kt_line_number(yaml->text.start, offset), KT_CURVE_KEYS));
+        } else if (count % KEYS_BETWEEN_POLLS == 0) {
+            poll(self);
+        }
+    }
+    kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
+    curve->lines = take(self, &self->lines);
+    const kt_key *keys = (const void *)self->keys.data;
+    if (!yaml->failed &&
+        (self->keys.failed || !kt_curve_set_keys(&curve->curve, keys, count, self->job->arena))) {
+        kt_yaml_fail_memory(yaml);
+    }
+    self->keys.size = 0;
+    if (curve->section->kind == KEYTRIM_CURVE_REFERENCE) {
+        curve->objects = take(self, &self->objects);
+        check(self, yaml->failed || kt_unity_number_objects(self->job, curve, NULL));
+    }
+}
+
+/* Only 2, which clamps, has been seen in files. Whatever else a mode means, it is not that. */
+static keytrim_wrap read_wrap(const kt_field *field) {
+    const uint32_t mode = kt_value_bits(field->value);
+    if (mode == 2) {
+        return KEYTRIM_WRAP_CLAMP;
+    }
+    return mode ? KEYTRIM_WRAP_LOOP : KEYTRIM_WRAP_PING_PONG;
+}
+
+static const char *read_euler_order(const kt_field *field) {
+    static const char *const orders[] = {"xyz", "xzy", "yzx", "yxz", NULL, "zyx"};
+    const uint32_t order = kt_value_bits(field->value);
+    return order < sizeof orders / sizeof *orders ? orders[order] : NULL;
+}
+
+static void read_hermite(reader *self, const kt_field *block, kt_unity_curve *curve) {
+    const ptrdiff_t indent = kt_yaml_enter(&self->yaml, block);
+    for (kt_field field; kt_yaml_field(&self->yaml, indent, &field);
+         kt_yaml_skip(&self->yaml, &field)) {
+        if (kt_span_is(field.name, "m_Curve")) {
+            read_keys(self, &field, curve);
+        } else if (kt_span_is(field.name, "m_PreInfinity")) {
+            curve->curve.pre_wrap = read_wrap(&field);
+        } else if (kt_span_is(field.name, "m_PostInfinity")) {
+            curve->curve.post_wrap = read_wrap(&field);
+        } else if (kt_span_is(field.name, "m_RotationOrder")) {
+            curve->curve.euler_order = read_euler_order(&field);
+        }
+    }
+}
+
+static uint64_t hash_value(kt_span value) {
+    uint64_t hash = 0;
+    for (const char *at = value.start; at < value.end; at++) {
+        hash = kt_is_blank(*at) ? hash : kt_hash_word(hash, (uint8_t)*at);
+    }
+    return hash;
+}
+
+static void read_curve(reader *self, const kt_unity_section *section) {
+    kt_yaml *yaml = &self->yaml;
+    kt_unity_curve curve = {.section = section,
+                            .attribute = section->attribute,
+                            .curve = {.width = section->width, .kind = section->kind}};
+    const char *start = yaml->line;
+    const ptrdiff_t indent = yaml->indent;
+    uint32_t flags = 0;
+    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+        if (kt_span_is(field.name, "curve")) {
+            (section->kind == KEYTRIM_CURVE_REFERENCE ? read_keys : read_hermite)(self, &field,
+                                                                                  &curve);
+        } else if (kt_span_is(field.name, "path")) {
+            curve.path = read_string(self, &field);
+        } else if (kt_span_is(field.name, "attribute")) {
+            curve.attribute = read_string(self, &field);
+        } else if (kt_span_is(field.name, "classID") || kt_span_is(field.name, "script")) {
+            curve.component += hash_value(field.value);
+        } else if (kt_span_is(field.name, "flags")) {
+            flags = kt_value_bits(field.value);
+        }
+    }
+    if (!curve.path && yaml->line == yaml->text.end) {
+        kt_yaml_fail(yaml, start, "a curve has no path; the file is cut short");
+    }
+    curve.path = curve.path ? curve.path : "";
+    if (section->kind == KEYTRIM_CURVE_AUTO && !yaml->failed) {
+        const keytrim_curve_kind kind = kt_attribute_kind(curve.attribute, &curve.curve);
+        const bool discrete = flags & DISCRETE_FLAG && kind != KEYTRIM_CURVE_TOGGLE;
+        curve.curve.kind = discrete ? KEYTRIM_CURVE_INTEGER : kind;
+    }
+    kt_buffer_append(&self->curves, &curve, sizeof curve);
+    poll(self);
+}
+
+static void read_section(reader *self, const kt_field *field) {
+    for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
+        if (kt_span_is(field->name, sections[i].name)) {
+            const ptrdiff_t indent = kt_yaml_enter(&self->yaml, field);
+            while (kt_yaml_item(&self->yaml, indent)) {
+                read_curve(self, &sections[i]);
+            }
+        }
+    }
+}
+
+/* ---- m_ClipBindingConstant */
+
+/* A binding names its path and attribute by their CRC-32. */
+static uint64_t binding_of(const kt_unity_curve *curve) {
+    const uint64_t path = crc32_z(0, (const Bytef *)curve->path, strlen(curve->path));
+    return path << 32 | crc32_z(0, (const Bytef *)curve->attribute, strlen(curve->attribute));
+}
+
+static void read_binding(reader *self) {
+    const ptrdiff_t indent = self->yaml.indent;
+    uint64_t binding = 0;
+    bool integer = false;
+    for (kt_field field; kt_yaml_field(&self->yaml, indent, &field);
+         kt_yaml_skip(&self->yaml, &field)) {
+        if (kt_span_is(field.name, "path")) {
+            binding |= (uint64_t)kt_value_bits(field.value) << 32;
+        } else if (kt_span_is(field.name, "attribute")) {
+            binding |= kt_value_bits(field.value);
+        } else if (kt_span_is(field.name, "isIntCurve")) {
+            integer = kt_value_bits(field.value) != 0;
+        }
+    }
+    kt_buffer_append(&self->integers, &binding, integer ? sizeof binding : 0);
+}
+
+static void read_mapping(reader *self, const kt_field *list, kt_unity_clip *clip) {
+    kt_yaml *yaml = &self->yaml;
+    const ptrdiff_t indent = kt_yaml_enter(yaml, list);
+    self->mapped.size = 0;
+    while (kt_yaml_item(yaml, indent)) {
+        kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
+        const kt_span object = kt_yaml_item_value(yaml, indent);
+        kt_buffer_append(&self->mapped, &object, sizeof object);
+    }
+    kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
+    clip->mapping = take(self, &self->lines);
+}
+
+static void read_bindings(reader *self, const kt_field *block, kt_unity_clip *clip) {
+    kt_yaml *yaml = &self->yaml;
+    const ptrdiff_t indent = kt_yaml_enter(yaml, block);
+    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+        if (kt_span_is(field.name, "pptrCurveMapping")) {
+            read_mapping(self, &field, clip);
+        } else if (kt_span_is(field.name, "genericBindings")) {
+            const ptrdiff_t list = kt_yaml_enter(yaml, &field);
+            while (kt_yaml_item(yaml, list)) {
+                read_binding(self);
+            }
+        }
+    }
+}
+
+static int compare_bindings(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void mark_integers(const kt_buffer *integers, const kt_unity_clip *clip) {
+    const size_t count = integers->size / sizeof(uint64_t);
+    if (!count) {
+        return;
+    }
+    qsort(integers->data, count, sizeof(uint64_t), compare_bindings);
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        kt_unity_curve *curve = &clip->curves[i];
+        const uint64_t binding = binding_of(curve);
+        if (curve->curve.kind == KEYTRIM_CURVE_FLOAT &&
+            bsearch(&binding, integers->data, count, sizeof binding, compare_bindings)) {
+            curve->curve.kind = KEYTRIM_CURVE_INTEGER;
+        }
+    }
+}
+
+static bool mapping_in_step(const kt_buffer *mapped, const kt_unity_clip *clip) {
+    const kt_span *objects = (const void *)mapped->data;
+    const size_t count = mapped->size / sizeof *objects;
+    size_t next = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        const kt_unity_curve *curve = &clip->curves[i];
+        for (uint32_t key = 0; curve->objects && key < curve->curve.count; key++, next++) {
+            if (next == count || kt_value_compare(objects[next], curve->objects[key])) {
+                return false;
+            }
+        }
+    }
+    return next == count && count;
+}
+
+/* ---- Clips */
+
+static void read_clip_field(reader *self, const kt_field *field, kt_unity_clip *clip) {
+    if (kt_span_is(field->name, "m_Name")) {
+        clip->name = read_string(self, field);
+    } else if (kt_span_is(field->name, "m_SampleRate")) {
+        float rate = 0;
+        kt_value_floats(&self->yaml, field, 1, &rate, NULL);
+        clip->frame = rate == 0 || isnan(rate) ? clip->frame : 1.0 / rate;
+    } else if (kt_span_is(field->name, "m_ClipBindingConstant")) {
+        read_bindings(self, field, clip);
+    } else if (kt_span_is(field->name, "m_CompressedRotationCurves")) {
+        clip->packed.start = self->yaml.line;
+        kt_yaml_skip(&self->yaml, field);
+        clip->packed.end = self->yaml.line;
+    } else {
+        read_section(self, field);
+    }
+}
+
+static void read_clip(reader *self, const kt_field *block) {
+    kt_yaml *yaml = &self->yaml;
+    kt_unity_clip clip = {.name = "", .frame = 1.0 / 60, .packed = {yaml->line, yaml->line}};
+    const ptrdiff_t indent = kt_yaml_enter(yaml, block);
+    self->mapped.size = self->integers.size = 0;
+    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+        read_clip_field(self, &field, &clip);
+    }
+    clip.curve_count = self->curves.size / sizeof *clip.curves;
+    clip.curves = take(self, &self->curves);
+    if (self->mapped.failed || self->integers.failed) {
+        kt_yaml_fail_memory(yaml);
+    }
+    if (!yaml->failed) {
+        mark_integers(&self->integers, &clip);
+        clip.mapping = mapping_in_step(&self->mapped, &clip) ? clip.mapping : NULL;
+        kt_buffer_append(&self->clips, &clip, sizeof clip);
+    }
+}
+
+static void read_documents(reader *self) {
+    static const char clip_header[] = "--- !u!74 ";
+    kt_yaml *yaml = &self->yaml;
+    size_t count = 0;
+    for (kt_span header; kt_yaml_document(yaml, &header); count++) {
+        const bool is_clip = kt_span_size(header) >= strlen(clip_header) &&
+                             memcmp(header.start, clip_header, strlen(clip_header)) == 0;
+        for (kt_field field; is_clip && kt_yaml_field(yaml, 0, &field);
+             kt_yaml_skip(yaml, &field)) {
+            if (kt_span_is(field.name, "AnimationClip")) {
+                read_clip(self, &field);
+            }
+        }
+    }
+    if (!count) {
+        const kt_span text = yaml->text;
+        const bool old_mac = memchr(text.start, '\r', kt_span_size(text)) &&
+                             !memchr(text.start, '\n', kt_span_size(text));
+        kt_yaml_fail(yaml, text.start, "%s",
+                     old_mac ? "lines end in a bare carriage return; save them with LF or CRLF"
+                             : "no document follows the YAML header");
+    }
+}
+
+bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *asset) {
+    if (kt_unity_explain(data, size, job->error)) {
+        return false;
+    }
+    kt_arena scratch = kt_job_scratch(job);
+    const kt_span text = {data, (const char *)data + size};
+    const kt_buffer empty = {.arena = &scratch};
+    reader self = {
+        job,  kt_yaml_at(text, text.start, job->error), empty, empty, empty, empty, empty, empty,
+        empty};
+    read_documents(&self);
+    *asset = (kt_unity_asset){.text = text, .clip_count = self.clips.size / sizeof *asset->clips};
+    asset->clips = take(&self, &self.clips);
+    kt_arena_clear(&scratch);
+    return !self.yaml.failed;
+}

@@ -1,0 +1,22 @@
+/* What the values of Unity's fields mean: numbers, vectors, strings and object references. */
+#ifndef KT_UNITY_VALUE_H
+#define KT_UNITY_VALUE_H
+
+#include "unity/yaml.h"
+
+/* Reads a number, or for a `width` above 1 a vector such as {x: 1, y: 2, z: 3}. If `places` is not
+ * NULL it receives where each number is spelled. Fails the scanner if the value is anything else.
+ */
+void kt_value_floats(kt_yaml *yaml, const kt_field *field, uint32_t width, float *numbers,
+                     kt_span *places);
+
+/* The low 32 bits of a whole number; 0 for a value that is none. */
+uint32_t kt_value_bits(kt_span value);
+
+/* A plain or quoted string, unfolded and unescaped, as UTF-8. NULL if memory ran out. */
+const char *kt_value_string(kt_span value, kt_arena *arena);
+
+/* Orders two values as strcmp does, whatever white space they hold. */
+int kt_value_compare(kt_span a, kt_span b);
+
+#endif

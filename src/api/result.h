@@ -13,6 +13,8 @@ struct keytrim_result {
     size_t size;
     keytrim_buffer *buffers;
     size_t buffer_count;
+    keytrim_trimmed_curve *curves;
+    size_t curve_count;
     keytrim_trimmed_track *tracks;
     size_t track_count;
 };

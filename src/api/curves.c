@@ -1,0 +1,218 @@
+/* keytrim_trim_curves: Hermite and reference curves as the caller's arrays. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/call.h"
+#include "api/curves_clip.h"
+#include "api/options.h"
+#include "unity/attribute.h"
+
+static const char *fault_in_curve(const keytrim_curve *curve) {
+    const bool is_reference = curve->kind == KEYTRIM_CURVE_REFERENCE;
+    if ((unsigned)curve->kind > KEYTRIM_CURVE_REFERENCE) {
+        return "no such kind";
+    }
+    if ((unsigned)curve->pre_wrap > KEYTRIM_WRAP_PING_PONG ||
+        (unsigned)curve->post_wrap > KEYTRIM_WRAP_PING_PONG) {
+        return "no such wrap mode";
+    }
+    if (!kt_kind_takes_width(curve->kind, curve->width)) {
+        return "width does not suit the kind";
+    }
+    if (curve->stride &&
+        curve->stride < (is_reference ? sizeof(int64_t) : curve->width * sizeof(float))) {
+        return "stride is less than one key's value";
+    }
+    if (!curve->key_count) {
+        return NULL;
+    }
+    if (is_reference) {
+        return curve->times && curve->objects ? NULL : "times or objects is NULL";
+    }
+    return curve->times && curve->values && curve->in_slopes && curve->out_slopes
+               ? NULL
+               : "times, values, in_slopes or out_slopes is NULL";
+}
+
+/* Copies one key's part of an array, which need not be aligned. A NULL array leaves `out` alone. */
+static void read_item(const keytrim_curve *curve, const void *array, size_t index, size_t size,
+                      void *out) {
+    if (array) {
+        memcpy(out, (const char *)array + index * (curve->stride ? curve->stride : size), size);
+    }
+}
+
+static kt_key read_hermite_key(const keytrim_curve *curve, size_t index) {
+    const size_t size = curve->width * sizeof(float);
+    kt_key key = {0};
+    for (uint32_t c = 0; c < curve->width; c++) {
+        key.in_weight[c] = key.out_weight[c] = KT_PLAIN_WEIGHT;
+    }
+    int32_t mode = 3;
+    read_item(curve, curve->weighted_modes, index, sizeof mode, &mode);
+    read_item(curve, curve->values, index, size, key.value);
+    read_item(curve, curve->in_slopes, index, size, key.in_slope);
+    read_item(curve, curve->out_slopes, index, size, key.out_slope);
+    read_item(curve, mode & 1 ? curve->in_weights : NULL, index, size, key.in_weight);
+    read_item(curve, mode & 2 ? curve->out_weights : NULL, index, size, key.out_weight);
+    return key;
+}
+
+static bool read_keys(kt_job *job, const keytrim_curve *given, kt_curve *curve) {
+    kt_key *keys = kt_alloc(job->arena, given->key_count, sizeof *keys);
+    int64_t objects[2] = {0};
+    float run = 0; /* the rules only ask whether neighbours name the same object */
+    for (size_t i = 0; keys && i < given->key_count; i++) {
+        if (given->kind == KEYTRIM_CURVE_REFERENCE) {
+            read_item(given, given->objects, i, sizeof *objects, &objects[i % 2]);
+            run += i && objects[0] != objects[1] ? 1.0F : 0.0F;
+            keys[i] = (kt_key){.value = {run}};
+        } else {
+            keys[i] = read_hermite_key(given, i);
+        }
+        read_item(given, given->times, i, sizeof(float), &keys[i].time);
+    }
+    const bool done =
+        keys && kt_curve_set_keys(curve, keys, (uint32_t)given->key_count, job->arena);
+    kt_release(job->arena, keys);
+    return done || kt_fail_memory(job->error);
+}
+
+static bool read_curve(kt_job *job, const keytrim_curve_clip *given, size_t index,
+                       kt_curve_clip *clip) {
+    char place[40];
+    (void)snprintf(place, sizeof place, "curves[%zu]", index);
+    const char *item = (const char *)given->curves + index * given->curves->struct_size;
+    keytrim_curve curve = {0};
+    if (memcmp(item, given->curves, sizeof curve.struct_size) != 0) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
+                       "%s: struct_size differs from the first curve's", place);
+    }
+    if (!kt_struct_read(&curve, sizeof curve, item, place, job->error)) {
+        return false;
+    }
+    curve.width = curve.width ? curve.width : 1;
+    const char *fault = fault_in_curve(&curve);
+    if (fault) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "%s: %s", place, fault);
+    }
+    if (curve.key_count > KT_CURVE_KEYS) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "%s: more than %d keys", place,
+                       KT_CURVE_KEYS);
+    }
+    kt_curve_label *label = &clip->labels[index];
+    *label = (kt_curve_label){.section = "",
+                              .path = curve.path ? curve.path : "",
+                              .attribute = curve.attribute ? curve.attribute : ""};
+    kt_curve_work *work = &clip->plan.curves[index];
+    work->copies = 1;
+    work->before = (kt_curve){.width = curve.width,
+                              .kind = curve.kind,
+                              .pre_wrap = curve.pre_wrap,
+                              .post_wrap = curve.post_wrap};
+    if (!read_keys(job, &curve, &work->before)) {
+        return false;
+    }
+    if (curve.kind == KEYTRIM_CURVE_AUTO) {
+        work->before.kind = curve.attribute ? kt_attribute_kind(curve.attribute, &work->before)
+                                            : KEYTRIM_CURVE_FLOAT;
+    }
+    return true;
+}
+
+static bool read_clip(kt_call *call, const keytrim_curve_clip *theirs, kt_curve_clip *clip) {
+    kt_job *job = &call->job;
+    keytrim_curve_clip given = {0};
+    if (!kt_struct_read(&given, sizeof given, theirs, "clip", job->error)) {
+        return false;
+    }
+    if (given.curve_count && !given.curves) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "clip: curves is NULL");
+    }
+    if (!isfinite(given.sample_rate) || given.sample_rate < 0) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
+                       "clip: sample_rate must be finite and not negative");
+    }
+    const double frame = 1 / (given.sample_rate > 0 ? given.sample_rate : 60);
+    if (!kt_curve_clip_start(job, &call->options, given.name && *given.name ? given.name : "#0",
+                             given.curve_count, frame, clip)) {
+        return false;
+    }
+    for (size_t i = 0; i < given.curve_count; i++) {
+        if (!read_curve(job, &given, i, clip)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool keep_all_keys(kt_job *job, kt_curve_clip *clip) {
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
+        kt_curve_work *work = &clip->plan.curves[i];
+        if (!kt_draft_start(&work->after, &work->before, job->arena)) {
+            return kt_fail_memory(job->error);
+        }
+    }
+    return true;
+}
+
+static keytrim_trimmed_curve publish_curve(const kt_draft *after, const kt_curve_group *group) {
+    const kt_curve *curve = &after->curve;
+    for (uint32_t i = 0; i < curve->count; i++) {
+        after->flags[i] = after->flags[i] & KT_KEY_REFITTED ? 1 : 0;
+    }
+    return (keytrim_trimmed_curve){.key_count = curve->count,
+                                   .indices = after->sources,
+                                   .refitted = after->flags,
+                                   .times = curve->times,
+                                   .values = curve->kind == KEYTRIM_CURVE_REFERENCE ? NULL
+                                                                                    : curve->values,
+                                   .in_slopes = curve->in_slopes,
+                                   .out_slopes = curve->out_slopes,
+                                   .in_weights = curve->in_weights,
+                                   .out_weights = curve->out_weights,
+                                   .error = group ? group->peak.error : 0,
+                                   .error_time = group ? group->peak.time : 0};
+}
+
+static bool publish(kt_job *job, const kt_curve_clip *clip, keytrim_result *result) {
+    const size_t count = clip->plan.curve_count;
+    kt_outcome *outcome = &result->outcome;
+    result->curves = kt_alloc(job->arena, count, sizeof *result->curves);
+    if (!result->curves) {
+        return kt_fail_memory(job->error);
+    }
+    result->curve_count = count;
+    for (size_t i = 0; i < count; i++) {
+        result->curves[i] = publish_curve(&clip->plan.curves[i].after, clip->labels[i].group);
+    }
+    outcome->before = (keytrim_weight){.keys = outcome->clips->keys_before, .tracks = count};
+    outcome->after = (keytrim_weight){.keys = outcome->clips->keys_after, .tracks = count};
+    return true;
+}
+
+static bool trim_curves(kt_call *call, const keytrim_curve_clip *given) {
+    kt_job *job = &call->job;
+    kt_rules *rules = &call->result->rules;
+    kt_curve_clip clip;
+    if (!read_clip(call, given, &clip)) {
+        return false;
+    }
+    const bool chosen = kt_rules_choose_clip(rules, clip.name);
+    return (chosen ? kt_curve_clip_plan(job, rules, false, &clip) : keep_all_keys(job, &clip)) &&
+           kt_rules_check(job, rules) && kt_curve_clips_run(job, &clip, chosen, kt_curves_reduce) &&
+           kt_curve_clips_describe(job, &clip, 1, &call->result->outcome) &&
+           kt_curve_clip_warn(job, &clip) && publish(job, &clip, call->result);
+}
+
+keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,
+                                   keytrim_result **result, keytrim_error *error) {
+    kt_call call;
+    return kt_call_end(&call,
+                       kt_call_begin(&call, options, result, error) && trim_curves(&call, clip));
+}
+
+const keytrim_trimmed_curve *keytrim_result_curve(const keytrim_result *result, size_t index) {
+    return result && index < result->curve_count ? &result->curves[index] : NULL;
+}

@@ -1,0 +1,222 @@
+/* Comparing two Unity assets: clips are paired by name, and curves by what they are bound to. */
+#include "api/call.h"
+#include "api/match.h"
+#include "api/unity.h"
+#include "api/unity_clips.h"
+#include "base/hash.h"
+#include "base/number.h"
+#include "unity/value.h"
+
+static const char *const ordinals[2] = {"first", "second"};
+
+typedef struct comparison {
+    kt_arena arena; /* for all but the outcome */
+    kt_job planning;
+    kt_job unmatched; /* its warnings are the list of what does not match */
+    kt_rules *rules;
+    kt_unity_asset assets[2];
+    kt_curve_clip *clips;
+    size_t clip_count;
+} comparison;
+
+/* Pairs `counts[0]` items with `counts[1]`, given a candidate for each in one list. */
+static bool pair_up(kt_job *job, kt_candidate *candidates, const size_t counts[2],
+                    kt_pairing *pairing) {
+    if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
+        return false;
+    }
+    kt_candidate *const lists[2] = {candidates, candidates + counts[0]};
+    kt_pair_candidates(lists, counts, false, pairing);
+    kt_release(job->arena, candidates);
+    return true;
+}
+
+/* ---- Curves */
+
+static bool pair_curves(kt_job *job, const kt_unity_clip *const clips[2], kt_pairing *pairing) {
+    const size_t counts[2] = {clips[0]->curve_count, clips[1]->curve_count};
+    kt_candidate *candidates = kt_alloc(job->arena, counts[0] + counts[1], sizeof *candidates);
+    if (!candidates) {
+        return kt_fail_memory(job->error);
+    }
+    for (size_t side = 0, at = 0; side < 2; side++) {
+        for (size_t i = 0; i < counts[side]; i++) {
+            const kt_unity_curve *curve = &clips[side]->curves[i];
+            const kt_curve_label label = kt_unity_label(curve);
+            const char *name = kt_curve_name(&label, job->arena);
+            if (!name) {
+                return kt_fail_memory(job->error);
+            }
+            /* With the path's length, no two bindings spell the same name. */
+            const uint64_t traits = kt_hash_word(curve->component, strlen(curve->path));
+            candidates[at++] = (kt_candidate){name, traits, (uint32_t)i};
+        }
+    }
+    return pair_up(job, candidates, counts, pairing);
+}
+
+/* Adds a curve to the clip. One of the two may be NULL. */
+static bool add_curve(comparison *self, kt_unity_curve *first, kt_unity_curve *second,
+                      kt_curve_clip *clip) {
+    const kt_unity_curve *known = first ? first : second;
+    if (first && second && first->objects && second->objects &&
+        !kt_unity_number_objects(&self->planning, first, second)) {
+        return false;
+    }
+    const kt_curve none = {.width = known->curve.width, .kind = known->curve.kind};
+    kt_curve_label *label = &clip->labels[clip->plan.curve_count];
+    kt_curve_work *work = &clip->plan.curves[clip->plan.curve_count++];
+    work->before = first ? first->curve : none;
+    work->after.curve = second ? second->curve : none;
+    *label = kt_unity_label(known);
+    label->unpaired = !first || !second || !work->before.count != !work->after.curve.count;
+    if (!label->unpaired) {
+        return true;
+    }
+    const char *name = kt_curve_name(label, &self->arena);
+    if (!name) {
+        return kt_fail_memory(self->planning.error);
+    }
+    const bool in_both = first && second;
+    return kt_job_warn(&self->unmatched, "clip \"%s\": curve \"%s\" %s only in the %s file",
+                       clip->name, name, in_both ? "has keys" : "is",
+                       ordinals[in_both ? !work->before.count : !first]);
+}
+
+/* ---- Clips */
+
+static float length_of(const kt_unity_clip *clip) {
+    float length = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        if (clip->curves[i].section->copies & KT_COPY_RUNTIME) {
+            length = fmaxf(length, kt_curve_end(&clip->curves[i].curve, clip->frame));
+        }
+    }
+    return length;
+}
+
+static bool compare_wholes(comparison *self, const kt_unity_clip *const clips[2], double *length) {
+    const char *name = clips[0]->name;
+    if (kt_value_compare(clips[0]->packed, clips[1]->packed) &&
+        !kt_job_warn(&self->unmatched,
+                     "clip \"%s\": the compressed rotation curves differ, and cannot be measured",
+                     name)) {
+        return false;
+    }
+    const float lengths[2] = {length_of(clips[0]), length_of(clips[1])};
+    char texts[2][KT_NUMBER_SIZE];
+    *length = fmaxf(lengths[0], lengths[1]);
+    return !(fabsf(lengths[0] - lengths[1]) > 2e-7 * *length) ||
+           kt_job_warn(
+               &self->unmatched, "clip \"%s\" lasts %s s in the first file and %s s in the second",
+               name, kt_format_float(texts[0], lengths[0]), kt_format_float(texts[1], lengths[1]));
+}
+
+static bool add_clip(comparison *self, const kt_unity_clip *const clips[2]) {
+    kt_curve_clip *clip = &self->clips[self->clip_count++];
+    kt_pairing pairing;
+    if (!pair_curves(&self->planning, clips, &pairing) ||
+        !kt_curve_clip_start(&self->planning, self->rules->options, clips[0]->name,
+                             clips[0]->curve_count + clips[1]->curve_count, clips[0]->frame,
+                             clip)) {
+        return false;
+    }
+    clip->plan.curve_count = 0;
+    for (size_t i = 0; i < clips[0]->curve_count; i++) {
+        const uint32_t partner = pairing.partners[0][i];
+        kt_unity_curve *second = partner == KT_NO_MATCH ? NULL : &clips[1]->curves[partner];
+        if (!add_curve(self, &clips[0]->curves[i], second, clip)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < clips[1]->curve_count; i++) {
+        if (pairing.partners[1][i] == KT_NO_MATCH &&
+            !add_curve(self, NULL, &clips[1]->curves[i], clip)) {
+            return false;
+        }
+    }
+    return compare_wholes(self, clips, &clip->plan.length) &&
+           kt_curve_clip_plan(&self->planning, self->rules, true, clip);
+}
+
+static bool pair_clips(kt_job *job, comparison *self, kt_pairing *pairing) {
+    const kt_unity_asset *assets = self->assets;
+    const size_t counts[2] = {assets[0].clip_count, assets[1].clip_count};
+    kt_candidate *candidates = kt_alloc(&self->arena, counts[0] + counts[1], sizeof *candidates);
+    if (!candidates) {
+        return kt_fail_memory(job->error);
+    }
+    /* Unity names a clip after its file, so a copy of a lone clip has another name. */
+    const bool lone = counts[0] == 1 && counts[1] == 1;
+    for (size_t side = 0, at = 0; side < 2; side++) {
+        for (size_t i = 0; i < counts[side]; i++) {
+            const char *name = lone ? "" : kt_given_name(assets[side].clips[i].name, i);
+            candidates[at++] = (kt_candidate){name, 0, (uint32_t)i};
+        }
+    }
+    return pair_up(&self->planning, candidates, counts, pairing) &&
+           (!lone || strcmp(assets[0].clips->name, assets[1].clips->name) == 0 ||
+            kt_job_warn(job, "each file has one clip, so \"%s\" is compared with \"%s\"",
+                        assets[0].clips->name, assets[1].clips->name));
+}
+
+static bool plan_clips(kt_job *job, comparison *self) {
+    kt_pairing pairing;
+    self->clips = kt_alloc(&self->arena, self->assets[0].clip_count, sizeof *self->clips);
+    if (!self->clips || !pair_clips(job, self, &pairing)) {
+        return self->clips ? false : kt_fail_memory(job->error);
+    }
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < self->assets[side].clip_count; i++) {
+            const kt_unity_clip *clip = &self->assets[side].clips[i];
+            const uint32_t partner = pairing.partners[side][i];
+            if ((side && partner != KT_NO_MATCH) ||
+                !kt_rules_choose_clip(self->rules, clip->name)) {
+                continue;
+            }
+            const bool added =
+                partner == KT_NO_MATCH
+                    ? kt_job_warn(&self->unmatched, "clip \"%s\" is only in the %s file",
+                                  clip->name, ordinals[side])
+                    : add_clip(self, (const kt_unity_clip *const[]){
+                                         clip, &self->assets[1].clips[partner]});
+            if (!added) {
+                return false;
+            }
+        }
+    }
+    return kt_rules_check(job, self->rules);
+}
+
+static bool compare(kt_job *job, comparison *self, kt_outcome *outcome) {
+    kt_job measuring = kt_job_within(job, &self->arena, 0.4, 1);
+    if (!plan_clips(job, self) ||
+        !kt_curve_clips_run(&measuring, self->clips, self->clip_count, kt_curves_measure)) {
+        return false;
+    }
+    outcome->before = kt_unity_weigh(&self->assets[0]);
+    outcome->after = kt_unity_weigh(&self->assets[1]);
+    outcome->unmatched = self->unmatched.warnings;
+    outcome->unmatched_count = self->unmatched.warning_count;
+    return kt_curve_clips_describe(job, self->clips, self->clip_count, outcome);
+}
+
+bool kt_compare_unity(kt_job *job, const void *data, size_t size, const void *other,
+                      size_t other_size, const keytrim_options *options, keytrim_result *result) {
+    comparison self = {.arena = kt_job_scratch(job),
+                       .unmatched = kt_job_within(job, job->arena, 0, 0),
+                       .rules = &result->rules};
+    self.planning = kt_job_within(job, &self.arena, 0.4, 0.4);
+    kt_job first = kt_job_within(job, &self.arena, 0, 0.2);
+    kt_job second = kt_job_within(job, &self.arena, 0.2, 0.4);
+    const bool done = (kt_unity_load(&first, data, size, &self.assets[0]) ||
+                       kt_blame(job->error, KEYTRIM_SOURCE_INPUT)) &&
+                      (kt_unity_load(&second, other, other_size, &self.assets[1]) ||
+                       kt_blame(job->error, KEYTRIM_SOURCE_OTHER)) &&
+                      compare(job, &self, &result->outcome);
+    if (options->detail) {
+        kt_arena_adopt(job->arena, &self.arena);
+    }
+    kt_arena_clear(&self.arena);
+    return done;
+}

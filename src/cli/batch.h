@@ -1,0 +1,87 @@
+/* The state of one trimming command. Every file is trimmed and staged under a hidden name before
+ * any takes its place, so a command that is refused or interrupted leaves nothing behind. */
+#ifndef KT_CLI_BATCH_H
+#define KT_CLI_BATCH_H
+
+#include "cli/folders.h"
+#include "cli/journal.h"
+#include "cli/request.h"
+
+typedef struct kt_read {
+    const char *path;
+    kt_file_status status;
+} kt_read;
+
+typedef struct kt_write {
+    const char *path;            /* resolved */
+    const char *staged;          /* NULL once it is in place, or if there is nothing to write */
+    const char *staged_original; /* in place: the copy for the journal, until it is there */
+    kt_change change;            /* in place */
+} kt_write;
+
+typedef struct kt_item {
+    const kt_input *input;
+    const char *output; /* under -o, as it is shown */
+    kt_arena arena;     /* holds the rest */
+    keytrim_format format;
+    bool changed;
+    const char *cause; /* NULL if it was trimmed */
+    bool skipped;
+    kt_texts warnings;
+    kt_read *reads; /* the input, then its buffers */
+    size_t read_count;
+    kt_write *writes; /* the buffers, then the file */
+    size_t write_count;
+    keytrim_result *streamed; /* what waits to go to a pipe or a device */
+} kt_item;
+
+typedef struct kt_batch {
+    const kt_command *command;
+    kt_arena *arena;
+    kt_session session;
+    kt_inputs inputs;
+    kt_item *items; /* one for each input */
+    double total_size;
+    kt_sharing sharing;
+
+    /* Under -o */
+    bool to_folder;
+    bool to_stream;
+    kt_mutex folders_mutex; /* guards these two */
+    kt_arena folders_arena;
+    kt_folders folders;
+
+    /* In place */
+    kt_journal journal;
+    kt_table lossy_results;
+} kt_batch;
+
+/* One file while it is being trimmed. */
+typedef struct kt_work {
+    kt_batch *batch;
+    kt_item *item;
+    kt_request request;
+    kt_naming naming;
+    const kt_contents *contents;
+    kt_digest digest; /* in place: of the contents, or empty until it is needed */
+    keytrim_result *result;
+} kt_work;
+
+/* Makes room for the writes of a result, and returns how many buffers it has in `*buffer_count`. */
+bool kt_work_plan_writes(kt_work *work, size_t *buffer_count, keytrim_error *error);
+
+/* Records why a file has no result. What merely cannot be trimmed is skipped, if it was not named.
+ */
+void kt_item_refuse(kt_item *item, const keytrim_error *error);
+
+/* Removes the files that are still staged. */
+void kt_item_discard(kt_item *item);
+
+/* Fails a file that was reported as trimmed, and could not be put in place. */
+bool kt_batch_take_back(kt_batch *batch, kt_item *item, const keytrim_error *cause,
+                        keytrim_error *error);
+
+/* Fails if two files would be written to one place, or one over a file that was read. */
+bool kt_batch_check_clashes(const kt_batch *batch, keytrim_error *error);
+
+#endif

@@ -1,0 +1,13 @@
+/* The things that keytrim does. Each prints its own results and failures. */
+#ifndef KT_CLI_COMMANDS_H
+#define KT_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+kt_exit kt_run_trim(kt_arena *arena, const kt_command *command);
+kt_exit kt_run_compare(kt_arena *arena, const kt_command *command);
+kt_exit kt_run_undo(kt_arena *arena, const kt_command *command);
+kt_exit kt_run_help(void);
+kt_exit kt_run_version(void);
+
+#endif

@@ -1,0 +1,77 @@
+/* keytrim compare. */
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/request.h"
+
+static const kt_contents *read_side(kt_request *request, keytrim_source source,
+                                    keytrim_error *error) {
+    const char *path = request->session->command->inputs.items[source];
+    const kt_contents *contents = kt_request_read(request, source, path, error);
+    if (!contents) {
+        kt_error_place(error, "%s", path);
+    }
+    return contents;
+}
+
+static bool spares_inputs(const kt_request *request, keytrim_error *error) {
+    const kt_session *session = request->session;
+    const char *page = session->report_path;
+    bool spared = !page || !session->rig.data || !kt_file_is_unchanged(page, &session->rig.status);
+    for (size_t i = 0; page && spared && i < request->loaded_count; i++) {
+        spared = !kt_file_is_unchanged(page, &request->loaded[i]->contents.status);
+    }
+    return spared || kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "--report %s would overwrite an input",
+                             session->command->report);
+}
+
+static bool measure(kt_request *request, keytrim_result **result, keytrim_error *error) {
+    const kt_command *command = request->session->command;
+    const kt_contents *first = read_side(request, KEYTRIM_SOURCE_INPUT, error);
+    const kt_contents *second = first ? read_side(request, KEYTRIM_SOURCE_OTHER, error) : NULL;
+    if (!second) {
+        return false;
+    }
+    const keytrim_format format = keytrim_detect(first->data, first->size);
+    if (format != KEYTRIM_FORMAT_UNKNOWN &&
+        !kt_command_check_formats(command, format != KEYTRIM_FORMAT_UNITY,
+                                  format == KEYTRIM_FORMAT_UNITY, error)) {
+        return false;
+    }
+    const keytrim_options options = kt_request_options(request, request->session->threads);
+    if (keytrim_compare(first->data, first->size, second->data, second->size, &options, result,
+                        error) != KEYTRIM_OK) {
+        return kt_fail_at(error, "%s and %s", command->inputs.items[0], command->inputs.items[1]);
+    }
+    return spares_inputs(request, error);
+}
+
+static bool tell(kt_session *session, const keytrim_result *result, keytrim_error *error) {
+    const kt_command *command = session->command;
+    kt_progress_clear(&session->progress);
+    const char *warning = NULL;
+    for (size_t i = 0; !command->quiet && (warning = keytrim_result_warning(result, i)); i++) {
+        kt_complain("warning: %s", warning);
+    }
+    const keytrim_report_file file = {
+        .input = command->inputs.items[0], .output = command->inputs.items[1], .result = result};
+    return kt_session_add(session, file, error) && kt_session_tell(session, error);
+}
+
+kt_exit kt_run_compare(kt_arena *arena, const kt_command *command) {
+    kt_session session;
+    kt_request request = {.session = &session, .arena = arena, .share = 1};
+    keytrim_result *result = NULL;
+    keytrim_error error;
+    bool done =
+        kt_session_start(&session, arena, command, 1, &error) && measure(&request, &result, &error);
+    kt_request_end(&request);
+    done = done && tell(&session, result, &error);
+    const bool over =
+        done && command->has_tolerance && !keytrim_result_summary(result)->within_tolerance;
+    keytrim_result_free(result);
+    kt_session_end(&session);
+    if (!done) {
+        return kt_give_up(&error);
+    }
+    return over ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
+}

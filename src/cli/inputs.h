@@ -1,0 +1,30 @@
+/* The files that a command names: folders walked, wildcards expanded and duplicates left out. */
+#ifndef KT_CLI_INPUTS_H
+#define KT_CLI_INPUTS_H
+
+#include "cli/options.h"
+
+typedef struct kt_input {
+    const char *path;     /* as it is shown and opened */
+    const char *relative; /* below the folder that was named, or else the file's name */
+    const char *real;     /* resolved; NULL for a stream, and if there is a cause */
+    const char *cause;    /* why it cannot be read, or NULL */
+    bool skipped;         /* the cause is no failure */
+    bool named;           /* on the command line, and not found in a folder */
+    uint64_t size;
+} kt_input;
+
+typedef struct kt_inputs {
+    kt_input *items; /* as named, and within a folder in the order of their names' bytes */
+    size_t count;
+    size_t capacity;
+    size_t root_count; /* how many files and folders were named */
+    bool has_folder;
+    kt_texts filtered; /* the glTF files that --include or --exclude left out */
+} kt_inputs;
+
+/* Fails if memory runs out, or if a glob of --include or --exclude matches nothing. */
+bool kt_inputs_gather(kt_arena *arena, const kt_command *command, kt_inputs *inputs,
+                      keytrim_error *error);
+
+#endif

@@ -1,0 +1,62 @@
+/* The .keytrim folder, which holds what undo needs: see docs/undo.md. */
+#ifndef KT_CLI_JOURNAL_H
+#define KT_CLI_JOURNAL_H
+
+#include "cli/files.h"
+#include "cli/manifest.h"
+#include "cli/table.h"
+
+typedef enum kt_journal_use {
+    KT_JOURNAL_READ,  /* takes no lock and writes nothing */
+    KT_JOURNAL_WRITE, /* waits for the lock */
+    KT_JOURNAL_CREATE /* the same, and makes a journal if there is none */
+} kt_journal_use;
+
+/* All paths are absolute. */
+typedef struct kt_journal {
+    kt_arena *arena;
+    const char *project; /* the folder that holds the journal */
+    const char *folder;
+    const char *objects;
+    const char *runs;
+    const char *staging;
+    const char *lock_path;
+    uint32_t *numbers; /* of its runs, oldest first */
+    size_t run_count;
+    bool created;
+    bool locked;
+    kt_handle lock;
+} kt_journal;
+
+/* Finds the nearest journal at or above the working folder. One that does not exist has no runs.
+ * Call kt_journal_close afterwards, even if this fails. */
+bool kt_journal_open(kt_journal *journal, kt_arena *arena, kt_journal_use use,
+                     keytrim_error *error);
+
+/* Lets go of the lock, and removes a journal that was created for nothing. Accepts all zero. */
+void kt_journal_close(kt_journal *journal);
+
+/* Reads the run at `index` of `numbers`. */
+bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
+                     kt_manifest *manifest, keytrim_error *error);
+
+/* Adds the digest of every lossy result to `lossy`. */
+bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_error *error);
+
+/* Makes a run the last, or with `again` replaces the last. When it returns, the run and the objects
+ * that were put in place before it are on disk. */
+bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool again,
+                       keytrim_error *error);
+
+/* Forgets `count` runs from `index` on. */
+bool kt_journal_forget(kt_journal *journal, size_t index, size_t count, keytrim_error *error);
+
+/* Removes the objects that no run needs. If a run cannot be read, all stay. */
+void kt_journal_sweep(const kt_journal *journal);
+
+/* From a resolved path to the form that a manifest has, and back; the second may run out of memory.
+ */
+const char *kt_journal_shorten(const kt_journal *journal, const char *path);
+const char *kt_journal_lengthen(const kt_journal *journal, kt_arena *arena, const char *path);
+
+#endif

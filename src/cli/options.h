@@ -1,0 +1,71 @@
+/* The command line, parsed and checked against itself. Nothing here prints or opens a file. */
+#ifndef KT_CLI_OPTIONS_H
+#define KT_CLI_OPTIONS_H
+
+#include "base/arena.h"
+
+typedef enum kt_exit {
+    KT_EXIT_DONE = 0,
+    KT_EXIT_DIFFERENT = 1, /* --check or a comparison found a difference */
+    KT_EXIT_FAILED = 2
+} kt_exit;
+
+typedef enum kt_action {
+    KT_ACTION_TRIM,
+    KT_ACTION_COMPARE,
+    KT_ACTION_UNDO,
+    KT_ACTION_HELP,
+    KT_ACTION_VERSION
+} kt_action;
+
+typedef struct kt_texts {
+    const char **items;
+    size_t count;
+    size_t capacity;
+} kt_texts;
+
+/* Fails if memory ran out, or `text` is NULL. The text is not copied. */
+bool kt_texts_add(kt_arena *arena, kt_texts *texts, const char *text);
+
+/* A path is NULL if its option was not given. */
+typedef struct kt_command {
+    kt_action action;
+    kt_texts arguments; /* all that followed the program's name */
+    kt_texts inputs;
+    kt_texts includes;
+    kt_texts excludes;
+    const char *output;
+    const char *report;
+    const char *rig;
+    const char *confine;
+    bool in_place;
+    bool simulate; /* also when nothing says where to write */
+    bool check;
+    bool json;
+    bool verbose;
+    bool quiet;
+    uint32_t jobs; /* 0 for one a core */
+
+    bool list;
+    bool force;
+    bool clear;
+    uint32_t keep;
+
+    keytrim_options options; /* without callbacks, threads or the rig's bytes */
+    bool has_tolerance;      /* one was given, if only 0 */
+    const char *gltf_flag;   /* the first option given that only glTF has, or NULL */
+    const char *unity_flag;
+} kt_command;
+
+/* `arguments` follow the program's name. The command points into them and into `arena`. */
+bool kt_command_parse(kt_arena *arena, const char *const *arguments, size_t count,
+                      kt_command *command, keytrim_error *error);
+
+/* Fails if an option was given for a format that no input has. */
+bool kt_command_check_formats(const kt_command *command, bool has_gltf, bool has_unity,
+                              keytrim_error *error);
+
+/* Whether the options may move anything in a file of this format. */
+bool kt_command_is_lossy(const kt_command *command, keytrim_format format);
+
+#endif

@@ -1,0 +1,48 @@
+/* Paths as text. A function that returns a path puts it in `arena`, and returns NULL if memory ran
+ * out or it was given NULL, so that a chain of calls needs one check. */
+#ifndef KT_CLI_PATH_H
+#define KT_CLI_PATH_H
+
+#include "base/arena.h"
+
+/* What a name says that a file is. */
+typedef enum kt_extension {
+    KT_EXTENSION_OTHER,
+    KT_EXTENSION_GLTF,
+    KT_EXTENSION_UNITY,
+    KT_EXTENSION_BUFFER
+} kt_extension;
+
+kt_extension kt_path_extension(const char *path);
+
+/* Whether a folder walk takes a file of this name. */
+bool kt_path_is_animation(const char *path);
+
+/* Whether `path` ends with the lower-case `ending`, in any letter case. */
+bool kt_path_ends_with(const char *path, const char *ending);
+
+/* The length of the "/", "C:/" or "//server/share/" that starts an absolute path; else 0. */
+size_t kt_path_root_length(const char *path);
+
+/* The last component, within `path`. */
+const char *kt_path_name(const char *path);
+
+/* What follows `folder` in `path`, or NULL if `path` is not below it. Both are resolved. */
+const char *kt_path_below(const char *folder, const char *path);
+
+/* A path as the user typed it, with Windows' backslashes turned. */
+char *kt_path_from_argument(kt_arena *arena, const char *argument);
+
+/* A copy with its ASCII letters in lower case. */
+char *kt_path_lower(kt_arena *arena, const char *path);
+
+/* All but the last component: "." if there is no other. A root is its own folder. */
+char *kt_path_folder(kt_arena *arena, const char *path);
+
+/* `name` as seen from outside `folder`; `name` itself if it is absolute or `folder` is ".". */
+char *kt_path_join(kt_arena *arena, const char *folder, const char *name);
+
+/* The way between two resolved folders: "" if they are one, and `to` if their roots differ. */
+char *kt_path_between(kt_arena *arena, const char *from, const char *to);
+
+#endif

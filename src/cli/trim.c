@@ -1,0 +1,230 @@
+/* Trimming files and folders. */
+#include <string.h>
+
+#include "base/job.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/destination.h"
+#include "cli/matches.h"
+
+/* What opening a file costs, in bytes of work; it also keeps shares of empty files above 0. */
+enum { FILE_OVERHEAD = 4096 };
+
+typedef struct run {
+    kt_batch batch;
+    const kt_destination *destination;
+    kt_matches matches;
+} run;
+
+static const kt_destination nowhere = {0};
+
+/* ---- One file */
+
+static bool keep_warnings(kt_item *item, const keytrim_result *result, keytrim_error *error) {
+    const char *text = NULL;
+    for (size_t i = 0; (text = keytrim_result_warning(result, i)) != NULL; i++) {
+        if (!kt_texts_add(&item->arena, &item->warnings,
+                          kt_copy_text(&item->arena, text, strlen(text)))) {
+            return kt_fail_memory(error);
+        }
+    }
+    return true;
+}
+
+/* A file gets threads by its share of the work, so one large file among small ones gets them all.
+ */
+static uint32_t threads_for(const kt_work *work) {
+    const double threads = work->batch->session.threads * work->request.share + 0.75;
+    return threads < 1 ? 1 : (uint32_t)threads;
+}
+
+static bool trim(run *r, kt_work *work, keytrim_error *error) {
+    const kt_command *command = r->batch.command;
+    kt_item *item = work->item;
+    const bool alone = r->batch.inputs.count == 1;
+    /* In place, it is the file itself that must stay whole, and not a link to it. */
+    const char *path =
+        command->in_place && item->input->real ? item->input->real : item->input->path;
+    work->contents = kt_request_read(&work->request, KEYTRIM_SOURCE_INPUT, path, error);
+    if (!work->contents) {
+        return false;
+    }
+    item->format = keytrim_detect(work->contents->data, work->contents->size);
+    const bool unity = item->format == KEYTRIM_FORMAT_UNITY;
+    if (alone && item->format != KEYTRIM_FORMAT_UNKNOWN &&
+        !kt_command_check_formats(command, !unity, unity, error)) {
+        return false;
+    }
+    keytrim_options options = kt_request_options(&work->request, threads_for(work));
+    options.allow_unmatched = !alone;
+    if (r->destination->prepare && !r->destination->prepare(work, &options, error)) {
+        return false;
+    }
+    if (keytrim_trim(work->contents->data, work->contents->size, &options, &work->result, error) !=
+        KEYTRIM_OK) {
+        *error = work->naming.error.status != KEYTRIM_OK ? work->naming.error : *error;
+        return false;
+    }
+    item->changed = keytrim_result_summary(work->result)->changed;
+    kt_matches_note(&r->matches, work->result, (size_t)(item - r->batch.items), item->input->path);
+    return !r->destination->stage || r->destination->stage(work, error);
+}
+
+static bool report(const kt_work *work, size_t index, keytrim_error *error) {
+    kt_item *item = work->item;
+    keytrim_report_file file = {
+        .index = index, .input = item->input->path, .cause = item->cause, .skipped = item->skipped};
+    if (!item->cause) {
+        const bool replaced = work->batch->command->in_place && item->write_count;
+        file.result = work->result;
+        file.output = replaced ? item->input->path : item->output;
+        file.warnings = item->warnings.items;
+        file.warning_count = item->warnings.count;
+    }
+    return kt_session_add(&work->batch->session, file, error) &&
+           (item->cause || keep_warnings(item, work->result, error));
+}
+
+/* Fails only if the whole batch must stop. */
+static bool trim_task(kt_job *job, void *context, size_t index) {
+    run *r = context;
+    kt_batch *batch = &r->batch;
+    kt_item *item = &batch->items[index];
+    kt_arena scratch = kt_job_scratch(job);
+    kt_work work = {
+        .batch = batch, .item = item, .naming = {.arena = &scratch, .sharing = &batch->sharing}};
+    work.request =
+        (kt_request){.session = &batch->session,
+                     .arena = &scratch,
+                     .share = ((double)item->input->size + FILE_OVERHEAD) / batch->total_size,
+                     .copies = batch->command->in_place,
+                     .naming = &work.naming};
+    keytrim_error cause;
+    if (!item->cause && !trim(r, &work, &cause)) {
+        kt_item_refuse(item, &cause);
+        kt_item_discard(item);
+    }
+    const bool fine = kt_system_interrupted()
+                          ? kt_fail(job->error, KEYTRIM_ERROR_CANCELLED, "interrupted")
+                          : report(&work, index, job->error);
+    if (work.result != item->streamed) {
+        keytrim_result_free(work.result);
+    }
+    kt_request_end(&work.request);
+    kt_arena_clear(&scratch);
+    return fine;
+}
+
+/* ---- All files */
+
+static bool make_items(kt_batch *batch, keytrim_error *error) {
+    batch->items = kt_alloc(batch->arena, batch->inputs.count, sizeof *batch->items);
+    if (!batch->items) {
+        return kt_fail_memory(error);
+    }
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        const kt_input *input = &batch->inputs.items[i];
+        batch->items[i] =
+            (kt_item){.input = input, .cause = input->cause, .skipped = input->skipped};
+        batch->total_size += (double)input->size + FILE_OVERHEAD;
+    }
+    return true;
+}
+
+/* A file that failed may be the one that an option was meant for. */
+static bool check_formats(const kt_batch *batch, keytrim_error *error) {
+    bool has_gltf = false;
+    bool has_unity = false;
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        const kt_item *item = &batch->items[i];
+        const bool unknown = item->format == KEYTRIM_FORMAT_UNKNOWN;
+        const bool excused = item->cause && !item->skipped && (unknown || batch->inputs.count == 1);
+        has_unity |= excused || item->format == KEYTRIM_FORMAT_UNITY;
+        has_gltf |= excused || (!unknown && item->format != KEYTRIM_FORMAT_UNITY);
+    }
+    return kt_command_check_formats(batch->command, has_gltf, has_unity, error);
+}
+
+static bool trim_all(run *r, keytrim_error *error) {
+    kt_batch *batch = &r->batch;
+    const kt_destination *destination = r->destination;
+    kt_job job = {.arena = batch->arena, .error = error, .threads = batch->session.threads};
+    if (!(kt_matches_start(&r->matches, batch->arena, &batch->command->options) ||
+          kt_fail_memory(error)) ||
+        (destination->open && !destination->open(batch, error)) ||
+        !kt_job_run(&job, batch->inputs.count, trim_task, r) || !check_formats(batch, error) ||
+        !kt_matches_check(&r->matches, error) || !kt_batch_check_clashes(batch, error)) {
+        return false;
+    }
+    /* The last moment to stop: from here on, finishing is the quickest way to a sound state. */
+    return !kt_system_interrupted() &&
+           (batch->command->simulate || destination->commit(batch, error));
+}
+
+/* Tells of warnings and failures in the order of the inputs, and returns what they amount to. */
+static kt_exit complain(const kt_batch *batch) {
+    const kt_command *command = batch->command;
+    bool failed = false;
+    bool changed = false;
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        const kt_item *item = &batch->items[i];
+        for (size_t w = 0; !command->quiet && !item->cause && w < item->warnings.count; w++) {
+            kt_complain("%s: warning: %s", item->input->path, item->warnings.items[w]);
+        }
+        if (item->cause && !item->skipped) {
+            kt_complain("%s: %s", item->input->path, item->cause);
+            failed = true;
+        }
+        changed |= item->changed;
+    }
+    if (failed) {
+        return KT_EXIT_FAILED;
+    }
+    return changed && command->check ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
+}
+
+static kt_exit trim_and_tell(run *r, keytrim_error *error) {
+    kt_batch *batch = &r->batch;
+    const bool done = trim_all(r, error);
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        kt_item_discard(&batch->items[i]);
+    }
+    if (r->destination->close) {
+        r->destination->close(batch);
+    }
+    kt_progress_clear(&batch->session.progress);
+    if (!done && kt_system_interrupted()) {
+        kt_complain("interrupted");
+        return KT_EXIT_FAILED;
+    }
+    const kt_exit status = complain(batch);
+    return done && kt_session_tell(&batch->session, error) ? status : kt_give_up(error);
+}
+
+static const kt_destination *destination_of(const kt_command *command) {
+    if (command->in_place) {
+        return &kt_in_place;
+    }
+    return command->simulate ? &nowhere : &kt_output;
+}
+
+kt_exit kt_run_trim(kt_arena *arena, const kt_command *command) {
+    run r = {.batch = {.command = command, .arena = arena}, .destination = destination_of(command)};
+    kt_batch *batch = &r.batch;
+    keytrim_error error;
+    if (!kt_inputs_gather(arena, command, &batch->inputs, &error) || !make_items(batch, &error)) {
+        return kt_give_up(&error);
+    }
+    kt_sharing_start(&batch->sharing, &batch->inputs);
+    const kt_exit status =
+        kt_session_start(&batch->session, arena, command, batch->inputs.count, &error)
+            ? trim_and_tell(&r, &error)
+            : kt_give_up(&error);
+    kt_session_end(&batch->session);
+    kt_sharing_end(&batch->sharing);
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        keytrim_result_free(batch->items[i].streamed);
+        kt_arena_clear(&batch->items[i].arena);
+    }
+    return status;
+}

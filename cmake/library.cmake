@@ -10,6 +10,10 @@ target_compile_options(keytrim PRIVATE -ffunction-sections -fdata-sections)
 target_include_directories(keytrim PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(keytrim SYSTEM PRIVATE ${JSMN_INCLUDE_DIR})
 target_link_libraries(keytrim PRIVATE ${keytrim_dependencies})
+if(keytrim_has_draco)
+  target_sources(keytrim PRIVATE src/gltf/draco.cpp)
+  target_compile_definitions(keytrim PRIVATE KT_HAS_DRACO)
+endif()
 set(library_objects $<TARGET_OBJECTS:keytrim>)
 
 # A kernel is compiled twice; src/base/kernel.h chooses between the two at run time.

@@ -22,6 +22,9 @@ typedef struct kt_gltf_content {
     kt_clip *clips; /* one for each animation, with one track for each channel */
     size_t clip_count;
     bool compressed; /* some of its animation is meshopt-compressed, and so stays */
+    /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their
+     * tracks pose nothing, so no measurement of it can be trusted. */
+    const char *unreadable;
 } kt_gltf_content;
 
 /* What a player can play but keytrim cannot trim becomes a frozen track, with a warning. */

@@ -1,0 +1,223 @@
+#include "gltf/accessor.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "gltf/codec.h"
+
+const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
+    const kt_gltf_accessor *accessor = &file->accessors[index];
+    if (accessor->fault) {
+        return NULL;
+    }
+    const char *obstacle = accessor->padded ? "it holds matrices of small integers" : NULL;
+    for (int part = 0; part < KT_PART_COUNT && !obstacle; part++) {
+        if (accessor->parts[part].owner == KT_NONE) {
+            continue;
+        }
+        const kt_gltf_view *view = &file->views[accessor->parts[part].owner];
+        const kt_bytes bytes = kt_view_bytes(file, view);
+        if (!bytes.data) {
+            obstacle = "an unknown extension holds its data";
+        } else if (kt_view_is_packed(view)) {
+            obstacle = kt_codec_obstacle(bytes, view->filter);
+        }
+    }
+    return obstacle;
+}
+
+static bool unpack(kt_job *job, kt_gltf *file, uint32_t index) {
+    kt_gltf_view *view = &file->views[index];
+    if (view->unpacked) {
+        return true;
+    }
+    uint8_t *bytes = kt_gltf_alloc(job, file, view->range.length, 1, "bufferViews", index);
+    if (!bytes) {
+        return false;
+    }
+    if (!kt_codec_decode(kt_view_bytes(file, view), view->filter, view->packed_stride, bytes,
+                         (size_t)view->range.length)) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                       "bufferViews[%u]: the compressed data is damaged", index);
+    }
+    view->unpacked = bytes;
+    view->unfiltered = view->filter == KT_FILTER_NONE ? bytes : NULL;
+    return true;
+}
+
+/* The start of an accessor's part, as a player sees it. NULL on failure. */
+static const uint8_t *find_part(kt_job *job, kt_gltf *file, const kt_extent *part) {
+    kt_gltf_view *view = &file->views[part->owner];
+    if (!kt_view_is_packed(view)) {
+        return kt_view_bytes(file, view).data + part->offset;
+    }
+    if (!unpack(job, file, part->owner)) {
+        return NULL;
+    }
+    if (!view->unfiltered) {
+        const size_t size = (size_t)view->range.length;
+        uint8_t *bytes = kt_gltf_alloc(job, file, size, 1, "bufferViews", part->owner);
+        if (!bytes) {
+            return NULL;
+        }
+        kt_codec_unfilter(view->filter, view->packed_stride, memcpy(bytes, view->unpacked, size),
+                          size);
+        view->unfiltered = bytes;
+    }
+    return view->unfiltered + part->offset;
+}
+
+/* glTF is little-endian, as is every platform that keytrim runs on. */
+static int64_t read_integer(kt_component component, const uint8_t *bytes, size_t index) {
+    const uint32_t size = kt_component_size(component);
+    uint32_t word = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        word |= (uint32_t)bytes[index * size + i] << 8 * i;
+    }
+    const bool negative = (component == KT_BYTE || component == KT_SHORT) && word >> (8 * size - 1);
+    return negative ? (int64_t)word - ((int64_t)1 << 8 * size) : word;
+}
+
+static size_t element_size(const kt_gltf_accessor *accessor) {
+    return (size_t)accessor->width * kt_component_size(accessor->component);
+}
+
+static bool apply_sparse(kt_job *job, kt_gltf *file, uint32_t index, uint8_t *elements) {
+    const kt_gltf_accessor *accessor = &file->accessors[index];
+    const uint8_t *places = find_part(job, file, &accessor->parts[KT_PART_SPARSE_INDICES]);
+    const uint8_t *values =
+        places ? find_part(job, file, &accessor->parts[KT_PART_SPARSE_VALUES]) : NULL;
+    const size_t size = element_size(accessor);
+    if (!values || !kt_gltf_spend(job, file, KT_WORK_MEMORY,
+                                  (uint64_t)accessor->sparse_count * size, "accessors", index)) {
+        return false;
+    }
+    for (size_t i = 0; i < accessor->sparse_count; i++) {
+        const int64_t place = read_integer(accessor->sparse_component, places, i);
+        if (place < 0 || place >= accessor->count) {
+            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                           "accessors[%u]: a sparse index is out of range", index);
+        }
+        memcpy(elements + (size_t)place * size, values + i * size, size);
+    }
+    return true;
+}
+
+/* The view, if the elements lie in it side by side with nothing to replace; else NULL. */
+static const kt_gltf_view *tight_view(const kt_gltf *file, const kt_gltf_accessor *accessor) {
+    const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
+    const bool tight = dense->owner != KT_NONE && !accessor->sparse_count &&
+                       dense->length == (uint64_t)accessor->count * element_size(accessor);
+    return tight ? &file->views[dense->owner] : NULL;
+}
+
+/* The elements, tightly packed and aligned. NULL on failure. */
+static const uint8_t *gather(kt_job *job, kt_gltf *file, uint32_t index) {
+    const kt_gltf_accessor *accessor = &file->accessors[index];
+    const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
+    const uint8_t *source = dense->owner == KT_NONE ? NULL : find_part(job, file, dense);
+    if (dense->owner != KT_NONE && !source) {
+        return NULL;
+    }
+    if (tight_view(file, accessor) &&
+        (uintptr_t)source % kt_component_size(accessor->component) == 0) {
+        return source;
+    }
+    const size_t size = element_size(accessor);
+    uint8_t *elements = kt_gltf_alloc(job, file, accessor->count, size, "accessors", index);
+    if (!elements) {
+        return NULL;
+    }
+    if (source) {
+        const size_t stride = file->views[dense->owner].stride;
+        for (size_t i = 0; i < accessor->count; i++) {
+            memcpy(elements + i * size, source + i * (stride ? stride : size), size);
+        }
+    }
+    return !accessor->sparse_count || apply_sparse(job, file, index, elements) ? elements : NULL;
+}
+
+/* Filtering decoded values again would change them, so keys keep their filtered form. */
+static kt_storage storage_of(const kt_gltf *file, const kt_gltf_accessor *accessor) {
+    static const kt_storage normalized[] = {KT_STORAGE_SNORM8, KT_STORAGE_UNORM8,
+                                            KT_STORAGE_SNORM16, KT_STORAGE_UNORM16};
+    const kt_gltf_view *view = tight_view(file, accessor);
+    const kt_filter filter = view ? view->filter : KT_FILTER_NONE;
+    const uint64_t offset = accessor->parts[KT_PART_DENSE].offset;
+    if (accessor->component == KT_FLOAT) {
+        return filter == KT_FILTER_EXPONENTIAL && offset % 4 == 0 ? KT_STORAGE_EXPONENTIAL
+                                                                  : KT_STORAGE_FLOAT;
+    }
+    if (!accessor->normalized || accessor->component == KT_UNSIGNED_INT) {
+        return KT_STORAGE_OPAQUE;
+    }
+    const bool quaternions = filter == KT_FILTER_QUATERNION && accessor->component == KT_SHORT &&
+                             accessor->width == 4 && offset % 8 == 0;
+    return quaternions ? KT_STORAGE_QUATERNION : normalized[accessor->component - KT_BYTE];
+}
+
+static bool convert(kt_job *job, kt_gltf *file, uint32_t index) {
+    kt_gltf_accessor *accessor = &file->accessors[index];
+    if (accessor->storage == KT_STORAGE_FLOAT) {
+        accessor->floats = accessor->stored;
+        return true;
+    }
+    const uint64_t count = (uint64_t)accessor->count * accessor->width;
+    float *floats = kt_gltf_alloc(job, file, count, sizeof *floats, "accessors", index);
+    if (!floats) {
+        return false;
+    }
+    if (accessor->storage == KT_STORAGE_OPAQUE) {
+        for (size_t i = 0; i < count; i++) {
+            floats[i] = (float)read_integer(accessor->component, accessor->stored, i);
+        }
+    } else {
+        kt_storage_decode(accessor->storage, accessor->stored, (size_t)count, floats);
+    }
+    accessor->floats = floats;
+    return true;
+}
+
+bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index) {
+    kt_gltf_accessor *accessor = &file->accessors[index];
+    if (accessor->floats) {
+        return true;
+    }
+    if (accessor->fault) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "accessors[%u]: %s", index,
+                       accessor->fault);
+    }
+    const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
+    accessor->storage = storage_of(file, accessor);
+    if (kt_filter_of(accessor->storage) == KT_FILTER_NONE) {
+        accessor->stored = gather(job, file, index);
+    } else if (unpack(job, file, dense->owner)) {
+        accessor->stored = file->views[dense->owner].unpacked + dense->offset;
+    }
+    return accessor->stored && convert(job, file, index);
+}
+
+bool kt_accessor_bounds(const kt_gltf_accessor *accessor, float *min, float *max) {
+    static const float units[] = {INT8_MAX, UINT8_MAX, INT16_MAX, UINT16_MAX};
+    if (accessor->fault ||
+        !kt_json_floats(kt_json_get(accessor->json, "min"), min, accessor->width) ||
+        !kt_json_floats(kt_json_get(accessor->json, "max"), max, accessor->width)) {
+        return false;
+    }
+    if (accessor->normalized && accessor->component <= KT_UNSIGNED_SHORT) {
+        for (uint32_t c = 0; c < accessor->width; c++) {
+            min[c] /= units[accessor->component - KT_BYTE];
+            max[c] /= units[accessor->component - KT_BYTE];
+        }
+    }
+    return true;
+}
+
+bool kt_all_finite(const float *numbers, size_t count) {
+    /* With no early exit, the loop vectorizes. */
+    int finite = 1;
+    for (size_t i = 0; i < count; i++) {
+        finite &= fabsf(numbers[i]) < INFINITY;
+    }
+    return finite;
+}

@@ -1,0 +1,152 @@
+#include "gltf/container.h"
+
+#include <string.h>
+
+#include "gltf/ceilings.h"
+
+enum { HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
+
+static uint32_t read_word(const uint8_t *at) {
+    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
+static void write_word(uint8_t *at, uint64_t word) {
+    for (int i = 0; i < 4; i++) {
+        at[i] = (uint8_t)(word >> 8 * i);
+    }
+}
+
+static kt_bytes bytes_between(const uint8_t *start, const uint8_t *end) {
+    return (kt_bytes){start, (size_t)(end - start)};
+}
+
+/* Some exporters pad JSON with zeros, or begin it with a byte order mark. */
+static kt_bytes bare_json(kt_bytes text) {
+    while (text.size && (text.data[text.size - 1] == ' ' || !text.data[text.size - 1])) {
+        text.size--;
+    }
+    const bool marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
+    return marked ? (kt_bytes){text.data + 3, text.size - 3} : text;
+}
+
+/* Finds the first chunk of a type in `chunks`. Its data is NULL if there is none. */
+static bool find_chunk(kt_job *job, kt_bytes chunks, const char *type, kt_bytes *chunk) {
+    *chunk = (kt_bytes){0};
+    while (chunks.size >= CHUNK_HEADER_SIZE && !chunk->data) {
+        const kt_bytes data = {chunks.data + CHUNK_HEADER_SIZE, read_word(chunks.data)};
+        if (data.size > chunks.size - CHUNK_HEADER_SIZE) {
+            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                           "GLB chunk: its %zu bytes run past the end of the file", data.size);
+        }
+        if (memcmp(chunks.data + 4, type, 4) == 0) {
+            *chunk = data;
+        }
+        chunks = bytes_between(data.data + data.size, chunks.data + chunks.size);
+    }
+    return true;
+}
+
+static bool check_header(kt_job *job, kt_bytes file) {
+    if (file.size < HEADER_SIZE + CHUNK_HEADER_SIZE) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "GLB header: the file is cut short");
+    }
+    const uint32_t version = read_word(file.data + 4);
+    if (version != 2) {
+        return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                       "GLB header: this is glTF %u.0; convert it to glTF 2.0 first", version);
+    }
+    const uint32_t length = read_word(file.data + 8);
+    if (length > file.size) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                       "GLB header: the file is cut short, at %zu of %u bytes", file.size, length);
+    }
+    if (length < HEADER_SIZE + CHUNK_HEADER_SIZE || memcmp(file.data + 16, "JSON", 4) != 0) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "GLB header: no JSON chunk follows");
+    }
+    return true;
+}
+
+static bool split_glb(kt_job *job, kt_bytes file, kt_container *container) {
+    if (!check_header(job, file)) {
+        return false;
+    }
+    const uint8_t *end = file.data + read_word(file.data + 8);
+    kt_bytes json;
+    if (!find_chunk(job, bytes_between(file.data + HEADER_SIZE, end), "JSON", &json)) {
+        return false;
+    }
+    container->json = bare_json(json);
+    container->after = bytes_between(json.data + json.size, end);
+    container->surplus = bytes_between(end, file.data + file.size);
+    if (!find_chunk(job, container->after, "BIN", &container->binary)) {
+        return false;
+    }
+    const kt_bytes binary = container->binary;
+    if (binary.data) {
+        container->between = bytes_between(json.data + json.size, binary.data - CHUNK_HEADER_SIZE);
+        container->after = bytes_between(binary.data + binary.size, end);
+    }
+    return true;
+}
+
+bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container) {
+    const uint64_t size = file.size;
+    if (size > KT_GLTF_MAX_BYTES) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "the file is larger than 4 GiB");
+    }
+    if (!size) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "the file is empty");
+    }
+    *container = (kt_container){.whole = file};
+    container->glb = file.size >= 4 && memcmp(file.data, "glTF", 4) == 0;
+    if (container->glb) {
+        return split_glb(job, file, container);
+    }
+    const kt_bytes json = container->json = bare_json(file);
+    container->after = bytes_between(json.data + json.size, file.data + file.size);
+    return true;
+}
+
+static uint8_t *put(uint8_t *at, kt_bytes bytes) {
+    if (bytes.size) {
+        memcpy(at, bytes.data, bytes.size);
+    }
+    return at + bytes.size;
+}
+
+static uint64_t padding_of(uint64_t size) {
+    return (4 - size % 4) % 4;
+}
+
+bool kt_container_frame(kt_job *job, const kt_container *container, uint64_t json_size,
+                        uint64_t binary_size, kt_frame *frame) {
+    const kt_bytes head = bytes_between(container->whole.data, container->json.data);
+    const uint64_t json_padding = container->glb ? padding_of(head.size + json_size) : 0;
+    const uint64_t json_end = head.size + json_size + json_padding;
+    const uint64_t chunk_size = binary_size + padding_of(binary_size);
+    const uint64_t length = json_end + container->between.size + container->after.size +
+                            (container->binary.data ? CHUNK_HEADER_SIZE + chunk_size : 0);
+    const uint64_t size = length + container->surplus.size;
+    if (size > KT_GLTF_MAX_BYTES) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "the output would be larger than 4 GiB");
+    }
+    uint8_t *file = kt_alloc(job->arena, (size_t)size, 1);
+    if (!file) {
+        return kt_fail_memory(job->error);
+    }
+    *frame = (kt_frame){.whole = {file, (size_t)size}, .json = put(file, head)};
+    memset(frame->json + json_size, ' ', (size_t)json_padding);
+    uint8_t *at = put(file + json_end, container->between);
+    if (container->binary.data) {
+        write_word(at, chunk_size);
+        frame->binary = put(at + 4, (kt_bytes){(const uint8_t *)"BIN", 4});
+        memset(frame->binary + binary_size, 0, (size_t)padding_of(binary_size));
+        at = frame->binary + chunk_size;
+    }
+    put(put(at, container->after), container->surplus);
+    if (container->glb) {
+        write_word(file + 8, length);
+        write_word(file + HEADER_SIZE, json_end - HEADER_SIZE - CHUNK_HEADER_SIZE);
+    }
+    return true;
+}

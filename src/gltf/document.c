@@ -1,0 +1,327 @@
+#include "gltf/document.h"
+
+#include "gltf/ceilings.h"
+
+const char *const kt_filter_names[] = {"NONE", "QUATERNION", "EXPONENTIAL", "OCTAHEDRAL", NULL};
+const char *const kt_meshopt_names[] = {"EXT_meshopt_compression", "KHR_meshopt_compression", NULL};
+
+const char *const kt_view_members[] = {"name",       "buffer", "byteOffset", "byteLength",
+                                       "byteStride", "target", "extensions", NULL};
+enum { V_NAME, V_BUFFER, V_OFFSET, V_LENGTH, V_STRIDE, V_TARGET, V_EXTENSIONS, V_MEMBERS };
+
+const char *const kt_accessor_members[] = {
+    "name", "bufferView", "componentType", "count",  "type", "byteOffset",
+    "min",  "max",        "normalized",    "sparse", NULL};
+enum { A_NAME, A_VIEW, A_COMPONENT, A_COUNT, A_TYPE, A_OFFSET, A_MIN, A_MAX, A_NORMAL, A_SPARSE };
+
+const char *const kt_sampler_members[] = {"input", "output", "interpolation", NULL};
+const char *const kt_type_names[] = {"SCALAR", "VEC2", "VEC3", "VEC4",
+                                     "MAT2",   "MAT3", "MAT4", NULL};
+const char *const kt_interpolation_names[] = {"LINEAR", "STEP", "CUBICSPLINE", NULL};
+
+uint32_t kt_component_size(kt_component component) {
+    static const uint8_t sizes[] = {1, 1, 2, 2, 0, 4, 4};
+    return component >= KT_BYTE && component <= KT_FLOAT ? sizes[component - KT_BYTE] : 0;
+}
+
+bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_work work, uint64_t amount, const char *table,
+                   size_t index) {
+    static const struct {
+        uint64_t base;
+        uint64_t per_byte;
+        const char *what;
+    } allowances[] = {
+        {KT_GLTF_MEMORY_BASE, KT_GLTF_MEMORY_PER_BYTE, "decoded data"},
+        {KT_GLTF_NUMBERS_BASE, KT_GLTF_NUMBERS_PER_BYTE, "keys"},
+        {KT_GLTF_DRAWN_BASE, KT_GLTF_DRAWN_PER_BYTE, "geometry"},
+    };
+    const uint64_t most = allowances[work].base + allowances[work].per_byte * file->file_bytes;
+    if (amount > most - file->spent[work]) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
+                       "%s[%zu]: more %s than the limit for a file of this size", table, index,
+                       allowances[work].what);
+    }
+    file->spent[work] += amount;
+    return true;
+}
+
+void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, const char *table,
+                    size_t index) {
+    if (!kt_gltf_spend(job, file, KT_WORK_MEMORY, count * size, table, index)) {
+        return NULL;
+    }
+    void *items = count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, size) : NULL;
+    if (!items) {
+        kt_fail_memory(job->error);
+    }
+    return items;
+}
+
+/* Reads a member that may be absent, and is then 0. */
+static bool read_optional(const kt_json *value, uint32_t *number) {
+    *number = 0;
+    return !value || kt_json_uint(value, number);
+}
+
+/* Reads the members of a view, or those of its compressed form. Returns what is wrong, or NULL. */
+static const char *read_range(const kt_gltf *file, const kt_json *json,
+                              const kt_json *const *members, kt_extent *range, uint32_t *stride) {
+    const uint32_t buffer = kt_gltf_index(members[V_BUFFER], file->buffer_count);
+    uint32_t offset = 0;
+    uint32_t length = 0;
+    if (buffer == KT_NONE) {
+        return "no such buffer";
+    }
+    if (!read_optional(members[V_OFFSET], &offset) || !kt_json_uint(members[V_LENGTH], &length) ||
+        !read_optional(members[V_STRIDE], stride)) {
+        return "byteOffset, byteLength or byteStride is not a whole number below 4 GiB";
+    }
+    *range = (kt_extent){json, buffer, offset, length};
+    return NULL;
+}
+
+static const char *read_compression(const kt_gltf *file, const kt_json *json, kt_gltf_view *view) {
+    const kt_json *members[V_MEMBERS];
+    kt_json_pick(json, kt_view_members, members);
+    const char *fault = read_range(file, json, members, &view->packed, &view->packed_stride);
+    if (fault) {
+        return fault;
+    }
+    uint32_t count = 0;
+    if (!kt_json_uint(kt_json_get(json, "count"), &count)) {
+        return "the compressed data has no count";
+    }
+    /* Players go by these two, whatever the view says. */
+    view->range.length = (uint64_t)count * view->packed_stride;
+    if (view->range.length > KT_GLTF_MAX_BYTES) {
+        return "the compressed data claims more than 4 GiB";
+    }
+    const kt_json *filter = kt_json_get(json, "filter");
+    view->filter = filter ? (kt_filter)kt_json_choose(filter, kt_filter_names) : KT_FILTER_NONE;
+    if (!kt_json_equals(kt_json_get(json, "mode"), "ATTRIBUTES")) {
+        view->filter = KT_FILTER_OTHER;
+    }
+    return NULL;
+}
+
+static const char *read_view(const kt_gltf *file, const kt_json *json, kt_gltf_view *view) {
+    const kt_json *members[V_MEMBERS];
+    const kt_json *packed[2];
+    view->annotated = kt_json_pick(json, kt_view_members, members);
+    view->annotated |= kt_json_pick(members[V_EXTENSIONS], kt_meshopt_names, packed);
+    view->packed.owner = KT_NONE;
+    view->khr = !packed[0] && packed[1];
+    const char *fault = read_range(file, json, members, &view->range, &view->stride);
+    return !fault && packed[view->khr] ? read_compression(file, packed[view->khr], view) : fault;
+}
+
+/* Places `count` elements of `size` bytes in a view. Returns what is wrong, or NULL. */
+static const char *read_part(const kt_gltf *file, const kt_json *view, const kt_json *offset,
+                             uint32_t count, uint32_t size, bool strided, kt_extent *part) {
+    uint32_t start = 0;
+    part->owner = kt_gltf_index(view, file->view_count);
+    if (part->owner == KT_NONE) {
+        return "no such bufferView";
+    }
+    if (!read_optional(offset, &start)) {
+        return "byteOffset is not a whole number below 4 GiB";
+    }
+    const kt_gltf_view *owner = &file->views[part->owner];
+    const uint32_t stride = strided && owner->stride ? owner->stride : size;
+    part->offset = start;
+    part->length = count ? (uint64_t)(count - 1) * stride + size : 0;
+    return start + part->length > owner->range.length ? "its data runs past the end of its view"
+                                                      : NULL;
+}
+
+static const char *read_sparse(const kt_gltf *file, const kt_json *json,
+                               kt_gltf_accessor *accessor) {
+    const kt_json *parts[] = {kt_json_get(json, "indices"), kt_json_get(json, "values")};
+    uint32_t component = 0;
+    kt_json_uint(kt_json_get(parts[0], "componentType"), &component);
+    accessor->sparse_component = (kt_component)component;
+    const uint32_t sizes[] = {kt_component_size(accessor->sparse_component),
+                              kt_component_size(accessor->component) * accessor->width};
+    const char *fault = NULL;
+    if (!kt_json_uint(kt_json_get(json, "count"), &accessor->sparse_count) || !sizes[0] ||
+        component == KT_FLOAT) {
+        fault = "its sparse count or index type is invalid";
+    }
+    for (int i = 0; i < 2; i++) {
+        kt_extent *part = &accessor->parts[KT_PART_SPARSE_INDICES + i];
+        part->json = parts[i];
+        const char *found = read_part(file, kt_json_get(parts[i], "bufferView"),
+                                      kt_json_get(parts[i], "byteOffset"), accessor->sparse_count,
+                                      sizes[i], false, part);
+        fault = fault ? fault : found;
+    }
+    return fault;
+}
+
+/* The columns of small matrices are padded to 4 bytes. */
+static uint32_t element_size(const kt_gltf_accessor *accessor, uint32_t columns) {
+    const uint32_t size = kt_component_size(accessor->component) * accessor->width;
+    return columns > 1 ? (size / columns + 3) / 4 * 4 * columns : size;
+}
+
+/* Even a faulty accessor gets its views, since the writer must spare them. */
+static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_accessor *accessor) {
+    static const uint8_t widths[] = {1, 2, 3, 4, 4, 9, 16, 0};
+    static const uint8_t columns[] = {1, 1, 1, 1, 2, 3, 4, 1};
+    const kt_json *members[A_SPARSE + 1];
+    uint32_t component = 0;
+    accessor->json = json;
+    accessor->annotated = kt_json_pick(json, kt_accessor_members, members);
+    accessor->named = members[A_NAME];
+    accessor->normalized = kt_json_is_true(members[A_NORMAL]);
+    kt_json_uint(members[A_COMPONENT], &component);
+    kt_json_uint(members[A_COUNT], &accessor->count);
+    accessor->component = (kt_component)component;
+    const size_t type = kt_json_choose(members[A_TYPE], kt_type_names);
+    accessor->type = (uint32_t)type;
+    accessor->width = widths[type];
+    for (int part = 0; part < KT_PART_COUNT; part++) {
+        accessor->parts[part] = (kt_extent){.json = json, .owner = KT_NONE};
+    }
+
+    const uint32_t size = element_size(accessor, columns[type]);
+    accessor->padded = size != kt_component_size(accessor->component) * accessor->width;
+    if (members[A_VIEW]) {
+        accessor->fault = read_part(file, members[A_VIEW], members[A_OFFSET], accessor->count, size,
+                                    true, &accessor->parts[KT_PART_DENSE]);
+    }
+    const char *fault = members[A_SPARSE] ? read_sparse(file, members[A_SPARSE], accessor) : NULL;
+    if (!size) {
+        accessor->fault = "unknown type or componentType";
+    } else if (!accessor->count) {
+        accessor->fault = "count is not a whole number from 1 to 4,294,967,295";
+    } else if (fault) {
+        accessor->fault = fault;
+    }
+}
+
+static bool read_buffers(kt_job *job, kt_gltf *file) {
+    const kt_json *list = kt_json_get(file->root, "buffers");
+    file->buffer_count = kt_json_count(list);
+    if (file->buffer_count > KT_GLTF_MAX_BUFFERS) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "buffers: more than %d",
+                       KT_GLTF_MAX_BUFFERS);
+    }
+    file->buffers =
+        kt_gltf_alloc(job, file, file->buffer_count, sizeof *file->buffers, "buffers", 0);
+    const kt_json *item = kt_json_first_item(list);
+    for (uint32_t i = 0; file->buffers && item; i++, item = kt_json_next(list, item)) {
+        uint32_t length = 0;
+        if (!kt_json_uint(kt_json_get(item, "byteLength"), &length)) {
+            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                           "buffers[%u]: byteLength is not a whole number below 4 GiB", i);
+        }
+        file->buffers[i] = (kt_gltf_buffer){.json = item, .length = length, .original = i};
+    }
+    return file->buffers;
+}
+
+static bool read_views(kt_job *job, kt_gltf *file) {
+    const kt_json *list = kt_json_get(file->root, "bufferViews");
+    file->view_count = kt_json_count(list);
+    file->views = kt_gltf_alloc(job, file, file->view_count, sizeof *file->views, "bufferViews", 0);
+    const kt_json *item = kt_json_first_item(list);
+    for (uint32_t i = 0; file->views && item; i++, item = kt_json_next(list, item)) {
+        const char *fault = read_view(file, item, &file->views[i]);
+        if (fault) {
+            return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "bufferViews[%u]: %s", i, fault);
+        }
+    }
+    return file->views;
+}
+
+static bool read_accessors(kt_job *job, kt_gltf *file) {
+    const kt_json *list = kt_json_get(file->root, "accessors");
+    file->accessor_count = kt_json_count(list);
+    file->accessors =
+        kt_gltf_alloc(job, file, file->accessor_count, sizeof *file->accessors, "accessors", 0);
+    const kt_json *item = kt_json_first_item(list);
+    for (uint32_t i = 0; file->accessors && item; i++, item = kt_json_next(list, item)) {
+        read_accessor(file, item, &file->accessors[i]);
+    }
+    return file->accessors;
+}
+
+static void fill_animation(const kt_gltf *file, kt_gltf_animation *animation) {
+    static const char *const channel_members[] = {"sampler", "target", NULL};
+    const kt_json *members[3];
+    const kt_json *list = animation->samplers_json;
+    kt_gltf_sampler *sampler = animation->samplers;
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        const bool annotated = kt_json_pick(item, kt_sampler_members, members);
+        *sampler++ = (kt_gltf_sampler){.json = item,
+                                       .input = kt_gltf_index(members[0], file->accessor_count),
+                                       .output = kt_gltf_index(members[1], file->accessor_count),
+                                       .interpolation = members[2],
+                                       .annotated = annotated};
+    }
+    list = animation->channels_json;
+    kt_gltf_channel *channel = animation->channels;
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        kt_json_pick(item, channel_members, members);
+        *channel++ = (kt_gltf_channel){item, members[0], members[1],
+                                       kt_gltf_index(members[0], animation->sampler_count)};
+    }
+}
+
+static bool read_animations(kt_job *job, kt_gltf *file) {
+    const kt_json *list = kt_json_get(file->root, "animations");
+    if (list && !kt_json_is_array(list)) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "animations: not an array");
+    }
+    file->animation_count = kt_json_count(list);
+    file->animations =
+        kt_gltf_alloc(job, file, file->animation_count, sizeof *file->animations, "animations", 0);
+    const kt_json *item = kt_json_first_item(list);
+    for (uint32_t i = 0; file->animations && item; i++, item = kt_json_next(list, item)) {
+        kt_gltf_animation *a = &file->animations[i];
+        a->json = item;
+        a->samplers_json = kt_json_get(item, "samplers");
+        a->channels_json = kt_json_get(item, "channels");
+        if (!kt_json_is_array(a->samplers_json) || !kt_json_is_array(a->channels_json)) {
+            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                           "animations[%u]: no array of channels and of samplers", i);
+        }
+        a->sampler_count = kt_json_count(a->samplers_json);
+        a->channel_count = kt_json_count(a->channels_json);
+        a->samplers =
+            kt_gltf_alloc(job, file, a->sampler_count, sizeof *a->samplers, "animations", i);
+        a->channels =
+            kt_gltf_alloc(job, file, a->channel_count, sizeof *a->channels, "animations", i);
+        if (!a->samplers || !a->channels) {
+            return false;
+        }
+        fill_animation(file, a);
+    }
+    return file->animations;
+}
+
+static bool check_version(kt_job *job, const kt_json *root) {
+    const kt_json *version = kt_json_get(kt_json_get(root, "asset"), "version");
+    /* In glTF 1.0 the version was optional, and tables were objects. */
+    if (!version && !kt_json_is_object(kt_json_get(root, "nodes"))) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                       "asset.version: missing, so this JSON is not glTF");
+    }
+    const char *major = version ? version->text + kt_json_is_string(version) : "1";
+    if (major[0] != '2' || (uint8_t)(major[1] - '0') <= 9) {
+        return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED, "asset.version: %s",
+                       major[0] == '1' ? "this is glTF 1.0; convert it to glTF 2.0 first"
+                                       : "only glTF 2 can be trimmed");
+    }
+    return true;
+}
+
+bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file) {
+    *file = (kt_gltf){.file_bytes = bytes.size};
+    const kt_bytes *json = &file->container.json;
+    return kt_container_split(job, bytes, &file->container) &&
+           kt_json_parse(job, (const char *)json->data, json->size, &file->root, &file->spaced) &&
+           check_version(job, file->root) && read_buffers(job, file) && read_views(job, file) &&
+           read_accessors(job, file) && read_animations(job, file);
+}

@@ -1,0 +1,199 @@
+/* A glTF file's tables of buffers, views, accessors and animations, each entry beside its JSON. */
+#ifndef KT_GLTF_DOCUMENT_H
+#define KT_GLTF_DOCUMENT_H
+
+#include "gltf/container.h"
+#include "gltf/gltf.h"
+#include "gltf/json.h"
+
+/* An index that is absent, or out of range. */
+#define KT_NONE UINT32_MAX
+
+/* The bytes that a JSON object picks out of a buffer, or out of a view. */
+typedef struct kt_extent {
+    const kt_json *json; /* holds the index of the owner, and the byteOffset */
+    uint32_t owner;      /* KT_NONE if there is no such extent */
+    uint64_t offset;
+    uint64_t length;
+} kt_extent;
+
+typedef enum kt_buffer_kind {
+    KT_BUFFER_PLACEHOLDER, /* has no data: only compressed views can lie in it */
+    KT_BUFFER_CHUNK,
+    KT_BUFFER_EMBEDDED,
+    KT_BUFFER_EXTERNAL,
+    KT_BUFFER_MISSING /* has a URI that could not be read, and nothing needs it */
+} kt_buffer_kind;
+
+typedef struct kt_gltf_buffer {
+    const kt_json *json;
+    kt_buffer_kind kind;
+    const char *path;  /* if external */
+    kt_bytes bytes;    /* all that was supplied */
+    uint64_t length;   /* byteLength, mended to cover its views and to lie within `bytes` */
+    bool needed;       /* some view stores its bytes here */
+    uint32_t original; /* the first buffer with the same path */
+    bool fixed;        /* it must stay as it is */
+} kt_gltf_buffer;
+
+typedef enum kt_filter {
+    KT_FILTER_NONE,
+    KT_FILTER_QUATERNION,
+    KT_FILTER_EXPONENTIAL,
+    KT_FILTER_OCTAHEDRAL,
+    KT_FILTER_OTHER /* or a mode that is not for attributes */
+} kt_filter;
+
+/* The names of the filters, and of EXT_ and KHR_meshopt_compression. Both lists end with NULL. */
+extern const char *const kt_filter_names[];
+extern const char *const kt_meshopt_names[];
+
+typedef struct kt_gltf_view {
+    kt_extent range;
+    uint32_t stride; /* 0 if tightly packed */
+    bool annotated;  /* it has extras, or other members that keytrim does not interpret */
+
+    kt_extent packed; /* the compressed bytes */
+    bool khr;         /* which extension describes them */
+    uint32_t packed_stride;
+    kt_filter filter;
+    /* Once needed: decompressed, and then with the filter applied. */
+    const uint8_t *unpacked;
+    const uint8_t *unfiltered;
+} kt_gltf_view;
+
+typedef enum kt_component {
+    KT_BYTE = 5120,
+    KT_UNSIGNED_BYTE = 5121,
+    KT_SHORT = 5122,
+    KT_UNSIGNED_SHORT = 5123,
+    KT_UNSIGNED_INT = 5125,
+    KT_FLOAT = 5126
+} kt_component;
+
+enum { KT_PART_DENSE, KT_PART_SPARSE_INDICES, KT_PART_SPARSE_VALUES, KT_PART_COUNT };
+
+typedef struct kt_gltf_accessor {
+    const kt_json *json;
+    const char *fault; /* why it cannot be read, or NULL; that is an error only once it is needed */
+    uint32_t type;     /* its place in kt_type_names */
+    uint32_t count;
+    uint32_t width; /* components in an element */
+    kt_component component;
+    bool normalized;
+    bool padded; /* a matrix of bytes or shorts, with gaps that keytrim does not read */
+    bool named;
+    bool annotated; /* as for a view */
+    kt_extent parts[KT_PART_COUNT];
+    uint32_t sparse_count;
+    kt_component sparse_component;
+
+    /* Once kt_gltf_decode has run. */
+    const float *floats;
+    const void *stored; /* tightly packed */
+    kt_storage storage;
+
+    uint32_t users;  /* channels whose output it is */
+    uint8_t checked; /* the tests that a track has made of its floats, and those that failed */
+    uint8_t failed;
+} kt_gltf_accessor;
+
+typedef struct kt_gltf_sampler {
+    const kt_json *json;
+    const kt_json *interpolation;
+    uint32_t input;
+    uint32_t output;
+    bool annotated;
+    bool odd; /* it breaks a rule, so its accessors stay as they are */
+} kt_gltf_sampler;
+
+typedef struct kt_gltf_channel {
+    const kt_json *json;
+    const kt_json *sampler_json;
+    const kt_json *target;
+    uint32_t sampler;
+} kt_gltf_channel;
+
+typedef struct kt_gltf_animation {
+    const kt_json *json;
+    const kt_json *samplers_json;
+    const kt_json *channels_json;
+    kt_gltf_sampler *samplers;
+    kt_gltf_channel *channels;
+    uint32_t sampler_count;
+    uint32_t channel_count;
+} kt_gltf_animation;
+
+typedef enum kt_work { KT_WORK_MEMORY, KT_WORK_NUMBERS, KT_WORK_DRAWN, KT_WORK_COUNT } kt_work;
+
+struct kt_gltf {
+    kt_container container;
+    const kt_json *root;
+    bool spaced;         /* the JSON is not minified */
+    uint64_t file_bytes; /* with its external buffers */
+    uint64_t spent[KT_WORK_COUNT];
+
+    kt_gltf_buffer *buffers;
+    kt_gltf_view *views;
+    kt_gltf_accessor *accessors;
+    kt_gltf_animation *animations;
+    uint32_t buffer_count;
+    uint32_t view_count;
+    uint32_t accessor_count;
+    uint32_t animation_count;
+};
+
+/* The members that keytrim interprets, each list ending with NULL. The first is "name" for views
+ * and accessors. */
+extern const char *const kt_view_members[];
+extern const char *const kt_accessor_members[];
+extern const char *const kt_sampler_members[];
+
+/* These end with NULL too. The second is in the order of kt_interpolation. */
+extern const char *const kt_type_names[];
+extern const char *const kt_interpolation_names[];
+
+/* Parses a file and fills its tables. The buffers have no bytes yet. */
+bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file);
+
+/* Gives the buffers their bytes, and checks that the views lie within them. */
+bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source);
+
+/* Counts work against the allowances of ceilings.h. The error names `table`[`index`]. */
+bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_work work, uint64_t amount, const char *table,
+                   size_t index);
+
+/* Spends memory and allocates it, zeroed. On failure returns NULL, with the error set. */
+void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, const char *table,
+                    size_t index);
+
+/* `value` if it is a whole number below `count`, else KT_NONE. */
+static inline uint32_t kt_gltf_index(const kt_json *value, uint32_t count) {
+    uint32_t index = KT_NONE;
+    return kt_json_uint(value, &index) && index < count ? index : KT_NONE;
+}
+
+static inline const kt_json *kt_gltf_extension(const kt_json *object, const char *name) {
+    return kt_json_get(kt_json_get(object, "extensions"), name);
+}
+
+/* In bytes; 0 if there is no such type. */
+uint32_t kt_component_size(kt_component component);
+
+static inline bool kt_view_is_packed(const kt_gltf_view *view) {
+    return view->packed.owner != KT_NONE;
+}
+
+/* Where a view's bytes lie in the file, compressed or not. */
+static inline const kt_extent *kt_view_stored(const kt_gltf_view *view) {
+    return kt_view_is_packed(view) ? &view->packed : &view->range;
+}
+
+/* Those bytes; NULL if their buffer has no data. */
+static inline kt_bytes kt_view_bytes(const kt_gltf *file, const kt_gltf_view *view) {
+    const kt_extent *stored = kt_view_stored(view);
+    const uint8_t *data = file->buffers[stored->owner].bytes.data;
+    return data ? (kt_bytes){data + stored->offset, (size_t)stored->length} : (kt_bytes){0};
+}
+
+#endif

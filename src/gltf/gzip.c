@@ -1,0 +1,103 @@
+#include "gltf/gzip.h"
+
+#include <string.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum { WRAPPER_SIZE = 18, SLICE = 1 << 20 };
+
+static void *allocate(void *arena, unsigned count, unsigned size) {
+    return kt_alloc(arena, count, size);
+}
+
+static void release(void *arena, void *block) {
+    kt_release(arena, block);
+}
+
+static bool start(kt_job *job, z_stream *stream, int level) {
+    *stream = (z_stream){.zalloc = allocate, .zfree = release, .opaque = job->arena};
+    return deflateInit2(stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK ||
+           kt_fail_memory(job->error);
+}
+
+/* Returns how many bytes came out, which are not kept. */
+static uint64_t feed(z_stream *stream, const uint8_t *data, size_t size, int flush) {
+    uint8_t out[4096];
+    uint64_t total = 0;
+    stream->next_in = data;
+    stream->avail_in = (uInt)size;
+    do {
+        stream->next_out = out;
+        stream->avail_out = sizeof out;
+        deflate(stream, flush);
+        total += sizeof out - stream->avail_out;
+    } while (!stream->avail_out);
+    stream->next_out = NULL;
+    return total;
+}
+
+bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size) {
+    z_stream stream;
+    if (!start(job, &stream, Z_BEST_COMPRESSION)) {
+        return false;
+    }
+    bool ok = true;
+    *size = WRAPPER_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t at = 0; ok && at < pieces[i].size; at += SLICE) {
+            const size_t rest = pieces[i].size - at;
+            *size += feed(&stream, pieces[i].data + at, rest < SLICE ? rest : SLICE, Z_NO_FLUSH);
+            ok = rest < SLICE || kt_job_progress(job, 0.8);
+        }
+    }
+    *size += feed(&stream, NULL, 0, Z_FINISH);
+    deflateEnd(&stream);
+    return ok;
+}
+
+/* Walks forward through the pieces as if they were one array. */
+typedef struct cursor {
+    const kt_bytes *piece;
+    uint64_t start; /* of that piece */
+} cursor;
+
+static void copy_out(cursor c, uint64_t from, uint8_t *out, size_t size) {
+    for (; size; c.start += c.piece++->size) {
+        if (from < c.start + c.piece->size) {
+            const size_t skip = (size_t)(from - c.start);
+            const size_t part = c.piece->size - skip < size ? c.piece->size - skip : size;
+            memcpy(out, c.piece->data + skip, part);
+            out += part;
+            from += part;
+            size -= part;
+        }
+    }
+}
+
+bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size) {
+    enum { SAMPLES = 6, SAMPLE = 1024, HISTORY = 8192 };
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += pieces[i].size;
+    }
+    if (total <= (uint64_t)SAMPLES * SAMPLE) {
+        return kt_gzip_size(job, pieces, count, size);
+    }
+    z_stream stream;
+    if (!start(job, &stream, 6)) {
+        return false;
+    }
+    uint8_t window[HISTORY + SAMPLE];
+    uint64_t packed = 0;
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        const uint64_t at = total * (2 * i + 1) / 2 / SAMPLES - SAMPLE / 2;
+        const size_t history = at < HISTORY ? (size_t)at : HISTORY;
+        copy_out((cursor){pieces, 0}, at - history, window, history + SAMPLE);
+        deflateSetDictionary(&stream, window, (uInt)history);
+        packed += feed(&stream, window + history, SAMPLE, Z_BLOCK);
+    }
+    deflateEnd(&stream);
+    *size = total * packed / SAMPLES / SAMPLE;
+    return true;
+}

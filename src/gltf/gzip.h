@@ -1,0 +1,13 @@
+/* How small gzip makes data: what a web server would send. */
+#ifndef KT_GLTF_GZIP_H
+#define KT_GLTF_GZIP_H
+
+#include "gltf/container.h"
+
+/* The size of the pieces, one after another, after gzip -9. */
+bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size);
+
+/* Guesses that size from a few samples, in about a millisecond. For data of one kind. */
+bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size);
+
+#endif

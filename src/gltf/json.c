@@ -1,0 +1,197 @@
+#include "gltf/json.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "gltf/uri.h"
+
+uint32_t kt_json_count(const kt_json *array) {
+    uint32_t count = 0;
+    for (const kt_json *item = kt_json_first_item(array); item; item = kt_json_next(array, item)) {
+        count++;
+    }
+    return count;
+}
+
+/* Reads the escape at `*at`, which the parser has checked, as one UTF-16 unit. */
+static uint32_t take_escape(const char **at) {
+    static const char letters[] = "bfnrt";
+    const char letter = (*at)[1];
+    *at += 2;
+    if (letter != 'u') {
+        const char *found = strchr(letters, letter);
+        return (uint8_t)(found ? "\b\f\n\r\t"[found - letters] : letter);
+    }
+    uint32_t unit = 0;
+    for (int digit = 0; digit < 4; digit++) {
+        unit = unit << 4 | (uint32_t)kt_hex_digit(*(*at)++);
+    }
+    return unit;
+}
+
+bool kt_json_equals(const kt_json *value, const char *text) {
+    if (!kt_json_is_string(value)) {
+        return false;
+    }
+    const char *at = value->text + 1;
+    for (; *text && *at != '"'; text++) {
+        if ((*at == '\\' ? take_escape(&at) : (uint8_t)*at++) != (uint8_t)*text) {
+            return false;
+        }
+    }
+    return !*text && *at == '"';
+}
+
+size_t kt_json_choose(const kt_json *value, const char *const *choices) {
+    /* The first letter rules most choices out, and this is the reader's busiest loop. */
+    const char *first = kt_json_is_string(value) ? value->text + 1 : "";
+    size_t i = 0;
+    while (choices[i] &&
+           !((*first == *choices[i] || *first == '\\') && kt_json_equals(value, choices[i]))) {
+        i++;
+    }
+    return i;
+}
+
+bool kt_json_same(const kt_json *a, const kt_json *b) {
+    return a && b ? a->length == b->length && memcmp(a->text, b->text, a->length) == 0 : a == b;
+}
+
+const kt_json *kt_json_get(const kt_json *object, const char *name) {
+    const kt_json *value = NULL;
+    kt_json_pick(object, (const char *const[]){name, NULL}, &value);
+    return value;
+}
+
+bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json **values) {
+    for (size_t i = 0; names[i]; i++) {
+        values[i] = NULL;
+    }
+    bool others = false;
+    for (const kt_json *name = kt_json_first_name(object); name;
+         name = kt_json_next(object, name)) {
+        const size_t i = kt_json_choose(name, names);
+        if (names[i]) {
+            values[i] = name + 1;
+        } else {
+            others = true;
+        }
+    }
+    return others;
+}
+
+bool kt_json_uint(const kt_json *value, uint32_t *number) {
+    if (!value) {
+        return false;
+    }
+    uint32_t whole = 0;
+    uint32_t digits = 0;
+    while (digits < value->length && digits < 9 && (uint8_t)(value->text[digits] - '0') <= 9) {
+        whole = whole * 10 + (uint32_t)(value->text[digits++] - '0');
+    }
+    if (digits < value->length) {
+        double real = -1;
+        if (!kt_parse_double(value->text, value->length, &real) || real < 0 || real > UINT32_MAX ||
+            real != floor(real)) {
+            return false;
+        }
+        whole = (uint32_t)real;
+    }
+    *number = whole;
+    return true;
+}
+
+bool kt_json_float(const kt_json *value, float *number) {
+    double real = 0;
+    if (!value || !kt_parse_double(value->text, value->length, &real) || fabs(real) > FLT_MAX) {
+        return false;
+    }
+    *number = (float)real;
+    return true;
+}
+
+bool kt_json_floats(const kt_json *array, float *numbers, size_t count) {
+    const kt_json *item = kt_json_first_item(array);
+    for (size_t i = 0; i < count; i++, item = kt_json_next(array, item)) {
+        if (!kt_json_float(item, &numbers[i])) {
+            return false;
+        }
+    }
+    return kt_json_is_array(array) && !item;
+}
+
+/* Reads one escape, or the two of a surrogate pair. NUL would cut a name short, so it goes too. */
+static uint32_t take_code_point(const char **at) {
+    const uint32_t unit = take_escape(at);
+    if ((unit & 0xfc00) == 0xd800 && **at == '\\') {
+        const char *after = *at;
+        const uint32_t low = take_escape(&after);
+        if ((low & 0xfc00) == 0xdc00) {
+            *at = after;
+            return 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
+        }
+    }
+    return !unit || (unit & 0xf800) == 0xd800 ? 0xfffd : unit;
+}
+
+static char *put_utf8(char *out, uint32_t code_point) {
+    static const uint8_t marks[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    *out++ = (char)(marks[more] | code_point >> 6 * more);
+    while (more--) {
+        *out++ = (char)(0x80 | (code_point >> 6 * more & 0x3f));
+    }
+    return out;
+}
+
+char *kt_json_string(kt_arena *arena, const kt_json *value) {
+    if (!kt_json_is_string(value)) {
+        return kt_copy_text(arena, "", 0);
+    }
+    /* No escape is shorter than what it stands for. */
+    char *text = kt_alloc(arena, value->length, 1);
+    if (!text) {
+        return NULL;
+    }
+    char *out = text;
+    for (const char *at = value->text + 1; *at != '"';) {
+        if (*at == '\\') {
+            out = put_utf8(out, take_code_point(&at));
+        } else {
+            *out++ = *at++;
+        }
+    }
+    *out = '\0';
+    return text;
+}
+
+void kt_json_minify(kt_buffer *buffer, const kt_json *value) {
+    if (!kt_buffer_reserve(buffer, value->length)) {
+        return;
+    }
+    char *out = buffer->data + buffer->size;
+    bool quoted = false;
+    for (const char *at = value->text; at < kt_json_end(value); at++) {
+        if (*at == '\\') {
+            *out++ = *at++;
+        } else if (*at == '"') {
+            quoted = !quoted;
+        }
+        *out = *at;
+        out += quoted || (uint8_t)*at > ' ';
+    }
+    *out = '\0';
+    buffer->size = (size_t)(out - buffer->data);
+}
+
+void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *const *names) {
+    for (const kt_json *name = kt_json_first_name(object); name;
+         name = kt_json_next(object, name)) {
+        if (!names[kt_json_choose(name, names)]) {
+            kt_buffer_text(buffer, ",");
+            kt_buffer_append(buffer, name->text, (size_t)(kt_json_end(name + 1) - name->text));
+        }
+    }
+}

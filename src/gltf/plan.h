@@ -1,0 +1,103 @@
+/* What a file becomes, worked out in steps before any of it is written. */
+#ifndef KT_GLTF_PLAN_H
+#define KT_GLTF_PLAN_H
+
+#include "gltf/layout.h"
+#include "gltf/references.h"
+#include "gltf/splice.h"
+
+/* The times or the values of one or more tracks: a new accessor. */
+typedef struct kt_array {
+    const kt_gltf_accessor *source; /* the one that its first track had */
+    const kt_track *track;          /* that track's result */
+    bool is_times;
+    kt_bytes bytes;
+    kt_storage storage;
+    uint32_t key_size;
+    uint32_t buffer;              /* where it goes */
+    const kt_gltf_view *old_view; /* may be NULL */
+    uint32_t view_notes;          /* equal for views with equal extras; 0 if there are none */
+    /* Set by kt_plan_views. */
+    uint32_t view; /* among the new ones */
+    uint64_t offset;
+} kt_array;
+
+/* The accessors or the views of the output. Old ones have their index as their id, and new ones
+ * follow. New ones take the places that animation left, so that few others move. */
+typedef struct kt_slots {
+    uint32_t old_count;
+    uint32_t new_count;
+    bool *freed;       /* per old one */
+    uint32_t *indices; /* per id: its index in the output, or KT_NONE if its place is closed */
+} kt_slots;
+
+typedef struct kt_new_sampler {
+    const kt_gltf_sampler *source;
+    uint32_t input; /* ids of accessors; KT_NONE where an unused sampler had none */
+    uint32_t output;
+} kt_new_sampler;
+
+typedef struct kt_new_animation {
+    kt_new_sampler *samplers;
+    uint32_t sampler_count;
+    uint32_t *channels; /* per old channel: its sampler, or KT_NONE if it goes */
+} kt_new_animation;
+
+typedef struct kt_new_view {
+    const kt_gltf_view *source; /* whose name and extras it carries; may be NULL */
+    kt_extent range;
+    kt_extent packed; /* its owner is KT_NONE if the view is plain */
+    uint32_t stride;
+    kt_filter filter;
+} kt_new_view;
+
+typedef struct kt_plan {
+    kt_job *job; /* its arena holds the plan */
+    const kt_gltf_content *content;
+    const kt_gltf *file;
+    const kt_gltf_write_options *options;
+    kt_references references;
+
+    /* Set by kt_plan_samplers. */
+    kt_new_animation *animations;
+    kt_array *arrays;
+    kt_slots accessors;
+    bool keys_changed;
+    uint32_t spare_buffer; /* for arrays whose own cannot take them; KT_NONE if no buffer can */
+
+    /* Set by kt_plan_removal. */
+    kt_slots views;
+    kt_layout layout;
+    kt_extent *repacked; /* per old view: its new compressed bytes, if their length is not 0 */
+
+    /* Set by kt_plan_views. */
+    kt_new_view *new_views;
+    uint32_t *order;   /* the arrays, in the order of their accessors */
+    uint32_t fallback; /* the buffer of the new compressed views, which may be new; or KT_NONE */
+    bool khr;
+} kt_plan;
+
+/* Decides which tracks share what, and which accessors go. */
+bool kt_plan_samplers(kt_plan *plan, const kt_clip *results);
+
+/* Takes the bytes of those accessors out of their views and buffers. */
+bool kt_plan_removal(kt_plan *plan);
+
+/* Orders the arrays, groups them in views, compresses those, and adds them to the buffers. */
+bool kt_plan_views(kt_plan *plan);
+
+/* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
+bool kt_plan_json(kt_plan *plan, kt_splice *splice);
+
+/* Whether the fallback is real data, for players without the extension, and not a placeholder. */
+static inline bool kt_plan_has_fallback_data(const kt_plan *plan) {
+    return plan->fallback < plan->file->buffer_count &&
+           plan->file->buffers[plan->fallback].bytes.data;
+}
+
+/* Appends what a view has besides its name and storage: its other members, or its other extensions.
+ * Each comes after a comma. */
+void kt_view_copy_members(kt_buffer *text, const kt_gltf_view *view);
+void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view);
+
+#endif

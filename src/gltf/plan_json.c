@@ -1,0 +1,319 @@
+/* The edits that bring the JSON in line with a plan. What is new is as short as glTF allows. */
+#include "gltf/plan.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/number.h"
+
+typedef struct editor {
+    const kt_plan *plan;
+    const kt_gltf *file;
+    kt_splice *splice;
+} editor;
+
+/* New items fill the freed places in `order`, or in their own if that is NULL, and then follow the
+ * rest. Places left over are closed, unless something after them must keep its index. */
+static bool number_slots(const kt_plan *plan, kt_slots *slots, const uint32_t *order) {
+    slots->indices = kt_alloc(plan->job->arena, (size_t)slots->old_count + slots->new_count,
+                              sizeof *slots->indices);
+    if (!slots->indices) {
+        return kt_fail_memory(plan->job->error);
+    }
+    uint32_t pinned = plan->references.incomplete ? slots->old_count : 0;
+    while (pinned && slots->freed[pinned - 1]) {
+        pinned--;
+    }
+    uint32_t placed = 0;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < slots->old_count || placed < slots->new_count; i++) {
+        const bool vacant = i >= slots->old_count || slots->freed[i];
+        const bool filled = vacant && placed < slots->new_count;
+        const uint32_t index = !vacant || filled || i < pinned ? next++ : KT_NONE;
+        if (i < slots->old_count) {
+            slots->indices[i] = index;
+        }
+        if (filled) {
+            slots->indices[slots->old_count + (order ? order[placed] : placed)] = index;
+            placed++;
+        }
+    }
+    return true;
+}
+
+typedef struct table_writer {
+    const char *name;
+    void (*mend)(const editor *e, uint32_t index);
+    void (*write)(const editor *e, uint32_t number, kt_buffer *text);
+    const char *stub; /* the shortest valid item, to hold a place */
+} table_writer;
+
+static void edit_table(const editor *e, const kt_slots *slots, const table_writer *writer) {
+    const kt_json *array = kt_json_get(e->file->root, writer->name);
+    if (!slots->old_count) {
+        return;
+    }
+    kt_list list = kt_list_open(e->splice, array);
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < slots->old_count || placed < slots->new_count; i++) {
+        if (i < slots->old_count && !slots->freed[i]) {
+            kt_list_keep(&list);
+            writer->mend(e, i);
+        } else if (placed < slots->new_count) {
+            writer->write(e, placed++, kt_list_put(&list));
+        } else if (slots->indices[i] != KT_NONE) {
+            kt_buffer_text(kt_list_put(&list), writer->stub);
+        } else {
+            kt_list_remove(&list);
+        }
+    }
+}
+
+/* Names tell what an exporter put where. They go when tracks are pooled to save bytes. */
+static void write_name(const editor *e, const kt_json *object, kt_buffer *text) {
+    const kt_json *name = kt_json_get(object, "name");
+    if (name && !e->plan->options->dedup && !e->plan->options->meshopt) {
+        kt_buffer_text(text, ",\"name\":");
+        kt_buffer_append(text, name->text, name->length);
+    }
+}
+
+static void mend_accessor(const editor *e, uint32_t index) {
+    const kt_plan *plan = e->plan;
+    for (int p = 0; p < KT_PART_COUNT; p++) {
+        const kt_extent *part = &e->file->accessors[index].parts[p];
+        if (part->owner == KT_NONE) {
+            continue;
+        }
+        const kt_extent *view = &e->file->views[part->owner].range;
+        const uint64_t offset =
+            kt_layout_moved(&plan->layout, view->owner, view->offset + part->offset) -
+            kt_layout_moved(&plan->layout, view->owner, view->offset);
+        if (plan->views.indices[part->owner] != part->owner) {
+            kt_splice_member(e->splice, part->json, "bufferView", plan->views.indices[part->owner]);
+        }
+        if (offset != part->offset && !e->file->accessors[index].fault) {
+            kt_splice_member(e->splice, part->json, "byteOffset", offset);
+        }
+    }
+}
+
+static kt_component component_of(const kt_array *array) {
+    static const kt_component components[] = {[KT_STORAGE_FLOAT] = KT_FLOAT,
+                                              [KT_STORAGE_SNORM8] = KT_BYTE,
+                                              [KT_STORAGE_UNORM8] = KT_UNSIGNED_BYTE,
+                                              [KT_STORAGE_SNORM16] = KT_SHORT,
+                                              [KT_STORAGE_UNORM16] = KT_UNSIGNED_SHORT};
+    return array->storage == KT_STORAGE_OPAQUE ? array->source->component
+                                               : components[kt_storage_played(array->storage)];
+}
+
+static void write_bound(kt_buffer *text, const char *before, float time) {
+    char number[KT_NUMBER_SIZE];
+    kt_buffer_text(text, before);
+    kt_buffer_text(text, kt_format_float(number, time));
+    kt_buffer_text(text, "]");
+}
+
+static void write_accessor(const editor *e, uint32_t number, kt_buffer *text) {
+    const kt_plan *plan = e->plan;
+    const kt_array *array = &plan->arrays[plan->order[number]];
+    const kt_gltf_accessor *source = array->source;
+    const kt_component component = component_of(array);
+    kt_buffer_number(text,
+                     "{\"bufferView\":", plan->views.indices[plan->views.old_count + array->view]);
+    kt_buffer_number(text, ",\"componentType\":", component);
+    if (component != KT_FLOAT && array->storage != KT_STORAGE_OPAQUE) {
+        kt_buffer_text(text, ",\"normalized\":true");
+    }
+    kt_buffer_text(text, ",\"type\":\"");
+    kt_buffer_text(text, kt_type_names[source->type]);
+    kt_buffer_text(text, "\"");
+    if (array->is_times) {
+        write_bound(text, ",\"min\":[", array->track->times[0]);
+        write_bound(text, ",\"max\":[", array->track->times[array->track->count - 1]);
+    }
+    kt_buffer_number(
+        text, ",\"count\":", array->bytes.size / kt_component_size(component) / source->width);
+    if (array->offset) {
+        kt_buffer_number(text, ",\"byteOffset\":", array->offset);
+    }
+    if (source->named) {
+        write_name(e, source->json, text);
+    }
+    if (source->annotated) {
+        kt_json_copy_others(text, source->json, kt_accessor_members);
+    }
+    kt_buffer_text(text, "}");
+}
+
+static kt_extent moved(const editor *e, kt_extent extent) {
+    const uint64_t end =
+        kt_layout_moved(&e->plan->layout, extent.owner, extent.offset + extent.length);
+    extent.offset = kt_layout_moved(&e->plan->layout, extent.owner, extent.offset);
+    extent.length = end - extent.offset;
+    return extent;
+}
+
+static void mend_extent(const editor *e, const kt_extent *old, kt_extent now) {
+    if (now.offset != old->offset) {
+        kt_splice_member(e->splice, old->json, "byteOffset", now.offset);
+    }
+    if (now.length != old->length) {
+        kt_splice_member(e->splice, old->json, "byteLength", now.length);
+    }
+}
+
+static void mend_view(const editor *e, uint32_t index) {
+    const kt_gltf_view *view = &e->file->views[index];
+    const kt_extent *repacked = &e->plan->repacked[index];
+    mend_extent(e, &view->range, moved(e, view->range));
+    if (kt_view_is_packed(view)) {
+        mend_extent(e, &view->packed, repacked->length ? *repacked : moved(e, view->packed));
+    }
+}
+
+/* Leaves the object open. */
+static void write_extent(kt_buffer *text, const kt_extent *extent) {
+    kt_buffer_number(text, "{\"buffer\":", extent->owner);
+    if (extent->offset) {
+        kt_buffer_number(text, ",\"byteOffset\":", extent->offset);
+    }
+    kt_buffer_number(text, ",\"byteLength\":", extent->length);
+}
+
+static void write_extensions(const editor *e, const kt_new_view *view, kt_buffer *text) {
+    kt_buffer members = {.arena = text->arena};
+    if (view->packed.owner != KT_NONE) {
+        kt_buffer_format(&members, ",\"%s\":", kt_meshopt_names[e->plan->khr]);
+        write_extent(&members, &view->packed);
+        kt_buffer_number(&members, ",\"count\":", view->range.length / view->stride);
+        kt_buffer_number(&members, ",\"byteStride\":", view->stride);
+        kt_buffer_text(&members, ",\"mode\":\"ATTRIBUTES\"");
+        if (view->filter != KT_FILTER_NONE) {
+            kt_buffer_format(&members, ",\"filter\":\"%s\"", kt_filter_names[view->filter]);
+        }
+        kt_buffer_text(&members, "}");
+    }
+    if (view->source && view->source->annotated) {
+        kt_view_copy_extensions(&members, view->source);
+    }
+    text->failed |= members.failed;
+    if (members.size) {
+        kt_buffer_text(text, ",\"extensions\":{");
+        kt_buffer_append(text, members.data + 1, members.size - 1);
+        kt_buffer_text(text, "}");
+    }
+}
+
+static void write_view(const editor *e, uint32_t number, kt_buffer *text) {
+    const kt_new_view *view = &e->plan->new_views[number];
+    write_extent(text, &view->range);
+    write_extensions(e, view, text);
+    if (view->source) {
+        write_name(e, view->source->range.json, text);
+        kt_view_copy_members(text, view->source);
+    }
+    kt_buffer_text(text, "}");
+}
+
+static void write_sampler(const editor *e, const kt_new_sampler *sampler, kt_buffer *text) {
+    const kt_gltf_sampler *source = sampler->source;
+    if (sampler->input == KT_NONE || sampler->output == KT_NONE) {
+        kt_buffer_append(text, source->json->text, source->json->length);
+        return;
+    }
+    kt_buffer_number(text, "{\"input\":", e->plan->accessors.indices[sampler->input]);
+    if (source->interpolation && !kt_json_equals(source->interpolation, "LINEAR")) {
+        kt_buffer_text(text, ",\"interpolation\":");
+        kt_buffer_append(text, source->interpolation->text, source->interpolation->length);
+    }
+    kt_buffer_number(text, ",\"output\":", e->plan->accessors.indices[sampler->output]);
+    if (source->annotated) {
+        kt_json_copy_others(text, source->json, kt_sampler_members);
+    }
+    kt_buffer_text(text, "}");
+}
+
+static void edit_animation(const editor *e, const kt_gltf_animation *old,
+                           const kt_new_animation *animation) {
+    kt_list list = kt_list_open(e->splice, old->channels_json);
+    for (uint32_t i = 0; i < old->channel_count; i++) {
+        if (animation->channels[i] == KT_NONE) {
+            kt_list_remove(&list);
+        } else {
+            kt_list_keep(&list);
+            kt_splice_number(e->splice, old->channels[i].sampler_json, animation->channels[i]);
+        }
+    }
+    list = kt_list_open(e->splice, old->samplers_json);
+    for (uint32_t i = 0; i < animation->sampler_count; i++) {
+        write_sampler(e, &animation->samplers[i], kt_list_put(&list));
+    }
+    while (list.item) {
+        kt_list_remove(&list);
+    }
+}
+
+static void declare_extension(const editor *e, const char *list_name) {
+    const char *name = kt_meshopt_names[e->plan->khr];
+    const kt_json *list = kt_json_get(e->file->root, list_name);
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        if (kt_json_equals(item, name)) {
+            return;
+        }
+    }
+    char quoted[32];
+    snprintf(quoted, sizeof quoted, "\"%s\"", name);
+    kt_splice_push(e->splice, e->file->root, list_name, quoted);
+}
+
+static void edit_buffers(const editor *e) {
+    const kt_plan *plan = e->plan;
+    for (uint32_t i = 0; i < e->file->buffer_count; i++) {
+        if (plan->layout.buffers[i].edited) {
+            kt_splice_member(e->splice, e->file->buffers[i].json, "byteLength",
+                             kt_layout_size(&plan->layout, i));
+        }
+    }
+    if (plan->fallback == KT_NONE) {
+        return;
+    }
+    if (plan->fallback == e->file->buffer_count) {
+        char text[128];
+        snprintf(text, sizeof text,
+                 "{\"byteLength\":%" PRIu64 ",\"extensions\":{\"%s\":{\"fallback\":true}}}",
+                 kt_layout_size(&plan->layout, plan->fallback), kt_meshopt_names[plan->khr]);
+        kt_splice_push(e->splice, e->file->root, "buffers", text);
+    }
+    declare_extension(e, "extensionsUsed");
+    if (!kt_plan_has_fallback_data(plan)) {
+        declare_extension(e, "extensionsRequired");
+    }
+}
+
+bool kt_plan_json(kt_plan *plan, kt_splice *splice) {
+    if (!number_slots(plan, &plan->accessors, plan->order) ||
+        !number_slots(plan, &plan->views, NULL)) {
+        return false;
+    }
+    const editor e = {plan, plan->file, splice};
+    char stub_view[48];
+    snprintf(stub_view, sizeof stub_view, "{\"buffer\":%u,\"byteLength\":1}", plan->spare_buffer);
+    edit_table(&e, &plan->accessors,
+               &(table_writer){"accessors", mend_accessor, write_accessor,
+                               "{\"componentType\":5126,\"count\":1,\"type\":\"SCALAR\"}"});
+    edit_table(&e, &plan->views, &(table_writer){"bufferViews", mend_view, write_view, stub_view});
+    edit_buffers(&e);
+    for (uint32_t i = 0; i < e.file->animation_count; i++) {
+        edit_animation(&e, &e.file->animations[i], &plan->animations[i]);
+    }
+    for (size_t i = 0; i < plan->references.count; i++) {
+        const kt_reference *reference = &plan->references.items[i];
+        if (reference->to != KT_TO_FILE) {
+            const kt_slots *slots = reference->to == KT_TO_VIEW ? &plan->views : &plan->accessors;
+            kt_splice_number(splice, reference->json, slots->indices[reference->index]);
+        }
+    }
+    return true;
+}

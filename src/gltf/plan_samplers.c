@@ -1,0 +1,243 @@
+/* Which tracks share a timeline, their values or a whole sampler. */
+#include "gltf/plan.h"
+
+#include "gltf/set.h"
+
+typedef struct sharer {
+    kt_plan *plan;
+    kt_set arrays;
+    kt_set samplers;
+    /* Extras and extensions keep things apart that are otherwise equal, so they get numbers. */
+    kt_set notes;
+    uint32_t *accessor_notes; /* 0 until known */
+    uint32_t *view_notes;
+    bool failed;
+} sharer;
+
+void kt_view_copy_members(kt_buffer *text, const kt_gltf_view *view) {
+    kt_json_copy_others(text, view->range.json, kt_view_members);
+}
+
+void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view) {
+    kt_json_copy_others(text, kt_json_get(view->range.json, "extensions"), kt_meshopt_names);
+}
+
+static uint32_t number_notes(sharer *s, const kt_buffer *text) {
+    s->failed |= text->failed;
+    return 1 + kt_set_add(&s->notes, &(kt_key){.bytes = text->data, .size = text->size});
+}
+
+static uint32_t notes_of_object(sharer *s, const kt_json *object, const char *const *members) {
+    kt_buffer text = {.arena = s->plan->job->arena};
+    kt_json_copy_others(&text, object, members);
+    return number_notes(s, &text);
+}
+
+static uint32_t notes_of_accessor(sharer *s, uint32_t index) {
+    const kt_gltf_accessor *accessor = &s->plan->file->accessors[index];
+    if (accessor->annotated && !s->accessor_notes[index]) {
+        s->accessor_notes[index] = notes_of_object(s, accessor->json, kt_accessor_members);
+    }
+    return s->accessor_notes[index];
+}
+
+static uint32_t notes_of_view(sharer *s, uint32_t index) {
+    const kt_gltf_view *view = &s->plan->file->views[index];
+    if (view->annotated && !s->view_notes[index]) {
+        kt_buffer text = {.arena = s->plan->job->arena};
+        kt_view_copy_members(&text, view);
+        kt_buffer_text(&text, ";");
+        kt_view_copy_extensions(&text, view);
+        s->view_notes[index] = number_notes(s, &text);
+    }
+    return s->view_notes[index];
+}
+
+static bool can_take_arrays(const kt_gltf_buffer *buffer) {
+    return buffer->bytes.data && buffer->needed && !buffer->fixed;
+}
+
+/* An array stays in its buffer, which a player may load only with its clip. */
+static void find_home(sharer *s, kt_array *array) {
+    const kt_gltf *file = s->plan->file;
+    const kt_extent *parts = array->source->parts;
+    const uint32_t view =
+        parts[parts->owner == KT_NONE ? KT_PART_SPARSE_VALUES : KT_PART_DENSE].owner;
+    array->buffer = s->plan->spare_buffer;
+    if (view != KT_NONE) {
+        array->old_view = &file->views[view];
+        array->view_notes = notes_of_view(s, view);
+        const uint32_t buffer = kt_view_stored(array->old_view)->owner;
+        array->buffer = can_take_arrays(&file->buffers[buffer]) ? buffer : array->buffer;
+    }
+}
+
+static kt_array array_of(const kt_track *track, bool times) {
+    kt_array array = {.track = track, .is_times = times};
+    array.storage = times ? KT_STORAGE_FLOAT : track->storage;
+    array.key_size = times ? sizeof *track->times : track->key_size;
+    array.bytes = (kt_bytes){times ? (const void *)track->times : track->stored,
+                             (size_t)track->count * array.key_size};
+    return array;
+}
+
+/* The id of the accessor that holds a track's times or values, which were in accessor `old`. */
+static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t old) {
+    kt_plan *plan = s->plan;
+    kt_array array = array_of(track, times);
+    const kt_gltf_accessor *source = array.source = &plan->file->accessors[old];
+    /* A sparse accessor that is still right is likely smaller than its dense form. */
+    const bool dense = source->parts[KT_PART_DENSE].owner != KT_NONE && !source->sparse_count;
+    if (!dense && array.bytes.data == source->stored &&
+        array.bytes.size ==
+            (size_t)source->count * source->width * kt_component_size(source->component)) {
+        return old;
+    }
+    find_home(s, &array);
+
+    const bool unique = !times && !plan->options->dedup && source->users == 1;
+    const uint32_t form =
+        (uint32_t)array.storage | (uint32_t)source->type << 4 | (uint32_t)times << 8 |
+        (array.storage == KT_STORAGE_OPAQUE ? (uint32_t)source->component << 9 : 0);
+    const kt_key key = {{form, times || plan->options->dedup ? KT_NONE : old,
+                         notes_of_accessor(s, old), array.view_notes},
+                        array.bytes.data,
+                        unique ? 0 : array.bytes.size};
+    const uint32_t number = kt_set_add(&s->arrays, &key);
+    if (number == plan->accessors.new_count) {
+        plan->arrays[plan->accessors.new_count++] = array;
+    }
+    return plan->accessors.old_count + number;
+}
+
+/* An extension may name samplers by index. Then all stay in their places, used or not. */
+static bool pins_samplers(const kt_plan *plan, const kt_gltf_animation *animation, bool *used) {
+    uint32_t used_count = 0;
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        used_count += !used[animation->channels[i].sampler];
+        used[animation->channels[i].sampler] = true;
+    }
+    return !used_count || kt_json_get(animation->json, "extensions") ||
+           (plan->references.incomplete && used_count < animation->sampler_count);
+}
+
+static kt_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sampler,
+                          const kt_track *track, bool merge) {
+    const kt_gltf_sampler *source = sampler->source;
+    uint32_t identity = (uint32_t)(source - s->plan->file->animations[clip].samplers) << 2 | 3;
+    if (merge && !source->odd) {
+        const uint32_t notes =
+            source->annotated ? notes_of_object(s, source->json, kt_sampler_members) : 0;
+        identity = notes << 2 | track->interpolation;
+    }
+    return (kt_key){.tags = {clip, identity, sampler->input, sampler->output}};
+}
+
+static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const kt_track *result) {
+    kt_new_sampler sampler = {old, old->input, old->output};
+    if (!old->odd) {
+        sampler.input = add_array(s, result, true, old->input);
+        sampler.output = add_array(s, result, false, old->output);
+    }
+    return sampler;
+}
+
+static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
+    kt_plan *plan = s->plan;
+    kt_arena *arena = plan->job->arena;
+    const kt_gltf_animation *old = &plan->file->animations[clip];
+    kt_new_animation *animation = &plan->animations[clip];
+    animation->samplers = kt_alloc(arena, (size_t)old->sampler_count + old->channel_count,
+                                   sizeof *animation->samplers);
+    animation->channels = kt_alloc(arena, old->channel_count, sizeof *animation->channels);
+    uint32_t *places = kt_alloc(arena, old->channel_count, sizeof *places);
+    bool *vacant = kt_alloc_zeroed(arena, old->sampler_count, sizeof *vacant);
+    if (!animation->samplers || !animation->channels || !places || !vacant) {
+        return kt_fail_memory(plan->job->error);
+    }
+    const bool pinned = pins_samplers(plan, old, vacant);
+    for (uint32_t i = 0; pinned && i < old->sampler_count; i++) {
+        const kt_gltf_sampler *sampler = &old->samplers[i];
+        animation->samplers[animation->sampler_count++] =
+            (kt_new_sampler){sampler, sampler->input, sampler->output};
+    }
+    const uint32_t first = s->samplers.count;
+    for (uint32_t i = 0; i < old->channel_count; i++) {
+        const uint32_t source = old->channels[i].sampler;
+        plan->keys_changed |=
+            !kt_track_unchanged(&plan->content->clips[clip].tracks[i], &results[i]);
+        animation->channels[i] = KT_NONE;
+        if (!results[i].count) {
+            continue;
+        }
+        const kt_new_sampler sampler = sampler_for(s, &old->samplers[source], &results[i]);
+        const kt_key key =
+            sampler_key(s, clip, &sampler, &results[i], plan->options->dedup && !pinned);
+        const uint32_t known = s->samplers.count;
+        const uint32_t number = kt_set_add(&s->samplers, &key);
+        if (number == known) {
+            places[number - first] = pinned && vacant[source] ? source : animation->sampler_count++;
+            animation->samplers[places[number - first]] = sampler;
+            vacant[source] = false;
+        }
+        animation->channels[i] = places[number - first];
+    }
+    return !s->failed || kt_fail_memory(plan->job->error);
+}
+
+/* An accessor goes if animation used it, and nothing does any more. */
+static bool free_accessors(kt_plan *plan) {
+    const kt_gltf *file = plan->file;
+    bool *freed = plan->accessors.freed =
+        kt_alloc_zeroed(plan->job->arena, file->accessor_count, sizeof *freed);
+    if (!freed) {
+        return kt_fail_memory(plan->job->error);
+    }
+    kt_mark_animation(file, freed);
+    for (uint32_t a = 0; a < file->animation_count; a++) {
+        for (uint32_t i = 0; i < plan->animations[a].sampler_count; i++) {
+            const kt_new_sampler *sampler = &plan->animations[a].samplers[i];
+            if (sampler->input < file->accessor_count) {
+                freed[sampler->input] = false;
+            }
+            if (sampler->output < file->accessor_count) {
+                freed[sampler->output] = false;
+            }
+        }
+    }
+    for (size_t i = 0; i < plan->references.count; i++) {
+        if (plan->references.items[i].to == KT_TO_ACCESSOR) {
+            freed[plan->references.items[i].index] = false;
+        }
+    }
+    return true;
+}
+
+bool kt_plan_samplers(kt_plan *plan, const kt_clip *results) {
+    kt_job *job = plan->job;
+    const kt_gltf *file = plan->file;
+    sharer s = {.plan = plan};
+    plan->spare_buffer = KT_NONE;
+    for (uint32_t i = file->buffer_count; i--;) {
+        plan->spare_buffer = can_take_arrays(&file->buffers[i]) ? i : plan->spare_buffer;
+    }
+    size_t channels = 0;
+    for (uint32_t a = 0; a < file->animation_count; a++) {
+        channels += file->animations[a].channel_count;
+    }
+    plan->accessors.old_count = file->accessor_count;
+    plan->animations = kt_alloc_zeroed(job->arena, file->animation_count, sizeof *plan->animations);
+    plan->arrays = kt_alloc(job->arena, 2 * channels, sizeof *plan->arrays);
+    s.accessor_notes = kt_alloc_zeroed(job->arena, file->accessor_count, sizeof *s.accessor_notes);
+    s.view_notes = kt_alloc_zeroed(job->arena, file->view_count, sizeof *s.view_notes);
+    if (!plan->animations || !plan->arrays || !s.accessor_notes || !s.view_notes) {
+        return kt_fail_memory(job->error);
+    }
+    bool ok = kt_set_make(job, 2 * channels, &s.arrays) &&
+              kt_set_make(job, channels, &s.samplers) &&
+              kt_set_make(job, channels + file->accessor_count + file->view_count, &s.notes);
+    for (uint32_t a = 0; ok && a < file->animation_count; a++) {
+        ok = plan_animation(&s, a, results[a].tracks);
+    }
+    return ok && free_accessors(plan);
+}

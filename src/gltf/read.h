@@ -1,0 +1,51 @@
+/* The steps of kt_gltf_read, in their order. */
+#ifndef KT_GLTF_READ_H
+#define KT_GLTF_READ_H
+
+#include "gltf/document.h"
+
+/* The items of a top-level array, by index. */
+typedef struct kt_table {
+    const kt_json **items;
+    uint32_t count;
+} kt_table;
+
+typedef struct kt_reader {
+    kt_job *job;
+    kt_gltf *file;
+    kt_gltf_content *content;
+    kt_table nodes;
+    kt_table meshes;
+    kt_table skins;
+    uint32_t *order;      /* of the nodes, parents first; set by kt_read_nodes */
+    bool boxed;           /* some mesh was replaced by its box */
+    const char *unplaced; /* why some bind or instance matrices could not be read */
+} kt_reader;
+
+bool kt_read_nodes(kt_reader *reader);
+bool kt_read_clips(kt_reader *reader);
+bool kt_read_surfaces(kt_reader *reader, bool all_meshes);
+
+typedef struct kt_primitive {
+    uint32_t mesh_index; /* its place in the file */
+    uint32_t index;
+    const kt_json *attributes;
+    const kt_json *targets;
+    const kt_json *draco;
+    bool jointed;
+    /* Its latest kt_mesh, or KT_NONE, and the sizes of skin that this suits. */
+    uint32_t mesh;
+    uint32_t fewest_joints;
+    uint32_t most_joints;
+} kt_primitive;
+
+/* Reads a primitive for a skin of `joint_count` joints, or for none if that is 0. */
+bool kt_read_mesh(kt_reader *reader, kt_primitive *primitive, uint32_t joint_count, kt_mesh *mesh);
+
+/* The "name" of an object, or "#3" for that index. On failure returns NULL, with the error set. */
+const char *kt_read_name(kt_job *job, const kt_json *object, uint32_t index);
+
+/* From the 16 numbers of a glTF matrix. */
+kt_matrix kt_matrix_from_gltf(const float *numbers);
+
+#endif

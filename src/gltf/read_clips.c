@@ -1,0 +1,364 @@
+/* Animations as clips, with a track for each channel. */
+#include "gltf/read.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "gltf/accessor.h"
+#include "gltf/ceilings.h"
+
+/* A file with thousands of odd channels gets this many warnings about them, and a count. */
+enum { MOST_WARNINGS = 20 };
+
+static const char *const path_names[] = {"translation", "rotation", "scale", "weights", NULL};
+
+typedef struct clip_reader {
+    kt_reader *reader;
+    uint32_t animation;
+    uint32_t channel;
+    uint32_t sampler;
+    kt_track *track;
+    const char *oddity; /* why the track is frozen, or NULL */
+    size_t odd_count;
+    bool unreadable; /* some track of this clip is */
+} clip_reader;
+
+static bool fail_channel(const clip_reader *c, const char *cause) {
+    return kt_fail(c->reader->job->error, KEYTRIM_ERROR_INVALID, "animations[%u].channels[%u]: %s",
+                   c->animation, c->channel, cause);
+}
+
+static bool fail_sampler(const clip_reader *c, keytrim_status status, const char *cause) {
+    return kt_fail(c->reader->job->error, status, "animations[%u].samplers[%u]: %s", c->animation,
+                   c->sampler, cause);
+}
+
+/* Puts the sampler before the place that the error already names. */
+static bool blame_sampler(const clip_reader *c) {
+    const keytrim_error inner = *c->reader->job->error;
+    return inner.status != KEYTRIM_ERROR_MEMORY && fail_sampler(c, inner.status, inner.message);
+}
+
+/* Reads "/nodes/N/rotation" and its kind. Any other pointer is a property. */
+static void read_pointer(const char *pointer, uint32_t node_count, kt_track *track) {
+    static const char prefix[] = "/nodes/";
+    track->name = pointer;
+    if (strncmp(pointer, prefix, sizeof prefix - 1) != 0) {
+        return;
+    }
+    const char *digits = pointer + sizeof prefix - 1;
+    const char *at = digits;
+    uint64_t node = 0;
+    while (*at >= '0' && *at <= '9' && node < node_count) {
+        node = node * 10 + (uint64_t)(*at++ - '0');
+    }
+    for (int path = 0; path_names[path] && at > digits && node < node_count; path++) {
+        if (*at == '/' && strcmp(at + 1, path_names[path]) == 0) {
+            track->node = (uint32_t)node;
+            track->path = (kt_path)path;
+            track->name = NULL;
+        }
+    }
+}
+
+static bool read_target(clip_reader *c, const kt_json *target) {
+    static const char *const names[] = {"node", "path", "extensions", NULL};
+    const kt_json *members[3];
+    kt_json_pick(target, names, members);
+    if (!kt_json_is_string(members[1])) {
+        return fail_channel(c, "no target path");
+    }
+    kt_job *job = c->reader->job;
+    const uint32_t node_count = c->reader->nodes.count;
+    const kt_json *pointer =
+        kt_json_get(kt_json_get(members[2], "KHR_animation_pointer"), "pointer");
+    const kt_path path = (kt_path)kt_json_choose(members[1], path_names);
+    if (!pointer && members[0] && path != KT_PATH_PROPERTY) {
+        c->track->node = kt_gltf_index(members[0], node_count);
+        c->track->path = path;
+        return c->track->node != KT_NONE || fail_channel(c, "no such node");
+    }
+    c->track->name = kt_json_string(job->arena, pointer ? pointer : members[1]);
+    if (!c->track->name) {
+        return kt_fail_memory(job->error);
+    }
+    if (pointer) {
+        read_pointer(c->track->name, node_count, c->track);
+    } else {
+        c->oddity = "its channel has no target that keytrim knows";
+    }
+    return true;
+}
+
+static bool all_finite(const kt_gltf_accessor *accessor) {
+    return kt_all_finite(accessor->floats, (size_t)accessor->count * accessor->width);
+}
+
+static bool all_increase(const kt_gltf_accessor *accessor) {
+    int increase = 1;
+    for (size_t i = 1; i < accessor->count; i++) {
+        increase &= accessor->floats[i] > accessor->floats[i - 1];
+    }
+    return increase;
+}
+
+static bool has_length(const float *q) {
+    return isnormal(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+}
+
+static bool all_have_length(const kt_gltf_accessor *accessor, size_t first, size_t step) {
+    for (size_t i = first; i < accessor->count; i += step) {
+        if (!has_length(accessor->floats + 4 * i)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool all_rotate(const kt_gltf_accessor *accessor) {
+    return all_have_length(accessor, 0, 1);
+}
+
+static bool all_cubic_rotate(const kt_gltf_accessor *accessor) {
+    return all_have_length(accessor, 1, 3);
+}
+
+/* Past 2^24, different integers can be one float. */
+static bool all_exact(const kt_gltf_accessor *accessor) {
+    bool exact = true;
+    for (size_t i = 0; exact && i < (size_t)accessor->count * accessor->width; i++) {
+        exact = accessor->floats[i] < 0x1p24F;
+    }
+    return exact;
+}
+
+typedef enum test { FINITE, INCREASE, ROTATE, CUBIC_ROTATE, EXACT } test;
+
+/* Each test runs once on an accessor, however many tracks share it. */
+static bool passes(kt_gltf_accessor *accessor, test which) {
+    static bool (*const tests[])(const kt_gltf_accessor *) = {all_finite, all_increase, all_rotate,
+                                                              all_cubic_rotate, all_exact};
+    const uint8_t bit = (uint8_t)(1 << which);
+    if (!(accessor->checked & bit) && !tests[which](accessor)) {
+        accessor->failed |= bit;
+    }
+    accessor->checked |= bit;
+    return !(accessor->failed & bit);
+}
+
+static const char *find_oddity(const clip_reader *c, kt_gltf_accessor *input,
+                               kt_gltf_accessor *output) {
+    const kt_track *track = c->track;
+    const bool cubic = track->interpolation == KT_CUBIC;
+    if (input->component != KT_FLOAT) {
+        return "its key times are not floats";
+    }
+    if (!passes(input, FINITE) || !passes(output, FINITE)) {
+        return "a time or value is NaN or infinite";
+    }
+    if (!passes(input, INCREASE)) {
+        return "its key times repeat or decrease";
+    }
+    if (track->count * (uint64_t)kt_key_floats(track) != (uint64_t)output->count * output->width) {
+        return "it has more values than key times";
+    }
+    if (track->path == KT_PATH_ROTATION && !passes(output, cubic ? CUBIC_ROTATE : ROTATE)) {
+        return "a rotation has zero length, or far too much";
+    }
+    if (track->path == KT_PATH_WEIGHTS) {
+        const uint32_t targets = c->reader->content->rig.nodes[track->node].weight_count;
+        if (targets && targets != track->width) {
+            return "it has not one weight for each morph target";
+        }
+    }
+    if (output->component == KT_UNSIGNED_INT && !passes(output, EXACT)) {
+        return "its integers are too large for floats";
+    }
+    return NULL;
+}
+
+/* Sets the width. Weights, and pointers to arrays, take several elements a key. */
+static bool measure_keys(clip_reader *c, const kt_gltf_accessor *input,
+                         const kt_gltf_accessor *output) {
+    kt_track *track = c->track;
+    const uint32_t per_key =
+        output->count / input->count / (track->interpolation == KT_CUBIC ? 3 : 1);
+    if (input->width != 1) {
+        return fail_sampler(c, KEYTRIM_ERROR_INVALID, "its input is not SCALAR");
+    }
+    if (!per_key) {
+        return fail_sampler(c, KEYTRIM_ERROR_INVALID,
+                            "it has fewer values than its key times need");
+    }
+    const bool transform = track->path < KT_PATH_WEIGHTS;
+    if (transform && output->width != (track->path == KT_PATH_ROTATION ? 4 : 3)) {
+        return fail_sampler(c, KEYTRIM_ERROR_INVALID,
+                            "the type of its output does not suit its path");
+    }
+    const uint64_t width = (uint64_t)output->width * (transform ? 1 : per_key);
+    if (width > KT_GLTF_MAX_WIDTH) {
+        return fail_sampler(c, KEYTRIM_ERROR_LIMIT, "too many numbers in one key");
+    }
+    track->width = (uint32_t)width;
+    return true;
+}
+
+/* Stands in for keys that cannot be decoded: it spans their time, and poses nothing. */
+static bool make_stand_in(clip_reader *c, const kt_gltf_accessor *input, const char *obstacle) {
+    static const float zeros[2];
+    kt_job *job = c->reader->job;
+    float *times = kt_alloc_zeroed(job->arena, 2, sizeof *times);
+    if (!times) {
+        return kt_fail_memory(job->error);
+    }
+    if (input->width == 1) {
+        kt_accessor_bounds(input, &times[0], &times[1]);
+    }
+    const kt_track *track = c->track;
+    /* A property poses nothing, so the rest of its clip can still be trimmed. */
+    if (track->path != KT_PATH_PROPERTY) {
+        c->unreadable = true;
+        c->reader->content->unreadable = obstacle;
+    }
+    c->oddity = obstacle;
+    *c->track = (kt_track){.node = KT_NO_NODE,
+                           .path = KT_PATH_PROPERTY,
+                           .name = track->name ? track->name : path_names[track->path],
+                           .width = 1,
+                           .count = times[1] > times[0] ? 2 : 1,
+                           .times = times,
+                           .values = zeros,
+                           .key_size = sizeof *zeros,
+                           .stored = zeros};
+    return true;
+}
+
+static bool is_compressed(const kt_gltf *file, const kt_gltf_accessor *accessor) {
+    const uint32_t view = accessor->parts[KT_PART_DENSE].owner;
+    return view != KT_NONE && kt_view_is_packed(&file->views[view]);
+}
+
+/* JSON that keytrim does not interpret is copied for each track, so it counts as work too. */
+static uint64_t notes_size(const kt_gltf_accessor *accessor) {
+    return accessor->annotated || accessor->named ? accessor->json->length : 0;
+}
+
+static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
+    kt_job *job = c->reader->job;
+    kt_gltf *file = c->reader->file;
+    kt_gltf_accessor *input = &file->accessors[sampler->input];
+    kt_gltf_accessor *output = &file->accessors[sampler->output];
+    const char *obstacle = kt_accessor_obstacle(file, sampler->input);
+    obstacle = obstacle ? obstacle : kt_accessor_obstacle(file, sampler->output);
+    const uint64_t notes = (notes_size(input) + notes_size(output) + sampler->json->length) / 4;
+    const uint64_t numbers = (input->fault ? 0 : input->count) +
+                             (output->fault ? 0 : (uint64_t)output->count * output->width);
+    if (!kt_gltf_spend(job, file, KT_WORK_NUMBERS, numbers + notes, "accessors", sampler->output)) {
+        return blame_sampler(c);
+    }
+    c->reader->content->compressed |= is_compressed(file, input) || is_compressed(file, output);
+    if (obstacle) {
+        return make_stand_in(c, input, obstacle);
+    }
+    if (!kt_gltf_decode(job, file, sampler->input) || !kt_gltf_decode(job, file, sampler->output)) {
+        return blame_sampler(c);
+    }
+    if (!measure_keys(c, input, output)) {
+        return false;
+    }
+    kt_track *track = c->track;
+    track->count = input->count;
+    track->times = input->floats;
+    track->values = output->floats;
+    track->storage = output->storage;
+    track->stored = output->stored;
+    track->key_size = (uint32_t)kt_key_floats(track) * kt_component_size(output->component);
+    track->sharers = output->users - 1;
+    c->oddity = c->oddity ? c->oddity : find_oddity(c, input, output);
+    return true;
+}
+
+static bool read_track(clip_reader *c, kt_gltf_animation *animation) {
+    const kt_gltf_channel *channel = &animation->channels[c->channel];
+    if (channel->sampler == KT_NONE) {
+        return fail_channel(c, "no such sampler");
+    }
+    c->sampler = channel->sampler;
+    kt_gltf_sampler *sampler = &animation->samplers[c->sampler];
+    if (sampler->input == KT_NONE || sampler->output == KT_NONE) {
+        return fail_sampler(c, KEYTRIM_ERROR_INVALID,
+                            sampler->input == KT_NONE ? "no such input accessor"
+                                                      : "no such output accessor");
+    }
+    const size_t mode =
+        sampler->interpolation ? kt_json_choose(sampler->interpolation, kt_interpolation_names) : 0;
+    c->oddity = mode > KT_CUBIC ? "its interpolation is unknown" : NULL;
+    *c->track = (kt_track){.node = KT_NO_NODE,
+                           .path = KT_PATH_PROPERTY,
+                           .interpolation = c->oddity ? KT_LINEAR : (kt_interpolation)mode};
+    if (!read_target(c, channel->target) || !read_keys(c, sampler)) {
+        return false;
+    }
+    if (!c->oddity || sampler->odd) {
+        return true;
+    }
+    sampler->odd = true;
+    return c->odd_count++ >= MOST_WARNINGS ||
+           kt_job_warn(c->reader->job, "animations[%u].samplers[%u]: left as it is: %s",
+                       c->animation, c->sampler, c->oddity);
+}
+
+static bool read_clip(clip_reader *c, kt_clip *clip) {
+    kt_reader *reader = c->reader;
+    kt_gltf_animation *animation = &reader->file->animations[c->animation];
+    clip->name = kt_read_name(reader->job, animation->json, c->animation);
+    clip->track_count = animation->channel_count;
+    clip->tracks = kt_gltf_alloc(reader->job, reader->file, clip->track_count, sizeof *clip->tracks,
+                                 "animations", c->animation);
+    if (!clip->name || !clip->tracks) {
+        return false;
+    }
+    c->unreadable = false;
+    for (c->channel = 0; c->channel < animation->channel_count; c->channel++) {
+        c->track = &clip->tracks[c->channel];
+        if (!read_track(c, animation)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < clip->track_count; i++) {
+        clip->tracks[i].frozen =
+            c->unreadable || animation->samplers[animation->channels[i].sampler].odd;
+    }
+    return kt_job_progress(reader->job, 0.4);
+}
+
+static void count_users(kt_gltf *file) {
+    for (uint32_t a = 0; a < file->animation_count; a++) {
+        const kt_gltf_animation *animation = &file->animations[a];
+        for (uint32_t i = 0; i < animation->channel_count; i++) {
+            const uint32_t sampler = animation->channels[i].sampler;
+            if (sampler != KT_NONE && animation->samplers[sampler].output != KT_NONE) {
+                file->accessors[animation->samplers[sampler].output].users++;
+            }
+        }
+    }
+}
+
+bool kt_read_clips(kt_reader *reader) {
+    kt_gltf_content *content = reader->content;
+    content->clip_count = reader->file->animation_count;
+    content->clips = kt_alloc(reader->job->arena, content->clip_count, sizeof *content->clips);
+    if (!content->clips) {
+        return kt_fail_memory(reader->job->error);
+    }
+    count_users(reader->file);
+    clip_reader c = {.reader = reader};
+    for (; c.animation < content->clip_count; c.animation++) {
+        if (!read_clip(&c, &content->clips[c.animation])) {
+            return false;
+        }
+    }
+    return c.odd_count <= MOST_WARNINGS ||
+           kt_job_warn(reader->job, "animations: %zu more samplers were left as they are",
+                       c.odd_count - MOST_WARNINGS);
+}

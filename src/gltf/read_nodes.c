@@ -1,0 +1,201 @@
+/* The node hierarchy and its rest pose. */
+#include "gltf/read.h"
+
+#include <string.h>
+
+enum { TRANSLATION, ROTATION, SCALE, MATRIX, CAMERA, MESH, WEIGHTS, MEMBER_COUNT };
+
+static const char *const member_names[] = {"translation", "rotation", "scale",   "matrix",
+                                           "camera",      "mesh",     "weights", NULL};
+
+static bool read_transform(kt_reader *reader, uint32_t index, const kt_json *const *members) {
+    static const size_t widths[] = {3, 4, 3, 16};
+    kt_node *node = &reader->content->rig.nodes[index];
+    float numbers[16];
+    float *const targets[] = {node->translation, node->rotation, node->scale, numbers};
+    for (int i = TRANSLATION; i <= MATRIX; i++) {
+        if (members[i] && !kt_json_floats(members[i], targets[i], widths[i])) {
+            return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
+                           "nodes[%u].%s: not %zu finite numbers", index, member_names[i],
+                           widths[i]);
+        }
+    }
+    /* Players build the identity from a quaternion of zeros. */
+    const float *q = node->rotation;
+    if (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] == 0) {
+        node->rotation[3] = 1;
+    }
+    if (!members[MATRIX]) {
+        return true;
+    }
+    const kt_matrix matrix = kt_matrix_from_gltf(numbers);
+    node->matrix = kt_copy(reader->job->arena, &matrix, 1, sizeof matrix);
+    return node->matrix || kt_fail_memory(reader->job->error);
+}
+
+/* Takes as many of the listed weights as there are, and as are sound; the rest are 0. */
+static const float *read_weights(kt_reader *reader, const kt_json *list, uint32_t count,
+                                 const char *table, uint32_t index) {
+    float *weights = kt_gltf_alloc(reader->job, reader->file, count, sizeof *weights, table, index);
+    const kt_json *item = kt_json_first_item(list);
+    for (uint32_t i = 0; weights && item && i < count; i++, item = kt_json_next(list, item)) {
+        kt_json_float(item, &weights[i]);
+    }
+    return weights;
+}
+
+/* The morph weights of each mesh, which its nodes share unless they have their own. */
+typedef struct mesh_weights {
+    const float *weights;
+    uint32_t count;
+} mesh_weights;
+
+static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
+    const kt_json *json = reader->meshes.items[index];
+    const kt_json *list = kt_json_get(json, "primitives");
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        const uint32_t count = kt_json_count(kt_json_get(item, "targets"));
+        mesh->count = count > mesh->count ? count : mesh->count;
+    }
+    if (mesh->count) {
+        mesh->weights =
+            read_weights(reader, kt_json_get(json, "weights"), mesh->count, "meshes", index);
+    }
+    return !mesh->count || mesh->weights;
+}
+
+static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *meshes) {
+    const kt_json *json = reader->nodes.items[index];
+    const kt_json *members[MEMBER_COUNT];
+    kt_json_pick(json, member_names, members);
+    kt_node *node = &reader->content->rig.nodes[index];
+    *node = (kt_node){.name = kt_read_name(reader->job, json, index),
+                      .parent = KT_NO_NODE,
+                      .rotation = {0, 0, 0, 1},
+                      .scale = {1, 1, 1},
+                      .tolerance = -1};
+    if (members[CAMERA] || kt_gltf_extension(json, "KHR_lights_punctual")) {
+        node->kind = KT_NODE_FAR_SIGHTED;
+    }
+    if (!node->name || !read_transform(reader, index, members)) {
+        return false;
+    }
+    if (!members[MESH]) {
+        return true;
+    }
+    const uint32_t mesh = kt_gltf_index(members[MESH], reader->meshes.count);
+    if (mesh == KT_NONE) {
+        return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID, "nodes[%u]: no such mesh", index);
+    }
+    node->weight_count = meshes[mesh].count;
+    node->weights = members[WEIGHTS]
+                        ? read_weights(reader, members[WEIGHTS], node->weight_count, "nodes", index)
+                        : meshes[mesh].weights;
+    return (!members[WEIGHTS] || node->weights) &&
+           kt_gltf_spend(reader->job, reader->file, KT_WORK_DRAWN, node->weight_count, "nodes",
+                         index);
+}
+
+static bool link_children(kt_reader *reader) {
+    kt_node *nodes = reader->content->rig.nodes;
+    uint32_t adopted = KT_NONE;
+    for (uint32_t parent = 0; parent < reader->nodes.count; parent++) {
+        const kt_json *list = kt_json_get(reader->nodes.items[parent], "children");
+        for (const kt_json *item = kt_json_first_item(list); item;
+             item = kt_json_next(list, item)) {
+            const uint32_t child = kt_gltf_index(item, reader->nodes.count);
+            if (child == KT_NONE) {
+                return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
+                               "nodes[%u].children: no such node", parent);
+            }
+            if (nodes[child].parent != KT_NO_NODE && nodes[child].parent != parent) {
+                adopted = child;
+            }
+            nodes[child].parent = parent;
+        }
+    }
+    return adopted == KT_NONE ||
+           kt_job_warn(reader->job, "nodes[%u]: has several parents, of which only the last counts",
+                       adopted);
+}
+
+/* Places each node once all its parents are placed, which never happens in a cycle. */
+static bool sort_nodes(kt_reader *reader) {
+    const uint32_t count = reader->nodes.count;
+    uint32_t *waiting = kt_alloc_zeroed(reader->job->arena, count, sizeof *waiting);
+    uint32_t *order = reader->order = kt_alloc(reader->job->arena, count, sizeof *order);
+    if (!waiting || !order) {
+        return kt_fail_memory(reader->job->error);
+    }
+    for (uint32_t parent = 0; parent < count; parent++) {
+        const kt_json *list = kt_json_get(reader->nodes.items[parent], "children");
+        for (const kt_json *item = kt_json_first_item(list); item;
+             item = kt_json_next(list, item)) {
+            waiting[kt_gltf_index(item, count)]++;
+        }
+    }
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!waiting[i]) {
+            order[placed++] = i;
+        }
+    }
+    for (uint32_t i = 0; i < placed; i++) {
+        const kt_json *list = kt_json_get(reader->nodes.items[order[i]], "children");
+        for (const kt_json *item = kt_json_first_item(list); item;
+             item = kt_json_next(list, item)) {
+            const uint32_t child = kt_gltf_index(item, count);
+            if (!--waiting[child]) {
+                order[placed++] = child;
+            }
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (waiting[i]) {
+            return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
+                           "nodes[%u]: lies in or below a cycle of nodes", i);
+        }
+    }
+    return true;
+}
+
+static void mark_node(kt_rig *rig, const kt_json *holder, kt_node_kind kind) {
+    const uint32_t node = kt_gltf_index(kt_json_get(holder, "node"), rig->node_count);
+    if (node != KT_NONE) {
+        rig->nodes[node].kind = kind;
+    }
+}
+
+static void mark_vrm_nodes(const kt_json *root, kt_rig *rig) {
+    static const char *const group_names[] = {"preset", "custom", NULL};
+    const kt_json *vrm = kt_gltf_extension(root, "VRMC_vrm_animation");
+    const kt_json *groups[2];
+    kt_json_pick(kt_json_get(vrm, "expressions"), group_names, groups);
+    for (int i = 0; i < 2; i++) {
+        for (const kt_json *name = kt_json_first_name(groups[i]); name;
+             name = kt_json_next(groups[i], name)) {
+            mark_node(rig, name + 1, KT_NODE_EXPRESSION);
+        }
+    }
+    mark_node(rig, kt_json_get(vrm, "lookAt"), KT_NODE_FAR_SIGHTED);
+}
+
+bool kt_read_nodes(kt_reader *reader) {
+    kt_job *job = reader->job;
+    kt_rig *rig = &reader->content->rig;
+    rig->node_count = reader->nodes.count;
+    rig->nodes = kt_gltf_alloc(job, reader->file, rig->node_count, sizeof *rig->nodes, "nodes", 0);
+    mesh_weights *meshes =
+        kt_gltf_alloc(job, reader->file, reader->meshes.count, sizeof *meshes, "meshes", 0);
+    bool ok = rig->nodes && meshes;
+    for (uint32_t i = 0; ok && i < reader->meshes.count; i++) {
+        ok = read_mesh_weights(reader, i, &meshes[i]);
+    }
+    for (uint32_t i = 0; ok && i < rig->node_count; i++) {
+        ok = read_node(reader, i, meshes);
+    }
+    if (ok) {
+        mark_vrm_nodes(reader->file->root, rig);
+    }
+    return ok && link_children(reader) && sort_nodes(reader);
+}

@@ -1,0 +1,270 @@
+#include "gltf/references.h"
+
+#include <string.h>
+
+#include "gltf/ceilings.h"
+
+/* Extensions whose every index of an accessor, view or buffer is found below. Most have none. */
+static const char *const known_extensions[] = {"EXT_lights_image_based",
+                                               "EXT_mesh_gpu_instancing",
+                                               "EXT_meshopt_compression",
+                                               "EXT_texture_avif",
+                                               "EXT_texture_webp",
+                                               "KHR_animation_pointer",
+                                               "KHR_draco_mesh_compression",
+                                               "KHR_lights_punctual",
+                                               "KHR_materials_anisotropy",
+                                               "KHR_materials_clearcoat",
+                                               "KHR_materials_diffuse_transmission",
+                                               "KHR_materials_dispersion",
+                                               "KHR_materials_emissive_strength",
+                                               "KHR_materials_ior",
+                                               "KHR_materials_iridescence",
+                                               "KHR_materials_pbrSpecularGlossiness",
+                                               "KHR_materials_sheen",
+                                               "KHR_materials_specular",
+                                               "KHR_materials_transmission",
+                                               "KHR_materials_unlit",
+                                               "KHR_materials_variants",
+                                               "KHR_materials_volume",
+                                               "KHR_mesh_quantization",
+                                               "KHR_meshopt_compression",
+                                               "KHR_node_hoverability",
+                                               "KHR_node_selectability",
+                                               "KHR_node_visibility",
+                                               "KHR_texture_basisu",
+                                               "KHR_texture_transform",
+                                               "KHR_xmp_json_ld",
+                                               "MSFT_lod",
+                                               "MSFT_texture_dds",
+                                               "VRM",
+                                               "VRMC_materials_hdr_emissiveMultiplier",
+                                               "VRMC_materials_mtoon",
+                                               "VRMC_node_constraint",
+                                               "VRMC_springBone",
+                                               "VRMC_springBone_extended_collider",
+                                               "VRMC_vrm",
+                                               "VRMC_vrm_animation",
+                                               NULL};
+
+/* What a part of the JSON is, as far as references go. */
+typedef enum zone {
+    ZONE_CORE,       /* and the known extensions */
+    ZONE_EXTENSIONS, /* an object of them */
+    ZONE_UNKNOWN,    /* an extension */
+    ZONE_EXTRAS
+} zone;
+
+typedef struct finder {
+    kt_job *job;
+    const kt_gltf *file;
+    kt_references *references;
+    bool failed;
+    bool in_table;   /* the walk is in an array that the writer edits by itself */
+    bool *in_extras; /* per index: whether extras hold that number anywhere */
+    uint32_t index_count;
+} finder;
+
+static void add(finder *f, const kt_json *json, kt_referent to) {
+    const uint32_t index =
+        kt_gltf_index(json, to == KT_TO_VIEW ? f->file->view_count : f->file->accessor_count);
+    if (to == KT_TO_FILE ? !kt_json_is_string(json) : index == KT_NONE) {
+        return;
+    }
+    kt_references *r = f->references;
+    kt_reference *items =
+        kt_grow(f->job->arena, r->items, &r->capacity, r->count + 1, sizeof *items);
+    if (items) {
+        r->items = items;
+        items[r->count++] = (kt_reference){json, to, index};
+    } else {
+        f->failed = true;
+    }
+}
+
+static void add_attributes(finder *f, const kt_json *object) {
+    for (const kt_json *name = kt_json_first_name(object); name;
+         name = kt_json_next(object, name)) {
+        add(f, name + 1, KT_TO_ACCESSOR);
+    }
+}
+
+static void add_mesh(finder *f, const kt_json *mesh) {
+    const kt_json *list = kt_json_get(mesh, "primitives");
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        add_attributes(f, kt_json_get(item, "attributes"));
+        add(f, kt_json_get(item, "indices"), KT_TO_ACCESSOR);
+        const kt_json *targets = kt_json_get(item, "targets");
+        for (const kt_json *target = kt_json_first_item(targets); target;
+             target = kt_json_next(targets, target)) {
+            add_attributes(f, target);
+        }
+    }
+}
+
+static void add_accessors(finder *f) {
+    const kt_json *list = kt_json_get(f->file->root, "meshes");
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        add_mesh(f, item);
+    }
+    list = kt_json_get(f->file->root, "skins");
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        add(f, kt_json_get(item, "inverseBindMatrices"), KT_TO_ACCESSOR);
+    }
+    list = kt_json_get(f->file->root, "nodes");
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        add_attributes(
+            f, kt_json_get(kt_gltf_extension(item, "EXT_mesh_gpu_instancing"), "attributes"));
+    }
+}
+
+/* Whether a name contains a word of small letters, in any case. */
+static bool mentions(const kt_json *name, const char *word) {
+    const size_t length = strlen(word);
+    for (size_t start = 0; start + length <= name->length; start++) {
+        size_t i = 0;
+        while (i < length && (name->text[start + i] | 0x20) == word[i]) {
+            i++;
+        }
+        if (i == length) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Where no schema is known, a member's name is the only hint. */
+static void guess(finder *f, const kt_json *name, zone where) {
+    const bool accessor = mentions(name, "accessor");
+    if (accessor || mentions(name, "bufferview")) {
+        f->references->incomplete = true;
+        add(f, name + 1, accessor ? KT_TO_ACCESSOR : KT_TO_VIEW);
+    }
+    f->references->addresses_buffers |= where == ZONE_UNKNOWN && kt_json_equals(name, "buffer");
+}
+
+/* Looks at one member, and returns the zone of its value. */
+static zone visit(finder *f, const kt_json *name, zone where) {
+    enum { EXTRAS, EXTENSIONS, VIEW, URI, SCHEMA_URI };
+    static const char *const names[] = {"extras", "extensions", "bufferView",
+                                        "uri",    "schemaUri",  NULL};
+    if (where == ZONE_EXTENSIONS) {
+        const bool known = known_extensions[kt_json_choose(name, known_extensions)];
+        f->references->incomplete |= !known;
+        return known ? ZONE_CORE : ZONE_UNKNOWN;
+    }
+    const size_t which = kt_json_choose(name, names);
+    if (where >= ZONE_UNKNOWN) {
+        guess(f, name, where);
+    } else if (which == EXTENSIONS) {
+        return ZONE_EXTENSIONS;
+    } else if (which == VIEW && !f->in_table) {
+        add(f, name + 1, KT_TO_VIEW);
+    }
+    if ((which == URI || which == SCHEMA_URI) && where != ZONE_EXTRAS && !f->in_table) {
+        add(f, name + 1, KT_TO_FILE);
+    }
+    return which == EXTRAS ? ZONE_EXTRAS : where;
+}
+
+/* Values lie in the order of the text, so one pass with a stack of zones meets them all. */
+static void walk(finder *f) {
+    static const char *const tables[] = {"accessors", "animations", "bufferViews", "buffers", NULL};
+    struct {
+        const kt_json *end;
+        zone zone;
+    } stack[KT_GLTF_MAX_JSON_DEPTH + 1];
+    const kt_json *root = f->file->root;
+    size_t depth = 0;
+    stack[0].end = root + root->span;
+    stack[0].zone = ZONE_CORE;
+    for (const kt_json *at = root + 1; at < stack[0].end; at++) {
+        while (at >= stack[depth].end) {
+            depth--;
+        }
+        if (kt_json_is_string(at) && at->span > 1) {
+            f->in_table = depth ? f->in_table : tables[kt_json_choose(at, tables)] != NULL;
+            const zone inner = visit(f, at, stack[depth].zone);
+            stack[++depth].end = at + at->span;
+            stack[depth].zone = inner;
+        } else if (stack[depth].zone == ZONE_EXTRAS) {
+            const uint32_t index = kt_gltf_index(at, f->index_count);
+            f->in_extras[index == KT_NONE ? f->index_count : index] = true;
+        }
+    }
+}
+
+/* An accessor or view that nothing uses may be there for the sake of a number in extras. */
+static bool extras_name_orphan(finder *f) {
+    const kt_gltf *file = f->file;
+    bool *accessors = kt_alloc_zeroed(f->job->arena, file->accessor_count, sizeof *accessors);
+    bool *views = kt_alloc_zeroed(f->job->arena, file->view_count, sizeof *views);
+    if (!accessors || !views) {
+        f->failed = true;
+        return false;
+    }
+    kt_mark_referenced(f->references, accessors, views);
+    kt_mark_animation(file, accessors);
+    bool named = false;
+    for (uint32_t i = 0; i < file->accessor_count; i++) {
+        named |= !accessors[i] && f->in_extras[i];
+        kt_mark_views(&file->accessors[i], views);
+    }
+    for (uint32_t i = 0; i < file->view_count; i++) {
+        named |= !views[i] && f->in_extras[i];
+    }
+    return named;
+}
+
+bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references) {
+    *references = (kt_references){0};
+    finder f = {.job = job, .file = file, .references = references};
+    f.index_count =
+        file->accessor_count > file->view_count ? file->accessor_count : file->view_count;
+    f.in_extras = kt_alloc_zeroed(job->arena, (size_t)f.index_count + 1, sizeof *f.in_extras);
+    if (!f.in_extras) {
+        return kt_fail_memory(job->error);
+    }
+    add_accessors(&f);
+    walk(&f);
+    const kt_json *used = kt_json_get(file->root, "extensionsUsed");
+    for (const kt_json *item = kt_json_first_item(used); item; item = kt_json_next(used, item)) {
+        references->incomplete |= !known_extensions[kt_json_choose(item, known_extensions)];
+    }
+    references->incomplete |= extras_name_orphan(&f);
+    return !f.failed || kt_fail_memory(job->error);
+}
+
+void kt_mark_referenced(const kt_references *references, bool *accessors, bool *views) {
+    for (size_t i = 0; i < references->count; i++) {
+        const kt_reference *reference = &references->items[i];
+        if (reference->to != KT_TO_FILE) {
+            (reference->to == KT_TO_VIEW ? views : accessors)[reference->index] = true;
+        }
+    }
+}
+
+void kt_mark_sampler(const kt_gltf_sampler *sampler, bool *accessors) {
+    if (sampler->input != KT_NONE) {
+        accessors[sampler->input] = true;
+    }
+    if (sampler->output != KT_NONE) {
+        accessors[sampler->output] = true;
+    }
+}
+
+void kt_mark_animation(const kt_gltf *file, bool *accessors) {
+    for (uint32_t a = 0; a < file->animation_count; a++) {
+        for (uint32_t s = 0; s < file->animations[a].sampler_count; s++) {
+            kt_mark_sampler(&file->animations[a].samplers[s], accessors);
+        }
+    }
+}
+
+void kt_mark_views(const kt_gltf_accessor *accessor, bool *views) {
+    for (int part = 0; part < KT_PART_COUNT; part++) {
+        if (accessor->parts[part].owner != KT_NONE) {
+            views[accessor->parts[part].owner] = true;
+        }
+    }
+}

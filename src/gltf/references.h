@@ -1,0 +1,35 @@
+/* Where JSON outside the animations and the storage tables refers to accessors, views and files. */
+#ifndef KT_GLTF_REFERENCES_H
+#define KT_GLTF_REFERENCES_H
+
+#include "gltf/document.h"
+
+typedef enum kt_referent { KT_TO_ACCESSOR, KT_TO_VIEW, KT_TO_FILE } kt_referent;
+
+typedef struct kt_reference {
+    const kt_json *json;
+    kt_referent to;
+    uint32_t index; /* of the accessor or view, which exists */
+} kt_reference;
+
+typedef struct kt_references {
+    kt_reference *items;
+    size_t count;
+    size_t capacity;
+    /* Extensions or extras may hold indices that are not listed, or listed on a guess. So nothing
+     * may be renumbered. */
+    bool incomplete;
+    /* An unknown extension names a buffer, perhaps with an offset. So no bytes may move. */
+    bool addresses_buffers;
+} kt_references;
+
+bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references);
+
+/* Each of these sets the flags, one for each accessor or view of the file, of those in use by
+ * something: the references, a sampler, all samplers, an accessor. */
+void kt_mark_referenced(const kt_references *references, bool *accessors, bool *views);
+void kt_mark_sampler(const kt_gltf_sampler *sampler, bool *accessors);
+void kt_mark_animation(const kt_gltf *file, bool *accessors);
+void kt_mark_views(const kt_gltf_accessor *accessor, bool *views);
+
+#endif

@@ -1,0 +1,167 @@
+#include "gltf/splice.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct kt_edit {
+    const char *start;
+    const char *end;
+    size_t text_start;
+    size_t text_end; /* set once all edits are made */
+} kt_edit;
+
+kt_buffer *kt_splice_replace(kt_splice *splice, const char *start, const char *end) {
+    if (splice->count && splice->edits[splice->count - 1].end == start) {
+        splice->edits[splice->count - 1].end = end;
+        return &splice->text;
+    }
+    kt_edit *edits = kt_grow(splice->text.arena, splice->edits, &splice->capacity,
+                             splice->count + 1, sizeof *edits);
+    if (edits) {
+        splice->edits = edits;
+        edits[splice->count++] = (kt_edit){start, end, splice->text.size, 0};
+    } else {
+        splice->text.failed = true;
+    }
+    return &splice->text;
+}
+
+void kt_buffer_number(kt_buffer *buffer, const char *before, uint64_t number) {
+    char digits[20];
+    char *first = digits + sizeof digits;
+    do {
+        *--first = (char)('0' + number % 10);
+        number /= 10;
+    } while (number);
+    kt_buffer_text(buffer, before);
+    kt_buffer_append(buffer, first, (size_t)(digits + sizeof digits - first));
+}
+
+void kt_splice_number(kt_splice *splice, const kt_json *value, uint64_t number) {
+    uint32_t old = 0;
+    if (!kt_json_uint(value, &old) || old != number) {
+        kt_buffer_number(kt_splice_replace(splice, value->text, kt_json_end(value)), "", number);
+    }
+}
+
+/* Starts an insertion after the last child of an array or object, or inside it if it has none. */
+static kt_buffer *insert_last(kt_splice *splice, const kt_json *parent) {
+    const char *at = kt_json_end(parent) - 1;
+    while ((uint8_t)at[-1] <= ' ') {
+        at--;
+    }
+    kt_buffer *text = kt_splice_replace(splice, at, at);
+    kt_buffer_text(text, parent->span > 1 ? "," : "");
+    return text;
+}
+
+void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name, uint64_t number) {
+    const kt_json *value = kt_json_get(object, name);
+    if (value) {
+        kt_splice_number(splice, value, number);
+    } else if (number) {
+        kt_buffer *text = insert_last(splice, object);
+        kt_buffer_format(text, "\"%s\"", name);
+        kt_buffer_number(text, ":", number);
+    }
+}
+
+void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item) {
+    const kt_json *array = kt_json_get(object, name);
+    if (kt_json_is_array(array)) {
+        kt_buffer_text(insert_last(splice, array), item);
+    } else if (array) {
+        kt_buffer_format(kt_splice_replace(splice, array->text, kt_json_end(array)), "[%s]", item);
+    } else {
+        kt_buffer_format(insert_last(splice, object), "\"%s\":[%s]", name, item);
+    }
+}
+
+static int compare_edits(const void *left, const void *right) {
+    const kt_edit *a = left;
+    const kt_edit *b = right;
+    if (a->start != b->start) {
+        return a->start < b->start ? -1 : 1;
+    }
+    if (a->end != b->end) {
+        return a->end < b->end ? -1 : 1;
+    }
+    return (a->text_start > b->text_start) - (a->text_start < b->text_start);
+}
+
+uint64_t kt_splice_close(kt_splice *splice, kt_bytes original) {
+    for (size_t i = 0; i < splice->count; i++) {
+        splice->edits[i].text_end =
+            i + 1 < splice->count ? splice->edits[i + 1].text_start : splice->text.size;
+    }
+    if (splice->count) {
+        qsort(splice->edits, splice->count, sizeof *splice->edits, compare_edits);
+    }
+    uint64_t size = original.size;
+    size_t kept = 0;
+    for (size_t i = 0; i < splice->count; i++) {
+        const kt_edit edit = splice->edits[i];
+        if (!kept || edit.start >= splice->edits[kept - 1].end) {
+            size = size + (edit.text_end - edit.text_start) - (size_t)(edit.end - edit.start);
+            splice->edits[kept++] = edit;
+        }
+    }
+    splice->count = kept;
+    return size;
+}
+
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out) {
+    const char *done = (const char *)original.data;
+    for (size_t i = 0; i < splice->count; i++) {
+        const kt_edit *edit = &splice->edits[i];
+        memcpy(out, done, (size_t)(edit->start - done));
+        out += edit->start - done;
+        if (edit->text_end > edit->text_start) {
+            memcpy(out, splice->text.data + edit->text_start, edit->text_end - edit->text_start);
+            out += edit->text_end - edit->text_start;
+        }
+        done = edit->end;
+    }
+    memcpy(out, done, (size_t)((const char *)original.data + original.size - done));
+}
+
+kt_list kt_list_open(kt_splice *splice, const kt_json *array) {
+    return (kt_list){splice, array, kt_json_first_item(array), array->text + 1, false};
+}
+
+static void advance(kt_list *list) {
+    list->done = kt_json_end(list->item);
+    list->item = kt_json_next(list->array, list->item);
+}
+
+/* Replaces the original up to `end` by a comma, if one is due, and the first item's indentation. */
+static kt_buffer *separate(kt_list *list, const char *end) {
+    kt_buffer *text = kt_splice_replace(list->splice, list->done, end);
+    const kt_json *first = kt_json_first_item(list->array);
+    const size_t indentation = first ? (size_t)(first->text - list->array->text - 1) : 0;
+    kt_buffer_append(text, ",", list->any);
+    kt_buffer_append(text, list->array->text + 1, indentation < 64 ? indentation : 0);
+    list->any = true;
+    return text;
+}
+
+void kt_list_keep(kt_list *list) {
+    if (!list->any && list->item != kt_json_first_item(list->array)) {
+        separate(list, list->item->text);
+    }
+    list->any = true;
+    advance(list);
+}
+
+void kt_list_remove(kt_list *list) {
+    kt_splice_replace(list->splice, list->done, kt_json_end(list->item));
+    advance(list);
+}
+
+kt_buffer *kt_list_put(kt_list *list) {
+    kt_buffer *text = separate(list, list->item ? kt_json_end(list->item) : list->done);
+    if (list->item) {
+        advance(list);
+    }
+    return text;
+}

@@ -1,0 +1,61 @@
+/* Edits to JSON text. What no edit covers is copied byte for byte. */
+#ifndef KT_GLTF_SPLICE_H
+#define KT_GLTF_SPLICE_H
+
+#include "gltf/container.h"
+#include "gltf/json.h"
+
+/* Start with kt_splice_make. A failure to grow is remembered in `text.failed`. */
+typedef struct kt_splice {
+    kt_buffer text; /* of all edits, one after another */
+    struct kt_edit *edits;
+    size_t count;
+    size_t capacity;
+} kt_splice;
+
+static inline kt_splice kt_splice_make(kt_arena *arena) {
+    return (kt_splice){.text = {.arena = arena}};
+}
+
+/* Replaces the original from `start` up to `end` by whatever is appended to the returned buffer
+ * before the next edit. Edits come in any order. Of two that overlap, the second in the text is
+ * lost. */
+kt_buffer *kt_splice_replace(kt_splice *splice, const char *start, const char *end);
+
+/* Makes a number of the original read `number`, unless it does. */
+void kt_splice_number(kt_splice *splice, const kt_json *value, uint64_t number);
+
+/* The same for a member of an object that has others. An absent one counts as 0. */
+void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name, uint64_t number);
+
+/* Adds an item to the array of that name in `object`, which has other members, and makes the array
+ * if need be. Once for each array. */
+void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item);
+
+/* Ends the editing, and returns the size of the edited text. */
+uint64_t kt_splice_close(kt_splice *splice, kt_bytes original);
+
+/* Writes the edited text of a closed splice. */
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out);
+
+/* Goes through an array, deciding on each item in turn, and keeps its commas and its indentation
+ * right. Start with kt_list_open. */
+typedef struct kt_list {
+    kt_splice *splice;
+    const kt_json *array;
+    const kt_json *item; /* the next to decide on, or NULL */
+    const char *done;    /* the end of the last one */
+    bool any;            /* some item stays so far */
+} kt_list;
+
+kt_list kt_list_open(kt_splice *splice, const kt_json *array);
+void kt_list_keep(kt_list *list);
+void kt_list_remove(kt_list *list);
+
+/* Replaces the next item by what is appended to the returned buffer, or adds one after the last. */
+kt_buffer *kt_list_put(kt_list *list);
+
+/* Appends `before`, then a whole number; a writer does this too often for printf. */
+void kt_buffer_number(kt_buffer *buffer, const char *before, uint64_t number);
+
+#endif

@@ -1,0 +1,21 @@
+/* What a file's animation weighs, apart from its meshes and images. */
+#ifndef KT_GLTF_WEIGH_H
+#define KT_GLTF_WEIGH_H
+
+#include "gltf/document.h"
+
+/* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
+typedef struct kt_cargo {
+    keytrim_weight weight;
+    bool estimated; /* whether `weight.gzip_bytes` is */
+    kt_bytes *pieces;
+    size_t piece_count;
+} kt_cargo;
+
+/* Gathers and weighs it, with an estimate for gzip unless it is small. */
+bool kt_cargo_gather(kt_job *job, const kt_gltf *file, kt_cargo *cargo);
+
+/* Replaces the estimate by the true size. */
+bool kt_cargo_gzip(kt_job *job, kt_cargo *cargo);
+
+#endif

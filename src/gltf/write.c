@@ -1,0 +1,117 @@
+/* Writing a file with new animation, or with the old if the new is no gain. */
+#include "gltf/assemble.h"
+#include "gltf/weigh.h"
+
+typedef struct writer {
+    kt_plan plan;
+    kt_job *keeper; /* its arena holds what may become the output */
+    kt_assembly assembly;
+    kt_cargo before;
+    kt_cargo after;
+    bool changed;
+} writer;
+
+/* A file with nothing to trim, merge or compress is left alone, however wasteful its JSON. */
+static bool has_work(const kt_plan *plan) {
+    uint32_t freed = 0;
+    for (uint32_t i = 0; i < plan->accessors.old_count; i++) {
+        freed += plan->accessors.freed[i];
+    }
+    return plan->spare_buffer != KT_NONE &&
+           (plan->keys_changed || plan->accessors.new_count < freed ||
+            (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
+}
+
+/* Reads the output back, so that one piece of code weighs both files. */
+static bool weigh_output(writer *w) {
+    kt_gltf file;
+    if (!kt_gltf_parse(w->plan.job, w->assembly.file, &file)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < w->plan.file->buffer_count; i++) {
+        file.buffers[i].bytes = w->assembly.buffers[i];
+    }
+    file.file_bytes = w->assembly.size;
+    return kt_cargo_gather(w->plan.job, &file, &w->after);
+}
+
+/* Sets `changed` if the output is better than the input. */
+static bool decide(writer *w) {
+    const kt_plan *plan = &w->plan;
+    const keytrim_weight *before = &w->before.weight;
+    const keytrim_weight *after = &w->after.weight;
+    if (plan->options->may_grow && plan->keys_changed) {
+        w->changed = true;
+        return true;
+    }
+    w->changed =
+        (int64_t)after->file_bytes - w->assembly.uri_growth <= (int64_t)before->file_bytes &&
+        after->bytes <= before->bytes && (plan->keys_changed || after->bytes < before->bytes);
+    if (!w->changed || (plan->fallback == KT_NONE && !plan->content->compressed)) {
+        return true;
+    }
+    /* An estimate may be off by a third. */
+    if (2 * after->gzip_bytes > before->gzip_bytes &&
+        (!kt_cargo_gzip(plan->job, &w->before) || !kt_cargo_gzip(plan->job, &w->after))) {
+        return false;
+    }
+    w->changed = after->gzip_bytes <= before->gzip_bytes;
+    return true;
+}
+
+static bool rewrite(writer *w) {
+    kt_plan *plan = &w->plan;
+    kt_splice splice = kt_splice_make(plan->job->arena);
+    return kt_plan_removal(plan) && kt_plan_views(plan) && kt_plan_json(plan, &splice) &&
+           kt_assemble(w->keeper, plan, &splice, &w->assembly) && kt_job_progress(plan->job, 0.7) &&
+           weigh_output(w) && decide(w);
+}
+
+static bool copy_input(writer *w) {
+    kt_plan *plan = &w->plan;
+    kt_splice splice = kt_splice_make(plan->job->arena);
+    kt_arena_clear(w->keeper->arena);
+    return kt_layout_make(plan->job, plan->file, &plan->layout) &&
+           kt_assemble(w->keeper, plan, &splice, &w->assembly);
+}
+
+static bool write_output(writer *w, const kt_clip *results) {
+    kt_plan *plan = &w->plan;
+    if (!kt_cargo_gather(plan->job, plan->file, &w->before) ||
+        !kt_find_references(plan->job, plan->file, &plan->references) ||
+        !kt_plan_samplers(plan, results) || (has_work(plan) && !rewrite(w)) ||
+        (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
+        return false;
+    }
+    if (w->changed) {
+        return !plan->options->exact_gzip || kt_cargo_gzip(plan->job, &w->after);
+    }
+    w->after = w->before;
+    return copy_input(w);
+}
+
+bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                   const kt_gltf_write_options *options, kt_gltf_output *output) {
+    kt_arena scratch = kt_job_scratch(job);
+    kt_arena kept = kt_job_scratch(job);
+    kt_job work = *job;
+    kt_job keeper = *job;
+    work.arena = &scratch;
+    keeper.arena = &kept;
+    writer w = {
+        .plan = {.job = &work, .content = content, .file = content->file, .options = options},
+        .keeper = &keeper};
+    const bool ok = write_output(&w, results);
+    *output = (kt_gltf_output){.data = w.assembly.file.data,
+                               .size = w.assembly.file.size,
+                               .buffers = w.assembly.externals,
+                               .buffer_count = w.assembly.external_count,
+                               .changed = w.changed,
+                               .gzip_estimated = w.before.estimated || w.after.estimated,
+                               .before = w.before.weight,
+                               .after = w.after.weight};
+    output->after.file_bytes = w.assembly.size;
+    kt_arena_clear(&scratch);
+    kt_arena_adopt(job->arena, &kept);
+    return ok;
+}

@@ -1,0 +1,50 @@
+/* The undo manifest: one that is accepted must read back the same once written, and no path in it
+ * may climb. The same bytes are also searched for URIs, as those of a neighbouring model would be.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/manifest.h"
+#include "cli/uris.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void require(bool holds) {
+    if (!holds) {
+        abort();
+    }
+}
+
+static void check_round_trip(kt_arena *arena, const kt_manifest *first) {
+    kt_buffer text = {.arena = arena};
+    kt_manifest second;
+    kt_manifest_format(&text, first);
+    require(kt_manifest_parse(arena, text.data, text.size, &second, NULL));
+    require(!strcmp(first->time, second.time) && !strcmp(first->command, second.command));
+    require(first->count == second.count);
+    for (size_t i = 0; i < first->count; i++) {
+        const kt_change *a = &first->changes[i];
+        const kt_change *b = &second.changes[i];
+        require(a->role == b->role && !strcmp(a->path, b->path));
+        require(!strcmp(a->before.text, b->before.text) && !strcmp(a->after.text, b->after.text));
+        require(strncmp(a->path, "../", 3) != 0 && !strstr(a->path, "/../"));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    kt_arena arena = {0};
+    kt_manifest manifest;
+    keytrim_error error = {0};
+    if (kt_manifest_parse(&arena, (const char *)data, size, &manifest, &error)) {
+        check_round_trip(&arena, &manifest);
+    } else {
+        require(*error.message && !strchr(error.message, '\033'));
+    }
+    kt_texts uris = {0};
+    require(kt_uris_find(&arena, data, size, &uris));
+    for (size_t i = 0; i < uris.count; i++) {
+        require(strlen(kt_uri_path(&arena, uris.items[i])) <= strlen(uris.items[i]));
+    }
+    kt_arena_clear(&arena);
+    return 0;
+}

@@ -96,6 +96,7 @@ bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_
         const kt_chunk *chunk = &self.chunks[i];
         kt_measurement *measurement = &measurements[chunk->cast];
         kt_audit_add(&self.audits[i], measurement);
+        measurement->extent = self.casts[chunk->cast].extent;
         done =
             !options->detail ||
             add_detail(job->arena, &self.casts[chunk->cast], chunk, &self.audits[i], measurement) ||

@@ -30,6 +30,7 @@ typedef struct kt_measurement {
     kt_peak planted; /* over the origins of nodes at rest */
     kt_peak curve;   /* over tracks with no node; set by kt_reduce only */
     double weight_error;
+    double extent; /* what KT_ROUNDING is a share of; set by kt_measure only */
     /* With `detail`: */
     size_t sample_count;
     float *times;

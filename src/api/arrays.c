@@ -65,13 +65,13 @@ static bool reduce(kt_call *call, kt_job *work, const kt_scene *scene) {
     kt_goal goal = kt_goal_of(options, tolerance);
     goal.minimize = KEYTRIM_MINIMIZE_KEYS;
     outcome->summary.tolerance = tolerance;
-    kt_job describing = kt_step(&call->job, call->job.arena, 0.9, 1);
+    kt_job describing = kt_job_within(&call->job, call->job.arena, 0.9, 1);
     kt_version version;
     return kt_rules_check(&call->job, &call->result->rules) &&
            kt_version_start(work, scene, &version) &&
            kt_reduce(work, &scene->rig, scene->clips, 1, &goal, version.clips,
                      version.measurements) &&
-           kt_step_pass_warnings(&call->job, work, "") &&
+           kt_pass_warnings(&call->job, work, "") &&
            hand_over(&call->job, scene->clips, version.clips, call->result) &&
            kt_describe_trim(&describing, options, scene, &version, tolerance, outcome);
 }
@@ -106,7 +106,7 @@ keytrim_status keytrim_trim_track(const keytrim_track *track, double max_error,
         return kt_call_end(&call, false);
     }
     kt_arena scratch = kt_job_scratch(&call.job);
-    kt_job work = kt_step(&call.job, &scratch, 0, 0.9);
+    kt_job work = kt_job_within(&call.job, &scratch, 0, 0.9);
     const bool trimmed = trim_track(&call, &work, track, max_error);
     kt_arena_clear(&scratch);
     return kt_call_end(&call, trimmed);
@@ -120,7 +120,7 @@ keytrim_status keytrim_trim_rig(const keytrim_rig *rig, const keytrim_track *tra
         return kt_call_end(&call, false);
     }
     kt_arena scratch = kt_job_scratch(&call.job);
-    kt_job work = kt_step(&call.job, &scratch, 0, 0.9);
+    kt_job work = kt_job_within(&call.job, &scratch, 0, 0.9);
     kt_clip clip;
     kt_scene scene = {.clips = &clip, .clip_count = 1};
     const bool trimmed = check_options(&call, true) && kt_read_rig(&work, rig, &scene.rig) &&

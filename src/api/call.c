@@ -1,6 +1,15 @@
 #include "api/call.h"
 
+#include <math.h>
+
 #include "api/options.h"
+
+/* Steps may overlap or repeat, but what the caller sees never falls. */
+static bool tell_progress(void *user, double done) {
+    kt_call *call = user;
+    call->done = fmin(fmax(call->done, done), 1);
+    return call->options.progress(call->options.user, call->done);
+}
 
 bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result **result,
                    keytrim_error *error) {
@@ -20,8 +29,8 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
     call->job = (kt_job){.arena = &call->result->arena,
                          .error = &call->error,
                          .threads = call->options.threads,
-                         .progress = call->options.progress,
-                         .user = call->options.user,
+                         .progress = call->options.progress ? tell_progress : NULL,
+                         .user = call,
                          .progress_span = 1};
     return kt_rules_start(&call->job, &call->options, &call->result->rules) &&
            kt_job_progress(&call->job, 0);
@@ -50,17 +59,7 @@ keytrim_status kt_call_end(kt_call *call, bool succeeded) {
     return call->error.status;
 }
 
-kt_job kt_step(const kt_job *job, kt_arena *arena, double start, double end) {
-    return (kt_job){.arena = arena,
-                    .error = job->error,
-                    .threads = job->threads,
-                    .progress = job->progress,
-                    .user = job->user,
-                    .progress_start = job->progress_start + start * job->progress_span,
-                    .progress_span = (end - start) * job->progress_span};
-}
-
-bool kt_step_pass_warnings(kt_job *job, const kt_job *step, const char *prefix) {
+bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix) {
     for (size_t i = 0; i < step->warning_count; i++) {
         if (!kt_job_warn(job, "%s%s", prefix, step->warnings[i])) {
             return false;

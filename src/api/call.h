@@ -10,6 +10,7 @@ typedef struct kt_call {
     kt_job job;              /* its arena is the result's */
     keytrim_result *result;
     keytrim_error error;
+    double done; /* the progress last told */
     keytrim_result **caller_result;
     keytrim_error *caller_error;
 } kt_call;
@@ -22,11 +23,8 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
 /* Hands the caller the result, or else frees it and hands over the error. */
 keytrim_status kt_call_end(kt_call *call, bool succeeded);
 
-/* A job for the share of `job` from `start` to `end`, with its own warnings and another arena. */
-kt_job kt_step(const kt_job *job, kt_arena *arena, double start, double end);
-
-/* Copies a step's warnings to `job`, each after `prefix`. */
-bool kt_step_pass_warnings(kt_job *job, const kt_job *step, const char *prefix);
+/* Copies the warnings of `step`, a job within `job`, each after `prefix`. */
+bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix);
 
 /* What messages about one of several inputs begin with, such as "the rig: ". */
 const char *kt_source_prefix(keytrim_source source);

@@ -72,8 +72,15 @@ static bool trim(kt_call *call, const void *data, size_t size) {
     if (*format == KEYTRIM_FORMAT_UNITY) {
         return kt_trim_unity(&call->job, data, size, &call->options, call->result);
     }
-    return identify_rig(&call->options, &call->error) &&
-           kt_trim_gltf(&call->job, data, size, &call->options, call->result);
+    if (!identify_rig(&call->options, &call->error)) {
+        return false;
+    }
+    const bool trimmed = kt_trim_gltf(&call->job, data, size, &call->options, call->result);
+    if (!trimmed && *format == KEYTRIM_FORMAT_GLTF && call->error.status == KEYTRIM_ERROR_INVALID) {
+        /* Merge conflict markers are a better explanation than the syntax error that they cause. */
+        (void)kt_unity_explain(data, size, &call->error);
+    }
+    return trimmed;
 }
 
 keytrim_status keytrim_trim(const void *data, size_t size, const keytrim_options *options,

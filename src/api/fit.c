@@ -44,14 +44,20 @@ static int next_step(const kt_fit *fit, double excess) {
         return middle;
     }
     const double guess = ceil(fit->step - excess / slope);
-    if (guess < fit->failing || guess > fit->fitting) {
+    /* While nothing fits, a guess past the end tests at once whether anything can. */
+    if (guess < fit->failing || (guess > fit->fitting && fit->fits)) {
         return middle;
     }
     return (int)fmin(fmax(guess, fit->failing + 1), fit->fitting - 1);
 }
 
 void kt_fit_record(kt_fit *fit, uint64_t bytes) {
-    *(bytes <= fit->limit ? &fit->fitting : &fit->failing) = fit->step;
+    if (bytes <= fit->limit) {
+        fit->fits = true;
+        fit->fitting = fit->step;
+    } else {
+        fit->failing = fit->step;
+    }
     fit->trials++;
     fit->done = fit->fitting - fit->failing <= 1;
     if (!fit->done) {

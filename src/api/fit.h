@@ -13,11 +13,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { KT_FIT_MOST_TRIALS = 16 };
-
 typedef struct kt_fit {
     double tolerance; /* metres: what to try next */
     bool done;
+    bool fits;  /* whether any trial did */
     int trials; /* so far */
 
     uint64_t limit;

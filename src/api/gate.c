@@ -1,14 +1,11 @@
 #include "api/gate.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "api/steer.h"
 
-/* What float rounding alone may do: to a point, as a share of the scene's extent, and to a curve,
- * as a share of its largest value or of 1. */
-static const double world_rounding = 4e-6;
+/* What float rounding alone may do to a curve, as a share of its largest value or of 1. */
 static const double curve_rounding = 1e-6;
 
 enum { PARTS = 8 }; /* that each span of a curve is cut into */
@@ -26,12 +23,12 @@ static bool needs_sampling(const kt_track *a, const kt_track *b) {
            !same_bytes(a->values, b->values, a->count * kt_key_floats(a) * sizeof(float));
 }
 
-/* Always finite: a number is as far as can be from what is none. */
+/* A number is infinitely far from what is none. */
 static double gap(float a, float b) {
     if (isfinite(a) && isfinite(b)) {
         return fabs((double)a - b);
     }
-    return isfinite(a) || isfinite(b) ? FLT_MAX : 0;
+    return isfinite(a) || isfinite(b) ? INFINITY : 0;
 }
 
 /* Samples both at and between the keys of `a`. `values` has room for a value of each. */
@@ -79,8 +76,7 @@ bool kt_gate_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_vers
             sample_spans(twin, track, values, &peak);
             kt_release(job->arena, values);
             *within = *within && peak.error <= curve_limit(track);
-            kt_peak *highest = &version->measurements[c].curve;
-            *highest = peak.error > highest->error ? peak : *highest;
+            kt_peak_raise(&version->measurements[c].curve, &peak);
         }
     }
     return true;
@@ -93,7 +89,10 @@ static double limit_of(const kt_scene *scene, uint32_t node, double tolerance) {
 
 bool kt_gate_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
                    double planted) {
-    double rounding = world_rounding * scene->rig.size;
+    double rounding = KT_ROUNDING * scene->rig.size;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        rounding = fmax(rounding, KT_ROUNDING * measurements[c].extent);
+    }
     bool within = true;
     for (size_t c = 0; c < scene->clip_count; c++) {
         const kt_measurement *found = &measurements[c];

@@ -9,8 +9,6 @@
 
 /* A trim widens the shell of a scene without a mesh, to be safe. A measurement does not. */
 static const double shell_share = 0.02;
-/* The most that a trim changes a morph weight by. */
-static const double weight_tolerance = 0.01;
 
 typedef struct comparison {
     const keytrim_options *options;
@@ -27,10 +25,15 @@ typedef struct comparison {
 static bool weigh_files(comparison *self) {
     kt_outcome *outcome = &self->result->outcome;
     keytrim_weight *const weights[] = {&outcome->before, &outcome->after};
+    const bool exact = self->options->exact_gzip || kt_is_quick_to_gzip(&self->scene);
     for (int s = 0; s < 2; s++) {
+        if (self->contents[s].unreadable) {
+            return kt_fail(self->work.error, KEYTRIM_ERROR_UNSUPPORTED,
+                           "%ssome keys cannot be read: %s", kt_source_prefix((keytrim_source)s),
+                           self->contents[s].unreadable);
+        }
         bool estimated = false;
-        if (!kt_gltf_weigh(&self->work, &self->contents[s], self->options->exact_gzip, weights[s],
-                           &estimated)) {
+        if (!kt_gltf_weigh(&self->work, &self->contents[s], exact, weights[s], &estimated)) {
             return false;
         }
         outcome->summary.gzip_estimated |= estimated;
@@ -82,7 +85,7 @@ static bool warn_of_weights(comparison *self) {
     for (size_t c = 0; c < self->scene.clip_count; c++) {
         char error[KT_NUMBER_SIZE];
         const double found = self->version.measurements[c].weight_error;
-        if (found > weight_tolerance &&
+        if (found > KT_WEIGHT_TOLERANCE &&
             !kt_job_warn(&self->work, "in clip \"%s\", a morph weight differs by %s",
                          self->scene.clips[c].name, kt_format_double(error, found, 3))) {
             return false;
@@ -103,7 +106,7 @@ static bool measure(kt_job *job, comparison *self) {
     }
     self->version.clips = self->alignment.twins;
     kt_measurement *measurements = self->version.measurements;
-    kt_job measuring = kt_step(job, options->detail ? job->arena : self->work.arena, 0.1, 1);
+    kt_job measuring = kt_job_within(job, options->detail ? job->arena : self->work.arena, 0.1, 1);
     bool within = !self->unmatched.matters;
     if (!kt_version_measure(&measuring, scene, self->version.clips, summary->tolerance,
                             measurements) ||
@@ -130,7 +133,7 @@ static bool describe(kt_job *job, const comparison *self) {
     }
     outcome->unmatched = self->unmatched.lines.warnings;
     outcome->unmatched_count = self->unmatched.lines.warning_count;
-    return kt_step_pass_warnings(job, &self->work, "") &&
+    return kt_pass_warnings(job, &self->work, "") &&
            (!self->options->detail ||
             kt_summarize_detail(job, &self->scene, &self->version, outcome));
 }
@@ -140,8 +143,8 @@ bool kt_compare_gltf(kt_job *job, const void *data, size_t size, const void *oth
     kt_arena scratch = kt_job_scratch(job);
     comparison self = {.options = options,
                        .result = result,
-                       .work = kt_step(job, &scratch, 0, 0),
-                       .unmatched = {.lines = kt_step(job, job->arena, 0, 0)}};
+                       .work = kt_job_within(job, &scratch, 0, 0),
+                       .unmatched = {.lines = kt_job_within(job, job->arena, 0, 0)}};
     const bool compared = kt_read_whole_scene(&self.work, options, KEYTRIM_SOURCE_INPUT, data, size,
                                               &self.contents[0], &self.scene) &&
                           kt_read_whole_scene(&self.work, options, KEYTRIM_SOURCE_OTHER, other,

@@ -3,7 +3,7 @@
 #include "api/call.h"
 #include "api/match_nodes.h"
 
-enum { MOST_NAMED = 8 };
+enum { MOST_NAMED = 8, QUICK_KEYS = 25000 };
 
 bool kt_read_scene(kt_job *job, const keytrim_options *options, kt_gltf_source source,
                    kt_gltf_content *content, kt_scene *scene) {
@@ -21,11 +21,19 @@ bool kt_read_scene(kt_job *job, const keytrim_options *options, kt_gltf_source s
 bool kt_read_whole_scene(kt_job *job, const keytrim_options *options, keytrim_source role,
                          const void *data, size_t size, kt_gltf_content *content, kt_scene *scene) {
     const kt_gltf_source source = {.data = data, .size = size, .role = role, .all_meshes = true};
-    kt_job step = kt_step(job, job->arena, 0, 0);
+    kt_job step = kt_job_within(job, job->arena, 0, 0);
     if (!kt_read_scene(&step, options, source, content, scene)) {
         return kt_blame(job->error, role);
     }
-    return kt_step_pass_warnings(job, &step, kt_source_prefix(role));
+    return kt_pass_warnings(job, &step, kt_source_prefix(role));
+}
+
+bool kt_is_quick_to_gzip(const kt_scene *scene) {
+    uint64_t keys = 0;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        keys += kt_clip_key_count(&scene->clips[c]);
+    }
+    return keys <= QUICK_KEYS;
 }
 
 /* Warns of the animated nodes that have no partner, and fails if that is all of them. */

@@ -13,10 +13,9 @@ typedef struct attempt {
     double tolerance;
     kt_version version;
     kt_gltf_output output;
-    kt_job reducing; /* these two hold the warnings */
-    kt_job writing;
-    kt_arena keys;  /* owns the version */
-    kt_arena bytes; /* owns the output */
+    kt_job reducing; /* holds the warnings */
+    kt_arena keys;   /* owns the version */
+    kt_arena bytes;  /* owns the output */
 } attempt;
 
 typedef struct trim {
@@ -35,76 +34,78 @@ static void discard(attempt *made) {
 
 static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_rules *rules) {
     const kt_gltf_source source = {.data = data, .size = size, .role = KEYTRIM_SOURCE_INPUT};
-    kt_job reading = kt_step(job, &self->arena, 0, 0.03);
+    kt_job reading = kt_job_within(job, &self->arena, 0, 0.03);
     if (!kt_read_scene(&reading, self->options, source, &self->content, &self->scene)) {
         return false;
     }
-    kt_job steering = kt_step(job, &self->arena, 0.03, 0.03);
+    kt_job steering = kt_job_within(job, &self->arena, 0.03, 0.03);
     return kt_borrow_rig(&steering, self->options, &self->scene, NULL) &&
            kt_steer_rig(&steering, rules, &self->scene) &&
            kt_steer_clips(&steering, rules, &self->scene) && kt_rules_check(job, rules) &&
-           kt_step_pass_warnings(job, &reading, "") && kt_step_pass_warnings(job, &steering, "");
+           kt_pass_warnings(job, &reading, "") && kt_pass_warnings(job, &steering, "");
 }
 
 /* Replaces `made` by the file at a tolerance in metres. */
 static bool make_attempt(const kt_job *job, const trim *self, double tolerance, attempt *made) {
     const keytrim_options *options = self->options;
     const kt_scene *scene = &self->scene;
+    const bool lossy = kt_moves_points(scene, tolerance);
+    const bool costly = lossy || options->meshopt;
     kt_goal goal = kt_goal_of(options, tolerance);
-    goal.quantize = options->quantize || (options->meshopt && kt_moves_points(scene, tolerance));
+    goal.quantize = options->quantize || (options->meshopt && lossy);
     goal.dedup = options->dedup;
     goal.prices = kt_gltf_prices(options->meshopt || self->content.compressed);
     const kt_gltf_write_options writing = {.meshopt = options->meshopt,
                                            .dedup = options->dedup,
                                            .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
-                                           .exact_gzip = options->exact_gzip,
+                                           .exact_gzip = options->exact_gzip ||
+                                                         (costly && kt_is_quick_to_gzip(scene)),
                                            .name_buffer = options->name_buffer,
                                            .user = options->user,
                                            .input_folder = options->input_folder};
     discard(made);
     *made = (attempt){.tolerance = tolerance,
-                      .reducing = kt_step(job, &made->keys, 0, 0.95),
-                      .writing = kt_step(job, &made->bytes, 0.95, 1),
+                      .reducing = kt_job_within(job, &made->keys, 0, 0.95),
                       .keys = kt_job_scratch(job),
                       .bytes = kt_job_scratch(job)};
+    kt_job last = kt_job_within(job, &made->bytes, 0.95, 1);
     return kt_version_start(&made->reducing, scene, &made->version) &&
            kt_reduce(&made->reducing, &scene->rig, scene->clips, scene->clip_count, &goal,
                      made->version.clips, made->version.measurements) &&
-           kt_gltf_write(&made->writing, &self->content, made->version.clips, &writing,
-                         &made->output);
+           kt_gltf_write(&last, &self->content, made->version.clips, &writing, &made->output);
 }
 
 static bool fit_size(const kt_job *job, trim *self) {
     const uint64_t limit = self->options->max_size;
-    uint64_t floor = UINT64_MAX;
+    uint64_t bytes = 0;
     double done = 0;
-    for (kt_fit fit = kt_fit_start(self->scene.rig.size, limit); !fit.done;) {
+    kt_fit fit = kt_fit_start(self->scene.rig.size, limit);
+    while (!fit.done) {
         /* The number of trials is not known, so each stands for a part of what is left. */
-        const kt_job step = kt_step(job, job->arena, done, done + (1 - done) / 5);
+        const kt_job step = kt_job_within(job, job->arena, done, done + (1 - done) / 5);
         done += (1 - done) / 5;
         if (!make_attempt(&step, self, fit.tolerance, &self->trial)) {
             return false;
         }
-        const uint64_t bytes = self->trial.output.after.bytes;
+        bytes = self->trial.output.after.bytes;
         if (bytes <= limit) {
             const attempt worse = self->best;
             self->best = self->trial;
             self->trial = worse;
         }
-        floor = bytes < floor ? bytes : floor;
         kt_fit_record(&fit, bytes);
     }
-    return floor <= limit ||
+    return fit.fits ||
            kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
                    "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
-                   " bytes, with a tolerance of up to the model's whole size",
-                   limit, floor);
+                   " bytes, at a tolerance of the model's whole size",
+                   limit, bytes);
 }
 
 /* Leaves the file to hand out in `best`, and the tolerance that it is held to in `*tolerance`. */
 static bool choose(const kt_job *job, trim *self, double *tolerance) {
     const keytrim_options *options = self->options;
-    const kt_job first = kt_step(job, job->arena, 0, 0.97);
+    const kt_job first = kt_job_within(job, job->arena, 0, 0.97);
     const double asked =
         kt_metres(options->max_error, options->max_error_share, self->scene.rig.size);
     if (!(options->max_size ? fit_size(&first, self)
@@ -117,7 +118,7 @@ static bool choose(const kt_job *job, trim *self, double *tolerance) {
         return true;
     }
     /* The lossy result was no smaller than the input, but a lossless one still may be. */
-    const kt_job second = kt_step(job, job->arena, 0.97, 1);
+    const kt_job second = kt_job_within(job, job->arena, 0.97, 1);
     kt_clear_tolerances(&self->scene);
     return make_attempt(&second, self, 0, &self->best);
 }
@@ -149,8 +150,7 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
         best->version.clips[c] = self->scene.clips[c];
         best->version.measurements[c] = (kt_measurement){0};
     }
-    return kt_step_pass_warnings(job, &best->reducing, "") &&
-           kt_step_pass_warnings(job, &best->writing, "") &&
+    return kt_pass_warnings(job, &best->reducing, "") &&
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }
 
@@ -158,8 +158,8 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
                   keytrim_result *result) {
     trim self = {.options = options, .arena = kt_job_scratch(job)};
     const double reduced = options->detail ? 0.8 : 1;
-    const kt_job choosing = kt_step(job, job->arena, 0.03, reduced);
-    kt_job describing = kt_step(job, job->arena, reduced, 1);
+    const kt_job choosing = kt_job_within(job, job->arena, 0.03, reduced);
+    kt_job describing = kt_job_within(job, job->arena, reduced, 1);
     const bool trimmed = prepare(job, &self, data, size, &result->rules) &&
                          warn_of_idle_curve_rules(job, &self) &&
                          choose(&choosing, &self, &result->outcome.summary.tolerance) &&

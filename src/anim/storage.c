@@ -57,7 +57,7 @@ static float decode_exponential(const uint8_t *bytes) {
     uint32_t word = 0;
     memcpy(&word, bytes, sizeof word);
     const int32_t mantissa = (int32_t)(word & 0x7fffff) - (int32_t)(word & 0x800000);
-    const uint32_t power_bits = ((word >> 24) + 127) << 23;
+    const uint32_t power_bits = (((word >> 24) + 127) & 0xff) << 23;
     float power = 0;
     memcpy(&power, &power_bits, sizeof power);
     return power * (float)mantissa;

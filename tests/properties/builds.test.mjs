@@ -1,0 +1,47 @@
+// One input gives one output, whatever the threads and whatever the build. The program runs on four
+// threads, and is held against KEYTRIM_REFERENCE, or else itself, on one. This is also the work that
+// ThreadSanitizer watches: files, clips and the windows of a long clip, all in parallel.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { figure } from '../../examples/figure/figure.mjs';
+import { swayingArm } from '../support/model.mjs';
+import { KEYTRIM, succeed, temporaryFolder } from '../support/program.mjs';
+import { DEEP, randomCase, SMALL } from './cases.mjs';
+import { seeds } from './random.mjs';
+
+const REFERENCE = process.env.KEYTRIM_REFERENCE ?? KEYTRIM;
+
+const randomModels = (name, shape, count) =>
+  Object.fromEntries(
+    seeds(count).map((seed) => [`${name}${seed}.glb`, randomCase(seed, shape).bytes]),
+  );
+
+const WORK = {
+  'many files': { ...randomModels('small', SMALL, 16), ...randomModels('deep', DEEP, 2) },
+  'a file of several clips': { 'figure.glb': figure().glb() },
+  'one long clip': { 'take.glb': swayingArm({ keys: 6000 }).glb() },
+};
+
+const FLAGS = [
+  [],
+  ['--tolerance', '0.1%'],
+  ['--tolerance', '0.1%', '--minimize', 'keys'],
+  ['--tolerance', '0.1%', '--meshopt', '--dedup', '--constants', 'drop'],
+];
+
+for (const [work, files] of Object.entries(WORK)) {
+  const inputs = temporaryFolder(files);
+  for (const flags of FLAGS) {
+    test(`${work} ${flags.join(' ')}`, () => {
+      const [expected, actual] = [temporaryFolder(), temporaryFolder()];
+      execFileSync(REFERENCE, [inputs, '-o', expected, '--jobs', '1', ...flags], { stdio: 'pipe' });
+      succeed([inputs, '-o', actual, '--jobs', '4', ...flags]);
+      const differs = (name) =>
+        !readFileSync(join(expected, name)).equals(readFileSync(join(actual, name)));
+      assert.deepEqual(Object.keys(files).filter(differs), []);
+    });
+  }
+}

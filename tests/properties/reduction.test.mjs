@@ -1,0 +1,105 @@
+// Promises that hold for any model, tried on random ones. To look into a failure, keep its files:
+// KEYTRIM_SEEDS=17 KEYTRIM_KEEP=1 node tests/properties/reduction.test.mjs
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { describe, test } from 'node:test';
+import { compareMotion, shellsOf } from '../judge/gltf/motion.mjs';
+import { Scene } from '../judge/gltf/scene.mjs';
+import { ROUNDING } from '../judge/gltf/verdict.mjs';
+import { clipsOf, open, sizeOf, trimFaithfully } from '../support/judge.mjs';
+import { succeed } from '../support/program.mjs';
+import { DEEP, LONG, randomCase, SMALL } from './cases.mjs';
+import { seeds } from './random.mjs';
+
+const TRACKS_TRIED_ALONE = 4;
+
+const twinOf = (track, { tracks }) =>
+  tracks.find(({ node, path }) => node === track.node && path === track.path);
+
+/** Runs keytrim and returns the bytes that it writes. */
+const bytesOf = (input, flags) => succeed([input, '-o', '-', ...flags]).stdoutBytes;
+
+function assertNoGrowth({ input, output, before, after }, flags) {
+  if (flags.includes('keys')) assert.ok(after.keys <= before.keys, 'the file gained keys');
+  else assert.ok(readFileSync(output).length <= readFileSync(input).length, 'the file grew');
+}
+
+function assertKeysAreOriginal({ input, output }) {
+  const keyOf = ({ times, values }, key) => {
+    const width = values.length / times.length;
+    return values.slice(key * width, (key + 1) * width);
+  };
+  const originals = clipsOf(input);
+  clipsOf(output).forEach(({ tracks }, c) => {
+    for (const track of tracks.filter(({ interpolation }) => interpolation !== 'CUBICSPLINE')) {
+      const original = twinOf(track, originals[c]);
+      const known = new Set(Array.from(original.times, (_, key) => `${keyOf(original, key)}`));
+      const isKnown = (_, key) => known.has(`${keyOf(track, key)}`);
+      assert.ok(track.times.every(isKnown), `a value of node ${track.node}'s ${track.path} is new`);
+    }
+  });
+}
+
+/** Players mask and layer tracks, so no track may rely on another to cancel its error. */
+function assertTracksHoldAlone({ input, output, tolerance }, random) {
+  const [originals, trimmed] = [input, output].map(clipsOf);
+  const scene = new Scene(open(input), originals);
+  const c = random.integer(0, originals.length - 1);
+  const clip = { ...originals[c], shells: shellsOf(scene, originals[c]) };
+  for (let tries = 0; tries < TRACKS_TRIED_ALONE; tries++) {
+    const track = random.pick(clip.tracks);
+    const tracks = clip.tracks.flatMap((t) => (t === track ? (twinOf(t, trimmed[c]) ?? []) : t));
+    const { error, extent } = compareMotion(scene, [clip], [{ tracks }]);
+    const what = `node ${track.node}'s ${track.path} in clip ${c}`;
+    const bound = tolerance + ROUNDING * extent;
+    assert.ok(error <= bound, `${what} alone errs by ${error / tolerance} of the tolerance`);
+  }
+}
+
+/** The two look at slightly different times, and keytrim poses in floats. */
+function assertReportAgrees({ stdout, error, size, before, after }) {
+  const [file] = JSON.parse(stdout).files;
+  assert.deepEqual([file.before.keys, file.after.keys], [before.keys, after.keys]);
+  assert.ok(Math.abs(file.size - size) <= 1e-4 * size, `size ${file.size}, not ${size}`);
+  const reported = file.status === 'unchanged' ? 0 : file.world.error;
+  const gap = Math.abs(reported - error);
+  assert.ok(gap <= 0.05 * error + 1e-5 * size, `reported ${reported}, judged ${error}`);
+}
+
+async function checkLossless({ bytes, flags }) {
+  const result = await trimFaithfully(bytes, { flags });
+  assertNoGrowth(result, flags);
+  assertKeysAreOriginal(result);
+  const unchanged = bytesOf(result.output, flags).equals(readFileSync(result.output));
+  assert.ok(unchanged, 'a second run changed the file');
+}
+
+async function checkLossy({ bytes, share, lossyFlags: flags, random }) {
+  const tolerance = Number((share * sizeOf(bytes)).toPrecision(3));
+  const result = await trimFaithfully(bytes, {
+    tolerance,
+    flags: [...flags, '--json', '--jobs=1'],
+  });
+  assertNoGrowth(result, flags);
+  assertReportAgrees(result);
+  assertTracksHoldAlone(result, random);
+  const quantized = flags.includes('--quantize') || flags.includes('--meshopt');
+  if (flags.includes('--keep-values') && !quantized) assertKeysAreOriginal(result);
+  const threaded = bytesOf(result.input, [...flags, `--tolerance=${tolerance}m`, '--jobs=3']);
+  assert.ok(threaded.equals(readFileSync(result.output)), '--jobs changed the output');
+}
+
+for (const [name, shape, count] of [
+  ['small rigs', SMALL, 60],
+  ['deep rigs', DEEP, 8],
+  ['long clips', LONG, 3],
+]) {
+  describe(name, () => {
+    for (const seed of seeds(count)) {
+      const drawn = randomCase(seed, shape);
+      const { flags, lossyFlags, share } = drawn;
+      test(`seed ${seed}, lossless ${flags.join(' ')}`, () => checkLossless(drawn));
+      test(`seed ${seed}, at ${share} ${lossyFlags.join(' ')}`, () => checkLossy(drawn));
+    }
+  });
+}

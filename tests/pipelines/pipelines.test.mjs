@@ -1,0 +1,79 @@
+// keytrim as the last step after gltfpack or glTF-Transform, as docs/pipelines.md advises.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { before, describe, test } from 'node:test';
+import { gzipSync } from 'node:zlib';
+import { dedup, meshopt, resample } from '@gltf-transform/functions';
+import { MeshoptEncoder } from 'meshoptimizer';
+import { gltfpack, io } from '../judge/gltf/rivals.mjs';
+import { plumedFigure } from '../players/poses.mjs';
+import { open, trimFaithfully } from '../support/judge.mjs';
+import { temporaryFolder } from '../support/program.mjs';
+
+const TOLERANCE = 0.002;
+
+function nativeGltfpack(bytes, flags) {
+  const cwd = temporaryFolder({ 'in.glb': bytes });
+  execFileSync('gltfpack', ['-i', 'in.glb', '-o', 'out.glb', ...flags], { cwd, stdio: 'pipe' });
+  return readFileSync(join(cwd, 'out.glb'));
+}
+
+async function gltfTransform(bytes, ...steps) {
+  await MeshoptEncoder.ready;
+  const document = await io.readBinary(bytes);
+  return Buffer.from(await io.writeBinary(await document.transform(...steps)));
+}
+
+const compress = (level) => meshopt({ encoder: MeshoptEncoder, level });
+const npmGltfpack = async (bytes, flags) => (await gltfpack(bytes, flags)).bytes;
+
+/** The first steps that the manual recommends: they leave the tolerance for keytrim to spend. */
+const RECIPES = {
+  'gltfpack at full precision': (bytes) => npmGltfpack(bytes, '-cc -af 0 -ar 16 -at 24 -as 24'),
+  'gltf-transform meshopt --level medium': (bytes) => gltfTransform(bytes, compress('medium')),
+};
+
+const DEFAULTS = {
+  gltfpack: (bytes) => npmGltfpack(bytes, ''),
+  'gltfpack -cc': (bytes) => npmGltfpack(bytes, '-cc'),
+  'gltfpack -cc with coarse rotations': (bytes) => npmGltfpack(bytes, '-cc -ar 8 -af 10'),
+  "the system's gltfpack -cc": (bytes) => nativeGltfpack(bytes, ['-cc']),
+  'gltf-transform resample, dedup and meshopt': (bytes) =>
+    gltfTransform(bytes, resample(), dedup(), compress('high')),
+};
+
+const isCompressed = (file) =>
+  Boolean(open(file).json.extensionsUsed?.includes('EXT_meshopt_compression'));
+
+for (const [name, firstStep] of Object.entries({ ...RECIPES, ...DEFAULTS })) {
+  describe(`after ${name}`, () => {
+    let packed;
+    before(async () => (packed = await firstStep(plumedFigure())));
+
+    for (const [run, options] of Object.entries({
+      'a lossless run': {},
+      'a tolerance': { tolerance: TOLERANCE },
+      'a tolerance with --meshopt': { tolerance: TOLERANCE, flags: ['--meshopt'] },
+    })) {
+      test(`${run} never makes the file larger`, async () => {
+        const { output, before, after } = await trimFaithfully(packed, options);
+        const trimmed = readFileSync(output);
+        assert.ok(trimmed.length <= packed.length, `${packed.length} became ${trimmed.length}`);
+        if (isCompressed(packed)) {
+          assert.ok(isCompressed(trimmed), 'compressed input must stay compressed');
+          assert.ok(after.gzip <= before.gzip, `gzipped, ${before.gzip} became ${after.gzip}`);
+          const [from, to] = [packed, trimmed].map((bytes) => gzipSync(bytes).length);
+          assert.ok(to <= from, `the whole file gzipped, ${from} became ${to}`);
+        }
+        if (name in RECIPES && options.flags) {
+          assert.ok(
+            after.gzip < 0.7 * before.gzip,
+            `gzipped, ${before.gzip} only fell to ${after.gzip}`,
+          );
+        }
+      });
+    }
+  });
+}

@@ -1,6 +1,9 @@
 #include "api/align.h"
 
-enum { NODE_PATHS = KT_PATH_WEIGHTS + 1 };
+enum {
+    NODE_PATHS = KT_PATH_WEIGHTS + 1,
+    MOST_REST_TRACKS = 2000000 /* every clip repeats them, so small files could ask for many */
+};
 
 typedef struct aligner {
     kt_job *job;
@@ -195,6 +198,11 @@ bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *sec
         !choose_clips(rules, second, 1, pairing.partners[1], unmatched) ||
         !kt_map_nodes(job, first, second, &self.map, unmatched)) {
         return false;
+    }
+    if ((uint64_t)self.map.rest_count * first->clip_count > MOST_REST_TRACKS) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
+                       "the rest poses differ in %zu values, too many to compare for %zu clips",
+                       self.map.rest_count, first->clip_count);
     }
     alignment->partners = pairing.partners[0];
     for (size_t c = 0; c < first->clip_count; c++) {

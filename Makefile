@@ -5,7 +5,7 @@ export JOBS
 
 # scripts/need installs whichever of these are missing, and says so.
 BUILD_PACKAGES = gcc g++ libc6-dev cmake libjsmn-dev libmeshoptimizer-dev zlib1g-dev libdraco-dev
-TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libyaml-dev gltfpack chromium git node_modules
+TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libyaml-dev gltfpack chromium git strace node_modules
 
 .PHONY: all demo test lint fuzz coverage bench install dist test-dist clean
 

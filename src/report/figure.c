@@ -40,8 +40,7 @@ kt_figure kt_figure_bytes(uint64_t bytes) {
 }
 
 kt_figure kt_figure_length(double metres) {
-    return metres > 0 && metres < 0.9995 ? rounded("", metres * 1000, 3, " mm")
-                                         : rounded("", metres, 3, " m");
+    return metres < 0.9995 ? rounded("", metres * 1000, 3, " mm") : rounded("", metres, 3, " m");
 }
 
 kt_figure kt_figure_share(double share) {
@@ -120,15 +119,4 @@ void kt_write_line_end(kt_buffer *out) {
         out->size--;
     }
     kt_buffer_text(out, "\n");
-}
-
-void kt_write_first_cell(kt_buffer *out, size_t indent, const char *name, size_t columns) {
-    size_t used = indent + kt_name_columns(name);
-    kt_write_spaces(out, indent);
-    kt_buffer_printable(out, name);
-    if (used > columns) {
-        kt_write_line_end(out);
-        used = 0;
-    }
-    kt_write_spaces(out, columns - used);
 }

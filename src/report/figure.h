@@ -27,8 +27,4 @@ void kt_write_spaces(kt_buffer *out, size_t count);
 /* Ends the line, without the spaces that trail it. */
 void kt_write_line_end(kt_buffer *out);
 
-/* Appends a printable name that fills the first `columns` of a line. A name that is too long keeps
- * the line for itself, and the next one is filled with spaces. */
-void kt_write_first_cell(kt_buffer *out, size_t indent, const char *name, size_t columns);
-
 #endif

@@ -25,8 +25,11 @@ static bool outranks(const kt_entry *a, const kt_entry *b) {
     if ((a->fate == KT_FATE_FAILED) != (b->fate == KT_FATE_FAILED)) {
         return a->fate == KT_FATE_FAILED;
     }
-    return keys_changed(a) != keys_changed(b) ? keys_changed(a) > keys_changed(b)
-                                              : a->index < b->index;
+    if (keys_changed(a) != keys_changed(b)) {
+        return keys_changed(a) > keys_changed(b);
+    }
+    const uint64_t keys = a->outcome.before.keys;
+    return keys != b->outcome.before.keys ? keys > b->outcome.before.keys : a->index < b->index;
 }
 
 static int compare_ranks(const void *left, const void *right) {

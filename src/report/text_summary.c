@@ -6,9 +6,8 @@
 #include "report/text.h"
 
 #define LABEL "  %-17s"
-#define TABLE_FIGURES " %11s %11s %6s %9s %9s %6s  "
-#define TABLE_FIGURE_COLUMNS 74 /* those, and the error after them */
-#define LEAST_NAME_COLUMNS 20
+/* Names come last in a table, so that it lines up however long they are. */
+#define ROW "%10s %10s %6s  %8s %8s %6s  %13s  "
 
 static const char how_to_write[] =
     "To write the result, add -o PATH, or --in-place (keytrim undo takes that back).\n";
@@ -111,8 +110,11 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     } else if (!summary->comparison && !summary->lossy) {
         kt_buffer_format(out, LABEL "%s\n", "Tolerance", "none: lossless");
     }
-    if (gltf && summary->measured) {
+    if (gltf && summary->measured && (summary->lossy || summary->comparison)) {
         write_world_errors(out, entry);
+    } else if (gltf && summary->world.error > 0) {
+        kt_buffer_format(out, LABEL "%s (float rounding)\n", "Largest error",
+                         kt_figure_length(summary->world.error).text);
     }
     if (summary->curve.error > 0 || (!gltf && (summary->lossy || summary->comparison))) {
         write_curve_error(out, outcome);
@@ -185,26 +187,13 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
 
 /* ---- Several files */
 
-static size_t name_columns(const keytrim_report *report) {
-    const size_t width = report->options.width;
-    const size_t room = width > TABLE_FIGURE_COLUMNS + LEAST_NAME_COLUMNS
-                            ? width - TABLE_FIGURE_COLUMNS
-                            : LEAST_NAME_COLUMNS;
-    size_t widest = strlen("Total");
-    for (size_t i = 0; i < report->options.file_count; i++) {
-        const size_t columns = report->entries[i] ? kt_name_columns(report->entries[i]->input) : 0;
-        widest = columns > widest && columns <= room ? columns : widest;
-    }
-    return widest;
-}
-
 static void write_row_figures(kt_buffer *out, const keytrim_weight *before,
-                              const keytrim_weight *after) {
+                              const keytrim_weight *after, const char *remark) {
     kt_buffer_format(
-        out, TABLE_FIGURES, kt_figure_count(before->keys).text, kt_figure_count(after->keys).text,
+        out, ROW, kt_figure_count(before->keys).text, kt_figure_count(after->keys).text,
         kt_figure_change(before->keys, after->keys).text, kt_figure_bytes(before->file_bytes).text,
         kt_figure_bytes(after->file_bytes).text,
-        kt_figure_change(before->file_bytes, after->file_bytes).text);
+        kt_figure_change(before->file_bytes, after->file_bytes).text, remark);
 }
 
 static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
@@ -223,14 +212,18 @@ static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
                : kt_figure_amount(outcome->summary.curve.error, outcome->curve_unit);
 }
 
-static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry, size_t columns) {
-    kt_write_first_cell(out, 0, entry->input, columns);
+static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
     if (entry->cause) {
-        kt_buffer_text(out, entry->fate == KT_FATE_SKIPPED ? "  skipped: " : "  failed: ");
-        kt_buffer_printable(out, entry->cause);
+        kt_buffer_format(out, ROW, "", "", "", "", "", "",
+                         entry->fate == KT_FATE_SKIPPED ? "skipped" : "failed");
     } else {
-        write_row_figures(out, &entry->outcome.before, &entry->outcome.after);
-        kt_buffer_text(out, row_remark(mode, entry).text);
+        write_row_figures(out, &entry->outcome.before, &entry->outcome.after,
+                          row_remark(mode, entry).text);
+    }
+    kt_buffer_printable(out, entry->input);
+    if (entry->cause) {
+        kt_buffer_text(out, ": ");
+        kt_buffer_printable(out, entry->cause);
     }
     kt_write_line_end(out);
     write_unmatched(out, &entry->outcome);
@@ -259,19 +252,16 @@ static void write_tally(kt_buffer *out, keytrim_mode mode, const kt_totals *tota
 
 static void write_table(kt_buffer *out, const keytrim_report *report, const kt_totals *totals) {
     const keytrim_mode mode = report->options.mode;
-    const size_t columns = name_columns(report);
-    kt_write_first_cell(out, 0, "File", columns);
-    kt_buffer_format(out, TABLE_FIGURES "%s\n", "Keys", "after", "", "Size", "after", "",
-                     "Largest error");
+    kt_buffer_format(out, ROW "File\n", "Keys", "after", "", "Size", "after", "",
+                     mode == KEYTRIM_MODE_CHECK ? "" : "Largest error");
     for (size_t i = 0; i < report->options.file_count; i++) {
         if (report->entries[i]) {
-            write_row(out, mode, report->entries[i], columns);
+            write_row(out, mode, report->entries[i]);
         }
     }
     kt_write_line_end(out);
-    kt_write_first_cell(out, 0, "Total", columns);
-    write_row_figures(out, &totals->before, &totals->after);
-    kt_write_line_end(out);
+    write_row_figures(out, &totals->before, &totals->after, "");
+    kt_buffer_text(out, "Total\n");
     if (totals->gltf_files) {
         kt_write_line_end(out);
         write_weight_heading(out, mode == KEYTRIM_MODE_COMPARE);

@@ -1,7 +1,7 @@
 // One clip: its skeletons, worst joints, error and tracks, all on one clock.
 import { clock } from './clock.js';
 import { comparing, sides } from './data.js';
-import { byId, element, markCurrent, meter, muted, rove } from './dom.js';
+import { byId, element, markCurrent, meter, muted, rove, shortenable } from './dom.js';
 import { drawErrors } from './errors.js';
 import { formatAmount, formatCount, formatPlural, formatTime } from './format.js';
 import { TrackList } from './tracks.js';
@@ -28,7 +28,10 @@ function offenders(file, { worst, tracks }) {
     const share = error / (tolerance || largest);
     return { name, time, share, text: formatAmount(error, unit) };
   });
-  return listed.sort((a, b) => b.share - a.share).slice(0, WORST_CURVES);
+  listed.sort((a, b) => b.share - a.share);
+  // A full bar is the tolerance, or the largest error if that is over it.
+  const full = Math.max(listed[0]?.share ?? 0, 1);
+  return listed.slice(0, WORST_CURVES).map((item) => ({ ...item, share: item.share / full }));
 }
 
 /** @param {Offender} offender @param {() => void} choose */
@@ -36,7 +39,7 @@ function offenderItem({ name, text, time, share }, choose) {
   const button = element(
     'button',
     { type: 'button', class: 'joint', tabindex: '-1' },
-    element('span', { class: 'name', title: name }, name),
+    shortenable(name),
     muted(`at ${formatTime(time)}`),
     element('span', {}, text),
     meter(share, 'error'),
@@ -102,11 +105,12 @@ export function showClip(file, scene) {
   if (!scene) return;
   const { viewer, tracks, resetFocus } = (views ??= startViews());
   const unity = file.format === 'unity';
-  const worst = offenders(file, scene);
+  const worst = file.lossy || comparing ? offenders(file, scene) : [];
   const items = worst.map((offender) =>
     offenderItem(offender, () => {
       viewer.mark(offender.name);
       tracks.reveal(offender.name);
+
       stopAt(offender.time);
     }),
   );
@@ -117,9 +121,8 @@ export function showClip(file, scene) {
   byId('worst-panel').hidden = byId('to-worst').hidden = !worst.length;
   resetFocus();
   clock.reset(scene.start, scene.end, scene.focus);
-  viewer.show(scene.poses, file.size ?? 1);
+  viewer.show(scene.poses, file.size ?? 1, worst.length > 0);
   viewer.mark(worst[0]?.name ?? '');
   tracks.show(scene, !unity);
-  tracks.reveal();
   redraw();
 }

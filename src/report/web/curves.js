@@ -11,7 +11,7 @@ import { scrubOn } from './transport.js';
 /** @import { Plot, Series, Track } from './data.js' */
 /** @typedef {Required<Pick<Plot, 'times' | 'keys' | 'samples'>>} Sampled */
 
-const ROW_HEIGHT = 64;
+const ROW_HEIGHT = 60;
 const INKS = ['removed', 'after'];
 
 /** @param {Plot} plot */
@@ -38,8 +38,9 @@ function samplesInView({ times, keys, samples, bands }) {
  * Fits the values of several lines into a row, and labels it. Returns the height of a value.
  * @param {number} row
  * @param {ArrayLike<number>[]} lines
+ * @param {Series[]} all the track's, so that noise in a small component is not blown up
  */
-function rowScale(row, lines) {
+function rowScale(row, lines, all) {
   let [least, greatest] = [Infinity, -Infinity];
   for (const line of lines) {
     for (let i = 0; i < line.length; i++) {
@@ -47,11 +48,13 @@ function rowScale(row, lines) {
       greatest = Math.max(greatest, line[i]);
     }
   }
-  // Rounding noise is not blown up to the height of the row.
-  const span = Math.max(greatest - least, Math.abs(greatest) * 1e-5) || 1;
+  const finest = 1e-4 * Math.max(...all.flatMap(([, low, high]) => [-low, high]));
+  const span = Math.max(greatest - least, finest) || 1;
   const y = (/** @type {number} */ value) =>
     (row + 0.5) * ROW_HEIGHT - ((value - (least + greatest) / 2) / span) * (ROW_HEIGHT - 22) + 4;
-  const [low, high] = [formatNumber(least, 4), formatNumber(greatest, 4)];
+  const [low, high] = [least, greatest].map((value) =>
+    formatNumber(Math.abs(value) < finest / 100 ? 0 : value, 4),
+  );
   return { y, range: low === high ? low : `${low} to ${high}` };
 }
 
@@ -69,7 +72,7 @@ function drawSampledRow(surface, sampled, row, shown) {
   const [times, keys] = [inView(sampled.times), inView(sampled.keys)];
   const before = inView(sampled.samples[2 * row]);
   const lines = [before, inView(sampled.samples[2 * row + 1]).map((d, i) => before[i] + d)];
-  const { y, range } = rowScale(row, lines);
+  const { y, range } = rowScale(row, lines, sampled.samples);
   for (const side of shown) {
     const points = Array.from(times, (time, i) => [x(time), y(lines[side][i])]);
     drawLine(surface, points, INKS[side], side ? 1.25 : 4.5);
@@ -96,7 +99,7 @@ function drawBandedRow(surface, bands, row, shown) {
   const { pen, color, x } = surface;
   const edges = bands.slice(4 * row, 4 * row + 4).map(unpack);
   const times = bandTimes(edges[0].length);
-  const { y, range } = rowScale(row, edges);
+  const { y, range } = rowScale(row, edges, bands);
   const outline = (/** @type {Float64Array} */ edge) =>
     Array.from(times, (time, band) => [x(time), y(edge[band])]);
   for (const side of shown) {

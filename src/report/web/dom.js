@@ -25,6 +25,10 @@ export const canvasById = (id) => /** @type {HTMLCanvasElement} */ (byId(id));
 /** @param {string} text */
 export const muted = (text) => element('span', { class: 'muted' }, text);
 
+/** A name that loses its start if it does not fit, as its end tells more. @param {string} name */
+export const shortenable = (name) =>
+  element('span', { class: 'name', title: name }, element('bdi', {}, name));
+
 /** A bar that is filled to `share`. @param {number} share */
 export const meter = (share, kind = '') =>
   element('span', { class: `meter ${kind}`, style: `--share: ${Math.min(share, 1) * 100}%` });

@@ -1,7 +1,7 @@
 // The chart of the error over time, against the tolerance.
 import { drawArea, drawLabel, drawLine, surfaceOf } from './canvas.js';
 import { clock } from './clock.js';
-import { indexAt, unpack } from './data.js';
+import { comparing, indexAt, unpack } from './data.js';
 import { byId, canvasById } from './dom.js';
 import { formatAmount, formatShare, formatTime } from './format.js';
 
@@ -38,8 +38,9 @@ export function drawErrors(file, { errors, focus }) {
   const meaning = unity
     ? `The worst curve, ${errors.relative ? 'as a share of its tolerance' : 'in its own unit'}`
     : 'The farthest that any vertex or joint is off';
-  const at = unity ? '' : ` at ${formatTime(focus)}`;
-  byId('error-caption').textContent = `${meaning}. It peaks at ${format(peak)}${at}.`;
+  const at = unity || !peak ? '' : ` at ${formatTime(focus)}`;
+  const cause = file.lossy || comparing || !peak ? '' : ' That is only float rounding.';
+  byId('error-caption').textContent = `${meaning}. It peaks at ${format(peak)}${at}.${cause}`;
 
   const surface = surfaceOf(canvasById('errors'));
   const { pen, width, height, x } = surface;

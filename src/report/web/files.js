@@ -68,13 +68,18 @@ function fileFacts(file) {
     (metres && file.size ? `, ${formatShare(metres / file.size)} of the size` : '');
   const placed = (/** @type {string} */ text, /** @type {Peak} */ peak) =>
     peak.clip === null ? text : `${text} · ${peak.clip}, ${placeText(peak)}`;
+
   const { world, planted, curve } = file;
   const facts = {
     'Model size': file.size && formatAmount(file.size, 'm'),
     Tolerance: file.tolerance && length(file.tolerance),
-    'Largest error': world && placed(formatAmount(world.error, 'm'), world),
-    '99th percentile': file.percentile_99 && formatAmount(file.percentile_99, 'm'),
-    'Planted slide': planted?.target && placed(formatAmount(planted.error, 'm'), planted),
+    ...(file.lossy || comparing
+      ? {
+          'Largest error': world && placed(formatAmount(world.error, 'm'), world),
+          '99th percentile': file.percentile_99 && formatAmount(file.percentile_99, 'm'),
+          'Planted slide': planted?.target && placed(formatAmount(planted.error, 'm'), planted),
+        }
+      : { 'Float rounding': world?.error && `at most ${formatAmount(world.error, 'm')}` }),
     'Curve tolerance': file.curve_tolerance && formatAmount(file.curve_tolerance, file.curve_unit),
     'Curve error': curve?.target && placed(formatAmount(curve.error, file.curve_unit), curve),
   };

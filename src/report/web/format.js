@@ -34,9 +34,7 @@ export function formatBytes(bytes) {
 export function formatAmount(amount, unit) {
   if (amount === null) return 'infinite';
   if (unit !== 'm') return `${formatNumber(amount)}${unit ? '°' : ''}`;
-  return amount > 0 && amount < 0.9995
-    ? `${formatNumber(amount * 1000)} mm`
-    : `${formatNumber(amount)} m`;
+  return amount < 0.9995 ? `${formatNumber(amount * 1000)} mm` : `${formatNumber(amount)} m`;
 }
 
 /** Rounded, but never to "nothing changed" or "nothing is left". @param {number} before @param {number} after */

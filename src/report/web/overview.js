@@ -13,7 +13,7 @@ import { formatAmount, formatBytes, formatChange, formatCount, formatPlural } fr
 export function mainError(peaks, file) {
   const inWorld = peaks.world && (peaks.world.error !== 0 || !peaks.curve?.error);
   const peak = inWorld ? peaks.world : peaks.curve;
-  if (!peak) return undefined;
+  if (!peak || !(file.lossy || comparing)) return undefined;
   // A file has the unit of its worst curve only, and another clip's worst may have another.
   const known = peak.target === file.curve?.target;
   const unit = inWorld ? 'm' : known ? file.curve_unit : null;

@@ -1,7 +1,7 @@
 // The list of a clip's tracks, grouped by the timeline that they share.
 import { clock } from './clock.js';
 import { curvePanel } from './curves.js';
-import { byId, element, inputById, muted, rove } from './dom.js';
+import { byId, element, inputById, muted, rove, shortenable } from './dom.js';
 import { formatCount, formatPlural } from './format.js';
 import { drawStrip } from './strip.js';
 
@@ -10,26 +10,36 @@ import { drawStrip } from './strip.js';
 
 const TRACKS_AT_ONCE = 300;
 
-/** Shared timelines first, the one with the most keys at the top. @param {Scene} scene @param {boolean} grouped */
+/**
+ * A track's place among the groups: shared timelines by falling count of keys, which is the order
+ * of their ids, then tracks that share none, and last the constant ones, which have little to show.
+ * @param {Timeline} timeline
+ * @param {number} users
+ */
+function groupOf({ id, count }, users) {
+  if (users < 2) return { heading: 'Tracks with a timeline of their own', group: 0 };
+  const keys = count ? `on one timeline of ${formatPlural(count, 'key')}` : 'with no keys';
+  const heading = `${formatPlural(users, 'track')} ${keys}`;
+  return { heading, group: count > 2 ? -1 - id : 1 + id };
+}
+
+/** In groups, and within them down the skeleton. @param {Scene} scene @param {boolean} grouped */
 function arrangeTracks(scene, grouped) {
   const timelines = new Map(scene.timelines.map((timeline) => [timeline.id, timeline]));
+  const joints = new Map(scene.poses?.names.map((name, index) => [name, index]));
   /** @type {Map<number, number>} */
   const users = new Map();
   for (const { after } of scene.tracks) users.set(after, (users.get(after) ?? 0) + 1);
   const rows = scene.tracks.map((track) => {
     const keys = [track.before, track.after].flatMap((id) => timelines.get(id) ?? []);
-    const [sharing, count] = [users.get(track.after) ?? 0, keys[1].count];
-    if (!grouped) return { track, keys, heading: '', group: 0 };
-    if (sharing < 2) {
-      // Below every shared timeline but those of constant tracks, which have little to show.
-      return { track, keys, heading: 'Tracks with a timeline of their own', group: -1 };
-    }
-    const timeline = count ? `on one timeline of ${formatPlural(count, 'key')}` : 'with no keys';
-    const group =
-      count > 2 ? track.after : track.after - timelines.size * 2 - scene.track_count * 2;
-    return { track, keys, heading: `${formatPlural(sharing, 'track')} ${timeline}`, group };
+    const place = grouped
+      ? groupOf(keys[1], users.get(track.after) ?? 0)
+      : { heading: '', group: 0 };
+    return { track, keys, joint: joints.get(track.name) ?? joints.size, ...place };
   });
-  return rows.sort((a, b) => b.group - a.group || a.track.index - b.track.index);
+  return rows.sort(
+    (a, b) => a.group - b.group || a.joint - b.joint || a.track.index - b.track.index,
+  );
 }
 
 export class TrackList {
@@ -68,15 +78,16 @@ export class TrackList {
   show(scene, grouped) {
     this.#rows = arrangeTracks(scene, grouped);
     this.#limit = TRACKS_AT_ONCE;
-    this.#filter.value = '';
-    this.#fill();
+    this.reveal('');
   }
 
-  /** Opens the first listed track that has a curve to show, of a node or curve if one is named. @param {string} [name] */
+  /** Lists the tracks whose names hold `name`, and opens one that moves. @param {string} name */
   reveal(name) {
+    this.#filter.value = name;
+    this.#fill();
     const moving = [...this.#rowOf].filter(([, { track }]) => track.plot && !track.plot.constant);
-    const [button] = moving.find(([, { track }]) => !name || track.name === name) ?? [];
-    if (button && button !== this.#open?.button) this.#toggle(button);
+    const [button] = moving.find(([, { track }]) => track.name === name) ?? moving[0] ?? [];
+    if (button) this.#toggle(button);
   }
 
   /** @param {IntersectionObserverEntry[]} changes */
@@ -113,7 +124,7 @@ export class TrackList {
     const label = element(
       'span',
       { class: 'track-label' },
-      element('span', { class: 'name', title: track.name }, track.name),
+      shortenable(track.name),
       muted(track.property),
       muted(keys.map((timeline) => formatCount(timeline.count)).join(' → ')),
     );

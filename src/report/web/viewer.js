@@ -41,16 +41,20 @@ export class Viewer {
     clock.addEventListener('time', () => this.#draw());
   }
 
-  /** @param {Poses | undefined} poses @param {number} size of the model */
-  show(poses, size) {
+  /**
+   * @param {Poses | undefined} poses
+   * @param {number} size of the model
+   * @param {boolean} differ by more than rounding, so that magnifying tells something
+   */
+  show(poses, size, differ) {
     const motion = (this.#motion = poses && new Motion(poses, size));
     byId('viewer').hidden = !motion;
     this.#zoom = 1;
     if (!motion) return;
     const wanted = (OPENING_SHIFT * motion.extent) / motion.largestShift;
-    // What even a thousandfold would not show is rounding.
+
     const step = MAGNIFICATIONS.findLastIndex((factor) => factor <= wanted);
-    this.#slider.valueAsNumber = wanted > 2000 ? 0 : Math.max(step, 0);
+    this.#slider.valueAsNumber = differ && wanted < 2000 ? Math.max(step, 0) : 0;
   }
 
   /** Rings a joint. @param {string} name */
@@ -174,9 +178,12 @@ function drawRing(surface, [x, y], name) {
   const { pen, color, width } = surface;
   pen.beginPath();
   pen.arc(x, y, 9, 0, 2 * Math.PI);
+  // The name stands clear of the body, on the nearer side.
+  const way = x < width / 2 ? -1 : 1;
+  pen.moveTo(x + 9 * way, y);
+  pen.lineTo(x + 60 * way, y);
   pen.strokeStyle = color('error');
-  pen.lineWidth = 2;
+  pen.lineWidth = 1.5;
   pen.stroke();
-  const leftward = x < width / 2;
-  drawLabel(surface, name, x + (leftward ? -15 : 15), y + 4, leftward ? 'right' : 'left', 'error');
+  drawLabel(surface, name, x + 65 * way, y + 4, way < 0 ? 'right' : 'left', 'error');
 }

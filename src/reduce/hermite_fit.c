@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    SAMPLES = 4,        /* a segment */
+    SAMPLES = 8,        /* a segment */
     EXCHANGES = 12,     /* more than a fit needs, unless rounding makes it cycle */
     HULL_PIECES = 16,   /* whose control points lie within 0.5% of a cubic's peak */
     WEIGHTED_STEPS = 64 /* which miss less than the 2% that they leave unused */

@@ -84,7 +84,7 @@ static void read_key(reader *self, const kt_unity_section *section) {
     kt_buffer_append(&self->keys, &key, sizeof key);
 }
 
-static void read_keys(reader *self, const kt_field *list, kt_unity_curve *curve) {
+static void read_keys(reader *self, kt_field *list, kt_unity_curve *curve) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, list);
     uint32_t count = 0;
@@ -128,7 +128,7 @@ static const char *read_euler_order(const kt_field *field) {
     return order < sizeof orders / sizeof *orders ? orders[order] : NULL;
 }
 
-static void read_hermite(reader *self, const kt_field *block, kt_unity_curve *curve) {
+static void read_hermite(reader *self, kt_field *block, kt_unity_curve *curve) {
     const ptrdiff_t indent = kt_yaml_enter(&self->yaml, block);
     for (kt_field field; kt_yaml_field(&self->yaml, indent, &field);
          kt_yaml_skip(&self->yaml, &field)) {
@@ -187,7 +187,7 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     poll(self);
 }
 
-static void read_section(reader *self, const kt_field *field) {
+static void read_section(reader *self, kt_field *field) {
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
         if (kt_span_is(field->name, sections[i].name)) {
             const ptrdiff_t indent = kt_yaml_enter(&self->yaml, field);
@@ -223,7 +223,7 @@ static void read_binding(reader *self) {
     kt_buffer_append(&self->integers, &binding, integer ? sizeof binding : 0);
 }
 
-static void read_mapping(reader *self, const kt_field *list, kt_unity_clip *clip) {
+static void read_mapping(reader *self, kt_field *list, kt_unity_clip *clip) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, list);
     self->mapped.size = 0;
@@ -236,7 +236,7 @@ static void read_mapping(reader *self, const kt_field *list, kt_unity_clip *clip
     clip->mapping = take(self, &self->lines);
 }
 
-static void read_bindings(reader *self, const kt_field *block, kt_unity_clip *clip) {
+static void read_bindings(reader *self, kt_field *block, kt_unity_clip *clip) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);
     for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
@@ -290,7 +290,7 @@ static bool mapping_in_step(const kt_buffer *mapped, const kt_unity_clip *clip) 
 
 /* ---- Clips */
 
-static void read_clip_field(reader *self, const kt_field *field, kt_unity_clip *clip) {
+static void read_clip_field(reader *self, kt_field *field, kt_unity_clip *clip) {
     if (kt_span_is(field->name, "m_Name")) {
         clip->name = read_string(self, field);
     } else if (kt_span_is(field->name, "m_SampleRate")) {
@@ -308,7 +308,7 @@ static void read_clip_field(reader *self, const kt_field *field, kt_unity_clip *
     }
 }
 
-static void read_clip(reader *self, const kt_field *block) {
+static void read_clip(reader *self, kt_field *block) {
     kt_yaml *yaml = &self->yaml;
     kt_unity_clip clip = {.name = "", .frame = 1.0 / 60, .packed = {yaml->line, yaml->line}};
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);

@@ -155,6 +155,10 @@ static bool continues(kt_yaml *yaml, ptrdiff_t indent) {
     return yaml->indent == indent && indent >= 0;
 }
 
+static bool in_block(const kt_yaml *yaml, const kt_field *field) {
+    return yaml->indent > field->indent || (yaml->indent == field->indent && at_dash(yaml));
+}
+
 bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_field *field) {
     if (!continues(yaml, indent)) {
         return false;
@@ -167,16 +171,12 @@ bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_field *field) {
     field->name = (kt_span){yaml->body.start, colon};
     field->indent = indent;
     field->value = take_value(yaml, skip_spaces(colon + 1, yaml->body.end), indent);
+    field->has_block = !kt_span_size(field->value) && in_block(yaml, field);
     return !yaml->failed;
 }
 
-static bool in_block(const kt_yaml *yaml, const kt_field *field) {
-    return field->value.start == field->value.end &&
-           (yaml->indent > field->indent || (yaml->indent == field->indent && at_dash(yaml)));
-}
-
 void kt_yaml_skip(kt_yaml *yaml, const kt_field *field) {
-    while (in_block(yaml, field)) {
+    while (field->has_block && in_block(yaml, field)) {
         ptrdiff_t indent = yaml->indent;
         while (at_dash(yaml)) {
             indent = yaml->indent;
@@ -188,13 +188,15 @@ void kt_yaml_skip(kt_yaml *yaml, const kt_field *field) {
     }
 }
 
-ptrdiff_t kt_yaml_enter(kt_yaml *yaml, const kt_field *field) {
+ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_field *field) {
     if (kt_span_size(field->value) && !kt_span_is(field->value, "[]") &&
         !kt_span_is(field->value, "{}")) {
         kt_yaml_fail(yaml, field->name.start, "expected the content of %.*s on the lines below it",
                      (int)kt_span_size(field->name), field->name.start);
     }
-    return in_block(yaml, field) ? yaml->indent : PTRDIFF_MAX;
+    const ptrdiff_t indent = field->has_block ? yaml->indent : PTRDIFF_MAX;
+    field->has_block = false;
+    return indent;
 }
 
 bool kt_yaml_item(kt_yaml *yaml, ptrdiff_t indent) {

@@ -27,8 +27,9 @@ typedef struct kt_yaml {
 
 typedef struct kt_field {
     kt_span name;
-    kt_span value; /* with the lines that it is folded onto; empty if a block may follow */
+    kt_span value; /* with the lines that it is folded onto */
     ptrdiff_t indent;
+    bool has_block; /* whether one follows that has not been entered */
 } kt_field;
 
 /* A scanner at the line that starts at `line`, within `text`. */
@@ -41,14 +42,15 @@ void kt_yaml_fail_memory(kt_yaml *yaml);
 /* Moves into the next document, and gives its header line. False if there is none. */
 bool kt_yaml_document(kt_yaml *yaml, kt_span *header);
 
-/* Reads the next field of the mapping at `indent`. False at the mapping's end. The caller then
- * enters the field's block, or skips it. */
+/* Reads the next field of the mapping at `indent`. False at the mapping's end. */
 bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_field *field);
+
+/* Passes a field's block, unless it was entered: then any line left over is an error to come. */
 void kt_yaml_skip(kt_yaml *yaml, const kt_field *field);
 
 /* The indent of the mapping or list under a field that was just read. If that is empty, a column
  * at which nothing will be found. */
-ptrdiff_t kt_yaml_enter(kt_yaml *yaml, const kt_field *field);
+ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_field *field);
 
 /* Passes the dash of the next item of the list at `indent`. False at the list's end. The item is
  * then a mapping at `yaml->indent`, or a value. */

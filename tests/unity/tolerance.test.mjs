@@ -1,0 +1,245 @@
+// --curve-tolerance on Unity clips. Distances and angles are checked by a player written here.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { crc32 } from 'node:zlib';
+import { asset, baked, keysOf, readKeys, split } from './clip.mjs';
+import { trim, trimFaithfully } from './trim.mjs';
+
+const wave = (t) => Math.sin(2 * t) + 0.3 * Math.sin(5 * t);
+const path = (t) => [wave(t), wave(t + 1), wave(t + 2)];
+const angles = (t) => path(t).map((x) => 60 * x);
+
+function multiply([x, y, z, w], [a, b, c, d]) {
+  return [
+    w * a + x * d + y * c - z * b,
+    w * b - x * c + y * d + z * a,
+    w * c + x * b - y * a + z * d,
+    w * d - x * a - y * b - z * c,
+  ];
+}
+
+function quaternion(degrees) {
+  const [x, y, z] = degrees.map((angle, axis) => {
+    const half = (angle * Math.PI) / 360;
+    return [0, 1, 2].map((c) => (c === axis ? Math.sin(half) : 0)).concat(Math.cos(half));
+  });
+  return multiply(y, multiply(x, z));
+}
+
+/** What an unweighted curve plays. */
+function play(keys, time) {
+  const next = keys.findIndex((key) => key.time[0] > time);
+  if (next < 1) return keys.at(next).value;
+  const [a, b] = [keys[next - 1], keys[next]];
+  const span = b.time[0] - a.time[0];
+  const u = (time - a.time[0]) / span;
+  return a.value.map(
+    (from, c) =>
+      from +
+      (b.value[c] - from) * u * u * (3 - 2 * u) +
+      span * u * (1 - u) * (a.outSlope[c] * (1 - u) - b.inSlope[c] * u),
+  );
+}
+
+const distance = (p, q) => Math.hypot(...p.map((x, c) => x - q[c]));
+
+function angle(p, q) {
+  const turn = multiply(p, [-q[0], -q[1], -q[2], q[3]]);
+  return (Math.atan2(Math.hypot(...turn.slice(0, 3)), Math.abs(turn[3])) * 360) / Math.PI;
+}
+
+/** Trims a clip whose curves make one value, and measures that value at 40 times a frame. */
+function measure(clip, flags, metric) {
+  const before = readKeys(asset(clip));
+  const { keys: after, stdout } = trim(clip, [...flags, '--json']);
+  let error = 0;
+  for (let time = 0; time <= before[0].at(-1).time[0]; time += 1 / 1200) {
+    const [p, q] = [before, after].map((curves) => curves.flatMap((keys) => play(keys, time)));
+    error = Math.max(error, metric(p, q));
+  }
+  const reported = JSON.parse(stdout).files[0].curve.error;
+  return { error, reported, share: after.flat().length / before.flat().length };
+}
+
+const turning = baked(120, (t) => quaternion(angles(t)));
+const flipping = turning.map((key, i) =>
+  i < 60 ? key : { ...key, value: key.value.map((x) => -x), slope: key.slope.map((x) => -x) },
+);
+const eulerAngle = (p, q) => angle(quaternion(p), quaternion(q));
+
+const UNITS = {
+  'a position': [{ position: [{ keys: baked(120, path) }] }, '5mm', 0.005, distance],
+  "the editor's position": [
+    { editor: split(baked(120, path), 'm_LocalPosition') },
+    '5mm',
+    0.005,
+    distance,
+  ],
+  'a humanoid position': [{ float: split(baked(120, path), 'RootT') }, '0.5cm', 0.005, distance],
+  'a quaternion': [{ rotation: [{ keys: turning }] }, '0.5deg', 0.5, angle],
+  'a quaternion that changes sign': [{ rotation: [{ keys: flipping }] }, '0.5deg', 0.5, angle],
+  'a humanoid quaternion': [{ float: split(turning, 'LeftHandQ') }, '0.5deg', 0.5, angle],
+  'a humanoid quaternion that changes sign': [
+    { float: split(flipping, 'RootQ') },
+    '0.5deg',
+    0.5,
+    angle,
+  ],
+  'Euler angles': [{ euler: [{ keys: baked(120, angles) }] }, '0.5deg', 0.5, eulerAngle],
+  "the editor's Euler angles": [
+    { editor: split(baked(120, angles), 'localEulerAnglesRaw') },
+    '0.5deg',
+    0.5,
+    eulerAngle,
+  ],
+  'a share of the range': [
+    { float: [{ keys: baked(120, (t) => 50 * Math.sin(3 * t)) }] },
+    '1%',
+    1,
+    distance,
+  ],
+};
+
+for (const [name, [clip, flag, tolerance, metric]] of Object.entries(UNITS)) {
+  test(`${name} stays within ${flag}, and the largest error is reported`, () => {
+    const { error, reported, share } = measure(clip, ['--curve-tolerance', flag], metric);
+    assert.ok(error <= tolerance && error > 0.4 * tolerance, `error ${error}`);
+    assert.ok(Math.abs(reported / error - 1) < 0.005, `${reported} reported, ${error} measured`);
+    assert.ok(share < 0.25, `${share} of the keys stay`);
+  });
+}
+
+test('selectors narrow a tolerance, and the last match wins', () => {
+  const clip = {
+    rotation: [{ keys: turning }],
+    position: [{ keys: baked(120, path) }],
+    scale: [{ keys: baked(120, path) }],
+    float: ['blendShape.Smile', 'm_Alpha'].map((attribute) => ({
+      attribute,
+      keys: baked(120, wave),
+    })),
+    editor: split(baked(120, path), 'm_LocalScale').slice(0, 1),
+  };
+  const trimmed = (...rules) =>
+    trim(
+      clip,
+      rules.flatMap((rule) => ['--curve-tolerance', rule]),
+    )
+      .times.map((times) => Number(times.length < 120))
+      .join('');
+  assert.equal(trimmed('1mm'), '010000');
+  assert.equal(trimmed('1deg'), '100000');
+  assert.equal(trimmed('1%'), '111111');
+  assert.equal(trimmed('rotation=1%'), '100000');
+  assert.equal(trimmed('position=1%'), '010000');
+  assert.equal(trimmed('scale=1%'), '001001');
+  assert.equal(trimmed('m_LocalScale=1%'), '001001');
+  assert.equal(trimmed('m_LocalScale.*=1%'), '001001');
+  assert.equal(trimmed('m_LocalScale.x=1%'), '000001');
+  assert.equal(trimmed('blendShape.*=0.01abs'), '000100');
+  assert.equal(trimmed('1%', 'blendShape.*=0abs'), '111011');
+  assert.equal(trimmed('blendShape.*=0abs', '1%'), '111111');
+});
+
+test('part of a quaternion has no angle, and stays lossless under degrees', () => {
+  const clip = { float: split(turning, 'RootQ').slice(0, 3) };
+  assert.equal(trim(clip, ['--curve-tolerance', '1deg']).text, asset(clip));
+});
+
+test('refitting keeps fewer keys than --keep-values, which only deletes', () => {
+  const clip = { float: [{ keys: baked(300, wave) }] };
+  const refitted = trimFaithfully(clip, { tolerance: 0.001 });
+  const deleted = trimFaithfully(clip, { tolerance: 0.001, flags: ['--keep-values'] });
+  assert.equal(deleted.verdict.onlyKeysDeleted, true);
+  assert.ok(deleted.verdict.keysAfter < 100);
+  assert.ok(refitted.verdict.keysAfter < 0.7 * deleted.verdict.keysAfter);
+  assert.deepEqual(new Set(refitted.keys[0].map((key) => key.tangentMode[0])), new Set([1]));
+});
+
+test('a weighted curve is measured as it plays, and refitted tangents lose their weights', () => {
+  const keys = baked(90, wave).map((key) => ({ ...key, inWeight: 0.9, outWeight: 0.05 }));
+  const [after] = trimFaithfully({ float: [{ keys }] }, { tolerance: 0.01 }).keys;
+  assert.ok(after.length < 20);
+  assert.deepEqual(
+    [0, 1, -1].map((i) => after.at(i).weightedMode[0]),
+    [1, 0, 2],
+  );
+});
+
+test('ends, holds and --keep-times keep their values, and no value leaves the range', () => {
+  const keys = baked(150, (t) => Math.min(Math.max(50 + 60 * Math.sin(2 * t), 0), 100));
+  const clip = { float: [{ attribute: 'blendShape.Smile', keys }] };
+  const [before] = readKeys(asset(clip));
+  const [after] = trim(clip, ['--curve-tolerance', '1abs', '--keep-times', '1.5']).keys;
+  const valueAt = (curve, time) => curve.find((key) => key.time[0] === time).value[0];
+  for (const time of [0, 1.5, before.at(-1).time[0]])
+    assert.equal(valueAt(after, time), valueAt(before, time));
+  for (const { time, value } of after) {
+    assert.ok(value[0] >= 0 && value[0] <= 100);
+    if (valueAt(before, time[0]) % 100 === 0) assert.equal(value[0], valueAt(before, time[0]));
+  }
+});
+
+test('noise around a constant leaves one key, or two where the length needs them', () => {
+  const noise = { keys: baked(60, (t) => 0.5 + 1e-5 * Math.sin(900 * t)) };
+  const { times } = trimFaithfully({ float: [noise, noise] }, { tolerance: 0.001 });
+  assert.deepEqual(
+    times.map((curve) => curve.length),
+    [1, 2],
+  );
+});
+
+test('steps, toggles, integers and references stay exact', () => {
+  const ramp = keysOf([0, 1, 2, 3, 4], { slope: 1 });
+  const fractions = keysOf([0.5, 0.51, 0.52, 0.53, 0.54], { slope: 0.01 });
+  const clip = {
+    unity: 2022,
+    float: [
+      { keys: fractions.map((key) => ({ ...key, slope: 'Infinity' })) },
+      { keys: fractions.map((key) => ({ ...key, slope: 'NaN' })) },
+      { keys: fractions, attribute: 'm_IsActive' },
+      { keys: ramp, attribute: 'lives' },
+      { keys: fractions, attribute: 'flagged', flags: 1 },
+      { keys: fractions, attribute: 'bound', path: 'Hero' },
+    ],
+    integers: [[crc32('Hero'), crc32('bound')]],
+    reference: [{ keys: keysOf([1, 2, 3, 4]) }],
+  };
+  assert.equal(trim(clip, ['--curve-tolerance', '10abs']).text, asset(clip));
+  const floats = {
+    float: [
+      { keys: ramp, attribute: 'm_Color.a' },
+      { keys: fractions, attribute: 'bound' },
+    ],
+  };
+  assert.deepEqual(trim(floats, ['--curve-tolerance', '0.001abs']).times, [
+    [0, 4],
+    [0, 4],
+  ]);
+});
+
+test('a step in the middle of a smooth curve stays where it is', () => {
+  const keys = baked(90, wave);
+  keys[45].outSlope = 'Infinity';
+  const [times] = trimFaithfully({ float: [{ keys }] }, { tolerance: 1 }).times;
+  assert.deepEqual(
+    times,
+    [0, 45, 46, 89].map((frame) => Math.fround(+(frame / 30).toPrecision(8))),
+  );
+});
+
+test('a tolerance under the bulge of flat slopes still holds', () => {
+  const clip = {
+    float: [{ keys: keysOf([0.5, 0.5, 0.5], { inSlope: -0.00009, outSlope: 0.00009 }) }],
+  };
+  assert.deepEqual(trim(clip).times, [[0, 2]]);
+  assert.deepEqual(trim(clip, ['--curve-tolerance', '0.000001abs']).times, [[0, 1, 2]]);
+});
+
+test('the output does not depend on --jobs', () => {
+  const float = Array.from({ length: 20 }, (_, i) => ({ keys: baked(150, (t) => wave(t + i)) }));
+  const [one, four] = ['1', '4'].map(
+    (jobs) => trim({ float }, ['--curve-tolerance', '1%', '--jobs', jobs]).text,
+  );
+  assert.equal(one, four);
+});

@@ -233,8 +233,7 @@ static bool clear_the_way(restoration *r, bool force) {
 
 bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool force, uint32_t threads,
                     keytrim_error *error) {
-    const keytrim_allocator allocator = kt_system_allocator();
-    kt_arena scratch = kt_arena_make(&allocator);
+    kt_arena scratch = kt_arena_make(&journal->arena->allocator);
     restoration r = {
         .journal = journal,
         .job = {.arena = &scratch, .error = error, .threads = threads, .progress = keep_going}};

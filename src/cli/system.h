@@ -26,7 +26,7 @@ void kt_system_pass_on_interrupt(void);
 uint32_t kt_system_cores(void);
 uint32_t kt_system_process_id(void);
 
-/* The allocator that serves large blocks fastest here. All zero is malloc. */
+/* Call once, before any allocation: the allocator that is fastest here. All zero is malloc. */
 keytrim_allocator kt_system_allocator(void);
 
 /* Pass it to kt_mutex_start before use. */

@@ -27,12 +27,17 @@
 #ifdef __linux__
 #include <sys/xattr.h>
 #endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #endif
 
-/* macOS refuses to move more than INT_MAX bytes in one call. */
-enum { LARGEST_TRANSFER = 1 << 30 };
+enum {
+    LARGEST_TRANSFER = 1 << 30, /* macOS refuses to move more than INT_MAX bytes in one call */
+    LEAST_RESERVED = 4 << 20
+};
 
 static atomic_int caught_signal;
 
@@ -103,19 +108,35 @@ uint32_t kt_system_process_id(void) {
     return (uint32_t)getpid();
 }
 
-#ifdef MADV_HUGEPAGE
-/* Touching fresh memory 4 KB at a time takes longer than a lossless run's own work. */
+#if defined(MADV_HUGEPAGE) && defined(__GLIBC__)
+/* Touching fresh memory 4 KB at a time takes a quarter of a lossless run, so the heap and every
+ * large block are put on huge pages. */
+enum { HUGE_PAGE = 2 << 20, HEAP_STEP = 32 << 20 };
+
+static void advise_huge(char *start, size_t size) {
+    const size_t skipped = (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE) % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE) {
+        madvise(start + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    }
+}
+
+static void prepare_heap(void) {
+    /* It fills the heap up to the first huge page, and is never touched. */
+    static char *volatile filler;
+    mallopt(M_MMAP_THRESHOLD, 4 * HUGE_PAGE);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+    mallopt(M_TOP_PAD, HEAP_STEP);
+    char *start = sbrk(0);
+    filler = malloc(HUGE_PAGE);
+    advise_huge(start, filler ? (size_t)((char *)sbrk(0) - start) : 0);
+}
+
 static void *allocate_huge(void *user, size_t size) {
-    enum { HUGE_PAGE = 2 << 20 };
     (void)user;
-    if (size < HUGE_PAGE) {
-        return malloc(size);
+    char *block = malloc(size);
+    if (block) {
+        advise_huge(block, size);
     }
-    void *block = NULL;
-    if (posix_memalign(&block, HUGE_PAGE, size) != 0) {
-        return NULL;
-    }
-    madvise(block, size - size % HUGE_PAGE, MADV_HUGEPAGE);
     return block;
 }
 
@@ -125,6 +146,7 @@ static void release_huge(void *user, void *block) {
 }
 
 keytrim_allocator kt_system_allocator(void) {
+    prepare_heap();
     return (keytrim_allocator){.allocate = allocate_huge, .release = release_huge};
 }
 #else
@@ -331,6 +353,12 @@ int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count) {
 }
 
 int kt_system_write(kt_handle handle, const void *data, size_t size) {
+#ifdef __linux__
+    /* Otherwise ext4 makes the rename wait while it starts to write a large file out. */
+    if (handle > KT_STDERR && size >= LEAST_RESERVED) {
+        fallocate((int)handle, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+    }
+#endif
     for (const char *at = data; size;) {
         const ssize_t put =
             write((int)handle, at, size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER);

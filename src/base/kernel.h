@@ -116,6 +116,13 @@ KT_INLINE bool kt_any(kt_mask mask) {
 #endif
 }
 
+/* The largest of the lanes, none of which is NaN. */
+KT_INLINE float kt_top(kt_lanes a) {
+    a = kt_max(a, (kt_lanes){a[4], a[5], a[6], a[7], a[0], a[1], a[2], a[3]});
+    a = kt_max(a, (kt_lanes){a[2], a[3], a[0], a[1], a[6], a[7], a[4], a[5]});
+    return a[0] > a[1] ? a[0] : a[1];
+}
+
 /* The first of the lanes that hold the largest value. */
 KT_INLINE size_t kt_top_lane(kt_lanes a) {
     size_t top = 0;

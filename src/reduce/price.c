@@ -4,17 +4,17 @@
  * A group of zeros is free. */
 enum { GROUP = 16 };
 
-float kt_price_delta(uint8_t delta) {
+float kt_price_step(int32_t step) {
     /* 0.6 + 1.15 log2(1 + 2 |delta|) fits what gzip makes of the codec's output. */
     static const float near[] = {0.9F, 2.42F, 3.27F, 3.83F, 4.25F, 4.58F, 4.86F, 5.09F};
-    const unsigned size = delta < 128 ? delta : 256U - delta;
+    const int32_t size = step < 0 ? -step : step;
     if (size < 8) {
         return near[size];
     }
     if (size < 32) {
         return size < 16 ? 4.5F + 0.125F * (float)size : 5.5F + 0.0625F * (float)size;
     }
-    return 7.1F + 0.0125F * (float)size;
+    return size < 128 ? 7.1F + 0.0125F * (float)size : 9;
 }
 
 double kt_price_data(const kt_prices *prices, const void *items, size_t count, size_t size) {
@@ -30,7 +30,7 @@ double kt_price_data(const kt_prices *prices, const void *items, size_t count, s
             unsigned any = 0;
             for (size_t at = first * size + lane; at < end * size; at += size) {
                 const uint8_t delta = (uint8_t)(bytes[at] - bytes[at - size]);
-                group += kt_price_delta(delta);
+                group += kt_price_step((int8_t)delta);
                 any |= delta;
             }
             bits += any ? group : 0;

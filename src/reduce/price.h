@@ -10,8 +10,7 @@ double kt_price_data(const kt_prices *prices, const void *items, size_t count, s
 /* A timeline with its description. */
 double kt_price_times(const kt_prices *prices, const float *times, size_t count);
 
-/* About the bits that one byte takes, compressed, when it differs by `delta` from the one before.
- */
-float kt_price_delta(uint8_t delta);
+/* About the bits that an integer takes, compressed, when it is `step` from the one before. */
+float kt_price_step(int32_t step);
 
 #endif

@@ -1,8 +1,9 @@
 #include "reduce/reduce.h"
 
-#include "reduce/constants.h"
+#include "reduce/finish.h"
 #include "reduce/lossless.h"
-#include "reduce/timelines.h"
+#include "reduce/property.h"
+#include "reduce/search.h"
 
 typedef struct reduction {
     const kt_rig *rig;
@@ -10,26 +11,45 @@ typedef struct reduction {
     const kt_clip *clips;
     kt_clip *results;
     kt_track *tracks; /* the results' tracks, clip after clip */
+    kt_peak *peaks;   /* likewise, of those with a curve tolerance */
 } reduction;
 
 static bool trim_track(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
     const kt_track original = self->tracks[index];
-    return kt_lossless_trim(job->arena, &original, &self->tracks[index]) ||
-           kt_fail_memory(job->error);
+    const bool lossy = original.node == KT_NO_NODE && original.curve_tolerance > 0 &&
+                       !original.frozen && original.count > 2;
+    const bool trimmed = kt_lossless_trim(job->arena, &original, &self->tracks[index]) &&
+                         (!lossy || kt_property_reduce(job->arena, self->goal, &original,
+                                                       &self->tracks[index], &self->peaks[index]));
+    return trimmed || kt_fail_memory(job->error);
 }
 
 static bool finish_clip(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
-    const kt_goal *goal = self->goal;
-    kt_clip *result = &self->results[index];
-    kt_arena scratch = kt_job_scratch(job);
-    const bool done = kt_constants_shrink(&scratch, self->rig, goal->constants, result) &&
-                      (goal->minimize == KEYTRIM_MINIMIZE_KEYS ||
-                       kt_timelines_keep_shared(&scratch, &goal->prices, &self->clips[index], NULL,
-                                                result->tracks));
-    kt_arena_clear(&scratch);
-    return done || kt_fail_memory(job->error);
+    return kt_finish_clip(job, self->rig, self->goal, &self->clips[index], NULL,
+                          &self->results[index]);
+}
+
+static bool has_tolerance(const kt_rig *rig, const kt_goal *goal) {
+    bool found = goal->tolerance > 0;
+    for (uint32_t node = 0; node < rig->node_count && !found; node++) {
+        found = rig->nodes[node].tolerance > 0;
+    }
+    return found;
+}
+
+/* A track that went back to its original has no error after all. */
+static void add_curve_peaks(const reduction *self, size_t clip_count,
+                            kt_measurement *measurements) {
+    for (size_t c = 0, at = 0; c < clip_count; c++) {
+        for (uint32_t t = 0; t < self->clips[c].track_count; t++, at++) {
+            if (!kt_track_unchanged(&self->clips[c].tracks[t], &self->tracks[at])) {
+                kt_peak_raise(&measurements[c].curve,
+                              &(kt_peak){self->peaks[at].error, self->peaks[at].time, t});
+            }
+        }
+    }
 }
 
 bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
@@ -38,9 +58,13 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     for (size_t c = 0; c < clip_count; c++) {
         track_count += clips[c].track_count;
     }
-    reduction self = {rig, goal, clips, results,
-                      kt_alloc(job->arena, track_count, sizeof(kt_track))};
-    if (!self.tracks) {
+    reduction self = {rig,
+                      goal,
+                      clips,
+                      results,
+                      kt_alloc(job->arena, track_count, sizeof(kt_track)),
+                      kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak))};
+    if (!self.tracks || !self.peaks) {
         return kt_fail_memory(job->error);
     }
     for (size_t c = 0, at = 0; c < clip_count; c++) {
@@ -50,6 +74,19 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
             self.tracks[at++] = clips[c].tracks[t];
         }
     }
-    return kt_job_run(job, track_count, trim_track, &self) &&
-           kt_job_run(job, clip_count, finish_clip, &self);
+    const bool searches = has_tolerance(rig, goal);
+    const double start = job->progress_start;
+    const double span = job->progress_span;
+    job->progress_span = span * (searches ? 0.03 : 0.9);
+    bool done = kt_job_run(job, track_count, trim_track, &self);
+    job->progress_start = start + job->progress_span;
+    job->progress_span = span - job->progress_span;
+    done = done && (searches ? kt_search(job, rig, clips, clip_count, goal, results, measurements)
+                             : kt_job_run(job, clip_count, finish_clip, &self));
+    job->progress_start = start;
+    job->progress_span = span;
+    if (done) {
+        add_curve_peaks(&self, clip_count, measurements);
+    }
+    return done;
 }

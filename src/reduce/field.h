@@ -1,0 +1,52 @@
+/* The error field of one window: for every joint and sample, the gap between its world transform as
+ * changed so far and the original, and the points that this gap moves. Everything is rows of floats
+ * over time, so that eight samples are one vector. */
+#ifndef KT_REDUCE_FIELD_H
+#define KT_REDUCE_FIELD_H
+
+#include "reduce/plan.h"
+
+/* How many points stand for all that is below a joint. */
+enum { KT_STAND_INS = 8 };
+
+typedef struct kt_joint_rows {
+    kt_rows local; /* the original's, until each track is fitted */
+    kt_rows world; /* 12: the original's */
+    kt_rows gap;   /* 12 */
+    float *own_scale;
+    kt_rows moving;      /* 4 for each anchor, then for each stand-in */
+    size_t anchor_count; /* of those that are ever at rest */
+    size_t stand_in_count;
+} kt_joint_rows;
+
+typedef struct kt_field {
+    const kt_plan *plan;
+    const float *times;
+    size_t count;
+    kt_joint_rows *joints;
+    /* For the joint at hand: */
+    kt_rows was;       /* 12: its original local transform */
+    kt_rows above;     /* 12: the original world transform above it */
+    kt_rows above_gap; /* 12 */
+    kt_gauge gauge;    /* with rows of its own for `target` to `used` */
+} kt_field;
+
+/* Makes the rows, and samples the original. */
+bool kt_field_start(kt_arena *arena, const kt_plan *plan, kt_instants window, kt_field *field);
+
+/* Fills the world rows of every joint. */
+KT_DECLARE_KERNEL(void, kt_field_pose, const kt_field *field);
+
+/* From the leaves up, picks each joint's stand-ins. The anchors and own scales must be final. */
+KT_DECLARE_KERNEL(void, kt_field_gather, const kt_field *field);
+
+/* Starts on a joint whose parent is finished, before its local rows change. */
+KT_DECLARE_KERNEL(void, kt_field_enter, const kt_field *field, uint32_t joint);
+
+/* Updates the gap of the joint at hand from its local rows. */
+KT_DECLARE_KERNEL(void, kt_field_settle, const kt_field *field, uint32_t joint);
+
+/* Settles the joint at hand, and sets the gauge up for one of its tracks. */
+KT_DECLARE_KERNEL(void, kt_field_aim, kt_field *field, uint32_t joint, const kt_role *role);
+
+#endif

@@ -1,0 +1,242 @@
+#include "reduce/field.h"
+
+KT_INLINE kt_frames load_frames(kt_rows rows, size_t s) {
+    kt_frames frames;
+    kt_rows_load(rows, s, 12, frames.m);
+    return frames;
+}
+
+/* The original world transform above a joint's node. */
+KT_INLINE kt_frames above_of(const kt_field *field, const kt_joint *joint, size_t s) {
+    const kt_frames offset = kt_frames_of(&joint->offset[KT_BEFORE]);
+    if (joint->parent == KT_NONE) {
+        return offset;
+    }
+    const kt_frames parent = load_frames(field->joints[joint->parent].world, s);
+    return kt_frames_multiply(&parent, &offset);
+}
+
+void KT_KERNEL(kt_field_pose)(const kt_field *field) {
+    for (uint32_t j = 0; j < field->plan->joint_count; j++) {
+        for (size_t s = 0; s < field->count; s += KT_LANES) {
+            const kt_frames above = above_of(field, &field->plan->joints[j], s);
+            const kt_frames local = kt_local_frames(field->joints[j].local, s);
+            const kt_frames world = kt_frames_multiply(&above, &local);
+            kt_rows_store(field->joints[j].world, s, 12, world.m);
+        }
+    }
+}
+
+void KT_KERNEL(kt_field_enter)(const kt_field *field, uint32_t j) {
+    const kt_joint *joint = &field->plan->joints[j];
+    const kt_frames offset = kt_frames_of(&joint->offset[KT_BEFORE]);
+    const kt_frames changed = kt_frames_of(&joint->offset[KT_AFTER]);
+    for (size_t s = 0; s < field->count; s += KT_LANES) {
+        kt_frames gap = kt_frames_add(&changed, -1, &offset);
+        if (joint->parent != KT_NONE) {
+            const kt_frames parent = load_frames(field->joints[joint->parent].world, s);
+            const kt_frames parent_gap = load_frames(field->joints[joint->parent].gap, s);
+            gap = kt_frames_gap(&parent_gap, &parent, &offset, &changed);
+        }
+        const kt_frames above = above_of(field, joint, s);
+        const kt_frames was = kt_local_frames(field->joints[j].local, s);
+        kt_rows_store(field->above_gap, s, 12, gap.m);
+        kt_rows_store(field->above, s, 12, above.m);
+        kt_rows_store(field->was, s, 12, was.m);
+    }
+}
+
+void KT_KERNEL(kt_field_settle)(const kt_field *field, uint32_t j) {
+    for (size_t s = 0; s < field->count; s += KT_LANES) {
+        const kt_frames above = load_frames(field->above, s);
+        const kt_frames above_gap = load_frames(field->above_gap, s);
+        const kt_frames was = load_frames(field->was, s);
+        const kt_frames is = kt_local_frames(field->joints[j].local, s);
+        const kt_frames gap = kt_frames_gap(&above_gap, &above, &was, &is);
+        kt_rows_store(field->joints[j].gap, s, 12, gap.m);
+    }
+}
+
+/* Sets the gauge's parent and own axes, and how the joint's gap changes with each of the three
+ * ways in which the track can deviate: along the axes above it, about them, or along its own. */
+KT_INLINE void find_bases(const kt_field *field, kt_rows local, kt_path path, size_t s,
+                          kt_frames *bases) {
+    const kt_frames above = load_frames(field->above, s);
+    const kt_frames above_gap = load_frames(field->above_gap, s);
+    const kt_frames parent = kt_frames_add(&above, 1, &above_gap);
+    kt_lanes parts[KT_LOCAL_ROWS];
+    kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
+    const kt_lanes ones[3] = {kt_splat(1), kt_splat(1), kt_splat(1)};
+    kt_frames own = {0};
+    kt_frames_turn(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
+    const kt_frames axes = kt_frames_carry(&parent, &own);
+    kt_rows_store(field->gauge.parent, s, 9, parent.m);
+    kt_rows_store(field->gauge.axes, s, 9, axes.m);
+    for (size_t i = 0; i < 3; i++) {
+        const size_t next = (i + 1) % 3;
+        const size_t last = (i + 2) % 3;
+        bases[i] = (kt_frames){0};
+        for (size_t r = 0; r < 3; r++) {
+            if (path == KT_PATH_TRANSLATION) {
+                bases[i].m[9 + r] = parent.m[3 * i + r];
+            } else if (path == KT_PATH_SCALE) {
+                bases[i].m[3 * i + r] = axes.m[3 * i + r];
+            }
+            for (size_t c = 0; path == KT_PATH_ROTATION && c < 9; c += 3) {
+                bases[i].m[c + r] = parent.m[3 * last + r] * own.m[c + next] -
+                                    parent.m[3 * next + r] * own.m[c + last];
+            }
+        }
+    }
+}
+
+/* The sums of products of the probes' coordinates. */
+typedef struct spread {
+    kt_lanes m[4][4];
+} spread;
+
+static spread spread_of_fixed(const kt_gauge *gauge) {
+    spread sums = {0};
+    for (const kt_probe *p = gauge->probes; p != gauge->probes + gauge->probe_count; p++) {
+        for (size_t i = 0; i < 16; i++) {
+            sums.m[i / 4][i % 4] += p->v[i / 4] * p->v[i % 4];
+        }
+    }
+    return sums;
+}
+
+KT_INLINE spread spread_at(const kt_gauge *gauge, const spread *fixed, size_t s) {
+    const kt_lanes scale = kt_load(gauge->own_scale + s);
+    spread sums;
+    for (size_t i = 0; i < 16; i++) {
+        sums.m[i / 4][i % 4] = fixed->m[i / 4][i % 4] * scale * scale;
+    }
+    for (size_t k = 0; k < gauge->moving_count; k++) {
+        kt_lanes p[4];
+        kt_rows_load(gauge->moving, 4 * k * gauge->moving.stride + s, 4, p);
+        KT_UNROLL
+        for (size_t i = 0; i < 4; i++) {
+            KT_UNROLL
+            for (size_t c = i; c < 4; c++) {
+                sums.m[i][c] += p[i] * p[c];
+            }
+        }
+    }
+    for (size_t i = 1; i < 4; i++) {
+        for (size_t c = 0; c < i; c++) {
+            sums.m[i][c] = sums.m[c][i];
+        }
+    }
+    return sums;
+}
+
+KT_INLINE kt_lanes inner(const kt_frames *a, const kt_frames *b) {
+    return (kt_dot3(a->m, b->m) + kt_dot3(a->m + 3, b->m + 3)) +
+           (kt_dot3(a->m + 6, b->m + 6) + kt_dot3(a->m + 9, b->m + 9));
+}
+
+/* The deviation that best cancels `gap` at the probes, by least squares. Returns how strongly
+ * deviations move them. */
+KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const kt_frames *gap,
+                               kt_lanes *remedy) {
+    kt_lanes h[3][3];
+    kt_lanes g[3];
+    for (size_t i = 0; i < 3; i++) {
+        const kt_lanes *b = bases[i].m;
+        kt_frames weighted;
+        KT_UNROLL
+        for (size_t e = 0; e < 12; e++) {
+            const kt_lanes *column = sums->m[e / 3];
+            weighted.m[e] = (b[e % 3] * column[0] + b[3 + e % 3] * column[1]) +
+                            (b[6 + e % 3] * column[2] + b[9 + e % 3] * column[3]);
+        }
+        g[i] = inner(&weighted, gap);
+        for (size_t k = 0; k <= i; k++) {
+            h[i][k] = h[k][i] = inner(&weighted, &bases[k]);
+        }
+    }
+    const kt_lanes trace =
+        kt_min(kt_max(h[0][0] + h[1][1] + h[2][2], kt_splat(1e-20F)), kt_splat(1e30F));
+    const kt_lanes unit = 1.0F / trace;
+    for (size_t i = 0; i < 3; i++) {
+        g[i] *= unit;
+        for (size_t k = 0; k < 3; k++) {
+            /* The damping keeps a twist about a thin limb from being used to no end. */
+            h[i][k] = h[i][k] * unit + (i == k ? (float)0.02 : 0);
+        }
+    }
+    kt_lanes adjugate[3][3];
+    for (size_t i = 0; i < 3; i++) {
+        for (size_t k = 0; k < 3; k++) {
+            adjugate[i][k] = h[(i + 1) % 3][(k + 1) % 3] * h[(i + 2) % 3][(k + 2) % 3] -
+                             h[(i + 1) % 3][(k + 2) % 3] * h[(i + 2) % 3][(k + 1) % 3];
+        }
+    }
+    /* A full remedy would be too much for the track alone, and copies the noise of those above. */
+    const kt_lanes scale = (float)-0.6 / kt_dot3(h[0], adjugate[0]);
+    for (size_t i = 0; i < 3; i++) {
+        const kt_lanes step = kt_dot3(adjugate[i], g) * scale;
+        remedy[i] = kt_select(kt_above(kt_splat(1e30F), kt_abs(step)), step, kt_splat(0));
+    }
+    return trace;
+}
+
+KT_INLINE void apply_remedy(kt_path path, const kt_lanes *remedy, kt_lanes *value) {
+    if (path != KT_PATH_ROTATION) {
+        for (size_t c = 0; c < 3; c++) {
+            value[c] += remedy[c];
+        }
+        return;
+    }
+    const kt_lanes q[4] = {value[0], value[1], value[2], value[3]};
+    for (size_t c = 0; c < 3; c++) {
+        value[c] += 0.5F * (remedy[c] * q[3] + remedy[(c + 1) % 3] * q[(c + 2) % 3] -
+                            remedy[(c + 2) % 3] * q[(c + 1) % 3]);
+    }
+    value[3] -= 0.5F * kt_dot3(remedy, q);
+}
+
+KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float share) {
+    const kt_gauge *gauge = &field->gauge;
+    const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
+    const spread fixed = spread_of_fixed(gauge);
+    for (size_t s = 0; s < field->count; s += KT_LANES) {
+        kt_frames bases[3];
+        kt_lanes remedy[3];
+        kt_lanes value[4];
+        const kt_frames gap = load_frames(gauge->gap, s);
+        const spread sums = spread_at(gauge, &fixed, s);
+        find_bases(field, local, path, s, bases);
+        kt_store(gauge->stress + s, find_remedy(bases, &sums, &gap, remedy));
+        kt_rows_load(gauge->original, s, width, value);
+        apply_remedy(path, remedy, value);
+        kt_rows_store(gauge->target, s, width, value);
+
+        /* Where the tracks above took more than their share, this one need only do no harm. */
+        const kt_lanes used = kt_sqrt(kt_probe_error2(gauge, &gap, s));
+        kt_store(gauge->used + s, used);
+        kt_store(gauge->scale + s, 1.0F / kt_max(used * (float)1.01, kt_splat(share)));
+    }
+}
+
+void KT_KERNEL(kt_field_aim)(kt_field *field, uint32_t j, const kt_role *role) {
+    const kt_joint *joint = &field->plan->joints[j];
+    const kt_joint_rows *rows = &field->joints[j];
+    kt_gauge *gauge = &field->gauge;
+    gauge->track = role->track;
+    gauge->original = kt_local_part(rows->local, role->track->path);
+    gauge->stretch = kt_local_part(rows->local, KT_PATH_SCALE);
+    gauge->gap = rows->gap;
+    gauge->probes = joint->probes;
+    gauge->probe_count = joint->probe_count;
+    gauge->own_scale = rows->own_scale;
+    gauge->moving = rows->moving;
+    gauge->moving_count = rows->anchor_count + rows->stand_in_count;
+    gauge->alone = joint->alone;
+    KT_KERNEL(kt_field_settle)(field, j);
+    if (role->track->path == KT_PATH_ROTATION) {
+        aim(field, rows->local, KT_PATH_ROTATION, role->share);
+    } else {
+        aim(field, rows->local, role->track->path, role->share);
+    }
+}

@@ -1,0 +1,291 @@
+#include "reduce/fitter.h"
+
+#include <string.h>
+
+#include "anim/instants.h"
+
+/* Ends this close are a closed loop. */
+#define CLOSED 1e-5F
+/* Between keys this near half a turn apart, the least change sends the arc the other way round. */
+#define HALF_TURN_DOT 1e-3
+
+enum { SPARE_KNOTS = 4 };
+
+/* Running sums by sample: of w, wt and wtt, then by component of w and wt times the target. */
+static size_t sum_count(const kt_fitter *fitter) {
+    return 3 + 2 * fitter->width;
+}
+
+static void gather_targets(kt_fitter *fitter) {
+    const kt_gauge *gauge = fitter->gauge;
+    for (size_t s = 0; s < gauge->count; s++) {
+        float *target = fitter->targets + s * fitter->width;
+        for (size_t c = 0; c < fitter->width; c++) {
+            target[c] = gauge->target.floats[c * gauge->target.stride + s];
+        }
+        if (fitter->track->path == KT_PATH_ROTATION) {
+            const float *before = s ? target - 4 : kt_key_value(fitter->track, fitter->first_key);
+            const double scale =
+                kt_quaternion_scale(target) * (kt_quaternion_dot(target, before) < 0 ? -1 : 1);
+            for (size_t c = 0; c < 4; c++) {
+                target[c] = (float)(target[c] * scale);
+            }
+        }
+    }
+}
+
+static void add_up(kt_fitter *fitter) {
+    const kt_gauge *gauge = fitter->gauge;
+    const size_t count = sum_count(fitter);
+    memset(fitter->sums, 0, count * sizeof *fitter->sums);
+    for (size_t s = 1; s < gauge->count; s++) {
+        const double *before = fitter->sums + (s - 1) * count;
+        double *sums = fitter->sums + s * count;
+        const double time = (double)gauge->times[s] - gauge->times[0];
+        const double weight = gauge->stress[s];
+        sums[0] = before[0] + weight;
+        sums[1] = before[1] + weight * time;
+        sums[2] = before[2] + weight * time * time;
+        for (size_t c = 0; c < fitter->width; c++) {
+            const double weighted = weight * fitter->targets[s * fitter->width + c];
+            sums[3 + 2 * c] = before[3 + 2 * c] + weighted;
+            sums[4 + 2 * c] = before[4 + 2 * c] + weighted * time;
+        }
+    }
+}
+
+static void find_keys(kt_fitter *fitter) {
+    const kt_gauge *gauge = fitter->gauge;
+    const kt_track *track = fitter->track;
+    fitter->first_key =
+        (uint32_t)kt_instants_find((kt_instants){track->times, track->count}, gauge->times[0]);
+    fitter->key_count = 0;
+    for (uint32_t s = 0; s < gauge->count; s++) {
+        const uint32_t key = fitter->first_key + fitter->key_count;
+        fitter->sample_keys[s] = KT_NO_KEY;
+        if (key < track->count && track->times[key] == gauge->times[s]) {
+            fitter->sample_keys[s] = fitter->key_count;
+            fitter->key_samples[fitter->key_count++] = s;
+        }
+    }
+}
+
+bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
+    const size_t count = fitter->gauge->count;
+    fitter->track = fitter->gauge->track;
+    fitter->read = KT_DISPATCH(kt_gauge_read);
+    fitter->width = fitter->track->width;
+    fitter->floats = kt_key_floats(fitter->track);
+    fitter->arena = arena;
+    fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
+    fitter->targets = kt_alloc(arena, 2 * count + 2, fitter->width * sizeof(float));
+    fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter) * sizeof(double));
+    if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
+        !kt_fit_allocate(fitter, SPARE_KNOTS, &fitter->spare)) {
+        return false;
+    }
+    fitter->sample_keys = fitter->key_samples + count;
+    fitter->ideals = fitter->targets + count * fitter->width;
+    fitter->work = fitter->sums + count * sum_count(fitter);
+    find_keys(fitter);
+    if (fitter->key_count) {
+        gather_targets(fitter);
+        add_up(fitter);
+    }
+    return true;
+}
+
+bool kt_fit_allocate(const kt_fitter *fitter, size_t capacity, kt_fit *fit) {
+    uint32_t *words =
+        kt_alloc(fitter->arena, capacity, (1 + fitter->width + fitter->floats) * sizeof *words);
+    if (words) {
+        *fit = (kt_fit){.at = words,
+                        .codes = (int32_t *)words + capacity,
+                        .values = (float *)words + capacity * (1 + fitter->width)};
+    }
+    return words != NULL;
+}
+
+void kt_fit_copy(const kt_fitter *fitter, const kt_fit *from, kt_fit *to) {
+    to->lattice = from->lattice;
+    to->count = from->count;
+    memcpy(to->at, from->at, from->count * sizeof *to->at);
+    memcpy(to->codes, from->codes, from->count * fitter->width * sizeof *to->codes);
+    memcpy(to->values, from->values, from->count * fitter->floats * sizeof *to->values);
+}
+
+void kt_knot_copy(const kt_fitter *fitter, kt_knot from, kt_knot to) {
+    if (fitter->floats == 4) {
+        memcpy(to.code, from.code, 4 * sizeof *to.code);
+        memcpy(to.value, from.value, 4 * sizeof *to.value);
+        return;
+    }
+    memcpy(to.code, from.code, fitter->width * sizeof *to.code);
+    memcpy(to.value, from.value, fitter->floats * sizeof *to.value);
+}
+
+void kt_knot_round(const kt_fitter *fitter, const kt_lattice *lattice, const float *ideal,
+                   kt_knot knot) {
+    float unit[4];
+    if (fitter->track->path == KT_PATH_ROTATION) {
+        const double scale = kt_quaternion_scale(ideal);
+        for (size_t c = 0; c < 4; c++) {
+            unit[c] = (float)(ideal[c] * scale);
+        }
+        ideal = unit;
+    }
+    kt_lattice_round(lattice, ideal, knot.code);
+    kt_lattice_value(lattice, knot.code, knot.value);
+}
+
+void kt_knot_keep(const kt_fitter *fitter, const kt_lattice *lattice, uint32_t sample,
+                  kt_knot knot) {
+    const uint32_t key = fitter->first_key + fitter->sample_keys[sample];
+    const float *original = fitter->track->values + key * fitter->floats;
+    if (lattice->storage == KT_STORAGE_OPAQUE) {
+        memset(knot.code, 0, fitter->width * sizeof *knot.code);
+        knot.code[0] = (int32_t)key;
+        memcpy(knot.value, original, fitter->floats * sizeof *knot.value);
+    } else if (lattice->storage == KT_STORAGE_FLOAT) {
+        kt_lattice_round(lattice, original, knot.code);
+        kt_lattice_value(lattice, knot.code, knot.value);
+    } else {
+        kt_knot_round(fitter, lattice, original, knot);
+    }
+}
+
+static bool is_closed(const kt_fitter *fitter) {
+    const float *first = kt_key_value(fitter->track, 0);
+    const float *last = kt_key_value(fitter->track, fitter->track->count - 1);
+    const float sign =
+        fitter->track->path == KT_PATH_ROTATION && kt_quaternion_dot(first, last) < 0 ? -1 : 1;
+    bool closed = true;
+    for (size_t c = 0; c < fitter->width && closed; c++) {
+        closed = fabsf(first[c] - sign * last[c]) <= CLOSED * fmaxf(1, fabsf(first[c]));
+    }
+    return closed;
+}
+
+/* The error of a value as the first key, as the last, or as both. */
+static float end_error2(const kt_fitter *fitter, const float *value, bool first, bool last) {
+    const uint32_t last_sample = fitter->key_samples[fitter->key_count - 1];
+    const float before =
+        first ? kt_fitter_read_held(fitter, value, 0, fitter->key_samples[0] + 1).error2 : 0;
+    const float after =
+        last ? kt_fitter_read_held(fitter, value, last_sample, fitter->gauge->count).error2 : 0;
+    return before > after ? before : after;
+}
+
+/* Steps downhill over the lattice until the knot will do as an end. */
+static bool settle_end(const kt_fitter *fitter, const kt_lattice *lattice, kt_knot knot, bool first,
+                       bool last) {
+    const kt_knot trial = kt_fit_knot(fitter, &fitter->spare, 0);
+    const uint32_t axes = fitter->width <= 4 ? kt_lattice_axes(lattice) : 0;
+    float error2 = end_error2(fitter, knot.value, first, last);
+    for (uint32_t move = 0; move < 2 * axes && error2 > 1 && error2 < 9; move++) {
+        kt_knot_copy(fitter, knot, trial);
+        trial.code[move / 2] += move % 2 ? 1 : -1;
+        if (kt_lattice_contains(lattice, trial.code[move / 2])) {
+            kt_lattice_value(lattice, trial.code, trial.value);
+            const float trial_error2 = end_error2(fitter, trial.value, first, last);
+            if (trial_error2 < error2) {
+                error2 = trial_error2;
+                kt_knot_copy(fitter, trial, knot);
+            }
+        }
+    }
+    return error2 <= 1;
+}
+
+bool kt_fitter_ends(const kt_fitter *fitter, const kt_lattice *lattice, kt_knot first,
+                    kt_knot last) {
+    const bool own = lattice->storage == KT_STORAGE_OPAQUE;
+    const kt_lattice *used = fitter->seamed && !own ? &fitter->seam : lattice;
+    kt_knot_keep(fitter, used, fitter->key_samples[0], first);
+    kt_knot_keep(fitter, used, fitter->key_samples[fitter->key_count - 1], last);
+    if (fitter->seamed || !kt_lattice_axes(lattice)) {
+        return true;
+    }
+    if (is_closed(fitter) && settle_end(fitter, lattice, first, true, true)) {
+        kt_knot_copy(fitter, first, last);
+        return true;
+    }
+    return !is_closed(fitter) && settle_end(fitter, lattice, first, true, false) &&
+           settle_end(fitter, lattice, last, false, true);
+}
+
+static const float *without_tangent(const kt_fitter *fitter, const float *key) {
+    return key + (fitter->track->interpolation == KT_CUBIC ? fitter->width : 0);
+}
+
+static bool may_turn(const kt_fitter *fitter, uint32_t from, uint32_t to, const kt_span *span) {
+    if (span->angle2 <= fitter->widest_turn) {
+        return true;
+    }
+    const uint32_t key = fitter->sample_keys[from];
+    if (key == KT_NO_KEY || fitter->sample_keys[to] != key + 1) {
+        return false;
+    }
+    const float *original = kt_key_value(fitter->track, fitter->first_key + key);
+    return fabs(kt_quaternion_dot(span->a, span->b)) > HALF_TURN_DOT ||
+           (!memcmp((const void *)span->a, (const void *)original, 4 * sizeof(float)) &&
+            !memcmp((const void *)span->b, (const void *)(original + 4), 4 * sizeof(float)));
+}
+
+kt_reading kt_fitter_read(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
+                          const float *b, float enough) {
+    const float *times = fitter->gauge->times;
+    const kt_span span =
+        kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
+                     without_tangent(fitter, b), false);
+    if (span.turns && !may_turn(fitter, from, to, &span)) {
+        return (kt_reading){INFINITY, to};
+    }
+    /* A span answers for the key that it ends in, but a step for the one that it starts at. */
+    const uint32_t shift = span.interpolation != KT_STEP;
+    return fitter->read(fitter->gauge, &span, from + shift, to + shift, enough);
+}
+
+kt_reading kt_fitter_read_held(const kt_fitter *fitter, const float *value, size_t first,
+                               size_t end) {
+    const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);
+    return fitter->read(fitter->gauge, &span, first, end, 9);
+}
+
+void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
+    const float *times = fitter->gauge->times;
+    const double *low = fitter->sums + from * sum_count(fitter);
+    const double *high = fitter->sums + to * sum_count(fitter);
+    const double start = (double)times[from] - times[0];
+    const double rate = 1 / ((double)times[to] - times[from]);
+    const double w = high[0] - low[0];
+    const double wt = high[1] - low[1];
+    const double u = (wt - start * w) * rate;
+    moments->uu = (high[2] - low[2] - start * (2 * wt - start * w)) * rate * rate;
+    moments->uv = u - moments->uu;
+    moments->vv = w - u - moments->uv;
+    for (size_t c = 0; c < fitter->width; c++) {
+        const double sum = high[3 + 2 * c] - low[3 + 2 * c];
+        moments->u_target[c] = (high[4 + 2 * c] - low[4 + 2 * c] - start * sum) * rate;
+        moments->v_target[c] = sum - moments->u_target[c];
+    }
+}
+
+void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
+                        const float *b, uint32_t sample, double *residual) {
+    const double u = kt_fitter_share(fitter, from, to, sample);
+    const float *target = fitter->targets + sample * fitter->width;
+    double sign = 1;
+    if (fitter->track->path == KT_PATH_ROTATION) {
+        const kt_arc arc = kt_arc_between(a, b);
+        kt_arc_at(&arc, u, residual);
+        sign = kt_fitter_sign(fitter, from, a);
+    } else {
+        for (size_t c = 0; c < fitter->width; c++) {
+            residual[c] = a[c] + u * ((double)b[c] - a[c]);
+        }
+    }
+    for (size_t c = 0; c < fitter->width; c++) {
+        residual[c] = target[c] - sign * residual[c];
+    }
+}

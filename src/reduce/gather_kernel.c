@@ -1,0 +1,117 @@
+/* A joint cannot afford to look at every point below it, so at each sample a few stand for them
+ * all: each in turn the one that those before it cover worst. */
+#include "reduce/field.h"
+
+enum { MOST_CANDIDATES = KT_MOST_PROBES + KT_MOST_ANCHORS + 2 * KT_STAND_INS };
+
+/* Probes at eight samples. */
+typedef struct point {
+    kt_lanes v[4];
+} point;
+
+KT_INLINE point load_point(kt_rows moving, size_t index, size_t s) {
+    point loaded;
+    kt_rows_load(moving, 4 * index * moving.stride + s, 4, loaded.v);
+    return loaded;
+}
+
+KT_INLINE point carry(const kt_frames *frames, point own, kt_lanes scale) {
+    point carried;
+    kt_axes_apply(frames->m, own.v, carried.v);
+    KT_UNROLL
+    for (size_t r = 0; r < 3; r++) {
+        carried.v[r] = (carried.v[r] + frames->m[9 + r] * own.v[3]) * scale;
+    }
+    carried.v[3] = own.v[3] * scale;
+    return carried;
+}
+
+/* A joint's points in its parent's space. Returns how many. */
+KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size_t s,
+                          point *points) {
+    const kt_frames offset = kt_frames_of(&joint->offset[KT_BEFORE]);
+    const kt_frames local = kt_local_frames(rows->local, s);
+    const kt_frames frames = kt_frames_multiply(&offset, &local);
+    const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->own_lift;
+    size_t count = 0;
+    for (const kt_probe *p = joint->probes; p != joint->probes + joint->probe_count; p++) {
+        points[count++] = carry(
+            &frames,
+            (point){{kt_splat(p->v[0]), kt_splat(p->v[1]), kt_splat(p->v[2]), kt_splat(p->v[3])}},
+            own_scale);
+    }
+    for (size_t i = 0; i < rows->anchor_count + rows->stand_in_count; i++) {
+        points[count++] = carry(&frames, load_point(rows->moving, i, s),
+                                kt_splat(i < rows->anchor_count ? joint->own_lift : joint->lift));
+    }
+    return count;
+}
+
+/* Moves the stand-ins to the front. A point covers those between it and zero, since they err less.
+ */
+KT_INLINE void pick(point *points, size_t count, float radius2) {
+    kt_lanes lengths2[MOST_CANDIDATES];
+    kt_lanes distances2[MOST_CANDIDATES];
+    point picked[KT_STAND_INS];
+    for (size_t c = 0; c < count; c++) {
+        distances2[c] = lengths2[c] =
+            kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
+    }
+    for (size_t k = 0; k < KT_STAND_INS; k++) {
+        kt_lanes farthest = distances2[0];
+        kt_lanes index = {0};
+        for (size_t c = 1; c < count; c++) {
+            index = kt_select(kt_above(distances2[c], farthest), kt_splat((float)c), index);
+            farthest = kt_max(distances2[c], farthest);
+        }
+        point best;
+        for (size_t lane = 0; lane < KT_LANES; lane++) {
+            KT_UNROLL
+            for (size_t r = 0; r < 4; r++) {
+                best.v[r][lane] = points[(int)index[lane]].v[r][lane];
+            }
+        }
+        picked[k] = best;
+        const kt_lanes weight = best.v[3] * radius2;
+        const kt_lanes length2 = kt_dot3(best.v, best.v) + best.v[3] * weight;
+        const kt_lanes unit = 1.0F / kt_max(length2, kt_splat(1e-30F));
+        for (size_t c = 0; c < count && k + 1 < KT_STAND_INS; c++) {
+            const kt_lanes along = kt_abs(kt_dot3(points[c].v, best.v) + points[c].v[3] * weight);
+            const kt_lanes share = kt_min(along * unit, kt_splat(1));
+            distances2[c] =
+                kt_min(lengths2[c] - share * (along + along - share * length2), distances2[c]);
+        }
+    }
+    for (size_t k = 0; k < KT_STAND_INS; k++) {
+        points[k] = picked[k];
+    }
+}
+
+void KT_KERNEL(kt_field_gather)(const kt_field *field) {
+    for (uint32_t j = field->plan->joint_count; j-- > 0;) {
+        const kt_joint *joint = &field->plan->joints[j];
+        if (joint->parent == KT_NONE) {
+            continue;
+        }
+        const float radius = field->plan->joints[joint->parent].radius * (float)0.5;
+        kt_joint_rows *parent = &field->joints[joint->parent];
+        size_t count = 0;
+        for (size_t s = 0; s < field->count; s += KT_LANES) {
+            point points[MOST_CANDIDATES];
+            count = carry_up(joint, &field->joints[j], s, points);
+            for (size_t i = 0; i < parent->stand_in_count; i++) {
+                points[count++] = load_point(parent->moving, parent->anchor_count + i, s);
+            }
+            if (count > KT_STAND_INS) {
+                pick(points, count, radius * radius);
+                count = KT_STAND_INS;
+            }
+            for (size_t i = 0; i < count; i++) {
+                kt_rows_store(parent->moving,
+                              4 * (parent->anchor_count + i) * parent->moving.stride + s, 4,
+                              points[i].v);
+            }
+        }
+        parent->stand_in_count = count;
+    }
+}

@@ -1,0 +1,33 @@
+#include "reduce/gauge.h"
+
+#include <string.h>
+
+bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows) {
+    /* An odd number of cache lines, so that the rows do not fight over a few cache sets. */
+    const size_t stride = (kt_padded(sample_count) + 15) / 32 * 32 + 16;
+    *rows = (kt_rows){kt_alloc(arena, count, stride * sizeof(float)), stride};
+    /* What is read past the last sample is masked, but should still be a number. */
+    for (size_t row = 0; rows->floats && row < count; row++) {
+        memset(rows->floats + row * stride + sample_count, 0,
+               (kt_padded(sample_count) - sample_count) * sizeof(float));
+    }
+    return rows->floats != NULL;
+}
+
+bool kt_gauge_start_boxed(kt_arena *arena, kt_gauge *gauge) {
+    const kt_track *track = gauge->track;
+    kt_rows ones;
+    gauge->deviations = kt_alloc(arena, track->width, sizeof *gauge->deviations);
+    if (!gauge->deviations ||
+        !kt_rows_allocate(arena, gauge->count, track->width, &gauge->original) ||
+        !kt_rows_allocate(arena, gauge->count, 2, &ones)) {
+        return false;
+    }
+    uint32_t key = kt_track_find(track, gauge->times[0]);
+    KT_DISPATCH(kt_sample_rows)(track, gauge->times, gauge->count, false, &key, gauge->original);
+    kt_rows_fill(ones, (const float[]){1, 1}, 2, gauge->count);
+    gauge->target = gauge->original;
+    gauge->stress = ones.floats;
+    gauge->scale = ones.floats + ones.stride;
+    return true;
+}

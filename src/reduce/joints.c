@@ -1,0 +1,201 @@
+#include "reduce/joints.h"
+
+#include "anim/audit.h"
+#include "anim/matrix.h"
+
+/* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
+#define STAND_IN_MARGIN 1.08
+/* Weights share the tolerance with the joints that carry their mesh. */
+#define MORPH_SHARE 0.6F
+
+typedef struct builder {
+    kt_plan *plan;
+    const double *limits;
+    kt_matrix (
+        *to_owner)[2];     /* by actor and version: from its space to its owner's, or the world */
+    uint32_t *next_merged; /* by actor: the next with the same owner */
+    kt_probe *candidates;
+    size_t capacity;
+} builder;
+
+static void place_actor(const builder *self, uint32_t a, bool varies) {
+    kt_plan *plan = self->plan;
+    const kt_actor *actor = &plan->cast->actors[a];
+    const bool top = actor->parent == KT_NO_ACTOR;
+    const uint32_t owner = top ? KT_NONE : plan->owners[actor->parent];
+    const kt_track *tracks[2][3];
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const kt_track *track = tracks[KT_BEFORE][path] = actor->tracks[KT_BEFORE][path];
+        tracks[KT_AFTER][path] = track ? &plan->base[track - plan->clip->tracks] : NULL;
+    }
+    kt_joint joint = {.actor = a, .parent = owner, .roles = {KT_NONE, KT_NONE, KT_NONE}};
+    for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
+        const kt_matrix local = kt_actor_start(plan->cast, a, tracks[version]);
+        joint.offset[version] =
+            top ? kt_cast_anchor(plan->cast, a) : self->to_owner[actor->parent][version];
+        self->to_owner[a][version] =
+            varies ? KT_IDENTITY : kt_matrix_multiply(&joint.offset[version], &local);
+    }
+    plan->owners[a] = varies ? plan->joint_count : owner;
+    self->next_merged[a] = KT_NO_ACTOR;
+    if (varies) {
+        plan->joints[plan->joint_count++] = joint;
+    } else if (owner != KT_NONE) {
+        self->next_merged[a] = self->next_merged[plan->joints[owner].actor];
+        self->next_merged[plan->joints[owner].actor] = a;
+    }
+}
+
+static float distance2(const float *a, const float *b) {
+    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) +
+           (a[2] - b[2]) * (a[2] - b[2]);
+}
+
+/* The joint's own origin, then each time the merged origin farthest from those so far. */
+static void pick_anchors(const builder *self, kt_joint *joint) {
+    const kt_cast *cast = self->plan->cast;
+    const kt_goal *goal = self->plan->setting->goal;
+    for (uint32_t pick = joint->actor;
+         pick != KT_NO_ACTOR && joint->anchor_count < KT_MOST_ANCHORS;) {
+        const float *origin = self->to_owner[pick][KT_BEFORE].m + 9;
+        const double tolerance = kt_actor_tolerance(cast, pick, goal->tolerance);
+        const double limit = self->limits[pick] * kt_audit_limit(cast, tolerance * goal->planted) /
+                             kt_audit_limit(cast, tolerance);
+        joint->anchors[joint->anchor_count++] = (kt_anchor){
+            {origin[0], origin[1], origin[2]}, (float)(1 / limit), (float)(tolerance / 2)};
+        float farthest = 0;
+        pick = KT_NO_ACTOR;
+        for (uint32_t a = self->next_merged[joint->actor]; a != KT_NO_ACTOR;
+             a = self->next_merged[a]) {
+            float nearest = INFINITY;
+            for (size_t i = 0; i < joint->anchor_count; i++) {
+                nearest = fminf(nearest, distance2(self->to_owner[a][KT_BEFORE].m + 9,
+                                                   joint->anchors[i].point));
+            }
+            pick = nearest > farthest ? a : pick;
+            farthest = fmaxf(farthest, nearest);
+        }
+    }
+}
+
+static bool pick_probes(kt_arena *scratch, builder *self, kt_joint *joint) {
+    size_t count = 0;
+    for (uint32_t a = joint->actor; a != KT_NO_ACTOR; a = self->next_merged[a]) {
+        float points[KT_ACTOR_POINTS][3];
+        const size_t point_count = kt_actor_points(self->plan, a, points);
+        const float weight = (float)(1 / self->limits[a]);
+        self->candidates = kt_grow(scratch, self->candidates, &self->capacity, count + point_count,
+                                   sizeof *self->candidates);
+        if (!self->candidates) {
+            return false;
+        }
+        for (size_t p = 0; p < point_count; p++) {
+            float at[3];
+            kt_matrix_apply(&self->to_owner[a][KT_BEFORE], points[p], at);
+            self->candidates[count++] =
+                (kt_probe){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
+        }
+    }
+    joint->probe_count = kt_probes_pick(self->candidates, count, joint->probes);
+    return true;
+}
+
+/* `x` to a power that is a multiple of a sixteenth, from square roots, which round the same
+ * anywhere. */
+static double power(double x, double exponent) {
+    double result = 1;
+    const double root = sqrt(sqrt(sqrt(sqrt(x))));
+    for (int i = 0; i < (int)(exponent * 16 + 0.5); i++) {
+        result *= root;
+    }
+    return result;
+}
+
+/* Each track on the way from the root to a point may bring that point's error up to a share of its
+ * limit, which rises to 1 at the last. The steps follow the tracks' demands, less for a track above
+ * many leaves, since what it spends is lost to each of them. */
+static void share_out(kt_plan *plan, double *leaves, double *sums) {
+    const kt_goal *goal = plan->setting->goal;
+    const double exponent = goal->prices.compressed ? 0.25 : 0.25;
+    for (uint32_t j = plan->joint_count; j-- > 0;) {
+        const uint32_t parent = plan->joints[j].parent;
+        leaves[j] = leaves[j] > 0 ? leaves[j] : 1;
+        if (parent != KT_NONE) {
+            leaves[parent] += leaves[j];
+            plan->joints[parent].branches = true;
+        }
+    }
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        kt_joint *joint = &plan->joints[j];
+        const double above = joint->parent == KT_NONE ? 0 : sums[joint->parent];
+        double through[3];
+        sums[j] = above + 1e-3;
+        for (int turn = 0; turn < 3; turn++) {
+            const uint32_t role = joint->roles[kt_path_in_turn(turn)];
+            sums[j] +=
+                role == KT_NONE ? 0 : (plan->roles[role].demand + 0.5) / power(leaves[j], 0.5);
+            through[turn] = sums[j];
+        }
+        for (int turn = 0; turn < 3; turn++) {
+            const uint32_t role = joint->roles[kt_path_in_turn(turn)];
+            if (role != KT_NONE) {
+                plan->roles[role].share = (float)power(through[turn] / sums[j], exponent);
+            }
+        }
+        joint->lift = above > 0 ? (float)power(sums[j] / above, exponent) : 1;
+        joint->own_lift = joint->lift * (float)STAND_IN_MARGIN;
+        joint->alone = (float)1;
+    }
+}
+
+static void attach_roles(kt_plan *plan) {
+    for (uint32_t r = 0; r < plan->role_count; r++) {
+        kt_role *role = &plan->roles[r];
+        role->share = 1;
+        if (role->track->path != KT_PATH_WEIGHTS) {
+            plan->joints[plan->owners[role->actor]].roles[role->track->path] = r;
+        }
+        for (size_t c = 0; c < role->morphs.carrier_count; c++) {
+            role->share =
+                plan->owners[role->morphs.carriers[c]] == KT_NONE ? role->share : MORPH_SHARE;
+        }
+    }
+}
+
+bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const double *limits,
+                     const kt_levers *levers, const bool *varies) {
+    const uint32_t actor_count = plan->cast->actor_count;
+    size_t count = 0;
+    for (uint32_t a = 0; a < actor_count; a++) {
+        count += varies[a];
+    }
+    builder self = {plan,
+                    limits,
+                    kt_alloc(scratch, actor_count, sizeof *self.to_owner),
+                    kt_alloc(scratch, actor_count, sizeof(uint32_t)),
+                    NULL,
+                    0};
+    double *numbers = kt_alloc_zeroed(scratch, count, 2 * sizeof *numbers);
+    plan->owners = kt_alloc(arena, actor_count, sizeof *plan->owners);
+    plan->joints = kt_alloc(arena, count, sizeof *plan->joints);
+    if (!self.to_owner || !self.next_merged || !numbers || !plan->owners || !plan->joints) {
+        return false;
+    }
+    for (uint32_t a = 0; a < actor_count; a++) {
+        place_actor(&self, a, varies[a]);
+    }
+    for (kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
+        const kt_levers *own = &levers[joint->actor];
+        joint->radius =
+            (float)(fmax(fmax(own->reach[0], own->reach[1]), own->reach[2]) / own->tight);
+        if (plan->setting->goal->planted < 1) {
+            pick_anchors(&self, joint);
+        }
+        if (!pick_probes(scratch, &self, joint)) {
+            return false;
+        }
+    }
+    attach_roles(plan);
+    share_out(plan, numbers, numbers + count);
+    return true;
+}

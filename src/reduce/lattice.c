@@ -1,0 +1,148 @@
+#include "reduce/lattice.h"
+
+#include <string.h>
+
+#include "anim/arc.h"
+
+#define ROOT_TWO 1.41421356237309505
+
+enum { MANTISSA_BITS = 23, EXPONENT_RANGE = 100 };
+
+static int32_t greatest(const kt_lattice *lattice) {
+    switch (lattice->storage) {
+    case KT_STORAGE_SNORM8:
+        return INT8_MAX;
+    case KT_STORAGE_UNORM8:
+        return UINT8_MAX;
+    case KT_STORAGE_SNORM16:
+        return INT16_MAX;
+    case KT_STORAGE_UNORM16:
+        return UINT16_MAX;
+    case KT_STORAGE_QUATERNION:
+        return (1 << lattice->precision) - 1;
+    default:
+        return (1 << MANTISSA_BITS) - 1;
+    }
+}
+
+static int32_t least(const kt_lattice *lattice) {
+    const bool positive =
+        lattice->storage == KT_STORAGE_UNORM8 || lattice->storage == KT_STORAGE_UNORM16;
+    return positive ? 0 : -greatest(lattice);
+}
+
+static double power_of_two(int exponent) {
+    const uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double power = 0;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* Integers in one unit of value. */
+static double density(const kt_lattice *lattice) {
+    if (lattice->storage == KT_STORAGE_EXPONENTIAL) {
+        return power_of_two(lattice->precision);
+    }
+    return greatest(lattice) * (lattice->storage == KT_STORAGE_QUATERNION ? ROOT_TWO : 1);
+}
+
+static inline int32_t nearest(double x, int32_t low, int32_t high) {
+    if (!(x > low)) {
+        return low;
+    }
+    return x < high ? (int32_t)(x < 0 ? x - 0.5 : x + 0.5) : high;
+}
+
+void kt_lattice_round(const kt_lattice *lattice, const float *ideal, int32_t *code) {
+    if (lattice->storage == KT_STORAGE_FLOAT) {
+        memcpy(code, ideal, lattice->width * sizeof *code);
+        return;
+    }
+    const int32_t low = least(lattice);
+    const int32_t high = greatest(lattice);
+    double scale = density(lattice);
+    if (lattice->storage != KT_STORAGE_QUATERNION) {
+        for (uint32_t c = 0; c < lattice->width; c++) {
+            code[c] = nearest(ideal[c] * scale, low, high);
+        }
+        return;
+    }
+    int32_t largest = 3;
+    for (int32_t c = 0; c < 3; c++) {
+        largest = fabsf(ideal[c]) > fabsf(ideal[largest]) ? c : largest;
+    }
+    scale *= ideal[largest] < 0 ? -kt_quaternion_scale(ideal) : kt_quaternion_scale(ideal);
+    for (int32_t c = 0; c < 3; c++) {
+        code[c] = nearest(ideal[(largest + 1 + c) & 3] * scale, low, high);
+    }
+    code[3] = largest;
+}
+
+/* Stores `count` integers from the `first` on. */
+static void store(const kt_lattice *lattice, const int32_t *code, size_t count, uint8_t *bytes) {
+    const size_t size = kt_storage_size(lattice->storage);
+    for (size_t c = 0; c < count; c++) {
+        uint32_t word = (uint32_t)code[c];
+        if (lattice->storage == KT_STORAGE_EXPONENTIAL) {
+            word = (word & 0xffffff) | (uint32_t)-lattice->precision << 24;
+        } else if (lattice->storage == KT_STORAGE_QUATERNION && c == 3) {
+            word |= (uint32_t)greatest(lattice) & ~3U;
+        }
+        for (size_t b = 0; b < size; b++) {
+            *bytes++ = (uint8_t)(word >> 8 * b);
+        }
+    }
+}
+
+void kt_lattice_store(const kt_lattice *lattice, const int32_t *code, void *stored) {
+    store(lattice, code, lattice->width, stored);
+}
+
+void kt_lattice_value(const kt_lattice *lattice, const int32_t *code, float *value) {
+    if (lattice->storage == KT_STORAGE_FLOAT) {
+        memcpy(value, code, lattice->width * sizeof *value);
+        return;
+    }
+    for (size_t first = 0; first < lattice->width; first += 4) {
+        const size_t count = lattice->width - first < 4 ? lattice->width - first : 4;
+        uint8_t bytes[4 * sizeof(float)];
+        store(lattice, code + first, count, bytes);
+        kt_storage_decode(lattice->storage, bytes, count, value + first);
+    }
+}
+
+uint32_t kt_lattice_axes(const kt_lattice *lattice) {
+    if (lattice->storage == KT_STORAGE_FLOAT || lattice->storage == KT_STORAGE_OPAQUE) {
+        return 0;
+    }
+    return lattice->storage == KT_STORAGE_QUATERNION ? 3 : lattice->width;
+}
+
+bool kt_lattice_contains(const kt_lattice *lattice, int32_t integer) {
+    return integer >= least(lattice) && integer <= greatest(lattice);
+}
+
+double kt_lattice_step(const kt_lattice *lattice) {
+    return kt_lattice_axes(lattice) ? 1 / density(lattice) : 0;
+}
+
+static int clamp(int x, int low, int high) {
+    return x < low ? low : x > high ? high : x;
+}
+
+/* The least e for which x < 2^e. */
+static int exponent_of(double x) {
+    int exponent = 0;
+    (void)frexp(fmax(fmin(x, 1e60), 1e-60), &exponent);
+    return exponent;
+}
+
+int kt_lattice_precision(kt_storage storage, double step, double largest) {
+    if (storage == KT_STORAGE_QUATERNION) {
+        return clamp(1 - exponent_of(step * ROOT_TWO), KT_COARSEST_QUATERNION,
+                     KT_FINEST_QUATERNION);
+    }
+    const int wanted = 1 - exponent_of(step);
+    const int finest = MANTISSA_BITS - exponent_of(largest * 1.01);
+    return clamp(wanted < finest ? wanted : finest, -EXPONENT_RANGE, EXPONENT_RANGE);
+}

@@ -1,0 +1,122 @@
+#include "reduce/levers.h"
+
+#include <string.h>
+
+#include "anim/audit.h"
+#include "anim/matrix.h"
+#include "anim/pose.h"
+
+/* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. */
+#define FIT_SHARE 0.985
+
+size_t kt_actor_points(const kt_plan *plan, uint32_t actor, float (*points)[3]) {
+    const kt_actor *own = &plan->cast->actors[actor];
+    const kt_hull *hull = plan->setting->hulls[own->node];
+    memset(points, 0, 4 * sizeof *points);
+    for (int axis = 0; axis < 3; axis++) {
+        points[1 + axis][axis] = own->shell[axis];
+    }
+    if (hull) {
+        memcpy(points + 4, hull->points, sizeof hull->points);
+    }
+    return hull ? KT_ACTOR_POINTS : 4;
+}
+
+kt_matrix kt_actor_start(const kt_cast *cast, uint32_t actor, const kt_track *const *tracks) {
+    const kt_node *node = kt_actor_node(cast, actor);
+    const float *parts[3];
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        parts[path] =
+            kt_plays(tracks[path]) ? kt_key_value(tracks[path], 0) : kt_node_part(node, path);
+    }
+    return kt_poses(tracks) ? kt_matrix_compose(parts[0], parts[1], parts[2]) : kt_node_rest(node);
+}
+
+static double length_of(double x, double y, double z) {
+    return sqrt(x * x + y * y + z * z);
+}
+
+/* The largest magnitude that each component of a translation or a scale reaches. */
+static void find_extremes(const kt_plan *plan, const kt_track *original, double *extremes) {
+    const kt_track *track = &plan->exact[original - plan->clip->tracks];
+    for (size_t key = 0; key < track->count; key++) {
+        for (size_t c = 0; c < 3; c++) {
+            const double size = fabsf(kt_key_value(track, key)[c]);
+            extremes[c] = size > extremes[c] ? size : extremes[c];
+        }
+    }
+}
+
+/* How far the points at and below an actor reach in its parent's space, over their limits. */
+static double reach_above(const kt_plan *plan, uint32_t actor, const kt_levers *own) {
+    const kt_track *const *tracks = plan->cast->actors[actor].tracks[KT_BEFORE];
+    const kt_matrix local = kt_actor_start(plan->cast, actor, tracks);
+    double translation[3];
+    double scale[3];
+    for (size_t c = 0; c < 3; c++) {
+        translation[c] = fabsf(local.m[9 + c]);
+        scale[c] = length_of(local.m[3 * c], local.m[3 * c + 1], local.m[3 * c + 2]);
+    }
+    if (tracks[KT_PATH_TRANSLATION]) {
+        find_extremes(plan, tracks[KT_PATH_TRANSLATION], translation);
+    }
+    if (tracks[KT_PATH_SCALE]) {
+        find_extremes(plan, tracks[KT_PATH_SCALE], scale);
+    }
+    return own->tight * length_of(translation[0], translation[1], translation[2]) +
+           fmax(fmax(scale[0] * own->reach[0], scale[1] * own->reach[1]), scale[2] * own->reach[2]);
+}
+
+static void add_own_points(const kt_plan *plan, uint32_t actor, double limit, kt_levers *own) {
+    float points[KT_ACTOR_POINTS][3];
+    const size_t count = kt_actor_points(plan, actor, points);
+    own->tight = fmax(own->tight, 1 / limit);
+    for (size_t c = 0; c < 3; c++) {
+        float most = 0;
+        for (size_t p = 0; p < count; p++) {
+            most = fabsf(points[p][c]) > most ? fabsf(points[p][c]) : most;
+        }
+        own->reach[c] = fmax(own->reach[c], most / limit);
+    }
+}
+
+static void set_levers(const kt_cast *cast, uint32_t a, kt_levers *own) {
+    const kt_actor *actor = &cast->actors[a];
+    const kt_matrix anchor = kt_cast_anchor(cast, a);
+    const float *scales = actor->parent == KT_NO_ACTOR ? NULL : cast->actors[actor->parent].scales;
+    const double above =
+        scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2]) : kt_matrix_scale(&anchor);
+    double arm = 0;
+    for (size_t c = 0; c < 3; c++) {
+        arm = fmax(arm, actor->scales[c] * own->reach[c]);
+        own->of[KT_PATH_SCALE] = fmax(own->of[KT_PATH_SCALE], above * own->reach[c]);
+    }
+    own->of[KT_PATH_TRANSLATION] = above * own->tight;
+    own->of[KT_PATH_ROTATION] = 2 * arm; /* a quaternion holds half the angle */
+}
+
+bool kt_levers_build(kt_arena *arena, const kt_plan *plan, double **limits, kt_levers **levers) {
+    const kt_cast *cast = plan->cast;
+    const double tolerance = plan->setting->goal->tolerance;
+    *limits = kt_alloc(arena, (size_t)cast->actor_count + 1, sizeof **limits);
+    *levers = kt_alloc_zeroed(arena, cast->actor_count, sizeof **levers);
+    if (!*limits || !*levers) {
+        return false;
+    }
+    (*limits)[cast->actor_count] = FIT_SHARE * kt_audit_limit(cast, tolerance);
+    for (uint32_t a = cast->actor_count; a-- > 0;) {
+        kt_levers *own = *levers + a;
+        (*limits)[a] = FIT_SHARE * kt_audit_limit(cast, kt_actor_tolerance(cast, a, tolerance));
+        add_own_points(plan, a, (*limits)[a], own);
+        set_levers(cast, a, own);
+        if (cast->actors[a].parent != KT_NO_ACTOR) {
+            kt_levers *parent = *levers + cast->actors[a].parent;
+            const double reach = reach_above(plan, a, own);
+            parent->tight = fmax(parent->tight, own->tight);
+            for (size_t c = 0; c < 3; c++) {
+                parent->reach[c] = fmax(parent->reach[c], reach);
+            }
+        }
+    }
+    return true;
+}

@@ -1,0 +1,196 @@
+#include "reduce/morphs.h"
+
+#include "anim/matrix.h"
+#include "anim/measure.h"
+#include "base/hash.h"
+
+/* Each pattern gives every target a weight of 1, -1 or 0, and names the vertex that it moves most.
+ */
+enum { PATTERNS = 48 };
+
+typedef struct builder {
+    const kt_rig *rig;
+    kt_morph_terms *terms;
+} builder;
+
+static const float *displacement(const kt_mesh *mesh, size_t target, size_t vertex) {
+    const float *d = mesh->morphs[target] ? mesh->morphs[target] + 3 * vertex : NULL;
+    return d && (d[0] != 0 || d[1] != 0 || d[2] != 0) ? d : NULL;
+}
+
+/* The first half of the patterns take the targets in turn, and the rest take all of them. */
+static void make_patterns(size_t target_count, float *signs) {
+    for (size_t m = 0; m < target_count; m++) {
+        const uint64_t random = kt_hash_word(kt_hash_word(1, m), m);
+        for (size_t p = 0; p < PATTERNS; p++) {
+            const bool used = p >= PATTERNS / 2 || m % (PATTERNS / 2) == p;
+            signs[m * PATTERNS + p] = used ? (random >> p & 1 ? 1.0F : -1.0F) : 0;
+        }
+    }
+}
+
+static void find_watched(const kt_mesh *mesh, const float *signs, uint32_t *watched) {
+    float most[PATTERNS] = {0};
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
+        float shift[3][PATTERNS] = {{0}};
+        for (size_t m = 0; m < mesh->morph_count; m++) {
+            const float *d = displacement(mesh, m, v);
+            for (size_t c = 0; d && c < 3; c++) {
+                for (size_t p = 0; p < PATTERNS; p++) {
+                    shift[c][p] += signs[m * PATTERNS + p] * d[c];
+                }
+            }
+        }
+        for (size_t p = 0; p < PATTERNS; p++) {
+            const float length2 =
+                shift[0][p] * shift[0][p] + shift[1][p] * shift[1][p] + shift[2][p] * shift[2][p];
+            watched[p] = length2 > most[p] ? v : watched[p];
+            most[p] = length2 > most[p] ? length2 : most[p];
+        }
+    }
+}
+
+static bool build_terms(kt_job *job, void *context, size_t index) {
+    const builder *self = context;
+    const kt_mesh *mesh = &self->rig->meshes[index];
+    kt_morph_terms *made = &self->terms[index];
+    if (!mesh->morph_count || !mesh->vertex_count) {
+        return true;
+    }
+    float *signs = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *signs);
+    made->terms = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *made->terms);
+    if (!signs || !made->terms) {
+        return kt_fail_memory(job->error);
+    }
+    uint32_t watched[PATTERNS] = {0};
+    make_patterns(mesh->morph_count, signs);
+    find_watched(mesh, signs, watched);
+    kt_release(job->arena, signs);
+    for (size_t p = 0; p < PATTERNS; p++) {
+        size_t first = 0;
+        while (watched[first] != watched[p]) {
+            first++;
+        }
+        for (uint32_t m = 0; first == p && m < mesh->morph_count; m++) {
+            const float *d = displacement(mesh, m, watched[p]);
+            if (d) {
+                made->terms[made->count++] = (kt_morph_term){m, {d[0], d[1], d[2]}, false};
+            }
+        }
+        if (made->count) {
+            made->terms[made->count - 1].last = true;
+        }
+    }
+    return true;
+}
+
+bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms) {
+    builder self = {rig, kt_alloc_zeroed(job->arena, rig->mesh_count, sizeof **terms)};
+    *terms = self.terms;
+    return self.terms ? kt_job_run(job, rig->mesh_count, build_terms, &self)
+                      : kt_fail_memory(job->error);
+}
+
+typedef struct assembly {
+    kt_arena *arena;
+    const kt_cast *cast;
+    uint32_t actor;
+    uint32_t width;
+    const double *limits;
+    kt_morph_effect *effect;
+    size_t term_capacity;
+    size_t carrier_capacity;
+} assembly;
+
+/* The share of the limit that a displacement of 1 uses when this joint carries it. */
+static bool add_carrier(assembly *self, const kt_surface *surface, uint32_t joint, double *lever) {
+    const kt_cast *cast = self->cast;
+    kt_morph_effect *effect = self->effect;
+    const uint32_t node = surface->joints[joint];
+    const uint32_t actor = kt_cast_find(cast, node);
+    const float *scales = actor == KT_NO_ACTOR ? NULL : cast->actors[actor].scales;
+    const double scale = scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2])
+                                : kt_matrix_scale(&cast->stage->hierarchy.rest[node]);
+    *lever = fmax(*lever, scale * kt_matrix_scale(&surface->binds[joint]) /
+                              self->limits[scales ? actor : cast->actor_count]);
+    if (!scales ||
+        (effect->carrier_count && effect->carriers[effect->carrier_count - 1] == actor)) {
+        return true;
+    }
+    effect->carriers = kt_grow(self->arena, effect->carriers, &self->carrier_capacity,
+                               effect->carrier_count + 1, sizeof actor);
+    if (effect->carriers) {
+        effect->carriers[effect->carrier_count++] = actor;
+    }
+    return effect->carriers != NULL;
+}
+
+/* Raises the boxes and `*lever` for the groups of one surface that morph. */
+static bool add_groups(assembly *self, const kt_surface *surface, double *lever) {
+    const kt_body *body = &self->cast->stage->bodies[kt_body_index(surface)];
+    const size_t targets = self->cast->stage->rig->meshes[surface->mesh].morph_count;
+    for (uint32_t root = 0; root < body->cluster_count; root = body->clusters[root].next) {
+        const float *reach = body->morph_reach + root * targets;
+        const size_t first = (size_t)body->order[body->clusters[root].first] * body->width;
+        bool morphs = false;
+        for (size_t m = 0; m < targets; m++) {
+            morphs |= reach[m] > 0;
+        }
+        for (size_t i = first; morphs && i < first + body->width && body->weights[i] > 0; i++) {
+            if (!add_carrier(self, surface, body->slot_joints[body->slots[i]], lever)) {
+                return false;
+            }
+        }
+        for (size_t m = 0; m < targets && m < self->width; m++) {
+            self->effect->boxes[m] = fmaxf(self->effect->boxes[m], (float)(reach[m] * *lever));
+        }
+    }
+    return true;
+}
+
+static bool add_terms(assembly *self, const kt_morph_terms *terms, double lever) {
+    kt_morph_terms *all = &self->effect->terms;
+    all->terms = kt_grow(self->arena, all->terms, &self->term_capacity, all->count + terms->count,
+                         sizeof *all->terms);
+    for (size_t i = 0; all->terms && i < terms->count; i++) {
+        kt_morph_term term = terms->terms[i];
+        const bool animated = term.target < self->width;
+        for (int c = 0; c < 3; c++) {
+            term.shift[c] = animated ? (float)(term.shift[c] * lever) : 0;
+        }
+        term.target = animated ? term.target : 0;
+        all->terms[all->count++] = term;
+    }
+    return all->terms != NULL;
+}
+
+bool kt_morph_effect_build(kt_arena *arena, const kt_cast *cast, uint32_t actor,
+                           const kt_morph_terms *mesh_terms, const double *limits,
+                           kt_morph_effect *effect) {
+    const kt_stage *stage = cast->stage;
+    const uint32_t node = cast->actors[actor].node;
+    assembly self = {
+        arena,  cast,   actor, cast->actors[actor].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
+        limits, effect, 0,     0};
+    *effect = (kt_morph_effect){.boxes = kt_alloc(arena, self.width, sizeof(float))};
+    for (size_t m = 0; effect->boxes && m < self.width; m++) {
+        effect->boxes[m] = (float)(1.002 / KT_WEIGHT_TOLERANCE);
+    }
+    bool built = effect->boxes != NULL;
+    /* The instances of a mesh follow one another, and share its terms. */
+    uint32_t mesh = UINT32_MAX;
+    double lever = 0;
+    for (size_t l = stage->first_links[node]; built && l < stage->first_links[node + 1]; l++) {
+        const kt_surface *surface = &stage->rig->surfaces[stage->links[l].surface];
+        if (stage->links[l].slot != KT_NO_SLOT) {
+            continue;
+        }
+        if (mesh != surface->mesh && mesh != UINT32_MAX) {
+            built = add_terms(&self, &mesh_terms[mesh], lever);
+            lever = 0;
+        }
+        mesh = surface->mesh;
+        built = built && add_groups(&self, surface, &lever);
+    }
+    return built && (mesh == UINT32_MAX || add_terms(&self, &mesh_terms[mesh], lever));
+}

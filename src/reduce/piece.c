@@ -1,0 +1,133 @@
+#include "reduce/piece.h"
+
+#include <string.h>
+
+size_t kt_piece_key_size(const kt_track *track, const kt_lattice *lattice) {
+    return lattice->storage == KT_STORAGE_OPAQUE ? track->key_size
+                                                 : track->width * kt_storage_size(lattice->storage);
+}
+
+void kt_piece_store(const kt_fitter *fitter, const kt_fit *fit, void *stored) {
+    const size_t size = kt_piece_key_size(fitter->track, &fit->lattice);
+    for (size_t k = 0; k < fit->count; k++) {
+        const int32_t *code = kt_fit_knot(fitter, fit, k).code;
+        const bool seam = fitter->seamed && (k == 0 || k + 1 == fit->count);
+        char *key = (char *)stored + k * size;
+        if (fit->lattice.storage == KT_STORAGE_OPAQUE) {
+            memcpy(key, (const char *)fitter->track->stored + (uint32_t)code[0] * size, size);
+        } else {
+            kt_lattice_store(seam ? &fitter->seam : &fit->lattice, code, key);
+        }
+    }
+}
+
+/* A track like `model` whose arrays are to be filled. */
+typedef struct blank {
+    float *times;
+    float *values;
+    char *stored;
+} blank;
+
+static bool allocate(kt_arena *arena, const kt_track *model, const kt_lattice *lattice,
+                     uint32_t count, kt_track *track, blank *arrays) {
+    *track = *model;
+    track->count = count;
+    track->pinned = NULL;
+    track->pinned_count = 0;
+    track->key_size = (uint32_t)kt_piece_key_size(model, lattice);
+    track->storage = lattice->storage == KT_STORAGE_OPAQUE ? model->storage : lattice->storage;
+    track->times = arrays->times = kt_alloc(arena, count, sizeof(float));
+    track->values = arrays->values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
+    track->stored = arrays->stored = track->storage == KT_STORAGE_FLOAT
+                                         ? (char *)arrays->values
+                                         : kt_alloc(arena, count, track->key_size);
+    return arrays->times && arrays->values && arrays->stored;
+}
+
+/* Some players blend quaternions without looking at their signs, so neighbours must agree. */
+static void align_signs(const kt_track *track, const blank *arrays) {
+    const bool signed_storage = track->storage == KT_STORAGE_FLOAT ||
+                                track->storage == KT_STORAGE_SNORM8 ||
+                                track->storage == KT_STORAGE_SNORM16;
+    if (track->path != KT_PATH_ROTATION || track->interpolation != KT_LINEAR || !signed_storage) {
+        return;
+    }
+    const kt_lattice lattice = {track->storage, 4, 0};
+    for (size_t k = 1; k < track->count; k++) {
+        float *value = arrays->values + 4 * k;
+        if (kt_quaternion_dot(value, value - 4) < 0) {
+            int32_t code[4];
+            for (int c = 0; c < 4; c++) {
+                value[c] = -value[c];
+            }
+            kt_lattice_round(&lattice, value, code);
+            kt_lattice_store(&lattice, code, arrays->stored + k * track->key_size);
+        }
+    }
+}
+
+bool kt_piece_from_fit(kt_arena *arena, const kt_fitter *fitter, const kt_fit *fit,
+                       kt_track *piece) {
+    blank arrays;
+    if (!allocate(arena, fitter->track, &fit->lattice, fit->count, piece, &arrays)) {
+        return false;
+    }
+    for (size_t k = 0; k < fit->count; k++) {
+        arrays.times[k] = fitter->gauge->times[fit->at[k]];
+    }
+    memcpy(arrays.values, fit->values, fit->count * fitter->floats * sizeof(float));
+    kt_piece_store(fitter, fit, arrays.stored);
+    return true;
+}
+
+bool kt_piece_constant(kt_arena *arena, const kt_track *track, const kt_lattice *lattice,
+                       const float *value, kt_track *piece) {
+    const uint32_t count = track->count < 2 ? track->count : 2;
+    int32_t *code = kt_alloc(arena, track->width, sizeof *code);
+    blank arrays;
+    if (!code || !allocate(arena, track, lattice, count, piece, &arrays)) {
+        return false;
+    }
+    kt_lattice_round(lattice, value, code);
+    for (size_t k = 0; k < count; k++) {
+        arrays.times[k] = track->times[k ? track->count - 1 : 0];
+        kt_lattice_value(lattice, code, arrays.values + k * track->width);
+        kt_lattice_store(lattice, code, arrays.stored + k * piece->key_size);
+    }
+    kt_release(arena, code);
+    return true;
+}
+
+bool kt_piece_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+                   bool realign, kt_track *track) {
+    const kt_track *model = pieces;
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        most += pieces[i * stride].count;
+        model = pieces[i * stride].count ? &pieces[i * stride] : model;
+    }
+    const kt_lattice own = {.storage = KT_STORAGE_OPAQUE};
+    const size_t floats = kt_key_floats(model);
+    blank arrays;
+    if (!allocate(arena, model, &own, most, track, &arrays)) {
+        return false;
+    }
+    track->count = 0;
+    for (const kt_track *piece = pieces; count--; piece += count ? stride : 0) {
+        const size_t skip =
+            piece->count && track->count && piece->times[0] == arrays.times[track->count - 1];
+        const size_t taken = piece->count - skip;
+        if (taken) {
+            memcpy(arrays.times + track->count, piece->times + skip, taken * sizeof(float));
+            memcpy(arrays.values + track->count * floats, piece->values + skip * floats,
+                   taken * floats * sizeof(float));
+            memcpy(arrays.stored + (size_t)track->count * track->key_size,
+                   (const char *)piece->stored + skip * track->key_size, taken * track->key_size);
+            track->count += (uint32_t)taken;
+        }
+    }
+    if (realign) {
+        align_signs(track, &arrays);
+    }
+    return true;
+}

@@ -1,0 +1,87 @@
+/* How one clip is to be searched: which tracks take part, what each may spend, and at which points
+ * and times that is judged. */
+#ifndef KT_REDUCE_PLAN_H
+#define KT_REDUCE_PLAN_H
+
+#include "reduce/choose.h"
+#include "reduce/hull.h"
+#include "reduce/morphs.h"
+
+#define KT_NONE UINT32_MAX
+
+enum { KT_MOST_ANCHORS = 3 };
+
+/* What all the clips of a file share. */
+typedef struct kt_setting {
+    const kt_goal *goal;
+    kt_stage stage;
+    kt_hull **hulls;
+    kt_morph_terms *morph_terms;
+} kt_setting;
+
+/* A track whose keys are searched for. */
+typedef struct kt_role {
+    const kt_track *track;
+    size_t index; /* in the clip */
+    uint32_t actor;
+    double lever;   /* see kt_choice */
+    double largest; /* likewise */
+    double demand;  /* how much it gains from a larger share of the tolerance */
+    float share;    /* of what its joint may use */
+    kt_lattice seam;
+    kt_habit habit;
+    kt_morph_effect morphs; /* for weights */
+} kt_role;
+
+/* The origin of a node, which may be found at rest. */
+typedef struct kt_anchor {
+    float point[3];
+    float weight; /* 1 over how far it may move then */
+    float radius; /* how far it may wander and still be at rest */
+} kt_anchor;
+
+/* An actor whose local transform changes over the clip. Those below it that do not are merged in.
+ */
+typedef struct kt_joint {
+    uint32_t actor;
+    uint32_t parent; /* an earlier joint, or KT_NONE */
+    kt_matrix
+        offset[2];     /* by version: from the space above its node to the parent's, or the world */
+    uint32_t roles[3]; /* by path, or KT_NONE */
+    kt_probe probes[KT_MOST_PROBES];
+    size_t probe_count;
+    kt_anchor anchors[KT_MOST_ANCHORS];
+    size_t anchor_count;
+    bool branches;  /* it has joints below it */
+    float radius;   /* about how far its points reach, in its own space */
+    float own_lift; /* what its own points count for with the parent */
+    float lift;     /* likewise those from below */
+    float alone;    /* see kt_gauge */
+} kt_joint;
+
+typedef struct kt_plan {
+    const kt_setting *setting;
+    const kt_clip *clip;
+    const kt_cast *cast;
+    const kt_track *exact; /* by track: its lossless form */
+    kt_track *base;        /* by track: its result unless it has a role */
+    bool *settled;         /* by track: it was looked at here, and is not just lossless */
+    kt_role *roles;        /* the weights first, then joint by joint */
+    uint32_t role_count;
+    kt_joint *joints;
+    uint32_t joint_count;
+    uint32_t *owners; /* by actor: its joint, or the one that it is merged into, or KT_NONE */
+    kt_instants samples;
+    size_t window_length; /* in gaps between samples; neighbouring windows share a sample */
+    size_t window_count;
+} kt_plan;
+
+/* Fills a plan whose first four fields are set, from a surveyed cast. */
+bool kt_plan_build(kt_arena *arena, kt_plan *plan);
+
+/* The order in which a joint's tracks are fitted. */
+static inline kt_path kt_path_in_turn(int turn) {
+    return turn == 0 ? KT_PATH_SCALE : turn == 1 ? KT_PATH_TRANSLATION : KT_PATH_ROTATION;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* A first look at a track's values. */
+#ifndef KT_REDUCE_PROFILE_H
+#define KT_REDUCE_PROFILE_H
+
+#include "anim/track.h"
+
+/* The largest magnitude of a component. */
+double kt_profile_largest(const kt_track *track);
+
+/* About the farthest that the track gets from `value`. Rotations are compared as unit quaternions.
+ */
+double kt_profile_distance(const kt_track *track, const float *value);
+
+/* The same between two values. */
+double kt_profile_apart(const kt_track *track, const float *a, const float *b);
+
+/* About how many keys the track needs to stay within 1 / `lever`. */
+double kt_profile_keys(const kt_track *track, double lever);
+
+#endif

@@ -1,0 +1,85 @@
+#include "reduce/property.h"
+
+#include "reduce/choose.h"
+#include "reduce/profile.h"
+#include "reduce/samples.h"
+
+enum { MEASURED_PARTS = 8, MOST_TRIES = 4 };
+
+/* Both tracks have keys only where the original has, so each of its spans is looked at alone. */
+static kt_peak measure(const kt_track *original, const kt_track *result, float *was, float *is) {
+    const bool straight = original->interpolation != KT_CUBIC && original->path != KT_PATH_ROTATION;
+    const int parts = straight ? 1 : MEASURED_PARTS;
+    kt_peak peak = {0};
+    for (size_t key = 0; key < original->count; key++) {
+        const double gap =
+            key + 1 < original->count ? (double)original->times[key + 1] - original->times[key] : 0;
+        for (int part = 0; part < parts; part++) {
+            const double time = original->times[key] + gap * part / parts;
+            kt_track_sample(original, time, was);
+            kt_track_sample(result, time, is);
+            const double sign =
+                original->path == KT_PATH_ROTATION && kt_quaternion_dot(was, is) < 0 ? -1 : 1;
+            for (size_t c = 0; c < original->width; c++) {
+                kt_peak_raise(&peak, &(kt_peak){fabs(sign * is[c] - was[c]), time, 0});
+            }
+        }
+    }
+    return peak;
+}
+
+static bool fit(kt_arena *arena, kt_arena *scratch, const kt_goal *goal, const kt_track *track,
+                const kt_track *exact, double tolerance, kt_track *result) {
+    kt_instants samples;
+    float *boxes = kt_alloc(scratch, track->width, sizeof *boxes);
+    if (!boxes || !kt_samples_make(scratch, &track, 1, &samples)) {
+        return false;
+    }
+    for (size_t c = 0; c < track->width; c++) {
+        boxes[c] = (float)fmin(1 / tolerance, 1e18);
+    }
+    kt_pool pool = {.arena = scratch};
+    kt_lattice lattices[3];
+    const kt_choice choice = {.goal = goal,
+                              .lever = boxes[0],
+                              .largest = kt_profile_largest(track),
+                              .exact = exact,
+                              .pool = &pool};
+    const kt_lattice finest =
+        lattices[kt_choose_lattices(goal, track, choice.largest, lattices) - 1];
+    kt_gauge gauge = {
+        .track = track, .times = samples.times, .count = samples.count, .boxes = boxes};
+    kt_fitter fitter = {.gauge = &gauge,
+                        .refits = !goal->keep_values && track->interpolation == KT_LINEAR &&
+                                  finest.storage != KT_STORAGE_OPAQUE,
+                        .seam = finest,
+                        .widest_turn = 2};
+    return kt_gauge_start_boxed(scratch, &gauge) && kt_fitter_start(scratch, &fitter) &&
+           kt_choose(arena, &fitter, &choice, result, NULL);
+}
+
+bool kt_property_reduce(kt_arena *arena, const kt_goal *goal, const kt_track *track,
+                        kt_track *result, kt_peak *peak) {
+    /* A refitted value could leave the range that the property allows, such as a colour's. */
+    kt_goal deleting = *goal;
+    deleting.keep_values |= track->path == KT_PATH_PROPERTY;
+    deleting.quantize &= track->path != KT_PATH_PROPERTY;
+    double tolerance = 0.999 * track->curve_tolerance;
+    bool done = true;
+    bool held = false;
+    for (int tries = 0; done && !held && tries < MOST_TRIES; tries++) {
+        kt_arena scratch = kt_arena_make(&arena->allocator);
+        float *values = kt_alloc(&scratch, track->width, 2 * sizeof *values);
+        kt_track fitted;
+        done = values && fit(arena, &scratch, &deleting, track, result, tolerance, &fitted);
+        const kt_peak found = done ? measure(track, &fitted, values, values + track->width) : *peak;
+        held = done && found.error <= track->curve_tolerance;
+        if (held) {
+            *result = fitted;
+            *peak = found;
+        }
+        tolerance *= 0.8;
+        kt_arena_clear(&scratch);
+    }
+    return done;
+}

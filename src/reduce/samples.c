@@ -1,0 +1,118 @@
+#include "reduce/samples.h"
+
+#include "anim/arc.h"
+#include "base/kernel.h"
+
+/* While all motion is linear, an error exceeds those at the samples around it by about an eighth of
+ * the squared angle turned between them. This is the quaternion chord that keeps that under 1%. */
+#define LONGEST_CHORD 0.1
+#define LONGEST_GAP 0.075
+#define SHORTEST_GAP 1e-3
+
+enum { MOST_PARTS = 16, CUBIC_PARTS = 6 };
+
+typedef struct gap {
+    uint8_t parts;
+    bool steps; /* something jumps at its end */
+} gap;
+
+/* The parts that a whole span needs. */
+static double parts_of(const kt_track *track, size_t key) {
+    const float *a = kt_key_value(track, key);
+    const float *b = kt_key_value(track, key + 1);
+    double change2 = 0;
+    if (track->path == KT_PATH_ROTATION) {
+        change2 = fabs(2 - 2 * fabs(kt_quaternion_dot(a, b) * kt_quaternion_scale(a) *
+                                    kt_quaternion_scale(b)));
+    }
+    for (size_t c = 0; track->path == KT_PATH_SCALE && c < 3; c++) {
+        const double relative = ((double)a[c] - b[c]) / (fabsf(a[c]) + fabsf(b[c]) + 1e-30);
+        change2 = relative * relative > change2 ? relative * relative : change2;
+    }
+    const double least = track->interpolation == KT_CUBIC ? CUBIC_PARTS : 0;
+    return change2 > LONGEST_CHORD * LONGEST_CHORD ? least + sqrt(change2) / LONGEST_CHORD : least;
+}
+
+static void refine(gap *own, double parts) {
+    if (parts > own->parts) {
+        own->parts = parts < MOST_PARTS ? (uint8_t)ceil(parts) : MOST_PARTS;
+    }
+}
+
+static void mark_track(const kt_track *track, kt_instants keys, gap *gaps) {
+    size_t at = kt_instants_find(keys, track->times[0]);
+    for (size_t key = 0; key + 1 < track->count; key++) {
+        const float end = track->times[key + 1];
+        const double parts = track->interpolation == KT_STEP ? 0 : parts_of(track, key);
+        for (; keys.times[at] < end; at++) {
+            if (parts > 1) {
+                refine(&gaps[at], parts * ((double)keys.times[at + 1] - keys.times[at]) /
+                                      ((double)end - track->times[key]));
+            }
+        }
+        if (at > 0 && (track->interpolation == KT_STEP || end == track->times[key])) {
+            gaps[at - 1].steps = true;
+        }
+    }
+}
+
+/* Writes the samples if `times` is set, and counts them. */
+static size_t spread(kt_instants keys, const gap *gaps, float *times) {
+    size_t count = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const float end = keys.times[i + 1 < keys.count ? i + 1 : i];
+        const double length = (double)end - keys.times[i];
+        gap own = {length > SHORTEST_GAP ? gaps[i].parts : 0, gaps[i].steps};
+        refine(&own, fmax(1, length / LONGEST_GAP));
+        float last = -INFINITY;
+        for (int part = 0; part < own.parts + own.steps; part++) {
+            const float time = part < own.parts ? (float)(keys.times[i] + length * part / own.parts)
+                                                : nextafterf(end, -INFINITY);
+            if (time > last && (!part || time < end)) {
+                if (times) {
+                    times[count] = time;
+                }
+                last = time;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+static bool make(kt_arena *arena, kt_arena *scratch, const kt_track *const *tracks, size_t count,
+                 kt_instants *samples) {
+    kt_instants *runs = kt_alloc(scratch, count, sizeof *runs);
+    for (size_t t = 0; runs && t < count; t++) {
+        runs[t] = (kt_instants){tracks[t]->times, tracks[t]->count};
+    }
+    kt_instants keys = {0};
+    gap *gaps = runs && kt_instants_merge(scratch, runs, count, &keys)
+                    ? kt_alloc_zeroed(scratch, keys.count, sizeof *gaps)
+                    : NULL;
+    if (!gaps) {
+        return false;
+    }
+    for (size_t t = 0; t < count; t++) {
+        mark_track(tracks[t], keys, gaps);
+    }
+    const size_t sample_count = spread(keys, gaps, NULL);
+    float *times = kt_alloc(arena, kt_padded(sample_count), sizeof *times);
+    if (!times) {
+        return false;
+    }
+    spread(keys, gaps, times);
+    for (size_t s = sample_count; s < kt_padded(sample_count); s++) {
+        times[s] = s ? times[s - 1] : 0;
+    }
+    *samples = (kt_instants){times, sample_count};
+    return true;
+}
+
+bool kt_samples_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
+                     kt_instants *samples) {
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    const bool made = make(arena, &scratch, tracks, count, samples);
+    kt_arena_clear(&scratch);
+    return made;
+}

@@ -1,0 +1,12 @@
+/* Spending a world-space tolerance: plan each clip, search its windows, verify the result, and
+ * search again where that finds a fault. */
+#ifndef KT_REDUCE_SEARCH_H
+#define KT_REDUCE_SEARCH_H
+
+#include "reduce/reduce.h"
+
+/* `results` come in lossless, not yet finished. They leave as kt_reduce promises. */
+bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
+               const kt_goal *goal, kt_clip *results, kt_measurement *measurements);
+
+#endif

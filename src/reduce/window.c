@@ -1,0 +1,240 @@
+#include "reduce/window.h"
+
+#include <string.h>
+
+#include "anim/pose.h"
+#include "reduce/anchors.h"
+#include "reduce/constants.h"
+
+/* The share of the tolerance by which one span may play differently under nlerp. */
+#define NLERP_ROOM 1.0
+
+typedef struct solver {
+    kt_job *job;
+    kt_window *window;
+    const kt_plan *plan;
+    kt_arena arena;
+    kt_field field;
+    kt_pool pool;
+    float *turn_factors; /* by joint: how much tighter than NLERP_ROOM */
+} solver;
+
+/* Multiplies a row over the samples around a fault, starting from 1 where it is 0. */
+static void tighten(const solver *self, const kt_fault *fault, float *row) {
+    const kt_instants samples = self->window->samples;
+    const size_t first = kt_instants_find(samples, fault->start);
+    const size_t last = kt_instants_find(samples, fault->end);
+    for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
+        row[s] = fminf((row[s] > 0 ? row[s] : 1) * fault->excess, 1e4F);
+    }
+}
+
+/* The squared angle of an arc whose nlerp gap is `gap`, by inverting kt_nlerp_gap. */
+static float widest_turn(double gap) {
+    double angle2 = 2; /* short of half a turn, where the way round is in doubt */
+    while (kt_nlerp_gap(angle2) > gap && angle2 > 1e-6) {
+        angle2 *= 0.9;
+    }
+    return (float)angle2;
+}
+
+static bool fit_role(solver *self, uint32_t r, const kt_gauge *gauge, float turn_factor) {
+    kt_window *window = self->window;
+    const kt_goal *goal = self->plan->setting->goal;
+    kt_role *role = &self->plan->roles[r];
+    kt_track *piece = &window->pieces[r];
+    kt_arena scratch = kt_job_scratch(self->job);
+    kt_fitter fitter = {.gauge = gauge,
+                        .refits = !goal->keep_values && role->track->interpolation == KT_LINEAR &&
+                                  role->seam.storage != KT_STORAGE_OPAQUE,
+                        .seamed = self->plan->window_count > 1,
+                        .seam = role->seam,
+                        .widest_turn = widest_turn(2 * NLERP_ROOM / (role->lever * turn_factor))};
+    const bool leads = window->pilot && !window->solved;
+    const kt_choice choice = {.goal = goal,
+                              .lever = role->lever,
+                              .largest = role->largest,
+                              .rest = kt_rest_value(self->plan->cast->stage->rig, role->track),
+                              .exact = &self->plan->exact[role->index],
+                              .habit = fitter.seamed && !leads ? &role->habit : NULL,
+                              .pool = &self->pool};
+    bool passes = false;
+    bool done =
+        kt_fitter_start(&scratch, &fitter) &&
+        (!window->solved || !piece->count || kt_choose_again(&fitter, &self->pool, piece, &passes));
+    done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, piece,
+                                        leads ? &role->habit : NULL));
+    kt_arena_clear(&scratch);
+    return done;
+}
+
+/* Lays a result over the rows of the original. A window of a long clip has only part of it. */
+static void play(const solver *self, const kt_track *piece, bool whole, kt_rows scratch,
+                 kt_rows rows) {
+    const kt_instants samples = self->window->samples;
+    if (!piece->count) {
+        return;
+    }
+    const size_t first = whole ? 0 : kt_instants_find(samples, piece->times[0]);
+    const size_t end =
+        whole ? samples.count : kt_instants_find(samples, piece->times[piece->count - 1]) + 1;
+    uint32_t key = kt_track_find(piece, samples.times[0]);
+    KT_DISPATCH(kt_sample_rows)(piece, samples.times, samples.count, false, &key, scratch);
+    for (size_t c = 0; c < piece->width; c++) {
+        memcpy(rows.floats + c * rows.stride + first, scratch.floats + c * scratch.stride + first,
+               (end - first) * sizeof(float));
+    }
+}
+
+/* What morphing uses of the tolerance is taken from the joints that carry the mesh. */
+static void charge_carriers(const solver *self, const kt_role *role, const float *shares,
+                            bool *charged) {
+    for (size_t c = 0; c < role->morphs.carrier_count; c++) {
+        const uint32_t joint = self->plan->owners[role->morphs.carriers[c]];
+        if (joint == KT_NONE || charged[joint]) {
+            continue;
+        }
+        charged[joint] = true;
+        float *scale = self->field.joints[joint].own_scale;
+        for (size_t s = 0; s < self->field.count; s++) {
+            const float left = 1 - fminf(shares[s] * role->share, 0.9F);
+            scale[s] = scale[s] > 1 / left ? scale[s] : 1 / left;
+        }
+    }
+}
+
+static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
+    const kt_role *role = &self->plan->roles[r];
+    const kt_window *window = self->window;
+    const size_t width = role->track->width;
+    kt_gauge gauge = {.track = role->track,
+                      .times = self->field.times,
+                      .count = self->field.count,
+                      .boxes = role->morphs.boxes,
+                      .terms = role->morphs.terms.terms,
+                      .term_count = role->morphs.terms.count,
+                      .term_scale = 1 / role->share};
+    bool *charged = kt_alloc_zeroed(scratch, self->plan->joint_count, sizeof *charged);
+    kt_rows spare;
+    if (!charged || !kt_gauge_start_boxed(scratch, &gauge) ||
+        !kt_rows_allocate(scratch, gauge.count, 2 * width, &spare)) {
+        return false;
+    }
+    for (const kt_fault *fault = window->faults; fault != window->faults + window->fault_count;
+         fault++) {
+        if (fault->kind == KT_FAULT_MORPH && fault->actor == role->actor) {
+            tighten(self, fault, gauge.scale);
+        }
+    }
+    if (!fit_role(self, r, &gauge, 1)) {
+        return false;
+    }
+    const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
+    memcpy(played.floats, gauge.original.floats, width * played.stride * sizeof(float));
+    play(self, &window->pieces[r], self->plan->window_count == 1, spare, played);
+    KT_DISPATCH(kt_gauge_morphs)(&gauge, played, spare.floats);
+    charge_carriers(self, role, spare.floats, charged);
+    return true;
+}
+
+static bool solve_joint(solver *self, uint32_t j) {
+    const kt_plan *plan = self->plan;
+    const kt_joint *joint = &plan->joints[j];
+    kt_field *field = &self->field;
+    const kt_rows local = field->joints[j].local;
+    KT_DISPATCH(kt_field_enter)(field, j);
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const kt_track *track = plan->cast->actors[joint->actor].tracks[KT_BEFORE][path];
+        if (track && joint->roles[path] == KT_NONE) {
+            play(self, &plan->base[track - plan->clip->tracks], true, field->gauge.target,
+                 kt_local_part(local, path));
+        }
+    }
+    for (int turn = 0; turn < 3; turn++) {
+        const kt_path path = kt_path_in_turn(turn);
+        const uint32_t r = joint->roles[path];
+        if (r == KT_NONE) {
+            continue;
+        }
+        KT_DISPATCH(kt_field_aim)(field, j, &plan->roles[r]);
+        if (!fit_role(self, r, &field->gauge, self->turn_factors[j])) {
+            return false;
+        }
+        play(self, &self->window->pieces[r], plan->window_count == 1, field->gauge.target,
+             kt_local_part(local, path));
+    }
+    if (joint->branches) {
+        KT_DISPATCH(kt_field_settle)(field, j);
+    }
+    return true;
+}
+
+/* Tightens a joint's points where they were at fault, and marks its anchors. */
+static void heed_faults(solver *self, uint32_t j) {
+    const kt_window *window = self->window;
+    kt_field *field = &self->field;
+    float *forced = field->gauge.used;
+    memset(forced, 0, field->count * sizeof *forced);
+    float turn_factor = 1;
+    for (const kt_fault *fault = window->faults; fault != window->faults + window->fault_count;
+         fault++) {
+        if (self->plan->owners[fault->actor] != j || fault->kind == KT_FAULT_MORPH) {
+            continue;
+        }
+        if (fault->kind == KT_FAULT_NLERP) {
+            turn_factor = fmaxf(turn_factor, 1.5F * fault->excess);
+        } else {
+            tighten(self, fault,
+                    fault->kind == KT_FAULT_PLANTED ? forced : field->joints[j].own_scale);
+        }
+    }
+    kt_anchors_mark(field, j, forced, field->gauge.target);
+    /* Joints come leaves first, and any track above can be the cause. */
+    self->turn_factors[j] = fmaxf(self->turn_factors[j], turn_factor);
+    const uint32_t parent = self->plan->joints[j].parent;
+    if (parent != KT_NONE) {
+        self->turn_factors[parent] = fmaxf(self->turn_factors[parent], self->turn_factors[j]);
+    }
+}
+
+static bool solve(solver *self) {
+    const kt_plan *plan = self->plan;
+    self->turn_factors = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(float));
+    if (!self->turn_factors ||
+        !kt_field_start(&self->arena, plan, self->window->samples, &self->field)) {
+        return kt_fail_memory(self->job->error);
+    }
+    KT_DISPATCH(kt_field_pose)(&self->field);
+    for (uint32_t r = 0; r < plan->role_count && plan->roles[r].track->path == KT_PATH_WEIGHTS;
+         r++) {
+        kt_arena scratch = kt_job_scratch(self->job);
+        const bool solved = solve_weights(self, r, &scratch);
+        kt_arena_clear(&scratch);
+        if (!solved) {
+            return kt_fail_memory(self->job->error);
+        }
+    }
+    for (uint32_t j = plan->joint_count; j-- > 0;) {
+        heed_faults(self, j);
+    }
+    KT_DISPATCH(kt_field_gather)(&self->field);
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        if (!kt_job_progress(self->job, (double)j / plan->joint_count)) {
+            return false;
+        }
+        if (!solve_joint(self, j)) {
+            return kt_fail_memory(self->job->error);
+        }
+    }
+    return true;
+}
+
+bool kt_window_solve(kt_job *job, kt_window *window) {
+    solver self = {
+        .job = job, .window = window, .plan = window->plan, .arena = kt_job_scratch(job)};
+    self.pool.arena = &self.arena;
+    const bool solved = solve(&self);
+    kt_arena_clear(&self.arena);
+    window->solved = true;
+    return solved;
+}

@@ -3,7 +3,7 @@ function(keytrim_configure target)
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF CXX_STANDARD 11
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${target} PRIVATE ${keytrim_SOURCE_DIR}/include ${keytrim_SOURCE_DIR}/src)
   # Fused multiply-add rounds differently, and every platform must write the same bytes.
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -fno-math-errno

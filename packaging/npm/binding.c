@@ -1,0 +1,110 @@
+/* What package/api.js calls: the library, steered by options as the command line spells them.
+ * Each call gets a new instance of the module, so nothing here is freed. */
+#include "base/error.h"
+#include "cli/options.h"
+#include "cli/system.h"
+
+/* Supplied by package/api.js. */
+bool host_progress(void *user, double done);
+const void *host_buffer(keytrim_source source, const char *path, size_t *size);
+void host_output(const char *path, const void *data, size_t size); /* NULL for the main file */
+void host_rendering(keytrim_rendering rendering, const char *text);
+void host_failure(keytrim_status status, const char *message);
+
+typedef struct bytes {
+    const void *data; /* NULL if there is no such file */
+    size_t size;
+} bytes;
+
+/* `files` are in the order of keytrim_source. */
+void run(const char *const *arguments, size_t count, const bytes *files);
+
+/* The parser asks this about paths, and is given none here. */
+bool kt_system_windows_paths(void) {
+    return false;
+}
+
+static const char *load_buffer(void *user, keytrim_source source, const char *path,
+                               const void **data, size_t *size) {
+    static const char *const absent[] = {"it is not in options.buffers",
+                                         "it is not in options.otherBuffers",
+                                         "it is not in options.rigBuffers"};
+    (void)user;
+    *data = host_buffer(source, path, size);
+    return *data ? NULL : absent[source];
+}
+
+static bool check_format(const kt_command *command, bytes input, keytrim_error *error) {
+    const keytrim_format format = keytrim_detect(input.data, input.size);
+    const bool unity = format == KEYTRIM_FORMAT_UNITY;
+    const char *flag = unity ? command->gltf_flag : command->unity_flag;
+    return !flag || format == KEYTRIM_FORMAT_UNKNOWN ||
+           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s does not apply to %s files", flag,
+                   unity ? "Unity" : "glTF");
+}
+
+static keytrim_status call(const kt_command *command, const bytes *files, keytrim_result **result,
+                           keytrim_error *error) {
+    const bytes input = files[KEYTRIM_SOURCE_INPUT];
+    const bytes other = files[KEYTRIM_SOURCE_OTHER];
+    keytrim_options options = command->options;
+    options.progress = host_progress;
+    options.load_buffer = load_buffer;
+    options.rig_data = files[KEYTRIM_SOURCE_RIG].data;
+    options.rig_size = files[KEYTRIM_SOURCE_RIG].size;
+    if (command->action == KT_ACTION_COMPARE) {
+        return keytrim_compare(input.data, input.size, other.data, other.size, &options, result,
+                               error);
+    }
+    return keytrim_trim(input.data, input.size, &options, result, error);
+}
+
+static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_error *error) {
+    const char *text = NULL;
+    if (keytrim_report_render(report, rendering, &text, NULL, error) != KEYTRIM_OK) {
+        return false;
+    }
+    host_rendering(rendering, text);
+    return true;
+}
+
+static bool describe(const kt_command *command, const keytrim_result *result,
+                     keytrim_error *error) {
+    const bool comparing = command->action == KT_ACTION_COMPARE;
+    const keytrim_report_options options = {
+        .struct_size = sizeof options,
+        .mode = comparing ? KEYTRIM_MODE_COMPARE : KEYTRIM_MODE_WRITE,
+        .file_count = 1,
+        .html = command->report != NULL,
+    };
+    const keytrim_report_file file = {
+        .struct_size = sizeof file,
+        .input = command->inputs.items[0],
+        .output = comparing ? command->inputs.items[1] : NULL,
+        .result = result,
+    };
+    keytrim_report *report = NULL;
+    return keytrim_report_create(&options, &report, error) == KEYTRIM_OK &&
+           keytrim_report_add(report, &file, error) == KEYTRIM_OK &&
+           render(report, KEYTRIM_RENDER_JSON, error) &&
+           (!options.html || render(report, KEYTRIM_RENDER_HTML, error));
+}
+
+void run(const char *const *arguments, size_t count, const bytes *files) {
+    kt_arena arena = {0};
+    kt_command command;
+    keytrim_result *result = NULL;
+    keytrim_error error;
+    if (!kt_command_parse(&arena, arguments, count, &command, &error) ||
+        !check_format(&command, files[KEYTRIM_SOURCE_INPUT], &error) ||
+        call(&command, files, &result, &error) != KEYTRIM_OK ||
+        !describe(&command, result, &error)) {
+        host_failure(error.status, error.message);
+        return;
+    }
+    host_output(NULL, keytrim_result_data(result), keytrim_result_size(result));
+    const keytrim_buffer *buffer = NULL;
+    for (size_t i = 0; (buffer = keytrim_result_buffer(result, i)) != NULL; i++) {
+        host_output(buffer->path, buffer->data, buffer->size);
+    }
+}

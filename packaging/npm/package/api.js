@@ -1,0 +1,130 @@
+// trim and compare. ../binding.c reads the options with the command line's own parser.
+import { Instance } from './instance.js';
+
+/**
+ * @typedef {import('./index.js').Bytes} Bytes
+ * @typedef {import('./index.js').TrimOptions & import('./index.js').CompareOptions} Options
+ */
+
+// The options that stand for a flag: `maxSize` is --max-size.
+const SWITCHES = ['quantize', 'dedup', 'meshopt', 'keepValues', 'keepLastKeys'];
+const VALUES = [
+  ...['tolerance', 'maxSize', 'planted', 'joint', 'shell', 'minimize', 'constants'],
+  ...['clip', 'curveTolerance', 'keepTimes', 'flatSlope'],
+];
+// These two are in the order of keytrim_source and keytrim_status.
+const BUFFERS = /** @type {const} */ (['buffers', 'otherBuffers', 'rigBuffers']);
+const CODES = /** @type {const} */ ([
+  ...['ARGUMENT', 'INVALID', 'UNSUPPORTED', 'LIMIT', 'MEMORY', 'IO', 'CANCELLED'],
+  ...['NO_MATCH', 'NO_FIT'],
+]);
+const RENDER_JSON = 2;
+
+export class KeytrimError extends Error {
+  name = 'KeytrimError';
+
+  /** @param {string} code @param {string} message */
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** @param {string} name @param {unknown} value @returns {string[]} */
+function flagsOf(name, value) {
+  const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  if (value === undefined || [...BUFFERS, 'onProgress'].includes(name)) return [];
+  if (name === 'rig') return ['--rig=rig'];
+  if (name === 'report') return value ? ['--report=report.html'] : [];
+  if (SWITCHES.includes(name)) return value ? [flag] : [];
+  if (VALUES.includes(name)) return [value].flat().map((item) => `${flag}=${item}`);
+  throw new KeytrimError('ARGUMENT', `unknown option ${name}`);
+}
+
+/** @param {Bytes} bytes */
+function asUint8(bytes) {
+  if (ArrayBuffer.isView(bytes)) {
+    return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  }
+  if (Object.prototype.toString.call(bytes) === '[object ArrayBuffer]')
+    return new Uint8Array(bytes);
+  throw new KeytrimError('ARGUMENT', 'a file must be given as a Uint8Array or an ArrayBuffer');
+}
+
+/** Gathers what one call of the module tells. */
+class Call {
+  /** @type {any} */
+  result = { buffers: {} };
+  /** @type {KeytrimError | undefined} */
+  failure;
+
+  /** @param {Instance} wasm @param {Options} options @returns {import('./instance.js').Imports} */
+  imports(wasm, options) {
+    return {
+      // If the callback throws, the instance is abandoned and the call rejects with that error.
+      host_progress: (_user, done) => options.onProgress?.(done) !== false,
+      host_buffer: (source, pathAddress, size) => {
+        const [buffers, path] = [options[BUFFERS[source]] ?? {}, wasm.text(pathAddress)];
+        if (!Object.hasOwn(buffers, path)) return 0;
+        wasm.view(size).setUint32(0, buffers[path].byteLength, true);
+        return wasm.put(asUint8(buffers[path]));
+      },
+      host_output: (path, data, size) => {
+        const bytes = wasm.bytes(data, size).slice();
+        if (path) this.result.buffers = { ...this.result.buffers, [wasm.text(path)]: bytes };
+        else this.result.data = bytes;
+      },
+      host_rendering: (rendering, text) => {
+        if (rendering === RENDER_JSON) this.result.summary = JSON.parse(wasm.text(text)).files[0];
+        else this.result.report = wasm.text(text);
+      },
+      host_failure: (status, message) => {
+        this.failure = new KeytrimError(CODES[status - 1], wasm.text(message));
+      },
+    };
+  }
+}
+
+/**
+ * Each call has an instance of its own, whose memory goes back when the call ends.
+ * @param {WebAssembly.Module} module
+ * @param {string[]} words the verb, and a name for each input
+ * @param {Bytes[]} inputs
+ * @param {Options} options
+ */
+async function run(module, words, inputs, options) {
+  const flags = Object.entries(options).flatMap(([name, value]) => flagsOf(name, value));
+  const args = [...words, '--json', ...flags];
+  const [input, other] = inputs.map(asUint8);
+  const files = [input, other, options.rig === undefined ? undefined : asUint8(options.rig)];
+  const call = new Call();
+  const wasm = await Instance.start(module, (instance) => call.imports(instance, options));
+  const places = files.flatMap((file) => (file ? [wasm.put(file), file.length] : [0, 0]));
+  wasm.exports.run(wasm.putTexts(args), args.length, wasm.putWords(places));
+  if (call.failure) throw call.failure;
+  return call.result;
+}
+
+/**
+ * @param {() => Promise<BufferSource>} load reads keytrim.wasm; called on first use
+ * @returns {Pick<typeof import('./index.js'), 'trim' | 'compare'>}
+ */
+export function createApi(load) {
+  /** @type {Promise<WebAssembly.Module> | undefined} */
+  let compiling;
+  const compile = () =>
+    (compiling ??= load().then(WebAssembly.compile, (error) => {
+      compiling = undefined;
+      throw error;
+    }));
+  return {
+    async trim(bytes, options = {}) {
+      return run(await compile(), ['input'], [bytes], options);
+    },
+    async compare(first, second, options = {}) {
+      const words = ['compare', 'first', 'second'];
+      const { summary, report } = await run(await compile(), words, [first, second], options);
+      return { summary, report };
+    },
+  };
+}

@@ -1,0 +1,155 @@
+/** A whole file. A Node `Buffer` is a `Uint8Array`. */
+export type Bytes = Uint8Array | ArrayBuffer;
+
+/** The external buffers of a `.gltf` file, by their URIs, percent-decoded. */
+export type Buffers = Record<string, Bytes>;
+
+/** A length such as `'1mm'`, `'0.2cm'` or `'0.002m'`, or a share of the model's size: `'0.1%'`. */
+export type Distance = string | 0;
+
+/** An option with a flag's name takes that flag's values; an array repeats the flag. */
+interface CommonOptions {
+  /** glTF: how far any vertex or joint may move. The default, 0, is lossless. */
+  tolerance?: Distance;
+  /** glTF: the share of the tolerance that a resting joint may use. Default 0.25. */
+  planted?: number;
+  /** glTF: another tolerance for some nodes and those below them, as in `'*Hand=0.2mm'`. */
+  joint?: string | string[];
+  /** glTF: the distance from a node to its shell points. */
+  shell?: Distance;
+  /** glTF: a file that lends its meshes to one that has none. */
+  rig?: Bytes;
+  /** A bound for Unity curves and glTF pointer channels, as in `'rotation=0.5deg'`. */
+  curveTolerance?: string | string[];
+  /** Globs for the clips to work on. The default is all of them. */
+  clip?: string | string[];
+  buffers?: Buffers;
+  rigBuffers?: Buffers;
+  /** Also make the visual report. */
+  report?: boolean;
+  /** Told the share of the work done, 0 to 1. Returning `false` cancels. */
+  onProgress?: (done: number) => unknown;
+}
+
+export interface TrimOptions extends CommonOptions {
+  /** glTF: find the smallest tolerance at which the animation fits, as in `'200k'`. */
+  maxSize?: string | number;
+  /** glTF. Default `'bytes'`. */
+  minimize?: 'bytes' | 'keys';
+  /** glTF: what a constant track keeps. Default `'two'`. */
+  constants?: 'two' | 'one' | 'drop';
+  /** glTF: rotations and morph weights may become normalized integers. */
+  quantize?: boolean;
+  /** glTF: identical tracks may share an accessor or a sampler. */
+  dedup?: boolean;
+  /** glTF: store animation with EXT_meshopt_compression. */
+  meshopt?: boolean;
+  /** Only delete keys; never refit those that stay. */
+  keepValues?: boolean;
+  /** The key nearest each time stays: `[0.5, 1]`, or `'Run=0.5,1'` for one clip. */
+  keepTimes?: string | number | (string | number)[];
+  /** Unity: never drop a curve's last key. */
+  keepLastKeys?: boolean;
+  /** Unity: the slope under which a tangent is flat. Default 0.0001. */
+  flatSlope?: number;
+}
+
+/** The tolerances decide `summary.within_tolerance`. */
+export interface CompareOptions extends CommonOptions {
+  /** The second file's external buffers. */
+  otherBuffers?: Buffers;
+}
+
+/** What animation weighs. */
+export interface Weight {
+  keys: number;
+  tracks: number;
+  timelines: number | null;
+  bytes: number;
+  gzip_bytes: number | null;
+  file_bytes: number;
+}
+
+/** The largest error of some kind, and where it was. */
+export interface Peak {
+  error: number;
+  clip: string | null;
+  target: string | null;
+  time: number | null;
+}
+
+interface Peaks {
+  world: Peak | null;
+  planted: Peak | null;
+  curve: Peak | null;
+}
+
+export interface ClipSummary extends Peaks {
+  name: string;
+  start: number;
+  end: number;
+  keys_before: number;
+  keys_after: number;
+}
+
+/** One entry of `files` in the command line's `--json`. Distances are in metres. */
+export interface Summary extends Peaks {
+  input: string;
+  output: string | null;
+  status: 'changed' | 'unchanged' | 'compared';
+  cause: null;
+  format: 'glb' | 'gltf' | 'unity';
+  lossy: boolean;
+  before: Weight;
+  after: Weight;
+  gzip_estimated: boolean;
+  size: number | null;
+  tolerance: number | null;
+  tolerance_share: number | null;
+  planted_tolerance: number | null;
+  curve_tolerance: number | null;
+  curve_unit: string | null;
+  within_tolerance: boolean | null;
+  percentile_99: number | null;
+  warnings: string[];
+  unmatched: string[];
+  clips: ClipSummary[];
+}
+
+export interface CompareResult {
+  summary: Summary;
+  /** A self-contained web page, if `report` was set. */
+  report?: string;
+}
+
+export interface TrimResult extends CompareResult {
+  /** The trimmed file, in the input's container. */
+  data: Uint8Array;
+  /** Its external buffers, to be stored at these paths relative to it. */
+  buffers: Record<string, Uint8Array>;
+}
+
+/** Why a call failed. The message is one line that names the place and the cause. */
+export class KeytrimError extends Error {
+  private constructor();
+  readonly code:
+    | 'ARGUMENT'
+    | 'INVALID'
+    | 'UNSUPPORTED'
+    | 'LIMIT'
+    | 'MEMORY'
+    | 'IO'
+    | 'CANCELLED'
+    | 'NO_MATCH'
+    | 'NO_FIT';
+}
+
+/** Trims a glTF file or a Unity clip. The work runs on the calling thread. */
+export function trim(bytes: Bytes, options?: TrimOptions): Promise<TrimResult>;
+
+/** Measures how far the second file's motion is from the first's. */
+export function compare(
+  first: Bytes,
+  second: Bytes,
+  options?: CompareOptions,
+): Promise<CompareResult>;

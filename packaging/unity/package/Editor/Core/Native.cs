@@ -1,0 +1,108 @@
+using System;
+using System.Runtime.InteropServices;
+
+namespace Keytrim
+{
+    /// <summary>
+    /// The part of keytrim.h that trims curves, under its own names. Structs may stop short of the
+    /// header's, which only grow at the end. A C bool is a byte.
+    /// </summary>
+    internal static class Native
+    {
+        const string Library = "keytrim";
+
+        public enum Unit { Metres = 0, Share = 1, Degrees = 2 }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Error
+        {
+            public int status;
+            [MarshalAs(UnmanagedType.ByValArray, SizeConst = 1020)]
+            public byte[] message;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct CurveRule
+        {
+            public IntPtr what;
+            public double max_error;
+            public Unit unit;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Options
+        {
+            public UIntPtr struct_size;
+            public IntPtr allocate, release, allocator_user;
+            public IntPtr progress, load_buffer, name_buffer, user, input_folder;
+            public uint threads;
+            public byte detail, exact_gzip, allow_unmatched;
+            public double max_error, max_error_share;
+            public ulong max_size;
+            public double planted, shell, shell_share;
+            public int minimize, constants;
+            public byte quantize, dedup, meshopt;
+            public IntPtr joint_rules;
+            public UIntPtr joint_rule_count;
+            public IntPtr rig_data;
+            public UIntPtr rig_size;
+            public byte keep_last_keys;
+            public double flat_slope;
+            public byte keep_values;
+            public IntPtr clip_globs;
+            public UIntPtr clip_glob_count;
+            public IntPtr curve_rules;
+            public UIntPtr curve_rule_count;
+            public IntPtr time_rules;
+            public UIntPtr time_rule_count;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Curve
+        {
+            public UIntPtr struct_size;
+            public IntPtr path, attribute;
+            public CurveKind kind;
+            public Wrap pre_wrap, post_wrap;
+            public uint width;
+            public UIntPtr key_count, stride;
+            public IntPtr times, values, in_slopes, out_slopes, in_weights, out_weights;
+            public IntPtr weighted_modes, objects;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct CurveClip
+        {
+            public UIntPtr struct_size;
+            public IntPtr name, curves;
+            public UIntPtr curve_count;
+            public double sample_rate;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct TrimmedCurve
+        {
+            public UIntPtr key_count;
+            public IntPtr indices, refitted;
+            public IntPtr times, values, in_slopes, out_slopes, in_weights, out_weights;
+        }
+
+        [DllImport(Library)]
+        public static extern void keytrim_options_init(out Options options, UIntPtr struct_size);
+
+        [DllImport(Library)]
+        public static extern int keytrim_trim_curves(
+            ref CurveClip clip, ref Options options, out IntPtr result, out Error error);
+
+        [DllImport(Library)]
+        public static extern IntPtr keytrim_result_curve(IntPtr result, UIntPtr index);
+
+        [DllImport(Library)]
+        public static extern IntPtr keytrim_result_warning(IntPtr result, UIntPtr index);
+
+        [DllImport(Library)]
+        public static extern void keytrim_result_free(IntPtr result);
+
+        public static UIntPtr SizeOf<T>() => (UIntPtr)Marshal.SizeOf<T>();
+    }
+}

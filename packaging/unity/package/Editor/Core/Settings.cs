@@ -1,0 +1,19 @@
+using System;
+
+namespace Keytrim
+{
+    /// <summary>What the window offers. A tolerance of 0 keeps its curves lossless.</summary>
+    [Serializable]
+    internal sealed class Settings
+    {
+        public bool UseTolerance;
+        public double PositionMillimetres = 0.5;
+        public double RotationDegrees = 0.25;
+
+        /// <summary>For all other curves, in percent of each one's range.</summary>
+        public double OtherPercent = 0.5;
+
+        public bool KeepValues;
+        public bool KeepLastKeys;
+    }
+}

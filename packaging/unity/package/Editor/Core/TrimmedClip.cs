@@ -1,0 +1,15 @@
+using System.Linq;
+
+namespace Keytrim
+{
+    /// <summary>What trimming would make of a clip's curves, in their order.</summary>
+    internal sealed class TrimmedClip
+    {
+        public TrimmedCurve[] Curves;
+        public string[] Warnings;
+
+        public int KeysBefore => Curves.Sum(curve => curve.Original.Keys.Length);
+        public int KeysAfter => Curves.Sum(curve => curve.Kept.Length);
+        public bool Changed => Curves.Any(curve => curve.Changed);
+    }
+}

@@ -1,0 +1,105 @@
+// Installs the packages of dist/ in temporary folders, and gives each the job that all must do.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { figure } from '../../examples/figure/figure.mjs';
+import { assertFaithful, judgeUnity } from '../support/judge.mjs';
+import { ROOT, temporaryFolder } from '../support/program.mjs';
+import { recordedClip } from './samples.mjs';
+
+export const HEADER = readFileSync(join(ROOT, 'include/keytrim.h'), 'utf8');
+export const VERSION = HEADER.match(/#define KEYTRIM_VERSION "(.*)"/)[1];
+
+/** The functions that keytrim.h declares, sorted. */
+export const PUBLIC_NAMES = [...HEADER.matchAll(/^KEYTRIM_API [^(]*?(\w+)\(/gm)]
+  .map((match) => match[1])
+  .sort();
+
+/** Runs a command, given as a list of words, which must end with `status`. */
+export function exec([command, ...args], { env, status = 0, ...options } = {}) {
+  const child = spawnSync(command, args, {
+    timeout: 1_200_000,
+    maxBuffer: 2 ** 30,
+    env: { ...process.env, ...env },
+    ...options,
+  });
+  if (child.error) throw child.error;
+  const [stdout, stderr] = [String(child.stdout), String(child.stderr)];
+  assert.equal(child.status, status, `${command} ${args.join(' ')}\n${stdout}${stderr}`);
+  return { stdout, stderr, stdoutBytes: child.stdout };
+}
+
+/** The path of the one package in dist/ whose name matches. */
+export function packageFile(pattern) {
+  const names = readdirSync(join(ROOT, 'dist')).filter((name) => pattern.test(name));
+  assert.equal(names.length, 1, `dist/ should hold one ${pattern}: run make dist`);
+  return join(ROOT, 'dist', names[0]);
+}
+
+/** Makes an empty project, installs the npm tarball in it, and returns its folder. */
+export function installNpm() {
+  const cwd = temporaryFolder({ 'package.json': '{ "private": true, "type": "module" }' });
+  const tarball = packageFile(/^keytrim-.*\.tgz$/);
+  exec(['npm', 'install', '--offline', '--no-audit', '--ignore-scripts', tarball], { cwd });
+  return cwd;
+}
+
+/** Unpacks the Windows zip, and returns the folder that holds keytrim.exe. */
+export function installWindows() {
+  const cwd = temporaryFolder();
+  exec(['unzip', '-q', packageFile(/\.zip$/)], { cwd });
+  return join(cwd, readdirSync(cwd)[0]);
+}
+
+/** The names that a Linux library shows to programs, sorted. */
+export function exportsOf(library) {
+  const table = library.endsWith('.a') ? '--extern-only' : '--dynamic';
+  const { stdout } = exec(['nm', table, '--defined-only', '--format=just-symbols', library]);
+  return stdout.match(/^[^\s:]+$/gm).sort();
+}
+
+/** Asserts that a package holds keytrim's licence, and in licenses/ those of all that it links. */
+export function assertLicenses(folder, runtimes) {
+  const own = readdirSync(folder).find((name) => name.startsWith('LICENSE'));
+  assert.match(readFileSync(join(folder, own), 'utf8'), /The keytrim authors/);
+  const names = readdirSync(join(folder, 'licenses'));
+  for (const library of ['draco', 'jsmn', 'meshoptimizer', 'zlib', ...runtimes]) {
+    const name = names.find((candidate) => candidate.startsWith(library));
+    assert.ok(name, `no licence for ${library}`);
+    assert.match(readFileSync(join(folder, 'licenses', name), 'utf8'), /copyright/i);
+  }
+}
+
+/** The main job. `program` gives the words that start keytrim; it is asked once tests run. */
+export function testMainJob(program) {
+  const files = { 'figure.glb': figure().glb(), 'take.anim': Buffer.from(recordedClip()) };
+  const keytrim = (cwd, ...args) => exec([...program(), ...args], { cwd });
+
+  test('it trims a glTF file within a tolerance', async () => {
+    const cwd = temporaryFolder(files);
+    keytrim(cwd, 'figure.glb', '-o', 'small.glb', '--tolerance', '1mm');
+    const paths = ['figure.glb', 'small.glb'].map((name) => join(cwd, name));
+    const { before, after } = await assertFaithful(...paths, { tolerance: 0.001 });
+    assert.ok(after.keys < before.keys / 2, `${before.keys} keys became ${after.keys}`);
+  });
+
+  test('it trims a Unity clip', () => {
+    const cwd = temporaryFolder(files);
+    keytrim(cwd, 'take.anim', '-o', 'small.anim');
+    const verdict = judgeUnity(join(cwd, 'take.anim'), join(cwd, 'small.anim'));
+    assert.ok(verdict.ok, verdict.firstProblem);
+    assert.ok(verdict.keysAfter < verdict.keysBefore);
+  });
+
+  test('it trims a folder in place, and undoes that', () => {
+    const cwd = temporaryFolder(files);
+    const intact = () =>
+      Object.entries(files).map(([name, bytes]) => readFileSync(join(cwd, name)).equals(bytes));
+    keytrim(cwd, '.', '--in-place');
+    assert.deepEqual(intact(), [false, false]);
+    keytrim(cwd, 'undo');
+    assert.deepEqual(intact(), [true, true]);
+  });
+}

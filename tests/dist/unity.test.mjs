@@ -1,0 +1,49 @@
+// The Unity package: its files, and its C# under Mono on the library that it ships. No Unity runs
+// here, so unity/StandIn.cs takes the editor's place.
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { ROOT, temporaryFolder } from '../support/program.mjs';
+import { assertLicenses, exec, packageFile, PUBLIC_NAMES, VERSION } from './packages.mjs';
+
+const cwd = temporaryFolder();
+exec(['tar', '-xzf', packageFile(/^org\.keytrim\.editor-.*\.tgz$/)], { cwd });
+const folder = join(cwd, 'package');
+const paths = readdirSync(folder, { recursive: true });
+const read = (path) => readFileSync(join(folder, path), 'utf8');
+
+test('it has a manifest and its licences, and says that Unity has not run it', () => {
+  const { version, description } = JSON.parse(read('package.json'));
+  assert.equal(version, VERSION);
+  assert.match(description, /untested in Unity/);
+  assert.match(read('README.md'), /untested in Unity/);
+  assertLicenses(folder, ['mingw-w64', 'gcc']);
+});
+
+test('every asset has a .meta file with a GUID of its own', () => {
+  const assets = paths.filter((path) => !/~|\.meta$/.test(path));
+  const guids = assets.map((path) => read(`${path}.meta`).match(/^guid: ([0-9a-f]{32})$/m)[1]);
+  assert.equal(new Set(guids).size, paths.filter((path) => path.endsWith('.meta')).length);
+  assert.match(read('Plugins/Windows/keytrim.dll.meta'), /OS: Windows/);
+  assert.match(read('Plugins/Linux/libkeytrim.so.meta'), /OS: Linux/);
+});
+
+test('the plug-ins offer what the C# imports, and need only the C library', () => {
+  const imports = read('Editor/Core/Native.cs').match(/keytrim_\w+(?=\()/g);
+  const isUnknown = (name) => !PUBLIC_NAMES.includes(name);
+  assert.deepEqual(imports.filter(isUnknown), []);
+  assert.ok(existsSync(join(folder, 'Plugins/Windows/keytrim.dll')));
+  const { stdout } = exec(['readelf', '--dynamic', join(folder, 'Plugins/Linux/libkeytrim.so')]);
+  assert.deepEqual(stdout.match(/(?<=\(NEEDED\).*\[).*(?=\])/g).sort(), ['libc.so.6', 'libm.so.6']);
+});
+
+const sources = paths.filter((path) => path.endsWith('.cs')).map((path) => join(folder, path));
+const own = ['StandIn.cs', 'Tests.cs'].map((name) => join(ROOT, 'tests/dist/unity', name));
+exec(['mcs', '-warn:4', '-warnaserror', '-debug', '-out:tests.exe', ...sources, ...own], { cwd });
+
+const env = { LD_LIBRARY_PATH: join(folder, 'Plugins/Linux') };
+const mono = (...args) => exec(['mono', '--debug', 'tests.exe', ...args], { cwd, env }).stdout;
+for (const name of mono().trim().split('\n')) {
+  test(`under Mono: ${name}`, () => assert.equal(mono(name), 'passed\n'));
+}

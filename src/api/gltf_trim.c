@@ -45,6 +45,10 @@ static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_r
            kt_pass_warnings(job, &reading, "") && kt_pass_warnings(job, &steering, "");
 }
 
+static bool is_compressed(const trim *self) {
+    return self->options->meshopt || self->content.compressed;
+}
+
 /* Replaces `made` by the file at a tolerance in metres. */
 static bool make_attempt(const kt_job *job, const trim *self, double tolerance, attempt *made) {
     const keytrim_options *options = self->options;
@@ -54,7 +58,7 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
     kt_goal goal = kt_goal_of(options, tolerance);
     goal.quantize = options->quantize || (options->meshopt && lossy);
     goal.dedup = options->dedup;
-    goal.prices = kt_gltf_prices(options->meshopt || self->content.compressed);
+    goal.prices = kt_gltf_prices(is_compressed(self));
     const kt_gltf_write_options writing = {.meshopt = options->meshopt,
                                            .dedup = options->dedup,
                                            .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
@@ -102,6 +106,14 @@ static bool fit_size(const kt_job *job, trim *self) {
                    limit, bytes);
 }
 
+static bool has_gained(const trim *self) {
+    const keytrim_weight *before = &self->best.output.before;
+    const keytrim_weight *after = &self->best.output.after;
+    return self->best.output.changed &&
+           (after->keys < before->keys || after->bytes < before->bytes ||
+            (is_compressed(self) && after->gzip_bytes < before->gzip_bytes));
+}
+
 /* Leaves the file to hand out in `best`, and the tolerance that it is held to in `*tolerance`. */
 static bool choose(const kt_job *job, trim *self, double *tolerance) {
     const keytrim_options *options = self->options;
@@ -113,11 +125,11 @@ static bool choose(const kt_job *job, trim *self, double *tolerance) {
         return false;
     }
     *tolerance = self->best.tolerance;
-    if (self->best.output.changed ||
+    if (has_gained(self) ||
         !(kt_moves_points(&self->scene, *tolerance) || kt_has_curve_tolerance(&self->scene))) {
         return true;
     }
-    /* The lossy result was no smaller than the input, but a lossless one still may be. */
+    /* The tolerance bought nothing, so it is not spent; a lossless result may still be smaller. */
     const kt_job second = kt_job_within(job, job->arena, 0.97, 1);
     kt_clear_tolerances(&self->scene);
     return make_attempt(&second, self, 0, &self->best);

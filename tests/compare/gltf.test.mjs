@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { NodeIO } from '@gltf-transform/core';
+import { Logger, NodeIO } from '@gltf-transform/core';
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions';
 import { flatten, quantize, resample } from '@gltf-transform/functions';
 import { compareMotion } from '../judge/gltf/motion.mjs';
@@ -33,7 +33,7 @@ const assertNear = (actual, expected) =>
 async function transformed(path, ...transforms) {
   const io = new NodeIO().registerExtensions(ALL_EXTENSIONS);
   const document = await io.read(path);
-  await document.transform(...transforms);
+  await document.setLogger(new Logger(Logger.Verbosity.SILENT)).transform(...transforms);
   return stored(await io.writeBinary(document));
 }
 

@@ -113,5 +113,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     output->after.file_bytes = w.assembly.size;
     kt_arena_clear(&scratch);
     kt_arena_adopt(job->arena, &kept);
-    return ok;
+    const bool plain = !content->compressed && (!w.changed || w.plan.fallback == KT_NONE);
+    return ok && (!options->meshopt || !plain || !content->clip_count ||
+                  kt_job_warn(job, "the animation is not compressed, since it is smaller as it is"));
 }

@@ -1,0 +1,90 @@
+/* Trims a glTF file, and checks what must hold of any result. In a text file, whatever follows the
+ * first NUL is the external buffer, so that the fuzzer can change keys without minding base 64. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "keytrim.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+typedef struct files {
+    const uint8_t *buffer;
+    size_t buffer_size;
+    const keytrim_result *earlier; /* if set, its buffers are served instead */
+} files;
+
+static void require(bool holds) {
+    if (!holds) {
+        abort();
+    }
+}
+
+static const char *load(void *user, keytrim_source source, const char *path, const void **data,
+                        size_t *size) {
+    const files *on_disk = user;
+    (void)source;
+    require(path[0] != '/' && path[0] != '\\' && path[strcspn(path, ":/\\")] != ':');
+    *data = on_disk->buffer;
+    *size = on_disk->buffer_size;
+    const keytrim_buffer *buffer = NULL;
+    for (size_t i = 0; on_disk->earlier && (buffer = keytrim_result_buffer(on_disk->earlier, i)); i++) {
+        if (strcmp(buffer->path, path) == 0) {
+            *data = buffer->data;
+            *size = buffer->size;
+        }
+    }
+    return path[0] == 'x' ? "no such file" : NULL;
+}
+
+/* The options follow from the input, so a finding replays from its file alone. */
+static void choose_options(uint64_t bits, keytrim_options *options) {
+    keytrim_options_init(options, sizeof *options);
+    options->meshopt = bits & 1;
+    options->dedup = bits >> 1 & 1;
+    options->quantize = bits >> 2 & 1;
+    options->constants = (keytrim_constants)((bits >> 3 & 15) % 3);
+    options->minimize = bits >> 7 & 3 ? KEYTRIM_MINIMIZE_BYTES : KEYTRIM_MINIMIZE_KEYS;
+    options->max_error_share = bits >> 9 & 3 ? 0 : 0.01;
+    options->input_folder = bits >> 11 & 7 ? NULL : "../a b";
+    options->load_buffer = load;
+}
+
+static void check_result(const keytrim_result *result, keytrim_options *options) {
+    const keytrim_summary *summary = keytrim_result_summary(result);
+    if (options->minimize == KEYTRIM_MINIMIZE_BYTES && !options->input_folder) {
+        require(summary->after->file_bytes <= summary->before->file_bytes);
+    }
+    require(summary->after->keys <= summary->before->keys);
+
+    files *on_disk = options->user;
+    on_disk->earlier = result;
+    options->max_error_share = 0;
+    keytrim_result *again = NULL;
+    const keytrim_status status = keytrim_trim(keytrim_result_data(result), keytrim_result_size(result), options, &again, NULL);
+    require(status == KEYTRIM_OK || status == KEYTRIM_ERROR_LIMIT);
+    keytrim_result_free(again);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const keytrim_format format = keytrim_detect(data, size);
+    if (format == KEYTRIM_FORMAT_UNITY) {
+        return 0;
+    }
+    const uint8_t *end = format == KEYTRIM_FORMAT_GLTF ? memchr(data, 0, size) : NULL;
+    const size_t file_size = end ? (size_t)(end - data) : size;
+    files on_disk = {end ? end + 1 : data, end ? size - file_size - 1 : size, NULL};
+    keytrim_options options;
+    choose_options(kt_hash(0, data, size), &options);
+    options.user = &on_disk;
+
+    keytrim_result *result = NULL;
+    keytrim_error error;
+    if (keytrim_trim(data, file_size, &options, &result, &error) == KEYTRIM_OK) {
+        check_result(result, &options);
+    } else {
+        require(!result && error.message[0]);
+    }
+    keytrim_result_free(result);
+    return 0;
+}

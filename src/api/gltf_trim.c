@@ -162,7 +162,9 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
         best->version.clips[c] = self->scene.clips[c];
         best->version.measurements[c] = (kt_measurement){0};
     }
+    const bool plain = self->options->meshopt && self->scene.clip_count && !output->compressed;
     return kt_pass_warnings(job, &best->reducing, "") &&
+           (!plain || kt_job_warn(job, "the animation is not compressed: it is smaller plain")) &&
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }
 

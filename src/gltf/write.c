@@ -55,7 +55,10 @@ static bool decide(writer *w) {
         (!kt_cargo_gzip(plan->job, &w->before) || !kt_cargo_gzip(plan->job, &w->after))) {
         return false;
     }
-    w->changed = after->gzip_bytes <= before->gzip_bytes;
+    /* Other builds of zlib differ a little, and moved offsets disturb the rest of the JSON. A plain
+     * file is spared the margin: compressing it was asked for. */
+    const uint64_t margin = plan->content->compressed ? 64 + before->gzip_bytes / 200 : 0;
+    w->changed = after->gzip_bytes + margin <= before->gzip_bytes;
     return true;
 }
 
@@ -107,13 +110,12 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                                .buffers = w.assembly.externals,
                                .buffer_count = w.assembly.external_count,
                                .changed = w.changed,
+.compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
                                .gzip_estimated = w.before.estimated || w.after.estimated,
                                .before = w.before.weight,
                                .after = w.after.weight};
     output->after.file_bytes = w.assembly.size;
     kt_arena_clear(&scratch);
     kt_arena_adopt(job->arena, &kept);
-    const bool plain = !content->compressed && (!w.changed || w.plan.fallback == KT_NONE);
-    return ok && (!options->meshopt || !plain || !content->clip_count ||
-                  kt_job_warn(job, "the animation is not compressed, since it is smaller as it is"));
+    return ok;
 }

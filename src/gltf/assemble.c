@@ -142,10 +142,11 @@ static bool write_file(assembler *a) {
                        container->whole.size};
         return a->assembly->file.data || kt_fail_memory(a->job->error);
     }
+    kt_splice_close(a->splice);
     const uint64_t binary_size =
         chunk ? kt_layout_size(&a->plan->layout, 0) : container->binary.size;
     kt_frame frame;
-    if (!kt_container_frame(a->job, container, kt_splice_close(a->splice, container->json),
+    if (!kt_container_frame(a->job, container, kt_splice_apply(a->splice, container->json, NULL),
                             binary_size, &frame)) {
         return false;
     }

@@ -48,7 +48,7 @@ typedef struct kt_gltf_output {
     size_t size;
     keytrim_buffer *buffers;
     size_t buffer_count;
-    bool changed; /* false if the input's animation stayed, and `results` went unused */
+    bool changed;    /* false if the input's animation stayed, and `results` went unused */
     bool compressed; /* false if a few keys were smaller plain, even with `meshopt` */
     bool gzip_estimated;
     keytrim_weight before;

@@ -56,32 +56,28 @@ bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *s
     return ok;
 }
 
-/* Walks forward through the pieces as if they were one array. */
-typedef struct cursor {
-    const kt_bytes *piece;
-    uint64_t start; /* of that piece */
-} cursor;
-
-static void copy_out(cursor c, uint64_t from, uint8_t *out, size_t size) {
-    for (; size; c.start += c.piece++->size) {
-        if (from < c.start + c.piece->size) {
-            const size_t skip = (size_t)(from - c.start);
-            const size_t part = c.piece->size - skip < size ? c.piece->size - skip : size;
-            memcpy(out, c.piece->data + skip, part);
-            out += part;
-            from += part;
-            size -= part;
-        }
+/* Copies from the pieces as if they were one array. */
+static void copy_out(const kt_bytes *piece, uint64_t from, uint8_t *out, size_t size) {
+    for (; from >= piece->size; piece++) {
+        from -= piece->size;
+    }
+    for (; size; piece++, from = 0) {
+        const size_t rest = piece->size - (size_t)from;
+        const size_t part = rest < size ? rest : size;
+        memcpy(out, piece->data + from, part);
+        out += part;
+        size -= part;
     }
 }
 
-bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size) {
-    enum { SAMPLES = 6, SAMPLE = 1024, HISTORY = 8192 };
+bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint32_t samples,
+                      uint64_t *size) {
+    enum { SAMPLE = 1024, HISTORY = 6144 };
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         total += pieces[i].size;
     }
-    if (total <= (uint64_t)SAMPLES * SAMPLE) {
+    if (total <= (uint64_t)samples * SAMPLE) {
         return kt_gzip_size(job, pieces, count, size);
     }
     z_stream stream;
@@ -90,14 +86,14 @@ bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint64_
     }
     uint8_t window[HISTORY + SAMPLE];
     uint64_t packed = 0;
-    for (uint64_t i = 0; i < SAMPLES; i++) {
-        const uint64_t at = total * (2 * i + 1) / 2 / SAMPLES - SAMPLE / 2;
+    for (uint64_t i = 0; i < samples; i++) {
+        const uint64_t at = total * (2 * i + 1) / 2 / samples - SAMPLE / 2;
         const size_t history = at < HISTORY ? (size_t)at : HISTORY;
-        copy_out((cursor){pieces, 0}, at - history, window, history + SAMPLE);
+        copy_out(pieces, at - history, window, history + SAMPLE);
         deflateSetDictionary(&stream, window, (uInt)history);
         packed += feed(&stream, window + history, SAMPLE, Z_BLOCK);
     }
     deflateEnd(&stream);
-    *size = total * packed / SAMPLES / SAMPLE;
+    *size = total * packed / samples / SAMPLE;
     return true;
 }

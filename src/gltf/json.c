@@ -167,23 +167,20 @@ char *kt_json_string(kt_arena *arena, const kt_json *value) {
     return text;
 }
 
-void kt_json_minify(kt_buffer *buffer, const kt_json *value) {
-    if (!kt_buffer_reserve(buffer, value->length)) {
-        return;
-    }
-    char *out = buffer->data + buffer->size;
+size_t kt_json_minify(char *text, size_t length) {
+    size_t kept = 0;
     bool quoted = false;
-    for (const char *at = value->text; at < kt_json_end(value); at++) {
-        if (*at == '\\') {
-            *out++ = *at++;
-        } else if (*at == '"') {
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '\\') {
+            text[kept++] = text[i++];
+        } else if (text[i] == '"') {
             quoted = !quoted;
         }
-        *out = *at;
-        out += quoted || (uint8_t)*at > ' ';
+        const bool stays = quoted || (uint8_t)text[i] > ' ';
+        text[kept] = text[i];
+        kept += stays;
     }
-    *out = '\0';
-    buffer->size = (size_t)(out - buffer->data);
+    return kept;
 }
 
 void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *const *names) {

@@ -81,8 +81,8 @@ bool kt_json_floats(const kt_json *array, float *numbers, size_t count);
 /* A string without its quotes and escapes; "" for anything else. NULL if memory runs out. */
 char *kt_json_string(kt_arena *arena, const kt_json *value);
 
-/* Appends `value` without white space. */
-void kt_json_minify(kt_buffer *buffer, const kt_json *value);
+/* Removes the white space from valid JSON in place, and returns the new length. */
+size_t kt_json_minify(char *text, size_t length);
 
 /* Appends each member of `object` that is not among `names`, after a comma. */
 void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *const *names);

@@ -29,6 +29,7 @@ typedef struct kt_slots {
     uint32_t new_count;
     bool *freed;       /* per old one */
     uint32_t *indices; /* per id: its index in the output, or KT_NONE if its place is closed */
+    kt_buffer text;    /* the JSON of the new ones, each after a comma */
 } kt_slots;
 
 typedef struct kt_new_sampler {
@@ -80,7 +81,10 @@ typedef struct kt_plan {
 /* Decides which tracks share what, and which accessors go. */
 bool kt_plan_samplers(kt_plan *plan, const kt_clip *results);
 
-/* Takes the bytes of those accessors out of their views and buffers. */
+/* Sets the flag of each old accessor that the planned samplers still use. */
+void kt_plan_mark_kept(const kt_plan *plan, bool *accessors);
+
+/* Takes the bytes of the freed accessors out of their views and buffers. */
 bool kt_plan_removal(kt_plan *plan);
 
 /* Orders the arrays, groups them in views, compresses those, and adds them to the buffers. */

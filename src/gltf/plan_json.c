@@ -20,6 +20,7 @@ static bool number_slots(const kt_plan *plan, kt_slots *slots, const uint32_t *o
     if (!slots->indices) {
         return kt_fail_memory(plan->job->error);
     }
+    slots->text.arena = plan->job->arena;
     uint32_t pinned = plan->references.incomplete ? slots->old_count : 0;
     while (pinned && slots->freed[pinned - 1]) {
         pinned--;
@@ -48,7 +49,7 @@ typedef struct table_writer {
     const char *stub; /* the shortest valid item, to hold a place */
 } table_writer;
 
-static void edit_table(const editor *e, const kt_slots *slots, const table_writer *writer) {
+static void edit_table(const editor *e, kt_slots *slots, const table_writer *writer) {
     const kt_json *array = kt_json_get(e->file->root, writer->name);
     if (!slots->old_count) {
         return;
@@ -60,7 +61,15 @@ static void edit_table(const editor *e, const kt_slots *slots, const table_write
             kt_list_keep(&list);
             writer->mend(e, i);
         } else if (placed < slots->new_count) {
-            writer->write(e, placed++, kt_list_put(&list));
+            const size_t start = slots->text.size + 1;
+            kt_buffer_text(&slots->text, ",");
+            writer->write(e, placed++, &slots->text);
+            if (slots->text.failed) {
+                e->splice->text.failed = true;
+                return;
+            }
+            kt_buffer_append(kt_list_put(&list), slots->text.data + start,
+                             slots->text.size - start);
         } else if (slots->indices[i] != KT_NONE) {
             kt_buffer_text(kt_list_put(&list), writer->stub);
         } else {

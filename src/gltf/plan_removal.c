@@ -37,11 +37,7 @@ static void classify_views(remover *r) {
             kt_mark_views(accessor, r->whole);
         }
     }
-    for (size_t i = 0; i < plan->references.count; i++) {
-        if (plan->references.items[i].to == KT_TO_VIEW) {
-            r->whole[plan->references.items[i].index] = true;
-        }
-    }
+    kt_mark_referenced(&plan->references, KT_TO_VIEW, r->whole);
     for (uint32_t i = 0; i < file->view_count; i++) {
         r->whole[i] |= !r->touched[i] || (r->used[i] && is_indivisible(r, &file->views[i]));
         plan->views.freed[i] = !r->whole[i] && !r->used[i];

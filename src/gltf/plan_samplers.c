@@ -185,30 +185,29 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     return !s->failed || kt_fail_memory(plan->job->error);
 }
 
-/* An accessor goes if animation used it, and nothing does any more. */
-static bool free_accessors(kt_plan *plan) {
-    const kt_gltf *file = plan->file;
-    bool *freed = plan->accessors.freed =
-        kt_alloc_zeroed(plan->job->arena, file->accessor_count, sizeof *freed);
-    if (!freed) {
-        return kt_fail_memory(plan->job->error);
-    }
-    kt_mark_animation(file, freed);
-    for (uint32_t a = 0; a < file->animation_count; a++) {
+void kt_plan_mark_kept(const kt_plan *plan, bool *accessors) {
+    for (uint32_t a = 0; a < plan->file->animation_count; a++) {
         for (uint32_t i = 0; i < plan->animations[a].sampler_count; i++) {
             const kt_new_sampler *sampler = &plan->animations[a].samplers[i];
-            if (sampler->input < file->accessor_count) {
-                freed[sampler->input] = false;
-            }
-            if (sampler->output < file->accessor_count) {
-                freed[sampler->output] = false;
-            }
+            kt_mark(accessors, plan->accessors.old_count, sampler->input);
+            kt_mark(accessors, plan->accessors.old_count, sampler->output);
         }
     }
-    for (size_t i = 0; i < plan->references.count; i++) {
-        if (plan->references.items[i].to == KT_TO_ACCESSOR) {
-            freed[plan->references.items[i].index] = false;
-        }
+}
+
+/* An accessor goes if animation used it, and nothing does any more. */
+static bool free_accessors(kt_plan *plan) {
+    const uint32_t count = plan->accessors.old_count;
+    bool *freed = plan->accessors.freed = kt_alloc_zeroed(plan->job->arena, count, sizeof *freed);
+    bool *kept = kt_alloc_zeroed(plan->job->arena, count, sizeof *kept);
+    if (!freed || !kept) {
+        return kt_fail_memory(plan->job->error);
+    }
+    kt_mark_animation(plan->file, freed);
+    kt_plan_mark_kept(plan, kept);
+    kt_mark_referenced(&plan->references, KT_TO_ACCESSOR, kept);
+    for (uint32_t i = 0; i < count; i++) {
+        freed[i] = freed[i] && !kept[i];
     }
     return true;
 }

@@ -203,7 +203,8 @@ static bool extras_name_orphan(finder *f) {
         f->failed = true;
         return false;
     }
-    kt_mark_referenced(f->references, accessors, views);
+    kt_mark_referenced(f->references, KT_TO_ACCESSOR, accessors);
+    kt_mark_referenced(f->references, KT_TO_VIEW, views);
     kt_mark_animation(file, accessors);
     bool named = false;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
@@ -235,36 +236,25 @@ bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *referen
     return !f.failed || kt_fail_memory(job->error);
 }
 
-void kt_mark_referenced(const kt_references *references, bool *accessors, bool *views) {
+void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags) {
     for (size_t i = 0; i < references->count; i++) {
-        const kt_reference *reference = &references->items[i];
-        if (reference->to != KT_TO_FILE) {
-            (reference->to == KT_TO_VIEW ? views : accessors)[reference->index] = true;
+        if (references->items[i].to == to) {
+            flags[references->items[i].index] = true;
         }
-    }
-}
-
-void kt_mark_sampler(const kt_gltf_sampler *sampler, bool *accessors) {
-    if (sampler->input != KT_NONE) {
-        accessors[sampler->input] = true;
-    }
-    if (sampler->output != KT_NONE) {
-        accessors[sampler->output] = true;
     }
 }
 
 void kt_mark_animation(const kt_gltf *file, bool *accessors) {
     for (uint32_t a = 0; a < file->animation_count; a++) {
         for (uint32_t s = 0; s < file->animations[a].sampler_count; s++) {
-            kt_mark_sampler(&file->animations[a].samplers[s], accessors);
+            kt_mark(accessors, file->accessor_count, file->animations[a].samplers[s].input);
+            kt_mark(accessors, file->accessor_count, file->animations[a].samplers[s].output);
         }
     }
 }
 
 void kt_mark_views(const kt_gltf_accessor *accessor, bool *views) {
     for (int part = 0; part < KT_PART_COUNT; part++) {
-        if (accessor->parts[part].owner != KT_NONE) {
-            views[accessor->parts[part].owner] = true;
-        }
+        kt_mark(views, KT_NONE, accessor->parts[part].owner);
     }
 }

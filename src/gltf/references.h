@@ -25,10 +25,15 @@ typedef struct kt_references {
 
 bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references);
 
+static inline void kt_mark(bool *flags, uint32_t count, uint32_t index) {
+    if (index < count) {
+        flags[index] = true;
+    }
+}
+
 /* Each of these sets the flags, one for each accessor or view of the file, of those in use by
- * something: the references, a sampler, all samplers, an accessor. */
-void kt_mark_referenced(const kt_references *references, bool *accessors, bool *views);
-void kt_mark_sampler(const kt_gltf_sampler *sampler, bool *accessors);
+ * something: the references, the samplers, an accessor. */
+void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags);
 void kt_mark_animation(const kt_gltf *file, bool *accessors);
 void kt_mark_views(const kt_gltf_accessor *accessor, bool *views);
 

@@ -89,40 +89,57 @@ static int compare_edits(const void *left, const void *right) {
     return (a->text_start > b->text_start) - (a->text_start < b->text_start);
 }
 
-uint64_t kt_splice_close(kt_splice *splice, kt_bytes original) {
-    for (size_t i = 0; i < splice->count; i++) {
-        splice->edits[i].text_end =
-            i + 1 < splice->count ? splice->edits[i + 1].text_start : splice->text.size;
+void kt_splice_close(kt_splice *splice) {
+    if (!splice->count) {
+        return;
     }
-    if (splice->count) {
-        qsort(splice->edits, splice->count, sizeof *splice->edits, compare_edits);
-    }
-    uint64_t size = original.size;
-    size_t kept = 0;
+    kt_edit *edits = splice->edits;
     for (size_t i = 0; i < splice->count; i++) {
-        const kt_edit edit = splice->edits[i];
-        if (!kept || edit.start >= splice->edits[kept - 1].end) {
-            size = size + (edit.text_end - edit.text_start) - (size_t)(edit.end - edit.start);
-            splice->edits[kept++] = edit;
+        edits[i].text_end = i + 1 < splice->count ? edits[i + 1].text_start : splice->text.size;
+    }
+    qsort(edits, splice->count, sizeof *edits, compare_edits);
+    size_t last = 0;
+    for (size_t i = 1; i < splice->count; i++) {
+        if (edits[i].start >= edits[last].end) {
+            edits[++last] = edits[i];
         }
     }
-    splice->count = kept;
-    return size;
+    splice->count = last + 1;
 }
 
-void kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out) {
-    const char *done = (const char *)original.data;
-    for (size_t i = 0; i < splice->count; i++) {
-        const kt_edit *edit = &splice->edits[i];
-        memcpy(out, done, (size_t)(edit->start - done));
-        out += edit->start - done;
-        if (edit->text_end > edit->text_start) {
-            memcpy(out, splice->text.data + edit->text_start, edit->text_end - edit->text_start);
-            out += edit->text_end - edit->text_start;
+/* The index of the first edit that starts after `place`. */
+static size_t first_edit_after(const kt_splice *splice, const char *place) {
+    size_t low = 0;
+    for (size_t high = splice->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (splice->edits[middle].start <= place) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
-        done = edit->end;
     }
-    memcpy(out, done, (size_t)((const char *)original.data + original.size - done));
+    return low;
+}
+
+static uint64_t put(uint8_t *out, uint64_t at, const char *text, size_t from, size_t to) {
+    if (out && to > from) {
+        memcpy(out + at, text + from, to - from);
+    }
+    return at + (to - from);
+}
+
+uint64_t kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out) {
+    const char *text = (const char *)original.data;
+    size_t done = 0;
+    uint64_t size = 0;
+    for (size_t i = first_edit_after(splice, text);
+         i < splice->count && splice->edits[i].end < text + original.size; i++) {
+        const kt_edit *edit = &splice->edits[i];
+        size = put(out, size, text, done, (size_t)(edit->start - text));
+        size = put(out, size, splice->text.data, edit->text_start, edit->text_end);
+        done = (size_t)(edit->end - text);
+    }
+    return put(out, size, text, done, original.size);
 }
 
 kt_list kt_list_open(kt_splice *splice, const kt_json *array) {

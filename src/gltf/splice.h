@@ -32,11 +32,12 @@ void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name
  * if need be. Once for each array. */
 void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item);
 
-/* Ends the editing, and returns the size of the edited text. */
-uint64_t kt_splice_close(kt_splice *splice, kt_bytes original);
+/* Ends the editing. */
+void kt_splice_close(kt_splice *splice);
 
-/* Writes the edited text of a closed splice. */
-void kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out);
+/* Returns the size of `original` as a closed splice edits it, and writes that to `out` unless it is
+ * NULL. `original` is the whole text, or an array or object in it that no edit replaces. */
+uint64_t kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out);
 
 /* Goes through an array, deciding on each item in turn, and keeps its commas and its indentation
  * right. Start with kt_list_open. */

@@ -3,16 +3,25 @@
 #include <stdlib.h>
 
 #include "gltf/gzip.h"
-#include "gltf/references.h"
 
 /* Animation up to this size is gzipped whole, in about the time that sampling would take. */
 enum { SMALL_CARGO = 16384 };
 
+/* Room for this much JSON is made at once, which spares most files any copying. */
+enum { ROOMY_TEXT = 4 << 20 };
+
+/* Parsing the output would take a tenth of a lossless run. So it is weighed as what stays of the
+ * input, edited, plus what the plan adds. */
 typedef struct scales {
+    kt_job *job;
     const kt_gltf *file;
-    bool *accessors; /* those that samplers use, and their views */
+    const kt_splice *splice;
+    const kt_plan *plan; /* NULL for the input, like the next */
+    const kt_assembly *assembly;
+    kt_cargo *cargo;
+    bool *accessors; /* those of the input that samplers use, and their views */
     bool *views;
-    bool *inputs;
+    bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
     kt_buffer text;
 } scales;
 
@@ -23,54 +32,87 @@ kt_prices kt_gltf_prices(bool compressed) {
     return (kt_prices){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
 }
 
-static void count_keys(scales *s, keytrim_weight *weight) {
+static void add_piece(kt_cargo *cargo, const uint8_t *data, uint64_t size) {
+    cargo->pieces[cargo->piece_count++] = (kt_bytes){data, (size_t)size};
+    cargo->weight.bytes += size;
+}
+
+static void count_track(scales *s, uint32_t input) {
+    const uint32_t old_count = s->file->accessor_count;
+    keytrim_weight *weight = &s->cargo->weight;
+    weight->tracks++;
+    weight->keys += input < old_count ? s->file->accessors[input].count
+                                      : s->plan->arrays[input - old_count].track->count;
+    weight->timelines += !s->inputs[input];
+    s->inputs[input] = true;
+}
+
+static void count_tracks(scales *s) {
     for (uint32_t a = 0; a < s->file->animation_count; a++) {
-        const kt_gltf_animation *animation = &s->file->animations[a];
-        weight->tracks += animation->channel_count;
-        for (uint32_t i = 0; i < animation->channel_count; i++) {
-            const uint32_t input = animation->samplers[animation->channels[i].sampler].input;
-            weight->keys += s->file->accessors[input].count;
-            weight->timelines += !s->inputs[input];
-            s->inputs[input] = true;
+        const kt_gltf_animation *old = &s->file->animations[a];
+        const kt_new_animation *planned = s->plan ? &s->plan->animations[a] : NULL;
+        for (uint32_t i = 0; i < old->channel_count; i++) {
+            if (!planned) {
+                count_track(s, old->samplers[old->channels[i].sampler].input);
+            } else if (planned->channels[i] != KT_NONE) {
+                count_track(s, planned->samplers[planned->channels[i]].input);
+            }
         }
     }
 }
 
 static void add_json(scales *s, const char *before, const kt_json *value) {
+    const kt_bytes original = {(const uint8_t *)value->text, value->length};
     kt_buffer_text(&s->text, before);
-    if (s->file->spaced) {
-        kt_json_minify(&s->text, value);
-    } else {
-        kt_buffer_append(&s->text, value->text, value->length);
+    uint8_t *room =
+        (uint8_t *)kt_buffer_extend(&s->text, (size_t)kt_splice_apply(s->splice, original, NULL));
+    if (room) {
+        kt_splice_apply(s->splice, original, room);
     }
 }
 
-static void gather_text(scales *s) {
+/* Ends a list whose items each came after a comma, and starts the next. */
+static void end_list(scales *s, size_t start, const kt_slots *slots) {
+    if (slots) {
+        kt_buffer_append(&s->text, slots->text.data, slots->text.size);
+    }
+    kt_buffer_text(&s->text, s->text.size > start ? "]," : "[],");
+    if (!s->text.failed) {
+        s->text.data[start] = '[';
+    }
+}
+
+static bool gather_text(scales *s) {
     const kt_gltf *file = s->file;
-    kt_buffer_reserve(&s->text, file->spaced ? 0 : file->root->length);
-    kt_buffer_text(&s->text, "[[");
+    kt_buffer_reserve(&s->text, file->root->length < ROOMY_TEXT ? file->root->length : ROOMY_TEXT);
+    kt_buffer_text(&s->text, "[");
     for (uint32_t i = 0; i < file->animation_count; i++) {
-        add_json(s, i ? ",{\"channels\":" : "{\"channels\":", file->animations[i].channels_json);
+        add_json(s, ",{\"channels\":", file->animations[i].channels_json);
         add_json(s, ",\"samplers\":", file->animations[i].samplers_json);
         kt_buffer_text(&s->text, "}");
     }
-    kt_buffer_text(&s->text, "],[");
-    const char *before = "";
+    end_list(s, 1, NULL);
+    size_t start = s->text.size;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
         if (s->accessors[i]) {
-            add_json(s, before, file->accessors[i].json);
-            before = ",";
+            add_json(s, ",", file->accessors[i].json);
         }
     }
-    kt_buffer_text(&s->text, "],[");
-    before = "";
+    end_list(s, start, s->plan ? &s->plan->accessors : NULL);
+    start = s->text.size;
     for (uint32_t i = 0; i < file->view_count; i++) {
         if (s->views[i]) {
-            add_json(s, before, file->views[i].range.json);
-            before = ",";
+            add_json(s, ",", file->views[i].range.json);
         }
     }
-    kt_buffer_text(&s->text, "]]");
+    end_list(s, start, s->plan ? &s->plan->views : NULL);
+    if (s->text.failed) {
+        return kt_fail_memory(s->job->error);
+    }
+    s->text.data[s->text.size - 1] = ']';
+    const size_t size = file->spaced ? kt_json_minify(s->text.data, s->text.size) : s->text.size;
+    add_piece(s->cargo, (const uint8_t *)s->text.data, size);
+    return true;
 }
 
 static int compare_parts(const void *left, const void *right) {
@@ -118,54 +160,92 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
         const uint64_t start = parts[i].offset > reached ? parts[i].offset : reached;
         const uint64_t end = parts[i].offset + parts[i].length;
         if (data && end > start) {
-            cargo->pieces[cargo->piece_count++] = (kt_bytes){data + start, (size_t)(end - start)};
-            cargo->weight.bytes += end - start;
+            add_piece(cargo, data + start, end - start);
             reached = end;
         }
     }
 }
 
+static void gather_new_views(scales *s) {
+    for (uint32_t i = 0; i < s->plan->views.new_count; i++) {
+        const kt_new_view *view = &s->plan->new_views[i];
+        const kt_extent *stored = view->packed.owner == KT_NONE ? &view->range : &view->packed;
+        add_piece(s->cargo, s->assembly->buffers[stored->owner].data + stored->offset,
+                  stored->length);
+    }
+}
+
 static bool estimate_gzip(kt_job *job, kt_cargo *cargo) {
+    /* JSON is uniform, and seldom a tenth of the result. */
+    enum { TEXT_SAMPLES = 2, DATA_SAMPLES = 7 };
     uint64_t text = 0;
     uint64_t data = 0;
     cargo->estimated = true;
     if (cargo->weight.bytes <= SMALL_CARGO) {
         return kt_cargo_gzip(job, cargo);
     }
-    const bool ok = kt_gzip_estimate(job, cargo->pieces, 1, &text) &&
-                    kt_gzip_estimate(job, cargo->pieces + 1, cargo->piece_count - 1, &data);
+    const bool ok =
+        kt_gzip_estimate(job, cargo->pieces, 1, TEXT_SAMPLES, &text) &&
+        kt_gzip_estimate(job, cargo->pieces + 1, cargo->piece_count - 1, DATA_SAMPLES, &data);
     cargo->weight.gzip_bytes = text + data;
     return ok;
 }
 
-bool kt_cargo_gather(kt_job *job, const kt_gltf *file, kt_cargo *cargo) {
-    *cargo = (kt_cargo){.weight.file_bytes = file->file_bytes};
+static bool gather(scales s, uint64_t file_bytes) {
+    const kt_gltf *file = s.file;
+    kt_arena *arena = s.text.arena = s.job->arena;
+    *s.cargo = (kt_cargo){.weight.file_bytes = file_bytes};
     if (!file->animation_count) {
         return true;
     }
-    const size_t most_parts = (size_t)file->accessor_count * KT_PART_COUNT;
-    scales s = {.file = file,
-                .accessors = kt_alloc_zeroed(job->arena, file->accessor_count, sizeof *s.accessors),
-                .views = kt_alloc_zeroed(job->arena, file->view_count, sizeof *s.views),
-                .inputs = kt_alloc_zeroed(job->arena, file->accessor_count, sizeof *s.inputs),
-                .text = {.arena = job->arena}};
-    kt_extent *parts = kt_alloc(job->arena, most_parts, sizeof *parts);
-    cargo->pieces = kt_alloc(job->arena, most_parts + 1, sizeof *cargo->pieces);
-    if (!s.accessors || !s.views || !s.inputs || !parts || !cargo->pieces) {
-        return kt_fail_memory(job->error);
+    const size_t added = s.plan ? s.plan->accessors.new_count : 0;
+    s.accessors = kt_alloc_zeroed(arena, file->accessor_count, sizeof *s.accessors);
+    s.views = kt_alloc_zeroed(arena, file->view_count, sizeof *s.views);
+    s.inputs = kt_alloc_zeroed(arena, file->accessor_count + added, sizeof *s.inputs);
+    if (!s.accessors || !s.views || !s.inputs) {
+        return kt_fail_memory(s.job->error);
     }
-    kt_mark_animation(file, s.accessors);
-    count_keys(&s, &cargo->weight);
+    if (s.plan) {
+        kt_plan_mark_kept(s.plan, s.accessors);
+    } else {
+        kt_mark_animation(file, s.accessors);
+    }
+    size_t most_parts = 0;
+    for (uint32_t i = 0; i < file->accessor_count; i++) {
+        most_parts += s.accessors[i] ? KT_PART_COUNT : 0;
+    }
+    kt_extent *parts = kt_alloc(arena, most_parts, sizeof *parts);
+    s.cargo->pieces = kt_alloc(arena, 1 + most_parts + added, sizeof *s.cargo->pieces);
+    if (!parts || !s.cargo->pieces) {
+        return kt_fail_memory(s.job->error);
+    }
     const size_t part_count = list_parts(&s, parts);
-    gather_text(&s);
-    if (s.text.failed) {
-        return kt_fail_memory(job->error);
+    count_tracks(&s);
+    if (!gather_text(&s)) {
+        return false;
     }
-    cargo->pieces[cargo->piece_count++] = (kt_bytes){(const uint8_t *)s.text.data, s.text.size};
-    cargo->weight.bytes = s.text.size;
-    gather_data(file, parts, part_count, cargo);
-    kt_release(job->arena, parts);
-    return estimate_gzip(job, cargo);
+    gather_data(file, parts, part_count, s.cargo);
+    if (s.plan) {
+        gather_new_views(&s);
+    }
+    return estimate_gzip(s.job, s.cargo);
+}
+
+bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo) {
+    const kt_splice no_edits = kt_splice_make(job->arena);
+    return gather((scales){.job = job, .file = file, .splice = &no_edits, .cargo = cargo},
+                  file->file_bytes);
+}
+
+bool kt_cargo_of_output(const kt_plan *plan, const kt_splice *splice, const kt_assembly *assembly,
+                        kt_cargo *cargo) {
+    const scales s = {.job = plan->job,
+                      .file = plan->file,
+                      .plan = plan,
+                      .splice = splice,
+                      .assembly = assembly,
+                      .cargo = cargo};
+    return gather(s, assembly->size);
 }
 
 bool kt_cargo_gzip(kt_job *job, kt_cargo *cargo) {
@@ -180,7 +260,7 @@ bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
     kt_job work = *job;
     work.arena = &scratch;
     kt_cargo cargo;
-    const bool ok = kt_cargo_gather(&work, content->file, &cargo) &&
+    const bool ok = kt_cargo_of_input(&work, content->file, &cargo) &&
                     (!exact_gzip || kt_cargo_gzip(&work, &cargo));
     *weight = cargo.weight;
     *estimated |= cargo.estimated;

@@ -2,7 +2,7 @@
 #ifndef KT_GLTF_WEIGH_H
 #define KT_GLTF_WEIGH_H
 
-#include "gltf/document.h"
+#include "gltf/assemble.h"
 
 /* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
 typedef struct kt_cargo {
@@ -12,8 +12,10 @@ typedef struct kt_cargo {
     size_t piece_count;
 } kt_cargo;
 
-/* Gathers and weighs it, with an estimate for gzip unless it is small. */
-bool kt_cargo_gather(kt_job *job, const kt_gltf *file, kt_cargo *cargo);
+/* Each of these gathers and weighs it, with an estimate for gzip unless it is small. */
+bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo);
+bool kt_cargo_of_output(const kt_plan *plan, const kt_splice *splice, const kt_assembly *assembly,
+                        kt_cargo *cargo);
 
 /* Replaces the estimate by the true size. */
 bool kt_cargo_gzip(kt_job *job, kt_cargo *cargo);

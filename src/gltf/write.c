@@ -22,19 +22,6 @@ static bool has_work(const kt_plan *plan) {
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
-/* Reads the output back, so that one piece of code weighs both files. */
-static bool weigh_output(writer *w) {
-    kt_gltf file;
-    if (!kt_gltf_parse(w->plan.job, w->assembly.file, &file)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < w->plan.file->buffer_count; i++) {
-        file.buffers[i].bytes = w->assembly.buffers[i];
-    }
-    file.file_bytes = w->assembly.size;
-    return kt_cargo_gather(w->plan.job, &file, &w->after);
-}
-
 /* Sets `changed` if the output is better than the input. */
 static bool decide(writer *w) {
     const kt_plan *plan = &w->plan;
@@ -67,7 +54,7 @@ static bool rewrite(writer *w) {
     kt_splice splice = kt_splice_make(plan->job->arena);
     return kt_plan_removal(plan) && kt_plan_views(plan) && kt_plan_json(plan, &splice) &&
            kt_assemble(w->keeper, plan, &splice, &w->assembly) && kt_job_progress(plan->job, 0.7) &&
-           weigh_output(w) && decide(w);
+           kt_cargo_of_output(plan, &splice, &w->assembly, &w->after) && decide(w);
 }
 
 static bool copy_input(writer *w) {
@@ -80,7 +67,7 @@ static bool copy_input(writer *w) {
 
 static bool write_output(writer *w, const kt_clip *results) {
     kt_plan *plan = &w->plan;
-    if (!kt_cargo_gather(plan->job, plan->file, &w->before) ||
+    if (!kt_cargo_of_input(plan->job, plan->file, &w->before) ||
         !kt_find_references(plan->job, plan->file, &plan->references) ||
         !kt_plan_samplers(plan, results) || (has_work(plan) && !rewrite(w)) ||
         (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
@@ -105,15 +92,16 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
         .plan = {.job = &work, .content = content, .file = content->file, .options = options},
         .keeper = &keeper};
     const bool ok = write_output(&w, results);
-    *output = (kt_gltf_output){.data = w.assembly.file.data,
-                               .size = w.assembly.file.size,
-                               .buffers = w.assembly.externals,
-                               .buffer_count = w.assembly.external_count,
-                               .changed = w.changed,
-.compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
-                               .gzip_estimated = w.before.estimated || w.after.estimated,
-                               .before = w.before.weight,
-                               .after = w.after.weight};
+    *output =
+        (kt_gltf_output){.data = w.assembly.file.data,
+                         .size = w.assembly.file.size,
+                         .buffers = w.assembly.externals,
+                         .buffer_count = w.assembly.external_count,
+                         .changed = w.changed,
+                         .compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
+                         .gzip_estimated = w.before.estimated || w.after.estimated,
+                         .before = w.before.weight,
+                         .after = w.after.weight};
     output->after.file_bytes = w.assembly.size;
     kt_arena_clear(&scratch);
     kt_arena_adopt(job->arena, &kept);

@@ -1,6 +1,8 @@
 /* Which tracks share a timeline, their values or a whole sampler. */
 #include "gltf/plan.h"
 
+#include <string.h>
+
 #include "gltf/set.h"
 
 typedef struct sharer {
@@ -142,6 +144,14 @@ static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const k
     return sampler;
 }
 
+static bool same_keys(const kt_track *original, const kt_track *result) {
+    const size_t count = original->count;
+    return kt_track_unchanged(original, result) ||
+           (count == result->count && original->storage == result->storage &&
+            memcmp(original->times, result->times, count * sizeof *result->times) == 0 &&
+            memcmp(original->stored, result->stored, count * result->key_size) == 0);
+}
+
 static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     kt_plan *plan = s->plan;
     kt_arena *arena = plan->job->arena;
@@ -164,8 +174,7 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     const uint32_t first = s->samplers.count;
     for (uint32_t i = 0; i < old->channel_count; i++) {
         const uint32_t source = old->channels[i].sampler;
-        plan->keys_changed |=
-            !kt_track_unchanged(&plan->content->clips[clip].tracks[i], &results[i]);
+        plan->keys_changed |= !same_keys(&plan->content->clips[clip].tracks[i], &results[i]);
         animation->channels[i] = KT_NONE;
         if (!results[i].count) {
             continue;

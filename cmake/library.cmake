@@ -49,9 +49,9 @@ endfunction()
 
 # An archive shows the names that its members share. GNU binutils can join the members into one
 # object and make those names local; with other tools the kt_ names stay visible.
-include(CheckLinkerFlag)
-check_linker_flag(C LINKER:--force-group-allocation KEYTRIM_HAS_GNU_LD)
-if(KEYTRIM_HAS_GNU_LD AND CMAKE_OBJCOPY AND NOT WIN32 AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+execute_process(COMMAND ${CMAKE_LINKER} --version OUTPUT_VARIABLE linker_version ERROR_QUIET)
+if(linker_version MATCHES "^GNU ld" AND CMAKE_OBJCOPY AND NOT WIN32
+    AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
   set(sealed ${PROJECT_BINARY_DIR}/keytrim.o)
   add_custom_command(OUTPUT ${sealed}
     COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${sealed}

@@ -9,7 +9,12 @@ set_target_properties(keytrim PROPERTIES OUTPUT_NAME keytrim_internal POSITION_I
 target_compile_options(keytrim PRIVATE -ffunction-sections -fdata-sections)
 target_include_directories(keytrim PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(keytrim SYSTEM PRIVATE ${JSMN_INCLUDE_DIR})
-target_link_libraries(keytrim PRIVATE ${keytrim_dependencies})
+set(program_dependencies ${keytrim_dependencies})
+if(TARGET draco::draco_static)
+  # Loading the shared libdraco takes a tenth of a lossless run, even on files that do not use it.
+  list(TRANSFORM program_dependencies REPLACE "^draco::draco$" draco::draco_static)
+endif()
+target_link_libraries(keytrim PRIVATE ${program_dependencies})
 if(keytrim_has_draco)
   target_sources(keytrim PRIVATE src/gltf/draco.cpp)
   target_compile_definitions(keytrim PRIVATE KT_HAS_DRACO)

@@ -186,20 +186,24 @@ void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment
     kt_segment_between(segment, &from, &to, curve->width);
 }
 
-/* The parameter at which a weighted segment has used up `share` of its time. Bisection is slow but
- * sure: with extreme weights, time stands still at some parameter and Newton's method fails. */
+/* The parameter at which a weighted segment has used up `share` of its time. Newton's method, kept
+ * inside a bracket: with extreme weights, time stands still at some parameter. */
 static double parameter_at(const double weights[2], double share) {
-    if (share <= 0 || share >= 1) {
-        return share <= 0 ? 0 : 1;
-    }
     const double time[4] = {0, weights[0], 1 - weights[1], 1};
     double low = 0;
-    double step = 1;
-    for (int i = 0; i < 44; i++) {
-        step /= 2;
-        low += kt_bezier(time, low + step) < share ? step : 0;
+    double high = 1;
+    double u = fmin(fmax(share, 0), 1);
+    for (int i = 0; i < 64; i++) {
+        const double miss = kt_bezier(time, u) - share;
+        if (fabs(miss) < 1e-15) {
+            break;
+        }
+        low = miss < 0 ? u : low;
+        high = miss < 0 ? high : u;
+        const double next = u - miss / kt_bezier_slope(time, u);
+        u = next > low && next < high ? next : (low + high) / 2;
     }
-    return low;
+    return u;
 }
 
 void kt_segment_sample(const kt_segment *segment, double time, double *value) {

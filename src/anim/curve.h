@@ -111,6 +111,12 @@ static inline double kt_bezier(const double points[4], double u) {
            (points[3] - points[0]) * u * u * u;
 }
 
+static inline double kt_bezier_slope(const double points[4], double u) {
+    const double v = 1 - u;
+    return 3 * ((points[1] - points[0]) * v * v + 2 * (points[2] - points[1]) * u * v +
+                (points[3] - points[2]) * u * u);
+}
+
 static inline double kt_weight(float weight) {
     return weight == KT_PLAIN_WEIGHT ? 1.0 / 3 : weight;
 }

@@ -163,8 +163,11 @@ static bool pair_clips(kt_job *job, comparison *self, kt_pairing *pairing) {
 static bool plan_clips(kt_job *job, comparison *self) {
     kt_pairing pairing;
     self->clips = kt_alloc(&self->arena, self->assets[0].clip_count, sizeof *self->clips);
-    if (!self->clips || !pair_clips(job, self, &pairing)) {
-        return self->clips ? false : kt_fail_memory(job->error);
+    if (!self->clips) {
+        return kt_fail_memory(job->error);
+    }
+    if (!pair_clips(job, self, &pairing)) {
+        return false;
     }
     for (size_t side = 0; side < 2; side++) {
         for (size_t i = 0; i < self->assets[side].clip_count; i++) {

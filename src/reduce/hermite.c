@@ -7,8 +7,8 @@
 #include <math.h>
 
 enum {
-    BEAM = 4,                  /* keys that the next span may start from */
-    LOOK_AHEAD = 3,            /* keys past the furthest reached that are tried too */
+    BEAM = 3,                  /* keys that the next span may start from */
+    LOOK_AHEAD = 2,            /* keys past the furthest reached that are tried too */
     RESTARTS = 4,              /* times that such a key may set the search going again */
     LONGEST_STRETCH = 1 << 16, /* segments; bounds the memory, and the time between polls */
 };
@@ -112,15 +112,19 @@ static bool try_front(search *state, const front *starts, uint32_t to) {
  * halving stops at a 64th of the span, so that its cost stays in proportion to the span. */
 static uint32_t gallop(search *state, uint32_t good) {
     const uint32_t from = state->arrivals[good].from;
-    uint32_t bad = UNREACHED;
-    for (uint32_t step = 1 + (good - from) / 32; bad == UNREACHED && good < state->last;
-         step *= 2) {
-        const uint32_t to = state->last - good > step ? good + step : state->last;
-        *(try_span(state, from, to) ? &good : &bad) = to;
-    }
-    while (bad != UNREACHED && bad - good > 1 + (good - from) / 64) {
-        const uint32_t to = good + (bad - good) / 2;
-        *(try_span(state, from, to) ? &good : &bad) = to;
+    uint32_t bad = state->last + 1;
+    for (uint32_t step = 1 + (good - from) / 32; bad - good > 1; step *= 2) {
+        const bool halving = bad <= state->last;
+        if (halving && bad - good <= (good - from) / 64) {
+            break;
+        }
+        const uint32_t stride = halving ? (bad - good) / 2 : step;
+        const uint32_t to = stride < bad - good ? good + stride : bad - 1;
+        if (try_span(state, from, to)) {
+            good = to;
+        } else {
+            bad = to;
+        }
     }
     return good;
 }

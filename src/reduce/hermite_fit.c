@@ -45,14 +45,11 @@ bool kt_stretch_make(kt_stretch *stretch, const kt_curve *curve, uint32_t first,
 
 /* The control points of the part of a Bezier curve between two parameters. */
 static void cut(const double points[4], double low, double high, double part[4]) {
-    const double a = points[1] - points[0];
-    const double b = points[2] - points[1];
-    const double c = points[3] - points[2];
-    const double length = high - low;
+    const double third = (high - low) / 3;
     part[0] = kt_bezier(points, low);
     part[3] = kt_bezier(points, high);
-    part[1] = part[0] + length * (a + low * (2 * (b - a) + low * (a - 2 * b + c)));
-    part[2] = part[3] - length * (a + high * (2 * (b - a) + high * (a - 2 * b + c)));
+    part[1] = part[0] + third * kt_bezier_slope(points, low);
+    part[2] = part[3] - third * kt_bezier_slope(points, high);
 }
 
 typedef struct cubic {

@@ -117,16 +117,10 @@ kt_span kt_key_read_reference(kt_yaml *yaml, kt_key *key) {
 
 /* ---- Rewriting */
 
-typedef struct splicer {
-    kt_buffer *out;
-    const char *copied; /* the input before this is dealt with */
-} splicer;
-
-static void replace(splicer *splice, kt_span place, float number) {
+static void replace(kt_splicer *splice, kt_span place, float number) {
     char text[KT_NUMBER_SIZE];
-    kt_buffer_append(splice->out, splice->copied, (size_t)(place.start - splice->copied));
+    kt_leave_out(splice, place.start, place.end);
     kt_buffer_text(splice->out, kt_format_float(text, number));
-    splice->copied = place.end;
 }
 
 /* By bits, since a NaN that stays is no change. */
@@ -146,7 +140,7 @@ static bool any_differs(const float *was, const float *now, uint32_t width) {
 }
 
 static void rewrite_numbers(kt_yaml *yaml, const kt_field *field, uint32_t width, const float *now,
-                            splicer *splice) {
+                            kt_splicer *splice) {
     float was[KT_CURVE_WIDTH];
     kt_span places[KT_CURVE_WIDTH];
     kt_value_floats(yaml, field, width, was, places);
@@ -157,33 +151,32 @@ static void rewrite_numbers(kt_yaml *yaml, const kt_field *field, uint32_t width
     }
 }
 
-static void rewrite_mode(const kt_field *field, uint32_t mode, splicer *splice) {
+static void rewrite_mode(const kt_field *field, uint32_t mode, kt_splicer *splice) {
     if (kt_span_size(field->value) && mode != kt_value_bits(field->value)) {
         replace(splice, field->value, (float)mode);
     }
 }
 
 void kt_key_rewrite(kt_yaml *yaml, uint32_t width, const kt_key *was, const kt_key *now,
-                    kt_buffer *out) {
-    const bool new_slopes = any_differs(was->in_slope, now->in_slope, width) ||
-                            any_differs(was->out_slope, now->out_slope, width);
+                    kt_splicer *splice) {
+    const bool reshaped = any_differs(was->value, now->value, width) ||
+                          any_differs(was->in_slope, now->in_slope, width) ||
+                          any_differs(was->out_slope, now->out_slope, width);
     /* A refit only ever makes weights plain. */
     const uint32_t weighted =
         (any_differs(was->in_weight, now->in_weight, width) ? 0 : IN_WEIGHTED) |
         (any_differs(was->out_weight, now->out_weight, width) ? 0 : OUT_WEIGHTED);
     const float *const numbers[] = {
         [VALUE] = now->value, [IN_SLOPE] = now->in_slope, [OUT_SLOPE] = now->out_slope};
-    splicer splice = {out, yaml->line};
     const ptrdiff_t indent = yaml->indent;
     for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
         const key_field which = identify(field.name, TIME);
         if (which >= VALUE && which <= OUT_SLOPE) {
-            rewrite_numbers(yaml, &field, width, numbers[which], &splice);
-        } else if (which == TANGENT_MODE && (new_slopes || kt_value_bits(field.value))) {
-            rewrite_mode(&field, FREE_AND_BROKEN, &splice);
+            rewrite_numbers(yaml, &field, width, numbers[which], splice);
+        } else if (which == TANGENT_MODE && (reshaped || kt_value_bits(field.value))) {
+            rewrite_mode(&field, FREE_AND_BROKEN, splice);
         } else if (which == WEIGHTED_MODE) {
-            rewrite_mode(&field, kt_value_bits(field.value) & weighted, &splice);
+            rewrite_mode(&field, kt_value_bits(field.value) & weighted, splice);
         }
     }
-    kt_buffer_append(out, splice.copied, (size_t)(yaml->text.end - splice.copied));
 }

@@ -6,16 +6,27 @@
 #include "base/buffer.h"
 #include "unity/yaml.h"
 
-/* Each of these is given a scanner that has just passed the entry's dash. */
+/* Copies the input to `out`, from its start to its end, but for the parts that are left out. */
+typedef struct kt_splicer {
+    kt_buffer *out;
+    const char *copied; /* the input before this is dealt with */
+} kt_splicer;
+
+static inline void kt_leave_out(kt_splicer *splice, const char *start, const char *end) {
+    kt_buffer_append(splice->out, splice->copied, (size_t)(start - splice->copied));
+    splice->copied = end;
+}
+
+/* Each of these three is given a scanner that has just passed the entry's dash. */
 
 void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key);
 
 /* Reads a reference curve's key, but for its value, and returns its object. */
 kt_span kt_key_read_reference(kt_yaml *yaml, kt_key *key);
 
-/* Appends the entry, up to the end of the scanner's text, with the numbers in which `now` differs
- * from `was` replaced, and with tangents that the editor will leave alone. */
+/* Replaces the numbers in which `now` differs from `was`, and gives the key tangents that the
+ * editor will leave alone. */
 void kt_key_rewrite(kt_yaml *yaml, uint32_t width, const kt_key *was, const kt_key *now,
-                    kt_buffer *out);
+                    kt_splicer *splice);
 
 #endif

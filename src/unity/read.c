@@ -38,14 +38,6 @@ typedef struct reader {
     kt_buffer clips;    /* of kt_unity_clip */
 } reader;
 
-/* Passes on a failure that was recorded outside the scanner. */
-static void check(reader *self, bool succeeded) {
-    if (!succeeded) {
-        self->yaml.failed = true;
-        kt_yaml_fail_memory(&self->yaml);
-    }
-}
-
 /* Moves what a buffer has collected into the job's arena. */
 static void *take(reader *self, kt_buffer *buffer) {
     void *items = buffer->failed ? NULL : kt_copy(self->job->arena, buffer->data, buffer->size, 1);
@@ -67,7 +59,9 @@ static const char *read_string(reader *self, const kt_field *field) {
 static void poll(reader *self) {
     const kt_span text = self->yaml.text;
     const double done = (double)(self->yaml.line - text.start) / (double)kt_span_size(text);
-    check(self, self->yaml.failed || kt_job_progress(self->job, done));
+    if (!self->yaml.failed && !kt_job_progress(self->job, done)) {
+        kt_yaml_abandon(&self->yaml);
+    }
 }
 
 /* ---- Curves */
@@ -92,9 +86,10 @@ static void read_keys(reader *self, kt_field *list, kt_unity_curve *curve) {
         read_key(self, curve->section);
         if (++count > KT_CURVE_KEYS && !yaml->failed) {
             const size_t offset = (size_t)(list->name.start - yaml->text.start);
-            check(self, kt_fail(yaml->error, KEYTRIM_ERROR_LIMIT,
-                                "line %zu: a curve has more than %d keys",
-                                kt_line_number(yaml->text.start, offset), KT_CURVE_KEYS));
+            kt_error_set(yaml->error, KEYTRIM_ERROR_LIMIT,
+                         "line %zu: a curve has more than %d keys",
+                         kt_line_number(yaml->text.start, offset), KT_CURVE_KEYS);
+            kt_yaml_abandon(yaml);
         } else if (count % KEYS_BETWEEN_POLLS == 0) {
             poll(self);
         }
@@ -109,7 +104,9 @@ static void read_keys(reader *self, kt_field *list, kt_unity_curve *curve) {
     self->keys.size = 0;
     if (curve->section->kind == KEYTRIM_CURVE_REFERENCE) {
         curve->objects = take(self, &self->objects);
-        check(self, yaml->failed || kt_unity_number_objects(self->job, curve, NULL));
+        if (!yaml->failed && !kt_unity_number_objects(self->job, curve, NULL)) {
+            kt_yaml_abandon(yaml);
+        }
     }
 }
 
@@ -128,7 +125,12 @@ static const char *read_euler_order(const kt_field *field) {
     return order < sizeof orders / sizeof *orders ? orders[order] : NULL;
 }
 
-static void read_hermite(reader *self, kt_field *block, kt_unity_curve *curve) {
+/* A reference curve is a bare list of keys. Others wrap theirs in a mapping. */
+static void read_body(reader *self, kt_field *block, kt_unity_curve *curve) {
+    if (curve->section->kind == KEYTRIM_CURVE_REFERENCE) {
+        read_keys(self, block, curve);
+        return;
+    }
     const ptrdiff_t indent = kt_yaml_enter(&self->yaml, block);
     for (kt_field field; kt_yaml_field(&self->yaml, indent, &field);
          kt_yaml_skip(&self->yaml, &field)) {
@@ -162,8 +164,7 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     uint32_t flags = 0;
     for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
         if (kt_span_is(field.name, "curve")) {
-            (section->kind == KEYTRIM_CURVE_REFERENCE ? read_keys : read_hermite)(self, &field,
-                                                                                  &curve);
+            read_body(self, &field, &curve);
         } else if (kt_span_is(field.name, "path")) {
             curve.path = read_string(self, &field);
         } else if (kt_span_is(field.name, "attribute")) {
@@ -359,9 +360,9 @@ bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *a
     kt_arena scratch = kt_job_scratch(job);
     const kt_span text = {data, (const char *)data + size};
     const kt_buffer empty = {.arena = &scratch};
-    reader self = {
-        job,  kt_yaml_at(text, text.start, job->error), empty, empty, empty, empty, empty, empty,
-        empty};
+    reader self = {.job = job, .yaml = kt_yaml_at(text, text.start, job->error)};
+    self.keys = self.lines = self.objects = self.curves = empty;
+    self.mapped = self.integers = self.clips = empty;
     read_documents(&self);
     *asset = (kt_unity_asset){.text = text, .clip_count = self.clips.size / sizeof *asset->clips};
     asset->clips = take(&self, &self.clips);

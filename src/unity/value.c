@@ -141,33 +141,36 @@ static char *put_folded(char *out, kt_span blanks) {
     return (char *)memset(out, breaks > 1 ? '\n' : ' ', size) + size;
 }
 
-const char *kt_value_string(kt_span value, kt_arena *arena) {
-    /* Nothing grows more than a zero byte, which becomes the three of U+FFFD. */
-    char *text = kt_alloc(arena, kt_span_size(value) + 1, 3);
-    const char *at = value.start;
-    const int quote = at < value.end && (*at == '"' || *at == '\'') ? *at++ : -1000;
-    char *out = text;
-    while (text && at < value.end) {
-        const bool paired = at + 1 < value.end;
+static char *put_content(char *out, const char *at, const char *end, char quote) {
+    while (at < end) {
+        const bool escape = quote == '"' && *at == '\\' && at + 1 < end;
         uint32_t code = 0;
         if (kt_is_blank(*at)) {
-            const kt_span blanks = {at, skip_blanks(at, value.end)};
+            const kt_span blanks = {at, skip_blanks(at, end)};
             out = put_folded(out, blanks);
             at = blanks.end;
-        } else if (quote == '"' && *at == '\\' && paired && (at[1] == '\r' || at[1] == '\n')) {
-            at = skip_blanks(at + 1, value.end);
-        } else if (!*at || (quote == '"' && *at == '\\' && paired)) {
-            at = *at ? read_escape(at + 1, value.end, &code) : at + 1;
+        } else if (escape && (at[1] == '\r' || at[1] == '\n')) {
+            at = skip_blanks(at + 1, end);
+        } else if (escape || !*at) {
+            at = escape ? read_escape(at + 1, end, &code) : at + 1;
             out = put_utf8(out, code);
-        } else if (*at == quote && !(quote == '\'' && paired && at[1] == '\'')) {
-            break;
         } else {
             *out++ = *at;
-            at += *at == quote ? 2 : 1;
+            at += quote == '\'' && *at == quote && at + 1 < end ? 2 : 1;
         }
     }
+    return out;
+}
+
+const char *kt_value_string(kt_span value, kt_arena *arena) {
+    const size_t size = kt_span_size(value);
+    const bool quoted =
+        size >= 2 && (*value.start == '"' || *value.start == '\'') && value.end[-1] == *value.start;
+    /* Nothing grows more than a zero byte, which becomes the three of U+FFFD. */
+    char *text = kt_alloc(arena, size + 1, 3);
     if (text) {
-        *out = '\0';
+        *(quoted ? put_content(text, value.start + 1, value.end - 1, *value.start)
+                 : put_content(text, value.start, value.end, '\0')) = '\0';
     }
     return text;
 }

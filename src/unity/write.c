@@ -2,17 +2,7 @@
 #include "unity/asset.h"
 #include "unity/key.h"
 
-typedef struct writer {
-    kt_buffer *out;
-    const char *copied; /* the input before this is dealt with */
-} writer;
-
-static void leave_out(writer *self, const char *start, const char *end) {
-    kt_buffer_append(self->out, self->copied, (size_t)(start - self->copied));
-    self->copied = end;
-}
-
-static void rewrite_key(writer *self, const kt_unity_curve *curve, uint32_t index) {
+static void rewrite_key(kt_splicer *splice, const kt_unity_curve *curve, uint32_t index) {
     const uint32_t source = curve->output->sources[index];
     const kt_span entry = {curve->lines[source], curve->lines[source + 1]};
     const kt_key was = kt_curve_key(&curve->curve, source);
@@ -20,57 +10,56 @@ static void rewrite_key(writer *self, const kt_unity_curve *curve, uint32_t inde
     /* The entry has been read before, so scanning it cannot fail. */
     kt_yaml yaml = kt_yaml_at(entry, entry.start, NULL);
     (void)kt_yaml_item(&yaml, yaml.indent);
-    leave_out(self, entry.start, entry.end);
-    kt_key_rewrite(&yaml, curve->curve.width, &was, &now, self->out);
+    kt_key_rewrite(&yaml, curve->curve.width, &was, &now, splice);
 }
 
 /* Leaves out the `lines` of each key that goes: the curve's own, or those of the mapping. */
-static void write_keys(writer *self, const kt_unity_curve *curve, const char *const *lines) {
+static void write_keys(kt_splicer *splice, const kt_unity_curve *curve, const char *const *lines) {
     const kt_draft *output = curve->output;
     uint32_t next = 0;
     for (uint32_t i = 0; output && i <= output->curve.count; i++) {
         const bool is_key = i < output->curve.count;
         const uint32_t kept = is_key ? output->sources[i] : curve->curve.count;
         if (kept > next) {
-            leave_out(self, lines[next], lines[kept]);
+            kt_leave_out(splice, lines[next], lines[kept]);
         }
         if (is_key && output->flags[i] & KT_KEY_REFITTED) {
-            rewrite_key(self, curve, i);
+            rewrite_key(splice, curve, i);
         }
         next = kept + 1;
     }
 }
 
-static void write_mapping(writer *self, const kt_unity_clip *clip) {
+static void write_mapping(kt_splicer *splice, const kt_unity_clip *clip) {
     const char *const *lines = clip->mapping;
     for (size_t i = 0; i < clip->curve_count; i++) {
         if (clip->curves[i].objects) {
-            write_keys(self, &clip->curves[i], lines);
+            write_keys(splice, &clip->curves[i], lines);
             lines += clip->curves[i].curve.count;
         }
     }
 }
 
-static void write_clip(writer *self, const kt_unity_clip *clip) {
+static void write_clip(kt_splicer *splice, const kt_unity_clip *clip) {
     bool mapping_due = clip->mapping != NULL;
     for (size_t i = 0; i < clip->curve_count; i++) {
         const kt_unity_curve *curve = &clip->curves[i];
         if (mapping_due && curve->lines && curve->lines[0] > clip->mapping[0]) {
-            write_mapping(self, clip);
+            write_mapping(splice, clip);
             mapping_due = false;
         }
-        write_keys(self, curve, curve->lines);
+        write_keys(splice, curve, curve->lines);
     }
     if (mapping_due) {
-        write_mapping(self, clip);
+        write_mapping(splice, clip);
     }
 }
 
 void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out) {
-    writer self = {out, asset->text.start};
+    kt_splicer splice = {out, asset->text.start};
     (void)kt_buffer_reserve(out, kt_span_size(asset->text));
     for (size_t i = 0; i < asset->clip_count; i++) {
-        write_clip(&self, &asset->clips[i]);
+        write_clip(&splice, &asset->clips[i]);
     }
-    leave_out(&self, asset->text.end, asset->text.end);
+    kt_leave_out(&splice, asset->text.end, asset->text.end);
 }

@@ -11,6 +11,11 @@ static void stop(kt_yaml *yaml) {
     yaml->indent = -1;
 }
 
+void kt_yaml_abandon(kt_yaml *yaml) {
+    yaml->failed = true;
+    stop(yaml);
+}
+
 void kt_yaml_fail(kt_yaml *yaml, const char *place, const char *format, ...) {
     if (!yaml->failed) {
         char cause[256];
@@ -21,16 +26,14 @@ void kt_yaml_fail(kt_yaml *yaml, const char *place, const char *format, ...) {
         const size_t line = kt_line_number(yaml->text.start, (size_t)(place - yaml->text.start));
         kt_error_set(yaml->error, KEYTRIM_ERROR_INVALID, "line %zu: %s", line, cause);
     }
-    yaml->failed = true;
-    stop(yaml);
+    kt_yaml_abandon(yaml);
 }
 
 void kt_yaml_fail_memory(kt_yaml *yaml) {
     if (!yaml->failed) {
         (void)kt_fail_memory(yaml->error);
     }
-    yaml->failed = true;
-    stop(yaml);
+    kt_yaml_abandon(yaml);
 }
 
 static const char *skip_spaces(const char *at, const char *end) {

@@ -39,6 +39,9 @@ kt_yaml kt_yaml_at(kt_span text, const char *line, keytrim_error *error);
 void kt_yaml_fail(kt_yaml *yaml, const char *place, const char *format, ...) KT_PRINTF(3, 4);
 void kt_yaml_fail_memory(kt_yaml *yaml);
 
+/* Fails with an error that is already recorded. */
+void kt_yaml_abandon(kt_yaml *yaml);
+
 /* Moves into the next document, and gives its header line. False if there is none. */
 bool kt_yaml_document(kt_yaml *yaml, kt_span *header);
 

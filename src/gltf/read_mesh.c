@@ -136,7 +136,7 @@ static void copy_influences(mesh_reader *m, const float *ids, const float *share
             const float share = shares[4 * v + i];
             const bool counts = share > 0 && share < 1e30F && id >= 0;
             highest = counts && id > highest ? id : highest;
-            joints[v * step + i] = counts && id < joint_count ? (uint16_t)id : 0;
+            joints[v * step + i] = (uint16_t)(counts && id < joint_count ? id : 0);
             weights[v * step + i] = counts && id < joint_count ? share : 0;
         }
     }

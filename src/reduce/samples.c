@@ -35,7 +35,7 @@ static double parts_of(const kt_track *track, size_t key) {
 
 static void refine(gap *own, double parts) {
     if (parts > own->parts) {
-        own->parts = parts < MOST_PARTS ? (uint8_t)ceil(parts) : MOST_PARTS;
+        own->parts = (uint8_t)(parts < MOST_PARTS ? ceil(parts) : MOST_PARTS);
     }
 }
 

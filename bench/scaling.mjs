@@ -2,6 +2,7 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEYTRIM, temporaryFolder } from '../tests/support/program.mjs';
+import { asset, baked } from '../tests/unity/clip.mjs';
 import { count, digits, fastest, MODES, table, timed } from './measure.mjs';
 import { constantTrack, creature } from './synthetic.mjs';
 
@@ -25,6 +26,13 @@ function folderOf(files) {
   );
 }
 
+/** @param {number} curves */
+function unityClip(curves) {
+  const keys = baked(60, (time) => Math.min(0.8, Math.sin(3 * time)));
+  const float = Array.from({ length: curves }, (_, i) => ({ keys, path: `Joint${i}` }));
+  return file(asset({ float, editor: float }), 'in.anim');
+}
+
 /** @param {Corpus} corpus @returns {Case[]} */
 const casesOf = (corpus) => [
   { what: 'Seconds of a take', from: 60, make: (seconds) => corpus.take(seconds).path },
@@ -38,6 +46,7 @@ const casesOf = (corpus) => [
   { what: 'Vertices', from: 50_000, make: (vertices) => file(creature({ vertices })) },
   { what: 'Morph targets', from: 30, make: (morphs) => file(creature({ morphs })) },
   { what: 'Keys of a constant track', from: 100_000, make: (keys) => file(constantTrack(keys)) },
+  { what: 'Unity curves', from: 400, make: unityClip, modes: [[], ['--curve-tolerance', '0.1%']] },
   { what: 'Files', from: 200, make: folderOf },
 ];
 
@@ -51,7 +60,8 @@ function scalingRow({ what, from, make, modes = Object.values(MODES) }) {
     });
     return `${(large / small).toFixed(1)} × (${digits(large)} s)`;
   });
-  return [what, `${count(from)} → ${count(10 * from)}`, ...cells];
+  const unused = Array(Object.keys(MODES).length - cells.length).fill('–');
+  return [what, `${count(from)} → ${count(10 * from)}`, ...cells, ...unused];
 }
 
 /** @param {Corpus} corpus */

@@ -147,12 +147,15 @@ static bool audit_rest(auditor *self, uint32_t actor) {
     const kt_audit_options *options = self->options;
     const kt_rows origins = origins_of(self, actor);
     const double tolerance = kt_actor_tolerance(self->cast, actor, options->tolerance);
+    const double own = kt_actor_node(self->cast, actor)->tolerance;
     const double radius = options->limited ? tolerance / 2 + KT_ROUNDING / 16 * self->cast->extent
+                          : own > 0        ? own / 2
                                            : options->measure.rest_radius;
     const double limit = options->limited && options->planted < 1
                              ? kt_audit_limit(self->cast, tolerance * options->planted)
                              : INFINITY;
-    kt_peak *peak = &self->audit->planted;
+    kt_peak *slides = self->audit->actor_slides;
+    kt_peak *peak = slides ? &slides[actor] : &self->audit->planted;
     for (size_t i = 0, s = self->chunk->first - self->first; i < self->chunk->count; i++, s++) {
         const double error2 = origins.floats[3 * origins.stride + s];
         const double bar = peak->error < limit ? peak->error : limit;
@@ -169,6 +172,7 @@ static bool audit_rest(auditor *self, uint32_t actor) {
             return false;
         }
     }
+    kt_peak_raise(&self->audit->planted, peak);
     return true;
 }
 
@@ -226,7 +230,9 @@ static bool allocate(auditor *self) {
             kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
         self->audit->actor_peaks = scan->actor_peaks =
             kt_alloc_zeroed(self->job->arena, cast->actor_count, sizeof(kt_peak));
-        if (!self->audit->errors || !scan->actor_peaks) {
+        self->audit->actor_slides =
+            kt_alloc_zeroed(self->job->arena, cast->actor_count, sizeof(kt_peak));
+        if (!self->audit->errors || !scan->actor_peaks || !self->audit->actor_slides) {
             return false;
         }
     }

@@ -37,8 +37,9 @@ typedef struct kt_audit {
     kt_fault *faults;
     size_t fault_count;
     /* With detail: */
-    float *errors;        /* by instant of the chunk */
-    kt_peak *actor_peaks; /* by actor */
+    float *errors;         /* by instant of the chunk */
+    kt_peak *actor_peaks;  /* by actor */
+    kt_peak *actor_slides; /* by actor, at rest */
 } kt_audit;
 
 /* The cast must have been surveyed. The arrays of `audit` lie in the job's arena. */

@@ -30,13 +30,16 @@ static bool add_detail(kt_arena *arena, const kt_cast *cast, const kt_chunk *chu
         measurement->errors = kt_alloc(arena, chunk->instants.count, sizeof(float));
         measurement->node_count = cast->actor_count;
         measurement->nodes = kt_alloc_zeroed(arena, cast->actor_count, sizeof(kt_peak));
+        measurement->slides = kt_alloc_zeroed(arena, cast->actor_count, sizeof(kt_peak));
     }
-    if (!measurement->times || !measurement->errors || !measurement->nodes) {
+    if (!measurement->times || !measurement->errors || !measurement->nodes ||
+        !measurement->slides) {
         return false;
     }
     memcpy(measurement->errors + chunk->first, audit->errors, chunk->count * sizeof(float));
     for (uint32_t a = 0; a < cast->actor_count; a++) {
         kt_peak_raise(&measurement->nodes[a], &audit->actor_peaks[a]);
+        kt_peak_raise(&measurement->slides[a], &audit->actor_slides[a]);
         measurement->nodes[a].index = cast->actors[a].node;
     }
     return true;

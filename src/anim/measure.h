@@ -36,12 +36,13 @@ typedef struct kt_measurement {
     float *times;
     float *errors; /* the world error at each of those times */
     size_t node_count;
-    kt_peak *nodes; /* the peak of each node that moves, the vertices that it carries included */
+    kt_peak *nodes;  /* the peak of each node that moves, the vertices that it carries included */
+    kt_peak *slides; /* for the same nodes, the peak of the origin while at rest */
 } kt_measurement;
 
 typedef struct kt_measure_options {
-    /* A node is at rest while `before` holds its origin within this distance for 0.1 s either way.
-     */
+    /* A node is at rest while `before` holds its origin within this distance for 0.1 s either way,
+     * or within half its own tolerance if it has one. */
     double rest_radius;
     bool detail;
 } kt_measure_options;

@@ -82,11 +82,6 @@ bool kt_gate_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_vers
     return true;
 }
 
-static double limit_of(const kt_scene *scene, uint32_t node, double tolerance) {
-    const double own = scene->rig.nodes[node].tolerance;
-    return own < 0 ? tolerance : own;
-}
-
 bool kt_gate_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
                    double planted) {
     double rounding = KT_ROUNDING * scene->rig.size;
@@ -97,12 +92,10 @@ bool kt_gate_world(const kt_scene *scene, const kt_measurement *measurements, do
     for (size_t c = 0; c < scene->clip_count; c++) {
         const kt_measurement *found = &measurements[c];
         for (size_t i = 0; i < found->node_count; i++) {
-            const kt_peak *peak = &found->nodes[i];
-            within &= peak->error <= fmax(rounding, limit_of(scene, peak->index, tolerance));
+            const double limit = kt_node_tolerance(scene, found->nodes[i].index, tolerance);
+            within &= found->nodes[i].error <= fmax(rounding, limit) &&
+                      found->slides[i].error <= fmax(rounding, planted * limit);
         }
-        within &=
-            found->planted.error <= rounding ||
-            found->planted.error <= planted * limit_of(scene, found->planted.index, tolerance);
     }
     return within;
 }

@@ -97,10 +97,8 @@ static bool warn_of_weights(comparison *self) {
 static bool measure(kt_job *job, comparison *self) {
     const keytrim_options *options = self->options;
     kt_scene *scene = &self->scene;
-    kt_outcome *outcome = &self->result->outcome;
-    keytrim_summary *summary = &outcome->summary;
+    keytrim_summary *summary = &self->result->outcome.summary;
     summary->tolerance = kt_metres(options->max_error, options->max_error_share, scene->rig.size);
-    outcome->planted_tolerance = summary->tolerance * options->planted;
     if (!kt_version_start(&self->work, scene, &self->version)) {
         return false;
     }
@@ -123,7 +121,7 @@ static bool measure(kt_job *job, comparison *self) {
 
 static bool describe(kt_job *job, const comparison *self) {
     kt_outcome *outcome = &self->result->outcome;
-    if (!kt_summarize(job, &self->scene, &self->version, outcome)) {
+    if (!kt_summarize(job, &self->scene, &self->version, self->options->planted, outcome)) {
         return false;
     }
     /* A twin also holds keys for the rest pose, which the file does not have. */

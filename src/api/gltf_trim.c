@@ -99,11 +99,13 @@ static bool fit_size(const kt_job *job, trim *self) {
         }
         kt_fit_record(&fit, bytes);
     }
+    const bool can_shed =
+        self->options->constants != KEYTRIM_CONSTANTS_DROP || !self->options->dedup;
     return fit.fits ||
            kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
                    "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
-                   " bytes, at a tolerance of the model's whole size",
-                   limit, bytes);
+                   " bytes before gzip, at a tolerance of the model's whole size%s",
+                   limit, bytes, can_shed ? "; --constants drop and --dedup may lower it" : "");
 }
 
 static bool has_gained(const trim *self) {

@@ -62,10 +62,11 @@ static bool raise_peak(keytrim_peak *peak, const keytrim_peak *other) {
     return higher;
 }
 
-bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version,
+bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version, double planted,
                   kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
     summary->size = scene->rig.size;
+    outcome->planted_tolerance = planted * summary->tolerance;
     outcome->clip_count = scene->clip_count;
     outcome->clips = kt_alloc(job->arena, scene->clip_count, sizeof *outcome->clips);
     if (!outcome->clips) {
@@ -76,7 +77,11 @@ bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version,
         keytrim_clip_summary *clip = &outcome->clips[c];
         *clip = summarize_clip(&keeper, scene, version, c);
         raise_peak(&summary->world, &clip->world);
-        raise_peak(&summary->planted, &clip->planted);
+        if (raise_peak(&summary->planted, &clip->planted)) {
+            const uint32_t node = version->measurements[c].planted.index;
+            outcome->planted_tolerance =
+                planted * kt_node_tolerance(scene, node, summary->tolerance);
+        }
         if (raise_peak(&summary->curve, &clip->curve)) {
             const uint32_t track = version->measurements[c].curve.index;
             outcome->curve_tolerance = scene->clips[c].tracks[track].curve_tolerance;

@@ -18,8 +18,9 @@ bool kt_version_start(kt_job *job, const kt_scene *scene, kt_version *version);
 bool kt_version_measure(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
                         kt_measurement *measurements);
 
-/* Sets the size, the clips and the peaks. All is copied into the job's arena. */
-bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version,
+/* Sets the size, the clips, the peaks and what those were allowed, from `summary.tolerance` and the
+ * `planted` share. All is copied into the job's arena. */
+bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version, double planted,
                   kt_outcome *outcome);
 
 /* Sets the rig and the details. The arrays of the measurements must be in the job's arena. */

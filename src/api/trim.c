@@ -37,7 +37,7 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
 }
 
 static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_version *version,
-                               kt_outcome *outcome) {
+                               double planted, kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
     kt_version detailed = {
         .clips = version->clips,
@@ -53,7 +53,7 @@ static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_vers
         detailed.measurements[c].curve = version->measurements[c].curve;
     }
     /* What the verifying pass found stands, so that asking for detail changes no figure. */
-    if (!kt_summarize(job, scene, summary->measured ? version : &detailed, outcome)) {
+    if (!kt_summarize(job, scene, summary->measured ? version : &detailed, planted, outcome)) {
         return false;
     }
     summary->measured = true;
@@ -67,7 +67,6 @@ bool kt_describe_trim(kt_job *job, const keytrim_options *options, const kt_scen
     keytrim_summary *summary = &outcome->summary;
     summary->measured = summary->changed && kt_moves_points(scene, spent);
     summary->lossy = summary->measured || (summary->changed && kt_has_curve_tolerance(scene));
-    outcome->planted_tolerance = summary->tolerance * options->planted;
-    return options->detail ? describe_in_detail(job, scene, version, outcome)
-                           : kt_summarize(job, scene, version, outcome);
+    return options->detail ? describe_in_detail(job, scene, version, options->planted, outcome)
+                           : kt_summarize(job, scene, version, options->planted, outcome);
 }

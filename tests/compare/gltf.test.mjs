@@ -126,6 +126,20 @@ test('--tolerance makes it a gate, which --planted tightens for joints at rest',
   assert.equal(compare(first, resting, '--tolerance', '3mm', '--planted', '0.7').exit, 0);
 });
 
+test("a loose joint's slide does not hide a tight one's", () => {
+  const pair = (slide) => {
+    const model = stepping();
+    const place = (t) => [0, 0, blip(0.5, 2 * slide)(t)];
+    const tail = baked(model.node({ name: 'tail' }), 'translation', frames(31), place);
+    const foot = baked(0, 'translation', frames(31), (t) => [0, 0, blip(0.5, slide)(t)]);
+    model.clip('stand', [tail, foot]);
+    return model;
+  };
+  const flags = ['--clip', 'stand', '--joint', 'tail=2cm', '--tolerance'];
+  assert.equal(compare(pair(0), pair(0.002), ...flags, '3mm').exit, 1);
+  assert.equal(compare(pair(0), pair(0.002), ...flags, '9mm').exit, 0);
+});
+
 test('a tolerance of 0 allows float rounding, even far from the origin', () => {
   const model = swayingArm();
   model.json.nodes[model.node({ translation: [500, 0, 0] })].children = [0];

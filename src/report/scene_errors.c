@@ -81,6 +81,22 @@ static bool gather_curves(const kt_scene *scene, size_t most, error_series *seri
     return true;
 }
 
+/* Puts infinite errors a little above all others, and returns whether there were any. */
+static bool bound_errors(const error_series *series) {
+    float top = series->relative ? 1 : 0;
+    for (size_t i = 0; i < series->count; i++) {
+        top = isfinite(series->errors[i]) ? fmaxf(top, series->errors[i]) : top;
+    }
+    bool unbounded = false;
+    for (size_t i = 0; i < series->count; i++) {
+        if (isinf(series->errors[i])) {
+            series->errors[i] = top > 0 ? 1.5F * top : 1;
+            unbounded = true;
+        }
+    }
+    return unbounded;
+}
+
 void kt_scene_errors(const kt_scene *scene, size_t budget) {
     const size_t most = budget / (KT_TIME + KT_FINE);
     error_series series = {0};
@@ -88,6 +104,7 @@ void kt_scene_errors(const kt_scene *scene, size_t budget) {
         return;
     }
     kt_write_open(scene->json, "errors", '{');
+    kt_write_bool(scene->json, "unbounded", bound_errors(&series));
     kt_scene_series(scene, "times", series.times, series.count, 1, KT_TIME);
     kt_scene_series(scene, "values", series.errors, series.count, 1, KT_FINE);
     kt_write_bool(scene->json, "relative", series.relative);

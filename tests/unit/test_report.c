@@ -311,7 +311,7 @@ static void every_allocation_may_fail(void **state) {
     }
 }
 
-enum { MANY_FILES = 600 }; /* whose scenes would take over 30 MB */
+enum { MANY_FILES = 300 }; /* whose scenes would take over 50 MB */
 
 static keytrim_report *report_many(sample *arm, size_t stride, ledger *held) {
     keytrim_report *report = create((keytrim_report_options){
@@ -332,7 +332,7 @@ static void the_page_and_its_memory_are_bounded_in_any_order(void **state) {
     const char *page = render(rising, KEYTRIM_RENDER_HTML);
     assert_in_range(strlen(page), 9000000, 10000000);
     assert_true(strcmp(page, render(shuffled, KEYTRIM_RENDER_HTML)) == 0);
-    assert_holds(page, "\"scenes\":[{\"file\":599,");
+    assert_holds(page, "\"scenes\":[{\"file\":299,");
     keytrim_report_free(rising);
     keytrim_report_free(shuffled);
 }

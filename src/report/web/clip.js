@@ -23,14 +23,14 @@ function offenders(file, { worst, tracks }) {
   const joints = worst.map((peak) => ({ ...peak, tolerance: file.tolerance, unit: 'm' }));
   const curves = tracks.flatMap(({ name, peak }) => (peak ? { name, ...peak } : []));
   const peaks = [...joints, ...curves];
-  const largest = peaks.reduce((most, { error }) => Math.max(most, error), 0);
+  const largest = peaks.reduce((most, { error }) => Math.max(most, error ?? 0), 0);
   const listed = peaks.map(({ name, error, time, tolerance, unit }) => {
-    const share = error / (tolerance || largest);
+    const share = error === null ? Infinity : error / (tolerance || largest);
     return { name, time, share, text: formatAmount(error, unit) };
   });
-  listed.sort((a, b) => b.share - a.share);
+  listed.sort((a, b) => b.share - a.share || 0);
   // A full bar is the tolerance, or the largest error if that is over it.
-  const full = Math.max(listed[0]?.share ?? 0, 1);
+  const full = Math.max(listed.find(({ share }) => share < Infinity)?.share ?? 0, 1);
   return listed.slice(0, WORST_CURVES).map((item) => ({ ...item, share: item.share / full }));
 }
 
@@ -115,7 +115,8 @@ export function showClip(file, scene) {
     }),
   );
   byId('clip-heading').replaceChildren(muted('Clip '), scene.summary.name);
-  byId('clip-note').textContent = thinningNotes(scene);
+  const still = scene.joint_count === 0 ? 'No joint moves here, so there are no skeletons. ' : '';
+  byId('clip-note').textContent = still + thinningNotes(scene);
   byId('worst-heading').textContent = unity ? 'Worst curves' : 'Worst joints';
   byId('worst').replaceChildren(...items);
   byId('worst-panel').hidden = byId('to-worst').hidden = !worst.length;

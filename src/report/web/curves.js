@@ -53,7 +53,7 @@ function rowScale(row, lines, all) {
   const y = (/** @type {number} */ value) =>
     (row + 0.5) * ROW_HEIGHT - ((value - (least + greatest) / 2) / span) * (ROW_HEIGHT - 22) + 4;
   const [low, high] = [least, greatest].map((value) =>
-    formatNumber(Math.abs(value) < finest / 100 ? 0 : value, 4),
+    formatNumber(Math.abs(value) < Math.max(finest / 100, span / 2000) ? 0 : value, 4),
   );
   return { y, range: low === high ? low : `${low} to ${high}` };
 }

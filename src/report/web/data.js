@@ -1,5 +1,5 @@
 // The data that keytrim writes into the page. Files, clips and totals have the fields of the JSON
-// report; scenes are written by src/report/scene*.c.
+// report; scenes are written by src/report/scene*.c. An error is null if it is not finite.
 
 /**
  * @typedef {[count: number, least: number, greatest: number, digits: string]} Series
@@ -64,7 +64,7 @@
  * @property {number} before a timeline's id
  * @property {number} after
  * @property {string} [note]
- * @property {{ error: number, time: number, tolerance: number, unit: string | null }} [peak]
+ * @property {{ error: number | null, time: number, tolerance: number, unit: string | null }} [peak]
  * @property {Plot} [plot]
  *
  * @typedef {object} Poses
@@ -81,8 +81,9 @@
  * @property {number} start
  * @property {number} end
  * @property {number} focus the worst moment
- * @property {{ name: string, error: number, time: number }[]} worst
- * @property {{ times: Series, values: Series, relative: boolean, thinned: boolean }} [errors]
+ * @property {{ name: string, error: number | null, time: number }[]} worst
+ * @property {{ times: Series, values: Series, relative: boolean, thinned: boolean,
+ *   unbounded: boolean }} [errors] if `unbounded`, the greatest value stands for infinity
  * @property {number} [joint_count]
  * @property {Poses} [poses]
  * @property {number} track_count

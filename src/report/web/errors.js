@@ -7,6 +7,8 @@ import { formatAmount, formatShare, formatTime } from './format.js';
 
 /** @import { FileReport, Scene } from './data.js' */
 
+const UNBOUNDED = 'At the top it has no measure, as between two different sprites.';
+
 /**
  * The points of a series that are in view, and of those that share a pixel only the highest.
  * @param {Float64Array} times
@@ -40,7 +42,8 @@ export function drawErrors(file, { errors, focus }) {
     : 'The farthest that any vertex or joint is off';
   const at = unity || !peak ? '' : ` at ${formatTime(focus)}`;
   const cause = file.lossy || comparing || !peak ? '' : ' That is only float rounding.';
-  byId('error-caption').textContent = `${meaning}. It peaks at ${format(peak)}${at}.${cause}`;
+  byId('error-caption').textContent =
+    `${meaning}. ${errors.unbounded ? UNBOUNDED : `It peaks at ${format(peak)}${at}.${cause}`}`;
 
   const surface = surfaceOf(canvasById('errors'));
   const { pen, width, height, x } = surface;
@@ -58,6 +61,7 @@ export function drawErrors(file, { errors, focus }) {
   pen.setLineDash([4, 5]);
   drawLine(surface, level(tolerance || peak), tolerance ? 'text' : 'before', 1);
   pen.setLineDash([]);
-  const label = tolerance ? `Tolerance ${errors.relative ? '' : format(tolerance)}` : format(peak);
+  const highest = errors.unbounded ? 'Beyond measure' : format(peak);
+  const label = tolerance ? `Tolerance ${errors.relative ? '' : format(tolerance)}` : highest;
   drawLabel(surface, label, 4, y(tolerance || peak) - 6, 'left', 'text');
 }

@@ -130,7 +130,7 @@ function clipColumns(file) {
       formatCount,
     ),
     errorColumn(({ summary }) => [summary, file]),
-    { title: 'Where', words: true, value: place },
+    ...(file.lossy || comparing ? [{ title: 'Where', words: true, value: place }] : []),
   ];
 }
 

@@ -36,8 +36,12 @@ function weightCard(label, field, format) {
   return card(
     label,
     element('strong', {}, format(after)),
-    element('span', { class: after < before ? 'good' : 'muted' }, formatChange(before, after)),
-    element('p', { class: 'muted' }, `${comparing ? 'against' : 'from'} ${format(before)}`),
+    element(
+      'p',
+      { class: 'origin' },
+      muted(`${comparing ? 'against' : 'from'} ${format(before)}`),
+      element('span', { class: after < before ? 'good' : 'muted' }, formatChange(before, after)),
+    ),
     meter(before ? after / before : 0),
   );
 }

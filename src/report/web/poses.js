@@ -4,15 +4,23 @@ import { indexAt, unpack } from './data.js';
 /** @import { Poses } from './data.js' */
 /** @typedef {{ place: number[], shift: number[] }} Point where it is before, and the way to after */
 
+const SAMPLED_POSES = 16;
+
 /** @param {Point[]} points */
 export const centreOf = (points) =>
   [0, 1, 2].map((axis) => points.reduce((sum, { place }) => sum + place[axis], 0) / points.length);
 
-/** The least and greatest corner of the box around places. @param {number[][]} places */
-const boxOf = (places) =>
-  [Math.min, Math.max].map((pick) =>
-    [0, 1, 2].map((axis) => places.reduce((a, place) => pick(a, place[axis]), places[0][axis])),
-  );
+/** @param {number[]} a @param {number[]} b */
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
+
+/** The longest side of the box around places. @param {number[][]} places */
+function extentOf(places) {
+  const sides = [0, 1, 2].map((axis) => {
+    const values = places.map((place) => place[axis]);
+    return values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b));
+  });
+  return Math.max(...sides);
+}
 
 export class Motion {
   #poses;
@@ -33,21 +41,20 @@ export class Motion {
     /** The most that any point differs along an axis. */
     this.largestShift = Math.max(...ranges.slice(3).flat().map(Math.abs));
     const whole = Math.max(...ranges.slice(0, 3).map(([least, greatest]) => greatest - least));
-    const body = Math.max(this.#bodyExtent(), size / 3);
+    const sampled = Array.from({ length: SAMPLED_POSES }, (_, i) => {
+      const time = this.#times[Math.floor((i * this.#times.length) / SAMPLED_POSES)];
+      return this.at(time).map(({ place }) => place);
+    });
+    /** For each point, whether it keeps its distance from its parent, as an IK target does not. */
+    this.bones = this.parents.map((parent, point) => {
+      const lengths = sampled.map((places) => distance(places[point], places[parent]));
+      return Math.min(...lengths) >= 0.9 * Math.max(...lengths);
+    });
+    const body = Math.max(...sampled.map(extentOf), size / 3);
     /** Whether the body travels so far that the camera must follow it. */
     this.travels = whole > 2 * body;
     this.extent = this.travels ? 1.25 * body : Math.max(whole, body);
     this.middle = ranges.slice(0, 3).map(([least, greatest]) => (least + greatest) / 2);
-  }
-
-  /** The longest side of the box around one pose, over a few of them. */
-  #bodyExtent() {
-    const extents = Array.from({ length: 16 }, (_, i) => {
-      const time = this.#times[Math.floor((i * this.#times.length) / 16)];
-      const [least, greatest] = boxOf(this.at(time).map(({ place }) => place));
-      return Math.max(...greatest.map((value, axis) => value - least[axis]));
-    });
-    return Math.max(...extents);
   }
 
   /** @param {number} time @returns {Point[]} */

@@ -67,6 +67,7 @@ export function drawStrip(canvas, before, after) {
   }
   pen.fillStyle = color('after');
   if (!drawTicks(after, 0.9)) {
+    pen.globalAlpha = 0.75;
     drawBars(keysPerBar(after, bars).map((keys, bar) => keys && keys / had[bar]));
   }
 }

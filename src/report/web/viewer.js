@@ -156,15 +156,19 @@ function drawGround({ pen, color }, project, centre, { extent, ground }) {
  * @param {string} ink
  * @param {number} thickness
  */
-function drawSkeleton({ pen, color }, places, { names, parents }, ink, thickness) {
+function drawSkeleton({ pen, color }, places, { names, parents, bones }, ink, thickness) {
   pen.strokeStyle = pen.fillStyle = color(ink);
-  pen.lineWidth = thickness;
-  pen.beginPath();
-  parents.forEach((parent, point) => {
-    pen.moveTo(places[parent][0], places[parent][1]);
-    pen.lineTo(places[point][0], places[point][1]);
-  });
-  pen.stroke();
+  for (const solid of [false, true]) {
+    pen.beginPath();
+    parents.forEach((parent, point) => {
+      if (bones[point] !== solid) return;
+      pen.moveTo(places[parent][0], places[parent][1]);
+      pen.lineTo(places[point][0], places[point][1]);
+    });
+    pen.lineWidth = solid ? thickness : 1;
+    pen.globalAlpha = solid ? 1 : 0.3;
+    pen.stroke();
+  }
   pen.beginPath();
   for (const [x, y] of places.slice(0, names.length)) {
     pen.moveTo(x, y);

@@ -28,13 +28,24 @@ static const char *load(void *user, keytrim_source source, const char *path, con
     *data = on_disk->buffer;
     *size = on_disk->buffer_size;
     const keytrim_buffer *buffer = NULL;
-    for (size_t i = 0; on_disk->earlier && (buffer = keytrim_result_buffer(on_disk->earlier, i)); i++) {
+    for (size_t i = 0; on_disk->earlier && (buffer = keytrim_result_buffer(on_disk->earlier, i));
+         i++) {
         if (strcmp(buffer->path, path) == 0) {
             *data = buffer->data;
             *size = buffer->size;
         }
     }
     return path[0] == 'x' ? "no such file" : NULL;
+}
+
+/* Fails one allocation: the one at which the count reaches 0. */
+static void *allocate(void *countdown, size_t size) {
+    return --*(uint64_t *)countdown ? malloc(size) : NULL;
+}
+
+static void release(void *countdown, void *block) {
+    (void)countdown;
+    free(block);
 }
 
 /* The options follow from the input, so a finding replays from its file alone. */
@@ -60,8 +71,10 @@ static void check_result(const keytrim_result *result, keytrim_options *options)
     files *on_disk = options->user;
     on_disk->earlier = result;
     options->max_error_share = 0;
+    options->allocator = (keytrim_allocator){0};
     keytrim_result *again = NULL;
-    const keytrim_status status = keytrim_trim(keytrim_result_data(result), keytrim_result_size(result), options, &again, NULL);
+    const keytrim_status status = keytrim_trim(keytrim_result_data(result),
+                                               keytrim_result_size(result), options, &again, NULL);
     require(status == KEYTRIM_OK || status == KEYTRIM_ERROR_LIMIT);
     keytrim_result_free(again);
 }
@@ -75,7 +88,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const size_t file_size = end ? (size_t)(end - data) : size;
     files on_disk = {end ? end + 1 : data, end ? size - file_size - 1 : size, NULL};
     keytrim_options options;
-    choose_options(kt_hash(0, data, size), &options);
+    const uint64_t bits = kt_hash(0, data, size);
+    uint64_t countdown = bits >> 14 & 7 ? UINT64_MAX : 1 + (bits >> 17) % 300;
+    choose_options(bits, &options);
+    options.allocator = (keytrim_allocator){allocate, release, &countdown};
     options.user = &on_disk;
 
     keytrim_result *result = NULL;

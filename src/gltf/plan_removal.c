@@ -10,8 +10,8 @@ typedef struct remover {
     uint32_t granule; /* what stays keeps its alignment to this many bytes */
     /* Per view. */
     bool *touched;     /* it holds an accessor that goes */
-    bool *used;        /* it holds one that stays */
     bool *whole;       /* there is no telling which of its bytes are in use */
+    uint64_t *spared;  /* the bytes of the accessors that stay, summed */
     uint8_t **cleared; /* if it is compressed and shared: its data, with zeros for what goes */
 } remover;
 
@@ -20,9 +20,12 @@ static uint32_t step_of(const remover *r, const kt_gltf_view *view) {
     return view->stride ? view->stride : r->granule;
 }
 
-static bool is_indivisible(const remover *r, const kt_gltf_view *view) {
+static bool is_indivisible(const remover *r, uint32_t index) {
+    const kt_gltf_view *view = &r->plan->file->views[index];
     if (kt_view_is_packed(view)) {
-        return !view->unpacked || r->plan->file->buffers[view->packed.owner].fixed;
+        /* Copying accessors that overlap could take quadratic time. */
+        return !view->unpacked || r->spared[index] / 16 > view->range.length ||
+               r->plan->file->buffers[view->packed.owner].fixed;
     }
     return step_of(r, view) % r->granule || kt_json_get(view->range.json, "extensions");
 }
@@ -31,16 +34,20 @@ static void classify_views(remover *r) {
     const kt_plan *plan = r->plan;
     const kt_gltf *file = plan->file;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
-        const kt_gltf_accessor *accessor = &file->accessors[i];
-        kt_mark_views(accessor, plan->accessors.freed[i] ? r->touched : r->used);
-        if (accessor->fault && !plan->accessors.freed[i]) {
-            kt_mark_views(accessor, r->whole);
+        for (int p = 0; p < KT_PART_COUNT; p++) {
+            const kt_extent *part = &file->accessors[i].parts[p];
+            if (part->owner != KT_NONE && plan->accessors.freed[i]) {
+                r->touched[part->owner] = true;
+            } else if (part->owner != KT_NONE) {
+                r->spared[part->owner] += part->length;
+                r->whole[part->owner] |= file->accessors[i].fault || !part->length;
+            }
         }
     }
     kt_mark_referenced(&plan->references, KT_TO_VIEW, r->whole);
     for (uint32_t i = 0; i < file->view_count; i++) {
-        r->whole[i] |= !r->touched[i] || (r->used[i] && is_indivisible(r, &file->views[i]));
-        plan->views.freed[i] = !r->whole[i] && !r->used[i];
+        r->whole[i] |= !r->touched[i] || (r->spared[i] && is_indivisible(r, i));
+        plan->views.freed[i] = !r->whole[i] && !r->spared[i];
     }
 }
 
@@ -58,7 +65,7 @@ static void mark_extent(remover *r, const kt_extent *extent, bool live) {
 /* A shared compressed view keeps its layout, since zeros cost it next to nothing. */
 static bool mark_view(remover *r, uint32_t index) {
     const kt_gltf_view *view = &r->plan->file->views[index];
-    const bool repacked = kt_view_is_packed(view) && !r->whole[index] && r->used[index];
+    const bool repacked = kt_view_is_packed(view) && !r->whole[index] && r->spared[index];
     mark_extent(r, &view->range, r->whole[index] || repacked);
     if (kt_view_is_packed(view)) {
         mark_extent(r, &view->packed, r->whole[index]);
@@ -114,12 +121,13 @@ bool kt_plan_removal(kt_plan *plan) {
     remover r = {.plan = plan,
                  .granule = plan->references.incomplete ? 8 : 4,
                  .touched = kt_alloc_zeroed(arena, count, sizeof *r.touched),
-                 .used = kt_alloc_zeroed(arena, count, sizeof *r.used),
+                 .spared = kt_alloc_zeroed(arena, count, sizeof *r.spared),
                  .whole = kt_alloc_zeroed(arena, count, sizeof *r.whole),
                  .cleared = kt_alloc_zeroed(arena, count, sizeof *r.cleared)};
     plan->views.freed = kt_alloc(arena, count, sizeof *plan->views.freed);
     plan->repacked = kt_alloc_zeroed(arena, count, sizeof *plan->repacked);
-    if (!r.touched || !r.used || !r.whole || !r.cleared || !plan->views.freed || !plan->repacked) {
+    if (!r.touched || !r.spared || !r.whole || !r.cleared || !plan->views.freed ||
+        !plan->repacked) {
         return kt_fail_memory(plan->job->error);
     }
     classify_views(&r);

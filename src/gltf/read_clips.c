@@ -238,11 +238,6 @@ static bool is_compressed(const kt_gltf *file, const kt_gltf_accessor *accessor)
     return view != KT_NONE && kt_view_is_packed(&file->views[view]);
 }
 
-/* JSON that keytrim does not interpret is copied for each track, so it counts as work too. */
-static uint64_t notes_size(const kt_gltf_accessor *accessor) {
-    return accessor->annotated || accessor->named ? accessor->json->length : 0;
-}
-
 static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
     kt_job *job = c->reader->job;
     kt_gltf *file = c->reader->file;
@@ -250,7 +245,9 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
     kt_gltf_accessor *output = &file->accessors[sampler->output];
     const char *obstacle = kt_accessor_obstacle(file, sampler->input);
     obstacle = obstacle ? obstacle : kt_accessor_obstacle(file, sampler->output);
-    const uint64_t notes = (notes_size(input) + notes_size(output) + sampler->json->length) / 4;
+    /* Names and extras may be copied for each track, so JSON counts as work too. */
+    const uint64_t notes =
+        ((uint64_t)input->json->length + output->json->length + sampler->json->length) / 4;
     const uint64_t numbers = (input->fault ? 0 : input->count) +
                              (output->fault ? 0 : (uint64_t)output->count * output->width);
     if (!kt_gltf_spend(job, file, KT_WORK_NUMBERS, numbers + notes, "accessors", sampler->output)) {

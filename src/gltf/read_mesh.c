@@ -28,15 +28,24 @@ static void *allocate(const mesh_reader *m, uint64_t count, size_t size) {
                          m->primitive->mesh_index);
 }
 
+static bool spend(const mesh_reader *m, uint64_t amount) {
+    return kt_gltf_spend(m->reader->job, m->reader->file, KT_WORK_DRAWN, amount, "meshes",
+                         m->primitive->mesh_index);
+}
+
 #ifdef KT_HAS_DRACO
-static void open_draco(mesh_reader *m, const kt_json *extension) {
+static bool open_draco(mesh_reader *m, const kt_json *extension) {
     const kt_gltf *file = m->reader->file;
     const uint32_t view = kt_gltf_index(kt_json_get(extension, "bufferView"), file->view_count);
     const kt_bytes bytes =
         view == KT_NONE ? (kt_bytes){0} : kt_view_bytes(file, &file->views[view]);
+    if (!spend(m, 8 * (uint64_t)bytes.size)) {
+        return false;
+    }
     m->draco = bytes.data ? kt_draco_decode(bytes.data, bytes.size, &m->mesh->vertex_count) : NULL;
     m->draco_ids = kt_json_get(extension, "attributes");
     m->obstacle = m->draco ? NULL : "its Draco data could not be decoded";
+    return true;
 }
 
 static bool read_draco(mesh_reader *m, uint32_t id, uint32_t width, const float **floats) {
@@ -48,9 +57,10 @@ static bool read_draco(mesh_reader *m, uint32_t id, uint32_t width, const float 
     return out;
 }
 #else
-static void open_draco(mesh_reader *m, const kt_json *extension) {
+static bool open_draco(mesh_reader *m, const kt_json *extension) {
     (void)extension;
     m->obstacle = "this build has no Draco decoder";
+    return true;
 }
 #endif
 
@@ -94,8 +104,7 @@ static bool read_points(mesh_reader *m, const kt_json *holder, const float **poi
         return false;
     }
     const size_t count = m->obstacle ? 0 : (size_t)m->mesh->vertex_count * 3;
-    if (!kt_gltf_spend(m->reader->job, m->reader->file, KT_WORK_DRAWN, count / 3, "meshes",
-                       m->primitive->mesh_index)) {
+    if (!spend(m, count / 3)) {
         return false;
     }
     if (kt_all_finite(*points, count)) {
@@ -200,10 +209,8 @@ static bool read_influences(mesh_reader *m) {
 }
 
 static bool read_vertices(mesh_reader *m) {
-    if (m->primitive->draco) {
-        open_draco(m, m->primitive->draco);
-    }
     const bool ok =
+        (!m->primitive->draco || open_draco(m, m->primitive->draco)) &&
         (m->obstacle || read_points(m, m->primitive->attributes, &m->mesh->positions)) &&
         (m->obstacle || read_morphs(m)) && (m->obstacle || !m->joint_count || read_influences(m));
 #ifdef KT_HAS_DRACO
@@ -216,6 +223,9 @@ static bool read_vertices(mesh_reader *m) {
 static const float *read_corners(const mesh_reader *m, const kt_json *holder) {
     const kt_gltf *file = m->reader->file;
     const uint32_t index = kt_gltf_index(kt_json_get(holder, "POSITION"), file->accessor_count);
+    if (index != KT_NONE && !spend(m, file->accessors[index].json->length)) {
+        return NULL;
+    }
     float *corners = allocate(m, (uint64_t)m->mesh->vertex_count * 3, sizeof *corners);
     float box[2][3];
     if (corners && index != KT_NONE && file->accessors[index].width == 3 &&

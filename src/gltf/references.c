@@ -209,7 +209,9 @@ static bool extras_name_orphan(finder *f) {
     bool named = false;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
         named |= !accessors[i] && f->in_extras[i];
-        kt_mark_views(&file->accessors[i], views);
+        for (int part = 0; part < KT_PART_COUNT; part++) {
+            kt_mark(views, file->view_count, file->accessors[i].parts[part].owner);
+        }
     }
     for (uint32_t i = 0; i < file->view_count; i++) {
         named |= !views[i] && f->in_extras[i];
@@ -250,11 +252,5 @@ void kt_mark_animation(const kt_gltf *file, bool *accessors) {
             kt_mark(accessors, file->accessor_count, file->animations[a].samplers[s].input);
             kt_mark(accessors, file->accessor_count, file->animations[a].samplers[s].output);
         }
-    }
-}
-
-void kt_mark_views(const kt_gltf_accessor *accessor, bool *views) {
-    for (int part = 0; part < KT_PART_COUNT; part++) {
-        kt_mark(views, KT_NONE, accessor->parts[part].owner);
     }
 }

@@ -32,9 +32,8 @@ static inline void kt_mark(bool *flags, uint32_t count, uint32_t index) {
 }
 
 /* Each of these sets the flags, one for each accessor or view of the file, of those in use by
- * something: the references, the samplers, an accessor. */
+ * something: the references, or the samplers. */
 void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags);
 void kt_mark_animation(const kt_gltf *file, bool *accessors);
-void kt_mark_views(const kt_gltf_accessor *accessor, bool *views);
 
 #endif

@@ -2,8 +2,26 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { open } from '../support/judge.mjs';
-import { baked, FLOAT, frames, packGlb, SHORT, swayingArm, UNSIGNED_BYTE } from '../support/model.mjs';
-import { along, assertRefused, compressed, edited, straight, tracksOf, triangle, trim, trimUnjudged } from './support.mjs';
+import {
+  baked,
+  FLOAT,
+  frames,
+  packGlb,
+  SHORT,
+  swayingArm,
+  UNSIGNED_BYTE,
+} from '../support/model.mjs';
+import {
+  along,
+  assertRefused,
+  compressed,
+  edited,
+  straight,
+  tracksOf,
+  triangle,
+  trim,
+  trimUnjudged,
+} from './support.mjs';
 
 const sampler = (json) => json.animations[0].samplers[1];
 const channel = (json) => json.animations[0].channels[1];
@@ -20,17 +38,32 @@ const REFUSED = [
   [/animations\[0\]: no array of channels/, (json) => (json.animations[0].channels = {})],
   [/samplers\[1\]: it has fewer values/, (json) => output(json).count--],
   [/samplers\[1\]: the type of its output/, (json) => (output(json).type = 'VEC3')],
-  [/samplers\[1\]: its input is not SCALAR/, (json) => (sampler(json).input = sampler(json).output)],
+  [
+    /samplers\[1\]: its input is not SCALAR/,
+    (json) => (sampler(json).input = sampler(json).output),
+  ],
   [/samplers\[1\]: accessors\[\d+\]: count/, (json) => (output(json).count = 0)],
   [/samplers\[1\]: accessors\[\d+\]: .* past the end/, (json) => (output(json).count = 4e9)],
-  [/samplers\[1\]: accessors\[\d+\]: no such bufferView/, (json) => (output(json).bufferView = 999)],
+  [
+    /samplers\[1\]: accessors\[\d+\]: no such bufferView/,
+    (json) => (output(json).bufferView = 999),
+  ],
   [/samplers\[1\]: accessors\[\d+\]: unknown type/, (json) => (output(json).componentType = 5124)],
-  [/samplers\[1\]: accessors\[\d+\]: a sparse index/, (json) => {
-    const part = { bufferView: output(json).bufferView, byteOffset: 12 };
-    output(json).sparse = { count: 1, indices: { ...part, componentType: 5125 }, values: part };
-  }],
-  [/samplers\[1\]: .* more keys than the limit/, (json) =>
-    Object.assign(sampler(json), { input: zeros(json, 'SCALAR', 4e9), output: zeros(json, 'VEC4', 4e9) })],
+  [
+    /samplers\[1\]: accessors\[\d+\]: a sparse index/,
+    (json) => {
+      const part = { bufferView: output(json).bufferView, byteOffset: 12 };
+      output(json).sparse = { count: 1, indices: { ...part, componentType: 5125 }, values: part };
+    },
+  ],
+  [
+    /samplers\[1\]: .* more keys than the limit/,
+    (json) =>
+      Object.assign(sampler(json), {
+        input: zeros(json, 'SCALAR', 4e9),
+        output: zeros(json, 'VEC4', 4e9),
+      }),
+  ],
   [/bufferViews\[2\]: runs past the end/, (json) => (json.bufferViews[2].byteOffset = 2 ** 32 - 4)],
   [/bufferViews\[2\]: no such buffer/, (json) => (json.bufferViews[2].buffer = 1)],
   [/bufferViews\[2\]: byteOffset/, (json) => (json.bufferViews[2].byteOffset = -4)],
@@ -42,12 +75,20 @@ const REFUSED = [
   [/nodes\[4\]: no such skin/, (json) => (json.nodes[4].skin = 1)],
   [/skins\[0\]\.joints: no such node/, (json) => json.skins[0].joints.push(99)],
   [/skins\[0\]: "inverseBindMatrices": .* too short/, (json) => json.skins[0].joints.push(4)],
-  [/meshes\[0\]\.primitives\[0\]: POSITION/, (json) => (json.meshes[0].primitives[0].attributes.POSITION = 99)],
-  [/more decoded data than the limit/, (json) => {
-    delete json.nodes[4].skin;
-    json.nodes[3].children = [4];
-    json.nodes[4].extensions = { EXT_mesh_gpu_instancing: { attributes: { SCALE: zeros(json, 'VEC3', 1e9) } } };
-  }],
+  [
+    /meshes\[0\]\.primitives\[0\]: POSITION/,
+    (json) => (json.meshes[0].primitives[0].attributes.POSITION = 99),
+  ],
+  [
+    /more decoded data than the limit/,
+    (json) => {
+      delete json.nodes[4].skin;
+      json.nodes[3].children = [4];
+      json.nodes[4].extensions = {
+        EXT_mesh_gpu_instancing: { attributes: { SCALE: zeros(json, 'VEC3', 1e9) } },
+      };
+    },
+  ],
   [/buffers\[0\]: cannot read "gone\.bin"/, (json) => (json.buffers[0].uri = 'gone.bin')],
   [/buffers\[0\]: malformed data URI/, (json) => (json.buffers[0].uri = 'data:;base64,!')],
   [/JSON line 1, column \d+: nested too deeply/, (json) => (json.extras = nested(300))],
@@ -61,9 +102,18 @@ for (const [pattern, change] of REFUSED) {
 }
 
 test('only relative URIs are followed', () => {
-  for (const uri of ['/data.bin', '%2Fdata.bin', '\\data.bin', 'C:/data.bin', 'file:data.bin', 'data.bin%00.txt']) {
+  for (const uri of [
+    '/data.bin',
+    '%2Fdata.bin',
+    '\\data.bin',
+    'C:/data.bin',
+    'file:data.bin',
+    'data.bin%00.txt',
+  ]) {
     const model = triangle(straight(0));
-    assertRefused(model.gltf(uri), /buffers\[0\]: .* only relative paths/, { 'data.bin': model.binary() });
+    assertRefused(model.gltf(uri), /buffers\[0\]: .* only relative paths/, {
+      'data.bin': model.binary(),
+    });
   }
 });
 
@@ -92,17 +142,30 @@ const STILL = along(1, 1, 1, 1);
 const TIMES = [0, 1, 2, 3];
 
 const LEFT_ALONE = {
-  'NaN or infinite': [() => move(TIMES, along(1, 1, NaN, 1)), () => move(TIMES, along(1, 1, 1, Infinity))],
+  'NaN or infinite': [
+    () => move(TIMES, along(1, 1, NaN, 1)),
+    () => move(TIMES, along(1, 1, 1, Infinity)),
+  ],
   'times repeat or decrease': [() => move([0, 2, 1, 3], STILL)],
   'zero length': [() => move(TIMES, Array(16).fill(0), { path: 'rotation' })],
   'more values than key times': [() => move([0, 1, 2], STILL)],
   'interpolation is unknown': [() => move(TIMES, STILL, { interpolation: 'CATMULLROMSPLINE' })],
-  'no target that keytrim knows': [() => move(TIMES, STILL, { node: undefined }), () => move(TIMES, STILL, { path: 'colour' })],
-  'times are not floats': [(model) => move(model.accessor(TIMES, 'SCALAR', { componentType: SHORT }), STILL)],
-  'matrices of small integers': [(model) => {
-    const values = model.accessor(Array(32).fill(0), 'MAT2', { componentType: UNSIGNED_BYTE, count: 4 });
-    return { path: '/extras/matrix', times: TIMES, values };
-  }],
+  'no target that keytrim knows': [
+    () => move(TIMES, STILL, { node: undefined }),
+    () => move(TIMES, STILL, { path: 'colour' }),
+  ],
+  'times are not floats': [
+    (model) => move(model.accessor(TIMES, 'SCALAR', { componentType: SHORT }), STILL),
+  ],
+  'matrices of small integers': [
+    (model) => {
+      const values = model.accessor(Array(32).fill(0), 'MAT2', {
+        componentType: UNSIGNED_BYTE,
+        count: 4,
+      });
+      return { path: '/extras/matrix', times: TIMES, values };
+    },
+  ],
 };
 
 for (const [cause, makers] of Object.entries(LEFT_ALONE)) {
@@ -112,7 +175,10 @@ for (const [cause, makers] of Object.entries(LEFT_ALONE)) {
       model.clip('clip', [make(model), straight(model.node())]);
       for (const flags of [[], ['--tolerance', '1mm', '--meshopt', '--constants', 'drop']]) {
         const { bytes, said } = trimUnjudged(model.glb(), flags);
-        assert.match(said, new RegExp(`animations\\[0\\]\\.samplers\\[0\\]: left as it is: .*${cause}`));
+        assert.match(
+          said,
+          new RegExp(`animations\\[0\\]\\.samplers\\[0\\]: left as it is: .*${cause}`),
+        );
         assert.deepEqual(tracksOf(bytes)[0], tracksOf(model.glb())[0]);
         assert.equal(tracksOf(bytes)[1].times.length, 2);
       }
@@ -122,7 +188,10 @@ for (const [cause, makers] of Object.entries(LEFT_ALONE)) {
 
 test('thousands of odd tracks give a few warnings and a count', () => {
   const model = triangle();
-  model.clip('clip', Array.from({ length: 1000 }, () => move([0, 0], along(0, 1), { node: model.node() })));
+  model.clip(
+    'clip',
+    Array.from({ length: 1000 }, () => move([0, 0], along(0, 1), { node: model.node() })),
+  );
   const { said } = trimUnjudged(model.glb());
   assert.ok(said.match(/left as it is/g).length <= 20);
   assert.match(said, /\d+ more/);
@@ -136,7 +205,8 @@ const TRIMMED = {
   'keys years apart': (model) => model.clip('slow', [move([0, 1e8, 2e8, 4e8], along(0, 1, 2, 0))]),
   'a rest rotation of zeros': (model) => (model.json.nodes[4].rotation = [0, 0, 0, 0]),
   'a joint index that the skin lacks': (model) => model.json.skins[0].joints.pop(),
-  'a broken accessor that nothing uses': (model) => model.add('accessors', { bufferView: 0, count: -1 }),
+  'a broken accessor that nothing uses': (model) =>
+    model.add('accessors', { bufferView: 0, count: -1 }),
   'a clip with no channels': (model) => model.add('animations', { channels: [], samplers: [] }),
   'an unknown required extension': (model) => {
     model.use('ACME_secret');

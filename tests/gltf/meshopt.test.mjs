@@ -7,7 +7,15 @@ import { meshoptOf } from '../judge/gltf/asset.mjs';
 import { open } from '../support/judge.mjs';
 import { baked, frames, Model, SHORT, swayingArm, turn, UNSIGNED_BYTE } from '../support/model.mjs';
 import { temporaryFolder } from '../support/program.mjs';
-import { compressed, FEWEST_KEYS, poolViews, straight, TRIANGLE, triangle, trim } from './support.mjs';
+import {
+  compressed,
+  FEWEST_KEYS,
+  poolViews,
+  straight,
+  TRIANGLE,
+  triangle,
+  trim,
+} from './support.mjs';
 
 const EXT = 'EXT_meshopt_compression';
 const KHR = 'KHR_meshopt_compression';
@@ -27,8 +35,18 @@ function filtered(options) {
   const floats = ({ values }) => Float32Array.from(values.flat());
   const views = [
     { view: 1, stride: 4 },
-    { view: 2, stride: 8, filter: 'QUATERNION', elements: MeshoptEncoder.encodeFilterQuat(floats(rotation), 600, 8, 16) },
-    { view: 3, stride: 12, filter: 'EXPONENTIAL', elements: MeshoptEncoder.encodeFilterExp(floats(translation), 600, 12, 16) },
+    {
+      view: 2,
+      stride: 8,
+      filter: 'QUATERNION',
+      elements: MeshoptEncoder.encodeFilterQuat(floats(rotation), 600, 8, 16),
+    },
+    {
+      view: 3,
+      stride: 12,
+      filter: 'EXPONENTIAL',
+      elements: MeshoptEncoder.encodeFilterExp(floats(translation), 600, 12, 16),
+    },
   ];
   return compressed(triangle({ ...rotation, componentType: SHORT }, translation), views, options);
 }
@@ -45,7 +63,10 @@ test('without a tolerance, --meshopt keeps floats and their bits', async () => {
 });
 
 test('with a tolerance, --meshopt filters rotations and leaves the mesh alone', async () => {
-  const { json } = await trim(swayingArm({ keys: 901 }), { tolerance: 0.0001, flags: ['--meshopt'] });
+  const { json } = await trim(swayingArm({ keys: 901 }), {
+    tolerance: 0.0001,
+    flags: ['--meshopt'],
+  });
   const { filter, byteStride } = packingOf(json, 1);
   assert.deepEqual([filter, byteStride], ['QUATERNION', 8]);
   assert.equal(packingOf(json, 1, 'input')?.filter, undefined);
@@ -63,7 +84,9 @@ test('morph weights are coded in whole keys', async () => {
   const model = new Model();
   model.node({ mesh: model.mesh({ positions: TRIANGLE, morphs: Array(7).fill(TRIANGLE) }) });
   const weights = (t) => Array.from({ length: 7 }, (_, i) => Math.sin(t / 3 + i) ** 2 * (i / 7));
-  model.clip('talk', [{ ...baked(0, 'weights', frames(1001), weights), componentType: UNSIGNED_BYTE }]);
+  model.clip('talk', [
+    { ...baked(0, 'weights', frames(1001), weights), componentType: UNSIGNED_BYTE },
+  ]);
   const { json } = await trim(model, { flags: ['--meshopt'] });
   assert.equal(packingOf(json, 0).byteStride, 28);
 });
@@ -73,11 +96,16 @@ for (const name of [EXT, KHR]) {
     const { json, tracks, input, after } = await trim(filtered({ name }), { flags: FEWEST_KEYS });
     assert.ok(after.keys < 700, `${after.keys} keys`);
     assert.deepEqual([json.extensionsUsed, json.buffers.length], [[name], 2]);
-    assert.deepEqual([0, 1].map((i) => packingOf(json, i).filter), ['QUATERNION', 'EXPONENTIAL']);
+    assert.deepEqual(
+      [0, 1].map((i) => packingOf(json, i).filter),
+      ['QUATERNION', 'EXPONENTIAL'],
+    );
     const before = open(input);
     tracks.forEach(({ times, values, width }, i) => {
       const original = before.accessor(2 + i);
-      const kept = times.flatMap((t) => [...original.subarray(Math.round(t * 30) * width).subarray(0, width)]);
+      const kept = times.flatMap((t) => [
+        ...original.subarray(Math.round(t * 30) * width).subarray(0, width),
+      ]);
       assert.deepEqual(values, kept);
     });
   });
@@ -86,7 +114,8 @@ for (const name of [EXT, KHR]) {
 test('codec version 1 is trimmed, or left as it is with the reason', async () => {
   const glb = filtered({ name: KHR, version: 1 });
   const { bytes, said, after } = await trim(glb, { flags: FEWEST_KEYS });
-  if (/codec version 1, which needs a build with meshoptimizer 1/.test(said)) assert.deepEqual(bytes, glb);
+  if (/codec version 1, which needs a build with meshoptimizer 1/.test(said))
+    assert.deepEqual(bytes, glb);
   else assert.ok(after.keys < 700, `${after.keys} keys`);
 });
 
@@ -95,7 +124,12 @@ test('old keys leave a compressed view that holds the mesh too', async () => {
   poolViews(model);
   const { output, after } = await trim(compressed(model, [{ view: 0, stride: 4 }]));
   assert.equal(after.keys, 2);
-  assert.ok(open(output).view(0).subarray(36).every((byte) => byte === 0));
+  assert.ok(
+    open(output)
+      .view(0)
+      .subarray(36)
+      .every((byte) => byte === 0),
+  );
 });
 
 test('a real fallback is filled, and the extension stays optional', async () => {
@@ -105,7 +139,11 @@ test('a real fallback is filled, and the extension stays optional', async () => 
   delete json.extensionsRequired;
   Object.assign(json.buffers[0], { uri: 'packed.bin' });
   Object.assign(json.buffers[1], { uri: 'fallback.bin' });
-  const folder = temporaryFolder({ 'in.gltf': JSON.stringify(json), 'packed.bin': asset.chunk, 'fallback.bin': fallback });
+  const folder = temporaryFolder({
+    'in.gltf': JSON.stringify(json),
+    'packed.bin': asset.chunk,
+    'fallback.bin': fallback,
+  });
   const result = await trim(join(folder, 'in.gltf'), { flags: FEWEST_KEYS });
   assert.ok(result.after.keys < 700);
   assert.equal(result.json.extensionsRequired, undefined);

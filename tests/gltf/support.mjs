@@ -93,12 +93,19 @@ export function compressed(model, views, { name = 'EXT_meshopt_compression', ver
     const { stride, filter, elements } = views.find((entry) => entry.view === index) ?? {};
     const plain = elements ?? asset.stored(index);
     const count = plain.length / stride;
-    const bytes = stride ? MeshoptEncoder.encodeGltfBuffer(plain, count, stride, 'ATTRIBUTES', version) : plain;
+    const bytes = stride
+      ? MeshoptEncoder.encodeGltfBuffer(plain, count, stride, 'ATTRIBUTES', version)
+      : plain;
     pieces.push(bytes, Buffer.alloc(-bytes.length & 3));
     const place = { buffer: 0, byteOffset: append(0, bytes.length), byteLength: bytes.length };
     if (!stride) return { ...view, ...place };
     const packed = { ...place, byteStride: stride, count, mode: 'ATTRIBUTES', filter };
-    return { ...view, buffer: 1, byteOffset: append(1, plain.length), extensions: { [name]: packed } };
+    return {
+      ...view,
+      buffer: 1,
+      byteOffset: append(1, plain.length),
+      extensions: { [name]: packed },
+    };
   });
   json.buffers = lengths.map((byteLength) => ({ byteLength }));
   json.buffers[1].extensions = { [name]: { fallback: true } };

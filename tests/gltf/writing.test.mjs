@@ -6,7 +6,17 @@ import { test } from 'node:test';
 import { open } from '../support/judge.mjs';
 import { FLOAT, frames, Model, packGlb, swayingArm } from '../support/model.mjs';
 import { succeed, temporaryFolder } from '../support/program.mjs';
-import { along, edited, FEWEST_KEYS, poolViews, straight, TRIANGLE, triangle, trim, trimUnjudged } from './support.mjs';
+import {
+  along,
+  edited,
+  FEWEST_KEYS,
+  poolViews,
+  straight,
+  TRIANGLE,
+  triangle,
+  trim,
+  trimUnjudged,
+} from './support.mjs';
 
 /** Two straight tracks whose data comes before the mesh's, so that trimming leaves gaps. */
 function animationFirst() {
@@ -35,17 +45,31 @@ test('JSON that need not change keeps its bytes', async () => {
 
 test('member names may be escaped, and numbers spelled freely', async () => {
   const model = triangle(straight(0));
-  const text = JSON.stringify(open(model.glb()).json).replace('"animations"', '"\\u0061nimations"').replaceAll('"count":60', '"count":6.0e1');
+  const text = JSON.stringify(open(model.glb()).json)
+    .replace('"animations"', '"\\u0061nimations"')
+    .replaceAll('"count":60', '"count":6.0e1');
   assert.equal((await trim(packGlb(text, model.binary()))).after.keys, 2);
 });
 
 test('a file with nothing to trim comes back byte for byte', async () => {
-  const model = triangle({ node: 0, path: 'translation', times: [0, 1, 2], values: along(0, 1, 0), interpolation: 'LINEAR' });
-  for (const flags of [[], FEWEST_KEYS]) assert.deepEqual((await trim(model, { flags })).bytes, model.glb());
+  const model = triangle({
+    node: 0,
+    path: 'translation',
+    times: [0, 1, 2],
+    values: along(0, 1, 0),
+    interpolation: 'LINEAR',
+  });
+  for (const flags of [[], FEWEST_KEYS])
+    assert.deepEqual((await trim(model, { flags })).bytes, model.glb());
   assert.deepEqual(trimUnjudged(triangle().glb(), ['--meshopt']).bytes, triangle().glb());
 });
 
-for (const flags of [[], FEWEST_KEYS, ['--dedup'], ['--meshopt', '--dedup', '--constants', 'drop']]) {
+for (const flags of [
+  [],
+  FEWEST_KEYS,
+  ['--dedup'],
+  ['--meshopt', '--dedup', '--constants', 'drop'],
+]) {
   test(`a second lossless run changes nothing: ${flags.join(' ')}`, async () => {
     const { bytes, before, after } = await trim(swayingArm({ clips: ['a', 'b'] }), { flags });
     assert.ok(after.bytes < before.bytes);
@@ -56,15 +80,30 @@ for (const flags of [[], FEWEST_KEYS, ['--dedup'], ['--meshopt', '--dedup', '--c
 test('a file stays as it is when fewer keys would take more bytes', async () => {
   const model = triangle();
   const times = [0, 1, 2, 3];
-  const tracks = [along(0, 1, 2, 0), along(0, 2, 1, 0)].map((values) => ({ node: model.node(), path: 'translation', times, values }));
+  const tracks = [along(0, 1, 2, 0), along(0, 2, 1, 0)].map((values) => ({
+    node: model.node(),
+    path: 'translation',
+    times,
+    values,
+  }));
   model.clip('clip', tracks);
   assert.deepEqual((await trim(model)).bytes, model.glb());
   assert.equal((await trim(model, { flags: FEWEST_KEYS })).after.keys, 6);
 });
 
 test('what is rewritten is as short as glTF allows', async () => {
-  const model = triangle({ ...straight(0), times: frames(60, 10), values: Array(60).fill([1, 2, 3]), interpolation: 'LINEAR' });
-  Object.assign(model.json.accessors[2], { min: [1, 2, 3], max: [1, 2, 3], byteOffset: 0, normalized: false });
+  const model = triangle({
+    ...straight(0),
+    times: frames(60, 10),
+    values: Array(60).fill([1, 2, 3]),
+    interpolation: 'LINEAR',
+  });
+  Object.assign(model.json.accessors[2], {
+    min: [1, 2, 3],
+    max: [1, 2, 3],
+    byteOffset: 0,
+    normalized: false,
+  });
   const { json } = await trim(model);
   assert.deepEqual(json.animations[0].samplers, [{ input: 1, output: 2 }]);
   assert.deepEqual(json.accessors.slice(1), [
@@ -84,7 +123,10 @@ test('a timeline is written once, even across clips', async () => {
   const model = triangle(straight(0), straight(0, 'scale'));
   model.clip('again', [straight(0)]);
   const { json } = await trim(model);
-  assert.equal(new Set(json.animations.flatMap(({ samplers }) => samplers.map(({ input }) => input))).size, 1);
+  assert.equal(
+    new Set(json.animations.flatMap(({ samplers }) => samplers.map(({ input }) => input))).size,
+    1,
+  );
 });
 
 test('equal outputs are shared only with --dedup, and then samplers are too', async () => {
@@ -102,7 +144,9 @@ test('what was shared stays shared while it is equal', async () => {
   const [{ input, output }] = model.json.animations[0].samplers;
   model.json.animations[0].channels.push({ sampler: 0, target: { node: 0, path: 'scale' } });
   model.clip('same', [{ node: 0, path: 'translation', times: input, values: output }]);
-  model.clip('stepped', [{ node: 0, path: 'translation', times: input, values: output, interpolation: 'STEP' }]);
+  model.clip('stepped', [
+    { node: 0, path: 'translation', times: input, values: output, interpolation: 'STEP' },
+  ]);
   const { json, after } = await trim(model, { flags: FEWEST_KEYS });
   assert.equal(after.keys, 2 + 2 + 2 + 60);
   assert.deepEqual(outputsOf(json, 1), outputsOf(json));
@@ -110,9 +154,14 @@ test('what was shared stays shared while it is equal', async () => {
 });
 
 test('one accessor never serves as both input and output', async () => {
-  const model = triangle({ path: '/materials/0/alphaCutoff', times: frames(33, 32), values: frames(33, 32) });
+  const model = triangle({
+    path: '/materials/0/alphaCutoff',
+    times: frames(33, 32),
+    values: frames(33, 32),
+  });
   model.add('materials', { alphaMode: 'MASK' });
-  const [{ input, output }] = (await trim(model, { flags: ['--dedup'] })).json.animations[0].samplers;
+  const [{ input, output }] = (await trim(model, { flags: ['--dedup'] })).json.animations[0]
+    .samplers;
   assert.notEqual(input, output);
 });
 
@@ -139,7 +188,10 @@ test('extras, extensions and names of samplers, accessors and views stay', async
     const [plain, noted] = json.animations[0].samplers;
     const [input, output] = [json.accessors[noted.input], json.accessors[noted.output]];
     const view = json.bufferViews[output.bufferView];
-    assert.deepEqual([noted, input, output, view].map(({ extras }) => extras.from), ['sampler', 'input', 'output', 'view']);
+    assert.deepEqual(
+      [noted, input, output, view].map(({ extras }) => extras.from),
+      ['sampler', 'input', 'output', 'view'],
+    );
     assert.deepEqual([output.extensions, view.extensions], [extensions, extensions]);
     assert.equal(json.accessors[plain.input].extras, undefined);
     if (!flags.length) assert.deepEqual([input.name, view.name], ['beat', 'keys']);
@@ -159,7 +211,14 @@ test('old keys leave a view that holds the mesh too', async () => {
 test('bytes that another view overlaps stay', async () => {
   const model = animationFirst();
   const { byteOffset } = model.json.bufferViews[1];
-  model.add('images', { bufferView: model.add('bufferViews', { buffer: 0, byteOffset: byteOffset + 101, byteLength: 7 }), mimeType: 'image/png' });
+  model.add('images', {
+    bufferView: model.add('bufferViews', {
+      buffer: 0,
+      byteOffset: byteOffset + 101,
+      byteLength: 7,
+    }),
+    mimeType: 'image/png',
+  });
   assert.equal((await trim(model)).after.keys, 4);
 });
 
@@ -170,8 +229,10 @@ test('gaps close when every extension is known', async () => {
 });
 
 for (const [holder, hide] of Object.entries({
-  'an extension': (primitive, index) => (primitive.extensions = { EXT_mesh_manifold: { mergeIndices: index } }),
-  'a telling name in extras': (primitive) => (primitive.extras = { outlineAccessor: primitive.indices }),
+  'an extension': (primitive, index) =>
+    (primitive.extensions = { EXT_mesh_manifold: { mergeIndices: index } }),
+  'a telling name in extras': (primitive) =>
+    (primitive.extras = { outlineAccessor: primitive.indices }),
   'any number in extras': (primitive, index) => (primitive.extras = { seams: [index] }),
 })) {
   test(`nothing is renumbered when ${holder} may hold an index`, async () => {
@@ -186,7 +247,11 @@ for (const [holder, hide] of Object.entries({
 }
 
 test('views of an unknown extension keep their 8-byte alignment', async () => {
-  const model = triangle({ ...straight(0), times: frames(61, 32), values: Array(61).fill([1, 1, 1]) });
+  const model = triangle({
+    ...straight(0),
+    times: frames(61, 32),
+    values: Array(61).fill([1, 1, 1]),
+  });
   model.view(new Uint8Array(4));
   const values = model.view(Float64Array.of(Math.PI));
   model.json.bufferViews.splice(3, 1, model.json.bufferViews[0]);
@@ -218,7 +283,10 @@ test('unused samplers go, unless an extension of the clip may name them', async 
   model.use('EXT_property_animation');
   animation.extensions = { EXT_property_animation: { channels: [{ sampler: 0 }] } };
   const { json } = await trim(model);
-  assert.deepEqual(json.animations[0].samplers.map(({ input }) => json.accessors[input].count), [60, 2]);
+  assert.deepEqual(
+    json.animations[0].samplers.map(({ input }) => json.accessors[input].count),
+    [60, 2],
+  );
 });
 
 test('unknown chunks, bytes after the end and zeros after the JSON are no obstacle', async () => {
@@ -245,9 +313,13 @@ test('keys stay in their own buffer, and other buffers keep their text', async (
   const model = triangle(straight(0));
   const binary = model.binary();
   const json = JSON.parse(model.gltf());
-  const embed = (bytes) => ({ byteLength: bytes.length, uri: `data:application/gltf-buffer;base64,${bytes.toString('base64')}` });
+  const embed = (bytes) => ({
+    byteLength: bytes.length,
+    uri: `data:application/gltf-buffer;base64,${bytes.toString('base64')}`,
+  });
   json.buffers = [embed(binary.subarray(0, 36)), embed(binary.subarray(36))];
-  for (const view of json.bufferViews.slice(1)) Object.assign(view, { buffer: 1, byteOffset: view.byteOffset - 36 });
+  for (const view of json.bufferViews.slice(1))
+    Object.assign(view, { buffer: 1, byteOffset: view.byteOffset - 36 });
   const result = await trim(join(temporaryFolder({ 'in.gltf': JSON.stringify(json) }), 'in.gltf'));
   assert.deepEqual(result.json.buffers[0], json.buffers[0]);
   assert.equal(result.json.buffers[1].byteLength, 32);
@@ -269,7 +341,10 @@ test('URIs are escaped, and resolve from the output', async () => {
   const asset = open(join(folder, 'out/a b.gltf'));
   const { images, buffers, extensions } = asset.json;
   const way = '../%C3%A9%20%231/';
-  assert.deepEqual(images.map(({ uri }) => uri), [`${way}skin%20tone.png`, `${way}missing.png`, ...kept]);
+  assert.deepEqual(
+    images.map(({ uri }) => uri),
+    [`${way}skin%20tone.png`, `${way}missing.png`, ...kept],
+  );
   assert.equal(extensions.ACME_audio.uri, `${way}step.ogg`);
   assert.match(buffers[0].uri, /^[\w%.-]+$/);
   assert.equal(asset.resource(buffers[0].uri).length, buffers[0].byteLength);
@@ -278,7 +353,12 @@ test('URIs are escaped, and resolve from the output', async () => {
 
 test("the summary's figures are the judge's", async () => {
   const { stdout, before, after } = await trim(swayingArm({ keys: 21 }), { flags: ['--json'] });
-  const figures = (name) => [...stdout.matchAll(new RegExp(`"${name}": ?(\\d+)`, 'g'))].slice(0, 2).map(([, n]) => Number(n));
+  const figures = (name) =>
+    [...stdout.matchAll(new RegExp(`"${name}": ?(\\d+)`, 'g'))]
+      .slice(0, 2)
+      .map(([, n]) => Number(n));
   assert.deepEqual(figures('bytes'), [before.bytes, after.bytes]);
-  figures('gzip_bytes').forEach((size, i) => assert.ok(Math.abs(size / [before, after][i].gzip - 1) < 0.05));
+  figures('gzip_bytes').forEach((size, i) =>
+    assert.ok(Math.abs(size / [before, after][i].gzip - 1) < 0.05),
+  );
 });

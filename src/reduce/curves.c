@@ -37,27 +37,35 @@ static void fix_keys_around(const kt_curve_group *group, double time) {
     }
 }
 
-/* The least length of a group's quaternion, leaving out places where it is very short: the keys
- * around those are fixed instead. */
-static double guard_quaternion(const kt_curve_group *group) {
+/* The least length of a group's quaternion along the keys of `curve`, leaving out places where it
+ * is very short: the keys around those are fixed instead. */
+static double guard_along(const kt_curve_group *group, const kt_curve *curve) {
     const kt_curve_bundle bundle = gauge_of(group).after;
     double least = 1;
-    for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        const kt_curve *curve = bundle.curves[i];
-        const bool seen =
-            i && curve && curve->count == bundle.curves[0]->count &&
-            !memcmp(curve->times, bundle.curves[0]->times, curve->count * sizeof(float));
-        for (size_t step = 0; curve && !seen && step < 4 * ((size_t)curve->count - 1); step++) {
-            const float *times = curve->times + step / 4;
-            const double time = times[0] + ((double)times[1] - times[0]) * (double)(step % 4) / 4;
-            double value[KT_CURVE_WIDTH];
-            kt_bundle_sample(&bundle, time, value);
-            const double length = kt_curve_norm(KT_METRIC_LENGTH, value, KT_CURVE_WIDTH);
-            if (length >= shortest_quaternion) {
-                least = fmin(least, length);
-            } else {
-                fix_keys_around(group, time);
-            }
+    for (size_t step = 0; step / 4 + 1 < curve->count; step++) {
+        const float *times = curve->times + step / 4;
+        const double time = times[0] + ((double)times[1] - times[0]) * (double)(step % 4) / 4;
+        double value[KT_CURVE_WIDTH];
+        kt_bundle_sample(&bundle, time, value);
+        const double length = kt_curve_norm(KT_METRIC_LENGTH, value, KT_CURVE_WIDTH);
+        if (length >= shortest_quaternion) {
+            least = fmin(least, length);
+        } else {
+            fix_keys_around(group, time);
+        }
+    }
+    return least;
+}
+
+/* The same along all the members' keys, less a margin for what lies between the samples. */
+static double guard_quaternion(const kt_curve_group *group) {
+    const kt_curve *first = &group->members[0]->after.curve;
+    double least = guard_along(group, first);
+    for (int i = 1; i < KT_CURVE_WIDTH && group->members[i]; i++) {
+        const kt_curve *curve = &group->members[i]->after.curve;
+        if (curve->count != first->count ||
+            memcmp(curve->times, first->times, curve->count * sizeof *curve->times) != 0) {
+            least = fmin(least, guard_along(group, curve));
         }
     }
     return 0.98 * least;

@@ -21,7 +21,7 @@ typedef struct kt_curve_work {
     float *errors;    /* with `detail`: as a gauge gives them; NULL if none were measured */
 } kt_curve_work;
 
-/* Curves that share one bound. Several must all have keys, and ordered times. */
+/* Curves that share one bound. Several must all be playable, and a quaternion must be whole. */
 typedef struct kt_curve_group {
     kt_curve_work *members[KT_CURVE_WIDTH]; /* placed as in a kt_curve_bundle */
     kt_curve_metric metric;

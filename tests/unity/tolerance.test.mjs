@@ -146,6 +146,18 @@ test('part of a quaternion has no angle, and stays lossless under degrees', () =
   assert.equal(trim(clip, ['--curve-tolerance', '1deg']).text, asset(clip));
 });
 
+test('curves with no key or one are left as they are under any unit', () => {
+  const curves = (value) => [{ keys: [] }, { keys: keysOf([value]) }];
+  const clip = {
+    rotation: curves([0, 0, 0, 1]),
+    euler: curves([0, 0, 0]),
+    position: curves([0, 0, 0]),
+    float: curves(0.5),
+  };
+  const flags = ['1%', '1mm', '1deg'].flatMap((bound) => ['--curve-tolerance', bound]);
+  assert.equal(trim(clip, flags).text, asset(clip));
+});
+
 test('refitting keeps fewer keys than --keep-values, which only deletes', () => {
   const clip = { float: [{ keys: baked(300, wave) }] };
   const refitted = trimFaithfully(clip, { tolerance: 0.001 });

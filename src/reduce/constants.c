@@ -24,16 +24,19 @@ const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
 }
 
 /* How many keys the track needs if nothing else is considered. */
-static uint32_t keys_needed(const kt_rig *rig, keytrim_constants mode, const kt_track *track) {
+static uint32_t keys_needed(const kt_rig *rig, keytrim_constants mode, const kt_track *original,
+                            const kt_track *track) {
     if (track->frozen || !track->count || track->count > 2 ||
         !kt_lossless_holds(track, kt_key_value(track, 0))) {
         return track->count;
     }
     const float *rest = mode == KEYTRIM_CONSTANTS_DROP ? kt_rest_value(rig, track) : NULL;
-    if (rest && !track->pinned_count && kt_lossless_holds(track, rest)) {
+    if (rest && !original->pinned_count && kt_lossless_holds(track, rest)) {
         return 0;
     }
-    return track->interpolation == KT_CUBIC ? track->count : 1;
+    const bool pins_last =
+        original->pinned_count && original->pinned[original->pinned_count - 1] > 0;
+    return track->interpolation == KT_CUBIC || pins_last ? track->count : 1;
 }
 
 static int compare_targets(const void *a, const void *b) {
@@ -80,7 +83,7 @@ static void hold(const kt_clip *clip, uint32_t *needed, float time) {
 }
 
 bool kt_constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_constants mode,
-                         kt_clip *results) {
+                         const kt_clip *originals, kt_clip *results) {
     if (mode == KEYTRIM_CONSTANTS_TWO) {
         return true;
     }
@@ -93,7 +96,7 @@ bool kt_constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_constants
         mode = KEYTRIM_CONSTANTS_ONE;
     }
     for (size_t t = 0; t < results->track_count; t++) {
-        needed[t] = keys_needed(rig, mode, &results->tracks[t]);
+        needed[t] = keys_needed(rig, mode, &originals->tracks[t], &results->tracks[t]);
     }
     float start = 0;
     float end = 0;

@@ -9,8 +9,8 @@
 const float *kt_rest_value(const kt_rig *rig, const kt_track *track);
 
 /* Cuts the constant tracks of `results` to one key, or drops those at rest, as `mode` allows.
- * Whatever it takes to keep the clip's start and end stays as it is. */
+ * Whatever it takes to keep the clip's start and end, and the originals' pinned keys, stays. */
 bool kt_constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_constants mode,
-                         kt_clip *results);
+                         const kt_clip *originals, kt_clip *results);
 
 #endif

@@ -11,11 +11,11 @@ import { ROOT, run } from '../support/program.mjs';
 import { stored, trim } from './trim.mjs';
 
 /** A neck of three joints that nods, with no mesh. */
-function nodding({ step = 0.25 } = {}) {
+function nodding() {
   const model = new Model();
   const times = frames(121);
   const tracks = model
-    .chain(3, { step })
+    .chain(3)
     .flatMap((joint) => [
       baked(joint, 'rotation', times, (t) => turn([1, 0, 2], 0.3 * Math.sin(2 * t + joint))),
       baked(joint, 'translation', times, () => model.json.nodes[joint].translation),
@@ -75,9 +75,12 @@ test("--rig holds the other file's vertices, at that file's scale", () => {
 });
 
 test('with --rig, a track is dropped only where both files have it at rest', () => {
-  const tracksLeft = (rig) => trim(nodding(), '--constants', 'drop', '--rig', rig).after.tracks;
-  assert.equal(tracksLeft(character()), 3);
-  assert.equal(tracksLeft(character({ step: 0.3 })), 5);
+  const tracksLeft = (model, rig) => trim(model, '--constants', 'drop', '--rig', rig).after.tracks;
+  const posed = nodding();
+  posed.json.nodes[2].translation = [1, 1, 1];
+  assert.equal(tracksLeft(nodding(), character()), 3);
+  assert.equal(tracksLeft(nodding(), character({ step: 0.3 })), 5);
+  assert.equal(tracksLeft(posed, character()), 4);
 });
 
 test('--rig warns of the animated nodes that it lacks, and fails if it lacks all', () => {

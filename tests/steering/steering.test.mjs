@@ -89,6 +89,13 @@ test('--keep-times keeps the nearest key in every track of the clips that it nam
   assert.ok(other < named);
 });
 
+test('--keep-times keeps the last key of a constant track that would keep only one', () => {
+  for (const flags of [[], ['--tolerance', '5mm']]) {
+    const { output } = trim(swayingArm(), ...flags, '--constants', 'one', '--keep-times', '2');
+    assert.ok(clipsOf(output)[0].tracks.every(({ times }) => times.at(-1) === 2));
+  }
+});
+
 test('--keep-times warns of a time with no key within half a frame', () => {
   const { warnings } = trim(swayingArm(), '--keep-times', '2.01,2.5');
   assert.equal(warnings.length, 1);

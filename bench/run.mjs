@@ -10,6 +10,7 @@ import { count } from './measure.mjs';
 import { large, scaling } from './scaling.mjs';
 import { sizes } from './sizes.mjs';
 import { speed } from './speed.mjs';
+import { webassembly } from './webassembly.mjs';
 
 const unity = () =>
   execFileSync(process.execPath, [join(ROOT, 'bench/unity.mjs')])
@@ -24,6 +25,7 @@ const SECTIONS = {
   scaling: ['Scaling', scaling],
   large: ['Large inputs', large],
   unity: ['Unity', unity],
+  webassembly: ['WebAssembly', webassembly],
 };
 
 const { values, positionals } = parseArgs({

@@ -14,6 +14,11 @@ function(keytrim_configure target)
     # Its isfinite and isnan are macros that trip this warning on every double.
     target_compile_options(${target} PRIVATE -Wno-float-conversion)
   endif()
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_C_COMPILER_ID STREQUAL "GNU"
+      AND CMAKE_C_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 crashes while vectorizing a loop over fmax. The kernels are vectorized by hand.
+    target_compile_options(${target} PRIVATE -fno-tree-loop-vectorize)
+  endif()
   if(KEYTRIM_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${KEYTRIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { describe, test } from 'node:test';
 import { KEYTRIM, ROOT, temporaryFolder } from '../support/program.mjs';
 import { exec, installNpm, installWindows } from './packages.mjs';
@@ -40,6 +40,13 @@ function outputsOf(program, cwd, flags) {
   assert.ok(files.length > 0);
   return Object.fromEntries(files.map((name) => [name, hash(name)]));
 }
+
+test('keytrim calls no function that C libraries round differently', () => {
+  const { stdout } = exec(['nm', '--undefined-only', join(dirname(KEYTRIM), 'libkeytrim.a')]);
+  assert.match(stdout, / malloc$/m);
+  const inexact = / (a?(sin|cos|tan)h?|atan2|sincos|exp\w*|log\w*|pow|cbrt|hypot)[fl]?$/gm;
+  assert.equal(stdout.match(inexact), null);
+});
 
 const runs = folders.flatMap((cwd) =>
   FLAGS.map((flags) => ({ cwd, flags, expected: outputsOf([KEYTRIM], cwd, flags) })),

@@ -54,6 +54,7 @@ typedef struct kt_batch {
     /* In place */
     kt_journal journal;
     kt_table lossy_results;
+    bool flushes_each;
 } kt_batch;
 
 /* One file while it is being trimmed. */

@@ -45,16 +45,32 @@ static bool measure(kt_request *request, keytrim_result **result, keytrim_error 
     return spares_inputs(request, error);
 }
 
-static bool tell(kt_session *session, const keytrim_result *result, keytrim_error *error) {
+static kt_exit tell(kt_session *session, const keytrim_result *result, keytrim_error *error) {
     const kt_command *command = session->command;
-    kt_progress_clear(&session->progress);
     const char *warning = NULL;
     for (size_t i = 0; !command->quiet && (warning = keytrim_result_warning(result, i)); i++) {
         kt_complain("warning: %s", warning);
     }
     const keytrim_report_file file = {
         .input = command->inputs.items[0], .output = command->inputs.items[1], .result = result};
-    return kt_session_add(session, file, error) && kt_session_tell(session, error);
+    if (!kt_session_add(session, file, error) || !kt_session_print(session, error) ||
+        !kt_session_write_page(session, error)) {
+        return kt_give_up(error);
+    }
+    const bool over = command->has_tolerance && !keytrim_result_summary(result)->within_tolerance;
+    return over ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
+}
+
+static kt_exit tell_failure(kt_session *session, const keytrim_error *error) {
+    const kt_command *command = session->command;
+    const keytrim_report_file file = {.input = command->inputs.items[0],
+                                      .output = command->inputs.items[1],
+                                      .cause = error->message};
+    keytrim_error unheard;
+    if (command->json && session->report && kt_session_add(session, file, &unheard)) {
+        kt_session_print(session, &unheard);
+    }
+    return kt_give_up(error);
 }
 
 kt_exit kt_run_compare(kt_arena *arena, const kt_command *command) {
@@ -62,16 +78,13 @@ kt_exit kt_run_compare(kt_arena *arena, const kt_command *command) {
     kt_request request = {.session = &session, .arena = arena, .share = 1};
     keytrim_result *result = NULL;
     keytrim_error error;
-    bool done =
+    const bool measured =
         kt_session_start(&session, arena, command, 1, &error) && measure(&request, &result, &error);
     kt_request_end(&request);
-    done = done && tell(&session, result, &error);
-    const bool over =
-        done && command->has_tolerance && !keytrim_result_summary(result)->within_tolerance;
+    kt_progress_clear(&session.progress);
+    const kt_exit status =
+        measured ? tell(&session, result, &error) : tell_failure(&session, &error);
     keytrim_result_free(result);
     kt_session_end(&session);
-    if (!done) {
-        return kt_give_up(&error);
-    }
-    return over ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
+    return status;
 }

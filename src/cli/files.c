@@ -16,6 +16,9 @@ enum {
     MOST_LINKS = 40
 };
 
+/* The library takes no more, and a stream may never end. */
+static const uint64_t largest_file = (uint64_t)4 << 30;
+
 static const char staged_prefix[] = ".keytrim-";
 static const char staged_suffix[] = ".tmp";
 
@@ -174,13 +177,16 @@ static int read_all(kt_arena *arena, kt_handle handle, kt_contents *contents) {
     kt_buffer_reserve(&bytes, (size_t)contents->status.size + 1);
     int code = 0;
     for (size_t count = 1; count && !code; bytes.size += count) {
-        if (bytes.failed ||
-            (bytes.size + 1 == bytes.capacity && !kt_buffer_reserve(&bytes, STREAM_CHUNK))) {
+        count = 0;
+        const bool full = bytes.size + 1 == bytes.capacity;
+        if (bytes.size > largest_file) {
+            code = EFBIG;
+        } else if (bytes.failed || (full && !kt_buffer_reserve(&bytes, STREAM_CHUNK))) {
             code = ENOMEM;
-            break;
+        } else {
+            code = kt_system_read(handle, bytes.data + bytes.size, bytes.capacity - bytes.size - 1,
+                                  &count);
         }
-        code = kt_system_read(handle, bytes.data + bytes.size, bytes.capacity - bytes.size - 1,
-                              &count);
     }
     contents->data = bytes.data;
     contents->size = bytes.size;
@@ -193,7 +199,7 @@ static int read_handle(kt_arena *arena, kt_handle handle, bool may_map, kt_conte
         return code;
     }
     const uint64_t size = contents->status.size;
-    if (size >= PTRDIFF_MAX) {
+    if (size > largest_file || size >= PTRDIFF_MAX) {
         return EFBIG;
     }
     if (may_map && contents->status.kind == KT_KIND_FILE && size >= LEAST_MAPPED) {

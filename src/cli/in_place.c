@@ -9,8 +9,11 @@
 static bool open_journal(kt_batch *batch, keytrim_error *error) {
     const kt_journal_use use = batch->command->simulate ? KT_JOURNAL_READ : KT_JOURNAL_CREATE;
     batch->lossy_results.arena = batch->arena;
-    return kt_journal_open(&batch->journal, batch->arena, use, error) &&
-           kt_restore_recover(&batch->journal, error) &&
+    if (!kt_journal_open(&batch->journal, batch->arena, use, error)) {
+        return false;
+    }
+    batch->flushes_each = kt_journal_flushes_each(&batch->journal, batch->inputs.count);
+    return kt_restore_recover(&batch->journal, error) &&
            kt_journal_find_lossy(&batch->journal, &batch->lossy_results, error);
 }
 
@@ -76,7 +79,7 @@ static const char *stage_bytes(kt_work *work, bytes content, uint32_t mode, cons
                               .size = content.size,
                               .mode = mode & 0666U,
                               .replaces = replaces,
-                              .flush = true};
+                              .flush = work->batch->flushes_each};
     return kt_file_stage(&work->item->arena, work->batch->journal.staging, &file, error);
 }
 
@@ -234,9 +237,6 @@ static bool is_as_read(const kt_item *item, keytrim_error *error) {
 }
 
 static bool replace(kt_item *item, kt_folders *touched, keytrim_error *error) {
-    if (!is_as_read(item, error)) {
-        return false;
-    }
     for (size_t i = 0; i < item->write_count; i++) {
         kt_write *write = &item->writes[i];
         if (write->staged &&
@@ -249,17 +249,31 @@ static bool replace(kt_item *item, kt_folders *touched, keytrim_error *error) {
     return true;
 }
 
-/* Makes the journal say what really happened, after some files failed. */
+/* Replaces one file and its buffers, or else fails the file and leaves them all as they were. */
+static bool commit_item(kt_batch *batch, kt_item *item, const kt_manifest *model,
+                        kt_folders *touched, keytrim_error *error) {
+    keytrim_error cause;
+    const bool unchanged = is_as_read(item, &cause);
+    if (unchanged && replace(item, touched, &cause)) {
+        return true;
+    }
+    if (unchanged && !kt_restore_torn(&batch->journal, model, error)) {
+        /* What is staged stays, so that the next command tries again. */
+        item->write_count = 0;
+        return kt_fail_at(error, "%s is half replaced until keytrim undo succeeds",
+                          item->input->path);
+    }
+    return kt_batch_take_back(batch, item, &cause, error);
+}
+
+/* Takes the files that failed off the record. */
 static bool amend(kt_batch *batch, kt_manifest *run, keytrim_error *error) {
     kt_journal *journal = &batch->journal;
-    if (!kt_restore_torn(journal, run, error)) {
-        /* What is staged stays, so that the next command tries again. */
-        for (size_t i = 0; i < batch->inputs.count; i++) {
-            batch->items[i].write_count = 0;
-        }
-        return kt_fail_at(error, "a model is half replaced until keytrim undo succeeds");
-    }
+    const size_t recorded = run->count;
     list_changes(batch, run);
+    if (run->count == recorded) {
+        return true;
+    }
     const bool amended = run->count ? kt_journal_record(journal, run, true, error)
                                     : kt_journal_forget(journal, journal->run_count - 1, 1, error);
     kt_journal_sweep(journal);
@@ -270,7 +284,8 @@ static bool amend(kt_batch *batch, kt_manifest *run, keytrim_error *error) {
 static bool record(kt_batch *batch, const kt_manifest *run, keytrim_error *error) {
     kt_journal *journal = &batch->journal;
     const size_t earlier = journal->run_count;
-    if (store_originals(batch, error) && kt_journal_record(journal, run, false, error)) {
+    if ((batch->flushes_each || kt_journal_flush_staged(journal, error)) &&
+        store_originals(batch, error) && kt_journal_record(journal, run, false, error)) {
         return true;
     }
     kt_journal_forget(journal, earlier, journal->run_count - earlier, NULL);
@@ -288,17 +303,16 @@ static bool commit_in_place(kt_batch *batch, keytrim_error *error) {
         return !run.count;
     }
     kt_folders touched = kt_folders_start(batch->arena);
-    bool told = true;
-    bool all_replaced = true;
+    kt_manifest model = {.changes = run.changes};
     for (size_t i = 0; i < batch->inputs.count; i++) {
         kt_item *item = &batch->items[i];
-        keytrim_error cause;
-        if (item->write_count && !replace(item, &touched, &cause)) {
-            told &= kt_batch_take_back(batch, item, &cause, error);
-            all_replaced = false;
+        model.changes += model.count;
+        model.count = item->write_count;
+        if (model.count && !commit_item(batch, item, &model, &touched, error)) {
+            return kt_fail_at(error, "stopped part way, which keytrim undo can take back");
         }
     }
-    return (all_replaced || amend(batch, &run, error)) && kt_folders_flush(&touched, error) && told;
+    return kt_folders_flush(&touched, error) && amend(batch, &run, error);
 }
 
 static void close_journal(kt_batch *batch) {

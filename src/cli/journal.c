@@ -78,6 +78,12 @@ static bool furnish(const kt_journal *journal, keytrim_error *error) {
         if (code && code != EEXIST) {
             return kt_fail_system(error, code, "cannot make %s", folders[i]);
         }
+        /* Files are removed from these, so a planted link must not lead elsewhere. */
+        kt_buffer target = {.arena = journal->arena};
+        if (kt_system_read_link(folders[i], &target) == 0) {
+            return kt_fail(error, KEYTRIM_ERROR_INVALID, "%s is a link, and must be a folder",
+                           folders[i]);
+        }
     }
     const char *path = kt_path_join(journal->arena, journal->folder, ignore_name);
     if (!path) {
@@ -197,6 +203,17 @@ bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_e
 static bool flush(const char *folder, keytrim_error *error) {
     const int code = kt_system_flush_folder(folder);
     return !code || kt_fail_system(error, code, "cannot write %s", folder);
+}
+
+bool kt_journal_flushes_each(const kt_journal *journal, size_t count) {
+    /* Flushing the disk also waits for what other programs have written. */
+    enum { MOST_FLUSHED_SINGLY = 32 };
+    return count <= MOST_FLUSHED_SINGLY || !kt_system_can_flush_disk(journal->staging);
+}
+
+bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error) {
+    const int code = kt_system_flush_disk(journal->staging);
+    return !code || kt_fail_system(error, code, "cannot write %s", journal->staging);
 }
 
 bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool again,

@@ -36,6 +36,11 @@ bool kt_journal_open(kt_journal *journal, kt_arena *arena, kt_journal_use use,
 /* Lets go of the lock, and removes a journal that was created for nothing. Accepts all zero. */
 void kt_journal_close(kt_journal *journal);
 
+/* Whether each of `count` staged files must be flushed as it is written. If not, they are flushed
+ * all at once by kt_journal_flush_staged, which is many times faster. */
+bool kt_journal_flushes_each(const kt_journal *journal, size_t count);
+bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error);
+
 /* Reads the run at `index` of `numbers`. */
 bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
                      kt_manifest *manifest, keytrim_error *error);

@@ -251,7 +251,7 @@ static const char *set_value(parser *p, flag_id id, const char *text) {
     kt_command *command = p->command;
     switch (id) {
     case OUTPUT:
-        return set_path(p, &command->output, text);
+        return set_path(p, &command->output, strcmp(text, "/dev/stdout") != 0 ? text : "-");
     case RIG:
         return set_path(p, &command->rig, text);
     case CONFINE:

@@ -86,9 +86,21 @@ static bool find_way_back(kt_work *work, keytrim_options *options, keytrim_error
            kt_fail_memory(error);
 }
 
+static bool warn_of_container(kt_item *item, keytrim_error *error) {
+    const bool binary = item->format == KEYTRIM_FORMAT_GLB;
+    const char *other = binary ? ".gltf" : ".glb";
+    const bool misnamed =
+        kt_path_ends_with(item->output, other) && !kt_path_ends_with(item->input->path, other);
+    return !misnamed ||
+           kt_texts_add(&item->arena, &item->warnings,
+                        binary ? "the output is binary like the input, so name it .glb"
+                               : "the output is JSON like the input, so name it .gltf") ||
+           kt_fail_memory(error);
+}
+
 static bool prepare_output(kt_work *work, keytrim_options *options, keytrim_error *error) {
     const kt_batch *batch = work->batch;
-    const kt_item *item = work->item;
+    kt_item *item = work->item;
     if (batch->to_stream || item->format == KEYTRIM_FORMAT_UNITY) {
         return true;
     }
@@ -97,7 +109,8 @@ static bool prepare_output(kt_work *work, keytrim_options *options, keytrim_erro
     work->naming.placement = mirrored ? KT_PLACE_MIRRORED : KT_PLACE_APART;
     work->naming.input = item->input->path;
     work->naming.output = item->output;
-    return !item->input->real || find_way_back(work, options, error);
+    return warn_of_container(item, error) &&
+           (!item->input->real || find_way_back(work, options, error));
 }
 
 static bool stage_file(kt_work *work, const char *path, const void *data, size_t size,

@@ -4,6 +4,8 @@
 
 #include "cli/path.h"
 
+enum { LEAST_ESTIMATED = 8 << 20 };
+
 static kt_loaded *load(kt_request *request, const char *path, unsigned reading,
                        keytrim_error *error) {
     kt_loaded *file = path ? kt_alloc(request->arena, 1, sizeof *file) : NULL;
@@ -107,6 +109,9 @@ keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
     options.name_buffer = request->naming ? name_buffer : NULL;
     options.user = request;
     options.threads = threads;
+    /* Text and the page can mark an estimate, which saves many seconds on a long take. */
+    options.exact_gzip &=
+        session->command->json || request->loaded[0]->contents.size < LEAST_ESTIMATED;
     options.rig_data = session->rig.data;
     options.rig_size = session->rig.size;
     return options;

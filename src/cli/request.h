@@ -31,7 +31,7 @@ typedef struct kt_request {
 const kt_contents *kt_request_read(kt_request *request, keytrim_source source, const char *path,
                                    keytrim_error *error);
 
-/* The command's options, with callbacks that use `request`. */
+/* Once the input is read: the command's options, with callbacks that use `request`. */
 keytrim_options kt_request_options(kt_request *request, uint32_t threads);
 
 /* The input's external buffer that the library asked for by `path`, or NULL. */

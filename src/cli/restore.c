@@ -29,6 +29,7 @@ typedef struct restoration {
     kt_job job;
     step *steps;
     size_t count;
+    bool flushes_each;
 } restoration;
 
 static bool is_unaltered(const kt_change *change) {
@@ -102,7 +103,7 @@ static bool stage(kt_job *job, void *context, size_t index) {
                               .size = original.size,
                               .mode = original.status.mode & 0666U,
                               .replaces = s->path,
-                              .flush = true};
+                              .flush = r->flushes_each};
     s->staged = kt_file_stage(job->arena, r->journal->staging, &file, job->error);
     kt_contents_release(job->arena, &original);
     return s->staged || kt_fail_at(job->error, "%s", s->path);
@@ -134,7 +135,9 @@ static bool restore(restoration *r) {
     for (size_t i = 0; fine && i < r->count; i++) {
         fine = r->steps[i].state == RESTORED || check_kind(&r->steps[i], r->job.error);
     }
-    fine = fine && kt_job_run(&r->job, r->count, stage, r);
+    r->flushes_each = kt_journal_flushes_each(r->journal, r->count);
+    fine = fine && kt_job_run(&r->job, r->count, stage, r) &&
+           (r->flushes_each || kt_journal_flush_staged(r->journal, r->job.error));
     if (!fine) {
         for (size_t i = 0; i < r->count; i++) {
             kt_file_discard(&r->steps[i].staged);

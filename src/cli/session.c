@@ -49,12 +49,8 @@ static bool prints_details(const kt_command *command) {
     return command->verbose && !command->json;
 }
 
-/* Whether the trimmed file goes to standard output, under any name. */
 static bool pipes_output(const kt_command *command) {
-    if (!command->output || command->simulate) {
-        return false;
-    }
-    return !strcmp(command->output, "-") || !strcmp(command->output, "/dev/stdout");
+    return command->output && !command->simulate && !strcmp(command->output, "-");
 }
 
 bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *command,
@@ -122,15 +118,16 @@ static bool write_page(kt_session *session, keytrim_error *error) {
     return kt_file_write(kt_path_folder(session->arena, path), path, &page, error);
 }
 
-bool kt_session_tell(kt_session *session, keytrim_error *error) {
-    const kt_command *command = session->command;
-    const bool silent = command->quiet && !command->json;
-    if (!silent &&
-        !print(session, command->json ? KEYTRIM_RENDER_JSON : KEYTRIM_RENDER_SUMMARY, error)) {
-        return false;
+bool kt_session_write_page(kt_session *session, keytrim_error *error) {
+    const char *path = session->command->report;
+    return !path || write_page(session, error) || kt_fail_at(error, "--report %s", path);
+}
+
+bool kt_session_print(kt_session *session, keytrim_error *error) {
+    if (session->command->json) {
+        return print(session, KEYTRIM_RENDER_JSON, error);
     }
-    return !command->report || write_page(session, error) ||
-           kt_fail_at(error, "--report %s", command->report);
+    return session->command->quiet || print(session, KEYTRIM_RENDER_SUMMARY, error);
 }
 
 void kt_session_end(kt_session *session) {

@@ -29,8 +29,11 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
 void kt_session_advance(kt_session *session, double share, size_t files);
 bool kt_session_add(kt_session *session, keytrim_report_file file, keytrim_error *error);
 
-/* Prints the summary or the JSON, and writes the page of --report. */
-bool kt_session_tell(kt_session *session, keytrim_error *error);
+/* Prints the summary or the JSON, unless asked to be quiet. */
+bool kt_session_print(kt_session *session, keytrim_error *error);
+
+/* Does nothing without --report. */
+bool kt_session_write_page(kt_session *session, keytrim_error *error);
 
 void kt_session_end(kt_session *session);
 

@@ -52,6 +52,10 @@ static void scan_model(kt_sharing *sharing, const char *path) {
     for (size_t i = 0; i < uris.count; i++) {
         const char *folder = kt_path_folder(&scratch, model);
         const char *decoded = kt_uri_path(&scratch, uris.items[i]);
+        /* On Windows, even to ask about an absolute path may call a server. */
+        if (decoded && kt_path_root_length(decoded)) {
+            continue;
+        }
         /* Some exporters do not encode a "%" or a "#" in a name. */
         if (!note_use(sharing, model, kt_path_join(&scratch, folder, decoded))) {
             note_use(sharing, model, kt_path_join(&scratch, folder, uris.items[i]));

@@ -96,6 +96,10 @@ int kt_system_remove_folder(const char *path); /* only if it is empty */
 /* Puts a folder's list of names on disk, where the platform can. */
 int kt_system_flush_folder(const char *path);
 
+/* Whether the second will work: it flushes every file of the file system that holds `folder`. */
+bool kt_system_can_flush_disk(const char *folder);
+int kt_system_flush_disk(const char *folder);
+
 /* ---- Open files */
 
 typedef intptr_t kt_handle;

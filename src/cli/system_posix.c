@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -25,6 +26,8 @@
 #include <unistd.h>
 
 #ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #endif
 #ifdef __GLIBC__
@@ -291,6 +294,36 @@ int kt_system_flush_folder(const char *path) {
     return code;
 }
 
+#ifdef __linux__
+/* Only these are known to pass the request on, and to wait for it. */
+bool kt_system_can_flush_disk(const char *folder) {
+    struct statfs disk;
+    const uint32_t type = statfs(folder, &disk) == 0 ? (uint32_t)disk.f_type : 0;
+    return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+           type == F2FS_SUPER_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
+}
+
+int kt_system_flush_disk(const char *folder) {
+    const int file = open(folder, O_RDONLY | O_DIRECTORY);
+    if (file < 0) {
+        return errno;
+    }
+    const int code = outcome(syncfs(file));
+    close(file);
+    return code;
+}
+#else
+bool kt_system_can_flush_disk(const char *folder) {
+    (void)folder;
+    return false;
+}
+
+int kt_system_flush_disk(const char *folder) {
+    (void)folder;
+    return ENOSYS;
+}
+#endif
+
 /* ---- Open files */
 
 kt_handle kt_system_stream(kt_stream stream) {
@@ -336,6 +369,15 @@ int kt_system_handle_status(kt_handle handle, kt_file_status *status) {
     return convert_status(fstat((int)handle, &found), &found, status);
 }
 
+/* After a failed transfer: whether to try again. A parent may hand over a non-blocking pipe. */
+static bool await(kt_handle handle, short event) {
+    if (errno == EAGAIN) {
+        return poll(&(struct pollfd){.fd = (int)handle, .events = event}, 1, -1) >= 0 ||
+               errno == EINTR;
+    }
+    return errno == EINTR;
+}
+
 int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count) {
     *count = 0;
     while (!kt_system_interrupted()) {
@@ -345,7 +387,7 @@ int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count) {
             *count = (size_t)got;
             return 0;
         }
-        if (errno != EINTR) {
+        if (!await(handle, POLLIN)) {
             return errno;
         }
     }
@@ -362,7 +404,7 @@ int kt_system_write(kt_handle handle, const void *data, size_t size) {
     for (const char *at = data; size;) {
         const ssize_t put =
             write((int)handle, at, size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER);
-        if (put < 0 && errno != EINTR) {
+        if (put < 0 && !await(handle, POLLOUT)) {
             return errno;
         }
         at += put > 0 ? put : 0;

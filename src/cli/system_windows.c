@@ -351,6 +351,16 @@ int kt_system_flush_folder(const char *path) {
     return 0;
 }
 
+bool kt_system_can_flush_disk(const char *folder) {
+    (void)folder;
+    return false;
+}
+
+int kt_system_flush_disk(const char *folder) {
+    (void)folder;
+    return ENOSYS;
+}
+
 /* ---- Open files */
 
 kt_handle kt_system_stream(kt_stream stream) {

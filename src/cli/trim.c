@@ -162,13 +162,12 @@ static bool trim_all(run *r, keytrim_error *error) {
 }
 
 /* Tells of warnings and failures in the order of the inputs, and returns what they amount to. */
-static kt_exit complain(const kt_batch *batch) {
-    const kt_command *command = batch->command;
+static kt_exit complain(const kt_batch *batch, bool warn) {
     bool failed = false;
     bool changed = false;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const kt_item *item = &batch->items[i];
-        for (size_t w = 0; !command->quiet && !item->cause && w < item->warnings.count; w++) {
+        for (size_t w = 0; warn && !item->cause && w < item->warnings.count; w++) {
             kt_complain("%s: warning: %s", item->input->path, item->warnings.items[w]);
         }
         if (item->cause && !item->skipped) {
@@ -180,7 +179,7 @@ static kt_exit complain(const kt_batch *batch) {
     if (failed) {
         return KT_EXIT_FAILED;
     }
-    return changed && command->check ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
+    return changed && batch->command->check ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
 }
 
 static kt_exit trim_and_tell(run *r, keytrim_error *error) {
@@ -197,8 +196,10 @@ static kt_exit trim_and_tell(run *r, keytrim_error *error) {
         kt_complain("interrupted");
         return KT_EXIT_FAILED;
     }
-    const kt_exit status = complain(batch);
-    return done && kt_session_tell(&batch->session, error) ? status : kt_give_up(error);
+    const kt_exit status = complain(batch, done && !batch->command->quiet);
+    const bool told = done && kt_session_print(&batch->session, error) &&
+                      kt_session_write_page(&batch->session, error);
+    return told ? status : kt_give_up(error);
 }
 
 static const kt_destination *destination_of(const kt_command *command) {

@@ -180,21 +180,30 @@ test('Ctrl+C leaves nothing behind, or else a finished run', () => {
 });
 
 test('every file is flushed before it is renamed, and the run before any is replaced', () => {
-  const p = fresh();
-  traced(p.cwd, ['-y', '-e', 'trace=%file,fsync'], TRIM);
-  const flushed = new Set();
-  let replaced = 0;
-  for (const line of fs.readFileSync(log, 'utf8').split('\n')) {
-    flushed.add(line.match(/^fsync\(\d+<.*\.keytrim\/(.*)>/)?.[1]);
-    const [, from, to] = line.match(/^rename.*\.keytrim\/(staging.*?)".*"(.*)"/) ?? [];
-    if (!from || to.endsWith('.gitignore')) continue;
-    assert.ok(flushed.has(from), line);
-    if (!to.includes('.keytrim')) {
-      assert.ok(flushed.has('objects') && flushed.has('runs'), line);
-      replaced++;
+  // Many files are flushed together where the file system allows it.
+  for (const more of [0, 40]) {
+    const clips = Array.from({ length: more }, (_, i) => [`in/${i}.anim`, clip()]);
+    const p = project({ ...FILES, ...Object.fromEntries(clips) });
+    traced(p.cwd, ['-y', '-e', 'trace=%file,write,fsync,syncfs'], TRIM);
+    const unflushed = new Set();
+    let replaced = 0;
+    for (const line of fs.readFileSync(log, 'utf8').split('\n')) {
+      const [, call, file] = line.match(/^(\w+)\(\d+<.*?\.keytrim\/(.*?)>/) ?? [];
+      if (call === 'write') unflushed.add(file);
+      if (call === 'fsync') unflushed.delete(file);
+      if (call === 'syncfs') unflushed.clear();
+      const [, from, to] = line.match(/^rename.*\.keytrim\/(staging.*?)".*"(.*)"/) ?? [];
+      if (!from) continue;
+      assert.ok(!unflushed.delete(from) || to.endsWith('.gitignore'), line);
+      if (to.includes('.keytrim')) {
+        unflushed.add(to.match(/objects|runs/)?.[0]).delete(undefined);
+      } else {
+        assert.deepEqual([...unflushed], [], line);
+        replaced++;
+      }
     }
+    assert.equal(replaced, 5 + more);
   }
-  assert.equal(replaced, 5);
 });
 
 test('files on another file system than the journal go by way of a copy', () => {

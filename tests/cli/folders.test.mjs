@@ -67,7 +67,7 @@ test('what cannot be trimmed is listed in a folder, and an error when named', ()
     ['lfs.glb', 'skipped'],
     ['pipe.anim', 'skipped'],
   ]);
-  assert.match(p.succeed('.').stdout, /lfs\.glb.*LFS/);
+  assert.match(p.succeed('.').stdout, /lfs\.glb[^]*LFS|LFS.*lfs\.glb/);
   p.refuse(/LFS/, 'lfs.glb');
 });
 

@@ -1,7 +1,15 @@
 // Writing under -o.
 import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
-import { chmodSync, linkSync, lstatSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+} from 'node:fs';
 import { test } from 'node:test';
 import { assertFaithful, judgeUnity } from '../support/judge.mjs';
 import { KEYTRIM, run, succeed } from '../support/program.mjs';
@@ -178,7 +186,11 @@ test('only regular files at relative URIs are read as buffers', () => {
   const p = project({ 'a.bin': BIN, 'pipe.gltf': arm.gltf('pipe') });
   execFileSync('mkfifo', [p.path('pipe')]);
   p.refuse(/not a regular file/, 'pipe.gltf');
-  for (const uri of [p.path('a.bin'), `file://${p.path('a.bin')}`]) {
+  for (const uri of [
+    p.path('a.bin'),
+    encodeURIComponent(p.path('a.bin')),
+    `file://${p.path('a.bin')}`,
+  ]) {
     assert.equal(run(['-'], { input: arm.gltf(uri) }).status, 2);
   }
 });
@@ -211,4 +223,15 @@ test('--confine keeps reading inside one folder', () => {
     ...confine,
   );
   p.refuse(/link\.glb: a link that leaves/, 'upload', '--include', '*.glb', ...confine);
+});
+
+test('an output that is named like the other container gets a warning', () => {
+  const p = project({ 'a.glb': GLB });
+  assert.match(p.succeed('a.glb', '-o', 'b.gltf').stderr, /warning: .*name it \.glb/);
+});
+
+test('a file past the limit on size is refused without being read', () => {
+  const p = project({ 'huge.glb': GLB });
+  truncateSync(p.path('huge.glb'), 5 * 2 ** 30);
+  assert.match(p.run('huge.glb', '--in-place').stderr, /too large/);
 });

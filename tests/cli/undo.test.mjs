@@ -164,6 +164,13 @@ test('a planted journal cannot write to other kinds of file', () => {
   }
 });
 
+test('a planted link cannot have files cleared elsewhere', () => {
+  const p = project({ 'photos/1': 'one', '.keytrim/.gitignore': '*\n' });
+  fs.symlinkSync('../photos', p.path('.keytrim/runs'));
+  assert.match(p.run('undo', '--clear').stderr, /is a link/);
+  assert.deepEqual(fs.readdirSync(p.path('photos')), ['1']);
+});
+
 test('a clip under another extension can be undone', () => {
   const p = project({ 'clip.asset': clip() });
   p.succeed('clip.asset', '--in-place');

@@ -5,6 +5,14 @@ import { clip, GLB, project } from './fixtures.mjs';
 
 const files = { 'a.glb': GLB, 'b.glb': swayingArm({ clips: ['wave'] }).glb(), 'a.anim': clip() };
 
+/** The second curve ends early on a flat key, while the first holds the clip's length. */
+const TWO_CURVES = clip().replace(
+  '  m_SampleRate',
+  clip({ values: [1, 1] })
+    .match(/ {2}- curve:[^]*?script.*\n/)[0]
+    .replace('Lamp', 'Torch') + '$&',
+);
+
 test('bad usage is explained, and writes nothing', () => {
   const p = project(files);
   p.refuse(/no input/);
@@ -80,6 +88,49 @@ test('a distance may be spelled in many ways', () => {
   assert.equal(read('--tolerance=0.1pct').tolerance_share, 0.001);
   assert.equal(read('--tolerance', '0').lossy, false);
   assert.equal(read('--tolerance=2mm', '--planted=50%').planted_tolerance, 0.001);
+});
+
+test('each option reaches the library', () => {
+  const twins = swayingArm({ clips: ['a', 'b'] });
+  const p = project({
+    ...files,
+    'twins.glb': twins.glb(),
+    'flat.anim': clip({ values: [1, 1, 1], slope: 0.001 }),
+    'two.anim': TWO_CURVES,
+  });
+  const output = (line) => p.succeed(...line.split(' '), '-o', '-').stdoutBytes;
+  for (const [base, ...options] of [
+    [
+      'a.glb',
+      '--tolerance 1mm',
+      '--constants one',
+      '--meshopt',
+      '--keep-times sway=0.5',
+      '--dedup',
+    ],
+    [
+      'a.glb --tolerance 1mm',
+      '--minimize keys',
+      '--quantize',
+      '--keep-values',
+      '--shell 1m',
+      '--joint joint3=0',
+    ],
+    ['twins.glb', '--clip a'],
+    ['a.anim', '--curve-tolerance 1%'],
+    ['flat.anim', '--flat-slope 0.01'],
+    ['two.anim', '--keep-last-keys'],
+  ]) {
+    const plain = output(base);
+    for (const option of options) assert.ok(!output(`${base} ${option}`).equals(plain), option);
+  }
+});
+
+test('--json tells of a failure too', () => {
+  const p = project(files);
+  for (const args of [['missing.glb'], ['compare', 'a.glb', 'missing.glb']]) {
+    assert.equal(JSON.parse(p.refuse(/missing/, ...args, '--json').stdout).totals.failed, 1);
+  }
 });
 
 test('--max-size counts in thousands, and writes nothing if nothing fits', () => {

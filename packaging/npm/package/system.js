@@ -121,6 +121,8 @@ function nameCalls(wasm) {
     kt_system_make_folder: (name) => attempt(() => fs.mkdirSync(path(name))),
     kt_system_remove_folder: (name) => attempt(() => fs.rmdirSync(path(name))),
     kt_system_flush_folder: (name) => (WINDOWS ? 0 : flushFolder(path(name))),
+    kt_system_can_flush_disk: () => false,
+    kt_system_flush_disk: () => ERRNO.ENOSYS,
   };
 }
 

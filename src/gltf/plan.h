@@ -18,7 +18,10 @@ typedef struct kt_array {
     const kt_gltf_view *old_view; /* may be NULL */
     uint32_t view_notes;          /* equal for views with equal extras; 0 if there are none */
     /* Set by kt_plan_views. */
-    uint32_t view; /* among the new ones */
+    uint32_t stride; /* of the codec; 0 if it is stored plain */
+    uint64_t rank;
+    const struct kt_array *host; /* a longer timeline that begins with this one, or NULL */
+    uint32_t view;               /* among the new ones */
     uint64_t offset;
 } kt_array;
 
@@ -92,6 +95,10 @@ bool kt_plan_views(kt_plan *plan);
 
 /* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
 bool kt_plan_json(kt_plan *plan, kt_splice *splice);
+
+static inline bool kt_plan_compresses(const kt_plan *plan) {
+    return plan->options->meshopt || plan->content->compressed;
+}
 
 /* Whether the fallback is real data, for players without the extension, and not a placeholder. */
 static inline bool kt_plan_has_fallback_data(const kt_plan *plan) {

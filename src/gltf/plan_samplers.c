@@ -1,6 +1,7 @@
 /* Which tracks share a timeline, their values or a whole sampler. */
 #include "gltf/plan.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "gltf/set.h"
@@ -13,6 +14,8 @@ typedef struct sharer {
     kt_set notes;
     uint32_t *accessor_notes; /* 0 until known */
     uint32_t *view_notes;
+    uint32_t
+        *targeted; /* per node and path: how many clips animate it; NULL if that is of no use */
     bool failed;
 } sharer;
 
@@ -152,6 +155,44 @@ static bool same_keys(const kt_track *original, const kt_track *result) {
             memcmp(original->stored, result->stored, count * result->key_size) == 0);
 }
 
+static size_t target_of(const kt_track *track) {
+    return (size_t)track->node * KT_PATH_PROPERTY + track->path;
+}
+
+static bool count_targets(sharer *s, const kt_clip *results) {
+    const kt_gltf_content *content = s->plan->content;
+    s->targeted = kt_alloc_zeroed(s->plan->job->arena, content->rig.node_count,
+                                  KT_PATH_PROPERTY * sizeof *s->targeted);
+    for (size_t c = 0; s->targeted && c < content->clip_count; c++) {
+        for (size_t i = 0; i < results[c].track_count; i++) {
+            const kt_track *track = &results[c].tracks[i];
+            if (track->count && track->node < content->rig.node_count) {
+                s->targeted[target_of(track)]++;
+            }
+        }
+    }
+    return s->targeted || kt_fail_memory(s->plan->job->error);
+}
+
+static int compare_words(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Lists the channels, in the low halves of `order`, in the order in which they get their samplers.
+ * With the commonest targets first, channels tend to read alike in all clips, which gzip sees. */
+static void order_channels(const sharer *s, const kt_track *results, uint32_t count,
+                           uint64_t *order) {
+    for (uint32_t i = 0; i < count; i++) {
+        const bool counted = s->targeted && results[i].node < s->plan->content->rig.node_count;
+        order[i] = (uint64_t) ~(counted ? s->targeted[target_of(&results[i])] : 0) << 32 | i;
+    }
+    if (s->targeted) {
+        qsort(order, count, sizeof *order, compare_words);
+    }
+}
+
 static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     kt_plan *plan = s->plan;
     kt_arena *arena = plan->job->arena;
@@ -161,8 +202,9 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
                                    sizeof *animation->samplers);
     animation->channels = kt_alloc(arena, old->channel_count, sizeof *animation->channels);
     uint32_t *places = kt_alloc(arena, old->channel_count, sizeof *places);
+    uint64_t *order = kt_alloc(arena, old->channel_count, sizeof *order);
     bool *vacant = kt_alloc_zeroed(arena, old->sampler_count, sizeof *vacant);
-    if (!animation->samplers || !animation->channels || !places || !vacant) {
+    if (!animation->samplers || !animation->channels || !places || !order || !vacant) {
         return kt_fail_memory(plan->job->error);
     }
     const bool pinned = pins_samplers(plan, old, vacant);
@@ -172,7 +214,9 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
             (kt_new_sampler){sampler, sampler->input, sampler->output};
     }
     const uint32_t first = s->samplers.count;
-    for (uint32_t i = 0; i < old->channel_count; i++) {
+    order_channels(s, results, old->channel_count, order);
+    for (uint32_t n = 0; n < old->channel_count; n++) {
+        const uint32_t i = (uint32_t)order[n];
         const uint32_t source = old->channels[i].sampler;
         plan->keys_changed |= !same_keys(&plan->content->clips[clip].tracks[i], &results[i]);
         animation->channels[i] = KT_NONE;
@@ -243,7 +287,8 @@ bool kt_plan_samplers(kt_plan *plan, const kt_clip *results) {
     }
     bool ok = kt_set_make(job, 2 * channels, &s.arrays) &&
               kt_set_make(job, channels, &s.samplers) &&
-              kt_set_make(job, channels + file->accessor_count + file->view_count, &s.notes);
+              kt_set_make(job, channels + file->accessor_count + file->view_count, &s.notes) &&
+              (!kt_plan_compresses(plan) || count_targets(&s, results));
     for (uint32_t a = 0; ok && a < file->animation_count; a++) {
         ok = plan_animation(&s, a, results[a].tracks);
     }

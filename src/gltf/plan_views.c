@@ -1,41 +1,11 @@
 /* Laying the new arrays out in views, and compressing those. */
 #include "gltf/plan.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "gltf/codec.h"
 #include "gltf/gzip.h"
-
-/* An array's place in the order of the data. Those that agree up to FORM make one view. */
-enum { BUFFER, NOTES, FORM, KIND, LIKENESS, INDEX, RANK_COUNT };
-
-/* The FORM of an array that is stored as it is; that of the others tells filter and stride. */
-#define PLAIN UINT32_MAX
-
-typedef struct entry {
-    uint32_t ranks[RANK_COUNT];
-} entry;
-
-/* The entries of one view. */
-typedef struct group {
-    entry *entries;
-    size_t count;
-} group;
-
-static int compare_entries(const void *left, const void *right) {
-    const entry *a = left;
-    const entry *b = right;
-    int rank = 0;
-    while (rank < INDEX && a->ranks[rank] == b->ranks[rank]) {
-        rank++;
-    }
-    return (a->ranks[rank] > b->ranks[rank]) - (a->ranks[rank] < b->ranks[rank]);
-}
-
-static kt_array *array_at(const kt_plan *plan, const entry *at) {
-    return &plan->arrays[at->ranks[INDEX]];
-}
+#include "gltf/order.h"
 
 static uint32_t component_size(const kt_array *array) {
     return array->storage == KT_STORAGE_OPAQUE ? kt_component_size(array->source->component)
@@ -55,39 +25,28 @@ static uint32_t stride_of(const kt_array *array) {
     return stride <= KT_CODEC_MAX_STRIDE ? stride : 4;
 }
 
-static entry entry_of(const kt_plan *plan, uint32_t index, bool compress) {
-    const kt_array *array = &plan->arrays[index];
-    const uint32_t kind = array->is_times ? 0 : 1 + (uint32_t)array->track->path;
-    const uint32_t form =
-        (uint32_t)kt_filter_of(array->storage) << 16 | stride_of(array) << 1 | !array->is_times;
-    return (entry){{array->buffer, array->view_notes, compress ? form : PLAIN, kind, 0, index}};
-}
-
-static group group_at(entry *entries, const entry *end) {
-    size_t count = 1;
-    while (entries + count < end &&
-           memcmp(entries, entries + count, KIND * sizeof *entries->ranks) == 0) {
-        count++;
-    }
-    return (group){entries, count};
-}
-
-/* Sets the offsets of a group's arrays, and returns the size of its view. */
-static uint64_t lay_out(const kt_plan *plan, group g) {
+/* Sets the offsets of a view's arrays, and returns its size. */
+static uint64_t lay_out(const kt_plan *plan, kt_array_list list) {
     uint64_t size = 0;
-    for (size_t i = 0; i < g.count; i++) {
-        kt_array *array = array_at(plan, &g.entries[i]);
+    for (size_t i = 0; i < list.count; i++) {
+        kt_array *array = list.items[i];
         const uint32_t alignment = component_size(array);
+        if (!array->host) {
+            array->offset = (size + alignment - 1) / alignment * alignment;
+            size = array->offset + array->bytes.size;
+        }
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        kt_array *array = list.items[i];
         array->view = plan->views.new_count;
-        array->offset = (size + alignment - 1) / alignment * alignment;
-        size = array->offset + array->bytes.size;
+        array->offset = array->host ? array->host->offset : array->offset;
     }
     return size;
 }
 
-static kt_new_view *add_view(kt_plan *plan, group g) {
+static kt_new_view *add_view(kt_plan *plan, const kt_array *first) {
     kt_new_view *view = &plan->new_views[plan->views.new_count++];
-    *view = (kt_new_view){.source = array_at(plan, g.entries)->old_view, .packed.owner = KT_NONE};
+    *view = (kt_new_view){.source = first->old_view, .packed.owner = KT_NONE};
     return view;
 }
 
@@ -103,13 +62,16 @@ static kt_bytes unfiltered(const kt_plan *plan, kt_bytes bytes, kt_filter filter
     return (kt_bytes){copy, bytes.size};
 }
 
-static bool add_plain_view(kt_plan *plan, group g) {
-    const uint32_t buffer = g.entries->ranks[BUFFER];
-    const uint64_t size = lay_out(plan, g);
+static bool add_plain_view(kt_plan *plan, kt_array_list list) {
+    const uint32_t buffer = list.items[0]->buffer;
+    const uint64_t size = lay_out(plan, list);
     const uint64_t offset = kt_layout_extend(&plan->layout, buffer, size);
-    add_view(plan, g)->range = (kt_extent){NULL, buffer, offset, size};
-    for (size_t i = 0; i < g.count; i++) {
-        const kt_array *array = array_at(plan, &g.entries[i]);
+    add_view(plan, list.items[0])->range = (kt_extent){NULL, buffer, offset, size};
+    for (size_t i = 0; i < list.count; i++) {
+        const kt_array *array = list.items[i];
+        if (array->host) {
+            continue;
+        }
         const kt_bytes bytes = unfiltered(plan, array->bytes, kt_filter_of(array->storage), 0);
         if (!bytes.data) {
             return kt_fail_memory(plan->job->error);
@@ -133,14 +95,13 @@ static void choose_fallback(kt_plan *plan) {
     }
 }
 
-static bool add_packed_view(kt_plan *plan, group g, kt_bytes data, kt_bytes packed) {
+static bool add_packed_view(kt_plan *plan, const kt_array *first, kt_bytes data, kt_bytes packed) {
     if (plan->fallback == KT_NONE) {
         choose_fallback(plan);
     }
-    const kt_array *first = array_at(plan, g.entries);
-    kt_new_view *view = add_view(plan, g);
+    kt_new_view *view = add_view(plan, first);
     view->filter = kt_filter_of(first->storage);
-    view->stride = stride_of(first);
+    view->stride = first->stride;
     view->packed = kt_layout_append(&plan->layout, first->buffer, packed);
     if (!kt_plan_has_fallback_data(plan)) {
         const uint64_t offset = kt_layout_extend(&plan->layout, plan->fallback, data.size);
@@ -153,14 +114,16 @@ static bool add_packed_view(kt_plan *plan, group g, kt_bytes data, kt_bytes pack
     return played.data || kt_fail_memory(plan->job->error);
 }
 
-/* Whether a view is so small that the codec's JSON and tail outweigh what it saves. */
+/* Whether a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
+ * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
+ */
 static bool is_better_plain(kt_plan *plan, const kt_array *first, kt_bytes data, kt_bytes packed,
                             bool *plain) {
-    enum { LARGEST_PLAIN = 2048, EXTENSION_COST = 40 };
+    enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };
     const kt_filter filter = kt_filter_of(first->storage);
     *plain = false;
     /* Decoders of quaternions differ in the last bit, so undoing that filter is not lossless. */
-    if (data.size > LARGEST_PLAIN ||
+    if (data.size > (first->is_times ? MOST_TIMES : MOST_VALUES) ||
         (plan->content->compressed && filter == KT_FILTER_QUATERNION)) {
         return true;
     }
@@ -177,43 +140,49 @@ static bool is_better_plain(kt_plan *plan, const kt_array *first, kt_bytes data,
     return true;
 }
 
-/* Adds a compressed view, or marks its entries as plain. */
-static bool compress_group(kt_plan *plan, group g) {
-    const kt_array *first = array_at(plan, g.entries);
-    const uint32_t stride = stride_of(first);
-    const uint64_t count = (lay_out(plan, g) + stride - 1) / stride;
+/* Adds a compressed view, or marks its arrays as plain. */
+static bool try_packed_view(kt_plan *plan, kt_array_list list) {
+    const uint32_t stride = list.items[0]->stride;
+    if (!list.items[0]->is_times) {
+        kt_chain_arrays(list);
+    }
+    const uint64_t count = (lay_out(plan, list) + stride - 1) / stride;
     uint8_t *bytes =
         count == (size_t)count ? kt_alloc_zeroed(plan->job->arena, (size_t)count, stride) : NULL;
     if (!bytes) {
         return kt_fail_memory(plan->job->error);
     }
-    for (size_t i = 0; i < g.count; i++) {
-        const kt_array *array = array_at(plan, &g.entries[i]);
-        memcpy(bytes + array->offset, array->bytes.data, array->bytes.size);
+    for (size_t i = 0; i < list.count; i++) {
+        memcpy(bytes + list.items[i]->offset, list.items[i]->bytes.data, list.items[i]->bytes.size);
     }
     const kt_bytes data = {bytes, (size_t)count * stride};
     kt_bytes packed;
     bool plain = false;
     if (!kt_codec_encode(plan->job, data, stride, &packed) ||
-        !is_better_plain(plan, first, data, packed, &plain)) {
+        !is_better_plain(plan, list.items[0], data, packed, &plain)) {
         return false;
     }
-    for (size_t i = 0; plain && i < g.count; i++) {
-        g.entries[i] = entry_of(plan, g.entries[i].ranks[INDEX], false);
+    for (size_t i = 0; plain && i < list.count; i++) {
+        list.items[i]->stride = 0;
     }
-    return plain || add_packed_view(plan, g, data, packed);
+    kt_sort_arrays_by_size(list);
+    return plain || add_packed_view(plan, list.items[0], data, packed);
 }
 
-/* Adds the plain views, or the compressed ones. */
-static bool add_views(kt_plan *plan, entry *entries, size_t count, bool plain) {
-    qsort(entries, count, sizeof *entries, compare_entries);
-    for (size_t done = 0; done < count;) {
-        const group g = group_at(entries + done, entries + count);
-        done += g.count;
-        if ((g.entries->ranks[FORM] == PLAIN) == plain &&
-            !((plain ? add_plain_view(plan, g) : compress_group(plan, g)) &&
-              kt_job_progress(plan->job, 0.3))) {
+/* Adds the plain views of a sorted list, or the compressed ones. Their accessors follow suit. */
+static bool add_views(kt_plan *plan, kt_array_list rest, bool plain, uint32_t *numbered) {
+    while (rest.count) {
+        const kt_array_list list = kt_first_view(rest);
+        rest = (kt_array_list){rest.items + list.count, rest.count - list.count};
+        if (!list.items[0]->stride != plain) {
+            continue;
+        }
+        if (!(plain ? add_plain_view(plan, list) : try_packed_view(plan, list)) ||
+            !kt_job_progress(plan->job, 0.3)) {
             return false;
+        }
+        for (size_t i = 0; i < list.count && !list.items[i]->stride == plain; i++) {
+            plan->order[(*numbered)++] = (uint32_t)(list.items[i] - plan->arrays);
         }
     }
     return true;
@@ -221,23 +190,26 @@ static bool add_views(kt_plan *plan, entry *entries, size_t count, bool plain) {
 
 bool kt_plan_views(kt_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
-    const bool compress = plan->options->meshopt || plan->content->compressed;
-    entry *entries = kt_alloc(plan->job->arena, count, sizeof *entries);
+    const kt_array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
     plan->new_views = kt_alloc(plan->job->arena, count, sizeof *plan->new_views);
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
     plan->fallback = KT_NONE;
-    if (!entries || !plan->new_views || !plan->order) {
+    if (!all.items || !plan->new_views || !plan->order) {
         return kt_fail_memory(plan->job->error);
     }
     for (uint32_t i = 0; i < count; i++) {
-        entries[i] = entry_of(plan, i, compress);
+        all.items[i] = &plan->arrays[i];
+        all.items[i]->stride = kt_plan_compresses(plan) ? stride_of(all.items[i]) : 0;
     }
-    if ((compress && !add_views(plan, entries, count, false)) ||
-        !add_views(plan, entries, count, true)) {
-        return false;
+    kt_nest_timelines(all);
+    uint32_t numbered = 0;
+    if (kt_plan_compresses(plan)) {
+        kt_sort_arrays(all);
+        if (!add_views(plan, all, false, &numbered)) {
+            return false;
+        }
     }
-    for (uint32_t i = 0; i < count; i++) {
-        plan->order[i] = entries[i].ranks[INDEX];
-    }
-    return !plan->layout.failed || kt_fail_memory(plan->job->error);
+    kt_sort_arrays(all);
+    return add_views(plan, all, true, &numbered) &&
+           (!plan->layout.failed || kt_fail_memory(plan->job->error));
 }

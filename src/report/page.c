@@ -12,6 +12,7 @@
 
 #define SCENE_BYTES 7500000      /* shared between the files */
 #define LEAST_SCENE_BYTES 400000 /* better a few files well than all of them badly */
+#define MOST_HELD_BYTES 12000000 /* of scenes, before those with no chance are freed */
 #define MOST_LINES 100           /* warnings, or unmatched names, of one file */
 
 static uint64_t keys_changed(const kt_entry *entry) {
@@ -81,16 +82,20 @@ static bool drop_scenes(keytrim_report *report) {
 }
 
 bool kt_page_prepare(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
-    if (report->scene_bytes / 2 > SCENES_END && !drop_scenes(report)) {
+    if (report->scene_bytes > MOST_HELD_BYTES && !drop_scenes(report)) {
         return false;
     }
-    if (!is_refused(report, entry)) {
-        const size_t share = SCENE_BYTES / report->options.file_count;
-        kt_scene_write(&entry->scene, outcome,
-                       share > LEAST_SCENE_BYTES ? share : LEAST_SCENE_BYTES);
-        report->scene_bytes += entry->scene.size;
+    if (is_refused(report, entry)) {
+        return true;
     }
-    return !entry->scene.failed;
+    const size_t share = SCENE_BYTES / report->options.file_count;
+    /* A draft, so that the entry holds no more memory than the scene needs. */
+    kt_buffer draft = {.arena = &entry->arena};
+    kt_scene_write(&draft, outcome, share > LEAST_SCENE_BYTES ? share : LEAST_SCENE_BYTES);
+    kt_buffer_append(&entry->scene, draft.data, draft.size);
+    kt_release(draft.arena, draft.data);
+    report->scene_bytes += entry->scene.size;
+    return !draft.failed && !entry->scene.failed;
 }
 
 static size_t cut_lines(size_t *count) {

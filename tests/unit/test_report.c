@@ -311,7 +311,7 @@ static void every_allocation_may_fail(void **state) {
     }
 }
 
-enum { MANY_FILES = 300 }; /* whose scenes would take over 50 MB */
+enum { MANY_FILES = 300 }; /* whose scenes would take over 20 MB */
 
 static keytrim_report *report_many(sample *arm, size_t stride, ledger *held) {
     keytrim_report *report = create((keytrim_report_options){
@@ -328,7 +328,7 @@ static void the_page_and_its_memory_are_bounded_in_any_order(void **state) {
     ledger held[2] = {{0}};
     keytrim_report *rising = report_many(*state, 1, &held[0]);
     keytrim_report *shuffled = report_many(*state, 77, &held[1]);
-    assert_in_range(held[0].most_bytes, 0, 45000000);
+    assert_in_range(held[0].most_bytes, 0, 16000000);
     const char *page = render(rising, KEYTRIM_RENDER_HTML);
     assert_in_range(strlen(page), 9000000, 10000000);
     assert_true(strcmp(page, render(shuffled, KEYTRIM_RENDER_HTML)) == 0);

@@ -34,6 +34,9 @@ function samplesInView({ times, keys, samples, bands }) {
   return !bands || covered ? { times, keys, samples } : undefined;
 }
 
+/** @param {Series[]} all */
+const magnitudeOf = (all) => Math.max(...all.flatMap(([, low, high]) => [-low, high]));
+
 /**
  * Fits the values of several lines into a row, and labels it. Returns the height of a value.
  * @param {number} row
@@ -48,10 +51,10 @@ function rowScale(row, lines, all) {
       greatest = Math.max(greatest, line[i]);
     }
   }
-  const finest = 1e-4 * Math.max(...all.flatMap(([, low, high]) => [-low, high]));
+  const finest = 1e-4 * magnitudeOf(all);
   const span = Math.max(greatest - least, finest) || 1;
   const y = (/** @type {number} */ value) =>
-    (row + 0.5) * ROW_HEIGHT - ((value - (least + greatest) / 2) / span) * (ROW_HEIGHT - 22) + 4;
+    (row + 0.5) * ROW_HEIGHT - ((value - (least + greatest) / 2) / span) * (ROW_HEIGHT - 26) + 6;
   const [low, high] = [least, greatest].map((value) =>
     formatNumber(Math.abs(value) < Math.max(finest / 100, span / 2000) ? 0 : value, 4),
   );
@@ -78,7 +81,7 @@ function drawSampledRow(surface, sampled, row, shown) {
     drawLine(surface, points, INKS[side], side ? 1.25 : 4.5);
     const dots = points.filter((_, i) => Math.round(keys[i]) & (1 << side));
     pen.fillStyle = color(side ? 'after' : 'before');
-    for (const [across, down] of dots.length * 5 < width ? dots : []) {
+    for (const [across, down] of dots.length * 7 < width ? dots : []) {
       pen.beginPath();
       pen.arc(across, down, side ? 2.6 : 1.6, 0, 2 * Math.PI);
       pen.fill();
@@ -104,7 +107,7 @@ function drawBandedRow(surface, bands, row, shown) {
     Array.from(times, (time, band) => [x(time), y(edge[band])]);
   for (const side of shown) {
     const points = [...outline(edges[2 * side]), ...outline(edges[2 * side + 1]).reverse()];
-    drawLine(surface, points, INKS[side], side ? 0.75 : 4);
+    drawLine(surface, points, INKS[side], side ? 1.25 : 4);
     pen.fillStyle = color(INKS[side]);
     pen.globalAlpha = side ? 0.45 : 1;
     pen.fill();
@@ -124,18 +127,25 @@ function changesOf({ gaps }, sampled) {
   return [times, times.map((_, i) => Math.max(...changes.map((change) => Math.abs(change[i]))))];
 }
 
-/** @param {Surface} surface @param {Float64Array[]} changes @param {number} row */
-function drawChangeRow(surface, [times, values], row) {
+/**
+ * @param {Surface} surface
+ * @param {Float64Array[]} changes
+ * @param {number} row
+ * @param {number} rounding a change that is too small to be drawn large
+ */
+function drawChangeRow(surface, [times, values], row, rounding) {
   const points = highestPoints(times, values, surface.x);
   const largest = Math.max(...points.map(([, change]) => change));
   const floor = (row + 1) * ROW_HEIGHT - 6;
-  const y = (/** @type {number} */ change) => floor - (change / (largest || 1)) * (ROW_HEIGHT - 26);
+  const y = (/** @type {number} */ change) =>
+    floor - (change / (Math.max(largest, 10 * rounding) || 1)) * (ROW_HEIGHT - 26);
   drawArea(
     surface,
     points.map(([across, change]) => [across, y(change)]),
     floor,
   );
-  return largest ? `up to ${formatNumber(largest, 2)}` : 'none';
+  if (largest > rounding) return `up to ${formatNumber(largest, 2)}`;
+  return largest ? 'only float rounding' : 'none';
 }
 
 /** @param {HTMLCanvasElement} canvas @param {Track} track @param {Plot} plot @param {number[]} shown */
@@ -156,7 +166,9 @@ function drawCurves(canvas, track, plot, shown) {
     caption(row, `${componentName(track, plot, row)}: ${range}`);
   }
   if (shown.length > 1) {
-    caption(count, `difference: ${drawChangeRow(surface, changesOf(plot, sampled), count)}`);
+    const rounding = 1e-6 * magnitudeOf(plot.samples ?? plot.bands ?? []);
+    const size = drawChangeRow(surface, changesOf(plot, sampled), count, rounding);
+    caption(count, `difference: ${size}`);
   }
 }
 

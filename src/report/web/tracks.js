@@ -11,34 +11,38 @@ import { drawStrip } from './strip.js';
 const TRACKS_AT_ONCE = 300;
 
 /**
- * A track's place among the groups: shared timelines by falling count of keys, which is the order
- * of their ids, then tracks that share none, and last the constant ones, which have little to show.
+ * The heading of a timeline's tracks, and its place, the most telling first: shared timelines that
+ * lost keys, tracks that share none, timelines that are as they were, and constant tracks.
  * @param {Timeline} timeline
- * @param {number} users
+ * @param {Track[]} users
  */
 function groupOf({ id, count }, users) {
-  if (users < 2) return { heading: 'Tracks with a timeline of their own', group: 0 };
+  if (users.length < 2)
+    return { heading: 'Tracks with a timeline of their own', tier: 1, group: -1 };
   const keys = count ? `on one timeline of ${formatPlural(count, 'key')}` : 'with no keys';
-  const heading = `${formatPlural(users, 'track')} ${keys}`;
-  return { heading, group: count > 2 ? -1 - id : 1 + id };
+  const tier = count <= 2 ? 3 : users.every(({ before }) => before === id) ? 2 : 0;
+  return { heading: `${formatPlural(users.length, 'track')} ${keys}`, tier, group: id };
 }
 
 /** In groups, and within them down the skeleton. @param {Scene} scene @param {boolean} grouped */
 function arrangeTracks(scene, grouped) {
   const timelines = new Map(scene.timelines.map((timeline) => [timeline.id, timeline]));
   const joints = new Map(scene.poses?.names.map((name, index) => [name, index]));
-  /** @type {Map<number, number>} */
-  const users = new Map();
-  for (const { after } of scene.tracks) users.set(after, (users.get(after) ?? 0) + 1);
-  const rows = scene.tracks.map((track) => {
-    const keys = [track.before, track.after].flatMap((id) => timelines.get(id) ?? []);
-    const place = grouped
-      ? groupOf(keys[1], users.get(track.after) ?? 0)
-      : { heading: '', group: 0 };
-    return { track, keys, joint: joints.get(track.name) ?? joints.size, ...place };
+  /** @type {Map<number, Track[]>} */
+  const usersOf = new Map(scene.timelines.map(({ id }) => [id, []]));
+  for (const track of scene.tracks) usersOf.get(track.after)?.push(track);
+  const rows = scene.timelines.flatMap((after) => {
+    const users = usersOf.get(after.id) ?? [];
+    const place = grouped ? groupOf(after, users) : { heading: '', tier: 0, group: 0 };
+    return users.map((track) => {
+      const keys = [timelines.get(track.before) ?? after, after];
+      return { track, keys, joint: joints.get(track.name) ?? joints.size, ...place };
+    });
   });
+  // Timelines are numbered by rising count of keys.
   return rows.sort(
-    (a, b) => a.group - b.group || a.joint - b.joint || a.track.index - b.track.index,
+    (a, b) =>
+      a.tier - b.tier || b.group - a.group || a.joint - b.joint || a.track.index - b.track.index,
   );
 }
 

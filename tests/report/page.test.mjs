@@ -1,0 +1,288 @@
+// The HTML report, used in a real browser.
+import assert from 'node:assert/strict';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { after, afterEach, before, test } from 'node:test';
+import { pathToFileURL } from 'node:url';
+import { launchBrowser } from '../support/browser.mjs';
+import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
+import { run, succeed, temporaryFolder } from '../support/program.mjs';
+import { flicker, floatClip } from './clips.mjs';
+
+let browser;
+let page;
+/** The page's errors, and whatever it asks for besides itself. */
+const problems = [];
+
+before(async () => {
+  browser = await launchBrowser();
+  page = await browser.newPage({ viewport: { width: 1280, height: 1400 } });
+  page.setDefaultTimeout(60_000);
+  page.on('pageerror', (error) => problems.push(error.message));
+  page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
+  page.on(
+    'request',
+    (request) => request.url().endsWith('/report.html') || problems.push(request.url()),
+  );
+});
+afterEach(() => assert.deepEqual(problems.splice(0), []));
+after(() => browser.close());
+
+/** Runs keytrim with --report and opens the page. Returns the JSON report's first file. */
+async function openReport(cwd, args, status = 0) {
+  const result = run([...args, '--report', 'report.html', '--json'], { cwd });
+  assert.equal(result.status, status, result.stderr);
+  const path = join(cwd, 'report.html');
+  assert.ok(statSync(path).size < 10e6);
+  await page.goto(pathToFileURL(path).href);
+  return JSON.parse(result.stdout).files[0];
+}
+
+const armFolder = () =>
+  temporaryFolder({ 'arm.glb': swayingArm({ clips: ['sway', 'bow', 'nod'] }).glb() });
+const openArm = () => openReport(armFolder(), ['arm.glb', '--tolerance', '2mm']);
+
+const textOf = (selector) => page.locator(selector).first().textContent();
+const pictureOf = (selector) => page.$eval(selector, (canvas) => canvas.toDataURL());
+const firstColumn = (table) => page.locator(`${table} td:first-child`).allTextContents();
+
+/** Where a canvas has one of the style sheet's colours, as [x, y] in shares of its size. */
+const inkOf = (selector, name) =>
+  page.$eval(
+    selector,
+    (canvas, property) => {
+      const { width, height } = canvas;
+      const hex = getComputedStyle(canvas).getPropertyValue(property);
+      const ink = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+      const { data } = canvas.getContext('2d').getImageData(0, 0, width, height);
+      const found = [];
+      for (let i = 0; i < width * height; i++) {
+        const same = ink.every((value, c) => Math.abs(data[4 * i + c] - value) < 8);
+        if (same && data[4 * i + 3] > 90) found.push([(i % width) / width, i / width / height]);
+      }
+      return found;
+    },
+    `--${name}`,
+  );
+
+/** Whether a canvas changes when `act` is done. */
+async function redraws(selector, act) {
+  const earlier = await pictureOf(selector);
+  await act();
+  return (await pictureOf(selector)) !== earlier;
+}
+
+test('it opens on the worst moment, with the totals', async () => {
+  const { world, after: weight } = await openArm();
+  assert.match(await textOf('#status'), /nothing was written/);
+  assert.equal(await textOf('#totals strong'), weight.keys.toLocaleString('en-US'));
+  assert.equal(await textOf('#clip-heading'), `Clip ${world.clip}`);
+  assert.equal(await textOf('#time'), `${world.time.toFixed(3)} s`);
+  assert.equal(await textOf('#worst .name'), world.target);
+  assert.equal(await textOf('#clip-note'), '');
+  for (const canvas of ['#skeletons', '.curves canvas']) {
+    assert.ok((await inkOf(canvas, 'after')).length > 50, canvas);
+    assert.ok((await inkOf(canvas, 'removed')).length > 50, canvas);
+  }
+  assert.ok((await inkOf('#errors', 'error')).length > 50);
+});
+
+test('the skeletons hold the true poses and their difference', async () => {
+  const arm = (reach) => {
+    const model = new Model();
+    const base = model.node({ translation: [5, 0, 0] });
+    const [shoulder, hand] = model.chain(2, { step: 1, parent: base });
+    model.clip('raise', [
+      baked(shoulder, 'rotation', frames(31), (time) => turn([0, 0, 1], (time * Math.PI) / 2)),
+      baked(hand, 'translation', [0, 1], () => [0, reach, 0]),
+    ]);
+    return model.glb();
+  };
+  const cwd = temporaryFolder({ 'a.glb': arm(1), 'b.glb': arm(1.25) });
+  await openReport(cwd, ['compare', 'a.glb', 'b.glb']);
+  const data = JSON.parse(await textOf('#report'));
+  const { names, places } = data.scenes[0].clips[0].poses;
+  assert.deepEqual(names, ['joint0', 'joint1']);
+  // The hand swings from above the shoulder to its left, and in the second file it reaches further.
+  const [x, , , shiftX, shiftY] = places.map(([, least, greatest]) => [least, greatest]);
+  assert.ok(x[0] > 3.8 && x[0] < 4.001 && x[1] >= 5 && x[1] < 5.2, `${x}`);
+  assert.ok(Math.abs(shiftX[0] + 0.25) < 1e-5 && Math.abs(shiftY[1] - 0.25) < 1e-5);
+  assert.match(await textOf('#status'), /Compared with b\.glb/);
+  assert.match(await textOf('#totals'), /Largest error250 mm/);
+});
+
+test('the skeletons play, scrub, orbit and magnify, by keyboard too', async () => {
+  await openArm();
+  const opening = await textOf('#time');
+  for (const [control, key] of [
+    ['#skeletons', 'ArrowLeft'],
+    ['#skeletons', '+'],
+    ['#magnify', 'ArrowRight'],
+    ['#scrubber', 'Home'],
+    ['#scrubber', 'PageUp'],
+  ]) {
+    assert.ok(await redraws('#skeletons', () => page.press(control, key)), key);
+  }
+  assert.equal(await textOf('#time'), '0.200 s');
+  const drag = () => page.dragAndDrop('#skeletons', '#worst-heading');
+  assert.ok(await redraws('#skeletons', drag));
+  await page.press('#play', 'Enter');
+  await page.waitForFunction(() => document.getElementById('time').textContent !== '0.200 s');
+  await page.press('#to-worst', 'Enter');
+  assert.deepEqual([await textOf('#time'), await textOf('#play')], [opening, 'Play']);
+});
+
+test('strips show the kept keys by timeline, and a track opens its curves', async () => {
+  await openArm();
+  const headings = await page.locator('#tracks h4').allTextContents();
+  assert.ok(headings.includes('8 tracks on one timeline of 2 keys'), `${headings}`);
+  await page.fill('#track-filter', 'joint2 scale');
+  assert.match(await textOf('.track'), /61 → 2$/);
+  await page.waitForFunction(() => document.querySelector('.track canvas').width > 0);
+  const kept = await inkOf('.track canvas', 'after');
+  assert.ok(kept.length && kept.every(([x]) => x < 0.01 || x > 0.99));
+  const removed = await inkOf('.track canvas', 'removed');
+  assert.equal(new Set(removed.map(([x]) => Math.round(x * 60))).size, 59);
+
+  await page.fill('#track-filter', 'joint2');
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('End');
+  await page.keyboard.press('Enter');
+  assert.match(await textOf('.curves'), /joint2 scale.*Constant: 1, 1, 1/);
+  await page.keyboard.press('Home');
+  await page.keyboard.press('Enter');
+  assert.match(await textOf('.curves'), /joint2 rotation/);
+  assert.ok(await redraws('.curves canvas', () => page.click('#zoom-in')));
+});
+
+test('clips sort, and can be chosen by keyboard', async () => {
+  await openArm();
+  assert.deepEqual(await firstColumn('#clip-table'), ['sway', 'bow', 'nod']);
+  await page.press('#clip-table th button', 'Enter');
+  assert.deepEqual(await firstColumn('#clip-table'), ['bow', 'nod', 'sway']);
+  await page.keyboard.press('Enter');
+  assert.deepEqual(await firstColumn('#clip-table'), ['sway', 'nod', 'bow']);
+  await page.focus('#clip-table th:last-child button');
+  for (const key of ['Tab', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+  assert.equal(await textOf('#clip-heading'), 'Clip nod');
+});
+
+test('text has contrast, and drawings follow, in light and in dark', async () => {
+  await openArm();
+  const luminance = (color) => {
+    const [r, g, b] = color.match(/\d+/g).map((value) => ((value / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const styleOf = (selector, property) =>
+    page.$eval(selector, (node, name) => getComputedStyle(node)[name], property);
+  for (const colorScheme of ['light', 'dark']) {
+    await page.emulateMedia({ colorScheme });
+    await page.evaluate(() => new Promise(requestAnimationFrame));
+    const ground = luminance(await styleOf('body', 'backgroundColor'));
+    assert.equal(ground > 0.5, colorScheme === 'light');
+    for (const selector of ['h1', '#status', '.good', '.brand']) {
+      const ink = luminance(await styleOf(selector, 'color'));
+      assert.ok(Math.max(ink / ground, ground / ink) >= 4.5, `${selector} in ${colorScheme}`);
+    }
+    assert.ok((await inkOf('#skeletons', 'after')).length > 50);
+  }
+});
+
+test('names stay text', async () => {
+  const name = '</script><!--<img src=x onerror="alert(1)">&amp;';
+  const model = swayingArm({ clips: [name] });
+  for (const node of model.json.nodes) node.name = name;
+  const cwd = temporaryFolder({ '<b>&.glb': model.glb() });
+  await openReport(cwd, ['<b>&.glb', '--tolerance', '2mm']);
+  assert.equal(await textOf('h1'), '<b>&.glb');
+  for (const selector of ['#clip-table td', '#worst .name', '.track .name']) {
+    assert.equal(await textOf(selector), name);
+  }
+  assert.equal(await page.locator('img, b').count(), 0);
+});
+
+test('a Unity clip has curves and errors, but no skeletons', async () => {
+  const cwd = temporaryFolder({ 'a.anim': flicker() });
+  await openReport(cwd, ['a.anim', '--curve-tolerance', '0.01abs']);
+  assert.ok(await page.isHidden('#viewer'));
+  assert.match(await textOf('#worst .name'), /m_Intensity/);
+  assert.match(await textOf('.curves'), /m_Intensity.*of 0\.01 allowed/);
+  assert.ok((await inkOf('#errors', 'error')).length > 50);
+  assert.ok((await inkOf('.curves canvas', 'after')).length > 50);
+});
+
+test('curves that differ beyond measure are shown as such', async () => {
+  const clip = (value) => floatClip({ m_Range: [1, 2, value, 4] });
+  const cwd = temporaryFolder({ 'a.anim': clip(3), 'b.anim': clip('Infinity') });
+  await openReport(cwd, ['compare', 'a.anim', 'b.anim']);
+  assert.match(await textOf('#worst'), /m_Range.*infinite/);
+  assert.match(await textOf('#error-caption'), /has no measure/);
+});
+
+test('a long take is thinned, says so, and keeps its one bad moment', async () => {
+  const times = frames(18_001);
+  const take = (glitch) => {
+    const model = new Model();
+    const joints = model.chain(2);
+    for (let finger = 0; finger < 30; finger++) model.node({ parent: joints[1] });
+    const place = (time, key) => [Math.sin(time) / 10, key === 12_345 ? glitch : 0, 0];
+    model.clip('take', [baked(joints[0], 'translation', times, place)]);
+    return model.glb();
+  };
+  const cwd = temporaryFolder({ 'a.glb': take(0), 'b.glb': take(0.5) });
+  await openReport(cwd, ['compare', 'a.glb', 'b.glb']);
+  assert.equal(await textOf('#time'), '411.500 s');
+  assert.match(await textOf('#clip-note'), /play smoothly from 3\d\d.* to [45]\d\d/);
+  const peaks = (await inkOf('#errors', 'error')).filter(([, y]) => y < 0.3);
+  assert.ok(peaks.length && peaks.every(([x]) => Math.abs(x - 411.5 / 600) < 0.005));
+});
+
+test('curves that do not fit become bands, which keep their peaks', async () => {
+  const model = new Model();
+  const place = (time, key) => [key === 30_001 ? 7 : Math.sin(time), 0, 0];
+  model.clip('take', [baked(model.node(), 'translation', frames(40_000), place)]);
+  const files = Array.from({ length: 20 }, (_, i) => [`in/${i}.glb`, new Model().glb()]);
+  const cwd = temporaryFolder({ ...Object.fromEntries(files), 'in/take.glb': model.glb() });
+  await openReport(cwd, ['in']);
+  assert.match(await textOf('.curves'), /bands show the lowest and highest.*Zoom in/);
+  const tips = (await inkOf('.curves canvas', 'after')).filter(([, y]) => y < 0.12);
+  assert.ok(tips.length && tips.every(([x]) => Math.abs(x - 0.75) < 0.005));
+});
+
+test('a thousand files fit, sort and filter, and the page says what it left out', async () => {
+  const arm = swayingArm({ keys: 121 }).glb();
+  const files = Array.from({ length: 998 }, (_, i) => [`in/arm${i}.glb`, arm]);
+  const cwd = temporaryFolder({
+    ...Object.fromEntries(files),
+    'in/large.glb': swayingArm({ keys: 301 }).glb(),
+    'in/broken.glb': arm.subarray(0, 100),
+  });
+  await openReport(cwd, ['in'], 2);
+  assert.equal(await textOf('h1'), '1,000 files');
+  assert.match(await textOf('#status'), /999 would change, 1 failed/);
+  assert.equal(await textOf('#file-heading'), 'in/large.glb');
+  await page.click('#file-table th:nth-child(2)');
+  assert.equal((await firstColumn('#file-table'))[0], 'in/large.glb');
+  await page.click('#file-table .more');
+  assert.equal((await firstColumn('#file-table')).length, 1000);
+  await page.fill('#file-filter', 'arm997');
+  await page.click('#file-table td');
+  assert.match(await textOf('#file-note'), /left out to keep the page under 10 MB/);
+  assert.ok(await page.isHidden('#clip'));
+  await page.fill('#file-filter', 'broken');
+  assert.match(await textOf('#file-table tbody'), /failed: /);
+});
+
+test('a lossless run, a file with no animation and a failure have pages too', async () => {
+  const cwd = armFolder();
+  succeed(['arm.glb', '-o', 'small.glb'], { cwd });
+  await openReport(cwd, ['small.glb']);
+  assert.match(await textOf('#totals'), /Largest errorNone/);
+  assert.ok((await inkOf('#skeletons', 'after')).length > 50);
+
+  const others = temporaryFolder({ 'still.glb': new Model().glb(), 'bad.glb': 'glTF' });
+  await openReport(others, ['still.glb']);
+  assert.ok(await page.isHidden('#clip'));
+  const bad = await openReport(others, ['bad.glb'], 2);
+  assert.equal(await textOf('#remarks'), bad.cause);
+});

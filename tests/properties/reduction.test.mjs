@@ -6,7 +6,7 @@ import { describe, test } from 'node:test';
 import { compareMotion, shellsOf } from '../judge/gltf/motion.mjs';
 import { Scene } from '../judge/gltf/scene.mjs';
 import { ROUNDING } from '../judge/gltf/verdict.mjs';
-import { clipsOf, open, sizeOf, trimFaithfully } from '../support/judge.mjs';
+import { clipsOf, open, trimFaithfully } from '../support/judge.mjs';
 import { succeed } from '../support/program.mjs';
 import { DEEP, LONG, randomCase, SMALL } from './cases.mjs';
 import { seeds } from './random.mjs';
@@ -63,7 +63,7 @@ function assertReportAgrees({ stdout, error, size, before, after }) {
   assert.ok(Math.abs(file.size - size) <= 1e-4 * size, `size ${file.size}, not ${size}`);
   const reported = file.status === 'unchanged' ? 0 : file.world.error;
   const gap = Math.abs(reported - error);
-  assert.ok(gap <= 0.05 * error + 1e-5 * size, `reported ${reported}, judged ${error}`);
+  assert.ok(gap <= 0.02 * error + 1e-5 * size, `reported ${reported}, judged ${error}`);
 }
 
 async function checkLossless({ bytes, flags }) {
@@ -74,8 +74,11 @@ async function checkLossless({ bytes, flags }) {
   assert.ok(unchanged, 'a second run changed the file');
 }
 
-async function checkLossy({ bytes, share, lossyFlags: flags, random }) {
-  const tolerance = Number((share * sizeOf(bytes)).toPrecision(3));
+async function checkLossy({ bytes, share, lossyFlags, random }) {
+  const { size, surfaces } = new Scene(open(bytes), clipsOf(bytes));
+  const tolerance = Number((share * size).toPrecision(3));
+  // Without a mesh keytrim would choose a wider shell than the judge, and leave it nothing to find.
+  const flags = surfaces.length ? lossyFlags : [...lossyFlags, '--shell', '2%'];
   const result = await trimFaithfully(bytes, {
     tolerance,
     flags: [...flags, '--json', '--jobs=1'],

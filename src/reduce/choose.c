@@ -11,6 +11,13 @@
 /* A new timeline may serve later tracks too, so its first user is charged only a share. */
 #define REGULAR_SHARE 0.3
 #define OWN_SHARE 0.9
+#define S8 1
+#define COARSEST_STEP 4.0
+#define OWN0 1
+#define OWN1 1
+#define EXTRA 1
+#define TOO_COARSE 2.0
+#define FINE_ENOUGH 0.15
 
 static const uint32_t STRIDES[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
 
@@ -64,7 +71,7 @@ size_t kt_choose_lattices(const kt_goal *goal, const kt_track *track, double lar
     size_t count = 0;
     if (rounds && track->storage == KT_STORAGE_FLOAT && largest < 1.01) {
         const bool turns = track->path == KT_PATH_ROTATION;
-        if (goal->minimize == KEYTRIM_MINIMIZE_BYTES && (!turns || 1)) {
+        if (goal->minimize == KEYTRIM_MINIMIZE_BYTES && (!turns || S8)) {
             lattices[count++] =
                 (kt_lattice){turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, track->width, 0};
         }
@@ -210,7 +217,7 @@ static int coarsest_precision(const chooser *self, const kt_lattice *finest) {
     /* Nothing renormalizes a rotation that is stored as floats. */
     const bool exact_length =
         self->fitter->track->path == KT_PATH_ROTATION && finest->storage == KT_STORAGE_EXPONENTIAL;
-    const double step = fmin(4.0 / choice->lever, exact_length ? 0x1p-15 : INFINITY);
+    const double step = fmin(COARSEST_STEP / choice->lever, exact_length ? 0x1p-15 : INFINITY);
     return kt_lattice_precision(finest->storage, step, choice->largest);
 }
 
@@ -241,7 +248,7 @@ static void choose_filtered(chooser *self, kt_lattice finest) {
     const int coarsest = trial->lattice.precision;
     consider(self, load_line(self, 0));
     uint32_t fewest = 2;
-    for (int extra = (int)0; extra <= 2; extra++) {
+    for (int extra = OWN0; extra <= OWN1; extra++) {
         trial->lattice.precision = lower(coarsest + extra, finest.precision);
         if (kt_place_keys(self->fitter, &self->trail, false, trial)) {
             fewest = trial->count;
@@ -253,7 +260,7 @@ static void choose_filtered(chooser *self, kt_lattice finest) {
         if (share == 0 || trial->count < fewest || trial->count == self->fitter->key_count) {
             continue;
         }
-        const int most = lower(coarsest + (int)2, finest.precision);
+        const int most = lower(coarsest + (int)EXTRA, finest.precision);
         for (trial->lattice.precision = most;
              trial->lattice.precision >= coarsest && kt_refit_values(self->fitter, trial);
              trial->lattice.precision--) {
@@ -298,11 +305,11 @@ static void choose_freely(chooser *self) {
         const double coarseness = kt_lattice_step(&lattices[i]) * choice->lever;
         if (is_filtered(lattices[i].storage)) {
             choose_filtered(self, lattices[i]);
-        } else if (coarseness < 2.0) {
+        } else if (coarseness < TOO_COARSE) {
             choose_plain(self, lattices[i]);
         }
         /* A finer form would hardly need fewer keys. */
-        if (self->best.count > 4 && coarseness < 0.15) {
+        if (self->best.count > 4 && coarseness < FINE_ENOUGH) {
             break;
         }
         if (self->best.count && self->prices->compressed) {

@@ -1,5 +1,11 @@
 #include "reduce/field.h"
 
+/* Keeps a twist about a thin limb from being used to no end. */
+#define DAMPING 0.02F
+/* A full remedy would be too much for the track alone, and copies the noise of those above. */
+#define REMEDY_SHARE 0.6F
+#define LEAST_ROOM 0.03F
+
 KT_INLINE kt_frames load_frames(kt_rows rows, size_t s) {
     kt_frames frames;
     kt_rows_load(rows, s, 12, frames.m);
@@ -161,8 +167,8 @@ KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const
     for (size_t i = 0; i < 3; i++) {
         g[i] *= unit;
         for (size_t k = 0; k < 3; k++) {
-            /* The damping keeps a twist about a thin limb from being used to no end. */
-            h[i][k] = h[i][k] * unit + (i == k ? (float)0.02 : 0);
+            
+            h[i][k] = h[i][k] * unit + (i == k ? (float)DAMPING : 0);
         }
     }
     kt_lanes adjugate[3][3];
@@ -172,8 +178,7 @@ KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const
                              h[(i + 1) % 3][(k + 2) % 3] * h[(i + 2) % 3][(k + 1) % 3];
         }
     }
-    /* A full remedy would be too much for the track alone, and copies the noise of those above. */
-    const kt_lanes scale = (float)-0.6 / kt_dot3(h[0], adjugate[0]);
+    const kt_lanes scale = -(float)REMEDY_SHARE / kt_dot3(h[0], adjugate[0]);
     for (size_t i = 0; i < 3; i++) {
         const kt_lanes step = kt_dot3(adjugate[i], g) * scale;
         remedy[i] = kt_select(kt_above(kt_splat(1e30F), kt_abs(step)), step, kt_splat(0));
@@ -210,12 +215,21 @@ KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float sha
         kt_store(gauge->stress + s, find_remedy(bases, &sums, &gap, remedy));
         kt_rows_load(gauge->original, s, width, value);
         apply_remedy(path, remedy, value);
-        kt_rows_store(gauge->target, s, width, value);
 
-        /* Where the tracks above took more than their share, this one need only do no harm. */
+        /* Least squares can help most points and still harm the worst. */
+        const kt_frames change = kt_gauge_change(gauge, path, value, s);
+        const kt_frames remedied = kt_frames_add(&gap, 1, &change);
         const kt_lanes used = kt_sqrt(kt_probe_error2(gauge, &gap, s));
+        const kt_lanes left = kt_sqrt(kt_probe_error2(gauge, &remedied, s));
+        const kt_mask helps = kt_above(kt_max(used, kt_splat(0.7F * share)), left);
+        for (size_t c = 0; c < width; c++) {
+            const float *original = gauge->original.floats + c * gauge->original.stride + s;
+            value[c] = kt_select(helps, value[c], kt_load(original));
+        }
+        kt_rows_store(gauge->target, s, width, value);
         kt_store(gauge->used + s, used);
-        kt_store(gauge->scale + s, 1.0F / kt_max(used * (float)1.01, kt_splat(share)));
+        /* Where the tracks above left no room, the verifying pass will have them make some. */
+        kt_store(gauge->scale + s, 1.0F / kt_max(used + (float)LEAST_ROOM, kt_splat(share)));
     }
 }
 

@@ -2,12 +2,15 @@
 
 #include <string.h>
 
-#include "anim/instants.h"
+#include "reduce/samples.h"
 
 /* Ends this close are a closed loop. */
 #define CLOSED 1e-5F
 /* Between keys this near half a turn apart, the least change sends the arc the other way round. */
 #define HALF_TURN_DOT 1e-3
+
+/* An arc is wide from this share of the widest that is allowed, in squared angles. */
+#define WIDE_ARC 0.1
 
 enum { SPARE_KNOTS = 4 };
 
@@ -252,7 +255,41 @@ kt_reading kt_fitter_read_held(const kt_fitter *fitter, const float *value, size
     return fitter->read(fitter->gauge, &span, first, end, 9);
 }
 
+/* Along a wide arc the two ends do not mix linearly, so the running sums would mislead. */
+static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, double angle2, kt_moments *moments) {
+    const float *times = fitter->gauge->times;
+    const double rate = 1 / ((double)times[to] - times[from]);
+    const double whole = 1 / KT_SINC(angle2);
+    double sums[11] = {0};
+    for (size_t s = from + 1; s <= to; s++) {
+        const double late = ((double)times[s] - times[from]) * rate;
+        const double early = 1 - late;
+        const double u = late * KT_SINC(late * late * angle2) * whole;
+        const double v = early * KT_SINC(early * early * angle2) * whole;
+        const double weight = fitter->gauge->stress[s];
+        for (size_t c = 0; c < 4; c++) {
+            sums[c] += weight * v * fitter->targets[4 * s + c];
+            sums[4 + c] += weight * u * fitter->targets[4 * s + c];
+        }
+        sums[8] += weight * v * v;
+        sums[9] += weight * u * v;
+        sums[10] += weight * u * u;
+    }
+    memcpy(moments->v_target, sums, 4 * sizeof *sums);
+    memcpy(moments->u_target, sums + 4, 4 * sizeof *sums);
+    moments->vv = sums[8];
+    moments->uv = sums[9];
+    moments->uu = sums[10];
+}
+
 void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
+    if (fitter->track->path == KT_PATH_ROTATION) {
+        const double chord2 = 2 - 2 * kt_quaternion_dot(fitter->targets + 4 * (size_t)from, fitter->targets + 4 * (size_t)to);
+        if (chord2 > WIDE_ARC * fitter->widest_turn && chord2 < 2 && (chord2 < fitter->widest_turn || to - from <= KT_MOST_PARTS + 1)) {
+            moments_of_arc(fitter, from, to, kt_angle2_of_chord(chord2), moments);
+            return;
+        }
+    }
     const float *times = fitter->gauge->times;
     const double *low = fitter->sums + from * sum_count(fitter);
     const double *high = fitter->sums + to * sum_count(fitter);

@@ -7,9 +7,9 @@
 
 /* A joint answers in full for the vertices that it has this much weight on. Those with less count
  * as that much nearer to it. */
-#define FULL_WEIGHT ((float)0.4)
+#define FULL_WEIGHT 0.4F
 /* The share of the worst candidate's error that the probes must show. */
-#define COVERAGE ((float)0.99)
+#define COVERAGE 0.99F
 
 enum { AXES = KT_HULL_POINTS / 2, MOTIONS = 96 };
 

@@ -4,9 +4,14 @@
 #include "anim/matrix.h"
 
 /* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
-#define STAND_IN_MARGIN 1.08
+#define STAND_IN_MARGIN 1.04
 /* Weights share the tolerance with the joints that carry their mesh. */
 #define MORPH_SHARE 0.6F
+#define GAM 0.125
+#define GAMC 0.125
+#define BETA 0
+#define DBASE 0.5
+#define ALONE 1
 
 typedef struct builder {
     kt_plan *plan;
@@ -116,7 +121,7 @@ static double power(double x, double exponent) {
  * many leaves, since what it spends is lost to each of them. */
 static void share_out(kt_plan *plan, double *leaves, double *sums) {
     const kt_goal *goal = plan->setting->goal;
-    const double exponent = goal->prices.compressed ? 0.25 : 0.25;
+    const double exponent = goal->prices.compressed ? GAMC : GAM;
     for (uint32_t j = plan->joint_count; j-- > 0;) {
         const uint32_t parent = plan->joints[j].parent;
         leaves[j] = leaves[j] > 0 ? leaves[j] : 1;
@@ -133,7 +138,7 @@ static void share_out(kt_plan *plan, double *leaves, double *sums) {
         for (int turn = 0; turn < 3; turn++) {
             const uint32_t role = joint->roles[kt_path_in_turn(turn)];
             sums[j] +=
-                role == KT_NONE ? 0 : (plan->roles[role].demand + 0.5) / power(leaves[j], 0.5);
+                role == KT_NONE ? 0 : (plan->roles[role].demand + DBASE) / power(leaves[j], BETA);
             through[turn] = sums[j];
         }
         for (int turn = 0; turn < 3; turn++) {
@@ -144,7 +149,7 @@ static void share_out(kt_plan *plan, double *leaves, double *sums) {
         }
         joint->lift = above > 0 ? (float)power(sums[j] / above, exponent) : 1;
         joint->own_lift = joint->lift * (float)STAND_IN_MARGIN;
-        joint->alone = (float)1;
+        joint->alone = ALONE;
     }
 }
 

@@ -5,7 +5,11 @@
 #include "reduce/keys.h"
 
 enum { BEAM = 8 };
-#define BEAMW ((uint32_t)3)
+#define BEAMW 3
+#define PULLS 2
+#define SKIP 1
+#define PULL_AIM 0.97
+#define OVERSHOOT 1.3
 
 /* A span that misses by less than these, squared, is worth another try with other values. */
 #define WORTH_REFITTING 3.0
@@ -64,7 +68,7 @@ static void offer(search *self, kt_step step, kt_knot a, kt_knot b) {
         }
         return;
     }
-    if (place == self->step_count + BEAMW || step.key <= self->front) {
+    if (place == self->step_count + (uint32_t)BEAMW || step.key <= self->front) {
         return;
     }
     self->found += self->found < BEAMW;
@@ -146,7 +150,7 @@ static void pull(const search *self, attempt *try, bool both) {
     const double u = kt_fitter_share(self->fitter, try->start, try->end, try->reading.sample);
     const double at_start = both ? 1 - u : 0;
     const double at_end = try->fixed_end ? 0 : u;
-    const double need = 1.3 * (1 - 0.97 / sqrt(try->reading.error2)) /
+    const double need = OVERSHOOT * (1 - PULL_AIM / sqrt(try->reading.error2)) /
                         (at_start * at_start + at_end * at_end + 1e-3);
     if (both) {
         shift(self, try->start, residual, need * at_start, try->a);
@@ -166,14 +170,14 @@ static bool fit_span(const search *self, attempt *try) {
         return try->reading.error2 <= 1;
     }
     const bool both = try->earlier != NULL;
-    if (both && 1) {
+    if (both) {
         fit_start(self, try);
         if (!try->fixed_end) {
             fit_end(self, try);
         }
         read_span(self, try, (float)WORTH_PULLING);
     }
-    for (int pulls = 0; pulls < 2 && try->reading.error2 > 1 && try->reading.error2 < WORTH_PULLING;
+    for (int pulls = 0; pulls < PULLS && try->reading.error2 > 1 && try->reading.error2 < WORTH_PULLING;
          pulls++) {
         pull(self, try, both);
         read_span(self, try, (float)WORTH_PULLING);
@@ -237,7 +241,7 @@ static void lead(search *self, uint32_t guess) {
     const uint32_t start = self->front;
     uint32_t key = kt_keys_reach(start, guess, self->goal, reaches, self);
     /* A span can fail at one key and pass at the next. */
-    while (1 && key + 2 <= self->goal && reaches(self, start, key + 2)) {
+    while (SKIP && key + 2 <= self->goal && reaches(self, start, key + 2)) {
         key = key + 2 < self->goal ? kt_keys_reach(key + 1, 0, self->goal, reaches, self) : key + 2;
     }
     const uint32_t stride = 1 + (key - start) / 12;

@@ -5,7 +5,13 @@
 #include "reduce/price.h"
 
 /* A span that misses by more than this, squared, is not worth mending. */
-#define HOPELESS 4.0
+#define HOPELESS 9.0
+#define MOST_TRIES 12
+#define DESCENT_TRY 3
+#define NUDGE_GAIN 0.3F
+#define NUDGE_REACH 4
+#define NUDGE_LIMIT 0.6
+#define NUDGE_PASSES 1
 
 static float *ideal_of(const kt_fitter *fitter, size_t key) {
     return fitter->ideals + key * fitter->width;
@@ -158,10 +164,10 @@ bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit) {
             key++;
             continue;
         }
-        if (reading.error2 > HOPELESS || ++tries > 6) {
+        if (reading.error2 > HOPELESS || ++tries > MOST_TRIES) {
             return false;
         }
-        if (tries == 3) {
+        if (tries == DESCENT_TRY) {
             if (descend(fitter, fit, key, false, reading.error2) <= 1 ||
                 descend(fitter, fit, key - 1, true, read_span(fitter, fit, key, 9).error2) <= 1) {
                 key++;
@@ -187,15 +193,15 @@ static void nudge_axis(const kt_fitter *fitter, const kt_fit *fit, uint32_t key,
     const int32_t code = knot.code[axis];
     const int32_t toward = abs(code - before) <= abs(code - after) ? before : after;
     const int32_t choices[2] = {toward, code + (toward > code ? 1 : -1)};
-    const float price = price_between(before, code, after) - (float)0.3;
-    for (int i = abs(toward - code) > 4; i < 1 + (abs(toward - code) > 1); i++) {
+    const float price = price_between(before, code, after) - NUDGE_GAIN;
+    for (int i = abs(toward - code) > NUDGE_REACH; i < 1 + (abs(toward - code) > 1); i++) {
         if (price_between(before, choices[i], after) >= price ||
             !kt_lattice_contains(&fit->lattice, choices[i])) {
             continue;
         }
         kt_knot_copy(fitter, knot, kept);
         knot.code[axis] = choices[i];
-        if (try_code(fitter, fit, key, true, 1) <= 1) {
+        if (try_code(fitter, fit, key, true, 1) <= NUDGE_LIMIT) {
             return;
         }
         kt_knot_copy(fitter, kept, knot);
@@ -206,7 +212,7 @@ void kt_refit_nudge(const kt_fitter *fitter, kt_fit *fit) {
     const uint32_t axes = fitter->refits ? kt_lattice_axes(&fit->lattice) : 0;
     /* The codes of seams are of another precision. */
     const uint32_t margin = 1 + fitter->seamed;
-    for (int pass = 0; pass < 1; pass++)
+    for (int pass = 0; pass < NUDGE_PASSES; pass++)
         for (uint32_t key = margin; key + margin < fit->count; key++) {
             for (uint32_t axis = 0; axis < axes; axis++) {
                 nudge_axis(fitter, fit, key, axis);

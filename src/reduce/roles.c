@@ -14,6 +14,7 @@
 #define NEAR_REST 0.7
 /* Constants are rounded to this many bits, so that those which differ by noise become the same. */
 #define CONSTANT_STEP 0x1p-14
+#define DEMAND_LEVER 3
 
 /* The lattice for a constant: the same in every clip where possible, so that they can share it. */
 static kt_lattice constant_lattice(const kt_goal *goal, const kt_track *track, double lever,
@@ -93,7 +94,7 @@ static bool cast_track(kt_arena *arena, kt_plan *plan, kt_role role, bool search
         return false;
     }
     if (!settled) {
-        role.demand = kt_profile_keys(role.track, role.lever * 3);
+        role.demand = kt_profile_keys(role.track, role.lever * DEMAND_LEVER);
         plan->roles[plan->role_count++] = role;
     }
     *varies |= !quiet || !settled;

@@ -9,7 +9,7 @@
 #define LONGEST_GAP 0.075
 #define SHORTEST_GAP 1e-3
 
-enum { MOST_PARTS = 16, CUBIC_PARTS = 6 };
+enum { CUBIC_PARTS = 6 };
 
 typedef struct gap {
     uint8_t parts;
@@ -35,7 +35,7 @@ static double parts_of(const kt_track *track, size_t key) {
 
 static void refine(gap *own, double parts) {
     if (parts > own->parts) {
-        own->parts = (uint8_t)(parts < MOST_PARTS ? ceil(parts) : MOST_PARTS);
+        own->parts = (uint8_t)(parts < KT_MOST_PARTS ? ceil(parts) : KT_MOST_PARTS);
     }
 }
 

@@ -108,9 +108,33 @@ typedef struct kt_span {
     /* For linear rotations: */
     bool turns;
     float angle2;
-    float a_scale; /* what brings each end to unit length, the nearer sign and the arc's radius */
+    float a_scale; /* what brings each end to unit length, and to the nearer sign */
     float b_scale;
 } kt_span;
+
+KT_INLINE float kt_dot4(const float *a, const float *b) {
+    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]);
+}
+
+/* The usual arc, short and between unit quaternions, needs no doubles. */
+KT_INLINE void kt_span_bend(kt_span *span, bool nlerp) {
+    const float a2 = kt_dot4(span->a, span->a);
+    const float b2 = kt_dot4(span->b, span->b);
+    const float dot = kt_dot4(span->a, span->b);
+    if (fabsf(a2 - 1) + fabsf(b2 - 1) < 4e-4F && fabsf(dot) > 0.99F) {
+        span->a_scale = 1.5F - 0.5F * a2;
+        span->b_scale = copysignf(1.5F - 0.5F * b2, dot);
+        const float chord2 = fabsf(2 - 2 * dot * span->a_scale * span->b_scale);
+        span->angle2 = nlerp ? 0 : chord2 + chord2 * chord2 * (1.0F / 12);
+        return;
+    }
+    const double exact = kt_quaternion_dot(span->a, span->b);
+    const double a_scale = kt_quaternion_scale(span->a);
+    const double b_scale = kt_quaternion_scale(span->b) * (exact < 0 ? -1 : 1);
+    span->angle2 = nlerp ? 0 : (float)kt_angle2_of_chord(fabs(2 - 2 * exact * a_scale * b_scale));
+    span->a_scale = (float)a_scale;
+    span->b_scale = (float)b_scale;
+}
 
 KT_INLINE kt_span kt_span_make(const kt_track *track, float start, float end, const float *a,
                                const float *b, bool nlerp) {
@@ -125,12 +149,7 @@ KT_INLINE kt_span kt_span_make(const kt_track *track, float start, float end, co
                     .rate = holds ? 0 : 1 / duration};
     span.turns = track->path == KT_PATH_ROTATION && span.interpolation == KT_LINEAR;
     if (span.turns) {
-        const double dot = kt_quaternion_dot(a, b);
-        const double a_scale = kt_quaternion_scale(a);
-        const double b_scale = dot < 0 ? -kt_quaternion_scale(b) : kt_quaternion_scale(b);
-        span.angle2 = nlerp ? 0 : (float)kt_angle2_of_chord(fabs(2 - 2 * dot * a_scale * b_scale));
-        span.a_scale = (float)a_scale;
-        span.b_scale = (float)b_scale;
+        kt_span_bend(&span, nlerp);
     }
     return span;
 }
@@ -155,6 +174,7 @@ KT_INLINE kt_lanes kt_span_component(const kt_span *span, kt_lanes u, size_t c) 
 /* A rotation, of about unit length. */
 KT_INLINE void kt_span_rotation(const kt_span *span, kt_lanes u, kt_lanes *q) {
     if (!span->turns) {
+        KT_UNROLL
         for (size_t c = 0; c < 4; c++) {
             q[c] = kt_span_component(span, u, c);
         }

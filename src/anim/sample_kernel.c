@@ -10,6 +10,7 @@ KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float
             kt_span_rotation(span, u, q);
             kt_rows_store(rows, s, 4, q);
         } else {
+            KT_UNROLL
             for (size_t c = 0; c < track->width; c++) {
                 kt_store(rows.floats + c * rows.stride + s, kt_span_component(span, u, c));
             }
@@ -17,8 +18,8 @@ KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float
     }
 }
 
-void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t count, bool nlerp,
-                               uint32_t *key, kt_rows rows) {
+KT_INLINE void sample(const kt_track *track, const float *times, size_t count, bool nlerp,
+                      uint32_t *key, kt_rows rows) {
     const uint32_t last = track->count - 1;
     const size_t whole = (count + KT_LANES - 1) / KT_LANES * KT_LANES;
     uint32_t k = *key;
@@ -37,4 +38,24 @@ void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t
         fill_span(track, &span, times, first, end == count ? whole : end, rows);
     }
     *key = k;
+}
+
+void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t count, bool nlerp,
+                               uint32_t *key, kt_rows rows) {
+    /* The two usual kinds get copies of the loop in which the compiler knows what they are. */
+    kt_track known = {.interpolation = KT_LINEAR,
+                      .count = track->count,
+                      .times = track->times,
+                      .values = track->values};
+    if (track->interpolation == KT_LINEAR && track->path == KT_PATH_ROTATION) {
+        known.path = KT_PATH_ROTATION;
+        known.width = 4;
+        sample(&known, times, count, nlerp, key, rows);
+    } else if (track->interpolation == KT_LINEAR && track->width == 3) {
+        known.path = KT_PATH_TRANSLATION;
+        known.width = 3;
+        sample(&known, times, count, nlerp, key, rows);
+    } else {
+        sample(track, times, count, nlerp, key, rows);
+    }
 }

@@ -11,7 +11,8 @@
 /* A new timeline may serve later tracks too, so its first user is charged only a share. */
 #define REGULAR_SHARE 0.3
 #define OWN_SHARE 0.9
-#define S8 1
+/* The squared length of a quaternion may be this far from 1. */
+#define MOST_STRETCH 0.015
 #define COARSEST_STEP 4.0
 #define OWN0 1
 #define OWN1 1
@@ -71,7 +72,7 @@ size_t kt_choose_lattices(const kt_goal *goal, const kt_track *track, double lar
     size_t count = 0;
     if (rounds && track->storage == KT_STORAGE_FLOAT && largest < 1.01) {
         const bool turns = track->path == KT_PATH_ROTATION;
-        if (goal->minimize == KEYTRIM_MINIMIZE_BYTES && (!turns || S8)) {
+        if (goal->minimize == KEYTRIM_MINIMIZE_BYTES) {
             lattices[count++] =
                 (kt_lattice){turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, track->width, 0};
         }
@@ -121,9 +122,29 @@ static double price_of_form(const kt_prices *prices, kt_storage storage) {
                                  : prices->normalized);
 }
 
-/* Takes the trial, which passed, if it is the cheapest so far, and returns its price. */
-static double consider(chooser *self, double line_share) {
+/* Eight bits leave a quaternion well off unit length. The validator has a bound on that, and
+ * players that do not normalize get a stretch, which is held to half the tolerance. */
+static bool is_too_stretched(const chooser *self) {
     const kt_fit *fit = &self->trial;
+    bool stretched = false;
+    for (size_t k = 0; fit->lattice.storage == KT_STORAGE_SNORM8 &&
+                       self->fitter->track->path == KT_PATH_ROTATION && k < fit->count;
+         k++) {
+        const float *q = fit->values + 4 * k;
+        const double excess = fabs(kt_quaternion_dot(q, q) - 1);
+        const bool is_new = self->fitter->track->storage != KT_STORAGE_SNORM8;
+        stretched |= excess > MOST_STRETCH ||
+                     (is_new && excess * sqrt(fabs(1.0 - q[3] * q[3])) * self->choice->lever > 0.5);
+    }
+    return stretched;
+}
+
+/* Takes the trial, which passed, if it is the cheapest so far. */
+static void consider(chooser *self, double line_share) {
+    const kt_fit *fit = &self->trial;
+    if (is_too_stretched(self)) {
+        return;
+    }
     const kt_storage storage = fit->lattice.storage == KT_STORAGE_OPAQUE
                                    ? self->fitter->track->storage
                                    : fit->lattice.storage;
@@ -137,7 +158,6 @@ static double consider(chooser *self, double line_share) {
         self->best_price = price;
         kt_fit_copy(self->fitter, fit, &self->best);
     }
-    return price;
 }
 
 /* Whether the trial's samples start and end with the original, and hold its pinned keys. */

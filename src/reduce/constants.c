@@ -31,7 +31,10 @@ static uint32_t keys_needed(const kt_rig *rig, keytrim_constants mode, const kt_
         return track->count;
     }
     const float *rest = mode == KEYTRIM_CONSTANTS_DROP ? kt_rest_value(rig, track) : NULL;
-    if (rest && !original->pinned_count && kt_lossless_holds(track, rest)) {
+    /* The key that would stay decides, as it would in a second run. */
+    kt_track first = *track;
+    first.count = 1;
+    if (rest && !original->pinned_count && kt_lossless_holds(&first, rest)) {
         return 0;
     }
     const bool pins_last =

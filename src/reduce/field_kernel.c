@@ -2,8 +2,11 @@
 
 /* Keeps a twist about a thin limb from being used to no end. */
 #define DAMPING 0.02F
-/* A full remedy would be too much for the track alone, and copies the noise of those above. */
-#define REMEDY_SHARE 0.6F
+
+/* Error up to this share is left alone: the original is smoother than any remedy, and where it
+ * repeats itself its codes then do too, which gzip finds. */
+#define HARMLESS 0.5F
+/* What a track may add whatever those above it have used. */
 #define LEAST_ROOM 0.03F
 
 KT_INLINE kt_frames load_frames(kt_rows rows, size_t s) {
@@ -167,7 +170,7 @@ KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const
     for (size_t i = 0; i < 3; i++) {
         g[i] *= unit;
         for (size_t k = 0; k < 3; k++) {
-            
+
             h[i][k] = h[i][k] * unit + (i == k ? (float)DAMPING : 0);
         }
     }
@@ -178,7 +181,7 @@ KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const
                              h[(i + 1) % 3][(k + 2) % 3] * h[(i + 2) % 3][(k + 1) % 3];
         }
     }
-    const kt_lanes scale = -(float)REMEDY_SHARE / kt_dot3(h[0], adjugate[0]);
+    const kt_lanes scale = -1.0F / kt_dot3(h[0], adjugate[0]);
     for (size_t i = 0; i < 3; i++) {
         const kt_lanes step = kt_dot3(adjugate[i], g) * scale;
         remedy[i] = kt_select(kt_above(kt_splat(1e30F), kt_abs(step)), step, kt_splat(0));
@@ -213,13 +216,18 @@ KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float sha
         const spread sums = spread_at(gauge, &fixed, s);
         find_bases(field, local, path, s, bases);
         kt_store(gauge->stress + s, find_remedy(bases, &sums, &gap, remedy));
+        const kt_lanes used = kt_sqrt(kt_probe_error2(gauge, &gap, s));
+        const kt_lanes needed =
+            kt_max(1.0F - (float)HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
+        for (size_t c = 0; c < 3; c++) {
+            remedy[c] *= needed;
+        }
         kt_rows_load(gauge->original, s, width, value);
         apply_remedy(path, remedy, value);
 
         /* Least squares can help most points and still harm the worst. */
         const kt_frames change = kt_gauge_change(gauge, path, value, s);
         const kt_frames remedied = kt_frames_add(&gap, 1, &change);
-        const kt_lanes used = kt_sqrt(kt_probe_error2(gauge, &gap, s));
         const kt_lanes left = kt_sqrt(kt_probe_error2(gauge, &remedied, s));
         const kt_mask helps = kt_above(kt_max(used, kt_splat(0.7F * share)), left);
         for (size_t c = 0; c < width; c++) {

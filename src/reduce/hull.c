@@ -11,7 +11,7 @@
 /* The share of the worst candidate's error that the probes must show. */
 #define COVERAGE 0.99F
 
-enum { AXES = KT_HULL_POINTS / 2, MOTIONS = 96 };
+enum { AXES = KT_HULL_POINTS / 2, MOTIONS = 192 };
 
 typedef struct compass {
     float axes[3][AXES];
@@ -175,6 +175,19 @@ static void errors_under(const motions *all, const kt_probe *probe, float *error
     }
 }
 
+/* The motion under which the least of the worst error shows, and the square of that share. */
+static size_t find_missed(const float *shown2, const float *worst2, float *least2) {
+    size_t missed = 0;
+    *least2 = 1;
+    for (size_t i = 0; i < MOTIONS; i++) {
+        if (shown2[i] < *least2 * worst2[i]) {
+            *least2 = shown2[i] / worst2[i];
+            missed = i;
+        }
+    }
+    return missed;
+}
+
 size_t kt_probes_pick(const kt_probe *candidates, size_t count, kt_probe *picked) {
     const motions all = make_motions(candidates, count);
     float errors2[MOTIONS];
@@ -189,23 +202,20 @@ size_t kt_probes_pick(const kt_probe *candidates, size_t count, kt_probe *picked
         }
     }
     size_t picked_count = 0;
-    while (picked_count < KT_MOST_PROBES) {
-        size_t missed = MOTIONS;
-        float least = COVERAGE * COVERAGE;
-        for (size_t i = 0; i < MOTIONS; i++) {
-            if (shown2[i] < least * worst2[i]) {
-                least = shown2[i] / worst2[i];
-                missed = i;
-            }
-        }
-        if (missed == MOTIONS) {
-            break;
-        }
+    float least2 = 0;
+    for (size_t missed = find_missed(shown2, worst2, &least2);
+         least2 < COVERAGE * COVERAGE && picked_count < KT_MOST_PROBES;
+         missed = find_missed(shown2, worst2, &least2)) {
         picked[picked_count] = candidates[worst[missed]];
         errors_under(&all, &picked[picked_count++], errors2);
         for (size_t i = 0; i < MOTIONS; i++) {
             shown2[i] = errors2[i] > shown2[i] ? errors2[i] : shown2[i];
         }
+    }
+    /* A round shape has more corners than that, so those picked move out to make up for it. */
+    const float growth = least2 > 0.5F ? fmaxf(1, (float)COVERAGE / sqrtf(least2)) : 1;
+    for (size_t i = 0; i < 4 * picked_count; i++) {
+        picked[i / 4].v[i % 4] *= growth;
     }
     return picked_count;
 }

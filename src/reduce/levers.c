@@ -8,6 +8,8 @@
 
 /* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. */
 #define FIT_SHARE 0.985
+/* A long clip meets its rare cases in most windows, and searching each twice is slow. */
+#define LONG_FIT_SHARE 0.96
 
 size_t kt_actor_points(const kt_plan *plan, uint32_t actor, float (*points)[3]) {
     const kt_actor *own = &plan->cast->actors[actor];
@@ -98,15 +100,16 @@ static void set_levers(const kt_cast *cast, uint32_t a, kt_levers *own) {
 bool kt_levers_build(kt_arena *arena, const kt_plan *plan, double **limits, kt_levers **levers) {
     const kt_cast *cast = plan->cast;
     const double tolerance = plan->setting->goal->tolerance;
+    const double share = cast->keys.count > KT_LONGEST_WHOLE ? LONG_FIT_SHARE : FIT_SHARE;
     *limits = kt_alloc(arena, (size_t)cast->actor_count + 1, sizeof **limits);
     *levers = kt_alloc_zeroed(arena, cast->actor_count, sizeof **levers);
     if (!*limits || !*levers) {
         return false;
     }
-    (*limits)[cast->actor_count] = FIT_SHARE * kt_audit_limit(cast, tolerance);
+    (*limits)[cast->actor_count] = share * kt_audit_limit(cast, tolerance);
     for (uint32_t a = cast->actor_count; a-- > 0;) {
         kt_levers *own = *levers + a;
-        (*limits)[a] = FIT_SHARE * kt_audit_limit(cast, kt_actor_tolerance(cast, a, tolerance));
+        (*limits)[a] = share * kt_audit_limit(cast, kt_actor_tolerance(cast, a, tolerance));
         add_own_points(plan, a, (*limits)[a], own);
         set_levers(cast, a, own);
         if (cast->actors[a].parent != KT_NO_ACTOR) {

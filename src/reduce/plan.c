@@ -4,9 +4,7 @@
 #include "reduce/roles.h"
 #include "reduce/samples.h"
 
-/* A clip of up to so many samples is searched whole. A longer one goes in windows, which bound the
- * memory and run in parallel, but cannot share sparse timelines. */
-enum { LONGEST_WHOLE = 4096, WINDOW = 512, SHORTEST_WINDOW = 32 };
+enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
 /* Joints, or groups of morph targets, times samples in one window: about 320 bytes each. */
 #define MOST_CELLS 300000.0
 /* A storage form is used across windows only if its step takes at most this share of the limit,
@@ -39,8 +37,7 @@ static void cut_windows(kt_plan *plan) {
         rows = fmax(rows, plan->roles[r].track->width);
     }
     const size_t gaps = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
-    size_t longest =
-        gaps <= LONGEST_WHOLE && rows * (double)gaps <= MOST_CELLS ? gaps : (size_t)WINDOW;
+    size_t longest = gaps <= KT_LONGEST_WHOLE && rows * (double)gaps <= MOST_CELLS ? gaps : WINDOW;
     while (longest > SHORTEST_WINDOW && rows * (double)longest > MOST_CELLS) {
         longest /= 2;
     }
@@ -53,8 +50,10 @@ static void choose_seam(const kt_goal *goal, kt_role *role) {
     kt_lattice lattices[3];
     const size_t count = kt_choose_lattices(goal, role->track, role->largest, lattices);
     size_t i = 0;
-    while (i + 1 < count && kt_lattice_step(&lattices[i]) * role->lever >
-                                SEAM_STEP * role->share * fmin(1, 2 * goal->planted)) {
+    const double most = SEAM_STEP * role->share * fmin(1, 2 * goal->planted);
+    /* No window could turn down an 8-bit quaternion that is too far off unit length. */
+    while (i + 1 < count && (kt_lattice_step(&lattices[i]) * role->lever > most ||
+                             lattices[i].storage == KT_STORAGE_SNORM8)) {
         i++;
     }
     role->seam = lattices[i];

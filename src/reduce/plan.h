@@ -11,6 +11,10 @@
 
 enum { KT_MOST_ANCHORS = 3 };
 
+/* A clip of up to so many samples is searched whole. A longer one goes in windows, which bound the
+ * memory and run in parallel, but cannot share sparse timelines. */
+enum { KT_LONGEST_WHOLE = 4096 };
+
 /* What all the clips of a file share. */
 typedef struct kt_setting {
     const kt_goal *goal;

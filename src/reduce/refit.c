@@ -8,9 +8,9 @@
 #define HOPELESS 9.0
 #define MOST_TRIES 12
 #define DESCENT_TRY 3
-#define NUDGE_GAIN 0.3F
+#define NUDGE_GAIN 0.7F
 #define NUDGE_REACH 4
-#define NUDGE_LIMIT 0.6
+#define NUDGE_LIMIT 0.6F
 #define NUDGE_PASSES 1
 
 static float *ideal_of(const kt_fitter *fitter, size_t key) {
@@ -193,6 +193,7 @@ static void nudge_axis(const kt_fitter *fitter, const kt_fit *fit, uint32_t key,
     const int32_t code = knot.code[axis];
     const int32_t toward = abs(code - before) <= abs(code - after) ? before : after;
     const int32_t choices[2] = {toward, code + (toward > code ? 1 : -1)};
+    const float limit2 = fitter->gauge->moving_count ? NUDGE_LIMIT : 1;
     const float price = price_between(before, code, after) - NUDGE_GAIN;
     for (int i = abs(toward - code) > NUDGE_REACH; i < 1 + (abs(toward - code) > 1); i++) {
         if (price_between(before, choices[i], after) >= price ||
@@ -201,7 +202,7 @@ static void nudge_axis(const kt_fitter *fitter, const kt_fit *fit, uint32_t key,
         }
         kt_knot_copy(fitter, knot, kept);
         knot.code[axis] = choices[i];
-        if (try_code(fitter, fit, key, true, 1) <= NUDGE_LIMIT) {
+        if (try_code(fitter, fit, key, true, 1) <= limit2) {
             return;
         }
         kt_knot_copy(fitter, kept, knot);

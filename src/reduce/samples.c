@@ -4,8 +4,8 @@
 #include "base/kernel.h"
 
 /* While all motion is linear, an error exceeds those at the samples around it by about an eighth of
- * the squared angle turned between them. This is the quaternion chord that keeps that under 1%. */
-#define LONGEST_CHORD 0.1
+ * the squared angle turned between them. This is the quaternion chord that keeps that near 1%. */
+#define LONGEST_CHORD 0.18
 #define LONGEST_GAP 0.075
 #define SHORTEST_GAP 1e-3
 

@@ -103,8 +103,7 @@ bool kt_timelines_keep_shared(kt_arena *scratch, const kt_prices *prices, const 
             m->to != none && results[t].count < track->count && !(settled && settled[t]);
         m->from = free_to_stay ? find(&lines, prices, track) : m->to;
         m->saving = free_to_stay
-                        ? (price_of_values(prices, track) - price_of_values(prices, &results[t])) /
-                              (track->sharers + 1.0)
+                        ? price_of_values(prices, track) - price_of_values(prices, &results[t])
                         : 0;
         lines.slots[m->from].users++;
     }

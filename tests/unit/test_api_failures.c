@@ -143,6 +143,14 @@ static kt_buffer renamed_glb(kt_arena *arena) {
     return file;
 }
 
+static uint64_t lossless_bytes(kt_buffer file) {
+    keytrim_result *result = NULL;
+    assert_int_equal(keytrim_trim(file.data, file.size, NULL, &result, NULL), KEYTRIM_OK);
+    const uint64_t bytes = keytrim_result_summary(result)->after->bytes;
+    keytrim_result_free(result);
+    return bytes;
+}
+
 static void for_each_scenario(kt_arena *arena, void (*check)(const scenario *, kt_buffer binary)) {
     static const char *const clips[] = {"*", "nothing"};
     static const keytrim_joint_rule joints[] = {{"knee", 0.0005, KEYTRIM_UNIT_METRES}};
@@ -176,7 +184,7 @@ static void for_each_scenario(kt_arena *arena, void (*check)(const scenario *, k
                      .minimize = KEYTRIM_MINIMIZE_KEYS,
                      .constants = KEYTRIM_CONSTANTS_DROP}},
         {"threads", trim, .file = glb, .options = {.max_error = 0.002, .threads = 2}},
-        {"a size limit", trim, .file = glb, .options = {.max_size = 100000}},
+        {"a size limit", trim, .file = glb, .options = {.max_size = lossless_bytes(glb) - 100}},
         {"a glTF comparison", compare, glb, renamed, rigged},
         {"lossless Unity", trim, .file = unity},
         {"steered Unity", trim, .file = unity, .options = steered},

@@ -120,8 +120,8 @@ static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
         !kt_rows_allocate(scratch, gauge.count, 2 * width, &spare)) {
         return false;
     }
-    for (const kt_fault *fault = window->faults; fault != window->faults + window->fault_count;
-         fault++) {
+    for (size_t f = 0; f < window->fault_count; f++) {
+        const kt_fault *fault = &window->faults[f];
         if (fault->kind == KT_FAULT_MORPH && fault->actor == role->actor) {
             tighten(self, fault, gauge.scale);
         }
@@ -176,8 +176,8 @@ static void heed_faults(solver *self, uint32_t j) {
     float *forced = field->gauge.used;
     memset(forced, 0, field->count * sizeof *forced);
     float turn_factor = 1;
-    for (const kt_fault *fault = window->faults; fault != window->faults + window->fault_count;
-         fault++) {
+    for (size_t f = 0; f < window->fault_count; f++) {
+        const kt_fault *fault = &window->faults[f];
         if (self->plan->owners[fault->actor] != j || fault->kind == KT_FAULT_MORPH) {
             continue;
         }

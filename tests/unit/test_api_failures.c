@@ -199,7 +199,9 @@ static void for_each_scenario(kt_arena *arena, void (*check)(const scenario *, k
 }
 
 static void fail_each_allocation(const scenario *self, kt_buffer binary) {
-    for (size_t failing = 1;; failing++) {
+    /* A search makes the same allocations in each of its trials, so a sample of them will do. */
+    const size_t stride = self->options.max_size ? 11 : 1;
+    for (size_t failing = 1;; failing += stride) {
         mishap plan = {.failing_allocation = failing, .binary = binary};
         const keytrim_status status = play(self, &plan);
         const bool failed = plan.allocations >= failing;

@@ -16,9 +16,7 @@
 
 #define KEYTRIM_VERSION "0.1.0"
 
-#if defined(_WIN32) && defined(KEYTRIM_BUILDING_SHARED)
-#define KEYTRIM_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define KEYTRIM_API __attribute__((visibility("default")))
 #else
 #define KEYTRIM_API

@@ -53,7 +53,8 @@ const runs = folders.flatMap((cwd) =>
 );
 
 for (const [platform, install] of Object.entries(PLATFORMS)) {
-  describe(platform, () => {
+  const skip = platform === 'aarch64' && process.env.KEYTRIM_AARCH64 === 'no';
+  describe(platform, { skip }, () => {
     const program = install();
     for (const { cwd, flags, expected } of runs) {
       test(flags, () => assert.deepEqual(outputsOf(program, cwd, flags), expected));

@@ -173,6 +173,13 @@ static inline uint32_t kt_gltf_index(const kt_json *value, uint32_t count) {
     return kt_json_uint(value, &index) && index < count ? index : KT_NONE;
 }
 
+/* A member that holds an index; NULL also for -1, which some exporters write for "none". */
+static inline const kt_json *kt_gltf_link(const kt_json *object, const char *name) {
+    const kt_json *value = kt_json_get(object, name);
+    return value && value->length == 2 && value->text[0] == '-' && value->text[1] == '1' ? NULL
+                                                                                         : value;
+}
+
 static inline const kt_json *kt_gltf_extension(const kt_json *object, const char *name) {
     return kt_json_get(kt_json_get(object, "extensions"), name);
 }

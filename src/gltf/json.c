@@ -74,7 +74,7 @@ bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json
          name = kt_json_next(object, name)) {
         const size_t i = kt_json_choose(name, names);
         if (names[i]) {
-            values[i] = name + 1;
+            values[i] = name[1].text[0] == 'n' ? NULL : name + 1;
         } else {
             others = true;
         }
@@ -105,7 +105,8 @@ bool kt_json_uint(const kt_json *value, uint32_t *number) {
 
 bool kt_json_float(const kt_json *value, float *number) {
     double real = 0;
-    if (!value || !kt_parse_double(value->text, value->length, &real) || fabs(real) > FLT_MAX) {
+    if (!value || (value->text[0] != 'n' && !kt_parse_double(value->text, value->length, &real)) ||
+        fabs(real) > FLT_MAX) {
         return false;
     }
     *number = (float)real;

@@ -63,7 +63,8 @@ size_t kt_json_choose(const kt_json *value, const char *const *choices);
 /* Whether both are absent, or spelled alike. */
 bool kt_json_same(const kt_json *a, const kt_json *b);
 
-/* A member's value. Of two with one name the last counts, as in JavaScript. */
+/* A member's value, or NULL if it is null. Of two with one name the last counts, as in JavaScript.
+ */
 const kt_json *kt_json_get(const kt_json *object, const char *name);
 
 /* kt_json_get for each of `names`, which ends with NULL. Returns whether there are others. */
@@ -72,7 +73,8 @@ bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json
 /* False, leaving `*number` alone, unless `value` is a whole number that fits. */
 bool kt_json_uint(const kt_json *value, uint32_t *number);
 
-/* False, leaving `*number` alone, unless `value` is a number that is finite as a float. */
+/* False, leaving `*number` alone, unless `value` is a number that is finite as a float. Null,
+ * which JavaScript writes for NaN and reads as 0, is 0. */
 bool kt_json_float(const kt_json *value, float *number);
 
 /* False unless `array` holds exactly `count` such numbers. */

@@ -126,7 +126,7 @@ static bool read_morphs(mesh_reader *m) {
     const kt_json *target = kt_json_first_item(list);
     for (uint32_t i = 0; morphs && target && !m->obstacle;
          i++, target = kt_json_next(list, target)) {
-        if (kt_json_get(target, "POSITION") && !read_points(m, target, &morphs[i])) {
+        if (kt_gltf_link(target, "POSITION") && !read_points(m, target, &morphs[i])) {
             return false;
         }
     }
@@ -178,7 +178,7 @@ static bool read_influences(mesh_reader *m) {
         char names[2][32];
         snprintf(names[0], sizeof names[0], "JOINTS_%zu", sets);
         snprintf(names[1], sizeof names[1], "WEIGHTS_%zu", sets);
-        if (!kt_json_get(attributes, names[0]) || !kt_json_get(attributes, names[1])) {
+        if (!kt_gltf_link(attributes, names[0]) || !kt_gltf_link(attributes, names[1])) {
             break;
         }
         if (!read_attribute(m, attributes, names[0], 4, &ids[sets]) ||

@@ -80,7 +80,7 @@ static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *mes
     if (!node->name || !read_transform(reader, index, members)) {
         return false;
     }
-    if (!members[MESH]) {
+    if (!kt_gltf_link(json, "mesh")) {
         return true;
     }
     const uint32_t mesh = kt_gltf_index(members[MESH], reader->meshes.count);

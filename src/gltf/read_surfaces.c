@@ -87,7 +87,7 @@ static bool read_joints(surface_reader *s, uint32_t index) {
 }
 
 static bool read_binds(kt_reader *reader, uint32_t index, skeleton *skin) {
-    const kt_json *json = kt_json_get(reader->skins.items[index], "inverseBindMatrices");
+    const kt_json *json = kt_gltf_link(reader->skins.items[index], "inverseBindMatrices");
     const float *numbers = NULL;
     if (json && !is_obstructed(reader, json)) {
         numbers = read_placement(reader, json, 16, skin->joint_count, "skins", index);
@@ -153,12 +153,12 @@ static bool list_primitives(kt_reader *reader, uint32_t mesh, primitive_list *li
                              .draco = kt_gltf_extension(item, "KHR_draco_mesh_compression"),
                              .mesh = KT_NONE};
         next.jointed =
-            kt_json_get(next.attributes, "JOINTS_0") && kt_json_get(next.attributes, "WEIGHTS_0");
+            kt_gltf_link(next.attributes, "JOINTS_0") && kt_gltf_link(next.attributes, "WEIGHTS_0");
         const kt_primitive *last = list->count ? &list->items[list->count - 1] : NULL;
         const bool repeats = last && kt_json_same(last->attributes, next.attributes) &&
                              kt_json_same(last->targets, next.targets) &&
                              kt_json_same(last->draco, next.draco);
-        if (!repeats && kt_json_get(next.attributes, "POSITION")) {
+        if (!repeats && kt_gltf_link(next.attributes, "POSITION")) {
             list->items[list->count++] = next;
         }
     }
@@ -258,7 +258,7 @@ static bool draw_node(surface_reader *s, uint32_t node) {
     if (mesh == KT_NONE) {
         return true;
     }
-    const kt_json *skin_json = kt_json_get(json, "skin");
+    const kt_json *skin_json = kt_gltf_link(json, "skin");
     const uint32_t skin = kt_gltf_index(skin_json, reader->skins.count);
     if (skin_json && skin == KT_NONE) {
         return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID, "nodes[%u]: no such skin", node);

@@ -214,6 +214,18 @@ const TRIMMED = {
   },
 };
 
+test('null and -1 stand for what is absent', () => {
+  const glb = edited(swayingArm({ keys: 21 }), (json) => {
+    Object.assign(json.nodes[0], { mesh: -1, skin: -1, matrix: null, translation: [null, 0, 0] });
+    Object.assign(json.meshes[0].primitives[0].attributes, { JOINTS_1: -1, WEIGHTS_1: -1 });
+    Object.assign(output(json), { sparse: null });
+    sampler(json).interpolation = null;
+  });
+  const { bytes, said } = trimUnjudged(glb);
+  assert.doesNotMatch(said, /warning/);
+  assert.equal(tracksOf(bytes)[0].times.length, 2);
+});
+
 for (const [oddity, change] of Object.entries(TRIMMED)) {
   test(`trimmed all the same: ${oddity}`, async () => {
     const model = swayingArm({ keys: 21 });

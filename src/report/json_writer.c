@@ -63,12 +63,17 @@ void kt_write_number(kt_writer *json, const char *key, double number) {
 }
 
 void kt_write_string(kt_writer *json, const char *key, const char *text) {
-    if (text) {
-        kt_write_key(json, key);
-        kt_buffer_json_string(json->out, text);
-    } else {
+    if (!text) {
         kt_write_null(json, key);
+        return;
     }
+    char printable[1024];
+    if (json->for_display) {
+        kt_text_printable(printable, sizeof printable, text);
+        text = printable;
+    }
+    kt_write_key(json, key);
+    kt_buffer_json_string(json->out, text);
 }
 
 bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {

@@ -8,6 +8,7 @@
 typedef struct kt_writer {
     kt_buffer *out;
     bool indented;
+    bool for_display; /* strings are made printable, and cut to a length that can be shown */
     size_t depth;
     bool has_items; /* whether the innermost object or array has one yet */
 } kt_writer;

@@ -12,6 +12,7 @@
 
 #define SCENE_BYTES 7500000      /* shared between the files */
 #define LEAST_SCENE_BYTES 400000 /* better a few files well than all of them badly */
+#define SLACK_BYTES 100000       /* by which a scene may pass its share */
 #define MOST_HELD_BYTES 12000000 /* of scenes, before those with no chance are freed */
 #define MOST_LINES 100           /* warnings, or unmatched names, of one file */
 
@@ -124,7 +125,7 @@ static void write_files(kt_writer *json, kt_entry *const *ranked) {
 }
 
 /* Returns false once there is no more room. */
-static bool write_clips_of(kt_writer *json, const kt_entry *entry) {
+static bool write_clips_of(kt_writer *json, const kt_entry *entry, size_t end) {
     bool kept = true;
     kt_write_open(json, NULL, '{');
     kt_write_count(json, "file", entry->index);
@@ -132,17 +133,24 @@ static bool write_clips_of(kt_writer *json, const kt_entry *entry) {
     for (size_t c = 0; kept && c < entry->outcome.clip_count; c++) {
         const kt_mark mark = kt_write_mark(json);
         kt_json_clip(json, NULL, &entry->outcome, c);
-        kept = kt_write_keep(json, mark, CLIPS_END);
+        kept = kt_write_keep(json, mark, end);
     }
     kt_write_close(json, ']');
     kt_write_close(json, '}');
     return kept;
 }
 
+/* They leave room for the scene that the page opens on. */
 static void write_clips(kt_writer *json, kt_entry *const *ranked) {
+    size_t reserved = 0;
+    for (size_t i = 0; ranked[i] && !reserved; i++) {
+        reserved = ranked[i]->scene.size;
+    }
+    const size_t end =
+        kt_smaller(CLIPS_END, SCENES_END - SLACK_BYTES - kt_smaller(reserved, SCENE_BYTES));
     kt_write_open(json, "clips", '[');
     for (size_t i = 0; ranked[i]; i++) {
-        if (ranked[i]->outcome.clip_count && !write_clips_of(json, ranked[i])) {
+        if (ranked[i]->outcome.clip_count && !write_clips_of(json, ranked[i], end)) {
             break;
         }
     }
@@ -175,7 +183,7 @@ void kt_page_write(kt_buffer *out, const keytrim_report *report) {
         out->failed = true;
         return;
     }
-    kt_writer json = {.out = out};
+    kt_writer json = {.out = out, .for_display = true};
     kt_buffer_text(out, (const char *)kt_page_head);
     kt_write_open(&json, NULL, '{');
     kt_json_head(&json, report);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "base/text.h"
 #include "report/json.h"
 
 #define LEAST_CLIP_BYTES 80000 /* fewer would not show a skeleton and its tracks */
@@ -14,12 +13,6 @@ void *kt_scene_alloc(const kt_scene *scene, size_t count, size_t size) {
     void *items = kt_alloc_zeroed(scene->scratch, count, size);
     scene->json->out->failed |= !items;
     return items;
-}
-
-void kt_scene_name(const kt_scene *scene, const char *key, const char *name) {
-    char printable[512];
-    kt_text_printable(printable, sizeof printable, name);
-    kt_write_string(scene->json, key, printable);
 }
 
 static void find_range(const float *numbers, size_t count, size_t stride, float *least,
@@ -87,7 +80,7 @@ static void write_worst_nodes(const kt_scene *scene) {
     for (size_t i = 0; i < scene->worst_count; i++) {
         const kt_peak *peak = &scene->detail->measurement.nodes[scene->worst[i]];
         kt_write_open(json, NULL, '{');
-        kt_scene_name(scene, "name", scene->outcome->rig->nodes[peak->index].name);
+        kt_write_string(json, "name", scene->outcome->rig->nodes[peak->index].name);
         kt_write_number(json, "error", peak->error);
         kt_write_number(json, "time", peak->time);
         kt_write_close(json, '}');
@@ -160,7 +153,7 @@ void kt_scene_write(kt_buffer *out, const kt_outcome *outcome, size_t budget) {
     }
     qsort(order, count, sizeof(const keytrim_clip_summary *), compare_clips);
 
-    kt_writer json = {.out = out};
+    kt_writer json = {.out = out, .for_display = true};
     kt_write_open(&json, NULL, '[');
     for (size_t i = 0; i < count && !out->failed; i++) {
         const size_t room = kt_room_until(out, budget);

@@ -33,9 +33,6 @@ void kt_scene_plot(const kt_scene *scene, const kt_lane *lane, size_t budget);
 /* Zeroed scratch memory. On failure returns NULL, and fails the buffer. */
 void *kt_scene_alloc(const kt_scene *scene, size_t count, size_t size);
 
-/* A name, printable and cut to a length that can be shown. */
-void kt_scene_name(const kt_scene *scene, const char *key, const char *name);
-
 /* Digits of 6 bits for each number of a series. */
 enum { KT_COARSE = 1, KT_FINE = 2, KT_PLACE = 3, KT_TIME = 4 };
 

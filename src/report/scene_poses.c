@@ -182,7 +182,7 @@ static void write_points(const kt_scene *scene, const skeleton *body) {
     kt_writer *json = scene->json;
     kt_write_open(json, "names", '[');
     for (uint32_t j = 0; j < body->joint_count; j++) {
-        kt_scene_name(scene, NULL, body->rig->nodes[body->joints[j].node].name);
+        kt_write_string(json, NULL, body->rig->nodes[body->joints[j].node].name);
     }
     kt_write_close(json, ']');
     kt_write_open(json, "parents", '[');

@@ -58,7 +58,7 @@ static void write_lane(const kt_scene *scene, const kt_lane *lane, size_t budget
     const size_t end = json->out->size + budget;
     kt_write_open(json, NULL, '{');
     kt_write_count(json, "index", (size_t)(lane - scene->lanes.items));
-    kt_scene_name(scene, "name", lane->name);
+    kt_write_string(json, "name", lane->name);
     kt_write_string(json, "property", lane->property);
     kt_write_count(json, "before", timeline_index(scene, lane->keys[KT_BEFORE]));
     kt_write_count(json, "after", timeline_index(scene, lane->keys[KT_AFTER]));

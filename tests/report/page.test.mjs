@@ -273,6 +273,17 @@ test('a thousand files fit, sort and filter, and the page says what it left out'
   assert.match(await textOf('#file-table tbody'), /failed: /);
 });
 
+test('no name is too long, and no clips are too many', async () => {
+  const model = new Model();
+  const track = baked(model.node(), 'translation', frames(3), (time) => [time, 0, 0]);
+  model.clip('x'.repeat(6e6), [track]);
+  const [{ samplers, channels }] = model.json.animations;
+  for (let c = 1; c < 30_000; c++) model.add('animations', { samplers, channels });
+  await openReport(temporaryFolder({ 'a.glb': model.glb() }), ['a.glb']);
+  assert.match(await textOf('#clip-heading'), /^Clip x{1023}$/);
+  assert.match(await textOf('#file-note'), /^Only [\d,]+ of 30,000 clips fit/);
+});
+
 test('a lossless run, a file with no animation and a failure have pages too', async () => {
   const cwd = armFolder();
   succeed(['arm.glb', '-o', 'small.glb'], { cwd });

@@ -184,7 +184,9 @@ function curveNotes({ note, peak, plot }) {
     notes.push(`The ${componentCount(plot)} of ${formatCount(plot.width)} values that move most.`);
   }
   if (plot?.bands) {
-    notes.push('Too many keys to include them all: bands show the lowest and highest values.');
+    notes.push(
+      'Not every key fits the page: zoomed out, bands show the lowest and highest values.',
+    );
   }
   if (plot?.bands && plot.times) {
     const [, from, to] = plot.times;

@@ -122,17 +122,22 @@ static void write_clip(kt_writer *json, const kt_outcome *outcome, size_t clip, 
     kt_arena_clear(&scratch);
 }
 
-/* The largest error first, and among lossless clips the most keys. */
+enum { CLAIMS = 4 };
+
+/* What a clip's place on the page depends on, the weightiest first. */
+static double claim_of(const keytrim_clip_summary *clip, size_t index) {
+    const double keys = (double)clip->keys_before;
+    const double claims[CLAIMS] = {clip->world.error, clip->curve.error,
+                                   keys - (double)clip->keys_after, keys};
+    return fmax(claims[index], 0); /* which gives NaN a place too */
+}
+
 static int compare_clips(const void *left, const void *right) {
     const keytrim_clip_summary *a = *(const keytrim_clip_summary *const *)left;
     const keytrim_clip_summary *b = *(const keytrim_clip_summary *const *)right;
-    const double claims[2][3] = {{a->world.error, a->curve.error, (double)a->keys_before},
-                                 {b->world.error, b->curve.error, (double)b->keys_before}};
-    for (size_t i = 0; i < 3; i++) {
-        const double first = fmax(claims[0][i], 0); /* which orders NaN too */
-        const double second = fmax(claims[1][i], 0);
-        if (first != second) {
-            return first > second ? -1 : 1;
+    for (size_t i = 0; i < CLAIMS; i++) {
+        if (claim_of(a, i) != claim_of(b, i)) {
+            return claim_of(a, i) > claim_of(b, i) ? -1 : 1;
         }
     }
     return (a > b) - (a < b);

@@ -167,6 +167,16 @@ static bool write_lanes(kt_arena *scratch, sheet page, const kt_outcome *outcome
     return order != NULL;
 }
 
+/* As a clip is that was not chosen for trimming. */
+static bool is_left_alone(const kt_outcome *outcome, size_t index) {
+    const kt_clip *clip = &outcome->details[index].before;
+    size_t frozen = 0;
+    while (frozen < clip->track_count && clip->tracks[frozen].frozen) {
+        frozen++;
+    }
+    return !outcome->summary.comparison && frozen && frozen == clip->track_count;
+}
+
 static const char *const *marks_of(const keytrim_report_options *options) {
     return options->unicode ? block_marks : ascii_marks;
 }
@@ -177,7 +187,11 @@ void kt_text_details(kt_buffer *out, const keytrim_report_options *options, cons
     for (size_t c = 0; c < outcome->clip_count && !out->failed; c++) {
         kt_arena scratch = kt_arena_make(&options->allocator);
         write_clip_heading(out, input, &outcome->clips[c]);
-        out->failed |= !write_lanes(&scratch, page, outcome, c, options->width);
+        if (is_left_alone(outcome, c)) {
+            kt_buffer_text(out, "  Left as it is\n");
+        } else if (!write_lanes(&scratch, page, outcome, c, options->width)) {
+            out->failed = true;
+        }
         kt_write_line_end(out);
         kt_arena_clear(&scratch);
     }

@@ -196,6 +196,17 @@ static void strips_fit_the_terminal_and_are_grouped_by_timeline(void **state) {
     keytrim_report_free(report);
 }
 
+static void a_clip_that_was_left_alone_takes_one_line(void **state) {
+    sample *arm = *state;
+    for (size_t t = 0; t < TRACKS; t++) {
+        arm->tracks[0][t].frozen = true;
+    }
+    keytrim_report *report = create((keytrim_report_options){.file_count = 1, .verbose = true});
+    add_result(report, 0, "a", arm);
+    assert_holds(render(report, KEYTRIM_RENDER_DETAILS), "\"elbow\"\n  Left as it is\n\n");
+    keytrim_report_free(report);
+}
+
 static void details_wait_for_earlier_files_and_are_told_once(void **state) {
     keytrim_report *report = create((keytrim_report_options){.file_count = 3, .verbose = true});
     add_result(report, 1, "second", *state);
@@ -346,6 +357,7 @@ int main(void) {
         sample_test(a_comparison_lists_what_is_unmatched),
         sample_test(a_table_is_in_the_order_of_the_indices),
         sample_test(strips_fit_the_terminal_and_are_grouped_by_timeline),
+        sample_test(a_clip_that_was_left_alone_takes_one_line),
         sample_test(details_wait_for_earlier_files_and_are_told_once),
         sample_test(hostile_names_and_broken_numbers_stay_harmless),
         sample_test(bad_arguments_are_refused),

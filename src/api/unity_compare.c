@@ -55,32 +55,37 @@ static bool pair_curves(kt_job *job, const kt_unity_clip *const clips[2], kt_pai
     return pair_up(job, candidates, counts, pairing);
 }
 
-/* Adds a curve to the clip. One of the two may be NULL. */
-static bool add_curve(comparison *self, kt_unity_curve *first, kt_unity_curve *second,
-                      kt_curve_clip *clip) {
-    const kt_unity_curve *known = first ? first : second;
-    if (first && second && first->objects && second->objects &&
+static bool list_curve(comparison *self, const kt_curve_clip *clip, kt_curve_label *label,
+                       const char *verb, size_t side) {
+    label->unpaired = true;
+    const char *name = kt_curve_name(label, &self->arena);
+    return name ? kt_job_warn(&self->unmatched, "clip \"%s\": curve \"%s\" %s only in the %s file",
+                              clip->name, name, verb, ordinals[side])
+                : kt_fail_memory(self->planning.error);
+}
+
+static bool add_lone_curve(comparison *self, const kt_unity_curve *curve, size_t side,
+                           kt_curve_clip *clip) {
+    const size_t index = clip->plan.curve_count++;
+    const kt_curve none = {.width = curve->curve.width, .kind = curve->curve.kind};
+    clip->plan.curves[index].before = side ? none : curve->curve;
+    clip->plan.curves[index].after.curve = side ? curve->curve : none;
+    clip->labels[index] = kt_unity_label(curve);
+    return list_curve(self, clip, &clip->labels[index], "is", side);
+}
+
+static bool add_curves(comparison *self, kt_unity_curve *first, kt_unity_curve *second,
+                       kt_curve_clip *clip) {
+    if (first->objects && second->objects &&
         !kt_unity_number_objects(&self->planning, first, second)) {
         return false;
     }
-    const kt_curve none = {.width = known->curve.width, .kind = known->curve.kind};
-    kt_curve_label *label = &clip->labels[clip->plan.curve_count];
-    kt_curve_work *work = &clip->plan.curves[clip->plan.curve_count++];
-    work->before = first ? first->curve : none;
-    work->after.curve = second ? second->curve : none;
-    *label = kt_unity_label(known);
-    label->unpaired = !first || !second || !work->before.count != !work->after.curve.count;
-    if (!label->unpaired) {
-        return true;
-    }
-    const char *name = kt_curve_name(label, &self->arena);
-    if (!name) {
-        return kt_fail_memory(self->planning.error);
-    }
-    const bool in_both = first && second;
-    return kt_job_warn(&self->unmatched, "clip \"%s\": curve \"%s\" %s only in the %s file",
-                       clip->name, name, in_both ? "has keys" : "is",
-                       ordinals[in_both ? !work->before.count : !first]);
+    const size_t index = clip->plan.curve_count++;
+    clip->plan.curves[index].before = first->curve;
+    clip->plan.curves[index].after.curve = second->curve;
+    clip->labels[index] = kt_unity_label(first);
+    return !first->curve.count == !second->curve.count ||
+           list_curve(self, clip, &clip->labels[index], "has keys", !first->curve.count);
 }
 
 /* ---- Clips */
@@ -124,14 +129,17 @@ static bool add_clip(comparison *self, const kt_unity_clip *const clips[2]) {
     clip->plan.curve_count = 0;
     for (size_t i = 0; i < clips[0]->curve_count; i++) {
         const uint32_t partner = pairing.partners[0][i];
-        kt_unity_curve *second = partner == KT_NO_MATCH ? NULL : &clips[1]->curves[partner];
-        if (!add_curve(self, &clips[0]->curves[i], second, clip)) {
+        kt_unity_curve *curve = &clips[0]->curves[i];
+        const bool added = partner == KT_NO_MATCH
+                               ? add_lone_curve(self, curve, 0, clip)
+                               : add_curves(self, curve, &clips[1]->curves[partner], clip);
+        if (!added) {
             return false;
         }
     }
     for (size_t i = 0; i < clips[1]->curve_count; i++) {
         if (pairing.partners[1][i] == KT_NO_MATCH &&
-            !add_curve(self, NULL, &clips[1]->curves[i], clip)) {
+            !add_lone_curve(self, &clips[1]->curves[i], 1, clip)) {
             return false;
         }
     }

@@ -26,7 +26,7 @@ typedef struct kt_unity_curve {
     const char *attribute;
     uint64_t component; /* a hash of the class and the script that it is bound to */
     kt_curve curve;
-    const char **lines;     /* where each key's lines start, and where the last key's end */
+    const char **lines;     /* where each key starts and the last ends; NULL without a key list */
     const kt_span *objects; /* of a reference curve: one a key */
     const kt_draft *output; /* for the caller to set; NULL keeps the curve as it is */
 } kt_unity_curve;

@@ -16,7 +16,8 @@ static int compare_mentions(const void *a, const void *b) {
 static size_t add_mentions(mention *mentions, size_t count, kt_unity_curve *curve, float *numbers) {
     curve->curve.values = numbers + count;
     for (uint32_t i = 0; i < curve->curve.count; i++, count++) {
-        mentions[count] = (mention){curve->objects[i], numbers + count};
+        mentions[count].object = curve->objects[i];
+        mentions[count].number = &numbers[count];
     }
     return count;
 }

@@ -98,8 +98,11 @@ static char *put_utf8(char *out, uint32_t code) {
 static const char *read_hex(const char *at, const char *end, int count, uint32_t *code) {
     static const char digits[] = "0123456789abcdef";
     *code = 0;
-    for (const char *digit = NULL; count && at < end && (digit = memchr(digits, *at | 0x20, 16));
-         count--, at++) {
+    for (; count && at < end; count--, at++) {
+        const char *digit = strchr(digits, *at | 0x20);
+        if (!digit) {
+            break;
+        }
         *code = *code << 4 | (uint32_t)(digit - digits);
     }
     return at;

@@ -44,7 +44,10 @@ static void write_clip(kt_splicer *splice, const kt_unity_clip *clip) {
     bool mapping_due = clip->mapping != NULL;
     for (size_t i = 0; i < clip->curve_count; i++) {
         const kt_unity_curve *curve = &clip->curves[i];
-        if (mapping_due && curve->lines && curve->lines[0] > clip->mapping[0]) {
+        if (!curve->lines) {
+            continue;
+        }
+        if (mapping_due && curve->lines[0] > clip->mapping[0]) {
             write_mapping(splice, clip);
             mapping_due = false;
         }

@@ -1,7 +1,9 @@
 /* Unity text through to writing. Whatever is accepted must give a file that can be read again,
- * that plays within the tolerance, and that a second lossless run leaves alone. */
+ * that plays within the tolerance, and that a second lossless run leaves alone. One
+ * allocation is also made to fail. */
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "keytrim.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -40,6 +42,28 @@ static bool check_trim(const uint8_t *data, size_t size, const keytrim_options *
     return true;
 }
 
+/* `user` counts down the allocations, and the one that reaches 0 fails. */
+static void *allocate(void *user, size_t size) {
+    return --*(int64_t *)user == 0 ? NULL : malloc(size);
+}
+
+static void release(void *user, void *block) {
+    (void)user;
+    free(block);
+}
+
+static void check_failure(const uint8_t *data, size_t size, keytrim_options options) {
+    const uint64_t choice = kt_hash(0, data, size);
+    int64_t countdown = (int64_t)(choice % 128) + 1;
+    options.allocator = (keytrim_allocator){allocate, release, &countdown};
+    keytrim_result *result = NULL;
+    const keytrim_status status =
+        choice & 128 ? keytrim_trim(data, size, &options, &result, NULL)
+                     : keytrim_compare(data, size, data, size, &options, &result, NULL);
+    require(status == (countdown > 0 ? KEYTRIM_OK : KEYTRIM_ERROR_MEMORY));
+    keytrim_result_free(result);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const keytrim_curve_rule rules[] = {{NULL, 0.05, KEYTRIM_UNIT_SHARE},
                                                {NULL, 0.01, KEYTRIM_UNIT_METRES},
@@ -56,5 +80,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     options.keep_values = size % 5 == 0;
     options.detail = size % 2 == 0;
     require(check_trim(data, size, &options));
+    check_failure(data, size, options);
     return 0;
 }

@@ -3,7 +3,7 @@
 /* The fit must find at rest whatever the verifying pass will, from fewer samples. So it looks less
  * far in time, allows more wandering, and takes in the samples next to those that it finds. */
 #define REST_SECONDS (0.8 * KT_REST_SECONDS)
-#define WANDERING 1.1
+#define WANDERING 1.1F
 
 static void locate(const kt_field *field, kt_rows world, const float *point, kt_rows places) {
     for (size_t r = 0; r < 3; r++) {
@@ -32,7 +32,7 @@ static bool stays(const kt_field *field, kt_rows places, size_t from, size_t to,
 static bool weigh(const kt_field *field, const kt_anchor *anchor, kt_rows places,
                   const float *forced, float *weights) {
     const float *times = field->times;
-    const float radius = (float)WANDERING * anchor->radius;
+    const float radius = WANDERING * anchor->radius;
     bool any = false;
     for (size_t s = 0; s < field->count; s++) {
         weights[s] = anchor->weight * forced[s];

@@ -171,7 +171,7 @@ KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const
         g[i] *= unit;
         for (size_t k = 0; k < 3; k++) {
 
-            h[i][k] = h[i][k] * unit + (i == k ? (float)DAMPING : 0);
+            h[i][k] = h[i][k] * unit + (i == k ? DAMPING : 0);
         }
     }
     kt_lanes adjugate[3][3];
@@ -218,7 +218,7 @@ KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float sha
         kt_store(gauge->stress + s, find_remedy(bases, &sums, &gap, remedy));
         const kt_lanes used = kt_sqrt(kt_probe_error2(gauge, &gap, s));
         const kt_lanes needed =
-            kt_max(1.0F - (float)HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
+            kt_max(1.0F - HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
         for (size_t c = 0; c < 3; c++) {
             remedy[c] *= needed;
         }
@@ -237,7 +237,7 @@ KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float sha
         kt_rows_store(gauge->target, s, width, value);
         kt_store(gauge->used + s, used);
         /* Where the tracks above left no room, the verifying pass will have them make some. */
-        kt_store(gauge->scale + s, 1.0F / kt_max(used + (float)LEAST_ROOM, kt_splat(share)));
+        kt_store(gauge->scale + s, 1.0F / kt_max(used + LEAST_ROOM, kt_splat(share)));
     }
 }
 
@@ -254,7 +254,7 @@ void KT_KERNEL(kt_field_aim)(kt_field *field, uint32_t j, const kt_role *role) {
     gauge->own_scale = rows->own_scale;
     gauge->moving = rows->moving;
     gauge->moving_count = rows->anchor_count + rows->stand_in_count;
-    gauge->alone = joint->alone;
+
     KT_KERNEL(kt_field_settle)(field, j);
     if (role->track->path == KT_PATH_ROTATION) {
         aim(field, rows->local, KT_PATH_ROTATION, role->share);

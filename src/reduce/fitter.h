@@ -98,6 +98,13 @@ void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_m
 void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
                         const float *b, uint32_t sample, double *residual);
 
+/* By how much of the residual at its worst sample a span that failed should be pulled, when its two
+ * ends have these shares in that sample. It overshoots, or the next worst would fail in turn. */
+static inline double kt_pull_needed(kt_reading reading, double at_start, double at_end) {
+    return 1.3 * (1 - 0.95 / sqrtf(reading.error2)) /
+           (at_start * at_start + at_end * at_end + 1e-3);
+}
+
 /* -1 if a rotation's sign is the opposite of the target's at a sample, and else 1. */
 static inline double kt_fitter_sign(const kt_fitter *fitter, uint32_t sample, const float *value) {
     return fitter->track->path == KT_PATH_ROTATION &&

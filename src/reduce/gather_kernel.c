@@ -93,7 +93,8 @@ void KT_KERNEL(kt_field_gather)(const kt_field *field) {
         if (joint->parent == KT_NONE) {
             continue;
         }
-        const float radius = field->plan->joints[joint->parent].radius * (float)0.5;
+        /* How much a shift counts against a turn. */
+        const float radius = field->plan->joints[joint->parent].radius / 2;
         kt_joint_rows *parent = &field->joints[joint->parent];
         size_t count = 0;
         for (size_t s = 0; s < field->count; s += KT_LANES) {

@@ -38,7 +38,6 @@ typedef struct kt_gauge {
     const float *own_scale; /* multiplies their errors */
     kt_rows moving;         /* 4 for each probe that moves against the joint */
     size_t moving_count;
-    float alone; /* scales the error that this track makes by itself */
 
     /* Any other track. */
     const float *boxes; /* by component: 1 over how far it may stray */

@@ -21,11 +21,11 @@ KT_INLINE kt_lanes joint_error2(const kt_gauge *gauge, kt_path path, const kt_sp
 
     /* Players mask and layer tracks, so each must also stay within the tolerance by itself. */
     const kt_lanes one = kt_splat(1);
-    const kt_lanes bound = (kt_sqrt(whole2) + kt_load(gauge->used + s)) * gauge->alone;
+    const kt_lanes bound = kt_sqrt(whole2) + kt_load(gauge->used + s);
     if (kt_any(kt_above(error2, one) & valid) || !kt_any(kt_above(bound, one) & valid)) {
         return error2;
     }
-    return kt_max(kt_probe_error2(gauge, &change, s) * (gauge->alone * gauge->alone), error2);
+    return kt_max(kt_probe_error2(gauge, &change, s), error2);
 }
 
 KT_INLINE kt_lanes morph_error2(const kt_gauge *gauge) {

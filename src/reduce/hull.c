@@ -213,7 +213,7 @@ size_t kt_probes_pick(const kt_probe *candidates, size_t count, kt_probe *picked
         }
     }
     /* A round shape has more corners than that, so those picked move out to make up for it. */
-    const float growth = least2 > 0.5F ? fmaxf(1, (float)COVERAGE / sqrtf(least2)) : 1;
+    const float growth = least2 > 0.5F ? fmaxf(1, COVERAGE / sqrtf(least2)) : 1;
     for (size_t i = 0; i < 4 * picked_count; i++) {
         picked[i / 4].v[i % 4] *= growth;
     }

@@ -4,14 +4,11 @@
 #include "anim/matrix.h"
 
 /* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
-#define STAND_IN_MARGIN 1.04
+#define STAND_IN_MARGIN 1.04F
 /* Weights share the tolerance with the joints that carry their mesh. */
 #define MORPH_SHARE 0.6F
-#define GAM 0.125
-#define GAMC 0.125
-#define BETA 0
-#define DBASE 0.5
-#define ALONE 1
+/* Every track asks for a little, however few keys it needs. */
+#define LEAST_DEMAND 0.5
 
 typedef struct builder {
     kt_plan *plan;
@@ -105,31 +102,15 @@ static bool pick_probes(kt_arena *scratch, builder *self, kt_joint *joint) {
     return true;
 }
 
-/* `x` to a power that is a multiple of a sixteenth, from square roots, which round the same
- * anywhere. */
-static double power(double x, double exponent) {
-    double result = 1;
-    const double root = sqrt(sqrt(sqrt(sqrt(x))));
-    for (int i = 0; i < (int)(exponent * 16 + 0.5); i++) {
-        result *= root;
-    }
-    return result;
+/* Errors seldom line up, and a track can undo much of its parent's, so shares rise far more slowly
+ * than demands. Square roots round the same on every platform. */
+static float share_for(double demand, double whole) {
+    return (float)sqrt(sqrt(sqrt(demand / whole)));
 }
 
 /* Each track on the way from the root to a point may bring that point's error up to a share of its
- * limit, which rises to 1 at the last. The steps follow the tracks' demands, less for a track above
- * many leaves, since what it spends is lost to each of them. */
-static void share_out(kt_plan *plan, double *leaves, double *sums) {
-    const kt_goal *goal = plan->setting->goal;
-    const double exponent = goal->prices.compressed ? GAMC : GAM;
-    for (uint32_t j = plan->joint_count; j-- > 0;) {
-        const uint32_t parent = plan->joints[j].parent;
-        leaves[j] = leaves[j] > 0 ? leaves[j] : 1;
-        if (parent != KT_NONE) {
-            leaves[parent] += leaves[j];
-            plan->joints[parent].branches = true;
-        }
-    }
+ * limit, which follows the sum of the demands so far, and is 1 at the last. */
+static void share_out(kt_plan *plan, double *sums) {
     for (uint32_t j = 0; j < plan->joint_count; j++) {
         kt_joint *joint = &plan->joints[j];
         const double above = joint->parent == KT_NONE ? 0 : sums[joint->parent];
@@ -137,19 +118,20 @@ static void share_out(kt_plan *plan, double *leaves, double *sums) {
         sums[j] = above + 1e-3;
         for (int turn = 0; turn < 3; turn++) {
             const uint32_t role = joint->roles[kt_path_in_turn(turn)];
-            sums[j] +=
-                role == KT_NONE ? 0 : (plan->roles[role].demand + DBASE) / power(leaves[j], BETA);
+            sums[j] += role == KT_NONE ? 0 : plan->roles[role].demand + LEAST_DEMAND;
             through[turn] = sums[j];
         }
         for (int turn = 0; turn < 3; turn++) {
             const uint32_t role = joint->roles[kt_path_in_turn(turn)];
             if (role != KT_NONE) {
-                plan->roles[role].share = (float)power(through[turn] / sums[j], exponent);
+                plan->roles[role].share = share_for(through[turn], sums[j]);
             }
         }
-        joint->lift = above > 0 ? (float)power(sums[j] / above, exponent) : 1;
-        joint->own_lift = joint->lift * (float)STAND_IN_MARGIN;
-        joint->alone = ALONE;
+        if (joint->parent != KT_NONE) {
+            joint->lift = 1 / share_for(above, sums[j]);
+            joint->own_lift = joint->lift * STAND_IN_MARGIN;
+            plan->joints[joint->parent].branches = true;
+        }
     }
 }
 
@@ -180,10 +162,10 @@ bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const do
                     kt_alloc(scratch, actor_count, sizeof(uint32_t)),
                     NULL,
                     0};
-    double *numbers = kt_alloc_zeroed(scratch, count, 2 * sizeof *numbers);
+    double *sums = kt_alloc(scratch, count, sizeof *sums);
     plan->owners = kt_alloc(arena, actor_count, sizeof *plan->owners);
     plan->joints = kt_alloc(arena, count, sizeof *plan->joints);
-    if (!self.to_owner || !self.next_merged || !numbers || !plan->owners || !plan->joints) {
+    if (!self.to_owner || !self.next_merged || !sums || !plan->owners || !plan->joints) {
         return false;
     }
     for (uint32_t a = 0; a < actor_count; a++) {
@@ -201,6 +183,6 @@ bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const do
         }
     }
     attach_roles(plan);
-    share_out(plan, numbers, numbers + count);
+    share_out(plan, sums);
     return true;
 }

@@ -4,6 +4,11 @@
 
 #include "anim/arc.h"
 
+/* Some players do not normalize quaternions, so one stored as floats is rounded no further than
+ * this, and the validator wants the squared length of any within this of 1. */
+#define COARSEST_FLOAT_TURN 0x1p-15
+#define MOST_STRETCH 0.015
+
 #define ROOT_TWO 1.41421356237309505
 
 enum { MANTISSA_BITS = 23, EXPONENT_RANGE = 100 };
@@ -78,7 +83,7 @@ void kt_lattice_round(const kt_lattice *lattice, const float *ideal, int32_t *co
     code[3] = largest;
 }
 
-/* Stores `count` integers from the `first` on. */
+/* Stores the first `count` integers of a code. */
 static void store(const kt_lattice *lattice, const int32_t *code, size_t count, uint8_t *bytes) {
     const size_t size = kt_storage_size(lattice->storage);
     for (size_t c = 0; c < count; c++) {
@@ -145,4 +150,23 @@ int kt_lattice_precision(kt_storage storage, double step, double largest) {
     const int wanted = 1 - exponent_of(step);
     const int finest = MANTISSA_BITS - exponent_of(largest * 1.01);
     return clamp(wanted < finest ? wanted : finest, -EXPONENT_RANGE, EXPONENT_RANGE);
+}
+
+int kt_lattice_usable_precision(const kt_lattice *lattice, kt_path path, double step,
+                                double largest) {
+    const bool float_turn = path == KT_PATH_ROTATION && lattice->storage == KT_STORAGE_EXPONENTIAL;
+    return kt_lattice_precision(lattice->storage,
+                                float_turn ? fmin(step, COARSEST_FLOAT_TURN) : step, largest);
+}
+
+bool kt_lattice_plays_well(const kt_lattice *lattice, const kt_track *track, const float *value,
+                           double lever) {
+    if (track->path != KT_PATH_ROTATION || kt_storage_size(lattice->storage) != 1) {
+        return true;
+    }
+    /* Eight bits leave a quaternion well off unit length. Where it is not normalized that stretches
+     * the turn, which is held to half the tolerance unless the input did it already. */
+    const double excess = fabs(kt_quaternion_dot(value, value) - 1);
+    const double stretch = excess * sqrt(fabs(1.0 - value[3] * value[3])) * lever;
+    return excess <= MOST_STRETCH && (stretch <= 0.5 || track->storage == lattice->storage);
 }

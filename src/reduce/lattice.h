@@ -35,4 +35,17 @@ double kt_lattice_step(const kt_lattice *lattice);
  */
 int kt_lattice_precision(kt_storage storage, double step, double largest);
 
+/* The same for values of this path, within what players need. */
+int kt_lattice_usable_precision(const kt_lattice *lattice, kt_path path, double step,
+                                double largest);
+
+/* Whether a value on the lattice is one that the validator and every player take well. `lever` is
+ * the share of the tolerance that a deviation of 1 uses. */
+bool kt_lattice_plays_well(const kt_lattice *lattice, const kt_track *track, const float *value,
+                           double lever);
+
+static inline bool kt_lattice_is_filtered(const kt_lattice *lattice) {
+    return lattice->storage != kt_storage_played(lattice->storage);
+}
+
 #endif

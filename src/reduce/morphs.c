@@ -94,7 +94,6 @@ bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms
 typedef struct assembly {
     kt_arena *arena;
     const kt_cast *cast;
-    uint32_t actor;
     uint32_t width;
     const double *limits;
     kt_morph_effect *effect;
@@ -169,9 +168,9 @@ bool kt_morph_effect_build(kt_arena *arena, const kt_cast *cast, uint32_t actor,
                            kt_morph_effect *effect) {
     const kt_stage *stage = cast->stage;
     const uint32_t node = cast->actors[actor].node;
-    assembly self = {
-        arena,  cast,   actor, cast->actors[actor].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
-        limits, effect, 0,     0};
+    assembly self = {arena,  cast,   cast->actors[actor].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
+                     limits, effect, 0,
+                     0};
     *effect = (kt_morph_effect){.boxes = kt_alloc(arena, self.width, sizeof(float))};
     for (size_t m = 0; effect->boxes && m < self.width; m++) {
         effect->boxes[m] = (float)(1.002 / KT_WEIGHT_TOLERANCE);

@@ -4,16 +4,11 @@
 
 #include "reduce/keys.h"
 
-enum { BEAM = 8 };
-#define BEAMW 3
-#define PULLS 2
-#define SKIP 1
-#define PULL_AIM 0.97
-#define OVERSHOOT 1.3
+enum { BEAM = 3, MOST_PULLS = 2 };
 
 /* A span that misses by less than these, squared, is worth another try with other values. */
-#define WORTH_REFITTING 3.0
-#define WORTH_PULLING 2.0
+#define WORTH_REFITTING 3.0F
+#define WORTH_PULLING 2.0F
 
 /* A span that passed. Its two knots are the values at its start and its end. */
 typedef struct kt_step {
@@ -68,10 +63,10 @@ static void offer(search *self, kt_step step, kt_knot a, kt_knot b) {
         }
         return;
     }
-    if (place == self->step_count + (uint32_t)BEAMW || step.key <= self->front) {
+    if (place == self->step_count + BEAM || step.key <= self->front) {
         return;
     }
-    self->found += self->found < BEAMW;
+    self->found += self->found < BEAM;
     for (uint32_t i = self->step_count + self->found - 1; i > place; i--) {
         set_step(self, i, steps[i - 1], start_of(self, i - 1), end_of(self, i - 1));
     }
@@ -150,8 +145,7 @@ static void pull(const search *self, attempt *try, bool both) {
     const double u = kt_fitter_share(self->fitter, try->start, try->end, try->reading.sample);
     const double at_start = both ? 1 - u : 0;
     const double at_end = try->fixed_end ? 0 : u;
-    const double need = OVERSHOOT * (1 - PULL_AIM / sqrt(try->reading.error2)) /
-                        (at_start * at_start + at_end * at_end + 1e-3);
+    const double need = kt_pull_needed(try->reading, at_start, at_end);
     if (both) {
         shift(self, try->start, residual, need * at_start, try->a);
     }
@@ -165,7 +159,7 @@ static bool fit_span(const search *self, attempt *try) {
     if (!try->fixed_end) {
         fit_end(self, try);
     }
-    read_span(self, try, (float)WORTH_REFITTING);
+    read_span(self, try, WORTH_REFITTING);
     if (try->reading.error2 <= 1 || try->reading.error2 > WORTH_REFITTING) {
         return try->reading.error2 <= 1;
     }
@@ -175,12 +169,13 @@ static bool fit_span(const search *self, attempt *try) {
         if (!try->fixed_end) {
             fit_end(self, try);
         }
-        read_span(self, try, (float)WORTH_PULLING);
+        read_span(self, try, WORTH_PULLING);
     }
-    for (int pulls = 0; pulls < PULLS && try->reading.error2 > 1 && try->reading.error2 < WORTH_PULLING;
+    for (int pulls = 0;
+         pulls < MOST_PULLS && try->reading.error2 > 1 && try->reading.error2 < WORTH_PULLING;
          pulls++) {
         pull(self, try, both);
-        read_span(self, try, (float)WORTH_PULLING);
+        read_span(self, try, WORTH_PULLING);
     }
     return try->reading.error2 <= 1 && (!both || start_holds(self, try));
 }
@@ -239,14 +234,11 @@ static uint32_t farthest(const search *self) {
 /* The farthest step of the round before finds out how long spans are here. */
 static void lead(search *self, uint32_t guess) {
     const uint32_t start = self->front;
-    uint32_t key = kt_keys_reach(start, guess, self->goal, reaches, self);
-    /* A span can fail at one key and pass at the next. */
-    while (SKIP && key + 2 <= self->goal && reaches(self, start, key + 2)) {
-        key = key + 2 < self->goal ? kt_keys_reach(key + 1, 0, self->goal, reaches, self) : key + 2;
-    }
+    const uint32_t key = kt_keys_reach(start, guess, self->goal, reaches, self);
     const uint32_t stride = 1 + (key - start) / 12;
-    for (uint32_t i = 0; i < BEAMW && key > start + i * stride && key < self->goal + !self->found;
-         i++) {
+    /* Nearer keys may make better starts, unless this round has arrived. */
+    const bool arrived = self->found && key == self->goal;
+    for (uint32_t i = 0; i < BEAM && key > start + i * stride && !arrived; i++) {
         const kt_step *steps = self->trail->steps + self->step_count;
         if (i >= self->found || steps[i].key < key - i * stride) {
             reaches(self, start, key - i * stride);

@@ -47,13 +47,13 @@ static void cut_windows(kt_plan *plan) {
 }
 
 static void choose_seam(const kt_goal *goal, kt_role *role) {
-    kt_lattice lattices[3];
-    const size_t count = kt_choose_lattices(goal, role->track, role->largest, lattices);
+    const kt_forms forms = kt_forms_of(goal, role->track, role->largest);
+    const kt_lattice *lattices = forms.lattices;
     size_t i = 0;
     const double most = SEAM_STEP * role->share * fmin(1, 2 * goal->planted);
     /* No window could turn down an 8-bit quaternion that is too far off unit length. */
-    while (i + 1 < count && (kt_lattice_step(&lattices[i]) * role->lever > most ||
-                             lattices[i].storage == KT_STORAGE_SNORM8)) {
+    while (i + 1 < forms.count && (kt_lattice_step(&lattices[i]) * role->lever > most ||
+                                   lattices[i].storage == KT_STORAGE_SNORM8)) {
         i++;
     }
     role->seam = lattices[i];

@@ -60,7 +60,7 @@ typedef struct kt_joint {
     float radius;   /* about how far its points reach, in its own space */
     float own_lift; /* what its own points count for with the parent */
     float lift;     /* likewise those from below */
-    float alone;    /* see kt_gauge */
+
 } kt_joint;
 
 typedef struct kt_plan {

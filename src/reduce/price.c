@@ -17,7 +17,7 @@ float kt_price_step(int32_t step) {
     return size < 128 ? 7.1F + 0.0125F * (float)size : 9;
 }
 
-double kt_price_data(const kt_prices *prices, const void *items, size_t count, size_t size) {
+static double price_of_data(const kt_prices *prices, const void *items, size_t count, size_t size) {
     if (!prices->compressed || !count) {
         return (double)count * (double)size;
     }
@@ -39,8 +39,15 @@ double kt_price_data(const kt_prices *prices, const void *items, size_t count, s
     return bits / 8;
 }
 
+double kt_price_values(const kt_prices *prices, kt_storage storage, const void *keys, size_t count,
+                       size_t size) {
+    const bool integers = kt_storage_played(storage) != KT_STORAGE_FLOAT;
+    return prices->values + (integers ? prices->normalized : 0) +
+           price_of_data(prices, keys, count, size);
+}
+
 double kt_price_times(const kt_prices *prices, const float *times, size_t count) {
     /* Frame times repeat a few differences, which gzip learns. */
     const double share = prices->compressed ? 0.7 : 1;
-    return prices->timeline + share * kt_price_data(prices, times, count, sizeof *times);
+    return prices->timeline + share * price_of_data(prices, times, count, sizeof *times);
 }

@@ -4,8 +4,10 @@
 
 #include "reduce/reduce.h"
 
-/* `count` items of `size` bytes, without their description. */
-double kt_price_data(const kt_prices *prices, const void *items, size_t count, size_t size);
+/* `count` stored keys of `size` bytes, with their description. Unless they are compressed, `keys`
+ * is not read. */
+double kt_price_values(const kt_prices *prices, kt_storage storage, const void *keys, size_t count,
+                       size_t size);
 
 /* A timeline with its description. */
 double kt_price_times(const kt_prices *prices, const float *times, size_t count);

@@ -39,20 +39,18 @@ static bool fit(kt_arena *arena, kt_arena *scratch, const kt_goal *goal, const k
         boxes[c] = (float)fmin(1 / tolerance, 1e18);
     }
     kt_pool pool = {.arena = scratch};
-    kt_lattice lattices[3];
+
     const kt_choice choice = {.goal = goal,
                               .lever = boxes[0],
                               .largest = kt_profile_largest(track),
                               .exact = exact,
                               .pool = &pool};
-    const kt_lattice finest =
-        lattices[kt_choose_lattices(goal, track, choice.largest, lattices) - 1];
+    const kt_forms forms = kt_forms_of(goal, track, choice.largest);
     kt_gauge gauge = {
         .track = track, .times = samples.times, .count = samples.count, .boxes = boxes};
     kt_fitter fitter = {.gauge = &gauge,
-                        .refits = !goal->keep_values && track->interpolation == KT_LINEAR &&
-                                  finest.storage != KT_STORAGE_OPAQUE,
-                        .seam = finest,
+                        .refits = kt_goal_refits(goal, track),
+                        .seam = kt_forms_finest(&forms),
                         .widest_turn = 2};
     return kt_gauge_start_boxed(scratch, &gauge) && kt_fitter_start(scratch, &fitter) &&
            kt_choose(arena, &fitter, &choice, result, NULL);

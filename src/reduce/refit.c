@@ -5,13 +5,15 @@
 #include "reduce/price.h"
 
 /* A span that misses by more than this, squared, is not worth mending. */
-#define HOPELESS 9.0
-#define MOST_TRIES 12
-#define DESCENT_TRY 3
+#define HOPELESS 9.0F
+/* A nudge must save this many bits, and leave room for the tracks below: a squared share. */
 #define NUDGE_GAIN 0.7F
-#define NUDGE_REACH 4
 #define NUDGE_LIMIT 0.6F
-#define NUDGE_PASSES 1
+
+/* Mending pulls a span so many times, and steps over the lattice at one of those tries. */
+enum { MOST_TRIES = 12, DESCENT_TRY = 3 };
+/* The farthest that a code is nudged in one go. */
+enum { NUDGE_REACH = 4 };
 
 static float *ideal_of(const kt_fitter *fitter, size_t key) {
     return fitter->ideals + key * fitter->width;
@@ -77,8 +79,7 @@ static void pull(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, kt_re
                        fit->at[key], kt_fit_knot(fitter, fit, key).value, reading.sample, residual);
     const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], reading.sample);
     const double shares[2] = {is_free(fit, key - 1) ? 1 - u : 0, is_free(fit, key) ? u : 0};
-    const double need = 1.3 * (1 - 0.9 / sqrt(reading.error2)) /
-                        (shares[0] * shares[0] + shares[1] * shares[1] + 1e-3);
+    const double need = kt_pull_needed(reading, shares[0], shares[1]);
     for (uint32_t side = 0; side < 2; side++) {
         float *ideal = ideal_of(fitter, key - 1 + side);
         for (size_t c = 0; c < fitter->width && shares[side] > 0; c++) {
@@ -90,7 +91,7 @@ static void pull(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, kt_re
     }
 }
 
-/* Sets one integer of a key's code, and returns the error of the spans on both sides, or of the
+/* Decodes a key whose code has changed, and returns the error of the spans on both sides, or of the
  * first alone if the second is yet to come. */
 static float try_code(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, bool both,
                       float enough) {
@@ -159,7 +160,7 @@ bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit) {
                               kt_fit_knot(fitter, fit, key));
             }
         }
-        const kt_reading reading = read_span(fitter, fit, key, (float)HOPELESS);
+        const kt_reading reading = read_span(fitter, fit, key, HOPELESS);
         if (reading.error2 <= 1) {
             key++;
             continue;
@@ -167,14 +168,13 @@ bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit) {
         if (reading.error2 > HOPELESS || ++tries > MOST_TRIES) {
             return false;
         }
-        if (tries == DESCENT_TRY) {
-            if (descend(fitter, fit, key, false, reading.error2) <= 1 ||
-                descend(fitter, fit, key - 1, true, read_span(fitter, fit, key, 9).error2) <= 1) {
-                key++;
-                continue;
-            }
+        if (tries == DESCENT_TRY && (descend(fitter, fit, key, false, reading.error2) <= 1 ||
+                                     descend(fitter, fit, key - 1, true,
+                                             read_span(fitter, fit, key, HOPELESS).error2) <= 1)) {
+            key++;
+            continue;
         }
-        pull(fitter, fit, key, read_span(fitter, fit, key, 9));
+        pull(fitter, fit, key, read_span(fitter, fit, key, HOPELESS));
         key -= key > 1;
     }
     return true;
@@ -213,10 +213,10 @@ void kt_refit_nudge(const kt_fitter *fitter, kt_fit *fit) {
     const uint32_t axes = fitter->refits ? kt_lattice_axes(&fit->lattice) : 0;
     /* The codes of seams are of another precision. */
     const uint32_t margin = 1 + fitter->seamed;
-    for (int pass = 0; pass < NUDGE_PASSES; pass++)
-        for (uint32_t key = margin; key + margin < fit->count; key++) {
-            for (uint32_t axis = 0; axis < axes; axis++) {
-                nudge_axis(fitter, fit, key, axis);
-            }
+
+    for (uint32_t key = margin; key + margin < fit->count; key++) {
+        for (uint32_t axis = 0; axis < axes; axis++) {
+            nudge_axis(fitter, fit, key, axis);
         }
+    }
 }

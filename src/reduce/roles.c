@@ -12,22 +12,25 @@
 #define ROUNDED (1.0 / 16)
 /* A constant that is this near the rest pose is searched, in case it can become that. */
 #define NEAR_REST 0.7
-/* Constants are rounded to this many bits, so that those which differ by noise become the same. */
+/* Constants are rounded to this share of their size, so that those which differ by noise become the
+ * same. */
 #define CONSTANT_STEP 0x1p-14
+/* Demands are judged at a third of the tolerance. */
 #define DEMAND_LEVER 3
+/* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
+ * its keys is searched from that. */
+#define SPARSE 0.01
 
 /* The lattice for a constant: the same in every clip where possible, so that they can share it. */
 static kt_lattice constant_lattice(const kt_goal *goal, const kt_track *track, double lever,
                                    double largest) {
-    kt_lattice lattices[3];
-    const size_t count = kt_choose_lattices(goal, track, largest, lattices);
+    const kt_forms forms = kt_forms_of(goal, track, largest);
     const bool first_will_do =
-        goal->prices.compressed && kt_lattice_step(lattices) * lever < ROUNDED;
-    kt_lattice lattice = lattices[first_will_do ? 0 : count - 1];
+        goal->prices.compressed && kt_lattice_step(forms.lattices) * lever < ROUNDED;
+    kt_lattice lattice = first_will_do ? forms.lattices[0] : kt_forms_finest(&forms);
     if (lattice.storage == KT_STORAGE_EXPONENTIAL) {
-        const double usual = largest * CONSTANT_STEP * (track->path == KT_PATH_ROTATION ? 0.25 : 1);
-        lattice.precision =
-            kt_lattice_precision(lattice.storage, fmin(usual, ROUNDED / 4 / lever), largest);
+        lattice.precision = kt_lattice_usable_precision(
+            &lattice, track->path, fmin(largest * CONSTANT_STEP, ROUNDED / 4 / lever), largest);
     }
     return lattice;
 }
@@ -94,6 +97,9 @@ static bool cast_track(kt_arena *arena, kt_plan *plan, kt_role role, bool search
         return false;
     }
     if (!settled) {
+        const bool sparse = role.track->count > KT_LONGEST_WHOLE && !role.track->pinned_count &&
+                            exact->count < SPARSE * role.track->count;
+        role.track = sparse ? exact : role.track;
         role.demand = kt_profile_keys(role.track, role.lever * DEMAND_LEVER);
         plan->roles[plan->role_count++] = role;
     }

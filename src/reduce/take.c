@@ -5,6 +5,10 @@
 
 /* Beyond this, squared distances no longer fit a float. */
 #define FARTHEST 1e15
+/* A fault is tightened by its excess and a margin that doubles each round, over so many more
+ * seconds each round. */
+#define FIRST_MARGIN 0.03F
+#define WIDENING 0.02F
 
 static bool make_windows(kt_arena *arena, kt_take *take) {
     kt_plan *plan = &take->plan;
@@ -92,9 +96,9 @@ bool kt_take_heed(kt_arena *arena, kt_take *take, kt_fault fault, int round) {
         kt_take_give_up(take, "the tolerance could not be held");
         return true;
     }
-    fault.excess = fminf(fault.excess, 4) * (1 + (float)0.03 * (float)(1 << round));
-    fault.start -= (float)0.02 * (float)round;
-    fault.end += (float)0.02 * (float)round;
+    fault.excess = fminf(fault.excess, 4) * (1 + FIRST_MARGIN * (float)(1 << round));
+    fault.start -= WIDENING * (float)round;
+    fault.end += WIDENING * (float)round;
     for (size_t w = window_at(plan, fault.start, false); w <= window_at(plan, fault.end, true);
          w++) {
         kt_window *window = &take->windows[w];

@@ -78,7 +78,7 @@ static bool move_some(timeline *lines, move *moves, size_t count) {
 }
 
 static double price_of_values(const kt_prices *prices, const kt_track *track) {
-    return kt_price_data(prices, track->stored, track->count, track->key_size);
+    return kt_price_values(prices, track->storage, track->stored, track->count, track->key_size);
 }
 
 bool kt_timelines_keep_shared(kt_arena *scratch, const kt_prices *prices, const kt_clip *clip,

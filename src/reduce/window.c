@@ -45,8 +45,7 @@ static bool fit_role(solver *self, uint32_t r, const kt_gauge *gauge, float turn
     kt_track *piece = &window->pieces[r];
     kt_arena scratch = kt_job_scratch(self->job);
     kt_fitter fitter = {.gauge = gauge,
-                        .refits = !goal->keep_values && role->track->interpolation == KT_LINEAR &&
-                                  role->seam.storage != KT_STORAGE_OPAQUE,
+                        .refits = kt_goal_refits(goal, role->track),
                         .seamed = self->plan->window_count > 1,
                         .seam = role->seam,
                         .widest_turn = widest_turn(2 * NLERP_ROOM / (role->lever * turn_factor))};
@@ -169,38 +168,50 @@ static bool solve_joint(solver *self, uint32_t j) {
     return true;
 }
 
-/* Tightens a joint's points where they were at fault, and marks its anchors. */
-static void heed_faults(solver *self, uint32_t j) {
+/* Tightens the joints' points where they were at fault, and notes which have anchors that were. */
+static void heed_faults(const solver *self, bool *slid) {
     const kt_window *window = self->window;
-    kt_field *field = &self->field;
-    float *forced = field->gauge.used;
-    memset(forced, 0, field->count * sizeof *forced);
-    float turn_factor = 1;
     for (size_t f = 0; f < window->fault_count; f++) {
         const kt_fault *fault = &window->faults[f];
-        if (self->plan->owners[fault->actor] != j || fault->kind == KT_FAULT_MORPH) {
+        const uint32_t j = self->plan->owners[fault->actor];
+        if (j == KT_NONE) {
             continue;
         }
+        slid[j] |= fault->kind == KT_FAULT_PLANTED;
         if (fault->kind == KT_FAULT_NLERP) {
-            turn_factor = fmaxf(turn_factor, 1.5F * fault->excess);
-        } else {
-            tighten(self, fault,
-                    fault->kind == KT_FAULT_PLANTED ? forced : field->joints[j].own_scale);
+            self->turn_factors[j] = fmaxf(self->turn_factors[j], 1) * fault->excess;
+        } else if (fault->kind == KT_FAULT_POINT) {
+            tighten(self, fault, self->field.joints[j].own_scale);
         }
     }
-    kt_anchors_mark(field, j, forced, field->gauge.target);
-    /* Joints come leaves first, and any track above can be the cause. */
-    self->turn_factors[j] = fmaxf(self->turn_factors[j], turn_factor);
-    const uint32_t parent = self->plan->joints[j].parent;
-    if (parent != KT_NONE) {
-        self->turn_factors[parent] = fmaxf(self->turn_factors[parent], self->turn_factors[j]);
+    /* Any track above can be the cause of a fault under nlerp. */
+    for (uint32_t j = self->plan->joint_count; j-- > 0;) {
+        const uint32_t parent = self->plan->joints[j].parent;
+        self->turn_factors[j] = fmaxf(self->turn_factors[j], 1);
+        if (parent != KT_NONE) {
+            self->turn_factors[parent] = fmaxf(self->turn_factors[parent], self->turn_factors[j]);
+        }
     }
+}
+
+static void mark_anchors(const solver *self, uint32_t j, bool slid) {
+    const kt_window *window = self->window;
+    float *forced = self->field.gauge.used;
+    memset(forced, 0, self->field.count * sizeof *forced);
+    for (size_t f = 0; slid && f < window->fault_count; f++) {
+        const kt_fault *fault = &window->faults[f];
+        if (fault->kind == KT_FAULT_PLANTED && self->plan->owners[fault->actor] == j) {
+            tighten(self, fault, forced);
+        }
+    }
+    kt_anchors_mark(&self->field, j, forced, self->field.gauge.target);
 }
 
 static bool solve(solver *self) {
     const kt_plan *plan = self->plan;
     self->turn_factors = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(float));
-    if (!self->turn_factors ||
+    bool *slid = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof *slid);
+    if (!self->turn_factors || !slid ||
         !kt_field_start(&self->arena, plan, self->window->samples, &self->field)) {
         return kt_fail_memory(self->job->error);
     }
@@ -214,8 +225,9 @@ static bool solve(solver *self) {
             return kt_fail_memory(self->job->error);
         }
     }
-    for (uint32_t j = plan->joint_count; j-- > 0;) {
-        heed_faults(self, j);
+    heed_faults(self, slid);
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        mark_anchors(self, j, slid[j]);
     }
     KT_DISPATCH(kt_field_gather)(&self->field);
     for (uint32_t j = 0; j < plan->joint_count; j++) {

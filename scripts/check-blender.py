@@ -35,6 +35,16 @@ def vertices() -> Pose:
     return numpy.concatenate(parts)
 
 
+def rest() -> None:
+    """Blender leaves a property where the last clip put it, so put bones and morphs back."""
+    for item in bpy.data.objects:
+        for bone in item.pose.bones if item.pose else []:
+            bone.matrix_basis.identity()
+    for shapes in bpy.data.shape_keys:
+        for shape in shapes.key_blocks:
+            shape.value = 0
+
+
 def play(name: str, animated: list[bpy.types.AnimData]) -> Poses:
     """The poses of one clip, which the importer has stored as a track on all that it moves."""
     ends = []
@@ -42,6 +52,7 @@ def play(name: str, animated: list[bpy.types.AnimData]) -> Poses:
         track = data.nla_tracks.get(name)
         data.action = track.strips[0].action if track else None
         ends += [data.action.frame_range[1]] if track else []
+    rest()
     poses = []
     for frame in numpy.linspace(0, max(ends), SAMPLES_PER_CLIP):
         bpy.context.scene.frame_set(int(frame), subframe=frame % 1)

@@ -9,6 +9,7 @@ import { test } from 'node:test';
 import { figure } from '../../examples/figure/figure.mjs';
 import { swayingArm } from '../support/model.mjs';
 import { KEYTRIM, succeed, temporaryFolder } from '../support/program.mjs';
+import { asset, baked } from '../unity/clip.mjs';
 import { DEEP, randomCase, SMALL } from './cases.mjs';
 import { seeds } from './random.mjs';
 
@@ -19,22 +20,32 @@ const randomModels = (name, shape, count) =>
     seeds(count).map((seed) => [`${name}${seed}.glb`, randomCase(seed, shape).bytes]),
   );
 
-const WORK = {
-  'many files': { ...randomModels('small', SMALL, 16), ...randomModels('deep', DEEP, 2) },
-  'a file of several clips': { 'figure.glb': figure().glb() },
-  'one long clip': { 'take.glb': swayingArm({ keys: 6000 }).glb() },
-};
+function unityClip() {
+  const float = [1, 2, 3, 4, 5, 6].map((rate) => ({
+    path: `Joint${rate}`,
+    keys: baked(300, (time) => Math.min(0.8, Math.sin(rate * time))),
+  }));
+  return asset({ float }, { float });
+}
 
-const FLAGS = [
+const GLTF_FLAGS = [
   [],
   ['--tolerance', '0.1%'],
   ['--tolerance', '0.1%', '--minimize', 'keys'],
   ['--tolerance', '0.1%', '--meshopt', '--dedup', '--constants', 'drop'],
 ];
+const UNITY_FLAGS = [[], ['--curve-tolerance', '0.1%']];
 
-for (const [work, files] of Object.entries(WORK)) {
+const WORK = [
+  ['many files', { ...randomModels('small', SMALL, 16), ...randomModels('deep', DEEP, 2) }],
+  ['a file of several clips', { 'figure.glb': figure().glb() }],
+  ['one long clip', { 'take.glb': swayingArm({ keys: 6000 }).glb() }],
+  ['Unity curves', { 'clips.controller': unityClip() }, UNITY_FLAGS],
+];
+
+for (const [work, files, runs = GLTF_FLAGS] of WORK) {
   const inputs = temporaryFolder(files);
-  for (const flags of FLAGS) {
+  for (const flags of runs) {
     test(`${work} ${flags.join(' ')}`, () => {
       const [expected, actual] = [temporaryFolder(), temporaryFolder()];
       execFileSync(REFERENCE, [inputs, '-o', expected, '--jobs', '1', ...flags], { stdio: 'pipe' });

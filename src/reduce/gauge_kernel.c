@@ -31,8 +31,8 @@ KT_INLINE kt_lanes joint_error2(const kt_gauge *gauge, kt_path path, const kt_sp
 KT_INLINE kt_lanes morph_error2(const kt_gauge *gauge) {
     kt_lanes most = {0};
     kt_lanes shift[3] = {0};
-    for (const kt_morph_term *term = gauge->terms; term != gauge->terms + gauge->term_count;
-         term++) {
+    for (size_t t = 0; t < gauge->term_count; t++) {
+        const kt_morph_term *term = &gauge->terms[t];
         KT_UNROLL
         for (int r = 0; r < 3; r++) {
             shift[r] += gauge->deviations[term->target] * term->shift[r];

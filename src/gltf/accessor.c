@@ -69,13 +69,21 @@ static const uint8_t *find_part(kt_job *job, kt_gltf *file, const kt_extent *par
 
 /* glTF is little-endian, as is every platform that keytrim runs on. */
 static int64_t read_integer(kt_component component, const uint8_t *bytes, size_t index) {
-    const uint32_t size = kt_component_size(component);
+    uint16_t half = 0;
     uint32_t word = 0;
-    for (uint32_t i = 0; i < size; i++) {
-        word |= (uint32_t)bytes[index * size + i] << 8 * i;
+    switch (component) {
+    case KT_BYTE:
+        return bytes[index] - (bytes[index] & 0x80) * 2;
+    case KT_UNSIGNED_BYTE:
+        return bytes[index];
+    case KT_SHORT:
+    case KT_UNSIGNED_SHORT:
+        memcpy(&half, bytes + 2 * index, sizeof half);
+        return component == KT_SHORT ? half - (half & 0x8000) * 2 : half;
+    default:
+        memcpy(&word, bytes + 4 * index, sizeof word);
+        return word;
     }
-    const bool negative = (component == KT_BYTE || component == KT_SHORT) && word >> (8 * size - 1);
-    return negative ? (int64_t)word - ((int64_t)1 << 8 * size) : word;
 }
 
 static size_t element_size(const kt_gltf_accessor *accessor) {

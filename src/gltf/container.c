@@ -29,21 +29,12 @@ static kt_bytes bare_json(kt_bytes text) {
     return marked ? (kt_bytes){text.data + 3, text.size - 3} : text;
 }
 
-/* Finds the first chunk of a type in `chunks`. Its data is NULL if there is none. */
-static bool find_chunk(kt_job *job, kt_bytes chunks, const char *type, kt_bytes *chunk) {
-    *chunk = (kt_bytes){0};
-    while (chunks.size >= CHUNK_HEADER_SIZE && !chunk->data) {
-        const kt_bytes data = {chunks.data + CHUNK_HEADER_SIZE, read_word(chunks.data)};
-        if (data.size > chunks.size - CHUNK_HEADER_SIZE) {
-            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                           "GLB chunk: its %zu bytes run past the end of the file", data.size);
-        }
-        if (memcmp(chunks.data + 4, type, 4) == 0) {
-            *chunk = data;
-        }
-        chunks = bytes_between(data.data + data.size, chunks.data + chunks.size);
-    }
-    return true;
+/* The data of the chunk whose header begins `chunks`. */
+static bool read_chunk(kt_job *job, kt_bytes chunks, kt_bytes *data) {
+    *data = (kt_bytes){chunks.data + CHUNK_HEADER_SIZE, read_word(chunks.data)};
+    return data->size <= chunks.size - CHUNK_HEADER_SIZE ||
+           kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                   "GLB chunk: its %zu bytes run past the end of the file", data->size);
 }
 
 static bool check_header(kt_job *job, kt_bytes file) {
@@ -72,19 +63,23 @@ static bool split_glb(kt_job *job, kt_bytes file, kt_container *container) {
     }
     const uint8_t *end = file.data + read_word(file.data + 8);
     kt_bytes json;
-    if (!find_chunk(job, bytes_between(file.data + HEADER_SIZE, end), "JSON", &json)) {
+    if (!read_chunk(job, bytes_between(file.data + HEADER_SIZE, end), &json)) {
         return false;
     }
     container->json = bare_json(json);
     container->after = bytes_between(json.data + json.size, end);
     container->surplus = bytes_between(end, file.data + file.size);
-    if (!find_chunk(job, container->after, "BIN", &container->binary)) {
-        return false;
-    }
-    const kt_bytes binary = container->binary;
-    if (binary.data) {
-        container->between = bytes_between(json.data + json.size, binary.data - CHUNK_HEADER_SIZE);
-        container->after = bytes_between(binary.data + binary.size, end);
+    for (kt_bytes rest = container->after, data; rest.size >= CHUNK_HEADER_SIZE;) {
+        if (!read_chunk(job, rest, &data)) {
+            return false;
+        }
+        if (memcmp(rest.data + 4, "BIN", 4) == 0) {
+            container->between = bytes_between(json.data + json.size, rest.data);
+            container->binary = data;
+            container->after = bytes_between(data.data + data.size, end);
+            break;
+        }
+        rest = bytes_between(data.data + data.size, end);
     }
     return true;
 }

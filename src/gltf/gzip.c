@@ -77,7 +77,7 @@ bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint32_
     for (size_t i = 0; i < count; i++) {
         total += pieces[i].size;
     }
-    if (total <= (uint64_t)samples * SAMPLE) {
+    if (!samples || total <= (uint64_t)samples * SAMPLE) {
         return kt_gzip_size(job, pieces, count, size);
     }
     z_stream stream;

@@ -14,8 +14,7 @@ typedef struct sharer {
     kt_set notes;
     uint32_t *accessor_notes; /* 0 until known */
     uint32_t *view_notes;
-    uint32_t
-        *targeted; /* per node and path: how many clips animate it; NULL if that is of no use */
+    uint32_t *targeted; /* per node and path: how many clips animate it; may be NULL */
     bool failed;
 } sharer;
 

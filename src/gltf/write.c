@@ -37,7 +37,7 @@ static bool decide(writer *w) {
     if (!w->changed || (plan->fallback == KT_NONE && !plan->content->compressed)) {
         return true;
     }
-    /* An estimate may be off by a third. */
+    /* An estimate can be off by half. */
     if (2 * after->gzip_bytes > before->gzip_bytes &&
         (!kt_cargo_gzip(plan->job, &w->before) || !kt_cargo_gzip(plan->job, &w->after))) {
         return false;

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { open } from '../support/judge.mjs';
-import { FLOAT, frames, Model, packGlb, swayingArm } from '../support/model.mjs';
+import { baked, FLOAT, frames, Model, packGlb, swayingArm } from '../support/model.mjs';
 import { succeed, temporaryFolder } from '../support/program.mjs';
 import {
   along,
@@ -127,6 +127,16 @@ test('a timeline is written once, even across clips', async () => {
     new Set(json.animations.flatMap(({ samplers }) => samplers.map(({ input }) => input))).size,
     1,
   );
+});
+
+test('a timeline with which a longer one begins shares its bytes', async () => {
+  const zigzag = (count) => baked(0, 'translation', frames(count), (t, key) => [key % 2, 0, 0]);
+  const model = triangle(zigzag(20), straight(0, 'scale'));
+  model.clip('longer', [zigzag(30)]);
+  const { json } = await trim(model);
+  const [short, long] = json.animations.map(({ samplers }) => json.accessors[samplers[0].input]);
+  assert.deepEqual([short.count, long.count], [20, 30]);
+  assert.deepEqual([short.bufferView, short.byteOffset], [long.bufferView, long.byteOffset]);
 });
 
 test('equal outputs are shared only with --dedup, and then samplers are too', async () => {

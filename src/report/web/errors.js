@@ -7,7 +7,7 @@ import { formatAmount, formatShare, formatTime } from './format.js';
 
 /** @import { FileReport, Scene } from './data.js' */
 
-const UNBOUNDED = 'At the top it has no measure, as between two different sprites.';
+const UNBOUNDED = 'At the top it has no measure, as where a value is infinite.';
 
 /**
  * The points of a series that are in view, and of those that share a pixel only the highest.

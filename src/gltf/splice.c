@@ -163,7 +163,8 @@ static kt_buffer *separate(kt_list *list, const char *end) {
 }
 
 void kt_list_keep(kt_list *list) {
-    if (!list->any && list->item != kt_json_first_item(list->array)) {
+    /* All before it went, so its comma must go too. */
+    if (!list->any && list->done > list->array->text + 1) {
         separate(list, list->item->text);
     }
     list->any = true;

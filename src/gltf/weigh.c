@@ -39,10 +39,11 @@ static void add_piece(kt_cargo *cargo, const uint8_t *data, uint64_t size) {
 
 static void count_track(scales *s, uint32_t input) {
     const uint32_t old_count = s->file->accessor_count;
+    const bool added = s->plan && input >= old_count;
     keytrim_weight *weight = &s->cargo->weight;
     weight->tracks++;
-    weight->keys += input < old_count ? s->file->accessors[input].count
-                                      : s->plan->arrays[input - old_count].track->count;
+    weight->keys +=
+        added ? s->plan->arrays[input - old_count].track->count : s->file->accessors[input].count;
     weight->timelines += !s->inputs[input];
     s->inputs[input] = true;
 }

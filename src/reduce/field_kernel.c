@@ -6,8 +6,6 @@
 /* Error up to this share is left alone: the original is smoother than any remedy, and where it
  * repeats itself its codes then do too, which gzip finds. */
 #define HARMLESS 0.5F
-/* What a track may add whatever those above it have used. */
-#define LEAST_ROOM 0.03F
 
 KT_INLINE kt_frames load_frames(kt_rows rows, size_t s) {
     kt_frames frames;
@@ -208,6 +206,7 @@ KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float sha
     const kt_gauge *gauge = &field->gauge;
     const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
     const spread fixed = spread_of_fixed(gauge);
+    const float room = field->plan->least_room;
     for (size_t s = 0; s < field->count; s += KT_LANES) {
         kt_frames bases[3];
         kt_lanes remedy[3];
@@ -236,8 +235,10 @@ KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float sha
         }
         kt_rows_store(gauge->target, s, width, value);
         kt_store(gauge->used + s, used);
-        /* Where the tracks above left no room, the verifying pass will have them make some. */
-        kt_store(gauge->scale + s, 1.0F / kt_max(used + LEAST_ROOM, kt_splat(share)));
+        /* Where the tracks above took more than their share, this one still gets a little room.
+         * Past the limit it must win back what it can, and the verifying pass sees to the rest. */
+        const kt_lanes ceiling = kt_max(kt_min(used, left) + room, kt_splat(1));
+        kt_store(gauge->scale + s, 1.0F / kt_max(kt_min(used + room, ceiling), kt_splat(share)));
     }
 }
 

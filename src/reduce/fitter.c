@@ -137,6 +137,15 @@ void kt_knot_round(const kt_fitter *fitter, const kt_lattice *lattice, const flo
         }
         ideal = unit;
     }
+    if (lattice->storage == KT_STORAGE_FLOAT && fitter->grid > 0) {
+        /* Adding and taking away this much leaves a double no bits below the grid. */
+        const double snap = 0x1.8p52 * fitter->grid;
+        for (size_t c = 0; c < fitter->width; c++) {
+            knot.value[c] = (float)((ideal[c] + snap) - snap);
+        }
+        memcpy(knot.code, knot.value, fitter->width * sizeof *knot.code);
+        return;
+    }
     kt_lattice_round(lattice, ideal, knot.code);
     kt_lattice_value(lattice, knot.code, knot.value);
 }
@@ -256,7 +265,8 @@ kt_reading kt_fitter_read_held(const kt_fitter *fitter, const float *value, size
 }
 
 /* Along a wide arc the two ends do not mix linearly, so the running sums would mislead. */
-static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, double angle2, kt_moments *moments) {
+static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, double angle2,
+                           kt_moments *moments) {
     const float *times = fitter->gauge->times;
     const double rate = 1 / ((double)times[to] - times[from]);
     const double whole = 1 / KT_SINC(angle2);
@@ -284,8 +294,10 @@ static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, 
 
 void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
     if (fitter->track->path == KT_PATH_ROTATION) {
-        const double chord2 = 2 - 2 * kt_quaternion_dot(fitter->targets + 4 * (size_t)from, fitter->targets + 4 * (size_t)to);
-        if (chord2 > WIDE_ARC * fitter->widest_turn && chord2 < 2 && (chord2 < fitter->widest_turn || to - from <= KT_MOST_PARTS + 1)) {
+        const double chord2 = 2 - 2 * kt_quaternion_dot(fitter->targets + 4 * (size_t)from,
+                                                        fitter->targets + 4 * (size_t)to);
+        if (chord2 > WIDE_ARC * fitter->widest_turn && chord2 < 2 &&
+            (chord2 < fitter->widest_turn || to - from <= KT_MOST_PARTS + 1)) {
             moments_of_arc(fitter, from, to, kt_angle2_of_chord(chord2), moments);
             return;
         }

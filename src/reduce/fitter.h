@@ -34,6 +34,7 @@ typedef struct kt_fitter {
      * the original's values on `seam`. If not, they also play before and after the track. */
     bool seamed;
     kt_lattice seam;
+    double grid;       /* refitted floats are multiples of this, unless it is 0 */
     float widest_turn; /* the squared angle of the longest arc that may replace others */
 
     uint32_t first_key; /* the original keys in the window */
@@ -48,7 +49,7 @@ typedef struct kt_fitter {
     kt_arena *arena;
 } kt_fitter;
 
-/* Prepares a fitter whose `gauge`, `refits`, `seamed`, `seam` and `widest_turn` are set. */
+/* Prepares a fitter whose `gauge`, `refits`, `seamed`, `seam`, `grid` and `widest_turn` are set. */
 bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter);
 
 bool kt_fit_allocate(const kt_fitter *fitter, size_t capacity, kt_fit *fit);

@@ -46,10 +46,12 @@ bool kt_choose_held(kt_arena *arena, const kt_fitter *fitter, const kt_choice *c
     const float *values[] = {goal->dedup ? choice->rest : NULL, kt_key_value(track, 0),
                              fitter->ideals};
     const kt_knot knot = kt_fit_knot(fitter, &fitter->spare, 0);
+    kt_fitter ungridded = *fitter;
+    ungridded.grid = 0;
     find_middle(fitter, fitter->ideals);
     for (size_t i = 0; i < sizeof values / sizeof *values && !*found; i++) {
         if (values[i]) {
-            kt_knot_round(fitter, &lattice, values[i], knot);
+            kt_knot_round(&ungridded, &lattice, values[i], knot);
             *found = holds(fitter, knot.value) &&
                      kt_lattice_plays_well(&lattice, track, knot.value, choice->lever);
         }

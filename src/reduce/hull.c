@@ -7,7 +7,7 @@
 
 /* A joint answers in full for the vertices that it has this much weight on. Those with less count
  * as that much nearer to it. */
-#define FULL_WEIGHT 0.4F
+#define FULL_WEIGHT 0.12F
 /* The share of the worst candidate's error that the probes must show. */
 #define COVERAGE 0.99F
 

@@ -5,10 +5,14 @@
 
 /* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
 #define STAND_IN_MARGIN 1.04F
+
 /* Weights share the tolerance with the joints that carry their mesh. */
 #define MORPH_SHARE 0.6F
 /* Every track asks for a little, however few keys it needs. */
 #define LEAST_DEMAND 0.5
+/* The least room of one track, and what that may add up to along the deepest chain. */
+#define LEAST_ROOM 0.03F
+#define CHAIN_ROOM 0.3F
 
 typedef struct builder {
     kt_plan *plan;
@@ -135,6 +139,15 @@ static void share_out(kt_plan *plan, double *sums) {
     }
 }
 
+static void set_least_room(kt_plan *plan, double *depths) {
+    double deepest = 1;
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        depths[j] = 1 + (plan->joints[j].parent == KT_NONE ? 0 : depths[plan->joints[j].parent]);
+        deepest = fmax(deepest, depths[j]);
+    }
+    plan->least_room = fminf(LEAST_ROOM, CHAIN_ROOM / (float)deepest);
+}
+
 static void attach_roles(kt_plan *plan) {
     for (uint32_t r = 0; r < plan->role_count; r++) {
         kt_role *role = &plan->roles[r];
@@ -184,5 +197,6 @@ bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const do
     }
     attach_roles(plan);
     share_out(plan, sums);
+    set_least_room(plan, sums);
     return true;
 }

@@ -75,6 +75,7 @@ typedef struct kt_plan {
     kt_joint *joints;
     uint32_t joint_count;
     uint32_t *owners; /* by actor: its joint, or the one that it is merged into, or KT_NONE */
+    float least_room; /* the share that a track may add, whatever those above it have used */
     kt_instants samples;
     size_t window_length; /* in gaps between samples; neighbouring windows share a sample */
     size_t window_count;

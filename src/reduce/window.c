@@ -8,6 +8,9 @@
 
 /* The share of the tolerance by which one span may play differently under nlerp. */
 #define NLERP_ROOM 1.0
+/* The share that rounding floats to a grid may use. Quaternions must stay near unit length too. */
+#define GRID_SHARE 0.06
+#define COARSEST_TURN_GRID 0x1p-13
 
 typedef struct solver {
     kt_job *job;
@@ -38,6 +41,13 @@ static float widest_turn(double gap) {
     return (float)angle2;
 }
 
+/* The last bits of a refitted float would be noise, which gzip cannot pack. */
+static double grid_for(const kt_role *role) {
+    const double coarsest = role->track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
+    return ldexp(1, -kt_lattice_precision(KT_STORAGE_EXPONENTIAL,
+                                          fmin(GRID_SHARE / role->lever, coarsest), role->largest));
+}
+
 static bool fit_role(solver *self, uint32_t r, const kt_gauge *gauge, float turn_factor) {
     kt_window *window = self->window;
     const kt_goal *goal = self->plan->setting->goal;
@@ -48,6 +58,7 @@ static bool fit_role(solver *self, uint32_t r, const kt_gauge *gauge, float turn
                         .refits = kt_goal_refits(goal, role->track),
                         .seamed = self->plan->window_count > 1,
                         .seam = role->seam,
+                        .grid = grid_for(role),
                         .widest_turn = widest_turn(2 * NLERP_ROOM / (role->lever * turn_factor))};
     const bool leads = window->pilot && !window->solved;
     const kt_choice choice = {.goal = goal,

@@ -6,7 +6,7 @@
 #include "anim/matrix.h"
 #include "anim/measure.h"
 
-#define FREE_WORK 2e8
+#define FREE_WORK 1e8
 #define WORK_PER_KEY 1000.0
 /* Setting an actor up costs about as much as posing it this many times. */
 #define LEAST_INSTANTS 128.0

@@ -98,7 +98,7 @@ static bool stage_change(kt_work *work, kt_change_role role, const char *path,
     change->path = kt_journal_shorten(&work->batch->journal, write->path);
     if (before) {
         change->before =
-            before == work->contents ? *input_digest(work) : kt_sha256(before->data, before->size);
+            role != KT_CHANGE_BUFFER ? *input_digest(work) : kt_sha256(before->data, before->size);
         write->staged_original = stage_bytes(work, (bytes){before->data, before->size},
                                              before->status.mode | 0600U, NULL, error);
         if (!write->staged_original) {
@@ -107,7 +107,7 @@ static bool stage_change(kt_work *work, kt_change_role role, const char *path,
     }
     change->after = after ? kt_sha256(after->data, after->size) : change->before;
     if (after) {
-        write->staged = stage_bytes(work, *after, work->contents->status.mode, path, error);
+        write->staged = stage_bytes(work, *after, item->reads[0].status.mode, path, error);
     }
     return !after || write->staged;
 }

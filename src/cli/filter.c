@@ -80,10 +80,10 @@ bool kt_filter_check(const kt_filter *filter, keytrim_error *error) {
             const char *glob = include ? includes->items[i] : excludes->items[i - includes->count];
             kt_buffer nearest = {.arena = filter->arena};
             kt_glob_nearest(&nearest, glob, filter->names.items, filter->names.count);
-            return kt_fail(
-                error, KEYTRIM_ERROR_NO_MATCH, "%s \"%s\" matches no file in a folder%s%s",
-                include ? "--include" : "--exclude", glob, nearest.size ? "; the nearest are " : "",
-                nearest.size ? nearest.data : "");
+            return kt_fail(error, KEYTRIM_ERROR_NO_MATCH,
+                           "%s \"%s\" matches no file in a folder%s%s",
+                           include ? "--include" : "--exclude", glob,
+                           nearest.size ? "; nearest: " : "", nearest.size ? nearest.data : "");
         }
     }
     return true;

@@ -294,7 +294,7 @@ static bool fail_unknown(parser *p, const char *text, size_t length) {
     const char *name = kept(p, kt_copy_text(p->arena, text, length));
     kt_buffer nearest = {.arena = p->arena};
     kt_glob_nearest(&nearest, name, names, count);
-    return fail_usage(p, "unknown option %s; the nearest are %s (see keytrim --help)", name,
+    return fail_usage(p, "unknown option %s; nearest: %s (see keytrim --help)", name,
                       nearest.size ? nearest.data : "none");
 }
 

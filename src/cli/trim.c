@@ -149,8 +149,7 @@ static bool trim_all(run *r, keytrim_error *error) {
     kt_batch *batch = &r->batch;
     const kt_destination *destination = r->destination;
     kt_job job = {.arena = batch->arena, .error = error, .threads = batch->session.threads};
-    if (!(kt_matches_start(&r->matches, batch->arena, &batch->command->options) ||
-          kt_fail_memory(error)) ||
+    if (!(kt_matches_start(&r->matches, &batch->command->options) || kt_fail_memory(error)) ||
         (destination->open && !destination->open(batch, error)) ||
         !kt_job_run(&job, batch->inputs.count, trim_task, r) || !check_formats(batch, error) ||
         !kt_matches_check(&r->matches, error) || !kt_batch_check_clashes(batch, error)) {
@@ -223,6 +222,7 @@ kt_exit kt_run_trim(kt_arena *arena, const kt_command *command) {
             : kt_give_up(&error);
     kt_session_end(&batch->session);
     kt_sharing_end(&batch->sharing);
+    kt_matches_end(&r.matches);
     for (size_t i = 0; i < batch->inputs.count; i++) {
         keytrim_result_free(batch->items[i].streamed);
         kt_arena_clear(&batch->items[i].arena);

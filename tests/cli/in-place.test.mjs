@@ -173,7 +173,7 @@ const corpus = join(ROOT, '../shared/corpus');
 
 test('the corpus comes back byte for byte', { skip: !fs.existsSync(corpus) }, () => {
   const p = project({});
-  // The benchmark models are large, and take minutes under sanitizers.
+  // The benchmark models are slow under sanitizers: set KEYTRIM_WHOLE_CORPUS to have them too.
   const filter = (path) => process.env.KEYTRIM_WHOLE_CORPUS || !path.endsWith('gltf/bench');
   fs.cpSync(corpus, p.path('corpus'), { recursive: true, dereference: true, filter });
   spawnSync('chmod', ['-R', 'u+w', p.cwd]);

@@ -5,7 +5,7 @@
 
 /* Error up to this share is left alone: the original is smoother than any remedy, and where it
  * repeats itself its codes then do too, which gzip finds. */
-#define HARMLESS 0.5F
+#define HARMLESS 0.6F
 
 KT_INLINE kt_frames load_frames(kt_rows rows, size_t s) {
     kt_frames frames;

@@ -8,7 +8,7 @@
 #define HOPELESS 9.0F
 /* A nudge must save this many bits, and leave room for the tracks below: a squared share. */
 #define NUDGE_GAIN 0.7F
-#define NUDGE_LIMIT 0.6F
+#define NUDGE_LIMIT 0.8F
 
 /* Mending pulls a span so many times, and steps over the lattice at one of those tries. */
 enum { MOST_TRIES = 12, DESCENT_TRY = 3 };

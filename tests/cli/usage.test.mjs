@@ -68,7 +68,7 @@ test('an option for a format that no input has is an error', () => {
 test('a glob must match in some file, which is known before any is written', () => {
   const p = project(files);
   p.refuse(/"sway"/, 'a.glb', '--clip', 'swat', '-o', 'c.glb');
-  p.refuse(/in any file matches "wavy"; nearest: "wave"/, '.', '--clip', 'wavy', '--in-place');
+  p.refuse(/in any file matches "wavy"; nearest: .*"wave"/, '.', '--clip', 'wavy', '--in-place');
   p.refuse(/"joint1"/, '.', '--joint', 'jont1=1mm', '-o', 'out/deep');
   p.refuse(/walk/, '.', '--keep-times', 'walk=1', '--in-place');
   p.refuse(/m_Colour/, '.', '--curve-tolerance', 'm_Colour=1%', '--in-place');

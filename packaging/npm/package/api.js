@@ -9,14 +9,30 @@ import { Instance } from './instance.js';
 // The options that stand for a flag: `maxSize` is --max-size.
 const SWITCHES = ['quantize', 'dedup', 'meshopt', 'keepValues', 'keepLastKeys'];
 const VALUES = [
-  ...['tolerance', 'maxSize', 'planted', 'joint', 'shell', 'minimize', 'constants'],
-  ...['clip', 'curveTolerance', 'keepTimes', 'flatSlope'],
+  'tolerance',
+  'maxSize',
+  'planted',
+  'joint',
+  'shell',
+  'minimize',
+  'constants',
+  'clip',
+  'curveTolerance',
+  'keepTimes',
+  'flatSlope',
 ];
 // These two are in the order of keytrim_source and keytrim_status.
 const BUFFERS = /** @type {const} */ (['buffers', 'otherBuffers', 'rigBuffers']);
 const CODES = /** @type {const} */ ([
-  ...['ARGUMENT', 'INVALID', 'UNSUPPORTED', 'LIMIT', 'MEMORY', 'IO', 'CANCELLED'],
-  ...['NO_MATCH', 'NO_FIT'],
+  'ARGUMENT',
+  'INVALID',
+  'UNSUPPORTED',
+  'LIMIT',
+  'MEMORY',
+  'IO',
+  'CANCELLED',
+  'NO_MATCH',
+  'NO_FIT',
 ]);
 const RENDER_JSON = 2;
 

@@ -72,7 +72,8 @@ export interface Weight {
 
 /** The largest error of some kind, and where it was. */
 export interface Peak {
-  error: number;
+  /** `null` if it is infinite, as when a comparison meets a value that is not finite. */
+  error: number | null;
   clip: string | null;
   target: string | null;
   time: number | null;

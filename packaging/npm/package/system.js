@@ -123,8 +123,6 @@ function nameCalls(wasm) {
     kt_system_flush_folder: (name) => (WINDOWS ? 0 : flushFolder(path(name))),
     kt_system_can_flush_disk: () => false,
     kt_system_flush_disk: () => ERRNO.ENOSYS,
-    kt_system_can_flush_disk: () => false,
-    kt_system_flush_disk: () => ERRNO.ENOSYS,
   };
 }
 

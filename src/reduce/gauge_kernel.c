@@ -105,15 +105,16 @@ KT_INLINE kt_reading read(const kt_gauge *gauge, kt_path path, const kt_span *sp
 
 kt_reading KT_KERNEL(kt_gauge_read)(const kt_gauge *gauge, const kt_span *span, size_t first,
                                     size_t end, float enough) {
-    switch (gauge->boxes ? KT_PATH_PROPERTY : gauge->track->path) {
+    if (gauge->boxes) {
+        return read(gauge, KT_PATH_PROPERTY, span, first, end, enough);
+    }
+    switch (gauge->track->path) {
     case KT_PATH_ROTATION:
         return read(gauge, KT_PATH_ROTATION, span, first, end, enough);
     case KT_PATH_TRANSLATION:
         return read(gauge, KT_PATH_TRANSLATION, span, first, end, enough);
-    case KT_PATH_SCALE:
-        return read(gauge, KT_PATH_SCALE, span, first, end, enough);
     default:
-        return read(gauge, KT_PATH_PROPERTY, span, first, end, enough);
+        return read(gauge, KT_PATH_SCALE, span, first, end, enough);
     }
 }
 

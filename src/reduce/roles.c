@@ -7,7 +7,7 @@
 
 /* A track that uses less than this share of the tolerance is noise, which the fit does not model.
  */
-#define QUIET 1.0 / 200
+#define QUIET 0.005
 /* Rounding a constant may use this much, as the fit allows for it. */
 #define ROUNDED (1.0 / 16)
 /* A constant that is this near the rest pose is searched, in case it can become that. */

@@ -30,7 +30,7 @@ static uint32_t find(table *lines, const kt_prices *prices, const kt_track *trac
     /* Hashing the ends and the middle spares reading a long shared timeline for every track. */
     const size_t part = size < 64 ? size : 64;
     const char *bytes = (const char *)track->times;
-    uint64_t hash = kt_hash(size, bytes, part);
+    uint64_t hash = kt_hash(track->count, bytes, part);
     hash = kt_hash(kt_hash(hash, bytes + (size - part) / 2, part), bytes + size - part, part);
     for (size_t at = (size_t)hash & lines->mask;; at = (at + 1) & lines->mask) {
         timeline *line = &lines->slots[at];

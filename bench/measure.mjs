@@ -51,7 +51,9 @@ export const digits = (number) => number.toLocaleString('en-US', { maximumSignif
  * @param {(string | number)[][]} rows
  */
 export function table(head, rows) {
-  const rule = head.map((_, c) => (rows.some((row) => /^\d/.test(`${row[c]}`)) ? '--:' : '---'));
+  const rule = head.map((_, c) =>
+    c && rows.some((row) => /^\d/.test(`${row[c]}`)) ? '--:' : '---',
+  );
   return [head, rule, ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 

@@ -1,12 +1,13 @@
-# Each fuzz_NAME.c is a libFuzzer target. Other sources here, and the command line but for its
-# main function, are there for the targets to call.
+# Each fuzz_NAME.c is a libFuzzer target. The command line, but for its main function, is there
+# for the targets to call.
 file(GLOB target_sources CONFIGURE_DEPENDS fuzz_*.c)
-file(GLOB support_sources CONFIGURE_DEPENDS *.c)
-list(APPEND support_sources ${cli_sources})
-list(FILTER support_sources EXCLUDE REGEX "/(fuzz_[^/]*|main)\\.c$")
+set(support_sources ${cli_sources})
+list(FILTER support_sources EXCLUDE REGEX "/main\\.c$")
 
 add_library(fuzz_support STATIC ${support_sources})
 keytrim_configure(fuzz_support)
+# With a second command for these sources, clang-tidy would read each of them twice.
+set_target_properties(fuzz_support PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(fuzz_support PUBLIC keytrim ${keytrim_dependencies})
 
 foreach(source IN LISTS target_sources)

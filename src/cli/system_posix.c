@@ -39,7 +39,7 @@
 
 enum {
     LARGEST_TRANSFER = 1 << 30, /* macOS refuses to move more than INT_MAX bytes in one call */
-    LEAST_RESERVED = 4 << 20
+    LEAST_RESERVED = 128 << 10
 };
 
 static atomic_int caught_signal;

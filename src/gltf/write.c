@@ -54,7 +54,7 @@ static bool rewrite(writer *w) {
     kt_splice splice = kt_splice_make(plan->job->arena);
     return kt_plan_removal(plan) && kt_plan_views(plan) && kt_plan_json(plan, &splice) &&
            kt_assemble(w->keeper, plan, &splice, &w->assembly) && kt_job_progress(plan->job, 0.7) &&
-           kt_cargo_of_output(plan, &splice, &w->assembly, &w->after) && decide(w);
+           kt_cargo_of_output(plan, &splice, &w->assembly, &w->after);
 }
 
 static bool copy_input(writer *w) {
@@ -65,11 +65,21 @@ static bool copy_input(writer *w) {
            kt_assemble(w->keeper, plan, &splice, &w->assembly);
 }
 
+static bool weigh_input(kt_job *job, void *context, size_t index) {
+    (void)index;
+    writer *w = context;
+    return kt_cargo_of_input(job, w->plan.file, &w->before);
+}
+
 static bool write_output(writer *w, const kt_clip *results) {
     kt_plan *plan = &w->plan;
-    if (!kt_cargo_of_input(plan->job, plan->file, &w->before) ||
-        !kt_find_references(plan->job, plan->file, &plan->references) ||
-        !kt_plan_samplers(plan, results) || (has_work(plan) && !rewrite(w)) ||
+    kt_aside weighing;
+    kt_aside_start(plan->job, &weighing, weigh_input, w);
+    const bool planned = kt_find_references(plan->job, plan->file, &plan->references) &&
+                         kt_plan_samplers(plan, results);
+    const bool rewrites = planned && has_work(plan);
+    const bool written = planned && (!rewrites || rewrite(w));
+    if (!kt_aside_finish(plan->job, &weighing) || !written || (rewrites && !decide(w)) ||
         (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
         return false;
     }

@@ -95,5 +95,5 @@ console.log(
 );
 console.log(
   `\nLossless trimming is ${digits(yaml.seconds / lossless.seconds)} times as fast as libyaml's ` +
-    `parsing by the clock, and ${digits(yaml.cpu / lossless.cpu)} times by CPU time. The target is 4.`,
+    `parsing by the clock, and ${digits(yaml.cpu / lossless.cpu)} times by CPU time.`,
 );

@@ -3,17 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "anim/track.h"
+
 uint32_t kt_curve_find(const kt_curve *curve, double time) {
-    uint32_t low = 0;
-    for (uint32_t high = curve->count; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (curve->times[middle] <= time) {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
+    return kt_times_find(curve->times, curve->count, time);
 }
 
 bool kt_curve_is_ordered(const kt_curve *curve) {

@@ -2,17 +2,21 @@
 
 #include "anim/arc.h"
 
-uint32_t kt_track_find(const kt_track *track, double time) {
+uint32_t kt_times_find(const float *times, uint32_t count, double time) {
     uint32_t key = 0;
-    for (uint32_t above = track->count; above - key > 1;) {
+    for (uint32_t above = count; above - key > 1;) {
         const uint32_t middle = key + (above - key) / 2;
-        if (track->times[middle] <= time) {
+        if (times[middle] <= time) {
             key = middle;
         } else {
             above = middle;
         }
     }
     return key;
+}
+
+uint32_t kt_track_find(const kt_track *track, double time) {
+    return kt_times_find(track->times, track->count, time);
 }
 
 static void interpolate(const kt_track *track, uint32_t key, double duration, double u,

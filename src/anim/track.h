@@ -79,6 +79,7 @@ static inline double kt_cubic_at(const float *a, const float *b, size_t width, d
 }
 
 /* The last key at or before `time`, or the first key. */
+uint32_t kt_times_find(const float *times, uint32_t count, double time);
 uint32_t kt_track_find(const kt_track *track, double time);
 
 /* Writes `width` floats: the value at `time`, normalized if it is a rotation. */

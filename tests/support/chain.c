@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "anim/matrix.h"
+#include "api/scene.h"
 #include "support/unit.h"
 
 enum { RING = 12, RINGS_PER_JOINT = 3 };
@@ -17,14 +18,7 @@ static void *take(kt_job *job, size_t count, size_t size) {
 
 kt_track float_track(kt_path path, uint32_t width, uint32_t count, const float *times,
                      const float *values) {
-    return (kt_track){.node = KT_NO_NODE,
-                      .path = path,
-                      .width = width,
-                      .count = count,
-                      .times = times,
-                      .values = values,
-                      .key_size = width * (uint32_t)sizeof(float),
-                      .stored = values};
+    return kt_float_track(KT_NO_NODE, path, width, count, times, values);
 }
 
 static kt_mesh make_tube(kt_job *job, uint32_t joint_count) {

@@ -2,7 +2,6 @@
 find_package(Threads)
 find_package(ZLIB REQUIRED)
 find_package(meshoptimizer CONFIG REQUIRED)
-find_path(JSMN_INCLUDE_DIR jsmn.h REQUIRED)
 
 set(keytrim_dependencies ZLIB::ZLIB meshoptimizer::meshoptimizer m)
 if(Threads_FOUND)

@@ -8,7 +8,6 @@ keytrim_configure(keytrim)
 set_target_properties(keytrim PROPERTIES OUTPUT_NAME keytrim_internal POSITION_INDEPENDENT_CODE ON)
 target_compile_options(keytrim PRIVATE -ffunction-sections -fdata-sections)
 target_include_directories(keytrim PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(keytrim SYSTEM PRIVATE ${JSMN_INCLUDE_DIR})
 set(program_dependencies ${keytrim_dependencies})
 if(TARGET draco::draco_static)
   # Loading the shared libdraco takes a tenth of a lossless run, even on files that do not use it.

@@ -1,128 +1,217 @@
-/* jsmn finds the tokens. Even when strict it overlooks missing commas and misspelled words, and it
- * takes quadratic time on deep or malformed text. So it gets only text whose grammar was checked.
- */
+/* Strict JSON to spans, in one pass and without recursion. */
 #include "gltf/json.h"
 
-#include <assert.h>
 #include <string.h>
 
-#define JSMN_STATIC
-#define JSMN_STRICT
-#define JSMN_PARENT_LINKS
-#include <jsmn.h>
-
+#include "base/kernel.h"
 #include "gltf/ceilings.h"
+#include "gltf/uri.h"
 
-/* What may come next. */
-enum { VALUE = 1, NAME = 2, COLON = 4, COMMA = 8, CLOSE = 16 };
-
-typedef struct grammar {
+typedef struct parser {
     const char *at;
     const char *end;
-    unsigned expected;
-    bool spaced;
-    size_t token_count;
+    kt_json *next; /* where the next value goes */
+    const kt_json *full;
+    kt_json **open; /* the arrays and objects around `at`, outermost first */
     size_t depth;
-    char closers[KT_GLTF_MAX_JSON_DEPTH];
-} grammar;
+    bool spaced;
+    bool too_deep;
+    bool too_many;
+} parser;
 
-static bool take(grammar *g, char wanted) {
-    const bool found = g->at < g->end && *g->at == wanted;
-    g->at += found;
-    return found;
-}
-
-static bool take_digits(grammar *g) {
-    const char *start = g->at;
-    while (g->at < g->end && *g->at >= '0' && *g->at <= '9') {
-        g->at++;
+/* Every value but the first follows one of four characters. Strings may hold more of them. */
+static size_t most_values(const char *text, size_t length) {
+    enum { BLOCK = 240 }; /* a count that fits in a byte vectorizes best */
+    size_t count = 1;
+    for (size_t at = 0; at < length; at += BLOCK) {
+        const size_t size = length - at < BLOCK ? length - at : BLOCK;
+        uint8_t found = 0;
+        for (size_t i = 0; i < size; i++) {
+            const char c = text[at + i];
+            found = (uint8_t)(found + ((c == ',') | (c == ':') | (c == '[') | (c == '{')));
+        }
+        count += found;
     }
-    return g->at > start;
+    return count;
 }
 
-static bool take_number(grammar *g) {
-    take(g, '-');
-    if ((!take(g, '0') && !take_digits(g)) || (take(g, '.') && !take_digits(g))) {
+/* NUL, which is valid nowhere, stands for the end. */
+KT_INLINE char peek(const parser *p) {
+    return (char)(p->at < p->end ? *p->at : '\0');
+}
+
+KT_INLINE bool take(parser *p, char wanted) {
+    if (peek(p) != wanted) {
         return false;
     }
-    if (!take(g, 'e') && !take(g, 'E')) {
-        return true;
-    }
-    if (!take(g, '+')) {
-        take(g, '-');
-    }
-    return take_digits(g);
+    p->at++;
+    return true;
 }
 
-static bool take_word(grammar *g, const char *word) {
-    while (*word && take(g, *word)) {
+KT_INLINE void skip_space(parser *p) {
+    for (char c = peek(p); (uint8_t)c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
+         c = peek(p)) {
+        p->spaced |= p->depth != 0;
+        p->at++;
+    }
+}
+
+KT_INLINE bool take_digits(parser *p) {
+    const char *start = p->at;
+    while ((uint8_t)(peek(p) - '0') <= 9) {
+        p->at++;
+    }
+    return p->at > start;
+}
+
+KT_INLINE bool take_number(parser *p) {
+    take(p, '-');
+    if ((!take(p, '0') && !take_digits(p)) || (take(p, '.') && !take_digits(p))) {
+        return false;
+    }
+    if (!take(p, 'e') && !take(p, 'E')) {
+        return true;
+    }
+    if (!take(p, '+')) {
+        take(p, '-');
+    }
+    return take_digits(p);
+}
+
+KT_INLINE bool take_word(parser *p, const char *word) {
+    while (*word && take(p, *word)) {
         word++;
     }
     return !*word;
 }
 
-/* jsmn checks the escapes. */
-static bool take_string(grammar *g) {
-    const char *at = g->at + 1;
-    while (at < g->end && *at != '"' && *at) {
-        at += *at == '\\' && at + 1 < g->end ? 2 : 1;
+/* What follows a backslash. */
+KT_INLINE bool take_escape(parser *p) {
+    if (!take(p, 'u')) {
+        return peek(p) && strchr("\"\\/bfnrt", peek(p)) && take(p, peek(p));
     }
-    g->at = at;
-    return take(g, '"');
-}
-
-static void end_value(grammar *g) {
-    g->expected = g->depth ? COMMA | CLOSE : 0;
-}
-
-static bool take_value(grammar *g) {
-    const char first = *g->at;
-    g->token_count++;
-    if (first == '{' || first == '[') {
-        if (g->depth == KT_GLTF_MAX_JSON_DEPTH) {
-            g->depth++;
+    for (int digit = 0; digit < 4; digit++, p->at++) {
+        if (kt_hex_digit(peek(p)) < 0) {
             return false;
         }
-        g->closers[g->depth++] = first == '{' ? '}' : ']';
-        g->expected = CLOSE | (first == '{' ? NAME : VALUE);
-        return take(g, first);
     }
-    end_value(g);
-    switch (first) {
-    case '"':
-        return take_string(g);
-    case 't':
-        return take_word(g, "true");
-    case 'f':
-        return take_word(g, "false");
-    case 'n':
-        return take_word(g, "null");
-    default:
-        return take_number(g);
+    return true;
+}
+
+/* Moves to the next quote, backslash or NUL, eight bytes at a time. */
+KT_INLINE void skip_plain_text(parser *p) {
+    const uint64_t ones = UINT64_MAX / 255;
+    for (; p->end - p->at >= 8; p->at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, p->at, 8);
+        /* Taking 1 from each byte of ASCII sets a top bit first where there was a zero. */
+        const uint64_t stops =
+            (((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones)) & ~word &
+            ones << 7;
+        if (stops) {
+            p->at += __builtin_ctzll(stops) / 8;
+            return;
+        }
+    }
+    while (peek(p) && peek(p) != '"' && peek(p) != '\\') {
+        p->at++;
     }
 }
 
-static bool take_next(grammar *g) {
-    const char next = *g->at;
-    if (next == '"' && (g->expected & NAME)) {
-        g->token_count++;
-        g->expected = COLON;
-        return take_string(g);
+KT_INLINE bool take_string(parser *p) {
+    bool sound = take(p, '"');
+    while (sound) {
+        skip_plain_text(p);
+        if (take(p, '"')) {
+            return true;
+        }
+        sound = take(p, '\\') && take_escape(p);
     }
-    if (next == ':' && (g->expected & COLON)) {
-        g->expected = VALUE;
-    } else if (next == ',' && (g->expected & COMMA)) {
-        g->expected = g->closers[g->depth - 1] == '}' ? NAME : VALUE;
-    } else if ((g->expected & CLOSE) && next == g->closers[g->depth - 1]) {
-        g->depth--;
-        end_value(g);
-    } else if (next == ' ' || next == '\n' || next == '\r' || next == '\t') {
-        g->spaced = g->spaced || g->depth;
-    } else {
-        return (g->expected & VALUE) && take_value(g);
+    return false;
+}
+
+KT_INLINE bool take_scalar(parser *p) {
+    switch (peek(p)) {
+    case '"':
+        return take_string(p);
+    case 't':
+        return take_word(p, "true");
+    case 'f':
+        return take_word(p, "false");
+    case 'n':
+        return take_word(p, "null");
+    default:
+        return take_number(p);
     }
-    g->at++;
-    return true;
+}
+
+/* Notes that a value or a name starts after any white space. NULL if there are too many. */
+KT_INLINE kt_json *begin(parser *p) {
+    skip_space(p);
+    if (p->next == p->full) {
+        p->too_many = true;
+        return NULL;
+    }
+    p->next->text = p->at;
+    return p->next++;
+}
+
+KT_INLINE bool take_name(parser *p) {
+    kt_json *name = begin(p);
+    if (!name || !take_string(p)) {
+        return false;
+    }
+    name->length = (uint32_t)(p->at - name->text);
+    skip_space(p);
+    return take(p, ':');
+}
+
+/* Ends `value`, and each array or object that closes after it. Stops where the next value is due,
+ * or after the outermost. */
+KT_INLINE bool finish(parser *p, kt_json *value) {
+    for (;; value = p->open[--p->depth]) {
+        value->length = (uint32_t)(p->at - value->text);
+        value->span = (uint32_t)(p->next - value);
+        skip_space(p);
+        if (!p->depth) {
+            return p->at == p->end;
+        }
+        const bool member = p->open[p->depth - 1]->text[0] == '{';
+        if (member) {
+            value[-1].span = value->span + 1;
+        }
+        if (take(p, ',')) {
+            return !member || take_name(p);
+        }
+        if (!take(p, member ? '}' : ']')) {
+            return false;
+        }
+    }
+}
+
+/* Reads from the start of one value to that of the next, which may lie within it. */
+KT_INLINE bool step(parser *p) {
+    kt_json *value = begin(p);
+    if (!value) {
+        return false;
+    }
+    const bool object = peek(p) == '{';
+    if (object || peek(p) == '[') {
+        if (p->depth == KT_GLTF_MAX_JSON_DEPTH) {
+            p->too_deep = true;
+            return false;
+        }
+        p->open[p->depth++] = value;
+        p->at++;
+        skip_space(p);
+        if (!take(p, object ? '}' : ']')) {
+            return !object || take_name(p);
+        }
+        p->depth--;
+    } else if (!take_scalar(p)) {
+        return false;
+    }
+    return finish(p, value);
 }
 
 static bool fail_at(kt_job *job, keytrim_status status, const char *text, const char *place,
@@ -136,66 +225,36 @@ static bool fail_at(kt_job *job, keytrim_status status, const char *text, const 
     return kt_fail(job->error, status, "JSON line %zu, column %zu: %s", line, column, cause);
 }
 
-static bool check_grammar(kt_job *job, grammar *g) {
-    const char *text = g->at;
-    bool sound = true;
-    while (sound && g->at < g->end) {
-        sound = take_next(g);
-    }
-    if (g->depth > KT_GLTF_MAX_JSON_DEPTH) {
-        return fail_at(job, KEYTRIM_ERROR_LIMIT, text, g->at, "nested too deeply");
-    }
-    if (!sound || g->expected) {
-        return fail_at(job, KEYTRIM_ERROR_INVALID, text, g->at,
-                       g->at < g->end ? "unexpected character" : "the text ends too early");
-    }
-    return g->token_count <= KT_GLTF_MAX_JSON_TOKENS ||
-           kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "JSON: more than %d values",
-                   KT_GLTF_MAX_JSON_TOKENS);
-}
-
-/* Turns jsmn's tokens into ours where they lie, which halves the memory of a large document. */
-static const kt_json *convert(const char *text, jsmntok_t *tokens, size_t count) {
-    static_assert(sizeof(kt_json) <= sizeof(jsmntok_t), "a value must fit in its token's place");
-    /* The parent links have done their work, and now hold the spans. */
-    for (size_t i = count; i--;) {
-        int span = 1;
-        for (int child = 0; child < tokens[i].size; child++) {
-            span += tokens[i + (size_t)span].parent;
-        }
-        tokens[i].parent = span;
-    }
-    char *values = (char *)tokens;
-    for (size_t i = 0; i < count; i++) {
-        const jsmntok_t token = tokens[i];
-        const int quote = token.type == JSMN_STRING;
-        const kt_json value = {text + token.start - quote,
-                               (uint32_t)(token.end - token.start + 2 * quote),
-                               (uint32_t)token.parent};
-        memcpy(values + i * sizeof value, &value, sizeof value);
-    }
-    return (const kt_json *)values;
-}
-
 bool kt_json_parse(kt_job *job, const char *text, size_t length, const kt_json **root,
                    bool *spaced) {
     if (length > KT_GLTF_MAX_JSON_BYTES) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "JSON: more than 2 GiB of text");
     }
-    grammar g = {.at = text, .end = text + length, .expected = VALUE};
-    if (!check_grammar(job, &g)) {
-        return false;
-    }
-    jsmntok_t *tokens = kt_alloc(job->arena, g.token_count, sizeof *tokens);
-    if (!tokens) {
+    const size_t most = most_values(text, length);
+    const size_t room = most < KT_GLTF_MAX_JSON_TOKENS ? most : KT_GLTF_MAX_JSON_TOKENS;
+    kt_json *values = kt_alloc(job->arena, room, sizeof *values);
+    if (!values) {
         return kt_fail_memory(job->error);
     }
-    jsmn_parser parser;
-    jsmn_init(&parser);
-    if (jsmn_parse(&parser, text, length, tokens, (unsigned)g.token_count) != (int)g.token_count) {
-        return fail_at(job, KEYTRIM_ERROR_INVALID, text, text + parser.pos, "malformed value");
+    kt_json *open[KT_GLTF_MAX_JSON_DEPTH];
+    parser p = {
+        .at = text, .end = text + length, .next = values, .full = values + room, .open = open};
+    bool sound = true;
+    do {
+        sound = step(&p);
+    } while (sound && p.depth);
+    if (p.too_many) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "JSON: more than %d values",
+                       KT_GLTF_MAX_JSON_TOKENS);
     }
-    *root = convert(text, tokens, g.token_count);
-    *spaced = g.spaced;
+    if (p.too_deep) {
+        return fail_at(job, KEYTRIM_ERROR_LIMIT, text, p.at, "nested too deeply");
+    }
+    if (!sound) {
+        return fail_at(job, KEYTRIM_ERROR_INVALID, text, p.at,
+                       p.at < p.end ? "unexpected character" : "the text ends too early");
+    }
+    *root = values;
+    *spaced = p.spaced;
     return true;
 }

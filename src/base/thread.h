@@ -15,10 +15,11 @@ typedef struct kt_thread {
     void *handle;
 #elif !defined(__wasm__)
     pthread_t handle;
+    pthread_t creator;
 #endif
 } kt_thread;
 
-/* `thread` must stay where it is until it is joined. */
+/* `thread` must stay where it is until the thread that started it has joined it. */
 bool kt_thread_start(kt_thread *thread, void (*run)(void *argument), void *argument);
 void kt_thread_join(kt_thread *thread);
 

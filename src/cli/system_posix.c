@@ -38,8 +38,11 @@
 #endif
 
 enum {
-    LARGEST_TRANSFER = 1 << 30, /* macOS refuses to move more than INT_MAX bytes in one call */
-    LEAST_RESERVED = 128 << 10
+    LARGEST_READ = 1 << 30, /* macOS refuses to move more than INT_MAX bytes in one call */
+    LEAST_RESERVED = 128 << 10,
+    /* Linux caches a larger write in huge pages, which a virtual machine may have given back to its
+     * host. Fetching those makes the write six times as slow. */
+    WRITE_SLICE = 256 << 10
 };
 
 static atomic_int caught_signal;
@@ -381,8 +384,7 @@ static bool await(kt_handle handle, short event) {
 int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count) {
     *count = 0;
     while (!kt_system_interrupted()) {
-        const ssize_t got =
-            read((int)handle, data, size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER);
+        const ssize_t got = read((int)handle, data, size < LARGEST_READ ? size : LARGEST_READ);
         if (got >= 0) {
             *count = (size_t)got;
             return 0;
@@ -402,8 +404,7 @@ int kt_system_write(kt_handle handle, const void *data, size_t size) {
     }
 #endif
     for (const char *at = data; size;) {
-        const ssize_t put =
-            write((int)handle, at, size < LARGEST_TRANSFER ? size : LARGEST_TRANSFER);
+        const ssize_t put = write((int)handle, at, size < WRITE_SLICE ? size : WRITE_SLICE);
         if (put < 0 && !await(handle, POLLOUT)) {
             return errno;
         }

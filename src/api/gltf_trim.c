@@ -33,7 +33,8 @@ static void discard(attempt *made) {
 }
 
 static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_rules *rules) {
-    const kt_gltf_source source = {.data = data, .size = size, .role = KEYTRIM_SOURCE_INPUT};
+    const kt_gltf_source source = {
+        .data = data, .size = size, .role = KEYTRIM_SOURCE_INPUT, .to_write = true};
     kt_job reading = kt_job_within(job, &self->arena, 0, 0.03);
     if (!kt_read_scene(&reading, self->options, source, &self->content, &self->scene)) {
         return false;

@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 bool kt_buffer_reserve(kt_buffer *buffer, size_t count) {
     char *data = NULL;
@@ -16,26 +15,6 @@ bool kt_buffer_reserve(kt_buffer *buffer, size_t count) {
     buffer->data = data;
     data[buffer->size] = '\0';
     return true;
-}
-
-char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
-    if (!kt_buffer_reserve(buffer, count)) {
-        return NULL;
-    }
-    buffer->size += count;
-    buffer->data[buffer->size] = '\0';
-    return buffer->data + buffer->size - count;
-}
-
-void kt_buffer_append(kt_buffer *buffer, const void *bytes, size_t count) {
-    char *room = kt_buffer_extend(buffer, count);
-    if (room && count) {
-        memcpy(room, bytes, count);
-    }
-}
-
-void kt_buffer_text(kt_buffer *buffer, const char *text) {
-    kt_buffer_append(buffer, text, strlen(text));
 }
 
 void kt_buffer_format(kt_buffer *buffer, const char *format, ...) {

@@ -2,6 +2,8 @@
 #ifndef KT_BASE_BUFFER_H
 #define KT_BASE_BUFFER_H
 
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 
@@ -18,10 +20,27 @@ typedef struct kt_buffer {
 bool kt_buffer_reserve(kt_buffer *buffer, size_t count);
 
 /* Adds `count` bytes for the caller to fill. NULL on failure. */
-char *kt_buffer_extend(kt_buffer *buffer, size_t count);
+static inline char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
+    if ((buffer->failed || count >= buffer->capacity - buffer->size) &&
+        !kt_buffer_reserve(buffer, count)) {
+        return NULL;
+    }
+    char *room = buffer->data + buffer->size;
+    buffer->size += count;
+    room[count] = '\0';
+    return room;
+}
 
-void kt_buffer_append(kt_buffer *buffer, const void *bytes, size_t count);
-void kt_buffer_text(kt_buffer *buffer, const char *text);
+static inline void kt_buffer_append(kt_buffer *buffer, const void *bytes, size_t count) {
+    char *room = kt_buffer_extend(buffer, count);
+    if (room && count) {
+        memcpy(room, bytes, count);
+    }
+}
+
+static inline void kt_buffer_text(kt_buffer *buffer, const char *text) {
+    kt_buffer_append(buffer, text, strlen(text));
+}
 
 /* Print floats with base/number.h: %f and %g follow the locale. */
 void kt_buffer_format(kt_buffer *buffer, const char *format, ...) KT_PRINTF(2, 3);

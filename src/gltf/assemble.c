@@ -33,7 +33,7 @@ static bool rebase(assembler *a, const kt_json *json) {
     return true;
 }
 
-static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index) {
+static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index, kt_bytes *bytes) {
     const uint64_t size = kt_layout_size(&a->plan->layout, index);
     if (size > KT_GLTF_MAX_BYTES) {
         return kt_fail(a->job->error, KEYTRIM_ERROR_LIMIT,
@@ -43,16 +43,18 @@ static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index) {
     if (!data) {
         return kt_fail_memory(a->job->error);
     }
-    kt_layout_write(&a->plan->layout, index, data);
-    a->assembly->buffers[index] = (kt_bytes){data, (size_t)size};
-    return true;
+    kt_pieces pieces = {.arena = a->plan->job->arena};
+    kt_layout_write(&a->plan->layout, index, &pieces);
+    *bytes = (kt_bytes){data, (size_t)size};
+    return kt_pieces_join(a->job, &pieces, data);
 }
 
 static bool embed(assembler *a, uint32_t index, const kt_json *uri) {
     if (!a->plan->layout.buffers[index].edited) {
         return true;
     }
-    if (!write_buffer(a, a->plan->job->arena, index)) {
+    kt_bytes bytes;
+    if (!write_buffer(a, a->plan->job->arena, index, &bytes)) {
         return false;
     }
     /* The media type keeps its spelling, if it is followed by base 64 as usual. */
@@ -61,17 +63,18 @@ static bool embed(assembler *a, uint32_t index, const kt_json *uri) {
     kt_buffer *text =
         kt_splice_replace(a->splice, usual ? comma + 1 : uri->text + 1, kt_json_end(uri) - 1);
     kt_buffer_text(text, usual ? "" : "data:application/octet-stream;base64,");
-    kt_base64_encode(text, a->assembly->buffers[index].data, a->assembly->buffers[index].size);
+    kt_base64_encode(text, bytes.data, bytes.size);
     return true;
 }
 
 static bool add_external(assembler *a, uint32_t index) {
-    if (!write_buffer(a, a->job->arena, index)) {
+    kt_bytes bytes;
+    if (!write_buffer(a, a->job->arena, index, &bytes)) {
         return false;
     }
     const kt_gltf_write_options *options = a->plan->options;
     const kt_gltf_buffer *old = &a->plan->file->buffers[index];
-    const kt_bytes bytes = a->assembly->buffers[index];
+
     const bool changed =
         a->plan->layout.buffers[index].edited &&
         (bytes.size != old->bytes.size || memcmp(bytes.data, old->bytes.data, bytes.size) != 0);
@@ -117,7 +120,7 @@ static bool link_buffers(assembler *a) {
     bool ok = paths || kt_fail_memory(a->job->error);
     for (uint32_t i = 0; ok && i < file->buffer_count; i++) {
         const kt_json *uri = kt_json_get(file->buffers[i].json, "uri");
-        a->assembly->buffers[i] = file->buffers[i].bytes;
+
         if (file->buffers[i].kind == KT_BUFFER_EMBEDDED) {
             ok = embed(a, i, uri);
         } else if (file->buffers[i].kind == KT_BUFFER_EXTERNAL) {
@@ -129,44 +132,11 @@ static bool link_buffers(assembler *a) {
     return ok;
 }
 
-static bool write_file(assembler *a) {
-    const kt_gltf *file = a->plan->file;
-    const kt_container *container = &file->container;
-    const bool chunk = file->buffer_count && file->buffers[0].kind == KT_BUFFER_CHUNK;
-    if (a->splice->text.failed) {
-        return kt_fail_memory(a->job->error);
-    }
-    if (!a->splice->count && !(chunk && a->plan->layout.buffers[0].edited)) {
-        a->assembly->file =
-            (kt_bytes){kt_copy(a->job->arena, container->whole.data, container->whole.size, 1),
-                       container->whole.size};
-        return a->assembly->file.data || kt_fail_memory(a->job->error);
-    }
-    kt_splice_close(a->splice);
-    const uint64_t binary_size =
-        chunk ? kt_layout_size(&a->plan->layout, 0) : container->binary.size;
-    kt_frame frame;
-    if (!kt_container_frame(a->job, container, kt_splice_apply(a->splice, container->json, NULL),
-                            binary_size, &frame)) {
-        return false;
-    }
-    kt_splice_apply(a->splice, container->json, frame.json);
-    if (chunk) {
-        kt_layout_write(&a->plan->layout, 0, frame.binary);
-        a->assembly->buffers[0] = (kt_bytes){frame.binary, (size_t)binary_size};
-    } else if (frame.binary) {
-        memcpy(frame.binary, container->binary.data, container->binary.size);
-    }
-    a->assembly->file = frame.whole;
-    return true;
-}
-
-bool kt_assemble(kt_job *job, const kt_plan *plan, kt_splice *splice, kt_assembly *assembly) {
-    const uint32_t count = plan->file->buffer_count;
-    *assembly =
-        (kt_assembly){.buffers = kt_alloc(plan->job->arena, count, sizeof *assembly->buffers),
-                      .externals = kt_alloc(job->arena, count, sizeof *assembly->externals)};
-    if (!assembly->buffers || !assembly->externals) {
+bool kt_assemble_buffers(kt_job *job, const kt_plan *plan, kt_splice *splice,
+                         kt_assembly *assembly) {
+    *assembly = (kt_assembly){
+        .externals = kt_alloc(job->arena, plan->file->buffer_count, sizeof *assembly->externals)};
+    if (!assembly->externals) {
         return kt_fail_memory(job->error);
     }
     assembler a = {job, plan, splice, assembly};
@@ -175,7 +145,41 @@ bool kt_assemble(kt_job *job, const kt_plan *plan, kt_splice *splice, kt_assembl
         ok = plan->references.items[i].to != KT_TO_FILE ||
              rebase(&a, plan->references.items[i].json);
     }
-    ok = ok && write_file(&a);
+    kt_splice_close(splice);
+    return ok && (!splice->text.failed || kt_fail_memory(job->error));
+}
+
+static bool copy_file(kt_job *job, kt_bytes whole, kt_bytes *copy) {
+    *copy = (kt_bytes){kt_copy(job->arena, whole.data, whole.size, 1), whole.size};
+    return copy->data || kt_fail_memory(job->error);
+}
+
+static bool write_file(kt_job *job, const kt_plan *plan, const kt_splice *splice, kt_bytes *file) {
+    const kt_container *container = &plan->file->container;
+    const bool chunk = plan->file->buffer_count && plan->file->buffers[0].kind == KT_BUFFER_CHUNK;
+    if (!splice->count && !(chunk && plan->layout.buffers[0].edited)) {
+        return copy_file(job, container->whole, file);
+    }
+    kt_pieces json = {.arena = plan->job->arena};
+    kt_pieces binary = json;
+    kt_splice_apply(splice, container->json, &json);
+    if (chunk) {
+        kt_layout_write(&plan->layout, 0, &binary);
+    } else {
+        kt_pieces_add(&binary, container->binary.data, container->binary.size);
+    }
+    kt_frame frame;
+    if (!kt_container_frame(job, container, json.size, binary.size, &frame)) {
+        return false;
+    }
+    *file = frame.whole;
+    return kt_pieces_join(job, &json, frame.json) &&
+           (!frame.binary || kt_pieces_join(job, &binary, frame.binary));
+}
+
+bool kt_assemble_file(kt_job *job, const kt_plan *plan, const kt_splice *splice,
+                      kt_assembly *assembly) {
+    const bool ok = write_file(job, plan, splice, &assembly->file);
     assembly->size += assembly->file.size;
     return ok;
 }

@@ -35,9 +35,11 @@ static bool load_external(loader *l, uint32_t index, char *path) {
     buffer->path = path;
 
     /* One file cannot take the changes of two buffers. */
-    const uint32_t known = l->paths.count;
-    const uint32_t number = kt_set_add(&l->paths, &(kt_key){.bytes = path, .size = length});
-    if (number < known && l->file->buffers[l->first_with_path[number]].bytes.data) {
+    const uint32_t number = kt_set_add(&l->paths, &(kt_key){.bytes = path, .size = length}, index);
+    if (l->paths.failed) {
+        return kt_fail_memory(l->job->error);
+    }
+    if (number < index && l->file->buffers[l->first_with_path[number]].bytes.data) {
         buffer->original = l->first_with_path[number];
         buffer->bytes = l->file->buffers[buffer->original].bytes;
         buffer->fixed = l->file->buffers[buffer->original].fixed = true;
@@ -111,8 +113,12 @@ static bool check_view(kt_job *job, kt_gltf *file, uint32_t index) {
 }
 
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source) {
-    loader l = {job, file, source, {0}, kt_alloc(job->arena, file->buffer_count, sizeof(uint32_t))};
-    if (!l.first_with_path || !kt_set_make(job, file->buffer_count, &l.paths)) {
+    loader l = {job,
+                file,
+                source,
+                {.arena = job->arena},
+                kt_alloc(job->arena, file->buffer_count, sizeof(uint32_t))};
+    if (!l.first_with_path) {
         return kt_fail_memory(job->error);
     }
     for (uint32_t i = 0; i < file->view_count; i++) {

@@ -14,12 +14,14 @@ typedef struct kt_gltf_source {
     keytrim_load_fn load_buffer; /* may be NULL */
     void *user;
     bool all_meshes; /* also read the meshes that no clip of this file moves */
+    bool to_write;   /* kt_gltf_write may follow */
 } kt_gltf_source;
 
 typedef struct kt_gltf_content {
     kt_gltf *file;
-    kt_rig rig;     /* nodes keep their indices; `size` and `shell` are not set */
-    kt_clip *clips; /* one for each animation, with one track for each channel */
+    struct kt_inventory *inventory; /* NULL unless it was read `to_write` */
+    kt_rig rig;                     /* nodes keep their indices; `size` and `shell` are not set */
+    kt_clip *clips;                 /* one for each animation, with one track for each channel */
     size_t clip_count;
     bool compressed; /* some of its animation is meshopt-compressed, and so stays */
     /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their

@@ -1,7 +1,5 @@
 #include "gltf/gzip.h"
 
-#include <string.h>
-
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -15,9 +13,10 @@ static void release(void *arena, void *block) {
     kt_release(arena, block);
 }
 
-static bool start(kt_job *job, z_stream *stream, int level) {
+static bool start(kt_job *job, z_stream *stream, int level, int window_bits) {
     *stream = (z_stream){.zalloc = allocate, .zfree = release, .opaque = job->arena};
-    return deflateInit2(stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK ||
+    return deflateInit2(stream, level, Z_DEFLATED, -window_bits, window_bits - 7,
+                        Z_DEFAULT_STRATEGY) == Z_OK ||
            kt_fail_memory(job->error);
 }
 
@@ -39,7 +38,7 @@ static uint64_t feed(z_stream *stream, const uint8_t *data, size_t size, int flu
 
 bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size) {
     z_stream stream;
-    if (!start(job, &stream, Z_BEST_COMPRESSION)) {
+    if (!start(job, &stream, Z_BEST_COMPRESSION, MAX_WBITS)) {
         return false;
     }
     bool ok = true;
@@ -56,32 +55,14 @@ bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *s
     return ok;
 }
 
-/* Copies from the pieces as if they were one array. */
-static void copy_out(const kt_bytes *piece, uint64_t from, uint8_t *out, size_t size) {
-    for (; from >= piece->size; piece++) {
-        from -= piece->size;
-    }
-    for (; size; piece++, from = 0) {
-        const size_t rest = piece->size - (size_t)from;
-        const size_t part = rest < size ? rest : size;
-        memcpy(out, piece->data + from, part);
-        out += part;
-        size -= part;
-    }
-}
-
-bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint32_t samples,
-                      uint64_t *size) {
-    enum { SAMPLE = 1024, HISTORY = 6144 };
-    uint64_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += pieces[i].size;
-    }
+bool kt_gzip_estimate(kt_job *job, const kt_pieces *pieces, uint32_t samples, uint64_t *size) {
+    enum { SAMPLE = 1024, HISTORY = 6144, WINDOW_BITS = 13 };
+    const uint64_t total = pieces->size;
     if (!samples || total <= (uint64_t)samples * SAMPLE) {
-        return kt_gzip_size(job, pieces, count, size);
+        return kt_gzip_size(job, pieces->items, pieces->count, size);
     }
     z_stream stream;
-    if (!start(job, &stream, 6)) {
+    if (!start(job, &stream, 6, WINDOW_BITS)) {
         return false;
     }
     uint8_t window[HISTORY + SAMPLE];
@@ -89,7 +70,8 @@ bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint32_
     for (uint64_t i = 0; i < samples; i++) {
         const uint64_t at = total * (2 * i + 1) / 2 / samples - SAMPLE / 2;
         const size_t history = at < HISTORY ? (size_t)at : HISTORY;
-        copy_out(pieces, at - history, window, history + SAMPLE);
+        kt_pieces_copy(pieces, at - history, history + SAMPLE, window);
+        deflateReset(&stream);
         deflateSetDictionary(&stream, window, (uInt)history);
         packed += feed(&stream, window + history, SAMPLE, Z_BLOCK);
     }

@@ -2,13 +2,12 @@
 #ifndef KT_GLTF_GZIP_H
 #define KT_GLTF_GZIP_H
 
-#include "gltf/container.h"
+#include "gltf/pieces.h"
 
 /* The size of the pieces, one after another, after gzip -9. */
 bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size);
 
 /* Guesses that size from samples of 1 KB; it is typically a sixth off. For data of one kind. */
-bool kt_gzip_estimate(kt_job *job, const kt_bytes *pieces, size_t count, uint32_t samples,
-                      uint64_t *size);
+bool kt_gzip_estimate(kt_job *job, const kt_pieces *pieces, uint32_t samples, uint64_t *size);
 
 #endif

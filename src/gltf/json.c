@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/kernel.h"
 #include "base/number.h"
 #include "gltf/uri.h"
 
@@ -31,11 +32,8 @@ static uint32_t take_escape(const char **at) {
     return unit;
 }
 
-bool kt_json_equals(const kt_json *value, const char *text) {
-    if (!kt_json_is_string(value)) {
-        return false;
-    }
-    const char *at = value->text + 1;
+/* Whether the rest of a string, from `at` to its closing quote, spells `text`. */
+static bool spells(const char *at, const char *text) {
     for (; *text && *at != '"'; text++) {
         if ((*at == '\\' ? take_escape(&at) : (uint8_t)*at++) != (uint8_t)*text) {
             return false;
@@ -44,15 +42,28 @@ bool kt_json_equals(const kt_json *value, const char *text) {
     return !*text && *at == '"';
 }
 
-size_t kt_json_choose(const kt_json *value, const char *const *choices) {
-    /* The first letter rules most choices out, and this is the reader's busiest loop. */
-    const char *first = kt_json_is_string(value) ? value->text + 1 : "";
+/* The same, and quick up to the first escape: this is the reader's busiest loop. */
+KT_INLINE bool spells_plainly(const char *at, const char *text) {
+    for (; *at == *text; at++) {
+        text++;
+    }
+    return *text ? *at == '\\' && spells(at, text) : *at == '"';
+}
+
+KT_INLINE size_t choose(const char *at, const char *const *choices) {
     size_t i = 0;
-    while (choices[i] &&
-           !((*first == *choices[i] || *first == '\\') && kt_json_equals(value, choices[i]))) {
+    while (choices[i] && !spells_plainly(at, choices[i])) {
         i++;
     }
     return i;
+}
+
+bool kt_json_equals(const kt_json *value, const char *text) {
+    return kt_json_is_string(value) && spells_plainly(value->text + 1, text);
+}
+
+size_t kt_json_choose(const kt_json *value, const char *const *choices) {
+    return choose(kt_json_is_string(value) ? value->text + 1 : "\"", choices);
 }
 
 bool kt_json_same(const kt_json *a, const kt_json *b) {
@@ -61,8 +72,10 @@ bool kt_json_same(const kt_json *a, const kt_json *b) {
 
 const kt_json *kt_json_get(const kt_json *object, const char *name) {
     const kt_json *value = NULL;
-    kt_json_pick(object, (const char *const[]){name, NULL}, &value);
-    return value;
+    for (const kt_json *key = kt_json_first_name(object); key; key = kt_json_next(object, key)) {
+        value = spells_plainly(key->text + 1, name) ? key + 1 : value;
+    }
+    return value && value->text[0] != 'n' ? value : NULL;
 }
 
 bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json **values) {
@@ -72,7 +85,7 @@ bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json
     bool others = false;
     for (const kt_json *name = kt_json_first_name(object); name;
          name = kt_json_next(object, name)) {
-        const size_t i = kt_json_choose(name, names);
+        const size_t i = choose(name->text + 1, names);
         if (names[i]) {
             values[i] = name[1].text[0] == 'n' ? NULL : name + 1;
         } else {

@@ -54,7 +54,8 @@ static inline const kt_json *kt_json_next(const kt_json *parent, const kt_json *
 /* The items of an array; 0 for anything else. */
 uint32_t kt_json_count(const kt_json *array);
 
-/* Whether `value` is this string, which is ASCII, however it is escaped. */
+/* Whether `value` is the string `text`, however it is escaped. Here and below, `text` is ASCII
+ * without quotes or backslashes, and not empty. */
 bool kt_json_equals(const kt_json *value, const char *text);
 
 /* The place of a string in a list that ends with NULL, or that of the NULL. */

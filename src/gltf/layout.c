@@ -1,7 +1,6 @@
 #include "gltf/layout.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Ranges lie in one space of addresses, where each buffer has more room than it can fill. */
 typedef struct kt_range {
@@ -9,11 +8,6 @@ typedef struct kt_range {
     uint64_t end;
     uint64_t cut_before; /* for a cut: the bytes of all earlier ones in its buffer */
 } kt_range;
-
-typedef struct kt_piece {
-    uint64_t offset;
-    kt_bytes bytes;
-} kt_piece;
 
 enum { OFFSET_BITS = 40 };
 
@@ -156,22 +150,19 @@ uint64_t kt_layout_extend(kt_layout *layout, uint32_t buffer, uint64_t size) {
     return offset;
 }
 
-void kt_layout_place(kt_layout *layout, uint32_t buffer, uint64_t offset, kt_bytes bytes) {
+kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_pieces *pieces) {
     kt_new_buffer *grown = &layout->buffers[buffer];
-    kt_piece *pieces = kt_grow(layout->arena, grown->pieces, &grown->piece_capacity,
-                               grown->piece_count + 1, sizeof *pieces);
-    if (pieces) {
-        grown->pieces = pieces;
-        pieces[grown->piece_count++] = (kt_piece){offset, bytes};
-    } else {
-        layout->failed = true;
-    }
+    const uint64_t offset = kt_layout_extend(layout, buffer, pieces->size);
+    grown->appended.arena = layout->arena;
+    kt_pieces_add_zeros(&grown->appended, offset - grown->kept - grown->appended.size);
+    kt_pieces_add_all(&grown->appended, pieces);
+    layout->failed |= grown->appended.failed;
+    return (kt_extent){NULL, buffer, offset, pieces->size};
 }
 
 kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes) {
-    const uint64_t offset = kt_layout_extend(layout, buffer, bytes.size);
-    kt_layout_place(layout, buffer, offset, bytes);
-    return (kt_extent){NULL, buffer, offset, bytes.size};
+    const kt_pieces one = {.items = &bytes, .count = bytes.size != 0, .size = bytes.size};
+    return kt_layout_append_all(layout, buffer, &one);
 }
 
 uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer) {
@@ -182,27 +173,20 @@ uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer) {
     return result->length ? result->length : 4;
 }
 
-void kt_layout_write(const kt_layout *layout, uint32_t buffer, uint8_t *out) {
+void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_pieces *pieces) {
     const kt_gltf_buffer *old = &layout->file->buffers[buffer];
     const kt_new_buffer *result = &layout->buffers[buffer];
     const uint64_t base = address_of(buffer, 0);
+    const uint64_t end = pieces->size + kt_layout_size(layout, buffer);
     const size_t last = cuts_before(layout, address_of(buffer + 1, 0));
     size_t from = 0;
-    size_t at = 0;
     for (size_t i = cuts_before(layout, base); i < last; i++) {
-        const size_t size = (size_t)(layout->cuts.items[i].start - base) - from;
-        memcpy(out + at, old->bytes.data + from, size);
-        at += size;
+        kt_pieces_add(pieces, old->bytes.data + from,
+                      (size_t)(layout->cuts.items[i].start - base) - from);
         from = (size_t)(layout->cuts.items[i].end - base);
     }
-    const size_t rest = (result->edited ? (size_t)old->length : old->bytes.size) - from;
-    memcpy(out + at, old->bytes.data + from, rest);
-    at += rest;
-    for (size_t i = 0; i < result->piece_count; i++) {
-        const kt_piece *piece = &result->pieces[i];
-        memset(out + at, 0, (size_t)piece->offset - at);
-        memcpy(out + piece->offset, piece->bytes.data, piece->bytes.size);
-        at = (size_t)piece->offset + piece->bytes.size;
-    }
-    memset(out + at, 0, (size_t)kt_layout_size(layout, buffer) - at);
+    kt_pieces_add(pieces, old->bytes.data + from,
+                  (result->edited ? (size_t)old->length : old->bytes.size) - from);
+    kt_pieces_add_all(pieces, &result->appended);
+    kt_pieces_add_zeros(pieces, end - pieces->size);
 }

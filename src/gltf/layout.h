@@ -3,6 +3,7 @@
 #define KT_GLTF_LAYOUT_H
 
 #include "gltf/document.h"
+#include "gltf/pieces.h"
 
 typedef struct kt_ranges {
     struct kt_range *items;
@@ -14,9 +15,7 @@ typedef struct kt_new_buffer {
     uint64_t kept;   /* bytes left after cutting */
     uint64_t length; /* with what was appended */
     bool edited;
-    struct kt_piece *pieces;
-    size_t piece_count;
-    size_t piece_capacity;
+    kt_pieces appended; /* what follows the kept bytes, up to the last that was filled */
 } kt_new_buffer;
 
 /* A failure to grow is remembered in `failed`. */
@@ -46,16 +45,14 @@ uint64_t kt_layout_moved(const kt_layout *layout, uint32_t buffer, uint64_t offs
 /* Makes room for `size` bytes at the end of a buffer, at a multiple of 4, which it returns. */
 uint64_t kt_layout_extend(kt_layout *layout, uint32_t buffer, uint64_t size);
 
-/* Places bytes in such room, in ascending order. They are not copied yet. Gaps become zeros. */
-void kt_layout_place(kt_layout *layout, uint32_t buffer, uint64_t offset, kt_bytes bytes);
-
-/* Both of those at once. */
+/* Makes such room, and fills it. The bytes are not copied yet. Gaps become zeros. */
 kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes);
+kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_pieces *pieces);
 
 /* The size of a buffer in the output. One that lost everything keeps 4 zeros, to stay valid. */
 uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer);
 
-/* Writes that many bytes, for a buffer that has data. */
-void kt_layout_write(const kt_layout *layout, uint32_t buffer, uint8_t *out);
+/* Adds that many bytes, for a buffer that has data. */
+void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_pieces *pieces);
 
 #endif

@@ -25,14 +25,19 @@ typedef struct kt_array {
     uint64_t offset;
 } kt_array;
 
+typedef struct kt_text_range {
+    size_t start;
+    size_t end;
+} kt_text_range;
+
 /* The accessors or the views of the output. Old ones have their index as their id, and new ones
  * follow. New ones take the places that animation left, so that few others move. */
 typedef struct kt_slots {
     uint32_t old_count;
     uint32_t new_count;
-    bool *freed;       /* per old one */
-    uint32_t *indices; /* per id: its index in the output, or KT_NONE if its place is closed */
-    kt_buffer text;    /* the JSON of the new ones, each after a comma */
+    bool *freed;          /* per old one */
+    uint32_t *indices;    /* per id: its index in the output, or KT_NONE if its place is closed */
+    kt_text_range *texts; /* per new one, in the order of the output: its JSON in the splice */
 } kt_slots;
 
 typedef struct kt_new_sampler {
@@ -51,6 +56,7 @@ typedef struct kt_new_view {
     const kt_gltf_view *source; /* whose name and extras it carries; may be NULL */
     kt_extent range;
     kt_extent packed; /* its owner is KT_NONE if the view is plain */
+    kt_pieces stored; /* the bytes of `packed`, or else of `range` */
     uint32_t stride;
     kt_filter filter;
 } kt_new_view;

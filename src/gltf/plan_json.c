@@ -17,10 +17,11 @@ typedef struct editor {
 static bool number_slots(const kt_plan *plan, kt_slots *slots, const uint32_t *order) {
     slots->indices = kt_alloc(plan->job->arena, (size_t)slots->old_count + slots->new_count,
                               sizeof *slots->indices);
-    if (!slots->indices) {
+    slots->texts = kt_alloc(plan->job->arena, slots->new_count, sizeof *slots->texts);
+    if (!slots->indices || !slots->texts) {
         return kt_fail_memory(plan->job->error);
     }
-    slots->text.arena = plan->job->arena;
+
     uint32_t pinned = plan->references.incomplete ? slots->old_count : 0;
     while (pinned && slots->freed[pinned - 1]) {
         pinned--;
@@ -61,15 +62,10 @@ static void edit_table(const editor *e, kt_slots *slots, const table_writer *wri
             kt_list_keep(&list);
             writer->mend(e, i);
         } else if (placed < slots->new_count) {
-            const size_t start = slots->text.size + 1;
-            kt_buffer_text(&slots->text, ",");
-            writer->write(e, placed++, &slots->text);
-            if (slots->text.failed) {
-                e->splice->text.failed = true;
-                return;
-            }
-            kt_buffer_append(kt_list_put(&list), slots->text.data + start,
-                             slots->text.size - start);
+            kt_buffer *text = kt_list_put(&list);
+            const size_t start = text->size;
+            writer->write(e, placed, text);
+            slots->texts[placed++] = (kt_text_range){start, text->size};
         } else if (slots->indices[i] != KT_NONE) {
             kt_buffer_text(kt_list_put(&list), writer->stub);
         } else {
@@ -306,6 +302,8 @@ bool kt_plan_json(kt_plan *plan, kt_splice *splice) {
         !number_slots(plan, &plan->views, NULL)) {
         return false;
     }
+    /* About what an accessor and its share of a sampler take: growing would copy the text. */
+    kt_buffer_reserve(&splice->text, (size_t)plan->accessors.new_count * 144);
     const editor e = {plan, plan->file, splice};
     char stub_view[48];
     snprintf(stub_view, sizeof stub_view, "{\"buffer\":%u,\"byteLength\":1}", plan->spare_buffer);

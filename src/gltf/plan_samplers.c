@@ -9,7 +9,6 @@
 typedef struct sharer {
     kt_plan *plan;
     kt_set arrays;
-    kt_set samplers;
     /* Extras and extensions keep things apart that are otherwise equal, so they get numbers. */
     kt_set notes;
     uint32_t *accessor_notes; /* 0 until known */
@@ -28,7 +27,8 @@ void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view) {
 
 static uint32_t number_notes(sharer *s, const kt_buffer *text) {
     s->failed |= text->failed;
-    return 1 + kt_set_add(&s->notes, &(kt_key){.bytes = text->data, .size = text->size});
+    return kt_set_add(&s->notes, &(kt_key){.bytes = text->data, .size = text->size},
+                      s->notes.count + 1);
 }
 
 static uint32_t notes_of_object(sharer *s, const kt_json *object, const char *const *members) {
@@ -99,28 +99,33 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     }
     find_home(s, &array);
 
-    const bool unique = !times && !plan->options->dedup && source->users == 1;
+    const bool shares = times || plan->options->dedup;
     const uint32_t form =
         (uint32_t)array.storage | (uint32_t)source->type << 4 | (uint32_t)times << 8 |
         (array.storage == KT_STORAGE_OPAQUE ? (uint32_t)source->component << 9 : 0);
-    const kt_key key = {{form, times || plan->options->dedup ? KT_NONE : old,
-                         notes_of_accessor(s, old), array.view_notes},
+    const kt_key key = {{form, shares ? KT_NONE : old, notes_of_accessor(s, old), array.view_notes},
                         array.bytes.data,
-                        unique ? 0 : array.bytes.size};
-    const uint32_t number = kt_set_add(&s->arrays, &key);
-    if (number == plan->accessors.new_count) {
+                        array.bytes.size};
+    const uint32_t next = plan->accessors.new_count;
+    const uint32_t number = shares || source->users > 1 ? kt_set_add(&s->arrays, &key, next) : next;
+    if (number == next) {
         plan->arrays[plan->accessors.new_count++] = array;
     }
     return plan->accessors.old_count + number;
 }
 
-/* An extension may name samplers by index. Then all stay in their places, used or not. */
-static bool pins_samplers(const kt_plan *plan, const kt_gltf_animation *animation, bool *used) {
-    uint32_t used_count = 0;
+static uint32_t mark_used(const kt_gltf_animation *animation, bool *used) {
+    uint32_t count = 0;
     for (uint32_t i = 0; i < animation->channel_count; i++) {
-        used_count += !used[animation->channels[i].sampler];
+        count += !used[animation->channels[i].sampler];
         used[animation->channels[i].sampler] = true;
     }
+    return count;
+}
+
+/* An extension may name samplers by index. Then all stay in their places, used or not. */
+static bool pins_samplers(const kt_plan *plan, const kt_gltf_animation *animation,
+                          uint32_t used_count) {
     return !used_count || kt_json_get(animation->json, "extensions") ||
            (plan->references.incomplete && used_count < animation->sampler_count);
 }
@@ -134,7 +139,7 @@ static kt_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sample
             source->annotated ? notes_of_object(s, source->json, kt_sampler_members) : 0;
         identity = notes << 2 | track->interpolation;
     }
-    return (kt_key){.tags = {clip, identity, sampler->input, sampler->output}};
+    return (kt_key){.tags = {identity, sampler->input, sampler->output}};
 }
 
 static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const kt_track *result) {
@@ -200,19 +205,22 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     animation->samplers = kt_alloc(arena, (size_t)old->sampler_count + old->channel_count,
                                    sizeof *animation->samplers);
     animation->channels = kt_alloc(arena, old->channel_count, sizeof *animation->channels);
-    uint32_t *places = kt_alloc(arena, old->channel_count, sizeof *places);
+
     uint64_t *order = kt_alloc(arena, old->channel_count, sizeof *order);
     bool *vacant = kt_alloc_zeroed(arena, old->sampler_count, sizeof *vacant);
-    if (!animation->samplers || !animation->channels || !places || !order || !vacant) {
+    if (!animation->samplers || !animation->channels || !order || !vacant) {
         return kt_fail_memory(plan->job->error);
     }
-    const bool pinned = pins_samplers(plan, old, vacant);
+    const uint32_t used_count = mark_used(old, vacant);
+    const bool pinned = pins_samplers(plan, old, used_count);
+    const bool merges = plan->options->dedup && !pinned;
     for (uint32_t i = 0; pinned && i < old->sampler_count; i++) {
         const kt_gltf_sampler *sampler = &old->samplers[i];
         animation->samplers[animation->sampler_count++] =
             (kt_new_sampler){sampler, sampler->input, sampler->output};
     }
-    const uint32_t first = s->samplers.count;
+    kt_arena scratch = kt_job_scratch(plan->job);
+    kt_set samplers = {.arena = &scratch};
     order_channels(s, results, old->channel_count, order);
     for (uint32_t n = 0; n < old->channel_count; n++) {
         const uint32_t i = (uint32_t)order[n];
@@ -223,18 +231,20 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
             continue;
         }
         const kt_new_sampler sampler = sampler_for(s, &old->samplers[source], &results[i]);
-        const kt_key key =
-            sampler_key(s, clip, &sampler, &results[i], plan->options->dedup && !pinned);
-        const uint32_t known = s->samplers.count;
-        const uint32_t number = kt_set_add(&s->samplers, &key);
-        if (number == known) {
-            places[number - first] = pinned && vacant[source] ? source : animation->sampler_count++;
-            animation->samplers[places[number - first]] = sampler;
+        const kt_key key = sampler_key(s, clip, &sampler, &results[i], merges);
+        const uint32_t next = pinned && vacant[source] ? source : animation->sampler_count;
+        const bool shares = merges || used_count < old->channel_count;
+        animation->channels[i] = shares ? kt_set_add(&samplers, &key, next) : next;
+        if (animation->channels[i] == next) {
+            animation->samplers[next] = sampler;
+            animation->sampler_count += next == animation->sampler_count;
             vacant[source] = false;
         }
-        animation->channels[i] = places[number - first];
     }
-    return !s->failed || kt_fail_memory(plan->job->error);
+    kt_arena_clear(&scratch);
+    kt_release(arena, order);
+    return !(s->failed || samplers.failed || s->arrays.failed || s->notes.failed) ||
+           kt_fail_memory(plan->job->error);
 }
 
 void kt_plan_mark_kept(const kt_plan *plan, bool *accessors) {
@@ -267,7 +277,7 @@ static bool free_accessors(kt_plan *plan) {
 bool kt_plan_samplers(kt_plan *plan, const kt_clip *results) {
     kt_job *job = plan->job;
     const kt_gltf *file = plan->file;
-    sharer s = {.plan = plan};
+    sharer s = {.plan = plan, .arrays.arena = job->arena, .notes.arena = job->arena};
     plan->spare_buffer = KT_NONE;
     for (uint32_t i = file->buffer_count; i--;) {
         plan->spare_buffer = can_take_arrays(&file->buffers[i]) ? i : plan->spare_buffer;
@@ -284,10 +294,7 @@ bool kt_plan_samplers(kt_plan *plan, const kt_clip *results) {
     if (!plan->animations || !plan->arrays || !s.accessor_notes || !s.view_notes) {
         return kt_fail_memory(job->error);
     }
-    bool ok = kt_set_make(job, 2 * channels, &s.arrays) &&
-              kt_set_make(job, channels, &s.samplers) &&
-              kt_set_make(job, channels + file->accessor_count + file->view_count, &s.notes) &&
-              (!kt_plan_compresses(plan) || count_targets(&s, results));
+    bool ok = !kt_plan_compresses(plan) || count_targets(&s, results);
     for (uint32_t a = 0; ok && a < file->animation_count; a++) {
         ok = plan_animation(&s, a, results[a].tracks);
     }

@@ -46,7 +46,8 @@ static uint64_t lay_out(const kt_plan *plan, kt_array_list list) {
 
 static kt_new_view *add_view(kt_plan *plan, const kt_array *first) {
     kt_new_view *view = &plan->new_views[plan->views.new_count++];
-    *view = (kt_new_view){.source = first->old_view, .packed.owner = KT_NONE};
+    *view = (kt_new_view){
+        .source = first->old_view, .packed.owner = KT_NONE, .stored.arena = plan->job->arena};
     return view;
 }
 
@@ -63,10 +64,8 @@ static kt_bytes unfiltered(const kt_plan *plan, kt_bytes bytes, kt_filter filter
 }
 
 static bool add_plain_view(kt_plan *plan, kt_array_list list) {
-    const uint32_t buffer = list.items[0]->buffer;
-    const uint64_t size = lay_out(plan, list);
-    const uint64_t offset = kt_layout_extend(&plan->layout, buffer, size);
-    add_view(plan, list.items[0])->range = (kt_extent){NULL, buffer, offset, size};
+    lay_out(plan, list);
+    kt_new_view *view = add_view(plan, list.items[0]);
     for (size_t i = 0; i < list.count; i++) {
         const kt_array *array = list.items[i];
         if (array->host) {
@@ -76,8 +75,10 @@ static bool add_plain_view(kt_plan *plan, kt_array_list list) {
         if (!bytes.data) {
             return kt_fail_memory(plan->job->error);
         }
-        kt_layout_place(&plan->layout, buffer, offset + array->offset, bytes);
+        kt_pieces_add_zeros(&view->stored, array->offset - view->stored.size);
+        kt_pieces_add(&view->stored, bytes.data, bytes.size);
     }
+    view->range = kt_layout_append_all(&plan->layout, list.items[0]->buffer, &view->stored);
     return true;
 }
 
@@ -102,7 +103,8 @@ static bool add_packed_view(kt_plan *plan, const kt_array *first, kt_bytes data,
     kt_new_view *view = add_view(plan, first);
     view->filter = kt_filter_of(first->storage);
     view->stride = first->stride;
-    view->packed = kt_layout_append(&plan->layout, first->buffer, packed);
+    kt_pieces_add(&view->stored, packed.data, packed.size);
+    view->packed = kt_layout_append_all(&plan->layout, first->buffer, &view->stored);
     if (!kt_plan_has_fallback_data(plan)) {
         const uint64_t offset = kt_layout_extend(&plan->layout, plan->fallback, data.size);
         view->range = (kt_extent){NULL, plan->fallback, offset, data.size};

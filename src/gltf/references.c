@@ -167,6 +167,11 @@ static zone visit(finder *f, const kt_json *name, zone where) {
     return which == EXTRAS ? ZONE_EXTRAS : where;
 }
 
+/* Most of a file is its tables, where only "extras" and "extensions" can matter. */
+static bool is_dull(const finder *f, const kt_json *name, zone where) {
+    return f->in_table && where == ZONE_CORE && name->text[1] != 'e' && name->text[1] != '\\';
+}
+
 /* Values lie in the order of the text, so one pass with a stack of zones meets them all. */
 static void walk(finder *f) {
     static const char *const tables[] = {"accessors", "animations", "bufferViews", "buffers", NULL};
@@ -182,14 +187,16 @@ static void walk(finder *f) {
         while (at >= stack[depth].end) {
             depth--;
         }
-        if (kt_json_is_string(at) && at->span > 1) {
+        if (at->span == 1) {
+            if (stack[depth].zone == ZONE_EXTRAS) {
+                const uint32_t index = kt_gltf_index(at, f->index_count);
+                f->in_extras[index == KT_NONE ? f->index_count : index] = true;
+            }
+        } else if (kt_json_is_string(at) && !(depth && is_dull(f, at, stack[depth].zone))) {
             f->in_table = depth ? f->in_table : tables[kt_json_choose(at, tables)] != NULL;
             const zone inner = visit(f, at, stack[depth].zone);
             stack[++depth].end = at + at->span;
             stack[depth].zone = inner;
-        } else if (stack[depth].zone == ZONE_EXTRAS) {
-            const uint32_t index = kt_gltf_index(at, f->index_count);
-            f->in_extras[index == KT_NONE ? f->index_count : index] = true;
         }
     }
 }

@@ -1,8 +1,8 @@
-/* Numbers distinct things in the order in which they first come. */
+/* Gives equal things one number. */
 #ifndef KT_GLTF_SET_H
 #define KT_GLTF_SET_H
 
-#include "base/job.h"
+#include "base/arena.h"
 
 /* Two keys are equal if their tags and their bytes are. The set does not copy the bytes. */
 typedef struct kt_key {
@@ -11,18 +11,19 @@ typedef struct kt_key {
     size_t size;
 } kt_key;
 
+/* Start with `kt_set set = {.arena = arena}`. A failure to grow is remembered in `failed`. */
 typedef struct kt_set {
-    kt_key *keys;
+    kt_arena *arena;
+    struct kt_member *members;
+    size_t capacity;
     uint32_t count;
-    uint64_t *slots; /* half of a key's hash, then its number plus 1; or 0 */
-    size_t mask;
+    uint32_t *slots; /* the index of a member plus 1, or 0 */
+    size_t slot_count;
+    bool failed;
 } kt_set;
 
-/* An empty set, to which keys can be added `capacity` times. */
-bool kt_set_make(kt_job *job, size_t capacity, kt_set *set);
-
-/* The number of `key`, which is the old `count` if it is new. Keys crafted to collide may be taken
- * for new: that loses some sharing, where a longer search would take quadratic time. */
-uint32_t kt_set_add(kt_set *set, const kt_key *key);
+/* The number that `key` was first added with. Keys crafted to collide may be taken for new: that
+ * loses some sharing, where a longer search would take quadratic time. */
+uint32_t kt_set_add(kt_set *set, const kt_key *key, uint32_t number);
 
 #endif

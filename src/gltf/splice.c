@@ -1,7 +1,6 @@
 #include "gltf/splice.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct kt_edit {
     const char *start;
@@ -24,17 +23,6 @@ kt_buffer *kt_splice_replace(kt_splice *splice, const char *start, const char *e
         splice->text.failed = true;
     }
     return &splice->text;
-}
-
-void kt_buffer_number(kt_buffer *buffer, const char *before, uint64_t number) {
-    char digits[20];
-    char *first = digits + sizeof digits;
-    do {
-        *--first = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    kt_buffer_text(buffer, before);
-    kt_buffer_append(buffer, first, (size_t)(digits + sizeof digits - first));
 }
 
 void kt_splice_number(kt_splice *splice, const kt_json *value, uint64_t number) {
@@ -121,25 +109,20 @@ static size_t first_edit_after(const kt_splice *splice, const char *place) {
     return low;
 }
 
-static uint64_t put(uint8_t *out, uint64_t at, const char *text, size_t from, size_t to) {
-    if (out && to > from) {
-        memcpy(out + at, text + from, to - from);
-    }
-    return at + (to - from);
-}
-
-uint64_t kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out) {
-    const char *text = (const char *)original.data;
-    size_t done = 0;
-    uint64_t size = 0;
-    for (size_t i = first_edit_after(splice, text);
-         i < splice->count && splice->edits[i].end < text + original.size; i++) {
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_pieces *pieces) {
+    const char *done = (const char *)original.data;
+    const char *end = done + original.size;
+    for (size_t i = first_edit_after(splice, done); i < splice->count && splice->edits[i].end < end;
+         i++) {
         const kt_edit *edit = &splice->edits[i];
-        size = put(out, size, text, done, (size_t)(edit->start - text));
-        size = put(out, size, splice->text.data, edit->text_start, edit->text_end);
-        done = (size_t)(edit->end - text);
+        kt_pieces_add(pieces, done, (size_t)(edit->start - done));
+        if (edit->text_end > edit->text_start) {
+            kt_pieces_add(pieces, splice->text.data + edit->text_start,
+                          edit->text_end - edit->text_start);
+        }
+        done = edit->end;
     }
-    return put(out, size, text, done, original.size);
+    kt_pieces_add(pieces, done, (size_t)(end - done));
 }
 
 kt_list kt_list_open(kt_splice *splice, const kt_json *array) {

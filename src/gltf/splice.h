@@ -2,8 +2,8 @@
 #ifndef KT_GLTF_SPLICE_H
 #define KT_GLTF_SPLICE_H
 
-#include "gltf/container.h"
 #include "gltf/json.h"
+#include "gltf/pieces.h"
 
 /* Start with kt_splice_make. A failure to grow is remembered in `text.failed`. */
 typedef struct kt_splice {
@@ -35,9 +35,9 @@ void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, 
 /* Ends the editing. */
 void kt_splice_close(kt_splice *splice);
 
-/* Returns the size of `original` as a closed splice edits it, and writes that to `out` unless it is
- * NULL. `original` is the whole text, or an array or object in it that no edit replaces. */
-uint64_t kt_splice_apply(const kt_splice *splice, kt_bytes original, uint8_t *out);
+/* Adds `original` as a closed splice edits it. That is the whole text, or an array or object in it
+ * that no edit replaces. */
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_pieces *pieces);
 
 /* Goes through an array, deciding on each item in turn, and keeps its commas and its indentation
  * right. Start with kt_list_open. */
@@ -57,6 +57,15 @@ void kt_list_remove(kt_list *list);
 kt_buffer *kt_list_put(kt_list *list);
 
 /* Appends `before`, then a whole number; a writer does this too often for printf. */
-void kt_buffer_number(kt_buffer *buffer, const char *before, uint64_t number);
+static inline void kt_buffer_number(kt_buffer *buffer, const char *before, uint64_t number) {
+    size_t count = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10) {
+        count++;
+    }
+    kt_buffer_text(buffer, before);
+    for (char *digits = kt_buffer_extend(buffer, count); digits && count--; number /= 10) {
+        digits[count] = (char)('0' + number % 10);
+    }
+}
 
 #endif

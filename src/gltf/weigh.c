@@ -7,22 +7,18 @@
 /* Animation up to this size is gzipped whole, in about the time that sampling would take. */
 enum { SMALL_CARGO = 16384 };
 
-/* Room for this much JSON is made at once, which spares most files any copying. */
-enum { ROOMY_TEXT = 4 << 20 };
-
 /* Parsing the output would take a tenth of a lossless run. So it is weighed as what stays of the
  * input, edited, plus what the plan adds. */
 typedef struct scales {
     kt_job *job;
     const kt_gltf *file;
     const kt_splice *splice;
-    const kt_plan *plan; /* NULL for the input, like the next */
-    const kt_assembly *assembly;
+    const kt_plan *plan; /* NULL for the input */
     kt_cargo *cargo;
     bool *accessors; /* those of the input that samplers use, and their views */
     bool *views;
     bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
-    kt_buffer text;
+    bool listing; /* the list in the text has an item already */
 } scales;
 
 kt_prices kt_gltf_prices(bool compressed) {
@@ -32,12 +28,16 @@ kt_prices kt_gltf_prices(bool compressed) {
     return (kt_prices){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
 }
 
-static void add_piece(kt_cargo *cargo, const uint8_t *data, uint64_t size) {
-    cargo->pieces[cargo->piece_count++] = (kt_bytes){data, (size_t)size};
-    cargo->weight.bytes += size;
+/* The input is weighed before the reader has found it sound. */
+static uint32_t old_input(const kt_gltf_animation *animation, uint32_t channel) {
+    const uint32_t sampler = animation->channels[channel].sampler;
+    return sampler == KT_NONE ? KT_NONE : animation->samplers[sampler].input;
 }
 
 static void count_track(scales *s, uint32_t input) {
+    if (input == KT_NONE) {
+        return;
+    }
     const uint32_t old_count = s->file->accessor_count;
     const bool added = s->plan && input >= old_count;
     keytrim_weight *weight = &s->cargo->weight;
@@ -54,7 +54,7 @@ static void count_tracks(scales *s) {
         const kt_new_animation *planned = s->plan ? &s->plan->animations[a] : NULL;
         for (uint32_t i = 0; i < old->channel_count; i++) {
             if (!planned) {
-                count_track(s, old->samplers[old->channels[i].sampler].input);
+                count_track(s, old_input(old, i));
             } else if (planned->channels[i] != KT_NONE) {
                 count_track(s, planned->samplers[planned->channels[i]].input);
             }
@@ -62,58 +62,71 @@ static void count_tracks(scales *s) {
     }
 }
 
-static void add_json(scales *s, const char *before, const kt_json *value) {
-    const kt_bytes original = {(const uint8_t *)value->text, value->length};
-    kt_buffer_text(&s->text, before);
-    uint8_t *room =
-        (uint8_t *)kt_buffer_extend(&s->text, (size_t)kt_splice_apply(s->splice, original, NULL));
-    if (room) {
-        kt_splice_apply(s->splice, original, room);
-    }
+/* The comma before an item is taken from beside it if possible, so that neighbours are one piece.
+ */
+static void add_comma(scales *s, const char *beside) {
+    kt_pieces_add(&s->cargo->text, *beside == ',' ? beside : ",", s->listing);
+    s->listing = true;
 }
 
-/* Ends a list whose items each came after a comma, and starts the next. */
-static void end_list(scales *s, size_t start, const kt_slots *slots) {
-    if (slots) {
-        kt_buffer_append(&s->text, slots->text.data, slots->text.size);
+static void add_json(scales *s, const kt_json *value) {
+    kt_splice_apply(s->splice, (kt_bytes){(const uint8_t *)value->text, value->length},
+                    &s->cargo->text);
+}
+
+/* Adds the new items of a list, which may be NULL, and what follows it. */
+static void end_list(scales *s, const kt_slots *slots, const char *after) {
+    for (uint32_t i = 0; slots && i < slots->new_count; i++) {
+        const kt_text_range *range = &slots->texts[i];
+        const char *item = s->splice->text.data + range->start;
+        add_comma(s, range->start ? item - 1 : item);
+        kt_pieces_add(&s->cargo->text, item, range->end - range->start);
     }
-    kt_buffer_text(&s->text, s->text.size > start ? "]," : "[],");
-    if (!s->text.failed) {
-        s->text.data[start] = '[';
+    kt_pieces_add_text(&s->cargo->text, after);
+    s->listing = false;
+}
+
+static bool minify(kt_job *job, kt_pieces *text) {
+    char *whole = text->size < SIZE_MAX ? kt_alloc(job->arena, (size_t)text->size, 1) : NULL;
+    if (!whole) {
+        return kt_fail_memory(job->error);
     }
+    if (!kt_pieces_join(job, text, (uint8_t *)whole)) {
+        return false;
+    }
+    const size_t size = kt_json_minify(whole, (size_t)text->size);
+    text->size = text->count = 0;
+    kt_pieces_add(text, whole, size);
+    return true;
 }
 
 static bool gather_text(scales *s) {
     const kt_gltf *file = s->file;
-    kt_buffer_reserve(&s->text, file->root->length < ROOMY_TEXT ? file->root->length : ROOMY_TEXT);
-    kt_buffer_text(&s->text, "[");
+    kt_pieces *text = &s->cargo->text;
+    kt_pieces_add_text(text, "[[");
     for (uint32_t i = 0; i < file->animation_count; i++) {
-        add_json(s, ",{\"channels\":", file->animations[i].channels_json);
-        add_json(s, ",\"samplers\":", file->animations[i].samplers_json);
-        kt_buffer_text(&s->text, "}");
+        kt_pieces_add_text(text, i ? ",{\"channels\":" : "{\"channels\":");
+        add_json(s, file->animations[i].channels_json);
+        kt_pieces_add_text(text, ",\"samplers\":");
+        add_json(s, file->animations[i].samplers_json);
+        kt_pieces_add_text(text, "}");
     }
-    end_list(s, 1, NULL);
-    size_t start = s->text.size;
+    end_list(s, NULL, "],[");
     for (uint32_t i = 0; i < file->accessor_count; i++) {
         if (s->accessors[i]) {
-            add_json(s, ",", file->accessors[i].json);
+            add_comma(s, file->accessors[i].json->text - 1);
+            add_json(s, file->accessors[i].json);
         }
     }
-    end_list(s, start, s->plan ? &s->plan->accessors : NULL);
-    start = s->text.size;
+    end_list(s, s->plan ? &s->plan->accessors : NULL, "],[");
     for (uint32_t i = 0; i < file->view_count; i++) {
         if (s->views[i]) {
-            add_json(s, ",", file->views[i].range.json);
+            add_comma(s, file->views[i].range.json->text - 1);
+            add_json(s, file->views[i].range.json);
         }
     }
-    end_list(s, start, s->plan ? &s->plan->views : NULL);
-    if (s->text.failed) {
-        return kt_fail_memory(s->job->error);
-    }
-    s->text.data[s->text.size - 1] = ']';
-    const size_t size = file->spaced ? kt_json_minify(s->text.data, s->text.size) : s->text.size;
-    add_piece(s->cargo, (const uint8_t *)s->text.data, size);
-    return true;
+    end_list(s, s->plan ? &s->plan->views : NULL, "]]");
+    return !file->spaced || minify(s->job, text);
 }
 
 static int compare_parts(const void *left, const void *right) {
@@ -153,7 +166,7 @@ static size_t list_parts(scales *s, kt_extent *parts) {
 
 /* Adds each byte of a view once, however many accessors cover it. */
 static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t count,
-                        kt_cargo *cargo) {
+                        kt_pieces *pieces) {
     uint64_t reached = 0;
     for (size_t i = 0; i < count; i++) {
         const uint8_t *data = kt_view_bytes(file, &file->views[parts[i].owner]).data;
@@ -161,7 +174,7 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
         const uint64_t start = parts[i].offset > reached ? parts[i].offset : reached;
         const uint64_t end = parts[i].offset + parts[i].length;
         if (data && end > start) {
-            add_piece(cargo, data + start, end - start);
+            kt_pieces_add(pieces, data + start, (size_t)(end - start));
             reached = end;
         }
     }
@@ -169,10 +182,7 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
 
 static void gather_new_views(scales *s) {
     for (uint32_t i = 0; i < s->plan->views.new_count; i++) {
-        const kt_new_view *view = &s->plan->new_views[i];
-        const kt_extent *stored = view->packed.owner == KT_NONE ? &view->range : &view->packed;
-        add_piece(s->cargo, s->assembly->buffers[stored->owner].data + stored->offset,
-                  stored->length);
+        kt_pieces_add_all(&s->cargo->data, &s->plan->new_views[i].stored);
     }
 }
 
@@ -185,17 +195,17 @@ static bool estimate_gzip(kt_job *job, kt_cargo *cargo) {
     if (cargo->weight.bytes <= SMALL_CARGO) {
         return kt_cargo_gzip(job, cargo);
     }
-    const bool ok =
-        kt_gzip_estimate(job, cargo->pieces, 1, TEXT_SAMPLES, &text) &&
-        kt_gzip_estimate(job, cargo->pieces + 1, cargo->piece_count - 1, DATA_SAMPLES, &data);
+    const bool ok = kt_gzip_estimate(job, &cargo->text, TEXT_SAMPLES, &text) &&
+                    kt_gzip_estimate(job, &cargo->data, DATA_SAMPLES, &data);
     cargo->weight.gzip_bytes = text + data;
     return ok;
 }
 
-static bool gather(scales s, uint64_t file_bytes) {
+static bool gather(scales s) {
     const kt_gltf *file = s.file;
-    kt_arena *arena = s.text.arena = s.job->arena;
-    *s.cargo = (kt_cargo){.weight.file_bytes = file_bytes};
+    kt_arena *arena = s.job->arena;
+    kt_cargo *cargo = s.cargo;
+    *cargo = (kt_cargo){.text.arena = arena, .data.arena = arena};
     if (!file->animation_count) {
         return true;
     }
@@ -213,11 +223,12 @@ static bool gather(scales s, uint64_t file_bytes) {
     }
     size_t most_parts = 0;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
-        most_parts += s.accessors[i] ? KT_PART_COUNT : 0;
+        for (int p = 0; s.accessors[i] && p < KT_PART_COUNT; p++) {
+            most_parts += file->accessors[i].parts[p].owner != KT_NONE;
+        }
     }
     kt_extent *parts = kt_alloc(arena, most_parts, sizeof *parts);
-    s.cargo->pieces = kt_alloc(arena, 1 + most_parts + added, sizeof *s.cargo->pieces);
-    if (!parts || !s.cargo->pieces) {
+    if (!parts) {
         return kt_fail_memory(s.job->error);
     }
     const size_t part_count = list_parts(&s, parts);
@@ -225,34 +236,39 @@ static bool gather(scales s, uint64_t file_bytes) {
     if (!gather_text(&s)) {
         return false;
     }
-    gather_data(file, parts, part_count, s.cargo);
+    gather_data(file, parts, part_count, &cargo->data);
+    kt_release(arena, parts);
     if (s.plan) {
         gather_new_views(&s);
     }
-    return estimate_gzip(s.job, s.cargo);
+    cargo->weight.bytes = cargo->text.size + cargo->data.size;
+    return cargo->text.failed || cargo->data.failed ? kt_fail_memory(s.job->error)
+                                                    : estimate_gzip(s.job, cargo);
 }
 
 bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo) {
     const kt_splice no_edits = kt_splice_make(job->arena);
-    return gather((scales){.job = job, .file = file, .splice = &no_edits, .cargo = cargo},
-                  file->file_bytes);
+    const bool ok = gather((scales){.job = job, .file = file, .splice = &no_edits, .cargo = cargo});
+    cargo->weight.file_bytes = file->file_bytes;
+    return ok;
 }
 
-bool kt_cargo_of_output(const kt_plan *plan, const kt_splice *splice, const kt_assembly *assembly,
+bool kt_cargo_of_output(kt_job *job, const kt_plan *plan, const kt_splice *splice,
                         kt_cargo *cargo) {
-    const scales s = {.job = plan->job,
-                      .file = plan->file,
-                      .plan = plan,
-                      .splice = splice,
-                      .assembly = assembly,
-                      .cargo = cargo};
-    return gather(s, assembly->size);
+    return gather(
+        (scales){.job = job, .file = plan->file, .plan = plan, .splice = splice, .cargo = cargo});
 }
 
 bool kt_cargo_gzip(kt_job *job, kt_cargo *cargo) {
-    const bool known = !cargo->estimated;
+    if (!cargo->estimated) {
+        return true;
+    }
     cargo->estimated = false;
-    return known || kt_gzip_size(job, cargo->pieces, cargo->piece_count, &cargo->weight.gzip_bytes);
+    kt_pieces whole = {.arena = job->arena};
+    kt_pieces_add_all(&whole, &cargo->text);
+    kt_pieces_add_all(&whole, &cargo->data);
+    return whole.failed ? kt_fail_memory(job->error)
+                        : kt_gzip_size(job, whole.items, whole.count, &cargo->weight.gzip_bytes);
 }
 
 bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool exact_gzip,

@@ -1,10 +1,11 @@
 /* Writing a file with new animation, or with the old if the new is no gain. */
 #include "gltf/assemble.h"
-#include "gltf/weigh.h"
+#include "gltf/inventory.h"
 
 typedef struct writer {
     kt_plan plan;
     kt_job *keeper; /* its arena holds what may become the output */
+    kt_splice splice;
     kt_assembly assembly;
     kt_cargo before;
     kt_cargo after;
@@ -49,37 +50,40 @@ static bool decide(writer *w) {
     return true;
 }
 
+static bool weigh_output(kt_job *job, void *context, size_t index) {
+    (void)index;
+    writer *w = context;
+    return kt_cargo_of_output(job, &w->plan, &w->splice, &w->after);
+}
+
 static bool rewrite(writer *w) {
     kt_plan *plan = &w->plan;
-    kt_splice splice = kt_splice_make(plan->job->arena);
-    return kt_plan_removal(plan) && kt_plan_views(plan) && kt_plan_json(plan, &splice) &&
-           kt_assemble(w->keeper, plan, &splice, &w->assembly) && kt_job_progress(plan->job, 0.7) &&
-           kt_cargo_of_output(plan, &splice, &w->assembly, &w->after);
+    w->splice = kt_splice_make(plan->job->arena);
+    if (!kt_plan_removal(plan) || !kt_plan_views(plan) || !kt_plan_json(plan, &w->splice) ||
+        !kt_assemble_buffers(w->keeper, plan, &w->splice, &w->assembly) ||
+        !kt_job_progress(plan->job, 0.7)) {
+        return false;
+    }
+    kt_aside weighing;
+    kt_aside_start(plan->job, &weighing, weigh_output, w);
+    const bool written = kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly);
+    const bool weighed = kt_aside_finish(plan->job, &weighing);
+    w->after.weight.file_bytes = w->assembly.size;
+    return written && weighed;
 }
 
 static bool copy_input(writer *w) {
     kt_plan *plan = &w->plan;
-    kt_splice splice = kt_splice_make(plan->job->arena);
+    w->splice = kt_splice_make(plan->job->arena);
     kt_arena_clear(w->keeper->arena);
     return kt_layout_make(plan->job, plan->file, &plan->layout) &&
-           kt_assemble(w->keeper, plan, &splice, &w->assembly);
-}
-
-static bool weigh_input(kt_job *job, void *context, size_t index) {
-    (void)index;
-    writer *w = context;
-    return kt_cargo_of_input(job, w->plan.file, &w->before);
+           kt_assemble_buffers(w->keeper, plan, &w->splice, &w->assembly) &&
+           kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly);
 }
 
 static bool write_output(writer *w, const kt_clip *results) {
     kt_plan *plan = &w->plan;
-    kt_aside weighing;
-    kt_aside_start(plan->job, &weighing, weigh_input, w);
-    const bool planned = kt_find_references(plan->job, plan->file, &plan->references) &&
-                         kt_plan_samplers(plan, results);
-    const bool rewrites = planned && has_work(plan);
-    const bool written = planned && (!rewrites || rewrite(w));
-    if (!kt_aside_finish(plan->job, &weighing) || !written || (rewrites && !decide(w)) ||
+    if (!kt_plan_samplers(plan, results) || (has_work(plan) && (!rewrite(w) || !decide(w))) ||
         (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
         return false;
     }
@@ -98,9 +102,13 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     kt_job keeper = *job;
     work.arena = &scratch;
     keeper.arena = &kept;
-    writer w = {
-        .plan = {.job = &work, .content = content, .file = content->file, .options = options},
-        .keeper = &keeper};
+    writer w = {.plan = {.job = &work,
+                         .content = content,
+                         .file = content->file,
+                         .options = options,
+                         .references = content->inventory->references},
+                .keeper = &keeper,
+                .before = content->inventory->cargo};
     const bool ok = write_output(&w, results);
     *output =
         (kt_gltf_output){.data = w.assembly.file.data,

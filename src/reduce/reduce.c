@@ -1,6 +1,7 @@
 #include "reduce/reduce.h"
 
 #include "reduce/finish.h"
+#include "reduce/keys.h"
 #include "reduce/lossless.h"
 #include "reduce/property.h"
 #include "reduce/search.h"
@@ -12,6 +13,9 @@ typedef struct reduction {
     kt_clip *results;
     kt_track *tracks; /* the results' tracks, clip after clip */
     kt_peak *peaks;   /* likewise, of those with a curve tolerance */
+    /* Most tracks that lose a few keys go back to their shared timeline. Where only the count of
+     * their values decides that, those are copied after the decision. */
+    bool defers;
 } reduction;
 
 static bool trim_track(kt_job *job, void *context, size_t index) {
@@ -19,16 +23,24 @@ static bool trim_track(kt_job *job, void *context, size_t index) {
     const kt_track original = self->tracks[index];
     const bool lossy = original.node == KT_NO_NODE && original.curve_tolerance > 0 &&
                        !original.frozen && original.count > 2;
-    const bool trimmed = kt_lossless_trim(job->arena, &original, &self->tracks[index]) &&
-                         (!lossy || kt_property_reduce(job->arena, self->goal, &original,
-                                                       &self->tracks[index], &self->peaks[index]));
+    kt_track *result = &self->tracks[index];
+    const bool trimmed = (self->defers && !lossy ? kt_lossless_trim_times : kt_lossless_trim)(
+                             job->arena, &original, result) &&
+                         (!lossy || kt_property_reduce(job->arena, self->goal, &original, result,
+                                                       &self->peaks[index]));
     return trimmed || kt_fail_memory(job->error);
 }
 
 static bool finish_clip(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
-    return kt_finish_clip(job, self->rig, self->goal, &self->clips[index], NULL,
-                          &self->results[index]);
+    const kt_clip *clip = &self->clips[index];
+    kt_clip *result = &self->results[index];
+    bool done = kt_finish_clip(job, self->rig, self->goal, clip, NULL, result);
+    for (size_t t = 0; done && t < clip->track_count; t++) {
+        done = kt_keys_complete(job->arena, &clip->tracks[t], &result->tracks[t]) ||
+               kt_fail_memory(job->error);
+    }
+    return done;
 }
 
 static bool has_tolerance(const kt_rig *rig, const kt_goal *goal) {
@@ -54,6 +66,7 @@ static void add_curve_peaks(const reduction *self, size_t clip_count,
 
 bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
                const kt_goal *goal, kt_clip *results, kt_measurement *measurements) {
+    const bool searches = has_tolerance(rig, goal);
     size_t track_count = 0;
     for (size_t c = 0; c < clip_count; c++) {
         track_count += clips[c].track_count;
@@ -63,7 +76,9 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
                       clips,
                       results,
                       kt_alloc(job->arena, track_count, sizeof(kt_track)),
-                      kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak))};
+                      kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak)),
+                      !searches && !goal->prices.compressed &&
+                          goal->minimize == KEYTRIM_MINIMIZE_BYTES};
     if (!self.tracks || !self.peaks) {
         return kt_fail_memory(job->error);
     }
@@ -74,7 +89,6 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
             self.tracks[at++] = clips[c].tracks[t];
         }
     }
-    const bool searches = has_tolerance(rig, goal);
     const double start = job->progress_start;
     const double span = job->progress_span;
     job->progress_span = span * (searches ? 0.03 : 0.9);

@@ -77,12 +77,42 @@ static bool arc_meets(const kt_rounding *self, const stretch *span) {
     return !strays;
 }
 
-static bool meets(const kt_rounding *self, const stretch *span) {
-    if (self->track->path == KT_PATH_ROTATION) {
-        return arc_meets(self, span);
+/* The sum of the components' differences, which no other measure of distance exceeds. */
+KT_INLINE float distance(const float *a, const float *b, size_t width) {
+    return fabsf(a[0] - b[0]) + fabsf(a[1] - b[1]) + fabsf(a[2] - b[2]) +
+           (width == 4 ? fabsf(a[3] - b[3]) : 0);
+}
+
+/* Passes the first keys of a span that hardly moves, for as long as they lie near enough to its
+ * start to be near all of it. Most keys that go are settled so. */
+KT_INLINE void pass_still_keys(const kt_rounding *self, stretch *span, size_t width) {
+    const float near =
+        0.99F * room_between(self, span->a, span->b, width) - distance(span->a, span->b, width);
+    const float *values = self->track->values;
+    uint32_t i = span->from;
+    while (i < span->to &&
+           distance(values + kt_rounding_key(self, i) * width, span->a, width) <= near) {
+        i++;
     }
-    return self->track->width == 3 ? line_meets(self, span, 3)
-                                   : line_meets(self, span, self->track->width);
+    span->from = i;
+}
+
+static bool meets(const kt_rounding *self, stretch span) {
+    const kt_track *track = self->track;
+    const bool packed = track->interpolation != KT_CUBIC;
+    if (track->path == KT_PATH_ROTATION) {
+        if (packed) {
+            pass_still_keys(self, &span, 4);
+        }
+        return arc_meets(self, &span);
+    }
+    if (track->width != 3) {
+        return line_meets(self, &span, track->width);
+    }
+    if (packed) {
+        pass_still_keys(self, &span, 3);
+    }
+    return line_meets(self, &span, 3);
 }
 
 /* Two cubics that meet at four places are the same, so three more in each piece decide. */
@@ -123,12 +153,12 @@ bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last) {
         return i == last;
     }
     const double rate = a == b ? 0 : 1 / ((double)track->times[b] - track->times[a]);
-    return meets(self, &(stretch){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
-                                  rate, first + 1, last});
+    return meets(self, (stretch){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
+                                 rate, first + 1, last});
 }
 
 bool kt_rounding_holds(const kt_rounding *rounding, const float *value) {
-    return meets(rounding, &(stretch){value, value, 0, 0, 0, rounding->track->count});
+    return meets(rounding, (stretch){value, value, 0, 0, 0, rounding->track->count});
 }
 
 typedef float quad __attribute__((vector_size(16)));

@@ -24,9 +24,16 @@ static void start(kt_job *job, sample *s) {
     assert_true(kt_layout_make(job, &s->file, &s->layout));
 }
 
+static void write_buffer(const sample *s, uint32_t buffer, uint8_t *out) {
+    kt_pieces pieces = {.arena = s->layout.arena};
+    kt_layout_write(&s->layout, buffer, &pieces);
+    assert_int_equal(pieces.size, kt_layout_size(&s->layout, buffer));
+    kt_pieces_copy(&pieces, 0, (size_t)pieces.size, out);
+}
+
 static void check_buffer(const sample *s, uint32_t buffer, const bool *goes, uint32_t granule) {
     uint8_t out[LENGTH];
-    kt_layout_write(&s->layout, buffer, out);
+    write_buffer(s, buffer, out);
     size_t run = 0;
     size_t expected_size = 0;
     for (size_t i = 0; i < LENGTH; i++) {
@@ -83,7 +90,7 @@ static void appended_bytes_are_aligned_with_zeros(void **state) {
     kt_layout_cut(&s.layout, 4);
     assert_int_equal(kt_layout_append(&s.layout, 1, (kt_bytes){s.bytes + 6, 2}).offset, 4);
     assert_int_equal(kt_layout_size(&s.layout, 1), sizeof out);
-    kt_layout_write(&s.layout, 1, out);
+    write_buffer(&s, 1, out);
     assert_memory_equal(out, ((uint8_t[]){1, 0, 0, 0, 7, 8}), sizeof out);
     assert_false(s.layout.buffers[0].edited);
 }

@@ -39,7 +39,11 @@ static kt_gltf_content read_document(kt_job *job, bool all_meshes) {
     for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\'')) {
         *quote = '"';
     }
-    const kt_gltf_source source = {text, strlen(text), KEYTRIM_SOURCE_RIG, load, NULL, all_meshes};
+    const kt_gltf_source source = {.data = text,
+                                   .size = strlen(text),
+                                   .role = KEYTRIM_SOURCE_RIG,
+                                   .load_buffer = load,
+                                   .all_meshes = all_meshes};
     kt_gltf_content content;
     assert_true(kt_gltf_read(job, &source, &content));
     return content;

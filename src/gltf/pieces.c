@@ -1,0 +1,89 @@
+#include "gltf/pieces.h"
+
+#include <string.h>
+
+static bool reserve(kt_pieces *pieces, size_t count) {
+    kt_bytes *items = kt_grow(pieces->arena, pieces->items, &pieces->capacity,
+                              pieces->count + count, sizeof *items);
+    pieces->items = items ? items : pieces->items;
+    pieces->failed |= !items;
+    return items;
+}
+
+void kt_pieces_add(kt_pieces *pieces, const void *data, size_t size) {
+    if (!size) {
+        return;
+    }
+    pieces->size += size;
+    kt_bytes *last = pieces->count ? &pieces->items[pieces->count - 1] : NULL;
+    if (last && last->data + last->size == data) {
+        last->size += size;
+    } else if (pieces->count < pieces->capacity || reserve(pieces, 1)) {
+        pieces->items[pieces->count++] = (kt_bytes){data, size};
+    }
+}
+
+void kt_pieces_add_text(kt_pieces *pieces, const char *text) {
+    kt_pieces_add(pieces, text, strlen(text));
+}
+
+void kt_pieces_add_all(kt_pieces *pieces, const kt_pieces *more) {
+    pieces->size += more->size;
+    pieces->failed |= more->failed;
+    if (more->count && reserve(pieces, more->count)) {
+        memcpy(pieces->items + pieces->count, more->items, more->count * sizeof *more->items);
+        pieces->count += more->count;
+    }
+}
+
+void kt_pieces_add_zeros(kt_pieces *pieces, uint64_t count) {
+    static const uint8_t zeros[256];
+    for (size_t part = 0; count; count -= part) {
+        part = count < sizeof zeros ? (size_t)count : sizeof zeros;
+        kt_pieces_add(pieces, zeros, part);
+    }
+}
+
+void kt_pieces_copy(const kt_pieces *pieces, uint64_t from, size_t size, uint8_t *out) {
+    for (const kt_bytes *piece = pieces->items; size; piece++) {
+        if (from >= piece->size) {
+            from -= piece->size;
+            continue;
+        }
+        const size_t rest = piece->size - (size_t)from;
+        const size_t part = rest < size ? rest : size;
+        memcpy(out, piece->data + from, part);
+        out += part;
+        size -= part;
+        from = 0;
+    }
+}
+
+typedef struct joiner {
+    const kt_pieces *pieces;
+    uint8_t *out;
+    size_t share_count;
+} joiner;
+
+static bool copy_share(kt_job *job, void *context, size_t index) {
+    (void)job;
+    const joiner *self = context;
+    const uint64_t from = self->pieces->size * index / self->share_count;
+    const uint64_t to = self->pieces->size * (index + 1) / self->share_count;
+    kt_pieces_copy(self->pieces, from, (size_t)(to - from), self->out + from);
+    return true;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the tasks write through it. */
+bool kt_pieces_join(const kt_job *job, const kt_pieces *pieces, uint8_t *out) {
+    /* Most of the time goes into fresh pages, and threads that share a huge one wait for it. */
+    enum { LEAST_SHARE = 4 << 20 };
+    if (pieces->failed) {
+        return kt_fail_memory(job->error);
+    }
+    const uint64_t most = pieces->size / LEAST_SHARE;
+    const size_t shares = most < job->threads ? (size_t)most : job->threads;
+    joiner self = {pieces, out, shares ? shares : 1};
+    kt_job silent = {.arena = job->arena, .error = job->error, .threads = job->threads};
+    return kt_job_run(&silent, self.share_count, copy_share, &self);
+}

@@ -1,7 +1,9 @@
 #include "reduce/lossless.h"
 
+#include <string.h>
+
+#include "reduce/bends.h"
 #include "reduce/keys.h"
-#include "reduce/rounding.h"
 
 /* Passes repeat until one removes nothing, and their errors can add up. Beyond this many roundings
  * the track is left alone. */
@@ -13,8 +15,8 @@ typedef struct pass {
     kt_rounding rounding;
     uint32_t *kept; /* also the rounding's keys, after the first pass */
     uint32_t count;
-    /* By index: the last pass found the next key needed, and then kept the one after that too, so
-     * this pass would find the same. */
+    /* By index: the next key is known to be needed. It is a bend, or the last pass found it needed
+     * and then kept the one after it too, so that this pass would find the same. */
     bool *tried;
 } pass;
 
@@ -26,25 +28,53 @@ static void keep(pass *self, uint32_t index, bool next_stays) {
     self->kept[self->count++] = kt_rounding_key(&self->rounding, index);
 }
 
+/* Keeps the keys from `first` on for as long as their next is known to be needed, up to `limit`.
+ * Returns where that ends. */
+static uint32_t keep_tried(pass *self, uint32_t first, uint32_t limit) {
+    const bool *stop = memchr(self->tried + first, false, limit - first);
+    const uint32_t count = stop ? (uint32_t)(stop - self->tried) - first : limit - first;
+    uint32_t *kept = self->kept + self->count;
+    if (self->rounding.keys) {
+        memmove(kept, self->kept + first, count * sizeof *kept);
+    } else {
+        for (uint32_t k = 0; k < count; k++) {
+            kept[k] = first + k;
+        }
+    }
+    memset(self->tried + self->count, true, count);
+    self->count += count;
+    return first + count;
+}
+
+/* Whether the track's keys from `first` to `last` have the same bits, and nothing moves between. */
+static bool repeats(const kt_track *track, uint32_t first, uint32_t last) {
+    return track->interpolation != KT_CUBIC &&
+           memcmp(kt_key_value(track, first), kt_key_value(track, first + 1),
+                  (size_t)(last - first) * track->width * sizeof(float)) == 0;
+}
+
 /* Between two keys that must stay. Keys are written behind where they are read. */
 static void run_between(pass *self, uint32_t first, uint32_t limit) {
     /* Most tracks that lose anything lose everything, which one test settles. */
-    if (limit > first + 1 && kt_rounding_spans(&self->rounding, first, limit)) {
+    const bool fresh = !self->rounding.keys;
+    if (limit > first + 1 && ((fresh && repeats(self->rounding.track, first, limit)) ||
+                              kt_rounding_spans(&self->rounding, first, limit))) {
         keep(self, first, false);
         return;
     }
+    if (fresh) {
+        memset(self->tried + first, false, limit - first);
+        KT_DISPATCH(kt_mark_bends)(&self->rounding, first, limit, self->tried);
+    }
     while (first < limit) {
-        const bool again = self->rounding.keys != NULL;
-        for (const uint32_t end = again ? first : kt_rounding_skip(&self->rounding, first, limit);
-             first < end; first++) {
-            keep(self, first, true);
+        if (self->tried[first]) {
+            first = keep_tried(self, first, limit);
+        } else {
+            const uint32_t last =
+                kt_keys_reach(first, 0, limit, kt_rounding_spans, &self->rounding);
+            keep(self, first, last == first + 1);
+            first = last;
         }
-        const uint32_t last =
-            again && self->tried[first]
-                ? first + 1
-                : kt_keys_reach(first, 0, limit, kt_rounding_spans, &self->rounding);
-        keep(self, first, last == first + 1);
-        first = last;
     }
 }
 

@@ -6,6 +6,9 @@
 #include "reduce/property.h"
 #include "reduce/search.h"
 
+/* So many keys are worth a thread, to trim them or to finish their clips. */
+enum { KEYS_TO_TRIM = 8192, KEYS_TO_FINISH = 131072 };
+
 typedef struct reduction {
     const kt_rig *rig;
     const kt_goal *goal;
@@ -16,10 +19,11 @@ typedef struct reduction {
     /* Most tracks that lose a few keys go back to their shared timeline. Where only the count of
      * their values decides that, those are copied after the decision. */
     bool defers;
+    size_t track_count;
+    size_t batch_count;
 } reduction;
 
-static bool trim_track(kt_job *job, void *context, size_t index) {
-    const reduction *self = context;
+static bool trim_track(kt_job *job, const reduction *self, size_t index) {
     const kt_track original = self->tracks[index];
     const bool lossy = original.node == KT_NO_NODE && original.curve_tolerance > 0 &&
                        !original.frozen && original.count > 2;
@@ -29,6 +33,18 @@ static bool trim_track(kt_job *job, void *context, size_t index) {
                          (!lossy || kt_property_reduce(job->arena, self->goal, &original, result,
                                                        &self->peaks[index]));
     return trimmed || kt_fail_memory(job->error);
+}
+
+/* Most tracks are too short to be a task of their own. */
+static bool trim_batch(kt_job *job, void *context, size_t index) {
+    const reduction *self = context;
+    const uint64_t count = self->track_count;
+    bool done = true;
+    for (uint64_t t = count * index / self->batch_count;
+         done && t < count * (index + 1) / self->batch_count; t++) {
+        done = trim_track(job, self, (size_t)t);
+    }
+    return done;
 }
 
 static bool finish_clip(kt_job *job, void *context, size_t index) {
@@ -41,6 +57,14 @@ static bool finish_clip(kt_job *job, void *context, size_t index) {
                kt_fail_memory(job->error);
     }
     return done;
+}
+
+static bool finish_clips(const kt_job *job, reduction *self, size_t clip_count,
+                         uint64_t key_count) {
+    kt_job step = *job;
+    const uint64_t worth = 1 + key_count / KEYS_TO_FINISH;
+    step.threads = worth < job->threads ? (uint32_t)worth : job->threads;
+    return kt_job_run(&step, clip_count, finish_clip, self);
 }
 
 static bool has_tolerance(const kt_rig *rig, const kt_goal *goal) {
@@ -68,17 +92,24 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
                const kt_goal *goal, kt_clip *results, kt_measurement *measurements) {
     const bool searches = has_tolerance(rig, goal);
     size_t track_count = 0;
+    uint64_t key_count = 0;
     for (size_t c = 0; c < clip_count; c++) {
         track_count += clips[c].track_count;
+        for (size_t t = 0; t < clips[c].track_count; t++) {
+            key_count += clips[c].tracks[t].count;
+        }
     }
-    reduction self = {rig,
-                      goal,
-                      clips,
-                      results,
-                      kt_alloc(job->arena, track_count, sizeof(kt_track)),
-                      kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak)),
-                      !searches && !goal->prices.compressed &&
-                          goal->minimize == KEYTRIM_MINIMIZE_BYTES};
+    const uint64_t batches = 1 + key_count / KEYS_TO_TRIM;
+    reduction self = {.rig = rig,
+                      .goal = goal,
+                      .clips = clips,
+                      .results = results,
+                      .tracks = kt_alloc(job->arena, track_count, sizeof(kt_track)),
+                      .peaks = kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak)),
+                      .defers = !searches && !goal->prices.compressed &&
+                                goal->minimize == KEYTRIM_MINIMIZE_BYTES,
+                      .track_count = track_count,
+                      .batch_count = batches < track_count ? (size_t)batches : track_count};
     if (!self.tracks || !self.peaks) {
         return kt_fail_memory(job->error);
     }
@@ -92,11 +123,11 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     const double start = job->progress_start;
     const double span = job->progress_span;
     job->progress_span = span * (searches ? 0.03 : 0.9);
-    bool done = kt_job_run(job, track_count, trim_track, &self);
+    bool done = kt_job_run(job, self.batch_count, trim_batch, &self);
     job->progress_start = start + job->progress_span;
     job->progress_span = span - job->progress_span;
     done = done && (searches ? kt_search(job, rig, clips, clip_count, goal, results, measurements)
-                             : kt_job_run(job, clip_count, finish_clip, &self));
+                             : finish_clips(job, &self, clip_count, key_count));
     job->progress_start = start;
     job->progress_span = span;
     if (done) {

@@ -1,7 +1,5 @@
 #include "reduce/rounding.h"
 
-#include <string.h>
-
 kt_rounding kt_rounding_of(const kt_track *track, float times) {
     /* Weights and properties are promised a millionth, whatever the passes add up to. */
     const bool strict = track->path == KT_PATH_WEIGHTS || track->path == KT_PATH_PROPERTY;
@@ -36,16 +34,19 @@ typedef struct stretch {
 KT_INLINE bool line_meets(const kt_rounding *self, const stretch *span, size_t width) {
     const kt_track *track = self->track;
     const double room = room_between(self, span->a, span->b, width);
+    const float *values = kt_key_value(track, 0);
+    const size_t step = kt_key_floats(track);
     for (uint32_t i = span->from; i < span->to; i++) {
         const uint32_t key = kt_rounding_key(self, i);
         const double u = (track->times[key] - span->start) * span->rate;
-        const float *value = kt_key_value(track, key);
-        bool strays = false;
+        const float *value = values + key * step;
+        double farthest = 0;
         for (size_t c = 0; c < width; c++) {
-            strays |= fabs(((double)span->a[c] - value[c]) +
-                           u * ((double)span->b[c] - span->a[c])) > room;
+            const double gap =
+                fabs(((double)span->a[c] - value[c]) + u * ((double)span->b[c] - span->a[c]));
+            farthest = farthest > gap ? farthest : gap;
         }
-        if (strays) {
+        if (farthest > room) {
             return false;
         }
     }
@@ -77,42 +78,12 @@ static bool arc_meets(const kt_rounding *self, const stretch *span) {
     return !strays;
 }
 
-/* The sum of the components' differences, which no other measure of distance exceeds. */
-KT_INLINE float distance(const float *a, const float *b, size_t width) {
-    return fabsf(a[0] - b[0]) + fabsf(a[1] - b[1]) + fabsf(a[2] - b[2]) +
-           (width == 4 ? fabsf(a[3] - b[3]) : 0);
-}
-
-/* Passes the first keys of a span that hardly moves, for as long as they lie near enough to its
- * start to be near all of it. Most keys that go are settled so. */
-KT_INLINE void pass_still_keys(const kt_rounding *self, stretch *span, size_t width) {
-    const float near =
-        0.99F * room_between(self, span->a, span->b, width) - distance(span->a, span->b, width);
-    const float *values = self->track->values;
-    uint32_t i = span->from;
-    while (i < span->to &&
-           distance(values + kt_rounding_key(self, i) * width, span->a, width) <= near) {
-        i++;
+KT_INLINE bool meets(const kt_rounding *self, const stretch *span) {
+    if (self->track->path == KT_PATH_ROTATION) {
+        return arc_meets(self, span);
     }
-    span->from = i;
-}
-
-static bool meets(const kt_rounding *self, stretch span) {
-    const kt_track *track = self->track;
-    const bool packed = track->interpolation != KT_CUBIC;
-    if (track->path == KT_PATH_ROTATION) {
-        if (packed) {
-            pass_still_keys(self, &span, 4);
-        }
-        return arc_meets(self, &span);
-    }
-    if (track->width != 3) {
-        return line_meets(self, &span, track->width);
-    }
-    if (packed) {
-        pass_still_keys(self, &span, 3);
-    }
-    return line_meets(self, &span, 3);
+    return self->track->width == 3 ? line_meets(self, span, 3)
+                                   : line_meets(self, span, self->track->width);
 }
 
 /* Two cubics that meet at four places are the same, so three more in each piece decide. */
@@ -153,61 +124,10 @@ bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last) {
         return i == last;
     }
     const double rate = a == b ? 0 : 1 / ((double)track->times[b] - track->times[a]);
-    return meets(self, (stretch){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
-                                 rate, first + 1, last});
+    return meets(self, &(stretch){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
+                                  rate, first + 1, last});
 }
 
 bool kt_rounding_holds(const kt_rounding *rounding, const float *value) {
-    return meets(rounding, (stretch){value, value, 0, 0, 0, rounding->track->count});
-}
-
-typedef float quad __attribute__((vector_size(16)));
-
-KT_INLINE quad load_quad(const float *floats) {
-    quad loaded;
-    memcpy(&loaded, floats, sizeof loaded);
-    return loaded;
-}
-
-KT_INLINE float sum_of(quad q, size_t width) {
-    return q[0] + q[1] + q[2] + (width == 4 ? q[3] : 0);
-}
-
-/* Whether the middle of three keys is off the line between the others by more than any rounding
- * here, or for rotations any arc that may be exact. Four floats can be read at each. */
-KT_INLINE bool is_plainly_needed(const kt_rounding *self, uint32_t index, size_t width) {
-    const size_t keys[3] = {kt_rounding_key(self, index), kt_rounding_key(self, index + 1),
-                            kt_rounding_key(self, index + 2)};
-    const float *times = self->track->times;
-    const quad a = load_quad(self->track->values + keys[0] * width);
-    const quad value = load_quad(self->track->values + keys[1] * width);
-    const quad b = load_quad(self->track->values + keys[2] * width);
-    const float u = (times[keys[1]] - times[keys[0]]) / (times[keys[2]] - times[keys[0]]);
-    const quad gap = (a - value) + u * (b - a);
-    const float gap2 = sum_of(gap * gap, width);
-    if (width == 3) {
-        const float size2 = larger(sum_of(a * a, 3), sum_of(b * b, 3));
-        return size2 > 1e-20F &&
-               gap2 > size2 * self->share * self->share * 3 + sum_of((b - a) * (b - a), 3) * 1e-12F;
-    }
-    const float along = sum_of(gap * value, 4);
-    const bool usual = fabsf(sum_of(a * a, 4) - 1) + fabsf(sum_of(value * value, 4) - 1) +
-                               fabsf(sum_of(b * b, 4) - 1) <
-                           1e-4F &&
-                       sum_of(a * b, 4) > 0 && sum_of(a * value, 4) > 0;
-    return usual && gap2 - 1.001F * along * along > 2e-11F;
-}
-
-uint32_t kt_rounding_skip(const kt_rounding *rounding, uint32_t first, uint32_t limit) {
-    const kt_track *track = rounding->track;
-    if (track->interpolation == KT_LINEAR && track->path == KT_PATH_ROTATION) {
-        while (first + 2 <= limit && is_plainly_needed(rounding, first, 4)) {
-            first++;
-        }
-    } else if (track->interpolation == KT_LINEAR && track->width == 3) {
-        while (first + 2 < limit && is_plainly_needed(rounding, first, 3)) {
-            first++;
-        }
-    }
-    return first;
+    return meets(rounding, &(stretch){value, value, 0, 0, 0, rounding->track->count});
 }

@@ -35,8 +35,4 @@ KT_INLINE uint32_t kt_rounding_key(const kt_rounding *rounding, uint32_t index) 
     return rounding->keys ? rounding->keys[index] : index;
 }
 
-/* The first index from `first` on, or else `limit` - 1, whose next key is not plainly needed. This
- * is far quicker than testing each span, and most keys of a moving track are. */
-uint32_t kt_rounding_skip(const kt_rounding *rounding, uint32_t first, uint32_t limit);
-
 #endif

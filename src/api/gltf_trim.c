@@ -183,6 +183,7 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
                          hand_over(job, &self, result) &&
                          kt_describe_trim(&describing, options, &self.scene, &self.best.version,
                                           self.best.tolerance, &result->outcome);
+    kt_gltf_close(&self.content);
     discard(&self.best);
     discard(&self.trial);
     kt_arena_clear(&self.arena);

@@ -130,6 +130,7 @@ void kt_aside_start(const kt_job *job, kt_aside *aside, kt_task_fn task, void *c
 bool kt_aside_finish(kt_job *job, kt_aside *aside) {
     if (aside->started) {
         kt_thread_join(&aside->thread);
+        aside->started = false;
     }
     kt_arena_adopt(job->arena, &aside->arena);
     if (!aside->done) {

@@ -67,7 +67,8 @@ typedef struct kt_aside {
 /* `aside` must stay where it is, and be finished whatever happens meanwhile. */
 void kt_aside_start(const kt_job *job, kt_aside *aside, kt_task_fn task, void *context);
 
-/* Waits for the task, and takes over what it allocated. Fails with its error if it failed. */
+/* Waits for the task, and takes over what it allocated. Fails with its error if it failed. It
+ * may be called again. */
 bool kt_aside_finish(kt_job *job, kt_aside *aside);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gltf/inventory.h"
+#include "gltf/weigh.h"
 
 const char *kt_read_name(kt_job *job, const kt_json *object, uint32_t index) {
     const kt_json *json = kt_json_get(object, "name");
@@ -41,42 +41,27 @@ static bool read_table(kt_job *job, const kt_json *root, const char *name, kt_ta
     return true;
 }
 
-static bool read_content(kt_job *job, bool all_meshes, kt_gltf_content *content) {
-    kt_reader reader = {.job = job, .file = content->file, .content = content};
-    const kt_json *root = content->file->root;
-    return read_table(job, root, "nodes", &reader.nodes) &&
-           read_table(job, root, "meshes", &reader.meshes) &&
-           read_table(job, root, "skins", &reader.skins) && kt_read_nodes(&reader) &&
-           kt_read_clips(&reader) && kt_job_progress(job, 0.7) &&
-           kt_read_surfaces(&reader, all_meshes);
-}
-
-/* It neither reads nor waits for anything that decoding sets. */
-static bool take_inventory(kt_job *job, void *context, size_t index) {
-    (void)index;
-    const kt_gltf_content *content = context;
-    return kt_find_references(job, content->file, &content->inventory->references) &&
-           kt_cargo_of_input(job, content->file, &content->inventory->cargo);
-}
-
 bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *content) {
-    *content = (kt_gltf_content){.file = kt_alloc(job->arena, 1, sizeof(kt_gltf))};
-    if (!content->file) {
+    kt_gltf *file = kt_alloc(job->arena, 1, sizeof *file);
+    if (!file) {
         return kt_fail_memory(job->error);
     }
-    if (!kt_gltf_parse(job, (kt_bytes){source->data, source->size}, content->file) ||
-        !kt_gltf_load_buffers(job, content->file, source) || !kt_job_progress(job, 0.4)) {
-        return false;
+    *content = (kt_gltf_content){.file = file};
+    kt_reader reader = {.job = job, .file = file, .content = content};
+    return kt_gltf_parse(job, (kt_bytes){source->data, source->size}, file) &&
+           kt_gltf_load_buffers(job, file, source) && kt_job_progress(job, 0.4) &&
+           (!source->to_write || kt_weighing_start(job, file, &content->weighing)) &&
+           read_table(job, file->root, "nodes", &reader.nodes) &&
+           read_table(job, file->root, "meshes", &reader.meshes) &&
+           read_table(job, file->root, "skins", &reader.skins) && kt_read_nodes(&reader) &&
+           kt_read_clips(&reader) && kt_job_progress(job, 0.7) &&
+           kt_read_surfaces(&reader, source->all_meshes);
+}
+
+void kt_gltf_close(const kt_gltf_content *content) {
+    keytrim_error ignored;
+    kt_cargo cargo;
+    if (content->weighing) {
+        (void)kt_weighing_finish(content->weighing, &cargo, &ignored);
     }
-    if (!source->to_write) {
-        return read_content(job, source->all_meshes, content);
-    }
-    content->inventory = kt_alloc(job->arena, 1, sizeof *content->inventory);
-    if (!content->inventory) {
-        return kt_fail_memory(job->error);
-    }
-    kt_aside aside;
-    kt_aside_start(job, &aside, take_inventory, content);
-    const bool read = read_content(job, source->all_meshes, content);
-    return kt_aside_finish(job, &aside) && read;
 }

@@ -7,14 +7,20 @@
 /* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
 typedef struct kt_cargo {
     keytrim_weight weight;
-    bool estimated; /* whether `weight.gzip_bytes` is */
+    bool estimated; /* whether `weight.gzip_bytes` is, as at first unless the cargo is small */
     kt_pieces text;
     kt_pieces data;
 } kt_cargo;
 
-/* Each of these gathers and weighs it, with an estimate for gzip unless it is small. The second
- * needs a closed splice, and leaves `file_bytes` to the caller. */
-bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo);
+/* The input is weighed beside the work on it, as soon as its buffers are loaded. */
+typedef struct kt_weighing kt_weighing;
+bool kt_weighing_start(kt_job *job, const kt_gltf *file, kt_weighing **weighing);
+
+/* Waits for that, and may be called again. The cargo lies in the arena of the job that started it.
+ */
+bool kt_weighing_finish(kt_weighing *weighing, kt_cargo *cargo, keytrim_error *error);
+
+/* Needs a closed splice, and leaves `file_bytes` to the caller. */
 bool kt_cargo_of_output(kt_job *job, const kt_plan *plan, const kt_splice *splice, kt_cargo *cargo);
 
 /* Replaces the estimate by the true size. */

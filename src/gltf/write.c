@@ -1,6 +1,6 @@
 /* Writing a file with new animation, or with the old if the new is no gain. */
 #include "gltf/assemble.h"
-#include "gltf/inventory.h"
+#include "gltf/weigh.h"
 
 typedef struct writer {
     kt_plan plan;
@@ -64,8 +64,12 @@ static bool rewrite(writer *w) {
         !kt_job_progress(plan->job, 0.7)) {
         return false;
     }
+    /* A small file is put together before another thread could help. */
+    enum { LEAST_SHARED = 1 << 19 };
+    kt_job helper = *plan->job;
+    helper.threads = plan->file->container.whole.size < LEAST_SHARED ? 1 : helper.threads;
     kt_aside weighing;
-    kt_aside_start(plan->job, &weighing, weigh_output, w);
+    kt_aside_start(&helper, &weighing, weigh_output, w);
     const bool written = kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly);
     const bool weighed = kt_aside_finish(plan->job, &weighing);
     w->after.weight.file_bytes = w->assembly.size;
@@ -83,7 +87,14 @@ static bool copy_input(writer *w) {
 
 static bool write_output(writer *w, const kt_clip *results) {
     kt_plan *plan = &w->plan;
-    if (!kt_plan_samplers(plan, results) || (has_work(plan) && (!rewrite(w) || !decide(w))) ||
+    if (!kt_find_references(plan->job, plan->file, &plan->references) ||
+        !kt_plan_samplers(plan, results)) {
+        return false;
+    }
+    const bool rewrites = has_work(plan);
+    if ((rewrites && !rewrite(w)) ||
+        !kt_weighing_finish(plan->content->weighing, &w->before, plan->job->error) ||
+        (rewrites && !decide(w)) ||
         (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
         return false;
     }
@@ -102,13 +113,9 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     kt_job keeper = *job;
     work.arena = &scratch;
     keeper.arena = &kept;
-    writer w = {.plan = {.job = &work,
-                         .content = content,
-                         .file = content->file,
-                         .options = options,
-                         .references = content->inventory->references},
-                .keeper = &keeper,
-                .before = content->inventory->cargo};
+    writer w = {
+        .plan = {.job = &work, .content = content, .file = content->file, .options = options},
+        .keeper = &keeper};
     const bool ok = write_output(&w, results);
     *output =
         (kt_gltf_output){.data = w.assembly.file.data,

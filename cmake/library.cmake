@@ -9,6 +9,8 @@ set_target_properties(keytrim PROPERTIES OUTPUT_NAME keytrim_internal POSITION_I
 target_compile_options(keytrim PRIVATE -ffunction-sections -fdata-sections)
 target_include_directories(keytrim PUBLIC ${PROJECT_SOURCE_DIR}/include)
 set(program_dependencies ${keytrim_dependencies})
+# With draco.cpp in it, this target is linked as C++, and the compiler adds the runtime.
+list(REMOVE_ITEM program_dependencies ${cxx_runtime})
 if(TARGET draco::draco_static)
   # Loading the shared libdraco takes a tenth of a lossless run, even on files that do not use it.
   list(TRANSFORM program_dependencies REPLACE "^draco::draco$" draco::draco_static)

@@ -32,13 +32,8 @@ static bool unpack(kt_job *job, kt_gltf *file, uint32_t index) {
         return true;
     }
     uint8_t *bytes = kt_gltf_alloc(job, file, view->range.length, 1, "bufferViews", index);
-    if (!bytes) {
+    if (!bytes || !kt_codec_decode(job, file, index, bytes)) {
         return false;
-    }
-    if (!kt_codec_decode(kt_view_bytes(file, view), view->filter, view->packed_stride, bytes,
-                         (size_t)view->range.length)) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                       "bufferViews[%u]: the compressed data is damaged", index);
     }
     view->unpacked = bytes;
     view->unfiltered = view->filter == KT_FILTER_NONE ? bytes : NULL;
@@ -57,11 +52,10 @@ static const uint8_t *find_part(kt_job *job, kt_gltf *file, const kt_extent *par
     if (!view->unfiltered) {
         const size_t size = (size_t)view->range.length;
         uint8_t *bytes = kt_gltf_alloc(job, file, size, 1, "bufferViews", part->owner);
-        if (!bytes) {
+        if (!bytes || !kt_codec_unfilter(job, view->filter, view->packed_stride,
+                                         memcpy(bytes, view->unpacked, size), size)) {
             return NULL;
         }
-        kt_codec_unfilter(view->filter, view->packed_stride, memcpy(bytes, view->unpacked, size),
-                          size);
         view->unfiltered = bytes;
     }
     return view->unfiltered + part->offset;

@@ -3,50 +3,62 @@
 #include <math.h>
 #include <string.h>
 
-#include <meshoptimizer.h>
-
-/* Since 1.0 the library reads codec version 1, and writes it unless told otherwise. */
-#define HAS_VERSION_1 (MESHOPTIMIZER_VERSION >= 1000)
+#include "gltf/meshopt.h"
 
 const char *kt_codec_obstacle(kt_bytes packed, kt_filter filter) {
     if (filter == KT_FILTER_OTHER) {
         return "it is compressed with a mode or filter that keytrim does not decode";
     }
-    if (!HAS_VERSION_1 && packed.size && packed.data[0] == 0xa1) {
+    if (!KT_MESHOPT_HAS_VERSION_1 && packed.size && packed.data[0] == 0xa1) {
         return "it uses meshopt codec version 1, which needs a build with meshoptimizer 1.0";
     }
     return NULL;
 }
 
-bool kt_codec_decode(kt_bytes packed, kt_filter filter, uint32_t stride, uint8_t *out,
-                     size_t size) {
-    /* The library asserts these. */
-    if (!stride || stride % 4 || stride > KT_CODEC_MAX_STRIDE ||
-        (filter == KT_FILTER_QUATERNION && stride != 8) ||
-        (filter == KT_FILTER_OCTAHEDRAL && stride > 8)) {
+/* The library asserts these. */
+static bool suits(kt_filter filter, uint32_t stride) {
+    return stride && stride % 4 == 0 && stride <= KT_CODEC_MAX_STRIDE &&
+           (filter != KT_FILTER_QUATERNION || stride == 8) &&
+           (filter != KT_FILTER_OCTAHEDRAL || stride <= 8);
+}
+
+bool kt_codec_decode(kt_job *job, const kt_gltf *file, uint32_t index, uint8_t *out) {
+    const kt_gltf_view *view = &file->views[index];
+    const kt_bytes packed = kt_view_bytes(file, view);
+    const uint32_t stride = view->packed_stride;
+    kt_meshopt library;
+    if (!kt_meshopt_open(&library, job->error)) {
         return false;
     }
-    return meshopt_decodeVertexBuffer(out, size / stride, stride, packed.data, packed.size) == 0;
+    return (suits(view->filter, stride) &&
+            library.decodeVertexBuffer(out, (size_t)view->range.length / stride, stride,
+                                       packed.data, packed.size) == 0) ||
+           kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                   "bufferViews[%u]: the compressed data is damaged", index);
 }
 
 bool kt_codec_encode(kt_job *job, kt_bytes data, uint32_t stride, kt_bytes *packed) {
+    kt_meshopt library;
+    if (!kt_meshopt_open(&library, job->error)) {
+        return false;
+    }
     const size_t count = data.size / stride;
-    const size_t room = meshopt_encodeVertexBufferBound(count, stride);
+    const size_t room = library.encodeVertexBufferBound(count, stride);
     uint8_t *out = kt_alloc(job->arena, room, 1);
     if (!out) {
         return kt_fail_memory(job->error);
     }
     packed->data = out;
-#if HAS_VERSION_1
-    packed->size = meshopt_encodeVertexBufferLevel(out, room, data.data, count, stride, 2, 0);
+#if KT_MESHOPT_HAS_VERSION_1
+    packed->size = library.encodeVertexBufferLevel(out, room, data.data, count, stride, 2, 0);
 #else
-    packed->size = meshopt_encodeVertexBuffer(out, room, data.data, count, stride);
+    packed->size = library.encodeVertexBuffer(out, room, data.data, count, stride);
 #endif
     return true;
 }
 
 /* The library's own filters round differently from one processor to the next. */
-void kt_codec_unfilter(kt_filter filter, uint32_t stride, uint8_t *data, size_t size) {
+bool kt_codec_unfilter(kt_job *job, kt_filter filter, uint32_t stride, uint8_t *data, size_t size) {
     float floats[4];
     if (filter == KT_FILTER_QUATERNION) {
         for (size_t at = 0; at < size; at += 8) {
@@ -64,8 +76,13 @@ void kt_codec_unfilter(kt_filter filter, uint32_t stride, uint8_t *data, size_t 
         }
     } else if (filter == KT_FILTER_OCTAHEDRAL) {
         /* Meant for normals: no known tool stores keys or positions so. */
-        meshopt_decodeFilterOct(data, size / stride, stride);
+        kt_meshopt library;
+        if (!kt_meshopt_open(&library, job->error)) {
+            return false;
+        }
+        library.decodeFilterOct(data, size / stride, stride);
     }
+    return true;
 }
 
 kt_filter kt_filter_of(kt_storage storage) {

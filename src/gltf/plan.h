@@ -82,6 +82,7 @@ typedef struct kt_plan {
 
     /* Set by kt_plan_views. */
     kt_new_view *new_views;
+    size_t view_capacity;
     uint32_t *order;   /* the arrays, in the order of their accessors */
     uint32_t fallback; /* the buffer of the new compressed views, which may be new; or KT_NONE */
     bool khr;

@@ -57,10 +57,8 @@ static kt_bytes unfiltered(const kt_plan *plan, kt_bytes bytes, kt_filter filter
         return bytes;
     }
     uint8_t *copy = kt_copy(plan->job->arena, bytes.data, bytes.size, 1);
-    if (copy) {
-        kt_codec_unfilter(filter, stride, copy, bytes.size);
-    }
-    return (kt_bytes){copy, bytes.size};
+    const bool done = copy && kt_codec_unfilter(plan->job, filter, stride, copy, bytes.size);
+    return (kt_bytes){done ? copy : NULL, bytes.size};
 }
 
 static bool add_plain_view(kt_plan *plan, kt_array_list list) {
@@ -179,6 +177,12 @@ static bool add_views(kt_plan *plan, kt_array_list rest, bool plain, uint32_t *n
         if (!list.items[0]->stride != plain) {
             continue;
         }
+        kt_new_view *views = kt_grow(plan->job->arena, plan->new_views, &plan->view_capacity,
+                                     (size_t)plan->views.new_count + 1, sizeof *views);
+        if (!views) {
+            return kt_fail_memory(plan->job->error);
+        }
+        plan->new_views = views;
         if (!(plain ? add_plain_view(plan, list) : try_packed_view(plan, list)) ||
             !kt_job_progress(plan->job, 0.3)) {
             return false;
@@ -193,10 +197,10 @@ static bool add_views(kt_plan *plan, kt_array_list rest, bool plain, uint32_t *n
 bool kt_plan_views(kt_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
     const kt_array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
-    plan->new_views = kt_alloc(plan->job->arena, count, sizeof *plan->new_views);
+
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
     plan->fallback = KT_NONE;
-    if (!all.items || !plan->new_views || !plan->order) {
+    if (!all.items || !plan->order) {
         return kt_fail_memory(plan->job->error);
     }
     for (uint32_t i = 0; i < count; i++) {

@@ -29,6 +29,7 @@ test('its files lie where Debian looks for them', () => {
     'share/bash-completion/completions/keytrim',
     'share/zsh/vendor-completions/_keytrim',
     'share/doc/keytrim/copyright',
+    'share/doc/keytrim/copyright.draco',
   ];
   const isMissing = (path) => !existsSync(join(root, 'usr', path));
   assert.deepEqual(expected.filter(isMissing), []);

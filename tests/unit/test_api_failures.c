@@ -184,6 +184,7 @@ static void for_each_scenario(kt_arena *arena, void (*check)(const scenario *, k
                      .minimize = KEYTRIM_MINIMIZE_KEYS,
                      .constants = KEYTRIM_CONSTANTS_DROP}},
         {"threads", trim, .file = glb, .options = {.max_error = 0.002, .threads = 2}},
+        {"lossless on threads", trim, .file = glb, .options = {.threads = 2}},
         {"a size limit", trim, .file = glb, .options = {.max_size = lossless_bytes(glb) - 100}},
         {"a glTF comparison", compare, glb, renamed, rigged},
         {"lossless Unity", trim, .file = unity},

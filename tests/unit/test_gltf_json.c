@@ -49,6 +49,24 @@ static void only_strict_json_is_accepted(void **state) {
     }
 }
 
+/* Strings are read eight bytes at a time. */
+static void a_string_may_end_or_break_at_any_byte(void **state) {
+    for (size_t at = 1; at < 20; at++) {
+        char text[] = "\"é#]!\x01é\xa2\xdc\x80,,,,:[{abcdefgh\"";
+        const size_t length = strlen(text);
+        text[at] = '"';
+        assert_int_equal(try_parse(*state, text, at + 1)->length, at + 1);
+        assert_null(try_parse(*state, text, length));
+        text[at] = '\0';
+        assert_null(try_parse(*state, text, length));
+        text[at] = '\\';
+        text[at + 1] = '"';
+        assert_int_equal(try_parse(*state, text, length)->length, length);
+        text[at + 1] = 'q';
+        assert_null(try_parse(*state, text, length));
+    }
+}
+
 static void nesting_has_a_limit(void **state) {
     enum { DEPTH = KT_GLTF_MAX_JSON_DEPTH + 1 };
     kt_job *job = *state;
@@ -143,6 +161,7 @@ static void of_overlapping_edits_one_is_made(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         job_test(only_strict_json_is_accepted),
+        job_test(a_string_may_end_or_break_at_any_byte),
         job_test(nesting_has_a_limit),
         job_test(members_are_found_as_in_javascript),
         job_test(whole_numbers_may_be_spelled_any_way),

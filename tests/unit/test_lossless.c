@@ -1,5 +1,7 @@
 #include <math.h>
 
+#include "base/hash.h"
+#include "reduce/bends.h"
 #include "reduce/keys.h"
 #include "reduce/lossless.h"
 #include "support/chain.h"
@@ -112,6 +114,66 @@ static void cubic_keys_go_only_where_the_tangents_agree(void **state) {
     assert_int_equal(trimmed(state, &track).count, 3);
 }
 
+/* From -1 to 1. */
+static double draw(uint64_t *random) {
+    *random = kt_hash_word(*random, 1);
+    return (double)(*random >> 11) * 0x1p-52 - 1;
+}
+
+/* A steady motion at uneven times, with noise about as large as the rounding. */
+static void bake_near_the_threshold(baked *self, kt_path path, uint64_t *random) {
+    bake(self, path, ramp);
+    const size_t width = self->track.width;
+    const double speed = pow(10, 2 * draw(random) - 1.5);
+    const double noise = pow(10, draw(random) - 6.3);
+    for (size_t k = 0; k < KEYS; k++) {
+        self->times[k] += (float)(0.008 * draw(random));
+        const double angle = speed * self->times[k] / 2;
+        const double length = width == 4 ? 1 + 1.5e-5 * draw(random) : 1;
+        const double exact[] = {width == 4 ? 0.6 * sin(angle) : angle,
+                                width == 4 ? 0.8 * sin(angle) : 1, 0, cos(angle)};
+        for (size_t c = 0; c < width; c++) {
+            self->values[k * width + c] = (float)(length * exact[c] + noise * draw(random));
+        }
+    }
+}
+
+static void no_key_that_could_go_is_taken_for_a_bend(void **state) {
+    (void)state;
+    uint64_t random = 7;
+    size_t bend_count = 0;
+    size_t spare_count = 0;
+    for (uint32_t round = 0; round < 400; round++) {
+        baked noisy_track;
+        bool bends[KEYS] = {false};
+        bake_near_the_threshold(&noisy_track, round % 2 ? KT_PATH_ROTATION : KT_PATH_SCALE,
+                                &random);
+        kt_rounding rounding = kt_rounding_of(&noisy_track.track, 1);
+        KT_DISPATCH(kt_mark_bends)(&rounding, round % 11, KEYS - 1, bends);
+        for (uint32_t k = 0; k + 2 < KEYS; k++) {
+            const bool spare = kt_rounding_spans(&rounding, k, k + 2);
+            assert_false(bends[k] && (spare || k < round % 11));
+            bend_count += bends[k];
+            spare_count += spare;
+        }
+    }
+    assert_true(bend_count > 10000 && spare_count > 10000);
+}
+
+static void values_can_follow_their_times_later(void **state) {
+    const kt_job *job = *state;
+    baked spin;
+    bake(&spin, KT_PATH_ROTATION, ramp);
+    const kt_track whole = trimmed(state, &spin.track);
+    kt_track later;
+    assert_true(kt_lossless_trim_times(job->arena, &spin.track, &later));
+    assert_null(later.values);
+    assert_true(kt_keys_complete(job->arena, &spin.track, &later));
+    assert_int_equal(later.count, whole.count);
+    assert_memory_equal(later.times, whole.times, whole.count * sizeof(float));
+    assert_memory_equal(later.stored, whole.stored, (size_t)whole.count * whole.key_size);
+}
+
 static bool reaches_a_million(void *context, uint32_t first, uint32_t last) {
     (void)first;
     ++*(int *)context;
@@ -134,6 +196,8 @@ int main(void) {
         job_test(noise_at_the_threshold_settles_in_one_run),
         job_test(pinned_and_frozen_keys_stay),
         job_test(cubic_keys_go_only_where_the_tangents_agree),
+        job_test(no_key_that_could_go_is_taken_for_a_bend),
+        job_test(values_can_follow_their_times_later),
         job_test(long_runs_take_few_tests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

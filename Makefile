@@ -11,7 +11,7 @@ TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libyaml-dev gltfpack chromium gi
 
 all:
 	@scripts/need $(BUILD_PACKAGES)
-	@scripts/build release
+	@scripts/build release $(CMAKE_OPTIONS)
 
 demo: all
 	@scripts/need nodejs

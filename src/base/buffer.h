@@ -21,7 +21,7 @@ bool kt_buffer_reserve(kt_buffer *buffer, size_t count);
 
 /* Adds `count` bytes for the caller to fill. NULL on failure. */
 static inline char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
-    if ((buffer->failed || count >= buffer->capacity - buffer->size) &&
+    if ((!buffer->data || buffer->failed || count >= buffer->capacity - buffer->size) &&
         !kt_buffer_reserve(buffer, count)) {
         return NULL;
     }

@@ -15,9 +15,9 @@ void kt_pieces_add(kt_pieces *pieces, const void *data, size_t size) {
         return;
     }
     pieces->size += size;
-    kt_bytes *last = pieces->count ? &pieces->items[pieces->count - 1] : NULL;
-    if (last && last->data + last->size == data) {
-        last->size += size;
+    const size_t last = pieces->count - 1;
+    if (pieces->count && pieces->items[last].data + pieces->items[last].size == data) {
+        pieces->items[last].size += size;
     } else if (pieces->count < pieces->capacity || reserve(pieces, 1)) {
         pieces->items[pieces->count++] = (kt_bytes){data, size};
     }

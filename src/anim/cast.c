@@ -155,6 +155,14 @@ static bool find_surfaces(kt_arena *arena, kt_arena *scratch, size_t link_count,
     return found;
 }
 
+static double count_animated(const script *self) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        count += !i || self->ranks[i] != self->ranks[i - 1];
+    }
+    return (double)count;
+}
+
 static bool build(kt_arena *arena, kt_arena *scratch, const kt_clip *const *clips, double *budget,
                   kt_cast *cast) {
     script self;
@@ -166,8 +174,11 @@ static bool build(kt_arena *arena, kt_arena *scratch, const kt_clip *const *clip
         return false;
     }
     const size_t link_count = visit_actors(&self, cast);
-    const double instants = (double)kt_instants_count_cut(cast->keys, KT_MEASURE_PARTS);
-    const double nodes = cast->actor_count + (double)link_count;
+    /* Keys too close to be cut apart are still fitted one by one, and a node with tracks is both
+     * fitted and posed. */
+    const double instants = fmax((double)kt_instants_count_cut(cast->keys, KT_MEASURE_PARTS),
+                                 (double)cast->keys.count * KT_MEASURE_PARTS);
+    const double nodes = cast->actor_count + (double)link_count + count_animated(&self);
     const double work = nodes * (instants + LEAST_INSTANTS);
     if (work > *budget) {
         *budget -= nodes * LEAST_INSTANTS;

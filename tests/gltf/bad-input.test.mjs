@@ -6,6 +6,7 @@ import {
   baked,
   FLOAT,
   frames,
+  Model,
   packGlb,
   SHORT,
   swayingArm,
@@ -232,5 +233,21 @@ for (const [oddity, change] of Object.entries(TRIMMED)) {
     change(model);
     const { before, after } = await trim(model, { tolerance: 0.001 });
     assert.ok(after.keys < before.keys);
+  });
+}
+
+for (const [spacing, gap] of Object.entries({ microseconds: 2e-6, frames: 1 / 30 })) {
+  test(`thousands of nodes, each keyed at its own ${spacing}, are not measured`, () => {
+    const NODES = 3000;
+    const model = new Model();
+    const tracks = Array.from({ length: NODES }, (_, i) => ({
+      node: model.node({}),
+      path: 'translation',
+      times: [0, 1, 2].map((key) => gap * (i + key * NODES)),
+      values: along(0, 1, 1.5),
+    }));
+    model.clip('swarm', tracks);
+    const { said } = trimUnjudged(model.glb(), ['--tolerance', '1mm']);
+    assert.match(said, /"swarm" was only trimmed losslessly: too many nodes move for too long/);
   });
 }

@@ -118,7 +118,7 @@ static bool has_gained(const trim *self) {
 }
 
 /* Leaves the file to hand out in `best`, and the tolerance that it is held to in `*tolerance`. */
-static bool choose(const kt_job *job, trim *self, double *tolerance) {
+static bool choose(kt_job *job, trim *self, double *tolerance) {
     const keytrim_options *options = self->options;
     const kt_job first = kt_job_within(job, job->arena, 0, 0.97);
     const double asked =
@@ -135,7 +135,8 @@ static bool choose(const kt_job *job, trim *self, double *tolerance) {
     /* The tolerance bought nothing, so it is not spent; a lossless result may still be smaller. */
     const kt_job second = kt_job_within(job, job->arena, 0.97, 1);
     kt_clear_tolerances(&self->scene);
-    return make_attempt(&second, self, 0, &self->best);
+    return kt_pass_warnings(job, &self->best.reducing, "") &&
+           make_attempt(&second, self, 0, &self->best);
 }
 
 static bool warn_of_idle_curve_rules(kt_job *job, const trim *self) {
@@ -175,12 +176,12 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
                   keytrim_result *result) {
     trim self = {.options = options, .arena = kt_job_scratch(job)};
     const double reduced = options->detail ? 0.8 : 1;
-    const kt_job choosing = kt_job_within(job, job->arena, 0.03, reduced);
+    kt_job choosing = kt_job_within(job, job->arena, 0.03, reduced);
     kt_job describing = kt_job_within(job, job->arena, reduced, 1);
     const bool trimmed = prepare(job, &self, data, size, &result->rules) &&
                          warn_of_idle_curve_rules(job, &self) &&
                          choose(&choosing, &self, &result->outcome.summary.tolerance) &&
-                         hand_over(job, &self, result) &&
+                         kt_pass_warnings(job, &choosing, "") && hand_over(job, &self, result) &&
                          kt_describe_trim(&describing, options, &self.scene, &self.best.version,
                                           self.best.tolerance, &result->outcome);
     kt_gltf_close(&self.content);

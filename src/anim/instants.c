@@ -29,7 +29,45 @@ static bool merge_two(kt_arena *arena, kt_instants a, kt_instants b, kt_instants
     return true;
 }
 
+static bool contains(kt_instants whole, kt_instants part) {
+    size_t found = 0;
+    if (part.times == whole.times) {
+        return true;
+    }
+    if (part.count >= whole.count / 16) {
+        for (size_t i = 0; i < whole.count && found < part.count; i++) {
+            found += whole.times[i] == part.times[found];
+        }
+        return found == part.count;
+    }
+    for (; found < part.count; found++) {
+        const size_t at = kt_instants_find(whole, part.times[found]);
+        if (at == whole.count || whole.times[at] != part.times[found]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* In a baked clip the longest run has every time. Returns how many runs are left. */
+static size_t drop_contained(kt_instants *runs, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (runs[i].count > runs[0].count) {
+            const kt_instants shorter = runs[0];
+            runs[0] = runs[i];
+            runs[i] = shorter;
+        }
+    }
+    size_t left = count ? 1 : 0;
+    for (size_t i = 1; i < count; i++) {
+        runs[left] = runs[i];
+        left += !contains(runs[0], runs[i]);
+    }
+    return left;
+}
+
 bool kt_instants_merge(kt_arena *arena, kt_instants *runs, size_t count, kt_instants *merged) {
+    count = drop_contained(runs, count);
     /* Pairwise, so that no time is copied more than log(count) times. */
     kt_arena previous = kt_arena_make(&arena->allocator);
     bool done = true;

@@ -36,10 +36,10 @@ double kt_profile_apart(const kt_track *track, const float *a, const float *b) {
     return sqrt(apart2(track, a, b, b, 0));
 }
 
-double kt_profile_distance(const kt_track *track, const float *value) {
+double kt_profile_distance(const kt_track *track, const float *value, double enough) {
     double most2 = 0;
     double bulge = 0;
-    for (size_t key = 0; key < track->count; key++) {
+    for (size_t key = 0; key < track->count && most2 <= enough * enough; key++) {
         const float *own = kt_key_value(track, key);
         const double gap2 = apart2(track, own, value, value, 0);
         most2 = gap2 > most2 ? gap2 : most2;

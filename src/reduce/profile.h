@@ -7,9 +7,9 @@
 /* The largest magnitude of a component. */
 double kt_profile_largest(const kt_track *track);
 
-/* About the farthest that the track gets from `value`. Rotations are compared as unit quaternions.
- */
-double kt_profile_distance(const kt_track *track, const float *value);
+/* About the farthest that the track gets from `value`, or any distance that it reaches beyond
+ * `enough`. Rotations are compared as unit quaternions. */
+double kt_profile_distance(const kt_track *track, const float *value, double enough);
 
 /* The same between two values. */
 double kt_profile_apart(const kt_track *track, const float *a, const float *b);

@@ -89,8 +89,9 @@ static bool cast_track(kt_arena *arena, kt_plan *plan, kt_role role, bool search
     role.lever = fmax(role.lever, 1e-20);
     role.largest = kt_profile_largest(exact);
     const double strictness = 1 / fmax(goal->planted, 0.25);
+    const double loud = 2 * QUIET / (role.lever * strictness);
     const bool quiet =
-        kt_profile_distance(exact, kt_key_value(exact, 0)) * role.lever * strictness <= QUIET;
+        kt_profile_distance(exact, kt_key_value(exact, 0), loud) * role.lever * strictness <= QUIET;
     bool settled = role.track->frozen || !searchable;
     plan->settled[role.index] = !settled;
     if (quiet && !settled && !settle_quiet(arena, plan, &role, &settled)) {

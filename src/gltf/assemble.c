@@ -74,7 +74,6 @@ static bool add_external(assembler *a, uint32_t index) {
     }
     const kt_gltf_write_options *options = a->plan->options;
     const kt_gltf_buffer *old = &a->plan->file->buffers[index];
-
     const bool changed =
         a->plan->layout.buffers[index].edited &&
         (bytes.size != old->bytes.size || memcmp(bytes.data, old->bytes.data, bytes.size) != 0);
@@ -120,7 +119,6 @@ static bool link_buffers(assembler *a) {
     bool ok = paths || kt_fail_memory(a->job->error);
     for (uint32_t i = 0; ok && i < file->buffer_count; i++) {
         const kt_json *uri = kt_json_get(file->buffers[i].json, "uri");
-
         if (file->buffers[i].kind == KT_BUFFER_EMBEDDED) {
             ok = embed(a, i, uri);
         } else if (file->buffers[i].kind == KT_BUFFER_EXTERNAL) {

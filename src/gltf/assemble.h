@@ -6,7 +6,6 @@
 
 typedef struct kt_assembly {
     kt_bytes file;
-
     keytrim_buffer *externals;
     size_t external_count;
     uint64_t size;      /* of the file and the external buffers */

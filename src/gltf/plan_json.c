@@ -21,7 +21,6 @@ static bool number_slots(const kt_plan *plan, kt_slots *slots, const uint32_t *o
     if (!slots->indices || !slots->texts) {
         return kt_fail_memory(plan->job->error);
     }
-
     uint32_t pinned = plan->references.incomplete ? slots->old_count : 0;
     while (pinned && slots->freed[pinned - 1]) {
         pinned--;

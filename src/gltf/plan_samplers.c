@@ -205,7 +205,6 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     animation->samplers = kt_alloc(arena, (size_t)old->sampler_count + old->channel_count,
                                    sizeof *animation->samplers);
     animation->channels = kt_alloc(arena, old->channel_count, sizeof *animation->channels);
-
     uint64_t *order = kt_alloc(arena, old->channel_count, sizeof *order);
     bool *vacant = kt_alloc_zeroed(arena, old->sampler_count, sizeof *vacant);
     if (!animation->samplers || !animation->channels || !order || !vacant) {

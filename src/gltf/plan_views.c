@@ -197,7 +197,6 @@ static bool add_views(kt_plan *plan, kt_array_list rest, bool plain, uint32_t *n
 bool kt_plan_views(kt_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
     const kt_array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
-
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
     plan->fallback = KT_NONE;
     if (!all.items || !plan->order) {

@@ -62,8 +62,7 @@ static void count_tracks(scales *s) {
     }
 }
 
-/* The comma before an item is taken from beside it if possible, so that neighbours are one piece.
- */
+/* The comma is taken from beside an item if it is there, so that neighbours are one piece. */
 static void add_comma(scales *s, const char *beside) {
     kt_pieces_add(&s->cargo->text, *beside == ',' ? beside : ",", s->listing);
     s->listing = true;

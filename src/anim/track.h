@@ -85,6 +85,8 @@ uint32_t kt_track_find(const kt_track *track, double time);
 /* Writes `width` floats: the value at `time`, normalized if it is a rotation. */
 void kt_track_sample(const kt_track *track, double time, float *value);
 
+uint64_t kt_clip_key_count(const kt_clip *clip);
+
 /* The earliest and latest key times; both 0 if there are no keys. */
 void kt_clip_range(const kt_clip *clip, float *start, float *end);
 

@@ -24,14 +24,6 @@ kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count) {
     return copies;
 }
 
-uint64_t kt_clip_key_count(const kt_clip *clip) {
-    uint64_t keys = 0;
-    for (size_t t = 0; t < clip->track_count; t++) {
-        keys += clip->tracks[t].count;
-    }
-    return keys;
-}
-
 bool kt_scene_has_node_tracks(const kt_scene *scene) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (size_t t = 0; t < scene->clips[c].track_count; t++) {

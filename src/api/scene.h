@@ -51,8 +51,6 @@ static inline kt_track kt_float_track(uint32_t node, kt_path path, uint32_t widt
 /* Copies clips and their tracks, but not the keys, into the job's arena. NULL on failure. */
 kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count);
 
-uint64_t kt_clip_key_count(const kt_clip *clip);
-
 /* Whether any track has a node. */
 bool kt_scene_has_node_tracks(const kt_scene *scene);
 

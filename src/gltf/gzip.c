@@ -13,6 +13,7 @@ static void release(void *arena, void *block) {
     kt_release(arena, block);
 }
 
+/* The tables shrink with the window; the largest window gets zlib's default, as in gzip. */
 static bool start(kt_job *job, z_stream *stream, int level, int window_bits) {
     *stream = (z_stream){.zalloc = allocate, .zfree = release, .opaque = job->arena};
     return deflateInit2(stream, level, Z_DEFLATED, -window_bits, window_bits - 7,

@@ -95,9 +95,7 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     uint64_t key_count = 0;
     for (size_t c = 0; c < clip_count; c++) {
         track_count += clips[c].track_count;
-        for (size_t t = 0; t < clips[c].track_count; t++) {
-            key_count += clips[c].tracks[t].count;
-        }
+        key_count += kt_clip_key_count(&clips[c]);
     }
     const uint64_t batches = 1 + key_count / KEYS_TO_TRIM;
     reduction self = {.rig = rig,

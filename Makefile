@@ -7,7 +7,7 @@ export JOBS
 BUILD_PACKAGES = gcc g++ libc6-dev cmake libmeshoptimizer-dev zlib1g-dev libdraco-dev
 TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libyaml-dev gltfpack chromium git strace node_modules
 
-.PHONY: all demo test lint fuzz coverage bench install dist test-dist clean
+.PHONY: all demo test hashes lint fuzz coverage bench install dist test-dist clean
 
 all:
 	@scripts/need $(BUILD_PACKAGES)
@@ -21,6 +21,10 @@ demo: all
 test:
 	@scripts/need $(TEST_PACKAGES)
 	scripts/test sanitize
+
+hashes: all
+	@scripts/need node_modules
+	KEYTRIM_RENEW=1 node tests/outputs/outputs.test.mjs
 
 lint:
 	@scripts/need $(TEST_PACKAGES) clang-format clang-tidy shellcheck flake8 mypy

@@ -37,7 +37,3 @@ kt_terminal kt_system_terminal(kt_stream stream) {
                          .unicode = host_unicode(),
                          .columns = columns > 0 ? (uint32_t)columns : 0};
 }
-
-keytrim_allocator kt_system_allocator(void) {
-    return (keytrim_allocator){0};
-}

@@ -33,8 +33,7 @@ static void discard(attempt *made) {
 }
 
 static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_rules *rules) {
-    const kt_gltf_source source = {
-        .data = data, .size = size, .role = KEYTRIM_SOURCE_INPUT, .to_write = true};
+    const kt_gltf_source source = {.data = data, .size = size, .role = KEYTRIM_SOURCE_INPUT};
     kt_job reading = kt_job_within(job, &self->arena, 0, 0.03);
     if (!kt_read_scene(&reading, self->options, source, &self->content, &self->scene)) {
         return false;
@@ -184,7 +183,6 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
                          kt_pass_warnings(job, &choosing, "") && hand_over(job, &self, result) &&
                          kt_describe_trim(&describing, options, &self.scene, &self.best.version,
                                           self.best.tolerance, &result->outcome);
-    kt_gltf_close(&self.content);
     discard(&self.best);
     discard(&self.trial);
     kt_arena_clear(&self.arena);

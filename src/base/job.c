@@ -112,29 +112,3 @@ bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context) {
     kt_release(job->arena, workers);
     return failed_task == SIZE_MAX;
 }
-
-static void work_aside(void *argument) {
-    kt_aside *aside = argument;
-    aside->done = aside->task(&aside->job, aside->context, 0);
-}
-
-void kt_aside_start(const kt_job *job, kt_aside *aside, kt_task_fn task, void *context) {
-    *aside = (kt_aside){.arena = kt_job_scratch(job), .task = task, .context = context};
-    aside->job = (kt_job){.arena = &aside->arena, .error = &aside->error, .threads = 1};
-    aside->started = job->threads > 1 && kt_thread_start(&aside->thread, work_aside, aside);
-    if (!aside->started) {
-        work_aside(aside);
-    }
-}
-
-bool kt_aside_finish(kt_job *job, kt_aside *aside) {
-    if (aside->started) {
-        kt_thread_join(&aside->thread);
-        aside->started = false;
-    }
-    kt_arena_adopt(job->arena, &aside->arena);
-    if (!aside->done) {
-        *job->error = aside->error;
-    }
-    return aside->done;
-}

@@ -52,23 +52,4 @@ typedef bool (*kt_task_fn)(kt_job *job, void *context, size_t index);
  * others do its work. */
 bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context);
 
-/* One task that runs beside the caller's own work, or at once if the job has a single thread. */
-typedef struct kt_aside {
-    kt_job job;
-    kt_arena arena;
-    keytrim_error error;
-    kt_task_fn task;
-    void *context;
-    kt_thread thread;
-    bool started;
-    bool done;
-} kt_aside;
-
-/* `aside` must stay where it is, and be finished whatever happens meanwhile. */
-void kt_aside_start(const kt_job *job, kt_aside *aside, kt_task_fn task, void *context);
-
-/* Waits for the task, and takes over what it allocated. Fails with its error if it failed. It
- * may be called again. */
-bool kt_aside_finish(kt_job *job, kt_aside *aside);
-
 #endif

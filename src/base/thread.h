@@ -15,7 +15,6 @@ typedef struct kt_thread {
     void *handle;
 #elif !defined(__wasm__)
     pthread_t handle;
-    pthread_t creator;
 #endif
 } kt_thread;
 

@@ -31,8 +31,7 @@ static kt_exit run(kt_arena *arena, int count, char **arguments) {
 }
 
 int main(int count, char **arguments) {
-    const keytrim_allocator allocator = kt_system_allocator();
-    kt_arena arena = kt_arena_make(&allocator);
+    kt_arena arena = {0};
     const kt_exit status = run(&arena, count, arguments);
     kt_arena_clear(&arena);
     kt_system_pass_on_interrupt();

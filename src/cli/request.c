@@ -103,7 +103,6 @@ keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
     request->sources[KEYTRIM_SOURCE_RIG] = session->command->rig;
     request->buffers.arena = request->arena;
     keytrim_options options = session->command->options;
-    options.allocator = request->arena->allocator;
     options.progress = report_progress;
     options.load_buffer = load_buffer;
     options.name_buffer = request->naming ? name_buffer : NULL;

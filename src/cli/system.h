@@ -26,9 +26,6 @@ void kt_system_pass_on_interrupt(void);
 uint32_t kt_system_cores(void);
 uint32_t kt_system_process_id(void);
 
-/* Call once, before any allocation: the allocator that is fastest here. All zero is malloc. */
-keytrim_allocator kt_system_allocator(void);
-
 /* Pass it to kt_mutex_start before use. */
 typedef struct kt_mutex {
 #if defined(_WIN32) || defined(__wasm__)

@@ -30,9 +30,6 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #endif
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #endif
@@ -113,53 +110,6 @@ uint32_t kt_system_cores(void) {
 uint32_t kt_system_process_id(void) {
     return (uint32_t)getpid();
 }
-
-#if defined(MADV_HUGEPAGE) && defined(__GLIBC__)
-/* Touching fresh memory 4 KB at a time takes a quarter of a lossless run, so the heap and every
- * large block are put on huge pages. */
-enum { HUGE_PAGE = 2 << 20, HEAP_STEP = 32 << 20 };
-
-static void advise_huge(char *start, size_t size) {
-    const size_t skipped = (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE) % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE) {
-        madvise(start + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    }
-}
-
-static void prepare_heap(void) {
-    /* It fills the heap up to the first huge page, and is never touched. */
-    static char *volatile filler;
-    mallopt(M_MMAP_THRESHOLD, 4 * HUGE_PAGE);
-    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
-    mallopt(M_TOP_PAD, HEAP_STEP);
-    char *start = sbrk(0);
-    filler = malloc(HUGE_PAGE);
-    advise_huge(start, filler ? (size_t)((char *)sbrk(0) - start) : 0);
-}
-
-static void *allocate_huge(void *user, size_t size) {
-    (void)user;
-    char *block = malloc(size);
-    if (block) {
-        advise_huge(block, size);
-    }
-    return block;
-}
-
-static void release_huge(void *user, void *block) {
-    (void)user;
-    free(block);
-}
-
-keytrim_allocator kt_system_allocator(void) {
-    prepare_heap();
-    return (keytrim_allocator){.allocate = allocate_huge, .release = release_huge};
-}
-#else
-keytrim_allocator kt_system_allocator(void) {
-    return (keytrim_allocator){0};
-}
-#endif
 
 void kt_mutex_start(kt_mutex *mutex) {
     pthread_mutex_init(&mutex->handle, NULL);

@@ -143,10 +143,6 @@ uint32_t kt_system_process_id(void) {
     return GetCurrentProcessId();
 }
 
-keytrim_allocator kt_system_allocator(void) {
-    return (keytrim_allocator){0};
-}
-
 _Static_assert(sizeof(SRWLOCK) == sizeof(kt_mutex), "a slim lock is one pointer");
 
 void kt_mutex_start(kt_mutex *mutex) {

@@ -52,10 +52,11 @@ static const uint8_t *find_part(kt_job *job, kt_gltf *file, const kt_extent *par
     if (!view->unfiltered) {
         const size_t size = (size_t)view->range.length;
         uint8_t *bytes = kt_gltf_alloc(job, file, size, 1, "bufferViews", part->owner);
-        if (!bytes || !kt_codec_unfilter(job, view->filter, view->packed_stride,
-                                         memcpy(bytes, view->unpacked, size), size)) {
+        if (!bytes) {
             return NULL;
         }
+        kt_codec_unfilter(view->filter, view->packed_stride, memcpy(bytes, view->unpacked, size),
+                          size);
         view->unfiltered = bytes;
     }
     return view->unfiltered + part->offset;

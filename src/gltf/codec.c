@@ -1,9 +1,11 @@
 #include "gltf/codec.h"
 
 #include <math.h>
+#include <meshoptimizer.h>
 #include <string.h>
 
-#include "gltf/meshopt.h"
+/* Since 1.0 the library reads codec version 1, and writes it unless told otherwise. */
+#define KT_MESHOPT_HAS_VERSION_1 (MESHOPTIMIZER_VERSION >= 1000)
 
 const char *kt_codec_obstacle(kt_bytes packed, kt_filter filter) {
     if (filter == KT_FILTER_OTHER) {
@@ -26,39 +28,31 @@ bool kt_codec_decode(kt_job *job, const kt_gltf *file, uint32_t index, uint8_t *
     const kt_gltf_view *view = &file->views[index];
     const kt_bytes packed = kt_view_bytes(file, view);
     const uint32_t stride = view->packed_stride;
-    kt_meshopt library;
-    if (!kt_meshopt_open(&library, job->error)) {
-        return false;
-    }
     return (suits(view->filter, stride) &&
-            library.decodeVertexBuffer(out, (size_t)view->range.length / stride, stride,
+            meshopt_decodeVertexBuffer(out, (size_t)view->range.length / stride, stride,
                                        packed.data, packed.size) == 0) ||
            kt_fail(job->error, KEYTRIM_ERROR_INVALID,
                    "bufferViews[%u]: the compressed data is damaged", index);
 }
 
 bool kt_codec_encode(kt_job *job, kt_bytes data, uint32_t stride, kt_bytes *packed) {
-    kt_meshopt library;
-    if (!kt_meshopt_open(&library, job->error)) {
-        return false;
-    }
     const size_t count = data.size / stride;
-    const size_t room = library.encodeVertexBufferBound(count, stride);
+    const size_t room = meshopt_encodeVertexBufferBound(count, stride);
     uint8_t *out = kt_alloc(job->arena, room, 1);
     if (!out) {
         return kt_fail_memory(job->error);
     }
     packed->data = out;
 #if KT_MESHOPT_HAS_VERSION_1
-    packed->size = library.encodeVertexBufferLevel(out, room, data.data, count, stride, 2, 0);
+    packed->size = meshopt_encodeVertexBufferLevel(out, room, data.data, count, stride, 2, 0);
 #else
-    packed->size = library.encodeVertexBuffer(out, room, data.data, count, stride);
+    packed->size = meshopt_encodeVertexBuffer(out, room, data.data, count, stride);
 #endif
     return true;
 }
 
 /* The library's own filters round differently from one processor to the next. */
-bool kt_codec_unfilter(kt_job *job, kt_filter filter, uint32_t stride, uint8_t *data, size_t size) {
+void kt_codec_unfilter(kt_filter filter, uint32_t stride, uint8_t *data, size_t size) {
     float floats[4];
     if (filter == KT_FILTER_QUATERNION) {
         for (size_t at = 0; at < size; at += 8) {
@@ -76,13 +70,8 @@ bool kt_codec_unfilter(kt_job *job, kt_filter filter, uint32_t stride, uint8_t *
         }
     } else if (filter == KT_FILTER_OCTAHEDRAL) {
         /* Meant for normals: no known tool stores keys or positions so. */
-        kt_meshopt library;
-        if (!kt_meshopt_open(&library, job->error)) {
-            return false;
-        }
-        library.decodeFilterOct(data, size / stride, stride);
+        meshopt_decodeFilterOct(data, size / stride, stride);
     }
-    return true;
 }
 
 kt_filter kt_filter_of(kt_storage storage) {

@@ -17,7 +17,7 @@ bool kt_codec_decode(kt_job *job, const kt_gltf *file, uint32_t index, uint8_t *
 bool kt_codec_encode(kt_job *job, kt_bytes data, uint32_t stride, kt_bytes *packed);
 
 /* Applies a filter in place, as a player does after decoding. */
-bool kt_codec_unfilter(kt_job *job, kt_filter filter, uint32_t stride, uint8_t *data, size_t size);
+void kt_codec_unfilter(kt_filter filter, uint32_t stride, uint8_t *data, size_t size);
 
 /* The filter that plays a storage. */
 kt_filter kt_filter_of(kt_storage storage);

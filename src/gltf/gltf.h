@@ -14,14 +14,12 @@ typedef struct kt_gltf_source {
     keytrim_load_fn load_buffer; /* may be NULL */
     void *user;
     bool all_meshes; /* also read the meshes that no clip of this file moves */
-    bool to_write;   /* kt_gltf_write may follow */
 } kt_gltf_source;
 
 typedef struct kt_gltf_content {
     kt_gltf *file;
-    struct kt_weighing *weighing; /* NULL unless it was read `to_write` */
-    kt_rig rig;                   /* nodes keep their indices; `size` and `shell` are not set */
-    kt_clip *clips;               /* one for each animation, with one track for each channel */
+    kt_rig rig;     /* nodes keep their indices; `size` and `shell` are not set */
+    kt_clip *clips; /* one for each animation, with one track for each channel */
     size_t clip_count;
     bool compressed; /* some of its animation is meshopt-compressed, and so stays */
     /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their
@@ -31,10 +29,6 @@ typedef struct kt_gltf_content {
 
 /* What a player can play but keytrim cannot trim becomes a frozen track, with a warning. */
 bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *content);
-
-/* Reading `to_write` leaves a thread at work on the file. Call this before freeing the arena or the
- * input, even if reading failed. Accepts content that is all zero. */
-void kt_gltf_close(const kt_gltf_content *content);
 
 kt_prices kt_gltf_prices(bool compressed);
 

@@ -59,31 +59,10 @@ void kt_pieces_copy(const kt_pieces *pieces, uint64_t from, size_t size, uint8_t
     }
 }
 
-typedef struct joiner {
-    const kt_pieces *pieces;
-    uint8_t *out;
-    size_t share_count;
-} joiner;
-
-static bool copy_share(kt_job *job, void *context, size_t index) {
-    (void)job;
-    const joiner *self = context;
-    const uint64_t from = self->pieces->size * index / self->share_count;
-    const uint64_t to = self->pieces->size * (index + 1) / self->share_count;
-    kt_pieces_copy(self->pieces, from, (size_t)(to - from), self->out + from);
-    return true;
-}
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): the tasks write through it. */
 bool kt_pieces_join(const kt_job *job, const kt_pieces *pieces, uint8_t *out) {
-    /* Most of the time goes into fresh pages, and threads that share a huge one wait for it. */
-    enum { LEAST_SHARE = 4 << 20 };
     if (pieces->failed) {
         return kt_fail_memory(job->error);
     }
-    const uint64_t most = pieces->size / LEAST_SHARE;
-    const size_t shares = most < job->threads ? (size_t)most : job->threads;
-    joiner self = {pieces, out, shares ? shares : 1};
-    kt_job silent = {.arena = job->arena, .error = job->error, .threads = job->threads};
-    return kt_job_run(&silent, self.share_count, copy_share, &self);
+    kt_pieces_copy(pieces, 0, (size_t)pieces->size, out);
+    return true;
 }

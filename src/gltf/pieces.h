@@ -23,7 +23,7 @@ void kt_pieces_add_zeros(kt_pieces *pieces, uint64_t count);
 /* Copies `size` bytes, starting at `from`. */
 void kt_pieces_copy(const kt_pieces *pieces, uint64_t from, size_t size, uint8_t *out);
 
-/* Copies all the bytes, on the job's threads if they are many. Fails if `failed` is set. */
+/* Copies all the bytes. Fails if `failed` is set. */
 bool kt_pieces_join(const kt_job *job, const kt_pieces *pieces, uint8_t *out);
 
 #endif

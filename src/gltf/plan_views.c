@@ -57,8 +57,10 @@ static kt_bytes unfiltered(const kt_plan *plan, kt_bytes bytes, kt_filter filter
         return bytes;
     }
     uint8_t *copy = kt_copy(plan->job->arena, bytes.data, bytes.size, 1);
-    const bool done = copy && kt_codec_unfilter(plan->job, filter, stride, copy, bytes.size);
-    return (kt_bytes){done ? copy : NULL, bytes.size};
+    if (copy) {
+        kt_codec_unfilter(filter, stride, copy, bytes.size);
+    }
+    return (kt_bytes){copy, bytes.size};
 }
 
 static bool add_plain_view(kt_plan *plan, kt_array_list list) {

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "gltf/weigh.h"
-
 const char *kt_read_name(kt_job *job, const kt_json *object, uint32_t index) {
     const kt_json *json = kt_json_get(object, "name");
     const char *name = NULL;
@@ -50,18 +48,9 @@ bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *co
     kt_reader reader = {.job = job, .file = file, .content = content};
     return kt_gltf_parse(job, (kt_bytes){source->data, source->size}, file) &&
            kt_gltf_load_buffers(job, file, source) && kt_job_progress(job, 0.4) &&
-           (!source->to_write || kt_weighing_start(job, file, &content->weighing)) &&
            read_table(job, file->root, "nodes", &reader.nodes) &&
            read_table(job, file->root, "meshes", &reader.meshes) &&
            read_table(job, file->root, "skins", &reader.skins) && kt_read_nodes(&reader) &&
            kt_read_clips(&reader) && kt_job_progress(job, 0.7) &&
            kt_read_surfaces(&reader, source->all_meshes);
-}
-
-void kt_gltf_close(const kt_gltf_content *content) {
-    keytrim_error ignored;
-    kt_cargo cargo;
-    if (content->weighing) {
-        (void)kt_weighing_finish(content->weighing, &cargo, &ignored);
-    }
 }

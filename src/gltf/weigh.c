@@ -245,42 +245,11 @@ static bool gather(scales s) {
                                                     : estimate_gzip(s.job, cargo);
 }
 
-static bool weigh_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo) {
+bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo) {
     const kt_splice no_edits = kt_splice_make(job->arena);
     const bool ok = gather((scales){.job = job, .file = file, .splice = &no_edits, .cargo = cargo});
     cargo->weight.file_bytes = file->file_bytes;
     return ok;
-}
-
-struct kt_weighing {
-    kt_aside aside;
-    kt_arena *arena;
-    const kt_gltf *file;
-    kt_cargo cargo;
-};
-
-/* It reads nothing that decoding writes. */
-static bool weigh_aside(kt_job *job, void *context, size_t index) {
-    (void)index;
-    kt_weighing *weighing = context;
-    return weigh_input(job, weighing->file, &weighing->cargo);
-}
-
-bool kt_weighing_start(kt_job *job, const kt_gltf *file, kt_weighing **weighing) {
-    kt_weighing *started = *weighing = kt_alloc(job->arena, 1, sizeof *started);
-    if (!started) {
-        return kt_fail_memory(job->error);
-    }
-    *started = (kt_weighing){.arena = job->arena, .file = file};
-    kt_aside_start(job, &started->aside, weigh_aside, started);
-    return true;
-}
-
-bool kt_weighing_finish(kt_weighing *weighing, kt_cargo *cargo, keytrim_error *error) {
-    kt_job owner = {.arena = weighing->arena, .error = error};
-    const bool done = kt_aside_finish(&owner, &weighing->aside);
-    *cargo = weighing->cargo;
-    return done;
 }
 
 bool kt_cargo_of_output(kt_job *job, const kt_plan *plan, const kt_splice *splice,
@@ -307,8 +276,8 @@ bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
     kt_job work = *job;
     work.arena = &scratch;
     kt_cargo cargo;
-    const bool ok =
-        weigh_input(&work, content->file, &cargo) && (!exact_gzip || kt_cargo_gzip(&work, &cargo));
+    const bool ok = kt_cargo_of_input(&work, content->file, &cargo) &&
+                    (!exact_gzip || kt_cargo_gzip(&work, &cargo));
     *weight = cargo.weight;
     *estimated |= cargo.estimated;
     kt_arena_clear(&scratch);

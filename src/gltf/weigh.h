@@ -12,13 +12,7 @@ typedef struct kt_cargo {
     kt_pieces data;
 } kt_cargo;
 
-/* The input is weighed beside the work on it, as soon as its buffers are loaded. */
-typedef struct kt_weighing kt_weighing;
-bool kt_weighing_start(kt_job *job, const kt_gltf *file, kt_weighing **weighing);
-
-/* Waits for that, and may be called again. The cargo lies in the arena of the job that started it.
- */
-bool kt_weighing_finish(kt_weighing *weighing, kt_cargo *cargo, keytrim_error *error);
+bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo);
 
 /* Needs a closed splice, and leaves `file_bytes` to the caller. */
 bool kt_cargo_of_output(kt_job *job, const kt_plan *plan, const kt_splice *splice, kt_cargo *cargo);

@@ -50,30 +50,18 @@ static bool decide(writer *w) {
     return true;
 }
 
-static bool weigh_output(kt_job *job, void *context, size_t index) {
-    (void)index;
-    writer *w = context;
-    return kt_cargo_of_output(job, &w->plan, &w->splice, &w->after);
-}
-
 static bool rewrite(writer *w) {
     kt_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
     if (!kt_plan_removal(plan) || !kt_plan_views(plan) || !kt_plan_json(plan, &w->splice) ||
         !kt_assemble_buffers(w->keeper, plan, &w->splice, &w->assembly) ||
-        !kt_job_progress(plan->job, 0.7)) {
+        !kt_job_progress(plan->job, 0.7) ||
+        !kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly) ||
+        !kt_cargo_of_output(plan->job, plan, &w->splice, &w->after)) {
         return false;
     }
-    /* A small file is put together before another thread could help. */
-    enum { LEAST_SHARED = 1 << 19 };
-    kt_job helper = *plan->job;
-    helper.threads = plan->file->container.whole.size < LEAST_SHARED ? 1 : helper.threads;
-    kt_aside weighing;
-    kt_aside_start(&helper, &weighing, weigh_output, w);
-    const bool written = kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly);
-    const bool weighed = kt_aside_finish(plan->job, &weighing);
     w->after.weight.file_bytes = w->assembly.size;
-    return written && weighed;
+    return true;
 }
 
 static bool copy_input(writer *w) {
@@ -91,10 +79,8 @@ static bool write_output(writer *w, const kt_clip *results) {
         !kt_plan_samplers(plan, results)) {
         return false;
     }
-    const bool rewrites = has_work(plan);
-    if ((rewrites && !rewrite(w)) ||
-        !kt_weighing_finish(plan->content->weighing, &w->before, plan->job->error) ||
-        (rewrites && !decide(w)) ||
+    if (!kt_cargo_of_input(plan->job, plan->file, &w->before) ||
+        (has_work(plan) && !(rewrite(w) && decide(w))) ||
         (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
         return false;
     }

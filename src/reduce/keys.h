@@ -10,12 +10,6 @@
 bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys, uint32_t count,
                     kt_track *result);
 
-/* The same in two steps. After the first, `values` and `stored` are NULL if keys went. The second
- * copies those of the keys that `result` has, if they are missing. */
-bool kt_keys_select_times(kt_arena *arena, const kt_track *track, const uint32_t *keys,
-                          uint32_t count, kt_track *result);
-bool kt_keys_complete(kt_arena *arena, const kt_track *track, kt_track *result);
-
 /* Whether a span from key `first` to key `last` may replace the keys between. */
 typedef bool (*kt_span_test)(void *context, uint32_t first, uint32_t last);
 

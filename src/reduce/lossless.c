@@ -108,7 +108,7 @@ static bool drifted(const kt_track *track, const uint32_t *kept, uint32_t count)
     return false;
 }
 
-static bool trim(kt_arena *arena, const kt_track *track, bool times_only, kt_track *result) {
+bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) {
     *result = *track;
     if (track->frozen || track->count < 3) {
         return true;
@@ -126,19 +126,9 @@ static bool trim(kt_arena *arena, const kt_track *track, bool times_only, kt_tra
     /* Each pass but the last, which removed nothing, adds at most one rounding. */
     const bool sound =
         passes - 1 <= DRIFT || (passes < MOST_PASSES && !drifted(track, kept, self.count));
-    const bool made = !sound || (times_only && self.count > 2
-                                     ? kt_keys_select_times
-                                     : kt_keys_select)(arena, track, kept, self.count, result);
+    const bool made = !sound || kt_keys_select(arena, track, kept, self.count, result);
     kt_release(arena, kept);
     return made;
-}
-
-bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) {
-    return trim(arena, track, false, result);
-}
-
-bool kt_lossless_trim_times(kt_arena *arena, const kt_track *track, kt_track *result) {
-    return trim(arena, track, true, result);
 }
 
 bool kt_lossless_holds(const kt_track *track, const float *value) {

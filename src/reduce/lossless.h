@@ -9,9 +9,6 @@
  * and all keep their bits. Trimming the result again changes nothing. */
 bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result);
 
-/* The same, but a result of more than two keys may lack its values: see kt_keys_complete. */
-bool kt_lossless_trim_times(kt_arena *arena, const kt_track *track, kt_track *result);
-
 /* Whether the track holds `value` at all times, to float rounding. */
 bool kt_lossless_holds(const kt_track *track, const float *value);
 

@@ -1,13 +1,12 @@
 #include "reduce/reduce.h"
 
 #include "reduce/finish.h"
-#include "reduce/keys.h"
 #include "reduce/lossless.h"
 #include "reduce/property.h"
 #include "reduce/search.h"
 
-/* So many keys are worth a thread, to trim them or to finish their clips. */
-enum { KEYS_TO_TRIM = 8192, KEYS_TO_FINISH = 131072 };
+/* So many keys are worth a thread. */
+enum { KEYS_TO_TRIM = 8192 };
 
 typedef struct reduction {
     const kt_rig *rig;
@@ -16,9 +15,6 @@ typedef struct reduction {
     kt_clip *results;
     kt_track *tracks; /* the results' tracks, clip after clip */
     kt_peak *peaks;   /* likewise, of those with a curve tolerance */
-    /* Most tracks that lose a few keys go back to their shared timeline. Where only the count of
-     * their values decides that, those are copied after the decision. */
-    bool defers;
     size_t track_count;
     size_t batch_count;
 } reduction;
@@ -28,8 +24,7 @@ static bool trim_track(kt_job *job, const reduction *self, size_t index) {
     const bool lossy = original.node == KT_NO_NODE && original.curve_tolerance > 0 &&
                        !original.frozen && original.count > 2;
     kt_track *result = &self->tracks[index];
-    const bool trimmed = (self->defers && !lossy ? kt_lossless_trim_times : kt_lossless_trim)(
-                             job->arena, &original, result) &&
+    const bool trimmed = kt_lossless_trim(job->arena, &original, result) &&
                          (!lossy || kt_property_reduce(job->arena, self->goal, &original, result,
                                                        &self->peaks[index]));
     return trimmed || kt_fail_memory(job->error);
@@ -49,22 +44,8 @@ static bool trim_batch(kt_job *job, void *context, size_t index) {
 
 static bool finish_clip(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
-    const kt_clip *clip = &self->clips[index];
-    kt_clip *result = &self->results[index];
-    bool done = kt_finish_clip(job, self->rig, self->goal, clip, NULL, result);
-    for (size_t t = 0; done && t < clip->track_count; t++) {
-        done = kt_keys_complete(job->arena, &clip->tracks[t], &result->tracks[t]) ||
-               kt_fail_memory(job->error);
-    }
-    return done;
-}
-
-static bool finish_clips(const kt_job *job, reduction *self, size_t clip_count,
-                         uint64_t key_count) {
-    kt_job step = *job;
-    const uint64_t worth = 1 + key_count / KEYS_TO_FINISH;
-    step.threads = worth < job->threads ? (uint32_t)worth : job->threads;
-    return kt_job_run(&step, clip_count, finish_clip, self);
+    return kt_finish_clip(job, self->rig, self->goal, &self->clips[index], NULL,
+                          &self->results[index]);
 }
 
 static bool has_tolerance(const kt_rig *rig, const kt_goal *goal) {
@@ -104,8 +85,6 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
                       .results = results,
                       .tracks = kt_alloc(job->arena, track_count, sizeof(kt_track)),
                       .peaks = kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak)),
-                      .defers = !searches && !goal->prices.compressed &&
-                                goal->minimize == KEYTRIM_MINIMIZE_BYTES,
                       .track_count = track_count,
                       .batch_count = batches < track_count ? (size_t)batches : track_count};
     if (!self.tracks || !self.peaks) {
@@ -125,7 +104,7 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     job->progress_start = start + job->progress_span;
     job->progress_span = span - job->progress_span;
     done = done && (searches ? kt_search(job, rig, clips, clip_count, goal, results, measurements)
-                             : finish_clips(job, &self, clip_count, key_count));
+                             : kt_job_run(job, clip_count, finish_clip, &self));
     job->progress_start = start;
     job->progress_span = span;
     if (done) {

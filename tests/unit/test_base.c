@@ -71,17 +71,6 @@ static void tasks_report_the_first_failure(void **state) {
     }
 }
 
-static void a_task_aside_hands_over_what_it_made(void **state) {
-    kt_job *job = *state;
-    for (job->threads = 1; job->threads <= 2; job->threads++) {
-        size_t *square = NULL;
-        kt_aside aside;
-        kt_aside_start(job, &aside, square_or_fail, &square);
-        assert_true(kt_aside_finish(job, &aside));
-        assert_true(square && *square == 0 && !aside.arena.blocks);
-    }
-}
-
 static bool stop_halfway(void *user, double done) {
     (void)user;
     return done < 0.5;
@@ -100,13 +89,9 @@ static void progress_can_cancel_tasks(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        job_test(arena_refuses_sizes_that_overflow),
-        job_test(arena_grows_releases_and_adopts),
-        job_test(buffer_formats_long_text),
-        job_test(text_cannot_drive_a_terminal),
-        job_test(json_strings_cannot_end_a_script),
-        job_test(tasks_report_the_first_failure),
-        job_test(a_task_aside_hands_over_what_it_made),
+        job_test(arena_refuses_sizes_that_overflow), job_test(arena_grows_releases_and_adopts),
+        job_test(buffer_formats_long_text),          job_test(text_cannot_drive_a_terminal),
+        job_test(json_strings_cannot_end_a_script),  job_test(tasks_report_the_first_failure),
         job_test(progress_can_cancel_tasks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,7 +22,7 @@ static void neighbours_become_one_piece(void **state) {
     }
 }
 
-static void threads_join_the_same_bytes(void **state) {
+static void pieces_join_in_order(void **state) {
     enum { PERIOD = 251, PIECE = 100003, COUNT = 130, ZEROS = 1000 };
     kt_job *job = *state;
     uint8_t *pattern = kt_alloc(job->arena, PIECE + PERIOD, 1);
@@ -35,14 +35,12 @@ static void threads_join_the_same_bytes(void **state) {
         kt_pieces_add(&pieces, pattern + i, PIECE);
     }
     kt_pieces_add_zeros(&pieces, ZEROS);
-    for (job->threads = 1; job->threads <= 4; job->threads++) {
-        memset(out, 0xff, (size_t)pieces.size);
-        assert_true(kt_pieces_join(job, &pieces, out));
-        for (size_t i = 0; i < COUNT; i++) {
-            assert_true(memcmp(out + i * PIECE, pattern + i, PIECE) == 0);
-        }
-        assert_memory_equal(out + pieces.size - ZEROS, (uint8_t[ZEROS]){0}, ZEROS);
+    memset(out, 0xff, (size_t)pieces.size);
+    assert_true(kt_pieces_join(job, &pieces, out));
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_true(memcmp(out + i * PIECE, pattern + i, PIECE) == 0);
     }
+    assert_memory_equal(out + pieces.size - ZEROS, (uint8_t[ZEROS]){0}, ZEROS);
 }
 
 static void a_failure_to_grow_is_passed_on(void **state) {
@@ -56,7 +54,7 @@ static void a_failure_to_grow_is_passed_on(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         job_test(neighbours_become_one_piece),
-        job_test(threads_join_the_same_bytes),
+        job_test(pieces_join_in_order),
         job_test(a_failure_to_grow_is_passed_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -160,20 +160,6 @@ static void no_key_that_could_go_is_taken_for_a_bend(void **state) {
     assert_true(bend_count > 10000 && spare_count > 10000);
 }
 
-static void values_can_follow_their_times_later(void **state) {
-    const kt_job *job = *state;
-    baked spin;
-    bake(&spin, KT_PATH_ROTATION, ramp);
-    const kt_track whole = trimmed(state, &spin.track);
-    kt_track later;
-    assert_true(kt_lossless_trim_times(job->arena, &spin.track, &later));
-    assert_null(later.values);
-    assert_true(kt_keys_complete(job->arena, &spin.track, &later));
-    assert_int_equal(later.count, whole.count);
-    assert_memory_equal(later.times, whole.times, whole.count * sizeof(float));
-    assert_memory_equal(later.stored, whole.stored, (size_t)whole.count * whole.key_size);
-}
-
 static bool reaches_a_million(void *context, uint32_t first, uint32_t last) {
     (void)first;
     ++*(int *)context;
@@ -197,7 +183,6 @@ int main(void) {
         job_test(pinned_and_frozen_keys_stay),
         job_test(cubic_keys_go_only_where_the_tangents_agree),
         job_test(no_key_that_could_go_is_taken_for_a_bend),
-        job_test(values_can_follow_their_times_later),
         job_test(long_runs_take_few_tests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,7 +18,7 @@ typedef struct kt_cluster {
     uint32_t next; /* the cluster after its subtree; at the top, that is the next group */
 } kt_cluster;
 
-typedef struct kt_body {
+typedef struct kt_vertex_tree {
     /* A slot is a joint that some vertex follows. A mesh without a skin has one. */
     uint32_t slot_count;
     uint32_t *slot_joints; /* indices into a surface's joints */
@@ -34,8 +34,8 @@ typedef struct kt_body {
     uint32_t group_count;
     float *least_weights; /* by cluster, `width` each */
     float *morph_reach;   /* by cluster, for each target: its longest displacement there */
-} kt_body;
+} kt_vertex_tree;
 
-bool kt_body_build(kt_arena *arena, const kt_mesh *mesh, bool skinned, kt_body *body);
+bool kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned, kt_vertex_tree *tree);
 
 #endif

@@ -9,9 +9,9 @@
 #define FREE_WORK 1e8
 #define WORK_PER_KEY 1000.0
 /* Setting an actor up costs about as much as posing it this many times. */
-#define LEAST_INSTANTS 128.0
+#define LEAST_SAMPLE_TIMES 128.0
 
-double kt_cast_budget(const kt_clip *clips, size_t count) {
+double kt_clip_pair_budget(const kt_clip *clips, size_t count) {
     double keys = 0;
     for (size_t c = 0; c < count; c++) {
         for (size_t t = 0; t < clips[c].track_count; t++) {
@@ -57,9 +57,9 @@ static int compare_numbers(const void *a, const void *b) {
 }
 
 static bool read_script(kt_arena *arena, kt_arena *scratch, const kt_clip *const *clips,
-                        kt_cast *cast, script *self) {
+                        kt_clip_pair *pair, script *self) {
     const size_t most = clips[KT_BEFORE]->track_count + clips[KT_AFTER]->track_count;
-    kt_instants *runs = kt_alloc(scratch, most, sizeof *runs);
+    kt_sample_times *runs = kt_alloc(scratch, most, sizeof *runs);
     *self = (script){kt_alloc(scratch, most, sizeof(part)),
                      kt_alloc(scratch, most, sizeof(uint32_t)), 0};
     if (!runs || !self->parts || !self->ranks) {
@@ -69,75 +69,77 @@ static bool read_script(kt_arena *arena, kt_arena *scratch, const kt_clip *const
     for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
         for (size_t t = 0; t < clips[version]->track_count; t++) {
             const kt_track *track = &clips[version]->tracks[t];
-            if (track->node >= cast->stage->rig->node_count || track->path == KT_PATH_PROPERTY) {
+            if (track->node >= pair->prepared->rig->node_count || track->path == KT_PATH_PROPERTY) {
                 continue;
             }
             if (!is_playable(track)) {
-                cast->unplayable = true;
+                pair->unplayable = true;
                 continue;
             }
             if (track->count) {
-                runs[run_count++] = (kt_instants){track->times, track->count};
+                runs[run_count++] = (kt_sample_times){track->times, track->count};
             }
-            self->ranks[self->count] = cast->stage->hierarchy.rank[track->node];
+            self->ranks[self->count] = pair->prepared->hierarchy.rank[track->node];
             self->parts[self->count++] = (part){track, version};
         }
     }
     qsort(self->ranks, self->count, sizeof *self->ranks, compare_numbers);
-    return kt_instants_merge(arena, runs, run_count, &cast->keys);
+    return kt_sample_times_merge(arena, runs, run_count, &pair->keys);
 }
 
 /* Counts the actors and their links, and lists the actors too if there is room for them. */
-static size_t visit_actors(const script *self, kt_cast *cast) {
-    const kt_stage *stage = cast->stage;
+static size_t visit_moving_nodes(const script *self, kt_clip_pair *pair) {
+    const kt_prepared_rig *prepared = pair->prepared;
     size_t links = 0;
-    cast->actor_count = 0;
+    pair->moving_node_count = 0;
     for (uint32_t i = 0, covered = 0; i < self->count; i++) {
         uint32_t rank = self->ranks[i];
         if (rank < covered) {
             continue;
         }
-        const uint32_t root = cast->actor_count;
-        covered = rank + stage->hierarchy.span[stage->hierarchy.order[rank]];
-        for (; rank < covered; rank++, cast->actor_count++) {
-            const uint32_t node = stage->hierarchy.order[rank];
-            links += stage->first_links[node + 1] - stage->first_links[node];
-            if (cast->actors) {
-                const uint32_t parent = stage->rig->nodes[node].parent;
-                const bool top = cast->actor_count == root;
-                cast->actors[cast->actor_count] = (kt_actor){
+        const uint32_t root = pair->moving_node_count;
+        covered = rank + prepared->hierarchy.span[prepared->hierarchy.order[rank]];
+        for (; rank < covered; rank++, pair->moving_node_count++) {
+            const uint32_t node = prepared->hierarchy.order[rank];
+            links += prepared->first_links[node + 1] - prepared->first_links[node];
+            if (pair->moving_nodes) {
+                const uint32_t parent = prepared->rig->nodes[node].parent;
+                const bool top = pair->moving_node_count == root;
+                pair->moving_nodes[pair->moving_node_count] = (kt_moving_node){
                     .node = node,
-                    .parent =
-                        top ? KT_NO_ACTOR : root + stage->hierarchy.rank[parent] - self->ranks[i]};
+                    .parent = top ? KT_NO_MOVING_NODE
+                                  : root + prepared->hierarchy.rank[parent] - self->ranks[i]};
             }
         }
     }
     return links;
 }
 
-static bool add_surface(kt_arena *arena, kt_cast *cast, const kt_surface *surface) {
-    const kt_body *body = &cast->stage->bodies[kt_body_index(surface)];
-    uint32_t *actors = kt_alloc(arena, body->slot_count, sizeof *actors);
-    for (uint32_t slot = 0; actors && slot < body->slot_count; slot++) {
-        actors[slot] = kt_cast_find(cast, surface->joints[body->slot_joints[slot]]);
+static bool add_surface(kt_arena *arena, kt_clip_pair *pair, const kt_surface *surface) {
+    const kt_vertex_tree *tree = &pair->prepared->trees[kt_vertex_tree_index(surface)];
+    uint32_t *moving_nodes = kt_alloc(arena, tree->slot_count, sizeof *moving_nodes);
+    for (uint32_t slot = 0; moving_nodes && slot < tree->slot_count; slot++) {
+        moving_nodes[slot] = kt_clip_pair_find(pair, surface->joints[tree->slot_joints[slot]]);
     }
-    cast->surfaces[cast->surface_count++] =
-        (kt_cast_surface){surface, &cast->stage->rig->meshes[surface->mesh], body, actors,
-                          kt_cast_find(cast, surface->node)};
-    return actors != NULL;
+    pair->surfaces[pair->surface_count++] =
+        (kt_moving_surface){surface, &pair->prepared->rig->meshes[surface->mesh], tree,
+                            moving_nodes, kt_clip_pair_find(pair, surface->node)};
+    return moving_nodes != NULL;
 }
 
-static bool find_surfaces(kt_arena *arena, kt_arena *scratch, size_t link_count, kt_cast *cast) {
-    const kt_stage *stage = cast->stage;
+static bool find_surfaces(kt_arena *arena, kt_arena *scratch, size_t link_count,
+                          kt_clip_pair *pair) {
+    const kt_prepared_rig *prepared = pair->prepared;
     uint32_t *linked = kt_alloc(scratch, link_count, sizeof *linked);
     if (!linked) {
         return false;
     }
     size_t count = 0;
-    for (const kt_actor *actor = cast->actors; actor != cast->actors + cast->actor_count; actor++) {
-        for (size_t l = stage->first_links[actor->node]; l < stage->first_links[actor->node + 1];
-             l++) {
-            linked[count++] = stage->links[l].surface;
+    for (const kt_moving_node *moving_node = pair->moving_nodes;
+         moving_node != pair->moving_nodes + pair->moving_node_count; moving_node++) {
+        for (size_t l = prepared->first_links[moving_node->node];
+             l < prepared->first_links[moving_node->node + 1]; l++) {
+            linked[count++] = prepared->links[l].surface;
         }
     }
     qsort(linked, count, sizeof *linked, compare_numbers);
@@ -147,10 +149,10 @@ static bool find_surfaces(kt_arena *arena, kt_arena *scratch, size_t link_count,
             linked[distinct++] = linked[i];
         }
     }
-    cast->surfaces = kt_alloc(arena, distinct, sizeof *cast->surfaces);
-    bool found = cast->surfaces != NULL;
+    pair->surfaces = kt_alloc(arena, distinct, sizeof *pair->surfaces);
+    bool found = pair->surfaces != NULL;
     for (size_t i = 0; found && i < distinct; i++) {
-        found = add_surface(arena, cast, &stage->rig->surfaces[linked[i]]);
+        found = add_surface(arena, pair, &prepared->rig->surfaces[linked[i]]);
     }
     return found;
 }
@@ -164,71 +166,74 @@ static double count_animated(const script *self) {
 }
 
 static bool build(kt_arena *arena, kt_arena *scratch, const kt_clip *const *clips, double *budget,
-                  kt_cast *cast) {
+                  kt_clip_pair *pair) {
     script self;
     if (*budget < 0) {
-        cast->too_large = true;
+        pair->too_large = true;
         return true;
     }
-    if (!read_script(arena, scratch, clips, cast, &self)) {
+    if (!read_script(arena, scratch, clips, pair, &self)) {
         return false;
     }
-    const size_t link_count = visit_actors(&self, cast);
+    const size_t link_count = visit_moving_nodes(&self, pair);
     /* Keys too close to be cut apart are still fitted one by one, and a node with tracks is both
      * fitted and posed. */
-    const double instants = fmax((double)kt_instants_count_cut(cast->keys, KT_MEASURE_PARTS),
-                                 (double)cast->keys.count * KT_MEASURE_PARTS);
-    const double nodes = cast->actor_count + (double)link_count + count_animated(&self);
-    const double work = nodes * (instants + LEAST_INSTANTS);
+    const double sample_times =
+        fmax((double)kt_sample_times_count_cut(pair->keys, KT_MEASURE_PARTS),
+             (double)pair->keys.count * KT_MEASURE_PARTS);
+    const double nodes = pair->moving_node_count + (double)link_count + count_animated(&self);
+    const double work = nodes * (sample_times + LEAST_SAMPLE_TIMES);
     if (work > *budget) {
-        *budget -= nodes * LEAST_INSTANTS;
-        *cast = (kt_cast){.stage = cast->stage, .too_large = true};
+        *budget -= nodes * LEAST_SAMPLE_TIMES;
+        *pair = (kt_clip_pair){.prepared = pair->prepared, .too_large = true};
         return true;
     }
     *budget -= work;
-    cast->actors = kt_alloc(arena, cast->actor_count, sizeof *cast->actors);
-    if (!cast->actors) {
+    pair->moving_nodes = kt_alloc(arena, pair->moving_node_count, sizeof *pair->moving_nodes);
+    if (!pair->moving_nodes) {
         return false;
     }
-    visit_actors(&self, cast);
+    visit_moving_nodes(&self, pair);
     for (const part *p = self.parts; p != self.parts + self.count; p++) {
-        cast->actors[kt_cast_find(cast, p->track->node)].tracks[p->version][p->track->path] =
-            p->track;
+        pair->moving_nodes[kt_clip_pair_find(pair, p->track->node)]
+            .tracks[p->version][p->track->path] = p->track;
     }
-    return find_surfaces(arena, scratch, link_count, cast);
+    return find_surfaces(arena, scratch, link_count, pair);
 }
 
-bool kt_cast_build(kt_arena *arena, const kt_stage *stage, const kt_clip *before,
-                   const kt_clip *after, double *budget, kt_cast *cast) {
+bool kt_clip_pair_build(kt_arena *arena, const kt_prepared_rig *prepared, const kt_clip *before,
+                        const kt_clip *after, double *budget, kt_clip_pair *pair) {
     const kt_clip *const clips[] = {before, after};
     kt_arena scratch = kt_arena_make(&arena->allocator);
-    *cast = (kt_cast){.stage = stage};
-    const bool built = build(arena, &scratch, clips, budget, cast);
+    *pair = (kt_clip_pair){.prepared = prepared};
+    const bool built = build(arena, &scratch, clips, budget, pair);
     kt_arena_clear(&scratch);
     return built;
 }
 
-uint32_t kt_cast_find(const kt_cast *cast, uint32_t node) {
-    const uint32_t *ranks = cast->stage->hierarchy.rank;
+uint32_t kt_clip_pair_find(const kt_clip_pair *pair, uint32_t node) {
+    const uint32_t *ranks = pair->prepared->hierarchy.rank;
     uint32_t low = 0;
-    for (uint32_t high = cast->actor_count; low < high;) {
+    for (uint32_t high = pair->moving_node_count; low < high;) {
         const uint32_t middle = low + (high - low) / 2;
-        if (ranks[cast->actors[middle].node] < ranks[node]) {
+        if (ranks[pair->moving_nodes[middle].node] < ranks[node]) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return low < cast->actor_count && cast->actors[low].node == node ? low : KT_NO_ACTOR;
+    return low < pair->moving_node_count && pair->moving_nodes[low].node == node
+               ? low
+               : KT_NO_MOVING_NODE;
 }
 
-kt_matrix kt_cast_anchor(const kt_cast *cast, uint32_t actor) {
-    const uint32_t parent = kt_actor_node(cast, actor)->parent;
-    return parent == KT_NO_NODE ? KT_IDENTITY : cast->stage->hierarchy.rest[parent];
+kt_matrix kt_parent_world(const kt_clip_pair *pair, uint32_t moving_node) {
+    const uint32_t parent = kt_moving_node_node(pair, moving_node)->parent;
+    return parent == KT_NO_NODE ? KT_IDENTITY : pair->prepared->hierarchy.rest[parent];
 }
 
-double kt_actor_tolerance(const kt_cast *cast, uint32_t actor, double tolerance) {
-    const kt_node *node = kt_actor_node(cast, actor);
+double kt_moving_node_tolerance(const kt_clip_pair *pair, uint32_t moving_node, double tolerance) {
+    const kt_node *node = kt_moving_node_node(pair, moving_node);
     const double own = node->tolerance < 0 ? tolerance : node->tolerance;
     return node->kind == KT_NODE_EXPRESSION ? fmin(own, KT_WEIGHT_TOLERANCE) : own;
 }

@@ -73,14 +73,14 @@ static const char *euler_order(const kt_curve_bundle *bundle) {
     return NULL;
 }
 
-static double euler_angle(const kt_curve_gauge *gauge, const double *p, const double *q) {
+static double euler_angle(const kt_curve_pair *pair, const double *p, const double *q) {
     double turns[2][4];
-    euler_to_quaternion(p, euler_order(&gauge->before), turns[0]);
-    euler_to_quaternion(q, euler_order(&gauge->after), turns[1]);
+    euler_to_quaternion(p, euler_order(&pair->before), turns[0]);
+    euler_to_quaternion(q, euler_order(&pair->after), turns[1]);
     return quaternion_angle(turns[0], turns[1]);
 }
 
-static double distance(const kt_curve_gauge *gauge, const double *p, const double *q) {
+static double distance(const kt_curve_pair *pair, const double *p, const double *q) {
     double difference[KT_CURVE_WIDTH];
     bool same = true;
     bool finite = true;
@@ -92,18 +92,18 @@ static double distance(const kt_curve_gauge *gauge, const double *p, const doubl
     if (!finite) {
         return INFINITY;
     }
-    switch (gauge->metric) {
+    switch (pair->metric) {
     case KT_METRIC_QUATERNION:
         return same ? 0 : quaternion_angle(p, q);
     case KT_METRIC_EULER:
-        same = same && euler_order(&gauge->before) == euler_order(&gauge->after);
-        return same ? 0 : euler_angle(gauge, p, q);
+        same = same && euler_order(&pair->before) == euler_order(&pair->after);
+        return same ? 0 : euler_angle(pair, p, q);
     case KT_METRIC_TOGGLE:
         return (p[0] == 0) != (q[0] == 0);
     case KT_METRIC_OBJECT:
         return !same;
     default:
-        return kt_curve_norm(gauge->metric, difference, KT_CURVE_WIDTH);
+        return kt_curve_norm(pair->metric, difference, KT_CURVE_WIDTH);
     }
 }
 
@@ -128,20 +128,20 @@ typedef struct player {
 } player;
 
 typedef struct walk {
-    const kt_curve_gauge *gauge;
+    const kt_curve_pair *pair;
     player players[2 * KT_CURVE_WIDTH];
     int player_count;
     kt_curve_peak peak;
 } walk;
 
-static void start_walk(walk *state, const kt_curve_gauge *gauge, double start) {
-    state->gauge = gauge;
+static void start_walk(walk *state, const kt_curve_pair *pair, double start) {
+    state->pair = pair;
     state->player_count = 0;
     state->peak = (kt_curve_peak){0, start};
     for (int i = 0; i < 2 * KT_CURVE_WIDTH; i++) {
         const int side = i / KT_CURVE_WIDTH;
         const int component = i % KT_CURVE_WIDTH;
-        const kt_curve *curve = (side ? gauge->after : gauge->before).curves[component];
+        const kt_curve *curve = (side ? pair->after : pair->before).curves[component];
         if (curve) {
             state->players[state->player_count++] = (player){.curve = curve,
                                                              .side = side,
@@ -179,7 +179,7 @@ static double error_at(const walk *state, double time) {
             kt_curve_sample(self->curve, time, value);
         }
     }
-    return distance(state->gauge, values[0], values[1]);
+    return distance(state->pair, values[0], values[1]);
 }
 
 static kt_curve_peak probe(const walk *state, double time) {
@@ -244,7 +244,7 @@ static void record(walk *state, kt_curve_peak peak) {
     state->peak = higher(state->peak, peak);
     for (int i = 0; i < state->player_count; i++) {
         const player *self = &state->players[i];
-        float *errors = state->gauge->errors[self->component];
+        float *errors = state->pair->errors[self->component];
         if (errors && !self->side) {
             float *error = &errors[self->next ? self->next - 1 : 0];
             *error = fmaxf(*error, (float)peak.error);
@@ -252,9 +252,9 @@ static void record(walk *state, kt_curve_peak peak) {
     }
 }
 
-kt_curve_peak kt_gauge_between(const kt_curve_gauge *gauge, double start, double end) {
+kt_curve_peak kt_curve_error_between(const kt_curve_pair *pair, double start, double end) {
     walk state;
-    start_walk(&state, gauge, start);
+    start_walk(&state, pair, start);
     /* The last interval is the instant `end`, at which a step has already been taken. */
     for (double time = start;;) {
         double until = end;
@@ -269,15 +269,15 @@ kt_curve_peak kt_gauge_between(const kt_curve_gauge *gauge, double start, double
     }
 }
 
-kt_curve_peak kt_gauge_all(const kt_curve_gauge *gauge, double length) {
+kt_curve_peak kt_curve_error_all(const kt_curve_pair *pair, double length) {
     double start = 0;
     double end = isfinite(length) ? fmax(length, 0) : 0;
     for (int i = 0; i < 2 * KT_CURVE_WIDTH; i++) {
-        const kt_curve *curve = (i % 2 ? gauge->after : gauge->before).curves[i / 2];
+        const kt_curve *curve = (i % 2 ? pair->after : pair->before).curves[i / 2];
         if (curve) {
             start = fmin(start, curve->times[0]);
             end = fmax(end, curve->times[curve->count - 1]);
         }
     }
-    return kt_gauge_between(gauge, start, end);
+    return kt_curve_error_between(pair, start, end);
 }

@@ -35,20 +35,20 @@ typedef struct kt_curve_peak {
 } kt_curve_peak;
 
 /* Two bundles with curves at the same indices, all with ordered times and at least one key. */
-typedef struct kt_curve_gauge {
+typedef struct kt_curve_pair {
     kt_curve_bundle before;
     kt_curve_bundle after;
     kt_curve_metric metric;
     /* Optional, and zeroed by the caller: for each key of a curve of `before`, receives the largest
      * error from there to the next key. */
     float *errors[KT_CURVE_WIDTH];
-} kt_curve_gauge;
+} kt_curve_pair;
 
 /* The largest error from `start` to `end`. */
-kt_curve_peak kt_gauge_between(const kt_curve_gauge *gauge, double start, double end);
+kt_curve_peak kt_curve_error_between(const kt_curve_pair *pair, double start, double end);
 
 /* The largest error from time 0 to `length`, and wherever else there are keys. */
-kt_curve_peak kt_gauge_all(const kt_curve_gauge *gauge, double length);
+kt_curve_peak kt_curve_error_all(const kt_curve_pair *pair, double length);
 
 /* The size of `difference` under one of the three norms; NaN if it holds one. */
 static inline double kt_curve_norm(kt_curve_metric norm, const double *difference, uint32_t width) {

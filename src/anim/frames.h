@@ -9,12 +9,12 @@
 #define KT_UNROLL _Pragma("GCC unroll 12")
 
 /* Laid out as kt_matrix. */
-typedef struct kt_frames {
+typedef struct kt_soa_matrix {
     kt_lanes m[12];
-} kt_frames;
+} kt_soa_matrix;
 
-KT_INLINE kt_frames kt_frames_of(const kt_matrix *matrix) {
-    kt_frames out;
+KT_INLINE kt_soa_matrix kt_soa_splat(const kt_matrix *matrix) {
+    kt_soa_matrix out;
     KT_UNROLL
     for (int i = 0; i < 12; i++) {
         out.m[i] = kt_splat(matrix->m[i]);
@@ -23,7 +23,7 @@ KT_INLINE kt_frames kt_frames_of(const kt_matrix *matrix) {
 }
 
 /* Writes the three axes of a rotation, whose quaternion need not be unit length, after `scale`. */
-KT_INLINE void kt_frames_turn(const kt_lanes *q, const kt_lanes *scale, kt_lanes *axes) {
+KT_INLINE void kt_soa_axes(const kt_lanes *q, const kt_lanes *scale, kt_lanes *axes) {
     const kt_lanes k = 2.0F / kt_max(kt_dot3(q, q) + q[3] * q[3], kt_splat(1e-30F));
     const kt_lanes x = q[0] * k;
     const kt_lanes y = q[1] * k;
@@ -47,7 +47,7 @@ KT_INLINE void kt_axes_apply(const kt_lanes *axes, const kt_lanes *v, kt_lanes *
     }
 }
 
-KT_INLINE void kt_frames_apply(const kt_frames *frames, const float *point, kt_lanes *out) {
+KT_INLINE void kt_soa_apply(const kt_soa_matrix *frames, const float *point, kt_lanes *out) {
     const kt_lanes *m = frames->m;
     KT_UNROLL
     for (int r = 0; r < 3; r++) {
@@ -56,8 +56,8 @@ KT_INLINE void kt_frames_apply(const kt_frames *frames, const float *point, kt_l
 }
 
 /* `b`, then the axes of `a` without its origin. */
-KT_INLINE kt_frames kt_frames_carry(const kt_frames *a, const kt_frames *b) {
-    kt_frames out;
+KT_INLINE kt_soa_matrix kt_soa_multiply_axes(const kt_soa_matrix *a, const kt_soa_matrix *b) {
+    kt_soa_matrix out;
     KT_UNROLL
     for (int c = 0; c < 12; c += 3) {
         kt_axes_apply(a->m, b->m + c, out.m + c);
@@ -66,8 +66,8 @@ KT_INLINE kt_frames kt_frames_carry(const kt_frames *a, const kt_frames *b) {
 }
 
 /* `b`, then `a`. */
-KT_INLINE kt_frames kt_frames_multiply(const kt_frames *a, const kt_frames *b) {
-    kt_frames out = kt_frames_carry(a, b);
+KT_INLINE kt_soa_matrix kt_soa_multiply(const kt_soa_matrix *a, const kt_soa_matrix *b) {
+    kt_soa_matrix out = kt_soa_multiply_axes(a, b);
     KT_UNROLL
     for (int r = 9; r < 12; r++) {
         out.m[r] += a->m[r];
@@ -76,8 +76,8 @@ KT_INLINE kt_frames kt_frames_multiply(const kt_frames *a, const kt_frames *b) {
 }
 
 /* `a` plus `sign` times `b`. */
-KT_INLINE kt_frames kt_frames_add(const kt_frames *a, float sign, const kt_frames *b) {
-    kt_frames out;
+KT_INLINE kt_soa_matrix kt_soa_add(const kt_soa_matrix *a, float sign, const kt_soa_matrix *b) {
+    kt_soa_matrix out;
     KT_UNROLL
     for (int i = 0; i < 12; i++) {
         out.m[i] = a->m[i] + sign * b->m[i];
@@ -88,12 +88,12 @@ KT_INLINE kt_frames kt_frames_add(const kt_frames *a, float sign, const kt_frame
 /* A node's gap: its world transform as changed, less the original. It comes from its parent's gap
  * and original world transform, and its own local transforms, because subtracting whole world
  * transforms would lose a small gap far from the origin. */
-KT_INLINE kt_frames kt_frames_gap(const kt_frames *parent_gap, const kt_frames *parent,
-                                  const kt_frames *was, const kt_frames *is) {
-    const kt_frames change = kt_frames_add(is, -1, was);
-    const kt_frames inherited = kt_frames_multiply(parent_gap, is);
-    const kt_frames own = kt_frames_carry(parent, &change);
-    return kt_frames_add(&inherited, 1, &own);
+KT_INLINE kt_soa_matrix kt_soa_delta(const kt_soa_matrix *parent_delta, const kt_soa_matrix *parent,
+                                     const kt_soa_matrix *was, const kt_soa_matrix *is) {
+    const kt_soa_matrix change = kt_soa_add(is, -1, was);
+    const kt_soa_matrix inherited = kt_soa_multiply(parent_delta, is);
+    const kt_soa_matrix own = kt_soa_multiply_axes(parent, &change);
+    return kt_soa_add(&inherited, 1, &own);
 }
 
 /* The played curve between two keys. */

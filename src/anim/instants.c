@@ -7,7 +7,8 @@
 
 enum { MOST_CUTS = 256 };
 
-static bool merge_two(kt_arena *arena, kt_instants a, kt_instants b, kt_instants *merged) {
+static bool merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b,
+                      kt_sample_times *merged) {
     if (a.count == b.count &&
         (a.times == b.times || !memcmp(a.times, b.times, a.count * sizeof(float)))) {
         *merged = a;
@@ -25,11 +26,11 @@ static bool merge_two(kt_arena *arena, kt_instants a, kt_instants b, kt_instants
             times[count++] = time;
         }
     }
-    *merged = (kt_instants){times, count};
+    *merged = (kt_sample_times){times, count};
     return true;
 }
 
-static bool contains(kt_instants whole, kt_instants part) {
+static bool contains(kt_sample_times whole, kt_sample_times part) {
     size_t found = 0;
     if (part.times == whole.times) {
         return true;
@@ -41,7 +42,7 @@ static bool contains(kt_instants whole, kt_instants part) {
         return found == part.count;
     }
     for (; found < part.count; found++) {
-        const size_t at = kt_instants_find(whole, part.times[found]);
+        const size_t at = kt_sample_times_find(whole, part.times[found]);
         if (at == whole.count || whole.times[at] != part.times[found]) {
             return false;
         }
@@ -50,10 +51,10 @@ static bool contains(kt_instants whole, kt_instants part) {
 }
 
 /* In a baked clip the longest run has every time. Returns how many runs are left. */
-static size_t drop_contained(kt_instants *runs, size_t count) {
+static size_t drop_contained(kt_sample_times *runs, size_t count) {
     for (size_t i = 1; i < count; i++) {
         if (runs[i].count > runs[0].count) {
-            const kt_instants shorter = runs[0];
+            const kt_sample_times shorter = runs[0];
             runs[0] = runs[i];
             runs[i] = shorter;
         }
@@ -66,7 +67,8 @@ static size_t drop_contained(kt_instants *runs, size_t count) {
     return left;
 }
 
-bool kt_instants_merge(kt_arena *arena, kt_instants *runs, size_t count, kt_instants *merged) {
+bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
+                           kt_sample_times *merged) {
     count = drop_contained(runs, count);
     /* Pairwise, so that no time is copied more than log(count) times. */
     kt_arena previous = kt_arena_make(&arena->allocator);
@@ -76,7 +78,7 @@ bool kt_instants_merge(kt_arena *arena, kt_instants *runs, size_t count, kt_inst
             done = merge_two(&previous, runs[i], runs[i + step], &runs[i]);
         }
     }
-    const kt_instants all = count ? runs[0] : (kt_instants){0};
+    const kt_sample_times all = count ? runs[0] : (kt_sample_times){0};
     float *times = done ? kt_alloc(arena, all.count, sizeof *times) : NULL;
     size_t kept = 0;
     for (size_t i = 0; times && i < all.count; i++) {
@@ -84,12 +86,12 @@ bool kt_instants_merge(kt_arena *arena, kt_instants *runs, size_t count, kt_inst
             times[kept++] = all.times[i];
         }
     }
-    *merged = (kt_instants){times, kept};
+    *merged = (kt_sample_times){times, kept};
     kt_arena_clear(&previous);
     return times != NULL;
 }
 
-static uint32_t cuts_after(kt_instants keys, size_t i, uint32_t parts) {
+static uint32_t cuts_after(kt_sample_times keys, size_t i, uint32_t parts) {
     if (i + 1 == keys.count) {
         return 1;
     }
@@ -100,7 +102,7 @@ static uint32_t cuts_after(kt_instants keys, size_t i, uint32_t parts) {
     return (uint32_t)fmin(MOST_CUTS, fmax(parts, ceil(gap * 30 - 0.01)));
 }
 
-size_t kt_instants_count_cut(kt_instants keys, uint32_t parts) {
+size_t kt_sample_times_count_cut(kt_sample_times keys, uint32_t parts) {
     uint64_t count = 0;
     for (size_t i = 0; i < keys.count; i++) {
         count += cuts_after(keys, i, parts);
@@ -108,8 +110,9 @@ size_t kt_instants_count_cut(kt_instants keys, uint32_t parts) {
     return count < SIZE_MAX / 8 ? (size_t)count : SIZE_MAX / 8;
 }
 
-bool kt_instants_cut(kt_arena *arena, kt_instants keys, uint32_t parts, kt_instants *cut) {
-    const size_t room = kt_padded(kt_instants_count_cut(keys, parts));
+bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
+                         kt_sample_times *cut) {
+    const size_t room = kt_padded(kt_sample_times_count_cut(keys, parts));
     float *times = kt_alloc(arena, room, sizeof *times);
     if (!times) {
         return false;
@@ -125,15 +128,15 @@ bool kt_instants_cut(kt_arena *arena, kt_instants keys, uint32_t parts, kt_insta
     for (size_t i = count; i < room; i++) {
         times[i] = count ? times[count - 1] : 0;
     }
-    *cut = (kt_instants){times, count};
+    *cut = (kt_sample_times){times, count};
     return true;
 }
 
-size_t kt_instants_find(kt_instants instants, float time) {
+size_t kt_sample_times_find(kt_sample_times sample_times, float time) {
     size_t low = 0;
-    for (size_t high = instants.count; low < high;) {
+    for (size_t high = sample_times.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (instants.times[middle] < time) {
+        if (sample_times.times[middle] < time) {
             low = middle + 1;
         } else {
             high = middle;

@@ -7,52 +7,53 @@
 #include "anim/survey.h"
 
 typedef struct measurer {
-    kt_audit_options options;
-    kt_cast *casts;
+    kt_verify_options options;
+    kt_clip_pair *pairs;
     kt_chunk *chunks;
     size_t chunk_count;
-    kt_audit *audits;
+    kt_verification *verifications;
 } measurer;
 
-static bool audit_chunk(kt_job *job, void *context, size_t index) {
+static bool verification_chunk(kt_job *job, void *context, size_t index) {
     const measurer *self = context;
     const kt_chunk *chunk = &self->chunks[index];
-    return kt_audit_chunk(job, &self->casts[chunk->cast], chunk, &self->options,
-                          &self->audits[index]);
+    return kt_verify_chunk(job, &self->pairs[chunk->pair], chunk, &self->options,
+                           &self->verifications[index]);
 }
 
-static bool add_detail(kt_arena *arena, const kt_cast *cast, const kt_chunk *chunk,
-                       const kt_audit *audit, kt_measurement *measurement) {
+static bool add_detail(kt_arena *arena, const kt_clip_pair *pair, const kt_chunk *chunk,
+                       const kt_verification *verification, kt_measurement *measurement) {
     if (chunk->first == 0) {
-        measurement->sample_count = chunk->instants.count;
+        measurement->sample_count = chunk->sample_times.count;
         measurement->times =
-            kt_copy(arena, chunk->instants.times, chunk->instants.count, sizeof(float));
-        measurement->errors = kt_alloc(arena, chunk->instants.count, sizeof(float));
-        measurement->node_count = cast->actor_count;
-        measurement->nodes = kt_alloc_zeroed(arena, cast->actor_count, sizeof(kt_peak));
-        measurement->slides = kt_alloc_zeroed(arena, cast->actor_count, sizeof(kt_peak));
+            kt_copy(arena, chunk->sample_times.times, chunk->sample_times.count, sizeof(float));
+        measurement->errors = kt_alloc(arena, chunk->sample_times.count, sizeof(float));
+        measurement->node_count = pair->moving_node_count;
+        measurement->nodes = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof(kt_peak));
+        measurement->slides = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof(kt_peak));
     }
     if (!measurement->times || !measurement->errors || !measurement->nodes ||
         !measurement->slides) {
         return false;
     }
-    memcpy(measurement->errors + chunk->first, audit->errors, chunk->count * sizeof(float));
-    for (uint32_t a = 0; a < cast->actor_count; a++) {
-        kt_peak_raise(&measurement->nodes[a], &audit->actor_peaks[a]);
-        kt_peak_raise(&measurement->slides[a], &audit->actor_slides[a]);
-        measurement->nodes[a].index = cast->actors[a].node;
+    memcpy(measurement->errors + chunk->first, verification->errors, chunk->count * sizeof(float));
+    for (uint32_t a = 0; a < pair->moving_node_count; a++) {
+        kt_peak_raise(&measurement->nodes[a], &verification->moving_node_peaks[a]);
+        kt_peak_raise(&measurement->slides[a], &verification->moving_node_slides[a]);
+        measurement->nodes[a].index = pair->moving_nodes[a].node;
     }
     return true;
 }
 
-static bool build_casts(kt_job *job, const kt_stage *stage, const kt_clip *before,
-                        const kt_clip *after, size_t clip_count, kt_cast *casts) {
-    double budget = fmax(kt_cast_budget(before, clip_count), kt_cast_budget(after, clip_count));
+static bool build_pairs(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
+                        const kt_clip *after, size_t clip_count, kt_clip_pair *pairs) {
+    double budget =
+        fmax(kt_clip_pair_budget(before, clip_count), kt_clip_pair_budget(after, clip_count));
     for (size_t c = 0; c < clip_count; c++) {
-        if (!kt_cast_build(job->arena, stage, &before[c], &after[c], &budget, &casts[c])) {
+        if (!kt_clip_pair_build(job->arena, prepared, &before[c], &after[c], &budget, &pairs[c])) {
             return kt_fail_memory(job->error);
         }
-        if (casts[c].too_large) {
+        if (pairs[c].too_large) {
             return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
                            "clip \"%s\": too many nodes move for too long to measure",
                            before[c].name);
@@ -62,27 +63,27 @@ static bool build_casts(kt_job *job, const kt_stage *stage, const kt_clip *befor
 }
 
 /* Everything lies in the job's arena. */
-static bool audit_clips(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
-                        size_t clip_count, measurer *self) {
+static bool verification_clips(kt_job *job, const kt_rig *rig, const kt_clip *before,
+                               const kt_clip *after, size_t clip_count, measurer *self) {
     kt_job preparing = kt_job_within(job, job->arena, 0, 0);
     kt_job surveying = kt_job_within(job, job->arena, 0, 0.1);
     kt_job auditing = kt_job_within(job, job->arena, 0.1, 1);
-    kt_stage *stage = kt_alloc(job->arena, 1, sizeof *stage);
-    self->casts = kt_alloc(job->arena, clip_count, sizeof *self->casts);
-    if (!stage || !self->casts) {
+    kt_prepared_rig *prepared = kt_alloc(job->arena, 1, sizeof *prepared);
+    self->pairs = kt_alloc(job->arena, clip_count, sizeof *self->pairs);
+    if (!prepared || !self->pairs) {
         return kt_fail_memory(job->error);
     }
-    if (!kt_stage_build(&preparing, rig, stage) ||
-        !build_casts(job, stage, before, after, clip_count, self->casts) ||
-        !kt_survey(&surveying, self->casts, clip_count)) {
+    if (!kt_rig_prepare(&preparing, rig, prepared) ||
+        !build_pairs(job, prepared, before, after, clip_count, self->pairs) ||
+        !kt_measure_scales(&surveying, self->pairs, clip_count)) {
         return false;
     }
-    if (kt_chunks_make(job->arena, self->casts, clip_count, KT_MEASURE_PARTS, &self->chunks,
+    if (kt_chunks_make(job->arena, self->pairs, clip_count, KT_MEASURE_PARTS, &self->chunks,
                        &self->chunk_count)) {
-        self->audits = kt_alloc(job->arena, self->chunk_count, sizeof *self->audits);
+        self->verifications = kt_alloc(job->arena, self->chunk_count, sizeof *self->verifications);
     }
-    return self->audits ? kt_job_run(&auditing, self->chunk_count, audit_chunk, self)
-                        : kt_fail_memory(job->error);
+    return self->verifications ? kt_job_run(&auditing, self->chunk_count, verification_chunk, self)
+                               : kt_fail_memory(job->error);
 }
 
 bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
@@ -91,19 +92,19 @@ bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_
     kt_arena scratch = kt_job_scratch(job);
     kt_job inner = kt_job_within(job, &scratch, 0, 1);
     measurer self = {.options = {.measure = *options}};
-    bool done = audit_clips(&inner, rig, before, after, clip_count, &self);
+    bool done = verification_clips(&inner, rig, before, after, clip_count, &self);
     for (size_t c = 0; c < clip_count; c++) {
         measurements[c] = (kt_measurement){0};
     }
     for (size_t i = 0; done && i < self.chunk_count; i++) {
         const kt_chunk *chunk = &self.chunks[i];
-        kt_measurement *measurement = &measurements[chunk->cast];
-        kt_audit_add(&self.audits[i], measurement);
-        measurement->extent = self.casts[chunk->cast].extent;
-        done =
-            !options->detail ||
-            add_detail(job->arena, &self.casts[chunk->cast], chunk, &self.audits[i], measurement) ||
-            kt_fail_memory(job->error);
+        kt_measurement *measurement = &measurements[chunk->pair];
+        kt_verification_add(&self.verifications[i], measurement);
+        measurement->extent = self.pairs[chunk->pair].extent;
+        done = !options->detail ||
+               add_detail(job->arena, &self.pairs[chunk->pair], chunk, &self.verifications[i],
+                          measurement) ||
+               kt_fail_memory(job->error);
     }
     kt_arena_clear(&scratch);
     return done;

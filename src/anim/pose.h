@@ -8,19 +8,19 @@
 #define KT_STRIP_BLOCKS ((size_t)4)
 #define KT_STRIP (KT_STRIP_BLOCKS * KT_LANES)
 
-typedef struct kt_actor_pose {
-    kt_frames world[KT_STRIP_BLOCKS]; /* as the first version plays */
-    kt_frames gap[KT_STRIP_BLOCKS];   /* the second version's, less that */
-    uint32_t keys[2][KT_NODE_PATHS];  /* where each track was last sampled */
-    uint32_t weight_count;            /* 0 unless a track animates its weights */
+typedef struct kt_moving_node_pose {
+    kt_soa_matrix world[KT_STRIP_BLOCKS]; /* as the first version plays */
+    kt_soa_matrix delta[KT_STRIP_BLOCKS]; /* the second version's, less that */
+    uint32_t keys[2][KT_NODE_PATHS];      /* where each track was last sampled */
+    uint32_t weight_count;                /* 0 unless a track animates its weights */
     kt_rows weights[2];
-} kt_actor_pose;
+} kt_moving_node_pose;
 
 typedef struct kt_pose {
-    const kt_cast *cast;
+    const kt_clip_pair *pair;
     bool both;  /* if not, there are no gaps or weights */
     bool nlerp; /* blend quaternions by component, as some players do */
-    kt_actor_pose *actors;
+    kt_moving_node_pose *moving_nodes;
 } kt_pose;
 
 /* Prepares `pose`, whose first three fields are set, for strips from `time` on. */

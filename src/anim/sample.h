@@ -47,11 +47,11 @@ KT_INLINE void kt_rows_store(kt_rows rows, size_t s, size_t width, const kt_lane
     }
 }
 
-KT_INLINE kt_frames kt_local_frames(kt_rows local, size_t s) {
+KT_INLINE kt_soa_matrix kt_local_matrix(kt_rows local, size_t s) {
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
-    kt_frames frames;
-    kt_frames_turn(parts + 3, parts + 7, frames.m);
+    kt_soa_matrix frames;
+    kt_soa_axes(parts + 3, parts + 7, frames.m);
     frames.m[9] = parts[0];
     frames.m[10] = parts[1];
     frames.m[11] = parts[2];

@@ -7,11 +7,11 @@
 
 /* One slot of the surface at hand, over one block of times. */
 typedef struct kt_slot_pose {
-    kt_frames gap;    /* from the mesh's space */
-    kt_lanes axes[3]; /* the lengths of its axes */
-    kt_lanes bound;   /* on the error of all that the slot has weight on */
-    kt_frames after;  /* the second version's transform; only while morphing */
-    kt_lanes stretch; /* the most that it lengthens anything */
+    kt_soa_matrix delta; /* from the mesh's space */
+    kt_lanes axes[3];    /* the lengths of its axes */
+    kt_lanes bound;      /* on the error of all that the slot has weight on */
+    kt_soa_matrix after; /* the second version's transform; only while morphing */
+    kt_lanes stretch;    /* the most that it lengthens anything */
     float limit;
 } kt_slot_pose;
 
@@ -28,7 +28,7 @@ typedef struct kt_scan {
     bool find_peak;      /* if not, only points beyond their limits matter */
     kt_peak peak;
     float weight_error;
-    kt_peak *actor_peaks; /* by actor, or NULL; with these, `errors` are exact too */
+    kt_peak *moving_node_peaks; /* by actor, or NULL; with these, `errors` are exact too */
     /* For the block at hand: */
     kt_lanes times;
     kt_lanes errors;

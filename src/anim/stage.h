@@ -13,19 +13,19 @@ typedef struct kt_link {
     uint32_t slot; /* KT_NO_SLOT for the weights */
 } kt_link;
 
-typedef struct kt_stage {
+typedef struct kt_prepared_rig {
     const kt_rig *rig;
     kt_hierarchy hierarchy;
     /* Two for each mesh: as drawn without a skin, and with one. Those never drawn are empty. */
-    kt_body *bodies;
+    kt_vertex_tree *trees;
     kt_link *links;
     size_t *first_links; /* by node, and one more */
-} kt_stage;
+} kt_prepared_rig;
 
 /* The stage lies in the job's arena. */
-bool kt_stage_build(kt_job *job, const kt_rig *rig, kt_stage *stage);
+bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared);
 
-static inline size_t kt_body_index(const kt_surface *surface) {
+static inline size_t kt_vertex_tree_index(const kt_surface *surface) {
     return 2 * (size_t)surface->mesh + surface->skinned;
 }
 

@@ -9,12 +9,12 @@ typedef struct lengths {
 } lengths;
 
 typedef struct survey {
-    const kt_cast *casts;
+    const kt_clip_pair *pairs;
     const kt_chunk *chunks;
     lengths **found; /* by chunk and actor */
 } survey;
 
-static void note_lengths(const kt_actor_pose *pose, size_t count, lengths *found) {
+static void note_lengths(const kt_moving_node_pose *pose, size_t count, lengths *found) {
     for (size_t column = 0; column < 4; column++) {
         kt_lanes most = {0};
         for (size_t s = 0; s < count; s += KT_LANES) {
@@ -31,51 +31,51 @@ static void note_lengths(const kt_actor_pose *pose, size_t count, lengths *found
 static bool survey_chunk(kt_job *job, void *context, size_t index) {
     const survey *self = context;
     const kt_chunk *chunk = &self->chunks[index];
-    const float *times = chunk->instants.times + chunk->first;
-    kt_pose pose = {.cast = &self->casts[chunk->cast]};
+    const float *times = chunk->sample_times.times + chunk->first;
+    kt_pose pose = {.pair = &self->pairs[chunk->pair]};
     kt_arena scratch = kt_job_scratch(job);
     lengths *found = self->found[index] =
-        kt_alloc_zeroed(job->arena, pose.cast->actor_count, sizeof *found);
+        kt_alloc_zeroed(job->arena, pose.pair->moving_node_count, sizeof *found);
     const bool started = found && kt_pose_start(&scratch, &pose, times[0]);
     for (size_t s = 0; started && s < chunk->count; s += KT_STRIP) {
         const size_t count = chunk->count - s < KT_STRIP ? chunk->count - s : KT_STRIP;
         KT_DISPATCH(kt_pose_strip)(&pose, times + s, count);
-        for (uint32_t a = 0; a < pose.cast->actor_count; a++) {
-            note_lengths(&pose.actors[a], count, &found[a]);
+        for (uint32_t a = 0; a < pose.pair->moving_node_count; a++) {
+            note_lengths(&pose.moving_nodes[a], count, &found[a]);
         }
     }
     kt_arena_clear(&scratch);
     return started || kt_fail_memory(job->error);
 }
 
-static void add_lengths(kt_cast *cast, const lengths *found) {
-    const kt_rig *rig = cast->stage->rig;
-    cast->extent = fmax(cast->extent, rig->size);
-    for (uint32_t a = 0; a < cast->actor_count; a++) {
-        kt_actor *actor = &cast->actors[a];
-        const bool far = kt_actor_node(cast, a)->kind == KT_NODE_FAR_SIGHTED;
+static void add_lengths(kt_clip_pair *pair, const lengths *found) {
+    const kt_rig *rig = pair->prepared->rig;
+    pair->extent = fmax(pair->extent, rig->size);
+    for (uint32_t a = 0; a < pair->moving_node_count; a++) {
+        kt_moving_node *moving_node = &pair->moving_nodes[a];
+        const bool far = kt_moving_node_node(pair, a)->kind == KT_NODE_FAR_SIGHTED;
         const double shell = far ? fmax(rig->size, rig->shell) : rig->shell;
         for (int axis = 0; axis < 3; axis++) {
-            actor->scales[axis] = fmaxf(actor->scales[axis], found[a].most[axis]);
-            actor->shell[axis] =
-                actor->scales[axis] > 1e-12 ? (float)(shell / actor->scales[axis]) : 0;
-            cast->extent = isfinite(actor->scales[axis]) ? cast->extent : INFINITY;
+            moving_node->scales[axis] = fmaxf(moving_node->scales[axis], found[a].most[axis]);
+            moving_node->shell[axis] =
+                moving_node->scales[axis] > 1e-12 ? (float)(shell / moving_node->scales[axis]) : 0;
+            pair->extent = isfinite(moving_node->scales[axis]) ? pair->extent : INFINITY;
         }
-        cast->extent = fmax(cast->extent, found[a].most[3]);
+        pair->extent = fmax(pair->extent, found[a].most[3]);
     }
 }
 
-bool kt_survey(kt_job *job, kt_cast *casts, size_t cast_count) {
+bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
     kt_arena scratch = kt_job_scratch(job);
     kt_job inner = kt_job_within(job, &scratch, 0, 1);
     kt_chunk *chunks = NULL;
     size_t count = 0;
-    const bool cut = kt_chunks_make(&scratch, casts, cast_count, 1, &chunks, &count);
-    survey self = {casts, chunks, kt_alloc(&scratch, count, sizeof(lengths *))};
+    const bool cut = kt_chunks_make(&scratch, pairs, pair_count, 1, &chunks, &count);
+    survey self = {pairs, chunks, kt_alloc(&scratch, count, sizeof(lengths *))};
     const bool done = cut && self.found ? kt_job_run(&inner, count, survey_chunk, &self)
                                         : kt_fail_memory(job->error);
     for (size_t i = 0; done && i < count; i++) {
-        add_lengths(&casts[chunks[i].cast], self.found[i]);
+        add_lengths(&pairs[chunks[i].pair], self.found[i]);
     }
     kt_arena_clear(&scratch);
     return done;

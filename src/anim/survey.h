@@ -5,6 +5,6 @@
 #include "anim/cast.h"
 
 /* Sets the scales and shells of every actor, and each cast's extent, from the first version. */
-bool kt_survey(kt_job *job, kt_cast *casts, size_t cast_count);
+bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
 
 #endif

@@ -73,24 +73,24 @@ static void align_node_tracks(aligner *self, const kt_clip *other, const float *
 
 /* Pairs the tracks that pose no node by what they animate. */
 static bool pair_curves(kt_job *job, const kt_clip *const clips[2], kt_pairing *pairing) {
-    kt_candidate *lists[2];
+    kt_match_item *lists[2];
     size_t counts[2] = {0, 0};
     for (int s = 0; s < 2; s++) {
-        lists[s] = kt_alloc(job->arena, clips[s]->track_count, sizeof(kt_candidate));
+        lists[s] = kt_alloc(job->arena, clips[s]->track_count, sizeof(kt_match_item));
         if (!lists[s]) {
             return kt_fail_memory(job->error);
         }
         for (uint32_t t = 0; t < clips[s]->track_count; t++) {
             const kt_track *track = &clips[s]->tracks[t];
             if (track->node == KT_NO_NODE) {
-                lists[s][counts[s]++] = (kt_candidate){track->name, track->width, t};
+                lists[s][counts[s]++] = (kt_match_item){track->name, track->width, t};
             }
         }
     }
     if (!kt_pairing_start(job, clips[0]->track_count, clips[1]->track_count, pairing)) {
         return false;
     }
-    kt_pair_candidates(lists, counts, false, pairing);
+    kt_pair_items(lists, counts, false, pairing);
     return true;
 }
 
@@ -145,21 +145,21 @@ static bool align_clip(aligner *self, kt_clip *clip, const kt_clip *other, kt_cl
 
 /* Clips of one name, or of none, pair up in order. */
 static bool pair_clips(kt_job *job, const kt_scene *const scenes[2], kt_pairing *pairing) {
-    kt_candidate *lists[2];
+    kt_match_item *lists[2];
     const size_t counts[] = {scenes[0]->clip_count, scenes[1]->clip_count};
     for (int s = 0; s < 2; s++) {
-        lists[s] = kt_alloc(job->arena, counts[s], sizeof(kt_candidate));
+        lists[s] = kt_alloc(job->arena, counts[s], sizeof(kt_match_item));
         if (!lists[s]) {
             return kt_fail_memory(job->error);
         }
         for (uint32_t c = 0; c < counts[s]; c++) {
-            lists[s][c] = (kt_candidate){kt_given_name(scenes[s]->clips[c].name, c), 0, c};
+            lists[s][c] = (kt_match_item){kt_given_name(scenes[s]->clips[c].name, c), 0, c};
         }
     }
     if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
         return false;
     }
-    kt_pair_candidates(lists, counts, false, pairing);
+    kt_pair_items(lists, counts, false, pairing);
     return true;
 }
 

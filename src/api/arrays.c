@@ -62,14 +62,14 @@ static bool reduce(kt_call *call, kt_job *work, const kt_scene *scene) {
     kt_outcome *outcome = &call->result->outcome;
     const double tolerance =
         kt_metres(options->max_error, options->max_error_share, scene->rig.size);
-    kt_goal goal = kt_goal_of(options, tolerance);
-    goal.minimize = KEYTRIM_MINIMIZE_KEYS;
+    kt_reduce_settings settings = kt_settings_of(options, tolerance);
+    settings.minimize = KEYTRIM_MINIMIZE_KEYS;
     outcome->summary.tolerance = tolerance;
     kt_job describing = kt_job_within(&call->job, call->job.arena, 0.9, 1);
-    kt_version version;
+    kt_clip_versions version;
     return kt_rules_check(&call->job, &call->result->rules) &&
-           kt_version_start(work, scene, &version) &&
-           kt_reduce(work, &scene->rig, scene->clips, 1, &goal, version.clips,
+           kt_clip_versions_start(work, scene, &version) &&
+           kt_reduce(work, &scene->rig, scene->clips, 1, &settings, version.clips,
                      version.measurements) &&
            kt_pass_warnings(&call->job, work, "") &&
            hand_over(&call->job, scene->clips, version.clips, call->result) &&
@@ -77,8 +77,8 @@ static bool reduce(kt_call *call, kt_job *work, const kt_scene *scene) {
 }
 
 static bool steer(kt_call *call, kt_job *work, kt_scene *scene) {
-    return kt_steer_rig(work, &call->result->rules, scene) &&
-           kt_steer_clips(work, &call->result->rules, scene);
+    return kt_apply_rig_rules(work, &call->result->rules, scene) &&
+           kt_apply_clip_rules(work, &call->result->rules, scene);
 }
 
 static bool trim_track(kt_call *call, kt_job *work, const keytrim_track *given, double max_error) {

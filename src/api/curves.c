@@ -150,14 +150,15 @@ static bool read_clip(kt_call *call, const keytrim_curve_clip *theirs, kt_curve_
 static bool keep_all_keys(kt_job *job, kt_curve_clip *clip) {
     for (size_t i = 0; i < clip->plan.curve_count; i++) {
         kt_curve_work *work = &clip->plan.curves[i];
-        if (!kt_draft_start(&work->after, &work->before, job->arena)) {
+        if (!kt_curve_edit_start(&work->after, &work->before, job->arena)) {
             return kt_fail_memory(job->error);
         }
     }
     return true;
 }
 
-static keytrim_trimmed_curve publish_curve(const kt_draft *after, const kt_curve_group *group) {
+static keytrim_trimmed_curve publish_curve(const kt_curve_edit *after,
+                                           const kt_curve_group *group) {
     const kt_curve *curve = &after->curve;
     for (uint32_t i = 0; i < curve->count; i++) {
         after->flags[i] = after->flags[i] & KT_KEY_REFITTED ? 1 : 0;

@@ -26,18 +26,18 @@ static double tolerance_at(int step) {
     return exponent < 0 ? mantissa / power : mantissa * power;
 }
 
-kt_fit kt_fit_start(double size, uint64_t limit) {
+kt_size_search kt_size_search_start(double size, uint64_t limit) {
     int top = RANGE;
     while (top < 2 * STEP_OF_ONE && tolerance_at(top) < size) {
         top++;
     }
-    return (kt_fit){
+    return (kt_size_search){
         .limit = limit, .step = top - RANGE, .failing = top - RANGE, .fitting = top + 1};
 }
 
 /* Bytes fall roughly as a power of the tolerance, so a high root of them is nearly straight in the
  * step, and the line through the last two trials lands close. */
-static int next_step(const kt_fit *fit, double excess) {
+static int next_step(const kt_size_search *fit, double excess) {
     const int middle = fit->failing + (fit->fitting - fit->failing) / 2;
     const double slope = (excess - fit->last_excess) / (fit->step - fit->last_step);
     if (fit->trials == 1 || fit->trials > GUESSES || !(slope < 0)) {
@@ -51,7 +51,7 @@ static int next_step(const kt_fit *fit, double excess) {
     return (int)fmin(fmax(guess, fit->failing + 1), fit->fitting - 1);
 }
 
-void kt_fit_record(kt_fit *fit, uint64_t bytes) {
+void kt_size_search_record(kt_size_search *fit, uint64_t bytes) {
     if (bytes <= fit->limit) {
         fit->fits = true;
         fit->fitting = fit->step;

@@ -1,7 +1,7 @@
 /* Searching for the smallest tolerance at which an animation fits a number of bytes.
  *
- *     for (kt_fit fit = kt_fit_start(size, limit); !fit.done;) {
- *         kt_fit_record(&fit, bytes_at(fit.tolerance));
+ *     for (kt_size_search fit = kt_size_search_start(size, limit); !fit.done;) {
+ *         kt_size_search_record(&fit, bytes_at(fit.tolerance));
  *     }
  *
  * Each trial that fits has a smaller tolerance than those before it, so the last is the answer. The
@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef struct kt_fit {
+typedef struct kt_size_search {
     double tolerance; /* metres: what to try next */
     bool done;
     bool fits;  /* whether any trial did */
@@ -25,11 +25,11 @@ typedef struct kt_fit {
     int fitting; /* the smallest that does, or one past the last */
     int last_step;
     double last_excess;
-} kt_fit;
+} kt_size_search;
 
 /* `size` is the model's, in metres. */
-kt_fit kt_fit_start(double size, uint64_t limit);
+kt_size_search kt_size_search_start(double size, uint64_t limit);
 
-void kt_fit_record(kt_fit *fit, uint64_t bytes);
+void kt_size_search_record(kt_size_search *fit, uint64_t bytes);
 
 #endif

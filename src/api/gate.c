@@ -57,13 +57,13 @@ static double curve_limit(const kt_track *track) {
     return track->curve_tolerance + curve_rounding * largest;
 }
 
-bool kt_gate_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_version *version,
-                    bool *within) {
+bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_clip_versions *version,
+                     bool *within) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (uint32_t t = 0; t < scene->clips[c].track_count; t++) {
             kt_track *track = &scene->clips[c].tracks[t];
             const kt_track *twin = &version->clips[c].tracks[t];
-            track->curve_tolerance = kt_steer_curve(rules, track);
+            track->curve_tolerance = kt_track_tolerance(rules, track);
             if (track->node != KT_NO_NODE || !needs_sampling(track, twin)) {
                 continue;
             }
@@ -82,8 +82,8 @@ bool kt_gate_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_vers
     return true;
 }
 
-bool kt_gate_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
-                   double planted) {
+bool kt_check_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
+                    double planted) {
     double rounding = KT_ROUNDING * scene->rig.size;
     for (size_t c = 0; c < scene->clip_count; c++) {
         rounding = fmax(rounding, KT_ROUNDING * measurements[c].extent);

@@ -18,7 +18,7 @@ typedef struct comparison {
     kt_scene scene; /* the first file's, and in the end only the clips that are compared */
     kt_scene other;
     kt_alignment alignment;
-    kt_version version;
+    kt_clip_versions version;
     kt_unmatched unmatched;
 } comparison;
 
@@ -33,7 +33,8 @@ static bool weigh_files(comparison *self) {
                            self->contents[s].unreadable);
         }
         bool estimated = false;
-        if (!kt_gltf_weigh(&self->work, &self->contents[s], exact, weights[s], &estimated)) {
+        if (!kt_gltf_animation_size(&self->work, &self->contents[s], exact, weights[s],
+                                    &estimated)) {
             return false;
         }
         outcome->summary.gzip_estimated |= estimated;
@@ -74,7 +75,7 @@ static bool line_up(comparison *self) {
     kt_rules *rules = &self->result->rules;
     if (!kt_align(work, rules, &self->scene, &self->other, &self->alignment, &self->unmatched) ||
         !kt_borrow_rig(work, self->options, &self->scene, self->alignment.twins) ||
-        !kt_steer_rig(work, rules, &self->scene)) {
+        !kt_apply_rig_rules(work, rules, &self->scene)) {
         return false;
     }
     keep_compared_clips(self);
@@ -99,22 +100,22 @@ static bool measure(kt_job *job, comparison *self) {
     kt_scene *scene = &self->scene;
     keytrim_summary *summary = &self->result->outcome.summary;
     summary->tolerance = kt_metres(options->max_error, options->max_error_share, scene->rig.size);
-    if (!kt_version_start(&self->work, scene, &self->version)) {
+    if (!kt_clip_versions_start(&self->work, scene, &self->version)) {
         return false;
     }
     self->version.clips = self->alignment.twins;
     kt_measurement *measurements = self->version.measurements;
     kt_job measuring = kt_job_within(job, options->detail ? job->arena : self->work.arena, 0.1, 1);
     bool within = !self->unmatched.matters;
-    if (!kt_version_measure(&measuring, scene, self->version.clips, summary->tolerance,
-                            measurements) ||
-        !kt_gate_curves(&self->work, &self->result->rules, scene, &self->version, &within) ||
+    if (!kt_measure_scene(&measuring, scene, self->version.clips, summary->tolerance,
+                          measurements) ||
+        !kt_check_curves(&self->work, &self->result->rules, scene, &self->version, &within) ||
         !kt_rules_check(job, &self->result->rules)) {
         return false;
     }
     summary->measured = true;
     summary->within_tolerance =
-        within && kt_gate_world(scene, measurements, summary->tolerance, options->planted);
+        within && kt_check_world(scene, measurements, summary->tolerance, options->planted);
     summary->percentile_99 = kt_percentile_99(measurements, scene->clip_count);
     return warn_of_weights(self);
 }

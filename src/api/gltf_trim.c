@@ -11,7 +11,7 @@
 /* One reduction of the file, written out. */
 typedef struct attempt {
     double tolerance;
-    kt_version version;
+    kt_clip_versions version;
     kt_gltf_output output;
     kt_job reducing; /* holds the warnings */
     kt_arena keys;   /* owns the version */
@@ -40,8 +40,8 @@ static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_r
     }
     kt_job steering = kt_job_within(job, &self->arena, 0.03, 0.03);
     return kt_borrow_rig(&steering, self->options, &self->scene, NULL) &&
-           kt_steer_rig(&steering, rules, &self->scene) &&
-           kt_steer_clips(&steering, rules, &self->scene) && kt_rules_check(job, rules) &&
+           kt_apply_rig_rules(&steering, rules, &self->scene) &&
+           kt_apply_clip_rules(&steering, rules, &self->scene) && kt_rules_check(job, rules) &&
            kt_pass_warnings(job, &reading, "") && kt_pass_warnings(job, &steering, "");
 }
 
@@ -55,10 +55,10 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
     const kt_scene *scene = &self->scene;
     const bool lossy = kt_moves_points(scene, tolerance);
     const bool costly = lossy || options->meshopt;
-    kt_goal goal = kt_goal_of(options, tolerance);
-    goal.quantize = options->quantize || (options->meshopt && lossy);
-    goal.dedup = options->dedup;
-    goal.prices = kt_gltf_prices(is_compressed(self));
+    kt_reduce_settings settings = kt_settings_of(options, tolerance);
+    settings.quantize = options->quantize || (options->meshopt && lossy);
+    settings.dedup = options->dedup;
+    settings.costs = kt_gltf_costs(is_compressed(self));
     const kt_gltf_write_options writing = {.meshopt = options->meshopt,
                                            .dedup = options->dedup,
                                            .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
@@ -73,8 +73,8 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
                       .keys = kt_job_scratch(job),
                       .bytes = kt_job_scratch(job)};
     kt_job last = kt_job_within(job, &made->bytes, 0.95, 1);
-    return kt_version_start(&made->reducing, scene, &made->version) &&
-           kt_reduce(&made->reducing, &scene->rig, scene->clips, scene->clip_count, &goal,
+    return kt_clip_versions_start(&made->reducing, scene, &made->version) &&
+           kt_reduce(&made->reducing, &scene->rig, scene->clips, scene->clip_count, &settings,
                      made->version.clips, made->version.measurements) &&
            kt_gltf_write(&last, &self->content, made->version.clips, &writing, &made->output);
 }
@@ -83,7 +83,7 @@ static bool fit_size(const kt_job *job, trim *self) {
     const uint64_t limit = self->options->max_size;
     uint64_t bytes = 0;
     double done = 0;
-    kt_fit fit = kt_fit_start(self->scene.rig.size, limit);
+    kt_size_search fit = kt_size_search_start(self->scene.rig.size, limit);
     while (!fit.done) {
         /* The number of trials is not known, so each stands for a part of what is left. */
         const kt_job step = kt_job_within(job, job->arena, done, done + (1 - done) / 5);
@@ -97,7 +97,7 @@ static bool fit_size(const kt_job *job, trim *self) {
             self->best = self->trial;
             self->trial = worse;
         }
-        kt_fit_record(&fit, bytes);
+        kt_size_search_record(&fit, bytes);
     }
     const bool can_shed =
         self->options->constants != KEYTRIM_CONSTANTS_DROP || !self->options->dedup;

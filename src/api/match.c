@@ -16,7 +16,7 @@ bool kt_pairing_start(kt_job *job, size_t first_count, size_t second_count, kt_p
     return true;
 }
 
-static int compare_keys(const kt_candidate *a, const kt_candidate *b) {
+static int compare_keys(const kt_match_item *a, const kt_match_item *b) {
     if (a->traits != b->traits) {
         return a->traits < b->traits ? -1 : 1;
     }
@@ -24,19 +24,19 @@ static int compare_keys(const kt_candidate *a, const kt_candidate *b) {
 }
 
 static int compare_candidates(const void *left, const void *right) {
-    const kt_candidate *a = left;
-    const kt_candidate *b = right;
+    const kt_match_item *a = left;
+    const kt_match_item *b = right;
     const int order = compare_keys(a, b);
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-static bool is_unique(const kt_candidate *list, size_t count, size_t at) {
+static bool is_unique(const kt_match_item *list, size_t count, size_t at) {
     return (at == 0 || compare_keys(&list[at - 1], &list[at]) != 0) &&
            (at + 1 == count || compare_keys(&list[at], &list[at + 1]) != 0);
 }
 
-void kt_pair_candidates(kt_candidate *const lists[2], const size_t counts[2], bool only_unique,
-                        const kt_pairing *pairing) {
+void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool only_unique,
+                   const kt_pairing *pairing) {
     if (!counts[0] || !counts[1]) {
         return;
     }

@@ -11,19 +11,19 @@ typedef struct kt_pairing {
     uint32_t *partners[2];
 } kt_pairing;
 
-typedef struct kt_candidate {
+typedef struct kt_match_item {
     const char *name;
     uint64_t traits; /* whatever else must be equal, or a hash of it */
     uint32_t index;
-} kt_candidate;
+} kt_match_item;
 
 /* A pairing with no pairs yet, in the job's arena. */
 bool kt_pairing_start(kt_job *job, size_t first_count, size_t second_count, kt_pairing *pairing);
 
 /* Pairs the candidates of equal name and traits. Several that are alike pair up in the order of
  * their indices, or not at all if `only_unique`. Sorts both lists. */
-void kt_pair_candidates(kt_candidate *const lists[2], const size_t counts[2], bool only_unique,
-                        const kt_pairing *pairing);
+void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool only_unique,
+                   const kt_pairing *pairing);
 
 /* A node's or clip's name in its file: empty if it is known only by its index, as "#3". */
 const char *kt_given_name(const char *name, size_t index);

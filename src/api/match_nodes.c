@@ -17,7 +17,7 @@ typedef struct side {
     const kt_node *nodes;
     uint32_t count;
     family *families; /* one more than the nodes: the last has the roots as its children */
-    kt_candidate *candidates;
+    kt_match_item *candidates;
 } side;
 
 typedef struct matcher {
@@ -50,7 +50,7 @@ static void mark_tracks(side *self, const kt_clip *clip) {
 static bool start_side(kt_arena *arena, const kt_scene *scene, side *self) {
     const uint32_t count = scene->rig.node_count;
     *self = (side){scene->rig.nodes, count, kt_alloc(arena, (size_t)count + 1, sizeof(family)),
-                   kt_alloc(arena, count, sizeof(kt_candidate))};
+                   kt_alloc(arena, count, sizeof(kt_match_item))};
     if (!self->families || !self->candidates) {
         return false;
     }
@@ -99,8 +99,8 @@ static void enqueue(matcher *self, uint32_t node) {
 }
 
 static void pair_up(matcher *self, const size_t counts[2], bool only_unique) {
-    kt_candidate *const lists[] = {self->sides[0].candidates, self->sides[1].candidates};
-    kt_pair_candidates(lists, counts, only_unique, self->pairing);
+    kt_match_item *const lists[] = {self->sides[0].candidates, self->sides[1].candidates};
+    kt_pair_items(lists, counts, only_unique, self->pairing);
     for (size_t i = 0; i < counts[0]; i++) {
         enqueue(self, lists[0][i].index);
     }
@@ -112,7 +112,7 @@ static void match_named(matcher *self, bool only_unique) {
         const side *own = &self->sides[s];
         for (uint32_t n = 0; n < own->count; n++) {
             if (*own->families[n].name && self->pairing->partners[s][n] == KT_NO_MATCH) {
-                own->candidates[counts[s]++] = (kt_candidate){own->families[n].name, 0, n};
+                own->candidates[counts[s]++] = (kt_match_item){own->families[n].name, 0, n};
             }
         }
     }
@@ -129,7 +129,7 @@ static size_t list_children(const side *own, const uint32_t *partners, uint32_t 
         if (partners[n] == KT_NO_MATCH && (!faceless || (needs & SAME_REST))) {
             const uint64_t rest = needs & SAME_REST ? hash_rest(&own->nodes[n]) : 0;
             const uint64_t traits = rest << 1 | ((needs & SAME_LIFE) && child->lively);
-            own->candidates[count++] = (kt_candidate){child->name, traits, n};
+            own->candidates[count++] = (kt_match_item){child->name, traits, n};
         }
     }
     return count;

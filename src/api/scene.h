@@ -8,7 +8,7 @@ typedef struct kt_scene {
     kt_rig rig;
     kt_clip *clips;
     size_t clip_count;
-    bool meshless; /* the clips move no vertex; set by kt_steer_rig */
+    bool meshless; /* the clips move no vertex; set by kt_apply_rig_rules */
 } kt_scene;
 
 /* A node's own tolerance, or else the general one. */

@@ -28,7 +28,7 @@ static bool inherit_tolerances(kt_job *job, kt_rig *rig) {
     return true;
 }
 
-bool kt_steer_rig(kt_job *job, kt_rules *rules, kt_scene *scene) {
+bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const keytrim_options *options = rules->options;
     kt_rig *rig = &scene->rig;
     if (!kt_rig_measure_size(job, rig, scene->clips, scene->clip_count, &scene->meshless)) {
@@ -71,7 +71,7 @@ static bool is_single_weight(const char *pointer) {
            strstr(pointer, "/weights");
 }
 
-float kt_steer_curve(kt_rules *rules, const kt_track *track) {
+float kt_track_tolerance(kt_rules *rules, const kt_track *track) {
     if (track->path != KT_PATH_PROPERTY || !track->name) {
         return 0;
     }
@@ -118,14 +118,14 @@ static bool pin_keys(kt_job *job, kt_rules *rules, kt_clip *clip) {
     return !pins.count || kt_pins_warn(job, &pins, clip->name, frame_of(clip));
 }
 
-bool kt_steer_clips(kt_job *job, kt_rules *rules, kt_scene *scene) {
+bool kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         kt_clip *clip = &scene->clips[c];
         const bool chosen = kt_rules_choose_clip(rules, clip->name);
         for (size_t t = 0; t < clip->track_count; t++) {
             kt_track *track = &clip->tracks[t];
             track->frozen = track->frozen || !chosen;
-            track->curve_tolerance = chosen ? kt_steer_curve(rules, track) : 0;
+            track->curve_tolerance = chosen ? kt_track_tolerance(rules, track) : 0;
         }
         if (chosen && !pin_keys(job, rules, clip)) {
             return false;

@@ -8,14 +8,14 @@
 /* Without a tolerance, rest is judged as under this share of the size. */
 static const double usual_share = 0.001;
 
-bool kt_version_start(kt_job *job, const kt_scene *scene, kt_version *version) {
+bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version) {
     version->clips = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_clip));
     version->measurements = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_measurement));
     return (version->clips && version->measurements) || kt_fail_memory(job->error);
 }
 
-bool kt_version_measure(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
-                        kt_measurement *measurements) {
+bool kt_measure_scene(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
+                      kt_measurement *measurements) {
     const kt_measure_options options = {
         .rest_radius = (tolerance > 0 ? tolerance : usual_share * scene->rig.size) / 2,
         .detail = true};
@@ -29,7 +29,7 @@ static keytrim_peak name_peak(kt_keeper *keeper, kt_peak peak, const char *clip,
 }
 
 static keytrim_clip_summary summarize_clip(kt_keeper *keeper, const kt_scene *scene,
-                                           const kt_version *version, size_t index) {
+                                           const kt_clip_versions *version, size_t index) {
     const kt_clip *clip = &scene->clips[index];
     const kt_measurement *found = &version->measurements[index];
     const kt_node *nodes = scene->rig.nodes;
@@ -62,8 +62,8 @@ static bool raise_peak(keytrim_peak *peak, const keytrim_peak *other) {
     return higher;
 }
 
-bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version, double planted,
-                  kt_outcome *outcome) {
+bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
+                  double planted, kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
     summary->size = scene->rig.size;
     outcome->planted_tolerance = planted * summary->tolerance;
@@ -90,7 +90,7 @@ bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_version *version,
     return kt_keeper_finish(&keeper);
 }
 
-bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_version *version,
+bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
                          kt_outcome *outcome) {
     outcome->details = kt_alloc(job->arena, scene->clip_count, sizeof *outcome->details);
     if (!outcome->details) {

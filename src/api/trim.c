@@ -5,12 +5,12 @@
 #include "api/steer.h"
 #include "base/number.h"
 
-kt_goal kt_goal_of(const keytrim_options *options, double tolerance) {
-    return (kt_goal){.tolerance = tolerance,
-                     .planted = options->planted,
-                     .minimize = options->minimize,
-                     .constants = options->constants,
-                     .keep_values = options->keep_values};
+kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance) {
+    return (kt_reduce_settings){.tolerance = tolerance,
+                                .planted = options->planted,
+                                .minimize = options->minimize,
+                                .constants = options->constants,
+                                .keep_values = options->keep_values};
 }
 
 bool kt_moves_points(const kt_scene *scene, double tolerance) {
@@ -36,17 +36,16 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
                             "pose, which may differ where --constants drop removes a track");
 }
 
-static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_version *version,
+static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
                                double planted, kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
-    kt_version detailed = {
+    kt_clip_versions detailed = {
         .clips = version->clips,
         .measurements = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_measurement))};
     if (!detailed.measurements) {
         return kt_fail_memory(job->error);
     }
-    if (!kt_version_measure(job, scene, version->clips, summary->tolerance,
-                            detailed.measurements)) {
+    if (!kt_measure_scene(job, scene, version->clips, summary->tolerance, detailed.measurements)) {
         return false;
     }
     for (size_t c = 0; c < scene->clip_count; c++) {
@@ -63,7 +62,7 @@ static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_vers
 }
 
 bool kt_describe_trim(kt_job *job, const keytrim_options *options, const kt_scene *scene,
-                      const kt_version *version, double spent, kt_outcome *outcome) {
+                      const kt_clip_versions *version, double spent, kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
     summary->measured = summary->changed && kt_moves_points(scene, spent);
     summary->lossy = summary->measured || (summary->changed && kt_has_curve_tolerance(scene));

@@ -6,7 +6,7 @@
 #include "reduce/reduce.h"
 
 /* What the options ask of the reduction at a tolerance in metres, without prices or storage. */
-kt_goal kt_goal_of(const keytrim_options *options, double tolerance);
+kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance);
 
 /* Whether a reduction at that tolerance may move anything in the world. */
 bool kt_moves_points(const kt_scene *scene, double tolerance);
@@ -18,6 +18,6 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
 /* Fills in the outcome of a trim, but for its weights. `summary.changed` and `summary.tolerance`
  * are set already. `spent` is the tolerance that kt_reduce made the version with. */
 bool kt_describe_trim(kt_job *job, const keytrim_options *options, const kt_scene *scene,
-                      const kt_version *version, double spent, kt_outcome *outcome);
+                      const kt_clip_versions *version, double spent, kt_outcome *outcome);
 
 #endif

@@ -19,8 +19,8 @@ bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *a
     return true;
 }
 
-keytrim_weight kt_unity_weigh(const kt_unity_asset *asset) {
-    keytrim_weight weight = {.file_bytes = kt_span_size(asset->text)};
+keytrim_weight kt_unity_animation_size(const kt_unity_asset *asset) {
+    keytrim_weight weight = {.file_bytes = kt_yaml_span_size(asset->text)};
     for (size_t c = 0; c < asset->clip_count; c++) {
         const kt_unity_clip *clip = &asset->clips[c];
         size_t references = 0;
@@ -74,7 +74,7 @@ static bool plan_clips(kt_job *job, kt_rules *rules, trimming *self) {
             continue;
         }
         if (!plan_clip(&planning, rules, source, &self->clips[self->clip_count++]) ||
-            (kt_span_size(source->packed) &&
+            (kt_yaml_span_size(source->packed) &&
              !kt_job_warn(job, "clip \"%s\": its compressed rotation curves are left as they are",
                           source->name))) {
             return false;
@@ -92,7 +92,7 @@ static bool write_result(kt_job *job, const trimming *self, keytrim_result *resu
     }
     result->data = out.data;
     result->size = out.size;
-    outcome->after = outcome->before = kt_unity_weigh(&self->asset);
+    outcome->after = outcome->before = kt_unity_animation_size(&self->asset);
     outcome->after.file_bytes = out.size;
     outcome->after.bytes += out.size - outcome->before.file_bytes;
     for (size_t i = 0; i < self->clip_count; i++) {

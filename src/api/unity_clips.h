@@ -9,7 +9,7 @@
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset);
 
 /* `bytes` is the text of the keys, with their lines in pptrCurveMapping. */
-keytrim_weight kt_unity_weigh(const kt_unity_asset *asset);
+keytrim_weight kt_unity_animation_size(const kt_unity_asset *asset);
 
 static inline kt_curve_label kt_unity_label(const kt_unity_curve *curve) {
     return (kt_curve_label){

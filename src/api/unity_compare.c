@@ -20,13 +20,13 @@ typedef struct comparison {
 } comparison;
 
 /* Pairs `counts[0]` items with `counts[1]`, given a candidate for each in one list. */
-static bool pair_up(kt_job *job, kt_candidate *candidates, const size_t counts[2],
+static bool pair_up(kt_job *job, kt_match_item *candidates, const size_t counts[2],
                     kt_pairing *pairing) {
     if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
         return false;
     }
-    kt_candidate *const lists[2] = {candidates, candidates + counts[0]};
-    kt_pair_candidates(lists, counts, false, pairing);
+    kt_match_item *const lists[2] = {candidates, candidates + counts[0]};
+    kt_pair_items(lists, counts, false, pairing);
     kt_release(job->arena, candidates);
     return true;
 }
@@ -35,7 +35,7 @@ static bool pair_up(kt_job *job, kt_candidate *candidates, const size_t counts[2
 
 static bool pair_curves(kt_job *job, const kt_unity_clip *const clips[2], kt_pairing *pairing) {
     const size_t counts[2] = {clips[0]->curve_count, clips[1]->curve_count};
-    kt_candidate *candidates = kt_alloc(job->arena, counts[0] + counts[1], sizeof *candidates);
+    kt_match_item *candidates = kt_alloc(job->arena, counts[0] + counts[1], sizeof *candidates);
     if (!candidates) {
         return kt_fail_memory(job->error);
     }
@@ -49,7 +49,7 @@ static bool pair_curves(kt_job *job, const kt_unity_clip *const clips[2], kt_pai
             }
             /* With the path's length, no two bindings spell the same name. */
             const uint64_t traits = kt_hash_word(curve->component, strlen(curve->path));
-            candidates[at++] = (kt_candidate){name, traits, (uint32_t)i};
+            candidates[at++] = (kt_match_item){name, traits, (uint32_t)i};
         }
     }
     return pair_up(job, candidates, counts, pairing);
@@ -150,7 +150,7 @@ static bool add_clip(comparison *self, const kt_unity_clip *const clips[2]) {
 static bool pair_clips(kt_job *job, comparison *self, kt_pairing *pairing) {
     const kt_unity_asset *assets = self->assets;
     const size_t counts[2] = {assets[0].clip_count, assets[1].clip_count};
-    kt_candidate *candidates = kt_alloc(&self->arena, counts[0] + counts[1], sizeof *candidates);
+    kt_match_item *candidates = kt_alloc(&self->arena, counts[0] + counts[1], sizeof *candidates);
     if (!candidates) {
         return kt_fail_memory(job->error);
     }
@@ -159,7 +159,7 @@ static bool pair_clips(kt_job *job, comparison *self, kt_pairing *pairing) {
     for (size_t side = 0, at = 0; side < 2; side++) {
         for (size_t i = 0; i < counts[side]; i++) {
             const char *name = lone ? "" : kt_given_name(assets[side].clips[i].name, i);
-            candidates[at++] = (kt_candidate){name, 0, (uint32_t)i};
+            candidates[at++] = (kt_match_item){name, 0, (uint32_t)i};
         }
     }
     return pair_up(&self->planning, candidates, counts, pairing) &&
@@ -205,8 +205,8 @@ static bool compare(kt_job *job, comparison *self, kt_outcome *outcome) {
         !kt_curve_clips_run(&measuring, self->clips, self->clip_count, kt_curves_measure)) {
         return false;
     }
-    outcome->before = kt_unity_weigh(&self->assets[0]);
-    outcome->after = kt_unity_weigh(&self->assets[1]);
+    outcome->before = kt_unity_animation_size(&self->assets[0]);
+    outcome->after = kt_unity_animation_size(&self->assets[1]);
     outcome->unmatched = self->unmatched.warnings;
     outcome->unmatched_count = self->unmatched.warning_count;
     return kt_curve_clips_describe(job, self->clips, self->clip_count, outcome);

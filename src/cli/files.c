@@ -134,7 +134,7 @@ char *kt_file_resolve(kt_arena *arena, const char *path, keytrim_error *error) {
 
 typedef struct listing {
     kt_arena *arena;
-    kt_entry *entries;
+    kt_folder_entry *entries;
     size_t count;
     size_t capacity;
     bool failed;
@@ -143,22 +143,22 @@ typedef struct listing {
 static bool add_entry(void *user, const char *name, kt_kind kind) {
     listing *list = user;
     const char *copy = kt_copy_text(list->arena, name, strlen(name));
-    kt_entry *entries = copy ? kt_grow(list->arena, list->entries, &list->capacity, list->count + 1,
-                                       sizeof *entries)
-                             : NULL;
+    kt_folder_entry *entries = copy ? kt_grow(list->arena, list->entries, &list->capacity,
+                                              list->count + 1, sizeof *entries)
+                                    : NULL;
     list->failed = !entries;
     if (entries) {
         list->entries = entries;
-        entries[list->count++] = (kt_entry){.name = copy, .kind = kind};
+        entries[list->count++] = (kt_folder_entry){.name = copy, .kind = kind};
     }
     return !list->failed;
 }
 
 static int by_name(const void *a, const void *b) {
-    return strcmp(((const kt_entry *)a)->name, ((const kt_entry *)b)->name);
+    return strcmp(((const kt_folder_entry *)a)->name, ((const kt_folder_entry *)b)->name);
 }
 
-int kt_folder_read(kt_arena *arena, const char *folder, kt_entry **entries, size_t *count) {
+int kt_folder_read(kt_arena *arena, const char *folder, kt_folder_entry **entries, size_t *count) {
     listing list = {.arena = arena};
     int code = folder ? kt_system_list(folder, add_entry, &list) : ENOMEM;
     code = list.failed ? ENOMEM : code;

@@ -34,19 +34,19 @@ bool kt_file_check_place(const char *path, keytrim_error *error);
  * Returns NULL on failure. `path` may be NULL, for memory that ran out. */
 char *kt_file_resolve(kt_arena *arena, const char *path, keytrim_error *error);
 
-typedef struct kt_entry {
+typedef struct kt_folder_entry {
     const char *name;
     kt_kind kind;
-} kt_entry;
+} kt_folder_entry;
 
 /* Lists a folder in the order of the names' bytes. Returns 0 or an errno value. */
-int kt_folder_read(kt_arena *arena, const char *folder, kt_entry **entries, size_t *count);
+int kt_folder_read(kt_arena *arena, const char *folder, kt_folder_entry **entries, size_t *count);
 
-typedef enum kt_reading {
+typedef enum kt_read_mode {
     KT_READ_COPY = 0,       /* the bytes stay the same whatever happens to the file */
     KT_READ_MAPPED = 1,     /* a large file may be mapped, which is faster */
     KT_READ_STREAMS_TOO = 2 /* a pipe or a device will do, and "-" is standard input */
-} kt_reading;
+} kt_read_mode;
 
 typedef struct kt_contents {
     const void *data;
@@ -55,7 +55,7 @@ typedef struct kt_contents {
     bool mapped;
 } kt_contents;
 
-/* `reading` is a sum of kt_reading. After success, call kt_contents_release. */
+/* `reading` is a sum of kt_read_mode. After success, call kt_contents_release. */
 bool kt_file_read(kt_arena *arena, const char *path, unsigned reading, kt_contents *contents,
                   keytrim_error *error);
 

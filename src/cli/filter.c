@@ -4,9 +4,9 @@
 
 #include "base/glob.h"
 
-bool kt_filter_start(kt_filter *filter, kt_arena *arena, const kt_command *command) {
+bool kt_path_filter_start(kt_path_filter *filter, kt_arena *arena, const kt_command *command) {
     const size_t count = command->includes.count + command->excludes.count;
-    *filter = (kt_filter){
+    *filter = (kt_path_filter){
         .arena = arena, .command = command, .matched = kt_alloc_zeroed(arena, count, sizeof(bool))};
     return filter->matched != NULL;
 }
@@ -55,13 +55,13 @@ static bool matches_any(const kt_texts *globs, bool *matched, char *path, char *
     return any;
 }
 
-bool kt_filter_excludes(kt_filter *filter, char *path, char *relative) {
+bool kt_path_filter_excludes(kt_path_filter *filter, char *path, char *relative) {
     const kt_command *command = filter->command;
     return matches_any(&command->excludes, filter->matched + command->includes.count, path,
                        relative);
 }
 
-bool kt_filter_includes(kt_filter *filter, char *path, char *relative) {
+bool kt_path_filter_includes(kt_path_filter *filter, char *path, char *relative) {
     const kt_command *command = filter->command;
     if (command->includes.count + command->excludes.count) {
         /* Without memory, a suggestion is lost and no more. */
@@ -71,7 +71,7 @@ bool kt_filter_includes(kt_filter *filter, char *path, char *relative) {
            matches_any(&command->includes, filter->matched, path, relative);
 }
 
-bool kt_filter_check(const kt_filter *filter, keytrim_error *error) {
+bool kt_path_filter_check(const kt_path_filter *filter, keytrim_error *error) {
     const kt_texts *includes = &filter->command->includes;
     const kt_texts *excludes = &filter->command->excludes;
     for (size_t i = 0; i < includes->count + excludes->count; i++) {

@@ -15,7 +15,7 @@ typedef struct gatherer {
     kt_arena *arena;
     const kt_command *command;
     kt_inputs *inputs;
-    kt_filter filter;
+    kt_path_filter filter;
     kt_table seen;
     const char *output;  /* resolved; or NULL */
     const char *confine; /* resolved; or NULL */
@@ -104,7 +104,7 @@ static bool visit_file(gatherer *g, const pending *at, char *relative, bool excl
     if (!kt_path_is_animation(at->path)) {
         return true;
     }
-    if (!kt_filter_includes(&g->filter, at->path, relative) || excluded) {
+    if (!kt_path_filter_includes(&g->filter, at->path, relative) || excluded) {
         return kt_path_extension(at->path) != KT_EXTENSION_GLTF ||
                kt_texts_add(g->arena, &g->inputs->filtered, at->path);
     }
@@ -127,7 +127,7 @@ static bool visit_file(gatherer *g, const pending *at, char *relative, bool excl
 
 /* Pushes a folder's names so that they come off in order. */
 static bool enter(gatherer *g, walk *w, const pending *folder, bool excluded) {
-    kt_entry *entries = NULL;
+    kt_folder_entry *entries = NULL;
     size_t count = 0;
     const int code = kt_folder_read(g->arena, folder->path, &entries, &count);
     if (code) {
@@ -156,7 +156,7 @@ static bool walk_folder(gatherer *g, const pending *root) {
     while (fine && w.count && !kt_system_interrupted()) {
         const pending at = w.stack[--w.count];
         char *relative = at.path + w.prefix;
-        const bool excluded = kt_filter_excludes(&g->filter, at.path, relative);
+        const bool excluded = kt_path_filter_excludes(&g->filter, at.path, relative);
         /* An excluded folder is entered too, since its models may share buffers with the rest. */
         if (at.kind != KT_KIND_FOLDER) {
             fine = visit_file(g, &at, relative, excluded);
@@ -203,7 +203,7 @@ static bool expand_in(kt_arena *arena, const char *folder, const char *glob, kt_
         const char *path = kt_path_join(arena, folder, glob);
         return path && (kt_file_kind(path) == KT_KIND_MISSING || kt_texts_add(arena, found, path));
     }
-    kt_entry *entries = NULL;
+    kt_folder_entry *entries = NULL;
     size_t count = 0;
     bool fine = kt_folder_read(arena, folder, &entries, &count) != ENOMEM;
     glob = kt_system_ignores_case() ? kt_path_lower(arena, glob) : glob;
@@ -259,11 +259,11 @@ bool kt_inputs_gather(kt_arena *arena, const kt_command *command, kt_inputs *inp
                       keytrim_error *error) {
     *inputs = (kt_inputs){0};
     gatherer g = {.arena = arena, .command = command, .inputs = inputs, .seen.arena = arena};
-    bool fine = kt_filter_start(&g.filter, arena, command) &&
+    bool fine = kt_path_filter_start(&g.filter, arena, command) &&
                 resolve_option(arena, command->output, &g.output) &&
                 resolve_option(arena, command->confine, &g.confine);
     for (size_t i = 0; fine && i < command->inputs.count; i++) {
         fine = add_argument(&g, command->inputs.items[i]);
     }
-    return fine ? kt_filter_check(&g.filter, error) : kt_fail_memory(error);
+    return fine ? kt_path_filter_check(&g.filter, error) : kt_fail_memory(error);
 }

@@ -102,7 +102,7 @@ static int by_number(const void *a, const void *b) {
 }
 
 static bool list_runs(kt_journal *journal, keytrim_error *error) {
-    kt_entry *entries = NULL;
+    kt_folder_entry *entries = NULL;
     size_t count = 0;
     const int code = kt_folder_read(journal->arena, journal->runs, &entries, &count);
     if (code && code != ENOENT) {
@@ -262,7 +262,7 @@ void kt_journal_sweep(const kt_journal *journal) {
     kt_arena scratch = {0};
     kt_table needed = {.arena = &scratch};
     keytrim_error error;
-    kt_entry *entries = NULL;
+    kt_folder_entry *entries = NULL;
     size_t count = 0;
     if (collect(journal, false, &needed, &error)) {
         kt_folder_read(&scratch, journal->objects, &entries, &count);

@@ -274,7 +274,7 @@ bool kt_restore_torn(const kt_journal *journal, const kt_manifest *run, keytrim_
 
 /* Removes the staged files in `folder` that have a namesake in the journal. */
 static void remove_staged(const kt_journal *journal, kt_arena *arena, const char *folder) {
-    kt_entry *entries = NULL;
+    kt_folder_entry *entries = NULL;
     size_t count = 0;
     kt_folder_read(arena, folder, &entries, &count);
     for (size_t i = 0; i < count; i++) {

@@ -68,7 +68,7 @@ static void scan_model(kt_sharing *sharing, const char *path) {
 static void scan_folder(kt_sharing *sharing, const char *path) {
     const char *folder = claim(sharing, path);
     kt_arena scratch = {0};
-    kt_entry *entries = NULL;
+    kt_folder_entry *entries = NULL;
     size_t count = 0;
     sharing->failed |= folder && kt_folder_read(&scratch, folder, &entries, &count) == ENOMEM;
     for (size_t i = 0; i < count; i++) {

@@ -91,7 +91,7 @@ static bool apply_sparse(kt_job *job, kt_gltf *file, uint32_t index, uint8_t *el
     const uint8_t *values =
         places ? find_part(job, file, &accessor->parts[KT_PART_SPARSE_VALUES]) : NULL;
     const size_t size = element_size(accessor);
-    if (!values || !kt_gltf_spend(job, file, KT_WORK_MEMORY,
+    if (!values || !kt_gltf_spend(job, file, KT_ALLOW_MEMORY,
                                   (uint64_t)accessor->sparse_count * size, "accessors", index)) {
         return false;
     }

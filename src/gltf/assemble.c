@@ -7,7 +7,7 @@
 
 typedef struct assembler {
     kt_job *job;
-    const kt_plan *plan;
+    const kt_gltf_plan *plan;
     kt_splice *splice;
     kt_assembly *assembly;
 } assembler;
@@ -43,10 +43,10 @@ static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index, kt_bytes
     if (!data) {
         return kt_fail_memory(a->job->error);
     }
-    kt_pieces pieces = {.arena = a->plan->job->arena};
+    kt_byte_list pieces = {.arena = a->plan->job->arena};
     kt_layout_write(&a->plan->layout, index, &pieces);
     *bytes = (kt_bytes){data, (size_t)size};
-    return kt_pieces_join(a->job, &pieces, data);
+    return kt_byte_list_join(a->job, &pieces, data);
 }
 
 static bool embed(assembler *a, uint32_t index, const kt_json *uri) {
@@ -130,7 +130,7 @@ static bool link_buffers(assembler *a) {
     return ok;
 }
 
-bool kt_assemble_buffers(kt_job *job, const kt_plan *plan, kt_splice *splice,
+bool kt_assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
                          kt_assembly *assembly) {
     *assembly = (kt_assembly){
         .externals = kt_alloc(job->arena, plan->file->buffer_count, sizeof *assembly->externals)};
@@ -152,30 +152,31 @@ static bool copy_file(kt_job *job, kt_bytes whole, kt_bytes *copy) {
     return copy->data || kt_fail_memory(job->error);
 }
 
-static bool write_file(kt_job *job, const kt_plan *plan, const kt_splice *splice, kt_bytes *file) {
+static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
+                       kt_bytes *file) {
     const kt_container *container = &plan->file->container;
     const bool chunk = plan->file->buffer_count && plan->file->buffers[0].kind == KT_BUFFER_CHUNK;
     if (!splice->count && !(chunk && plan->layout.buffers[0].edited)) {
         return copy_file(job, container->whole, file);
     }
-    kt_pieces json = {.arena = plan->job->arena};
-    kt_pieces binary = json;
+    kt_byte_list json = {.arena = plan->job->arena};
+    kt_byte_list binary = json;
     kt_splice_apply(splice, container->json, &json);
     if (chunk) {
         kt_layout_write(&plan->layout, 0, &binary);
     } else {
-        kt_pieces_add(&binary, container->binary.data, container->binary.size);
+        kt_byte_list_add(&binary, container->binary.data, container->binary.size);
     }
     kt_frame frame;
     if (!kt_container_frame(job, container, json.size, binary.size, &frame)) {
         return false;
     }
     *file = frame.whole;
-    return kt_pieces_join(job, &json, frame.json) &&
-           (!frame.binary || kt_pieces_join(job, &binary, frame.binary));
+    return kt_byte_list_join(job, &json, frame.json) &&
+           (!frame.binary || kt_byte_list_join(job, &binary, frame.binary));
 }
 
-bool kt_assemble_file(kt_job *job, const kt_plan *plan, const kt_splice *splice,
+bool kt_assemble_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                       kt_assembly *assembly) {
     const bool ok = write_file(job, plan, splice, &assembly->file);
     assembly->size += assembly->file.size;

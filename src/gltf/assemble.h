@@ -15,9 +15,9 @@ typedef struct kt_assembly {
 /* The two steps, which leave the file and the externals in the arena of `job`. The first writes the
  * buffers that have a URI, makes all URIs resolve from the output's place, and closes the splice.
  * The second changes neither that nor the plan. */
-bool kt_assemble_buffers(kt_job *job, const kt_plan *plan, kt_splice *splice,
+bool kt_assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
                          kt_assembly *assembly);
-bool kt_assemble_file(kt_job *job, const kt_plan *plan, const kt_splice *splice,
+bool kt_assemble_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                       kt_assembly *assembly);
 
 #endif

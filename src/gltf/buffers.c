@@ -35,7 +35,8 @@ static bool load_external(loader *l, uint32_t index, char *path) {
     buffer->path = path;
 
     /* One file cannot take the changes of two buffers. */
-    const uint32_t number = kt_set_add(&l->paths, &(kt_key){.bytes = path, .size = length}, index);
+    const uint32_t number =
+        kt_set_add(&l->paths, &(kt_set_key){.bytes = path, .size = length}, index);
     if (l->paths.failed) {
         return kt_fail_memory(l->job->error);
     }

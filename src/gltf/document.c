@@ -24,8 +24,8 @@ uint32_t kt_component_size(kt_component component) {
     return component >= KT_BYTE && component <= KT_FLOAT ? sizes[component - KT_BYTE] : 0;
 }
 
-bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_work work, uint64_t amount, const char *table,
-                   size_t index) {
+bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
+                   const char *table, size_t index) {
     static const struct {
         uint64_t base;
         uint64_t per_byte;
@@ -47,7 +47,7 @@ bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_work work, uint64_t amount, co
 
 void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, const char *table,
                     size_t index) {
-    if (!kt_gltf_spend(job, file, KT_WORK_MEMORY, count * size, table, index)) {
+    if (!kt_gltf_spend(job, file, KT_ALLOW_MEMORY, count * size, table, index)) {
         return NULL;
     }
     void *items = count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, size) : NULL;

@@ -124,14 +124,19 @@ typedef struct kt_gltf_animation {
     uint32_t channel_count;
 } kt_gltf_animation;
 
-typedef enum kt_work { KT_WORK_MEMORY, KT_WORK_NUMBERS, KT_WORK_DRAWN, KT_WORK_COUNT } kt_work;
+typedef enum kt_allowance {
+    KT_ALLOW_MEMORY,
+    KT_ALLOW_NUMBERS,
+    KT_ALLOW_DRAWN,
+    KT_ALLOWANCE_COUNT
+} kt_allowance;
 
 struct kt_gltf {
     kt_container container;
     const kt_json *root;
     bool spaced;         /* the JSON is not minified */
     uint64_t file_bytes; /* with its external buffers */
-    uint64_t spent[KT_WORK_COUNT];
+    uint64_t spent[KT_ALLOWANCE_COUNT];
 
     kt_gltf_buffer *buffers;
     kt_gltf_view *views;
@@ -160,8 +165,8 @@ bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file);
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source);
 
 /* Counts work against the allowances of ceilings.h. The error names `table`[`index`]. */
-bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_work work, uint64_t amount, const char *table,
-                   size_t index);
+bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
+                   const char *table, size_t index);
 
 /* Spends memory and allocates it, zeroed. On failure returns NULL, with the error set. */
 void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, const char *table,

@@ -30,7 +30,7 @@ typedef struct kt_gltf_content {
 /* What a player can play but keytrim cannot trim becomes a frozen track, with a warning. */
 bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *content);
 
-kt_prices kt_gltf_prices(bool compressed);
+kt_costs kt_gltf_costs(bool compressed);
 
 typedef struct kt_gltf_write_options {
     bool meshopt;
@@ -60,7 +60,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                    const kt_gltf_write_options *options, kt_gltf_output *output);
 
 /* What the animation of a file weighs as it is. Sets `*estimated` if it sampled for gzip. */
-bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
-                   keytrim_weight *weight, bool *estimated);
+bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
+                            keytrim_weight *weight, bool *estimated);
 
 #endif

@@ -56,7 +56,7 @@ bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *s
     return ok;
 }
 
-bool kt_gzip_estimate(kt_job *job, const kt_pieces *pieces, uint32_t samples, uint64_t *size) {
+bool kt_gzip_estimate(kt_job *job, const kt_byte_list *pieces, uint32_t samples, uint64_t *size) {
     enum { SAMPLE = 1024, HISTORY = 6144, WINDOW_BITS = 13 };
     const uint64_t total = pieces->size;
     if (!samples || total <= (uint64_t)samples * SAMPLE) {
@@ -71,7 +71,7 @@ bool kt_gzip_estimate(kt_job *job, const kt_pieces *pieces, uint32_t samples, ui
     for (uint64_t i = 0; i < samples; i++) {
         const uint64_t at = total * (2 * i + 1) / 2 / samples - SAMPLE / 2;
         const size_t history = at < HISTORY ? (size_t)at : HISTORY;
-        kt_pieces_copy(pieces, at - history, history + SAMPLE, window);
+        kt_byte_list_copy(pieces, at - history, history + SAMPLE, window);
         deflateReset(&stream);
         deflateSetDictionary(&stream, window, (uInt)history);
         packed += feed(&stream, window + history, SAMPLE, Z_BLOCK);

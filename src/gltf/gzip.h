@@ -8,6 +8,6 @@
 bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size);
 
 /* Guesses that size from samples of 1 KB; it is typically a sixth off. For data of one kind. */
-bool kt_gzip_estimate(kt_job *job, const kt_pieces *pieces, uint32_t samples, uint64_t *size);
+bool kt_gzip_estimate(kt_job *job, const kt_byte_list *pieces, uint32_t samples, uint64_t *size);
 
 #endif

@@ -150,18 +150,18 @@ uint64_t kt_layout_extend(kt_layout *layout, uint32_t buffer, uint64_t size) {
     return offset;
 }
 
-kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_pieces *pieces) {
+kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_byte_list *pieces) {
     kt_new_buffer *grown = &layout->buffers[buffer];
     const uint64_t offset = kt_layout_extend(layout, buffer, pieces->size);
     grown->appended.arena = layout->arena;
-    kt_pieces_add_zeros(&grown->appended, offset - grown->kept - grown->appended.size);
-    kt_pieces_add_all(&grown->appended, pieces);
+    kt_byte_list_add_zeros(&grown->appended, offset - grown->kept - grown->appended.size);
+    kt_byte_list_add_all(&grown->appended, pieces);
     layout->failed |= grown->appended.failed;
     return (kt_extent){NULL, buffer, offset, pieces->size};
 }
 
 kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes) {
-    const kt_pieces one = {.items = &bytes, .count = bytes.size != 0, .size = bytes.size};
+    const kt_byte_list one = {.items = &bytes, .count = bytes.size != 0, .size = bytes.size};
     return kt_layout_append_all(layout, buffer, &one);
 }
 
@@ -173,7 +173,7 @@ uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer) {
     return result->length ? result->length : 4;
 }
 
-void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_pieces *pieces) {
+void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *pieces) {
     const kt_gltf_buffer *old = &layout->file->buffers[buffer];
     const kt_new_buffer *result = &layout->buffers[buffer];
     const uint64_t base = address_of(buffer, 0);
@@ -181,12 +181,12 @@ void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_pieces *pieces
     const size_t last = cuts_before(layout, address_of(buffer + 1, 0));
     size_t from = 0;
     for (size_t i = cuts_before(layout, base); i < last; i++) {
-        kt_pieces_add(pieces, old->bytes.data + from,
-                      (size_t)(layout->cuts.items[i].start - base) - from);
+        kt_byte_list_add(pieces, old->bytes.data + from,
+                         (size_t)(layout->cuts.items[i].start - base) - from);
         from = (size_t)(layout->cuts.items[i].end - base);
     }
-    kt_pieces_add(pieces, old->bytes.data + from,
-                  (result->edited ? (size_t)old->length : old->bytes.size) - from);
-    kt_pieces_add_all(pieces, &result->appended);
-    kt_pieces_add_zeros(pieces, end - pieces->size);
+    kt_byte_list_add(pieces, old->bytes.data + from,
+                     (result->edited ? (size_t)old->length : old->bytes.size) - from);
+    kt_byte_list_add_all(pieces, &result->appended);
+    kt_byte_list_add_zeros(pieces, end - pieces->size);
 }

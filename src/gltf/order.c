@@ -130,7 +130,7 @@ void kt_chain_arrays(kt_array_list view) {
     enum { WINDOW = 128 };
     float steps[256];
     for (int32_t i = 0; i < 256; i++) {
-        steps[i] = kt_price_step(i < 128 ? i : i - 256) + (i ? 2.0F : 0);
+        steps[i] = kt_cost_step(i < 128 ? i : i - 256) + (i ? 2.0F : 0);
     }
     for (size_t i = 1; i < view.count; i++) {
         size_t best = i;

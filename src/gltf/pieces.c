@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static bool reserve(kt_pieces *pieces, size_t count) {
+static bool reserve(kt_byte_list *pieces, size_t count) {
     kt_bytes *items = kt_grow(pieces->arena, pieces->items, &pieces->capacity,
                               pieces->count + count, sizeof *items);
     pieces->items = items ? items : pieces->items;
@@ -10,7 +10,7 @@ static bool reserve(kt_pieces *pieces, size_t count) {
     return items;
 }
 
-void kt_pieces_add(kt_pieces *pieces, const void *data, size_t size) {
+void kt_byte_list_add(kt_byte_list *pieces, const void *data, size_t size) {
     if (!size) {
         return;
     }
@@ -23,11 +23,11 @@ void kt_pieces_add(kt_pieces *pieces, const void *data, size_t size) {
     }
 }
 
-void kt_pieces_add_text(kt_pieces *pieces, const char *text) {
-    kt_pieces_add(pieces, text, strlen(text));
+void kt_byte_list_add_text(kt_byte_list *pieces, const char *text) {
+    kt_byte_list_add(pieces, text, strlen(text));
 }
 
-void kt_pieces_add_all(kt_pieces *pieces, const kt_pieces *more) {
+void kt_byte_list_add_all(kt_byte_list *pieces, const kt_byte_list *more) {
     pieces->size += more->size;
     pieces->failed |= more->failed;
     if (more->count && reserve(pieces, more->count)) {
@@ -36,15 +36,15 @@ void kt_pieces_add_all(kt_pieces *pieces, const kt_pieces *more) {
     }
 }
 
-void kt_pieces_add_zeros(kt_pieces *pieces, uint64_t count) {
+void kt_byte_list_add_zeros(kt_byte_list *pieces, uint64_t count) {
     static const uint8_t zeros[256];
     for (size_t part = 0; count; count -= part) {
         part = count < sizeof zeros ? (size_t)count : sizeof zeros;
-        kt_pieces_add(pieces, zeros, part);
+        kt_byte_list_add(pieces, zeros, part);
     }
 }
 
-void kt_pieces_copy(const kt_pieces *pieces, uint64_t from, size_t size, uint8_t *out) {
+void kt_byte_list_copy(const kt_byte_list *pieces, uint64_t from, size_t size, uint8_t *out) {
     for (const kt_bytes *piece = pieces->items; size; piece++) {
         if (from >= piece->size) {
             from -= piece->size;
@@ -59,10 +59,10 @@ void kt_pieces_copy(const kt_pieces *pieces, uint64_t from, size_t size, uint8_t
     }
 }
 
-bool kt_pieces_join(const kt_job *job, const kt_pieces *pieces, uint8_t *out) {
+bool kt_byte_list_join(const kt_job *job, const kt_byte_list *pieces, uint8_t *out) {
     if (pieces->failed) {
         return kt_fail_memory(job->error);
     }
-    kt_pieces_copy(pieces, 0, (size_t)pieces->size, out);
+    kt_byte_list_copy(pieces, 0, (size_t)pieces->size, out);
     return true;
 }

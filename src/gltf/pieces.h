@@ -4,26 +4,27 @@
 
 #include "gltf/container.h"
 
-/* Start with `kt_pieces pieces = {.arena = arena}`. A failure to grow is remembered in `failed`. */
-typedef struct kt_pieces {
+/* Start with `kt_byte_list pieces = {.arena = arena}`. A failure to grow is remembered in `failed`.
+ */
+typedef struct kt_byte_list {
     kt_arena *arena;
     kt_bytes *items; /* none is empty */
     size_t count;
     size_t capacity;
     uint64_t size; /* of them all */
     bool failed;
-} kt_pieces;
+} kt_byte_list;
 
 /* The bytes are not copied. Those that follow the last piece in memory join it. */
-void kt_pieces_add(kt_pieces *pieces, const void *data, size_t size);
-void kt_pieces_add_text(kt_pieces *pieces, const char *text);
-void kt_pieces_add_all(kt_pieces *pieces, const kt_pieces *more);
-void kt_pieces_add_zeros(kt_pieces *pieces, uint64_t count);
+void kt_byte_list_add(kt_byte_list *pieces, const void *data, size_t size);
+void kt_byte_list_add_text(kt_byte_list *pieces, const char *text);
+void kt_byte_list_add_all(kt_byte_list *pieces, const kt_byte_list *more);
+void kt_byte_list_add_zeros(kt_byte_list *pieces, uint64_t count);
 
 /* Copies `size` bytes, starting at `from`. */
-void kt_pieces_copy(const kt_pieces *pieces, uint64_t from, size_t size, uint8_t *out);
+void kt_byte_list_copy(const kt_byte_list *pieces, uint64_t from, size_t size, uint8_t *out);
 
 /* Copies all the bytes. Fails if `failed` is set. */
-bool kt_pieces_join(const kt_job *job, const kt_pieces *pieces, uint8_t *out);
+bool kt_byte_list_join(const kt_job *job, const kt_byte_list *pieces, uint8_t *out);
 
 #endif

@@ -55,13 +55,13 @@ typedef struct kt_new_animation {
 typedef struct kt_new_view {
     const kt_gltf_view *source; /* whose name and extras it carries; may be NULL */
     kt_extent range;
-    kt_extent packed; /* its owner is KT_NONE if the view is plain */
-    kt_pieces stored; /* the bytes of `packed`, or else of `range` */
+    kt_extent packed;    /* its owner is KT_NONE if the view is plain */
+    kt_byte_list stored; /* the bytes of `packed`, or else of `range` */
     uint32_t stride;
     kt_filter filter;
 } kt_new_view;
 
-typedef struct kt_plan {
+typedef struct kt_gltf_plan {
     kt_job *job; /* its arena holds the plan */
     const kt_gltf_content *content;
     const kt_gltf *file;
@@ -86,29 +86,29 @@ typedef struct kt_plan {
     uint32_t *order;   /* the arrays, in the order of their accessors */
     uint32_t fallback; /* the buffer of the new compressed views, which may be new; or KT_NONE */
     bool khr;
-} kt_plan;
+} kt_gltf_plan;
 
 /* Decides which tracks share what, and which accessors go. */
-bool kt_plan_samplers(kt_plan *plan, const kt_clip *results);
+bool kt_plan_samplers(kt_gltf_plan *plan, const kt_clip *results);
 
 /* Sets the flag of each old accessor that the planned samplers still use. */
-void kt_plan_mark_kept(const kt_plan *plan, bool *accessors);
+void kt_plan_mark_kept(const kt_gltf_plan *plan, bool *accessors);
 
 /* Takes the bytes of the freed accessors out of their views and buffers. */
-bool kt_plan_removal(kt_plan *plan);
+bool kt_plan_removal(kt_gltf_plan *plan);
 
 /* Orders the arrays, groups them in views, compresses those, and adds them to the buffers. */
-bool kt_plan_views(kt_plan *plan);
+bool kt_plan_views(kt_gltf_plan *plan);
 
 /* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
-bool kt_plan_json(kt_plan *plan, kt_splice *splice);
+bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice);
 
-static inline bool kt_plan_compresses(const kt_plan *plan) {
+static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
     return plan->options->meshopt || plan->content->compressed;
 }
 
 /* Whether the fallback is real data, for players without the extension, and not a placeholder. */
-static inline bool kt_plan_has_fallback_data(const kt_plan *plan) {
+static inline bool kt_plan_has_fallback_data(const kt_gltf_plan *plan) {
     return plan->fallback < plan->file->buffer_count &&
            plan->file->buffers[plan->fallback].bytes.data;
 }

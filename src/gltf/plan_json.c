@@ -7,14 +7,14 @@
 #include "base/number.h"
 
 typedef struct editor {
-    const kt_plan *plan;
+    const kt_gltf_plan *plan;
     const kt_gltf *file;
     kt_splice *splice;
 } editor;
 
 /* New items fill the freed places in `order`, or in their own if that is NULL, and then follow the
  * rest. Places left over are closed, unless something after them must keep its index. */
-static bool number_slots(const kt_plan *plan, kt_slots *slots, const uint32_t *order) {
+static bool number_slots(const kt_gltf_plan *plan, kt_slots *slots, const uint32_t *order) {
     slots->indices = kt_alloc(plan->job->arena, (size_t)slots->old_count + slots->new_count,
                               sizeof *slots->indices);
     slots->texts = kt_alloc(plan->job->arena, slots->new_count, sizeof *slots->texts);
@@ -83,7 +83,7 @@ static void write_name(const editor *e, const kt_json *object, kt_buffer *text) 
 }
 
 static void mend_accessor(const editor *e, uint32_t index) {
-    const kt_plan *plan = e->plan;
+    const kt_gltf_plan *plan = e->plan;
     for (int p = 0; p < KT_PART_COUNT; p++) {
         const kt_extent *part = &e->file->accessors[index].parts[p];
         if (part->owner == KT_NONE) {
@@ -120,7 +120,7 @@ static void write_bound(kt_buffer *text, const char *before, float time) {
 }
 
 static void write_accessor(const editor *e, uint32_t number, kt_buffer *text) {
-    const kt_plan *plan = e->plan;
+    const kt_gltf_plan *plan = e->plan;
     const kt_array *array = &plan->arrays[plan->order[number]];
     const kt_gltf_accessor *source = array->source;
     const kt_component component = component_of(array);
@@ -273,7 +273,7 @@ static void declare_extension(const editor *e, const char *list_name) {
 }
 
 static void edit_buffers(const editor *e) {
-    const kt_plan *plan = e->plan;
+    const kt_gltf_plan *plan = e->plan;
     for (uint32_t i = 0; i < e->file->buffer_count; i++) {
         if (plan->layout.buffers[i].edited) {
             kt_splice_member(e->splice, e->file->buffers[i].json, "byteLength",
@@ -296,7 +296,7 @@ static void edit_buffers(const editor *e) {
     }
 }
 
-bool kt_plan_json(kt_plan *plan, kt_splice *splice) {
+bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
     if (!number_slots(plan, &plan->accessors, plan->order) ||
         !number_slots(plan, &plan->views, NULL)) {
         return false;

@@ -6,7 +6,7 @@
 #include "gltf/codec.h"
 
 typedef struct remover {
-    kt_plan *plan;
+    kt_gltf_plan *plan;
     uint32_t granule; /* what stays keeps its alignment to this many bytes */
     /* Per view. */
     bool *touched;     /* it holds an accessor that goes */
@@ -31,7 +31,7 @@ static bool is_indivisible(const remover *r, uint32_t index) {
 }
 
 static void classify_views(remover *r) {
-    const kt_plan *plan = r->plan;
+    const kt_gltf_plan *plan = r->plan;
     const kt_gltf *file = plan->file;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
         for (int p = 0; p < KT_PART_COUNT; p++) {
@@ -103,7 +103,7 @@ static void spare_accessors(remover *r) {
 }
 
 static bool repack(remover *r, uint32_t index) {
-    kt_plan *plan = r->plan;
+    kt_gltf_plan *plan = r->plan;
     const kt_gltf_view *view = &plan->file->views[index];
     const kt_bytes data = {r->cleared[index], (size_t)view->range.length};
     kt_bytes packed;
@@ -114,7 +114,7 @@ static bool repack(remover *r, uint32_t index) {
     return true;
 }
 
-bool kt_plan_removal(kt_plan *plan) {
+bool kt_plan_removal(kt_gltf_plan *plan) {
     kt_arena *arena = plan->job->arena;
     const uint32_t count = plan->views.old_count = plan->file->view_count;
     /* EXT_structural_metadata, for one, aligns its views to 8 bytes. */

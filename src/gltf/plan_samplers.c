@@ -7,7 +7,7 @@
 #include "gltf/set.h"
 
 typedef struct sharer {
-    kt_plan *plan;
+    kt_gltf_plan *plan;
     kt_set arrays;
     /* Extras and extensions keep things apart that are otherwise equal, so they get numbers. */
     kt_set notes;
@@ -27,7 +27,7 @@ void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view) {
 
 static uint32_t number_notes(sharer *s, const kt_buffer *text) {
     s->failed |= text->failed;
-    return kt_set_add(&s->notes, &(kt_key){.bytes = text->data, .size = text->size},
+    return kt_set_add(&s->notes, &(kt_set_key){.bytes = text->data, .size = text->size},
                       s->notes.count + 1);
 }
 
@@ -87,7 +87,7 @@ static kt_array array_of(const kt_track *track, bool times) {
 
 /* The id of the accessor that holds a track's times or values, which were in accessor `old`. */
 static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t old) {
-    kt_plan *plan = s->plan;
+    kt_gltf_plan *plan = s->plan;
     kt_array array = array_of(track, times);
     const kt_gltf_accessor *source = array.source = &plan->file->accessors[old];
     /* A sparse accessor that is still right is likely smaller than its dense form. */
@@ -103,9 +103,10 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     const uint32_t form =
         (uint32_t)array.storage | (uint32_t)source->type << 4 | (uint32_t)times << 8 |
         (array.storage == KT_STORAGE_OPAQUE ? (uint32_t)source->component << 9 : 0);
-    const kt_key key = {{form, shares ? KT_NONE : old, notes_of_accessor(s, old), array.view_notes},
-                        array.bytes.data,
-                        array.bytes.size};
+    const kt_set_key key = {
+        {form, shares ? KT_NONE : old, notes_of_accessor(s, old), array.view_notes},
+        array.bytes.data,
+        array.bytes.size};
     const uint32_t next = plan->accessors.new_count;
     const uint32_t number = shares || source->users > 1 ? kt_set_add(&s->arrays, &key, next) : next;
     if (number == next) {
@@ -124,14 +125,14 @@ static uint32_t mark_used(const kt_gltf_animation *animation, bool *used) {
 }
 
 /* An extension may name samplers by index. Then all stay in their places, used or not. */
-static bool pins_samplers(const kt_plan *plan, const kt_gltf_animation *animation,
+static bool pins_samplers(const kt_gltf_plan *plan, const kt_gltf_animation *animation,
                           uint32_t used_count) {
     return !used_count || kt_json_get(animation->json, "extensions") ||
            (plan->references.incomplete && used_count < animation->sampler_count);
 }
 
-static kt_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sampler,
-                          const kt_track *track, bool merge) {
+static kt_set_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sampler,
+                              const kt_track *track, bool merge) {
     const kt_gltf_sampler *source = sampler->source;
     uint32_t identity = (uint32_t)(source - s->plan->file->animations[clip].samplers) << 2 | 3;
     if (merge && !source->odd) {
@@ -139,7 +140,7 @@ static kt_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sample
             source->annotated ? notes_of_object(s, source->json, kt_sampler_members) : 0;
         identity = notes << 2 | track->interpolation;
     }
-    return (kt_key){.tags = {identity, sampler->input, sampler->output}};
+    return (kt_set_key){.tags = {identity, sampler->input, sampler->output}};
 }
 
 static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const kt_track *result) {
@@ -198,7 +199,7 @@ static void order_channels(const sharer *s, const kt_track *results, uint32_t co
 }
 
 static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
-    kt_plan *plan = s->plan;
+    kt_gltf_plan *plan = s->plan;
     kt_arena *arena = plan->job->arena;
     const kt_gltf_animation *old = &plan->file->animations[clip];
     kt_new_animation *animation = &plan->animations[clip];
@@ -230,7 +231,7 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
             continue;
         }
         const kt_new_sampler sampler = sampler_for(s, &old->samplers[source], &results[i]);
-        const kt_key key = sampler_key(s, clip, &sampler, &results[i], merges);
+        const kt_set_key key = sampler_key(s, clip, &sampler, &results[i], merges);
         const uint32_t next = pinned && vacant[source] ? source : animation->sampler_count;
         const bool shares = merges || used_count < old->channel_count;
         animation->channels[i] = shares ? kt_set_add(&samplers, &key, next) : next;
@@ -246,18 +247,18 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
            kt_fail_memory(plan->job->error);
 }
 
-void kt_plan_mark_kept(const kt_plan *plan, bool *accessors) {
+void kt_plan_mark_kept(const kt_gltf_plan *plan, bool *accessors) {
     for (uint32_t a = 0; a < plan->file->animation_count; a++) {
         for (uint32_t i = 0; i < plan->animations[a].sampler_count; i++) {
             const kt_new_sampler *sampler = &plan->animations[a].samplers[i];
-            kt_mark(accessors, plan->accessors.old_count, sampler->input);
-            kt_mark(accessors, plan->accessors.old_count, sampler->output);
+            kt_set_flag(accessors, plan->accessors.old_count, sampler->input);
+            kt_set_flag(accessors, plan->accessors.old_count, sampler->output);
         }
     }
 }
 
 /* An accessor goes if animation used it, and nothing does any more. */
-static bool free_accessors(kt_plan *plan) {
+static bool free_accessors(kt_gltf_plan *plan) {
     const uint32_t count = plan->accessors.old_count;
     bool *freed = plan->accessors.freed = kt_alloc_zeroed(plan->job->arena, count, sizeof *freed);
     bool *kept = kt_alloc_zeroed(plan->job->arena, count, sizeof *kept);
@@ -273,7 +274,7 @@ static bool free_accessors(kt_plan *plan) {
     return true;
 }
 
-bool kt_plan_samplers(kt_plan *plan, const kt_clip *results) {
+bool kt_plan_samplers(kt_gltf_plan *plan, const kt_clip *results) {
     kt_job *job = plan->job;
     const kt_gltf *file = plan->file;
     sharer s = {.plan = plan, .arrays.arena = job->arena, .notes.arena = job->arena};

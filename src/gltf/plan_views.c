@@ -26,7 +26,7 @@ static uint32_t stride_of(const kt_array *array) {
 }
 
 /* Sets the offsets of a view's arrays, and returns its size. */
-static uint64_t lay_out(const kt_plan *plan, kt_array_list list) {
+static uint64_t lay_out(const kt_gltf_plan *plan, kt_array_list list) {
     uint64_t size = 0;
     for (size_t i = 0; i < list.count; i++) {
         kt_array *array = list.items[i];
@@ -44,7 +44,7 @@ static uint64_t lay_out(const kt_plan *plan, kt_array_list list) {
     return size;
 }
 
-static kt_new_view *add_view(kt_plan *plan, const kt_array *first) {
+static kt_new_view *add_view(kt_gltf_plan *plan, const kt_array *first) {
     kt_new_view *view = &plan->new_views[plan->views.new_count++];
     *view = (kt_new_view){
         .source = first->old_view, .packed.owner = KT_NONE, .stored.arena = plan->job->arena};
@@ -52,7 +52,8 @@ static kt_new_view *add_view(kt_plan *plan, const kt_array *first) {
 }
 
 /* A copy of `bytes` as a player would see them. Its data is NULL if memory runs out. */
-static kt_bytes unfiltered(const kt_plan *plan, kt_bytes bytes, kt_filter filter, uint32_t stride) {
+static kt_bytes unfiltered(const kt_gltf_plan *plan, kt_bytes bytes, kt_filter filter,
+                           uint32_t stride) {
     if (filter == KT_FILTER_NONE) {
         return bytes;
     }
@@ -63,7 +64,7 @@ static kt_bytes unfiltered(const kt_plan *plan, kt_bytes bytes, kt_filter filter
     return (kt_bytes){copy, bytes.size};
 }
 
-static bool add_plain_view(kt_plan *plan, kt_array_list list) {
+static bool add_plain_view(kt_gltf_plan *plan, kt_array_list list) {
     lay_out(plan, list);
     kt_new_view *view = add_view(plan, list.items[0]);
     for (size_t i = 0; i < list.count; i++) {
@@ -75,15 +76,15 @@ static bool add_plain_view(kt_plan *plan, kt_array_list list) {
         if (!bytes.data) {
             return kt_fail_memory(plan->job->error);
         }
-        kt_pieces_add_zeros(&view->stored, array->offset - view->stored.size);
-        kt_pieces_add(&view->stored, bytes.data, bytes.size);
+        kt_byte_list_add_zeros(&view->stored, array->offset - view->stored.size);
+        kt_byte_list_add(&view->stored, bytes.data, bytes.size);
     }
     view->range = kt_layout_append_all(&plan->layout, list.items[0]->buffer, &view->stored);
     return true;
 }
 
 /* New compressed views join the file's own, so that they need no new extension or buffer. */
-static void choose_fallback(kt_plan *plan) {
+static void choose_fallback(kt_gltf_plan *plan) {
     const kt_gltf *file = plan->file;
     plan->fallback = file->buffer_count;
     for (uint32_t i = 0; i < file->view_count; i++) {
@@ -96,14 +97,15 @@ static void choose_fallback(kt_plan *plan) {
     }
 }
 
-static bool add_packed_view(kt_plan *plan, const kt_array *first, kt_bytes data, kt_bytes packed) {
+static bool add_packed_view(kt_gltf_plan *plan, const kt_array *first, kt_bytes data,
+                            kt_bytes packed) {
     if (plan->fallback == KT_NONE) {
         choose_fallback(plan);
     }
     kt_new_view *view = add_view(plan, first);
     view->filter = kt_filter_of(first->storage);
     view->stride = first->stride;
-    kt_pieces_add(&view->stored, packed.data, packed.size);
+    kt_byte_list_add(&view->stored, packed.data, packed.size);
     view->packed = kt_layout_append_all(&plan->layout, first->buffer, &view->stored);
     if (!kt_plan_has_fallback_data(plan)) {
         const uint64_t offset = kt_layout_extend(&plan->layout, plan->fallback, data.size);
@@ -119,8 +121,8 @@ static bool add_packed_view(kt_plan *plan, const kt_array *first, kt_bytes data,
 /* Whether a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
  * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
  */
-static bool is_better_plain(kt_plan *plan, const kt_array *first, kt_bytes data, kt_bytes packed,
-                            bool *plain) {
+static bool is_better_plain(kt_gltf_plan *plan, const kt_array *first, kt_bytes data,
+                            kt_bytes packed, bool *plain) {
     enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };
     const kt_filter filter = kt_filter_of(first->storage);
     *plain = false;
@@ -143,7 +145,7 @@ static bool is_better_plain(kt_plan *plan, const kt_array *first, kt_bytes data,
 }
 
 /* Adds a compressed view, or marks its arrays as plain. */
-static bool try_packed_view(kt_plan *plan, kt_array_list list) {
+static bool try_packed_view(kt_gltf_plan *plan, kt_array_list list) {
     const uint32_t stride = list.items[0]->stride;
     if (!list.items[0]->is_times) {
         kt_chain_arrays(list);
@@ -172,7 +174,7 @@ static bool try_packed_view(kt_plan *plan, kt_array_list list) {
 }
 
 /* Adds the plain views of a sorted list, or the compressed ones. Their accessors follow suit. */
-static bool add_views(kt_plan *plan, kt_array_list rest, bool plain, uint32_t *numbered) {
+static bool add_views(kt_gltf_plan *plan, kt_array_list rest, bool plain, uint32_t *numbered) {
     while (rest.count) {
         const kt_array_list list = kt_first_view(rest);
         rest = (kt_array_list){rest.items + list.count, rest.count - list.count};
@@ -196,7 +198,7 @@ static bool add_views(kt_plan *plan, kt_array_list rest, bool plain, uint32_t *n
     return true;
 }
 
-bool kt_plan_views(kt_plan *plan) {
+bool kt_plan_views(kt_gltf_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
     const kt_array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);

@@ -27,7 +27,7 @@ kt_matrix kt_matrix_from_gltf(const float *numbers) {
     return matrix;
 }
 
-static bool read_table(kt_job *job, const kt_json *root, const char *name, kt_table *table) {
+static bool read_table(kt_job *job, const kt_json *root, const char *name, kt_json_items *table) {
     const kt_json *list = kt_json_get(root, name);
     table->items = kt_alloc(job->arena, kt_json_count(list), sizeof(const kt_json *));
     if (!table->items) {

@@ -5,18 +5,18 @@
 #include "gltf/document.h"
 
 /* The items of a top-level array, by index. */
-typedef struct kt_table {
+typedef struct kt_json_items {
     const kt_json **items;
     uint32_t count;
-} kt_table;
+} kt_json_items;
 
 typedef struct kt_reader {
     kt_job *job;
     kt_gltf *file;
     kt_gltf_content *content;
-    kt_table nodes;
-    kt_table meshes;
-    kt_table skins;
+    kt_json_items nodes;
+    kt_json_items meshes;
+    kt_json_items skins;
     uint32_t *order;      /* of the nodes, parents first; set by kt_read_nodes */
     bool boxed;           /* some mesh was replaced by its box */
     const char *unplaced; /* why some bind or instance matrices could not be read */

@@ -250,7 +250,8 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
         ((uint64_t)input->json->length + output->json->length + sampler->json->length) / 4;
     const uint64_t numbers = (input->fault ? 0 : input->count) +
                              (output->fault ? 0 : (uint64_t)output->count * output->width);
-    if (!kt_gltf_spend(job, file, KT_WORK_NUMBERS, numbers + notes, "accessors", sampler->output)) {
+    if (!kt_gltf_spend(job, file, KT_ALLOW_NUMBERS, numbers + notes, "accessors",
+                       sampler->output)) {
         return blame_sampler(c);
     }
     c->reader->content->compressed |= is_compressed(file, input) || is_compressed(file, output);

@@ -29,7 +29,7 @@ static void *allocate(const mesh_reader *m, uint64_t count, size_t size) {
 }
 
 static bool spend(const mesh_reader *m, uint64_t amount) {
-    return kt_gltf_spend(m->reader->job, m->reader->file, KT_WORK_DRAWN, amount, "meshes",
+    return kt_gltf_spend(m->reader->job, m->reader->file, KT_ALLOW_DRAWN, amount, "meshes",
                          m->primitive->mesh_index);
 }
 

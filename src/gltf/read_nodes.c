@@ -92,7 +92,7 @@ static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *mes
                         ? read_weights(reader, members[WEIGHTS], node->weight_count, "nodes", index)
                         : meshes[mesh].weights;
     return (!members[WEIGHTS] || node->weights) &&
-           kt_gltf_spend(reader->job, reader->file, KT_WORK_DRAWN, node->weight_count, "nodes",
+           kt_gltf_spend(reader->job, reader->file, KT_ALLOW_DRAWN, node->weight_count, "nodes",
                          index);
 }
 

@@ -175,7 +175,7 @@ static bool find_mesh(surface_reader *s, kt_primitive *primitive, uint32_t joint
     /* Reading it again takes a pass over its JSON, too. */
     const uint64_t cost = sizeof(kt_mesh) + primitive->attributes->length +
                           (primitive->targets ? primitive->targets->length : 0);
-    if (!kt_gltf_spend(reader->job, reader->file, KT_WORK_MEMORY, cost, "meshes",
+    if (!kt_gltf_spend(reader->job, reader->file, KT_ALLOW_MEMORY, cost, "meshes",
                        primitive->mesh_index)) {
         return false;
     }
@@ -202,9 +202,9 @@ static bool add_surfaces(surface_reader *s, kt_primitive *primitive, kt_surface 
     const kt_mesh *mesh = &rig->meshes[primitive->mesh];
     const uint64_t drawn = (uint64_t)mesh->vertex_count + mesh->morph_count + surface.joint_count;
     /* Thrice the size, since the array is copied as it doubles. */
-    if (!kt_gltf_spend(job, file, KT_WORK_MEMORY, 3ULL * count * sizeof surface, "nodes",
+    if (!kt_gltf_spend(job, file, KT_ALLOW_MEMORY, 3ULL * count * sizeof surface, "nodes",
                        surface.node) ||
-        !kt_gltf_spend(job, file, KT_WORK_DRAWN, drawn * count, "nodes", surface.node)) {
+        !kt_gltf_spend(job, file, KT_ALLOW_DRAWN, drawn * count, "nodes", surface.node)) {
         return false;
     }
     kt_surface *surfaces = kt_grow(job->arena, rig->surfaces, &s->surface_capacity,
@@ -226,7 +226,7 @@ static bool draw_primitives(surface_reader *s, uint32_t node, const primitive_li
     skeleton *skin = skin_index == KT_NONE ? NULL : &s->skins[skin_index];
     kt_surface rigid = {.node = node, .joint_count = 1};
     uint32_t instances = 0;
-    bool ok = kt_gltf_spend(reader->job, reader->file, KT_WORK_DRAWN, list->count, "nodes", node);
+    bool ok = kt_gltf_spend(reader->job, reader->file, KT_ALLOW_DRAWN, list->count, "nodes", node);
     for (uint32_t i = 0; ok && i < list->count; i++) {
         kt_primitive *primitive = &list->items[i];
         if (skin && skin->joint_count && primitive->jointed) {

@@ -217,7 +217,7 @@ static bool extras_name_orphan(finder *f) {
     for (uint32_t i = 0; i < file->accessor_count; i++) {
         named |= !accessors[i] && f->in_extras[i];
         for (int part = 0; part < KT_PART_COUNT; part++) {
-            kt_mark(views, file->view_count, file->accessors[i].parts[part].owner);
+            kt_set_flag(views, file->view_count, file->accessors[i].parts[part].owner);
         }
     }
     for (uint32_t i = 0; i < file->view_count; i++) {
@@ -256,8 +256,8 @@ void kt_mark_referenced(const kt_references *references, kt_referent to, bool *f
 void kt_mark_animation(const kt_gltf *file, bool *accessors) {
     for (uint32_t a = 0; a < file->animation_count; a++) {
         for (uint32_t s = 0; s < file->animations[a].sampler_count; s++) {
-            kt_mark(accessors, file->accessor_count, file->animations[a].samplers[s].input);
-            kt_mark(accessors, file->accessor_count, file->animations[a].samplers[s].output);
+            kt_set_flag(accessors, file->accessor_count, file->animations[a].samplers[s].input);
+            kt_set_flag(accessors, file->accessor_count, file->animations[a].samplers[s].output);
         }
     }
 }

@@ -25,7 +25,7 @@ typedef struct kt_references {
 
 bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references);
 
-static inline void kt_mark(bool *flags, uint32_t count, uint32_t index) {
+static inline void kt_set_flag(bool *flags, uint32_t count, uint32_t index) {
     if (index < count) {
         flags[index] = true;
     }

@@ -5,12 +5,12 @@
 enum { MOST_PROBES = 128 };
 
 typedef struct kt_member {
-    kt_key key;
+    kt_set_key key;
     uint32_t hash;
     uint32_t number;
 } kt_member;
 
-static bool same_key(const kt_key *a, const kt_key *b) {
+static bool same_key(const kt_set_key *a, const kt_set_key *b) {
     return memcmp(a->tags, b->tags, sizeof a->tags) == 0 && a->size == b->size &&
            (a->bytes == b->bytes || !a->size || memcmp(a->bytes, b->bytes, a->size) == 0);
 }
@@ -45,7 +45,7 @@ static bool grow(kt_set *set) {
     return true;
 }
 
-uint32_t kt_set_add(kt_set *set, const kt_key *key, uint32_t number) {
+uint32_t kt_set_add(kt_set *set, const kt_set_key *key, uint32_t number) {
     const uint64_t hash = kt_hash(kt_hash(0, key->bytes, key->size), key->tags, sizeof key->tags);
     const kt_member member = {*key, (uint32_t)(hash >> 32), number};
     kt_member *members =

@@ -5,11 +5,11 @@
 #include "base/arena.h"
 
 /* Two keys are equal if their tags and their bytes are. The set does not copy the bytes. */
-typedef struct kt_key {
+typedef struct kt_set_key {
     uint32_t tags[4];
     const void *bytes;
     size_t size;
-} kt_key;
+} kt_set_key;
 
 /* Start with `kt_set set = {.arena = arena}`. A failure to grow is remembered in `failed`. */
 typedef struct kt_set {
@@ -24,6 +24,6 @@ typedef struct kt_set {
 
 /* The number that `key` was first added with. Keys crafted to collide may be taken for new: that
  * loses some sharing, where a longer search would take quadratic time. */
-uint32_t kt_set_add(kt_set *set, const kt_key *key, uint32_t number);
+uint32_t kt_set_add(kt_set *set, const kt_set_key *key, uint32_t number);
 
 #endif

@@ -109,20 +109,20 @@ static size_t first_edit_after(const kt_splice *splice, const char *place) {
     return low;
 }
 
-void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_pieces *pieces) {
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *pieces) {
     const char *done = (const char *)original.data;
     const char *end = done + original.size;
     for (size_t i = first_edit_after(splice, done); i < splice->count && splice->edits[i].end < end;
          i++) {
         const kt_edit *edit = &splice->edits[i];
-        kt_pieces_add(pieces, done, (size_t)(edit->start - done));
+        kt_byte_list_add(pieces, done, (size_t)(edit->start - done));
         if (edit->text_end > edit->text_start) {
-            kt_pieces_add(pieces, splice->text.data + edit->text_start,
-                          edit->text_end - edit->text_start);
+            kt_byte_list_add(pieces, splice->text.data + edit->text_start,
+                             edit->text_end - edit->text_start);
         }
         done = edit->end;
     }
-    kt_pieces_add(pieces, done, (size_t)(end - done));
+    kt_byte_list_add(pieces, done, (size_t)(end - done));
 }
 
 kt_list kt_list_open(kt_splice *splice, const kt_json *array) {

@@ -5,7 +5,7 @@
 #include "gltf/gzip.h"
 
 /* Animation up to this size is gzipped whole, in about the time that sampling would take. */
-enum { SMALL_CARGO = 16384 };
+enum { SMALL_ANIMATION = 16384 };
 
 /* Parsing the output would take a tenth of a lossless run. So it is weighed as what stays of the
  * input, edited, plus what the plan adds. */
@@ -13,19 +13,19 @@ typedef struct scales {
     kt_job *job;
     const kt_gltf *file;
     const kt_splice *splice;
-    const kt_plan *plan; /* NULL for the input */
-    kt_cargo *cargo;
+    const kt_gltf_plan *plan; /* NULL for the input */
+    kt_animation_size *animation;
     bool *accessors; /* those of the input that samplers use, and their views */
     bool *views;
     bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
     bool listing; /* the list in the text has an item already */
 } scales;
 
-kt_prices kt_gltf_prices(bool compressed) {
+kt_costs kt_gltf_costs(bool compressed) {
     if (compressed) {
-        return (kt_prices){.compressed = true, .channel = 6, .values = 6, .timeline = 10};
+        return (kt_costs){.compressed = true, .channel = 6, .values = 6, .timeline = 10};
     }
-    return (kt_prices){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
+    return (kt_costs){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
 }
 
 /* The input is weighed before the reader has found it sound. */
@@ -40,7 +40,7 @@ static void count_track(scales *s, uint32_t input) {
     }
     const uint32_t old_count = s->file->accessor_count;
     const bool added = s->plan && input >= old_count;
-    keytrim_weight *weight = &s->cargo->weight;
+    keytrim_weight *weight = &s->animation->weight;
     weight->tracks++;
     weight->keys +=
         added ? s->plan->arrays[input - old_count].track->count : s->file->accessors[input].count;
@@ -64,13 +64,13 @@ static void count_tracks(scales *s) {
 
 /* The comma is taken from beside an item if it is there, so that neighbours are one piece. */
 static void add_comma(scales *s, const char *beside) {
-    kt_pieces_add(&s->cargo->text, *beside == ',' ? beside : ",", s->listing);
+    kt_byte_list_add(&s->animation->text, *beside == ',' ? beside : ",", s->listing);
     s->listing = true;
 }
 
 static void add_json(scales *s, const kt_json *value) {
     kt_splice_apply(s->splice, (kt_bytes){(const uint8_t *)value->text, value->length},
-                    &s->cargo->text);
+                    &s->animation->text);
 }
 
 /* Adds the new items of a list, which may be NULL, and what follows it. */
@@ -79,36 +79,36 @@ static void end_list(scales *s, const kt_slots *slots, const char *after) {
         const kt_text_range *range = &slots->texts[i];
         const char *item = s->splice->text.data + range->start;
         add_comma(s, range->start ? item - 1 : item);
-        kt_pieces_add(&s->cargo->text, item, range->end - range->start);
+        kt_byte_list_add(&s->animation->text, item, range->end - range->start);
     }
-    kt_pieces_add_text(&s->cargo->text, after);
+    kt_byte_list_add_text(&s->animation->text, after);
     s->listing = false;
 }
 
-static bool minify(kt_job *job, kt_pieces *text) {
+static bool minify(kt_job *job, kt_byte_list *text) {
     char *whole = text->size < SIZE_MAX ? kt_alloc(job->arena, (size_t)text->size, 1) : NULL;
     if (!whole) {
         return kt_fail_memory(job->error);
     }
-    if (!kt_pieces_join(job, text, (uint8_t *)whole)) {
+    if (!kt_byte_list_join(job, text, (uint8_t *)whole)) {
         return false;
     }
     const size_t size = kt_json_minify(whole, (size_t)text->size);
     text->size = text->count = 0;
-    kt_pieces_add(text, whole, size);
+    kt_byte_list_add(text, whole, size);
     return true;
 }
 
 static bool gather_text(scales *s) {
     const kt_gltf *file = s->file;
-    kt_pieces *text = &s->cargo->text;
-    kt_pieces_add_text(text, "[[");
+    kt_byte_list *text = &s->animation->text;
+    kt_byte_list_add_text(text, "[[");
     for (uint32_t i = 0; i < file->animation_count; i++) {
-        kt_pieces_add_text(text, i ? ",{\"channels\":" : "{\"channels\":");
+        kt_byte_list_add_text(text, i ? ",{\"channels\":" : "{\"channels\":");
         add_json(s, file->animations[i].channels_json);
-        kt_pieces_add_text(text, ",\"samplers\":");
+        kt_byte_list_add_text(text, ",\"samplers\":");
         add_json(s, file->animations[i].samplers_json);
-        kt_pieces_add_text(text, "}");
+        kt_byte_list_add_text(text, "}");
     }
     end_list(s, NULL, "],[");
     for (uint32_t i = 0; i < file->accessor_count; i++) {
@@ -165,7 +165,7 @@ static size_t list_parts(scales *s, kt_extent *parts) {
 
 /* Adds each byte of a view once, however many accessors cover it. */
 static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t count,
-                        kt_pieces *pieces) {
+                        kt_byte_list *pieces) {
     uint64_t reached = 0;
     for (size_t i = 0; i < count; i++) {
         const uint8_t *data = kt_view_bytes(file, &file->views[parts[i].owner]).data;
@@ -173,7 +173,7 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
         const uint64_t start = parts[i].offset > reached ? parts[i].offset : reached;
         const uint64_t end = parts[i].offset + parts[i].length;
         if (data && end > start) {
-            kt_pieces_add(pieces, data + start, (size_t)(end - start));
+            kt_byte_list_add(pieces, data + start, (size_t)(end - start));
             reached = end;
         }
     }
@@ -181,30 +181,30 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
 
 static void gather_new_views(scales *s) {
     for (uint32_t i = 0; i < s->plan->views.new_count; i++) {
-        kt_pieces_add_all(&s->cargo->data, &s->plan->new_views[i].stored);
+        kt_byte_list_add_all(&s->animation->data, &s->plan->new_views[i].stored);
     }
 }
 
-static bool estimate_gzip(kt_job *job, kt_cargo *cargo) {
+static bool estimate_gzip(kt_job *job, kt_animation_size *animation) {
     /* JSON is uniform, and seldom a tenth of the result. */
     enum { TEXT_SAMPLES = 2, DATA_SAMPLES = 7 };
     uint64_t text = 0;
     uint64_t data = 0;
-    cargo->estimated = true;
-    if (cargo->weight.bytes <= SMALL_CARGO) {
-        return kt_cargo_gzip(job, cargo);
+    animation->estimated = true;
+    if (animation->weight.bytes <= SMALL_ANIMATION) {
+        return kt_animation_size_gzip(job, animation);
     }
-    const bool ok = kt_gzip_estimate(job, &cargo->text, TEXT_SAMPLES, &text) &&
-                    kt_gzip_estimate(job, &cargo->data, DATA_SAMPLES, &data);
-    cargo->weight.gzip_bytes = text + data;
+    const bool ok = kt_gzip_estimate(job, &animation->text, TEXT_SAMPLES, &text) &&
+                    kt_gzip_estimate(job, &animation->data, DATA_SAMPLES, &data);
+    animation->weight.gzip_bytes = text + data;
     return ok;
 }
 
 static bool gather(scales s) {
     const kt_gltf *file = s.file;
     kt_arena *arena = s.job->arena;
-    kt_cargo *cargo = s.cargo;
-    *cargo = (kt_cargo){.text.arena = arena, .data.arena = arena};
+    kt_animation_size *animation = s.animation;
+    *animation = (kt_animation_size){.text.arena = arena, .data.arena = arena};
     if (!file->animation_count) {
         return true;
     }
@@ -235,51 +235,53 @@ static bool gather(scales s) {
     if (!gather_text(&s)) {
         return false;
     }
-    gather_data(file, parts, part_count, &cargo->data);
+    gather_data(file, parts, part_count, &animation->data);
     kt_release(arena, parts);
     if (s.plan) {
         gather_new_views(&s);
     }
-    cargo->weight.bytes = cargo->text.size + cargo->data.size;
-    return cargo->text.failed || cargo->data.failed ? kt_fail_memory(s.job->error)
-                                                    : estimate_gzip(s.job, cargo);
+    animation->weight.bytes = animation->text.size + animation->data.size;
+    return animation->text.failed || animation->data.failed ? kt_fail_memory(s.job->error)
+                                                            : estimate_gzip(s.job, animation);
 }
 
-bool kt_cargo_of_input(kt_job *job, const kt_gltf *file, kt_cargo *cargo) {
+bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
     const kt_splice no_edits = kt_splice_make(job->arena);
-    const bool ok = gather((scales){.job = job, .file = file, .splice = &no_edits, .cargo = cargo});
-    cargo->weight.file_bytes = file->file_bytes;
+    const bool ok =
+        gather((scales){.job = job, .file = file, .splice = &no_edits, .animation = animation});
+    animation->weight.file_bytes = file->file_bytes;
     return ok;
 }
 
-bool kt_cargo_of_output(kt_job *job, const kt_plan *plan, const kt_splice *splice,
-                        kt_cargo *cargo) {
-    return gather(
-        (scales){.job = job, .file = plan->file, .plan = plan, .splice = splice, .cargo = cargo});
+bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
+                                 kt_animation_size *animation) {
+    return gather((scales){
+        .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation});
 }
 
-bool kt_cargo_gzip(kt_job *job, kt_cargo *cargo) {
-    if (!cargo->estimated) {
+bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation) {
+    if (!animation->estimated) {
         return true;
     }
-    cargo->estimated = false;
-    kt_pieces whole = {.arena = job->arena};
-    kt_pieces_add_all(&whole, &cargo->text);
-    kt_pieces_add_all(&whole, &cargo->data);
-    return whole.failed ? kt_fail_memory(job->error)
-                        : kt_gzip_size(job, whole.items, whole.count, &cargo->weight.gzip_bytes);
+    animation->estimated = false;
+    kt_byte_list whole = {.arena = job->arena};
+    kt_byte_list_add_all(&whole, &animation->text);
+    kt_byte_list_add_all(&whole, &animation->data);
+    return whole.failed
+               ? kt_fail_memory(job->error)
+               : kt_gzip_size(job, whole.items, whole.count, &animation->weight.gzip_bytes);
 }
 
-bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
-                   keytrim_weight *weight, bool *estimated) {
+bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
+                            keytrim_weight *weight, bool *estimated) {
     kt_arena scratch = kt_job_scratch(job);
     kt_job work = *job;
     work.arena = &scratch;
-    kt_cargo cargo;
-    const bool ok = kt_cargo_of_input(&work, content->file, &cargo) &&
-                    (!exact_gzip || kt_cargo_gzip(&work, &cargo));
-    *weight = cargo.weight;
-    *estimated |= cargo.estimated;
+    kt_animation_size animation;
+    const bool ok = kt_animation_size_of_input(&work, content->file, &animation) &&
+                    (!exact_gzip || kt_animation_size_gzip(&work, &animation));
+    *weight = animation.weight;
+    *estimated |= animation.estimated;
     kt_arena_clear(&scratch);
     return ok;
 }

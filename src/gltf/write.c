@@ -3,17 +3,17 @@
 #include "gltf/weigh.h"
 
 typedef struct writer {
-    kt_plan plan;
+    kt_gltf_plan plan;
     kt_job *keeper; /* its arena holds what may become the output */
     kt_splice splice;
     kt_assembly assembly;
-    kt_cargo before;
-    kt_cargo after;
+    kt_animation_size before;
+    kt_animation_size after;
     bool changed;
 } writer;
 
 /* A file with nothing to trim, merge or compress is left alone, however wasteful its JSON. */
-static bool has_work(const kt_plan *plan) {
+static bool has_work(const kt_gltf_plan *plan) {
     uint32_t freed = 0;
     for (uint32_t i = 0; i < plan->accessors.old_count; i++) {
         freed += plan->accessors.freed[i];
@@ -25,7 +25,7 @@ static bool has_work(const kt_plan *plan) {
 
 /* Sets `changed` if the output is better than the input. */
 static bool decide(writer *w) {
-    const kt_plan *plan = &w->plan;
+    const kt_gltf_plan *plan = &w->plan;
     const keytrim_weight *before = &w->before.weight;
     const keytrim_weight *after = &w->after.weight;
     if (plan->options->may_grow && plan->keys_changed) {
@@ -40,7 +40,8 @@ static bool decide(writer *w) {
     }
     /* An estimate can be off by half. */
     if (2 * after->gzip_bytes > before->gzip_bytes &&
-        (!kt_cargo_gzip(plan->job, &w->before) || !kt_cargo_gzip(plan->job, &w->after))) {
+        (!kt_animation_size_gzip(plan->job, &w->before) ||
+         !kt_animation_size_gzip(plan->job, &w->after))) {
         return false;
     }
     /* Other builds of zlib differ a little, and moved offsets disturb the rest of the JSON. A plain
@@ -51,13 +52,13 @@ static bool decide(writer *w) {
 }
 
 static bool rewrite(writer *w) {
-    kt_plan *plan = &w->plan;
+    kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
     if (!kt_plan_removal(plan) || !kt_plan_views(plan) || !kt_plan_json(plan, &w->splice) ||
         !kt_assemble_buffers(w->keeper, plan, &w->splice, &w->assembly) ||
         !kt_job_progress(plan->job, 0.7) ||
         !kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly) ||
-        !kt_cargo_of_output(plan->job, plan, &w->splice, &w->after)) {
+        !kt_animation_size_of_output(plan->job, plan, &w->splice, &w->after)) {
         return false;
     }
     w->after.weight.file_bytes = w->assembly.size;
@@ -65,7 +66,7 @@ static bool rewrite(writer *w) {
 }
 
 static bool copy_input(writer *w) {
-    kt_plan *plan = &w->plan;
+    kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
     kt_arena_clear(w->keeper->arena);
     return kt_layout_make(plan->job, plan->file, &plan->layout) &&
@@ -74,18 +75,18 @@ static bool copy_input(writer *w) {
 }
 
 static bool write_output(writer *w, const kt_clip *results) {
-    kt_plan *plan = &w->plan;
+    kt_gltf_plan *plan = &w->plan;
     if (!kt_find_references(plan->job, plan->file, &plan->references) ||
         !kt_plan_samplers(plan, results)) {
         return false;
     }
-    if (!kt_cargo_of_input(plan->job, plan->file, &w->before) ||
+    if (!kt_animation_size_of_input(plan->job, plan->file, &w->before) ||
         (has_work(plan) && !(rewrite(w) && decide(w))) ||
-        (plan->options->exact_gzip && !kt_cargo_gzip(plan->job, &w->before))) {
+        (plan->options->exact_gzip && !kt_animation_size_gzip(plan->job, &w->before))) {
         return false;
     }
     if (w->changed) {
-        return !plan->options->exact_gzip || kt_cargo_gzip(plan->job, &w->after);
+        return !plan->options->exact_gzip || kt_animation_size_gzip(plan->job, &w->after);
     }
     w->after = w->before;
     return copy_input(w);

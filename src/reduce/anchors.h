@@ -6,6 +6,7 @@
 
 /* Fills the anchor rows of a joint in a posed field. Samples at which `forced` is above 0 count as
  * at rest, and that much more strictly. `scratch` is three rows. */
-void kt_anchors_mark(const kt_field *field, uint32_t joint, const float *forced, kt_rows scratch);
+void kt_planted_points_mark(const kt_pose_error *pose_error, uint32_t joint, const float *forced,
+                            kt_rows scratch);
 
 #endif

@@ -23,24 +23,24 @@
 typedef struct chooser {
     const kt_fitter *fitter;
     const kt_choice *choice;
-    const kt_prices *prices;
+    const kt_costs *costs;
     double key_price;
-    kt_trail trail;
-    kt_fit trial;
-    kt_fit best; /* of no keys until something passes */
+    kt_decimator trail;
+    kt_candidate_track trial;
+    kt_candidate_track best; /* of no keys until something passes */
     double best_price;
     void *bytes; /* room to store a fit, or its times */
 } chooser;
 
-static double price_of_line(const chooser *self, const kt_fit *fit, double share) {
-    if (kt_pool_has(self->choice->pool, fit->at, fit->count)) {
+static double price_of_line(const chooser *self, const kt_candidate_track *fit, double share) {
+    if (kt_shared_timelines_has(self->choice->pool, fit->at, fit->count)) {
         return 0;
     }
     float *times = self->bytes;
     for (uint32_t k = 0; k < fit->count; k++) {
-        times[k] = self->fitter->gauge->times[fit->at[k]];
+        times[k] = self->fitter->metric->times[fit->at[k]];
     }
-    return share * kt_price_times(self->prices, times, fit->count);
+    return share * kt_cost_times(self->costs, times, fit->count);
 }
 
 static double shared_share(const chooser *self) {
@@ -49,53 +49,54 @@ static double shared_share(const chooser *self) {
 
 /* Takes the trial, which passed, if it is the cheapest so far. */
 static void consider(chooser *self, double line_share) {
-    const kt_fit *fit = &self->trial;
+    const kt_candidate_track *fit = &self->trial;
     const kt_track *track = self->fitter->track;
     for (size_t k = 0; k < fit->count; k++) {
-        if (!kt_lattice_plays_well(&fit->lattice, track, kt_fit_knot(self->fitter, fit, k).value,
-                                   self->choice->lever)) {
+        if (!kt_quantization_plays_well(&fit->quantization, track,
+                                        kt_candidate_key_at(self->fitter, fit, k).value,
+                                        self->choice->sensitivity)) {
             return;
         }
     }
-    kt_piece_store(self->fitter, fit, self->bytes);
+    kt_candidate_store(self->fitter, fit, self->bytes);
     const kt_storage storage =
-        fit->lattice.storage == KT_STORAGE_OPAQUE ? track->storage : fit->lattice.storage;
-    const double values = kt_price_values(self->prices, storage, self->bytes, fit->count,
-                                          kt_piece_key_size(track, &fit->lattice));
+        fit->quantization.storage == KT_STORAGE_OPAQUE ? track->storage : fit->quantization.storage;
+    const double values = kt_cost_values(self->costs, storage, self->bytes, fit->count,
+                                         kt_quantized_key_size(track, &fit->quantization));
     const double price =
         values + price_of_line(self, fit, line_share) + self->key_price * fit->count;
     if (price < self->best_price) {
         self->best_price = price;
-        kt_fit_copy(self->fitter, fit, &self->best);
+        kt_candidate_copy(self->fitter, fit, &self->best);
     }
 }
 
 static size_t count_offers(const chooser *self) {
-    return self->key_price > 0 ? 0 : kt_pool_offers(self->choice->pool);
+    return self->key_price > 0 ? 0 : kt_shared_timelines_offers(self->choice->pool);
 }
 
 static bool take_offer(chooser *self, size_t offer) {
-    return kt_pool_offer(self->choice->pool, self->fitter, offer, &self->trial);
+    return kt_shared_timelines_offer(self->choice->pool, self->fitter, offer, &self->trial);
 }
 
 /* Uncompressed keys cost the same whatever their values, so most timelines need no fitting. */
-static void choose_plain(chooser *self, kt_lattice lattice) {
-    kt_fit *trial = &self->trial;
-    trial->lattice = lattice;
-    if (!kt_place_keys(self->fitter, &self->trail, false, trial)) {
+static void choose_plain(chooser *self, kt_quantization quantization) {
+    kt_candidate_track *trial = &self->trial;
+    trial->quantization = quantization;
+    if (!kt_decimate(self->fitter, &self->trail, false, trial)) {
         return;
     }
     const uint32_t fewest = trial->count;
-    const size_t size = kt_piece_key_size(self->fitter->track, &lattice);
+    const size_t size = kt_quantized_key_size(self->fitter->track, &quantization);
     consider(self, OWN_SHARE);
     for (size_t offer = count_offers(self); offer-- > 0;) {
         if (!take_offer(self, offer) || trial->count < fewest) {
             continue;
         }
         const double least =
-            self->prices->compressed
+            self->costs->compressed
                 ? 0
-                : kt_price_values(self->prices, lattice.storage, NULL, trial->count, size);
+                : kt_cost_values(self->costs, quantization.storage, NULL, trial->count, size);
         if (least + price_of_line(self, trial, shared_share(self)) < self->best_price &&
             kt_refit_values(self->fitter, trial)) {
             consider(self, shared_share(self));
@@ -103,16 +104,17 @@ static void choose_plain(chooser *self, kt_lattice lattice) {
     }
 }
 
-static int coarsest_precision(const chooser *self, const kt_lattice *lattice) {
-    return kt_lattice_usable_precision(lattice, self->fitter->track->path,
-                                       COARSEST_STEP / self->choice->lever, self->choice->largest);
+static int coarsest_precision(const chooser *self, const kt_quantization *quantization) {
+    return kt_quantization_usable_precision(quantization, self->fitter->track->path,
+                                            COARSEST_STEP / self->choice->sensitivity,
+                                            self->choice->largest);
 }
 
 /* Finds the coarsest precision, from the trial's up to `finest`, at which all the keys pass. */
 static bool refine(chooser *self, int finest) {
     take_offer(self, 0);
-    for (kt_lattice *lattice = &self->trial.lattice; lattice->precision <= finest;
-         lattice->precision++) {
+    for (kt_quantization *quantization = &self->trial.quantization;
+         quantization->precision <= finest; quantization->precision++) {
         if (kt_refit_values(self->fitter, &self->trial)) {
             return true;
         }
@@ -121,28 +123,29 @@ static bool refine(chooser *self, int finest) {
 }
 
 /* Sparser keys need finer values, since both spend the same tolerance: one bit more is best. */
-static void choose_filtered(chooser *self, kt_lattice finest) {
-    kt_fit *trial = &self->trial;
-    trial->lattice = finest;
-    trial->lattice.precision = coarsest_precision(self, &finest);
+static void choose_filtered(chooser *self, kt_quantization finest) {
+    kt_candidate_track *trial = &self->trial;
+    trial->quantization = finest;
+    trial->quantization.precision = coarsest_precision(self, &finest);
     if (!refine(self, finest.precision)) {
         return;
     }
     consider(self, shared_share(self));
-    const int coarse = trial->lattice.precision;
+    const int coarse = trial->quantization.precision;
     const int extra = self->key_price > 0 ? 4 : 1;
     const int fine = coarse + extra < finest.precision ? coarse + extra : finest.precision;
     uint32_t fewest = 2;
-    trial->lattice.precision = fine;
-    if (kt_place_keys(self->fitter, &self->trail, false, trial)) {
+    trial->quantization.precision = fine;
+    if (kt_decimate(self->fitter, &self->trail, false, trial)) {
         fewest = trial->count;
         consider(self, OWN_SHARE);
     }
     for (size_t offer = 1; offer < count_offers(self); offer++) {
         const bool hopeful = take_offer(self, offer) && trial->count >= fewest;
-        for (trial->lattice.precision = fine;
-             hopeful && trial->lattice.precision >= coarse && kt_refit_values(self->fitter, trial);
-             trial->lattice.precision--) {
+        for (trial->quantization.precision = fine;
+             hopeful && trial->quantization.precision >= coarse &&
+             kt_refit_values(self->fitter, trial);
+             trial->quantization.precision--) {
             consider(self, REGULAR_SHARE);
         }
     }
@@ -150,60 +153,64 @@ static void choose_filtered(chooser *self, kt_lattice finest) {
 
 static void choose_freely(chooser *self) {
     const kt_choice *choice = self->choice;
-    const kt_forms forms = self->fitter->seamed
-                               ? (kt_forms){{self->fitter->seam}, 1}
-                               : kt_forms_of(choice->goal, self->fitter->track, choice->largest);
-    for (const kt_lattice *lattice = forms.lattices; lattice != forms.lattices + forms.count;
-         lattice++) {
-        const double step = kt_lattice_step(lattice) * choice->lever;
-        if (kt_lattice_is_filtered(lattice)) {
-            choose_filtered(self, *lattice);
+    const kt_allowed_formats forms =
+        self->fitter->seamed
+            ? (kt_allowed_formats){{self->fitter->seam}, 1}
+            : kt_allowed_formats_of(choice->settings, self->fitter->track, choice->largest);
+    for (const kt_quantization *quantization = forms.quantizations;
+         quantization != forms.quantizations + forms.count; quantization++) {
+        const double step = kt_quantization_step(quantization) * choice->sensitivity;
+        if (kt_quantization_is_filtered(quantization)) {
+            choose_filtered(self, *quantization);
         } else if (step < COARSEST_STEP) {
-            choose_plain(self, *lattice);
+            choose_plain(self, *quantization);
         }
         /* With very few keys, floats can still win by their shorter description. */
-        if (self->prices->compressed ? self->best.count > 0
-                                     : self->best.count > 4 && step < FINE_STEP) {
+        if (self->costs->compressed ? self->best.count > 0
+                                    : self->best.count > 4 && step < FINE_STEP) {
             break;
         }
     }
 }
 
 /* Keeps all the window's keys, as near the original as the lattice has them. */
-static void keep_all(const kt_fitter *fitter, kt_lattice lattice, kt_fit *fit) {
-    fit->lattice = lattice;
+static void keep_all(const kt_fitter *fitter, kt_quantization quantization,
+                     kt_candidate_track *fit) {
+    fit->quantization = quantization;
     fit->count = fitter->key_count;
     for (uint32_t k = 0; k < fit->count; k++) {
         fit->at[k] = fitter->key_samples[k];
-        kt_knot_keep(fitter, &lattice, fit->at[k], kt_fit_knot(fitter, fit, k));
+        kt_candidate_key_keep(fitter, &quantization, fit->at[k],
+                              kt_candidate_key_at(fitter, fit, k));
     }
 }
 
 /* The kind of storage is fixed for all windows, so this always ends with a fit. */
-static void follow_habit(chooser *self, kt_habit habit) {
-    kt_fit *trial = &self->trial;
-    const kt_lattice *finest = &self->fitter->seam;
-    trial->lattice = habit.lattice;
-    if (habit.all_keys) {
-        trial->lattice.precision -= kt_lattice_is_filtered(finest) &&
-                                    habit.lattice.precision > coarsest_precision(self, finest);
+static void follow_habit(chooser *self, kt_track_format format) {
+    kt_candidate_track *trial = &self->trial;
+    const kt_quantization *finest = &self->fitter->seam;
+    trial->quantization = format.quantization;
+    if (format.all_keys) {
+        trial->quantization.precision -=
+            kt_quantization_is_filtered(finest) &&
+            format.quantization.precision > coarsest_precision(self, finest);
         if (!refine(self, finest->precision)) {
             keep_all(self->fitter, *finest, trial);
         }
     } else {
-        while (!kt_place_keys(self->fitter, &self->trail,
-                              trial->lattice.precision >= finest->precision, trial)) {
-            trial->lattice.precision++;
+        while (!kt_decimate(self->fitter, &self->trail,
+                            trial->quantization.precision >= finest->precision, trial)) {
+            trial->quantization.precision++;
         }
     }
-    kt_fit_copy(self->fitter, trial, &self->best);
+    kt_candidate_copy(self->fitter, trial, &self->best);
 }
 
 /* Sets a fit's samples, but not its values, to those of a track. */
-static void locate(const kt_fitter *fitter, const kt_track *track, kt_fit *fit) {
+static void locate(const kt_fitter *fitter, const kt_track *track, kt_candidate_track *fit) {
     fit->count = track->count;
     for (uint32_t k = 0, s = 0; k < track->count; k++) {
-        while (s + 1 < fitter->gauge->count && fitter->gauge->times[s] < track->times[k]) {
+        while (s + 1 < fitter->metric->count && fitter->metric->times[s] < track->times[k]) {
             s++;
         }
         fit->at[k] = s;
@@ -214,12 +221,15 @@ static bool still_passes(const kt_fitter *fitter, const kt_track *track, const u
     const uint32_t last = track->count - 1;
     bool passes =
         fitter->seamed ||
-        (kt_fitter_read_held(fitter, kt_key_value(track, 0), 0, at[0] + 1).error2 <= 1 &&
-         kt_fitter_read_held(fitter, kt_key_value(track, last), at[last], fitter->gauge->count)
+        (kt_fitter_constant_error(fitter, kt_key_value(track, 0), 0, at[0] + 1).error2 <= 1 &&
+         kt_fitter_constant_error(fitter, kt_key_value(track, last), at[last],
+                                  fitter->metric->count)
                  .error2 <= 1);
     for (size_t k = 1; k <= last && passes; k++) {
         const float *key = track->values + k * fitter->floats;
-        passes = kt_fitter_read(fitter, at[k - 1], key - fitter->floats, at[k], key, 1).error2 <= 1;
+        passes =
+            kt_fitter_span_error(fitter, at[k - 1], key - fitter->floats, at[k], key, 1).error2 <=
+            1;
     }
     return passes;
 }
@@ -231,8 +241,8 @@ static const kt_track *exact_if_cheaper(chooser *self) {
     for (size_t i = 0; i < 2; i++) {
         const kt_track *track = tracks[i];
         locate(self->fitter, track, &self->trial);
-        const double values = kt_price_values(self->prices, track->storage, track->stored,
-                                              track->count, track->key_size);
+        const double values = kt_cost_values(self->costs, track->storage, track->stored,
+                                             track->count, track->key_size);
         const double price = values / (track->sharers + 1.0) +
                              price_of_line(self, &self->trial, i ? OWN_SHARE : REGULAR_SHARE) +
                              self->key_price * track->count;
@@ -252,62 +262,65 @@ static const kt_track *choose(chooser *self) {
         keep_all(fitter, fitter->seam, &self->best);
         return fitter->seamed ? NULL : fitter->track;
     }
-    if (!self->choice->habit) {
+    if (!self->choice->format) {
         choose_freely(self);
     }
     if (!fitter->seamed) {
         return exact_if_cheaper(self);
     }
     if (!self->best.count) {
-        follow_habit(self,
-                     self->choice->habit ? *self->choice->habit : (kt_habit){fitter->seam, false});
+        follow_habit(self, self->choice->format ? *self->choice->format
+                                                : (kt_track_format){fitter->seam, false});
     }
     return NULL;
 }
 
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *piece,
-               kt_habit *habit) {
+               kt_track_format *format) {
     bool held = false;
-    const bool looked = kt_choose_held(arena, fitter, choice, piece, &held);
+    const bool looked = kt_choose_constant(arena, fitter, choice, piece, &held);
     if (!looked || held) {
         return looked;
     }
-    const size_t count = fitter->gauge->count;
+    const size_t count = fitter->metric->count;
     chooser self = {.fitter = fitter,
                     .choice = choice,
-                    .prices = &choice->goal->prices,
-                    .key_price = choice->goal->minimize == KEYTRIM_MINIMIZE_KEYS ? KEY_PRICE : 0,
+                    .costs = &choice->settings->costs,
+                    .key_price =
+                        choice->settings->minimize == KEYTRIM_MINIMIZE_KEYS ? KEY_PRICE : 0,
                     .best_price = INFINITY,
                     .bytes = kt_alloc(fitter->arena, count,
                                       fitter->track->key_size + fitter->width * sizeof(float))};
-    if (!self.bytes || !kt_trail_allocate(fitter, &self.trail) ||
-        !kt_fit_allocate(fitter, count, &self.trial) ||
-        !kt_fit_allocate(fitter, count, &self.best)) {
+    if (!self.bytes || !kt_decimator_allocate(fitter, &self.trail) ||
+        !kt_candidate_allocate(fitter, count, &self.trial) ||
+        !kt_candidate_allocate(fitter, count, &self.best)) {
         return false;
     }
     const kt_track *exact = choose(&self);
     if (exact) {
         *piece = *exact;
         locate(fitter, exact, &self.best);
-        return kt_pool_add(choice->pool, self.best.at, self.best.count);
+        return kt_shared_timelines_add(choice->pool, self.best.at, self.best.count);
     }
-    if (habit) {
-        *habit = (kt_habit){self.best.lattice, self.best.count == fitter->key_count &&
-                                                   self.best.count > 2 && self.key_price == 0};
+    if (format) {
+        *format = (kt_track_format){self.best.quantization, self.best.count == fitter->key_count &&
+                                                                self.best.count > 2 &&
+                                                                self.key_price == 0};
     }
-    if (self.prices->compressed) {
+    if (self.costs->compressed) {
         kt_refit_nudge(fitter, &self.best);
     }
-    return kt_piece_from_fit(arena, fitter, &self.best, piece) &&
-           kt_pool_add(choice->pool, self.best.at, self.best.count);
+    return kt_track_from_candidate(arena, fitter, &self.best, piece) &&
+           kt_shared_timelines_add(choice->pool, self.best.at, self.best.count);
 }
 
-bool kt_choose_again(const kt_fitter *fitter, kt_pool *pool, const kt_track *piece, bool *passes) {
-    kt_fit fit = {.at = kt_alloc(fitter->arena, piece->count, sizeof *fit.at)};
+bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *pool, const kt_track *piece,
+                     bool *passes) {
+    kt_candidate_track fit = {.at = kt_alloc(fitter->arena, piece->count, sizeof *fit.at)};
     if (!fit.at) {
         return false;
     }
     locate(fitter, piece, &fit);
     *passes = still_passes(fitter, piece, fit.at);
-    return !*passes || kt_pool_add(pool, fit.at, fit.count);
+    return !*passes || kt_shared_timelines_add(pool, fit.at, fit.count);
 }

@@ -10,16 +10,17 @@ enum {
     KT_KEY_REFITTED = 4 /* a segment beside it replaces several, or has a new shape */
 };
 
-typedef struct kt_draft {
+typedef struct kt_curve_edit {
     kt_curve curve;
     uint32_t *sources; /* for each key, its index in the input */
     uint8_t *flags;
-} kt_draft;
+} kt_curve_edit;
 
 /* A draft with all of a curve's keys, none flagged. These two return false if memory ran out. */
-bool kt_draft_start(kt_draft *draft, const kt_curve *curve, kt_arena *arena);
+bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena);
 
 /* Leaves only the keys at `indices`, which ascend. Copies of the draft stay as they were. */
-bool kt_draft_keep(kt_draft *draft, const uint32_t *indices, uint32_t count, kt_arena *arena);
+bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
+                        kt_arena *arena);
 
 #endif

@@ -11,7 +11,7 @@ static double lift(const float *slopes, const float *weights, size_t at) {
     return fabs(slopes[at] * (weights ? kt_weight(weights[at]) : 1.0 / 3));
 }
 
-unsigned kt_level_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_level_rule rule) {
+unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule) {
     /* Two handles that stand off by 1 lift the middle of a segment by 0.75. */
     const double reach = 0.75 * ((double)curve->times[to] - curve->times[from]);
     unsigned obstacle = 0;
@@ -52,23 +52,23 @@ static bool repeats_both(const kt_curve *curve, uint32_t from, uint32_t key, uin
 }
 
 /* What keeps `key`, which repeats the value of `from` and `to`, from going; 0 if nothing does. */
-static unsigned middle_obstacle(const kt_draft *draft, uint32_t from, uint32_t key, uint32_t to,
-                                kt_level_rule rule) {
-    const kt_curve *curve = &draft->curve;
-    const unsigned obstacles = kt_level_obstacle(curve, from, key, rule) |
-                               kt_level_obstacle(curve, key, to, rule) |
-                               kt_level_obstacle(curve, from, to, rule);
+static unsigned middle_obstacle(const kt_curve_edit *edit, uint32_t from, uint32_t key, uint32_t to,
+                                kt_flat_rule rule) {
+    const kt_curve *curve = &edit->curve;
+    const unsigned obstacles = kt_flat_obstacle(curve, from, key, rule) |
+                               kt_flat_obstacle(curve, key, to, rule) |
+                               kt_flat_obstacle(curve, from, to, rule);
     if (obstacles) {
         return obstacles & KT_STAYS_SLOPE ? KT_STAYS_SLOPE : obstacles;
     }
     if (spreads_nan(curve, from, key, to)) {
         return KT_STAYS_NAN;
     }
-    return draft->flags[key] & KT_KEY_PINNED ? KT_STAYS_PINNED : 0;
+    return edit->flags[key] & KT_KEY_PINNED ? KT_STAYS_PINNED : 0;
 }
 
-bool kt_level_drop_middle(kt_draft *draft, kt_level_rule rule, kt_arena *arena) {
-    const kt_curve *curve = &draft->curve;
+bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena) {
+    const kt_curve *curve = &edit->curve;
     if (curve->count < 3) {
         return true;
     }
@@ -80,28 +80,28 @@ bool kt_level_drop_middle(kt_draft *draft, kt_level_rule rule, kt_arena *arena) 
     uint32_t count = 0;
     for (uint32_t key = 0; key < curve->count; key++) {
         while (count > 1 && repeats_both(curve, kept[count - 2], kept[count - 1], key) &&
-               !middle_obstacle(draft, kept[count - 2], kept[count - 1], key, rule)) {
+               !middle_obstacle(edit, kept[count - 2], kept[count - 1], key, rule)) {
             count--;
         }
         kept[count++] = key;
     }
-    const bool done = kt_draft_keep(draft, kept, count, arena);
+    const bool done = kt_curve_edit_keep(edit, kept, count, arena);
     kt_release(arena, kept);
     return done;
 }
 
-unsigned kt_level_explain_middle(const kt_draft *draft, kt_level_rule rule) {
+unsigned kt_flat_explain_middle(const kt_curve_edit *edit, kt_flat_rule rule) {
     unsigned reasons = 0;
-    for (uint32_t key = 1; key + 1 < draft->curve.count; key++) {
-        if (repeats_both(&draft->curve, key - 1, key, key + 1)) {
-            const unsigned obstacle = middle_obstacle(draft, key - 1, key, key + 1, rule);
+    for (uint32_t key = 1; key + 1 < edit->curve.count; key++) {
+        if (repeats_both(&edit->curve, key - 1, key, key + 1)) {
+            const unsigned obstacle = middle_obstacle(edit, key - 1, key, key + 1, rule);
             reasons |= obstacle ? obstacle : KT_STAYS_TOLERANCE;
         }
     }
     return reasons;
 }
 
-bool kt_level_may_bulge(const kt_curve *curve, double flat_slope) {
+bool kt_flat_may_bulge(const kt_curve *curve, double flat_slope) {
     for (size_t key = 1; curve->in_slopes && key < curve->count; key++) {
         for (uint32_t c = 0; c < curve->width; c++) {
             const size_t b = key * curve->width + c;

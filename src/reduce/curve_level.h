@@ -5,10 +5,10 @@
 
 #include "reduce/curve_draft.h"
 
-typedef struct kt_level_rule {
+typedef struct kt_flat_rule {
     double flat_slope; /* a slope under this is flat, as are zero, infinite and NaN ones */
     double bulge;      /* the most that flat slopes may lift a segment off its value */
-} kt_level_rule;
+} kt_flat_rule;
 
 /* Why a key stays although it repeats its neighbours' value. A curve has a set of these. */
 enum {
@@ -24,21 +24,21 @@ enum {
 };
 
 /* The rule that follows from the option `flat_slope`. */
-static inline kt_level_rule kt_level_rule_for(const kt_curve *curve, double flat_slope) {
-    return (kt_level_rule){flat_slope, curve->kind == KEYTRIM_CURVE_TOGGLE ? 0 : flat_slope / 2};
+static inline kt_flat_rule kt_flat_rule_for(const kt_curve *curve, double flat_slope) {
+    return (kt_flat_rule){flat_slope, curve->kind == KEYTRIM_CURVE_TOGGLE ? 0 : flat_slope / 2};
 }
 
 /* What keeps a segment between two keys of equal value from being level; 0 if nothing does. */
-unsigned kt_level_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_level_rule rule);
+unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule);
 
 /* Removes every middle key that the rules allow. False if memory ran out. */
-bool kt_level_drop_middle(kt_draft *draft, kt_level_rule rule, kt_arena *arena);
+bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena);
 
 /* Why middle keys that repeat both neighbours' value are still there. */
-unsigned kt_level_explain_middle(const kt_draft *draft, kt_level_rule rule);
+unsigned kt_flat_explain_middle(const kt_curve_edit *edit, kt_flat_rule rule);
 
 /* Whether some segment between equal values is flat but not exactly so. If none is, the rules
  * cannot move the curve at all. */
-bool kt_level_may_bulge(const kt_curve *curve, double flat_slope);
+bool kt_flat_may_bulge(const kt_curve *curve, double flat_slope);
 
 #endif

@@ -13,15 +13,15 @@ static const double spent = 0.999;
  */
 static const double shortest_quaternion = 0.5;
 
-static kt_curve_gauge gauge_of(const kt_curve_group *group) {
-    kt_curve_gauge gauge = {.metric = group->metric};
+static kt_curve_pair gauge_of(const kt_curve_group *group) {
+    kt_curve_pair pair = {.metric = group->metric};
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         if (group->members[i]) {
-            gauge.before.curves[i] = &group->members[i]->before;
-            gauge.after.curves[i] = &group->members[i]->after.curve;
+            pair.before.curves[i] = &group->members[i]->before;
+            pair.after.curves[i] = &group->members[i]->after.curve;
         }
     }
-    return gauge;
+    return pair;
 }
 
 /* ---- From a group's tolerance to each curve's bound */
@@ -29,10 +29,10 @@ static kt_curve_gauge gauge_of(const kt_curve_group *group) {
 static void fix_keys_around(const kt_curve_group *group, double time) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         if (group->members[i]) {
-            const kt_draft *draft = &group->members[i]->after;
-            const uint32_t key = kt_curve_find(&draft->curve, time);
-            draft->flags[key] |= KT_KEY_FIXED;
-            draft->flags[key + 1 < draft->curve.count ? key + 1 : key] |= KT_KEY_FIXED;
+            const kt_curve_edit *edit = &group->members[i]->after;
+            const uint32_t key = kt_curve_find(&edit->curve, time);
+            edit->flags[key] |= KT_KEY_FIXED;
+            edit->flags[key + 1 < edit->curve.count ? key + 1 : key] |= KT_KEY_FIXED;
         }
     }
 }
@@ -89,9 +89,9 @@ static kt_curve_bound bound_of(const kt_curve_group *group) {
 /* Whether a tolerance could change how a curve plays. */
 static bool can_change(const kt_curve_work *work) {
     const kt_curve *curve = &work->after.curve;
-    const kt_level_rule exact = {0, 0};
+    const kt_flat_rule exact = {0, 0};
     return curve->count > 2 || (curve->count == 2 && (!kt_curve_repeats(curve, 0, 1) ||
-                                                      kt_level_obstacle(curve, 0, 1, exact)));
+                                                      kt_flat_obstacle(curve, 0, 1, exact)));
 }
 
 /* Each member's part of the group's bound. */
@@ -111,15 +111,15 @@ static kt_curve_bound share_of(const kt_curve_group *group) {
 
 static bool plays_within(const kt_curve_work *work, const kt_curve *after, kt_curve_bound bound,
                          uint32_t from, uint32_t to) {
-    const kt_curve_gauge gauge = {
+    const kt_curve_pair pair = {
         .before = {{&work->before}}, .after = {{after}}, .metric = bound.norm};
     const float *times = work->after.curve.times;
-    return kt_gauge_between(&gauge, times[from], times[to]).error <= bound.limit;
+    return kt_curve_error_between(&pair, times[from], times[to]).error <= bound.limit;
 }
 
 /* Starts a curve's draft, and applies the rules for middle keys. */
-static bool level_curve(kt_job *job, kt_curve_work *work, kt_level_rule rule) {
-    if (!kt_draft_start(&work->after, &work->before, job->arena)) {
+static bool level_curve(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
+    if (!kt_curve_edit_start(&work->after, &work->before, job->arena)) {
         return kt_fail_memory(job->error);
     }
     for (uint32_t i = 0; i < work->pinned_count; i++) {
@@ -127,7 +127,7 @@ static bool level_curve(kt_job *job, kt_curve_work *work, kt_level_rule rule) {
     }
     work->spare = 0;
     work->reasons = kt_curve_is_ordered(&work->before) ? 0 : KT_STAYS_UNORDERED;
-    return work->reasons || kt_level_drop_middle(&work->after, rule, job->arena) ||
+    return work->reasons || kt_flat_drop_middle(&work->after, rule, job->arena) ||
            kt_fail_memory(job->error);
 }
 
@@ -137,9 +137,9 @@ static bool fit_curve(kt_job *job, const keytrim_options *options, kt_curve_work
     if (!kt_hermite_reduce(job, &work->after, bound, options->keep_values)) {
         return false;
     }
-    kt_draft level = work->after;
-    if (!kt_level_drop_middle(&level, kt_level_rule_for(&work->before, options->flat_slope),
-                              job->arena)) {
+    kt_curve_edit level = work->after;
+    if (!kt_flat_drop_middle(&level, kt_flat_rule_for(&work->before, options->flat_slope),
+                             job->arena)) {
         return kt_fail_memory(job->error);
     }
     if (level.curve.count < work->after.curve.count &&
@@ -160,9 +160,9 @@ static bool is_stepped(const kt_curve *curve, uint32_t index) {
 static unsigned last_obstacle(const keytrim_options *options, const kt_curve_work *work,
                               uint32_t last, kt_curve_bound bound) {
     kt_curve shorter = work->after.curve;
-    const kt_level_rule rule = kt_level_rule_for(&shorter, options->flat_slope);
+    const kt_flat_rule rule = kt_flat_rule_for(&shorter, options->flat_slope);
     const bool repeats = kt_curve_repeats(&shorter, last - 1, last);
-    const unsigned unlevel = kt_level_obstacle(&shorter, last - 1, last, rule);
+    const unsigned unlevel = kt_flat_obstacle(&shorter, last - 1, last, rule);
     const bool loosely = bound.limit > 0 && !is_stepped(&shorter, last - 1) &&
                          !(work->after.flags[last] & KT_KEY_FIXED);
     if (loosely ? !repeats && last > 1 : !repeats || unlevel) {
@@ -205,7 +205,7 @@ static bool level_group(kt_job *job, const kt_curve_plan *plan, const kt_curve_g
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
         const double flat_slope = exactly ? 0 : plan->options->flat_slope;
-        if (work && !level_curve(job, work, kt_level_rule_for(&work->before, flat_slope))) {
+        if (work && !level_curve(job, work, kt_flat_rule_for(&work->before, flat_slope))) {
             return false;
         }
     }
@@ -235,12 +235,12 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
 }
 
 static bool measure_group(kt_job *job, const kt_curve_plan *plan, kt_curve_group *group) {
-    kt_curve_gauge gauge = gauge_of(group);
+    kt_curve_pair pair = gauge_of(group);
     bool same = true;
     bool playable = true;
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        const kt_curve *before = gauge.before.curves[i];
-        const kt_curve *after = gauge.after.curves[i];
+        const kt_curve *before = pair.before.curves[i];
+        const kt_curve *after = pair.after.curves[i];
         same = same && (!before || kt_curve_equal(before, after));
         playable =
             playable && (!before || (kt_curve_is_playable(before) && kt_curve_is_playable(after)));
@@ -253,13 +253,13 @@ static bool measure_group(kt_job *job, const kt_curve_plan *plan, kt_curve_group
         kt_curve_work *work = group->members[i];
         if (work) {
             work->errors = kt_alloc_zeroed(job->arena, work->before.count, sizeof *work->errors);
-            gauge.errors[i] = work->errors;
+            pair.errors[i] = work->errors;
             if (!work->errors) {
                 return kt_fail_memory(job->error);
             }
         }
     }
-    group->peak = kt_gauge_all(&gauge, plan->length);
+    group->peak = kt_curve_error_all(&pair, plan->length);
     return true;
 }
 
@@ -267,8 +267,7 @@ static bool may_have_moved(const kt_curve_plan *plan, const kt_curve_group *grou
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         const kt_curve_work *work = group->members[i];
         if (work && work->after.curve.count < work->before.count &&
-            (group->tolerance > 0 ||
-             kt_level_may_bulge(&work->before, plan->options->flat_slope))) {
+            (group->tolerance > 0 || kt_flat_may_bulge(&work->before, plan->options->flat_slope))) {
             return true;
         }
     }
@@ -280,8 +279,8 @@ static void explain_curve(const kt_curve_plan *plan, kt_curve_work *work) {
         work->reasons = KT_STAYS_LENGTH;
     }
     if (plan->options->detail && !(work->reasons & KT_STAYS_UNORDERED)) {
-        work->reasons |= kt_level_explain_middle(
-            &work->after, kt_level_rule_for(&work->before, plan->options->flat_slope));
+        work->reasons |= kt_flat_explain_middle(
+            &work->after, kt_flat_rule_for(&work->before, plan->options->flat_slope));
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct kt_curve_work {
     const uint32_t *pinned; /* keys that must stay */
     uint32_t pinned_count;
 
-    kt_draft after;
+    kt_curve_edit after;
     uint32_t spare;   /* keys at the end of `after` that only the clip's length keeps */
     unsigned reasons; /* why keys stayed that repeat a value: KT_STAYS_SLOPE and its like */
     float *errors;    /* with `detail`: as a gauge gives them; NULL if none were measured */

@@ -7,82 +7,83 @@
  * repeats itself its codes then do too, which gzip finds. */
 #define HARMLESS 0.6F
 
-KT_INLINE kt_frames load_frames(kt_rows rows, size_t s) {
-    kt_frames frames;
+KT_INLINE kt_soa_matrix load_frames(kt_rows rows, size_t s) {
+    kt_soa_matrix frames;
     kt_rows_load(rows, s, 12, frames.m);
     return frames;
 }
 
 /* The original world transform above a joint's node. */
-KT_INLINE kt_frames above_of(const kt_field *field, const kt_joint *joint, size_t s) {
-    const kt_frames offset = kt_frames_of(&joint->offset[KT_BEFORE]);
+KT_INLINE kt_soa_matrix above_of(const kt_pose_error *pose_error, const kt_joint *joint, size_t s) {
+    const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
     if (joint->parent == KT_NONE) {
         return offset;
     }
-    const kt_frames parent = load_frames(field->joints[joint->parent].world, s);
-    return kt_frames_multiply(&parent, &offset);
+    const kt_soa_matrix parent = load_frames(pose_error->joints[joint->parent].world, s);
+    return kt_soa_multiply(&parent, &offset);
 }
 
-void KT_KERNEL(kt_field_pose)(const kt_field *field) {
-    for (uint32_t j = 0; j < field->plan->joint_count; j++) {
-        for (size_t s = 0; s < field->count; s += KT_LANES) {
-            const kt_frames above = above_of(field, &field->plan->joints[j], s);
-            const kt_frames local = kt_local_frames(field->joints[j].local, s);
-            const kt_frames world = kt_frames_multiply(&above, &local);
-            kt_rows_store(field->joints[j].world, s, 12, world.m);
+void KT_KERNEL(kt_pose_error_pose)(const kt_pose_error *pose_error) {
+    for (uint32_t j = 0; j < pose_error->plan->joint_count; j++) {
+        for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+            const kt_soa_matrix above = above_of(pose_error, &pose_error->plan->joints[j], s);
+            const kt_soa_matrix local = kt_local_matrix(pose_error->joints[j].local, s);
+            const kt_soa_matrix world = kt_soa_multiply(&above, &local);
+            kt_rows_store(pose_error->joints[j].world, s, 12, world.m);
         }
     }
 }
 
-void KT_KERNEL(kt_field_enter)(const kt_field *field, uint32_t j) {
-    const kt_joint *joint = &field->plan->joints[j];
-    const kt_frames offset = kt_frames_of(&joint->offset[KT_BEFORE]);
-    const kt_frames changed = kt_frames_of(&joint->offset[KT_AFTER]);
-    for (size_t s = 0; s < field->count; s += KT_LANES) {
-        kt_frames gap = kt_frames_add(&changed, -1, &offset);
+void KT_KERNEL(kt_pose_error_enter)(const kt_pose_error *pose_error, uint32_t j) {
+    const kt_joint *joint = &pose_error->plan->joints[j];
+    const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
+    const kt_soa_matrix changed = kt_soa_splat(&joint->offset[KT_AFTER]);
+    for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+        kt_soa_matrix delta = kt_soa_add(&changed, -1, &offset);
         if (joint->parent != KT_NONE) {
-            const kt_frames parent = load_frames(field->joints[joint->parent].world, s);
-            const kt_frames parent_gap = load_frames(field->joints[joint->parent].gap, s);
-            gap = kt_frames_gap(&parent_gap, &parent, &offset, &changed);
+            const kt_soa_matrix parent = load_frames(pose_error->joints[joint->parent].world, s);
+            const kt_soa_matrix parent_delta =
+                load_frames(pose_error->joints[joint->parent].delta, s);
+            delta = kt_soa_delta(&parent_delta, &parent, &offset, &changed);
         }
-        const kt_frames above = above_of(field, joint, s);
-        const kt_frames was = kt_local_frames(field->joints[j].local, s);
-        kt_rows_store(field->above_gap, s, 12, gap.m);
-        kt_rows_store(field->above, s, 12, above.m);
-        kt_rows_store(field->was, s, 12, was.m);
+        const kt_soa_matrix above = above_of(pose_error, joint, s);
+        const kt_soa_matrix was = kt_local_matrix(pose_error->joints[j].local, s);
+        kt_rows_store(pose_error->above_delta, s, 12, delta.m);
+        kt_rows_store(pose_error->above, s, 12, above.m);
+        kt_rows_store(pose_error->was, s, 12, was.m);
     }
 }
 
-void KT_KERNEL(kt_field_settle)(const kt_field *field, uint32_t j) {
-    for (size_t s = 0; s < field->count; s += KT_LANES) {
-        const kt_frames above = load_frames(field->above, s);
-        const kt_frames above_gap = load_frames(field->above_gap, s);
-        const kt_frames was = load_frames(field->was, s);
-        const kt_frames is = kt_local_frames(field->joints[j].local, s);
-        const kt_frames gap = kt_frames_gap(&above_gap, &above, &was, &is);
-        kt_rows_store(field->joints[j].gap, s, 12, gap.m);
+void KT_KERNEL(kt_pose_error_update)(const kt_pose_error *pose_error, uint32_t j) {
+    for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+        const kt_soa_matrix above = load_frames(pose_error->above, s);
+        const kt_soa_matrix above_delta = load_frames(pose_error->above_delta, s);
+        const kt_soa_matrix was = load_frames(pose_error->was, s);
+        const kt_soa_matrix is = kt_local_matrix(pose_error->joints[j].local, s);
+        const kt_soa_matrix delta = kt_soa_delta(&above_delta, &above, &was, &is);
+        kt_rows_store(pose_error->joints[j].delta, s, 12, delta.m);
     }
 }
 
 /* Sets the gauge's parent and own axes, and how the joint's gap changes with each of the three
  * ways in which the track can deviate: along the axes above it, about them, or along its own. */
-KT_INLINE void find_bases(const kt_field *field, kt_rows local, kt_path path, size_t s,
-                          kt_frames *bases) {
-    const kt_frames above = load_frames(field->above, s);
-    const kt_frames above_gap = load_frames(field->above_gap, s);
-    const kt_frames parent = kt_frames_add(&above, 1, &above_gap);
+KT_INLINE void find_bases(const kt_pose_error *pose_error, kt_rows local, kt_path path, size_t s,
+                          kt_soa_matrix *bases) {
+    const kt_soa_matrix above = load_frames(pose_error->above, s);
+    const kt_soa_matrix above_delta = load_frames(pose_error->above_delta, s);
+    const kt_soa_matrix parent = kt_soa_add(&above, 1, &above_delta);
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
     const kt_lanes ones[3] = {kt_splat(1), kt_splat(1), kt_splat(1)};
-    kt_frames own = {0};
-    kt_frames_turn(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
-    const kt_frames axes = kt_frames_carry(&parent, &own);
-    kt_rows_store(field->gauge.parent, s, 9, parent.m);
-    kt_rows_store(field->gauge.axes, s, 9, axes.m);
+    kt_soa_matrix own = {0};
+    kt_soa_axes(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
+    const kt_soa_matrix axes = kt_soa_multiply_axes(&parent, &own);
+    kt_rows_store(pose_error->metric.parent, s, 9, parent.m);
+    kt_rows_store(pose_error->metric.axes, s, 9, axes.m);
     for (size_t i = 0; i < 3; i++) {
         const size_t next = (i + 1) % 3;
         const size_t last = (i + 2) % 3;
-        bases[i] = (kt_frames){0};
+        bases[i] = (kt_soa_matrix){0};
         for (size_t r = 0; r < 3; r++) {
             if (path == KT_PATH_TRANSLATION) {
                 bases[i].m[9 + r] = parent.m[3 * i + r];
@@ -102,9 +103,10 @@ typedef struct spread {
     kt_lanes m[4][4];
 } spread;
 
-static spread spread_of_fixed(const kt_gauge *gauge) {
+static spread spread_of_fixed(const kt_error_metric *metric) {
     spread sums = {0};
-    for (const kt_probe *p = gauge->probes; p != gauge->probes + gauge->probe_count; p++) {
+    for (const kt_virtual_vertex *p = metric->virtual_vertices;
+         p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
         for (size_t i = 0; i < 16; i++) {
             sums.m[i / 4][i % 4] += p->v[i / 4] * p->v[i % 4];
         }
@@ -112,15 +114,15 @@ static spread spread_of_fixed(const kt_gauge *gauge) {
     return sums;
 }
 
-KT_INLINE spread spread_at(const kt_gauge *gauge, const spread *fixed, size_t s) {
-    const kt_lanes scale = kt_load(gauge->own_scale + s);
+KT_INLINE spread spread_at(const kt_error_metric *metric, const spread *fixed, size_t s) {
+    const kt_lanes scale = kt_load(metric->own_scale + s);
     spread sums;
     for (size_t i = 0; i < 16; i++) {
         sums.m[i / 4][i % 4] = fixed->m[i / 4][i % 4] * scale * scale;
     }
-    for (size_t k = 0; k < gauge->moving_count; k++) {
+    for (size_t k = 0; k < metric->moving_count; k++) {
         kt_lanes p[4];
-        kt_rows_load(gauge->moving, 4 * k * gauge->moving.stride + s, 4, p);
+        kt_rows_load(metric->moving, 4 * k * metric->moving.stride + s, 4, p);
         KT_UNROLL
         for (size_t i = 0; i < 4; i++) {
             KT_UNROLL
@@ -137,27 +139,27 @@ KT_INLINE spread spread_at(const kt_gauge *gauge, const spread *fixed, size_t s)
     return sums;
 }
 
-KT_INLINE kt_lanes inner(const kt_frames *a, const kt_frames *b) {
+KT_INLINE kt_lanes inner(const kt_soa_matrix *a, const kt_soa_matrix *b) {
     return (kt_dot3(a->m, b->m) + kt_dot3(a->m + 3, b->m + 3)) +
            (kt_dot3(a->m + 6, b->m + 6) + kt_dot3(a->m + 9, b->m + 9));
 }
 
-/* The deviation that best cancels `gap` at the probes, by least squares. Returns how strongly
+/* The deviation that best cancels `delta` at the probes, by least squares. Returns how strongly
  * deviations move them. */
-KT_INLINE kt_lanes find_remedy(const kt_frames *bases, const spread *sums, const kt_frames *gap,
-                               kt_lanes *remedy) {
+KT_INLINE kt_lanes find_remedy(const kt_soa_matrix *bases, const spread *sums,
+                               const kt_soa_matrix *delta, kt_lanes *remedy) {
     kt_lanes h[3][3];
     kt_lanes g[3];
     for (size_t i = 0; i < 3; i++) {
         const kt_lanes *b = bases[i].m;
-        kt_frames weighted;
+        kt_soa_matrix weighted;
         KT_UNROLL
         for (size_t e = 0; e < 12; e++) {
             const kt_lanes *column = sums->m[e / 3];
             weighted.m[e] = (b[e % 3] * column[0] + b[3 + e % 3] * column[1]) +
                             (b[6 + e % 3] * column[2] + b[9 + e % 3] * column[3]);
         }
-        g[i] = inner(&weighted, gap);
+        g[i] = inner(&weighted, delta);
         for (size_t k = 0; k <= i; k++) {
             h[i][k] = h[k][i] = inner(&weighted, &bases[k]);
         }
@@ -202,64 +204,65 @@ KT_INLINE void apply_remedy(kt_path path, const kt_lanes *remedy, kt_lanes *valu
     value[3] -= 0.5F * kt_dot3(remedy, q);
 }
 
-KT_INLINE void aim(const kt_field *field, kt_rows local, kt_path path, float share) {
-    const kt_gauge *gauge = &field->gauge;
+KT_INLINE void aim(const kt_pose_error *pose_error, kt_rows local, kt_path path, float share) {
+    const kt_error_metric *metric = &pose_error->metric;
     const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
-    const spread fixed = spread_of_fixed(gauge);
-    const float room = field->plan->least_room;
-    for (size_t s = 0; s < field->count; s += KT_LANES) {
-        kt_frames bases[3];
+    const spread fixed = spread_of_fixed(metric);
+    const float room = pose_error->plan->least_room;
+    for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+        kt_soa_matrix bases[3];
         kt_lanes remedy[3];
         kt_lanes value[4];
-        const kt_frames gap = load_frames(gauge->gap, s);
-        const spread sums = spread_at(gauge, &fixed, s);
-        find_bases(field, local, path, s, bases);
-        kt_store(gauge->stress + s, find_remedy(bases, &sums, &gap, remedy));
-        const kt_lanes used = kt_sqrt(kt_probe_error2(gauge, &gap, s));
+        const kt_soa_matrix delta = load_frames(metric->delta, s);
+        const spread sums = spread_at(metric, &fixed, s);
+        find_bases(pose_error, local, path, s, bases);
+        kt_store(metric->stress + s, find_remedy(bases, &sums, &delta, remedy));
+        const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s));
         const kt_lanes needed =
             kt_max(1.0F - HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
         for (size_t c = 0; c < 3; c++) {
             remedy[c] *= needed;
         }
-        kt_rows_load(gauge->original, s, width, value);
+        kt_rows_load(metric->original, s, width, value);
         apply_remedy(path, remedy, value);
 
         /* Least squares can help most points and still harm the worst. */
-        const kt_frames change = kt_gauge_change(gauge, path, value, s);
-        const kt_frames remedied = kt_frames_add(&gap, 1, &change);
-        const kt_lanes left = kt_sqrt(kt_probe_error2(gauge, &remedied, s));
+        const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
+        const kt_soa_matrix remedied = kt_soa_add(&delta, 1, &change);
+        const kt_lanes left = kt_sqrt(kt_metric_error2(metric, &remedied, s));
         const kt_mask helps = kt_above(kt_max(used, kt_splat(0.7F * share)), left);
         for (size_t c = 0; c < width; c++) {
-            const float *original = gauge->original.floats + c * gauge->original.stride + s;
+            const float *original = metric->original.floats + c * metric->original.stride + s;
             value[c] = kt_select(helps, value[c], kt_load(original));
         }
-        kt_rows_store(gauge->target, s, width, value);
-        kt_store(gauge->used + s, used);
+        kt_rows_store(metric->target, s, width, value);
+        kt_store(metric->used + s, used);
         /* Where the tracks above took more than their share, this one still gets a little room.
          * Past the limit it must win back what it can, and the verifying pass sees to the rest. */
         const kt_lanes ceiling = kt_max(kt_min(used, left) + room, kt_splat(1));
-        kt_store(gauge->scale + s, 1.0F / kt_max(kt_min(used + room, ceiling), kt_splat(share)));
+        kt_store(metric->scale + s, 1.0F / kt_max(kt_min(used + room, ceiling), kt_splat(share)));
     }
 }
 
-void KT_KERNEL(kt_field_aim)(kt_field *field, uint32_t j, const kt_role *role) {
-    const kt_joint *joint = &field->plan->joints[j];
-    const kt_joint_rows *rows = &field->joints[j];
-    kt_gauge *gauge = &field->gauge;
-    gauge->track = role->track;
-    gauge->original = kt_local_part(rows->local, role->track->path);
-    gauge->stretch = kt_local_part(rows->local, KT_PATH_SCALE);
-    gauge->gap = rows->gap;
-    gauge->probes = joint->probes;
-    gauge->probe_count = joint->probe_count;
-    gauge->own_scale = rows->own_scale;
-    gauge->moving = rows->moving;
-    gauge->moving_count = rows->anchor_count + rows->stand_in_count;
+void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *pose_error, uint32_t j,
+                                         const kt_track_budget *budget) {
+    const kt_joint *joint = &pose_error->plan->joints[j];
+    const kt_joint_rows *rows = &pose_error->joints[j];
+    kt_error_metric *metric = &pose_error->metric;
+    metric->track = budget->track;
+    metric->original = kt_local_part(rows->local, budget->track->path);
+    metric->stretch = kt_local_part(rows->local, KT_PATH_SCALE);
+    metric->delta = rows->delta;
+    metric->virtual_vertices = joint->virtual_vertices;
+    metric->virtual_vertex_count = joint->virtual_vertex_count;
+    metric->own_scale = rows->own_scale;
+    metric->moving = rows->moving;
+    metric->moving_count = rows->planted_point_count + rows->proxy_count;
 
-    KT_KERNEL(kt_field_settle)(field, j);
-    if (role->track->path == KT_PATH_ROTATION) {
-        aim(field, rows->local, KT_PATH_ROTATION, role->share);
+    KT_KERNEL(kt_pose_error_update)(pose_error, j);
+    if (budget->track->path == KT_PATH_ROTATION) {
+        aim(pose_error, rows->local, KT_PATH_ROTATION, budget->share);
     } else {
-        aim(field, rows->local, role->track->path, role->share);
+        aim(pose_error, rows->local, budget->track->path, budget->share);
     }
 }

@@ -20,11 +20,11 @@ static size_t sum_count(const kt_fitter *fitter) {
 }
 
 static void gather_targets(kt_fitter *fitter) {
-    const kt_gauge *gauge = fitter->gauge;
-    for (size_t s = 0; s < gauge->count; s++) {
+    const kt_error_metric *metric = fitter->metric;
+    for (size_t s = 0; s < metric->count; s++) {
         float *target = fitter->targets + s * fitter->width;
         for (size_t c = 0; c < fitter->width; c++) {
-            target[c] = gauge->target.floats[c * gauge->target.stride + s];
+            target[c] = metric->target.floats[c * metric->target.stride + s];
         }
         if (fitter->track->path == KT_PATH_ROTATION) {
             const float *before = s ? target - 4 : kt_key_value(fitter->track, fitter->first_key);
@@ -38,14 +38,14 @@ static void gather_targets(kt_fitter *fitter) {
 }
 
 static void add_up(kt_fitter *fitter) {
-    const kt_gauge *gauge = fitter->gauge;
+    const kt_error_metric *metric = fitter->metric;
     const size_t count = sum_count(fitter);
     memset(fitter->sums, 0, count * sizeof *fitter->sums);
-    for (size_t s = 1; s < gauge->count; s++) {
+    for (size_t s = 1; s < metric->count; s++) {
         const double *before = fitter->sums + (s - 1) * count;
         double *sums = fitter->sums + s * count;
-        const double time = (double)gauge->times[s] - gauge->times[0];
-        const double weight = gauge->stress[s];
+        const double time = (double)metric->times[s] - metric->times[0];
+        const double weight = metric->stress[s];
         sums[0] = before[0] + weight;
         sums[1] = before[1] + weight * time;
         sums[2] = before[2] + weight * time * time;
@@ -58,15 +58,15 @@ static void add_up(kt_fitter *fitter) {
 }
 
 static void find_keys(kt_fitter *fitter) {
-    const kt_gauge *gauge = fitter->gauge;
+    const kt_error_metric *metric = fitter->metric;
     const kt_track *track = fitter->track;
-    fitter->first_key =
-        (uint32_t)kt_instants_find((kt_instants){track->times, track->count}, gauge->times[0]);
+    fitter->first_key = (uint32_t)kt_sample_times_find(
+        (kt_sample_times){track->times, track->count}, metric->times[0]);
     fitter->key_count = 0;
-    for (uint32_t s = 0; s < gauge->count; s++) {
+    for (uint32_t s = 0; s < metric->count; s++) {
         const uint32_t key = fitter->first_key + fitter->key_count;
         fitter->sample_keys[s] = KT_NO_KEY;
-        if (key < track->count && track->times[key] == gauge->times[s]) {
+        if (key < track->count && track->times[key] == metric->times[s]) {
             fitter->sample_keys[s] = fitter->key_count;
             fitter->key_samples[fitter->key_count++] = s;
         }
@@ -74,9 +74,9 @@ static void find_keys(kt_fitter *fitter) {
 }
 
 bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
-    const size_t count = fitter->gauge->count;
-    fitter->track = fitter->gauge->track;
-    fitter->read = KT_DISPATCH(kt_gauge_read);
+    const size_t count = fitter->metric->count;
+    fitter->track = fitter->metric->track;
+    fitter->read = KT_DISPATCH(kt_metric_span_error);
     fitter->width = fitter->track->width;
     fitter->floats = kt_key_floats(fitter->track);
     fitter->arena = arena;
@@ -84,7 +84,7 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->targets = kt_alloc(arena, 2 * count + 2, fitter->width * sizeof(float));
     fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter) * sizeof(double));
     if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
-        !kt_fit_allocate(fitter, SPARE_KNOTS, &fitter->spare)) {
+        !kt_candidate_allocate(fitter, SPARE_KNOTS, &fitter->spare)) {
         return false;
     }
     fitter->sample_keys = fitter->key_samples + count;
@@ -98,26 +98,27 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     return true;
 }
 
-bool kt_fit_allocate(const kt_fitter *fitter, size_t capacity, kt_fit *fit) {
+bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit) {
     uint32_t *words =
         kt_alloc(fitter->arena, capacity, (1 + fitter->width + fitter->floats) * sizeof *words);
     if (words) {
-        *fit = (kt_fit){.at = words,
-                        .codes = (int32_t *)words + capacity,
-                        .values = (float *)words + capacity * (1 + fitter->width)};
+        *fit = (kt_candidate_track){.at = words,
+                                    .codes = (int32_t *)words + capacity,
+                                    .values = (float *)words + capacity * (1 + fitter->width)};
     }
     return words != NULL;
 }
 
-void kt_fit_copy(const kt_fitter *fitter, const kt_fit *from, kt_fit *to) {
-    to->lattice = from->lattice;
+void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
+                       kt_candidate_track *to) {
+    to->quantization = from->quantization;
     to->count = from->count;
     memcpy(to->at, from->at, from->count * sizeof *to->at);
     memcpy(to->codes, from->codes, from->count * fitter->width * sizeof *to->codes);
     memcpy(to->values, from->values, from->count * fitter->floats * sizeof *to->values);
 }
 
-void kt_knot_copy(const kt_fitter *fitter, kt_knot from, kt_knot to) {
+void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to) {
     if (fitter->floats == 4) {
         memcpy(to.code, from.code, 4 * sizeof *to.code);
         memcpy(to.value, from.value, 4 * sizeof *to.value);
@@ -127,8 +128,8 @@ void kt_knot_copy(const kt_fitter *fitter, kt_knot from, kt_knot to) {
     memcpy(to.value, from.value, fitter->floats * sizeof *to.value);
 }
 
-void kt_knot_round(const kt_fitter *fitter, const kt_lattice *lattice, const float *ideal,
-                   kt_knot knot) {
+void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
+                            const float *ideal, kt_candidate_key knot) {
     float unit[4];
     if (fitter->track->path == KT_PATH_ROTATION) {
         const double scale = kt_quaternion_scale(ideal);
@@ -137,7 +138,7 @@ void kt_knot_round(const kt_fitter *fitter, const kt_lattice *lattice, const flo
         }
         ideal = unit;
     }
-    if (lattice->storage == KT_STORAGE_FLOAT && fitter->grid > 0) {
+    if (quantization->storage == KT_STORAGE_FLOAT && fitter->grid > 0) {
         /* Adding and taking away this much leaves a double no bits below the grid. */
         const double snap = 0x1.8p52 * fitter->grid;
         for (size_t c = 0; c < fitter->width; c++) {
@@ -146,23 +147,23 @@ void kt_knot_round(const kt_fitter *fitter, const kt_lattice *lattice, const flo
         memcpy(knot.code, knot.value, fitter->width * sizeof *knot.code);
         return;
     }
-    kt_lattice_round(lattice, ideal, knot.code);
-    kt_lattice_value(lattice, knot.code, knot.value);
+    kt_quantization_round(quantization, ideal, knot.code);
+    kt_quantization_value(quantization, knot.code, knot.value);
 }
 
-void kt_knot_keep(const kt_fitter *fitter, const kt_lattice *lattice, uint32_t sample,
-                  kt_knot knot) {
+void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
+                           uint32_t sample, kt_candidate_key knot) {
     const uint32_t key = fitter->first_key + fitter->sample_keys[sample];
     const float *original = fitter->track->values + key * fitter->floats;
-    if (lattice->storage == KT_STORAGE_OPAQUE) {
+    if (quantization->storage == KT_STORAGE_OPAQUE) {
         memset(knot.code, 0, fitter->width * sizeof *knot.code);
         knot.code[0] = (int32_t)key;
         memcpy(knot.value, original, fitter->floats * sizeof *knot.value);
-    } else if (lattice->storage == KT_STORAGE_FLOAT) {
-        kt_lattice_round(lattice, original, knot.code);
-        kt_lattice_value(lattice, knot.code, knot.value);
+    } else if (quantization->storage == KT_STORAGE_FLOAT) {
+        kt_quantization_round(quantization, original, knot.code);
+        kt_quantization_value(quantization, knot.code, knot.value);
     } else {
-        kt_knot_round(fitter, lattice, original, knot);
+        kt_candidate_key_round(fitter, quantization, original, knot);
     }
 }
 
@@ -182,48 +183,49 @@ static bool is_closed(const kt_fitter *fitter) {
 static float end_error2(const kt_fitter *fitter, const float *value, bool first, bool last) {
     const uint32_t last_sample = fitter->key_samples[fitter->key_count - 1];
     const float before =
-        first ? kt_fitter_read_held(fitter, value, 0, fitter->key_samples[0] + 1).error2 : 0;
+        first ? kt_fitter_constant_error(fitter, value, 0, fitter->key_samples[0] + 1).error2 : 0;
     const float after =
-        last ? kt_fitter_read_held(fitter, value, last_sample, fitter->gauge->count).error2 : 0;
+        last ? kt_fitter_constant_error(fitter, value, last_sample, fitter->metric->count).error2
+             : 0;
     return before > after ? before : after;
 }
 
 /* Steps downhill over the lattice until the knot will do as an end. */
-static bool settle_end(const kt_fitter *fitter, const kt_lattice *lattice, kt_knot knot, bool first,
-                       bool last) {
-    const kt_knot trial = kt_fit_knot(fitter, &fitter->spare, 0);
-    const uint32_t axes = fitter->width <= 4 ? kt_lattice_axes(lattice) : 0;
+static bool settle_end(const kt_fitter *fitter, const kt_quantization *quantization,
+                       kt_candidate_key knot, bool first, bool last) {
+    const kt_candidate_key trial = kt_candidate_key_at(fitter, &fitter->spare, 0);
+    const uint32_t axes = fitter->width <= 4 ? kt_quantization_axes(quantization) : 0;
     float error2 = end_error2(fitter, knot.value, first, last);
     for (uint32_t move = 0; move < 2 * axes && error2 > 1 && error2 < 9; move++) {
-        kt_knot_copy(fitter, knot, trial);
+        kt_candidate_key_copy(fitter, knot, trial);
         trial.code[move / 2] += move % 2 ? 1 : -1;
-        if (kt_lattice_contains(lattice, trial.code[move / 2])) {
-            kt_lattice_value(lattice, trial.code, trial.value);
+        if (kt_quantization_contains(quantization, trial.code[move / 2])) {
+            kt_quantization_value(quantization, trial.code, trial.value);
             const float trial_error2 = end_error2(fitter, trial.value, first, last);
             if (trial_error2 < error2) {
                 error2 = trial_error2;
-                kt_knot_copy(fitter, trial, knot);
+                kt_candidate_key_copy(fitter, trial, knot);
             }
         }
     }
     return error2 <= 1;
 }
 
-bool kt_fitter_ends(const kt_fitter *fitter, const kt_lattice *lattice, kt_knot first,
-                    kt_knot last) {
-    const bool own = lattice->storage == KT_STORAGE_OPAQUE;
-    const kt_lattice *used = fitter->seamed && !own ? &fitter->seam : lattice;
-    kt_knot_keep(fitter, used, fitter->key_samples[0], first);
-    kt_knot_keep(fitter, used, fitter->key_samples[fitter->key_count - 1], last);
-    if (fitter->seamed || !kt_lattice_axes(lattice)) {
+bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
+                    kt_candidate_key first, kt_candidate_key last) {
+    const bool own = quantization->storage == KT_STORAGE_OPAQUE;
+    const kt_quantization *used = fitter->seamed && !own ? &fitter->seam : quantization;
+    kt_candidate_key_keep(fitter, used, fitter->key_samples[0], first);
+    kt_candidate_key_keep(fitter, used, fitter->key_samples[fitter->key_count - 1], last);
+    if (fitter->seamed || !kt_quantization_axes(quantization)) {
         return true;
     }
-    if (is_closed(fitter) && settle_end(fitter, lattice, first, true, true)) {
-        kt_knot_copy(fitter, first, last);
+    if (is_closed(fitter) && settle_end(fitter, quantization, first, true, true)) {
+        kt_candidate_key_copy(fitter, first, last);
         return true;
     }
-    return !is_closed(fitter) && settle_end(fitter, lattice, first, true, false) &&
-           settle_end(fitter, lattice, last, false, true);
+    return !is_closed(fitter) && settle_end(fitter, quantization, first, true, false) &&
+           settle_end(fitter, quantization, last, false, true);
 }
 
 static const float *without_tangent(const kt_fitter *fitter, const float *key) {
@@ -244,30 +246,30 @@ static bool may_turn(const kt_fitter *fitter, uint32_t from, uint32_t to, const 
             !memcmp((const void *)span->b, (const void *)(original + 4), 4 * sizeof(float)));
 }
 
-kt_reading kt_fitter_read(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
-                          const float *b, float enough) {
-    const float *times = fitter->gauge->times;
+kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
+                                   uint32_t to, const float *b, float enough) {
+    const float *times = fitter->metric->times;
     const kt_span span =
         kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
                      without_tangent(fitter, b), false);
     if (span.turns && !may_turn(fitter, from, to, &span)) {
-        return (kt_reading){INFINITY, to};
+        return (kt_span_error){INFINITY, to};
     }
     /* A span answers for the key that it ends in, but a step for the one that it starts at. */
     const uint32_t shift = span.interpolation != KT_STEP;
-    return fitter->read(fitter->gauge, &span, from + shift, to + shift, enough);
+    return fitter->read(fitter->metric, &span, from + shift, to + shift, enough);
 }
 
-kt_reading kt_fitter_read_held(const kt_fitter *fitter, const float *value, size_t first,
-                               size_t end) {
+kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
+                                       size_t end) {
     const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);
-    return fitter->read(fitter->gauge, &span, first, end, 9);
+    return fitter->read(fitter->metric, &span, first, end, 9);
 }
 
 /* Along a wide arc the two ends do not mix linearly, so the running sums would mislead. */
 static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, double angle2,
                            kt_moments *moments) {
-    const float *times = fitter->gauge->times;
+    const float *times = fitter->metric->times;
     const double rate = 1 / ((double)times[to] - times[from]);
     const double whole = 1 / KT_SINC(angle2);
     double sums[11] = {0};
@@ -276,7 +278,7 @@ static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, 
         const double early = 1 - late;
         const double u = late * KT_SINC(late * late * angle2) * whole;
         const double v = early * KT_SINC(early * early * angle2) * whole;
-        const double weight = fitter->gauge->stress[s];
+        const double weight = fitter->metric->stress[s];
         for (size_t c = 0; c < 4; c++) {
             sums[c] += weight * v * fitter->targets[4 * s + c];
             sums[4 + c] += weight * u * fitter->targets[4 * s + c];
@@ -302,7 +304,7 @@ void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_m
             return;
         }
     }
-    const float *times = fitter->gauge->times;
+    const float *times = fitter->metric->times;
     const double *low = fitter->sums + from * sum_count(fitter);
     const double *high = fitter->sums + to * sum_count(fitter);
     const double start = (double)times[from] - times[0];

@@ -9,78 +9,82 @@
 #define KT_NO_KEY UINT32_MAX
 
 /* Where a key's code and value are kept. A cubic value has its tangents around it. */
-typedef struct kt_knot {
+typedef struct kt_candidate_key {
     int32_t *code;
     float *value;
-} kt_knot;
+} kt_candidate_key;
 
 /* Keys on a lattice. There is room for one at every sample. */
-typedef struct kt_fit {
-    kt_lattice lattice;
+typedef struct kt_candidate_track {
+    kt_quantization quantization;
     uint32_t count;
     uint32_t *at; /* their samples */
     int32_t *codes;
     float *values;
-} kt_fit;
+} kt_candidate_track;
 
 typedef struct kt_fitter {
-    const kt_gauge *gauge;
+    const kt_error_metric *metric;
     const kt_track *track;
-    kt_reading (*read)(const kt_gauge *, const kt_span *, size_t, size_t, float);
+    kt_span_error (*read)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
     size_t width;
     size_t floats; /* in a key */
     bool refits;   /* if not, a key's value is the original's, rounded */
     /* Whether the end keys are seams, which the next window must find as it expects: they are then
      * the original's values on `seam`. If not, they also play before and after the track. */
     bool seamed;
-    kt_lattice seam;
+    kt_quantization seam;
     double grid;       /* refitted floats are multiples of this, unless it is 0 */
     float widest_turn; /* the squared angle of the longest arc that may replace others */
 
     uint32_t first_key; /* the original keys in the window */
     uint32_t key_count;
     uint32_t *key_samples;
-    uint32_t *sample_keys; /* by sample: an index into `key_samples`, or KT_NO_KEY */
-    float *targets;        /* by sample, with rotations of unit length and steady sign */
-    double *sums;          /* running sums for least squares */
-    kt_fit spare;          /* room for a few knots */
-    float *ideals;         /* room for a value at every sample */
+    uint32_t *sample_keys;    /* by sample: an index into `key_samples`, or KT_NO_KEY */
+    float *targets;           /* by sample, with rotations of unit length and steady sign */
+    double *sums;             /* running sums for least squares */
+    kt_candidate_track spare; /* room for a few knots */
+    float *ideals;            /* room for a value at every sample */
     double *work;
     kt_arena *arena;
 } kt_fitter;
 
-/* Prepares a fitter whose `gauge`, `refits`, `seamed`, `seam`, `grid` and `widest_turn` are set. */
+/* Prepares a fitter whose `metric`, `refits`, `seamed`, `seam`, `grid` and `widest_turn` are set.
+ */
 bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter);
 
-bool kt_fit_allocate(const kt_fitter *fitter, size_t capacity, kt_fit *fit);
-void kt_fit_copy(const kt_fitter *fitter, const kt_fit *from, kt_fit *to);
+bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit);
+void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
+                       kt_candidate_track *to);
 
-static inline kt_knot kt_fit_knot(const kt_fitter *fitter, const kt_fit *fit, size_t index) {
-    return (kt_knot){fit->codes + index * fitter->width, fit->values + index * fitter->floats};
+static inline kt_candidate_key kt_candidate_key_at(const kt_fitter *fitter,
+                                                   const kt_candidate_track *fit, size_t index) {
+    return (kt_candidate_key){fit->codes + index * fitter->width,
+                              fit->values + index * fitter->floats};
 }
 
-void kt_knot_copy(const kt_fitter *fitter, kt_knot from, kt_knot to);
+void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to);
 
 /* Sets a knot to the lattice's nearest to `ideal`. A rotation is brought to unit length first. */
-void kt_knot_round(const kt_fitter *fitter, const kt_lattice *lattice, const float *ideal,
-                   kt_knot knot);
+void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
+                            const float *ideal, kt_candidate_key knot);
 
 /* Sets a knot to the original key at a sample, on the lattice. */
-void kt_knot_keep(const kt_fitter *fitter, const kt_lattice *lattice, uint32_t sample,
-                  kt_knot knot);
+void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
+                           uint32_t sample, kt_candidate_key knot);
 
 /* Sets the knots of the first and last key. They stay where the original has them, so that clips
  * still join and loops still close. Fails if the lattice is too coarse for that. */
-bool kt_fitter_ends(const kt_fitter *fitter, const kt_lattice *lattice, kt_knot first,
-                    kt_knot last);
+bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
+                    kt_candidate_key first, kt_candidate_key last);
 
-/* Judges the span between two keys, as kt_gauge_read does. */
-kt_reading kt_fitter_read(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
-                          const float *b, float enough);
+/* Judges the span between two keys, as kt_metric_span_error does. */
+kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
+                                   uint32_t to, const float *b, float enough);
 
 /* Judges one value held over the samples from `first` to before `end`. */
-kt_reading kt_fitter_read_held(const kt_fitter *fitter, const float *value, size_t first,
-                               size_t end);
+kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
+                                       size_t end);
 
 /* Over the samples after `from` up to `to`, with u rising to 1 and v = 1 - u: the weighted sums of
  * vv, uv and uu, and by component those of v and u times the target. */
@@ -101,8 +105,8 @@ void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, 
 
 /* By how much of the residual at its worst sample a span that failed should be pulled, when its two
  * ends have these shares in that sample. It overshoots, or the next worst would fail in turn. */
-static inline double kt_pull_needed(kt_reading reading, double at_start, double at_end) {
-    return 1.3 * (1 - 0.95 / sqrtf(reading.error2)) /
+static inline double kt_pull_needed(kt_span_error span_error, double at_start, double at_end) {
+    return 1.3 * (1 - 0.95 / sqrtf(span_error.error2)) /
            (at_start * at_start + at_end * at_end + 1e-3);
 }
 
@@ -117,7 +121,7 @@ static inline double kt_fitter_sign(const kt_fitter *fitter, uint32_t sample, co
 /* How far through the span between two samples a third is. */
 static inline double kt_fitter_share(const kt_fitter *fitter, uint32_t from, uint32_t to,
                                      uint32_t sample) {
-    const float *times = fitter->gauge->times;
+    const float *times = fitter->metric->times;
     return ((double)times[sample] - times[from]) / ((double)times[to] - times[from]);
 }
 

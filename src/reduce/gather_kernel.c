@@ -2,7 +2,9 @@
  * all: each in turn the one that those before it cover worst. */
 #include "reduce/field.h"
 
-enum { MOST_CANDIDATES = KT_MOST_PROBES + KT_MOST_ANCHORS + 2 * KT_STAND_INS };
+enum {
+    MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_MOST_PLANTED_POINTS + 2 * KT_PROXY_VERTICES
+};
 
 /* Probes at eight samples. */
 typedef struct point {
@@ -15,7 +17,7 @@ KT_INLINE point load_point(kt_rows moving, size_t index, size_t s) {
     return loaded;
 }
 
-KT_INLINE point carry(const kt_frames *frames, point own, kt_lanes scale) {
+KT_INLINE point carry(const kt_soa_matrix *frames, point own, kt_lanes scale) {
     point carried;
     kt_axes_apply(frames->m, own.v, carried.v);
     KT_UNROLL
@@ -29,20 +31,22 @@ KT_INLINE point carry(const kt_frames *frames, point own, kt_lanes scale) {
 /* A joint's points in its parent's space. Returns how many. */
 KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size_t s,
                           point *points) {
-    const kt_frames offset = kt_frames_of(&joint->offset[KT_BEFORE]);
-    const kt_frames local = kt_local_frames(rows->local, s);
-    const kt_frames frames = kt_frames_multiply(&offset, &local);
+    const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
+    const kt_soa_matrix local = kt_local_matrix(rows->local, s);
+    const kt_soa_matrix frames = kt_soa_multiply(&offset, &local);
     const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->own_lift;
     size_t count = 0;
-    for (const kt_probe *p = joint->probes; p != joint->probes + joint->probe_count; p++) {
+    for (const kt_virtual_vertex *p = joint->virtual_vertices;
+         p != joint->virtual_vertices + joint->virtual_vertex_count; p++) {
         points[count++] = carry(
             &frames,
             (point){{kt_splat(p->v[0]), kt_splat(p->v[1]), kt_splat(p->v[2]), kt_splat(p->v[3])}},
             own_scale);
     }
-    for (size_t i = 0; i < rows->anchor_count + rows->stand_in_count; i++) {
-        points[count++] = carry(&frames, load_point(rows->moving, i, s),
-                                kt_splat(i < rows->anchor_count ? joint->own_lift : joint->lift));
+    for (size_t i = 0; i < rows->planted_point_count + rows->proxy_count; i++) {
+        points[count++] =
+            carry(&frames, load_point(rows->moving, i, s),
+                  kt_splat(i < rows->planted_point_count ? joint->own_lift : joint->lift));
     }
     return count;
 }
@@ -52,12 +56,12 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
 KT_INLINE void pick(point *points, size_t count, float radius2) {
     kt_lanes lengths2[MOST_CANDIDATES];
     kt_lanes distances2[MOST_CANDIDATES];
-    point picked[KT_STAND_INS];
+    point picked[KT_PROXY_VERTICES];
     for (size_t c = 0; c < count; c++) {
         distances2[c] = lengths2[c] =
             kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
     }
-    for (size_t k = 0; k < KT_STAND_INS; k++) {
+    for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
         kt_lanes farthest = distances2[0];
         kt_lanes index = {0};
         for (size_t c = 1; c < count; c++) {
@@ -75,44 +79,44 @@ KT_INLINE void pick(point *points, size_t count, float radius2) {
         const kt_lanes weight = best.v[3] * radius2;
         const kt_lanes length2 = kt_dot3(best.v, best.v) + best.v[3] * weight;
         const kt_lanes unit = 1.0F / kt_max(length2, kt_splat(1e-30F));
-        for (size_t c = 0; c < count && k + 1 < KT_STAND_INS; c++) {
+        for (size_t c = 0; c < count && k + 1 < KT_PROXY_VERTICES; c++) {
             const kt_lanes along = kt_abs(kt_dot3(points[c].v, best.v) + points[c].v[3] * weight);
             const kt_lanes share = kt_min(along * unit, kt_splat(1));
             distances2[c] =
                 kt_min(lengths2[c] - share * (along + along - share * length2), distances2[c]);
         }
     }
-    for (size_t k = 0; k < KT_STAND_INS; k++) {
+    for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
         points[k] = picked[k];
     }
 }
 
-void KT_KERNEL(kt_field_gather)(const kt_field *field) {
-    for (uint32_t j = field->plan->joint_count; j-- > 0;) {
-        const kt_joint *joint = &field->plan->joints[j];
+void KT_KERNEL(kt_pose_error_gather)(const kt_pose_error *pose_error) {
+    for (uint32_t j = pose_error->plan->joint_count; j-- > 0;) {
+        const kt_joint *joint = &pose_error->plan->joints[j];
         if (joint->parent == KT_NONE) {
             continue;
         }
         /* How much a shift counts against a turn. */
-        const float radius = field->plan->joints[joint->parent].radius / 2;
-        kt_joint_rows *parent = &field->joints[joint->parent];
+        const float radius = pose_error->plan->joints[joint->parent].radius / 2;
+        kt_joint_rows *parent = &pose_error->joints[joint->parent];
         size_t count = 0;
-        for (size_t s = 0; s < field->count; s += KT_LANES) {
+        for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
             point points[MOST_CANDIDATES];
-            count = carry_up(joint, &field->joints[j], s, points);
-            for (size_t i = 0; i < parent->stand_in_count; i++) {
-                points[count++] = load_point(parent->moving, parent->anchor_count + i, s);
+            count = carry_up(joint, &pose_error->joints[j], s, points);
+            for (size_t i = 0; i < parent->proxy_count; i++) {
+                points[count++] = load_point(parent->moving, parent->planted_point_count + i, s);
             }
-            if (count > KT_STAND_INS) {
+            if (count > KT_PROXY_VERTICES) {
                 pick(points, count, radius * radius);
-                count = KT_STAND_INS;
+                count = KT_PROXY_VERTICES;
             }
             for (size_t i = 0; i < count; i++) {
                 kt_rows_store(parent->moving,
-                              4 * (parent->anchor_count + i) * parent->moving.stride + s, 4,
+                              4 * (parent->planted_point_count + i) * parent->moving.stride + s, 4,
                               points[i].v);
             }
         }
-        parent->stand_in_count = count;
+        parent->proxy_count = count;
     }
 }

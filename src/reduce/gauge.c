@@ -14,20 +14,20 @@ bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_row
     return rows->floats != NULL;
 }
 
-bool kt_gauge_start_boxed(kt_arena *arena, kt_gauge *gauge) {
-    const kt_track *track = gauge->track;
+bool kt_metric_start_boxed(kt_arena *arena, kt_error_metric *metric) {
+    const kt_track *track = metric->track;
     kt_rows ones;
-    gauge->deviations = kt_alloc(arena, track->width, sizeof *gauge->deviations);
-    if (!gauge->deviations ||
-        !kt_rows_allocate(arena, gauge->count, track->width, &gauge->original) ||
-        !kt_rows_allocate(arena, gauge->count, 2, &ones)) {
+    metric->deviations = kt_alloc(arena, track->width, sizeof *metric->deviations);
+    if (!metric->deviations ||
+        !kt_rows_allocate(arena, metric->count, track->width, &metric->original) ||
+        !kt_rows_allocate(arena, metric->count, 2, &ones)) {
         return false;
     }
-    uint32_t key = kt_track_find(track, gauge->times[0]);
-    KT_DISPATCH(kt_sample_rows)(track, gauge->times, gauge->count, false, &key, gauge->original);
-    kt_rows_fill(ones, (const float[]){1, 1}, 2, gauge->count);
-    gauge->target = gauge->original;
-    gauge->stress = ones.floats;
-    gauge->scale = ones.floats + ones.stride;
+    uint32_t key = kt_track_find(track, metric->times[0]);
+    KT_DISPATCH(kt_sample_rows)(track, metric->times, metric->count, false, &key, metric->original);
+    kt_rows_fill(ones, (const float[]){1, 1}, 2, metric->count);
+    metric->target = metric->original;
+    metric->stress = ones.floats;
+    metric->scale = ones.floats + ones.stride;
     return true;
 }

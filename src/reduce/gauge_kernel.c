@@ -1,8 +1,8 @@
 #include "reduce/gauge.h"
 
-KT_INLINE kt_lanes joint_error2(const kt_gauge *gauge, kt_path path, const kt_span *span, size_t s,
-                                kt_mask valid) {
-    const kt_lanes u = kt_span_share(span, kt_load(gauge->times + s));
+KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
+                                size_t s, kt_mask valid) {
+    const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
     kt_lanes value[4];
     if (path == KT_PATH_ROTATION) {
         kt_span_rotation(span, u, value);
@@ -11,119 +11,123 @@ KT_INLINE kt_lanes joint_error2(const kt_gauge *gauge, kt_path path, const kt_sp
             value[c] = kt_span_component(span, u, c);
         }
     }
-    const kt_frames change = kt_gauge_change(gauge, path, value, s);
-    kt_frames gap;
-    kt_rows_load(gauge->gap, s, 12, gap.m);
-    gap = kt_frames_add(&gap, 1, &change);
-    const kt_lanes whole2 = kt_probe_error2(gauge, &gap, s);
-    const kt_lanes scale = kt_load(gauge->scale + s);
+    const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
+    kt_soa_matrix delta;
+    kt_rows_load(metric->delta, s, 12, delta.m);
+    delta = kt_soa_add(&delta, 1, &change);
+    const kt_lanes whole2 = kt_metric_error2(metric, &delta, s);
+    const kt_lanes scale = kt_load(metric->scale + s);
     const kt_lanes error2 = whole2 * scale * scale;
 
     /* Players mask and layer tracks, so each must also stay within the tolerance by itself. */
     const kt_lanes one = kt_splat(1);
-    const kt_lanes bound = kt_sqrt(whole2) + kt_load(gauge->used + s);
+    const kt_lanes bound = kt_sqrt(whole2) + kt_load(metric->used + s);
     if (kt_any(kt_above(error2, one) & valid) || !kt_any(kt_above(bound, one) & valid)) {
         return error2;
     }
-    return kt_max(kt_probe_error2(gauge, &change, s), error2);
+    return kt_max(kt_metric_error2(metric, &change, s), error2);
 }
 
-KT_INLINE kt_lanes morph_error2(const kt_gauge *gauge) {
+KT_INLINE kt_lanes morph_error2(const kt_error_metric *metric) {
     kt_lanes most = {0};
     kt_lanes shift[3] = {0};
-    for (size_t t = 0; t < gauge->term_count; t++) {
-        const kt_morph_term *term = &gauge->terms[t];
+    for (size_t t = 0; t < metric->term_count; t++) {
+        const kt_morph_term *term = &metric->terms[t];
         KT_UNROLL
         for (int r = 0; r < 3; r++) {
-            shift[r] += gauge->deviations[term->target] * term->shift[r];
+            shift[r] += metric->deviations[term->target] * term->shift[r];
         }
         if (term->last) {
             most = kt_max(most, kt_dot3(shift, shift));
             shift[0] = shift[1] = shift[2] = kt_splat(0);
         }
     }
-    return most * (gauge->term_scale * gauge->term_scale);
+    return most * (metric->term_scale * metric->term_scale);
 }
 
 /* Quaternions are compared at unit length, and with the nearer sign. */
-static void deviate_rotation(const kt_gauge *gauge, const kt_span *span, kt_lanes u, size_t s) {
+static void deviate_rotation(const kt_error_metric *metric, const kt_span *span, kt_lanes u,
+                             size_t s) {
     kt_lanes is[4];
     kt_lanes was[4];
     kt_span_rotation(span, u, is);
-    kt_rows_load(gauge->original, s, 4, was);
+    kt_rows_load(metric->original, s, 4, was);
     const kt_mask opposed = kt_above(kt_splat(0), kt_dot3(is, was) + is[3] * was[3]);
     const kt_lanes length = kt_sqrt(kt_dot3(is, is) + is[3] * is[3]);
     const kt_lanes old_length = kt_sqrt(kt_dot3(was, was) + was[3] * was[3]);
     for (size_t c = 0; c < 4; c++) {
-        gauge->deviations[c] = is[c] / kt_select(opposed, -length, length) - was[c] / old_length;
+        metric->deviations[c] = is[c] / kt_select(opposed, -length, length) - was[c] / old_length;
     }
 }
 
-KT_INLINE kt_lanes box_error2(const kt_gauge *gauge, const kt_span *span, size_t s, kt_mask valid) {
-    const kt_lanes u = kt_span_share(span, kt_load(gauge->times + s));
-    const bool turns = gauge->track->path == KT_PATH_ROTATION;
+KT_INLINE kt_lanes box_error2(const kt_error_metric *metric, const kt_span *span, size_t s,
+                              kt_mask valid) {
+    const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
+    const bool turns = metric->track->path == KT_PATH_ROTATION;
     if (turns) {
-        deviate_rotation(gauge, span, u, s);
+        deviate_rotation(metric, span, u, s);
     }
     kt_lanes most = {0};
     for (size_t c = 0; c < span->width; c++) {
         if (!turns) {
-            gauge->deviations[c] = kt_span_component(span, u, c) -
-                                   kt_load(gauge->original.floats + c * gauge->original.stride + s);
+            metric->deviations[c] =
+                kt_span_component(span, u, c) -
+                kt_load(metric->original.floats + c * metric->original.stride + s);
         }
-        most = kt_max(most, kt_abs(gauge->deviations[c]) * gauge->boxes[c]);
+        most = kt_max(most, kt_abs(metric->deviations[c]) * metric->boxes[c]);
     }
-    const kt_lanes scale = kt_load(gauge->scale + s);
+    const kt_lanes scale = kt_load(metric->scale + s);
     most *= scale;
-    if (!gauge->term_count || kt_any(kt_above(most, kt_splat(1)) & valid)) {
+    if (!metric->term_count || kt_any(kt_above(most, kt_splat(1)) & valid)) {
         return most * most;
     }
-    return kt_max(morph_error2(gauge) * scale * scale, most * most);
+    return kt_max(morph_error2(metric) * scale * scale, most * most);
 }
 
 /* `path` is a constant at each call, and KT_PATH_PROPERTY stands for all that is judged by boxes.
  */
-KT_INLINE kt_reading read(const kt_gauge *gauge, kt_path path, const kt_span *span, size_t first,
-                          size_t end, float enough) {
-    kt_reading reading = {0, (uint32_t)first};
+KT_INLINE kt_span_error read(const kt_error_metric *metric, kt_path path, const kt_span *span,
+                             size_t first, size_t end, float enough) {
+    kt_span_error span_error = {0, (uint32_t)first};
     kt_lanes most = {0};
-    for (size_t s = first; s < end && reading.error2 <= enough; s += KT_LANES) {
+    for (size_t s = first; s < end && span_error.error2 <= enough; s += KT_LANES) {
         const kt_mask valid = kt_first_lanes(end - s);
-        const kt_lanes any = path == KT_PATH_PROPERTY ? box_error2(gauge, span, s, valid)
-                                                      : joint_error2(gauge, path, span, s, valid);
+        const kt_lanes any = path == KT_PATH_PROPERTY ? box_error2(metric, span, s, valid)
+                                                      : joint_error2(metric, path, span, s, valid);
         /* NaN becomes a large error. */
         const kt_lanes error2 = kt_select(valid, kt_min(any, kt_splat(1e30F)), kt_splat(0));
         most = kt_max(error2, most);
-        if (kt_any(kt_above(error2, kt_splat(reading.error2 > 1 ? reading.error2 : 1)))) {
+        if (kt_any(kt_above(error2, kt_splat(span_error.error2 > 1 ? span_error.error2 : 1)))) {
             const size_t lane = kt_top_lane(error2);
-            reading = (kt_reading){error2[lane], (uint32_t)(s + lane)};
+            span_error = (kt_span_error){error2[lane], (uint32_t)(s + lane)};
         }
     }
-    reading.error2 = kt_top(most);
-    return reading;
+    span_error.error2 = kt_top(most);
+    return span_error;
 }
 
-kt_reading KT_KERNEL(kt_gauge_read)(const kt_gauge *gauge, const kt_span *span, size_t first,
-                                    size_t end, float enough) {
-    if (gauge->boxes) {
-        return read(gauge, KT_PATH_PROPERTY, span, first, end, enough);
+kt_span_error KT_KERNEL(kt_metric_span_error)(const kt_error_metric *metric, const kt_span *span,
+                                              size_t first, size_t end, float enough) {
+    if (metric->boxes) {
+        return read(metric, KT_PATH_PROPERTY, span, first, end, enough);
     }
-    switch (gauge->track->path) {
+    switch (metric->track->path) {
     case KT_PATH_ROTATION:
-        return read(gauge, KT_PATH_ROTATION, span, first, end, enough);
+        return read(metric, KT_PATH_ROTATION, span, first, end, enough);
     case KT_PATH_TRANSLATION:
-        return read(gauge, KT_PATH_TRANSLATION, span, first, end, enough);
+        return read(metric, KT_PATH_TRANSLATION, span, first, end, enough);
     default:
-        return read(gauge, KT_PATH_SCALE, span, first, end, enough);
+        return read(metric, KT_PATH_SCALE, span, first, end, enough);
     }
 }
 
-void KT_KERNEL(kt_gauge_morphs)(const kt_gauge *gauge, kt_rows played, float *shares) {
-    for (size_t s = 0; s < gauge->count; s += KT_LANES) {
-        for (size_t c = 0; c < gauge->track->width; c++) {
-            gauge->deviations[c] = kt_load(played.floats + c * played.stride + s) -
-                                   kt_load(gauge->original.floats + c * gauge->original.stride + s);
+void KT_KERNEL(kt_metric_morphs)(const kt_error_metric *metric, kt_rows played, float *shares) {
+    for (size_t s = 0; s < metric->count; s += KT_LANES) {
+        for (size_t c = 0; c < metric->track->width; c++) {
+            metric->deviations[c] =
+                kt_load(played.floats + c * played.stride + s) -
+                kt_load(metric->original.floats + c * metric->original.stride + s);
         }
-        kt_store(shares + s, kt_sqrt(morph_error2(gauge)));
+        kt_store(shares + s, kt_sqrt(morph_error2(metric)));
     }
 }

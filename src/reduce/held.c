@@ -6,14 +6,14 @@
 #define HELD_STEP 0.1
 
 static bool holds(const kt_fitter *fitter, const float *value) {
-    return kt_fitter_read_held(fitter, value, 0, fitter->gauge->count).error2 <= 1;
+    return kt_fitter_constant_error(fitter, value, 0, fitter->metric->count).error2 <= 1;
 }
 
 static void find_middle(const kt_fitter *fitter, float *middle) {
     for (size_t c = 0; c < fitter->width; c++) {
         float low = INFINITY;
         float high = -INFINITY;
-        for (size_t s = 0; s < fitter->gauge->count; s++) {
+        for (size_t s = 0; s < fitter->metric->count; s++) {
             const float target = fitter->targets[s * fitter->width + c];
             low = target < low ? target : low;
             high = target > high ? target : high;
@@ -22,39 +22,42 @@ static void find_middle(const kt_fitter *fitter, float *middle) {
     }
 }
 
-bool kt_choose_held(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
-                    kt_track *piece, bool *found) {
-    const kt_goal *goal = choice->goal;
+bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
+                        kt_track *piece, bool *found) {
+    const kt_reduce_settings *settings = choice->settings;
     const kt_track *track = fitter->track;
     *found = false;
     if (fitter->seamed || !fitter->refits || track->pinned_count) {
         return true;
     }
-    if (choice->rest && goal->constants == KEYTRIM_CONSTANTS_DROP && holds(fitter, choice->rest)) {
+    if (choice->rest && settings->constants == KEYTRIM_CONSTANTS_DROP &&
+        holds(fitter, choice->rest)) {
         *found = true;
-        return kt_piece_constant(arena, track, &(kt_lattice){KT_STORAGE_FLOAT, track->width, 0},
+        return kt_constant_track(arena, track,
+                                 &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0},
                                  choice->rest, piece);
     }
-    const kt_forms forms = kt_forms_of(goal, track, choice->largest);
-    kt_lattice lattice = kt_forms_finest(&forms);
-    if (goal->prices.compressed) {
-        lattice = forms.lattices[0];
-        lattice.precision = kt_lattice_usable_precision(&lattice, track->path,
-                                                        HELD_STEP / choice->lever, choice->largest);
+    const kt_allowed_formats forms = kt_allowed_formats_of(settings, track, choice->largest);
+    kt_quantization quantization = kt_allowed_formats_finest(&forms);
+    if (settings->costs.compressed) {
+        quantization = forms.quantizations[0];
+        quantization.precision = kt_quantization_usable_precision(
+            &quantization, track->path, HELD_STEP / choice->sensitivity, choice->largest);
     }
     /* Other clips are likely to hold the rest value too, and can then share it. */
-    const float *values[] = {goal->dedup ? choice->rest : NULL, kt_key_value(track, 0),
+    const float *values[] = {settings->dedup ? choice->rest : NULL, kt_key_value(track, 0),
                              fitter->ideals};
-    const kt_knot knot = kt_fit_knot(fitter, &fitter->spare, 0);
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, &fitter->spare, 0);
     kt_fitter ungridded = *fitter;
     ungridded.grid = 0;
     find_middle(fitter, fitter->ideals);
     for (size_t i = 0; i < sizeof values / sizeof *values && !*found; i++) {
         if (values[i]) {
-            kt_knot_round(&ungridded, &lattice, values[i], knot);
-            *found = holds(fitter, knot.value) &&
-                     kt_lattice_plays_well(&lattice, track, knot.value, choice->lever);
+            kt_candidate_key_round(&ungridded, &quantization, values[i], knot);
+            *found =
+                holds(fitter, knot.value) &&
+                kt_quantization_plays_well(&quantization, track, knot.value, choice->sensitivity);
         }
     }
-    return !*found || kt_piece_constant(arena, track, &lattice, knot.value, piece);
+    return !*found || kt_constant_track(arena, track, &quantization, knot.value, piece);
 }

@@ -6,7 +6,7 @@
 
 /* Sets `*found`, and then `*piece` too, if the gauge allows a constant. Fails only if memory runs
  * out. */
-bool kt_choose_held(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
-                    kt_track *piece, bool *found);
+bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
+                        kt_track *piece, bool *found);
 
 #endif

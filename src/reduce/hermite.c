@@ -235,12 +235,12 @@ static bool is_smooth(const kt_curve *curve, uint32_t index) {
 }
 
 /* How many segments from key `first` on are reduced together. */
-static uint32_t stretch_length(const kt_draft *draft, uint32_t first) {
+static uint32_t stretch_length(const kt_curve_edit *edit, uint32_t first) {
     uint32_t length = 1;
-    if (is_smooth(&draft->curve, first)) {
-        while (first + length + 1 < draft->curve.count && length < LONGEST_STRETCH &&
-               !(draft->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED)) &&
-               is_smooth(&draft->curve, first + length)) {
+    if (is_smooth(&edit->curve, first)) {
+        while (first + length + 1 < edit->curve.count && length < LONGEST_STRETCH &&
+               !(edit->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED)) &&
+               is_smooth(&edit->curve, first + length)) {
             length++;
         }
     }
@@ -279,34 +279,34 @@ static void find_range(search *state) {
     }
 }
 
-static bool reduce_stretches(kt_job *job, kt_draft *draft, kt_curve_bound bound, bool keep_values,
-                             output *out) {
-    search state = {.curve = &draft->curve, .keep_values = keep_values};
+static bool reduce_stretches(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                             bool keep_values, output *out) {
+    search state = {.curve = &edit->curve, .keep_values = keep_values};
     find_range(&state);
     out->indices[0] = 0;
-    out->keys[out->count++] = kt_curve_key(&draft->curve, 0);
-    for (; state.first + 1 < draft->curve.count; state.first += state.last) {
-        state.last = stretch_length(draft, state.first);
+    out->keys[out->count++] = kt_curve_key(&edit->curve, 0);
+    for (; state.first + 1 < edit->curve.count; state.first += state.last) {
+        state.last = stretch_length(edit, state.first);
         if (!reduce_stretch(job, &state, bound, out)) {
             return false;
         }
     }
-    return out->count == draft->curve.count ||
-           (kt_draft_keep(draft, out->indices, out->count, job->arena) &&
-            kt_curve_set_keys(&draft->curve, out->keys, out->count, job->arena)) ||
+    return out->count == edit->curve.count ||
+           (kt_curve_edit_keep(edit, out->indices, out->count, job->arena) &&
+            kt_curve_set_keys(&edit->curve, out->keys, out->count, job->arena)) ||
            kt_fail_memory(job->error);
 }
 
-bool kt_hermite_reduce(kt_job *job, kt_draft *draft, kt_curve_bound bound, bool keep_values) {
-    if (draft->curve.count < 3) {
+bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values) {
+    if (edit->curve.count < 3) {
         return true;
     }
     kt_arena scratch = kt_job_scratch(job);
-    output out = {.keys = kt_alloc(&scratch, draft->curve.count, sizeof *out.keys),
-                  .indices = kt_alloc(&scratch, draft->curve.count, sizeof *out.indices),
-                  .flags = draft->flags};
+    output out = {.keys = kt_alloc(&scratch, edit->curve.count, sizeof *out.keys),
+                  .indices = kt_alloc(&scratch, edit->curve.count, sizeof *out.indices),
+                  .flags = edit->flags};
     const bool done = out.keys && out.indices
-                          ? reduce_stretches(job, draft, bound, keep_values, &out)
+                          ? reduce_stretches(job, edit, bound, keep_values, &out)
                           : kt_fail_memory(job->error);
     kt_arena_clear(&scratch);
     return done;

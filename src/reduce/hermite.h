@@ -9,6 +9,6 @@
 /* Removes middle keys of a draft with ordered times, and unless `keep_values` refits the others.
  * Stepped segments stay as they are, and so do the values of the first, last, pinned and fixed
  * keys. No key's value leaves the range of the old ones. */
-bool kt_hermite_reduce(kt_job *job, kt_draft *draft, kt_curve_bound bound, bool keep_values);
+bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values);
 
 #endif

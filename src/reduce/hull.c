@@ -82,18 +82,18 @@ static void add_vertex(const compass *rose, kt_hull *hull, const kt_mesh *mesh, 
     }
 }
 
-static bool add_skinned(kt_arena *arena, const compass *rose, const kt_stage *stage,
+static bool add_skinned(kt_arena *arena, const compass *rose, const kt_prepared_rig *prepared,
                         const kt_surface *surface, kt_hull **hulls) {
-    const kt_mesh *mesh = &stage->rig->meshes[surface->mesh];
-    const kt_body *body = &stage->bodies[kt_body_index(surface)];
+    const kt_mesh *mesh = &prepared->rig->meshes[surface->mesh];
+    const kt_vertex_tree *tree = &prepared->trees[kt_vertex_tree_index(surface)];
     for (size_t v = 0; v < mesh->vertex_count; v++) {
-        for (size_t i = v * body->width; i < (v + 1) * body->width && body->weights[i] > 0; i++) {
-            const uint32_t joint = body->slot_joints[body->slots[i]];
+        for (size_t i = v * tree->width; i < (v + 1) * tree->width && tree->weights[i] > 0; i++) {
+            const uint32_t joint = tree->slot_joints[tree->slots[i]];
             kt_hull *hull = hull_at(arena, &hulls[surface->joints[joint]]);
             if (!hull) {
                 return false;
             }
-            const float share = body->weights[i] / FULL_WEIGHT;
+            const float share = tree->weights[i] / FULL_WEIGHT;
             add_vertex(rose, hull, mesh, v, &surface->binds[joint], share < 1 ? share : 1);
         }
     }
@@ -119,8 +119,8 @@ static bool add_rigid(kt_arena *arena, const compass *rose, const kt_mesh *mesh,
     return true;
 }
 
-bool kt_hulls_build(kt_arena *arena, const kt_stage *stage, kt_hull ***hulls) {
-    const kt_rig *rig = stage->rig;
+bool kt_hulls_build(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls) {
+    const kt_rig *rig = prepared->rig;
     const compass rose = make_compass();
     *hulls = kt_alloc_zeroed(arena, (size_t)rig->node_count + rig->mesh_count, sizeof(kt_hull *));
     bool built = *hulls != NULL;
@@ -128,7 +128,7 @@ bool kt_hulls_build(kt_arena *arena, const kt_stage *stage, kt_hull ***hulls) {
         const kt_surface *surface = &rig->surfaces[s];
         const kt_mesh *mesh = &rig->meshes[surface->mesh];
         if (surface->skinned) {
-            built = add_skinned(arena, &rose, stage, surface, *hulls);
+            built = add_skinned(arena, &rose, prepared, surface, *hulls);
         } else if (mesh->vertex_count) {
             built = add_rigid(arena, &rose, mesh, surface, *hulls + rig->node_count + surface->mesh,
                               *hulls);
@@ -143,11 +143,11 @@ typedef struct motions {
     float shift[3][MOTIONS];
 } motions;
 
-static motions make_motions(const kt_probe *candidates, size_t count) {
+static motions make_motions(const kt_virtual_vertex *candidates, size_t count) {
     static const float SHIFTS[] = {0, 0.3F, 0.7F, 1.5F};
     float far2 = 0;
     float tight = 0;
-    for (const kt_probe *p = candidates; p != candidates + count; p++) {
+    for (const kt_virtual_vertex *p = candidates; p != candidates + count; p++) {
         const float length2 = p->v[0] * p->v[0] + p->v[1] * p->v[1] + p->v[2] * p->v[2];
         far2 = length2 > far2 ? length2 : far2;
         tight = p->v[3] > tight ? p->v[3] : tight;
@@ -165,8 +165,9 @@ static motions make_motions(const kt_probe *candidates, size_t count) {
     return made;
 }
 
-static void errors_under(const motions *all, const kt_probe *probe, float *errors2) {
-    const float *p = probe->v;
+static void errors_under(const motions *all, const kt_virtual_vertex *virtual_vertex,
+                         float *errors2) {
+    const float *p = virtual_vertex->v;
     for (size_t i = 0; i < MOTIONS; i++) {
         const float x = all->turn[1][i] * p[2] - all->turn[2][i] * p[1] + all->shift[0][i] * p[3];
         const float y = all->turn[2][i] * p[0] - all->turn[0][i] * p[2] + all->shift[1][i] * p[3];
@@ -188,7 +189,8 @@ static size_t find_missed(const float *shown2, const float *worst2, float *least
     return missed;
 }
 
-size_t kt_probes_pick(const kt_probe *candidates, size_t count, kt_probe *picked) {
+size_t kt_virtual_vertices_pick(const kt_virtual_vertex *candidates, size_t count,
+                                kt_virtual_vertex *picked) {
     const motions all = make_motions(candidates, count);
     float errors2[MOTIONS];
     float worst2[MOTIONS] = {0};
@@ -204,7 +206,7 @@ size_t kt_probes_pick(const kt_probe *candidates, size_t count, kt_probe *picked
     size_t picked_count = 0;
     float least2 = 0;
     for (size_t missed = find_missed(shown2, worst2, &least2);
-         least2 < COVERAGE * COVERAGE && picked_count < KT_MOST_PROBES;
+         least2 < COVERAGE * COVERAGE && picked_count < KT_MOST_VIRTUAL_VERTICES;
          missed = find_missed(shown2, worst2, &least2)) {
         picked[picked_count] = candidates[worst[missed]];
         errors_under(&all, &picked[picked_count++], errors2);

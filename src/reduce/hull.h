@@ -5,7 +5,7 @@
 #include "anim/stage.h"
 #include "reduce/gauge.h"
 
-enum { KT_HULL_POINTS = 64, KT_MOST_PROBES = 16 };
+enum { KT_HULL_POINTS = 64, KT_MOST_VIRTUAL_VERTICES = 16 };
 
 /* The outermost points in as many directions, in a node's space. */
 typedef struct kt_hull {
@@ -14,10 +14,11 @@ typedef struct kt_hull {
 } kt_hull;
 
 /* Makes one hull for each node, NULL if it carries nothing. */
-bool kt_hulls_build(kt_arena *arena, const kt_stage *stage, kt_hull ***hulls);
+bool kt_hulls_build(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls);
 
-/* Picks up to KT_MOST_PROBES of the candidates, so that under any small motion one of them errs
- * about as much as the worst candidate. Returns how many. */
-size_t kt_probes_pick(const kt_probe *candidates, size_t count, kt_probe *picked);
+/* Picks up to KT_MOST_VIRTUAL_VERTICES of the candidates, so that under any small motion one of
+ * them errs about as much as the worst candidate. Returns how many. */
+size_t kt_virtual_vertices_pick(const kt_virtual_vertex *candidates, size_t count,
+                                kt_virtual_vertex *picked);
 
 #endif

@@ -4,7 +4,7 @@
 #include "anim/matrix.h"
 
 /* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
-#define STAND_IN_MARGIN 1.04F
+#define PROXY_MARGIN 1.04F
 
 /* Weights share the tolerance with the joints that carry their mesh. */
 #define MORPH_SHARE 0.6F
@@ -20,35 +20,35 @@ typedef struct builder {
     kt_matrix (
         *to_owner)[2];     /* by actor and version: from its space to its owner's, or the world */
     uint32_t *next_merged; /* by actor: the next with the same owner */
-    kt_probe *candidates;
+    kt_virtual_vertex *candidates;
     size_t capacity;
 } builder;
 
-static void place_actor(const builder *self, uint32_t a, bool varies) {
+static void place_moving_node(const builder *self, uint32_t a, bool varies) {
     kt_plan *plan = self->plan;
-    const kt_actor *actor = &plan->cast->actors[a];
-    const bool top = actor->parent == KT_NO_ACTOR;
-    const uint32_t owner = top ? KT_NONE : plan->owners[actor->parent];
+    const kt_moving_node *moving_node = &plan->pair->moving_nodes[a];
+    const bool top = moving_node->parent == KT_NO_MOVING_NODE;
+    const uint32_t owner = top ? KT_NONE : plan->owners[moving_node->parent];
     const kt_track *tracks[2][3];
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const kt_track *track = tracks[KT_BEFORE][path] = actor->tracks[KT_BEFORE][path];
+        const kt_track *track = tracks[KT_BEFORE][path] = moving_node->tracks[KT_BEFORE][path];
         tracks[KT_AFTER][path] = track ? &plan->base[track - plan->clip->tracks] : NULL;
     }
-    kt_joint joint = {.actor = a, .parent = owner, .roles = {KT_NONE, KT_NONE, KT_NONE}};
+    kt_joint joint = {.moving_node = a, .parent = owner, .budgets = {KT_NONE, KT_NONE, KT_NONE}};
     for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
-        const kt_matrix local = kt_actor_start(plan->cast, a, tracks[version]);
+        const kt_matrix local = kt_moving_node_start(plan->pair, a, tracks[version]);
         joint.offset[version] =
-            top ? kt_cast_anchor(plan->cast, a) : self->to_owner[actor->parent][version];
+            top ? kt_parent_world(plan->pair, a) : self->to_owner[moving_node->parent][version];
         self->to_owner[a][version] =
             varies ? KT_IDENTITY : kt_matrix_multiply(&joint.offset[version], &local);
     }
     plan->owners[a] = varies ? plan->joint_count : owner;
-    self->next_merged[a] = KT_NO_ACTOR;
+    self->next_merged[a] = KT_NO_MOVING_NODE;
     if (varies) {
         plan->joints[plan->joint_count++] = joint;
     } else if (owner != KT_NONE) {
-        self->next_merged[a] = self->next_merged[plan->joints[owner].actor];
-        self->next_merged[plan->joints[owner].actor] = a;
+        self->next_merged[a] = self->next_merged[plan->joints[owner].moving_node];
+        self->next_merged[plan->joints[owner].moving_node] = a;
     }
 }
 
@@ -58,25 +58,26 @@ static float distance2(const float *a, const float *b) {
 }
 
 /* The joint's own origin, then each time the merged origin farthest from those so far. */
-static void pick_anchors(const builder *self, kt_joint *joint) {
-    const kt_cast *cast = self->plan->cast;
-    const kt_goal *goal = self->plan->setting->goal;
-    for (uint32_t pick = joint->actor;
-         pick != KT_NO_ACTOR && joint->anchor_count < KT_MOST_ANCHORS;) {
+static void pick_planted_points(const builder *self, kt_joint *joint) {
+    const kt_clip_pair *pair = self->plan->pair;
+    const kt_reduce_settings *settings = self->plan->shared->settings;
+    for (uint32_t pick = joint->moving_node;
+         pick != KT_NO_MOVING_NODE && joint->planted_point_count < KT_MOST_PLANTED_POINTS;) {
         const float *origin = self->to_owner[pick][KT_BEFORE].m + 9;
-        const double tolerance = kt_actor_tolerance(cast, pick, goal->tolerance);
-        const double limit = self->limits[pick] * kt_audit_limit(cast, tolerance * goal->planted) /
-                             kt_audit_limit(cast, tolerance);
-        joint->anchors[joint->anchor_count++] = (kt_anchor){
+        const double tolerance = kt_moving_node_tolerance(pair, pick, settings->tolerance);
+        const double limit = self->limits[pick] *
+                             kt_verify_limit(pair, tolerance * settings->planted) /
+                             kt_verify_limit(pair, tolerance);
+        joint->planted_points[joint->planted_point_count++] = (kt_planted_point){
             {origin[0], origin[1], origin[2]}, (float)(1 / limit), (float)(tolerance / 2)};
         float farthest = 0;
-        pick = KT_NO_ACTOR;
-        for (uint32_t a = self->next_merged[joint->actor]; a != KT_NO_ACTOR;
+        pick = KT_NO_MOVING_NODE;
+        for (uint32_t a = self->next_merged[joint->moving_node]; a != KT_NO_MOVING_NODE;
              a = self->next_merged[a]) {
             float nearest = INFINITY;
-            for (size_t i = 0; i < joint->anchor_count; i++) {
+            for (size_t i = 0; i < joint->planted_point_count; i++) {
                 nearest = fminf(nearest, distance2(self->to_owner[a][KT_BEFORE].m + 9,
-                                                   joint->anchors[i].point));
+                                                   joint->planted_points[i].point));
             }
             pick = nearest > farthest ? a : pick;
             farthest = fmaxf(farthest, nearest);
@@ -84,11 +85,11 @@ static void pick_anchors(const builder *self, kt_joint *joint) {
     }
 }
 
-static bool pick_probes(kt_arena *scratch, builder *self, kt_joint *joint) {
+static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *joint) {
     size_t count = 0;
-    for (uint32_t a = joint->actor; a != KT_NO_ACTOR; a = self->next_merged[a]) {
-        float points[KT_ACTOR_POINTS][3];
-        const size_t point_count = kt_actor_points(self->plan, a, points);
+    for (uint32_t a = joint->moving_node; a != KT_NO_MOVING_NODE; a = self->next_merged[a]) {
+        float points[KT_MOVING_NODE_POINTS][3];
+        const size_t point_count = kt_moving_node_points(self->plan, a, points);
         const float weight = (float)(1 / self->limits[a]);
         self->candidates = kt_grow(scratch, self->candidates, &self->capacity, count + point_count,
                                    sizeof *self->candidates);
@@ -99,10 +100,11 @@ static bool pick_probes(kt_arena *scratch, builder *self, kt_joint *joint) {
             float at[3];
             kt_matrix_apply(&self->to_owner[a][KT_BEFORE], points[p], at);
             self->candidates[count++] =
-                (kt_probe){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
+                (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
         }
     }
-    joint->probe_count = kt_probes_pick(self->candidates, count, joint->probes);
+    joint->virtual_vertex_count =
+        kt_virtual_vertices_pick(self->candidates, count, joint->virtual_vertices);
     return true;
 }
 
@@ -121,19 +123,19 @@ static void share_out(kt_plan *plan, double *sums) {
         double through[3];
         sums[j] = above + 1e-3;
         for (int turn = 0; turn < 3; turn++) {
-            const uint32_t role = joint->roles[kt_path_in_turn(turn)];
-            sums[j] += role == KT_NONE ? 0 : plan->roles[role].demand + LEAST_DEMAND;
+            const uint32_t budget = joint->budgets[kt_path_in_turn(turn)];
+            sums[j] += budget == KT_NONE ? 0 : plan->budgets[budget].demand + LEAST_DEMAND;
             through[turn] = sums[j];
         }
         for (int turn = 0; turn < 3; turn++) {
-            const uint32_t role = joint->roles[kt_path_in_turn(turn)];
-            if (role != KT_NONE) {
-                plan->roles[role].share = share_for(through[turn], sums[j]);
+            const uint32_t budget = joint->budgets[kt_path_in_turn(turn)];
+            if (budget != KT_NONE) {
+                plan->budgets[budget].share = share_for(through[turn], sums[j]);
             }
         }
         if (joint->parent != KT_NONE) {
             joint->lift = 1 / share_for(above, sums[j]);
-            joint->own_lift = joint->lift * STAND_IN_MARGIN;
+            joint->own_lift = joint->lift * PROXY_MARGIN;
             plan->joints[joint->parent].branches = true;
         }
     }
@@ -148,54 +150,54 @@ static void set_least_room(kt_plan *plan, double *depths) {
     plan->least_room = fminf(LEAST_ROOM, CHAIN_ROOM / (float)deepest);
 }
 
-static void attach_roles(kt_plan *plan) {
-    for (uint32_t r = 0; r < plan->role_count; r++) {
-        kt_role *role = &plan->roles[r];
-        role->share = 1;
-        if (role->track->path != KT_PATH_WEIGHTS) {
-            plan->joints[plan->owners[role->actor]].roles[role->track->path] = r;
+static void attach_budgets(kt_plan *plan) {
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        kt_track_budget *budget = &plan->budgets[r];
+        budget->share = 1;
+        if (budget->track->path != KT_PATH_WEIGHTS) {
+            plan->joints[plan->owners[budget->moving_node]].budgets[budget->track->path] = r;
         }
-        for (size_t c = 0; c < role->morphs.carrier_count; c++) {
-            role->share =
-                plan->owners[role->morphs.carriers[c]] == KT_NONE ? role->share : MORPH_SHARE;
+        for (size_t c = 0; c < budget->morphs.carrier_count; c++) {
+            budget->share =
+                plan->owners[budget->morphs.carriers[c]] == KT_NONE ? budget->share : MORPH_SHARE;
         }
     }
 }
 
 bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const double *limits,
-                     const kt_levers *levers, const bool *varies) {
-    const uint32_t actor_count = plan->cast->actor_count;
+                     const kt_sensitivities *sensitivities, const bool *varies) {
+    const uint32_t moving_node_count = plan->pair->moving_node_count;
     size_t count = 0;
-    for (uint32_t a = 0; a < actor_count; a++) {
+    for (uint32_t a = 0; a < moving_node_count; a++) {
         count += varies[a];
     }
     builder self = {plan,
                     limits,
-                    kt_alloc(scratch, actor_count, sizeof *self.to_owner),
-                    kt_alloc(scratch, actor_count, sizeof(uint32_t)),
+                    kt_alloc(scratch, moving_node_count, sizeof *self.to_owner),
+                    kt_alloc(scratch, moving_node_count, sizeof(uint32_t)),
                     NULL,
                     0};
     double *sums = kt_alloc(scratch, count, sizeof *sums);
-    plan->owners = kt_alloc(arena, actor_count, sizeof *plan->owners);
+    plan->owners = kt_alloc(arena, moving_node_count, sizeof *plan->owners);
     plan->joints = kt_alloc(arena, count, sizeof *plan->joints);
     if (!self.to_owner || !self.next_merged || !sums || !plan->owners || !plan->joints) {
         return false;
     }
-    for (uint32_t a = 0; a < actor_count; a++) {
-        place_actor(&self, a, varies[a]);
+    for (uint32_t a = 0; a < moving_node_count; a++) {
+        place_moving_node(&self, a, varies[a]);
     }
     for (kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
-        const kt_levers *own = &levers[joint->actor];
+        const kt_sensitivities *own = &sensitivities[joint->moving_node];
         joint->radius =
             (float)(fmax(fmax(own->reach[0], own->reach[1]), own->reach[2]) / own->tight);
-        if (plan->setting->goal->planted < 1) {
-            pick_anchors(&self, joint);
+        if (plan->shared->settings->planted < 1) {
+            pick_planted_points(&self, joint);
         }
-        if (!pick_probes(scratch, &self, joint)) {
+        if (!pick_virtual_vertices(scratch, &self, joint)) {
             return false;
         }
     }
-    attach_roles(plan);
+    attach_budgets(plan);
     share_out(plan, sums);
     set_least_room(plan, sums);
     return true;

@@ -6,6 +6,6 @@
 
 /* Makes a joint of each actor that `varies`, in a plan that has its roles. */
 bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const double *limits,
-                     const kt_levers *levers, const bool *varies);
+                     const kt_sensitivities *sensitivities, const bool *varies);
 
 #endif

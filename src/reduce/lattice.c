@@ -13,8 +13,8 @@
 
 enum { MANTISSA_BITS = 23, EXPONENT_RANGE = 100 };
 
-static int32_t greatest(const kt_lattice *lattice) {
-    switch (lattice->storage) {
+static int32_t greatest(const kt_quantization *quantization) {
+    switch (quantization->storage) {
     case KT_STORAGE_SNORM8:
         return INT8_MAX;
     case KT_STORAGE_UNORM8:
@@ -24,16 +24,16 @@ static int32_t greatest(const kt_lattice *lattice) {
     case KT_STORAGE_UNORM16:
         return UINT16_MAX;
     case KT_STORAGE_QUATERNION:
-        return (1 << lattice->precision) - 1;
+        return (1 << quantization->precision) - 1;
     default:
         return (1 << MANTISSA_BITS) - 1;
     }
 }
 
-static int32_t least(const kt_lattice *lattice) {
+static int32_t least(const kt_quantization *quantization) {
     const bool positive =
-        lattice->storage == KT_STORAGE_UNORM8 || lattice->storage == KT_STORAGE_UNORM16;
-    return positive ? 0 : -greatest(lattice);
+        quantization->storage == KT_STORAGE_UNORM8 || quantization->storage == KT_STORAGE_UNORM16;
+    return positive ? 0 : -greatest(quantization);
 }
 
 static double power_of_two(int exponent) {
@@ -44,11 +44,11 @@ static double power_of_two(int exponent) {
 }
 
 /* Integers in one unit of value. */
-static double density(const kt_lattice *lattice) {
-    if (lattice->storage == KT_STORAGE_EXPONENTIAL) {
-        return power_of_two(lattice->precision);
+static double density(const kt_quantization *quantization) {
+    if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
+        return power_of_two(quantization->precision);
     }
-    return greatest(lattice) * (lattice->storage == KT_STORAGE_QUATERNION ? ROOT_TWO : 1);
+    return greatest(quantization) * (quantization->storage == KT_STORAGE_QUATERNION ? ROOT_TWO : 1);
 }
 
 static inline int32_t nearest(double x, int32_t low, int32_t high) {
@@ -58,16 +58,16 @@ static inline int32_t nearest(double x, int32_t low, int32_t high) {
     return x < high ? (int32_t)(x < 0 ? x - 0.5 : x + 0.5) : high;
 }
 
-void kt_lattice_round(const kt_lattice *lattice, const float *ideal, int32_t *code) {
-    if (lattice->storage == KT_STORAGE_FLOAT) {
-        memcpy(code, ideal, lattice->width * sizeof *code);
+void kt_quantization_round(const kt_quantization *quantization, const float *ideal, int32_t *code) {
+    if (quantization->storage == KT_STORAGE_FLOAT) {
+        memcpy(code, ideal, quantization->width * sizeof *code);
         return;
     }
-    const int32_t low = least(lattice);
-    const int32_t high = greatest(lattice);
-    double scale = density(lattice);
-    if (lattice->storage != KT_STORAGE_QUATERNION) {
-        for (uint32_t c = 0; c < lattice->width; c++) {
+    const int32_t low = least(quantization);
+    const int32_t high = greatest(quantization);
+    double scale = density(quantization);
+    if (quantization->storage != KT_STORAGE_QUATERNION) {
+        for (uint32_t c = 0; c < quantization->width; c++) {
             code[c] = nearest(ideal[c] * scale, low, high);
         }
         return;
@@ -84,14 +84,15 @@ void kt_lattice_round(const kt_lattice *lattice, const float *ideal, int32_t *co
 }
 
 /* Stores the first `count` integers of a code. */
-static void store(const kt_lattice *lattice, const int32_t *code, size_t count, uint8_t *bytes) {
-    const size_t size = kt_storage_size(lattice->storage);
+static void store(const kt_quantization *quantization, const int32_t *code, size_t count,
+                  uint8_t *bytes) {
+    const size_t size = kt_storage_size(quantization->storage);
     for (size_t c = 0; c < count; c++) {
         uint32_t word = (uint32_t)code[c];
-        if (lattice->storage == KT_STORAGE_EXPONENTIAL) {
-            word = (word & 0xffffff) | (uint32_t)-lattice->precision << 24;
-        } else if (lattice->storage == KT_STORAGE_QUATERNION && c == 3) {
-            word |= (uint32_t)greatest(lattice) & ~3U;
+        if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
+            word = (word & 0xffffff) | (uint32_t)-quantization->precision << 24;
+        } else if (quantization->storage == KT_STORAGE_QUATERNION && c == 3) {
+            word |= (uint32_t)greatest(quantization) & ~3U;
         }
         for (size_t b = 0; b < size; b++) {
             *bytes++ = (uint8_t)(word >> 8 * b);
@@ -99,36 +100,36 @@ static void store(const kt_lattice *lattice, const int32_t *code, size_t count, 
     }
 }
 
-void kt_lattice_store(const kt_lattice *lattice, const int32_t *code, void *stored) {
-    store(lattice, code, lattice->width, stored);
+void kt_quantization_store(const kt_quantization *quantization, const int32_t *code, void *stored) {
+    store(quantization, code, quantization->width, stored);
 }
 
-void kt_lattice_value(const kt_lattice *lattice, const int32_t *code, float *value) {
-    if (lattice->storage == KT_STORAGE_FLOAT) {
-        memcpy(value, code, lattice->width * sizeof *value);
+void kt_quantization_value(const kt_quantization *quantization, const int32_t *code, float *value) {
+    if (quantization->storage == KT_STORAGE_FLOAT) {
+        memcpy(value, code, quantization->width * sizeof *value);
         return;
     }
-    for (size_t first = 0; first < lattice->width; first += 4) {
-        const size_t count = lattice->width - first < 4 ? lattice->width - first : 4;
+    for (size_t first = 0; first < quantization->width; first += 4) {
+        const size_t count = quantization->width - first < 4 ? quantization->width - first : 4;
         uint8_t bytes[4 * sizeof(float)];
-        store(lattice, code + first, count, bytes);
-        kt_storage_decode(lattice->storage, bytes, count, value + first);
+        store(quantization, code + first, count, bytes);
+        kt_storage_decode(quantization->storage, bytes, count, value + first);
     }
 }
 
-uint32_t kt_lattice_axes(const kt_lattice *lattice) {
-    if (lattice->storage == KT_STORAGE_FLOAT || lattice->storage == KT_STORAGE_OPAQUE) {
+uint32_t kt_quantization_axes(const kt_quantization *quantization) {
+    if (quantization->storage == KT_STORAGE_FLOAT || quantization->storage == KT_STORAGE_OPAQUE) {
         return 0;
     }
-    return lattice->storage == KT_STORAGE_QUATERNION ? 3 : lattice->width;
+    return quantization->storage == KT_STORAGE_QUATERNION ? 3 : quantization->width;
 }
 
-bool kt_lattice_contains(const kt_lattice *lattice, int32_t integer) {
-    return integer >= least(lattice) && integer <= greatest(lattice);
+bool kt_quantization_contains(const kt_quantization *quantization, int32_t integer) {
+    return integer >= least(quantization) && integer <= greatest(quantization);
 }
 
-double kt_lattice_step(const kt_lattice *lattice) {
-    return kt_lattice_axes(lattice) ? 1 / density(lattice) : 0;
+double kt_quantization_step(const kt_quantization *quantization) {
+    return kt_quantization_axes(quantization) ? 1 / density(quantization) : 0;
 }
 
 static int clamp(int x, int low, int high) {
@@ -142,7 +143,7 @@ static int exponent_of(double x) {
     return exponent;
 }
 
-int kt_lattice_precision(kt_storage storage, double step, double largest) {
+int kt_quantization_precision(kt_storage storage, double step, double largest) {
     if (storage == KT_STORAGE_QUATERNION) {
         return clamp(1 - exponent_of(step * ROOT_TWO), KT_COARSEST_QUATERNION,
                      KT_FINEST_QUATERNION);
@@ -152,21 +153,22 @@ int kt_lattice_precision(kt_storage storage, double step, double largest) {
     return clamp(wanted < finest ? wanted : finest, -EXPONENT_RANGE, EXPONENT_RANGE);
 }
 
-int kt_lattice_usable_precision(const kt_lattice *lattice, kt_path path, double step,
-                                double largest) {
-    const bool float_turn = path == KT_PATH_ROTATION && lattice->storage == KT_STORAGE_EXPONENTIAL;
-    return kt_lattice_precision(lattice->storage,
-                                float_turn ? fmin(step, COARSEST_FLOAT_TURN) : step, largest);
+int kt_quantization_usable_precision(const kt_quantization *quantization, kt_path path, double step,
+                                     double largest) {
+    const bool float_turn =
+        path == KT_PATH_ROTATION && quantization->storage == KT_STORAGE_EXPONENTIAL;
+    return kt_quantization_precision(quantization->storage,
+                                     float_turn ? fmin(step, COARSEST_FLOAT_TURN) : step, largest);
 }
 
-bool kt_lattice_plays_well(const kt_lattice *lattice, const kt_track *track, const float *value,
-                           double lever) {
-    if (track->path != KT_PATH_ROTATION || kt_storage_size(lattice->storage) != 1) {
+bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_track *track,
+                                const float *value, double sensitivity) {
+    if (track->path != KT_PATH_ROTATION || kt_storage_size(quantization->storage) != 1) {
         return true;
     }
     /* Eight bits leave a quaternion well off unit length. Where it is not normalized that stretches
      * the turn, which is held to half the tolerance unless the input did it already. */
     const double excess = fabs(kt_quaternion_dot(value, value) - 1);
-    const double stretch = excess * sqrt(fabs(1.0 - value[3] * value[3])) * lever;
-    return excess <= MOST_STRETCH && (stretch <= 0.5 || track->storage == lattice->storage);
+    const double stretch = excess * sqrt(fabs(1.0 - value[3] * value[3])) * sensitivity;
+    return excess <= MOST_STRETCH && (stretch <= 0.5 || track->storage == quantization->storage);
 }

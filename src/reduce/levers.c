@@ -11,9 +11,9 @@
 /* A long clip meets its rare cases in most windows, and searching each twice is slow. */
 #define LONG_FIT_SHARE 0.96
 
-size_t kt_actor_points(const kt_plan *plan, uint32_t actor, float (*points)[3]) {
-    const kt_actor *own = &plan->cast->actors[actor];
-    const kt_hull *hull = plan->setting->hulls[own->node];
+size_t kt_moving_node_points(const kt_plan *plan, uint32_t moving_node, float (*points)[3]) {
+    const kt_moving_node *own = &plan->pair->moving_nodes[moving_node];
+    const kt_hull *hull = plan->shared->hulls[own->node];
     memset(points, 0, 4 * sizeof *points);
     for (int axis = 0; axis < 3; axis++) {
         points[1 + axis][axis] = own->shell[axis];
@@ -21,11 +21,12 @@ size_t kt_actor_points(const kt_plan *plan, uint32_t actor, float (*points)[3]) 
     if (hull) {
         memcpy(points + 4, hull->points, sizeof hull->points);
     }
-    return hull ? KT_ACTOR_POINTS : 4;
+    return hull ? KT_MOVING_NODE_POINTS : 4;
 }
 
-kt_matrix kt_actor_start(const kt_cast *cast, uint32_t actor, const kt_track *const *tracks) {
-    const kt_node *node = kt_actor_node(cast, actor);
+kt_matrix kt_moving_node_start(const kt_clip_pair *pair, uint32_t moving_node,
+                               const kt_track *const *tracks) {
+    const kt_node *node = kt_moving_node_node(pair, moving_node);
     const float *parts[3];
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
         parts[path] =
@@ -50,9 +51,9 @@ static void find_extremes(const kt_plan *plan, const kt_track *original, double 
 }
 
 /* How far the points at and below an actor reach in its parent's space, over their limits. */
-static double reach_above(const kt_plan *plan, uint32_t actor, const kt_levers *own) {
-    const kt_track *const *tracks = plan->cast->actors[actor].tracks[KT_BEFORE];
-    const kt_matrix local = kt_actor_start(plan->cast, actor, tracks);
+static double reach_above(const kt_plan *plan, uint32_t moving_node, const kt_sensitivities *own) {
+    const kt_track *const *tracks = plan->pair->moving_nodes[moving_node].tracks[KT_BEFORE];
+    const kt_matrix local = kt_moving_node_start(plan->pair, moving_node, tracks);
     double translation[3];
     double scale[3];
     for (size_t c = 0; c < 3; c++) {
@@ -69,9 +70,10 @@ static double reach_above(const kt_plan *plan, uint32_t actor, const kt_levers *
            fmax(fmax(scale[0] * own->reach[0], scale[1] * own->reach[1]), scale[2] * own->reach[2]);
 }
 
-static void add_own_points(const kt_plan *plan, uint32_t actor, double limit, kt_levers *own) {
-    float points[KT_ACTOR_POINTS][3];
-    const size_t count = kt_actor_points(plan, actor, points);
+static void add_own_points(const kt_plan *plan, uint32_t moving_node, double limit,
+                           kt_sensitivities *own) {
+    float points[KT_MOVING_NODE_POINTS][3];
+    const size_t count = kt_moving_node_points(plan, moving_node, points);
     own->tight = fmax(own->tight, 1 / limit);
     for (size_t c = 0; c < 3; c++) {
         float most = 0;
@@ -82,38 +84,41 @@ static void add_own_points(const kt_plan *plan, uint32_t actor, double limit, kt
     }
 }
 
-static void set_levers(const kt_cast *cast, uint32_t a, kt_levers *own) {
-    const kt_actor *actor = &cast->actors[a];
-    const kt_matrix anchor = kt_cast_anchor(cast, a);
-    const float *scales = actor->parent == KT_NO_ACTOR ? NULL : cast->actors[actor->parent].scales;
+static void set_sensitivities(const kt_clip_pair *pair, uint32_t a, kt_sensitivities *own) {
+    const kt_moving_node *moving_node = &pair->moving_nodes[a];
+    const kt_matrix planted_point = kt_parent_world(pair, a);
+    const float *scales = moving_node->parent == KT_NO_MOVING_NODE
+                              ? NULL
+                              : pair->moving_nodes[moving_node->parent].scales;
     const double above =
-        scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2]) : kt_matrix_scale(&anchor);
+        scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2]) : kt_matrix_scale(&planted_point);
     double arm = 0;
     for (size_t c = 0; c < 3; c++) {
-        arm = fmax(arm, actor->scales[c] * own->reach[c]);
+        arm = fmax(arm, moving_node->scales[c] * own->reach[c]);
         own->of[KT_PATH_SCALE] = fmax(own->of[KT_PATH_SCALE], above * own->reach[c]);
     }
     own->of[KT_PATH_TRANSLATION] = above * own->tight;
     own->of[KT_PATH_ROTATION] = 2 * arm; /* a quaternion holds half the angle */
 }
 
-bool kt_levers_build(kt_arena *arena, const kt_plan *plan, double **limits, kt_levers **levers) {
-    const kt_cast *cast = plan->cast;
-    const double tolerance = plan->setting->goal->tolerance;
-    const double share = cast->keys.count > KT_LONGEST_WHOLE ? LONG_FIT_SHARE : FIT_SHARE;
-    *limits = kt_alloc(arena, (size_t)cast->actor_count + 1, sizeof **limits);
-    *levers = kt_alloc_zeroed(arena, cast->actor_count, sizeof **levers);
-    if (!*limits || !*levers) {
+bool kt_sensitivities_build(kt_arena *arena, const kt_plan *plan, double **limits,
+                            kt_sensitivities **sensitivities) {
+    const kt_clip_pair *pair = plan->pair;
+    const double tolerance = plan->shared->settings->tolerance;
+    const double share = pair->keys.count > KT_LONGEST_WHOLE ? LONG_FIT_SHARE : FIT_SHARE;
+    *limits = kt_alloc(arena, (size_t)pair->moving_node_count + 1, sizeof **limits);
+    *sensitivities = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof **sensitivities);
+    if (!*limits || !*sensitivities) {
         return false;
     }
-    (*limits)[cast->actor_count] = share * kt_audit_limit(cast, tolerance);
-    for (uint32_t a = cast->actor_count; a-- > 0;) {
-        kt_levers *own = *levers + a;
-        (*limits)[a] = share * kt_audit_limit(cast, kt_actor_tolerance(cast, a, tolerance));
+    (*limits)[pair->moving_node_count] = share * kt_verify_limit(pair, tolerance);
+    for (uint32_t a = pair->moving_node_count; a-- > 0;) {
+        kt_sensitivities *own = *sensitivities + a;
+        (*limits)[a] = share * kt_verify_limit(pair, kt_moving_node_tolerance(pair, a, tolerance));
         add_own_points(plan, a, (*limits)[a], own);
-        set_levers(cast, a, own);
-        if (cast->actors[a].parent != KT_NO_ACTOR) {
-            kt_levers *parent = *levers + cast->actors[a].parent;
+        set_sensitivities(pair, a, own);
+        if (pair->moving_nodes[a].parent != KT_NO_MOVING_NODE) {
+            kt_sensitivities *parent = *sensitivities + pair->moving_nodes[a].parent;
             const double reach = reach_above(plan, a, own);
             parent->tight = fmax(parent->tight, own->tight);
             for (size_t c = 0; c < 3; c++) {

@@ -93,7 +93,7 @@ bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms
 
 typedef struct assembly {
     kt_arena *arena;
-    const kt_cast *cast;
+    const kt_clip_pair *pair;
     uint32_t width;
     const double *limits;
     kt_morph_effect *effect;
@@ -102,52 +102,56 @@ typedef struct assembly {
 } assembly;
 
 /* The share of the limit that a displacement of 1 uses when this joint carries it. */
-static bool add_carrier(assembly *self, const kt_surface *surface, uint32_t joint, double *lever) {
-    const kt_cast *cast = self->cast;
+static bool add_carrier(assembly *self, const kt_surface *surface, uint32_t joint,
+                        double *sensitivity) {
+    const kt_clip_pair *pair = self->pair;
     kt_morph_effect *effect = self->effect;
     const uint32_t node = surface->joints[joint];
-    const uint32_t actor = kt_cast_find(cast, node);
-    const float *scales = actor == KT_NO_ACTOR ? NULL : cast->actors[actor].scales;
+    const uint32_t moving_node = kt_clip_pair_find(pair, node);
+    const float *scales =
+        moving_node == KT_NO_MOVING_NODE ? NULL : pair->moving_nodes[moving_node].scales;
     const double scale = scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2])
-                                : kt_matrix_scale(&cast->stage->hierarchy.rest[node]);
-    *lever = fmax(*lever, scale * kt_matrix_scale(&surface->binds[joint]) /
-                              self->limits[scales ? actor : cast->actor_count]);
+                                : kt_matrix_scale(&pair->prepared->hierarchy.rest[node]);
+    *sensitivity =
+        fmax(*sensitivity, scale * kt_matrix_scale(&surface->binds[joint]) /
+                               self->limits[scales ? moving_node : pair->moving_node_count]);
     if (!scales ||
-        (effect->carrier_count && effect->carriers[effect->carrier_count - 1] == actor)) {
+        (effect->carrier_count && effect->carriers[effect->carrier_count - 1] == moving_node)) {
         return true;
     }
     effect->carriers = kt_grow(self->arena, effect->carriers, &self->carrier_capacity,
-                               effect->carrier_count + 1, sizeof actor);
+                               effect->carrier_count + 1, sizeof moving_node);
     if (effect->carriers) {
-        effect->carriers[effect->carrier_count++] = actor;
+        effect->carriers[effect->carrier_count++] = moving_node;
     }
     return effect->carriers != NULL;
 }
 
 /* Raises the boxes and `*lever` for the groups of one surface that morph. */
-static bool add_groups(assembly *self, const kt_surface *surface, double *lever) {
-    const kt_body *body = &self->cast->stage->bodies[kt_body_index(surface)];
-    const size_t targets = self->cast->stage->rig->meshes[surface->mesh].morph_count;
-    for (uint32_t root = 0; root < body->cluster_count; root = body->clusters[root].next) {
-        const float *reach = body->morph_reach + root * targets;
-        const size_t first = (size_t)body->order[body->clusters[root].first] * body->width;
+static bool add_groups(assembly *self, const kt_surface *surface, double *sensitivity) {
+    const kt_vertex_tree *tree = &self->pair->prepared->trees[kt_vertex_tree_index(surface)];
+    const size_t targets = self->pair->prepared->rig->meshes[surface->mesh].morph_count;
+    for (uint32_t root = 0; root < tree->cluster_count; root = tree->clusters[root].next) {
+        const float *reach = tree->morph_reach + root * targets;
+        const size_t first = (size_t)tree->order[tree->clusters[root].first] * tree->width;
         bool morphs = false;
         for (size_t m = 0; m < targets; m++) {
             morphs |= reach[m] > 0;
         }
-        for (size_t i = first; morphs && i < first + body->width && body->weights[i] > 0; i++) {
-            if (!add_carrier(self, surface, body->slot_joints[body->slots[i]], lever)) {
+        for (size_t i = first; morphs && i < first + tree->width && tree->weights[i] > 0; i++) {
+            if (!add_carrier(self, surface, tree->slot_joints[tree->slots[i]], sensitivity)) {
                 return false;
             }
         }
         for (size_t m = 0; m < targets && m < self->width; m++) {
-            self->effect->boxes[m] = fmaxf(self->effect->boxes[m], (float)(reach[m] * *lever));
+            self->effect->boxes[m] =
+                fmaxf(self->effect->boxes[m], (float)(reach[m] * *sensitivity));
         }
     }
     return true;
 }
 
-static bool add_terms(assembly *self, const kt_morph_terms *terms, double lever) {
+static bool add_terms(assembly *self, const kt_morph_terms *terms, double sensitivity) {
     kt_morph_terms *all = &self->effect->terms;
     all->terms = kt_grow(self->arena, all->terms, &self->term_capacity, all->count + terms->count,
                          sizeof *all->terms);
@@ -155,7 +159,7 @@ static bool add_terms(assembly *self, const kt_morph_terms *terms, double lever)
         kt_morph_term term = terms->terms[i];
         const bool animated = term.target < self->width;
         for (int c = 0; c < 3; c++) {
-            term.shift[c] = animated ? (float)(term.shift[c] * lever) : 0;
+            term.shift[c] = animated ? (float)(term.shift[c] * sensitivity) : 0;
         }
         term.target = animated ? term.target : 0;
         all->terms[all->count++] = term;
@@ -163,14 +167,15 @@ static bool add_terms(assembly *self, const kt_morph_terms *terms, double lever)
     return all->terms != NULL;
 }
 
-bool kt_morph_effect_build(kt_arena *arena, const kt_cast *cast, uint32_t actor,
+bool kt_morph_effect_build(kt_arena *arena, const kt_clip_pair *pair, uint32_t moving_node,
                            const kt_morph_terms *mesh_terms, const double *limits,
                            kt_morph_effect *effect) {
-    const kt_stage *stage = cast->stage;
-    const uint32_t node = cast->actors[actor].node;
-    assembly self = {arena,  cast,   cast->actors[actor].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
-                     limits, effect, 0,
-                     0};
+    const kt_prepared_rig *prepared = pair->prepared;
+    const uint32_t node = pair->moving_nodes[moving_node].node;
+    assembly self = {
+        arena,  pair,   pair->moving_nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
+        limits, effect, 0,
+        0};
     *effect = (kt_morph_effect){.boxes = kt_alloc(arena, self.width, sizeof(float))};
     for (size_t m = 0; effect->boxes && m < self.width; m++) {
         effect->boxes[m] = (float)(1.002 / KT_WEIGHT_TOLERANCE);
@@ -178,18 +183,19 @@ bool kt_morph_effect_build(kt_arena *arena, const kt_cast *cast, uint32_t actor,
     bool built = effect->boxes != NULL;
     /* The instances of a mesh follow one another, and share its terms. */
     uint32_t mesh = UINT32_MAX;
-    double lever = 0;
-    for (size_t l = stage->first_links[node]; built && l < stage->first_links[node + 1]; l++) {
-        const kt_surface *surface = &stage->rig->surfaces[stage->links[l].surface];
-        if (stage->links[l].slot != KT_NO_SLOT) {
+    double sensitivity = 0;
+    for (size_t l = prepared->first_links[node]; built && l < prepared->first_links[node + 1];
+         l++) {
+        const kt_surface *surface = &prepared->rig->surfaces[prepared->links[l].surface];
+        if (prepared->links[l].slot != KT_NO_SLOT) {
             continue;
         }
         if (mesh != surface->mesh && mesh != UINT32_MAX) {
-            built = add_terms(&self, &mesh_terms[mesh], lever);
-            lever = 0;
+            built = add_terms(&self, &mesh_terms[mesh], sensitivity);
+            sensitivity = 0;
         }
         mesh = surface->mesh;
-        built = built && add_groups(&self, surface, &lever);
+        built = built && add_groups(&self, surface, &sensitivity);
     }
-    return built && (mesh == UINT32_MAX || add_terms(&self, &mesh_terms[mesh], lever));
+    return built && (mesh == UINT32_MAX || add_terms(&self, &mesh_terms[mesh], sensitivity));
 }

@@ -22,7 +22,7 @@ typedef struct kt_morph_effect {
 } kt_morph_effect;
 
 /* `limits` tells how far the points of each actor may move. */
-bool kt_morph_effect_build(kt_arena *arena, const kt_cast *cast, uint32_t actor,
+bool kt_morph_effect_build(kt_arena *arena, const kt_clip_pair *pair, uint32_t moving_node,
                            const kt_morph_terms *mesh_terms, const double *limits,
                            kt_morph_effect *effect);
 

@@ -2,21 +2,22 @@
 
 #include <string.h>
 
-size_t kt_piece_key_size(const kt_track *track, const kt_lattice *lattice) {
-    return lattice->storage == KT_STORAGE_OPAQUE ? track->key_size
-                                                 : track->width * kt_storage_size(lattice->storage);
+size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization) {
+    return quantization->storage == KT_STORAGE_OPAQUE
+               ? track->key_size
+               : track->width * kt_storage_size(quantization->storage);
 }
 
-void kt_piece_store(const kt_fitter *fitter, const kt_fit *fit, void *stored) {
-    const size_t size = kt_piece_key_size(fitter->track, &fit->lattice);
+void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored) {
+    const size_t size = kt_quantized_key_size(fitter->track, &fit->quantization);
     for (size_t k = 0; k < fit->count; k++) {
-        const int32_t *code = kt_fit_knot(fitter, fit, k).code;
+        const int32_t *code = kt_candidate_key_at(fitter, fit, k).code;
         const bool seam = fitter->seamed && (k == 0 || k + 1 == fit->count);
         char *key = (char *)stored + k * size;
-        if (fit->lattice.storage == KT_STORAGE_OPAQUE) {
+        if (fit->quantization.storage == KT_STORAGE_OPAQUE) {
             memcpy(key, (const char *)fitter->track->stored + (uint32_t)code[0] * size, size);
         } else {
-            kt_lattice_store(seam ? &fitter->seam : &fit->lattice, code, key);
+            kt_quantization_store(seam ? &fitter->seam : &fit->quantization, code, key);
         }
     }
 }
@@ -28,14 +29,15 @@ typedef struct blank {
     char *stored;
 } blank;
 
-static bool allocate(kt_arena *arena, const kt_track *model, const kt_lattice *lattice,
+static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantization *quantization,
                      uint32_t count, kt_track *track, blank *arrays) {
     *track = *model;
     track->count = count;
     track->pinned = NULL;
     track->pinned_count = 0;
-    track->key_size = (uint32_t)kt_piece_key_size(model, lattice);
-    track->storage = lattice->storage == KT_STORAGE_OPAQUE ? model->storage : lattice->storage;
+    track->key_size = (uint32_t)kt_quantized_key_size(model, quantization);
+    track->storage =
+        quantization->storage == KT_STORAGE_OPAQUE ? model->storage : quantization->storage;
     track->times = arrays->times = kt_alloc(arena, count, sizeof(float));
     track->values = arrays->values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
     track->stored = arrays->stored = track->storage == KT_STORAGE_FLOAT
@@ -52,7 +54,7 @@ static void align_signs(const kt_track *track, const blank *arrays) {
     if (track->path != KT_PATH_ROTATION || track->interpolation != KT_LINEAR || !signed_storage) {
         return;
     }
-    const kt_lattice lattice = {track->storage, 4, 0};
+    const kt_quantization quantization = {track->storage, 4, 0};
     for (size_t k = 1; k < track->count; k++) {
         float *value = arrays->values + 4 * k;
         if (kt_quaternion_dot(value, value - 4) < 0) {
@@ -60,53 +62,53 @@ static void align_signs(const kt_track *track, const blank *arrays) {
             for (int c = 0; c < 4; c++) {
                 value[c] = -value[c];
             }
-            kt_lattice_round(&lattice, value, code);
-            kt_lattice_store(&lattice, code, arrays->stored + k * track->key_size);
+            kt_quantization_round(&quantization, value, code);
+            kt_quantization_store(&quantization, code, arrays->stored + k * track->key_size);
         }
     }
 }
 
-bool kt_piece_from_fit(kt_arena *arena, const kt_fitter *fitter, const kt_fit *fit,
-                       kt_track *piece) {
+bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
+                             const kt_candidate_track *fit, kt_track *piece) {
     blank arrays;
-    if (!allocate(arena, fitter->track, &fit->lattice, fit->count, piece, &arrays)) {
+    if (!allocate(arena, fitter->track, &fit->quantization, fit->count, piece, &arrays)) {
         return false;
     }
     for (size_t k = 0; k < fit->count; k++) {
-        arrays.times[k] = fitter->gauge->times[fit->at[k]];
+        arrays.times[k] = fitter->metric->times[fit->at[k]];
     }
     memcpy(arrays.values, fit->values, fit->count * fitter->floats * sizeof(float));
-    kt_piece_store(fitter, fit, arrays.stored);
+    kt_candidate_store(fitter, fit, arrays.stored);
     return true;
 }
 
-bool kt_piece_constant(kt_arena *arena, const kt_track *track, const kt_lattice *lattice,
+bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
                        const float *value, kt_track *piece) {
     const uint32_t count = track->count < 2 ? track->count : 2;
     int32_t *code = kt_alloc(arena, track->width, sizeof *code);
     blank arrays;
-    if (!code || !allocate(arena, track, lattice, count, piece, &arrays)) {
+    if (!code || !allocate(arena, track, quantization, count, piece, &arrays)) {
         return false;
     }
-    kt_lattice_round(lattice, value, code);
+    kt_quantization_round(quantization, value, code);
     for (size_t k = 0; k < count; k++) {
         arrays.times[k] = track->times[k ? track->count - 1 : 0];
-        kt_lattice_value(lattice, code, arrays.values + k * track->width);
-        kt_lattice_store(lattice, code, arrays.stored + k * piece->key_size);
+        kt_quantization_value(quantization, code, arrays.values + k * track->width);
+        kt_quantization_store(quantization, code, arrays.stored + k * piece->key_size);
     }
     kt_release(arena, code);
     return true;
 }
 
-bool kt_piece_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
-                   bool realign, kt_track *track) {
+bool kt_window_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+                           bool realign, kt_track *track) {
     const kt_track *model = pieces;
     uint32_t most = 0;
     for (size_t i = 0; i < count; i++) {
         most += pieces[i * stride].count;
         model = pieces[i * stride].count ? &pieces[i * stride] : model;
     }
-    const kt_lattice own = {.storage = KT_STORAGE_OPAQUE};
+    const kt_quantization own = {.storage = KT_STORAGE_OPAQUE};
     const size_t floats = kt_key_floats(model);
     blank arrays;
     if (!allocate(arena, model, &own, most, track, &arrays)) {

@@ -19,38 +19,39 @@ typedef struct kt_step {
 
 typedef struct search {
     const kt_fitter *fitter;
-    const kt_trail *trail;
-    const kt_lattice *lattice;
+    const kt_decimator *trail;
+    const kt_quantization *quantization;
     uint32_t step_count;
-    kt_knot last;   /* the value at the last key */
-    uint32_t goal;  /* the next key that must stay */
-    uint32_t from;  /* the step being continued */
-    uint32_t front; /* the farthest key of the round before */
-    uint32_t found; /* steps of this round, which follow `step_count`, farthest first */
+    kt_candidate_key last; /* the value at the last key */
+    uint32_t settings;     /* the next key that must stay */
+    uint32_t from;         /* the step being continued */
+    uint32_t front;        /* the farthest key of the round before */
+    uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
-bool kt_trail_allocate(const kt_fitter *fitter, kt_trail *trail) {
+bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *trail) {
     const size_t steps = ((size_t)fitter->key_count + 2) * BEAM;
     trail->steps = kt_alloc(fitter->arena, steps, sizeof *trail->steps);
-    return trail->steps && kt_fit_allocate(fitter, 2 * steps, &trail->knots);
+    return trail->steps && kt_candidate_allocate(fitter, 2 * steps, &trail->knots);
 }
 
-static kt_knot start_of(const search *self, size_t step) {
-    return kt_fit_knot(self->fitter, &self->trail->knots, 2 * step);
+static kt_candidate_key start_of(const search *self, size_t step) {
+    return kt_candidate_key_at(self->fitter, &self->trail->knots, 2 * step);
 }
 
-static kt_knot end_of(const search *self, size_t step) {
-    return kt_fit_knot(self->fitter, &self->trail->knots, 2 * step + 1);
+static kt_candidate_key end_of(const search *self, size_t step) {
+    return kt_candidate_key_at(self->fitter, &self->trail->knots, 2 * step + 1);
 }
 
-static void set_step(const search *self, uint32_t index, kt_step step, kt_knot a, kt_knot b) {
+static void set_step(const search *self, uint32_t index, kt_step step, kt_candidate_key a,
+                     kt_candidate_key b) {
     self->trail->steps[index] = step;
-    kt_knot_copy(self->fitter, a, start_of(self, index));
-    kt_knot_copy(self->fitter, b, end_of(self, index));
+    kt_candidate_key_copy(self->fitter, a, start_of(self, index));
+    kt_candidate_key_copy(self->fitter, b, end_of(self, index));
 }
 
 /* Keeps a step if it is among the farthest of its round, or the best to its key. */
-static void offer(search *self, kt_step step, kt_knot a, kt_knot b) {
+static void offer(search *self, kt_step step, kt_candidate_key a, kt_candidate_key b) {
     const kt_step *steps = self->trail->steps;
     const uint32_t end = self->step_count + self->found;
     uint32_t place = self->step_count;
@@ -80,19 +81,20 @@ typedef struct attempt {
     uint32_t end;
     const float *earlier; /* the value at `before`; NULL if the start's value must stay */
     bool fixed_end;
-    kt_knot a;
-    kt_knot b;
+    kt_candidate_key a;
+    kt_candidate_key b;
     kt_moments moments;
-    kt_reading reading;
+    kt_span_error span_error;
 } attempt;
 
 static void read_span(const search *self, attempt *try, float enough) {
-    try->reading =
-        kt_fitter_read(self->fitter, try->start, try->a.value, try->end, try->b.value, enough);
+    try->span_error = kt_fitter_span_error(self->fitter, try->start, try->a.value, try->end,
+                                           try->b.value, enough);
 }
 
 static bool start_holds(const search *self, const attempt *try) {
-    return kt_fitter_read(self->fitter, try->before, try->earlier, try->start, try->a.value, 1)
+    return kt_fitter_span_error(self->fitter, try->before, try->earlier, try->start, try->a.value,
+                                1)
                .error2 <= 1;
 }
 
@@ -104,7 +106,7 @@ static void fit_end(const search *self, attempt *try) {
     for (size_t c = 0; c < fitter->width; c++) {
         fitter->ideals[c] = (float)((m->u_target[c] - pull * try->a.value[c]) * scale);
     }
-    kt_knot_round(fitter, self->lattice, fitter->ideals, try->b);
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, try->b);
 }
 
 /* The least-squares start over both of its spans, with the end free or fixed. */
@@ -124,28 +126,28 @@ static void fit_start(const search *self, attempt *try) {
                                      m->v_target[c] - end_pull * end) *
                                     scale);
     }
-    kt_knot_round(fitter, self->lattice, fitter->ideals, try->a);
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, try->a);
 }
 
 static void shift(const search *self, uint32_t sample, const double *residual, double share,
-                  kt_knot knot) {
+                  kt_candidate_key knot) {
     const kt_fitter *fitter = self->fitter;
     const double sign = kt_fitter_sign(fitter, sample, knot.value);
     for (size_t c = 0; c < fitter->width; c++) {
         fitter->ideals[c] = (float)(sign * knot.value[c] + share * residual[c]);
     }
-    kt_knot_round(fitter, self->lattice, fitter->ideals, knot);
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, knot);
 }
 
 /* Pulls the span toward its worst sample, which least squares gives too little weight. */
 static void pull(const search *self, attempt *try, bool both) {
     double *residual = try->moments.u_target + self->fitter->width;
     kt_fitter_residual(self->fitter, try->start, try->a.value, try->end, try->b.value,
-                       try->reading.sample, residual);
-    const double u = kt_fitter_share(self->fitter, try->start, try->end, try->reading.sample);
+                       try->span_error.sample, residual);
+    const double u = kt_fitter_share(self->fitter, try->start, try->end, try->span_error.sample);
     const double at_start = both ? 1 - u : 0;
     const double at_end = try->fixed_end ? 0 : u;
-    const double need = kt_pull_needed(try->reading, at_start, at_end);
+    const double need = kt_pull_needed(try->span_error, at_start, at_end);
     if (both) {
         shift(self, try->start, residual, need * at_start, try->a);
     }
@@ -160,8 +162,8 @@ static bool fit_span(const search *self, attempt *try) {
         fit_end(self, try);
     }
     read_span(self, try, WORTH_REFITTING);
-    if (try->reading.error2 <= 1 || try->reading.error2 > WORTH_REFITTING) {
-        return try->reading.error2 <= 1;
+    if (try->span_error.error2 <= 1 || try->span_error.error2 > WORTH_REFITTING) {
+        return try->span_error.error2 <= 1;
     }
     const bool both = try->earlier != NULL;
     if (both) {
@@ -172,12 +174,12 @@ static bool fit_span(const search *self, attempt *try) {
         read_span(self, try, WORTH_PULLING);
     }
     for (int pulls = 0;
-         pulls < MOST_PULLS && try->reading.error2 > 1 && try->reading.error2 < WORTH_PULLING;
+         pulls < MOST_PULLS && try->span_error.error2 > 1 && try->span_error.error2 < WORTH_PULLING;
          pulls++) {
         pull(self, try, both);
         read_span(self, try, WORTH_PULLING);
     }
-    return try->reading.error2 <= 1 && (!both || start_holds(self, try));
+    return try->span_error.error2 <= 1 && (!both || start_holds(self, try));
 }
 
 static attempt begin(const search *self, uint32_t key) {
@@ -186,16 +188,16 @@ static attempt begin(const search *self, uint32_t key) {
     attempt try = {.start = fitter->key_samples[from->key],
                    .end = fitter->key_samples[key],
                    .fixed_end = key + 1 == fitter->key_count,
-                   .a = kt_fit_knot(fitter, &fitter->spare, 1),
-                   .b = kt_fit_knot(fitter, &fitter->spare, 2),
+                   .a = kt_candidate_key_at(fitter, &fitter->spare, 1),
+                   .b = kt_candidate_key_at(fitter, &fitter->spare, 2),
                    .moments = {.v_target = fitter->work, .u_target = fitter->work + fitter->width}};
     if (from->key > 0) {
         try.before = fitter->key_samples[self->trail->steps[from->previous].key];
         try.earlier = start_of(self, self->from).value;
     }
-    kt_knot_copy(fitter, end_of(self, self->from), try.a);
+    kt_candidate_key_copy(fitter, end_of(self, self->from), try.a);
     if (try.fixed_end) {
-        kt_knot_copy(fitter, self->last, try.b);
+        kt_candidate_key_copy(fitter, self->last, try.b);
     }
     return try;
 }
@@ -204,13 +206,13 @@ static attempt begin(const search *self, uint32_t key) {
 static bool keep_key(search *self, uint32_t key, bool insist) {
     attempt try = begin(self, key);
     if (!try.fixed_end) {
-        kt_knot_keep(self->fitter, self->lattice, try.end, try.b);
+        kt_candidate_key_keep(self->fitter, self->quantization, try.end, try.b);
     }
     read_span(self, &try, 1);
-    if (try.reading.error2 <= 1 || insist) {
-        offer(self, (kt_step){key, self->from, try.reading.error2}, try.a, try.b);
+    if (try.span_error.error2 <= 1 || insist) {
+        offer(self, (kt_step){key, self->from, try.span_error.error2}, try.a, try.b);
     }
-    return try.reading.error2 <= 1;
+    return try.span_error.error2 <= 1;
 }
 
 static bool reaches(void *context, uint32_t first, uint32_t key) {
@@ -223,7 +225,7 @@ static bool reaches(void *context, uint32_t first, uint32_t key) {
     if (!fit_span(self, &try)) {
         return false;
     }
-    offer(self, (kt_step){key, self->from, try.reading.error2}, try.a, try.b);
+    offer(self, (kt_step){key, self->from, try.span_error.error2}, try.a, try.b);
     return true;
 }
 
@@ -234,10 +236,10 @@ static uint32_t farthest(const search *self) {
 /* The farthest step of the round before finds out how long spans are here. */
 static void lead(search *self, uint32_t guess) {
     const uint32_t start = self->front;
-    const uint32_t key = kt_keys_reach(start, guess, self->goal, reaches, self);
+    const uint32_t key = kt_keys_reach(start, guess, self->settings, reaches, self);
     const uint32_t stride = 1 + (key - start) / 12;
     /* Nearer keys may make better starts, unless this round has arrived. */
-    const bool arrived = self->found && key == self->goal;
+    const bool arrived = self->found && key == self->settings;
     for (uint32_t i = 0; i < BEAM && key > start + i * stride && !arrived; i++) {
         const kt_step *steps = self->trail->steps + self->step_count;
         if (i >= self->found || steps[i].key < key - i * stride) {
@@ -248,9 +250,9 @@ static void lead(search *self, uint32_t guess) {
 
 /* The other steps start earlier, but perhaps better. */
 static void follow(search *self) {
-    while (farthest(self) < self->goal && reaches(self, 0, farthest(self) + 1)) {
-        if (farthest(self) < self->goal) {
-            kt_keys_reach(farthest(self) - 1, 0, self->goal, reaches, self);
+    while (farthest(self) < self->settings && reaches(self, 0, farthest(self) + 1)) {
+        if (farthest(self) < self->settings) {
+            kt_keys_reach(farthest(self) - 1, 0, self->settings, reaches, self);
         }
     }
 }
@@ -269,32 +271,33 @@ static bool run_round(search *self, uint32_t first, bool insist) {
     if (!self->found) {
         keep_key(self, self->front + 1, insist);
     }
-    self->step_count += farthest(self) == self->goal ? self->found > 0 : self->found;
+    self->step_count += farthest(self) == self->settings ? self->found > 0 : self->found;
     return self->found > 0;
 }
 
-static void trace_back(const search *self, uint32_t step, kt_fit *fit) {
+static void trace_back(const search *self, uint32_t step, kt_candidate_track *fit) {
     const kt_step *steps = self->trail->steps;
     fit->count = 1;
     for (uint32_t s = step; steps[s].key > 0; s = steps[s].previous) {
         fit->count++;
     }
-    kt_knot value = end_of(self, step);
+    kt_candidate_key value = end_of(self, step);
     for (uint32_t k = fit->count; k-- > 0; step = steps[step].previous) {
         fit->at[k] = self->fitter->key_samples[steps[step].key];
-        kt_knot_copy(self->fitter, value, kt_fit_knot(self->fitter, fit, k));
+        kt_candidate_key_copy(self->fitter, value, kt_candidate_key_at(self->fitter, fit, k));
         value = start_of(self, step);
     }
 }
 
-bool kt_place_keys(const kt_fitter *fitter, const kt_trail *trail, bool insist, kt_fit *fit) {
+bool kt_decimate(const kt_fitter *fitter, const kt_decimator *trail, bool insist,
+                 kt_candidate_track *fit) {
     search self = {.fitter = fitter,
                    .trail = trail,
-                   .lattice = &fit->lattice,
+                   .quantization = &fit->quantization,
                    .step_count = 1,
-                   .last = kt_fit_knot(fitter, &fitter->spare, 3)};
+                   .last = kt_candidate_key_at(fitter, &fitter->spare, 3)};
     trail->steps[0] = (kt_step){0};
-    if (!kt_fitter_ends(fitter, self.lattice, end_of(&self, 0), self.last) && !insist) {
+    if (!kt_fitter_ends(fitter, self.quantization, end_of(&self, 0), self.last) && !insist) {
         return false;
     }
     const kt_track *track = fitter->track;
@@ -306,7 +309,7 @@ bool kt_place_keys(const kt_fitter *fitter, const kt_trail *trail, bool insist, 
         }
         const uint32_t pinned =
             pin < track->pinned_count ? track->pinned[pin] - fitter->first_key : KT_NO_KEY;
-        self.goal = pinned < fitter->key_count ? pinned : fitter->key_count - 1;
+        self.settings = pinned < fitter->key_count ? pinned : fitter->key_count - 1;
         const uint32_t next = self.step_count;
         if (!run_round(&self, first, insist)) {
             return false;

@@ -17,13 +17,14 @@ static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
         return false;
     }
     size_t count = 0;
-    for (uint32_t r = 0; r < plan->role_count; r++) {
-        tracks[count++] = plan->roles[r].track;
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        tracks[count++] = plan->budgets[r].track;
     }
     for (const kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
         for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-            const kt_track *track = plan->cast->actors[joint->actor].tracks[KT_BEFORE][path];
-            if (track && joint->roles[path] == KT_NONE) {
+            const kt_track *track =
+                plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+            if (track && joint->budgets[path] == KT_NONE) {
                 tracks[count++] = &plan->base[track - plan->clip->tracks];
             }
         }
@@ -33,8 +34,8 @@ static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
 
 static void cut_windows(kt_plan *plan) {
     double rows = plan->joint_count;
-    for (uint32_t r = 0; r < plan->role_count; r++) {
-        rows = fmax(rows, plan->roles[r].track->width);
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        rows = fmax(rows, plan->budgets[r].track->width);
     }
     const size_t gaps = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
     size_t longest = gaps <= KT_LONGEST_WHOLE && rows * (double)gaps <= MOST_CELLS ? gaps : WINDOW;
@@ -46,39 +47,41 @@ static void cut_windows(kt_plan *plan) {
     plan->window_count = (gaps + plan->window_length - 1) / plan->window_length;
 }
 
-static void choose_seam(const kt_goal *goal, kt_role *role) {
-    const kt_forms forms = kt_forms_of(goal, role->track, role->largest);
-    const kt_lattice *lattices = forms.lattices;
+static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
+    const kt_allowed_formats forms =
+        kt_allowed_formats_of(settings, budget->track, budget->largest);
+    const kt_quantization *quantizations = forms.quantizations;
     size_t i = 0;
-    const double most = SEAM_STEP * role->share * fmin(1, 2 * goal->planted);
+    const double most = SEAM_STEP * budget->share * fmin(1, 2 * settings->planted);
     /* No window could turn down an 8-bit quaternion that is too far off unit length. */
-    while (i + 1 < forms.count && (kt_lattice_step(&lattices[i]) * role->lever > most ||
-                                   lattices[i].storage == KT_STORAGE_SNORM8)) {
+    while (i + 1 < forms.count &&
+           (kt_quantization_step(&quantizations[i]) * budget->sensitivity > most ||
+            quantizations[i].storage == KT_STORAGE_SNORM8)) {
         i++;
     }
-    role->seam = lattices[i];
-    role->habit = (kt_habit){lattices[i], false};
+    budget->seam = quantizations[i];
+    budget->format = (kt_track_format){quantizations[i], false};
 }
 
 static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
     const size_t track_count = plan->clip->track_count;
     double *limits = NULL;
-    kt_levers *levers = NULL;
-    bool *varies = kt_alloc_zeroed(scratch, plan->cast->actor_count, sizeof *varies);
+    kt_sensitivities *sensitivities = NULL;
+    bool *varies = kt_alloc_zeroed(scratch, plan->pair->moving_node_count, sizeof *varies);
     plan->base = kt_copy(arena, plan->exact, track_count, sizeof *plan->base);
     plan->settled = kt_alloc_zeroed(arena, track_count, sizeof *plan->settled);
-    plan->roles = kt_alloc(arena, track_count, sizeof *plan->roles);
-    if (!varies || !plan->base || !plan->settled || !plan->roles ||
-        !kt_levers_build(scratch, plan, &limits, &levers) ||
-        !kt_roles_assign(arena, plan, limits, levers, varies) ||
-        !kt_joints_build(arena, scratch, plan, limits, levers, varies)) {
+    plan->budgets = kt_alloc(arena, track_count, sizeof *plan->budgets);
+    if (!varies || !plan->base || !plan->settled || !plan->budgets ||
+        !kt_sensitivities_build(scratch, plan, &limits, &sensitivities) ||
+        !kt_budgets_assign(arena, plan, limits, sensitivities, varies) ||
+        !kt_joints_build(arena, scratch, plan, limits, sensitivities, varies)) {
         return false;
     }
-    if (!plan->role_count) {
+    if (!plan->budget_count) {
         return true;
     }
-    for (uint32_t r = 0; r < plan->role_count; r++) {
-        choose_seam(plan->setting->goal, &plan->roles[r]);
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        choose_seam(plan->shared->settings, &plan->budgets[r]);
     }
     if (!make_samples(arena, scratch, plan)) {
         return false;

@@ -9,53 +9,53 @@
 
 #define KT_NONE UINT32_MAX
 
-enum { KT_MOST_ANCHORS = 3 };
+enum { KT_MOST_PLANTED_POINTS = 3 };
 
 /* A clip of up to so many samples is searched whole. A longer one goes in windows, which bound the
  * memory and run in parallel, but cannot share sparse timelines. */
 enum { KT_LONGEST_WHOLE = 4096 };
 
 /* What all the clips of a file share. */
-typedef struct kt_setting {
-    const kt_goal *goal;
-    kt_stage stage;
+typedef struct kt_search_context {
+    const kt_reduce_settings *settings;
+    kt_prepared_rig prepared;
     kt_hull **hulls;
     kt_morph_terms *morph_terms;
-} kt_setting;
+} kt_search_context;
 
 /* A track whose keys are searched for. */
-typedef struct kt_role {
+typedef struct kt_track_budget {
     const kt_track *track;
     size_t index; /* in the clip */
-    uint32_t actor;
-    double lever;   /* see kt_choice */
-    double largest; /* likewise */
-    double demand;  /* how much it gains from a larger share of the tolerance */
-    float share;    /* of what its joint may use */
-    kt_lattice seam;
-    kt_habit habit;
+    uint32_t moving_node;
+    double sensitivity; /* see kt_choice */
+    double largest;     /* likewise */
+    double demand;      /* how much it gains from a larger share of the tolerance */
+    float share;        /* of what its joint may use */
+    kt_quantization seam;
+    kt_track_format format;
     kt_morph_effect morphs; /* for weights */
-} kt_role;
+} kt_track_budget;
 
 /* The origin of a node, which may be found at rest. */
-typedef struct kt_anchor {
+typedef struct kt_planted_point {
     float point[3];
     float weight; /* 1 over how far it may move then */
     float radius; /* how far it may wander and still be at rest */
-} kt_anchor;
+} kt_planted_point;
 
 /* An actor whose local transform changes over the clip. Those below it that do not are merged in.
  */
 typedef struct kt_joint {
-    uint32_t actor;
+    uint32_t moving_node;
     uint32_t parent; /* an earlier joint, or KT_NONE */
     kt_matrix
-        offset[2];     /* by version: from the space above its node to the parent's, or the world */
-    uint32_t roles[3]; /* by path, or KT_NONE */
-    kt_probe probes[KT_MOST_PROBES];
-    size_t probe_count;
-    kt_anchor anchors[KT_MOST_ANCHORS];
-    size_t anchor_count;
+        offset[2]; /* by version: from the space above its node to the parent's, or the world */
+    uint32_t budgets[3]; /* by path, or KT_NONE */
+    kt_virtual_vertex virtual_vertices[KT_MOST_VIRTUAL_VERTICES];
+    size_t virtual_vertex_count;
+    kt_planted_point planted_points[KT_MOST_PLANTED_POINTS];
+    size_t planted_point_count;
     bool branches;  /* it has joints below it */
     float radius;   /* about how far its points reach, in its own space */
     float own_lift; /* what its own points count for with the parent */
@@ -64,19 +64,19 @@ typedef struct kt_joint {
 } kt_joint;
 
 typedef struct kt_plan {
-    const kt_setting *setting;
+    const kt_search_context *shared;
     const kt_clip *clip;
-    const kt_cast *cast;
-    const kt_track *exact; /* by track: its lossless form */
-    kt_track *base;        /* by track: its result unless it has a role */
-    bool *settled;         /* by track: it was looked at here, and is not just lossless */
-    kt_role *roles;        /* the weights first, then joint by joint */
-    uint32_t role_count;
+    const kt_clip_pair *pair;
+    const kt_track *exact;    /* by track: its lossless form */
+    kt_track *base;           /* by track: its result unless it has a role */
+    bool *settled;            /* by track: it was looked at here, and is not just lossless */
+    kt_track_budget *budgets; /* the weights first, then joint by joint */
+    uint32_t budget_count;
     kt_joint *joints;
     uint32_t joint_count;
     uint32_t *owners; /* by actor: its joint, or the one that it is merged into, or KT_NONE */
     float least_room; /* the share that a track may add, whatever those above it have used */
-    kt_instants samples;
+    kt_sample_times samples;
     size_t window_length; /* in gaps between samples; neighbouring windows share a sample */
     size_t window_count;
 } kt_plan;

@@ -5,7 +5,7 @@
 static const uint32_t STRIDES[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
 #define STRIDE_COUNT (sizeof STRIDES / sizeof *STRIDES)
 
-bool kt_pool_has(const kt_pool *pool, const uint32_t *at, uint32_t count) {
+bool kt_shared_timelines_has(const kt_shared_timelines *pool, const uint32_t *at, uint32_t count) {
     bool found = count < 3;
     for (size_t i = 0; i < pool->count && !found; i++) {
         found = pool->lines[i].count == count && !memcmp(pool->lines[i].at, at, count * sizeof *at);
@@ -13,8 +13,8 @@ bool kt_pool_has(const kt_pool *pool, const uint32_t *at, uint32_t count) {
     return found;
 }
 
-bool kt_pool_add(kt_pool *pool, const uint32_t *at, uint32_t count) {
-    if (pool->count == KT_POOL_SIZE || kt_pool_has(pool, at, count)) {
+bool kt_shared_timelines_add(kt_shared_timelines *pool, const uint32_t *at, uint32_t count) {
+    if (pool->count == KT_MOST_SHARED_TIMELINES || kt_shared_timelines_has(pool, at, count)) {
         return true;
     }
     const uint32_t *copy = kt_copy(pool->arena, at, count, sizeof *at);
@@ -29,12 +29,12 @@ bool kt_pool_add(kt_pool *pool, const uint32_t *at, uint32_t count) {
     return true;
 }
 
-size_t kt_pool_offers(const kt_pool *pool) {
+size_t kt_shared_timelines_offers(const kt_shared_timelines *pool) {
     return STRIDE_COUNT + pool->count;
 }
 
 /* Whether the samples start and end with the original, are no more, and hold its pinned keys. */
-static bool suits(const kt_fitter *fitter, const kt_fit *fit) {
+static bool suits(const kt_fitter *fitter, const kt_candidate_track *fit) {
     const uint32_t *keys = fitter->key_samples;
     if (fit->count > fitter->key_count || fit->at[0] != keys[0] ||
         fit->at[fit->count - 1] != keys[fitter->key_count - 1]) {
@@ -52,7 +52,8 @@ static bool suits(const kt_fitter *fitter, const kt_fit *fit) {
     return true;
 }
 
-bool kt_pool_offer(const kt_pool *pool, const kt_fitter *fitter, size_t offer, kt_fit *fit) {
+bool kt_shared_timelines_offer(const kt_shared_timelines *pool, const kt_fitter *fitter,
+                               size_t offer, kt_candidate_track *fit) {
     /* A sparse timeline that passes in one window of a long clip would fail in another. */
     if (offer > 0 && fitter->seamed) {
         return false;
@@ -68,5 +69,6 @@ bool kt_pool_offer(const kt_pool *pool, const kt_fitter *fitter, size_t offer, k
         fit->at[fit->count++] = fitter->key_samples[key];
     }
     fit->at[fit->count++] = fitter->key_samples[fitter->key_count - 1];
-    return offer == 0 || (!kt_pool_has(pool, fit->at, fit->count) && suits(fitter, fit));
+    return offer == 0 ||
+           (!kt_shared_timelines_has(pool, fit->at, fit->count) && suits(fitter, fit));
 }

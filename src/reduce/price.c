@@ -4,7 +4,7 @@
  * A group of zeros is free. */
 enum { GROUP = 16 };
 
-float kt_price_step(int32_t step) {
+float kt_cost_step(int32_t step) {
     /* 0.6 + 1.15 log2(1 + 2 |delta|) fits what gzip makes of the codec's output. */
     static const float near[] = {0.9F, 2.42F, 3.27F, 3.83F, 4.25F, 4.58F, 4.86F, 5.09F};
     const int32_t size = step < 0 ? -step : step;
@@ -17,8 +17,8 @@ float kt_price_step(int32_t step) {
     return size < 128 ? 7.1F + 0.0125F * (float)size : 9;
 }
 
-static double price_of_data(const kt_prices *prices, const void *items, size_t count, size_t size) {
-    if (!prices->compressed || !count) {
+static double price_of_data(const kt_costs *costs, const void *items, size_t count, size_t size) {
+    if (!costs->compressed || !count) {
         return (double)count * (double)size;
     }
     const uint8_t *bytes = items;
@@ -30,7 +30,7 @@ static double price_of_data(const kt_prices *prices, const void *items, size_t c
             unsigned any = 0;
             for (size_t at = first * size + lane; at < end * size; at += size) {
                 const uint8_t delta = (uint8_t)(bytes[at] - bytes[at - size]);
-                group += kt_price_step((int8_t)delta);
+                group += kt_cost_step((int8_t)delta);
                 any |= delta;
             }
             bits += any ? group : 0;
@@ -39,15 +39,15 @@ static double price_of_data(const kt_prices *prices, const void *items, size_t c
     return bits / 8;
 }
 
-double kt_price_values(const kt_prices *prices, kt_storage storage, const void *keys, size_t count,
-                       size_t size) {
+double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *keys, size_t count,
+                      size_t size) {
     const bool integers = kt_storage_played(storage) != KT_STORAGE_FLOAT;
-    return prices->values + (integers ? prices->normalized : 0) +
-           price_of_data(prices, keys, count, size);
+    return costs->values + (integers ? costs->normalized : 0) +
+           price_of_data(costs, keys, count, size);
 }
 
-double kt_price_times(const kt_prices *prices, const float *times, size_t count) {
+double kt_cost_times(const kt_costs *costs, const float *times, size_t count) {
     /* Frame times repeat a few differences, which gzip learns. */
-    const double share = prices->compressed ? 0.7 : 1;
-    return prices->timeline + share * price_of_data(prices, times, count, sizeof *times);
+    const double share = costs->compressed ? 0.7 : 1;
+    return costs->timeline + share * price_of_data(costs, times, count, sizeof *times);
 }

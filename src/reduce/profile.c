@@ -2,7 +2,7 @@
 
 #include "anim/arc.h"
 
-double kt_profile_largest(const kt_track *track) {
+double kt_analyze_largest(const kt_track *track) {
     float largest = 0;
     for (size_t key = 0; key < track->count; key++) {
         for (const float *c = kt_key_value(track, key);
@@ -32,11 +32,11 @@ static inline double apart2(const kt_track *track, const float *value, const flo
     return sum;
 }
 
-double kt_profile_apart(const kt_track *track, const float *a, const float *b) {
+double kt_analyze_apart(const kt_track *track, const float *a, const float *b) {
     return sqrt(apart2(track, a, b, b, 0));
 }
 
-double kt_profile_distance(const kt_track *track, const float *value, double enough) {
+double kt_analyze_distance(const kt_track *track, const float *value, double enough) {
     double most2 = 0;
     double bulge = 0;
     for (size_t key = 0; key < track->count && most2 <= enough * enough; key++) {
@@ -53,7 +53,7 @@ double kt_profile_distance(const kt_track *track, const float *value, double eno
     return sqrt(most2) + bulge;
 }
 
-double kt_profile_keys(const kt_track *track, double lever) {
+double kt_analyze_keys(const kt_track *track, double sensitivity) {
     /* A long track is sampled. */
     const size_t step = 1 + track->count / 1024;
     double keys = 0;
@@ -63,7 +63,7 @@ double kt_profile_keys(const kt_track *track, double lever) {
         const double sag2 = apart2(track, kt_key_value(track, key), kt_key_value(track, key - 1),
                                    kt_key_value(track, key + 1), u);
         /* A span's error grows with the square of its length. */
-        const double share = sqrt(sqrt(sag2) * lever) / 2;
+        const double share = sqrt(sqrt(sag2) * sensitivity) / 2;
         keys += share < 1 ? share : 1;
     }
     return keys * (double)step;

@@ -28,9 +28,9 @@ static kt_peak measure(const kt_track *original, const kt_track *result, float *
     return peak;
 }
 
-static bool fit(kt_arena *arena, kt_arena *scratch, const kt_goal *goal, const kt_track *track,
-                const kt_track *exact, double tolerance, kt_track *result) {
-    kt_instants samples;
+static bool fit(kt_arena *arena, kt_arena *scratch, const kt_reduce_settings *settings,
+                const kt_track *track, const kt_track *exact, double tolerance, kt_track *result) {
+    kt_sample_times samples;
     float *boxes = kt_alloc(scratch, track->width, sizeof *boxes);
     if (!boxes || !kt_samples_make(scratch, &track, 1, &samples)) {
         return false;
@@ -38,28 +38,28 @@ static bool fit(kt_arena *arena, kt_arena *scratch, const kt_goal *goal, const k
     for (size_t c = 0; c < track->width; c++) {
         boxes[c] = (float)fmin(1 / tolerance, 1e18);
     }
-    kt_pool pool = {.arena = scratch};
+    kt_shared_timelines pool = {.arena = scratch};
 
-    const kt_choice choice = {.goal = goal,
-                              .lever = boxes[0],
-                              .largest = kt_profile_largest(track),
+    const kt_choice choice = {.settings = settings,
+                              .sensitivity = boxes[0],
+                              .largest = kt_analyze_largest(track),
                               .exact = exact,
                               .pool = &pool};
-    const kt_forms forms = kt_forms_of(goal, track, choice.largest);
-    kt_gauge gauge = {
+    const kt_allowed_formats forms = kt_allowed_formats_of(settings, track, choice.largest);
+    kt_error_metric metric = {
         .track = track, .times = samples.times, .count = samples.count, .boxes = boxes};
-    kt_fitter fitter = {.gauge = &gauge,
-                        .refits = kt_goal_refits(goal, track),
-                        .seam = kt_forms_finest(&forms),
+    kt_fitter fitter = {.metric = &metric,
+                        .refits = kt_settings_refit(settings, track),
+                        .seam = kt_allowed_formats_finest(&forms),
                         .widest_turn = 2};
-    return kt_gauge_start_boxed(scratch, &gauge) && kt_fitter_start(scratch, &fitter) &&
+    return kt_metric_start_boxed(scratch, &metric) && kt_fitter_start(scratch, &fitter) &&
            kt_choose(arena, &fitter, &choice, result, NULL);
 }
 
-bool kt_property_reduce(kt_arena *arena, const kt_goal *goal, const kt_track *track,
+bool kt_property_reduce(kt_arena *arena, const kt_reduce_settings *settings, const kt_track *track,
                         kt_track *result, kt_peak *peak) {
     /* A refitted value could leave the range that the property allows, such as a colour's. */
-    kt_goal deleting = *goal;
+    kt_reduce_settings deleting = *settings;
     deleting.keep_values |= track->path == KT_PATH_PROPERTY;
     deleting.quantize &= track->path != KT_PATH_PROPERTY;
     double tolerance = 0.999 * track->curve_tolerance;

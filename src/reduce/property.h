@@ -6,7 +6,7 @@
 
 /* Replaces `*result`, the lossless form of `track`, by one within its `curve_tolerance`, and sets
  * the error and time of `peak` to what is measured on that. */
-bool kt_property_reduce(kt_arena *arena, const kt_goal *goal, const kt_track *track,
+bool kt_property_reduce(kt_arena *arena, const kt_reduce_settings *settings, const kt_track *track,
                         kt_track *result, kt_peak *peak);
 
 #endif

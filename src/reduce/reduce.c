@@ -10,7 +10,7 @@ enum { KEYS_TO_TRIM = 8192 };
 
 typedef struct reduction {
     const kt_rig *rig;
-    const kt_goal *goal;
+    const kt_reduce_settings *settings;
     const kt_clip *clips;
     kt_clip *results;
     kt_track *tracks; /* the results' tracks, clip after clip */
@@ -25,8 +25,8 @@ static bool trim_track(kt_job *job, const reduction *self, size_t index) {
                        !original.frozen && original.count > 2;
     kt_track *result = &self->tracks[index];
     const bool trimmed = kt_lossless_trim(job->arena, &original, result) &&
-                         (!lossy || kt_property_reduce(job->arena, self->goal, &original, result,
-                                                       &self->peaks[index]));
+                         (!lossy || kt_property_reduce(job->arena, self->settings, &original,
+                                                       result, &self->peaks[index]));
     return trimmed || kt_fail_memory(job->error);
 }
 
@@ -44,12 +44,12 @@ static bool trim_batch(kt_job *job, void *context, size_t index) {
 
 static bool finish_clip(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
-    return kt_finish_clip(job, self->rig, self->goal, &self->clips[index], NULL,
+    return kt_finish_clip(job, self->rig, self->settings, &self->clips[index], NULL,
                           &self->results[index]);
 }
 
-static bool has_tolerance(const kt_rig *rig, const kt_goal *goal) {
-    bool found = goal->tolerance > 0;
+static bool has_tolerance(const kt_rig *rig, const kt_reduce_settings *settings) {
+    bool found = settings->tolerance > 0;
     for (uint32_t node = 0; node < rig->node_count && !found; node++) {
         found = rig->nodes[node].tolerance > 0;
     }
@@ -70,8 +70,8 @@ static void add_curve_peaks(const reduction *self, size_t clip_count,
 }
 
 bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
-               const kt_goal *goal, kt_clip *results, kt_measurement *measurements) {
-    const bool searches = has_tolerance(rig, goal);
+               const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements) {
+    const bool searches = has_tolerance(rig, settings);
     size_t track_count = 0;
     uint64_t key_count = 0;
     for (size_t c = 0; c < clip_count; c++) {
@@ -80,7 +80,7 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     }
     const uint64_t batches = 1 + key_count / KEYS_TO_TRIM;
     reduction self = {.rig = rig,
-                      .goal = goal,
+                      .settings = settings,
                       .clips = clips,
                       .results = results,
                       .tracks = kt_alloc(job->arena, track_count, sizeof(kt_track)),
@@ -103,8 +103,9 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     bool done = kt_job_run(job, self.batch_count, trim_batch, &self);
     job->progress_start = start + job->progress_span;
     job->progress_span = span - job->progress_span;
-    done = done && (searches ? kt_search(job, rig, clips, clip_count, goal, results, measurements)
-                             : kt_job_run(job, clip_count, finish_clip, &self));
+    done =
+        done && (searches ? kt_search(job, rig, clips, clip_count, settings, results, measurements)
+                          : kt_job_run(job, clip_count, finish_clip, &self));
     job->progress_start = start;
     job->progress_span = span;
     if (done) {

@@ -19,8 +19,8 @@ static float *ideal_of(const kt_fitter *fitter, size_t key) {
     return fitter->ideals + key * fitter->width;
 }
 
-static void start_from(const kt_fitter *fitter, const kt_fit *fit, uint32_t key) {
-    const float *value = kt_fit_knot(fitter, fit, key).value;
+static void start_from(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+    const float *value = kt_candidate_key_at(fitter, fit, key).value;
     const double sign = kt_fitter_sign(fitter, fit->at[key], value);
     for (size_t c = 0; c < fitter->width; c++) {
         ideal_of(fitter, key)[c] = (float)(sign * value[c]);
@@ -28,7 +28,7 @@ static void start_from(const kt_fitter *fitter, const kt_fit *fit, uint32_t key)
 }
 
 /* The least-squares values between the two ends: a tridiagonal system, by the Thomas algorithm. */
-static void solve(const kt_fitter *fitter, const kt_fit *fit) {
+static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
     const size_t width = fitter->width;
     const size_t row_size = width + 1; /* the right-hand sides, then the factor of the next key */
     double *rows = fitter->work + 4 * width;
@@ -62,41 +62,45 @@ static void solve(const kt_fitter *fitter, const kt_fit *fit) {
 }
 
 /* The span that ends at `key`. */
-static kt_reading read_span(const kt_fitter *fitter, const kt_fit *fit, uint32_t key,
-                            float enough) {
-    return kt_fitter_read(fitter, fit->at[key - 1], kt_fit_knot(fitter, fit, key - 1).value,
-                          fit->at[key], kt_fit_knot(fitter, fit, key).value, enough);
+static kt_span_error read_span(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                               float enough) {
+    return kt_fitter_span_error(fitter, fit->at[key - 1],
+                                kt_candidate_key_at(fitter, fit, key - 1).value, fit->at[key],
+                                kt_candidate_key_at(fitter, fit, key).value, enough);
 }
 
-static bool is_free(const kt_fit *fit, uint32_t key) {
+static bool is_free(const kt_candidate_track *fit, uint32_t key) {
     return key > 0 && key + 1 < fit->count;
 }
 
 /* Pulls both ends of a span toward its worst sample. The pull gathers in the unrounded values. */
-static void pull(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, kt_reading reading) {
+static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                 kt_span_error span_error) {
     double *residual = fitter->work;
-    kt_fitter_residual(fitter, fit->at[key - 1], kt_fit_knot(fitter, fit, key - 1).value,
-                       fit->at[key], kt_fit_knot(fitter, fit, key).value, reading.sample, residual);
-    const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], reading.sample);
+    kt_fitter_residual(fitter, fit->at[key - 1], kt_candidate_key_at(fitter, fit, key - 1).value,
+                       fit->at[key], kt_candidate_key_at(fitter, fit, key).value, span_error.sample,
+                       residual);
+    const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], span_error.sample);
     const double shares[2] = {is_free(fit, key - 1) ? 1 - u : 0, is_free(fit, key) ? u : 0};
-    const double need = kt_pull_needed(reading, shares[0], shares[1]);
+    const double need = kt_pull_needed(span_error, shares[0], shares[1]);
     for (uint32_t side = 0; side < 2; side++) {
         float *ideal = ideal_of(fitter, key - 1 + side);
         for (size_t c = 0; c < fitter->width && shares[side] > 0; c++) {
             ideal[c] += (float)(need * shares[side] * residual[c]);
         }
         if (shares[side] > 0) {
-            kt_knot_round(fitter, &fit->lattice, ideal, kt_fit_knot(fitter, fit, key - 1 + side));
+            kt_candidate_key_round(fitter, &fit->quantization, ideal,
+                                   kt_candidate_key_at(fitter, fit, key - 1 + side));
         }
     }
 }
 
 /* Decodes a key whose code has changed, and returns the error of the spans on both sides, or of the
  * first alone if the second is yet to come. */
-static float try_code(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, bool both,
-                      float enough) {
-    const kt_knot knot = kt_fit_knot(fitter, fit, key);
-    kt_lattice_value(&fit->lattice, knot.code, knot.value);
+static float try_code(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                      bool both, float enough) {
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    kt_quantization_value(&fit->quantization, knot.code, knot.value);
     const float before = read_span(fitter, fit, key, enough).error2;
     const float after =
         both && before <= enough ? read_span(fitter, fit, key + 1, enough).error2 : 0;
@@ -104,35 +108,36 @@ static float try_code(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, 
 }
 
 /* Steps a key downhill over the lattice. Returns the error that is left. */
-static float descend(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, bool both,
-                     float error2) {
-    const kt_knot knot = kt_fit_knot(fitter, fit, key);
-    const kt_knot best = kt_fit_knot(fitter, &fitter->spare, 0);
+static float descend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                     bool both, float error2) {
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    const kt_candidate_key best = kt_candidate_key_at(fitter, &fitter->spare, 0);
     const uint32_t axes =
-        fitter->width <= 4 && is_free(fit, key) ? kt_lattice_axes(&fit->lattice) : 0;
-    kt_knot_copy(fitter, knot, best);
+        fitter->width <= 4 && is_free(fit, key) ? kt_quantization_axes(&fit->quantization) : 0;
+    kt_candidate_key_copy(fitter, knot, best);
     for (uint32_t move = 0; move < 2 * axes && error2 > 1; move++) {
         knot.code[move / 2] += move % 2 ? 1 : -1;
-        const float trial = kt_lattice_contains(&fit->lattice, knot.code[move / 2])
+        const float trial = kt_quantization_contains(&fit->quantization, knot.code[move / 2])
                                 ? try_code(fitter, fit, key, both, error2)
                                 : INFINITY;
         if (trial < error2) {
             error2 = trial;
-            kt_knot_copy(fitter, knot, best);
+            kt_candidate_key_copy(fitter, knot, best);
         } else {
-            kt_knot_copy(fitter, best, knot);
+            kt_candidate_key_copy(fitter, best, knot);
         }
     }
     return error2;
 }
 
-static bool keep_values(const kt_fitter *fitter, const kt_fit *fit) {
+static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) {
     for (uint32_t key = 1; key < fit->count; key++) {
         if (fitter->sample_keys[fit->at[key]] == KT_NO_KEY) {
             return false;
         }
         if (is_free(fit, key)) {
-            kt_knot_keep(fitter, &fit->lattice, fit->at[key], kt_fit_knot(fitter, fit, key));
+            kt_candidate_key_keep(fitter, &fit->quantization, fit->at[key],
+                                  kt_candidate_key_at(fitter, fit, key));
         }
         if (read_span(fitter, fit, key, 1).error2 > 1) {
             return false;
@@ -141,12 +146,12 @@ static bool keep_values(const kt_fitter *fitter, const kt_fit *fit) {
     return true;
 }
 
-bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit) {
-    if (!kt_fitter_ends(fitter, &fit->lattice, kt_fit_knot(fitter, fit, 0),
-                        kt_fit_knot(fitter, fit, fit->count - 1))) {
+bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
+    if (!kt_fitter_ends(fitter, &fit->quantization, kt_candidate_key_at(fitter, fit, 0),
+                        kt_candidate_key_at(fitter, fit, fit->count - 1))) {
         return false;
     }
-    if (!fitter->refits || fit->lattice.storage == KT_STORAGE_OPAQUE) {
+    if (!fitter->refits || fit->quantization.storage == KT_STORAGE_OPAQUE) {
         return keep_values(fitter, fit);
     }
     solve(fitter, fit);
@@ -156,19 +161,19 @@ bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit) {
             reached = key;
             tries = 0;
             if (is_free(fit, key)) {
-                kt_knot_round(fitter, &fit->lattice, ideal_of(fitter, key),
-                              kt_fit_knot(fitter, fit, key));
+                kt_candidate_key_round(fitter, &fit->quantization, ideal_of(fitter, key),
+                                       kt_candidate_key_at(fitter, fit, key));
             }
         }
-        const kt_reading reading = read_span(fitter, fit, key, HOPELESS);
-        if (reading.error2 <= 1) {
+        const kt_span_error span_error = read_span(fitter, fit, key, HOPELESS);
+        if (span_error.error2 <= 1) {
             key++;
             continue;
         }
-        if (reading.error2 > HOPELESS || ++tries > MOST_TRIES) {
+        if (span_error.error2 > HOPELESS || ++tries > MOST_TRIES) {
             return false;
         }
-        if (tries == DESCENT_TRY && (descend(fitter, fit, key, false, reading.error2) <= 1 ||
+        if (tries == DESCENT_TRY && (descend(fitter, fit, key, false, span_error.error2) <= 1 ||
                                      descend(fitter, fit, key - 1, true,
                                              read_span(fitter, fit, key, HOPELESS).error2) <= 1)) {
             key++;
@@ -181,36 +186,37 @@ bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit) {
 }
 
 static float price_between(int32_t before, int32_t code, int32_t after) {
-    return kt_price_step(code - before) + kt_price_step(after - code);
+    return kt_cost_step(code - before) + kt_cost_step(after - code);
 }
 
 /* The price is concave in the differences, so the cheapest codes are those of the neighbours. */
-static void nudge_axis(const kt_fitter *fitter, const kt_fit *fit, uint32_t key, uint32_t axis) {
-    const kt_knot knot = kt_fit_knot(fitter, fit, key);
-    const kt_knot kept = kt_fit_knot(fitter, &fitter->spare, 0);
-    const int32_t before = kt_fit_knot(fitter, fit, key - 1).code[axis];
-    const int32_t after = kt_fit_knot(fitter, fit, key + 1).code[axis];
+static void nudge_axis(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                       uint32_t axis) {
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    const kt_candidate_key kept = kt_candidate_key_at(fitter, &fitter->spare, 0);
+    const int32_t before = kt_candidate_key_at(fitter, fit, key - 1).code[axis];
+    const int32_t after = kt_candidate_key_at(fitter, fit, key + 1).code[axis];
     const int32_t code = knot.code[axis];
     const int32_t toward = abs(code - before) <= abs(code - after) ? before : after;
     const int32_t choices[2] = {toward, code + (toward > code ? 1 : -1)};
-    const float limit2 = fitter->gauge->moving_count ? NUDGE_LIMIT : 1;
+    const float limit2 = fitter->metric->moving_count ? NUDGE_LIMIT : 1;
     const float price = price_between(before, code, after) - NUDGE_GAIN;
     for (int i = abs(toward - code) > NUDGE_REACH; i < 1 + (abs(toward - code) > 1); i++) {
         if (price_between(before, choices[i], after) >= price ||
-            !kt_lattice_contains(&fit->lattice, choices[i])) {
+            !kt_quantization_contains(&fit->quantization, choices[i])) {
             continue;
         }
-        kt_knot_copy(fitter, knot, kept);
+        kt_candidate_key_copy(fitter, knot, kept);
         knot.code[axis] = choices[i];
         if (try_code(fitter, fit, key, true, 1) <= limit2) {
             return;
         }
-        kt_knot_copy(fitter, kept, knot);
+        kt_candidate_key_copy(fitter, kept, knot);
     }
 }
 
-void kt_refit_nudge(const kt_fitter *fitter, kt_fit *fit) {
-    const uint32_t axes = fitter->refits ? kt_lattice_axes(&fit->lattice) : 0;
+void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit) {
+    const uint32_t axes = fitter->refits ? kt_quantization_axes(&fit->quantization) : 0;
     /* The codes of seams are of another precision. */
     const uint32_t margin = 1 + fitter->seamed;
 

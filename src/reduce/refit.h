@@ -6,10 +6,10 @@
 
 /* Sets the values of `fit`, whose lattice, count and samples are set, and which starts and ends
  * with the original. Fails if it finds none that the gauge allows. */
-bool kt_refit_values(const kt_fitter *fitter, kt_fit *fit);
+bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit);
 
 /* Moves the codes of a fit that passes toward those of their neighbours, which compress better, as
  * far as it still passes. */
-void kt_refit_nudge(const kt_fitter *fitter, kt_fit *fit);
+void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit);
 
 #endif

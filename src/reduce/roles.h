@@ -5,9 +5,9 @@
 
 #include "reduce/levers.h"
 
-/* Sets the plan's `base`, `settled` and `roles`, and `varies[actor]` where a local transform is not
- * constant. */
-bool kt_roles_assign(kt_arena *arena, kt_plan *plan, const double *limits, const kt_levers *levers,
-                     bool *varies);
+/* Sets the plan's `base`, `settled` and `budgets`, and `varies[actor]` where a local transform is
+ * not constant. */
+bool kt_budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
+                       const kt_sensitivities *sensitivities, bool *varies);
 
 #endif

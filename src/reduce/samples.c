@@ -39,8 +39,8 @@ static void refine(gap *own, double parts) {
     }
 }
 
-static void mark_track(const kt_track *track, kt_instants keys, gap *gaps) {
-    size_t at = kt_instants_find(keys, track->times[0]);
+static void mark_track(const kt_track *track, kt_sample_times keys, gap *gaps) {
+    size_t at = kt_sample_times_find(keys, track->times[0]);
     for (size_t key = 0; key + 1 < track->count; key++) {
         const float end = track->times[key + 1];
         const double parts = track->interpolation == KT_STEP ? 0 : parts_of(track, key);
@@ -57,7 +57,7 @@ static void mark_track(const kt_track *track, kt_instants keys, gap *gaps) {
 }
 
 /* Writes the samples if `times` is set, and counts them. */
-static size_t spread(kt_instants keys, const gap *gaps, float *times) {
+static size_t spread(kt_sample_times keys, const gap *gaps, float *times) {
     size_t count = 0;
     for (size_t i = 0; i < keys.count; i++) {
         const float end = keys.times[i + 1 < keys.count ? i + 1 : i];
@@ -81,13 +81,13 @@ static size_t spread(kt_instants keys, const gap *gaps, float *times) {
 }
 
 static bool make(kt_arena *arena, kt_arena *scratch, const kt_track *const *tracks, size_t count,
-                 kt_instants *samples) {
-    kt_instants *runs = kt_alloc(scratch, count, sizeof *runs);
+                 kt_sample_times *samples) {
+    kt_sample_times *runs = kt_alloc(scratch, count, sizeof *runs);
     for (size_t t = 0; runs && t < count; t++) {
-        runs[t] = (kt_instants){tracks[t]->times, tracks[t]->count};
+        runs[t] = (kt_sample_times){tracks[t]->times, tracks[t]->count};
     }
-    kt_instants keys = {0};
-    gap *gaps = runs && kt_instants_merge(scratch, runs, count, &keys)
+    kt_sample_times keys = {0};
+    gap *gaps = runs && kt_sample_times_merge(scratch, runs, count, &keys)
                     ? kt_alloc_zeroed(scratch, keys.count, sizeof *gaps)
                     : NULL;
     if (!gaps) {
@@ -105,12 +105,12 @@ static bool make(kt_arena *arena, kt_arena *scratch, const kt_track *const *trac
     for (size_t s = sample_count; s < kt_padded(sample_count); s++) {
         times[s] = s ? times[s - 1] : 0;
     }
-    *samples = (kt_instants){times, sample_count};
+    *samples = (kt_sample_times){times, sample_count};
     return true;
 }
 
 bool kt_samples_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
-                     kt_instants *samples) {
+                     kt_sample_times *samples) {
     kt_arena scratch = kt_arena_make(&arena->allocator);
     const bool made = make(arena, &scratch, tracks, count, samples);
     kt_arena_clear(&scratch);

@@ -7,6 +7,6 @@
 
 /* `results` come in lossless, not yet finished. They leave as kt_reduce promises. */
 bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
-               const kt_goal *goal, kt_clip *results, kt_measurement *measurements);
+               const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements);
 
 #endif

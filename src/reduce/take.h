@@ -4,7 +4,7 @@
 
 #include "reduce/window.h"
 
-typedef struct kt_take {
+typedef struct kt_clip_search {
     kt_plan plan;
     kt_clip *result;
     kt_arena arena;     /* holds the result's arrays, and is cleared for each new version */
@@ -12,22 +12,23 @@ typedef struct kt_take {
     bool *stale;        /* by window: it is to be solved in this round */
     bool changed;       /* the result is to be put together again */
     const char *lossless_because; /* set if the clip is not searched, or no longer */
-} kt_take;
+} kt_clip_search;
 
 /* Plans a take whose `result` and first three fields of the plan are set. */
-bool kt_take_start(kt_job *job, kt_take *take);
+bool kt_clip_search_start(kt_job *job, kt_clip_search *clip_search);
 
 /* Puts the result together from the windows. */
-bool kt_take_assemble(kt_job *job, kt_take *take);
+bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip_search);
 
 /* Marks the windows around a fault as stale, and tightens them there, the more the later the round.
  */
-bool kt_take_heed(kt_arena *arena, kt_take *take, kt_fault fault, int round);
+bool kt_clip_search_tighten(kt_arena *arena, kt_clip_search *clip_search, kt_violation violation,
+                            int round);
 
 /* Whether a stale window has a say in the times from `start` to `end`. */
-bool kt_take_is_stale(const kt_take *take, float start, float end);
+bool kt_clip_search_is_stale(const kt_clip_search *clip_search, float start, float end);
 
 /* Falls back on the lossless result. */
-void kt_take_give_up(kt_take *take, const char *because);
+void kt_clip_search_give_up(kt_clip_search *clip_search, const char *because);
 
 #endif

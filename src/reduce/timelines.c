@@ -25,7 +25,7 @@ typedef struct move {
     double saving;
 } move;
 
-static uint32_t find(table *lines, const kt_prices *prices, const kt_track *track) {
+static uint32_t find(table *lines, const kt_costs *costs, const kt_track *track) {
     const size_t size = track->count * sizeof(float);
     /* Hashing the ends and the middle spares reading a long shared timeline for every track. */
     const size_t part = size < 64 ? size : 64;
@@ -37,7 +37,7 @@ static uint32_t find(table *lines, const kt_prices *prices, const kt_track *trac
         if (!line->times) {
             *line = (timeline){.times = track->times,
                                .count = track->count,
-                               .price = kt_price_times(prices, track->times, track->count)};
+                               .price = kt_cost_times(costs, track->times, track->count)};
         }
         if (line->count == track->count &&
             (line->times == track->times || !memcmp(line->times, track->times, size))) {
@@ -77,11 +77,11 @@ static bool move_some(timeline *lines, move *moves, size_t count) {
     return moved;
 }
 
-static double price_of_values(const kt_prices *prices, const kt_track *track) {
-    return kt_price_values(prices, track->storage, track->stored, track->count, track->key_size);
+static double price_of_values(const kt_costs *costs, const kt_track *track) {
+    return kt_cost_values(costs, track->storage, track->stored, track->count, track->key_size);
 }
 
-bool kt_timelines_keep_shared(kt_arena *scratch, const kt_prices *prices, const kt_clip *clip,
+bool kt_timelines_keep_shared(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
                               const bool *settled, kt_track *results) {
     enum { MOST_ROUNDS = 16 };
     table lines = {.mask = 3};
@@ -98,13 +98,12 @@ bool kt_timelines_keep_shared(kt_arena *scratch, const kt_prices *prices, const 
     for (size_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
         move *m = &moves[t];
-        m->to = results[t].count && results[t].times ? find(&lines, prices, &results[t]) : none;
+        m->to = results[t].count && results[t].times ? find(&lines, costs, &results[t]) : none;
         const bool free_to_stay =
             m->to != none && results[t].count < track->count && !(settled && settled[t]);
-        m->from = free_to_stay ? find(&lines, prices, track) : m->to;
-        m->saving = free_to_stay
-                        ? price_of_values(prices, track) - price_of_values(prices, &results[t])
-                        : 0;
+        m->from = free_to_stay ? find(&lines, costs, track) : m->to;
+        m->saving =
+            free_to_stay ? price_of_values(costs, track) - price_of_values(costs, &results[t]) : 0;
         lines.slots[m->from].users++;
     }
     for (int round = 0; round < MOST_ROUNDS && move_some(lines.slots, moves, clip->track_count);) {

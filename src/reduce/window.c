@@ -17,18 +17,18 @@ typedef struct solver {
     kt_window *window;
     const kt_plan *plan;
     kt_arena arena;
-    kt_field field;
-    kt_pool pool;
+    kt_pose_error pose_error;
+    kt_shared_timelines pool;
     float *turn_factors; /* by joint: how much tighter than NLERP_ROOM */
 } solver;
 
 /* Multiplies a row over the samples around a fault, starting from 1 where it is 0. */
-static void tighten(const solver *self, const kt_fault *fault, float *row) {
-    const kt_instants samples = self->window->samples;
-    const size_t first = kt_instants_find(samples, fault->start);
-    const size_t last = kt_instants_find(samples, fault->end);
+static void tighten(const solver *self, const kt_violation *violation, float *row) {
+    const kt_sample_times samples = self->window->samples;
+    const size_t first = kt_sample_times_find(samples, violation->start);
+    const size_t last = kt_sample_times_find(samples, violation->end);
     for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
-        row[s] = fminf((row[s] > 0 ? row[s] : 1) * fault->excess, 1e4F);
+        row[s] = fminf((row[s] > 0 ? row[s] : 1) * violation->excess, 1e4F);
     }
 }
 
@@ -42,38 +42,40 @@ static float widest_turn(double gap) {
 }
 
 /* The last bits of a refitted float would be noise, which gzip cannot pack. */
-static double grid_for(const kt_role *role) {
-    const double coarsest = role->track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
-    return ldexp(1, -kt_lattice_precision(KT_STORAGE_EXPONENTIAL,
-                                          fmin(GRID_SHARE / role->lever, coarsest), role->largest));
+static double grid_for(const kt_track_budget *budget) {
+    const double coarsest = budget->track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
+    return ldexp(1, -kt_quantization_precision(KT_STORAGE_EXPONENTIAL,
+                                               fmin(GRID_SHARE / budget->sensitivity, coarsest),
+                                               budget->largest));
 }
 
-static bool fit_role(solver *self, uint32_t r, const kt_gauge *gauge, float turn_factor) {
+static bool fit_budget(solver *self, uint32_t r, const kt_error_metric *metric, float turn_factor) {
     kt_window *window = self->window;
-    const kt_goal *goal = self->plan->setting->goal;
-    kt_role *role = &self->plan->roles[r];
+    const kt_reduce_settings *settings = self->plan->shared->settings;
+    kt_track_budget *budget = &self->plan->budgets[r];
     kt_track *piece = &window->pieces[r];
     kt_arena scratch = kt_job_scratch(self->job);
-    kt_fitter fitter = {.gauge = gauge,
-                        .refits = kt_goal_refits(goal, role->track),
+    kt_fitter fitter = {.metric = metric,
+                        .refits = kt_settings_refit(settings, budget->track),
                         .seamed = self->plan->window_count > 1,
-                        .seam = role->seam,
-                        .grid = grid_for(role),
-                        .widest_turn = widest_turn(2 * NLERP_ROOM / (role->lever * turn_factor))};
+                        .seam = budget->seam,
+                        .grid = grid_for(budget),
+                        .widest_turn =
+                            widest_turn(2 * NLERP_ROOM / (budget->sensitivity * turn_factor))};
     const bool leads = window->pilot && !window->solved;
-    const kt_choice choice = {.goal = goal,
-                              .lever = role->lever,
-                              .largest = role->largest,
-                              .rest = kt_rest_value(self->plan->cast->stage->rig, role->track),
-                              .exact = &self->plan->exact[role->index],
-                              .habit = fitter.seamed && !leads ? &role->habit : NULL,
+    const kt_choice choice = {.settings = settings,
+                              .sensitivity = budget->sensitivity,
+                              .largest = budget->largest,
+                              .rest = kt_rest_value(self->plan->pair->prepared->rig, budget->track),
+                              .exact = &self->plan->exact[budget->index],
+                              .format = fitter.seamed && !leads ? &budget->format : NULL,
                               .pool = &self->pool};
     bool passes = false;
     bool done =
         kt_fitter_start(&scratch, &fitter) &&
         (!window->solved || !piece->count || kt_choose_again(&fitter, &self->pool, piece, &passes));
     done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, piece,
-                                        leads ? &role->habit : NULL));
+                                        leads ? &budget->format : NULL));
     kt_arena_clear(&scratch);
     return done;
 }
@@ -81,13 +83,13 @@ static bool fit_role(solver *self, uint32_t r, const kt_gauge *gauge, float turn
 /* Lays a result over the rows of the original. A window of a long clip has only part of it. */
 static void play(const solver *self, const kt_track *piece, bool whole, kt_rows scratch,
                  kt_rows rows) {
-    const kt_instants samples = self->window->samples;
+    const kt_sample_times samples = self->window->samples;
     if (!piece->count) {
         return;
     }
-    const size_t first = whole ? 0 : kt_instants_find(samples, piece->times[0]);
+    const size_t first = whole ? 0 : kt_sample_times_find(samples, piece->times[0]);
     const size_t end =
-        whole ? samples.count : kt_instants_find(samples, piece->times[piece->count - 1]) + 1;
+        whole ? samples.count : kt_sample_times_find(samples, piece->times[piece->count - 1]) + 1;
     uint32_t key = kt_track_find(piece, samples.times[0]);
     KT_DISPATCH(kt_sample_rows)(piece, samples.times, samples.count, false, &key, scratch);
     for (size_t c = 0; c < piece->width; c++) {
@@ -97,102 +99,104 @@ static void play(const solver *self, const kt_track *piece, bool whole, kt_rows 
 }
 
 /* What morphing uses of the tolerance is taken from the joints that carry the mesh. */
-static void charge_carriers(const solver *self, const kt_role *role, const float *shares,
+static void charge_carriers(const solver *self, const kt_track_budget *budget, const float *shares,
                             bool *charged) {
-    for (size_t c = 0; c < role->morphs.carrier_count; c++) {
-        const uint32_t joint = self->plan->owners[role->morphs.carriers[c]];
+    for (size_t c = 0; c < budget->morphs.carrier_count; c++) {
+        const uint32_t joint = self->plan->owners[budget->morphs.carriers[c]];
         if (joint == KT_NONE || charged[joint]) {
             continue;
         }
         charged[joint] = true;
-        float *scale = self->field.joints[joint].own_scale;
-        for (size_t s = 0; s < self->field.count; s++) {
-            const float left = 1 - fminf(shares[s] * role->share, 0.9F);
+        float *scale = self->pose_error.joints[joint].own_scale;
+        for (size_t s = 0; s < self->pose_error.count; s++) {
+            const float left = 1 - fminf(shares[s] * budget->share, 0.9F);
             scale[s] = scale[s] > 1 / left ? scale[s] : 1 / left;
         }
     }
 }
 
 static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
-    const kt_role *role = &self->plan->roles[r];
+    const kt_track_budget *budget = &self->plan->budgets[r];
     const kt_window *window = self->window;
-    const size_t width = role->track->width;
-    kt_gauge gauge = {.track = role->track,
-                      .times = self->field.times,
-                      .count = self->field.count,
-                      .boxes = role->morphs.boxes,
-                      .terms = role->morphs.terms.terms,
-                      .term_count = role->morphs.terms.count,
-                      .term_scale = 1 / role->share};
+    const size_t width = budget->track->width;
+    kt_error_metric metric = {.track = budget->track,
+                              .times = self->pose_error.times,
+                              .count = self->pose_error.count,
+                              .boxes = budget->morphs.boxes,
+                              .terms = budget->morphs.terms.terms,
+                              .term_count = budget->morphs.terms.count,
+                              .term_scale = 1 / budget->share};
     bool *charged = kt_alloc_zeroed(scratch, self->plan->joint_count, sizeof *charged);
     kt_rows spare;
-    if (!charged || !kt_gauge_start_boxed(scratch, &gauge) ||
-        !kt_rows_allocate(scratch, gauge.count, 2 * width, &spare)) {
+    if (!charged || !kt_metric_start_boxed(scratch, &metric) ||
+        !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }
-    for (size_t f = 0; f < window->fault_count; f++) {
-        const kt_fault *fault = &window->faults[f];
-        if (fault->kind == KT_FAULT_MORPH && fault->actor == role->actor) {
-            tighten(self, fault, gauge.scale);
+    for (size_t f = 0; f < window->violation_count; f++) {
+        const kt_violation *violation = &window->violations[f];
+        if (violation->kind == KT_VIOLATION_MORPH &&
+            violation->moving_node == budget->moving_node) {
+            tighten(self, violation, metric.scale);
         }
     }
-    if (!fit_role(self, r, &gauge, 1)) {
+    if (!fit_budget(self, r, &metric, 1)) {
         return false;
     }
     const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
-    memcpy(played.floats, gauge.original.floats, width * played.stride * sizeof(float));
+    memcpy(played.floats, metric.original.floats, width * played.stride * sizeof(float));
     play(self, &window->pieces[r], self->plan->window_count == 1, spare, played);
-    KT_DISPATCH(kt_gauge_morphs)(&gauge, played, spare.floats);
-    charge_carriers(self, role, spare.floats, charged);
+    KT_DISPATCH(kt_metric_morphs)(&metric, played, spare.floats);
+    charge_carriers(self, budget, spare.floats, charged);
     return true;
 }
 
 static bool solve_joint(solver *self, uint32_t j) {
     const kt_plan *plan = self->plan;
     const kt_joint *joint = &plan->joints[j];
-    kt_field *field = &self->field;
-    const kt_rows local = field->joints[j].local;
-    KT_DISPATCH(kt_field_enter)(field, j);
+    kt_pose_error *pose_error = &self->pose_error;
+    const kt_rows local = pose_error->joints[j].local;
+    KT_DISPATCH(kt_pose_error_enter)(pose_error, j);
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const kt_track *track = plan->cast->actors[joint->actor].tracks[KT_BEFORE][path];
-        if (track && joint->roles[path] == KT_NONE) {
-            play(self, &plan->base[track - plan->clip->tracks], true, field->gauge.target,
+        const kt_track *track =
+            plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+        if (track && joint->budgets[path] == KT_NONE) {
+            play(self, &plan->base[track - plan->clip->tracks], true, pose_error->metric.target,
                  kt_local_part(local, path));
         }
     }
     for (int turn = 0; turn < 3; turn++) {
         const kt_path path = kt_path_in_turn(turn);
-        const uint32_t r = joint->roles[path];
+        const uint32_t r = joint->budgets[path];
         if (r == KT_NONE) {
             continue;
         }
-        KT_DISPATCH(kt_field_aim)(field, j, &plan->roles[r]);
-        if (!fit_role(self, r, &field->gauge, self->turn_factors[j])) {
+        KT_DISPATCH(kt_pose_error_set_metric)(pose_error, j, &plan->budgets[r]);
+        if (!fit_budget(self, r, &pose_error->metric, self->turn_factors[j])) {
             return false;
         }
-        play(self, &self->window->pieces[r], plan->window_count == 1, field->gauge.target,
+        play(self, &self->window->pieces[r], plan->window_count == 1, pose_error->metric.target,
              kt_local_part(local, path));
     }
     if (joint->branches) {
-        KT_DISPATCH(kt_field_settle)(field, j);
+        KT_DISPATCH(kt_pose_error_update)(pose_error, j);
     }
     return true;
 }
 
 /* Tightens the joints' points where they were at fault, and notes which have anchors that were. */
-static void heed_faults(const solver *self, bool *slid) {
+static void heed_violations(const solver *self, bool *slid) {
     const kt_window *window = self->window;
-    for (size_t f = 0; f < window->fault_count; f++) {
-        const kt_fault *fault = &window->faults[f];
-        const uint32_t j = self->plan->owners[fault->actor];
+    for (size_t f = 0; f < window->violation_count; f++) {
+        const kt_violation *violation = &window->violations[f];
+        const uint32_t j = self->plan->owners[violation->moving_node];
         if (j == KT_NONE) {
             continue;
         }
-        slid[j] |= fault->kind == KT_FAULT_PLANTED;
-        if (fault->kind == KT_FAULT_NLERP) {
-            self->turn_factors[j] = fmaxf(self->turn_factors[j], 1) * fault->excess;
-        } else if (fault->kind == KT_FAULT_POINT) {
-            tighten(self, fault, self->field.joints[j].own_scale);
+        slid[j] |= violation->kind == KT_VIOLATION_PLANTED;
+        if (violation->kind == KT_VIOLATION_NLERP) {
+            self->turn_factors[j] = fmaxf(self->turn_factors[j], 1) * violation->excess;
+        } else if (violation->kind == KT_VIOLATION_POINT) {
+            tighten(self, violation, self->pose_error.joints[j].own_scale);
         }
     }
     /* Any track above can be the cause of a fault under nlerp. */
@@ -205,17 +209,18 @@ static void heed_faults(const solver *self, bool *slid) {
     }
 }
 
-static void mark_anchors(const solver *self, uint32_t j, bool slid) {
+static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
     const kt_window *window = self->window;
-    float *forced = self->field.gauge.used;
-    memset(forced, 0, self->field.count * sizeof *forced);
-    for (size_t f = 0; slid && f < window->fault_count; f++) {
-        const kt_fault *fault = &window->faults[f];
-        if (fault->kind == KT_FAULT_PLANTED && self->plan->owners[fault->actor] == j) {
-            tighten(self, fault, forced);
+    float *forced = self->pose_error.metric.used;
+    memset(forced, 0, self->pose_error.count * sizeof *forced);
+    for (size_t f = 0; slid && f < window->violation_count; f++) {
+        const kt_violation *violation = &window->violations[f];
+        if (violation->kind == KT_VIOLATION_PLANTED &&
+            self->plan->owners[violation->moving_node] == j) {
+            tighten(self, violation, forced);
         }
     }
-    kt_anchors_mark(&self->field, j, forced, self->field.gauge.target);
+    kt_planted_points_mark(&self->pose_error, j, forced, self->pose_error.metric.target);
 }
 
 static bool solve(solver *self) {
@@ -223,11 +228,11 @@ static bool solve(solver *self) {
     self->turn_factors = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(float));
     bool *slid = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof *slid);
     if (!self->turn_factors || !slid ||
-        !kt_field_start(&self->arena, plan, self->window->samples, &self->field)) {
+        !kt_pose_error_start(&self->arena, plan, self->window->samples, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
-    KT_DISPATCH(kt_field_pose)(&self->field);
-    for (uint32_t r = 0; r < plan->role_count && plan->roles[r].track->path == KT_PATH_WEIGHTS;
+    KT_DISPATCH(kt_pose_error_pose)(&self->pose_error);
+    for (uint32_t r = 0; r < plan->budget_count && plan->budgets[r].track->path == KT_PATH_WEIGHTS;
          r++) {
         kt_arena scratch = kt_job_scratch(self->job);
         const bool solved = solve_weights(self, r, &scratch);
@@ -236,11 +241,11 @@ static bool solve(solver *self) {
             return kt_fail_memory(self->job->error);
         }
     }
-    heed_faults(self, slid);
+    heed_violations(self, slid);
     for (uint32_t j = 0; j < plan->joint_count; j++) {
-        mark_anchors(self, j, slid[j]);
+        mark_planted_points(self, j, slid[j]);
     }
-    KT_DISPATCH(kt_field_gather)(&self->field);
+    KT_DISPATCH(kt_pose_error_gather)(&self->pose_error);
     for (uint32_t j = 0; j < plan->joint_count; j++) {
         if (!kt_job_progress(self->job, (double)j / plan->joint_count)) {
             return false;

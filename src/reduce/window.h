@@ -8,14 +8,14 @@
 
 typedef struct kt_window {
     kt_plan *plan;
-    kt_instants samples;
+    kt_sample_times samples;
     kt_track *pieces; /* by role */
     bool pilot;       /* its choices set the roles' habits */
     bool solved;      /* if so, pieces that still pass are kept */
     /* What the verifying pass found. Here `excess` is by how much to tighten. */
-    kt_fault *faults;
-    size_t fault_count;
-    size_t fault_capacity;
+    kt_violation *violations;
+    size_t violation_count;
+    size_t violation_capacity;
 } kt_window;
 
 /* Sets the pieces, which lie in the job's arena. In a long clip the pilot must be solved first. */

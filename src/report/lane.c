@@ -23,17 +23,17 @@ static const char *track_note(const kt_track *before, const kt_track *after, boo
     return after->count ? NULL : "dropped: it equals the rest pose";
 }
 
-static kt_lane track_lane(const kt_outcome *outcome, const kt_track *before,
-                          const kt_track *after) {
+static kt_track_view track_lane(const kt_outcome *outcome, const kt_track *before,
+                                const kt_track *after) {
     static const char *const properties[] = {"translation", "rotation", "scale", "weights", ""};
     const kt_track *known = before->count || !after->count ? before : after;
     const bool posed = known->node < outcome->rig->node_count;
     const char *own_name = known->name ? known->name : "(no node)";
-    return (kt_lane){.name = posed ? outcome->rig->nodes[known->node].name : own_name,
-                     .property = posed ? properties[known->path] : "",
-                     .note = track_note(before, after, outcome->summary.comparison),
-                     .width = known->width,
-                     .tracks = {before, after}};
+    return (kt_track_view){.name = posed ? outcome->rig->nodes[known->node].name : own_name,
+                           .property = posed ? properties[known->path] : "",
+                           .note = track_note(before, after, outcome->summary.comparison),
+                           .width = known->width,
+                           .tracks = {before, after}};
 }
 
 static bool is_ascending(const float *times, uint32_t count) {
@@ -45,7 +45,7 @@ static bool is_ascending(const float *times, uint32_t count) {
     return true;
 }
 
-static timeline_use use_of(const kt_lane *lane, size_t slot) {
+static timeline_use use_of(const kt_track_view *lane, size_t slot) {
     if (lane->curve) {
         const kt_curve *curve = slot % 2 == KT_AFTER ? &lane->curve->after : &lane->curve->before;
         return (timeline_use){curve->count ? curve->times : NULL, curve->count, slot};
@@ -71,9 +71,9 @@ static int compare_uses(const void *left, const void *right) {
     return order ? order : (a->slot > b->slot) - (a->slot < b->slot);
 }
 
-static kt_timeline *add_timeline(kt_lanes *lanes, const timeline_use *use) {
-    kt_timeline *timeline = &lanes->timelines[lanes->timeline_count++];
-    *timeline = (kt_timeline){.count = use->count};
+static kt_view_times *add_timeline(kt_clip_view *lanes, const timeline_use *use) {
+    kt_view_times *timeline = &lanes->timelines[lanes->timeline_count++];
+    *timeline = (kt_view_times){.count = use->count};
     if (use->times && is_ascending(use->times, use->count)) {
         timeline->times = use->times;
         lanes->start = fmin(lanes->start, use->times[0]);
@@ -82,7 +82,7 @@ static kt_timeline *add_timeline(kt_lanes *lanes, const timeline_use *use) {
     return timeline;
 }
 
-static bool find_timelines(kt_arena *arena, kt_lanes *lanes) {
+static bool find_timelines(kt_arena *arena, kt_clip_view *lanes) {
     const size_t count = 2 * lanes->count;
     timeline_use *uses = kt_alloc(arena, count, sizeof *uses);
     lanes->timelines = kt_alloc(arena, count, sizeof *lanes->timelines);
@@ -93,7 +93,7 @@ static bool find_timelines(kt_arena *arena, kt_lanes *lanes) {
         uses[slot] = use_of(&lanes->items[slot / 2], slot);
     }
     qsort(uses, count, sizeof *uses, compare_uses);
-    kt_timeline *timeline = NULL;
+    kt_view_times *timeline = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!timeline || compare_times(&uses[i - 1], &uses[i]) != 0) {
             timeline = add_timeline(lanes, &uses[i]);
@@ -105,11 +105,13 @@ static bool find_timelines(kt_arena *arena, kt_lanes *lanes) {
     return true;
 }
 
-bool kt_lanes_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, kt_lanes *lanes) {
+bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip,
+                       kt_clip_view *lanes) {
     const kt_clip_detail *detail = &outcome->details[clip];
-    *lanes = (kt_lanes){.count = outcome->rig ? detail->before.track_count : detail->curve_count,
-                        .start = INFINITY,
-                        .end = -INFINITY};
+    *lanes =
+        (kt_clip_view){.count = outcome->rig ? detail->before.track_count : detail->curve_count,
+                       .start = INFINITY,
+                       .end = -INFINITY};
     lanes->items = kt_alloc(arena, lanes->count, sizeof *lanes->items);
     if (!lanes->items) {
         return false;
@@ -121,7 +123,7 @@ bool kt_lanes_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, kt_l
         } else {
             const kt_curve_detail *curve = &detail->curves[i];
             const uint32_t width = curve->before.count ? curve->before.width : curve->after.width;
-            lanes->items[i] = (kt_lane){curve->name, "", curve->note, width, .curve = curve};
+            lanes->items[i] = (kt_track_view){curve->name, "", curve->note, width, .curve = curve};
         }
     }
     if (!find_timelines(arena, lanes)) {
@@ -135,40 +137,40 @@ bool kt_lanes_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, kt_l
 
 /* Timelines lie in one array by rising count, and lanes in another in the file's order. */
 static int compare_lanes(const void *left, const void *right) {
-    const kt_lane *a = *(const kt_lane *const *)left;
-    const kt_lane *b = *(const kt_lane *const *)right;
+    const kt_track_view *a = *(const kt_track_view *const *)left;
+    const kt_track_view *b = *(const kt_track_view *const *)right;
     if (a->keys[KT_AFTER] != b->keys[KT_AFTER]) {
         return a->keys[KT_AFTER] < b->keys[KT_AFTER] ? -1 : 1;
     }
     return (a > b) - (a < b);
 }
 
-const kt_lane **kt_lanes_by_timeline(kt_arena *arena, const kt_lanes *lanes) {
-    const kt_lane **order = kt_alloc(arena, lanes->count, sizeof(const kt_lane *));
+const kt_track_view **kt_clip_view_by_timeline(kt_arena *arena, const kt_clip_view *lanes) {
+    const kt_track_view **order = kt_alloc(arena, lanes->count, sizeof(const kt_track_view *));
     if (order) {
         for (size_t i = 0; i < lanes->count; i++) {
             order[i] = &lanes->items[i];
         }
-        qsort(order, lanes->count, sizeof(const kt_lane *), compare_lanes);
+        qsort(order, lanes->count, sizeof(const kt_track_view *), compare_lanes);
     }
     return order;
 }
 
-size_t kt_lanes_bin(const kt_lanes *lanes, double time, size_t bin_count) {
+size_t kt_clip_view_bin(const kt_clip_view *lanes, double time, size_t bin_count) {
     const double span = lanes->end - lanes->start;
     const double bin = span > 0 ? (time - lanes->start) / span * (double)bin_count : 0;
     return bin >= (double)bin_count ? bin_count - 1 : bin > 0 ? (size_t)bin : 0;
 }
 
-void kt_lanes_count_keys(const kt_lanes *lanes, const kt_timeline *timeline, float *bins,
-                         size_t bin_count) {
+void kt_clip_view_count_keys(const kt_clip_view *lanes, const kt_view_times *timeline, float *bins,
+                             size_t bin_count) {
     memset(bins, 0, bin_count * sizeof *bins);
     for (uint32_t i = 0; timeline->times && i < timeline->count; i++) {
-        bins[kt_lanes_bin(lanes, timeline->times[i], bin_count)]++;
+        bins[kt_clip_view_bin(lanes, timeline->times[i], bin_count)]++;
     }
 }
 
-const char *kt_lane_unit(const kt_lane *lane) {
+const char *kt_track_view_unit(const kt_track_view *lane) {
     const keytrim_unit unit = lane->curve->unit;
     return unit == KEYTRIM_UNIT_METRES ? "m" : unit == KEYTRIM_UNIT_DEGREES ? "deg" : NULL;
 }

@@ -5,48 +5,49 @@
 #include "report/outcome.h"
 
 /* Key times that one or more lanes have. */
-typedef struct kt_timeline {
+typedef struct kt_view_times {
     const float *times; /* ascending; NULL if they cannot be drawn */
     uint32_t count;
     size_t users; /* the lanes that have it afterwards */
-} kt_timeline;
+} kt_view_times;
 
 typedef enum kt_side { KT_BEFORE, KT_AFTER } kt_side;
 
-typedef struct kt_lane {
+typedef struct kt_track_view {
     const char *name;     /* a node, or a curve */
     const char *property; /* "rotation", or "" if the name says it all */
     const char *note;     /* what else there is to say, or NULL */
     uint32_t width;
-    const kt_timeline *keys[2];   /* by kt_side */
+    const kt_view_times *keys[2]; /* by kt_side */
     const kt_track *tracks[2];    /* glTF */
     const kt_curve_detail *curve; /* Unity */
-} kt_lane;
+} kt_track_view;
 
-typedef struct kt_lanes {
-    kt_lane *items; /* in the file's order */
+typedef struct kt_clip_view {
+    kt_track_view *items; /* in the file's order */
     size_t count;
-    kt_timeline *timelines; /* distinct in content */
+    kt_view_times *timelines; /* distinct in content */
     size_t timeline_count;
     double start; /* the time that the lanes of both sides span */
     double end;
-} kt_lanes;
+} kt_clip_view;
 
 /* The lanes of one clip of an outcome that has its details. Fails only if memory runs out. */
-bool kt_lanes_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, kt_lanes *lanes);
+bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip,
+                       kt_clip_view *lanes);
 
 /* Pointers to the lanes, by rising count of kept keys, and those of one timeline together. NULL if
  * memory runs out. */
-const kt_lane **kt_lanes_by_timeline(kt_arena *arena, const kt_lanes *lanes);
+const kt_track_view **kt_clip_view_by_timeline(kt_arena *arena, const kt_clip_view *lanes);
 
 /* Which of `bin_count` equal parts of the lanes' span holds `time`. */
-size_t kt_lanes_bin(const kt_lanes *lanes, double time, size_t bin_count);
+size_t kt_clip_view_bin(const kt_clip_view *lanes, double time, size_t bin_count);
 
 /* Counts a timeline's keys in each of those parts. */
-void kt_lanes_count_keys(const kt_lanes *lanes, const kt_timeline *timeline, float *bins,
-                         size_t bin_count);
+void kt_clip_view_count_keys(const kt_clip_view *lanes, const kt_view_times *timeline, float *bins,
+                             size_t bin_count);
 
 /* The unit of a Unity curve's error, as in kt_outcome. */
-const char *kt_lane_unit(const kt_lane *lane);
+const char *kt_track_view_unit(const kt_track_view *lane);
 
 #endif

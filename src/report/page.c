@@ -92,7 +92,7 @@ bool kt_page_prepare(keytrim_report *report, kt_entry *entry, const kt_outcome *
     const size_t share = SCENE_BYTES / report->options.file_count;
     /* A draft, so that the entry holds no more memory than the scene needs. */
     kt_buffer draft = {.arena = &entry->arena};
-    kt_scene_write(&draft, outcome, share > LEAST_SCENE_BYTES ? share : LEAST_SCENE_BYTES);
+    kt_page_clip_write(&draft, outcome, share > LEAST_SCENE_BYTES ? share : LEAST_SCENE_BYTES);
     kt_buffer_append(&entry->scene, draft.data, draft.size);
     kt_release(draft.arena, draft.data);
     report->scene_bytes += entry->scene.size;

@@ -9,7 +9,7 @@
 
 #define LEAST_CLIP_BYTES 80000 /* fewer would not show a skeleton and its tracks */
 
-void *kt_scene_alloc(const kt_scene *scene, size_t count, size_t size) {
+void *kt_page_clip_alloc(const kt_page_clip *scene, size_t count, size_t size) {
     void *items = kt_alloc_zeroed(scene->scratch, count, size);
     scene->json->out->failed |= !items;
     return items;
@@ -31,8 +31,8 @@ static void find_range(const float *numbers, size_t count, size_t stride, float 
     }
 }
 
-void kt_scene_series(const kt_scene *scene, const char *key, const float *numbers, size_t count,
-                     size_t stride, size_t digits) {
+void kt_page_clip_series(const kt_page_clip *scene, const char *key, const float *numbers,
+                         size_t count, size_t stride, size_t digits) {
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     kt_buffer *out = scene->json->out;
@@ -56,7 +56,7 @@ void kt_scene_series(const kt_scene *scene, const char *key, const float *number
     kt_buffer_text(out, "\"]");
 }
 
-static void find_worst_nodes(kt_scene *scene) {
+static void find_worst_nodes(kt_page_clip *scene) {
     const kt_measurement *measurement = &scene->detail->measurement;
     const kt_peak *peaks = measurement->nodes;
     const size_t count = peaks && scene->outcome->rig ? measurement->node_count : 0;
@@ -74,7 +74,7 @@ static void find_worst_nodes(kt_scene *scene) {
     }
 }
 
-static void write_worst_nodes(const kt_scene *scene) {
+static void write_worst_nodes(const kt_page_clip *scene) {
     kt_writer *json = scene->json;
     kt_write_open(json, "worst", '[');
     for (size_t i = 0; i < scene->worst_count; i++) {
@@ -88,7 +88,7 @@ static void write_worst_nodes(const kt_scene *scene) {
     kt_write_close(json, ']');
 }
 
-static void write_scene(kt_scene *scene, size_t clip, size_t budget) {
+static void write_scene(kt_page_clip *scene, size_t clip, size_t budget) {
     kt_writer *json = scene->json;
     const size_t end = json->out->size + budget;
     const keytrim_clip_summary *summary = &scene->outcome->clips[clip];
@@ -103,18 +103,18 @@ static void write_scene(kt_scene *scene, size_t clip, size_t budget) {
     kt_write_number(json, "end", scene->lanes.end);
     kt_write_number(json, "focus", scene->focus);
     write_worst_nodes(scene);
-    kt_scene_errors(scene, budget / 12);
+    kt_page_clip_errors(scene, budget / 12);
     if (scene->outcome->rig) {
-        kt_scene_poses(scene, budget / 5 * 2);
+        kt_page_clip_poses(scene, budget / 5 * 2);
     }
-    kt_scene_tracks(scene, kt_room_until(json->out, end));
+    kt_page_clip_tracks(scene, kt_room_until(json->out, end));
     kt_write_close(json, '}');
 }
 
 static void write_clip(kt_writer *json, const kt_outcome *outcome, size_t clip, size_t budget) {
     kt_arena scratch = kt_arena_make(&json->out->arena->allocator);
-    kt_scene scene = {json, &scratch, outcome, .detail = &outcome->details[clip]};
-    if (kt_lanes_make(&scratch, outcome, clip, &scene.lanes)) {
+    kt_page_clip scene = {json, &scratch, outcome, .detail = &outcome->details[clip]};
+    if (kt_clip_view_make(&scratch, outcome, clip, &scene.lanes)) {
         write_scene(&scene, clip, budget);
     } else {
         json->out->failed = true;
@@ -143,7 +143,7 @@ static int compare_clips(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-void kt_scene_write(kt_buffer *out, const kt_outcome *outcome, size_t budget) {
+void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t budget) {
     const size_t count = outcome->clip_count;
     const keytrim_clip_summary **order =
         kt_alloc(out->arena, count, sizeof(const keytrim_clip_summary *));

@@ -7,39 +7,39 @@
 #include "report/lane.h"
 
 /* Writes a JSON array of about `budget` bytes at most. The outcome has its details. */
-void kt_scene_write(kt_buffer *out, const kt_outcome *outcome, size_t budget);
+void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t budget);
 
 /* ---- Its parts. Each writes fields of an open object, in about `budget` bytes. */
 
 #define KT_WORST_NODES 10
 
 /* One clip, while it is being written. */
-typedef struct kt_scene {
+typedef struct kt_page_clip {
     kt_writer *json;
     kt_arena *scratch;
     const kt_outcome *outcome;
     const kt_clip_detail *detail;
-    kt_lanes lanes;
+    kt_clip_view lanes;
     double focus; /* the worst moment, around which detail is kept when not all of it fits */
     uint32_t worst[KT_WORST_NODES]; /* of the measurement's nodes, by falling error */
     size_t worst_count;
-} kt_scene;
+} kt_page_clip;
 
-void kt_scene_errors(const kt_scene *scene, size_t budget);
-void kt_scene_poses(const kt_scene *scene, size_t budget);
-void kt_scene_tracks(const kt_scene *scene, size_t budget);
-void kt_scene_plot(const kt_scene *scene, const kt_lane *lane, size_t budget);
+void kt_page_clip_errors(const kt_page_clip *scene, size_t budget);
+void kt_page_clip_poses(const kt_page_clip *scene, size_t budget);
+void kt_page_clip_tracks(const kt_page_clip *scene, size_t budget);
+void kt_page_clip_plot(const kt_page_clip *scene, const kt_track_view *lane, size_t budget);
 
 /* Zeroed scratch memory. On failure returns NULL, and fails the buffer. */
-void *kt_scene_alloc(const kt_scene *scene, size_t count, size_t size);
+void *kt_page_clip_alloc(const kt_page_clip *scene, size_t count, size_t size);
 
 /* Digits of 6 bits for each number of a series. */
 enum { KT_COARSE = 1, KT_FINE = 2, KT_PLACE = 3, KT_TIME = 4 };
 
 /* Writes [count, least, greatest, "digits"]: `count` numbers that lie `stride` apart, each rounded
  * to one of the steps between those two. What is not finite becomes the least. */
-void kt_scene_series(const kt_scene *scene, const char *key, const float *numbers, size_t count,
-                     size_t stride, size_t digits);
+void kt_page_clip_series(const kt_page_clip *scene, const char *key, const float *numbers,
+                         size_t count, size_t stride, size_t digits);
 
 static inline size_t kt_smaller(size_t a, size_t b) {
     return a < b ? a : b;

@@ -12,14 +12,14 @@ typedef struct error_series {
     bool relative; /* the errors are shares of each curve's tolerance */
 } error_series;
 
-static bool make_series(const kt_scene *scene, size_t count, error_series *series) {
+static bool make_series(const kt_page_clip *scene, size_t count, error_series *series) {
     series->count = count;
-    series->times = kt_scene_alloc(scene, count, sizeof(float));
-    series->errors = kt_scene_alloc(scene, count, sizeof(float));
+    series->times = kt_page_clip_alloc(scene, count, sizeof(float));
+    series->errors = kt_page_clip_alloc(scene, count, sizeof(float));
     return series->times && series->errors;
 }
 
-static bool gather_world(const kt_scene *scene, size_t most, error_series *series) {
+static bool gather_world(const kt_page_clip *scene, size_t most, error_series *series) {
     const kt_measurement *measured = &scene->detail->measurement;
     const size_t count = kt_smaller(measured->sample_count, most);
     if (!count || !make_series(scene, count, series)) {
@@ -38,26 +38,27 @@ static bool gather_world(const kt_scene *scene, size_t most, error_series *serie
 }
 
 /* A curve's error is known from key to key, so it counts for all of that stretch. */
-static void add_curve(const kt_lanes *lanes, const kt_curve_detail *curve, error_series *series) {
+static void add_curve(const kt_clip_view *lanes, const kt_curve_detail *curve,
+                      error_series *series) {
     const double scale = series->relative ? 1 / curve->tolerance : 1;
     const uint32_t count = curve->before.count;
     for (uint32_t key = 0; key < count; key++) {
         const float error = (float)(curve->errors[key] * scale);
         const float until = curve->before.times[key + 1 < count ? key + 1 : key];
-        const size_t last = kt_lanes_bin(lanes, until, series->count);
-        for (size_t bin = kt_lanes_bin(lanes, curve->before.times[key], series->count); bin <= last;
-             bin++) {
+        const size_t last = kt_clip_view_bin(lanes, until, series->count);
+        for (size_t bin = kt_clip_view_bin(lanes, curve->before.times[key], series->count);
+             bin <= last; bin++) {
             series->errors[bin] = fmaxf(series->errors[bin], error);
         }
     }
 }
 
-static bool has_errors(const kt_lane *lane) {
+static bool has_errors(const kt_track_view *lane) {
     return lane->curve->errors && lane->keys[KT_BEFORE]->times;
 }
 
-static bool gather_curves(const kt_scene *scene, size_t most, error_series *series) {
-    const kt_lanes *lanes = &scene->lanes;
+static bool gather_curves(const kt_page_clip *scene, size_t most, error_series *series) {
+    const kt_clip_view *lanes = &scene->lanes;
     bool any = false;
     for (size_t i = 0; i < lanes->count; i++) {
         if (has_errors(&lanes->items[i])) {
@@ -97,7 +98,7 @@ static bool bound_errors(const error_series *series) {
     return unbounded;
 }
 
-void kt_scene_errors(const kt_scene *scene, size_t budget) {
+void kt_page_clip_errors(const kt_page_clip *scene, size_t budget) {
     const size_t most = budget / (KT_TIME + KT_FINE);
     error_series series = {0};
     if (!(scene->outcome->rig ? gather_world : gather_curves)(scene, most, &series)) {
@@ -105,8 +106,8 @@ void kt_scene_errors(const kt_scene *scene, size_t budget) {
     }
     kt_write_open(scene->json, "errors", '{');
     kt_write_bool(scene->json, "unbounded", bound_errors(&series));
-    kt_scene_series(scene, "times", series.times, series.count, 1, KT_TIME);
-    kt_scene_series(scene, "values", series.errors, series.count, 1, KT_FINE);
+    kt_page_clip_series(scene, "times", series.times, series.count, 1, KT_TIME);
+    kt_page_clip_series(scene, "values", series.errors, series.count, 1, KT_FINE);
     kt_write_bool(scene->json, "relative", series.relative);
     kt_write_bool(scene->json, "thinned", series.count < scene->detail->measurement.sample_count);
     kt_write_close(scene->json, '}');

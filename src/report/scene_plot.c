@@ -16,7 +16,7 @@ enum { LOW_BEFORE, HIGH_BEFORE, LOW_AFTER, HIGH_AFTER, BAND_EDGES };
 
 /* Steps through the times at which a lane is sampled: the keys of both sides, and some between. */
 typedef struct walk {
-    const kt_lane *lane;
+    const kt_track_view *lane;
     uint32_t between; /* samples from one key to the next */
     bool jumps;       /* the last of those lies just before that next key */
     uint32_t next[2]; /* by side, the key that comes next */
@@ -27,8 +27,8 @@ typedef struct walk {
 } walk;
 
 typedef struct plot {
-    const kt_scene *scene;
-    const kt_lane *lane;
+    const kt_page_clip *scene;
+    const kt_track_view *lane;
     uint32_t components[MOST_COMPONENTS];
     size_t count;
     float *values[2]; /* by side: room for all of the lane's components */
@@ -40,7 +40,7 @@ typedef struct plot {
     float *gaps;  /* [band]: the largest difference in a component */
 } plot;
 
-static walk start_walk(const kt_lane *lane) {
+static walk start_walk(const kt_track_view *lane) {
     walk steps = {.lane = lane};
     bool bent = false;
     bool cubic = false;
@@ -60,7 +60,7 @@ static walk start_walk(const kt_lane *lane) {
 }
 
 static float next_key_time(const walk *steps, size_t side) {
-    const kt_timeline *keys = steps->lane->keys[side];
+    const kt_view_times *keys = steps->lane->keys[side];
     return steps->next[side] < keys->count ? keys->times[steps->next[side]] : INFINITY;
 }
 
@@ -87,7 +87,7 @@ static bool advance(walk *steps) {
     return true;
 }
 
-static void sample_side(const kt_lane *lane, size_t side, float time, float *value) {
+static void sample_side(const kt_track_view *lane, size_t side, float time, float *value) {
     if (!lane->curve) {
         kt_track_sample(lane->tracks[side], time, value);
         return;
@@ -101,7 +101,7 @@ static void sample_side(const kt_lane *lane, size_t side, float time, float *val
 
 /* Fills `values`. A side with no keys repeats the other, and the page does not draw it. */
 static void sample(const plot *chart, float time) {
-    const kt_lane *lane = chart->lane;
+    const kt_track_view *lane = chart->lane;
     for (size_t side = 0; side < 2; side++) {
         sample_side(lane, lane->keys[side]->count ? side : 1 - side, time, chart->values[side]);
     }
@@ -130,7 +130,7 @@ static float component_range(const kt_track *track, uint32_t component) {
 
 /* All components, or of many morph weights those that move the most. */
 static void choose_components(plot *chart) {
-    const kt_lane *lane = chart->lane;
+    const kt_track_view *lane = chart->lane;
     float ranges[MOST_COMPONENTS] = {0};
     for (uint32_t c = 0; c < lane->width; c++) {
         const kt_side side = lane->keys[KT_BEFORE]->count ? KT_BEFORE : KT_AFTER;
@@ -172,7 +172,7 @@ static void widen_band(const plot *chart, size_t band, bool fresh) {
 
 /* Starts the bands from `*started` to before `end` at the values that they begin with. */
 static void start_bands(const plot *chart, size_t *started, size_t end) {
-    const kt_lanes *lanes = &chart->scene->lanes;
+    const kt_clip_view *lanes = &chart->scene->lanes;
     for (; *started < end; ++*started) {
         const double share = (double)*started / (double)chart->band_count;
         sample(chart, (float)(lanes->start + share * (lanes->end - lanes->start)));
@@ -183,7 +183,7 @@ static void start_bands(const plot *chart, size_t *started, size_t end) {
 static void survey(plot *chart) {
     size_t started = 0;
     for (walk steps = start_walk(chart->lane); advance(&steps); chart->sample_count++) {
-        const size_t band = kt_lanes_bin(&chart->scene->lanes, steps.time, chart->band_count);
+        const size_t band = kt_clip_view_bin(&chart->scene->lanes, steps.time, chart->band_count);
         start_bands(chart, &started, band + 1);
         sample(chart, steps.time);
         widen_band(chart, band, false);
@@ -214,22 +214,22 @@ static void write_constant(const plot *chart) {
 }
 
 static void write_bands(const plot *chart) {
-    const kt_scene *scene = chart->scene;
+    const kt_page_clip *scene = chart->scene;
     const size_t stride = chart->count * BAND_EDGES;
     kt_write_open(scene->json, "bands", '[');
     for (size_t i = 0; i < stride; i++) {
-        kt_scene_series(scene, NULL, chart->bands + i, chart->band_count, stride, KT_COARSE);
+        kt_page_clip_series(scene, NULL, chart->bands + i, chart->band_count, stride, KT_COARSE);
     }
     kt_write_close(scene->json, ']');
-    kt_scene_series(scene, "gaps", chart->gaps, chart->band_count, 1, KT_COARSE);
+    kt_page_clip_series(scene, "gaps", chart->gaps, chart->band_count, 1, KT_COARSE);
 }
 
 /* The `count` samples nearest to the worst moment: times, which sides have keys, and for each
  * component its value before and its change. */
 static void write_samples(const plot *chart, size_t count) {
-    const kt_scene *scene = chart->scene;
+    const kt_page_clip *scene = chart->scene;
     const size_t stride = 2 + 2 * chart->count;
-    float *rows = kt_scene_alloc(scene, count, stride * sizeof *rows);
+    float *rows = kt_page_clip_alloc(scene, count, stride * sizeof *rows);
     if (!rows) {
         return;
     }
@@ -250,11 +250,11 @@ static void write_samples(const plot *chart, size_t count) {
             *row++ = chart->values[KT_AFTER][c] - chart->values[KT_BEFORE][c];
         }
     }
-    kt_scene_series(scene, "times", rows, count, stride, KT_TIME);
-    kt_scene_series(scene, "keys", rows + 1, count, stride, KT_COARSE);
+    kt_page_clip_series(scene, "times", rows, count, stride, KT_TIME);
+    kt_page_clip_series(scene, "keys", rows + 1, count, stride, KT_COARSE);
     kt_write_open(scene->json, "samples", '[');
     for (size_t i = 2; i < stride; i++) {
-        kt_scene_series(scene, NULL, rows + i, count, stride, KT_FINE);
+        kt_page_clip_series(scene, NULL, rows + i, count, stride, KT_FINE);
     }
     kt_write_close(scene->json, ']');
     kt_release(scene->scratch, rows);
@@ -301,7 +301,7 @@ static void write_plot(const plot *chart, size_t budget) {
     kt_write_close(json, '}');
 }
 
-static bool can_plot(const kt_lane *lane) {
+static bool can_plot(const kt_track_view *lane) {
     for (size_t side = 0; side < 2; side++) {
         if (!lane->keys[side]->count) {
             continue;
@@ -317,7 +317,7 @@ static bool can_plot(const kt_lane *lane) {
     return lane->width && (lane->keys[KT_BEFORE]->count || lane->keys[KT_AFTER]->count);
 }
 
-void kt_scene_plot(const kt_scene *scene, const kt_lane *lane, size_t budget) {
+void kt_page_clip_plot(const kt_page_clip *scene, const kt_track_view *lane, size_t budget) {
     if (!can_plot(lane)) {
         return;
     }
@@ -328,8 +328,8 @@ void kt_scene_plot(const kt_scene *scene, const kt_lane *lane, size_t budget) {
     /* Bands come first, up to the width of a screen; they need not be finer than the keys. */
     const size_t useful = kt_smaller(keys + LEAST_POINTS, MOST_BANDS - 1);
     chart.band_count = 1 + kt_smaller(points_in(budget, edges + 1, edges + 1) * 2 / 3, useful);
-    float *room = kt_scene_alloc(scene, 2 * (size_t)lane->width + chart.band_count * (edges + 1),
-                                 sizeof(float));
+    float *room = kt_page_clip_alloc(
+        scene, 2 * (size_t)lane->width + chart.band_count * (edges + 1), sizeof(float));
     if (!room) {
         return;
     }

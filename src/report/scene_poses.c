@@ -31,14 +31,14 @@ typedef struct skeleton {
     size_t point_count; /* the joints, and then the ends of their axes */
 } skeleton;
 
-static bool poses_node(const kt_lane *lane, size_t side) {
+static bool poses_node(const kt_track_view *lane, size_t side) {
     const kt_track *track = lane->tracks[side];
     return lane->keys[side]->times && track->node != KT_NO_NODE && track->path <= KT_PATH_SCALE;
 }
 
 /* Makes a joint of each node that is animated, or lies below one. `joint_of` starts zeroed, and
  * ends with one more than each such node's joint. */
-static void choose_joints(skeleton *body, const kt_lanes *lanes, uint32_t *joint_of) {
+static void choose_joints(skeleton *body, const kt_clip_view *lanes, uint32_t *joint_of) {
     for (size_t i = 0; i < 2 * lanes->count; i++) {
         if (poses_node(&lanes->items[i / 2], i % 2)) {
             joint_of[lanes->items[i / 2].tracks[i % 2]->node] = 1;
@@ -53,7 +53,7 @@ static void choose_joints(skeleton *body, const kt_lanes *lanes, uint32_t *joint
     }
 }
 
-static void link_joints(skeleton *body, const kt_lanes *lanes, const uint32_t *joint_of) {
+static void link_joints(skeleton *body, const kt_clip_view *lanes, const uint32_t *joint_of) {
     for (uint32_t rank = 0; rank < body->rig->node_count; rank++) {
         const uint32_t node = body->hierarchy.order[rank];
         const uint32_t parent = body->rig->nodes[node].parent;
@@ -75,15 +75,15 @@ static void link_joints(skeleton *body, const kt_lanes *lanes, const uint32_t *j
     }
 }
 
-static bool build_skeleton(const kt_scene *scene, skeleton *body) {
+static bool build_skeleton(const kt_page_clip *scene, skeleton *body) {
     *body = (skeleton){.rig = scene->outcome->rig};
-    uint32_t *joint_of = kt_scene_alloc(scene, body->rig->node_count, sizeof *joint_of);
+    uint32_t *joint_of = kt_page_clip_alloc(scene, body->rig->node_count, sizeof *joint_of);
     if (!joint_of || !kt_hierarchy_build(scene->scratch, body->rig, &body->hierarchy)) {
         scene->json->out->failed = true;
         return false;
     }
     choose_joints(body, &scene->lanes, joint_of);
-    body->joints = kt_scene_alloc(scene, body->joint_count, sizeof *body->joints);
+    body->joints = kt_page_clip_alloc(scene, body->joint_count, sizeof *body->joints);
     if (body->joints) {
         link_joints(body, &scene->lanes, joint_of);
     }
@@ -157,8 +157,8 @@ static int compare_floats(const void *left, const void *right) {
 
 /* Fills `count` ascending times, among them the worst moment of each listed node. `smooth` is the
  * span in which they follow each other closely enough to play. */
-static void choose_times(const kt_scene *scene, float *times, size_t count, double smooth[2]) {
-    const kt_lanes *lanes = &scene->lanes;
+static void choose_times(const kt_page_clip *scene, float *times, size_t count, double smooth[2]) {
+    const kt_clip_view *lanes = &scene->lanes;
     float *next = times;
     for (size_t i = 0; i < scene->worst_count; i++) {
         *next++ = (float)scene->detail->measurement.nodes[scene->worst[i]].time;
@@ -178,7 +178,7 @@ static void choose_times(const kt_scene *scene, float *times, size_t count, doub
     qsort(times, count, sizeof *times, compare_floats);
 }
 
-static void write_points(const kt_scene *scene, const skeleton *body) {
+static void write_points(const kt_page_clip *scene, const skeleton *body) {
     kt_writer *json = scene->json;
     kt_write_open(json, "names", '[');
     for (uint32_t j = 0; j < body->joint_count; j++) {
@@ -198,11 +198,11 @@ static void write_points(const kt_scene *scene, const skeleton *body) {
     kt_write_close(json, ']');
 }
 
-static void write_frames(const kt_scene *scene, const skeleton *body, size_t count) {
+static void write_frames(const kt_page_clip *scene, const skeleton *body, size_t count) {
     kt_writer *json = scene->json;
     const size_t total = count * body->point_count;
-    float *times = kt_scene_alloc(scene, count, sizeof *times);
-    float *places = kt_scene_alloc(scene, total, 6 * sizeof *places);
+    float *times = kt_page_clip_alloc(scene, count, sizeof *times);
+    float *places = kt_page_clip_alloc(scene, total, 6 * sizeof *places);
     if (!times || !places) {
         return;
     }
@@ -214,15 +214,15 @@ static void write_frames(const kt_scene *scene, const skeleton *body, size_t cou
     }
     kt_write_number(json, "smooth_start", smooth[0]);
     kt_write_number(json, "smooth_end", smooth[1]);
-    kt_scene_series(scene, "times", times, count, 1, KT_TIME);
+    kt_page_clip_series(scene, "times", times, count, 1, KT_TIME);
     kt_write_open(json, "places", '[');
     for (size_t i = 0; i < 6; i++) {
-        kt_scene_series(scene, NULL, places + i, total, 6, i < 3 ? KT_PLACE : KT_FINE);
+        kt_page_clip_series(scene, NULL, places + i, total, 6, i < 3 ? KT_PLACE : KT_FINE);
     }
     kt_write_close(json, ']');
 }
 
-void kt_scene_poses(const kt_scene *scene, size_t budget) {
+void kt_page_clip_poses(const kt_page_clip *scene, size_t budget) {
     kt_writer *json = scene->json;
     skeleton body;
     if (!build_skeleton(scene, &body)) {

@@ -5,32 +5,33 @@
 #define LEAST_TIMELINE_BYTES 100 /* for 50 stretches of time */
 #define MOST_BINS 4000
 
-static size_t timeline_index(const kt_scene *scene, const kt_timeline *timeline) {
+static size_t timeline_index(const kt_page_clip *scene, const kt_view_times *timeline) {
     return (size_t)(timeline - scene->lanes.timelines);
 }
 
 /* Its key times if they fit, and else how many keys each stretch of time has. */
-static void write_timeline(const kt_scene *scene, const kt_timeline *timeline, size_t budget) {
+static void write_timeline(const kt_page_clip *scene, const kt_view_times *timeline,
+                           size_t budget) {
     kt_writer *json = scene->json;
     kt_write_open(json, NULL, '{');
     kt_write_count(json, "id", timeline_index(scene, timeline));
     kt_write_count(json, "count", timeline->count);
     if (timeline->times && timeline->count <= budget / KT_TIME) {
-        kt_scene_series(scene, "times", timeline->times, timeline->count, 1, KT_TIME);
+        kt_page_clip_series(scene, "times", timeline->times, timeline->count, 1, KT_TIME);
     } else if (timeline->times) {
         float bins[MOST_BINS];
         const size_t count = kt_smaller(kt_smaller(budget / KT_FINE, timeline->count), MOST_BINS);
-        kt_lanes_count_keys(&scene->lanes, timeline, bins, count);
-        kt_scene_series(scene, "bins", bins, count, 1, KT_FINE);
+        kt_clip_view_count_keys(&scene->lanes, timeline, bins, count);
+        kt_page_clip_series(scene, "bins", bins, count, 1, KT_FINE);
     }
     kt_write_close(json, '}');
 }
 
 /* Those that `count` lanes use. They lie by rising size, so each leaves its change to the larger.
  */
-static void write_timelines(const kt_scene *scene, const kt_lane *const *lanes, size_t count,
-                            size_t budget) {
-    bool *used = kt_scene_alloc(scene, scene->lanes.timeline_count, sizeof *used);
+static void write_timelines(const kt_page_clip *scene, const kt_track_view *const *lanes,
+                            size_t count, size_t budget) {
+    bool *used = kt_page_clip_alloc(scene, scene->lanes.timeline_count, sizeof *used);
     if (!used) {
         return;
     }
@@ -53,7 +54,7 @@ static void write_timelines(const kt_scene *scene, const kt_lane *const *lanes, 
     kt_write_close(scene->json, ']');
 }
 
-static void write_lane(const kt_scene *scene, const kt_lane *lane, size_t budget) {
+static void write_lane(const kt_page_clip *scene, const kt_track_view *lane, size_t budget) {
     kt_writer *json = scene->json;
     const size_t end = json->out->size + budget;
     kt_write_open(json, NULL, '{');
@@ -70,17 +71,17 @@ static void write_lane(const kt_scene *scene, const kt_lane *lane, size_t budget
         kt_write_number(json, "error", lane->curve->error);
         kt_write_number(json, "time", lane->curve->error_time);
         kt_write_number(json, "tolerance", lane->curve->tolerance);
-        kt_write_string(json, "unit", kt_lane_unit(lane));
+        kt_write_string(json, "unit", kt_track_view_unit(lane));
         kt_write_close(json, '}');
     }
-    kt_scene_plot(scene, lane, kt_room_until(json->out, end));
+    kt_page_clip_plot(scene, lane, kt_room_until(json->out, end));
     kt_write_close(json, '}');
 }
 
-void kt_scene_tracks(const kt_scene *scene, size_t budget) {
+void kt_page_clip_tracks(const kt_page_clip *scene, size_t budget) {
     kt_writer *json = scene->json;
     const size_t end = json->out->size + budget;
-    const kt_lane *const *order = kt_lanes_by_timeline(scene->scratch, &scene->lanes);
+    const kt_track_view *const *order = kt_clip_view_by_timeline(scene->scratch, &scene->lanes);
     if (!order) {
         json->out->failed = true;
         return;

@@ -20,13 +20,13 @@ static const char *const block_marks[MARK_COUNT] = {" ", "\xc2\xb7", "\xe2\x96\x
 typedef struct sheet {
     kt_buffer *out;
     const char *const *marks;
-    const kt_lanes *lanes;
+    const kt_clip_view *lanes;
     size_t label_columns;
     int count_columns;
     size_t strip_columns;
 } sheet;
 
-static size_t label_columns(const kt_lane *lane) {
+static size_t label_columns(const kt_track_view *lane) {
     const size_t property = strlen(lane->property);
     return LANE_INDENT + kt_name_columns(lane->name) + (property ? property + 1 : 0);
 }
@@ -59,10 +59,10 @@ static size_t mark_for(float before, float after) {
     return after >= before ? ALL_KEPT : 2 * after >= before ? MOST_KEPT : FEW_KEPT;
 }
 
-static void write_strip(const sheet *page, const kt_lane *lane) {
+static void write_strip(const sheet *page, const kt_track_view *lane) {
     float bins[2][MOST_STRIP_COLUMNS];
     for (size_t side = 0; side < 2; side++) {
-        kt_lanes_count_keys(page->lanes, lane->keys[side], bins[side], page->strip_columns);
+        kt_clip_view_count_keys(page->lanes, lane->keys[side], bins[side], page->strip_columns);
     }
     kt_buffer_text(page->out, "|");
     for (size_t i = 0; i < page->strip_columns; i++) {
@@ -71,7 +71,7 @@ static void write_strip(const sheet *page, const kt_lane *lane) {
     kt_buffer_text(page->out, "|\n");
 }
 
-static void write_label(const sheet *page, const kt_lane *lane) {
+static void write_label(const sheet *page, const kt_track_view *lane) {
     kt_buffer *out = page->out;
     size_t used = label_columns(lane);
     kt_write_spaces(out, LANE_INDENT);
@@ -84,7 +84,7 @@ static void write_label(const sheet *page, const kt_lane *lane) {
     kt_write_spaces(out, page->label_columns - used);
 }
 
-static void write_lane(const sheet *page, const kt_lane *lane) {
+static void write_lane(const sheet *page, const kt_track_view *lane) {
     kt_buffer *out = page->out;
     write_label(page, lane);
     kt_buffer_format(out, "  %*s -> %*s  ", page->count_columns,
@@ -93,7 +93,7 @@ static void write_lane(const sheet *page, const kt_lane *lane) {
     write_strip(page, lane);
     if (lane->curve && lane->curve->error > 0) {
         kt_buffer_format(out, "%*slargest error %s at %s\n", 2 * LANE_INDENT, "",
-                         kt_figure_amount(lane->curve->error, kt_lane_unit(lane)).text,
+                         kt_figure_amount(lane->curve->error, kt_track_view_unit(lane)).text,
                          kt_figure_time(lane->curve->error_time).text);
     }
     if (lane->note) {
@@ -102,10 +102,10 @@ static void write_lane(const sheet *page, const kt_lane *lane) {
 }
 
 /* The tracks of each shared timeline, and then those that share none. */
-static void write_groups(const sheet *page, const kt_lane *const *order) {
-    const kt_lanes *lanes = page->lanes;
+static void write_groups(const sheet *page, const kt_track_view *const *order) {
+    const kt_clip_view *lanes = page->lanes;
     for (size_t i = 0; i < lanes->count; i++) {
-        const kt_timeline *timeline = order[i]->keys[KT_AFTER];
+        const kt_view_times *timeline = order[i]->keys[KT_AFTER];
         if (timeline->users < 2) {
             continue;
         }
@@ -148,8 +148,8 @@ static void write_clip_heading(kt_buffer *out, const char *input,
 
 static bool write_lanes(kt_arena *scratch, sheet page, const kt_outcome *outcome, size_t clip,
                         size_t width) {
-    kt_lanes lanes;
-    if (!kt_lanes_make(scratch, outcome, clip, &lanes)) {
+    kt_clip_view lanes;
+    if (!kt_clip_view_make(scratch, outcome, clip, &lanes)) {
         return false;
     }
     page.lanes = &lanes;
@@ -160,7 +160,7 @@ static bool write_lanes(kt_arena *scratch, sheet page, const kt_outcome *outcome
         }
         return true;
     }
-    const kt_lane *const *order = kt_lanes_by_timeline(scratch, &lanes);
+    const kt_track_view *const *order = kt_clip_view_by_timeline(scratch, &lanes);
     if (order) {
         write_groups(&page, order);
     }

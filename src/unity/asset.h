@@ -26,9 +26,9 @@ typedef struct kt_unity_curve {
     const char *attribute;
     uint64_t component; /* a hash of the class and the script that it is bound to */
     kt_curve curve;
-    const char **lines;     /* where each key starts and the last ends; NULL without a key list */
-    const kt_span *objects; /* of a reference curve: one a key */
-    const kt_draft *output; /* for the caller to set; NULL keeps the curve as it is */
+    const char **lines; /* where each key starts and the last ends; NULL without a key list */
+    const kt_yaml_span *objects; /* of a reference curve: one a key */
+    const kt_curve_edit *output; /* for the caller to set; NULL keeps the curve as it is */
 } kt_unity_curve;
 
 typedef struct kt_unity_clip {
@@ -38,12 +38,12 @@ typedef struct kt_unity_clip {
     size_t curve_count;
     /* The `lines` of pptrCurveMapping if it has one for each reference key, in order; else NULL. */
     const char **mapping;
-    kt_span packed; /* the lines of m_CompressedRotationCurves, which are not read */
+    kt_yaml_span packed; /* the lines of m_CompressedRotationCurves, which are not read */
 } kt_unity_clip;
 
 /* Points into the text that it was read from. */
 typedef struct kt_unity_asset {
-    kt_span text;
+    kt_yaml_span text;
     kt_unity_clip *clips;
     size_t clip_count;
 } kt_unity_asset;

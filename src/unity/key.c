@@ -18,7 +18,7 @@ typedef enum key_field {
 
 #define NAME(text)                                                                                 \
     { text, &(text)[sizeof(text) - 1] }
-static const kt_span names[OTHER_FIELD] = {
+static const kt_yaml_span names[OTHER_FIELD] = {
     NAME("time"),        NAME("value"),        NAME("inSlope"),  NAME("outSlope"),
     NAME("tangentMode"), NAME("weightedMode"), NAME("inWeight"), NAME("outWeight")};
 
@@ -28,11 +28,11 @@ enum { IN_WEIGHTED = 1, OUT_WEIGHTED = 2 };
 enum { FREE_AND_BROKEN = 1 };
 
 /* Trying `likely` first makes this one comparison for most lines of a file. */
-static key_field identify(kt_span name, unsigned likely) {
+static key_field identify(kt_yaml_span name, unsigned likely) {
     for (unsigned i = 0; i < OTHER_FIELD; i++) {
         const unsigned field = (likely + i) % OTHER_FIELD;
-        if (kt_span_size(names[field]) == kt_span_size(name) &&
-            memcmp(names[field].start, name.start, kt_span_size(name)) == 0) {
+        if (kt_yaml_span_size(names[field]) == kt_yaml_span_size(name) &&
+            memcmp(names[field].start, name.start, kt_yaml_span_size(name)) == 0) {
             return (key_field)field;
         }
     }
@@ -42,7 +42,7 @@ static key_field identify(kt_span name, unsigned likely) {
 typedef struct entry {
     const char *line;
     unsigned present; /* a bit for each of `fields` */
-    kt_field fields[OTHER_FIELD];
+    kt_yaml_entry fields[OTHER_FIELD];
 } entry;
 
 static void scan_entry(kt_yaml *yaml, entry *found) {
@@ -50,7 +50,7 @@ static void scan_entry(kt_yaml *yaml, entry *found) {
     found->line = yaml->line;
     found->present = 0;
     unsigned likely = TIME;
-    for (kt_field field; kt_yaml_field(yaml, indent, &field);) {
+    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field);) {
         const key_field which = identify(field.name, likely);
         if (which == OTHER_FIELD) {
             kt_yaml_skip(yaml, &field);
@@ -100,7 +100,7 @@ void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key) {
     }
 }
 
-kt_span kt_key_read_reference(kt_yaml *yaml, kt_key *key) {
+kt_yaml_span kt_key_read_reference(kt_yaml *yaml, kt_key *key) {
     entry found;
     scan_entry(yaml, &found);
     *key = (kt_key){0};
@@ -108,8 +108,8 @@ kt_span kt_key_read_reference(kt_yaml *yaml, kt_key *key) {
     if (!require(yaml, &found, VALUE)) {
         return yaml->body;
     }
-    const kt_span object = found.fields[VALUE].value;
-    if (kt_span_size(object) < 2 || object.start[0] != '{' || object.end[-1] != '}') {
+    const kt_yaml_span object = found.fields[VALUE].value;
+    if (kt_yaml_span_size(object) < 2 || object.start[0] != '{' || object.end[-1] != '}') {
         kt_yaml_fail(yaml, object.start, "value should be a reference, such as {fileID: 0}");
     }
     return object;
@@ -117,7 +117,7 @@ kt_span kt_key_read_reference(kt_yaml *yaml, kt_key *key) {
 
 /* ---- Rewriting */
 
-static void replace(kt_splicer *splice, kt_span place, float number) {
+static void replace(kt_splicer *splice, kt_yaml_span place, float number) {
     char text[KT_NUMBER_SIZE];
     kt_leave_out(splice, place.start, place.end);
     kt_buffer_text(splice->out, kt_format_float(text, number));
@@ -139,10 +139,10 @@ static bool any_differs(const float *was, const float *now, uint32_t width) {
     return any;
 }
 
-static void rewrite_numbers(kt_yaml *yaml, const kt_field *field, uint32_t width, const float *now,
-                            kt_splicer *splice) {
+static void rewrite_numbers(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width,
+                            const float *now, kt_splicer *splice) {
     float was[KT_CURVE_WIDTH];
-    kt_span places[KT_CURVE_WIDTH];
+    kt_yaml_span places[KT_CURVE_WIDTH];
     kt_value_floats(yaml, field, width, was, places);
     for (uint32_t c = 0; c < width; c++) {
         if (differs(was[c], now[c])) {
@@ -151,8 +151,8 @@ static void rewrite_numbers(kt_yaml *yaml, const kt_field *field, uint32_t width
     }
 }
 
-static void rewrite_mode(const kt_field *field, uint32_t mode, kt_splicer *splice) {
-    if (kt_span_size(field->value) && mode != kt_value_bits(field->value)) {
+static void rewrite_mode(const kt_yaml_entry *field, uint32_t mode, kt_splicer *splice) {
+    if (kt_yaml_span_size(field->value) && mode != kt_value_bits(field->value)) {
         replace(splice, field->value, (float)mode);
     }
 }
@@ -169,7 +169,7 @@ void kt_key_rewrite(kt_yaml *yaml, uint32_t width, const kt_key *was, const kt_k
     const float *const numbers[] = {
         [VALUE] = now->value, [IN_SLOPE] = now->in_slope, [OUT_SLOPE] = now->out_slope};
     const ptrdiff_t indent = yaml->indent;
-    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
         const key_field which = identify(field.name, TIME);
         if (which >= VALUE && which <= OUT_SLOPE) {
             rewrite_numbers(yaml, &field, width, numbers[which], splice);

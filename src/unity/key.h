@@ -22,7 +22,7 @@ static inline void kt_leave_out(kt_splicer *splice, const char *start, const cha
 void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key);
 
 /* Reads a reference curve's key, but for its value, and returns its object. */
-kt_span kt_key_read_reference(kt_yaml *yaml, kt_key *key);
+kt_yaml_span kt_key_read_reference(kt_yaml *yaml, kt_key *key);
 
 /* Replaces the numbers in which `now` differs from `was`, and gives the key tangents that the
  * editor will leave alone. */

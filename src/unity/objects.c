@@ -5,7 +5,7 @@
 #include "unity/value.h"
 
 typedef struct mention {
-    kt_span object;
+    kt_yaml_span object;
     float *number;
 } mention;
 

@@ -31,9 +31,9 @@ typedef struct reader {
     kt_yaml yaml;
     kt_buffer keys;     /* of kt_key */
     kt_buffer lines;    /* of const char * */
-    kt_buffer objects;  /* of kt_span */
+    kt_buffer objects;  /* of kt_yaml_span */
     kt_buffer curves;   /* of kt_unity_curve */
-    kt_buffer mapped;   /* of kt_span: the objects in pptrCurveMapping */
+    kt_buffer mapped;   /* of kt_yaml_span: the objects in pptrCurveMapping */
     kt_buffer integers; /* of uint64_t: the bindings that are marked as integers */
     kt_buffer clips;    /* of kt_unity_clip */
 } reader;
@@ -48,7 +48,7 @@ static void *take(reader *self, kt_buffer *buffer) {
     return items;
 }
 
-static const char *read_string(reader *self, const kt_field *field) {
+static const char *read_string(reader *self, const kt_yaml_entry *field) {
     const char *text = kt_value_string(field->value, self->job->arena);
     if (!text) {
         kt_yaml_fail_memory(&self->yaml);
@@ -57,8 +57,8 @@ static const char *read_string(reader *self, const kt_field *field) {
 }
 
 static void poll(reader *self) {
-    const kt_span text = self->yaml.text;
-    const double done = (double)(self->yaml.line - text.start) / (double)kt_span_size(text);
+    const kt_yaml_span text = self->yaml.text;
+    const double done = (double)(self->yaml.line - text.start) / (double)kt_yaml_span_size(text);
     if (!self->yaml.failed && !kt_job_progress(self->job, done)) {
         kt_yaml_abandon(&self->yaml);
     }
@@ -70,7 +70,7 @@ static void read_key(reader *self, const kt_unity_section *section) {
     kt_key key;
     kt_buffer_append(&self->lines, (const void *)&self->yaml.line, sizeof self->yaml.line);
     if (section->kind == KEYTRIM_CURVE_REFERENCE) {
-        const kt_span object = kt_key_read_reference(&self->yaml, &key);
+        const kt_yaml_span object = kt_key_read_reference(&self->yaml, &key);
         kt_buffer_append(&self->objects, &object, sizeof object);
     } else {
         kt_key_read(&self->yaml, section->width, &key);
@@ -78,7 +78,7 @@ static void read_key(reader *self, const kt_unity_section *section) {
     kt_buffer_append(&self->keys, &key, sizeof key);
 }
 
-static void read_keys(reader *self, kt_field *list, kt_unity_curve *curve) {
+static void read_keys(reader *self, kt_yaml_entry *list, kt_unity_curve *curve) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, list);
     uint32_t count = 0;
@@ -111,7 +111,7 @@ static void read_keys(reader *self, kt_field *list, kt_unity_curve *curve) {
 }
 
 /* Only 2, which clamps, has been seen in files. Whatever else a mode means, it is not that. */
-static keytrim_wrap read_wrap(const kt_field *field) {
+static keytrim_wrap read_wrap(const kt_yaml_entry *field) {
     const uint32_t mode = kt_value_bits(field->value);
     if (mode == 2) {
         return KEYTRIM_WRAP_CLAMP;
@@ -119,34 +119,34 @@ static keytrim_wrap read_wrap(const kt_field *field) {
     return mode ? KEYTRIM_WRAP_LOOP : KEYTRIM_WRAP_PING_PONG;
 }
 
-static const char *read_euler_order(const kt_field *field) {
+static const char *read_euler_order(const kt_yaml_entry *field) {
     static const char *const orders[] = {"xyz", "xzy", "yzx", "yxz", NULL, "zyx"};
     const uint32_t order = kt_value_bits(field->value);
     return order < sizeof orders / sizeof *orders ? orders[order] : NULL;
 }
 
 /* A reference curve is a bare list of keys. Others wrap theirs in a mapping. */
-static void read_body(reader *self, kt_field *block, kt_unity_curve *curve) {
+static void read_body(reader *self, kt_yaml_entry *block, kt_unity_curve *curve) {
     if (curve->section->kind == KEYTRIM_CURVE_REFERENCE) {
         read_keys(self, block, curve);
         return;
     }
     const ptrdiff_t indent = kt_yaml_enter(&self->yaml, block);
-    for (kt_field field; kt_yaml_field(&self->yaml, indent, &field);
+    for (kt_yaml_entry field; kt_yaml_field(&self->yaml, indent, &field);
          kt_yaml_skip(&self->yaml, &field)) {
-        if (kt_span_is(field.name, "m_Curve")) {
+        if (kt_yaml_span_is(field.name, "m_Curve")) {
             read_keys(self, &field, curve);
-        } else if (kt_span_is(field.name, "m_PreInfinity")) {
+        } else if (kt_yaml_span_is(field.name, "m_PreInfinity")) {
             curve->curve.pre_wrap = read_wrap(&field);
-        } else if (kt_span_is(field.name, "m_PostInfinity")) {
+        } else if (kt_yaml_span_is(field.name, "m_PostInfinity")) {
             curve->curve.post_wrap = read_wrap(&field);
-        } else if (kt_span_is(field.name, "m_RotationOrder")) {
+        } else if (kt_yaml_span_is(field.name, "m_RotationOrder")) {
             curve->curve.euler_order = read_euler_order(&field);
         }
     }
 }
 
-static uint64_t hash_value(kt_span value) {
+static uint64_t hash_value(kt_yaml_span value) {
     uint64_t hash = 0;
     for (const char *at = value.start; at < value.end; at++) {
         hash = kt_is_blank(*at) ? hash : kt_hash_word(hash, (uint8_t)*at);
@@ -162,16 +162,17 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     const char *start = yaml->line;
     const ptrdiff_t indent = yaml->indent;
     uint32_t flags = 0;
-    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
-        if (kt_span_is(field.name, "curve")) {
+    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+        if (kt_yaml_span_is(field.name, "curve")) {
             read_body(self, &field, &curve);
-        } else if (kt_span_is(field.name, "path")) {
+        } else if (kt_yaml_span_is(field.name, "path")) {
             curve.path = read_string(self, &field);
-        } else if (kt_span_is(field.name, "attribute")) {
+        } else if (kt_yaml_span_is(field.name, "attribute")) {
             curve.attribute = read_string(self, &field);
-        } else if (kt_span_is(field.name, "classID") || kt_span_is(field.name, "script")) {
+        } else if (kt_yaml_span_is(field.name, "classID") ||
+                   kt_yaml_span_is(field.name, "script")) {
             curve.component += hash_value(field.value);
-        } else if (kt_span_is(field.name, "flags")) {
+        } else if (kt_yaml_span_is(field.name, "flags")) {
             flags = kt_value_bits(field.value);
         }
     }
@@ -188,9 +189,9 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     poll(self);
 }
 
-static void read_section(reader *self, kt_field *field) {
+static void read_section(reader *self, kt_yaml_entry *field) {
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
-        if (kt_span_is(field->name, sections[i].name)) {
+        if (kt_yaml_span_is(field->name, sections[i].name)) {
             const ptrdiff_t indent = kt_yaml_enter(&self->yaml, field);
             while (kt_yaml_item(&self->yaml, indent)) {
                 read_curve(self, &sections[i]);
@@ -211,39 +212,39 @@ static void read_binding(reader *self) {
     const ptrdiff_t indent = self->yaml.indent;
     uint64_t binding = 0;
     bool integer = false;
-    for (kt_field field; kt_yaml_field(&self->yaml, indent, &field);
+    for (kt_yaml_entry field; kt_yaml_field(&self->yaml, indent, &field);
          kt_yaml_skip(&self->yaml, &field)) {
-        if (kt_span_is(field.name, "path")) {
+        if (kt_yaml_span_is(field.name, "path")) {
             binding |= (uint64_t)kt_value_bits(field.value) << 32;
-        } else if (kt_span_is(field.name, "attribute")) {
+        } else if (kt_yaml_span_is(field.name, "attribute")) {
             binding |= kt_value_bits(field.value);
-        } else if (kt_span_is(field.name, "isIntCurve")) {
+        } else if (kt_yaml_span_is(field.name, "isIntCurve")) {
             integer = kt_value_bits(field.value) != 0;
         }
     }
     kt_buffer_append(&self->integers, &binding, integer ? sizeof binding : 0);
 }
 
-static void read_mapping(reader *self, kt_field *list, kt_unity_clip *clip) {
+static void read_mapping(reader *self, kt_yaml_entry *list, kt_unity_clip *clip) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, list);
     self->mapped.size = 0;
     while (kt_yaml_item(yaml, indent)) {
         kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
-        const kt_span object = kt_yaml_item_value(yaml, indent);
+        const kt_yaml_span object = kt_yaml_item_value(yaml, indent);
         kt_buffer_append(&self->mapped, &object, sizeof object);
     }
     kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
     clip->mapping = take(self, &self->lines);
 }
 
-static void read_bindings(reader *self, kt_field *block, kt_unity_clip *clip) {
+static void read_bindings(reader *self, kt_yaml_entry *block, kt_unity_clip *clip) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);
-    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
-        if (kt_span_is(field.name, "pptrCurveMapping")) {
+    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+        if (kt_yaml_span_is(field.name, "pptrCurveMapping")) {
             read_mapping(self, &field, clip);
-        } else if (kt_span_is(field.name, "genericBindings")) {
+        } else if (kt_yaml_span_is(field.name, "genericBindings")) {
             const ptrdiff_t list = kt_yaml_enter(yaml, &field);
             while (kt_yaml_item(yaml, list)) {
                 read_binding(self);
@@ -275,7 +276,7 @@ static void mark_integers(const kt_buffer *integers, const kt_unity_clip *clip) 
 }
 
 static bool mapping_in_step(const kt_buffer *mapped, const kt_unity_clip *clip) {
-    const kt_span *objects = (const void *)mapped->data;
+    const kt_yaml_span *objects = (const void *)mapped->data;
     const size_t count = mapped->size / sizeof *objects;
     size_t next = 0;
     for (size_t i = 0; i < clip->curve_count; i++) {
@@ -291,16 +292,16 @@ static bool mapping_in_step(const kt_buffer *mapped, const kt_unity_clip *clip) 
 
 /* ---- Clips */
 
-static void read_clip_field(reader *self, kt_field *field, kt_unity_clip *clip) {
-    if (kt_span_is(field->name, "m_Name")) {
+static void read_clip_field(reader *self, kt_yaml_entry *field, kt_unity_clip *clip) {
+    if (kt_yaml_span_is(field->name, "m_Name")) {
         clip->name = read_string(self, field);
-    } else if (kt_span_is(field->name, "m_SampleRate")) {
+    } else if (kt_yaml_span_is(field->name, "m_SampleRate")) {
         float rate = 0;
         kt_value_floats(&self->yaml, field, 1, &rate, NULL);
         clip->frame = rate == 0 || isnan(rate) ? clip->frame : 1.0 / rate;
-    } else if (kt_span_is(field->name, "m_ClipBindingConstant")) {
+    } else if (kt_yaml_span_is(field->name, "m_ClipBindingConstant")) {
         read_bindings(self, field, clip);
-    } else if (kt_span_is(field->name, "m_CompressedRotationCurves")) {
+    } else if (kt_yaml_span_is(field->name, "m_CompressedRotationCurves")) {
         clip->packed.start = self->yaml.line;
         kt_yaml_skip(&self->yaml, field);
         clip->packed.end = self->yaml.line;
@@ -309,12 +310,12 @@ static void read_clip_field(reader *self, kt_field *field, kt_unity_clip *clip) 
     }
 }
 
-static void read_clip(reader *self, kt_field *block) {
+static void read_clip(reader *self, kt_yaml_entry *block) {
     kt_yaml *yaml = &self->yaml;
     kt_unity_clip clip = {.name = "", .frame = 1.0 / 60, .packed = {yaml->line, yaml->line}};
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);
     self->mapped.size = self->integers.size = 0;
-    for (kt_field field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
+    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
         read_clip_field(self, &field, &clip);
     }
     clip.curve_count = self->curves.size / sizeof *clip.curves;
@@ -333,20 +334,20 @@ static void read_documents(reader *self) {
     static const char clip_header[] = "--- !u!74 ";
     kt_yaml *yaml = &self->yaml;
     size_t count = 0;
-    for (kt_span header; kt_yaml_document(yaml, &header); count++) {
-        const bool is_clip = kt_span_size(header) >= strlen(clip_header) &&
+    for (kt_yaml_span header; kt_yaml_document(yaml, &header); count++) {
+        const bool is_clip = kt_yaml_span_size(header) >= strlen(clip_header) &&
                              memcmp(header.start, clip_header, strlen(clip_header)) == 0;
-        for (kt_field field; is_clip && kt_yaml_field(yaml, 0, &field);
+        for (kt_yaml_entry field; is_clip && kt_yaml_field(yaml, 0, &field);
              kt_yaml_skip(yaml, &field)) {
-            if (kt_span_is(field.name, "AnimationClip")) {
+            if (kt_yaml_span_is(field.name, "AnimationClip")) {
                 read_clip(self, &field);
             }
         }
     }
     if (!count) {
-        const kt_span text = yaml->text;
-        const bool old_mac = memchr(text.start, '\r', kt_span_size(text)) &&
-                             !memchr(text.start, '\n', kt_span_size(text));
+        const kt_yaml_span text = yaml->text;
+        const bool old_mac = memchr(text.start, '\r', kt_yaml_span_size(text)) &&
+                             !memchr(text.start, '\n', kt_yaml_span_size(text));
         kt_yaml_fail(yaml, text.start, "%s",
                      old_mac ? "lines end in a bare carriage return; save them with LF or CRLF"
                              : "no document follows the YAML header");
@@ -358,7 +359,7 @@ bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *a
         return false;
     }
     kt_arena scratch = kt_job_scratch(job);
-    const kt_span text = {data, (const char *)data + size};
+    const kt_yaml_span text = {data, (const char *)data + size};
     const kt_buffer empty = {.arena = &scratch};
     reader self = {.job = job, .yaml = kt_yaml_at(text, text.start, job->error)};
     self.keys = self.lines = self.objects = self.curves = empty;

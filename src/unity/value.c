@@ -38,14 +38,15 @@ static const char *read_not_finite(const char *at, const char *end, float *numbe
     return NULL;
 }
 
-static const char *read_number(const char *at, const char *end, float *number, kt_span *place) {
+static const char *read_number(const char *at, const char *end, float *number,
+                               kt_yaml_span *place) {
     if (!at) {
         return NULL;
     }
     double value = 0;
     const size_t size = kt_parse_double(at, (size_t)(end - at), &value);
     *number = (float)value;
-    *place = (kt_span){at, size ? at + size : read_not_finite(at, end, number)};
+    *place = (kt_yaml_span){at, size ? at + size : read_not_finite(at, end, number)};
     return place->end;
 }
 
@@ -54,11 +55,11 @@ static const char *read_mark(const char *at, const char *end, char mark) {
     return at && at < end && *at == mark ? skip_blanks(at + 1, end) : NULL;
 }
 
-void kt_value_floats(kt_yaml *yaml, const kt_field *field, uint32_t width, float *numbers,
-                     kt_span *places) {
+void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, float *numbers,
+                     kt_yaml_span *places) {
     const char *at = field->value.start;
     const char *end = field->value.end;
-    kt_span unwanted;
+    kt_yaml_span unwanted;
     for (uint32_t c = 0; c < width; c++) {
         if (width > 1) {
             at = read_mark(read_mark(read_mark(at, end, c ? ',' : '{'), end, "xyzw"[c]), end, ':');
@@ -66,18 +67,18 @@ void kt_value_floats(kt_yaml *yaml, const kt_field *field, uint32_t width, float
         at = read_number(at, end, &numbers[c], places ? &places[c] : &unwanted);
     }
     if ((width > 1 ? read_mark(at, end, '}') : at) != end) {
-        const size_t size = kt_span_size(field->value);
+        const size_t size = kt_yaml_span_size(field->value);
         const char *vector = width == 3 ? "{x, y, z} with numbers" : "{x, y, z, w} with numbers";
         kt_yaml_fail(yaml, field->name.start, "%.*s should be %s, not \"%.*s\"",
-                     (int)kt_span_size(field->name), field->name.start,
+                     (int)kt_yaml_span_size(field->name), field->name.start,
                      width > 1 ? vector : "a number", size < 100 ? (int)size : 100,
                      field->value.start);
     }
 }
 
-uint32_t kt_value_bits(kt_span value) {
+uint32_t kt_value_bits(kt_yaml_span value) {
     double number = 0;
-    (void)kt_parse_double(value.start, kt_span_size(value), &number);
+    (void)kt_parse_double(value.start, kt_yaml_span_size(value), &number);
     return fabs(number) < 0x1p62 ? (uint32_t)(int64_t)number : 0;
 }
 
@@ -132,13 +133,14 @@ static const char *read_escape(const char *at, const char *end, uint32_t *code) 
 
 /* Copies a run of white space. One that holds a line break folds to a space, and one that holds
  * more to all but one of them. */
-static char *put_folded(char *out, kt_span blanks) {
+static char *put_folded(char *out, kt_yaml_span blanks) {
     size_t breaks = 0;
     for (const char *at = blanks.start; at < blanks.end; at++) {
         breaks += *at == '\n';
     }
     if (!breaks) {
-        return (char *)memcpy(out, blanks.start, kt_span_size(blanks)) + kt_span_size(blanks);
+        return (char *)memcpy(out, blanks.start, kt_yaml_span_size(blanks)) +
+               kt_yaml_span_size(blanks);
     }
     const size_t size = breaks > 1 ? breaks - 1 : 1;
     return (char *)memset(out, breaks > 1 ? '\n' : ' ', size) + size;
@@ -149,7 +151,7 @@ static char *put_content(char *out, const char *at, const char *end, char quote)
         const bool escape = quote == '"' && *at == '\\' && at + 1 < end;
         uint32_t code = 0;
         if (kt_is_blank(*at)) {
-            const kt_span blanks = {at, skip_blanks(at, end)};
+            const kt_yaml_span blanks = {at, skip_blanks(at, end)};
             out = put_folded(out, blanks);
             at = blanks.end;
         } else if (escape && (at[1] == '\r' || at[1] == '\n')) {
@@ -165,8 +167,8 @@ static char *put_content(char *out, const char *at, const char *end, char quote)
     return out;
 }
 
-const char *kt_value_string(kt_span value, kt_arena *arena) {
-    const size_t size = kt_span_size(value);
+const char *kt_value_string(kt_yaml_span value, kt_arena *arena) {
+    const size_t size = kt_yaml_span_size(value);
     const bool quoted =
         size >= 2 && (*value.start == '"' || *value.start == '\'') && value.end[-1] == *value.start;
     /* Nothing grows more than a zero byte, which becomes the three of U+FFFD. */
@@ -178,7 +180,7 @@ const char *kt_value_string(kt_span value, kt_arena *arena) {
     return text;
 }
 
-int kt_value_compare(kt_span a, kt_span b) {
+int kt_value_compare(kt_yaml_span a, kt_yaml_span b) {
     for (;; a.start++, b.start++) {
         a.start = skip_blanks(a.start, a.end);
         b.start = skip_blanks(b.start, b.end);

@@ -7,16 +7,16 @@
 /* Reads a number, or for a `width` above 1 a vector such as {x: 1, y: 2, z: 3}. If `places` is not
  * NULL it receives where each number is spelled. Fails the scanner if the value is anything else.
  */
-void kt_value_floats(kt_yaml *yaml, const kt_field *field, uint32_t width, float *numbers,
-                     kt_span *places);
+void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, float *numbers,
+                     kt_yaml_span *places);
 
 /* The low 32 bits of a whole number; 0 for a value that is none. */
-uint32_t kt_value_bits(kt_span value);
+uint32_t kt_value_bits(kt_yaml_span value);
 
 /* A plain or quoted string, unfolded and unescaped, as UTF-8. NULL if memory ran out. */
-const char *kt_value_string(kt_span value, kt_arena *arena);
+const char *kt_value_string(kt_yaml_span value, kt_arena *arena);
 
 /* Orders two values as strcmp does, whatever white space they hold. */
-int kt_value_compare(kt_span a, kt_span b);
+int kt_value_compare(kt_yaml_span a, kt_yaml_span b);
 
 #endif

@@ -4,7 +4,7 @@
 
 static void rewrite_key(kt_splicer *splice, const kt_unity_curve *curve, uint32_t index) {
     const uint32_t source = curve->output->sources[index];
-    const kt_span entry = {curve->lines[source], curve->lines[source + 1]};
+    const kt_yaml_span entry = {curve->lines[source], curve->lines[source + 1]};
     const kt_key was = kt_curve_key(&curve->curve, source);
     const kt_key now = kt_curve_key(&curve->output->curve, index);
     /* The entry has been read before, so scanning it cannot fail. */
@@ -15,7 +15,7 @@ static void rewrite_key(kt_splicer *splice, const kt_unity_curve *curve, uint32_
 
 /* Leaves out the `lines` of each key that goes: the curve's own, or those of the mapping. */
 static void write_keys(kt_splicer *splice, const kt_unity_curve *curve, const char *const *lines) {
-    const kt_draft *output = curve->output;
+    const kt_curve_edit *output = curve->output;
     uint32_t next = 0;
     for (uint32_t i = 0; output && i <= output->curve.count; i++) {
         const bool is_key = i < output->curve.count;
@@ -60,7 +60,7 @@ static void write_clip(kt_splicer *splice, const kt_unity_clip *clip) {
 
 void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out) {
     kt_splicer splice = {out, asset->text.start};
-    (void)kt_buffer_reserve(out, kt_span_size(asset->text));
+    (void)kt_buffer_reserve(out, kt_yaml_span_size(asset->text));
     for (size_t i = 0; i < asset->clip_count; i++) {
         write_clip(&splice, &asset->clips[i]);
     }

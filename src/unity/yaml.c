@@ -7,7 +7,7 @@
 
 static void stop(kt_yaml *yaml) {
     yaml->line = yaml->next = yaml->text.end;
-    yaml->body = (kt_span){yaml->text.end, yaml->text.end};
+    yaml->body = (kt_yaml_span){yaml->text.end, yaml->text.end};
     yaml->indent = -1;
 }
 
@@ -55,11 +55,11 @@ static void take_rest(kt_yaml *yaml, const char *at) {
     while (end > at && kt_is_blank(end[-1])) {
         end--;
     }
-    yaml->body = (kt_span){at, end};
+    yaml->body = (kt_yaml_span){at, end};
 }
 
-static bool is_header(kt_span body) {
-    return kt_span_size(body) >= 4 && memcmp(body.start, "--- ", 4) == 0;
+static bool is_header(kt_yaml_span body) {
+    return kt_yaml_span_size(body) >= 4 && memcmp(body.start, "--- ", 4) == 0;
 }
 
 /* Moves to the next line that is not blank. */
@@ -76,13 +76,13 @@ static void advance(kt_yaml *yaml) {
     stop(yaml);
 }
 
-kt_yaml kt_yaml_at(kt_span text, const char *line, keytrim_error *error) {
+kt_yaml kt_yaml_at(kt_yaml_span text, const char *line, keytrim_error *error) {
     kt_yaml yaml = {.text = text, .next = line, .error = error};
     advance(&yaml);
     return yaml;
 }
 
-bool kt_yaml_document(kt_yaml *yaml, kt_span *header) {
+bool kt_yaml_document(kt_yaml *yaml, kt_yaml_span *header) {
     while (yaml->indent >= 0) {
         advance(yaml);
     }
@@ -107,16 +107,16 @@ static const char *closing_quote(const char *start, const char *end) {
 
 /* Reads the value at `start` of the current line, with the lines deeper than `indent` that continue
  * it. A quoted string runs to its closing quote, which Unity may put in column 0. */
-static kt_span take_value(kt_yaml *yaml, const char *start, ptrdiff_t indent) {
+static kt_yaml_span take_value(kt_yaml *yaml, const char *start, ptrdiff_t indent) {
     if (start < yaml->body.end && (*start == '"' || *start == '\'')) {
         const char *quote = closing_quote(start, yaml->text.end);
         if (!quote) {
             kt_yaml_fail(yaml, start, "a quoted string does not close");
-            return (kt_span){start, start};
+            return (kt_yaml_span){start, start};
         }
         take_rest(yaml, quote);
     }
-    kt_span value = {start, yaml->body.end};
+    kt_yaml_span value = {start, yaml->body.end};
     for (advance(yaml); yaml->indent > indent && value.start < value.end; advance(yaml)) {
         value.end = yaml->body.end;
     }
@@ -136,14 +136,14 @@ static void pass_dash(kt_yaml *yaml) {
 /* The colon that ends the current line's field name, or NULL if it is no field. */
 static const char *find_colon(const kt_yaml *yaml) {
     const char *start = yaml->body.start;
-    const char *colon = memchr(start, ':', kt_span_size(yaml->body));
+    const char *colon = memchr(start, ':', kt_yaml_span_size(yaml->body));
     const bool is_field = colon && (colon + 1 == yaml->body.end || colon[1] == ' ') &&
                           *start != '{' && *start != '"' && *start != '\'';
     return is_field ? colon : NULL;
 }
 
 static void fail_line(kt_yaml *yaml, const char *cause) {
-    const size_t size = kt_span_size(yaml->body);
+    const size_t size = kt_yaml_span_size(yaml->body);
     kt_yaml_fail(yaml, yaml->line, "%s: \"%.*s\"", cause, size < 60 ? (int)size : 60,
                  yaml->body.start);
 }
@@ -158,11 +158,11 @@ static bool continues(kt_yaml *yaml, ptrdiff_t indent) {
     return yaml->indent == indent && indent >= 0;
 }
 
-static bool in_block(const kt_yaml *yaml, const kt_field *field) {
+static bool in_block(const kt_yaml *yaml, const kt_yaml_entry *field) {
     return yaml->indent > field->indent || (yaml->indent == field->indent && at_dash(yaml));
 }
 
-bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_field *field) {
+bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *field) {
     if (!continues(yaml, indent)) {
         return false;
     }
@@ -171,14 +171,14 @@ bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_field *field) {
         fail_line(yaml, "expected a name and a value");
         return false;
     }
-    field->name = (kt_span){yaml->body.start, colon};
+    field->name = (kt_yaml_span){yaml->body.start, colon};
     field->indent = indent;
     field->value = take_value(yaml, skip_spaces(colon + 1, yaml->body.end), indent);
-    field->has_block = !kt_span_size(field->value) && in_block(yaml, field);
+    field->has_block = !kt_yaml_span_size(field->value) && in_block(yaml, field);
     return !yaml->failed;
 }
 
-void kt_yaml_skip(kt_yaml *yaml, const kt_field *field) {
+void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *field) {
     while (field->has_block && in_block(yaml, field)) {
         ptrdiff_t indent = yaml->indent;
         while (at_dash(yaml)) {
@@ -191,11 +191,11 @@ void kt_yaml_skip(kt_yaml *yaml, const kt_field *field) {
     }
 }
 
-ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_field *field) {
-    if (kt_span_size(field->value) && !kt_span_is(field->value, "[]") &&
-        !kt_span_is(field->value, "{}")) {
+ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_yaml_entry *field) {
+    if (kt_yaml_span_size(field->value) && !kt_yaml_span_is(field->value, "[]") &&
+        !kt_yaml_span_is(field->value, "{}")) {
         kt_yaml_fail(yaml, field->name.start, "expected the content of %.*s on the lines below it",
-                     (int)kt_span_size(field->name), field->name.start);
+                     (int)kt_yaml_span_size(field->name), field->name.start);
     }
     const ptrdiff_t indent = field->has_block ? yaml->indent : PTRDIFF_MAX;
     field->has_block = false;
@@ -210,6 +210,6 @@ bool kt_yaml_item(kt_yaml *yaml, ptrdiff_t indent) {
     return true;
 }
 
-kt_span kt_yaml_item_value(kt_yaml *yaml, ptrdiff_t indent) {
+kt_yaml_span kt_yaml_item_value(kt_yaml *yaml, ptrdiff_t indent) {
     return take_value(yaml, yaml->body.start, indent);
 }

@@ -10,30 +10,30 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-typedef struct kt_span {
+typedef struct kt_yaml_span {
     const char *start;
     const char *end;
-} kt_span;
+} kt_yaml_span;
 
 typedef struct kt_yaml {
-    kt_span text;
-    const char *line; /* where the current line starts */
-    kt_span body;     /* what is still unread of it, without the white space around */
-    const char *next; /* where the line after it starts */
-    ptrdiff_t indent; /* the column of `body`; -1 at the end of a document */
+    kt_yaml_span text;
+    const char *line;  /* where the current line starts */
+    kt_yaml_span body; /* what is still unread of it, without the white space around */
+    const char *next;  /* where the line after it starts */
+    ptrdiff_t indent;  /* the column of `body`; -1 at the end of a document */
     keytrim_error *error;
     bool failed;
 } kt_yaml;
 
-typedef struct kt_field {
-    kt_span name;
-    kt_span value; /* with the lines that it is folded onto */
+typedef struct kt_yaml_entry {
+    kt_yaml_span name;
+    kt_yaml_span value; /* with the lines that it is folded onto */
     ptrdiff_t indent;
     bool has_block; /* whether one follows that has not been entered */
-} kt_field;
+} kt_yaml_entry;
 
 /* A scanner at the line that starts at `line`, within `text`. */
-kt_yaml kt_yaml_at(kt_span text, const char *line, keytrim_error *error);
+kt_yaml kt_yaml_at(kt_yaml_span text, const char *line, keytrim_error *error);
 
 /* Records an invalid file, naming the line that holds `place`. Only the first failure counts. */
 void kt_yaml_fail(kt_yaml *yaml, const char *place, const char *format, ...) KT_PRINTF(3, 4);
@@ -43,30 +43,30 @@ void kt_yaml_fail_memory(kt_yaml *yaml);
 void kt_yaml_abandon(kt_yaml *yaml);
 
 /* Moves into the next document, and gives its header line. False if there is none. */
-bool kt_yaml_document(kt_yaml *yaml, kt_span *header);
+bool kt_yaml_document(kt_yaml *yaml, kt_yaml_span *header);
 
 /* Reads the next field of the mapping at `indent`. False at the mapping's end. */
-bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_field *field);
+bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *field);
 
 /* Passes a field's block, unless it was entered: then any line left over is an error to come. */
-void kt_yaml_skip(kt_yaml *yaml, const kt_field *field);
+void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *field);
 
 /* The indent of the mapping or list under a field that was just read. If that is empty, a column
  * at which nothing will be found. */
-ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_field *field);
+ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_yaml_entry *field);
 
 /* Passes the dash of the next item of the list at `indent`. False at the list's end. The item is
  * then a mapping at `yaml->indent`, or a value. */
 bool kt_yaml_item(kt_yaml *yaml, ptrdiff_t indent);
-kt_span kt_yaml_item_value(kt_yaml *yaml, ptrdiff_t indent);
+kt_yaml_span kt_yaml_item_value(kt_yaml *yaml, ptrdiff_t indent);
 
-static inline size_t kt_span_size(kt_span span) {
+static inline size_t kt_yaml_span_size(kt_yaml_span span) {
     return (size_t)(span.end - span.start);
 }
 
-static inline bool kt_span_is(kt_span span, const char *text) {
+static inline bool kt_yaml_span_is(kt_yaml_span span, const char *text) {
     const size_t size = strlen(text);
-    return kt_span_size(span) == size && memcmp(span.start, text, size) == 0;
+    return kt_yaml_span_size(span) == size && memcmp(span.start, text, size) == 0;
 }
 
 static inline bool kt_is_blank(char c) {

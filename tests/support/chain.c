@@ -10,7 +10,7 @@ enum { RING = 12, RINGS_PER_JOINT = 3 };
 
 #define TAU 6.283185307179586
 
-static void *take(kt_job *job, size_t count, size_t size) {
+static void *clip_search(kt_job *job, size_t count, size_t size) {
     void *items = kt_alloc_zeroed(job->arena, count, size);
     assert_non_null(items);
     return items;
@@ -23,9 +23,9 @@ kt_track float_track(kt_path path, uint32_t width, uint32_t count, const float *
 
 static kt_mesh make_tube(kt_job *job, uint32_t joint_count) {
     const uint32_t count = RING * (RINGS_PER_JOINT * joint_count + 1);
-    float *positions = take(job, count, 3 * sizeof *positions);
-    uint16_t *joints = take(job, count, 2 * sizeof *joints);
-    float *weights = take(job, count, 2 * sizeof *weights);
+    float *positions = clip_search(job, count, 3 * sizeof *positions);
+    uint16_t *joints = clip_search(job, count, 2 * sizeof *joints);
+    float *weights = clip_search(job, count, 2 * sizeof *weights);
     for (size_t v = 0; v < count; v++) {
         const size_t ring = v / RING;
         const size_t joint = ring / RINGS_PER_JOINT;
@@ -45,7 +45,7 @@ static kt_mesh make_tube(kt_job *job, uint32_t joint_count) {
 }
 
 static kt_track make_sway(kt_job *job, uint32_t joint, uint32_t count, const float *times) {
-    float *values = take(job, count, 4 * sizeof *values);
+    float *values = clip_search(job, count, 4 * sizeof *values);
     for (size_t k = 0; k < count; k++) {
         const double x = 0.08 * sin(1.3 * times[k] + joint);
         const double z = 0.12 * sin((0.7 + 0.2 * joint) * times[k]);
@@ -60,16 +60,16 @@ static kt_track make_sway(kt_job *job, uint32_t joint, uint32_t count, const flo
 
 chain chain_make(kt_job *job, uint32_t joint_count, uint32_t key_count) {
     assert_true(joint_count <= CHAIN_MOST_JOINTS);
-    chain self = {.rig = {.nodes = take(job, joint_count, sizeof(kt_node)),
+    chain self = {.rig = {.nodes = clip_search(job, joint_count, sizeof(kt_node)),
                           .node_count = joint_count,
-                          .meshes = take(job, 1, sizeof(kt_mesh)),
+                          .meshes = clip_search(job, 1, sizeof(kt_mesh)),
                           .mesh_count = 1,
-                          .surfaces = take(job, 1, sizeof(kt_surface)),
+                          .surfaces = clip_search(job, 1, sizeof(kt_surface)),
                           .surface_count = 1},
-                  .clip = {"sway", take(job, joint_count, sizeof(kt_track)), joint_count}};
-    uint32_t *joints = take(job, joint_count, sizeof *joints);
-    kt_matrix *binds = take(job, joint_count, sizeof *binds);
-    float *times = take(job, key_count, sizeof *times);
+                  .clip = {"sway", clip_search(job, joint_count, sizeof(kt_track)), joint_count}};
+    uint32_t *joints = clip_search(job, joint_count, sizeof *joints);
+    kt_matrix *binds = clip_search(job, joint_count, sizeof *binds);
+    float *times = clip_search(job, key_count, sizeof *times);
     for (uint32_t k = 0; k < key_count; k++) {
         times[k] = (float)k / 30;
     }

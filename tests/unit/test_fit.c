@@ -12,14 +12,14 @@ typedef struct answer {
 
 static answer search(double size, uint64_t limit, uint64_t (*bytes_at)(double share)) {
     answer found = {.tolerance = NAN};
-    for (kt_fit fit = kt_fit_start(size, limit); !fit.done; found.trials++) {
+    for (kt_size_search fit = kt_size_search_start(size, limit); !fit.done; found.trials++) {
         const uint64_t bytes = bytes_at(fit.tolerance / size);
         if (bytes <= limit) {
             assert_false(fit.tolerance >= found.tolerance);
             found.tolerance = fit.tolerance;
         }
         found.last_tried = fit.tolerance;
-        kt_fit_record(&fit, bytes);
+        kt_size_search_record(&fit, bytes);
     }
     return found;
 }

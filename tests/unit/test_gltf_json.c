@@ -23,10 +23,10 @@ static void assert_edited(kt_splice *splice, const kt_json *value, const char *e
     const kt_bytes original = {(const uint8_t *)value->text, value->length};
     char out[128] = {0};
     kt_splice_close(splice);
-    kt_pieces pieces = {.arena = splice->text.arena};
+    kt_byte_list pieces = {.arena = splice->text.arena};
     kt_splice_apply(splice, original, &pieces);
     assert_int_equal(pieces.size, strlen(expected));
-    kt_pieces_copy(&pieces, 0, (size_t)pieces.size, (uint8_t *)out);
+    kt_byte_list_copy(&pieces, 0, (size_t)pieces.size, (uint8_t *)out);
     assert_string_equal(out, expected);
 }
 

@@ -25,10 +25,10 @@ static void start(kt_job *job, sample *s) {
 }
 
 static void write_buffer(const sample *s, uint32_t buffer, uint8_t *out) {
-    kt_pieces pieces = {.arena = s->layout.arena};
+    kt_byte_list pieces = {.arena = s->layout.arena};
     kt_layout_write(&s->layout, buffer, &pieces);
     assert_int_equal(pieces.size, kt_layout_size(&s->layout, buffer));
-    kt_pieces_copy(&pieces, 0, (size_t)pieces.size, out);
+    kt_byte_list_copy(&pieces, 0, (size_t)pieces.size, out);
 }
 
 static void check_buffer(const sample *s, uint32_t buffer, const bool *goes, uint32_t granule) {

@@ -7,17 +7,17 @@
 static void neighbours_become_one_piece(void **state) {
     static const char text[] = "keyframes";
     const kt_job *job = *state;
-    kt_pieces pieces = {.arena = job->arena};
-    kt_pieces_add(&pieces, text + 3, 2);
-    kt_pieces_add(&pieces, NULL, 0);
-    kt_pieces_add(&pieces, text + 5, 3);
-    kt_pieces_add_zeros(&pieces, 1);
-    kt_pieces_add(&pieces, text, 3);
+    kt_byte_list pieces = {.arena = job->arena};
+    kt_byte_list_add(&pieces, text + 3, 2);
+    kt_byte_list_add(&pieces, NULL, 0);
+    kt_byte_list_add(&pieces, text + 5, 3);
+    kt_byte_list_add_zeros(&pieces, 1);
+    kt_byte_list_add(&pieces, text, 3);
     assert_int_equal(pieces.count, 3);
     assert_int_equal(pieces.size, 9);
     for (size_t from = 0; from <= 9; from++) {
         uint8_t out[9];
-        kt_pieces_copy(&pieces, from, 9 - from, out);
+        kt_byte_list_copy(&pieces, from, 9 - from, out);
         assert_memory_equal(out, &"frame\0key"[from], 9 - from);
     }
 }
@@ -30,13 +30,13 @@ static void pieces_join_in_order(void **state) {
     for (size_t i = 0; i < PIECE + PERIOD; i++) {
         pattern[i] = (uint8_t)(i % PERIOD);
     }
-    kt_pieces pieces = {.arena = job->arena};
+    kt_byte_list pieces = {.arena = job->arena};
     for (size_t i = 0; i < COUNT; i++) {
-        kt_pieces_add(&pieces, pattern + i, PIECE);
+        kt_byte_list_add(&pieces, pattern + i, PIECE);
     }
-    kt_pieces_add_zeros(&pieces, ZEROS);
+    kt_byte_list_add_zeros(&pieces, ZEROS);
     memset(out, 0xff, (size_t)pieces.size);
-    assert_true(kt_pieces_join(job, &pieces, out));
+    assert_true(kt_byte_list_join(job, &pieces, out));
     for (size_t i = 0; i < COUNT; i++) {
         assert_true(memcmp(out + i * PIECE, pattern + i, PIECE) == 0);
     }
@@ -45,9 +45,9 @@ static void pieces_join_in_order(void **state) {
 
 static void a_failure_to_grow_is_passed_on(void **state) {
     const kt_job *job = *state;
-    kt_pieces pieces = {.arena = job->arena};
-    kt_pieces_add_all(&pieces, &(kt_pieces){.failed = true});
-    assert_false(kt_pieces_join(job, &pieces, NULL));
+    kt_byte_list pieces = {.arena = job->arena};
+    kt_byte_list_add_all(&pieces, &(kt_byte_list){.failed = true});
+    assert_false(kt_byte_list_join(job, &pieces, NULL));
     assert_int_equal(job->error->status, KEYTRIM_ERROR_MEMORY);
 }
 

@@ -9,7 +9,7 @@ static void equal_keys_keep_their_first_number_as_the_set_grows(void **state) {
     for (uint32_t round = 0; round < 2; round++) {
         for (uint32_t i = 0; i < COUNT; i++) {
             const char *text = i % 2 ? "odd" : "one";
-            const kt_key key = {{i / 2}, kt_copy_text(job->arena, text, 3), 3};
+            const kt_set_key key = {{i / 2}, kt_copy_text(job->arena, text, 3), 3};
             assert_int_equal(kt_set_add(&set, &key, round * COUNT + i), i);
         }
     }

@@ -76,18 +76,18 @@ static void vectors_sample_as_scalars_do(void **state) {
     }
 }
 
-static void instants_merge_and_cut(void **state) {
+static void sample_times_merge_and_cut(void **state) {
     const kt_job *job = *state;
-    kt_instants runs[] = {{(const float[]){0, 0.1F}, 2},
-                          {(const float[]){0.1F, 0.100001F}, 2},
-                          {(const float[]){0, 1.1F}, 2}};
-    kt_instants keys;
-    kt_instants cut;
-    assert_true(kt_instants_merge(job->arena, runs, COUNT_OF(runs), &keys));
+    kt_sample_times runs[] = {{(const float[]){0, 0.1F}, 2},
+                              {(const float[]){0.1F, 0.100001F}, 2},
+                              {(const float[]){0, 1.1F}, 2}};
+    kt_sample_times keys;
+    kt_sample_times cut;
+    assert_true(kt_sample_times_merge(job->arena, runs, COUNT_OF(runs), &keys));
     assert_int_equal(keys.count, 4);
-    assert_true(kt_instants_cut(job->arena, keys, 4, &cut));
+    assert_true(kt_sample_times_cut(job->arena, keys, 4, &cut));
     assert_int_equal(cut.count, 4 + 30 + 1);
-    assert_int_equal(kt_instants_find(cut, 0.09F), 4);
+    assert_int_equal(kt_sample_times_find(cut, 0.09F), 4);
 }
 
 static void a_deep_chain_needs_no_stack(void **state) {
@@ -113,7 +113,7 @@ int main(void) {
         job_test(slerp_keeps_a_steady_pace_over_wide_arcs),
         job_test(tracks_hold_their_ends_and_steps),
         job_test(vectors_sample_as_scalars_do),
-        job_test(instants_merge_and_cut),
+        job_test(sample_times_merge_and_cut),
         job_test(a_deep_chain_needs_no_stack),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,7 @@
 # The library: every folder of src/ but the command line. The target `keytrim` is for the project's
 # own programs and tests, which also call kt_ functions. Users link the two below it.
-file(GLOB library_sources CONFIGURE_DEPENDS
-  src/base/*.c src/anim/*.c src/reduce/*.c src/gltf/*.c src/unity/*.c src/report/*.c src/api/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*(/[^/]*)?\\.c$")
 
 add_library(keytrim STATIC ${library_sources})
 keytrim_configure(keytrim)
@@ -22,7 +22,7 @@ if(keytrim_has_draco)
 endif()
 set(library_objects $<TARGET_OBJECTS:keytrim>)
 
-# A kernel is compiled twice; src/base/kernel.h chooses between the two at run time.
+# A kernel is compiled twice; src/base/simd.h chooses between the two at run time.
 set(kernel_sources ${library_sources})
 list(FILTER kernel_sources INCLUDE REGEX "_kernel\\.c$")
 if(KEYTRIM_AVX2 AND kernel_sources AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")

@@ -1,8 +1,9 @@
-# Each unit/test_NAME.c is a cmocka program, linked with everything in support/.
+# unit/FOLDER/test_NAME.c tests src/FOLDER/NAME.c. Each is a cmocka program, called test_FOLDER_NAME
+# after its innermost folder, and linked with everything in support/.
 find_package(cmocka CONFIG REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.c)
 
 if(support_sources)
   add_library(test_support STATIC ${support_sources})
@@ -12,7 +13,7 @@ if(support_sources)
 endif()
 
 foreach(source IN LISTS unit_sources)
-  get_filename_component(name ${source} NAME_WE)
+  string(REGEX REPLACE "^.*/([^/]+)/test_([^/]+)\\.c$" "test_\\1_\\2" name ${source})
   add_executable(${name} ${source})
   keytrim_configure(${name})
   target_link_libraries(${name} PRIVATE test_support)

@@ -5,6 +5,8 @@
 
 #include "anim/track.h"
 
+/* ---- Hermite and reference curves, as Unity plays them */
+
 uint32_t kt_curve_find(const kt_curve *curve, double time) {
     return kt_times_find(curve->times, curve->count, time);
 }
@@ -126,8 +128,9 @@ bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_a
     return block != NULL;
 }
 
-bool kt_curve_select(const kt_curve *curve, const uint32_t *indices, uint32_t count,
-                     kt_arena *arena, kt_curve *selection) {
+/* A copy of `curve` with only the keys listed. False if memory ran out. */
+static bool curve_select(const kt_curve *curve, const uint32_t *indices, uint32_t count,
+                         kt_arena *arena, kt_curve *selection) {
     const kt_curve source = *curve;
     *selection = source;
     float *block = allocate_keys(selection, count, source.in_weights != NULL, arena);
@@ -243,4 +246,51 @@ void kt_curve_sample(const kt_curve *curve, double time, double *value) {
     for (uint32_t c = 0; c < curve->width; c++) {
         value[c] = curve->values[(size_t)index * curve->width + c];
     }
+}
+
+/* ---- A curve on its way from the input's keys to the output's */
+
+static bool allocate_lists(kt_curve_edit *edit, uint32_t count, kt_arena *arena) {
+    uint32_t *sources = kt_alloc_zeroed(arena, count, sizeof *edit->sources + sizeof *edit->flags);
+    if (sources) {
+        edit->sources = sources;
+        edit->flags = (uint8_t *)(sources + count);
+    }
+    return sources != NULL;
+}
+
+bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena) {
+    edit->curve = *curve;
+    if (!allocate_lists(edit, curve->count, arena)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < curve->count; i++) {
+        edit->sources[i] = i;
+    }
+    return true;
+}
+
+bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
+                        kt_arena *arena) {
+    const kt_curve_edit old = *edit;
+    if (count == old.curve.count) {
+        return true;
+    }
+    if (!allocate_lists(edit, count, arena)) {
+        return false;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        edit->sources[i] = old.sources[indices[i]];
+        edit->flags[i] = old.flags[indices[i]];
+    }
+    return curve_select(&old.curve, indices, count, arena, &edit->curve);
+}
+
+size_t kt_attribute_stem(const char *attribute, int *axis) {
+    static const char axes[] = "xyzw";
+    const size_t length = strlen(attribute);
+    const char *letter =
+        length > 2 && attribute[length - 2] == '.' ? strchr(axes, attribute[length - 1]) : NULL;
+    *axis = letter ? (int)(letter - axes) : -1;
+    return letter ? length - 2 : length;
 }

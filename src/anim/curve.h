@@ -1,8 +1,9 @@
-/* Hermite and reference curves, as Unity plays them. */
 #ifndef KT_ANIM_CURVE_H
 #define KT_ANIM_CURVE_H
 
 #include "base/arena.h"
+
+/* ---- Hermite and reference curves, as Unity plays them. */
 
 enum {
     KT_CURVE_WIDTH = 4,     /* the most components of a curve */
@@ -79,10 +80,6 @@ kt_key kt_curve_key(const kt_curve *curve, uint32_t index);
 /* Gives `curve`, whose width and kind are set, a copy of `keys`. False if memory ran out. */
 bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena);
 
-/* A copy of `curve` with only the keys listed. False if memory ran out. */
-bool kt_curve_select(const kt_curve *curve, const uint32_t *indices, uint32_t count,
-                     kt_arena *arena, kt_curve *selection);
-
 /* ---- The stretch between two keys */
 
 /* A cubic Bezier curve in each component, which is Hermite's where both weights are plain. */
@@ -120,5 +117,30 @@ static inline double kt_bezier_slope(const double points[4], double u) {
 static inline double kt_weight(float weight) {
     return weight == KT_PLAIN_WEIGHT ? 1.0 / 3 : weight;
 }
+
+/* ---- A curve on its way from the input's keys to the output's. */
+
+enum {
+    KT_KEY_PINNED = 1,  /* the user wants it to stay */
+    KT_KEY_FIXED = 2,   /* a tolerance may neither remove it nor move its value */
+    KT_KEY_REFITTED = 4 /* a segment beside it replaces several, or has a new shape */
+};
+
+typedef struct kt_curve_edit {
+    kt_curve curve;
+    uint32_t *sources; /* for each key, its index in the input */
+    uint8_t *flags;
+} kt_curve_edit;
+
+/* A draft with all of a curve's keys, none flagged. These two return false if memory ran out. */
+bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena);
+
+/* Leaves only the keys at `indices`, which ascend. Copies of the draft stay as they were. */
+bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
+                        kt_arena *arena);
+
+/* The length of an attribute without a final ".x", ".y", ".z" or ".w". `*axis` becomes 0 to 3, or
+ * -1 if it has no such ending. */
+size_t kt_attribute_stem(const char *attribute, int *axis);
 
 #endif

@@ -1,14 +1,11 @@
-/* What tracks move: a forest of nodes, and the meshes drawn with them. */
 #ifndef KT_ANIM_RIG_H
 #define KT_ANIM_RIG_H
 
+#include "anim/math.h"
 #include "anim/track.h"
 #include "base/job.h"
 
-/* An affine transform, column by column: three axes, then the origin. */
-typedef struct kt_matrix {
-    float m[12];
-} kt_matrix;
+/* ---- What tracks move: a forest of nodes, and the meshes drawn with them. */
 
 typedef enum kt_node_kind {
     KT_NODE_PLAIN,
@@ -64,11 +61,26 @@ typedef struct kt_rig {
     double shell; /* metres from a node to its shell points, at its largest scale in a clip */
 } kt_rig;
 
+/* A node's transform when nothing animates it. */
+kt_matrix kt_node_rest(const kt_node *node);
+
 /* Sets `size`: the longest side of the rest-pose box around the surfaces that the clips move, or
  * around the nodes that they move if there are none; 1 if that is a point. Sets `shell` to its
  * default: a fiftieth of the size, or a fifth if there are no such surfaces, as `*meshless` tells.
  */
 bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless);
+
+/* ---- A rig's nodes in depth-first order, so that every subtree is one range. */
+
+typedef struct kt_hierarchy {
+    uint32_t *order; /* nodes, parents first */
+    /* By node: */
+    uint32_t *rank;  /* its place in `order` */
+    uint32_t *span;  /* how many nodes its subtree has, itself included */
+    kt_matrix *rest; /* its world transform at rest */
+} kt_hierarchy;
+
+bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KT_ANIM_SAMPLE_H
 #define KT_ANIM_SAMPLE_H
 
-#include "anim/frames.h"
+#include "anim/soa.h"
 
 /* Components by time: component c at time s is `floats[c * stride + s]`. */
 typedef struct kt_rows {

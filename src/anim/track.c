@@ -1,6 +1,109 @@
 #include "anim/track.h"
 
-#include "anim/arc.h"
+#include <math.h>
+#include <string.h>
+
+#include "anim/math.h"
+
+/* ---- The forms in which a key's value can be stored */
+
+size_t kt_storage_size(kt_storage storage) {
+    switch (kt_storage_played(storage)) {
+    case KT_STORAGE_FLOAT:
+        return 4;
+    case KT_STORAGE_SNORM16:
+    case KT_STORAGE_UNORM16:
+        return 2;
+    case KT_STORAGE_SNORM8:
+    case KT_STORAGE_UNORM8:
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+kt_storage kt_storage_played(kt_storage storage) {
+    if (storage == KT_STORAGE_QUATERNION) {
+        return KT_STORAGE_SNORM16;
+    }
+    return storage == KT_STORAGE_EXPONENTIAL ? KT_STORAGE_FLOAT : storage;
+}
+
+static float signed_unit(float code, float one) {
+    return code < -one ? -1.0F : code / one;
+}
+
+/* Rounds to the nearest integer, ties to even, for magnitudes under 2^22. */
+static float round_even(float x) {
+    const float snap = 12582912.0F;
+    return (x + snap) - snap;
+}
+
+/* The library's own filter is not used: its versions and instruction sets round differently, and
+ * results must not. This is the arithmetic of its current WebAssembly decoder, which players run.
+ */
+static void decode_quaternion(const uint8_t *bytes, float *value) {
+    int16_t code[4];
+    memcpy(code, bytes, sizeof code);
+    const float one = (float)(code[3] | 3);
+    const float x = code[0];
+    const float y = code[1];
+    const float z = code[2];
+    const float rest = 2 * (one * one) - (x * x + (y * y + z * z));
+    const float parts[4] = {sqrtf(rest > 0 ? rest : 0), x, y, z};
+    const float scale = 32767.0F / sqrtf(2.0F) / one;
+    for (int c = 0; c < 4; c++) {
+        value[(code[3] + c) & 3] = signed_unit(round_even(parts[c] * scale), 32767);
+    }
+}
+
+static float decode_exponential(const uint8_t *bytes) {
+    uint32_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    const int32_t mantissa = (int32_t)(word & 0x7fffff) - (int32_t)(word & 0x800000);
+    const uint32_t power_bits = (((word >> 24) + 127) & 0xff) << 23;
+    float power = 0;
+    memcpy(&power, &power_bits, sizeof power);
+    return power * (float)mantissa;
+}
+
+static float decode_component(kt_storage storage, const uint8_t *bytes) {
+    uint16_t word = 0;
+    switch (storage) {
+    case KT_STORAGE_SNORM8:
+        return signed_unit((float)(int8_t)bytes[0], 127);
+    case KT_STORAGE_UNORM8:
+        return (float)bytes[0] / 255;
+    case KT_STORAGE_SNORM16:
+        memcpy(&word, bytes, sizeof word);
+        return signed_unit((float)(int16_t)word, 32767);
+    case KT_STORAGE_UNORM16:
+        memcpy(&word, bytes, sizeof word);
+        return (float)word / 65535;
+    case KT_STORAGE_EXPONENTIAL:
+        return decode_exponential(bytes);
+    default:
+        return 0;
+    }
+}
+
+void kt_storage_decode(kt_storage storage, const void *stored, size_t count, float *values) {
+    const uint8_t *bytes = stored;
+    if (storage == KT_STORAGE_FLOAT) {
+        memcpy(values, stored, count * sizeof *values);
+    } else if (storage == KT_STORAGE_QUATERNION) {
+        for (size_t i = 0; i + 4 <= count; i += 4) {
+            decode_quaternion(bytes + 2 * i, values + i);
+        }
+    } else {
+        const size_t size = kt_storage_size(storage);
+        for (size_t i = 0; i < count; i++) {
+            values[i] = decode_component(storage, bytes + size * i);
+        }
+    }
+}
+
+/* ---- Animation tracks and clips, as glTF plays them */
 
 uint32_t kt_times_find(const float *times, uint32_t count, double time) {
     uint32_t key = 0;

@@ -1,8 +1,37 @@
-/* The frame around each public function that returns a keytrim_result. */
 #ifndef KT_API_CALL_H
 #define KT_API_CALL_H
 
-#include "api/result.h"
+#include "base/error.h"
+#include "report/outcome.h"
+#include "rules/rules.h"
+
+/* ---- What keytrim_trim and keytrim_compare return. */
+
+struct keytrim_result {
+    kt_arena arena; /* owns the result itself, and all that it points to */
+    kt_rules rules; /* started before a format's work begins; that work checks them */
+    kt_outcome outcome;
+    const void *data;
+    size_t size;
+    keytrim_buffer *buffers;
+    size_t buffer_count;
+    keytrim_trimmed_curve *curves;
+    size_t curve_count;
+    keytrim_trimmed_track *tracks;
+    size_t track_count;
+};
+
+/* ---- Taking over the structs that callers fill, whichever version of keytrim.h they were built
+ * with.
+ */
+
+/* Copies a struct that begins with `struct_size` over `ours`, which holds the defaults and is
+ * `size` long. A shorter one leaves the last defaults; a longer one must be zero past `size`, so
+ * that no request is ignored. `name` is the struct's place in messages. */
+bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
+                    keytrim_error *error);
+
+/* ---- The frame around each public function that returns a keytrim_result. */
 
 /* Points into itself, so it stays where kt_call_begin filled it. */
 typedef struct kt_call {

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "api/call.h"
-#include "api/curves_clip.h"
-#include "api/options.h"
+#include "rules/curves.h"
 #include "unity/attribute.h"
 
 static const char *fault_in_curve(const keytrim_curve *curve) {

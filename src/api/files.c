@@ -4,7 +4,7 @@
 #include "api/call.h"
 #include "api/gltf.h"
 #include "api/unity.h"
-#include "unity/explain.h"
+#include "unity/detect.h"
 
 const char *keytrim_version(void) {
     return KEYTRIM_VERSION;

@@ -1,11 +1,9 @@
-#include "api/align.h"
 #include "api/call.h"
-#include "api/gate.h"
 #include "api/gltf.h"
-#include "api/gltf_scene.h"
-#include "api/options.h"
-#include "api/steer.h"
 #include "base/number.h"
+#include "compare/align.h"
+#include "compare/check.h"
+#include "rules/tracks.h"
 
 /* A trim widens the shell of a scene without a mesh, to be safe. A measurement does not. */
 static const double shell_share = 0.02;

@@ -1,12 +1,10 @@
 #include <inttypes.h>
 
 #include "api/call.h"
-#include "api/fit.h"
 #include "api/gltf.h"
-#include "api/gltf_scene.h"
-#include "api/options.h"
-#include "api/steer.h"
+#include "api/max_size.h"
 #include "api/trim.h"
+#include "rules/tracks.h"
 
 /* One reduction of the file, written out. */
 typedef struct attempt {

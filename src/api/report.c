@@ -1,9 +1,39 @@
 /* The public report functions. */
-#include "api/options.h"
-#include "api/result.h"
+#include "api/call.h"
 #include "report/json.h"
 #include "report/page.h"
 #include "report/text.h"
+
+/* Draws from the outcome's details all that the report will be asked for. */
+static bool digest_details(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
+    if (report->options.verbose) {
+        kt_text_details(&entry->details, &report->options, entry->input, outcome);
+    }
+    return !entry->details.failed &&
+           (!report->options.html || kt_page_prepare(report, entry, outcome));
+}
+
+/* `outcome` is NULL if the file has a cause instead. */
+static bool add_entry(keytrim_report *report, const keytrim_report_file *file,
+                      const kt_outcome *outcome, keytrim_error *error) {
+    kt_arena arena = kt_arena_make(&report->arena.allocator);
+    kt_entry *entry = kt_alloc_zeroed(&arena, 1, sizeof *entry);
+    if (!entry) {
+        return kt_fail_memory(error);
+    }
+    entry->arena = arena;
+    if (!kt_entry_fill(entry, file, outcome) ||
+        (outcome && outcome->details && !digest_details(report, entry, outcome))) {
+        kt_arena_clear(&entry->arena);
+        return kt_fail_memory(error);
+    }
+    kt_entry *replaced = report->entries[file->index];
+    if (replaced) {
+        kt_arena_adopt(&entry->arena, &replaced->arena);
+    }
+    report->entries[file->index] = entry;
+    return true;
+}
 
 #define DEFAULT_WIDTH 100
 
@@ -55,7 +85,7 @@ static bool add(keytrim_report *report, const keytrim_report_file *given, keytri
             return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "warnings[%zu]: NULL", i);
         }
     }
-    return kt_report_add(report, &file, file.cause ? NULL : &file.result->outcome, error);
+    return add_entry(report, &file, file.cause ? NULL : &file.result->outcome, error);
 }
 
 static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_error *error) {

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "api/steer.h"
 #include "base/number.h"
+#include "rules/tracks.h"
 
 kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance) {
     return (kt_reduce_settings){.tolerance = tolerance,

@@ -2,8 +2,8 @@
 #ifndef KT_API_TRIM_H
 #define KT_API_TRIM_H
 
-#include "api/summary.h"
 #include "reduce/reduce.h"
+#include "report/outcome.h"
 
 /* What the options ask of the reduction at a tolerance in metres, without prices or storage. */
 kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance);

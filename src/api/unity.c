@@ -1,7 +1,5 @@
 #include "api/unity.h"
 
-#include "api/unity_clips.h"
-
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset) {
     if (!kt_unity_read(job, data, size, asset)) {
         return false;

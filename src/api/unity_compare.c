@@ -1,11 +1,10 @@
 /* Comparing two Unity assets: clips are paired by name, and curves by what they are bound to. */
 #include "api/call.h"
-#include "api/match.h"
 #include "api/unity.h"
-#include "api/unity_clips.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "unity/value.h"
+#include "compare/match.h"
+#include "unity/yaml.h"
 
 static const char *const ordinals[2] = {"first", "second"};
 

@@ -1,11 +1,17 @@
-/* Bytes that grow. A failure to grow is remembered, so a writer checks once, at the end. */
 #ifndef KT_BASE_BUFFER_H
 #define KT_BASE_BUFFER_H
 
 #include <string.h>
 
 #include "base/arena.h"
-#include "base/error.h"
+
+#ifdef __MINGW32__
+#define KT_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#else
+#define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#endif
+
+/* ---- Bytes that grow. A failure to grow is remembered, so a writer checks once, at the end. */
 
 /* Start with `kt_buffer buffer = {.arena = arena}`. The arena owns `data`. */
 typedef struct kt_buffer {
@@ -44,5 +50,21 @@ static inline void kt_buffer_text(kt_buffer *buffer, const char *text) {
 
 /* Print floats with base/number.h: %f and %g follow the locale. */
 void kt_buffer_format(kt_buffer *buffer, const char *format, ...) KT_PRINTF(2, 3);
+
+/* ---- Text from users' files, made harmless. */
+
+/* Decodes the UTF-8 character at the start of `text`. Returns its length, or 0 if it is invalid. */
+size_t kt_utf8_decode(const char *text, size_t length, uint32_t *code_point);
+
+/* Copies `text`, cut to fit, spelling invalid bytes and characters that drive a terminal or reorder
+ * a line as \xNN. Doing it twice changes nothing more. `size` is at least 1. */
+void kt_text_printable(char *out, size_t size, const char *text);
+
+/* The same, uncut. */
+void kt_buffer_printable(kt_buffer *buffer, const char *text);
+
+/* Appends `text` as a quoted JSON string that is also safe in a terminal and inside an HTML script
+ * element. Invalid bytes become U+FFFD. */
+void kt_buffer_json_string(kt_buffer *buffer, const char *text);
 
 #endif

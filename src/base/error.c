@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/text.h"
-
 void kt_error_set(keytrim_error *error, keytrim_status status, const char *format, ...) {
     if (!error) {
         return;

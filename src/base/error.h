@@ -2,13 +2,7 @@
 #ifndef KT_BASE_ERROR_H
 #define KT_BASE_ERROR_H
 
-#include "keytrim.h"
-
-#ifdef __MINGW32__
-#define KT_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
-#else
-#define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
-#endif
+#include "base/buffer.h"
 
 /* Sets the status and the message, "place: cause", made safe for a terminal. `error` may be NULL.
  * Print floats with base/number.h: %f and %g follow the locale. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/buffer.h"
 
 enum {
     NEAREST_COUNT = 5,

@@ -1,10 +1,32 @@
-/* What one call of the library carries along: its error, progress, warnings and threads. */
 #ifndef KT_BASE_JOB_H
 #define KT_BASE_JOB_H
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/thread.h"
+
+/* ---- Threads on POSIX and Windows. WebAssembly has none, so starting one there fails. */
+
+#if !defined(_WIN32) && !defined(__wasm__)
+#include <pthread.h>
+#endif
+
+typedef struct kt_thread {
+    void (*run)(void *argument);
+    void *argument;
+#if defined(_WIN32)
+    void *handle;
+#elif !defined(__wasm__)
+    pthread_t handle;
+#endif
+} kt_thread;
+
+/* `thread` must stay where it is until the thread that started it has joined it. */
+bool kt_thread_start(kt_thread *thread, void (*run)(void *argument), void *argument);
+void kt_thread_join(kt_thread *thread);
+
+/* ---- What one call of the library carries along: its error, progress, warnings and threads. */
 
 typedef struct kt_job {
     kt_arena *arena;      /* owns what a function returns; scratch goes in an arena of its own */

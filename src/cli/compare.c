@@ -1,7 +1,7 @@
 /* keytrim compare. */
 #include "cli/commands.h"
 #include "cli/console.h"
-#include "cli/request.h"
+#include "cli/session.h"
 
 static const kt_contents *read_side(kt_request *request, keytrim_source source,
                                     keytrim_error *error) {

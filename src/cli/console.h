@@ -1,9 +1,11 @@
-/* Lines for the user. */
 #ifndef KT_CLI_CONSOLE_H
 #define KT_CLI_CONSOLE_H
 
 #include "cli/options.h"
 #include "cli/system.h"
+#include "keytrim.h"
+
+/* ---- Lines for the user. */
 
 /* Writes text that is known to be safe. `error` may be NULL. */
 bool kt_print(kt_stream stream, const char *text, keytrim_error *error);
@@ -19,5 +21,27 @@ kt_exit kt_give_up(const keytrim_error *error);
 static inline const char *kt_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
+
+/* ---- A progress bar on standard error, drawn only if that is a terminal. One thread uses it at a
+ * time.
+ */
+
+typedef struct kt_progress {
+    bool enabled;
+    uint32_t columns;
+    size_t file_count;
+    size_t files_done;
+    double done;         /* of all the work, 0 to 1 */
+    unsigned drawn_step; /* `done` when last drawn, in the steps that are worth drawing */
+    size_t drawn_length; /* 0 if the line is clear */
+} kt_progress;
+
+kt_progress kt_progress_make(size_t file_count, bool wanted);
+
+/* Adds a share of all the work, and some finished files. */
+void kt_progress_add(kt_progress *progress, double share, size_t files);
+
+/* Wipes the bar, so that something else can be printed. The next addition draws it again. */
+void kt_progress_clear(kt_progress *progress);
 
 #endif

@@ -1,9 +1,13 @@
-/* Reading and writing whole files. A message leaves out the path, since the caller knows better
- * what to call the file. */
 #ifndef KT_CLI_FILES_H
 #define KT_CLI_FILES_H
 
+#include "base/error.h"
+#include "cli/options.h"
 #include "cli/system.h"
+#include "cli/table.h"
+
+/* ---- Reading and writing whole files. A message leaves out the path, since the caller knows
+ * better what to call the file. */
 
 /* Records an errno value as "what was tried: why it failed", and returns false. */
 void kt_error_set_system(keytrim_error *error, int code, const char *format, ...) KT_PRINTF(3, 4);
@@ -91,5 +95,28 @@ bool kt_file_write(const char *folder, const char *path, const kt_new_file *file
 
 /* Writes to a pipe or a device that exists, or to standard output for "-". */
 bool kt_stream_write(const char *path, const void *data, size_t size, keytrim_error *error);
+
+/* ---- The folders that files are put in: made where missing, and flushed or taken away afterwards.
+ */
+
+typedef struct kt_folders {
+    kt_table known;
+    kt_texts used; /* with the folder above each one that was made */
+    kt_texts made; /* outer ones first */
+} kt_folders;
+
+static inline kt_folders kt_folders_start(kt_arena *arena) {
+    return (kt_folders){.known.arena = arena};
+}
+
+/* Notes a resolved folder as used, and makes what is missing of it. `path` may be NULL, for memory
+ * that ran out. */
+bool kt_folders_make(kt_folders *folders, const char *path, keytrim_error *error);
+
+/* Puts the names in every used folder on disk. */
+bool kt_folders_flush(const kt_folders *folders, keytrim_error *error);
+
+/* Removes the folders that were made and have stayed empty. */
+void kt_folders_prune(const kt_folders *folders);
 
 #endif

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cli/destination.h"
+#include "cli/batch.h"
 #include "cli/path.h"
 #include "cli/restore.h"
 

@@ -3,6 +3,7 @@
 #define KT_CLI_OPTIONS_H
 
 #include "base/arena.h"
+#include "base/error.h"
 
 typedef enum kt_exit {
     KT_EXIT_DONE = 0,

@@ -1,7 +1,7 @@
 /* Writing under -o: to a file, to a folder that mirrors the inputs, or to a stream. */
 #include <string.h>
 
-#include "cli/destination.h"
+#include "cli/batch.h"
 #include "cli/path.h"
 
 static bool check_file_output(kt_batch *batch, keytrim_error *error) {

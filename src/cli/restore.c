@@ -5,7 +5,7 @@
 
 #include "base/job.h"
 #include "cli/console.h"
-#include "cli/folders.h"
+#include "cli/files.h"
 #include "cli/path.h"
 
 typedef enum state {

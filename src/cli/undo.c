@@ -1,7 +1,7 @@
 /* keytrim undo. */
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/restore.h"

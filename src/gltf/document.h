@@ -6,9 +6,6 @@
 #include "gltf/gltf.h"
 #include "gltf/json.h"
 
-/* An index that is absent, or out of range. */
-#define KT_NONE UINT32_MAX
-
 /* The bytes that a JSON object picks out of a buffer, or out of a view. */
 typedef struct kt_extent {
     const kt_json *json; /* holds the index of the owner, and the byteOffset */

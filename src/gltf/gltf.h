@@ -2,7 +2,8 @@
 #ifndef KT_GLTF_GLTF_H
 #define KT_GLTF_GLTF_H
 
-#include "reduce/reduce.h"
+#include "anim/cost.h"
+#include "anim/rig.h"
 
 /* A parsed file. It lies in the job's arena, and refers to the input's bytes and buffers. */
 typedef struct kt_gltf kt_gltf;

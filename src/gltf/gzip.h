@@ -2,7 +2,7 @@
 #ifndef KT_GLTF_GZIP_H
 #define KT_GLTF_GZIP_H
 
-#include "gltf/pieces.h"
+#include "gltf/byte_list.h"
 
 /* The size of the pieces, one after another, after gzip -9. */
 bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size);

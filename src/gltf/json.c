@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/kernel.h"
 #include "base/number.h"
+#include "base/simd.h"
 #include "gltf/uri.h"
 
 uint32_t kt_json_count(const kt_json *array) {

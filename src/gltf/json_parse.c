@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/kernel.h"
+#include "base/simd.h"
 #include "gltf/ceilings.h"
 #include "gltf/uri.h"
 

@@ -2,8 +2,8 @@
 #ifndef KT_GLTF_LAYOUT_H
 #define KT_GLTF_LAYOUT_H
 
+#include "gltf/byte_list.h"
 #include "gltf/document.h"
-#include "gltf/pieces.h"
 
 typedef struct kt_ranges {
     struct kt_range *items;

@@ -1,7 +1,7 @@
 /* What each node draws: its primitives, with their skin or their instances. */
 #include "gltf/read.h"
 
-#include "anim/matrix.h"
+#include "anim/math.h"
 #include "gltf/accessor.h"
 #include "gltf/ceilings.h"
 

@@ -1,8 +1,7 @@
 #include "reduce/property.h"
 
-#include "reduce/choose.h"
-#include "reduce/profile.h"
-#include "reduce/samples.h"
+#include "reduce/track/analyze.h"
+#include "reduce/track/choose.h"
 
 enum { MEASURED_PARTS = 8, MOST_TRIES = 4 };
 

@@ -2,7 +2,8 @@
 #ifndef KT_REDUCE_PROPERTY_H
 #define KT_REDUCE_PROPERTY_H
 
-#include "reduce/reduce.h"
+#include "measure/measurement.h"
+#include "reduce/track/settings.h"
 
 /* Replaces `*result`, the lossless form of `track`, by one within its `curve_tolerance`, and sets
  * the error and time of `peak` to what is measured on that. */

@@ -1,9 +1,9 @@
 #include "reduce/reduce.h"
 
-#include "reduce/finish.h"
-#include "reduce/lossless.h"
 #include "reduce/property.h"
-#include "reduce/search.h"
+#include "reduce/track/finish.h"
+#include "reduce/track/lossless.h"
+#include "reduce/world/search.h"
 
 /* So many keys are worth a thread. */
 enum { KEYS_TO_TRIM = 8192 };

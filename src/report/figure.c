@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/number.h"
-#include "base/text.h"
 
 static kt_figure rounded(const char *sign, double value, int digits, const char *unit) {
     char number[KT_NUMBER_SIZE];

@@ -1,6 +1,94 @@
 #include "report/json.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+#include "base/buffer.h"
+#include "base/number.h"
+
+/* ---- Writes JSON, minding the commas */
+
+static void break_line(kt_writer *json) {
+    if (json->indented) {
+        kt_buffer_format(json->out, "\n%*s", (int)(2 * json->depth), "");
+    }
+}
+
+void kt_write_key(kt_writer *json, const char *key) {
+    if (json->has_items) {
+        kt_buffer_text(json->out, ",");
+    }
+    if (json->depth) {
+        break_line(json);
+    }
+    if (key) {
+        kt_buffer_format(json->out, "\"%s\":%s", key, json->indented ? " " : "");
+    }
+    json->has_items = true;
+}
+
+void kt_write_open(kt_writer *json, const char *key, char bracket) {
+    kt_write_key(json, key);
+    kt_buffer_append(json->out, &bracket, 1);
+    json->depth++;
+    json->has_items = false;
+}
+
+void kt_write_close(kt_writer *json, char bracket) {
+    json->depth--;
+    if (json->has_items) {
+        break_line(json);
+    }
+    kt_buffer_append(json->out, &bracket, 1);
+    json->has_items = true;
+}
+
+static void write_null(kt_writer *json, const char *key) {
+    kt_write_key(json, key);
+    kt_buffer_text(json->out, "null");
+}
+
+void kt_write_bool(kt_writer *json, const char *key, bool value) {
+    kt_write_key(json, key);
+    kt_buffer_text(json->out, value ? "true" : "false");
+}
+
+void kt_write_count(kt_writer *json, const char *key, uint64_t count) {
+    kt_write_key(json, key);
+    kt_buffer_format(json->out, "%" PRIu64, count);
+}
+
+void kt_write_number(kt_writer *json, const char *key, double number) {
+    char text[KT_NUMBER_SIZE];
+    kt_write_key(json, key);
+    kt_buffer_text(json->out, isfinite(number) ? kt_format_double(text, number, 9) : "null");
+}
+
+void kt_write_string(kt_writer *json, const char *key, const char *text) {
+    if (!text) {
+        write_null(json, key);
+        return;
+    }
+    char printable[1024];
+    if (json->for_display) {
+        kt_text_printable(printable, sizeof printable, text);
+        text = printable;
+    }
+    kt_write_key(json, key);
+    kt_buffer_json_string(json->out, text);
+}
+
+bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {
+    if (json->out->size <= limit) {
+        return true;
+    }
+    *json = mark.writer;
+    json->out->size = mark.size;
+    json->out->data[mark.size] = '\0';
+    return false;
+}
+
+/* ---- The JSON report, whose fields docs/reports.md lists */
 
 /* Rises only if a field ever changes its meaning; new fields may come without it. */
 #define SCHEMA 1
@@ -16,14 +104,14 @@ static void write_count_if(kt_writer *json, const char *key, bool known, uint64_
     if (known) {
         kt_write_count(json, key, count);
     } else {
-        kt_write_null(json, key);
+        write_null(json, key);
     }
 }
 
 static void write_weight(kt_writer *json, const char *key, const keytrim_weight *weight,
                          bool gltf) {
     if (!weight) {
-        kt_write_null(json, key);
+        write_null(json, key);
         return;
     }
     kt_write_open(json, key, '{');
@@ -38,7 +126,7 @@ static void write_weight(kt_writer *json, const char *key, const keytrim_weight 
 
 static void write_peak(kt_writer *json, const char *key, bool measured, const keytrim_peak *peak) {
     if (!measured) {
-        kt_write_null(json, key);
+        write_null(json, key);
         return;
     }
     kt_write_open(json, key, '{');
@@ -80,7 +168,7 @@ static void write_tolerances(kt_writer *json, const kt_outcome *outcome) {
     if (summary->comparison) {
         kt_write_bool(json, "within_tolerance", summary->within_tolerance);
     } else {
-        kt_write_null(json, "within_tolerance");
+        write_null(json, "within_tolerance");
     }
 }
 

@@ -1,9 +1,47 @@
-/* The JSON report, whose fields docs/reports.md lists. The page is built on the same fields. */
 #ifndef KT_REPORT_JSON_H
 #define KT_REPORT_JSON_H
 
-#include "report/json_writer.h"
+#include "base/buffer.h"
 #include "report/report.h"
+
+/* ---- Writes JSON, minding the commas. A failure is left in the buffer. */
+
+/* Start with `kt_writer json = {.out = buffer}`. Below, `key` is NULL for an item of an array. */
+typedef struct kt_writer {
+    kt_buffer *out;
+    bool indented;
+    bool for_display; /* strings are made printable, and cut to a length that can be shown */
+    size_t depth;
+    bool has_items; /* whether the innermost object or array has one yet */
+} kt_writer;
+
+/* Begins a value, for the caller to append. */
+void kt_write_key(kt_writer *json, const char *key);
+
+/* `bracket` is one of "{[" to open, and of "}]" to close. */
+void kt_write_open(kt_writer *json, const char *key, char bracket);
+void kt_write_close(kt_writer *json, char bracket);
+
+void kt_write_bool(kt_writer *json, const char *key, bool value);
+void kt_write_count(kt_writer *json, const char *key, uint64_t count);
+void kt_write_number(kt_writer *json, const char *key, double number);    /* null unless finite */
+void kt_write_string(kt_writer *json, const char *key, const char *text); /* null if NULL */
+
+/* A place to go back to. */
+typedef struct kt_mark {
+    kt_writer writer;
+    size_t size;
+} kt_mark;
+
+static inline kt_mark kt_write_mark(const kt_writer *json) {
+    return (kt_mark){*json, json->out->size};
+}
+
+/* Whether the output has at most `limit` bytes. If not, all since `mark` is taken back. */
+bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit);
+
+/* ---- The JSON report, whose fields docs/reports.md lists. The page is built on the same fields.
+ */
 
 void kt_json_report(kt_buffer *out, const keytrim_report *report);
 

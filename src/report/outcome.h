@@ -1,9 +1,13 @@
-/* All that is known about one trimmed or compared file: what the reports are made from. */
 #ifndef KT_REPORT_OUTCOME_H
 #define KT_REPORT_OUTCOME_H
 
 #include "anim/curve.h"
-#include "anim/measure.h"
+#include "anim/rig.h"
+#include "anim/scene.h"
+#include "measure/measure.h"
+#include "rules/curves.h"
+
+/* ---- All that is known about one trimmed or compared file: what the reports are made from. */
 
 /* One Unity curve, before and after. */
 typedef struct kt_curve_detail {
@@ -47,5 +51,44 @@ typedef struct kt_outcome {
     const kt_rig *rig;       /* glTF; the nodes alone, without meshes or surfaces */
     kt_clip_detail *details; /* one for each of `clips` */
 } kt_outcome;
+
+/* ---- Copying names, tracks and nodes into a result, which must not refer to the input. */
+
+/* Copies each array once, so that what was shared stays shared. A failure is remembered, and
+ * reported by kt_keeper_finish. Start with `kt_keeper keeper = {.job = job}`. */
+typedef struct kt_keeper {
+    kt_job *job; /* its arena takes the copies */
+    struct kt_kept *slots;
+    size_t slot_count;
+    size_t used;
+    bool failed;
+} kt_keeper;
+
+/* The tracks keep their times and values as played; `stored` becomes `values`. */
+kt_clip kt_keep_clip(kt_keeper *keeper, const kt_clip *clip);
+
+bool kt_keeper_finish(kt_keeper *keeper);
+
+/* ---- Turning measurements of a scene into the outcome that callers and reports read. */
+
+/* Sets the size, the clips, the peaks and what those were allowed, from `summary.tolerance` and the
+ * `planted` share. All is copied into the job's arena. */
+bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
+                  double planted, kt_outcome *outcome);
+
+/* Sets the rig and the details. The arrays of the measurements must be in the job's arena. */
+bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
+                         kt_outcome *outcome);
+
+/* The world error that 99 of 100 sampled times stay within. The measurements have detail. */
+double kt_percentile_99(const kt_measurement *measurements, size_t count);
+
+/* A curve's name in reports, in `arena`; NULL if memory ran out. */
+const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena);
+
+/* Sets the outcome's clips and peak, and its summary's `changed`, `lossy` and `within_tolerance`.
+ * Names are copied into the job's arena, but details point to the clips' curves. */
+bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
+                             kt_outcome *outcome);
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "report/json.h"
-#include "report/scene.h"
+#include "report/page_clip.h"
 
 /* How large the page may be once it has its files, then their clips, then their scenes. */
 #define FILES_END 5000000

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#include "report/page.h"
-#include "report/text.h"
-
 /* Copies into an arena and remembers a failure, so that the caller checks once. */
 typedef struct copier {
     kt_arena *arena;
@@ -66,8 +63,7 @@ static kt_fate fate_of(const keytrim_report_file *file, const kt_outcome *outcom
     return outcome->summary.changed ? KT_FATE_CHANGED : KT_FATE_UNCHANGED;
 }
 
-static bool fill_entry(kt_entry *entry, const keytrim_report_file *file,
-                       const kt_outcome *outcome) {
+bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome) {
     copier copy = {.arena = &entry->arena};
     entry->details.arena = entry->scene.arena = &entry->arena;
     entry->index = file->index;
@@ -117,34 +113,4 @@ kt_totals kt_report_totals(const keytrim_report *report) {
         }
     }
     return totals;
-}
-
-/* Draws from the outcome's details all that the report will be asked for. */
-static bool digest_details(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
-    if (report->options.verbose) {
-        kt_text_details(&entry->details, &report->options, entry->input, outcome);
-    }
-    return !entry->details.failed &&
-           (!report->options.html || kt_page_prepare(report, entry, outcome));
-}
-
-bool kt_report_add(keytrim_report *report, const keytrim_report_file *file,
-                   const kt_outcome *outcome, keytrim_error *error) {
-    kt_arena arena = kt_arena_make(&report->arena.allocator);
-    kt_entry *entry = kt_alloc_zeroed(&arena, 1, sizeof *entry);
-    if (!entry) {
-        return kt_fail_memory(error);
-    }
-    entry->arena = arena;
-    if (!fill_entry(entry, file, outcome) ||
-        (outcome && outcome->details && !digest_details(report, entry, outcome))) {
-        kt_arena_clear(&entry->arena);
-        return kt_fail_memory(error);
-    }
-    kt_entry *replaced = report->entries[file->index];
-    if (replaced) {
-        kt_arena_adopt(&entry->arena, &replaced->arena);
-    }
-    report->entries[file->index] = entry;
-    return true;
 }

@@ -49,9 +49,9 @@ struct keytrim_report {
     const kt_entry *best_refused; /* no entry that it outranks gets a scene; may be NULL */
 };
 
-/* Copies a file into the report. `outcome` is NULL if the file has a cause instead. */
-bool kt_report_add(keytrim_report *report, const keytrim_report_file *file,
-                   const kt_outcome *outcome, keytrim_error *error);
+/* Copies a file into an entry that has its arena. `outcome` is NULL if the file has a cause
+ * instead. False if memory ran out. */
+bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome);
 
 kt_totals kt_report_totals(const keytrim_report *report);
 

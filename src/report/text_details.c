@@ -1,10 +1,10 @@
 /* The verbose text: every clip, and a strip of keys for each of its tracks. */
 #include <string.h>
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "report/figure.h"
-#include "report/lane.h"
 #include "report/text.h"
+#include "report/view.h"
 
 #define LANE_INDENT 4
 #define LEAST_STRIP_COLUMNS 16

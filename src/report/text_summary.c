@@ -1,7 +1,7 @@
 /* The summary: the figures of one file, or a table of several. */
 #include <string.h>
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "report/figure.h"
 #include "report/text.h"
 

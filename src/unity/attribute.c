@@ -40,15 +40,6 @@ static const struct {
 static const char *const floats[] = {"*.[xyzwrgba]", "blendShape.*", "material.*", "m_Alpha",
                                      "m_Intensity",  "m_Volume",     "m_Weight"};
 
-size_t kt_attribute_stem(const char *attribute, int *axis) {
-    static const char axes[] = "xyzw";
-    const size_t length = strlen(attribute);
-    const char *letter =
-        length > 2 && attribute[length - 2] == '.' ? strchr(axes, attribute[length - 1]) : NULL;
-    *axis = letter ? (int)(letter - axes) : -1;
-    return letter ? length - 2 : length;
-}
-
 bool kt_kind_takes_width(keytrim_curve_kind kind, uint32_t width) {
     switch (kind) {
     case KEYTRIM_CURVE_POSITION:

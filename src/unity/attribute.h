@@ -4,10 +4,6 @@
 
 #include "anim/curve.h"
 
-/* The length of an attribute without a final ".x", ".y", ".z" or ".w". `*axis` becomes 0 to 3, or
- * -1 if it has no such ending. */
-size_t kt_attribute_stem(const char *attribute, int *axis);
-
 /* The kind of a Hermite curve. Files do not tell integers and booleans from floats, so a curve
  * whose values are all whole numbers is taken for an integer unless its name rules that out. */
 keytrim_curve_kind kt_attribute_kind(const char *attribute, const kt_curve *curve);

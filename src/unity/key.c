@@ -1,7 +1,7 @@
 #include "unity/key.h"
 
 #include "base/number.h"
-#include "unity/value.h"
+#include "unity/yaml.h"
 
 /* In the order in which Unity writes them. Only the first four are in every version. */
 typedef enum key_field {

@@ -3,11 +3,11 @@
 #include <zlib.h>
 
 #include "base/hash.h"
-#include "unity/asset.h"
 #include "unity/attribute.h"
-#include "unity/explain.h"
+#include "unity/detect.h"
 #include "unity/key.h"
-#include "unity/value.h"
+#include "unity/unity.h"
+#include "unity/yaml.h"
 
 static const kt_unity_section sections[] = {
     {"m_RotationCurves", "m_LocalRotation", KEYTRIM_CURVE_QUATERNION, 4, KT_COPY_RUNTIME},
@@ -369,4 +369,45 @@ bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *a
     asset->clips = take(&self, &self.clips);
     kt_arena_clear(&scratch);
     return !self.yaml.failed;
+}
+
+/* ---- Numbering the objects that reference keys name, in the order of their text. */
+
+typedef struct mention {
+    kt_yaml_span object;
+    float *number;
+} mention;
+
+static int compare_mentions(const void *a, const void *b) {
+    return kt_value_compare(((const mention *)a)->object, ((const mention *)b)->object);
+}
+
+static size_t add_mentions(mention *mentions, size_t count, kt_unity_curve *curve, float *numbers) {
+    curve->curve.values = numbers + count;
+    for (uint32_t i = 0; i < curve->curve.count; i++, count++) {
+        mentions[count].object = curve->objects[i];
+        mentions[count].number = &numbers[count];
+    }
+    return count;
+}
+
+bool kt_unity_number_objects(kt_job *job, kt_unity_curve *first, kt_unity_curve *second) {
+    const size_t total = (size_t)first->curve.count + (second ? second->curve.count : 0);
+    float *numbers = kt_alloc(job->arena, total, sizeof *numbers);
+    mention *mentions = kt_alloc(job->arena, total, sizeof *mentions);
+    if (!numbers || !mentions) {
+        return kt_fail_memory(job->error);
+    }
+    const size_t count = add_mentions(mentions, 0, first, numbers);
+    if (second) {
+        (void)add_mentions(mentions, count, second, numbers);
+    }
+    qsort(mentions, total, sizeof *mentions, compare_mentions);
+    uint32_t number = 0;
+    for (size_t i = 0; i < total; i++) {
+        number += i && compare_mentions(&mentions[i - 1], &mentions[i]);
+        *mentions[i].number = (float)number;
+    }
+    kt_release(job->arena, mentions);
+    return true;
 }

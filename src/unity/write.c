@@ -1,6 +1,6 @@
 /* The output is the input's own bytes, spliced: whatever is not a key is copied unread. */
-#include "unity/asset.h"
 #include "unity/key.h"
+#include "unity/unity.h"
 
 static void rewrite_key(kt_splicer *splice, const kt_unity_curve *curve, uint32_t index) {
     const uint32_t source = curve->output->sources[index];

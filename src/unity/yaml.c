@@ -1,9 +1,13 @@
 #include "unity/yaml.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "unity/explain.h"
+#include "base/number.h"
+#include "unity/detect.h"
+
+/* ---- A line scanner for the block YAML that Unity writes, which YAML libraries reject */
 
 static void stop(kt_yaml *yaml) {
     yaml->line = yaml->next = yaml->text.end;
@@ -212,4 +216,195 @@ bool kt_yaml_item(kt_yaml *yaml, ptrdiff_t indent) {
 
 kt_yaml_span kt_yaml_item_value(kt_yaml *yaml, ptrdiff_t indent) {
     return take_value(yaml, yaml->body.start, indent);
+}
+
+/* ---- What the values of Unity's fields mean */
+
+static const char *skip_blanks(const char *at, const char *end) {
+    while (at < end && kt_is_blank(*at)) {
+        at++;
+    }
+    return at;
+}
+
+/* ---- Numbers. Each reader returns where it stopped, or NULL if it failed or was given NULL. */
+
+static const char *read_word(const char *at, const char *end, const char *lower_case) {
+    for (; *lower_case; at++, lower_case++) {
+        if (at == end || (*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at) != *lower_case) {
+            return NULL;
+        }
+    }
+    return at;
+}
+
+/* Unity's spellings, .NET's and YAML's own. */
+static const char *read_not_finite(const char *at, const char *end, float *number) {
+    static const char *const words[] = {"infinity", "inf", ".inf", "\xe2\x88\x9e", "nan", ".nan"};
+    const bool negative = at < end && *at == '-';
+    at += negative || (at < end && *at == '+');
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        const char *stop = read_word(at, end, words[i]);
+        if (stop) {
+            const float infinity = negative ? -INFINITY : INFINITY;
+            *number = i < 4 ? infinity : NAN;
+            return stop;
+        }
+    }
+    return NULL;
+}
+
+static const char *read_number(const char *at, const char *end, float *number,
+                               kt_yaml_span *place) {
+    if (!at) {
+        return NULL;
+    }
+    double value = 0;
+    const size_t size = kt_parse_double(at, (size_t)(end - at), &value);
+    *number = (float)value;
+    *place = (kt_yaml_span){at, size ? at + size : read_not_finite(at, end, number)};
+    return place->end;
+}
+
+static const char *read_mark(const char *at, const char *end, char mark) {
+    at = at ? skip_blanks(at, end) : NULL;
+    return at && at < end && *at == mark ? skip_blanks(at + 1, end) : NULL;
+}
+
+void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, float *numbers,
+                     kt_yaml_span *places) {
+    const char *at = field->value.start;
+    const char *end = field->value.end;
+    kt_yaml_span unwanted;
+    for (uint32_t c = 0; c < width; c++) {
+        if (width > 1) {
+            at = read_mark(read_mark(read_mark(at, end, c ? ',' : '{'), end, "xyzw"[c]), end, ':');
+        }
+        at = read_number(at, end, &numbers[c], places ? &places[c] : &unwanted);
+    }
+    if ((width > 1 ? read_mark(at, end, '}') : at) != end) {
+        const size_t size = kt_yaml_span_size(field->value);
+        const char *vector = width == 3 ? "{x, y, z} with numbers" : "{x, y, z, w} with numbers";
+        kt_yaml_fail(yaml, field->name.start, "%.*s should be %s, not \"%.*s\"",
+                     (int)kt_yaml_span_size(field->name), field->name.start,
+                     width > 1 ? vector : "a number", size < 100 ? (int)size : 100,
+                     field->value.start);
+    }
+}
+
+uint32_t kt_value_bits(kt_yaml_span value) {
+    double number = 0;
+    (void)kt_parse_double(value.start, kt_yaml_span_size(value), &number);
+    return fabs(number) < 0x1p62 ? (uint32_t)(int64_t)number : 0;
+}
+
+/* ---- Strings */
+
+static char *put_utf8(char *out, uint32_t code) {
+    const bool valid = code && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
+    code = valid ? code : 0xfffd;
+    const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    *out++ = (char)(leads[trailing] | code >> 6 * trailing);
+    for (int i = trailing; i--;) {
+        *out++ = (char)(0x80 | (code >> 6 * i & 0x3f));
+    }
+    return out;
+}
+
+static const char *read_hex(const char *at, const char *end, int count, uint32_t *code) {
+    static const char digits[] = "0123456789abcdef";
+    *code = 0;
+    for (; count && at < end; count--, at++) {
+        const char *digit = strchr(digits, *at | 0x20);
+        if (!digit) {
+            break;
+        }
+        *code = *code << 4 | (uint32_t)(digit - digits);
+    }
+    return at;
+}
+
+/* Decodes what follows a backslash. Unity spells characters past U+FFFF as two UTF-16 escapes. */
+static const char *read_escape(const char *at, const char *end, uint32_t *code) {
+    static const char letters[] = "0abtnvfreN_LP";
+    static const uint32_t meanings[] = {0, 7, 8, 9, 10, 11, 12, 13, 27, 0x85, 0xa0, 0x2028, 0x2029};
+    if (*at != 'x' && *at != 'u' && *at != 'U') {
+        const char *letter = memchr(letters, *at, sizeof letters - 1);
+        *code = letter ? meanings[letter - letters] : (uint8_t)*at;
+        return at + 1;
+    }
+    const int wide = *at == 'u' ? 4 : 8;
+    at = read_hex(at + 1, end, *at == 'x' ? 2 : wide, code);
+    if (*code >> 10 == 0x36 && end - at >= 6 && at[0] == '\\' && at[1] == 'u') {
+        uint32_t low = 0;
+        const char *stop = read_hex(at + 2, end, 4, &low);
+        if (low >> 10 == 0x37) {
+            *code = 0x10000 + ((*code & 0x3ff) << 10 | (low & 0x3ff));
+            return stop;
+        }
+    }
+    return at;
+}
+
+/* Copies a run of white space. One that holds a line break folds to a space, and one that holds
+ * more to all but one of them. */
+static char *put_folded(char *out, kt_yaml_span blanks) {
+    size_t breaks = 0;
+    for (const char *at = blanks.start; at < blanks.end; at++) {
+        breaks += *at == '\n';
+    }
+    if (!breaks) {
+        return (char *)memcpy(out, blanks.start, kt_yaml_span_size(blanks)) +
+               kt_yaml_span_size(blanks);
+    }
+    const size_t size = breaks > 1 ? breaks - 1 : 1;
+    return (char *)memset(out, breaks > 1 ? '\n' : ' ', size) + size;
+}
+
+static char *put_content(char *out, const char *at, const char *end, char quote) {
+    while (at < end) {
+        const bool escape = quote == '"' && *at == '\\' && at + 1 < end;
+        uint32_t code = 0;
+        if (kt_is_blank(*at)) {
+            const kt_yaml_span blanks = {at, skip_blanks(at, end)};
+            out = put_folded(out, blanks);
+            at = blanks.end;
+        } else if (escape && (at[1] == '\r' || at[1] == '\n')) {
+            at = skip_blanks(at + 1, end);
+        } else if (escape || !*at) {
+            at = escape ? read_escape(at + 1, end, &code) : at + 1;
+            out = put_utf8(out, code);
+        } else {
+            *out++ = *at;
+            at += quote == '\'' && *at == quote && at + 1 < end ? 2 : 1;
+        }
+    }
+    return out;
+}
+
+const char *kt_value_string(kt_yaml_span value, kt_arena *arena) {
+    const size_t size = kt_yaml_span_size(value);
+    const bool quoted =
+        size >= 2 && (*value.start == '"' || *value.start == '\'') && value.end[-1] == *value.start;
+    /* Nothing grows more than a zero byte, which becomes the three of U+FFFD. */
+    char *text = kt_alloc(arena, size + 1, 3);
+    if (text) {
+        *(quoted ? put_content(text, value.start + 1, value.end - 1, *value.start)
+                 : put_content(text, value.start, value.end, '\0')) = '\0';
+    }
+    return text;
+}
+
+int kt_value_compare(kt_yaml_span a, kt_yaml_span b) {
+    for (;; a.start++, b.start++) {
+        a.start = skip_blanks(a.start, a.end);
+        b.start = skip_blanks(b.start, b.end);
+        if (a.start == a.end || b.start == b.end) {
+            return (a.start < a.end) - (b.start < b.end);
+        }
+        if (*a.start != *b.start) {
+            return (uint8_t)*a.start - (uint8_t)*b.start;
+        }
+    }
 }

@@ -1,7 +1,3 @@
-/* A line scanner for the block YAML that Unity writes, which YAML libraries reject.
- *
- * The caller follows the structure that it expects, and skips the rest. After a failure the scanner
- * behaves as if the text had ended, so the caller checks `failed` once. */
 #ifndef KT_UNITY_YAML_H
 #define KT_UNITY_YAML_H
 
@@ -9,6 +5,11 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+
+/* ---- A line scanner for the block YAML that Unity writes, which YAML libraries reject.
+ *
+ * The caller follows the structure that it expects, and skips the rest. After a failure the scanner
+ * behaves as if the text had ended, so the caller checks `failed` once. */
 
 typedef struct kt_yaml_span {
     const char *start;
@@ -72,5 +73,22 @@ static inline bool kt_yaml_span_is(kt_yaml_span span, const char *text) {
 static inline bool kt_is_blank(char c) {
     return c == ' ' || c == '\r' || c == '\n' || c == '\t';
 }
+
+/* ---- What the values of Unity's fields mean: numbers, vectors, strings and object references. */
+
+/* Reads a number, or for a `width` above 1 a vector such as {x: 1, y: 2, z: 3}. If `places` is not
+ * NULL it receives where each number is spelled. Fails the scanner if the value is anything else.
+ */
+void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, float *numbers,
+                     kt_yaml_span *places);
+
+/* The low 32 bits of a whole number; 0 for a value that is none. */
+uint32_t kt_value_bits(kt_yaml_span value);
+
+/* A plain or quoted string, unfolded and unescaped, as UTF-8. NULL if memory ran out. */
+const char *kt_value_string(kt_yaml_span value, kt_arena *arena);
+
+/* Orders two values as strcmp does, whatever white space they hold. */
+int kt_value_compare(kt_yaml_span a, kt_yaml_span b);
 
 #endif

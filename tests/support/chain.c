@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "anim/matrix.h"
-#include "api/scene.h"
+#include "anim/math.h"
+#include "anim/scene.h"
 #include "support/unit.h"
 
 enum { RING = 12, RINGS_PER_JOINT = 3 };

@@ -1,0 +1,28 @@
+/* What keys cost, in bytes as shipped. */
+#ifndef KT_ANIM_COST_H
+#define KT_ANIM_COST_H
+
+#include "anim/track.h"
+
+/* What a format charges besides the keys themselves, in bytes as shipped. */
+typedef struct kt_costs {
+    /* Keys are delta-coded and gzipped, and may take the filtered forms of anim/track.h. */
+    bool compressed;
+    float channel;    /* for a track to exist at all */
+    float values;     /* to describe an array of values that no other track has */
+    float timeline;   /* to describe an array of times that no other track has */
+    float normalized; /* more, if those values are integers */
+} kt_costs;
+
+/* `count` stored keys of `size` bytes, with their description. Unless they are compressed, `keys`
+ * is not read. */
+double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *keys, size_t count,
+                      size_t size);
+
+/* A timeline with its description. */
+double kt_cost_times(const kt_costs *costs, const float *times, size_t count);
+
+/* About the bits that an integer takes, compressed, when it is `step` from the one before. */
+float kt_cost_step(int32_t step);
+
+#endif

@@ -1,0 +1,146 @@
+#include "anim/times.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/simd.h"
+
+enum { MOST_CUTS = 256 };
+
+static bool merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b,
+                      kt_sample_times *merged) {
+    if (a.count == b.count &&
+        (a.times == b.times || !memcmp(a.times, b.times, a.count * sizeof(float)))) {
+        *merged = a;
+        return true;
+    }
+    float *times = kt_alloc(arena, a.count + b.count, sizeof *times);
+    if (!times) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
+        const bool from_a = j == b.count || (i < a.count && a.times[i] <= b.times[j]);
+        const float time = from_a ? a.times[i++] : b.times[j++];
+        if (!count || time > times[count - 1]) {
+            times[count++] = time;
+        }
+    }
+    *merged = (kt_sample_times){times, count};
+    return true;
+}
+
+static bool contains(kt_sample_times whole, kt_sample_times part) {
+    size_t found = 0;
+    if (part.times == whole.times) {
+        return true;
+    }
+    if (part.count >= whole.count / 16) {
+        for (size_t i = 0; i < whole.count && found < part.count; i++) {
+            found += whole.times[i] == part.times[found];
+        }
+        return found == part.count;
+    }
+    for (; found < part.count; found++) {
+        const size_t at = kt_sample_times_find(whole, part.times[found]);
+        if (at == whole.count || whole.times[at] != part.times[found]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* In a baked clip the longest run has every time. Returns how many runs are left. */
+static size_t drop_contained(kt_sample_times *runs, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (runs[i].count > runs[0].count) {
+            const kt_sample_times shorter = runs[0];
+            runs[0] = runs[i];
+            runs[i] = shorter;
+        }
+    }
+    size_t left = count ? 1 : 0;
+    for (size_t i = 1; i < count; i++) {
+        runs[left] = runs[i];
+        left += !contains(runs[0], runs[i]);
+    }
+    return left;
+}
+
+bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
+                           kt_sample_times *merged) {
+    count = drop_contained(runs, count);
+    /* Pairwise, so that no time is copied more than log(count) times. */
+    kt_arena previous = kt_arena_make(&arena->allocator);
+    bool done = true;
+    for (size_t step = 1; step < count && done; step *= 2) {
+        for (size_t i = 0; i + step < count && done; i += 2 * step) {
+            done = merge_two(&previous, runs[i], runs[i + step], &runs[i]);
+        }
+    }
+    const kt_sample_times all = count ? runs[0] : (kt_sample_times){0};
+    float *times = done ? kt_alloc(arena, all.count, sizeof *times) : NULL;
+    size_t kept = 0;
+    for (size_t i = 0; times && i < all.count; i++) {
+        if (!kept || all.times[i] > times[kept - 1]) {
+            times[kept++] = all.times[i];
+        }
+    }
+    *merged = (kt_sample_times){times, kept};
+    kt_arena_clear(&previous);
+    return times != NULL;
+}
+
+static uint32_t cuts_after(kt_sample_times keys, size_t i, uint32_t parts) {
+    if (i + 1 == keys.count) {
+        return 1;
+    }
+    const double gap = (double)keys.times[i + 1] - keys.times[i];
+    if (gap <= 1e-3) {
+        return gap >= 1e-5;
+    }
+    return (uint32_t)fmin(MOST_CUTS, fmax(parts, ceil(gap * 30 - 0.01)));
+}
+
+size_t kt_sample_times_count_cut(kt_sample_times keys, uint32_t parts) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        count += cuts_after(keys, i, parts);
+    }
+    return count < SIZE_MAX / 8 ? (size_t)count : SIZE_MAX / 8;
+}
+
+bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
+                         kt_sample_times *cut) {
+    const size_t room = kt_padded(kt_sample_times_count_cut(keys, parts));
+    float *times = kt_alloc(arena, room, sizeof *times);
+    if (!times) {
+        return false;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const uint32_t cuts = cuts_after(keys, i, parts);
+        const double gap = cuts > 1 ? (double)keys.times[i + 1] - keys.times[i] : 0;
+        for (uint32_t c = 0; c < cuts; c++) {
+            times[count++] = (float)(keys.times[i] + gap * c / cuts);
+        }
+    }
+    for (size_t i = count; i < room; i++) {
+        times[i] = count ? times[count - 1] : 0;
+    }
+    *cut = (kt_sample_times){times, count};
+    return true;
+}
+
+size_t kt_sample_times_find(kt_sample_times sample_times, float time) {
+    size_t low = 0;
+    for (size_t high = sample_times.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (sample_times.times[middle] < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}

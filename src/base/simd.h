@@ -1,0 +1,145 @@
+/* Eight floats at a time.
+ *
+ * Each *_kernel.c is compiled once for any processor and, on x86-64, once more for AVX2. Both do
+ * the same IEEE operations in the same order, so they give the same bytes. */
+#ifndef KT_BASE_SIMD_H
+#define KT_BASE_SIMD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* KT_KERNEL names a definition, KT_DECLARE_KERNEL declares both, and KT_DISPATCH picks one. */
+#ifdef KT_COMPILING_AVX2
+#include <immintrin.h>
+#define KT_KERNEL(name) name##_avx2
+#else
+#define KT_KERNEL(name) name##_portable
+#endif
+
+#define KT_DECLARE_KERNEL(type, name, ...)                                                         \
+    type name##_portable(__VA_ARGS__);                                                             \
+    type name##_avx2(__VA_ARGS__)
+
+#ifdef KT_HAS_AVX2
+#define KT_DISPATCH(name) (__builtin_cpu_supports("avx2") ? name##_avx2 : name##_portable)
+#else
+#define KT_DISPATCH(name) name##_portable
+#endif
+
+#define KT_INLINE static inline __attribute__((always_inline))
+
+#define KT_LANES ((size_t)8)
+
+/* These need no more alignment than a float. */
+typedef float kt_lanes __attribute__((vector_size(32), aligned(4), may_alias));
+typedef int32_t kt_mask __attribute__((vector_size(32), aligned(4), may_alias));
+
+/* Room for `count` floats that are read and written a whole vector at a time, from any start. */
+KT_INLINE size_t kt_padded(size_t count) {
+    return (count + 2 * KT_LANES - 1) / KT_LANES * KT_LANES;
+}
+
+KT_INLINE kt_lanes kt_splat(float x) {
+    return (kt_lanes){x, x, x, x, x, x, x, x};
+}
+
+KT_INLINE kt_lanes kt_load(const float *floats) {
+    return *(const kt_lanes *)floats;
+}
+
+KT_INLINE void kt_store(float *floats, kt_lanes lanes) {
+    *(kt_lanes *)floats = lanes;
+}
+
+/* All bits set in the lanes where `a` is greater, which NaN never is. */
+KT_INLINE kt_mask kt_above(kt_lanes a, kt_lanes b) {
+#if defined(KT_COMPILING_AVX2) || defined(__clang__)
+    return a > b;
+#else
+    /* GCC compares vectors wider than the processor's one float at a time. */
+    typedef float half __attribute__((vector_size(16)));
+    typedef int32_t half_mask __attribute__((vector_size(16)));
+    const union {
+        kt_lanes whole;
+        half halves[2];
+    } x = {a}, y = {b};
+    const union {
+        half_mask halves[2];
+        kt_mask whole;
+    } mask = {{x.halves[0] > y.halves[0], x.halves[1] > y.halves[1]}};
+    return mask.whole;
+#endif
+}
+
+KT_INLINE kt_lanes kt_select(kt_mask mask, kt_lanes yes, kt_lanes no) {
+    return (kt_lanes)((mask & (kt_mask)yes) | (~mask & (kt_mask)no));
+}
+
+/* `b` where either is NaN. */
+KT_INLINE kt_lanes kt_max(kt_lanes a, kt_lanes b) {
+#ifdef KT_COMPILING_AVX2
+    return _mm256_max_ps(a, b);
+#else
+    return kt_select(kt_above(a, b), a, b);
+#endif
+}
+
+KT_INLINE kt_lanes kt_min(kt_lanes a, kt_lanes b) {
+#ifdef KT_COMPILING_AVX2
+    return _mm256_min_ps(a, b);
+#else
+    return kt_select(kt_above(b, a), a, b);
+#endif
+}
+
+KT_INLINE kt_lanes kt_abs(kt_lanes a) {
+    return (kt_lanes)((kt_mask)a & INT32_MAX);
+}
+
+KT_INLINE kt_lanes kt_sqrt(kt_lanes a) {
+#ifdef KT_COMPILING_AVX2
+    return _mm256_sqrt_ps(a);
+#else
+    for (size_t i = 0; i < KT_LANES; i++) {
+        a[i] = __builtin_sqrtf(a[i]);
+    }
+    return a;
+#endif
+}
+
+KT_INLINE bool kt_any(kt_mask mask) {
+#ifdef KT_COMPILING_AVX2
+    return _mm256_movemask_ps((__m256)mask) != 0;
+#else
+    return (mask[0] | mask[1] | mask[2] | mask[3] | mask[4] | mask[5] | mask[6] | mask[7]) != 0;
+#endif
+}
+
+/* The largest of the lanes, none of which is NaN. */
+KT_INLINE float kt_top(kt_lanes a) {
+    a = kt_max(a, (kt_lanes){a[4], a[5], a[6], a[7], a[0], a[1], a[2], a[3]});
+    a = kt_max(a, (kt_lanes){a[2], a[3], a[0], a[1], a[6], a[7], a[4], a[5]});
+    return a[0] > a[1] ? a[0] : a[1];
+}
+
+/* The first of the lanes that hold the largest value. */
+KT_INLINE size_t kt_top_lane(kt_lanes a) {
+    size_t top = 0;
+    for (size_t i = 1; i < KT_LANES; i++) {
+        top = a[i] > a[top] ? i : top;
+    }
+    return top;
+}
+
+/* Selects the first `count` lanes, or all. */
+KT_INLINE kt_mask kt_first_lanes(size_t count) {
+    static const int32_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return *(const kt_mask *)(edge + (count < KT_LANES ? KT_LANES - count : 0));
+}
+
+KT_INLINE kt_lanes kt_dot3(const kt_lanes *a, const kt_lanes *b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+#endif

@@ -1,0 +1,101 @@
+#include "compare/check.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "rules/tracks.h"
+
+/* What float rounding alone may do to a curve, as a share of its largest value or of 1. */
+static const double curve_rounding = 1e-6;
+
+enum { PARTS = 8 }; /* that each span of a curve is cut into */
+
+static bool same_bytes(const void *a, const void *b, size_t size) {
+    return memcmp(a, b, size) == 0;
+}
+
+static bool needs_sampling(const kt_track *a, const kt_track *b) {
+    if (!a->count || !b->count) {
+        return false;
+    }
+    return a->count != b->count || a->interpolation != b->interpolation ||
+           !same_bytes(a->times, b->times, a->count * sizeof(float)) ||
+           !same_bytes(a->values, b->values, a->count * kt_key_floats(a) * sizeof(float));
+}
+
+/* A number is infinitely far from what is none. */
+static double gap(float a, float b) {
+    if (isfinite(a) && isfinite(b)) {
+        return fabs((double)a - b);
+    }
+    return isfinite(a) || isfinite(b) ? INFINITY : 0;
+}
+
+/* Samples both at and between the keys of `a`. `values` has room for a value of each. */
+static void sample_spans(const kt_track *a, const kt_track *b, float *values, kt_peak *peak) {
+    for (uint32_t key = 0; key < a->count; key++) {
+        const double span = key + 1 < a->count ? (double)a->times[key + 1] - a->times[key] : 0;
+        for (int part = 0; part < (span > 0 ? PARTS : 1); part++) {
+            const double time = a->times[key] + (part ? span * part / PARTS : 0);
+            kt_track_sample(a, time, values);
+            kt_track_sample(b, time, values + a->width);
+            for (uint32_t c = 0; c < a->width; c++) {
+                const double error = gap(values[c], values[a->width + c]);
+                if (error > peak->error && isfinite(time)) {
+                    *peak = (kt_peak){error, time, peak->index};
+                }
+            }
+        }
+    }
+}
+
+static double curve_limit(const kt_track *track) {
+    float largest = 1;
+    for (size_t i = 0; i < track->count * kt_key_floats(track); i++) {
+        largest = isfinite(track->values[i]) ? fmaxf(largest, fabsf(track->values[i])) : largest;
+    }
+    return track->curve_tolerance + curve_rounding * largest;
+}
+
+bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_clip_versions *version,
+                     bool *within) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (uint32_t t = 0; t < scene->clips[c].track_count; t++) {
+            kt_track *track = &scene->clips[c].tracks[t];
+            const kt_track *twin = &version->clips[c].tracks[t];
+            track->curve_tolerance = kt_track_tolerance(rules, track);
+            if (track->node != KT_NO_NODE || !needs_sampling(track, twin)) {
+                continue;
+            }
+            float *values = kt_alloc(job->arena, track->width, 2 * sizeof *values);
+            if (!values) {
+                return kt_fail_memory(job->error);
+            }
+            kt_peak peak = {.index = t};
+            sample_spans(track, twin, values, &peak);
+            sample_spans(twin, track, values, &peak);
+            kt_release(job->arena, values);
+            *within = *within && peak.error <= curve_limit(track);
+            kt_peak_raise(&version->measurements[c].curve, &peak);
+        }
+    }
+    return true;
+}
+
+bool kt_check_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
+                    double planted) {
+    double rounding = KT_ROUNDING * scene->rig.size;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        rounding = fmax(rounding, KT_ROUNDING * measurements[c].extent);
+    }
+    bool within = true;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        const kt_measurement *found = &measurements[c];
+        for (size_t i = 0; i < found->node_count; i++) {
+            const double limit = kt_node_tolerance(scene, found->nodes[i].index, tolerance);
+            within &= found->nodes[i].error <= fmax(rounding, limit) &&
+                      found->slides[i].error <= fmax(rounding, planted * limit);
+        }
+    }
+    return within;
+}

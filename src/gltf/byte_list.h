@@ -1,0 +1,30 @@
+/* Bytes that lie in many places and count as one array, so that they are copied once or never. */
+#ifndef KT_GLTF_BYTE_LIST_H
+#define KT_GLTF_BYTE_LIST_H
+
+#include "gltf/container.h"
+
+/* Start with `kt_byte_list pieces = {.arena = arena}`. A failure to grow is remembered in `failed`.
+ */
+typedef struct kt_byte_list {
+    kt_arena *arena;
+    kt_bytes *items; /* none is empty */
+    size_t count;
+    size_t capacity;
+    uint64_t size; /* of them all */
+    bool failed;
+} kt_byte_list;
+
+/* The bytes are not copied. Those that follow the last piece in memory join it. */
+void kt_byte_list_add(kt_byte_list *pieces, const void *data, size_t size);
+void kt_byte_list_add_text(kt_byte_list *pieces, const char *text);
+void kt_byte_list_add_all(kt_byte_list *pieces, const kt_byte_list *more);
+void kt_byte_list_add_zeros(kt_byte_list *pieces, uint64_t count);
+
+/* Copies `size` bytes, starting at `from`. */
+void kt_byte_list_copy(const kt_byte_list *pieces, uint64_t from, size_t size, uint8_t *out);
+
+/* Copies all the bytes. Fails if `failed` is set. */
+bool kt_byte_list_join(const kt_job *job, const kt_byte_list *pieces, uint8_t *out);
+
+#endif

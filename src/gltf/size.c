@@ -1,0 +1,287 @@
+#include "gltf/size.h"
+
+#include <stdlib.h>
+
+#include "gltf/gzip.h"
+
+/* Animation up to this size is gzipped whole, in about the time that sampling would take. */
+enum { SMALL_ANIMATION = 16384 };
+
+/* Parsing the output would take a tenth of a lossless run. So it is weighed as what stays of the
+ * input, edited, plus what the plan adds. */
+typedef struct scales {
+    kt_job *job;
+    const kt_gltf *file;
+    const kt_splice *splice;
+    const kt_gltf_plan *plan; /* NULL for the input */
+    kt_animation_size *animation;
+    bool *accessors; /* those of the input that samplers use, and their views */
+    bool *views;
+    bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
+    bool listing; /* the list in the text has an item already */
+} scales;
+
+kt_costs kt_gltf_costs(bool compressed) {
+    if (compressed) {
+        return (kt_costs){.compressed = true, .channel = 6, .values = 6, .timeline = 10};
+    }
+    return (kt_costs){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
+}
+
+/* The input is weighed before the reader has found it sound. */
+static uint32_t old_input(const kt_gltf_animation *animation, uint32_t channel) {
+    const uint32_t sampler = animation->channels[channel].sampler;
+    return sampler == KT_NONE ? KT_NONE : animation->samplers[sampler].input;
+}
+
+static void count_track(scales *s, uint32_t input) {
+    if (input == KT_NONE) {
+        return;
+    }
+    const uint32_t old_count = s->file->accessor_count;
+    const bool added = s->plan && input >= old_count;
+    keytrim_weight *weight = &s->animation->weight;
+    weight->tracks++;
+    weight->keys +=
+        added ? s->plan->arrays[input - old_count].track->count : s->file->accessors[input].count;
+    weight->timelines += !s->inputs[input];
+    s->inputs[input] = true;
+}
+
+static void count_tracks(scales *s) {
+    for (uint32_t a = 0; a < s->file->animation_count; a++) {
+        const kt_gltf_animation *old = &s->file->animations[a];
+        const kt_new_animation *planned = s->plan ? &s->plan->animations[a] : NULL;
+        for (uint32_t i = 0; i < old->channel_count; i++) {
+            if (!planned) {
+                count_track(s, old_input(old, i));
+            } else if (planned->channels[i] != KT_NONE) {
+                count_track(s, planned->samplers[planned->channels[i]].input);
+            }
+        }
+    }
+}
+
+/* The comma is taken from beside an item if it is there, so that neighbours are one piece. */
+static void add_comma(scales *s, const char *beside) {
+    kt_byte_list_add(&s->animation->text, *beside == ',' ? beside : ",", s->listing);
+    s->listing = true;
+}
+
+static void add_json(scales *s, const kt_json *value) {
+    kt_splice_apply(s->splice, (kt_bytes){(const uint8_t *)value->text, value->length},
+                    &s->animation->text);
+}
+
+/* Adds the new items of a list, which may be NULL, and what follows it. */
+static void end_list(scales *s, const kt_slots *slots, const char *after) {
+    for (uint32_t i = 0; slots && i < slots->new_count; i++) {
+        const kt_text_range *range = &slots->texts[i];
+        const char *item = s->splice->text.data + range->start;
+        add_comma(s, range->start ? item - 1 : item);
+        kt_byte_list_add(&s->animation->text, item, range->end - range->start);
+    }
+    kt_byte_list_add_text(&s->animation->text, after);
+    s->listing = false;
+}
+
+static bool minify(kt_job *job, kt_byte_list *text) {
+    char *whole = text->size < SIZE_MAX ? kt_alloc(job->arena, (size_t)text->size, 1) : NULL;
+    if (!whole) {
+        return kt_fail_memory(job->error);
+    }
+    if (!kt_byte_list_join(job, text, (uint8_t *)whole)) {
+        return false;
+    }
+    const size_t size = kt_json_minify(whole, (size_t)text->size);
+    text->size = text->count = 0;
+    kt_byte_list_add(text, whole, size);
+    return true;
+}
+
+static bool gather_text(scales *s) {
+    const kt_gltf *file = s->file;
+    kt_byte_list *text = &s->animation->text;
+    kt_byte_list_add_text(text, "[[");
+    for (uint32_t i = 0; i < file->animation_count; i++) {
+        kt_byte_list_add_text(text, i ? ",{\"channels\":" : "{\"channels\":");
+        add_json(s, file->animations[i].channels_json);
+        kt_byte_list_add_text(text, ",\"samplers\":");
+        add_json(s, file->animations[i].samplers_json);
+        kt_byte_list_add_text(text, "}");
+    }
+    end_list(s, NULL, "],[");
+    for (uint32_t i = 0; i < file->accessor_count; i++) {
+        if (s->accessors[i]) {
+            add_comma(s, file->accessors[i].json->text - 1);
+            add_json(s, file->accessors[i].json);
+        }
+    }
+    end_list(s, s->plan ? &s->plan->accessors : NULL, "],[");
+    for (uint32_t i = 0; i < file->view_count; i++) {
+        if (s->views[i]) {
+            add_comma(s, file->views[i].range.json->text - 1);
+            add_json(s, file->views[i].range.json);
+        }
+    }
+    end_list(s, s->plan ? &s->plan->views : NULL, "]]");
+    return !file->spaced || minify(s->job, text);
+}
+
+static int compare_parts(const void *left, const void *right) {
+    const kt_extent *a = left;
+    const kt_extent *b = right;
+    if (a->owner != b->owner) {
+        return a->owner < b->owner ? -1 : 1;
+    }
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* The stored bytes of the accessors, by view and offset. A compressed view counts whole. */
+static size_t list_parts(scales *s, kt_extent *parts) {
+    size_t count = 0;
+    bool sorted = true;
+    for (uint32_t i = 0; i < s->file->accessor_count; i++) {
+        const kt_gltf_accessor *accessor = &s->file->accessors[i];
+        for (int p = 0; s->accessors[i] && !accessor->fault && p < KT_PART_COUNT; p++) {
+            kt_extent part = accessor->parts[p];
+            if (part.owner == KT_NONE) {
+                continue;
+            }
+            const kt_gltf_view *view = &s->file->views[part.owner];
+            if (kt_view_is_packed(view)) {
+                part = (kt_extent){.owner = part.owner, .length = view->packed.length};
+            }
+            s->views[part.owner] = true;
+            sorted = sorted && (!count || compare_parts(&parts[count - 1], &part) <= 0);
+            parts[count++] = part;
+        }
+    }
+    if (!sorted) {
+        qsort(parts, count, sizeof *parts, compare_parts);
+    }
+    return count;
+}
+
+/* Adds each byte of a view once, however many accessors cover it. */
+static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t count,
+                        kt_byte_list *pieces) {
+    uint64_t reached = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *data = kt_view_bytes(file, &file->views[parts[i].owner]).data;
+        reached = i && parts[i].owner == parts[i - 1].owner ? reached : 0;
+        const uint64_t start = parts[i].offset > reached ? parts[i].offset : reached;
+        const uint64_t end = parts[i].offset + parts[i].length;
+        if (data && end > start) {
+            kt_byte_list_add(pieces, data + start, (size_t)(end - start));
+            reached = end;
+        }
+    }
+}
+
+static void gather_new_views(scales *s) {
+    for (uint32_t i = 0; i < s->plan->views.new_count; i++) {
+        kt_byte_list_add_all(&s->animation->data, &s->plan->new_views[i].stored);
+    }
+}
+
+static bool estimate_gzip(kt_job *job, kt_animation_size *animation) {
+    /* JSON is uniform, and seldom a tenth of the result. */
+    enum { TEXT_SAMPLES = 2, DATA_SAMPLES = 7 };
+    uint64_t text = 0;
+    uint64_t data = 0;
+    animation->estimated = true;
+    if (animation->weight.bytes <= SMALL_ANIMATION) {
+        return kt_animation_size_gzip(job, animation);
+    }
+    const bool ok = kt_gzip_estimate(job, &animation->text, TEXT_SAMPLES, &text) &&
+                    kt_gzip_estimate(job, &animation->data, DATA_SAMPLES, &data);
+    animation->weight.gzip_bytes = text + data;
+    return ok;
+}
+
+static bool gather(scales s) {
+    const kt_gltf *file = s.file;
+    kt_arena *arena = s.job->arena;
+    kt_animation_size *animation = s.animation;
+    *animation = (kt_animation_size){.text.arena = arena, .data.arena = arena};
+    if (!file->animation_count) {
+        return true;
+    }
+    const size_t added = s.plan ? s.plan->accessors.new_count : 0;
+    s.accessors = kt_alloc_zeroed(arena, file->accessor_count, sizeof *s.accessors);
+    s.views = kt_alloc_zeroed(arena, file->view_count, sizeof *s.views);
+    s.inputs = kt_alloc_zeroed(arena, file->accessor_count + added, sizeof *s.inputs);
+    if (!s.accessors || !s.views || !s.inputs) {
+        return kt_fail_memory(s.job->error);
+    }
+    if (s.plan) {
+        kt_plan_mark_kept(s.plan, s.accessors);
+    } else {
+        kt_mark_animation(file, s.accessors);
+    }
+    size_t most_parts = 0;
+    for (uint32_t i = 0; i < file->accessor_count; i++) {
+        for (int p = 0; s.accessors[i] && p < KT_PART_COUNT; p++) {
+            most_parts += file->accessors[i].parts[p].owner != KT_NONE;
+        }
+    }
+    kt_extent *parts = kt_alloc(arena, most_parts, sizeof *parts);
+    if (!parts) {
+        return kt_fail_memory(s.job->error);
+    }
+    const size_t part_count = list_parts(&s, parts);
+    count_tracks(&s);
+    if (!gather_text(&s)) {
+        return false;
+    }
+    gather_data(file, parts, part_count, &animation->data);
+    kt_release(arena, parts);
+    if (s.plan) {
+        gather_new_views(&s);
+    }
+    animation->weight.bytes = animation->text.size + animation->data.size;
+    return animation->text.failed || animation->data.failed ? kt_fail_memory(s.job->error)
+                                                            : estimate_gzip(s.job, animation);
+}
+
+bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
+    const kt_splice no_edits = kt_splice_make(job->arena);
+    const bool ok =
+        gather((scales){.job = job, .file = file, .splice = &no_edits, .animation = animation});
+    animation->weight.file_bytes = file->file_bytes;
+    return ok;
+}
+
+bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
+                                 kt_animation_size *animation) {
+    return gather((scales){
+        .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation});
+}
+
+bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation) {
+    if (!animation->estimated) {
+        return true;
+    }
+    animation->estimated = false;
+    kt_byte_list whole = {.arena = job->arena};
+    kt_byte_list_add_all(&whole, &animation->text);
+    kt_byte_list_add_all(&whole, &animation->data);
+    return whole.failed
+               ? kt_fail_memory(job->error)
+               : kt_gzip_size(job, whole.items, whole.count, &animation->weight.gzip_bytes);
+}
+
+bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
+                            keytrim_weight *weight, bool *estimated) {
+    kt_arena scratch = kt_job_scratch(job);
+    kt_job work = *job;
+    work.arena = &scratch;
+    kt_animation_size animation;
+    const bool ok = kt_animation_size_of_input(&work, content->file, &animation) &&
+                    (!exact_gzip || kt_animation_size_gzip(&work, &animation));
+    *weight = animation.weight;
+    *estimated |= animation.estimated;
+    kt_arena_clear(&scratch);
+    return ok;
+}

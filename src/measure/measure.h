@@ -1,0 +1,26 @@
+/* Measuring how far two versions of a clip are apart in the world. */
+#ifndef KT_MEASURE_MEASURE_H
+#define KT_MEASURE_MEASURE_H
+
+#include "anim/scene.h"
+#include "measure/measurement.h"
+
+/* Plays `before[c]` against `after[c]` on one rig, at every key of either and at least three times
+ * between, and fills `measurements[c]`. The two may have different tracks. */
+bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
+                size_t clip_count, const kt_measure_options *options, kt_measurement *measurements);
+
+/* Another version of a scene's clips, and how far it is from them. */
+typedef struct kt_clip_versions {
+    kt_clip *clips; /* track by track as in the scene */
+    kt_measurement *measurements;
+} kt_clip_versions;
+
+/* Allocates both arrays, zeroed, in the job's arena. */
+bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version);
+
+/* Measures a version in the world, with detail, into `measurements`. */
+bool kt_measure_scene(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
+                      kt_measurement *measurements);
+
+#endif

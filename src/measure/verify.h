@@ -1,0 +1,96 @@
+#ifndef KT_MEASURE_VERIFY_H
+#define KT_MEASURE_VERIFY_H
+
+#include "measure/clip_pair.h"
+#include "measure/measurement.h"
+#include "measure/pose.h"
+
+/* ---- Measuring casts: the largest errors, and where they pass the limits. */
+
+typedef enum kt_violation_kind {
+    KT_VIOLATION_POINT,   /* a point that the actor moves is too far off */
+    KT_VIOLATION_PLANTED, /* its origin is, while at rest */
+    KT_VIOLATION_MORPH,   /* its morph weights have a part in a point's error, or are too far off */
+    KT_VIOLATION_NLERP    /* as the first, in players that blend quaternions by component */
+} kt_violation_kind;
+
+typedef struct kt_violation {
+    kt_violation_kind kind;
+    uint32_t moving_node;
+    float start; /* the times between which it was seen */
+    float end;
+    float excess; /* error over limit */
+} kt_violation;
+
+typedef struct kt_verify_options {
+    kt_measure_options measure;
+    /* With `limited`, errors beyond these are faults, and nlerp is checked too. A node's rest
+     * radius is then half its tolerance. */
+    bool limited;
+    double tolerance;
+    double planted;
+} kt_verify_options;
+
+/* What one chunk showed. */
+typedef struct kt_verification {
+    kt_peak world;
+    kt_peak planted;
+    double weight_error;
+    kt_violation *violations;
+    size_t violation_count;
+    /* With detail: */
+    float *errors;               /* by instant of the chunk */
+    kt_peak *moving_node_peaks;  /* by actor */
+    kt_peak *moving_node_slides; /* by actor, at rest */
+} kt_verification;
+
+/* The cast must have been surveyed. The arrays of `verification` lie in the job's arena. */
+bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chunk,
+                     const kt_verify_options *options, kt_verification *verification);
+
+/* Raises the peaks of a clip's measurement by those of one of its chunks. */
+void kt_verification_add(const kt_verification *verification, kt_measurement *measurement);
+
+/* What a tolerance leaves once the rounding of this measurement is allowed for. */
+double kt_verify_limit(const kt_clip_pair *pair, double tolerance);
+
+/* ---- Looking at every point of a cast over one chunk of time: the inner part of measuring. */
+
+/* One slot of the surface at hand, over one block of times. */
+typedef struct kt_slot_pose {
+    kt_soa_matrix delta; /* from the mesh's space */
+    kt_lanes axes[3];    /* the lengths of its axes */
+    kt_lanes bound;      /* on the error of all that the slot has weight on */
+    kt_soa_matrix after; /* the second version's transform; only while morphing */
+    kt_lanes stretch;    /* the most that it lengthens anything */
+    float limit;
+} kt_slot_pose;
+
+/* A morph target that is in use. */
+typedef struct kt_morph_pose {
+    uint32_t target;
+    kt_lanes weight;
+    kt_lanes change;
+} kt_morph_pose;
+
+typedef struct kt_scan {
+    kt_pose pose;
+    const float *limits; /* by actor, then for nodes that stay still; infinite if there is none */
+    bool find_peak;      /* if not, only points beyond their limits matter */
+    kt_peak peak;
+    float weight_error;
+    kt_peak *moving_node_peaks; /* by actor, or NULL; with these, `errors` are exact too */
+    /* For the block at hand: */
+    kt_lanes times;
+    kt_lanes errors;
+    kt_lanes *excess; /* by actor: error over limit, where that is above 1 */
+    kt_lanes *morph_excess;
+    bool exceeded;
+    kt_slot_pose *slots;   /* room for any surface */
+    kt_morph_pose *morphs; /* likewise */
+} kt_scan;
+
+/* Looks at the first `count` times of one block of the strip that was posed last. */
+KT_DECLARE_KERNEL(void, kt_scan_block, kt_scan *scan, size_t block, size_t count);
+
+#endif

@@ -1,0 +1,337 @@
+#include "measure/verify.h"
+
+#include "anim/math.h"
+
+/* Bounds are computed in floats, and must stay bounds. */
+#define SLACK 1.0001F
+
+typedef struct view {
+    kt_scan *scan;
+    size_t block;
+    kt_mask valid;
+    const kt_moving_surface *surface;
+    size_t morph_count; /* in use */
+} view;
+
+KT_INLINE kt_lanes length_of(const kt_lanes *v) {
+    return kt_sqrt(kt_dot3(v, v));
+}
+
+KT_INLINE bool passes(const view *self, kt_lanes errors, kt_lanes bar) {
+    return kt_any(kt_above(errors, bar) & self->valid);
+}
+
+/* The error up to which a point of this actor teaches nothing. */
+KT_INLINE kt_lanes bar_for(const view *self, uint32_t moving_node, float limit) {
+    const kt_scan *scan = self->scan;
+    if (scan->moving_node_peaks) {
+        return moving_node == KT_NO_MOVING_NODE
+                   ? scan->errors
+                   : kt_min(scan->errors,
+                            kt_splat((float)scan->moving_node_peaks[moving_node].error));
+    }
+    return kt_splat(scan->find_peak && scan->peak.error < limit ? (float)scan->peak.error : limit);
+}
+
+static void raise_peak(kt_peak *peak, kt_lanes errors, kt_lanes times, uint32_t node) {
+    const size_t lane = kt_top_lane(errors);
+    if (errors[lane] > peak->error) {
+        *peak = (kt_peak){errors[lane], times[lane], node};
+    }
+}
+
+static void note(const view *self, uint32_t moving_node, uint32_t node, kt_lanes errors) {
+    kt_scan *scan = self->scan;
+    errors = kt_select(self->valid, errors, kt_splat(0));
+    scan->errors = kt_max(errors, scan->errors);
+    raise_peak(&scan->peak, errors, scan->times, node);
+    if (scan->moving_node_peaks && moving_node != KT_NO_MOVING_NODE) {
+        raise_peak(&scan->moving_node_peaks[moving_node], errors, scan->times, node);
+    }
+}
+
+static void blame(const view *self, kt_lanes *excess, uint32_t moving_node, kt_lanes ratio) {
+    if (moving_node != KT_NO_MOVING_NODE) {
+        excess[moving_node] =
+            kt_max(kt_select(self->valid, ratio, kt_splat(0)), excess[moving_node]);
+        self->scan->exceeded = true;
+    }
+}
+
+static void scan_weights(const view *self, uint32_t a) {
+    kt_scan *scan = self->scan;
+    const kt_moving_node_pose *pose = &scan->pose.moving_nodes[a];
+    kt_lanes most = {0};
+    for (size_t m = 0; m < pose->weight_count; m++) {
+        const size_t at = m * pose->weights[0].stride + self->block * KT_LANES;
+        most = kt_max(kt_abs(kt_load(pose->weights[KT_AFTER].floats + at) -
+                             kt_load(pose->weights[KT_BEFORE].floats + at)),
+                      most);
+    }
+    most = kt_select(self->valid, most, kt_splat(0));
+    const float error = most[kt_top_lane(most)];
+    scan->weight_error = error > scan->weight_error ? error : scan->weight_error;
+    if (error > 0.9999F * KT_WEIGHT_TOLERANCE && isfinite(scan->limits[a])) {
+        blame(self, scan->morph_excess, a, most * (float)(1.0002 / KT_WEIGHT_TOLERANCE));
+    }
+}
+
+static void scan_moving_node(const view *self, uint32_t a) {
+    kt_scan *scan = self->scan;
+    const kt_moving_node *moving_node = &scan->pose.pair->moving_nodes[a];
+    const kt_lanes *delta = scan->pose.moving_nodes[a].delta[self->block].m;
+    kt_lanes most = kt_dot3(delta + 9, delta + 9);
+    for (size_t axis = 0; axis < 3; axis++) {
+        kt_lanes shift[3];
+        for (size_t r = 0; r < 3; r++) {
+            shift[r] = delta[9 + r] + delta[3 * axis + r] * moving_node->shell[axis];
+        }
+        most = kt_max(kt_dot3(shift, shift), most);
+    }
+    const kt_lanes errors = kt_sqrt(most);
+    if (passes(self, errors, bar_for(self, a, scan->limits[a]))) {
+        note(self, a, moving_node->node, errors);
+        if (passes(self, errors, kt_splat(scan->limits[a]))) {
+            blame(self, scan->excess, a, errors / scan->limits[a]);
+        }
+    }
+    if (scan->pose.moving_nodes[a].weight_count) {
+        scan_weights(self, a);
+    }
+}
+
+/* A bound on how far one slot moves anything in a box. With e the shift at the center and A d the
+ * rest, |e + A d|^2 = |e|^2 + 2 e.Ad + |Ad|^2, and only the last and smallest term is loose. */
+KT_INLINE kt_lanes box_bound(const kt_slot_pose *slot, const kt_box *box) {
+    kt_lanes shift[3];
+    kt_soa_apply(&slot->delta, box->center, shift);
+    kt_lanes along = {0};
+    kt_lanes across = {0};
+    KT_UNROLL
+    for (size_t axis = 0; axis < 3; axis++) {
+        along += kt_abs(kt_dot3(shift, slot->delta.m + 3 * axis)) * box->half[axis];
+        across += slot->axes[axis] * box->half[axis];
+    }
+    return kt_sqrt(kt_dot3(shift, shift) + 2.0F * along + across * across) * SLACK;
+}
+
+static kt_lanes stretch_of(const kt_lanes *axes) {
+    const kt_lanes xy = kt_abs(kt_dot3(axes, axes + 3));
+    const kt_lanes xz = kt_abs(kt_dot3(axes, axes + 6));
+    const kt_lanes yz = kt_abs(kt_dot3(axes + 3, axes + 6));
+    const kt_lanes most =
+        kt_max(kt_dot3(axes, axes) + xy + xz, kt_dot3(axes + 3, axes + 3) + xy + yz);
+    return kt_sqrt(kt_max(most, kt_dot3(axes + 6, axes + 6) + xz + yz));
+}
+
+static void pose_slot(const view *self, uint32_t index) {
+    const kt_scan *scan = self->scan;
+    const kt_moving_surface *surface = self->surface;
+    const uint32_t joint = surface->tree->slot_joints[index];
+    const uint32_t moving_node = surface->moving_nodes[index];
+    const kt_moving_node_pose *pose =
+        moving_node == KT_NO_MOVING_NODE ? NULL : &scan->pose.moving_nodes[moving_node];
+    const kt_soa_matrix bind = kt_soa_splat(&surface->surface->binds[joint]);
+    kt_slot_pose *slot = &scan->slots[index];
+    slot->delta = pose ? kt_soa_multiply(&pose->delta[self->block], &bind) : (kt_soa_matrix){0};
+    slot->limit = scan->limits[pose ? moving_node : scan->pose.pair->moving_node_count];
+    for (size_t axis = 0; axis < 3; axis++) {
+        slot->axes[axis] = length_of(slot->delta.m + 3 * axis);
+    }
+    slot->bound = box_bound(slot, &surface->tree->slot_boxes[index]);
+    if (self->morph_count) {
+        const kt_matrix *rest =
+            &scan->pose.pair->prepared->hierarchy.rest[surface->surface->joints[joint]];
+        const kt_soa_matrix world =
+            pose ? kt_soa_add(&pose->world[self->block], 1, &pose->delta[self->block])
+                 : kt_soa_splat(rest);
+        slot->after = kt_soa_multiply_axes(&world, &bind);
+        slot->stretch = stretch_of(slot->after.m);
+        slot->bound = kt_splat(INFINITY);
+    }
+}
+
+static size_t pose_morphs(const view *self) {
+    const kt_moving_surface *surface = self->surface;
+    const kt_node *node = &self->scan->pose.pair->prepared->rig->nodes[surface->surface->node];
+    const kt_moving_node_pose *pose = surface->morpher == KT_NO_MOVING_NODE
+                                          ? NULL
+                                          : &self->scan->pose.moving_nodes[surface->morpher];
+    size_t count = 0;
+    for (uint32_t m = 0; m < surface->mesh->morph_count; m++) {
+        kt_morph_pose morph = {.target = m,
+                               .weight = kt_splat(m < node->weight_count ? node->weights[m] : 0)};
+        if (pose && m < pose->weight_count) {
+            const size_t at = m * pose->weights[0].stride + self->block * KT_LANES;
+            morph.weight = kt_load(pose->weights[KT_BEFORE].floats + at);
+            morph.change = kt_load(pose->weights[KT_AFTER].floats + at) - morph.weight;
+        }
+        if (surface->mesh->morphs[m] &&
+            passes(self, kt_abs(morph.weight) + kt_abs(morph.change), kt_splat(0))) {
+            self->scan->morphs[count++] = morph;
+        }
+    }
+    return count;
+}
+
+/* The vertices of one group follow the same slots. */
+typedef struct group {
+    const uint32_t *slots;
+    size_t width;
+    uint32_t moving_node; /* of the heaviest */
+    float limit;          /* the lowest */
+} group;
+
+/* A blend lies between its parts, and each part has at least its least weight. */
+KT_INLINE kt_lanes cluster_bound(const view *self, const group *members, size_t index) {
+    const kt_vertex_tree *tree = self->surface->tree;
+    kt_lanes moved = {0};
+    kt_lanes changed = {0};
+    for (const kt_morph_pose *morph = self->scan->morphs;
+         morph != self->scan->morphs + self->morph_count; morph++) {
+        const float reach =
+            tree->morph_reach[index * self->surface->mesh->morph_count + morph->target];
+        moved += kt_abs(morph->weight) * reach;
+        changed += kt_abs(morph->change) * reach;
+    }
+    kt_lanes sum = {0};
+    kt_lanes most = {0};
+    float left = 1;
+    for (size_t i = 0; i < members->width; i++) {
+        const kt_slot_pose *slot = &self->scan->slots[members->slots[i]];
+        const float least = tree->least_weights[index * tree->width + i];
+        kt_lanes bound = box_bound(slot, &tree->clusters[index].box);
+        if (self->morph_count) {
+            bound += (length_of(slot->axes) * moved + slot->stretch * changed) * SLACK;
+        }
+        sum += bound * least;
+        most = kt_max(bound, most);
+        left -= least;
+    }
+    return sum + most * (left > 0 ? left : 0);
+}
+
+/* Adds what morphing does to a vertex's shift. */
+static void add_morphs(const view *self, const group *members, size_t vertex, kt_lanes *shift) {
+    kt_lanes moved[3] = {0};
+    kt_lanes changed[3] = {0};
+    for (const kt_morph_pose *morph = self->scan->morphs;
+         morph != self->scan->morphs + self->morph_count; morph++) {
+        const float *displacement = self->surface->mesh->morphs[morph->target] + 3 * vertex;
+        KT_UNROLL
+        for (size_t r = 0; r < 3; r++) {
+            moved[r] += morph->weight * displacement[r];
+            changed[r] += morph->change * displacement[r];
+        }
+    }
+    for (size_t i = 0; i < members->width; i++) {
+        const kt_slot_pose *slot = &self->scan->slots[members->slots[i]];
+        kt_lanes carried[3];
+        kt_lanes added[3];
+        kt_axes_apply(slot->delta.m, moved, carried);
+        kt_axes_apply(slot->after.m, changed, added);
+        for (size_t r = 0; r < 3; r++) {
+            shift[r] += (carried[r] + added[r]) *
+                        self->surface->tree->weights[vertex * self->surface->tree->width + i];
+        }
+    }
+}
+
+/* A vertex may move as far as its joints may, blended by its weights. */
+static void note_vertex(const view *self, const group *members, const float *weights,
+                        kt_lanes errors) {
+    const kt_moving_surface *surface = self->surface;
+    note(self, members->moving_node,
+         surface->surface->joints[surface->tree->slot_joints[members->slots[0]]], errors);
+    float limit = 0;
+    for (size_t i = 0; i < members->width; i++) {
+        limit += weights[i] * self->scan->slots[members->slots[i]].limit;
+    }
+    if (!passes(self, errors, kt_splat(limit))) {
+        return;
+    }
+    for (size_t i = 0; i < members->width; i++) {
+        blame(self, self->scan->excess, surface->moving_nodes[members->slots[i]], errors / limit);
+    }
+    if (self->morph_count) {
+        blame(self, self->scan->morph_excess, surface->morpher, errors / limit);
+    }
+}
+
+KT_INLINE void scan_vertex(const view *self, const group *members, size_t vertex, kt_lanes bar) {
+    const float *weights = self->surface->tree->weights + vertex * self->surface->tree->width;
+    kt_lanes shift[3] = {0};
+    for (size_t i = 0; i < members->width; i++) {
+        kt_lanes part[3];
+        kt_soa_apply(&self->scan->slots[members->slots[i]].delta,
+                     self->surface->mesh->positions + 3 * vertex, part);
+        KT_UNROLL
+        for (size_t r = 0; r < 3; r++) {
+            shift[r] += part[r] * weights[i];
+        }
+    }
+    if (self->morph_count) {
+        add_morphs(self, members, vertex, shift);
+    }
+    const kt_lanes errors = length_of(shift);
+    if (passes(self, errors, bar)) {
+        note_vertex(self, members, weights, errors);
+    }
+}
+
+static void scan_group(const view *self, uint32_t root) {
+    const kt_vertex_tree *tree = self->surface->tree;
+    const size_t first = (size_t)tree->order[tree->clusters[root].first] * tree->width;
+    group members = {tree->slots + first, 0, self->surface->moving_nodes[tree->slots[first]],
+                     INFINITY};
+    kt_lanes most = {0};
+    for (; members.width < tree->width && tree->weights[first + members.width] > 0;
+         members.width++) {
+        const kt_slot_pose *slot = &self->scan->slots[members.slots[members.width]];
+        members.limit = slot->limit < members.limit ? slot->limit : members.limit;
+        most = kt_max(slot->bound, most);
+    }
+    kt_lanes bar = bar_for(self, members.moving_node, members.limit);
+    const uint32_t end = passes(self, most, bar) ? tree->clusters[root].next : root;
+    for (uint32_t c = root; c < end;) {
+        const kt_cluster *cluster = &tree->clusters[c];
+        if (!passes(self, cluster_bound(self, &members, c), bar)) {
+            c = cluster->next;
+        } else if (++c == cluster->next) {
+            for (uint32_t i = 0; i < cluster->count; i++) {
+                scan_vertex(self, &members, tree->order[cluster->first + i], bar);
+            }
+            bar = bar_for(self, members.moving_node, members.limit);
+        }
+    }
+}
+
+static void scan_surface(view *self) {
+    const kt_vertex_tree *tree = self->surface->tree;
+    self->morph_count = pose_morphs(self);
+    kt_lanes most = {0};
+    kt_lanes bar = kt_splat(INFINITY);
+    for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
+        pose_slot(self, slot);
+        most = kt_max(self->scan->slots[slot].bound, most);
+        bar = kt_min(
+            bar_for(self, self->surface->moving_nodes[slot], self->scan->slots[slot].limit), bar);
+    }
+    const uint32_t end = passes(self, most, bar) ? tree->cluster_count : 0;
+    for (uint32_t root = 0; root < end; root = tree->clusters[root].next) {
+        scan_group(self, root);
+    }
+}
+
+void KT_KERNEL(kt_scan_block)(kt_scan *scan, size_t block, size_t count) {
+    const kt_clip_pair *pair = scan->pose.pair;
+    view self = {.scan = scan, .block = block, .valid = kt_first_lanes(count)};
+    scan->errors = kt_splat(0);
+    for (uint32_t a = 0; a < pair->moving_node_count; a++) {
+        scan_moving_node(&self, a);
+    }
+    for (size_t s = 0; s < pair->surface_count; s++) {
+        self.surface = &pair->surfaces[s];
+        scan_surface(&self);
+    }
+}

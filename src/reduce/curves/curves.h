@@ -1,0 +1,52 @@
+/* Trimming all the Hermite and reference curves of one clip. */
+#ifndef KT_REDUCE_CURVES_CURVES_H
+#define KT_REDUCE_CURVES_CURVES_H
+
+#include "base/job.h"
+#include "measure/curve_error.h"
+#include "reduce/curves/flat_keys.h"
+
+/* A clip may hold several copies of its motion, each of which must keep its own length. */
+enum { KT_CURVE_COPIES = 3 };
+
+typedef struct kt_curve_work {
+    kt_curve before;
+    uint8_t copies;         /* one bit for each copy that it belongs to */
+    const uint32_t *pinned; /* keys that must stay */
+    uint32_t pinned_count;
+
+    kt_curve_edit after;
+    uint32_t spare;   /* keys at the end of `after` that only the clip's length keeps */
+    unsigned reasons; /* why keys stayed that repeat a value: KT_STAYS_SLOPE and its like */
+    float *errors;    /* with `detail`: as a gauge gives them; NULL if none were measured */
+} kt_curve_work;
+
+/* Curves that share one bound. Several must all be playable, and a quaternion must be whole. */
+typedef struct kt_curve_group {
+    kt_curve_work *members[KT_CURVE_WIDTH]; /* placed as in a kt_curve_bundle */
+    kt_curve_metric metric;
+    double tolerance; /* 0 for the lossless rules alone */
+    kt_curve_peak peak;
+} kt_curve_group;
+
+typedef struct kt_curve_plan {
+    kt_curve_work *curves;
+    size_t curve_count;
+    kt_curve_group *groups; /* each curve is in one */
+    size_t group_count;
+    double frame;  /* seconds */
+    double length; /* the time up to which curves that wrap are measured past their keys */
+    const keytrim_options *options; /* flat_slope, keep_last_keys, keep_values and detail */
+} kt_curve_plan;
+
+/* Sets each curve's `after`, in the job's arena, and measures each group's `peak`. */
+bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan);
+
+/* Only measures, for curves whose `after.curve` came from elsewhere. Unordered curves that differ
+ * are infinitely far apart. */
+bool kt_curves_measure(kt_job *job, kt_curve_plan *plan);
+
+/* Removes as many `spare` keys as can go without changing where any copy ends. */
+void kt_curves_drop_spare(kt_curve_plan *plan);
+
+#endif

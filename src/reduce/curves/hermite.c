@@ -1,0 +1,313 @@
+/* With broken tangents, each span between two kept keys can be fitted alone, so the fewest keys are
+ * a shortest path over the spans that meet the bound. The search goes breadth first, but keeps only
+ * the furthest few keys that each number of spans reaches: that is linear in the keys, and nearly
+ * as good as trying every span. */
+#include "reduce/curves/hermite.h"
+
+#include <math.h>
+
+enum {
+    BEAM = 3,                  /* keys that the next span may start from */
+    LOOK_AHEAD = 2,            /* keys past the furthest reached that are tried too */
+    RESTARTS = 4,              /* times that such a key may set the search going again */
+    LONGEST_STRETCH = 1 << 16, /* segments; bounds the memory, and the time between polls */
+};
+
+#define UNREACHED UINT32_MAX
+
+/* The span by which the search reached a key. */
+typedef struct arrival {
+    uint32_t from;
+    bool fitted; /* if not, it has the slopes and weights that its keys had */
+    float out_slope[KT_CURVE_WIDTH];
+    float in_slope[KT_CURVE_WIDTH];
+    float value[KT_CURVE_WIDTH];
+} arrival;
+
+typedef struct search {
+    const kt_curve *curve;
+    bool keep_values;
+    float low[KT_CURVE_WIDTH]; /* of the curve's values */
+    float high[KT_CURVE_WIDTH];
+    /* The current stretch, by whose numbering the keys below go. */
+    kt_stretch stretch;
+    uint32_t first; /* its key 0 in the curve */
+    uint32_t last;
+    arrival *arrivals;
+} search;
+
+/* The keys that some number of spans reaches, the furthest first. */
+typedef struct front {
+    uint32_t keys[BEAM];
+    uint32_t count;
+} front;
+
+/* A key as it was, but with the value at which the search arrived there. */
+static kt_key key_at(const search *state, uint32_t index) {
+    kt_key key = kt_curve_key(state->curve, state->first + index);
+    if (index && state->arrivals[index].from != UNREACHED) {
+        for (uint32_t c = 0; c < state->curve->width; c++) {
+            key.value[c] = state->arrivals[index].value[c];
+        }
+    }
+    return key;
+}
+
+/* A value that is held for a while is a pose, which should stay exact. */
+static bool may_move(const search *state, uint32_t index) {
+    const uint32_t key = state->first + index;
+    return index < state->last && !kt_curve_repeats(state->curve, key - 1, key) &&
+           !kt_curve_repeats(state->curve, key, key + 1);
+}
+
+static bool in_range(const search *state, const kt_key *key) {
+    for (uint32_t c = 0; c < state->curve->width; c++) {
+        if (key->value[c] < state->low[c] || key->value[c] > state->high[c]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool fit_span(const search *state, uint32_t from, uint32_t to, bool free_end, kt_key *start,
+                     kt_key *end) {
+    return kt_stretch_fit(&state->stretch, from, to, free_end, start, end) &&
+           in_range(state, end) && kt_stretch_admits(&state->stretch, from, to, start, end);
+}
+
+/* Reaches the key `to` by one span, if that meets the bound. A single old segment always does:
+ * moving one end of it moves no point by more than that end, which was within the bound. */
+static bool try_span(search *state, uint32_t from, uint32_t to) {
+    kt_key start = key_at(state, from);
+    kt_key end = key_at(state, to);
+    const bool fitted = to > from + 1 && !state->keep_values;
+    if (fitted) {
+        if (!fit_span(state, from, to, false, &start, &end) &&
+            !(may_move(state, to) && fit_span(state, from, to, true, &start, &end))) {
+            return false;
+        }
+    } else if (to > from + 1 && !kt_stretch_admits(&state->stretch, from, to, &start, &end)) {
+        return false;
+    }
+    arrival *reached = &state->arrivals[to];
+    *reached = (arrival){.from = from, .fitted = fitted};
+    for (uint32_t c = 0; c < state->curve->width; c++) {
+        reached->out_slope[c] = start.out_slope[c];
+        reached->in_slope[c] = end.in_slope[c];
+        reached->value[c] = end.value[c];
+    }
+    return true;
+}
+
+static bool try_front(search *state, const front *starts, uint32_t to) {
+    for (uint32_t i = 0; i < starts->count; i++) {
+        if (try_span(state, starts->keys[i], to)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Lengthens the span that reached the key `good`, by doubling steps and then by halving ones. The
+ * halving stops at a 64th of the span, so that its cost stays in proportion to the span. */
+static uint32_t gallop(search *state, uint32_t good) {
+    const uint32_t from = state->arrivals[good].from;
+    uint32_t bad = state->last + 1;
+    for (uint32_t step = 1 + (good - from) / 32; bad - good > 1; step *= 2) {
+        const bool halving = bad <= state->last;
+        if (halving && bad - good <= (good - from) / 64) {
+            break;
+        }
+        const uint32_t stride = halving ? (bad - good) / 2 : step;
+        const uint32_t to = stride < bad - good ? good + stride : bad - 1;
+        if (try_span(state, from, to)) {
+            good = to;
+        } else {
+            bad = to;
+        }
+    }
+    return good;
+}
+
+/* The furthest key that one more span reaches. A longer span may fit where a shorter one did not,
+ * and one from an earlier key where one from a later did not. */
+static uint32_t reach(search *state, const front *starts) {
+    uint32_t best = starts->keys[0] + 1;
+    (void)try_span(state, starts->keys[0], best);
+    for (uint32_t round = 0; round <= RESTARTS; round++) {
+        best = gallop(state, best);
+        const uint32_t end = state->last - best > LOOK_AHEAD ? best + LOOK_AHEAD : state->last;
+        uint32_t to = best + 1;
+        while (to <= end && !try_front(state, starts, to)) {
+            to++;
+        }
+        if (to > end) {
+            break;
+        }
+        best = to;
+    }
+    return best;
+}
+
+static void find_path(search *state) {
+    for (uint32_t i = 0; i <= state->last; i++) {
+        state->arrivals[i].from = UNREACHED;
+    }
+    for (front starts = {.count = 1}; starts.keys[0] < state->last;) {
+        const uint32_t best = reach(state, &starts);
+        front next = {.keys = {best}, .count = 1};
+        for (uint32_t to = best - 1; best < state->last && to > starts.keys[0] && best - to < BEAM;
+             to--) {
+            if (state->arrivals[to].from != UNREACHED || try_front(state, &starts, to)) {
+                next.keys[next.count++] = to;
+            }
+        }
+        starts = next;
+    }
+}
+
+/* ---- Collecting the keys */
+
+typedef struct output {
+    kt_key *keys;
+    uint32_t *indices; /* in the draft */
+    uint8_t *flags;    /* the draft's, by those indices */
+    uint32_t count;
+} output;
+
+/* Gives two keys the span between them. Slopes that were good enough stay, for a smaller diff. */
+static void shape_span(const search *state, uint32_t to, kt_key *start, kt_key *end) {
+    const arrival *span = &state->arrivals[to];
+    if (!span->fitted || kt_stretch_admits(&state->stretch, span->from, to, start, end)) {
+        return;
+    }
+    for (uint32_t c = 0; c < state->curve->width; c++) {
+        start->out_slope[c] = span->out_slope[c];
+        end->in_slope[c] = span->in_slope[c];
+        start->out_weight[c] = end->in_weight[c] = KT_PLAIN_WEIGHT;
+    }
+}
+
+static bool has_moved(const search *state, uint32_t index, const kt_key *key) {
+    const kt_key old = kt_curve_key(state->curve, state->first + index);
+    for (uint32_t c = 0; c < state->curve->width; c++) {
+        if (key->value[c] != old.value[c]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Appends the keys of the path but the first, which is the last of `out` already. */
+static void collect_path(const search *state, output *out) {
+    uint32_t count = 0;
+    for (uint32_t key = state->last; key; key = state->arrivals[key].from) {
+        count++;
+    }
+    for (uint32_t key = state->last, i = count; key; key = state->arrivals[key].from) {
+        out->indices[out->count + --i] = state->first + key;
+    }
+    for (; count; count--, out->count++) {
+        const uint32_t to = out->indices[out->count] - state->first;
+        const arrival *span = &state->arrivals[to];
+        kt_key *end = &out->keys[out->count];
+        *end = key_at(state, to);
+        shape_span(state, to, end - 1, end);
+        if (span->fitted || has_moved(state, span->from, end - 1)) {
+            out->flags[state->first + span->from] |= KT_KEY_REFITTED;
+            out->flags[state->first + to] |= KT_KEY_REFITTED;
+        }
+    }
+}
+
+/* Whether a segment may become part of a longer one. Time runs backward under some weights outside
+ * 0 to 1, and what Unity then plays is unknown. */
+static bool is_smooth(const kt_curve *curve, uint32_t index) {
+    kt_segment segment;
+    kt_curve_segment(curve, index, &segment);
+    bool smooth = !segment.stepped;
+    for (uint32_t c = 0; c < curve->width; c++) {
+        const double *weights = segment.weights[c];
+        smooth = smooth && isfinite(segment.points[c][0] + segment.points[c][3]) &&
+                 weights[0] >= 0 && weights[0] <= 1 && weights[1] >= 0 && weights[1] <= 1;
+    }
+    return smooth;
+}
+
+/* How many segments from key `first` on are reduced together. */
+static uint32_t stretch_length(const kt_curve_edit *edit, uint32_t first) {
+    uint32_t length = 1;
+    if (is_smooth(&edit->curve, first)) {
+        while (first + length + 1 < edit->curve.count && length < LONGEST_STRETCH &&
+               !(edit->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED)) &&
+               is_smooth(&edit->curve, first + length)) {
+            length++;
+        }
+    }
+    return length;
+}
+
+static bool reduce_stretch(kt_job *job, search *state, kt_curve_bound bound, output *out) {
+    if (state->last == 1) {
+        out->indices[out->count] = state->first + 1;
+        out->keys[out->count++] = kt_curve_key(state->curve, state->first + 1);
+        return true;
+    }
+    kt_arena scratch = kt_job_scratch(job);
+    state->arrivals = kt_alloc(&scratch, (size_t)state->last + 1, sizeof *state->arrivals);
+    const bool ready =
+        state->arrivals &&
+        kt_stretch_make(&state->stretch, state->curve, state->first, state->last, bound, &scratch);
+    if (ready) {
+        find_path(state);
+        collect_path(state, out);
+    }
+    kt_arena_clear(&scratch);
+    return ready ? kt_job_progress(job, (double)(state->first + state->last) / state->curve->count)
+                 : kt_fail_memory(job->error);
+}
+
+static void find_range(search *state) {
+    const kt_curve *curve = state->curve;
+    for (uint32_t c = 0; c < curve->width; c++) {
+        state->low[c] = INFINITY;
+        state->high[c] = -INFINITY;
+        for (size_t i = 0; i < curve->count; i++) {
+            state->low[c] = fminf(state->low[c], curve->values[i * curve->width + c]);
+            state->high[c] = fmaxf(state->high[c], curve->values[i * curve->width + c]);
+        }
+    }
+}
+
+static bool reduce_stretches(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                             bool keep_values, output *out) {
+    search state = {.curve = &edit->curve, .keep_values = keep_values};
+    find_range(&state);
+    out->indices[0] = 0;
+    out->keys[out->count++] = kt_curve_key(&edit->curve, 0);
+    for (; state.first + 1 < edit->curve.count; state.first += state.last) {
+        state.last = stretch_length(edit, state.first);
+        if (!reduce_stretch(job, &state, bound, out)) {
+            return false;
+        }
+    }
+    return out->count == edit->curve.count ||
+           (kt_curve_edit_keep(edit, out->indices, out->count, job->arena) &&
+            kt_curve_set_keys(&edit->curve, out->keys, out->count, job->arena)) ||
+           kt_fail_memory(job->error);
+}
+
+bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values) {
+    if (edit->curve.count < 3) {
+        return true;
+    }
+    kt_arena scratch = kt_job_scratch(job);
+    output out = {.keys = kt_alloc(&scratch, edit->curve.count, sizeof *out.keys),
+                  .indices = kt_alloc(&scratch, edit->curve.count, sizeof *out.indices),
+                  .flags = edit->flags};
+    const bool done = out.keys && out.indices
+                          ? reduce_stretches(job, edit, bound, keep_values, &out)
+                          : kt_fail_memory(job->error);
+    kt_arena_clear(&scratch);
+    return done;
+}

@@ -1,0 +1,189 @@
+#include "reduce/track/analyze.h"
+
+#include "anim/math.h"
+#include "base/simd.h"
+
+/* ---- A first look at a track's values */
+
+double kt_analyze_largest(const kt_track *track) {
+    float largest = 0;
+    for (size_t key = 0; key < track->count; key++) {
+        for (const float *c = kt_key_value(track, key);
+             c != kt_key_value(track, key) + track->width; c++) {
+            largest = fabsf(*c) > largest ? fabsf(*c) : largest;
+        }
+    }
+    return largest;
+}
+
+/* The squared distance of `value` from the point a share `u` of the way from `a` to `b`. */
+static inline double apart2(const kt_track *track, const float *value, const float *a,
+                            const float *b, double u) {
+    double own = 1;
+    double from = 1 - u;
+    double to = u;
+    if (track->path == KT_PATH_ROTATION) {
+        own = kt_quaternion_scale(value);
+        from *= kt_quaternion_dot(value, a) < 0 ? -kt_quaternion_scale(a) : kt_quaternion_scale(a);
+        to *= kt_quaternion_dot(value, b) < 0 ? -kt_quaternion_scale(b) : kt_quaternion_scale(b);
+    }
+    double sum = 0;
+    for (size_t c = 0; c < track->width; c++) {
+        const double gap = from * a[c] + to * b[c] - own * value[c];
+        sum += gap * gap;
+    }
+    return sum;
+}
+
+double kt_analyze_apart(const kt_track *track, const float *a, const float *b) {
+    return sqrt(apart2(track, a, b, b, 0));
+}
+
+double kt_analyze_distance(const kt_track *track, const float *value, double enough) {
+    double most2 = 0;
+    double bulge = 0;
+    for (size_t key = 0; key < track->count && most2 <= enough * enough; key++) {
+        const float *own = kt_key_value(track, key);
+        const double gap2 = apart2(track, own, value, value, 0);
+        most2 = gap2 > most2 ? gap2 : most2;
+        for (size_t c = 0;
+             track->interpolation == KT_CUBIC && key + 1 < track->count && c < track->width; c++) {
+            const double slopes =
+                fabsf(own[c + track->width]) + fabsf(own[c + 2 * (size_t)track->width]);
+            bulge = fmax(bulge, slopes * (track->times[key + 1] - track->times[key]) / 3);
+        }
+    }
+    return sqrt(most2) + bulge;
+}
+
+double kt_analyze_keys(const kt_track *track, double sensitivity) {
+    /* A long track is sampled. */
+    const size_t step = 1 + track->count / 1024;
+    double keys = 0;
+    for (size_t key = 1; key + 1 < track->count; key += step) {
+        const float *times = track->times + key;
+        const double u = ((double)times[0] - times[-1]) / ((double)times[1] - times[-1]);
+        const double sag2 = apart2(track, kt_key_value(track, key), kt_key_value(track, key - 1),
+                                   kt_key_value(track, key + 1), u);
+        /* A span's error grows with the square of its length. */
+        const double share = sqrt(sqrt(sag2) * sensitivity) / 2;
+        keys += share < 1 ? share : 1;
+    }
+    return keys * (double)step;
+}
+
+/* ---- The times at which a fit is judged */
+
+/* While all motion is linear, an error exceeds those at the samples around it by about an eighth of
+ * the squared angle turned between them. This is the quaternion chord that keeps that near 1%. */
+#define LONGEST_CHORD 0.18
+#define LONGEST_GAP 0.075
+#define SHORTEST_GAP 1e-3
+
+enum { CUBIC_PARTS = 6 };
+
+typedef struct gap {
+    uint8_t parts;
+    bool steps; /* something jumps at its end */
+} gap;
+
+/* The parts that a whole span needs. */
+static double parts_of(const kt_track *track, size_t key) {
+    const float *a = kt_key_value(track, key);
+    const float *b = kt_key_value(track, key + 1);
+    double change2 = 0;
+    if (track->path == KT_PATH_ROTATION) {
+        change2 = fabs(2 - 2 * fabs(kt_quaternion_dot(a, b) * kt_quaternion_scale(a) *
+                                    kt_quaternion_scale(b)));
+    }
+    for (size_t c = 0; track->path == KT_PATH_SCALE && c < 3; c++) {
+        const double relative = ((double)a[c] - b[c]) / (fabsf(a[c]) + fabsf(b[c]) + 1e-30);
+        change2 = relative * relative > change2 ? relative * relative : change2;
+    }
+    const double least = track->interpolation == KT_CUBIC ? CUBIC_PARTS : 0;
+    return change2 > LONGEST_CHORD * LONGEST_CHORD ? least + sqrt(change2) / LONGEST_CHORD : least;
+}
+
+static void refine(gap *own, double parts) {
+    if (parts > own->parts) {
+        own->parts = (uint8_t)(parts < KT_MOST_PARTS ? ceil(parts) : KT_MOST_PARTS);
+    }
+}
+
+static void mark_track(const kt_track *track, kt_sample_times keys, gap *gaps) {
+    size_t at = kt_sample_times_find(keys, track->times[0]);
+    for (size_t key = 0; key + 1 < track->count; key++) {
+        const float end = track->times[key + 1];
+        const double parts = track->interpolation == KT_STEP ? 0 : parts_of(track, key);
+        for (; keys.times[at] < end; at++) {
+            if (parts > 1) {
+                refine(&gaps[at], parts * ((double)keys.times[at + 1] - keys.times[at]) /
+                                      ((double)end - track->times[key]));
+            }
+        }
+        if (at > 0 && (track->interpolation == KT_STEP || end == track->times[key])) {
+            gaps[at - 1].steps = true;
+        }
+    }
+}
+
+/* Writes the samples if `times` is set, and counts them. */
+static size_t spread(kt_sample_times keys, const gap *gaps, float *times) {
+    size_t count = 0;
+    for (size_t i = 0; i < keys.count; i++) {
+        const float end = keys.times[i + 1 < keys.count ? i + 1 : i];
+        const double length = (double)end - keys.times[i];
+        gap own = {length > SHORTEST_GAP ? gaps[i].parts : 0, gaps[i].steps};
+        refine(&own, fmax(1, length / LONGEST_GAP));
+        float last = -INFINITY;
+        for (int part = 0; part < own.parts + own.steps; part++) {
+            const float time = part < own.parts ? (float)(keys.times[i] + length * part / own.parts)
+                                                : nextafterf(end, -INFINITY);
+            if (time > last && (!part || time < end)) {
+                if (times) {
+                    times[count] = time;
+                }
+                last = time;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+static bool make(kt_arena *arena, kt_arena *scratch, const kt_track *const *tracks, size_t count,
+                 kt_sample_times *samples) {
+    kt_sample_times *runs = kt_alloc(scratch, count, sizeof *runs);
+    for (size_t t = 0; runs && t < count; t++) {
+        runs[t] = (kt_sample_times){tracks[t]->times, tracks[t]->count};
+    }
+    kt_sample_times keys = {0};
+    gap *gaps = runs && kt_sample_times_merge(scratch, runs, count, &keys)
+                    ? kt_alloc_zeroed(scratch, keys.count, sizeof *gaps)
+                    : NULL;
+    if (!gaps) {
+        return false;
+    }
+    for (size_t t = 0; t < count; t++) {
+        mark_track(tracks[t], keys, gaps);
+    }
+    const size_t sample_count = spread(keys, gaps, NULL);
+    float *times = kt_alloc(arena, kt_padded(sample_count), sizeof *times);
+    if (!times) {
+        return false;
+    }
+    spread(keys, gaps, times);
+    for (size_t s = sample_count; s < kt_padded(sample_count); s++) {
+        times[s] = s ? times[s - 1] : 0;
+    }
+    *samples = (kt_sample_times){times, sample_count};
+    return true;
+}
+
+bool kt_samples_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
+                     kt_sample_times *samples) {
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    const bool made = make(arena, &scratch, tracks, count, samples);
+    kt_arena_clear(&scratch);
+    return made;
+}

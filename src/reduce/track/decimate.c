@@ -1,0 +1,321 @@
+/* A breadth-first search: round n holds the few farthest keys that n spans can reach. Each span
+ * takes the least-squares value for its end, and may go back on the value at its start. */
+#include "reduce/track/decimate.h"
+
+#include "reduce/track/lossless.h"
+
+enum { BEAM = 3, MOST_PULLS = 2 };
+
+/* A span that misses by less than these, squared, is worth another try with other values. */
+#define WORTH_REFITTING 3.0F
+#define WORTH_PULLING 2.0F
+
+/* A span that passed. Its two knots are the values at its start and its end. */
+typedef struct kt_step {
+    uint32_t key; /* where it ends */
+    uint32_t previous;
+    float error2;
+} kt_step;
+
+typedef struct search {
+    const kt_fitter *fitter;
+    const kt_decimator *trail;
+    const kt_quantization *quantization;
+    uint32_t step_count;
+    kt_candidate_key last; /* the value at the last key */
+    uint32_t settings;     /* the next key that must stay */
+    uint32_t from;         /* the step being continued */
+    uint32_t front;        /* the farthest key of the round before */
+    uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
+} search;
+
+bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *trail) {
+    const size_t steps = ((size_t)fitter->key_count + 2) * BEAM;
+    trail->steps = kt_alloc(fitter->arena, steps, sizeof *trail->steps);
+    return trail->steps && kt_candidate_allocate(fitter, 2 * steps, &trail->knots);
+}
+
+static kt_candidate_key start_of(const search *self, size_t step) {
+    return kt_candidate_key_at(self->fitter, &self->trail->knots, 2 * step);
+}
+
+static kt_candidate_key end_of(const search *self, size_t step) {
+    return kt_candidate_key_at(self->fitter, &self->trail->knots, 2 * step + 1);
+}
+
+static void set_step(const search *self, uint32_t index, kt_step step, kt_candidate_key a,
+                     kt_candidate_key b) {
+    self->trail->steps[index] = step;
+    kt_candidate_key_copy(self->fitter, a, start_of(self, index));
+    kt_candidate_key_copy(self->fitter, b, end_of(self, index));
+}
+
+/* Keeps a step if it is among the farthest of its round, or the best to its key. */
+static void offer(search *self, kt_step step, kt_candidate_key a, kt_candidate_key b) {
+    const kt_step *steps = self->trail->steps;
+    const uint32_t end = self->step_count + self->found;
+    uint32_t place = self->step_count;
+    while (place < end && steps[place].key > step.key) {
+        place++;
+    }
+    if (place < end && steps[place].key == step.key) {
+        if (step.error2 < steps[place].error2) {
+            set_step(self, place, step, a, b);
+        }
+        return;
+    }
+    if (place == self->step_count + BEAM || step.key <= self->front) {
+        return;
+    }
+    self->found += self->found < BEAM;
+    for (uint32_t i = self->step_count + self->found - 1; i > place; i--) {
+        set_step(self, i, steps[i - 1], start_of(self, i - 1), end_of(self, i - 1));
+    }
+    set_step(self, place, step, a, b);
+}
+
+/* One try at a span. */
+typedef struct attempt {
+    uint32_t before; /* the samples of the key before the start, the start and the end */
+    uint32_t start;
+    uint32_t end;
+    const float *earlier; /* the value at `before`; NULL if the start's value must stay */
+    bool fixed_end;
+    kt_candidate_key a;
+    kt_candidate_key b;
+    kt_moments moments;
+    kt_span_error span_error;
+} attempt;
+
+static void read_span(const search *self, attempt *try, float enough) {
+    try->span_error = kt_fitter_span_error(self->fitter, try->start, try->a.value, try->end,
+                                           try->b.value, enough);
+}
+
+static bool start_holds(const search *self, const attempt *try) {
+    return kt_fitter_span_error(self->fitter, try->before, try->earlier, try->start, try->a.value,
+                                1)
+               .error2 <= 1;
+}
+
+static void fit_end(const search *self, attempt *try) {
+    const kt_fitter *fitter = self->fitter;
+    const kt_moments *m = &try->moments;
+    const double pull = m->uv * kt_fitter_sign(fitter, try->start, try->a.value);
+    const double scale = 1 / m->uu;
+    for (size_t c = 0; c < fitter->width; c++) {
+        fitter->ideals[c] = (float)((m->u_target[c] - pull * try->a.value[c]) * scale);
+    }
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, try->b);
+}
+
+/* The least-squares start over both of its spans, with the end free or fixed. */
+static void fit_start(const search *self, attempt *try) {
+    const kt_fitter *fitter = self->fitter;
+    const kt_moments *m = &try->moments;
+    kt_moments left = {.v_target = m->u_target + fitter->width,
+                       .u_target = m->u_target + 2 * fitter->width};
+    kt_fitter_moments(fitter, try->before, try->start, &left);
+    const double earlier_pull = left.uv * kt_fitter_sign(fitter, try->before, try->earlier);
+    const double end_pull =
+        try->fixed_end ? m->uv * kt_fitter_sign(fitter, try->end, try->b.value) : m->uv / m->uu;
+    const double scale = 1 / (left.uu + m->vv - (try->fixed_end ? 0 : end_pull * m->uv));
+    for (size_t c = 0; c < fitter->width; c++) {
+        const double end = try->fixed_end ? try->b.value[c] : m->u_target[c];
+        fitter->ideals[c] = (float)((left.u_target[c] - earlier_pull * try->earlier[c] +
+                                     m->v_target[c] - end_pull * end) *
+                                    scale);
+    }
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, try->a);
+}
+
+static void shift(const search *self, uint32_t sample, const double *residual, double share,
+                  kt_candidate_key knot) {
+    const kt_fitter *fitter = self->fitter;
+    const double sign = kt_fitter_sign(fitter, sample, knot.value);
+    for (size_t c = 0; c < fitter->width; c++) {
+        fitter->ideals[c] = (float)(sign * knot.value[c] + share * residual[c]);
+    }
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, knot);
+}
+
+/* Pulls the span toward its worst sample, which least squares gives too little weight. */
+static void pull(const search *self, attempt *try, bool both) {
+    double *residual = try->moments.u_target + self->fitter->width;
+    kt_fitter_residual(self->fitter, try->start, try->a.value, try->end, try->b.value,
+                       try->span_error.sample, residual);
+    const double u = kt_fitter_share(self->fitter, try->start, try->end, try->span_error.sample);
+    const double at_start = both ? 1 - u : 0;
+    const double at_end = try->fixed_end ? 0 : u;
+    const double need = kt_pull_needed(try->span_error, at_start, at_end);
+    if (both) {
+        shift(self, try->start, residual, need * at_start, try->a);
+    }
+    if (!try->fixed_end) {
+        shift(self, try->end, residual, need * at_end, try->b);
+    }
+}
+
+static bool fit_span(const search *self, attempt *try) {
+    kt_fitter_moments(self->fitter, try->start, try->end, &try->moments);
+    if (!try->fixed_end) {
+        fit_end(self, try);
+    }
+    read_span(self, try, WORTH_REFITTING);
+    if (try->span_error.error2 <= 1 || try->span_error.error2 > WORTH_REFITTING) {
+        return try->span_error.error2 <= 1;
+    }
+    const bool both = try->earlier != NULL;
+    if (both) {
+        fit_start(self, try);
+        if (!try->fixed_end) {
+            fit_end(self, try);
+        }
+        read_span(self, try, WORTH_PULLING);
+    }
+    for (int pulls = 0;
+         pulls < MOST_PULLS && try->span_error.error2 > 1 && try->span_error.error2 < WORTH_PULLING;
+         pulls++) {
+        pull(self, try, both);
+        read_span(self, try, WORTH_PULLING);
+    }
+    return try->span_error.error2 <= 1 && (!both || start_holds(self, try));
+}
+
+static attempt begin(const search *self, uint32_t key) {
+    const kt_fitter *fitter = self->fitter;
+    const kt_step *from = &self->trail->steps[self->from];
+    attempt try = {.start = fitter->key_samples[from->key],
+                   .end = fitter->key_samples[key],
+                   .fixed_end = key + 1 == fitter->key_count,
+                   .a = kt_candidate_key_at(fitter, &fitter->spare, 1),
+                   .b = kt_candidate_key_at(fitter, &fitter->spare, 2),
+                   .moments = {.v_target = fitter->work, .u_target = fitter->work + fitter->width}};
+    if (from->key > 0) {
+        try.before = fitter->key_samples[self->trail->steps[from->previous].key];
+        try.earlier = start_of(self, self->from).value;
+    }
+    kt_candidate_key_copy(fitter, end_of(self, self->from), try.a);
+    if (try.fixed_end) {
+        kt_candidate_key_copy(fitter, self->last, try.b);
+    }
+    return try;
+}
+
+/* Tries the span that ends in the original's own value, and offers it if it passes or must. */
+static bool keep_key(search *self, uint32_t key, bool insist) {
+    attempt try = begin(self, key);
+    if (!try.fixed_end) {
+        kt_candidate_key_keep(self->fitter, self->quantization, try.end, try.b);
+    }
+    read_span(self, &try, 1);
+    if (try.span_error.error2 <= 1 || insist) {
+        offer(self, (kt_step){key, self->from, try.span_error.error2}, try.a, try.b);
+    }
+    return try.span_error.error2 <= 1;
+}
+
+static bool reaches(void *context, uint32_t first, uint32_t key) {
+    (void)first;
+    search *self = context;
+    if (!self->fitter->refits) {
+        return keep_key(self, key, false);
+    }
+    attempt try = begin(self, key);
+    if (!fit_span(self, &try)) {
+        return false;
+    }
+    offer(self, (kt_step){key, self->from, try.span_error.error2}, try.a, try.b);
+    return true;
+}
+
+static uint32_t farthest(const search *self) {
+    return self->found ? self->trail->steps[self->step_count].key : self->front;
+}
+
+/* The farthest step of the round before finds out how long spans are here. */
+static void lead(search *self, uint32_t guess) {
+    const uint32_t start = self->front;
+    const uint32_t key = kt_keys_reach(start, guess, self->settings, reaches, self);
+    const uint32_t stride = 1 + (key - start) / 12;
+    /* Nearer keys may make better starts, unless this round has arrived. */
+    const bool arrived = self->found && key == self->settings;
+    for (uint32_t i = 0; i < BEAM && key > start + i * stride && !arrived; i++) {
+        const kt_step *steps = self->trail->steps + self->step_count;
+        if (i >= self->found || steps[i].key < key - i * stride) {
+            reaches(self, start, key - i * stride);
+        }
+    }
+}
+
+/* The other steps start earlier, but perhaps better. */
+static void follow(search *self) {
+    while (farthest(self) < self->settings && reaches(self, 0, farthest(self) + 1)) {
+        if (farthest(self) < self->settings) {
+            kt_keys_reach(farthest(self) - 1, 0, self->settings, reaches, self);
+        }
+    }
+}
+
+static bool run_round(search *self, uint32_t first, bool insist) {
+    const kt_step *steps = self->trail->steps;
+    self->front = steps[first].key;
+    self->found = 0;
+    self->from = first;
+    lead(self, 2 * self->front - steps[steps[first].previous].key);
+    for (uint32_t step = first + 1; step < self->step_count; step++) {
+        self->from = step;
+        follow(self);
+    }
+    self->from = first;
+    if (!self->found) {
+        keep_key(self, self->front + 1, insist);
+    }
+    self->step_count += farthest(self) == self->settings ? self->found > 0 : self->found;
+    return self->found > 0;
+}
+
+static void trace_back(const search *self, uint32_t step, kt_candidate_track *fit) {
+    const kt_step *steps = self->trail->steps;
+    fit->count = 1;
+    for (uint32_t s = step; steps[s].key > 0; s = steps[s].previous) {
+        fit->count++;
+    }
+    kt_candidate_key value = end_of(self, step);
+    for (uint32_t k = fit->count; k-- > 0; step = steps[step].previous) {
+        fit->at[k] = self->fitter->key_samples[steps[step].key];
+        kt_candidate_key_copy(self->fitter, value, kt_candidate_key_at(self->fitter, fit, k));
+        value = start_of(self, step);
+    }
+}
+
+bool kt_decimate(const kt_fitter *fitter, const kt_decimator *trail, bool insist,
+                 kt_candidate_track *fit) {
+    search self = {.fitter = fitter,
+                   .trail = trail,
+                   .quantization = &fit->quantization,
+                   .step_count = 1,
+                   .last = kt_candidate_key_at(fitter, &fitter->spare, 3)};
+    trail->steps[0] = (kt_step){0};
+    if (!kt_fitter_ends(fitter, self.quantization, end_of(&self, 0), self.last) && !insist) {
+        return false;
+    }
+    const kt_track *track = fitter->track;
+    uint32_t first = 0;
+    for (uint32_t pin = 0; trail->steps[first].key + 1 < fitter->key_count;) {
+        while (pin < track->pinned_count &&
+               track->pinned[pin] <= fitter->first_key + trail->steps[first].key) {
+            pin++;
+        }
+        const uint32_t pinned =
+            pin < track->pinned_count ? track->pinned[pin] - fitter->first_key : KT_NO_KEY;
+        self.settings = pinned < fitter->key_count ? pinned : fitter->key_count - 1;
+        const uint32_t next = self.step_count;
+        if (!run_round(&self, first, insist)) {
+            return false;
+        }
+        first = next;
+    }
+    trace_back(&self, first, fit);
+    return true;
+}

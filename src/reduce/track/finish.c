@@ -1,0 +1,280 @@
+#include "reduce/track/finish.h"
+
+#include <stdlib.h>
+
+#include "anim/cost.h"
+#include "base/hash.h"
+#include "reduce/track/lossless.h"
+
+/* ---- Constant tracks */
+
+const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
+    if (track->node >= rig->node_count || rig->nodes[track->node].matrix) {
+        return NULL;
+    }
+    const kt_node *node = &rig->nodes[track->node];
+    switch (track->path) {
+    case KT_PATH_TRANSLATION:
+        return node->translation;
+    case KT_PATH_ROTATION:
+        return node->rotation;
+    case KT_PATH_SCALE:
+        return node->scale;
+    case KT_PATH_WEIGHTS:
+        return node->weight_count == track->width ? node->weights : NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* How many keys the track needs if nothing else is considered. */
+static uint32_t keys_needed(const kt_rig *rig, keytrim_constants mode, const kt_track *original,
+                            const kt_track *track) {
+    if (track->frozen || !track->count || track->count > 2 ||
+        !kt_lossless_holds(track, kt_key_value(track, 0))) {
+        return track->count;
+    }
+    const float *rest = mode == KEYTRIM_CONSTANTS_DROP ? kt_rest_value(rig, track) : NULL;
+    /* The key that would stay decides, as it would in a second run. */
+    kt_track first = *track;
+    first.count = 1;
+    if (rest && !original->pinned_count && kt_lossless_holds(&first, rest)) {
+        return 0;
+    }
+    const bool pins_last =
+        original->pinned_count && original->pinned[original->pinned_count - 1] > 0;
+    return track->interpolation == KT_CUBIC || pins_last ? track->count : 1;
+}
+
+static int compare_targets(const void *a, const void *b) {
+    const uint64_t x = *(const uint64_t *)a;
+    const uint64_t y = *(const uint64_t *)b;
+    return (x > y) - (x < y);
+}
+
+/* Dropping the later of two tracks on one target would bring the earlier to life. */
+static bool has_doubles(const kt_clip *clip, uint64_t *targets) {
+    size_t count = 0;
+    for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count; track++) {
+        if (track->node != KT_NO_NODE) {
+            targets[count++] = (uint64_t)track->node << 8 | track->path;
+        }
+    }
+    qsort(targets, count, sizeof *targets, compare_targets);
+    for (size_t i = 1; i < count; i++) {
+        if (targets[i] == targets[i - 1]) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Leaves one track whole if no other that keeps its keys reaches `time`. Some players ignore the
+ * time of a lone key, so those do not count. */
+static void hold(const kt_clip *clip, uint32_t *needed, float time) {
+    size_t holder = SIZE_MAX;
+    for (size_t t = 0; t < clip->track_count; t++) {
+        const kt_track *track = &clip->tracks[t];
+        if (!track->count || !track->times ||
+            (track->times[0] != time && track->times[track->count - 1] != time)) {
+            continue;
+        }
+        if (needed[t] == track->count) {
+            return;
+        }
+        holder = holder == SIZE_MAX || needed[t] > needed[holder] ? t : holder;
+    }
+    if (holder != SIZE_MAX) {
+        needed[holder] = clip->tracks[holder].count;
+    }
+}
+
+/* Cuts the constant tracks of `results` to one key, or drops those at rest, as `mode` allows.
+ * Whatever it takes to keep the clip's start and end, and the originals' pinned keys, stays. */
+static bool constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_constants mode,
+                             const kt_clip *originals, kt_clip *results) {
+    if (mode == KEYTRIM_CONSTANTS_TWO) {
+        return true;
+    }
+    uint32_t *needed = kt_alloc(scratch, results->track_count, sizeof *needed);
+    uint64_t *targets = kt_alloc(scratch, results->track_count, sizeof *targets);
+    if (!needed || !targets) {
+        return false;
+    }
+    if (mode == KEYTRIM_CONSTANTS_DROP && has_doubles(results, targets)) {
+        mode = KEYTRIM_CONSTANTS_ONE;
+    }
+    for (size_t t = 0; t < results->track_count; t++) {
+        needed[t] = keys_needed(rig, mode, &originals->tracks[t], &results->tracks[t]);
+    }
+    float start = 0;
+    float end = 0;
+    kt_clip_range(results, &start, &end);
+    hold(results, needed, end);
+    hold(results, needed, start);
+    for (size_t t = 0; t < results->track_count; t++) {
+        results->tracks[t].count = needed[t];
+    }
+    return true;
+}
+
+/* ---- Sets of key times, each held once */
+
+typedef struct timeline {
+    const float *times;
+    uint32_t count;
+    uint32_t users;
+    double price;
+    /* For one round: */
+    double saving;   /* if all that wait for this timeline came to it */
+    uint32_t heir;   /* where the first of its users wants to go */
+    uint32_t agreed; /* how many of them want to go there */
+} timeline;
+
+typedef struct table {
+    timeline *slots;
+    size_t mask;
+} table;
+
+typedef struct move {
+    uint32_t from;
+    uint32_t to;
+    double saving;
+} move;
+
+static uint32_t find(table *lines, const kt_costs *costs, const kt_track *track) {
+    const size_t size = track->count * sizeof(float);
+    /* Hashing the ends and the middle spares reading a long shared timeline for every track. */
+    const size_t part = size < 64 ? size : 64;
+    const char *bytes = (const char *)track->times;
+    uint64_t hash = kt_hash(track->count, bytes, part);
+    hash = kt_hash(kt_hash(hash, bytes + (size - part) / 2, part), bytes + size - part, part);
+    for (size_t at = (size_t)hash & lines->mask;; at = (at + 1) & lines->mask) {
+        timeline *line = &lines->slots[at];
+        if (!line->times) {
+            *line = (timeline){.times = track->times,
+                               .count = track->count,
+                               .price = kt_cost_times(costs, track->times, track->count)};
+        }
+        if (line->count == track->count &&
+            (line->times == track->times || !memcmp(line->times, track->times, size))) {
+            return (uint32_t)at;
+        }
+    }
+}
+
+static void tally(timeline *lines, const move *moves, size_t count) {
+    for (const move *m = moves; m != moves + count; m++) {
+        lines[m->to].saving = lines[m->to].users ? 0 : -lines[m->to].price;
+        lines[m->from].agreed = 0;
+    }
+    for (const move *m = moves; m != moves + count; m++) {
+        timeline *from = &lines[m->from];
+        if (m->from == m->to) {
+            continue;
+        }
+        from->heir = from->agreed ? from->heir : m->to;
+        from->agreed += from->heir == m->to;
+        lines[m->to].saving += m->saving + (from->agreed == from->users ? from->price : 0);
+    }
+}
+
+/* Moves every group of tracks whose move pays. That can free a timeline, and make another pay. */
+static bool move_some(timeline *lines, move *moves, size_t count) {
+    bool moved = false;
+    tally(lines, moves, count);
+    for (move *m = moves; m != moves + count; m++) {
+        if (m->from != m->to && lines[m->to].saving > 0) {
+            lines[m->from].users--;
+            lines[m->to].users++;
+            m->from = m->to;
+            moved = true;
+        }
+    }
+    return moved;
+}
+
+static double price_of_values(const kt_costs *costs, const kt_track *track) {
+    return kt_cost_values(costs, track->storage, track->stored, track->count, track->key_size);
+}
+
+/* `results[t]` is `clip->tracks[t]` with fewer keys. Puts the original back wherever the keys that
+ * went are worth less than the new timeline costs. Tracks marked in `settled`, which may be NULL,
+ * stay as they are. The outcome is stable: a second run on it decides the same. */
+static bool timelines_keep_shared(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
+                                  const bool *settled, kt_track *results) {
+    enum { MOST_ROUNDS = 16 };
+    table lines = {.mask = 3};
+    while (lines.mask < 4 * clip->track_count) {
+        lines.mask = 2 * lines.mask + 1;
+    }
+    /* One slot past the table stands for the tracks that have no timeline to share. */
+    const uint32_t none = (uint32_t)lines.mask + 1;
+    lines.slots = kt_alloc_zeroed(scratch, (size_t)none + 1, sizeof *lines.slots);
+    move *moves = kt_alloc(scratch, clip->track_count, sizeof *moves);
+    if (!lines.slots || !moves) {
+        return false;
+    }
+    for (size_t t = 0; t < clip->track_count; t++) {
+        const kt_track *track = &clip->tracks[t];
+        move *m = &moves[t];
+        m->to = results[t].count && results[t].times ? find(&lines, costs, &results[t]) : none;
+        const bool free_to_stay =
+            m->to != none && results[t].count < track->count && !(settled && settled[t]);
+        m->from = free_to_stay ? find(&lines, costs, track) : m->to;
+        m->saving =
+            free_to_stay ? price_of_values(costs, track) - price_of_values(costs, &results[t]) : 0;
+        lines.slots[m->from].users++;
+    }
+    for (int round = 0; round < MOST_ROUNDS && move_some(lines.slots, moves, clip->track_count);) {
+        round++;
+    }
+    for (size_t t = 0; t < clip->track_count; t++) {
+        if (moves[t].from != moves[t].to) {
+            results[t] = clip->tracks[t];
+        }
+    }
+    return true;
+}
+
+/* ---- The last steps for a clip, which change how its tracks are stored but not how they play */
+
+enum { MOST_ROUNDS = 4 };
+
+/* Shrinking constants and keeping timelines each change what the other would do. A second run must
+ * find nothing, so both are repeated as that run would repeat them. */
+static bool finish(kt_arena *scratch, const kt_rig *rig, const kt_reduce_settings *settings,
+                   const kt_clip *clip, const bool *settled, kt_clip *result) {
+    const size_t count = clip->track_count;
+    const kt_track *trimmed = kt_copy(scratch, result->tracks, count, sizeof *trimmed);
+    const kt_clip file = {clip->name, kt_copy(scratch, clip->tracks, count, sizeof(kt_track)),
+                          count};
+    bool done = trimmed && file.tracks;
+    for (int round = 1; done; round++) {
+        done = constants_shrink(scratch, rig, settings->constants, clip, result) &&
+               (settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
+                timelines_keep_shared(scratch, &settings->costs, &file, settled, result->tracks));
+        bool changed = false;
+        for (size_t t = 0; t < count; t++) {
+            changed |= file.tracks[t].count != result->tracks[t].count;
+            file.tracks[t] = result->tracks[t];
+        }
+        if (!changed || settled || settings->constants == KEYTRIM_CONSTANTS_TWO ||
+            round == MOST_ROUNDS) {
+            break;
+        }
+        for (size_t t = 0; t < count; t++) {
+            result->tracks[t] =
+                trimmed[t].count < file.tracks[t].count ? trimmed[t] : file.tracks[t];
+        }
+    }
+    return done;
+}
+
+bool kt_finish_clip(const kt_job *job, const kt_rig *rig, const kt_reduce_settings *settings,
+                    const kt_clip *clip, const bool *settled, kt_clip *result) {
+    kt_arena scratch = kt_job_scratch(job);
+    const bool done = finish(&scratch, rig, settings, clip, settled, result);
+    kt_arena_clear(&scratch);
+    return done || kt_fail_memory(job->error);
+}

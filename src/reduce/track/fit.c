@@ -1,0 +1,478 @@
+#include "reduce/track/fit.h"
+
+#include <string.h>
+
+#include "reduce/track/analyze.h"
+
+/* ---- Fitting keys to one track over one window, within what a gauge allows */
+
+/* Ends this close are a closed loop. */
+#define CLOSED 1e-5F
+/* Between keys this near half a turn apart, the least change sends the arc the other way round. */
+#define HALF_TURN_DOT 1e-3
+
+/* An arc is wide from this share of the widest that is allowed, in squared angles. */
+#define WIDE_ARC 0.1
+
+enum { SPARE_KNOTS = 4 };
+
+/* Running sums by sample: of w, wt and wtt, then by component of w and wt times the target. */
+static size_t sum_count(const kt_fitter *fitter) {
+    return 3 + 2 * fitter->width;
+}
+
+static void gather_targets(kt_fitter *fitter) {
+    const kt_error_metric *metric = fitter->metric;
+    for (size_t s = 0; s < metric->count; s++) {
+        float *target = fitter->targets + s * fitter->width;
+        for (size_t c = 0; c < fitter->width; c++) {
+            target[c] = metric->target.floats[c * metric->target.stride + s];
+        }
+        if (fitter->track->path == KT_PATH_ROTATION) {
+            const float *before = s ? target - 4 : kt_key_value(fitter->track, fitter->first_key);
+            const double scale =
+                kt_quaternion_scale(target) * (kt_quaternion_dot(target, before) < 0 ? -1 : 1);
+            for (size_t c = 0; c < 4; c++) {
+                target[c] = (float)(target[c] * scale);
+            }
+        }
+    }
+}
+
+static void add_up(kt_fitter *fitter) {
+    const kt_error_metric *metric = fitter->metric;
+    const size_t count = sum_count(fitter);
+    memset(fitter->sums, 0, count * sizeof *fitter->sums);
+    for (size_t s = 1; s < metric->count; s++) {
+        const double *before = fitter->sums + (s - 1) * count;
+        double *sums = fitter->sums + s * count;
+        const double time = (double)metric->times[s] - metric->times[0];
+        const double weight = metric->stress[s];
+        sums[0] = before[0] + weight;
+        sums[1] = before[1] + weight * time;
+        sums[2] = before[2] + weight * time * time;
+        for (size_t c = 0; c < fitter->width; c++) {
+            const double weighted = weight * fitter->targets[s * fitter->width + c];
+            sums[3 + 2 * c] = before[3 + 2 * c] + weighted;
+            sums[4 + 2 * c] = before[4 + 2 * c] + weighted * time;
+        }
+    }
+}
+
+static void find_keys(kt_fitter *fitter) {
+    const kt_error_metric *metric = fitter->metric;
+    const kt_track *track = fitter->track;
+    fitter->first_key = (uint32_t)kt_sample_times_find(
+        (kt_sample_times){track->times, track->count}, metric->times[0]);
+    fitter->key_count = 0;
+    for (uint32_t s = 0; s < metric->count; s++) {
+        const uint32_t key = fitter->first_key + fitter->key_count;
+        fitter->sample_keys[s] = KT_NO_KEY;
+        if (key < track->count && track->times[key] == metric->times[s]) {
+            fitter->sample_keys[s] = fitter->key_count;
+            fitter->key_samples[fitter->key_count++] = s;
+        }
+    }
+}
+
+bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
+    const size_t count = fitter->metric->count;
+    fitter->track = fitter->metric->track;
+    fitter->read = KT_DISPATCH(kt_metric_span_error);
+    fitter->width = fitter->track->width;
+    fitter->floats = kt_key_floats(fitter->track);
+    fitter->arena = arena;
+    fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
+    fitter->targets = kt_alloc(arena, 2 * count + 2, fitter->width * sizeof(float));
+    fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter) * sizeof(double));
+    if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
+        !kt_candidate_allocate(fitter, SPARE_KNOTS, &fitter->spare)) {
+        return false;
+    }
+    fitter->sample_keys = fitter->key_samples + count;
+    fitter->ideals = fitter->targets + count * fitter->width;
+    fitter->work = fitter->sums + count * sum_count(fitter);
+    find_keys(fitter);
+    if (fitter->key_count) {
+        gather_targets(fitter);
+        add_up(fitter);
+    }
+    return true;
+}
+
+bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit) {
+    uint32_t *words =
+        kt_alloc(fitter->arena, capacity, (1 + fitter->width + fitter->floats) * sizeof *words);
+    if (words) {
+        *fit = (kt_candidate_track){.at = words,
+                                    .codes = (int32_t *)words + capacity,
+                                    .values = (float *)words + capacity * (1 + fitter->width)};
+    }
+    return words != NULL;
+}
+
+void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
+                       kt_candidate_track *to) {
+    to->quantization = from->quantization;
+    to->count = from->count;
+    memcpy(to->at, from->at, from->count * sizeof *to->at);
+    memcpy(to->codes, from->codes, from->count * fitter->width * sizeof *to->codes);
+    memcpy(to->values, from->values, from->count * fitter->floats * sizeof *to->values);
+}
+
+void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to) {
+    if (fitter->floats == 4) {
+        memcpy(to.code, from.code, 4 * sizeof *to.code);
+        memcpy(to.value, from.value, 4 * sizeof *to.value);
+        return;
+    }
+    memcpy(to.code, from.code, fitter->width * sizeof *to.code);
+    memcpy(to.value, from.value, fitter->floats * sizeof *to.value);
+}
+
+void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
+                            const float *ideal, kt_candidate_key knot) {
+    float unit[4];
+    if (fitter->track->path == KT_PATH_ROTATION) {
+        const double scale = kt_quaternion_scale(ideal);
+        for (size_t c = 0; c < 4; c++) {
+            unit[c] = (float)(ideal[c] * scale);
+        }
+        ideal = unit;
+    }
+    if (quantization->storage == KT_STORAGE_FLOAT && fitter->grid > 0) {
+        /* Adding and taking away this much leaves a double no bits below the grid. */
+        const double snap = 0x1.8p52 * fitter->grid;
+        for (size_t c = 0; c < fitter->width; c++) {
+            knot.value[c] = (float)((ideal[c] + snap) - snap);
+        }
+        memcpy(knot.code, knot.value, fitter->width * sizeof *knot.code);
+        return;
+    }
+    kt_quantization_round(quantization, ideal, knot.code);
+    kt_quantization_value(quantization, knot.code, knot.value);
+}
+
+void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
+                           uint32_t sample, kt_candidate_key knot) {
+    const uint32_t key = fitter->first_key + fitter->sample_keys[sample];
+    const float *original = fitter->track->values + key * fitter->floats;
+    if (quantization->storage == KT_STORAGE_OPAQUE) {
+        memset(knot.code, 0, fitter->width * sizeof *knot.code);
+        knot.code[0] = (int32_t)key;
+        memcpy(knot.value, original, fitter->floats * sizeof *knot.value);
+    } else if (quantization->storage == KT_STORAGE_FLOAT) {
+        kt_quantization_round(quantization, original, knot.code);
+        kt_quantization_value(quantization, knot.code, knot.value);
+    } else {
+        kt_candidate_key_round(fitter, quantization, original, knot);
+    }
+}
+
+static bool is_closed(const kt_fitter *fitter) {
+    const float *first = kt_key_value(fitter->track, 0);
+    const float *last = kt_key_value(fitter->track, fitter->track->count - 1);
+    const float sign =
+        fitter->track->path == KT_PATH_ROTATION && kt_quaternion_dot(first, last) < 0 ? -1 : 1;
+    bool closed = true;
+    for (size_t c = 0; c < fitter->width && closed; c++) {
+        closed = fabsf(first[c] - sign * last[c]) <= CLOSED * fmaxf(1, fabsf(first[c]));
+    }
+    return closed;
+}
+
+/* The error of a value as the first key, as the last, or as both. */
+static float end_error2(const kt_fitter *fitter, const float *value, bool first, bool last) {
+    const uint32_t last_sample = fitter->key_samples[fitter->key_count - 1];
+    const float before =
+        first ? kt_fitter_constant_error(fitter, value, 0, fitter->key_samples[0] + 1).error2 : 0;
+    const float after =
+        last ? kt_fitter_constant_error(fitter, value, last_sample, fitter->metric->count).error2
+             : 0;
+    return before > after ? before : after;
+}
+
+/* Steps downhill over the lattice until the knot will do as an end. */
+static bool settle_end(const kt_fitter *fitter, const kt_quantization *quantization,
+                       kt_candidate_key knot, bool first, bool last) {
+    const kt_candidate_key trial = kt_candidate_key_at(fitter, &fitter->spare, 0);
+    const uint32_t axes = fitter->width <= 4 ? kt_quantization_axes(quantization) : 0;
+    float error2 = end_error2(fitter, knot.value, first, last);
+    for (uint32_t move = 0; move < 2 * axes && error2 > 1 && error2 < 9; move++) {
+        kt_candidate_key_copy(fitter, knot, trial);
+        trial.code[move / 2] += move % 2 ? 1 : -1;
+        if (kt_quantization_contains(quantization, trial.code[move / 2])) {
+            kt_quantization_value(quantization, trial.code, trial.value);
+            const float trial_error2 = end_error2(fitter, trial.value, first, last);
+            if (trial_error2 < error2) {
+                error2 = trial_error2;
+                kt_candidate_key_copy(fitter, trial, knot);
+            }
+        }
+    }
+    return error2 <= 1;
+}
+
+bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
+                    kt_candidate_key first, kt_candidate_key last) {
+    const bool own = quantization->storage == KT_STORAGE_OPAQUE;
+    const kt_quantization *used = fitter->seamed && !own ? &fitter->seam : quantization;
+    kt_candidate_key_keep(fitter, used, fitter->key_samples[0], first);
+    kt_candidate_key_keep(fitter, used, fitter->key_samples[fitter->key_count - 1], last);
+    if (fitter->seamed || !kt_quantization_axes(quantization)) {
+        return true;
+    }
+    if (is_closed(fitter) && settle_end(fitter, quantization, first, true, true)) {
+        kt_candidate_key_copy(fitter, first, last);
+        return true;
+    }
+    return !is_closed(fitter) && settle_end(fitter, quantization, first, true, false) &&
+           settle_end(fitter, quantization, last, false, true);
+}
+
+static const float *without_tangent(const kt_fitter *fitter, const float *key) {
+    return key + (fitter->track->interpolation == KT_CUBIC ? fitter->width : 0);
+}
+
+static bool may_turn(const kt_fitter *fitter, uint32_t from, uint32_t to, const kt_span *span) {
+    if (span->angle2 <= fitter->widest_turn) {
+        return true;
+    }
+    const uint32_t key = fitter->sample_keys[from];
+    if (key == KT_NO_KEY || fitter->sample_keys[to] != key + 1) {
+        return false;
+    }
+    const float *original = kt_key_value(fitter->track, fitter->first_key + key);
+    return fabs(kt_quaternion_dot(span->a, span->b)) > HALF_TURN_DOT ||
+           (!memcmp((const void *)span->a, (const void *)original, 4 * sizeof(float)) &&
+            !memcmp((const void *)span->b, (const void *)(original + 4), 4 * sizeof(float)));
+}
+
+kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
+                                   uint32_t to, const float *b, float enough) {
+    const float *times = fitter->metric->times;
+    const kt_span span =
+        kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
+                     without_tangent(fitter, b), false);
+    if (span.turns && !may_turn(fitter, from, to, &span)) {
+        return (kt_span_error){INFINITY, to};
+    }
+    /* A span answers for the key that it ends in, but a step for the one that it starts at. */
+    const uint32_t shift = span.interpolation != KT_STEP;
+    return fitter->read(fitter->metric, &span, from + shift, to + shift, enough);
+}
+
+kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
+                                       size_t end) {
+    const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);
+    return fitter->read(fitter->metric, &span, first, end, 9);
+}
+
+/* Along a wide arc the two ends do not mix linearly, so the running sums would mislead. */
+static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, double angle2,
+                           kt_moments *moments) {
+    const float *times = fitter->metric->times;
+    const double rate = 1 / ((double)times[to] - times[from]);
+    const double whole = 1 / KT_SINC(angle2);
+    double sums[11] = {0};
+    for (size_t s = from + 1; s <= to; s++) {
+        const double late = ((double)times[s] - times[from]) * rate;
+        const double early = 1 - late;
+        const double u = late * KT_SINC(late * late * angle2) * whole;
+        const double v = early * KT_SINC(early * early * angle2) * whole;
+        const double weight = fitter->metric->stress[s];
+        for (size_t c = 0; c < 4; c++) {
+            sums[c] += weight * v * fitter->targets[4 * s + c];
+            sums[4 + c] += weight * u * fitter->targets[4 * s + c];
+        }
+        sums[8] += weight * v * v;
+        sums[9] += weight * u * v;
+        sums[10] += weight * u * u;
+    }
+    memcpy(moments->v_target, sums, 4 * sizeof *sums);
+    memcpy(moments->u_target, sums + 4, 4 * sizeof *sums);
+    moments->vv = sums[8];
+    moments->uv = sums[9];
+    moments->uu = sums[10];
+}
+
+void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
+    if (fitter->track->path == KT_PATH_ROTATION) {
+        const double chord2 = 2 - 2 * kt_quaternion_dot(fitter->targets + 4 * (size_t)from,
+                                                        fitter->targets + 4 * (size_t)to);
+        if (chord2 > WIDE_ARC * fitter->widest_turn && chord2 < 2 &&
+            (chord2 < fitter->widest_turn || to - from <= KT_MOST_PARTS + 1)) {
+            moments_of_arc(fitter, from, to, kt_angle2_of_chord(chord2), moments);
+            return;
+        }
+    }
+    const float *times = fitter->metric->times;
+    const double *low = fitter->sums + from * sum_count(fitter);
+    const double *high = fitter->sums + to * sum_count(fitter);
+    const double start = (double)times[from] - times[0];
+    const double rate = 1 / ((double)times[to] - times[from]);
+    const double w = high[0] - low[0];
+    const double wt = high[1] - low[1];
+    const double u = (wt - start * w) * rate;
+    moments->uu = (high[2] - low[2] - start * (2 * wt - start * w)) * rate * rate;
+    moments->uv = u - moments->uu;
+    moments->vv = w - u - moments->uv;
+    for (size_t c = 0; c < fitter->width; c++) {
+        const double sum = high[3 + 2 * c] - low[3 + 2 * c];
+        moments->u_target[c] = (high[4 + 2 * c] - low[4 + 2 * c] - start * sum) * rate;
+        moments->v_target[c] = sum - moments->u_target[c];
+    }
+}
+
+void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
+                        const float *b, uint32_t sample, double *residual) {
+    const double u = kt_fitter_share(fitter, from, to, sample);
+    const float *target = fitter->targets + sample * fitter->width;
+    double sign = 1;
+    if (fitter->track->path == KT_PATH_ROTATION) {
+        const kt_arc arc = kt_arc_between(a, b);
+        kt_arc_at(&arc, u, residual);
+        sign = kt_fitter_sign(fitter, from, a);
+    } else {
+        for (size_t c = 0; c < fitter->width; c++) {
+            residual[c] = a[c] + u * ((double)b[c] - a[c]);
+        }
+    }
+    for (size_t c = 0; c < fitter->width; c++) {
+        residual[c] = target[c] - sign * residual[c];
+    }
+}
+
+/* ---- Fitted keys as tracks */
+
+size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization) {
+    return quantization->storage == KT_STORAGE_OPAQUE
+               ? track->key_size
+               : track->width * kt_storage_size(quantization->storage);
+}
+
+void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored) {
+    const size_t size = kt_quantized_key_size(fitter->track, &fit->quantization);
+    for (size_t k = 0; k < fit->count; k++) {
+        const int32_t *code = kt_candidate_key_at(fitter, fit, k).code;
+        const bool seam = fitter->seamed && (k == 0 || k + 1 == fit->count);
+        char *key = (char *)stored + k * size;
+        if (fit->quantization.storage == KT_STORAGE_OPAQUE) {
+            memcpy(key, (const char *)fitter->track->stored + (uint32_t)code[0] * size, size);
+        } else {
+            kt_quantization_store(seam ? &fitter->seam : &fit->quantization, code, key);
+        }
+    }
+}
+
+/* A track like `model` whose arrays are to be filled. */
+typedef struct blank {
+    float *times;
+    float *values;
+    char *stored;
+} blank;
+
+static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantization *quantization,
+                     uint32_t count, kt_track *track, blank *arrays) {
+    *track = *model;
+    track->count = count;
+    track->pinned = NULL;
+    track->pinned_count = 0;
+    track->key_size = (uint32_t)kt_quantized_key_size(model, quantization);
+    track->storage =
+        quantization->storage == KT_STORAGE_OPAQUE ? model->storage : quantization->storage;
+    track->times = arrays->times = kt_alloc(arena, count, sizeof(float));
+    track->values = arrays->values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
+    track->stored = arrays->stored = track->storage == KT_STORAGE_FLOAT
+                                         ? (char *)arrays->values
+                                         : kt_alloc(arena, count, track->key_size);
+    return arrays->times && arrays->values && arrays->stored;
+}
+
+/* Some players blend quaternions without looking at their signs, so neighbours must agree. */
+static void align_signs(const kt_track *track, const blank *arrays) {
+    const bool signed_storage = track->storage == KT_STORAGE_FLOAT ||
+                                track->storage == KT_STORAGE_SNORM8 ||
+                                track->storage == KT_STORAGE_SNORM16;
+    if (track->path != KT_PATH_ROTATION || track->interpolation != KT_LINEAR || !signed_storage) {
+        return;
+    }
+    const kt_quantization quantization = {track->storage, 4, 0};
+    for (size_t k = 1; k < track->count; k++) {
+        float *value = arrays->values + 4 * k;
+        if (kt_quaternion_dot(value, value - 4) < 0) {
+            int32_t code[4];
+            for (int c = 0; c < 4; c++) {
+                value[c] = -value[c];
+            }
+            kt_quantization_round(&quantization, value, code);
+            kt_quantization_store(&quantization, code, arrays->stored + k * track->key_size);
+        }
+    }
+}
+
+bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
+                             const kt_candidate_track *fit, kt_track *piece) {
+    blank arrays;
+    if (!allocate(arena, fitter->track, &fit->quantization, fit->count, piece, &arrays)) {
+        return false;
+    }
+    for (size_t k = 0; k < fit->count; k++) {
+        arrays.times[k] = fitter->metric->times[fit->at[k]];
+    }
+    memcpy(arrays.values, fit->values, fit->count * fitter->floats * sizeof(float));
+    kt_candidate_store(fitter, fit, arrays.stored);
+    return true;
+}
+
+bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
+                       const float *value, kt_track *piece) {
+    const uint32_t count = track->count < 2 ? track->count : 2;
+    int32_t *code = kt_alloc(arena, track->width, sizeof *code);
+    blank arrays;
+    if (!code || !allocate(arena, track, quantization, count, piece, &arrays)) {
+        return false;
+    }
+    kt_quantization_round(quantization, value, code);
+    for (size_t k = 0; k < count; k++) {
+        arrays.times[k] = track->times[k ? track->count - 1 : 0];
+        kt_quantization_value(quantization, code, arrays.values + k * track->width);
+        kt_quantization_store(quantization, code, arrays.stored + k * piece->key_size);
+    }
+    kt_release(arena, code);
+    return true;
+}
+
+bool kt_window_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+                           bool realign, kt_track *track) {
+    const kt_track *model = pieces;
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        most += pieces[i * stride].count;
+        model = pieces[i * stride].count ? &pieces[i * stride] : model;
+    }
+    const kt_quantization own = {.storage = KT_STORAGE_OPAQUE};
+    const size_t floats = kt_key_floats(model);
+    blank arrays;
+    if (!allocate(arena, model, &own, most, track, &arrays)) {
+        return false;
+    }
+    track->count = 0;
+    for (const kt_track *piece = pieces; count--; piece += count ? stride : 0) {
+        const size_t skip =
+            piece->count && track->count && piece->times[0] == arrays.times[track->count - 1];
+        const size_t taken = piece->count - skip;
+        if (taken) {
+            memcpy(arrays.times + track->count, piece->times + skip, taken * sizeof(float));
+            memcpy(arrays.values + track->count * floats, piece->values + skip * floats,
+                   taken * floats * sizeof(float));
+            memcpy(arrays.stored + (size_t)track->count * track->key_size,
+                   (const char *)piece->stored + skip * track->key_size, taken * track->key_size);
+            track->count += (uint32_t)taken;
+        }
+    }
+    if (realign) {
+        align_signs(track, &arrays);
+    }
+    return true;
+}

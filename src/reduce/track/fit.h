@@ -1,0 +1,149 @@
+#ifndef KT_REDUCE_TRACK_FIT_H
+#define KT_REDUCE_TRACK_FIT_H
+
+#include "base/arena.h"
+#include "reduce/track/metric.h"
+#include "reduce/track/quantize.h"
+
+/* ---- Fitting keys to one track over one window, within what a gauge allows. */
+
+#define KT_NO_KEY UINT32_MAX
+
+/* Where a key's code and value are kept. A cubic value has its tangents around it. */
+typedef struct kt_candidate_key {
+    int32_t *code;
+    float *value;
+} kt_candidate_key;
+
+/* Keys on a lattice. There is room for one at every sample. */
+typedef struct kt_candidate_track {
+    kt_quantization quantization;
+    uint32_t count;
+    uint32_t *at; /* their samples */
+    int32_t *codes;
+    float *values;
+} kt_candidate_track;
+
+typedef struct kt_fitter {
+    const kt_error_metric *metric;
+    const kt_track *track;
+    kt_span_error (*read)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
+    size_t width;
+    size_t floats; /* in a key */
+    bool refits;   /* if not, a key's value is the original's, rounded */
+    /* Whether the end keys are seams, which the next window must find as it expects: they are then
+     * the original's values on `seam`. If not, they also play before and after the track. */
+    bool seamed;
+    kt_quantization seam;
+    double grid;       /* refitted floats are multiples of this, unless it is 0 */
+    float widest_turn; /* the squared angle of the longest arc that may replace others */
+
+    uint32_t first_key; /* the original keys in the window */
+    uint32_t key_count;
+    uint32_t *key_samples;
+    uint32_t *sample_keys;    /* by sample: an index into `key_samples`, or KT_NO_KEY */
+    float *targets;           /* by sample, with rotations of unit length and steady sign */
+    double *sums;             /* running sums for least squares */
+    kt_candidate_track spare; /* room for a few knots */
+    float *ideals;            /* room for a value at every sample */
+    double *work;
+    kt_arena *arena;
+} kt_fitter;
+
+/* Prepares a fitter whose `metric`, `refits`, `seamed`, `seam`, `grid` and `widest_turn` are set.
+ */
+bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter);
+
+bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit);
+void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
+                       kt_candidate_track *to);
+
+static inline kt_candidate_key kt_candidate_key_at(const kt_fitter *fitter,
+                                                   const kt_candidate_track *fit, size_t index) {
+    return (kt_candidate_key){fit->codes + index * fitter->width,
+                              fit->values + index * fitter->floats};
+}
+
+void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to);
+
+/* Sets a knot to the lattice's nearest to `ideal`. A rotation is brought to unit length first. */
+void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
+                            const float *ideal, kt_candidate_key knot);
+
+/* Sets a knot to the original key at a sample, on the lattice. */
+void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
+                           uint32_t sample, kt_candidate_key knot);
+
+/* Sets the knots of the first and last key. They stay where the original has them, so that clips
+ * still join and loops still close. Fails if the lattice is too coarse for that. */
+bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
+                    kt_candidate_key first, kt_candidate_key last);
+
+/* Judges the span between two keys, as kt_metric_span_error does. */
+kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
+                                   uint32_t to, const float *b, float enough);
+
+/* Judges one value held over the samples from `first` to before `end`. */
+kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
+                                       size_t end);
+
+/* Over the samples after `from` up to `to`, with u rising to 1 and v = 1 - u: the weighted sums of
+ * vv, uv and uu, and by component those of v and u times the target. */
+typedef struct kt_moments {
+    double vv;
+    double uv;
+    double uu;
+    double *v_target;
+    double *u_target;
+} kt_moments;
+
+/* Fills moments whose two arrays are set. */
+void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments);
+
+/* The target at a sample, less what the span between two keys plays there. */
+void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, uint32_t to,
+                        const float *b, uint32_t sample, double *residual);
+
+/* By how much of the residual at its worst sample a span that failed should be pulled, when its two
+ * ends have these shares in that sample. It overshoots, or the next worst would fail in turn. */
+static inline double kt_pull_needed(kt_span_error span_error, double at_start, double at_end) {
+    return 1.3 * (1 - 0.95 / sqrtf(span_error.error2)) /
+           (at_start * at_start + at_end * at_end + 1e-3);
+}
+
+/* -1 if a rotation's sign is the opposite of the target's at a sample, and else 1. */
+static inline double kt_fitter_sign(const kt_fitter *fitter, uint32_t sample, const float *value) {
+    return fitter->track->path == KT_PATH_ROTATION &&
+                   kt_quaternion_dot(value, fitter->targets + 4 * (size_t)sample) < 0
+               ? -1
+               : 1;
+}
+
+/* How far through the span between two samples a third is. */
+static inline double kt_fitter_share(const kt_fitter *fitter, uint32_t from, uint32_t to,
+                                     uint32_t sample) {
+    const float *times = fitter->metric->times;
+    return ((double)times[sample] - times[from]) / ((double)times[to] - times[from]);
+}
+
+/* ---- Fitted keys as tracks. */
+
+/* Bytes in one key of the fitter's track on a lattice. */
+size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization);
+
+/* Writes a fit's keys as they are stored. */
+void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored);
+
+bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
+                             const kt_candidate_track *fit, kt_track *piece);
+
+/* A track that holds the lattice's nearest to `value`, at the first and last time of `track`. */
+bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
+                       const float *value, kt_track *piece);
+
+/* Joins `count` pieces of one storage, `stride` tracks apart. Where two meet in one key, the
+ * later's is left out. With `realign`, rotations take the sign nearer to the key before. */
+bool kt_window_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+                           bool realign, kt_track *track);
+
+#endif

@@ -1,0 +1,335 @@
+#include "reduce/track/lossless.h"
+
+#include <string.h>
+
+/* ---- Making a track from some of another's keys */
+
+/* Copies runs of neighbouring items at once. */
+static void *gather(kt_arena *arena, const void *items, size_t size, const uint32_t *keys,
+                    uint32_t count) {
+    char *copy = kt_alloc(arena, count, size);
+    for (uint32_t k = 0, end = 0; copy && k < count; k = end) {
+        for (end = k + 1; end < count && keys[end] == keys[end - 1] + 1;) {
+            end++;
+        }
+        memcpy(copy + k * size, (const char *)items + keys[k] * size, (end - k) * size);
+    }
+    return copy;
+}
+
+bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys, uint32_t count,
+                    kt_track *result) {
+    kt_track made = *track;
+    if (count != track->count) {
+        made.count = count;
+        made.pinned = NULL;
+        made.pinned_count = 0;
+        made.times = gather(arena, track->times, sizeof(float), keys, count);
+        made.values =
+            gather(arena, track->values, kt_key_floats(track) * sizeof(float), keys, count);
+        made.stored = track->stored == track->values
+                          ? made.values
+                          : gather(arena, track->stored, track->key_size, keys, count);
+        if (!made.times || !made.values || !made.stored) {
+            return false;
+        }
+    }
+    *result = made;
+    return true;
+}
+
+uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_test test,
+                       void *context) {
+    uint32_t reached = first + 1;
+    uint32_t missed = limit + 1;
+    uint32_t next = guess > reached ? guess : reached + 1;
+    for (uint32_t step = 1; reached + 1 < missed; step *= 2) {
+        next = next < limit ? next : limit;
+        if (test(context, first, next)) {
+            reached = next;
+        } else {
+            missed = next;
+        }
+        const uint32_t half = (missed - reached) / 2;
+        next = missed > limit || step < half ? reached + step : reached + half;
+        step = step < UINT32_MAX / 4 ? step : UINT32_MAX / 4;
+    }
+    return reached;
+}
+
+/* ---- Whether a span reproduces the keys that it would replace, to float rounding */
+
+kt_rounding kt_rounding_of(const kt_track *track, float times) {
+    /* Weights and properties are promised a millionth, whatever the passes add up to. */
+    const bool strict = track->path == KT_PATH_WEIGHTS || track->path == KT_PATH_PROPERTY;
+    return (kt_rounding){.track = track,
+                         .share = times * (strict ? KT_LAST_BITS / 2 : KT_LAST_BITS),
+                         .ceiling = track->path == KT_PATH_WEIGHTS ? 1 : INFINITY};
+}
+
+KT_INLINE float larger(float a, float b) {
+    return a > b ? a : b;
+}
+
+KT_INLINE float room_between(const kt_rounding *self, const float *a, const float *b,
+                             size_t width) {
+    float largest = 0;
+    for (size_t c = 0; c < width; c++) {
+        largest = larger(largest, larger(fabsf(a[c]), fabsf(b[c])));
+    }
+    return self->share * (largest < self->ceiling ? largest : self->ceiling);
+}
+
+/* A stretch of the keys, and the span that is to replace it. */
+typedef struct stretch {
+    const float *a;
+    const float *b;
+    double start;
+    double rate;
+    uint32_t from;
+    uint32_t to;
+} stretch;
+
+KT_INLINE bool line_meets(const kt_rounding *self, const stretch *span, size_t width) {
+    const kt_track *track = self->track;
+    const double room = room_between(self, span->a, span->b, width);
+    const float *values = kt_key_value(track, 0);
+    const size_t step = kt_key_floats(track);
+    for (uint32_t i = span->from; i < span->to; i++) {
+        const uint32_t key = kt_rounding_key(self, i);
+        const double u = (track->times[key] - span->start) * span->rate;
+        const float *value = values + key * step;
+        double farthest = 0;
+        for (size_t c = 0; c < width; c++) {
+            const double gap =
+                fabs(((double)span->a[c] - value[c]) + u * ((double)span->b[c] - span->a[c]));
+            farthest = farthest > gap ? farthest : gap;
+        }
+        if (farthest > room) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool arc_meets(const kt_rounding *self, const stretch *span) {
+    const kt_arc arc = kt_arc_between(span->a, span->b);
+    const double room = room_between(self, span->a, span->b, 4);
+    bool strays = arc.angle2 > KT_WIDEST_EXACT_TURN;
+    for (uint32_t i = span->from; i < span->to && !strays; i++) {
+        const uint32_t key = kt_rounding_key(self, i);
+        const float *value = kt_key_value(self->track, key);
+        /* The arc is so short that two terms of the sine are exact. */
+        const double u = (self->track->times[key] - span->start) * span->rate;
+        const double from = (1 - u) * (1 + u * (2 - u) * arc.angle2 * (1.0 / 6));
+        const double to = u * (1 + (1 - u * u) * arc.angle2 * (1.0 / 6));
+        double q[4];
+        for (int c = 0; c < 4; c++) {
+            q[c] = from * arc.from[c] + to * arc.to[c];
+        }
+        /* Only the direction plays, so the arc's point takes the key's length and sign. */
+        const double along =
+            (q[0] * value[0] + q[1] * value[1]) + (q[2] * value[2] + q[3] * value[3]);
+        for (int c = 0; c < 4; c++) {
+            strays |= fabs(q[c] * along - value[c]) > room;
+        }
+    }
+    return !strays;
+}
+
+KT_INLINE bool meets(const kt_rounding *self, const stretch *span) {
+    if (self->track->path == KT_PATH_ROTATION) {
+        return arc_meets(self, span);
+    }
+    return self->track->width == 3 ? line_meets(self, span, 3)
+                                   : line_meets(self, span, self->track->width);
+}
+
+/* Two cubics that meet at four places are the same, so three more in each piece decide. */
+static bool cubic_meets(const kt_rounding *self, uint32_t first, uint32_t last, uint32_t from,
+                        uint32_t to) {
+    const kt_track *track = self->track;
+    const float *ends[4] = {kt_key_value(track, first), kt_key_value(track, last),
+                            kt_key_value(track, from), kt_key_value(track, to)};
+    const double whole = (double)track->times[last] - track->times[first];
+    const double piece = (double)track->times[to] - track->times[from];
+    const double room = larger(room_between(self, ends[0], ends[1], track->width),
+                               room_between(self, ends[2], ends[3], track->width));
+    bool strays = false;
+    for (int third = 1; third <= 3 && !strays; third++) {
+        const double u =
+            ((double)track->times[from] - track->times[first] + piece * third / 3) / whole;
+        for (uint32_t c = 0; c < track->width; c++) {
+            const double is = kt_cubic_at(ends[0] + c, ends[1] + c, track->width, whole, u);
+            const double was =
+                kt_cubic_at(ends[2] + c, ends[3] + c, track->width, piece, third / 3.0);
+            strays |= fabs(is - was) > room;
+        }
+    }
+    return !strays;
+}
+
+bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last) {
+    const kt_rounding *self = rounding;
+    const kt_track *track = self->track;
+    const uint32_t a = kt_rounding_key(self, first);
+    const uint32_t b = track->interpolation == KT_STEP ? a : kt_rounding_key(self, last);
+    if (track->interpolation == KT_CUBIC) {
+        uint32_t i = first;
+        while (i < last &&
+               cubic_meets(self, a, b, kt_rounding_key(self, i), kt_rounding_key(self, i + 1))) {
+            i++;
+        }
+        return i == last;
+    }
+    const double rate = a == b ? 0 : 1 / ((double)track->times[b] - track->times[a]);
+    return meets(self, &(stretch){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
+                                  rate, first + 1, last});
+}
+
+/* Whether every key's value is this one. */
+static bool rounding_holds(const kt_rounding *rounding, const float *value) {
+    return meets(rounding, &(stretch){value, value, 0, 0, 0, rounding->track->count});
+}
+
+/* ---- Removing the keys that interpolation reproduces to float rounding */
+
+/* Passes repeat until one removes nothing, and their errors can add up. Beyond this many roundings
+ * the track is left alone. */
+#define DRIFT 4
+
+enum { MOST_PASSES = 32 };
+
+typedef struct pass {
+    kt_rounding rounding;
+    uint32_t *kept; /* also the rounding's keys, after the first pass */
+    uint32_t count;
+    /* By index: the next key is known to be needed. It is a bend, or the last pass found it needed
+     * and then kept the one after it too, so that this pass would find the same. */
+    bool *tried;
+} pass;
+
+static void keep(pass *self, uint32_t index, bool next_stays) {
+    if (self->count && !next_stays) {
+        self->tried[self->count - 1] = false;
+    }
+    self->tried[self->count] = next_stays;
+    self->kept[self->count++] = kt_rounding_key(&self->rounding, index);
+}
+
+/* Keeps the keys from `first` on for as long as their next is known to be needed, up to `limit`.
+ * Returns where that ends. */
+static uint32_t keep_tried(pass *self, uint32_t first, uint32_t limit) {
+    const bool *stop = memchr(self->tried + first, false, limit - first);
+    const uint32_t count = stop ? (uint32_t)(stop - self->tried) - first : limit - first;
+    uint32_t *kept = self->kept + self->count;
+    if (self->rounding.keys) {
+        memmove(kept, self->kept + first, count * sizeof *kept);
+    } else {
+        for (uint32_t k = 0; k < count; k++) {
+            kept[k] = first + k;
+        }
+    }
+    memset(self->tried + self->count, true, count);
+    self->count += count;
+    return first + count;
+}
+
+/* Whether the track's keys from `first` to `last` have the same bits, and nothing moves between. */
+static bool repeats(const kt_track *track, uint32_t first, uint32_t last) {
+    return track->interpolation != KT_CUBIC &&
+           memcmp(kt_key_value(track, first), kt_key_value(track, first + 1),
+                  (size_t)(last - first) * track->width * sizeof(float)) == 0;
+}
+
+/* Between two keys that must stay. Keys are written behind where they are read. */
+static void run_between(pass *self, uint32_t first, uint32_t limit) {
+    /* Most tracks that lose anything lose everything, which one test settles. */
+    const bool fresh = !self->rounding.keys;
+    if (limit > first + 1 && ((fresh && repeats(self->rounding.track, first, limit)) ||
+                              kt_rounding_spans(&self->rounding, first, limit))) {
+        keep(self, first, false);
+        return;
+    }
+    if (fresh) {
+        memset(self->tried + first, false, limit - first);
+        KT_DISPATCH(kt_mark_bends)(&self->rounding, first, limit, self->tried);
+    }
+    while (first < limit) {
+        if (self->tried[first]) {
+            first = keep_tried(self, first, limit);
+        } else {
+            const uint32_t last =
+                kt_keys_reach(first, 0, limit, kt_rounding_spans, &self->rounding);
+            keep(self, first, last == first + 1);
+            first = last;
+        }
+    }
+}
+
+static void run_pass(pass *self) {
+    const kt_track *track = self->rounding.track;
+    const uint32_t last = self->count - 1;
+    self->count = 0;
+    for (uint32_t first = 0, pin = 0; first < last;) {
+        while (pin < track->pinned_count &&
+               track->pinned[pin] <= kt_rounding_key(&self->rounding, first)) {
+            pin++;
+        }
+        uint32_t limit = pin < track->pinned_count ? first + 1 : last;
+        while (limit < last && kt_rounding_key(&self->rounding, limit) < track->pinned[pin]) {
+            limit++;
+        }
+        run_between(self, first, limit);
+        first = limit;
+    }
+    keep(self, last, true);
+    self->rounding.keys = self->kept;
+}
+
+static bool drifted(const kt_track *track, const uint32_t *kept, uint32_t count) {
+    kt_rounding rounding = kt_rounding_of(track, DRIFT);
+    for (uint32_t k = 0; k + 1 < count; k++) {
+        if (kept[k + 1] > kept[k] + 1 && !kt_rounding_spans(&rounding, kept[k], kept[k + 1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) {
+    *result = *track;
+    if (track->frozen || track->count < 3) {
+        return true;
+    }
+    uint32_t *kept = kt_alloc(arena, track->count, sizeof *kept + sizeof(bool));
+    if (!kept) {
+        return false;
+    }
+    pass self = {kt_rounding_of(track, 1), kept, track->count, (bool *)(kept + track->count)};
+    int passes = 0;
+    for (uint32_t before = 0; self.count != before && passes < MOST_PASSES; passes++) {
+        before = self.count;
+        run_pass(&self);
+    }
+    /* Each pass but the last, which removed nothing, adds at most one rounding. */
+    const bool sound =
+        passes - 1 <= DRIFT || (passes < MOST_PASSES && !drifted(track, kept, self.count));
+    const bool made = !sound || kt_keys_select(arena, track, kept, self.count, result);
+    kt_release(arena, kept);
+    return made;
+}
+
+bool kt_lossless_holds(const kt_track *track, const float *value) {
+    for (size_t key = 0; track->interpolation == KT_CUBIC && key < track->count; key++) {
+        const float *in = track->values + key * kt_key_floats(track);
+        const float *out = in + 2 * (size_t)track->width;
+        for (uint32_t c = 0; c < track->width; c++) {
+            if ((key > 0 && in[c] != 0) || (key + 1 < track->count && out[c] != 0)) {
+                return false;
+            }
+        }
+    }
+    const kt_rounding rounding = kt_rounding_of(track, 1);
+    return rounding_holds(&rounding, value);
+}

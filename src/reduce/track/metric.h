@@ -1,0 +1,138 @@
+/* Judging a stretch of one track: how much of what is allowed would it use? */
+#ifndef KT_REDUCE_TRACK_METRIC_H
+#define KT_REDUCE_TRACK_METRIC_H
+
+#include "anim/sample.h"
+
+/* A point in a joint's space, as (x, y, z, 1) over the distance that it may move. A gap applied to
+ * it gives the share of that distance which is used. */
+typedef struct kt_virtual_vertex {
+    float v[4];
+} kt_virtual_vertex;
+
+/* How one morph target displaces one watched vertex. */
+typedef struct kt_morph_term {
+    uint32_t target;
+    float shift[3];
+    bool last; /* of its vertex */
+} kt_morph_term;
+
+/* All rows are over the samples of one window. */
+typedef struct kt_error_metric {
+    const kt_track *track;
+    const float *times;
+    size_t count;
+    kt_rows original; /* the track as it was */
+    kt_rows target;   /* the values that leave most room, given what was changed before */
+    float *stress;    /* how much a deviation counts, for least squares */
+    float *scale;     /* multiplies every error */
+
+    /* A joint's translation, rotation or scale. */
+    kt_rows delta;   /* 12: the joint's, while this track is still the original */
+    kt_rows parent;  /* 9: the world axes above the joint, as changed */
+    kt_rows axes;    /* 9: the joint's own; for a scale, without it */
+    kt_rows stretch; /* 3: the joint's local scale */
+    float *used;     /* the error of `delta` */
+    const kt_virtual_vertex *virtual_vertices; /* fixed to the joint */
+    size_t virtual_vertex_count;
+    const float *own_scale; /* multiplies their errors */
+    kt_rows moving;         /* 4 for each probe that moves against the joint */
+    size_t moving_count;
+
+    /* Any other track. */
+    const float *boxes; /* by component: 1 over how far it may stray */
+    const kt_morph_term *terms;
+    size_t term_count;
+    float term_scale;
+    kt_lanes *deviations; /* room for `width` */
+} kt_error_metric;
+
+/* `count` rows over so many samples. */
+bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows);
+
+/* Makes the rows of a gauge whose track, times, boxes and terms are set. */
+bool kt_metric_start_boxed(kt_arena *arena, kt_error_metric *metric);
+
+typedef struct kt_span_error {
+    float error2;    /* the squared share; at most 1 is allowed */
+    uint32_t sample; /* where it is largest, if that is above 1 */
+} kt_span_error;
+
+/* Reads the span over the samples from `first` to before `end`. It may stop early, with too low a
+ * reading, once that is above `enough`. */
+KT_DECLARE_KERNEL(kt_span_error, kt_metric_span_error, const kt_error_metric *metric,
+                  const kt_span *span, size_t first, size_t end, float enough);
+
+/* Sets `shares[s]` to the error that the morph terms have when the weights are `played`. */
+KT_DECLARE_KERNEL(void, kt_metric_morphs, const kt_error_metric *metric, kt_rows played,
+                  float *shares);
+
+/* The squared error of the probes under a gap, at eight samples. */
+KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_matrix *delta,
+                                    size_t s) {
+    const kt_lanes *m = delta->m;
+    kt_lanes own = {0};
+    for (const kt_virtual_vertex *p = metric->virtual_vertices;
+         p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
+        kt_lanes shift[3];
+        KT_UNROLL
+        for (int r = 0; r < 3; r++) {
+            shift[r] =
+                (m[r] * p->v[0] + m[3 + r] * p->v[1]) + (m[6 + r] * p->v[2] + m[9 + r] * p->v[3]);
+        }
+        own = kt_max(own, kt_dot3(shift, shift));
+    }
+    const kt_lanes own_scale = kt_load(metric->own_scale + s);
+    kt_lanes most = own * own_scale * own_scale;
+    for (size_t i = 0; i < metric->moving_count; i++) {
+        kt_lanes p[4];
+        kt_lanes shift[3];
+        kt_rows_load(metric->moving, 4 * i * metric->moving.stride + s, 4, p);
+        KT_UNROLL
+        for (int r = 0; r < 3; r++) {
+            shift[r] = (m[r] * p[0] + m[3 + r] * p[1]) + (m[6 + r] * p[2] + m[9 + r] * p[3]);
+        }
+        most = kt_max(most, kt_dot3(shift, shift));
+    }
+    return most;
+}
+
+/* What a joint's gap gains when its track plays `value` in place of the original. */
+KT_INLINE kt_soa_matrix kt_metric_change(const kt_error_metric *metric, kt_path path,
+                                         const kt_lanes *value, size_t s) {
+    kt_soa_matrix change = {0};
+    kt_lanes parent[9];
+    kt_lanes axes[9];
+    kt_lanes part[3];
+    if (path == KT_PATH_ROTATION) {
+        kt_lanes turned[9];
+        kt_rows_load(metric->stretch, s, 3, part);
+        kt_soa_axes(value, part, turned);
+        kt_rows_load(metric->parent, s, 9, parent);
+        kt_rows_load(metric->axes, s, 9, axes);
+        KT_UNROLL
+        for (int c = 0; c < 9; c += 3) {
+            kt_axes_apply(parent, turned + c, change.m + c);
+        }
+        KT_UNROLL
+        for (int i = 0; i < 9; i++) {
+            change.m[i] -= axes[i];
+        }
+        return change;
+    }
+    kt_rows_load(metric->original, s, 3, part);
+    const kt_lanes deviation[3] = {value[0] - part[0], value[1] - part[1], value[2] - part[2]};
+    if (path == KT_PATH_TRANSLATION) {
+        kt_rows_load(metric->parent, s, 9, parent);
+        kt_axes_apply(parent, deviation, change.m + 9);
+    } else {
+        kt_rows_load(metric->axes, s, 9, axes);
+        KT_UNROLL
+        for (int i = 0; i < 9; i++) {
+            change.m[i] = axes[i] * deviation[i / 3];
+        }
+    }
+    return change;
+}
+
+#endif

@@ -1,0 +1,133 @@
+#include "reduce/track/metric.h"
+
+KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
+                                size_t s, kt_mask valid) {
+    const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
+    kt_lanes value[4];
+    if (path == KT_PATH_ROTATION) {
+        kt_span_rotation(span, u, value);
+    } else {
+        for (size_t c = 0; c < 3; c++) {
+            value[c] = kt_span_component(span, u, c);
+        }
+    }
+    const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
+    kt_soa_matrix delta;
+    kt_rows_load(metric->delta, s, 12, delta.m);
+    delta = kt_soa_add(&delta, 1, &change);
+    const kt_lanes whole2 = kt_metric_error2(metric, &delta, s);
+    const kt_lanes scale = kt_load(metric->scale + s);
+    const kt_lanes error2 = whole2 * scale * scale;
+
+    /* Players mask and layer tracks, so each must also stay within the tolerance by itself. */
+    const kt_lanes one = kt_splat(1);
+    const kt_lanes bound = kt_sqrt(whole2) + kt_load(metric->used + s);
+    if (kt_any(kt_above(error2, one) & valid) || !kt_any(kt_above(bound, one) & valid)) {
+        return error2;
+    }
+    return kt_max(kt_metric_error2(metric, &change, s), error2);
+}
+
+KT_INLINE kt_lanes morph_error2(const kt_error_metric *metric) {
+    kt_lanes most = {0};
+    kt_lanes shift[3] = {0};
+    for (size_t t = 0; t < metric->term_count; t++) {
+        const kt_morph_term *term = &metric->terms[t];
+        KT_UNROLL
+        for (int r = 0; r < 3; r++) {
+            shift[r] += metric->deviations[term->target] * term->shift[r];
+        }
+        if (term->last) {
+            most = kt_max(most, kt_dot3(shift, shift));
+            shift[0] = shift[1] = shift[2] = kt_splat(0);
+        }
+    }
+    return most * (metric->term_scale * metric->term_scale);
+}
+
+/* Quaternions are compared at unit length, and with the nearer sign. */
+static void deviate_rotation(const kt_error_metric *metric, const kt_span *span, kt_lanes u,
+                             size_t s) {
+    kt_lanes is[4];
+    kt_lanes was[4];
+    kt_span_rotation(span, u, is);
+    kt_rows_load(metric->original, s, 4, was);
+    const kt_mask opposed = kt_above(kt_splat(0), kt_dot3(is, was) + is[3] * was[3]);
+    const kt_lanes length = kt_sqrt(kt_dot3(is, is) + is[3] * is[3]);
+    const kt_lanes old_length = kt_sqrt(kt_dot3(was, was) + was[3] * was[3]);
+    for (size_t c = 0; c < 4; c++) {
+        metric->deviations[c] = is[c] / kt_select(opposed, -length, length) - was[c] / old_length;
+    }
+}
+
+KT_INLINE kt_lanes box_error2(const kt_error_metric *metric, const kt_span *span, size_t s,
+                              kt_mask valid) {
+    const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
+    const bool turns = metric->track->path == KT_PATH_ROTATION;
+    if (turns) {
+        deviate_rotation(metric, span, u, s);
+    }
+    kt_lanes most = {0};
+    for (size_t c = 0; c < span->width; c++) {
+        if (!turns) {
+            metric->deviations[c] =
+                kt_span_component(span, u, c) -
+                kt_load(metric->original.floats + c * metric->original.stride + s);
+        }
+        most = kt_max(most, kt_abs(metric->deviations[c]) * metric->boxes[c]);
+    }
+    const kt_lanes scale = kt_load(metric->scale + s);
+    most *= scale;
+    if (!metric->term_count || kt_any(kt_above(most, kt_splat(1)) & valid)) {
+        return most * most;
+    }
+    return kt_max(morph_error2(metric) * scale * scale, most * most);
+}
+
+/* `path` is a constant at each call, and KT_PATH_PROPERTY stands for all that is judged by boxes.
+ */
+KT_INLINE kt_span_error read(const kt_error_metric *metric, kt_path path, const kt_span *span,
+                             size_t first, size_t end, float enough) {
+    kt_span_error span_error = {0, (uint32_t)first};
+    kt_lanes most = {0};
+    for (size_t s = first; s < end && span_error.error2 <= enough; s += KT_LANES) {
+        const kt_mask valid = kt_first_lanes(end - s);
+        const kt_lanes any = path == KT_PATH_PROPERTY ? box_error2(metric, span, s, valid)
+                                                      : joint_error2(metric, path, span, s, valid);
+        /* NaN becomes a large error. */
+        const kt_lanes error2 = kt_select(valid, kt_min(any, kt_splat(1e30F)), kt_splat(0));
+        most = kt_max(error2, most);
+        if (kt_any(kt_above(error2, kt_splat(span_error.error2 > 1 ? span_error.error2 : 1)))) {
+            const size_t lane = kt_top_lane(error2);
+            span_error = (kt_span_error){error2[lane], (uint32_t)(s + lane)};
+        }
+    }
+    span_error.error2 = kt_top(most);
+    return span_error;
+}
+
+kt_span_error KT_KERNEL(kt_metric_span_error)(const kt_error_metric *metric, const kt_span *span,
+                                              size_t first, size_t end, float enough) {
+    if (metric->boxes) {
+        return read(metric, KT_PATH_PROPERTY, span, first, end, enough);
+    }
+    switch (metric->track->path) {
+    case KT_PATH_ROTATION:
+        return read(metric, KT_PATH_ROTATION, span, first, end, enough);
+    case KT_PATH_TRANSLATION:
+        return read(metric, KT_PATH_TRANSLATION, span, first, end, enough);
+    default:
+        return read(metric, KT_PATH_SCALE, span, first, end, enough);
+    }
+}
+
+void KT_KERNEL(kt_metric_morphs)(const kt_error_metric *metric, kt_rows played, float *shares) {
+    for (size_t s = 0; s < metric->count; s += KT_LANES) {
+        for (size_t c = 0; c < metric->track->width; c++) {
+            metric->deviations[c] =
+                kt_load(played.floats + c * played.stride + s) -
+                kt_load(metric->original.floats + c * metric->original.stride + s);
+        }
+        kt_store(shares + s, kt_sqrt(morph_error2(metric)));
+    }
+}

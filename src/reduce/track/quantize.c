@@ -1,0 +1,215 @@
+#include "reduce/track/quantize.h"
+
+#include <string.h>
+
+#include "anim/math.h"
+
+/* ---- The values that one storage form can hold at one precision */
+
+/* Some players do not normalize quaternions, so one stored as floats is rounded no further than
+ * this, and the validator wants the squared length of any within this of 1. */
+#define COARSEST_FLOAT_TURN 0x1p-15
+#define MOST_STRETCH 0.015
+
+#define ROOT_TWO 1.41421356237309505
+
+enum { MANTISSA_BITS = 23, EXPONENT_RANGE = 100 };
+
+static int32_t greatest(const kt_quantization *quantization) {
+    switch (quantization->storage) {
+    case KT_STORAGE_SNORM8:
+        return INT8_MAX;
+    case KT_STORAGE_UNORM8:
+        return UINT8_MAX;
+    case KT_STORAGE_SNORM16:
+        return INT16_MAX;
+    case KT_STORAGE_UNORM16:
+        return UINT16_MAX;
+    case KT_STORAGE_QUATERNION:
+        return (1 << quantization->precision) - 1;
+    default:
+        return (1 << MANTISSA_BITS) - 1;
+    }
+}
+
+static int32_t least(const kt_quantization *quantization) {
+    const bool positive =
+        quantization->storage == KT_STORAGE_UNORM8 || quantization->storage == KT_STORAGE_UNORM16;
+    return positive ? 0 : -greatest(quantization);
+}
+
+static double power_of_two(int exponent) {
+    const uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double power = 0;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* Integers in one unit of value. */
+static double density(const kt_quantization *quantization) {
+    if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
+        return power_of_two(quantization->precision);
+    }
+    return greatest(quantization) * (quantization->storage == KT_STORAGE_QUATERNION ? ROOT_TWO : 1);
+}
+
+static inline int32_t nearest(double x, int32_t low, int32_t high) {
+    if (!(x > low)) {
+        return low;
+    }
+    return x < high ? (int32_t)(x < 0 ? x - 0.5 : x + 0.5) : high;
+}
+
+void kt_quantization_round(const kt_quantization *quantization, const float *ideal, int32_t *code) {
+    if (quantization->storage == KT_STORAGE_FLOAT) {
+        memcpy(code, ideal, quantization->width * sizeof *code);
+        return;
+    }
+    const int32_t low = least(quantization);
+    const int32_t high = greatest(quantization);
+    double scale = density(quantization);
+    if (quantization->storage != KT_STORAGE_QUATERNION) {
+        for (uint32_t c = 0; c < quantization->width; c++) {
+            code[c] = nearest(ideal[c] * scale, low, high);
+        }
+        return;
+    }
+    int32_t largest = 3;
+    for (int32_t c = 0; c < 3; c++) {
+        largest = fabsf(ideal[c]) > fabsf(ideal[largest]) ? c : largest;
+    }
+    scale *= ideal[largest] < 0 ? -kt_quaternion_scale(ideal) : kt_quaternion_scale(ideal);
+    for (int32_t c = 0; c < 3; c++) {
+        code[c] = nearest(ideal[(largest + 1 + c) & 3] * scale, low, high);
+    }
+    code[3] = largest;
+}
+
+/* Stores the first `count` integers of a code. */
+static void store(const kt_quantization *quantization, const int32_t *code, size_t count,
+                  uint8_t *bytes) {
+    const size_t size = kt_storage_size(quantization->storage);
+    for (size_t c = 0; c < count; c++) {
+        uint32_t word = (uint32_t)code[c];
+        if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
+            word = (word & 0xffffff) | (uint32_t)-quantization->precision << 24;
+        } else if (quantization->storage == KT_STORAGE_QUATERNION && c == 3) {
+            word |= (uint32_t)greatest(quantization) & ~3U;
+        }
+        for (size_t b = 0; b < size; b++) {
+            *bytes++ = (uint8_t)(word >> 8 * b);
+        }
+    }
+}
+
+void kt_quantization_store(const kt_quantization *quantization, const int32_t *code, void *stored) {
+    store(quantization, code, quantization->width, stored);
+}
+
+void kt_quantization_value(const kt_quantization *quantization, const int32_t *code, float *value) {
+    if (quantization->storage == KT_STORAGE_FLOAT) {
+        memcpy(value, code, quantization->width * sizeof *value);
+        return;
+    }
+    for (size_t first = 0; first < quantization->width; first += 4) {
+        const size_t count = quantization->width - first < 4 ? quantization->width - first : 4;
+        uint8_t bytes[4 * sizeof(float)];
+        store(quantization, code + first, count, bytes);
+        kt_storage_decode(quantization->storage, bytes, count, value + first);
+    }
+}
+
+uint32_t kt_quantization_axes(const kt_quantization *quantization) {
+    if (quantization->storage == KT_STORAGE_FLOAT || quantization->storage == KT_STORAGE_OPAQUE) {
+        return 0;
+    }
+    return quantization->storage == KT_STORAGE_QUATERNION ? 3 : quantization->width;
+}
+
+bool kt_quantization_contains(const kt_quantization *quantization, int32_t integer) {
+    return integer >= least(quantization) && integer <= greatest(quantization);
+}
+
+double kt_quantization_step(const kt_quantization *quantization) {
+    return kt_quantization_axes(quantization) ? 1 / density(quantization) : 0;
+}
+
+static int clamp(int x, int low, int high) {
+    return x < low ? low : x > high ? high : x;
+}
+
+/* The least e for which x < 2^e. */
+static int exponent_of(double x) {
+    int exponent = 0;
+    (void)frexp(fmax(fmin(x, 1e60), 1e-60), &exponent);
+    return exponent;
+}
+
+int kt_quantization_precision(kt_storage storage, double step, double largest) {
+    if (storage == KT_STORAGE_QUATERNION) {
+        return clamp(1 - exponent_of(step * ROOT_TWO), KT_COARSEST_QUATERNION,
+                     KT_FINEST_QUATERNION);
+    }
+    const int wanted = 1 - exponent_of(step);
+    const int finest = MANTISSA_BITS - exponent_of(largest * 1.01);
+    return clamp(wanted < finest ? wanted : finest, -EXPONENT_RANGE, EXPONENT_RANGE);
+}
+
+int kt_quantization_usable_precision(const kt_quantization *quantization, kt_path path, double step,
+                                     double largest) {
+    const bool float_turn =
+        path == KT_PATH_ROTATION && quantization->storage == KT_STORAGE_EXPONENTIAL;
+    return kt_quantization_precision(quantization->storage,
+                                     float_turn ? fmin(step, COARSEST_FLOAT_TURN) : step, largest);
+}
+
+bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_track *track,
+                                const float *value, double sensitivity) {
+    if (track->path != KT_PATH_ROTATION || kt_storage_size(quantization->storage) != 1) {
+        return true;
+    }
+    /* Eight bits leave a quaternion well off unit length. Where it is not normalized that stretches
+     * the turn, which is held to half the tolerance unless the input did it already. */
+    const double excess = fabs(kt_quaternion_dot(value, value) - 1);
+    const double stretch = excess * sqrt(fabs(1.0 - value[3] * value[3])) * sensitivity;
+    return excess <= MOST_STRETCH && (stretch <= 0.5 || track->storage == quantization->storage);
+}
+
+/* ---- The storage forms that a goal allows a track */
+
+static void add(kt_allowed_formats *forms, const kt_track *track, kt_storage storage,
+                int precision) {
+    forms->quantizations[forms->count++] = (kt_quantization){storage, track->width, precision};
+}
+
+kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, const kt_track *track,
+                                         double largest) {
+    const bool turns = track->path == KT_PATH_ROTATION;
+    const bool compressed = settings->costs.compressed;
+    const bool retypes = settings->quantize && (turns || track->path == KT_PATH_WEIGHTS);
+    const bool rounds = !settings->keep_values || retypes || (settings->quantize && compressed);
+    const kt_storage played = kt_storage_played(track->storage);
+    kt_allowed_formats forms = {0};
+    if (!rounds || track->interpolation == KT_CUBIC || played == KT_STORAGE_OPAQUE) {
+        add(&forms, track, KT_STORAGE_OPAQUE, 0);
+        return forms;
+    }
+    if (compressed && turns && (retypes || played == KT_STORAGE_SNORM16)) {
+        add(&forms, track, KT_STORAGE_QUATERNION, KT_FINEST_QUATERNION);
+    }
+    if (compressed && (retypes || played == KT_STORAGE_FLOAT)) {
+        add(&forms, track, KT_STORAGE_EXPONENTIAL,
+            kt_quantization_precision(KT_STORAGE_EXPONENTIAL, 0, largest));
+    }
+    if (forms.count) {
+        return forms;
+    }
+    if (retypes && played == KT_STORAGE_FLOAT && largest < 1.01) {
+        if (settings->minimize == KEYTRIM_MINIMIZE_BYTES) {
+            add(&forms, track, turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, 0);
+        }
+        add(&forms, track, KT_STORAGE_SNORM16, 0);
+    }
+    add(&forms, track, track->storage, 0);
+    return forms;
+}

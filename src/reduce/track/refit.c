@@ -1,0 +1,228 @@
+#include "reduce/track/refit.h"
+
+#include <stdlib.h>
+
+#include "anim/cost.h"
+
+/* A span that misses by more than this, squared, is not worth mending. */
+#define HOPELESS 9.0F
+/* A nudge must save this many bits, and leave room for the tracks below: a squared share. */
+#define NUDGE_GAIN 0.7F
+#define NUDGE_LIMIT 0.8F
+
+/* Mending pulls a span so many times, and steps over the lattice at one of those tries. */
+enum { MOST_TRIES = 12, DESCENT_TRY = 3 };
+/* The farthest that a code is nudged in one go. */
+enum { NUDGE_REACH = 4 };
+
+static float *ideal_of(const kt_fitter *fitter, size_t key) {
+    return fitter->ideals + key * fitter->width;
+}
+
+static void start_from(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+    const float *value = kt_candidate_key_at(fitter, fit, key).value;
+    const double sign = kt_fitter_sign(fitter, fit->at[key], value);
+    for (size_t c = 0; c < fitter->width; c++) {
+        ideal_of(fitter, key)[c] = (float)(sign * value[c]);
+    }
+}
+
+/* The least-squares values between the two ends: a tridiagonal system, by the Thomas algorithm. */
+static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
+    const size_t width = fitter->width;
+    const size_t row_size = width + 1; /* the right-hand sides, then the factor of the next key */
+    double *rows = fitter->work + 4 * width;
+    kt_moments left = {.v_target = fitter->work, .u_target = fitter->work + width};
+    kt_moments right = {.v_target = fitter->work + 2 * width, .u_target = fitter->work + 3 * width};
+    start_from(fitter, fit, 0);
+    start_from(fitter, fit, fit->count - 1);
+    for (size_t c = 0; c <= width; c++) {
+        rows[c] = c < width ? fitter->ideals[c] : 0;
+    }
+    kt_fitter_moments(fitter, fit->at[0], fit->at[1], &right);
+    for (size_t k = 1; k + 1 < fit->count; k++) {
+        const kt_moments spare = left;
+        left = right;
+        right = spare;
+        kt_fitter_moments(fitter, fit->at[k], fit->at[k + 1], &right);
+        double *row = rows + k * row_size;
+        const double *above = row - row_size;
+        const double scale = 1 / (left.uu + right.vv - left.uv * above[width]);
+        row[width] = right.uv * scale;
+        for (size_t c = 0; c < width; c++) {
+            row[c] = (left.u_target[c] + right.v_target[c] - left.uv * above[c]) * scale;
+        }
+    }
+    for (size_t k = fit->count - 2; k > 0; k--) {
+        const double *row = rows + k * row_size;
+        for (size_t c = 0; c < width; c++) {
+            ideal_of(fitter, k)[c] = (float)(row[c] - row[width] * ideal_of(fitter, k + 1)[c]);
+        }
+    }
+}
+
+/* The span that ends at `key`. */
+static kt_span_error read_span(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                               float enough) {
+    return kt_fitter_span_error(fitter, fit->at[key - 1],
+                                kt_candidate_key_at(fitter, fit, key - 1).value, fit->at[key],
+                                kt_candidate_key_at(fitter, fit, key).value, enough);
+}
+
+static bool is_free(const kt_candidate_track *fit, uint32_t key) {
+    return key > 0 && key + 1 < fit->count;
+}
+
+/* Pulls both ends of a span toward its worst sample. The pull gathers in the unrounded values. */
+static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                 kt_span_error span_error) {
+    double *residual = fitter->work;
+    kt_fitter_residual(fitter, fit->at[key - 1], kt_candidate_key_at(fitter, fit, key - 1).value,
+                       fit->at[key], kt_candidate_key_at(fitter, fit, key).value, span_error.sample,
+                       residual);
+    const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], span_error.sample);
+    const double shares[2] = {is_free(fit, key - 1) ? 1 - u : 0, is_free(fit, key) ? u : 0};
+    const double need = kt_pull_needed(span_error, shares[0], shares[1]);
+    for (uint32_t side = 0; side < 2; side++) {
+        float *ideal = ideal_of(fitter, key - 1 + side);
+        for (size_t c = 0; c < fitter->width && shares[side] > 0; c++) {
+            ideal[c] += (float)(need * shares[side] * residual[c]);
+        }
+        if (shares[side] > 0) {
+            kt_candidate_key_round(fitter, &fit->quantization, ideal,
+                                   kt_candidate_key_at(fitter, fit, key - 1 + side));
+        }
+    }
+}
+
+/* Decodes a key whose code has changed, and returns the error of the spans on both sides, or of the
+ * first alone if the second is yet to come. */
+static float try_code(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                      bool both, float enough) {
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    kt_quantization_value(&fit->quantization, knot.code, knot.value);
+    const float before = read_span(fitter, fit, key, enough).error2;
+    const float after =
+        both && before <= enough ? read_span(fitter, fit, key + 1, enough).error2 : 0;
+    return before > after ? before : after;
+}
+
+/* Steps a key downhill over the lattice. Returns the error that is left. */
+static float descend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                     bool both, float error2) {
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    const kt_candidate_key best = kt_candidate_key_at(fitter, &fitter->spare, 0);
+    const uint32_t axes =
+        fitter->width <= 4 && is_free(fit, key) ? kt_quantization_axes(&fit->quantization) : 0;
+    kt_candidate_key_copy(fitter, knot, best);
+    for (uint32_t move = 0; move < 2 * axes && error2 > 1; move++) {
+        knot.code[move / 2] += move % 2 ? 1 : -1;
+        const float trial = kt_quantization_contains(&fit->quantization, knot.code[move / 2])
+                                ? try_code(fitter, fit, key, both, error2)
+                                : INFINITY;
+        if (trial < error2) {
+            error2 = trial;
+            kt_candidate_key_copy(fitter, knot, best);
+        } else {
+            kt_candidate_key_copy(fitter, best, knot);
+        }
+    }
+    return error2;
+}
+
+static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) {
+    for (uint32_t key = 1; key < fit->count; key++) {
+        if (fitter->sample_keys[fit->at[key]] == KT_NO_KEY) {
+            return false;
+        }
+        if (is_free(fit, key)) {
+            kt_candidate_key_keep(fitter, &fit->quantization, fit->at[key],
+                                  kt_candidate_key_at(fitter, fit, key));
+        }
+        if (read_span(fitter, fit, key, 1).error2 > 1) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
+    if (!kt_fitter_ends(fitter, &fit->quantization, kt_candidate_key_at(fitter, fit, 0),
+                        kt_candidate_key_at(fitter, fit, fit->count - 1))) {
+        return false;
+    }
+    if (!fitter->refits || fit->quantization.storage == KT_STORAGE_OPAQUE) {
+        return keep_values(fitter, fit);
+    }
+    solve(fitter, fit);
+    int tries = 0;
+    for (uint32_t key = 1, reached = 0; key < fit->count;) {
+        if (key > reached) {
+            reached = key;
+            tries = 0;
+            if (is_free(fit, key)) {
+                kt_candidate_key_round(fitter, &fit->quantization, ideal_of(fitter, key),
+                                       kt_candidate_key_at(fitter, fit, key));
+            }
+        }
+        const kt_span_error span_error = read_span(fitter, fit, key, HOPELESS);
+        if (span_error.error2 <= 1) {
+            key++;
+            continue;
+        }
+        if (span_error.error2 > HOPELESS || ++tries > MOST_TRIES) {
+            return false;
+        }
+        if (tries == DESCENT_TRY && (descend(fitter, fit, key, false, span_error.error2) <= 1 ||
+                                     descend(fitter, fit, key - 1, true,
+                                             read_span(fitter, fit, key, HOPELESS).error2) <= 1)) {
+            key++;
+            continue;
+        }
+        pull(fitter, fit, key, read_span(fitter, fit, key, HOPELESS));
+        key -= key > 1;
+    }
+    return true;
+}
+
+static float price_between(int32_t before, int32_t code, int32_t after) {
+    return kt_cost_step(code - before) + kt_cost_step(after - code);
+}
+
+/* The price is concave in the differences, so the cheapest codes are those of the neighbours. */
+static void nudge_axis(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
+                       uint32_t axis) {
+    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    const kt_candidate_key kept = kt_candidate_key_at(fitter, &fitter->spare, 0);
+    const int32_t before = kt_candidate_key_at(fitter, fit, key - 1).code[axis];
+    const int32_t after = kt_candidate_key_at(fitter, fit, key + 1).code[axis];
+    const int32_t code = knot.code[axis];
+    const int32_t toward = abs(code - before) <= abs(code - after) ? before : after;
+    const int32_t choices[2] = {toward, code + (toward > code ? 1 : -1)};
+    const float limit2 = fitter->metric->moving_count ? NUDGE_LIMIT : 1;
+    const float price = price_between(before, code, after) - NUDGE_GAIN;
+    for (int i = abs(toward - code) > NUDGE_REACH; i < 1 + (abs(toward - code) > 1); i++) {
+        if (price_between(before, choices[i], after) >= price ||
+            !kt_quantization_contains(&fit->quantization, choices[i])) {
+            continue;
+        }
+        kt_candidate_key_copy(fitter, knot, kept);
+        knot.code[axis] = choices[i];
+        if (try_code(fitter, fit, key, true, 1) <= limit2) {
+            return;
+        }
+        kt_candidate_key_copy(fitter, kept, knot);
+    }
+}
+
+void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit) {
+    const uint32_t axes = fitter->refits ? kt_quantization_axes(&fit->quantization) : 0;
+    /* The codes of seams are of another precision. */
+    const uint32_t margin = 1 + fitter->seamed;
+
+    for (uint32_t key = margin; key + margin < fit->count; key++) {
+        for (uint32_t axis = 0; axis < axes; axis++) {
+            nudge_axis(fitter, fit, key, axis);
+        }
+    }
+}

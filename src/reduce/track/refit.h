@@ -1,0 +1,15 @@
+/* Choosing the values of keys whose times are given. */
+#ifndef KT_REDUCE_TRACK_REFIT_H
+#define KT_REDUCE_TRACK_REFIT_H
+
+#include "reduce/track/fit.h"
+
+/* Sets the values of `fit`, whose lattice, count and samples are set, and which starts and ends
+ * with the original. Fails if it finds none that the gauge allows. */
+bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit);
+
+/* Moves the codes of a fit that passes toward those of their neighbours, which compress better, as
+ * far as it still passes. */
+void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit);
+
+#endif

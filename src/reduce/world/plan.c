@@ -1,0 +1,604 @@
+#include "reduce/world/plan.h"
+
+#include <string.h>
+
+#include "anim/math.h"
+#include "measure/pose.h"
+#include "measure/verify.h"
+#include "reduce/track/analyze.h"
+#include "reduce/track/finish.h"
+#include "reduce/track/fit.h"
+#include "reduce/track/lossless.h"
+
+/* ---- Bounds on how strongly each track of a cast moves the points below it */
+
+/* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. */
+#define FIT_SHARE 0.985
+/* A long clip meets its rare cases in most windows, and searching each twice is slow. */
+#define LONG_FIT_SHARE 0.96
+
+static size_t moving_node_points(const kt_plan *plan, uint32_t moving_node, float (*points)[3]) {
+    const kt_moving_node *own = &plan->pair->moving_nodes[moving_node];
+    const kt_hull *hull = plan->shared->hulls[own->node];
+    memset(points, 0, 4 * sizeof *points);
+    for (int axis = 0; axis < 3; axis++) {
+        points[1 + axis][axis] = own->shell[axis];
+    }
+    if (hull) {
+        memcpy(points + 4, hull->points, sizeof hull->points);
+    }
+    return hull ? KT_MOVING_NODE_POINTS : 4;
+}
+
+/* An actor's local transform when the tracks by path, of which any may be NULL, are at their first
+ * keys. */
+static kt_matrix moving_node_start(const kt_clip_pair *pair, uint32_t moving_node,
+                                   const kt_track *const *tracks) {
+    const kt_node *node = kt_moving_node_node(pair, moving_node);
+    const float *parts[3];
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        parts[path] =
+            kt_plays(tracks[path]) ? kt_key_value(tracks[path], 0) : kt_node_part(node, path);
+    }
+    return kt_poses(tracks) ? kt_matrix_compose(parts[0], parts[1], parts[2]) : kt_node_rest(node);
+}
+
+static double length_of(double x, double y, double z) {
+    return sqrt(x * x + y * y + z * z);
+}
+
+/* The largest magnitude that each component of a translation or a scale reaches. */
+static void find_extremes(const kt_plan *plan, const kt_track *original, double *extremes) {
+    const kt_track *track = &plan->exact[original - plan->clip->tracks];
+    for (size_t key = 0; key < track->count; key++) {
+        for (size_t c = 0; c < 3; c++) {
+            const double size = fabsf(kt_key_value(track, key)[c]);
+            extremes[c] = size > extremes[c] ? size : extremes[c];
+        }
+    }
+}
+
+/* How far the points at and below an actor reach in its parent's space, over their limits. */
+static double reach_above(const kt_plan *plan, uint32_t moving_node, const kt_sensitivities *own) {
+    const kt_track *const *tracks = plan->pair->moving_nodes[moving_node].tracks[KT_BEFORE];
+    const kt_matrix local = moving_node_start(plan->pair, moving_node, tracks);
+    double translation[3];
+    double scale[3];
+    for (size_t c = 0; c < 3; c++) {
+        translation[c] = fabsf(local.m[9 + c]);
+        scale[c] = length_of(local.m[3 * c], local.m[3 * c + 1], local.m[3 * c + 2]);
+    }
+    if (tracks[KT_PATH_TRANSLATION]) {
+        find_extremes(plan, tracks[KT_PATH_TRANSLATION], translation);
+    }
+    if (tracks[KT_PATH_SCALE]) {
+        find_extremes(plan, tracks[KT_PATH_SCALE], scale);
+    }
+    return own->tight * length_of(translation[0], translation[1], translation[2]) +
+           fmax(fmax(scale[0] * own->reach[0], scale[1] * own->reach[1]), scale[2] * own->reach[2]);
+}
+
+static void add_own_points(const kt_plan *plan, uint32_t moving_node, double limit,
+                           kt_sensitivities *own) {
+    float points[KT_MOVING_NODE_POINTS][3];
+    const size_t count = moving_node_points(plan, moving_node, points);
+    own->tight = fmax(own->tight, 1 / limit);
+    for (size_t c = 0; c < 3; c++) {
+        float most = 0;
+        for (size_t p = 0; p < count; p++) {
+            most = fabsf(points[p][c]) > most ? fabsf(points[p][c]) : most;
+        }
+        own->reach[c] = fmax(own->reach[c], most / limit);
+    }
+}
+
+static void set_sensitivities(const kt_clip_pair *pair, uint32_t a, kt_sensitivities *own) {
+    const kt_moving_node *moving_node = &pair->moving_nodes[a];
+    const kt_matrix planted_point = kt_parent_world(pair, a);
+    const float *scales = moving_node->parent == KT_NO_MOVING_NODE
+                              ? NULL
+                              : pair->moving_nodes[moving_node->parent].scales;
+    const double above =
+        scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2]) : kt_matrix_scale(&planted_point);
+    double arm = 0;
+    for (size_t c = 0; c < 3; c++) {
+        arm = fmax(arm, moving_node->scales[c] * own->reach[c]);
+        own->of[KT_PATH_SCALE] = fmax(own->of[KT_PATH_SCALE], above * own->reach[c]);
+    }
+    own->of[KT_PATH_TRANSLATION] = above * own->tight;
+    own->of[KT_PATH_ROTATION] = 2 * arm; /* a quaternion holds half the angle */
+}
+
+/* Both by actor. `limits`, how far each one's points may move in a fit, has one more entry, for the
+ * nodes that stay still. */
+static bool sensitivities_build(kt_arena *arena, const kt_plan *plan, double **limits,
+                                kt_sensitivities **sensitivities) {
+    const kt_clip_pair *pair = plan->pair;
+    const double tolerance = plan->shared->settings->tolerance;
+    const double share = pair->keys.count > KT_LONGEST_WHOLE ? LONG_FIT_SHARE : FIT_SHARE;
+    *limits = kt_alloc(arena, (size_t)pair->moving_node_count + 1, sizeof **limits);
+    *sensitivities = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof **sensitivities);
+    if (!*limits || !*sensitivities) {
+        return false;
+    }
+    (*limits)[pair->moving_node_count] = share * kt_verify_limit(pair, tolerance);
+    for (uint32_t a = pair->moving_node_count; a-- > 0;) {
+        kt_sensitivities *own = *sensitivities + a;
+        (*limits)[a] = share * kt_verify_limit(pair, kt_moving_node_tolerance(pair, a, tolerance));
+        add_own_points(plan, a, (*limits)[a], own);
+        set_sensitivities(pair, a, own);
+        if (pair->moving_nodes[a].parent != KT_NO_MOVING_NODE) {
+            kt_sensitivities *parent = *sensitivities + pair->moving_nodes[a].parent;
+            const double reach = reach_above(plan, a, own);
+            parent->tight = fmax(parent->tight, own->tight);
+            for (size_t c = 0; c < 3; c++) {
+                parent->reach[c] = fmax(parent->reach[c], reach);
+            }
+        }
+    }
+    return true;
+}
+
+/* ---- Sorting a clip's tracks into those that are searched, those that are constant at once, and
+ * those that stay exact */
+
+/* A track that uses less than this share of the tolerance is noise, which the fit does not model.
+ */
+#define QUIET 0.005
+/* Rounding a constant may use this much, as the fit allows for it. */
+#define ROUNDED (1.0 / 16)
+/* A constant that is this near the rest pose is searched, in case it can become that. */
+#define NEAR_REST 0.7
+/* Constants are rounded to this share of their size, so that those which differ by noise become the
+ * same. */
+#define CONSTANT_STEP 0x1p-14
+/* Demands are judged at a third of the tolerance. */
+#define DEMAND_SENSITIVITY 3
+/* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
+ * its keys is searched from that. */
+#define SPARSE 0.01
+
+/* The lattice for a constant: the same in every clip where possible, so that they can share it. */
+static kt_quantization constant_quantization(const kt_reduce_settings *settings,
+                                             const kt_track *track, double sensitivity,
+                                             double largest) {
+    const kt_allowed_formats forms = kt_allowed_formats_of(settings, track, largest);
+    const bool first_will_do = settings->costs.compressed &&
+                               kt_quantization_step(forms.quantizations) * sensitivity < ROUNDED;
+    kt_quantization quantization =
+        first_will_do ? forms.quantizations[0] : kt_allowed_formats_finest(&forms);
+    if (quantization.storage == KT_STORAGE_EXPONENTIAL) {
+        quantization.precision = kt_quantization_usable_precision(
+            &quantization, track->path, fmin(largest * CONSTANT_STEP, ROUNDED / 4 / sensitivity),
+            largest);
+    }
+    return quantization;
+}
+
+static bool make_constant(kt_arena *arena, const kt_reduce_settings *settings,
+                          const kt_track_budget *budget, const float *rest, kt_track *result) {
+    const kt_track *track = budget->track;
+    if (rest && settings->constants == KEYTRIM_CONSTANTS_DROP) {
+        return kt_constant_track(
+            arena, track, &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0}, rest, result);
+    }
+    const kt_quantization quantization =
+        constant_quantization(settings, track, budget->sensitivity, budget->largest);
+    const float *value = rest ? rest : kt_key_value(track, 0);
+    float rounded[4];
+    if (settings->dedup && quantization.storage == KT_STORAGE_FLOAT && track->width <= 4) {
+        const double step =
+            fmin(budget->largest * CONSTANT_STEP / 16, ROUNDED / 16 / budget->sensitivity);
+        const kt_quantization grid = {
+            KT_STORAGE_EXPONENTIAL, track->width,
+            kt_quantization_precision(KT_STORAGE_EXPONENTIAL, step, budget->largest)};
+        int32_t code[4];
+        kt_quantization_round(&grid, value, code);
+        kt_quantization_value(&grid, code, rounded);
+        value = rounded;
+    }
+    return kt_constant_track(arena, track, &quantization, value, result);
+}
+
+/* Settles a track that is constant but for noise, unless a search could do better. */
+static bool settle_quiet(kt_arena *arena, const kt_plan *plan, const kt_track_budget *budget,
+                         bool *settled) {
+    const kt_reduce_settings *settings = plan->shared->settings;
+    const kt_track *track = budget->track;
+    kt_track *result = &plan->base[budget->index];
+    const bool copies = settings->keep_values || track->interpolation == KT_CUBIC ||
+                        track->storage == KT_STORAGE_OPAQUE;
+    const bool reshapes = settings->dedup || settings->costs.compressed ||
+                          settings->constants != KEYTRIM_CONSTANTS_TWO;
+    *settled = !track->pinned_count;
+    if (!*settled || (result->count <= 2 && (copies || !reshapes))) {
+        return true;
+    }
+    if (copies) {
+        return kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
+    }
+    const bool wants_rest = settings->dedup || settings->constants == KEYTRIM_CONSTANTS_DROP;
+    const float *rest = wants_rest ? kt_rest_value(plan->pair->prepared->rig, track) : NULL;
+    const double from_rest =
+        rest ? kt_analyze_apart(track, kt_key_value(track, 0), rest) * budget->sensitivity
+             : INFINITY;
+    *settled = from_rest <= QUIET || from_rest > NEAR_REST;
+    return !*settled ||
+           make_constant(arena, settings, budget, from_rest <= QUIET ? rest : NULL, result);
+}
+
+/* Gives the track a role unless it is settled here. Sets `*varies` unless it is then constant. */
+static bool pair_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget, bool searchable,
+                       bool *varies) {
+    const kt_reduce_settings *settings = plan->shared->settings;
+    const kt_track *exact = &plan->exact[budget.index];
+    budget.sensitivity = fmax(budget.sensitivity, 1e-20);
+    budget.largest = kt_analyze_largest(exact);
+    const double strictness = 1 / fmax(settings->planted, 0.25);
+    const double loud = 2 * QUIET / (budget.sensitivity * strictness);
+    const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), loud) *
+                           budget.sensitivity * strictness <=
+                       QUIET;
+    bool settled = budget.track->frozen || !searchable;
+    plan->settled[budget.index] = !settled;
+    if (quiet && !settled && !settle_quiet(arena, plan, &budget, &settled)) {
+        return false;
+    }
+    if (!settled) {
+        const bool sparse = budget.track->count > KT_LONGEST_WHOLE && !budget.track->pinned_count &&
+                            exact->count < SPARSE * budget.track->count;
+        budget.track = sparse ? exact : budget.track;
+        budget.demand = kt_analyze_keys(budget.track, budget.sensitivity * DEMAND_SENSITIVITY);
+        plan->budgets[plan->budget_count++] = budget;
+    }
+    *varies |= !quiet || !settled;
+    return true;
+}
+
+static bool pair_weights(kt_arena *arena, kt_plan *plan, uint32_t moving_node, const double *limits,
+                         double floor) {
+    const kt_track *track =
+        plan->pair->moving_nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
+    kt_track_budget budget = {
+        .track = track, .index = (size_t)(track - plan->clip->tracks), .moving_node = moving_node};
+    if (!kt_morph_effect_build(arena, plan->pair, moving_node, plan->shared->morph_terms, limits,
+                               &budget.morphs)) {
+        return false;
+    }
+    bool searchable = limits[moving_node] > floor;
+    for (size_t c = 0; c < budget.morphs.carrier_count; c++) {
+        searchable &= limits[budget.morphs.carriers[c]] > floor;
+    }
+    for (size_t m = 0; m < track->width; m++) {
+        budget.sensitivity = fmax(budget.sensitivity, budget.morphs.boxes[m]);
+    }
+    bool varies = false;
+    return pair_track(arena, plan, budget, searchable, &varies);
+}
+
+/* Sets the plan's `base`, `settled` and `budgets`, and `varies[actor]` where a local transform is
+ * not constant. */
+static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
+                           const kt_sensitivities *sensitivities, bool *varies) {
+    const kt_clip_pair *pair = plan->pair;
+    /* Under a tolerance this small there is only rounding to spend. */
+    const double floor = KT_ROUNDING * pair->extent;
+    bool done = true;
+    for (uint32_t a = 0; done && a < pair->moving_node_count; a++) {
+        done = !pair->moving_nodes[a].tracks[KT_BEFORE][KT_PATH_WEIGHTS] ||
+               pair_weights(arena, plan, a, limits, floor);
+    }
+    for (uint32_t a = 0; done && a < pair->moving_node_count; a++) {
+        for (int turn = 0; done && turn < 3; turn++) {
+            const kt_path path = kt_path_in_turn(turn);
+            const kt_track *track = pair->moving_nodes[a].tracks[KT_BEFORE][path];
+            if (track) {
+                const kt_track_budget budget = {.track = track,
+                                                .index = (size_t)(track - plan->clip->tracks),
+                                                .moving_node = a,
+                                                .sensitivity = sensitivities[a].of[path]};
+                done =
+                    pair_track(arena, plan, budget, sensitivities[a].tight * floor < 1, &varies[a]);
+            }
+        }
+    }
+    return done;
+}
+
+/* ---- The joints of a plan, with their points and their shares of the tolerance */
+
+/* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
+#define PROXY_MARGIN 1.04F
+
+/* Weights share the tolerance with the joints that carry their mesh. */
+#define MORPH_SHARE 0.6F
+/* Every track asks for a little, however few keys it needs. */
+#define LEAST_DEMAND 0.5
+/* The least room of one track, and what that may add up to along the deepest chain. */
+#define LEAST_ROOM 0.03F
+#define CHAIN_ROOM 0.3F
+
+typedef struct builder {
+    kt_plan *plan;
+    const double *limits;
+    kt_matrix (
+        *to_owner)[2];     /* by actor and version: from its space to its owner's, or the world */
+    uint32_t *next_merged; /* by actor: the next with the same owner */
+    kt_virtual_vertex *candidates;
+    size_t capacity;
+} builder;
+
+static void place_moving_node(const builder *self, uint32_t a, bool varies) {
+    kt_plan *plan = self->plan;
+    const kt_moving_node *moving_node = &plan->pair->moving_nodes[a];
+    const bool top = moving_node->parent == KT_NO_MOVING_NODE;
+    const uint32_t owner = top ? KT_NONE : plan->owners[moving_node->parent];
+    const kt_track *tracks[2][3];
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const kt_track *track = tracks[KT_BEFORE][path] = moving_node->tracks[KT_BEFORE][path];
+        tracks[KT_AFTER][path] = track ? &plan->base[track - plan->clip->tracks] : NULL;
+    }
+    kt_joint joint = {.moving_node = a, .parent = owner, .budgets = {KT_NONE, KT_NONE, KT_NONE}};
+    for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
+        const kt_matrix local = moving_node_start(plan->pair, a, tracks[version]);
+        joint.offset[version] =
+            top ? kt_parent_world(plan->pair, a) : self->to_owner[moving_node->parent][version];
+        self->to_owner[a][version] =
+            varies ? KT_IDENTITY : kt_matrix_multiply(&joint.offset[version], &local);
+    }
+    plan->owners[a] = varies ? plan->joint_count : owner;
+    self->next_merged[a] = KT_NO_MOVING_NODE;
+    if (varies) {
+        plan->joints[plan->joint_count++] = joint;
+    } else if (owner != KT_NONE) {
+        self->next_merged[a] = self->next_merged[plan->joints[owner].moving_node];
+        self->next_merged[plan->joints[owner].moving_node] = a;
+    }
+}
+
+static float distance2(const float *a, const float *b) {
+    return (a[0] - b[0]) * (a[0] - b[0]) + (a[1] - b[1]) * (a[1] - b[1]) +
+           (a[2] - b[2]) * (a[2] - b[2]);
+}
+
+/* The joint's own origin, then each time the merged origin farthest from those so far. */
+static void pick_planted_points(const builder *self, kt_joint *joint) {
+    const kt_clip_pair *pair = self->plan->pair;
+    const kt_reduce_settings *settings = self->plan->shared->settings;
+    for (uint32_t pick = joint->moving_node;
+         pick != KT_NO_MOVING_NODE && joint->planted_point_count < KT_MOST_PLANTED_POINTS;) {
+        const float *origin = self->to_owner[pick][KT_BEFORE].m + 9;
+        const double tolerance = kt_moving_node_tolerance(pair, pick, settings->tolerance);
+        const double limit = self->limits[pick] *
+                             kt_verify_limit(pair, tolerance * settings->planted) /
+                             kt_verify_limit(pair, tolerance);
+        joint->planted_points[joint->planted_point_count++] = (kt_planted_point){
+            {origin[0], origin[1], origin[2]}, (float)(1 / limit), (float)(tolerance / 2)};
+        float farthest = 0;
+        pick = KT_NO_MOVING_NODE;
+        for (uint32_t a = self->next_merged[joint->moving_node]; a != KT_NO_MOVING_NODE;
+             a = self->next_merged[a]) {
+            float nearest = INFINITY;
+            for (size_t i = 0; i < joint->planted_point_count; i++) {
+                nearest = fminf(nearest, distance2(self->to_owner[a][KT_BEFORE].m + 9,
+                                                   joint->planted_points[i].point));
+            }
+            pick = nearest > farthest ? a : pick;
+            farthest = fmaxf(farthest, nearest);
+        }
+    }
+}
+
+static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *joint) {
+    size_t count = 0;
+    for (uint32_t a = joint->moving_node; a != KT_NO_MOVING_NODE; a = self->next_merged[a]) {
+        float points[KT_MOVING_NODE_POINTS][3];
+        const size_t point_count = moving_node_points(self->plan, a, points);
+        const float weight = (float)(1 / self->limits[a]);
+        self->candidates = kt_grow(scratch, self->candidates, &self->capacity, count + point_count,
+                                   sizeof *self->candidates);
+        if (!self->candidates) {
+            return false;
+        }
+        for (size_t p = 0; p < point_count; p++) {
+            float at[3];
+            kt_matrix_apply(&self->to_owner[a][KT_BEFORE], points[p], at);
+            self->candidates[count++] =
+                (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
+        }
+    }
+    joint->virtual_vertex_count =
+        kt_virtual_vertices_pick(self->candidates, count, joint->virtual_vertices);
+    return true;
+}
+
+/* Errors seldom line up, and a track can undo much of its parent's, so shares rise far more slowly
+ * than demands. Square roots round the same on every platform. */
+static float share_for(double demand, double whole) {
+    return (float)sqrt(sqrt(sqrt(demand / whole)));
+}
+
+/* Each track on the way from the root to a point may bring that point's error up to a share of its
+ * limit, which follows the sum of the demands so far, and is 1 at the last. */
+static void share_out(kt_plan *plan, double *sums) {
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        kt_joint *joint = &plan->joints[j];
+        const double above = joint->parent == KT_NONE ? 0 : sums[joint->parent];
+        double through[3];
+        sums[j] = above + 1e-3;
+        for (int turn = 0; turn < 3; turn++) {
+            const uint32_t budget = joint->budgets[kt_path_in_turn(turn)];
+            sums[j] += budget == KT_NONE ? 0 : plan->budgets[budget].demand + LEAST_DEMAND;
+            through[turn] = sums[j];
+        }
+        for (int turn = 0; turn < 3; turn++) {
+            const uint32_t budget = joint->budgets[kt_path_in_turn(turn)];
+            if (budget != KT_NONE) {
+                plan->budgets[budget].share = share_for(through[turn], sums[j]);
+            }
+        }
+        if (joint->parent != KT_NONE) {
+            joint->lift = 1 / share_for(above, sums[j]);
+            joint->own_lift = joint->lift * PROXY_MARGIN;
+            plan->joints[joint->parent].branches = true;
+        }
+    }
+}
+
+static void set_least_room(kt_plan *plan, double *depths) {
+    double deepest = 1;
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        depths[j] = 1 + (plan->joints[j].parent == KT_NONE ? 0 : depths[plan->joints[j].parent]);
+        deepest = fmax(deepest, depths[j]);
+    }
+    plan->least_room = fminf(LEAST_ROOM, CHAIN_ROOM / (float)deepest);
+}
+
+static void attach_budgets(kt_plan *plan) {
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        kt_track_budget *budget = &plan->budgets[r];
+        budget->share = 1;
+        if (budget->track->path != KT_PATH_WEIGHTS) {
+            plan->joints[plan->owners[budget->moving_node]].budgets[budget->track->path] = r;
+        }
+        for (size_t c = 0; c < budget->morphs.carrier_count; c++) {
+            budget->share =
+                plan->owners[budget->morphs.carriers[c]] == KT_NONE ? budget->share : MORPH_SHARE;
+        }
+    }
+}
+
+/* Makes a joint of each actor that `varies`, in a plan that has its roles. */
+static bool joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const double *limits,
+                         const kt_sensitivities *sensitivities, const bool *varies) {
+    const uint32_t moving_node_count = plan->pair->moving_node_count;
+    size_t count = 0;
+    for (uint32_t a = 0; a < moving_node_count; a++) {
+        count += varies[a];
+    }
+    builder self = {plan,
+                    limits,
+                    kt_alloc(scratch, moving_node_count, sizeof *self.to_owner),
+                    kt_alloc(scratch, moving_node_count, sizeof(uint32_t)),
+                    NULL,
+                    0};
+    double *sums = kt_alloc(scratch, count, sizeof *sums);
+    plan->owners = kt_alloc(arena, moving_node_count, sizeof *plan->owners);
+    plan->joints = kt_alloc(arena, count, sizeof *plan->joints);
+    if (!self.to_owner || !self.next_merged || !sums || !plan->owners || !plan->joints) {
+        return false;
+    }
+    for (uint32_t a = 0; a < moving_node_count; a++) {
+        place_moving_node(&self, a, varies[a]);
+    }
+    for (kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
+        const kt_sensitivities *own = &sensitivities[joint->moving_node];
+        joint->radius =
+            (float)(fmax(fmax(own->reach[0], own->reach[1]), own->reach[2]) / own->tight);
+        if (plan->shared->settings->planted < 1) {
+            pick_planted_points(&self, joint);
+        }
+        if (!pick_virtual_vertices(scratch, &self, joint)) {
+            return false;
+        }
+    }
+    attach_budgets(plan);
+    share_out(plan, sums);
+    set_least_room(plan, sums);
+    return true;
+}
+
+/* ---- How one clip is to be searched */
+
+enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
+/* Joints, or groups of morph targets, times samples in one window: about 320 bytes each. */
+#define MOST_CELLS 300000.0
+/* A storage form is used across windows only if its step takes at most this share of the limit,
+ * since no window can fall back on another. */
+#define SEAM_STEP 0.25
+
+static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
+    const kt_track **tracks = kt_alloc(scratch, plan->clip->track_count, sizeof(const kt_track *));
+    if (!tracks) {
+        return false;
+    }
+    size_t count = 0;
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        tracks[count++] = plan->budgets[r].track;
+    }
+    for (const kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
+        for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+            const kt_track *track =
+                plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+            if (track && joint->budgets[path] == KT_NONE) {
+                tracks[count++] = &plan->base[track - plan->clip->tracks];
+            }
+        }
+    }
+    return kt_samples_make(arena, tracks, count, &plan->samples);
+}
+
+static void cut_windows(kt_plan *plan) {
+    double rows = plan->joint_count;
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        rows = fmax(rows, plan->budgets[r].track->width);
+    }
+    const size_t gaps = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
+    size_t longest = gaps <= KT_LONGEST_WHOLE && rows * (double)gaps <= MOST_CELLS ? gaps : WINDOW;
+    while (longest > SHORTEST_WINDOW && rows * (double)longest > MOST_CELLS) {
+        longest /= 2;
+    }
+    const size_t count = (gaps + longest - 1) / longest;
+    plan->window_length = (gaps + count - 1) / count;
+    plan->window_count = (gaps + plan->window_length - 1) / plan->window_length;
+}
+
+static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
+    const kt_allowed_formats forms =
+        kt_allowed_formats_of(settings, budget->track, budget->largest);
+    const kt_quantization *quantizations = forms.quantizations;
+    size_t i = 0;
+    const double most = SEAM_STEP * budget->share * fmin(1, 2 * settings->planted);
+    /* No window could turn down an 8-bit quaternion that is too far off unit length. */
+    while (i + 1 < forms.count &&
+           (kt_quantization_step(&quantizations[i]) * budget->sensitivity > most ||
+            quantizations[i].storage == KT_STORAGE_SNORM8)) {
+        i++;
+    }
+    budget->seam = quantizations[i];
+    budget->format = (kt_track_format){quantizations[i], false};
+}
+
+static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
+    const size_t track_count = plan->clip->track_count;
+    double *limits = NULL;
+    kt_sensitivities *sensitivities = NULL;
+    bool *varies = kt_alloc_zeroed(scratch, plan->pair->moving_node_count, sizeof *varies);
+    plan->base = kt_copy(arena, plan->exact, track_count, sizeof *plan->base);
+    plan->settled = kt_alloc_zeroed(arena, track_count, sizeof *plan->settled);
+    plan->budgets = kt_alloc(arena, track_count, sizeof *plan->budgets);
+    if (!varies || !plan->base || !plan->settled || !plan->budgets ||
+        !sensitivities_build(scratch, plan, &limits, &sensitivities) ||
+        !budgets_assign(arena, plan, limits, sensitivities, varies) ||
+        !joints_build(arena, scratch, plan, limits, sensitivities, varies)) {
+        return false;
+    }
+    if (!plan->budget_count) {
+        return true;
+    }
+    for (uint32_t r = 0; r < plan->budget_count; r++) {
+        choose_seam(plan->shared->settings, &plan->budgets[r]);
+    }
+    if (!make_samples(arena, scratch, plan)) {
+        return false;
+    }
+    cut_windows(plan);
+    return true;
+}
+
+bool kt_plan_build(kt_arena *arena, kt_plan *plan) {
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    const bool built = build(arena, &scratch, plan);
+    kt_arena_clear(&scratch);
+    return built;
+}

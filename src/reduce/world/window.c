@@ -1,0 +1,268 @@
+#include "reduce/world/window.h"
+
+#include <string.h>
+
+#include "measure/pose.h"
+#include "reduce/track/finish.h"
+#include "reduce/world/pose_error.h"
+
+/* The share of the tolerance by which one span may play differently under nlerp. */
+#define NLERP_ROOM 1.0
+/* The share that rounding floats to a grid may use. Quaternions must stay near unit length too. */
+#define GRID_SHARE 0.06
+#define COARSEST_TURN_GRID 0x1p-13
+
+typedef struct solver {
+    kt_job *job;
+    kt_window *window;
+    const kt_plan *plan;
+    kt_arena arena;
+    kt_pose_error pose_error;
+    kt_shared_timelines pool;
+    float *turn_factors; /* by joint: how much tighter than NLERP_ROOM */
+} solver;
+
+/* Multiplies a row over the samples around a fault, starting from 1 where it is 0. */
+static void tighten(const solver *self, const kt_violation *violation, float *row) {
+    const kt_sample_times samples = self->window->samples;
+    const size_t first = kt_sample_times_find(samples, violation->start);
+    const size_t last = kt_sample_times_find(samples, violation->end);
+    for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
+        row[s] = fminf((row[s] > 0 ? row[s] : 1) * violation->excess, 1e4F);
+    }
+}
+
+/* The squared angle of an arc whose nlerp gap is `gap`, by inverting kt_nlerp_gap. */
+static float widest_turn(double gap) {
+    double angle2 = 2; /* short of half a turn, where the way round is in doubt */
+    while (kt_nlerp_gap(angle2) > gap && angle2 > 1e-6) {
+        angle2 *= 0.9;
+    }
+    return (float)angle2;
+}
+
+/* The last bits of a refitted float would be noise, which gzip cannot pack. */
+static double grid_for(const kt_track_budget *budget) {
+    const double coarsest = budget->track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
+    return ldexp(1, -kt_quantization_precision(KT_STORAGE_EXPONENTIAL,
+                                               fmin(GRID_SHARE / budget->sensitivity, coarsest),
+                                               budget->largest));
+}
+
+static bool fit_budget(solver *self, uint32_t r, const kt_error_metric *metric, float turn_factor) {
+    kt_window *window = self->window;
+    const kt_reduce_settings *settings = self->plan->shared->settings;
+    kt_track_budget *budget = &self->plan->budgets[r];
+    kt_track *piece = &window->pieces[r];
+    kt_arena scratch = kt_job_scratch(self->job);
+    kt_fitter fitter = {.metric = metric,
+                        .refits = kt_settings_refit(settings, budget->track),
+                        .seamed = self->plan->window_count > 1,
+                        .seam = budget->seam,
+                        .grid = grid_for(budget),
+                        .widest_turn =
+                            widest_turn(2 * NLERP_ROOM / (budget->sensitivity * turn_factor))};
+    const bool leads = window->pilot && !window->solved;
+    const kt_choice choice = {.settings = settings,
+                              .sensitivity = budget->sensitivity,
+                              .largest = budget->largest,
+                              .rest = kt_rest_value(self->plan->pair->prepared->rig, budget->track),
+                              .exact = &self->plan->exact[budget->index],
+                              .format = fitter.seamed && !leads ? &budget->format : NULL,
+                              .pool = &self->pool};
+    bool passes = false;
+    bool done =
+        kt_fitter_start(&scratch, &fitter) &&
+        (!window->solved || !piece->count || kt_choose_again(&fitter, &self->pool, piece, &passes));
+    done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, piece,
+                                        leads ? &budget->format : NULL));
+    kt_arena_clear(&scratch);
+    return done;
+}
+
+/* Lays a result over the rows of the original. A window of a long clip has only part of it. */
+static void play(const solver *self, const kt_track *piece, bool whole, kt_rows scratch,
+                 kt_rows rows) {
+    const kt_sample_times samples = self->window->samples;
+    if (!piece->count) {
+        return;
+    }
+    const size_t first = whole ? 0 : kt_sample_times_find(samples, piece->times[0]);
+    const size_t end =
+        whole ? samples.count : kt_sample_times_find(samples, piece->times[piece->count - 1]) + 1;
+    uint32_t key = kt_track_find(piece, samples.times[0]);
+    KT_DISPATCH(kt_sample_rows)(piece, samples.times, samples.count, false, &key, scratch);
+    for (size_t c = 0; c < piece->width; c++) {
+        memcpy(rows.floats + c * rows.stride + first, scratch.floats + c * scratch.stride + first,
+               (end - first) * sizeof(float));
+    }
+}
+
+/* What morphing uses of the tolerance is taken from the joints that carry the mesh. */
+static void charge_carriers(const solver *self, const kt_track_budget *budget, const float *shares,
+                            bool *charged) {
+    for (size_t c = 0; c < budget->morphs.carrier_count; c++) {
+        const uint32_t joint = self->plan->owners[budget->morphs.carriers[c]];
+        if (joint == KT_NONE || charged[joint]) {
+            continue;
+        }
+        charged[joint] = true;
+        float *scale = self->pose_error.joints[joint].own_scale;
+        for (size_t s = 0; s < self->pose_error.count; s++) {
+            const float left = 1 - fminf(shares[s] * budget->share, 0.9F);
+            scale[s] = scale[s] > 1 / left ? scale[s] : 1 / left;
+        }
+    }
+}
+
+static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
+    const kt_track_budget *budget = &self->plan->budgets[r];
+    const kt_window *window = self->window;
+    const size_t width = budget->track->width;
+    kt_error_metric metric = {.track = budget->track,
+                              .times = self->pose_error.times,
+                              .count = self->pose_error.count,
+                              .boxes = budget->morphs.boxes,
+                              .terms = budget->morphs.terms.terms,
+                              .term_count = budget->morphs.terms.count,
+                              .term_scale = 1 / budget->share};
+    bool *charged = kt_alloc_zeroed(scratch, self->plan->joint_count, sizeof *charged);
+    kt_rows spare;
+    if (!charged || !kt_metric_start_boxed(scratch, &metric) ||
+        !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
+        return false;
+    }
+    for (size_t f = 0; f < window->violation_count; f++) {
+        const kt_violation *violation = &window->violations[f];
+        if (violation->kind == KT_VIOLATION_MORPH &&
+            violation->moving_node == budget->moving_node) {
+            tighten(self, violation, metric.scale);
+        }
+    }
+    if (!fit_budget(self, r, &metric, 1)) {
+        return false;
+    }
+    const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
+    memcpy(played.floats, metric.original.floats, width * played.stride * sizeof(float));
+    play(self, &window->pieces[r], self->plan->window_count == 1, spare, played);
+    KT_DISPATCH(kt_metric_morphs)(&metric, played, spare.floats);
+    charge_carriers(self, budget, spare.floats, charged);
+    return true;
+}
+
+static bool solve_joint(solver *self, uint32_t j) {
+    const kt_plan *plan = self->plan;
+    const kt_joint *joint = &plan->joints[j];
+    kt_pose_error *pose_error = &self->pose_error;
+    const kt_rows local = pose_error->joints[j].local;
+    KT_DISPATCH(kt_pose_error_enter)(pose_error, j);
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const kt_track *track =
+            plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+        if (track && joint->budgets[path] == KT_NONE) {
+            play(self, &plan->base[track - plan->clip->tracks], true, pose_error->metric.target,
+                 kt_local_part(local, path));
+        }
+    }
+    for (int turn = 0; turn < 3; turn++) {
+        const kt_path path = kt_path_in_turn(turn);
+        const uint32_t r = joint->budgets[path];
+        if (r == KT_NONE) {
+            continue;
+        }
+        KT_DISPATCH(kt_pose_error_set_metric)(pose_error, j, &plan->budgets[r]);
+        if (!fit_budget(self, r, &pose_error->metric, self->turn_factors[j])) {
+            return false;
+        }
+        play(self, &self->window->pieces[r], plan->window_count == 1, pose_error->metric.target,
+             kt_local_part(local, path));
+    }
+    if (joint->branches) {
+        KT_DISPATCH(kt_pose_error_update)(pose_error, j);
+    }
+    return true;
+}
+
+/* Tightens the joints' points where they were at fault, and notes which have anchors that were. */
+static void heed_violations(const solver *self, bool *slid) {
+    const kt_window *window = self->window;
+    for (size_t f = 0; f < window->violation_count; f++) {
+        const kt_violation *violation = &window->violations[f];
+        const uint32_t j = self->plan->owners[violation->moving_node];
+        if (j == KT_NONE) {
+            continue;
+        }
+        slid[j] |= violation->kind == KT_VIOLATION_PLANTED;
+        if (violation->kind == KT_VIOLATION_NLERP) {
+            self->turn_factors[j] = fmaxf(self->turn_factors[j], 1) * violation->excess;
+        } else if (violation->kind == KT_VIOLATION_POINT) {
+            tighten(self, violation, self->pose_error.joints[j].own_scale);
+        }
+    }
+    /* Any track above can be the cause of a fault under nlerp. */
+    for (uint32_t j = self->plan->joint_count; j-- > 0;) {
+        const uint32_t parent = self->plan->joints[j].parent;
+        self->turn_factors[j] = fmaxf(self->turn_factors[j], 1);
+        if (parent != KT_NONE) {
+            self->turn_factors[parent] = fmaxf(self->turn_factors[parent], self->turn_factors[j]);
+        }
+    }
+}
+
+static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
+    const kt_window *window = self->window;
+    float *forced = self->pose_error.metric.used;
+    memset(forced, 0, self->pose_error.count * sizeof *forced);
+    for (size_t f = 0; slid && f < window->violation_count; f++) {
+        const kt_violation *violation = &window->violations[f];
+        if (violation->kind == KT_VIOLATION_PLANTED &&
+            self->plan->owners[violation->moving_node] == j) {
+            tighten(self, violation, forced);
+        }
+    }
+    kt_planted_points_mark(&self->pose_error, j, forced, self->pose_error.metric.target);
+}
+
+static bool solve(solver *self) {
+    const kt_plan *plan = self->plan;
+    self->turn_factors = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(float));
+    bool *slid = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof *slid);
+    if (!self->turn_factors || !slid ||
+        !kt_pose_error_start(&self->arena, plan, self->window->samples, &self->pose_error)) {
+        return kt_fail_memory(self->job->error);
+    }
+    KT_DISPATCH(kt_pose_error_pose)(&self->pose_error);
+    for (uint32_t r = 0; r < plan->budget_count && plan->budgets[r].track->path == KT_PATH_WEIGHTS;
+         r++) {
+        kt_arena scratch = kt_job_scratch(self->job);
+        const bool solved = solve_weights(self, r, &scratch);
+        kt_arena_clear(&scratch);
+        if (!solved) {
+            return kt_fail_memory(self->job->error);
+        }
+    }
+    heed_violations(self, slid);
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        mark_planted_points(self, j, slid[j]);
+    }
+    KT_DISPATCH(kt_pose_error_gather)(&self->pose_error);
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        if (!kt_job_progress(self->job, (double)j / plan->joint_count)) {
+            return false;
+        }
+        if (!solve_joint(self, j)) {
+            return kt_fail_memory(self->job->error);
+        }
+    }
+    return true;
+}
+
+bool kt_window_solve(kt_job *job, kt_window *window) {
+    solver self = {
+        .job = job, .window = window, .plan = window->plan, .arena = kt_job_scratch(job)};
+    self.pool.arena = &self.arena;
+    const bool solved = solve(&self);
+    kt_arena_clear(&self.arena);
+    window->solved = true;
+    return solved;
+}

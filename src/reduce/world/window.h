@@ -1,0 +1,24 @@
+/* Searching one window of a clip: every track in turn, from the root down, each against the error
+ * that those above it left. */
+#ifndef KT_REDUCE_WORLD_WINDOW_H
+#define KT_REDUCE_WORLD_WINDOW_H
+
+#include "measure/verify.h"
+#include "reduce/world/plan.h"
+
+typedef struct kt_window {
+    kt_plan *plan;
+    kt_sample_times samples;
+    kt_track *pieces; /* by role */
+    bool pilot;       /* its choices set the roles' habits */
+    bool solved;      /* if so, pieces that still pass are kept */
+    /* What the verifying pass found. Here `excess` is by how much to tighten. */
+    kt_violation *violations;
+    size_t violation_count;
+    size_t violation_capacity;
+} kt_window;
+
+/* Sets the pieces, which lie in the job's arena. In a long clip the pilot must be solved first. */
+bool kt_window_solve(kt_job *job, kt_window *window);
+
+#endif

@@ -1,0 +1,193 @@
+/* From trimmed or compared curves to the outcome that callers and reports read. */
+#include <string.h>
+
+#include "report/outcome.h"
+
+const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena) {
+    kt_buffer name = {.arena = arena};
+    kt_buffer_format(&name, "%s%s%s%s%s", label->section, *label->section ? " " : "", label->path,
+                     *label->path && *label->attribute ? ":" : "", label->attribute);
+    return name.failed ? NULL : name.data;
+}
+
+static keytrim_unit unit_of(const kt_curve_group *group) {
+    if (group->metric == KT_METRIC_LENGTH) {
+        return KEYTRIM_UNIT_METRES;
+    }
+    const bool angle = group->metric == KT_METRIC_QUATERNION || group->metric == KT_METRIC_EULER;
+    return angle ? KEYTRIM_UNIT_DEGREES : KEYTRIM_UNIT_ABSOLUTE;
+}
+
+/* ---- Details */
+
+static bool write_note(unsigned reasons, kt_arena *arena, const char **note) {
+    static const struct {
+        unsigned reason;
+        const char *text;
+    } phrases[] = {
+        {KT_STAYS_SLOPE, "a tangent is not flat"},
+        {KT_STAYS_BULGE, "nearly flat tangents would bulge the curve"},
+        {KT_STAYS_NAN, "a NaN tangent would spread"},
+        {KT_STAYS_TOLERANCE, "the tolerance needs them"},
+        {KT_STAYS_PINNED, "--keep-times asks for one"},
+        {KT_STAYS_WRAP, "the curve wraps at its last key"},
+        {KT_STAYS_LAST, "--keep-last-keys asks for the last"},
+        {KT_STAYS_LENGTH, "the last holds the clip's length"},
+    };
+    if (reasons & KT_STAYS_UNORDERED) {
+        *note = "left alone: its times do not increase";
+        return true;
+    }
+    kt_buffer text = {.arena = arena};
+    for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++) {
+        if (reasons & phrases[i].reason) {
+            kt_buffer_text(&text, text.size ? "; " : "equal keys stay: ");
+            kt_buffer_text(&text, phrases[i].text);
+        }
+    }
+    *note = text.data;
+    return !text.failed;
+}
+
+static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_detail *detail) {
+    kt_curve_detail *curves = kt_alloc(arena, clip->plan.curve_count, sizeof *curves);
+    *detail = (kt_clip_detail){.curves = curves, .curve_count = clip->plan.curve_count};
+    for (size_t i = 0; curves && i < clip->plan.curve_count; i++) {
+        const kt_curve_work *work = &clip->plan.curves[i];
+        const kt_curve_group none = {0};
+        const kt_curve_group *group = clip->labels[i].group ? clip->labels[i].group : &none;
+        curves[i] = (kt_curve_detail){.name = kt_curve_name(&clip->labels[i], arena),
+                                      .before = work->before,
+                                      .after = work->after.curve,
+                                      .unit = unit_of(group),
+                                      .error = group->peak.error,
+                                      .error_time = group->peak.time,
+                                      .errors = group->peak.error > 0 ? work->errors : NULL,
+                                      .tolerance = group->tolerance};
+        if (!curves[i].name || !write_note(work->reasons, arena, &curves[i].note)) {
+            return false;
+        }
+    }
+    return curves != NULL;
+}
+
+/* ---- Summaries */
+
+/* The curve with the error that matters most. Errors in several units can only be ranked as shares
+ * of what is allowed. */
+typedef struct worst {
+    const kt_curve_label *label;
+    double share;
+    double error;
+} worst;
+
+static worst rank_curve(const kt_curve_label *label, const keytrim_options *options) {
+    const kt_curve_group *group = label->group;
+    const double error = group->peak.error;
+    if (group->tolerance > 0) {
+        return (worst){label, error / group->tolerance, error};
+    }
+    /* The lossless rules themselves may move a value by the flat slope, as two bulges. */
+    const bool exact = group->metric == KT_METRIC_TOGGLE || group->metric == KT_METRIC_OBJECT;
+    return (worst){label, error > (exact ? 0 : options->flat_slope) ? INFINITY : 0, error};
+}
+
+static bool raise_worst(worst *found, worst other) {
+    const bool higher =
+        other.share > found->share || (other.share == found->share && other.error > found->error);
+    *found = higher ? other : *found;
+    return higher;
+}
+
+static void widen_range(keytrim_clip_summary *summary, const kt_curve *curve, double frame) {
+    if (kt_curve_is_playable(curve)) {
+        summary->start = fmin(summary->start, curve->times[0]);
+        summary->end = fmax(summary->end, kt_curve_end(curve, isfinite(frame) ? frame : 0));
+    }
+}
+
+static bool summarize_clip(const kt_curve_clip *clip, kt_arena *arena,
+                           keytrim_clip_summary *summary, worst *found) {
+    *summary = (keytrim_clip_summary){.name = kt_copy_text(arena, clip->name, strlen(clip->name))};
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
+        const kt_curve_work *work = &clip->plan.curves[i];
+        summary->keys_before += work->before.count;
+        summary->keys_after += work->after.curve.count;
+        widen_range(summary, &work->before, clip->plan.frame);
+        if (clip->labels[i].group) {
+            (void)raise_worst(found, rank_curve(&clip->labels[i], clip->plan.options));
+        }
+    }
+    if (found->label) {
+        summary->curve = (keytrim_peak){found->error, found->label->group->peak.time, summary->name,
+                                        kt_curve_name(found->label, arena)};
+    }
+    return summary->name && (!found->label || summary->curve.target);
+}
+
+static bool has_tolerance(const kt_curve_clip *clip) {
+    for (size_t i = 0; i < clip->plan.group_count; i++) {
+        if (clip->plan.groups[i].tolerance > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void name_peak(kt_outcome *outcome, const keytrim_peak *peak, const kt_curve_group *group) {
+    static const char *const units[] = {[KEYTRIM_UNIT_METRES] = "m",
+                                        [KEYTRIM_UNIT_DEGREES] = "deg",
+                                        [KEYTRIM_UNIT_ABSOLUTE] = NULL};
+    outcome->summary.curve = *peak;
+    outcome->curve_unit = units[unit_of(group)];
+    outcome->curve_tolerance = group->tolerance;
+}
+
+bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
+                             kt_outcome *outcome) {
+    keytrim_summary *summary = &outcome->summary;
+    const bool detail = count && clips->plan.options->detail;
+    outcome->clip_count = count;
+    outcome->clips = kt_alloc(job->arena, count, sizeof *outcome->clips);
+    outcome->details = detail ? kt_alloc(job->arena, count, sizeof *outcome->details) : NULL;
+    if (!outcome->clips || (detail && !outcome->details)) {
+        return kt_fail_memory(job->error);
+    }
+    worst overall = {0};
+    for (size_t i = 0; i < count; i++) {
+        keytrim_clip_summary *clip = &outcome->clips[i];
+        worst found = {0};
+        if (!summarize_clip(&clips[i], job->arena, clip, &found) ||
+            (detail && !detail_clip(&clips[i], job->arena, &outcome->details[i]))) {
+            return kt_fail_memory(job->error);
+        }
+        if (found.label && raise_worst(&overall, found)) {
+            name_peak(outcome, &clip->curve, found.label->group);
+        }
+        const bool changed = !summary->comparison && clip->keys_after < clip->keys_before;
+        summary->changed = summary->changed || changed;
+        summary->lossy = summary->lossy || (changed && has_tolerance(&clips[i]));
+    }
+    summary->within_tolerance =
+        summary->comparison && overall.share <= 1 && !outcome->unmatched_count;
+    return true;
+}
+
+bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
+    size_t unordered = 0;
+    const kt_curve_label *first = NULL;
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
+        if (clip->plan.curves[i].reasons & KT_STAYS_UNORDERED && !unordered++) {
+            first = &clip->labels[i];
+        }
+    }
+    const char *name = first ? kt_curve_name(first, job->arena) : "";
+    if (!name) {
+        return kt_fail_memory(job->error);
+    }
+    return (!first || kt_job_warn(job,
+                                  "clip \"%s\": the key times of \"%s\"%s do not increase, so "
+                                  "those keys are left as they are",
+                                  clip->name, name, unordered > 1 ? " and of other curves" : "")) &&
+           kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
+}

@@ -1,0 +1,268 @@
+#include "rules/rules.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/glob.h"
+#include "base/number.h"
+
+/* ---- Matching the rules of the options against the names in one file */
+
+static const char *const role_names[] = {
+    [KT_ROLE_POSITION] = "position", [KT_ROLE_ROTATION] = "rotation", [KT_ROLE_SCALE] = "scale"};
+
+static const char *const subjects[KT_RULE_LIST_COUNT] = {[KEYTRIM_RULES_CLIP] = "clip",
+                                                         [KEYTRIM_RULES_JOINT] = "node",
+                                                         [KEYTRIM_RULES_CURVE] = "curve",
+                                                         [KEYTRIM_RULES_TIME] = "clip"};
+
+static const char *glob_of(const keytrim_options *options, keytrim_rule_list list, size_t index) {
+    switch (list) {
+    case KEYTRIM_RULES_CLIP:
+        return options->clip_globs[index];
+    case KEYTRIM_RULES_JOINT:
+        return options->joint_rules[index].glob;
+    case KEYTRIM_RULES_CURVE:
+        return options->curve_rules[index].what;
+    default:
+        return options->time_rules[index].clip;
+    }
+}
+
+bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules) {
+    *rules = (kt_rules){.options = options};
+    rules->lists[KEYTRIM_RULES_CLIP].count = options->clip_glob_count;
+    rules->lists[KEYTRIM_RULES_JOINT].count = options->joint_rule_count;
+    rules->lists[KEYTRIM_RULES_CURVE].count = options->curve_rule_count;
+    rules->lists[KEYTRIM_RULES_TIME].count = options->time_rule_count;
+    for (int kind = 0; kind < KT_RULE_LIST_COUNT; kind++) {
+        kt_rule_list *list = &rules->lists[kind];
+        list->names.arena = job->arena;
+        list->states = kt_alloc(job->arena, list->count, sizeof *list->states);
+        if (!list->states) {
+            return kt_fail_memory(job->error);
+        }
+        for (size_t i = 0; i < list->count; i++) {
+            const bool has_glob = glob_of(options, (keytrim_rule_list)kind, i) != NULL;
+            list->states[i] = (kt_rule_state){.matched = !has_glob};
+            list->unmatched += has_glob;
+        }
+    }
+    return true;
+}
+
+static void note_name(kt_rule_list *list, const char *name) {
+    if (list->unmatched) {
+        kt_buffer_append(&list->names, name, strlen(name) + 1);
+        list->name_count++;
+    }
+}
+
+static void note_match(kt_rule_list *list, size_t index) {
+    list->unmatched -= !list->states[index].matched;
+    list->states[index].matched = true;
+}
+
+static bool names(const char *glob, const char *name) {
+    return !glob || kt_glob_match(glob, name) || strcmp(glob, name) == 0;
+}
+
+/* The number of the last rule that names `name`, from 1; 0 if none does. */
+static size_t last_match(kt_rules *rules, keytrim_rule_list kind, const char *name) {
+    kt_rule_list *list = &rules->lists[kind];
+    size_t last = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (names(glob_of(rules->options, kind, i), name)) {
+            note_match(list, i);
+            last = i + 1;
+        }
+    }
+    note_name(list, name);
+    return last;
+}
+
+bool kt_rules_choose_clip(kt_rules *rules, const char *clip) {
+    return !rules->options->clip_glob_count || last_match(rules, KEYTRIM_RULES_CLIP, clip) > 0;
+}
+
+const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node) {
+    const size_t last = last_match(rules, KEYTRIM_RULES_JOINT, node);
+    return last ? &rules->options->joint_rules[last - 1] : NULL;
+}
+
+static bool unit_suits(keytrim_unit unit, kt_curve_role role) {
+    return (unit != KEYTRIM_UNIT_METRES || role == KT_ROLE_POSITION) &&
+           (unit != KEYTRIM_UNIT_DEGREES || role == KT_ROLE_ROTATION);
+}
+
+const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
+                                         const char *attribute) {
+    kt_rule_list *list = &rules->lists[KEYTRIM_RULES_CURVE];
+    const keytrim_curve_rule *last = NULL;
+    for (size_t i = 0; i < list->count; i++) {
+        const keytrim_curve_rule *rule = &rules->options->curve_rules[i];
+        const bool selects = names(rule->what, attribute) ||
+                             (role != KT_ROLE_OTHER && strcmp(rule->what, role_names[role]) == 0);
+        if (selects && unit_suits(rule->unit, role)) {
+            note_match(list, i);
+            last = rule;
+        }
+    }
+    note_name(list, attribute);
+    return last;
+}
+
+/* Writes the times that the time rules pin in a clip, and returns how many. `times` has room for
+ * one a rule. rules/rules.h turns them into keys. */
+static size_t rules_times(kt_rules *rules, const char *clip, double *times) {
+    kt_rule_list *list = &rules->lists[KEYTRIM_RULES_TIME];
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const keytrim_time_rule *rule = &rules->options->time_rules[i];
+        if (names(rule->clip, clip)) {
+            note_match(list, i);
+            times[count++] = rule->time;
+        }
+    }
+    note_name(list, clip);
+    return count;
+}
+
+/* A glob over curves can match a name and still fail, by its unit. */
+static const char *subject_of(const kt_rules *rules, keytrim_rule_list kind, size_t index) {
+    if (kind == KEYTRIM_RULES_CURVE) {
+        const keytrim_unit unit = rules->options->curve_rules[index].unit;
+        if (unit == KEYTRIM_UNIT_METRES || unit == KEYTRIM_UNIT_DEGREES) {
+            return unit == KEYTRIM_UNIT_METRES ? "position curve" : "rotation curve";
+        }
+    }
+    return subjects[kind];
+}
+
+static bool explain(kt_job *job, kt_rules *rules, keytrim_rule_list kind, size_t index,
+                    const char *const *seen) {
+    kt_rule_list *list = &rules->lists[kind];
+    const char *glob = glob_of(rules->options, kind, index);
+    kt_buffer nearest = {.arena = job->arena};
+    kt_buffer_text(&nearest, list->name_count ? "nearest: " : "there are none");
+    kt_glob_nearest(&nearest, glob, seen, list->name_count);
+    if (nearest.failed) {
+        return kt_fail_memory(job->error);
+    }
+    keytrim_error error;
+    kt_error_set(&error, KEYTRIM_ERROR_NO_MATCH, "no %s matches \"%.200s\"; %s",
+                 subject_of(rules, kind, index), glob, nearest.data);
+    kt_release(job->arena, nearest.data);
+    if (!rules->options->allow_unmatched) {
+        *job->error = error;
+        return false;
+    }
+    list->states[index].why = kt_copy_text(job->arena, error.message, strlen(error.message));
+    return list->states[index].why || kt_fail_memory(job->error);
+}
+
+static bool check_list(kt_job *job, kt_rules *rules, keytrim_rule_list kind) {
+    kt_rule_list *list = &rules->lists[kind];
+    const char **seen = kt_alloc(job->arena, list->name_count, sizeof *seen);
+    if (!seen || list->names.failed) {
+        return kt_fail_memory(job->error);
+    }
+    const char *name = list->names.data;
+    for (size_t i = 0; i < list->name_count; i++, name += strlen(name) + 1) {
+        seen[i] = name;
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        if (!list->states[i].matched && !explain(job, rules, kind, i, seen)) {
+            return false;
+        }
+    }
+    kt_release(job->arena, (void *)seen);
+    return true;
+}
+
+bool kt_rules_check(kt_job *job, kt_rules *rules) {
+    for (int kind = 0; kind < KT_RULE_LIST_COUNT; kind++) {
+        kt_rule_list *list = &rules->lists[kind];
+        if ((list->unmatched || list->names.failed) &&
+            !check_list(job, rules, (keytrim_rule_list)kind)) {
+            return false;
+        }
+        kt_release(job->arena, list->names.data);
+        list->names = (kt_buffer){.arena = job->arena};
+        list->name_count = 0;
+    }
+    return true;
+}
+
+/* ---- Finding the keys that the time rules pin in one clip */
+
+static int compare_times(const void *a, const void *b) {
+    const double first = *(const double *)a;
+    const double second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins) {
+    const size_t room = rules->options->time_rule_count;
+    *pins = (kt_pins){0};
+    if (!room) {
+        return true;
+    }
+    pins->times = kt_alloc(job->arena, room, 2 * sizeof *pins->times);
+    if (!pins->times) {
+        return kt_fail_memory(job->error);
+    }
+    pins->gaps = pins->times + room;
+    pins->count = rules_times(rules, clip, pins->times);
+    qsort(pins->times, pins->count, sizeof *pins->times, compare_times);
+    for (size_t i = 0; i < pins->count; i++) {
+        pins->gaps[i] = INFINITY;
+    }
+    return true;
+}
+
+/* Of two keys as near, the earlier. */
+static uint32_t nearest_key(const float *times, uint32_t count, double time) {
+    uint32_t low = 0;
+    uint32_t high = count - 1;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (time - times[middle] <= times[middle + 1] - time) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+uint32_t kt_pins_find(kt_pins *pins, const float *times, uint32_t count, uint32_t *pinned) {
+    uint32_t found = 0;
+    for (size_t i = 0; count && i < pins->count; i++) {
+        const uint32_t key = nearest_key(times, count, pins->times[i]);
+        pins->gaps[i] = fmin(pins->gaps[i], fabs(times[key] - pins->times[i]));
+        if (!found || pinned[found - 1] < key) {
+            pinned[found++] = key;
+        }
+    }
+    return found;
+}
+
+bool kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double frame) {
+    /* A time midway between two frames is half a frame from both, give or take rounding. */
+    const double reach = frame * 0.501;
+    for (size_t i = 0; i < pins->count; i++) {
+        char time[KT_NUMBER_SIZE];
+        char gap[KT_NUMBER_SIZE];
+        if (pins->gaps[i] > reach && isfinite(pins->gaps[i]) &&
+            !kt_job_warn(job,
+                         "clip \"%s\" has no key within half a frame of %s s; the nearest, %s s "
+                         "away, stays",
+                         clip, kt_format_double(time, pins->times[i], 7),
+                         kt_format_double(gap, pins->gaps[i], 3))) {
+            return false;
+        }
+    }
+    return true;
+}

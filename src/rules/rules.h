@@ -1,0 +1,80 @@
+#ifndef KT_RULES_RULES_H
+#define KT_RULES_RULES_H
+
+#include "base/buffer.h"
+#include "base/job.h"
+
+/* ---- Matching the rules of the options against the names in one file.
+ *
+ * Ask about every clip, node and curve, from one thread, and then call kt_rules_check before the
+ * long work starts. Names need not outlive the question. A glob also matches the name that is
+ * spelled just like it, so that "Run [fast]" needs no escapes. */
+
+enum { KT_RULE_LIST_COUNT = KEYTRIM_RULES_TIME + 1 };
+
+typedef struct kt_rule_state {
+    bool matched;    /* a rule without a glob always is */
+    const char *why; /* if not, set by kt_rules_check */
+} kt_rule_state;
+
+typedef struct kt_rule_list {
+    kt_rule_state *states;
+    size_t count;
+    size_t unmatched;
+    kt_buffer names; /* those asked about while a rule was unmatched, each with its terminator */
+    size_t name_count;
+} kt_rule_list;
+
+typedef struct kt_rules {
+    const keytrim_options *options;
+    kt_rule_list lists[KT_RULE_LIST_COUNT];
+} kt_rules;
+
+typedef enum kt_curve_role {
+    KT_ROLE_OTHER,
+    KT_ROLE_POSITION,
+    KT_ROLE_ROTATION,
+    KT_ROLE_SCALE
+} kt_curve_role;
+
+/* `options` must last until kt_rules_check; the states lie in the job's arena. */
+bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules);
+
+/* Whether the clip globs choose a clip. */
+bool kt_rules_choose_clip(kt_rules *rules, const char *clip);
+
+/* The last joint rule that names a node, or NULL. */
+const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node);
+
+/* The last curve rule that selects a curve and whose unit suits it, or NULL. */
+const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
+                                         const char *attribute);
+
+/* Fails with KEYTRIM_ERROR_NO_MATCH, listing the nearest names, if a glob has matched nothing.
+ * Under `allow_unmatched` it keeps that message in the rule's state instead. */
+bool kt_rules_check(kt_job *job, kt_rules *rules);
+
+/* ---- Finding the keys that the time rules pin in one clip. */
+
+typedef struct kt_pins {
+    double *times; /* ascending */
+    double *gaps;  /* from each to the nearest key of any track so far */
+    size_t count;
+} kt_pins;
+
+/* Collects a clip's pinned times in the job's arena. */
+bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins);
+
+/* Writes the ascending, distinct indices of the keys nearest to the pinned times, and returns how
+ * many. `times` ascend, and `pinned` has room for `pins->count`. */
+uint32_t kt_pins_find(kt_pins *pins, const float *times, uint32_t count, uint32_t *pinned);
+
+/* Warns of each time that had no key within half of `frame`, which is in seconds. */
+bool kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double frame);
+
+/* A distance that the caller gave in metres or as a share of `size`, in metres. */
+static inline double kt_metres(double metres, double share, double size) {
+    return share > 0 ? share * size : metres;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* The animation clips in a Unity text asset: reading them, and writing them back with fewer keys.
+ */
+#ifndef KT_UNITY_UNITY_H
+#define KT_UNITY_UNITY_H
+
+#include "anim/curve.h"
+#include "base/buffer.h"
+#include "base/job.h"
+#include "unity/yaml.h"
+
+/* The copies of its motion that a clip holds. */
+enum { KT_COPY_RUNTIME = 1, KT_COPY_EDITOR = 2, KT_COPY_EULER_EDITOR = 4 };
+
+/* One of a clip's lists of curves. */
+typedef struct kt_unity_section {
+    const char *name;
+    const char *attribute; /* what its curves animate, if they do not say */
+    keytrim_curve_kind kind;
+    uint32_t width;
+    uint8_t copies; /* those that its curves belong to */
+} kt_unity_section;
+
+typedef struct kt_unity_curve {
+    const kt_unity_section *section;
+    const char *path;
+    const char *attribute;
+    uint64_t component; /* a hash of the class and the script that it is bound to */
+    kt_curve curve;
+    const char **lines; /* where each key starts and the last ends; NULL without a key list */
+    const kt_yaml_span *objects; /* of a reference curve: one a key */
+    const kt_curve_edit *output; /* for the caller to set; NULL keeps the curve as it is */
+} kt_unity_curve;
+
+typedef struct kt_unity_clip {
+    const char *name;
+    double frame;           /* seconds */
+    kt_unity_curve *curves; /* in the order of the file */
+    size_t curve_count;
+    /* The `lines` of pptrCurveMapping if it has one for each reference key, in order; else NULL. */
+    const char **mapping;
+    kt_yaml_span packed; /* the lines of m_CompressedRotationCurves, which are not read */
+} kt_unity_clip;
+
+/* Points into the text that it was read from. */
+typedef struct kt_unity_asset {
+    kt_yaml_span text;
+    kt_unity_clip *clips;
+    size_t clip_count;
+} kt_unity_asset;
+
+bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *asset);
+
+/* Makes the values of two reference curves comparable: the same number for the same object.
+ * `second` may be NULL. */
+bool kt_unity_number_objects(kt_job *job, kt_unity_curve *first, kt_unity_curve *second);
+
+/* Appends the asset's text, less the keys that the curves' outputs leave out, and with the numbers
+ * of refitted keys replaced. */
+void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out);
+
+#endif

@@ -1,0 +1,74 @@
+#include "support/unit.h"
+
+#include <math.h>
+
+#include "api/max_size.h"
+
+typedef struct answer {
+    double tolerance; /* NaN if nothing fits */
+    double last_tried;
+    int trials;
+} answer;
+
+static answer search(double size, uint64_t limit, uint64_t (*bytes_at)(double share)) {
+    answer found = {.tolerance = NAN};
+    for (kt_size_search fit = kt_size_search_start(size, limit); !fit.done; found.trials++) {
+        const uint64_t bytes = bytes_at(fit.tolerance / size);
+        if (bytes <= limit) {
+            assert_false(fit.tolerance >= found.tolerance);
+            found.tolerance = fit.tolerance;
+        }
+        found.last_tried = fit.tolerance;
+        kt_size_search_record(&fit, bytes);
+    }
+    return found;
+}
+
+/* As real clips do: a floor, and keys that fall with the root of the tolerance. */
+static uint64_t smooth(double share) {
+    return 20000 + (uint64_t)(300 / sqrt(share + 1e-6));
+}
+
+static uint64_t cliff(double share) {
+    return share < 0.0123 ? 90000 : 100;
+}
+
+static void the_answer_is_within_a_step_of_the_smallest(void **state) {
+    (void)state;
+    const double sizes[] = {0.002, 1.8, 155, 3e7};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        int trials = 0;
+        int searches = 0;
+        for (uint64_t limit = 21000; limit < 200000; limit += limit / 7, searches++) {
+            const answer found = search(sizes[i], limit, smooth);
+            assert_true(smooth(found.tolerance / sizes[i]) <= limit);
+            assert_true(smooth(found.tolerance / sizes[i] / 1.06) > limit);
+            trials += found.trials;
+        }
+        assert_true(trials <= 8 * searches);
+        const answer found = search(sizes[i], 5000, cliff);
+        assert_in_range(found.tolerance / sizes[i] * 1e5, 1230, 1230 * 1.06);
+        assert_true(found.trials <= 16);
+    }
+}
+
+static void what_fits_without_loss_takes_one_trial(void **state) {
+    (void)state;
+    const answer found = search(1.8, smooth(0), smooth);
+    assert_true(found.tolerance == 0 && found.trials == 1);
+}
+
+static void a_hopeless_search_ends_at_the_whole_size(void **state) {
+    (void)state;
+    const answer found = search(1.8, 100, smooth);
+    assert_true(isnan(found.tolerance) && found.last_tried == 1.87 && found.trials <= 5);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_answer_is_within_a_step_of_the_smallest),
+        cmocka_unit_test(what_fits_without_loss_takes_one_trial),
+        cmocka_unit_test(a_hopeless_search_ends_at_the_whole_size),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,61 @@
+#include "support/unit.h"
+
+#include <string.h>
+
+#include "gltf/byte_list.h"
+
+static void neighbours_become_one_piece(void **state) {
+    static const char text[] = "keyframes";
+    const kt_job *job = *state;
+    kt_byte_list pieces = {.arena = job->arena};
+    kt_byte_list_add(&pieces, text + 3, 2);
+    kt_byte_list_add(&pieces, NULL, 0);
+    kt_byte_list_add(&pieces, text + 5, 3);
+    kt_byte_list_add_zeros(&pieces, 1);
+    kt_byte_list_add(&pieces, text, 3);
+    assert_int_equal(pieces.count, 3);
+    assert_int_equal(pieces.size, 9);
+    for (size_t from = 0; from <= 9; from++) {
+        uint8_t out[9];
+        kt_byte_list_copy(&pieces, from, 9 - from, out);
+        assert_memory_equal(out, &"frame\0key"[from], 9 - from);
+    }
+}
+
+static void pieces_join_in_order(void **state) {
+    enum { PERIOD = 251, PIECE = 100003, COUNT = 130, ZEROS = 1000 };
+    kt_job *job = *state;
+    uint8_t *pattern = kt_alloc(job->arena, PIECE + PERIOD, 1);
+    uint8_t *out = kt_alloc(job->arena, (size_t)PIECE * COUNT + ZEROS, 1);
+    for (size_t i = 0; i < PIECE + PERIOD; i++) {
+        pattern[i] = (uint8_t)(i % PERIOD);
+    }
+    kt_byte_list pieces = {.arena = job->arena};
+    for (size_t i = 0; i < COUNT; i++) {
+        kt_byte_list_add(&pieces, pattern + i, PIECE);
+    }
+    kt_byte_list_add_zeros(&pieces, ZEROS);
+    memset(out, 0xff, (size_t)pieces.size);
+    assert_true(kt_byte_list_join(job, &pieces, out));
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_true(memcmp(out + i * PIECE, pattern + i, PIECE) == 0);
+    }
+    assert_memory_equal(out + pieces.size - ZEROS, (uint8_t[ZEROS]){0}, ZEROS);
+}
+
+static void a_failure_to_grow_is_passed_on(void **state) {
+    const kt_job *job = *state;
+    kt_byte_list pieces = {.arena = job->arena};
+    kt_byte_list_add_all(&pieces, &(kt_byte_list){.failed = true});
+    assert_false(kt_byte_list_join(job, &pieces, NULL));
+    assert_int_equal(job->error->status, KEYTRIM_ERROR_MEMORY);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        job_test(neighbours_become_one_piece),
+        job_test(pieces_join_in_order),
+        job_test(a_failure_to_grow_is_passed_on),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

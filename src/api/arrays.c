@@ -1,3 +1,4 @@
+/* The public functions that trim tracks and rigs given as arrays. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,14 +8,6 @@
 #include "api/trim.h"
 #include "report/outcome.h"
 #include "rules/tracks.h"
-
-/* ---- Checking a caller's strided arrays, and packing them as a scene in the job's arena. */
-
-bool kt_read_rig(kt_job *job, const keytrim_rig *given, kt_rig *rig);
-
-/* With no `rig`, the tracks have no nodes. */
-bool kt_read_tracks(kt_job *job, const kt_rig *rig, const keytrim_track *given, size_t count,
-                    kt_clip *clip);
 
 /* ---- Checking a caller's strided arrays, and packing them as a scene in the job's arena */
 
@@ -181,7 +174,7 @@ static bool read_points(kt_job *job, const keytrim_rig *given, kt_rig *rig) {
     return true;
 }
 
-bool kt_read_rig(kt_job *job, const keytrim_rig *given, kt_rig *rig) {
+static bool read_rig(kt_job *job, const keytrim_rig *given, kt_rig *rig) {
     keytrim_rig own = {0};
     if (!kt_struct_read(&own, sizeof own, given, "rig", job->error)) {
         return false;
@@ -296,8 +289,9 @@ static void share_times(kt_arena *arena, const kt_track *previous, kt_track *tra
     }
 }
 
-bool kt_read_tracks(kt_job *job, const kt_rig *rig, const keytrim_track *given, size_t count,
-                    kt_clip *clip) {
+/* With no `rig`, the tracks have no nodes. */
+static bool read_tracks(kt_job *job, const kt_rig *rig, const keytrim_track *given, size_t count,
+                        kt_clip *clip) {
     if (count > MOST_ITEMS) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "more than %d tracks", MOST_ITEMS);
     }
@@ -318,7 +312,7 @@ bool kt_read_tracks(kt_job *job, const kt_rig *rig, const keytrim_track *given, 
     return true;
 }
 
-/* ---- The public functions that trim tracks and rigs given as arrays. */
+/* ---- Trimming */
 
 static bool check_options(const kt_call *call, bool has_rig) {
     const keytrim_options *options = &call->options;
@@ -334,7 +328,7 @@ static bool check_options(const kt_call *call, bool has_rig) {
 }
 
 /* Every track that has keys counts as having times of its own. */
-static keytrim_weight weigh(const kt_clip *clip) {
+static keytrim_weight size_of(const kt_clip *clip) {
     keytrim_weight weight = {.keys = kt_clip_key_count(clip)};
     for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count; track++) {
         weight.tracks += track->count > 0;
@@ -363,8 +357,8 @@ static bool hand_over(kt_job *job, const kt_clip *before, const kt_clip *after,
             !kt_track_unchanged(&before->tracks[t], &after->tracks[t]);
     }
     kt_release(job->arena, kept.tracks);
-    result->outcome.before = weigh(before);
-    result->outcome.after = weigh(after);
+    result->outcome.before = size_of(before);
+    result->outcome.after = size_of(after);
     return true;
 }
 
@@ -388,7 +382,7 @@ static bool reduce(kt_call *call, kt_job *work, const kt_scene *scene) {
            kt_describe_trim(&describing, options, scene, &version, tolerance, outcome);
 }
 
-static bool steer(kt_call *call, kt_job *work, kt_scene *scene) {
+static bool apply_rules(kt_call *call, kt_job *work, kt_scene *scene) {
     return kt_apply_rig_rules(work, &call->result->rules, scene) &&
            kt_apply_clip_rules(work, &call->result->rules, scene);
 }
@@ -400,8 +394,8 @@ static bool trim_track(kt_call *call, kt_job *work, const keytrim_track *given, 
         return kt_fail(work->error, KEYTRIM_ERROR_ARGUMENT,
                        "max_error: must be finite and not negative");
     }
-    if (!check_options(call, false) || !kt_read_tracks(work, NULL, given, 1, &clip) ||
-        !steer(call, work, &scene)) {
+    if (!check_options(call, false) || !read_tracks(work, NULL, given, 1, &clip) ||
+        !apply_rules(call, work, &scene)) {
         return false;
     }
     if (clip.tracks->interpolation != KT_STEP) {
@@ -435,9 +429,9 @@ keytrim_status keytrim_trim_rig(const keytrim_rig *rig, const keytrim_track *tra
     kt_job work = kt_job_within(&call.job, &scratch, 0, 0.9);
     kt_clip clip;
     kt_scene scene = {.clips = &clip, .clip_count = 1};
-    const bool trimmed = check_options(&call, true) && kt_read_rig(&work, rig, &scene.rig) &&
-                         kt_read_tracks(&work, &scene.rig, tracks, track_count, &clip) &&
-                         steer(&call, &work, &scene) && reduce(&call, &work, &scene);
+    const bool trimmed = check_options(&call, true) && read_rig(&work, rig, &scene.rig) &&
+                         read_tracks(&work, &scene.rig, tracks, track_count, &clip) &&
+                         apply_rules(&call, &work, &scene) && reduce(&call, &work, &scene);
     kt_arena_clear(&scratch);
     return kt_call_end(&call, trimmed);
 }

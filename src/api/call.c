@@ -1,9 +1,10 @@
+/* Checking a caller's options, and making and reading the result of a call. */
 #include "api/call.h"
 
 #include <math.h>
 #include <string.h>
 
-/* ---- What keytrim_trim and keytrim_compare return */
+/* ---- Results */
 
 void keytrim_result_free(keytrim_result *result) {
     if (result) {
@@ -55,9 +56,7 @@ bool keytrim_result_matched(const keytrim_result *result, keytrim_rule_list list
     return state.matched;
 }
 
-/* ---- Taking over the structs that callers fill, whichever version of keytrim.h they were built
- * with./
- */
+/* ---- Structs that callers fill, whichever version of keytrim.h they were built with */
 
 /* No struct of ours will grow this large, so a larger size was never set. */
 enum { LARGEST_STRUCT = 4096 };

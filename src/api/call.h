@@ -1,11 +1,10 @@
+/* What the public functions share: their options, their result, and the start and end of a call. */
 #ifndef KT_API_CALL_H
 #define KT_API_CALL_H
 
 #include "base/error.h"
 #include "report/outcome.h"
 #include "rules/rules.h"
-
-/* ---- What keytrim_trim and keytrim_compare return. */
 
 struct keytrim_result {
     kt_arena arena; /* owns the result itself, and all that it points to */
@@ -21,9 +20,7 @@ struct keytrim_result {
     size_t track_count;
 };
 
-/* ---- Taking over the structs that callers fill, whichever version of keytrim.h they were built
- * with.
- */
+/* ---- Structs that callers fill, whichever version of keytrim.h they were built with */
 
 /* Copies a struct that begins with `struct_size` over `ours`, which holds the defaults and is
  * `size` long. A shorter one leaves the last defaults; a longer one must be zero past `size`, so
@@ -31,7 +28,7 @@ struct keytrim_result {
 bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
                     keytrim_error *error);
 
-/* ---- The frame around each public function that returns a keytrim_result. */
+/* ---- The frame around each public function that returns a keytrim_result */
 
 /* Points into itself, so it stays where kt_call_begin filled it. */
 typedef struct kt_call {

@@ -1,3 +1,4 @@
+/* Reading glTF files as scenes, and moving a scene onto a borrowed rig. */
 #include "api/gltf.h"
 
 #include "api/call.h"

@@ -1,3 +1,4 @@
+/* Trimming and comparing glTF files. */
 #ifndef KT_API_GLTF_H
 #define KT_API_GLTF_H
 
@@ -5,18 +6,16 @@
 #include "api/call.h"
 #include "gltf/gltf.h"
 
-/* ---- Trimming and comparing glTF files. The job's arena is the result's, and the options are
- * complete and valid. */
-
+/* The job's arena is the result's, and the options are complete and valid. */
 bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_options *options,
                   keytrim_result *result);
 
 bool kt_compare_gltf(kt_job *job, const void *data, size_t size, const void *other,
                      size_t other_size, const keytrim_options *options, keytrim_result *result);
 
-/* ---- Reading the glTF files of one call as scenes. All lies in the job's arena. */
+/* ---- Reading the glTF files of one call as scenes, in the job's arena */
 
-/* The scene has tracks of its own, so steering leaves `content` as it was read. Only the bytes, the
+/* The scene has tracks of its own, so the rules leave `content` as it was read. Only the bytes, the
  * role and `all_meshes` of `source` count; the callback is that of the options. */
 bool kt_read_scene(kt_job *job, const keytrim_options *options, kt_gltf_source source,
                    kt_gltf_content *content, kt_scene *scene);

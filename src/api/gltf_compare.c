@@ -1,3 +1,4 @@
+/* Comparing two glTF files: read both, align their clips, measure, and check. */
 #include "api/call.h"
 #include "api/gltf.h"
 #include "base/number.h"

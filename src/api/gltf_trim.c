@@ -1,3 +1,4 @@
+/* Trimming a glTF file: read, apply the rules, reduce, and write. */
 #include <inttypes.h>
 
 #include "api/call.h"
@@ -36,11 +37,11 @@ static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_r
     if (!kt_read_scene(&reading, self->options, source, &self->content, &self->scene)) {
         return false;
     }
-    kt_job steering = kt_job_within(job, &self->arena, 0.03, 0.03);
-    return kt_borrow_rig(&steering, self->options, &self->scene, NULL) &&
-           kt_apply_rig_rules(&steering, rules, &self->scene) &&
-           kt_apply_clip_rules(&steering, rules, &self->scene) && kt_rules_check(job, rules) &&
-           kt_pass_warnings(job, &reading, "") && kt_pass_warnings(job, &steering, "");
+    kt_job applying = kt_job_within(job, &self->arena, 0.03, 0.03);
+    return kt_borrow_rig(&applying, self->options, &self->scene, NULL) &&
+           kt_apply_rig_rules(&applying, rules, &self->scene) &&
+           kt_apply_clip_rules(&applying, rules, &self->scene) && kt_rules_check(job, rules) &&
+           kt_pass_warnings(job, &reading, "") && kt_pass_warnings(job, &applying, "");
 }
 
 static bool is_compressed(const trim *self) {

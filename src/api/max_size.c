@@ -1,3 +1,4 @@
+/* Stepping through round tolerances until the smallest that fits is bracketed. */
 #include "api/max_size.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* From options to the settings of a reduction, and from its result to the outcome. */
 #include "api/trim.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "reduce/reduce.h"
 #include "report/outcome.h"
 
-/* What the options ask of the reduction at a tolerance in metres, without prices or storage. */
+/* What the options ask of the reduction at a tolerance in metres, without costs or storage. */
 kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance);
 
 /* Whether a reduction at that tolerance may move anything in the world. */

@@ -1,3 +1,4 @@
+/* Arenas as rings of separate blocks, any of which can be freed early. */
 #include "base/arena.h"
 
 #include <stdlib.h>
@@ -52,6 +53,7 @@ void kt_arena_clear(kt_arena *arena) {
 }
 
 void kt_arena_adopt(kt_arena *arena, kt_arena *from) {
+    assert(!from->blocks || arena->allocator.release == from->allocator.release);
     if (from->blocks) {
         join_ring(arena, from->blocks);
         from->blocks = NULL;

@@ -2,6 +2,8 @@
 #ifndef KT_BASE_ARENA_H
 #define KT_BASE_ARENA_H
 
+#include <assert.h>
+
 #include "keytrim.h"
 
 /* One thread uses an arena at a time. All zero is an empty arena on malloc. */

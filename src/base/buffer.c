@@ -1,3 +1,4 @@
+/* Growing buffers, and escaping text for terminals, JSON and HTML. */
 #include "base/buffer.h"
 
 #include <stdarg.h>
@@ -88,6 +89,7 @@ static size_t next_printable(const char *text, size_t length, char piece[5]) {
 }
 
 void kt_text_printable(char *out, size_t size, const char *text) {
+    assert(size >= 1);
     size_t used = 0;
     for (size_t at = 0, length = strlen(text); at < length;) {
         char piece[5];

@@ -1,3 +1,4 @@
+/* Bytes that grow, and text from users' files made harmless as it is appended. */
 #ifndef KT_BASE_BUFFER_H
 #define KT_BASE_BUFFER_H
 
@@ -11,9 +12,8 @@
 #define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #endif
 
-/* ---- Bytes that grow. A failure to grow is remembered, so a writer checks once, at the end. */
-
-/* Start with `kt_buffer buffer = {.arena = arena}`. The arena owns `data`. */
+/* Start with `kt_buffer buffer = {.arena = arena}`. The arena owns `data`. A failure to grow is
+ * remembered, so a writer checks once, at the end. */
 typedef struct kt_buffer {
     kt_arena *arena;
     char *data; /* once not NULL, always followed by a terminator */
@@ -51,7 +51,7 @@ static inline void kt_buffer_text(kt_buffer *buffer, const char *text) {
 /* Print floats with base/number.h: %f and %g follow the locale. */
 void kt_buffer_format(kt_buffer *buffer, const char *format, ...) KT_PRINTF(2, 3);
 
-/* ---- Text from users' files, made harmless. */
+/* ---- Text from users' files, made harmless */
 
 /* Decodes the UTF-8 character at the start of `text`. Returns its length, or 0 if it is invalid. */
 size_t kt_utf8_decode(const char *text, size_t length, uint32_t *code_point);

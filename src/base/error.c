@@ -1,3 +1,4 @@
+/* Formatting an error message into its fixed buffer. */
 #include "base/error.h"
 
 #include <stdarg.h>

@@ -1,3 +1,4 @@
+/* Matching globs without recursion, and suggesting the names that come nearest. */
 #include "base/glob.h"
 
 #include <string.h>

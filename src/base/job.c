@@ -1,3 +1,4 @@
+/* Progress, warnings, and a queue of tasks that threads take in order. */
 #include "base/job.h"
 
 #include <stdarg.h>
@@ -65,11 +66,12 @@ bool kt_thread_start(kt_thread *thread, void (*run)(void *argument), void *argum
     return start(thread);
 }
 
-/* ---- What one call of the library carries along */
+/* ---- Jobs */
 
 enum { MOST_THREADS = 256 };
 
 bool kt_job_progress(kt_job *job, double done) {
+    assert(job->error && done >= 0 && done <= 1);
     if (job->progress &&
         !job->progress(job->user, job->progress_start + done * job->progress_span)) {
         return kt_fail(job->error, KEYTRIM_ERROR_CANCELLED, "cancelled");

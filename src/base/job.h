@@ -1,3 +1,4 @@
+/* What one call of the library carries along: its error, progress, warnings and threads. */
 #ifndef KT_BASE_JOB_H
 #define KT_BASE_JOB_H
 
@@ -6,7 +7,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* ---- Threads on POSIX and Windows. WebAssembly has none, so starting one there fails. */
+/* ---- Threads. WebAssembly has none, so starting one there fails. */
 
 #if !defined(_WIN32) && !defined(__wasm__)
 #include <pthread.h>
@@ -26,7 +27,7 @@ typedef struct kt_thread {
 bool kt_thread_start(kt_thread *thread, void (*run)(void *argument), void *argument);
 void kt_thread_join(kt_thread *thread);
 
-/* ---- What one call of the library carries along: its error, progress, warnings and threads. */
+/* ---- Jobs */
 
 typedef struct kt_job {
     kt_arena *arena;      /* owns what a function returns; scratch goes in an arena of its own */

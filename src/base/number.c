@@ -3,6 +3,7 @@
  * without a decimal point: that is the only part of a number that a locale can change. */
 #include "base/number.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -216,6 +217,7 @@ const char *kt_format_float(char out[KT_NUMBER_SIZE], float value) {
 }
 
 const char *kt_format_double(char out[KT_NUMBER_SIZE], double value, int digits) {
+    assert(digits >= 1 && digits <= 17);
     if (!isfinite(value)) {
         return spell_not_finite(out, value);
     }

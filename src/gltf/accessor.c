@@ -1,3 +1,4 @@
+/* Decoding accessors, be they strided, sparse, normalized or compressed. */
 #include "gltf/accessor.h"
 
 #include <math.h>
@@ -182,6 +183,7 @@ static bool convert(kt_job *job, kt_gltf *file, uint32_t index) {
 }
 
 bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index) {
+    assert(index < file->accessor_count && !kt_accessor_obstacle(file, index));
     kt_gltf_accessor *accessor = &file->accessors[index];
     if (accessor->floats) {
         return true;

@@ -4,7 +4,7 @@
 
 #include "gltf/container.h"
 
-/* Start with `kt_byte_list pieces = {.arena = arena}`. A failure to grow is remembered in `failed`.
+/* Start with `kt_byte_list list = {.arena = arena}`. A failure to grow is remembered in `failed`.
  */
 typedef struct kt_byte_list {
     kt_arena *arena;
@@ -15,16 +15,16 @@ typedef struct kt_byte_list {
     bool failed;
 } kt_byte_list;
 
-/* The bytes are not copied. Those that follow the last piece in memory join it. */
-void kt_byte_list_add(kt_byte_list *pieces, const void *data, size_t size);
-void kt_byte_list_add_text(kt_byte_list *pieces, const char *text);
-void kt_byte_list_add_all(kt_byte_list *pieces, const kt_byte_list *more);
-void kt_byte_list_add_zeros(kt_byte_list *pieces, uint64_t count);
+/* The bytes are not copied. Those that follow the last range in memory join it. */
+void kt_byte_list_add(kt_byte_list *list, const void *data, size_t size);
+void kt_byte_list_add_text(kt_byte_list *list, const char *text);
+void kt_byte_list_add_all(kt_byte_list *list, const kt_byte_list *more);
+void kt_byte_list_add_zeros(kt_byte_list *list, uint64_t count);
 
 /* Copies `size` bytes, starting at `from`. */
-void kt_byte_list_copy(const kt_byte_list *pieces, uint64_t from, size_t size, uint8_t *out);
+void kt_byte_list_copy(const kt_byte_list *list, uint64_t from, size_t size, uint8_t *out);
 
 /* Copies all the bytes. Fails if `failed` is set. */
-bool kt_byte_list_join(const kt_job *job, const kt_byte_list *pieces, uint8_t *out);
+bool kt_byte_list_join(const kt_job *job, const kt_byte_list *list, uint8_t *out);
 
 #endif

@@ -1,3 +1,4 @@
+/* Compressing and decompressing buffer views with meshoptimizer. */
 #include "gltf/codec.h"
 
 #include <math.h>
@@ -36,6 +37,7 @@ bool kt_codec_decode(kt_job *job, const kt_gltf *file, uint32_t index, uint8_t *
 }
 
 bool kt_codec_encode(kt_job *job, kt_bytes data, uint32_t stride, kt_bytes *packed) {
+    assert(suits(KT_FILTER_NONE, stride) && data.size % stride == 0);
     const size_t count = data.size / stride;
     const size_t room = meshopt_encodeVertexBufferBound(count, stride);
     uint8_t *out = kt_alloc(job->arena, room, 1);

@@ -1,8 +1,9 @@
+/* Splitting a GLB or text file into its parts, and framing a new one alike. */
 #include "gltf/container.h"
 
 #include <string.h>
 
-#include "gltf/ceilings.h"
+#include "gltf/limits.h"
 
 enum { HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
 

@@ -1,13 +1,13 @@
+/* Reading and checking a file's tables, and finding the bytes of its buffers. */
 #include "gltf/document.h"
 
 #include <string.h>
 
-#include "gltf/ceilings.h"
+#include "gltf/limits.h"
 #include "gltf/set.h"
 #include "gltf/uri.h"
 
-/* ---- A glTF file's tables of buffers, views, accessors and animations, each entry beside its JSON
- */
+/* ---- The tables */
 
 const char *const kt_filter_names[] = {"NONE", "QUATERNION", "EXPONENTIAL", "OCTAHEDRAL", NULL};
 const char *const kt_meshopt_names[] = {"EXT_meshopt_compression", "KHR_meshopt_compression", NULL};
@@ -333,7 +333,7 @@ bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file) {
            read_accessors(job, file) && read_animations(job, file);
 }
 
-/* ---- Finding the bytes of each buffer: in the BIN chunk, in a data URI, or through the caller. */
+/* ---- Finding the bytes of each buffer */
 
 typedef struct loader {
     kt_job *job;

@@ -161,7 +161,7 @@ bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file);
 /* Gives the buffers their bytes, and checks that the views lie within them. */
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source);
 
-/* Counts work against the allowances of ceilings.h. The error names `table`[`index`]. */
+/* Counts work against the allowances of limits.h. The error names `table`[`index`]. */
 bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
                    const char *table, size_t index);
 

@@ -60,7 +60,7 @@ typedef struct kt_gltf_output {
 bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, kt_gltf_output *output);
 
-/* What the animation of a file weighs as it is. Sets `*estimated` if it sampled for gzip. */
+/* The size of a file's animation as it is. Sets `*estimated` if it sampled for gzip. */
 bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
                             keytrim_weight *weight, bool *estimated);
 

@@ -1,3 +1,4 @@
+/* Counting the bytes that zlib makes of some data, or of samples of it. */
 #include "gltf/gzip.h"
 
 #define ZLIB_CONST
@@ -37,7 +38,7 @@ static uint64_t feed(z_stream *stream, const uint8_t *data, size_t size, int flu
     return total;
 }
 
-bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size) {
+bool kt_gzip_size(kt_job *job, const kt_bytes *ranges, size_t count, uint64_t *size) {
     z_stream stream;
     if (!start(job, &stream, Z_BEST_COMPRESSION, MAX_WBITS)) {
         return false;
@@ -45,9 +46,9 @@ bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *s
     bool ok = true;
     *size = WRAPPER_SIZE;
     for (size_t i = 0; i < count; i++) {
-        for (size_t at = 0; ok && at < pieces[i].size; at += SLICE) {
-            const size_t rest = pieces[i].size - at;
-            *size += feed(&stream, pieces[i].data + at, rest < SLICE ? rest : SLICE, Z_NO_FLUSH);
+        for (size_t at = 0; ok && at < ranges[i].size; at += SLICE) {
+            const size_t rest = ranges[i].size - at;
+            *size += feed(&stream, ranges[i].data + at, rest < SLICE ? rest : SLICE, Z_NO_FLUSH);
             ok = rest < SLICE || kt_job_progress(job, 0.8);
         }
     }
@@ -56,11 +57,11 @@ bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *s
     return ok;
 }
 
-bool kt_gzip_estimate(kt_job *job, const kt_byte_list *pieces, uint32_t samples, uint64_t *size) {
+bool kt_gzip_estimate(kt_job *job, const kt_byte_list *ranges, uint32_t samples, uint64_t *size) {
     enum { SAMPLE = 1024, HISTORY = 6144, WINDOW_BITS = 13 };
-    const uint64_t total = pieces->size;
+    const uint64_t total = ranges->size;
     if (!samples || total <= (uint64_t)samples * SAMPLE) {
-        return kt_gzip_size(job, pieces->items, pieces->count, size);
+        return kt_gzip_size(job, ranges->items, ranges->count, size);
     }
     z_stream stream;
     if (!start(job, &stream, 6, WINDOW_BITS)) {
@@ -71,7 +72,7 @@ bool kt_gzip_estimate(kt_job *job, const kt_byte_list *pieces, uint32_t samples,
     for (uint64_t i = 0; i < samples; i++) {
         const uint64_t at = total * (2 * i + 1) / 2 / samples - SAMPLE / 2;
         const size_t history = at < HISTORY ? (size_t)at : HISTORY;
-        kt_byte_list_copy(pieces, at - history, history + SAMPLE, window);
+        kt_byte_list_copy(ranges, at - history, history + SAMPLE, window);
         deflateReset(&stream);
         deflateSetDictionary(&stream, window, (uInt)history);
         packed += feed(&stream, window + history, SAMPLE, Z_BLOCK);

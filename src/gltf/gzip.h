@@ -4,10 +4,10 @@
 
 #include "gltf/byte_list.h"
 
-/* The size of the pieces, one after another, after gzip -9. */
-bool kt_gzip_size(kt_job *job, const kt_bytes *pieces, size_t count, uint64_t *size);
+/* The size of the ranges, one after another, after gzip -9. */
+bool kt_gzip_size(kt_job *job, const kt_bytes *ranges, size_t count, uint64_t *size);
 
 /* Guesses that size from samples of 1 KB; it is typically a sixth off. For data of one kind. */
-bool kt_gzip_estimate(kt_job *job, const kt_byte_list *pieces, uint32_t samples, uint64_t *size);
+bool kt_gzip_estimate(kt_job *job, const kt_byte_list *ranges, uint32_t samples, uint64_t *size);
 
 #endif

@@ -1,3 +1,4 @@
+/* Looking up members, numbers and strings in parsed JSON. */
 #include "gltf/json.h"
 
 #include <float.h>
@@ -59,6 +60,7 @@ KT_INLINE size_t choose(const char *at, const char *const *choices) {
 }
 
 bool kt_json_equals(const kt_json *value, const char *text) {
+    assert(*text && !strpbrk(text, "\"\\"));
     return kt_json_is_string(value) && spells_plainly(value->text + 1, text);
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/simd.h"
-#include "gltf/ceilings.h"
+#include "gltf/limits.h"
 #include "gltf/uri.h"
 
 typedef struct parser {

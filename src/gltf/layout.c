@@ -1,3 +1,4 @@
+/* Cutting dead ranges out of a file's buffers, and appending new views to them. */
 #include "gltf/layout.h"
 
 #include <stdlib.h>
@@ -52,6 +53,7 @@ static void add_range(kt_layout *layout, kt_ranges *ranges, kt_range range) {
 }
 
 void kt_layout_dead(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t end) {
+    assert(buffer < layout->file->buffer_count && start <= end);
     const kt_gltf_buffer *old = &layout->file->buffers[buffer];
     if (!old->fixed) {
         end = end < old->length ? end : old->length;
@@ -101,6 +103,7 @@ static void add_cut(kt_layout *layout, uint64_t start, uint64_t end, uint32_t gr
 }
 
 void kt_layout_cut(kt_layout *layout, uint32_t granule) {
+    assert(!layout->cuts.count);
     unite(&layout->dead);
     unite(&layout->live);
     size_t next = 0;
@@ -150,14 +153,14 @@ uint64_t kt_layout_extend(kt_layout *layout, uint32_t buffer, uint64_t size) {
     return offset;
 }
 
-kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_byte_list *pieces) {
+kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_byte_list *list) {
     kt_new_buffer *grown = &layout->buffers[buffer];
-    const uint64_t offset = kt_layout_extend(layout, buffer, pieces->size);
+    const uint64_t offset = kt_layout_extend(layout, buffer, list->size);
     grown->appended.arena = layout->arena;
     kt_byte_list_add_zeros(&grown->appended, offset - grown->kept - grown->appended.size);
-    kt_byte_list_add_all(&grown->appended, pieces);
+    kt_byte_list_add_all(&grown->appended, list);
     layout->failed |= grown->appended.failed;
-    return (kt_extent){NULL, buffer, offset, pieces->size};
+    return (kt_extent){NULL, buffer, offset, list->size};
 }
 
 kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes) {
@@ -173,20 +176,20 @@ uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer) {
     return result->length ? result->length : 4;
 }
 
-void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *pieces) {
+void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *out) {
     const kt_gltf_buffer *old = &layout->file->buffers[buffer];
     const kt_new_buffer *result = &layout->buffers[buffer];
     const uint64_t base = address_of(buffer, 0);
-    const uint64_t end = pieces->size + kt_layout_size(layout, buffer);
+    const uint64_t end = out->size + kt_layout_size(layout, buffer);
     const size_t last = cuts_before(layout, address_of(buffer + 1, 0));
     size_t from = 0;
     for (size_t i = cuts_before(layout, base); i < last; i++) {
-        kt_byte_list_add(pieces, old->bytes.data + from,
+        kt_byte_list_add(out, old->bytes.data + from,
                          (size_t)(layout->cuts.items[i].start - base) - from);
         from = (size_t)(layout->cuts.items[i].end - base);
     }
-    kt_byte_list_add(pieces, old->bytes.data + from,
+    kt_byte_list_add(out, old->bytes.data + from,
                      (result->edited ? (size_t)old->length : old->bytes.size) - from);
-    kt_byte_list_add_all(pieces, &result->appended);
-    kt_byte_list_add_zeros(pieces, end - pieces->size);
+    kt_byte_list_add_all(out, &result->appended);
+    kt_byte_list_add_zeros(out, end - out->size);
 }

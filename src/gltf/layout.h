@@ -47,12 +47,12 @@ uint64_t kt_layout_extend(kt_layout *layout, uint32_t buffer, uint64_t size);
 
 /* Makes such room, and fills it. The bytes are not copied yet. Gaps become zeros. */
 kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes);
-kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_byte_list *pieces);
+kt_extent kt_layout_append_all(kt_layout *layout, uint32_t buffer, const kt_byte_list *list);
 
 /* The size of a buffer in the output. One that lost everything keeps 4 zeros, to stay valid. */
 uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer);
 
 /* Adds that many bytes, for a buffer that has data. */
-void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *pieces);
+void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *out);
 
 #endif

@@ -1,3 +1,4 @@
+/* Ordering the new arrays, laying them out in buffer views, and compressing those. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,30 +7,12 @@
 #include "gltf/gzip.h"
 #include "gltf/plan.h"
 
-/* ---- The order of the new arrays, which decides how well their data and their JSON compress. */
+/* ---- The order of the new arrays, which decides how well their data and their JSON compress */
 
-typedef struct kt_array_list {
+typedef struct array_list {
     kt_array **items;
     size_t count;
-} kt_array_list;
-
-/* Gives a `host` to each timeline with which a longer one begins. Reorders the list. */
-void kt_nest_timelines(kt_array_list list);
-
-/* Brings the arrays that can share a view together, by their `stride`, and like ones side by side.
- */
-void kt_sort_arrays(kt_array_list list);
-
-/* The first arrays of a sorted list that can share a view. */
-kt_array_list kt_first_view(kt_array_list list);
-
-/* Reorders the arrays of a compressed view so that each begins near where the last one ended. */
-void kt_chain_arrays(kt_array_list view);
-
-/* Accessors that differ only in their offset then follow each other. */
-void kt_sort_arrays_by_size(kt_array_list view);
-
-/* ---- The order of the new arrays, which decides how well their data and their JSON compress */
+} array_list;
 
 static int compare(uint64_t a, uint64_t b) {
     return (a > b) - (a < b);
@@ -56,7 +39,8 @@ static int compare_timelines(const void *left, const void *right) {
     return order ? order : compare_use(a, b);
 }
 
-void kt_nest_timelines(kt_array_list list) {
+/* Gives a `host` to each timeline with which a longer one begins. Reorders the list. */
+static void nest_timelines(array_list list) {
     size_t count = 0;
     for (size_t i = 0; i < list.count; i++) {
         kt_array *array = list.items[i];
@@ -121,23 +105,26 @@ static int compare_arrays(const void *left, const void *right) {
     return order ? order : compare_use(a, b);
 }
 
-void kt_sort_arrays(kt_array_list list) {
+/* Brings the arrays that can share a view together, by their `stride`, and like ones side by side.
+ */
+static void sort_arrays(array_list list) {
     for (size_t i = 0; i < list.count; i++) {
         list.items[i]->rank = rank_of(list.items[i]);
     }
     qsort(list.items, list.count, sizeof(kt_array *), compare_arrays);
 }
 
-kt_array_list kt_first_view(kt_array_list list) {
+/* The first arrays of a sorted list that can share a view. */
+static array_list first_view(array_list list) {
     size_t count = 1;
     while (count < list.count && !compare_views(list.items[0], list.items[count])) {
         count++;
     }
-    return (kt_array_list){list.items, count};
+    return (array_list){list.items, count};
 }
 
 /* About the bits that it costs for `next` to follow `last`. */
-static float price_of_joining(const kt_array *last, const kt_array *next, const float *steps) {
+static float cost_of_joining(const kt_array *last, const kt_array *next, const float *steps) {
     enum { MOST_BYTES = 16 };
     const uint8_t *from = last->bytes.data + last->bytes.size - last->key_size;
     const size_t size = last->key_size < next->key_size ? last->key_size : next->key_size;
@@ -150,7 +137,8 @@ static float price_of_joining(const kt_array *last, const kt_array *next, const 
     return bits;
 }
 
-void kt_chain_arrays(kt_array_list view) {
+/* Reorders the arrays of a compressed view so that each begins near where the last one ended. */
+static void chain_arrays(array_list view) {
     /* Sorting has brought the likely candidates near, and the time stays linear. */
     enum { WINDOW = 128 };
     float steps[256];
@@ -159,9 +147,9 @@ void kt_chain_arrays(kt_array_list view) {
     }
     for (size_t i = 1; i < view.count; i++) {
         size_t best = i;
-        float least = price_of_joining(view.items[i - 1], view.items[i], steps);
+        float least = cost_of_joining(view.items[i - 1], view.items[i], steps);
         for (size_t j = i + 1; j < view.count && j < i + WINDOW; j++) {
-            const float bits = price_of_joining(view.items[i - 1], view.items[j], steps);
+            const float bits = cost_of_joining(view.items[i - 1], view.items[j], steps);
             best = bits < least ? j : best;
             least = bits < least ? bits : least;
         }
@@ -179,11 +167,12 @@ static int compare_sizes(const void *left, const void *right) {
     return order ? order : compare_use(a, b);
 }
 
-void kt_sort_arrays_by_size(kt_array_list view) {
+/* Accessors that differ only in their offset then follow each other. */
+static void sort_arrays_by_size(array_list view) {
     qsort(view.items, view.count, sizeof(kt_array *), compare_sizes);
 }
 
-/* ---- Laying the new arrays out in views, and compressing those. */
+/* ---- Laying the new arrays out in views, and compressing those */
 
 static uint32_t component_size(const kt_array *array) {
     return array->storage == KT_STORAGE_OPAQUE ? kt_component_size(array->source->component)
@@ -204,7 +193,7 @@ static uint32_t stride_of(const kt_array *array) {
 }
 
 /* Sets the offsets of a view's arrays, and returns its size. */
-static uint64_t lay_out(const kt_gltf_plan *plan, kt_array_list list) {
+static uint64_t lay_out(const kt_gltf_plan *plan, array_list list) {
     uint64_t size = 0;
     for (size_t i = 0; i < list.count; i++) {
         kt_array *array = list.items[i];
@@ -242,7 +231,7 @@ static kt_bytes unfiltered(const kt_gltf_plan *plan, kt_bytes bytes, kt_filter f
     return (kt_bytes){copy, bytes.size};
 }
 
-static bool add_plain_view(kt_gltf_plan *plan, kt_array_list list) {
+static bool add_plain_view(kt_gltf_plan *plan, array_list list) {
     lay_out(plan, list);
     kt_new_view *view = add_view(plan, list.items[0]);
     for (size_t i = 0; i < list.count; i++) {
@@ -323,10 +312,10 @@ static bool is_better_plain(kt_gltf_plan *plan, const kt_array *first, kt_bytes 
 }
 
 /* Adds a compressed view, or marks its arrays as plain. */
-static bool try_packed_view(kt_gltf_plan *plan, kt_array_list list) {
+static bool try_packed_view(kt_gltf_plan *plan, array_list list) {
     const uint32_t stride = list.items[0]->stride;
     if (!list.items[0]->is_times) {
-        kt_chain_arrays(list);
+        chain_arrays(list);
     }
     const uint64_t count = (lay_out(plan, list) + stride - 1) / stride;
     uint8_t *bytes =
@@ -347,15 +336,15 @@ static bool try_packed_view(kt_gltf_plan *plan, kt_array_list list) {
     for (size_t i = 0; plain && i < list.count; i++) {
         list.items[i]->stride = 0;
     }
-    kt_sort_arrays_by_size(list);
+    sort_arrays_by_size(list);
     return plain || add_packed_view(plan, list.items[0], data, packed);
 }
 
 /* Adds the plain views of a sorted list, or the compressed ones. Their accessors follow suit. */
-static bool add_views(kt_gltf_plan *plan, kt_array_list rest, bool plain, uint32_t *numbered) {
+static bool add_views(kt_gltf_plan *plan, array_list rest, bool plain, uint32_t *numbered) {
     while (rest.count) {
-        const kt_array_list list = kt_first_view(rest);
-        rest = (kt_array_list){rest.items + list.count, rest.count - list.count};
+        const array_list list = first_view(rest);
+        rest = (array_list){rest.items + list.count, rest.count - list.count};
         if (!list.items[0]->stride != plain) {
             continue;
         }
@@ -378,7 +367,7 @@ static bool add_views(kt_gltf_plan *plan, kt_array_list rest, bool plain, uint32
 
 bool kt_plan_views(kt_gltf_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
-    const kt_array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
+    const array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
     plan->fallback = KT_NONE;
     if (!all.items || !plan->order) {
@@ -388,15 +377,15 @@ bool kt_plan_views(kt_gltf_plan *plan) {
         all.items[i] = &plan->arrays[i];
         all.items[i]->stride = kt_plan_compresses(plan) ? stride_of(all.items[i]) : 0;
     }
-    kt_nest_timelines(all);
+    nest_timelines(all);
     uint32_t numbered = 0;
     if (kt_plan_compresses(plan)) {
-        kt_sort_arrays(all);
+        sort_arrays(all);
         if (!add_views(plan, all, false, &numbered)) {
             return false;
         }
     }
-    kt_sort_arrays(all);
+    sort_arrays(all);
     return add_views(plan, all, true, &numbered) &&
            (!plan->layout.failed || kt_fail_memory(plan->job->error));
 }

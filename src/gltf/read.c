@@ -1,3 +1,4 @@
+/* Reading a whole file, step by step, into a rig and its clips. */
 #include "gltf/read.h"
 
 #include <stdio.h>

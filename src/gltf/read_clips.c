@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "gltf/accessor.h"
-#include "gltf/ceilings.h"
+#include "gltf/limits.h"
 
 /* A file with thousands of odd channels gets this many warnings about them, and a count. */
 enum { MOST_WARNINGS = 20 };
@@ -204,7 +204,7 @@ static bool measure_keys(clip_reader *c, const kt_gltf_accessor *input,
 }
 
 /* Stands in for keys that cannot be decoded: it spans their time, and poses nothing. */
-static bool make_stand_in(clip_reader *c, const kt_gltf_accessor *input, const char *obstacle) {
+static bool make_placeholder(clip_reader *c, const kt_gltf_accessor *input, const char *obstacle) {
     static const float zeros[2];
     kt_job *job = c->reader->job;
     float *times = kt_alloc_zeroed(job->arena, 2, sizeof *times);
@@ -256,7 +256,7 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
     }
     c->reader->content->compressed |= is_compressed(file, input) || is_compressed(file, output);
     if (obstacle) {
-        return make_stand_in(c, input, obstacle);
+        return make_placeholder(c, input, obstacle);
     }
     if (!kt_gltf_decode(job, file, sampler->input) || !kt_gltf_decode(job, file, sampler->output)) {
         return blame_sampler(c);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "gltf/accessor.h"
-#include "gltf/ceilings.h"
 #include "gltf/draco.h"
+#include "gltf/limits.h"
 
 typedef struct mesh_reader {
     kt_reader *reader;

@@ -1,3 +1,4 @@
+/* An open-addressed hash table with a bounded search. */
 #include "gltf/set.h"
 
 #include "base/hash.h"

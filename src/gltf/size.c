@@ -1,3 +1,4 @@
+/* Gathering the JSON and the data of a file's animation, to count their bytes. */
 #include "gltf/size.h"
 
 #include <stdlib.h>
@@ -7,9 +8,9 @@
 /* Animation up to this size is gzipped whole, in about the time that sampling would take. */
 enum { SMALL_ANIMATION = 16384 };
 
-/* Parsing the output would take a tenth of a lossless run. So it is weighed as what stays of the
+/* Parsing the output would take a tenth of a lossless run. So it is counted as what stays of the
  * input, edited, plus what the plan adds. */
-typedef struct scales {
+typedef struct tally {
     kt_job *job;
     const kt_gltf *file;
     const kt_splice *splice;
@@ -19,7 +20,7 @@ typedef struct scales {
     bool *views;
     bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
     bool listing; /* the list in the text has an item already */
-} scales;
+} tally;
 
 kt_costs kt_gltf_costs(bool compressed) {
     if (compressed) {
@@ -28,13 +29,12 @@ kt_costs kt_gltf_costs(bool compressed) {
     return (kt_costs){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
 }
 
-/* The input is weighed before the reader has found it sound. */
 static uint32_t old_input(const kt_gltf_animation *animation, uint32_t channel) {
     const uint32_t sampler = animation->channels[channel].sampler;
     return sampler == KT_NONE ? KT_NONE : animation->samplers[sampler].input;
 }
 
-static void count_track(scales *s, uint32_t input) {
+static void count_track(tally *s, uint32_t input) {
     if (input == KT_NONE) {
         return;
     }
@@ -48,7 +48,7 @@ static void count_track(scales *s, uint32_t input) {
     s->inputs[input] = true;
 }
 
-static void count_tracks(scales *s) {
+static void count_tracks(tally *s) {
     for (uint32_t a = 0; a < s->file->animation_count; a++) {
         const kt_gltf_animation *old = &s->file->animations[a];
         const kt_new_animation *planned = s->plan ? &s->plan->animations[a] : NULL;
@@ -62,19 +62,19 @@ static void count_tracks(scales *s) {
     }
 }
 
-/* The comma is taken from beside an item if it is there, so that neighbours are one piece. */
-static void add_comma(scales *s, const char *beside) {
+/* The comma is taken from beside an item if it is there, so that neighbours are one range. */
+static void add_comma(tally *s, const char *beside) {
     kt_byte_list_add(&s->animation->text, *beside == ',' ? beside : ",", s->listing);
     s->listing = true;
 }
 
-static void add_json(scales *s, const kt_json *value) {
+static void add_json(tally *s, const kt_json *value) {
     kt_splice_apply(s->splice, (kt_bytes){(const uint8_t *)value->text, value->length},
                     &s->animation->text);
 }
 
 /* Adds the new items of a list, which may be NULL, and what follows it. */
-static void end_list(scales *s, const kt_slots *slots, const char *after) {
+static void end_list(tally *s, const kt_slots *slots, const char *after) {
     for (uint32_t i = 0; slots && i < slots->new_count; i++) {
         const kt_text_range *range = &slots->texts[i];
         const char *item = s->splice->text.data + range->start;
@@ -99,7 +99,7 @@ static bool minify(kt_job *job, kt_byte_list *text) {
     return true;
 }
 
-static bool gather_text(scales *s) {
+static bool gather_text(tally *s) {
     const kt_gltf *file = s->file;
     kt_byte_list *text = &s->animation->text;
     kt_byte_list_add_text(text, "[[");
@@ -138,7 +138,7 @@ static int compare_parts(const void *left, const void *right) {
 }
 
 /* The stored bytes of the accessors, by view and offset. A compressed view counts whole. */
-static size_t list_parts(scales *s, kt_extent *parts) {
+static size_t list_parts(tally *s, kt_extent *parts) {
     size_t count = 0;
     bool sorted = true;
     for (uint32_t i = 0; i < s->file->accessor_count; i++) {
@@ -165,7 +165,7 @@ static size_t list_parts(scales *s, kt_extent *parts) {
 
 /* Adds each byte of a view once, however many accessors cover it. */
 static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t count,
-                        kt_byte_list *pieces) {
+                        kt_byte_list *out) {
     uint64_t reached = 0;
     for (size_t i = 0; i < count; i++) {
         const uint8_t *data = kt_view_bytes(file, &file->views[parts[i].owner]).data;
@@ -173,13 +173,13 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
         const uint64_t start = parts[i].offset > reached ? parts[i].offset : reached;
         const uint64_t end = parts[i].offset + parts[i].length;
         if (data && end > start) {
-            kt_byte_list_add(pieces, data + start, (size_t)(end - start));
+            kt_byte_list_add(out, data + start, (size_t)(end - start));
             reached = end;
         }
     }
 }
 
-static void gather_new_views(scales *s) {
+static void gather_new_views(tally *s) {
     for (uint32_t i = 0; i < s->plan->views.new_count; i++) {
         kt_byte_list_add_all(&s->animation->data, &s->plan->new_views[i].stored);
     }
@@ -200,7 +200,7 @@ static bool estimate_gzip(kt_job *job, kt_animation_size *animation) {
     return ok;
 }
 
-static bool gather(scales s) {
+static bool gather(tally s) {
     const kt_gltf *file = s.file;
     kt_arena *arena = s.job->arena;
     kt_animation_size *animation = s.animation;
@@ -248,14 +248,14 @@ static bool gather(scales s) {
 bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
     const kt_splice no_edits = kt_splice_make(job->arena);
     const bool ok =
-        gather((scales){.job = job, .file = file, .splice = &no_edits, .animation = animation});
+        gather((tally){.job = job, .file = file, .splice = &no_edits, .animation = animation});
     animation->weight.file_bytes = file->file_bytes;
     return ok;
 }
 
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation) {
-    return gather((scales){
+    return gather((tally){
         .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation});
 }
 

@@ -1,4 +1,4 @@
-/* What a file's animation weighs, apart from its meshes and images. */
+/* The size of a file's animation, apart from its meshes and images. */
 #ifndef KT_GLTF_SIZE_H
 #define KT_GLTF_SIZE_H
 
@@ -7,7 +7,7 @@
 /* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
 typedef struct kt_animation_size {
     keytrim_weight weight;
-    bool estimated; /* whether `weight.gzip_bytes` is, as at first unless the cargo is small */
+    bool estimated; /* whether `weight.gzip_bytes` is, as at first unless the animation is small */
     kt_byte_list text;
     kt_byte_list data;
 } kt_animation_size;

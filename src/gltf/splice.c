@@ -1,3 +1,4 @@
+/* Collecting edits to JSON text, and applying them in order. */
 #include "gltf/splice.h"
 
 #include <stdlib.h>
@@ -10,6 +11,7 @@ typedef struct kt_edit {
 } kt_edit;
 
 kt_buffer *kt_splice_replace(kt_splice *splice, const char *start, const char *end) {
+    assert(start <= end);
     if (splice->count && splice->edits[splice->count - 1].end == start) {
         splice->edits[splice->count - 1].end = end;
         return &splice->text;
@@ -109,20 +111,20 @@ static size_t first_edit_after(const kt_splice *splice, const char *place) {
     return low;
 }
 
-void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *pieces) {
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *out) {
     const char *done = (const char *)original.data;
     const char *end = done + original.size;
     for (size_t i = first_edit_after(splice, done); i < splice->count && splice->edits[i].end < end;
          i++) {
         const kt_edit *edit = &splice->edits[i];
-        kt_byte_list_add(pieces, done, (size_t)(edit->start - done));
+        kt_byte_list_add(out, done, (size_t)(edit->start - done));
         if (edit->text_end > edit->text_start) {
-            kt_byte_list_add(pieces, splice->text.data + edit->text_start,
+            kt_byte_list_add(out, splice->text.data + edit->text_start,
                              edit->text_end - edit->text_start);
         }
         done = edit->end;
     }
-    kt_byte_list_add(pieces, done, (size_t)(end - done));
+    kt_byte_list_add(out, done, (size_t)(end - done));
 }
 
 kt_list kt_list_open(kt_splice *splice, const kt_json *array) {
@@ -146,6 +148,7 @@ static kt_buffer *separate(kt_list *list, const char *end) {
 }
 
 void kt_list_keep(kt_list *list) {
+    assert(list->item);
     /* All before it went, so its comma must go too. */
     if (!list->any && list->done > list->array->text + 1) {
         separate(list, list->item->text);
@@ -155,6 +158,7 @@ void kt_list_keep(kt_list *list) {
 }
 
 void kt_list_remove(kt_list *list) {
+    assert(list->item);
     kt_splice_replace(list->splice, list->done, kt_json_end(list->item));
     advance(list);
 }

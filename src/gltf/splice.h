@@ -37,7 +37,7 @@ void kt_splice_close(kt_splice *splice);
 
 /* Adds `original` as a closed splice edits it. That is the whole text, or an array or object in it
  * that no edit replaces. */
-void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *pieces);
+void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *out);
 
 /* Goes through an array, deciding on each item in turn, and keeps its commas and its indentation
  * right. Start with kt_list_open. */

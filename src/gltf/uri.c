@@ -1,3 +1,4 @@
+/* Percent-encoding and base 64. */
 #include "gltf/uri.h"
 
 #include <string.h>

@@ -1,35 +1,26 @@
+/* Writing a file with new animation, or with the old if the new is no gain. */
 #include <string.h>
 
-#include "gltf/ceilings.h"
+#include "gltf/limits.h"
 #include "gltf/plan.h"
 #include "gltf/size.h"
 #include "gltf/uri.h"
 
-/* ---- Putting a file and its external buffers together. */
+/* ---- Putting a file and its external buffers together */
 
-typedef struct kt_assembly {
+typedef struct assembled_file {
     kt_bytes file;
     keytrim_buffer *externals;
     size_t external_count;
     uint64_t size;      /* of the file and the external buffers */
     int64_t uri_growth; /* how much of that comes from their lying somewhere else */
-} kt_assembly;
-
-/* The two steps, which leave the file and the externals in the arena of `job`. The first writes the
- * buffers that have a URI, makes all URIs resolve from the output's place, and closes the splice.
- * The second changes neither that nor the plan. */
-bool kt_assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
-                         kt_assembly *assembly);
-bool kt_assemble_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
-                      kt_assembly *assembly);
-
-/* ---- Putting a file and its external buffers together */
+} assembled_file;
 
 typedef struct assembler {
     kt_job *job;
     const kt_gltf_plan *plan;
     kt_splice *splice;
-    kt_assembly *assembly;
+    assembled_file *assembly;
 } assembler;
 
 /* A file that is not written again is reached by way of the input's folder. */
@@ -63,10 +54,10 @@ static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index, kt_bytes
     if (!data) {
         return kt_fail_memory(a->job->error);
     }
-    kt_byte_list pieces = {.arena = a->plan->job->arena};
-    kt_layout_write(&a->plan->layout, index, &pieces);
+    kt_byte_list list = {.arena = a->plan->job->arena};
+    kt_layout_write(&a->plan->layout, index, &list);
     *bytes = (kt_bytes){data, (size_t)size};
-    return kt_byte_list_join(a->job, &pieces, data);
+    return kt_byte_list_join(a->job, &list, data);
 }
 
 static bool embed(assembler *a, uint32_t index, const kt_json *uri) {
@@ -150,9 +141,12 @@ static bool link_buffers(assembler *a) {
     return ok;
 }
 
-bool kt_assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
-                         kt_assembly *assembly) {
-    *assembly = (kt_assembly){
+/* The two steps, which leave the file and the externals in the arena of `job`. The first writes the
+ * buffers that have a URI, makes all URIs resolve from the output's place, and closes the splice.
+ * The second changes neither that nor the plan. */
+static bool assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
+                             assembled_file *assembly) {
+    *assembly = (assembled_file){
         .externals = kt_alloc(job->arena, plan->file->buffer_count, sizeof *assembly->externals)};
     if (!assembly->externals) {
         return kt_fail_memory(job->error);
@@ -196,20 +190,20 @@ static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *s
            (!frame.binary || kt_byte_list_join(job, &binary, frame.binary));
 }
 
-bool kt_assemble_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
-                      kt_assembly *assembly) {
+static bool assemble_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
+                          assembled_file *assembly) {
     const bool ok = write_file(job, plan, splice, &assembly->file);
     assembly->size += assembly->file.size;
     return ok;
 }
 
-/* ---- Writing a file with new animation, or with the old if the new is no gain. */
+/* ---- Choosing between the new animation and the old */
 
 typedef struct writer {
     kt_gltf_plan plan;
-    kt_job *keeper; /* its arena holds what may become the output */
+    kt_job *lasting; /* its arena holds what may become the output */
     kt_splice splice;
-    kt_assembly assembly;
+    assembled_file assembly;
     kt_animation_size before;
     kt_animation_size after;
     bool changed;
@@ -258,9 +252,9 @@ static bool rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
     if (!kt_plan_removal(plan) || !kt_plan_views(plan) || !kt_plan_json(plan, &w->splice) ||
-        !kt_assemble_buffers(w->keeper, plan, &w->splice, &w->assembly) ||
+        !assemble_buffers(w->lasting, plan, &w->splice, &w->assembly) ||
         !kt_job_progress(plan->job, 0.7) ||
-        !kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly) ||
+        !assemble_file(w->lasting, plan, &w->splice, &w->assembly) ||
         !kt_animation_size_of_output(plan->job, plan, &w->splice, &w->after)) {
         return false;
     }
@@ -271,10 +265,10 @@ static bool rewrite(writer *w) {
 static bool copy_input(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
-    kt_arena_clear(w->keeper->arena);
+    kt_arena_clear(w->lasting->arena);
     return kt_layout_make(plan->job, plan->file, &plan->layout) &&
-           kt_assemble_buffers(w->keeper, plan, &w->splice, &w->assembly) &&
-           kt_assemble_file(w->keeper, plan, &w->splice, &w->assembly);
+           assemble_buffers(w->lasting, plan, &w->splice, &w->assembly) &&
+           assemble_file(w->lasting, plan, &w->splice, &w->assembly);
 }
 
 static bool write_output(writer *w, const kt_clip *results) {
@@ -300,12 +294,12 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     kt_arena scratch = kt_job_scratch(job);
     kt_arena kept = kt_job_scratch(job);
     kt_job work = *job;
-    kt_job keeper = *job;
+    kt_job lasting = *job;
     work.arena = &scratch;
-    keeper.arena = &kept;
+    lasting.arena = &kept;
     writer w = {
         .plan = {.job = &work, .content = content, .file = content->file, .options = options},
-        .keeper = &keeper};
+        .lasting = &lasting};
     const bool ok = write_output(&w, results);
     *output =
         (kt_gltf_output){.data = w.assembly.file.data,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "gltf/ceilings.h"
+#include "gltf/limits.h"
 #include "gltf/splice.h"
 
 static const kt_json *try_parse(kt_job *job, const char *text, size_t length) {

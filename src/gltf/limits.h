@@ -1,6 +1,6 @@
 /* The most that the glTF reader takes on. docs/limits.md tells users the same. */
-#ifndef KT_GLTF_CEILINGS_H
-#define KT_GLTF_CEILINGS_H
+#ifndef KT_GLTF_LIMITS_H
+#define KT_GLTF_LIMITS_H
 
 #include <stdint.h>
 

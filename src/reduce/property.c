@@ -31,7 +31,7 @@ static bool fit(kt_arena *arena, kt_arena *scratch, const kt_reduce_settings *se
                 const kt_track *track, const kt_track *exact, double tolerance, kt_track *result) {
     kt_sample_times samples;
     float *boxes = kt_alloc(scratch, track->width, sizeof *boxes);
-    if (!boxes || !kt_samples_make(scratch, &track, 1, &samples)) {
+    if (!boxes || !kt_search_times_make(scratch, &track, 1, &samples)) {
         return false;
     }
     for (size_t c = 0; c < track->width; c++) {
@@ -43,15 +43,15 @@ static bool fit(kt_arena *arena, kt_arena *scratch, const kt_reduce_settings *se
                               .sensitivity = boxes[0],
                               .largest = kt_analyze_largest(track),
                               .exact = exact,
-                              .pool = &pool};
+                              .timelines = &pool};
     const kt_allowed_formats forms = kt_allowed_formats_of(settings, track, choice.largest);
     kt_error_metric metric = {
-        .track = track, .times = samples.times, .count = samples.count, .boxes = boxes};
+        .track = track, .times = samples.times, .count = samples.count, .inverse_limits = boxes};
     kt_fitter fitter = {.metric = &metric,
                         .refits = kt_settings_refit(settings, track),
                         .seam = kt_allowed_formats_finest(&forms),
                         .widest_turn = 2};
-    return kt_metric_start_boxed(scratch, &metric) && kt_fitter_start(scratch, &fitter) &&
+    return kt_metric_start_components(scratch, &metric) && kt_fitter_start(scratch, &fitter) &&
            kt_choose(arena, &fitter, &choice, result, NULL);
 }
 

@@ -180,8 +180,8 @@ static bool make(kt_arena *arena, kt_arena *scratch, const kt_track *const *trac
     return true;
 }
 
-bool kt_samples_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
-                     kt_sample_times *samples) {
+bool kt_search_times_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
+                          kt_sample_times *samples) {
     kt_arena scratch = kt_arena_make(&arena->allocator);
     const bool made = make(arena, &scratch, tracks, count, samples);
     kt_arena_clear(&scratch);

@@ -115,7 +115,7 @@ typedef struct chooser {
 } chooser;
 
 static double price_of_line(const chooser *self, const kt_candidate_track *fit, double share) {
-    if (shared_timelines_has(self->choice->pool, fit->at, fit->count)) {
+    if (shared_timelines_has(self->choice->timelines, fit->at, fit->count)) {
         return 0;
     }
     float *times = self->bytes;
@@ -154,11 +154,11 @@ static void consider(chooser *self, double line_share) {
 }
 
 static size_t count_offers(const chooser *self) {
-    return self->key_price > 0 ? 0 : shared_timelines_offers(self->choice->pool);
+    return self->key_price > 0 ? 0 : shared_timelines_offers(self->choice->timelines);
 }
 
 static bool take_offer(chooser *self, size_t offer) {
-    return shared_timelines_offer(self->choice->pool, self->fitter, offer, &self->trial);
+    return shared_timelines_offer(self->choice->timelines, self->fitter, offer, &self->trial);
 }
 
 /* Uncompressed keys cost the same whatever their values, so most timelines need no fitting. */
@@ -382,7 +382,7 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     if (exact) {
         *piece = *exact;
         locate(fitter, exact, &self.best);
-        return shared_timelines_add(choice->pool, self.best.at, self.best.count);
+        return shared_timelines_add(choice->timelines, self.best.at, self.best.count);
     }
     if (format) {
         *format = (kt_track_format){self.best.quantization, self.best.count == fitter->key_count &&
@@ -393,7 +393,7 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
         kt_refit_nudge(fitter, &self.best);
     }
     return kt_track_from_candidate(arena, fitter, &self.best, piece) &&
-           shared_timelines_add(choice->pool, self.best.at, self.best.count);
+           shared_timelines_add(choice->timelines, self.best.at, self.best.count);
 }
 
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *pool, const kt_track *piece,

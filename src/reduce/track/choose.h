@@ -35,7 +35,7 @@ typedef struct kt_choice {
     const float *rest;     /* NULL if the track cannot go */
     const kt_track *exact; /* its lossless form */
     const kt_track_format *format; /* NULL to choose freely */
-    kt_shared_timelines *pool;
+    kt_shared_timelines *timelines;
 } kt_choice;
 
 /* Sets `*piece` to the keys in the fitter's window, in `arena`, and `*habit` unless it is NULL.

@@ -47,7 +47,7 @@ static void add_up(kt_fitter *fitter) {
         const double *before = fitter->sums + (s - 1) * count;
         double *sums = fitter->sums + s * count;
         const double time = (double)metric->times[s] - metric->times[0];
-        const double weight = metric->stress[s];
+        const double weight = metric->weight[s];
         sums[0] = before[0] + weight;
         sums[1] = before[1] + weight * time;
         sums[2] = before[2] + weight * time * time;
@@ -280,7 +280,7 @@ static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, 
         const double early = 1 - late;
         const double u = late * KT_SINC(late * late * angle2) * whole;
         const double v = early * KT_SINC(early * early * angle2) * whole;
-        const double weight = fitter->metric->stress[s];
+        const double weight = fitter->metric->weight[s];
         for (size_t c = 0; c < 4; c++) {
             sums[c] += weight * v * fitter->targets[4 * s + c];
             sums[4 + c] += weight * u * fitter->targets[4 * s + c];
@@ -443,8 +443,8 @@ bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantiza
     return true;
 }
 
-bool kt_window_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
-                           bool realign, kt_track *track) {
+bool kt_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+                    bool realign, kt_track *track) {
     const kt_track *model = pieces;
     uint32_t most = 0;
     for (size_t i = 0; i < count; i++) {

@@ -143,7 +143,7 @@ bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantiza
 
 /* Joins `count` pieces of one storage, `stride` tracks apart. Where two meet in one key, the
  * later's is left out. With `realign`, rotations take the sign nearer to the key before. */
-bool kt_window_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
-                           bool realign, kt_track *track);
+bool kt_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+                    bool realign, kt_track *track);
 
 #endif

@@ -14,7 +14,7 @@ bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_row
     return rows->floats != NULL;
 }
 
-bool kt_metric_start_boxed(kt_arena *arena, kt_error_metric *metric) {
+bool kt_metric_start_components(kt_arena *arena, kt_error_metric *metric) {
     const kt_track *track = metric->track;
     kt_rows ones;
     metric->deviations = kt_alloc(arena, track->width, sizeof *metric->deviations);
@@ -27,7 +27,7 @@ bool kt_metric_start_boxed(kt_arena *arena, kt_error_metric *metric) {
     KT_DISPATCH(kt_sample_rows)(track, metric->times, metric->count, false, &key, metric->original);
     kt_rows_fill(ones, (const float[]){1, 1}, 2, metric->count);
     metric->target = metric->original;
-    metric->stress = ones.floats;
+    metric->weight = ones.floats;
     metric->scale = ones.floats + ones.stride;
     return true;
 }

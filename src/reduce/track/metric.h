@@ -24,15 +24,15 @@ typedef struct kt_error_metric {
     size_t count;
     kt_rows original; /* the track as it was */
     kt_rows target;   /* the values that leave most room, given what was changed before */
-    float *stress;    /* how much a deviation counts, for least squares */
+    float *weight;    /* how much a deviation counts, for least squares */
     float *scale;     /* multiplies every error */
 
     /* A joint's translation, rotation or scale. */
-    kt_rows delta;   /* 12: the joint's, while this track is still the original */
-    kt_rows parent;  /* 9: the world axes above the joint, as changed */
-    kt_rows axes;    /* 9: the joint's own; for a scale, without it */
-    kt_rows stretch; /* 3: the joint's local scale */
-    float *used;     /* the error of `delta` */
+    kt_rows delta;       /* 12: the joint's, while this track is still the original */
+    kt_rows parent;      /* 9: the world axes above the joint, as changed */
+    kt_rows axes;        /* 9: the joint's own; for a scale, without it */
+    kt_rows local_scale; /* 3: the joint's local scale */
+    float *used;         /* the error of `delta` */
     const kt_virtual_vertex *virtual_vertices; /* fixed to the joint */
     size_t virtual_vertex_count;
     const float *own_scale; /* multiplies their errors */
@@ -40,7 +40,7 @@ typedef struct kt_error_metric {
     size_t moving_count;
 
     /* Any other track. */
-    const float *boxes; /* by component: 1 over how far it may stray */
+    const float *inverse_limits; /* by component: 1 over how far it may stray */
     const kt_morph_term *terms;
     size_t term_count;
     float term_scale;
@@ -51,7 +51,7 @@ typedef struct kt_error_metric {
 bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows);
 
 /* Makes the rows of a gauge whose track, times, boxes and terms are set. */
-bool kt_metric_start_boxed(kt_arena *arena, kt_error_metric *metric);
+bool kt_metric_start_components(kt_arena *arena, kt_error_metric *metric);
 
 typedef struct kt_span_error {
     float error2;    /* the squared share; at most 1 is allowed */
@@ -106,7 +106,7 @@ KT_INLINE kt_soa_matrix kt_metric_change(const kt_error_metric *metric, kt_path 
     kt_lanes part[3];
     if (path == KT_PATH_ROTATION) {
         kt_lanes turned[9];
-        kt_rows_load(metric->stretch, s, 3, part);
+        kt_rows_load(metric->local_scale, s, 3, part);
         kt_soa_axes(value, part, turned);
         kt_rows_load(metric->parent, s, 9, parent);
         kt_rows_load(metric->axes, s, 9, axes);

@@ -74,7 +74,7 @@ KT_INLINE kt_lanes box_error2(const kt_error_metric *metric, const kt_span *span
                 kt_span_component(span, u, c) -
                 kt_load(metric->original.floats + c * metric->original.stride + s);
         }
-        most = kt_max(most, kt_abs(metric->deviations[c]) * metric->boxes[c]);
+        most = kt_max(most, kt_abs(metric->deviations[c]) * metric->inverse_limits[c]);
     }
     const kt_lanes scale = kt_load(metric->scale + s);
     most *= scale;
@@ -108,7 +108,7 @@ KT_INLINE kt_span_error read(const kt_error_metric *metric, kt_path path, const 
 
 kt_span_error KT_KERNEL(kt_metric_span_error)(const kt_error_metric *metric, const kt_span *span,
                                               size_t first, size_t end, float enough) {
-    if (metric->boxes) {
+    if (metric->inverse_limits) {
         return read(metric, KT_PATH_PROPERTY, span, first, end, enough);
     }
     switch (metric->track->path) {

@@ -535,7 +535,7 @@ static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
             }
         }
     }
-    return kt_samples_make(arena, tracks, count, &plan->samples);
+    return kt_search_times_make(arena, tracks, count, &plan->samples);
 }
 
 static void cut_windows(kt_plan *plan) {

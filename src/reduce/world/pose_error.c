@@ -54,7 +54,7 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
     kt_error_metric *metric = &pose_error->metric;
     *metric = (kt_error_metric){
         .times = window.times, .count = window.count, .target = clip_search(&rows, 4)};
-    metric->stress = clip_search(&rows, 1).floats;
+    metric->weight = clip_search(&rows, 1).floats;
     metric->scale = clip_search(&rows, 1).floats;
     metric->used = clip_search(&rows, 1).floats;
     metric->parent = clip_search(&rows, 9);

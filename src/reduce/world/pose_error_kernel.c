@@ -216,7 +216,7 @@ KT_INLINE void aim(const kt_pose_error *pose_error, kt_rows local, kt_path path,
         const kt_soa_matrix delta = load_frames(metric->delta, s);
         const spread sums = spread_at(metric, &fixed, s);
         find_bases(pose_error, local, path, s, bases);
-        kt_store(metric->stress + s, find_remedy(bases, &sums, &delta, remedy));
+        kt_store(metric->weight + s, find_remedy(bases, &sums, &delta, remedy));
         const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s));
         const kt_lanes needed =
             kt_max(1.0F - HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
@@ -251,7 +251,7 @@ void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *pose_error, uint32_t j,
     kt_error_metric *metric = &pose_error->metric;
     metric->track = budget->track;
     metric->original = kt_local_part(rows->local, budget->track->path);
-    metric->stretch = kt_local_part(rows->local, KT_PATH_SCALE);
+    metric->local_scale = kt_local_part(rows->local, KT_PATH_SCALE);
     metric->delta = rows->delta;
     metric->virtual_vertices = joint->virtual_vertices;
     metric->virtual_vertex_count = joint->virtual_vertex_count;

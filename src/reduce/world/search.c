@@ -66,8 +66,8 @@ static bool keep(kt_clip_search *clip_search, size_t index, const kt_track *piec
         *result = *pieces;
         return true;
     }
-    return kt_window_tracks_join(&clip_search->arena, pieces, count, plan->budget_count,
-                                 !plan->shared->settings->keep_values, result);
+    return kt_tracks_join(&clip_search->arena, pieces, count, plan->budget_count,
+                          !plan->shared->settings->keep_values, result);
 }
 
 bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip_search) {

@@ -69,7 +69,7 @@ static bool fit_budget(solver *self, uint32_t r, const kt_error_metric *metric, 
                               .rest = kt_rest_value(self->plan->pair->prepared->rig, budget->track),
                               .exact = &self->plan->exact[budget->index],
                               .format = fitter.seamed && !leads ? &budget->format : NULL,
-                              .pool = &self->pool};
+                              .timelines = &self->pool};
     bool passes = false;
     bool done =
         kt_fitter_start(&scratch, &fitter) &&
@@ -122,13 +122,13 @@ static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
     kt_error_metric metric = {.track = budget->track,
                               .times = self->pose_error.times,
                               .count = self->pose_error.count,
-                              .boxes = budget->morphs.boxes,
+                              .inverse_limits = budget->morphs.boxes,
                               .terms = budget->morphs.terms.terms,
                               .term_count = budget->morphs.terms.count,
                               .term_scale = 1 / budget->share};
     bool *charged = kt_alloc_zeroed(scratch, self->plan->joint_count, sizeof *charged);
     kt_rows spare;
-    if (!charged || !kt_metric_start_boxed(scratch, &metric) ||
+    if (!charged || !kt_metric_start_components(scratch, &metric) ||
         !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }

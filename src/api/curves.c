@@ -7,7 +7,7 @@
 #include "rules/curves.h"
 #include "unity/attribute.h"
 
-static const char *fault_in_curve(const keytrim_curve *curve) {
+static const char *why_invalid(const keytrim_curve *curve) {
     const bool is_reference = curve->kind == KEYTRIM_CURVE_REFERENCE;
     if ((unsigned)curve->kind > KEYTRIM_CURVE_REFERENCE) {
         return "no such kind";
@@ -92,9 +92,9 @@ static bool read_curve(kt_job *job, const keytrim_curve_clip *given, size_t inde
         return false;
     }
     curve.width = curve.width ? curve.width : 1;
-    const char *fault = fault_in_curve(&curve);
-    if (fault) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "%s: %s", place, fault);
+    const char *cause = why_invalid(&curve);
+    if (cause) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "%s: %s", place, cause);
     }
     if (curve.key_count > KT_CURVE_KEYS) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "%s: more than %d keys", place,

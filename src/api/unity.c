@@ -1,3 +1,4 @@
+/* keytrim_trim for Unity text: reads the clips, reduces their curves and splices the result. */
 #include "api/unity.h"
 
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset) {

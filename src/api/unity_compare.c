@@ -1,10 +1,8 @@
 /* Comparing two Unity assets: clips are paired by name, and curves by what they are bound to. */
-#include "api/call.h"
 #include "api/unity.h"
 #include "base/hash.h"
 #include "base/number.h"
 #include "compare/match.h"
-#include "unity/yaml.h"
 
 static const char *const ordinals[2] = {"first", "second"};
 
@@ -99,7 +97,8 @@ static float length_of(const kt_unity_clip *clip) {
     return length;
 }
 
-static bool compare_wholes(comparison *self, const kt_unity_clip *const clips[2], double *length) {
+static bool compare_length_and_packed(comparison *self, const kt_unity_clip *const clips[2],
+                                      double *length) {
     const char *name = clips[0]->name;
     if (kt_value_compare(clips[0]->packed, clips[1]->packed) &&
         !kt_job_warn(&self->unmatched,
@@ -142,7 +141,7 @@ static bool add_clip(comparison *self, const kt_unity_clip *const clips[2]) {
             return false;
         }
     }
-    return compare_wholes(self, clips, &clip->plan.length) &&
+    return compare_length_and_packed(self, clips, &clip->plan.length) &&
            kt_curve_clip_plan(&self->planning, self->rules, true, clip);
 }
 

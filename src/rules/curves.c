@@ -1,3 +1,4 @@
+/* Groups a clip's curves into the values that they animate, and finds the tolerance of each. */
 #include "rules/curves.h"
 
 #include <stdlib.h>

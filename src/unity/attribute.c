@@ -1,3 +1,4 @@
+/* Infers what a float curve animates from its attribute name and its values. */
 #include "unity/attribute.h"
 
 #include <math.h>
@@ -5,8 +6,7 @@
 
 #include "base/glob.h"
 
-/* By an attribute's stem. A humanoid's body and four IK goals have a position T and a rotation Q.
- */
+/* By attribute stem. A humanoid's body and four IK goals have a position T and a rotation Q. */
 static const struct {
     const char *stem;
     keytrim_curve_kind kind;

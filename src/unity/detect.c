@@ -1,3 +1,4 @@
+/* Recognizes Unity text, and names the cause when a file is binary, UTF-16, LFS or mid-merge. */
 #include "unity/detect.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The entry of one key, in every serialized version: read by the fields that it has. */
+/* The text of one keyframe, in every serialized version: read by the entries that it has. */
 #ifndef KT_UNITY_KEY_H
 #define KT_UNITY_KEY_H
 
@@ -17,7 +17,7 @@ static inline void kt_leave_out(kt_splicer *splice, const char *start, const cha
     splice->copied = end;
 }
 
-/* Each of these three is given a scanner that has just passed the entry's dash. */
+/* Each of these three is given a scanner that has just passed the key's dash. */
 
 void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key);
 

@@ -1,3 +1,5 @@
+/* Reads the AnimationClip documents of a Unity text asset into curves, noting where each key lies.
+ */
 #include <math.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -7,7 +9,6 @@
 #include "unity/detect.h"
 #include "unity/key.h"
 #include "unity/unity.h"
-#include "unity/yaml.h"
 
 static const kt_unity_section sections[] = {
     {"m_RotationCurves", "m_LocalRotation", KEYTRIM_CURVE_QUATERNION, 4, KT_COPY_RUNTIME},
@@ -39,7 +40,7 @@ typedef struct reader {
 } reader;
 
 /* Moves what a buffer has collected into the job's arena. */
-static void *take(reader *self, kt_buffer *buffer) {
+static void *keep_buffer(reader *self, kt_buffer *buffer) {
     void *items = buffer->failed ? NULL : kt_copy(self->job->arena, buffer->data, buffer->size, 1);
     if (!items) {
         kt_yaml_fail_memory(&self->yaml);
@@ -48,8 +49,8 @@ static void *take(reader *self, kt_buffer *buffer) {
     return items;
 }
 
-static const char *read_string(reader *self, const kt_yaml_entry *field) {
-    const char *text = kt_value_string(field->value, self->job->arena);
+static const char *read_string(reader *self, const kt_yaml_entry *entry) {
+    const char *text = kt_value_string(entry->value, self->job->arena);
     if (!text) {
         kt_yaml_fail_memory(&self->yaml);
     }
@@ -95,7 +96,7 @@ static void read_keys(reader *self, kt_yaml_entry *list, kt_unity_curve *curve) 
         }
     }
     kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
-    curve->lines = take(self, &self->lines);
+    curve->lines = keep_buffer(self, &self->lines);
     const kt_key *keys = (const void *)self->keys.data;
     if (!yaml->failed &&
         (self->keys.failed || !kt_curve_set_keys(&curve->curve, keys, count, self->job->arena))) {
@@ -103,7 +104,7 @@ static void read_keys(reader *self, kt_yaml_entry *list, kt_unity_curve *curve) 
     }
     self->keys.size = 0;
     if (curve->section->kind == KEYTRIM_CURVE_REFERENCE) {
-        curve->objects = take(self, &self->objects);
+        curve->objects = keep_buffer(self, &self->objects);
         if (!yaml->failed && !kt_unity_number_objects(self->job, curve, NULL)) {
             kt_yaml_abandon(yaml);
         }
@@ -111,17 +112,17 @@ static void read_keys(reader *self, kt_yaml_entry *list, kt_unity_curve *curve) 
 }
 
 /* Only 2, which clamps, has been seen in files. Whatever else a mode means, it is not that. */
-static keytrim_wrap read_wrap(const kt_yaml_entry *field) {
-    const uint32_t mode = kt_value_bits(field->value);
+static keytrim_wrap read_wrap(const kt_yaml_entry *entry) {
+    const uint32_t mode = kt_value_bits(entry->value);
     if (mode == 2) {
         return KEYTRIM_WRAP_CLAMP;
     }
     return mode ? KEYTRIM_WRAP_LOOP : KEYTRIM_WRAP_PING_PONG;
 }
 
-static const char *read_euler_order(const kt_yaml_entry *field) {
+static const char *read_euler_order(const kt_yaml_entry *entry) {
     static const char *const orders[] = {"xyz", "xzy", "yzx", "yxz", NULL, "zyx"};
-    const uint32_t order = kt_value_bits(field->value);
+    const uint32_t order = kt_value_bits(entry->value);
     return order < sizeof orders / sizeof *orders ? orders[order] : NULL;
 }
 
@@ -132,16 +133,16 @@ static void read_body(reader *self, kt_yaml_entry *block, kt_unity_curve *curve)
         return;
     }
     const ptrdiff_t indent = kt_yaml_enter(&self->yaml, block);
-    for (kt_yaml_entry field; kt_yaml_field(&self->yaml, indent, &field);
-         kt_yaml_skip(&self->yaml, &field)) {
-        if (kt_yaml_span_is(field.name, "m_Curve")) {
-            read_keys(self, &field, curve);
-        } else if (kt_yaml_span_is(field.name, "m_PreInfinity")) {
-            curve->curve.pre_wrap = read_wrap(&field);
-        } else if (kt_yaml_span_is(field.name, "m_PostInfinity")) {
-            curve->curve.post_wrap = read_wrap(&field);
-        } else if (kt_yaml_span_is(field.name, "m_RotationOrder")) {
-            curve->curve.euler_order = read_euler_order(&field);
+    for (kt_yaml_entry entry; kt_yaml_next(&self->yaml, indent, &entry);
+         kt_yaml_skip(&self->yaml, &entry)) {
+        if (kt_yaml_span_is(entry.name, "m_Curve")) {
+            read_keys(self, &entry, curve);
+        } else if (kt_yaml_span_is(entry.name, "m_PreInfinity")) {
+            curve->curve.pre_wrap = read_wrap(&entry);
+        } else if (kt_yaml_span_is(entry.name, "m_PostInfinity")) {
+            curve->curve.post_wrap = read_wrap(&entry);
+        } else if (kt_yaml_span_is(entry.name, "m_RotationOrder")) {
+            curve->curve.euler_order = read_euler_order(&entry);
         }
     }
 }
@@ -162,18 +163,18 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     const char *start = yaml->line;
     const ptrdiff_t indent = yaml->indent;
     uint32_t flags = 0;
-    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
-        if (kt_yaml_span_is(field.name, "curve")) {
-            read_body(self, &field, &curve);
-        } else if (kt_yaml_span_is(field.name, "path")) {
-            curve.path = read_string(self, &field);
-        } else if (kt_yaml_span_is(field.name, "attribute")) {
-            curve.attribute = read_string(self, &field);
-        } else if (kt_yaml_span_is(field.name, "classID") ||
-                   kt_yaml_span_is(field.name, "script")) {
-            curve.component += hash_value(field.value);
-        } else if (kt_yaml_span_is(field.name, "flags")) {
-            flags = kt_value_bits(field.value);
+    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
+        if (kt_yaml_span_is(entry.name, "curve")) {
+            read_body(self, &entry, &curve);
+        } else if (kt_yaml_span_is(entry.name, "path")) {
+            curve.path = read_string(self, &entry);
+        } else if (kt_yaml_span_is(entry.name, "attribute")) {
+            curve.attribute = read_string(self, &entry);
+        } else if (kt_yaml_span_is(entry.name, "classID") ||
+                   kt_yaml_span_is(entry.name, "script")) {
+            curve.component += hash_value(entry.value);
+        } else if (kt_yaml_span_is(entry.name, "flags")) {
+            flags = kt_value_bits(entry.value);
         }
     }
     if (!curve.path && yaml->line == yaml->text.end) {
@@ -189,10 +190,10 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     poll(self);
 }
 
-static void read_section(reader *self, kt_yaml_entry *field) {
+static void read_section(reader *self, kt_yaml_entry *entry) {
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
-        if (kt_yaml_span_is(field->name, sections[i].name)) {
-            const ptrdiff_t indent = kt_yaml_enter(&self->yaml, field);
+        if (kt_yaml_span_is(entry->name, sections[i].name)) {
+            const ptrdiff_t indent = kt_yaml_enter(&self->yaml, entry);
             while (kt_yaml_item(&self->yaml, indent)) {
                 read_curve(self, &sections[i]);
             }
@@ -212,14 +213,14 @@ static void read_binding(reader *self) {
     const ptrdiff_t indent = self->yaml.indent;
     uint64_t binding = 0;
     bool integer = false;
-    for (kt_yaml_entry field; kt_yaml_field(&self->yaml, indent, &field);
-         kt_yaml_skip(&self->yaml, &field)) {
-        if (kt_yaml_span_is(field.name, "path")) {
-            binding |= (uint64_t)kt_value_bits(field.value) << 32;
-        } else if (kt_yaml_span_is(field.name, "attribute")) {
-            binding |= kt_value_bits(field.value);
-        } else if (kt_yaml_span_is(field.name, "isIntCurve")) {
-            integer = kt_value_bits(field.value) != 0;
+    for (kt_yaml_entry entry; kt_yaml_next(&self->yaml, indent, &entry);
+         kt_yaml_skip(&self->yaml, &entry)) {
+        if (kt_yaml_span_is(entry.name, "path")) {
+            binding |= (uint64_t)kt_value_bits(entry.value) << 32;
+        } else if (kt_yaml_span_is(entry.name, "attribute")) {
+            binding |= kt_value_bits(entry.value);
+        } else if (kt_yaml_span_is(entry.name, "isIntCurve")) {
+            integer = kt_value_bits(entry.value) != 0;
         }
     }
     kt_buffer_append(&self->integers, &binding, integer ? sizeof binding : 0);
@@ -235,17 +236,17 @@ static void read_mapping(reader *self, kt_yaml_entry *list, kt_unity_clip *clip)
         kt_buffer_append(&self->mapped, &object, sizeof object);
     }
     kt_buffer_append(&self->lines, (const void *)&yaml->line, sizeof yaml->line);
-    clip->mapping = take(self, &self->lines);
+    clip->mapping = keep_buffer(self, &self->lines);
 }
 
 static void read_bindings(reader *self, kt_yaml_entry *block, kt_unity_clip *clip) {
     kt_yaml *yaml = &self->yaml;
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);
-    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
-        if (kt_yaml_span_is(field.name, "pptrCurveMapping")) {
-            read_mapping(self, &field, clip);
-        } else if (kt_yaml_span_is(field.name, "genericBindings")) {
-            const ptrdiff_t list = kt_yaml_enter(yaml, &field);
+    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
+        if (kt_yaml_span_is(entry.name, "pptrCurveMapping")) {
+            read_mapping(self, &entry, clip);
+        } else if (kt_yaml_span_is(entry.name, "genericBindings")) {
+            const ptrdiff_t list = kt_yaml_enter(yaml, &entry);
             while (kt_yaml_item(yaml, list)) {
                 read_binding(self);
             }
@@ -292,21 +293,21 @@ static bool mapping_in_step(const kt_buffer *mapped, const kt_unity_clip *clip) 
 
 /* ---- Clips */
 
-static void read_clip_field(reader *self, kt_yaml_entry *field, kt_unity_clip *clip) {
-    if (kt_yaml_span_is(field->name, "m_Name")) {
-        clip->name = read_string(self, field);
-    } else if (kt_yaml_span_is(field->name, "m_SampleRate")) {
+static void read_clip_entry(reader *self, kt_yaml_entry *entry, kt_unity_clip *clip) {
+    if (kt_yaml_span_is(entry->name, "m_Name")) {
+        clip->name = read_string(self, entry);
+    } else if (kt_yaml_span_is(entry->name, "m_SampleRate")) {
         float rate = 0;
-        kt_value_floats(&self->yaml, field, 1, &rate, NULL);
+        kt_value_floats(&self->yaml, entry, 1, &rate, NULL);
         clip->frame = rate == 0 || isnan(rate) ? clip->frame : 1.0 / rate;
-    } else if (kt_yaml_span_is(field->name, "m_ClipBindingConstant")) {
-        read_bindings(self, field, clip);
-    } else if (kt_yaml_span_is(field->name, "m_CompressedRotationCurves")) {
+    } else if (kt_yaml_span_is(entry->name, "m_ClipBindingConstant")) {
+        read_bindings(self, entry, clip);
+    } else if (kt_yaml_span_is(entry->name, "m_CompressedRotationCurves")) {
         clip->packed.start = self->yaml.line;
-        kt_yaml_skip(&self->yaml, field);
+        kt_yaml_skip(&self->yaml, entry);
         clip->packed.end = self->yaml.line;
     } else {
-        read_section(self, field);
+        read_section(self, entry);
     }
 }
 
@@ -315,11 +316,11 @@ static void read_clip(reader *self, kt_yaml_entry *block) {
     kt_unity_clip clip = {.name = "", .frame = 1.0 / 60, .packed = {yaml->line, yaml->line}};
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);
     self->mapped.size = self->integers.size = 0;
-    for (kt_yaml_entry field; kt_yaml_field(yaml, indent, &field); kt_yaml_skip(yaml, &field)) {
-        read_clip_field(self, &field, &clip);
+    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
+        read_clip_entry(self, &entry, &clip);
     }
     clip.curve_count = self->curves.size / sizeof *clip.curves;
-    clip.curves = take(self, &self->curves);
+    clip.curves = keep_buffer(self, &self->curves);
     if (self->mapped.failed || self->integers.failed) {
         kt_yaml_fail_memory(yaml);
     }
@@ -337,10 +338,10 @@ static void read_documents(reader *self) {
     for (kt_yaml_span header; kt_yaml_document(yaml, &header); count++) {
         const bool is_clip = kt_yaml_span_size(header) >= strlen(clip_header) &&
                              memcmp(header.start, clip_header, strlen(clip_header)) == 0;
-        for (kt_yaml_entry field; is_clip && kt_yaml_field(yaml, 0, &field);
-             kt_yaml_skip(yaml, &field)) {
-            if (kt_yaml_span_is(field.name, "AnimationClip")) {
-                read_clip(self, &field);
+        for (kt_yaml_entry entry; is_clip && kt_yaml_next(yaml, 0, &entry);
+             kt_yaml_skip(yaml, &entry)) {
+            if (kt_yaml_span_is(entry.name, "AnimationClip")) {
+                read_clip(self, &entry);
             }
         }
     }
@@ -366,27 +367,27 @@ bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *a
     self.mapped = self.integers = self.clips = empty;
     read_documents(&self);
     *asset = (kt_unity_asset){.text = text, .clip_count = self.clips.size / sizeof *asset->clips};
-    asset->clips = take(&self, &self.clips);
+    asset->clips = keep_buffer(&self, &self.clips);
     kt_arena_clear(&scratch);
     return !self.yaml.failed;
 }
 
-/* ---- Numbering the objects that reference keys name, in the order of their text. */
+/* ---- Objects of reference curves, numbered in the order of their text */
 
-typedef struct mention {
+typedef struct object_key {
     kt_yaml_span object;
     float *number;
-} mention;
+} object_key;
 
-static int compare_mentions(const void *a, const void *b) {
-    return kt_value_compare(((const mention *)a)->object, ((const mention *)b)->object);
+static int compare_objects(const void *a, const void *b) {
+    return kt_value_compare(((const object_key *)a)->object, ((const object_key *)b)->object);
 }
 
-static size_t add_mentions(mention *mentions, size_t count, kt_unity_curve *curve, float *numbers) {
+static size_t list_objects(object_key *keys, size_t count, kt_unity_curve *curve, float *numbers) {
     curve->curve.values = numbers + count;
     for (uint32_t i = 0; i < curve->curve.count; i++, count++) {
-        mentions[count].object = curve->objects[i];
-        mentions[count].number = &numbers[count];
+        keys[count].object = curve->objects[i];
+        keys[count].number = &numbers[count];
     }
     return count;
 }
@@ -394,20 +395,20 @@ static size_t add_mentions(mention *mentions, size_t count, kt_unity_curve *curv
 bool kt_unity_number_objects(kt_job *job, kt_unity_curve *first, kt_unity_curve *second) {
     const size_t total = (size_t)first->curve.count + (second ? second->curve.count : 0);
     float *numbers = kt_alloc(job->arena, total, sizeof *numbers);
-    mention *mentions = kt_alloc(job->arena, total, sizeof *mentions);
-    if (!numbers || !mentions) {
+    object_key *keys = kt_alloc(job->arena, total, sizeof *keys);
+    if (!numbers || !keys) {
         return kt_fail_memory(job->error);
     }
-    const size_t count = add_mentions(mentions, 0, first, numbers);
+    const size_t count = list_objects(keys, 0, first, numbers);
     if (second) {
-        (void)add_mentions(mentions, count, second, numbers);
+        (void)list_objects(keys, count, second, numbers);
     }
-    qsort(mentions, total, sizeof *mentions, compare_mentions);
+    qsort(keys, total, sizeof *keys, compare_objects);
     uint32_t number = 0;
     for (size_t i = 0; i < total; i++) {
-        number += i && compare_mentions(&mentions[i - 1], &mentions[i]);
-        *mentions[i].number = (float)number;
+        number += i && compare_objects(&keys[i - 1], &keys[i]);
+        *keys[i].number = (float)number;
     }
-    kt_release(job->arena, mentions);
+    kt_release(job->arena, keys);
     return true;
 }

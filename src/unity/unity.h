@@ -1,5 +1,4 @@
-/* The animation clips in a Unity text asset: reading them, and writing them back with fewer keys.
- */
+/* The animation clips in a Unity text asset: reading them, and writing them with fewer keys. */
 #ifndef KT_UNITY_UNITY_H
 #define KT_UNITY_UNITY_H
 

@@ -1,14 +1,14 @@
-/* The output is the input's own bytes, spliced: whatever is not a key is copied unread. */
+/* Writes a Unity asset by splicing the input's own bytes: whatever is not a key is copied. */
 #include "unity/key.h"
 #include "unity/unity.h"
 
 static void rewrite_key(kt_splicer *splice, const kt_unity_curve *curve, uint32_t index) {
     const uint32_t source = curve->output->sources[index];
-    const kt_yaml_span entry = {curve->lines[source], curve->lines[source + 1]};
+    const kt_yaml_span text = {curve->lines[source], curve->lines[source + 1]};
     const kt_key was = kt_curve_key(&curve->curve, source);
     const kt_key now = kt_curve_key(&curve->output->curve, index);
-    /* The entry has been read before, so scanning it cannot fail. */
-    kt_yaml yaml = kt_yaml_at(entry, entry.start, NULL);
+    /* The text has been read before, so scanning it cannot fail. */
+    kt_yaml yaml = kt_yaml_at(text, text.start, NULL);
     (void)kt_yaml_item(&yaml, yaml.indent);
     kt_key_rewrite(&yaml, curve->curve.width, &was, &now, splice);
 }

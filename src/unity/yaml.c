@@ -1,13 +1,13 @@
+/* Scans Unity's YAML in place, a line at a time, and decodes its numbers and strings. */
 #include "unity/yaml.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/number.h"
 #include "unity/detect.h"
-
-/* ---- A line scanner for the block YAML that Unity writes, which YAML libraries reject */
 
 static void stop(kt_yaml *yaml) {
     yaml->line = yaml->next = yaml->text.end;
@@ -137,13 +137,13 @@ static void pass_dash(kt_yaml *yaml) {
     yaml->indent = yaml->body.start - yaml->line;
 }
 
-/* The colon that ends the current line's field name, or NULL if it is no field. */
+/* The colon that ends the current line's entry name, or NULL if it is no entry. */
 static const char *find_colon(const kt_yaml *yaml) {
     const char *start = yaml->body.start;
     const char *colon = memchr(start, ':', kt_yaml_span_size(yaml->body));
-    const bool is_field = colon && (colon + 1 == yaml->body.end || colon[1] == ' ') &&
+    const bool is_entry = colon && (colon + 1 == yaml->body.end || colon[1] == ' ') &&
                           *start != '{' && *start != '"' && *start != '\'';
-    return is_field ? colon : NULL;
+    return is_entry ? colon : NULL;
 }
 
 static void fail_line(kt_yaml *yaml, const char *cause) {
@@ -162,11 +162,11 @@ static bool continues(kt_yaml *yaml, ptrdiff_t indent) {
     return yaml->indent == indent && indent >= 0;
 }
 
-static bool in_block(const kt_yaml *yaml, const kt_yaml_entry *field) {
-    return yaml->indent > field->indent || (yaml->indent == field->indent && at_dash(yaml));
+static bool in_block(const kt_yaml *yaml, const kt_yaml_entry *entry) {
+    return yaml->indent > entry->indent || (yaml->indent == entry->indent && at_dash(yaml));
 }
 
-bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *field) {
+bool kt_yaml_next(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *entry) {
     if (!continues(yaml, indent)) {
         return false;
     }
@@ -175,15 +175,15 @@ bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *field) {
         fail_line(yaml, "expected a name and a value");
         return false;
     }
-    field->name = (kt_yaml_span){yaml->body.start, colon};
-    field->indent = indent;
-    field->value = take_value(yaml, skip_spaces(colon + 1, yaml->body.end), indent);
-    field->has_block = !kt_yaml_span_size(field->value) && in_block(yaml, field);
+    entry->name = (kt_yaml_span){yaml->body.start, colon};
+    entry->indent = indent;
+    entry->value = take_value(yaml, skip_spaces(colon + 1, yaml->body.end), indent);
+    entry->has_block = !kt_yaml_span_size(entry->value) && in_block(yaml, entry);
     return !yaml->failed;
 }
 
-void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *field) {
-    while (field->has_block && in_block(yaml, field)) {
+void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *entry) {
+    while (entry->has_block && in_block(yaml, entry)) {
         ptrdiff_t indent = yaml->indent;
         while (at_dash(yaml)) {
             indent = yaml->indent;
@@ -195,14 +195,14 @@ void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *field) {
     }
 }
 
-ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_yaml_entry *field) {
-    if (kt_yaml_span_size(field->value) && !kt_yaml_span_is(field->value, "[]") &&
-        !kt_yaml_span_is(field->value, "{}")) {
-        kt_yaml_fail(yaml, field->name.start, "expected the content of %.*s on the lines below it",
-                     (int)kt_yaml_span_size(field->name), field->name.start);
+ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_yaml_entry *entry) {
+    if (kt_yaml_span_size(entry->value) && !kt_yaml_span_is(entry->value, "[]") &&
+        !kt_yaml_span_is(entry->value, "{}")) {
+        kt_yaml_fail(yaml, entry->name.start, "expected the content of %.*s on the lines below it",
+                     (int)kt_yaml_span_size(entry->name), entry->name.start);
     }
-    const ptrdiff_t indent = field->has_block ? yaml->indent : PTRDIFF_MAX;
-    field->has_block = false;
+    const ptrdiff_t indent = entry->has_block ? yaml->indent : PTRDIFF_MAX;
+    entry->has_block = false;
     return indent;
 }
 
@@ -218,7 +218,7 @@ kt_yaml_span kt_yaml_item_value(kt_yaml *yaml, ptrdiff_t indent) {
     return take_value(yaml, yaml->body.start, indent);
 }
 
-/* ---- What the values of Unity's fields mean */
+/* ---- Numbers. Each reader returns where it stopped, or NULL if it failed or was given NULL. */
 
 static const char *skip_blanks(const char *at, const char *end) {
     while (at < end && kt_is_blank(*at)) {
@@ -226,8 +226,6 @@ static const char *skip_blanks(const char *at, const char *end) {
     }
     return at;
 }
-
-/* ---- Numbers. Each reader returns where it stopped, or NULL if it failed or was given NULL. */
 
 static const char *read_word(const char *at, const char *end, const char *lower_case) {
     for (; *lower_case; at++, lower_case++) {
@@ -271,11 +269,12 @@ static const char *read_mark(const char *at, const char *end, char mark) {
     return at && at < end && *at == mark ? skip_blanks(at + 1, end) : NULL;
 }
 
-void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, float *numbers,
+void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *entry, uint32_t width, float *numbers,
                      kt_yaml_span *places) {
-    const char *at = field->value.start;
-    const char *end = field->value.end;
+    const char *at = entry->value.start;
+    const char *end = entry->value.end;
     kt_yaml_span unwanted;
+    assert(width == 1 || width == 3 || width == 4);
     for (uint32_t c = 0; c < width; c++) {
         if (width > 1) {
             at = read_mark(read_mark(read_mark(at, end, c ? ',' : '{'), end, "xyzw"[c]), end, ':');
@@ -283,12 +282,12 @@ void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, 
         at = read_number(at, end, &numbers[c], places ? &places[c] : &unwanted);
     }
     if ((width > 1 ? read_mark(at, end, '}') : at) != end) {
-        const size_t size = kt_yaml_span_size(field->value);
+        const size_t size = kt_yaml_span_size(entry->value);
         const char *vector = width == 3 ? "{x, y, z} with numbers" : "{x, y, z, w} with numbers";
-        kt_yaml_fail(yaml, field->name.start, "%.*s should be %s, not \"%.*s\"",
-                     (int)kt_yaml_span_size(field->name), field->name.start,
+        kt_yaml_fail(yaml, entry->name.start, "%.*s should be %s, not \"%.*s\"",
+                     (int)kt_yaml_span_size(entry->name), entry->name.start,
                      width > 1 ? vector : "a number", size < 100 ? (int)size : 100,
-                     field->value.start);
+                     entry->value.start);
     }
 }
 

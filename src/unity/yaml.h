@@ -1,3 +1,6 @@
+/* A line scanner for the block YAML that Unity writes, which YAML libraries reject.
+ * The caller follows the structure that it expects, and skips the rest. After a failure the scanner
+ * behaves as if the text had ended, so the caller checks `failed` once. */
 #ifndef KT_UNITY_YAML_H
 #define KT_UNITY_YAML_H
 
@@ -5,11 +8,6 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-
-/* ---- A line scanner for the block YAML that Unity writes, which YAML libraries reject.
- *
- * The caller follows the structure that it expects, and skips the rest. After a failure the scanner
- * behaves as if the text had ended, so the caller checks `failed` once. */
 
 typedef struct kt_yaml_span {
     const char *start;
@@ -46,15 +44,15 @@ void kt_yaml_abandon(kt_yaml *yaml);
 /* Moves into the next document, and gives its header line. False if there is none. */
 bool kt_yaml_document(kt_yaml *yaml, kt_yaml_span *header);
 
-/* Reads the next field of the mapping at `indent`. False at the mapping's end. */
-bool kt_yaml_field(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *field);
+/* Reads the next entry of the mapping at `indent`. False at the mapping's end. */
+bool kt_yaml_next(kt_yaml *yaml, ptrdiff_t indent, kt_yaml_entry *entry);
 
-/* Passes a field's block, unless it was entered: then any line left over is an error to come. */
-void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *field);
+/* Passes an entry's block, unless it was entered: then any line left over is an error to come. */
+void kt_yaml_skip(kt_yaml *yaml, const kt_yaml_entry *entry);
 
-/* The indent of the mapping or list under a field that was just read. If that is empty, a column
+/* The indent of the mapping or list under an entry that was just read. If that is empty, a column
  * at which nothing will be found. */
-ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_yaml_entry *field);
+ptrdiff_t kt_yaml_enter(kt_yaml *yaml, kt_yaml_entry *entry);
 
 /* Passes the dash of the next item of the list at `indent`. False at the list's end. The item is
  * then a mapping at `yaml->indent`, or a value. */
@@ -74,12 +72,11 @@ static inline bool kt_is_blank(char c) {
     return c == ' ' || c == '\r' || c == '\n' || c == '\t';
 }
 
-/* ---- What the values of Unity's fields mean: numbers, vectors, strings and object references. */
+/* ---- Values: numbers, vectors, strings and object references */
 
-/* Reads a number, or for a `width` above 1 a vector such as {x: 1, y: 2, z: 3}. If `places` is not
- * NULL it receives where each number is spelled. Fails the scanner if the value is anything else.
- */
-void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *field, uint32_t width, float *numbers,
+/* Reads a number, or for a `width` of 3 or 4 a vector such as {x: 1, y: 2, z: 3}; anything else
+ * fails the scanner. `places`, unless NULL, receives where each number is spelled. */
+void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *entry, uint32_t width, float *numbers,
                      kt_yaml_span *places);
 
 /* The low 32 bits of a whole number; 0 for a value that is none. */

@@ -1,20 +1,20 @@
+/* Reduces a clip's curves, each alone, within a norm of its own difference that implies its group's
+ * bound. Then the last keys go, and every group is measured as it will play. */
 #include "reduce/curves/curves.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "reduce/curves/hermite.h"
 
-/* ---- Each curve is reduced alone, within a norm of its own difference that implies its group's
- * bound. Then the last keys go, and every group is measured as it will play. */
-
 /* The share of a tolerance that is spent. The rest covers rounding, ours and a checker's. */
 static const double spent = 0.999;
 
-/* A quaternion this short is passing between opposite signs, where the least change turns it far.
- */
+/* A quaternion this short is between opposite signs, where a small change turns it far. A lower
+ * value fixes fewer keys, but tightens the bound on the whole curve. */
 static const double shortest_quaternion = 0.5;
 
-static kt_curve_pair gauge_of(const kt_curve_group *group) {
+static kt_curve_pair pair_of(const kt_curve_group *group) {
     kt_curve_pair pair = {.metric = group->metric};
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         if (group->members[i]) {
@@ -40,8 +40,8 @@ static void fix_keys_around(const kt_curve_group *group, double time) {
 
 /* The least length of a group's quaternion along the keys of `curve`, leaving out places where it
  * is very short: the keys around those are fixed instead. */
-static double guard_along(const kt_curve_group *group, const kt_curve *curve) {
-    const kt_curve_bundle bundle = gauge_of(group).after;
+static double shortest_along(const kt_curve_group *group, const kt_curve *curve) {
+    const kt_curve_bundle bundle = pair_of(group).after;
     double least = 1;
     for (size_t step = 0; step / 4 + 1 < curve->count; step++) {
         const float *times = curve->times + step / 4;
@@ -59,21 +59,22 @@ static double guard_along(const kt_curve_group *group, const kt_curve *curve) {
 }
 
 /* The same along all the members' keys, less a margin for what lies between the samples. */
-static double guard_quaternion(const kt_curve_group *group) {
+static double shortest_length(const kt_curve_group *group) {
     const kt_curve *first = &group->members[0]->after.curve;
-    double least = guard_along(group, first);
+    assert(first->width == 4 || (group->members[1] && group->members[2] && group->members[3]));
+    double least = shortest_along(group, first);
     for (int i = 1; i < KT_CURVE_WIDTH && group->members[i]; i++) {
         const kt_curve *curve = &group->members[i]->after.curve;
         if (curve->count != first->count ||
             memcmp(curve->times, first->times, curve->count * sizeof *curve->times) != 0) {
-            least = fmin(least, guard_along(group, curve));
+            least = fmin(least, shortest_along(group, curve));
         }
     }
     return 0.98 * least;
 }
 
 /* A bound on the difference of the group's whole value that keeps it within the tolerance. */
-static kt_curve_bound bound_of(const kt_curve_group *group) {
+static kt_curve_bound group_bound(const kt_curve_group *group) {
     const double tolerance = spent * group->tolerance;
     if (group->metric == KT_METRIC_EULER) {
         /* Three turns in a row are no further off than the sum of their errors, in any order. */
@@ -82,7 +83,7 @@ static kt_curve_bound bound_of(const kt_curve_group *group) {
     if (group->metric == KT_METRIC_QUATERNION) {
         /* Moving a unit quaternion by sin(x) turns it by at most 2 x. */
         const double x = fmin(tolerance * KT_DEGREE / 2, 1);
-        return (kt_curve_bound){KT_METRIC_LENGTH, (x - x * x * x / 6) * guard_quaternion(group)};
+        return (kt_curve_bound){KT_METRIC_LENGTH, (x - x * x * x / 6) * shortest_length(group)};
     }
     return (kt_curve_bound){group->metric, tolerance};
 }
@@ -96,14 +97,14 @@ static bool can_change(const kt_curve_work *work) {
 }
 
 /* Each member's part of the group's bound. */
-static kt_curve_bound share_of(const kt_curve_group *group) {
-    kt_curve_bound bound = bound_of(group);
-    double takers = 0;
+static kt_curve_bound member_bound(const kt_curve_group *group) {
+    kt_curve_bound bound = group_bound(group);
+    double moving = 0;
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        takers += group->members[i] && can_change(group->members[i]);
+        moving += group->members[i] && can_change(group->members[i]);
     }
-    if (takers > 1 && bound.norm != KT_METRIC_COMPONENT) {
-        bound.limit /= bound.norm == KT_METRIC_LENGTH ? sqrt(takers) : takers;
+    if (moving > 1 && bound.norm != KT_METRIC_COMPONENT) {
+        bound.limit /= bound.norm == KT_METRIC_LENGTH ? sqrt(moving) : moving;
     }
     return bound;
 }
@@ -118,8 +119,8 @@ static bool plays_within(const kt_curve_work *work, const kt_curve *after, kt_cu
     return kt_curve_error_between(&pair, times[from], times[to]).error <= bound.limit;
 }
 
-/* Starts a curve's draft, and applies the rules for middle keys. */
-static bool level_curve(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
+/* Starts a curve's edit, and applies the rules for middle keys. */
+static bool start_curve(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
     if (!kt_curve_edit_start(&work->after, &work->before, job->arena)) {
         return kt_fail_memory(job->error);
     }
@@ -132,20 +133,20 @@ static bool level_curve(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
            kt_fail_memory(job->error);
 }
 
-/* Spends a curve's bound. That can leave level runs, which go too if the bound still holds. */
+/* Spends a curve's bound. That can leave flat runs, which go too if the bound still holds. */
 static bool fit_curve(kt_job *job, const keytrim_options *options, kt_curve_work *work,
                       kt_curve_bound bound) {
     if (!kt_hermite_reduce(job, &work->after, bound, options->keep_values)) {
         return false;
     }
-    kt_curve_edit level = work->after;
-    if (!kt_flat_drop_middle(&level, kt_flat_rule_for(&work->before, options->flat_slope),
+    kt_curve_edit flat = work->after;
+    if (!kt_flat_drop_middle(&flat, kt_flat_rule_for(&work->before, options->flat_slope),
                              job->arena)) {
         return kt_fail_memory(job->error);
     }
-    if (level.curve.count < work->after.curve.count &&
-        plays_within(work, &level.curve, bound, 0, work->after.curve.count - 1)) {
-        work->after = level;
+    if (flat.curve.count < work->after.curve.count &&
+        plays_within(work, &flat.curve, bound, 0, work->after.curve.count - 1)) {
+        work->after = flat;
     }
     return true;
 }
@@ -163,11 +164,11 @@ static unsigned last_obstacle(const keytrim_options *options, const kt_curve_wor
     kt_curve shorter = work->after.curve;
     const kt_flat_rule rule = kt_flat_rule_for(&shorter, options->flat_slope);
     const bool repeats = kt_curve_repeats(&shorter, last - 1, last);
-    const unsigned unlevel = kt_flat_obstacle(&shorter, last - 1, last, rule);
+    const unsigned not_flat = kt_flat_obstacle(&shorter, last - 1, last, rule);
     const bool loosely = bound.limit > 0 && !is_stepped(&shorter, last - 1) &&
                          !(work->after.flags[last] & KT_KEY_FIXED);
-    if (loosely ? !repeats && last > 1 : !repeats || unlevel) {
-        return unlevel ? unlevel : KT_STAYS_SLOPE;
+    if (loosely ? !repeats && last > 1 : !repeats || not_flat) {
+        return not_flat ? not_flat : KT_STAYS_SLOPE;
     }
     if (work->after.flags[last] & KT_KEY_PINNED) {
         return KT_STAYS_PINNED;
@@ -181,7 +182,7 @@ static unsigned last_obstacle(const keytrim_options *options, const kt_curve_wor
     const uint32_t until = repeats ? last : shorter.count - 1;
     shorter.count = last;
     if (bound.limit > 0 && !plays_within(work, &shorter, bound, last - 1, until)) {
-        return unlevel ? unlevel : KT_STAYS_TOLERANCE;
+        return not_flat ? not_flat : KT_STAYS_TOLERANCE;
     }
     return 0;
 }
@@ -201,12 +202,12 @@ static void count_spare(const keytrim_options *options, kt_curve_work *work, kt_
 /* ---- One group */
 
 /* With `exactly`, only keys go whose loss does not move the curve at all. */
-static bool level_group(kt_job *job, const kt_curve_plan *plan, const kt_curve_group *group,
+static bool start_group(kt_job *job, const kt_curve_plan *plan, const kt_curve_group *group,
                         bool exactly) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
         const double flat_slope = exactly ? 0 : plan->options->flat_slope;
-        if (work && !level_curve(job, work, kt_flat_rule_for(&work->before, flat_slope))) {
+        if (work && !start_curve(job, work, kt_flat_rule_for(&work->before, flat_slope))) {
             return false;
         }
     }
@@ -217,10 +218,11 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
     const kt_curve_group *group = &plan->groups[index];
     const bool lossy = group->tolerance > 0;
-    if (!level_group(job, plan, group, lossy)) {
+    assert(group->tolerance >= 0);
+    if (!start_group(job, plan, group, lossy)) {
         return false;
     }
-    const kt_curve_bound bound = lossy ? share_of(group) : (kt_curve_bound){0};
+    const kt_curve_bound bound = lossy ? member_bound(group) : (kt_curve_bound){0};
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
         if (work && !(work->reasons & KT_STAYS_UNORDERED)) {
@@ -236,7 +238,7 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
 }
 
 static bool measure_group(kt_job *job, const kt_curve_plan *plan, kt_curve_group *group) {
-    kt_curve_pair pair = gauge_of(group);
+    kt_curve_pair pair = pair_of(group);
     bool same = true;
     bool playable = true;
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
@@ -294,7 +296,7 @@ static bool verify_group(kt_job *job, void *context, size_t index) {
         return false;
     }
     if (group->tolerance > 0 && group->peak.error > group->tolerance &&
-        !(level_group(job, plan, group, true) && measure_group(job, plan, group))) {
+        !(start_group(job, plan, group, true) && measure_group(job, plan, group))) {
         return false;
     }
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
@@ -324,10 +326,10 @@ bool kt_curves_measure(kt_job *job, kt_curve_plan *plan) {
     return kt_job_run(job, plan->group_count, measure_task, plan);
 }
 
-/* ---- The clip-length rule. Unity adds a frame to reference curves in some versions and not in
- * others, so each copy has two ends, and a last key goes only if some curve still reaches each of
- * them. */
+/* ---- Keeping the clip's length */
 
+/* Some versions of Unity add a frame to reference curves, so each copy has two possible ends. A
+ * last key goes only if some curve still reaches each of them. */
 enum { END_COUNT = 2 * KT_CURVE_COPIES };
 
 typedef struct clip_end {
@@ -354,20 +356,20 @@ static void find_ends(const kt_curve_plan *plan, clip_end *ends) {
 }
 
 static bool drop_last_key(const kt_curve_plan *plan, kt_curve_work *work, clip_end *ends) {
-    bool lets_go[END_COUNT];
+    bool shortens[END_COUNT];
     for (int e = 0; e < END_COUNT; e++) {
-        lets_go[e] = end_of(plan, work, e) == ends[e].time;
+        shortens[e] = end_of(plan, work, e) == ends[e].time;
     }
     work->after.curve.count--;
     for (int e = 0; e < END_COUNT; e++) {
-        lets_go[e] = lets_go[e] && end_of(plan, work, e) < ends[e].time;
-        if (lets_go[e] && ends[e].holders == 1) {
+        shortens[e] = shortens[e] && end_of(plan, work, e) < ends[e].time;
+        if (shortens[e] && ends[e].holders == 1) {
             work->after.curve.count++;
             return false;
         }
     }
     for (int e = 0; e < END_COUNT; e++) {
-        ends[e].holders -= lets_go[e];
+        ends[e].holders -= shortens[e];
     }
     return true;
 }

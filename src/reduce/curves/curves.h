@@ -18,7 +18,7 @@ typedef struct kt_curve_work {
     kt_curve_edit after;
     uint32_t spare;   /* keys at the end of `after` that only the clip's length keeps */
     unsigned reasons; /* why keys stayed that repeat a value: KT_STAYS_SLOPE and its like */
-    float *errors;    /* with `detail`: as a gauge gives them; NULL if none were measured */
+    float *errors;    /* with `detail`: see kt_curve_pair.errors; NULL if none were measured */
 } kt_curve_work;
 
 /* Curves that share one bound. Several must all be playable, and a quaternion must be whole. */

@@ -1,5 +1,7 @@
+/* Removes the keys inside a run of equal values, where the tangents keep the curve flat. */
 #include "reduce/curves/flat_keys.h"
 
+#include <assert.h>
 #include <math.h>
 
 static bool is_flat(double slope, double flat_slope) {
@@ -7,13 +9,14 @@ static bool is_flat(double slope, double flat_slope) {
 }
 
 /* How far a slope moves its Bezier handle in value, for each second of the segment. */
-static double lift(const float *slopes, const float *weights, size_t at) {
+static double handle_height(const float *slopes, const float *weights, size_t at) {
     return fabs(slopes[at] * (weights ? kt_weight(weights[at]) : 1.0 / 3));
 }
 
 unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule) {
-    /* Two handles that stand off by 1 lift the middle of a segment by 0.75. */
-    const double reach = 0.75 * ((double)curve->times[to] - curve->times[from]);
+    assert(from < to && to < curve->count);
+    /* Two handles of height 1 raise the middle of a segment by 0.75. */
+    const double span = 0.75 * ((double)curve->times[to] - curve->times[from]);
     unsigned obstacle = 0;
     for (uint32_t c = 0; curve->in_slopes && c < curve->width; c++) {
         const size_t a = (size_t)from * curve->width + c;
@@ -23,8 +26,8 @@ unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_
             return KT_STAYS_SLOPE;
         }
         if (isfinite(curve->out_slopes[a]) && isfinite(curve->in_slopes[b]) &&
-            !(reach * lift(curve->out_slopes, curve->out_weights, a) <= rule.bulge &&
-              reach * lift(curve->in_slopes, curve->in_weights, b) <= rule.bulge)) {
+            !(span * handle_height(curve->out_slopes, curve->out_weights, a) <= rule.bulge &&
+              span * handle_height(curve->in_slopes, curve->in_weights, b) <= rule.bulge)) {
             obstacle = KT_STAYS_BULGE;
         }
     }

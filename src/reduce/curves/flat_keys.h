@@ -28,7 +28,7 @@ static inline kt_flat_rule kt_flat_rule_for(const kt_curve *curve, double flat_s
     return (kt_flat_rule){flat_slope, curve->kind == KEYTRIM_CURVE_TOGGLE ? 0 : flat_slope / 2};
 }
 
-/* What keeps a segment between two keys of equal value from being level; 0 if nothing does. */
+/* What keeps a segment between two keys of equal value from being flat; 0 if nothing does. */
 unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule);
 
 /* Removes every middle key that the rules allow. False if memory ran out. */

@@ -1,16 +1,17 @@
-/* With broken tangents, each span between two kept keys can be fitted alone, so the fewest keys are
- * a shortest path over the spans that meet the bound. The search goes breadth first, but keeps only
- * the furthest few keys that each number of spans reaches: that is linear in the keys, and nearly
- * as good as trying every span. */
+/* Chooses the keys of a Hermite curve. With broken tangents each span between two kept keys can be
+ * fitted alone, so the fewest keys are a shortest path over the spans that meet the bound. A beam
+ * search finds it, in time linear in the keys and nearly as well as trying every span. */
 #include "reduce/curves/hermite.h"
 
+#include <assert.h>
 #include <math.h>
 
+/* Raising the first three saves a few keys, and costs time in proportion. */
 enum {
-    BEAM = 3,                  /* keys that the next span may start from */
-    LOOK_AHEAD = 2,            /* keys past the furthest reached that are tried too */
-    RESTARTS = 4,              /* times that such a key may set the search going again */
-    LONGEST_STRETCH = 1 << 16, /* segments; bounds the memory, and the time between polls */
+    BEAM = 3,              /* keys that the next span may start from */
+    LOOK_AHEAD = 2,        /* keys past the furthest reached that are tried too */
+    RESTARTS = 4,          /* times that such a key may set the search going again */
+    LONGEST_RUN = 1 << 16, /* segments; bounds the memory, and the time between polls */
 };
 
 #define UNREACHED UINT32_MAX
@@ -29,18 +30,18 @@ typedef struct search {
     bool keep_values;
     float low[KT_CURVE_WIDTH]; /* of the curve's values */
     float high[KT_CURVE_WIDTH];
-    /* The current stretch, by whose numbering the keys below go. */
-    kt_stretch stretch;
+    /* The current run of smooth segments, by whose numbering the keys below go. */
+    kt_sampled_curve source;
     uint32_t first; /* its key 0 in the curve */
     uint32_t last;
     arrival *arrivals;
 } search;
 
 /* The keys that some number of spans reaches, the furthest first. */
-typedef struct front {
+typedef struct frontier {
     uint32_t keys[BEAM];
     uint32_t count;
-} front;
+} frontier;
 
 /* A key as it was, but with the value at which the search arrived there. */
 static kt_key key_at(const search *state, uint32_t index) {
@@ -71,8 +72,8 @@ static bool in_range(const search *state, const kt_key *key) {
 
 static bool fit_span(const search *state, uint32_t from, uint32_t to, bool free_end, kt_key *start,
                      kt_key *end) {
-    return kt_stretch_fit(&state->stretch, from, to, free_end, start, end) &&
-           in_range(state, end) && kt_stretch_admits(&state->stretch, from, to, start, end);
+    return kt_span_fit(&state->source, from, to, free_end, start, end) && in_range(state, end) &&
+           kt_span_within_bound(&state->source, from, to, start, end);
 }
 
 /* Reaches the key `to` by one span, if that meets the bound. A single old segment always does:
@@ -86,7 +87,7 @@ static bool try_span(search *state, uint32_t from, uint32_t to) {
             !(may_move(state, to) && fit_span(state, from, to, true, &start, &end))) {
             return false;
         }
-    } else if (to > from + 1 && !kt_stretch_admits(&state->stretch, from, to, &start, &end)) {
+    } else if (to > from + 1 && !kt_span_within_bound(&state->source, from, to, &start, &end)) {
         return false;
     }
     arrival *reached = &state->arrivals[to];
@@ -99,7 +100,7 @@ static bool try_span(search *state, uint32_t from, uint32_t to) {
     return true;
 }
 
-static bool try_front(search *state, const front *starts, uint32_t to) {
+static bool try_frontier(search *state, const frontier *starts, uint32_t to) {
     for (uint32_t i = 0; i < starts->count; i++) {
         if (try_span(state, starts->keys[i], to)) {
             return true;
@@ -131,14 +132,14 @@ static uint32_t gallop(search *state, uint32_t good) {
 
 /* The furthest key that one more span reaches. A longer span may fit where a shorter one did not,
  * and one from an earlier key where one from a later did not. */
-static uint32_t reach(search *state, const front *starts) {
+static uint32_t furthest_key(search *state, const frontier *starts) {
     uint32_t best = starts->keys[0] + 1;
     (void)try_span(state, starts->keys[0], best);
     for (uint32_t round = 0; round <= RESTARTS; round++) {
         best = gallop(state, best);
         const uint32_t end = state->last - best > LOOK_AHEAD ? best + LOOK_AHEAD : state->last;
         uint32_t to = best + 1;
-        while (to <= end && !try_front(state, starts, to)) {
+        while (to <= end && !try_frontier(state, starts, to)) {
             to++;
         }
         if (to > end) {
@@ -153,12 +154,12 @@ static void find_path(search *state) {
     for (uint32_t i = 0; i <= state->last; i++) {
         state->arrivals[i].from = UNREACHED;
     }
-    for (front starts = {.count = 1}; starts.keys[0] < state->last;) {
-        const uint32_t best = reach(state, &starts);
-        front next = {.keys = {best}, .count = 1};
+    for (frontier starts = {.count = 1}; starts.keys[0] < state->last;) {
+        const uint32_t best = furthest_key(state, &starts);
+        frontier next = {.keys = {best}, .count = 1};
         for (uint32_t to = best - 1; best < state->last && to > starts.keys[0] && best - to < BEAM;
              to--) {
-            if (state->arrivals[to].from != UNREACHED || try_front(state, &starts, to)) {
+            if (state->arrivals[to].from != UNREACHED || try_frontier(state, &starts, to)) {
                 next.keys[next.count++] = to;
             }
         }
@@ -170,15 +171,15 @@ static void find_path(search *state) {
 
 typedef struct output {
     kt_key *keys;
-    uint32_t *indices; /* in the draft */
-    uint8_t *flags;    /* the draft's, by those indices */
+    uint32_t *indices; /* in the edit */
+    uint8_t *flags;    /* the edit's, by those indices */
     uint32_t count;
 } output;
 
 /* Gives two keys the span between them. Slopes that were good enough stay, for a smaller diff. */
 static void shape_span(const search *state, uint32_t to, kt_key *start, kt_key *end) {
     const arrival *span = &state->arrivals[to];
-    if (!span->fitted || kt_stretch_admits(&state->stretch, span->from, to, start, end)) {
+    if (!span->fitted || kt_span_within_bound(&state->source, span->from, to, start, end)) {
         return;
     }
     for (uint32_t c = 0; c < state->curve->width; c++) {
@@ -235,10 +236,10 @@ static bool is_smooth(const kt_curve *curve, uint32_t index) {
 }
 
 /* How many segments from key `first` on are reduced together. */
-static uint32_t stretch_length(const kt_curve_edit *edit, uint32_t first) {
+static uint32_t run_length(const kt_curve_edit *edit, uint32_t first) {
     uint32_t length = 1;
     if (is_smooth(&edit->curve, first)) {
-        while (first + length + 1 < edit->curve.count && length < LONGEST_STRETCH &&
+        while (first + length + 1 < edit->curve.count && length < LONGEST_RUN &&
                !(edit->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED)) &&
                is_smooth(&edit->curve, first + length)) {
             length++;
@@ -247,7 +248,7 @@ static uint32_t stretch_length(const kt_curve_edit *edit, uint32_t first) {
     return length;
 }
 
-static bool reduce_stretch(kt_job *job, search *state, kt_curve_bound bound, output *out) {
+static bool reduce_run(kt_job *job, search *state, kt_curve_bound bound, output *out) {
     if (state->last == 1) {
         out->indices[out->count] = state->first + 1;
         out->keys[out->count++] = kt_curve_key(state->curve, state->first + 1);
@@ -256,8 +257,8 @@ static bool reduce_stretch(kt_job *job, search *state, kt_curve_bound bound, out
     kt_arena scratch = kt_job_scratch(job);
     state->arrivals = kt_alloc(&scratch, (size_t)state->last + 1, sizeof *state->arrivals);
     const bool ready =
-        state->arrivals &&
-        kt_stretch_make(&state->stretch, state->curve, state->first, state->last, bound, &scratch);
+        state->arrivals && kt_sampled_curve_make(&state->source, state->curve, state->first,
+                                                 state->last, bound, &scratch);
     if (ready) {
         find_path(state);
         collect_path(state, out);
@@ -279,15 +280,15 @@ static void find_range(search *state) {
     }
 }
 
-static bool reduce_stretches(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
-                             bool keep_values, output *out) {
+static bool reduce_runs(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values,
+                        output *out) {
     search state = {.curve = &edit->curve, .keep_values = keep_values};
     find_range(&state);
     out->indices[0] = 0;
     out->keys[out->count++] = kt_curve_key(&edit->curve, 0);
     for (; state.first + 1 < edit->curve.count; state.first += state.last) {
-        state.last = stretch_length(edit, state.first);
-        if (!reduce_stretch(job, &state, bound, out)) {
+        state.last = run_length(edit, state.first);
+        if (!reduce_run(job, &state, bound, out)) {
             return false;
         }
     }
@@ -298,6 +299,7 @@ static bool reduce_stretches(kt_job *job, kt_curve_edit *edit, kt_curve_bound bo
 }
 
 bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values) {
+    assert(kt_curve_is_ordered(&edit->curve));
     if (edit->curve.count < 3) {
         return true;
     }
@@ -305,9 +307,8 @@ bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, b
     output out = {.keys = kt_alloc(&scratch, edit->curve.count, sizeof *out.keys),
                   .indices = kt_alloc(&scratch, edit->curve.count, sizeof *out.indices),
                   .flags = edit->flags};
-    const bool done = out.keys && out.indices
-                          ? reduce_stretches(job, edit, bound, keep_values, &out)
-                          : kt_fail_memory(job->error);
+    const bool done = out.keys && out.indices ? reduce_runs(job, edit, bound, keep_values, &out)
+                                              : kt_fail_memory(job->error);
     kt_arena_clear(&scratch);
     return done;
 }

@@ -1,11 +1,11 @@
+/* Keyframe reduction for one Hermite curve: choosing few keys that play it within a bound, and
+ * fitting the span between two of them with one cubic segment. */
 #ifndef KT_REDUCE_CURVES_HERMITE_H
 #define KT_REDUCE_CURVES_HERMITE_H
 
 #include "anim/curve.h"
 #include "base/job.h"
 #include "measure/curve_error.h"
-
-/* ---- Replacing a stretch of a curve by one segment. */
 
 /* The most that the difference between two curves may measure, under one of the three norms. */
 typedef struct kt_curve_bound {
@@ -14,33 +14,31 @@ typedef struct kt_curve_bound {
 } kt_curve_bound;
 
 /* Neighbouring segments of the curve to be matched, none stepped. Its keys count from 0. */
-typedef struct kt_stretch {
+typedef struct kt_sampled_curve {
     kt_segment *segments;
     double *times;                  /* evenly spaced within each segment */
     double *values[KT_CURVE_WIDTH]; /* at those times */
     uint32_t width;
     kt_curve_bound bound;
-} kt_stretch;
+} kt_sampled_curve;
 
 /* Samples the `count` segments from key `first` on. False if memory ran out. */
-bool kt_stretch_make(kt_stretch *stretch, const kt_curve *curve, uint32_t first, uint32_t count,
-                     kt_curve_bound bound, kt_arena *arena);
+bool kt_sampled_curve_make(kt_sampled_curve *source, const kt_curve *curve, uint32_t first,
+                           uint32_t count, kt_curve_bound bound, kt_arena *arena);
 
-/* In these two, `start` and `end` are keys at the times of the stretch's keys `from` and `to`. */
+/* In these two, `start` and `end` are keys at the times of the source's keys `from` and `to`. */
 
 /* Whether the segment between two keys stays within the bound at every moment. */
-bool kt_stretch_admits(const kt_stretch *stretch, uint32_t from, uint32_t to, const kt_key *start,
-                       const kt_key *end);
+bool kt_span_within_bound(const kt_sampled_curve *source, uint32_t from, uint32_t to,
+                          const kt_key *start, const kt_key *end);
 
 /* Sets the two facing slopes, and if `free_end` the value of `end`, so that the largest error at
  * the samples is least. The weights become plain. Gives up, returning false, as soon as it is clear
  * that no choice meets the bound; true does not mean that this one does. */
-bool kt_stretch_fit(const kt_stretch *stretch, uint32_t from, uint32_t to, bool free_end,
-                    kt_key *start, kt_key *end);
+bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, bool free_end,
+                 kt_key *start, kt_key *end);
 
-/* ---- Choosing few keys of a Hermite curve that play it within a bound. */
-
-/* Removes middle keys of a draft with ordered times, and unless `keep_values` refits the others.
+/* Removes middle keys of a curve with ordered times, and unless `keep_values` refits the others.
  * Stepped segments stay as they are, and so do the values of the first, last, pinned and fixed
  * keys. No key's value leaves the range of the old ones. */
 bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values);

@@ -1,40 +1,42 @@
-/* The bound is on the largest error, so slopes are fitted to make that least, with Remez's exchange
- * algorithm (Cheney, "Introduction to Approximation Theory", chapter 3), not by least squares. Each
- * of its steps also gives a lower bound on the error, which refuses most spans at once. */
+/* Fits one cubic segment to a span of a curve, making the largest error least by Remez's exchange
+ * algorithm (Cheney, "Introduction to Approximation Theory", chapter 3). Each of its steps also
+ * gives a lower bound on the error, which refuses most spans at once. */
 #include "reduce/curves/hermite.h"
 
+#include <assert.h>
 #include <float.h>
 #include <string.h>
 
 enum {
-    SAMPLES = 8,        /* a segment */
+    SAMPLES = 8,        /* for each segment; more make a closer fit, and take longer */
     EXCHANGES = 12,     /* more than a fit needs, unless rounding makes it cycle */
     HULL_PIECES = 16,   /* whose control points lie within 0.5% of a cubic's peak */
     WEIGHTED_STEPS = 64 /* which miss less than the 2% that they leave unused */
 };
 
-bool kt_stretch_make(kt_stretch *stretch, const kt_curve *curve, uint32_t first, uint32_t count,
-                     kt_curve_bound bound, kt_arena *arena) {
+bool kt_sampled_curve_make(kt_sampled_curve *source, const kt_curve *curve, uint32_t first,
+                           uint32_t count, kt_curve_bound bound, kt_arena *arena) {
     const size_t size = (size_t)count * SAMPLES + 1;
-    *stretch = (kt_stretch){.width = curve->width, .bound = bound};
-    stretch->segments = kt_alloc(arena, count, sizeof *stretch->segments);
-    stretch->times = kt_alloc(arena, size * (1 + curve->width), sizeof *stretch->times);
-    if (!stretch->segments || !stretch->times) {
+    *source = (kt_sampled_curve){.width = curve->width, .bound = bound};
+    source->segments = kt_alloc(arena, count, sizeof *source->segments);
+    source->times = kt_alloc(arena, size * (1 + curve->width), sizeof *source->times);
+    if (!source->segments || !source->times) {
         return false;
     }
     for (uint32_t c = 0; c < curve->width; c++) {
-        stretch->values[c] = stretch->times + (c + 1) * size;
+        source->values[c] = source->times + (c + 1) * size;
     }
     for (uint32_t i = 0; i < count; i++) {
-        kt_segment *segment = &stretch->segments[i];
+        kt_segment *segment = &source->segments[i];
         kt_curve_segment(curve, first + i, segment);
+        assert(!segment->stepped);
         for (uint32_t step = 0; step <= SAMPLES; step++) {
             const size_t at = (size_t)i * SAMPLES + step;
             double value[KT_CURVE_WIDTH];
-            stretch->times[at] = segment->start + segment->duration * step / SAMPLES;
-            kt_segment_sample(segment, stretch->times[at], value);
+            source->times[at] = segment->start + segment->duration * step / SAMPLES;
+            kt_segment_sample(segment, source->times[at], value);
             for (uint32_t c = 0; c < curve->width; c++) {
-                stretch->values[c][at] = value[c];
+                source->values[c][at] = value[c];
             }
         }
     }
@@ -56,40 +58,41 @@ typedef struct cubic {
     double points[KT_CURVE_WIDTH][4];
 } cubic;
 
-static bool point_within(const kt_stretch *stretch, const cubic *difference, int index) {
+static bool point_within(const kt_sampled_curve *source, const cubic *difference, int index) {
     double point[KT_CURVE_WIDTH];
-    for (uint32_t c = 0; c < stretch->width; c++) {
+    for (uint32_t c = 0; c < source->width; c++) {
         point[c] = difference->points[c][index];
     }
-    return kt_curve_norm(stretch->bound.norm, point, stretch->width) <= stretch->bound.limit;
+    return kt_curve_norm(source->bound.norm, point, source->width) <= source->bound.limit;
 }
 
 /* A Bezier curve lies in the hull of its control points, and what a norm bounds is convex. */
-static bool hull_within(const kt_stretch *stretch, const cubic *difference) {
-    return point_within(stretch, difference, 1) && point_within(stretch, difference, 2) &&
-           point_within(stretch, difference, 3) && point_within(stretch, difference, 0);
+static bool hull_within(const kt_sampled_curve *source, const cubic *difference) {
+    return point_within(source, difference, 1) && point_within(source, difference, 2) &&
+           point_within(source, difference, 3) && point_within(source, difference, 0);
 }
 
-static bool plain_within(const kt_stretch *stretch, const kt_segment *old, const kt_segment *span) {
+static bool plain_within(const kt_sampled_curve *source, const kt_segment *old,
+                         const kt_segment *span) {
     const double low = (old->start - span->start) / span->duration;
     const double high = low + old->duration / span->duration;
     cubic difference;
-    for (uint32_t c = 0; c < stretch->width; c++) {
+    for (uint32_t c = 0; c < source->width; c++) {
         cut(span->points[c], low, high, difference.points[c]);
         for (int i = 0; i < 4; i++) {
             difference.points[c][i] -= old->points[c][i];
         }
     }
-    if (hull_within(stretch, &difference)) {
+    if (hull_within(source, &difference)) {
         return true;
     }
     for (int piece = 0; piece < HULL_PIECES; piece++) {
         cubic part;
-        for (uint32_t c = 0; c < stretch->width; c++) {
+        for (uint32_t c = 0; c < source->width; c++) {
             cut(difference.points[c], (double)piece / HULL_PIECES,
                 (double)(piece + 1) / HULL_PIECES, part.points[c]);
         }
-        if (!hull_within(stretch, &part)) {
+        if (!hull_within(source, &part)) {
             return false;
         }
     }
@@ -98,7 +101,7 @@ static bool plain_within(const kt_stretch *stretch, const kt_segment *old, const
 
 /* A weighted segment is no polynomial in time. Its samples crowd toward the ends, where weights
  * can squeeze its motion. */
-static bool weighted_within(const kt_stretch *stretch, const kt_segment *old,
+static bool weighted_within(const kt_sampled_curve *source, const kt_segment *old,
                             const kt_segment *span) {
     for (int step = 0; step <= WEIGHTED_STEPS; step++) {
         const double u = (double)step / WEIGHTED_STEPS;
@@ -107,25 +110,25 @@ static bool weighted_within(const kt_stretch *stretch, const kt_segment *old,
         double difference[KT_CURVE_WIDTH];
         kt_segment_sample(old, time, was);
         kt_segment_sample(span, time, difference);
-        for (uint32_t c = 0; c < stretch->width; c++) {
+        for (uint32_t c = 0; c < source->width; c++) {
             difference[c] -= was[c];
         }
-        if (!(kt_curve_norm(stretch->bound.norm, difference, stretch->width) <=
-              0.98 * stretch->bound.limit)) {
+        if (!(kt_curve_norm(source->bound.norm, difference, source->width) <=
+              0.98 * source->bound.limit)) {
             return false;
         }
     }
     return true;
 }
 
-bool kt_stretch_admits(const kt_stretch *stretch, uint32_t from, uint32_t to, const kt_key *start,
-                       const kt_key *end) {
+bool kt_span_within_bound(const kt_sampled_curve *source, uint32_t from, uint32_t to,
+                          const kt_key *start, const kt_key *end) {
     kt_segment span;
-    kt_segment_between(&span, start, end, stretch->width);
+    kt_segment_between(&span, start, end, source->width);
     for (uint32_t i = from; i < to; i++) {
-        const kt_segment *old = &stretch->segments[i];
-        const bool within = old->weighted || span.weighted ? weighted_within(stretch, old, &span)
-                                                           : plain_within(stretch, old, &span);
+        const kt_segment *old = &source->segments[i];
+        const bool within = old->weighted || span.weighted ? weighted_within(source, old, &span)
+                                                           : plain_within(source, old, &span);
         if (!within) {
             return false;
         }
@@ -133,12 +136,11 @@ bool kt_stretch_admits(const kt_stretch *stretch, uint32_t from, uint32_t to, co
     return true;
 }
 
-/* ---- Fitting one component
- *
- * With u from 0 to 1 over the span, the segment is first + rise * u + w(u) * p(u). If the end is
- * held, w is u * (1 - u) and p a line; if it is free, w is u and p a parabola. */
+/* ---- Fitting one component */
 
-typedef struct problem {
+/* With u from 0 to 1 over the span, the segment is first + rise * u + w(u) * p(u). If the end is
+ * held, w is u * (1 - u) and p a line; if it is free, w is u and p a parabola. */
+typedef struct minimax {
     const double *times;
     const double *values;
     size_t count; /* samples, of which the first and a held last have no say */
@@ -147,9 +149,9 @@ typedef struct problem {
     double rise;
     int unknowns;     /* 2, or 3 with a free end */
     size_t points[4]; /* `unknowns` + 1 ascending samples at which the errors alternate */
-    double level;     /* the error at points[0] */
+    double deviation; /* the error at points[0] */
     double cubic[3];  /* the segment less `first`: the factors of u, u^2 and u^3 */
-} problem;
+} minimax;
 
 /* Turns values at `u` into the coefficients of Newton's form of the polynomial through them. */
 static void divide_differences(double *values, const double *u, int count) {
@@ -161,7 +163,7 @@ static void divide_differences(double *values, const double *u, int count) {
 }
 
 /* Finds the segment whose errors at the points are equal in size and alternate in sign. */
-static void level_errors(problem *fit) {
+static void equioscillate(minimax *fit) {
     const int n = fit->unknowns;
     double u[4] = {0};
     double p[4] = {0};
@@ -174,9 +176,9 @@ static void level_errors(problem *fit) {
     }
     divide_differences(p, u, n + 1);
     divide_differences(signs, u, n + 1);
-    fit->level = p[n] / signs[n];
+    fit->deviation = p[n] / signs[n];
     for (int i = 0; i < 3; i++) {
-        p[i] = i < n ? p[i] - fit->level * signs[i] : 0;
+        p[i] = i < n ? p[i] - fit->deviation * signs[i] : 0;
     }
     const double constant = p[0] - u[0] * (p[1] - p[2] * u[1]);
     const double linear = p[1] - p[2] * (u[0] + u[1]);
@@ -186,7 +188,7 @@ static void level_errors(problem *fit) {
 }
 
 /* The sample with the largest error, and that error with its sign. */
-static size_t find_worst(const problem *fit, double *error) {
+static size_t find_worst(const minimax *fit, double *error) {
     size_t worst = 1;
     double largest = 0;
     *error = 0;
@@ -204,13 +206,13 @@ static size_t find_worst(const problem *fit, double *error) {
 }
 
 /* Puts a sample among the points, in place of the one that keeps the signs alternating. */
-static void exchange(problem *fit, size_t sample, double error) {
+static void exchange(minimax *fit, size_t sample, double error) {
     const int n = fit->unknowns;
     int next = 0;
     while (next <= n && fit->points[next] < sample) {
         next++;
     }
-    const bool like_next = ((error < 0) == (fit->level < 0)) == (next % 2 == 0);
+    const bool like_next = ((error < 0) == (fit->deviation < 0)) == (next % 2 == 0);
     int slot = like_next ? next : next - 1;
     if (slot < 0) {
         memmove(fit->points + 1, fit->points, (size_t)n * sizeof *fit->points);
@@ -222,7 +224,7 @@ static void exchange(problem *fit, size_t sample, double error) {
     fit->points[slot] = sample;
 }
 
-static bool solve(problem *fit, double limit) {
+static bool solve(minimax *fit, double limit) {
     /* Where the error of the best cubic peaks if the curve is smooth. */
     static const double guesses[2][4] = {{0.12, 0.5, 0.88}, {0.12, 0.48, 0.85, 1}};
     for (int i = 0; i <= fit->unknowns; i++) {
@@ -231,13 +233,13 @@ static bool solve(problem *fit, double limit) {
         fit->points[i] = guess ? guess : 1;
     }
     for (int round = 0;; round++) {
-        level_errors(fit);
-        if (!(fabs(fit->level) <= limit)) {
+        equioscillate(fit);
+        if (!(fabs(fit->deviation) <= limit)) {
             return false;
         }
         double error = 0;
         const size_t worst = find_worst(fit, &error);
-        if (fabs(error) <= fabs(fit->level) + 0.01 * limit || round == EXCHANGES) {
+        if (fabs(error) <= fabs(fit->deviation) + 0.01 * limit || round == EXCHANGES) {
             return true;
         }
         exchange(fit, worst, error);
@@ -250,18 +252,18 @@ static bool store(float *number, double value) {
     return fabs(value) <= FLT_MAX;
 }
 
-bool kt_stretch_fit(const kt_stretch *stretch, uint32_t from, uint32_t to, bool free_end,
-                    kt_key *start, kt_key *end) {
-    for (uint32_t c = 0; c < stretch->width; c++) {
-        problem fit = {.times = stretch->times + (size_t)from * SAMPLES,
-                       .values = stretch->values[c] + (size_t)from * SAMPLES,
+bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, bool free_end,
+                 kt_key *start, kt_key *end) {
+    for (uint32_t c = 0; c < source->width; c++) {
+        minimax fit = {.times = source->times + (size_t)from * SAMPLES,
+                       .values = source->values[c] + (size_t)from * SAMPLES,
                        .count = (size_t)(to - from) * SAMPLES + (free_end ? 1 : 0),
                        .per_second = 1 / ((double)end->time - start->time),
                        .first = start->value[c],
                        .rise = (double)end->value[c] - start->value[c],
                        .unknowns = free_end ? 3 : 2};
         const double *k = fit.cubic;
-        if (!solve(&fit, stretch->bound.limit) ||
+        if (!solve(&fit, source->bound.limit) ||
             !store(&start->out_slope[c], k[0] * fit.per_second) ||
             !store(&end->in_slope[c], (k[0] + 2 * k[1] + 3 * k[2]) * fit.per_second) ||
             (free_end && !store(&end->value[c], fit.first + k[0] + k[1] + k[2]))) {

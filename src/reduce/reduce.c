@@ -1,3 +1,5 @@
+/* Trims every track losslessly, then hands the clips to the world-space search if there is a
+ * tolerance. */
 #include "reduce/reduce.h"
 
 #include "reduce/property.h"

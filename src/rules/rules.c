@@ -1,3 +1,4 @@
+/* Tracks which rules have matched, explains those that have not, and finds pinned keys. */
 #include "rules/rules.h"
 
 #include <math.h>
@@ -6,8 +7,6 @@
 
 #include "base/glob.h"
 #include "base/number.h"
-
-/* ---- Matching the rules of the options against the names in one file */
 
 static const char *const role_names[] = {
     [KT_ROLE_POSITION] = "position", [KT_ROLE_ROTATION] = "rotation", [KT_ROLE_SCALE] = "scale"};
@@ -114,8 +113,8 @@ const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
 }
 
 /* Writes the times that the time rules pin in a clip, and returns how many. `times` has room for
- * one a rule. rules/rules.h turns them into keys. */
-static size_t rules_times(kt_rules *rules, const char *clip, double *times) {
+ * one a rule. */
+static size_t pinned_times(kt_rules *rules, const char *clip, double *times) {
     kt_rule_list *list = &rules->lists[KEYTRIM_RULES_TIME];
     size_t count = 0;
     for (size_t i = 0; i < list->count; i++) {
@@ -195,8 +194,6 @@ bool kt_rules_check(kt_job *job, kt_rules *rules) {
     return true;
 }
 
-/* ---- Finding the keys that the time rules pin in one clip */
-
 static int compare_times(const void *a, const void *b) {
     const double first = *(const double *)a;
     const double second = *(const double *)b;
@@ -214,7 +211,7 @@ bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins
         return kt_fail_memory(job->error);
     }
     pins->gaps = pins->times + room;
-    pins->count = rules_times(rules, clip, pins->times);
+    pins->count = pinned_times(rules, clip, pins->times);
     qsort(pins->times, pins->count, sizeof *pins->times, compare_times);
     for (size_t i = 0; i < pins->count; i++) {
         pins->gaps[i] = INFINITY;

@@ -1,14 +1,13 @@
+/* Matching the rules of the options against the names and key times in one file.
+ *
+ * Ask about every clip, node and curve, from one thread, and then call kt_rules_check before the
+ * long work starts. Names need not outlive the question. A glob also matches the name that is
+ * spelled just like it, so that "Run [fast]" needs no escapes. */
 #ifndef KT_RULES_RULES_H
 #define KT_RULES_RULES_H
 
 #include "base/buffer.h"
 #include "base/job.h"
-
-/* ---- Matching the rules of the options against the names in one file.
- *
- * Ask about every clip, node and curve, from one thread, and then call kt_rules_check before the
- * long work starts. Names need not outlive the question. A glob also matches the name that is
- * spelled just like it, so that "Run [fast]" needs no escapes. */
 
 enum { KT_RULE_LIST_COUNT = KEYTRIM_RULES_TIME + 1 };
 
@@ -53,8 +52,6 @@ const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
 /* Fails with KEYTRIM_ERROR_NO_MATCH, listing the nearest names, if a glob has matched nothing.
  * Under `allow_unmatched` it keeps that message in the rule's state instead. */
 bool kt_rules_check(kt_job *job, kt_rules *rules);
-
-/* ---- Finding the keys that the time rules pin in one clip. */
 
 typedef struct kt_pins {
     double *times; /* ascending */

@@ -1,5 +1,7 @@
+/* Writes the matching rules into a scene, as node and track tolerances, frozen tracks and pins. */
 #include "rules/tracks.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -45,6 +47,7 @@ bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
 }
 
 float kt_float_below(double bound) {
+    assert(bound >= 0);
     const float nearest = (float)fmin(bound, FLT_MAX);
     return nearest > bound ? nextafterf(nearest, 0) : nearest;
 }

@@ -1,9 +1,8 @@
+/* Estimates from a track's keys how far it moves, and between which keys its error can peak. */
 #include "reduce/track/analyze.h"
 
 #include "anim/math.h"
 #include "base/simd.h"
-
-/* ---- A first look at a track's values */
 
 double kt_analyze_largest(const kt_track *track) {
     float largest = 0;
@@ -72,15 +71,14 @@ double kt_analyze_keys(const kt_track *track, double sensitivity) {
     return keys * (double)step;
 }
 
-/* ---- The times at which a fit is judged */
-
 /* While all motion is linear, an error exceeds those at the samples around it by about an eighth of
  * the squared angle turned between them. This is the quaternion chord that keeps that near 1%. */
 #define LONGEST_CHORD 0.18
+/* In seconds. Finer samples take longer, and leave less for verification to find and send back. */
 #define LONGEST_GAP 0.075
 #define SHORTEST_GAP 1e-3
 
-enum { CUBIC_PARTS = 6 };
+enum { CUBIC_PARTS = 6 }; /* likewise, along a cubic span */
 
 typedef struct gap {
     uint8_t parts;

@@ -1,10 +1,9 @@
+/* What the search must know of tracks before it starts: rough sizes, and where to sample. */
 #ifndef KT_REDUCE_TRACK_ANALYZE_H
 #define KT_REDUCE_TRACK_ANALYZE_H
 
 #include "anim/times.h"
 #include "anim/track.h"
-
-/* ---- A first look at a track's values. */
 
 /* The largest magnitude of a component. */
 double kt_analyze_largest(const kt_track *track);
@@ -18,8 +17,6 @@ double kt_analyze_apart(const kt_track *track, const float *a, const float *b);
 
 /* About how many keys the track needs to stay within 1 / `sensitivity`. */
 double kt_analyze_keys(const kt_track *track, double sensitivity);
-
-/* ---- The times at which a fit is judged. */
 
 /* No gap between keys is cut into more. */
 enum { KT_MOST_PARTS = 16 };

@@ -2,57 +2,60 @@
  * takes the least-squares value for its end, and may go back on the value at its start. */
 #include "reduce/track/decimate.h"
 
+#include <assert.h>
+
 #include "reduce/track/lossless.h"
 
+/* Larger numbers find slightly fewer keys, in more time. */
 enum { BEAM = 3, MOST_PULLS = 2 };
 
 /* A span that misses by less than these, squared, is worth another try with other values. */
 #define WORTH_REFITTING 3.0F
 #define WORTH_PULLING 2.0F
 
-/* A span that passed. Its two knots are the values at its start and its end. */
-typedef struct kt_step {
+/* A span that passed. Its two candidate keys are the values at its start and its end. */
+typedef struct kt_decimate_step {
     uint32_t key; /* where it ends */
     uint32_t previous;
     float error2;
-} kt_step;
+} path_step;
 
 typedef struct search {
     const kt_fitter *fitter;
-    const kt_decimator *trail;
+    const kt_decimator *decimator;
     const kt_quantization *quantization;
     uint32_t step_count;
     kt_candidate_key last; /* the value at the last key */
-    uint32_t settings;     /* the next key that must stay */
+    uint32_t limit;        /* the next key that must stay */
     uint32_t from;         /* the step being continued */
     uint32_t front;        /* the farthest key of the round before */
     uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
-bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *trail) {
+bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator) {
     const size_t steps = ((size_t)fitter->key_count + 2) * BEAM;
-    trail->steps = kt_alloc(fitter->arena, steps, sizeof *trail->steps);
-    return trail->steps && kt_candidate_allocate(fitter, 2 * steps, &trail->knots);
+    decimator->steps = kt_alloc(fitter->arena, steps, sizeof *decimator->steps);
+    return decimator->steps && kt_candidate_allocate(fitter, 2 * steps, &decimator->keys);
 }
 
 static kt_candidate_key start_of(const search *self, size_t step) {
-    return kt_candidate_key_at(self->fitter, &self->trail->knots, 2 * step);
+    return kt_candidate_key_at(self->fitter, &self->decimator->keys, 2 * step);
 }
 
 static kt_candidate_key end_of(const search *self, size_t step) {
-    return kt_candidate_key_at(self->fitter, &self->trail->knots, 2 * step + 1);
+    return kt_candidate_key_at(self->fitter, &self->decimator->keys, 2 * step + 1);
 }
 
-static void set_step(const search *self, uint32_t index, kt_step step, kt_candidate_key a,
+static void set_step(const search *self, uint32_t index, path_step step, kt_candidate_key a,
                      kt_candidate_key b) {
-    self->trail->steps[index] = step;
+    self->decimator->steps[index] = step;
     kt_candidate_key_copy(self->fitter, a, start_of(self, index));
     kt_candidate_key_copy(self->fitter, b, end_of(self, index));
 }
 
 /* Keeps a step if it is among the farthest of its round, or the best to its key. */
-static void offer(search *self, kt_step step, kt_candidate_key a, kt_candidate_key b) {
-    const kt_step *steps = self->trail->steps;
+static void keep_step(search *self, path_step step, kt_candidate_key a, kt_candidate_key b) {
+    const path_step *steps = self->decimator->steps;
     const uint32_t end = self->step_count + self->found;
     uint32_t place = self->step_count;
     while (place < end && steps[place].key > step.key) {
@@ -84,12 +87,12 @@ typedef struct attempt {
     kt_candidate_key a;
     kt_candidate_key b;
     kt_moments moments;
-    kt_span_error span_error;
+    kt_span_error error;
 } attempt;
 
-static void read_span(const search *self, attempt *try, float enough) {
-    try->span_error = kt_fitter_span_error(self->fitter, try->start, try->a.value, try->end,
-                                           try->b.value, enough);
+static void measure_span(const search *self, attempt *try, float enough) {
+    try->error = kt_fitter_span_error(self->fitter, try->start, try->a.value, try->end,
+                                      try->b.value, enough);
 }
 
 static bool start_holds(const search *self, const attempt *try) {
@@ -130,24 +133,24 @@ static void fit_start(const search *self, attempt *try) {
 }
 
 static void shift(const search *self, uint32_t sample, const double *residual, double share,
-                  kt_candidate_key knot) {
+                  kt_candidate_key key) {
     const kt_fitter *fitter = self->fitter;
-    const double sign = kt_fitter_sign(fitter, sample, knot.value);
+    const double sign = kt_fitter_sign(fitter, sample, key.value);
     for (size_t c = 0; c < fitter->width; c++) {
-        fitter->ideals[c] = (float)(sign * knot.value[c] + share * residual[c]);
+        fitter->ideals[c] = (float)(sign * key.value[c] + share * residual[c]);
     }
-    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, knot);
+    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, key);
 }
 
 /* Pulls the span toward its worst sample, which least squares gives too little weight. */
 static void pull(const search *self, attempt *try, bool both) {
     double *residual = try->moments.u_target + self->fitter->width;
     kt_fitter_residual(self->fitter, try->start, try->a.value, try->end, try->b.value,
-                       try->span_error.sample, residual);
-    const double u = kt_fitter_share(self->fitter, try->start, try->end, try->span_error.sample);
+                       try->error.sample, residual);
+    const double u = kt_fitter_share(self->fitter, try->start, try->end, try->error.sample);
     const double at_start = both ? 1 - u : 0;
     const double at_end = try->fixed_end ? 0 : u;
-    const double need = kt_pull_needed(try->span_error, at_start, at_end);
+    const double need = kt_pull_needed(try->error, at_start, at_end);
     if (both) {
         shift(self, try->start, residual, need * at_start, try->a);
     }
@@ -161,9 +164,9 @@ static bool fit_span(const search *self, attempt *try) {
     if (!try->fixed_end) {
         fit_end(self, try);
     }
-    read_span(self, try, WORTH_REFITTING);
-    if (try->span_error.error2 <= 1 || try->span_error.error2 > WORTH_REFITTING) {
-        return try->span_error.error2 <= 1;
+    measure_span(self, try, WORTH_REFITTING);
+    if (try->error.error2 <= 1 || try->error.error2 > WORTH_REFITTING) {
+        return try->error.error2 <= 1;
     }
     const bool both = try->earlier != NULL;
     if (both) {
@@ -171,20 +174,20 @@ static bool fit_span(const search *self, attempt *try) {
         if (!try->fixed_end) {
             fit_end(self, try);
         }
-        read_span(self, try, WORTH_PULLING);
+        measure_span(self, try, WORTH_PULLING);
     }
     for (int pulls = 0;
-         pulls < MOST_PULLS && try->span_error.error2 > 1 && try->span_error.error2 < WORTH_PULLING;
+         pulls < MOST_PULLS && try->error.error2 > 1 && try->error.error2 < WORTH_PULLING;
          pulls++) {
         pull(self, try, both);
-        read_span(self, try, WORTH_PULLING);
+        measure_span(self, try, WORTH_PULLING);
     }
-    return try->span_error.error2 <= 1 && (!both || start_holds(self, try));
+    return try->error.error2 <= 1 && (!both || start_holds(self, try));
 }
 
 static attempt begin(const search *self, uint32_t key) {
     const kt_fitter *fitter = self->fitter;
-    const kt_step *from = &self->trail->steps[self->from];
+    const path_step *from = &self->decimator->steps[self->from];
     attempt try = {.start = fitter->key_samples[from->key],
                    .end = fitter->key_samples[key],
                    .fixed_end = key + 1 == fitter->key_count,
@@ -192,7 +195,7 @@ static attempt begin(const search *self, uint32_t key) {
                    .b = kt_candidate_key_at(fitter, &fitter->spare, 2),
                    .moments = {.v_target = fitter->work, .u_target = fitter->work + fitter->width}};
     if (from->key > 0) {
-        try.before = fitter->key_samples[self->trail->steps[from->previous].key];
+        try.before = fitter->key_samples[self->decimator->steps[from->previous].key];
         try.earlier = start_of(self, self->from).value;
     }
     kt_candidate_key_copy(fitter, end_of(self, self->from), try.a);
@@ -208,11 +211,11 @@ static bool keep_key(search *self, uint32_t key, bool insist) {
     if (!try.fixed_end) {
         kt_candidate_key_keep(self->fitter, self->quantization, try.end, try.b);
     }
-    read_span(self, &try, 1);
-    if (try.span_error.error2 <= 1 || insist) {
-        offer(self, (kt_step){key, self->from, try.span_error.error2}, try.a, try.b);
+    measure_span(self, &try, 1);
+    if (try.error.error2 <= 1 || insist) {
+        keep_step(self, (path_step){key, self->from, try.error.error2}, try.a, try.b);
     }
-    return try.span_error.error2 <= 1;
+    return try.error.error2 <= 1;
 }
 
 static bool reaches(void *context, uint32_t first, uint32_t key) {
@@ -225,23 +228,23 @@ static bool reaches(void *context, uint32_t first, uint32_t key) {
     if (!fit_span(self, &try)) {
         return false;
     }
-    offer(self, (kt_step){key, self->from, try.span_error.error2}, try.a, try.b);
+    keep_step(self, (path_step){key, self->from, try.error.error2}, try.a, try.b);
     return true;
 }
 
 static uint32_t farthest(const search *self) {
-    return self->found ? self->trail->steps[self->step_count].key : self->front;
+    return self->found ? self->decimator->steps[self->step_count].key : self->front;
 }
 
 /* The farthest step of the round before finds out how long spans are here. */
 static void lead(search *self, uint32_t guess) {
     const uint32_t start = self->front;
-    const uint32_t key = kt_keys_reach(start, guess, self->settings, reaches, self);
+    const uint32_t key = kt_keys_reach(start, guess, self->limit, reaches, self);
     const uint32_t stride = 1 + (key - start) / 12;
     /* Nearer keys may make better starts, unless this round has arrived. */
-    const bool arrived = self->found && key == self->settings;
+    const bool arrived = self->found && key == self->limit;
     for (uint32_t i = 0; i < BEAM && key > start + i * stride && !arrived; i++) {
-        const kt_step *steps = self->trail->steps + self->step_count;
+        const path_step *steps = self->decimator->steps + self->step_count;
         if (i >= self->found || steps[i].key < key - i * stride) {
             reaches(self, start, key - i * stride);
         }
@@ -250,15 +253,15 @@ static void lead(search *self, uint32_t guess) {
 
 /* The other steps start earlier, but perhaps better. */
 static void follow(search *self) {
-    while (farthest(self) < self->settings && reaches(self, 0, farthest(self) + 1)) {
-        if (farthest(self) < self->settings) {
-            kt_keys_reach(farthest(self) - 1, 0, self->settings, reaches, self);
+    while (farthest(self) < self->limit && reaches(self, 0, farthest(self) + 1)) {
+        if (farthest(self) < self->limit) {
+            kt_keys_reach(farthest(self) - 1, 0, self->limit, reaches, self);
         }
     }
 }
 
 static bool run_round(search *self, uint32_t first, bool insist) {
-    const kt_step *steps = self->trail->steps;
+    const path_step *steps = self->decimator->steps;
     self->front = steps[first].key;
     self->found = 0;
     self->from = first;
@@ -271,12 +274,12 @@ static bool run_round(search *self, uint32_t first, bool insist) {
     if (!self->found) {
         keep_key(self, self->front + 1, insist);
     }
-    self->step_count += farthest(self) == self->settings ? self->found > 0 : self->found;
+    self->step_count += farthest(self) == self->limit ? self->found > 0 : self->found;
     return self->found > 0;
 }
 
 static void trace_back(const search *self, uint32_t step, kt_candidate_track *fit) {
-    const kt_step *steps = self->trail->steps;
+    const path_step *steps = self->decimator->steps;
     fit->count = 1;
     for (uint32_t s = step; steps[s].key > 0; s = steps[s].previous) {
         fit->count++;
@@ -289,27 +292,28 @@ static void trace_back(const search *self, uint32_t step, kt_candidate_track *fi
     }
 }
 
-bool kt_decimate(const kt_fitter *fitter, const kt_decimator *trail, bool insist,
+bool kt_decimate(const kt_fitter *fitter, const kt_decimator *decimator, bool insist,
                  kt_candidate_track *fit) {
+    assert(fitter->key_count >= 2);
     search self = {.fitter = fitter,
-                   .trail = trail,
+                   .decimator = decimator,
                    .quantization = &fit->quantization,
                    .step_count = 1,
                    .last = kt_candidate_key_at(fitter, &fitter->spare, 3)};
-    trail->steps[0] = (kt_step){0};
+    decimator->steps[0] = (path_step){0};
     if (!kt_fitter_ends(fitter, self.quantization, end_of(&self, 0), self.last) && !insist) {
         return false;
     }
     const kt_track *track = fitter->track;
     uint32_t first = 0;
-    for (uint32_t pin = 0; trail->steps[first].key + 1 < fitter->key_count;) {
+    for (uint32_t pin = 0; decimator->steps[first].key + 1 < fitter->key_count;) {
         while (pin < track->pinned_count &&
-               track->pinned[pin] <= fitter->first_key + trail->steps[first].key) {
+               track->pinned[pin] <= fitter->first_key + decimator->steps[first].key) {
             pin++;
         }
         const uint32_t pinned =
             pin < track->pinned_count ? track->pinned[pin] - fitter->first_key : KT_NO_KEY;
-        self.settings = pinned < fitter->key_count ? pinned : fitter->key_count - 1;
+        self.limit = pinned < fitter->key_count ? pinned : fitter->key_count - 1;
         const uint32_t next = self.step_count;
         if (!run_round(&self, first, insist)) {
             return false;

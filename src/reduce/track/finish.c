@@ -1,3 +1,5 @@
+/* Cuts constant tracks to one key or none, and undoes removals that save less than the new timeline
+ * costs. Each affects the other. */
 #include "reduce/track/finish.h"
 
 #include <stdlib.h>
@@ -5,8 +7,6 @@
 #include "anim/cost.h"
 #include "base/hash.h"
 #include "reduce/track/lossless.h"
-
-/* ---- Constant tracks */
 
 const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
     if (track->node >= rig->node_count || rig->nodes[track->node].matrix) {
@@ -53,7 +53,7 @@ static int compare_targets(const void *a, const void *b) {
 }
 
 /* Dropping the later of two tracks on one target would bring the earlier to life. */
-static bool has_doubles(const kt_clip *clip, uint64_t *targets) {
+static bool has_duplicate_targets(const kt_clip *clip, uint64_t *targets) {
     size_t count = 0;
     for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count; track++) {
         if (track->node != KT_NO_NODE) {
@@ -71,8 +71,8 @@ static bool has_doubles(const kt_clip *clip, uint64_t *targets) {
 
 /* Leaves one track whole if no other that keeps its keys reaches `time`. Some players ignore the
  * time of a lone key, so those do not count. */
-static void hold(const kt_clip *clip, uint32_t *needed, float time) {
-    size_t holder = SIZE_MAX;
+static void keep_time(const kt_clip *clip, uint32_t *needed, float time) {
+    size_t keeper = SIZE_MAX;
     for (size_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
         if (!track->count || !track->times ||
@@ -82,16 +82,16 @@ static void hold(const kt_clip *clip, uint32_t *needed, float time) {
         if (needed[t] == track->count) {
             return;
         }
-        holder = holder == SIZE_MAX || needed[t] > needed[holder] ? t : holder;
+        keeper = keeper == SIZE_MAX || needed[t] > needed[keeper] ? t : keeper;
     }
-    if (holder != SIZE_MAX) {
-        needed[holder] = clip->tracks[holder].count;
+    if (keeper != SIZE_MAX) {
+        needed[keeper] = clip->tracks[keeper].count;
     }
 }
 
 /* Cuts the constant tracks of `results` to one key, or drops those at rest, as `mode` allows.
  * Whatever it takes to keep the clip's start and end, and the originals' pinned keys, stays. */
-static bool constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_constants mode,
+static bool shrink_constants(kt_arena *scratch, const kt_rig *rig, keytrim_constants mode,
                              const kt_clip *originals, kt_clip *results) {
     if (mode == KEYTRIM_CONSTANTS_TWO) {
         return true;
@@ -101,7 +101,7 @@ static bool constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_const
     if (!needed || !targets) {
         return false;
     }
-    if (mode == KEYTRIM_CONSTANTS_DROP && has_doubles(results, targets)) {
+    if (mode == KEYTRIM_CONSTANTS_DROP && has_duplicate_targets(results, targets)) {
         mode = KEYTRIM_CONSTANTS_ONE;
     }
     for (size_t t = 0; t < results->track_count; t++) {
@@ -110,25 +110,23 @@ static bool constants_shrink(kt_arena *scratch, const kt_rig *rig, keytrim_const
     float start = 0;
     float end = 0;
     kt_clip_range(results, &start, &end);
-    hold(results, needed, end);
-    hold(results, needed, start);
+    keep_time(results, needed, end);
+    keep_time(results, needed, start);
     for (size_t t = 0; t < results->track_count; t++) {
         results->tracks[t].count = needed[t];
     }
     return true;
 }
 
-/* ---- Sets of key times, each held once */
-
 typedef struct timeline {
     const float *times;
     uint32_t count;
     uint32_t users;
-    double price;
+    double cost;
     /* For one round: */
-    double saving;   /* if all that wait for this timeline came to it */
-    uint32_t heir;   /* where the first of its users wants to go */
-    uint32_t agreed; /* how many of them want to go there */
+    double saving;        /* if all that wait for this timeline came to it */
+    uint32_t destination; /* where the first of its users wants to go */
+    uint32_t agreed;      /* how many of them want to go there */
 } timeline;
 
 typedef struct table {
@@ -154,7 +152,7 @@ static uint32_t find(table *lines, const kt_costs *costs, const kt_track *track)
         if (!line->times) {
             *line = (timeline){.times = track->times,
                                .count = track->count,
-                               .price = kt_cost_times(costs, track->times, track->count)};
+                               .cost = kt_cost_times(costs, track->times, track->count)};
         }
         if (line->count == track->count &&
             (line->times == track->times || !memcmp(line->times, track->times, size))) {
@@ -165,7 +163,7 @@ static uint32_t find(table *lines, const kt_costs *costs, const kt_track *track)
 
 static void tally(timeline *lines, const move *moves, size_t count) {
     for (const move *m = moves; m != moves + count; m++) {
-        lines[m->to].saving = lines[m->to].users ? 0 : -lines[m->to].price;
+        lines[m->to].saving = lines[m->to].users ? 0 : -lines[m->to].cost;
         lines[m->from].agreed = 0;
     }
     for (const move *m = moves; m != moves + count; m++) {
@@ -173,9 +171,9 @@ static void tally(timeline *lines, const move *moves, size_t count) {
         if (m->from == m->to) {
             continue;
         }
-        from->heir = from->agreed ? from->heir : m->to;
-        from->agreed += from->heir == m->to;
-        lines[m->to].saving += m->saving + (from->agreed == from->users ? from->price : 0);
+        from->destination = from->agreed ? from->destination : m->to;
+        from->agreed += from->destination == m->to;
+        lines[m->to].saving += m->saving + (from->agreed == from->users ? from->cost : 0);
     }
 }
 
@@ -194,16 +192,16 @@ static bool move_some(timeline *lines, move *moves, size_t count) {
     return moved;
 }
 
-static double price_of_values(const kt_costs *costs, const kt_track *track) {
+static double values_cost(const kt_costs *costs, const kt_track *track) {
     return kt_cost_values(costs, track->storage, track->stored, track->count, track->key_size);
 }
 
 /* `results[t]` is `clip->tracks[t]` with fewer keys. Puts the original back wherever the keys that
  * went are worth less than the new timeline costs. Tracks marked in `settled`, which may be NULL,
  * stay as they are. The outcome is stable: a second run on it decides the same. */
-static bool timelines_keep_shared(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
+static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
                                   const bool *settled, kt_track *results) {
-    enum { MOST_ROUNDS = 16 };
+    enum { MOST_MOVES = 16 }; /* rounds of them; this bounds the time */
     table lines = {.mask = 3};
     while (lines.mask < 4 * clip->track_count) {
         lines.mask = 2 * lines.mask + 1;
@@ -222,11 +220,10 @@ static bool timelines_keep_shared(kt_arena *scratch, const kt_costs *costs, cons
         const bool free_to_stay =
             m->to != none && results[t].count < track->count && !(settled && settled[t]);
         m->from = free_to_stay ? find(&lines, costs, track) : m->to;
-        m->saving =
-            free_to_stay ? price_of_values(costs, track) - price_of_values(costs, &results[t]) : 0;
+        m->saving = free_to_stay ? values_cost(costs, track) - values_cost(costs, &results[t]) : 0;
         lines.slots[m->from].users++;
     }
-    for (int round = 0; round < MOST_ROUNDS && move_some(lines.slots, moves, clip->track_count);) {
+    for (int round = 0; round < MOST_MOVES && move_some(lines.slots, moves, clip->track_count);) {
         round++;
     }
     for (size_t t = 0; t < clip->track_count; t++) {
@@ -236,8 +233,6 @@ static bool timelines_keep_shared(kt_arena *scratch, const kt_costs *costs, cons
     }
     return true;
 }
-
-/* ---- The last steps for a clip, which change how its tracks are stored but not how they play */
 
 enum { MOST_ROUNDS = 4 };
 
@@ -251,9 +246,9 @@ static bool finish(kt_arena *scratch, const kt_rig *rig, const kt_reduce_setting
                           count};
     bool done = trimmed && file.tracks;
     for (int round = 1; done; round++) {
-        done = constants_shrink(scratch, rig, settings->constants, clip, result) &&
+        done = shrink_constants(scratch, rig, settings->constants, clip, result) &&
                (settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
-                timelines_keep_shared(scratch, &settings->costs, &file, settled, result->tracks));
+                keep_shared_timelines(scratch, &settings->costs, &file, settled, result->tracks));
         bool changed = false;
         for (size_t t = 0; t < count; t++) {
             changed |= file.tracks[t].count != result->tracks[t].count;

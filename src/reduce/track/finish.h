@@ -1,20 +1,14 @@
+/* The last steps for a clip, which change how its tracks are stored but not how they play. */
 #ifndef KT_REDUCE_TRACK_FINISH_H
 #define KT_REDUCE_TRACK_FINISH_H
 
 #include "anim/rig.h"
 #include "reduce/track/settings.h"
 
-/* ---- Constant tracks: two keys, one, or none. */
-
-/* The value that plays when the track is gone, or NULL if dropping it would change more than that.
- */
+/* The value that plays when the track is gone, or NULL if dropping it would change more. */
 const float *kt_rest_value(const kt_rig *rig, const kt_track *track);
 
-/* ---- Sets of key times, each held once. */
-
-/* ---- The last steps for a clip, which change how its tracks are stored but not how they play. */
-
-/* Shrinks constant tracks, and keeps shared timelines where that is cheaper, as the goal asks.
+/* Shrinks constant tracks, and keeps shared timelines where that is cheaper, as the settings ask.
  * Tracks marked in `settled`, which may be NULL, have had their timelines chosen already. */
 bool kt_finish_clip(const kt_job *job, const kt_rig *rig, const kt_reduce_settings *settings,
                     const kt_clip *clip, const bool *settled, kt_clip *result);

@@ -1,20 +1,21 @@
+/* Least-squares sums over a track's samples, rounding of keys, and the tests of ends and spans. */
 #include "reduce/track/fit.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "reduce/track/analyze.h"
-
-/* ---- Fitting keys to one track over one window, within what a gauge allows */
 
 /* Ends this close are a closed loop. */
 #define CLOSED 1e-5F
 /* Between keys this near half a turn apart, the least change sends the arc the other way round. */
 #define HALF_TURN_DOT 1e-3
 
-/* An arc is wide from this share of the widest that is allowed, in squared angles. */
+/* From this share of the widest squared angle allowed, an arc is fitted exactly, but more slowly.
+ */
 #define WIDE_ARC 0.1
 
-enum { SPARE_KNOTS = 4 };
+enum { SPARE_KEYS = 4 };
 
 /* Running sums by sample: of w, wt and wtt, then by component of w and wt times the target. */
 static size_t sum_count(const kt_fitter *fitter) {
@@ -78,7 +79,7 @@ static void find_keys(kt_fitter *fitter) {
 bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     const size_t count = fitter->metric->count;
     fitter->track = fitter->metric->track;
-    fitter->read = KT_DISPATCH(kt_metric_span_error);
+    fitter->measure = KT_DISPATCH(kt_metric_span_error);
     fitter->width = fitter->track->width;
     fitter->floats = kt_key_floats(fitter->track);
     fitter->arena = arena;
@@ -86,7 +87,7 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->targets = kt_alloc(arena, 2 * count + 2, fitter->width * sizeof(float));
     fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter) * sizeof(double));
     if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
-        !kt_candidate_allocate(fitter, SPARE_KNOTS, &fitter->spare)) {
+        !kt_candidate_allocate(fitter, SPARE_KEYS, &fitter->spare)) {
         return false;
     }
     fitter->sample_keys = fitter->key_samples + count;
@@ -131,7 +132,7 @@ void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_ca
 }
 
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
-                            const float *ideal, kt_candidate_key knot) {
+                            const float *ideal, kt_candidate_key key) {
     float unit[4];
     if (fitter->track->path == KT_PATH_ROTATION) {
         const double scale = kt_quaternion_scale(ideal);
@@ -144,28 +145,29 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
         /* Adding and taking away this much leaves a double no bits below the grid. */
         const double snap = 0x1.8p52 * fitter->grid;
         for (size_t c = 0; c < fitter->width; c++) {
-            knot.value[c] = (float)((ideal[c] + snap) - snap);
+            key.value[c] = (float)((ideal[c] + snap) - snap);
         }
-        memcpy(knot.code, knot.value, fitter->width * sizeof *knot.code);
+        memcpy(key.code, key.value, fitter->width * sizeof *key.code);
         return;
     }
-    kt_quantization_round(quantization, ideal, knot.code);
-    kt_quantization_value(quantization, knot.code, knot.value);
+    kt_quantization_round(quantization, ideal, key.code);
+    kt_quantization_value(quantization, key.code, key.value);
 }
 
 void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
-                           uint32_t sample, kt_candidate_key knot) {
-    const uint32_t key = fitter->first_key + fitter->sample_keys[sample];
-    const float *original = fitter->track->values + key * fitter->floats;
+                           uint32_t sample, kt_candidate_key key) {
+    assert(fitter->sample_keys[sample] != KT_NO_KEY);
+    const uint32_t index = fitter->first_key + fitter->sample_keys[sample];
+    const float *original = fitter->track->values + index * fitter->floats;
     if (quantization->storage == KT_STORAGE_OPAQUE) {
-        memset(knot.code, 0, fitter->width * sizeof *knot.code);
-        knot.code[0] = (int32_t)key;
-        memcpy(knot.value, original, fitter->floats * sizeof *knot.value);
+        memset(key.code, 0, fitter->width * sizeof *key.code);
+        key.code[0] = (int32_t)index;
+        memcpy(key.value, original, fitter->floats * sizeof *key.value);
     } else if (quantization->storage == KT_STORAGE_FLOAT) {
-        kt_quantization_round(quantization, original, knot.code);
-        kt_quantization_value(quantization, knot.code, knot.value);
+        kt_quantization_round(quantization, original, key.code);
+        kt_quantization_value(quantization, key.code, key.value);
     } else {
-        kt_candidate_key_round(fitter, quantization, original, knot);
+        kt_candidate_key_round(fitter, quantization, original, key);
     }
 }
 
@@ -192,21 +194,21 @@ static float end_error2(const kt_fitter *fitter, const float *value, bool first,
     return before > after ? before : after;
 }
 
-/* Steps downhill over the lattice until the knot will do as an end. */
+/* Steps downhill from code to code until the key will do as an end. */
 static bool settle_end(const kt_fitter *fitter, const kt_quantization *quantization,
-                       kt_candidate_key knot, bool first, bool last) {
+                       kt_candidate_key key, bool first, bool last) {
     const kt_candidate_key trial = kt_candidate_key_at(fitter, &fitter->spare, 0);
     const uint32_t axes = fitter->width <= 4 ? kt_quantization_axes(quantization) : 0;
-    float error2 = end_error2(fitter, knot.value, first, last);
+    float error2 = end_error2(fitter, key.value, first, last);
     for (uint32_t move = 0; move < 2 * axes && error2 > 1 && error2 < 9; move++) {
-        kt_candidate_key_copy(fitter, knot, trial);
+        kt_candidate_key_copy(fitter, key, trial);
         trial.code[move / 2] += move % 2 ? 1 : -1;
         if (kt_quantization_contains(quantization, trial.code[move / 2])) {
             kt_quantization_value(quantization, trial.code, trial.value);
             const float trial_error2 = end_error2(fitter, trial.value, first, last);
             if (trial_error2 < error2) {
                 error2 = trial_error2;
-                kt_candidate_key_copy(fitter, trial, knot);
+                kt_candidate_key_copy(fitter, trial, key);
             }
         }
     }
@@ -250,6 +252,7 @@ static bool may_turn(const kt_fitter *fitter, uint32_t from, uint32_t to, const 
 
 kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
                                    uint32_t to, const float *b, float enough) {
+    assert(from < to && to < fitter->metric->count);
     const float *times = fitter->metric->times;
     const kt_span span =
         kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
@@ -259,13 +262,13 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
     }
     /* A span answers for the key that it ends in, but a step for the one that it starts at. */
     const uint32_t shift = span.interpolation != KT_STEP;
-    return fitter->read(fitter->metric, &span, from + shift, to + shift, enough);
+    return fitter->measure(fitter->metric, &span, from + shift, to + shift, enough);
 }
 
 kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
                                        size_t end) {
     const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);
-    return fitter->read(fitter->metric, &span, first, end, 9);
+    return fitter->measure(fitter->metric, &span, first, end, 9);
 }
 
 /* Along a wide arc the two ends do not mix linearly, so the running sums would mislead. */
@@ -341,138 +344,4 @@ void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, 
     for (size_t c = 0; c < fitter->width; c++) {
         residual[c] = target[c] - sign * residual[c];
     }
-}
-
-/* ---- Fitted keys as tracks */
-
-size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization) {
-    return quantization->storage == KT_STORAGE_OPAQUE
-               ? track->key_size
-               : track->width * kt_storage_size(quantization->storage);
-}
-
-void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored) {
-    const size_t size = kt_quantized_key_size(fitter->track, &fit->quantization);
-    for (size_t k = 0; k < fit->count; k++) {
-        const int32_t *code = kt_candidate_key_at(fitter, fit, k).code;
-        const bool seam = fitter->seamed && (k == 0 || k + 1 == fit->count);
-        char *key = (char *)stored + k * size;
-        if (fit->quantization.storage == KT_STORAGE_OPAQUE) {
-            memcpy(key, (const char *)fitter->track->stored + (uint32_t)code[0] * size, size);
-        } else {
-            kt_quantization_store(seam ? &fitter->seam : &fit->quantization, code, key);
-        }
-    }
-}
-
-/* A track like `model` whose arrays are to be filled. */
-typedef struct blank {
-    float *times;
-    float *values;
-    char *stored;
-} blank;
-
-static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantization *quantization,
-                     uint32_t count, kt_track *track, blank *arrays) {
-    *track = *model;
-    track->count = count;
-    track->pinned = NULL;
-    track->pinned_count = 0;
-    track->key_size = (uint32_t)kt_quantized_key_size(model, quantization);
-    track->storage =
-        quantization->storage == KT_STORAGE_OPAQUE ? model->storage : quantization->storage;
-    track->times = arrays->times = kt_alloc(arena, count, sizeof(float));
-    track->values = arrays->values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
-    track->stored = arrays->stored = track->storage == KT_STORAGE_FLOAT
-                                         ? (char *)arrays->values
-                                         : kt_alloc(arena, count, track->key_size);
-    return arrays->times && arrays->values && arrays->stored;
-}
-
-/* Some players blend quaternions without looking at their signs, so neighbours must agree. */
-static void align_signs(const kt_track *track, const blank *arrays) {
-    const bool signed_storage = track->storage == KT_STORAGE_FLOAT ||
-                                track->storage == KT_STORAGE_SNORM8 ||
-                                track->storage == KT_STORAGE_SNORM16;
-    if (track->path != KT_PATH_ROTATION || track->interpolation != KT_LINEAR || !signed_storage) {
-        return;
-    }
-    const kt_quantization quantization = {track->storage, 4, 0};
-    for (size_t k = 1; k < track->count; k++) {
-        float *value = arrays->values + 4 * k;
-        if (kt_quaternion_dot(value, value - 4) < 0) {
-            int32_t code[4];
-            for (int c = 0; c < 4; c++) {
-                value[c] = -value[c];
-            }
-            kt_quantization_round(&quantization, value, code);
-            kt_quantization_store(&quantization, code, arrays->stored + k * track->key_size);
-        }
-    }
-}
-
-bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
-                             const kt_candidate_track *fit, kt_track *piece) {
-    blank arrays;
-    if (!allocate(arena, fitter->track, &fit->quantization, fit->count, piece, &arrays)) {
-        return false;
-    }
-    for (size_t k = 0; k < fit->count; k++) {
-        arrays.times[k] = fitter->metric->times[fit->at[k]];
-    }
-    memcpy(arrays.values, fit->values, fit->count * fitter->floats * sizeof(float));
-    kt_candidate_store(fitter, fit, arrays.stored);
-    return true;
-}
-
-bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
-                       const float *value, kt_track *piece) {
-    const uint32_t count = track->count < 2 ? track->count : 2;
-    int32_t *code = kt_alloc(arena, track->width, sizeof *code);
-    blank arrays;
-    if (!code || !allocate(arena, track, quantization, count, piece, &arrays)) {
-        return false;
-    }
-    kt_quantization_round(quantization, value, code);
-    for (size_t k = 0; k < count; k++) {
-        arrays.times[k] = track->times[k ? track->count - 1 : 0];
-        kt_quantization_value(quantization, code, arrays.values + k * track->width);
-        kt_quantization_store(quantization, code, arrays.stored + k * piece->key_size);
-    }
-    kt_release(arena, code);
-    return true;
-}
-
-bool kt_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
-                    bool realign, kt_track *track) {
-    const kt_track *model = pieces;
-    uint32_t most = 0;
-    for (size_t i = 0; i < count; i++) {
-        most += pieces[i * stride].count;
-        model = pieces[i * stride].count ? &pieces[i * stride] : model;
-    }
-    const kt_quantization own = {.storage = KT_STORAGE_OPAQUE};
-    const size_t floats = kt_key_floats(model);
-    blank arrays;
-    if (!allocate(arena, model, &own, most, track, &arrays)) {
-        return false;
-    }
-    track->count = 0;
-    for (const kt_track *piece = pieces; count--; piece += count ? stride : 0) {
-        const size_t skip =
-            piece->count && track->count && piece->times[0] == arrays.times[track->count - 1];
-        const size_t taken = piece->count - skip;
-        if (taken) {
-            memcpy(arrays.times + track->count, piece->times + skip, taken * sizeof(float));
-            memcpy(arrays.values + track->count * floats, piece->values + skip * floats,
-                   taken * floats * sizeof(float));
-            memcpy(arrays.stored + (size_t)track->count * track->key_size,
-                   (const char *)piece->stored + skip * track->key_size, taken * track->key_size);
-            track->count += (uint32_t)taken;
-        }
-    }
-    if (realign) {
-        align_signs(track, &arrays);
-    }
-    return true;
 }

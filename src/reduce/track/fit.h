@@ -1,11 +1,10 @@
+/* Candidate keys for one track over one window of samples, and the tools that fit and test them. */
 #ifndef KT_REDUCE_TRACK_FIT_H
 #define KT_REDUCE_TRACK_FIT_H
 
 #include "base/arena.h"
 #include "reduce/track/metric.h"
 #include "reduce/track/quantize.h"
-
-/* ---- Fitting keys to one track over one window, within what a gauge allows. */
 
 #define KT_NO_KEY UINT32_MAX
 
@@ -15,7 +14,7 @@ typedef struct kt_candidate_key {
     float *value;
 } kt_candidate_key;
 
-/* Keys on a lattice. There is room for one at every sample. */
+/* Keys on trial, all of one quantization. There is room for one at every sample. */
 typedef struct kt_candidate_track {
     kt_quantization quantization;
     uint32_t count;
@@ -27,7 +26,7 @@ typedef struct kt_candidate_track {
 typedef struct kt_fitter {
     const kt_error_metric *metric;
     const kt_track *track;
-    kt_span_error (*read)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
+    kt_span_error (*measure)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
     size_t width;
     size_t floats; /* in a key */
     bool refits;   /* if not, a key's value is the original's, rounded */
@@ -44,7 +43,7 @@ typedef struct kt_fitter {
     uint32_t *sample_keys;    /* by sample: an index into `key_samples`, or KT_NO_KEY */
     float *targets;           /* by sample, with rotations of unit length and steady sign */
     double *sums;             /* running sums for least squares */
-    kt_candidate_track spare; /* room for a few knots */
+    kt_candidate_track spare; /* room for a few keys */
     float *ideals;            /* room for a value at every sample */
     double *work;
     kt_arena *arena;
@@ -66,24 +65,25 @@ static inline kt_candidate_key kt_candidate_key_at(const kt_fitter *fitter,
 
 void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to);
 
-/* Sets a knot to the lattice's nearest to `ideal`. A rotation is brought to unit length first. */
+/* Sets a key to the quantized value nearest to `ideal`. A rotation is brought to unit length first.
+ */
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
-                            const float *ideal, kt_candidate_key knot);
+                            const float *ideal, kt_candidate_key key);
 
-/* Sets a knot to the original key at a sample, on the lattice. */
+/* Sets a key to the original key at a sample, quantized. */
 void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
-                           uint32_t sample, kt_candidate_key knot);
+                           uint32_t sample, kt_candidate_key key);
 
-/* Sets the knots of the first and last key. They stay where the original has them, so that clips
- * still join and loops still close. Fails if the lattice is too coarse for that. */
+/* Sets the first and last key. They stay where the original has them, so that clips
+ * still join and loops still close. Fails if the quantization is too coarse for that. */
 bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
                     kt_candidate_key first, kt_candidate_key last);
 
-/* Judges the span between two keys, as kt_metric_span_error does. */
+/* Measures the span between two keys, as kt_metric_span_error does. */
 kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
                                    uint32_t to, const float *b, float enough);
 
-/* Judges one value held over the samples from `first` to before `end`. */
+/* Measures one value held over the samples from `first` to before `end`. */
 kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
                                        size_t end);
 
@@ -106,9 +106,8 @@ void kt_fitter_residual(const kt_fitter *fitter, uint32_t from, const float *a, 
 
 /* By how much of the residual at its worst sample a span that failed should be pulled, when its two
  * ends have these shares in that sample. It overshoots, or the next worst would fail in turn. */
-static inline double kt_pull_needed(kt_span_error span_error, double at_start, double at_end) {
-    return 1.3 * (1 - 0.95 / sqrtf(span_error.error2)) /
-           (at_start * at_start + at_end * at_end + 1e-3);
+static inline double kt_pull_needed(kt_span_error error, double at_start, double at_end) {
+    return 1.3 * (1 - 0.95 / sqrtf(error.error2)) / (at_start * at_start + at_end * at_end + 1e-3);
 }
 
 /* -1 if a rotation's sign is the opposite of the target's at a sample, and else 1. */
@@ -126,24 +125,22 @@ static inline double kt_fitter_share(const kt_fitter *fitter, uint32_t from, uin
     return ((double)times[sample] - times[from]) / ((double)times[to] - times[from]);
 }
 
-/* ---- Fitted keys as tracks. */
-
-/* Bytes in one key of the fitter's track on a lattice. */
+/* Bytes in one key of a track so quantized. */
 size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization);
 
 /* Writes a fit's keys as they are stored. */
 void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored);
 
 bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
-                             const kt_candidate_track *fit, kt_track *piece);
+                             const kt_candidate_track *fit, kt_track *result);
 
-/* A track that holds the lattice's nearest to `value`, at the first and last time of `track`. */
+/* A track that holds `value`, quantized, at the first and last time of `track`. */
 bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
-                       const float *value, kt_track *piece);
+                       const float *value, kt_track *result);
 
-/* Joins `count` pieces of one storage, `stride` tracks apart. Where two meet in one key, the
+/* Joins `count` parts of one storage, `stride` tracks apart. Where two meet in one key, the
  * later's is left out. With `realign`, rotations take the sign nearer to the key before. */
-bool kt_tracks_join(kt_arena *arena, const kt_track *pieces, size_t count, size_t stride,
+bool kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, size_t stride,
                     bool realign, kt_track *track);
 
 #endif

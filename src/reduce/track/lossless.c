@@ -1,8 +1,9 @@
+/* Tests spans against the keys that they would replace, and removes keys in passes until none goes.
+ */
 #include "reduce/track/lossless.h"
 
+#include <assert.h>
 #include <string.h>
-
-/* ---- Making a track from some of another's keys */
 
 /* Copies runs of neighbouring items at once. */
 static void *gather(kt_arena *arena, const void *items, size_t size, const uint32_t *keys,
@@ -19,6 +20,7 @@ static void *gather(kt_arena *arena, const void *items, size_t size, const uint3
 
 bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys, uint32_t count,
                     kt_track *result) {
+    assert(count <= track->count && (!count || keys[count - 1] < track->count));
     kt_track made = *track;
     if (count != track->count) {
         made.count = count;
@@ -40,6 +42,7 @@ bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys
 
 uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_test test,
                        void *context) {
+    assert(first < limit);
     uint32_t reached = first + 1;
     uint32_t missed = limit + 1;
     uint32_t next = guess > reached ? guess : reached + 1;
@@ -56,8 +59,6 @@ uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_t
     }
     return reached;
 }
-
-/* ---- Whether a span reproduces the keys that it would replace, to float rounding */
 
 kt_rounding kt_rounding_of(const kt_track *track, float times) {
     /* Weights and properties are promised a millionth, whatever the passes add up to. */
@@ -80,17 +81,17 @@ KT_INLINE float room_between(const kt_rounding *self, const float *a, const floa
     return self->share * (largest < self->ceiling ? largest : self->ceiling);
 }
 
-/* A stretch of the keys, and the span that is to replace it. */
-typedef struct stretch {
+/* A run of keys, and the span that is to replace it. */
+typedef struct key_run {
     const float *a;
     const float *b;
     double start;
     double rate;
     uint32_t from;
     uint32_t to;
-} stretch;
+} key_run;
 
-KT_INLINE bool line_meets(const kt_rounding *self, const stretch *span, size_t width) {
+KT_INLINE bool line_meets(const kt_rounding *self, const key_run *span, size_t width) {
     const kt_track *track = self->track;
     const double room = room_between(self, span->a, span->b, width);
     const float *values = kt_key_value(track, 0);
@@ -112,7 +113,7 @@ KT_INLINE bool line_meets(const kt_rounding *self, const stretch *span, size_t w
     return true;
 }
 
-static bool arc_meets(const kt_rounding *self, const stretch *span) {
+static bool arc_meets(const kt_rounding *self, const key_run *span) {
     const kt_arc arc = kt_arc_between(span->a, span->b);
     const double room = room_between(self, span->a, span->b, 4);
     bool strays = arc.angle2 > KT_WIDEST_EXACT_TURN;
@@ -137,7 +138,7 @@ static bool arc_meets(const kt_rounding *self, const stretch *span) {
     return !strays;
 }
 
-KT_INLINE bool meets(const kt_rounding *self, const stretch *span) {
+KT_INLINE bool meets(const kt_rounding *self, const key_run *span) {
     if (self->track->path == KT_PATH_ROTATION) {
         return arc_meets(self, span);
     }
@@ -145,24 +146,24 @@ KT_INLINE bool meets(const kt_rounding *self, const stretch *span) {
                                    : line_meets(self, span, self->track->width);
 }
 
-/* Two cubics that meet at four places are the same, so three more in each piece decide. */
+/* Two cubics that meet at four places are the same, so three more in each old span decide. */
 static bool cubic_meets(const kt_rounding *self, uint32_t first, uint32_t last, uint32_t from,
                         uint32_t to) {
     const kt_track *track = self->track;
     const float *ends[4] = {kt_key_value(track, first), kt_key_value(track, last),
                             kt_key_value(track, from), kt_key_value(track, to)};
     const double whole = (double)track->times[last] - track->times[first];
-    const double piece = (double)track->times[to] - track->times[from];
+    const double part = (double)track->times[to] - track->times[from];
     const double room = larger(room_between(self, ends[0], ends[1], track->width),
                                room_between(self, ends[2], ends[3], track->width));
     bool strays = false;
     for (int third = 1; third <= 3 && !strays; third++) {
         const double u =
-            ((double)track->times[from] - track->times[first] + piece * third / 3) / whole;
+            ((double)track->times[from] - track->times[first] + part * third / 3) / whole;
         for (uint32_t c = 0; c < track->width; c++) {
             const double is = kt_cubic_at(ends[0] + c, ends[1] + c, track->width, whole, u);
             const double was =
-                kt_cubic_at(ends[2] + c, ends[3] + c, track->width, piece, third / 3.0);
+                kt_cubic_at(ends[2] + c, ends[3] + c, track->width, part, third / 3.0);
             strays |= fabs(is - was) > room;
         }
     }
@@ -183,16 +184,14 @@ bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last) {
         return i == last;
     }
     const double rate = a == b ? 0 : 1 / ((double)track->times[b] - track->times[a]);
-    return meets(self, &(stretch){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
+    return meets(self, &(key_run){kt_key_value(track, a), kt_key_value(track, b), track->times[a],
                                   rate, first + 1, last});
 }
 
 /* Whether every key's value is this one. */
 static bool rounding_holds(const kt_rounding *rounding, const float *value) {
-    return meets(rounding, &(stretch){value, value, 0, 0, 0, rounding->track->count});
+    return meets(rounding, &(key_run){value, value, 0, 0, 0, rounding->track->count});
 }
-
-/* ---- Removing the keys that interpolation reproduces to float rounding */
 
 /* Passes repeat until one removes nothing, and their errors can add up. Beyond this many roundings
  * the track is left alone. */

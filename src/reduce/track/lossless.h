@@ -1,3 +1,4 @@
+/* Removing the keys that interpolation reproduces to float rounding. */
 #ifndef KT_REDUCE_TRACK_LOSSLESS_H
 #define KT_REDUCE_TRACK_LOSSLESS_H
 
@@ -5,8 +6,6 @@
 #include "anim/track.h"
 #include "base/arena.h"
 #include "base/simd.h"
-
-/* ---- Making a track from some of another's keys. */
 
 /* Sets `*result` to `track` with only the keys at these ascending indices, bit for bit. If that is
  * all of them, nothing is copied. `result` may be `track`. */
@@ -20,8 +19,6 @@ typedef bool (*kt_span_test)(void *context, uint32_t first, uint32_t last);
  * and then halving, so that a long run is not quadratic. The next key is reached untested. */
 uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_test test,
                        void *context);
-
-/* ---- Whether a span reproduces the keys that it would replace, to float rounding. */
 
 /* Baking leaves noise in the last bits, so a key counts as reproduced within this share of the
  * span's largest component. There is no absolute epsilon: a tiny model's motion is as real as any.
@@ -49,16 +46,11 @@ KT_INLINE uint32_t kt_rounding_key(const kt_rounding *rounding, uint32_t index) 
     return rounding->keys ? rounding->keys[index] : index;
 }
 
-/* ---- The keys that are plainly needed. Most keys of a moving track are, and finding them is far
- * quicker than testing each span. */
-
 /* Looks at the track's keys between `first` and `last`, which is greater. Sets `bends[k - 1]` if
  * key `k` is off the line or arc between its neighbours by well over the rounding. For some kinds
  * of track it sets none. */
 KT_DECLARE_KERNEL(void, kt_mark_bends, const kt_rounding *rounding, uint32_t first, uint32_t last,
                   bool *bends);
-
-/* ---- Removing the keys that interpolation reproduces to float rounding. */
 
 /* Sets `*result` to `track` less its redundant keys. The first, the last and the pinned keys stay,
  * and all keep their bits. Trimming the result again changes nothing. */

@@ -1,3 +1,5 @@
+/* Finds the keys that are plainly needed, eight at once. Most keys of a moving track are, and this
+ * is far quicker than testing each span. */
 #include "reduce/track/lossless.h"
 
 enum { BLOCK = 64 };

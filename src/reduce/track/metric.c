@@ -1,5 +1,7 @@
+/* Allocates and fills the rows of an error metric. */
 #include "reduce/track/metric.h"
 
+#include <assert.h>
 #include <string.h>
 
 bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows) {
@@ -17,6 +19,7 @@ bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_row
 bool kt_metric_start_components(kt_arena *arena, kt_error_metric *metric) {
     const kt_track *track = metric->track;
     kt_rows ones;
+    assert(metric->inverse_limits && metric->count);
     metric->deviations = kt_alloc(arena, track->width, sizeof *metric->deviations);
     if (!metric->deviations ||
         !kt_rows_allocate(arena, metric->count, track->width, &metric->original) ||

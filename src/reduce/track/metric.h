@@ -1,16 +1,16 @@
-/* Judging a stretch of one track: how much of what is allowed would it use? */
+/* The error metric of one track: the share of the tolerance that a span between two keys uses. */
 #ifndef KT_REDUCE_TRACK_METRIC_H
 #define KT_REDUCE_TRACK_METRIC_H
 
 #include "anim/sample.h"
 
-/* A point in a joint's space, as (x, y, z, 1) over the distance that it may move. A gap applied to
- * it gives the share of that distance which is used. */
+/* A point in a joint's space, as (x, y, z, 1) over the distance that it may move. A change of
+ * transform applied to it gives the share of that distance which is used. */
 typedef struct kt_virtual_vertex {
     float v[4];
 } kt_virtual_vertex;
 
-/* How one morph target displaces one watched vertex. */
+/* How one morph target displaces one vertex. */
 typedef struct kt_morph_term {
     uint32_t target;
     float shift[3];
@@ -28,7 +28,7 @@ typedef struct kt_error_metric {
     float *scale;     /* multiplies every error */
 
     /* A joint's translation, rotation or scale. */
-    kt_rows delta;       /* 12: the joint's, while this track is still the original */
+    kt_rows delta;       /* 12: changed less original world transform, before this track changes */
     kt_rows parent;      /* 9: the world axes above the joint, as changed */
     kt_rows axes;        /* 9: the joint's own; for a scale, without it */
     kt_rows local_scale; /* 3: the joint's local scale */
@@ -36,7 +36,7 @@ typedef struct kt_error_metric {
     const kt_virtual_vertex *virtual_vertices; /* fixed to the joint */
     size_t virtual_vertex_count;
     const float *own_scale; /* multiplies their errors */
-    kt_rows moving;         /* 4 for each probe that moves against the joint */
+    kt_rows moving;         /* 4 for each virtual vertex that moves against the joint */
     size_t moving_count;
 
     /* Any other track. */
@@ -50,7 +50,7 @@ typedef struct kt_error_metric {
 /* `count` rows over so many samples. */
 bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows);
 
-/* Makes the rows of a gauge whose track, times, boxes and terms are set. */
+/* Makes the rows of a metric whose track, times, inverse limits and terms are set. */
 bool kt_metric_start_components(kt_arena *arena, kt_error_metric *metric);
 
 typedef struct kt_span_error {
@@ -58,8 +58,8 @@ typedef struct kt_span_error {
     uint32_t sample; /* where it is largest, if that is above 1 */
 } kt_span_error;
 
-/* Reads the span over the samples from `first` to before `end`. It may stop early, with too low a
- * reading, once that is above `enough`. */
+/* Measures the span over the samples from `first` to before `end`. It may stop early, with too low
+ * an error, once that is above `enough`. */
 KT_DECLARE_KERNEL(kt_span_error, kt_metric_span_error, const kt_error_metric *metric,
                   const kt_span *span, size_t first, size_t end, float enough);
 
@@ -67,7 +67,7 @@ KT_DECLARE_KERNEL(kt_span_error, kt_metric_span_error, const kt_error_metric *me
 KT_DECLARE_KERNEL(void, kt_metric_morphs, const kt_error_metric *metric, kt_rows played,
                   float *shares);
 
-/* The squared error of the probes under a gap, at eight samples. */
+/* The squared error of the virtual vertices under a delta, at eight samples. */
 KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_matrix *delta,
                                     size_t s) {
     const kt_lanes *m = delta->m;
@@ -97,7 +97,7 @@ KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_
     return most;
 }
 
-/* What a joint's gap gains when its track plays `value` in place of the original. */
+/* What a joint's delta gains when its track plays `value` in place of the original. */
 KT_INLINE kt_soa_matrix kt_metric_change(const kt_error_metric *metric, kt_path path,
                                          const kt_lanes *value, size_t s) {
     kt_soa_matrix change = {0};

@@ -1,3 +1,4 @@
+/* Measures a span at eight samples at once: by virtual vertices for a joint, else by component. */
 #include "reduce/track/metric.h"
 
 KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
@@ -60,8 +61,8 @@ static void deviate_rotation(const kt_error_metric *metric, const kt_span *span,
     }
 }
 
-KT_INLINE kt_lanes box_error2(const kt_error_metric *metric, const kt_span *span, size_t s,
-                              kt_mask valid) {
+KT_INLINE kt_lanes component_error2(const kt_error_metric *metric, const kt_span *span, size_t s,
+                                    kt_mask valid) {
     const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
     const bool turns = metric->track->path == KT_PATH_ROTATION;
     if (turns) {
@@ -84,40 +85,39 @@ KT_INLINE kt_lanes box_error2(const kt_error_metric *metric, const kt_span *span
     return kt_max(morph_error2(metric) * scale * scale, most * most);
 }
 
-/* `path` is a constant at each call, and KT_PATH_PROPERTY stands for all that is judged by boxes.
- */
-KT_INLINE kt_span_error read(const kt_error_metric *metric, kt_path path, const kt_span *span,
-                             size_t first, size_t end, float enough) {
-    kt_span_error span_error = {0, (uint32_t)first};
+/* `path` is a constant at each call, and KT_PATH_PROPERTY stands for all judged by component. */
+KT_INLINE kt_span_error measure(const kt_error_metric *metric, kt_path path, const kt_span *span,
+                                size_t first, size_t end, float enough) {
+    kt_span_error worst = {0, (uint32_t)first};
     kt_lanes most = {0};
-    for (size_t s = first; s < end && span_error.error2 <= enough; s += KT_LANES) {
+    for (size_t s = first; s < end && worst.error2 <= enough; s += KT_LANES) {
         const kt_mask valid = kt_first_lanes(end - s);
-        const kt_lanes any = path == KT_PATH_PROPERTY ? box_error2(metric, span, s, valid)
+        const kt_lanes any = path == KT_PATH_PROPERTY ? component_error2(metric, span, s, valid)
                                                       : joint_error2(metric, path, span, s, valid);
         /* NaN becomes a large error. */
         const kt_lanes error2 = kt_select(valid, kt_min(any, kt_splat(1e30F)), kt_splat(0));
         most = kt_max(error2, most);
-        if (kt_any(kt_above(error2, kt_splat(span_error.error2 > 1 ? span_error.error2 : 1)))) {
+        if (kt_any(kt_above(error2, kt_splat(worst.error2 > 1 ? worst.error2 : 1)))) {
             const size_t lane = kt_top_lane(error2);
-            span_error = (kt_span_error){error2[lane], (uint32_t)(s + lane)};
+            worst = (kt_span_error){error2[lane], (uint32_t)(s + lane)};
         }
     }
-    span_error.error2 = kt_top(most);
-    return span_error;
+    worst.error2 = kt_top(most);
+    return worst;
 }
 
 kt_span_error KT_KERNEL(kt_metric_span_error)(const kt_error_metric *metric, const kt_span *span,
                                               size_t first, size_t end, float enough) {
     if (metric->inverse_limits) {
-        return read(metric, KT_PATH_PROPERTY, span, first, end, enough);
+        return measure(metric, KT_PATH_PROPERTY, span, first, end, enough);
     }
     switch (metric->track->path) {
     case KT_PATH_ROTATION:
-        return read(metric, KT_PATH_ROTATION, span, first, end, enough);
+        return measure(metric, KT_PATH_ROTATION, span, first, end, enough);
     case KT_PATH_TRANSLATION:
-        return read(metric, KT_PATH_TRANSLATION, span, first, end, enough);
+        return measure(metric, KT_PATH_TRANSLATION, span, first, end, enough);
     default:
-        return read(metric, KT_PATH_SCALE, span, first, end, enough);
+        return measure(metric, KT_PATH_SCALE, span, first, end, enough);
     }
 }
 

@@ -1,10 +1,9 @@
+/* Rounds values to integer codes, stores and decodes those, and lists the formats allowed. */
 #include "reduce/track/quantize.h"
 
 #include <string.h>
 
 #include "anim/math.h"
-
-/* ---- The values that one storage form can hold at one precision */
 
 /* Some players do not normalize quaternions, so one stored as floats is rounded no further than
  * this, and the validator wants the squared length of any within this of 1. */
@@ -175,11 +174,9 @@ bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_tr
     return excess <= MOST_STRETCH && (stretch <= 0.5 || track->storage == quantization->storage);
 }
 
-/* ---- The storage forms that a goal allows a track */
-
-static void add(kt_allowed_formats *forms, const kt_track *track, kt_storage storage,
+static void add(kt_allowed_formats *formats, const kt_track *track, kt_storage storage,
                 int precision) {
-    forms->quantizations[forms->count++] = (kt_quantization){storage, track->width, precision};
+    formats->quantizations[formats->count++] = (kt_quantization){storage, track->width, precision};
 }
 
 kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, const kt_track *track,
@@ -189,27 +186,27 @@ kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, con
     const bool retypes = settings->quantize && (turns || track->path == KT_PATH_WEIGHTS);
     const bool rounds = !settings->keep_values || retypes || (settings->quantize && compressed);
     const kt_storage played = kt_storage_played(track->storage);
-    kt_allowed_formats forms = {0};
+    kt_allowed_formats formats = {0};
     if (!rounds || track->interpolation == KT_CUBIC || played == KT_STORAGE_OPAQUE) {
-        add(&forms, track, KT_STORAGE_OPAQUE, 0);
-        return forms;
+        add(&formats, track, KT_STORAGE_OPAQUE, 0);
+        return formats;
     }
     if (compressed && turns && (retypes || played == KT_STORAGE_SNORM16)) {
-        add(&forms, track, KT_STORAGE_QUATERNION, KT_FINEST_QUATERNION);
+        add(&formats, track, KT_STORAGE_QUATERNION, KT_FINEST_QUATERNION);
     }
     if (compressed && (retypes || played == KT_STORAGE_FLOAT)) {
-        add(&forms, track, KT_STORAGE_EXPONENTIAL,
+        add(&formats, track, KT_STORAGE_EXPONENTIAL,
             kt_quantization_precision(KT_STORAGE_EXPONENTIAL, 0, largest));
     }
-    if (forms.count) {
-        return forms;
+    if (formats.count) {
+        return formats;
     }
     if (retypes && played == KT_STORAGE_FLOAT && largest < 1.01) {
         if (settings->minimize == KEYTRIM_MINIMIZE_BYTES) {
-            add(&forms, track, turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, 0);
+            add(&formats, track, turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, 0);
         }
-        add(&forms, track, KT_STORAGE_SNORM16, 0);
+        add(&formats, track, KT_STORAGE_SNORM16, 0);
     }
-    add(&forms, track, track->storage, 0);
-    return forms;
+    add(&formats, track, track->storage, 0);
+    return formats;
 }

@@ -1,18 +1,16 @@
+/* The storage formats that a track may take, and the values that each holds at one precision. */
 #ifndef KT_REDUCE_TRACK_QUANTIZE_H
 #define KT_REDUCE_TRACK_QUANTIZE_H
 
 #include "anim/track.h"
 #include "reduce/track/settings.h"
 
-/* ---- The values that one storage form can hold at one precision. */
-
 /* A value's code is `width` integers. Neighbouring codes are neighbouring values, except that the
  * code of a float is its bits, and that a quaternion's last is the component left out. */
 typedef struct kt_quantization {
-    kt_storage
-        storage; /* KT_STORAGE_OPAQUE: only the track's own keys, whose code is their index */
+    kt_storage storage; /* KT_STORAGE_OPAQUE: only the track's own keys, coded by index */
     uint32_t width;
-    int precision; /* for the filtered forms: neighbours are about 2^-precision apart */
+    int precision; /* for the filtered formats: neighbours are about 2^-precision apart */
 } kt_quantization;
 
 enum { KT_COARSEST_QUATERNION = 3, KT_FINEST_QUATERNION = 15 };
@@ -33,15 +31,14 @@ bool kt_quantization_contains(const kt_quantization *quantization, int32_t integ
 /* The distance between neighbouring values; 0 for floats. */
 double kt_quantization_step(const kt_quantization *quantization);
 
-/* The precision of a filtered form whose step is at most `step`, as far as it can hold `largest`.
- */
+/* The precision of a filtered format with a step of at most `step`, if it can hold `largest`. */
 int kt_quantization_precision(kt_storage storage, double step, double largest);
 
 /* The same for values of this path, within what players need. */
 int kt_quantization_usable_precision(const kt_quantization *quantization, kt_path path, double step,
                                      double largest);
 
-/* Whether a value on the lattice is one that the validator and every player take well.
+/* Whether a quantized value is one that the validator and every player take well.
  * `sensitivity` is the share of the tolerance that a deviation of 1 uses. */
 bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_track *track,
                                 const float *value, double sensitivity);
@@ -49,8 +46,6 @@ bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_tr
 static inline bool kt_quantization_is_filtered(const kt_quantization *quantization) {
     return quantization->storage != kt_storage_played(quantization->storage);
 }
-
-/* ---- The storage forms that a goal allows a track. */
 
 /* Cheapest first, so the last is the most exact. Filtered ones have their finest precision. */
 typedef struct kt_allowed_formats {
@@ -62,8 +57,8 @@ typedef struct kt_allowed_formats {
 kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, const kt_track *track,
                                          double largest);
 
-static inline kt_quantization kt_allowed_formats_finest(const kt_allowed_formats *forms) {
-    return forms->quantizations[forms->count - 1];
+static inline kt_quantization kt_allowed_formats_finest(const kt_allowed_formats *formats) {
+    return formats->quantizations[formats->count - 1];
 }
 
 /* Whether keys may take other values than the original's, rounded. */

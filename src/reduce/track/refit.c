@@ -1,5 +1,7 @@
+/* Solves for all values at once by least squares, then mends each span that still fails. */
 #include "reduce/track/refit.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "anim/cost.h"
@@ -10,7 +12,7 @@
 #define NUDGE_GAIN 0.7F
 #define NUDGE_LIMIT 0.8F
 
-/* Mending pulls a span so many times, and steps over the lattice at one of those tries. */
+/* Mending pulls a span so many times, and tries neighbouring codes once. More rarely succeed. */
 enum { MOST_TRIES = 12, DESCENT_TRY = 3 };
 /* The farthest that a code is nudged in one go. */
 enum { NUDGE_REACH = 4 };
@@ -62,8 +64,8 @@ static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
 }
 
 /* The span that ends at `key`. */
-static kt_span_error read_span(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
-                               float enough) {
+static kt_span_error measure_span(const kt_fitter *fitter, const kt_candidate_track *fit,
+                                  uint32_t key, float enough) {
     return kt_fitter_span_error(fitter, fit->at[key - 1],
                                 kt_candidate_key_at(fitter, fit, key - 1).value, fit->at[key],
                                 kt_candidate_key_at(fitter, fit, key).value, enough);
@@ -75,14 +77,14 @@ static bool is_free(const kt_candidate_track *fit, uint32_t key) {
 
 /* Pulls both ends of a span toward its worst sample. The pull gathers in the unrounded values. */
 static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
-                 kt_span_error span_error) {
+                 kt_span_error error) {
     double *residual = fitter->work;
     kt_fitter_residual(fitter, fit->at[key - 1], kt_candidate_key_at(fitter, fit, key - 1).value,
-                       fit->at[key], kt_candidate_key_at(fitter, fit, key).value, span_error.sample,
+                       fit->at[key], kt_candidate_key_at(fitter, fit, key).value, error.sample,
                        residual);
-    const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], span_error.sample);
+    const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], error.sample);
     const double shares[2] = {is_free(fit, key - 1) ? 1 - u : 0, is_free(fit, key) ? u : 0};
-    const double need = kt_pull_needed(span_error, shares[0], shares[1]);
+    const double need = kt_pull_needed(error, shares[0], shares[1]);
     for (uint32_t side = 0; side < 2; side++) {
         float *ideal = ideal_of(fitter, key - 1 + side);
         for (size_t c = 0; c < fitter->width && shares[side] > 0; c++) {
@@ -99,32 +101,32 @@ static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_
  * first alone if the second is yet to come. */
 static float try_code(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
                       bool both, float enough) {
-    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
-    kt_quantization_value(&fit->quantization, knot.code, knot.value);
-    const float before = read_span(fitter, fit, key, enough).error2;
+    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
+    kt_quantization_value(&fit->quantization, own.code, own.value);
+    const float before = measure_span(fitter, fit, key, enough).error2;
     const float after =
-        both && before <= enough ? read_span(fitter, fit, key + 1, enough).error2 : 0;
+        both && before <= enough ? measure_span(fitter, fit, key + 1, enough).error2 : 0;
     return before > after ? before : after;
 }
 
-/* Steps a key downhill over the lattice. Returns the error that is left. */
+/* Steps a key downhill from code to code. Returns the error that is left. */
 static float descend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
                      bool both, float error2) {
-    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
     const kt_candidate_key best = kt_candidate_key_at(fitter, &fitter->spare, 0);
     const uint32_t axes =
         fitter->width <= 4 && is_free(fit, key) ? kt_quantization_axes(&fit->quantization) : 0;
-    kt_candidate_key_copy(fitter, knot, best);
+    kt_candidate_key_copy(fitter, own, best);
     for (uint32_t move = 0; move < 2 * axes && error2 > 1; move++) {
-        knot.code[move / 2] += move % 2 ? 1 : -1;
-        const float trial = kt_quantization_contains(&fit->quantization, knot.code[move / 2])
+        own.code[move / 2] += move % 2 ? 1 : -1;
+        const float trial = kt_quantization_contains(&fit->quantization, own.code[move / 2])
                                 ? try_code(fitter, fit, key, both, error2)
                                 : INFINITY;
         if (trial < error2) {
             error2 = trial;
-            kt_candidate_key_copy(fitter, knot, best);
+            kt_candidate_key_copy(fitter, own, best);
         } else {
-            kt_candidate_key_copy(fitter, best, knot);
+            kt_candidate_key_copy(fitter, best, own);
         }
     }
     return error2;
@@ -139,7 +141,7 @@ static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) 
             kt_candidate_key_keep(fitter, &fit->quantization, fit->at[key],
                                   kt_candidate_key_at(fitter, fit, key));
         }
-        if (read_span(fitter, fit, key, 1).error2 > 1) {
+        if (measure_span(fitter, fit, key, 1).error2 > 1) {
             return false;
         }
     }
@@ -147,6 +149,8 @@ static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) 
 }
 
 bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
+    assert(fit->count >= 2 && fit->at[0] == fitter->key_samples[0] &&
+           fit->at[fit->count - 1] == fitter->key_samples[fitter->key_count - 1]);
     if (!kt_fitter_ends(fitter, &fit->quantization, kt_candidate_key_at(fitter, fit, 0),
                         kt_candidate_key_at(fitter, fit, fit->count - 1))) {
         return false;
@@ -165,53 +169,54 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
                                        kt_candidate_key_at(fitter, fit, key));
             }
         }
-        const kt_span_error span_error = read_span(fitter, fit, key, HOPELESS);
-        if (span_error.error2 <= 1) {
+        const kt_span_error error = measure_span(fitter, fit, key, HOPELESS);
+        if (error.error2 <= 1) {
             key++;
             continue;
         }
-        if (span_error.error2 > HOPELESS || ++tries > MOST_TRIES) {
+        if (error.error2 > HOPELESS || ++tries > MOST_TRIES) {
             return false;
         }
-        if (tries == DESCENT_TRY && (descend(fitter, fit, key, false, span_error.error2) <= 1 ||
-                                     descend(fitter, fit, key - 1, true,
-                                             read_span(fitter, fit, key, HOPELESS).error2) <= 1)) {
+        if (tries == DESCENT_TRY &&
+            (descend(fitter, fit, key, false, error.error2) <= 1 ||
+             descend(fitter, fit, key - 1, true, measure_span(fitter, fit, key, HOPELESS).error2) <=
+                 1)) {
             key++;
             continue;
         }
-        pull(fitter, fit, key, read_span(fitter, fit, key, HOPELESS));
+        pull(fitter, fit, key, measure_span(fitter, fit, key, HOPELESS));
         key -= key > 1;
     }
     return true;
 }
 
-static float price_between(int32_t before, int32_t code, int32_t after) {
+static float cost_between(int32_t before, int32_t code, int32_t after) {
     return kt_cost_step(code - before) + kt_cost_step(after - code);
 }
 
-/* The price is concave in the differences, so the cheapest codes are those of the neighbours. */
+/* The cost is concave in the differences, so the cheapest codes are those of the neighbours. */
 static void nudge_axis(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
                        uint32_t axis) {
-    const kt_candidate_key knot = kt_candidate_key_at(fitter, fit, key);
+    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
     const kt_candidate_key kept = kt_candidate_key_at(fitter, &fitter->spare, 0);
     const int32_t before = kt_candidate_key_at(fitter, fit, key - 1).code[axis];
     const int32_t after = kt_candidate_key_at(fitter, fit, key + 1).code[axis];
-    const int32_t code = knot.code[axis];
+    const int32_t code = own.code[axis];
     const int32_t toward = abs(code - before) <= abs(code - after) ? before : after;
     const int32_t choices[2] = {toward, code + (toward > code ? 1 : -1)};
     const float limit2 = fitter->metric->moving_count ? NUDGE_LIMIT : 1;
-    const float price = price_between(before, code, after) - NUDGE_GAIN;
+    const float cost = cost_between(before, code, after) - NUDGE_GAIN;
     for (int i = abs(toward - code) > NUDGE_REACH; i < 1 + (abs(toward - code) > 1); i++) {
-        if (price_between(before, choices[i], after) >= price ||
+        if (cost_between(before, choices[i], after) >= cost ||
             !kt_quantization_contains(&fit->quantization, choices[i])) {
             continue;
         }
-        kt_candidate_key_copy(fitter, knot, kept);
-        knot.code[axis] = choices[i];
+        kt_candidate_key_copy(fitter, own, kept);
+        own.code[axis] = choices[i];
         if (try_code(fitter, fit, key, true, 1) <= limit2) {
             return;
         }
-        kt_candidate_key_copy(fitter, kept, knot);
+        kt_candidate_key_copy(fitter, kept, own);
     }
 }
 
@@ -219,7 +224,6 @@ void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit) {
     const uint32_t axes = fitter->refits ? kt_quantization_axes(&fit->quantization) : 0;
     /* The codes of seams are of another precision. */
     const uint32_t margin = 1 + fitter->seamed;
-
     for (uint32_t key = margin; key + margin < fit->count; key++) {
         for (uint32_t axis = 0; axis < axes; axis++) {
             nudge_axis(fitter, fit, key, axis);

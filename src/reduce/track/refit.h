@@ -4,8 +4,8 @@
 
 #include "reduce/track/fit.h"
 
-/* Sets the values of `fit`, whose lattice, count and samples are set, and which starts and ends
- * with the original. Fails if it finds none that the gauge allows. */
+/* Sets the values of `fit`, whose quantization, count and samples are set, and which starts and
+ * ends with the original. Fails if it finds none that pass. */
 bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit);
 
 /* Moves the codes of a fit that passes toward those of their neighbours, which compress better, as

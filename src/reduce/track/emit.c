@@ -1,0 +1,138 @@
+/* Turns candidate keys into tracks, as they are stored, and joins the tracks of windows. */
+#include <assert.h>
+#include <string.h>
+
+#include "reduce/track/fit.h"
+
+size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization) {
+    return quantization->storage == KT_STORAGE_OPAQUE
+               ? track->key_size
+               : track->width * kt_storage_size(quantization->storage);
+}
+
+void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored) {
+    const size_t size = kt_quantized_key_size(fitter->track, &fit->quantization);
+    for (size_t k = 0; k < fit->count; k++) {
+        const int32_t *code = kt_candidate_key_at(fitter, fit, k).code;
+        const bool seam = fitter->seamed && (k == 0 || k + 1 == fit->count);
+        char *key = (char *)stored + k * size;
+        if (fit->quantization.storage == KT_STORAGE_OPAQUE) {
+            memcpy(key, (const char *)fitter->track->stored + (uint32_t)code[0] * size, size);
+        } else {
+            kt_quantization_store(seam ? &fitter->seam : &fit->quantization, code, key);
+        }
+    }
+}
+
+/* A track like `model` whose arrays are to be filled. */
+typedef struct key_arrays {
+    float *times;
+    float *values;
+    char *stored;
+} key_arrays;
+
+static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantization *quantization,
+                     uint32_t count, kt_track *track, key_arrays *arrays) {
+    *track = *model;
+    track->count = count;
+    track->pinned = NULL;
+    track->pinned_count = 0;
+    track->key_size = (uint32_t)kt_quantized_key_size(model, quantization);
+    track->storage =
+        quantization->storage == KT_STORAGE_OPAQUE ? model->storage : quantization->storage;
+    track->times = arrays->times = kt_alloc(arena, count, sizeof(float));
+    track->values = arrays->values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
+    track->stored = arrays->stored = track->storage == KT_STORAGE_FLOAT
+                                         ? (char *)arrays->values
+                                         : kt_alloc(arena, count, track->key_size);
+    return arrays->times && arrays->values && arrays->stored;
+}
+
+/* Some players blend quaternions without looking at their signs, so neighbours must agree. */
+static void align_signs(const kt_track *track, const key_arrays *arrays) {
+    const bool signed_storage = track->storage == KT_STORAGE_FLOAT ||
+                                track->storage == KT_STORAGE_SNORM8 ||
+                                track->storage == KT_STORAGE_SNORM16;
+    if (track->path != KT_PATH_ROTATION || track->interpolation != KT_LINEAR || !signed_storage) {
+        return;
+    }
+    const kt_quantization quantization = {track->storage, 4, 0};
+    for (size_t k = 1; k < track->count; k++) {
+        float *value = arrays->values + 4 * k;
+        if (kt_quaternion_dot(value, value - 4) < 0) {
+            int32_t code[4];
+            for (int c = 0; c < 4; c++) {
+                value[c] = -value[c];
+            }
+            kt_quantization_round(&quantization, value, code);
+            kt_quantization_store(&quantization, code, arrays->stored + k * track->key_size);
+        }
+    }
+}
+
+bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
+                             const kt_candidate_track *fit, kt_track *result) {
+    key_arrays arrays;
+    if (!allocate(arena, fitter->track, &fit->quantization, fit->count, result, &arrays)) {
+        return false;
+    }
+    for (size_t k = 0; k < fit->count; k++) {
+        arrays.times[k] = fitter->metric->times[fit->at[k]];
+    }
+    memcpy(arrays.values, fit->values, fit->count * fitter->floats * sizeof(float));
+    kt_candidate_store(fitter, fit, arrays.stored);
+    return true;
+}
+
+bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
+                       const float *value, kt_track *result) {
+    const uint32_t count = track->count < 2 ? track->count : 2;
+    int32_t *code = kt_alloc(arena, track->width, sizeof *code);
+    key_arrays arrays;
+    if (!code || !allocate(arena, track, quantization, count, result, &arrays)) {
+        return false;
+    }
+    kt_quantization_round(quantization, value, code);
+    for (size_t k = 0; k < count; k++) {
+        arrays.times[k] = track->times[k ? track->count - 1 : 0];
+        kt_quantization_value(quantization, code, arrays.values + k * track->width);
+        kt_quantization_store(quantization, code, arrays.stored + k * result->key_size);
+    }
+    kt_release(arena, code);
+    return true;
+}
+
+bool kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, size_t stride,
+                    bool realign, kt_track *track) {
+    const kt_track *model = parts;
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        most += parts[i * stride].count;
+        model = parts[i * stride].count ? &parts[i * stride] : model;
+    }
+    const kt_quantization own = {.storage = KT_STORAGE_OPAQUE};
+    const size_t floats = kt_key_floats(model);
+    key_arrays arrays;
+    if (!allocate(arena, model, &own, most, track, &arrays)) {
+        return false;
+    }
+    track->count = 0;
+    for (const kt_track *part = parts; count--; part += count ? stride : 0) {
+        assert(!part->count || part->storage == model->storage);
+        const size_t skip =
+            part->count && track->count && part->times[0] == arrays.times[track->count - 1];
+        const size_t taken = part->count - skip;
+        if (taken) {
+            memcpy(arrays.times + track->count, part->times + skip, taken * sizeof(float));
+            memcpy(arrays.values + track->count * floats, part->values + skip * floats,
+                   taken * floats * sizeof(float));
+            memcpy(arrays.stored + (size_t)track->count * track->key_size,
+                   (const char *)part->stored + skip * track->key_size, taken * track->key_size);
+            track->count += (uint32_t)taken;
+        }
+    }
+    if (realign) {
+        align_signs(track, &arrays);
+    }
+    return true;
+}

@@ -340,9 +340,9 @@ static keytrim_weight size_of(const kt_clip *clip) {
 
 static bool hand_over(kt_job *job, const kt_clip *before, const kt_clip *after,
                       keytrim_result *result) {
-    kt_keeper keeper = {.job = job};
-    const kt_clip kept = kt_keep_clip(&keeper, after);
-    if (!kt_keeper_finish(&keeper)) {
+    kt_copier copier = {.job = job};
+    const kt_clip kept = kt_copier_clip(&copier, after);
+    if (!kt_copier_finish(&copier)) {
         return false;
     }
     result->track_count = kept.track_count;

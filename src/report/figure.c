@@ -1,3 +1,4 @@
+/* Rounding numbers for a terminal, and lining up names there. */
 #include "report/figure.h"
 
 #include <inttypes.h>
@@ -5,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/number.h"
 
 static kt_figure rounded(const char *sign, double value, int digits, const char *unit) {

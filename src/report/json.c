@@ -1,12 +1,13 @@
+/* Writing JSON, and the fields of the JSON report. */
 #include "report/json.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/buffer.h"
 #include "base/number.h"
 
-/* ---- Writes JSON, minding the commas */
+/* ---- The writer */
 
 static void break_line(kt_writer *json) {
     if (json->indented) {
@@ -35,6 +36,7 @@ void kt_write_open(kt_writer *json, const char *key, char bracket) {
 }
 
 void kt_write_close(kt_writer *json, char bracket) {
+    assert(json->depth > 0);
     json->depth--;
     if (json->has_items) {
         break_line(json);
@@ -88,13 +90,13 @@ bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {
     return false;
 }
 
-/* ---- The JSON report, whose fields docs/reports.md lists */
+/* ---- The report */
 
 /* Rises only if a field ever changes its meaning; new fields may come without it. */
 #define SCHEMA 1
 
-static const char *const fate_names[KT_FATE_COUNT] = {"changed", "unchanged", "compared", "skipped",
-                                                      "failed"};
+static const char *const status_names[KT_ENTRY_STATUSES] = {"changed", "unchanged", "compared",
+                                                            "skipped", "failed"};
 
 static void write_number_if(kt_writer *json, const char *key, bool known, double number) {
     kt_write_number(json, key, known ? number : NAN);
@@ -178,7 +180,7 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     const keytrim_summary *summary = &outcome->summary;
     kt_write_string(json, "input", entry->input);
     kt_write_string(json, "output", entry->output);
-    kt_write_string(json, "status", fate_names[entry->fate]);
+    kt_write_string(json, "status", status_names[entry->status]);
     kt_write_string(json, "cause", entry->cause);
     kt_write_string(json, "format", formats[summary->format]);
     kt_write_bool(json, "lossy", summary->lossy);
@@ -224,8 +226,8 @@ void kt_json_head(kt_writer *json, const keytrim_report *report) {
     kt_write_string(json, "mode", modes[report->options.mode]);
     kt_write_open(json, "totals", '{');
     kt_write_count(json, "files", totals.files);
-    for (size_t fate = 0; fate < KT_FATE_COUNT; fate++) {
-        kt_write_count(json, fate_names[fate], totals.fates[fate]);
+    for (size_t status = 0; status < KT_ENTRY_STATUSES; status++) {
+        kt_write_count(json, status_names[status], totals.statuses[status]);
     }
     write_weight(json, "before", &totals.before, totals.gltf_files > 0);
     write_weight(json, "after", &totals.after, totals.gltf_files > 0);

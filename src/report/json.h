@@ -1,10 +1,10 @@
+/* The JSON report, whose fields docs/reports.md lists, and the writer that the page shares. */
 #ifndef KT_REPORT_JSON_H
 #define KT_REPORT_JSON_H
 
-#include "base/buffer.h"
 #include "report/report.h"
 
-/* ---- Writes JSON, minding the commas. A failure is left in the buffer. */
+/* ---- The writer, which minds the commas. A failure is left in the buffer. */
 
 /* Start with `kt_writer json = {.out = buffer}`. Below, `key` is NULL for an item of an array. */
 typedef struct kt_writer {
@@ -40,13 +40,11 @@ static inline kt_mark kt_write_mark(const kt_writer *json) {
 /* Whether the output has at most `limit` bytes. If not, all since `mark` is taken back. */
 bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit);
 
-/* ---- The JSON report, whose fields docs/reports.md lists. The page is built on the same fields.
- */
+/* ---- The report */
 
 void kt_json_report(kt_buffer *out, const keytrim_report *report);
 
-/* Parts of it: the report's fields but "files", a file's fields but "clips", and a clip's object.
- */
+/* For the page: the report's fields but "files", a file's but "clips", and a clip's object. */
 void kt_json_head(kt_writer *json, const keytrim_report *report);
 void kt_json_file(kt_writer *json, const kt_entry *entry);
 void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, size_t index);

@@ -1,3 +1,4 @@
+/* The outcome of trimmed or compared tracks, copied so that it does not refer to the input. */
 #include "report/outcome.h"
 
 #include <math.h>
@@ -5,114 +6,115 @@
 
 #include "base/hash.h"
 
-/* ---- Copying names, tracks and nodes into a result, which must not refer to the input */
+/* ---- Copying */
 
-typedef struct kt_kept {
+typedef struct kt_copied {
     const void *source; /* NULL in a free slot */
     size_t size;        /* SIZE_MAX for text */
     const void *copy;
-} kt_kept;
+} kt_copied;
 
-static kt_kept *find_slot(const kt_keeper *keeper, const void *source, size_t size) {
+static kt_copied *find_slot(const kt_copier *copier, const void *source, size_t size) {
     size_t at = (size_t)kt_hash_word(kt_hash_word(0, (uintptr_t)source), size);
     for (;; at++) {
-        kt_kept *slot = &keeper->slots[at & (keeper->slot_count - 1)];
+        kt_copied *slot = &copier->slots[at & (copier->slot_count - 1)];
         if (!slot->source || (slot->source == source && slot->size == size)) {
             return slot;
         }
     }
 }
 
-static void *checked(kt_keeper *keeper, void *block) {
-    keeper->failed = keeper->failed || !block;
+static void *checked(kt_copier *copier, void *block) {
+    copier->failed = copier->failed || !block;
     return block;
 }
 
-static bool make_room(kt_keeper *keeper) {
-    if (2 * keeper->used < keeper->slot_count) {
+static bool make_room(kt_copier *copier) {
+    if (2 * copier->used < copier->slot_count) {
         return true;
     }
-    const kt_keeper old = *keeper;
+    const kt_copier old = *copier;
     const size_t count = old.slot_count ? 2 * old.slot_count : 64;
-    kt_kept *slots = checked(keeper, kt_alloc_zeroed(old.job->arena, count, sizeof *slots));
+    kt_copied *slots = checked(copier, kt_alloc_zeroed(old.job->arena, count, sizeof *slots));
     if (!slots) {
         return false;
     }
-    keeper->slots = slots;
-    keeper->slot_count = count;
+    copier->slots = slots;
+    copier->slot_count = count;
     for (size_t i = 0; i < old.slot_count; i++) {
         if (old.slots[i].source) {
-            *find_slot(keeper, old.slots[i].source, old.slots[i].size) = old.slots[i];
+            *find_slot(copier, old.slots[i].source, old.slots[i].size) = old.slots[i];
         }
     }
     kt_release(old.job->arena, old.slots);
     return true;
 }
 
-static const void *keep(kt_keeper *keeper, const void *source, size_t size) {
-    if (!source || keeper->failed || !make_room(keeper)) {
+static const void *copy_once(kt_copier *copier, const void *source, size_t size) {
+    if (!source || copier->failed || !make_room(copier)) {
         return NULL;
     }
-    kt_kept *slot = find_slot(keeper, source, size);
+    kt_copied *slot = find_slot(copier, source, size);
     if (!slot->source) {
         const size_t bytes = size == SIZE_MAX ? strlen(source) + 1 : size;
-        *slot =
-            (kt_kept){source, size, checked(keeper, kt_copy(keeper->job->arena, source, bytes, 1))};
-        keeper->used++;
+        *slot = (kt_copied){source, size,
+                            checked(copier, kt_copy(copier->job->arena, source, bytes, 1))};
+        copier->used++;
     }
     return slot->copy;
 }
 
 /* NULL stays NULL. */
-static const char *keep_text(kt_keeper *keeper, const char *text) {
-    return keep(keeper, text, SIZE_MAX);
+static const char *copy_text(kt_copier *copier, const char *text) {
+    return copy_once(copier, text, SIZE_MAX);
 }
 
-kt_clip kt_keep_clip(kt_keeper *keeper, const kt_clip *clip) {
+kt_clip kt_copier_clip(kt_copier *copier, const kt_clip *clip) {
     kt_track *tracks = checked(
-        keeper, kt_copy(keeper->job->arena, clip->tracks, clip->track_count, sizeof *tracks));
+        copier, kt_copy(copier->job->arena, clip->tracks, clip->track_count, sizeof *tracks));
     for (size_t t = 0; tracks && t < clip->track_count; t++) {
         kt_track *track = &tracks[t];
         const size_t key_size = kt_key_floats(track) * sizeof(float);
-        track->name = keep_text(keeper, track->name);
-        track->times = keep(keeper, track->times, track->count * sizeof(float));
-        track->values = keep(keeper, track->values, track->count * key_size);
+        track->name = copy_text(copier, track->name);
+        track->times = copy_once(copier, track->times, track->count * sizeof(float));
+        track->values = copy_once(copier, track->values, track->count * key_size);
         track->storage = KT_STORAGE_FLOAT;
         track->key_size = (uint32_t)key_size;
         track->stored = track->values;
         track->pinned = NULL;
         track->pinned_count = 0;
     }
-    return (kt_clip){keep_text(keeper, clip->name), tracks, clip->track_count};
+    return (kt_clip){copy_text(copier, clip->name), tracks, clip->track_count};
 }
 
 /* The nodes alone, without meshes or surfaces. */
-static const kt_rig *keep_rig(kt_keeper *keeper, const kt_rig *rig) {
-    kt_arena *arena = keeper->job->arena;
-    kt_node *nodes = checked(keeper, kt_copy(arena, rig->nodes, rig->node_count, sizeof *nodes));
+static const kt_rig *copy_rig(kt_copier *copier, const kt_rig *rig) {
+    kt_arena *arena = copier->job->arena;
+    kt_node *nodes = checked(copier, kt_copy(arena, rig->nodes, rig->node_count, sizeof *nodes));
     for (uint32_t n = 0; nodes && n < rig->node_count; n++) {
-        nodes[n].name = keep_text(keeper, nodes[n].name);
-        nodes[n].matrix = keep(keeper, nodes[n].matrix, sizeof(kt_matrix));
-        nodes[n].weights = keep(keeper, nodes[n].weights, nodes[n].weight_count * sizeof(float));
+        nodes[n].name = copy_text(copier, nodes[n].name);
+        nodes[n].matrix = copy_once(copier, nodes[n].matrix, sizeof(kt_matrix));
+        nodes[n].weights =
+            copy_once(copier, nodes[n].weights, nodes[n].weight_count * sizeof(float));
     }
     const kt_rig bare = {
         .nodes = nodes, .node_count = rig->node_count, .size = rig->size, .shell = rig->shell};
-    return checked(keeper, kt_copy(arena, &bare, 1, sizeof bare));
+    return checked(copier, kt_copy(arena, &bare, 1, sizeof bare));
 }
 
-bool kt_keeper_finish(kt_keeper *keeper) {
-    kt_release(keeper->job->arena, keeper->slots);
-    return !keeper->failed || kt_fail_memory(keeper->job->error);
+bool kt_copier_finish(kt_copier *copier) {
+    kt_release(copier->job->arena, copier->slots);
+    return !copier->failed || kt_fail_memory(copier->job->error);
 }
 
-/* ---- Turning measurements of a scene into the outcome that callers and reports read */
+/* ---- Summaries */
 
-static keytrim_peak name_peak(kt_keeper *keeper, kt_peak peak, const char *clip,
+static keytrim_peak name_peak(kt_copier *copier, kt_peak peak, const char *clip,
                               const char *target) {
-    return (keytrim_peak){peak.error, peak.time, clip, keep_text(keeper, target)};
+    return (keytrim_peak){peak.error, peak.time, clip, copy_text(copier, target)};
 }
 
-static keytrim_clip_summary summarize_clip(kt_keeper *keeper, const kt_scene *scene,
+static keytrim_clip_summary summarize_clip(kt_copier *copier, const kt_scene *scene,
                                            const kt_clip_versions *version, size_t index) {
     const kt_clip *clip = &scene->clips[index];
     const kt_measurement *found = &version->measurements[index];
@@ -120,22 +122,22 @@ static keytrim_clip_summary summarize_clip(kt_keeper *keeper, const kt_scene *sc
     float start = 0;
     float end = 0;
     kt_clip_range(clip, &start, &end);
-    keytrim_clip_summary summary = {.name = keep_text(keeper, clip->name),
+    keytrim_clip_summary summary = {.name = copy_text(copier, clip->name),
                                     .start = start,
                                     .end = end,
                                     .keys_before = kt_clip_key_count(clip),
                                     .keys_after = kt_clip_key_count(&version->clips[index])};
     if (found->world.error > 0) {
         summary.world =
-            name_peak(keeper, found->world, summary.name, nodes[found->world.index].name);
+            name_peak(copier, found->world, summary.name, nodes[found->world.index].name);
     }
     if (found->planted.error > 0) {
         summary.planted =
-            name_peak(keeper, found->planted, summary.name, nodes[found->planted.index].name);
+            name_peak(copier, found->planted, summary.name, nodes[found->planted.index].name);
     }
     if (found->curve.error > 0) {
         summary.curve =
-            name_peak(keeper, found->curve, summary.name, clip->tracks[found->curve.index].name);
+            name_peak(copier, found->curve, summary.name, clip->tracks[found->curve.index].name);
     }
     return summary;
 }
@@ -156,10 +158,10 @@ bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *ve
     if (!outcome->clips) {
         return kt_fail_memory(job->error);
     }
-    kt_keeper keeper = {.job = job};
+    kt_copier copier = {.job = job};
     for (size_t c = 0; c < scene->clip_count; c++) {
         keytrim_clip_summary *clip = &outcome->clips[c];
-        *clip = summarize_clip(&keeper, scene, version, c);
+        *clip = summarize_clip(&copier, scene, version, c);
         raise_peak(&summary->world, &clip->world);
         if (raise_peak(&summary->planted, &clip->planted)) {
             const uint32_t node = version->measurements[c].planted.index;
@@ -171,7 +173,7 @@ bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *ve
             outcome->curve_tolerance = scene->clips[c].tracks[track].curve_tolerance;
         }
     }
-    return kt_keeper_finish(&keeper);
+    return kt_copier_finish(&copier);
 }
 
 bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
@@ -180,14 +182,14 @@ bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versi
     if (!outcome->details) {
         return kt_fail_memory(job->error);
     }
-    kt_keeper keeper = {.job = job};
-    outcome->rig = keep_rig(&keeper, &scene->rig);
+    kt_copier copier = {.job = job};
+    outcome->rig = copy_rig(&copier, &scene->rig);
     for (size_t c = 0; c < scene->clip_count; c++) {
-        outcome->details[c] = (kt_clip_detail){.before = kt_keep_clip(&keeper, &scene->clips[c]),
-                                               .after = kt_keep_clip(&keeper, &version->clips[c]),
+        outcome->details[c] = (kt_clip_detail){.before = kt_copier_clip(&copier, &scene->clips[c]),
+                                               .after = kt_copier_clip(&copier, &version->clips[c]),
                                                .measurement = version->measurements[c]};
     }
-    return kt_keeper_finish(&keeper);
+    return kt_copier_finish(&copier);
 }
 
 static uint64_t count_errors_above(const kt_measurement *measurements, size_t count, float level) {

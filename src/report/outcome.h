@@ -1,13 +1,10 @@
+/* All that is known about one trimmed or compared file: what callers and reports read. */
 #ifndef KT_REPORT_OUTCOME_H
 #define KT_REPORT_OUTCOME_H
 
-#include "anim/curve.h"
-#include "anim/rig.h"
 #include "anim/scene.h"
 #include "measure/measure.h"
 #include "rules/curves.h"
-
-/* ---- All that is known about one trimmed or compared file: what the reports are made from. */
 
 /* One Unity curve, before and after. */
 typedef struct kt_curve_detail {
@@ -55,21 +52,21 @@ typedef struct kt_outcome {
 /* ---- Copying names, tracks and nodes into a result, which must not refer to the input. */
 
 /* Copies each array once, so that what was shared stays shared. A failure is remembered, and
- * reported by kt_keeper_finish. Start with `kt_keeper keeper = {.job = job}`. */
-typedef struct kt_keeper {
+ * reported by kt_copier_finish. Start with `kt_copier copier = {.job = job}`. */
+typedef struct kt_copier {
     kt_job *job; /* its arena takes the copies */
-    struct kt_kept *slots;
+    struct kt_copied *slots;
     size_t slot_count;
     size_t used;
     bool failed;
-} kt_keeper;
+} kt_copier;
 
 /* The tracks keep their times and values as played; `stored` becomes `values`. */
-kt_clip kt_keep_clip(kt_keeper *keeper, const kt_clip *clip);
+kt_clip kt_copier_clip(kt_copier *copier, const kt_clip *clip);
 
-bool kt_keeper_finish(kt_keeper *keeper);
+bool kt_copier_finish(kt_copier *copier);
 
-/* ---- Turning measurements of a scene into the outcome that callers and reports read. */
+/* ---- Filling an outcome */
 
 /* Sets the size, the clips, the peaks and what those were allowed, from `summary.tolerance` and the
  * `planted` share. All is copied into the job's arena. */

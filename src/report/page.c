@@ -1,19 +1,19 @@
+/* Sharing the HTML page's room between files, and writing it. */
 #include "report/page.h"
 
 #include <stdlib.h>
 
-#include "report/json.h"
 #include "report/page_clip.h"
 
-/* How large the page may be once it has its files, then their clips, then their scenes. */
+/* How large the page may be once it has its files, then their clips, then their charts. */
 #define FILES_END 5000000
 #define CLIPS_END 6500000
-#define SCENES_END 9700000
+#define CHARTS_END 9700000
 
-#define SCENE_BYTES 7500000      /* shared between the files */
-#define LEAST_SCENE_BYTES 400000 /* better a few files well than all of them badly */
-#define SLACK_BYTES 100000       /* by which a scene may pass its share */
-#define MOST_HELD_BYTES 12000000 /* of scenes, before those with no chance are freed */
+#define CHART_BYTES 7500000      /* shared between the files */
+#define LEAST_CHART_BYTES 400000 /* better a few files well than all of them badly */
+#define SLACK_BYTES 100000       /* by which a file's charts may pass their share */
+#define MOST_HELD_BYTES 12000000 /* of charts, before those with no chance are freed */
 #define MOST_LINES 100           /* warnings, or unmatched names, of one file */
 
 static uint64_t keys_changed(const kt_entry *entry) {
@@ -22,10 +22,10 @@ static uint64_t keys_changed(const kt_entry *entry) {
     return before > after ? before - after : after - before;
 }
 
-/* Whether `a` has the better claim to room on the page. */
+/* Whether `a` comes first for room on the page. */
 static bool outranks(const kt_entry *a, const kt_entry *b) {
-    if ((a->fate == KT_FATE_FAILED) != (b->fate == KT_FATE_FAILED)) {
-        return a->fate == KT_FATE_FAILED;
+    if ((a->status == KT_ENTRY_FAILED) != (b->status == KT_ENTRY_FAILED)) {
+        return a->status == KT_ENTRY_FAILED;
     }
     if (keys_changed(a) != keys_changed(b)) {
         return keys_changed(a) > keys_changed(b);
@@ -60,43 +60,43 @@ static bool is_refused(const keytrim_report *report, const kt_entry *entry) {
     return report->best_refused && !outranks(entry, report->best_refused);
 }
 
-/* Frees the scenes that can no longer reach the page. */
-static bool drop_scenes(keytrim_report *report) {
+/* Frees the charts that can no longer reach the page. */
+static bool drop_charts(keytrim_report *report) {
     kt_entry **ranked = rank_entries(&report->arena, report);
     if (!ranked) {
         return false;
     }
-    report->scene_bytes = 0;
+    report->chart_bytes = 0;
     for (size_t i = 0; ranked[i]; i++) {
         kt_entry *entry = ranked[i];
-        if (!is_refused(report, entry) && report->scene_bytes + entry->scene.size > SCENES_END) {
+        if (!is_refused(report, entry) && report->chart_bytes + entry->charts.size > CHARTS_END) {
             report->best_refused = entry;
         }
         if (is_refused(report, entry)) {
-            kt_release(&entry->arena, entry->scene.data);
-            entry->scene = (kt_buffer){0};
+            kt_release(&entry->arena, entry->charts.data);
+            entry->charts = (kt_buffer){0};
         }
-        report->scene_bytes += entry->scene.size;
+        report->chart_bytes += entry->charts.size;
     }
     kt_release(&report->arena, ranked);
     return true;
 }
 
 bool kt_page_prepare(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
-    if (report->scene_bytes > MOST_HELD_BYTES && !drop_scenes(report)) {
+    if (report->chart_bytes > MOST_HELD_BYTES && !drop_charts(report)) {
         return false;
     }
     if (is_refused(report, entry)) {
         return true;
     }
-    const size_t share = SCENE_BYTES / report->options.file_count;
-    /* A draft, so that the entry holds no more memory than the scene needs. */
+    const size_t share = CHART_BYTES / report->options.file_count;
+    /* A draft, so that the entry holds no more memory than the charts need. */
     kt_buffer draft = {.arena = &entry->arena};
-    kt_page_clip_write(&draft, outcome, share > LEAST_SCENE_BYTES ? share : LEAST_SCENE_BYTES);
-    kt_buffer_append(&entry->scene, draft.data, draft.size);
+    kt_page_clip_write(&draft, outcome, share > LEAST_CHART_BYTES ? share : LEAST_CHART_BYTES);
+    kt_buffer_append(&entry->charts, draft.data, draft.size);
     kt_release(draft.arena, draft.data);
-    report->scene_bytes += entry->scene.size;
-    return !draft.failed && !entry->scene.failed;
+    report->chart_bytes += entry->charts.size;
+    return !draft.failed && !entry->charts.failed;
 }
 
 static size_t cut_lines(size_t *count) {
@@ -140,14 +140,14 @@ static bool write_clips_of(kt_writer *json, const kt_entry *entry, size_t end) {
     return kept;
 }
 
-/* They leave room for the scene that the page opens on. */
+/* They leave room for the charts that the page opens on. */
 static void write_clips(kt_writer *json, kt_entry *const *ranked) {
     size_t reserved = 0;
     for (size_t i = 0; ranked[i] && !reserved; i++) {
-        reserved = ranked[i]->scene.size;
+        reserved = ranked[i]->charts.size;
     }
     const size_t end =
-        kt_smaller(CLIPS_END, SCENES_END - SLACK_BYTES - kt_smaller(reserved, SCENE_BYTES));
+        kt_smaller(CLIPS_END, CHARTS_END - SLACK_BYTES - kt_smaller(reserved, CHART_BYTES));
     kt_write_open(json, "clips", '[');
     for (size_t i = 0; ranked[i]; i++) {
         if (ranked[i]->outcome.clip_count && !write_clips_of(json, ranked[i], end)) {
@@ -157,20 +157,20 @@ static void write_clips(kt_writer *json, kt_entry *const *ranked) {
     kt_write_close(json, ']');
 }
 
-static void write_scenes(kt_writer *json, kt_entry *const *ranked) {
+static void write_charts(kt_writer *json, kt_entry *const *ranked) {
     kt_write_open(json, "scenes", '[');
     for (size_t i = 0; ranked[i]; i++) {
-        const kt_buffer *scene = &ranked[i]->scene;
-        if (!scene->size) {
+        const kt_buffer *charts = &ranked[i]->charts;
+        if (!charts->size) {
             continue;
         }
         const kt_mark mark = kt_write_mark(json);
         kt_write_open(json, NULL, '{');
         kt_write_count(json, "file", ranked[i]->index);
         kt_write_key(json, "clips");
-        kt_buffer_append(json->out, scene->data, scene->size);
+        kt_buffer_append(json->out, charts->data, charts->size);
         kt_write_close(json, '}');
-        if (!kt_write_keep(json, mark, SCENES_END)) {
+        if (!kt_write_keep(json, mark, CHARTS_END)) {
             break;
         }
     }
@@ -189,7 +189,7 @@ void kt_page_write(kt_buffer *out, const keytrim_report *report) {
     kt_json_head(&json, report);
     write_files(&json, ranked);
     write_clips(&json, ranked);
-    write_scenes(&json, ranked);
+    write_charts(&json, ranked);
     kt_write_close(&json, '}');
     kt_buffer_text(out, (const char *)kt_page_tail);
     kt_release(out->arena, ranked);

@@ -1,7 +1,7 @@
 /* The HTML report: the page of src/report/web around its data.
  *
- * The page stays under 10 MB whatever it tells of. So each file's tracks and poses, its scene, are
- * thinned to a share of that as the file is added, and when the scenes of many files do not fit
+ * The page stays under 10 MB whatever it covers. So each file's tracks and poses, its charts, are
+ * thinned to a share of that as the file is added, and when the charts of many files do not fit
  * together, those of the files that lost the fewest keys go. What is kept does not depend on the
  * order in which files were added. */
 #ifndef KT_REPORT_PAGE_H
@@ -13,7 +13,7 @@
 extern const unsigned char kt_page_head[];
 extern const unsigned char kt_page_tail[];
 
-/* Gives an entry that is about to be added its scene. False if memory ran out. */
+/* Gives an entry that is about to be added its charts. False if memory ran out. */
 bool kt_page_prepare(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome);
 
 /* A failure is left in the buffer. */

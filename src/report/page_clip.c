@@ -1,18 +1,17 @@
+/* Choosing a file's clips for the page, and writing each one's worst nodes and error chart. */
 #include "report/page_clip.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "report/json.h"
-
-/* ---- Choosing a file's clips for the page, and sharing the room between them. */
 
 #define LEAST_CLIP_BYTES 80000 /* fewer would not show a skeleton and its tracks */
 
-void *kt_page_clip_alloc(const kt_page_clip *scene, size_t count, size_t size) {
-    void *items = kt_alloc_zeroed(scene->scratch, count, size);
-    scene->json->out->failed |= !items;
+void *kt_page_clip_alloc(const kt_page_clip *page, size_t count, size_t size) {
+    void *items = kt_alloc_zeroed(page->scratch, count, size);
+    page->json->out->failed |= !items;
     return items;
 }
 
@@ -32,16 +31,17 @@ static void find_range(const float *numbers, size_t count, size_t stride, float 
     }
 }
 
-void kt_page_clip_series(const kt_page_clip *scene, const char *key, const float *numbers,
+void kt_page_clip_series(const kt_page_clip *page, const char *key, const float *numbers,
                          size_t count, size_t stride, size_t digits) {
+    assert(digits >= KT_COARSE && digits <= KT_TIME);
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    kt_buffer *out = scene->json->out;
+    kt_buffer *out = page->json->out;
     float least = 0;
     float greatest = 0;
     char texts[2][KT_NUMBER_SIZE];
     find_range(numbers, count, stride, &least, &greatest);
-    kt_write_key(scene->json, key);
+    kt_write_key(page->json, key);
     kt_buffer_format(out, "[%zu,%s,%s,\"", count, kt_format_float(texts[0], least),
                      kt_format_float(texts[1], greatest));
     char *text = least < greatest ? kt_buffer_extend(out, count * digits) : NULL;
@@ -57,31 +57,31 @@ void kt_page_clip_series(const kt_page_clip *scene, const char *key, const float
     kt_buffer_text(out, "\"]");
 }
 
-static void find_worst_nodes(kt_page_clip *scene) {
-    const kt_measurement *measurement = &scene->detail->measurement;
+static void find_worst_nodes(kt_page_clip *page) {
+    const kt_measurement *measurement = &page->detail->measurement;
     const kt_peak *peaks = measurement->nodes;
-    const size_t count = peaks && scene->outcome->rig ? measurement->node_count : 0;
+    const size_t count = peaks && page->outcome->rig ? measurement->node_count : 0;
     for (uint32_t i = 0; i < count; i++) {
-        size_t place = scene->worst_count;
-        for (; place && peaks[scene->worst[place - 1]].error < peaks[i].error; place--) {
+        size_t place = page->worst_count;
+        for (; place && peaks[page->worst[place - 1]].error < peaks[i].error; place--) {
             if (place < KT_WORST_NODES) {
-                scene->worst[place] = scene->worst[place - 1];
+                page->worst[place] = page->worst[place - 1];
             }
         }
         if (place < KT_WORST_NODES && peaks[i].error > 0) {
-            scene->worst[place] = i;
-            scene->worst_count = kt_smaller(scene->worst_count + 1, KT_WORST_NODES);
+            page->worst[place] = i;
+            page->worst_count = kt_smaller(page->worst_count + 1, KT_WORST_NODES);
         }
     }
 }
 
-static void write_worst_nodes(const kt_page_clip *scene) {
-    kt_writer *json = scene->json;
+static void write_worst_nodes(const kt_page_clip *page) {
+    kt_writer *json = page->json;
     kt_write_open(json, "worst", '[');
-    for (size_t i = 0; i < scene->worst_count; i++) {
-        const kt_peak *peak = &scene->detail->measurement.nodes[scene->worst[i]];
+    for (size_t i = 0; i < page->worst_count; i++) {
+        const kt_peak *peak = &page->detail->measurement.nodes[page->worst[i]];
         kt_write_open(json, NULL, '{');
-        kt_write_string(json, "name", scene->outcome->rig->nodes[peak->index].name);
+        kt_write_string(json, "name", page->outcome->rig->nodes[peak->index].name);
         kt_write_number(json, "error", peak->error);
         kt_write_number(json, "time", peak->time);
         kt_write_close(json, '}');
@@ -89,56 +89,56 @@ static void write_worst_nodes(const kt_page_clip *scene) {
     kt_write_close(json, ']');
 }
 
-static void write_scene(kt_page_clip *scene, size_t clip, size_t budget) {
-    kt_writer *json = scene->json;
+static void write_clip_fields(kt_page_clip *page, size_t clip, size_t budget) {
+    kt_writer *json = page->json;
     const size_t end = json->out->size + budget;
-    const keytrim_clip_summary *summary = &scene->outcome->clips[clip];
+    const keytrim_clip_summary *summary = &page->outcome->clips[clip];
     const keytrim_peak *peak = summary->world.target ? &summary->world : &summary->curve;
-    scene->focus = fmax(scene->lanes.start, fmin(scene->lanes.end, peak->time));
-    find_worst_nodes(scene);
+    page->focus = fmax(page->views.start, fmin(page->views.end, peak->time));
+    find_worst_nodes(page);
 
     kt_write_open(json, NULL, '{');
     kt_write_count(json, "index", clip);
-    kt_json_clip(json, "summary", scene->outcome, clip);
-    kt_write_number(json, "start", scene->lanes.start);
-    kt_write_number(json, "end", scene->lanes.end);
-    kt_write_number(json, "focus", scene->focus);
-    write_worst_nodes(scene);
-    kt_page_clip_errors(scene, budget / 12);
-    if (scene->outcome->rig) {
-        kt_page_clip_poses(scene, budget / 5 * 2);
+    kt_json_clip(json, "summary", page->outcome, clip);
+    kt_write_number(json, "start", page->views.start);
+    kt_write_number(json, "end", page->views.end);
+    kt_write_number(json, "focus", page->focus);
+    write_worst_nodes(page);
+    kt_page_clip_errors(page, budget / 12);
+    if (page->outcome->rig) {
+        kt_page_clip_poses(page, budget / 5 * 2);
     }
-    kt_page_clip_tracks(scene, kt_room_until(json->out, end));
+    kt_page_clip_tracks(page, kt_room_until(json->out, end));
     kt_write_close(json, '}');
 }
 
 static void write_clip(kt_writer *json, const kt_outcome *outcome, size_t clip, size_t budget) {
     kt_arena scratch = kt_arena_make(&json->out->arena->allocator);
-    kt_page_clip scene = {json, &scratch, outcome, .detail = &outcome->details[clip]};
-    if (kt_clip_view_make(&scratch, outcome, clip, &scene.lanes)) {
-        write_scene(&scene, clip, budget);
+    kt_page_clip page = {json, &scratch, outcome, .detail = &outcome->details[clip]};
+    if (kt_clip_view_make(&scratch, outcome, clip, &page.views)) {
+        write_clip_fields(&page, clip, budget);
     } else {
         json->out->failed = true;
     }
     kt_arena_clear(&scratch);
 }
 
-enum { CLAIMS = 4 };
+enum { CRITERIA = 4 };
 
-/* What a clip's place on the page depends on, the weightiest first. */
-static double claim_of(const keytrim_clip_summary *clip, size_t index) {
+/* What a clip's place on the page depends on, the most important first. */
+static double priority_of(const keytrim_clip_summary *clip, size_t index) {
     const double keys = (double)clip->keys_before;
-    const double claims[CLAIMS] = {clip->world.error, clip->curve.error,
-                                   keys - (double)clip->keys_after, keys};
-    return fmax(claims[index], 0); /* which gives NaN a place too */
+    const double criteria[CRITERIA] = {clip->world.error, clip->curve.error,
+                                       keys - (double)clip->keys_after, keys};
+    return fmax(criteria[index], 0); /* which gives NaN a place too */
 }
 
 static int compare_clips(const void *left, const void *right) {
     const keytrim_clip_summary *a = *(const keytrim_clip_summary *const *)left;
     const keytrim_clip_summary *b = *(const keytrim_clip_summary *const *)right;
-    for (size_t i = 0; i < CLAIMS; i++) {
-        if (claim_of(a, i) != claim_of(b, i)) {
-            return claim_of(a, i) > claim_of(b, i) ? -1 : 1;
+    for (size_t i = 0; i < CRITERIA; i++) {
+        if (priority_of(a, i) != priority_of(b, i)) {
+            return priority_of(a, i) > priority_of(b, i) ? -1 : 1;
         }
     }
     return (a > b) - (a < b);
@@ -179,7 +179,7 @@ void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t budget
 
 /* ---- A clip's error over time. Thinning keeps the largest of each stretch, so no peak is lost. */
 
-#define CURVE_BINS 1200
+#define CURVE_BINS 1200 /* about one to a pixel; more would only cost room */
 
 typedef struct error_series {
     float *times;
@@ -188,17 +188,17 @@ typedef struct error_series {
     bool relative; /* the errors are shares of each curve's tolerance */
 } error_series;
 
-static bool make_series(const kt_page_clip *scene, size_t count, error_series *series) {
+static bool make_series(const kt_page_clip *page, size_t count, error_series *series) {
     series->count = count;
-    series->times = kt_page_clip_alloc(scene, count, sizeof(float));
-    series->errors = kt_page_clip_alloc(scene, count, sizeof(float));
+    series->times = kt_page_clip_alloc(page, count, sizeof(float));
+    series->errors = kt_page_clip_alloc(page, count, sizeof(float));
     return series->times && series->errors;
 }
 
-static bool gather_world(const kt_page_clip *scene, size_t most, error_series *series) {
-    const kt_measurement *measured = &scene->detail->measurement;
+static bool gather_world(const kt_page_clip *page, size_t most, error_series *series) {
+    const kt_measurement *measured = &page->detail->measurement;
     const size_t count = kt_smaller(measured->sample_count, most);
-    if (!count || !make_series(scene, count, series)) {
+    if (!count || !make_series(page, count, series)) {
         return false;
     }
     size_t previous = SIZE_MAX;
@@ -214,45 +214,45 @@ static bool gather_world(const kt_page_clip *scene, size_t most, error_series *s
 }
 
 /* A curve's error is known from key to key, so it counts for all of that stretch. */
-static void add_curve(const kt_clip_view *lanes, const kt_curve_detail *curve,
+static void add_curve(const kt_clip_view *views, const kt_curve_detail *curve,
                       error_series *series) {
     const double scale = series->relative ? 1 / curve->tolerance : 1;
     const uint32_t count = curve->before.count;
     for (uint32_t key = 0; key < count; key++) {
         const float error = (float)(curve->errors[key] * scale);
         const float until = curve->before.times[key + 1 < count ? key + 1 : key];
-        const size_t last = kt_clip_view_bin(lanes, until, series->count);
-        for (size_t bin = kt_clip_view_bin(lanes, curve->before.times[key], series->count);
+        const size_t last = kt_clip_view_bin(views, until, series->count);
+        for (size_t bin = kt_clip_view_bin(views, curve->before.times[key], series->count);
              bin <= last; bin++) {
             series->errors[bin] = fmaxf(series->errors[bin], error);
         }
     }
 }
 
-static bool has_errors(const kt_track_view *lane) {
-    return lane->curve->errors && lane->keys[KT_BEFORE]->times;
+static bool has_errors(const kt_track_view *view) {
+    return view->curve->errors && view->keys[KT_BEFORE]->times;
 }
 
-static bool gather_curves(const kt_page_clip *scene, size_t most, error_series *series) {
-    const kt_clip_view *lanes = &scene->lanes;
+static bool gather_curves(const kt_page_clip *page, size_t most, error_series *series) {
+    const kt_clip_view *views = &page->views;
     bool any = false;
-    for (size_t i = 0; i < lanes->count; i++) {
-        if (has_errors(&lanes->items[i])) {
+    for (size_t i = 0; i < views->count; i++) {
+        if (has_errors(&views->items[i])) {
             any = true;
-            series->relative |= lanes->items[i].curve->tolerance > 0;
+            series->relative |= views->items[i].curve->tolerance > 0;
         }
     }
-    if (!any || !make_series(scene, kt_smaller(most, CURVE_BINS), series)) {
+    if (!any || !make_series(page, kt_smaller(most, CURVE_BINS), series)) {
         return false;
     }
     for (size_t bin = 0; bin < series->count; bin++) {
         const double share = ((double)bin + 0.5) / (double)series->count;
-        series->times[bin] = (float)(lanes->start + share * (lanes->end - lanes->start));
+        series->times[bin] = (float)(views->start + share * (views->end - views->start));
     }
-    for (size_t i = 0; i < lanes->count; i++) {
-        const kt_curve_detail *curve = lanes->items[i].curve;
-        if (has_errors(&lanes->items[i]) && (!series->relative || curve->tolerance > 0)) {
-            add_curve(lanes, curve, series);
+    for (size_t i = 0; i < views->count; i++) {
+        const kt_curve_detail *curve = views->items[i].curve;
+        if (has_errors(&views->items[i]) && (!series->relative || curve->tolerance > 0)) {
+            add_curve(views, curve, series);
         }
     }
     return true;
@@ -274,17 +274,17 @@ static bool bound_errors(const error_series *series) {
     return unbounded;
 }
 
-void kt_page_clip_errors(const kt_page_clip *scene, size_t budget) {
+void kt_page_clip_errors(const kt_page_clip *page, size_t budget) {
     const size_t most = budget / (KT_TIME + KT_FINE);
     error_series series = {0};
-    if (!(scene->outcome->rig ? gather_world : gather_curves)(scene, most, &series)) {
+    if (!(page->outcome->rig ? gather_world : gather_curves)(page, most, &series)) {
         return;
     }
-    kt_write_open(scene->json, "errors", '{');
-    kt_write_bool(scene->json, "unbounded", bound_errors(&series));
-    kt_page_clip_series(scene, "times", series.times, series.count, 1, KT_TIME);
-    kt_page_clip_series(scene, "values", series.errors, series.count, 1, KT_FINE);
-    kt_write_bool(scene->json, "relative", series.relative);
-    kt_write_bool(scene->json, "thinned", series.count < scene->detail->measurement.sample_count);
-    kt_write_close(scene->json, '}');
+    kt_write_open(page->json, "errors", '{');
+    kt_write_bool(page->json, "unbounded", bound_errors(&series));
+    kt_page_clip_series(page, "times", series.times, series.count, 1, KT_TIME);
+    kt_page_clip_series(page, "values", series.errors, series.count, 1, KT_FINE);
+    kt_write_bool(page->json, "relative", series.relative);
+    kt_write_bool(page->json, "thinned", series.count < page->detail->measurement.sample_count);
+    kt_write_close(page->json, '}');
 }

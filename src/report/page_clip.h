@@ -19,26 +19,26 @@ typedef struct kt_page_clip {
     kt_arena *scratch;
     const kt_outcome *outcome;
     const kt_clip_detail *detail;
-    kt_clip_view lanes;
+    kt_clip_view views;
     double focus; /* the worst moment, around which detail is kept when not all of it fits */
     uint32_t worst[KT_WORST_NODES]; /* of the measurement's nodes, by falling error */
     size_t worst_count;
 } kt_page_clip;
 
-void kt_page_clip_errors(const kt_page_clip *scene, size_t budget);
-void kt_page_clip_poses(const kt_page_clip *scene, size_t budget);
-void kt_page_clip_tracks(const kt_page_clip *scene, size_t budget);
-void kt_page_clip_plot(const kt_page_clip *scene, const kt_track_view *lane, size_t budget);
+void kt_page_clip_errors(const kt_page_clip *page, size_t budget);
+void kt_page_clip_poses(const kt_page_clip *page, size_t budget);
+void kt_page_clip_tracks(const kt_page_clip *page, size_t budget);
+void kt_page_clip_plot(const kt_page_clip *page, const kt_track_view *view, size_t budget);
 
 /* Zeroed scratch memory. On failure returns NULL, and fails the buffer. */
-void *kt_page_clip_alloc(const kt_page_clip *scene, size_t count, size_t size);
+void *kt_page_clip_alloc(const kt_page_clip *page, size_t count, size_t size);
 
 /* Digits of 6 bits for each number of a series. */
 enum { KT_COARSE = 1, KT_FINE = 2, KT_PLACE = 3, KT_TIME = 4 };
 
 /* Writes [count, least, greatest, "digits"]: `count` numbers that lie `stride` apart, each rounded
  * to one of the steps between those two. What is not finite becomes the least. */
-void kt_page_clip_series(const kt_page_clip *scene, const char *key, const float *numbers,
+void kt_page_clip_series(const kt_page_clip *page, const char *key, const float *numbers,
                          size_t count, size_t stride, size_t digits);
 
 static inline size_t kt_smaller(size_t a, size_t b) {

@@ -3,10 +3,9 @@
 #include <stdlib.h>
 
 #include "anim/math.h"
-#include "anim/rig.h"
 #include "report/page_clip.h"
 
-#define FRAME_RATE 30
+#define FRAME_RATE 30       /* poses a second: smooth once blended, for the least room */
 #define LEAST_FRAME_RATE 15 /* below this, only the time around the worst moment plays smoothly */
 #define LEAST_FRAMES (KT_WORST_NODES + 8)
 #define POINT_BYTES 40 /* a name and a parent */
@@ -31,63 +30,63 @@ typedef struct skeleton {
     size_t point_count; /* the joints, and then the ends of their axes */
 } skeleton;
 
-static bool poses_node(const kt_track_view *lane, size_t side) {
-    const kt_track *track = lane->tracks[side];
-    return lane->keys[side]->times && track->node != KT_NO_NODE && track->path <= KT_PATH_SCALE;
+static bool poses_node(const kt_track_view *view, size_t side) {
+    const kt_track *track = view->tracks[side];
+    return view->keys[side]->times && track->node != KT_NO_NODE && track->path <= KT_PATH_SCALE;
 }
 
 /* Makes a joint of each node that is animated, or lies below one. `joint_of` starts zeroed, and
  * ends with one more than each such node's joint. */
-static void choose_joints(skeleton *body, const kt_clip_view *lanes, uint32_t *joint_of) {
-    for (size_t i = 0; i < 2 * lanes->count; i++) {
-        if (poses_node(&lanes->items[i / 2], i % 2)) {
-            joint_of[lanes->items[i / 2].tracks[i % 2]->node] = 1;
+static void choose_joints(skeleton *tree, const kt_clip_view *views, uint32_t *joint_of) {
+    for (size_t i = 0; i < 2 * views->count; i++) {
+        if (poses_node(&views->items[i / 2], i % 2)) {
+            joint_of[views->items[i / 2].tracks[i % 2]->node] = 1;
         }
     }
-    for (uint32_t rank = 0; rank < body->rig->node_count; rank++) {
-        const uint32_t node = body->hierarchy.order[rank];
-        const uint32_t parent = body->rig->nodes[node].parent;
+    for (uint32_t rank = 0; rank < tree->rig->node_count; rank++) {
+        const uint32_t node = tree->hierarchy.order[rank];
+        const uint32_t parent = tree->rig->nodes[node].parent;
         const bool carried = parent != KT_NO_NODE && joint_of[parent];
-        const bool placed = body->rig->nodes[node].kind != KT_NODE_EXPRESSION;
-        joint_of[node] = placed && (carried || joint_of[node]) ? ++body->joint_count : 0;
+        const bool placed = tree->rig->nodes[node].kind != KT_NODE_EXPRESSION;
+        joint_of[node] = placed && (carried || joint_of[node]) ? ++tree->joint_count : 0;
     }
 }
 
-static void link_joints(skeleton *body, const kt_clip_view *lanes, const uint32_t *joint_of) {
-    for (uint32_t rank = 0; rank < body->rig->node_count; rank++) {
-        const uint32_t node = body->hierarchy.order[rank];
-        const uint32_t parent = body->rig->nodes[node].parent;
+static void link_joints(skeleton *tree, const kt_clip_view *views, const uint32_t *joint_of) {
+    for (uint32_t rank = 0; rank < tree->rig->node_count; rank++) {
+        const uint32_t node = tree->hierarchy.order[rank];
+        const uint32_t parent = tree->rig->nodes[node].parent;
         if (joint_of[node]) {
-            joint *link = &body->joints[joint_of[node] - 1];
-            link->node = node;
-            link->parent =
+            joint *item = &tree->joints[joint_of[node] - 1];
+            item->node = node;
+            item->parent =
                 parent != KT_NO_NODE && joint_of[parent] ? joint_of[parent] - 1 : KT_NO_NODE;
-            link->has_axes =
-                body->joint_count <= MOST_NODES_WITH_AXES && body->hierarchy.span[node] == 1;
-            body->point_count += link->has_axes ? 4 : 1;
+            item->has_axes =
+                tree->joint_count <= MOST_NODES_WITH_AXES && tree->hierarchy.span[node] == 1;
+            tree->point_count += item->has_axes ? 4 : 1;
         }
     }
-    for (size_t i = 0; i < 2 * lanes->count; i++) {
-        const kt_track *track = lanes->items[i / 2].tracks[i % 2];
-        if (poses_node(&lanes->items[i / 2], i % 2) && joint_of[track->node]) {
-            body->joints[joint_of[track->node] - 1].tracks[i % 2][track->path] = track;
+    for (size_t i = 0; i < 2 * views->count; i++) {
+        const kt_track *track = views->items[i / 2].tracks[i % 2];
+        if (poses_node(&views->items[i / 2], i % 2) && joint_of[track->node]) {
+            tree->joints[joint_of[track->node] - 1].tracks[i % 2][track->path] = track;
         }
     }
 }
 
-static bool build_skeleton(const kt_page_clip *scene, skeleton *body) {
-    *body = (skeleton){.rig = scene->outcome->rig};
-    uint32_t *joint_of = kt_page_clip_alloc(scene, body->rig->node_count, sizeof *joint_of);
-    if (!joint_of || !kt_hierarchy_build(scene->scratch, body->rig, &body->hierarchy)) {
-        scene->json->out->failed = true;
+static bool build_skeleton(const kt_page_clip *page, skeleton *tree) {
+    *tree = (skeleton){.rig = page->outcome->rig};
+    uint32_t *joint_of = kt_page_clip_alloc(page, tree->rig->node_count, sizeof *joint_of);
+    if (!joint_of || !kt_hierarchy_build(page->scratch, tree->rig, &tree->hierarchy)) {
+        page->json->out->failed = true;
         return false;
     }
-    choose_joints(body, &scene->lanes, joint_of);
-    body->joints = kt_page_clip_alloc(scene, body->joint_count, sizeof *body->joints);
-    if (body->joints) {
-        link_joints(body, &scene->lanes, joint_of);
+    choose_joints(tree, &page->views, joint_of);
+    tree->joints = kt_page_clip_alloc(page, tree->joint_count, sizeof *tree->joints);
+    if (tree->joints) {
+        link_joints(tree, &page->views, joint_of);
     }
-    return body->joints != NULL;
+    return tree->joints != NULL;
 }
 
 static kt_matrix local_transform(const kt_node *node, const kt_track *const *tracks, float time) {
@@ -104,40 +103,40 @@ static kt_matrix local_transform(const kt_node *node, const kt_track *const *tra
     return animated ? kt_matrix_compose(parts[0], parts[1], parts[2]) : kt_node_rest(node);
 }
 
-static void pose(const skeleton *body, float time) {
-    for (size_t i = 0; i < 2 * (size_t)body->joint_count; i++) {
-        joint *link = &body->joints[i / 2];
+static void pose(const skeleton *tree, float time) {
+    for (size_t i = 0; i < 2 * (size_t)tree->joint_count; i++) {
+        joint *item = &tree->joints[i / 2];
         const size_t side = i % 2;
-        const kt_node *node = &body->rig->nodes[link->node];
-        const kt_matrix local = local_transform(node, link->tracks[side], time);
-        const kt_matrix above = link->parent != KT_NO_NODE ? body->joints[link->parent].world[side]
-                                : node->parent != KT_NO_NODE ? body->hierarchy.rest[node->parent]
+        const kt_node *node = &tree->rig->nodes[item->node];
+        const kt_matrix local = local_transform(node, item->tracks[side], time);
+        const kt_matrix above = item->parent != KT_NO_NODE ? tree->joints[item->parent].world[side]
+                                : node->parent != KT_NO_NODE ? tree->hierarchy.rest[node->parent]
                                                              : KT_IDENTITY;
-        link->world[side] = kt_matrix_multiply(&above, &local);
+        item->world[side] = kt_matrix_multiply(&above, &local);
     }
 }
 
 /* Writes where a joint's point is before, and how far it is from there after. */
-static float *place_point(const joint *link, const float *point, float *out) {
-    kt_matrix_apply(&link->world[KT_BEFORE], point, out);
-    kt_matrix_apply(&link->world[KT_AFTER], point, out + 3);
+static float *place_point(const joint *item, const float *point, float *out) {
+    kt_matrix_apply(&item->world[KT_BEFORE], point, out);
+    kt_matrix_apply(&item->world[KT_AFTER], point, out + 3);
     for (size_t c = 0; c < 3; c++) {
         out[3 + c] -= out[c];
     }
     return out + 6;
 }
 
-static void place_points(const skeleton *body, float *out) {
-    for (uint32_t j = 0; j < body->joint_count; j++) {
-        out = place_point(&body->joints[j], (const float[3]){0}, out);
+static void place_points(const skeleton *tree, float *out) {
+    for (uint32_t j = 0; j < tree->joint_count; j++) {
+        out = place_point(&tree->joints[j], (const float[3]){0}, out);
     }
-    for (uint32_t j = 0; j < body->joint_count; j++) {
-        const joint *link = &body->joints[j];
-        for (size_t axis = 0; link->has_axes && axis < 3; axis++) {
-            const float scale = kt_matrix_scale(&link->world[KT_BEFORE]);
+    for (uint32_t j = 0; j < tree->joint_count; j++) {
+        const joint *item = &tree->joints[j];
+        for (size_t axis = 0; item->has_axes && axis < 3; axis++) {
+            const float scale = kt_matrix_scale(&item->world[KT_BEFORE]);
             float point[3] = {0};
-            point[axis] = scale > 0 ? (float)(0.1 * body->rig->size) / scale : 0;
-            out = place_point(link, point, out);
+            point[axis] = scale > 0 ? (float)(0.1 * tree->rig->size) / scale : 0;
+            out = place_point(item, point, out);
         }
     }
 }
@@ -157,93 +156,93 @@ static int compare_floats(const void *left, const void *right) {
 
 /* Fills `count` ascending times, among them the worst moment of each listed node. `smooth` is the
  * span in which they follow each other closely enough to play. */
-static void choose_times(const kt_page_clip *scene, float *times, size_t count, double smooth[2]) {
-    const kt_clip_view *lanes = &scene->lanes;
+static void choose_times(const kt_page_clip *page, float *times, size_t count, double smooth[2]) {
+    const kt_clip_view *views = &page->views;
     float *next = times;
-    for (size_t i = 0; i < scene->worst_count; i++) {
-        *next++ = (float)scene->detail->measurement.nodes[scene->worst[i]].time;
+    for (size_t i = 0; i < page->worst_count; i++) {
+        *next++ = (float)page->detail->measurement.nodes[page->worst[i]].time;
     }
-    size_t left = count - scene->worst_count;
-    smooth[0] = lanes->start;
-    smooth[1] = lanes->end;
-    if ((double)left < (lanes->end - lanes->start) * LEAST_FRAME_RATE) {
+    size_t left = count - page->worst_count;
+    smooth[0] = views->start;
+    smooth[1] = views->end;
+    if ((double)left < (views->end - views->start) * LEAST_FRAME_RATE) {
         const size_t close = left / 2;
         const double length = (double)close / FRAME_RATE;
-        smooth[0] = fmax(lanes->start, fmin(scene->focus - length / 2, lanes->end - length));
+        smooth[0] = fmax(views->start, fmin(page->focus - length / 2, views->end - length));
         smooth[1] = smooth[0] + length;
         next = spread_times(next, close, smooth[0], smooth[1]);
         left -= close;
     }
-    spread_times(next, left, lanes->start, lanes->end);
+    spread_times(next, left, views->start, views->end);
     qsort(times, count, sizeof *times, compare_floats);
 }
 
-static void write_points(const kt_page_clip *scene, const skeleton *body) {
-    kt_writer *json = scene->json;
+static void write_points(const kt_page_clip *page, const skeleton *tree) {
+    kt_writer *json = page->json;
     kt_write_open(json, "names", '[');
-    for (uint32_t j = 0; j < body->joint_count; j++) {
-        kt_write_string(json, NULL, body->rig->nodes[body->joints[j].node].name);
+    for (uint32_t j = 0; j < tree->joint_count; j++) {
+        kt_write_string(json, NULL, tree->rig->nodes[tree->joints[j].node].name);
     }
     kt_write_close(json, ']');
     kt_write_open(json, "parents", '[');
-    for (uint32_t j = 0; j < body->joint_count; j++) {
-        const uint32_t parent = body->joints[j].parent;
+    for (uint32_t j = 0; j < tree->joint_count; j++) {
+        const uint32_t parent = tree->joints[j].parent;
         kt_write_count(json, NULL, parent == KT_NO_NODE ? j : parent);
     }
-    for (uint32_t j = 0; j < body->joint_count; j++) {
-        for (size_t axis = 0; body->joints[j].has_axes && axis < 3; axis++) {
+    for (uint32_t j = 0; j < tree->joint_count; j++) {
+        for (size_t axis = 0; tree->joints[j].has_axes && axis < 3; axis++) {
             kt_write_count(json, NULL, j);
         }
     }
     kt_write_close(json, ']');
 }
 
-static void write_frames(const kt_page_clip *scene, const skeleton *body, size_t count) {
-    kt_writer *json = scene->json;
-    const size_t total = count * body->point_count;
-    float *times = kt_page_clip_alloc(scene, count, sizeof *times);
-    float *places = kt_page_clip_alloc(scene, total, 6 * sizeof *places);
+static void write_frames(const kt_page_clip *page, const skeleton *tree, size_t count) {
+    kt_writer *json = page->json;
+    const size_t total = count * tree->point_count;
+    float *times = kt_page_clip_alloc(page, count, sizeof *times);
+    float *places = kt_page_clip_alloc(page, total, 6 * sizeof *places);
     if (!times || !places) {
         return;
     }
     double smooth[2];
-    choose_times(scene, times, count, smooth);
+    choose_times(page, times, count, smooth);
     for (size_t frame = 0; frame < count; frame++) {
-        pose(body, times[frame]);
-        place_points(body, places + frame * body->point_count * 6);
+        pose(tree, times[frame]);
+        place_points(tree, places + frame * tree->point_count * 6);
     }
     kt_write_number(json, "smooth_start", smooth[0]);
     kt_write_number(json, "smooth_end", smooth[1]);
-    kt_page_clip_series(scene, "times", times, count, 1, KT_TIME);
+    kt_page_clip_series(page, "times", times, count, 1, KT_TIME);
     kt_write_open(json, "places", '[');
     for (size_t i = 0; i < 6; i++) {
-        kt_page_clip_series(scene, NULL, places + i, total, 6, i < 3 ? KT_PLACE : KT_FINE);
+        kt_page_clip_series(page, NULL, places + i, total, 6, i < 3 ? KT_PLACE : KT_FINE);
     }
     kt_write_close(json, ']');
 }
 
-void kt_page_clip_poses(const kt_page_clip *scene, size_t budget) {
-    kt_writer *json = scene->json;
-    skeleton body;
-    if (!build_skeleton(scene, &body)) {
+void kt_page_clip_poses(const kt_page_clip *page, size_t budget) {
+    kt_writer *json = page->json;
+    skeleton tree;
+    if (!build_skeleton(page, &tree)) {
         return;
     }
-    kt_write_count(json, "joint_count", body.joint_count);
-    const size_t frame_bytes = KT_TIME + body.point_count * 3 * (KT_PLACE + KT_FINE);
-    if (!body.joint_count || body.point_count * POINT_BYTES + LEAST_FRAMES * frame_bytes > budget) {
+    kt_write_count(json, "joint_count", tree.joint_count);
+    const size_t frame_bytes = KT_TIME + tree.point_count * 3 * (KT_PLACE + KT_FINE);
+    if (!tree.joint_count || tree.point_count * POINT_BYTES + LEAST_FRAMES * frame_bytes > budget) {
         return;
     }
     const size_t end = json->out->size + budget;
     const kt_mark mark = kt_write_mark(json);
     kt_write_open(json, "poses", '{');
-    write_points(scene, &body);
+    write_points(page, &tree);
     const size_t most = kt_room_until(json->out, end) / frame_bytes;
     if (most < LEAST_FRAMES) {
         (void)kt_write_keep(json, mark, 0);
         return;
     }
-    const double wanted = round((scene->lanes.end - scene->lanes.start) * FRAME_RATE) + 1 +
-                          (double)scene->worst_count;
-    write_frames(scene, &body, (size_t)fmin(fmax(wanted, LEAST_FRAMES), (double)most));
+    const double wanted =
+        round((page->views.end - page->views.start) * FRAME_RATE) + 1 + (double)page->worst_count;
+    write_frames(page, &tree, (size_t)fmin(fmax(wanted, LEAST_FRAMES), (double)most));
     kt_write_close(json, '}');
 }

@@ -1,42 +1,43 @@
+/* Copying each file's figures into a report, and adding them up. */
 #include "report/report.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Copies into an arena and remembers a failure, so that the caller checks once. */
-typedef struct copier {
+typedef struct text_copier {
     kt_arena *arena;
     bool failed;
-} copier;
+} text_copier;
 
-static const char *copy_text(copier *copy, const char *text) {
-    const char *twin = text ? kt_copy_text(copy->arena, text, strlen(text)) : NULL;
-    copy->failed |= text && !twin;
-    return twin;
+static const char *copy_text(text_copier *copy, const char *text) {
+    const char *made = text ? kt_copy_text(copy->arena, text, strlen(text)) : NULL;
+    copy->failed |= text && !made;
+    return made;
 }
 
 /* One list of the lines of two. */
-static const char *const *copy_lines(copier *copy, const char *const *lines, size_t count,
+static const char *const *copy_lines(text_copier *copy, const char *const *lines, size_t count,
                                      const char *const *more, size_t more_count) {
-    const char **twins = kt_alloc(copy->arena, count + more_count, sizeof *twins);
-    copy->failed |= !twins;
-    for (size_t i = 0; twins && i < count + more_count; i++) {
-        twins[i] = copy_text(copy, i < count ? lines[i] : more[i - count]);
+    const char **copies = kt_alloc(copy->arena, count + more_count, sizeof *copies);
+    copy->failed |= !copies;
+    for (size_t i = 0; copies && i < count + more_count; i++) {
+        copies[i] = copy_text(copy, i < count ? lines[i] : more[i - count]);
     }
-    return twins;
+    return copies;
 }
 
-static void copy_peak_names(copier *copy, keytrim_peak *peak) {
+static void copy_peak_names(text_copier *copy, keytrim_peak *peak) {
     peak->clip = copy_text(copy, peak->clip);
     peak->target = copy_text(copy, peak->target);
 }
 
 /* Makes a shallow copy of an outcome independent of its original, but for the warnings. */
-static void detach_outcome(copier *copy, kt_outcome *outcome) {
+static void detach_outcome(text_copier *copy, kt_outcome *outcome) {
     outcome->rig = NULL;
     outcome->details = NULL;
     outcome->summary.before = &outcome->before;
     outcome->summary.after = &outcome->after;
-    outcome->curve_unit = copy_text(copy, outcome->curve_unit);
     copy_peak_names(copy, &outcome->summary.world);
     copy_peak_names(copy, &outcome->summary.planted);
     copy_peak_names(copy, &outcome->summary.curve);
@@ -53,21 +54,22 @@ static void detach_outcome(copier *copy, kt_outcome *outcome) {
     }
 }
 
-static kt_fate fate_of(const keytrim_report_file *file, const kt_outcome *outcome) {
+static kt_entry_status status_of(const keytrim_report_file *file, const kt_outcome *outcome) {
     if (!outcome) {
-        return file->skipped ? KT_FATE_SKIPPED : KT_FATE_FAILED;
+        return file->skipped ? KT_ENTRY_SKIPPED : KT_ENTRY_FAILED;
     }
     if (outcome->summary.comparison) {
-        return KT_FATE_COMPARED;
+        return KT_ENTRY_COMPARED;
     }
-    return outcome->summary.changed ? KT_FATE_CHANGED : KT_FATE_UNCHANGED;
+    return outcome->summary.changed ? KT_ENTRY_CHANGED : KT_ENTRY_UNCHANGED;
 }
 
 bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome) {
-    copier copy = {.arena = &entry->arena};
-    entry->details.arena = entry->scene.arena = &entry->arena;
+    assert(outcome || file->cause);
+    text_copier copy = {.arena = &entry->arena};
+    entry->details.arena = entry->charts.arena = &entry->arena;
     entry->index = file->index;
-    entry->fate = fate_of(file, outcome);
+    entry->status = status_of(file, outcome);
     entry->input = copy_text(&copy, file->input);
     entry->output = copy_text(&copy, file->output);
     kt_outcome *kept = &entry->outcome;
@@ -97,7 +99,7 @@ static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {
 static void add_to_totals(kt_totals *totals, const kt_entry *entry) {
     const kt_outcome *outcome = &entry->outcome;
     totals->files++;
-    totals->fates[entry->fate]++;
+    totals->statuses[entry->status]++;
     totals->gltf_files += kt_is_gltf(outcome);
     totals->unity_files += outcome->summary.format == KEYTRIM_FORMAT_UNITY;
     totals->gzip_estimated |= outcome->summary.gzip_estimated;

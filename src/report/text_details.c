@@ -1,12 +1,11 @@
 /* The verbose text: every clip, and a strip of keys for each of its tracks. */
 #include <string.h>
 
-#include "base/buffer.h"
 #include "report/figure.h"
 #include "report/text.h"
 #include "report/view.h"
 
-#define LANE_INDENT 4
+#define TRACK_INDENT 4
 #define LEAST_STRIP_COLUMNS 16
 #define MOST_STRIP_COLUMNS 120
 
@@ -17,39 +16,39 @@ static const char *const ascii_marks[MARK_COUNT] = {" ", ".", ":", "+", "#"};
 static const char *const block_marks[MARK_COUNT] = {" ", "\xc2\xb7", "\xe2\x96\x82", "\xe2\x96\x84",
                                                     "\xe2\x96\x86"};
 
-typedef struct sheet {
+typedef struct strip_layout {
     kt_buffer *out;
     const char *const *marks;
-    const kt_clip_view *lanes;
+    const kt_clip_view *views;
     size_t label_columns;
     int count_columns;
     size_t strip_columns;
-} sheet;
+} strip_layout;
 
-static size_t label_columns(const kt_track_view *lane) {
-    const size_t property = strlen(lane->property);
-    return LANE_INDENT + kt_name_columns(lane->name) + (property ? property + 1 : 0);
+static size_t label_columns(const kt_track_view *view) {
+    const size_t property = strlen(view->property);
+    return TRACK_INDENT + kt_name_columns(view->name) + (property ? property + 1 : 0);
 }
 
 /* Shares a line between the names, the counts and the strip. */
-static void lay_out(sheet *page, size_t width) {
+static void lay_out(strip_layout *layout, size_t width) {
     uint32_t most_keys = 0;
-    for (size_t i = 0; i < page->lanes->timeline_count; i++) {
-        const uint32_t count = page->lanes->timelines[i].count;
+    for (size_t i = 0; i < layout->views->timeline_count; i++) {
+        const uint32_t count = layout->views->timelines[i].count;
         most_keys = count > most_keys ? count : most_keys;
     }
     const size_t digits = strlen(kt_figure_count(most_keys).text);
-    page->count_columns = (int)digits;
-    page->label_columns = LANE_INDENT;
-    for (size_t i = 0; i < page->lanes->count; i++) {
-        const size_t columns = label_columns(&page->lanes->items[i]);
-        if (columns > page->label_columns && columns <= width / 2) {
-            page->label_columns = columns;
+    layout->count_columns = (int)digits;
+    layout->label_columns = TRACK_INDENT;
+    for (size_t i = 0; i < layout->views->count; i++) {
+        const size_t columns = label_columns(&layout->views->items[i]);
+        if (columns > layout->label_columns && columns <= width / 2) {
+            layout->label_columns = columns;
         }
     }
-    const size_t used = page->label_columns + 2 * digits + strlen("   ->   ||") + 1;
+    const size_t used = layout->label_columns + 2 * digits + strlen("   ->   ||") + 1;
     const size_t left = width > used + LEAST_STRIP_COLUMNS ? width - used : LEAST_STRIP_COLUMNS;
-    page->strip_columns = left < MOST_STRIP_COLUMNS ? left : MOST_STRIP_COLUMNS;
+    layout->strip_columns = left < MOST_STRIP_COLUMNS ? left : MOST_STRIP_COLUMNS;
 }
 
 static size_t mark_for(float before, float after) {
@@ -59,70 +58,70 @@ static size_t mark_for(float before, float after) {
     return after >= before ? ALL_KEPT : 2 * after >= before ? MOST_KEPT : FEW_KEPT;
 }
 
-static void write_strip(const sheet *page, const kt_track_view *lane) {
+static void write_strip(const strip_layout *layout, const kt_track_view *view) {
     float bins[2][MOST_STRIP_COLUMNS];
     for (size_t side = 0; side < 2; side++) {
-        kt_clip_view_count_keys(page->lanes, lane->keys[side], bins[side], page->strip_columns);
+        kt_clip_view_count_keys(layout->views, view->keys[side], bins[side], layout->strip_columns);
     }
-    kt_buffer_text(page->out, "|");
-    for (size_t i = 0; i < page->strip_columns; i++) {
-        kt_buffer_text(page->out, page->marks[mark_for(bins[KT_BEFORE][i], bins[KT_AFTER][i])]);
+    kt_buffer_text(layout->out, "|");
+    for (size_t i = 0; i < layout->strip_columns; i++) {
+        kt_buffer_text(layout->out, layout->marks[mark_for(bins[KT_BEFORE][i], bins[KT_AFTER][i])]);
     }
-    kt_buffer_text(page->out, "|\n");
+    kt_buffer_text(layout->out, "|\n");
 }
 
-static void write_label(const sheet *page, const kt_track_view *lane) {
-    kt_buffer *out = page->out;
-    size_t used = label_columns(lane);
-    kt_write_spaces(out, LANE_INDENT);
-    kt_buffer_printable(out, lane->name);
-    kt_buffer_format(out, "%s%s", *lane->property ? " " : "", lane->property);
-    if (used > page->label_columns) {
+static void write_label(const strip_layout *layout, const kt_track_view *view) {
+    kt_buffer *out = layout->out;
+    size_t used = label_columns(view);
+    kt_write_spaces(out, TRACK_INDENT);
+    kt_buffer_printable(out, view->name);
+    kt_buffer_format(out, "%s%s", *view->property ? " " : "", view->property);
+    if (used > layout->label_columns) {
         kt_write_line_end(out);
         used = 0;
     }
-    kt_write_spaces(out, page->label_columns - used);
+    kt_write_spaces(out, layout->label_columns - used);
 }
 
-static void write_lane(const sheet *page, const kt_track_view *lane) {
-    kt_buffer *out = page->out;
-    write_label(page, lane);
-    kt_buffer_format(out, "  %*s -> %*s  ", page->count_columns,
-                     kt_figure_count(lane->keys[KT_BEFORE]->count).text, page->count_columns,
-                     kt_figure_count(lane->keys[KT_AFTER]->count).text);
-    write_strip(page, lane);
-    if (lane->curve && lane->curve->error > 0) {
-        kt_buffer_format(out, "%*slargest error %s at %s\n", 2 * LANE_INDENT, "",
-                         kt_figure_amount(lane->curve->error, kt_track_view_unit(lane)).text,
-                         kt_figure_time(lane->curve->error_time).text);
+static void write_track(const strip_layout *layout, const kt_track_view *view) {
+    kt_buffer *out = layout->out;
+    write_label(layout, view);
+    kt_buffer_format(out, "  %*s -> %*s  ", layout->count_columns,
+                     kt_figure_count(view->keys[KT_BEFORE]->count).text, layout->count_columns,
+                     kt_figure_count(view->keys[KT_AFTER]->count).text);
+    write_strip(layout, view);
+    if (view->curve && view->curve->error > 0) {
+        kt_buffer_format(out, "%*slargest error %s at %s\n", 2 * TRACK_INDENT, "",
+                         kt_figure_amount(view->curve->error, kt_track_view_unit(view)).text,
+                         kt_figure_time(view->curve->error_time).text);
     }
-    if (lane->note) {
-        kt_buffer_format(out, "%*s%s\n", 2 * LANE_INDENT, "", lane->note);
+    if (view->note) {
+        kt_buffer_format(out, "%*s%s\n", 2 * TRACK_INDENT, "", view->note);
     }
 }
 
 /* The tracks of each shared timeline, and then those that share none. */
-static void write_groups(const sheet *page, const kt_track_view *const *order) {
-    const kt_clip_view *lanes = page->lanes;
-    for (size_t i = 0; i < lanes->count; i++) {
+static void write_groups(const strip_layout *layout, const kt_track_view *const *order) {
+    const kt_clip_view *views = layout->views;
+    for (size_t i = 0; i < views->count; i++) {
         const kt_view_times *timeline = order[i]->keys[KT_AFTER];
         if (timeline->users < 2) {
             continue;
         }
         if (!i || timeline != order[i - 1]->keys[KT_AFTER]) {
-            kt_buffer_format(page->out, "  %s %s %s\n",
+            kt_buffer_format(layout->out, "  %s %s %s\n",
                              kt_figure_plural(timeline->users, "track").text,
                              timeline->count ? "on one timeline of" : "with",
                              kt_figure_plural(timeline->count, "key").text);
         }
-        write_lane(page, order[i]);
+        write_track(layout, order[i]);
     }
     const char *heading = "  Tracks with a timeline of their own\n";
-    for (size_t i = 0; i < lanes->count; i++) {
-        if (lanes->items[i].keys[KT_AFTER]->users < 2) {
-            kt_buffer_text(page->out, heading);
+    for (size_t i = 0; i < views->count; i++) {
+        if (views->items[i].keys[KT_AFTER]->users < 2) {
+            kt_buffer_text(layout->out, heading);
             heading = "";
-            write_lane(page, &lanes->items[i]);
+            write_track(layout, &views->items[i]);
         }
     }
 }
@@ -146,23 +145,23 @@ static void write_clip_heading(kt_buffer *out, const char *input,
     }
 }
 
-static bool write_lanes(kt_arena *scratch, sheet page, const kt_outcome *outcome, size_t clip,
-                        size_t width) {
-    kt_clip_view lanes;
-    if (!kt_clip_view_make(scratch, outcome, clip, &lanes)) {
+static bool write_tracks(kt_arena *scratch, strip_layout layout, const kt_outcome *outcome,
+                         size_t clip, size_t width) {
+    kt_clip_view views;
+    if (!kt_clip_view_make(scratch, outcome, clip, &views)) {
         return false;
     }
-    page.lanes = &lanes;
-    lay_out(&page, width);
+    layout.views = &views;
+    lay_out(&layout, width);
     if (!outcome->rig) {
-        for (size_t i = 0; i < lanes.count; i++) {
-            write_lane(&page, &lanes.items[i]);
+        for (size_t i = 0; i < views.count; i++) {
+            write_track(&layout, &views.items[i]);
         }
         return true;
     }
-    const kt_track_view *const *order = kt_clip_view_by_timeline(scratch, &lanes);
+    const kt_track_view *const *order = kt_clip_view_by_timeline(scratch, &views);
     if (order) {
-        write_groups(&page, order);
+        write_groups(&layout, order);
     }
     return order != NULL;
 }
@@ -183,13 +182,13 @@ static const char *const *marks_of(const keytrim_report_options *options) {
 
 void kt_text_details(kt_buffer *out, const keytrim_report_options *options, const char *input,
                      const kt_outcome *outcome) {
-    const sheet page = {.out = out, .marks = marks_of(options)};
+    const strip_layout layout = {.out = out, .marks = marks_of(options)};
     for (size_t c = 0; c < outcome->clip_count && !out->failed; c++) {
         kt_arena scratch = kt_arena_make(&options->allocator);
         write_clip_heading(out, input, &outcome->clips[c]);
         if (is_left_alone(outcome, c)) {
             kt_buffer_text(out, "  Left as it is\n");
-        } else if (!write_lanes(&scratch, page, outcome, c, options->width)) {
+        } else if (!write_tracks(&scratch, layout, outcome, c, options->width)) {
             out->failed = true;
         }
         kt_write_line_end(out);
@@ -205,10 +204,10 @@ static void write_legend(kt_buffer *out, const keytrim_report_options *options) 
 }
 
 void kt_text_due_details(kt_buffer *out, keytrim_report *report) {
-    size_t end = report->told;
+    size_t end = report->rendered;
     for (; end < report->options.file_count && report->entries[end]; end++) {
         const kt_buffer *details = &report->entries[end]->details;
-        if (details->size && !out->size && !report->legend_told) {
+        if (details->size && !out->size && !report->legend_rendered) {
             write_legend(out, &report->options);
         }
         kt_buffer_append(out, details->data, details->size);
@@ -216,9 +215,9 @@ void kt_text_due_details(kt_buffer *out, keytrim_report *report) {
     if (out->failed) {
         return;
     }
-    report->legend_told |= out->size > 0;
-    for (; report->told < end; report->told++) {
-        kt_entry *entry = report->entries[report->told];
+    report->legend_rendered |= out->size > 0;
+    for (; report->rendered < end; report->rendered++) {
+        kt_entry *entry = report->entries[report->rendered];
         kt_release(&entry->arena, entry->details.data);
         entry->details = (kt_buffer){0};
     }

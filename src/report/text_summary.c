@@ -1,7 +1,6 @@
 /* The summary: the figures of one file, or a table of several. */
 #include <string.h>
 
-#include "base/buffer.h"
 #include "report/figure.h"
 #include "report/text.h"
 
@@ -138,8 +137,8 @@ static void write_comparison_verdict(kt_buffer *out, const kt_outcome *outcome) 
 }
 
 static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
-    const bool changed = entry->fate == KT_FATE_CHANGED;
-    if (entry->fate == KT_FATE_COMPARED) {
+    const bool changed = entry->status == KT_ENTRY_CHANGED;
+    if (entry->status == KT_ENTRY_COMPARED) {
         write_comparison_verdict(out, &entry->outcome);
     } else if (!changed) {
         kt_buffer_format(out, "\n%s%s\n",
@@ -156,11 +155,11 @@ static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *ent
 
 static void write_title(kt_buffer *out, const kt_entry *entry) {
     kt_buffer_printable(out, entry->input);
-    if (entry->output && entry->fate != KT_FATE_COMPARED &&
+    if (entry->output && entry->status != KT_ENTRY_COMPARED &&
         strcmp(entry->input, entry->output) == 0) {
         kt_buffer_text(out, ", trimmed in place");
     } else if (entry->output) {
-        kt_buffer_text(out, entry->fate == KT_FATE_COMPARED ? " compared with " : " -> ");
+        kt_buffer_text(out, entry->status == KT_ENTRY_COMPARED ? " compared with " : " -> ");
         kt_buffer_printable(out, entry->output);
     }
     kt_buffer_text(out, "\n\n");
@@ -171,7 +170,7 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     const keytrim_weight *before = &entry->outcome.before;
     const keytrim_weight *after = &entry->outcome.after;
     write_title(out, entry);
-    write_weight_heading(out, entry->fate == KT_FATE_COMPARED);
+    write_weight_heading(out, entry->status == KT_ENTRY_COMPARED);
     write_weight(out, "Keys", before->keys, after->keys, false);
     if (before->tracks != after->tracks) {
         write_weight(out, totals->unity_files ? "Curves" : "Tracks", before->tracks, after->tracks,
@@ -198,7 +197,7 @@ static void write_row_figures(kt_buffer *out, const keytrim_weight *before,
 
 static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
     const kt_outcome *outcome = &entry->outcome;
-    if (entry->fate == KT_FATE_UNCHANGED) {
+    if (entry->status == KT_ENTRY_UNCHANGED) {
         return (kt_figure){"unchanged"};
     }
     if (mode == KEYTRIM_MODE_CHECK) {
@@ -215,7 +214,7 @@ static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
 static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
     if (entry->cause) {
         kt_buffer_format(out, ROW, "", "", "", "", "", "",
-                         entry->fate == KT_FATE_SKIPPED ? "skipped" : "failed");
+                         entry->status == KT_ENTRY_SKIPPED ? "skipped" : "failed");
     } else {
         write_row_figures(out, &entry->outcome.before, &entry->outcome.after,
                           row_remark(mode, entry).text);
@@ -230,15 +229,15 @@ static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) 
 }
 
 static void write_tally(kt_buffer *out, keytrim_mode mode, const kt_totals *totals) {
-    const char *const words[KT_FATE_COUNT] = {mode == KEYTRIM_MODE_WRITE ? "trimmed"
-                                                                         : "would change",
-                                              "unchanged", "compared", "skipped", "failed"};
+    const char *const words[KT_ENTRY_STATUSES] = {mode == KEYTRIM_MODE_WRITE ? "trimmed"
+                                                                             : "would change",
+                                                  "unchanged", "compared", "skipped", "failed"};
     kt_buffer_text(out, kt_figure_plural(totals->files, "file").text);
     const char *joint = ":";
-    for (size_t fate = 0; fate < KT_FATE_COUNT; fate++) {
-        if (totals->fates[fate]) {
-            kt_buffer_format(out, "%s %s %s", joint, kt_figure_count(totals->fates[fate]).text,
-                             words[fate]);
+    for (size_t status = 0; status < KT_ENTRY_STATUSES; status++) {
+        if (totals->statuses[status]) {
+            kt_buffer_format(out, "%s %s %s", joint, kt_figure_count(totals->statuses[status]).text,
+                             words[status]);
             joint = ",";
         }
     }
@@ -246,7 +245,7 @@ static void write_tally(kt_buffer *out, keytrim_mode mode, const kt_totals *tota
     if (mode == KEYTRIM_MODE_SIMULATE || mode == KEYTRIM_MODE_CHECK) {
         kt_buffer_format(out, "%sNothing was written.\n%s",
                          mode == KEYTRIM_MODE_SIMULATE ? "This was a simulation. " : "",
-                         totals->fates[KT_FATE_CHANGED] ? how_to_write : "");
+                         totals->statuses[KT_ENTRY_CHANGED] ? how_to_write : "");
     }
 }
 
@@ -276,9 +275,9 @@ void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
     const kt_totals totals = kt_report_totals(report);
     if (!totals.files) {
         kt_buffer_text(out, "There are no files to report on.\n");
-    } else if (!only || only->fate == KT_FATE_SKIPPED) {
+    } else if (!only || only->status == KT_ENTRY_SKIPPED) {
         write_table(out, report, &totals);
-    } else if (only->fate != KT_FATE_FAILED) {
+    } else if (only->status != KT_ENTRY_FAILED) {
         write_file(out, report->options.mode, only, &totals);
     }
 }

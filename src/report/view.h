@@ -1,14 +1,14 @@
-/* A clip's glTF tracks or Unity curves, seen alike: each is a lane of keys, before and after. */
+/* A clip's glTF tracks or Unity curves, seen alike: as key times and values, before and after. */
 #ifndef KT_REPORT_VIEW_H
 #define KT_REPORT_VIEW_H
 
 #include "report/outcome.h"
 
-/* Key times that one or more lanes have. */
+/* Key times that one or more tracks have. */
 typedef struct kt_view_times {
     const float *times; /* ascending; NULL if they cannot be drawn */
     uint32_t count;
-    size_t users; /* the lanes that have it afterwards */
+    size_t users; /* the tracks that have it afterwards */
 } kt_view_times;
 
 typedef struct kt_track_view {
@@ -26,26 +26,26 @@ typedef struct kt_clip_view {
     size_t count;
     kt_view_times *timelines; /* distinct in content */
     size_t timeline_count;
-    double start; /* the time that the lanes of both sides span */
+    double start; /* the time that the tracks of both sides span */
     double end;
 } kt_clip_view;
 
-/* The lanes of one clip of an outcome that has its details. Fails only if memory runs out. */
+/* The tracks of one clip of an outcome that has its details. Fails only if memory runs out. */
 bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip,
-                       kt_clip_view *lanes);
+                       kt_clip_view *views);
 
-/* Pointers to the lanes, by rising count of kept keys, and those of one timeline together. NULL if
+/* Pointers to the tracks, by rising count of kept keys, and those of one timeline together. NULL if
  * memory runs out. */
-const kt_track_view **kt_clip_view_by_timeline(kt_arena *arena, const kt_clip_view *lanes);
+const kt_track_view **kt_clip_view_by_timeline(kt_arena *arena, const kt_clip_view *views);
 
-/* Which of `bin_count` equal parts of the lanes' span holds `time`. */
-size_t kt_clip_view_bin(const kt_clip_view *lanes, double time, size_t bin_count);
+/* Which of `bin_count` equal parts of the tracks' span holds `time`. */
+size_t kt_clip_view_bin(const kt_clip_view *views, double time, size_t bin_count);
 
 /* Counts a timeline's keys in each of those parts. */
-void kt_clip_view_count_keys(const kt_clip_view *lanes, const kt_view_times *timeline, float *bins,
+void kt_clip_view_count_keys(const kt_clip_view *views, const kt_view_times *timeline, float *bins,
                              size_t bin_count);
 
 /* The unit of a Unity curve's error, as in kt_outcome. */
-const char *kt_track_view_unit(const kt_track_view *lane);
+const char *kt_track_view_unit(const kt_track_view *view);
 
 #endif

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/buffers.h"
-#include "cli/journal.h"
+#include "cli/manifest.h"
+#include "cli/sharing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/options.h"
+#include "cli/options/command.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

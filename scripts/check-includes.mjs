@@ -22,7 +22,9 @@ const USES = {
   compare: ['rules', 'measure', ...DATA],
   report: ['rules', ...REDUCE, 'measure', ...DATA],
   api: ['gltf', 'unity', 'compare', 'report', 'rules', ...REDUCE, 'measure', ...DATA],
-  cli: ['base'],
+  'cli/io': ['base'],
+  'cli/options': ['cli/io', 'base'],
+  cli: ['cli/options', 'cli/io', 'base'],
 };
 
 const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })

@@ -4,7 +4,7 @@ project(keytrim_npm LANGUAGES C CXX)
 
 add_subdirectory(../.. keytrim EXCLUDE_FROM_ALL)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS ../../src/cli/*.c)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ../../src/cli/*.c)
 add_library(command_line STATIC ${cli_sources})
 keytrim_configure(command_line)
 target_link_libraries(command_line PUBLIC keytrim)
@@ -21,5 +21,5 @@ function(add_module name source)
     LINKER:--import-undefined,--strip-all,--stack-first,-z,stack-size=1048576)
 endfunction()
 
-add_module(keytrim binding.c)
+add_module(keytrim binding.c option_kind)
 add_module(cli system_node.c append tell)

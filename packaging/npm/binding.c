@@ -1,8 +1,8 @@
 /* What package/api.js calls: the library, steered by options as the command line spells them.
  * Each call gets a new instance of the module, so nothing here is freed. */
 #include "base/error.h"
-#include "cli/options.h"
-#include "cli/system.h"
+#include "cli/io/system.h"
+#include "cli/options/table.h"
 
 /* Supplied by package/api.js. */
 bool host_progress(void *user, double done);
@@ -18,6 +18,14 @@ typedef struct bytes {
 
 /* `files` are in the order of keytrim_source. */
 void run(const char *const *arguments, size_t count, const bytes *files);
+
+/* 0 if the module has no such option, 1 for a switch, and 2 for one that takes a value. */
+int option_kind(const char *flag);
+
+int option_kind(const char *flag) {
+    const kt_option *option = kt_option_find(flag, strlen(flag));
+    return option && option->traits & KT_SETTING ? 1 + (option->form != NULL) : 0;
+}
 
 /* The parser asks this about paths, and is given none here. */
 bool kt_system_windows_paths(void) {

@@ -1,8 +1,8 @@
-/* cli/system.h under Node. Most of its functions are imported straight from package/system.js.
+/* cli/io/system.h under Node. Most of its functions are imported straight from package/system.js.
  * Those here need no host, or return a struct. */
 #include <errno.h>
 
-#include "cli/system.h"
+#include "cli/io/system.h"
 
 _Static_assert(sizeof(kt_file_status) == 48 && offsetof(kt_file_status, kind) == 44,
                "package/system.js writes this struct");

@@ -1,41 +1,10 @@
+/* The state of one trimming command. Every file is trimmed and staged under a hidden name before
+ * any takes its place, so a command that is refused or interrupted leaves nothing behind. */
 #ifndef KT_CLI_BATCH_H
 #define KT_CLI_BATCH_H
 
-#include "cli/files.h"
 #include "cli/journal.h"
-#include "cli/options.h"
 #include "cli/session.h"
-#include "cli/system.h"
-#include "cli/table.h"
-
-/* ---- Whether each glob of --clip, --joint, --curve-tolerance and --keep-times matched in some
- * file. */
-
-typedef struct kt_matches {
-    const keytrim_options *options;
-    kt_mutex mutex; /* guards the rest */
-    kt_arena arena;
-    struct kt_match *rules;
-    size_t count;
-    kt_table known; /* the clips of all files, while a glob over clips is unmatched */
-    kt_texts clips;
-} kt_matches;
-
-/* Fails only if memory runs out. Call kt_matches_end afterwards. */
-bool kt_matches_start(kt_matches *matches, const keytrim_options *options);
-
-/* Notes the result of the file at `index`. Any thread may call it. `name` must last. */
-void kt_matches_note(kt_matches *matches, const keytrim_result *result, size_t index,
-                     const char *name);
-
-/* Fails if a glob matched in none of the files, with the nearest names. */
-bool kt_matches_check(kt_matches *matches, keytrim_error *error);
-
-/* Accepts all zero. */
-void kt_matches_end(kt_matches *matches);
-
-/* ---- The state of one trimming command. Every file is trimmed and staged under a hidden name
- * before any takes its place, so a command that is refused or interrupted leaves nothing behind. */
 
 typedef struct kt_read {
     const char *path;
@@ -115,8 +84,7 @@ bool kt_batch_take_back(kt_batch *batch, kt_item *item, const keytrim_error *cau
 /* Fails if two files would be written to one place, or one over a file that was read. */
 bool kt_batch_check_clashes(const kt_batch *batch, keytrim_error *error);
 
-/* ---- Where the results of a batch go. A function that is NULL has nothing to do. */
-
+/* Where the results of a batch go. A function that is NULL has nothing to do. */
 typedef struct kt_destination {
     /* Before any file is read. */
     bool (*open)(kt_batch *batch, keytrim_error *error);

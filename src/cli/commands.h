@@ -2,12 +2,13 @@
 #ifndef KT_CLI_COMMANDS_H
 #define KT_CLI_COMMANDS_H
 
-#include "cli/options.h"
+#include "cli/io/console.h"
+#include "cli/options/command.h"
 
 kt_exit kt_run_trim(kt_arena *arena, const kt_command *command);
 kt_exit kt_run_compare(kt_arena *arena, const kt_command *command);
 kt_exit kt_run_undo(kt_arena *arena, const kt_command *command);
-kt_exit kt_run_help(void);
+kt_exit kt_run_help(kt_arena *arena);
 kt_exit kt_run_version(void);
 
 #endif

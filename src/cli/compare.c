@@ -1,6 +1,5 @@
-/* keytrim compare. */
+/* keytrim compare: measures two files against each other, and exits 1 if they differ too much. */
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/session.h"
 
 static const kt_contents *read_side(kt_request *request, keytrim_source source,

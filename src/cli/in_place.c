@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "cli/batch.h"
-#include "cli/path.h"
+#include "cli/io/path.h"
 #include "cli/restore.h"
 
 static bool open_journal(kt_batch *batch, keytrim_error *error) {

@@ -1,18 +1,26 @@
+/* Walks folders and expands wildcards, keeping to --include and --exclude. */
 #include "cli/inputs.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "base/glob.h"
-#include "cli/files.h"
-#include "cli/path.h"
-#include "cli/table.h"
+#include "cli/io/collections.h"
+#include "cli/io/files.h"
+#include "cli/io/path.h"
 
 /* ---- --include and --exclude */
 
-static bool path_filter_start(kt_path_filter *filter, kt_arena *arena, const kt_command *command) {
+typedef struct path_filter {
+    kt_arena *arena;
+    const kt_command *command;
+    bool *matched;  /* for each include, then for each exclude */
+    kt_texts names; /* of the files asked about, for suggestions */
+} path_filter;
+
+static bool path_filter_start(path_filter *filter, kt_arena *arena, const kt_command *command) {
     const size_t count = command->includes.count + command->excludes.count;
-    *filter = (kt_path_filter){
+    *filter = (path_filter){
         .arena = arena, .command = command, .matched = kt_alloc_zeroed(arena, count, sizeof(bool))};
     return filter->matched != NULL;
 }
@@ -63,13 +71,13 @@ static bool matches_any(const kt_texts *globs, bool *matched, char *path, char *
 
 /* In these two, `relative` is the end of `path` that lies below the folder that was named. The path
  * is changed while they run. Ask the first about every name, so that any may satisfy its glob. */
-static bool path_filter_excludes(kt_path_filter *filter, char *path, char *relative) {
+static bool path_filter_excludes(path_filter *filter, char *path, char *relative) {
     const kt_command *command = filter->command;
     return matches_any(&command->excludes, filter->matched + command->includes.count, path,
                        relative);
 }
 
-static bool path_filter_includes(kt_path_filter *filter, char *path, char *relative) {
+static bool path_filter_includes(path_filter *filter, char *path, char *relative) {
     const kt_command *command = filter->command;
     if (command->includes.count + command->excludes.count) {
         /* Without memory, a suggestion is lost and no more. */
@@ -80,7 +88,7 @@ static bool path_filter_includes(kt_path_filter *filter, char *path, char *relat
 }
 
 /* Fails if a glob has matched nothing. */
-static bool path_filter_check(const kt_path_filter *filter, keytrim_error *error) {
+static bool path_filter_check(const path_filter *filter, keytrim_error *error) {
     const kt_texts *includes = &filter->command->includes;
     const kt_texts *excludes = &filter->command->excludes;
     for (size_t i = 0; i < includes->count + excludes->count; i++) {
@@ -98,7 +106,7 @@ static bool path_filter_check(const kt_path_filter *filter, keytrim_error *error
     return true;
 }
 
-/* ---- The files that a command names */
+/* ---- The list of inputs */
 
 /* The functions here return false only if memory ran out: other troubles become an input's cause.
  */
@@ -106,7 +114,7 @@ typedef struct gatherer {
     kt_arena *arena;
     const kt_command *command;
     kt_inputs *inputs;
-    kt_path_filter filter;
+    path_filter filter;
     kt_table seen;
     const char *output;  /* resolved; or NULL */
     const char *confine; /* resolved; or NULL */

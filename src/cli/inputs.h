@@ -1,19 +1,8 @@
+/* The files that a command names: folders walked, wildcards expanded and duplicates left out. */
 #ifndef KT_CLI_INPUTS_H
 #define KT_CLI_INPUTS_H
 
-#include "cli/options.h"
-
-/* ---- --include and --exclude. */
-
-typedef struct kt_path_filter {
-    kt_arena *arena;
-    const kt_command *command;
-    bool *matched;  /* for each include, then for each exclude */
-    kt_texts names; /* of the files asked about, for suggestions */
-} kt_path_filter;
-
-/* ---- The files that a command names: folders walked, wildcards expanded and duplicates left out.
- */
+#include "cli/options/command.h"
 
 typedef struct kt_input {
     const char *path;     /* as it is shown and opened */

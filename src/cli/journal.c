@@ -1,173 +1,16 @@
+/* Finds and locks the journal, and records, reads and forgets its runs. */
 #include "cli/journal.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/console.h"
-#include "cli/path.h"
-#include "cli/values.h"
-
-/* ---- The record of one run in place, and its stored form */
-
-static const char *const roles[] = {[KT_CHANGE_LOSSLESS] = "lossless ",
-                                    [KT_CHANGE_LOSSY] = "lossy ",
-                                    [KT_CHANGE_BUFFER] = "buffer "};
-
-static void append_line(kt_buffer *text, const char *start, const char *rest) {
-    kt_buffer_text(text, start);
-    for (; *rest; rest++) {
-        const unsigned char byte = (unsigned char)*rest;
-        if (byte < 0x20 || byte == 0x7f || byte == '%') {
-            kt_buffer_format(text, "%%%02X", byte);
-        } else {
-            kt_buffer_append(text, rest, 1);
-        }
-    }
-    kt_buffer_text(text, "\n");
-}
-
-void kt_manifest_format(kt_buffer *text, const kt_manifest *manifest) {
-    append_line(text, "keytrim journal ", "1");
-    append_line(text, "time ", manifest->time);
-    append_line(text, "command ", manifest->command);
-    for (size_t i = 0; i < manifest->count; i++) {
-        const kt_change *change = &manifest->changes[i];
-        kt_buffer_format(text, "%s%s %s", roles[change->role],
-                         *change->before.text ? change->before.text : "-", change->after.text);
-        append_line(text, " ", change->path);
-    }
-    append_line(text, "end", "");
-}
-
-typedef struct reader {
-    char *rest; /* a copy of the text, which is cut and decoded where it lies */
-    char *line;
-    size_t number;
-    keytrim_error *error;
-} reader;
-
-static bool fail_line(const reader *r, const char *cause) {
-    return kt_fail(r->error, KEYTRIM_ERROR_INVALID, "line %zu: %s", r->number, cause);
-}
-
-static bool next_line(reader *r) {
-    char *end = strchr(r->rest, '\n');
-    r->number++;
-    if (!end) {
-        return fail_line(r, "cut short");
-    }
-    r->line = r->rest;
-    r->rest = end + 1;
-    end -= end > r->line && end[-1] == '\r';
-    *end = '\0';
-    return true;
-}
-
-static bool take(reader *r, const char *start) {
-    const bool found = !strncmp(r->line, start, strlen(start));
-    r->line += found ? strlen(start) : 0;
-    return found;
-}
-
-static bool take_rest(reader *r, const char **text) {
-    char *out = r->line;
-    for (const char *at = r->line; *at; at++) {
-        const long byte = *at == '%' ? kt_read_hex(at + 1, 2) : (unsigned char)*at;
-        if (byte <= 0) {
-            return fail_line(r, "a bad escape");
-        }
-        at += *at == '%' ? 2 : 0;
-        *out++ = (char)byte;
-    }
-    *out = '\0';
-    *text = r->line;
-    return true;
-}
-
-static bool take_digest(reader *r, kt_digest *digest) {
-    if (strspn(r->line, "0123456789abcdef") != KT_DIGEST_LENGTH ||
-        r->line[KT_DIGEST_LENGTH] != ' ') {
-        return fail_line(r, "not a SHA-256 hash");
-    }
-    memcpy(digest->text, r->line, KT_DIGEST_LENGTH);
-    r->line += KT_DIGEST_LENGTH + 1;
-    return true;
-}
-
-static bool is_plain_path(const char *path) {
-    for (const char *at = path + kt_path_root_length(path);; at++) {
-        const size_t length = strcspn(at, "/");
-        if (length <= 2 && !strncmp(at, "..", length)) {
-            return false;
-        }
-        at += length;
-        if (!*at) {
-            return true;
-        }
-    }
-}
-
-static bool take_change(reader *r, kt_change *change) {
-    *change = (kt_change){.role = KT_CHANGE_LOSSLESS};
-    while (!take(r, roles[change->role])) {
-        if (change->role++ == KT_CHANGE_BUFFER) {
-            return fail_line(r, "expected lossless, lossy, buffer or end");
-        }
-    }
-    const bool created = change->role == KT_CHANGE_BUFFER && take(r, "- ");
-    return (created || take_digest(r, &change->before)) && take_digest(r, &change->after) &&
-           take_rest(r, &change->path) &&
-           (is_plain_path(change->path) || fail_line(r, "a path with an empty, . or .. part"));
-}
-
-static bool take_field(reader *r, const char *start, const char *missing, const char **text) {
-    return next_line(r) && (take(r, start) || fail_line(r, missing)) && take_rest(r, text);
-}
-
-static bool take_header(reader *r, kt_manifest *manifest) {
-    const char *version = NULL;
-    if (!take_field(r, "keytrim journal ", "not a keytrim journal", &version)) {
-        return false;
-    }
-    if (strcmp(version, "1") != 0) {
-        return kt_fail(r->error, KEYTRIM_ERROR_UNSUPPORTED,
-                       "journal version %.20s needs a newer keytrim than " KEYTRIM_VERSION,
-                       version);
-    }
-    return take_field(r, "time ", "expected the time", &manifest->time) &&
-           take_field(r, "command ", "expected the command", &manifest->command);
-}
-
-bool kt_manifest_parse(kt_arena *arena, const char *text, size_t size, kt_manifest *manifest,
-                       keytrim_error *error) {
-    *manifest = (kt_manifest){0};
-    reader r = {.rest = kt_copy_text(arena, text, size), .error = error};
-    if (!r.rest) {
-        return kt_fail_memory(error);
-    }
-    const char *end = r.rest + size;
-    size_t capacity = 0;
-    bool fine = take_header(&r, manifest) && next_line(&r);
-    while (fine && strcmp(r.line, "end") != 0) {
-        kt_change *changes =
-            kt_grow(arena, manifest->changes, &capacity, manifest->count + 1, sizeof *changes);
-        if (!changes) {
-            return kt_fail_memory(error);
-        }
-        manifest->changes = changes;
-        fine = take_change(&r, &changes[manifest->count++]) && next_line(&r);
-    }
-    if (fine &&
-        (!manifest->count || manifest->changes[manifest->count - 1].role == KT_CHANGE_BUFFER)) {
-        return fail_line(&r, "a trimmed file is missing");
-    }
-    return fine && (r.rest == end || fail_line(&r, "text follows the end"));
-}
-
-/* ---- The .keytrim folder, which holds what undo needs */
+#include "cli/io/console.h"
+#include "cli/io/path.h"
+#include "cli/options/values.h"
 
 static const char journal_name[] = ".keytrim";
 static const char ignore_name[] = ".gitignore";
@@ -230,7 +73,7 @@ static bool lock(kt_journal *journal, bool create, keytrim_error *error) {
            kt_fail_system(error, code, "cannot use the undo journal %s", journal->folder);
 }
 
-static bool furnish(const kt_journal *journal, keytrim_error *error) {
+static bool make_contents(const kt_journal *journal, keytrim_error *error) {
     const char *const folders[] = {journal->staging, journal->objects, journal->runs};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
         const int code = kt_system_make_folder(folders[i]);
@@ -286,7 +129,7 @@ bool kt_journal_open(kt_journal *journal, kt_arena *arena, kt_journal_use use,
     *journal = (kt_journal){.arena = arena};
     return locate(journal, error) &&
            (use == KT_JOURNAL_READ || lock(journal, use == KT_JOURNAL_CREATE, error)) &&
-           (!journal->locked || furnish(journal, error)) && list_runs(journal, error);
+           (!journal->locked || make_contents(journal, error)) && list_runs(journal, error);
 }
 
 void kt_journal_close(kt_journal *journal) {
@@ -317,6 +160,7 @@ static const char *run_path(const kt_journal *journal, kt_arena *arena, uint32_t
 
 bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
                      kt_manifest *manifest, keytrim_error *error) {
+    assert(index < journal->run_count);
     const char *path = run_path(journal, arena, journal->numbers[index]);
     if (!path) {
         return kt_fail_memory(error);
@@ -377,6 +221,7 @@ bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error) {
 
 bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool again,
                        keytrim_error *error) {
+    assert(journal->locked && (!again || journal->run_count));
     const uint32_t last = journal->run_count ? journal->numbers[journal->run_count - 1] : 0;
     if (!again && last == UINT32_MAX) {
         return kt_fail(error, KEYTRIM_ERROR_LIMIT, "%s has no run numbers left", journal->folder);
@@ -403,6 +248,7 @@ bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool ag
 }
 
 bool kt_journal_forget(kt_journal *journal, size_t index, size_t count, keytrim_error *error) {
+    assert(index + count <= journal->run_count);
     uint32_t *numbers = journal->numbers + index;
     for (size_t i = 0; i < count; i++) {
         const char *path = run_path(journal, journal->arena, numbers[i]);

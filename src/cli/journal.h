@@ -1,40 +1,9 @@
+/* The .keytrim folder, which holds what undo needs: see docs/undo.md. */
 #ifndef KT_CLI_JOURNAL_H
 #define KT_CLI_JOURNAL_H
 
-#include "base/buffer.h"
-#include "cli/files.h"
-#include "cli/sha256.h"
-#include "cli/table.h"
-
-/* ---- The record of one run in place, and its stored form: see docs/undo.md. */
-
-typedef enum kt_change_role {
-    KT_CHANGE_LOSSLESS, /* a trimmed file */
-    KT_CHANGE_LOSSY,    /* one on which this run or an earlier one spent a tolerance */
-    KT_CHANGE_BUFFER    /* an external buffer of the next trimmed file */
-} kt_change_role;
-
-typedef struct kt_change {
-    kt_change_role role;
-    kt_digest before; /* empty if the run created the file */
-    kt_digest after;  /* the same as `before` for a buffer that only the original needs */
-    const char *path; /* below the folder that holds the journal, or else absolute */
-} kt_change;
-
-typedef struct kt_manifest {
-    const char *time; /* "2026-01-31T09:30:00Z" */
-    const char *command;
-    kt_change *changes; /* in the order in which they are made */
-    size_t count;
-} kt_manifest;
-
-void kt_manifest_format(kt_buffer *text, const kt_manifest *manifest);
-
-/* The manifest lies in `arena`, and does not refer to `text`. */
-bool kt_manifest_parse(kt_arena *arena, const char *text, size_t size, kt_manifest *manifest,
-                       keytrim_error *error);
-
-/* ---- The .keytrim folder, which holds what undo needs: see docs/undo.md. */
+#include "cli/io/files.h"
+#include "cli/manifest.h"
 
 typedef enum kt_journal_use {
     KT_JOURNAL_READ,  /* takes no lock and writes nothing */

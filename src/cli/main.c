@@ -1,5 +1,5 @@
+/* The program's entry: parses the arguments, and runs the command that they name. */
 #include "cli/commands.h"
-#include "cli/console.h"
 
 static kt_exit run(kt_arena *arena, int count, char **arguments) {
     keytrim_error error;
@@ -22,7 +22,7 @@ static kt_exit run(kt_arena *arena, int count, char **arguments) {
     case KT_ACTION_UNDO:
         return kt_run_undo(arena, &command);
     case KT_ACTION_HELP:
-        return kt_run_help();
+        return kt_run_help(arena);
     case KT_ACTION_VERSION:
         return kt_run_version();
     default:

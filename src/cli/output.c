@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/batch.h"
-#include "cli/path.h"
+#include "cli/io/path.h"
 
 static bool check_file_output(kt_batch *batch, keytrim_error *error) {
     const char *output = batch->command->output;

@@ -1,12 +1,14 @@
+/* Compares each file with the manifest, stages its original, and puts that in place. */
 #include "cli/restore.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
 #include "base/job.h"
-#include "cli/console.h"
-#include "cli/files.h"
-#include "cli/path.h"
+#include "cli/io/console.h"
+#include "cli/io/files.h"
+#include "cli/io/path.h"
 
 typedef enum state {
     RESTORED, /* as before the run */
@@ -236,6 +238,7 @@ static bool clear_the_way(restoration *r, bool force) {
 
 bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool force, uint32_t threads,
                     keytrim_error *error) {
+    assert(journal->locked);
     kt_arena scratch = kt_arena_make(&journal->arena->allocator);
     restoration r = {
         .journal = journal,

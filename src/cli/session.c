@@ -1,12 +1,13 @@
+/* Feeds the library with files and options, and prints what it reports. */
 #include "cli/session.h"
 
-#include <string.h>
+#include <assert.h>
 
-#include "cli/console.h"
-#include "cli/path.h"
+#include "cli/io/path.h"
 
-/* ---- One call of the library */
+/* ---- Requests */
 
+/* From this many bytes on, an exact gzip figure costs more time than it is worth. */
 enum { LEAST_ESTIMATED = 8 << 20 };
 
 static kt_loaded *load(kt_request *request, const char *path, unsigned reading,
@@ -103,6 +104,7 @@ static bool report_progress(void *user, double done) {
 
 keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
     const kt_session *session = request->session;
+    assert(request->loaded_count);
     request->sources[KEYTRIM_SOURCE_RIG] = session->command->rig;
     request->buffers.arena = request->arena;
     keytrim_options options = session->command->options;
@@ -126,7 +128,7 @@ void kt_request_end(kt_request *request) {
     kt_session_advance(request->session, (1 - request->done) * request->share, 1);
 }
 
-/* ---- What all the library calls of one command share */
+/* ---- Sessions */
 
 static bool read_rig(kt_session *session, keytrim_error *error) {
     const char *path = session->command->rig;

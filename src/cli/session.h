@@ -1,13 +1,11 @@
+/* How trimming and comparing call the library. A session holds what all calls of one command share:
+ * the rig, the limit on reading, the progress bar and the report. A request is one call. */
 #ifndef KT_CLI_SESSION_H
 #define KT_CLI_SESSION_H
 
-#include "cli/buffers.h"
-#include "cli/console.h"
-#include "cli/files.h"
-#include "cli/options.h"
-
-/* ---- What all the library calls of one command share: the rig, the limit on reading, the progress
- * bar and the report. */
+#include "cli/io/console.h"
+#include "cli/io/files.h"
+#include "cli/naming.h"
 
 typedef struct kt_session {
     const kt_command *command;
@@ -38,8 +36,6 @@ bool kt_session_print(kt_session *session, keytrim_error *error);
 bool kt_session_write_page(kt_session *session, keytrim_error *error);
 
 void kt_session_end(kt_session *session);
-
-/* ---- One call of the library: its options, and the files that it reads. */
 
 typedef struct kt_loaded {
     const char *path;

@@ -1,3 +1,4 @@
+/* The SHA-256 hash of a block of memory. */
 #include "cli/sha256.h"
 
 #include <stdint.h>

@@ -4,7 +4,7 @@
 #include "base/job.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/matches.h"
 
 /* What opening a file costs, in bytes of work; it also keeps shares of empty files above 0. */
 enum { FILE_OVERHEAD = 4096 };

@@ -1,9 +1,8 @@
-/* keytrim undo. */
+/* keytrim undo: takes back the last run in place, or lists or clears the journal's runs. */
 #include <inttypes.h>
 
 #include "base/buffer.h"
 #include "cli/commands.h"
-#include "cli/console.h"
 #include "cli/restore.h"
 
 static size_t count_trimmed(const kt_manifest *run, bool lossy_only) {

@@ -1,11 +1,11 @@
 // The flags and exit statuses are frozen: these lists only ever grow.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT, succeed } from '../support/program.mjs';
 import { clip, GLB, project, TIDY_CLIP } from './fixtures.mjs';
+import { OPTIONS, source } from './option-table.mjs';
 
 /** Commands that must exit 0, and that between them use every flag. */
 const COMMANDS = [
@@ -26,7 +26,6 @@ const COMMANDS = [
 
 const flagsIn = (text) => new Set(text.match(/(?<![\w-])(--[a-z][a-z-]+|-[a-z])(?![\w-])/g));
 const FLAGS = flagsIn(COMMANDS.flat().join(' '));
-const source = (path) => readFileSync(join(ROOT, path), 'utf8');
 const files = { 'a.glb': GLB, 'a.anim': clip(), 'tidy.anim': TIDY_CLIP, 'bad.glb': 'glTF' };
 
 test('every flag is accepted', () => {
@@ -34,26 +33,72 @@ test('every flag is accepted', () => {
   for (const command of COMMANDS) p.succeed(...command);
 });
 
-test('the parser has no flag that is not listed here', () => {
-  const quoted = source('src/cli/options.c').match(/"--?[a-z][a-z-]*"/g);
-  assert.deepEqual(flagsIn(quoted.join(' ')), FLAGS);
+const flagsOf = (options) => new Set(options.flatMap(({ flags }) => flags));
+const escaped = (text) => text.replace(/[[\]|.]/g, '\\$&');
+
+test('the table has no flag that is not listed here', () => {
+  assert.deepEqual(flagsOf(OPTIONS), FLAGS);
 });
 
+/** The lines that introduce options, with their markup taken off. */
 for (const [name, read] of Object.entries({
-  'the help': () => succeed(['--help']).stdout,
-  'the manual': () => source('docs/command-line.md'),
-  'the man page': () => source('packaging/keytrim.1').replaceAll('\\-', '-'),
-  'bash completion': () => source('packaging/completion/keytrim.bash'),
-  'zsh completion': () => source('packaging/completion/_keytrim'),
+  'the help': () => succeed(['--help']).stdout.match(/^ {2}-.*?(?= {2}|$)/gm),
+  'the manual': () =>
+    source('docs/command-line.md')
+      .match(/(?<=^\| )`-.*?`(?= \|)/gm)
+      .map((cell) => cell.replace(/[`\\]/g, '')),
+  'the man page': () =>
+    source('packaging/keytrim.1')
+      .match(/(?<=^\.TP\n\.B[IR]? )\\-.*/gm)
+      .map((line) => line.replace(/"([^"]*)"| /g, '$1').replace(/\\f.|\\/g, '')),
 })) {
-  test(`${name} names every flag`, () => {
-    const named = flagsIn(read());
-    assert.deepEqual(
-      [...FLAGS].filter((flag) => !named.has(flag)),
-      [],
-    );
+  test(`${name} has every option, with the form of its value, and no other`, () => {
+    const text = read().join('\n');
+    assert.deepEqual(flagsIn(text), FLAGS);
+    for (const { flags, form } of OPTIONS.filter((option) => option.form)) {
+      assert.match(text, RegExp(`(${flags.join('|')}) ${escaped(form)}(,|$)`, 'im'));
+    }
   });
 }
+
+test('zsh knows which options take a value, repeat, and have choices', () => {
+  const specs = source('packaging/completion/_keytrim')
+    .match(/^ {2}['"][(*-].*/gm)
+    .map((line) => line.replace(/^ {2}'\(.*?\)/, ''));
+  const flagsOfSpec = (spec) => flagsIn(spec.split('[')[0]);
+  assert.deepEqual(new Set(specs.flatMap((spec) => [...flagsOfSpec(spec)])), FLAGS);
+  for (const { name, form, choices, is } of OPTIONS) {
+    const spec = specs.find((line) => flagsOfSpec(line).has(name));
+    assert.equal(spec.split('[')[0].includes('='), Boolean(form), name);
+    assert.equal(spec.split('[')[0].includes('*'), is('REPEATS'), name);
+    assert.deepEqual(spec.match(/:\((.*)\)'$/)?.[1].split(' '), choices, name);
+  }
+});
+
+test('the npm types have every setting, with its choices, and no other', () => {
+  const text = source('packaging/npm/package/index.d.ts');
+  const fieldsOf = (name) => {
+    const [body] = text.match(RegExp(`interface ${name}\\b[^]*?\\n}`));
+    return [...body.matchAll(/^ {2}(\w+)\?: ([^;]*);/gm)].map(([, key, type]) => [key, type]);
+  };
+  const own = /^(rig|report|onProgress|buffers|\w+Buffers)$/;
+  const settings = OPTIONS.filter(({ is }) => is('SETTING'));
+  for (const [name, compares] of [
+    ['CommonOptions', true],
+    ['TrimOptions', false],
+  ]) {
+    const types = new Map(fieldsOf(name).filter(([key]) => !own.test(key)));
+    const wanted = settings.filter(({ is }) => is('COMPARE') === compares);
+    assert.deepEqual(new Set(types.keys()), new Set(wanted.map(({ key }) => key)));
+    for (const { key, form, choices, is } of wanted) {
+      const type = types.get(key);
+      assert.equal(type === 'boolean', !form, key);
+      assert.equal(type.includes('[]'), is('REPEATS'), key);
+      const spelled = text.match(RegExp(`type ${type.match(/\w*/)[0]} =([^;]*)`))?.[1] ?? type;
+      if (choices) assert.deepEqual(spelled.match(/[\w-]+/g), choices, key);
+    }
+  }
+});
 
 test('exit statuses', () => {
   const p = project(files);
@@ -92,4 +137,14 @@ test('bash completes commands, flags and choices', () => {
   assert.equal(complete('a.glb', '--mes'), '--meshopt');
   assert.equal(complete('undo', '--f'), '--force');
   assert.equal(complete('a.glb', '--constants', '=', 'd'), 'drop');
+  for (const [word, trait] of [
+    ['a.glb', 'TRIM'],
+    ['compare', 'COMPARE'],
+    ['undo', 'UNDO'],
+  ]) {
+    assert.deepEqual(flagsIn(complete(word, '-')), flagsOf(OPTIONS.filter(({ is }) => is(trait))));
+  }
+  for (const { name, choices } of OPTIONS.filter((option) => option.choices)) {
+    assert.equal(complete('a.glb', name, ''), choices.join(' '));
+  }
 });

@@ -6,21 +6,8 @@ import { Instance } from './instance.js';
  * @typedef {import('./index.js').TrimOptions & import('./index.js').CompareOptions} Options
  */
 
-// The options that stand for a flag: `maxSize` is --max-size.
-const SWITCHES = ['quantize', 'dedup', 'meshopt', 'keepValues', 'keepLastKeys'];
-const VALUES = [
-  'tolerance',
-  'maxSize',
-  'planted',
-  'joint',
-  'shell',
-  'minimize',
-  'constants',
-  'clip',
-  'curveTolerance',
-  'keepTimes',
-  'flatSlope',
-];
+// What option_kind of ../binding.c returns.
+const [SWITCH, VALUE] = [1, 2];
 // These two are in the order of keytrim_source and keytrim_status.
 const BUFFERS = /** @type {const} */ (['buffers', 'otherBuffers', 'rigBuffers']);
 const CODES = /** @type {const} */ ([
@@ -46,14 +33,18 @@ export class KeytrimError extends Error {
   }
 }
 
-/** @param {string} name @param {unknown} value @returns {string[]} */
-function flagsOf(name, value) {
+/**
+ * An option stands for the flag of its name: `maxSize` is --max-size.
+ * @param {Instance} wasm @param {string} name @param {unknown} value @returns {string[]}
+ */
+function flagsOf(wasm, name, value) {
   const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   if (value === undefined || [...BUFFERS, 'onProgress'].includes(name)) return [];
   if (name === 'rig') return ['--rig=rig'];
   if (name === 'report') return value ? ['--report=report.html'] : [];
-  if (SWITCHES.includes(name)) return value ? [flag] : [];
-  if (VALUES.includes(name)) return [value].flat().map((item) => `${flag}=${item}`);
+  const kind = name.includes('-') ? 0 : wasm.exports.option_kind(wasm.put(flag));
+  if (kind === SWITCH) return value ? [flag] : [];
+  if (kind === VALUE) return [value].flat().map((item) => `${flag}=${item}`);
   throw new KeytrimError('ARGUMENT', `unknown option ${name}`);
 }
 
@@ -109,12 +100,12 @@ class Call {
  * @param {Options} options
  */
 async function run(module, words, inputs, options) {
-  const flags = Object.entries(options).flatMap(([name, value]) => flagsOf(name, value));
-  const args = [...words, '--json', ...flags];
   const [input, other] = inputs.map(asUint8);
   const files = [input, other, options.rig === undefined ? undefined : asUint8(options.rig)];
   const call = new Call();
   const wasm = await Instance.start(module, (instance) => call.imports(instance, options));
+  const flags = Object.entries(options).flatMap(([name, value]) => flagsOf(wasm, name, value));
+  const args = [...words, '--json', ...flags];
   const places = files.flatMap((file) => (file ? [wasm.put(file), file.length] : [0, 0]));
   wasm.exports.run(wasm.putTexts(args), args.length, wasm.putWords(places));
   if (call.failure) throw call.failure;

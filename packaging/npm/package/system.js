@@ -1,4 +1,4 @@
-// The functions of src/cli/system.h, which documents them, over Node's file system.
+// The functions of src/cli/io/system.h, which documents them, over Node's file system.
 import fs from 'node:fs';
 import { failure, lock, unlock } from './lock.js';
 

@@ -1,4 +1,5 @@
-#include "cli/files.h"
+/* Whole files and folders, over the calls of system.h. */
+#include "cli/io/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,9 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/path.h"
-
-/* ---- Reading and writing whole files */
+#include "cli/io/path.h"
 
 enum {
     LEAST_MAPPED = 128 * 1024, /* below this, copying costs less than setting up a view */
@@ -359,7 +358,7 @@ bool kt_stream_write(const char *path, const void *data, size_t size, keytrim_er
     return !code || kt_fail_system(error, code, "cannot write it");
 }
 
-/* ---- The folders that files are put in */
+/* ---- Making folders */
 
 static bool make_one(kt_folders *folders, const char *path, keytrim_error *error) {
     /* Noted first, so that none is made without being known. */

@@ -1,6 +1,20 @@
-#include "cli/table.h"
+/* A growing array, and a hash table with open addressing. */
+#include "cli/io/collections.h"
+
+#include <assert.h>
 
 #include "base/hash.h"
+
+bool kt_texts_add(kt_arena *arena, kt_texts *texts, const char *text) {
+    const char **items =
+        text ? kt_grow(arena, texts->items, &texts->capacity, texts->count + 1, sizeof *items)
+             : NULL;
+    if (items) {
+        texts->items = items;
+        items[texts->count++] = text;
+    }
+    return items != NULL;
+}
 
 typedef struct kt_slot {
     const char *key;
@@ -38,6 +52,7 @@ const void *kt_table_get(const kt_table *table, const char *key) {
 }
 
 bool kt_table_put(kt_table *table, const char *key, const void *value) {
+    assert(value);
     if (!key || (2 * table->count >= table->capacity && !grow(table))) {
         return false;
     }

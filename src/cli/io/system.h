@@ -2,8 +2,8 @@
  *
  * Paths are UTF-8 and use '/'. A function that returns `int` returns 0 or an errno value, on every
  * platform. Any thread may call any function. */
-#ifndef KT_CLI_SYSTEM_H
-#define KT_CLI_SYSTEM_H
+#ifndef KT_CLI_IO_SYSTEM_H
+#define KT_CLI_IO_SYSTEM_H
 
 #include "base/buffer.h"
 

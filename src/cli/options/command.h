@@ -1,15 +1,9 @@
 /* The command line, parsed and checked against itself. Nothing here prints or opens a file. */
-#ifndef KT_CLI_OPTIONS_H
-#define KT_CLI_OPTIONS_H
+#ifndef KT_CLI_OPTIONS_COMMAND_H
+#define KT_CLI_OPTIONS_COMMAND_H
 
-#include "base/arena.h"
 #include "base/error.h"
-
-typedef enum kt_exit {
-    KT_EXIT_DONE = 0,
-    KT_EXIT_DIFFERENT = 1, /* --check or a comparison found a difference */
-    KT_EXIT_FAILED = 2
-} kt_exit;
+#include "cli/io/collections.h"
 
 typedef enum kt_action {
     KT_ACTION_TRIM,
@@ -18,15 +12,6 @@ typedef enum kt_action {
     KT_ACTION_HELP,
     KT_ACTION_VERSION
 } kt_action;
-
-typedef struct kt_texts {
-    const char **items;
-    size_t count;
-    size_t capacity;
-} kt_texts;
-
-/* Fails if memory ran out, or `text` is NULL. The text is not copied. */
-bool kt_texts_add(kt_arena *arena, kt_texts *texts, const char *text);
 
 /* A path is NULL if its option was not given. */
 typedef struct kt_command {
@@ -45,6 +30,8 @@ typedef struct kt_command {
     bool json;
     bool verbose;
     bool quiet;
+    bool help;
+    bool version;
     uint32_t jobs; /* 0 for one a core */
 
     bool list;

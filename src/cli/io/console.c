@@ -1,4 +1,5 @@
-#include "cli/console.h"
+/* Writes lines and the progress bar to the standard streams. */
+#include "cli/io/console.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -6,9 +7,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "cli/files.h"
-
-/* ---- Lines for the user */
+#include "cli/io/files.h"
 
 bool kt_print(kt_stream stream, const char *text, keytrim_error *error) {
     const int code = kt_system_write(kt_system_stream(stream), text, strlen(text));
@@ -36,8 +35,6 @@ kt_exit kt_give_up(const keytrim_error *error) {
     }
     return KT_EXIT_FAILED;
 }
-
-/* ---- A progress bar on standard error, drawn only if that is a terminal */
 
 enum { BAR_CELLS = 30, STEPS = 500, LINE_SIZE = 96 };
 

@@ -1,8 +1,9 @@
-#include "cli/path.h"
+/* Splits, joins and compares paths without asking the file system. */
+#include "cli/io/path.h"
 
 #include <string.h>
 
-#include "cli/system.h"
+#include "cli/io/system.h"
 
 static char lower(char c) {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);

@@ -1,7 +1,7 @@
 /* Paths as text. A function that returns a path puts it in `arena`, and returns NULL if memory ran
  * out or it was given NULL, so that a chain of calls needs one check. */
-#ifndef KT_CLI_PATH_H
-#define KT_CLI_PATH_H
+#ifndef KT_CLI_IO_PATH_H
+#define KT_CLI_IO_PATH_H
 
 #include "base/arena.h"
 

@@ -1,8 +1,17 @@
-/* A map from text to pointers, which serves as a set too. */
-#ifndef KT_CLI_TABLE_H
-#define KT_CLI_TABLE_H
+/* A list of texts; and a map from text to pointers, which serves as a set too. */
+#ifndef KT_CLI_IO_COLLECTIONS_H
+#define KT_CLI_IO_COLLECTIONS_H
 
 #include "base/arena.h"
+
+typedef struct kt_texts {
+    const char **items;
+    size_t count;
+    size_t capacity;
+} kt_texts;
+
+/* Fails if memory ran out, or `text` is NULL. The text is not copied. */
+bool kt_texts_add(kt_arena *arena, kt_texts *texts, const char *text);
 
 /* Start with `kt_table table = {.arena = arena}`. The arena owns the slots and the keys' copies. */
 typedef struct kt_table {

@@ -1,5 +1,5 @@
 /* The operating system calls of Windows, through the wide API so that any name and length works. */
-#include "cli/system.h"
+#include "cli/io/system.h"
 
 #ifdef _WIN32
 

@@ -1,11 +1,14 @@
-#ifndef KT_CLI_CONSOLE_H
-#define KT_CLI_CONSOLE_H
+/* What the user sees: results, complaints, a progress bar and the exit status. */
+#ifndef KT_CLI_IO_CONSOLE_H
+#define KT_CLI_IO_CONSOLE_H
 
-#include "cli/options.h"
-#include "cli/system.h"
-#include "keytrim.h"
+#include "cli/io/system.h"
 
-/* ---- Lines for the user. */
+typedef enum kt_exit {
+    KT_EXIT_DONE = 0,
+    KT_EXIT_DIFFERENT = 1, /* --check or a comparison found a difference */
+    KT_EXIT_FAILED = 2
+} kt_exit;
 
 /* Writes text that is known to be safe. `error` may be NULL. */
 bool kt_print(kt_stream stream, const char *text, keytrim_error *error);
@@ -22,10 +25,7 @@ static inline const char *kt_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
 
-/* ---- A progress bar on standard error, drawn only if that is a terminal. One thread uses it at a
- * time.
- */
-
+/* A bar on standard error, drawn only if that is a terminal. One thread uses it at a time. */
 typedef struct kt_progress {
     bool enabled;
     uint32_t columns;

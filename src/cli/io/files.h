@@ -1,13 +1,11 @@
-#ifndef KT_CLI_FILES_H
-#define KT_CLI_FILES_H
+/* Reading and writing whole files, and making the folders for them. A message leaves out the path,
+ * since the caller knows better what to call the file. */
+#ifndef KT_CLI_IO_FILES_H
+#define KT_CLI_IO_FILES_H
 
 #include "base/error.h"
-#include "cli/options.h"
-#include "cli/system.h"
-#include "cli/table.h"
-
-/* ---- Reading and writing whole files. A message leaves out the path, since the caller knows
- * better what to call the file. */
+#include "cli/io/collections.h"
+#include "cli/io/system.h"
 
 /* Records an errno value as "what was tried: why it failed", and returns false. */
 void kt_error_set_system(keytrim_error *error, int code, const char *format, ...) KT_PRINTF(3, 4);
@@ -96,9 +94,7 @@ bool kt_file_write(const char *folder, const char *path, const kt_new_file *file
 /* Writes to a pipe or a device that exists, or to standard output for "-". */
 bool kt_stream_write(const char *path, const void *data, size_t size, keytrim_error *error);
 
-/* ---- The folders that files are put in: made where missing, and flushed or taken away afterwards.
- */
-
+/* The folders that files are put in: made where missing, and flushed or taken away afterwards. */
 typedef struct kt_folders {
     kt_table known;
     kt_texts used; /* with the folder above each one that was made */

@@ -3,7 +3,7 @@
 #define _DARWIN_C_SOURCE
 #define _FILE_OFFSET_BITS 64
 
-#include "cli/system.h"
+#include "cli/io/system.h"
 
 #if !defined(_WIN32) && !defined(__wasm__)
 

@@ -1,0 +1,118 @@
+/* Gathers which globs matched in which files, and suggests names for one that never did. */
+#include "cli/matches.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/glob.h"
+
+typedef struct kt_match {
+    keytrim_rule_list list;
+    size_t index;
+    bool matched;
+    uint64_t rank;     /* of the file that `why` is from; the lowest wins */
+    keytrim_error why; /* KEYTRIM_OK until a file has been noted */
+} kt_match;
+
+bool kt_matches_start(kt_matches *matches, const keytrim_options *options) {
+    const size_t counts[] = {[KEYTRIM_RULES_CLIP] = options->clip_glob_count,
+                             [KEYTRIM_RULES_JOINT] = options->joint_rule_count,
+                             [KEYTRIM_RULES_CURVE] = options->curve_rule_count,
+                             [KEYTRIM_RULES_TIME] = options->time_rule_count};
+    const size_t total = counts[0] + counts[1] + counts[2] + counts[3];
+    *matches = (kt_matches){.options = options, .known.arena = &matches->arena};
+    matches->rules = kt_alloc(&matches->arena, total, sizeof *matches->rules);
+    kt_mutex_start(&matches->mutex);
+    for (keytrim_rule_list list = 0; matches->rules && list <= KEYTRIM_RULES_TIME; list++) {
+        for (size_t i = 0; i < counts[list]; i++) {
+            matches->rules[matches->count++] =
+                (kt_match){.list = list, .index = i, .rank = UINT64_MAX};
+        }
+    }
+    return matches->rules != NULL;
+}
+
+/* The first file that has names of the rule's kind makes the best suggestions. */
+static uint64_t rank_of(const keytrim_summary *summary, keytrim_rule_list list, size_t index) {
+    const bool has_names = summary->before->tracks &&
+                           (list != KEYTRIM_RULES_JOINT || summary->format != KEYTRIM_FORMAT_UNITY);
+    return (uint64_t)!has_names << 62 | index;
+}
+
+/* NULL for a rule about joints or curves. */
+static const char *clip_glob(const kt_matches *matches, const kt_match *rule) {
+    if (rule->list == KEYTRIM_RULES_CLIP) {
+        return matches->options->clip_globs[rule->index];
+    }
+    return rule->list == KEYTRIM_RULES_TIME ? matches->options->time_rules[rule->index].clip : NULL;
+}
+
+/* Without memory, a suggestion is lost and no more. */
+static void note_clips(kt_matches *matches, const keytrim_result *result) {
+    const keytrim_clip_summary *clip = NULL;
+    for (size_t i = 0; (clip = keytrim_result_clip(result, i)) != NULL; i++) {
+        if (!kt_table_get(&matches->known, clip->name) &&
+            kt_table_put(&matches->known, clip->name, matches)) {
+            kt_texts_add(&matches->arena, &matches->clips,
+                         kt_copy_text(&matches->arena, clip->name, strlen(clip->name)));
+        }
+    }
+}
+
+void kt_matches_note(kt_matches *matches, const keytrim_result *result, size_t index,
+                     const char *name) {
+    kt_mutex_lock(&matches->mutex);
+    bool needs_clips = false;
+    for (size_t i = 0; i < matches->count; i++) {
+        kt_match *rule = &matches->rules[i];
+        const uint64_t rank = rank_of(keytrim_result_summary(result), rule->list, index);
+        const char *why = NULL;
+        rule->matched |= keytrim_result_matched(result, rule->list, rule->index, &why);
+        needs_clips |= !rule->matched && clip_glob(matches, rule);
+        if (!rule->matched && why && rank < rule->rank) {
+            rule->rank = rank;
+            kt_error_set(&rule->why, KEYTRIM_ERROR_NO_MATCH,
+                         "a glob matches in none of the files; in %s, %s", name, why);
+        }
+    }
+    if (needs_clips) {
+        note_clips(matches, result);
+    }
+    kt_mutex_unlock(&matches->mutex);
+}
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Files tend to share their joints and curves, but each has clips of its own. */
+static bool fail_unmatched(kt_matches *matches, const kt_match *rule, keytrim_error *error) {
+    const char *glob = clip_glob(matches, rule);
+    const kt_texts *clips = &matches->clips;
+    kt_buffer nearest = {.arena = &matches->arena};
+    if (glob && clips->count) {
+        /* Threads noted them in any order. */
+        qsort(clips->items, clips->count, sizeof *clips->items, by_text);
+        kt_glob_nearest(&nearest, glob, clips->items, clips->count);
+    }
+    if (!nearest.size) {
+        *error = rule->why;
+        return false;
+    }
+    return kt_fail(error, KEYTRIM_ERROR_NO_MATCH, "no clip in any file matches \"%s\"; nearest: %s",
+                   glob, nearest.data);
+}
+
+bool kt_matches_check(kt_matches *matches, keytrim_error *error) {
+    for (size_t i = 0; i < matches->count; i++) {
+        const kt_match *rule = &matches->rules[i];
+        if (!rule->matched && rule->why.status != KEYTRIM_OK) {
+            return fail_unmatched(matches, rule, error);
+        }
+    }
+    return true;
+}
+
+void kt_matches_end(kt_matches *matches) {
+    kt_arena_clear(&matches->arena);
+}

@@ -1,0 +1,235 @@
+/* Reads the arguments by the table of options, and refuses those that do not go together. */
+#include "base/glob.h"
+#include "cli/io/path.h"
+#include "cli/options/table.h"
+
+typedef struct parser {
+    kt_arena *arena;
+    kt_command *command;
+    keytrim_error *error;
+    bool given[KT_MOST_OPTIONS];
+} parser;
+
+#define fail_usage(p, ...) kt_fail((p)->error, KEYTRIM_ERROR_ARGUMENT, __VA_ARGS__)
+
+static bool fail_unknown(parser *p, const char *text, size_t length) {
+    const char *names[2 * KT_MOST_OPTIONS];
+    size_t count = 0;
+    for (size_t i = 0; i < kt_option_count; i++) {
+        names[count] = kt_options[i].name;
+        count += kt_options[i].name != NULL;
+        names[count] = kt_options[i].alias;
+        count += kt_options[i].alias != NULL;
+    }
+    const char *name = kt_copy_text(p->arena, text, length);
+    if (!name) {
+        return kt_fail_memory(p->error);
+    }
+    kt_buffer nearest = {.arena = p->arena};
+    kt_glob_nearest(&nearest, name, names, count);
+    return fail_usage(p, "unknown option %s; nearest: %s (see keytrim --help)", name,
+                      nearest.size ? nearest.data : "none");
+}
+
+/* `text` is NULL if the option came with no value. */
+static bool set_option(parser *p, const kt_option *option, const char *text) {
+    char *fields = (char *)p->command;
+    p->given[option - kt_options] = true;
+    if (!option->form) {
+        *(bool *)(fields + option->fields[0]) = true;
+        return !text || fail_usage(p, "%s takes no value", option->name);
+    }
+    if (!text || !*text) {
+        return fail_usage(p, "%s needs a value: %s %s", option->name, option->name, option->form);
+    }
+    kt_value value = {.arena = p->arena,
+                      .text = text,
+                      .form = option->form,
+                      .field = fields + option->fields[0],
+                      .second = fields + option->fields[1]};
+    const char *expected = option->read(&value);
+    if (value.out_of_memory) {
+        return kt_fail_memory(p->error);
+    }
+    return !expected || fail_usage(p, "%s %s: expected %s", option->name, text, expected);
+}
+
+/* Takes the option at `*at`, and the argument after it if that is its value. */
+static bool take_option(parser *p, size_t *at) {
+    const kt_texts *arguments = &p->command->arguments;
+    const char *text = arguments->items[*at];
+    size_t length = strcspn(text, "=");
+    const char *value = text[length] ? text + length + 1 : NULL;
+    if (text[1] == 'j' && text[2] >= '0' && text[2] <= '9') {
+        length = 2;
+        value = text + 2;
+    }
+    const kt_option *option = kt_option_find(text, length);
+    if (!option) {
+        return fail_unknown(p, text, length);
+    }
+    /* A value that looks like a long option was forgotten, unless it is joined on with "=". */
+    if (option->form && !value && *at + 1 < arguments->count &&
+        strncmp(arguments->items[*at + 1], "--", 2) != 0) {
+        value = arguments->items[++*at];
+    }
+    return set_option(p, option, value);
+}
+
+static bool take_verb(kt_command *command, const char *text) {
+    static const char *const verbs[] = {
+        [KT_ACTION_COMPARE] = "compare", [KT_ACTION_UNDO] = "undo", [KT_ACTION_HELP] = "help"};
+    for (kt_action action = KT_ACTION_COMPARE; action <= KT_ACTION_HELP; action++) {
+        if (command->action == KT_ACTION_TRIM && !command->inputs.count &&
+            !strcmp(text, verbs[action])) {
+            command->action = action;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_arguments(parser *p) {
+    kt_command *command = p->command;
+    bool only_paths = false;
+    for (size_t at = 0; at < command->arguments.count && !command->help; at++) {
+        const char *text = command->arguments.items[at];
+        if (!only_paths && !strcmp(text, "--")) {
+            only_paths = true;
+        } else if (!only_paths && text[0] == '-' && text[1]) {
+            if (!take_option(p, &at)) {
+                return false;
+            }
+        } else if (!*text) {
+            return fail_usage(p, "an argument is empty");
+        } else if ((only_paths || !take_verb(command, text)) &&
+                   !kt_texts_add(p->arena, &command->inputs,
+                                 kt_path_from_argument(p->arena, text))) {
+            return kt_fail_memory(p->error);
+        }
+    }
+    return true;
+}
+
+/* Sets what follows from the options that were given. */
+static void derive(const parser *p) {
+    kt_command *command = p->command;
+    command->simulate |= !command->in_place && !command->output;
+    command->options.detail = command->verbose || command->report;
+    command->options.exact_gzip = command->options.detail || command->json;
+    for (size_t i = kt_option_count; i--;) {
+        const unsigned traits = p->given[i] ? kt_options[i].traits : 0;
+        command->has_tolerance |= (traits & KT_BOUNDS) != 0;
+        command->gltf_flag = traits & KT_ONLY_GLTF ? kt_options[i].name : command->gltf_flag;
+        command->unity_flag = traits & KT_ONLY_UNITY ? kt_options[i].name : command->unity_flag;
+    }
+    if (command->help || command->version) {
+        command->action = command->help ? KT_ACTION_HELP : KT_ACTION_VERSION;
+    }
+}
+
+/* ---- Options that do not go together */
+
+static bool check_option(parser *p, const kt_option *option) {
+    static const char *const actions[] = {[KT_ACTION_TRIM] = "trimming",
+                                          [KT_ACTION_COMPARE] = "keytrim compare",
+                                          [KT_ACTION_UNDO] = "keytrim undo"};
+    const kt_action action = p->command->action;
+    if (!(option->traits & 1U << action)) {
+        return fail_usage(p, "%s is an option of %s, not of %s", option->name,
+                          actions[option->traits & KT_FOR_TRIM ? KT_ACTION_TRIM : KT_ACTION_UNDO],
+                          actions[action]);
+    }
+    for (size_t i = 0; i < kt_option_count; i++) {
+        if (p->given[i] && kt_options_clash(option, &kt_options[i])) {
+            return fail_usage(p, "%s and %s cannot be used together", option->name,
+                              kt_options[i].name);
+        }
+    }
+    return p->command->clear || strcmp(option->name, "--keep") != 0 ||
+           fail_usage(p, "--keep needs --clear");
+}
+
+static bool check_options(parser *p) {
+    for (size_t i = 0; i < kt_option_count; i++) {
+        if (p->given[i] && !check_option(p, &kt_options[i])) {
+            return false;
+        }
+    }
+    return !p->command->check || !kt_command_is_lossy(p->command, KEYTRIM_FORMAT_GLB) ||
+           fail_usage(p, "--check is a lossless run: to try a tolerance, use --simulate");
+}
+
+static bool is_dash(const char *path) {
+    return path && !strcmp(path, "-");
+}
+
+static bool check_inputs(parser *p) {
+    const kt_command *command = p->command;
+    const size_t count = command->inputs.count;
+    size_t dashes = 0;
+    for (size_t i = 0; i < count; i++) {
+        dashes += is_dash(command->inputs.items[i]);
+    }
+    if (command->action == KT_ACTION_UNDO) {
+        return !count || fail_usage(p, "undo takes no files: it restores all of the last run");
+    }
+    if (dashes + is_dash(command->rig) > 1) {
+        return fail_usage(p, "standard input can be read only once");
+    }
+    if (command->action == KT_ACTION_COMPARE) {
+        return count == 2 || fail_usage(p, "compare needs two files: keytrim compare A B");
+    }
+    if (!count) {
+        return fail_usage(p, "no input: name a file or a folder (see keytrim --help)");
+    }
+    if (dashes && command->in_place) {
+        return fail_usage(p, "standard input cannot be trimmed in place: use -o");
+    }
+    if (is_dash(command->output) && command->json && !command->simulate) {
+        return fail_usage(p, "--json and -o - cannot share standard output");
+    }
+    return true;
+}
+
+bool kt_command_parse(kt_arena *arena, const char *const *arguments, size_t count,
+                      kt_command *command, keytrim_error *error) {
+    *command = (kt_command){0};
+    keytrim_options_init(&command->options, sizeof command->options);
+    parser p = {.arena = arena, .command = command, .error = error};
+    for (size_t i = 0; i < count; i++) {
+        if (!kt_texts_add(arena, &command->arguments, arguments[i])) {
+            return kt_fail_memory(error);
+        }
+    }
+    if (!take_arguments(&p)) {
+        return false;
+    }
+    derive(&p);
+    return command->action >= KT_ACTION_HELP || (check_options(&p) && check_inputs(&p));
+}
+
+bool kt_command_is_lossy(const kt_command *command, keytrim_format format) {
+    const keytrim_options *options = &command->options;
+    bool spatial = options->max_error > 0 || options->max_error_share > 0 || options->max_size;
+    for (size_t i = 0; i < options->joint_rule_count; i++) {
+        spatial |= options->joint_rules[i].max_error > 0;
+    }
+    bool curves = false;
+    for (size_t i = 0; i < options->curve_rule_count; i++) {
+        curves |= options->curve_rules[i].max_error > 0;
+    }
+    return curves || (spatial && format != KEYTRIM_FORMAT_UNITY);
+}
+
+bool kt_command_check_formats(const kt_command *command, bool has_gltf, bool has_unity,
+                              keytrim_error *error) {
+    if (command->gltf_flag && !has_gltf) {
+        const bool mistaken = has_unity && !strcmp(command->gltf_flag, "--tolerance");
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s is for glTF files, and no input is one%s",
+                       command->gltf_flag, mistaken ? ": Unity clips take --curve-tolerance" : "");
+    }
+    return !command->unity_flag || has_unity ||
+           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s is for Unity clips, and no input is one",
+                   command->unity_flag);
+}

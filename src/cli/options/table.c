@@ -1,0 +1,131 @@
+/* Every option. tests/cli/interface.test.mjs reads this table, and holds the man page, the
+ * completions, the manual and the npm types to it. */
+#include "cli/options/table.h"
+
+enum {
+    TRIM = KT_FOR_TRIM,
+    COMPARE = KT_FOR_COMPARE,
+    UNDO = KT_FOR_UNDO,
+    GLTF = KT_ONLY_GLTF,
+    UNITY = KT_ONLY_UNITY,
+    REPEATS = KT_REPEATS,
+    BOUNDS = KT_BOUNDS,
+    SETTING = KT_SETTING
+};
+
+/* clang-format off */
+#define AT(field) {offsetof(kt_command, field), 0}
+#define AT2(field, second) {offsetof(kt_command, field), offsetof(kt_command, second)}
+#define HEADING(text) {.help = (text)}
+
+const kt_option kt_options[] = {
+    HEADING("Files"),
+    {"-o", "--output", "PATH", TRIM, kt_read_output, AT(output),
+     "a file, or a folder that mirrors the inputs; - is standard input or output"},
+    {"--in-place", NULL, NULL, TRIM, NULL, AT(in_place),
+     "replace the inputs, keeping what undo needs"},
+    {"--simulate", "--dry-run", NULL, TRIM, NULL, AT(simulate),
+     "write nothing; the default without -o or --in-place"},
+    {"--check", NULL, NULL, TRIM, NULL, AT(check), "exit 1 if a lossless run would change a file"},
+    {"--include", NULL, "GLOB", TRIM | REPEATS, kt_read_path_glob,
+     AT2(includes.items, includes.count), "take only these files from a folder"},
+    {"--exclude", NULL, "GLOB", TRIM | REPEATS, kt_read_path_glob,
+     AT2(excludes.items, excludes.count), "leave these files or folders out"},
+    {"--clip", NULL, "GLOB", TRIM | COMPARE | REPEATS | SETTING, kt_read_glob,
+     AT2(options.clip_globs, options.clip_glob_count), "take only these clips"},
+    {"--confine", NULL, "FOLDER", TRIM | COMPARE, kt_read_path, AT(confine),
+     "read no external buffer from outside FOLDER"},
+
+    HEADING("Results"),
+    {"--json", NULL, NULL, TRIM | COMPARE | UNDO, NULL, AT(json), "print the result as JSON"},
+    {"--report", NULL, "FILE.html", TRIM | COMPARE, kt_read_page, AT(report),
+     "write a page that shows what changed"},
+    {"-v", "--verbose", NULL, TRIM | COMPARE | UNDO, NULL, AT(verbose),
+     "tell of every clip and track"},
+    {"-q", "--quiet", NULL, TRIM | COMPARE | UNDO, NULL, AT(quiet), "print only errors"},
+    {"--jobs", "-j", "N", TRIM | COMPARE | UNDO, kt_read_threads, AT(jobs),
+     "use N threads (default: all cores)"},
+    {"--help", "-h", NULL, TRIM | COMPARE | UNDO, NULL, AT(help), "print this"},
+    {"--version", NULL, NULL, TRIM | COMPARE | UNDO, NULL, AT(version), "print the version"},
+
+    HEADING("glTF"),
+    {"--tolerance", NULL, "D", TRIM | COMPARE | GLTF | BOUNDS | SETTING, kt_read_distance,
+     AT2(options.max_error, options.max_error_share),
+     "how far a vertex or joint may move: 2mm, 0.2cm, 0.002m, or 0.1% or 0.1pct of the size "
+     "(default: 0, lossless)"},
+    {"--max-size", NULL, "BYTES", TRIM | GLTF | SETTING, kt_read_bytes, AT(options.max_size),
+     "find the least tolerance at which the animation fits, such as 200k"},
+    {"--planted", NULL, "SHARE", TRIM | COMPARE | GLTF | SETTING, kt_read_share,
+     AT(options.planted), "the share of it for a resting joint (default: 0.25)"},
+    {"--joint", NULL, "GLOB=D", TRIM | COMPARE | GLTF | REPEATS | BOUNDS | SETTING,
+     kt_read_joint_rule, AT2(options.joint_rules, options.joint_rule_count),
+     "another tolerance for these nodes and those below them"},
+    {"--rig", NULL, "FILE", TRIM | COMPARE | GLTF, kt_read_path, AT(rig),
+     "measure on the mesh of another file"},
+    {"--shell", NULL, "D", TRIM | COMPARE | GLTF | SETTING, kt_read_positive_distance,
+     AT2(options.shell, options.shell_share), "also measure this far from every node"},
+    {"--minimize", NULL, "bytes|keys", TRIM | GLTF | SETTING, kt_read_choice, AT(options.minimize),
+     "what to have fewest of (default: bytes)"},
+    {"--constants", NULL, "two|one|drop", TRIM | GLTF | SETTING, kt_read_choice,
+     AT(options.constants), "the keys that a constant track keeps (default: two)"},
+    {"--quantize", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(options.quantize),
+     "let rotations and morph weights become integers"},
+    {"--dedup", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(options.dedup),
+     "let identical tracks share their data"},
+    {"--meshopt", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(options.meshopt),
+     "compress animation with EXT_meshopt_compression"},
+
+    HEADING("Curves"),
+    {"--curve-tolerance", NULL, "[WHAT=]X", TRIM | COMPARE | REPEATS | BOUNDS | SETTING,
+     kt_read_curve_rule, AT2(options.curve_rules, options.curve_rule_count),
+     "the bound for Unity curves and glTF pointer channels: 1mm, 0.5deg, 1% of the range, or "
+     "0.001abs; WHAT is position, rotation, scale or a glob"},
+    {"--keep-values", NULL, NULL, TRIM | SETTING, NULL, AT(options.keep_values),
+     "only delete keys; never refit those that stay"},
+    {"--keep-times", NULL, "[CLIP=]T,T,...", TRIM | REPEATS | SETTING, kt_read_time_rules,
+     AT2(options.time_rules, options.time_rule_count),
+     "keep the key nearest each of these seconds"},
+    {"--keep-last-keys", NULL, NULL, TRIM | UNITY | SETTING, NULL, AT(options.keep_last_keys),
+     "Unity: never drop a curve's last key"},
+    {"--flat-slope", NULL, "X", TRIM | UNITY | SETTING, kt_read_slope, AT(options.flat_slope),
+     "Unity: a tangent under X is flat (default: 0.0001)"},
+
+    HEADING("Undo"),
+    {"--list", NULL, NULL, UNDO, NULL, AT(list), "list the runs that can be undone"},
+    {"--force", NULL, NULL, UNDO, NULL, AT(force), "restore even files that have changed since"},
+    {"--clear", NULL, NULL, UNDO, NULL, AT(clear),
+     "forget runs, and free the space of their originals"},
+    {"--keep", NULL, "N", UNDO, kt_read_runs, AT(keep), "with --clear, keep the last N runs"},
+};
+/* clang-format on */
+
+const size_t kt_option_count = sizeof kt_options / sizeof *kt_options;
+_Static_assert(sizeof kt_options / sizeof *kt_options <= KT_MOST_OPTIONS, "raise KT_MOST_OPTIONS");
+
+static const char *const exclusive[][2] = {
+    {"-o", "--in-place"},          {"--check", "-o"},      {"--check", "--in-place"},
+    {"--tolerance", "--max-size"}, {"-v", "-q"},           {"--list", "--force"},
+    {"--list", "--clear"},         {"--force", "--clear"},
+};
+
+static bool is_named(const char *name, const char *text, size_t length) {
+    return name && strlen(name) == length && !strncmp(name, text, length);
+}
+
+const kt_option *kt_option_find(const char *text, size_t length) {
+    for (const kt_option *option = kt_options; option < kt_options + kt_option_count; option++) {
+        if (is_named(option->name, text, length) || is_named(option->alias, text, length)) {
+            return option;
+        }
+    }
+    return NULL;
+}
+
+bool kt_options_clash(const kt_option *a, const kt_option *b) {
+    for (size_t i = 0; i < sizeof exclusive / sizeof *exclusive; i++) {
+        if (!strcmp(exclusive[i][0], a->name) && !strcmp(exclusive[i][1], b->name)) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,41 @@
+/* The table of options, from which come the parser, --help and the options of the npm module. */
+#ifndef KT_CLI_OPTIONS_TABLE_H
+#define KT_CLI_OPTIONS_TABLE_H
+
+#include "cli/options/command.h"
+#include "cli/options/values.h"
+
+/* The commands that take an option, and what else holds for it. */
+enum {
+    KT_FOR_TRIM = 1 << KT_ACTION_TRIM,
+    KT_FOR_COMPARE = 1 << KT_ACTION_COMPARE,
+    KT_FOR_UNDO = 1 << KT_ACTION_UNDO,
+    KT_ONLY_GLTF = 1 << 8,
+    KT_ONLY_UNITY = 1 << 9,
+    KT_REPEATS = 1 << 10,
+    KT_BOUNDS = 1 << 11, /* it is a tolerance, which decides the exit status of a comparison */
+    KT_SETTING = 1 << 12 /* it says how to trim, so the npm module has it too, in camel case */
+};
+
+typedef struct kt_option {
+    const char *name;  /* NULL for a heading of the help */
+    const char *alias; /* or NULL */
+    const char *form;  /* of its value; NULL for a switch, which sets a bool */
+    unsigned traits;
+    kt_reader *read;
+    size_t fields[2]; /* offsets in a kt_command */
+    const char *help;
+} kt_option;
+
+enum { KT_MOST_OPTIONS = 96 };
+
+extern const kt_option kt_options[];
+extern const size_t kt_option_count;
+
+/* The option whose name or alias is the first `length` bytes of `text`, or NULL. */
+const kt_option *kt_option_find(const char *text, size_t length);
+
+/* Whether two options cannot be used together. Each such pair holds in one of its orders. */
+bool kt_options_clash(const kt_option *a, const kt_option *b);
+
+#endif

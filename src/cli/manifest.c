@@ -1,8 +1,8 @@
 /* Writes and parses the lines of a manifest. */
 #include "cli/manifest.h"
 
+#include "base/uri.h"
 #include "cli/io/path.h"
-#include "cli/options/values.h"
 
 static const char *const roles[] = {[KT_CHANGE_LOSSLESS] = "lossless ",
                                     [KT_CHANGE_LOSSY] = "lossy ",
@@ -65,16 +65,12 @@ static bool take(reader *r, const char *start) {
 }
 
 static bool take_rest(reader *r, const char **text) {
-    char *out = r->line;
-    for (const char *at = r->line; *at; at++) {
-        const long byte = *at == '%' ? kt_read_hex(at + 1, 2) : (unsigned char)*at;
-        if (byte <= 0) {
+    for (const char *at = r->line; (at = strchr(at, '%')) != NULL; at++) {
+        if (kt_hex_digit(at[1]) < 0 || kt_hex_digit(at[2]) < 0 || !strncmp(at, "%00", 3)) {
             return fail_line(r, "a bad escape");
         }
-        at += *at == '%' ? 2 : 0;
-        *out++ = (char)byte;
     }
-    *out = '\0';
+    kt_uri_decode(r->line);
     *text = r->line;
     return true;
 }

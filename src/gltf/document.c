@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "base/uri.h"
 #include "gltf/limits.h"
 #include "gltf/set.h"
-#include "gltf/uri.h"
 
 /* ---- The tables */
 

@@ -2,9 +2,9 @@
 #ifndef KT_GLTF_DOCUMENT_H
 #define KT_GLTF_DOCUMENT_H
 
+#include "base/json.h"
 #include "gltf/container.h"
 #include "gltf/gltf.h"
-#include "gltf/json.h"
 
 /* The bytes that a JSON object picks out of a buffer, or out of a view. */
 typedef struct kt_extent {

@@ -6,10 +6,6 @@
 
 /* Of a file, of a buffer, and of any offset or count in JSON. GLB can say no more. */
 #define KT_GLTF_MAX_BYTES UINT32_MAX
-#define KT_GLTF_MAX_JSON_BYTES INT32_MAX
-#define KT_GLTF_MAX_JSON_DEPTH 256
-/* Values and member names. Each takes 16 bytes of memory. */
-#define KT_GLTF_MAX_JSON_TOKENS 50000000
 #define KT_GLTF_MAX_BUFFERS 65536
 #define KT_GLTF_MAX_JOINTS 65536
 /* Numbers in one value: the morph targets of a mesh, in effect. */

@@ -179,7 +179,7 @@ static void walk(finder *f) {
     struct {
         const kt_json *end;
         zone zone;
-    } stack[KT_GLTF_MAX_JSON_DEPTH + 1];
+    } stack[KT_JSON_MAX_DEPTH + 1];
     const kt_json *root = f->file->root;
     size_t depth = 0;
     stack[0].end = root + root->span;

@@ -2,8 +2,8 @@
 #ifndef KT_GLTF_SPLICE_H
 #define KT_GLTF_SPLICE_H
 
+#include "base/json.h"
 #include "gltf/byte_list.h"
-#include "gltf/json.h"
 
 /* Start with kt_splice_make. A failure to grow is remembered in `text.failed`. */
 typedef struct kt_splice {

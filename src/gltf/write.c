@@ -1,10 +1,10 @@
 /* Writing a file with new animation, or with the old if the new is no gain. */
 #include <string.h>
 
+#include "base/uri.h"
 #include "gltf/limits.h"
 #include "gltf/plan.h"
 #include "gltf/size.h"
-#include "gltf/uri.h"
 
 /* ---- Putting a file and its external buffers together */
 

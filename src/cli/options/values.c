@@ -132,19 +132,6 @@ bool kt_read_count(const char *text, uint32_t least, uint32_t *count) {
     return true;
 }
 
-long kt_read_hex(const char *text, size_t count) {
-    static const char digits[] = "0123456789abcdefABCDEF";
-    long number = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *digit = text[i] ? strchr(digits, text[i]) : NULL;
-        if (!digit) {
-            return -1;
-        }
-        number = 16 * number + (long)(digit - digits < 16 ? digit - digits : digit - digits - 6);
-    }
-    return number;
-}
-
 const char *kt_read_threads(kt_value *value) {
     return kt_read_count(value->text, 1, value->field) ? NULL : "a number of threads, 1 or more";
 }

@@ -42,7 +42,4 @@ kt_reader kt_read_time_rules;
 /* A whole number from `least` on. */
 bool kt_read_count(const char *text, uint32_t least, uint32_t *count);
 
-/* The number that `count` hexadecimal digits spell, or -1. Stops at a terminator. */
-long kt_read_hex(const char *text, size_t count);
-
 #endif

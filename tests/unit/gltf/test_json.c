@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "gltf/limits.h"
 #include "gltf/splice.h"
 
 static const kt_json *try_parse(kt_job *job, const char *text, size_t length) {
@@ -68,7 +67,7 @@ static void a_string_may_end_or_break_at_any_byte(void **state) {
 }
 
 static void nesting_has_a_limit(void **state) {
-    enum { DEPTH = KT_GLTF_MAX_JSON_DEPTH + 1 };
+    enum { DEPTH = KT_JSON_MAX_DEPTH + 1 };
     kt_job *job = *state;
     char text[2 * DEPTH];
     memset(text, '[', DEPTH);

@@ -1,5 +1,5 @@
 /* Looking up members, numbers and strings in parsed JSON. */
-#include "gltf/json.h"
+#include "base/json.h"
 
 #include <float.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 
 #include "base/number.h"
 #include "base/simd.h"
-#include "gltf/uri.h"
+#include "base/uri.h"
 
 uint32_t kt_json_count(const kt_json *array) {
     uint32_t count = 0;

@@ -1,6 +1,6 @@
 /* The URIs that glTF uses: relative paths, and data in base 64. */
-#ifndef KT_GLTF_URI_H
-#define KT_GLTF_URI_H
+#ifndef KT_BASE_URI_H
+#define KT_BASE_URI_H
 
 #include "base/buffer.h"
 

@@ -1,11 +1,10 @@
 /* Strict JSON to spans, in one pass and without recursion. */
-#include "gltf/json.h"
+#include "base/json.h"
 
 #include <string.h>
 
 #include "base/simd.h"
-#include "gltf/limits.h"
-#include "gltf/uri.h"
+#include "base/uri.h"
 
 typedef struct parser {
     const char *at;
@@ -197,7 +196,7 @@ KT_INLINE bool step(parser *p) {
     }
     const bool object = peek(p) == '{';
     if (object || peek(p) == '[') {
-        if (p->depth == KT_GLTF_MAX_JSON_DEPTH) {
+        if (p->depth == KT_JSON_MAX_DEPTH) {
             p->too_deep = true;
             return false;
         }
@@ -227,16 +226,16 @@ static bool fail_at(kt_job *job, keytrim_status status, const char *text, const 
 
 bool kt_json_parse(kt_job *job, const char *text, size_t length, const kt_json **root,
                    bool *spaced) {
-    if (length > KT_GLTF_MAX_JSON_BYTES) {
+    if (length > KT_JSON_MAX_BYTES) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "JSON: more than 2 GiB of text");
     }
     const size_t most = most_values(text, length);
-    const size_t room = most < KT_GLTF_MAX_JSON_TOKENS ? most : KT_GLTF_MAX_JSON_TOKENS;
+    const size_t room = most < KT_JSON_MAX_TOKENS ? most : KT_JSON_MAX_TOKENS;
     kt_json *values = kt_alloc(job->arena, room, sizeof *values);
     if (!values) {
         return kt_fail_memory(job->error);
     }
-    kt_json *open[KT_GLTF_MAX_JSON_DEPTH];
+    kt_json *open[KT_JSON_MAX_DEPTH];
     parser p = {
         .at = text, .end = text + length, .next = values, .full = values + room, .open = open};
     bool sound = true;
@@ -245,7 +244,7 @@ bool kt_json_parse(kt_job *job, const char *text, size_t length, const kt_json *
     } while (sound && p.depth);
     if (p.too_many) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "JSON: more than %d values",
-                       KT_GLTF_MAX_JSON_TOKENS);
+                       KT_JSON_MAX_TOKENS);
     }
     if (p.too_deep) {
         return fail_at(job, KEYTRIM_ERROR_LIMIT, text, p.at, "nested too deeply");

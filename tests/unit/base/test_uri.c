@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "gltf/uri.h"
+#include "base/uri.h"
 
 static void only_paths_are_relative(void **state) {
     (void)state;

@@ -1,5 +1,5 @@
 /* Percent-encoding and base 64. */
-#include "gltf/uri.h"
+#include "base/uri.h"
 
 #include <string.h>
 

@@ -5,6 +5,11 @@
 #include "base/buffer.h"
 #include "base/job.h"
 
+#define KT_JSON_MAX_BYTES INT32_MAX
+#define KT_JSON_MAX_DEPTH 256
+/* Values and member names. Each takes 16 bytes of memory. */
+#define KT_JSON_MAX_TOKENS 50000000
+
 /* A value, or the name of a member. What it contains follows it in one array, and a member's value
  * follows its name. Every function that reads one accepts NULL, which stands for "absent". */
 typedef struct kt_json {

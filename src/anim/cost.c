@@ -1,3 +1,4 @@
+/* Estimates of what keys take once meshoptimizer's codec and gzip have packed them. */
 #include "anim/cost.h"
 
 /* The codec takes the differences between neighbouring items, byte by byte, in groups of this many.
@@ -17,7 +18,7 @@ float kt_cost_step(int32_t step) {
     return size < 128 ? 7.1F + 0.0125F * (float)size : 9;
 }
 
-static double price_of_data(const kt_costs *costs, const void *items, size_t count, size_t size) {
+static double cost_of_data(const kt_costs *costs, const void *items, size_t count, size_t size) {
     if (!costs->compressed || !count) {
         return (double)count * (double)size;
     }
@@ -25,10 +26,10 @@ static double price_of_data(const kt_costs *costs, const void *items, size_t cou
     double bits = 6.0 * (double)size; /* the first item follows another track's last */
     for (size_t first = 1; first < count; first += GROUP) {
         const size_t end = first + GROUP < count ? first + GROUP : count;
-        for (size_t lane = 0; lane < size; lane++) {
+        for (size_t byte = 0; byte < size; byte++) {
             float group = 0;
             unsigned any = 0;
-            for (size_t at = first * size + lane; at < end * size; at += size) {
+            for (size_t at = first * size + byte; at < end * size; at += size) {
                 const uint8_t delta = (uint8_t)(bytes[at] - bytes[at - size]);
                 group += kt_cost_step((int8_t)delta);
                 any |= delta;
@@ -43,11 +44,11 @@ double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *key
                       size_t size) {
     const bool integers = kt_storage_played(storage) != KT_STORAGE_FLOAT;
     return costs->values + (integers ? costs->normalized : 0) +
-           price_of_data(costs, keys, count, size);
+           cost_of_data(costs, keys, count, size);
 }
 
 double kt_cost_times(const kt_costs *costs, const float *times, size_t count) {
     /* Frame times repeat a few differences, which gzip learns. */
     const double share = costs->compressed ? 0.7 : 1;
-    return costs->timeline + share * price_of_data(costs, times, count, sizeof *times);
+    return costs->timeline + share * cost_of_data(costs, times, count, sizeof *times);
 }

@@ -1,11 +1,11 @@
+/* Sampling a Unity curve, and copying and selecting its keys. */
 #include "anim/curve.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 #include "anim/track.h"
-
-/* ---- Hermite and reference curves, as Unity plays them */
 
 uint32_t kt_curve_find(const kt_curve *curve, double time) {
     return kt_times_find(curve->times, curve->count, time);
@@ -153,6 +153,7 @@ static double held_value(float from, float to, float out_slope, float in_slope) 
 }
 
 void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *to, uint32_t width) {
+    assert(width <= KT_CURVE_WIDTH);
     segment->width = width;
     segment->weighted = segment->stepped = false;
     segment->start = from->time;
@@ -177,6 +178,7 @@ void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *t
 }
 
 void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment) {
+    assert(index + 1 < curve->count);
     const kt_key from = kt_curve_key(curve, index);
     const kt_key to = kt_curve_key(curve, index + 1);
     kt_segment_between(segment, &from, &to, curve->width);
@@ -248,7 +250,7 @@ void kt_curve_sample(const kt_curve *curve, double time, double *value) {
     }
 }
 
-/* ---- A curve on its way from the input's keys to the output's */
+/* ---- Edits */
 
 static bool allocate_lists(kt_curve_edit *edit, uint32_t count, kt_arena *arena) {
     uint32_t *sources = kt_alloc_zeroed(arena, count, sizeof *edit->sources + sizeof *edit->flags);
@@ -280,6 +282,7 @@ bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t c
         return false;
     }
     for (uint32_t i = 0; i < count; i++) {
+        assert(indices[i] < old.curve.count && (!i || indices[i] > indices[i - 1]));
         edit->sources[i] = old.sources[indices[i]];
         edit->flags[i] = old.flags[indices[i]];
     }

@@ -1,9 +1,8 @@
+/* Hermite and reference curves, as Unity plays them, and edits of their keys. */
 #ifndef KT_ANIM_CURVE_H
 #define KT_ANIM_CURVE_H
 
 #include "base/arena.h"
-
-/* ---- Hermite and reference curves, as Unity plays them. */
 
 enum {
     KT_CURVE_WIDTH = 4,     /* the most components of a curve */
@@ -103,7 +102,7 @@ void kt_segment_sample(const kt_segment *segment, double time, double *value);
 
 static inline double kt_bezier(const double points[4], double u) {
     const double v = 1 - u;
-    /* Relative to the first point, so that a level segment gives its value exactly. */
+    /* Relative to the first point, so that a flat segment gives its value exactly. */
     return points[0] + 3 * u * v * ((points[1] - points[0]) * v + (points[2] - points[0]) * u) +
            (points[3] - points[0]) * u * u * u;
 }
@@ -118,7 +117,7 @@ static inline double kt_weight(float weight) {
     return weight == KT_PLAIN_WEIGHT ? 1.0 / 3 : weight;
 }
 
-/* ---- A curve on its way from the input's keys to the output's. */
+/* ---- A curve on its way from the input's keys to the output's */
 
 enum {
     KT_KEY_PINNED = 1,  /* the user wants it to stay */
@@ -132,10 +131,10 @@ typedef struct kt_curve_edit {
     uint8_t *flags;
 } kt_curve_edit;
 
-/* A draft with all of a curve's keys, none flagged. These two return false if memory ran out. */
+/* An edit with all of a curve's keys, none flagged. These two return false if memory ran out. */
 bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena);
 
-/* Leaves only the keys at `indices`, which ascend. Copies of the draft stay as they were. */
+/* Leaves only the keys at `indices`, which ascend. Copies of the edit stay as they were. */
 bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
                         kt_arena *arena);
 

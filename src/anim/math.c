@@ -1,3 +1,4 @@
+/* Composing, decomposing and multiplying affine transforms. */
 #include "anim/math.h"
 
 kt_matrix kt_matrix_compose(const float *translation, const float *rotation, const float *scale) {

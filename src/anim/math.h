@@ -1,10 +1,9 @@
+/* Affine transforms, bounds and quaternion arcs, one at a time. */
 #ifndef KT_ANIM_MATH_H
 #define KT_ANIM_MATH_H
 
 #include <math.h>
 #include <stddef.h>
-
-/* ---- Affine transforms and bounds, one at a time. */
 
 /* An affine transform, column by column: three axes, then the origin. */
 typedef struct kt_matrix {
@@ -49,8 +48,7 @@ static inline void kt_bounds_grow(kt_bounds *bounds, const float *point) {
     }
 }
 
-/* ---- Spherical interpolation from polynomials alone, so that every platform rounds it the same.
- */
+/* ---- Spherical interpolation from polynomials alone, so that all platforms round it alike */
 
 /* The shorter arc between two rotations. */
 typedef struct kt_arc {

@@ -1,11 +1,12 @@
+/* A rig's depth-first order, rest pose and size. */
 #include "anim/rig.h"
 
+#include <assert.h>
 #include <math.h>
 
-/* ---- What tracks move */
-
+/* A larger shell protects more of what may be attached to a node, and costs more keys. */
 #define SHELL_SHARE 0.02
-/* Without a mesh the levers are unknown: a head can reach 18 times further than its shell. */
+/* Without a mesh the skin's reach is unknown: a head can be 18 times as far out as its shell. */
 #define MESHLESS_SHELL_SHARE 0.2
 
 static void grow_by_vertex(kt_bounds *bounds, const kt_mesh *mesh, size_t vertex,
@@ -120,8 +121,6 @@ bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t 
     return true;
 }
 
-/* ---- A rig's nodes in depth-first order, so that every subtree is one range */
-
 /* Walks the forest by first-child and next-sibling links, which needs no stack. */
 static void walk(const kt_rig *rig, uint32_t node, const uint32_t *children,
                  const uint32_t *siblings, kt_hierarchy *hierarchy) {
@@ -137,6 +136,7 @@ static void walk(const kt_rig *rig, uint32_t node, const uint32_t *children,
         }
         node = next;
     }
+    assert(count == rig->node_count); /* no node is its own ancestor */
 }
 
 bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy) {

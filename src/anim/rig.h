@@ -1,11 +1,10 @@
+/* What tracks move: a forest of nodes, and the meshes drawn with them. */
 #ifndef KT_ANIM_RIG_H
 #define KT_ANIM_RIG_H
 
 #include "anim/math.h"
 #include "anim/track.h"
 #include "base/job.h"
-
-/* ---- What tracks move: a forest of nodes, and the meshes drawn with them. */
 
 typedef enum kt_node_kind {
     KT_NODE_PLAIN,
@@ -71,8 +70,7 @@ kt_matrix kt_node_rest(const kt_node *node);
 bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless);
 
-/* ---- A rig's nodes in depth-first order, so that every subtree is one range. */
-
+/* A rig's nodes in depth-first order, so that every subtree is one range. */
 typedef struct kt_hierarchy {
     uint32_t *order; /* nodes, parents first */
     /* By node: */

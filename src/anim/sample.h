@@ -50,12 +50,12 @@ KT_INLINE void kt_rows_store(kt_rows rows, size_t s, size_t width, const kt_lane
 KT_INLINE kt_soa_matrix kt_local_matrix(kt_rows local, size_t s) {
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
-    kt_soa_matrix frames;
-    kt_soa_axes(parts + 3, parts + 7, frames.m);
-    frames.m[9] = parts[0];
-    frames.m[10] = parts[1];
-    frames.m[11] = parts[2];
-    return frames;
+    kt_soa_matrix matrix;
+    kt_soa_axes(parts + 3, parts + 7, matrix.m);
+    matrix.m[9] = parts[0];
+    matrix.m[10] = parts[1];
+    matrix.m[11] = parts[2];
+    return matrix;
 }
 
 #endif

@@ -1,4 +1,7 @@
+/* Sampling a track at eight times at once, span by span. */
 #include "anim/sample.h"
+
+#include <assert.h>
 
 /* Writes whole vectors from `first` on; the next span overwrites what spills over. */
 KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float *times,
@@ -42,6 +45,7 @@ KT_INLINE void sample(const kt_track *track, const float *times, size_t count, b
 
 void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t count, bool nlerp,
                                uint32_t *key, kt_rows rows) {
+    assert(*key < track->count && rows.stride >= count);
     /* The two usual kinds get copies of the loop in which the compiler knows what they are. */
     kt_track known = {.interpolation = KT_LINEAR,
                       .count = track->count,

@@ -1,3 +1,4 @@
+/* Copying clips, and asking which nodes they animate. */
 #include "anim/scene.h"
 
 #include <math.h>

@@ -47,8 +47,8 @@ KT_INLINE void kt_axes_apply(const kt_lanes *axes, const kt_lanes *v, kt_lanes *
     }
 }
 
-KT_INLINE void kt_soa_apply(const kt_soa_matrix *frames, const float *point, kt_lanes *out) {
-    const kt_lanes *m = frames->m;
+KT_INLINE void kt_soa_apply(const kt_soa_matrix *matrix, const float *point, kt_lanes *out) {
+    const kt_lanes *m = matrix->m;
     KT_UNROLL
     for (int r = 0; r < 3; r++) {
         out[r] = m[r] * point[0] + m[3 + r] * point[1] + m[6 + r] * point[2] + m[9 + r];
@@ -85,9 +85,9 @@ KT_INLINE kt_soa_matrix kt_soa_add(const kt_soa_matrix *a, float sign, const kt_
     return out;
 }
 
-/* A node's gap: its world transform as changed, less the original. It comes from its parent's gap
- * and original world transform, and its own local transforms, because subtracting whole world
- * transforms would lose a small gap far from the origin. */
+/* A node's delta: its world transform as changed, less the original. It comes from its parent's
+ * delta and original world transform, and its own local transforms, because subtracting whole world
+ * transforms would lose a small delta far from the origin. */
 KT_INLINE kt_soa_matrix kt_soa_delta(const kt_soa_matrix *parent_delta, const kt_soa_matrix *parent,
                                      const kt_soa_matrix *was, const kt_soa_matrix *is) {
     const kt_soa_matrix change = kt_soa_add(is, -1, was);

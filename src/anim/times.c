@@ -1,11 +1,13 @@
+/* Merging the key times of many tracks, and subdividing them into sample times. */
 #include "anim/times.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/simd.h"
 
-enum { MOST_CUTS = 256 };
+enum { MOST_CUTS = 256 }; /* of one interval: bounds the work that two far keys can ask for */
 
 static bool merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b,
                       kt_sample_times *merged) {
@@ -95,14 +97,15 @@ static uint32_t cuts_after(kt_sample_times keys, size_t i, uint32_t parts) {
     if (i + 1 == keys.count) {
         return 1;
     }
-    const double gap = (double)keys.times[i + 1] - keys.times[i];
-    if (gap <= 1e-3) {
-        return gap >= 1e-5;
+    const double interval = (double)keys.times[i + 1] - keys.times[i];
+    if (interval <= 1e-3) {
+        return interval >= 1e-5;
     }
-    return (uint32_t)fmin(MOST_CUTS, fmax(parts, ceil(gap * 30 - 0.01)));
+    return (uint32_t)fmin(MOST_CUTS, fmax(parts, ceil(interval * 30 - 0.01)));
 }
 
 size_t kt_sample_times_count_cut(kt_sample_times keys, uint32_t parts) {
+    assert(parts > 0);
     uint64_t count = 0;
     for (size_t i = 0; i < keys.count; i++) {
         count += cuts_after(keys, i, parts);
@@ -120,9 +123,9 @@ bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
     size_t count = 0;
     for (size_t i = 0; i < keys.count; i++) {
         const uint32_t cuts = cuts_after(keys, i, parts);
-        const double gap = cuts > 1 ? (double)keys.times[i + 1] - keys.times[i] : 0;
+        const double interval = cuts > 1 ? (double)keys.times[i + 1] - keys.times[i] : 0;
         for (uint32_t c = 0; c < cuts; c++) {
-            times[count++] = (float)(keys.times[i] + gap * c / cuts);
+            times[count++] = (float)(keys.times[i] + interval * c / cuts);
         }
     }
     for (size_t i = count; i < room; i++) {
@@ -132,11 +135,11 @@ bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
     return true;
 }
 
-size_t kt_sample_times_find(kt_sample_times sample_times, float time) {
+size_t kt_sample_times_find(kt_sample_times samples, float time) {
     size_t low = 0;
-    for (size_t high = sample_times.count; low < high;) {
+    for (size_t high = samples.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (sample_times.times[middle] < time) {
+        if (samples.times[middle] < time) {
             low = middle + 1;
         } else {
             high = middle;

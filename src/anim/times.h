@@ -15,15 +15,15 @@ typedef struct kt_sample_times {
 bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
                            kt_sample_times *merged);
 
-/* How many instants kt_sample_times_cut makes. */
+/* How many times kt_sample_times_cut makes. */
 size_t kt_sample_times_count_cut(kt_sample_times keys, uint32_t parts);
 
-/* Cuts each gap into `parts` or more, none longer than 1/30 s unless that takes more than 256.
+/* Cuts each interval into `parts` or more, none longer than 1/30 s unless that takes more than 256.
  * Times that differ only by float rounding count as one. The result is padded for vector loads. */
 bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
                          kt_sample_times *cut);
 
-/* The index of the first instant at or after `time`; `count` if there is none. */
-size_t kt_sample_times_find(kt_sample_times sample_times, float time);
+/* The index of the first time at or after `time`; `count` if there is none. */
+size_t kt_sample_times_find(kt_sample_times samples, float time);
 
 #endif

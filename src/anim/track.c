@@ -1,11 +1,11 @@
+/* Decoding stored keys, and sampling a track at one time. */
 #include "anim/track.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 #include "anim/math.h"
-
-/* ---- The forms in which a key's value can be stored */
 
 size_t kt_storage_size(kt_storage storage) {
     switch (kt_storage_played(storage)) {
@@ -88,6 +88,7 @@ static float decode_component(kt_storage storage, const uint8_t *bytes) {
 }
 
 void kt_storage_decode(kt_storage storage, const void *stored, size_t count, float *values) {
+    assert(storage != KT_STORAGE_QUATERNION || count % 4 == 0);
     const uint8_t *bytes = stored;
     if (storage == KT_STORAGE_FLOAT) {
         memcpy(values, stored, count * sizeof *values);
@@ -102,8 +103,6 @@ void kt_storage_decode(kt_storage storage, const void *stored, size_t count, flo
         }
     }
 }
-
-/* ---- Animation tracks and clips, as glTF plays them */
 
 uint32_t kt_times_find(const float *times, uint32_t count, double time) {
     uint32_t key = 0;
@@ -143,6 +142,7 @@ static void interpolate(const kt_track *track, uint32_t key, double duration, do
 }
 
 void kt_track_sample(const kt_track *track, double time, float *value) {
+    assert(track->count > 0);
     const uint32_t key = kt_track_find(track, time);
     const double duration =
         key + 1 < track->count ? (double)track->times[key + 1] - track->times[key] : 0;

@@ -1,11 +1,10 @@
+/* Animation tracks and clips, as glTF plays them, and the forms in which keys are stored. */
 #ifndef KT_ANIM_TRACK_H
 #define KT_ANIM_TRACK_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* ---- The forms in which a key's value can be stored. */
 
 typedef enum kt_storage {
     KT_STORAGE_FLOAT,
@@ -28,8 +27,6 @@ kt_storage kt_storage_played(kt_storage storage);
 /* Decodes `count` components, a multiple of four for quaternions, as a player does. `stored` need
  * not be aligned. */
 void kt_storage_decode(kt_storage storage, const void *stored, size_t count, float *values);
-
-/* ---- Animation tracks and clips, as glTF plays them. */
 
 /* An index that is absent, or out of range. */
 #define KT_NONE UINT32_MAX

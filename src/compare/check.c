@@ -1,3 +1,4 @@
+/* Measuring the tracks that pose no node, and passing or failing a comparison. */
 #include "compare/check.h"
 
 #include <math.h>
@@ -24,7 +25,7 @@ static bool needs_sampling(const kt_track *a, const kt_track *b) {
 }
 
 /* A number is infinitely far from what is none. */
-static double gap(float a, float b) {
+static double difference(float a, float b) {
     if (isfinite(a) && isfinite(b)) {
         return fabs((double)a - b);
     }
@@ -40,7 +41,7 @@ static void sample_spans(const kt_track *a, const kt_track *b, float *values, kt
             kt_track_sample(a, time, values);
             kt_track_sample(b, time, values + a->width);
             for (uint32_t c = 0; c < a->width; c++) {
-                const double error = gap(values[c], values[a->width + c]);
+                const double error = difference(values[c], values[a->width + c]);
                 if (error > peak->error && isfinite(time)) {
                     *peak = (kt_peak){error, time, peak->index};
                 }

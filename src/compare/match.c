@@ -1,3 +1,4 @@
+/* Pairing items by name, and nodes also by their place in the hierarchy. */
 #include "compare/match.h"
 
 #include <math.h>
@@ -6,8 +7,6 @@
 #include <string.h>
 
 #include "base/hash.h"
-
-/* ---- Finding the same node, clip or curve in another file, where it may have another index */
 
 bool kt_pairing_start(kt_job *job, size_t first_count, size_t second_count, kt_pairing *pairing) {
     uint32_t *partners = kt_alloc(job->arena, first_count + second_count, sizeof *partners);
@@ -68,20 +67,20 @@ const char *kt_given_name(const char *name, size_t index) {
     return strcmp(name, numbered) == 0 ? "" : name;
 }
 
-/* ---- Pairing the nodes of two files that a tool may have renumbered, pruned or added to */
+/* ---- Nodes, which a tool may have renumbered, pruned or added to */
 
-typedef struct family {
+typedef struct node_links {
     const char *name;     /* empty if it has none */
     uint32_t first_child; /* in the order of their indices */
     uint32_t next_sibling;
-    bool placed; /* by some track */
-    bool lively; /* a track that varies targets it, or a node below it */
-} family;
+    bool placed;   /* by some track */
+    bool animated; /* a track that varies targets it, or a node below it */
+} node_links;
 
 typedef struct side {
     const kt_node *nodes;
     uint32_t count;
-    family *families; /* one more than the nodes: the last has the roots as its children */
+    node_links *links; /* one more than the nodes: the last has the roots as its children */
     kt_match_item *candidates;
 } side;
 
@@ -94,7 +93,7 @@ typedef struct matcher {
 } matcher;
 
 /* What two nodes must share, besides their name, in one round of matching. */
-enum { SAME_REST = 1, SAME_LIFE = 2 };
+enum { SAME_REST = 1, SAME_MOTION = 2 };
 
 static void mark_tracks(side *self, const kt_clip *clip) {
     for (size_t t = 0; t < clip->track_count; t++) {
@@ -102,11 +101,11 @@ static void mark_tracks(side *self, const kt_clip *clip) {
         if (track->node == KT_NO_NODE) {
             continue;
         }
-        self->families[track->node].placed |= kt_track_places(track);
-        if (!self->families[track->node].lively && kt_track_varies(track)) {
-            for (uint32_t n = track->node; n != KT_NO_NODE && !self->families[n].lively;
+        self->links[track->node].placed |= kt_track_places(track);
+        if (!self->links[track->node].animated && kt_track_varies(track)) {
+            for (uint32_t n = track->node; n != KT_NO_NODE && !self->links[n].animated;
                  n = self->nodes[n].parent) {
-                self->families[n].lively = true;
+                self->links[n].animated = true;
             }
         }
     }
@@ -114,19 +113,19 @@ static void mark_tracks(side *self, const kt_clip *clip) {
 
 static bool start_side(kt_arena *arena, const kt_scene *scene, side *self) {
     const uint32_t count = scene->rig.node_count;
-    *self = (side){scene->rig.nodes, count, kt_alloc(arena, (size_t)count + 1, sizeof(family)),
+    *self = (side){scene->rig.nodes, count, kt_alloc(arena, (size_t)count + 1, sizeof(node_links)),
                    kt_alloc(arena, count, sizeof(kt_match_item))};
-    if (!self->families || !self->candidates) {
+    if (!self->links || !self->candidates) {
         return false;
     }
     for (size_t n = 0; n <= count; n++) {
         const char *name = n < count ? kt_given_name(self->nodes[n].name, n) : "";
-        self->families[n] = (family){.name = name, .first_child = KT_NO_NODE};
+        self->links[n] = (node_links){.name = name, .first_child = KT_NO_NODE};
     }
     for (uint32_t n = count; n-- > 0;) {
         const uint32_t parent = self->nodes[n].parent;
-        family *above = &self->families[parent == KT_NO_NODE ? count : parent];
-        self->families[n].next_sibling = above->first_child;
+        node_links *above = &self->links[parent == KT_NO_NODE ? count : parent];
+        self->links[n].next_sibling = above->first_child;
         above->first_child = n;
     }
     for (size_t c = 0; c < scene->clip_count; c++) {
@@ -138,7 +137,7 @@ static bool start_side(kt_arena *arena, const kt_scene *scene, side *self) {
 static bool same_hierarchy(const side *a, const side *b) {
     for (uint32_t n = 0; a->count == b->count && n < a->count; n++) {
         if (a->nodes[n].parent != b->nodes[n].parent ||
-            strcmp(a->families[n].name, b->families[n].name) != 0) {
+            strcmp(a->links[n].name, b->links[n].name) != 0) {
             return false;
         }
     }
@@ -176,8 +175,8 @@ static void match_named(matcher *self, bool only_unique) {
     for (int s = 0; s < 2; s++) {
         const side *own = &self->sides[s];
         for (uint32_t n = 0; n < own->count; n++) {
-            if (*own->families[n].name && self->pairing->partners[s][n] == KT_NO_MATCH) {
-                own->candidates[counts[s]++] = (kt_match_item){own->families[n].name, 0, n};
+            if (*own->links[n].name && self->pairing->partners[s][n] == KT_NO_MATCH) {
+                own->candidates[counts[s]++] = (kt_match_item){own->links[n].name, 0, n};
             }
         }
     }
@@ -186,14 +185,14 @@ static void match_named(matcher *self, bool only_unique) {
 
 static size_t list_children(const side *own, const uint32_t *partners, uint32_t parent, int needs) {
     size_t count = 0;
-    for (uint32_t n = own->families[parent].first_child; n != KT_NO_NODE;
-         n = own->families[n].next_sibling) {
-        const family *child = &own->families[n];
+    for (uint32_t n = own->links[parent].first_child; n != KT_NO_NODE;
+         n = own->links[n].next_sibling) {
+        const node_links *child = &own->links[n];
         /* Tools hang meshes on such nodes, which only their rest pose tells apart. */
-        const bool faceless = !*child->name && !child->placed && child->first_child == KT_NO_NODE;
-        if (partners[n] == KT_NO_MATCH && (!faceless || (needs & SAME_REST))) {
+        const bool anonymous = !*child->name && !child->placed && child->first_child == KT_NO_NODE;
+        if (partners[n] == KT_NO_MATCH && (!anonymous || (needs & SAME_REST))) {
             const uint64_t rest = needs & SAME_REST ? hash_rest(&own->nodes[n]) : 0;
-            const uint64_t traits = rest << 1 | ((needs & SAME_LIFE) && child->lively);
+            const uint64_t traits = rest << 1 | ((needs & SAME_MOTION) && child->animated);
             own->candidates[count++] = (kt_match_item){child->name, traits, n};
         }
     }
@@ -201,7 +200,7 @@ static size_t list_children(const side *own, const uint32_t *partners, uint32_t 
 }
 
 static void match_children(matcher *self, uint32_t first, uint32_t second) {
-    static const int rounds[] = {SAME_REST | SAME_LIFE, SAME_REST, SAME_LIFE, 0};
+    static const int rounds[] = {SAME_REST | SAME_MOTION, SAME_REST, SAME_MOTION, 0};
     for (size_t r = 0; r < sizeof rounds / sizeof *rounds; r++) {
         const size_t counts[] = {
             list_children(&self->sides[0], self->pairing->partners[0], first, rounds[r]),
@@ -217,7 +216,7 @@ static void match_parents(matcher *self, uint32_t node) {
     const uint32_t b = self->sides[1].nodes[partners[0][node]].parent;
     if (a != KT_NO_NODE && b != KT_NO_NODE && partners[0][a] == KT_NO_MATCH &&
         partners[1][b] == KT_NO_MATCH &&
-        strcmp(self->sides[0].families[a].name, self->sides[1].families[b].name) == 0) {
+        strcmp(self->sides[0].links[a].name, self->sides[1].links[b].name) == 0) {
         partners[0][a] = b;
         partners[1][b] = a;
         enqueue(self, a);

@@ -1,10 +1,8 @@
+/* Finding the same node, clip or curve in another file, where it may have another index. */
 #ifndef KT_COMPARE_MATCH_H
 #define KT_COMPARE_MATCH_H
 
-#include "anim/rig.h"
 #include "anim/scene.h"
-
-/* ---- Finding the same node, clip or curve in another file, where it may have another index. */
 
 #define KT_NO_MATCH UINT32_MAX
 
@@ -29,8 +27,6 @@ void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool o
 
 /* A node's or clip's name in its file: empty if it is known only by its index, as "#3". */
 const char *kt_given_name(const char *name, size_t index);
-
-/* ---- Pairing the nodes of two files that a tool may have renumbered, pruned or added to. */
 
 /* Partners have the same name. Where names repeat or are missing, the place in the hierarchy, the
  * rest pose and then the order decide. The pairing lies in the job's arena. */

@@ -2,6 +2,7 @@
  * interval is sampled, and a sample that tops its neighbours is followed up to its peak. */
 #include "measure/curve_error.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "anim/math.h"
@@ -182,7 +183,7 @@ static double error_at(const walk *state, double time) {
     return distance(state->pair, values[0], values[1]);
 }
 
-static kt_curve_peak probe(const walk *state, double time) {
+static kt_curve_peak sample_at(const walk *state, double time) {
     return (kt_curve_peak){error_at(state, time), time};
 }
 
@@ -193,17 +194,17 @@ static kt_curve_peak higher(kt_curve_peak a, kt_curve_peak b) {
 /* Golden-section search for the one peak between two times. */
 static kt_curve_peak climb(const walk *state, double low, double high) {
     const double golden = 0.6180339887498949;
-    kt_curve_peak left = probe(state, high - golden * (high - low));
-    kt_curve_peak right = probe(state, low + golden * (high - low));
+    kt_curve_peak left = sample_at(state, high - golden * (high - low));
+    kt_curve_peak right = sample_at(state, low + golden * (high - low));
     for (int i = 0; i < CLIMBS; i++) {
         if (left.error < right.error) {
             low = left.time;
             left = right;
-            right = probe(state, low + golden * (high - low));
+            right = sample_at(state, low + golden * (high - low));
         } else {
             high = right.time;
             right = left;
-            left = probe(state, high - golden * (high - low));
+            left = sample_at(state, high - golden * (high - low));
         }
     }
     return higher(left, right);
@@ -221,9 +222,9 @@ static int steps_needed(const walk *state) {
 static kt_curve_peak interval_peak(const walk *state, double start, double end) {
     const int steps = end > start ? steps_needed(state) : 0;
     kt_curve_peak samples[WEIGHTED_STEPS + 1];
-    kt_curve_peak peak = samples[0] = probe(state, start);
+    kt_curve_peak peak = samples[0] = sample_at(state, start);
     for (int i = 1; i <= steps; i++) {
-        samples[i] = probe(state, i < steps ? start + (end - start) * i / steps : end);
+        samples[i] = sample_at(state, i < steps ? start + (end - start) * i / steps : end);
         peak = higher(peak, samples[i]);
     }
     /* Eight steps miss less than a fifth of a cubic's peak, so lower samples cannot set a record.
@@ -253,9 +254,10 @@ static void record(walk *state, kt_curve_peak peak) {
 }
 
 kt_curve_peak kt_curve_error_between(const kt_curve_pair *pair, double start, double end) {
+    assert(start <= end);
     walk state;
     start_walk(&state, pair, start);
-    /* The last interval is the instant `end`, at which a step has already been taken. */
+    /* The last interval is the moment `end`, at which a step has already been taken. */
     for (double time = start;;) {
         double until = end;
         for (int i = 0; i < state.player_count; i++) {

@@ -1,3 +1,4 @@
+/* Measuring whole clips: pair them up, verify every chunk, and gather the peaks. */
 #include "measure/measure.h"
 
 #include <math.h>
@@ -11,36 +12,36 @@ typedef struct measurer {
     kt_clip_pair *pairs;
     kt_chunk *chunks;
     size_t chunk_count;
-    kt_verification *verifications;
+    kt_findings *findings;
 } measurer;
 
-static bool verification_chunk(kt_job *job, void *context, size_t index) {
+static bool verify_chunk(kt_job *job, void *context, size_t index) {
     const measurer *self = context;
     const kt_chunk *chunk = &self->chunks[index];
     return kt_verify_chunk(job, &self->pairs[chunk->pair], chunk, &self->options,
-                           &self->verifications[index]);
+                           &self->findings[index]);
 }
 
 static bool add_detail(kt_arena *arena, const kt_clip_pair *pair, const kt_chunk *chunk,
-                       const kt_verification *verification, kt_measurement *measurement) {
+                       const kt_findings *found, kt_measurement *measurement) {
     if (chunk->first == 0) {
-        measurement->sample_count = chunk->sample_times.count;
+        measurement->sample_count = chunk->samples.count;
         measurement->times =
-            kt_copy(arena, chunk->sample_times.times, chunk->sample_times.count, sizeof(float));
-        measurement->errors = kt_alloc(arena, chunk->sample_times.count, sizeof(float));
-        measurement->node_count = pair->moving_node_count;
-        measurement->nodes = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof(kt_peak));
-        measurement->slides = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof(kt_peak));
+            kt_copy(arena, chunk->samples.times, chunk->samples.count, sizeof(float));
+        measurement->errors = kt_alloc(arena, chunk->samples.count, sizeof(float));
+        measurement->node_count = pair->node_count;
+        measurement->nodes = kt_alloc_zeroed(arena, pair->node_count, sizeof(kt_peak));
+        measurement->slides = kt_alloc_zeroed(arena, pair->node_count, sizeof(kt_peak));
     }
     if (!measurement->times || !measurement->errors || !measurement->nodes ||
         !measurement->slides) {
         return false;
     }
-    memcpy(measurement->errors + chunk->first, verification->errors, chunk->count * sizeof(float));
-    for (uint32_t a = 0; a < pair->moving_node_count; a++) {
-        kt_peak_raise(&measurement->nodes[a], &verification->moving_node_peaks[a]);
-        kt_peak_raise(&measurement->slides[a], &verification->moving_node_slides[a]);
-        measurement->nodes[a].index = pair->moving_nodes[a].node;
+    memcpy(measurement->errors + chunk->first, found->errors, chunk->count * sizeof(float));
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        kt_peak_raise(&measurement->nodes[n], &found->peaks[n]);
+        kt_peak_raise(&measurement->slides[n], &found->slides[n]);
+        measurement->nodes[n].index = pair->nodes[n].node;
     }
     return true;
 }
@@ -63,11 +64,11 @@ static bool build_pairs(kt_job *job, const kt_prepared_rig *prepared, const kt_c
 }
 
 /* Everything lies in the job's arena. */
-static bool verification_clips(kt_job *job, const kt_rig *rig, const kt_clip *before,
-                               const kt_clip *after, size_t clip_count, measurer *self) {
+static bool verify_clips(kt_job *job, const kt_rig *rig, const kt_clip *before,
+                         const kt_clip *after, size_t clip_count, measurer *self) {
     kt_job preparing = kt_job_within(job, job->arena, 0, 0);
-    kt_job surveying = kt_job_within(job, job->arena, 0, 0.1);
-    kt_job auditing = kt_job_within(job, job->arena, 0.1, 1);
+    kt_job scaling = kt_job_within(job, job->arena, 0, 0.1);
+    kt_job verifying = kt_job_within(job, job->arena, 0.1, 1);
     kt_prepared_rig *prepared = kt_alloc(job->arena, 1, sizeof *prepared);
     self->pairs = kt_alloc(job->arena, clip_count, sizeof *self->pairs);
     if (!prepared || !self->pairs) {
@@ -75,15 +76,15 @@ static bool verification_clips(kt_job *job, const kt_rig *rig, const kt_clip *be
     }
     if (!kt_rig_prepare(&preparing, rig, prepared) ||
         !build_pairs(job, prepared, before, after, clip_count, self->pairs) ||
-        !kt_measure_scales(&surveying, self->pairs, clip_count)) {
+        !kt_measure_scales(&scaling, self->pairs, clip_count)) {
         return false;
     }
     if (kt_chunks_make(job->arena, self->pairs, clip_count, KT_MEASURE_PARTS, &self->chunks,
                        &self->chunk_count)) {
-        self->verifications = kt_alloc(job->arena, self->chunk_count, sizeof *self->verifications);
+        self->findings = kt_alloc(job->arena, self->chunk_count, sizeof *self->findings);
     }
-    return self->verifications ? kt_job_run(&auditing, self->chunk_count, verification_chunk, self)
-                               : kt_fail_memory(job->error);
+    return self->findings ? kt_job_run(&verifying, self->chunk_count, verify_chunk, self)
+                          : kt_fail_memory(job->error);
 }
 
 bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
@@ -92,17 +93,17 @@ bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_
     kt_arena scratch = kt_job_scratch(job);
     kt_job inner = kt_job_within(job, &scratch, 0, 1);
     measurer self = {.options = {.measure = *options}};
-    bool done = verification_clips(&inner, rig, before, after, clip_count, &self);
+    bool done = verify_clips(&inner, rig, before, after, clip_count, &self);
     for (size_t c = 0; c < clip_count; c++) {
         measurements[c] = (kt_measurement){0};
     }
     for (size_t i = 0; done && i < self.chunk_count; i++) {
         const kt_chunk *chunk = &self.chunks[i];
         kt_measurement *measurement = &measurements[chunk->pair];
-        kt_verification_add(&self.verifications[i], measurement);
+        kt_findings_add(&self.findings[i], measurement);
         measurement->extent = self.pairs[chunk->pair].extent;
         done = !options->detail ||
-               add_detail(job->arena, &self.pairs[chunk->pair], chunk, &self.verifications[i],
+               add_detail(job->arena, &self.pairs[chunk->pair], chunk, &self.findings[i],
                           measurement) ||
                kt_fail_memory(job->error);
     }

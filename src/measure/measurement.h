@@ -4,7 +4,7 @@
 
 #include "anim/rig.h"
 
-/* Each gap between keys is looked at in this many parts, or more. */
+/* Each interval between keys is looked at in this many parts, or more. */
 #define KT_MEASURE_PARTS 4
 /* What a morph weight may change by under a tolerance, however little that moves the mesh. */
 #define KT_WEIGHT_TOLERANCE 0.01

@@ -1,27 +1,26 @@
+/* Posing the moving nodes of a clip pair, a strip of sample times at once. */
 #ifndef KT_MEASURE_POSE_H
 #define KT_MEASURE_POSE_H
 
 #include "anim/sample.h"
 #include "measure/clip_pair.h"
 
-/* ---- Posing a cast, a strip of times at once. */
-
 #define KT_STRIP_BLOCKS ((size_t)4)
 #define KT_STRIP (KT_STRIP_BLOCKS * KT_LANES)
 
-typedef struct kt_moving_node_pose {
+typedef struct kt_node_pose {
     kt_soa_matrix world[KT_STRIP_BLOCKS]; /* as the first version plays */
     kt_soa_matrix delta[KT_STRIP_BLOCKS]; /* the second version's, less that */
     uint32_t keys[2][KT_NODE_PATHS];      /* where each track was last sampled */
     uint32_t weight_count;                /* 0 unless a track animates its weights */
     kt_rows weights[2];
-} kt_moving_node_pose;
+} kt_node_pose;
 
 typedef struct kt_pose {
     const kt_clip_pair *pair;
-    bool both;  /* if not, there are no gaps or weights */
+    bool both;  /* if not, there are no deltas or weights */
     bool nlerp; /* blend quaternions by component, as some players do */
-    kt_moving_node_pose *moving_nodes;
+    kt_node_pose *nodes;
 } kt_pose;
 
 /* Prepares `pose`, whose first three fields are set, for strips from `time` on. */
@@ -30,21 +29,7 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time);
 /* Poses at up to KT_STRIP times, which are padded, and later than those of the last call. */
 KT_DECLARE_KERNEL(void, kt_pose_strip, kt_pose *pose, const float *times, size_t count);
 
-/* The translation, rotation or scale that a node has without a track. */
-static inline const float *kt_node_part(const kt_node *node, kt_path path) {
-    if (path == KT_PATH_TRANSLATION) {
-        return node->translation;
-    }
-    return path == KT_PATH_ROTATION ? node->rotation : node->scale;
-}
-
-static inline size_t kt_part_width(kt_path path) {
-    return path == KT_PATH_ROTATION ? 4 : 3;
-}
-
-/* ---- How large the actors of a clip get, and how far they go. */
-
-/* Sets the scales and shells of every actor, and each cast's extent, from the first version. */
+/* Sets the scales and shells of every moving node, and each extent, from the first version. */
 bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
 
 #endif

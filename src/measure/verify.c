@@ -1,47 +1,49 @@
+/* Verifying one chunk: pose it strip by strip, scan the points, then check the nodes at rest. */
 #include "measure/verify.h"
 
-/* To tell whether a node is at rest, up to this many instants around a chunk are posed too. Beyond
+#include <assert.h>
+
+/* To tell whether a node is at rest, up to this many samples around a chunk are posed too. Beyond
  * them it is taken to stay still. */
 enum { MOST_MARGIN = 256 };
 
 /* Players that use nlerp are promised twice the tolerance, or this share of the size. */
 #define NLERP_SHARE 1e-4
 
-typedef struct auditor {
+typedef struct verifier {
     kt_job *job;
     kt_arena scratch;
     const kt_clip_pair *pair;
     const kt_chunk *chunk;
     const kt_verify_options *options;
-    kt_verification *verification;
+    kt_findings *found;
     size_t violation_capacity;
     kt_scan scan;
     float *limits;
-    /* The chunk with its margins, and four rows for each actor: its origin, and that one's error.
-     */
+    /* The chunk with its margins, and four rows for each node: its origin, and its error. */
     size_t first;
     size_t count;
     kt_rows origins;
-} auditor;
+} verifier;
 
 double kt_verify_limit(const kt_clip_pair *pair, double tolerance) {
     const double rounding = KT_ROUNDING * pair->extent;
     return fmax(0.9999 * tolerance - rounding / 8, 0.75 * rounding);
 }
 
-static bool add_violation(auditor *self, kt_violation violation) {
-    kt_verification *verification = self->verification;
-    verification->violations =
-        kt_grow(self->job->arena, verification->violations, &self->violation_capacity,
-                verification->violation_count + 1, sizeof violation);
-    if (verification->violations) {
-        verification->violations[verification->violation_count++] = violation;
+static bool add_violation(verifier *self, kt_violation violation) {
+    kt_findings *found = self->found;
+    found->violations = kt_grow(self->job->arena, found->violations, &self->violation_capacity,
+                                found->violation_count + 1, sizeof violation);
+    if (found->violations) {
+        found->violations[found->violation_count++] = violation;
     }
-    return verification->violations != NULL;
+    return found->violations != NULL;
 }
 
-/* Turns an actor's excess over one block into a fault, and clears it. */
-static bool collect(auditor *self, kt_lanes *excess, uint32_t moving_node, kt_violation_kind kind) {
+/* Turns a node's excess over one block into a violation, and clears it. */
+static bool collect(verifier *self, kt_lanes *excess, uint32_t moving_node,
+                    kt_violation_kind kind) {
     kt_violation violation = {kind, moving_node, INFINITY, -INFINITY, 0};
     for (size_t lane = 0; lane < KT_LANES; lane++) {
         if (excess[moving_node][lane] > 1) {
@@ -54,19 +56,19 @@ static bool collect(auditor *self, kt_lanes *excess, uint32_t moving_node, kt_vi
     return violation.excess == 0 || add_violation(self, violation);
 }
 
-static bool scan_strip(auditor *self, size_t first, size_t count) {
+static bool scan_strip(verifier *self, size_t first, size_t count) {
     kt_scan *scan = &self->scan;
     for (size_t s = 0; s < count; s += KT_LANES) {
-        scan->times = kt_load(self->chunk->sample_times.times + first + s);
+        scan->times = kt_load(self->chunk->samples.times + first + s);
         scan->exceeded = false;
         KT_DISPATCH(kt_scan_block)(scan, s / KT_LANES, count - s);
-        if (scan->moving_node_peaks) {
-            kt_store(self->verification->errors + (first + s - self->chunk->first), scan->errors);
+        if (scan->peaks) {
+            kt_store(self->found->errors + (first + s - self->chunk->first), scan->errors);
         }
-        for (uint32_t a = 0; scan->exceeded && a < self->pair->moving_node_count; a++) {
-            if (!collect(self, scan->excess, a,
+        for (uint32_t n = 0; scan->exceeded && n < self->pair->node_count; n++) {
+            if (!collect(self, scan->excess, n,
                          scan->pose.nlerp ? KT_VIOLATION_NLERP : KT_VIOLATION_POINT) ||
-                !collect(self, scan->morph_excess, a, KT_VIOLATION_MORPH)) {
+                !collect(self, scan->morph_excess, n, KT_VIOLATION_MORPH)) {
                 return false;
             }
         }
@@ -74,34 +76,34 @@ static bool scan_strip(auditor *self, size_t first, size_t count) {
     return true;
 }
 
-static kt_rows origins_of(const auditor *self, size_t moving_node) {
+static kt_rows origins_of(const verifier *self, size_t moving_node) {
     return (kt_rows){self->origins.floats + 4 * moving_node * self->origins.stride,
                      self->origins.stride};
 }
 
-static void keep_origins(const auditor *self, size_t first, size_t count) {
-    for (uint32_t a = 0; a < self->pair->moving_node_count; a++) {
-        const kt_moving_node_pose *pose = &self->scan.pose.moving_nodes[a];
+static void keep_origins(const verifier *self, size_t first, size_t count) {
+    for (uint32_t n = 0; n < self->pair->node_count; n++) {
+        const kt_node_pose *pose = &self->scan.pose.nodes[n];
         for (size_t s = 0; s < count; s += KT_LANES) {
             const kt_lanes *origin = pose->world[s / KT_LANES].m + 9;
             const kt_lanes *shift = pose->delta[s / KT_LANES].m + 9;
             const kt_lanes rows[4] = {origin[0], origin[1], origin[2], kt_dot3(shift, shift)};
-            kt_rows_store(origins_of(self, a), first + s - self->first, 4, rows);
+            kt_rows_store(origins_of(self, n), first + s - self->first, 4, rows);
         }
     }
 }
 
-/* Poses the instants from `first` to `end`, and looks at those within the chunk. */
-static bool play(auditor *self, size_t first, size_t end, bool nlerp) {
+/* Poses the samples from `first` to `end`, and looks at those within the chunk. */
+static bool play(verifier *self, size_t first, size_t end, bool nlerp) {
     const kt_chunk *chunk = self->chunk;
     const size_t chunk_end = chunk->first + chunk->count;
     kt_arena arena = kt_job_scratch(self->job);
     self->scan.pose = (kt_pose){.pair = self->pair, .both = true, .nlerp = nlerp};
-    bool played = kt_pose_start(&arena, &self->scan.pose, chunk->sample_times.times[first]);
+    bool played = kt_pose_start(&arena, &self->scan.pose, chunk->samples.times[first]);
     for (size_t s = first, count = 0; played && s < end; s += count) {
         const size_t stop = s < chunk->first ? chunk->first : s < chunk_end ? chunk_end : end;
         count = stop - s < KT_STRIP ? stop - s : KT_STRIP;
-        KT_DISPATCH(kt_pose_strip)(&self->scan.pose, chunk->sample_times.times + s, count);
+        KT_DISPATCH(kt_pose_strip)(&self->scan.pose, chunk->samples.times + s, count);
         if (!nlerp) {
             keep_origins(self, s, count);
         }
@@ -121,14 +123,14 @@ static bool strays(kt_rows origins, size_t a, size_t b, double radius) {
 }
 
 /* `s` counts from the start of the margin. */
-static bool is_at_rest(const auditor *self, kt_rows origins, size_t s, double radius) {
-    const kt_sample_times *all = &self->chunk->sample_times;
+static bool is_at_rest(const verifier *self, kt_rows origins, size_t s, double radius) {
+    const kt_sample_times *all = &self->chunk->samples;
     const float *times = all->times + self->first;
     if (times[s] - KT_REST_SECONDS < all->times[0] ||
         times[s] + KT_REST_SECONDS > all->times[all->count - 1]) {
         return false;
     }
-    /* Times are floats, so an instant a hair short of the span's end stands for it. */
+    /* Times are floats, so a sample a hair short of the span's end stands for it. */
     const double span = 0.999 * KT_REST_SECONDS;
     for (size_t r = s; r > 0 && (double)times[s] - times[r] < span;) {
         if (strays(origins, --r, s, radius)) {
@@ -143,19 +145,19 @@ static bool is_at_rest(const auditor *self, kt_rows origins, size_t s, double ra
     return true;
 }
 
-static bool verification_rest(auditor *self, uint32_t moving_node) {
+static bool verify_planted(verifier *self, uint32_t moving_node) {
     const kt_verify_options *options = self->options;
     const kt_rows origins = origins_of(self, moving_node);
-    const double tolerance = kt_moving_node_tolerance(self->pair, moving_node, options->tolerance);
-    const double own = kt_moving_node_node(self->pair, moving_node)->tolerance;
+    const double tolerance = kt_tolerance_at(self->pair, moving_node, options->tolerance);
+    const double own = kt_rig_node(self->pair, moving_node)->tolerance;
     const double radius = options->limited ? tolerance / 2 + KT_ROUNDING / 16 * self->pair->extent
                           : own > 0        ? own / 2
                                            : options->measure.rest_radius;
     const double limit = options->limited && options->planted < 1
                              ? kt_verify_limit(self->pair, tolerance * options->planted)
                              : INFINITY;
-    kt_peak *slides = self->verification->moving_node_slides;
-    kt_peak *peak = slides ? &slides[moving_node] : &self->verification->planted;
+    kt_peak *slides = self->found->slides;
+    kt_peak *peak = slides ? &slides[moving_node] : &self->found->planted;
     for (size_t i = 0, s = self->chunk->first - self->first; i < self->chunk->count; i++, s++) {
         const double error2 = origins.floats[3 * origins.stride + s];
         const double bar = peak->error < limit ? peak->error : limit;
@@ -163,9 +165,9 @@ static bool verification_rest(auditor *self, uint32_t moving_node) {
             continue;
         }
         const double error = sqrt(error2);
-        const float time = self->chunk->sample_times.times[self->first + s];
+        const float time = self->chunk->samples.times[self->first + s];
         if (error > peak->error) {
-            *peak = (kt_peak){error, time, self->pair->moving_nodes[moving_node].node};
+            *peak = (kt_peak){error, time, self->pair->nodes[moving_node].node};
         }
         if (error > limit &&
             !add_violation(self, (kt_violation){KT_VIOLATION_PLANTED, moving_node, time, time,
@@ -173,28 +175,27 @@ static bool verification_rest(auditor *self, uint32_t moving_node) {
             return false;
         }
     }
-    kt_peak_raise(&self->verification->planted, peak);
+    kt_peak_raise(&self->found->planted, peak);
     return true;
 }
 
-static void set_limits(auditor *self, bool nlerp) {
+static void set_limits(verifier *self, bool nlerp) {
     const kt_clip_pair *pair = self->pair;
-    for (uint32_t a = 0; a <= pair->moving_node_count; a++) {
+    for (uint32_t n = 0; n <= pair->node_count; n++) {
         const double general = self->options->tolerance;
-        const double own =
-            a < pair->moving_node_count ? kt_moving_node_tolerance(pair, a, general) : general;
+        const double own = n < pair->node_count ? kt_tolerance_at(pair, n, general) : general;
         const double tolerance =
             nlerp ? fmax(2 * own, NLERP_SHARE * pair->prepared->rig->size) : own;
-        self->limits[a] =
+        self->limits[n] =
             self->options->limited ? (float)kt_verify_limit(pair, tolerance) : INFINITY;
     }
     self->scan.limits = self->limits;
     self->scan.find_peak = !nlerp;
 }
 
-static void find_margins(auditor *self) {
+static void find_margins(verifier *self) {
     const kt_chunk *chunk = self->chunk;
-    const float *times = chunk->sample_times.times;
+    const float *times = chunk->samples.times;
     const size_t last = chunk->first + chunk->count - 1;
     size_t first = chunk->first;
     size_t end = last + 1;
@@ -202,7 +203,7 @@ static void find_margins(auditor *self) {
            times[chunk->first] - times[first] < KT_REST_SECONDS) {
         first--;
     }
-    while (end < chunk->sample_times.count && end - last < MOST_MARGIN &&
+    while (end < chunk->samples.count && end - last < MOST_MARGIN &&
            times[end - 1] - times[last] < KT_REST_SECONDS) {
         end++;
     }
@@ -210,7 +211,7 @@ static void find_margins(auditor *self) {
     self->count = end - first;
 }
 
-static bool allocate(auditor *self) {
+static bool allocate(verifier *self) {
     const kt_clip_pair *pair = self->pair;
     size_t slots = 0;
     size_t morphs = 0;
@@ -221,23 +222,20 @@ static bool allocate(auditor *self) {
     }
     kt_scan *scan = &self->scan;
     const size_t stride = kt_padded(self->count);
-    self->origins = (kt_rows){
-        kt_alloc(&self->scratch, pair->moving_node_count, 4 * stride * sizeof(float)), stride};
-    self->limits =
-        kt_alloc(&self->scratch, (size_t)pair->moving_node_count + 1, sizeof *self->limits);
-    scan->excess = kt_alloc_zeroed(&self->scratch, pair->moving_node_count, sizeof(kt_lanes));
-    scan->morph_excess = kt_alloc_zeroed(&self->scratch, pair->moving_node_count, sizeof(kt_lanes));
+    self->origins =
+        (kt_rows){kt_alloc(&self->scratch, pair->node_count, 4 * stride * sizeof(float)), stride};
+    self->limits = kt_alloc(&self->scratch, (size_t)pair->node_count + 1, sizeof *self->limits);
+    scan->excess = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof(kt_lanes));
+    scan->morph_excess = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof(kt_lanes));
     scan->slots = kt_alloc(&self->scratch, slots, sizeof *scan->slots);
     scan->morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->morphs);
     if (self->options->measure.detail) {
-        self->verification->errors =
+        self->found->errors =
             kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
-        self->verification->moving_node_peaks = scan->moving_node_peaks =
-            kt_alloc_zeroed(self->job->arena, pair->moving_node_count, sizeof(kt_peak));
-        self->verification->moving_node_slides =
-            kt_alloc_zeroed(self->job->arena, pair->moving_node_count, sizeof(kt_peak));
-        if (!self->verification->errors || !scan->moving_node_peaks ||
-            !self->verification->moving_node_slides) {
+        self->found->peaks = scan->peaks =
+            kt_alloc_zeroed(self->job->arena, pair->node_count, sizeof(kt_peak));
+        self->found->slides = kt_alloc_zeroed(self->job->arena, pair->node_count, sizeof(kt_peak));
+        if (!self->found->errors || !scan->peaks || !self->found->slides) {
             return false;
         }
     }
@@ -245,7 +243,7 @@ static bool allocate(auditor *self) {
            scan->slots && scan->morphs;
 }
 
-static bool run(auditor *self) {
+static bool run(verifier *self) {
     find_margins(self);
     if (!allocate(self)) {
         return false;
@@ -254,10 +252,10 @@ static bool run(auditor *self) {
     if (!play(self, self->first, self->first + self->count, false)) {
         return false;
     }
-    self->verification->world = self->scan.peak;
-    self->verification->weight_error = self->scan.weight_error;
-    for (uint32_t a = 0; a < self->pair->moving_node_count; a++) {
-        if (!verification_rest(self, a)) {
+    self->found->world = self->scan.peak;
+    self->found->weight_error = self->scan.weight_error;
+    for (uint32_t n = 0; n < self->pair->node_count; n++) {
+        if (!verify_planted(self, n)) {
             return false;
         }
     }
@@ -267,21 +265,22 @@ static bool run(auditor *self) {
 }
 
 bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chunk,
-                     const kt_verify_options *options, kt_verification *verification) {
-    auditor self = {.job = job,
-                    .scratch = kt_job_scratch(job),
-                    .pair = pair,
-                    .chunk = chunk,
-                    .options = options,
-                    .verification = verification};
-    *verification = (kt_verification){0};
+                     const kt_verify_options *options, kt_findings *found) {
+    assert(pair->extent > 0 && chunk->count > 0);
+    verifier self = {.job = job,
+                     .scratch = kt_job_scratch(job),
+                     .pair = pair,
+                     .chunk = chunk,
+                     .options = options,
+                     .found = found};
+    *found = (kt_findings){0};
     const bool done = run(&self);
     kt_arena_clear(&self.scratch);
     return done || kt_fail_memory(job->error);
 }
 
-void kt_verification_add(const kt_verification *verification, kt_measurement *measurement) {
-    kt_peak_raise(&measurement->world, &verification->world);
-    kt_peak_raise(&measurement->planted, &verification->planted);
-    measurement->weight_error = fmax(measurement->weight_error, verification->weight_error);
+void kt_findings_add(const kt_findings *found, kt_measurement *measurement) {
+    kt_peak_raise(&measurement->world, &found->world);
+    kt_peak_raise(&measurement->planted, &found->planted);
+    measurement->weight_error = fmax(measurement->weight_error, found->weight_error);
 }

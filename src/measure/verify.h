@@ -1,3 +1,5 @@
+/* Playing a clip pair against the real vertices: the largest errors, and where they pass the
+ * limits. */
 #ifndef KT_MEASURE_VERIFY_H
 #define KT_MEASURE_VERIFY_H
 
@@ -5,10 +7,8 @@
 #include "measure/measurement.h"
 #include "measure/pose.h"
 
-/* ---- Measuring casts: the largest errors, and where they pass the limits. */
-
 typedef enum kt_violation_kind {
-    KT_VIOLATION_POINT,   /* a point that the actor moves is too far off */
+    KT_VIOLATION_POINT,   /* a point that the node moves is too far off */
     KT_VIOLATION_PLANTED, /* its origin is, while at rest */
     KT_VIOLATION_MORPH,   /* its morph weights have a part in a point's error, or are too far off */
     KT_VIOLATION_NLERP    /* as the first, in players that blend quaternions by component */
@@ -24,7 +24,7 @@ typedef struct kt_violation {
 
 typedef struct kt_verify_options {
     kt_measure_options measure;
-    /* With `limited`, errors beyond these are faults, and nlerp is checked too. A node's rest
+    /* With `limited`, errors beyond these are violations, and nlerp is checked too. A node's rest
      * radius is then half its tolerance. */
     bool limited;
     double tolerance;
@@ -32,29 +32,29 @@ typedef struct kt_verify_options {
 } kt_verify_options;
 
 /* What one chunk showed. */
-typedef struct kt_verification {
+typedef struct kt_findings {
     kt_peak world;
     kt_peak planted;
     double weight_error;
     kt_violation *violations;
     size_t violation_count;
     /* With detail: */
-    float *errors;               /* by instant of the chunk */
-    kt_peak *moving_node_peaks;  /* by actor */
-    kt_peak *moving_node_slides; /* by actor, at rest */
-} kt_verification;
+    float *errors;   /* by sample of the chunk */
+    kt_peak *peaks;  /* by moving node */
+    kt_peak *slides; /* by moving node, at rest */
+} kt_findings;
 
-/* The cast must have been surveyed. The arrays of `verification` lie in the job's arena. */
+/* The pair has been through kt_measure_scales. The arrays of `found` lie in the job's arena. */
 bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chunk,
-                     const kt_verify_options *options, kt_verification *verification);
+                     const kt_verify_options *options, kt_findings *found);
 
 /* Raises the peaks of a clip's measurement by those of one of its chunks. */
-void kt_verification_add(const kt_verification *verification, kt_measurement *measurement);
+void kt_findings_add(const kt_findings *found, kt_measurement *measurement);
 
 /* What a tolerance leaves once the rounding of this measurement is allowed for. */
 double kt_verify_limit(const kt_clip_pair *pair, double tolerance);
 
-/* ---- Looking at every point of a cast over one chunk of time: the inner part of measuring. */
+/* ---- The inner loop, which looks at every point at eight times at once */
 
 /* One slot of the surface at hand, over one block of times. */
 typedef struct kt_slot_pose {
@@ -75,15 +75,16 @@ typedef struct kt_morph_pose {
 
 typedef struct kt_scan {
     kt_pose pose;
-    const float *limits; /* by actor, then for nodes that stay still; infinite if there is none */
-    bool find_peak;      /* if not, only points beyond their limits matter */
+    const float
+        *limits;    /* by moving node, then for nodes that stay still; infinite if there is none */
+    bool find_peak; /* if not, only points beyond their limits matter */
     kt_peak peak;
     float weight_error;
-    kt_peak *moving_node_peaks; /* by actor, or NULL; with these, `errors` are exact too */
+    kt_peak *peaks; /* by moving node, or NULL; with these, `errors` are exact too */
     /* For the block at hand: */
     kt_lanes times;
     kt_lanes errors;
-    kt_lanes *excess; /* by actor: error over limit, where that is above 1 */
+    kt_lanes *excess; /* by moving node: error over limit, where that is above 1 */
     kt_lanes *morph_excess;
     bool exceeded;
     kt_slot_pose *slots;   /* room for any surface */

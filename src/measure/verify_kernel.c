@@ -1,6 +1,5 @@
+/* Finding the point that moves furthest, by branch and bound over the vertex trees. */
 #include "measure/verify.h"
-
-#include "anim/math.h"
 
 /* Bounds are computed in floats, and must stay bounds. */
 #define SLACK 1.0001F
@@ -21,14 +20,13 @@ KT_INLINE bool passes(const view *self, kt_lanes errors, kt_lanes bar) {
     return kt_any(kt_above(errors, bar) & self->valid);
 }
 
-/* The error up to which a point of this actor teaches nothing. */
+/* The error up to which a point of this node teaches nothing. */
 KT_INLINE kt_lanes bar_for(const view *self, uint32_t moving_node, float limit) {
     const kt_scan *scan = self->scan;
-    if (scan->moving_node_peaks) {
-        return moving_node == KT_NO_MOVING_NODE
+    if (scan->peaks) {
+        return moving_node == KT_NONE
                    ? scan->errors
-                   : kt_min(scan->errors,
-                            kt_splat((float)scan->moving_node_peaks[moving_node].error));
+                   : kt_min(scan->errors, kt_splat((float)scan->peaks[moving_node].error));
     }
     return kt_splat(scan->find_peak && scan->peak.error < limit ? (float)scan->peak.error : limit);
 }
@@ -45,22 +43,22 @@ static void note(const view *self, uint32_t moving_node, uint32_t node, kt_lanes
     errors = kt_select(self->valid, errors, kt_splat(0));
     scan->errors = kt_max(errors, scan->errors);
     raise_peak(&scan->peak, errors, scan->times, node);
-    if (scan->moving_node_peaks && moving_node != KT_NO_MOVING_NODE) {
-        raise_peak(&scan->moving_node_peaks[moving_node], errors, scan->times, node);
+    if (scan->peaks && moving_node != KT_NONE) {
+        raise_peak(&scan->peaks[moving_node], errors, scan->times, node);
     }
 }
 
 static void blame(const view *self, kt_lanes *excess, uint32_t moving_node, kt_lanes ratio) {
-    if (moving_node != KT_NO_MOVING_NODE) {
+    if (moving_node != KT_NONE) {
         excess[moving_node] =
             kt_max(kt_select(self->valid, ratio, kt_splat(0)), excess[moving_node]);
         self->scan->exceeded = true;
     }
 }
 
-static void scan_weights(const view *self, uint32_t a) {
+static void scan_weights(const view *self, uint32_t n) {
     kt_scan *scan = self->scan;
-    const kt_moving_node_pose *pose = &scan->pose.moving_nodes[a];
+    const kt_node_pose *pose = &scan->pose.nodes[n];
     kt_lanes most = {0};
     for (size_t m = 0; m < pose->weight_count; m++) {
         const size_t at = m * pose->weights[0].stride + self->block * KT_LANES;
@@ -71,15 +69,15 @@ static void scan_weights(const view *self, uint32_t a) {
     most = kt_select(self->valid, most, kt_splat(0));
     const float error = most[kt_top_lane(most)];
     scan->weight_error = error > scan->weight_error ? error : scan->weight_error;
-    if (error > 0.9999F * KT_WEIGHT_TOLERANCE && isfinite(scan->limits[a])) {
-        blame(self, scan->morph_excess, a, most * (float)(1.0002 / KT_WEIGHT_TOLERANCE));
+    if (error > 0.9999F * KT_WEIGHT_TOLERANCE && isfinite(scan->limits[n])) {
+        blame(self, scan->morph_excess, n, most * (float)(1.0002 / KT_WEIGHT_TOLERANCE));
     }
 }
 
-static void scan_moving_node(const view *self, uint32_t a) {
+static void scan_node(const view *self, uint32_t n) {
     kt_scan *scan = self->scan;
-    const kt_moving_node *moving_node = &scan->pose.pair->moving_nodes[a];
-    const kt_lanes *delta = scan->pose.moving_nodes[a].delta[self->block].m;
+    const kt_moving_node *moving_node = &scan->pose.pair->nodes[n];
+    const kt_lanes *delta = scan->pose.nodes[n].delta[self->block].m;
     kt_lanes most = kt_dot3(delta + 9, delta + 9);
     for (size_t axis = 0; axis < 3; axis++) {
         kt_lanes shift[3];
@@ -89,14 +87,14 @@ static void scan_moving_node(const view *self, uint32_t a) {
         most = kt_max(kt_dot3(shift, shift), most);
     }
     const kt_lanes errors = kt_sqrt(most);
-    if (passes(self, errors, bar_for(self, a, scan->limits[a]))) {
-        note(self, a, moving_node->node, errors);
-        if (passes(self, errors, kt_splat(scan->limits[a]))) {
-            blame(self, scan->excess, a, errors / scan->limits[a]);
+    if (passes(self, errors, bar_for(self, n, scan->limits[n]))) {
+        note(self, n, moving_node->node, errors);
+        if (passes(self, errors, kt_splat(scan->limits[n]))) {
+            blame(self, scan->excess, n, errors / scan->limits[n]);
         }
     }
-    if (scan->pose.moving_nodes[a].weight_count) {
-        scan_weights(self, a);
+    if (scan->pose.nodes[n].weight_count) {
+        scan_weights(self, n);
     }
 }
 
@@ -128,13 +126,12 @@ static void pose_slot(const view *self, uint32_t index) {
     const kt_scan *scan = self->scan;
     const kt_moving_surface *surface = self->surface;
     const uint32_t joint = surface->tree->slot_joints[index];
-    const uint32_t moving_node = surface->moving_nodes[index];
-    const kt_moving_node_pose *pose =
-        moving_node == KT_NO_MOVING_NODE ? NULL : &scan->pose.moving_nodes[moving_node];
+    const uint32_t moving_node = surface->nodes[index];
+    const kt_node_pose *pose = moving_node == KT_NONE ? NULL : &scan->pose.nodes[moving_node];
     const kt_soa_matrix bind = kt_soa_splat(&surface->surface->binds[joint]);
     kt_slot_pose *slot = &scan->slots[index];
     slot->delta = pose ? kt_soa_multiply(&pose->delta[self->block], &bind) : (kt_soa_matrix){0};
-    slot->limit = scan->limits[pose ? moving_node : scan->pose.pair->moving_node_count];
+    slot->limit = scan->limits[pose ? moving_node : scan->pose.pair->node_count];
     for (size_t axis = 0; axis < 3; axis++) {
         slot->axes[axis] = length_of(slot->delta.m + 3 * axis);
     }
@@ -154,9 +151,8 @@ static void pose_slot(const view *self, uint32_t index) {
 static size_t pose_morphs(const view *self) {
     const kt_moving_surface *surface = self->surface;
     const kt_node *node = &self->scan->pose.pair->prepared->rig->nodes[surface->surface->node];
-    const kt_moving_node_pose *pose = surface->morpher == KT_NO_MOVING_NODE
-                                          ? NULL
-                                          : &self->scan->pose.moving_nodes[surface->morpher];
+    const kt_node_pose *pose =
+        surface->weights_node == KT_NONE ? NULL : &self->scan->pose.nodes[surface->weights_node];
     size_t count = 0;
     for (uint32_t m = 0; m < surface->mesh->morph_count; m++) {
         kt_morph_pose morph = {.target = m,
@@ -251,10 +247,10 @@ static void note_vertex(const view *self, const group *members, const float *wei
         return;
     }
     for (size_t i = 0; i < members->width; i++) {
-        blame(self, self->scan->excess, surface->moving_nodes[members->slots[i]], errors / limit);
+        blame(self, self->scan->excess, surface->nodes[members->slots[i]], errors / limit);
     }
     if (self->morph_count) {
-        blame(self, self->scan->morph_excess, surface->morpher, errors / limit);
+        blame(self, self->scan->morph_excess, surface->weights_node, errors / limit);
     }
 }
 
@@ -282,8 +278,7 @@ KT_INLINE void scan_vertex(const view *self, const group *members, size_t vertex
 static void scan_group(const view *self, uint32_t root) {
     const kt_vertex_tree *tree = self->surface->tree;
     const size_t first = (size_t)tree->order[tree->clusters[root].first] * tree->width;
-    group members = {tree->slots + first, 0, self->surface->moving_nodes[tree->slots[first]],
-                     INFINITY};
+    group members = {tree->slots + first, 0, self->surface->nodes[tree->slots[first]], INFINITY};
     kt_lanes most = {0};
     for (; members.width < tree->width && tree->weights[first + members.width] > 0;
          members.width++) {
@@ -314,8 +309,7 @@ static void scan_surface(view *self) {
     for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
         pose_slot(self, slot);
         most = kt_max(self->scan->slots[slot].bound, most);
-        bar = kt_min(
-            bar_for(self, self->surface->moving_nodes[slot], self->scan->slots[slot].limit), bar);
+        bar = kt_min(bar_for(self, self->surface->nodes[slot], self->scan->slots[slot].limit), bar);
     }
     const uint32_t end = passes(self, most, bar) ? tree->cluster_count : 0;
     for (uint32_t root = 0; root < end; root = tree->clusters[root].next) {
@@ -327,8 +321,8 @@ void KT_KERNEL(kt_scan_block)(kt_scan *scan, size_t block, size_t count) {
     const kt_clip_pair *pair = scan->pose.pair;
     view self = {.scan = scan, .block = block, .valid = kt_first_lanes(count)};
     scan->errors = kt_splat(0);
-    for (uint32_t a = 0; a < pair->moving_node_count; a++) {
-        scan_moving_node(&self, a);
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        scan_node(&self, n);
     }
     for (size_t s = 0; s < pair->surface_count; s++) {
         self.surface = &pair->surfaces[s];

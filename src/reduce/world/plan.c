@@ -1,8 +1,9 @@
+/* Planning a clip's search in four steps: sensitivities, budgets, joints and windows. */
 #include "reduce/world/plan.h"
 
+#include <assert.h>
 #include <string.h>
 
-#include "anim/math.h"
 #include "measure/pose.h"
 #include "measure/verify.h"
 #include "reduce/track/analyze.h"
@@ -10,15 +11,24 @@
 #include "reduce/track/fit.h"
 #include "reduce/track/lossless.h"
 
-/* ---- Bounds on how strongly each track of a cast moves the points below it */
+/* ---- Sensitivities: bounds on how strongly each track moves the points below it */
 
 /* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. */
 #define FIT_SHARE 0.985
 /* A long clip meets its rare cases in most windows, and searching each twice is slow. */
 #define LONG_FIT_SHARE 0.96
 
-static size_t moving_node_points(const kt_plan *plan, uint32_t moving_node, float (*points)[3]) {
-    const kt_moving_node *own = &plan->pair->moving_nodes[moving_node];
+typedef struct node_sensitivity {
+    double tight;    /* 1 over the lowest limit in its subtree */
+    double reach[3]; /* along its own axes: the most that a point's distance over its limit gets */
+    double of[3];    /* by path: the share of a limit that a deviation of 1 can use */
+} node_sensitivity;
+
+enum { NODE_POINTS = 4 + KT_HULL_POINTS };
+
+/* A node's own points, in its space: its origin, its shell and its hull. Returns how many. */
+static size_t node_points(const kt_plan *plan, uint32_t moving_node, float (*points)[3]) {
+    const kt_moving_node *own = &plan->pair->nodes[moving_node];
     const kt_hull *hull = plan->shared->hulls[own->node];
     memset(points, 0, 4 * sizeof *points);
     for (int axis = 0; axis < 3; axis++) {
@@ -27,18 +37,17 @@ static size_t moving_node_points(const kt_plan *plan, uint32_t moving_node, floa
     if (hull) {
         memcpy(points + 4, hull->points, sizeof hull->points);
     }
-    return hull ? KT_MOVING_NODE_POINTS : 4;
+    return hull ? NODE_POINTS : 4;
 }
 
-/* An actor's local transform when the tracks by path, of which any may be NULL, are at their first
- * keys. */
-static kt_matrix moving_node_start(const kt_clip_pair *pair, uint32_t moving_node,
-                                   const kt_track *const *tracks) {
-    const kt_node *node = kt_moving_node_node(pair, moving_node);
+/* A node's local transform at the first keys of its tracks, any of which may be NULL. */
+static kt_matrix first_local(const kt_clip_pair *pair, uint32_t moving_node,
+                             const kt_track *const *tracks) {
+    const kt_node *node = kt_rig_node(pair, moving_node);
     const float *parts[3];
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
         parts[path] =
-            kt_plays(tracks[path]) ? kt_key_value(tracks[path], 0) : kt_node_part(node, path);
+            kt_plays(tracks[path]) ? kt_key_value(tracks[path], 0) : kt_node_value(node, path);
     }
     return kt_poses(tracks) ? kt_matrix_compose(parts[0], parts[1], parts[2]) : kt_node_rest(node);
 }
@@ -58,10 +67,10 @@ static void find_extremes(const kt_plan *plan, const kt_track *original, double 
     }
 }
 
-/* How far the points at and below an actor reach in its parent's space, over their limits. */
-static double reach_above(const kt_plan *plan, uint32_t moving_node, const kt_sensitivities *own) {
-    const kt_track *const *tracks = plan->pair->moving_nodes[moving_node].tracks[KT_BEFORE];
-    const kt_matrix local = moving_node_start(plan->pair, moving_node, tracks);
+/* How far the points at and below a node reach in its parent's space, over their limits. */
+static double reach_above(const kt_plan *plan, uint32_t moving_node, const node_sensitivity *own) {
+    const kt_track *const *tracks = plan->pair->nodes[moving_node].tracks[KT_BEFORE];
+    const kt_matrix local = first_local(plan->pair, moving_node, tracks);
     double translation[3];
     double scale[3];
     for (size_t c = 0; c < 3; c++) {
@@ -79,9 +88,9 @@ static double reach_above(const kt_plan *plan, uint32_t moving_node, const kt_se
 }
 
 static void add_own_points(const kt_plan *plan, uint32_t moving_node, double limit,
-                           kt_sensitivities *own) {
-    float points[KT_MOVING_NODE_POINTS][3];
-    const size_t count = moving_node_points(plan, moving_node, points);
+                           node_sensitivity *own) {
+    float points[NODE_POINTS][3];
+    const size_t count = node_points(plan, moving_node, points);
     own->tight = fmax(own->tight, 1 / limit);
     for (size_t c = 0; c < 3; c++) {
         float most = 0;
@@ -92,14 +101,16 @@ static void add_own_points(const kt_plan *plan, uint32_t moving_node, double lim
     }
 }
 
-static void set_sensitivities(const kt_clip_pair *pair, uint32_t a, kt_sensitivities *own) {
-    const kt_moving_node *moving_node = &pair->moving_nodes[a];
-    const kt_matrix planted_point = kt_parent_world(pair, a);
-    const float *scales = moving_node->parent == KT_NO_MOVING_NODE
-                              ? NULL
-                              : pair->moving_nodes[moving_node->parent].scales;
-    const double above =
-        scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2]) : kt_matrix_scale(&planted_point);
+static void set_sensitivities(const kt_clip_pair *pair, uint32_t n, node_sensitivity *own) {
+    const kt_moving_node *moving_node = &pair->nodes[n];
+    double above = 0;
+    if (moving_node->parent == KT_NONE) {
+        const kt_matrix parent_world = kt_parent_world(pair, n);
+        above = kt_matrix_scale(&parent_world);
+    } else {
+        const float *scales = pair->nodes[moving_node->parent].scales;
+        above = fmaxf(fmaxf(scales[0], scales[1]), scales[2]);
+    }
     double arm = 0;
     for (size_t c = 0; c < 3; c++) {
         arm = fmax(arm, moving_node->scales[c] * own->reach[c]);
@@ -109,27 +120,27 @@ static void set_sensitivities(const kt_clip_pair *pair, uint32_t a, kt_sensitivi
     own->of[KT_PATH_ROTATION] = 2 * arm; /* a quaternion holds half the angle */
 }
 
-/* Both by actor. `limits`, how far each one's points may move in a fit, has one more entry, for the
- * nodes that stay still. */
+/* Both by moving node. `limits`, how far each one's points may move in a fit, has one more entry,
+ * for the nodes that stay still. */
 static bool sensitivities_build(kt_arena *arena, const kt_plan *plan, double **limits,
-                                kt_sensitivities **sensitivities) {
+                                node_sensitivity **sensitivities) {
     const kt_clip_pair *pair = plan->pair;
     const double tolerance = plan->shared->settings->tolerance;
     const double share = pair->keys.count > KT_LONGEST_WHOLE ? LONG_FIT_SHARE : FIT_SHARE;
-    *limits = kt_alloc(arena, (size_t)pair->moving_node_count + 1, sizeof **limits);
-    *sensitivities = kt_alloc_zeroed(arena, pair->moving_node_count, sizeof **sensitivities);
+    *limits = kt_alloc(arena, (size_t)pair->node_count + 1, sizeof **limits);
+    *sensitivities = kt_alloc_zeroed(arena, pair->node_count, sizeof **sensitivities);
     if (!*limits || !*sensitivities) {
         return false;
     }
-    (*limits)[pair->moving_node_count] = share * kt_verify_limit(pair, tolerance);
-    for (uint32_t a = pair->moving_node_count; a-- > 0;) {
-        kt_sensitivities *own = *sensitivities + a;
-        (*limits)[a] = share * kt_verify_limit(pair, kt_moving_node_tolerance(pair, a, tolerance));
-        add_own_points(plan, a, (*limits)[a], own);
-        set_sensitivities(pair, a, own);
-        if (pair->moving_nodes[a].parent != KT_NO_MOVING_NODE) {
-            kt_sensitivities *parent = *sensitivities + pair->moving_nodes[a].parent;
-            const double reach = reach_above(plan, a, own);
+    (*limits)[pair->node_count] = share * kt_verify_limit(pair, tolerance);
+    for (uint32_t n = pair->node_count; n-- > 0;) {
+        node_sensitivity *own = *sensitivities + n;
+        (*limits)[n] = share * kt_verify_limit(pair, kt_tolerance_at(pair, n, tolerance));
+        add_own_points(plan, n, (*limits)[n], own);
+        set_sensitivities(pair, n, own);
+        if (pair->nodes[n].parent != KT_NONE) {
+            node_sensitivity *parent = *sensitivities + pair->nodes[n].parent;
+            const double reach = reach_above(plan, n, own);
             parent->tight = fmax(parent->tight, own->tight);
             for (size_t c = 0; c < 3; c++) {
                 parent->reach[c] = fmax(parent->reach[c], reach);
@@ -139,10 +150,9 @@ static bool sensitivities_build(kt_arena *arena, const kt_plan *plan, double **l
     return true;
 }
 
-/* ---- Sorting a clip's tracks into those that are searched, those that are constant at once, and
- * those that stay exact */
+/* ---- Budgets: which tracks are searched, which are constant at once, and which stay exact */
 
-/* A track that uses less than this share of the tolerance is noise, which the fit does not model.
+/* A track that uses less than this share of the tolerance is noise, and is not searched.
  */
 #define QUIET 0.005
 /* Rounding a constant may use this much, as the fit allows for it. */
@@ -152,21 +162,22 @@ static bool sensitivities_build(kt_arena *arena, const kt_plan *plan, double **l
 /* Constants are rounded to this share of their size, so that those which differ by noise become the
  * same. */
 #define CONSTANT_STEP 0x1p-14
-/* Demands are judged at a third of the tolerance. */
+/* Demands are judged at a third of the tolerance, about what a track in a chain gets. */
 #define DEMAND_SENSITIVITY 3
 /* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
  * its keys is searched from that. */
 #define SPARSE 0.01
 
-/* The lattice for a constant: the same in every clip where possible, so that they can share it. */
+/* The quantization for a constant: the same in every clip where possible, so that they can share
+ * it. */
 static kt_quantization constant_quantization(const kt_reduce_settings *settings,
                                              const kt_track *track, double sensitivity,
                                              double largest) {
-    const kt_allowed_formats forms = kt_allowed_formats_of(settings, track, largest);
+    const kt_allowed_formats allowed = kt_allowed_formats_of(settings, track, largest);
     const bool first_will_do = settings->costs.compressed &&
-                               kt_quantization_step(forms.quantizations) * sensitivity < ROUNDED;
+                               kt_quantization_step(allowed.quantizations) * sensitivity < ROUNDED;
     kt_quantization quantization =
-        first_will_do ? forms.quantizations[0] : kt_allowed_formats_finest(&forms);
+        first_will_do ? allowed.quantizations[0] : kt_allowed_formats_finest(&allowed);
     if (quantization.storage == KT_STORAGE_EXPONENTIAL) {
         quantization.precision = kt_quantization_usable_precision(
             &quantization, track->path, fmin(largest * CONSTANT_STEP, ROUNDED / 4 / sensitivity),
@@ -227,9 +238,9 @@ static bool settle_quiet(kt_arena *arena, const kt_plan *plan, const kt_track_bu
            make_constant(arena, settings, budget, from_rest <= QUIET ? rest : NULL, result);
 }
 
-/* Gives the track a role unless it is settled here. Sets `*varies` unless it is then constant. */
-static bool pair_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget, bool searchable,
-                       bool *varies) {
+/* Gives the track a budget unless it is settled here. Sets `*varies` unless it is then constant. */
+static bool budget_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget, bool searchable,
+                         bool *varies) {
     const kt_reduce_settings *settings = plan->shared->settings;
     const kt_track *exact = &plan->exact[budget.index];
     budget.sensitivity = fmax(budget.sensitivity, 1e-20);
@@ -255,10 +266,9 @@ static bool pair_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget, b
     return true;
 }
 
-static bool pair_weights(kt_arena *arena, kt_plan *plan, uint32_t moving_node, const double *limits,
-                         double floor) {
-    const kt_track *track =
-        plan->pair->moving_nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
+static bool budget_weights(kt_arena *arena, kt_plan *plan, uint32_t moving_node,
+                           const double *limits, double floor) {
+    const kt_track *track = plan->pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
     kt_track_budget budget = {
         .track = track, .index = (size_t)(track - plan->clip->tracks), .moving_node = moving_node};
     if (!kt_morph_effect_build(arena, plan->pair, moving_node, plan->shared->morph_terms, limits,
@@ -270,42 +280,42 @@ static bool pair_weights(kt_arena *arena, kt_plan *plan, uint32_t moving_node, c
         searchable &= limits[budget.morphs.carriers[c]] > floor;
     }
     for (size_t m = 0; m < track->width; m++) {
-        budget.sensitivity = fmax(budget.sensitivity, budget.morphs.boxes[m]);
+        budget.sensitivity = fmax(budget.sensitivity, budget.morphs.inverse_limits[m]);
     }
     bool varies = false;
-    return pair_track(arena, plan, budget, searchable, &varies);
+    return budget_track(arena, plan, budget, searchable, &varies);
 }
 
-/* Sets the plan's `base`, `settled` and `budgets`, and `varies[actor]` where a local transform is
+/* Sets the plan's `base`, `settled` and `budgets`, and `varies[n]` where a local transform is
  * not constant. */
 static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
-                           const kt_sensitivities *sensitivities, bool *varies) {
+                           const node_sensitivity *sensitivities, bool *varies) {
     const kt_clip_pair *pair = plan->pair;
     /* Under a tolerance this small there is only rounding to spend. */
     const double floor = KT_ROUNDING * pair->extent;
     bool done = true;
-    for (uint32_t a = 0; done && a < pair->moving_node_count; a++) {
-        done = !pair->moving_nodes[a].tracks[KT_BEFORE][KT_PATH_WEIGHTS] ||
-               pair_weights(arena, plan, a, limits, floor);
+    for (uint32_t n = 0; done && n < pair->node_count; n++) {
+        done = !pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS] ||
+               budget_weights(arena, plan, n, limits, floor);
     }
-    for (uint32_t a = 0; done && a < pair->moving_node_count; a++) {
+    for (uint32_t n = 0; done && n < pair->node_count; n++) {
         for (int turn = 0; done && turn < 3; turn++) {
             const kt_path path = kt_path_in_turn(turn);
-            const kt_track *track = pair->moving_nodes[a].tracks[KT_BEFORE][path];
+            const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][path];
             if (track) {
                 const kt_track_budget budget = {.track = track,
                                                 .index = (size_t)(track - plan->clip->tracks),
-                                                .moving_node = a,
-                                                .sensitivity = sensitivities[a].of[path]};
-                done =
-                    pair_track(arena, plan, budget, sensitivities[a].tight * floor < 1, &varies[a]);
+                                                .moving_node = n,
+                                                .sensitivity = sensitivities[n].of[path]};
+                done = budget_track(arena, plan, budget, sensitivities[n].tight * floor < 1,
+                                    &varies[n]);
             }
         }
     }
     return done;
 }
 
-/* ---- The joints of a plan, with their points and their shares of the tolerance */
+/* ---- Joints, with their points and their shares of the tolerance */
 
 /* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
 #define PROXY_MARGIN 1.04F
@@ -321,38 +331,37 @@ static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
 typedef struct builder {
     kt_plan *plan;
     const double *limits;
-    kt_matrix (
-        *to_owner)[2];     /* by actor and version: from its space to its owner's, or the world */
-    uint32_t *next_merged; /* by actor: the next with the same owner */
+    kt_matrix (*to_owner)[2]; /* by moving node and version: to its owner's space, or the world */
+    uint32_t *next_merged;    /* by moving node: the next with the same owner */
     kt_virtual_vertex *candidates;
     size_t capacity;
 } builder;
 
-static void place_moving_node(const builder *self, uint32_t a, bool varies) {
+static void place_node(const builder *self, uint32_t n, bool varies) {
     kt_plan *plan = self->plan;
-    const kt_moving_node *moving_node = &plan->pair->moving_nodes[a];
-    const bool top = moving_node->parent == KT_NO_MOVING_NODE;
+    const kt_moving_node *moving_node = &plan->pair->nodes[n];
+    const bool top = moving_node->parent == KT_NONE;
     const uint32_t owner = top ? KT_NONE : plan->owners[moving_node->parent];
     const kt_track *tracks[2][3];
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
         const kt_track *track = tracks[KT_BEFORE][path] = moving_node->tracks[KT_BEFORE][path];
         tracks[KT_AFTER][path] = track ? &plan->base[track - plan->clip->tracks] : NULL;
     }
-    kt_joint joint = {.moving_node = a, .parent = owner, .budgets = {KT_NONE, KT_NONE, KT_NONE}};
+    kt_joint joint = {.moving_node = n, .parent = owner, .budgets = {KT_NONE, KT_NONE, KT_NONE}};
     for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
-        const kt_matrix local = moving_node_start(plan->pair, a, tracks[version]);
+        const kt_matrix local = first_local(plan->pair, n, tracks[version]);
         joint.offset[version] =
-            top ? kt_parent_world(plan->pair, a) : self->to_owner[moving_node->parent][version];
-        self->to_owner[a][version] =
+            top ? kt_parent_world(plan->pair, n) : self->to_owner[moving_node->parent][version];
+        self->to_owner[n][version] =
             varies ? KT_IDENTITY : kt_matrix_multiply(&joint.offset[version], &local);
     }
-    plan->owners[a] = varies ? plan->joint_count : owner;
-    self->next_merged[a] = KT_NO_MOVING_NODE;
+    plan->owners[n] = varies ? plan->joint_count : owner;
+    self->next_merged[n] = KT_NONE;
     if (varies) {
         plan->joints[plan->joint_count++] = joint;
     } else if (owner != KT_NONE) {
-        self->next_merged[a] = self->next_merged[plan->joints[owner].moving_node];
-        self->next_merged[plan->joints[owner].moving_node] = a;
+        self->next_merged[n] = self->next_merged[plan->joints[owner].moving_node];
+        self->next_merged[plan->joints[owner].moving_node] = n;
     }
 }
 
@@ -366,24 +375,24 @@ static void pick_planted_points(const builder *self, kt_joint *joint) {
     const kt_clip_pair *pair = self->plan->pair;
     const kt_reduce_settings *settings = self->plan->shared->settings;
     for (uint32_t pick = joint->moving_node;
-         pick != KT_NO_MOVING_NODE && joint->planted_point_count < KT_MOST_PLANTED_POINTS;) {
+         pick != KT_NONE && joint->planted_count < KT_MOST_PLANTED;) {
         const float *origin = self->to_owner[pick][KT_BEFORE].m + 9;
-        const double tolerance = kt_moving_node_tolerance(pair, pick, settings->tolerance);
+        const double tolerance = kt_tolerance_at(pair, pick, settings->tolerance);
         const double limit = self->limits[pick] *
                              kt_verify_limit(pair, tolerance * settings->planted) /
                              kt_verify_limit(pair, tolerance);
-        joint->planted_points[joint->planted_point_count++] = (kt_planted_point){
+        joint->planted[joint->planted_count++] = (kt_planted_point){
             {origin[0], origin[1], origin[2]}, (float)(1 / limit), (float)(tolerance / 2)};
         float farthest = 0;
-        pick = KT_NO_MOVING_NODE;
-        for (uint32_t a = self->next_merged[joint->moving_node]; a != KT_NO_MOVING_NODE;
-             a = self->next_merged[a]) {
+        pick = KT_NONE;
+        for (uint32_t n = self->next_merged[joint->moving_node]; n != KT_NONE;
+             n = self->next_merged[n]) {
             float nearest = INFINITY;
-            for (size_t i = 0; i < joint->planted_point_count; i++) {
-                nearest = fminf(nearest, distance2(self->to_owner[a][KT_BEFORE].m + 9,
-                                                   joint->planted_points[i].point));
+            for (size_t i = 0; i < joint->planted_count; i++) {
+                nearest = fminf(nearest, distance2(self->to_owner[n][KT_BEFORE].m + 9,
+                                                   joint->planted[i].point));
             }
-            pick = nearest > farthest ? a : pick;
+            pick = nearest > farthest ? n : pick;
             farthest = fmaxf(farthest, nearest);
         }
     }
@@ -391,10 +400,10 @@ static void pick_planted_points(const builder *self, kt_joint *joint) {
 
 static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *joint) {
     size_t count = 0;
-    for (uint32_t a = joint->moving_node; a != KT_NO_MOVING_NODE; a = self->next_merged[a]) {
-        float points[KT_MOVING_NODE_POINTS][3];
-        const size_t point_count = moving_node_points(self->plan, a, points);
-        const float weight = (float)(1 / self->limits[a]);
+    for (uint32_t n = joint->moving_node; n != KT_NONE; n = self->next_merged[n]) {
+        float points[NODE_POINTS][3];
+        const size_t point_count = node_points(self->plan, n, points);
+        const float weight = (float)(1 / self->limits[n]);
         self->candidates = kt_grow(scratch, self->candidates, &self->capacity, count + point_count,
                                    sizeof *self->candidates);
         if (!self->candidates) {
@@ -402,7 +411,7 @@ static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *jo
         }
         for (size_t p = 0; p < point_count; p++) {
             float at[3];
-            kt_matrix_apply(&self->to_owner[a][KT_BEFORE], points[p], at);
+            kt_matrix_apply(&self->to_owner[n][KT_BEFORE], points[p], at);
             self->candidates[count++] =
                 (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
         }
@@ -438,8 +447,8 @@ static void share_out(kt_plan *plan, double *sums) {
             }
         }
         if (joint->parent != KT_NONE) {
-            joint->lift = 1 / share_for(above, sums[j]);
-            joint->own_lift = joint->lift * PROXY_MARGIN;
+            joint->proxy_weight = 1 / share_for(above, sums[j]);
+            joint->own_weight = joint->proxy_weight * PROXY_MARGIN;
             plan->joints[joint->parent].branches = true;
         }
     }
@@ -455,11 +464,11 @@ static void set_least_room(kt_plan *plan, double *depths) {
 }
 
 static void attach_budgets(kt_plan *plan) {
-    for (uint32_t r = 0; r < plan->budget_count; r++) {
-        kt_track_budget *budget = &plan->budgets[r];
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        kt_track_budget *budget = &plan->budgets[b];
         budget->share = 1;
         if (budget->track->path != KT_PATH_WEIGHTS) {
-            plan->joints[plan->owners[budget->moving_node]].budgets[budget->track->path] = r;
+            plan->joints[plan->owners[budget->moving_node]].budgets[budget->track->path] = b;
         }
         for (size_t c = 0; c < budget->morphs.carrier_count; c++) {
             budget->share =
@@ -468,31 +477,31 @@ static void attach_budgets(kt_plan *plan) {
     }
 }
 
-/* Makes a joint of each actor that `varies`, in a plan that has its roles. */
+/* Makes a joint of each node that `varies`, in a plan that has its budgets. */
 static bool joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, const double *limits,
-                         const kt_sensitivities *sensitivities, const bool *varies) {
-    const uint32_t moving_node_count = plan->pair->moving_node_count;
+                         const node_sensitivity *sensitivities, const bool *varies) {
+    const uint32_t node_count = plan->pair->node_count;
     size_t count = 0;
-    for (uint32_t a = 0; a < moving_node_count; a++) {
-        count += varies[a];
+    for (uint32_t n = 0; n < node_count; n++) {
+        count += varies[n];
     }
     builder self = {plan,
                     limits,
-                    kt_alloc(scratch, moving_node_count, sizeof *self.to_owner),
-                    kt_alloc(scratch, moving_node_count, sizeof(uint32_t)),
+                    kt_alloc(scratch, node_count, sizeof *self.to_owner),
+                    kt_alloc(scratch, node_count, sizeof(uint32_t)),
                     NULL,
                     0};
     double *sums = kt_alloc(scratch, count, sizeof *sums);
-    plan->owners = kt_alloc(arena, moving_node_count, sizeof *plan->owners);
+    plan->owners = kt_alloc(arena, node_count, sizeof *plan->owners);
     plan->joints = kt_alloc(arena, count, sizeof *plan->joints);
     if (!self.to_owner || !self.next_merged || !sums || !plan->owners || !plan->joints) {
         return false;
     }
-    for (uint32_t a = 0; a < moving_node_count; a++) {
-        place_moving_node(&self, a, varies[a]);
+    for (uint32_t n = 0; n < node_count; n++) {
+        place_node(&self, n, varies[n]);
     }
     for (kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
-        const kt_sensitivities *own = &sensitivities[joint->moving_node];
+        const node_sensitivity *own = &sensitivities[joint->moving_node];
         joint->radius =
             (float)(fmax(fmax(own->reach[0], own->reach[1]), own->reach[2]) / own->tight);
         if (plan->shared->settings->planted < 1) {
@@ -508,8 +517,9 @@ static bool joints_build(kt_arena *arena, kt_arena *scratch, kt_plan *plan, cons
     return true;
 }
 
-/* ---- How one clip is to be searched */
+/* ---- Sample times and windows */
 
+/* Longer windows have fewer seams, each of which keeps a key, and need more memory. */
 enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
 /* Joints, or groups of morph targets, times samples in one window: about 320 bytes each. */
 #define MOST_CELLS 300000.0
@@ -523,13 +533,12 @@ static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
         return false;
     }
     size_t count = 0;
-    for (uint32_t r = 0; r < plan->budget_count; r++) {
-        tracks[count++] = plan->budgets[r].track;
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        tracks[count++] = plan->budgets[b].track;
     }
     for (const kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
         for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-            const kt_track *track =
-                plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+            const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
             if (track && joint->budgets[path] == KT_NONE) {
                 tracks[count++] = &plan->base[track - plan->clip->tracks];
             }
@@ -540,27 +549,29 @@ static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
 
 static void cut_windows(kt_plan *plan) {
     double rows = plan->joint_count;
-    for (uint32_t r = 0; r < plan->budget_count; r++) {
-        rows = fmax(rows, plan->budgets[r].track->width);
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        rows = fmax(rows, plan->budgets[b].track->width);
     }
-    const size_t gaps = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
-    size_t longest = gaps <= KT_LONGEST_WHOLE && rows * (double)gaps <= MOST_CELLS ? gaps : WINDOW;
+    const size_t intervals = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
+    size_t longest = intervals <= KT_LONGEST_WHOLE && rows * (double)intervals <= MOST_CELLS
+                         ? intervals
+                         : WINDOW;
     while (longest > SHORTEST_WINDOW && rows * (double)longest > MOST_CELLS) {
         longest /= 2;
     }
-    const size_t count = (gaps + longest - 1) / longest;
-    plan->window_length = (gaps + count - 1) / count;
-    plan->window_count = (gaps + plan->window_length - 1) / plan->window_length;
+    const size_t count = (intervals + longest - 1) / longest;
+    plan->window_length = (intervals + count - 1) / count;
+    plan->window_count = (intervals + plan->window_length - 1) / plan->window_length;
 }
 
 static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
-    const kt_allowed_formats forms =
+    const kt_allowed_formats allowed =
         kt_allowed_formats_of(settings, budget->track, budget->largest);
-    const kt_quantization *quantizations = forms.quantizations;
+    const kt_quantization *quantizations = allowed.quantizations;
     size_t i = 0;
     const double most = SEAM_STEP * budget->share * fmin(1, 2 * settings->planted);
     /* No window could turn down an 8-bit quaternion that is too far off unit length. */
-    while (i + 1 < forms.count &&
+    while (i + 1 < allowed.count &&
            (kt_quantization_step(&quantizations[i]) * budget->sensitivity > most ||
             quantizations[i].storage == KT_STORAGE_SNORM8)) {
         i++;
@@ -572,8 +583,8 @@ static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *bud
 static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
     const size_t track_count = plan->clip->track_count;
     double *limits = NULL;
-    kt_sensitivities *sensitivities = NULL;
-    bool *varies = kt_alloc_zeroed(scratch, plan->pair->moving_node_count, sizeof *varies);
+    node_sensitivity *sensitivities = NULL;
+    bool *varies = kt_alloc_zeroed(scratch, plan->pair->node_count, sizeof *varies);
     plan->base = kt_copy(arena, plan->exact, track_count, sizeof *plan->base);
     plan->settled = kt_alloc_zeroed(arena, track_count, sizeof *plan->settled);
     plan->budgets = kt_alloc(arena, track_count, sizeof *plan->budgets);
@@ -586,8 +597,8 @@ static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
     if (!plan->budget_count) {
         return true;
     }
-    for (uint32_t r = 0; r < plan->budget_count; r++) {
-        choose_seam(plan->shared->settings, &plan->budgets[r]);
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        choose_seam(plan->shared->settings, &plan->budgets[b]);
     }
     if (!make_samples(arena, scratch, plan)) {
         return false;
@@ -597,6 +608,7 @@ static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
 }
 
 bool kt_plan_build(kt_arena *arena, kt_plan *plan) {
+    assert(plan->shared && plan->clip && plan->pair && plan->exact);
     kt_arena scratch = kt_arena_make(&arena->allocator);
     const bool built = build(arena, &scratch, plan);
     kt_arena_clear(&scratch);

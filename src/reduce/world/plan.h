@@ -1,13 +1,13 @@
+/* How one clip is to be searched: which tracks take part, what each may spend, and at which
+ * points and times that is judged. */
 #ifndef KT_REDUCE_WORLD_PLAN_H
 #define KT_REDUCE_WORLD_PLAN_H
 
 #include "reduce/track/choose.h"
-#include "reduce/world/points.h"
+#include "reduce/world/hull.h"
+#include "reduce/world/morphs.h"
 
-/* ---- How one clip is to be searched: which tracks take part, what each may spend, and at which
- * points and times that is judged. */
-
-enum { KT_MOST_PLANTED_POINTS = 3 };
+enum { KT_MOST_PLANTED = 3 };
 
 /* A clip of up to so many samples is searched whole. A longer one goes in windows, which bound the
  * memory and run in parallel, but cannot share sparse timelines. */
@@ -42,23 +42,20 @@ typedef struct kt_planted_point {
     float radius; /* how far it may wander and still be at rest */
 } kt_planted_point;
 
-/* An actor whose local transform changes over the clip. Those below it that do not are merged in.
- */
+/* A node whose local transform changes over the clip, with those below it that do not. */
 typedef struct kt_joint {
     uint32_t moving_node;
-    uint32_t parent; /* an earlier joint, or KT_NONE */
-    kt_matrix
-        offset[2]; /* by version: from the space above its node to the parent's, or the world */
+    uint32_t parent;     /* an earlier joint, or KT_NONE */
+    kt_matrix offset[2]; /* by version: from above its node to the parent's space, or the world */
     uint32_t budgets[3]; /* by path, or KT_NONE */
     kt_virtual_vertex virtual_vertices[KT_MOST_VIRTUAL_VERTICES];
     size_t virtual_vertex_count;
-    kt_planted_point planted_points[KT_MOST_PLANTED_POINTS];
-    size_t planted_point_count;
-    bool branches;  /* it has joints below it */
-    float radius;   /* about how far its points reach, in its own space */
-    float own_lift; /* what its own points count for with the parent */
-    float lift;     /* likewise those from below */
-
+    kt_planted_point planted[KT_MOST_PLANTED];
+    size_t planted_count;
+    bool branches;      /* it has joints below it */
+    float radius;       /* about how far its points reach, in its own space */
+    float own_weight;   /* what its own points count for with the parent */
+    float proxy_weight; /* likewise those from below */
 } kt_joint;
 
 typedef struct kt_plan {
@@ -66,41 +63,25 @@ typedef struct kt_plan {
     const kt_clip *clip;
     const kt_clip_pair *pair;
     const kt_track *exact;    /* by track: its lossless form */
-    kt_track *base;           /* by track: its result unless it has a role */
+    kt_track *base;           /* by track: its result unless it has a budget */
     bool *settled;            /* by track: it was looked at here, and is not just lossless */
     kt_track_budget *budgets; /* the weights first, then joint by joint */
     uint32_t budget_count;
     kt_joint *joints;
     uint32_t joint_count;
-    uint32_t *owners; /* by actor: its joint, or the one that it is merged into, or KT_NONE */
+    uint32_t *owners; /* by moving node: the joint that it is or is merged into, or KT_NONE */
     float least_room; /* the share that a track may add, whatever those above it have used */
     kt_sample_times samples;
-    size_t window_length; /* in gaps between samples; neighbouring windows share a sample */
+    size_t window_length; /* in intervals between samples; neighbouring windows share a sample */
     size_t window_count;
 } kt_plan;
 
-/* Fills a plan whose first four fields are set, from a surveyed cast. */
+/* Fills a plan whose first four fields are set, the pair having been through kt_measure_scales. */
 bool kt_plan_build(kt_arena *arena, kt_plan *plan);
 
 /* The order in which a joint's tracks are fitted. */
 static inline kt_path kt_path_in_turn(int turn) {
     return turn == 0 ? KT_PATH_SCALE : turn == 1 ? KT_PATH_TRANSLATION : KT_PATH_ROTATION;
 }
-
-/* ---- Bounds on how strongly each track of a cast moves the points below it. */
-
-typedef struct kt_sensitivities {
-    double tight;    /* 1 over the lowest limit in its subtree */
-    double reach[3]; /* along its own axes: the most that a point's distance over its limit gets */
-    double of[3];    /* by path: the share of a limit that a deviation of 1 can use */
-} kt_sensitivities;
-
-/* An actor's own points, in its space: its origin, its shell and its hull. Returns how many. */
-enum { KT_MOVING_NODE_POINTS = 4 + KT_HULL_POINTS };
-
-/* ---- Sorting a clip's tracks into those that are searched, those that are constant at once, and
- * those that stay exact. */
-
-/* ---- The joints of a plan, with their points and their shares of the tolerance. */
 
 #endif

@@ -1,107 +1,98 @@
+/* Laying out a window's rows, and finding when its nodes are at rest and must stay put. */
 #include "reduce/world/pose_error.h"
 
 #include "measure/measurement.h"
 
-#include "measure/pose.h"
-
-/* ---- The error field of one window */
-
 enum {
-    MOVING_ROWS = 4 * (KT_MOST_PLANTED_POINTS + KT_PROXY_VERTICES),
+    MOVING_ROWS = 4 * (KT_MOST_PLANTED + KT_PROXY_VERTICES),
     JOINT_ROWS = KT_LOCAL_ROWS + 12 + 12 + 1 + MOVING_ROWS,
     SHARED_ROWS = 3 * 12 + 4 + 3 + 9 + 9
 };
 
-static kt_rows clip_search(kt_rows *rows, size_t count) {
+static kt_rows next_rows(kt_rows *rows, size_t count) {
     const kt_rows taken = *rows;
     rows->floats += count * rows->stride;
     return taken;
 }
 
-static void sample_original(const kt_pose_error *pose_error, const kt_joint *joint, kt_rows local) {
-    const kt_plan *plan = pose_error->plan;
+static void sample_original(const kt_pose_error *self, const kt_joint *joint, kt_rows local) {
+    const kt_plan *plan = self->plan;
+    const kt_node *node = kt_rig_node(plan->pair, joint->moving_node);
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const kt_track *track =
-            plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+        const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
         if (!track) {
-            kt_rows_fill(kt_local_part(local, path),
-                         kt_node_part(kt_moving_node_node(plan->pair, joint->moving_node), path),
-                         kt_part_width(path), pose_error->count);
+            kt_rows_fill(kt_local_part(local, path), kt_node_value(node, path),
+                         kt_node_width(node, path), self->count);
             continue;
         }
         /* The lossless form plays the same, and is often far shorter. */
         track = joint->budgets[path] == KT_NONE ? &plan->exact[track - plan->clip->tracks] : track;
-        uint32_t key = kt_track_find(track, pose_error->times[0]);
+        uint32_t key = kt_track_find(track, self->times[0]);
         KT_DISPATCH(kt_sample_rows)
-        (track, pose_error->times, pose_error->count, false, &key, kt_local_part(local, path));
+        (track, self->times, self->count, false, &key, kt_local_part(local, path));
     }
 }
 
 bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times window,
-                         kt_pose_error *pose_error) {
+                         kt_pose_error *self) {
     kt_rows rows;
-    *pose_error =
-        (kt_pose_error){.plan = plan,
-                        .times = window.times,
-                        .count = window.count,
-                        .joints = kt_alloc(arena, plan->joint_count, sizeof *pose_error->joints)};
-    if (!pose_error->joints || !kt_rows_allocate(arena, window.count, SHARED_ROWS, &rows)) {
+    *self = (kt_pose_error){.plan = plan,
+                            .times = window.times,
+                            .count = window.count,
+                            .joints = kt_alloc(arena, plan->joint_count, sizeof *self->joints)};
+    if (!self->joints || !kt_rows_allocate(arena, window.count, SHARED_ROWS, &rows)) {
         return false;
     }
-    pose_error->was = clip_search(&rows, 12);
-    pose_error->above = clip_search(&rows, 12);
-    pose_error->above_delta = clip_search(&rows, 12);
-    kt_error_metric *metric = &pose_error->metric;
+    self->was = next_rows(&rows, 12);
+    self->above = next_rows(&rows, 12);
+    self->above_delta = next_rows(&rows, 12);
+    kt_error_metric *metric = &self->metric;
     *metric = (kt_error_metric){
-        .times = window.times, .count = window.count, .target = clip_search(&rows, 4)};
-    metric->weight = clip_search(&rows, 1).floats;
-    metric->scale = clip_search(&rows, 1).floats;
-    metric->used = clip_search(&rows, 1).floats;
-    metric->parent = clip_search(&rows, 9);
-    metric->axes = clip_search(&rows, 9);
+        .times = window.times, .count = window.count, .target = next_rows(&rows, 4)};
+    metric->weight = next_rows(&rows, 1).floats;
+    metric->scale = next_rows(&rows, 1).floats;
+    metric->used = next_rows(&rows, 1).floats;
+    metric->parent = next_rows(&rows, 9);
+    metric->axes = next_rows(&rows, 9);
 
     for (uint32_t j = 0; j < plan->joint_count; j++) {
         const kt_joint *joint = &plan->joints[j];
-        const size_t unused = 4 * (KT_MOST_PLANTED_POINTS - joint->planted_point_count +
+        const size_t unused = 4 * (KT_MOST_PLANTED - joint->planted_count +
                                    (joint->branches ? 0 : KT_PROXY_VERTICES));
         if (!kt_rows_allocate(arena, window.count, JOINT_ROWS - unused, &rows)) {
             return false;
         }
-        kt_joint_rows *own = &pose_error->joints[j];
-        *own = (kt_joint_rows){.local = clip_search(&rows, KT_LOCAL_ROWS)};
-        own->world = clip_search(&rows, 12);
-        own->delta = clip_search(&rows, 12);
+        kt_joint_rows *own = &self->joints[j];
+        *own = (kt_joint_rows){.local = next_rows(&rows, KT_LOCAL_ROWS)};
+        own->world = next_rows(&rows, 12);
+        own->delta = next_rows(&rows, 12);
         kt_rows_fill(rows, (const float[]){1}, 1, window.count);
-        own->own_scale = clip_search(&rows, 1).floats;
+        own->own_scale = next_rows(&rows, 1).floats;
         own->moving = rows;
-        sample_original(pose_error, joint, own->local);
+        sample_original(self, joint, own->local);
     }
     return true;
 }
-
-/* ---- Finding when nodes are at rest, so that they stay put then */
 
 /* The fit must find at rest whatever the verifying pass will, from fewer samples. So it looks less
  * far in time, allows more wandering, and takes in the samples next to those that it finds. */
 #define REST_SECONDS (0.8 * KT_REST_SECONDS)
 #define WANDERING 1.1F
 
-static void locate(const kt_pose_error *pose_error, kt_rows world, const float *point,
-                   kt_rows places) {
+static void locate(const kt_pose_error *self, kt_rows world, const float *point, kt_rows places) {
     for (size_t r = 0; r < 3; r++) {
         const float *m = world.floats + r * world.stride;
         float *place = places.floats + r * places.stride;
-        for (size_t s = 0; s < pose_error->count; s++) {
+        for (size_t s = 0; s < self->count; s++) {
             place[s] = m[s] * point[0] + m[3 * world.stride + s] * point[1] +
                        m[6 * world.stride + s] * point[2] + m[9 * world.stride + s];
         }
     }
 }
 
-/* Across a longer gap it may go further. */
-static bool stays(const kt_pose_error *pose_error, kt_rows places, size_t from, size_t to,
-                  float radius) {
-    const float seconds = fabsf(pose_error->times[to] - pose_error->times[from]);
+/* Across a longer interval it may go further. */
+static bool stays(const kt_pose_error *self, kt_rows places, size_t from, size_t to, float radius) {
+    const float seconds = fabsf(self->times[to] - self->times[from]);
     const float reach = seconds > REST_SECONDS ? radius * seconds / (float)REST_SECONDS : radius;
     float distance2 = 0;
     for (const float *row = places.floats; row != places.floats + 3 * places.stride;
@@ -111,29 +102,27 @@ static bool stays(const kt_pose_error *pose_error, kt_rows places, size_t from, 
     return distance2 <= reach * reach;
 }
 
-/* Writes the anchor's weight where it is at rest, and else 0. Returns whether it ever is. */
-static bool weigh(const kt_pose_error *pose_error, const kt_planted_point *planted_point,
-                  kt_rows places, const float *forced, float *weights) {
-    const float *times = pose_error->times;
-    const float radius = WANDERING * planted_point->radius;
+/* Writes the point's weight where it is at rest, and else 0. Returns whether it ever is. */
+static bool weigh(const kt_pose_error *self, const kt_planted_point *point, kt_rows places,
+                  const float *forced, float *weights) {
+    const float *times = self->times;
+    const float radius = WANDERING * point->radius;
     bool any = false;
-    for (size_t s = 0; s < pose_error->count; s++) {
-        weights[s] = planted_point->weight * forced[s];
+    for (size_t s = 0; s < self->count; s++) {
+        weights[s] = point->weight * forced[s];
         any |= forced[s] > 0;
     }
-    for (size_t s = 0, early = 0, late = 0; s < pose_error->count; s++) {
+    for (size_t s = 0, early = 0, late = 0; s < self->count; s++) {
         while (early + 1 < s && times[s] - times[early] > REST_SECONDS) {
             early++;
         }
-        while (late + 1 < pose_error->count &&
+        while (late + 1 < self->count &&
                (late <= s || times[late + 1] - times[s] <= REST_SECONDS)) {
             late++;
         }
-        if (stays(pose_error, places, s, early, radius) &&
-            stays(pose_error, places, s, late, radius)) {
-            for (size_t near = s - (s > 0); near <= s + 1 && near < pose_error->count; near++) {
-                weights[near] =
-                    weights[near] > planted_point->weight ? weights[near] : planted_point->weight;
+        if (stays(self, places, s, early, radius) && stays(self, places, s, late, radius)) {
+            for (size_t near = s - (s > 0); near <= s + 1 && near < self->count; near++) {
+                weights[near] = weights[near] > point->weight ? weights[near] : point->weight;
             }
             any = true;
         }
@@ -141,23 +130,23 @@ static bool weigh(const kt_pose_error *pose_error, const kt_planted_point *plant
     return any;
 }
 
-void kt_planted_points_mark(const kt_pose_error *pose_error, uint32_t j, const float *forced,
+void kt_planted_points_mark(const kt_pose_error *self, uint32_t j, const float *forced,
                             kt_rows scratch) {
-    const kt_joint *joint = &pose_error->plan->joints[j];
-    kt_joint_rows *rows = &pose_error->joints[j];
-    for (const kt_planted_point *planted_point = joint->planted_points;
-         planted_point != joint->planted_points + joint->planted_point_count; planted_point++) {
-        float *first = rows->moving.floats + 4 * rows->planted_point_count * rows->moving.stride;
+    const kt_joint *joint = &self->plan->joints[j];
+    kt_joint_rows *rows = &self->joints[j];
+    for (const kt_planted_point *point = joint->planted;
+         point != joint->planted + joint->planted_count; point++) {
+        float *first = rows->moving.floats + 4 * rows->planted_count * rows->moving.stride;
         float *weights = first + 3 * rows->moving.stride;
-        locate(pose_error, rows->world, planted_point->point, scratch);
-        if (!weigh(pose_error, planted_point, scratch, forced, weights)) {
+        locate(self, rows->world, point->point, scratch);
+        if (!weigh(self, point, scratch, forced, weights)) {
             continue;
         }
         for (size_t r = 0; r < 3; r++) {
-            for (size_t s = 0; s < pose_error->count; s++) {
-                first[r * rows->moving.stride + s] = planted_point->point[r] * weights[s];
+            for (size_t s = 0; s < self->count; s++) {
+                first[r * rows->moving.stride + s] = point->point[r] * weights[s];
             }
         }
-        rows->planted_point_count++;
+        rows->planted_count++;
     }
 }

@@ -1,13 +1,12 @@
+/* The state of one window's search: for every joint and sample, the delta between its world
+ * transform as changed so far and the original, and the points that this delta moves. Everything is
+ * rows of floats over time, so that eight samples are one vector. */
 #ifndef KT_REDUCE_WORLD_POSE_ERROR_H
 #define KT_REDUCE_WORLD_POSE_ERROR_H
 
 #include "reduce/world/plan.h"
 
-/* ---- The error field of one window: for every joint and sample, the gap between its world
- * transform as changed so far and the original, and the points that this gap moves. Everything is
- * rows of floats over time, so that eight samples are one vector. */
-
-/* How many points stand for all that is below a joint. */
+/* How many points stand for all that is below a joint. More miss less, and slow every test. */
 enum { KT_PROXY_VERTICES = 8 };
 
 typedef struct kt_joint_rows {
@@ -15,8 +14,8 @@ typedef struct kt_joint_rows {
     kt_rows world; /* 12: the original's */
     kt_rows delta; /* 12 */
     float *own_scale;
-    kt_rows moving;             /* 4 for each anchor, then for each stand-in */
-    size_t planted_point_count; /* of those that are ever at rest */
+    kt_rows moving;       /* 4 for each planted point, then each proxy vertex */
+    size_t planted_count; /* of those that are ever at rest */
     size_t proxy_count;
 } kt_joint_rows;
 
@@ -39,23 +38,22 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
 /* Fills the world rows of every joint. */
 KT_DECLARE_KERNEL(void, kt_pose_error_pose, const kt_pose_error *pose_error);
 
-/* From the leaves up, picks each joint's stand-ins. The anchors and own scales must be final. */
+/* From the leaves up, picks each joint's proxy vertices. Planted points and own scales must be
+ * final. */
 KT_DECLARE_KERNEL(void, kt_pose_error_gather, const kt_pose_error *pose_error);
 
 /* Starts on a joint whose parent is finished, before its local rows change. */
 KT_DECLARE_KERNEL(void, kt_pose_error_enter, const kt_pose_error *pose_error, uint32_t joint);
 
-/* Updates the gap of the joint at hand from its local rows. */
+/* Updates the delta of the joint at hand from its local rows. */
 KT_DECLARE_KERNEL(void, kt_pose_error_update, const kt_pose_error *pose_error, uint32_t joint);
 
-/* Settles the joint at hand, and sets the gauge up for one of its tracks. */
+/* Settles the joint at hand, and sets the error metric up for one of its tracks. */
 KT_DECLARE_KERNEL(void, kt_pose_error_set_metric, kt_pose_error *pose_error, uint32_t joint,
                   const kt_track_budget *budget);
 
-/* ---- Finding when nodes are at rest, so that they stay put then. */
-
-/* Fills the anchor rows of a joint in a posed field. Samples at which `forced` is above 0 count as
- * at rest, and that much more strictly. `scratch` is three rows. */
+/* Fills the rows of a joint's planted points, once it is posed. Samples at which `forced` is above
+ * 0 count as at rest, and that much more strictly. `scratch` is three rows. */
 void kt_planted_points_mark(const kt_pose_error *pose_error, uint32_t joint, const float *forced,
                             kt_rows scratch);
 

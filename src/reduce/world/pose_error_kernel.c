@@ -1,76 +1,77 @@
+/* Carrying deltas down the hierarchy and proxy vertices up it, and aiming each track at the values
+ * that best cancel the error above it. */
 #include "reduce/world/pose_error.h"
 
 /* Keeps a twist about a thin limb from being used to no end. */
 #define DAMPING 0.02F
 
-/* Error up to this share is left alone: the original is smoother than any remedy, and where it
+/* Error up to this share is left alone: the original is smoother than any correction, and where it
  * repeats itself its codes then do too, which gzip finds. */
 #define HARMLESS 0.6F
 
-KT_INLINE kt_soa_matrix load_frames(kt_rows rows, size_t s) {
-    kt_soa_matrix frames;
-    kt_rows_load(rows, s, 12, frames.m);
-    return frames;
+KT_INLINE kt_soa_matrix load_matrix(kt_rows rows, size_t s) {
+    kt_soa_matrix matrix;
+    kt_rows_load(rows, s, 12, matrix.m);
+    return matrix;
 }
 
 /* The original world transform above a joint's node. */
-KT_INLINE kt_soa_matrix above_of(const kt_pose_error *pose_error, const kt_joint *joint, size_t s) {
+KT_INLINE kt_soa_matrix above_of(const kt_pose_error *self, const kt_joint *joint, size_t s) {
     const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
     if (joint->parent == KT_NONE) {
         return offset;
     }
-    const kt_soa_matrix parent = load_frames(pose_error->joints[joint->parent].world, s);
+    const kt_soa_matrix parent = load_matrix(self->joints[joint->parent].world, s);
     return kt_soa_multiply(&parent, &offset);
 }
 
-void KT_KERNEL(kt_pose_error_pose)(const kt_pose_error *pose_error) {
-    for (uint32_t j = 0; j < pose_error->plan->joint_count; j++) {
-        for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
-            const kt_soa_matrix above = above_of(pose_error, &pose_error->plan->joints[j], s);
-            const kt_soa_matrix local = kt_local_matrix(pose_error->joints[j].local, s);
+void KT_KERNEL(kt_pose_error_pose)(const kt_pose_error *self) {
+    for (uint32_t j = 0; j < self->plan->joint_count; j++) {
+        for (size_t s = 0; s < self->count; s += KT_LANES) {
+            const kt_soa_matrix above = above_of(self, &self->plan->joints[j], s);
+            const kt_soa_matrix local = kt_local_matrix(self->joints[j].local, s);
             const kt_soa_matrix world = kt_soa_multiply(&above, &local);
-            kt_rows_store(pose_error->joints[j].world, s, 12, world.m);
+            kt_rows_store(self->joints[j].world, s, 12, world.m);
         }
     }
 }
 
-void KT_KERNEL(kt_pose_error_enter)(const kt_pose_error *pose_error, uint32_t j) {
-    const kt_joint *joint = &pose_error->plan->joints[j];
+void KT_KERNEL(kt_pose_error_enter)(const kt_pose_error *self, uint32_t j) {
+    const kt_joint *joint = &self->plan->joints[j];
     const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
     const kt_soa_matrix changed = kt_soa_splat(&joint->offset[KT_AFTER]);
-    for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+    for (size_t s = 0; s < self->count; s += KT_LANES) {
         kt_soa_matrix delta = kt_soa_add(&changed, -1, &offset);
         if (joint->parent != KT_NONE) {
-            const kt_soa_matrix parent = load_frames(pose_error->joints[joint->parent].world, s);
-            const kt_soa_matrix parent_delta =
-                load_frames(pose_error->joints[joint->parent].delta, s);
+            const kt_soa_matrix parent = load_matrix(self->joints[joint->parent].world, s);
+            const kt_soa_matrix parent_delta = load_matrix(self->joints[joint->parent].delta, s);
             delta = kt_soa_delta(&parent_delta, &parent, &offset, &changed);
         }
-        const kt_soa_matrix above = above_of(pose_error, joint, s);
-        const kt_soa_matrix was = kt_local_matrix(pose_error->joints[j].local, s);
-        kt_rows_store(pose_error->above_delta, s, 12, delta.m);
-        kt_rows_store(pose_error->above, s, 12, above.m);
-        kt_rows_store(pose_error->was, s, 12, was.m);
+        const kt_soa_matrix above = above_of(self, joint, s);
+        const kt_soa_matrix was = kt_local_matrix(self->joints[j].local, s);
+        kt_rows_store(self->above_delta, s, 12, delta.m);
+        kt_rows_store(self->above, s, 12, above.m);
+        kt_rows_store(self->was, s, 12, was.m);
     }
 }
 
-void KT_KERNEL(kt_pose_error_update)(const kt_pose_error *pose_error, uint32_t j) {
-    for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
-        const kt_soa_matrix above = load_frames(pose_error->above, s);
-        const kt_soa_matrix above_delta = load_frames(pose_error->above_delta, s);
-        const kt_soa_matrix was = load_frames(pose_error->was, s);
-        const kt_soa_matrix is = kt_local_matrix(pose_error->joints[j].local, s);
+void KT_KERNEL(kt_pose_error_update)(const kt_pose_error *self, uint32_t j) {
+    for (size_t s = 0; s < self->count; s += KT_LANES) {
+        const kt_soa_matrix above = load_matrix(self->above, s);
+        const kt_soa_matrix above_delta = load_matrix(self->above_delta, s);
+        const kt_soa_matrix was = load_matrix(self->was, s);
+        const kt_soa_matrix is = kt_local_matrix(self->joints[j].local, s);
         const kt_soa_matrix delta = kt_soa_delta(&above_delta, &above, &was, &is);
-        kt_rows_store(pose_error->joints[j].delta, s, 12, delta.m);
+        kt_rows_store(self->joints[j].delta, s, 12, delta.m);
     }
 }
 
-/* Sets the gauge's parent and own axes, and how the joint's gap changes with each of the three
+/* Sets the metric's parent and own axes, and how the joint's delta changes with each of the three
  * ways in which the track can deviate: along the axes above it, about them, or along its own. */
-KT_INLINE void find_bases(const kt_pose_error *pose_error, kt_rows local, kt_path path, size_t s,
+KT_INLINE void find_bases(const kt_pose_error *self, kt_rows local, kt_path path, size_t s,
                           kt_soa_matrix *bases) {
-    const kt_soa_matrix above = load_frames(pose_error->above, s);
-    const kt_soa_matrix above_delta = load_frames(pose_error->above_delta, s);
+    const kt_soa_matrix above = load_matrix(self->above, s);
+    const kt_soa_matrix above_delta = load_matrix(self->above_delta, s);
     const kt_soa_matrix parent = kt_soa_add(&above, 1, &above_delta);
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
@@ -78,8 +79,8 @@ KT_INLINE void find_bases(const kt_pose_error *pose_error, kt_rows local, kt_pat
     kt_soa_matrix own = {0};
     kt_soa_axes(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
     const kt_soa_matrix axes = kt_soa_multiply_axes(&parent, &own);
-    kt_rows_store(pose_error->metric.parent, s, 9, parent.m);
-    kt_rows_store(pose_error->metric.axes, s, 9, axes.m);
+    kt_rows_store(self->metric.parent, s, 9, parent.m);
+    kt_rows_store(self->metric.axes, s, 9, axes.m);
     for (size_t i = 0; i < 3; i++) {
         const size_t next = (i + 1) % 3;
         const size_t last = (i + 2) % 3;
@@ -98,7 +99,7 @@ KT_INLINE void find_bases(const kt_pose_error *pose_error, kt_rows local, kt_pat
     }
 }
 
-/* The sums of products of the probes' coordinates. */
+/* The sums of products of the virtual vertices' coordinates. */
 typedef struct spread {
     kt_lanes m[4][4];
 } spread;
@@ -144,10 +145,10 @@ KT_INLINE kt_lanes inner(const kt_soa_matrix *a, const kt_soa_matrix *b) {
            (kt_dot3(a->m + 6, b->m + 6) + kt_dot3(a->m + 9, b->m + 9));
 }
 
-/* The deviation that best cancels `delta` at the probes, by least squares. Returns how strongly
- * deviations move them. */
-KT_INLINE kt_lanes find_remedy(const kt_soa_matrix *bases, const spread *sums,
-                               const kt_soa_matrix *delta, kt_lanes *remedy) {
+/* The deviation that best cancels `delta` at the virtual vertices, by least squares. Returns how
+ * strongly deviations move them. */
+KT_INLINE kt_lanes find_correction(const kt_soa_matrix *bases, const spread *sums,
+                                   const kt_soa_matrix *delta, kt_lanes *correction) {
     kt_lanes h[3][3];
     kt_lanes g[3];
     for (size_t i = 0; i < 3; i++) {
@@ -170,7 +171,6 @@ KT_INLINE kt_lanes find_remedy(const kt_soa_matrix *bases, const spread *sums,
     for (size_t i = 0; i < 3; i++) {
         g[i] *= unit;
         for (size_t k = 0; k < 3; k++) {
-
             h[i][k] = h[i][k] * unit + (i == k ? DAMPING : 0);
         }
     }
@@ -184,52 +184,52 @@ KT_INLINE kt_lanes find_remedy(const kt_soa_matrix *bases, const spread *sums,
     const kt_lanes scale = -1.0F / kt_dot3(h[0], adjugate[0]);
     for (size_t i = 0; i < 3; i++) {
         const kt_lanes step = kt_dot3(adjugate[i], g) * scale;
-        remedy[i] = kt_select(kt_above(kt_splat(1e30F), kt_abs(step)), step, kt_splat(0));
+        correction[i] = kt_select(kt_above(kt_splat(1e30F), kt_abs(step)), step, kt_splat(0));
     }
     return trace;
 }
 
-KT_INLINE void apply_remedy(kt_path path, const kt_lanes *remedy, kt_lanes *value) {
+KT_INLINE void apply_correction(kt_path path, const kt_lanes *correction, kt_lanes *value) {
     if (path != KT_PATH_ROTATION) {
         for (size_t c = 0; c < 3; c++) {
-            value[c] += remedy[c];
+            value[c] += correction[c];
         }
         return;
     }
     const kt_lanes q[4] = {value[0], value[1], value[2], value[3]};
     for (size_t c = 0; c < 3; c++) {
-        value[c] += 0.5F * (remedy[c] * q[3] + remedy[(c + 1) % 3] * q[(c + 2) % 3] -
-                            remedy[(c + 2) % 3] * q[(c + 1) % 3]);
+        value[c] += 0.5F * (correction[c] * q[3] + correction[(c + 1) % 3] * q[(c + 2) % 3] -
+                            correction[(c + 2) % 3] * q[(c + 1) % 3]);
     }
-    value[3] -= 0.5F * kt_dot3(remedy, q);
+    value[3] -= 0.5F * kt_dot3(correction, q);
 }
 
-KT_INLINE void aim(const kt_pose_error *pose_error, kt_rows local, kt_path path, float share) {
-    const kt_error_metric *metric = &pose_error->metric;
+KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float share) {
+    const kt_error_metric *metric = &self->metric;
     const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
     const spread fixed = spread_of_fixed(metric);
-    const float room = pose_error->plan->least_room;
-    for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+    const float room = self->plan->least_room;
+    for (size_t s = 0; s < self->count; s += KT_LANES) {
         kt_soa_matrix bases[3];
-        kt_lanes remedy[3];
+        kt_lanes correction[3];
         kt_lanes value[4];
-        const kt_soa_matrix delta = load_frames(metric->delta, s);
+        const kt_soa_matrix delta = load_matrix(metric->delta, s);
         const spread sums = spread_at(metric, &fixed, s);
-        find_bases(pose_error, local, path, s, bases);
-        kt_store(metric->weight + s, find_remedy(bases, &sums, &delta, remedy));
+        find_bases(self, local, path, s, bases);
+        kt_store(metric->weight + s, find_correction(bases, &sums, &delta, correction));
         const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s));
         const kt_lanes needed =
             kt_max(1.0F - HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
         for (size_t c = 0; c < 3; c++) {
-            remedy[c] *= needed;
+            correction[c] *= needed;
         }
         kt_rows_load(metric->original, s, width, value);
-        apply_remedy(path, remedy, value);
+        apply_correction(path, correction, value);
 
         /* Least squares can help most points and still harm the worst. */
         const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
-        const kt_soa_matrix remedied = kt_soa_add(&delta, 1, &change);
-        const kt_lanes left = kt_sqrt(kt_metric_error2(metric, &remedied, s));
+        const kt_soa_matrix corrected = kt_soa_add(&delta, 1, &change);
+        const kt_lanes left = kt_sqrt(kt_metric_error2(metric, &corrected, s));
         const kt_mask helps = kt_above(kt_max(used, kt_splat(0.7F * share)), left);
         for (size_t c = 0; c < width; c++) {
             const float *original = metric->original.floats + c * metric->original.stride + s;
@@ -244,11 +244,11 @@ KT_INLINE void aim(const kt_pose_error *pose_error, kt_rows local, kt_path path,
     }
 }
 
-void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *pose_error, uint32_t j,
+void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *self, uint32_t j,
                                          const kt_track_budget *budget) {
-    const kt_joint *joint = &pose_error->plan->joints[j];
-    const kt_joint_rows *rows = &pose_error->joints[j];
-    kt_error_metric *metric = &pose_error->metric;
+    const kt_joint *joint = &self->plan->joints[j];
+    const kt_joint_rows *rows = &self->joints[j];
+    kt_error_metric *metric = &self->metric;
     metric->track = budget->track;
     metric->original = kt_local_part(rows->local, budget->track->path);
     metric->local_scale = kt_local_part(rows->local, KT_PATH_SCALE);
@@ -257,24 +257,21 @@ void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *pose_error, uint32_t j,
     metric->virtual_vertex_count = joint->virtual_vertex_count;
     metric->own_scale = rows->own_scale;
     metric->moving = rows->moving;
-    metric->moving_count = rows->planted_point_count + rows->proxy_count;
+    metric->moving_count = rows->planted_count + rows->proxy_count;
 
-    KT_KERNEL(kt_pose_error_update)(pose_error, j);
+    KT_KERNEL(kt_pose_error_update)(self, j);
     if (budget->track->path == KT_PATH_ROTATION) {
-        aim(pose_error, rows->local, KT_PATH_ROTATION, budget->share);
+        aim(self, rows->local, KT_PATH_ROTATION, budget->share);
     } else {
-        aim(pose_error, rows->local, budget->track->path, budget->share);
+        aim(self, rows->local, budget->track->path, budget->share);
     }
 }
 
-/* ---- A joint cannot afford to look at every point below it, so at each sample a few stand for
+/* A joint cannot afford to look at every point below it, so at each sample a few stand for
  * them all: each in turn the one that those before it cover worst. */
+enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_MOST_PLANTED + 2 * KT_PROXY_VERTICES };
 
-enum {
-    MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_MOST_PLANTED_POINTS + 2 * KT_PROXY_VERTICES
-};
-
-/* Probes at eight samples. */
+/* A virtual vertex at eight samples. */
 typedef struct point {
     kt_lanes v[4];
 } point;
@@ -285,12 +282,12 @@ KT_INLINE point load_point(kt_rows moving, size_t index, size_t s) {
     return loaded;
 }
 
-KT_INLINE point carry(const kt_soa_matrix *frames, point own, kt_lanes scale) {
+KT_INLINE point carry(const kt_soa_matrix *matrix, point own, kt_lanes scale) {
     point carried;
-    kt_axes_apply(frames->m, own.v, carried.v);
+    kt_axes_apply(matrix->m, own.v, carried.v);
     KT_UNROLL
     for (size_t r = 0; r < 3; r++) {
-        carried.v[r] = (carried.v[r] + frames->m[9 + r] * own.v[3]) * scale;
+        carried.v[r] = (carried.v[r] + matrix->m[9 + r] * own.v[3]) * scale;
     }
     carried.v[3] = own.v[3] * scale;
     return carried;
@@ -301,25 +298,25 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
                           point *points) {
     const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
     const kt_soa_matrix local = kt_local_matrix(rows->local, s);
-    const kt_soa_matrix frames = kt_soa_multiply(&offset, &local);
-    const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->own_lift;
+    const kt_soa_matrix matrix = kt_soa_multiply(&offset, &local);
+    const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->own_weight;
     size_t count = 0;
     for (const kt_virtual_vertex *p = joint->virtual_vertices;
          p != joint->virtual_vertices + joint->virtual_vertex_count; p++) {
         points[count++] = carry(
-            &frames,
+            &matrix,
             (point){{kt_splat(p->v[0]), kt_splat(p->v[1]), kt_splat(p->v[2]), kt_splat(p->v[3])}},
             own_scale);
     }
-    for (size_t i = 0; i < rows->planted_point_count + rows->proxy_count; i++) {
+    for (size_t i = 0; i < rows->planted_count + rows->proxy_count; i++) {
         points[count++] =
-            carry(&frames, load_point(rows->moving, i, s),
-                  kt_splat(i < rows->planted_point_count ? joint->own_lift : joint->lift));
+            carry(&matrix, load_point(rows->moving, i, s),
+                  kt_splat(i < rows->planted_count ? joint->own_weight : joint->proxy_weight));
     }
     return count;
 }
 
-/* Moves the stand-ins to the front. A point covers those between it and zero, since they err less.
+/* Moves the proxies to the front. A point covers those between it and zero, which err less.
  */
 KT_INLINE void pick(point *points, size_t count, float radius2) {
     kt_lanes lengths2[MOST_CANDIDATES];
@@ -359,21 +356,21 @@ KT_INLINE void pick(point *points, size_t count, float radius2) {
     }
 }
 
-void KT_KERNEL(kt_pose_error_gather)(const kt_pose_error *pose_error) {
-    for (uint32_t j = pose_error->plan->joint_count; j-- > 0;) {
-        const kt_joint *joint = &pose_error->plan->joints[j];
+void KT_KERNEL(kt_pose_error_gather)(const kt_pose_error *self) {
+    for (uint32_t j = self->plan->joint_count; j-- > 0;) {
+        const kt_joint *joint = &self->plan->joints[j];
         if (joint->parent == KT_NONE) {
             continue;
         }
         /* How much a shift counts against a turn. */
-        const float radius = pose_error->plan->joints[joint->parent].radius / 2;
-        kt_joint_rows *parent = &pose_error->joints[joint->parent];
+        const float radius = self->plan->joints[joint->parent].radius / 2;
+        kt_joint_rows *parent = &self->joints[joint->parent];
         size_t count = 0;
-        for (size_t s = 0; s < pose_error->count; s += KT_LANES) {
+        for (size_t s = 0; s < self->count; s += KT_LANES) {
             point points[MOST_CANDIDATES];
-            count = carry_up(joint, &pose_error->joints[j], s, points);
+            count = carry_up(joint, &self->joints[j], s, points);
             for (size_t i = 0; i < parent->proxy_count; i++) {
-                points[count++] = load_point(parent->moving, parent->planted_point_count + i, s);
+                points[count++] = load_point(parent->moving, parent->planted_count + i, s);
             }
             if (count > KT_PROXY_VERTICES) {
                 pick(points, count, radius * radius);
@@ -381,7 +378,7 @@ void KT_KERNEL(kt_pose_error_gather)(const kt_pose_error *pose_error) {
             }
             for (size_t i = 0; i < count; i++) {
                 kt_rows_store(parent->moving,
-                              4 * (parent->planted_point_count + i) * parent->moving.stride + s, 4,
+                              4 * (parent->planted_count + i) * parent->moving.stride + s, 4,
                               points[i].v);
             }
         }

@@ -1,5 +1,7 @@
+/* Fitting a window's tracks one by one, tighter where the last round found violations. */
 #include "reduce/world/window.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "measure/pose.h"
@@ -18,11 +20,11 @@ typedef struct solver {
     const kt_plan *plan;
     kt_arena arena;
     kt_pose_error pose_error;
-    kt_shared_timelines pool;
+    kt_shared_timelines timelines;
     float *turn_factors; /* by joint: how much tighter than NLERP_ROOM */
 } solver;
 
-/* Multiplies a row over the samples around a fault, starting from 1 where it is 0. */
+/* Multiplies a row over the samples around a violation, starting from 1 where it is 0. */
 static void tighten(const solver *self, const kt_violation *violation, float *row) {
     const kt_sample_times samples = self->window->samples;
     const size_t first = kt_sample_times_find(samples, violation->start);
@@ -32,10 +34,10 @@ static void tighten(const solver *self, const kt_violation *violation, float *ro
     }
 }
 
-/* The squared angle of an arc whose nlerp gap is `gap`, by inverting kt_nlerp_gap. */
-static float widest_turn(double gap) {
+/* The squared angle of an arc whose nlerp error is `error`, by inverting kt_nlerp_gap. */
+static float widest_turn(double error) {
     double angle2 = 2; /* short of half a turn, where the way round is in doubt */
-    while (kt_nlerp_gap(angle2) > gap && angle2 > 1e-6) {
+    while (kt_nlerp_gap(angle2) > error && angle2 > 1e-6) {
         angle2 *= 0.9;
     }
     return (float)angle2;
@@ -49,11 +51,11 @@ static double grid_for(const kt_track_budget *budget) {
                                                budget->largest));
 }
 
-static bool fit_budget(solver *self, uint32_t r, const kt_error_metric *metric, float turn_factor) {
+static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, float turn_factor) {
     kt_window *window = self->window;
     const kt_reduce_settings *settings = self->plan->shared->settings;
-    kt_track_budget *budget = &self->plan->budgets[r];
-    kt_track *piece = &window->pieces[r];
+    kt_track_budget *budget = &self->plan->budgets[b];
+    kt_track *part = &window->tracks[b];
     kt_arena scratch = kt_job_scratch(self->job);
     kt_fitter fitter = {.metric = metric,
                         .refits = kt_settings_refit(settings, budget->track),
@@ -69,30 +71,30 @@ static bool fit_budget(solver *self, uint32_t r, const kt_error_metric *metric, 
                               .rest = kt_rest_value(self->plan->pair->prepared->rig, budget->track),
                               .exact = &self->plan->exact[budget->index],
                               .format = fitter.seamed && !leads ? &budget->format : NULL,
-                              .timelines = &self->pool};
+                              .timelines = &self->timelines};
     bool passes = false;
-    bool done =
-        kt_fitter_start(&scratch, &fitter) &&
-        (!window->solved || !piece->count || kt_choose_again(&fitter, &self->pool, piece, &passes));
-    done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, piece,
+    bool done = kt_fitter_start(&scratch, &fitter) &&
+                (!window->solved || !part->count ||
+                 kt_choose_again(&fitter, &self->timelines, part, &passes));
+    done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, part,
                                         leads ? &budget->format : NULL));
     kt_arena_clear(&scratch);
     return done;
 }
 
 /* Lays a result over the rows of the original. A window of a long clip has only part of it. */
-static void play(const solver *self, const kt_track *piece, bool whole, kt_rows scratch,
+static void play(const solver *self, const kt_track *part, bool whole, kt_rows scratch,
                  kt_rows rows) {
     const kt_sample_times samples = self->window->samples;
-    if (!piece->count) {
+    if (!part->count) {
         return;
     }
-    const size_t first = whole ? 0 : kt_sample_times_find(samples, piece->times[0]);
+    const size_t first = whole ? 0 : kt_sample_times_find(samples, part->times[0]);
     const size_t end =
-        whole ? samples.count : kt_sample_times_find(samples, piece->times[piece->count - 1]) + 1;
-    uint32_t key = kt_track_find(piece, samples.times[0]);
-    KT_DISPATCH(kt_sample_rows)(piece, samples.times, samples.count, false, &key, scratch);
-    for (size_t c = 0; c < piece->width; c++) {
+        whole ? samples.count : kt_sample_times_find(samples, part->times[part->count - 1]) + 1;
+    uint32_t key = kt_track_find(part, samples.times[0]);
+    KT_DISPATCH(kt_sample_rows)(part, samples.times, samples.count, false, &key, scratch);
+    for (size_t c = 0; c < part->width; c++) {
         memcpy(rows.floats + c * rows.stride + first, scratch.floats + c * scratch.stride + first,
                (end - first) * sizeof(float));
     }
@@ -115,14 +117,14 @@ static void charge_carriers(const solver *self, const kt_track_budget *budget, c
     }
 }
 
-static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
-    const kt_track_budget *budget = &self->plan->budgets[r];
+static bool solve_weights(solver *self, uint32_t b, kt_arena *scratch) {
+    const kt_track_budget *budget = &self->plan->budgets[b];
     const kt_window *window = self->window;
     const size_t width = budget->track->width;
     kt_error_metric metric = {.track = budget->track,
                               .times = self->pose_error.times,
                               .count = self->pose_error.count,
-                              .inverse_limits = budget->morphs.boxes,
+                              .inverse_limits = budget->morphs.inverse_limits,
                               .terms = budget->morphs.terms.terms,
                               .term_count = budget->morphs.terms.count,
                               .term_scale = 1 / budget->share};
@@ -132,19 +134,19 @@ static bool solve_weights(solver *self, uint32_t r, kt_arena *scratch) {
         !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }
-    for (size_t f = 0; f < window->violation_count; f++) {
-        const kt_violation *violation = &window->violations[f];
+    for (size_t v = 0; v < window->violation_count; v++) {
+        const kt_violation *violation = &window->violations[v];
         if (violation->kind == KT_VIOLATION_MORPH &&
             violation->moving_node == budget->moving_node) {
             tighten(self, violation, metric.scale);
         }
     }
-    if (!fit_budget(self, r, &metric, 1)) {
+    if (!fit_budget(self, b, &metric, 1)) {
         return false;
     }
     const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
     memcpy(played.floats, metric.original.floats, width * played.stride * sizeof(float));
-    play(self, &window->pieces[r], self->plan->window_count == 1, spare, played);
+    play(self, &window->tracks[b], self->plan->window_count == 1, spare, played);
     KT_DISPATCH(kt_metric_morphs)(&metric, played, spare.floats);
     charge_carriers(self, budget, spare.floats, charged);
     return true;
@@ -157,8 +159,7 @@ static bool solve_joint(solver *self, uint32_t j) {
     const kt_rows local = pose_error->joints[j].local;
     KT_DISPATCH(kt_pose_error_enter)(pose_error, j);
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const kt_track *track =
-            plan->pair->moving_nodes[joint->moving_node].tracks[KT_BEFORE][path];
+        const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
         if (track && joint->budgets[path] == KT_NONE) {
             play(self, &plan->base[track - plan->clip->tracks], true, pose_error->metric.target,
                  kt_local_part(local, path));
@@ -166,15 +167,15 @@ static bool solve_joint(solver *self, uint32_t j) {
     }
     for (int turn = 0; turn < 3; turn++) {
         const kt_path path = kt_path_in_turn(turn);
-        const uint32_t r = joint->budgets[path];
-        if (r == KT_NONE) {
+        const uint32_t b = joint->budgets[path];
+        if (b == KT_NONE) {
             continue;
         }
-        KT_DISPATCH(kt_pose_error_set_metric)(pose_error, j, &plan->budgets[r]);
-        if (!fit_budget(self, r, &pose_error->metric, self->turn_factors[j])) {
+        KT_DISPATCH(kt_pose_error_set_metric)(pose_error, j, &plan->budgets[b]);
+        if (!fit_budget(self, b, &pose_error->metric, self->turn_factors[j])) {
             return false;
         }
-        play(self, &self->window->pieces[r], plan->window_count == 1, pose_error->metric.target,
+        play(self, &self->window->tracks[b], plan->window_count == 1, pose_error->metric.target,
              kt_local_part(local, path));
     }
     if (joint->branches) {
@@ -183,11 +184,11 @@ static bool solve_joint(solver *self, uint32_t j) {
     return true;
 }
 
-/* Tightens the joints' points where they were at fault, and notes which have anchors that were. */
-static void heed_violations(const solver *self, bool *slid) {
+/* Tightens the joints' points where they were too far off, and notes which slid while at rest. */
+static void apply_violations(const solver *self, bool *slid) {
     const kt_window *window = self->window;
-    for (size_t f = 0; f < window->violation_count; f++) {
-        const kt_violation *violation = &window->violations[f];
+    for (size_t v = 0; v < window->violation_count; v++) {
+        const kt_violation *violation = &window->violations[v];
         const uint32_t j = self->plan->owners[violation->moving_node];
         if (j == KT_NONE) {
             continue;
@@ -199,7 +200,7 @@ static void heed_violations(const solver *self, bool *slid) {
             tighten(self, violation, self->pose_error.joints[j].own_scale);
         }
     }
-    /* Any track above can be the cause of a fault under nlerp. */
+    /* Any track above can be the cause of a violation under nlerp. */
     for (uint32_t j = self->plan->joint_count; j-- > 0;) {
         const uint32_t parent = self->plan->joints[j].parent;
         self->turn_factors[j] = fmaxf(self->turn_factors[j], 1);
@@ -213,8 +214,8 @@ static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
     const kt_window *window = self->window;
     float *forced = self->pose_error.metric.used;
     memset(forced, 0, self->pose_error.count * sizeof *forced);
-    for (size_t f = 0; slid && f < window->violation_count; f++) {
-        const kt_violation *violation = &window->violations[f];
+    for (size_t v = 0; slid && v < window->violation_count; v++) {
+        const kt_violation *violation = &window->violations[v];
         if (violation->kind == KT_VIOLATION_PLANTED &&
             self->plan->owners[violation->moving_node] == j) {
             tighten(self, violation, forced);
@@ -232,16 +233,16 @@ static bool solve(solver *self) {
         return kt_fail_memory(self->job->error);
     }
     KT_DISPATCH(kt_pose_error_pose)(&self->pose_error);
-    for (uint32_t r = 0; r < plan->budget_count && plan->budgets[r].track->path == KT_PATH_WEIGHTS;
-         r++) {
+    for (uint32_t b = 0; b < plan->budget_count && plan->budgets[b].track->path == KT_PATH_WEIGHTS;
+         b++) {
         kt_arena scratch = kt_job_scratch(self->job);
-        const bool solved = solve_weights(self, r, &scratch);
+        const bool solved = solve_weights(self, b, &scratch);
         kt_arena_clear(&scratch);
         if (!solved) {
             return kt_fail_memory(self->job->error);
         }
     }
-    heed_violations(self, slid);
+    apply_violations(self, slid);
     for (uint32_t j = 0; j < plan->joint_count; j++) {
         mark_planted_points(self, j, slid[j]);
     }
@@ -258,9 +259,10 @@ static bool solve(solver *self) {
 }
 
 bool kt_window_solve(kt_job *job, kt_window *window) {
+    assert(window->samples.count > 0);
     solver self = {
         .job = job, .window = window, .plan = window->plan, .arena = kt_job_scratch(job)};
-    self.pool.arena = &self.arena;
+    self.timelines.arena = &self.arena;
     const bool solved = solve(&self);
     kt_arena_clear(&self.arena);
     window->solved = true;

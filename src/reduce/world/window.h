@@ -9,16 +9,16 @@
 typedef struct kt_window {
     kt_plan *plan;
     kt_sample_times samples;
-    kt_track *pieces; /* by role */
-    bool pilot;       /* its choices set the roles' habits */
-    bool solved;      /* if so, pieces that still pass are kept */
+    kt_track *tracks; /* by budget: its keys in this window */
+    bool pilot;       /* its choices set the formats that the other windows follow */
+    bool solved;      /* if so, tracks that still pass are kept */
     /* What the verifying pass found. Here `excess` is by how much to tighten. */
     kt_violation *violations;
     size_t violation_count;
     size_t violation_capacity;
 } kt_window;
 
-/* Sets the pieces, which lie in the job's arena. In a long clip the pilot must be solved first. */
+/* Sets the tracks, which lie in the job's arena. In a long clip the pilot must be solved first. */
 bool kt_window_solve(kt_job *job, kt_window *window);
 
 #endif

@@ -1,0 +1,42 @@
+/* A mesh's vertices, arranged so that most of them can be skipped when looking for the one that
+ * moves furthest: grouped by the joints that move them, each group in a tree of boxes. */
+#ifndef KT_MEASURE_VERTEX_TREE_H
+#define KT_MEASURE_VERTEX_TREE_H
+
+#include "anim/rig.h"
+
+typedef struct kt_box {
+    float center[3];
+    float half[3];
+} kt_box;
+
+/* Clusters lie in depth-first order: one that has children is followed by the first of them. */
+typedef struct kt_cluster {
+    kt_box box;
+    uint32_t first; /* its vertices, in the tree's `order` */
+    uint32_t count;
+    uint32_t next; /* the cluster after its subtree; at the top, that is the next group */
+} kt_cluster;
+
+typedef struct kt_vertex_tree {
+    /* A slot is a joint that some vertex follows. A mesh without a skin has one. */
+    uint32_t slot_count;
+    uint32_t *slot_joints; /* indices into a surface's joints */
+    kt_box *slot_boxes;    /* around all that each has any weight on */
+    /* By vertex, `width` each: the heaviest first, then by slot, and weights of 0 last. */
+    uint32_t width;
+    uint32_t *slots;
+    float *weights;
+    uint32_t *order;       /* vertices, group by group */
+    uint32_t vertex_count; /* in `order`, which leaves out those that follow nothing */
+    kt_cluster *clusters;
+    uint32_t cluster_count;
+    uint32_t group_count;
+    float *least_weights; /* by cluster, `width` each */
+    float *morph_reach;   /* by cluster, for each target: its longest displacement there */
+} kt_vertex_tree;
+
+/* False if memory ran out. */
+bool kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned, kt_vertex_tree *tree);
+
+#endif

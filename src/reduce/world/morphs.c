@@ -1,0 +1,199 @@
+/* Picking the vertices that morph most, and scaling their displacements to shares of the limit. */
+#include "reduce/world/morphs.h"
+
+#include "base/hash.h"
+#include "measure/measurement.h"
+
+/* Each pattern gives every target a weight of 1, -1 or 0, and names the vertex that it moves most.
+ */
+enum { PATTERNS = 48 };
+
+typedef struct builder {
+    const kt_rig *rig;
+    kt_morph_terms *terms;
+} builder;
+
+static const float *displacement(const kt_mesh *mesh, size_t target, size_t vertex) {
+    const float *d = mesh->morphs[target] ? mesh->morphs[target] + 3 * vertex : NULL;
+    return d && (d[0] != 0 || d[1] != 0 || d[2] != 0) ? d : NULL;
+}
+
+/* The first half of the patterns take the targets in turn, and the rest take all of them. */
+static void make_patterns(size_t target_count, float *signs) {
+    for (size_t m = 0; m < target_count; m++) {
+        const uint64_t random = kt_hash_word(kt_hash_word(1, m), m);
+        for (size_t p = 0; p < PATTERNS; p++) {
+            const bool used = p >= PATTERNS / 2 || m % (PATTERNS / 2) == p;
+            signs[m * PATTERNS + p] = used ? (random >> p & 1 ? 1.0F : -1.0F) : 0;
+        }
+    }
+}
+
+static void find_watched(const kt_mesh *mesh, const float *signs, uint32_t *watched) {
+    float most[PATTERNS] = {0};
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
+        float shift[3][PATTERNS] = {{0}};
+        for (size_t m = 0; m < mesh->morph_count; m++) {
+            const float *d = displacement(mesh, m, v);
+            for (size_t c = 0; d && c < 3; c++) {
+                for (size_t p = 0; p < PATTERNS; p++) {
+                    shift[c][p] += signs[m * PATTERNS + p] * d[c];
+                }
+            }
+        }
+        for (size_t p = 0; p < PATTERNS; p++) {
+            const float length2 =
+                shift[0][p] * shift[0][p] + shift[1][p] * shift[1][p] + shift[2][p] * shift[2][p];
+            watched[p] = length2 > most[p] ? v : watched[p];
+            most[p] = length2 > most[p] ? length2 : most[p];
+        }
+    }
+}
+
+static bool build_terms(kt_job *job, void *context, size_t index) {
+    const builder *self = context;
+    const kt_mesh *mesh = &self->rig->meshes[index];
+    kt_morph_terms *made = &self->terms[index];
+    if (!mesh->morph_count || !mesh->vertex_count) {
+        return true;
+    }
+    float *signs = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *signs);
+    made->terms = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *made->terms);
+    if (!signs || !made->terms) {
+        return kt_fail_memory(job->error);
+    }
+    uint32_t watched[PATTERNS] = {0};
+    make_patterns(mesh->morph_count, signs);
+    find_watched(mesh, signs, watched);
+    kt_release(job->arena, signs);
+    for (size_t p = 0; p < PATTERNS; p++) {
+        size_t first = 0;
+        while (watched[first] != watched[p]) {
+            first++;
+        }
+        for (uint32_t m = 0; first == p && m < mesh->morph_count; m++) {
+            const float *d = displacement(mesh, m, watched[p]);
+            if (d) {
+                made->terms[made->count++] = (kt_morph_term){m, {d[0], d[1], d[2]}, false};
+            }
+        }
+        if (made->count) {
+            made->terms[made->count - 1].last = true;
+        }
+    }
+    return true;
+}
+
+bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms) {
+    builder self = {rig, kt_alloc_zeroed(job->arena, rig->mesh_count, sizeof **terms)};
+    *terms = self.terms;
+    return self.terms ? kt_job_run(job, rig->mesh_count, build_terms, &self)
+                      : kt_fail_memory(job->error);
+}
+
+typedef struct assembly {
+    kt_arena *arena;
+    const kt_clip_pair *pair;
+    uint32_t width;
+    const double *limits;
+    kt_morph_effect *effect;
+    size_t term_capacity;
+    size_t carrier_capacity;
+} assembly;
+
+/* The share of the limit that a displacement of 1 uses when this joint carries it. */
+static bool add_carrier(assembly *self, const kt_surface *surface, uint32_t joint,
+                        double *sensitivity) {
+    const kt_clip_pair *pair = self->pair;
+    kt_morph_effect *effect = self->effect;
+    const uint32_t node = surface->joints[joint];
+    const uint32_t moving_node = kt_clip_pair_find(pair, node);
+    const float *scales = moving_node == KT_NONE ? NULL : pair->nodes[moving_node].scales;
+    const double scale = scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2])
+                                : kt_matrix_scale(&pair->prepared->hierarchy.rest[node]);
+    *sensitivity = fmax(*sensitivity, scale * kt_matrix_scale(&surface->binds[joint]) /
+                                          self->limits[scales ? moving_node : pair->node_count]);
+    if (!scales ||
+        (effect->carrier_count && effect->carriers[effect->carrier_count - 1] == moving_node)) {
+        return true;
+    }
+    effect->carriers = kt_grow(self->arena, effect->carriers, &self->carrier_capacity,
+                               effect->carrier_count + 1, sizeof moving_node);
+    if (effect->carriers) {
+        effect->carriers[effect->carrier_count++] = moving_node;
+    }
+    return effect->carriers != NULL;
+}
+
+/* Raises the inverse_limits and `*sensitivity` for the groups of one surface that morph. */
+static bool add_groups(assembly *self, const kt_surface *surface, double *sensitivity) {
+    const kt_vertex_tree *tree = &self->pair->prepared->trees[kt_vertex_tree_index(surface)];
+    const size_t targets = self->pair->prepared->rig->meshes[surface->mesh].morph_count;
+    for (uint32_t root = 0; root < tree->cluster_count; root = tree->clusters[root].next) {
+        const float *reach = tree->morph_reach + root * targets;
+        const size_t first = (size_t)tree->order[tree->clusters[root].first] * tree->width;
+        bool morphs = false;
+        for (size_t m = 0; m < targets; m++) {
+            morphs |= reach[m] > 0;
+        }
+        for (size_t i = first; morphs && i < first + tree->width && tree->weights[i] > 0; i++) {
+            if (!add_carrier(self, surface, tree->slot_joints[tree->slots[i]], sensitivity)) {
+                return false;
+            }
+        }
+        for (size_t m = 0; m < targets && m < self->width; m++) {
+            self->effect->inverse_limits[m] =
+                fmaxf(self->effect->inverse_limits[m], (float)(reach[m] * *sensitivity));
+        }
+    }
+    return true;
+}
+
+static bool add_terms(assembly *self, const kt_morph_terms *terms, double sensitivity) {
+    kt_morph_terms *all = &self->effect->terms;
+    all->terms = kt_grow(self->arena, all->terms, &self->term_capacity, all->count + terms->count,
+                         sizeof *all->terms);
+    for (size_t i = 0; all->terms && i < terms->count; i++) {
+        kt_morph_term term = terms->terms[i];
+        const bool animated = term.target < self->width;
+        for (int c = 0; c < 3; c++) {
+            term.shift[c] = animated ? (float)(term.shift[c] * sensitivity) : 0;
+        }
+        term.target = animated ? term.target : 0;
+        all->terms[all->count++] = term;
+    }
+    return all->terms != NULL;
+}
+
+bool kt_morph_effect_build(kt_arena *arena, const kt_clip_pair *pair, uint32_t moving_node,
+                           const kt_morph_terms *mesh_terms, const double *limits,
+                           kt_morph_effect *effect) {
+    const kt_prepared_rig *prepared = pair->prepared;
+    const uint32_t node = pair->nodes[moving_node].node;
+    assembly self = {
+        arena,  pair,   pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
+        limits, effect, 0,
+        0};
+    *effect = (kt_morph_effect){.inverse_limits = kt_alloc(arena, self.width, sizeof(float))};
+    for (size_t m = 0; effect->inverse_limits && m < self.width; m++) {
+        effect->inverse_limits[m] = (float)(1.002 / KT_WEIGHT_TOLERANCE);
+    }
+    bool built = effect->inverse_limits != NULL;
+    /* The instances of a mesh follow one another, and share its terms. */
+    uint32_t mesh = UINT32_MAX;
+    double sensitivity = 0;
+    for (size_t l = prepared->first_links[node]; built && l < prepared->first_links[node + 1];
+         l++) {
+        const kt_surface *surface = &prepared->rig->surfaces[prepared->links[l].surface];
+        if (prepared->links[l].slot != KT_NO_SLOT) {
+            continue;
+        }
+        if (mesh != surface->mesh && mesh != UINT32_MAX) {
+            built = add_terms(&self, &mesh_terms[mesh], sensitivity);
+            sensitivity = 0;
+        }
+        mesh = surface->mesh;
+        built = built && add_groups(&self, surface, &sensitivity);
+    }
+    return built && (mesh == UINT32_MAX || add_terms(&self, &mesh_terms[mesh], sensitivity));
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Judges a keyframe reduction of a Unity text asset.
+// Judges a keyframe reduction of a Unity text asset. See ../formats/unity-anim.md.
 //
 //   node unity.mjs BEFORE AFTER [--tolerance X]
 //
@@ -8,14 +8,17 @@
 // Without --tolerance, AFTER must be BEFORE less whole key entries, and values must be equal
 // except for the bulge that slopes under 0.0001 put on a level segment (0.0001 at most).
 // With --tolerance, any component may be off by X in its own unit and surviving keys may be
-// rewritten. Length, first keys, object references, on/off states and every byte outside the
+// rewritten. Length, first keys, holds, object references, on/off states and every byte outside the
 // key lists must hold either way. Packed m_CompressedRotationCurves are compared as bytes.
 // An object-reference key's line in pptrCurveMapping counts as part of that key: both go or stay.
+// @ts-nocheck
 import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 
 const FLAT_SLOPE = 1e-4;
 const MAX_BULGE = 5e-5;
 const SAMPLES_PER_SEGMENT = 8;
+const HOLD_SECONDS = 0.25;
 const PING_PONG = 0,
   LOOP = 1,
   CLAMP = 2;
@@ -33,7 +36,7 @@ const EDITOR = 'm_EditorCurves',
 // ---- Reading. Text is held as latin1, so string offsets are byte offsets.
 
 /** Parses the block YAML of text[from, to). Sequence items get their byte range as `$span`. */
-function parseYaml(text, from, to) {
+export function parseYaml(text, from, to) {
   const lines = [];
   for (let at = from; at < to;) {
     const end = Math.min(to, text.indexOf('\n', at) + 1 || to);
@@ -90,7 +93,7 @@ function number(s) {
   return Math.fround(Number(s.replace('\xe2\x88\x9e', 'Infinity'))); // the bytes of U+221E
 }
 
-const components = (s) =>
+export const components = (s) =>
   s?.[0] === '{'
     ? s
         .slice(1, -1)
@@ -123,6 +126,7 @@ function readClip(node, text) {
         isReference,
         path: entry.path,
         attribute: entry.attribute,
+        order: Number(entry.curve.m_RotationOrder ?? 4),
         isOnOff: /^m_(IsActive|Enabled)$/.test(entry.attribute),
         pre: Number(entry.curve.m_PreInfinity ?? CLAMP),
         post: Number(entry.curve.m_PostInfinity ?? CLAMP),
@@ -154,7 +158,7 @@ function readClip(node, text) {
 }
 
 /** Returns the clips of a file and its `skeleton`: all bytes outside key entries. Non-YAML has no clips. */
-function readAsset(file) {
+export function readAsset(file) {
   const text = readFileSync(file, 'latin1'),
     clips = [];
   const headers = /^(\xef\xbb\xbf)?%YAML/.test(text)
@@ -243,7 +247,7 @@ function wrapTime({ keys, pre, post }, t) {
 }
 
 /** The value at `time`, and the `slack` that near-zero slopes account for there. */
-function evaluate(curve, time) {
+export function evaluate(curve, time) {
   const { keys } = curve,
     t = wrapTime(curve, time);
   let low = 0,
@@ -367,7 +371,25 @@ function isSubsequence(part, whole) {
   return n === part.length;
 }
 
-function judge(before, after, tolerance) {
+/** The first hold of `a`, 0.25 s or longer, over which `b` moves. */
+function driftingHold(a, b) {
+  const holds = [];
+  a.keys.slice(1).forEach((key, n) => {
+    if (bulge(a.keys[n], key) > MAX_BULGE) return;
+    if (holds.at(-1)?.[1] === a.keys[n].time) holds.at(-1)[1] = key.time;
+    else holds.push([a.keys[n].time, key.time]);
+  });
+  const at = (from, to, share) => evaluate(b, from + (to - from) * share).value;
+  return holds.find(
+    ([from, to]) =>
+      to - from >= HOLD_SECONDS &&
+      Array.from({ length: 31 }, (_, n) => (n + 1) / 32).some(
+        (share) => distance(at(from, to, 0), at(from, to, share)) > 4 * MAX_BULGE,
+      ),
+  );
+}
+
+export function judge(before, after, tolerance) {
   const shape = (asset) =>
     asset.clips
       .map((clip) => clip.curves.map((c) => c.section + (c.keys.length > 0)).join())
@@ -386,6 +408,7 @@ function judge(before, after, tolerance) {
     withinTolerance: sameCurves,
     sameLength: sameCurves,
     sameReferences: sameCurves,
+    holdsKept: sameCurves,
     mappingKept: sameCurves,
     firstKeysKept: sameCurves,
     sameOutsideKeys: sameSkeleton,
@@ -426,6 +449,8 @@ function judge(before, after, tolerance) {
           String(a.keys[0].value) !== String(b.keys[0].value)
         )
           fail('firstKeysKept', where);
+        const hold = !a.isReference && driftingHold(a, b);
+        if (hold) fail('holdsKept', { ...where, hold });
         for (const time of sampleTimes(a, b, end)) {
           const p = evaluate(a, time),
             q = evaluate(b, time);
@@ -453,17 +478,18 @@ function judge(before, after, tolerance) {
   return report;
 }
 
-try {
-  const args = process.argv.slice(2),
-    flag = args.indexOf('--tolerance');
-  const tolerance = flag < 0 ? null : Number(args.splice(flag, 2)[1]);
-  if (args.length !== 2 || !(tolerance >= 0))
-    throw new Error('usage: node unity.mjs BEFORE AFTER [--tolerance X]');
-  const report = judge(readAsset(args[0]), readAsset(args[1]), tolerance);
-  const line = JSON.stringify(report, (_, v) => (v === Infinity ? 'Infinity' : v));
-  process.stdout.write(Buffer.from(line + '\n', 'latin1'));
-  process.exitCode = report.ok ? 0 : 1;
-} catch (error) {
-  console.log(JSON.stringify({ ok: false, error: error.message }));
-  process.exitCode = 2;
-}
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  try {
+    const args = process.argv.slice(2),
+      flag = args.indexOf('--tolerance');
+    const tolerance = flag < 0 ? null : Number(args.splice(flag, 2)[1]);
+    if (args.length !== 2 || !(tolerance >= 0))
+      throw new Error('usage: node unity.mjs BEFORE AFTER [--tolerance X]');
+    const report = judge(readAsset(args[0]), readAsset(args[1]), tolerance);
+    const line = JSON.stringify(report, (_, v) => (v === Infinity ? 'Infinity' : v));
+    process.stdout.write(Buffer.from(line + '\n', 'latin1'));
+    process.exitCode = report.ok ? 0 : 1;
+  } catch (error) {
+    console.log(JSON.stringify({ ok: false, error: error.message }));
+    process.exitCode = 2;
+  }

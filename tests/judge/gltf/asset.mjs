@@ -125,12 +125,12 @@ export class Asset {
       new draco.DracoFloat32Array(),
     ];
     decoder.DecodeArrayToMesh(bytes, bytes.length, mesh);
-    decoder.GetAttributeFloatForAllPoints(
-      mesh,
-      decoder.GetAttributeByUniqueId(mesh, packed.attributes[name]),
-      values,
-    );
-    const out = Float64Array.from({ length: values.size() }, (_, i) => values.GetValue(i));
+    const attribute = decoder.GetAttributeByUniqueId(mesh, packed.attributes[name]);
+    decoder.GetAttributeFloatForAllPoints(mesh, attribute, values);
+    // The accessor says whether integers are normalized; Draco has scaled them only if its own flag agrees.
+    const { normalized, componentType } = this.json.accessors[index];
+    const unit = (normalized && !attribute.normalized() && COMPONENT[componentType].unit) || 1;
+    const out = Float64Array.from({ length: values.size() }, (_, i) => values.GetValue(i) / unit);
     [decoder, mesh, values].forEach((object) => draco.destroy(object));
     return out;
   }

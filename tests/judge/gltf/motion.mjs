@@ -5,6 +5,7 @@ import { addPoint, follows, multiply, Pose } from './scene.mjs';
 
 const SHELL = 0.02;
 const PLANTED_SECONDS = 0.1;
+const NEAR_GROUND = 0.03;
 
 const norm = (x, y, z) => Math.sqrt(x * x + y * y + z * z);
 const axis = (m, a) => norm(m[a * 3], m[a * 3 + 1], m[a * 3 + 2]);
@@ -158,28 +159,48 @@ function propertyError(before, after, times) {
   return worst;
 }
 
+/** A dropped scale track plays the file's own rest scale, not the one at which the scene shows a hidden node. */
+function withDroppedScales({ json }, before, after) {
+  const scaled = ({ tracks }) =>
+    new Set(tracks.filter(({ path }) => path === 'scale').map(({ node }) => node));
+  const kept = scaled(after);
+  const rest = (node) => ({
+    node,
+    path: 'scale',
+    width: 3,
+    times: [0],
+    values: Float64Array.from(json.nodes[node].scale ?? [1, 1, 1]),
+  });
+  return [...after.tracks, ...[...scaled(before)].filter((node) => !kept.has(node)).map(rest)];
+}
+
 /** Compares clips pair by pair on one scene. Gives up once the error passes `stopAbove`. */
 export function compareMotion(
   scene,
   clipsBefore,
   clipsAfter,
-  { tolerance = 0, stopAbove = Infinity } = {},
+  { tolerance = 0, stopAbove = Infinity, times: givenTimes } = {},
 ) {
   const result = {
     error: 0,
     plantedError: 0,
+    groundError: 0,
     weightError: 0,
     propertyError: 0,
     extent: scene.size,
   };
+
+  const skinJoints = new Set((scene.json.skins ?? []).flatMap(({ joints }) => joints));
 
   for (const [c, clip] of clipsBefore.entries()) {
     const moves = scene.movedBy([...clip.tracks, ...clipsAfter[c].tracks]);
     const moving = scene.order.filter((i) => moves[i]);
     const surfaces = scene.surfaces.filter((surface) => follows(surface, moves));
     const gaps = scene.nodes.map(() => new Float64Array(12));
-    const times = sampleTimes([clip, clipsAfter[c]]);
-    const [before, after] = [clip, clipsAfter[c]].map(({ tracks }) => new Pose(scene, tracks));
+    const times = givenTimes ?? sampleTimes([clip, clipsAfter[c]]);
+    const [before, after] = [clip.tracks, withDroppedScales(scene, clip, clipsAfter[c])].map(
+      (tracks) => new Pose(scene, tracks),
+    );
     const shells = (clip.shells ??= shellsOf(scene, clip));
     const origins = moving.map(() => ({
       places: new Float64Array(times.length * 3),
@@ -198,6 +219,11 @@ export function compareMotion(
         for (let e = 0; e < 12; e++) gap[e] = after.world[i][e] - before.world[i][e];
         for (let e = 0; e < 3; e++) origins[n].places[s * 3 + e] = before.world[i][9 + e];
         note((origins[n].errors[s] = axis(gap, 3)), i);
+        if (
+          skinJoints.has(i) &&
+          Math.abs(before.world[i][10] - scene.ground) <= NEAR_GROUND * scene.size
+        )
+          result.groundError = Math.max(result.groundError, origins[n].errors[s]);
         shells[i].forEach((d, a) =>
           note(
             norm(

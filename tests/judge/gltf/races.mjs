@@ -2,6 +2,7 @@
 export const RACES = {
   lossless: { flags: ['--minimize', 'keys'], figure: 'keys' },
   keys: { flags: ['--minimize', 'keys'], rival: 'fewestKeys', figure: 'keys' },
+  defaults: { flags: [], rival: 'fewestKeys', figure: 'gzip' },
   plain: {
     flags: ['--quantize', '--dedup', '--constants', 'one'],
     rival: 'plain',

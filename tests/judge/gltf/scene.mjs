@@ -96,10 +96,28 @@ function instancesOf(asset, node) {
 export const follows = ({ node, joints, morphs }, moves) =>
   (morphs.length > 0 && moves[node]) || joints.some((joint) => moves[joint]);
 
+/** The nodes, with those that rest at under a tenth of their largest keyed scale resting at that scale. */
+function shown(nodes, clips) {
+  const largest = new Map();
+  const reach = (scale) => Math.max(...scale.map(Math.abs));
+  for (const { node, path, values, interpolation } of clips.flatMap(({ tracks }) => tracks)) {
+    const [first, step] = interpolation === 'CUBICSPLINE' ? [3, 9] : [0, 3];
+    for (let at = first; path === 'scale' && at < values.length; at += step) {
+      const scale = [...values.subarray(at, at + 3)];
+      if (reach(scale) > reach(largest.get(node) ?? [0])) largest.set(node, scale);
+    }
+  }
+  return nodes.map((node, i) =>
+    reach(node.scale ?? [1]) < reach(largest.get(i) ?? [0]) / 10
+      ? { ...node, scale: largest.get(i) }
+      : node,
+  );
+}
+
 export class Scene {
   constructor(asset, clips) {
     this.json = asset.json;
-    this.nodes = asset.json.nodes ?? [];
+    this.nodes = shown(asset.json.nodes ?? [], clips);
     this.parents = this.nodes.map(() => -1);
     this.nodes.forEach(({ children = [] }, i) =>
       children.forEach((child) => (this.parents[child] = i)),
@@ -142,6 +160,7 @@ export class Scene {
     }
     if (!this.surfaces.length)
       for (const i of this.order) if (this.moves[i]) grow(world[i].subarray(9));
+    this.ground = low[1];
     const size = Math.max(...high.map((x, c) => x - low[c]));
     return size > 1e-9 ? size : 1;
   }

@@ -2,6 +2,7 @@
 // @ts-nocheck
 import { readClips, sample, withNlerp } from './clip.mjs';
 import { changedContent, newValidatorErrors } from './intact.mjs';
+import { lostIntent } from './intent.mjs';
 import { compareMotion } from './motion.mjs';
 import { Scene } from './scene.mjs';
 import { weigh } from './weight.mjs';
@@ -13,6 +14,14 @@ const targetOf = ({ node, path }) => `${node}/${path}`;
 const targetsOf = ({ tracks }) => [...new Set(tracks.map(targetOf))].sort().join();
 const modeOf = ({ interpolation }) =>
   ['STEP', 'CUBICSPLINE'].includes(interpolation) ? interpolation : 'LINEAR';
+
+/** Clips that share no channel, as Blender exports one for each object, are often all played at once. */
+function playTogether(clips) {
+  const targets = clips.flatMap(({ tracks }) => [...new Set(tracks.map(targetOf))]);
+  return clips.length > 1 && new Set(targets).size === targets.length;
+}
+
+const merged = (clips) => ({ name: 'all', tracks: clips.flatMap(({ tracks }) => tracks) });
 
 /** The bytes of all buffers, fallbacks aside. */
 const storedBy = ({ json, chunk }) =>
@@ -49,13 +58,26 @@ function seamOf(track, { start, end }) {
   return track.path === 'rotation' ? Math.min(gap(1), gap(-1)) : gap(1);
 }
 
+const byTarget = ({ tracks }) => new Map(tracks.map((track) => [targetOf(track), track]));
+
+function lostIntents(clips, reduced, options) {
+  return new Set(
+    clips.flatMap((clip, c) => {
+      const twins = byTarget(reduced[c]);
+      return [...byTarget(clip)].flatMap(([target, track]) =>
+        twins.has(target) ? lostIntent(track, twins.get(target), options) : [],
+      );
+    }),
+  );
+}
+
 /** What default options must not do, because some player trips over it. Tracks on one accessor share their `values`. */
 function unsafeChanges(clips, reduced) {
   const found = new Set();
   const sources = new Map();
   clips.forEach((clip, c) => {
-    const twins = new Map(reduced[c].tracks.map((track) => [targetOf(track), track]));
-    for (const [target, track] of new Map(clip.tracks.map((track) => [targetOf(track), track]))) {
+    const twins = byTarget(reduced[c]);
+    for (const [target, track] of byTarget(clip)) {
       const twin = twins.get(target);
       if (!twin) continue;
       if (modeOf(track) !== modeOf(twin)) found.add('an interpolation mode changed');
@@ -96,11 +118,18 @@ export async function judge(
   const scene = new Scene(before, clips);
   const { extent, ...motion } = compareMotion(scene, clips, reduced, { tolerance });
   const rounding = ROUNDING * extent;
-  fault(motion.error > Math.max(tolerance, rounding), `a point moved by ${motion.error}`);
-  fault(
-    motion.plantedError > Math.max(tolerance * planted, rounding),
-    `a planted joint moved by ${motion.plantedError}`,
-  );
+  const [limit, footLimit] = tolerance ? [tolerance, tolerance * planted] : [rounding, rounding];
+  fault(motion.error > limit, `a point moved by ${motion.error}`);
+  fault(motion.plantedError > footLimit, `a planted joint moved by ${motion.plantedError}`);
+  fault(motion.groundError > footLimit, `a joint on the ground moved by ${motion.groundError}`);
+  if (playTogether(clips)) {
+    const { error, extent } = compareMotion(scene, [merged(clips)], [merged(reduced)]);
+    fault(
+      error > (tolerance || ROUNDING * extent),
+      `with all clips playing at once a point moved by ${error}`,
+    );
+  }
+  if (tolerance) report.faults.push(...lostIntents(clips, reduced, { holds: planted < 1 }));
   fault(
     motion.weightError > (tolerance ? 0.01 : 1e-6),
     `a morph weight changed by ${motion.weightError}`,

@@ -14,7 +14,7 @@ typedef struct kt_read {
 typedef struct kt_write {
     const char *path;            /* resolved */
     const char *staged;          /* NULL once it is in place, or if there is nothing to write */
-    const char *staged_original; /* in place: the copy for the journal, until it is there */
+    const char *staged_original; /* a copy of the file that it replaces, for undo or a failure */
     kt_change change;            /* in place */
 } kt_write;
 

@@ -4,6 +4,8 @@
 
 #include "cli/options/command.h"
 
+#define KT_JOURNAL_NAME ".keytrim"
+
 typedef struct kt_input {
     const char *path;     /* as it is shown and opened */
     const char *relative; /* below the folder that was named, or else the file's name */
@@ -21,6 +23,7 @@ typedef struct kt_inputs {
     size_t root_count; /* how many files and folders were named */
     bool has_folder;
     kt_texts filtered; /* the glTF files that --include or --exclude left out */
+    kt_texts projects; /* the walked folders that hold a journal, resolved */
 } kt_inputs;
 
 /* Fails if memory runs out, or if a glob of --include or --exclude matches nothing. */

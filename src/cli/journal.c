@@ -12,7 +12,7 @@
 #include "cli/io/path.h"
 #include "cli/options/values.h"
 
-static const char journal_name[] = ".keytrim";
+static const char partial_prefix[] = "partial-";
 static const char ignore_name[] = ".gitignore";
 
 static bool locate(kt_journal *journal, keytrim_error *error) {
@@ -23,7 +23,7 @@ static bool locate(kt_journal *journal, keytrim_error *error) {
     }
     journal->project = working;
     for (const char *at = working, *below = ""; strcmp(at, below) != 0;) {
-        const char *folder = kt_path_join(arena, at, journal_name);
+        const char *folder = kt_path_join(arena, at, KT_JOURNAL_NAME);
         if (folder && kt_file_kind(folder) == KT_KIND_FOLDER) {
             journal->project = at;
             break;
@@ -34,7 +34,7 @@ static bool locate(kt_journal *journal, keytrim_error *error) {
             return kt_fail_memory(error);
         }
     }
-    journal->folder = kt_path_join(arena, journal->project, journal_name);
+    journal->folder = kt_path_join(arena, journal->project, KT_JOURNAL_NAME);
     journal->objects = kt_path_join(arena, journal->folder, "objects");
     journal->runs = kt_path_join(arena, journal->folder, "runs");
     journal->staging = kt_path_join(arena, journal->folder, "staging");
@@ -103,6 +103,14 @@ static int by_number(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+static bool is_run(const char *name, uint32_t *number) {
+    return name[0] != '0' && kt_read_count(name, 1, number);
+}
+
+static bool is_partial_run(const char *name) {
+    return !strncmp(name, partial_prefix, strlen(partial_prefix));
+}
+
 static bool list_runs(kt_journal *journal, keytrim_error *error) {
     kt_folder_entry *entries = NULL;
     size_t count = 0;
@@ -116,9 +124,7 @@ static bool list_runs(kt_journal *journal, keytrim_error *error) {
         return kt_fail_memory(error);
     }
     for (size_t i = 0; i < count; i++) {
-        const char *name = entries[i].name;
-        journal->run_count +=
-            name[0] != '0' && kt_read_count(name, 1, &journal->numbers[journal->run_count]);
+        journal->run_count += is_run(entries[i].name, &journal->numbers[journal->run_count]);
     }
     qsort(journal->numbers, journal->run_count, sizeof *journal->numbers, by_number);
     return true;
@@ -158,10 +164,8 @@ static const char *run_path(const kt_journal *journal, kt_arena *arena, uint32_t
     return kt_path_join(arena, journal->runs, name);
 }
 
-bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
-                     kt_manifest *manifest, keytrim_error *error) {
-    assert(index < journal->run_count);
-    const char *path = run_path(journal, arena, journal->numbers[index]);
+static bool read_run(kt_arena *arena, const char *path, kt_manifest *manifest,
+                     keytrim_error *error) {
     if (!path) {
         return kt_fail_memory(error);
     }
@@ -179,28 +183,74 @@ bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
     return kt_fail_at(error, "%s", path);
 }
 
-/* Adds the lossy results of all runs to `digests`, or else their originals. */
-static bool collect(const kt_journal *journal, bool lossy_results, kt_table *digests,
-                    keytrim_error *error) {
-    bool fine = true;
-    for (size_t run = 0; fine && run < journal->run_count; run++) {
-        kt_arena scratch = {0};
-        kt_manifest manifest = {0};
-        fine = kt_journal_read(journal, &scratch, run, &manifest, error);
-        for (size_t i = 0; fine && i < manifest.count; i++) {
-            const kt_change *change = &manifest.changes[i];
-            const kt_digest *digest = lossy_results ? &change->after : &change->before;
-            if (!lossy_results || change->role == KT_CHANGE_LOSSY) {
-                fine = kt_table_put(digests, digest->text, journal) || kt_fail_memory(error);
-            }
+bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
+                     kt_manifest *manifest, keytrim_error *error) {
+    assert(index < journal->run_count);
+    return read_run(arena, run_path(journal, arena, journal->numbers[index]), manifest, error);
+}
+
+static bool collect_run(const char *runs, const char *name, bool lossy_results, kt_table *digests,
+                        keytrim_error *error) {
+    kt_arena scratch = {0};
+    kt_manifest manifest = {0};
+    bool fine = read_run(&scratch, kt_path_join(&scratch, runs, name), &manifest, error);
+    for (size_t i = 0; fine && i < manifest.count; i++) {
+        const kt_change *change = &manifest.changes[i];
+        const kt_digest *digest = lossy_results ? &change->after : &change->before;
+        if (!lossy_results || change->role == KT_CHANGE_LOSSY) {
+            fine = kt_table_put(digests, digest->text, digests) || kt_fail_memory(error);
         }
-        kt_arena_clear(&scratch);
+    }
+    kt_arena_clear(&scratch);
+    return fine;
+}
+
+/* Adds the lossy results of all runs in a folder to `digests`, or else their originals. */
+static bool collect(const char *runs, bool lossy_results, kt_table *digests, keytrim_error *error) {
+    kt_folder_entry *entries = NULL;
+    size_t count = 0;
+    const int code = kt_folder_read(digests->arena, runs, &entries, &count);
+    bool fine = !code || code == ENOENT || kt_fail_system(error, code, "cannot read %s", runs);
+    for (size_t i = 0; fine && i < count; i++) {
+        uint32_t number = 0;
+        fine = !(is_run(entries[i].name, &number) || is_partial_run(entries[i].name)) ||
+               collect_run(runs, entries[i].name, lossy_results, digests, error);
     }
     return fine;
 }
 
-bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_error *error) {
-    return collect(journal, true, lossy, error);
+/* Collects from the journals at and above a resolved folder, up to one that was `seen`. */
+static bool collect_above(const char *folder, kt_table *seen, kt_table *lossy,
+                          keytrim_error *error) {
+    for (; folder; folder = kt_path_folder(seen->arena, folder)) {
+        if (kt_table_get(seen, folder)) {
+            return true;
+        }
+        const char *runs = kt_path_join(seen->arena, folder, KT_JOURNAL_NAME "/runs");
+        if (!runs || !kt_table_put(seen, folder, seen)) {
+            break;
+        }
+        if (kt_file_kind(runs) == KT_KIND_FOLDER && !collect(runs, true, lossy, error)) {
+            return false;
+        }
+    }
+    return kt_fail_memory(error);
+}
+
+bool kt_journal_find_lossy(const kt_journal *journal, const kt_inputs *inputs, kt_table *lossy,
+                           keytrim_error *error) {
+    kt_arena scratch = {0};
+    kt_table seen = {.arena = &scratch};
+    bool fine = collect_above(journal->project, &seen, lossy, error);
+    for (size_t i = 0; fine && i < inputs->projects.count; i++) {
+        fine = collect_above(inputs->projects.items[i], &seen, lossy, error);
+    }
+    for (size_t i = 0; fine && i < inputs->count; i++) {
+        const char *real = inputs->items[i].real;
+        fine = !real || collect_above(kt_path_folder(&scratch, real), &seen, lossy, error);
+    }
+    kt_arena_clear(&scratch);
+    return fine;
 }
 
 static bool flush(const char *folder, keytrim_error *error) {
@@ -263,13 +313,41 @@ bool kt_journal_forget(kt_journal *journal, size_t index, size_t count, keytrim_
     return !count || flush(journal->runs, error);
 }
 
+bool kt_journal_set_aside(kt_journal *journal, const kt_manifest *last, keytrim_error *error) {
+    assert(journal->locked && journal->run_count);
+    /* Run numbers are used again, so the name comes from the content. */
+    kt_buffer text = {.arena = journal->arena};
+    kt_buffer to = {.arena = journal->arena};
+    kt_manifest_format(&text, last);
+    kt_buffer_format(&to, "%s/%s%s", journal->runs, partial_prefix,
+                     kt_sha256(text.data, text.size).text);
+    const char *from = run_path(journal, journal->arena, journal->numbers[--journal->run_count]);
+    if (!from || text.failed || to.failed) {
+        return kt_fail_memory(error);
+    }
+    return (kt_file_move(from, to.data, error) || kt_fail_at(error, "%s", to.data)) &&
+           flush(journal->runs, error);
+}
+
+void kt_journal_forget_partial(const kt_journal *journal) {
+    kt_folder_entry *entries = NULL;
+    size_t count = 0;
+    kt_folder_read(journal->arena, journal->runs, &entries, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *path = kt_path_join(journal->arena, journal->runs, entries[i].name);
+        if (is_partial_run(entries[i].name)) {
+            kt_file_discard(&path);
+        }
+    }
+}
+
 void kt_journal_sweep(const kt_journal *journal) {
     kt_arena scratch = {0};
     kt_table needed = {.arena = &scratch};
     keytrim_error error;
     kt_folder_entry *entries = NULL;
     size_t count = 0;
-    if (collect(journal, false, &needed, &error)) {
+    if (collect(journal->runs, false, &needed, &error)) {
         kt_folder_read(&scratch, journal->objects, &entries, &count);
     }
     for (size_t i = 0; i < count; i++) {

@@ -2,6 +2,7 @@
 #ifndef KT_CLI_JOURNAL_H
 #define KT_CLI_JOURNAL_H
 
+#include "cli/inputs.h"
 #include "cli/io/files.h"
 #include "cli/manifest.h"
 
@@ -44,8 +45,10 @@ bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error);
 bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
                      kt_manifest *manifest, keytrim_error *error);
 
-/* Adds the digest of every lossy result to `lossy`. */
-bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_error *error);
+/* Adds to `lossy` the digest of every lossy result that this journal knows, or one above it, above
+ * an input, or in a folder that was walked. Where a run was started must not matter. */
+bool kt_journal_find_lossy(const kt_journal *journal, const kt_inputs *inputs, kt_table *lossy,
+                           keytrim_error *error);
 
 /* Makes a run the last, or with `again` replaces the last. When it returns, the run and the objects
  * that were put in place before it are on disk. */
@@ -54,6 +57,11 @@ bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool ag
 
 /* Forgets `count` runs from `index` on. */
 bool kt_journal_forget(kt_journal *journal, size_t index, size_t count, keytrim_error *error);
+
+/* Takes the last run, which could be undone only in part, off the list. Its originals stay, and its
+ * lossy results stay known, until the second of these is called. */
+bool kt_journal_set_aside(kt_journal *journal, const kt_manifest *last, keytrim_error *error);
+void kt_journal_forget_partial(const kt_journal *journal);
 
 /* Removes the objects that no run needs. If a run cannot be read, all stay. */
 void kt_journal_sweep(const kt_journal *journal);

@@ -137,6 +137,26 @@ static bool stage_file(kt_work *work, const char *path, const void *data, size_t
     return write->staged != NULL;
 }
 
+/* A buffer takes its place before its model, so the file that it replaces may have to come back. */
+static bool stage_way_back(kt_work *work, keytrim_error *error) {
+    kt_item *item = work->item;
+    kt_write *write = &item->writes[item->write_count - 1];
+    kt_arena *arena = work->request.arena;
+    kt_contents old;
+    if (kt_file_kind(write->path) == KT_KIND_MISSING) {
+        return true;
+    }
+    if (!kt_file_read(arena, write->path, KT_READ_MAPPED, &old, error)) {
+        return false;
+    }
+    const kt_new_file copy = {
+        .data = old.data, .size = old.size, .mode = 0600, .replaces = write->path};
+    write->staged_original =
+        kt_file_stage(&item->arena, kt_path_folder(arena, write->path), &copy, error);
+    kt_contents_release(arena, &old);
+    return write->staged_original != NULL;
+}
+
 static bool hold_for_stream(kt_work *work, size_t buffer_count, keytrim_error *error) {
     const char *output = work->item->output;
     if (work->item->format == KEYTRIM_FORMAT_GLB && !strcmp(output, "-") &&
@@ -163,7 +183,8 @@ static bool stage_output(kt_work *work, keytrim_error *error) {
     for (size_t i = 0; i < count; i++) {
         const keytrim_buffer *buffer = keytrim_result_buffer(work->result, i);
         const char *path = kt_naming_place(&work->naming, buffer->path, error);
-        if (!path || !stage_file(work, path, buffer->data, buffer->size, error)) {
+        if (!path || !stage_file(work, path, buffer->data, buffer->size, error) ||
+            !stage_way_back(work, error)) {
             return kt_fail_at(error, "%s", path ? path : buffer->path);
         }
     }
@@ -171,6 +192,16 @@ static bool stage_output(kt_work *work, keytrim_error *error) {
     return (path && stage_file(work, path, keytrim_result_data(work->result),
                                keytrim_result_size(work->result), error)) ||
            kt_fail_at(error, "%s", work->item->output);
+}
+
+static void take_back(kt_write *write) {
+    if (!write->staged_original) {
+        kt_system_remove(write->path);
+    } else if (!kt_file_move(write->staged_original, write->path, NULL)) {
+        kt_complain("%s: cannot put back what was there, which is kept as %s", write->path,
+                    write->staged_original);
+    }
+    write->staged_original = NULL;
 }
 
 static bool commit_item(kt_item *item, keytrim_error *error) {
@@ -184,7 +215,7 @@ static bool commit_item(kt_item *item, keytrim_error *error) {
         if (!kt_file_move(write->staged, write->path, error)) {
             /* The buffers that went before are of no use alone. */
             while (i--) {
-                kt_system_remove(item->writes[i].path);
+                take_back(&item->writes[i]);
             }
             return kt_fail_at(error, "%s", write->path);
         }

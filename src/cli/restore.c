@@ -23,6 +23,7 @@ typedef struct step {
     kt_digest digest;
     state state;
     bool looks_trimmable;
+    const char *loss;   /* what became of its original, or NULL if that is sound */
     const char *staged; /* the original, until it is in place */
 } step;
 
@@ -31,6 +32,8 @@ typedef struct restoration {
     kt_job job;
     step *steps;
     size_t count;
+    bool force;
+    size_t left; /* the trimmed files that stay as they are, for want of an original */
     bool flushes_each;
 } restoration;
 
@@ -94,12 +97,16 @@ static bool stage(kt_job *job, void *context, size_t index) {
     if (!object) {
         return kt_fail_memory(job->error);
     }
+    if (kt_system_status(object, &original.status) == ENOENT) {
+        s->loss = "is missing";
+        return true;
+    }
     if (!kt_file_read(job->arena, object, KT_READ_COPY, &original, job->error)) {
         return kt_fail_at(job->error, "%s: its original, %s", s->path, object);
     }
     if (strcmp(kt_sha256(original.data, original.size).text, s->change->before.text) != 0) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "%s: its original, %s, is damaged",
-                       s->path, object);
+        s->loss = "is damaged";
+        return true;
     }
     const kt_new_file file = {.data = original.data,
                               .size = original.size,
@@ -131,6 +138,33 @@ static bool put_back(restoration *r, step *s, kt_folders *touched) {
     return true;
 }
 
+/* Names each original that is lost. Its model then stays whole as it is, buffers and all. */
+static bool leave_lost(restoration *r) {
+    bool lost = false;
+    for (size_t first = 0, i = 0; i < r->count; i++) {
+        const step *s = &r->steps[i];
+        if (s->loss) {
+            kt_complain("%s: cannot be restored: its original, %s/%s, %s", s->change->path,
+                        r->journal->objects, s->change->before.text, s->loss);
+            lost = true;
+        }
+        if (s->change->role == KT_CHANGE_BUFFER) {
+            continue;
+        }
+        for (; lost && first <= i; first++) {
+            kt_file_discard(&r->steps[first].staged);
+            r->steps[first].state = RESTORED;
+        }
+        r->left += lost;
+        first = i + 1;
+        lost = false;
+    }
+    return !r->left || r->force ||
+           kt_fail(r->job.error, KEYTRIM_ERROR_INVALID,
+                   "nothing was restored; put the originals back, or keytrim undo --force restores "
+                   "the rest");
+}
+
 /* Restores every step that is not restored, or none if that can be foreseen to fail. */
 static bool restore(restoration *r) {
     bool fine = true;
@@ -138,7 +172,7 @@ static bool restore(restoration *r) {
         fine = r->steps[i].state == RESTORED || check_kind(&r->steps[i], r->job.error);
     }
     r->flushes_each = kt_journal_flushes_each(r->journal, r->count);
-    fine = fine && kt_job_run(&r->job, r->count, stage, r) &&
+    fine = fine && kt_job_run(&r->job, r->count, stage, r) && leave_lost(r) &&
            (r->flushes_each || kt_journal_flush_staged(r->journal, r->job.error));
     if (!fine) {
         for (size_t i = 0; i < r->count; i++) {
@@ -219,11 +253,11 @@ static bool is_obstacle(const step *s) {
     return false;
 }
 
-static bool clear_the_way(restoration *r, bool force) {
+static bool clear_the_way(restoration *r) {
     size_t obstacles = 0;
     for (size_t i = 0; i < r->count; i++) {
         const step *s = &r->steps[i];
-        if (!force) {
+        if (!r->force) {
             obstacles += is_obstacle(s);
         } else if (s->state == CHANGED && *s->digest.text &&
                    !(check_kind(s, r->job.error) && save_changed(r, s))) {
@@ -232,19 +266,21 @@ static bool clear_the_way(restoration *r, bool force) {
     }
     return !obstacles ||
            kt_fail(r->job.error, KEYTRIM_ERROR_IO,
-                   "nothing was restored; keytrim undo --force restores all the same, and keeps "
+                   "nothing was restored; keytrim undo --force restores all that it can, and keeps "
                    "what it overwrites");
 }
 
 bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool force, uint32_t threads,
-                    keytrim_error *error) {
+                    size_t *left, keytrim_error *error) {
     assert(journal->locked);
     kt_arena scratch = kt_arena_make(&journal->arena->allocator);
     restoration r = {
         .journal = journal,
+        .force = force,
         .job = {.arena = &scratch, .error = error, .threads = threads, .progress = keep_going}};
     const bool restored =
-        inspect_all(&r, run->changes, run->count) && clear_the_way(&r, force) && restore(&r);
+        inspect_all(&r, run->changes, run->count) && clear_the_way(&r) && restore(&r);
+    *left = r.left;
     kt_arena_clear(&scratch);
     return restored;
 }

@@ -4,11 +4,12 @@
 
 #include "cli/journal.h"
 
-/* Takes back all the changes of a run. Unless forced, it does nothing if a file has changed since
- * or is read-only; forced, it first saves such a file in the journal. It tells of each on standard
- * error. After a failure, or a crash, it can be called again. */
+/* Takes back all the changes of a run. Unless forced, it does nothing if a file has changed since,
+ * is read-only or has lost its original. Forced, it first saves a changed file in the journal, and
+ * counts in `*left` the models that it cannot restore. It tells of each on standard error. After a
+ * failure, or a crash, it can be called again. */
 bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool force, uint32_t threads,
-                    keytrim_error *error);
+                    size_t *left, keytrim_error *error);
 
 /* Takes back the changes to each model of which only some files were replaced, since a .gltf and
  * its buffers cannot change in one step. */

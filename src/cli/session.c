@@ -63,12 +63,15 @@ static const kt_loaded *load_confined(kt_request *request, const char *path) {
             return NULL;
         }
     }
-    return load(request, path, 0, &request->refusal);
+    return load(request, path, KT_READ_BARE_CAUSE, &request->refusal);
 }
 
 static const char *load_buffer(void *user, keytrim_source source, const char *path,
                                const void **data, size_t *size) {
     kt_request *request = user;
+    if (kt_path_root_length(path)) {
+        return "on Windows, that name is a drive's";
+    }
     const char *key = buffer_key(request, source, path);
     const kt_loaded *file = key ? kt_table_get(&request->buffers, key) : NULL;
     if (!file) {
@@ -132,9 +135,10 @@ void kt_request_end(kt_request *request) {
 
 static bool read_rig(kt_session *session, keytrim_error *error) {
     const char *path = session->command->rig;
+    /* The rig may be an input too, and Windows does not replace a file that is mapped. */
+    const unsigned mode = session->command->in_place ? KT_READ_COPY : KT_READ_MAPPED;
     return !path ||
-           kt_file_read(session->arena, path, KT_READ_STREAMS_TOO | KT_READ_MAPPED, &session->rig,
-                        error) ||
+           kt_file_read(session->arena, path, KT_READ_STREAMS_TOO | mode, &session->rig, error) ||
            kt_fail_at(error, "--rig %s", path);
 }
 

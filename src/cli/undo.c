@@ -78,6 +78,7 @@ static bool clear_runs(kt_journal *journal, const kt_command *command, kt_buffer
         return false;
     }
     if (journal->locked) {
+        kt_journal_forget_partial(journal);
         kt_journal_sweep(journal);
     }
     if (!command->json) {
@@ -87,9 +88,11 @@ static bool clear_runs(kt_journal *journal, const kt_command *command, kt_buffer
     return true;
 }
 
-static bool undo_last(kt_journal *journal, const kt_command *command, kt_buffer *text,
+static bool undo_last(kt_journal *journal, const kt_command *command, kt_buffer *text, size_t *left,
                       keytrim_error *error) {
-    if (!kt_restore_recover(journal, error)) {
+    /* Recovery fails too if an original is lost, which is what --force must get past. */
+    if (!kt_restore_recover(journal, error) &&
+        !(command->force && error->status == KEYTRIM_ERROR_INVALID)) {
         return false;
     }
     if (!journal->run_count || !journal->locked) {
@@ -101,11 +104,16 @@ static bool undo_last(kt_journal *journal, const kt_command *command, kt_buffer 
     const uint32_t threads = command->jobs ? command->jobs : kt_system_cores();
     kt_manifest run;
     if (!kt_journal_read(journal, journal->arena, last, &run, error) ||
-        !kt_restore_run(journal, &run, command->force, threads, error) ||
-        !kt_journal_forget(journal, last, 1, error)) {
+        !kt_restore_run(journal, &run, command->force, threads, left, error) ||
+        !(*left ? kt_journal_set_aside(journal, &run, error)
+                : kt_journal_forget(journal, last, 1, error))) {
         return false;
     }
     kt_journal_sweep(journal);
+    if (*left) {
+        kt_complain("%zu file%s could not be restored, and the rest of the run was", *left,
+                    kt_plural(*left));
+    }
     append_run(text, command, number, &run);
     return true;
 }
@@ -126,10 +134,12 @@ kt_exit kt_run_undo(kt_arena *arena, const kt_command *command) {
     kt_journal journal;
     keytrim_error error;
     kt_buffer text = {.arena = arena};
+    size_t left = 0;
     bool done = kt_journal_open(&journal, arena, command->list ? KT_JOURNAL_READ : KT_JOURNAL_WRITE,
                                 &error);
     if (done && !command->list) {
-        done = (command->clear ? clear_runs : undo_last)(&journal, command, &text, &error);
+        done = command->clear ? clear_runs(&journal, command, &text, &error)
+                              : undo_last(&journal, command, &text, &left, &error);
     }
     const bool lists = command->list || (command->clear && command->json);
     const bool all_read = !done || !lists || list_runs(&journal, command, &text);
@@ -137,5 +147,5 @@ kt_exit kt_run_undo(kt_arena *arena, const kt_command *command) {
     if (!done || !tell(command, &text, &error)) {
         return kt_give_up(&error);
     }
-    return all_read ? KT_EXIT_DONE : KT_EXIT_FAILED;
+    return all_read && !left ? KT_EXIT_DONE : KT_EXIT_FAILED;
 }

@@ -168,6 +168,17 @@ test('under -o, a full disk or Ctrl+C leaves all of a model or nothing', () => {
   }
 });
 
+test('under -o, a failure puts back the buffer of an earlier output', () => {
+  const earlier = () =>
+    project({ ...FILES, 'out/deep/b.gltf': FILES['in/b.gltf'], 'out/deep/b.bin': BIN });
+  for (const step of stepsOf(earlier(), MIRROR, WRITING)) {
+    const p = earlier();
+    const before = p.snapshot();
+    assert.equal(traced(p.cwd, inject(step, 'error=ENOSPC'), MIRROR).status, 2);
+    assert.deepEqual(p.snapshot(), before, JSON.stringify(step));
+  }
+});
+
 test('Ctrl+C leaves nothing behind, or else a finished run', () => {
   const outcomes = stepsOf(fresh(), TRIM, /^(write|rename)/).map((step) => {
     const p = fresh();

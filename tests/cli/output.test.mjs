@@ -43,7 +43,7 @@ test('- is standard input and output, and the summary then goes to standard erro
   assert.deepEqual(stdoutBytes, p.read('b.glb'));
   assert.match(stderr, /keys/i);
   assert.equal(p.refuse(/external buffers/, 'a.gltf', '-o', '-').stdout, '');
-  assert.match(run(['-', '-o', `${p.cwd}/`], { input: GLB }).stderr, /-o needs a file/);
+  assert.match(run(['-', '-o', `${p.cwd}/`]).stderr, /-o needs a file/);
 });
 
 test('a pipe is read to its end, and written without being replaced', () => {
@@ -193,6 +193,11 @@ test('only regular files at relative URIs are read as buffers', () => {
   ]) {
     assert.equal(run(['-'], { input: arm.gltf(uri) }).status, 2);
   }
+});
+
+test('a missing buffer is told once', () => {
+  const p = project({ 'a.gltf': arm.gltf('gone.bin') });
+  p.refuse(/^keytrim: a\.gltf: buffers\[0]: cannot read "gone\.bin": No such file[^:]*$/, 'a.gltf');
 });
 
 test('--confine keeps reading inside one folder', () => {

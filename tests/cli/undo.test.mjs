@@ -141,12 +141,46 @@ test('a damaged journal gives a clear error, restores nothing, and can be cleare
 
   const object = `.keytrim/objects/${objects(p)[1]}`;
   writeFiles(p.cwd, { '.keytrim/runs/1': manifest, [object]: 'rot' });
-  p.refuse(/its original.*is damaged/, 'undo', '--force');
+  p.refuse(/its original.*is damaged/, 'undo');
   fs.rmSync(p.path(object));
-  p.refuse(/its original.*cannot read it/, 'undo');
+  p.refuse(/its original.*is missing[^]*--force restores the rest/, 'undo');
   writeFiles(p.cwd, { '.keytrim/runs/1': 'rot' });
   p.succeed('undo', '--clear');
   assert.deepEqual([runs(p), objects(p)], [[], []]);
+});
+
+test('--force gets past a lost original, and leaves its model whole and known as lossy', () => {
+  const p = project();
+  const before = p.snapshot();
+  p.succeed('Assets/blink.anim', '--in-place');
+  const earlier = p.snapshot();
+  const lossy = ['--in-place', '--tolerance=1mm'];
+  p.succeed('Assets/Models', ...lossy);
+  const hero = Object.entries(p.snapshot()).filter(([name]) => name.includes('hero'));
+  fs.rmSync(p.path(`.keytrim/objects/${before['Assets/Models/hero.gltf']}`));
+
+  const { status, stderr } = p.run('undo', '--force');
+  assert.equal(status, 2);
+  assert.match(stderr, /hero\.gltf: cannot be restored[^]*1 file could not/);
+  assert.deepEqual(p.snapshot(), { ...earlier, ...Object.fromEntries(hero) });
+  assert.equal(p.json('Assets/Models/hero.gltf', ...lossy).totals.skipped, 1);
+  p.succeed('undo');
+  assert.deepEqual(p.snapshot(), { ...before, ...Object.fromEntries(hero) });
+  assert.ok(objects(p).includes(before['Assets/Models/hero.bin']));
+  p.succeed('undo', '--clear');
+  assert.deepEqual([objects(p), fs.readdirSync(p.path('.keytrim/runs'))], [[], []]);
+});
+
+test('a tolerance is not spent twice, wherever each run was started', () => {
+  const p = project({ 'a/deep/x.anim': clip(), 'b/y.anim': clip({ name: 'y' }) });
+  const lossy = ['--in-place', '--curve-tolerance=1%'];
+  succeed(['.', '../b', ...lossy], { cwd: p.path('a') });
+  assert.equal(p.json('a/deep/x.anim', ...lossy).totals.skipped, 1);
+  assert.equal(p.json('.', ...lossy).totals.skipped, 2);
+
+  writeFiles(p.cwd, { 'a/z.anim': clip({ name: 'z' }) });
+  assert.equal(p.json('a/z.anim', ...lossy).totals.changed, 1);
+  assert.match(succeed(['z.anim', ...lossy], { cwd: p.path('a') }).stdout, /already trimmed/);
 });
 
 test('a planted journal cannot write to other kinds of file', () => {

@@ -50,6 +50,7 @@ test('bad usage is explained, and writes nothing', () => {
     ['undo a.glb', /takes no files/],
     ['undo --keep 1', /needs --clear/],
     ['a.glb --rig missing.glb', /--rig missing\.glb/],
+    ['a.glb --rig a.glb --rig b.glb', /--rig can be given only once/],
     ['a.glb --confine missing', /no such folder/],
     ['a.glb -o c.glb --report missing/r.html', /--report missing/],
   ]) {

@@ -29,8 +29,8 @@ void kt_error_set_system(keytrim_error *error, int code, const char *format, ...
     va_start(arguments, format);
     (void)vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    kt_error_set(error, code == ENOMEM ? KEYTRIM_ERROR_MEMORY : KEYTRIM_ERROR_IO, "%s: %s", what,
-                 strerror(code));
+    kt_error_set(error, code == ENOMEM ? KEYTRIM_ERROR_MEMORY : KEYTRIM_ERROR_IO, "%s%s%s", what,
+                 *what ? ": " : "", strerror(code));
 }
 
 void kt_error_place(keytrim_error *error, const char *format, ...) {
@@ -235,7 +235,8 @@ bool kt_file_read(kt_arena *arena, const char *path, unsigned reading, kt_conten
                          : read_path(arena, path, reading & KT_READ_MAPPED, contents);
     if (code) {
         kt_contents_release(arena, contents);
-        return kt_fail_system(error, code, "cannot read it");
+        return kt_fail_system(error, code, "%s",
+                              reading & KT_READ_BARE_CAUSE ? "" : "cannot read it");
     }
     return true;
 }

@@ -45,9 +45,10 @@ typedef struct kt_folder_entry {
 int kt_folder_read(kt_arena *arena, const char *folder, kt_folder_entry **entries, size_t *count);
 
 typedef enum kt_read_mode {
-    KT_READ_COPY = 0,       /* the bytes stay the same whatever happens to the file */
-    KT_READ_MAPPED = 1,     /* a large file may be mapped, which is faster */
-    KT_READ_STREAMS_TOO = 2 /* a pipe or a device will do, and "-" is standard input */
+    KT_READ_COPY = 0,        /* the bytes stay the same whatever happens to the file */
+    KT_READ_MAPPED = 1,      /* a large file may be mapped, which is faster */
+    KT_READ_STREAMS_TOO = 2, /* a pipe or a device will do, and "-" is standard input */
+    KT_READ_BARE_CAUSE = 4   /* a message leaves out "cannot read it", which the caller says */
 } kt_read_mode;
 
 typedef struct kt_contents {

@@ -93,7 +93,7 @@ int kt_system_remove_folder(const char *path); /* only if it is empty */
 /* Puts a folder's list of names on disk, where the platform can. */
 int kt_system_flush_folder(const char *path);
 
-/* Whether the second will work: it flushes every file of the file system that holds `folder`. */
+/* Whether the second will work: it flushes every file in `folder` at once, and maybe others. */
 bool kt_system_can_flush_disk(const char *folder);
 int kt_system_flush_disk(const char *folder);
 

@@ -237,6 +237,11 @@ int kt_system_remove_folder(const char *path) {
     return outcome(rmdir(path));
 }
 
+static int sync_to_drive(int file) {
+    const int code = outcome(fsync(file));
+    return code == EINVAL || code == ENOTSUP ? 0 : code;
+}
+
 int kt_system_flush_folder(const char *path) {
     const int folder = open(path, O_RDONLY | O_DIRECTORY);
     if (folder < 0) {
@@ -268,12 +273,25 @@ int kt_system_flush_disk(const char *folder) {
 #else
 bool kt_system_can_flush_disk(const char *folder) {
     (void)folder;
-    return false;
+    return true;
 }
 
+/* On macOS fsync is quick, and the folder's flush then empties the drive's cache once for all. */
 int kt_system_flush_disk(const char *folder) {
-    (void)folder;
-    return ENOSYS;
+    DIR *listing = opendir(folder);
+    if (!listing) {
+        return errno;
+    }
+    int code = 0;
+    for (const struct dirent *entry = NULL; !code && (entry = readdir(listing)) != NULL;) {
+        if (kind_of_entry(listing, entry) == KT_KIND_FILE) {
+            const int file = openat(dirfd(listing), entry->d_name, O_RDONLY);
+            code = file < 0 ? errno : sync_to_drive(file);
+            close(file);
+        }
+    }
+    closedir(listing);
+    return code ? code : kt_system_flush_folder(folder);
 }
 #endif
 
@@ -397,8 +415,13 @@ int kt_system_copy_access(kt_handle handle, const char *path, const kt_file_stat
 }
 
 int kt_system_flush(kt_handle handle) {
-    const int code = outcome(fsync((int)handle));
-    return code == EINVAL || code == ENOTSUP ? 0 : code;
+#ifdef F_FULLFSYNC
+    /* On macOS, fsync leaves the data in the drive's cache. Network drives have only fsync. */
+    if (fcntl((int)handle, F_FULLFSYNC) == 0) {
+        return 0;
+    }
+#endif
+    return sync_to_drive((int)handle);
 }
 
 int kt_system_close(kt_handle handle) {

@@ -291,7 +291,7 @@ static bool unprotect(const wchar_t *path) {
 }
 
 int kt_system_rename(const char *from, const char *to) {
-    enum { MOST_TRIES = 20, PAUSE_MS = 50 };
+    enum { MOST_TRIES = 20, PAUSE_MS = 25 }; /* the pauses grow, to 5 s in all */
     kt_arena scratch = {0};
     const wchar_t *source = wide_path(&scratch, from);
     const wchar_t *target = wide_path(&scratch, to);
@@ -301,7 +301,7 @@ int kt_system_rename(const char *from, const char *to) {
     for (int tries = 0; (code == EBUSY || code == EACCES) && tries < MOST_TRIES; tries++) {
         if (tries) {
             was_protected |= unprotect(target);
-            Sleep(PAUSE_MS);
+            Sleep((DWORD)tries * PAUSE_MS);
         }
         code = outcome(
             MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH));
@@ -455,12 +455,32 @@ int kt_system_write(kt_handle handle, const void *data, size_t size) {
     return code;
 }
 
-/* Only renaming knows of the read-only attribute, and it keeps it. */
+/* Copies the access list, where the file system has one and the user may set it. ReplaceFileW would
+ * too, but it takes several steps, and a failure between them can leave no file under the name.
+ * The read-only attribute is kept by renaming. */
 int kt_system_copy_access(kt_handle handle, const char *path, const kt_file_status *status) {
-    (void)handle;
-    (void)path;
+    enum { LARGEST_DESCRIPTOR = SECURITY_DESCRIPTOR_MIN_LENGTH + 65536 };
     (void)status;
-    return 0;
+    kt_arena scratch = {0};
+    void *descriptor = kt_alloc(&scratch, LARGEST_DESCRIPTOR, 1);
+    HANDLE file = ReOpenFile((HANDLE)handle, READ_CONTROL | WRITE_DAC, SHARE_ALL, 0);
+    SECURITY_DESCRIPTOR_CONTROL control = 0;
+    DWORD unused = 0;
+    if (descriptor && file != INVALID_HANDLE_VALUE &&
+        GetFileSecurityW(wide_path(&scratch, path), DACL_SECURITY_INFORMATION, descriptor,
+                         LARGEST_DESCRIPTOR, &unused) &&
+        GetSecurityDescriptorControl(descriptor, &control, &unused)) {
+        /* Without the request, the list would stop following its folder's. */
+        SetSecurityDescriptorControl(descriptor, SE_DACL_AUTO_INHERIT_REQ,
+                                     control & SE_DACL_AUTO_INHERITED ? SE_DACL_AUTO_INHERIT_REQ
+                                                                      : 0);
+        SetKernelObjectSecurity(file, DACL_SECURITY_INFORMATION, descriptor);
+    }
+    if (file != INVALID_HANDLE_VALUE) {
+        CloseHandle(file);
+    }
+    kt_arena_clear(&scratch);
+    return descriptor ? 0 : ENOMEM;
 }
 
 int kt_system_flush(kt_handle handle) {

@@ -34,6 +34,9 @@ static bool fail_unknown(parser *p, const char *text, size_t length) {
 /* `text` is NULL if the option came with no value. */
 static bool set_option(parser *p, const kt_option *option, const char *text) {
     char *fields = (char *)p->command;
+    if (option->traits & KT_ONCE && p->given[option - kt_options]) {
+        return fail_usage(p, "%s can be given only once", option->name);
+    }
     p->given[option - kt_options] = true;
     if (!option->form) {
         *(bool *)(fields + option->fields[0]) = true;

@@ -9,6 +9,7 @@ enum {
     GLTF = KT_ONLY_GLTF,
     UNITY = KT_ONLY_UNITY,
     REPEATS = KT_REPEATS,
+    ONCE = KT_ONCE,
     BOUNDS = KT_BOUNDS,
     SETTING = KT_SETTING
 };
@@ -60,7 +61,7 @@ const kt_option kt_options[] = {
     {"--joint", NULL, "GLOB=D", TRIM | COMPARE | GLTF | REPEATS | BOUNDS | SETTING,
      kt_read_joint_rule, AT2(options.joint_rules, options.joint_rule_count),
      "another tolerance for these nodes and those below them"},
-    {"--rig", NULL, "FILE", TRIM | COMPARE | GLTF, kt_read_path, AT(rig),
+    {"--rig", NULL, "FILE", TRIM | COMPARE | GLTF | ONCE, kt_read_path, AT(rig),
      "measure on the mesh of another file"},
     {"--shell", NULL, "D", TRIM | COMPARE | GLTF | SETTING, kt_read_positive_distance,
      AT2(options.shell, options.shell_share), "also measure this far from every node"},

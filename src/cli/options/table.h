@@ -14,7 +14,8 @@ enum {
     KT_ONLY_UNITY = 1 << 9,
     KT_REPEATS = 1 << 10,
     KT_BOUNDS = 1 << 11, /* it is a tolerance, which decides the exit status of a comparison */
-    KT_SETTING = 1 << 12 /* it says how to trim, so the npm module has it too, in camel case */
+    KT_ONCE = 1 << 12,   /* a second would silently undo the first, so it is refused */
+    KT_SETTING = 1 << 13 /* it says how to trim, so the npm module has it too, in camel case */
 };
 
 typedef struct kt_option {

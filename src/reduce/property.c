@@ -53,7 +53,7 @@ static bool fit(kt_arena *arena, kt_arena *scratch, const kt_reduce_settings *se
                               .count = samples.count,
                               .inverse_limits = inverse_limits};
     kt_fitter fitter = {.metric = &metric,
-                        .refits = kt_settings_refit(settings, track),
+                        .settings = settings,
                         .seam = kt_allowed_formats_finest(&formats),
                         .widest_turn = 2};
     return kt_metric_start_components(scratch, &metric) && kt_fitter_start(scratch, &fitter) &&

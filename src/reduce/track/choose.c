@@ -20,6 +20,10 @@
 #define COARSEST_STEP 8.0
 #define FINE_STEP 0.15
 
+/* The share that rounding floats to a grid may use. Quaternions must stay near unit length too. */
+#define GRID_SHARE 0.06
+#define COARSEST_TURN_GRID 0x1p-13
+
 /* What a key costs when keys are what counts: more than any bytes. */
 #define KEY_COST 1e9
 
@@ -278,6 +282,14 @@ static const kt_track *choose(chooser *self) {
     return NULL;
 }
 
+/* The last bits of a refitted float would be noise, which gzip cannot pack. */
+static double grid_for(const kt_track *track, const kt_choice *choice) {
+    const double coarsest = track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
+    return ldexp(1, -kt_quantization_precision(KT_STORAGE_EXPONENTIAL,
+                                               fmin(GRID_SHARE / choice->sensitivity, coarsest),
+                                               choice->largest));
+}
+
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
                kt_track_format *format) {
     bool constant = false;
@@ -286,7 +298,9 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
         return done;
     }
     const size_t count = fitter->metric->count;
-    chooser self = {.fitter = fitter,
+    kt_fitter gridded = *fitter;
+    gridded.grid = grid_for(fitter->track, choice);
+    chooser self = {.fitter = &gridded,
                     .choice = choice,
                     .costs = &choice->settings->costs,
                     .key_cost = choice->settings->minimize == KEYTRIM_MINIMIZE_KEYS ? KEY_COST : 0,

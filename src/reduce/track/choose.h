@@ -21,7 +21,7 @@ typedef struct kt_choice {
 } kt_choice;
 
 /* Sets `*result` to the keys in the fitter's window, in `arena`, and `*format` unless it is NULL.
- * These three functions fail only if memory runs out. */
+ * These functions fail only if memory runs out. */
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
                kt_track_format *format);
 
@@ -32,5 +32,13 @@ bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
 /* Sets `*found`, and then `*result` too, if one value passes for the whole track. */
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
                         kt_track *result, bool *found);
+
+/* A track that moves by less than this share of the tolerance is quiet: it is only noise. */
+#define KT_QUIET 0.005
+
+/* Settles a quiet track without a search, unless one could do better: then `*found` is false.
+ * `*result` starts as the lossless form. The choice needs no `format` or `timelines`. */
+bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
+                     kt_track *result, bool *found);
 
 #endif

@@ -82,6 +82,7 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->measure = KT_DISPATCH(kt_metric_span_error);
     fitter->width = fitter->track->width;
     fitter->floats = kt_key_floats(fitter->track);
+    fitter->refits = kt_settings_refit(fitter->settings, fitter->track);
     fitter->arena = arena;
     fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
     fitter->targets = kt_alloc(arena, 2 * count + 2, fitter->width * sizeof(float));

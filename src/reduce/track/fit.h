@@ -25,6 +25,7 @@ typedef struct kt_candidate_track {
 
 typedef struct kt_fitter {
     const kt_error_metric *metric;
+    const kt_reduce_settings *settings;
     const kt_track *track;
     kt_span_error (*measure)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
     size_t width;
@@ -49,8 +50,7 @@ typedef struct kt_fitter {
     kt_arena *arena;
 } kt_fitter;
 
-/* Prepares a fitter whose `metric`, `refits`, `seamed`, `seam`, `grid` and `widest_turn` are set.
- */
+/* Prepares a fitter whose `metric`, `settings`, `seamed`, `seam` and `widest_turn` are set. */
 bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter);
 
 bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit);

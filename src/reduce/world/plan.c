@@ -9,7 +9,6 @@
 #include "reduce/track/analyze.h"
 #include "reduce/track/finish.h"
 #include "reduce/track/fit.h"
-#include "reduce/track/lossless.h"
 
 /* ---- Sensitivities: bounds on how strongly each track moves the points below it */
 
@@ -152,91 +151,11 @@ static bool sensitivities_build(kt_arena *arena, const kt_plan *plan, double **l
 
 /* ---- Budgets: which tracks are searched, which are constant at once, and which stay exact */
 
-/* A track that uses less than this share of the tolerance is noise, and is not searched.
- */
-#define QUIET 0.005
-/* Rounding a constant may use this much, as the fit allows for it. */
-#define ROUNDED (1.0 / 16)
-/* A constant that is this near the rest pose is searched, in case it can become that. */
-#define NEAR_REST 0.7
-/* Constants are rounded to this share of their size, so that those which differ by noise become the
- * same. */
-#define CONSTANT_STEP 0x1p-14
 /* Demands are judged at a third of the tolerance, about what a track in a chain gets. */
 #define DEMAND_SENSITIVITY 3
 /* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
  * its keys is searched from that. */
 #define SPARSE 0.01
-
-/* The quantization for a constant: the same in every clip where possible, so that they can share
- * it. */
-static kt_quantization constant_quantization(const kt_reduce_settings *settings,
-                                             const kt_track *track, double sensitivity,
-                                             double largest) {
-    const kt_allowed_formats allowed = kt_allowed_formats_of(settings, track, largest);
-    const bool first_will_do = settings->costs.compressed &&
-                               kt_quantization_step(allowed.quantizations) * sensitivity < ROUNDED;
-    kt_quantization quantization =
-        first_will_do ? allowed.quantizations[0] : kt_allowed_formats_finest(&allowed);
-    if (quantization.storage == KT_STORAGE_EXPONENTIAL) {
-        quantization.precision = kt_quantization_usable_precision(
-            &quantization, track->path, fmin(largest * CONSTANT_STEP, ROUNDED / 4 / sensitivity),
-            largest);
-    }
-    return quantization;
-}
-
-static bool make_constant(kt_arena *arena, const kt_reduce_settings *settings,
-                          const kt_track_budget *budget, const float *rest, kt_track *result) {
-    const kt_track *track = budget->track;
-    if (rest && settings->constants == KEYTRIM_CONSTANTS_DROP) {
-        return kt_constant_track(
-            arena, track, &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0}, rest, result);
-    }
-    const kt_quantization quantization =
-        constant_quantization(settings, track, budget->sensitivity, budget->largest);
-    const float *value = rest ? rest : kt_key_value(track, 0);
-    float rounded[4];
-    if (settings->dedup && quantization.storage == KT_STORAGE_FLOAT && track->width <= 4) {
-        const double step =
-            fmin(budget->largest * CONSTANT_STEP / 16, ROUNDED / 16 / budget->sensitivity);
-        const kt_quantization grid = {
-            KT_STORAGE_EXPONENTIAL, track->width,
-            kt_quantization_precision(KT_STORAGE_EXPONENTIAL, step, budget->largest)};
-        int32_t code[4];
-        kt_quantization_round(&grid, value, code);
-        kt_quantization_value(&grid, code, rounded);
-        value = rounded;
-    }
-    return kt_constant_track(arena, track, &quantization, value, result);
-}
-
-/* Settles a track that is constant but for noise, unless a search could do better. */
-static bool settle_quiet(kt_arena *arena, const kt_plan *plan, const kt_track_budget *budget,
-                         bool *settled) {
-    const kt_reduce_settings *settings = plan->shared->settings;
-    const kt_track *track = budget->track;
-    kt_track *result = &plan->base[budget->index];
-    const bool copies = settings->keep_values || track->interpolation == KT_CUBIC ||
-                        track->storage == KT_STORAGE_OPAQUE;
-    const bool reshapes = settings->dedup || settings->costs.compressed ||
-                          settings->constants != KEYTRIM_CONSTANTS_TWO;
-    *settled = !track->pinned_count;
-    if (!*settled || (result->count <= 2 && (copies || !reshapes))) {
-        return true;
-    }
-    if (copies) {
-        return kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
-    }
-    const bool wants_rest = settings->dedup || settings->constants == KEYTRIM_CONSTANTS_DROP;
-    const float *rest = wants_rest ? kt_rest_value(plan->pair->prepared->rig, track) : NULL;
-    const double from_rest =
-        rest ? kt_analyze_apart(track, kt_key_value(track, 0), rest) * budget->sensitivity
-             : INFINITY;
-    *settled = from_rest <= QUIET || from_rest > NEAR_REST;
-    return !*settled ||
-           make_constant(arena, settings, budget, from_rest <= QUIET ? rest : NULL, result);
-}
 
 /* Gives the track a budget unless it is settled here. Sets `*varies` unless it is then constant. */
 static bool budget_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget, bool searchable,
@@ -246,13 +165,19 @@ static bool budget_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget,
     budget.sensitivity = fmax(budget.sensitivity, 1e-20);
     budget.largest = kt_analyze_largest(exact);
     const double strictness = 1 / fmax(settings->planted, 0.25);
-    const double loud = 2 * QUIET / (budget.sensitivity * strictness);
+    const double loud = 2 * KT_QUIET / (budget.sensitivity * strictness);
     const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), loud) *
                            budget.sensitivity * strictness <=
-                       QUIET;
+                       KT_QUIET;
     bool settled = budget.track->frozen || !searchable;
     plan->settled[budget.index] = !settled;
-    if (quiet && !settled && !settle_quiet(arena, plan, &budget, &settled)) {
+    const kt_choice choice = {.settings = settings,
+                              .sensitivity = budget.sensitivity,
+                              .largest = budget.largest,
+                              .rest = kt_rest_value(plan->pair->prepared->rig, budget.track),
+                              .exact = exact};
+    if (quiet && !settled &&
+        !kt_choose_quiet(arena, budget.track, &choice, &plan->base[budget.index], &settled)) {
         return false;
     }
     if (!settled) {

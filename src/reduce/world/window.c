@@ -10,9 +10,6 @@
 
 /* The share of the tolerance by which one span may play differently under nlerp. */
 #define NLERP_ROOM 1.0
-/* The share that rounding floats to a grid may use. Quaternions must stay near unit length too. */
-#define GRID_SHARE 0.06
-#define COARSEST_TURN_GRID 0x1p-13
 
 typedef struct solver {
     kt_job *job;
@@ -43,14 +40,6 @@ static float widest_turn(double error) {
     return (float)angle2;
 }
 
-/* The last bits of a refitted float would be noise, which gzip cannot pack. */
-static double grid_for(const kt_track_budget *budget) {
-    const double coarsest = budget->track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
-    return ldexp(1, -kt_quantization_precision(KT_STORAGE_EXPONENTIAL,
-                                               fmin(GRID_SHARE / budget->sensitivity, coarsest),
-                                               budget->largest));
-}
-
 static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, float turn_factor) {
     kt_window *window = self->window;
     const kt_reduce_settings *settings = self->plan->shared->settings;
@@ -58,10 +47,9 @@ static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, 
     kt_track *part = &window->tracks[b];
     kt_arena scratch = kt_job_scratch(self->job);
     kt_fitter fitter = {.metric = metric,
-                        .refits = kt_settings_refit(settings, budget->track),
+                        .settings = settings,
                         .seamed = self->plan->window_count > 1,
                         .seam = budget->seam,
-                        .grid = grid_for(budget),
                         .widest_turn =
                             widest_turn(2 * NLERP_ROOM / (budget->sensitivity * turn_factor))};
     const bool leads = window->pilot && !window->solved;

@@ -4,8 +4,8 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export JOBS
 
 # scripts/need installs whichever of these are missing, and says so.
-BUILD_PACKAGES = gcc g++ libc6-dev cmake libmeshoptimizer-dev zlib1g-dev libdraco-dev
-TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libyaml-dev gltfpack chromium git strace node_modules
+BUILD_PACKAGES = gcc g++ libc6-dev cmake zlib1g-dev libdraco-dev
+TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libmeshoptimizer-dev libyaml-dev gltfpack chromium git strace node_modules
 
 .PHONY: all demo test hashes lint fuzz coverage bench install dist test-dist clean
 

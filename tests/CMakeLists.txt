@@ -1,6 +1,7 @@
 # unit/FOLDER/test_NAME.c tests src/FOLDER/NAME.c. Each is a cmocka program, called test_FOLDER_NAME
 # after its innermost folder, and linked with everything in support/.
 find_package(cmocka CONFIG REQUIRED)
+find_package(meshoptimizer CONFIG REQUIRED) # the reference for our codec and filters
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.c)
@@ -9,7 +10,8 @@ if(support_sources)
   add_library(test_support STATIC ${support_sources})
   keytrim_configure(test_support)
   target_include_directories(test_support PUBLIC .)
-  target_link_libraries(test_support PUBLIC keytrim ${keytrim_dependencies} ${CMOCKA_LIBRARIES})
+  target_link_libraries(test_support PUBLIC keytrim ${keytrim_dependencies} ${CMOCKA_LIBRARIES}
+    meshoptimizer::meshoptimizer)
 endif()
 
 foreach(source IN LISTS unit_sources)

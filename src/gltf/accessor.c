@@ -20,8 +20,8 @@ const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
         const kt_bytes bytes = kt_view_bytes(file, view);
         if (!bytes.data) {
             obstacle = "an unknown extension holds its data";
-        } else if (kt_view_is_packed(view)) {
-            obstacle = kt_codec_obstacle(bytes, view->filter);
+        } else if (view->filter == KT_FILTER_OTHER) {
+            obstacle = "it is compressed with a mode or filter that keytrim does not decode";
         }
     }
     return obstacle;

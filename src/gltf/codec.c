@@ -1,28 +1,19 @@
-/* Compressing and decompressing buffer views with meshoptimizer. */
+/* Compressing and decompressing buffer views, and undoing their filters. */
 #include "gltf/codec.h"
 
 #include <math.h>
-#include <meshoptimizer.h>
 #include <string.h>
 
-/* Since 1.0 the library reads codec version 1, and writes it unless told otherwise. */
-#define KT_MESHOPT_HAS_VERSION_1 (MESHOPTIMIZER_VERSION >= 1000)
+#include "gltf/gzip.h"
 
-const char *kt_codec_obstacle(kt_bytes packed, kt_filter filter) {
-    if (filter == KT_FILTER_OTHER) {
-        return "it is compressed with a mode or filter that keytrim does not decode";
-    }
-    if (!KT_MESHOPT_HAS_VERSION_1 && packed.size && packed.data[0] == 0xa1) {
-        return "it uses meshopt codec version 1, which needs a build with meshoptimizer 1.0";
-    }
-    return NULL;
+static bool suits(kt_filter filter, uint32_t stride) {
+    return kt_meshopt_takes_stride(stride) && (filter != KT_FILTER_QUATERNION || stride == 8) &&
+           (filter != KT_FILTER_OCTAHEDRAL || stride <= 8);
 }
 
-/* The library asserts these. */
-static bool suits(kt_filter filter, uint32_t stride) {
-    return stride && stride % 4 == 0 && stride <= KT_CODEC_MAX_STRIDE &&
-           (filter != KT_FILTER_QUATERNION || stride == 8) &&
-           (filter != KT_FILTER_OCTAHEDRAL || stride <= 8);
+unsigned kt_codec_version(const kt_gltf *file, const kt_gltf_view *view) {
+    const kt_bytes packed = kt_view_bytes(file, view);
+    return kt_view_is_packed(view) && kt_meshopt_version(packed.data, packed.size) == 1;
 }
 
 bool kt_codec_decode(kt_job *job, const kt_gltf *file, uint32_t index, uint8_t *out) {
@@ -30,30 +21,67 @@ bool kt_codec_decode(kt_job *job, const kt_gltf *file, uint32_t index, uint8_t *
     const kt_bytes packed = kt_view_bytes(file, view);
     const uint32_t stride = view->packed_stride;
     return (suits(view->filter, stride) &&
-            meshopt_decodeVertexBuffer(out, (size_t)view->range.length / stride, stride,
-                                       packed.data, packed.size) == 0) ||
+            kt_meshopt_decode(packed.data, packed.size,
+                              (kt_elements){(size_t)view->range.length / stride, stride}, out)) ||
            kt_fail(job->error, KEYTRIM_ERROR_INVALID,
                    "bufferViews[%u]: the compressed data is damaged", index);
 }
 
-bool kt_codec_encode(kt_job *job, kt_bytes data, uint32_t stride, kt_bytes *packed) {
-    assert(suits(KT_FILTER_NONE, stride) && data.size % stride == 0);
-    const size_t count = data.size / stride;
-    const size_t room = meshopt_encodeVertexBufferBound(count, stride);
-    uint8_t *out = kt_alloc(job->arena, room, 1);
-    if (!out) {
-        return kt_fail_memory(job->error);
-    }
-    packed->data = out;
-#if KT_MESHOPT_HAS_VERSION_1
-    packed->size = meshopt_encodeVertexBufferLevel(out, room, data.data, count, stride, 2, 0);
-#else
-    packed->size = meshopt_encodeVertexBuffer(out, room, data.data, count, stride);
-#endif
-    return true;
+static bool encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_packing packing,
+                   kt_bytes *packed) {
+    kt_buffer out = {.arena = job->arena};
+    kt_meshopt_encode(data.data, (kt_elements){data.size / codec->stride, codec->stride},
+                      codec->version, packing, &out);
+    *packed = (kt_bytes){(const uint8_t *)out.data, out.size};
+    return !out.failed || kt_fail_memory(job->error);
 }
 
-/* The library's own filters round differently from one processor to the next. */
+bool kt_codec_encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_bytes *packed) {
+    assert(suits(KT_FILTER_NONE, codec->stride) && data.size % codec->stride == 0);
+    if (codec->shortest) {
+        return encode(job, data, codec, KT_PACK_SHORTEST, packed);
+    }
+    /* A larger trial would choose better for few views, and take time from all. A byte after gzip
+     * counts as so many before it, so that a stream does not double for a gain that nobody sees. */
+    enum { TRIAL_BYTES = 48 << 10, GZIP_WEIGHT = 32 };
+    const size_t count = data.size / codec->stride;
+    const size_t tried = data.size < TRIAL_BYTES ? count : TRIAL_BYTES / codec->stride;
+    const kt_bytes middle = {data.data + (count - tried) / 2 * codec->stride,
+                             tried * codec->stride};
+    uint64_t least = UINT64_MAX;
+    kt_packing best = KT_PACK_ENTROPY;
+    for (kt_packing packing = KT_PACK_ENTROPY; packing <= KT_PACK_LITERAL; packing++) {
+        kt_bytes trial;
+        uint64_t size = 0;
+        if (!encode(job, middle, codec, packing, &trial) ||
+            !kt_gzip_quick_size(job, trial, &size)) {
+            return false;
+        }
+        if (GZIP_WEIGHT * size + trial.size < least) {
+            least = GZIP_WEIGHT * size + trial.size;
+            best = packing;
+            *packed = trial;
+        }
+    }
+    return tried == count || encode(job, data, codec, best, packed);
+}
+
+/* Meant for normals, in four signed integers of `size` bytes. The third holds what stands for 1. */
+static void unfold_octahedron(uint8_t *element, size_t size) {
+    const kt_storage storage = size == 1 ? KT_STORAGE_SNORM8 : KT_STORAGE_SNORM16;
+    float v[3];
+    kt_storage_decode(storage, element, 3, v);
+    v[2] -= fabsf(v[0]) + fabsf(v[1]);
+    v[0] += v[0] < 0 ? -fminf(v[2], 0) : fminf(v[2], 0);
+    v[1] += v[1] < 0 ? -fminf(v[2], 0) : fminf(v[2], 0);
+    const float length = sqrtf(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
+    for (size_t c = 0; length > 0 && c < 3; c++) {
+        const int16_t integer =
+            (int16_t)lroundf(v[c] / length * (size == 1 ? INT8_MAX : INT16_MAX));
+        memcpy(element + c * size, &integer, size);
+    }
+}
+
 void kt_codec_unfilter(kt_filter filter, uint32_t stride, uint8_t *data, size_t size) {
     float floats[4];
     if (filter == KT_FILTER_QUATERNION) {
@@ -71,8 +99,9 @@ void kt_codec_unfilter(kt_filter filter, uint32_t stride, uint8_t *data, size_t 
             memcpy(data + at, floats, 4);
         }
     } else if (filter == KT_FILTER_OCTAHEDRAL) {
-        /* Meant for normals: no known tool stores keys or positions so. */
-        meshopt_decodeFilterOct(data, size / stride, stride);
+        for (size_t at = 0; at < size; at += stride) {
+            unfold_octahedron(data + at, stride / 4);
+        }
     }
 }
 

@@ -22,7 +22,8 @@ typedef struct kt_gltf_content {
     kt_rig rig;     /* nodes keep their indices; `size` and `shell` are not set */
     kt_clip *clips; /* one for each animation, with one track for each channel */
     size_t clip_count;
-    bool compressed; /* some of its animation is meshopt-compressed, and so stays */
+    bool compressed;        /* some of its animation is meshopt-compressed, and so stays */
+    unsigned codec_version; /* the highest in which it is */
     /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their
      * tracks pose nothing, so no measurement of it can be trusted. */
     const char *unreadable;
@@ -35,6 +36,7 @@ kt_costs kt_gltf_costs(bool compressed);
 
 typedef struct kt_gltf_write_options {
     bool meshopt;
+    unsigned codec_version; /* 0 or 1; animation that is in version 1 stays so */
     bool dedup;
     bool may_grow; /* if not, the input's animation stays unless the new one is smaller */
     bool exact_gzip;

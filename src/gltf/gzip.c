@@ -22,6 +22,15 @@ static bool start(kt_job *job, z_stream *stream, int level, int window_bits) {
            kt_fail_memory(job->error);
 }
 
+/* Clearing the tables of the largest window takes longer than compressing a small view. */
+static int window_bits_for(size_t size) {
+    int bits = 12;
+    while (bits < MAX_WBITS && (size_t)1 << bits < 2 * size) {
+        bits++;
+    }
+    return bits;
+}
+
 /* Returns how many bytes came out, which are not kept. */
 static uint64_t feed(z_stream *stream, const uint8_t *data, size_t size, int flush) {
     uint8_t out[4096];
@@ -55,6 +64,19 @@ bool kt_gzip_size(kt_job *job, const kt_bytes *ranges, size_t count, uint64_t *s
     *size += feed(&stream, NULL, 0, Z_FINISH);
     deflateEnd(&stream);
     return ok;
+}
+
+bool kt_gzip_quick_size(kt_job *job, kt_bytes data, uint64_t *size) {
+    /* The lowest level that, like the highest, weighs a match against the next one. */
+    enum { LEVEL = 4 };
+    assert(data.size <= SLICE);
+    z_stream stream;
+    if (!start(job, &stream, LEVEL, window_bits_for(data.size))) {
+        return false;
+    }
+    *size = feed(&stream, data.data, data.size, Z_FINISH);
+    deflateEnd(&stream);
+    return true;
 }
 
 bool kt_gzip_estimate(kt_job *job, const kt_byte_list *ranges, uint32_t samples, uint64_t *size) {

@@ -66,6 +66,7 @@ typedef struct kt_gltf_plan {
     const kt_gltf_content *content;
     const kt_gltf *file;
     const kt_gltf_write_options *options;
+    bool shortest; /* compress for the fewest bytes before gzip, and not after it */
     kt_references references;
 
     /* Set by kt_plan_samplers. */
@@ -105,6 +106,10 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice);
 
 static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
     return plan->options->meshopt || plan->content->compressed;
+}
+
+static inline unsigned kt_plan_codec_version(const kt_gltf_plan *plan) {
+    return plan->options->codec_version | plan->content->codec_version;
 }
 
 /* Whether the fallback is real data, for players without the extension, and not a placeholder. */

@@ -107,7 +107,8 @@ static bool repack(remover *r, uint32_t index) {
     const kt_gltf_view *view = &plan->file->views[index];
     const kt_bytes data = {r->cleared[index], (size_t)view->range.length};
     kt_bytes packed;
-    if (!kt_codec_encode(plan->job, data, view->packed_stride, &packed)) {
+    const kt_codec codec = {view->packed_stride, kt_codec_version(plan->file, view), true};
+    if (!kt_codec_encode(plan->job, data, &codec, &packed)) {
         return false;
     }
     plan->repacked[index] = kt_layout_append(&plan->layout, view->packed.owner, packed);

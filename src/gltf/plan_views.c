@@ -189,7 +189,7 @@ static uint32_t stride_of(const kt_array *array) {
     while (stride % 4) {
         stride *= 2;
     }
-    return stride <= KT_CODEC_MAX_STRIDE ? stride : 4;
+    return stride <= KT_MESHOPT_MAX_STRIDE ? stride : 4;
 }
 
 /* Sets the offsets of a view's arrays, and returns its size. */
@@ -250,12 +250,14 @@ static bool add_plain_view(kt_gltf_plan *plan, array_list list) {
     return true;
 }
 
-/* New compressed views join the file's own, so that they need no new extension or buffer. */
+/* New compressed views join the file's own if their extension allows the codec's version, so that
+ * they need no new extension or buffer. */
 static void choose_fallback(kt_gltf_plan *plan) {
     const kt_gltf *file = plan->file;
     plan->fallback = file->buffer_count;
+    plan->khr = kt_plan_codec_version(plan);
     for (uint32_t i = 0; i < file->view_count; i++) {
-        if (kt_view_is_packed(&file->views[i]) &&
+        if (kt_view_is_packed(&file->views[i]) && (file->views[i].khr || !plan->khr) &&
             !file->buffers[file->views[i].range.owner].fixed) {
             plan->fallback = file->views[i].range.owner;
             plan->khr = file->views[i].khr;
@@ -329,7 +331,9 @@ static bool try_packed_view(kt_gltf_plan *plan, array_list list) {
     const kt_bytes data = {bytes, (size_t)count * stride};
     kt_bytes packed;
     bool plain = false;
-    if (!kt_codec_encode(plan->job, data, stride, &packed) ||
+    if (!kt_codec_encode(plan->job, data,
+                         &(kt_codec){stride, kt_plan_codec_version(plan), plan->shortest},
+                         &packed) ||
         !is_better_plain(plan, list.items[0], data, packed, &plain)) {
         return false;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gltf/accessor.h"
+#include "gltf/codec.h"
 #include "gltf/limits.h"
 
 /* A file with thousands of odd channels gets this many warnings about them, and a count. */
@@ -233,9 +234,13 @@ static bool make_placeholder(clip_reader *c, const kt_gltf_accessor *input, cons
     return true;
 }
 
-static bool is_compressed(const kt_gltf *file, const kt_gltf_accessor *accessor) {
-    const uint32_t view = accessor->parts[KT_PART_DENSE].owner;
-    return view != KT_NONE && kt_view_is_packed(&file->views[view]);
+static void note_compression(kt_reader *reader, const kt_gltf_accessor *accessor) {
+    const uint32_t index = accessor->parts[KT_PART_DENSE].owner;
+    if (index != KT_NONE) {
+        const kt_gltf_view *view = &reader->file->views[index];
+        reader->content->compressed |= kt_view_is_packed(view);
+        reader->content->codec_version |= kt_codec_version(reader->file, view);
+    }
 }
 
 static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
@@ -254,7 +259,8 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
                        sampler->output)) {
         return blame_sampler(c);
     }
-    c->reader->content->compressed |= is_compressed(file, input) || is_compressed(file, output);
+    note_compression(c->reader, input);
+    note_compression(c->reader, output);
     if (obstacle) {
         return make_placeholder(c, input, obstacle);
     }

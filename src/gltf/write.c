@@ -278,8 +278,21 @@ static bool write_output(writer *w, const kt_clip *results) {
         return false;
     }
     if (!kt_animation_size_of_input(plan->job, plan->file, &w->before) ||
-        (has_work(plan) && !(rewrite(w) && decide(w))) ||
-        (plan->options->exact_gzip && !kt_animation_size_gzip(plan->job, &w->before))) {
+        (has_work(plan) && !(rewrite(w) && decide(w)))) {
+        return false;
+    }
+    /* What is smallest after gzip may have made the file itself grow. */
+    if (!w->changed && plan->views.new_count && plan->fallback != KT_NONE && !plan->shortest) {
+        kt_arena_clear(w->lasting->arena);
+        *w = (writer){.plan = {.job = plan->job,
+                               .content = plan->content,
+                               .file = plan->file,
+                               .options = plan->options,
+                               .shortest = true},
+                      .lasting = w->lasting};
+        return write_output(w, results);
+    }
+    if (plan->options->exact_gzip && !kt_animation_size_gzip(plan->job, &w->before)) {
         return false;
     }
     if (w->changed) {

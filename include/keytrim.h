@@ -171,6 +171,13 @@ typedef struct keytrim_options {
     size_t curve_rule_count;
     const keytrim_time_rule *time_rules;
     size_t time_rule_count;
+
+    /* glTF. 1 compresses in version 1 of the codec, under KHR_meshopt_compression, which is smaller
+     * and needs a newer player; it implies `meshopt`. */
+    uint32_t meshopt_version;
+    /* Spend no time on `gzip_bytes` unless `exact_gzip` is set or the animation is tiny. Where they
+     * are not known they are then 0, and `gzip_estimated` is set. */
+    bool skip_gzip;
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */

@@ -164,7 +164,7 @@ void kt_track_sample(const kt_track *track, double time, float *value) {
 uint64_t kt_clip_key_count(const kt_clip *clip) {
     uint64_t keys = 0;
     for (size_t t = 0; t < clip->track_count; t++) {
-        keys += clip->tracks[t].count;
+        keys += clip->tracks[t].derived ? 0 : clip->tracks[t].count;
     }
     return keys;
 }

@@ -64,6 +64,11 @@ typedef struct kt_track {
     uint32_t key_size;  /* bytes of one key in `stored` */
     const void *stored; /* the keys as stored, tightly packed; equals `values` for floats */
 
+    /* A property that moves vertices, such as one morph weight, takes no curve tolerance. A frozen,
+     * derived track plays all those of one node for measuring, and is not in the file. */
+    bool moves_points;
+    bool derived;
+
     /* What the reduction may do. */
     bool frozen;            /* leave it as it is */
     uint32_t sharers;       /* how many other tracks of the file use the same stored values */

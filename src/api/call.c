@@ -122,6 +122,9 @@ static const char *fault_in_choices(const keytrim_options *options) {
     if ((unsigned)options->constants > KEYTRIM_CONSTANTS_DROP) {
         return "constants has an unknown value";
     }
+    if (options->meshopt_version > 1) {
+        return "meshopt_version is neither 0 nor 1";
+    }
     if (!options->allocator.allocate && options->allocator.release) {
         return "the allocator can release but not allocate";
     }
@@ -197,6 +200,7 @@ static bool options_read(keytrim_options *options, const keytrim_options *given,
     if (fault) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options: %s", fault);
     }
+    options->meshopt |= options->meshopt_version == 1;
     return check_rules(options, error);
 }
 

@@ -4,7 +4,10 @@
 #include "api/call.h"
 #include "compare/match.h"
 
-enum { MOST_NAMED = 8, QUICK_KEYS = 25000 };
+enum {
+    MOST_NAMED = 8,
+    QUICK_KEYS = 25000 /* gzip takes little time over so many, beside that of posing them */
+};
 
 bool kt_read_scene(kt_job *job, const keytrim_options *options, kt_gltf_source source,
                    kt_gltf_content *content, kt_scene *scene) {
@@ -29,12 +32,15 @@ bool kt_read_whole_scene(kt_job *job, const keytrim_options *options, keytrim_so
     return kt_pass_warnings(job, &step, kt_source_prefix(role));
 }
 
-bool kt_is_quick_to_gzip(const kt_scene *scene) {
+kt_gzip_effort kt_gzip_effort_of(const keytrim_options *options, const kt_scene *scene, bool slow) {
+    if (options->exact_gzip || options->skip_gzip) {
+        return options->exact_gzip ? KT_GZIP_EXACT : KT_GZIP_NONE;
+    }
     uint64_t keys = 0;
     for (size_t c = 0; c < scene->clip_count; c++) {
         keys += kt_clip_key_count(&scene->clips[c]);
     }
-    return keys <= QUICK_KEYS;
+    return slow && keys <= QUICK_KEYS ? KT_GZIP_EXACT : KT_GZIP_ESTIMATE;
 }
 
 /* Warns of the animated nodes that have no partner, and fails if that is all of them. */

@@ -24,8 +24,8 @@ bool kt_read_scene(kt_job *job, const keytrim_options *options, kt_gltf_source s
 bool kt_read_whole_scene(kt_job *job, const keytrim_options *options, keytrim_source role,
                          const void *data, size_t size, kt_gltf_content *content, kt_scene *scene);
 
-/* Whether gzip would take little time over the keys, beside that of posing them. */
-bool kt_is_quick_to_gzip(const kt_scene *scene);
+/* What the size after gzip is worth, in a call that takes long anyway or not. */
+kt_gzip_effort kt_gzip_effort_of(const keytrim_options *options, const kt_scene *scene, bool slow);
 
 /* If the options have a rig, moves the scene onto it, and with it `twins`, which is NULL or another
  * version of the scene's clips. Animated nodes that the rig lacks come along, with a warning. */

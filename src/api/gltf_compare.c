@@ -24,7 +24,7 @@ typedef struct comparison {
 static bool weigh_files(comparison *self) {
     kt_outcome *outcome = &self->result->outcome;
     keytrim_weight *const weights[] = {&outcome->before, &outcome->after};
-    const bool exact = self->options->exact_gzip || kt_is_quick_to_gzip(&self->scene);
+    const kt_gzip_effort gzip = kt_gzip_effort_of(self->options, &self->scene, true);
     for (int s = 0; s < 2; s++) {
         if (self->contents[s].unreadable) {
             return kt_fail(self->work.error, KEYTRIM_ERROR_UNSUPPORTED,
@@ -32,7 +32,7 @@ static bool weigh_files(comparison *self) {
                            self->contents[s].unreadable);
         }
         bool estimated = false;
-        if (!kt_gltf_animation_size(&self->work, &self->contents[s], exact, weights[s],
+        if (!kt_gltf_animation_size(&self->work, &self->contents[s], gzip, weights[s],
                                     &estimated)) {
             return false;
         }

@@ -48,24 +48,44 @@ static bool is_compressed(const trim *self) {
     return self->options->meshopt || self->content.compressed;
 }
 
+/* Values that are stored sparsely are written densely once they change, which may take more bytes.
+ * Such tracks stay, and the others are reduced again around them. */
+static bool reduce(const trim *self, const kt_reduce_settings *settings, attempt *made) {
+    const kt_scene *scene = &self->scene;
+    kt_job *job = &made->reducing;
+    kt_clip *results = made->version.clips;
+    kt_clip *clips = kt_clips_copy(job, scene->clips, scene->clip_count);
+    if (!clips || !kt_reduce(job, &scene->rig, clips, scene->clip_count, settings, results,
+                             made->version.measurements)) {
+        return false;
+    }
+    if (is_compressed(self) || settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
+        !kt_gltf_freeze_sparse(&self->content, results, clips)) {
+        return true;
+    }
+    *job = kt_job_within(job, job->arena, 1, 1);
+    return kt_reduce(job, &scene->rig, clips, scene->clip_count, settings, results,
+                     made->version.measurements);
+}
+
 /* Replaces `made` by the file at a tolerance in metres. */
 static bool make_attempt(const kt_job *job, const trim *self, double tolerance, attempt *made) {
     const keytrim_options *options = self->options;
     const kt_scene *scene = &self->scene;
     const bool lossy = kt_moves_points(scene, tolerance);
-    const bool costly = lossy || options->meshopt;
     kt_reduce_settings settings = kt_settings_of(options, tolerance);
     settings.quantize = options->quantize || (options->meshopt && lossy);
     settings.dedup = options->dedup;
     settings.costs = kt_gltf_costs(is_compressed(self));
-    const kt_gltf_write_options writing = {.meshopt = options->meshopt,
-                                           .dedup = options->dedup,
-                                           .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
-                                           .exact_gzip = options->exact_gzip ||
-                                                         (costly && kt_is_quick_to_gzip(scene)),
-                                           .name_buffer = options->name_buffer,
-                                           .user = options->user,
-                                           .input_folder = options->input_folder};
+    const kt_gltf_write_options writing = {
+        .meshopt = options->meshopt,
+        .codec_version = options->meshopt_version,
+        .dedup = options->dedup,
+        .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
+        .gzip = kt_gzip_effort_of(options, scene, lossy || options->meshopt),
+        .name_buffer = options->name_buffer,
+        .user = options->user,
+        .input_folder = options->input_folder};
     discard(made);
     *made = (attempt){.tolerance = tolerance,
                       .reducing = kt_job_within(job, &made->keys, 0, 0.95),
@@ -73,8 +93,7 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
                       .bytes = kt_job_scratch(job)};
     kt_job last = kt_job_within(job, &made->bytes, 0.95, 1);
     return kt_clip_versions_start(&made->reducing, scene, &made->version) &&
-           kt_reduce(&made->reducing, &scene->rig, scene->clips, scene->clip_count, &settings,
-                     made->version.clips, made->version.measurements) &&
+           reduce(self, &settings, made) &&
            kt_gltf_write(&last, &self->content, made->version.clips, &writing, &made->output);
 }
 
@@ -111,8 +130,7 @@ static bool has_gained(const trim *self) {
     const keytrim_weight *before = &self->best.output.before;
     const keytrim_weight *after = &self->best.output.after;
     return self->best.output.changed &&
-           (after->keys < before->keys || after->bytes < before->bytes ||
-            (is_compressed(self) && after->gzip_bytes < before->gzip_bytes));
+           (after->keys < before->keys || after->bytes < before->bytes || is_compressed(self));
 }
 
 /* Leaves the file to hand out in `best`, and the tolerance that it is held to in `*tolerance`. */
@@ -147,6 +165,25 @@ static bool warn_of_idle_curve_rules(kt_job *job, const trim *self) {
                             "channels, in %% or abs, and --tolerance bounds nodes");
 }
 
+static bool warn_of_exact_pointers(kt_job *job, const trim *self, double tolerance) {
+    size_t count = 0;
+    const char *first = NULL;
+    for (const kt_clip *clip = self->scene.clips;
+         clip != self->scene.clips + self->scene.clip_count; clip++) {
+        for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count;
+             track++) {
+            if (track->moves_points && !track->frozen && track->count > 2 && !count++) {
+                first = track->name;
+            }
+        }
+    }
+    return !count || !kt_moves_points(&self->scene, tolerance) ||
+           kt_job_warn(job,
+                       "\"%.200s\"%s stays lossless: only a pointer to a node's whole translation, "
+                       "rotation, scale or weights can spend the tolerance",
+                       first, count > 1 ? ", like other such pointers," : "");
+}
+
 static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
     attempt *best = &self->best;
     const kt_gltf_output *output = &best->output;
@@ -179,7 +216,9 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
     const bool trimmed = prepare(job, &self, data, size, &result->rules) &&
                          warn_of_idle_curve_rules(job, &self) &&
                          choose(&choosing, &self, &result->outcome.summary.tolerance) &&
-                         kt_pass_warnings(job, &choosing, "") && hand_over(job, &self, result) &&
+                         kt_pass_warnings(job, &choosing, "") &&
+                         warn_of_exact_pointers(job, &self, result->outcome.summary.tolerance) &&
+                         hand_over(job, &self, result) &&
                          kt_describe_trim(&describing, options, &self.scene, &self.best.version,
                                           self.best.tolerance, &result->outcome);
     discard(&self.best);

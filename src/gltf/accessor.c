@@ -202,19 +202,24 @@ bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index) {
     return accessor->stored && convert(job, file, index);
 }
 
-bool kt_accessor_bounds(const kt_gltf_accessor *accessor, float *min, float *max) {
+void kt_accessor_normalize(const kt_gltf_accessor *accessor, float *numbers, size_t count) {
     static const float units[] = {INT8_MAX, UINT8_MAX, INT16_MAX, UINT16_MAX};
+    if (accessor->normalized && accessor->component >= KT_BYTE &&
+        accessor->component <= KT_UNSIGNED_SHORT) {
+        for (size_t i = 0; i < count; i++) {
+            numbers[i] = fmaxf(numbers[i] / units[accessor->component - KT_BYTE], -1);
+        }
+    }
+}
+
+bool kt_accessor_bounds(const kt_gltf_accessor *accessor, float *min, float *max) {
     if (accessor->fault ||
         !kt_json_floats(kt_json_get(accessor->json, "min"), min, accessor->width) ||
         !kt_json_floats(kt_json_get(accessor->json, "max"), max, accessor->width)) {
         return false;
     }
-    if (accessor->normalized && accessor->component <= KT_UNSIGNED_SHORT) {
-        for (uint32_t c = 0; c < accessor->width; c++) {
-            min[c] /= units[accessor->component - KT_BYTE];
-            max[c] /= units[accessor->component - KT_BYTE];
-        }
-    }
+    kt_accessor_normalize(accessor, min, accessor->width);
+    kt_accessor_normalize(accessor, max, accessor->width);
     return true;
 }
 

@@ -11,6 +11,9 @@ const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index);
  * can. It must have no obstacle. Fails if it is faulty. */
 bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index);
 
+/* Turns whole numbers of the accessor's type, held as floats, into the values that are played. */
+void kt_accessor_normalize(const kt_gltf_accessor *accessor, float *numbers, size_t count);
+
 /* Its `min` and `max` as played, `width` floats each. False if it has none that make sense. */
 bool kt_accessor_bounds(const kt_gltf_accessor *accessor, float *min, float *max);
 

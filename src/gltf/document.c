@@ -182,7 +182,7 @@ static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_acce
     accessor->named = members[A_NAME];
     accessor->normalized = kt_json_is_true(members[A_NORMAL]);
     kt_json_uint(members[A_COMPONENT], &component);
-    kt_json_uint(members[A_COUNT], &accessor->count);
+    const bool counted = kt_json_uint(members[A_COUNT], &accessor->count);
     accessor->component = (kt_component)component;
     const size_t type = kt_json_choose(members[A_TYPE], kt_type_names);
     accessor->type = (uint32_t)type;
@@ -201,6 +201,7 @@ static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_acce
     if (!size) {
         accessor->fault = "unknown type or componentType";
     } else if (!accessor->count) {
+        accessor->empty = counted && !accessor->fault && !fault;
         accessor->fault = "count is not a whole number from 1 to 4,294,967,295";
     } else if (fault) {
         accessor->fault = fault;

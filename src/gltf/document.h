@@ -78,6 +78,7 @@ typedef struct kt_gltf_accessor {
     uint32_t width; /* components in an element */
     kt_component component;
     bool normalized;
+    bool empty;  /* its count is 0, which players accept, and it has no other fault */
     bool padded; /* a matrix of bytes or shorts, with gaps that keytrim does not read */
     bool named;
     bool annotated; /* as for a view */

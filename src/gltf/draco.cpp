@@ -33,10 +33,12 @@ kt_draco *kt_draco_decode(const uint8_t *data, size_t size, uint32_t *vertex_cou
 }
 
 bool kt_draco_attribute(const kt_draco *draco, uint32_t id, uint32_t width, float *out) {
-    const draco::PointAttribute *attribute = draco->points->GetAttributeByUniqueId(id);
+    const int32_t index = draco->points->GetAttributeIdByUniqueId(id);
+    draco::PointAttribute *attribute = index < 0 ? nullptr : draco->points->attribute(index);
     if (attribute == nullptr || static_cast<uint32_t>(attribute->num_components()) != width) {
         return false;
     }
+    attribute->set_normalized(false);
     for (draco::PointIndex i(0); i < draco->points->num_points(); ++i, out += width) {
         const draco::AttributeValueIndex value = attribute->mapped_index(i);
         if (value.value() >= attribute->size() || !attribute->ConvertValue(value, out)) {

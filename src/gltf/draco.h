@@ -16,7 +16,8 @@ struct kt_draco;
 /* NULL if the data is damaged, or memory ran out. */
 struct kt_draco *kt_draco_decode(const uint8_t *data, size_t size, uint32_t *vertex_count);
 
-/* Writes `width` floats a vertex. False if the mesh has no attribute of that id and width. */
+/* Writes `width` floats a vertex, integers unscaled. False if the mesh has no attribute of that id
+ * and width. */
 bool kt_draco_attribute(const struct kt_draco *draco, uint32_t id, uint32_t width, float *out);
 
 /* Accepts NULL. */

@@ -19,8 +19,9 @@ typedef struct kt_gltf_source {
 
 typedef struct kt_gltf_content {
     kt_gltf *file;
-    kt_rig rig;     /* nodes keep their indices; `size` and `shell` are not set */
-    kt_clip *clips; /* one for each animation, with one track for each channel */
+    kt_rig rig; /* nodes keep their indices; `size` and `shell` are not set */
+    kt_clip
+        *clips; /* one for each animation, with a track for each channel, then any derived ones */
     size_t clip_count;
     bool compressed;        /* some of its animation is meshopt-compressed, and so stays */
     unsigned codec_version; /* the highest in which it is */
@@ -34,12 +35,15 @@ bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *co
 
 kt_costs kt_gltf_costs(bool compressed);
 
+/* How much work the size after gzip is worth. That of a tiny animation is always exact. */
+typedef enum kt_gzip_effort { KT_GZIP_NONE, KT_GZIP_ESTIMATE, KT_GZIP_EXACT } kt_gzip_effort;
+
 typedef struct kt_gltf_write_options {
     bool meshopt;
     unsigned codec_version; /* 0 or 1; animation that is in version 1 stays so */
     bool dedup;
     bool may_grow; /* if not, the input's animation stays unless the new one is smaller */
-    bool exact_gzip;
+    kt_gzip_effort gzip;
     keytrim_name_fn name_buffer; /* may be NULL */
     void *user;
     const char *input_folder; /* may be NULL */
@@ -62,8 +66,13 @@ typedef struct kt_gltf_output {
 bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, kt_gltf_output *output);
 
-/* The size of a file's animation as it is. Sets `*estimated` if it sampled for gzip. */
-bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
+/* Freezes those of `clips` whose values the file stores sparsely, in fewer bytes than their
+ * `results` would take. Returns whether there were any. */
+bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips);
+
+/* The size of a file's animation as it is. Sets `*estimated` unless its size after gzip is exact.
+ */
+bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip_effort gzip,
                             keytrim_weight *weight, bool *estimated);
 
 #endif

@@ -84,8 +84,9 @@ static void write_name(const editor *e, const kt_json *object, kt_buffer *text) 
 
 static void mend_accessor(const editor *e, uint32_t index) {
     const kt_gltf_plan *plan = e->plan;
+    const kt_gltf_accessor *accessor = &e->file->accessors[index];
     for (int p = 0; p < KT_PART_COUNT; p++) {
-        const kt_extent *part = &e->file->accessors[index].parts[p];
+        const kt_extent *part = &accessor->parts[p];
         if (part->owner == KT_NONE) {
             continue;
         }
@@ -96,7 +97,7 @@ static void mend_accessor(const editor *e, uint32_t index) {
         if (plan->views.indices[part->owner] != part->owner) {
             kt_splice_member(e->splice, part->json, "bufferView", plan->views.indices[part->owner]);
         }
-        if (offset != part->offset && !e->file->accessors[index].fault) {
+        if (offset != part->offset && (!accessor->fault || accessor->empty)) {
             kt_splice_member(e->splice, part->json, "byteOffset", offset);
         }
     }

@@ -39,8 +39,8 @@ static void classify_views(remover *r) {
             if (part->owner != KT_NONE && plan->accessors.freed[i]) {
                 r->touched[part->owner] = true;
             } else if (part->owner != KT_NONE) {
-                r->spared[part->owner] += part->length;
-                r->whole[part->owner] |= file->accessors[i].fault || !part->length;
+                r->spared[part->owner] += part->length ? part->length : 1;
+                r->whole[part->owner] |= file->accessors[i].fault && !file->accessors[i].empty;
             }
         }
     }
@@ -79,8 +79,10 @@ static bool mark_view(remover *r, uint32_t index) {
 static void spare_part(remover *r, const kt_extent *part) {
     const kt_gltf_view *view = &r->plan->file->views[part->owner];
     const uint64_t step = kt_view_is_packed(view) ? view->packed_stride : step_of(r, view);
-    const uint64_t start = part->offset / step * step;
-    uint64_t end = (part->offset + part->length + step - 1) / step * step;
+    /* An empty part keeps one step, even at the very end, since a view may not be empty. */
+    const bool past = part->offset && part->offset == view->range.length;
+    const uint64_t start = (part->offset - past) / step * step;
+    uint64_t end = (part->offset + (part->length ? part->length : 1) + step - 1) / step * step;
     end = end < view->range.length ? end : view->range.length;
     if (kt_view_is_packed(view)) {
         memcpy(r->cleared[part->owner] + start, view->unpacked + start, (size_t)(end - start));

@@ -227,7 +227,7 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
         const uint32_t source = old->channels[i].sampler;
         plan->keys_changed |= !same_keys(&plan->content->clips[clip].tracks[i], &results[i]);
         animation->channels[i] = KT_NONE;
-        if (!results[i].count) {
+        if (!results[i].count && !old->samplers[source].odd) {
             continue;
         }
         const kt_new_sampler sampler = sampler_for(s, &old->samplers[source], &results[i]);
@@ -296,7 +296,7 @@ bool kt_plan_samplers(kt_gltf_plan *plan, const kt_clip *results) {
     }
     bool ok = !kt_plan_compresses(plan) || count_targets(&s, results);
     for (uint32_t a = 0; ok && a < file->animation_count; a++) {
-        assert(results[a].track_count == file->animations[a].channel_count);
+        assert(results[a].track_count >= file->animations[a].channel_count);
         ok = plan_animation(&s, a, results[a].tracks);
     }
     return ok && free_accessors(plan);

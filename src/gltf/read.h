@@ -26,6 +26,15 @@ bool kt_read_nodes(kt_reader *reader);
 bool kt_read_clips(kt_reader *reader);
 bool kt_read_surfaces(kt_reader *reader, bool all_meshes);
 
+/* In the order of kt_path, and ending with NULL. */
+extern const char *const kt_path_names[];
+
+/* Makes a property track, whose name is its pointer, a node's track if it is one. */
+void kt_read_pointer(const kt_rig *rig, kt_track *track);
+
+/* Appends a clip's derived tracks, once those of its channels are read. */
+bool kt_derive_tracks(kt_reader *reader, uint32_t animation);
+
 typedef struct kt_primitive {
     uint32_t mesh_index; /* its place in the file */
     uint32_t index;

@@ -11,8 +11,6 @@
 /* A file with thousands of odd channels gets this many warnings about them, and a count. */
 enum { MOST_WARNINGS = 20 };
 
-static const char *const path_names[] = {"translation", "rotation", "scale", "weights", NULL};
-
 typedef struct clip_reader {
     kt_reader *reader;
     uint32_t animation;
@@ -40,28 +38,6 @@ static bool blame_sampler(const clip_reader *c) {
     return inner.status != KEYTRIM_ERROR_MEMORY && fail_sampler(c, inner.status, inner.message);
 }
 
-/* Reads "/nodes/N/rotation" and its kind. Any other pointer is a property. */
-static void read_pointer(const char *pointer, uint32_t node_count, kt_track *track) {
-    static const char prefix[] = "/nodes/";
-    track->name = pointer;
-    if (strncmp(pointer, prefix, sizeof prefix - 1) != 0) {
-        return;
-    }
-    const char *digits = pointer + sizeof prefix - 1;
-    const char *at = digits;
-    uint64_t node = 0;
-    while (*at >= '0' && *at <= '9' && node < node_count) {
-        node = node * 10 + (uint64_t)(*at++ - '0');
-    }
-    for (int path = 0; path_names[path] && at > digits && node < node_count; path++) {
-        if (*at == '/' && strcmp(at + 1, path_names[path]) == 0) {
-            track->node = (uint32_t)node;
-            track->path = (kt_path)path;
-            track->name = NULL;
-        }
-    }
-}
-
 static bool read_target(clip_reader *c, const kt_json *target) {
     static const char *const names[] = {"node", "path", "extensions", NULL};
     const kt_json *members[3];
@@ -73,7 +49,7 @@ static bool read_target(clip_reader *c, const kt_json *target) {
     const uint32_t node_count = c->reader->nodes.count;
     const kt_json *pointer =
         kt_json_get(kt_json_get(members[2], "KHR_animation_pointer"), "pointer");
-    const kt_path path = (kt_path)kt_json_choose(members[1], path_names);
+    const kt_path path = (kt_path)kt_json_choose(members[1], kt_path_names);
     if (!pointer && members[0] && path != KT_PATH_PROPERTY) {
         c->track->node = kt_gltf_index(members[0], node_count);
         c->track->path = path;
@@ -84,7 +60,7 @@ static bool read_target(clip_reader *c, const kt_json *target) {
         return kt_fail_memory(job->error);
     }
     if (pointer) {
-        read_pointer(c->track->name, node_count, c->track);
+        kt_read_pointer(&c->reader->content->rig, c->track);
     } else {
         c->oddity = "its channel has no target that keytrim knows";
     }
@@ -224,7 +200,7 @@ static bool make_placeholder(clip_reader *c, const kt_gltf_accessor *input, cons
     c->oddity = obstacle;
     *c->track = (kt_track){.node = KT_NO_NODE,
                            .path = KT_PATH_PROPERTY,
-                           .name = track->name ? track->name : path_names[track->path],
+                           .name = track->name ? track->name : kt_path_names[track->path],
                            .width = 1,
                            .count = times[1] > times[0] ? 2 : 1,
                            .times = times,
@@ -248,6 +224,11 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
     kt_gltf *file = c->reader->file;
     kt_gltf_accessor *input = &file->accessors[sampler->input];
     kt_gltf_accessor *output = &file->accessors[sampler->output];
+    if (input->empty) {
+        c->oddity = "it has no keys";
+        c->track->width = 1;
+        return true;
+    }
     const char *obstacle = kt_accessor_obstacle(file, sampler->input);
     obstacle = obstacle ? obstacle : kt_accessor_obstacle(file, sampler->output);
     /* Names and extras may be copied for each track, so JSON counts as work too. */
@@ -333,7 +314,7 @@ static bool read_clip(clip_reader *c, kt_clip *clip) {
         clip->tracks[i].frozen =
             c->unreadable || animation->samplers[animation->channels[i].sampler].odd;
     }
-    return kt_job_progress(reader->job, 0.4);
+    return kt_derive_tracks(reader, c->animation) && kt_job_progress(reader->job, 0.4);
 }
 
 static void count_users(kt_gltf *file) {

@@ -48,10 +48,16 @@ static bool open_draco(mesh_reader *m, const kt_json *extension) {
     return true;
 }
 
-static bool read_draco(mesh_reader *m, uint32_t id, uint32_t width, const float **floats) {
-    float *out = allocate(m, (uint64_t)m->mesh->vertex_count * width, sizeof *out);
+/* The accessor, which holds no data, says whether integers are normalized. */
+static bool read_draco(mesh_reader *m, uint32_t id, uint32_t index, uint32_t width,
+                       const float **floats) {
+    const uint64_t count = (uint64_t)m->mesh->vertex_count * width;
+    float *out = allocate(m, count, sizeof *out);
     if (out && !kt_draco_attribute(m->draco, id, width, out)) {
         m->obstacle = "its Draco data lacks an attribute";
+    }
+    if (out && index != KT_NONE) {
+        kt_accessor_normalize(&m->reader->file->accessors[index], out, (size_t)count);
     }
     *floats = out;
     return out;
@@ -68,19 +74,19 @@ static bool open_draco(mesh_reader *m, const kt_json *extension) {
  */
 static bool read_attribute(mesh_reader *m, const kt_json *holder, const char *name, uint32_t width,
                            const float **floats) {
+    kt_gltf *file = m->reader->file;
+    const uint32_t index = kt_gltf_index(kt_json_get(holder, name), file->accessor_count);
 #ifdef KT_HAS_DRACO
     uint32_t id = 0;
     if (holder == m->primitive->attributes && kt_json_uint(kt_json_get(m->draco_ids, name), &id)) {
-        return read_draco(m, id, width, floats);
+        return read_draco(m, id, index, width, floats);
     }
 #endif
-    kt_gltf *file = m->reader->file;
-    const uint32_t index = kt_gltf_index(kt_json_get(holder, name), file->accessor_count);
     if (index == KT_NONE) {
         return fail_mesh(m, name, "names no accessor");
     }
     const kt_gltf_accessor *accessor = &file->accessors[index];
-    m->obstacle = kt_accessor_obstacle(file, index);
+    m->obstacle = accessor->empty ? "an attribute is empty" : kt_accessor_obstacle(file, index);
     if (!m->obstacle && holder == m->primitive->attributes && !accessor->fault &&
         accessor->parts[KT_PART_DENSE].owner == KT_NONE && !accessor->sparse_count) {
         m->obstacle = "an unknown extension holds its vertices";

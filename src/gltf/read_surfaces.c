@@ -139,6 +139,12 @@ static const kt_matrix *read_instances(kt_reader *reader, uint32_t node, uint32_
     return binds;
 }
 
+static bool has_vertices(const kt_gltf *file, const kt_json *attributes) {
+    const kt_json *positions = kt_gltf_link(attributes, "POSITION");
+    const uint32_t index = kt_gltf_index(positions, file->accessor_count);
+    return positions && (index == KT_NONE || !file->accessors[index].empty);
+}
+
 /* Lists the primitives that have vertices of their own; many exporters give all the same ones. */
 static bool list_primitives(kt_reader *reader, uint32_t mesh, primitive_list *list) {
     const kt_json *array = kt_json_get(reader->meshes.items[mesh], "primitives");
@@ -158,7 +164,7 @@ static bool list_primitives(kt_reader *reader, uint32_t mesh, primitive_list *li
         const bool repeats = last && kt_json_same(last->attributes, next.attributes) &&
                              kt_json_same(last->targets, next.targets) &&
                              kt_json_same(last->draco, next.draco);
-        if (!repeats && kt_gltf_link(next.attributes, "POSITION")) {
+        if (!repeats && has_vertices(reader->file, next.attributes)) {
             list->items[list->count++] = next;
         }
     }

@@ -185,27 +185,13 @@ static void gather_new_views(tally *s) {
     }
 }
 
-static bool estimate_gzip(kt_job *job, kt_animation_size *animation) {
-    /* JSON is uniform, and seldom a tenth of the result. */
-    enum { TEXT_SAMPLES = 2, DATA_SAMPLES = 7 };
-    uint64_t text = 0;
-    uint64_t data = 0;
-    animation->estimated = true;
-    if (animation->weight.bytes <= SMALL_ANIMATION) {
-        return kt_animation_size_gzip(job, animation);
-    }
-    const bool ok = kt_gzip_estimate(job, &animation->text, TEXT_SAMPLES, &text) &&
-                    kt_gzip_estimate(job, &animation->data, DATA_SAMPLES, &data);
-    animation->weight.gzip_bytes = text + data;
-    return ok;
-}
-
 static bool gather(tally s) {
     const kt_gltf *file = s.file;
     kt_arena *arena = s.job->arena;
     kt_animation_size *animation = s.animation;
     *animation = (kt_animation_size){.text.arena = arena, .data.arena = arena};
     if (!file->animation_count) {
+        animation->gzip = KT_GZIP_EXACT;
         return true;
     }
     const size_t added = s.plan ? s.plan->accessors.new_count : 0;
@@ -241,8 +227,7 @@ static bool gather(tally s) {
         gather_new_views(&s);
     }
     animation->weight.bytes = animation->text.size + animation->data.size;
-    return animation->text.failed || animation->data.failed ? kt_fail_memory(s.job->error)
-                                                            : estimate_gzip(s.job, animation);
+    return !(animation->text.failed || animation->data.failed) || kt_fail_memory(s.job->error);
 }
 
 bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
@@ -259,11 +244,26 @@ bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt
         .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation});
 }
 
-bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation) {
-    if (!animation->estimated) {
+static bool estimate_gzip(kt_job *job, kt_animation_size *animation) {
+    /* JSON is uniform, and seldom a tenth of the result. */
+    enum { TEXT_SAMPLES = 2, DATA_SAMPLES = 7 };
+    uint64_t text = 0;
+    uint64_t data = 0;
+    const bool ok = kt_gzip_estimate(job, &animation->text, TEXT_SAMPLES, &text) &&
+                    kt_gzip_estimate(job, &animation->data, DATA_SAMPLES, &data);
+    animation->weight.gzip_bytes = text + data;
+    return ok;
+}
+
+bool kt_animation_size_gzip(kt_job *job, kt_gzip_effort effort, kt_animation_size *animation) {
+    effort = animation->weight.bytes <= SMALL_ANIMATION ? KT_GZIP_EXACT : effort;
+    if (effort <= animation->gzip) {
         return true;
     }
-    animation->estimated = false;
+    animation->gzip = effort;
+    if (effort == KT_GZIP_ESTIMATE) {
+        return estimate_gzip(job, animation);
+    }
     kt_byte_list whole = {.arena = job->arena};
     kt_byte_list_add_all(&whole, &animation->text);
     kt_byte_list_add_all(&whole, &animation->data);
@@ -272,16 +272,38 @@ bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation) {
                : kt_gzip_size(job, whole.items, whole.count, &animation->weight.gzip_bytes);
 }
 
-bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool exact_gzip,
+bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip_effort gzip,
                             keytrim_weight *weight, bool *estimated) {
     kt_arena scratch = kt_job_scratch(job);
     kt_job work = *job;
     work.arena = &scratch;
     kt_animation_size animation;
     const bool ok = kt_animation_size_of_input(&work, content->file, &animation) &&
-                    (!exact_gzip || kt_animation_size_gzip(&work, &animation));
+                    kt_animation_size_gzip(&work, gzip, &animation);
     *weight = animation.weight;
-    *estimated |= animation.estimated;
+    *estimated |= animation.gzip != KT_GZIP_EXACT;
     kt_arena_clear(&scratch);
     return ok;
+}
+
+bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips) {
+    bool found = false;
+    for (uint32_t a = 0; a < content->file->animation_count; a++) {
+        const kt_gltf_animation *animation = &content->file->animations[a];
+        for (uint32_t i = 0; i < animation->channel_count; i++) {
+            const kt_gltf_accessor *values =
+                &content->file
+                     ->accessors[animation->samplers[animation->channels[i].sampler].output];
+            const kt_track *result = &results[a].tracks[i];
+            const uint64_t stored = values->json->length +
+                                    values->parts[KT_PART_SPARSE_INDICES].length +
+                                    values->parts[KT_PART_SPARSE_VALUES].length;
+            if (values->parts[KT_PART_DENSE].owner == KT_NONE &&
+                !kt_track_unchanged(&clips[a].tracks[i], result) &&
+                (uint64_t)result->count * result->key_size > stored) {
+                found = clips[a].tracks[i].frozen = true;
+            }
+        }
+    }
+    return found;
 }

@@ -7,7 +7,7 @@
 /* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
 typedef struct kt_animation_size {
     keytrim_weight weight;
-    bool estimated; /* whether `weight.gzip_bytes` is, as at first unless the animation is small */
+    kt_gzip_effort gzip; /* what `weight.gzip_bytes` rests on; it starts as 0 */
     kt_byte_list text;
     kt_byte_list data;
 } kt_animation_size;
@@ -18,7 +18,7 @@ bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_s
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation);
 
-/* Replaces the estimate by the true size. */
-bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation);
+/* Sets `weight.gzip_bytes`, unless that has had as much effort already. */
+bool kt_animation_size_gzip(kt_job *job, kt_gzip_effort effort, kt_animation_size *animation);
 
 #endif

@@ -206,6 +206,7 @@ typedef struct writer {
     assembled_file assembly;
     kt_animation_size before;
     kt_animation_size after;
+    bool grew; /* before gzip */
     bool changed;
 } writer;
 
@@ -220,6 +221,11 @@ static bool has_work(const kt_gltf_plan *plan) {
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
+static bool gzip_both(writer *w, kt_gzip_effort effort) {
+    return kt_animation_size_gzip(w->plan.job, effort, &w->before) &&
+           kt_animation_size_gzip(w->plan.job, effort, &w->after);
+}
+
 /* Sets `changed` if the output is better than the input. */
 static bool decide(writer *w) {
     const kt_gltf_plan *plan = &w->plan;
@@ -229,16 +235,15 @@ static bool decide(writer *w) {
         w->changed = true;
         return true;
     }
-    w->changed =
-        (int64_t)after->file_bytes - w->assembly.uri_growth <= (int64_t)before->file_bytes &&
-        after->bytes <= before->bytes && (plan->keys_changed || after->bytes < before->bytes);
+    w->grew = (int64_t)after->file_bytes - w->assembly.uri_growth > (int64_t)before->file_bytes ||
+              after->bytes > before->bytes;
+    w->changed = !w->grew && (plan->keys_changed || after->bytes < before->bytes);
     if (!w->changed || (plan->fallback == KT_NONE && !plan->content->compressed)) {
         return true;
     }
     /* An estimate can be off by half. */
-    if (2 * after->gzip_bytes > before->gzip_bytes &&
-        (!kt_animation_size_gzip(plan->job, &w->before) ||
-         !kt_animation_size_gzip(plan->job, &w->after))) {
+    if (!gzip_both(w, KT_GZIP_ESTIMATE) ||
+        (2 * after->gzip_bytes > before->gzip_bytes && !gzip_both(w, KT_GZIP_EXACT))) {
         return false;
     }
     /* Other builds of zlib differ a little, and moved offsets disturb the rest of the JSON. A plain
@@ -282,7 +287,7 @@ static bool write_output(writer *w, const kt_clip *results) {
         return false;
     }
     /* What is smallest after gzip may have made the file itself grow. */
-    if (!w->changed && plan->views.new_count && plan->fallback != KT_NONE && !plan->shortest) {
+    if (w->grew && plan->fallback != KT_NONE && !plan->shortest) {
         kt_arena_clear(w->lasting->arena);
         *w = (writer){.plan = {.job = plan->job,
                                .content = plan->content,
@@ -292,11 +297,11 @@ static bool write_output(writer *w, const kt_clip *results) {
                       .lasting = w->lasting};
         return write_output(w, results);
     }
-    if (plan->options->exact_gzip && !kt_animation_size_gzip(plan->job, &w->before)) {
+    if (!kt_animation_size_gzip(plan->job, plan->options->gzip, &w->before)) {
         return false;
     }
     if (w->changed) {
-        return !plan->options->exact_gzip || kt_animation_size_gzip(plan->job, &w->after);
+        return !w->before.gzip || gzip_both(w, w->before.gzip);
     }
     w->after = w->before;
     return copy_input(w);
@@ -321,10 +326,13 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                          .buffer_count = w.assembly.external_count,
                          .changed = w.changed,
                          .compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
-                         .gzip_estimated = w.before.estimated || w.after.estimated,
+                         .gzip_estimated = w.before.gzip != KT_GZIP_EXACT,
                          .before = w.before.weight,
                          .after = w.after.weight};
     output->after.file_bytes = w.assembly.size;
+    if (output->gzip_estimated && options->gzip == KT_GZIP_NONE) {
+        output->before.gzip_bytes = output->after.gzip_bytes = 0;
+    }
     kt_arena_clear(&scratch);
     kt_arena_adopt(job->arena, &kept);
     return ok;

@@ -18,18 +18,13 @@ static void write_weight_heading(kt_buffer *out, bool comparison) {
                      comparison ? "second" : "after");
 }
 
-static void write_weight(kt_buffer *out, const char *label, uint64_t before, uint64_t after,
-                         bool estimated) {
+static void write_weight(kt_buffer *out, const char *label, uint64_t before, uint64_t after) {
     const uint64_t counts[] = {before, after};
     kt_buffer_format(out, LABEL, label);
     for (size_t i = 0; i < 2; i++) {
-        const kt_figure count = kt_figure_count(counts[i]);
-        const size_t length = strlen(count.text);
-        kt_buffer_format(out, "%*s%s ", length < 14 ? (int)(14 - length) : 1, estimated ? "~" : "",
-                         count.text);
+        kt_buffer_format(out, " %13s ", kt_figure_count(counts[i]).text);
     }
-    kt_buffer_format(out, "%7s%s", kt_figure_change(before, after).text,
-                     estimated ? "  (estimated)" : "");
+    kt_buffer_format(out, "%7s", kt_figure_change(before, after).text);
     kt_write_line_end(out);
 }
 
@@ -37,11 +32,12 @@ static void write_weight(kt_buffer *out, const char *label, uint64_t before, uin
 static void write_storage(kt_buffer *out, const kt_totals *totals) {
     const keytrim_weight *before = &totals->before;
     const keytrim_weight *after = &totals->after;
-    write_weight(out, "Animation bytes", before->bytes, after->bytes, false);
+    write_weight(out, "Animation bytes", before->bytes, after->bytes);
+    if (!totals->unity_files && !totals->gzip_estimated) {
+        write_weight(out, "Gzipped bytes", before->gzip_bytes, after->gzip_bytes);
+    }
     if (!totals->unity_files) {
-        write_weight(out, "Gzipped bytes", before->gzip_bytes, after->gzip_bytes,
-                     totals->gzip_estimated);
-        write_weight(out, "Timelines", before->timelines, after->timelines, false);
+        write_weight(out, "Timelines", before->timelines, after->timelines);
     }
 }
 
@@ -171,13 +167,12 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     const keytrim_weight *after = &entry->outcome.after;
     write_title(out, entry);
     write_weight_heading(out, entry->status == KT_ENTRY_COMPARED);
-    write_weight(out, "Keys", before->keys, after->keys, false);
+    write_weight(out, "Keys", before->keys, after->keys);
     if (before->tracks != after->tracks) {
-        write_weight(out, totals->unity_files ? "Curves" : "Tracks", before->tracks, after->tracks,
-                     false);
+        write_weight(out, totals->unity_files ? "Curves" : "Tracks", before->tracks, after->tracks);
     }
     write_storage(out, totals);
-    write_weight(out, "File bytes", before->file_bytes, after->file_bytes, false);
+    write_weight(out, "File bytes", before->file_bytes, after->file_bytes);
     kt_write_line_end(out);
     write_errors(out, entry);
     write_unmatched(out, &entry->outcome);

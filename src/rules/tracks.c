@@ -67,19 +67,12 @@ static double range_of(const kt_track *track) {
     return range;
 }
 
-/* A pointer to one morph weight moves vertices that nothing measures. */
-static bool is_single_weight(const char *pointer) {
-    return (strncmp(pointer, "/nodes/", 7) == 0 || strncmp(pointer, "/meshes/", 8) == 0) &&
-           strstr(pointer, "/weights");
-}
-
 float kt_track_tolerance(kt_rules *rules, const kt_track *track) {
     if (track->path != KT_PATH_PROPERTY || !track->name) {
         return 0;
     }
     const keytrim_curve_rule *rule = kt_rules_curve(rules, KT_ROLE_OTHER, track->name);
-    if (!rule || track->frozen || track->interpolation == KT_STEP ||
-        is_single_weight(track->name)) {
+    if (!rule || track->frozen || track->interpolation == KT_STEP || track->moves_points) {
         return 0;
     }
     const double unit = rule->unit == KEYTRIM_UNIT_SHARE ? range_of(track) : 1;

@@ -1,0 +1,199 @@
+/* KHR_animation_pointer channels that move a model: a node's whole property is an ordinary track,
+ * and single components are gathered into a derived one, so that measuring sees them. */
+#include "gltf/read.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "anim/scene.h"
+#include "anim/times.h"
+
+/* A cubic span is followed in so many straight pieces. The track only places the points at which
+ * the error of others is measured, so more would change that error by very little. */
+enum { CUBIC_PARTS = 8 };
+
+const char *const kt_path_names[] = {"translation", "rotation", "scale", "weights", NULL};
+
+/* What "/nodes/1/weights/0" names. */
+typedef struct pointer_target {
+    uint32_t node; /* KT_NO_NODE if it is no such pointer */
+    kt_path path;
+    uint32_t component; /* KT_NONE for the whole */
+    uint32_t track;     /* for sorting */
+} pointer_target;
+
+/* Passes `word` if `*text` begins with it. */
+static bool skip(const char **text, const char *word) {
+    const bool found = strncmp(*text, word, strlen(word)) == 0;
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+/* Passes a whole number. KT_NONE unless there is one, below `count`. */
+static uint32_t take_index(const char **text, uint32_t count) {
+    const char *start = *text;
+    uint64_t index = 0;
+    for (; **text >= '0' && **text <= '9' && index < count; ++*text) {
+        index = index * 10 + (uint64_t)(**text - '0');
+    }
+    return *text > start && index < count ? (uint32_t)index : KT_NONE;
+}
+
+static pointer_target parse_pointer(const kt_rig *rig, const char *text) {
+    const pointer_target none = {.node = KT_NO_NODE};
+    pointer_target target = {.node = skip(&text, "/nodes/") ? take_index(&text, rig->node_count)
+                                                            : KT_NONE,
+                             .component = KT_NONE};
+    if (target.node == KT_NONE || !skip(&text, "/")) {
+        return none;
+    }
+    while (target.path < KT_PATH_PROPERTY && !skip(&text, kt_path_names[target.path])) {
+        target.path++;
+    }
+    if (target.path == KT_PATH_PROPERTY) {
+        return none;
+    }
+    if (skip(&text, "/")) {
+        target.component = take_index(&text, kt_node_width(&rig->nodes[target.node], target.path));
+        if (target.component == KT_NONE || target.path == KT_PATH_ROTATION) {
+            return none;
+        }
+    }
+    return *text ? none : target;
+}
+
+/* Whether a pointer leads into anything that places vertices, be it one that glTF allows or not. */
+static bool moves_points(const char *text) {
+    if (!skip(&text, "/nodes/") && !skip(&text, "/meshes/")) {
+        return false;
+    }
+    take_index(&text, KT_NONE);
+    return skip(&text, "/translation") || skip(&text, "/rotation") || skip(&text, "/scale") ||
+           skip(&text, "/weights") || skip(&text, "/matrix");
+}
+
+void kt_read_pointer(const kt_rig *rig, kt_track *track) {
+    const pointer_target target = parse_pointer(rig, track->name);
+    if (target.node != KT_NO_NODE && target.component == KT_NONE) {
+        track->node = target.node;
+        track->path = target.path;
+        track->name = NULL;
+    } else {
+        track->moves_points = moves_points(track->name);
+    }
+}
+
+static int compare_targets(const void *left, const void *right) {
+    const pointer_target *a = left;
+    const pointer_target *b = right;
+    if (a->node != b->node) {
+        return a->node < b->node ? -1 : 1;
+    }
+    if (a->path != b->path) {
+        return a->path < b->path ? -1 : 1;
+    }
+    return (a->track > b->track) - (a->track < b->track);
+}
+
+/* Times between which a straight line follows the track: a step gets one just before it. */
+static bool list_bends(kt_arena *arena, const kt_track *track, kt_sample_times *bends) {
+    const size_t parts = track->interpolation == KT_CUBIC  ? CUBIC_PARTS
+                         : track->interpolation == KT_STEP ? 2
+                                                           : 1;
+    float *times = kt_alloc(arena, track->count, parts * sizeof *times);
+    size_t count = 0;
+    for (size_t k = 0; times && k < track->count; k++) {
+        const float end = track->times[k];
+        for (size_t part = 1; k && part < parts; part++) {
+            const float start = track->times[k - 1];
+            const float time = track->interpolation == KT_STEP
+                                   ? nextafterf(end, start)
+                                   : start + (end - start) * ((float)part / CUBIC_PARTS);
+            if (time > times[count - 1] && time < end) {
+                times[count++] = time;
+            }
+        }
+        times[count++] = end;
+    }
+    *bends = (kt_sample_times){times, count};
+    return times;
+}
+
+/* Appends the track that `count` components of one property make, the others being at rest. */
+static bool derive_track(kt_reader *reader, uint32_t animation, const pointer_target *targets,
+                         size_t count) {
+    kt_job *job = reader->job;
+    kt_clip *clip = &reader->content->clips[animation];
+    kt_sample_times *runs = kt_alloc(job->arena, count, sizeof *runs);
+    bool ok = runs;
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = list_bends(job->arena, &clip->tracks[targets[i].track], &runs[i]);
+    }
+    kt_sample_times times;
+    if (!ok || !kt_sample_times_merge(job->arena, runs, count, &times)) {
+        return kt_fail_memory(job->error);
+    }
+    const kt_node *node = &reader->content->rig.nodes[targets->node];
+    const uint32_t width = kt_node_width(node, targets->path);
+    if (!kt_gltf_spend(job, reader->file, KT_ALLOW_NUMBERS, (uint64_t)times.count * (width + count),
+                       "animations", animation)) {
+        return false;
+    }
+    float *values = kt_gltf_alloc(job, reader->file, times.count, width * sizeof *values,
+                                  "animations", animation);
+    if (!values) {
+        return false;
+    }
+    for (size_t k = 0; k < times.count; k++) {
+        float *key =
+            memcpy(values + k * width, kt_node_value(node, targets->path), width * sizeof *key);
+        for (size_t i = 0; i < count; i++) {
+            kt_track_sample(&clip->tracks[targets[i].track], times.times[k],
+                            key + targets[i].component);
+        }
+    }
+    kt_track *track = &clip->tracks[clip->track_count++];
+    *track = kt_float_track(targets->node, targets->path, width, (uint32_t)times.count, times.times,
+                            values);
+    track->frozen = track->derived = true;
+    return true;
+}
+
+bool kt_derive_tracks(kt_reader *reader, uint32_t animation) {
+    kt_clip *clip = &reader->content->clips[animation];
+    size_t count = 0;
+    for (size_t t = 0; t < clip->track_count; t++) {
+        count += clip->tracks[t].moves_points;
+    }
+    if (!count) {
+        return true;
+    }
+    kt_arena *arena = reader->job->arena;
+    pointer_target *targets = kt_alloc(arena, count, sizeof *targets);
+    size_t capacity = clip->track_count;
+    clip->tracks = kt_grow(arena, clip->tracks, &capacity, capacity + count, sizeof *clip->tracks);
+    if (!targets || !clip->tracks) {
+        return kt_fail_memory(reader->job->error);
+    }
+    count = 0;
+    for (uint32_t t = 0; t < clip->track_count; t++) {
+        const kt_track *track = &clip->tracks[t];
+        if (track->moves_points && track->width == 1 && !track->frozen) {
+            targets[count] = parse_pointer(&reader->content->rig, track->name);
+            targets[count].track = t;
+            count += targets[count].node != KT_NO_NODE;
+        }
+    }
+    qsort(targets, count, sizeof *targets, compare_targets);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && targets[end].node == targets[first].node &&
+               targets[end].path == targets[first].path) {
+            end++;
+        }
+        if (!derive_track(reader, animation, targets + first, end - first)) {
+            return false;
+        }
+    }
+    return true;
+}

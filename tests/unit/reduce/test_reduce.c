@@ -3,7 +3,7 @@
 
 #include "measure/pose.h"
 #include "reduce/reduce.h"
-#include "reduce/world/search.h"
+#include "reduce/world/clip_search.h"
 #include "support/chain.h"
 #include "support/unit.h"
 

@@ -255,3 +255,41 @@ test('the output does not depend on --jobs', () => {
   );
   assert.equal(one, four);
 });
+
+const everyMoment = (keys, end) =>
+  Array.from({ length: end * 240 + 1 }, (_, i) => play(keys, i / 240));
+
+test('a hold stays still, in one component as in all, after an ease that is within the bound', () => {
+  const ease = (t) => Math.min(t - 1, 0) ** 4 + Math.max(t - 2, 0) ** 4;
+  const clip = { position: [{ keys: baked(91, (t) => [ease(t), wave(t), 0]) }] };
+  const [after] = trim(clip, ['--curve-tolerance', '2cm']).keys;
+  assert.ok(after.length < 12);
+  for (const [x] of everyMoment(after, 3).slice(240, 481)) assert.ok(Math.abs(x) <= 1e-5, `${x}`);
+});
+
+test('a scale stays 0 between keys of 0, however near, and never turns negative', () => {
+  const pop = (t) => [1, 1, 1].fill(Math.max(Math.abs(t - 1) - 0.05, 0) ** 4);
+  const keys = baked(61, pop).map((key) => ({ ...key, slope: key.slope.map((x) => x / 2) }));
+  const [after] = trim({ scale: [{ keys }] }, ['--curve-tolerance', '0.05abs']).keys;
+  assert.ok(after.length < 10);
+  const played = everyMoment(after, 2).map(([x]) => x);
+  assert.ok(played.every((x) => x >= 0));
+  assert.deepEqual(new Set(played.slice(233, 248)), new Set([0]));
+});
+
+test('neighbouring quaternion keys stay under half a turn apart', () => {
+  const clip = { rotation: [{ keys: baked(121, (t) => quaternion([0, 180 * t, 0])) }] };
+  const [after] = trim(clip, ['--curve-tolerance', '20deg']).keys;
+  assert.equal(after.length, 6);
+  for (const [i, { value }] of after.slice(1).entries())
+    assert.ok(value.reduce((sum, x, c) => sum + x * after[i].value[c], 0) > 0);
+});
+
+test('stepped tangents on still axes do not keep the moving one from being trimmed', () => {
+  const keys = [0, 1, 2, 3, 4].map((time) => ({
+    time,
+    value: [5, 10 * time, 0],
+    slope: ['Infinity', 10, '-Infinity'],
+  }));
+  assert.deepEqual(trimFaithfully({ euler: [{ keys }] }, { tolerance: 0.01 }).times, [[0, 4]]);
+});

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "reduce/curves/hermite.h"
+#include "reduce/curves/shape.h"
 
 /* The share of a tolerance that is spent. The rest covers rounding, ours and a checker's. */
 static const double spent = 0.999;
@@ -151,12 +152,6 @@ static bool fit_curve(kt_job *job, const keytrim_options *options, kt_curve_work
     return true;
 }
 
-static bool is_stepped(const kt_curve *curve, uint32_t index) {
-    kt_segment segment;
-    kt_curve_segment(curve, index, &segment);
-    return segment.stepped;
-}
-
 /* What keeps a curve from ending before its key `last`, the clip's length aside. The last value is
  * a pose, so a bound changes it only where the curve never leaves its first. */
 static unsigned last_obstacle(const keytrim_options *options, const kt_curve_work *work,
@@ -165,7 +160,7 @@ static unsigned last_obstacle(const keytrim_options *options, const kt_curve_wor
     const kt_flat_rule rule = kt_flat_rule_for(&shorter, options->flat_slope);
     const bool repeats = kt_curve_repeats(&shorter, last - 1, last);
     const unsigned not_flat = kt_flat_obstacle(&shorter, last - 1, last, rule);
-    const bool loosely = bound.limit > 0 && !is_stepped(&shorter, last - 1) &&
+    const bool loosely = bound.limit > 0 && !kt_segment_is_fixed(&shorter, last - 1) &&
                          !(work->after.flags[last] & KT_KEY_FIXED);
     if (loosely ? !repeats && last > 1 : !repeats || not_flat) {
         return not_flat ? not_flat : KT_STAYS_SLOPE;

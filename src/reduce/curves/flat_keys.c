@@ -13,25 +13,30 @@ static double handle_height(const float *slopes, const float *weights, size_t at
     return fabs(slopes[at] * (weights ? kt_weight(weights[at]) : 1.0 / 3));
 }
 
-unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule) {
+unsigned kt_flat_component_obstacle(const kt_curve *curve, uint32_t from, uint32_t to,
+                                    uint32_t component, kt_flat_rule rule) {
     assert(from < to && to < curve->count);
+    const size_t a = (size_t)from * curve->width + component;
+    const size_t b = (size_t)to * curve->width + component;
+    if (!is_flat(curve->out_slopes[a], rule.flat_slope) ||
+        !is_flat(curve->in_slopes[b], rule.flat_slope)) {
+        return KT_STAYS_SLOPE;
+    }
     /* Two handles of height 1 raise the middle of a segment by 0.75. */
     const double span = 0.75 * ((double)curve->times[to] - curve->times[from]);
-    unsigned obstacle = 0;
+    const bool bulges =
+        isfinite(curve->out_slopes[a]) && isfinite(curve->in_slopes[b]) &&
+        !(span * handle_height(curve->out_slopes, curve->out_weights, a) <= rule.bulge &&
+          span * handle_height(curve->in_slopes, curve->in_weights, b) <= rule.bulge);
+    return bulges ? KT_STAYS_BULGE : 0;
+}
+
+unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule) {
+    unsigned obstacles = 0;
     for (uint32_t c = 0; curve->in_slopes && c < curve->width; c++) {
-        const size_t a = (size_t)from * curve->width + c;
-        const size_t b = (size_t)to * curve->width + c;
-        if (!is_flat(curve->out_slopes[a], rule.flat_slope) ||
-            !is_flat(curve->in_slopes[b], rule.flat_slope)) {
-            return KT_STAYS_SLOPE;
-        }
-        if (isfinite(curve->out_slopes[a]) && isfinite(curve->in_slopes[b]) &&
-            !(span * handle_height(curve->out_slopes, curve->out_weights, a) <= rule.bulge &&
-              span * handle_height(curve->in_slopes, curve->in_weights, b) <= rule.bulge)) {
-            obstacle = KT_STAYS_BULGE;
-        }
+        obstacles |= kt_flat_component_obstacle(curve, from, to, c, rule);
     }
-    return obstacle;
+    return obstacles & KT_STAYS_SLOPE ? KT_STAYS_SLOPE : obstacles;
 }
 
 static bool plays_nan(const kt_curve *curve, size_t from, size_t to, uint32_t component) {

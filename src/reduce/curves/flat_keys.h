@@ -31,6 +31,10 @@ static inline kt_flat_rule kt_flat_rule_for(const kt_curve *curve, double flat_s
 /* What keeps a segment between two keys of equal value from being flat; 0 if nothing does. */
 unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule);
 
+/* The same for one component of a curve that has slopes. */
+unsigned kt_flat_component_obstacle(const kt_curve *curve, uint32_t from, uint32_t to,
+                                    uint32_t component, kt_flat_rule rule);
+
 /* Removes every middle key that the rules allow. False if memory ran out. */
 bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena);
 

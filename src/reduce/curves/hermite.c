@@ -6,6 +6,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "reduce/curves/shape.h"
+
 /* Raising the first three saves a few keys, and costs time in proportion. */
 enum {
     BEAM = 3,              /* keys that the next span may start from */
@@ -27,6 +29,7 @@ typedef struct arrival {
 
 typedef struct search {
     const kt_curve *curve;
+    kt_shape shape;
     bool keep_values;
     float low[KT_CURVE_WIDTH]; /* of the curve's values */
     float high[KT_CURVE_WIDTH];
@@ -54,11 +57,17 @@ static kt_key key_at(const search *state, uint32_t index) {
     return key;
 }
 
-/* A value that is held for a while is a pose, which should stay exact. */
-static bool may_move(const search *state, uint32_t index) {
-    const uint32_t key = state->first + index;
-    return index < state->last && !kt_curve_repeats(state->curve, key - 1, key) &&
-           !kt_curve_repeats(state->curve, key, key + 1);
+/* A bit for each component of the key `to` that a span from `from` may move. A value that repeats
+ * is a pose, and a moved scale could take the next segment across 0. */
+static unsigned movable(const search *state, uint32_t from, uint32_t to) {
+    const kt_curve *curve = state->curve;
+    const uint32_t key = state->first + to;
+    if (to == state->last || curve->kind == KEYTRIM_CURVE_SCALE ||
+        kt_curve_repeats(curve, key - 1, key) || kt_curve_repeats(curve, key, key + 1)) {
+        return 0;
+    }
+    return ((1U << curve->width) - 1) &
+           ~kt_shape_between(&state->shape, state->first + from, key + 1);
 }
 
 static bool in_range(const search *state, const kt_key *key) {
@@ -70,10 +79,19 @@ static bool in_range(const search *state, const kt_key *key) {
     return true;
 }
 
-static bool fit_span(const search *state, uint32_t from, uint32_t to, bool free_end, kt_key *start,
-                     kt_key *end) {
-    return kt_span_fit(&state->source, from, to, free_end, start, end) && in_range(state, end) &&
+static bool accepts(const search *state, uint32_t from, uint32_t to, const kt_key *start,
+                    const kt_key *end) {
+    return kt_shape_allows(&state->shape, state->first + from, state->first + to, start, end) &&
            kt_span_within_bound(&state->source, from, to, start, end);
+}
+
+static bool fit_span(const search *state, uint32_t from, uint32_t to, unsigned free_end,
+                     kt_key *start, kt_key *end) {
+    if (!kt_span_fit(&state->source, from, to, free_end, start, end)) {
+        return false;
+    }
+    kt_shape_correct(&state->shape, state->first + from, state->first + to, start, end);
+    return in_range(state, end) && accepts(state, from, to, start, end);
 }
 
 /* Reaches the key `to` by one span, if that meets the bound. A single old segment always does:
@@ -82,12 +100,13 @@ static bool try_span(search *state, uint32_t from, uint32_t to) {
     kt_key start = key_at(state, from);
     kt_key end = key_at(state, to);
     const bool fitted = to > from + 1 && !state->keep_values;
-    if (fitted) {
-        if (!fit_span(state, from, to, false, &start, &end) &&
-            !(may_move(state, to) && fit_span(state, from, to, true, &start, &end))) {
+    if (fitted && !fit_span(state, from, to, 0, &start, &end)) {
+        const unsigned free_end = movable(state, from, to);
+        if (!free_end || !fit_span(state, from, to, free_end, &start, &end)) {
             return false;
         }
-    } else if (to > from + 1 && !kt_span_within_bound(&state->source, from, to, &start, &end)) {
+    }
+    if (!fitted && to > from + 1 && !accepts(state, from, to, &start, &end)) {
         return false;
     }
     arrival *reached = &state->arrivals[to];
@@ -179,7 +198,7 @@ typedef struct output {
 /* Gives two keys the span between them. Slopes that were good enough stay, for a smaller diff. */
 static void shape_span(const search *state, uint32_t to, kt_key *start, kt_key *end) {
     const arrival *span = &state->arrivals[to];
-    if (!span->fitted || kt_span_within_bound(&state->source, span->from, to, start, end)) {
+    if (!span->fitted || accepts(state, span->from, to, start, end)) {
         return;
     }
     for (uint32_t c = 0; c < state->curve->width; c++) {
@@ -221,29 +240,12 @@ static void collect_path(const search *state, output *out) {
     }
 }
 
-/* Whether a segment may become part of a longer one. Time runs backward under some weights outside
- * 0 to 1, and what Unity then plays is unknown. */
-static bool is_smooth(const kt_curve *curve, uint32_t index) {
-    kt_segment segment;
-    kt_curve_segment(curve, index, &segment);
-    bool smooth = !segment.stepped;
-    for (uint32_t c = 0; c < curve->width; c++) {
-        const double *weights = segment.weights[c];
-        smooth = smooth && isfinite(segment.points[c][0] + segment.points[c][3]) &&
-                 weights[0] >= 0 && weights[0] <= 1 && weights[1] >= 0 && weights[1] <= 1;
-    }
-    return smooth;
-}
-
 /* How many segments from key `first` on are reduced together. */
 static uint32_t run_length(const kt_curve_edit *edit, uint32_t first) {
     uint32_t length = 1;
-    if (is_smooth(&edit->curve, first)) {
-        while (first + length + 1 < edit->curve.count && length < LONGEST_RUN &&
-               !(edit->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED)) &&
-               is_smooth(&edit->curve, first + length)) {
-            length++;
-        }
+    while (first + length + 1 < edit->curve.count && length < LONGEST_RUN &&
+           !(edit->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED))) {
+        length++;
     }
     return length;
 }
@@ -280,9 +282,8 @@ static void find_range(search *state) {
     }
 }
 
-static bool reduce_runs(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values,
+static bool reduce_runs(kt_job *job, kt_curve_edit *edit, search state, kt_curve_bound bound,
                         output *out) {
-    search state = {.curve = &edit->curve, .keep_values = keep_values};
     find_range(&state);
     out->indices[0] = 0;
     out->keys[out->count++] = kt_curve_key(&edit->curve, 0);
@@ -307,8 +308,10 @@ bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, b
     output out = {.keys = kt_alloc(&scratch, edit->curve.count, sizeof *out.keys),
                   .indices = kt_alloc(&scratch, edit->curve.count, sizeof *out.indices),
                   .flags = edit->flags};
-    const bool done = out.keys && out.indices ? reduce_runs(job, edit, bound, keep_values, &out)
-                                              : kt_fail_memory(job->error);
+    search state = {.curve = &edit->curve, .keep_values = keep_values};
+    const bool done = out.keys && out.indices && kt_shape_find(edit, &scratch, &state.shape)
+                          ? reduce_runs(job, edit, state, bound, &out)
+                          : kt_fail_memory(job->error);
     kt_arena_clear(&scratch);
     return done;
 }

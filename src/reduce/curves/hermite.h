@@ -13,7 +13,7 @@ typedef struct kt_curve_bound {
     double limit;
 } kt_curve_bound;
 
-/* Neighbouring segments of the curve to be matched, none stepped. Its keys count from 0. */
+/* Neighbouring segments of the curve to be matched, none of which jumps. Its keys count from 0. */
 typedef struct kt_sampled_curve {
     kt_segment *segments;
     double *times;                  /* evenly spaced within each segment */
@@ -32,15 +32,15 @@ bool kt_sampled_curve_make(kt_sampled_curve *source, const kt_curve *curve, uint
 bool kt_span_within_bound(const kt_sampled_curve *source, uint32_t from, uint32_t to,
                           const kt_key *start, const kt_key *end);
 
-/* Sets the two facing slopes, and if `free_end` the value of `end`, so that the largest error at
- * the samples is least. The weights become plain. Gives up, returning false, as soon as it is clear
- * that no choice meets the bound; true does not mean that this one does. */
-bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, bool free_end,
+/* Sets the two facing slopes, and the components of `end` that have a bit in `free_end`, so that
+ * the largest error at the samples is least. The weights become plain. Gives up, returning false,
+ * as soon as it is clear that no choice meets the bound; true does not mean that this one does. */
+bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, unsigned free_end,
                  kt_key *start, kt_key *end);
 
 /* Removes middle keys of a curve with ordered times, and unless `keep_values` refits the others.
- * Stepped segments stay as they are, and so do the values of the first, last, pinned and fixed
- * keys. No key's value leaves the range of the old ones. */
+ * The curve keeps its kt_shape, and the values of its first, last, pinned and fixed keys. No key's
+ * value leaves the range of the old ones. */
 bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values);
 
 #endif

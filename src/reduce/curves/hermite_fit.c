@@ -3,7 +3,6 @@
  * gives a lower bound on the error, which refuses most spans at once. */
 #include "reduce/curves/hermite.h"
 
-#include <assert.h>
 #include <float.h>
 #include <string.h>
 
@@ -29,7 +28,6 @@ bool kt_sampled_curve_make(kt_sampled_curve *source, const kt_curve *curve, uint
     for (uint32_t i = 0; i < count; i++) {
         kt_segment *segment = &source->segments[i];
         kt_curve_segment(curve, first + i, segment);
-        assert(!segment->stepped);
         for (uint32_t step = 0; step <= SAMPLES; step++) {
             const size_t at = (size_t)i * SAMPLES + step;
             double value[KT_CURVE_WIDTH];
@@ -252,21 +250,22 @@ static bool store(float *number, double value) {
     return fabs(value) <= FLT_MAX;
 }
 
-bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, bool free_end,
+bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, unsigned free_end,
                  kt_key *start, kt_key *end) {
     for (uint32_t c = 0; c < source->width; c++) {
+        const bool is_free = free_end >> c & 1;
         minimax fit = {.times = source->times + (size_t)from * SAMPLES,
                        .values = source->values[c] + (size_t)from * SAMPLES,
-                       .count = (size_t)(to - from) * SAMPLES + (free_end ? 1 : 0),
+                       .count = (size_t)(to - from) * SAMPLES + (is_free ? 1 : 0),
                        .per_second = 1 / ((double)end->time - start->time),
                        .first = start->value[c],
                        .rise = (double)end->value[c] - start->value[c],
-                       .unknowns = free_end ? 3 : 2};
+                       .unknowns = is_free ? 3 : 2};
         const double *k = fit.cubic;
         if (!solve(&fit, source->bound.limit) ||
             !store(&start->out_slope[c], k[0] * fit.per_second) ||
             !store(&end->in_slope[c], (k[0] + 2 * k[1] + 3 * k[2]) * fit.per_second) ||
-            (free_end && !store(&end->value[c], fit.first + k[0] + k[1] + k[2]))) {
+            (is_free && !store(&end->value[c], fit.first + k[0] + k[1] + k[2]))) {
             return false;
         }
         start->out_weight[c] = end->in_weight[c] = KT_PLAIN_WEIGHT;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "anim/track.h"
+#include "anim/math.h"
 
 uint32_t kt_curve_find(const kt_curve *curve, double time) {
     return kt_times_find(curve->times, curve->count, time);
@@ -247,6 +247,70 @@ void kt_curve_sample(const kt_curve *curve, double time, double *value) {
     }
     for (uint32_t c = 0; c < curve->width; c++) {
         value[c] = curve->values[(size_t)index * curve->width + c];
+    }
+}
+
+/* The sine and cosine of half an angle, or both negated, which makes the same rotation. They come
+ * from Taylor's series, because sin and cos round differently in each C library. */
+static void half_angle(double degrees, double *sine, double *cosine) {
+    static const double ratios[][2] = {{1.0 / 420, 1.0 / 380}, {1.0 / 342, 1.0 / 306},
+                                       {1.0 / 272, 1.0 / 240}, {1.0 / 210, 1.0 / 182},
+                                       {1.0 / 156, 1.0 / 132}, {1.0 / 110, 1.0 / 90},
+                                       {1.0 / 72, 1.0 / 56},   {1.0 / 42, 1.0 / 30},
+                                       {1.0 / 20, 1.0 / 12},   {1.0 / 6, 1.0 / 2}};
+    const double x = remainder(degrees / 2, 180) * KT_DEGREE;
+    *sine = *cosine = 1;
+    for (size_t i = 0; i < sizeof ratios / sizeof *ratios; i++) {
+        *sine = 1 - x * x * ratios[i][0] * *sine;
+        *cosine = 1 - x * x * ratios[i][1] * *cosine;
+    }
+    *sine *= x;
+}
+
+void kt_euler_to_quaternion(const double *angles, const char *order, double *q) {
+    q[0] = q[1] = q[2] = 0;
+    q[3] = 1;
+    for (const char *name = order ? order : "zxy"; *name; name++) {
+        const int i = *name - 'x';
+        const int j = (i + 1) % 3;
+        const int k = (i + 2) % 3;
+        double sine = 0;
+        double cosine = 0;
+        half_angle(angles[i], &sine, &cosine);
+        const double was[4] = {q[0], q[1], q[2], q[3]};
+        q[i] = cosine * was[i] + sine * was[3];
+        q[j] = cosine * was[j] - sine * was[k];
+        q[k] = cosine * was[k] + sine * was[j];
+        q[3] = cosine * was[3] - sine * was[i];
+    }
+}
+
+void kt_curve_play(const kt_curve *curve, const float *times, size_t count, float *rows,
+                   size_t stride) {
+    const bool euler = curve->kind == KEYTRIM_CURVE_EULER;
+    assert(curve->width >= 3);
+    kt_segment segment = {.start = INFINITY};
+    for (size_t s = 0; s < count; s++) {
+        const double time = times[s];
+        if (!(time > segment.start && time - segment.start < segment.duration)) {
+            const uint32_t key = kt_curve_find(curve, time);
+            if (key + 1 < curve->count) {
+                kt_curve_segment(curve, key, &segment);
+            }
+        }
+        double value[KT_CURVE_WIDTH] = {0};
+        if (time > segment.start && time - segment.start < segment.duration) {
+            kt_segment_sample(&segment, time, value);
+        } else {
+            kt_curve_sample(curve, time, value);
+        }
+        if (euler) {
+            kt_euler_to_quaternion((const double[]){value[0], value[1], value[2]},
+                                   curve->euler_order, value);
+        }
+        for (uint32_t c = 0; c < curve->width + euler; c++) {
+            rows[c * stride + s] = (float)value[c];
+        }
     }
 }
 

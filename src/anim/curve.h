@@ -32,6 +32,14 @@ typedef struct kt_curve {
 /* Writes `width` numbers: the value at `time`. Quaternions are not normalized. No keys play 0. */
 void kt_curve_sample(const kt_curve *curve, double time, double *value);
 
+/* Samples a position, rotation or scale at ascending times, into one row for each component. Euler
+ * angles become a quaternion. */
+void kt_curve_play(const kt_curve *curve, const float *times, size_t count, float *rows,
+                   size_t stride);
+
+/* `angles` are degrees, and `order` is as in a kt_curve. */
+void kt_euler_to_quaternion(const double *angles, const char *order, double *q);
+
 /* The last key at or before `time`, or the first if there is none. */
 uint32_t kt_curve_find(const kt_curve *curve, double time);
 

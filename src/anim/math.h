@@ -4,6 +4,23 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <stdint.h>
+
+#define KT_DEGREE (3.14159265358979323846 / 180)
+
+/* The last of some ascending times that is at or before `time`, or else the first. */
+static inline uint32_t kt_times_find(const float *times, uint32_t count, double time) {
+    uint32_t key = 0;
+    for (uint32_t above = count; above - key > 1;) {
+        const uint32_t middle = key + (above - key) / 2;
+        if (times[middle] <= time) {
+            key = middle;
+        } else {
+            above = middle;
+        }
+    }
+    return key;
+}
 
 /* An affine transform, column by column: three axes, then the origin. */
 typedef struct kt_matrix {

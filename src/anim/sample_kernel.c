@@ -1,6 +1,8 @@
 /* Sampling a track at eight times at once, span by span. */
 #include "anim/sample.h"
 
+#include "anim/curve.h"
+
 #include <assert.h>
 
 /* Writes whole vectors from `first` on; the next span overwrites what spills over. */
@@ -51,7 +53,10 @@ void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t
                       .count = track->count,
                       .times = track->times,
                       .values = track->values};
-    if (track->interpolation == KT_LINEAR && track->path == KT_PATH_ROTATION) {
+    if (track->curve) {
+        kt_curve_play(track->curve, times, (count + KT_LANES - 1) / KT_LANES * KT_LANES,
+                      rows.floats, rows.stride);
+    } else if (track->interpolation == KT_LINEAR && track->path == KT_PATH_ROTATION) {
         known.path = KT_PATH_ROTATION;
         known.width = 4;
         sample(&known, times, count, nlerp, key, rows);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "anim/curve.h"
 #include "anim/math.h"
 
 size_t kt_storage_size(kt_storage storage) {
@@ -104,19 +105,6 @@ void kt_storage_decode(kt_storage storage, const void *stored, size_t count, flo
     }
 }
 
-uint32_t kt_times_find(const float *times, uint32_t count, double time) {
-    uint32_t key = 0;
-    for (uint32_t above = count; above - key > 1;) {
-        const uint32_t middle = key + (above - key) / 2;
-        if (times[middle] <= time) {
-            key = middle;
-        } else {
-            above = middle;
-        }
-    }
-    return key;
-}
-
 uint32_t kt_track_find(const kt_track *track, double time) {
     return kt_times_find(track->times, track->count, time);
 }
@@ -146,7 +134,9 @@ void kt_track_sample(const kt_track *track, double time, float *value) {
     const uint32_t key = kt_track_find(track, time);
     const double duration =
         key + 1 < track->count ? (double)track->times[key + 1] - track->times[key] : 0;
-    if (duration > 0 && time > track->times[key] && track->interpolation != KT_STEP) {
+    if (track->curve) {
+        kt_curve_play(track->curve, &(float){(float)time}, 1, value, 1);
+    } else if (duration > 0 && time > track->times[key] && track->interpolation != KT_STEP) {
         interpolate(track, key, duration, (time - track->times[key]) / duration, value);
     } else {
         for (uint32_t c = 0; c < track->width; c++) {

@@ -59,6 +59,8 @@ typedef struct kt_track {
     /* As played; finite, and rotations not zero, unless `frozen`. A cubic key holds three values:
      * in-tangent, value, out-tangent. */
     const float *values;
+    /* If set, this plays in place of the interpolation, and the keys are samples of it. */
+    const struct kt_curve *curve;
 
     kt_storage storage;
     uint32_t key_size;  /* bytes of one key in `stored` */
@@ -111,7 +113,6 @@ static inline double kt_cubic_at(const float *a, const float *b, size_t width, d
 }
 
 /* The last key at or before `time`, or the first key. */
-uint32_t kt_times_find(const float *times, uint32_t count, double time);
 uint32_t kt_track_find(const kt_track *track, double time);
 
 /* Writes `width` floats: the value at `time`, normalized if it is a rotation. */

@@ -30,41 +30,6 @@ static double quaternion_angle(const double *p, const double *q) {
     return isnan(near) ? INFINITY : 2 * sqrt(kt_angle2_of_chord(fmin(near, far))) / KT_DEGREE;
 }
 
-/* The sine and cosine of half an angle, or both negated, which makes the same rotation. They come
- * from Taylor's series, because sin and cos round differently in each C library. */
-static void half_angle(double degrees, double *sine, double *cosine) {
-    static const double ratios[][2] = {{1.0 / 420, 1.0 / 380}, {1.0 / 342, 1.0 / 306},
-                                       {1.0 / 272, 1.0 / 240}, {1.0 / 210, 1.0 / 182},
-                                       {1.0 / 156, 1.0 / 132}, {1.0 / 110, 1.0 / 90},
-                                       {1.0 / 72, 1.0 / 56},   {1.0 / 42, 1.0 / 30},
-                                       {1.0 / 20, 1.0 / 12},   {1.0 / 6, 1.0 / 2}};
-    const double x = remainder(degrees / 2, 180) * KT_DEGREE;
-    *sine = *cosine = 1;
-    for (size_t i = 0; i < sizeof ratios / sizeof *ratios; i++) {
-        *sine = 1 - x * x * ratios[i][0] * *sine;
-        *cosine = 1 - x * x * ratios[i][1] * *cosine;
-    }
-    *sine *= x;
-}
-
-static void euler_to_quaternion(const double *angles, const char *order, double *q) {
-    q[0] = q[1] = q[2] = 0;
-    q[3] = 1;
-    for (const char *name = order ? order : "zxy"; *name; name++) {
-        const int i = *name - 'x';
-        const int j = (i + 1) % 3;
-        const int k = (i + 2) % 3;
-        double sine = 0;
-        double cosine = 0;
-        half_angle(angles[i], &sine, &cosine);
-        const double was[4] = {q[0], q[1], q[2], q[3]};
-        q[i] = cosine * was[i] + sine * was[3];
-        q[j] = cosine * was[j] - sine * was[k];
-        q[k] = cosine * was[k] + sine * was[j];
-        q[3] = cosine * was[3] - sine * was[i];
-    }
-}
-
 static const char *euler_order(const kt_curve_bundle *bundle) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         if (bundle->curves[i]) {
@@ -76,8 +41,8 @@ static const char *euler_order(const kt_curve_bundle *bundle) {
 
 static double euler_angle(const kt_curve_pair *pair, const double *p, const double *q) {
     double turns[2][4];
-    euler_to_quaternion(p, euler_order(&pair->before), turns[0]);
-    euler_to_quaternion(q, euler_order(&pair->after), turns[1]);
+    kt_euler_to_quaternion(p, euler_order(&pair->before), turns[0]);
+    kt_euler_to_quaternion(q, euler_order(&pair->after), turns[1]);
     return quaternion_angle(turns[0], turns[1]);
 }
 

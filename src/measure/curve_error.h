@@ -6,8 +6,6 @@
 
 #include "anim/curve.h"
 
-#define KT_DEGREE (3.14159265358979323846 / 180)
-
 typedef enum kt_curve_metric {
     /* Norms of the difference. */
     KT_METRIC_COMPONENT, /* its largest component */

@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "anim/math.h"
 #include "reduce/curves/hermite.h"
 #include "reduce/curves/shape.h"
 

@@ -67,6 +67,31 @@ kt_matrix kt_matrix_multiply(const kt_matrix *a, const kt_matrix *b) {
     return out;
 }
 
+bool kt_matrix_invert(const kt_matrix *matrix, kt_matrix *inverse) {
+    const float *m = matrix->m;
+    double rows[3][3]; /* each is the cross product of the other two axes */
+    for (size_t r = 0; r < 3; r++) {
+        const float *a = m + (r + 1) % 3 * 3;
+        const float *b = m + (r + 2) % 3 * 3;
+        for (size_t c = 0; c < 3; c++) {
+            rows[r][c] =
+                (double)a[(c + 1) % 3] * b[(c + 2) % 3] - (double)a[(c + 2) % 3] * b[(c + 1) % 3];
+        }
+    }
+    const double volume = rows[0][0] * m[0] + rows[0][1] * m[1] + rows[0][2] * m[2];
+    if (!isnormal((float)volume)) {
+        return false;
+    }
+    for (size_t r = 0; r < 3; r++) {
+        for (size_t c = 0; c < 3; c++) {
+            inverse->m[3 * c + r] = (float)(rows[r][c] / volume);
+        }
+        inverse->m[9 + r] =
+            (float)(-(rows[r][0] * m[9] + rows[r][1] * m[10] + rows[r][2] * m[11]) / volume);
+    }
+    return true;
+}
+
 float kt_matrix_scale(const kt_matrix *matrix) {
     double longest = 0;
     for (const float *axis = matrix->m; axis < matrix->m + 9; axis += 3) {

@@ -3,6 +3,7 @@
 #define KT_ANIM_MATH_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -38,6 +39,9 @@ void kt_matrix_decompose(const kt_matrix *matrix, float *translation, float *rot
 
 /* `b`, then `a`. */
 kt_matrix kt_matrix_multiply(const kt_matrix *a, const kt_matrix *b);
+
+/* False if the matrix flattens space. */
+bool kt_matrix_invert(const kt_matrix *matrix, kt_matrix *inverse);
 
 /* The length of the longest axis. */
 float kt_matrix_scale(const kt_matrix *matrix);

@@ -97,6 +97,13 @@ static inline const float *kt_key_value(const kt_track *track, size_t key) {
            (track->interpolation == KT_CUBIC ? track->width : 0);
 }
 
+/* Pins the first key, which stays anyway, so that the track is not dropped. */
+static inline void kt_track_keep(kt_track *track) {
+    static const uint32_t first_key[] = {0};
+    track->pinned = first_key;
+    track->pinned_count = 1;
+}
+
 /* Whether a result is its original, untouched. */
 static inline bool kt_track_unchanged(const kt_track *original, const kt_track *result) {
     return original->count == result->count && original->times == result->times &&

@@ -3,7 +3,7 @@
 #define KT_GLTF_GLTF_H
 
 #include "anim/cost.h"
-#include "anim/rig.h"
+#include "anim/retarget.h"
 
 /* A parsed file. It lies in the job's arena, and refers to the input's bytes and buffers. */
 typedef struct kt_gltf kt_gltf;
@@ -23,6 +23,7 @@ typedef struct kt_gltf_content {
     kt_clip
         *clips; /* one for each animation, with a track for each channel, then any derived ones */
     size_t clip_count;
+    kt_humanoid humanoid;
     bool compressed;        /* some of its animation is meshopt-compressed, and so stays */
     unsigned codec_version; /* the highest in which it is */
     /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their
@@ -42,7 +43,8 @@ typedef struct kt_gltf_write_options {
     bool meshopt;
     unsigned codec_version; /* 0 or 1; animation that is in version 1 stays so */
     bool dedup;
-    bool may_grow; /* if not, the input's animation stays unless the new one is smaller */
+    const bool *dropped; /* by clip: it leaves the file, whatever its result; NULL if none does */
+    bool may_grow;       /* if not, the input's animation stays unless the new one is smaller */
     kt_gzip_effort gzip;
     keytrim_name_fn name_buffer; /* may be NULL */
     void *user;

@@ -46,6 +46,7 @@ typedef struct kt_new_sampler {
     uint32_t output;
 } kt_new_sampler;
 
+/* All zero for one that is dropped. */
 typedef struct kt_new_animation {
     kt_new_sampler *samplers;
     uint32_t sampler_count;
@@ -106,6 +107,10 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice);
 
 static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
     return plan->options->meshopt || plan->content->compressed;
+}
+
+static inline bool kt_plan_drops(const kt_gltf_plan *plan, uint32_t animation) {
+    return plan->options->dropped && plan->options->dropped[animation];
 }
 
 static inline unsigned kt_plan_codec_version(const kt_gltf_plan *plan) {

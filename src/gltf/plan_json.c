@@ -260,6 +260,28 @@ static void edit_animation(const editor *e, const kt_gltf_animation *old,
     }
 }
 
+/* glTF allows no empty array, so the last clip takes the whole member along. */
+static void edit_animations(const editor *e) {
+    const kt_json *array = kt_json_get(e->file->root, "animations");
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < e->file->animation_count; i++) {
+        kept += !kt_plan_drops(e->plan, i);
+    }
+    if (!kept) {
+        kt_splice_remove_member(e->splice, e->file->root, array);
+        return;
+    }
+    kt_list list = kt_list_open(e->splice, array);
+    for (uint32_t i = 0; i < e->file->animation_count; i++) {
+        if (kt_plan_drops(e->plan, i)) {
+            kt_list_remove(&list);
+        } else {
+            kt_list_keep(&list);
+            edit_animation(e, &e->file->animations[i], &e->plan->animations[i]);
+        }
+    }
+}
+
 static void declare_extension(const editor *e, const char *list_name) {
     const char *name = kt_meshopt_names[e->plan->khr];
     const kt_json *list = kt_json_get(e->file->root, list_name);
@@ -312,9 +334,7 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
                                "{\"componentType\":5126,\"count\":1,\"type\":\"SCALAR\"}"});
     edit_table(&e, &plan->views, &(table_writer){"bufferViews", mend_view, write_view, stub_view});
     edit_buffers(&e);
-    for (uint32_t i = 0; i < e.file->animation_count; i++) {
-        edit_animation(&e, &e.file->animations[i], &plan->animations[i]);
-    }
+    edit_animations(&e);
     for (size_t i = 0; i < plan->references.count; i++) {
         const kt_reference *reference = &plan->references.items[i];
         if (reference->to != KT_TO_FILE) {

@@ -296,8 +296,9 @@ bool kt_plan_samplers(kt_gltf_plan *plan, const kt_clip *results) {
     }
     bool ok = !kt_plan_compresses(plan) || count_targets(&s, results);
     for (uint32_t a = 0; ok && a < file->animation_count; a++) {
-        assert(results[a].track_count >= file->animations[a].channel_count);
-        ok = plan_animation(&s, a, results[a].tracks);
+        assert(kt_plan_drops(plan, a) ||
+               results[a].track_count >= file->animations[a].channel_count);
+        ok = kt_plan_drops(plan, a) || plan_animation(&s, a, results[a].tracks);
     }
     return ok && free_accessors(plan);
 }

@@ -55,7 +55,7 @@ static void count_tracks(tally *s) {
         for (uint32_t i = 0; i < old->channel_count; i++) {
             if (!planned) {
                 count_track(s, old_input(old, i));
-            } else if (planned->channels[i] != KT_NONE) {
+            } else if (planned->channels && planned->channels[i] != KT_NONE) {
                 count_track(s, planned->samplers[planned->channels[i]].input);
             }
         }
@@ -104,7 +104,11 @@ static bool gather_text(tally *s) {
     kt_byte_list *text = &s->animation->text;
     kt_byte_list_add_text(text, "[[");
     for (uint32_t i = 0; i < file->animation_count; i++) {
-        kt_byte_list_add_text(text, i ? ",{\"channels\":" : "{\"channels\":");
+        if (s->plan && kt_plan_drops(s->plan, i)) {
+            continue;
+        }
+        add_comma(s, ",");
+        kt_byte_list_add_text(text, "{\"channels\":");
         add_json(s, file->animations[i].channels_json);
         kt_byte_list_add_text(text, ",\"samplers\":");
         add_json(s, file->animations[i].samplers_json);
@@ -290,7 +294,7 @@ bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *result
     bool found = false;
     for (uint32_t a = 0; a < content->file->animation_count; a++) {
         const kt_gltf_animation *animation = &content->file->animations[a];
-        for (uint32_t i = 0; i < animation->channel_count; i++) {
+        for (uint32_t i = 0; i < animation->channel_count && i < clips[a].track_count; i++) {
             const kt_gltf_accessor *values =
                 &content->file
                      ->accessors[animation->samplers[animation->channels[i].sampler].output];

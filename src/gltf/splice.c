@@ -56,6 +56,17 @@ void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name
     }
 }
 
+void kt_splice_remove_member(kt_splice *splice, const kt_json *object, const kt_json *value) {
+    const kt_json *name = value - 1;
+    const kt_json *next = kt_json_next(object, name);
+    const char *start = name->text;
+    assert(next || name != kt_json_first_name(object));
+    while (!next && *start != ',') {
+        start--;
+    }
+    kt_splice_replace(splice, start, next ? next->text : kt_json_end(value));
+}
+
 void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item) {
     const kt_json *array = kt_json_get(object, name);
     if (kt_json_is_array(array)) {

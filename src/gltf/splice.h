@@ -28,6 +28,9 @@ void kt_splice_number(kt_splice *splice, const kt_json *value, uint64_t number);
 /* The same for a member of an object that has others. An absent one counts as 0. */
 void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name, uint64_t number);
 
+/* Takes the member with that value out of an object that has others. */
+void kt_splice_remove_member(kt_splice *splice, const kt_json *object, const kt_json *value);
+
 /* Adds an item to the array of that name in `object`, which has other members, and makes the array
  * if need be. Once for each array. */
 void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item);

@@ -217,7 +217,7 @@ static bool has_work(const kt_gltf_plan *plan) {
         freed += plan->accessors.freed[i];
     }
     return plan->spare_buffer != KT_NONE &&
-           (plan->keys_changed || plan->accessors.new_count < freed ||
+           (plan->keys_changed || plan->options->dropped || plan->accessors.new_count < freed ||
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
@@ -231,7 +231,7 @@ static bool decide(writer *w) {
     const kt_gltf_plan *plan = &w->plan;
     const keytrim_weight *before = &w->before.weight;
     const keytrim_weight *after = &w->after.weight;
-    if (plan->options->may_grow && plan->keys_changed) {
+    if (plan->options->dropped || (plan->options->may_grow && plan->keys_changed)) {
         w->changed = true;
         return true;
     }
@@ -278,9 +278,15 @@ static bool copy_input(writer *w) {
 
 static bool write_output(writer *w, const kt_clip *results) {
     kt_gltf_plan *plan = &w->plan;
-    if (!kt_find_references(plan->job, plan->file, &plan->references) ||
+    if ((plan->options->dropped &&
+         !kt_check_dropped_clips(plan->job, plan->file, plan->options->dropped)) ||
+        !kt_find_references(plan->job, plan->file, &plan->references) ||
         !kt_plan_samplers(plan, results)) {
         return false;
+    }
+    if (plan->options->dropped && plan->spare_buffer == KT_NONE) {
+        return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                       "no clip can go: the file has no buffer that can be rewritten");
     }
     if (!kt_animation_size_of_input(plan->job, plan->file, &w->before) ||
         (has_work(plan) && !(rewrite(w) && decide(w)))) {

@@ -80,6 +80,12 @@ bool kt_unity_explain(const void *data, size_t size, keytrim_error *error) {
     if (begins_with(text, size - mark, "version https://git-lfs")) {
         kt_error_set(error, KEYTRIM_ERROR_UNSUPPORTED,
                      "a Git LFS pointer, not the file itself; fetch it with `git lfs pull`");
+    } else if (begins_with(text, size - mark, "Kaydara FBX Binary") ||
+               begins_with(text, size - mark, "; FBX")) {
+        kt_error_set(error, KEYTRIM_ERROR_UNSUPPORTED,
+                     "an FBX model file, whose insides cannot be read; in Unity, duplicate its "
+                     "clips (Ctrl+D) to get .anim files, and for a rig, unpack it completely and "
+                     "save it as a prefab");
     } else if (is_binary_asset(data, size)) {
         kt_error_set(error, KEYTRIM_ERROR_UNSUPPORTED,
                      "a binary Unity asset; in Unity, set Edit > Project Settings > Editor > "

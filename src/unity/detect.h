@@ -7,9 +7,9 @@
 /* Whether the bytes begin as Unity text does, with or without a byte order mark. */
 bool kt_unity_is_text(const void *data, size_t size);
 
-/* If the file is a binary Unity asset or a Git LFS pointer (both unsupported), or has merge
- * conflict markers or is UTF-16 YAML (both invalid), sets an error with the cause and the mend and
- * returns true. Otherwise returns false, and leaves `error` alone. */
+/* If the file is a binary Unity asset, an FBX file or a Git LFS pointer (all unsupported), or has
+ * merge conflict markers or is UTF-16 YAML (both invalid), sets an error with the cause and the
+ * mend and returns true. Otherwise returns false, and leaves `error` alone. */
 bool kt_unity_explain(const void *data, size_t size, keytrim_error *error);
 
 /* The number, from 1, of the line that holds byte `offset`. */

@@ -274,7 +274,7 @@ void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *entry, uint32_t width, 
     const char *at = entry->value.start;
     const char *end = entry->value.end;
     kt_yaml_span unwanted;
-    assert(width == 1 || width == 3 || width == 4);
+    assert(width >= 1 && width <= 4);
     for (uint32_t c = 0; c < width; c++) {
         if (width > 1) {
             at = read_mark(read_mark(read_mark(at, end, c ? ',' : '{'), end, "xyzw"[c]), end, ':');
@@ -283,11 +283,11 @@ void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *entry, uint32_t width, 
     }
     if ((width > 1 ? read_mark(at, end, '}') : at) != end) {
         const size_t size = kt_yaml_span_size(entry->value);
-        const char *vector = width == 3 ? "{x, y, z} with numbers" : "{x, y, z, w} with numbers";
+        static const char *const forms[] = {"a number", "{x, y} with numbers",
+                                            "{x, y, z} with numbers", "{x, y, z, w} with numbers"};
         kt_yaml_fail(yaml, entry->name.start, "%.*s should be %s, not \"%.*s\"",
-                     (int)kt_yaml_span_size(entry->name), entry->name.start,
-                     width > 1 ? vector : "a number", size < 100 ? (int)size : 100,
-                     entry->value.start);
+                     (int)kt_yaml_span_size(entry->name), entry->name.start, forms[width - 1],
+                     size < 100 ? (int)size : 100, entry->value.start);
     }
 }
 

@@ -74,7 +74,7 @@ static inline bool kt_is_blank(char c) {
 
 /* ---- Values: numbers, vectors, strings and object references */
 
-/* Reads a number, or for a `width` of 3 or 4 a vector such as {x: 1, y: 2, z: 3}; anything else
+/* Reads a number, or for a `width` of 2 to 4 a vector such as {x: 1, y: 2, z: 3}; anything else
  * fails the scanner. `places`, unless NULL, receives where each number is spelled. */
 void kt_value_floats(kt_yaml *yaml, const kt_yaml_entry *entry, uint32_t width, float *numbers,
                      kt_yaml_span *places);

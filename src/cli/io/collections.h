@@ -1,8 +1,8 @@
-/* A list of texts; and a map from text to pointers, which serves as a set too. */
+/* A list of texts, beside the map of base/table.h. */
 #ifndef KT_CLI_IO_COLLECTIONS_H
 #define KT_CLI_IO_COLLECTIONS_H
 
-#include "base/arena.h"
+#include "base/table.h"
 
 typedef struct kt_texts {
     const char **items;
@@ -12,19 +12,5 @@ typedef struct kt_texts {
 
 /* Fails if memory ran out, or `text` is NULL. The text is not copied. */
 bool kt_texts_add(kt_arena *arena, kt_texts *texts, const char *text);
-
-/* Start with `kt_table table = {.arena = arena}`. The arena owns the slots and the keys' copies. */
-typedef struct kt_table {
-    kt_arena *arena;
-    struct kt_slot *slots;
-    size_t capacity; /* 0, or a power of two */
-    size_t count;
-} kt_table;
-
-/* NULL if the key is absent. */
-const void *kt_table_get(const kt_table *table, const char *key);
-
-/* Adds or replaces an entry. `value` is not NULL. Fails if memory ran out, or `key` is NULL. */
-bool kt_table_put(kt_table *table, const char *key, const void *value);
 
 #endif

@@ -79,6 +79,42 @@ typedef const char *(*keytrim_load_fn)(void *user, keytrim_source source, const 
  * is copied at once; NULL fails the call. It may be asked more than once about one buffer. */
 typedef const char *(*keytrim_name_fn)(void *user, const char *path, bool changed);
 
+/* ---- Unity rigs */
+
+/* The prefabs that Unity clips may play on; see docs/unity-rigs.md. One thread adds assets, and
+ * then any number of calls may use the project at once. A lone prefab can be `rig_data` instead. */
+typedef struct keytrim_project keytrim_project;
+
+/* A file of a Unity project. Zero it, then set `struct_size`. */
+typedef struct keytrim_asset {
+    size_t struct_size;
+    const char *name; /* to show, such as its path */
+    const char *guid; /* the 32 digits in its .meta file; may be NULL */
+    const void *data;
+    size_t size;
+} keytrim_asset;
+
+/* Supplies the asset with a GUID, which is in lower case, and is asked for only once. Set `name`,
+ * `data` and `size`; for a model file only `name`; and nothing if there is no such asset. They must
+ * last until keytrim_project_add returns. Returns NULL, or why the file could not be read. */
+typedef const char *(*keytrim_load_asset_fn)(void *user, const char *guid, keytrim_asset *asset);
+
+/* `allocator` may be NULL. `*project` is NULL on failure. */
+KEYTRIM_API keytrim_status keytrim_project_create(const keytrim_allocator *allocator,
+                                                  keytrim_project **project, keytrim_error *error);
+
+/* Reads a prefab, which becomes a rig, or a controller or override controller, by which `find_rigs`
+ * tells what a prefab plays. `load`, which may be NULL, is asked for the prefabs nested in it. An
+ * asset with only a GUID is asked for too, unless it has been read already. No bytes are kept.
+ *
+ * A failure names the file, and leaves the project usable, unless it is KEYTRIM_ERROR_MEMORY. */
+KEYTRIM_API keytrim_status keytrim_project_add(keytrim_project *project, const keytrim_asset *asset,
+                                               keytrim_load_asset_fn load, void *user,
+                                               keytrim_error *error);
+
+/* Accepts NULL. */
+KEYTRIM_API void keytrim_project_free(keytrim_project *project);
+
 /* ---- Options */
 
 typedef enum keytrim_minimize {
@@ -156,7 +192,8 @@ typedef struct keytrim_options {
     bool meshopt;  /* write EXT_meshopt_compression; implies `quantize` under a tolerance */
     const keytrim_joint_rule *joint_rules;
     size_t joint_rule_count;
-    const void *rig_data; /* a glTF file that lends its meshes; nodes are matched by name */
+    /* A glTF file that lends its meshes, with nodes matched by name; for Unity clips, a prefab. */
+    const void *rig_data;
     size_t rig_size;
 
     /* Unity */
@@ -178,6 +215,14 @@ typedef struct keytrim_options {
     /* Spend no time on `gzip_bytes` unless `exact_gzip` is set or the animation is tiny. Where they
      * are not known they are then 0, and `gzip_estimated` is set. */
     bool skip_gzip;
+
+    const char *rig_name; /* what results call `rig_data`; NULL for "the rig" */
+    /* Unity. The clips play on every prefab of `project`, which takes the place of `rig_data`. With
+     * `find_rigs` they play on those that refer to `guid` or else have their paths; failing that,
+     * or without a project, a clip that keys every joint's position is its own rig. */
+    const keytrim_project *project;
+    const char *guid; /* of the file that is trimmed, from its .meta file; may be NULL */
+    bool find_rigs;
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */
@@ -282,6 +327,10 @@ KEYTRIM_API const keytrim_clip_summary *keytrim_result_clip(const keytrim_result
 KEYTRIM_API const char *keytrim_result_warning(const keytrim_result *result, size_t index);
 /* What only one file of a comparison has, such as `clip "Run" is only in the first file`. */
 KEYTRIM_API const char *keytrim_result_unmatched(const keytrim_result *result, size_t index);
+
+/* The name of a rig that the world error was measured on, or "the clip itself". NULL for an index
+ * past the last. */
+KEYTRIM_API const char *keytrim_result_rig(const keytrim_result *result, size_t index);
 
 typedef enum keytrim_rule_list {
     KEYTRIM_RULES_CLIP = 0,

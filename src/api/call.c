@@ -40,6 +40,10 @@ const char *keytrim_result_warning(const keytrim_result *result, size_t index) {
     return index < result->outcome.warning_count ? result->outcome.warnings[index] : NULL;
 }
 
+const char *keytrim_result_rig(const keytrim_result *result, size_t index) {
+    return index < result->outcome.rig_count ? result->outcome.rigs[index] : NULL;
+}
+
 const char *keytrim_result_unmatched(const keytrim_result *result, size_t index) {
     return index < result->outcome.unmatched_count ? result->outcome.unmatched[index] : NULL;
 }

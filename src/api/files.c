@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "api/gltf.h"
+#include "api/project.h"
 #include "api/unity.h"
 #include "unity/detect.h"
 
@@ -55,13 +56,20 @@ static bool identify(const void *data, size_t size, keytrim_format *format, keyt
                                         : "neither a glTF file nor a Unity text asset");
 }
 
-static bool identify_rig(const keytrim_options *options, keytrim_error *error) {
-    keytrim_format format = KEYTRIM_FORMAT_GLB;
-    if (options->rig_data && !identify(options->rig_data, options->rig_size, &format, error)) {
-        return kt_blame(error, KEYTRIM_SOURCE_RIG);
+static bool identify_rig(kt_call *call) {
+    const keytrim_options *options = &call->options;
+    keytrim_format format = KEYTRIM_FORMAT_UNKNOWN;
+    if (!options->rig_data) {
+        return true;
     }
-    return format != KEYTRIM_FORMAT_UNITY ||
-           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "the rig is a Unity asset, not a glTF file");
+    if (!identify(options->rig_data, options->rig_size, &format, &call->error)) {
+        return kt_blame(&call->error, KEYTRIM_SOURCE_RIG);
+    }
+    if (format == KEYTRIM_FORMAT_UNITY) {
+        return kt_fail(&call->error, KEYTRIM_ERROR_ARGUMENT,
+                       "the rig is a Unity asset, not a glTF file");
+    }
+    return kt_outcome_add_rig(&call->job, &call->result->outcome, kt_rig_name(options));
 }
 
 static bool trim(kt_call *call, const void *data, size_t size) {
@@ -72,7 +80,7 @@ static bool trim(kt_call *call, const void *data, size_t size) {
     if (*format == KEYTRIM_FORMAT_UNITY) {
         return kt_trim_unity(&call->job, data, size, &call->options, call->result);
     }
-    if (!identify_rig(&call->options, &call->error)) {
+    if (!identify_rig(call)) {
         return false;
     }
     const bool trimmed = kt_trim_gltf(&call->job, data, size, &call->options, call->result);
@@ -113,7 +121,7 @@ static bool compare(kt_call *call, const void *data, size_t size, const void *ot
         return kt_compare_unity(&call->job, data, size, other, other_size, &call->options,
                                 call->result);
     }
-    return identify_rig(&call->options, error) &&
+    return identify_rig(call) &&
            kt_compare_gltf(&call->job, data, size, other, other_size, &call->options, call->result);
 }
 

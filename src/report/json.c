@@ -191,6 +191,7 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     write_peaks(json, outcome, &summary->world, &summary->planted, &summary->curve);
     write_number_if(json, "percentile_99", kt_is_gltf(outcome) && entry->has_percentile,
                     summary->percentile_99);
+    write_lines(json, "rigs", outcome->rigs, outcome->rig_count);
     write_lines(json, "warnings", outcome->warnings, outcome->warning_count);
     write_lines(json, "unmatched", outcome->unmatched, outcome->unmatched_count);
 }

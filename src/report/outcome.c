@@ -224,3 +224,20 @@ double kt_percentile_99(const kt_measurement *measurements, size_t count) {
     }
     return float_of(low);
 }
+
+bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name) {
+    for (size_t i = 0; i < outcome->rig_count; i++) {
+        if (strcmp(outcome->rigs[i], name) == 0) {
+            return true;
+        }
+    }
+    const char *copy = kt_copy_text(job->arena, name, strlen(name));
+    const char **rigs = kt_grow(job->arena, outcome->rigs, &outcome->rig_capacity,
+                                outcome->rig_count + 1, sizeof *rigs);
+    if (!copy || !rigs) {
+        return kt_fail_memory(job->error);
+    }
+    outcome->rigs = rigs;
+    rigs[outcome->rig_count++] = copy;
+    return true;
+}

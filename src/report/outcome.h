@@ -44,6 +44,9 @@ typedef struct kt_outcome {
     size_t warning_count;
     const char *const *unmatched;
     size_t unmatched_count;
+    const char **rigs; /* the names of those that were lent or found */
+    size_t rig_count;
+    size_t rig_capacity;
     /* Only with the option `detail`, and else NULL. */
     const kt_rig *rig;       /* glTF; the nodes alone, without meshes or surfaces */
     kt_clip_detail *details; /* one for each of `clips` */
@@ -67,6 +70,12 @@ kt_clip kt_copier_clip(kt_copier *copier, const kt_clip *clip);
 bool kt_copier_finish(kt_copier *copier);
 
 /* ---- Filling an outcome */
+
+/* The name of the rig that a Unity clip's own curves make. */
+#define KT_OWN_RIG "the clip itself"
+
+/* Lists a rig as used, unless it is already. The name is copied into the job's arena. */
+bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name);
 
 /* Sets the size, the clips, the peaks and what those were allowed, from `summary.tolerance` and the
  * `planted` share. All is copied into the job's arena. */

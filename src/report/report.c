@@ -17,8 +17,8 @@ static const char *copy_text(text_copier *copy, const char *text) {
 }
 
 /* One list of the lines of two. */
-static const char *const *copy_lines(text_copier *copy, const char *const *lines, size_t count,
-                                     const char *const *more, size_t more_count) {
+static const char **copy_lines(text_copier *copy, const char *const *lines, size_t count,
+                               const char *const *more, size_t more_count) {
     const char **copies = kt_alloc(copy->arena, count + more_count, sizeof *copies);
     copy->failed |= !copies;
     for (size_t i = 0; copies && i < count + more_count; i++) {
@@ -42,6 +42,7 @@ static void detach_outcome(text_copier *copy, kt_outcome *outcome) {
     copy_peak_names(copy, &outcome->summary.planted);
     copy_peak_names(copy, &outcome->summary.curve);
     outcome->unmatched = copy_lines(copy, outcome->unmatched, outcome->unmatched_count, NULL, 0);
+    outcome->rigs = copy_lines(copy, outcome->rigs, outcome->rig_count, NULL, 0);
     outcome->clips =
         kt_copy(copy->arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
     copy->failed |= !outcome->clips;

@@ -124,6 +124,19 @@ static void write_unmatched(kt_buffer *out, const kt_outcome *outcome) {
     }
 }
 
+/* One clip may fit hundreds of prefabs. The JSON names them all. */
+enum { MOST_RIG_NAMES = 5 };
+
+static void write_rig_names(kt_buffer *out, const kt_outcome *outcome) {
+    for (size_t i = 0; i < outcome->rig_count && i < MOST_RIG_NAMES; i++) {
+        kt_buffer_text(out, i ? ", " : "");
+        kt_buffer_printable(out, outcome->rigs[i]);
+    }
+    if (outcome->rig_count > MOST_RIG_NAMES) {
+        kt_buffer_format(out, " and %zu more", outcome->rig_count - MOST_RIG_NAMES);
+    }
+}
+
 static void write_comparison_verdict(kt_buffer *out, const kt_outcome *outcome) {
     if (outcome->summary.tolerance <= 0 && outcome->curve_tolerance <= 0) {
         return;
@@ -174,6 +187,11 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     write_storage(out, totals);
     write_weight(out, "File bytes", before->file_bytes, after->file_bytes);
     kt_write_line_end(out);
+    if (entry->outcome.rig_count) {
+        kt_buffer_format(out, LABEL, entry->outcome.rig_count > 1 ? "Rigs" : "Rig");
+        write_rig_names(out, &entry->outcome);
+        kt_write_line_end(out);
+    }
     write_errors(out, entry);
     write_unmatched(out, &entry->outcome);
     write_verdict(out, mode, entry);
@@ -218,6 +236,9 @@ static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) 
     if (entry->cause) {
         kt_buffer_text(out, ": ");
         kt_buffer_printable(out, entry->cause);
+    } else if (entry->outcome.rig_count) {
+        kt_buffer_text(out, ", on ");
+        write_rig_names(out, &entry->outcome);
     }
     kt_write_line_end(out);
     write_unmatched(out, &entry->outcome);

@@ -1,0 +1,43 @@
+/* Finds the prefabs that a Unity clip plays on, and the node that each of its paths drives. */
+#ifndef KT_UNITY_FIND_RIGS_H
+#define KT_UNITY_FIND_RIGS_H
+
+#include "anim/rig.h"
+
+/* The most rigs that one clip is measured on. Each costs about as much as another clip. */
+enum { KT_MOST_RIGS = 256 };
+
+/* Where one call of the library looks for rigs. */
+typedef struct kt_rig_source {
+    const keytrim_project *project; /* NULL if the options give no prefab */
+    bool search;      /* the prefabs are candidates, and not rigs that the caller chose */
+    const char *guid; /* of the file that holds the clips, or NULL */
+} kt_rig_source;
+
+/* A clip's place in a prefab: the node that its paths start from, with all above and below it.
+ * The caller may change the nodes. Names last as long as the project, which a result may outlive.
+ */
+typedef struct kt_bound_rig {
+    const char *name; /* the prefab's */
+    kt_node *nodes;   /* parents first; finite, with unit rotations and no tolerances */
+    uint32_t node_count;
+    uint32_t root;              /* the node of the empty path */
+    const uint32_t *path_nodes; /* for each path; KT_NO_NODE if the prefab has no such object */
+} kt_bound_rig;
+
+typedef struct kt_found_rigs {
+    kt_bound_rig *rigs; /* no two alike but for where they stand and face */
+    size_t count;
+    /* If there are none: why, and what to do, without the clip's name. NULL if no rig was asked
+     * for. */
+    const char *reason;
+    bool too_many; /* more than KT_MOST_RIGS fit, so the clip may not stand in as its own rig */
+} kt_found_rigs;
+
+/* `paths` are those of the clip's curves that move a Transform: at least one, and repeats are fine.
+ * Warns on `job` of what the rigs that it found lack: paths, and parts that cannot be read. Fails
+ * only if memory runs out or the caller cancels. */
+bool kt_find_rigs(kt_job *job, const kt_rig_source *source, const char *clip,
+                  const char *const *paths, size_t path_count, kt_found_rigs *found);
+
+#endif

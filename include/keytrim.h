@@ -223,10 +223,33 @@ typedef struct keytrim_options {
     const keytrim_project *project;
     const char *guid; /* of the file that is trimmed, from its .meta file; may be NULL */
     bool find_rigs;
+
+    /* In a glTF file with no mesh, whose clips play on another rest pose, `constants` drops no
+     * track. */
+    bool drop_needs_mesh;
+    /* Names a file that the output refers to and the library never reads, such as an image, in
+     * place of `input_folder`. It is given `user`, and `changed` is false. */
+    keytrim_name_fn name_image;
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */
 KEYTRIM_API void keytrim_options_init(keytrim_options *options, size_t struct_size);
+
+typedef enum keytrim_player {
+    KEYTRIM_PLAYER_THREE = 1 << 0,
+    KEYTRIM_PLAYER_BABYLON = 1 << 1,
+    KEYTRIM_PLAYER_MODEL_VIEWER = 1 << 2,
+    KEYTRIM_PLAYER_PLAYCANVAS = 1 << 3,
+    KEYTRIM_PLAYER_GODOT = 1 << 4,
+    KEYTRIM_PLAYER_BLENDER = 1 << 5,
+    KEYTRIM_PLAYER_BEVY = 1 << 6,
+    KEYTRIM_PLAYER_GLTFAST = 1 << 7
+} keytrim_player;
+
+/* Sets `meshopt`, `quantize`, `dedup`, `constants` and `drop_needs_mesh` to what all of `players`,
+ * a sum of keytrim_player, are known to read; see docs/players.md. Change any of them afterwards.
+ * Gives KEYTRIM_ERROR_ARGUMENT for no player, or an unknown one. */
+KEYTRIM_API keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players);
 
 /* ---- Bytes to bytes */
 
@@ -380,6 +403,10 @@ typedef struct keytrim_report_file {
     bool skipped;                /* the cause is no failure: a Git LFS pointer in a folder, say */
     const char *const *warnings; /* the caller's own, listed after the result's */
     size_t warning_count;
+    /* Lines on how it was trimmed, such as where its settings came from. A summary gives each
+     * once, however many files have it. */
+    const char *const *notes;
+    size_t note_count;
 } keytrim_report_file;
 
 typedef enum keytrim_rendering {

@@ -12,12 +12,13 @@ _keytrim() {
 
   local common='--json -v --verbose -q --quiet -j --jobs -h --help --version'
   local measuring='--clip --confine --report --tolerance --planted --joint --rig --shell
-    --curve-tolerance'
+    --config --no-config --curve-tolerance'
   local trimming='-o --output --in-place --simulate --dry-run --check --include --exclude
     --max-size --minimize --constants --quantize --dedup --meshopt --keep-values --keep-times
-    --keep-last-keys --flat-slope'
+    --copy-images --for --keep-last-keys --flat-slope'
   local choices=
   case $option in
+    --for) choices='three babylon model-viewer playcanvas godot blender bevy gltfast' ;;
     --minimize) choices='bytes keys' ;;
     --constants) choices='two one drop' ;;
     *)

@@ -2,6 +2,7 @@
  * Each call gets a new instance of the module, so nothing here is freed. */
 #include "base/error.h"
 #include "cli/io/system.h"
+#include "cli/options/presets.h"
 #include "cli/options/table.h"
 
 /* Supplied by package/api.js. */
@@ -76,7 +77,7 @@ static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_
     return true;
 }
 
-static bool describe(const kt_command *command, const keytrim_result *result,
+static bool describe(kt_arena *arena, const kt_command *command, const keytrim_result *result,
                      keytrim_error *error) {
     const bool comparing = command->action == KT_ACTION_COMPARE;
     const keytrim_report_options options = {
@@ -85,11 +86,17 @@ static bool describe(const kt_command *command, const keytrim_result *result,
         .file_count = 1,
         .html = command->report != NULL,
     };
+    kt_texts notes = {0};
+    if (!kt_preset_notes(arena, command, &notes)) {
+        return kt_fail_memory(error);
+    }
     const keytrim_report_file file = {
         .struct_size = sizeof file,
         .input = command->inputs.items[0],
         .output = comparing ? command->inputs.items[1] : NULL,
         .result = result,
+        .notes = notes.items,
+        .note_count = notes.count,
     };
     keytrim_report *report = NULL;
     return keytrim_report_create(&options, &report, error) == KEYTRIM_OK &&
@@ -106,7 +113,7 @@ void run(const char *const *arguments, size_t count, const bytes *files) {
     if (!kt_command_parse(&arena, arguments, count, &command, &error) ||
         !check_format(&command, files[KEYTRIM_SOURCE_INPUT], &error) ||
         call(&command, files, &result, &error) != KEYTRIM_OK ||
-        !describe(&command, result, &error)) {
+        !describe(&arena, &command, result, &error)) {
         host_failure(error.status, error.message);
         return;
     }

@@ -76,6 +76,10 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
     kt_reduce_settings settings = kt_settings_of(options, tolerance);
     settings.quantize = options->quantize || (options->meshopt && lossy);
     settings.dedup = options->dedup;
+    if (options->drop_needs_mesh && scene->meshless &&
+        options->constants != KEYTRIM_CONSTANTS_TWO) {
+        settings.constants = KEYTRIM_CONSTANTS_ONE;
+    }
     settings.costs = kt_gltf_costs(is_compressed(self));
     const kt_gltf_write_options writing = {
         .meshopt = options->meshopt,
@@ -84,6 +88,7 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
         .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
         .gzip = kt_gzip_effort_of(options, scene, lossy || options->meshopt),
         .name_buffer = options->name_buffer,
+        .name_image = options->name_image,
         .user = options->user,
         .input_folder = options->input_folder};
     discard(made);

@@ -85,6 +85,11 @@ static bool add(keytrim_report *report, const keytrim_report_file *given, keytri
             return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "warnings[%zu]: NULL", i);
         }
     }
+    for (size_t i = 0; i < file.note_count; i++) {
+        if (!file.notes || !file.notes[i]) {
+            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "notes[%zu]: NULL", i);
+        }
+    }
     return add_entry(report, &file, file.cause ? NULL : &file.result->outcome, error);
 }
 

@@ -32,7 +32,7 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
                      kt_format_double(shell, scene->rig.shell, 3))) {
         return false;
     }
-    return options->constants != KEYTRIM_CONSTANTS_DROP ||
+    return options->constants != KEYTRIM_CONSTANTS_DROP || options->drop_needs_mesh ||
            kt_job_warn(job, "the clips move no mesh, so they will play on another model's rest "
                             "pose, which may differ where --constants drop removes a track");
 }

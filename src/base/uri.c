@@ -41,6 +41,17 @@ size_t kt_uri_decode(char *uri) {
     return length;
 }
 
+size_t kt_uri_to_path(char *uri) {
+    if (!kt_uri_is_relative(uri)) {
+        return 0;
+    }
+    const size_t length = kt_uri_decode(uri);
+    /* An encoded colon is part of a name, as in "take%3A1.bin", unless a slash follows it. */
+    const size_t first = strcspn(uri, "/\\");
+    const bool rooted = !first || (uri[first] && uri[first - 1] == ':');
+    return length == strlen(uri) && !rooted ? length : 0;
+}
+
 void kt_uri_encode(kt_buffer *buffer, const char *path) {
     for (; *path; path++) {
         if ((*path != '+' && strchr(base64_digits, *path)) || strchr("-._~", *path)) {

@@ -23,7 +23,7 @@ bool kt_work_plan_writes(kt_work *work, size_t *buffer_count, keytrim_error *err
         if (!path) {
             return kt_fail_memory(error);
         }
-        item->reads[item->read_count++] = (kt_read){path, file->contents.status};
+        item->reads[item->read_count++] = (kt_read){path, file->source, file->contents.status};
     }
     return true;
 }

@@ -3,11 +3,13 @@
 #ifndef KT_CLI_BATCH_H
 #define KT_CLI_BATCH_H
 
+#include "cli/images.h"
 #include "cli/journal.h"
 #include "cli/session.h"
 
 typedef struct kt_read {
     const char *path;
+    keytrim_source source;
     kt_file_status status;
 } kt_read;
 
@@ -31,6 +33,7 @@ typedef struct kt_item {
     size_t read_count;
     kt_write *writes; /* the buffers, then the file */
     size_t write_count;
+    kt_image_set images;
     keytrim_result *streamed; /* what waits to go to a pipe or a device */
 } kt_item;
 
@@ -46,9 +49,10 @@ typedef struct kt_batch {
     /* Under -o */
     bool to_folder;
     bool to_stream;
-    kt_mutex folders_mutex; /* guards these two */
+    kt_mutex folders_mutex; /* guards these three */
     kt_arena folders_arena;
     kt_folders folders;
+    kt_images images;
 
     /* In place */
     kt_journal journal;

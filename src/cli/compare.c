@@ -1,5 +1,6 @@
 /* keytrim compare: measures two files against each other, and exits 1 if they differ too much. */
 #include "cli/commands.h"
+#include "cli/matches.h"
 #include "cli/session.h"
 
 static const kt_contents *read_side(kt_request *request, keytrim_source source,
@@ -23,11 +24,24 @@ static bool spares_inputs(const kt_request *request, keytrim_error *error) {
                              session->command->report);
 }
 
+/* Those of the flags, which the library leaves unchecked along with those of a settings file. */
+static bool check_globs(const kt_command *command, const keytrim_result *result,
+                        keytrim_error *error) {
+    kt_matches matches;
+    const bool started = kt_matches_start(&matches, &command->options) || kt_fail_memory(error);
+    if (started) {
+        kt_matches_note(&matches, result, 0, command->inputs.items[0]);
+    }
+    const bool matched = started && kt_matches_check(&matches, error);
+    kt_matches_end(&matches);
+    return matched;
+}
+
 static bool measure(kt_request *request, keytrim_result **result, keytrim_error *error) {
     const kt_command *command = request->session->command;
     const kt_contents *first = read_side(request, KEYTRIM_SOURCE_INPUT, error);
     const kt_contents *second = first ? read_side(request, KEYTRIM_SOURCE_OTHER, error) : NULL;
-    if (!second) {
+    if (!second || !kt_request_configure(request, command->inputs.items[0], error)) {
         return false;
     }
     const keytrim_format format = keytrim_detect(first->data, first->size);
@@ -41,17 +55,25 @@ static bool measure(kt_request *request, keytrim_result **result, keytrim_error 
                         error) != KEYTRIM_OK) {
         return kt_fail_at(error, "%s and %s", command->inputs.items[0], command->inputs.items[1]);
     }
-    return spares_inputs(request, error);
+    return check_globs(command, *result, error) && spares_inputs(request, error);
 }
 
-static kt_exit tell(kt_session *session, const keytrim_result *result, keytrim_error *error) {
-    const kt_command *command = session->command;
+static kt_exit tell(const kt_request *request, const keytrim_result *result, keytrim_error *error) {
+    kt_session *session = request->session;
+    const kt_command *command = request->command;
     const char *warning = NULL;
     for (size_t i = 0; !command->quiet && (warning = keytrim_result_warning(result, i)); i++) {
         kt_complain("warning: %s", warning);
     }
-    const keytrim_report_file file = {
-        .input = command->inputs.items[0], .output = command->inputs.items[1], .result = result};
+    kt_texts notes = {0};
+    if (!kt_request_notes(request, keytrim_result_summary(result)->format, &notes, error)) {
+        return kt_give_up(error);
+    }
+    const keytrim_report_file file = {.input = command->inputs.items[0],
+                                      .output = command->inputs.items[1],
+                                      .result = result,
+                                      .notes = notes.items,
+                                      .note_count = notes.count};
     if (!kt_session_add(session, file, error) || !kt_session_print(session, error) ||
         !kt_session_write_page(session, error)) {
         return kt_give_up(error);
@@ -82,7 +104,7 @@ kt_exit kt_run_compare(kt_arena *arena, const kt_command *command) {
     kt_request_end(&request);
     kt_progress_clear(&session.progress);
     const kt_exit status =
-        measured ? tell(&session, result, &error) : tell_failure(&session, &error);
+        measured ? tell(&request, result, &error) : tell_failure(&session, &error);
     keytrim_result_free(result);
     kt_session_end(&session);
     return status;

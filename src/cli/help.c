@@ -17,7 +17,7 @@ static const char usage[] =
     "  keytrim hero.glb                                say what would go; write nothing\n"
     "  keytrim hero.glb -o small.glb                   lossless\n"
     "  keytrim hero.glb -o small.glb --tolerance 1mm   nothing strays more than 1 mm\n"
-    "  keytrim hero.glb -o web.glb --tolerance 0.1% --meshopt\n"
+    "  keytrim hero.glb -o web.glb --tolerance 0.1% --for three\n"
     "  keytrim Assets --in-place                       every clip and model below it\n"
     "  keytrim Assets --in-place --curve-tolerance 1mm --curve-tolerance 0.5deg\n"
     "  keytrim undo                                    take the last --in-place back\n"

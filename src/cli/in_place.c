@@ -30,7 +30,7 @@ static bool is_lossy_result(kt_work *work) {
 }
 
 static bool would_spend_again(kt_work *work) {
-    return kt_command_is_lossy(work->batch->command, work->item->format) && is_lossy_result(work);
+    return kt_command_is_lossy(work->request.command, work->item->format) && is_lossy_result(work);
 }
 
 static bool skip_lossy_result(kt_work *work, keytrim_error *error) {
@@ -226,7 +226,9 @@ static void list_changes(const kt_batch *batch, kt_manifest *run) {
 static bool is_as_read(const kt_item *item, keytrim_error *error) {
     bool same = true;
     for (size_t i = 0; same && i < item->read_count; i++) {
-        same = kt_file_is_unchanged(item->reads[i].path, &item->reads[i].status);
+        /* The rig may be an input too, and replaced by now. */
+        same = item->reads[i].source == KEYTRIM_SOURCE_RIG ||
+               kt_file_is_unchanged(item->reads[i].path, &item->reads[i].status);
     }
     for (size_t i = 0; same && i < item->write_count; i++) {
         const kt_write *write = &item->writes[i];

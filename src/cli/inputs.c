@@ -25,44 +25,10 @@ static bool path_filter_start(path_filter *filter, kt_arena *arena, const kt_com
     return filter->matched != NULL;
 }
 
-static bool matches(const char *glob, const char *text) {
-    return !strcmp(glob, text) || kt_glob_match(glob, text);
-}
-
-/* Whether the glob matches `relative` from one of its components on, or the path as it was typed.
- * The second is for globs with a slash: "*walk*" is not about the folders above. */
-static bool matches_ending(const char *glob, const char *path, const char *relative) {
-    for (const char *start = relative; start; start = start ? start + 1 : NULL) {
-        if (matches(glob, start)) {
-            return true;
-        }
-        start = strchr(start, '/');
-    }
-    return strchr(glob, '/') && matches(glob, path);
-}
-
-/* The same, for the file or for any folder on the way to it. */
-static bool matches_path(const char *glob, char *path, char *relative) {
-    /* Walked paths do not start with "./", and "**" may stand for no folder at all. */
-    glob += strncmp(glob, "./", 2) ? 0 : 2;
-    glob += strncmp(glob, "**/", 3) ? 0 : 3;
-    path += strncmp(path, "./", 2) ? 0 : 2;
-    const bool ends_in_slash = *glob && glob[strlen(glob) - 1] == '/';
-    bool found = matches_ending(glob, path, relative);
-    for (char *slash = relative; !found && (slash = strchr(slash, '/')) != NULL; slash++) {
-        char *end = slash + ends_in_slash;
-        const char kept = *end;
-        *end = '\0';
-        found = matches_ending(glob, path, relative);
-        *end = kept;
-    }
-    return found;
-}
-
 static bool matches_any(const kt_texts *globs, bool *matched, char *path, char *relative) {
     bool any = false;
     for (size_t i = 0; i < globs->count; i++) {
-        if (matches_path(globs->items[i], path, relative)) {
+        if (kt_path_matches(globs->items[i], path, relative)) {
             any = matched[i] = true;
         }
     }

@@ -41,6 +41,30 @@ static bool check_folder_output(const kt_batch *batch, kt_kind kind, keytrim_err
     return true;
 }
 
+static bool start_images(kt_batch *batch, keytrim_error *error) {
+    const char *output = batch->command->output;
+    if (batch->to_stream) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "--copy-images cannot copy to a stream: -o needs a file or a folder");
+    }
+    batch->images =
+        (kt_images){.sharing = &batch->sharing,
+                    .folders = &batch->folders,
+                    .root = batch->to_folder ? output : kt_path_folder(batch->arena, output),
+                    .confine = batch->session.confine};
+    kt_images_start(&batch->images);
+    for (size_t i = 0; i < batch->inputs.count; i++) {
+        kt_item *item = &batch->items[i];
+        item->images = (kt_image_set){.images = &batch->images,
+                                      .arena = &item->arena,
+                                      .input = item->input->path,
+                                      .output = item->output,
+                                      .relative = batch->to_folder ? item->input->relative
+                                                                   : kt_path_name(output)};
+    }
+    return batch->images.root || kt_fail_memory(error);
+}
+
 static bool open_output(kt_batch *batch, keytrim_error *error) {
     const char *output = batch->command->output;
     const kt_kind kind = strcmp(output, "-") != 0 ? kt_file_kind(output) : KT_KIND_STREAM;
@@ -56,6 +80,9 @@ static bool open_output(kt_batch *batch, keytrim_error *error) {
         if (!item->output) {
             return kt_fail_memory(error);
         }
+    }
+    if (batch->command->copy_images && !start_images(batch, error)) {
+        return false;
     }
     if (batch->to_folder) {
         return check_folder_output(batch, kind, error);
@@ -109,8 +136,8 @@ static bool prepare_output(kt_work *work, keytrim_options *options, keytrim_erro
     work->naming.placement = mirrored ? KT_PLACE_MIRRORED : KT_PLACE_APART;
     work->naming.input = item->input->path;
     work->naming.output = item->output;
-    return warn_of_container(item, error) &&
-           (!item->input->real || find_way_back(work, options, error));
+    return warn_of_container(item, error) && (!item->input->real || batch->command->copy_images ||
+                                              find_way_back(work, options, error));
 }
 
 static bool stage_file(kt_work *work, const char *path, const void *data, size_t size,
@@ -180,6 +207,12 @@ static bool stage_output(kt_work *work, keytrim_error *error) {
     if (work->batch->to_stream) {
         return hold_for_stream(work, count, error);
     }
+    kt_mutex_lock(&work->batch->folders_mutex);
+    const bool has_images = kt_images_stage(&work->item->images, error);
+    kt_mutex_unlock(&work->batch->folders_mutex);
+    if (!has_images) {
+        return false;
+    }
     for (size_t i = 0; i < count; i++) {
         const keytrim_buffer *buffer = keytrim_result_buffer(work->result, i);
         const char *path = kt_naming_place(&work->naming, buffer->path, error);
@@ -210,6 +243,9 @@ static bool commit_item(kt_item *item, keytrim_error *error) {
                                keytrim_result_size(item->streamed), error) ||
                kt_fail_at(error, "%s", item->output);
     }
+    if (!item->cause && !kt_images_commit(&item->images, error)) {
+        return false;
+    }
     for (size_t i = 0; i < item->write_count; i++) {
         kt_write *write = &item->writes[i];
         if (!kt_file_move(write->staged, write->path, error)) {
@@ -235,6 +271,7 @@ static bool commit_output(kt_batch *batch, keytrim_error *error) {
 }
 
 static void close_output(kt_batch *batch) {
+    kt_images_end(&batch->images);
     kt_folders_prune(&batch->folders);
     kt_arena_clear(&batch->folders_arena);
 }

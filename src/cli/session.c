@@ -4,14 +4,15 @@
 #include <assert.h>
 
 #include "cli/io/path.h"
+#include "cli/options/presets.h"
 
 /* ---- Requests */
 
 /* From this many bytes on, an exact gzip figure costs more time than it is worth. */
 enum { LEAST_ESTIMATED = 8 << 20 };
 
-static kt_loaded *load(kt_request *request, const char *path, unsigned reading,
-                       keytrim_error *error) {
+static kt_loaded *load(kt_request *request, keytrim_source source, const char *path,
+                       unsigned reading, keytrim_error *error) {
     kt_loaded *file = path ? kt_alloc(request->arena, 1, sizeof *file) : NULL;
     kt_loaded **all = file ? kt_grow(request->arena, request->loaded, &request->loaded_capacity,
                                      request->loaded_count + 1, sizeof(kt_loaded *))
@@ -21,7 +22,7 @@ static kt_loaded *load(kt_request *request, const char *path, unsigned reading,
         return NULL;
     }
     request->loaded = all;
-    file->path = path;
+    *file = (kt_loaded){.path = path, .source = source};
     reading |= request->copies ? KT_READ_COPY : KT_READ_MAPPED;
     if (!kt_file_read(request->arena, path, reading, &file->contents, error)) {
         return NULL;
@@ -33,8 +34,35 @@ static kt_loaded *load(kt_request *request, const char *path, unsigned reading,
 const kt_contents *kt_request_read(kt_request *request, keytrim_source source, const char *path,
                                    keytrim_error *error) {
     request->sources[source] = path;
-    const kt_loaded *file = load(request, path, KT_READ_STREAMS_TOO, error);
+    const kt_loaded *file = load(request, source, path, KT_READ_STREAMS_TOO, error);
     return file ? &file->contents : NULL;
+}
+
+bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error) {
+    const kt_session *session = request->session;
+    const kt_command *command =
+        kt_config_apply(request->arena, &session->config, session->command, path, error);
+    if (!command) {
+        return false;
+    }
+    request->command = command;
+    request->sources[KEYTRIM_SOURCE_RIG] = command->rig;
+    request->rig = command->rig == session->command->rig
+                       ? &session->rig
+                       : kt_request_read(request, KEYTRIM_SOURCE_RIG, command->rig, error);
+    return request->rig || kt_fail_at(error, "%s: rig %s", command->config, command->rig);
+}
+
+bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts *notes,
+                      keytrim_error *error) {
+    const kt_command *command = request->command;
+    kt_buffer line = {.arena = request->arena};
+    if (command->config) {
+        kt_buffer_format(&line, "Settings from %s", command->config);
+    }
+    return (!line.failed && (!line.size || kt_texts_add(request->arena, notes, line.data)) &&
+            (format == KEYTRIM_FORMAT_UNITY || kt_preset_notes(request->arena, command, notes))) ||
+           kt_fail_memory(error);
 }
 
 static const char *buffer_key(kt_request *request, keytrim_source source, const char *path) {
@@ -53,7 +81,8 @@ static const char *find_buffer(kt_arena *arena, const char *model, const char *p
     return target ? kt_path_join(arena, kt_path_folder(arena, target), path) : beside;
 }
 
-static const kt_loaded *load_confined(kt_request *request, const char *path) {
+static const kt_loaded *load_confined(kt_request *request, keytrim_source source,
+                                      const char *path) {
     const char *confine = request->session->confine;
     if (path && confine) {
         /* One message for all, so that an upload cannot probe for files outside. */
@@ -63,7 +92,7 @@ static const kt_loaded *load_confined(kt_request *request, const char *path) {
             return NULL;
         }
     }
-    return load(request, path, KT_READ_BARE_CAUSE, &request->refusal);
+    return load(request, source, path, KT_READ_BARE_CAUSE, &request->refusal);
 }
 
 static const char *load_buffer(void *user, keytrim_source source, const char *path,
@@ -75,7 +104,8 @@ static const char *load_buffer(void *user, keytrim_source source, const char *pa
     const char *key = buffer_key(request, source, path);
     const kt_loaded *file = key ? kt_table_get(&request->buffers, key) : NULL;
     if (!file) {
-        file = load_confined(request, find_buffer(request->arena, request->sources[source], path));
+        file = load_confined(request, source,
+                             find_buffer(request->arena, request->sources[source], path));
     }
     if (!file ||
         !(kt_table_put(&request->buffers, key, file) || kt_fail_memory(&request->refusal))) {
@@ -96,6 +126,12 @@ static const char *name_buffer(void *user, const char *path, bool changed) {
     return kt_naming_choose(request->naming, path, changed);
 }
 
+static const char *name_image(void *user, const char *path, bool changed) {
+    const kt_request *request = user;
+    (void)changed;
+    return kt_images_name(request->images, path);
+}
+
 static bool report_progress(void *user, double done) {
     kt_request *request = user;
     if (done > request->done) {
@@ -107,20 +143,22 @@ static bool report_progress(void *user, double done) {
 
 keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
     const kt_session *session = request->session;
-    assert(request->loaded_count);
-    request->sources[KEYTRIM_SOURCE_RIG] = session->command->rig;
+    assert(request->loaded_count && request->command);
     request->buffers.arena = request->arena;
-    keytrim_options options = session->command->options;
+    keytrim_options options = request->command->options;
+    /* A setting that fits no input is no error. The batch checks the globs of flags. */
+    options.allow_unmatched = request->command->config != NULL;
     options.progress = report_progress;
     options.load_buffer = load_buffer;
     options.name_buffer = request->naming ? name_buffer : NULL;
+    options.name_image = request->images ? name_image : NULL;
     options.user = request;
     options.threads = threads;
     /* Text and the page can mark an estimate, which saves many seconds on a long take. */
     options.exact_gzip &=
         session->command->json || request->loaded[0]->contents.size < LEAST_ESTIMATED;
-    options.rig_data = session->rig.data;
-    options.rig_size = session->rig.size;
+    options.rig_data = request->rig->data;
+    options.rig_size = request->rig->size;
     return options;
 }
 
@@ -198,8 +236,8 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
                                             .unicode = terminal.unicode,
                                             .verbose = prints_details(command),
                                             .html = command->report != NULL};
-    return read_rig(session, error) && find_confine(session, error) &&
-           find_report_path(session, error) &&
+    return kt_config_load(arena, command, &session->config, error) && read_rig(session, error) &&
+           find_confine(session, error) && find_report_path(session, error) &&
            keytrim_report_create(&options, &session->report, error) == KEYTRIM_OK;
 }
 

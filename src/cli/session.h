@@ -3,15 +3,18 @@
 #ifndef KT_CLI_SESSION_H
 #define KT_CLI_SESSION_H
 
+#include "cli/images.h"
 #include "cli/io/console.h"
 #include "cli/io/files.h"
 #include "cli/naming.h"
+#include "cli/options/config.h"
 
 typedef struct kt_session {
     const kt_command *command;
     kt_arena *arena;
     uint32_t threads;
-    kt_contents rig;
+    kt_config config;
+    kt_contents rig;         /* that of --rig */
     const char *confine;     /* resolved; or NULL */
     const char *report_path; /* resolved; or NULL */
     kt_stream stream;        /* where results are printed */
@@ -39,6 +42,7 @@ void kt_session_end(kt_session *session);
 
 typedef struct kt_loaded {
     const char *path;
+    keytrim_source source;
     kt_contents contents;
 } kt_loaded;
 
@@ -46,10 +50,13 @@ typedef struct kt_loaded {
 typedef struct kt_request {
     kt_session *session;
     kt_arena *arena;
-    double share;      /* of all the session's work */
-    bool copies;       /* read files so that later changes to them cannot show */
-    kt_naming *naming; /* NULL if buffers keep their paths */
+    double share;         /* of all the session's work */
+    bool copies;          /* read files so that later changes to them cannot show */
+    kt_naming *naming;    /* NULL if buffers keep their paths */
+    kt_image_set *images; /* NULL unless they are copied */
 
+    const kt_command *command; /* with the settings for this input, once it is configured */
+    const kt_contents *rig;
     const char *sources[KEYTRIM_SOURCE_RIG + 1];
     kt_loaded **loaded; /* all that was read, in order */
     size_t loaded_count;
@@ -59,11 +66,19 @@ typedef struct kt_request {
     double done;
 } kt_request;
 
+/* Sets `command` for the input that is shown as `path`, and reads a rig that only its settings
+ * name. Call it once the input is read. */
+bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error);
+
+/* The lines that the summary gives about the settings. Fails only if memory runs out. */
+bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts *notes,
+                      keytrim_error *error);
+
 /* Reads the input or the other file, whose buffers are then looked for beside `path`. */
 const kt_contents *kt_request_read(kt_request *request, keytrim_source source, const char *path,
                                    keytrim_error *error);
 
-/* Once the input is read: the command's options, with callbacks that use `request`. */
+/* Once it is configured: the command's options, with callbacks that use `request`. */
 keytrim_options kt_request_options(kt_request *request, uint32_t threads);
 
 /* The input's external buffer that the library asked for by `path`, or NULL. */

@@ -45,7 +45,7 @@ static bool trim(run *r, kt_work *work, keytrim_error *error) {
     const char *path =
         command->in_place && item->input->real ? item->input->real : item->input->path;
     work->contents = kt_request_read(&work->request, KEYTRIM_SOURCE_INPUT, path, error);
-    if (!work->contents) {
+    if (!work->contents || !kt_request_configure(&work->request, item->input->path, error)) {
         return false;
     }
     item->format = keytrim_detect(work->contents->data, work->contents->size);
@@ -55,13 +55,14 @@ static bool trim(run *r, kt_work *work, keytrim_error *error) {
         return false;
     }
     keytrim_options options = kt_request_options(&work->request, threads_for(work));
-    options.allow_unmatched = !alone;
+    options.allow_unmatched |= !alone;
     if (r->destination->prepare && !r->destination->prepare(work, &options, error)) {
         return false;
     }
     if (keytrim_trim(work->contents->data, work->contents->size, &options, &work->result, error) !=
         KEYTRIM_OK) {
         *error = work->naming.error.status != KEYTRIM_OK ? work->naming.error : *error;
+        *error = item->images.error.status != KEYTRIM_OK ? item->images.error : *error;
         return false;
     }
     item->changed = keytrim_result_summary(work->result)->changed;
@@ -73,7 +74,13 @@ static bool report(const kt_work *work, size_t index, keytrim_error *error) {
     kt_item *item = work->item;
     keytrim_report_file file = {
         .index = index, .input = item->input->path, .cause = item->cause, .skipped = item->skipped};
+    kt_texts notes = {0};
     if (!item->cause) {
+        if (!kt_request_notes(&work->request, item->format, &notes, error)) {
+            return false;
+        }
+        file.notes = notes.items;
+        file.note_count = notes.count;
         const bool replaced = work->batch->command->in_place && item->write_count;
         file.result = work->result;
         file.output = replaced ? item->input->path : item->output;
@@ -97,7 +104,8 @@ static bool trim_task(kt_job *job, void *context, size_t index) {
                      .arena = &scratch,
                      .share = ((double)item->input->size + FILE_OVERHEAD) / batch->total_size,
                      .copies = batch->command->in_place,
-                     .naming = &work.naming};
+                     .naming = &work.naming,
+                     .images = item->images.images ? &item->images : NULL};
     keytrim_error cause;
     if (!item->cause && !trim(r, &work, &cause)) {
         kt_item_refuse(item, &cause);

@@ -357,8 +357,8 @@ static bool give_up(loader *l, uint32_t index, keytrim_status status, const char
 
 static bool load_external(loader *l, uint32_t index, char *path) {
     kt_gltf_buffer *buffer = &l->file->buffers[index];
-    const size_t length = kt_uri_decode(path);
-    if (!length || length != strlen(path) || !kt_uri_is_relative(path)) {
+    const size_t length = kt_uri_to_path(path);
+    if (!length) {
         return give_up(l, index, KEYTRIM_ERROR_INVALID, path, "only relative paths are followed");
     }
     buffer->kind = KT_BUFFER_EXTERNAL;

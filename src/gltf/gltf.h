@@ -47,6 +47,7 @@ typedef struct kt_gltf_write_options {
     bool may_grow;       /* if not, the input's animation stays unless the new one is smaller */
     kt_gzip_effort gzip;
     keytrim_name_fn name_buffer; /* may be NULL */
+    keytrim_name_fn name_image;  /* may be NULL */
     void *user;
     const char *input_folder; /* may be NULL */
 } kt_gltf_write_options;

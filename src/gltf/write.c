@@ -44,6 +44,38 @@ static bool rebase(assembler *a, const kt_json *json) {
     return true;
 }
 
+static void replace_uri(assembler *a, const kt_json *uri, const char *path) {
+    kt_buffer *text = kt_splice_replace(a->splice, uri->text + 1, kt_json_end(uri) - 1);
+    const size_t before = text->size;
+    kt_uri_encode(text, path);
+    a->assembly->uri_growth += (int64_t)(text->size - before) - (uri->length - 2);
+}
+
+/* Points a URI such as an image's to where the caller puts that file. A query goes with the old
+ * name. */
+static bool link_image(assembler *a, const kt_json *json) {
+    const kt_gltf_write_options *options = a->plan->options;
+    if (!options->name_image) {
+        return rebase(a, json);
+    }
+    char *path = kt_json_string(a->plan->job->arena, json);
+    if (!path) {
+        return kt_fail_memory(a->job->error);
+    }
+    path[strcspn(path, "?#")] = '\0';
+    if (!kt_uri_to_path(path)) {
+        return true;
+    }
+    const char *name = options->name_image(options->user, path, false);
+    if (!name) {
+        return kt_fail(a->job->error, KEYTRIM_ERROR_IO, "no place for \"%.300s\"", path);
+    }
+    if (strcmp(name, path) != 0) {
+        replace_uri(a, json, name);
+    }
+    return true;
+}
+
 static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index, kt_bytes *bytes) {
     const uint64_t size = kt_layout_size(&a->plan->layout, index);
     if (size > KT_GLTF_MAX_BYTES) {
@@ -116,10 +148,7 @@ static bool link_external(assembler *a, uint32_t index, const kt_json *uri, cons
         return false;
     }
     if (strcmp(paths[index], old->path) != 0) {
-        kt_buffer *text = kt_splice_replace(a->splice, uri->text + 1, kt_json_end(uri) - 1);
-        const size_t before = text->size;
-        kt_uri_encode(text, paths[index]);
-        a->assembly->uri_growth += (int64_t)(text->size - before) - (uri->length - 2);
+        replace_uri(a, uri, paths[index]);
     }
     return true;
 }
@@ -155,7 +184,7 @@ static bool assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *s
     bool ok = link_buffers(&a);
     for (size_t i = 0; ok && i < plan->references.count; i++) {
         ok = plan->references.items[i].to != KT_TO_FILE ||
-             rebase(&a, plan->references.items[i].json);
+             link_image(&a, plan->references.items[i].json);
     }
     kt_splice_close(splice);
     return ok && (!splice->text.failed || kt_fail_memory(job->error));

@@ -193,6 +193,7 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
                     summary->percentile_99);
     write_lines(json, "rigs", outcome->rigs, outcome->rig_count);
     write_lines(json, "warnings", outcome->warnings, outcome->warning_count);
+    write_lines(json, "notes", entry->notes, entry->note_count);
     write_lines(json, "unmatched", outcome->unmatched, outcome->unmatched_count);
 }
 

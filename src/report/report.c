@@ -73,6 +73,8 @@ bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_ou
     entry->status = status_of(file, outcome);
     entry->input = copy_text(&copy, file->input);
     entry->output = copy_text(&copy, file->output);
+    entry->notes = copy_lines(&copy, file->notes, file->note_count, NULL, 0);
+    entry->note_count = file->note_count;
     kt_outcome *kept = &entry->outcome;
     if (outcome) {
         *kept = *outcome;

@@ -21,6 +21,8 @@ typedef struct kt_entry {
     const char *output; /* may be NULL */
     const char *cause;  /* NULL unless it was skipped or failed */
     kt_outcome outcome; /* without its rig and details; with a cause, only warnings are set */
+    const char *const *notes;
+    size_t note_count;
     bool has_percentile;
     kt_buffer details; /* the verbose text, until it is rendered */
     kt_buffer charts;  /* the page's tracks and poses, unless there is no room for them */

@@ -286,6 +286,28 @@ static void write_table(kt_buffer *out, const keytrim_report *report, const kt_t
     write_tally(out, mode, totals);
 }
 
+static void write_notes(kt_buffer *out, const keytrim_report *report) {
+    /* Files share a handful of notes. Any past this many are left to the JSON. */
+    enum { MOST_NOTES = 64 };
+    const char *told[MOST_NOTES];
+    size_t count = 0;
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        const kt_entry *entry = report->entries[i];
+        for (size_t n = 0; entry && n < entry->note_count && count < MOST_NOTES; n++) {
+            size_t at = 0;
+            while (at < count && strcmp(told[at], entry->notes[n]) != 0) {
+                at++;
+            }
+            if (at == count) {
+                kt_buffer_text(out, count ? "" : "\n");
+                kt_buffer_printable(out, entry->notes[n]);
+                kt_write_line_end(out);
+                told[count++] = entry->notes[n];
+            }
+        }
+    }
+}
+
 void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
     const kt_entry *only = report->options.file_count == 1 ? report->entries[0] : NULL;
     const kt_totals totals = kt_report_totals(report);
@@ -296,4 +318,5 @@ void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
     } else if (only->status != KT_ENTRY_FAILED) {
         write_file(out, report->options.mode, only, &totals);
     }
+    write_notes(out, report);
 }

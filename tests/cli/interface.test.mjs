@@ -1,11 +1,13 @@
 // The flags and exit statuses are frozen: these lists only ever grow.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT, succeed } from '../support/program.mjs';
 import { clip, GLB, project, TIDY_CLIP } from './fixtures.mjs';
 import { OPTIONS, source } from './option-table.mjs';
+import { SCHEMA } from './schema.mjs';
 
 /** Commands that must exit 0, and that between them use every flag. */
 const COMMANDS = [
@@ -14,7 +16,8 @@ const COMMANDS = [
   'a.glb --simulate -q --max-size 1M --quantize --dedup --meshopt --clip sway --confine .',
   'a.anim --dry-run --quiet --curve-tolerance 1% --keep-values --keep-times 1,2 --report r.html',
   '. --in-place --include *.anim --exclude tidy* --keep-last-keys --flat-slope 0.001 --json',
-  'tidy.anim --check',
+  'a.glb --for three --config settings.json -o out/ --copy-images',
+  'tidy.anim --check --no-config',
   'compare a.glb b.glb',
   'undo --list',
   'undo --clear --keep 1',
@@ -29,7 +32,7 @@ const FLAGS = flagsIn(COMMANDS.flat().join(' '));
 const files = { 'a.glb': GLB, 'a.anim': clip(), 'tidy.anim': TIDY_CLIP, 'bad.glb': 'glTF' };
 
 test('every flag is accepted', () => {
-  const p = project({ ...files });
+  const p = project({ ...files, 'settings.json': '{}' });
   for (const command of COMMANDS) p.succeed(...command);
 });
 
@@ -81,8 +84,8 @@ test('the npm types have every setting, with its choices, and no other', () => {
     const [body] = text.match(RegExp(`interface ${name}\\b[^]*?\\n}`));
     return [...body.matchAll(/^ {2}(\w+)\?: ([^;]*);/gm)].map(([, key, type]) => [key, type]);
   };
-  const own = /^(rig|report|onProgress|buffers|\w+Buffers)$/;
-  const settings = OPTIONS.filter(({ is }) => is('SETTING'));
+  const own = /^(report|onProgress|buffers|\w+Buffers)$/;
+  const settings = OPTIONS.filter(({ is, key }) => is('SETTING') && key !== 'for');
   for (const [name, compares] of [
     ['CommonOptions', true],
     ['TrimOptions', false],
@@ -98,6 +101,13 @@ test('the npm types have every setting, with its choices, and no other', () => {
       if (choices) assert.deepEqual(spelled.match(/[\w-]+/g), choices, key);
     }
   }
+});
+
+test('the schema of keytrim.json follows from the table; KEYTRIM_RENEW=1 writes it', () => {
+  const path = 'packaging/npm/package/keytrim.schema.json';
+  const text = `${JSON.stringify(SCHEMA, null, 2)}\n`;
+  if (process.env.KEYTRIM_RENEW) writeFileSync(join(ROOT, path), text);
+  assert.deepEqual(JSON.parse(source(path)), JSON.parse(text));
 });
 
 test('exit statuses', () => {

@@ -195,6 +195,16 @@ test('only regular files at relative URIs are read as buffers', () => {
   }
 });
 
+test('a percent-encoded colon is part of a name, unless it makes a drive or a URL', () => {
+  const p = project({ 'in/a.gltf': arm.gltf('take%3A1.bin'), 'in/take:1.bin': BIN });
+  p.succeed('in', '-o', 'out');
+  assert.equal(JSON.parse(p.read('out/a.gltf')).buffers[0].uri, 'take%3A1.bin');
+  p.succeed('compare', 'in/a.gltf', 'out/a.gltf', '--tolerance=0.01mm');
+  for (const uri of ['take:1.bin', 'C%3A/a.bin', 'C%3A%5Ca.bin', 'file%3A///a.bin']) {
+    assert.match(run(['-'], { input: arm.gltf(uri) }).stderr, /only relative paths/);
+  }
+});
+
 test('a missing buffer is told once', () => {
   const p = project({ 'a.gltf': arm.gltf('gone.bin') });
   p.refuse(/^keytrim: a\.gltf: buffers\[0]: cannot read "gone\.bin": No such file[^:]*$/, 'a.gltf');

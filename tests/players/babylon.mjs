@@ -25,7 +25,7 @@ function verticesOf({ transformNodes, skeletons, meshes }) {
 }
 
 /** The clip's length in seconds, and at each of `times` every vertex's place in the world. */
-export async function play(bytes, name, times) {
+export async function play(bytes, name, times, previous) {
   const engine = new BABYLON.NullEngine();
   try {
     const scene = new BABYLON.Scene(engine);
@@ -34,6 +34,11 @@ export async function play(bytes, name, times) {
       pluginExtension: '.glb',
       pluginOptions: { gltf: { animationStartMode: 0, skipMaterials: true } },
     });
+    if (previous) {
+      const first = scene.getAnimationGroupByName(previous).start().pause();
+      first.goToFrame(0.3 * FRAMES_PER_SECOND);
+      first.stop();
+    }
     const group = scene.getAnimationGroupByName(name).start().pause();
     const poses = times.map((time) => {
       group.goToFrame(time * FRAMES_PER_SECOND);

@@ -15,13 +15,19 @@ function verticesOf(scene) {
 }
 
 /** The clip's length in seconds, and at each of `times` every vertex's place in the world. */
-export async function play(bytes, name, times) {
+export async function play(bytes, name, times, previous) {
   const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder);
   const { scene, animations } = await loader.parseAsync(new Uint8Array(bytes).buffer, '');
   const clip = animations.find((animation) => animation.name === name);
   const mixer = new AnimationMixer(scene);
   const action = mixer.clipAction(clip).setLoop(LoopOnce);
   action.clampWhenFinished = true;
+  if (previous) {
+    const first = mixer.clipAction(animations.find((other) => other.name === previous)).play();
+    mixer.update(0.3);
+    first.crossFadeTo(action.play(), 0.1);
+    mixer.update(0.2);
+  }
   const poses = times.map((time) => {
     action.reset().play();
     mixer.setTime(time);

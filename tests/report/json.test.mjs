@@ -13,7 +13,7 @@ const FIELDS = {
   Totals: 'files changed unchanged compared skipped failed before after gzip_estimated',
   File: `input output status cause format lossy before after gzip_estimated size tolerance
     tolerance_share planted_tolerance curve_tolerance curve_unit within_tolerance world planted
-    curve percentile_99 rigs warnings unmatched clips`,
+    curve percentile_99 rigs warnings notes unmatched clips`,
   Weight: 'keys tracks timelines bytes gzip_bytes file_bytes',
   Clip: 'name start end keys_before keys_after world planted curve',
   Peak: 'error clip target time',

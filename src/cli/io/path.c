@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/glob.h"
 #include "cli/io/system.h"
 
 static char lower(char c) {
@@ -158,4 +159,37 @@ char *kt_path_between(kt_arena *arena, const char *from, const char *to) {
     kt_buffer_text(&way, way.size && *to ? "/" : "");
     kt_buffer_text(&way, to);
     return way.failed ? NULL : way.data;
+}
+
+static bool matches(const char *glob, const char *text) {
+    return !strcmp(glob, text) || kt_glob_match(glob, text);
+}
+
+/* Whether the glob matches `relative` from one of its components on, or the path as it was typed.
+ * The second is for globs with a slash: "*walk*" is not about the folders above. */
+static bool matches_ending(const char *glob, const char *path, const char *relative) {
+    for (const char *start = relative; start; start = start ? start + 1 : NULL) {
+        if (matches(glob, start)) {
+            return true;
+        }
+        start = strchr(start, '/');
+    }
+    return strchr(glob, '/') && matches(glob, path);
+}
+
+bool kt_path_matches(const char *glob, char *path, char *relative) {
+    /* Walked paths do not start with "./", and "**" may stand for no folder at all. */
+    glob += strncmp(glob, "./", 2) ? 0 : 2;
+    glob += strncmp(glob, "**/", 3) ? 0 : 3;
+    path += strncmp(path, "./", 2) ? 0 : 2;
+    const bool ends_in_slash = *glob && glob[strlen(glob) - 1] == '/';
+    bool found = matches_ending(glob, path, relative);
+    for (char *slash = relative; !found && (slash = strchr(slash, '/')) != NULL; slash++) {
+        char *end = slash + ends_in_slash;
+        const char kept = *end;
+        *end = '\0';
+        found = matches_ending(glob, path, relative);
+        *end = kept;
+    }
+    return found;
 }

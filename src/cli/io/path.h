@@ -30,6 +30,10 @@ const char *kt_path_name(const char *path);
 /* What follows `folder` in `path`, or NULL if `path` is not below it. Both are resolved. */
 const char *kt_path_below(const char *folder, const char *path);
 
+/* Whether a glob matches a file, or a folder on the way to it, from any component of `relative` on.
+ * That is the end of `path` below some folder. The text is changed while this runs. */
+bool kt_path_matches(const char *glob, char *path, char *relative);
+
 /* A path as the user typed it, with Windows' backslashes turned. */
 char *kt_path_from_argument(kt_arena *arena, const char *argument);
 

@@ -13,6 +13,8 @@ typedef enum kt_action {
     KT_ACTION_VERSION
 } kt_action;
 
+enum { KT_MOST_OPTIONS = 96 };
+
 /* A path is NULL if its option was not given. */
 typedef struct kt_command {
     kt_action action;
@@ -24,6 +26,10 @@ typedef struct kt_command {
     const char *report;
     const char *rig;
     const char *confine;
+    const char *config;
+    bool no_config;
+    uint32_t players; /* a sum of keytrim_player */
+    bool copy_images;
     bool in_place;
     bool simulate; /* also when nothing says where to write */
     bool check;
@@ -41,8 +47,9 @@ typedef struct kt_command {
 
     keytrim_options options; /* without callbacks, threads or the rig's bytes */
     bool has_tolerance;      /* one was given, if only 0 */
-    const char *gltf_flag;   /* the first option given that only glTF has, or NULL */
+    const char *gltf_flag;   /* the first flag given that only glTF has, or NULL */
     const char *unity_flag;
+    bool decided[KT_MOST_OPTIONS]; /* for each of the table: it was set, if only to "off" */
 } kt_command;
 
 /* `arguments` follow the program's name. The command points into them and into `arena`. */

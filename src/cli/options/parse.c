@@ -1,6 +1,7 @@
 /* Reads the arguments by the table of options, and refuses those that do not go together. */
 #include "base/glob.h"
 #include "cli/io/path.h"
+#include "cli/options/presets.h"
 #include "cli/options/table.h"
 
 typedef struct parser {
@@ -33,28 +34,28 @@ static bool fail_unknown(parser *p, const char *text, size_t length) {
 
 /* `text` is NULL if the option came with no value. */
 static bool set_option(parser *p, const kt_option *option, const char *text) {
-    char *fields = (char *)p->command;
     if (option->traits & KT_ONCE && p->given[option - kt_options]) {
         return fail_usage(p, "%s can be given only once", option->name);
     }
     p->given[option - kt_options] = true;
-    if (!option->form) {
-        *(bool *)(fields + option->fields[0]) = true;
-        return !text || fail_usage(p, "%s takes no value", option->name);
+    if (option->form) {
+        return kt_option_set(p->arena, option, option->name, text, p->command, p->error);
     }
-    if (!text || !*text) {
-        return fail_usage(p, "%s needs a value: %s %s", option->name, option->name, option->form);
+    kt_option_switch(option, true, p->command);
+    return !text || fail_usage(p, "%s takes no value", option->name);
+}
+
+/* Takes "--no-X" for a switch --X among the settings, which --for or keytrim.json may turn on. */
+static bool take_negation(parser *p, const char *text) {
+    for (size_t i = 0; !strncmp(text, "--no-", 5) && i < kt_option_count; i++) {
+        const kt_option *option = &kt_options[i];
+        if (option->traits & KT_SETTING && !option->form && !strcmp(option->name + 2, text + 5)) {
+            kt_option_switch(option, false, p->command);
+            p->given[i] = false;
+            return true;
+        }
     }
-    kt_value value = {.arena = p->arena,
-                      .text = text,
-                      .form = option->form,
-                      .field = fields + option->fields[0],
-                      .second = fields + option->fields[1]};
-    const char *expected = option->read(&value);
-    if (value.out_of_memory) {
-        return kt_fail_memory(p->error);
-    }
-    return !expected || fail_usage(p, "%s %s: expected %s", option->name, text, expected);
+    return false;
 }
 
 /* Takes the option at `*at`, and the argument after it if that is its value. */
@@ -69,7 +70,7 @@ static bool take_option(parser *p, size_t *at) {
     }
     const kt_option *option = kt_option_find(text, length);
     if (!option) {
-        return fail_unknown(p, text, length);
+        return take_negation(p, text) || fail_unknown(p, text, length);
     }
     /* A value that looks like a long option was forgotten, unless it is joined on with "=". */
     if (option->form && !value && *at + 1 < arguments->count &&
@@ -119,7 +120,9 @@ static void derive(const parser *p) {
     kt_command *command = p->command;
     command->simulate |= !command->in_place && !command->output;
     command->options.detail = command->verbose || command->report;
+    command->options.skip_gzip = true;
     command->options.exact_gzip = command->options.detail || command->json;
+    kt_preset_apply(command);
     for (size_t i = kt_option_count; i--;) {
         const unsigned traits = p->given[i] ? kt_options[i].traits : 0;
         command->has_tolerance |= (traits & KT_BOUNDS) != 0;
@@ -186,6 +189,9 @@ static bool check_inputs(parser *p) {
     if (!count) {
         return fail_usage(p, "no input: name a file or a folder (see keytrim --help)");
     }
+    if (command->copy_images && !command->output) {
+        return fail_usage(p, "--copy-images needs -o");
+    }
     if (dashes && command->in_place) {
         return fail_usage(p, "standard input cannot be trimmed in place: use -o");
     }
@@ -210,29 +216,4 @@ bool kt_command_parse(kt_arena *arena, const char *const *arguments, size_t coun
     }
     derive(&p);
     return command->action >= KT_ACTION_HELP || (check_options(&p) && check_inputs(&p));
-}
-
-bool kt_command_is_lossy(const kt_command *command, keytrim_format format) {
-    const keytrim_options *options = &command->options;
-    bool spatial = options->max_error > 0 || options->max_error_share > 0 || options->max_size;
-    for (size_t i = 0; i < options->joint_rule_count; i++) {
-        spatial |= options->joint_rules[i].max_error > 0;
-    }
-    bool curves = false;
-    for (size_t i = 0; i < options->curve_rule_count; i++) {
-        curves |= options->curve_rules[i].max_error > 0;
-    }
-    return curves || (spatial && format != KEYTRIM_FORMAT_UNITY);
-}
-
-bool kt_command_check_formats(const kt_command *command, bool has_gltf, bool has_unity,
-                              keytrim_error *error) {
-    if (command->gltf_flag && !has_gltf) {
-        const bool mistaken = has_unity && !strcmp(command->gltf_flag, "--tolerance");
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s is for glTF files, and no input is one%s",
-                       command->gltf_flag, mistaken ? ": Unity clips take --curve-tolerance" : "");
-    }
-    return !command->unity_flag || has_unity ||
-           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s is for Unity clips, and no input is one",
-                   command->unity_flag);
 }

@@ -2,6 +2,8 @@
  * completions, the manual and the npm types to it. */
 #include "cli/options/table.h"
 
+#include <assert.h>
+
 enum {
     TRIM = KT_FOR_TRIM,
     COMPARE = KT_FOR_COMPARE,
@@ -11,7 +13,9 @@ enum {
     REPEATS = KT_REPEATS,
     ONCE = KT_ONCE,
     BOUNDS = KT_BOUNDS,
-    SETTING = KT_SETTING
+    SETTING = KT_SETTING,
+    LOSES = KT_LOSES,
+    PRESET = KT_PRESET
 };
 
 /* clang-format off */
@@ -23,6 +27,8 @@ const kt_option kt_options[] = {
     HEADING("Files"),
     {"-o", "--output", "PATH", TRIM, kt_read_output, AT(output),
      "a file, or a folder that mirrors the inputs; - is standard input or output"},
+    {"--copy-images", NULL, NULL, TRIM | GLTF, NULL, AT(copy_images),
+     "with -o, copy the models' images too, so that the folder is complete"},
     {"--in-place", NULL, NULL, TRIM, NULL, AT(in_place),
      "replace the inputs, keeping what undo needs"},
     {"--simulate", "--dry-run", NULL, TRIM, NULL, AT(simulate),
@@ -36,6 +42,9 @@ const kt_option kt_options[] = {
      AT2(options.clip_globs, options.clip_glob_count), "take only these clips"},
     {"--confine", NULL, "FOLDER", TRIM | COMPARE, kt_read_path, AT(confine),
      "read no external buffer from outside FOLDER"},
+    {"--config", NULL, "FILE", TRIM | COMPARE | ONCE, kt_read_path, AT(config),
+     "take settings from FILE, and not from the nearest keytrim.json"},
+    {"--no-config", NULL, NULL, TRIM | COMPARE, NULL, AT(no_config), "ignore keytrim.json"},
 
     HEADING("Results"),
     {"--json", NULL, NULL, TRIM | COMPARE | UNDO, NULL, AT(json), "print the result as JSON"},
@@ -50,34 +59,38 @@ const kt_option kt_options[] = {
     {"--version", NULL, NULL, TRIM | COMPARE | UNDO, NULL, AT(version), "print the version"},
 
     HEADING("glTF"),
-    {"--tolerance", NULL, "D", TRIM | COMPARE | GLTF | BOUNDS | SETTING, kt_read_distance,
+    {"--for", NULL, "three|babylon|model-viewer|playcanvas|godot|blender|bevy|gltfast",
+     TRIM | GLTF | REPEATS | SETTING, kt_read_choices, AT(players),
+     "turn on all that this player reads; other flags, such as --no-meshopt, override it"},
+    {"--tolerance", NULL, "D", TRIM | COMPARE | GLTF | BOUNDS | LOSES | SETTING, kt_read_distance,
      AT2(options.max_error, options.max_error_share),
      "how far a vertex or joint may move: 2mm, 0.2cm, 0.002m, or 0.1% or 0.1pct of the size "
      "(default: 0, lossless)"},
-    {"--max-size", NULL, "BYTES", TRIM | GLTF | SETTING, kt_read_bytes, AT(options.max_size),
+    {"--max-size", NULL, "BYTES", TRIM | GLTF | LOSES | SETTING, kt_read_bytes,
+     AT(options.max_size),
      "find the least tolerance at which the animation fits, such as 200k"},
     {"--planted", NULL, "SHARE", TRIM | COMPARE | GLTF | SETTING, kt_read_share,
      AT(options.planted), "the share of it for a resting joint (default: 0.25)"},
-    {"--joint", NULL, "GLOB=D", TRIM | COMPARE | GLTF | REPEATS | BOUNDS | SETTING,
+    {"--joint", NULL, "GLOB=D", TRIM | COMPARE | GLTF | REPEATS | BOUNDS | LOSES | SETTING,
      kt_read_joint_rule, AT2(options.joint_rules, options.joint_rule_count),
      "another tolerance for these nodes and those below them"},
-    {"--rig", NULL, "FILE", TRIM | COMPARE | GLTF | ONCE, kt_read_path, AT(rig),
+    {"--rig", NULL, "FILE", TRIM | COMPARE | GLTF | ONCE | SETTING, kt_read_path, AT(rig),
      "measure on the mesh of another file"},
     {"--shell", NULL, "D", TRIM | COMPARE | GLTF | SETTING, kt_read_positive_distance,
      AT2(options.shell, options.shell_share), "also measure this far from every node"},
     {"--minimize", NULL, "bytes|keys", TRIM | GLTF | SETTING, kt_read_choice, AT(options.minimize),
      "what to have fewest of (default: bytes)"},
-    {"--constants", NULL, "two|one|drop", TRIM | GLTF | SETTING, kt_read_choice,
+    {"--constants", NULL, "two|one|drop", TRIM | GLTF | PRESET | SETTING, kt_read_choice,
      AT(options.constants), "the keys that a constant track keeps (default: two)"},
-    {"--quantize", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(options.quantize),
+    {"--quantize", NULL, NULL, TRIM | GLTF | PRESET | SETTING, NULL, AT(options.quantize),
      "let rotations and morph weights become integers"},
-    {"--dedup", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(options.dedup),
+    {"--dedup", NULL, NULL, TRIM | GLTF | PRESET | SETTING, NULL, AT(options.dedup),
      "let identical tracks share their data"},
-    {"--meshopt", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(options.meshopt),
+    {"--meshopt", NULL, NULL, TRIM | GLTF | PRESET | SETTING, NULL, AT(options.meshopt),
      "compress animation with EXT_meshopt_compression"},
 
     HEADING("Curves"),
-    {"--curve-tolerance", NULL, "[WHAT=]X", TRIM | COMPARE | REPEATS | BOUNDS | SETTING,
+    {"--curve-tolerance", NULL, "[WHAT=]X", TRIM | COMPARE | REPEATS | BOUNDS | LOSES | SETTING,
      kt_read_curve_rule, AT2(options.curve_rules, options.curve_rule_count),
      "the bound for Unity curves and glTF pointer channels: 1mm, 0.5deg, 1% of the range, or "
      "0.001abs; WHAT is position, rotation, scale or a glob"},
@@ -106,7 +119,7 @@ _Static_assert(sizeof kt_options / sizeof *kt_options <= KT_MOST_OPTIONS, "raise
 static const char *const exclusive[][2] = {
     {"-o", "--in-place"},          {"--check", "-o"},      {"--check", "--in-place"},
     {"--tolerance", "--max-size"}, {"-v", "-q"},           {"--list", "--force"},
-    {"--list", "--clear"},         {"--force", "--clear"},
+    {"--list", "--clear"},         {"--force", "--clear"}, {"--config", "--no-config"},
 };
 
 static bool is_named(const char *name, const char *text, size_t length) {
@@ -120,6 +133,33 @@ const kt_option *kt_option_find(const char *text, size_t length) {
         }
     }
     return NULL;
+}
+
+bool kt_option_set(kt_arena *arena, const kt_option *option, const char *label, const char *text,
+                   kt_command *command, keytrim_error *error) {
+    assert(option->form);
+    command->decided[option - kt_options] = true;
+    if (!text || !*text) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s needs a value: %s %s", label, label,
+                       option->form);
+    }
+    kt_value value = {.arena = arena,
+                      .text = text,
+                      .form = option->form,
+                      .field = (char *)command + option->fields[0],
+                      .second = (char *)command + option->fields[1]};
+    const char *expected = option->read(&value);
+    if (value.out_of_memory) {
+        return kt_fail_memory(error);
+    }
+    return !expected ||
+           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s %s: expected %s", label, text, expected);
+}
+
+void kt_option_switch(const kt_option *option, bool on, kt_command *command) {
+    assert(!option->form);
+    command->decided[option - kt_options] = true;
+    *(bool *)((char *)command + option->fields[0]) = on;
 }
 
 bool kt_options_clash(const kt_option *a, const kt_option *b) {

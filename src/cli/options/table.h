@@ -1,4 +1,5 @@
-/* The table of options, from which come the parser, --help and the options of the npm module. */
+/* The table of options, from which come the parser, --help, the options of the npm module and the
+ * keys of keytrim.json. */
 #ifndef KT_CLI_OPTIONS_TABLE_H
 #define KT_CLI_OPTIONS_TABLE_H
 
@@ -13,9 +14,11 @@ enum {
     KT_ONLY_GLTF = 1 << 8,
     KT_ONLY_UNITY = 1 << 9,
     KT_REPEATS = 1 << 10,
-    KT_BOUNDS = 1 << 11, /* it is a tolerance, which decides the exit status of a comparison */
-    KT_ONCE = 1 << 12,   /* a second would silently undo the first, so it is refused */
-    KT_SETTING = 1 << 13 /* it says how to trim, so the npm module has it too, in camel case */
+    KT_BOUNDS = 1 << 11,  /* it is a tolerance, which decides the exit status of a comparison */
+    KT_ONCE = 1 << 12,    /* a second would silently undo the first, so it is refused */
+    KT_SETTING = 1 << 13, /* it says how to trim: the npm module and keytrim.json have it too */
+    KT_LOSES = 1 << 14,   /* it may move or remove animation, so --check does without it */
+    KT_PRESET = 1 << 15   /* --for sets it, unless it is decided */
 };
 
 typedef struct kt_option {
@@ -28,13 +31,18 @@ typedef struct kt_option {
     const char *help;
 } kt_option;
 
-enum { KT_MOST_OPTIONS = 96 };
-
 extern const kt_option kt_options[];
 extern const size_t kt_option_count;
 
 /* The option whose name or alias is the first `length` bytes of `text`, or NULL. */
 const kt_option *kt_option_find(const char *text, size_t length);
+
+/* Gives an option that takes a value one more. `label` is what a message calls the option. The
+ * command may then point into `text` and `arena`. */
+bool kt_option_set(kt_arena *arena, const kt_option *option, const char *label, const char *text,
+                   kt_command *command, keytrim_error *error);
+
+void kt_option_switch(const kt_option *option, bool on, kt_command *command);
 
 /* Whether two options cannot be used together. Each such pair holds in one of its orders. */
 bool kt_options_clash(const kt_option *a, const kt_option *b);

@@ -153,6 +153,14 @@ const char *kt_read_choice(kt_value *value) {
     return value->form;
 }
 
+const char *kt_read_choices(kt_value *value) {
+    unsigned index = 0;
+    const char *expected =
+        kt_read_choice(&(kt_value){.text = value->text, .form = value->form, .field = &index});
+    *(uint32_t *)value->field |= 1U << index;
+    return expected;
+}
+
 /* ---- Paths */
 
 static const char *or_empty(kt_value *value, const char *copy) {

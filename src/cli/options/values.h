@@ -18,8 +18,9 @@ typedef struct kt_value {
 typedef const char *kt_reader(kt_value *value);
 
 /* These set one field. */
-kt_reader kt_read_choice; /* an enum, whose values `form` lists in order from 0 */
-kt_reader kt_read_path;   /* a const char *, as are the next two */
+kt_reader kt_read_choice;  /* an enum, whose values `form` lists in order from 0 */
+kt_reader kt_read_choices; /* a uint32_t, with a bit for each of those */
+kt_reader kt_read_path;    /* a const char *, as are the next two */
 kt_reader kt_read_output;
 kt_reader kt_read_page;
 kt_reader kt_read_threads; /* a uint32_t, as is the next */

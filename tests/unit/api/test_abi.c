@@ -37,6 +37,14 @@ static const promise values[] = {
     VALUE(KEYTRIM_CONSTANTS_TWO, 0),
     VALUE(KEYTRIM_CONSTANTS_ONE, 1),
     VALUE(KEYTRIM_CONSTANTS_DROP, 2),
+    VALUE(KEYTRIM_PLAYER_THREE, 1),
+    VALUE(KEYTRIM_PLAYER_BABYLON, 2),
+    VALUE(KEYTRIM_PLAYER_MODEL_VIEWER, 4),
+    VALUE(KEYTRIM_PLAYER_PLAYCANVAS, 8),
+    VALUE(KEYTRIM_PLAYER_GODOT, 16),
+    VALUE(KEYTRIM_PLAYER_BLENDER, 32),
+    VALUE(KEYTRIM_PLAYER_BEVY, 64),
+    VALUE(KEYTRIM_PLAYER_GLTFAST, 128),
     VALUE(KEYTRIM_UNIT_METRES, 0),
     VALUE(KEYTRIM_UNIT_SHARE, 1),
     VALUE(KEYTRIM_UNIT_DEGREES, 2),
@@ -261,6 +269,7 @@ static const struct {
     void (*volatile address)(void);
 } functions[] = {
     FUNCTION(keytrim_version, const char *(*)(void)),
+    FUNCTION(keytrim_options_for, keytrim_status (*)(keytrim_options *, uint32_t)),
     FUNCTION(keytrim_options_init, void (*)(keytrim_options *, size_t)),
     FUNCTION(keytrim_detect, keytrim_format (*)(const void *, size_t)),
     FUNCTION(keytrim_trim, keytrim_status (*)(const void *, size_t, const keytrim_options *,

@@ -1,0 +1,103 @@
+/* Merges the library's presets with the flags, and words the result. */
+#include "cli/options/presets.h"
+
+#include "cli/options/table.h"
+
+/* What a user must do or know, in the order of keytrim_player. NULL is nothing. */
+typedef struct advice {
+    const char *name;
+    const char *meshopt;
+    const char *dedup;
+    const char *tolerance;
+} advice;
+
+static const char nlerp[] =
+    "blends rotations by component, so between keys it may stray up to twice the tolerance";
+
+static const advice players[] = {
+    {"three.js",
+     "needs loader.setMeshoptDecoder(MeshoptDecoder), from "
+     "three/addons/libs/meshopt_decoder.module.js",
+     "shares data between tracks: clone() a clip before makeClipAdditive, or add --no-dedup", NULL},
+    {"Babylon.js",
+     "downloads its meshopt decoder; to host that yourself, set MeshoptCompression.Configuration",
+     NULL, NULL},
+    {"<model-viewer>", "needs meshoptDecoderLocation set to the URL of meshopt_decoder.js", NULL,
+     NULL},
+    {"PlayCanvas", "reads meshopt from version 2.24, after meshoptInitialize", NULL, nlerp},
+    {"Godot", "cannot read meshopt", NULL,
+     "resamples tracks on import, and adds an error of its own"},
+    {"Blender", "reads meshopt only in its latest versions", NULL, nlerp},
+    {"Bevy", "cannot read meshopt", NULL, NULL},
+    {"glTFast", "needs the package com.unity.meshopt.decompress",
+     "may misread data that a translation and a scale share", nlerp},
+};
+
+static const kt_option *option_named(const char *name) {
+    return kt_option_find(name, strlen(name));
+}
+
+static bool is_open(const kt_command *command, const char *name) {
+    return !command->decided[option_named(name) - kt_options];
+}
+
+void kt_preset_apply(kt_command *command) {
+    keytrim_options *options = &command->options;
+    keytrim_options preset = *options;
+    if (!command->players || keytrim_options_for(&preset, command->players) != KEYTRIM_OK) {
+        return;
+    }
+    options->meshopt = is_open(command, "--meshopt") ? preset.meshopt : options->meshopt;
+    options->quantize = is_open(command, "--quantize") ? preset.quantize : options->quantize;
+    options->dedup = is_open(command, "--dedup") ? preset.dedup : options->dedup;
+    if (is_open(command, "--constants")) {
+        options->constants = preset.constants;
+        options->drop_needs_mesh = preset.drop_needs_mesh;
+    }
+}
+
+/* Appends an option with its choice of that index. */
+static void append_choice(kt_buffer *text, const char *name, unsigned index) {
+    const char *choice = option_named(name)->form;
+    while (index--) {
+        choice += strcspn(choice, "|") + 1;
+    }
+    kt_buffer_format(text, " %s %.*s", name, (int)strcspn(choice, "|"), choice);
+}
+
+static bool advise(kt_arena *arena, const char *player, bool applies, const char *what,
+                   kt_texts *notes) {
+    kt_buffer text = {.arena = arena};
+    if (!applies || !what) {
+        return true;
+    }
+    kt_buffer_format(&text, "%s %s", player, what);
+    return !text.failed && kt_texts_add(arena, notes, text.data);
+}
+
+bool kt_preset_notes(kt_arena *arena, const kt_command *command, kt_texts *notes) {
+    enum { COUNT = sizeof players / sizeof *players };
+    const keytrim_options *options = &command->options;
+    if (!command->players) {
+        return true;
+    }
+    kt_buffer flags = {.arena = arena};
+    for (unsigned i = 0; i < COUNT; i++) {
+        if (command->players >> i & 1) {
+            append_choice(&flags, "--for", i);
+        }
+    }
+    kt_buffer_format(&flags, " means%s%s%s", options->meshopt ? " --meshopt" : "",
+                     options->quantize ? " --quantize" : "", options->dedup ? " --dedup" : "");
+    append_choice(&flags, "--constants", options->constants);
+    const bool lossy = kt_command_is_lossy(command, KEYTRIM_FORMAT_GLB);
+    bool fine = !flags.failed && kt_texts_add(arena, notes, flags.data + 1);
+    for (unsigned i = 0; fine && i < COUNT; i++) {
+        const advice *player = &players[i];
+        fine = !(command->players >> i & 1) ||
+               (advise(arena, player->name, options->meshopt, player->meshopt, notes) &&
+                advise(arena, player->name, options->dedup, player->dedup, notes) &&
+                advise(arena, player->name, lossy, player->tolerance, notes));
+    }
+    return fine;
+}

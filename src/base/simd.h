@@ -35,6 +35,23 @@
 typedef float kt_lanes __attribute__((vector_size(32), aligned(4), may_alias));
 typedef int32_t kt_mask __attribute__((vector_size(32), aligned(4), may_alias));
 
+#ifdef __wasm_simd128__
+/* WebAssembly's vectors hold four floats, and Clang finds few of its instructions by itself. */
+#include <wasm_simd128.h>
+
+KT_INLINE v128_t kt_low(kt_lanes a) {
+    return (v128_t)__builtin_shufflevector(a, a, 0, 1, 2, 3);
+}
+
+KT_INLINE v128_t kt_high(kt_lanes a) {
+    return (v128_t)__builtin_shufflevector(a, a, 4, 5, 6, 7);
+}
+
+KT_INLINE kt_lanes kt_join(v128_t low, v128_t high) {
+    return (kt_lanes)__builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+}
+#endif
+
 /* Room for `count` floats that are read and written a whole vector at a time, from any start. */
 KT_INLINE size_t kt_padded(size_t count) {
     return (count + 2 * KT_LANES - 1) / KT_LANES * KT_LANES;
@@ -80,6 +97,8 @@ KT_INLINE kt_lanes kt_select(kt_mask mask, kt_lanes yes, kt_lanes no) {
 KT_INLINE kt_lanes kt_max(kt_lanes a, kt_lanes b) {
 #ifdef KT_COMPILING_AVX2
     return _mm256_max_ps(a, b);
+#elif defined(__wasm_simd128__)
+    return kt_join(wasm_f32x4_pmax(kt_low(b), kt_low(a)), wasm_f32x4_pmax(kt_high(b), kt_high(a)));
 #else
     return kt_select(kt_above(a, b), a, b);
 #endif
@@ -88,6 +107,8 @@ KT_INLINE kt_lanes kt_max(kt_lanes a, kt_lanes b) {
 KT_INLINE kt_lanes kt_min(kt_lanes a, kt_lanes b) {
 #ifdef KT_COMPILING_AVX2
     return _mm256_min_ps(a, b);
+#elif defined(__wasm_simd128__)
+    return kt_join(wasm_f32x4_pmin(kt_low(b), kt_low(a)), wasm_f32x4_pmin(kt_high(b), kt_high(a)));
 #else
     return kt_select(kt_above(b, a), a, b);
 #endif
@@ -100,6 +121,8 @@ KT_INLINE kt_lanes kt_abs(kt_lanes a) {
 KT_INLINE kt_lanes kt_sqrt(kt_lanes a) {
 #ifdef KT_COMPILING_AVX2
     return _mm256_sqrt_ps(a);
+#elif defined(__wasm_simd128__)
+    return kt_join(wasm_f32x4_sqrt(kt_low(a)), wasm_f32x4_sqrt(kt_high(a)));
 #else
     for (size_t i = 0; i < KT_LANES; i++) {
         a[i] = __builtin_sqrtf(a[i]);
@@ -111,6 +134,8 @@ KT_INLINE kt_lanes kt_sqrt(kt_lanes a) {
 KT_INLINE bool kt_any(kt_mask mask) {
 #ifdef KT_COMPILING_AVX2
     return _mm256_movemask_ps((__m256)mask) != 0;
+#elif defined(__wasm_simd128__)
+    return wasm_v128_any_true(wasm_v128_or(kt_low((kt_lanes)mask), kt_high((kt_lanes)mask)));
 #else
     return (mask[0] | mask[1] | mask[2] | mask[3] | mask[4] | mask[5] | mask[6] | mask[7]) != 0;
 #endif

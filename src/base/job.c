@@ -33,6 +33,10 @@ void kt_thread_join(kt_thread *thread) {
 
 #elif defined(__wasm__)
 
+/* WebAssembly has threads only by its host. A module with such a host defines these two anew. */
+#pragma weak kt_thread_start
+#pragma weak kt_thread_join
+
 static bool start(kt_thread *thread) {
     (void)thread;
     return false;

@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* ---- Threads. WebAssembly has none, so starting one there fails. */
+/* ---- Threads. In WebAssembly, starting one fails unless the module supplies them. */
 
 #if !defined(_WIN32) && !defined(__wasm__)
 #include <pthread.h>
@@ -16,9 +16,9 @@
 typedef struct kt_thread {
     void (*run)(void *argument);
     void *argument;
-#if defined(_WIN32)
+#if defined(_WIN32) || defined(__wasm__)
     void *handle;
-#elif !defined(__wasm__)
+#else
     pthread_t handle;
 #endif
 } kt_thread;

@@ -40,6 +40,7 @@ export class KeytrimError extends Error {
 function flagsOf(wasm, name, value) {
   const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   if (value === undefined || [...BUFFERS, 'onProgress'].includes(name)) return [];
+  if (name === 'exactGzip') return value ? ['--json'] : [];
   if (name === 'rig') return ['--rig=rig'];
   if (name === 'report') return value ? ['--report=report.html'] : [];
   const kind = name.includes('-') ? 0 : wasm.exports.option_kind(wasm.put(flag));
@@ -103,9 +104,12 @@ async function run(module, words, inputs, options) {
   const [input, other] = inputs.map(asUint8);
   const files = [input, other, options.rig === undefined ? undefined : asUint8(options.rig)];
   const call = new Call();
-  const wasm = await Instance.start(module, (instance) => call.imports(instance, options));
-  const flags = Object.entries(options).flatMap(([name, value]) => flagsOf(wasm, name, value));
-  const args = [...words, '--json', ...flags];
+  const wasm = await Instance.create(module, (instance) => call.imports(instance, options));
+  wasm.exports._initialize();
+  const flags = Object.entries({ ...options, exactGzip: options.exactGzip ?? true }).flatMap(
+    ([name, value]) => flagsOf(wasm, name, value),
+  );
+  const args = [...words, ...flags];
   const places = files.flatMap((file) => (file ? [wasm.put(file), file.length] : [0, 0]));
   wasm.exports.run(wasm.putTexts(args), args.length, wasm.putWords(places));
   if (call.failure) throw call.failure;
@@ -113,14 +117,14 @@ async function run(module, words, inputs, options) {
 }
 
 /**
- * @param {() => Promise<BufferSource>} load reads keytrim.wasm; called on first use
+ * @param {() => Promise<WebAssembly.Module>} load compiles keytrim.wasm; called on first use
  * @returns {Pick<typeof import('./index.js'), 'trim' | 'compare'>}
  */
 export function createApi(load) {
   /** @type {Promise<WebAssembly.Module> | undefined} */
   let compiling;
   const compile = () =>
-    (compiling ??= load().then(WebAssembly.compile, (error) => {
+    (compiling ??= load().catch((error) => {
       compiling = undefined;
       throw error;
     }));

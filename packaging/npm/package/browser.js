@@ -1,9 +1,12 @@
+// The module in a page. Bundlers differ in how they find and copy a .wasm file, and some cannot, so
+// it comes as text in a script: gzipped, then in base64.
 import { createApi } from './api.js';
+import packed from './wasm.js';
 
 export { KeytrimError } from './api.js';
 export const { trim, compare } = createApi(async () => {
-  // Bundlers know this form, and copy the file.
-  const response = await fetch(new URL('./keytrim.wasm', import.meta.url));
-  if (!response.ok) throw new Error(`${response.url}: HTTP ${response.status}`);
-  return response.arrayBuffer();
+  const text = atob(packed);
+  const gzipped = new Blob([new Uint8Array(text.length).map((_, i) => text.charCodeAt(i))]);
+  const stream = gzipped.stream().pipeThrough(new DecompressionStream('gzip'));
+  return WebAssembly.compile(await new Response(stream).arrayBuffer());
 });

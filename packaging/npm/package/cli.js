@@ -1,14 +1,26 @@
 #!/usr/bin/env node
 // The command line. The program runs in a worker, because a thread that is inside WebAssembly
-// cannot hear Ctrl+C, and an interrupted run has files to clear away.
+// cannot hear Ctrl+C, and an interrupted run has files to clear away. Each further thread of the
+// program is another worker: see ../threads.c.
 import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
-import { isMainThread, Worker, workerData } from 'node:worker_threads';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { Instance } from './instance.js';
 import { CATCHING, INTERRUPTED, systemOf } from './system.js';
 
+/**
+ * @typedef {object} Program what all of its threads share
+ * @property {WebAssembly.Module} module
+ * @property {WebAssembly.Memory} memory
+ * @property {Int32Array} flags
+ * @property {number[]} columns
+ */
+/** @typedef {{ args: string[] } | { worker: number, stackEnd: number }} Task */
+
 const EXIT_FAILED = 2;
+// In pages, as ../CMakeLists.txt links the module.
+const MEMORY = { initial: 256, maximum: 65536, shared: true };
 
 /** Dies of a signal, as a shell expects. @param {NodeJS.Signals} signal */
 function dieOf(signal) {
@@ -32,30 +44,46 @@ function supervise() {
     isatty(1) ? (process.stdout.columns ?? 0) : -1,
     isatty(2) ? (process.stderr.columns ?? 0) : -1,
   ];
-  // Asking for the worker's streams keeps Node from opening this thread's, and making them
-  // non-blocking. The program writes to the descriptors itself.
-  const worker = new Worker(new URL(import.meta.url), {
-    workerData: { args: process.argv.slice(2), flags, columns },
-    stdout: true,
-    stderr: true,
-    trackUnmanagedFds: false,
-  });
-  let crashed = false;
-  worker.on('error', (error) => {
-    crashed = true;
-    console.error(`keytrim: ${error.message}`);
-  });
-  worker.on('exit', (status) => {
-    process.exitCode = crashed ? EXIT_FAILED : status;
+  const module = new WebAssembly.Module(readFileSync(new URL('cli.wasm', import.meta.url)));
+  const program = { module, memory: new WebAssembly.Memory(MEMORY), flags, columns };
+  startWorker(program, { args: process.argv.slice(2) }).on('exit', (status) => {
     if (caught) dieOf(caught);
+    process.exit(status);
   });
 }
 
-/** @param {{ args: string[], flags: Int32Array, columns: number[] }} job */
-async function work({ args, flags, columns }) {
-  const module = new WebAssembly.Module(readFileSync(new URL('cli.wasm', import.meta.url)));
-  const wasm = await Instance.start(module, (instance) => systemOf(instance, flags, columns));
-  process.exit(wasm.exports.run(args.length + 1, wasm.putTexts(['keytrim', ...args])));
+/** This thread starts them all, since only it is free to hear of a crash. @param {Program} program @param {Task} task */
+function startWorker(program, task) {
+  // Asking for the worker's streams keeps Node from opening this thread's, and making them
+  // non-blocking. The program writes to the descriptors itself.
+  const options = { stdout: true, stderr: true, trackUnmanagedFds: false };
+  return new Worker(new URL(import.meta.url), { workerData: { program, task }, ...options })
+    .on('message', (next) => startWorker(program, next))
+    .on('error', (error) => {
+      console.error(`keytrim: ${error.message}`);
+      process.exit(EXIT_FAILED);
+    });
+}
+
+/** @param {{ program: Program, task: Task }} job */
+async function work({ program: { module, memory, flags, columns }, task }) {
+  const wordAt = (/** @type {number} */ address) => new Int32Array(memory.buffer, address >>> 0, 1);
+  /** @param {Instance} instance @returns {import('./instance.js').Imports} */
+  const importsOf = (instance) => ({
+    ...systemOf(instance, flags, columns),
+    host_wait: (word, value) => Atomics.wait(wordAt(word), 0, value),
+    host_wake: (word, count) => Atomics.notify(wordAt(word), 0, count),
+    host_start_worker: (worker, stackEnd) => parentPort?.postMessage({ worker, stackEnd }),
+  });
+  const wasm = await Instance.create(module, importsOf, memory);
+  if ('args' in task) {
+    wasm.exports._initialize();
+    process.exit(wasm.exports.run(task.args.length + 1, wasm.putTexts(['keytrim', ...task.args])));
+  }
+  // This learns of any growth that came while the memory was on its way here.
+  memory.grow(0);
+  wasm.exports.__stack_pointer.value = task.stackEnd;
+  wasm.exports.serve(task.worker);
 }
 
 if (isMainThread) supervise();

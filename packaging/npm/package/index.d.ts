@@ -27,6 +27,8 @@ interface CommonOptions {
   rigBuffers?: Buffers;
   /** Also make the visual report. */
   report?: boolean;
+  /** `false` estimates the summary's gzipped sizes, which on long clips saves most of the time. */
+  exactGzip?: boolean;
   /** Told the share of the work done, 0 to 1. Returning `false` cancels. */
   onProgress?: (done: number) => unknown;
 }

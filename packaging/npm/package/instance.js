@@ -7,16 +7,20 @@ const WASI_NOT_SUPPORTED = 52;
 export class Instance {
   /** @type {any} */
   exports;
+  /** @type {WebAssembly.Memory | undefined} */
+  #shared;
 
   /**
    * @param {WebAssembly.Module} module
    * @param {(instance: Instance) => Imports} importsOf the C functions that the module lacks
+   * @param {WebAssembly.Memory} [shared] for a module that has no memory of its own
    */
-  static async start(module, importsOf) {
+  static async create(module, importsOf, shared) {
     const instance = new Instance();
-    const imports = { env: importsOf(instance), wasi_snapshot_preview1: instance.#wasi(module) };
+    const env = { ...importsOf(instance), ...(shared && { memory: shared }) };
+    const imports = { env, wasi_snapshot_preview1: instance.#wasi(module) };
     instance.exports = (await WebAssembly.instantiate(module, imports)).exports;
-    instance.exports._initialize();
+    instance.#shared = shared;
     return instance;
   }
 
@@ -38,19 +42,23 @@ export class Instance {
 
   // Addresses and sizes arrive as signed numbers. A view lasts only until the memory grows.
 
+  get #buffer() {
+    return (this.#shared ?? this.exports.memory).buffer;
+  }
+
   /** @param {number} address */
   view(address) {
-    return new DataView(this.exports.memory.buffer, address >>> 0);
+    return new DataView(this.#buffer, address >>> 0);
   }
 
   /** @param {number} address @param {number} size */
   bytes(address, size) {
-    return new Uint8Array(this.exports.memory.buffer, address >>> 0, size >>> 0);
+    return new Uint8Array(this.#buffer, address >>> 0, size >>> 0);
   }
 
   /** The bytes of a C string, without its terminator. @param {number} address */
   textBytes(address) {
-    const rest = new Uint8Array(this.exports.memory.buffer, address >>> 0);
+    const rest = new Uint8Array(this.#buffer, address >>> 0);
     return rest.subarray(0, rest.indexOf(0));
   }
 

@@ -1,5 +1,6 @@
 // The functions of src/cli/io/system.h, which documents them, over Node's file system.
 import fs from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { failure, lock, unlock } from './lock.js';
 
 /**
@@ -11,6 +12,8 @@ import { failure, lock, unlock } from './lock.js';
 export const [CATCHING, INTERRUPTED] = [0, 1];
 
 const WINDOWS = process.platform === 'win32';
+// Unless --jobs asks for more. The files being trimmed share 4 GB, and the threads one malloc.
+const MOST_THREADS = 8;
 const LARGEST_TRANSFER = 2 ** 30;
 const [FILE, FOLDER, LINK, STREAM] = [1, 2, 3, 4];
 
@@ -79,17 +82,13 @@ function appendPath(wasm, buffer, path) {
 /** @param {Int32Array} flags @param {number[]} columns @returns {Imports} */
 function processCalls(flags, columns) {
   const { LC_ALL, LC_CTYPE, LANG } = process.env;
-  const nothing = () => {};
   return {
     kt_system_start: () => true,
     kt_system_catch_interrupts: () => Atomics.store(flags, CATCHING, 1),
     kt_system_interrupted: () => Atomics.load(flags, INTERRUPTED) !== 0,
-    kt_system_pass_on_interrupt: nothing, // the main thread does, once the program has ended
-    kt_system_cores: () => 1,
+    kt_system_pass_on_interrupt: () => {}, // the main thread does, once the program has ended
+    kt_system_cores: () => Math.min(availableParallelism(), MOST_THREADS),
     kt_system_process_id: () => process.pid,
-    kt_mutex_start: nothing,
-    kt_mutex_lock: nothing,
-    kt_mutex_unlock: nothing,
     host_columns: (stream) => columns[stream],
     host_unicode: () => !WINDOWS && /utf-?8/i.test(LC_ALL || LC_CTYPE || LANG || ''),
   };

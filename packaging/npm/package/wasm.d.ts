@@ -1,0 +1,3 @@
+/** keytrim.wasm, gzipped and in base64. ../pack writes wasm.js. */
+declare const packed: string;
+export default packed;

@@ -1,9 +1,9 @@
-/* The command line: each line of the input is one argument. Whatever the parser accepts, the
- * library must accept too. */
+/* The command line: each line of the input is one argument, or else all of it is a
+ * keytrim.json. Whatever the parsers accept, the library must accept too. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/options/command.h"
+#include "cli/options/config.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -29,8 +29,26 @@ static void trim_with(const keytrim_options *options) {
     keytrim_result_free(result);
 }
 
+static void try_as_settings(kt_arena *arena, const char *text, size_t size) {
+    static const char *const input[] = {"props/a.glb"};
+    kt_command command;
+    kt_config config = {.path = "keytrim.json", .folder = "/"};
+    keytrim_error error = {0};
+    if (kt_config_parse(arena, text, size, &config, &error) &&
+        kt_command_parse(arena, input, 1, &command, &error)) {
+        const kt_command *own = kt_config_apply(arena, &config, &command, *input, &error);
+        if (!own) {
+            abort();
+        }
+        trim_with(&own->options);
+    } else if (!*error.message || strchr(error.message, '\033')) {
+        abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     kt_arena arena = {0};
+    try_as_settings(&arena, (const char *)data, size);
     kt_texts arguments = {0};
     const char *end = (const char *)data + size;
     for (const char *line = (const char *)data; line < end;) {

@@ -85,7 +85,7 @@ test('the npm types have every setting, with its choices, and no other', () => {
     return [...body.matchAll(/^ {2}(\w+)\?: ([^;]*);/gm)].map(([, key, type]) => [key, type]);
   };
   const own = /^(report|onProgress|buffers|\w+Buffers)$/;
-  const settings = OPTIONS.filter(({ is, key }) => is('SETTING') && key !== 'for');
+  const settings = OPTIONS.filter(({ is }) => is('SETTING'));
   for (const [name, compares] of [
     ['CommonOptions', true],
     ['TrimOptions', false],

@@ -90,6 +90,7 @@ describe('the module', () => {
   for (const [input, options, line] of [
     [ARM, { tolerance: 0 }, '--tolerance 0'],
     [ARM, { tolerance: '2mm', meshopt: true, dedup: true }, '--tolerance 2mm --meshopt --dedup'],
+    [ARM, { for: ['three', 'babylon'], meshopt: false }, '--for three --for babylon --no-meshopt'],
     [ARM, { maxSize: '8k', quantize: true }, '--max-size 8k --quantize'],
     [ARM, { constants: 'drop', clip: ['nod'] }, '--constants drop --clip nod'],
     [ARM, { keepTimes: [0.5, 1], minimize: 'keys' }, '--keep-times 0.5,1 --minimize keys'],

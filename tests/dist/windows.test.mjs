@@ -1,6 +1,6 @@
 // The Windows zip, under wine.
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { swayingArm } from '../support/model.mjs';
@@ -80,6 +80,15 @@ test('standard input and output pass bytes unchanged', () => {
   const expected = succeed(['-', '-o', '-'], { input }).stdoutBytes;
   assert.ok(expected.includes('\r\n \n \x1a'));
   assert.ok(keytrim(['-', '-o', '-'], { input }).stdoutBytes.equals(expected));
+});
+
+// Wine keeps an access list as a mode, of which only the bits for other users are faithful.
+test('a file that is replaced keeps its access list', () => {
+  const cwd = temporaryFolder({ 'arm.glb': ARM });
+  chmodSync(join(cwd, 'arm.glb'), 0o600);
+  keytrim(['arm.glb', '--in-place'], { cwd });
+  assertHolds(join(cwd, 'arm.glb'), TRIMMED);
+  assert.equal(statSync(join(cwd, 'arm.glb')).mode & 0o007, 0);
 });
 
 test('a journal made on Linux is undone on Windows', () => {

@@ -44,7 +44,7 @@ function flagsOf(wasm, name, value) {
   if (name === 'rig') return ['--rig=rig'];
   if (name === 'report') return value ? ['--report=report.html'] : [];
   const kind = name.includes('-') ? 0 : wasm.exports.option_kind(wasm.put(flag));
-  if (kind === SWITCH) return value ? [flag] : [];
+  if (kind === SWITCH) return value === null ? [] : [value ? flag : `--no${flag.slice(1)}`];
   if (kind === VALUE) return [value].flat().map((item) => `${flag}=${item}`);
   throw new KeytrimError('ARGUMENT', `unknown option ${name}`);
 }

@@ -33,7 +33,12 @@ interface CommonOptions {
   onProgress?: (done: number) => unknown;
 }
 
+export type Player =
+  'three' | 'babylon' | 'model-viewer' | 'playcanvas' | 'godot' | 'blender' | 'bevy' | 'gltfast';
+
 export interface TrimOptions extends CommonOptions {
+  /** glTF: turn on all that these players read. Other options override it, `false` included. */
+  for?: Player | Player[];
   /** glTF: find the smallest tolerance at which the animation fits, as in `'200k'`. */
   maxSize?: string | number;
   /** glTF. Default `'bytes'`. */
@@ -115,6 +120,8 @@ export interface Summary extends Peaks {
   within_tolerance: boolean | null;
   percentile_99: number | null;
   warnings: string[];
+  /** What `for` chose, and what the page must then do. */
+  notes: string[];
   unmatched: string[];
   clips: ClipSummary[];
 }

@@ -1,6 +1,7 @@
 // The functions of src/cli/io/system.h, which documents them, over Node's file system.
 import fs from 'node:fs';
-import { availableParallelism } from 'node:os';
+import { availableParallelism, devNull } from 'node:os';
+import { win32 } from 'node:path';
 import { failure, lock, unlock } from './lock.js';
 
 /**
@@ -42,8 +43,30 @@ function sleep(milliseconds) {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
 
-/** Paths stay bytes, since they need not be UTF-8. @param {Instance} wasm @param {number} address */
-const pathAt = (wasm, address) => Buffer.from(wasm.textBytes(address));
+/**
+ * Paths stay bytes, since they need not be UTF-8. On Windows, Node lifts the limit of 260
+ * characters only for strings, so that is done here.
+ * @param {Instance} wasm @param {number} address
+ */
+function pathAt(wasm, address) {
+  if (!WINDOWS) return Buffer.from(wasm.textBytes(address));
+  const path = wasm.text(address);
+  return Buffer.from(/^nul$/i.test(path) ? devNull : win32.toNamespacedPath(path));
+}
+
+/**
+ * On Windows, a virus scanner or an indexer may hold either file for a moment. The pauses grow, to
+ * 5 s in all.
+ * @param {Buffer} from @param {Buffer} to
+ */
+function rename(from, to) {
+  const held = WINDOWS ? [ERRNO.EBUSY, ERRNO.EPERM, ERRNO.EACCES] : [];
+  for (let tries = 1; ; tries++) {
+    const code = attempt(() => fs.renameSync(from, to));
+    if (!held.includes(code) || tries === 20) return code;
+    sleep(25 * tries);
+  }
+}
 
 /** @param {Pick<fs.Stats, 'isFile' | 'isDirectory' | 'isSymbolicLink'>} entry */
 function kindOf(entry) {
@@ -58,7 +81,8 @@ function putStatus(wasm, address, stat) {
   return attempt(() => {
     const found = stat();
     const view = wasm.view(address);
-    const longs = [found.dev, found.ino, found.size, found.mtimeNs];
+    // On Windows, libuv 1.49 and 1.50 give one file different devices in stat and fstat.
+    const longs = [WINDOWS ? 0n : found.dev, found.ino, found.size, found.mtimeNs];
     const words = [found.mode & 0o7777n, found.uid, found.gid, kindOf(found)];
     longs.forEach((value, i) => view.setBigUint64(8 * i, value, true));
     words.forEach((value, i) => view.setUint32(32 + 4 * i, Number(value), true));
@@ -115,7 +139,7 @@ function nameCalls(wasm) {
             lend(wasm, entry.name, (name) => wasm.exports.tell(visit, user, name, kindOf(entry))),
           ),
       ),
-    kt_system_rename: (from, to) => attempt(() => fs.renameSync(path(from), path(to))),
+    kt_system_rename: (from, to) => rename(path(from), path(to)),
     kt_system_remove: (name) => attempt(() => fs.unlinkSync(path(name))),
     kt_system_make_folder: (name) => attempt(() => fs.mkdirSync(path(name))),
     kt_system_remove_folder: (name) => attempt(() => fs.rmdirSync(path(name))),

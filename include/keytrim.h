@@ -125,7 +125,8 @@ typedef enum keytrim_minimize {
 typedef enum keytrim_constants {
     KEYTRIM_CONSTANTS_TWO = 0, /* a constant track keeps two keys */
     KEYTRIM_CONSTANTS_ONE = 1,
-    KEYTRIM_CONSTANTS_DROP = 2 /* it goes if it equals the rest pose, and else keeps one key */
+    KEYTRIM_CONSTANTS_DROP = 2,  /* it goes if it equals the rest pose, and else keeps one key */
+    KEYTRIM_CONSTANTS_UNUSED = 3 /* the same, but it goes only if its target rests in every clip */
 } keytrim_constants;
 
 typedef enum keytrim_unit {
@@ -136,7 +137,7 @@ typedef enum keytrim_unit {
 } keytrim_unit;
 
 /* Globs know `*`, `?` and `[a-z]`, match whole names, and take `\` to escape. In a list of rules
- * the last match wins. The three kinds of rule never grow. */
+ * the last match wins. Rules never grow. */
 
 /* Another tolerance for the matching nodes and those below them. */
 typedef struct keytrim_joint_rule {
@@ -144,6 +145,9 @@ typedef struct keytrim_joint_rule {
     double max_error;
     keytrim_unit unit; /* metres or share */
 } keytrim_joint_rule;
+
+/* Another tolerance for the matching clips. At 0 a clip is lossless, whatever the joint rules. */
+typedef keytrim_joint_rule keytrim_clip_rule;
 
 /* A bound for curves with no place in space: Unity curves and glTF pointer channels. Metres apply
  * to positions only, and degrees to rotations only. */
@@ -192,7 +196,8 @@ typedef struct keytrim_options {
     bool meshopt;  /* write EXT_meshopt_compression; implies `quantize` under a tolerance */
     const keytrim_joint_rule *joint_rules;
     size_t joint_rule_count;
-    /* A glTF file that lends its meshes, with nodes matched by name; for Unity clips, a prefab. */
+    /* A glTF file that lends its meshes, with nodes matched by name or by VRM humanoid bone; for
+     * Unity clips, a prefab. */
     const void *rig_data;
     size_t rig_size;
 
@@ -230,6 +235,17 @@ typedef struct keytrim_options {
     /* Names a file that the output refers to and the library never reads, such as an image, in
      * place of `input_folder`. It is given `user`, and `changed` is false. */
     keytrim_name_fn name_image;
+
+    /* glTF */
+    uint64_t max_gzip; /* as `max_size`, and in its place, for the animation after gzip */
+    const keytrim_clip_rule *clip_rules;
+    size_t clip_rule_count;
+    /* Clips that match one of `drop_globs` leave the file, and if there are `keep_globs`, so do
+     * those that match none of these. A comparison leaves them out. */
+    const char *const *drop_globs;
+    size_t drop_glob_count;
+    const char *const *keep_globs;
+    size_t keep_glob_count;
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */
@@ -339,6 +355,7 @@ typedef struct keytrim_clip_summary {
     keytrim_peak world;
     keytrim_peak planted;
     keytrim_peak curve;
+    bool dropped; /* it has left the file */
 } keytrim_clip_summary;
 
 KEYTRIM_API const keytrim_summary *keytrim_result_summary(const keytrim_result *result);
@@ -359,7 +376,10 @@ typedef enum keytrim_rule_list {
     KEYTRIM_RULES_CLIP = 0,
     KEYTRIM_RULES_JOINT = 1,
     KEYTRIM_RULES_CURVE = 2,
-    KEYTRIM_RULES_TIME = 3
+    KEYTRIM_RULES_TIME = 3,
+    KEYTRIM_RULES_CLIP_TOLERANCE = 4,
+    KEYTRIM_RULES_DROP = 5,
+    KEYTRIM_RULES_KEEP = 6
 } keytrim_rule_list;
 
 /* With `allow_unmatched`: whether a rule of the options matched anything in this file. If not,
@@ -499,7 +519,7 @@ typedef struct keytrim_rig {
 /* The keys that stay, in packed arrays. They keep their interpolation, and are at times of the
  * input, but under a tolerance their values may be refitted: see `keep_values`. */
 typedef struct keytrim_trimmed_track {
-    size_t key_count; /* 0 only under KEYTRIM_CONSTANTS_DROP */
+    size_t key_count; /* 0 only if `constants` dropped it */
     const float *times;
     const float *values;
 } keytrim_trimmed_track;

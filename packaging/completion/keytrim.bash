@@ -12,15 +12,16 @@ _keytrim() {
 
   local common='--json -v --verbose -q --quiet -j --jobs -h --help --version'
   local measuring='--clip --confine --report --tolerance --planted --joint --rig --shell
-    --config --no-config --curve-tolerance'
+    --config --no-config --curve-tolerance --clip-tolerance --drop-clips --keep-clips'
   local trimming='-o --output --in-place --simulate --dry-run --check --include --exclude
     --max-size --minimize --constants --quantize --dedup --meshopt --keep-values --keep-times
-    --copy-images --for --keep-last-keys --flat-slope'
+    --max-gzip --meshopt-version --copy-images --for --keep-last-keys --flat-slope'
   local choices=
   case $option in
     --for) choices='three babylon model-viewer playcanvas godot blender bevy gltfast' ;;
     --minimize) choices='bytes keys' ;;
-    --constants) choices='two one drop' ;;
+    --constants) choices='two one drop unused' ;;
+    --meshopt-version) choices='0 1' ;;
     *)
       case ${COMP_WORDS[1]},$word in
         undo,*) choices="$common --list --force --clear --keep" ;;

@@ -16,8 +16,9 @@ typedef struct kt_humanoid_bone {
 
 typedef struct kt_humanoid {
     kt_humanoid_bone *bones;
-    size_t count;    /* 0 for a file that is no humanoid */
-    bool faces_back; /* towards -z, as in VRM 0 */
+    size_t count;      /* 0 for a file that is no humanoid */
+    bool is_animation; /* it is meant to play on other humanoids */
+    bool faces_back;   /* towards -z, as in VRM 0 */
 } kt_humanoid;
 
 /* One rig on which the animation's tracks, as they are, move the model. */

@@ -316,9 +316,11 @@ static bool read_tracks(kt_job *job, const kt_rig *rig, const keytrim_track *giv
 
 static bool check_options(const kt_call *call, bool has_rig) {
     const keytrim_options *options = &call->options;
-    if (options->max_size || options->rig_data || options->quantize || options->meshopt) {
+    if (options->max_size || options->rig_data || options->quantize || options->meshopt ||
+        options->max_gzip || options->drop_glob_count || options->keep_glob_count) {
         return kt_fail(call->job.error, KEYTRIM_ERROR_ARGUMENT,
-                       "options: max_size, rig_data, quantize and meshopt are only for files");
+                       "options: max_size, max_gzip, drop_globs, keep_globs, rig_data, quantize "
+                       "and meshopt are only for files");
     }
     const bool has_tolerance = options->max_error > 0 || options->max_error_share > 0 ||
                                options->joint_rule_count || options->curve_rule_count;

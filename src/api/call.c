@@ -104,8 +104,10 @@ static const char *fault_in_amounts(const keytrim_options *options) {
     if (!is_amount(options->max_error) || !is_amount(options->max_error_share)) {
         return "the tolerance must be finite and not negative";
     }
-    if ((options->max_error > 0) + (options->max_error_share > 0) + (options->max_size > 0) > 1) {
-        return "set only one of max_error, max_error_share and max_size";
+    if ((options->max_error > 0) + (options->max_error_share > 0) + (options->max_size > 0) +
+            (options->max_gzip > 0) >
+        1) {
+        return "set only one of max_error, max_error_share, max_size and max_gzip";
     }
     if (!is_amount(options->planted) || options->planted > 1) {
         return "planted must be from 0 to 1";
@@ -123,7 +125,7 @@ static const char *fault_in_choices(const keytrim_options *options) {
     if ((unsigned)options->minimize > KEYTRIM_MINIMIZE_KEYS) {
         return "minimize has an unknown value";
     }
-    if ((unsigned)options->constants > KEYTRIM_CONSTANTS_DROP) {
+    if ((unsigned)options->constants > KEYTRIM_CONSTANTS_UNUSED) {
         return "constants has an unknown value";
     }
     if (options->meshopt_version > 1) {
@@ -136,14 +138,16 @@ static const char *fault_in_choices(const keytrim_options *options) {
         (options->clip_glob_count && !options->clip_globs) ||
         (options->curve_rule_count && !options->curve_rules) ||
         (options->time_rule_count && !options->time_rules) ||
+        (options->clip_rule_count && !options->clip_rules) ||
+        (options->drop_glob_count && !options->drop_globs) ||
+        (options->keep_glob_count && !options->keep_globs) ||
         (options->rig_size && !options->rig_data)) {
         return "an array with a count is NULL";
     }
     return NULL;
 }
 
-static const char *fault_in_joint_rule(const keytrim_options *options, size_t index) {
-    const keytrim_joint_rule *rule = &options->joint_rules[index];
+static const char *fault_in_distance_rule(const keytrim_joint_rule *rule) {
     if (!rule->glob) {
         return "has no glob";
     }
@@ -153,46 +157,45 @@ static const char *fault_in_joint_rule(const keytrim_options *options, size_t in
     return is_amount(rule->max_error) ? NULL : "max_error must be finite and not negative";
 }
 
-static const char *fault_in_curve_rule(const keytrim_options *options, size_t index) {
-    const keytrim_curve_rule *rule = &options->curve_rules[index];
+static const char *fault_in_curve_rule(const keytrim_curve_rule *rule) {
     if ((unsigned)rule->unit > KEYTRIM_UNIT_ABSOLUTE) {
         return "the unit is unknown";
     }
     return is_amount(rule->max_error) ? NULL : "max_error must be finite and not negative";
 }
 
-static const char *fault_in_clip_glob(const keytrim_options *options, size_t index) {
-    return options->clip_globs[index] ? NULL : "is NULL";
-}
-
-static const char *fault_in_time_rule(const keytrim_options *options, size_t index) {
-    return isfinite(options->time_rules[index].time) ? NULL : "the time must be finite";
+static const char *fault_in_rule(const keytrim_options *options, keytrim_rule_list list,
+                                 size_t index) {
+    switch (list) {
+    case KEYTRIM_RULES_JOINT:
+        return fault_in_distance_rule(&options->joint_rules[index]);
+    case KEYTRIM_RULES_CLIP_TOLERANCE:
+        return fault_in_distance_rule(&options->clip_rules[index]);
+    case KEYTRIM_RULES_CURVE:
+        return fault_in_curve_rule(&options->curve_rules[index]);
+    case KEYTRIM_RULES_TIME:
+        return isfinite(options->time_rules[index].time) ? NULL : "the time must be finite";
+    default:
+        return kt_rule_glob(options, list, index) ? NULL : "is NULL";
+    }
 }
 
 static bool check_rules(const keytrim_options *options, keytrim_error *error) {
-    const struct {
-        const char *name;
-        size_t count;
-        const char *(*fault_in)(const keytrim_options *options, size_t index);
-    } lists[] = {
-        {"joint_rules", options->joint_rule_count, fault_in_joint_rule},
-        {"clip_globs", options->clip_glob_count, fault_in_clip_glob},
-        {"curve_rules", options->curve_rule_count, fault_in_curve_rule},
-        {"time_rules", options->time_rule_count, fault_in_time_rule},
-    };
-    for (size_t list = 0; list < sizeof lists / sizeof *lists; list++) {
-        for (size_t i = 0; i < lists[list].count; i++) {
-            const char *fault = lists[list].fault_in(options, i);
+    static const char *const names[KT_RULE_LIST_COUNT] = {
+        "clip_globs", "joint_rules", "curve_rules", "time_rules",
+        "clip_rules", "drop_globs",  "keep_globs"};
+    for (int list = 0; list < KT_RULE_LIST_COUNT; list++) {
+        for (size_t i = 0; i < kt_rule_count(options, (keytrim_rule_list)list); i++) {
+            const char *fault = fault_in_rule(options, (keytrim_rule_list)list, i);
             if (fault) {
-                return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options.%s[%zu]: %s",
-                               lists[list].name, i, fault);
+                return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options.%s[%zu]: %s", names[list], i,
+                               fault);
             }
         }
     }
     return true;
 }
 
-/* Fills `options` from the caller's, which may be NULL, and checks every field. */
 static bool options_read(keytrim_options *options, const keytrim_options *given,
                          keytrim_error *error) {
     keytrim_options_init(options, sizeof *options);

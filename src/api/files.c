@@ -104,8 +104,9 @@ static bool compare(kt_call *call, const void *data, size_t size, const void *ot
     keytrim_error *error = &call->error;
     keytrim_format other_format = KEYTRIM_FORMAT_UNKNOWN;
     summary->comparison = true;
-    if (call->options.max_size) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options: a comparison takes no max_size");
+    if (call->options.max_size || call->options.max_gzip) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "options: a comparison takes no max_size or max_gzip");
     }
     if (!identify(data, size, &summary->format, error)) {
         return kt_blame(error, KEYTRIM_SOURCE_INPUT);

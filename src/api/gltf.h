@@ -27,8 +27,10 @@ bool kt_read_whole_scene(kt_job *job, const keytrim_options *options, keytrim_so
 /* What the size after gzip is worth, in a call that takes long anyway or not. */
 kt_gzip_effort kt_gzip_effort_of(const keytrim_options *options, const kt_scene *scene, bool slow);
 
-/* If the options have a rig, moves the scene onto it, and with it `twins`, which is NULL or another
- * version of the scene's clips. Animated nodes that the rig lacks come along, with a warning. */
-bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_scene *scene, kt_clip *twins);
+/* If the options have a rig, moves the scene of `own` onto it, and with it `twins`, which is NULL
+ * or another version of the scene's clips. Animated nodes that the rig lacks come along, with a
+ * warning. */
+bool kt_borrow_rig(kt_job *job, const keytrim_options *options, const kt_gltf_content *own,
+                   kt_scene *scene, kt_clip *twins);
 
 #endif

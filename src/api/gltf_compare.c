@@ -73,7 +73,8 @@ static bool line_up(comparison *self) {
     kt_job *work = &self->work;
     kt_rules *rules = &self->result->rules;
     if (!kt_align(work, rules, &self->scene, &self->other, &self->alignment, &self->unmatched) ||
-        !kt_borrow_rig(work, self->options, &self->scene, self->alignment.twins) ||
+        !kt_borrow_rig(work, self->options, &self->contents[0], &self->scene,
+                       self->alignment.twins) ||
         !kt_apply_rig_rules(work, rules, &self->scene)) {
         return false;
     }

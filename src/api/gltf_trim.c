@@ -5,7 +5,9 @@
 #include "api/gltf.h"
 #include "api/max_size.h"
 #include "api/trim.h"
+#include "rules/clips.h"
 #include "rules/tracks.h"
+#include "rules/unused.h"
 
 /* One reduction of the file, written out. */
 typedef struct attempt {
@@ -22,6 +24,7 @@ typedef struct trim {
     kt_arena arena; /* owns the content and the scene */
     kt_gltf_content content;
     kt_scene scene;
+    const bool *dropped; /* by clip; NULL if none leaves the file */
     attempt best;
     attempt trial;
 } trim;
@@ -38,7 +41,8 @@ static bool prepare(kt_job *job, trim *self, const void *data, size_t size, kt_r
         return false;
     }
     kt_job applying = kt_job_within(job, &self->arena, 0.03, 0.03);
-    return kt_borrow_rig(&applying, self->options, &self->scene, NULL) &&
+    return kt_drop_clips(&applying, rules, &self->scene, &self->dropped) &&
+           kt_borrow_rig(&applying, self->options, &self->content, &self->scene, NULL) &&
            kt_apply_rig_rules(&applying, rules, &self->scene) &&
            kt_apply_clip_rules(&applying, rules, &self->scene) && kt_rules_check(job, rules) &&
            kt_pass_warnings(job, &reading, "") && kt_pass_warnings(job, &applying, "");
@@ -48,24 +52,28 @@ static bool is_compressed(const trim *self) {
     return self->options->meshopt || self->content.compressed;
 }
 
-/* Values that are stored sparsely are written densely once they change, which may take more bytes.
- * Such tracks stay, and the others are reduced again around them. */
+/* The result may show that some tracks must stay: sparse values that would grow, and resting tracks
+ * whose target another clip moves. The others are then reduced again around them. */
 static bool reduce(const trim *self, const kt_reduce_settings *settings, attempt *made) {
     const kt_scene *scene = &self->scene;
     kt_job *job = &made->reducing;
     kt_clip *results = made->version.clips;
     kt_clip *clips = kt_clips_copy(job, scene->clips, scene->clip_count);
-    if (!clips || !kt_reduce(job, &scene->rig, clips, scene->clip_count, settings, results,
-                             made->version.measurements)) {
-        return false;
+    const bool unused = self->options->constants == KEYTRIM_CONSTANTS_UNUSED;
+    const bool plain_bytes = !is_compressed(self) && settings->minimize == KEYTRIM_MINIMIZE_BYTES;
+    bool again = true;
+    bool ok = clips && (!unused || kt_pin_used_targets(job, &scene->rig, clips, scene->clip_count,
+                                                       NULL, &again));
+    for (int round = 0; ok && again; round++) {
+        *job = round ? kt_job_within(job, job->arena, 1, 1) : *job;
+        ok = kt_reduce(job, &scene->rig, clips, scene->clip_count, settings, results,
+                       made->version.measurements);
+        again =
+            ok && !round && plain_bytes && kt_gltf_freeze_sparse(&self->content, results, clips);
+        ok = ok && (!unused || kt_pin_used_targets(job, &scene->rig, clips, scene->clip_count,
+                                                   results, &again));
     }
-    if (is_compressed(self) || settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
-        !kt_gltf_freeze_sparse(&self->content, results, clips)) {
-        return true;
-    }
-    *job = kt_job_within(job, job->arena, 1, 1);
-    return kt_reduce(job, &scene->rig, clips, scene->clip_count, settings, results,
-                     made->version.measurements);
+    return ok;
 }
 
 /* Replaces `made` by the file at a tolerance in metres. */
@@ -85,6 +93,7 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
         .meshopt = options->meshopt,
         .codec_version = options->meshopt_version,
         .dedup = options->dedup,
+        .dropped = self->dropped,
         .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
         .gzip = kt_gzip_effort_of(options, scene, lossy || options->meshopt),
         .name_buffer = options->name_buffer,
@@ -103,7 +112,8 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
 }
 
 static bool fit_size(const kt_job *job, trim *self) {
-    const uint64_t limit = self->options->max_size;
+    const bool gzipped = self->options->max_gzip;
+    const uint64_t limit = gzipped ? self->options->max_gzip : self->options->max_size;
     uint64_t bytes = 0;
     double done = 0;
     kt_size_search fit = kt_size_search_start(self->scene.rig.size, limit);
@@ -114,7 +124,7 @@ static bool fit_size(const kt_job *job, trim *self) {
         if (!make_attempt(&step, self, fit.tolerance, &self->trial)) {
             return false;
         }
-        bytes = self->trial.output.after.bytes;
+        bytes = gzipped ? self->trial.output.after.gzip_bytes : self->trial.output.after.bytes;
         if (bytes <= limit) {
             const attempt worse = self->best;
             self->best = self->trial;
@@ -127,8 +137,9 @@ static bool fit_size(const kt_job *job, trim *self) {
     return fit.fits ||
            kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
                    "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
-                   " bytes before gzip, at a tolerance of the model's whole size%s",
-                   limit, bytes, can_shed ? "; --constants drop and --dedup may lower it" : "");
+                   " bytes %s gzip, at a tolerance of the model's whole size%s",
+                   limit, bytes, gzipped ? "after" : "before",
+                   can_shed ? "; --constants drop and --dedup may lower it" : "");
 }
 
 static bool has_gained(const trim *self) {
@@ -144,8 +155,9 @@ static bool choose(kt_job *job, trim *self, double *tolerance) {
     const kt_job first = kt_job_within(job, job->arena, 0, 0.97);
     const double asked =
         kt_metres(options->max_error, options->max_error_share, self->scene.rig.size);
-    if (!(options->max_size ? fit_size(&first, self)
-                            : make_attempt(&first, self, asked, &self->best))) {
+    if (!(options->max_size || options->max_gzip
+              ? fit_size(&first, self)
+              : make_attempt(&first, self, asked, &self->best))) {
         return false;
     }
     *tolerance = self->best.tolerance;
@@ -163,7 +175,8 @@ static bool choose(kt_job *job, trim *self, double *tolerance) {
 static bool warn_of_idle_curve_rules(kt_job *job, const trim *self) {
     const keytrim_options *options = self->options;
     const bool only_tolerance = options->curve_rule_count && !options->joint_rule_count &&
-                                !options->max_size && options->max_error == 0 &&
+                                !options->max_size && !options->max_gzip &&
+                                !options->clip_rule_count && options->max_error == 0 &&
                                 options->max_error_share == 0;
     return !only_tolerance || !self->scene.clip_count || kt_has_curve_tolerance(&self->scene) ||
            kt_job_warn(job, "--curve-tolerance covers nothing here: in glTF it bounds pointer "
@@ -212,6 +225,19 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }
 
+/* The reduction saw them empty. */
+static void describe_dropped_clips(const trim *self, kt_outcome *outcome) {
+    for (size_t c = 0; self->dropped && c < outcome->clip_count; c++) {
+        keytrim_clip_summary *clip = &outcome->clips[c];
+        float range[2];
+        kt_clip_range(&self->content.clips[c], &range[0], &range[1]);
+        clip->start = range[0];
+        clip->end = range[1];
+        clip->keys_before = kt_clip_key_count(&self->content.clips[c]);
+        clip->dropped = self->dropped[c];
+    }
+}
+
 bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_options *options,
                   keytrim_result *result) {
     trim self = {.options = options, .arena = kt_job_scratch(job)};
@@ -226,6 +252,9 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
                          hand_over(job, &self, result) &&
                          kt_describe_trim(&describing, options, &self.scene, &self.best.version,
                                           self.best.tolerance, &result->outcome);
+    if (trimmed) {
+        describe_dropped_clips(&self, &result->outcome);
+    }
     discard(&self.best);
     discard(&self.trial);
     kt_arena_clear(&self.arena);

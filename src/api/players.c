@@ -36,7 +36,7 @@ keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players) {
     options->meshopt = all.meshopt;
     options->quantize = true;
     options->dedup = all.dedup;
-    options->constants = all.fades_to_rest ? KEYTRIM_CONSTANTS_DROP : KEYTRIM_CONSTANTS_ONE;
+    options->constants = all.fades_to_rest ? KEYTRIM_CONSTANTS_DROP : KEYTRIM_CONSTANTS_UNUSED;
     options->drop_needs_mesh = true;
     return KEYTRIM_OK;
 }

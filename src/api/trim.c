@@ -10,7 +10,9 @@ kt_reduce_settings kt_settings_of(const keytrim_options *options, double toleran
     return (kt_reduce_settings){.tolerance = tolerance,
                                 .planted = options->planted,
                                 .minimize = options->minimize,
-                                .constants = options->constants,
+                                .constants = options->constants == KEYTRIM_CONSTANTS_UNUSED
+                                                 ? KEYTRIM_CONSTANTS_DROP
+                                                 : options->constants,
                                 .keep_values = options->keep_values};
 }
 
@@ -32,7 +34,7 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
                      kt_format_double(shell, scene->rig.shell, 3))) {
         return false;
     }
-    return options->constants != KEYTRIM_CONSTANTS_DROP || options->drop_needs_mesh ||
+    return options->constants < KEYTRIM_CONSTANTS_DROP || options->drop_needs_mesh ||
            kt_job_warn(job, "the clips move no mesh, so they will play on another model's rest "
                             "pose, which may differ where --constants drop removes a track");
 }

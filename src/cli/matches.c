@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/glob.h"
+#include "base/rule_lists.h"
 
 typedef struct kt_match {
     keytrim_rule_list list;
@@ -15,16 +16,15 @@ typedef struct kt_match {
 } kt_match;
 
 bool kt_matches_start(kt_matches *matches, const keytrim_options *options) {
-    const size_t counts[] = {[KEYTRIM_RULES_CLIP] = options->clip_glob_count,
-                             [KEYTRIM_RULES_JOINT] = options->joint_rule_count,
-                             [KEYTRIM_RULES_CURVE] = options->curve_rule_count,
-                             [KEYTRIM_RULES_TIME] = options->time_rule_count};
-    const size_t total = counts[0] + counts[1] + counts[2] + counts[3];
+    size_t total = 0;
+    for (int list = 0; list < KT_RULE_LIST_COUNT; list++) {
+        total += kt_rule_count(options, (keytrim_rule_list)list);
+    }
     *matches = (kt_matches){.options = options, .known.arena = &matches->arena};
     matches->rules = kt_alloc(&matches->arena, total, sizeof *matches->rules);
     kt_mutex_start(&matches->mutex);
-    for (keytrim_rule_list list = 0; matches->rules && list <= KEYTRIM_RULES_TIME; list++) {
-        for (size_t i = 0; i < counts[list]; i++) {
+    for (keytrim_rule_list list = 0; matches->rules && (int)list < KT_RULE_LIST_COUNT; list++) {
+        for (size_t i = 0; i < kt_rule_count(options, list); i++) {
             matches->rules[matches->count++] =
                 (kt_match){.list = list, .index = i, .rank = UINT64_MAX};
         }
@@ -41,10 +41,8 @@ static uint64_t rank_of(const keytrim_summary *summary, keytrim_rule_list list, 
 
 /* NULL for a rule about joints or curves. */
 static const char *clip_glob(const kt_matches *matches, const kt_match *rule) {
-    if (rule->list == KEYTRIM_RULES_CLIP) {
-        return matches->options->clip_globs[rule->index];
-    }
-    return rule->list == KEYTRIM_RULES_TIME ? matches->options->time_rules[rule->index].clip : NULL;
+    return kt_rules_name_clips(rule->list) ? kt_rule_glob(matches->options, rule->list, rule->index)
+                                           : NULL;
 }
 
 /* Without memory, a suggestion is lost and no more. */

@@ -26,6 +26,7 @@ bool kt_read_humanoid(kt_reader *reader) {
     const kt_json *root = reader->file->root;
     kt_humanoid *humanoid = &reader->content->humanoid;
     const kt_json *list = bones_of(root, "VRMC_vrm_animation");
+    humanoid->is_animation = list;
     list = list ? list : bones_of(root, "VRMC_vrm");
     list = list ? list : bones_of(root, "VRM");
     if (!list) {

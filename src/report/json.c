@@ -203,6 +203,7 @@ void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, s
     kt_write_string(json, "name", clip->name);
     kt_write_number(json, "start", clip->start);
     kt_write_number(json, "end", clip->end);
+    kt_write_bool(json, "dropped", clip->dropped);
     kt_write_count(json, "keys_before", clip->keys_before);
     kt_write_count(json, "keys_after", clip->keys_after);
     write_peaks(json, outcome, &clip->world, &clip->planted, &clip->curve);

@@ -11,39 +11,18 @@
 static const char *const role_names[] = {
     [KT_ROLE_POSITION] = "position", [KT_ROLE_ROTATION] = "rotation", [KT_ROLE_SCALE] = "scale"};
 
-static const char *const subjects[KT_RULE_LIST_COUNT] = {[KEYTRIM_RULES_CLIP] = "clip",
-                                                         [KEYTRIM_RULES_JOINT] = "node",
-                                                         [KEYTRIM_RULES_CURVE] = "curve",
-                                                         [KEYTRIM_RULES_TIME] = "clip"};
-
-static const char *glob_of(const keytrim_options *options, keytrim_rule_list list, size_t index) {
-    switch (list) {
-    case KEYTRIM_RULES_CLIP:
-        return options->clip_globs[index];
-    case KEYTRIM_RULES_JOINT:
-        return options->joint_rules[index].glob;
-    case KEYTRIM_RULES_CURVE:
-        return options->curve_rules[index].what;
-    default:
-        return options->time_rules[index].clip;
-    }
-}
-
 bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules) {
     *rules = (kt_rules){.options = options};
-    rules->lists[KEYTRIM_RULES_CLIP].count = options->clip_glob_count;
-    rules->lists[KEYTRIM_RULES_JOINT].count = options->joint_rule_count;
-    rules->lists[KEYTRIM_RULES_CURVE].count = options->curve_rule_count;
-    rules->lists[KEYTRIM_RULES_TIME].count = options->time_rule_count;
     for (int kind = 0; kind < KT_RULE_LIST_COUNT; kind++) {
         kt_rule_list *list = &rules->lists[kind];
+        list->count = kt_rule_count(options, (keytrim_rule_list)kind);
         list->names.arena = job->arena;
         list->states = kt_alloc(job->arena, list->count, sizeof *list->states);
         if (!list->states) {
             return kt_fail_memory(job->error);
         }
         for (size_t i = 0; i < list->count; i++) {
-            const bool has_glob = glob_of(options, (keytrim_rule_list)kind, i) != NULL;
+            const bool has_glob = kt_rule_glob(options, (keytrim_rule_list)kind, i) != NULL;
             list->states[i] = (kt_rule_state){.matched = !has_glob};
             list->unmatched += has_glob;
         }
@@ -72,7 +51,7 @@ static size_t last_match(kt_rules *rules, keytrim_rule_list kind, const char *na
     kt_rule_list *list = &rules->lists[kind];
     size_t last = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (names(glob_of(rules->options, kind, i), name)) {
+        if (names(kt_rule_glob(rules->options, kind, i), name)) {
             note_match(list, i);
             last = i + 1;
         }
@@ -81,8 +60,24 @@ static size_t last_match(kt_rules *rules, keytrim_rule_list kind, const char *na
     return last;
 }
 
+/* Whether a list of globs is empty, or names `clip`. */
+static bool admits(kt_rules *rules, keytrim_rule_list kind, const char *clip) {
+    return !rules->lists[kind].count || last_match(rules, kind, clip) > 0;
+}
+
+bool kt_rules_drop_clip(kt_rules *rules, const char *clip) {
+    const bool kept = admits(rules, KEYTRIM_RULES_KEEP, clip);
+    return last_match(rules, KEYTRIM_RULES_DROP, clip) > 0 || !kept;
+}
+
 bool kt_rules_choose_clip(kt_rules *rules, const char *clip) {
-    return !rules->options->clip_glob_count || last_match(rules, KEYTRIM_RULES_CLIP, clip) > 0;
+    const bool chosen = admits(rules, KEYTRIM_RULES_CLIP, clip);
+    return !kt_rules_drop_clip(rules, clip) && chosen;
+}
+
+const keytrim_clip_rule *kt_rules_clip(kt_rules *rules, const char *clip) {
+    const size_t last = last_match(rules, KEYTRIM_RULES_CLIP_TOLERANCE, clip);
+    return last ? &rules->options->clip_rules[last - 1] : NULL;
 }
 
 const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node) {
@@ -136,13 +131,13 @@ static const char *subject_of(const kt_rules *rules, keytrim_rule_list kind, siz
             return unit == KEYTRIM_UNIT_METRES ? "position curve" : "rotation curve";
         }
     }
-    return subjects[kind];
+    return kt_rules_name_clips(kind) ? "clip" : kind == KEYTRIM_RULES_JOINT ? "node" : "curve";
 }
 
 static bool explain(kt_job *job, kt_rules *rules, keytrim_rule_list kind, size_t index,
                     const char *const *seen) {
     kt_rule_list *list = &rules->lists[kind];
-    const char *glob = glob_of(rules->options, kind, index);
+    const char *glob = kt_rule_glob(rules->options, kind, index);
     kt_buffer nearest = {.arena = job->arena};
     kt_buffer_text(&nearest, list->name_count ? "nearest: " : "there are none");
     kt_glob_nearest(&nearest, glob, seen, list->name_count);

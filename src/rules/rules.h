@@ -8,8 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/job.h"
-
-enum { KT_RULE_LIST_COUNT = KEYTRIM_RULES_TIME + 1 };
+#include "base/rule_lists.h"
 
 typedef struct kt_rule_state {
     bool matched;    /* a rule without a glob always is */
@@ -39,8 +38,14 @@ typedef enum kt_curve_role {
 /* `options` must last until kt_rules_check; the states lie in the job's arena. */
 bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules);
 
-/* Whether the clip globs choose a clip. */
+/* Whether a clip is to leave the file. */
+bool kt_rules_drop_clip(kt_rules *rules, const char *clip);
+
+/* Whether the clip globs choose a clip, and it is not to leave the file. */
 bool kt_rules_choose_clip(kt_rules *rules, const char *clip);
+
+/* The last clip rule that names a clip, or NULL. */
+const keytrim_clip_rule *kt_rules_clip(kt_rules *rules, const char *clip);
 
 /* The last joint rule that names a node, or NULL. */
 const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node);

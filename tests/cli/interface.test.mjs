@@ -15,6 +15,8 @@ const COMMANDS = [
   'a.glb --output c.glb --verbose -j 2 --minimize keys --constants one --rig a.glb',
   'a.glb --simulate -q --max-size 1M --quantize --dedup --meshopt --clip sway --confine .',
   'a.anim --dry-run --quiet --curve-tolerance 1% --keep-values --keep-times 1,2 --report r.html',
+  'a.glb --max-gzip 1M --clip-tolerance sway=0 --meshopt-version 1 --keep-clips sway',
+  'a.glb --drop-clips sway',
   '. --in-place --include *.anim --exclude tidy* --keep-last-keys --flat-slope 0.001 --json',
   'a.glb --for three --config settings.json -o out/ --copy-images',
   'tidy.anim --check --no-config',
@@ -144,7 +146,7 @@ test('bash completes commands, flags and choices', () => {
   const complete = (...words) =>
     String(execFileSync('bash', ['-c', script, 'bash', path, ...words], { cwd })).trim();
   assert.equal(complete('un'), 'unit.glb undo');
-  assert.equal(complete('a.glb', '--mes'), '--meshopt');
+  assert.equal(complete('a.glb', '--mes'), '--meshopt --meshopt-version');
   assert.equal(complete('undo', '--f'), '--force');
   assert.equal(complete('a.glb', '--constants', '=', 'd'), 'drop');
   for (const [word, trait] of [

@@ -125,6 +125,23 @@ test('codec version 1 is trimmed, and stays in that version', async () => {
   assert.deepEqual(new Set(versionsOf(output)), new Set([1]));
 });
 
+for (const [what, source] of Object.entries({
+  plain: () => swayingArm({ keys: 600 }),
+  EXT: () => filtered(),
+})) {
+  test(`--meshopt-version 1 makes ${what} input smaller after gzip than version 0 does`, async () => {
+    const [older, newer] = await Promise.all(
+      [['--meshopt'], ['--meshopt-version', '1']].map((flags) =>
+        trim(source(), { tolerance: 0.0001, flags }),
+      ),
+    );
+    assert.deepEqual(new Set(versionsOf(older.output)), new Set([0]));
+    assert.deepEqual(new Set(versionsOf(newer.output)), new Set([1]));
+    assert.ok(newer.json.extensionsRequired.includes(KHR));
+    assert.ok(newer.after.gzip < older.after.gzip, `${newer.after.gzip}, ${older.after.gzip}`);
+  });
+}
+
 test('old keys leave a compressed view that holds the mesh too', async () => {
   const model = triangle(straight(0));
   poolViews(model);

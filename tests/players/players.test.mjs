@@ -17,6 +17,7 @@ const RUNS = {
   '2mm': { tolerance: 0.002 },
   '2mm --quantize': { tolerance: 0.002, flags: ['--quantize', '--constants', 'one'] },
   '2mm --meshopt': { tolerance: 0.002, flags: ['--meshopt'] },
+  '2mm --meshopt-version 1': { tolerance: 0.002, flags: ['--meshopt', '--meshopt-version', '1'] },
   '2mm, every liberty': {
     tolerance: 0.002,
     flags: ['--meshopt', '--dedup', '--constants', 'drop'],
@@ -40,7 +41,9 @@ before(async () => {
   for (const [run, options] of Object.entries(RUNS)) {
     const { output, before, after } = await trimFaithfully(original, options);
     assert.ok(after.bytes < before.bytes / 2, `${run} trimmed too little to test anything`);
-    const compressed = open(output).json.extensionsRequired?.includes('EXT_meshopt_compression');
+    const compressed = open(output).json.extensionsRequired?.some((name) =>
+      /_meshopt_compression$/.test(name),
+    );
     assert.equal(Boolean(compressed), Boolean(options.flags?.includes('--meshopt')));
     outputs[run] = readFileSync(output);
   }

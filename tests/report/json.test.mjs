@@ -15,7 +15,7 @@ const FIELDS = {
     tolerance_share planted_tolerance curve_tolerance curve_unit within_tolerance world planted
     curve percentile_99 rigs warnings notes unmatched clips`,
   Weight: 'keys tracks timelines bytes gzip_bytes file_bytes',
-  Clip: 'name start end keys_before keys_after world planted curve',
+  Clip: 'name start end dropped keys_before keys_after world planted curve',
   Peak: 'error clip target time',
 };
 

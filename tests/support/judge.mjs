@@ -24,10 +24,12 @@ export function sizeOf(file) {
 export function promisesOf(flags) {
   const valueOf = (name) => (flags.includes(name) ? flags[flags.indexOf(name) + 1] : undefined);
   const constants = valueOf('--constants') ?? 'two';
-  const liberties = ['--meshopt', '--quantize', '--dedup'].some((name) => flags.includes(name));
+  const liberties = ['--meshopt', '--meshopt-version', '--quantize', '--dedup'].some((name) =>
+    flags.includes(name),
+  );
   return {
     planted: Number(valueOf('--planted') ?? 0.25),
-    dropRest: constants === 'drop',
+    dropRest: ['drop', 'unused'].includes(constants),
     defaults: constants === 'two' && !liberties,
   };
 }

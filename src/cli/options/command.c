@@ -3,9 +3,13 @@
 
 bool kt_command_is_lossy(const kt_command *command, keytrim_format format) {
     const keytrim_options *options = &command->options;
-    bool spatial = options->max_error > 0 || options->max_error_share > 0 || options->max_size;
+    bool spatial = options->max_error > 0 || options->max_error_share > 0 || options->max_size ||
+                   options->max_gzip;
     for (size_t i = 0; i < options->joint_rule_count; i++) {
         spatial |= options->joint_rules[i].max_error > 0;
+    }
+    for (size_t i = 0; i < options->clip_rule_count; i++) {
+        spatial |= options->clip_rules[i].max_error > 0;
     }
     bool curves = false;
     for (size_t i = 0; i < options->curve_rule_count; i++) {

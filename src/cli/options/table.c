@@ -69,6 +69,15 @@ const kt_option kt_options[] = {
     {"--max-size", NULL, "BYTES", TRIM | GLTF | LOSES | SETTING, kt_read_bytes,
      AT(options.max_size),
      "find the least tolerance at which the animation fits, such as 200k"},
+    {"--max-gzip", NULL, "BYTES", TRIM | GLTF | LOSES | SETTING, kt_read_bytes,
+     AT(options.max_gzip), "the same, for the animation after gzip"},
+    {"--clip-tolerance", NULL, "GLOB=D", TRIM | COMPARE | GLTF | REPEATS | BOUNDS | LOSES | SETTING,
+     kt_read_joint_rule, AT2(options.clip_rules, options.clip_rule_count),
+     "another tolerance for these clips; 0 is lossless"},
+    {"--drop-clips", NULL, "GLOB", TRIM | COMPARE | GLTF | REPEATS | LOSES | SETTING, kt_read_glob,
+     AT2(options.drop_globs, options.drop_glob_count), "remove these clips from the file"},
+    {"--keep-clips", NULL, "GLOB", TRIM | COMPARE | GLTF | REPEATS | LOSES | SETTING, kt_read_glob,
+     AT2(options.keep_globs, options.keep_glob_count), "remove all other clips from the file"},
     {"--planted", NULL, "SHARE", TRIM | COMPARE | GLTF | SETTING, kt_read_share,
      AT(options.planted), "the share of it for a resting joint (default: 0.25)"},
     {"--joint", NULL, "GLOB=D", TRIM | COMPARE | GLTF | REPEATS | BOUNDS | LOSES | SETTING,
@@ -80,7 +89,7 @@ const kt_option kt_options[] = {
      AT2(options.shell, options.shell_share), "also measure this far from every node"},
     {"--minimize", NULL, "bytes|keys", TRIM | GLTF | SETTING, kt_read_choice, AT(options.minimize),
      "what to have fewest of (default: bytes)"},
-    {"--constants", NULL, "two|one|drop", TRIM | GLTF | PRESET | SETTING, kt_read_choice,
+    {"--constants", NULL, "two|one|drop|unused", TRIM | GLTF | PRESET | SETTING, kt_read_choice,
      AT(options.constants), "the keys that a constant track keeps (default: two)"},
     {"--quantize", NULL, NULL, TRIM | GLTF | PRESET | SETTING, NULL, AT(options.quantize),
      "let rotations and morph weights become integers"},
@@ -88,6 +97,8 @@ const kt_option kt_options[] = {
      "let identical tracks share their data"},
     {"--meshopt", NULL, NULL, TRIM | GLTF | PRESET | SETTING, NULL, AT(options.meshopt),
      "compress animation with EXT_meshopt_compression"},
+    {"--meshopt-version", NULL, "0|1", TRIM | GLTF | SETTING, kt_read_choice,
+     AT(options.meshopt_version), "1 compresses with KHR_meshopt_compression instead"},
 
     HEADING("Curves"),
     {"--curve-tolerance", NULL, "[WHAT=]X", TRIM | COMPARE | REPEATS | BOUNDS | LOSES | SETTING,
@@ -117,9 +128,17 @@ const size_t kt_option_count = sizeof kt_options / sizeof *kt_options;
 _Static_assert(sizeof kt_options / sizeof *kt_options <= KT_MOST_OPTIONS, "raise KT_MOST_OPTIONS");
 
 static const char *const exclusive[][2] = {
-    {"-o", "--in-place"},          {"--check", "-o"},      {"--check", "--in-place"},
-    {"--tolerance", "--max-size"}, {"-v", "-q"},           {"--list", "--force"},
-    {"--list", "--clear"},         {"--force", "--clear"}, {"--config", "--no-config"},
+    {"-o", "--in-place"},
+    {"--check", "-o"},
+    {"--check", "--in-place"},
+    {"--tolerance", "--max-size"},
+    {"-v", "-q"},
+    {"--list", "--force"},
+    {"--list", "--clear"},
+    {"--force", "--clear"},
+    {"--config", "--no-config"},
+    {"--tolerance", "--max-gzip"},
+    {"--max-size", "--max-gzip"},
 };
 
 static bool is_named(const char *name, const char *text, size_t length) {

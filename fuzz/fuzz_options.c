@@ -32,9 +32,9 @@ static void trim_with(const keytrim_options *options) {
 static void try_as_settings(kt_arena *arena, const char *text, size_t size) {
     static const char *const input[] = {"props/a.glb"};
     kt_command command;
-    kt_config config = {.path = "keytrim.json", .folder = "/"};
+    kt_config config = {0};
     keytrim_error error = {0};
-    if (kt_config_parse(arena, text, size, &config, &error) &&
+    if (kt_config_parse(arena, text, size, "/", &config, &error) &&
         kt_command_parse(arena, input, 1, &command, &error)) {
         const kt_command *own = kt_config_apply(arena, &config, &command, *input, &error);
         if (!own) {

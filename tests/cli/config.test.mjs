@@ -53,6 +53,9 @@ test('the nearest file serves, its globs start at its folder, and the summary na
   writeFiles(cwd, { 'keytrim.json': '\uFEFF{\r\n"tolerance": "1mm"\r\n}\r\n' });
   assert.deepEqual(tolerances('.'), [0.001, 0.001]);
   assert.deepEqual(tolerances('.', '--config', '../keytrim.json'), [0.002, 0.005]);
+  const both = ['--config', 'keytrim.json', '--config', '../props.json'];
+  writeFiles(p.cwd, { 'props.json': JSON.stringify({ overrides }) });
+  assert.deepEqual(tolerances('.', ...both), [0.001, 0.005]);
   assert.deepEqual(tolerances('.', '--no-config'), [0, 0]);
 });
 
@@ -84,7 +87,13 @@ test('--check stays lossless, and compare takes settings only if asked', () => {
 });
 
 test('a setting that fits no input is no error, though such a flag still is', () => {
-  const settings = { tolerance: '1mm', for: 'three', joint: 'Tail=0', keepLastKeys: true };
+  const settings = {
+    tolerance: '1mm',
+    for: 'three',
+    joint: 'Tail=0',
+    dropClips: 'Jump',
+    keepLastKeys: true,
+  };
   const p = configured(
     { ...settings, overrides: [{ files: 'none/*' }] },
     { 'a.glb': GLB, 'a.anim': TIDY_CLIP },

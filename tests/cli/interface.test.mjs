@@ -86,7 +86,7 @@ test('the npm types have every setting, with its choices, and no other', () => {
     const [body] = text.match(RegExp(`interface ${name}\\b[^]*?\\n}`));
     return [...body.matchAll(/^ {2}(\w+)\?: ([^;]*);/gm)].map(([, key, type]) => [key, type]);
   };
-  const own = /^(report|onProgress|buffers|\w+Buffers)$/;
+  const own = /^(report|exactGzip|onProgress|buffers|\w+Buffers)$/;
   const settings = OPTIONS.filter(({ is }) => is('SETTING'));
   for (const [name, compares] of [
     ['CommonOptions', true],

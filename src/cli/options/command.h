@@ -26,7 +26,8 @@ typedef struct kt_command {
     const char *report;
     const char *rig;
     const char *confine;
-    const char *config;
+    kt_texts configs;
+    const char *config; /* the names of the settings files that were applied, or NULL */
     bool no_config;
     uint32_t players; /* a sum of keytrim_player */
     bool copy_images;

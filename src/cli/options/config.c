@@ -10,13 +10,14 @@
 
 /* The settings of one JSON object. */
 typedef struct kt_config_layer {
+    const char *folder;                     /* of its file, resolved */
     kt_texts files;                         /* globs; none at the top, which is for all files */
     const kt_json *values[KT_MOST_OPTIONS]; /* for each of the table; NULL if it has no key here */
 } kt_config_layer;
 
 typedef struct reader {
     kt_arena *arena;
-    const kt_config *config;
+    const char *folder;
     const char *keys[KT_MOST_OPTIONS]; /* for each of the table; "" for a heading */
     const char *place;                 /* in the text, of what is being read */
     keytrim_error *error;
@@ -40,7 +41,7 @@ static bool set_item(reader *r, const kt_option *option, const char *key, const 
     const char *text = kt_json_is_string(item) ? kt_json_string(r->arena, item)
                                                : kt_copy_text(r->arena, item->text, item->length);
     if (text && *text && option->read == kt_read_path) {
-        text = kt_path_join(r->arena, r->config->folder, kt_path_from_argument(r->arena, text));
+        text = kt_path_join(r->arena, r->folder, kt_path_from_argument(r->arena, text));
     }
     return text ? kt_option_set(r->arena, option, key, text, command, r->error)
                 : kt_fail_memory(r->error);
@@ -141,7 +142,9 @@ static bool check_clashes(reader *r, const kt_config_layer *layer) {
     return true;
 }
 
-static bool read_layer(reader *r, const kt_json *object, bool at_top, kt_config_layer *layer) {
+static bool read_layer(reader *r, const kt_json *object, bool at_top, kt_config *config) {
+    kt_config_layer *layer = &config->layers[config->layer_count++];
+    *layer = (kt_config_layer){.folder = r->folder};
     r->place = object->text;
     if (!kt_json_is_object(object)) {
         return fail_setting(r, "expected settings between { and }");
@@ -170,29 +173,29 @@ static bool read_layers(reader *r, const kt_json *root, kt_config *config) {
         return fail_setting(r, "overrides: expected a list between [ and ], of at most %d",
                             MOST_OVERRIDES);
     }
-    config->layers = kt_alloc_zeroed(r->arena, count + 1, sizeof *config->layers);
+    config->layers = kt_grow(r->arena, config->layers, &config->capacity,
+                             config->layer_count + count + 1, sizeof *config->layers);
     bool fine = config->layers != NULL;
     for (size_t i = 0; fine && i < kt_option_count; i++) {
         r->keys[i] = key_of(r->arena, &kt_options[i]);
         fine = r->keys[i] != NULL;
     }
-    fine = (fine || kt_fail_memory(r->error)) &&
-           read_layer(r, root, true, &config->layers[config->layer_count++]);
+    fine = (fine || kt_fail_memory(r->error)) && read_layer(r, root, true, config);
     for (const kt_json *entry = kt_json_first_item(overrides); fine && entry;
          entry = kt_json_next(overrides, entry)) {
-        fine = read_layer(r, entry, false, &config->layers[config->layer_count++]);
+        fine = read_layer(r, entry, false, config);
     }
     return fine;
 }
 
-bool kt_config_parse(kt_arena *arena, const char *text, size_t size, kt_config *config,
-                     keytrim_error *error) {
+bool kt_config_parse(kt_arena *arena, const char *text, size_t size, const char *folder,
+                     kt_config *config, keytrim_error *error) {
     if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))) {
         return kt_fail(error, KEYTRIM_ERROR_INVALID, "it was saved as UTF-16; save it as UTF-8");
     }
     const size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
     kt_job job = {.arena = arena, .error = error};
-    reader r = {.arena = arena, .config = config, .place = text, .error = error};
+    reader r = {.arena = arena, .folder = folder, .place = text, .error = error};
     const kt_json *root = NULL;
     bool spaced = false;
     if (!kt_json_parse(&job, text + mark, size - mark, &root, &spaced)) {
@@ -208,23 +211,26 @@ bool kt_config_parse(kt_arena *arena, const char *text, size_t size, kt_config *
     return kt_fail_at(error, "line %zu", line);
 }
 
-/* Sets the path of the nearest keytrim.json, if there is one. */
-static bool find(kt_arena *arena, kt_config *config, keytrim_error *error) {
+/* The path of `name` in the folder `to`, as seen from the folder `from`. Both are resolved. */
+static char *way_to(kt_arena *arena, const char *from, const char *to, const char *name) {
+    const char *way = kt_path_between(arena, from, to);
+    return kt_path_join(arena, way && !*way ? "." : way, name);
+}
+
+/* Adds the path of the nearest keytrim.json, if there is one. Fails only if memory runs out. */
+static bool find(kt_arena *arena, kt_texts *paths) {
     static const char name[] = "keytrim.json";
     /* A working folder that is gone or out of reach belongs to no project. */
     const char *working = kt_file_resolve(arena, ".", NULL);
     for (const char *at = working, *below = ""; working && strcmp(at, below) != 0;) {
         const char *path = kt_path_join(arena, at, name);
         if (path && kt_file_kind(path) == KT_KIND_FILE) {
-            config->path = at == working
-                               ? name
-                               : kt_path_join(arena, kt_path_between(arena, working, at), name);
-            return config->path || kt_fail_memory(error);
+            return kt_texts_add(arena, paths, way_to(arena, working, at, name));
         }
         below = at;
         at = kt_path_folder(arena, at);
         if (!path || !at) {
-            return kt_fail_memory(error);
+            return false;
         }
     }
     return true;
@@ -232,29 +238,33 @@ static bool find(kt_arena *arena, kt_config *config, keytrim_error *error) {
 
 bool kt_config_load(kt_arena *arena, const kt_command *command, kt_config *config,
                     keytrim_error *error) {
-    *config = (kt_config){.path = command->config};
+    *config = (kt_config){0};
+    kt_texts paths = command->configs;
     /* A tolerance decides the exit status of a comparison, so that takes settings only if asked. */
-    const bool searches =
-        !command->config && !command->no_config && command->action == KT_ACTION_TRIM;
-    if (searches && !find(arena, config, error)) {
-        return false;
+    if (!paths.count && !command->no_config && command->action == KT_ACTION_TRIM &&
+        !find(arena, &paths)) {
+        return kt_fail_memory(error);
     }
-    if (!config->path) {
-        return true;
+    kt_buffer names = {.arena = arena};
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        const char *folder = kt_file_resolve(arena, kt_path_folder(arena, path), error);
+        kt_contents text;
+        if (!folder || !kt_file_read(arena, path, KT_READ_COPY, &text, error) ||
+            !kt_config_parse(arena, text.data, text.size, folder, config, error)) {
+            return kt_fail_at(error, "%s", path);
+        }
+        kt_buffer_format(&names, "%s%s", i ? " and " : "", path);
     }
-    kt_contents text;
-    config->folder = kt_file_resolve(arena, kt_path_folder(arena, config->path), error);
-    return (config->folder && kt_file_read(arena, config->path, KT_READ_COPY, &text, error) &&
-            kt_config_parse(arena, text.data, text.size, config, error)) ||
-           kt_fail_at(error, "%s", config->path);
+    config->names = names.data;
+    return !names.failed || kt_fail_memory(error);
 }
 
 /* ---- Applying it */
 
-/* `relative` is the way from the config's folder to the input, or NULL if that has no name. */
 static bool covers(const kt_config_layer *layer, char *relative) {
-    bool found = !layer->files.count;
-    for (size_t i = 0; relative && !found && i < layer->files.count; i++) {
+    bool found = false;
+    for (size_t i = 0; !found && i < layer->files.count; i++) {
         found = kt_path_matches(layer->files.items[i], relative, relative);
     }
     return found;
@@ -296,33 +306,29 @@ static bool apply_layer(reader *r, const kt_config_layer *layer, bool *named, kt
 const kt_command *kt_config_apply(kt_arena *arena, const kt_config *config,
                                   const kt_command *command, const char *path,
                                   keytrim_error *error) {
-    if (!config->path) {
+    if (!config->layer_count) {
         return command;
     }
-    char *relative = NULL;
-    if (config->layer_count > 1 && strcmp(path, "-") != 0) {
-        const char *folder = kt_file_resolve(arena, kt_path_folder(arena, path), error);
-        if (!folder) {
-            return NULL;
-        }
-        const char *way = kt_path_between(arena, config->folder, folder);
-        relative = kt_path_join(arena, way && !*way ? "." : way, kt_path_name(path));
-        if (!relative) {
-            kt_fail_memory(error);
-            return NULL;
-        }
-    }
+    const char *folder = kt_file_resolve(arena, kt_path_folder(arena, path), error);
     kt_command *own = kt_copy(arena, command, 1, sizeof *own);
-    reader r = {.arena = arena, .config = config, .error = error};
+    reader r = {.arena = arena, .error = error};
     bool named[KT_MOST_OPTIONS];
     memcpy(named, command->decided, sizeof named);
-    bool fine = own || kt_fail_memory(error);
+    bool fine = folder && (own || kt_fail_memory(error));
+    char *relative = NULL;
     for (size_t i = config->layer_count; fine && i--;) {
-        fine = !covers(&config->layers[i], relative) ||
-               apply_layer(&r, &config->layers[i], named, own);
+        const kt_config_layer *layer = &config->layers[i];
+        if (layer->folder != r.folder) {
+            r.folder = layer->folder;
+            relative = way_to(arena, r.folder, folder, kt_path_name(path));
+        }
+        /* Standard input has no name for an override to match. */
+        const bool applies =
+            !layer->files.count || (relative && strcmp(path, "-") != 0 && covers(layer, relative));
+        fine = relative ? !applies || apply_layer(&r, layer, named, own) : kt_fail_memory(error);
     }
     if (fine) {
-        own->config = config->path;
+        own->config = config->names;
         kt_preset_apply(own);
     }
     return fine ? own : NULL;

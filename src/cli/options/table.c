@@ -42,7 +42,8 @@ const kt_option kt_options[] = {
      AT2(options.clip_globs, options.clip_glob_count), "take only these clips"},
     {"--confine", NULL, "FOLDER", TRIM | COMPARE, kt_read_path, AT(confine),
      "read no external buffer from outside FOLDER"},
-    {"--config", NULL, "FILE", TRIM | COMPARE | ONCE, kt_read_path, AT(config),
+    {"--config", NULL, "FILE", TRIM | COMPARE | REPEATS, kt_read_path_glob,
+     AT2(configs.items, configs.count),
      "take settings from FILE, and not from the nearest keytrim.json"},
     {"--no-config", NULL, NULL, TRIM | COMPARE, NULL, AT(no_config), "ignore keytrim.json"},
 
@@ -97,7 +98,7 @@ const kt_option kt_options[] = {
      "let identical tracks share their data"},
     {"--meshopt", NULL, NULL, TRIM | GLTF | PRESET | SETTING, NULL, AT(options.meshopt),
      "compress animation with EXT_meshopt_compression"},
-    {"--meshopt-version", NULL, "0|1", TRIM | GLTF | SETTING, kt_read_choice,
+    {"--meshopt-version", NULL, "0|1", TRIM | GLTF | PRESET | SETTING, kt_read_choice,
      AT(options.meshopt_version), "1 compresses with KHR_meshopt_compression instead"},
 
     HEADING("Curves"),

@@ -18,7 +18,7 @@ enum {
     KT_ONCE = 1 << 12,    /* a second would silently undo the first, so it is refused */
     KT_SETTING = 1 << 13, /* it says how to trim: the npm module and keytrim.json have it too */
     KT_LOSES = 1 << 14,   /* it may move or remove animation, so --check does without it */
-    KT_PRESET = 1 << 15   /* --for sets it, unless it is decided */
+    KT_PRESET = 1 << 15   /* it is about what a player reads, which --for decides unless told */
 };
 
 typedef struct kt_option {

@@ -60,9 +60,9 @@ test('the nearest file serves, its globs start at its folder, and the summary na
 });
 
 test('a flag replaces its setting, and any that it excludes', () => {
-  const p = configured({ tolerance: '2mm', joint: 'joint3=0', meshopt: true });
+  const p = configured({ tolerance: '2mm', joint: 'joint3=0', meshoptVersion: 1 });
   assertMeans(p, 'a.glb --joint joint1=1mm --no-meshopt', '--tolerance 2mm --joint joint1=1mm');
-  assertMeans(p, 'a.glb --max-size 1M', '--max-size 1M --joint joint3=0 --meshopt');
+  assertMeans(p, 'a.glb --max-size 1M', '--max-size 1M --joint joint3=0 --meshopt-version 1');
   assertMeans(p, 'a.glb --for godot', '--for godot --tolerance 2mm --joint joint3=0');
 });
 

@@ -23,6 +23,12 @@ interface CommonOptions {
   curveTolerance?: string | string[];
   /** Globs for the clips to work on. The default is all of them. */
   clip?: string | string[];
+  /** glTF: another tolerance for some clips, as in `'Face*=0.2mm'`; 0 is lossless. */
+  clipTolerance?: string | string[];
+  /** glTF: globs for clips to remove from the file. */
+  dropClips?: string | string[];
+  /** glTF: globs for the only clips to stay in the file. */
+  keepClips?: string | string[];
   buffers?: Buffers;
   rigBuffers?: Buffers;
   /** Also make the visual report. */
@@ -41,16 +47,20 @@ export interface TrimOptions extends CommonOptions {
   for?: Player | Player[];
   /** glTF: find the smallest tolerance at which the animation fits, as in `'200k'`. */
   maxSize?: string | number;
+  /** glTF: the same, for the animation after gzip. */
+  maxGzip?: string | number;
   /** glTF. Default `'bytes'`. */
   minimize?: 'bytes' | 'keys';
   /** glTF: what a constant track keeps. Default `'two'`. */
-  constants?: 'two' | 'one' | 'drop';
+  constants?: 'two' | 'one' | 'drop' | 'unused';
   /** glTF: rotations and morph weights may become normalized integers. */
   quantize?: boolean;
   /** glTF: identical tracks may share an accessor or a sampler. */
   dedup?: boolean;
   /** glTF: store animation with EXT_meshopt_compression. */
   meshopt?: boolean;
+  /** glTF: 1 compresses with KHR_meshopt_compression instead. */
+  meshoptVersion?: 0 | 1;
   /** Only delete keys; never refit those that stay. */
   keepValues?: boolean;
   /** The key nearest each time stays: `[0.5, 1]`, or `'Run=0.5,1'` for one clip. */

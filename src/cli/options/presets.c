@@ -43,11 +43,16 @@ static bool is_open(const kt_command *command, const char *name) {
 
 void kt_preset_apply(kt_command *command) {
     keytrim_options *options = &command->options;
+    /* Version 1 implies compression, unless that was turned off. */
+    if (!options->meshopt && !is_open(command, "--meshopt")) {
+        options->meshopt_version = 0;
+    }
     keytrim_options preset = *options;
     if (!command->players || keytrim_options_for(&preset, command->players) != KEYTRIM_OK) {
         return;
     }
-    options->meshopt = is_open(command, "--meshopt") ? preset.meshopt : options->meshopt;
+    options->meshopt = is_open(command, "--meshopt") ? preset.meshopt || options->meshopt_version
+                                                     : options->meshopt;
     options->quantize = is_open(command, "--quantize") ? preset.quantize : options->quantize;
     options->dedup = is_open(command, "--dedup") ? preset.dedup : options->dedup;
     if (is_open(command, "--constants")) {
@@ -89,6 +94,9 @@ bool kt_preset_notes(kt_arena *arena, const kt_command *command, kt_texts *notes
     }
     kt_buffer_format(&flags, " means%s%s%s", options->meshopt ? " --meshopt" : "",
                      options->quantize ? " --quantize" : "", options->dedup ? " --dedup" : "");
+    if (options->meshopt_version) {
+        append_choice(&flags, "--meshopt-version", options->meshopt_version);
+    }
     append_choice(&flags, "--constants", options->constants);
     const bool lossy = kt_command_is_lossy(command, KEYTRIM_FORMAT_GLB);
     bool fine = !flags.failed && kt_texts_add(arena, notes, flags.data + 1);

@@ -76,8 +76,7 @@ static void unfold_octahedron(uint8_t *element, size_t size) {
     v[1] += v[1] < 0 ? -fminf(v[2], 0) : fminf(v[2], 0);
     const float length = sqrtf(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
     for (size_t c = 0; length > 0 && c < 3; c++) {
-        const int16_t integer =
-            (int16_t)lroundf(v[c] / length * (size == 1 ? INT8_MAX : INT16_MAX));
+        const int16_t integer = (int16_t)lroundf(v[c] / length * (size == 1 ? 127.0F : 32767.0F));
         memcpy(element + c * size, &integer, size);
     }
 }

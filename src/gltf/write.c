@@ -305,7 +305,7 @@ static bool copy_input(writer *w) {
            assemble_file(w->lasting, plan, &w->splice, &w->assembly);
 }
 
-static bool write_output(writer *w, const kt_clip *results) {
+static bool try_rewrite(writer *w, const kt_clip *results) {
     kt_gltf_plan *plan = &w->plan;
     if ((plan->options->dropped &&
          !kt_check_dropped_clips(plan->job, plan->file, plan->options->dropped)) ||
@@ -317,20 +317,24 @@ static bool write_output(writer *w, const kt_clip *results) {
         return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
                        "no clip can go: the file has no buffer that can be rewritten");
     }
-    if (!kt_animation_size_of_input(plan->job, plan->file, &w->before) ||
-        (has_work(plan) && !(rewrite(w) && decide(w)))) {
+    return kt_animation_size_of_input(plan->job, plan->file, &w->before) &&
+           (!has_work(plan) || (rewrite(w) && decide(w)));
+}
+
+static bool write_output(writer *w, const kt_clip *results) {
+    const kt_gltf_plan *plan = &w->plan;
+    const writer fresh = *w;
+    if (!try_rewrite(w, results)) {
         return false;
     }
     /* What is smallest after gzip may have made the file itself grow. */
-    if (w->grew && plan->fallback != KT_NONE && !plan->shortest) {
+    if (w->grew && plan->fallback != KT_NONE) {
         kt_arena_clear(w->lasting->arena);
-        *w = (writer){.plan = {.job = plan->job,
-                               .content = plan->content,
-                               .file = plan->file,
-                               .options = plan->options,
-                               .shortest = true},
-                      .lasting = w->lasting};
-        return write_output(w, results);
+        *w = fresh;
+        w->plan.shortest = true;
+        if (!try_rewrite(w, results)) {
+            return false;
+        }
     }
     if (!kt_animation_size_gzip(plan->job, plan->options->gzip, &w->before)) {
         return false;

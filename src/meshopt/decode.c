@@ -34,7 +34,8 @@ static bool read_group(reader *in, unsigned width, uint8_t *deltas) {
     const uint8_t *fields = take(in, width * KT_GROUP / 8);
     const unsigned sentinel = (1U << width) - 1;
     for (unsigned i = 0; fields && i < KT_GROUP; i++) {
-        deltas[i] = (uint8_t)(fields[i * width / 8] >> kt_group_shift(width, i) & sentinel);
+        deltas[i] =
+            (uint8_t)((unsigned)fields[i * width / 8] >> kt_group_shift(width, i) & sentinel);
         if (deltas[i] == sentinel && !read_bytes(in, 1, &deltas[i])) {
             return false;
         }

@@ -100,7 +100,7 @@ static size_t write_best_plane(const encoder *self, const uint8_t *deltas, size_
 }
 
 /* Zigzag differences of all the bytes or shorts of two words at once. */
-static uint32_t deltas_between(uint32_t last, uint32_t word, uint8_t channel) {
+static uint32_t deltas_between(uint32_t last, uint32_t word, unsigned channel) {
     const unsigned bits = channel == KT_CHANNEL_BYTES ? 8 : 16;
     const uint32_t tops = channel == KT_CHANNEL_BYTES ? 0x80808080 : 0x80008000;
     const uint32_t deltas = ((word | tops) - (last & ~tops)) ^ ((word ^ ~last) & tops);
@@ -108,7 +108,7 @@ static uint32_t deltas_between(uint32_t last, uint32_t word, uint8_t channel) {
 }
 
 /* The first element is its own baseline. */
-static uint32_t deltas_at(const encoder *self, size_t element, size_t c, uint8_t channel) {
+static uint32_t deltas_at(const encoder *self, size_t element, size_t c, unsigned channel) {
     const uint8_t *at = self->data + element * self->elements.stride + 4 * c;
     uint32_t last = 0;
     uint32_t word = 0;
@@ -122,7 +122,7 @@ static void choose_channels(encoder *self) {
     for (size_t c = 0; c < self->elements.stride / 4; c++) {
         uint64_t bits[2] = {0};
         for (size_t i = 1; i < self->elements.count; i++) {
-            for (uint8_t channel = KT_CHANNEL_BYTES; channel <= KT_CHANNEL_SHORTS; channel++) {
+            for (unsigned channel = KT_CHANNEL_BYTES; channel <= KT_CHANNEL_SHORTS; channel++) {
                 for (uint32_t rest = deltas_at(self, i, c, channel); rest; rest >>= 8) {
                     bits[channel] += 31U - (unsigned)__builtin_clz((rest & 0xff) << 1 | 1);
                 }

@@ -29,12 +29,6 @@ interface CommonOptions {
   dropClips?: string | string[];
   /** glTF: globs for the only clips to stay in the file. */
   keepClips?: string | string[];
-  /** glTF: another tolerance for some clips, as in `'Face*=0.2mm'`; `'Aim=0'` is lossless. */
-  clipTolerance?: string | string[];
-  /** glTF: globs for clips to remove from the file. */
-  dropClips?: string | string[];
-  /** glTF: globs for the clips to keep; all others are removed. */
-  keepClips?: string | string[];
   buffers?: Buffers;
   rigBuffers?: Buffers;
   /** Also make the visual report. */
@@ -53,8 +47,6 @@ export interface TrimOptions extends CommonOptions {
   for?: Player | Player[];
   /** glTF: find the smallest tolerance at which the animation fits, as in `'200k'`. */
   maxSize?: string | number;
-  /** glTF: the same, for the animation after gzip. */
-  maxGzip?: string | number;
   /** glTF: the same, for the animation after gzip. */
   maxGzip?: string | number;
   /** glTF. Default `'bytes'`. */
@@ -114,6 +106,8 @@ export interface ClipSummary extends Peaks {
   name: string;
   start: number;
   end: number;
+  /** Whether it has left the file. */
+  dropped: boolean;
   keys_before: number;
   keys_after: number;
 }

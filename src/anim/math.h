@@ -54,6 +54,19 @@ static inline void kt_matrix_apply(const kt_matrix *matrix, const float *point, 
     }
 }
 
+static inline float kt_length(const float *v) {
+    return (float)sqrt((double)v[0] * v[0] + (double)v[1] * v[1] + (double)v[2] * v[2]);
+}
+
+static inline float kt_distance(const float *a, const float *b) {
+    return kt_length((const float[]){a[0] - b[0], a[1] - b[1], a[2] - b[2]});
+}
+
+/* The greatest magnitude among three components. */
+static inline float kt_largest(const float *v) {
+    return fmaxf(fmaxf(fabsf(v[0]), fabsf(v[1])), fabsf(v[2]));
+}
+
 typedef struct kt_bounds {
     float low[3];
     float high[3];

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 /* A larger shell protects more of what may be attached to a node, and costs more keys. */
 #define SHELL_SHARE 0.02
@@ -51,6 +52,20 @@ static bool follows(const kt_rig *rig, const kt_surface *surface, const bool *mo
     return moved;
 }
 
+void kt_spread_motion(const kt_rig *rig, const uint32_t *order, bool *moves) {
+    bool again = true;
+    for (int level = 0; again && level < KT_CONSTRAINT_LEVELS; level++) {
+        again = false;
+        for (uint32_t i = 0; i < rig->node_count; i++) {
+            const kt_node *node = &rig->nodes[order[i]];
+            const bool driven = (node->parent != KT_NO_NODE && moves[node->parent]) ||
+                                (node->constraint.kind && moves[node->constraint.source]);
+            again |= driven && !moves[order[i]];
+            moves[order[i]] |= driven;
+        }
+    }
+}
+
 static void mark_moving(const kt_rig *rig, const kt_hierarchy *hierarchy, const kt_clip *clips,
                         size_t clip_count, bool *moves) {
     for (const kt_clip *clip = clips; clip != clips + clip_count; clip++) {
@@ -60,11 +75,7 @@ static void mark_moving(const kt_rig *rig, const kt_hierarchy *hierarchy, const 
             }
         }
     }
-    for (uint32_t i = 0; i < rig->node_count; i++) {
-        const uint32_t node = hierarchy->order[i];
-        const uint32_t parent = rig->nodes[node].parent;
-        moves[node] = moves[node] || (parent != KT_NO_NODE && moves[parent]);
-    }
+    kt_spread_motion(rig, hierarchy->order, moves);
 }
 
 static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
@@ -102,11 +113,43 @@ static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, si
     return true;
 }
 
+static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
+    for (kt_node *node = rig->nodes; node != rig->nodes + rig->node_count; node++) {
+        memcpy(node->shown_scale, node->scale, sizeof node->scale);
+    }
+    for (const kt_clip *clip = clips; clip != clips + clip_count; clip++) {
+        for (size_t t = 0; t < clip->track_count; t++) {
+            const kt_track *track = &clip->tracks[t];
+            if (track->path != KT_PATH_SCALE || track->node >= rig->node_count || !track->values) {
+                continue;
+            }
+            float *shown = rig->nodes[track->node].shown_scale;
+            for (size_t key = 0; key < track->count; key++) {
+                const float largest = kt_largest(kt_key_value(track, key));
+                if (largest > kt_largest(shown) && isfinite(largest)) {
+                    memcpy(shown, kt_key_value(track, key), 3 * sizeof *shown);
+                }
+            }
+        }
+    }
+    for (kt_node *node = rig->nodes; node != rig->nodes + rig->node_count; node++) {
+        float *shown = node->shown_scale;
+        if (kt_largest(shown) == 0) {
+            shown[0] = shown[1] = shown[2] = 1; /* only a program can show it */
+        }
+        node->hidden = kt_largest(node->scale) < KT_HIDDEN_SHARE * kt_largest(shown);
+        if (!node->hidden) {
+            memcpy(shown, node->scale, sizeof node->scale);
+        }
+    }
+}
+
 bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless) {
     kt_bounds bounds = KT_NO_BOUNDS;
     kt_arena scratch = kt_job_scratch(job);
     *meshless = true;
+    find_hidden(rig, clips, clip_count);
     const bool measured = measure(&scratch, rig, clips, clip_count, &bounds, meshless);
     kt_arena_clear(&scratch);
     if (!measured) {
@@ -117,6 +160,7 @@ bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t 
         size = fmax(size, (double)bounds.high[c] - bounds.low[c]);
     }
     rig->size = size > 1e-9 && isfinite(size) ? size : 1;
+    rig->ground = bounds.low[1];
     rig->shell = rig->size * (*meshless ? MESHLESS_SHELL_SHARE : SHELL_SHARE);
     return true;
 }
@@ -166,7 +210,9 @@ bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierar
     for (uint32_t i = 0; i < count; i++) {
         const uint32_t node = hierarchy->order[i];
         const uint32_t parent = rig->nodes[node].parent;
-        const kt_matrix local = kt_node_rest(&rig->nodes[node]);
+        kt_node shown = rig->nodes[node];
+        memcpy(shown.scale, kt_shown_scale(&rig->nodes[node]), sizeof shown.scale);
+        const kt_matrix local = kt_node_rest(&shown);
         rest[node] = parent == KT_NO_NODE ? local : kt_matrix_multiply(&rest[parent], &local);
     }
     return true;

@@ -12,6 +12,25 @@ typedef enum kt_node_kind {
     KT_NODE_EXPRESSION   /* its translation is a weight from 0 to 1, not a place */
 } kt_node_kind;
 
+typedef enum kt_constraint_kind {
+    KT_CONSTRAINT_NONE,
+    KT_CONSTRAINT_ROTATION, /* turns as the source has turned from its rest pose */
+    KT_CONSTRAINT_ROLL,     /* likewise, but only about `axis` */
+    KT_CONSTRAINT_AIM,      /* points `axis` at the source */
+    KT_CONSTRAINT_UNKNOWN
+} kt_constraint_kind;
+
+/* Constraints are followed through chains of fewer than this many. */
+enum { KT_CONSTRAINT_LEVELS = 16 };
+
+/* Another node that sets a node's rotation, in players that know VRMC_node_constraint. */
+typedef struct kt_constraint {
+    kt_constraint_kind kind;
+    uint32_t source;
+    float axis[3]; /* unit length, in the node's space */
+    float weight;  /* from 0, the rest pose, to 1 */
+} kt_constraint;
+
 typedef struct kt_node {
     const char *name; /* never NULL: "#3" for the node of that index if it has none */
     uint32_t parent;  /* KT_NO_NODE for a root; any order, but no cycles */
@@ -23,6 +42,11 @@ typedef struct kt_node {
     const float *weights;    /* the rest weights of its morph targets */
     uint32_t weight_count;
     double tolerance; /* metres, for this node alone; negative means the general one */
+    kt_constraint constraint;
+    bool is_joint; /* of a skin, and so planted while it is on the ground */
+    /* From kt_rig_measure_size: */
+    bool hidden;          /* it rests at a scale near 0 */
+    float shown_scale[3]; /* `scale`, or for a hidden node the largest that any clip gives it */
 } kt_node;
 
 /* The vertices of one primitive. All numbers are finite. */
@@ -56,17 +80,29 @@ typedef struct kt_rig {
     uint32_t mesh_count;
     kt_surface *surfaces; /* those that no clip moves may be left out */
     size_t surface_count;
-    double size;  /* see kt_rig_measure_size */
-    double shell; /* metres from a node to its shell points, at its largest scale in a clip */
+    /* Beside the nodes' own tolerances: NULL, or by clip its own in metres. Negative means the
+     * general one, and 0 keeps the clip lossless whatever its nodes allow. */
+    double *clip_tolerances;
+    double size;   /* see kt_rig_measure_size */
+    double ground; /* the height at which the box that gives the size ends below */
+    double shell;  /* metres from a node to its shell points, at its largest scale in a clip */
 } kt_rig;
+
+/* A scale under this share of a node's usual one hides it. */
+#define KT_HIDDEN_SHARE 0.1F
 
 /* A node's transform when nothing animates it. */
 kt_matrix kt_node_rest(const kt_node *node);
 
-/* Sets `size`: the longest side of the rest-pose box around the surfaces that the clips move, or
- * around the nodes that they move if there are none; 1 if that is a point. Sets `shell` to its
- * default: a fiftieth of the size, or a fifth if there are no such surfaces, as `*meshless` tells.
- */
+/* The scale at which a node is measured when no track scales it: another clip may show it. */
+static inline const float *kt_shown_scale(const kt_node *node) {
+    return node->hidden ? node->shown_scale : node->scale;
+}
+
+/* Finds the hidden nodes, and sets `size` and `ground` from the rest-pose box, with those shown,
+ * around the surfaces that the clips move, or around the nodes that they move if there are none.
+ * The size is its longest side, or 1 if it is a point. Sets `shell` to its default: a fiftieth of
+ * the size, or a fifth if there are no such surfaces, as `*meshless` tells. */
 bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless);
 
@@ -76,8 +112,12 @@ typedef struct kt_hierarchy {
     /* By node: */
     uint32_t *rank;  /* its place in `order` */
     uint32_t *span;  /* how many nodes its subtree has, itself included */
-    kt_matrix *rest; /* its world transform at rest */
+    kt_matrix *rest; /* its world transform at rest, with hidden nodes shown */
 } kt_hierarchy;
+
+/* Extends `moves`, by node, to all that are below a marked node or constrained to one. `order`
+ * lists the nodes parents first. */
+void kt_spread_motion(const kt_rig *rig, const uint32_t *order, bool *moves);
 
 bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy);
 

@@ -88,12 +88,18 @@ KT_INLINE kt_soa_matrix kt_soa_add(const kt_soa_matrix *a, float sign, const kt_
 /* A node's delta: its world transform as changed, less the original. It comes from its parent's
  * delta and original world transform, and its own local transforms, because subtracting whole world
  * transforms would lose a small delta far from the origin. */
+KT_INLINE kt_soa_matrix kt_soa_delta_by(const kt_soa_matrix *parent_delta,
+                                        const kt_soa_matrix *parent, const kt_soa_matrix *change,
+                                        const kt_soa_matrix *is) {
+    const kt_soa_matrix inherited = kt_soa_multiply(parent_delta, is);
+    const kt_soa_matrix own = kt_soa_multiply_axes(parent, change);
+    return kt_soa_add(&inherited, 1, &own);
+}
+
 KT_INLINE kt_soa_matrix kt_soa_delta(const kt_soa_matrix *parent_delta, const kt_soa_matrix *parent,
                                      const kt_soa_matrix *was, const kt_soa_matrix *is) {
     const kt_soa_matrix change = kt_soa_add(is, -1, was);
-    const kt_soa_matrix inherited = kt_soa_multiply(parent_delta, is);
-    const kt_soa_matrix own = kt_soa_multiply_axes(parent, &change);
-    return kt_soa_add(&inherited, 1, &own);
+    return kt_soa_delta_by(parent_delta, parent, &change, is);
 }
 
 /* The played curve between two keys. */

@@ -43,9 +43,13 @@ static bool weigh_files(comparison *self) {
 
 static void keep_compared_clips(comparison *self) {
     kt_alignment *alignment = &self->alignment;
+    double *tolerances = self->scene.rig.clip_tolerances;
     size_t kept = 0;
     for (size_t c = 0; c < self->scene.clip_count; c++) {
         if (alignment->partners[c] != KT_NO_MATCH) {
+            if (tolerances) {
+                tolerances[kept] = tolerances[c];
+            }
             self->scene.clips[kept] = self->scene.clips[c];
             alignment->twins[kept] = alignment->twins[c];
             alignment->partners[kept++] = alignment->partners[c];
@@ -82,13 +86,19 @@ static bool line_up(comparison *self) {
     return settle_shell(self);
 }
 
-static bool warn_of_weights(comparison *self) {
+static bool explain_errors(comparison *self) {
     for (size_t c = 0; c < self->scene.clip_count; c++) {
         char error[KT_NUMBER_SIZE];
-        const double found = self->version.measurements[c].weight_error;
-        if (found > KT_WEIGHT_TOLERANCE &&
-            !kt_job_warn(&self->work, "in clip \"%s\", a morph weight differs by %s",
-                         self->scene.clips[c].name, kt_format_double(error, found, 3))) {
+        const kt_measurement *found = &self->version.measurements[c];
+        const char *clip = self->scene.clips[c].name;
+        if (found->weight_share > 1 &&
+            !kt_job_warn(&self->work, "in clip \"%s\", a morph weight or expression differs by %s",
+                         clip, kt_format_double(error, found->weight_error, 3))) {
+            return false;
+        }
+        if (found->share.error > 1 && found->world_playback &&
+            !kt_job_warn(&self->work, "in clip \"%s\", the largest error arises %s", clip,
+                         found->world_playback)) {
             return false;
         }
     }
@@ -117,7 +127,7 @@ static bool measure(kt_job *job, comparison *self) {
     summary->within_tolerance =
         within && kt_check_world(scene, measurements, summary->tolerance, options->planted);
     summary->percentile_99 = kt_percentile_99(measurements, scene->clip_count);
-    return warn_of_weights(self);
+    return explain_errors(self);
 }
 
 static bool describe(kt_job *job, const comparison *self) {

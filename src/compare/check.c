@@ -85,17 +85,17 @@ bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_cli
 
 bool kt_check_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
                     double planted) {
-    double rounding = KT_ROUNDING * scene->rig.size;
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        rounding = fmax(rounding, KT_ROUNDING * measurements[c].extent);
-    }
     bool within = true;
     for (size_t c = 0; c < scene->clip_count; c++) {
         const kt_measurement *found = &measurements[c];
+        const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[c] : -1;
+        within &= found->share.error <= 1 && found->weight_share <= 1;
         for (size_t i = 0; i < found->node_count; i++) {
-            const double limit = kt_node_tolerance(scene, found->nodes[i].index, tolerance);
-            within &= found->nodes[i].error <= fmax(rounding, limit) &&
-                      found->slides[i].error <= fmax(rounding, planted * limit);
+            const double limit = own == 0
+                                     ? 0
+                                     : planted * kt_node_tolerance(scene, found->nodes[i].index,
+                                                                   own < 0 ? tolerance : own);
+            within &= found->slides[i].error <= (limit > 0 ? limit : KT_ROUNDING * found->extent);
         }
     }
     return within;

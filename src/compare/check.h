@@ -10,7 +10,8 @@
 bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_clip_versions *version,
                      bool *within);
 
-/* Whether the measurements, which have detail, keep to the tolerances or else to float rounding. */
+/* Whether the measurements, which have detail, keep to the tolerances, or where one is 0 to float
+ * rounding. */
 bool kt_check_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
                     double planted);
 

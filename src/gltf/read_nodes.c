@@ -64,6 +64,36 @@ static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *m
     return !mesh->count || mesh->weights;
 }
 
+/* One that names no node as its source does nothing. */
+static kt_constraint read_constraint(const kt_json *node, uint32_t node_count) {
+    static const char *const kinds[] = {"rotation", "roll", "aim", NULL};
+    static const char *const axes[] = {"X",         "Y",         "Z",         "PositiveX",
+                                       "PositiveY", "PositiveZ", "NegativeX", "NegativeY",
+                                       "NegativeZ", NULL};
+    const kt_json *holder =
+        kt_json_get(kt_gltf_extension(node, "VRMC_node_constraint"), "constraint");
+    for (const kt_json *name = kt_json_first_name(holder); name;
+         name = kt_json_next(holder, name)) {
+        const kt_json *json = name + 1;
+        kt_constraint made = {
+            .kind = (kt_constraint_kind)(KT_CONSTRAINT_ROTATION + kt_json_choose(name, kinds)),
+            .source = kt_gltf_index(kt_json_get(json, "source"), node_count),
+            .weight = 1};
+        const size_t axis = kt_json_choose(
+            kt_json_get(json, made.kind == KT_CONSTRAINT_AIM ? "aimAxis" : "rollAxis"), axes);
+        made.axis[axis % 3] = axis < 6 ? 1 : -1;
+        kt_json_float(kt_json_get(json, "weight"), &made.weight);
+        if ((made.kind != KT_CONSTRAINT_ROTATION && !axes[axis]) || made.weight < 0 ||
+            made.weight > 1) {
+            made.kind = KT_CONSTRAINT_UNKNOWN;
+        }
+        if (made.source != KT_NONE) {
+            return made;
+        }
+    }
+    return (kt_constraint){0};
+}
+
 static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *meshes) {
     const kt_json *json = reader->nodes.items[index];
     const kt_json *members[MEMBER_COUNT];
@@ -73,7 +103,8 @@ static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *mes
                       .parent = KT_NO_NODE,
                       .rotation = {0, 0, 0, 1},
                       .scale = {1, 1, 1},
-                      .tolerance = -1};
+                      .tolerance = -1,
+                      .constraint = read_constraint(json, reader->nodes.count)};
     if (members[CAMERA] || kt_gltf_extension(json, "KHR_lights_punctual")) {
         node->kind = KT_NODE_FAR_SIGHTED;
     }
@@ -180,6 +211,19 @@ static void mark_vrm_nodes(const kt_json *root, kt_rig *rig) {
     mark_node(rig, kt_json_get(vrm, "lookAt"), KT_NODE_FAR_SIGHTED);
 }
 
+static void mark_joints(const kt_reader *reader, kt_rig *rig) {
+    for (uint32_t skin = 0; skin < reader->skins.count; skin++) {
+        const kt_json *list = kt_json_get(reader->skins.items[skin], "joints");
+        for (const kt_json *item = kt_json_first_item(list); item;
+             item = kt_json_next(list, item)) {
+            const uint32_t node = kt_gltf_index(item, rig->node_count);
+            if (node != KT_NONE) {
+                rig->nodes[node].is_joint = true;
+            }
+        }
+    }
+}
+
 bool kt_read_nodes(kt_reader *reader) {
     kt_job *job = reader->job;
     kt_rig *rig = &reader->content->rig;
@@ -196,6 +240,7 @@ bool kt_read_nodes(kt_reader *reader) {
     }
     if (ok) {
         mark_vrm_nodes(reader->file->root, rig);
+        mark_joints(reader, rig);
     }
     return ok && link_children(reader) && sort_nodes(reader);
 }

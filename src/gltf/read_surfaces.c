@@ -288,11 +288,10 @@ static void find_moving_nodes(const kt_reader *reader, bool all, bool *moves) {
             }
         }
     }
-    for (uint32_t i = 0; i < reader->nodes.count; i++) {
-        const uint32_t node = reader->order[i];
-        const uint32_t parent = content->rig.nodes[node].parent;
-        moves[node] |= all || (parent != KT_NO_NODE && moves[parent]);
+    for (uint32_t node = 0; all && node < reader->nodes.count; node++) {
+        moves[node] = true;
     }
+    kt_spread_motion(&content->rig, reader->order, moves);
 }
 
 /* With no way to tell where the vertices are, no change can be shown to be small. */

@@ -6,21 +6,8 @@
 
 #include "measure/measurement.h"
 
-/* In nodes times samples. More admits odder files, and lets a small one take longer. */
-#define FREE_WORK 1e8
-#define WORK_PER_KEY 1000.0
 /* Setting a node up costs about as much as posing it this many times. */
 #define SETUP_SAMPLES 128.0
-
-double kt_clip_pair_budget(const kt_clip *clips, size_t count) {
-    double keys = 0;
-    for (size_t c = 0; c < count; c++) {
-        for (size_t t = 0; t < clips[c].track_count; t++) {
-            keys += clips[c].tracks[t].count / (clips[c].tracks[t].sharers + 1.0);
-        }
-    }
-    return FREE_WORK + WORK_PER_KEY * keys;
-}
 
 static bool is_playable(const kt_track *track) {
     if (!track->frozen) {
@@ -39,81 +26,91 @@ static bool is_playable(const kt_track *track) {
     return playable;
 }
 
-typedef struct listed_track {
-    const kt_track *track;
-    int version;
-} listed_track;
-
-/* The tracks of both versions that pose a node. */
-typedef struct track_list {
-    listed_track *tracks;
-    uint32_t *ranks; /* of the tracks' nodes, sorted */
-    size_t count;
-} track_list;
-
 static int compare_numbers(const void *a, const void *b) {
     const uint32_t x = *(const uint32_t *)a;
     const uint32_t y = *(const uint32_t *)b;
     return (x > y) - (x < y);
 }
 
-static bool list_tracks(kt_arena *arena, kt_arena *scratch, const kt_clip *const *clips,
-                        kt_clip_pair *pair, track_list *self) {
-    const size_t most = clips[KT_BEFORE]->track_count + clips[KT_AFTER]->track_count;
-    kt_sample_times *runs = kt_alloc(scratch, most, sizeof *runs);
-    *self = (track_list){kt_alloc(scratch, most, sizeof(listed_track)),
-                         kt_alloc(scratch, most, sizeof(uint32_t)), 0};
-    if (!runs || !self->tracks || !self->ranks) {
+/* The tracks of both versions that pose a node, and the nodes that they start from. */
+typedef struct track_list {
+    struct listed_track {
+        const kt_track *track;
+        uint32_t clip;
+        int version;
+    } * tracks;
+    size_t count;
+    uint32_t *ranks; /* sorted */
+    size_t rank_count;
+} track_list;
+
+static bool list_tracks(kt_arena *scratch, const kt_clip *const *clips, const uint32_t *chosen,
+                        size_t chosen_count, const kt_clip_pair *pair, track_list *list) {
+    const kt_prepared_rig *prepared = pair->prepared;
+    const uint32_t constrainable =
+        pair->playback == KT_PLAYBACK_CONSTRAINED ? prepared->rig->node_count : 0;
+    size_t most = 0;
+    for (size_t i = 0; i < chosen_count; i++) {
+        most += clips[KT_BEFORE][chosen[i]].track_count + clips[KT_AFTER][chosen[i]].track_count;
+    }
+    *list = (track_list){.tracks = kt_alloc(scratch, most, sizeof *list->tracks),
+                         .ranks = kt_alloc(scratch, most + constrainable, sizeof *list->ranks)};
+    if (!list->tracks || !list->ranks) {
         return false;
     }
-    size_t run_count = 0;
-    for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
-        for (size_t t = 0; t < clips[version]->track_count; t++) {
-            const kt_track *track = &clips[version]->tracks[t];
-            if (track->node >= pair->prepared->rig->node_count || track->path == KT_PATH_PROPERTY) {
-                continue;
+    for (size_t i = 0; i < 2 * chosen_count; i++) {
+        const kt_clip *clip = &clips[i % 2][chosen[i / 2]];
+        for (size_t t = 0; t < clip->track_count; t++) {
+            const kt_track *track = &clip->tracks[t];
+            if (track->node < prepared->rig->node_count && track->path != KT_PATH_PROPERTY) {
+                list->tracks[list->count++] =
+                    (struct listed_track){track, chosen[i / 2], (int)(i % 2)};
+                list->ranks[list->rank_count++] = prepared->hierarchy.rank[track->node];
             }
-            if (!is_playable(track)) {
-                pair->unplayable = true;
-                continue;
-            }
-            if (track->count) {
-                runs[run_count++] = (kt_sample_times){track->times, track->count};
-            }
-            self->ranks[self->count] = pair->prepared->hierarchy.rank[track->node];
-            self->tracks[self->count++] = (listed_track){track, version};
         }
     }
-    qsort(self->ranks, self->count, sizeof *self->ranks, compare_numbers);
-    return kt_sample_times_merge(arena, runs, run_count, &pair->keys);
+    for (uint32_t node = 0; node < constrainable; node++) {
+        if (prepared->nodes[node].constrained) {
+            list->ranks[list->rank_count++] = prepared->hierarchy.rank[node];
+        }
+    }
+    qsort(list->ranks, list->rank_count, sizeof *list->ranks, compare_numbers);
+    return true;
 }
 
-/* Counts the moving nodes and their links, and lists the nodes too if there is room for them. */
-static size_t visit_nodes(const track_list *self, kt_clip_pair *pair) {
-    const kt_prepared_rig *prepared = pair->prepared;
-    size_t links = 0;
+/* Counts the moving nodes, and lists them too if there is room for them. */
+static void visit_nodes(const track_list *list, kt_clip_pair *pair) {
+    const kt_hierarchy *hierarchy = &pair->prepared->hierarchy;
     pair->node_count = 0;
-    for (uint32_t i = 0, covered = 0; i < self->count; i++) {
-        uint32_t rank = self->ranks[i];
-        if (rank < covered) {
+    for (uint32_t i = 0, covered = 0; i < list->rank_count; i++) {
+        const uint32_t top = list->ranks[i];
+        if (top < covered) {
             continue;
         }
-        const uint32_t root = pair->node_count;
-        covered = rank + prepared->hierarchy.span[prepared->hierarchy.order[rank]];
-        for (; rank < covered; rank++, pair->node_count++) {
-            const uint32_t node = prepared->hierarchy.order[rank];
-            links += prepared->first_links[node + 1] - prepared->first_links[node];
-            if (pair->nodes) {
-                const uint32_t parent = prepared->rig->nodes[node].parent;
-                const bool top = pair->node_count == root;
-                pair->nodes[pair->node_count] = (kt_moving_node){
-                    .node = node,
-                    .parent =
-                        top ? KT_NONE : root + prepared->hierarchy.rank[parent] - self->ranks[i]};
+        covered = top + hierarchy->span[hierarchy->order[top]];
+        for (uint32_t rank = top; pair->nodes && rank < covered; rank++) {
+            const uint32_t node = hierarchy->order[rank];
+            const uint32_t parent = pair->prepared->rig->nodes[node].parent;
+            pair->nodes[pair->node_count + rank - top] = (kt_moving_node){
+                .node = node,
+                .parent = rank == top ? KT_NONE : pair->node_count + hierarchy->rank[parent] - top};
+        }
+        pair->node_count += covered - top;
+    }
+}
+
+static bool merge_keys(kt_arena *arena, kt_arena *scratch, kt_clip_pair *pair) {
+    kt_sample_times *runs = kt_alloc(scratch, pair->node_count, sizeof *runs * 2 * KT_NODE_PATHS);
+    size_t count = 0;
+    for (uint32_t n = 0; runs && n < pair->node_count; n++) {
+        for (int i = 0; i < 2 * KT_NODE_PATHS; i++) {
+            const kt_track *track = pair->nodes[n].tracks[i % 2][i / 2];
+            if (kt_plays(track)) {
+                runs[count++] = (kt_sample_times){track->times, track->count};
             }
         }
     }
-    return links;
+    return runs && kt_sample_times_merge(arena, runs, count, &pair->keys);
 }
 
 static bool add_surface(kt_arena *arena, kt_clip_pair *pair, const kt_surface *surface) {
@@ -128,20 +125,25 @@ static bool add_surface(kt_arena *arena, kt_clip_pair *pair, const kt_surface *s
     return nodes != NULL;
 }
 
-static bool find_surfaces(kt_arena *arena, kt_arena *scratch, size_t link_count,
-                          kt_clip_pair *pair) {
+/* Those that the nodes move which are shared, or those which are not. */
+static bool find_surfaces(kt_arena *arena, kt_arena *scratch, bool shared, kt_clip_pair *pair) {
     const kt_prepared_rig *prepared = pair->prepared;
-    uint32_t *linked = kt_alloc(scratch, link_count, sizeof *linked);
-    if (!linked) {
-        return false;
-    }
+    uint32_t *linked = NULL;
     size_t count = 0;
-    for (const kt_moving_node *moving_node = pair->nodes;
-         moving_node != pair->nodes + pair->node_count; moving_node++) {
-        for (size_t l = prepared->first_links[moving_node->node];
-             l < prepared->first_links[moving_node->node + 1]; l++) {
+    size_t capacity = 0;
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        const size_t *first = &prepared->first_links[pair->nodes[n].node];
+        linked =
+            kt_grow(scratch, linked, &capacity, count + first[1] - first[0] + 1, sizeof *linked);
+        if (!linked) {
+            return false;
+        }
+        for (size_t l = first[0]; pair->nodes[n].shared == shared && l < first[1]; l++) {
             linked[count++] = prepared->links[l].surface;
         }
+    }
+    if (!count) {
+        return true;
     }
     qsort(linked, count, sizeof *linked, compare_numbers);
     size_t distinct = 0;
@@ -158,57 +160,117 @@ static bool find_surfaces(kt_arena *arena, kt_arena *scratch, size_t link_count,
     return found;
 }
 
-static double count_animated(const track_list *self) {
-    size_t count = 0;
-    for (size_t i = 0; i < self->count; i++) {
-        count += !i || self->ranks[i] != self->ranks[i - 1];
-    }
-    return (double)count;
+static void refuse(kt_clip_pair *pair) {
+    pair->too_large = true;
+    pair->node_count = 0;
+    pair->surface_count = 0;
 }
 
-static bool build(kt_arena *arena, kt_arena *scratch, const kt_clip *const *clips, double *budget,
+static bool build(kt_arena *arena, kt_arena *scratch, const track_list *list, double *budget,
                   kt_clip_pair *pair) {
-    track_list self;
+    visit_nodes(list, pair);
+    *budget -= pair->node_count * SETUP_SAMPLES;
     if (*budget < 0) {
-        pair->too_large = true;
+        refuse(pair);
         return true;
     }
-    if (!list_tracks(arena, scratch, clips, pair, &self)) {
-        return false;
-    }
-    const size_t link_count = visit_nodes(&self, pair);
-    /* Keys too close to be cut apart are still fitted one by one, and a node with tracks is both
-     * fitted and posed. */
-    const double samples = fmax((double)kt_sample_times_count_cut(pair->keys, KT_MEASURE_PARTS),
-                                (double)pair->keys.count * KT_MEASURE_PARTS);
-    const double nodes = pair->node_count + (double)link_count + count_animated(&self);
-    const double work = nodes * (samples + SETUP_SAMPLES);
-    if (work > *budget) {
-        *budget -= nodes * SETUP_SAMPLES;
-        *pair = (kt_clip_pair){.prepared = pair->prepared, .too_large = true};
-        return true;
-    }
-    *budget -= work;
     pair->nodes = kt_alloc(arena, pair->node_count, sizeof *pair->nodes);
     if (!pair->nodes) {
         return false;
     }
-    visit_nodes(&self, pair);
-    for (const listed_track *p = self.tracks; p != self.tracks + self.count; p++) {
-        pair->nodes[kt_clip_pair_find(pair, p->track->node)].tracks[p->version][p->track->path] =
-            p->track;
+    visit_nodes(list, pair);
+    for (size_t i = 0; i < list->count; i++) {
+        const kt_track *track = list->tracks[i].track;
+        kt_moving_node *node = &pair->nodes[kt_clip_pair_find(pair, track->node)];
+        if (list->tracks[i].version == KT_BEFORE && track->count) {
+            node->clips[track->path] = list->tracks[i].clip;
+        } else if (kt_plays(node->tracks[KT_BEFORE][track->path]) &&
+                   node->clips[track->path] != list->tracks[i].clip) {
+            continue; /* a comparison's rest pose, under a channel of another clip */
+        }
+        const bool playable = is_playable(track);
+        node->unplayable |= !playable;
+        node->tracks[list->tracks[i].version][track->path] = playable ? track : NULL;
     }
-    return find_surfaces(arena, scratch, link_count, pair);
+    return merge_keys(arena, scratch, pair) && find_surfaces(arena, scratch, false, pair);
 }
 
-bool kt_clip_pair_build(kt_arena *arena, const kt_prepared_rig *prepared, const kt_clip *before,
-                        const kt_clip *after, double *budget, kt_clip_pair *pair) {
+bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
+                        const uint32_t *chosen, size_t chosen_count, double *budget,
+                        kt_clip_pair *pair) {
     const kt_clip *const clips[] = {before, after};
+    if (*budget < 0) {
+        refuse(pair);
+        return true;
+    }
     kt_arena scratch = kt_arena_make(&arena->allocator);
-    *pair = (kt_clip_pair){.prepared = prepared};
-    const bool built = build(arena, &scratch, clips, budget, pair);
+    track_list list;
+    const bool built = list_tracks(&scratch, clips, chosen, chosen_count, pair, &list) &&
+                       build(arena, &scratch, &list, budget, pair);
     kt_arena_clear(&scratch);
     return built;
+}
+
+bool kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole, const uint32_t *members,
+                         uint32_t count, bool carrier, kt_clip_pair *pair) {
+    *pair = *whole;
+    pair->partial = true;
+    pair->surface_count = pair->node_count = 0;
+    pair->nodes = kt_alloc(arena, count, sizeof *pair->nodes);
+    if (!pair->nodes) {
+        return false;
+    }
+    for (; pair->node_count < count; pair->node_count++) {
+        kt_moving_node node = whole->nodes[members[pair->node_count]];
+        if (node.parent != KT_NONE) {
+            node.parent = kt_clip_pair_find(pair, whole->nodes[node.parent].node);
+            assert(node.parent != KT_NONE);
+        }
+        pair->nodes[pair->node_count] = node;
+    }
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    const bool made =
+        merge_keys(arena, &scratch, pair) && find_surfaces(arena, &scratch, carrier, pair);
+    kt_arena_clear(&scratch);
+    return made;
+}
+
+void kt_clip_pair_charge(kt_clip_pair *pair, double *budget) {
+    /* Keys too close to be cut apart are still fitted one by one, and a node with tracks is both
+     * fitted and posed. */
+    const double samples = fmax((double)kt_sample_times_count_cut(pair->keys, KT_MEASURE_PARTS),
+                                (double)pair->keys.count * KT_MEASURE_PARTS);
+    double nodes = 0;
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        nodes += 1 + kt_poses(pair->nodes[n].tracks[KT_BEFORE]);
+    }
+    for (size_t s = 0; s < pair->surface_count; s++) {
+        nodes += pair->surfaces[s].tree->slot_count;
+    }
+    const double work = nodes * (samples + SETUP_SAMPLES);
+    if (work > *budget) {
+        *budget -= nodes * SETUP_SAMPLES;
+        refuse(pair);
+    } else {
+        *budget -= work;
+    }
+}
+
+uint32_t kt_clip_pair_blame(const kt_clip_pair *pair, uint32_t node) {
+    if (pair->clip != KT_NONE) {
+        return pair->clip;
+    }
+    /* A node that only a constraint moves has no clip above it; any that plays will do. */
+    uint32_t next = 0;
+    for (uint32_t n = kt_clip_pair_find(pair, node);; n = pair->nodes[n].parent) {
+        n = n == KT_NONE ? next++ : n;
+        assert(n < pair->node_count);
+        for (int path = 0; path < KT_NODE_PATHS; path++) {
+            if (kt_plays(pair->nodes[n].tracks[KT_BEFORE][path])) {
+                return pair->nodes[n].clips[path];
+            }
+        }
+    }
 }
 
 uint32_t kt_clip_pair_find(const kt_clip_pair *pair, uint32_t node) {
@@ -231,10 +293,19 @@ kt_matrix kt_parent_world(const kt_clip_pair *pair, uint32_t moving_node) {
     return parent == KT_NO_NODE ? KT_IDENTITY : pair->prepared->hierarchy.rest[parent];
 }
 
-double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node, double tolerance) {
+const float *kt_untracked_value(const kt_clip_pair *pair, uint32_t moving_node, kt_path path) {
+    const kt_moving_node *own = &pair->nodes[moving_node];
+    /* A version that has dropped the other's scale track plays the file's own scale. */
+    const bool shown = path == KT_PATH_SCALE && !kt_plays(own->tracks[KT_BEFORE][path]) &&
+                       !kt_plays(own->tracks[KT_AFTER][path]);
     const kt_node *node = kt_rig_node(pair, moving_node);
-    const double own = node->tolerance < 0 ? tolerance : node->tolerance;
-    return node->kind == KT_NODE_EXPRESSION ? fmin(own, KT_WEIGHT_TOLERANCE) : own;
+    return shown ? kt_shown_scale(node) : kt_node_value(node, path);
+}
+
+double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node) {
+    const double own =
+        moving_node < pair->node_count ? kt_rig_node(pair, moving_node)->tolerance : -1;
+    return own < 0 || pair->lossless ? pair->tolerance : own;
 }
 
 /* A chunk keeps a few numbers for each node and sample, so large rigs get short chunks. */

@@ -1,4 +1,5 @@
-/* The part of a rig that one clip moves, with two versions of the clip's tracks. */
+/* The part of a rig that some tracks move when played at once, with two versions of those tracks.
+ */
 #ifndef KT_MEASURE_CLIP_PAIR_H
 #define KT_MEASURE_CLIP_PAIR_H
 
@@ -14,9 +15,17 @@ typedef struct kt_moving_node {
     uint32_t parent; /* an earlier moving node, or KT_NONE */
     /* By version and path. One that is NULL or has no keys leaves the rest value. */
     const kt_track *tracks[2][KT_NODE_PATHS];
+    uint32_t clips[KT_NODE_PATHS]; /* that those tracks belong to */
+    bool shared;     /* it carries other parts of the same clip, and is in their pairs too */
+    bool hides;      /* its scale track goes near 0 */
+    bool unplayable; /* one of its tracks was left out, as it cannot be sampled */
     /* From kt_measure_scales: */
-    float scales[3]; /* the most that the clip stretches each axis in the world */
+    bool far;        /* floats are too coarse to take the difference of its translations */
+    float scales[3]; /* the most that each axis is stretched in the world, also when shown */
     float shell[3];  /* how far along each local axis its shell point lies */
+    float bone;      /* the farthest that it gets from its parent, in the world */
+    float lever;     /* the longest length through which rounding reaches its points */
+    float extent;    /* the size, or how far out it or a node above it gets */
 } kt_moving_node;
 
 typedef struct kt_moving_surface {
@@ -27,26 +36,53 @@ typedef struct kt_moving_surface {
     uint32_t weights_node; /* the surface's own node as a moving one, or KT_NONE */
 } kt_moving_surface;
 
+/* How a player may play the tracks. */
+typedef enum kt_playback {
+    KT_PLAYBACK_PLAIN,
+    KT_PLAYBACK_SHOWN,      /* without the scale tracks that hide nodes */
+    KT_PLAYBACK_CONSTRAINED /* with the rig's constraints */
+} kt_playback;
+
 typedef struct kt_clip_pair {
     const kt_prepared_rig *prepared;
+    kt_playback playback;
+    uint32_t clip;         /* KT_NONE for several that play together */
+    double tolerance;      /* metres, for the nodes that have none of their own */
+    bool lossless;         /* those that have one may not move either */
+    size_t plain;          /* for one that is shown, the index of the pair that it was made from */
+    bool partial;          /* it is one of several parts, each on its own key times */
     kt_moving_node *nodes; /* depth first */
     uint32_t node_count;
     kt_moving_surface *surfaces;
     size_t surface_count;
     kt_sample_times keys; /* of all the tracks that pose a node */
-    bool unplayable;      /* such a track was left out, as it cannot be sampled */
     bool too_large;       /* measuring it would pass the budget, so it has no nodes */
-    double extent;        /* from kt_measure_scales: the size, or how far out a node gets */
+    double extent;        /* from kt_measure_scales: the largest of its nodes' */
 } kt_clip_pair;
 
-/* How much posing a file with these clips may ask for, in nodes times samples. It grows with the
- * keys, so only a small file that implies a vast amount of work can pass it. */
-double kt_clip_pair_budget(const kt_clip *clips, size_t count);
+/* Sets the nodes, surfaces and keys of a pair whose first three fields are set, from the clips that
+ * `chosen` lists. It points to their tracks, so those of `after` may change later, to other keys at
+ * the same times. `*budget` is as for kt_clip_pair_charge. These two fail if memory runs out. */
+bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
+                        const uint32_t *chosen, size_t chosen_count, double *budget,
+                        kt_clip_pair *pair);
 
-/* Takes the clip's share from `*budget`. The pair points to the tracks of both clips, so those of
- * `after` may change later, to other keys at the same times. */
-bool kt_clip_pair_build(kt_arena *arena, const kt_prepared_rig *prepared, const kt_clip *before,
-                        const kt_clip *after, double *budget, kt_clip_pair *pair);
+/* A pair of some of the nodes of `whole`. `members` ascend, and have the parent of each. The
+ * surfaces are those that its shared nodes move if `carrier`, and else those that the others do. */
+bool kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole, const uint32_t *members,
+                         uint32_t count, bool carrier, kt_clip_pair *pair);
+
+/* Takes what posing the pair costs, in nodes times samples, from `*budget`, or finds it too large.
+ */
+void kt_clip_pair_charge(kt_clip_pair *pair, double *budget);
+
+/* Whether it plays one clip as the file has it. Every track that poses a node is in such a pair. */
+static inline bool kt_clip_pair_is_plain(const kt_clip_pair *pair) {
+    return pair->playback == KT_PLAYBACK_PLAIN && pair->clip != KT_NONE;
+}
+
+/* The clip that answers for a node of the rig: the nearest above it, if several play together. */
+uint32_t kt_clip_pair_blame(const kt_clip_pair *pair, uint32_t node);
 
 /* The index among the moving nodes of a node of the rig, or KT_NONE. */
 uint32_t kt_clip_pair_find(const kt_clip_pair *pair, uint32_t node);
@@ -68,13 +104,23 @@ static inline bool kt_poses(const kt_track *const *tracks) {
 /* The world transform above a moving node whose parent stays still. */
 kt_matrix kt_parent_world(const kt_clip_pair *pair, uint32_t moving_node);
 
-/* How far a moving node may move, when the general tolerance is this. */
-double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node, double tolerance);
+/* A moving node's value where a version has no track for it. */
+const float *kt_untracked_value(const kt_clip_pair *pair, uint32_t moving_node, kt_path path);
 
-/* A run of one clip's sample times. Chunks can be worked on at once. */
+/* How far a moving node's shell points lie from it in the world, at its largest scale. */
+static inline double kt_shell_distance(const kt_clip_pair *pair, uint32_t moving_node) {
+    const kt_rig *rig = pair->prepared->rig;
+    return kt_rig_node(pair, moving_node)->kind == KT_NODE_FAR_SIGHTED ? fmax(rig->size, rig->shell)
+                                                                       : rig->shell;
+}
+
+/* How far a moving node may move; `node_count` stands for those that stay still. 0 is lossless. */
+double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node);
+
+/* A run of one pair's sample times. Chunks can be worked on at once. */
 typedef struct kt_chunk {
     size_t pair;
-    kt_sample_times samples; /* the whole clip's */
+    kt_sample_times samples; /* the whole pair's */
     size_t first;
     size_t count;
 } kt_chunk;

@@ -5,8 +5,9 @@
 #include "anim/scene.h"
 #include "measure/measurement.h"
 
-/* Plays `before[c]` against `after[c]` on one rig, at every key of either and at least three times
- * between, and fills `measurements[c]`. The two may have different tracks. */
+/* Plays `before[c]` against `after[c]` on one rig, in each way of playbacks.h, at every key of
+ * either and at least three times between, and fills `measurements[c]`. The two may have different
+ * tracks. */
 bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
                 size_t clip_count, const kt_measure_options *options, kt_measurement *measurements);
 

@@ -6,10 +6,12 @@
 
 /* Each interval between keys is looked at in this many parts, or more. */
 #define KT_MEASURE_PARTS 4
-/* What a morph weight may change by under a tolerance, however little that moves the mesh. */
+/* What a morph weight or an expression may change by under a tolerance, however little moves. */
 #define KT_WEIGHT_TOLERANCE 0.01
 /* A node is at rest if it stays put for this long before and after. */
 #define KT_REST_SECONDS 0.1
+/* A skin's joint is on the ground within this share of the size of it. */
+#define KT_GROUND_SHARE 0.03
 /* What float rounding may move a point by, as a share of a clip's extent. */
 #define KT_ROUNDING 4e-6
 
@@ -26,24 +28,33 @@ static inline void kt_peak_raise(kt_peak *peak, const kt_peak *other) {
 }
 
 typedef struct kt_measurement {
-    kt_peak world;   /* over vertices, origins and shell points */
-    kt_peak planted; /* over the origins of nodes at rest */
-    kt_peak curve;   /* over tracks with no node; set by kt_reduce only */
-    double weight_error;
-    double extent; /* what KT_ROUNDING is a share of; set by kt_measure only */
+    kt_peak world;       /* over vertices, origins and shell points */
+    kt_peak planted;     /* over the origins of nodes at rest, and of joints on the ground */
+    kt_peak curve;       /* over tracks with no node; set by kt_reduce only */
+    double weight_error; /* over morph weights and expressions */
+    double weight_share; /* the largest of those errors over its limit */
+    /* How `world` came about, if not with the clip played alone and plainly: "with ...". */
+    const char *world_playback;
+    const char
+        *lossless_note; /* the first warning that some of it stayed lossless; by kt_reduce only */
+    double extent;      /* what KT_ROUNDING is a share of; set by kt_measure only */
     /* With `detail`: */
     size_t sample_count;
     float *times;
     float *errors; /* the world error at each of those times */
+    float *shares; /* likewise the largest error over its point's limit */
+    kt_peak share; /* the peak of those */
     size_t node_count;
     kt_peak *nodes;  /* the peak of each node that moves, the vertices that it carries included */
-    kt_peak *slides; /* for the same nodes, the peak of the origin while at rest */
+    kt_peak *slides; /* for the same nodes, the peak of the origin while planted */
 } kt_measurement;
 
 typedef struct kt_measure_options {
+    double tolerance; /* the general one; where it is 0, the limit is float rounding */
     /* A node is at rest while `before` holds its origin within this distance for 0.1 s either way,
-     * or within half its own tolerance if it has one. */
+     * or within half its tolerance if that is not 0. */
     double rest_radius;
+    uint32_t parts; /* 0 means KT_MEASURE_PARTS */
     bool detail;
 } kt_measure_options;
 

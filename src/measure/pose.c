@@ -36,6 +36,14 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time) {
             }
         }
         own->weight_count = 0;
+        own->rotations = NULL;
+        if (pair->playback == KT_PLAYBACK_CONSTRAINED &&
+            pair->prepared->nodes[pair->nodes[n].node].constrained) {
+            own->rotations = kt_alloc(arena, KT_STRIP, sizeof *own->rotations);
+            if (!own->rotations) {
+                return false;
+            }
+        }
         if (pose->both && !start_weights(arena, &pair->nodes[n], kt_rig_node(pair, n), own)) {
             return false;
         }
@@ -43,9 +51,10 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time) {
     return pose->nodes != NULL;
 }
 
-/* The greatest lengths of a node's three world axes, and of its origin. */
+/* The greatest lengths of a node's three world axes, of its origin, and of the way there from
+ * its parent. */
 typedef struct lengths {
-    float most[4];
+    float most[5];
 } lengths;
 
 typedef struct scale_search {
@@ -54,17 +63,28 @@ typedef struct scale_search {
     lengths **found; /* by chunk and moving node */
 } scale_search;
 
-static void note_lengths(const kt_node_pose *pose, size_t count, lengths *found) {
-    for (size_t column = 0; column < 4; column++) {
-        kt_lanes most = {0};
-        for (size_t s = 0; s < count; s += KT_LANES) {
-            const kt_lanes *axis = pose->world[s / KT_LANES].m + 3 * column;
-            /* Overflow leaves NaN, which must count as infinite. */
-            const kt_lanes length2 = kt_min(kt_dot3(axis, axis), kt_splat(INFINITY));
-            most = kt_max(kt_select(kt_first_lanes(count - s), length2, most), most);
+static void note_lengths(const kt_pose *pose, uint32_t n, size_t count, lengths *found) {
+    const uint32_t parent = pose->pair->nodes[n].parent;
+    const kt_matrix above = parent == KT_NONE ? kt_parent_world(pose->pair, n) : KT_IDENTITY;
+    kt_lanes most[5] = {0};
+    for (size_t s = 0; s < count; s += KT_LANES) {
+        const kt_lanes *world = pose->nodes[n].world[s / KT_LANES].m;
+        kt_lanes bone[3];
+        for (size_t r = 0; r < 3; r++) {
+            bone[r] = world[9 + r] - (parent == KT_NONE
+                                          ? kt_splat(above.m[9 + r])
+                                          : pose->nodes[parent].world[s / KT_LANES].m[9 + r]);
         }
-        const float length = sqrtf(most[kt_top_lane(most)]);
-        found->most[column] = length > found->most[column] ? length : found->most[column];
+        for (size_t i = 0; i < 5; i++) {
+            const kt_lanes *v = i < 4 ? world + 3 * i : bone;
+            /* Overflow leaves NaN, which must count as infinite. */
+            const kt_lanes length2 = kt_min(kt_dot3(v, v), kt_splat(INFINITY));
+            most[i] = kt_max(kt_select(kt_first_lanes(count - s), length2, most[i]), most[i]);
+        }
+    }
+    for (size_t i = 0; i < 5; i++) {
+        const float length = sqrtf(kt_top(most[i]));
+        found->most[i] = length > found->most[i] ? length : found->most[i];
     }
 }
 
@@ -81,7 +101,7 @@ static bool measure_chunk(kt_job *job, void *context, size_t index) {
         const size_t count = chunk->count - s < KT_STRIP ? chunk->count - s : KT_STRIP;
         KT_DISPATCH(kt_pose_strip)(&pose, times + s, count);
         for (uint32_t n = 0; n < pose.pair->node_count; n++) {
-            note_lengths(&pose.nodes[n], count, &found[n]);
+            note_lengths(&pose, n, count, &found[n]);
         }
     }
     kt_arena_clear(&scratch);
@@ -89,20 +109,55 @@ static bool measure_chunk(kt_job *job, void *context, size_t index) {
 }
 
 static void add_lengths(kt_clip_pair *pair, const lengths *found) {
-    const kt_rig *rig = pair->prepared->rig;
-    pair->extent = fmax(pair->extent, rig->size);
     for (uint32_t n = 0; n < pair->node_count; n++) {
-        kt_moving_node *moving_node = &pair->nodes[n];
-        const bool far = kt_rig_node(pair, n)->kind == KT_NODE_FAR_SIGHTED;
-        const double shell = far ? fmax(rig->size, rig->shell) : rig->shell;
+        kt_moving_node *own = &pair->nodes[n];
         for (int axis = 0; axis < 3; axis++) {
-            moving_node->scales[axis] = fmaxf(moving_node->scales[axis], found[n].most[axis]);
-            moving_node->shell[axis] =
-                moving_node->scales[axis] > 1e-12 ? (float)(shell / moving_node->scales[axis]) : 0;
-            pair->extent = isfinite(moving_node->scales[axis]) ? pair->extent : INFINITY;
+            own->scales[axis] = fmaxf(own->scales[axis], found[n].most[axis]);
         }
-        pair->extent = fmax(pair->extent, found[n].most[3]);
+        own->extent = fmaxf(own->extent, found[n].most[3]);
+        own->bone = fmaxf(own->bone, found[n].most[4]);
     }
+}
+
+/* A translation of more than this many tolerances is subtracted in doubles, which is slower. */
+#define FAR_TOLERANCES 4000
+
+static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
+    const kt_rig *rig = pair->prepared->rig;
+    /* By node: the lever down to its origin, and whether it or a node above it turns or scales. */
+    struct {
+        float lever;
+        bool turns;
+    } *chains = kt_alloc_zeroed(scratch, pair->node_count, sizeof *chains);
+    pair->extent = rig->size;
+    for (uint32_t n = 0; chains && n < pair->node_count; n++) {
+        kt_moving_node *own = &pair->nodes[n];
+        bool plays[3];
+        for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+            plays[path] =
+                kt_plays(own->tracks[KT_BEFORE][path]) || kt_plays(own->tracks[KT_AFTER][path]);
+        }
+        const double shell = kt_shell_distance(pair, n);
+        for (int axis = 0; axis < 3; axis++) {
+            own->shell[axis] = own->scales[axis] > 1e-12 ? (float)(shell / own->scales[axis]) : 0;
+        }
+        if (own->parent != KT_NONE) {
+            chains[n] = chains[own->parent];
+            own->extent = fmaxf(own->extent, pair->nodes[own->parent].extent);
+        }
+        const double tolerance = kt_tolerance_at(pair, n);
+        own->far =
+            plays[KT_PATH_TRANSLATION] && tolerance > 0 && own->bone > FAR_TOLERANCES * tolerance;
+        chains[n].lever +=
+            chains[n].turns || (plays[KT_PATH_TRANSLATION] && !own->far) ? own->bone : 0;
+        chains[n].turns |= plays[KT_PATH_ROTATION] || plays[KT_PATH_SCALE];
+        const float reach = pair->prepared->nodes[own->node].reach * kt_largest(own->scales);
+        own->lever = chains[n].lever + (chains[n].turns ? fmaxf(reach, (float)shell) : 0);
+        own->extent =
+            isfinite(kt_largest(own->scales)) ? fmaxf(own->extent, (float)rig->size) : INFINITY;
+        pair->extent = fmax(pair->extent, own->extent);
+    }
+    return chains != NULL;
 }
 
 bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
@@ -112,10 +167,13 @@ bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
     size_t count = 0;
     const bool cut = kt_chunks_make(&scratch, pairs, pair_count, 1, &chunks, &count);
     scale_search self = {pairs, chunks, kt_alloc(&scratch, count, sizeof(lengths *))};
-    const bool done = cut && self.found ? kt_job_run(&inner, count, measure_chunk, &self)
-                                        : kt_fail_memory(job->error);
+    bool done = cut && self.found ? kt_job_run(&inner, count, measure_chunk, &self)
+                                  : kt_fail_memory(job->error);
     for (size_t i = 0; done && i < count; i++) {
         add_lengths(&pairs[chunks[i].pair], self.found[i]);
+    }
+    for (size_t p = 0; done && p < pair_count; p++) {
+        done = derive_lengths(&scratch, &pairs[p]) || kt_fail_memory(job->error);
     }
     kt_arena_clear(&scratch);
     return done;

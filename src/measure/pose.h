@@ -14,6 +14,8 @@ typedef struct kt_node_pose {
     uint32_t keys[2][KT_NODE_PATHS];      /* where each track was last sampled */
     uint32_t weight_count;                /* 0 unless a track animates its weights */
     kt_rows weights[2];
+    kt_lanes expression[KT_STRIP_BLOCKS]; /* how far the two versions' local x are apart */
+    float (*rotations)[2][4];             /* of a constrained node: by sample and version */
 } kt_node_pose;
 
 typedef struct kt_pose {
@@ -29,7 +31,7 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time);
 /* Poses at up to KT_STRIP times, which are padded, and later than those of the last call. */
 KT_DECLARE_KERNEL(void, kt_pose_strip, kt_pose *pose, const float *times, size_t count);
 
-/* Sets the scales and shells of every moving node, and each extent, from the first version. */
+/* Plays the first version of each pair, for the fields that say so. */
 bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
 
 #endif

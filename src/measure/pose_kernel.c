@@ -2,6 +2,9 @@
 #include "measure/pose.h"
 
 #include <assert.h>
+#include <string.h>
+
+#include "anim/constraint.h"
 
 typedef struct strip {
     kt_pose *pose;
@@ -15,6 +18,102 @@ static void sample(const strip *self, uint32_t moving_node, int version, kt_path
     KT_KERNEL(kt_sample_rows)
     (self->pose->pair->nodes[moving_node].tracks[version][path], self->times, self->count,
      self->pose->nlerp, &self->pose->nodes[moving_node].keys[version][path], rows);
+}
+
+/* The world transform of any node of the rig, which if it moves is posed already. */
+static kt_matrix world_at(const strip *self, uint32_t node, int version, size_t s) {
+    const kt_clip_pair *pair = self->pose->pair;
+    const uint32_t n = node == KT_NO_NODE ? KT_NONE : kt_clip_pair_find(pair, node);
+    kt_matrix world = node == KT_NO_NODE ? KT_IDENTITY : pair->prepared->hierarchy.rest[node];
+    for (size_t e = 0; n != KT_NONE && e < 12; e++) {
+        const kt_node_pose *pose = &self->pose->nodes[n];
+        world.m[e] = pose->world[s / KT_LANES].m[e][s % KT_LANES] +
+                     (version == KT_AFTER ? pose->delta[s / KT_LANES].m[e][s % KT_LANES] : 0);
+    }
+    return world;
+}
+
+/* The local rotation of a constraint's source. */
+static void source_rotation(const strip *self, uint32_t source, int version, size_t s,
+                            float *rotation) {
+    const kt_clip_pair *pair = self->pose->pair;
+    const uint32_t n = kt_clip_pair_find(pair, source);
+    memcpy(rotation, pair->prepared->rig->nodes[source].rotation, 4 * sizeof *rotation);
+    if (n != KT_NONE && self->pose->nodes[n].rotations) {
+        memcpy(rotation, self->pose->nodes[n].rotations[s][version], 4 * sizeof *rotation);
+    } else if (n != KT_NONE && kt_plays(pair->nodes[n].tracks[version][KT_PATH_ROTATION])) {
+        kt_track_sample(pair->nodes[n].tracks[version][KT_PATH_ROTATION], self->times[s], rotation);
+    }
+}
+
+/* Replaces the rotation in a node's local rows by its constraint's. */
+static void constrain(const strip *self, uint32_t n, int version, kt_rows local) {
+    const kt_node *node = kt_rig_node(self->pose->pair, n);
+    const uint32_t source = node->constraint.source;
+    for (size_t s = 0; s < self->count; s++) {
+        float *rotation = self->pose->nodes[n].rotations[s][version];
+        float given[4];
+        if (node->constraint.kind == KT_CONSTRAINT_AIM) {
+            const kt_matrix parent = world_at(self, node->parent, version, s);
+            const kt_matrix target = world_at(self, source, version, s);
+            const float *at = local.floats + s;
+            kt_matrix_apply(&parent, (const float[]){at[0], at[local.stride], at[2 * local.stride]},
+                            given);
+            for (size_t c = 0; c < 3; c++) {
+                given[c] = target.m[9 + c] - given[c];
+            }
+            kt_constraint_aim(node, &parent, given, rotation);
+        } else {
+            source_rotation(self, source, version, s, given);
+            kt_constraint_follow(node, &self->pose->pair->prepared->rig->nodes[source], given,
+                                 rotation);
+        }
+        for (size_t c = 0; c < 4; c++) {
+            kt_local_part(local, KT_PATH_ROTATION).floats[c * local.stride + s] = rotation[c];
+        }
+    }
+}
+
+/* Adds a translation at one time, in doubles, with a sign. */
+static void add_translation(const kt_clip_pair *pair, uint32_t n, int version, double time,
+                            double *sum) {
+    const kt_track *track = pair->nodes[n].tracks[version][KT_PATH_TRANSLATION];
+    const uint32_t key = kt_plays(track) ? kt_track_find(track, time) : 0;
+    const float *a = kt_plays(track) ? kt_key_value(track, key) : kt_rig_node(pair, n)->translation;
+    const bool between = kt_plays(track) && key + 1 < track->count && time > track->times[key] &&
+                         track->interpolation != KT_STEP;
+    for (size_t c = 0; c < 3; c++) {
+        double value = a[c];
+        if (between) {
+            const float *b = kt_key_value(track, key + 1);
+            const double duration = (double)track->times[key + 1] - track->times[key];
+            const double u = (time - track->times[key]) / duration;
+            value = track->interpolation == KT_CUBIC ? kt_cubic_at(a + c, b + c, 3, duration, u)
+                                                     : value + u * (b[c] - value);
+        }
+        sum[c] += version == KT_AFTER ? value : -value;
+    }
+}
+
+/* Far from the origin, the difference of two floats would be mostly their rounding. */
+static void subtract_far(const strip *self, uint32_t n, size_t block, kt_lanes *shift) {
+    const kt_moving_node *own = &self->pose->pair->nodes[n];
+    for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
+        const kt_track *track = own->tracks[version][KT_PATH_TRANSLATION];
+        if (track && track->curve) {
+            return;
+        }
+    }
+    for (size_t lane = 0; lane < KT_LANES; lane++) {
+        double sum[3] = {0};
+        for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
+            add_translation(self->pose->pair, n, version, self->times[block * KT_LANES + lane],
+                            sum);
+        }
+        for (size_t c = 0; c < 3; c++) {
+            shift[c][lane] = (float)sum[c];
+        }
+    }
 }
 
 static void pose_local(const strip *self, uint32_t moving_node, int version, kt_soa_matrix *local) {
@@ -32,9 +131,13 @@ static void pose_local(const strip *self, uint32_t moving_node, int version, kt_
         if (kt_plays(tracks[path])) {
             sample(self, moving_node, version, path, kt_local_part(rows, path));
         } else {
-            kt_rows_fill(kt_local_part(rows, path), kt_node_value(node, path),
+            kt_rows_fill(kt_local_part(rows, path),
+                         kt_untracked_value(self->pose->pair, moving_node, path),
                          kt_node_width(node, path), self->count);
         }
+    }
+    if (self->pose->nodes[moving_node].rotations) {
+        constrain(self, moving_node, version, rows);
     }
     for (size_t b = 0; b < self->blocks; b++) {
         local[b] = kt_local_matrix(rows, b * KT_LANES);
@@ -64,8 +167,13 @@ static void pose_node(const strip *self, uint32_t n) {
         const kt_soa_matrix *above = parent ? &parent->world[b] : &parent_world;
         own->world[b] = kt_soa_multiply(above, &local[KT_BEFORE][b]);
         if (pose->both) {
-            own->delta[b] = kt_soa_delta(parent ? &parent->delta[b] : &no_delta, above,
-                                         &local[KT_BEFORE][b], &local[KT_AFTER][b]);
+            kt_soa_matrix change = kt_soa_add(&local[KT_AFTER][b], -1, &local[KT_BEFORE][b]);
+            if (moving_node->far) {
+                subtract_far(self, n, b, change.m + 9);
+            }
+            own->expression[b] = kt_abs(change.m[9]);
+            own->delta[b] = kt_soa_delta_by(parent ? &parent->delta[b] : &no_delta, above, &change,
+                                            &local[KT_AFTER][b]);
         }
     }
 }
@@ -73,7 +181,13 @@ static void pose_node(const strip *self, uint32_t n) {
 void KT_KERNEL(kt_pose_strip)(kt_pose *pose, const float *times, size_t count) {
     assert(count <= KT_STRIP);
     const strip self = {pose, times, count, (count + KT_LANES - 1) / KT_LANES};
-    for (uint32_t n = 0; n < pose->pair->node_count; n++) {
-        pose_node(&self, n);
+    const kt_clip_pair *pair = pose->pair;
+    const bool ordered = pair->playback == KT_PLAYBACK_CONSTRAINED;
+    for (int level = 0; level <= (ordered ? KT_CONSTRAINT_LEVELS : 0); level++) {
+        for (uint32_t n = 0; n < pair->node_count; n++) {
+            if (!ordered || pair->prepared->nodes[pair->nodes[n].node].level == level) {
+                pose_node(&self, n);
+            }
+        }
     }
 }

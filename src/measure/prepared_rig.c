@@ -1,4 +1,5 @@
-/* Building the vertex trees of a rig, and linking each node to the surfaces that it moves. */
+/* Building the vertex trees of a rig, linking each node to the surfaces that it moves, and putting
+ * its constraints in order. */
 #include "measure/prepared_rig.h"
 
 typedef struct builder {
@@ -50,18 +51,99 @@ static bool link_surfaces(kt_arena *arena, kt_prepared_rig *prepared) {
     return prepared->links != NULL;
 }
 
+static void find_reaches(const kt_prepared_rig *prepared) {
+    const kt_rig *rig = prepared->rig;
+    for (size_t s = 0; s < rig->surface_count; s++) {
+        const kt_surface *surface = &rig->surfaces[s];
+        const kt_vertex_tree *tree = &prepared->trees[kt_vertex_tree_index(surface)];
+        for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
+            const uint32_t joint = tree->slot_joints[slot];
+            float center[3];
+            kt_matrix_apply(&surface->binds[joint], tree->slot_boxes[slot].center, center);
+            const float half = kt_length(tree->slot_boxes[slot].half);
+            float *reach = &prepared->nodes[surface->joints[joint]].reach;
+            *reach =
+                fmaxf(*reach, kt_length(center) + half * kt_matrix_scale(&surface->binds[joint]));
+        }
+    }
+}
+
+/* Nodes that depend on each other in a circle end at the last level, and are not followed. */
+static void order_constraints(kt_prepared_rig *prepared) {
+    const kt_rig *rig = prepared->rig;
+    kt_prepared_node *nodes = prepared->nodes;
+    for (int pass = 0; pass <= 2 * KT_CONSTRAINT_LEVELS; pass++) {
+        for (uint32_t i = 0; i < rig->node_count; i++) {
+            const kt_node *node = &rig->nodes[prepared->hierarchy.order[i]];
+            const kt_constraint *constraint = &node->constraint;
+            kt_prepared_node *own = &nodes[prepared->hierarchy.order[i]];
+            own->level = node->parent == KT_NO_NODE ? 0 : nodes[node->parent].level;
+            if (!constraint->kind) {
+                continue;
+            }
+            kt_prepared_node *source = &nodes[constraint->source];
+            const bool waits = constraint->kind == KT_CONSTRAINT_AIM ||
+                               rig->nodes[constraint->source].constraint.kind;
+            if (waits && source->level >= own->level) {
+                own->level = (uint8_t)(source->level + (source->level < KT_CONSTRAINT_LEVELS));
+            }
+            own->constrained = constraint->kind != KT_CONSTRAINT_UNKNOWN && !node->matrix &&
+                               own->level < KT_CONSTRAINT_LEVELS;
+            own->unfollowed |= !own->constrained;
+            source->unfollowed |= own->unfollowed;
+        }
+    }
+}
+
+static bool prepare_constraints(kt_arena *arena, kt_prepared_rig *prepared) {
+    const kt_rig *rig = prepared->rig;
+    bool any = false;
+    for (uint32_t n = 0; n < rig->node_count; n++) {
+        any |= rig->nodes[n].constraint.kind != KT_CONSTRAINT_NONE;
+    }
+    float *radii = any ? kt_alloc_zeroed(arena, rig->node_count, sizeof *radii) : NULL;
+    if (!radii) {
+        return !any;
+    }
+    order_constraints(prepared);
+    for (uint32_t i = rig->node_count; i-- > 0;) {
+        const uint32_t n = prepared->hierarchy.order[i];
+        const kt_node *node = &rig->nodes[n];
+        const kt_matrix *rest = &prepared->hierarchy.rest[n];
+        radii[n] = fmaxf(radii[n], prepared->nodes[n].reach * kt_matrix_scale(rest));
+        if (node->parent != KT_NO_NODE) {
+            const float bone =
+                kt_distance(rest->m + 9, prepared->hierarchy.rest[node->parent].m + 9);
+            radii[node->parent] = fmaxf(radii[node->parent], bone + radii[n]);
+        }
+        prepared->has_constraints |= prepared->nodes[n].constrained;
+        if (prepared->nodes[n].constrained && node->constraint.kind != KT_CONSTRAINT_AIM) {
+            float *driven = &prepared->nodes[node->constraint.source].driven_radius;
+            *driven = fmaxf(*driven, node->constraint.weight * radii[n]);
+        }
+    }
+    return true;
+}
+
 bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared) {
     const size_t tree_count = 2 * (size_t)rig->mesh_count;
     *prepared = (kt_prepared_rig){
-        .rig = rig, .trees = kt_alloc_zeroed(job->arena, tree_count, sizeof(kt_vertex_tree))};
+        .rig = rig,
+        .trees = kt_alloc_zeroed(job->arena, tree_count, sizeof(kt_vertex_tree)),
+        .nodes = kt_alloc_zeroed(job->arena, rig->node_count, sizeof(kt_prepared_node))};
     bool *drawn = kt_alloc_zeroed(job->arena, tree_count, sizeof *drawn);
-    if (!prepared->trees || !drawn || !kt_hierarchy_build(job->arena, rig, &prepared->hierarchy)) {
+    if (!prepared->trees || !prepared->nodes || !drawn ||
+        !kt_hierarchy_build(job->arena, rig, &prepared->hierarchy)) {
         return kt_fail_memory(job->error);
     }
     for (size_t s = 0; s < rig->surface_count; s++) {
         drawn[kt_vertex_tree_index(&rig->surfaces[s])] = true;
     }
     builder self = {prepared, drawn};
-    return kt_job_run(job, tree_count, build_tree, &self) &&
-           (link_surfaces(job->arena, prepared) || kt_fail_memory(job->error));
+    if (!kt_job_run(job, tree_count, build_tree, &self)) {
+        return false;
+    }
+    find_reaches(prepared);
+    return (link_surfaces(job->arena, prepared) && prepare_constraints(job->arena, prepared)) ||
+           kt_fail_memory(job->error);
 }

@@ -12,11 +12,23 @@ typedef struct kt_link {
     uint32_t slot; /* KT_NO_SLOT for the weights */
 } kt_link;
 
+typedef struct kt_prepared_node {
+    float reach; /* how far out, in its own space, the vertices that it carries lie */
+    /* For constraints: */
+    float driven_radius; /* at rest, how far the points that its rotation turns lie from their
+                            pivots */
+    uint8_t level;       /* it is posed after all nodes of lower levels */
+    bool constrained;    /* by a constraint that can be followed */
+    bool unfollowed;     /* it has or drives one that cannot */
+} kt_prepared_node;
+
 typedef struct kt_prepared_rig {
     const kt_rig *rig;
     kt_hierarchy hierarchy;
     /* Two for each mesh: as drawn without a skin, and with one. Those never drawn are empty. */
     kt_vertex_tree *trees;
+    kt_prepared_node *nodes;
+    bool has_constraints; /* that can be followed */
     kt_link *links;
     size_t *first_links; /* by node, and one more */
 } kt_prepared_rig;

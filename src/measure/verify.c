@@ -26,9 +26,22 @@ typedef struct verifier {
     kt_rows origins;
 } verifier;
 
-double kt_verify_limit(const kt_clip_pair *pair, double tolerance) {
-    const double rounding = KT_ROUNDING * pair->extent;
-    return fmax(0.9999 * tolerance - rounding / 8, 0.75 * rounding);
+/* What posing in floats may miss, as a share of a node's lever. */
+#define NOISE (KT_ROUNDING / 8)
+
+static double rounding_at(const kt_clip_pair *pair, uint32_t n) {
+    return KT_ROUNDING * (n < pair->node_count ? pair->nodes[n].extent : pair->extent);
+}
+
+double kt_verify_limit(const kt_clip_pair *pair, uint32_t moving_node, double tolerance) {
+    if (!(tolerance > 0)) {
+        return 0.75 * rounding_at(pair, moving_node);
+    }
+    const double noise =
+        moving_node < pair->node_count ? NOISE * pair->nodes[moving_node].lever : 0;
+    /* A part is not sampled at the other parts' key times, where its error may peak a little
+     * higher. */
+    return fmax((pair->partial ? 0.997 : 0.9999) * tolerance - noise, fmax(2 * noise, 1e-15));
 }
 
 static bool add_violation(verifier *self, kt_violation violation) {
@@ -64,6 +77,7 @@ static bool scan_strip(verifier *self, size_t first, size_t count) {
         KT_DISPATCH(kt_scan_block)(scan, s / KT_LANES, count - s);
         if (scan->peaks) {
             kt_store(self->found->errors + (first + s - self->chunk->first), scan->errors);
+            kt_store(self->found->shares + (first + s - self->chunk->first), scan->shares);
         }
         for (uint32_t n = 0; scan->exceeded && n < self->pair->node_count; n++) {
             if (!collect(self, scan->excess, n,
@@ -145,23 +159,36 @@ static bool is_at_rest(const verifier *self, kt_rows origins, size_t s, double r
     return true;
 }
 
+/* With `wide`, also if the ground lies on the way to the sample before or after. */
+static bool is_on_ground(const verifier *self, kt_rows origins, size_t s, double band, bool wide) {
+    const float *heights = origins.floats + origins.stride;
+    const float before = heights[s - (wide && s > 0)];
+    const float after = heights[s + (wide && s + 1 < self->count)];
+    const double ground = self->pair->prepared->rig->ground;
+    return fminf(heights[s], fminf(before, after)) <= ground + band &&
+           fmaxf(heights[s], fmaxf(before, after)) >= ground - band;
+}
+
 static bool verify_planted(verifier *self, uint32_t moving_node) {
     const kt_verify_options *options = self->options;
+    const kt_clip_pair *pair = self->pair;
     const kt_rows origins = origins_of(self, moving_node);
-    const double tolerance = kt_tolerance_at(self->pair, moving_node, options->tolerance);
-    const double own = kt_rig_node(self->pair, moving_node)->tolerance;
-    const double radius = options->limited ? tolerance / 2 + KT_ROUNDING / 16 * self->pair->extent
-                          : own > 0        ? own / 2
-                                           : options->measure.rest_radius;
+    const double tolerance = kt_tolerance_at(pair, moving_node);
+    const double blur = options->limited ? kt_origin_rounding(pair, moving_node) : 0;
+    const double radius = (tolerance > 0 ? tolerance / 2 : options->measure.rest_radius) + blur;
+    const double band = KT_GROUND_SHARE * pair->prepared->rig->size + 4 * blur;
+    const bool is_joint = kt_rig_node(pair, moving_node)->is_joint;
+    const bool wide = options->limited && pair->partial;
     const double limit = options->limited && options->planted < 1
-                             ? kt_verify_limit(self->pair, tolerance * options->planted)
+                             ? kt_verify_limit(pair, moving_node, tolerance * options->planted)
                              : INFINITY;
     kt_peak *slides = self->found->slides;
     kt_peak *peak = slides ? &slides[moving_node] : &self->found->planted;
     for (size_t i = 0, s = self->chunk->first - self->first; i < self->chunk->count; i++, s++) {
         const double error2 = origins.floats[3 * origins.stride + s];
         const double bar = peak->error < limit ? peak->error : limit;
-        if (!(error2 > bar * bar) || !is_at_rest(self, origins, s, radius)) {
+        if (!(error2 > bar * bar) || !((is_joint && is_on_ground(self, origins, s, band, wide)) ||
+                                       is_at_rest(self, origins, s, radius))) {
             continue;
         }
         const double error = sqrt(error2);
@@ -182,13 +209,17 @@ static bool verify_planted(verifier *self, uint32_t moving_node) {
 static void set_limits(verifier *self, bool nlerp) {
     const kt_clip_pair *pair = self->pair;
     for (uint32_t n = 0; n <= pair->node_count; n++) {
-        const double general = self->options->tolerance;
-        const double own = n < pair->node_count ? kt_tolerance_at(pair, n, general) : general;
+        const double own = kt_tolerance_at(pair, n);
         const double tolerance =
             nlerp ? fmax(2 * own, NLERP_SHARE * pair->prepared->rig->size) : own;
-        self->limits[n] =
-            self->options->limited ? (float)kt_verify_limit(pair, tolerance) : INFINITY;
+        const double exact = own > 0 ? own : rounding_at(pair, n);
+        /* Lossless keys may differ by their rounding under nlerp too. */
+        const double least = own > 0 ? 0 : kt_verify_limit(pair, n, 0);
+        self->limits[n] = (float)fmax(
+            self->options->limited ? fmax(kt_verify_limit(pair, n, tolerance), least) : exact,
+            1e-30);
     }
+    self->scan.limited = self->options->limited;
     self->scan.limits = self->limits;
     self->scan.find_peak = !nlerp;
 }
@@ -232,10 +263,12 @@ static bool allocate(verifier *self) {
     if (self->options->measure.detail) {
         self->found->errors =
             kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
+        self->found->shares =
+            kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
         self->found->peaks = scan->peaks =
             kt_alloc_zeroed(self->job->arena, pair->node_count, sizeof(kt_peak));
         self->found->slides = kt_alloc_zeroed(self->job->arena, pair->node_count, sizeof(kt_peak));
-        if (!self->found->errors || !scan->peaks || !self->found->slides) {
+        if (!self->found->errors || !self->found->shares || !scan->peaks || !self->found->slides) {
             return false;
         }
     }
@@ -254,6 +287,8 @@ static bool run(verifier *self) {
     }
     self->found->world = self->scan.peak;
     self->found->weight_error = self->scan.weight_error;
+    self->found->weight_share = self->scan.weight_share;
+    self->found->share = self->scan.share;
     for (uint32_t n = 0; n < self->pair->node_count; n++) {
         if (!verify_planted(self, n)) {
             return false;
@@ -279,8 +314,29 @@ bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chun
     return done || kt_fail_memory(job->error);
 }
 
-void kt_findings_add(const kt_findings *found, kt_measurement *measurement) {
-    kt_peak_raise(&measurement->world, &found->world);
-    kt_peak_raise(&measurement->planted, &found->planted);
-    measurement->weight_error = fmax(measurement->weight_error, found->weight_error);
+static const char *describe(const kt_clip_pair *pair) {
+    static const char *const ways[][2] = {
+        [KT_PLAYBACK_PLAIN] = {NULL, "with the clips that share no channel played together"},
+        [KT_PLAYBACK_SHOWN] = {"with hidden parts shown",
+                               "with clips played together and hidden parts shown"},
+        [KT_PLAYBACK_CONSTRAINED] = {"with constraints applied",
+                                     "with clips played together and constraints applied"}};
+    return ways[pair->playback][pair->clip == KT_NONE];
+}
+
+void kt_findings_add(const kt_findings *found, const kt_clip_pair *pair,
+                     kt_measurement *measurements) {
+    kt_measurement *own = &measurements[kt_clip_pair_blame(pair, found->world.index)];
+    own->world_playback =
+        found->world.error > own->world.error ? describe(pair) : own->world_playback;
+    kt_peak_raise(&own->world, &found->world);
+    own->extent = fmax(own->extent, pair->extent);
+    kt_peak_raise(&measurements[kt_clip_pair_blame(pair, found->planted.index)].planted,
+                  &found->planted);
+    kt_peak_raise(&measurements[kt_clip_pair_blame(pair, found->share.index)].share, &found->share);
+    /* Weights are the same however the clip is played. */
+    if (kt_clip_pair_is_plain(pair)) {
+        own->weight_error = fmax(own->weight_error, found->weight_error);
+        own->weight_share = fmax(own->weight_share, found->weight_share);
+    }
 }

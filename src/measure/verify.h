@@ -9,7 +9,7 @@
 
 typedef enum kt_violation_kind {
     KT_VIOLATION_POINT,   /* a point that the node moves is too far off */
-    KT_VIOLATION_PLANTED, /* its origin is, while at rest */
+    KT_VIOLATION_PLANTED, /* its origin is, while planted */
     KT_VIOLATION_MORPH,   /* its morph weights have a part in a point's error, or are too far off */
     KT_VIOLATION_NLERP    /* as the first, in players that blend quaternions by component */
 } kt_violation_kind;
@@ -24,11 +24,10 @@ typedef struct kt_violation {
 
 typedef struct kt_verify_options {
     kt_measure_options measure;
-    /* With `limited`, errors beyond these are violations, and nlerp is checked too. A node's rest
-     * radius is then half its tolerance. */
+    /* With `limited`, errors that rounding could put beyond their limits are violations, and nlerp
+     * is checked too. */
     bool limited;
-    double tolerance;
-    double planted;
+    double planted; /* the share of its tolerance that a planted node may use */
 } kt_verify_options;
 
 /* What one chunk showed. */
@@ -36,10 +35,13 @@ typedef struct kt_findings {
     kt_peak world;
     kt_peak planted;
     double weight_error;
+    double weight_share;
     kt_violation *violations;
     size_t violation_count;
     /* With detail: */
-    float *errors;   /* by sample of the chunk */
+    float *errors; /* by sample of the chunk */
+    float *shares; /* likewise */
+    kt_peak share;
     kt_peak *peaks;  /* by moving node */
     kt_peak *slides; /* by moving node, at rest */
 } kt_findings;
@@ -48,11 +50,18 @@ typedef struct kt_findings {
 bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chunk,
                      const kt_verify_options *options, kt_findings *found);
 
-/* Raises the peaks of a clip's measurement by those of one of its chunks. */
-void kt_findings_add(const kt_findings *found, kt_measurement *measurement);
+/* Raises the peaks of the clips' measurements by those of one chunk of a pair. */
+void kt_findings_add(const kt_findings *found, const kt_clip_pair *pair,
+                     kt_measurement *measurements);
 
-/* What a tolerance leaves once the rounding of this measurement is allowed for. */
-double kt_verify_limit(const kt_clip_pair *pair, double tolerance);
+/* What a tolerance leaves a moving node's points, once the rounding of this measurement is allowed
+ * for. That is more than the tolerance if floats cannot reach it. */
+double kt_verify_limit(const kt_clip_pair *pair, uint32_t moving_node, double tolerance);
+
+/* How far a moving node's origin, posed in floats, may be from where it really is. */
+static inline double kt_origin_rounding(const kt_clip_pair *pair, uint32_t moving_node) {
+    return KT_ROUNDING / 16 * pair->nodes[moving_node].extent;
+}
 
 /* ---- The inner loop, which looks at every point at eight times at once */
 
@@ -75,15 +84,18 @@ typedef struct kt_morph_pose {
 
 typedef struct kt_scan {
     kt_pose pose;
-    const float
-        *limits;    /* by moving node, then for nodes that stay still; infinite if there is none */
-    bool find_peak; /* if not, only points beyond their limits matter */
+    const float *limits; /* by moving node, then for nodes that stay still */
+    bool limited;        /* errors beyond them are noted in `excess` */
+    bool find_peak;      /* if not, only points beyond their limits matter */
     kt_peak peak;
     float weight_error;
-    kt_peak *peaks; /* by moving node, or NULL; with these, `errors` are exact too */
+    float weight_share;
+    kt_peak share;  /* with `peaks` */
+    kt_peak *peaks; /* by moving node, or NULL; with these, `errors` and `shares` are exact too */
     /* For the block at hand: */
     kt_lanes times;
     kt_lanes errors;
+    kt_lanes shares;
     kt_lanes *excess; /* by moving node: error over limit, where that is above 1 */
     kt_lanes *morph_excess;
     bool exceeded;

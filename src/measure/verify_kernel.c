@@ -24,11 +24,13 @@ KT_INLINE bool passes(const view *self, kt_lanes errors, kt_lanes bar) {
 KT_INLINE kt_lanes bar_for(const view *self, uint32_t moving_node, float limit) {
     const kt_scan *scan = self->scan;
     if (scan->peaks) {
+        const kt_lanes bar = kt_min(scan->errors, scan->shares * limit);
         return moving_node == KT_NONE
-                   ? scan->errors
-                   : kt_min(scan->errors, kt_splat((float)scan->peaks[moving_node].error));
+                   ? bar
+                   : kt_min(bar, kt_splat((float)scan->peaks[moving_node].error));
     }
-    return kt_splat(scan->find_peak && scan->peak.error < limit ? (float)scan->peak.error : limit);
+    const bool peak_first = !scan->limited || (scan->find_peak && scan->peak.error < limit);
+    return kt_splat(peak_first ? (float)scan->peak.error : limit);
 }
 
 static void raise_peak(kt_peak *peak, kt_lanes errors, kt_lanes times, uint32_t node) {
@@ -38,40 +40,57 @@ static void raise_peak(kt_peak *peak, kt_lanes errors, kt_lanes times, uint32_t 
     }
 }
 
-static void note(const view *self, uint32_t moving_node, uint32_t node, kt_lanes errors) {
+static void note(const view *self, uint32_t moving_node, uint32_t node, kt_lanes errors,
+                 float limit) {
     kt_scan *scan = self->scan;
     errors = kt_select(self->valid, errors, kt_splat(0));
     scan->errors = kt_max(errors, scan->errors);
     raise_peak(&scan->peak, errors, scan->times, node);
+    if (scan->peaks) {
+        scan->shares = kt_max(errors / limit, scan->shares);
+        raise_peak(&scan->share, errors / limit, scan->times, node);
+    }
     if (scan->peaks && moving_node != KT_NONE) {
         raise_peak(&scan->peaks[moving_node], errors, scan->times, node);
     }
 }
 
 static void blame(const view *self, kt_lanes *excess, uint32_t moving_node, kt_lanes ratio) {
-    if (moving_node != KT_NONE) {
+    if (moving_node != KT_NONE && self->scan->limited) {
         excess[moving_node] =
             kt_max(kt_select(self->valid, ratio, kt_splat(0)), excess[moving_node]);
         self->scan->exceeded = true;
     }
 }
 
-static void scan_weights(const view *self, uint32_t n) {
+/* `largest` is at least 1, and the magnitude of the weights, by which their rounding goes. */
+static void note_weights(const view *self, uint32_t n, kt_lanes errors, kt_lanes largest,
+                         kt_lanes *excess) {
     kt_scan *scan = self->scan;
-    const kt_node_pose *pose = &scan->pose.nodes[n];
+    errors = kt_select(self->valid, errors, kt_splat(0));
+
+    kt_lanes shares = errors / (float)KT_WEIGHT_TOLERANCE;
+    if (kt_tolerance_at(scan->pose.pair, n) == 0) {
+        shares = errors / (largest * (float)KT_ROUNDING);
+    }
+    scan->weight_error = fmaxf(scan->weight_error, kt_top(errors));
+    scan->weight_share = fmaxf(scan->weight_share, kt_top(shares));
+    if (kt_top(shares) > 0.9999F) {
+        blame(self, excess, n, shares * 1.0002F);
+    }
+}
+
+static void scan_weights(const view *self, uint32_t n) {
+    const kt_node_pose *pose = &self->scan->pose.nodes[n];
     kt_lanes most = {0};
+    kt_lanes largest = kt_splat(1);
     for (size_t m = 0; m < pose->weight_count; m++) {
         const size_t at = m * pose->weights[0].stride + self->block * KT_LANES;
-        most = kt_max(kt_abs(kt_load(pose->weights[KT_AFTER].floats + at) -
-                             kt_load(pose->weights[KT_BEFORE].floats + at)),
-                      most);
+        const kt_lanes was = kt_load(pose->weights[KT_BEFORE].floats + at);
+        most = kt_max(kt_abs(kt_load(pose->weights[KT_AFTER].floats + at) - was), most);
+        largest = kt_max(kt_abs(was), largest);
     }
-    most = kt_select(self->valid, most, kt_splat(0));
-    const float error = most[kt_top_lane(most)];
-    scan->weight_error = error > scan->weight_error ? error : scan->weight_error;
-    if (error > 0.9999F * KT_WEIGHT_TOLERANCE && isfinite(scan->limits[n])) {
-        blame(self, scan->morph_excess, n, most * (float)(1.0002 / KT_WEIGHT_TOLERANCE));
-    }
+    note_weights(self, n, most, largest, self->scan->morph_excess);
 }
 
 static void scan_node(const view *self, uint32_t n) {
@@ -88,13 +107,17 @@ static void scan_node(const view *self, uint32_t n) {
     }
     const kt_lanes errors = kt_sqrt(most);
     if (passes(self, errors, bar_for(self, n, scan->limits[n]))) {
-        note(self, n, moving_node->node, errors);
+        note(self, n, moving_node->node, errors, scan->limits[n]);
         if (passes(self, errors, kt_splat(scan->limits[n]))) {
             blame(self, scan->excess, n, errors / scan->limits[n]);
         }
     }
     if (scan->pose.nodes[n].weight_count) {
         scan_weights(self, n);
+    }
+    if (kt_rig_node(scan->pose.pair, n)->kind == KT_NODE_EXPRESSION) {
+        note_weights(self, n, scan->pose.nodes[n].expression[self->block], kt_splat(1),
+                     scan->excess);
     }
 }
 
@@ -237,12 +260,13 @@ static void add_morphs(const view *self, const group *members, size_t vertex, kt
 static void note_vertex(const view *self, const group *members, const float *weights,
                         kt_lanes errors) {
     const kt_moving_surface *surface = self->surface;
-    note(self, members->moving_node,
-         surface->surface->joints[surface->tree->slot_joints[members->slots[0]]], errors);
+
     float limit = 0;
     for (size_t i = 0; i < members->width; i++) {
         limit += weights[i] * self->scan->slots[members->slots[i]].limit;
     }
+    note(self, members->moving_node,
+         surface->surface->joints[surface->tree->slot_joints[members->slots[0]]], errors, limit);
     if (!passes(self, errors, kt_splat(limit))) {
         return;
     }
@@ -320,7 +344,7 @@ static void scan_surface(view *self) {
 void KT_KERNEL(kt_scan_block)(kt_scan *scan, size_t block, size_t count) {
     const kt_clip_pair *pair = scan->pose.pair;
     view self = {.scan = scan, .block = block, .valid = kt_first_lanes(count)};
-    scan->errors = kt_splat(0);
+    scan->errors = scan->shares = kt_splat(0);
     for (uint32_t n = 0; n < pair->node_count; n++) {
         scan_node(&self, n);
     }

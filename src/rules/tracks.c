@@ -130,6 +130,11 @@ bool kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
 }
 
 bool kt_has_node_tolerance(const kt_scene *scene) {
+    for (size_t c = 0; scene->rig.clip_tolerances && c < scene->clip_count; c++) {
+        if (scene->rig.clip_tolerances[c] > 0) {
+            return true;
+        }
+    }
     for (uint32_t n = 0; n < scene->rig.node_count; n++) {
         if (scene->rig.nodes[n].tolerance > 0) {
             return true;
@@ -150,6 +155,7 @@ bool kt_has_curve_tolerance(const kt_scene *scene) {
 }
 
 void kt_clear_tolerances(kt_scene *scene) {
+    scene->rig.clip_tolerances = NULL;
     for (uint32_t n = 0; n < scene->rig.node_count; n++) {
         scene->rig.nodes[n].tolerance = -1;
     }

@@ -8,7 +8,7 @@ import { ALL_EXTENSIONS } from '@gltf-transform/extensions';
 import { flatten, quantize, resample } from '@gltf-transform/functions';
 import { compareMotion } from '../judge/gltf/motion.mjs';
 import { Scene } from '../judge/gltf/scene.mjs';
-import { stored, trim } from '../steering/trim.mjs';
+import { stored, trim } from '../rules/trim.mjs';
 import { clipsOf, open } from '../support/judge.mjs';
 import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
 import { run, temporaryFolder } from '../support/program.mjs';

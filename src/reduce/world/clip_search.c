@@ -1,7 +1,10 @@
 /* Cutting a clip into windows, joining their keys, and passing violations on to them. */
 #include "reduce/world/clip_search.h"
 
+#include <assert.h>
+
 #include "reduce/track/finish.h"
+#include "reduce/world/planner.h"
 
 /* Beyond this, squared distances no longer fit a float. */
 #define FARTHEST 1e15
@@ -10,21 +13,32 @@
 #define FIRST_MARGIN 0.03F
 #define WIDENING 0.02F
 
-void kt_clip_search_give_up(kt_clip_search *clip, const char *because) {
-    clip->changed |= !clip->lossless_because;
-    clip->lossless_because = clip->lossless_because ? clip->lossless_because : because;
-    clip->plan.budget_count = 0;
-    clip->plan.window_count = 0;
-    clip->plan.settled = NULL;
+void kt_part_search_give_up(kt_part_search *part, kt_lossless_reason reason) {
+    kt_plan *plan = &part->plan;
+    part->changed = true;
+    part->given_up = reason;
+    plan->budget_count = 0;
+    plan->window_count = 0;
+    for (size_t i = 0; i < (size_t)plan->pair->node_count * KT_NODE_PATHS; i++) {
+        const kt_moving_node *node = &plan->pair->nodes[i / KT_NODE_PATHS];
+        const kt_track *track = node->tracks[KT_BEFORE][i % KT_NODE_PATHS];
+        if (track && !node->shared) {
+            const size_t t = (size_t)(track - plan->clip->tracks);
+            plan->base[t] = reason == KT_LOSSLESS_UNTOUCHED ? *track : plan->exact[t];
+            plan->settled[t] = false;
+            plan->reasons[t] =
+                plan->reasons[t] && reason != KT_LOSSLESS_UNTOUCHED ? plan->reasons[t] : reason;
+        }
+    }
 }
 
-static bool make_windows(kt_arena *arena, kt_clip_search *clip) {
-    kt_plan *plan = &clip->plan;
-    clip->windows = kt_alloc(arena, plan->window_count, sizeof *clip->windows);
-    clip->stale = kt_alloc(arena, plan->window_count, sizeof *clip->stale);
+static bool make_windows(kt_arena *arena, kt_part_search *part) {
+    kt_plan *plan = &part->plan;
+    part->windows = kt_alloc(arena, plan->window_count, sizeof *part->windows);
+    part->stale = kt_alloc(arena, plan->window_count, sizeof *part->stale);
     kt_track *tracks =
         kt_alloc_zeroed(arena, plan->window_count, plan->budget_count * sizeof *tracks);
-    if (!clip->windows || !clip->stale || !tracks) {
+    if (!part->windows || !part->stale || !tracks) {
         return false;
     }
     for (size_t w = 0; w < plan->window_count; w++) {
@@ -33,37 +47,66 @@ static bool make_windows(kt_arena *arena, kt_clip_search *clip) {
         const kt_sample_times samples = {plan->samples.times + first,
                                          left <= plan->window_length ? left
                                                                      : plan->window_length + 1};
-        clip->windows[w] = (kt_window){.plan = plan,
+        part->windows[w] = (kt_window){.plan = plan,
                                        .samples = samples,
                                        .tracks = tracks + w * plan->budget_count,
                                        .pilot = w == (plan->window_count - 1) / 2};
-        clip->stale[w] = true;
+        part->stale[w] = true;
     }
     return true;
 }
 
-bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
-    kt_plan *plan = &clip->plan;
-    const kt_clip_pair *pair = plan->pair;
-    clip->changed = true;
-    plan->exact =
-        kt_copy(job->arena, clip->result->tracks, clip->result->track_count, sizeof *plan->exact);
-    if (pair->too_large) {
-        kt_clip_search_give_up(clip, "too many nodes move for too long to measure");
-    } else if (pair->unplayable) {
-        kt_clip_search_give_up(clip, "one of its tracks cannot be played");
-    } else if (!(pair->extent < FARTHEST)) {
-        kt_clip_search_give_up(clip, "its nodes go too far to measure");
+static bool start_part(kt_arena *arena, kt_clip_search *clip, uint32_t index) {
+    kt_part_search *part = &clip->parts[index];
+    const kt_clip_pair *pair = part->plan.pair;
+    part->changed = true;
+    for (size_t i = 0; i < (size_t)pair->node_count * KT_NODE_PATHS; i++) {
+        const kt_track *track = pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS];
+        if (track && clip->owners[track - clip->clip->tracks] == KT_NONE) {
+            clip->owners[track - clip->clip->tracks] = index;
+        }
     }
-    const bool started =
-        plan->exact && (clip->lossless_because ||
-                        (kt_plan_build(job->arena, plan) && make_windows(job->arena, clip)));
+    if (pair->lossless || part->given_up || !(pair->extent < FARTHEST)) {
+        kt_part_search_give_up(part, pair->lossless   ? KT_LOSSLESS_ASKED
+                                     : part->given_up ? part->given_up
+                                                      : KT_LOSSLESS_OVERFLOW);
+        return true;
+    }
+    return kt_plan_build(arena, &part->plan) && make_windows(arena, part);
+}
+
+bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
+    const size_t count = clip->result->track_count;
+    kt_plan plan = {.clip = clip->clip,
+                    .exact = kt_copy(job->arena, clip->result->tracks, count, sizeof(kt_track)),
+                    .base = kt_copy(job->arena, clip->result->tracks, count, sizeof(kt_track)),
+                    .settled = kt_alloc_zeroed(job->arena, count, sizeof(bool)),
+                    .reasons = kt_alloc_zeroed(job->arena, count, sizeof(kt_lossless_reason))};
+    clip->owners = kt_alloc(job->arena, count, sizeof *clip->owners);
+    bool started = plan.exact && plan.base && plan.settled && plan.reasons && clip->owners;
+    for (size_t t = 0; started && t < count; t++) {
+        clip->owners[t] = KT_NONE;
+    }
+    bool too_large = false;
+    for (uint32_t p = 0; started && p < clip->part_count; p++) {
+        plan.shared = clip->parts[p].plan.shared;
+        plan.pair = clip->parts[p].plan.pair;
+        clip->parts[p].plan = plan;
+        too_large |= plan.pair->too_large;
+        started = start_part(job->arena, clip, p);
+    }
+    /* A pair that is too large lists no tracks. */
+    for (size_t t = 0; started && too_large && t < count; t++) {
+        if (clip->owners[t] == KT_NONE && clip->clip->tracks[t].node != KT_NO_NODE) {
+            plan.reasons[t] = KT_LOSSLESS_TOO_LARGE;
+        }
+    }
     return started || kt_fail_memory(job->error);
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */
-static bool keep(kt_clip_search *clip, size_t index, const kt_track *tracks, size_t count) {
-    const kt_plan *plan = &clip->plan;
+static bool keep(kt_clip_search *clip, const kt_plan *plan, size_t index, const kt_track *tracks,
+                 size_t count) {
     const kt_track *original = &plan->clip->tracks[index];
     kt_track *result = &clip->result->tracks[index];
     if (count == 1 &&
@@ -76,20 +119,93 @@ static bool keep(kt_clip_search *clip, size_t index, const kt_track *tracks, siz
 }
 
 bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
-    const kt_plan *plan = &clip->plan;
+    const kt_plan *first = &clip->parts[0].plan;
+    bool changed = false;
+    bool searched = false;
+    for (size_t p = 0; p < clip->part_count; p++) {
+        changed |= clip->parts[p].changed;
+        searched |= !clip->parts[p].given_up;
+    }
+    if (!changed) {
+        return true;
+    }
     bool kept = true;
     kt_arena_clear(&clip->arena);
-    for (size_t t = 0; t < plan->clip->track_count && kept; t++) {
-        kept = keep(clip, t, clip->lossless_because ? &plan->exact[t] : &plan->base[t], 1);
+    for (size_t t = 0; t < clip->clip->track_count && kept; t++) {
+        kept = keep(clip, first, t, &first->base[t], 1);
     }
-    for (uint32_t b = 0; b < plan->budget_count && kept; b++) {
-        kept = keep(clip, plan->budgets[b].index, &clip->windows[0].tracks[b], plan->window_count);
+    for (const kt_part_search *part = clip->parts; part != clip->parts + clip->part_count; part++) {
+        const kt_plan *plan = &part->plan;
+        for (uint32_t b = 0; b < plan->budget_count && kept; b++) {
+            kept = keep(clip, plan, plan->budgets[b].index, &part->windows[0].tracks[b],
+                        plan->window_count);
+        }
     }
     if (!kept) {
         return kt_fail_memory(job->error);
     }
-    return kt_finish_clip(job, plan->pair->prepared->rig, plan->shared->settings, plan->clip,
-                          plan->settled, clip->result);
+    const bool finished =
+        kt_finish_clip(job, first->shared->prepared.rig, first->shared->settings, clip->clip,
+                       searched ? first->settled : NULL, clip->result);
+    for (size_t t = 0; t < clip->clip->track_count; t++) {
+        if (first->reasons[t] >= KT_LOSSLESS_FAR) {
+            clip->result->tracks[t] = first->base[t];
+        }
+    }
+    return finished;
+}
+
+static bool explain(kt_job *job, const kt_plan *plan, kt_lossless_reason reason) {
+    static const char *const paths[] = {"translation", "rotation", "scale", "weights"};
+    static const char *const causes[KT_LOSSLESS_REASONS] = {
+        [KT_LOSSLESS_TOO_LARGE] = "too many nodes move for too long to measure",
+        [KT_LOSSLESS_UNPLAYABLE] = "a track on the same chain of nodes cannot be played",
+        [KT_LOSSLESS_OVERFLOW] = "its nodes go too far to measure",
+        [KT_LOSSLESS_CONSTRAINT] = "it moves a node constraint that keytrim cannot follow",
+        [KT_LOSSLESS_CARRIER] = "it carries many parts that each move on their own key times",
+        [KT_LOSSLESS_HIDDEN] = "it keeps a part hidden throughout",
+        [KT_LOSSLESS_FLOATS] =
+            "floats cannot reach the tolerance at this size, and rounding may pass it",
+        [KT_LOSSLESS_NOT_HELD] = "the tolerance could not be held",
+        [KT_LOSSLESS_FAR] = "floats cannot reach the tolerance so far from the origin",
+        [KT_LOSSLESS_UNTOUCHED] = "floats cannot reach the tolerance, so no key was removed"};
+    const kt_track *named = NULL;
+    size_t count = 0;
+    bool whole = true;
+    for (size_t t = 0; t < plan->clip->track_count; t++) {
+        const kt_track *track = &plan->clip->tracks[t];
+        if (track->node == KT_NO_NODE || track->frozen) {
+            continue;
+        }
+        whole &= plan->reasons[t] == reason;
+        /* A track of two keys has lost nothing. */
+        if (plan->reasons[t] == reason &&
+            (plan->base[t].count > 2 || reason == KT_LOSSLESS_FLOATS)) {
+            named = count++ ? named : track;
+        }
+    }
+    const char *clip = plan->clip->name;
+    if (!count || whole) {
+        return !count || kt_job_warn(job, "clip \"%s\" was only trimmed losslessly: %s", clip,
+                                     causes[reason]);
+    }
+    const char *node = plan->shared->prepared.rig->nodes[named->node].name;
+    return count == 1
+               ? kt_job_warn(job, "in clip \"%s\", the %s of node \"%s\" stayed lossless: %s", clip,
+                             paths[named->path], node, causes[reason])
+               : kt_job_warn(job,
+                             "in clip \"%s\", %zu tracks stayed lossless, such as the %s of node "
+                             "\"%s\": %s",
+                             clip, count, paths[named->path], node, causes[reason]);
+}
+
+bool kt_clip_search_explain(kt_job *job, const kt_clip_search *clip) {
+    bool told = true;
+    for (kt_lossless_reason reason = KT_LOSSLESS_TOO_LARGE; told && reason < KT_LOSSLESS_REASONS;
+         reason++) {
+        told = explain(job, &clip->parts[0].plan, reason);
+    }
+    return told;
 }
 
 /* The window that holds a time, or the nearest. */
@@ -99,39 +215,36 @@ static size_t window_at(const kt_plan *plan, float time, bool later) {
     return window < plan->window_count ? window : plan->window_count - 1;
 }
 
-bool kt_clip_search_tighten(kt_arena *arena, kt_clip_search *clip, kt_violation violation,
+bool kt_part_search_tighten(kt_arena *arena, kt_part_search *part, kt_violation violation,
                             int round) {
-    const kt_plan *plan = &clip->plan;
-    if (!plan->window_count) {
-        kt_clip_search_give_up(clip, "the tolerance could not be held");
-        return true;
-    }
+    const kt_plan *plan = &part->plan;
+    assert(plan->window_count);
     violation.excess = fminf(violation.excess, 4) * (1 + FIRST_MARGIN * (float)(1 << round));
     violation.start -= WIDENING * (float)round;
     violation.end += WIDENING * (float)round;
     for (size_t w = window_at(plan, violation.start, false);
          w <= window_at(plan, violation.end, true); w++) {
-        kt_window *window = &clip->windows[w];
+        kt_window *window = &part->windows[w];
         window->violations = kt_grow(arena, window->violations, &window->violation_capacity,
                                      window->violation_count + 1, sizeof violation);
         if (!window->violations) {
             return false;
         }
         window->violations[window->violation_count++] = violation;
-        clip->stale[w] = true;
+        part->stale[w] = true;
     }
-    clip->changed = true;
+    part->changed = true;
     return true;
 }
 
-bool kt_clip_search_is_stale(const kt_clip_search *clip, float start, float end) {
-    const kt_plan *plan = &clip->plan;
-    if (!clip->changed || !plan->window_count) {
-        return clip->changed;
+bool kt_part_search_is_stale(const kt_part_search *part, float start, float end) {
+    const kt_plan *plan = &part->plan;
+    if (!part->changed || !plan->window_count) {
+        return part->changed;
     }
     bool stale = false;
     for (size_t w = window_at(plan, start, false); w <= window_at(plan, end, true); w++) {
-        stale |= clip->stale[w];
+        stale |= part->stale[w];
     }
     return stale;
 }

@@ -1,5 +1,5 @@
-/* How one clip is to be searched: which tracks take part, what each may spend, and at which
- * points and times that is judged. */
+/* How one part of a clip is to be searched: which tracks take part, what each may spend, and at
+ * which points and times that is judged. */
 #ifndef KT_REDUCE_WORLD_PLAN_H
 #define KT_REDUCE_WORLD_PLAN_H
 
@@ -35,11 +35,12 @@ typedef struct kt_track_budget {
     kt_morph_effect morphs; /* for weights */
 } kt_track_budget;
 
-/* The origin of a node, which may be found at rest. */
+/* The origin of a node, which may be found planted. */
 typedef struct kt_planted_point {
     float point[3];
-    float weight; /* 1 over how far it may move then */
-    float radius; /* how far it may wander and still be at rest */
+    float weight;  /* 1 over how far it may move then */
+    float radius;  /* how far it may wander and still be at rest */
+    bool is_joint; /* it is planted on the ground too */
 } kt_planted_point;
 
 /* A node whose local transform changes over the clip, with those below it that do not. */
@@ -58,13 +59,33 @@ typedef struct kt_joint {
     float proxy_weight; /* likewise those from below */
 } kt_joint;
 
+/* Why a track is not searched. */
+typedef enum kt_lossless_reason {
+    KT_SEARCHED,
+    KT_LOSSLESS_ASKED, /* it moves a node whose tolerance is 0 */
+    KT_LOSSLESS_TOO_LARGE,
+    KT_LOSSLESS_UNPLAYABLE,
+    KT_LOSSLESS_OVERFLOW,
+    KT_LOSSLESS_CONSTRAINT,
+    KT_LOSSLESS_CARRIER,
+    KT_LOSSLESS_HIDDEN,
+    KT_LOSSLESS_FLOATS,
+    KT_LOSSLESS_NOT_HELD,
+    /* With these, even what a lossless run counts as rounding is too much: `base` is final. */
+    KT_LOSSLESS_FAR,
+    KT_LOSSLESS_UNTOUCHED,
+    KT_LOSSLESS_REASONS
+} kt_lossless_reason;
+
 typedef struct kt_plan {
     const kt_search_context *shared;
     const kt_clip *clip;
     const kt_clip_pair *pair;
-    const kt_track *exact;    /* by track: its lossless form */
-    kt_track *base;           /* by track: its result unless it has a budget */
-    bool *settled;            /* by track: it was looked at here, and is not just lossless */
+    /* By track of the clip, and shared with the plans of its other parts: */
+    kt_track *exact; /* its lossless form */
+    kt_track *base;  /* its result unless it has a budget */
+    bool *settled;   /* it was looked at here, and is not just lossless */
+    kt_lossless_reason *reasons;
     kt_track_budget *budgets; /* the weights first, then joint by joint */
     uint32_t budget_count;
     kt_joint *joints;
@@ -75,9 +96,6 @@ typedef struct kt_plan {
     size_t window_length; /* in intervals between samples; neighbouring windows share a sample */
     size_t window_count;
 } kt_plan;
-
-/* Fills a plan whose first four fields are set, the pair having been through kt_measure_scales. */
-bool kt_plan_build(kt_arena *arena, kt_plan *plan);
 
 /* The order in which a joint's tracks are fitted. */
 static inline kt_path kt_path_in_turn(int turn) {

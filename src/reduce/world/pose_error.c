@@ -21,7 +21,8 @@ static void sample_original(const kt_pose_error *self, const kt_joint *joint, kt
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
         const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
         if (!track) {
-            kt_rows_fill(kt_local_part(local, path), kt_node_value(node, path),
+            kt_rows_fill(kt_local_part(local, path),
+                         kt_untracked_value(plan->pair, joint->moving_node, path),
                          kt_node_width(node, path), self->count);
             continue;
         }
@@ -30,6 +31,22 @@ static void sample_original(const kt_pose_error *self, const kt_joint *joint, kt
         uint32_t key = kt_track_find(track, self->times[0]);
         KT_DISPATCH(kt_sample_rows)
         (track, self->times, self->count, false, &key, kt_local_part(local, path));
+    }
+}
+
+void kt_pose_error_show(const kt_pose_error *self, uint32_t j) {
+    const kt_joint_rows *rows = &self->joints[j];
+    const float *shown =
+        kt_shown_scale(kt_rig_node(self->plan->pair, self->plan->joints[j].moving_node));
+    for (size_t c = 0; c < 3; c++) {
+        const float *keyed = rows->keyed_scale.floats + c * rows->local.stride;
+        float *scale = kt_local_part(rows->local, KT_PATH_SCALE).floats + c * rows->local.stride;
+        for (size_t s = 0; s < self->count; s++) {
+            if (fabsf(keyed[s]) < fabsf(shown[c])) {
+                scale[s] = (scale[s] - keyed[s]) +
+                           (keyed[s] == 0 ? shown[c] : copysignf(shown[c], keyed[s]));
+            }
+        }
     }
 }
 
@@ -70,6 +87,15 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
         own->own_scale = next_rows(&rows, 1).floats;
         own->moving = rows;
         sample_original(self, joint, own->local);
+        if (plan->pair->nodes[joint->moving_node].hides) {
+            const float *scale = kt_local_part(own->local, KT_PATH_SCALE).floats;
+            own->keyed_scale =
+                (kt_rows){kt_copy(arena, scale, 3 * rows.stride, sizeof *scale), rows.stride};
+            if (!own->keyed_scale.floats) {
+                return false;
+            }
+            kt_pose_error_show(self, j);
+        }
     }
     return true;
 }
@@ -102,11 +128,14 @@ static bool stays(const kt_pose_error *self, kt_rows places, size_t from, size_t
     return distance2 <= reach * reach;
 }
 
-/* Writes the point's weight where it is at rest, and else 0. Returns whether it ever is. */
+/* Writes the point's weight where it is planted, and else 0. Returns whether it ever is. */
 static bool weigh(const kt_pose_error *self, const kt_planted_point *point, kt_rows places,
                   const float *forced, float *weights) {
     const float *times = self->times;
     const float radius = WANDERING * point->radius;
+    const float *heights = places.floats + places.stride;
+    const kt_rig *rig = self->plan->pair->prepared->rig;
+    const double band = KT_GROUND_SHARE * rig->size + point->radius;
     bool any = false;
     for (size_t s = 0; s < self->count; s++) {
         weights[s] = point->weight * forced[s];
@@ -120,7 +149,8 @@ static bool weigh(const kt_pose_error *self, const kt_planted_point *point, kt_r
                (late <= s || times[late + 1] - times[s] <= REST_SECONDS)) {
             late++;
         }
-        if (stays(self, places, s, early, radius) && stays(self, places, s, late, radius)) {
+        if ((point->is_joint && fabs(heights[s] - rig->ground) <= band) ||
+            (stays(self, places, s, early, radius) && stays(self, places, s, late, radius))) {
             for (size_t near = s - (s > 0); near <= s + 1 && near < self->count; near++) {
                 weights[near] = weights[near] > point->weight ? weights[near] : point->weight;
             }

@@ -10,9 +10,10 @@
 enum { KT_PROXY_VERTICES = 8 };
 
 typedef struct kt_joint_rows {
-    kt_rows local; /* the original's, until each track is fitted */
-    kt_rows world; /* 12: the original's */
-    kt_rows delta; /* 12 */
+    kt_rows local;       /* the original's, until each track is fitted */
+    kt_rows keyed_scale; /* 3, if its track hides it: the original's, which `local` has as shown */
+    kt_rows world;       /* 12: the original's */
+    kt_rows delta;       /* 12 */
     float *own_scale;
     kt_rows moving;       /* 4 for each planted point, then each proxy vertex */
     size_t planted_count; /* of those that are ever at rest */
@@ -34,6 +35,10 @@ typedef struct kt_pose_error {
 /* Makes the rows, and samples the original. */
 bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times window,
                          kt_pose_error *pose_error);
+
+/* Raises the scale in a hidden joint's local rows, as played, by what it takes to show the
+ * original. */
+void kt_pose_error_show(const kt_pose_error *pose_error, uint32_t joint);
 
 /* Fills the world rows of every joint. */
 KT_DECLARE_KERNEL(void, kt_pose_error_pose, const kt_pose_error *pose_error);

@@ -250,7 +250,8 @@ void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *self, uint32_t j,
     const kt_joint_rows *rows = &self->joints[j];
     kt_error_metric *metric = &self->metric;
     metric->track = budget->track;
-    metric->original = kt_local_part(rows->local, budget->track->path);
+    const bool keyed = budget->track->path == KT_PATH_SCALE && rows->keyed_scale.floats;
+    metric->original = keyed ? rows->keyed_scale : kt_local_part(rows->local, budget->track->path);
     metric->local_scale = kt_local_part(rows->local, KT_PATH_SCALE);
     metric->delta = rows->delta;
     metric->virtual_vertices = joint->virtual_vertices;

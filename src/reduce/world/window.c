@@ -140,17 +140,30 @@ static bool solve_weights(solver *self, uint32_t b, kt_arena *scratch) {
     return true;
 }
 
+/* Lays a result over a joint's local rows. A hidden joint stays shown. */
+static void play_local(const solver *self, uint32_t j, const kt_track *part, bool whole) {
+    const kt_joint_rows *rows = &self->pose_error.joints[j];
+    const kt_rows local = kt_local_part(rows->local, part->path);
+    const bool hidden = part->count && part->path == KT_PATH_SCALE && rows->keyed_scale.floats;
+    if (hidden) {
+        memcpy(local.floats, rows->keyed_scale.floats, 3 * local.stride * sizeof(float));
+    }
+    play(self, part, whole, self->pose_error.metric.target, local);
+    if (hidden) {
+        kt_pose_error_show(&self->pose_error, j);
+    }
+}
+
 static bool solve_joint(solver *self, uint32_t j) {
     const kt_plan *plan = self->plan;
     const kt_joint *joint = &plan->joints[j];
     kt_pose_error *pose_error = &self->pose_error;
-    const kt_rows local = pose_error->joints[j].local;
+
     KT_DISPATCH(kt_pose_error_enter)(pose_error, j);
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
         const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
         if (track && joint->budgets[path] == KT_NONE) {
-            play(self, &plan->base[track - plan->clip->tracks], true, pose_error->metric.target,
-                 kt_local_part(local, path));
+            play_local(self, j, &plan->base[track - plan->clip->tracks], true);
         }
     }
     for (int turn = 0; turn < 3; turn++) {
@@ -163,8 +176,7 @@ static bool solve_joint(solver *self, uint32_t j) {
         if (!fit_budget(self, b, &pose_error->metric, self->turn_factors[j])) {
             return false;
         }
-        play(self, &self->window->tracks[b], plan->window_count == 1, pose_error->metric.target,
-             kt_local_part(local, path));
+        play_local(self, j, &self->window->tracks[b], plan->window_count == 1);
     }
     if (joint->branches) {
         KT_DISPATCH(kt_pose_error_update)(pose_error, j);

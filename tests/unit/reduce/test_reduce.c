@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "measure/playbacks.h"
 #include "measure/pose.h"
 #include "reduce/reduce.h"
 #include "reduce/world/clip_search.h"
@@ -154,10 +155,9 @@ static void a_clip_with_an_unplayable_track_stays_lossless(void **state) {
     assert_int_equal(job->warning_count, 1);
 }
 
-static double error_after_round(kt_job *job, const chain *model, kt_clip_search *clip_search) {
-    assert_true(kt_window_solve(job, clip_search->windows) &&
-                kt_clip_search_assemble(job, clip_search));
-    return chain_error(model, clip_search->result);
+static double error_after_round(kt_job *job, const chain *model, kt_clip_search *clip) {
+    assert_true(kt_window_solve(job, clip->parts->windows) && kt_clip_search_assemble(job, clip));
+    return chain_error(model, clip->result);
 }
 
 static void a_violation_tightens_the_next_round(void **state) {
@@ -166,22 +166,21 @@ static void a_violation_tightens_the_next_round(void **state) {
     const kt_reduce_settings settings = settings_of(MILLIMETRE);
     kt_search_context shared = {.settings = &settings};
     kt_clip result = {"", kt_copy(job->arena, model.clip.tracks, 3, sizeof(kt_track)), 3};
-    kt_clip_pair pair;
+    kt_playbacks playbacks = {0};
     assert_true(kt_rig_prepare(job, &model.rig, &shared.prepared) &&
-                kt_hulls_build(job->arena, &shared.prepared, &shared.hulls));
-    assert_true(kt_clip_pair_build(job->arena, &shared.prepared, &model.clip, &result,
-                                   &(double){1e9}, &pair) &&
-                kt_measure_scales(job, &pair, 1));
-    kt_clip_search clip_search = {.plan = {.shared = &shared, .clip = &model.clip, .pair = &pair},
-                                  .result = &result};
-    assert_true(kt_clip_search_start(job, &clip_search));
-    assert_true(error_after_round(job, &model, &clip_search) > 0.9 * MILLIMETRE);
-    for (uint32_t moving_node = 0; moving_node < 3; moving_node++) {
-        assert_true(kt_clip_search_tighten(
-            job->arena, &clip_search, (kt_violation){KT_VIOLATION_POINT, moving_node, 0, 2, 2}, 0));
+                kt_hulls_build(job->arena, &shared.prepared, &shared.hulls) &&
+                kt_playbacks_build(job, &shared.prepared, &model.clip, &result, 1,
+                                   &(kt_measure_options){.tolerance = MILLIMETRE}, &playbacks));
+    kt_part_search part = {.plan = {.shared = &shared, .pair = playbacks.pairs}};
+    kt_clip_search clip = {.clip = &model.clip, .result = &result, .parts = &part, .part_count = 1};
+    assert_true(kt_clip_search_start(job, &clip));
+    assert_true(error_after_round(job, &model, &clip) > 0.9 * MILLIMETRE);
+    for (uint32_t n = 0; n < 3; n++) {
+        assert_true(kt_part_search_tighten(job->arena, &part,
+                                           (kt_violation){KT_VIOLATION_POINT, n, 0, 2, 2}, 0));
     }
-    assert_true(error_after_round(job, &model, &clip_search) < 0.5 * MILLIMETRE);
-    kt_arena_clear(&clip_search.arena);
+    assert_true(error_after_round(job, &model, &clip) < 0.5 * MILLIMETRE);
+    kt_arena_clear(&clip.arena);
 }
 
 int main(void) {

@@ -1,0 +1,262 @@
+/* Sorting tracks into those that are searched, those that are constant at once and those that stay
+ * lossless, and cutting the search's sample times into windows. */
+#include "reduce/world/planner.h"
+
+#include <assert.h>
+#include <float.h>
+
+#include "measure/measurement.h"
+#include "reduce/track/analyze.h"
+#include "reduce/track/finish.h"
+#include "reduce/track/fit.h"
+#include "reduce/world/joints.h"
+
+/* Demands are judged at a third of the tolerance, about what a track in a chain gets. */
+#define DEMAND_SENSITIVITY 3
+/* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
+ * its keys is searched from that. */
+#define SPARSE 0.01
+
+/* A translation is not searched if, at most of its keys, one step of a float uses this much of a
+ * limit. */
+#define COARSE_FLOATS 0.5
+/* The share of a limit that a lossless form may use. More than that is no longer mere rounding. */
+#define HARMLESS_ROUNDING 0.05
+/* A track that keeps its node under this share of its shown scale is not searched: the fit sees the
+ * node as shown, and would miss what its shell does when it is not. */
+#define NEVER_SHOWN KT_HIDDEN_SHARE
+
+static bool is_far(const kt_track *track, double sensitivity) {
+    size_t far = 0;
+    for (size_t key = 0; track->path == KT_PATH_TRANSLATION && key < track->count; key++) {
+        far += FLT_EPSILON * kt_largest(kt_key_value(track, key)) * sensitivity > COARSE_FLOATS;
+    }
+    return 2 * far > track->count;
+}
+
+/* Far from the origin, what a lossless run takes for rounding may be much of the tolerance. */
+static bool rounds_harmlessly(const kt_track *track, const kt_track *exact, double largest,
+                              double sensitivity) {
+    if (track->path != KT_PATH_TRANSLATION || exact->count == track->count ||
+        KT_ROUNDING * largest * sensitivity < HARMLESS_ROUNDING) {
+        return true;
+    }
+    for (size_t key = 0; key < track->count; key++) {
+        float played[3];
+        kt_track_sample(exact, track->times[key], played);
+        if (kt_distance(played, kt_key_value(track, key)) * sensitivity > HARMLESS_ROUNDING) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_never_shown(const kt_clip_pair *pair, uint32_t n) {
+    const kt_moving_node *own = &pair->nodes[n];
+    bool never = false;
+    for (size_t c = 0; own->hides && c < 3; c++) {
+        never |= NEVER_SHOWN * own->shell[c] * own->scales[c] > kt_shell_distance(pair, n);
+    }
+    return never;
+}
+
+/* Gives the track a budget unless it is settled here. Sets `*varies` unless it is then constant. */
+static bool budget_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget,
+                         kt_lossless_reason reason, bool *varies) {
+    const kt_reduce_settings *settings = plan->shared->settings;
+    const kt_track *exact = &plan->exact[budget.index];
+    budget.sensitivity = fmax(budget.sensitivity, 1e-20);
+    budget.largest = kt_analyze_largest(exact);
+    const double strictness = 1 / fmax(settings->planted, 0.25);
+    if (reason != KT_LOSSLESS_ASKED &&
+        !rounds_harmlessly(budget.track, exact, budget.largest, budget.sensitivity * strictness)) {
+        plan->base[budget.index] = plan->exact[budget.index] = *budget.track;
+    }
+    if (reason != KT_LOSSLESS_ASKED && reason != KT_LOSSLESS_FLOATS &&
+        is_far(exact, budget.sensitivity * strictness)) {
+        reason = KT_LOSSLESS_FAR;
+    }
+    plan->reasons[budget.index] = reason;
+    const double loud = 2 * KT_QUIET / (budget.sensitivity * strictness);
+    const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), loud) *
+                           budget.sensitivity * strictness <=
+                       KT_QUIET;
+    bool settled = budget.track->frozen || reason != KT_SEARCHED;
+    plan->settled[budget.index] = !settled;
+    const kt_choice choice = {.settings = settings,
+                              .sensitivity = budget.sensitivity,
+                              .largest = budget.largest,
+                              .rest = kt_rest_value(plan->pair->prepared->rig, budget.track),
+                              .exact = exact};
+    if (quiet && !settled &&
+        !kt_choose_quiet(arena, budget.track, &choice, &plan->base[budget.index], &settled)) {
+        return false;
+    }
+    if (!settled) {
+        const bool sparse = budget.track->count > KT_LONGEST_WHOLE && !budget.track->pinned_count &&
+                            exact->count < SPARSE * budget.track->count;
+        budget.track = sparse ? exact : budget.track;
+        budget.demand = kt_analyze_keys(budget.track, budget.sensitivity * DEMAND_SENSITIVITY);
+        plan->budgets[plan->budget_count++] = budget;
+    }
+    *varies |= !quiet || !settled;
+    return true;
+}
+
+static bool budget_weights(kt_arena *arena, kt_plan *plan, uint32_t moving_node,
+                           const double *limits, const kt_sensitivity *sensitivities) {
+    const kt_track *track = plan->pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
+    kt_track_budget budget = {
+        .track = track, .index = (size_t)(track - plan->clip->tracks), .moving_node = moving_node};
+    if (!kt_morph_effect_build(arena, plan->pair, moving_node, plan->shared->morph_terms, limits,
+                               &budget.morphs)) {
+        return false;
+    }
+    kt_lossless_reason reason =
+        plan->pair->nodes[moving_node].shared ? KT_LOSSLESS_CARRIER : KT_SEARCHED;
+    for (size_t c = 0; c <= budget.morphs.carrier_count; c++) {
+        const uint32_t n =
+            c < budget.morphs.carrier_count ? budget.morphs.carriers[c] : moving_node;
+        /* A lossless node below another does not move with that one's weights. */
+        const bool below =
+            sensitivities[n].lossless == KT_LOSSLESS_ASKED && kt_tolerance_at(plan->pair, n) > 0;
+        reason = reason || below ? reason : sensitivities[n].lossless;
+    }
+    for (size_t m = 0; m < track->width; m++) {
+        budget.sensitivity = fmax(budget.sensitivity, budget.morphs.inverse_limits[m]);
+    }
+    bool varies = false;
+    return budget_track(arena, plan, budget, reason, &varies);
+}
+
+/* Sets the plan's `base`, `settled` and `budgets`, and `varies[n]` where a local transform is
+ * not constant. */
+static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
+                           const kt_sensitivity *sensitivities, bool *varies) {
+    const kt_clip_pair *pair = plan->pair;
+
+    bool done = true;
+    for (uint32_t n = 0; done && n < pair->node_count; n++) {
+        done = !pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS] ||
+               budget_weights(arena, plan, n, limits, sensitivities);
+    }
+    for (uint32_t n = 0; done && n < pair->node_count; n++) {
+        varies[n] = pair->nodes[n].hides;
+        for (int turn = 0; done && turn < 3; turn++) {
+            const kt_path path = kt_path_in_turn(turn);
+            const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][path];
+            if (track) {
+                const kt_track_budget budget = {.track = track,
+                                                .index = (size_t)(track - plan->clip->tracks),
+                                                .moving_node = n,
+                                                .sensitivity = sensitivities[n].of[path]};
+                kt_lossless_reason reason = sensitivities[n].lossless;
+                reason = !reason && pair->nodes[n].shared ? KT_LOSSLESS_CARRIER : reason;
+                reason = !reason && path == KT_PATH_SCALE && is_never_shown(pair, n)
+                             ? KT_LOSSLESS_HIDDEN
+                             : reason;
+                done = budget_track(arena, plan, budget, reason, &varies[n]);
+            }
+        }
+    }
+    return done;
+}
+
+/* Longer windows have fewer seams, each of which keeps a key, and need more memory. */
+enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
+/* Joints, or groups of morph targets, times samples in one window: about 320 bytes each. */
+#define MOST_CELLS 300000.0
+/* A storage form is used across windows only if its step takes at most this share of the limit,
+ * since no window can fall back on another. */
+#define SEAM_STEP 0.25
+
+static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
+    const kt_track **tracks =
+        kt_alloc(scratch, plan->pair->node_count, KT_NODE_PATHS * sizeof(const kt_track *));
+    if (!tracks) {
+        return false;
+    }
+    size_t count = 0;
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        tracks[count++] = plan->budgets[b].track;
+    }
+    for (const kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
+        for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+            const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
+            if (track && joint->budgets[path] == KT_NONE) {
+                tracks[count++] = &plan->base[track - plan->clip->tracks];
+            }
+        }
+    }
+    return kt_search_times_make(arena, tracks, count, &plan->samples);
+}
+
+static void cut_windows(kt_plan *plan) {
+    double rows = plan->joint_count;
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        rows = fmax(rows, plan->budgets[b].track->width);
+    }
+    const size_t intervals = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
+    size_t longest = intervals <= KT_LONGEST_WHOLE && rows * (double)intervals <= MOST_CELLS
+                         ? intervals
+                         : WINDOW;
+    while (longest > SHORTEST_WINDOW && rows * (double)longest > MOST_CELLS) {
+        longest /= 2;
+    }
+    const size_t count = (intervals + longest - 1) / longest;
+    plan->window_length = (intervals + count - 1) / count;
+    plan->window_count = (intervals + plan->window_length - 1) / plan->window_length;
+}
+
+static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
+    const kt_allowed_formats allowed =
+        kt_allowed_formats_of(settings, budget->track, budget->largest);
+    const kt_quantization *quantizations = allowed.quantizations;
+    size_t i = 0;
+    const double most = SEAM_STEP * budget->share * fmin(1, 2 * settings->planted);
+    /* No window could turn down an 8-bit quaternion that is too far off unit length. */
+    while (i + 1 < allowed.count &&
+           (kt_quantization_step(&quantizations[i]) * budget->sensitivity > most ||
+            quantizations[i].storage == KT_STORAGE_SNORM8)) {
+        i++;
+    }
+    budget->seam = quantizations[i];
+    budget->format = (kt_track_format){quantizations[i], false};
+}
+
+static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
+    size_t track_count = 0;
+    for (size_t i = 0; i < (size_t)plan->pair->node_count * KT_NODE_PATHS; i++) {
+        track_count +=
+            plan->pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS] != NULL;
+    }
+    double *limits = NULL;
+    kt_sensitivity *sensitivities = NULL;
+    bool *varies = kt_alloc_zeroed(scratch, plan->pair->node_count, sizeof *varies);
+    plan->budgets = kt_alloc(arena, track_count, sizeof *plan->budgets);
+    if (!varies || !plan->budgets ||
+        !kt_sensitivities_build(scratch, plan, &limits, &sensitivities) ||
+        !budgets_assign(arena, plan, limits, sensitivities, varies) ||
+        !kt_joints_build(arena, scratch, plan, limits, sensitivities, varies)) {
+        return false;
+    }
+    if (!plan->budget_count) {
+        return true;
+    }
+    for (uint32_t b = 0; b < plan->budget_count; b++) {
+        choose_seam(plan->shared->settings, &plan->budgets[b]);
+    }
+    if (!make_samples(arena, scratch, plan)) {
+        return false;
+    }
+    cut_windows(plan);
+    return true;
+}
+
+bool kt_plan_build(kt_arena *arena, kt_plan *plan) {
+    assert(plan->shared && plan->clip && kt_clip_pair_is_plain(plan->pair) && plan->reasons);
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    const bool built = build(arena, &scratch, plan);
+    kt_arena_clear(&scratch);
+    return built;
+}

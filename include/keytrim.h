@@ -150,9 +150,11 @@ typedef struct keytrim_joint_rule {
 typedef keytrim_joint_rule keytrim_clip_rule;
 
 /* A bound for curves with no place in space: Unity curves and glTF pointer channels. Metres apply
- * to positions only, and degrees to rotations only. */
+ * to positions only, and degrees to rotations, or to muscles if those are named. */
 typedef struct keytrim_curve_rule {
-    const char *what; /* NULL for all; "position", "rotation", "scale"; or a glob over attributes */
+    /* NULL for all; "position", "rotation", "scale", "muscle"; or a glob over attributes. "PATH:"
+     * before any of them is a glob over Unity's paths. */
+    const char *what;
     double max_error;
     keytrim_unit unit;
 } keytrim_curve_rule;
@@ -246,6 +248,9 @@ typedef struct keytrim_options {
     size_t drop_glob_count;
     const char *const *keep_globs;
     size_t keep_glob_count;
+
+    /* Unity: a clip loses its editor curves if Unity can rebuild them all from those that play. */
+    bool drop_editor_curves;
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */
@@ -309,14 +314,15 @@ typedef struct keytrim_buffer {
     bool changed; /* whether the bytes differ from the input's */
 } keytrim_buffer;
 
-/* What animation weighs. For Unity, only `keys`, `tracks`, `bytes` and `file_bytes` are set. */
+/* What animation weighs. For Unity, `timelines` and `gzip_bytes` are not set. */
 typedef struct keytrim_weight {
     uint64_t keys;
     uint64_t tracks;
-    uint64_t timelines;  /* distinct input accessors */
-    uint64_t bytes;      /* stored data, and the JSON that describes it when minified */
-    uint64_t gzip_bytes; /* the same after gzip */
-    uint64_t file_bytes; /* the whole file with its external buffers */
+    uint64_t timelines;   /* distinct input accessors */
+    uint64_t bytes;       /* stored data, and the JSON that describes it when minified */
+    uint64_t gzip_bytes;  /* the same after gzip */
+    uint64_t file_bytes;  /* the whole file with its external buffers */
+    uint64_t editor_keys; /* Unity: those of `keys` that only the editor reads */
 } keytrim_weight;
 
 /* The largest error of some kind, and where it was. The names are NULL if it is 0. */

@@ -8,8 +8,10 @@
 #include "base/glob.h"
 #include "base/number.h"
 
-static const char *const role_names[] = {
-    [KT_ROLE_POSITION] = "position", [KT_ROLE_ROTATION] = "rotation", [KT_ROLE_SCALE] = "scale"};
+static const char *const role_names[] = {[KT_ROLE_POSITION] = "position",
+                                         [KT_ROLE_ROTATION] = "rotation",
+                                         [KT_ROLE_SCALE] = "scale",
+                                         [KT_ROLE_MUSCLE] = "muscle"};
 
 bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules) {
     *rules = (kt_rules){.options = options};
@@ -85,26 +87,56 @@ const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node) {
     return last ? &rules->options->joint_rules[last - 1] : NULL;
 }
 
-static bool unit_suits(keytrim_unit unit, kt_curve_role role) {
+/* Degrees reach a muscle only when asked to, as they are a guess at its avatar's range. */
+static bool unit_suits(keytrim_unit unit, kt_curve_role role, bool by_role) {
     return (unit != KEYTRIM_UNIT_METRES || role == KT_ROLE_POSITION) &&
-           (unit != KEYTRIM_UNIT_DEGREES || role == KT_ROLE_ROTATION);
+           (unit != KEYTRIM_UNIT_DEGREES || role == KT_ROLE_ROTATION ||
+            (role == KT_ROLE_MUSCLE && by_role));
+}
+
+/* What a rule asks of a curve at `path`: all of `*what`, the part after its colon, or NULL for
+ * nothing more. Returns false if it asks for another path. */
+static bool match_path(kt_rule_list *list, const char *path, const char **what) {
+    const char *colon = *what ? strrchr(*what, ':') : NULL;
+    if (!colon && !(*what && strchr(*what, '/'))) {
+        return true;
+    }
+    char *glob =
+        kt_copy_text(list->names.arena, *what, colon ? (size_t)(colon - *what) : strlen(*what));
+    const bool matches = glob && names(glob, path);
+    list->names.failed |= !glob;
+    kt_release(list->names.arena, glob);
+    *what = colon && colon[1] ? colon + 1 : NULL;
+    return matches;
+}
+
+const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role role,
+                                                const char *path, const char *attribute) {
+    kt_rule_list *list = &rules->lists[KEYTRIM_RULES_CURVE];
+    const keytrim_curve_rule *last = NULL;
+    bool asks_path = false;
+    for (size_t i = 0; i < list->count; i++) {
+        const keytrim_curve_rule *rule = &rules->options->curve_rules[i];
+        const char *what = rule->what;
+        const bool placed = !path || names(what, attribute) || match_path(list, path, &what);
+        const bool by_role = what && role != KT_ROLE_OTHER && strcmp(what, role_names[role]) == 0;
+        if (placed && (by_role || names(what, attribute)) &&
+            unit_suits(rule->unit, role, by_role)) {
+            note_match(list, i);
+            last = rule;
+        }
+        asks_path = asks_path || what != rule->what;
+    }
+    if (asks_path && list->unmatched) {
+        kt_buffer_format(&list->names, "%s:", path);
+    }
+    note_name(list, attribute);
+    return last;
 }
 
 const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
                                          const char *attribute) {
-    kt_rule_list *list = &rules->lists[KEYTRIM_RULES_CURVE];
-    const keytrim_curve_rule *last = NULL;
-    for (size_t i = 0; i < list->count; i++) {
-        const keytrim_curve_rule *rule = &rules->options->curve_rules[i];
-        const bool selects = names(rule->what, attribute) ||
-                             (role != KT_ROLE_OTHER && strcmp(rule->what, role_names[role]) == 0);
-        if (selects && unit_suits(rule->unit, role)) {
-            note_match(list, i);
-            last = rule;
-        }
-    }
-    note_name(list, attribute);
-    return last;
+    return kt_rules_placed_curve(rules, role, NULL, attribute);
 }
 
 /* Writes the times that the time rules pin in a clip, and returns how many. `times` has room for
@@ -127,6 +159,10 @@ static size_t pinned_times(kt_rules *rules, const char *clip, double *times) {
 static const char *subject_of(const kt_rules *rules, keytrim_rule_list kind, size_t index) {
     if (kind == KEYTRIM_RULES_CURVE) {
         const keytrim_unit unit = rules->options->curve_rules[index].unit;
+        const char *what = rules->options->curve_rules[index].what;
+        if (strcmp(what, role_names[KT_ROLE_MUSCLE]) == 0) {
+            return "humanoid curve";
+        }
         if (unit == KEYTRIM_UNIT_METRES || unit == KEYTRIM_UNIT_DEGREES) {
             return unit == KEYTRIM_UNIT_METRES ? "position curve" : "rotation curve";
         }

@@ -32,7 +32,8 @@ typedef enum kt_curve_role {
     KT_ROLE_OTHER,
     KT_ROLE_POSITION,
     KT_ROLE_ROTATION,
-    KT_ROLE_SCALE
+    KT_ROLE_SCALE,
+    KT_ROLE_MUSCLE
 } kt_curve_role;
 
 /* `options` must last until kt_rules_check; the states lie in the job's arena. */
@@ -53,6 +54,11 @@ const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node);
 /* The last curve rule that selects a curve and whose unit suits it, or NULL. */
 const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
                                          const char *attribute);
+
+/* The same for a curve that has a path, which a rule selects by "PATH:WHAT", or by a glob with a
+ * slash alone. */
+const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role role,
+                                                const char *path, const char *attribute);
 
 /* Fails with KEYTRIM_ERROR_NO_MATCH, listing the nearest names, if a glob has matched nothing.
  * Under `allow_unmatched` it keeps that message in the rule's state instead. */

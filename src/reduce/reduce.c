@@ -2,6 +2,7 @@
  * tolerance. */
 #include "reduce/reduce.h"
 
+#include "anim/noise.h"
 #include "reduce/property.h"
 #include "reduce/track/finish.h"
 #include "reduce/track/lossless.h"
@@ -15,8 +16,9 @@ typedef struct reduction {
     const kt_reduce_settings *settings;
     const kt_clip *clips;
     kt_clip *results;
-    kt_track *tracks; /* the results' tracks, clip after clip */
-    kt_peak *peaks;   /* likewise, of those with a curve tolerance */
+    kt_track *tracks;     /* the results' tracks, clip after clip */
+    kt_peak *peaks;       /* likewise, of those with a curve tolerance */
+    const double *floors; /* by node; NULL before a search, which removes noise by itself */
     size_t track_count;
     size_t batch_count;
 } reduction;
@@ -26,7 +28,9 @@ static bool trim_track(kt_job *job, const reduction *self, size_t index) {
     const bool lossy = original.node == KT_NO_NODE && original.curve_tolerance > 0 &&
                        !original.frozen && original.count > 2;
     kt_track *result = &self->tracks[index];
+    const double noise = self->floors ? kt_noise_floor(self->floors, &original) : 0;
     const bool trimmed = kt_lossless_trim(job->arena, &original, result) &&
+                         kt_lossless_denoise(job->arena, &original, noise, result) &&
                          (!lossy || kt_property_reduce(job->arena, self->settings, &original,
                                                        result, &self->peaks[index]));
     return trimmed || kt_fail_memory(job->error);
@@ -48,6 +52,17 @@ static bool finish_clip(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
     return kt_finish_clip(job, self->rig, self->settings, &self->clips[index], NULL,
                           &self->results[index]);
+}
+
+static bool search(kt_job *job, const reduction *self, size_t clip_count,
+                   kt_measurement *measurements) {
+    kt_reduce_settings settings = *self->settings;
+    if (settings.dedup &&
+        !kt_common_values_find(job->arena, self->tracks, self->track_count, &settings.common)) {
+        return kt_fail_memory(job->error);
+    }
+    return kt_search(job, self->rig, self->clips, clip_count, &settings, self->results,
+                     measurements);
 }
 
 static bool has_tolerance(const kt_rig *rig, const kt_reduce_settings *settings) {
@@ -87,9 +102,11 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
                       .results = results,
                       .tracks = kt_alloc(job->arena, track_count, sizeof(kt_track)),
                       .peaks = kt_alloc_zeroed(job->arena, track_count, sizeof(kt_peak)),
+                      .floors =
+                          searches ? NULL : kt_noise_floors(job->arena, rig, clips, clip_count),
                       .track_count = track_count,
                       .batch_count = batches < track_count ? (size_t)batches : track_count};
-    if (!self.tracks || !self.peaks) {
+    if (!self.tracks || !self.peaks || (!searches && !self.floors)) {
         return kt_fail_memory(job->error);
     }
     for (size_t c = 0, at = 0; c < clip_count; c++) {
@@ -105,9 +122,8 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     bool done = kt_job_run(job, self.batch_count, trim_batch, &self);
     job->progress_start = start + job->progress_span;
     job->progress_span = span - job->progress_span;
-    done =
-        done && (searches ? kt_search(job, rig, clips, clip_count, settings, results, measurements)
-                          : kt_job_run(job, clip_count, finish_clip, &self));
+    done = done && (searches ? search(job, &self, clip_count, measurements)
+                             : kt_job_run(job, clip_count, finish_clip, &self));
     job->progress_start = start;
     job->progress_span = span;
     if (done) {

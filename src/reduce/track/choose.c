@@ -273,6 +273,11 @@ static const kt_track *choose(chooser *self) {
         choose_format(self);
     }
     if (!fitter->seamed) {
+        /* Where the tracks above have left no room, the original would do no better. */
+        self->trial.quantization = fitter->seam;
+        if (!self->best.count && kt_decimate(fitter, &self->decimator, true, &self->trial)) {
+            consider(self, OWN_SHARE);
+        }
         return exact_if_cheaper(self);
     }
     if (!self->best.count) {

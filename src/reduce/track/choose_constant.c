@@ -1,6 +1,8 @@
 /* Replaces a track by one value: the rest value, its first, or the middle of its range. */
 #include "reduce/track/choose.h"
 
+#include <string.h>
+
 #include "reduce/track/analyze.h"
 #include "reduce/track/lossless.h"
 
@@ -11,8 +13,7 @@
 #define ROUNDED (1.0 / 16)
 /* A quiet track that is this near the rest pose is searched, in case it can become that. */
 #define NEAR_REST 0.7
-/* Quiet tracks are rounded to this share of their size, so that those which differ by noise become
- * the same. */
+/* Compressed quiet tracks are rounded to this share of their size, the same in every clip. */
 #define QUIET_STEP 0x1p-14
 
 static bool passes(const kt_fitter *fitter, const float *value) {
@@ -32,6 +33,18 @@ static void find_middle(const kt_fitter *fitter, float *middle) {
     }
 }
 
+static bool rest_track(kt_arena *arena, const kt_track *track, const kt_choice *choice,
+                       kt_track *result) {
+    return kt_constant_track(arena, track, &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0},
+                             choice->rest, result);
+}
+
+static bool ends_where_it_starts(const kt_track *track) {
+    return !memcmp((const void *)kt_key_value(track, 0),
+                   (const void *)kt_key_value(track, track->count - 1),
+                   track->width * sizeof(float));
+}
+
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
                         kt_track *result, bool *found) {
     const kt_reduce_settings *settings = choice->settings;
@@ -43,9 +56,7 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
     if (choice->rest && settings->constants == KEYTRIM_CONSTANTS_DROP &&
         passes(fitter, choice->rest)) {
         *found = true;
-        return kt_constant_track(arena, track,
-                                 &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0},
-                                 choice->rest, result);
+        return rest_track(arena, track, choice, result);
     }
     const kt_allowed_formats formats = kt_allowed_formats_of(settings, track, choice->largest);
     kt_quantization quantization = kt_allowed_formats_finest(&formats);
@@ -53,6 +64,12 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         quantization = formats.quantizations[0];
         quantization.precision = kt_quantization_usable_precision(
             &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
+    }
+    if (quantization.storage == KT_STORAGE_FLOAT) {
+        /* The ends keep their bits. If they differ, the search finds the line between them. */
+        const float *first = kt_key_value(track, 0);
+        *found = ends_where_it_starts(track) && passes(fitter, first);
+        return !*found || kt_constant_track(arena, track, &quantization, first, result);
     }
     /* Other clips are likely to hold the rest value too, and can then share it. */
     const float *values[] = {settings->dedup ? choice->rest : NULL, kt_key_value(track, 0),
@@ -87,49 +104,50 @@ static kt_quantization quiet_quantization(const kt_track *track, const kt_choice
     return quantization;
 }
 
-static bool make_constant(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                          const float *rest, kt_track *result) {
-    if (rest && choice->settings->constants == KEYTRIM_CONSTANTS_DROP) {
-        return kt_constant_track(
-            arena, track, &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0}, rest, result);
-    }
-    const kt_quantization quantization = quiet_quantization(track, choice);
-    const float *value = rest ? rest : kt_key_value(track, 0);
-    float rounded[4];
-    if (choice->settings->dedup && quantization.storage == KT_STORAGE_FLOAT && track->width <= 4) {
-        const double step =
-            fmin(choice->largest * QUIET_STEP / 16, ROUNDED / 16 / choice->sensitivity);
-        const kt_quantization grid = {
-            KT_STORAGE_EXPONENTIAL, track->width,
-            kt_quantization_precision(KT_STORAGE_EXPONENTIAL, step, choice->largest)};
-        int32_t code[4];
-        kt_quantization_round(&grid, value, code);
-        kt_quantization_value(&grid, code, rounded);
-        value = rounded;
-    }
-    return kt_constant_track(arena, track, &quantization, value, result);
+/* A value that other clips are likely to have too, if it is near enough, or else the track's own.
+ */
+static const float *quiet_value(const kt_track *track, const kt_choice *choice) {
+    const float *own = kt_key_value(track, 0);
+    const float *common = kt_common_value_of(&choice->settings->common, track);
+    return kt_analyze_apart(track, own, common) * choice->sensitivity <= ROUNDED / 4 ? common : own;
 }
 
-bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                     kt_track *result, bool *found) {
+static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
+                       kt_track *result, bool *found) {
     const kt_reduce_settings *settings = choice->settings;
     const bool copies = settings->keep_values || track->interpolation == KT_CUBIC ||
                         track->storage == KT_STORAGE_OPAQUE;
     const bool reshapes = settings->dedup || settings->costs.compressed ||
                           settings->constants != KEYTRIM_CONSTANTS_TWO;
+    if (copies || !reshapes) {
+        return result->count <= 2 ||
+               kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
+    }
+    if (choice->rest && settings->constants == KEYTRIM_CONSTANTS_DROP) {
+        const double from_rest =
+            kt_analyze_apart(track, kt_key_value(track, 0), choice->rest) * choice->sensitivity;
+        if (from_rest <= NEAR_REST) {
+            *found = from_rest <= KT_QUIET;
+            return !*found || rest_track(arena, track, choice, result);
+        }
+    }
+    const kt_quantization quantization = quiet_quantization(track, choice);
+    return kt_constant_track(arena, track, &quantization, quiet_value(track, choice), result);
+}
+
+bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
+                     kt_track *result, bool *found) {
+    kt_track made = *result;
+    kt_intent_loss loss = KT_INTENT_KEPT;
     *found = !track->pinned_count;
-    if (!*found || (result->count <= 2 && (copies || !reshapes))) {
-        return true;
+    if (*found && !make_quiet(arena, track, choice, &made, found)) {
+        return false;
     }
-    if (copies) {
-        return kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
+    if (*found && !kt_intent_compare(arena, result, &made, kt_settings_keep_holds(choice->settings),
+                                     0, &loss)) {
+        return false;
     }
-    const bool wants_rest = settings->dedup || settings->constants == KEYTRIM_CONSTANTS_DROP;
-    const float *rest = wants_rest ? choice->rest : NULL;
-    const double from_rest =
-        rest ? kt_analyze_apart(track, kt_key_value(track, 0), rest) * choice->sensitivity
-             : INFINITY;
-    *found = from_rest <= KT_QUIET || from_rest > NEAR_REST;
-    return !*found ||
-           make_constant(arena, track, choice, from_rest <= KT_QUIET ? rest : NULL, result);
+    *found &= !loss;
+    *result = *found ? made : *result;
+    return true;
 }

@@ -169,6 +169,9 @@ static bool fit_span(const search *self, attempt *try) {
         return try->error.error2 <= 1;
     }
     const bool both = try->earlier != NULL;
+    if (!both && try->fixed_end) {
+        return false;
+    }
     if (both) {
         fit_start(self, try);
         if (!try->fixed_end) {
@@ -187,20 +190,30 @@ static bool fit_span(const search *self, attempt *try) {
 
 static attempt begin(const search *self, uint32_t key) {
     const kt_fitter *fitter = self->fitter;
+    const kt_intent *intent = &fitter->intent;
     const path_step *from = &self->decimator->steps[self->from];
     attempt try = {.start = fitter->key_samples[from->key],
                    .end = fitter->key_samples[key],
-                   .fixed_end = key + 1 == fitter->key_count,
                    .a = kt_candidate_key_at(fitter, &fitter->spare, 1),
                    .b = kt_candidate_key_at(fitter, &fitter->spare, 2),
                    .moments = {.v_target = fitter->work, .u_target = fitter->work + fitter->width}};
-    if (from->key > 0) {
-        try.before = fitter->key_samples[self->decimator->steps[from->previous].key];
+    try.before = fitter->key_samples[self->decimator->steps[from->previous].key];
+    if (from->key > 0 && !kt_intent_holds(intent, try.before, try.end) &&
+        !kt_intent_hides(intent, try.before, try.end)) {
         try.earlier = start_of(self, self->from).value;
     }
     kt_candidate_key_copy(fitter, end_of(self, self->from), try.a);
-    if (try.fixed_end) {
+    try.fixed_end = true;
+    if (key + 1 == fitter->key_count) {
         kt_candidate_key_copy(fitter, self->last, try.b);
+    } else if (kt_intent_holds(intent, try.end, try.end + 1) ||
+               kt_intent_hides(intent, try.end - 1, try.end + 1)) {
+        /* Any other value might not last to the end of the hold. */
+        kt_candidate_key_keep(fitter, self->quantization, try.end, try.b);
+    } else if (fitter->refits && kt_intent_holds(intent, try.start, try.end)) {
+        kt_candidate_key_copy(fitter, try.a, try.b);
+    } else {
+        try.fixed_end = false;
     }
     return try;
 }

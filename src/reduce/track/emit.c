@@ -10,15 +10,29 @@ size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quant
                : track->width * kt_storage_size(quantization->storage);
 }
 
+/* In a seamed window the ends have the quantization `seam`, and so do the keys of holds. */
+static bool is_on_seam(const kt_fitter *fitter, const kt_candidate_track *fit, size_t index) {
+    if (index == 0 || index + 1 == fit->count) {
+        return true;
+    }
+    if (!kt_intent_holds(&fitter->intent, fit->at[index - 1], fit->at[index + 1])) {
+        return false;
+    }
+    const kt_candidate_key key = kt_candidate_key_at(fitter, fit, index);
+    kt_quantization_value(&fitter->seam, key.code, fitter->one_value);
+    return !memcmp((const void *)fitter->one_value, (const void *)key.value,
+                   fitter->width * sizeof *key.value);
+}
+
 void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored) {
     const size_t size = kt_quantized_key_size(fitter->track, &fit->quantization);
     for (size_t k = 0; k < fit->count; k++) {
         const int32_t *code = kt_candidate_key_at(fitter, fit, k).code;
-        const bool seam = fitter->seamed && (k == 0 || k + 1 == fit->count);
         char *key = (char *)stored + k * size;
         if (fit->quantization.storage == KT_STORAGE_OPAQUE) {
             memcpy(key, (const char *)fitter->track->stored + (uint32_t)code[0] * size, size);
         } else {
+            const bool seam = fitter->seamed && is_on_seam(fitter, fit, k);
             kt_quantization_store(seam ? &fitter->seam : &fit->quantization, code, key);
         }
     }
@@ -48,7 +62,20 @@ static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantizati
     return arrays->times && arrays->values && arrays->stored;
 }
 
-/* Some players blend quaternions without looking at their signs, so neighbours must agree. */
+static void negate(const kt_track *track, const key_arrays *arrays, size_t key) {
+    const kt_quantization quantization = {track->storage, 4, 0};
+    float *value = arrays->values + 4 * key;
+    int32_t code[4];
+    for (int c = 0; c < 4; c++) {
+        value[c] = -value[c];
+    }
+    kt_quantization_round(&quantization, value, code);
+    kt_quantization_store(&quantization, code, arrays->stored + key * track->key_size);
+}
+
+/* Some players blend quaternions without looking at their signs, so neighbours must agree. The last
+ * float keeps its bits, though. If that leaves one change of sign, which the original had too, it
+ * goes in the shortest span. */
 static void align_signs(const kt_track *track, const key_arrays *arrays) {
     const bool signed_storage = track->storage == KT_STORAGE_FLOAT ||
                                 track->storage == KT_STORAGE_SNORM8 ||
@@ -56,17 +83,19 @@ static void align_signs(const kt_track *track, const key_arrays *arrays) {
     if (track->path != KT_PATH_ROTATION || track->interpolation != KT_LINEAR || !signed_storage) {
         return;
     }
-    const kt_quantization quantization = {track->storage, 4, 0};
+    const float *times = track->times;
+    bool negated = false;
+    size_t shortest = 1;
     for (size_t k = 1; k < track->count; k++) {
-        float *value = arrays->values + 4 * k;
-        if (kt_quaternion_dot(value, value - 4) < 0) {
-            int32_t code[4];
-            for (int c = 0; c < 4; c++) {
-                value[c] = -value[c];
-            }
-            kt_quantization_round(&quantization, value, code);
-            kt_quantization_store(&quantization, code, arrays->stored + k * track->key_size);
+        negated = kt_quaternion_dot(kt_key_value(track, k), kt_key_value(track, k - 1)) < 0;
+        if (negated) {
+            negate(track, arrays, k);
         }
+        shortest = times[k] - times[k - 1] < times[shortest] - times[shortest - 1] ? k : shortest;
+    }
+    for (size_t k = shortest; negated && track->storage == KT_STORAGE_FLOAT && k < track->count;
+         k++) {
+        negate(track, arrays, k);
     }
 }
 

@@ -9,7 +9,8 @@
 #include "reduce/track/lossless.h"
 
 const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
-    if (track->node >= rig->node_count || rig->nodes[track->node].matrix) {
+    if (track->node >= rig->node_count || rig->nodes[track->node].matrix ||
+        rig->nodes[track->node].kind == KT_NODE_EXPRESSION) {
         return NULL;
     }
     const kt_node *node = &rig->nodes[track->node];

@@ -85,14 +85,17 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->refits = kt_settings_refit(fitter->settings, fitter->track);
     fitter->arena = arena;
     fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
-    fitter->targets = kt_alloc(arena, 2 * count + 2, fitter->width * sizeof(float));
+    fitter->targets = kt_alloc(arena, 2 * count + 3, fitter->width * sizeof(float));
     fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter) * sizeof(double));
     if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
-        !kt_candidate_allocate(fitter, SPARE_KEYS, &fitter->spare)) {
+        !kt_candidate_allocate(fitter, SPARE_KEYS, &fitter->spare) ||
+        !kt_intent_find(arena, fitter->track, kt_settings_keep_holds(fitter->settings),
+                        (kt_sample_times){fitter->metric->times, count}, &fitter->intent)) {
         return false;
     }
     fitter->sample_keys = fitter->key_samples + count;
     fitter->ideals = fitter->targets + count * fitter->width;
+    fitter->one_value = fitter->ideals + (count + 2) * fitter->width;
     fitter->work = fitter->sums + count * sum_count(fitter);
     find_keys(fitter);
     if (fitter->key_count) {
@@ -141,6 +144,14 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
             unit[c] = (float)(ideal[c] * scale);
         }
         ideal = unit;
+    } else if (fitter->intent.lows) {
+        for (size_t c = 0; c < fitter->width; c++) {
+            const float raised =
+                ideal[c] < fitter->intent.lows[c] ? fitter->intent.lows[c] : ideal[c];
+            fitter->one_value[c] =
+                raised > fitter->intent.highs[c] ? fitter->intent.highs[c] : raised;
+        }
+        ideal = fitter->one_value;
     }
     if (quantization->storage == KT_STORAGE_FLOAT && fitter->grid > 0) {
         /* Adding and taking away this much leaves a double no bits below the grid. */
@@ -153,6 +164,11 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
     }
     kt_quantization_round(quantization, ideal, key.code);
     kt_quantization_value(quantization, key.code, key.value);
+}
+
+static bool touches_hold(const kt_fitter *fitter, uint32_t sample) {
+    return kt_intent_holds(&fitter->intent, sample - (sample > 0),
+                           sample + (sample + 1 < fitter->metric->count));
 }
 
 void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
@@ -168,7 +184,8 @@ void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quant
         kt_quantization_round(quantization, original, key.code);
         kt_quantization_value(quantization, key.code, key.value);
     } else {
-        kt_candidate_key_round(fitter, quantization, original, key);
+        const bool seam = fitter->seamed && touches_hold(fitter, sample);
+        kt_candidate_key_round(fitter, seam ? &fitter->seam : quantization, original, key);
     }
 }
 
@@ -225,6 +242,11 @@ bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization
     if (fitter->seamed || !kt_quantization_axes(quantization)) {
         return true;
     }
+    if (touches_hold(fitter, fitter->key_samples[0]) ||
+        touches_hold(fitter, fitter->key_samples[fitter->key_count - 1])) {
+        return end_error2(fitter, first.value, true, false) <= 1 &&
+               end_error2(fitter, last.value, false, true) <= 1;
+    }
     if (is_closed(fitter) && settle_end(fitter, quantization, first, true, true)) {
         kt_candidate_key_copy(fitter, first, last);
         return true;
@@ -251,6 +273,12 @@ static bool may_turn(const kt_fitter *fitter, uint32_t from, uint32_t to, const 
             !memcmp((const void *)span->b, (const void *)(original + 4), 4 * sizeof(float)));
 }
 
+static bool loses_intent(const kt_fitter *fitter, size_t from, const float *a, size_t to,
+                         const float *b) {
+    return (fitter->intent.holds || fitter->intent.lows) &&
+           kt_intent_test(&fitter->intent, from, a, to, b);
+}
+
 kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
                                    uint32_t to, const float *b, float enough) {
     assert(from < to && to < fitter->metric->count);
@@ -258,7 +286,8 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
     const kt_span span =
         kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
                      without_tangent(fitter, b), false);
-    if (span.turns && !may_turn(fitter, from, to, &span)) {
+    if ((span.turns && !may_turn(fitter, from, to, &span)) ||
+        loses_intent(fitter, from, without_tangent(fitter, a), to, without_tangent(fitter, b))) {
         return (kt_span_error){INFINITY, to};
     }
     /* A span answers for the key that it ends in, but a step for the one that it starts at. */
@@ -268,6 +297,9 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
 
 kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
                                        size_t end) {
+    if (loses_intent(fitter, first, value, end - 1, value)) {
+        return (kt_span_error){INFINITY, (uint32_t)first};
+    }
     const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);
     return fitter->measure(fitter->metric, &span, first, end, 9);
 }

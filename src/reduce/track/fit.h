@@ -2,7 +2,7 @@
 #ifndef KT_REDUCE_TRACK_FIT_H
 #define KT_REDUCE_TRACK_FIT_H
 
-#include "base/arena.h"
+#include "anim/intent.h"
 #include "reduce/track/metric.h"
 #include "reduce/track/quantize.h"
 
@@ -47,6 +47,8 @@ typedef struct kt_fitter {
     kt_candidate_track spare; /* room for a few keys */
     float *ideals;            /* room for a value at every sample */
     double *work;
+    float *one_value; /* room for it */
+    kt_intent intent;
     kt_arena *arena;
 } kt_fitter;
 
@@ -65,12 +67,13 @@ static inline kt_candidate_key kt_candidate_key_at(const kt_fitter *fitter,
 
 void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to);
 
-/* Sets a key to the quantized value nearest to `ideal`. A rotation is brought to unit length first.
- */
+/* Sets a key to the quantized value nearest to `ideal`. A rotation is first brought to unit length,
+ * and a scale or a weight into its range. */
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
                             const float *ideal, kt_candidate_key key);
 
-/* Sets a key to the original key at a sample, quantized. */
+/* Sets a key to the original key at a sample, quantized. A hold may cross a seam, so in a seamed
+ * window its keys take the quantization `seam`. */
 void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quantization,
                            uint32_t sample, kt_candidate_key key);
 
@@ -79,7 +82,8 @@ void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quant
 bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
                     kt_candidate_key first, kt_candidate_key last);
 
-/* Measures the span between two keys, as kt_metric_span_error does. */
+/* Measures the span between two keys, as kt_metric_span_error does. The error is infinite if the
+ * span loses the track's intent. */
 kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
                                    uint32_t to, const float *b, float enough);
 

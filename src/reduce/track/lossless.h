@@ -56,6 +56,10 @@ KT_DECLARE_KERNEL(void, kt_mark_bends, const kt_rounding *rounding, uint32_t fir
  * and all keep their bits. Trimming the result again changes nothing. */
 bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result);
 
+/* Removes more keys from `*result`, the lossless form of `original`, so that it strays by at most
+ * `noise` more. That is 0 unless the track is a translation. Cubic tracks stay as they are. */
+bool kt_lossless_denoise(kt_arena *arena, const kt_track *original, double noise, kt_track *result);
+
 /* Whether the track holds `value` at all times, to float rounding. */
 bool kt_lossless_holds(const kt_track *track, const float *value);
 

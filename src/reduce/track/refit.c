@@ -29,7 +29,34 @@ static void start_from(const kt_fitter *fitter, const kt_candidate_track *fit, u
     }
 }
 
-/* The least-squares values between the two ends: a tridiagonal system, by the Thomas algorithm. */
+/* The ends are not free, nor the keys around a hold or a scale of 0. */
+static bool is_free(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+    return key > 0 && key + 1 < fit->count &&
+           !kt_intent_holds(&fitter->intent, fit->at[key - 1], fit->at[key + 1]) &&
+           !(fitter->intent.lows &&
+             kt_intent_hides(&fitter->intent, fit->at[key - 1], fit->at[key + 1]));
+}
+
+/* Sets an inner key that is not free: to the key before it if a hold lies between them, to the
+ * value of a hold that follows it, or else to the original. */
+static void fix_key(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+    const kt_intent *intent = &fitter->intent;
+    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
+    uint32_t s = fit->at[key];
+    if (kt_intent_holds(intent, fit->at[key - 1], s)) {
+        kt_candidate_key_copy(fitter, kt_candidate_key_at(fitter, fit, key - 1), own);
+        return;
+    }
+    while (kt_intent_holds(intent, s + 1, fit->at[key + 1]) && !kt_intent_holds(intent, s, s + 1)) {
+        s++;
+    }
+    while (fitter->sample_keys[s] == KT_NO_KEY) {
+        s--;
+    }
+    kt_candidate_key_keep(fitter, &fit->quantization, s, own);
+}
+
+/* Least squares for the free keys: a tridiagonal system, by the Thomas algorithm. */
 static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
     const size_t width = fitter->width;
     const size_t row_size = width + 1; /* the right-hand sides, then the factor of the next key */
@@ -42,12 +69,20 @@ static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
         rows[c] = c < width ? fitter->ideals[c] : 0;
     }
     kt_fitter_moments(fitter, fit->at[0], fit->at[1], &right);
-    for (size_t k = 1; k + 1 < fit->count; k++) {
+    for (uint32_t k = 1; k + 1 < fit->count; k++) {
         const kt_moments spare = left;
         left = right;
         right = spare;
         kt_fitter_moments(fitter, fit->at[k], fit->at[k + 1], &right);
         double *row = rows + k * row_size;
+        if (!is_free(fitter, fit, k)) {
+            fix_key(fitter, fit, k);
+            start_from(fitter, fit, k);
+            for (size_t c = 0; c <= width; c++) {
+                row[c] = c < width ? ideal_of(fitter, k)[c] : 0;
+            }
+            continue;
+        }
         const double *above = row - row_size;
         const double scale = 1 / (left.uu + right.vv - left.uv * above[width]);
         row[width] = right.uv * scale;
@@ -71,10 +106,6 @@ static kt_span_error measure_span(const kt_fitter *fitter, const kt_candidate_tr
                                 kt_candidate_key_at(fitter, fit, key).value, enough);
 }
 
-static bool is_free(const kt_candidate_track *fit, uint32_t key) {
-    return key > 0 && key + 1 < fit->count;
-}
-
 /* Pulls both ends of a span toward its worst sample. The pull gathers in the unrounded values. */
 static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
                  kt_span_error error) {
@@ -83,7 +114,8 @@ static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_
                        fit->at[key], kt_candidate_key_at(fitter, fit, key).value, error.sample,
                        residual);
     const double u = kt_fitter_share(fitter, fit->at[key - 1], fit->at[key], error.sample);
-    const double shares[2] = {is_free(fit, key - 1) ? 1 - u : 0, is_free(fit, key) ? u : 0};
+    const double shares[2] = {is_free(fitter, fit, key - 1) ? 1 - u : 0,
+                              is_free(fitter, fit, key) ? u : 0};
     const double need = kt_pull_needed(error, shares[0], shares[1]);
     for (uint32_t side = 0; side < 2; side++) {
         float *ideal = ideal_of(fitter, key - 1 + side);
@@ -114,8 +146,9 @@ static float descend(const kt_fitter *fitter, const kt_candidate_track *fit, uin
                      bool both, float error2) {
     const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
     const kt_candidate_key best = kt_candidate_key_at(fitter, &fitter->spare, 0);
-    const uint32_t axes =
-        fitter->width <= 4 && is_free(fit, key) ? kt_quantization_axes(&fit->quantization) : 0;
+    const uint32_t axes = fitter->width <= 4 && is_free(fitter, fit, key)
+                              ? kt_quantization_axes(&fit->quantization)
+                              : 0;
     kt_candidate_key_copy(fitter, own, best);
     for (uint32_t move = 0; move < 2 * axes && error2 > 1; move++) {
         own.code[move / 2] += move % 2 ? 1 : -1;
@@ -137,7 +170,7 @@ static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) 
         if (fitter->sample_keys[fit->at[key]] == KT_NO_KEY) {
             return false;
         }
-        if (is_free(fit, key)) {
+        if (key + 1 < fit->count) {
             kt_candidate_key_keep(fitter, &fit->quantization, fit->at[key],
                                   kt_candidate_key_at(fitter, fit, key));
         }
@@ -164,7 +197,7 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
         if (key > reached) {
             reached = key;
             tries = 0;
-            if (is_free(fit, key)) {
+            if (is_free(fitter, fit, key)) {
                 kt_candidate_key_round(fitter, &fit->quantization, ideal_of(fitter, key),
                                        kt_candidate_key_at(fitter, fit, key));
             }
@@ -225,7 +258,7 @@ void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit) {
     /* The codes of seams are of another precision. */
     const uint32_t margin = 1 + fitter->seamed;
     for (uint32_t key = margin; key + margin < fit->count; key++) {
-        for (uint32_t axis = 0; axis < axes; axis++) {
+        for (uint32_t axis = 0; axis < axes && is_free(fitter, fit, key); axis++) {
             nudge_axis(fitter, fit, key, axis);
         }
     }

@@ -4,6 +4,7 @@
 
 #include "anim/cost.h"
 #include "keytrim.h"
+#include "reduce/track/common_values.h"
 
 typedef struct kt_reduce_settings {
     double tolerance; /* metres; 0 is lossless */
@@ -14,6 +15,12 @@ typedef struct kt_reduce_settings {
     bool dedup;    /* identical values are stored once */
     bool keep_values;
     kt_costs costs;
+    kt_common_values common; /* set by kt_reduce, with `dedup` */
 } kt_reduce_settings;
+
+/* Holds stay still unless joints at rest may use the whole tolerance too. */
+static inline bool kt_settings_keep_holds(const kt_reduce_settings *settings) {
+    return settings->planted < 1;
+}
 
 #endif

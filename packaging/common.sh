@@ -9,6 +9,10 @@ unset MAKEFLAGS MAKELEVEL
 version=$(sed -n 's/^#define KEYTRIM_VERSION "\(.*\)"$/\1/p' include/keytrim.h)
 builds=$PWD/build/dist
 packages=$PWD/dist
+cache=${KEYTRIM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/keytrim}
+# zig, which brings the headers and libraries of macOS. cross/macos.cmake reads this.
+zig_version=0.15.2
+export KEYTRIM_ZIG=$cache/zig-$zig_version
 
 # Runs a command, and shows what it printed only if it fails.
 quietly() {
@@ -17,6 +21,18 @@ quietly() {
     printf '%s\n' "$output" >&2
     return 1
   fi
+}
+
+# Whether to build for macOS. If not, it says why.
+wants_macos() {
+  if [[ ${KEYTRIM_MACOS:-} == no ]]; then
+    echo "SKIPPED: $1, as KEYTRIM_MACOS=no asks" >&2
+  elif [[ ! -d $KEYTRIM_ZIG ]] && ! command -v micromamba >/dev/null; then
+    echo "SKIPPED: $1: its compiler comes from conda-forge, and micromamba is not installed" >&2
+  else
+    return 0
+  fi
+  return 1
 }
 
 # usage: stage NAME
@@ -47,6 +63,11 @@ add_licenses() {
   esac
   cp LICENSE "$1"
   cp -r "$(packaging/cross/dependencies "$2")/licenses" "$1"
+  if [[ $2 == macos-* ]]; then
+    cp "$KEYTRIM_ZIG/lib/zig/libcxx/LICENSE.TXT" "$1/licenses/libc++.txt"
+    cp "$KEYTRIM_ZIG/LICENSE" "$1/licenses/zig.txt"
+    return
+  fi
   for package in "${runtimes[@]}"; do
     cp "/usr/share/doc/$package/copyright" "$1/licenses/$package.txt"
   done

@@ -6,27 +6,15 @@ project(keytrim_dependencies LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 11)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-# Fused multiply-add would decode vertices and rotations differently on Arm.
+# Fused multiply-add would decode vertices differently on Arm.
 add_compile_options(-O2 -DNDEBUG -ffp-contract=off -ffunction-sections -fdata-sections
   -ffile-prefix-map=${SOURCES}/= -w)
-
-# Installs NAME so that find_package(NAME CONFIG) gives the target NAME::NAME.
-function(install_package name)
-  install(TARGETS ${name} EXPORT ${name} ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
-  install(EXPORT ${name} NAMESPACE ${name}:: FILE ${name}Config.cmake DESTINATION lib/cmake/${name})
-endfunction()
 
 file(GLOB zlib_sources ${SOURCES}/zlib/*.c)
 list(FILTER zlib_sources EXCLUDE REGEX "/gz[a-z]+\\.c$")
 add_library(z STATIC ${zlib_sources})
 install(TARGETS z ARCHIVE DESTINATION lib)
 install(FILES ${SOURCES}/zlib/zlib.h ${SOURCES}/zlib/zconf.h DESTINATION include)
-
-set(meshoptimizer ${SOURCES}/meshoptimizer/src)
-add_library(meshoptimizer STATIC
-  ${meshoptimizer}/indexcodec.cpp ${meshoptimizer}/vertexcodec.cpp ${meshoptimizer}/vertexfilter.cpp)
-install_package(meshoptimizer)
-install(FILES ${meshoptimizer}/meshoptimizer.h DESTINATION include)
 
 set(draco_features "#pragma once\n")
 foreach(feature POINT_CLOUD_COMPRESSION MESH_COMPRESSION NORMAL_ENCODING STANDARD_EDGEBREAKER
@@ -44,6 +32,7 @@ list(FILTER draco_sources EXCLUDE REGEX
 add_library(draco STATIC ${draco_sources})
 set_target_properties(draco PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
 target_include_directories(draco PRIVATE ${SOURCES}/draco/src ${PROJECT_BINARY_DIR})
-install_package(draco)
+install(TARGETS draco EXPORT draco ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+install(EXPORT draco NAMESPACE draco:: FILE dracoConfig.cmake DESTINATION lib/cmake/draco)
 install(DIRECTORY ${draco} ${PROJECT_BINARY_DIR}/draco DESTINATION include
   FILES_MATCHING PATTERN *.h)

@@ -65,7 +65,7 @@ export function assertLicenses(folder, runtimes) {
   const own = readdirSync(folder).find((name) => name.startsWith('LICENSE'));
   assert.match(readFileSync(join(folder, own), 'utf8'), /The keytrim authors/);
   const names = readdirSync(join(folder, 'licenses'));
-  for (const library of ['draco', 'meshoptimizer', 'zlib', ...runtimes]) {
+  for (const library of ['draco', 'zlib', ...runtimes]) {
     const name = names.find((candidate) => candidate.startsWith(library));
     assert.ok(name, `no licence for ${library}`);
     assert.match(readFileSync(join(folder, 'licenses', name), 'utf8'), /copyright/i);

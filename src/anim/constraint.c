@@ -48,14 +48,17 @@ static void blend(const kt_node *node, quaternion turn, float *rotation) {
 
 void kt_constraint_follow(const kt_node *node, const kt_node *source, const float *turned,
                           float *rotation) {
-    const quaternion source_rest = inverse(load(source->rotation));
+    const kt_driven_bone *driven = node->constraint.driven;
+    const quaternion given = multiply(inverse(load(source->rotation)), load(turned));
+    const quaternion delta = driven ? within(load(driven->axes), given) : given;
     if (node->constraint.kind == KT_CONSTRAINT_ROTATION) {
-        blend(node, multiply(source_rest, load(turned)), rotation);
+        blend(node, delta, rotation);
         return;
     }
     assert(node->constraint.kind == KT_CONSTRAINT_ROLL);
     const float *axis = node->constraint.axis;
-    const quaternion turn = within(load(node->rotation), multiply(load(turned), source_rest));
+    const quaternion rest = load(driven ? driven->rotation : source->rotation);
+    const quaternion turn = within(load(node->rotation), within(inverse(rest), delta));
     const double twist = turn.x * axis[0] + turn.y * axis[1] + turn.z * axis[2];
     blend(node, (quaternion){twist * axis[0], twist * axis[1], twist * axis[2], turn.w}, rotation);
 }

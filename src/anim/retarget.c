@@ -10,6 +10,7 @@ typedef struct retargeter {
     kt_hierarchy to;
     kt_matrix resize; /* from the animation's world to the model's */
     kt_matrix *matrices;
+    kt_driven_bone *bones;
     kt_retargeting *result;
 } retargeter;
 
@@ -46,6 +47,23 @@ static const kt_matrix *local_below(retargeter *self, const kt_matrix *parent,
     return self->matrices++;
 }
 
+/* Has the constraints that follow the rotation of the model's `bone` follow its `driver`. */
+static void pass_constraints(retargeter *self, uint32_t bone, uint32_t driver) {
+    const kt_rig *rig = &self->result->rig;
+    kt_driven_bone *driven = self->bones++;
+    float translation[3];
+    float scale[3];
+    kt_matrix_decompose(rig->nodes[bone].matrix, translation, driven->axes, scale);
+    memcpy(driven->rotation, rig->nodes[bone].rotation, sizeof driven->rotation);
+    for (uint32_t n = 0; n < rig->node_count; n++) {
+        kt_constraint *constraint = &rig->nodes[n].constraint;
+        if (constraint->kind && constraint->source == bone) {
+            constraint->source = driver;
+            constraint->driven = driven;
+        }
+    }
+}
+
 /* Makes node `source` of the animation drive node `target` of the model. */
 static void drive(retargeter *self, uint32_t source, uint32_t target, bool moves) {
     kt_rig *rig = &self->result->rig;
@@ -74,8 +92,10 @@ static void drive(retargeter *self, uint32_t source, uint32_t target, bool moves
                                   .tolerance = -1};
     rig->nodes[added + 1] = *driver;
     rig->nodes[added + 1].parent = added;
+    rig->nodes[added + 1].constraint = (kt_constraint){0};
     bone->parent = added + 1;
     bone->matrix = after;
+    pass_constraints(self, target, added + 1);
     self->result->turned[source] = added + 1;
     self->result->moved[source] = moves ? added + 1 : self->result->moved[source];
     self->result->matched++;
@@ -91,8 +111,9 @@ bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *fr
         kt_alloc(arena, (size_t)lent + animation->node_count + 2 * from->count, sizeof *nodes);
     retargeter self = {.animation = animation,
                        .matrices = kt_alloc(arena, 2 * from->count, sizeof(kt_matrix)),
+                       .bones = kt_alloc(arena, from->count, sizeof(kt_driven_bone)),
                        .result = result};
-    if (!result->turned || !result->moved || !nodes || !self.matrices ||
+    if (!result->turned || !result->moved || !nodes || !self.matrices || !self.bones ||
         !kt_hierarchy_build(arena, animation, &self.from) ||
         !kt_hierarchy_build(arena, model, &self.to)) {
         return false;
@@ -102,6 +123,7 @@ bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *fr
         kt_node *node = &nodes[result->rig.node_count++];
         *node = animation->nodes[n];
         node->parent += node->parent == KT_NO_NODE ? 0 : lent;
+        node->constraint.source += lent;
         result->turned[n] = result->moved[n] = lent + n;
     }
     self.resize = resize_between(&self, from, to);

@@ -23,12 +23,19 @@ typedef enum kt_constraint_kind {
 /* Constraints are followed through chains of fewer than this many. */
 enum { KT_CONSTRAINT_LEVELS = 16 };
 
+/* A bone that is turned by another skeleton's, which stands in for it as a constraint's source. */
+typedef struct kt_driven_bone {
+    float axes[4];     /* the bone's, as a rotation from those of its stand-in */
+    float rotation[4]; /* its local rotation at rest */
+} kt_driven_bone;
+
 /* Another node that sets a node's rotation, in players that know VRMC_node_constraint. */
 typedef struct kt_constraint {
     kt_constraint_kind kind;
     uint32_t source;
-    float axis[3]; /* unit length, in the node's space */
-    float weight;  /* from 0, the rest pose, to 1 */
+    float axis[3];                /* unit length, in the node's space */
+    float weight;                 /* from 0, the rest pose, to 1 */
+    const kt_driven_bone *driven; /* NULL, or the bone for which `source` stands in */
 } kt_constraint;
 
 typedef struct kt_node {

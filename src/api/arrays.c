@@ -323,7 +323,8 @@ static bool check_options(const kt_call *call, bool has_rig) {
                        "and meshopt are only for files");
     }
     const bool has_tolerance = options->max_error > 0 || options->max_error_share > 0 ||
-                               options->joint_rule_count || options->curve_rule_count;
+                               options->joint_rule_count || options->clip_rule_count ||
+                               options->curve_rule_count;
     return has_rig || !has_tolerance ||
            kt_fail(call->job.error, KEYTRIM_ERROR_ARGUMENT,
                    "options: a track on its own has no tolerance but the argument max_error");

@@ -56,6 +56,7 @@ static bool join_rigs(kt_job *job, const kt_rig *own, uint32_t *places, kt_rig *
         if (places[n] >= lent) {
             *place = *node;
             place->parent = node->parent == KT_NO_NODE ? KT_NO_NODE : places[node->parent];
+            place->constraint.source = places[node->constraint.source];
         } else if (node->kind != KT_NODE_PLAIN) {
             place->kind = node->kind;
         }

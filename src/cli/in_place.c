@@ -47,7 +47,8 @@ static bool has_rules(const keytrim_options *options) {
         selects |= options->curve_rules[i].what != NULL;
     }
     return selects || options->clip_glob_count || options->joint_rule_count ||
-           options->time_rule_count;
+           options->time_rule_count || options->clip_rule_count || options->drop_glob_count ||
+           options->keep_glob_count;
 }
 
 static bool prepare_in_place(kt_work *work, keytrim_options *options, keytrim_error *error) {

@@ -65,8 +65,12 @@ static bool search(kt_job *job, const reduction *self, size_t clip_count,
                      measurements);
 }
 
-static bool has_tolerance(const kt_rig *rig, const kt_reduce_settings *settings) {
+static bool has_tolerance(const kt_rig *rig, size_t clip_count,
+                          const kt_reduce_settings *settings) {
     bool found = settings->tolerance > 0;
+    for (size_t c = 0; rig->clip_tolerances && c < clip_count && !found; c++) {
+        found = rig->clip_tolerances[c] > 0;
+    }
     for (uint32_t node = 0; node < rig->node_count && !found; node++) {
         found = rig->nodes[node].tolerance > 0;
     }
@@ -88,7 +92,7 @@ static void add_curve_peaks(const reduction *self, size_t clip_count,
 
 bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
                const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements) {
-    const bool searches = has_tolerance(rig, settings);
+    const bool searches = has_tolerance(rig, clip_count, settings);
     size_t track_count = 0;
     uint64_t key_count = 0;
     for (size_t c = 0; c < clip_count; c++) {

@@ -9,4 +9,7 @@
  * `*dropped` flags them, in the job's arena, or is NULL if there are none. */
 bool kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene, const bool **dropped);
 
+/* Sets the rig's `clip_tolerances`, in the job's arena. The rig's size must be known. */
+bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene);
+
 #endif

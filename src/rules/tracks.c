@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "rules/clips.h"
 #include "rules/rules.h"
 
 /* Gives every node without a tolerance that of its nearest ancestor with one. */
@@ -43,7 +44,8 @@ bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
         const double unit = rule && rule->unit == KEYTRIM_UNIT_SHARE ? rig->size : 1;
         rig->nodes[n].tolerance = rule ? rule->max_error * unit : -1;
     }
-    return !options->joint_rule_count || inherit_tolerances(job, rig);
+    return kt_apply_clip_tolerances(job, rules, scene) &&
+           (!options->joint_rule_count || inherit_tolerances(job, rig));
 }
 
 float kt_float_below(double bound) {

@@ -92,3 +92,31 @@ for (const version of [0, 1]) {
     assert.ok(played <= TOLERANCE && played > 0.8 * reported, `${played}, reported ${reported}`);
   });
 }
+
+test('a node that is constrained to a bone of the model is in the bound', () => {
+  const REACH = [0, 0, 20];
+  const model = new Model();
+  const joints = model.chain(BONES.length, { step: STEP, name: 'J_Bip', parent: model.node() });
+  const follower = model.node({ mesh: model.mesh({ positions: [[0, 0, 0], REACH] }) });
+  const constraint = { rotation: { source: joints[1] } };
+  model.json.nodes[follower].extensions = { VRMC_node_constraint: { constraint } };
+  const humanBones = Object.fromEntries(BONES.map((bone, i) => [bone, { node: joints[i] }]));
+  model.json.extensions = { VRMC_vrm: { humanoid: { humanBones } } };
+
+  const cwd = temporaryFolder({ 'in.vrma': animation(), 'hero.vrm': model.glb() });
+  const flags = ['--tolerance=2cm', '--rig=hero.vrm', '--json'];
+  const { stdout } = succeed(['in.vrma', '-o', 'out.vrma', ...flags], { cwd });
+  const [before, after] = [animation(), readFileSync(join(cwd, 'out.vrma'))].map(
+    (file) => clipsOf(file)[0].tracks[2],
+  );
+  const endAt = (spine, time, local = []) => {
+    sample(spine, time, local);
+    return rotate(multiply(multiply(REST, local), inverse(multiply(REST, REST))), REACH);
+  };
+  const distances = frames(361, 120).map((time) => {
+    const was = endAt(before, time);
+    return Math.hypot(...endAt(after, time).map((x, c) => x - was[c]));
+  });
+  const [played, reported] = [Math.max(...distances), JSON.parse(stdout).files[0].world.error];
+  assert.ok(played <= 0.02 && played > 0.8 * reported, `${played}, reported ${reported}`);
+});

@@ -127,7 +127,8 @@ static bool measure(kt_job *job, comparison *self) {
     summary->within_tolerance =
         within && kt_check_world(scene, measurements, summary->tolerance, options->planted);
     summary->percentile_99 = kt_percentile_99(measurements, scene->clip_count);
-    return explain_errors(self);
+    return explain_errors(self) &&
+           kt_check_intent(&self->work, scene, self->version.clips, options->planted < 1);
 }
 
 static bool describe(kt_job *job, const comparison *self) {

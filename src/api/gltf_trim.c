@@ -111,6 +111,35 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
            kt_gltf_write(&last, &self->content, made->version.clips, &writing, &made->output);
 }
 
+/* Why some of the last trial stayed lossless, or NULL. */
+static const char *lossless_cause(const trim *self) {
+    for (size_t c = 0; c < self->scene.clip_count; c++) {
+        if (self->trial.version.measurements[c].lossless_note) {
+            return self->trial.version.measurements[c].lossless_note;
+        }
+    }
+    const char *cause = NULL;
+    for (size_t c = 0; c < self->scene.clip_count; c++) {
+        const kt_clip *clip = &self->scene.clips[c];
+        for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count;
+             track++) {
+            if (track->count <= 2 || track->derived) {
+                continue;
+            }
+            if (track->frozen) {
+                return "some tracks stay as they are: --clip leaves them out, or a run without a "
+                       "size limit warns of them";
+            }
+            if (track->moves_points) {
+                cause = "pointers to part of a node's transform or weights stay lossless";
+            } else if (track->node == KT_NO_NODE && !(track->curve_tolerance > 0) && !cause) {
+                cause = "pointer channels stay lossless without --curve-tolerance";
+            }
+        }
+    }
+    return cause;
+}
+
 static bool fit_size(const kt_job *job, trim *self) {
     const bool gzipped = self->options->max_gzip;
     const uint64_t limit = gzipped ? self->options->max_gzip : self->options->max_size;
@@ -132,14 +161,17 @@ static bool fit_size(const kt_job *job, trim *self) {
         }
         kt_size_search_record(&fit, bytes);
     }
-    const bool can_shed =
-        self->options->constants != KEYTRIM_CONSTANTS_DROP || !self->options->dedup;
-    return fit.fits ||
-           kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
+    if (fit.fits) {
+        return true;
+    }
+    const char *hint = lossless_cause(self);
+    if (!hint && (self->options->constants != KEYTRIM_CONSTANTS_DROP || !self->options->dedup)) {
+        hint = "--constants drop and --dedup may lower it";
+    }
+    return kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
                    "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
-                   " bytes %s gzip, at a tolerance of the model's whole size%s",
-                   limit, bytes, gzipped ? "after" : "before",
-                   can_shed ? "; --constants drop and --dedup may lower it" : "");
+                   " bytes %s gzip, at a tolerance of the model's whole size%s%s",
+                   limit, bytes, gzipped ? "after" : "before", hint ? "; " : "", hint ? hint : "");
 }
 
 static bool has_gained(const trim *self) {
@@ -222,6 +254,7 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
     const bool plain = self->options->meshopt && self->scene.clip_count && !output->compressed;
     return kt_pass_warnings(job, &best->reducing, "") &&
            (!plain || kt_job_warn(job, "the animation is not compressed: it is smaller plain")) &&
+           kt_warn_cubic(job, &self->scene, best->version.clips) &&
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }
 

@@ -1,9 +1,11 @@
-/* Measuring the tracks that pose no node, and passing or failing a comparison. */
+/* Measuring what is no distance in the world, and passing or failing a comparison. */
 #include "compare/check.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "anim/intent.h"
+#include "anim/noise.h"
 #include "rules/tracks.h"
 
 /* What float rounding alone may do to a curve, as a share of its largest value or of 1. */
@@ -78,6 +80,42 @@ bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_cli
             kt_release(job->arena, values);
             *within = *within && peak.error <= curve_limit(track);
             kt_peak_raise(&version->measurements[c].curve, &peak);
+        }
+    }
+    return true;
+}
+
+bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, bool holds) {
+    static const char *const losses[] = {
+        [KT_INTENT_HOLD] = "moves during a hold",
+        [KT_INTENT_ZERO] = "shows where a scale of 0 hid it",
+        [KT_INTENT_RANGE] = "gets a scale of the other sign, or a weight outside 0 to 1"};
+    const double *floors =
+        kt_noise_floors(job->arena, &scene->rig, scene->clips, scene->clip_count);
+    if (!floors) {
+        return kt_fail_memory(job->error);
+    }
+    unsigned told = 1U << KT_INTENT_KEPT;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            const kt_track *track = &scene->clips[c].tracks[t];
+            const kt_track *twin = &twins[c].tracks[t];
+            if (track->node == KT_NO_NODE || track->frozen || twin->frozen ||
+                track->width != twin->width || !needs_sampling(track, twin)) {
+                continue;
+            }
+            kt_intent_loss loss = KT_INTENT_KEPT;
+            if (!kt_intent_compare(job->arena, track, twin, holds,
+                                   KT_ROUNDING + 2 * kt_noise_floor(floors, track), &loss)) {
+                return kt_fail_memory(job->error);
+            }
+            if (!(told >> loss & 1) &&
+                !kt_job_warn(job, "in clip \"%s\" of the second file, node \"%s\" %s",
+                             scene->clips[c].name, scene->rig.nodes[track->node].name,
+                             losses[loss])) {
+                return false;
+            }
+            told |= 1U << loss;
         }
     }
     return true;

@@ -61,7 +61,29 @@ static void scale_range(const kt_clip_pair *pair, uint32_t n, float *least, floa
     }
 }
 
-/* A parent that shrinks while its child grows as much hides nothing. */
+/* Whether a node's scale leaves its rest value far, while its parent's keeps their product near
+ * what it is at rest. */
+static bool cancels_parent(const kt_clip_pair *pair, uint32_t n) {
+    const uint32_t parent = pair->nodes[n].parent;
+    const kt_track *own = pair->nodes[n].tracks[KT_BEFORE][KT_PATH_SCALE];
+    const kt_track *above = pair->nodes[parent].tracks[KT_BEFORE][KT_PATH_SCALE];
+    bool leaves = false;
+    for (size_t key = 0; kt_plays(own) && kt_plays(above) && key < own->count; key++) {
+        float outer[3];
+        kt_track_sample(above, own->times[key], outer);
+        for (size_t c = 0; c < 3; c++) {
+            const float ratio = kt_key_value(own, key)[c] / kt_rig_node(pair, n)->scale[c];
+            const float product = ratio * outer[c] / kt_rig_node(pair, parent)->scale[c];
+            if (!(product > 0.5F && product < 2)) {
+                return false;
+            }
+            leaves |= ratio < 0.25F || ratio > 4;
+        }
+    }
+    return leaves;
+}
+
+/* A node that shrinks while its parent or child grows as much hides nothing. */
 static bool mark_hiding(kt_arena *scratch, kt_clip_pair *pair) {
     float *least = kt_alloc(scratch, pair->node_count, sizeof *least);
     for (uint32_t n = 0; least && n < pair->node_count; n++) {
@@ -71,6 +93,10 @@ static bool mark_hiding(kt_arena *scratch, kt_clip_pair *pair) {
         pair->nodes[n].hides = least[n] < KT_HIDDEN_SHARE;
         if (parent != KT_NONE && least[parent] * most > 0.5F) {
             pair->nodes[parent].hides = false;
+        }
+        if (parent != KT_NONE && (pair->nodes[n].hides || pair->nodes[parent].hides) &&
+            cancels_parent(pair, n)) {
+            pair->nodes[n].hides = pair->nodes[parent].hides = false;
         }
     }
     return least != NULL;

@@ -19,6 +19,7 @@ typedef struct kt_peak {
     double error;
     double time;
     uint32_t index; /* a node, or for `curve` a track; meaningless while the error is 0 */
+    float limit;    /* of that point, if it is one of the world's: a vertex blends its joints' */
 } kt_peak;
 
 static inline void kt_peak_raise(kt_peak *peak, const kt_peak *other) {

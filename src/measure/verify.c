@@ -194,7 +194,7 @@ static bool verify_planted(verifier *self, uint32_t moving_node) {
         const double error = sqrt(error2);
         const float time = self->chunk->samples.times[self->first + s];
         if (error > peak->error) {
-            *peak = (kt_peak){error, time, self->pair->nodes[moving_node].node};
+            *peak = (kt_peak){error, time, self->pair->nodes[moving_node].node, 0};
         }
         if (error > limit &&
             !add_violation(self, (kt_violation){KT_VIOLATION_PLANTED, moving_node, time, time,

@@ -33,10 +33,10 @@ KT_INLINE kt_lanes bar_for(const view *self, uint32_t moving_node, float limit) 
     return kt_splat(peak_first ? (float)scan->peak.error : limit);
 }
 
-static void raise_peak(kt_peak *peak, kt_lanes errors, kt_lanes times, uint32_t node) {
+static void raise_peak(kt_peak *peak, kt_lanes errors, kt_lanes times, uint32_t node, float limit) {
     const size_t lane = kt_top_lane(errors);
     if (errors[lane] > peak->error) {
-        *peak = (kt_peak){errors[lane], times[lane], node};
+        *peak = (kt_peak){errors[lane], times[lane], node, limit};
     }
 }
 
@@ -45,13 +45,13 @@ static void note(const view *self, uint32_t moving_node, uint32_t node, kt_lanes
     kt_scan *scan = self->scan;
     errors = kt_select(self->valid, errors, kt_splat(0));
     scan->errors = kt_max(errors, scan->errors);
-    raise_peak(&scan->peak, errors, scan->times, node);
+    raise_peak(&scan->peak, errors, scan->times, node, limit);
     if (scan->peaks) {
         scan->shares = kt_max(errors / limit, scan->shares);
-        raise_peak(&scan->share, errors / limit, scan->times, node);
+        raise_peak(&scan->share, errors / limit, scan->times, node, limit);
     }
     if (scan->peaks && moving_node != KT_NONE) {
-        raise_peak(&scan->peaks[moving_node], errors, scan->times, node);
+        raise_peak(&scan->peaks[moving_node], errors, scan->times, node, limit);
     }
 }
 

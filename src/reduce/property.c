@@ -24,7 +24,7 @@ static kt_peak measure(const kt_track *original, const kt_track *result, float *
             const double sign =
                 original->path == KT_PATH_ROTATION && kt_quaternion_dot(was, is) < 0 ? -1 : 1;
             for (size_t c = 0; c < original->width; c++) {
-                kt_peak_raise(&peak, &(kt_peak){fabs(sign * is[c] - was[c]), time, 0});
+                kt_peak_raise(&peak, &(kt_peak){fabs(sign * is[c] - was[c]), time, 0, 0});
             }
         }
     }

@@ -84,7 +84,7 @@ static void add_curve_peaks(const reduction *self, size_t clip_count,
         for (uint32_t t = 0; t < self->clips[c].track_count; t++, at++) {
             if (!kt_track_unchanged(&self->clips[c].tracks[t], &self->tracks[at])) {
                 kt_peak_raise(&measurements[c].curve,
-                              &(kt_peak){self->peaks[at].error, self->peaks[at].time, t});
+                              &(kt_peak){self->peaks[at].error, self->peaks[at].time, t, 0});
             }
         }
     }

@@ -50,7 +50,7 @@ static int make_sample(void **state) {
     arm->nodes[0] = (kt_node){"shoulder", KT_NO_NODE, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     arm->nodes[1] = (kt_node){"elbow", 0, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     arm->rig = (kt_rig){.nodes = arm->nodes, .node_count = 2, .size = 2};
-    arm->peak = (kt_peak){0.00098, 12.5, 1};
+    arm->peak = (kt_peak){0.00098, 12.5, 1, 0};
     arm->errors[1250] = 0.00098F;
     arm->detail = (kt_clip_detail){{"wave", arm->tracks[0], TRACKS},
                                    {"wave", arm->tracks[1], TRACKS},

@@ -62,7 +62,7 @@ static void mark_holds(const kt_shape *shape, uint32_t c) {
             const size_t at = (size_t)i * curve->width + c;
             if (holds || isinf(curve->out_slopes[at]) ||
                 isinf(curve->in_slopes[at + curve->width])) {
-                shape->segments[i] |= 1U << c;
+                shape->segments[i] = (uint8_t)(shape->segments[i] | 1U << c);
             }
         }
     }

@@ -36,7 +36,7 @@ static void try_as_settings(kt_arena *arena, const char *text, size_t size) {
     keytrim_error error = {0};
     if (kt_config_parse(arena, text, size, "/", &config, &error) &&
         kt_command_parse(arena, input, 1, &command, &error)) {
-        const kt_command *own = kt_config_apply(arena, &config, &command, *input, &error);
+        const kt_command *own = kt_config_apply(arena, &config, &command, *input, "/props", &error);
         if (!own) {
             abort();
         }

@@ -1,13 +1,16 @@
 /* What package/api.js calls: the library, steered by options as the command line spells them.
  * Each call gets a new instance of the module, so nothing here is freed. */
 #include "base/error.h"
+#include "cli/io/path.h"
 #include "cli/io/system.h"
+#include "cli/options/config.h"
 #include "cli/options/presets.h"
 #include "cli/options/table.h"
 
 /* Supplied by package/api.js. */
 bool host_progress(void *user, double done);
 const void *host_buffer(keytrim_source source, const char *path, size_t *size);
+const void *host_rig(const char *name, size_t *size);
 void host_output(const char *path, const void *data, size_t size); /* NULL for the main file */
 void host_rendering(keytrim_rendering rendering, const char *text);
 void host_failure(keytrim_status status, const char *message);
@@ -17,8 +20,10 @@ typedef struct bytes {
     size_t size;
 } bytes;
 
-/* `files` are in the order of keytrim_source. */
-void run(const char *const *arguments, size_t count, const bytes *files);
+/* `files` are in the order of keytrim_source. `configs` are texts of keytrim.json, up to a NULL,
+ * and `path` leads from their folder to the input. */
+void run(const char *const *arguments, size_t count, bytes *files, const char *const *configs,
+         const char *path);
 
 /* 0 if the module has no such option, 1 for a switch, and 2 for one that takes a value. */
 int option_kind(const char *flag);
@@ -28,7 +33,7 @@ int option_kind(const char *flag) {
     return option && option->traits & KT_SETTING ? 1 + (option->form != NULL) : 0;
 }
 
-/* The parser asks this about paths, and is given none here. */
+/* Paths here are only matched, and always have slashes. */
 bool kt_system_windows_paths(void) {
     return false;
 }
@@ -50,6 +55,26 @@ static bool check_format(const kt_command *command, bytes input, keytrim_error *
     return !flag || format == KEYTRIM_FORMAT_UNKNOWN ||
            kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s does not apply to %s files", flag,
                    unity ? "Unity" : "glTF");
+}
+
+/* Lays the settings of `configs` under the command's own, and fetches any rig that they name. */
+static bool configure(kt_arena *arena, const char *const *configs, const char *path,
+                      kt_command *command, bytes *rig, keytrim_error *error) {
+    kt_config config = {.names = "config"};
+    for (size_t i = 0; configs[i]; i++) {
+        if (!kt_config_parse(arena, configs[i], strlen(configs[i]), ".", &config, error)) {
+            return kt_fail_at(error, "config[%zu]", i);
+        }
+    }
+    const char *folder = kt_path_folder(arena, path);
+    const kt_command *own = kt_config_apply(arena, &config, command, path, folder, error);
+    if (!own) {
+        return false;
+    }
+    *command = *own;
+    command->options.allow_unmatched = config.layer_count > 0;
+    return !command->rig || rig->data || (rig->data = host_rig(command->rig, &rig->size)) ||
+           kt_fail(error, KEYTRIM_ERROR_IO, "rig %s: it is not in options.rigs", command->rig);
 }
 
 static keytrim_status call(const kt_command *command, const bytes *files, keytrim_result **result,
@@ -105,13 +130,15 @@ static bool describe(kt_arena *arena, const kt_command *command, const keytrim_r
            (!options.html || render(report, KEYTRIM_RENDER_HTML, error));
 }
 
-void run(const char *const *arguments, size_t count, const bytes *files) {
+void run(const char *const *arguments, size_t count, bytes *files, const char *const *configs,
+         const char *path) {
     kt_arena arena = {0};
     kt_command command;
     keytrim_result *result = NULL;
     keytrim_error error;
     if (!kt_command_parse(&arena, arguments, count, &command, &error) ||
         !check_format(&command, files[KEYTRIM_SOURCE_INPUT], &error) ||
+        !configure(&arena, configs, path, &command, &files[KEYTRIM_SOURCE_RIG], &error) ||
         call(&command, files, &result, &error) != KEYTRIM_OK ||
         !describe(&arena, &command, result, &error)) {
         host_failure(error.status, error.message);

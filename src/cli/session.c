@@ -40,8 +40,13 @@ const kt_contents *kt_request_read(kt_request *request, keytrim_source source, c
 
 bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error) {
     const kt_session *session = request->session;
+    kt_arena *arena = request->arena;
+    const char *folder = session->config.layer_count
+                             ? kt_file_resolve(arena, kt_path_folder(arena, path), error)
+                             : "";
     const kt_command *command =
-        kt_config_apply(request->arena, &session->config, session->command, path, error);
+        folder ? kt_config_apply(arena, &session->config, session->command, path, folder, error)
+               : NULL;
     if (!command) {
         return false;
     }

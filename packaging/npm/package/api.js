@@ -10,6 +10,8 @@ import { Instance } from './instance.js';
 const [SWITCH, VALUE] = [1, 2];
 // These two are in the order of keytrim_source and keytrim_status.
 const BUFFERS = /** @type {const} */ (['buffers', 'otherBuffers', 'rigBuffers']);
+// The options that stand for no flag.
+const OWN = [...BUFFERS, 'onProgress', 'config', 'path', 'rigs'];
 const CODES = /** @type {const} */ ([
   'ARGUMENT',
   'INVALID',
@@ -39,7 +41,7 @@ export class KeytrimError extends Error {
  */
 function flagsOf(wasm, name, value) {
   const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  if (value === undefined || [...BUFFERS, 'onProgress'].includes(name)) return [];
+  if (value === undefined || OWN.includes(name)) return [];
   if (name === 'exactGzip') return value ? ['--json'] : [];
   if (name === 'rig') return ['--rig=rig'];
   if (name === 'report') return value ? ['--report=report.html'] : [];
@@ -47,6 +49,18 @@ function flagsOf(wasm, name, value) {
   if (kind === SWITCH) return value === null ? [] : [value ? flag : `--no${flag.slice(1)}`];
   if (kind === VALUE) return [value].flat().map((item) => `${flag}=${item}`);
   throw new KeytrimError('ARGUMENT', `unknown option ${name}`);
+}
+
+/**
+ * Messages name flags, and a caller of the module knows options.
+ * @param {Instance} wasm @param {string} message
+ */
+function withOptionNames(wasm, message) {
+  return message.replace(/(?<![\w"/-])--[a-z]+(-[a-z]+)*/g, (flag) =>
+    wasm.exports.option_kind(wasm.put(flag))
+      ? flag.slice(2).replace(/-(.)/g, (_, letter) => letter.toUpperCase())
+      : flag,
+  );
 }
 
 /** @param {Bytes} bytes */
@@ -57,6 +71,20 @@ function asUint8(bytes) {
   if (Object.prototype.toString.call(bytes) === '[object ArrayBuffer]')
     return new Uint8Array(bytes);
   throw new KeytrimError('ARGUMENT', 'a file must be given as a Uint8Array or an ArrayBuffer');
+}
+
+/**
+ * Copies a file into the module. Returns its address, or 0 if there is none, and stores its size.
+ * @param {Instance} wasm @param {Options['buffers']} files
+ * @param {number} nameAddress @param {number} sizeAddress
+ */
+function lend(wasm, files = {}, nameAddress, sizeAddress) {
+  const name = wasm.text(nameAddress);
+  const file =
+    typeof files === 'function' ? files(name) : Object.hasOwn(files, name) && files[name];
+  if (!file) return 0;
+  wasm.view(sizeAddress).setUint32(0, file.byteLength, true);
+  return wasm.put(asUint8(file));
 }
 
 /** Gathers what one call of the module tells. */
@@ -71,12 +99,8 @@ class Call {
     return {
       // If the callback throws, the instance is abandoned and the call rejects with that error.
       host_progress: (_user, done) => options.onProgress?.(done) !== false,
-      host_buffer: (source, pathAddress, size) => {
-        const [buffers, path] = [options[BUFFERS[source]] ?? {}, wasm.text(pathAddress)];
-        if (!Object.hasOwn(buffers, path)) return 0;
-        wasm.view(size).setUint32(0, buffers[path].byteLength, true);
-        return wasm.put(asUint8(buffers[path]));
-      },
+      host_buffer: (source, path, size) => lend(wasm, options[BUFFERS[source]], path, size),
+      host_rig: (name, size) => lend(wasm, options.rigs, name, size),
       host_output: (path, data, size) => {
         const bytes = wasm.bytes(data, size).slice();
         if (path) this.result.buffers = { ...this.result.buffers, [wasm.text(path)]: bytes };
@@ -87,7 +111,10 @@ class Call {
         else this.result.report = wasm.text(text);
       },
       host_failure: (status, message) => {
-        this.failure = new KeytrimError(CODES[status - 1], wasm.text(message));
+        this.failure = new KeytrimError(
+          CODES[status - 1],
+          withOptionNames(wasm, wasm.text(message)),
+        );
       },
     };
   }
@@ -111,8 +138,17 @@ async function run(module, words, inputs, options) {
   );
   const args = [...words, ...flags];
   const places = files.flatMap((file) => (file ? [wasm.put(file), file.length] : [0, 0]));
-  wasm.exports.run(wasm.putTexts(args), args.length, wasm.putWords(places));
+  const configs = [options.config ?? []].flat();
+  if (configs.some((text) => typeof text !== 'string')) {
+    throw new KeytrimError('ARGUMENT', 'config must be the text of a keytrim.json');
+  }
+  const project = [wasm.putTexts(configs), wasm.put(`./${options.path ?? ''}`)];
+  wasm.exports.run(wasm.putTexts(args), args.length, wasm.putWords(places), ...project);
   if (call.failure) throw call.failure;
+  const { summary } = call.result;
+  summary.warnings = summary.warnings.map((/** @type {string} */ line) =>
+    withOptionNames(wasm, line),
+  );
   return call.result;
 }
 

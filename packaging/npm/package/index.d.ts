@@ -4,11 +4,24 @@ export type Bytes = Uint8Array | ArrayBuffer;
 /** The external buffers of a `.gltf` file, by their URIs, percent-decoded. */
 export type Buffers = Record<string, Bytes>;
 
+/** Reads a file that is asked for by name, or returns nothing if there is none. */
+export type Reader = (name: string) => Bytes | undefined;
+
 /** A length such as `'1mm'`, `'0.2cm'` or `'0.002m'`, or a share of the model's size: `'0.1%'`. */
 export type Distance = string | 0;
 
+/** A project's settings. The other options win over them, and a glob may then match nothing. */
+interface ProjectOptions {
+  /** The text of a `keytrim.json`, or of several, each laid over the one before. */
+  config?: string | string[];
+  /** The file's path from the folder of `keytrim.json`, with slashes, for `overrides` to match. */
+  path?: string;
+  /** The files that `config` names as a `rig`. */
+  rigs?: Buffers | Reader;
+}
+
 /** An option with a flag's name takes that flag's values; an array repeats the flag. */
-interface CommonOptions {
+interface CommonOptions extends ProjectOptions {
   /** glTF: how far any vertex or joint may move. The default, 0, is lossless. */
   tolerance?: Distance;
   /** glTF: the share of the tolerance that a resting joint may use. Default 0.25. */
@@ -29,8 +42,8 @@ interface CommonOptions {
   dropClips?: string | string[];
   /** glTF: globs for the only clips to stay in the file. */
   keepClips?: string | string[];
-  buffers?: Buffers;
-  rigBuffers?: Buffers;
+  buffers?: Buffers | Reader;
+  rigBuffers?: Buffers | Reader;
   /** Also make the visual report. */
   report?: boolean;
   /** `false` estimates the summary's gzipped sizes, which on long clips saves most of the time. */
@@ -74,7 +87,7 @@ export interface TrimOptions extends CommonOptions {
 /** The tolerances decide `summary.within_tolerance`. */
 export interface CompareOptions extends CommonOptions {
   /** The second file's external buffers. */
-  otherBuffers?: Buffers;
+  otherBuffers?: Buffers | Reader;
 }
 
 /** What animation weighs. */

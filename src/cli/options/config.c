@@ -304,17 +304,16 @@ static bool apply_layer(reader *r, const kt_config_layer *layer, bool *named, kt
 }
 
 const kt_command *kt_config_apply(kt_arena *arena, const kt_config *config,
-                                  const kt_command *command, const char *path,
+                                  const kt_command *command, const char *path, const char *folder,
                                   keytrim_error *error) {
     if (!config->layer_count) {
         return command;
     }
-    const char *folder = kt_file_resolve(arena, kt_path_folder(arena, path), error);
     kt_command *own = kt_copy(arena, command, 1, sizeof *own);
     reader r = {.arena = arena, .error = error};
     bool named[KT_MOST_OPTIONS];
     memcpy(named, command->decided, sizeof named);
-    bool fine = folder && (own || kt_fail_memory(error));
+    bool fine = own || kt_fail_memory(error);
     char *relative = NULL;
     for (size_t i = config->layer_count; fine && i--;) {
         const kt_config_layer *layer = &config->layers[i];

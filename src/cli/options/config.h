@@ -21,10 +21,11 @@ bool kt_config_load(kt_arena *arena, const kt_command *command, kt_config *confi
 bool kt_config_parse(kt_arena *arena, const char *text, size_t size, const char *folder,
                      kt_config *config, keytrim_error *error);
 
-/* The command for the input at `path`: its flags, and the settings that they leave open. It may be
- * a copy in `arena`, whose `config` names the files. NULL on failure. Any thread may call it. */
+/* The command for the input at `path`, which lies in the resolved `folder`: its flags, and the
+ * settings that they leave open. It may be a copy in `arena`, whose `config` names the files. NULL
+ * on failure. Any thread may call it. */
 const kt_command *kt_config_apply(kt_arena *arena, const kt_config *config,
-                                  const kt_command *command, const char *path,
+                                  const kt_command *command, const char *path, const char *folder,
                                   keytrim_error *error);
 
 #endif

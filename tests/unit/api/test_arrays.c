@@ -241,7 +241,8 @@ static void bad_rigs_and_options_are_refused(void **state) {
     self.rig.rotations = (const float[JOINTS * 4]){0, 0, 0, 1};
     assert_refused(&self, "rig.rotations[1]: is zero");
     self.options.meshopt = true;
-    assert_refused(&self, "options: max_size, rig_data, quantize and meshopt are only for files");
+    assert_refused(&self, "options: max_size, max_gzip, drop_globs, keep_globs, rig_data, quantize "
+                          "and meshopt are only for files");
 
     keytrim_result *result = NULL;
     assert_int_equal(keytrim_trim_track(self.tracks, -1, NULL, &result, NULL),

@@ -11,7 +11,7 @@ _keytrim() {
   fi
 
   local common='--json -v --verbose -q --quiet -j --jobs -h --help --version'
-  local measuring='--clip --confine --report --tolerance --planted --joint --rig --shell
+  local measuring='--clip --confine --report --tolerance --planted --joint --rig --find-rigs --shell
     --config --no-config --curve-tolerance --clip-tolerance --drop-clips --keep-clips'
   local trimming='-o --output --in-place --simulate --dry-run --check --include --exclude
     --max-size --minimize --constants --quantize --dedup --meshopt --keep-values --keep-times

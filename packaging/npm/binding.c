@@ -48,10 +48,35 @@ static const char *load_buffer(void *user, keytrim_source source, const char *pa
     return *data ? NULL : absent[source];
 }
 
-static bool check_format(const kt_command *command, bytes input, keytrim_error *error) {
-    const keytrim_format format = keytrim_detect(input.data, input.size);
+/* A prefab that is not in options.rigBuffers counts as not found, which many clips can bear. */
+static const char *load_nested(void *user, const char *guid, keytrim_asset *asset) {
+    (void)user;
+    asset->data = host_buffer(KEYTRIM_SOURCE_RIG, guid, &asset->size);
+    return NULL;
+}
+
+static keytrim_format format_of(bytes file) {
+    return keytrim_detect(file.data, file.size);
+}
+
+/* Whether the rig is meant for a Unity input, even if it cannot serve. */
+static bool has_prefab(const bytes *files) {
+    const keytrim_format rig = format_of(files[KEYTRIM_SOURCE_RIG]);
+    return files[KEYTRIM_SOURCE_RIG].data &&
+           format_of(files[KEYTRIM_SOURCE_INPUT]) == KEYTRIM_FORMAT_UNITY &&
+           (rig == KEYTRIM_FORMAT_UNITY || rig == KEYTRIM_FORMAT_UNKNOWN);
+}
+
+static bool check_format(const kt_command *command, const bytes *files, keytrim_error *error) {
+    const keytrim_format format = format_of(files[KEYTRIM_SOURCE_INPUT]);
     const bool unity = format == KEYTRIM_FORMAT_UNITY;
     const char *flag = unity ? command->gltf_flag : command->unity_flag;
+    if (unity && !flag && command->rig_flag && !has_prefab(files) && !command->options.find_rigs) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "%s does not apply to Unity files without a rig: give a prefab as rig, or "
+                       "set findRigs",
+                       command->rig_flag);
+    }
     return !flag || format == KEYTRIM_FORMAT_UNKNOWN ||
            kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s does not apply to %s files", flag,
                    unity ? "Unity" : "glTF");
@@ -59,7 +84,8 @@ static bool check_format(const kt_command *command, bytes input, keytrim_error *
 
 /* Lays the settings of `configs` under the command's own, and fetches any rig that they name. */
 static bool configure(kt_arena *arena, const char *const *configs, const char *path,
-                      kt_command *command, bytes *rig, keytrim_error *error) {
+                      kt_command *command, bytes *files, keytrim_error *error) {
+    bytes *rig = &files[KEYTRIM_SOURCE_RIG];
     kt_config config = {.names = "config"};
     for (size_t i = 0; configs[i]; i++) {
         if (!kt_config_parse(arena, configs[i], strlen(configs[i]), ".", &config, error)) {
@@ -73,19 +99,41 @@ static bool configure(kt_arena *arena, const char *const *configs, const char *p
     }
     *command = *own;
     command->options.allow_unmatched = config.layer_count > 0;
-    return !command->rig || rig->data || (rig->data = host_rig(command->rig, &rig->size)) ||
-           kt_fail(error, KEYTRIM_ERROR_IO, "rig %s: it is not in options.rigs", command->rig);
+    if (!command->rig || rig->data) {
+        return true;
+    }
+    rig->data = host_rig(command->rig, &rig->size);
+    if (!rig->data) {
+        return kt_fail(error, KEYTRIM_ERROR_IO, "rig %s: it is not in options.rigs", command->rig);
+    }
+    /* A project's prefab is for its Unity clips alone. */
+    *rig = format_of(*rig) != KEYTRIM_FORMAT_UNITY || has_prefab(files) ? *rig : (bytes){0};
+    return true;
+}
+
+static keytrim_status read_prefab(bytes prefab, keytrim_options *options, keytrim_error *error) {
+    const keytrim_asset asset = {
+        .struct_size = sizeof asset, .name = "the rig", .data = prefab.data, .size = prefab.size};
+    keytrim_project *project = NULL;
+    const keytrim_status status = keytrim_project_create(NULL, &project, error);
+    options->project = project;
+    options->find_rigs = false;
+    return project ? keytrim_project_add(project, &asset, load_nested, NULL, error) : status;
 }
 
 static keytrim_status call(const kt_command *command, const bytes *files, keytrim_result **result,
                            keytrim_error *error) {
     const bytes input = files[KEYTRIM_SOURCE_INPUT];
     const bytes other = files[KEYTRIM_SOURCE_OTHER];
+    const bytes rig = files[KEYTRIM_SOURCE_RIG];
     keytrim_options options = command->options;
     options.progress = host_progress;
     options.load_buffer = load_buffer;
-    options.rig_data = files[KEYTRIM_SOURCE_RIG].data;
-    options.rig_size = files[KEYTRIM_SOURCE_RIG].size;
+    options.rig_data = rig.data;
+    options.rig_size = rig.size;
+    if (has_prefab(files) && read_prefab(rig, &options, error) != KEYTRIM_OK) {
+        return error->status;
+    }
     if (command->action == KT_ACTION_COMPARE) {
         return keytrim_compare(input.data, input.size, other.data, other.size, &options, result,
                                error);
@@ -137,8 +185,8 @@ void run(const char *const *arguments, size_t count, bytes *files, const char *c
     keytrim_result *result = NULL;
     keytrim_error error;
     if (!kt_command_parse(&arena, arguments, count, &command, &error) ||
-        !check_format(&command, files[KEYTRIM_SOURCE_INPUT], &error) ||
-        !configure(&arena, configs, path, &command, &files[KEYTRIM_SOURCE_RIG], &error) ||
+        !configure(&arena, configs, path, &command, files, &error) ||
+        !check_format(&command, files, &error) ||
         call(&command, files, &result, &error) != KEYTRIM_OK ||
         !describe(&arena, &command, result, &error)) {
         host_failure(error.status, error.message);

@@ -25,6 +25,7 @@ typedef struct kt_item {
     const char *output; /* under -o, as it is shown */
     kt_arena arena;     /* holds the rest */
     keytrim_format format;
+    unsigned formats; /* as its kt_request has them */
     bool changed;
     const char *cause; /* NULL if it was trimmed */
     bool skipped;

@@ -1,7 +1,9 @@
 /* keytrim compare: measures two files against each other, and exits 1 if they differ too much. */
 #include "cli/commands.h"
+#include "cli/io/path.h"
 #include "cli/matches.h"
 #include "cli/session.h"
+#include "cli/unity_files.h"
 
 static const kt_contents *read_side(kt_request *request, keytrim_source source,
                                     keytrim_error *error) {
@@ -44,10 +46,7 @@ static bool measure(kt_request *request, keytrim_result **result, keytrim_error 
     if (!second || !kt_request_configure(request, command->inputs.items[0], error)) {
         return false;
     }
-    const keytrim_format format = keytrim_detect(first->data, first->size);
-    if (format != KEYTRIM_FORMAT_UNKNOWN &&
-        !kt_command_check_formats(command, format != KEYTRIM_FORMAT_UNITY,
-                                  format == KEYTRIM_FORMAT_UNITY, error)) {
+    if (request->formats && !kt_session_check_formats(request->session, request->formats, error)) {
         return false;
     }
     const keytrim_options options = kt_request_options(request, request->session->threads);
@@ -62,6 +61,9 @@ static kt_exit tell(const kt_request *request, const keytrim_result *result, key
     kt_session *session = request->session;
     const kt_command *command = request->command;
     const char *warning = NULL;
+    if (!command->quiet) {
+        kt_prefabs_complain(&session->prefabs);
+    }
     for (size_t i = 0; !command->quiet && (warning = keytrim_result_warning(result, i)); i++) {
         kt_complain("warning: %s", warning);
     }
@@ -94,13 +96,35 @@ static kt_exit tell_failure(kt_session *session, const keytrim_error *error) {
     return kt_give_up(error);
 }
 
+/* One of two Unity files is often a copy from elsewhere. Rigs are looked for around the first,
+ * unless only the second has a .meta file. Fails only if memory runs out. */
+static bool find_home(kt_request *request, const kt_command *command, kt_texts *places) {
+    kt_arena *arena = request->arena;
+    const char *const *paths = command->inputs.items;
+    const char *guids[2];
+    if (!kt_unity_guid_of(arena, paths[0], NULL, &guids[0]) ||
+        !kt_unity_guid_of(arena, paths[1], NULL, &guids[1])) {
+        return false;
+    }
+    const char *home = request->home = paths[!guids[0] && guids[1]];
+    const char *folder = kt_file_kind(home) == KT_KIND_FILE
+                             ? kt_file_resolve(arena, kt_path_folder(arena, home), NULL)
+                             : NULL;
+    return !folder || kt_texts_add(arena, places, folder);
+}
+
 kt_exit kt_run_compare(kt_arena *arena, const kt_command *command) {
     kt_session session;
     kt_request request = {.session = &session, .arena = arena, .share = 1};
     keytrim_result *result = NULL;
     keytrim_error error;
-    const bool measured =
-        kt_session_start(&session, arena, command, 1, &error) && measure(&request, &result, &error);
+    kt_texts places = {0};
+    if (!find_home(&request, command, &places)) {
+        (void)kt_fail_memory(&error);
+        return kt_give_up(&error);
+    }
+    const bool measured = kt_session_start(&session, arena, command, 1, &places, &error) &&
+                          measure(&request, &result, &error);
     kt_request_end(&request);
     kt_progress_clear(&session.progress);
     const kt_exit status =

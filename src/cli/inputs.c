@@ -53,6 +53,20 @@ static bool path_filter_includes(path_filter *filter, char *path, char *relative
            matches_any(&command->includes, filter->matched, path, relative);
 }
 
+/* Whether a glob of --include asks for a file by its `ending`, which may be NULL. */
+static bool path_filter_spells(path_filter *filter, const char *ending, char *path,
+                               char *relative) {
+    const kt_texts *globs = &filter->command->includes;
+    bool any = false;
+    for (size_t i = 0; ending && i < globs->count; i++) {
+        if (kt_path_ends_with(globs->items[i], ending) &&
+            kt_path_matches(globs->items[i], path, relative)) {
+            any = filter->matched[i] = true;
+        }
+    }
+    return any;
+}
+
 /* Fails if a glob has matched nothing. */
 static bool path_filter_check(const path_filter *filter, keytrim_error *error) {
     const kt_texts *includes = &filter->command->includes;
@@ -82,6 +96,7 @@ typedef struct gatherer {
     kt_inputs *inputs;
     path_filter filter;
     kt_table seen;
+    kt_table places;
     const char *output;  /* resolved; or NULL */
     const char *confine; /* resolved; or NULL */
 } gatherer;
@@ -166,15 +181,24 @@ static bool visit_file(gatherer *g, const pending *at, char *relative, bool excl
         return excluded || is_passed_over(g, at) ||
                add_refused(g, input, "a link to a folder: name it to have it trimmed", true);
     }
-    if (!kt_path_is_animation(at->path)) {
+    const bool is_fork = !strncmp(kt_path_name(at->path), "._", 2);
+    if (kt_path_ends_with(at->path, ".fbx")) {
+        /* Whoever asks for these is told why they are passed over, and not that there are none. */
+        path_filter_spells(&g->filter, ".fbx", at->path, relative);
+        g->inputs->fbx_count += !excluded && !is_fork;
         return true;
     }
-    if (!path_filter_includes(&g->filter, at->path, relative) || excluded) {
+    input.widened =
+        path_filter_spells(&g->filter, kt_path_unity_ending(at->path), at->path, relative);
+    if (!input.widened && !kt_path_is_animation(at->path)) {
+        return true;
+    }
+    if (!(input.widened || path_filter_includes(&g->filter, at->path, relative)) || excluded) {
         return kt_path_extension(at->path) != KT_EXTENSION_GLTF ||
                kt_texts_add(g->arena, &g->inputs->filtered, at->path);
     }
     /* macOS leaves these beside files on foreign disks and in archives. */
-    if (!strncmp(kt_path_name(at->path), "._", 2)) {
+    if (is_fork) {
         return add_refused(g, input, "a macOS resource fork", true);
     }
     kt_file_status status;
@@ -236,6 +260,12 @@ static bool walk_folder(gatherer *g, const pending *root) {
 
 /* ---- Arguments */
 
+/* `real` is NULL if the folder could not be resolved. No rig is then looked for there. */
+static bool add_place(gatherer *g, const char *real) {
+    return !real || kt_table_get(&g->places, real) ||
+           (kt_table_put(&g->places, real, g) && kt_texts_add(g->arena, &g->inputs->places, real));
+}
+
 static bool add_named(gatherer *g, const char *path) {
     kt_input input = {.path = path, .relative = kt_path_name(path), .named = true};
     kt_file_status status = {.kind = KT_KIND_STREAM};
@@ -258,10 +288,11 @@ static bool add_named(gatherer *g, const char *path) {
         return add_refused(g, input, error.message, false);
     }
     if (status.kind == KT_KIND_FILE) {
-        return add(g, input);
+        return add_place(g, kt_file_resolve(g->arena, kt_path_folder(g->arena, path), NULL)) &&
+               add(g, input);
     }
     const pending root = {.path = kt_copy_text(g->arena, path, strlen(path)), .real = input.real};
-    return walk_folder(g, &root);
+    return add_place(g, input.real) && walk_folder(g, &root);
 }
 
 /* Adds to `found` each name in `folder` that `glob` matches as it would in a shell. */
@@ -325,7 +356,11 @@ static bool resolve_option(kt_arena *arena, const char *path, const char **real)
 bool kt_inputs_gather(kt_arena *arena, const kt_command *command, kt_inputs *inputs,
                       keytrim_error *error) {
     *inputs = (kt_inputs){0};
-    gatherer g = {.arena = arena, .command = command, .inputs = inputs, .seen.arena = arena};
+    gatherer g = {.arena = arena,
+                  .command = command,
+                  .inputs = inputs,
+                  .seen.arena = arena,
+                  .places.arena = arena};
     bool fine = path_filter_start(&g.filter, arena, command) &&
                 resolve_option(arena, command->output, &g.output) &&
                 resolve_option(arena, command->confine, &g.confine);

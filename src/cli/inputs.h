@@ -13,6 +13,7 @@ typedef struct kt_input {
     const char *cause;    /* why it cannot be read, or NULL */
     bool skipped;         /* the cause is no failure */
     bool named;           /* on the command line, and not found in a folder */
+    bool widened;         /* a walk takes such a file only because --include spells its ending */
     uint64_t size;
 } kt_input;
 
@@ -24,6 +25,8 @@ typedef struct kt_inputs {
     bool has_folder;
     kt_texts filtered; /* the glTF files that --include or --exclude left out */
     kt_texts projects; /* the walked folders that hold a journal, resolved */
+    kt_texts places;   /* the named folders and those of named files, resolved */
+    size_t fbx_count;  /* of the FBX files that walks passed */
 } kt_inputs;
 
 /* Fails if memory runs out, or if a glob of --include or --exclude matches nothing. */

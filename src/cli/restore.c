@@ -75,8 +75,9 @@ static bool inspect(kt_job *job, void *context, size_t index) {
 
 /* A journal may come with a download, so it must not lead to a script or to settings. */
 static bool check_kind(const step *s, keytrim_error *error) {
+    const bool known = s->state == TRIMMED || kt_path_unity_ending(s->path);
     if (kt_path_extension(s->path) != KT_EXTENSION_OTHER ||
-        (s->state == TRIMMED && s->looks_trimmable && s->change->role != KT_CHANGE_BUFFER)) {
+        (known && s->looks_trimmable && s->change->role != KT_CHANGE_BUFFER)) {
         return true;
     }
     return kt_fail(error, KEYTRIM_ERROR_INVALID,

@@ -5,6 +5,7 @@
 
 #include "cli/io/path.h"
 #include "cli/options/presets.h"
+#include "cli/unity_files.h"
 
 /* ---- Requests */
 
@@ -38,6 +39,42 @@ const kt_contents *kt_request_read(kt_request *request, keytrim_source source, c
     return file ? &file->contents : NULL;
 }
 
+/* Puts `label` and a space before a message that begins with the rig's path. */
+static bool fail_on_rig(keytrim_error *error, const char *label) {
+    const keytrim_error cause = *error;
+    /* A rig that cannot serve is no reason to skip a clip in silence. */
+    const bool skips = cause.status == KEYTRIM_ERROR_UNSUPPORTED;
+    return kt_fail(error, skips ? KEYTRIM_ERROR_ARGUMENT : cause.status, "%s %s", label,
+                   cause.message);
+}
+
+/* A prefab is for Unity clips alone, and any other rig for glTF files. */
+static bool choose_rigs(kt_request *request, const char *path, keytrim_error *error) {
+    static const kt_contents none = {0};
+    kt_session *session = request->session;
+    const kt_command *command = request->command;
+    const kt_contents *input = &request->loaded[0]->contents;
+    const kt_contents *rig = request->rig;
+    const keytrim_format format = keytrim_detect(input->data, input->size);
+    const bool has_prefab = kt_prefabs_is_rig(command->rig, rig);
+    request->rig = has_prefab || format == KEYTRIM_FORMAT_UNITY ? &none : rig;
+    if (format != KEYTRIM_FORMAT_UNITY) {
+        request->formats = format == KEYTRIM_FORMAT_UNKNOWN ? 0 : KT_HAS_GLTF;
+        return true;
+    }
+    const bool searches = request->searches = !has_prefab && command->options.find_rigs;
+    request->formats = KT_HAS_UNITY | (has_prefab || searches ? KT_HAS_RIGGED_UNITY : 0);
+    if (has_prefab) {
+        request->project = kt_prefabs_read(&session->prefabs, command->rig, rig, error);
+        return request->project ||
+               (fail_on_rig(error, "rig") || kt_fail_at(error, "%s", command->config));
+    }
+    request->project = searches ? kt_prefabs_search(&session->prefabs, path, error) : NULL;
+    return !searches || (request->project && (kt_unity_guid_of(request->arena, path,
+                                                               session->confine, &request->guid) ||
+                                              kt_fail_memory(error)));
+}
+
 bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error) {
     const kt_session *session = request->session;
     kt_arena *arena = request->arena;
@@ -55,7 +92,8 @@ bool kt_request_configure(kt_request *request, const char *path, keytrim_error *
     request->rig = command->rig == session->command->rig
                        ? &session->rig
                        : kt_request_read(request, KEYTRIM_SOURCE_RIG, command->rig, error);
-    return request->rig || kt_fail_at(error, "%s: rig %s", command->config, command->rig);
+    return request->rig ? choose_rigs(request, request->home ? request->home : path, error)
+                        : kt_fail_at(error, "%s: rig %s", command->config, command->rig);
 }
 
 bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts *notes,
@@ -164,6 +202,10 @@ keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
         session->command->json || request->loaded[0]->contents.size < LEAST_ESTIMATED;
     options.rig_data = request->rig->data;
     options.rig_size = request->rig->size;
+    options.rig_name = request->command->rig;
+    options.project = request->project;
+    options.guid = request->guid;
+    options.find_rigs = request->searches;
     return options;
 }
 
@@ -183,6 +225,15 @@ static bool read_rig(kt_session *session, keytrim_error *error) {
     return !path ||
            kt_file_read(session->arena, path, KT_READ_STREAMS_TOO | mode, &session->rig, error) ||
            kt_fail_at(error, "--rig %s", path);
+}
+
+/* A prefab that cannot serve fails the command once, and not each of its clips. */
+static bool check_prefab(kt_session *session, keytrim_error *error) {
+    const char *path = session->command->rig;
+    session->prefabs.confine = session->confine;
+    return !kt_prefabs_is_rig(path, &session->rig) ||
+           kt_prefabs_read(&session->prefabs, path, &session->rig, error) ||
+           fail_on_rig(error, "--rig");
 }
 
 static bool find_confine(kt_session *session, keytrim_error *error) {
@@ -226,13 +277,16 @@ static bool pipes_output(const kt_command *command) {
 }
 
 bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *command,
-                      size_t file_count, keytrim_error *error) {
+                      size_t file_count, const kt_texts *places, keytrim_error *error) {
     *session = (kt_session){.command = command,
                             .arena = arena,
                             .threads = command->jobs ? command->jobs : kt_system_cores(),
                             .stream = pipes_output(command) ? KT_STDERR : KT_STDOUT,
                             .progress = kt_progress_make(file_count, !command->quiet)};
     kt_mutex_start(&session->mutex);
+    session->prefabs = (kt_prefabs){
+        .places = places, .whole_names = kt_path_root_length(command->inputs.items[0]) > 0};
+    kt_prefabs_start(&session->prefabs);
     const kt_terminal terminal = kt_system_terminal(session->stream);
     const keytrim_report_options options = {.struct_size = sizeof options,
                                             .mode = mode_of(command),
@@ -242,8 +296,17 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
                                             .verbose = prints_details(command),
                                             .html = command->report != NULL};
     return kt_config_load(arena, command, &session->config, error) && read_rig(session, error) &&
-           find_confine(session, error) && find_report_path(session, error) &&
+           find_confine(session, error) && check_prefab(session, error) &&
+           find_report_path(session, error) &&
            keytrim_report_create(&options, &session->report, error) == KEYTRIM_OK;
+}
+
+bool kt_session_check_formats(const kt_session *session, unsigned formats, keytrim_error *error) {
+    const char *rig = session->command->rig;
+    return kt_command_check_formats(session->command, formats, error) &&
+           (formats & KT_HAS_UNITY || !kt_prefabs_is_rig(rig, &session->rig) ||
+            kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                    "--rig %s: the rig is a Unity asset, and no input is one", rig));
 }
 
 void kt_session_advance(kt_session *session, double share, size_t files) {
@@ -305,5 +368,6 @@ bool kt_session_print(kt_session *session, keytrim_error *error) {
 void kt_session_end(kt_session *session) {
     kt_progress_clear(&session->progress);
     keytrim_report_free(session->report);
+    kt_prefabs_end(&session->prefabs);
     kt_contents_release(session->arena, &session->rig);
 }

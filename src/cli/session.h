@@ -1,5 +1,5 @@
 /* How trimming and comparing call the library. A session holds what all calls of one command share:
- * the rig, the limit on reading, the progress bar and the report. A request is one call. */
+ * the rigs, the limit on reading, the progress bar and the report. A request is one call. */
 #ifndef KT_CLI_SESSION_H
 #define KT_CLI_SESSION_H
 
@@ -8,6 +8,7 @@
 #include "cli/io/files.h"
 #include "cli/naming.h"
 #include "cli/options/config.h"
+#include "cli/prefabs.h"
 
 typedef struct kt_session {
     const kt_command *command;
@@ -18,15 +19,20 @@ typedef struct kt_session {
     const char *confine;     /* resolved; or NULL */
     const char *report_path; /* resolved; or NULL */
     kt_stream stream;        /* where results are printed */
+    kt_prefabs prefabs;
 
     kt_mutex mutex; /* guards the rest */
     keytrim_report *report;
     kt_progress progress;
 } kt_session;
 
-/* Call kt_session_end afterwards, even if this fails. */
+/* `places` are the resolved folders where rigs are looked for, and must last. Call kt_session_end
+ * afterwards, even if this fails. */
 bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *command,
-                      size_t file_count, keytrim_error *error);
+                      size_t file_count, const kt_texts *places, keytrim_error *error);
+
+/* As kt_command_check_formats, and fails too for a prefab without a Unity clip. */
+bool kt_session_check_formats(const kt_session *session, unsigned formats, keytrim_error *error);
 
 /* Any thread may call these two. Adding a file again, with a cause, takes back its success. */
 void kt_session_advance(kt_session *session, double share, size_t files);
@@ -54,9 +60,14 @@ typedef struct kt_request {
     bool copies;          /* read files so that later changes to them cannot show */
     kt_naming *naming;    /* NULL if buffers keep their paths */
     kt_image_set *images; /* NULL unless they are copied */
+    const char *home;     /* the file around which rigs are looked for; NULL for the input */
 
     const kt_command *command; /* with the settings for this input, once it is configured */
-    const kt_contents *rig;
+    unsigned formats;          /* the input's, as a sum of KT_HAS_GLTF and its kin */
+    const kt_contents *rig;    /* empty if it is not for glTF, or the input is not */
+    const keytrim_project *project;
+    bool searches; /* among the prefabs of `project` */
+    const char *guid;
     const char *sources[KEYTRIM_SOURCE_RIG + 1];
     kt_loaded **loaded; /* all that was read, in order */
     size_t loaded_count;
@@ -66,8 +77,8 @@ typedef struct kt_request {
     double done;
 } kt_request;
 
-/* Sets `command` for the input that is shown as `path`, and reads a rig that only its settings
- * name. Call it once the input is read. */
+/* Sets `command` for the input that is shown as `path`, and reads the rigs that it needs. Call it
+ * once the input is read. */
 bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error);
 
 /* The lines that the summary gives about the settings. Fails only if memory runs out. */

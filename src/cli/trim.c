@@ -49,9 +49,11 @@ static bool trim(run *r, kt_work *work, keytrim_error *error) {
         return false;
     }
     item->format = keytrim_detect(work->contents->data, work->contents->size);
-    const bool unity = item->format == KEYTRIM_FORMAT_UNITY;
-    if (alone && item->format != KEYTRIM_FORMAT_UNKNOWN &&
-        !kt_command_check_formats(command, !unity, unity, error)) {
+    item->formats = work->request.formats;
+    /* Such names are used for much besides Unity's text, such as terrain and lighting data. */
+    item->skipped = item->input->widened && item->format == KEYTRIM_FORMAT_UNKNOWN;
+    if (alone && item->formats &&
+        !kt_session_check_formats(&r->batch.session, item->formats, error)) {
         return false;
     }
     keytrim_options options = kt_request_options(&work->request, threads_for(work));
@@ -140,16 +142,14 @@ static bool make_items(kt_batch *batch, keytrim_error *error) {
 
 /* A file that failed may be the one that an option was meant for. */
 static bool check_formats(const kt_batch *batch, keytrim_error *error) {
-    bool has_gltf = false;
-    bool has_unity = false;
+    unsigned formats = 0;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const kt_item *item = &batch->items[i];
         const bool unknown = item->format == KEYTRIM_FORMAT_UNKNOWN;
         const bool excused = item->cause && !item->skipped && (unknown || batch->inputs.count == 1);
-        has_unity |= excused || item->format == KEYTRIM_FORMAT_UNITY;
-        has_gltf |= excused || (!unknown && item->format != KEYTRIM_FORMAT_UNITY);
+        formats |= excused ? KT_HAS_ANY : item->formats;
     }
-    return kt_command_check_formats(batch->command, has_gltf, has_unity, error);
+    return kt_session_check_formats(&batch->session, formats, error);
 }
 
 static bool trim_all(run *r, keytrim_error *error) {
@@ -188,6 +188,30 @@ static kt_exit complain(const kt_batch *batch, bool warn) {
     return changed && batch->command->check ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
 }
 
+/* Goes with the summary or, if there is none, where errors go. */
+static bool tell_of_models(const kt_batch *batch, bool summarized, keytrim_error *error) {
+    const size_t count = batch->inputs.fbx_count;
+    if (!count || batch->command->quiet) {
+        return true;
+    }
+    kt_buffer text = {.arena = batch->arena};
+    kt_buffer_format(
+        &text,
+        "Passed over %zu FBX file%s, whose clips cannot be read. In Unity, select such a "
+        "clip and press Ctrl+D to get an .anim file of it; elsewhere, export to glTF.",
+        count, count == 1 ? "" : "s");
+    if (text.failed) {
+        return kt_fail_memory(error);
+    }
+    if (!summarized) {
+        kt_complain("%s", text.data);
+        return true;
+    }
+    const kt_stream stream = batch->session.stream;
+    return kt_print(stream, "\n", error) && kt_print(stream, text.data, error) &&
+           kt_print(stream, "\n", error);
+}
+
 static kt_exit trim_and_tell(run *r, keytrim_error *error) {
     kt_batch *batch = &r->batch;
     const bool done = trim_all(r, error);
@@ -202,8 +226,12 @@ static kt_exit trim_and_tell(run *r, keytrim_error *error) {
         kt_complain("interrupted");
         return KT_EXIT_FAILED;
     }
+    if (!batch->command->quiet) {
+        kt_prefabs_complain(&batch->session.prefabs);
+    }
     const kt_exit status = complain(batch, done && !batch->command->quiet);
-    const bool told = done && kt_session_print(&batch->session, error) &&
+    const bool printed = done && kt_session_print(&batch->session, error);
+    const bool told = tell_of_models(batch, printed && !batch->command->json, error) && printed &&
                       kt_session_write_page(&batch->session, error);
     return told ? status : kt_give_up(error);
 }
@@ -223,10 +251,10 @@ kt_exit kt_run_trim(kt_arena *arena, const kt_command *command) {
         return kt_give_up(&error);
     }
     kt_sharing_start(&batch->sharing, &batch->inputs);
-    const kt_exit status =
-        kt_session_start(&batch->session, arena, command, batch->inputs.count, &error)
-            ? trim_and_tell(&r, &error)
-            : kt_give_up(&error);
+    const kt_exit status = kt_session_start(&batch->session, arena, command, batch->inputs.count,
+                                            &batch->inputs.places, &error)
+                               ? trim_and_tell(&r, &error)
+                               : kt_give_up(&error);
     kt_session_end(&batch->session);
     kt_sharing_end(&batch->sharing);
     kt_matches_end(&r.matches);

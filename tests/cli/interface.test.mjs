@@ -19,7 +19,7 @@ const COMMANDS = [
   'a.glb --drop-clips sway',
   '. --in-place --include *.anim --exclude tidy* --keep-last-keys --flat-slope 0.001 --json',
   'a.glb --for three --config settings.json -o out/ --copy-images',
-  'tidy.anim --check --no-config',
+  'tidy.anim --check --no-config --find-rigs',
   'compare a.glb b.glb',
   'undo --list',
   'undo --clear --keep 1',

@@ -22,16 +22,18 @@ interface ProjectOptions {
 
 /** An option with a flag's name takes that flag's values; an array repeats the flag. */
 interface CommonOptions extends ProjectOptions {
-  /** glTF: how far any vertex or joint may move. The default, 0, is lossless. */
+  /** glTF and rigs: how far any vertex or joint may move. The default, 0, is lossless. */
   tolerance?: Distance;
-  /** glTF: the share of the tolerance that a resting joint may use. Default 0.25. */
+  /** glTF and rigs: the share of the tolerance that a resting joint may use. Default 0.25. */
   planted?: number;
-  /** glTF: another tolerance for some nodes and those below them, as in `'*Hand=0.2mm'`. */
+  /** glTF and rigs: another tolerance for some nodes and those below them, as in `'*Hand=0.2mm'`. */
   joint?: string | string[];
-  /** glTF: the distance from a node to its shell points. */
+  /** glTF and rigs: the distance from a node to its shell points. */
   shell?: Distance;
-  /** glTF: a file that lends its meshes to one that has none. */
+  /** A glTF file that lends its meshes to one that has none, or the prefab of a Unity clip. */
   rig?: Bytes;
+  /** Unity: without `rig`, a clip that keys the position of every joint is its own rig. */
+  findRigs?: boolean;
   /** A bound for Unity curves and glTF pointer channels, as in `'rotation=0.5deg'`. */
   curveTolerance?: string | string[];
   /** Globs for the clips to work on. The default is all of them. */
@@ -58,7 +60,7 @@ export type Player =
 export interface TrimOptions extends CommonOptions {
   /** glTF: turn on all that these players read. Other options override it, `false` included. */
   for?: Player | Player[];
-  /** glTF: find the smallest tolerance at which the animation fits, as in `'200k'`. */
+  /** glTF and rigs: find the smallest tolerance at which the animation fits, as in `'200k'`. */
   maxSize?: string | number;
   /** glTF: the same, for the animation after gzip. */
   maxGzip?: string | number;

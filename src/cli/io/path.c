@@ -45,6 +45,16 @@ bool kt_path_is_animation(const char *path) {
     return extension == KT_EXTENSION_GLTF || extension == KT_EXTENSION_UNITY;
 }
 
+const char *kt_path_unity_ending(const char *path) {
+    static const char *const endings[] = {".asset", ".prefab", ".unity"};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (kt_path_ends_with(path, endings[i])) {
+            return endings[i];
+        }
+    }
+    return NULL;
+}
+
 size_t kt_path_root_length(const char *path) {
     const bool windows = kt_system_windows_paths();
     if (windows && path[0] && path[1] == ':') {

@@ -18,6 +18,9 @@ kt_extension kt_path_extension(const char *path);
 /* Whether a folder walk takes a file of this name. */
 bool kt_path_is_animation(const char *path);
 
+/* The ending, in lower case, of a Unity file that may hold clips among much else; or NULL. */
+const char *kt_path_unity_ending(const char *path);
+
 /* Whether `path` ends with the lower-case `ending`, in any letter case. */
 bool kt_path_ends_with(const char *path, const char *ending);
 

@@ -127,6 +127,7 @@ static void derive(const parser *p) {
         const unsigned traits = p->given[i] ? kt_options[i].traits : 0;
         command->has_tolerance |= (traits & KT_BOUNDS) != 0;
         command->gltf_flag = traits & KT_ONLY_GLTF ? kt_options[i].name : command->gltf_flag;
+        command->rig_flag = traits & KT_NEEDS_RIG ? kt_options[i].name : command->rig_flag;
         command->unity_flag = traits & KT_ONLY_UNITY ? kt_options[i].name : command->unity_flag;
     }
     if (command->help || command->version) {

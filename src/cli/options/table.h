@@ -14,11 +14,12 @@ enum {
     KT_ONLY_GLTF = 1 << 8,
     KT_ONLY_UNITY = 1 << 9,
     KT_REPEATS = 1 << 10,
-    KT_BOUNDS = 1 << 11,  /* it is a tolerance, which decides the exit status of a comparison */
-    KT_ONCE = 1 << 12,    /* a second would silently undo the first, so it is refused */
-    KT_SETTING = 1 << 13, /* it says how to trim: the npm module and keytrim.json have it too */
-    KT_LOSES = 1 << 14,   /* it may move or remove animation, so --check does without it */
-    KT_PRESET = 1 << 15   /* it is about what a player reads, which --for decides unless told */
+    KT_BOUNDS = 1 << 11,   /* it is a tolerance, which decides the exit status of a comparison */
+    KT_ONCE = 1 << 12,     /* a second would silently undo the first, so it is refused */
+    KT_SETTING = 1 << 13,  /* it says how to trim: the npm module and keytrim.json have it too */
+    KT_LOSES = 1 << 14,    /* it may move or remove animation, so --check does without it */
+    KT_PRESET = 1 << 15,   /* it is about what a player reads, which --for decides unless told */
+    KT_NEEDS_RIG = 1 << 16 /* it is for glTF, and for Unity clips that are given a rig */
 };
 
 typedef struct kt_option {

@@ -45,6 +45,7 @@ interface CommonOptions extends ProjectOptions {
   /** glTF: globs for the only clips to stay in the file. */
   keepClips?: string | string[];
   buffers?: Buffers | Reader;
+  /** The rig's external buffers or, for a prefab, those that it nests, by their GUIDs. */
   rigBuffers?: Buffers | Reader;
   /** Also make the visual report. */
   report?: boolean;

@@ -217,6 +217,31 @@ void kt_segment_sample(const kt_segment *segment, double time, double *value) {
     }
 }
 
+void kt_keys_cut(kt_key *keys, double start, double end) {
+    kt_segment segment;
+    kt_segment_between(&segment, keys, keys + 1, 1);
+    if (segment.stepped) {
+        return;
+    }
+    const double *weights = segment.weights[0];
+    const double time[4] = {0, weights[0], 1 - weights[1], 1};
+    const double shares[2] = {(start - segment.start) / segment.duration,
+                              (end - segment.start) / segment.duration};
+    const double u[2] = {parameter_at(weights, shares[0]), parameter_at(weights, shares[1])};
+    float *const slopes[2] = {keys[0].out_slope, keys[1].in_slope};
+    float *const handles[2] = {keys[0].out_weight, keys[1].in_weight};
+    for (int side = 0; side < 2; side++) {
+        const double pace = kt_bezier_slope(time, u[side]);
+        if (pace > 0) {
+            *slopes[side] =
+                (float)(kt_bezier_slope(segment.points[0], u[side]) / pace / segment.duration);
+        }
+        if (segment.weighted) {
+            *handles[side] = (float)(pace * (u[1] - u[0]) / 3 / (shares[1] - shares[0]));
+        }
+    }
+}
+
 static double wrap_time(const kt_curve *curve, double time) {
     const double first = curve->times[0];
     const double last = curve->times[curve->count - 1];
@@ -282,6 +307,35 @@ void kt_euler_to_quaternion(const double *angles, const char *order, double *q) 
         q[j] = cosine * was[j] - sine * was[k];
         q[k] = cosine * was[k] + sine * was[j];
         q[3] = cosine * was[3] - sine * was[i];
+    }
+}
+
+void kt_quaternion_turn(const double *q, const double *change, double *turn) {
+    const double scale = 2 / (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
+    for (int i = 0; i < 3; i++) {
+        const int j = (i + 1) % 3;
+        const int k = (i + 2) % 3;
+        turn[i] =
+            scale * (change[i] * q[3] - change[3] * q[i] + q[j] * change[k] - q[k] * change[j]);
+    }
+}
+
+void kt_euler_rates(const double *angles, const char *order, double (*turns)[3]) {
+    memset(turns, 0, 3 * sizeof *turns);
+    for (const char *name = order ? order : "zxy"; *name; name++) {
+        const int i = *name - 'x';
+        const int j = (i + 1) % 3;
+        const int k = (i + 2) % 3;
+        double sine = 0;
+        double cosine = 0;
+        half_angle(angles[i], &sine, &cosine);
+        /* Each turn carries the axes of those before it. */
+        for (int c = 0; c < 3; c++) {
+            const double along = turns[c][j];
+            turns[c][j] = (1 - 2 * sine * sine) * along - 2 * sine * cosine * turns[c][k];
+            turns[c][k] = (1 - 2 * sine * sine) * turns[c][k] + 2 * sine * cosine * along;
+        }
+        turns[i][i] = KT_DEGREE;
     }
 }
 

@@ -40,6 +40,12 @@ void kt_curve_play(const kt_curve *curve, const float *times, size_t count, floa
 /* `angles` are degrees, and `order` is as in a kt_curve. */
 void kt_euler_to_quaternion(const double *angles, const char *order, double *q);
 
+/* The small turn, in radians about the parent's axes, that one more degree of each angle makes. */
+void kt_euler_rates(const double *angles, const char *order, double (*turns)[3]);
+
+/* Likewise for a small `change` of the quaternion `q`, which need not be unit length. */
+void kt_quaternion_turn(const double *q, const double *change, double *turn);
+
 /* The last key at or before `time`, or the first if there is none. */
 uint32_t kt_curve_find(const kt_curve *curve, double time);
 
@@ -104,6 +110,10 @@ void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *t
 
 /* The segment that begins at key `index`, which is not the last. */
 void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment);
+
+/* Gives two neighbouring scalar keys the facing slopes and weights of the part of their segment
+ * that lies between two times. */
+void kt_keys_cut(kt_key *keys, double start, double end);
 
 /* Writes `width` numbers. At either end this is the limit from inside the segment. */
 void kt_segment_sample(const kt_segment *segment, double time, double *value);

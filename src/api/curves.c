@@ -104,6 +104,7 @@ static bool read_curve(kt_job *job, const keytrim_curve_clip *given, size_t inde
     *label = (kt_curve_label){.section = "",
                               .path = curve.path ? curve.path : "",
                               .attribute = curve.attribute ? curve.attribute : ""};
+    label->muscle_degrees = kt_muscle_degrees(label->attribute);
     kt_curve_work *work = &clip->plan.curves[index];
     work->copies = 1;
     work->before = (kt_curve){.width = curve.width,
@@ -201,7 +202,7 @@ static bool trim_curves(kt_call *call, const keytrim_curve_clip *given) {
     }
     const bool chosen = kt_rules_choose_clip(rules, clip.name);
     return (chosen ? kt_curve_clip_plan(job, rules, false, &clip) : keep_all_keys(job, &clip)) &&
-           kt_rules_check(job, rules) && kt_curve_clips_run(job, &clip, chosen, kt_curves_reduce) &&
+           kt_rules_check(job, rules) && kt_curve_clips_run(job, &clip, chosen, false) &&
            kt_curve_clips_describe(job, &clip, 1, &call->result->outcome) &&
            kt_curve_clip_warn(job, &clip) && publish(job, &clip, call->result);
 }

@@ -2,6 +2,7 @@
 #include "api/unity.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "compare/check.h"
 #include "compare/match.h"
 
 static const char *const ordinals[2] = {"first", "second"};
@@ -10,7 +11,9 @@ typedef struct comparison {
     kt_arena arena; /* for all but the outcome */
     kt_job planning;
     kt_job unmatched; /* its warnings are the list of what does not match */
+    keytrim_result *result;
     kt_rules *rules;
+    kt_rig_source rigs;
     kt_unity_asset assets[2];
     kt_curve_clip *clips;
     size_t clip_count;
@@ -61,14 +64,13 @@ static bool list_curve(comparison *self, const kt_curve_clip *clip, kt_curve_lab
                 : kt_fail_memory(self->planning.error);
 }
 
-static bool add_lone_curve(comparison *self, const kt_unity_curve *curve, size_t side,
-                           kt_curve_clip *clip) {
+static void add_lone_curve(const kt_unity_curve *curve, size_t side, kt_curve_clip *clip) {
     const size_t index = clip->plan.curve_count++;
     const kt_curve none = {.width = curve->curve.width, .kind = curve->curve.kind};
     clip->plan.curves[index].before = side ? none : curve->curve;
     clip->plan.curves[index].after.curve = side ? curve->curve : none;
     clip->labels[index] = kt_unity_label(curve);
-    return list_curve(self, clip, &clip->labels[index], "is", side);
+    clip->labels[index].unpaired = true;
 }
 
 static bool add_curves(comparison *self, kt_unity_curve *first, kt_unity_curve *second,
@@ -115,7 +117,39 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
                name, kt_format_float(texts[0], lengths[0]), kt_format_float(texts[1], lengths[1]));
 }
 
-static bool add_clip(comparison *self, const kt_unity_clip *const clips[2]) {
+static bool has_editor_curves(const kt_unity_clip *clip) {
+    bool has = false;
+    for (size_t i = 0; !has && i < clip->curve_count; i++) {
+        has = !(clip->curves[i].section->copies & KT_COPY_RUNTIME);
+    }
+    return has;
+}
+
+/* Lists the curves that only one clip has, but for editor curves that were dropped all together and
+ * that Unity can rebuild. Those of the first clip come first. */
+static bool list_lone_curves(comparison *self, const kt_unity_clip *const clips[2],
+                             const kt_pairing *pairing, bool rebuildable, kt_curve_clip *clip) {
+    const bool dropped = rebuildable && !has_editor_curves(clips[1]);
+    bool listed = true;
+    for (size_t i = 0; listed && i < clip->plan.curve_count; i++) {
+        const bool second = i >= clips[0]->curve_count;
+        if (second || (pairing->partners[0][i] == KT_NO_MATCH &&
+                       !(dropped && !(clips[0]->curves[i].section->copies & KT_COPY_RUNTIME)))) {
+            listed = list_curve(self, clip, &clip->labels[i], "is", second);
+        }
+    }
+    return listed;
+}
+
+static bool add_rigs(kt_job *job, comparison *self, const kt_unity_clip *first,
+                     kt_curve_clip *clip) {
+    return kt_unity_add_rigs(job, &self->arena, &self->rigs, first, clip, self->result) &&
+           (!clip->lossless_because ||
+            kt_job_warn(job, "clip \"%s\" is only compared curve by curve: %s", clip->name,
+                        clip->lossless_because));
+}
+
+static bool add_clip(kt_job *job, comparison *self, const kt_unity_clip *const clips[2]) {
     kt_curve_clip *clip = &self->clips[self->clip_count++];
     kt_pairing pairing;
     if (!pair_curves(&self->planning, clips, &pairing) ||
@@ -128,20 +162,22 @@ static bool add_clip(comparison *self, const kt_unity_clip *const clips[2]) {
     for (size_t i = 0; i < clips[0]->curve_count; i++) {
         const uint32_t partner = pairing.partners[0][i];
         kt_unity_curve *curve = &clips[0]->curves[i];
-        const bool added = partner == KT_NO_MATCH
-                               ? add_lone_curve(self, curve, 0, clip)
-                               : add_curves(self, curve, &clips[1]->curves[partner], clip);
-        if (!added) {
+        if (partner == KT_NO_MATCH) {
+            add_lone_curve(curve, 0, clip);
+        } else if (!add_curves(self, curve, &clips[1]->curves[partner], clip)) {
             return false;
         }
     }
     for (size_t i = 0; i < clips[1]->curve_count; i++) {
-        if (pairing.partners[1][i] == KT_NO_MATCH &&
-            !add_lone_curve(self, &clips[1]->curves[i], 1, clip)) {
-            return false;
+        if (pairing.partners[1][i] == KT_NO_MATCH) {
+            add_lone_curve(&clips[1]->curves[i], 1, clip);
         }
     }
-    return compare_length_and_packed(self, clips, &clip->plan.length) &&
+    bool rebuildable = false;
+    return kt_unity_link_copies(&self->planning, clips[0], clip, &rebuildable) &&
+           list_lone_curves(self, clips, &pairing, rebuildable, clip) &&
+           compare_length_and_packed(self, clips, &clip->plan.length) &&
+           add_rigs(job, self, clips[0], clip) &&
            kt_curve_clip_plan(&self->planning, self->rules, true, clip);
 }
 
@@ -172,7 +208,8 @@ static bool plan_clips(kt_job *job, comparison *self) {
     if (!self->clips) {
         return kt_fail_memory(job->error);
     }
-    if (!pair_clips(job, self, &pairing)) {
+    if (!pair_clips(job, self, &pairing) ||
+        !kt_rig_source_open(&self->planning, self->rules->options, &self->rigs)) {
         return false;
     }
     for (size_t side = 0; side < 2; side++) {
@@ -187,8 +224,9 @@ static bool plan_clips(kt_job *job, comparison *self) {
                 partner == KT_NO_MATCH
                     ? kt_job_warn(&self->unmatched, "clip \"%s\" is only in the %s file",
                                   clip->name, ordinals[side])
-                    : add_clip(self, (const kt_unity_clip *const[]){
-                                         clip, &self->assets[1].clips[partner]});
+                    : add_clip(
+                          job, self,
+                          (const kt_unity_clip *const[]){clip, &self->assets[1].clips[partner]});
             if (!added) {
                 return false;
             }
@@ -200,20 +238,32 @@ static bool plan_clips(kt_job *job, comparison *self) {
 static bool compare(kt_job *job, comparison *self, kt_outcome *outcome) {
     kt_job measuring = kt_job_within(job, &self->arena, 0.4, 1);
     if (!plan_clips(job, self) ||
-        !kt_curve_clips_run(&measuring, self->clips, self->clip_count, kt_curves_measure)) {
+        !kt_curve_clips_run(&measuring, self->clips, self->clip_count, true)) {
         return false;
     }
     outcome->before = kt_unity_animation_size(&self->assets[0]);
     outcome->after = kt_unity_animation_size(&self->assets[1]);
     outcome->unmatched = self->unmatched.warnings;
     outcome->unmatched_count = self->unmatched.warning_count;
-    return kt_curve_clips_describe(job, self->clips, self->clip_count, outcome);
+    if (!kt_curve_clips_describe(job, self->clips, self->clip_count, outcome)) {
+        return false;
+    }
+    for (const kt_curve_clip *clip = self->clips; clip != self->clips + self->clip_count; clip++) {
+        const keytrim_options *options = clip->plan.options;
+        for (size_t r = 0; r < clip->rig_count && kt_has_world_tolerance(options); r++) {
+            const kt_rigged_clip *rig = &clip->rigs[r];
+            outcome->summary.within_tolerance &=
+                kt_check_world(&rig->scene, &rig->measurement, rig->tolerance, options->planted);
+        }
+    }
+    return true;
 }
 
 bool kt_compare_unity(kt_job *job, const void *data, size_t size, const void *other,
                       size_t other_size, const keytrim_options *options, keytrim_result *result) {
     comparison self = {.arena = kt_job_scratch(job),
                        .unmatched = kt_job_within(job, job->arena, 0, 0),
+                       .result = result,
                        .rules = &result->rules};
     self.planning = kt_job_within(job, &self.arena, 0.4, 0.4);
     kt_job first = kt_job_within(job, &self.arena, 0, 0.2);

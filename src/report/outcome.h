@@ -29,6 +29,8 @@ typedef struct kt_clip_detail {
     /* Unity */
     const kt_curve_detail *curves;
     size_t curve_count;
+    /* Where it has a rig: the one that it erred most on, whose tracks and measurement are above. */
+    const kt_rig *rig;
 } kt_clip_detail;
 
 typedef struct kt_outcome {
@@ -88,9 +90,6 @@ bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versi
 
 /* The world error that 99 of 100 sampled times stay within. The measurements have detail. */
 double kt_percentile_99(const kt_measurement *measurements, size_t count);
-
-/* A curve's name in reports, in `arena`; NULL if memory ran out. */
-const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena);
 
 /* Sets the outcome's clips and peak, and its summary's `changed`, `lossy` and `within_tolerance`.
  * Names are copied into the job's arena, but details point to the clips' curves. */

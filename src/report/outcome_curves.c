@@ -3,13 +3,6 @@
 
 #include "report/outcome.h"
 
-const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena) {
-    kt_buffer name = {.arena = arena};
-    kt_buffer_format(&name, "%s%s%s%s%s", label->section, *label->section ? " " : "", label->path,
-                     *label->path && *label->attribute ? ":" : "", label->attribute);
-    return name.failed ? NULL : name.data;
-}
-
 static keytrim_unit unit_of(const kt_curve_group *group) {
     if (group->metric == KT_METRIC_LENGTH) {
         return KEYTRIM_UNIT_METRES;
@@ -66,6 +59,9 @@ static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_deta
                                       .tolerance = group->tolerance};
         if (!curves[i].name || !write_note(work->reasons, arena, &curves[i].note)) {
             return false;
+        }
+        if (work->derived) {
+            curves[i].note = "a copy of the curve that plays";
         }
     }
     return curves != NULL;
@@ -125,13 +121,82 @@ static bool summarize_clip(const kt_curve_clip *clip, kt_arena *arena,
     return summary->name && (!found->label || summary->curve.target);
 }
 
-static bool has_tolerance(const kt_curve_clip *clip) {
-    for (size_t i = 0; i < clip->plan.group_count; i++) {
-        if (clip->plan.groups[i].tolerance > 0) {
-            return true;
+static bool spends_tolerance(const kt_curve_clip *clip) {
+    bool spends = clip->measured && kt_has_world_tolerance(clip->plan.options);
+    for (size_t i = 0; !spends && i < clip->plan.group_count; i++) {
+        spends = clip->plan.groups[i].tolerance > 0;
+    }
+    return spends && !clip->plan.lossless;
+}
+
+/* ---- In the world */
+
+/* Rigs differ in size, and so in tolerance. */
+static double share_of(double error, double tolerance) {
+    return tolerance > 0 ? error / tolerance : error;
+}
+
+/* Gives a clip's summary and detail what was measured on one rig, and the outcome too, wherever it
+ * is the worst so far. `worst_shares` are the outcome's, for the world and for planted nodes. */
+static bool describe_rig(kt_job *job, const kt_curve_clip *clip, const kt_rigged_clip *rig,
+                         size_t index, double *worst_shares, kt_outcome *outcome) {
+    kt_clip after = rig->after;
+    kt_measurement measurement = rig->measurement;
+    const kt_clip_versions version = {&after, &measurement};
+    kt_outcome own = {.summary = {.tolerance = rig->tolerance}};
+    if (!kt_summarize(job, &rig->scene, &version, clip->plan.options->planted, &own) ||
+        (outcome->details && !kt_summarize_detail(job, &rig->scene, &version, &own))) {
+        return false;
+    }
+    keytrim_summary *summary = &outcome->summary;
+    outcome->clips[index].world = own.summary.world;
+    outcome->clips[index].planted = own.summary.planted;
+    if (outcome->details) {
+        own.details->rig = own.rig;
+        own.details->curves = outcome->details[index].curves;
+        own.details->curve_count = outcome->details[index].curve_count;
+        outcome->details[index] = *own.details;
+    }
+    const double shares[2] = {share_of(own.summary.world.error, rig->tolerance),
+                              share_of(own.summary.planted.error, own.planted_tolerance)};
+    if (!summary->measured || shares[0] > worst_shares[0]) {
+        worst_shares[0] = shares[0];
+        summary->world = own.summary.world;
+        summary->size = own.summary.size;
+        summary->tolerance = rig->tolerance;
+        summary->percentile_99 = kt_percentile_99(&measurement, 1);
+    }
+    if (!summary->measured || shares[1] > worst_shares[1]) {
+        worst_shares[1] = shares[1];
+        summary->planted = own.summary.planted;
+        outcome->planted_tolerance = own.planted_tolerance;
+    }
+    summary->measured = true;
+    return true;
+}
+
+static bool describe_world(kt_job *job, const kt_curve_clip *clips, size_t count,
+                           kt_outcome *outcome) {
+    double worst_shares[2] = {0};
+    for (size_t c = 0; c < count; c++) {
+        const kt_rigged_clip *found = clips[c].rigs;
+        for (size_t r = 0; clips[c].measured && r < clips[c].rig_count; r++) {
+            const kt_rigged_clip *rig = &clips[c].rigs[r];
+            if (share_of(rig->measurement.world.error, rig->tolerance) >
+                share_of(found->measurement.world.error, found->tolerance)) {
+                found = rig;
+            }
+        }
+        if (clips[c].measured) {
+            if (!describe_rig(job, &clips[c], found, c, worst_shares, outcome)) {
+                return false;
+            }
+        } else if (found && !outcome->summary.measured) {
+            outcome->summary.size = found->scene.rig.size;
+            outcome->summary.tolerance = found->tolerance;
         }
     }
-    return false;
+    return true;
 }
 
 static void name_peak(kt_outcome *outcome, const keytrim_peak *peak, const kt_curve_group *group) {
@@ -164,30 +229,11 @@ bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t cou
         if (found.label && raise_worst(&overall, found)) {
             name_peak(outcome, &clip->curve, found.label->group);
         }
-        const bool changed = !summary->comparison && clip->keys_after < clip->keys_before;
+        const bool changed = !summary->comparison && clip->keys_after != clip->keys_before;
         summary->changed = summary->changed || changed;
-        summary->lossy = summary->lossy || (changed && has_tolerance(&clips[i]));
+        summary->lossy = summary->lossy || (changed && spends_tolerance(&clips[i]));
     }
     summary->within_tolerance =
         summary->comparison && overall.share <= 1 && !outcome->unmatched_count;
-    return true;
-}
-
-bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
-    size_t unordered = 0;
-    const kt_curve_label *first = NULL;
-    for (size_t i = 0; i < clip->plan.curve_count; i++) {
-        if (clip->plan.curves[i].reasons & KT_STAYS_UNORDERED && !unordered++) {
-            first = &clip->labels[i];
-        }
-    }
-    const char *name = first ? kt_curve_name(first, job->arena) : "";
-    if (!name) {
-        return kt_fail_memory(job->error);
-    }
-    return (!first || kt_job_warn(job,
-                                  "clip \"%s\": the key times of \"%s\"%s do not increase, so "
-                                  "those keys are left as they are",
-                                  clip->name, name, unordered > 1 ? " and of other curves" : "")) &&
-           kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
+    return describe_world(job, clips, count, outcome);
 }

@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reduce/curves/copies.h"
+#include "reduce/curves/world.h"
+
 /* Fewer keys than this take less time than starting a thread. */
 enum { KEYS_FOR_THREADS = 2000 };
 
@@ -45,17 +48,32 @@ static kt_curve_role role_of(keytrim_curve_kind kind) {
     }
 }
 
+static const keytrim_curve_rule *later(const keytrim_curve_rule *a, const keytrim_curve_rule *b) {
+    return !a || (b && b > a) ? b : a;
+}
+
+/* The rule for the first `length` bytes of a curve's attribute, followed by `ending`. */
+static const keytrim_curve_rule *named_rule(kt_rules *rules, const member *curve, size_t length,
+                                            const char *ending, kt_buffer *name) {
+    const kt_curve_label *label = curve->label;
+    name->size = 0;
+    kt_buffer_append(name, label->attribute, length);
+    kt_buffer_text(name, ending);
+    return name->failed
+               ? NULL
+               : kt_rules_placed_curve(
+                     rules,
+                     label->muscle_degrees > 0 ? KT_ROLE_MUSCLE : role_of(curve->work->before.kind),
+                     label->path, name->data);
+}
+
 /* A component answers to two names, such as "m_LocalScale" and "m_LocalScale.x", so that one glob
- * selects both a vector curve and the editor's copies of it. */
+ * selects a vector curve and a set of scalar ones alike. */
 static const keytrim_curve_rule *component_rule(kt_rules *rules, const member *curve, uint32_t axis,
                                                 kt_buffer *name) {
-    const kt_curve_role role = role_of(curve->work->before.kind);
-    name->size = 0;
-    kt_buffer_append(name, curve->label->attribute, curve->stem);
-    const keytrim_curve_rule *whole = name->failed ? NULL : kt_rules_curve(rules, role, name->data);
-    kt_buffer_format(name, ".%c", "xyzw"[axis]);
-    const keytrim_curve_rule *part = name->failed ? NULL : kt_rules_curve(rules, role, name->data);
-    return !whole || (part && part > whole) ? part : whole;
+    const char ending[] = {'.', "xyzw"[axis], '\0'};
+    const keytrim_curve_rule *whole = named_rule(rules, curve, curve->stem, "", name);
+    return later(whole, named_rule(rules, curve, curve->stem, ending, name));
 }
 
 /* A vector key goes whole or not at all, so it takes the strictest rule of its components. Bounds
@@ -71,9 +89,8 @@ static const keytrim_curve_rule *stricter(const keytrim_curve_rule *a,
 static const keytrim_curve_rule *find_rule(kt_rules *rules, const member *curve, kt_buffer *name) {
     const kt_curve *before = &curve->work->before;
     if (before->width == 1) {
-        return curve->axis < 0
-                   ? kt_rules_curve(rules, role_of(before->kind), curve->label->attribute)
-                   : component_rule(rules, curve, (uint32_t)curve->axis, name);
+        return curve->axis < 0 ? named_rule(rules, curve, curve->stem, "", name)
+                               : component_rule(rules, curve, (uint32_t)curve->axis, name);
     }
     const keytrim_curve_rule *rule = component_rule(rules, curve, 0, name);
     for (uint32_t axis = 1; axis < before->width; axis++) {
@@ -82,24 +99,47 @@ static const keytrim_curve_rule *find_rule(kt_rules *rules, const member *curve,
     return rule;
 }
 
-static bool is_spatial(const keytrim_curve_rule *rule) {
-    return rule && (rule->unit == KEYTRIM_UNIT_METRES || rule->unit == KEYTRIM_UNIT_DEGREES);
+static bool is_spatial(keytrim_curve_kind kind, const keytrim_curve_rule *rule) {
+    return rule && role_of(kind) != KT_ROLE_OTHER &&
+           (rule->unit == KEYTRIM_UNIT_METRES || rule->unit == KEYTRIM_UNIT_DEGREES);
+}
+
+/* Makes a copy follow its source, which has its group already, if that has a tolerance. Returns
+ * whether the copy goes without one of its own. Euler angles keep theirs unless the source's is a
+ * turn or a distance, which bounds them too. */
+static bool follow_source(const kt_curve_clip *clip, bool comparing, kt_curve_work *work) {
+    const kt_curve_work *source = work->source;
+    const kt_curve_group *group = clip->labels[source - clip->plan.curves].group;
+    const bool angle = kt_is_angle_copy(work);
+    if (!group) {
+        return false;
+    }
+    work->follows = source->in_world ||
+                    (group->tolerance > 0 && (!angle || group->metric == KT_METRIC_QUATERNION));
+    /* Every other metric bounds each component too. */
+    work->slack = group->metric == KT_METRIC_QUATERNION ? 0 : group->tolerance;
+    return work->follows || (!angle && !comparing);
 }
 
 static member make_member(kt_rules *rules, bool comparing, const kt_curve_clip *clip, size_t index,
                           kt_buffer *name) {
     member curve = {&clip->plan.curves[index], &clip->labels[index], .axis = -1};
     const kt_curve *before = &curve.work->before;
+    const bool governed =
+        curve.work->in_world || (curve.work->source && follow_source(clip, comparing, curve.work));
+    curve.label->reached = governed;
     if (!rules->options->curve_rule_count) {
         return curve;
     }
     curve.stem = kt_attribute_stem(curve.label->attribute, &curve.axis);
     curve.rule = find_rule(rules, &curve, name);
-    if (before->kind == KEYTRIM_CURVE_TOGGLE || before->kind == KEYTRIM_CURVE_REFERENCE ||
+    curve.label->reached = governed || curve.rule;
+    if ((governed && !(comparing && curve.work->source)) || before->kind == KEYTRIM_CURVE_TOGGLE ||
+        before->kind == KEYTRIM_CURVE_REFERENCE ||
         (before->kind == KEYTRIM_CURVE_INTEGER && !comparing)) {
         curve.rule = NULL;
     }
-    const bool joins = is_spatial(curve.rule) && before->width == 1 &&
+    const bool joins = is_spatial(before->kind, curve.rule) && before->width == 1 && !governed &&
                        (curve.axis < 3 || before->kind == KEYTRIM_CURVE_QUATERNION) &&
                        kt_curve_is_playable(before) &&
                        (!comparing || kt_curve_is_playable(&curve.work->after.curve));
@@ -132,7 +172,7 @@ static kt_curve_metric metric_of(keytrim_curve_kind kind, const keytrim_curve_ru
     if (kind == KEYTRIM_CURVE_TOGGLE || kind == KEYTRIM_CURVE_REFERENCE) {
         return kind == KEYTRIM_CURVE_TOGGLE ? KT_METRIC_TOGGLE : KT_METRIC_OBJECT;
     }
-    if (!is_spatial(rule)) {
+    if (!is_spatial(kind, rule)) {
         return KT_METRIC_COMPONENT;
     }
     if (kind == KEYTRIM_CURVE_POSITION) {
@@ -145,10 +185,13 @@ static void add_group(kt_curve_plan *plan, const member *curves, size_t count) {
     const kt_curve *first = &curves->work->before;
     /* Part of a quaternion has no angle. */
     const bool partial = first->kind == KEYTRIM_CURVE_QUATERNION && count * first->width < 4;
-    const keytrim_curve_rule *rule = partial && is_spatial(curves->rule) ? NULL : curves->rule;
+    const keytrim_curve_rule *rule =
+        partial && is_spatial(first->kind, curves->rule) ? NULL : curves->rule;
     kt_curve_group *group = &plan->groups[plan->group_count++];
     group->metric = metric_of(first->kind, rule);
-    if (rule) {
+    if (rule && rule->unit == KEYTRIM_UNIT_DEGREES && curves->label->muscle_degrees > 0) {
+        group->tolerance = rule->max_error / curves->label->muscle_degrees;
+    } else if (rule) {
         group->tolerance =
             rule->max_error * (rule->unit == KEYTRIM_UNIT_SHARE ? kt_curve_range(first) : 1);
     }
@@ -171,12 +214,17 @@ static void group_components(kt_curve_plan *plan, member *components, size_t cou
     }
 }
 
-static bool group_curves(kt_job *job, kt_rules *rules, bool comparing, kt_curve_clip *clip) {
+/* Groups either the copies, or the other curves. */
+static bool group_curves(kt_job *job, kt_rules *rules, bool comparing, bool copies,
+                         kt_curve_clip *clip) {
     kt_arena scratch = kt_job_scratch(job);
     kt_buffer name = {.arena = &scratch};
     member *components = kt_alloc(&scratch, clip->plan.curve_count, sizeof *components);
     size_t count = 0;
     for (size_t i = 0; components && i < clip->plan.curve_count; i++) {
+        if ((clip->plan.curves[i].source != NULL) != copies) {
+            continue;
+        }
         const member curve = make_member(rules, comparing, clip, i, &name);
         if (curve.label->unpaired) {
             continue;
@@ -213,8 +261,35 @@ static bool pin_keys(kt_job *job, kt_rules *rules, kt_curve_clip *clip) {
     return true;
 }
 
+/* In a comparison, a copy that agrees with its source's second version is bounded through it. */
+static bool looks_derived(const kt_curve_work *work) {
+    const kt_curve_work *source = work->source;
+    if (!work->follows || !kt_curve_is_playable(&source->after.curve)) {
+        return false;
+    }
+    if (!kt_is_angle_copy(work)) {
+        return kt_curve_is_playable(&work->after.curve) &&
+               kt_copy_agrees(&source->after.curve, work->axis, &work->after.curve);
+    }
+    const kt_curve *angles[3];
+    for (int c = 0; c < 3; c++) {
+        if (!source->angles[c] || !kt_curve_is_playable(&source->angles[c]->after.curve)) {
+            return false;
+        }
+        angles[c] = &source->angles[c]->after.curve;
+    }
+    return kt_copy_euler_agrees(&source->after.curve, angles);
+}
+
 bool kt_curve_clip_plan(kt_job *job, kt_rules *rules, bool comparing, kt_curve_clip *clip) {
-    return group_curves(job, rules, comparing, clip) && (comparing || pin_keys(job, rules, clip));
+    if (!group_curves(job, rules, comparing, false, clip) ||
+        !group_curves(job, rules, comparing, true, clip)) {
+        return false;
+    }
+    for (size_t i = 0; comparing && i < clip->plan.curve_count; i++) {
+        clip->plan.curves[i].derived = looks_derived(&clip->plan.curves[i]);
+    }
+    return comparing || pin_keys(job, rules, clip);
 }
 
 /* ---- Running */
@@ -227,8 +302,37 @@ static double count_keys(const kt_curve_clip *clip) {
     return keys;
 }
 
-bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count,
-                        bool (*work)(kt_job *, kt_curve_plan *)) {
+static bool measure_on_rigs(kt_job *job, kt_curve_clip *clip) {
+    kt_job measuring = kt_job_within(job, job->arena, 1, 1);
+    clip->measured = clip->rig_count > 0;
+    for (size_t r = 0; r < clip->rig_count; r++) {
+        if (!kt_rigged_clip_measure(&measuring, &clip->rigs[r])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Rigs also show what curve tolerances do in the world, and give a detailed report its poses. */
+static bool reduce_clip(kt_job *job, kt_curve_clip *clip) {
+    kt_curve_plan *plan = &clip->plan;
+    const keytrim_options *options = plan->options;
+    const bool in_world = clip->rig_count && !plan->lossless && kt_has_world_tolerance(options);
+    kt_job world = kt_job_within(job, job->arena, 0, 0.9);
+    kt_job curves = kt_job_within(job, job->arena, in_world ? 0.9 : 0, 1);
+    kt_world_notes notes = {0};
+    if ((in_world &&
+         !kt_curves_reduce_in_world(&world, plan, clip->rigs, clip->rig_count, &notes)) ||
+        !kt_curves_reduce(&curves, plan)) {
+        return false;
+    }
+    clip->measured = notes.measured;
+    clip->lossless_because = in_world ? notes.lossless_because : clip->lossless_because;
+    const bool wanted = options->detail || (!plan->lossless && options->curve_rule_count);
+    return clip->measured || clip->lossless_because || !wanted || measure_on_rigs(job, clip);
+}
+
+bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool comparing) {
     double total = 1;
     for (size_t i = 0; i < count; i++) {
         total += count_keys(&clips[i]);
@@ -238,7 +342,9 @@ bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count,
         const double keys = count_keys(&clips[i]);
         kt_job part = kt_job_within(job, job->arena, done / total, (done + keys) / total);
         part.threads = keys < KEYS_FOR_THREADS ? 1 : part.threads;
-        if (!work(&part, &clips[i].plan)) {
+        if (!(comparing
+                  ? kt_curves_measure(&part, &clips[i].plan) && measure_on_rigs(&part, &clips[i])
+                  : reduce_clip(&part, &clips[i]))) {
             return false;
         }
         done += keys;

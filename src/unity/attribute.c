@@ -40,6 +40,74 @@ static const struct {
 static const char *const floats[] = {"*.[xyzwrgba]", "blendShape.*", "material.*", "m_Alpha",
                                      "m_Intensity",  "m_Volume",     "m_Weight"};
 
+/* HumanTrait's default limits, by the name that a clip gives each muscle after its side. */
+static const struct {
+    const char *glob;
+    double degrees;
+} muscles[] = {
+    {"Spine *-*", 40},
+    {"Chest *-*", 40},
+    {"UpperChest *-*", 20},
+    {"Neck *-*", 40},
+    {"Head *-*", 40},
+    {"Jaw Close", 10},
+    {"Jaw Left-Right", 10},
+    {" Eye Down-Up", 15},
+    {" Eye In-Out", 20},
+    {" Upper Leg Front-Back", 90},
+    {" Upper Leg *In-Out", 60},
+    {" Lower Leg Stretch", 80},
+    {" Lower Leg Twist In-Out", 90},
+    {" Foot Up-Down", 50},
+    {" Foot Twist In-Out", 30},
+    {" Toes Up-Down", 50},
+    {" Shoulder Down-Up", 30},
+    {" Shoulder Front-Back", 15},
+    {" Arm Twist In-Out", 90},
+    {" Arm *-*", 100},
+    {" Forearm Stretch", 80},
+    {" Forearm Twist In-Out", 90},
+    {" Hand Down-Up", 80},
+    {" Hand In-Out", 40},
+    {"Hand.Thumb.1 Stretched", 20},
+    {"Hand.Thumb.Spread", 25},
+    {"Hand.Thumb.[23] Stretched", 40},
+    {"Hand.*.1 Stretched", 50},
+    {"Hand.*.[23] Stretched", 45},
+    {"Hand.Middle.Spread", 7.5},
+    {"Hand.Ring.Spread", 7.5},
+    {"Hand.*.Spread", 20},
+};
+
+static const char *const node_movers[] = {
+    "m_LocalPosition.?",    "m_LocalRotation.?", "m_LocalScale.?", "localEulerAngles*.?",
+    "m_AnchoredPosition.?", "m_AnchorM??.?",     "m_Pivot.?",      "m_SizeDelta.?"};
+
+static bool matches_any(const char *const *globs, size_t count, const char *attribute) {
+    bool matches = false;
+    for (size_t i = 0; !matches && i < count; i++) {
+        matches = kt_glob_match(globs[i], attribute);
+    }
+    return matches;
+}
+
+double kt_muscle_degrees(const char *attribute) {
+    const size_t side = strncmp(attribute, "Left", 4) == 0    ? 4
+                        : strncmp(attribute, "Right", 5) == 0 ? 5
+                                                              : 0;
+    for (size_t i = 0; i < sizeof muscles / sizeof *muscles; i++) {
+        if (attribute[side] == muscles[i].glob[0] &&
+            kt_glob_match(muscles[i].glob, attribute + side)) {
+            return muscles[i].degrees;
+        }
+    }
+    return 0;
+}
+
+bool kt_attribute_moves_node(const char *attribute) {
+    return matches_any(node_movers, sizeof node_movers / sizeof *node_movers, attribute);
+}
+
 bool kt_kind_takes_width(keytrim_curve_kind kind, uint32_t width) {
     switch (kind) {
     case KEYTRIM_CURVE_POSITION:
@@ -74,9 +142,8 @@ keytrim_curve_kind kt_attribute_kind(const char *attribute, const kt_curve *curv
             return kinds[i].kind;
         }
     }
-    bool integer = curve->width == 1 && is_whole(curve);
-    for (size_t i = 0; integer && i < sizeof floats / sizeof *floats; i++) {
-        integer = !kt_glob_match(floats[i], attribute);
-    }
+    const bool integer = curve->width == 1 && is_whole(curve) &&
+                         kt_muscle_degrees(attribute) == 0 &&
+                         !matches_any(floats, sizeof floats / sizeof *floats, attribute);
     return integer ? KEYTRIM_CURVE_INTEGER : KEYTRIM_CURVE_FLOAT;
 }

@@ -139,12 +139,18 @@ static bool any_differs(const float *was, const float *now, uint32_t width) {
     return any;
 }
 
+/* The sides on which two keys' weights differ, as a weightedMode. */
+static uint32_t weight_bits(const kt_key *a, const kt_key *b, uint32_t width) {
+    return (any_differs(a->in_weight, b->in_weight, width) ? IN_WEIGHTED : 0) |
+           (any_differs(a->out_weight, b->out_weight, width) ? OUT_WEIGHTED : 0);
+}
+
 static void rewrite_numbers(kt_yaml *yaml, const kt_yaml_entry *entry, uint32_t width,
                             const float *now, kt_splicer *splice) {
     float was[KT_CURVE_WIDTH];
     kt_yaml_span places[KT_CURVE_WIDTH];
     kt_value_floats(yaml, entry, width, was, places);
-    for (uint32_t c = 0; c < width; c++) {
+    for (uint32_t c = 0; !yaml->failed && c < width; c++) {
         if (differs(was[c], now[c])) {
             replace(splice, places[c], now[c]);
         }
@@ -162,21 +168,27 @@ void kt_key_rewrite(kt_yaml *yaml, uint32_t width, const kt_key *was, const kt_k
     const bool reshaped = any_differs(was->value, now->value, width) ||
                           any_differs(was->in_slope, now->in_slope, width) ||
                           any_differs(was->out_slope, now->out_slope, width);
-    /* A refit only ever makes weights plain. */
-    const uint32_t weighted =
-        (any_differs(was->in_weight, now->in_weight, width) ? 0 : IN_WEIGHTED) |
-        (any_differs(was->out_weight, now->out_weight, width) ? 0 : OUT_WEIGHTED);
-    const float *const numbers[] = {
-        [VALUE] = now->value, [IN_SLOPE] = now->in_slope, [OUT_SLOPE] = now->out_slope};
+    const uint32_t reweighted = weight_bits(now, was, width);
+    const kt_key plain = {
+        .in_weight = {KT_PLAIN_WEIGHT, KT_PLAIN_WEIGHT, KT_PLAIN_WEIGHT, KT_PLAIN_WEIGHT},
+        .out_weight = {KT_PLAIN_WEIGHT, KT_PLAIN_WEIGHT, KT_PLAIN_WEIGHT, KT_PLAIN_WEIGHT}};
+    const uint32_t weighted = reweighted & weight_bits(now, &plain, width);
+    const float *const numbers[OTHER_MEMBER + 1] = {
+        [TIME] = &now->time,
+        [VALUE] = now->value,
+        [IN_SLOPE] = now->in_slope,
+        [OUT_SLOPE] = now->out_slope,
+        [IN_WEIGHT] = weighted & IN_WEIGHTED ? now->in_weight : NULL,
+        [OUT_WEIGHT] = weighted & OUT_WEIGHTED ? now->out_weight : NULL};
     const ptrdiff_t indent = yaml->indent;
     for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
         const key_member which = identify(entry.name, TIME);
-        if (which >= VALUE && which <= OUT_SLOPE) {
-            rewrite_numbers(yaml, &entry, width, numbers[which], splice);
+        if (numbers[which]) {
+            rewrite_numbers(yaml, &entry, which == TIME ? 1 : width, numbers[which], splice);
         } else if (which == TANGENT_MODE && (reshaped || kt_value_bits(entry.value))) {
             rewrite_mode(&entry, FREE_AND_BROKEN, splice);
         } else if (which == WEIGHTED_MODE) {
-            rewrite_mode(&entry, kt_value_bits(entry.value) & weighted, splice);
+            rewrite_mode(&entry, (kt_value_bits(entry.value) & ~reweighted) | weighted, splice);
         }
     }
 }

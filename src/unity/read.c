@@ -190,13 +190,26 @@ static void read_curve(reader *self, const kt_unity_section *section) {
     poll(self);
 }
 
+/* Tells the curves from `first` on where their list lies, now that it has been read. */
+static void mark_list(const reader *self, const kt_yaml_entry *list, size_t first) {
+    const char *end = self->yaml.line;
+    end -= end > list->name.end && end[-1] == '\n';
+    end -= end > list->name.end && end[-1] == '\r';
+    kt_unity_curve *curves = (void *)self->curves.data;
+    for (size_t i = first; i < self->curves.size / sizeof *curves; i++) {
+        curves[i].list = (kt_yaml_span){list->name.end, end};
+    }
+}
+
 static void read_section(reader *self, kt_yaml_entry *entry) {
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++) {
         if (kt_yaml_span_is(entry->name, sections[i].name)) {
             const ptrdiff_t indent = kt_yaml_enter(&self->yaml, entry);
+            const size_t first = self->curves.size / sizeof(kt_unity_curve);
             while (kt_yaml_item(&self->yaml, indent)) {
                 read_curve(self, &sections[i]);
             }
+            mark_list(self, entry, first);
         }
     }
 }

@@ -27,6 +27,7 @@ typedef struct kt_unity_curve {
     kt_curve curve;
     const char **lines; /* where each key starts and the last ends; NULL without a key list */
     const kt_yaml_span *objects; /* of a reference curve: one a key */
+    kt_yaml_span list; /* its section's text, from the colon on and without the last line end */
     const kt_curve_edit *output; /* for the caller to set; NULL keeps the curve as it is */
 } kt_unity_curve;
 
@@ -37,7 +38,8 @@ typedef struct kt_unity_clip {
     size_t curve_count;
     /* The `lines` of pptrCurveMapping if it has one for each reference key, in order; else NULL. */
     const char **mapping;
-    kt_yaml_span packed; /* the lines of m_CompressedRotationCurves, which are not read */
+    kt_yaml_span packed;      /* the lines of m_CompressedRotationCurves, which are not read */
+    bool drops_editor_curves; /* for the caller to set: both their lists are written empty */
 } kt_unity_clip;
 
 /* Points into the text that it was read from. */
@@ -53,8 +55,11 @@ bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *a
  * `second` may be NULL. */
 bool kt_unity_number_objects(kt_job *job, kt_unity_curve *first, kt_unity_curve *second);
 
-/* Appends the asset's text, less the keys that the curves' outputs leave out, and with the numbers
- * of refitted keys replaced. */
+/* Appends the asset's text, with the keys of the curves' outputs. Each is the text of its source
+ * key, in which the numbers of a refitted one are replaced. */
 void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out);
+
+/* How many bytes that are no keys go with the editor curves that are dropped. */
+size_t kt_unity_dropped_overhead(const kt_unity_asset *asset);
 
 #endif

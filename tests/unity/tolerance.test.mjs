@@ -135,7 +135,8 @@ test('selectors narrow a tolerance, and the last match wins', () => {
   assert.equal(trimmed('scale=1%'), '001001');
   assert.equal(trimmed('m_LocalScale=1%'), '001001');
   assert.equal(trimmed('m_LocalScale.*=1%'), '001001');
-  assert.equal(trimmed('m_LocalScale.x=1%'), '000001');
+  // A vector key goes whole or not at all, and its copies stay in step with it.
+  assert.equal(trimmed('m_LocalScale.x=1%'), '000000');
   assert.equal(trimmed('blendShape.*=0.01abs'), '000100');
   assert.equal(trimmed('1%', 'blendShape.*=0abs'), '111011');
   assert.equal(trimmed('blendShape.*=0abs', '1%'), '111111');

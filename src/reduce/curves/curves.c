@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "anim/math.h"
+#include "reduce/curves/copies.h"
 #include "reduce/curves/hermite.h"
 #include "reduce/curves/shape.h"
 
@@ -15,6 +16,17 @@ static const double spent = 0.999;
 /* A quaternion this short is between opposite signs, where a small change turns it far. A lower
  * value fixes fewer keys, but tightens the bound on the whole curve. */
 static const double shortest_quaternion = 0.5;
+
+static double tolerance_of(const kt_curve_plan *plan, const kt_curve_group *group) {
+    return plan->lossless ? 0 : group->tolerance;
+}
+
+/* The bulge that the flat slope allows is in a curve's own unit, which a rig may magnify. So it is
+ * not allowed to a curve in the world, nor to a copy that has no bound to measure it by. */
+static kt_flat_rule rule_of(const kt_curve_plan *plan, const kt_curve_work *work) {
+    const bool exact = !plan->lossless && (work->in_world || (work->follows && work->slack == 0));
+    return kt_flat_rule_for(&work->before, exact ? 0 : plan->options->flat_slope);
+}
 
 static kt_curve_pair pair_of(const kt_curve_group *group) {
     kt_curve_pair pair = {.metric = group->metric};
@@ -121,33 +133,34 @@ static bool plays_within(const kt_curve_work *work, const kt_curve *after, kt_cu
     return kt_curve_error_between(&pair, times[from], times[to]).error <= bound.limit;
 }
 
-/* Starts a curve's edit, and applies the rules for middle keys. */
-static bool start_curve(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
+bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
     if (!kt_curve_edit_start(&work->after, &work->before, job->arena)) {
         return kt_fail_memory(job->error);
     }
     for (uint32_t i = 0; i < work->pinned_count; i++) {
         work->after.flags[work->pinned[i]] |= KT_KEY_PINNED;
     }
+    for (uint32_t i = 0; i < work->before.count && work->before.times[i] <= work->copies_start;
+         i++) {
+        work->after.flags[i] |= i ? KT_KEY_FIXED : 0;
+    }
     work->spare = 0;
+    work->derived = work->was_stale = false;
     work->reasons = kt_curve_is_ordered(&work->before) ? 0 : KT_STAYS_UNORDERED;
     return work->reasons || kt_flat_drop_middle(&work->after, rule, job->arena) ||
            kt_fail_memory(job->error);
 }
 
-/* Spends a curve's bound. That can leave flat runs, which go too if the bound still holds. */
-static bool fit_curve(kt_job *job, const keytrim_options *options, kt_curve_work *work,
-                      kt_curve_bound bound) {
-    if (!kt_hermite_reduce(job, &work->after, bound, options->keep_values)) {
-        return false;
-    }
+/* A new shape can have flat runs, which go too if the bound still holds. */
+static bool drop_flat_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work *work,
+                             kt_curve_bound bound) {
     kt_curve_edit flat = work->after;
-    if (!kt_flat_drop_middle(&flat, kt_flat_rule_for(&work->before, options->flat_slope),
-                             job->arena)) {
+    if (!kt_flat_drop_middle(&flat, rule_of(plan, work), job->arena)) {
         return kt_fail_memory(job->error);
     }
     if (flat.curve.count < work->after.curve.count &&
-        plays_within(work, &flat.curve, bound, 0, work->after.curve.count - 1)) {
+        (bound.limit == 0 ||
+         plays_within(work, &flat.curve, bound, 0, work->after.curve.count - 1))) {
         work->after = flat;
     }
     return true;
@@ -155,13 +168,14 @@ static bool fit_curve(kt_job *job, const keytrim_options *options, kt_curve_work
 
 /* What keeps a curve from ending before its key `last`, the clip's length aside. The last value is
  * a pose, so a bound changes it only where the curve never leaves its first. */
-static unsigned last_obstacle(const keytrim_options *options, const kt_curve_work *work,
-                              uint32_t last, kt_curve_bound bound) {
+static unsigned last_obstacle(const kt_curve_plan *plan, const kt_curve_work *work, uint32_t last,
+                              kt_curve_bound bound) {
     kt_curve shorter = work->after.curve;
-    const kt_flat_rule rule = kt_flat_rule_for(&shorter, options->flat_slope);
+    const kt_flat_rule rule = rule_of(plan, work);
     const bool repeats = kt_curve_repeats(&shorter, last - 1, last);
     const unsigned not_flat = kt_flat_obstacle(&shorter, last - 1, last, rule);
-    const bool loosely = bound.limit > 0 && !kt_segment_is_fixed(&shorter, last - 1) &&
+    const bool loosely = bound.limit > 0 && !work->derived &&
+                         !kt_segment_is_fixed(&shorter, last - 1) &&
                          !(work->after.flags[last] & KT_KEY_FIXED);
     if (loosely ? !repeats && last > 1 : !repeats || not_flat) {
         return not_flat ? not_flat : KT_STAYS_SLOPE;
@@ -172,7 +186,7 @@ static unsigned last_obstacle(const keytrim_options *options, const kt_curve_wor
     if (shorter.pre_wrap != KEYTRIM_WRAP_CLAMP || shorter.post_wrap != KEYTRIM_WRAP_CLAMP) {
         return KT_STAYS_WRAP;
     }
-    if (options->keep_last_keys) {
+    if (plan->options->keep_last_keys) {
         return KT_STAYS_LAST;
     }
     const uint32_t until = repeats ? last : shorter.count - 1;
@@ -183,10 +197,10 @@ static unsigned last_obstacle(const keytrim_options *options, const kt_curve_wor
     return 0;
 }
 
-static void count_spare(const keytrim_options *options, kt_curve_work *work, kt_curve_bound bound) {
+static void count_spare(const kt_curve_plan *plan, kt_curve_work *work, kt_curve_bound bound) {
     const kt_curve *curve = &work->after.curve;
     for (uint32_t count = curve->count; count > 1; count--) {
-        const unsigned obstacle = last_obstacle(options, work, count - 1, bound);
+        const unsigned obstacle = last_obstacle(plan, work, count - 1, bound);
         if (obstacle) {
             work->reasons |= kt_curve_repeats(curve, count - 2, count - 1) ? obstacle : 0;
             return;
@@ -202,8 +216,8 @@ static bool start_group(kt_job *job, const kt_curve_plan *plan, const kt_curve_g
                         bool exactly) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
-        const double flat_slope = exactly ? 0 : plan->options->flat_slope;
-        if (work && !start_curve(job, work, kt_flat_rule_for(&work->before, flat_slope))) {
+        if (work && (plan->lossless || !work->in_world) &&
+            !kt_curve_start(job, work, exactly ? (kt_flat_rule){0, 0} : rule_of(plan, work))) {
             return false;
         }
     }
@@ -212,8 +226,9 @@ static bool start_group(kt_job *job, const kt_curve_plan *plan, const kt_curve_g
 
 static bool reduce_group(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
-    const kt_curve_group *group = &plan->groups[index];
-    const bool lossy = group->tolerance > 0;
+    kt_curve_group *group = &plan->groups[index];
+    group->peak = (kt_curve_peak){0};
+    const bool lossy = tolerance_of(plan, group) > 0;
     assert(group->tolerance >= 0);
     if (!start_group(job, plan, group, lossy)) {
         return false;
@@ -224,10 +239,13 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
         if (work && !(work->reasons & KT_STAYS_UNORDERED)) {
             kt_job part = kt_job_within(job, job->arena, (double)i / KT_CURVE_WIDTH,
                                         (i + 1.0) / KT_CURVE_WIDTH);
-            if (lossy && !fit_curve(&part, plan->options, work, bound)) {
+            work->errors = NULL;
+            if (lossy &&
+                !(kt_hermite_reduce(&part, &work->after, bound, plan->options->keep_values) &&
+                  drop_flat_within(&part, plan, work, bound))) {
                 return false;
             }
-            count_spare(plan->options, work, bound);
+            count_spare(plan, work, bound);
         }
     }
     return true;
@@ -266,7 +284,9 @@ static bool may_have_moved(const kt_curve_plan *plan, const kt_curve_group *grou
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         const kt_curve_work *work = group->members[i];
         if (work && work->after.curve.count < work->before.count &&
-            (group->tolerance > 0 || kt_flat_may_bulge(&work->before, plan->options->flat_slope))) {
+            (plan->lossless || !work->in_world) &&
+            (tolerance_of(plan, group) > 0 ||
+             kt_flat_may_bulge(&work->before, plan->options->flat_slope))) {
             return true;
         }
     }
@@ -278,8 +298,7 @@ static void explain_curve(const kt_curve_plan *plan, kt_curve_work *work) {
         work->reasons = KT_STAYS_LENGTH;
     }
     if (plan->options->detail && !(work->reasons & KT_STAYS_UNORDERED)) {
-        work->reasons |= kt_flat_explain_middle(
-            &work->after, kt_flat_rule_for(&work->before, plan->options->flat_slope));
+        work->reasons |= kt_flat_explain_middle(&work->after, rule_of(plan, work));
     }
 }
 
@@ -291,7 +310,7 @@ static bool verify_group(kt_job *job, void *context, size_t index) {
     if (may_have_moved(plan, group) && !measure_group(job, plan, group)) {
         return false;
     }
-    if (group->tolerance > 0 && group->peak.error > group->tolerance &&
+    if (tolerance_of(plan, group) > 0 && group->peak.error > group->tolerance &&
         !(start_group(job, plan, group, true) && measure_group(job, plan, group))) {
         return false;
     }
@@ -303,19 +322,110 @@ static bool verify_group(kt_job *job, void *context, size_t index) {
     return true;
 }
 
+/* ---- The editor's copies */
+
+static bool has_changed(const kt_curve_work *work) {
+    bool changed = work->after.curve.count < work->before.count;
+    for (uint32_t i = 0; !changed && i < work->after.curve.count; i++) {
+        changed = work->after.flags[i] & KT_KEY_REFITTED;
+    }
+    return changed;
+}
+
+static bool derive_copy(kt_job *job, const kt_curve_plan *plan, const kt_curve_edit *source,
+                        kt_curve_work *copy) {
+    const kt_curve_bound bound = {KT_METRIC_COMPONENT, spent * copy->slack};
+    copy->derived = true;
+    copy->spare = copy->reasons = 0;
+    if (!kt_copy_derive(source, copy->axis, &copy->before, &copy->after, job->arena) ||
+        !kt_flat_drop_middle(&copy->after, (kt_flat_rule){0, 0}, job->arena)) {
+        return kt_fail_memory(job->error);
+    }
+    if (!drop_flat_within(job, plan, copy, bound)) {
+        return false;
+    }
+    count_spare(plan, copy, bound);
+    return true;
+}
+
+/* Angles that cannot follow their quaternions stay as they were, within the tolerance of them. */
+static bool derive_angles(kt_job *job, const kt_curve_plan *plan, const kt_curve_work *work) {
+    kt_curve_work *const *angles = work->angles;
+    const kt_curve_edit *const edits[] = {&angles[0]->after, &angles[1]->after, &angles[2]->after};
+    kt_curve_edit euler;
+    bool done =
+        kt_copy_to_euler(&work->after, edits, &euler, job->arena) || kt_fail_memory(job->error);
+    for (int c = 0; done && euler.curve.count && c < 3; c++) {
+        done = derive_copy(job, plan, &euler, angles[c]);
+    }
+    return done;
+}
+
+/* A copy with a bound of its own is trimmed apart if following its source would break that. */
+static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work *copy) {
+    const kt_curve_bound bound = {KT_METRIC_COMPONENT, spent * copy->slack};
+    const kt_curve *after = &copy->after.curve;
+    const kt_curve_pair pair = {
+        .before = {{&copy->before}}, .after = {{after}}, .metric = bound.norm};
+    const bool stale = copy->was_stale;
+    if (!stale && !derive_copy(job, plan, &copy->source->after, copy)) {
+        return false;
+    }
+    if (!stale && after->times[0] == copy->before.times[0] &&
+        after->values[0] == copy->before.values[0] &&
+        kt_curve_error_all(&pair, plan->length).error <= copy->slack) {
+        return true;
+    }
+    if (!kt_curve_start(job, copy, (kt_flat_rule){0, 0}) ||
+        !kt_hermite_reduce(job, &copy->after, bound, plan->options->keep_values) ||
+        !drop_flat_within(job, plan, copy, bound)) {
+        return false;
+    }
+    copy->was_stale = stale;
+    count_spare(plan, copy, bound);
+    return true;
+}
+
+static bool derive_task(kt_job *job, void *context, size_t index) {
+    const kt_curve_plan *plan = context;
+    kt_curve_work *work = &plan->curves[index];
+    const kt_curve_work *source = work->source;
+    if (!work->follows) {
+        return true;
+    }
+    if (kt_is_angle_copy(work)) {
+        return work != source->angles[0] || !source->angles[1] || !source->angles[2] ||
+               !has_changed(source) || derive_angles(job, plan, source);
+    }
+    if (work->slack == 0 && !has_changed(source)) {
+        return true;
+    }
+    work->was_stale = !kt_copy_agrees(&source->before, work->axis, &work->before);
+    return work->slack > 0 ? follow_within(job, plan, work)
+                           : derive_copy(job, plan, &source->after, work);
+}
+
 bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan) {
-    kt_job reducing = kt_job_within(job, job->arena, 0, 0.8);
-    kt_job verifying = kt_job_within(job, job->arena, 0.8, 1);
+    kt_job reducing = kt_job_within(job, job->arena, 0, 0.75);
+    kt_job verifying = kt_job_within(job, job->arena, 0.75, 0.95);
+    kt_job deriving = kt_job_within(job, job->arena, 0.95, 1);
     if (!kt_job_run(&reducing, plan->group_count, reduce_group, plan)) {
         return false;
     }
     kt_curves_drop_spare(plan);
-    return kt_job_run(&verifying, plan->group_count, verify_group, plan);
+    if (!kt_job_run(&verifying, plan->group_count, verify_group, plan) ||
+        (!plan->lossless && !kt_job_run(&deriving, plan->curve_count, derive_task, plan))) {
+        return false;
+    }
+    kt_curves_drop_spare(plan);
+    return true;
 }
 
 static bool measure_task(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
-    return measure_group(job, plan, &plan->groups[index]);
+    kt_curve_group *group = &plan->groups[index];
+    const kt_curve_work *first = group->members[0];
+    return (first && (first->in_world || first->derived)) || measure_group(job, plan, group);
 }
 
 bool kt_curves_measure(kt_job *job, kt_curve_plan *plan) {

@@ -14,12 +14,28 @@ typedef struct kt_curve_work {
     uint8_t copies;         /* one bit for each copy that it belongs to */
     const uint32_t *pinned; /* keys that must stay */
     uint32_t pinned_count;
+    bool in_world; /* it drives a rig under a world tolerance: see world.h */
+
+    /* An editor's copy of a curve that plays. */
+    struct kt_curve_work *source;
+    uint32_t axis; /* the source's component, or for a quaternion maybe one of its Euler angles */
+    struct kt_curve_work *angles[3]; /* of a quaternion: the Euler copies that can be derived */
+    float copies_start; /* of a source: its keys are fixed until its last copy has begun */
+    bool follows;       /* the source has a tolerance, so the copy is made from it */
+    double slack; /* how far it may then be from its own keys; 0 if only the source is bounded */
 
     kt_curve_edit after;
+    bool derived;     /* `after` was made from the source's */
+    bool was_stale;   /* `before` did not play as the source's did */
     uint32_t spare;   /* keys at the end of `after` that only the clip's length keeps */
     unsigned reasons; /* why keys stayed that repeat a value: KT_STAYS_SLOPE and its like */
     float *errors;    /* with `detail`: see kt_curve_pair.errors; NULL if none were measured */
 } kt_curve_work;
+
+static inline bool kt_is_angle_copy(const kt_curve_work *work) {
+    return work->source && work->source->before.kind == KEYTRIM_CURVE_QUATERNION &&
+           work->before.kind == KEYTRIM_CURVE_EULER;
+}
 
 /* Curves that share one bound. Several must all be playable, and a quaternion must be whole. */
 typedef struct kt_curve_group {
@@ -36,14 +52,19 @@ typedef struct kt_curve_plan {
     size_t group_count;
     double frame;  /* seconds */
     double length; /* the time up to which curves that wrap are measured past their keys */
+    bool lossless; /* no tolerance is spent */
     const keytrim_options *options; /* flat_slope, keep_last_keys, keep_values and detail */
 } kt_curve_plan;
 
-/* Sets each curve's `after`, in the job's arena, and measures each group's `peak`. */
+/* Starts a curve's `after`, and applies the rules for middle keys. */
+bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule);
+
+/* Sets each curve's `after`, in the job's arena, and measures each group's `peak`. Unless the plan
+ * is lossless, curves that are `in_world` have theirs already, and only lose last keys. */
 bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan);
 
 /* Only measures, for curves whose `after.curve` came from elsewhere. Unordered curves that differ
- * are infinitely far apart. */
+ * are infinitely far apart. Those that are `in_world` or `derived` are passed over. */
 bool kt_curves_measure(kt_job *job, kt_curve_plan *plan);
 
 /* Removes as many `spare` keys as can go without changing where any copy ends. */

@@ -48,7 +48,8 @@ static bool is_flat(const kt_curve *curve, uint32_t index, uint32_t c) {
            !kt_flat_component_obstacle(curve, index, index + 1, c, (kt_flat_rule){1e-4, 5e-5});
 }
 
-/* A scale of 0 and a step between equal values hold however short they are. */
+/* A scale of 0, a step between equal values, and a component that never moves, such as the depth of
+ * a sprite, hold however short they are. */
 static void mark_holds(const kt_shape *shape, uint32_t c) {
     const kt_curve *curve = &shape->curve;
     for (uint32_t first = 0, last = 0; first + 1 < curve->count; first = ++last) {
@@ -56,6 +57,7 @@ static void mark_holds(const kt_shape *shape, uint32_t c) {
             last++;
         }
         const bool holds = (double)curve->times[last] - curve->times[first] >= shortest_hold ||
+                           last - first + 1 == curve->count ||
                            (curve->kind == KEYTRIM_CURVE_SCALE &&
                             curve->values[(size_t)first * curve->width + c] == 0);
         for (uint32_t i = first; i < last; i++) {
@@ -82,6 +84,11 @@ static void mark_zeros(const kt_shape *shape, uint32_t c, uint8_t *flags) {
     }
 }
 
+static bool turns_briefly(const kt_curve *curve, const float *from, const float *to) {
+    return curve->kind != KEYTRIM_CURVE_QUATERNION || curve->width < 4 ||
+           kt_quaternion_dot(from, to) > least_agreement;
+}
+
 bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape) {
     const kt_curve *curve = &edit->curve;
     assert(kt_curve_is_ordered(curve) && curve->kind != KEYTRIM_CURVE_REFERENCE);
@@ -96,13 +103,22 @@ bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape) 
         }
     }
     for (uint32_t i = 0; i + 1 < curve->count; i++) {
-        if (shape->segments[i] & KT_SEGMENT_FIXED || kt_segment_is_fixed(curve, i)) {
+        const float *value = curve->values + (size_t)i * curve->width;
+        if (shape->segments[i] & KT_SEGMENT_FIXED || kt_segment_is_fixed(curve, i) ||
+            !turns_briefly(curve, value, value + curve->width)) {
             shape->segments[i] |= KT_SEGMENT_FIXED;
             edit->flags[i] |= KT_KEY_FIXED;
             edit->flags[i + 1] |= KT_KEY_FIXED;
         }
     }
     return true;
+}
+
+void kt_shape_locate(const kt_shape *shape, const kt_key *span, uint32_t *from, uint32_t *to) {
+    const kt_curve *curve = &shape->curve;
+    *from = kt_curve_find(curve, span[0].time);
+    *to = kt_curve_find(curve, span[1].time);
+    *to += *to + 1 < curve->count && curve->times[*to] < span[1].time;
 }
 
 unsigned kt_shape_between(const kt_shape *shape, uint32_t from, uint32_t to) {
@@ -163,6 +179,5 @@ bool kt_shape_allows(const kt_shape *shape, uint32_t from, uint32_t to, const kt
             return false;
         }
     }
-    return curve->kind != KEYTRIM_CURVE_QUATERNION || curve->width < 4 ||
-           kt_quaternion_dot(start->value, end->value) > least_agreement;
+    return turns_briefly(curve, start->value, end->value);
 }

@@ -17,6 +17,9 @@ typedef struct kt_shape {
  * False if memory ran out. */
 bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape);
 
+/* The nearest keys at or outside the times of two others, as far as the curve goes. */
+void kt_shape_locate(const kt_shape *shape, const kt_key *span, uint32_t *from, uint32_t *to);
+
 /* The bits of all the segments between two keys. */
 unsigned kt_shape_between(const kt_shape *shape, uint32_t from, uint32_t to);
 

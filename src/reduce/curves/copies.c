@@ -1,0 +1,315 @@
+/* Splits a vector curve into its components, joins them, and turns quaternions into angles. */
+#include "reduce/curves/copies.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "anim/math.h"
+#include "anim/times.h"
+#include "reduce/curves/shape.h"
+
+/* Two bulges of the lossless rules, which trim a copy and its source apart. */
+static const double copy_rounding = 2e-4;
+
+/* Degrees. Near a gimbal lock a small turn changes the angles without bound, and the editor would
+ * show a curve unlike the one that it had. */
+static const double farthest_angle = 15;
+
+static void set_component(kt_key *to, uint32_t c, const kt_key *from, uint32_t axis) {
+    to->value[c] = from->value[axis];
+    to->in_slope[c] = from->in_slope[axis];
+    to->out_slope[c] = from->out_slope[axis];
+    to->in_weight[c] = from->in_weight[axis];
+    to->out_weight[c] = from->out_weight[axis];
+}
+
+/* Whether a scalar key is the original's key `index`, on each side that plays. */
+static bool is_unchanged(const kt_key *key, const kt_curve *original, uint32_t index) {
+    const kt_key was = kt_curve_key(original, index);
+    return key->time == was.time && key->value[0] == was.value[0] &&
+           (!index ||
+            (key->in_slope[0] == was.in_slope[0] && key->in_weight[0] == was.in_weight[0])) &&
+           (index + 1 == original->count ||
+            (key->out_slope[0] == was.out_slope[0] && key->out_weight[0] == was.out_weight[0]));
+}
+
+/* A component may begin later than its vector, which holds it until then. Moves the last key of
+ * that hold to where the component begins, and returns its index; 0 if there is no such hold. */
+static uint32_t begin_at(float time, kt_key *keys, uint32_t count) {
+    uint32_t first = 0;
+    for (; keys[first].time < time; first++) {
+        if (first + 1 == count || keys[first + 1].value[0] != keys[0].value[0]) {
+            return 0;
+        }
+        if (keys[first + 1].time > time) {
+            keys[first].time = time;
+            return first;
+        }
+    }
+    return first;
+}
+
+bool kt_copy_derive(const kt_curve_edit *source, uint32_t axis, const kt_curve *original,
+                    kt_curve_edit *copy, kt_arena *arena) {
+    assert(axis < source->curve.width && original->width == 1);
+    const uint32_t shared = source->curve.count;
+    const float end = copy->curve.times[copy->curve.count - 1];
+    const uint32_t count = shared + (end > source->curve.times[shared - 1]);
+    kt_key *keys = kt_alloc_zeroed(arena, count, sizeof *keys);
+    copy->sources = kt_alloc(arena, count, sizeof *copy->sources);
+    copy->flags = kt_alloc_zeroed(arena, count, sizeof *copy->flags);
+    if (!keys || !copy->sources || !copy->flags) {
+        return false;
+    }
+    for (uint32_t i = 0; i < shared; i++) {
+        const kt_key key = kt_curve_key(&source->curve, i);
+        keys[i].time = key.time;
+        set_component(&keys[i], 0, &key, axis);
+        copy->flags[i] = source->flags[i];
+    }
+    if (count > shared) {
+        keys[shared - 1].out_slope[0] = 0;
+        keys[shared] = keys[shared - 1];
+        keys[shared].time = end;
+        keys[shared].in_slope[0] = 0;
+    }
+    const uint32_t first = begin_at(original->times[0], keys, count);
+    for (uint32_t i = first; i < count; i++) {
+        copy->sources[i] = kt_curve_find(original, keys[i].time);
+        if (!is_unchanged(&keys[i], original, copy->sources[i])) {
+            copy->flags[i] |= KT_KEY_REFITTED;
+        } else if (!(copy->flags[i] & KT_KEY_REFITTED)) {
+            keys[i] = kt_curve_key(original, copy->sources[i]);
+        }
+    }
+    copy->sources += first;
+    copy->flags += first;
+    const bool done = kt_curve_set_keys(&copy->curve, keys + first, count - first, arena);
+    kt_release(arena, keys);
+    return done;
+}
+
+/* ---- Euler angles */
+
+/* The change of three angles that makes a small turn, by Cramer's rule. */
+static void angles_for(const double *angles, const char *order, const double *turn,
+                       double *change) {
+    double rates[3][3];
+    double volume = 0;
+    kt_euler_rates(angles, order, rates);
+    for (int c = 0; c < 3; c++) {
+        const double *a = rates[(c + 1) % 3];
+        const double *b = rates[(c + 2) % 3];
+        change[c] = volume = 0;
+        for (int i = 0; i < 3; i++) {
+            const double normal = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+            change[c] += normal * turn[i];
+            volume += normal * rates[c][i];
+        }
+        change[c] /= volume;
+    }
+}
+
+/* The turn from some angles to a quaternion of either sign, if it is small; returns its size. */
+static double turn_between(const double *angles, const char *order, const double *target,
+                           double *turn) {
+    double q[4];
+    double dot = 0;
+    kt_euler_to_quaternion(angles, order, q);
+    for (int c = 0; c < 4; c++) {
+        dot += q[c] * target[c];
+    }
+    kt_quaternion_turn(q, target, turn);
+    for (int i = 0; i < 3; i++) {
+        turn[i] /= dot;
+    }
+    return fabs(turn[0]) + fabs(turn[1]) + fabs(turn[2]);
+}
+
+static void slopes_for(const double *angles, const char *order, const double *q,
+                       const float *slopes, float *found) {
+    double turn[3];
+    double change[3];
+    kt_quaternion_turn(q, (const double[]){slopes[0], slopes[1], slopes[2], slopes[3]}, turn);
+    angles_for(angles, order, turn, change);
+    for (int c = 0; c < 3; c++) {
+        found[c] = fabs(change[c]) < 1e-9 ? 0 : (float)change[c];
+    }
+}
+
+/* By Newton's method, from the angles that played then. Those within rounding stay as they were. */
+static bool convert_key(const kt_key *from, const kt_curve_edit *const angles[3], kt_key *key) {
+    const char *order = angles[0]->curve.euler_order;
+    const double q[4] = {from->value[0], from->value[1], from->value[2], from->value[3]};
+    double were[3];
+    double are[3];
+    double turn[3];
+    for (int c = 0; c < 3; c++) {
+        kt_curve_sample(&angles[c]->curve, from->time, &were[c]);
+        are[c] = were[c];
+    }
+    const bool unchanged = turn_between(are, order, q, turn) < 5e-6;
+    for (int step = 0; !unchanged && step < 8; step++) {
+        double change[3];
+        (void)turn_between(are, order, q, turn);
+        angles_for(are, order, turn, change);
+        for (int c = 0; c < 3; c++) {
+            are[c] += change[c];
+        }
+    }
+    *key = (kt_key){.time = from->time};
+    slopes_for(are, order, q, from->in_slope, key->in_slope);
+    slopes_for(are, order, q, from->out_slope, key->out_slope);
+    bool follows = turn_between(are, order, q, turn) < 5e-6;
+    for (int c = 0; c < 3; c++) {
+        const double change = fabs(are[c] - were[c]);
+        key->value[c] = (float)(change < copy_rounding ? were[c] : are[c]);
+        key->in_weight[c] = key->out_weight[c] = KT_PLAIN_WEIGHT;
+        follows = follows && change < farthest_angle &&
+                  isfinite((double)key->in_slope[c] + key->out_slope[c]);
+    }
+    return follows;
+}
+
+/* Whether one angle's new keys keep the shape of its curve, once its holds have no slopes. */
+static bool keeps_shape(const kt_shape *shape, uint32_t axis, kt_key *keys, uint32_t count) {
+    for (uint32_t i = 0; i + 1 < count; i++) {
+        kt_key span[2] = {{.time = keys[i].time}, {.time = keys[i + 1].time}};
+        uint32_t from = 0;
+        uint32_t to = 0;
+        set_component(&span[0], 0, &keys[i], axis);
+        set_component(&span[1], 0, &keys[i + 1], axis);
+        kt_shape_locate(shape, span, &from, &to);
+        if (from == to) {
+            continue;
+        }
+        if (kt_shape_between(shape, from, to) & KT_SEGMENT_FIXED) {
+            return false;
+        }
+        kt_shape_correct(shape, from, to, &span[0], &span[1]);
+        if (!kt_shape_allows(shape, from, to, &span[0], &span[1])) {
+            return false;
+        }
+        keys[i].out_slope[axis] = span[0].out_slope[0];
+        keys[i + 1].in_slope[axis] = span[1].in_slope[0];
+    }
+    return true;
+}
+
+bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve_edit *const angles[3],
+                      kt_curve_edit *euler, kt_arena *arena) {
+    const uint32_t count = quaternions->curve.count;
+    kt_key *keys = kt_alloc(arena, count, sizeof *keys);
+    *euler =
+        (kt_curve_edit){{.width = 3, .kind = KEYTRIM_CURVE_EULER}, .flags = quaternions->flags};
+    if (!keys) {
+        return false;
+    }
+    bool follows = !quaternions->curve.in_weights;
+    for (uint32_t i = 0; follows && i < count; i++) {
+        const kt_key key = kt_curve_key(&quaternions->curve, i);
+        follows = convert_key(&key, angles, &keys[i]);
+    }
+    for (uint32_t c = 0; follows && c < 3; c++) {
+        kt_shape shape;
+        if (!kt_shape_find(angles[c], arena, &shape)) {
+            return false;
+        }
+        follows =
+            keys[0].value[c] == angles[c]->curve.values[0] && keeps_shape(&shape, c, keys, count);
+    }
+    const bool done = !follows || kt_curve_set_keys(&euler->curve, keys, count, arena);
+    kt_release(arena, keys);
+    return done;
+}
+
+/* ---- Joining */
+
+/* Gives component `c` of two keys the part of a scalar curve between their times. */
+static void cut_between(const kt_curve *curve, uint32_t c, kt_key *keys) {
+    const uint32_t index = kt_curve_find(curve, keys[0].time);
+    kt_key part[2] = {kt_curve_key(curve, index), kt_curve_key(curve, index)};
+    if (keys[0].time < curve->times[0] || index + 1 == curve->count) {
+        part[0].out_slope[0] = part[1].in_slope[0] = 0;
+    } else {
+        part[1] = kt_curve_key(curve, index + 1);
+        if (part[0].time < keys[0].time || part[1].time > keys[1].time) {
+            kt_keys_cut(part, keys[0].time, keys[1].time);
+        }
+    }
+    keys[0].out_slope[c] = part[0].out_slope[0];
+    keys[0].out_weight[c] = part[0].out_weight[0];
+    keys[1].in_slope[c] = part[1].in_slope[0];
+    keys[1].in_weight[c] = part[1].in_weight[0];
+}
+
+bool kt_copy_join(const kt_curve *const *components, kt_curve *whole, kt_arena *arena) {
+    kt_sample_times runs[KT_CURVE_WIDTH];
+    kt_sample_times times;
+    for (uint32_t c = 0; c < whole->width; c++) {
+        runs[c] = (kt_sample_times){components[c]->times, components[c]->count};
+    }
+    kt_key *keys = kt_sample_times_merge(arena, runs, whole->width, &times)
+                       ? kt_alloc_zeroed(arena, times.count, sizeof *keys)
+                       : NULL;
+    for (size_t i = 0; keys && i < times.count; i++) {
+        keys[i].time = times.times[i];
+        for (uint32_t c = 0; c < whole->width; c++) {
+            const kt_key nearest =
+                kt_curve_key(components[c], kt_curve_find(components[c], keys[i].time));
+            double value = 0;
+            kt_curve_sample(components[c], keys[i].time, &value);
+            set_component(&keys[i], c, &nearest, 0);
+            keys[i].value[c] = (float)value;
+            if (i) {
+                cut_between(components[c], c, keys + i - 1);
+            }
+        }
+    }
+    const bool done = keys && kt_curve_set_keys(whole, keys, (uint32_t)times.count, arena);
+    kt_release(arena, keys);
+    return done;
+}
+
+/* ---- Comparing */
+
+/* Looks at the keys of `grid`, and at two times between each pair, which pin a cubic down. */
+static bool agrees_along(const kt_curve *source, uint32_t axis, const kt_curve *copy,
+                         const kt_curve *grid) {
+    for (size_t step = 0; step <= 3 * ((size_t)grid->count - 1); step++) {
+        const float *times = grid->times + step / 3;
+        const double part = (double)(step % 3) / 3;
+        const double time = times[0] + (part > 0 ? part * ((double)times[1] - times[0]) : 0);
+        double values[KT_CURVE_WIDTH];
+        double copied = 0;
+        kt_curve_sample(source, time, values);
+        kt_curve_sample(copy, time, &copied);
+        if (!(fabs(values[axis] - copied) <= copy_rounding + 1e-6 * fabs(copied)) &&
+            !(isnan(values[axis]) && isnan(copied))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool kt_copy_agrees(const kt_curve *source, uint32_t axis, const kt_curve *copy) {
+    return source->pre_wrap == copy->pre_wrap && source->post_wrap == copy->post_wrap &&
+           agrees_along(source, axis, copy, copy) && agrees_along(source, axis, copy, source);
+}
+
+bool kt_copy_euler_agrees(const kt_curve *quaternions, const kt_curve *const angles[3]) {
+    for (uint32_t i = 0; i < quaternions->count; i++) {
+        const float time = quaternions->times[i];
+        double q[4];
+        double played[3];
+        double turn[3];
+        kt_curve_sample(quaternions, time, q);
+        for (int c = 0; c < 3; c++) {
+            kt_curve_sample(angles[c], time, &played[c]);
+        }
+        if (!(turn_between(played, angles[0]->euler_order, q, turn) < copy_rounding)) {
+            return false;
+        }
+    }
+    return true;
+}

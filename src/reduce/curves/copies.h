@@ -1,0 +1,29 @@
+/* Unity's editor keeps a copy of each curve that plays, one component at a time, and rebuilds the
+ * curve from it at the next edit. These keep the two the same. */
+#ifndef KT_REDUCE_CURVES_COPIES_H
+#define KT_REDUCE_CURVES_COPIES_H
+
+#include "anim/curve.h"
+
+/* All curves here are playable, and each function that allocates returns false if that fails. */
+
+/* Gives `copy`, an edit of `original`, the keys of one component of `source`. It lasts at least as
+ * long as it did. */
+bool kt_copy_derive(const kt_curve_edit *source, uint32_t axis, const kt_curve *original,
+                    kt_curve_edit *copy, kt_arena *arena);
+
+/* Makes the Euler angles of a trimmed quaternion curve, key for key, as near as they can be to the
+ * three curves of `angles`. Leaves `euler` without keys if they cannot follow it: at a step, a
+ * weight or a gimbal lock, or where one of their holds would move. */
+bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve_edit *const angles[3],
+                      kt_curve_edit *euler, kt_arena *arena);
+
+/* Joins scalar curves into `whole`, whose kind and width are set, with a key wherever one has. */
+bool kt_copy_join(const kt_curve *const *components, kt_curve *whole, kt_arena *arena);
+
+/* Whether `copy` has the values of its source at its own keys and between them, up to rounding. A
+ * copy in Euler angles is held against the quaternions at its keys alone. */
+bool kt_copy_agrees(const kt_curve *source, uint32_t axis, const kt_curve *copy);
+bool kt_copy_euler_agrees(const kt_curve *quaternions, const kt_curve *const angles[3]);
+
+#endif

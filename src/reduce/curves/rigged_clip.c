@@ -1,0 +1,125 @@
+/* A track here is played by its curve. Its own keys only say where to look. */
+#include "reduce/curves/rigged_clip.h"
+
+#include <assert.h>
+
+#include "anim/math.h"
+#include "reduce/curves/shape.h"
+
+/* Between two keys the error of a linear track has one peak, and that of a Hermite curve several.
+ * This many parts miss at most 5% of a cubic's peak, and commonly 0.2%. */
+enum { MEASURED_PARTS = 16 };
+
+/* Without a tolerance, rest is judged as under this share of the size. */
+static const double usual_share = 0.001;
+
+/* Seconds before a step at which the pose that it ends is looked at. */
+static const float before_step = 1e-4F;
+
+static bool is_finite(const kt_segment *segment) {
+    bool finite = true;
+    for (uint32_t c = 0; c < segment->width; c++) {
+        const double *weights = segment->weights[c];
+        finite = finite && isfinite(segment->points[c][1] + segment->points[c][2]) &&
+                 weights[0] >= 0 && weights[0] <= 1 && weights[1] >= 0 && weights[1] <= 1;
+    }
+    return finite;
+}
+
+bool kt_curve_can_pose(const kt_curve *curve) {
+    const bool quaternion = curve->kind == KEYTRIM_CURVE_QUATERNION;
+    const bool vector = curve->kind == KEYTRIM_CURVE_POSITION ||
+                        curve->kind == KEYTRIM_CURVE_EULER || curve->kind == KEYTRIM_CURVE_SCALE;
+    bool can = (quaternion || vector) && curve->width == 3U + quaternion &&
+               kt_curve_is_playable(curve) && curve->pre_wrap == KEYTRIM_WRAP_CLAMP &&
+               curve->post_wrap == KEYTRIM_WRAP_CLAMP;
+    for (uint32_t i = 0; can && i < curve->count; i++) {
+        const float *value = curve->values + (size_t)i * curve->width;
+        can = isfinite((double)value[0] + value[1] + value[2] + (quaternion ? value[3] : 0)) &&
+              (!quaternion || kt_quaternion_dot(value, value) > 0);
+        if (can && i + 1 < curve->count) {
+            kt_segment segment;
+            kt_curve_segment(curve, i, &segment);
+            can = is_finite(&segment);
+        }
+    }
+    return can;
+}
+
+bool kt_curve_is_constant(const kt_curve *curve) {
+    for (uint32_t i = 1; i < curve->count; i++) {
+        if (!kt_curve_repeats(curve, i - 1, i) ||
+            kt_flat_obstacle(curve, i - 1, i, (kt_flat_rule){0, 0})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_track(kt_arena *arena, const kt_curve *curve, uint32_t node, kt_track *track) {
+    const kt_path path = kt_curve_path(curve);
+    const uint32_t width = path == KT_PATH_ROTATION ? 4 : 3;
+    float *times = kt_alloc(arena, curve->count, 2 * sizeof *times);
+    uint32_t count = 0;
+    for (uint32_t i = 0; times && i < curve->count; i++) {
+        const float early = curve->times[i] - before_step;
+        if (i && early > curve->times[i - 1] && early < curve->times[i] &&
+            kt_segment_is_fixed(curve, i - 1)) {
+            times[count++] = early;
+        }
+        times[count++] = curve->times[i];
+    }
+    float *values = times ? kt_alloc(arena, count, width * sizeof *values) : NULL;
+    for (size_t i = 0; values && i < count; i++) {
+        kt_curve_play(curve, times + i, 1, values + i * width, 1);
+    }
+    *track = kt_float_track(node, path, width, count, times, values);
+    track->curve = curve;
+    return values != NULL;
+}
+
+bool kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
+                          const uint32_t *nodes, kt_rigged_clip *clip) {
+    size_t count = 0;
+    for (size_t i = 0; i < plan->curve_count; i++) {
+        count += nodes[i] != KT_NO_NODE;
+    }
+    kt_clip *before = clip->scene.clips = kt_alloc(arena, 1, sizeof *before);
+    kt_track *tracks = kt_alloc(arena, count, sizeof *tracks);
+    clip->works = kt_alloc(arena, count, sizeof(kt_curve_work *));
+    if (!before || !tracks || !clip->works) {
+        return false;
+    }
+    *before = (kt_clip){.name = name, .tracks = tracks};
+    clip->scene.clip_count = 1;
+    for (size_t i = 0; i < plan->curve_count; i++) {
+        if (nodes[i] != KT_NO_NODE) {
+            assert(nodes[i] < clip->scene.rig.node_count);
+            clip->works[before->track_count] = &plan->curves[i];
+            if (!make_track(arena, &plan->curves[i].before, nodes[i],
+                            &tracks[before->track_count++])) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool kt_rigged_clip_measure(kt_job *job, kt_rigged_clip *clip) {
+    const kt_clip *before = clip->scene.clips;
+    clip->after = *before;
+    kt_track *tracks = clip->after.tracks =
+        kt_alloc(job->arena, before->track_count, sizeof *tracks);
+    bool made = tracks != NULL;
+    for (size_t t = 0; made && t < before->track_count; t++) {
+        made = make_track(job->arena, &clip->works[t]->after.curve, before->tracks[t].node,
+                          &tracks[t]);
+    }
+    const kt_measure_options options = {.tolerance = clip->tolerance,
+                                        .rest_radius = usual_share * clip->scene.rig.size / 2,
+                                        .parts = MEASURED_PARTS,
+                                        .detail = true};
+    return made ? kt_measure(job, &clip->scene.rig, before, &clip->after, 1, &options,
+                             &clip->measurement)
+                : kt_fail_memory(job->error);
+}

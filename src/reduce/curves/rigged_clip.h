@@ -1,0 +1,39 @@
+/* A clip of Hermite curves on one rig, as the tracks that src/measure poses. */
+#ifndef KT_REDUCE_CURVES_RIGGED_CLIP_H
+#define KT_REDUCE_CURVES_RIGGED_CLIP_H
+
+#include "measure/measure.h"
+#include "reduce/curves/curves.h"
+
+typedef struct kt_rigged_clip {
+    const char *rig_name;
+    kt_scene scene;             /* its one clip plays the curves as they were */
+    kt_clip after;              /* track by track; set by kt_rigged_clip_measure */
+    kt_curve_work **works;      /* by track */
+    double tolerance;           /* metres */
+    kt_measurement measurement; /* with detail; set by kt_rigged_clip_measure */
+} kt_rigged_clip;
+
+/* The part of a transform that a position, rotation or scale curve gives. */
+static inline kt_path kt_curve_path(const kt_curve *curve) {
+    if (curve->kind == KEYTRIM_CURVE_POSITION) {
+        return KT_PATH_TRANSLATION;
+    }
+    return curve->kind == KEYTRIM_CURVE_SCALE ? KT_PATH_SCALE : KT_PATH_ROTATION;
+}
+
+/* Whether a curve is a whole position, rotation or scale that plays finite numbers, and clamps. */
+bool kt_curve_can_pose(const kt_curve *curve);
+
+/* Whether such a curve plays exactly one value throughout. */
+bool kt_curve_is_constant(const kt_curve *curve);
+
+/* Makes the tracks of a clip whose rig is set. `nodes` has one for each curve of the plan: either
+ * KT_NO_NODE, or the node that a curve which can pose drives. False if memory ran out. */
+bool kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
+                          const uint32_t *nodes, kt_rigged_clip *clip);
+
+/* Plays each curve's `after` against its `before`. */
+bool kt_rigged_clip_measure(kt_job *job, kt_rigged_clip *clip);
+
+#endif

@@ -1,0 +1,125 @@
+/* Tells the user what the options did not reach in a clip of curves, and why. */
+#include <inttypes.h>
+
+#include "rules/curves.h"
+
+const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena) {
+    kt_buffer name = {.arena = arena};
+    kt_buffer_format(&name, "%s%s%s%s%s", label->section, *label->section ? " " : "", label->path,
+                     *label->path && *label->attribute ? ":" : "", label->attribute);
+    return name.failed ? NULL : name.data;
+}
+
+static bool is_unordered(const kt_curve_work *work) {
+    return work->reasons & KT_STAYS_UNORDERED;
+}
+
+static bool was_stale(const kt_curve_work *work) {
+    return work->was_stale && work->derived && work->after.curve.count;
+}
+
+static bool is_stale(const kt_curve_work *work) {
+    return work->was_stale && !work->derived && work->after.curve.count;
+}
+
+/* Names the first curve that `test` finds, between two parts of a sentence. */
+static bool warn_of(kt_job *job, const kt_curve_clip *clip, bool (*test)(const kt_curve_work *),
+                    const char *before, const char *after) {
+    size_t count = 0;
+    const kt_curve_label *first = NULL;
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
+        if (test(&clip->plan.curves[i]) && !count++) {
+            first = &clip->labels[i];
+        }
+    }
+    const char *name = first ? kt_curve_name(first, job->arena) : "";
+    if (!name) {
+        return kt_fail_memory(job->error);
+    }
+    return !first || kt_job_warn(job, "clip \"%s\": %s \"%s\"%s %s", clip->name, before, name,
+                                 count > 1 ? " and of other curves" : "", after);
+}
+
+static bool warn_of_world(kt_job *job, const kt_curve_clip *clip) {
+    if (clip->lossless_because) {
+        return kt_job_warn(job, "clip \"%s\": %s Transform curves get no world tolerance: %s",
+                           clip->name, clip->measured ? "some" : "its", clip->lossless_because);
+    }
+    if (!clip->unfollowed || !kt_has_world_tolerance(clip->plan.options)) {
+        return true;
+    }
+    const char *name = kt_curve_name(clip->unfollowed, job->arena);
+    return name ? kt_job_warn(job,
+                              "clip \"%s\": \"%s\" moves its object in a way that cannot be "
+                              "followed, so the joints above and below it stay lossless",
+                              clip->name, name)
+                : kt_fail_memory(job->error);
+}
+
+bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
+    return warn_of(job, clip, is_unordered, "the key times of",
+                   "do not increase, so those keys are left as they are") &&
+           warn_of(job, clip, was_stale, "the keys of",
+                   "differed from the curves that play, and are now copies of them") &&
+           warn_of(job, clip, is_stale, "the keys of",
+                   "differ from the curves that play, so they are trimmed apart from them") &&
+           warn_of_world(job, clip) && kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
+}
+
+/* ---- Keys that no tolerance reached */
+
+enum { POSITIONS, ROTATIONS, SCALES, MUSCLES, OTHERS, SORT_COUNT };
+
+static const char *const advice[SORT_COUNT] = {"position=1mm", "rotation=0.5deg", "scale=0.001abs",
+                                               "muscle=0.5deg", "ATTRIBUTE=1%"};
+
+/* SORT_COUNT for a curve that no tolerance may change. */
+static int sort_of(const kt_curve_label *label, keytrim_curve_kind kind) {
+    switch (kind) {
+    case KEYTRIM_CURVE_POSITION:
+        return POSITIONS;
+    case KEYTRIM_CURVE_QUATERNION:
+    case KEYTRIM_CURVE_EULER:
+        return ROTATIONS;
+    case KEYTRIM_CURVE_SCALE:
+        return SCALES;
+    case KEYTRIM_CURVE_FLOAT:
+        return label->muscle_degrees > 0 ? MUSCLES : OTHERS;
+    default:
+        return SORT_COUNT;
+    }
+}
+
+bool kt_curve_clips_warn_unreached(kt_job *job, const kt_curve_clip *clips, size_t count) {
+    uint64_t keys[SORT_COUNT + 1] = {0};
+    const char *example = NULL;
+    for (const kt_curve_clip *clip = clips; clip != clips + count; clip++) {
+        for (size_t i = 0; i < clip->plan.curve_count; i++) {
+            const kt_curve_work *work = &clip->plan.curves[i];
+            /* Only the first copy of the motion plays, and a tolerance has little to take from two
+             * keys. */
+            if (!clip->labels[i].reached && work->copies & 1 && work->after.curve.count > 2) {
+                const int sort = sort_of(&clip->labels[i], work->before.kind);
+                keys[sort] += work->after.curve.count;
+                example = !example && sort == OTHERS ? clip->labels[i].attribute : example;
+            }
+        }
+    }
+    uint64_t total = 0;
+    kt_buffer flags = {.arena = job->arena};
+    for (int sort = 0; sort < SORT_COUNT; sort++) {
+        if (keys[sort]) {
+            kt_buffer_format(&flags, "%s--curve-tolerance %s would reach %" PRIu64,
+                             total ? ", " : "", advice[sort], keys[sort]);
+            total += keys[sort];
+        }
+    }
+    if (example) {
+        kt_buffer_format(&flags, ", such as those of \"%s\"", example);
+    }
+    if (flags.failed) {
+        return kt_fail_memory(job->error);
+    }
+    return !total || kt_job_warn(job, "no tolerance reached %" PRIu64 " keys that play: %s", total,
+                                 flags.data);
+}

@@ -21,6 +21,29 @@ namespace UnityEngine
         public HideFlags hideFlags;
     }
 
+    public struct Vector3 { public float x, y, z; }
+    public struct Quaternion { public float x, y, z, w; }
+
+    public class GameObject : Object
+    {
+        public Transform transform;
+        public T[] GetComponentsInChildren<T>(bool includeInactive) => transform.GetComponentsInChildren<T>(includeInactive);
+    }
+
+    public class Transform : Object
+    {
+        public readonly List<Transform> Children = new List<Transform>();
+        public Transform parent;
+        public Vector3 localPosition, localScale = new Vector3 { x = 1, y = 1, z = 1 };
+        public Quaternion localRotation = new Quaternion { w = 1 };
+
+        public Transform Find(string path) =>
+            path.Split('/').Aggregate(this, (node, step) => node?.Children.Find(child => child.name == step));
+
+        public T[] GetComponentsInChildren<T>(bool includeInactive) => new[] { this }.OfType<T>()
+            .Concat(Children.SelectMany(child => child.GetComponentsInChildren<T>(includeInactive))).ToArray();
+    }
+
     public struct Keyframe
     {
         public float time, value, inTangent, outTangent, inWeight, outWeight;
@@ -135,7 +158,7 @@ namespace UnityEditor
         }
 
         static EditorCurveBinding[] Bindings(IEnumerable<string> names) =>
-            names.Select(name => EditorCurveBinding.FloatCurve("Körper/腕", null, name)).ToArray();
+            names.Select(name => EditorCurveBinding.FloatCurve("Körper/腕", typeof(Transform), name)).ToArray();
     }
 
     // A path serves as its own GUID.
@@ -235,6 +258,7 @@ namespace UnityEditor
         public static bool Toggle(string label, bool value) => Field(label, value);
         public static bool BeginToggleGroup(string label, bool value) => Field(label, value);
         public static double DoubleField(string label, double value) => Field(label, value);
+        public static Object ObjectField(string label, Object value, Type type, bool allowSceneObjects) => Field(label, value);
         public static void HelpBox(string message, MessageType type) => Drawn.Add(message);
         public static void LabelField(string label, string text) => Drawn.Add($"{label} {text}");
         public static Vector2 BeginScrollView(Vector2 scroll) => scroll;

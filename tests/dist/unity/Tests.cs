@@ -98,6 +98,36 @@ static class Tests
         }
     }
 
+    public static void TheWorldToleranceHoldsAtTheEndOfTheRig()
+    {
+        AnimationClip clip = Swinging();
+        AnimationCurve original = clip.Floats["localEulerAnglesRaw.z"];
+        Transform stage = Chain("Stage", "Hero", "Model", "Körper", "腕", "Tip");
+        stage.localScale = new Vector3 { x = 5, y = 5, z = 5 };
+        UseRig(stage.Find("Hero"));
+        Press("Trim");
+        AnimationCurve trimmed = clip.Floats["localEulerAnglesRaw.z"];
+        double degrees = Enumerable.Range(0, 601).Max(
+            step => Math.Abs(Play(trimmed, step / 300.0) - Play(original, step / 300.0)));
+        double millimetres = degrees * Math.PI / 180 * 5000;
+        Check(trimmed.length < 30 && millimetres <= 4 && millimetres > 0.4, $"{trimmed.length} keys, {millimetres} mm");
+        Check(trimmed.keys.All(key => key.Broken && key.LeftFree && key.RightFree));
+        Shows("Swing: 183 → ", " keys, within ");
+    }
+
+    public static void ARigThatCannotMeasureAClipLeavesItLossless()
+    {
+        AnimationClip clip = Swinging();
+        UseRig(Chain("Crate", "Körper"));
+        Press("Trim");
+        Shows("Crate lacks 1 of the clip's 1 paths, such as Körper/腕");
+        clip.Floats["localEulerAnglesBaked.x"] = Baked(t => t);
+        UseRig(Chain("Hero", "Körper", "腕"));
+        Press("Trim");
+        Shows("baked from Euler angles");
+        Check(clip.Floats["localEulerAnglesRaw.z"].length == 61);
+    }
+
     public static void DiscreteCurvesAndBakedRotationsTakeNoTolerance()
     {
         var clip = Clip("Assets/Take.anim");
@@ -193,6 +223,35 @@ static class Tests
         AnimationClip clip = Clip(path);
         clip.Floats["still"] = Baked(t => 0.5);
         return clip;
+    }
+
+    static AnimationClip Swinging()
+    {
+        AnimationClip clip = Clip("Assets/Swing.anim");
+        clip.Floats["localEulerAnglesRaw.x"] = Baked(t => 0);
+        clip.Floats["localEulerAnglesRaw.y"] = Baked(t => 0);
+        clip.Floats["localEulerAnglesRaw.z"] = Baked(t => 40 * Math.Sin(3 * t));
+        return clip;
+    }
+
+    // Each node is a metre along x from its parent.
+    static Transform Chain(params string[] names)
+    {
+        var root = new Transform { name = names[0], localPosition = new Vector3 { x = 1 } };
+        if (names.Length > 1)
+        {
+            root.Children.Add(Chain(names.Skip(1).ToArray()));
+            root.Children[0].parent = root;
+        }
+        return root;
+    }
+
+    static void UseRig(Transform node)
+    {
+        EditorGUILayout.Typed["Tolerance"] = true;
+        EditorGUILayout.Typed["Rig"] = new GameObject { name = node.name, transform = node };
+        EditorGUILayout.Typed["World (mm)"] = 4.0;
+        Draw(null);
     }
 
     // Two seconds, with a key on every frame.

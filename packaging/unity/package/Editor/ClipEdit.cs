@@ -16,16 +16,33 @@ namespace Keytrim
         // Result.Curves lists the float curves first, then the reference curves.
         readonly EditorCurveBinding[] floats, references;
 
-        public ClipEdit(AnimationClip clip, Settings settings)
+        /// <summary>`model` is the rig that the clip plays on, or null.</summary>
+        public ClipEdit(AnimationClip clip, Settings settings, GameObject model)
         {
             Clip = clip;
-            floats = AnimationUtility.GetCurveBindings(clip).Where(b => !IsBakedRotation(b)).ToArray();
+            EditorCurveBinding[] all = AnimationUtility.GetCurveBindings(clip);
+            floats = all.Where(b => !IsBakedRotation(b)).ToArray();
             references = AnimationUtility.GetObjectReferenceCurveBindings(clip);
             Curve[] curves = floats.Select(ReadFloats).Concat(references.Select(ReadReferences)).ToArray();
-            Result = Trimmer.Trim(curves, clip.frameRate, settings);
+            var warnings = new List<string>();
+            Rig rig = null;
+            if (model != null && settings.UseTolerance && settings.WorldMillimetres > 0)
+            {
+                if (floats.Length == all.Length)
+                {
+                    rig = RigReader.Read(model, floats.Concat(references).ToArray(), warnings);
+                }
+                else
+                {
+                    warnings.Add("The world tolerance does not apply to a clip with rotations baked from Euler angles. "
+                        + "The command line can trim it.");
+                }
+            }
+            Result = Trimmer.Trim(curves, clip.frameRate, settings, rig, model != null);
+            Result.Warnings = warnings.Concat(Result.Warnings).ToArray();
         }
 
-        /// <summary>Writes the curves that lost keys. Register the clip for undo first.</summary>
+        /// <summary>Writes the curves that changed. Register the clip for undo first.</summary>
         public void Write()
         {
             int[] changed = Enumerable.Range(0, floats.Length).Where(i => Result.Curves[i].Changed).ToArray();
@@ -108,20 +125,22 @@ namespace Keytrim
         {
             AnimationCurve curve = AnimationUtility.GetEditorCurve(Clip, binding);
             Keyframe[] keys = curve.keys;
-            curve.keys = Array.ConvertAll(kept, key => keys[key.Index]);
+            // Unity sorts keys by time, and one key of the original may have become several.
+            curve.keys = Array.ConvertAll(kept, key => WithNumbers(keys[key.Index], key.Key));
             foreach (int i in Enumerable.Range(0, kept.Length).Where(i => kept[i].Refitted))
             {
                 AnimationUtility.SetKeyBroken(curve, i, true);
                 AnimationUtility.SetKeyLeftTangentMode(curve, i, AnimationUtility.TangentMode.Free);
                 AnimationUtility.SetKeyRightTangentMode(curve, i, AnimationUtility.TangentMode.Free);
             }
-            // Those three calls recalculate tangents, so the numbers go in last.
+            // Those three calls recalculate tangents, so the numbers go in again.
             curve.keys = curve.keys.Zip(kept, (frame, key) => WithNumbers(frame, key.Key)).ToArray();
             return curve;
         }
 
         static Keyframe WithNumbers(Keyframe frame, Key key)
         {
+            frame.time = key.Time;
             frame.value = key.Value;
             frame.inTangent = key.InSlope;
             frame.outTangent = key.OutSlope;

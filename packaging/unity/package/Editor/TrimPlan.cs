@@ -15,8 +15,8 @@ namespace Keytrim
         /// <summary>A line for each clip that is left alone, with the reason.</summary>
         public readonly List<string> Skipped = new List<string>();
 
-        /// <summary>Changes nothing. Returns null if the user cancels.</summary>
-        public static TrimPlan Make(AnimationClip[] clips, Settings settings)
+        /// <summary>Changes nothing. `rig` may be null. Returns null if the user cancels.</summary>
+        public static TrimPlan Make(AnimationClip[] clips, Settings settings, GameObject rig)
         {
             var plan = new TrimPlan();
             try
@@ -27,7 +27,7 @@ namespace Keytrim
                     {
                         return null;
                     }
-                    string reason = ClipSelection.WhyReadOnly(clips[i]) ?? plan.TryAdd(clips[i], settings);
+                    string reason = ClipSelection.WhyReadOnly(clips[i]) ?? plan.TryAdd(clips[i], settings, rig);
                     if (reason != null)
                     {
                         plan.Skipped.Add($"Skipped {clips[i].name}: {reason}.");
@@ -69,11 +69,11 @@ namespace Keytrim
         }
 
         // Returns null, or why the library refused the clip.
-        string TryAdd(AnimationClip clip, Settings settings)
+        string TryAdd(AnimationClip clip, Settings settings, GameObject rig)
         {
             try
             {
-                Edits.Add(new ClipEdit(clip, settings));
+                Edits.Add(new ClipEdit(clip, settings, rig));
                 return null;
             }
             catch (TrimException refusal)

@@ -12,6 +12,7 @@ namespace Keytrim
         const string ContextMenuPath = "Assets/Trim Keyframes...";
 
         [SerializeField] Settings settings = new Settings();
+        [SerializeField] GameObject rig;
 
         readonly HashSet<ClipEdit> unfolded = new HashSet<ClipEdit>();
         TrimPlan plan;
@@ -54,7 +55,7 @@ namespace Keytrim
             unfolded.Clear();
             try
             {
-                plan = TrimPlan.Make(ClipSelection.Find(), settings);
+                plan = TrimPlan.Make(ClipSelection.Find(), settings, rig);
                 if (write)
                 {
                     plan?.Apply();
@@ -87,8 +88,18 @@ namespace Keytrim
         {
             settings.KeepLastKeys = EditorGUILayout.Toggle("Keep last keys", settings.KeepLastKeys);
             settings.UseTolerance = EditorGUILayout.BeginToggleGroup("Tolerance", settings.UseTolerance);
-            settings.PositionMillimetres = Bound("Position (mm)", settings.PositionMillimetres);
-            settings.RotationDegrees = Bound("Rotation (degrees)", settings.RotationDegrees);
+            // A rig that was just chosen shows its field next time: the controls must not change while drawing.
+            bool hasRig = rig != null;
+            rig = (GameObject)EditorGUILayout.ObjectField("Rig", rig, typeof(GameObject), true);
+            if (hasRig)
+            {
+                settings.WorldMillimetres = Bound("World (mm)", settings.WorldMillimetres);
+            }
+            else
+            {
+                settings.PositionMillimetres = Bound("Position (mm)", settings.PositionMillimetres);
+                settings.RotationDegrees = Bound("Rotation (degrees)", settings.RotationDegrees);
+            }
             settings.OtherPercent = Bound("Other (% of range)", settings.OtherPercent);
             settings.KeepValues = EditorGUILayout.Toggle("Only delete keys", settings.KeepValues);
             EditorGUILayout.EndToggleGroup();
@@ -104,6 +115,10 @@ namespace Keytrim
             foreach (ClipEdit edit in plan.Edits.Where(edit => edit.Clip != null))
             {
                 string title = $"{edit.Clip.name}: {Counts(edit.Result.KeysBefore, edit.Result.KeysAfter)}";
+                if (edit.Result.WorldError.HasValue)
+                {
+                    title += $", within {edit.Result.WorldError * 1000:G3} mm";
+                }
                 if (EditorGUILayout.Foldout(unfolded.Contains(edit), title, true))
                 {
                     unfolded.Add(edit);
@@ -113,6 +128,10 @@ namespace Keytrim
                 {
                     unfolded.Remove(edit);
                 }
+                foreach (string warning in edit.Result.Warnings)
+                {
+                    EditorGUILayout.HelpBox(warning, MessageType.Warning);
+                }
             }
             EditorGUILayout.EndScrollView();
         }
@@ -120,10 +139,6 @@ namespace Keytrim
         static void DrawCurves(TrimmedClip clip)
         {
             EditorGUI.indentLevel++;
-            foreach (string warning in clip.Warnings)
-            {
-                EditorGUILayout.HelpBox(warning, MessageType.Warning);
-            }
             foreach (TrimmedCurve curve in clip.Curves)
             {
                 EditorGUILayout.LabelField(Counts(curve.Original.Keys.Length, curve.Kept.Length), curve.Original.Name);

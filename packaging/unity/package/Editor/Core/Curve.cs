@@ -1,3 +1,4 @@
+using System.Linq;
 using System.Runtime.InteropServices;
 
 namespace Keytrim
@@ -32,7 +33,7 @@ namespace Keytrim
 
     internal struct KeptKey
     {
-        /// <summary>Its place in the original curve.</summary>
+        /// <summary>The key of the original curve that it comes from.</summary>
         public int Index;
 
         /// <summary>Whether it needs free, broken tangents, which the editor leaves alone.</summary>
@@ -46,6 +47,6 @@ namespace Keytrim
         public Curve Original;
         public KeptKey[] Kept;
 
-        public bool Changed => Kept.Length < Original.Keys.Length;
+        public bool Changed => Kept.Length != Original.Keys.Length || Kept.Any(key => key.Refitted);
     }
 }

@@ -87,12 +87,42 @@ namespace Keytrim
             public IntPtr times, values, in_slopes, out_slopes, in_weights, out_weights;
         }
 
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Rig
+        {
+            public UIntPtr struct_size, node_count;
+            public IntPtr names, parents;
+            public UIntPtr parent_stride;
+            public IntPtr translations;
+            public UIntPtr translation_stride;
+            public IntPtr rotations;
+            public UIntPtr rotation_stride;
+            public IntPtr scales;
+            public UIntPtr scale_stride;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
+        public struct Summary
+        {
+            public int format;
+            public byte comparison, changed, lossy, measured, gzip_estimated, within_tolerance;
+            public IntPtr before, after;
+            public double size, tolerance, world_error;
+        }
+
         [DllImport(Library)]
         public static extern void keytrim_options_init(out Options options, UIntPtr struct_size);
 
         [DllImport(Library)]
         public static extern int keytrim_trim_curves(
             ref CurveClip clip, ref Options options, out IntPtr result, out Error error);
+
+        [DllImport(Library)]
+        public static extern int keytrim_trim_rig_curves(
+            ref Rig rig, ref CurveClip clip, uint[] curve_nodes, ref Options options, out IntPtr result, out Error error);
+
+        [DllImport(Library)]
+        public static extern IntPtr keytrim_result_summary(IntPtr result);
 
         [DllImport(Library)]
         public static extern IntPtr keytrim_result_curve(IntPtr result, UIntPtr index);

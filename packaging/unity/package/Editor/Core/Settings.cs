@@ -7,6 +7,10 @@ namespace Keytrim
     internal sealed class Settings
     {
         public bool UseTolerance;
+
+        /// <summary>With a rig, this takes the place of the next two.</summary>
+        public double WorldMillimetres = 1;
+
         public double PositionMillimetres = 0.5;
         public double RotationDegrees = 0.25;
 

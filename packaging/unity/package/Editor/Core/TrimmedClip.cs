@@ -8,6 +8,9 @@ namespace Keytrim
         public TrimmedCurve[] Curves;
         public string[] Warnings;
 
+        /// <summary>Metres that a joint moved at most; null if there was no rig to measure on.</summary>
+        public double? WorldError;
+
         public int KeysBefore => Curves.Sum(curve => curve.Original.Keys.Length);
         public int KeysAfter => Curves.Sum(curve => curve.Kept.Length);
         public bool Changed => Curves.Any(curve => curve.Changed);

@@ -16,16 +16,20 @@ namespace Keytrim
         const float Unweighted = 1f / 3;
 
         /// <summary>Trims all the curves of one clip, and changes none of them.</summary>
+        /// <param name="rig">What the world tolerance is measured on, or null.</param>
+        /// <param name="worldOnly">Positions and rotations take the world tolerance or none.</param>
         /// <exception cref="TrimException">The library refused the curves or settings.</exception>
-        public static TrimmedClip Trim(IList<Curve> curves, double sampleRate, Settings settings)
+        public static TrimmedClip Trim(IList<Curve> curves, double sampleRate, Settings settings, Rig rig, bool worldOnly)
         {
-            IntPtr result = Call(curves, sampleRate, settings);
+            IntPtr result = Call(curves, sampleRate, settings, rig, worldOnly);
             try
             {
+                var summary = Marshal.PtrToStructure<Native.Summary>(Native.keytrim_result_summary(result));
                 return new TrimmedClip
                 {
                     Curves = curves.Select((curve, i) => ReadCurve(result, i, curve)).ToArray(),
                     Warnings = ReadWarnings(result).ToArray(),
+                    WorldError = summary.measured != 0 ? summary.world_error : (double?)null,
                 };
             }
             finally
@@ -34,7 +38,7 @@ namespace Keytrim
             }
         }
 
-        static IntPtr Call(IList<Curve> curves, double sampleRate, Settings settings)
+        static IntPtr Call(IList<Curve> curves, double sampleRate, Settings settings, Rig rig, bool worldOnly)
         {
             using (var pins = new Pins())
             {
@@ -45,8 +49,22 @@ namespace Keytrim
                     curve_count = (UIntPtr)curves.Count,
                     sample_rate = sampleRate,
                 };
-                Native.Options options = Describe(settings, pins);
-                if (Native.keytrim_trim_curves(ref clip, ref options, out var result, out var error) != 0)
+                Native.Options options = Describe(settings, worldOnly, pins);
+                IntPtr result;
+                Native.Error error;
+                int status;
+                if (rig == null)
+                {
+                    status = Native.keytrim_trim_curves(ref clip, ref options, out result, out error);
+                }
+                else
+                {
+                    Native.Rig nodes = Describe(rig, pins);
+                    options.max_error = settings.WorldMillimetres / 1000;
+                    status = Native.keytrim_trim_rig_curves(
+                        ref nodes, ref clip, rig.CurveNodes, ref options, out result, out error);
+                }
+                if (status != 0)
                 {
                     throw new TrimException(Marshal.PtrToStringUTF8(pins.Array(error.message)));
                 }
@@ -54,7 +72,18 @@ namespace Keytrim
             }
         }
 
-        static Native.Options Describe(Settings settings, Pins pins)
+        static Native.Rig Describe(Rig rig, Pins pins) => new Native.Rig
+        {
+            struct_size = Native.SizeOf<Native.Rig>(),
+            node_count = (UIntPtr)rig.Names.Count,
+            names = pins.Array(rig.Names.Select(pins.Text).ToArray()),
+            parents = pins.Array(rig.Parents.ToArray()),
+            translations = pins.Array(rig.Translations.ToArray()),
+            rotations = pins.Array(rig.Rotations.ToArray()),
+            scales = pins.Array(rig.Scales.ToArray()),
+        };
+
+        static Native.Options Describe(Settings settings, bool worldOnly, Pins pins)
         {
             Native.keytrim_options_init(out var options, Native.SizeOf<Native.Options>());
             options.keep_last_keys = Convert.ToByte(settings.KeepLastKeys);
@@ -66,8 +95,8 @@ namespace Keytrim
             Native.CurveRule[] rules =
             {
                 Rule(IntPtr.Zero, settings.OtherPercent / 100, Native.Unit.Share),
-                Rule(pins.Text("position"), settings.PositionMillimetres / 1000, Native.Unit.Metres),
-                Rule(pins.Text("rotation"), settings.RotationDegrees, Native.Unit.Degrees),
+                Rule(pins.Text("position"), worldOnly ? 0 : settings.PositionMillimetres / 1000, Native.Unit.Metres),
+                Rule(pins.Text("rotation"), worldOnly ? 0 : settings.RotationDegrees, Native.Unit.Degrees),
             };
             options.curve_rules = pins.Array(rules);
             options.curve_rule_count = (UIntPtr)rules.Length;

@@ -7,6 +7,7 @@ import { ROOT, succeed } from '../tests/support/program.mjs';
 import { Corpus } from './corpus.mjs';
 import { feet } from './feet.mjs';
 import { count } from './measure.mjs';
+import { rigs } from './rigs.mjs';
 import { large, scaling } from './scaling.mjs';
 import { sizes } from './sizes.mjs';
 import { speed } from './speed.mjs';
@@ -25,6 +26,7 @@ const SECTIONS = {
   scaling: ['Scaling', scaling],
   large: ['Large inputs', large],
   unity: ['Unity', unity],
+  rigs: ['Finding rigs', rigs],
   webassembly: ['WebAssembly', webassembly],
 };
 

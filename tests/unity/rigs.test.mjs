@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { judgeWorld } from '../judge/unity-world.mjs';
-import { swayingArm } from '../report/clips.mjs';
+import { swayingArm } from '../support/model.mjs';
 import { run, succeed, temporaryFolder } from '../support/program.mjs';
 import { asset, baked, keysOf } from './clip.mjs';
 import {

@@ -23,10 +23,12 @@ endforeach()
 string(REGEX REPLACE "\nimport [^;]*;" "" script "${script}")
 string(REPLACE "\nexport " "\n" script "${script}")
 
-file(READ ${FOLDER}/page.css styles)
 file(READ ${FOLDER}/page.html page)
-string(REPLACE "<link rel=\"stylesheet\" href=\"page.css\" />" "<style>\n${styles}</style>"
-  page "${page}")
+foreach(sheet shared.css page.css)
+  file(READ ${FOLDER}/${sheet} styles)
+  string(REPLACE "<link rel=\"stylesheet\" href=\"${sheet}\" />" "<style>\n${styles}</style>"
+    page "${page}")
+endforeach()
 string(REPLACE "<script type=\"module\" src=\"main.js\">" "<script type=\"module\">${script}"
   page "${page}")
 string(REPLACE "\r" "" page "${page}")

@@ -323,6 +323,9 @@ typedef struct keytrim_weight {
     uint64_t gzip_bytes;  /* the same after gzip */
     uint64_t file_bytes;  /* the whole file with its external buffers */
     uint64_t editor_keys; /* Unity: those of `keys` that only the editor reads */
+    /* glTF: the other large parts of `file_bytes`. Images in files of their own are not counted. */
+    uint64_t mesh_bytes; /* with morph targets and skins */
+    uint64_t texture_bytes;
 } keytrim_weight;
 
 /* The largest error of some kind, and where it was. The names are NULL if it is 0. */
@@ -332,6 +335,13 @@ typedef struct keytrim_peak {
     const char *clip;
     const char *target; /* a node, or a curve */
 } keytrim_peak;
+
+/* The tolerance that held where each of three peaks was, which a rule may have set; 0 is none. */
+typedef struct keytrim_allowed {
+    double world;
+    double planted;
+    double curve;
+} keytrim_allowed;
 
 /* In a comparison, `before` is the first file and `after` the second. */
 typedef struct keytrim_summary {
@@ -350,6 +360,8 @@ typedef struct keytrim_summary {
     keytrim_peak planted; /* over joints at rest */
     keytrim_peak curve;   /* over curves with no place in space, in that curve's unit */
     double percentile_99; /* of the world error over time; set by comparisons and `detail` */
+    keytrim_allowed allowed;
+    keytrim_unit curve_unit; /* of `curve` and `allowed.curve`: metres, degrees or absolute */
 } keytrim_summary;
 
 typedef struct keytrim_clip_summary {
@@ -362,6 +374,11 @@ typedef struct keytrim_clip_summary {
     keytrim_peak planted;
     keytrim_peak curve;
     bool dropped; /* it has left the file */
+    /* Its part of the animation's `bytes`. What clips share is divided between them. */
+    uint64_t bytes_before;
+    uint64_t bytes_after;
+    keytrim_allowed allowed;
+    keytrim_unit curve_unit;
 } keytrim_clip_summary;
 
 KEYTRIM_API const keytrim_summary *keytrim_result_summary(const keytrim_result *result);

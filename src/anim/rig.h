@@ -47,6 +47,7 @@ typedef struct kt_node {
     float scale[3];
     const kt_matrix *matrix; /* if set, replaces those three in clips that animate none of them */
     const float *weights;    /* the rest weights of its morph targets */
+    const char *const *weight_names; /* their names; it and each of them may be NULL */
     uint32_t weight_count;
     double tolerance; /* metres, for this node alone; negative means the general one */
     kt_constraint constraint;

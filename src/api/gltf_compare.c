@@ -19,6 +19,8 @@ typedef struct comparison {
     kt_alignment alignment;
     kt_clip_versions version;
     kt_unmatched unmatched;
+    const uint64_t *clip_bytes[2]; /* by file, and by clip of that file */
+    size_t *sources;               /* by compared clip: its index in the first file */
 } comparison;
 
 static bool weigh_files(comparison *self) {
@@ -33,7 +35,7 @@ static bool weigh_files(comparison *self) {
         }
         bool estimated = false;
         if (!kt_gltf_animation_size(&self->work, &self->contents[s], gzip, weights[s],
-                                    &estimated)) {
+                                    &self->clip_bytes[s], &estimated)) {
             return false;
         }
         outcome->summary.gzip_estimated |= estimated;
@@ -41,21 +43,27 @@ static bool weigh_files(comparison *self) {
     return true;
 }
 
-static void keep_compared_clips(comparison *self) {
+static bool keep_compared_clips(comparison *self) {
     kt_alignment *alignment = &self->alignment;
     double *tolerances = self->scene.rig.clip_tolerances;
     size_t kept = 0;
+    self->sources = kt_alloc(self->work.arena, self->scene.clip_count, sizeof *self->sources);
+    if (!self->sources) {
+        return kt_fail_memory(self->work.error);
+    }
     for (size_t c = 0; c < self->scene.clip_count; c++) {
         if (alignment->partners[c] != KT_NO_MATCH) {
             if (tolerances) {
                 tolerances[kept] = tolerances[c];
             }
+            self->sources[kept] = c;
             self->scene.clips[kept] = self->scene.clips[c];
             alignment->twins[kept] = alignment->twins[c];
             alignment->partners[kept++] = alignment->partners[c];
         }
     }
     self->scene.clip_count = kept;
+    return true;
 }
 
 static bool settle_shell(comparison *self) {
@@ -82,8 +90,7 @@ static bool line_up(comparison *self) {
         !kt_apply_rig_rules(work, rules, &self->scene)) {
         return false;
     }
-    keep_compared_clips(self);
-    return settle_shell(self);
+    return keep_compared_clips(self) && settle_shell(self);
 }
 
 static bool explain_errors(comparison *self) {
@@ -131,6 +138,20 @@ static bool measure(kt_job *job, comparison *self) {
            kt_check_intent(&self->work, scene, self->version.clips, options->planted < 1);
 }
 
+/* Where a node cannot be compared, its twin only repeats the first file's keys. */
+static bool has_compared_track(const comparison *self) {
+    for (size_t c = 0; c < self->scene.clip_count; c++) {
+        for (size_t t = 0; t < self->scene.clips[c].track_count; t++) {
+            const kt_track *track = &self->scene.clips[c].tracks[t];
+            const kt_track *twin = &self->version.clips[c].tracks[t];
+            if (track->count && twin->count && track->values != twin->values) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static bool describe(kt_job *job, const comparison *self) {
     kt_outcome *outcome = &self->result->outcome;
     if (!kt_summarize(job, &self->scene, &self->version, self->options->planted, outcome)) {
@@ -140,7 +161,11 @@ static bool describe(kt_job *job, const comparison *self) {
     for (size_t c = 0; c < outcome->clip_count; c++) {
         outcome->clips[c].keys_after =
             kt_clip_key_count(&self->other.clips[self->alignment.partners[c]]);
+        outcome->clips[c].bytes_before = self->clip_bytes[0][self->sources[c]];
+        outcome->clips[c].bytes_after = self->clip_bytes[1][self->alignment.partners[c]];
     }
+    outcome->unmatched_matters = self->unmatched.matters;
+    outcome->nothing_matched = self->unmatched.matters && !has_compared_track(self);
     outcome->unmatched = self->unmatched.lines.warnings;
     outcome->unmatched_count = self->unmatched.lines.warning_count;
     return kt_pass_warnings(job, &self->work, "") &&

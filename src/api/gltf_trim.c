@@ -258,8 +258,12 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }
 
-/* The reduction saw them empty. */
-static void describe_dropped_clips(const trim *self, kt_outcome *outcome) {
+/* Adds what only the writer knows: their bytes, and the dropped ones, which were reduced empty. */
+static void describe_clips(const trim *self, kt_outcome *outcome) {
+    for (size_t c = 0; c < outcome->clip_count; c++) {
+        outcome->clips[c].bytes_before = self->best.output.clip_bytes[KT_BEFORE][c];
+        outcome->clips[c].bytes_after = self->best.output.clip_bytes[KT_AFTER][c];
+    }
     for (size_t c = 0; self->dropped && c < outcome->clip_count; c++) {
         keytrim_clip_summary *clip = &outcome->clips[c];
         float range[2];
@@ -286,7 +290,7 @@ bool kt_trim_gltf(kt_job *job, const void *data, size_t size, const keytrim_opti
                          kt_describe_trim(&describing, options, &self.scene, &self.best.version,
                                           self.best.tolerance, &result->outcome);
     if (trimmed) {
-        describe_dropped_clips(&self, &result->outcome);
+        describe_clips(&self, &result->outcome);
     }
     discard(&self.best);
     discard(&self.trial);

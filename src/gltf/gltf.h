@@ -63,6 +63,7 @@ typedef struct kt_gltf_output {
     bool gzip_estimated;
     keytrim_weight before;
     keytrim_weight after;
+    const uint64_t *clip_bytes[2]; /* by kt_side: each clip's part of the weight's `bytes` */
 } kt_gltf_output;
 
 /* Writes the file with `results`, as kt_reduce makes them, in place of `content->clips`. */
@@ -73,9 +74,9 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
  * `results` would take. Returns whether there were any. */
 bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips);
 
-/* The size of a file's animation as it is. Sets `*estimated` unless its size after gzip is exact.
- */
+/* The size of a file's animation as it is, and each clip's part of that, in the job's arena. Sets
+ * `*estimated` unless its size after gzip is exact. */
 bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip_effort gzip,
-                            keytrim_weight *weight, bool *estimated);
+                            keytrim_weight *weight, const uint64_t **clip_bytes, bool *estimated);
 
 #endif

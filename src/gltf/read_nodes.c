@@ -47,8 +47,31 @@ static const float *read_weights(kt_reader *reader, const kt_json *list, uint32_
 /* The morph weights of each mesh, which its nodes share unless they have their own. */
 typedef struct mesh_weights {
     const float *weights;
+    const char **names;
     uint32_t count;
 } mesh_weights;
+
+/* Exporters put the names in the extras of the mesh, or of its first primitive. */
+static bool read_target_names(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
+    const kt_json *json = reader->meshes.items[index];
+    const kt_json *primitive = kt_json_first_item(kt_json_get(json, "primitives"));
+    const kt_json *list = kt_json_get(kt_json_get(json, "extras"), "targetNames");
+    list = list ? list : kt_json_get(kt_json_get(primitive, "extras"), "targetNames");
+    const kt_json *item = kt_json_first_item(list);
+    if (!item) {
+        return true;
+    }
+    mesh->names =
+        kt_gltf_alloc(reader->job, reader->file, mesh->count, sizeof *mesh->names, "meshes", index);
+    for (uint32_t i = 0; mesh->names && item && i < mesh->count; i++) {
+        mesh->names[i] = kt_json_string(reader->job->arena, item);
+        if (!mesh->names[i]) {
+            return kt_fail_memory(reader->job->error);
+        }
+        item = kt_json_next(list, item);
+    }
+    return mesh->names != NULL;
+}
 
 static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
     const kt_json *json = reader->meshes.items[index];
@@ -61,7 +84,7 @@ static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *m
         mesh->weights =
             read_weights(reader, kt_json_get(json, "weights"), mesh->count, "meshes", index);
     }
-    return !mesh->count || mesh->weights;
+    return !mesh->count || (mesh->weights && read_target_names(reader, index, mesh));
 }
 
 /* One that names no node as its source does nothing. */
@@ -119,6 +142,7 @@ static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *mes
         return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID, "nodes[%u]: no such mesh", index);
     }
     node->weight_count = meshes[mesh].count;
+    node->weight_names = meshes[mesh].names;
     node->weights = members[WEIGHTS]
                         ? read_weights(reader, members[WEIGHTS], node->weight_count, "nodes", index)
                         : meshes[mesh].weights;

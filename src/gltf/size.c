@@ -231,7 +231,11 @@ static bool gather(tally s) {
         gather_new_views(&s);
     }
     animation->weight.bytes = animation->text.size + animation->data.size;
-    return !(animation->text.failed || animation->data.failed) || kt_fail_memory(s.job->error);
+    animation->clip_bytes = kt_alloc(arena, file->animation_count, sizeof *animation->clip_bytes);
+    if (animation->text.failed || animation->data.failed || !animation->clip_bytes) {
+        return kt_fail_memory(s.job->error);
+    }
+    return kt_animation_size_by_clip(s.job, file, s.plan, animation, animation->clip_bytes);
 }
 
 bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
@@ -239,6 +243,7 @@ bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_s
     const bool ok =
         gather((tally){.job = job, .file = file, .splice = &no_edits, .animation = animation});
     animation->weight.file_bytes = file->file_bytes;
+    kt_weigh_other_parts(file, animation);
     return ok;
 }
 
@@ -277,7 +282,7 @@ bool kt_animation_size_gzip(kt_job *job, kt_gzip_effort effort, kt_animation_siz
 }
 
 bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip_effort gzip,
-                            keytrim_weight *weight, bool *estimated) {
+                            keytrim_weight *weight, const uint64_t **clip_bytes, bool *estimated) {
     kt_arena scratch = kt_job_scratch(job);
     kt_job work = *job;
     work.arena = &scratch;
@@ -286,8 +291,11 @@ bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip
                     kt_animation_size_gzip(&work, gzip, &animation);
     *weight = animation.weight;
     *estimated |= animation.gzip != KT_GZIP_EXACT;
+    *clip_bytes =
+        ok ? kt_copy(job->arena, animation.clip_bytes, content->clip_count, sizeof(uint64_t))
+           : NULL;
     kt_arena_clear(&scratch);
-    return ok;
+    return ok && (*clip_bytes || kt_fail_memory(job->error));
 }
 
 bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips) {

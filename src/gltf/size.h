@@ -10,15 +10,25 @@ typedef struct kt_animation_size {
     kt_gzip_effort gzip; /* what `weight.gzip_bytes` rests on; it starts as 0 */
     kt_byte_list text;
     kt_byte_list data;
+    uint64_t *clip_bytes; /* each animation's part of `weight.bytes` */
 } kt_animation_size;
 
 bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation);
 
-/* Needs a closed splice, and leaves `file_bytes` to the caller. */
+/* Needs a closed splice, and leaves the whole file's figures to the caller. */
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation);
 
 /* Sets `weight.gzip_bytes`, unless that has had as much effort already. */
 bool kt_animation_size_gzip(kt_job *job, kt_gzip_effort effort, kt_animation_size *animation);
+
+/* ---- Their steps in size_parts.c, which need the text and the data */
+
+/* Fills `bytes`, which has one for each animation. `plan` is NULL for the input. */
+bool kt_animation_size_by_clip(kt_job *job, const kt_gltf *file, const kt_gltf_plan *plan,
+                               const kt_animation_size *animation, uint64_t *bytes);
+
+/* Sets the weight's `mesh_bytes` and `texture_bytes`, for the input. */
+void kt_weigh_other_parts(const kt_gltf *file, kt_animation_size *animation);
 
 #endif

@@ -357,7 +357,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     writer w = {
         .plan = {.job = &work, .content = content, .file = content->file, .options = options},
         .lasting = &lasting};
-    const bool ok = write_output(&w, results);
+    bool ok = write_output(&w, results);
     *output =
         (kt_gltf_output){.data = w.assembly.file.data,
                          .size = w.assembly.file.size,
@@ -369,6 +369,13 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                          .before = w.before.weight,
                          .after = w.after.weight};
     output->after.file_bytes = w.assembly.size;
+    output->after.mesh_bytes = output->before.mesh_bytes;
+    output->after.texture_bytes = output->before.texture_bytes;
+    for (size_t side = 0; ok && side < 2; side++) {
+        const uint64_t *bytes = side ? w.after.clip_bytes : w.before.clip_bytes;
+        output->clip_bytes[side] = kt_copy(&kept, bytes, content->clip_count, sizeof *bytes);
+        ok = output->clip_bytes[side] || kt_fail_memory(job->error);
+    }
     if (output->gzip_estimated && options->gzip == KT_GZIP_NONE) {
         output->before.gzip_bytes = output->after.gzip_bytes = 0;
     }

@@ -51,11 +51,10 @@ kt_figure kt_figure_time(double seconds) {
     return rounded("", round(seconds * 1000) / 1000 + 0.0, 10, " s");
 }
 
-kt_figure kt_figure_amount(double amount, const char *unit) {
-    if (unit && strcmp(unit, "m") == 0) {
-        return kt_figure_length(amount);
-    }
-    return rounded("", amount, 3, unit ? " deg" : "");
+kt_figure kt_figure_amount(double amount, keytrim_unit unit) {
+    return unit == KEYTRIM_UNIT_METRES
+               ? kt_figure_length(amount)
+               : rounded("", amount, 3, unit == KEYTRIM_UNIT_DEGREES ? " deg" : "");
 }
 
 kt_figure kt_figure_change(uint64_t before, uint64_t after) {

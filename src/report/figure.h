@@ -14,7 +14,7 @@ kt_figure kt_figure_bytes(uint64_t bytes);                        /* 2.16 MB */
 kt_figure kt_figure_length(double metres);                        /* 0.98 mm */
 kt_figure kt_figure_share(double share);                          /* 0.054% */
 kt_figure kt_figure_time(double seconds);                         /* 0.433 s */
-kt_figure kt_figure_amount(double amount, const char *unit);      /* `unit` as in kt_outcome */
+kt_figure kt_figure_amount(double amount, keytrim_unit unit);     /* 0.5 deg */
 kt_figure kt_figure_change(uint64_t before, uint64_t after);      /* -44%, or nothing if equal */
 kt_figure kt_figure_plural(uint64_t count, const char *singular); /* 2 files */
 

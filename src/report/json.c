@@ -80,6 +80,13 @@ void kt_write_string(kt_writer *json, const char *key, const char *text) {
     kt_buffer_json_string(json->out, text);
 }
 
+void kt_write_unit(kt_writer *json, const char *key, keytrim_unit unit) {
+    kt_write_string(json, key,
+                    unit == KEYTRIM_UNIT_METRES    ? "m"
+                    : unit == KEYTRIM_UNIT_DEGREES ? "deg"
+                                                   : NULL);
+}
+
 bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {
     if (json->out->size <= limit) {
         return true;
@@ -123,10 +130,13 @@ static void write_weight(kt_writer *json, const char *key, const keytrim_weight 
     kt_write_count(json, "bytes", weight->bytes);
     write_count_if(json, "gzip_bytes", gltf, weight->gzip_bytes);
     kt_write_count(json, "file_bytes", weight->file_bytes);
+    write_count_if(json, "mesh_bytes", gltf, weight->mesh_bytes);
+    write_count_if(json, "texture_bytes", gltf, weight->texture_bytes);
     kt_write_close(json, '}');
 }
 
-static void write_peak(kt_writer *json, const char *key, bool measured, const keytrim_peak *peak) {
+static void write_peak(kt_writer *json, const char *key, bool measured, const keytrim_peak *peak,
+                       double allowed, keytrim_unit unit) {
     if (!measured) {
         write_null(json, key);
         return;
@@ -136,16 +146,21 @@ static void write_peak(kt_writer *json, const char *key, bool measured, const ke
     kt_write_string(json, "clip", peak->clip);
     kt_write_string(json, "target", peak->target);
     write_number_if(json, "time", peak->target != NULL, peak->time);
+    write_number_if(json, "tolerance", allowed > 0, allowed);
+    kt_write_unit(json, "unit", unit);
     kt_write_close(json, '}');
 }
 
-static void write_peaks(kt_writer *json, const kt_outcome *outcome, const keytrim_peak *world,
-                        const keytrim_peak *planted, const keytrim_peak *curve) {
-    const keytrim_summary *summary = &outcome->summary;
-    const bool posed = kt_is_gltf(outcome) && summary->measured;
-    write_peak(json, "world", posed, world);
-    write_peak(json, "planted", posed, planted);
-    write_peak(json, "curve", summary->lossy || summary->comparison || curve->error > 0, curve);
+/* `peaks` are a clip's, or the file's own in that form. */
+static void write_peaks(kt_writer *json, const keytrim_summary *summary,
+                        const keytrim_clip_summary *peaks) {
+    const keytrim_allowed *allowed = &peaks->allowed;
+    const bool curved = summary->lossy || summary->comparison || peaks->curve.error > 0;
+    write_peak(json, "world", summary->measured, &peaks->world, allowed->world,
+               KEYTRIM_UNIT_METRES);
+    write_peak(json, "planted", summary->measured, &peaks->planted, allowed->planted,
+               KEYTRIM_UNIT_METRES);
+    write_peak(json, "curve", curved, &peaks->curve, allowed->curve, peaks->curve_unit);
 }
 
 static void write_lines(kt_writer *json, const char *key, const char *const *lines, size_t count) {
@@ -158,15 +173,15 @@ static void write_lines(kt_writer *json, const char *key, const char *const *lin
 
 static void write_tolerances(kt_writer *json, const kt_outcome *outcome) {
     const keytrim_summary *summary = &outcome->summary;
-    const bool gltf = kt_is_gltf(outcome);
-    write_number_if(json, "size", gltf, summary->size);
-    write_number_if(json, "tolerance", gltf, summary->tolerance);
-    write_number_if(json, "tolerance_share", gltf && summary->size > 0,
+    const bool sized = kt_has_size(outcome);
+    write_number_if(json, "size", sized, summary->size);
+    write_number_if(json, "tolerance", sized, summary->tolerance);
+    write_number_if(json, "tolerance_share", summary->size > 0,
                     summary->size > 0 ? summary->tolerance / summary->size : 0);
-    write_number_if(json, "planted_tolerance", gltf, outcome->planted_tolerance);
-    write_number_if(json, "curve_tolerance", outcome->curve_tolerance > 0,
-                    outcome->curve_tolerance);
-    kt_write_string(json, "curve_unit", outcome->curve_unit);
+    write_number_if(json, "planted_tolerance", sized, summary->allowed.planted);
+    write_number_if(json, "curve_tolerance", summary->allowed.curve > 0, summary->allowed.curve);
+    kt_write_unit(json, "curve_unit",
+                  summary->curve.target ? summary->curve_unit : KEYTRIM_UNIT_ABSOLUTE);
     if (summary->comparison) {
         kt_write_bool(json, "within_tolerance", summary->within_tolerance);
     } else {
@@ -187,14 +202,21 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     write_weight(json, "before", summary->before, kt_is_gltf(outcome));
     write_weight(json, "after", summary->after, kt_is_gltf(outcome));
     kt_write_bool(json, "gzip_estimated", summary->gzip_estimated);
+    write_number_if(json, "animation_share", !entry->cause, kt_animation_share(&outcome->after));
+    kt_write_string(json, "advice", summary->comparison ? NULL : kt_size_advice(&outcome->after));
     write_tolerances(json, outcome);
-    write_peaks(json, outcome, &summary->world, &summary->planted, &summary->curve);
-    write_number_if(json, "percentile_99", kt_is_gltf(outcome) && entry->has_percentile,
-                    summary->percentile_99);
+    write_peaks(json, summary,
+                &(keytrim_clip_summary){.world = summary->world,
+                                        .planted = summary->planted,
+                                        .curve = summary->curve,
+                                        .allowed = summary->allowed,
+                                        .curve_unit = summary->curve_unit});
+    write_number_if(json, "percentile_99", entry->has_percentile, summary->percentile_99);
     write_lines(json, "rigs", outcome->rigs, outcome->rig_count);
     write_lines(json, "warnings", outcome->warnings, outcome->warning_count);
     write_lines(json, "notes", entry->notes, entry->note_count);
     write_lines(json, "unmatched", outcome->unmatched, outcome->unmatched_count);
+    write_lines(json, "failures", entry->failures, entry->failure_count);
 }
 
 void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, size_t index) {
@@ -206,7 +228,9 @@ void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, s
     kt_write_bool(json, "dropped", clip->dropped);
     kt_write_count(json, "keys_before", clip->keys_before);
     kt_write_count(json, "keys_after", clip->keys_after);
-    write_peaks(json, outcome, &clip->world, &clip->planted, &clip->curve);
+    kt_write_count(json, "bytes_before", clip->bytes_before);
+    kt_write_count(json, "bytes_after", clip->bytes_after);
+    write_peaks(json, &outcome->summary, clip);
     kt_write_close(json, '}');
 }
 

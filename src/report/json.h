@@ -27,6 +27,9 @@ void kt_write_count(kt_writer *json, const char *key, uint64_t count);
 void kt_write_number(kt_writer *json, const char *key, double number);    /* null unless finite */
 void kt_write_string(kt_writer *json, const char *key, const char *text); /* null if NULL */
 
+/* "m", "deg", or null for a curve's own. */
+void kt_write_unit(kt_writer *json, const char *key, keytrim_unit unit);
+
 /* A place to go back to. */
 typedef struct kt_mark {
     kt_writer writer;

@@ -11,7 +11,7 @@
 typedef struct kt_copied {
     const void *source; /* NULL in a free slot */
     size_t size;        /* SIZE_MAX for text */
-    const void *copy;
+    void *copy;
 } kt_copied;
 
 static kt_copied *find_slot(const kt_copier *copier, const void *source, size_t size) {
@@ -50,7 +50,7 @@ static bool make_room(kt_copier *copier) {
     return true;
 }
 
-static const void *copy_once(kt_copier *copier, const void *source, size_t size) {
+static void *copy_once(kt_copier *copier, const void *source, size_t size) {
     if (!source || copier->failed || !make_room(copier)) {
         return NULL;
     }
@@ -87,6 +87,16 @@ kt_clip kt_copier_clip(kt_copier *copier, const kt_clip *clip) {
     return (kt_clip){copy_text(copier, clip->name), tracks, clip->track_count};
 }
 
+static const char *const *copy_names(kt_copier *copier, const char *const *names, size_t count) {
+    const size_t used = copier->used;
+    const char **copies = copy_once(copier, names, count * sizeof *names);
+    const bool is_new = copier->used != used;
+    for (size_t i = 0; copies && is_new && i < count; i++) {
+        copies[i] = copy_text(copier, copies[i]);
+    }
+    return copies;
+}
+
 /* The nodes alone, without meshes or surfaces. */
 static const kt_rig *copy_rig(kt_copier *copier, const kt_rig *rig) {
     kt_arena *arena = copier->job->arena;
@@ -96,6 +106,7 @@ static const kt_rig *copy_rig(kt_copier *copier, const kt_rig *rig) {
         nodes[n].matrix = copy_once(copier, nodes[n].matrix, sizeof(kt_matrix));
         nodes[n].weights =
             copy_once(copier, nodes[n].weights, nodes[n].weight_count * sizeof(float));
+        nodes[n].weight_names = copy_names(copier, nodes[n].weight_names, nodes[n].weight_count);
     }
     const kt_rig bare = {
         .nodes = nodes, .node_count = rig->node_count, .size = rig->size, .shell = rig->shell};
@@ -107,52 +118,111 @@ bool kt_copier_finish(kt_copier *copier) {
     return !copier->failed || kt_fail_memory(copier->job->error);
 }
 
+/* ---- Limits */
+
+/* A detail that has only the clip's tolerances. */
+static kt_clip_detail limits_of(const kt_scene *scene, size_t clip, double general) {
+    const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[clip] : -1;
+    return (kt_clip_detail){.tolerance = own < 0 ? general : own, .lossless = own == 0};
+}
+
+double kt_peak_limit(const kt_rig *rig, const kt_clip_detail *clip, const kt_peak *peak,
+                     double share) {
+    const double own = peak->error > 0 ? rig->nodes[peak->index].tolerance : -1;
+    const double limit = clip->lossless ? 0 : share * (own < 0 ? clip->tolerance : own);
+    /* A vertex blends its joints' limits, and clips that play together share the loosest. */
+    const bool blended = limit > 0 && peak->error > limit && peak->limit > 1.001 * limit;
+    return blended ? peak->limit : limit;
+}
+
 /* ---- Summaries */
 
-static keytrim_peak name_peak(kt_copier *copier, kt_peak peak, const char *clip,
-                              const char *target) {
-    return (keytrim_peak){peak.error, peak.time, clip, copy_text(copier, target)};
+/* One clip, while it is summarized. */
+typedef struct measured_clip {
+    kt_copier *copier;
+    const kt_rig *rig;
+    const kt_clip *clip;
+    const kt_measurement *found;
+    kt_clip_detail limits;
+    double planted;
+} measured_clip;
+
+static keytrim_peak name_peak(const measured_clip *self, const kt_peak *peak, bool of_track) {
+    if (!(peak->error > 0)) {
+        return (keytrim_peak){0};
+    }
+    const char *target =
+        of_track ? self->clip->tracks[peak->index].name : self->rig->nodes[peak->index].name;
+    return (keytrim_peak){peak->error, peak->time, copy_text(self->copier, self->clip->name),
+                          copy_text(self->copier, target)};
 }
 
-static keytrim_clip_summary summarize_clip(kt_copier *copier, const kt_scene *scene,
-                                           const kt_clip_versions *version, size_t index) {
-    const kt_clip *clip = &scene->clips[index];
-    const kt_measurement *found = &version->measurements[index];
-    const kt_node *nodes = scene->rig.nodes;
+static keytrim_clip_summary summarize_clip(const measured_clip *self, const kt_clip *after) {
+    const kt_measurement *found = self->found;
     float start = 0;
     float end = 0;
-    kt_clip_range(clip, &start, &end);
-    keytrim_clip_summary summary = {.name = copy_text(copier, clip->name),
-                                    .start = start,
-                                    .end = end,
-                                    .keys_before = kt_clip_key_count(clip),
-                                    .keys_after = kt_clip_key_count(&version->clips[index])};
-    if (found->world.error > 0) {
-        summary.world =
-            name_peak(copier, found->world, summary.name, nodes[found->world.index].name);
-    }
-    if (found->planted.error > 0) {
-        summary.planted =
-            name_peak(copier, found->planted, summary.name, nodes[found->planted.index].name);
-    }
-    if (found->curve.error > 0) {
-        summary.curve =
-            name_peak(copier, found->curve, summary.name, clip->tracks[found->curve.index].name);
-    }
-    return summary;
+    kt_clip_range(self->clip, &start, &end);
+    return (keytrim_clip_summary){
+        .name = copy_text(self->copier, self->clip->name),
+        .start = start,
+        .end = end,
+        .keys_before = kt_clip_key_count(self->clip),
+        .keys_after = kt_clip_key_count(after),
+        .world = name_peak(self, &found->world, false),
+        .planted = name_peak(self, &found->planted, false),
+        .curve = name_peak(self, &found->curve, true),
+        .allowed = {kt_peak_limit(self->rig, &self->limits, &found->world, 1),
+                    kt_peak_limit(self->rig, &self->limits, &found->planted, self->planted),
+                    found->curve.error > 0 ? self->clip->tracks[found->curve.index].curve_tolerance
+                                           : 0},
+        .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
 }
 
-static bool raise_peak(keytrim_peak *peak, const keytrim_peak *other) {
-    const bool higher = other->error > peak->error;
-    *peak = higher ? *other : *peak;
-    return higher;
+static void note_node_excess(const measured_clip *self, const kt_peak *peak, double share,
+                             kt_excess *excess) {
+    const double allowed = kt_peak_limit(self->rig, &self->limits, peak, share);
+    const double limit = allowed > 0 ? allowed : KT_ROUNDING * self->found->extent;
+    if (peak->error > limit * fmax(excess->share, 1)) {
+        *excess = (kt_excess){limit > 0 ? peak->error / limit : INFINITY,
+                              name_peak(self, peak, false), allowed, KEYTRIM_UNIT_METRES};
+    }
+}
+
+static void note_excesses(const measured_clip *self, const keytrim_clip_summary *clip,
+                          kt_excess *excesses) {
+    const kt_measurement *found = self->found;
+    for (size_t i = 0; i < found->node_count; i++) {
+        if (found->share.error > 1) {
+            note_node_excess(self, &found->nodes[i], 1, &excesses[KT_EXCESS_WORLD]);
+        }
+        note_node_excess(self, &found->slides[i], self->planted, &excesses[KT_EXCESS_PLANTED]);
+    }
+    kt_excess_raise(&excesses[KT_EXCESS_WEIGHT],
+                    &(kt_excess){found->weight_share,
+                                 {found->weight_error, .clip = clip->name},
+                                 clip->allowed.world > 0 ? KT_WEIGHT_TOLERANCE : 0,
+                                 KEYTRIM_UNIT_ABSOLUTE});
+    kt_excess_raise(&excesses[KT_EXCESS_CURVE],
+                    &(kt_excess){clip->curve.error / (clip->allowed.curve + KT_ROUNDING),
+                                 clip->curve, clip->allowed.curve, KEYTRIM_UNIT_ABSOLUTE});
+}
+
+static void raise_peak(keytrim_peak *peak, double *allowed, const keytrim_peak *other,
+                       double other_allowed) {
+    if (other->error > peak->error) {
+        *peak = *other;
+        *allowed = other_allowed;
+    }
 }
 
 bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
                   double planted, kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
+    keytrim_allowed *allowed = &summary->allowed;
     summary->size = scene->rig.size;
-    outcome->planted_tolerance = planted * summary->tolerance;
+    summary->curve_unit = KEYTRIM_UNIT_ABSOLUTE;
+    *allowed = (keytrim_allowed){summary->tolerance, planted * summary->tolerance, 0};
+    outcome->planted_share = planted;
     outcome->clip_count = scene->clip_count;
     outcome->clips = kt_alloc(job->arena, scene->clip_count, sizeof *outcome->clips);
     if (!outcome->clips) {
@@ -160,17 +230,19 @@ bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *ve
     }
     kt_copier copier = {.job = job};
     for (size_t c = 0; c < scene->clip_count; c++) {
+        const measured_clip self = {&copier,
+                                    &scene->rig,
+                                    &scene->clips[c],
+                                    &version->measurements[c],
+                                    limits_of(scene, c, summary->tolerance),
+                                    planted};
         keytrim_clip_summary *clip = &outcome->clips[c];
-        *clip = summarize_clip(&copier, scene, version, c);
-        raise_peak(&summary->world, &clip->world);
-        if (raise_peak(&summary->planted, &clip->planted)) {
-            const uint32_t node = version->measurements[c].planted.index;
-            outcome->planted_tolerance =
-                planted * kt_node_tolerance(scene, node, summary->tolerance);
-        }
-        if (raise_peak(&summary->curve, &clip->curve)) {
-            const uint32_t track = version->measurements[c].curve.index;
-            outcome->curve_tolerance = scene->clips[c].tracks[track].curve_tolerance;
+        *clip = summarize_clip(&self, &version->clips[c]);
+        raise_peak(&summary->world, &allowed->world, &clip->world, clip->allowed.world);
+        raise_peak(&summary->planted, &allowed->planted, &clip->planted, clip->allowed.planted);
+        raise_peak(&summary->curve, &allowed->curve, &clip->curve, clip->allowed.curve);
+        if (summary->comparison) {
+            note_excesses(&self, clip, outcome->excesses);
         }
     }
     return kt_copier_finish(&copier);
@@ -183,11 +255,14 @@ bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versi
         return kt_fail_memory(job->error);
     }
     kt_copier copier = {.job = job};
-    outcome->rig = copy_rig(&copier, &scene->rig);
+    const kt_rig *rig = copy_rig(&copier, &scene->rig);
     for (size_t c = 0; c < scene->clip_count; c++) {
-        outcome->details[c] = (kt_clip_detail){.before = kt_copier_clip(&copier, &scene->clips[c]),
-                                               .after = kt_copier_clip(&copier, &version->clips[c]),
-                                               .measurement = version->measurements[c]};
+        kt_clip_detail *detail = &outcome->details[c];
+        *detail = limits_of(scene, c, outcome->summary.tolerance);
+        detail->rig = rig;
+        detail->before = kt_copier_clip(&copier, &scene->clips[c]);
+        detail->after = kt_copier_clip(&copier, &version->clips[c]);
+        detail->measurement = version->measurements[c];
     }
     return kt_copier_finish(&copier);
 }

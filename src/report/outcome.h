@@ -9,6 +9,9 @@
 /* One Unity curve, before and after. */
 typedef struct kt_curve_detail {
     const char *name; /* section, path and attribute */
+    const char *path;
+    const char *attribute;
+    bool is_copy; /* an editor curve that repeats one that plays */
     kt_curve before;
     kt_curve after;
     keytrim_unit unit; /* of the errors and the tolerance: metres, degrees or absolute */
@@ -26,26 +29,51 @@ typedef struct kt_clip_detail {
     kt_clip before;
     kt_clip after;
     kt_measurement measurement; /* with detail */
+    double tolerance;           /* the clip's, for nodes that have none of their own */
+    bool lossless;              /* a rule keeps it so, whatever its nodes allow */
     /* Unity */
     const kt_curve_detail *curves;
     size_t curve_count;
+    double frame; /* seconds, or 0 if the file does not say */
     /* Where it has a rig: the one that it erred most on, whose tracks and measurement are above. */
     const kt_rig *rig;
 } kt_clip_detail;
+
+typedef enum kt_excess_kind {
+    KT_EXCESS_WORLD,
+    KT_EXCESS_PLANTED,
+    KT_EXCESS_WEIGHT,
+    KT_EXCESS_CURVE,
+    KT_EXCESS_KINDS
+} kt_excess_kind;
+
+/* The error of one kind that is furthest past its limit, which need not be the largest. */
+typedef struct kt_excess {
+    double share; /* of its limit; none was passed unless this is above 1 */
+    keytrim_peak peak;
+    double allowed; /* 0 if the limit is only float rounding */
+    keytrim_unit unit;
+} kt_excess;
+
+static inline void kt_excess_raise(kt_excess *excess, const kt_excess *other) {
+    *excess = other->share > excess->share ? *other : *excess;
+}
 
 typedef struct kt_outcome {
     keytrim_summary summary; /* its weights point to the two below */
     keytrim_weight before;
     keytrim_weight after;
-    double planted_tolerance; /* metres that a resting joint may move */
-    const char *curve_unit;   /* of `summary.curve`: "m", "deg", or NULL for the curve's own */
-    double curve_tolerance;   /* that curve's, in the same unit; 0 if it has none */
+    double planted_share; /* of a node's tolerance */
     keytrim_clip_summary *clips;
     size_t clip_count;
     const char *const *warnings;
     size_t warning_count;
     const char *const *unmatched;
     size_t unmatched_count;
+    /* Why a comparison may fail. */
+    bool unmatched_matters; /* some of that is animation */
+    bool nothing_matched;
+    kt_excess excesses[KT_EXCESS_KINDS];
     const char **rigs; /* the names of those that were lent or found */
     size_t rig_count;
     size_t rig_capacity;
@@ -53,6 +81,10 @@ typedef struct kt_outcome {
     const kt_rig *rig;       /* glTF; the nodes alone, without meshes or surfaces */
     kt_clip_detail *details; /* one for each of `clips` */
 } kt_outcome;
+
+/* The limit of a world or planted peak in a clip, of which it may use `share`; 0 if it has none. */
+double kt_peak_limit(const kt_rig *rig, const kt_clip_detail *clip, const kt_peak *peak,
+                     double share);
 
 /* ---- Copying names, tracks and nodes into a result, which must not refer to the input. */
 

@@ -50,6 +50,8 @@ static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_deta
         const kt_curve_group none = {0};
         const kt_curve_group *group = clip->labels[i].group ? clip->labels[i].group : &none;
         curves[i] = (kt_curve_detail){.name = kt_curve_name(&clip->labels[i], arena),
+                                      .path = clip->labels[i].path,
+                                      .attribute = clip->labels[i].attribute,
                                       .before = work->before,
                                       .after = work->after.curve,
                                       .unit = unit_of(group),
@@ -200,12 +202,9 @@ static bool describe_world(kt_job *job, const kt_curve_clip *clips, size_t count
 }
 
 static void name_peak(kt_outcome *outcome, const keytrim_peak *peak, const kt_curve_group *group) {
-    static const char *const units[] = {[KEYTRIM_UNIT_METRES] = "m",
-                                        [KEYTRIM_UNIT_DEGREES] = "deg",
-                                        [KEYTRIM_UNIT_ABSOLUTE] = NULL};
     outcome->summary.curve = *peak;
-    outcome->curve_unit = units[unit_of(group)];
-    outcome->curve_tolerance = group->tolerance;
+    outcome->summary.curve_unit = unit_of(group);
+    outcome->summary.allowed.curve = group->tolerance;
 }
 
 bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,

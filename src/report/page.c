@@ -5,14 +5,13 @@
 
 #include "report/page_clip.h"
 
-/* How large the page may be once it has its files, then their clips, then their charts. */
+/* How large the page may be once it has its files, and then their clips. */
 #define FILES_END 5000000
 #define CLIPS_END 6500000
-#define CHARTS_END 9700000
 
-#define CHART_BYTES 7500000      /* shared between the files */
+#define CHART_BYTES 7500000      /* before deflating; shared between the files */
 #define LEAST_CHART_BYTES 400000 /* better a few files well than all of them badly */
-#define SLACK_BYTES 100000       /* by which a file's charts may pass their share */
+#define SLACK_BYTES 100000       /* for what surrounds a clip's charts */
 #define MOST_HELD_BYTES 12000000 /* of charts, before those with no chance are freed */
 #define MOST_LINES 100           /* warnings, or unmatched names, of one file */
 
@@ -56,29 +55,55 @@ static kt_entry **rank_entries(kt_arena *arena, const keytrim_report *report) {
     return ranked;
 }
 
-static bool is_refused(const keytrim_report *report, const kt_entry *entry) {
-    return report->best_refused && !outranks(entry, report->best_refused);
+static int compare_turns(const void *left, const void *right) {
+    const kt_page_turn *a = left;
+    const kt_page_turn *b = right;
+    if (a->place != b->place) {
+        return a->place < b->place ? -1 : 1;
+    }
+    return outranks(b->entry, a->entry) - outranks(a->entry, b->entry);
+}
+
+/* All charts in their turns, and then one with no entry. */
+static kt_page_turn *list_turns(kt_arena *arena, const keytrim_report *report) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        count += report->entries[i] ? report->entries[i]->chart_count : 0;
+    }
+    kt_page_turn *turns = kt_alloc_zeroed(arena, count + 1, sizeof *turns);
+    if (!turns) {
+        return NULL;
+    }
+    for (size_t i = 0, at = 0; i < report->options.file_count; i++) {
+        for (size_t place = 0; report->entries[i] && place < report->entries[i]->chart_count;
+             place++) {
+            turns[at++] = (kt_page_turn){report->entries[i], place};
+        }
+    }
+    qsort(turns, count, sizeof *turns, compare_turns);
+    return turns;
 }
 
 /* Frees the charts that can no longer reach the page. */
 static bool drop_charts(keytrim_report *report) {
-    kt_entry **ranked = rank_entries(&report->arena, report);
-    if (!ranked) {
+    kt_page_turn *turns = list_turns(&report->arena, report);
+    if (!turns) {
         return false;
     }
-    report->chart_bytes = 0;
-    for (size_t i = 0; ranked[i]; i++) {
-        kt_entry *entry = ranked[i];
-        if (!is_refused(report, entry) && report->chart_bytes + entry->charts.size > CHARTS_END) {
-            report->best_refused = entry;
+    const kt_page_turn *turn = turns;
+    for (report->chart_bytes = 0; turn->entry; turn++) {
+        const size_t size = turn->entry->charts[turn->place].size;
+        if (report->chart_bytes + size > KT_PAGE_BYTES) {
+            report->refused = *turn;
+            break;
         }
-        if (is_refused(report, entry)) {
-            kt_release(&entry->arena, entry->charts.data);
-            entry->charts = (kt_buffer){0};
-        }
-        report->chart_bytes += entry->charts.size;
+        report->chart_bytes += size;
     }
-    kt_release(&report->arena, ranked);
+    for (; turn->entry; turn++) {
+        kt_release(&turn->entry->arena, turn->entry->charts[turn->place].text);
+        turn->entry->chart_count--;
+    }
+    kt_release(&report->arena, turns);
     return true;
 }
 
@@ -86,17 +111,18 @@ bool kt_page_prepare(keytrim_report *report, kt_entry *entry, const kt_outcome *
     if (report->chart_bytes > MOST_HELD_BYTES && !drop_charts(report)) {
         return false;
     }
-    if (is_refused(report, entry)) {
-        return true;
-    }
+    const kt_page_turn refused = report->refused;
+    const size_t turns = refused.entry ? refused.place + outranks(entry, refused.entry) : SIZE_MAX;
+    const size_t most = kt_smaller(turns, outcome->clip_count);
     const size_t share = CHART_BYTES / report->options.file_count;
-    /* A draft, so that the entry holds no more memory than the charts need. */
-    kt_buffer draft = {.arena = &entry->arena};
-    kt_page_clip_write(&draft, outcome, share > LEAST_CHART_BYTES ? share : LEAST_CHART_BYTES);
-    kt_buffer_append(&entry->charts, draft.data, draft.size);
-    kt_release(draft.arena, draft.data);
-    report->chart_bytes += entry->charts.size;
-    return !draft.failed && !entry->charts.failed;
+    if (most && !kt_page_pack(entry, outcome, most,
+                              share > LEAST_CHART_BYTES ? share : LEAST_CHART_BYTES)) {
+        return false;
+    }
+    for (size_t i = 0; i < entry->chart_count; i++) {
+        report->chart_bytes += entry->charts[i].size;
+    }
+    return true;
 }
 
 static size_t cut_lines(size_t *count) {
@@ -112,6 +138,7 @@ static void write_files(kt_writer *json, kt_entry *const *ranked) {
         kt_entry entry = *ranked[i];
         kt_write_open(json, NULL, '{');
         kt_write_count(json, "index", entry.index);
+        kt_write_bool(json, "matched", !entry.outcome.nothing_matched);
         kt_write_count(json, "clip_count", entry.outcome.clip_count);
         kt_write_count(json, "warnings_left_out", cut_lines(&entry.outcome.warning_count));
         kt_write_count(json, "unmatched_left_out", cut_lines(&entry.outcome.unmatched_count));
@@ -141,13 +168,10 @@ static bool write_clips_of(kt_writer *json, const kt_entry *entry, size_t end) {
 }
 
 /* They leave room for the charts that the page opens on. */
-static void write_clips(kt_writer *json, kt_entry *const *ranked) {
-    size_t reserved = 0;
-    for (size_t i = 0; ranked[i] && !reserved; i++) {
-        reserved = ranked[i]->charts.size;
-    }
-    const size_t end =
-        kt_smaller(CLIPS_END, CHARTS_END - SLACK_BYTES - kt_smaller(reserved, CHART_BYTES));
+static void write_clips(kt_writer *json, kt_entry *const *ranked, const kt_page_turn *first) {
+    const size_t room = KT_PAGE_BYTES - SLACK_BYTES;
+    const size_t reserved = first->entry ? kt_smaller(first->entry->charts->size, room) : 0;
+    const size_t end = kt_smaller(CLIPS_END, room - reserved);
     kt_write_open(json, "clips", '[');
     for (size_t i = 0; ranked[i]; i++) {
         if (ranked[i]->outcome.clip_count && !write_clips_of(json, ranked[i], end)) {
@@ -157,29 +181,27 @@ static void write_clips(kt_writer *json, kt_entry *const *ranked) {
     kt_write_close(json, ']');
 }
 
-static void write_charts(kt_writer *json, kt_entry *const *ranked) {
-    kt_write_open(json, "scenes", '[');
-    for (size_t i = 0; ranked[i]; i++) {
-        const kt_buffer *charts = &ranked[i]->charts;
-        if (!charts->size) {
-            continue;
-        }
+static void write_charts(kt_writer *json, const kt_page_turn *turn) {
+    kt_write_open(json, "charts", '[');
+    for (bool kept = true; kept && turn->entry; turn++) {
+        const kt_packed_clip *packed = &turn->entry->charts[turn->place];
         const kt_mark mark = kt_write_mark(json);
         kt_write_open(json, NULL, '{');
-        kt_write_count(json, "file", ranked[i]->index);
-        kt_write_key(json, "clips");
-        kt_buffer_append(json->out, charts->data, charts->size);
+        kt_write_count(json, "file", turn->entry->index);
+        kt_write_count(json, "index", packed->clip);
+        kt_json_clip(json, "summary", &turn->entry->outcome, packed->clip);
+        kt_write_key(json, "packed");
+        kt_buffer_format(json->out, "\"%s\"", packed->text);
         kt_write_close(json, '}');
-        if (!kt_write_keep(json, mark, CHARTS_END)) {
-            break;
-        }
+        kept = kt_write_keep(json, mark, KT_PAGE_BYTES);
     }
     kt_write_close(json, ']');
 }
 
 void kt_page_write(kt_buffer *out, const keytrim_report *report) {
     kt_entry **ranked = rank_entries(out->arena, report);
-    if (!ranked) {
+    kt_page_turn *turns = list_turns(out->arena, report);
+    if (!ranked || !turns) {
         out->failed = true;
         return;
     }
@@ -188,9 +210,10 @@ void kt_page_write(kt_buffer *out, const keytrim_report *report) {
     kt_write_open(&json, NULL, '{');
     kt_json_head(&json, report);
     write_files(&json, ranked);
-    write_clips(&json, ranked);
-    write_charts(&json, ranked);
+    write_clips(&json, ranked, turns);
+    write_charts(&json, turns);
     kt_write_close(&json, '}');
     kt_buffer_text(out, (const char *)kt_page_tail);
+    kt_release(out->arena, turns);
     kt_release(out->arena, ranked);
 }

@@ -1,13 +1,10 @@
-/* Choosing a file's clips for the page, and writing each one's worst nodes and error chart. */
+/* One clip's data for the page: its worst nodes and error chart, and how numbers are spelt. */
 #include "report/page_clip.h"
 
 #include <assert.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/number.h"
-
-#define LEAST_CLIP_BYTES 80000 /* fewer would not show a skeleton and its tracks */
 
 void *kt_page_clip_alloc(const kt_page_clip *page, size_t count, size_t size) {
     void *items = kt_alloc_zeroed(page->scratch, count, size);
@@ -45,136 +42,106 @@ void kt_page_clip_series(const kt_page_clip *page, const char *key, const float 
     kt_buffer_format(out, "[%zu,%s,%s,\"", count, kt_format_float(texts[0], least),
                      kt_format_float(texts[1], greatest));
     char *text = least < greatest ? kt_buffer_extend(out, count * digits) : NULL;
-    const double steps = (1U << (6 * digits)) - 1;
+    const uint32_t top = (1U << (6 * digits)) - 1;
+    uint32_t previous = 0;
     for (size_t i = 0; text && i < count; i++) {
         const double number = isfinite(numbers[i * stride]) ? numbers[i * stride] : least;
-        const uint32_t step =
-            (uint32_t)round((number - least) / ((double)greatest - least) * steps);
-        for (size_t digit = digits; digit--;) {
-            *text++ = alphabet[step >> (6 * digit) & 63];
+        const uint32_t step = (uint32_t)round((number - least) / ((double)greatest - least) * top);
+        const uint32_t change = (step - previous) & top;
+        const uint32_t zigzag = change <= top / 2 ? 2 * change : 2 * (top - change) + 1;
+        for (size_t digit = 0; digit < digits; digit++) {
+            text[digit * count + i] = alphabet[zigzag >> (6 * (digits - 1 - digit)) & 63];
         }
+        previous = step;
     }
     kt_buffer_text(out, "\"]");
 }
 
-static void find_worst_nodes(kt_page_clip *page) {
-    const kt_measurement *measurement = &page->detail->measurement;
-    const kt_peak *peaks = measurement->nodes;
-    const size_t count = peaks && page->outcome->rig ? measurement->node_count : 0;
-    for (uint32_t i = 0; i < count; i++) {
-        size_t place = page->worst_count;
-        for (; place && peaks[page->worst[place - 1]].error < peaks[i].error; place--) {
-            if (place < KT_WORST_NODES) {
-                page->worst[place] = page->worst[place - 1];
-            }
-        }
-        if (place < KT_WORST_NODES && peaks[i].error > 0) {
-            page->worst[place] = i;
-            page->worst_count = kt_smaller(page->worst_count + 1, KT_WORST_NODES);
-        }
-    }
+static bool is_worse(const kt_peak *peak, double limit, const kt_worst_nodes *list, size_t place) {
+    const double share = limit > 0 ? peak->error / limit : 0;
+    const double other =
+        list->limits[place] > 0 ? list->peaks[place].error / list->limits[place] : 0;
+    return share != other ? share > other : peak->error > list->peaks[place].error;
 }
 
-static void write_worst_nodes(const kt_page_clip *page) {
+/* `peaks` has one for each node of the measurement, which may use `share` of its tolerance. */
+static kt_worst_nodes find_worst_nodes(const kt_page_clip *page, const kt_peak *peaks, double share,
+                                       size_t most) {
+    kt_worst_nodes list = {0};
+    for (size_t i = 0; peaks && page->detail->rig && i < page->detail->measurement.node_count;
+         i++) {
+        if (!(peaks[i].error > 0)) {
+            continue;
+        }
+        const double limit = kt_peak_limit(page->detail->rig, page->detail, &peaks[i], share);
+        size_t place = list.count;
+        for (; place && is_worse(&peaks[i], limit, &list, place - 1); place--) {
+            if (place < most) {
+                list.peaks[place] = list.peaks[place - 1];
+                list.limits[place] = list.limits[place - 1];
+            }
+        }
+        if (place < most) {
+            list.peaks[place] = peaks[i];
+            list.limits[place] = limit;
+            list.count = kt_smaller(list.count + 1, most);
+        }
+    }
+    return list;
+}
+
+static void write_worst_nodes(const kt_page_clip *page, const char *key,
+                              const kt_worst_nodes *list) {
     kt_writer *json = page->json;
-    kt_write_open(json, "worst", '[');
-    for (size_t i = 0; i < page->worst_count; i++) {
-        const kt_peak *peak = &page->detail->measurement.nodes[page->worst[i]];
+    kt_write_open(json, key, '[');
+    for (size_t i = 0; i < list->count; i++) {
+        const kt_peak *peak = &list->peaks[i];
         kt_write_open(json, NULL, '{');
-        kt_write_string(json, "name", page->outcome->rig->nodes[peak->index].name);
+        kt_write_string(json, "name", page->detail->rig->nodes[peak->index].name);
+        kt_write_count(json, "node", peak->index);
         kt_write_number(json, "error", peak->error);
         kt_write_number(json, "time", peak->time);
+        kt_write_number(json, "tolerance", list->limits[i]);
         kt_write_close(json, '}');
     }
     kt_write_close(json, ']');
 }
 
-static void write_clip_fields(kt_page_clip *page, size_t clip, size_t budget) {
+static void write_clip(kt_page_clip *page, const keytrim_clip_summary *summary, size_t budget) {
     kt_writer *json = page->json;
     const size_t end = json->out->size + budget;
-    const keytrim_clip_summary *summary = &page->outcome->clips[clip];
-    const keytrim_peak *peak = summary->world.target ? &summary->world : &summary->curve;
-    page->focus = fmax(page->views.start, fmin(page->views.end, peak->time));
-    find_worst_nodes(page);
+    const kt_measurement *measured = &page->detail->measurement;
+    page->worst = find_worst_nodes(page, measured->nodes, 1, KT_WORST_NODES);
+    page->slides =
+        find_worst_nodes(page, measured->slides, page->outcome->planted_share, KT_WORST_SLIDES);
+    const double worst = page->worst.count ? page->worst.peaks[0].time : summary->curve.time;
+    page->focus = fmax(page->views.start, fmin(page->views.end, worst));
 
     kt_write_open(json, NULL, '{');
-    kt_write_count(json, "index", clip);
-    kt_json_clip(json, "summary", page->outcome, clip);
     kt_write_number(json, "start", page->views.start);
     kt_write_number(json, "end", page->views.end);
+    kt_write_number(json, "frame_rate", kt_clip_view_frame_rate(&page->views, page->detail));
     kt_write_number(json, "focus", page->focus);
-    write_worst_nodes(page);
+    write_worst_nodes(page, "worst", &page->worst);
+    write_worst_nodes(page, "slides", &page->slides);
     kt_page_clip_errors(page, budget / 12);
-    if (page->outcome->rig) {
+    if (page->detail->rig) {
         kt_page_clip_poses(page, budget / 5 * 2);
     }
     kt_page_clip_tracks(page, kt_room_until(json->out, end));
     kt_write_close(json, '}');
 }
 
-static void write_clip(kt_writer *json, const kt_outcome *outcome, size_t clip, size_t budget) {
-    kt_arena scratch = kt_arena_make(&json->out->arena->allocator);
-    kt_page_clip page = {json, &scratch, outcome, .detail = &outcome->details[clip]};
-    if (kt_clip_view_make(&scratch, outcome, clip, &page.views)) {
-        write_clip_fields(&page, clip, budget);
+void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t clip, size_t budget) {
+    kt_arena scratch = kt_arena_make(&out->arena->allocator);
+    kt_writer json = {.out = out, .for_display = true};
+    kt_page_clip page = {&json, &scratch, outcome, .detail = &outcome->details[clip]};
+    if (kt_clip_view_make(&scratch, outcome, clip, false, &page.views)) {
+        write_clip(&page, &outcome->clips[clip], budget);
     } else {
-        json->out->failed = true;
+        out->failed = true;
     }
     kt_arena_clear(&scratch);
-}
-
-enum { CRITERIA = 4 };
-
-/* What a clip's place on the page depends on, the most important first. */
-static double priority_of(const keytrim_clip_summary *clip, size_t index) {
-    const double keys = (double)clip->keys_before;
-    const double criteria[CRITERIA] = {clip->world.error, clip->curve.error,
-                                       keys - (double)clip->keys_after, keys};
-    return fmax(criteria[index], 0); /* which gives NaN a place too */
-}
-
-static int compare_clips(const void *left, const void *right) {
-    const keytrim_clip_summary *a = *(const keytrim_clip_summary *const *)left;
-    const keytrim_clip_summary *b = *(const keytrim_clip_summary *const *)right;
-    for (size_t i = 0; i < CRITERIA; i++) {
-        if (priority_of(a, i) != priority_of(b, i)) {
-            return priority_of(a, i) > priority_of(b, i) ? -1 : 1;
-        }
-    }
-    return (a > b) - (a < b);
-}
-
-void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t budget) {
-    const size_t count = outcome->clip_count;
-    const keytrim_clip_summary **order =
-        kt_alloc(out->arena, count, sizeof(const keytrim_clip_summary *));
-    if (!order) {
-        out->failed = true;
-        return;
-    }
-    double keys_left = 0;
-    for (size_t c = 0; c < count; c++) {
-        order[c] = &outcome->clips[c];
-        keys_left += (double)order[c]->keys_before;
-    }
-    qsort(order, count, sizeof(const keytrim_clip_summary *), compare_clips);
-
-    kt_writer json = {.out = out, .for_display = true};
-    kt_write_open(&json, NULL, '[');
-    for (size_t i = 0; i < count && !out->failed; i++) {
-        const size_t room = kt_room_until(out, budget);
-        if (room < LEAST_CLIP_BYTES) {
-            break;
-        }
-        /* Half of the room is shared equally, and half by size. What a clip leaves is passed on. */
-        const double keys = (double)order[i]->keys_before;
-        const double share = (1 / (double)(count - i) + keys / fmax(keys_left, 1)) / 2;
-        write_clip(&json, outcome, (size_t)(order[i] - outcome->clips),
-                   (size_t)fmax(share * (double)room, LEAST_CLIP_BYTES));
-        keys_left -= keys;
-    }
-    kt_write_close(&json, ']');
-    kt_release(out->arena, order);
 }
 
 /* ---- A clip's error over time. Thinning keeps the largest of each stretch, so no peak is lost. */
@@ -185,7 +152,7 @@ typedef struct error_series {
     float *times;
     float *errors;
     size_t count;
-    bool relative; /* the errors are shares of each curve's tolerance */
+    bool relative; /* the errors are shares of each one's own limit */
 } error_series;
 
 static bool make_series(const kt_page_clip *page, size_t count, error_series *series) {
@@ -230,7 +197,7 @@ static void add_curve(const kt_clip_view *views, const kt_curve_detail *curve,
 }
 
 static bool has_errors(const kt_track_view *view) {
-    return view->curve->errors && view->keys[KT_BEFORE]->times;
+    return view->curve && view->curve->errors && view->keys[KT_BEFORE]->times;
 }
 
 static bool gather_curves(const kt_page_clip *page, size_t most, error_series *series) {
@@ -276,14 +243,17 @@ static bool bound_errors(const error_series *series) {
 
 void kt_page_clip_errors(const kt_page_clip *page, size_t budget) {
     const size_t most = budget / (KT_TIME + KT_FINE);
+    const bool world = page->detail->measurement.sample_count > 0;
     error_series series = {0};
-    if (!(page->outcome->rig ? gather_world : gather_curves)(page, most, &series)) {
+    if (!(world ? gather_world : gather_curves)(page, most, &series)) {
         return;
     }
     kt_write_open(page->json, "errors", '{');
     kt_write_bool(page->json, "unbounded", bound_errors(&series));
     kt_page_clip_series(page, "times", series.times, series.count, 1, KT_TIME);
     kt_page_clip_series(page, "values", series.errors, series.count, 1, KT_FINE);
+    kt_write_bool(page->json, "world", world);
+    kt_write_number(page->json, "tolerance", world ? page->detail->tolerance : 0);
     kt_write_bool(page->json, "relative", series.relative);
     kt_write_bool(page->json, "thinned", series.count < page->detail->measurement.sample_count);
     kt_write_close(page->json, '}');

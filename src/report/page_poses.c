@@ -7,7 +7,7 @@
 
 #define FRAME_RATE 30       /* poses a second: smooth once blended, for the least room */
 #define LEAST_FRAME_RATE 15 /* below this, only the time around the worst moment plays smoothly */
-#define LEAST_FRAMES (KT_WORST_NODES + 8)
+#define LEAST_FRAMES (KT_WORST_NODES + KT_WORST_SLIDES + 8)
 #define POINT_BYTES 40 /* a name and a parent */
 /* In a rig this small, a node that ends a chain gets three axes, or its turning would not show. */
 #define MOST_NODES_WITH_AXES 16
@@ -75,7 +75,7 @@ static void link_joints(skeleton *tree, const kt_clip_view *views, const uint32_
 }
 
 static bool build_skeleton(const kt_page_clip *page, skeleton *tree) {
-    *tree = (skeleton){.rig = page->outcome->rig};
+    *tree = (skeleton){.rig = page->detail->rig};
     uint32_t *joint_of = kt_page_clip_alloc(page, tree->rig->node_count, sizeof *joint_of);
     if (!joint_of || !kt_hierarchy_build(page->scratch, tree->rig, &tree->hierarchy)) {
         page->json->out->failed = true;
@@ -117,18 +117,19 @@ static void pose(const skeleton *tree, float time) {
 }
 
 /* Writes where a joint's point is before, and how far it is from there after. */
-static float *place_point(const joint *item, const float *point, float *out) {
+static void place_point(const joint *item, const float *point, float *out) {
     kt_matrix_apply(&item->world[KT_BEFORE], point, out);
     kt_matrix_apply(&item->world[KT_AFTER], point, out + 3);
     for (size_t c = 0; c < 3; c++) {
         out[3 + c] -= out[c];
     }
-    return out + 6;
 }
 
-static void place_points(const skeleton *tree, float *out) {
+/* Points lie `stride` floats apart. */
+static void place_points(const skeleton *tree, float *out, size_t stride) {
     for (uint32_t j = 0; j < tree->joint_count; j++) {
-        out = place_point(&tree->joints[j], (const float[3]){0}, out);
+        place_point(&tree->joints[j], (const float[3]){0}, out);
+        out += stride;
     }
     for (uint32_t j = 0; j < tree->joint_count; j++) {
         const joint *item = &tree->joints[j];
@@ -136,7 +137,8 @@ static void place_points(const skeleton *tree, float *out) {
             const float scale = kt_matrix_scale(&item->world[KT_BEFORE]);
             float point[3] = {0};
             point[axis] = scale > 0 ? (float)(0.1 * tree->rig->size) / scale : 0;
-            out = place_point(item, point, out);
+            place_point(item, point, out);
+            out += stride;
         }
     }
 }
@@ -159,10 +161,11 @@ static int compare_floats(const void *left, const void *right) {
 static void choose_times(const kt_page_clip *page, float *times, size_t count, double smooth[2]) {
     const kt_clip_view *views = &page->views;
     float *next = times;
-    for (size_t i = 0; i < page->worst_count; i++) {
-        *next++ = (float)page->detail->measurement.nodes[page->worst[i]].time;
+    for (size_t i = 0; i < page->worst.count + page->slides.count; i++) {
+        const size_t worst = page->worst.count;
+        *next++ = (float)(i < worst ? page->worst.peaks[i] : page->slides.peaks[i - worst]).time;
     }
-    size_t left = count - page->worst_count;
+    size_t left = count - (size_t)(next - times);
     smooth[0] = views->start;
     smooth[1] = views->end;
     if ((double)left < (views->end - views->start) * LEAST_FRAME_RATE) {
@@ -182,6 +185,11 @@ static void write_points(const kt_page_clip *page, const skeleton *tree) {
     kt_write_open(json, "names", '[');
     for (uint32_t j = 0; j < tree->joint_count; j++) {
         kt_write_string(json, NULL, tree->rig->nodes[tree->joints[j].node].name);
+    }
+    kt_write_close(json, ']');
+    kt_write_open(json, "nodes", '[');
+    for (uint32_t j = 0; j < tree->joint_count; j++) {
+        kt_write_count(json, NULL, tree->joints[j].node);
     }
     kt_write_close(json, ']');
     kt_write_open(json, "parents", '[');
@@ -209,7 +217,7 @@ static void write_frames(const kt_page_clip *page, const skeleton *tree, size_t 
     choose_times(page, times, count, smooth);
     for (size_t frame = 0; frame < count; frame++) {
         pose(tree, times[frame]);
-        place_points(tree, places + frame * tree->point_count * 6);
+        place_points(tree, places + frame * 6, count * 6);
     }
     kt_write_number(json, "smooth_start", smooth[0]);
     kt_write_number(json, "smooth_end", smooth[1]);
@@ -241,8 +249,8 @@ void kt_page_clip_poses(const kt_page_clip *page, size_t budget) {
         (void)kt_write_keep(json, mark, 0);
         return;
     }
-    const double wanted =
-        round((page->views.end - page->views.start) * FRAME_RATE) + 1 + (double)page->worst_count;
+    const double wanted = round((page->views.end - page->views.start) * FRAME_RATE) + 1 +
+                          (double)(page->worst.count + page->slides.count);
     write_frames(page, &tree, (size_t)fmin(fmax(wanted, LEAST_FRAMES), (double)most));
     kt_write_close(json, '}');
 }

@@ -57,8 +57,21 @@ static void write_track(const kt_page_clip *page, const kt_track_view *view, siz
     const size_t end = json->out->size + budget;
     kt_write_open(json, NULL, '{');
     kt_write_count(json, "index", (size_t)(view - page->views.items));
-    kt_write_string(json, "name", view->name);
-    kt_write_string(json, "property", view->property);
+    const kt_curve_detail *curve = view->curve;
+    kt_write_string(json, "name",
+                    !curve         ? view->name
+                    : *curve->path ? curve->path
+                                   : curve->attribute);
+    kt_write_string(json, "property",
+                    !curve         ? view->property
+                    : *curve->path ? curve->attribute
+                                   : "");
+    if (curve) {
+        kt_write_string(json, "target", curve->name);
+    }
+    if (view->node != KT_NO_NODE) {
+        kt_write_count(json, "node", view->node);
+    }
     kt_write_count(json, "before", timeline_index(page, view->keys[KT_BEFORE]));
     kt_write_count(json, "after", timeline_index(page, view->keys[KT_AFTER]));
     if (view->note) {
@@ -69,11 +82,16 @@ static void write_track(const kt_page_clip *page, const kt_track_view *view, siz
         kt_write_number(json, "error", view->curve->error);
         kt_write_number(json, "time", view->curve->error_time);
         kt_write_number(json, "tolerance", view->curve->tolerance);
-        kt_write_string(json, "unit", kt_track_view_unit(view));
+        kt_write_unit(json, "unit", curve->unit);
         kt_write_close(json, '}');
     }
     kt_page_clip_plot(page, view, kt_room_until(json->out, end));
     kt_write_close(json, '}');
+}
+
+/* Many morph weights get room by their number, and all other tracks the same. */
+static size_t portions_of(const kt_track_view *view) {
+    return view->width > 4 ? view->width : 4;
 }
 
 void kt_page_clip_tracks(const kt_page_clip *page, size_t budget) {
@@ -89,11 +107,20 @@ void kt_page_clip_tracks(const kt_page_clip *page, size_t budget) {
     const size_t count = kt_smaller(page->views.count, budget / 2 / LEAST_TRACK_BYTES);
     order += page->views.count - count;
     kt_write_count(json, "track_count", page->views.count);
+    kt_write_count(json, "copy_count",
+                   page->detail->curves ? page->detail->curve_count - page->views.count : 0);
+    uint64_t portions = 0;
+    for (size_t i = 0; i < count; i++) {
+        portions += portions_of(order[i]);
+    }
     write_timelines(page, order, count, budget / 4);
     kt_write_open(json, "tracks", '[');
     for (size_t i = 0; i < count; i++) {
         const kt_mark mark = kt_write_mark(json);
-        write_track(page, order[i], kt_room_until(json->out, end) / (count - i));
+        write_track(
+            page, order[i],
+            (size_t)(kt_room_until(json->out, end) * (uint64_t)portions_of(order[i]) / portions));
+        portions -= portions_of(order[i]);
         if (!kt_write_keep(json, mark, end + LEAST_TRACK_BYTES)) {
             break;
         }

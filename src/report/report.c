@@ -34,7 +34,7 @@ static void copy_peak_names(text_copier *copy, keytrim_peak *peak) {
 
 /* Makes a shallow copy of an outcome independent of its original, but for the warnings. */
 static void detach_outcome(text_copier *copy, kt_outcome *outcome) {
-    outcome->rig = NULL;
+    memset(outcome->excesses, 0, sizeof outcome->excesses);
     outcome->details = NULL;
     outcome->summary.before = &outcome->before;
     outcome->summary.after = &outcome->after;
@@ -68,7 +68,7 @@ static kt_entry_status status_of(const keytrim_report_file *file, const kt_outco
 bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome) {
     assert(outcome || file->cause);
     text_copier copy = {.arena = &entry->arena};
-    entry->details.arena = entry->charts.arena = &entry->arena;
+    entry->details.arena = &entry->arena;
     entry->index = file->index;
     entry->status = status_of(file, outcome);
     entry->input = copy_text(&copy, file->input);
@@ -79,6 +79,8 @@ bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_ou
     if (outcome) {
         *kept = *outcome;
         detach_outcome(&copy, kept);
+        entry->failure_count = kt_list_failures(copy.arena, outcome, entry->failures);
+        copy.failed |= entry->failure_count == SIZE_MAX;
         entry->has_percentile =
             outcome->summary.measured && (outcome->summary.comparison || outcome->details);
     } else {
@@ -97,6 +99,8 @@ static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {
     sum->bytes += weight->bytes;
     sum->gzip_bytes += weight->gzip_bytes;
     sum->file_bytes += weight->file_bytes;
+    sum->mesh_bytes += weight->mesh_bytes;
+    sum->texture_bytes += weight->texture_bytes;
 }
 
 static void add_to_totals(kt_totals *totals, const kt_entry *entry) {

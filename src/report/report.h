@@ -2,7 +2,7 @@
 #ifndef KT_REPORT_REPORT_H
 #define KT_REPORT_REPORT_H
 
-#include "report/outcome.h"
+#include "report/remarks.h"
 
 typedef enum kt_entry_status {
     KT_ENTRY_CHANGED, /* or would be, in a simulation */
@@ -13,6 +13,13 @@ typedef enum kt_entry_status {
     KT_ENTRY_STATUSES
 } kt_entry_status;
 
+/* One clip's charts for the page. */
+typedef struct kt_packed_clip {
+    size_t clip;
+    char *text; /* JSON, deflated and in base 64 */
+    size_t size;
+} kt_packed_clip;
+
 typedef struct kt_entry {
     kt_arena arena; /* owns the entry itself, and all that it points to */
     size_t index;
@@ -20,13 +27,22 @@ typedef struct kt_entry {
     const char *input;
     const char *output; /* may be NULL */
     const char *cause;  /* NULL unless it was skipped or failed */
-    kt_outcome outcome; /* without its rig and details; with a cause, only warnings are set */
+    kt_outcome outcome; /* without its details and excesses; with a cause, only warnings are set */
     const char *const *notes;
     size_t note_count;
+    const char *failures[KT_MOST_FAILURES];
+    size_t failure_count;
     bool has_percentile;
-    kt_buffer details; /* the verbose text, until it is rendered */
-    kt_buffer charts;  /* the page's tracks and poses, unless there is no room for them */
+    kt_buffer details;      /* the verbose text, until it is rendered */
+    kt_packed_clip *charts; /* the worst clip first; only those that may still get room */
+    size_t chart_count;
 } kt_entry;
+
+/* When one of an entry's `charts` is given room on the page: by `place`, and then by entry. */
+typedef struct kt_page_turn {
+    kt_entry *entry;
+    size_t place;
+} kt_page_turn;
 
 typedef struct kt_totals {
     size_t files;
@@ -47,7 +63,7 @@ struct keytrim_report {
     kt_buffer text; /* the last rendering */
     /* See report/page.h. */
     size_t chart_bytes;
-    const kt_entry *best_refused; /* no entry that it outranks gets charts; may be NULL */
+    kt_page_turn refused; /* the first that found no room; it has no entry until one did */
 };
 
 /* Copies a file into an entry that has its arena. `outcome` is NULL if the file has a cause
@@ -59,6 +75,11 @@ kt_totals kt_report_totals(const keytrim_report *report);
 static inline bool kt_is_gltf(const kt_outcome *outcome) {
     return outcome->summary.format == KEYTRIM_FORMAT_GLB ||
            outcome->summary.format == KEYTRIM_FORMAT_GLTF;
+}
+
+/* A Unity clip has a size only on a rig. */
+static inline bool kt_has_size(const kt_outcome *outcome) {
+    return kt_is_gltf(outcome) || outcome->summary.size > 0;
 }
 
 #endif

@@ -92,7 +92,7 @@ static void write_track(const strip_layout *layout, const kt_track_view *view) {
     write_strip(layout, view);
     if (view->curve && view->curve->error > 0) {
         kt_buffer_format(out, "%*slargest error %s at %s\n", 2 * TRACK_INDENT, "",
-                         kt_figure_amount(view->curve->error, kt_track_view_unit(view)).text,
+                         kt_figure_amount(view->curve->error, view->curve->unit).text,
                          kt_figure_time(view->curve->error_time).text);
     }
     if (view->note) {
@@ -136,6 +136,8 @@ static void write_clip_heading(kt_buffer *out, const char *input,
                      kt_figure_plural(clip->keys_after, "key").text,
                      kt_figure_change(clip->keys_before, clip->keys_after).text);
     kt_write_line_end(out);
+    kt_buffer_format(out, "  Bytes %s -> %s\n", kt_figure_count(clip->bytes_before).text,
+                     kt_figure_count(clip->bytes_after).text);
     if (clip->world.target) {
         kt_buffer_format(out, "  Largest error %s at %s, node \"",
                          kt_figure_length(clip->world.error).text,
@@ -148,12 +150,12 @@ static void write_clip_heading(kt_buffer *out, const char *input,
 static bool write_tracks(kt_arena *scratch, strip_layout layout, const kt_outcome *outcome,
                          size_t clip, size_t width) {
     kt_clip_view views;
-    if (!kt_clip_view_make(scratch, outcome, clip, &views)) {
+    if (!kt_clip_view_make(scratch, outcome, clip, true, &views)) {
         return false;
     }
     layout.views = &views;
     lay_out(&layout, width);
-    if (!outcome->rig) {
+    if (outcome->details[clip].curves) {
         for (size_t i = 0; i < views.count; i++) {
             write_track(&layout, &views.items[i]);
         }
@@ -186,7 +188,9 @@ void kt_text_details(kt_buffer *out, const keytrim_report_options *options, cons
     for (size_t c = 0; c < outcome->clip_count && !out->failed; c++) {
         kt_arena scratch = kt_arena_make(&options->allocator);
         write_clip_heading(out, input, &outcome->clips[c]);
-        if (is_left_alone(outcome, c)) {
+        if (outcome->clips[c].dropped) {
+            kt_buffer_text(out, "  Dropped\n");
+        } else if (is_left_alone(outcome, c)) {
             kt_buffer_text(out, "  Left as it is\n");
         } else if (!write_tracks(&scratch, layout, outcome, c, options->width)) {
             out->failed = true;

@@ -41,6 +41,93 @@ static void write_storage(kt_buffer *out, const kt_totals *totals) {
     }
 }
 
+/* What a file, or all of them, is made of afterwards. */
+static void write_shares(kt_buffer *out, const keytrim_weight *weight) {
+    const uint64_t others[] = {weight->mesh_bytes, weight->texture_bytes};
+    kt_buffer_format(out, LABEL "animation %s", "Share of bytes",
+                     kt_figure_share(kt_animation_share(weight)).text);
+    for (size_t i = 0; i < 2; i++) {
+        if (others[i]) {
+            kt_buffer_format(out, ", %s %s", i ? "textures" : "meshes",
+                             kt_figure_share((double)others[i] / (double)weight->file_bytes).text);
+        }
+    }
+    kt_write_line_end(out);
+}
+
+static void write_advice(kt_buffer *out, const keytrim_weight *weight) {
+    const char *advice = kt_size_advice(weight);
+    if (advice) {
+        kt_buffer_format(out, "\n%s\n", advice);
+    }
+}
+
+/* ---- Clips */
+
+/* A character may have hundreds. The details and the JSON have them all. */
+enum { MOST_CLIPS = 8 };
+
+/* Dropped clips come last, and the others by falling size. */
+static bool is_listed_before(const keytrim_clip_summary *a, const keytrim_clip_summary *b) {
+    if (a->bytes_after != b->bytes_after) {
+        return a->bytes_after > b->bytes_after;
+    }
+    return a->bytes_before != b->bytes_before ? a->bytes_before > b->bytes_before : a < b;
+}
+
+static const keytrim_clip_summary *next_clip(const kt_outcome *outcome,
+                                             const keytrim_clip_summary *last) {
+    const keytrim_clip_summary *next = NULL;
+    for (const keytrim_clip_summary *clip = outcome->clips;
+         clip != outcome->clips + outcome->clip_count; clip++) {
+        if ((!last || is_listed_before(last, clip)) && (!next || is_listed_before(clip, next))) {
+            next = clip;
+        }
+    }
+    return next;
+}
+
+static void write_clip_figures(kt_buffer *out, const char *label,
+                               const keytrim_clip_summary *clip) {
+    kt_buffer_format(
+        out, LABEL " %13s  %13s %7s  ", label, kt_figure_count(clip->bytes_before).text,
+        clip->dropped ? "dropped" : kt_figure_count(clip->bytes_after).text,
+        clip->dropped ? "" : kt_figure_change(clip->bytes_before, clip->bytes_after).text);
+}
+
+/* One line for the clips after `last` that are dropped, or for those that are not. */
+static void write_other_clips(kt_buffer *out, const kt_outcome *outcome,
+                              const keytrim_clip_summary *last, bool dropped) {
+    keytrim_clip_summary sum = {.dropped = dropped};
+    size_t count = 0;
+    for (const keytrim_clip_summary *clip = outcome->clips;
+         clip != outcome->clips + outcome->clip_count; clip++) {
+        if (clip->dropped == dropped && is_listed_before(last, clip)) {
+            sum.bytes_before += clip->bytes_before;
+            sum.bytes_after += clip->bytes_after;
+            count++;
+        }
+    }
+    if (count) {
+        write_clip_figures(out, "", &sum);
+        kt_buffer_format(out, "(%s; -v lists all)\n", kt_figure_plural(count, "other clip").text);
+    }
+}
+
+static void write_clips(kt_buffer *out, const kt_outcome *outcome) {
+    const keytrim_clip_summary *clip = NULL;
+    const size_t listed = outcome->clip_count <= MOST_CLIPS + 1 ? outcome->clip_count : MOST_CLIPS;
+    for (size_t i = 0; i < listed; i++) {
+        clip = next_clip(outcome, clip);
+        write_clip_figures(out, i ? "" : "Bytes by clip", clip);
+        kt_buffer_printable(out, clip->name);
+        kt_write_line_end(out);
+    }
+    write_other_clips(out, outcome, clip, false);
+    write_other_clips(out, outcome, clip, true);
+    kt_write_line_end(out);
+}
+
 /* ---- One file */
 
 static void write_length(kt_buffer *out, const char *label, double metres, double size) {
@@ -65,6 +152,10 @@ static void write_place(kt_buffer *out, const keytrim_peak *peak, const char *ki
 static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
     const keytrim_summary *summary = &entry->outcome.summary;
     write_length(out, "Largest error", summary->world.error, summary->size);
+    if (summary->allowed.world > 0 && summary->allowed.world != summary->tolerance) {
+        kt_buffer_format(out, ", where a rule allows %s",
+                         kt_figure_length(summary->allowed.world).text);
+    }
     write_place(out, &summary->world, "node");
     if (entry->has_percentile) {
         write_length(out, "99th percentile", summary->percentile_99, summary->size);
@@ -73,21 +164,22 @@ static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
     if (summary->comparison || summary->planted.error > 0) {
         kt_buffer_format(out, LABEL "%s", "Planted slide",
                          kt_figure_length(summary->planted.error).text);
-        if (entry->outcome.planted_tolerance > 0) {
-            kt_buffer_format(out, " (%s allowed)",
-                             kt_figure_length(entry->outcome.planted_tolerance).text);
+        if (summary->allowed.planted > 0) {
+            kt_buffer_format(out, " (%s allowed)", kt_figure_length(summary->allowed.planted).text);
         }
         write_place(out, &summary->planted, "node");
     }
 }
 
 static void write_curve_error(kt_buffer *out, const kt_outcome *outcome) {
-    const keytrim_peak *peak = &outcome->summary.curve;
-    kt_buffer_format(out, LABEL "%s", kt_is_gltf(outcome) ? "Curve error" : "Largest error",
-                     kt_figure_amount(peak->error, outcome->curve_unit).text);
-    if (outcome->curve_tolerance > 0) {
+    const keytrim_summary *summary = &outcome->summary;
+    const keytrim_peak *peak = &summary->curve;
+    kt_buffer_format(out, LABEL "%s",
+                     kt_is_gltf(outcome) || summary->measured ? "Curve error" : "Largest error",
+                     kt_figure_amount(peak->error, summary->curve_unit).text);
+    if (summary->allowed.curve > 0) {
         kt_buffer_format(out, " (%s allowed)",
-                         kt_figure_amount(outcome->curve_tolerance, outcome->curve_unit).text);
+                         kt_figure_amount(summary->allowed.curve, summary->curve_unit).text);
     }
     write_place(out, peak, "curve");
 }
@@ -95,23 +187,26 @@ static void write_curve_error(kt_buffer *out, const kt_outcome *outcome) {
 static void write_errors(kt_buffer *out, const kt_entry *entry) {
     const kt_outcome *outcome = &entry->outcome;
     const keytrim_summary *summary = &outcome->summary;
-    const bool gltf = kt_is_gltf(outcome);
-    if (gltf && outcome->before.keys) {
+    if (kt_has_size(outcome) && outcome->before.keys) {
         kt_buffer_format(out, LABEL "%s\n", "Model size", kt_figure_length(summary->size).text);
     }
-    if (gltf && summary->tolerance > 0) {
+    if (summary->tolerance > 0) {
         write_length(out, "Tolerance", summary->tolerance, summary->size);
         kt_write_line_end(out);
     } else if (!summary->comparison && !summary->lossy) {
         kt_buffer_format(out, LABEL "%s\n", "Tolerance", "none: lossless");
     }
-    if (gltf && summary->measured && (summary->lossy || summary->comparison)) {
+    if (outcome->nothing_matched) {
+        return;
+    }
+    if (summary->measured && (summary->lossy || summary->comparison)) {
         write_world_errors(out, entry);
-    } else if (gltf && summary->world.error > 0) {
+    } else if (summary->world.error > 0) {
         kt_buffer_format(out, LABEL "%s (float rounding)\n", "Largest error",
                          kt_figure_length(summary->world.error).text);
     }
-    if (summary->curve.error > 0 || (!gltf && (summary->lossy || summary->comparison))) {
+    if (summary->curve.error > 0 ||
+        (!kt_is_gltf(outcome) && !summary->measured && (summary->lossy || summary->comparison))) {
         write_curve_error(out, outcome);
     }
 }
@@ -137,18 +232,26 @@ static void write_rig_names(kt_buffer *out, const kt_outcome *outcome) {
     }
 }
 
-static void write_comparison_verdict(kt_buffer *out, const kt_outcome *outcome) {
-    if (outcome->summary.tolerance <= 0 && outcome->curve_tolerance <= 0) {
+static void write_comparison_verdict(kt_buffer *out, const kt_entry *entry) {
+    const keytrim_summary *summary = &entry->outcome.summary;
+    if (summary->tolerance > 0 || summary->allowed.world > 0 || summary->allowed.curve > 0) {
+        kt_buffer_format(out, "\nThe files %s within the tolerance.\n",
+                         summary->within_tolerance ? "agree" : "do not agree");
+    } else if (entry->outcome.nothing_matched) {
+        kt_write_line_end(out);
+    } else {
         return;
     }
-    kt_buffer_format(out, "\nThe files %s within the tolerance.\n",
-                     outcome->summary.within_tolerance ? "agree" : "do not agree");
+    for (size_t i = 0; i < entry->failure_count; i++) {
+        kt_buffer_printable(out, entry->failures[i]);
+        kt_write_line_end(out);
+    }
 }
 
 static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
     const bool changed = entry->status == KT_ENTRY_CHANGED;
     if (entry->status == KT_ENTRY_COMPARED) {
-        write_comparison_verdict(out, &entry->outcome);
+        write_comparison_verdict(out, entry);
     } else if (!changed) {
         kt_buffer_format(out, "\n%s%s\n",
                          entry->outcome.before.keys ? "There is nothing to trim."
@@ -187,6 +290,13 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     write_storage(out, totals);
     write_weight(out, "File bytes", before->file_bytes, after->file_bytes);
     kt_write_line_end(out);
+    if (entry->outcome.clip_count > 1 ||
+        (entry->outcome.clip_count && entry->outcome.clips->dropped)) {
+        write_clips(out, &entry->outcome);
+    }
+    if (entry->status != KT_ENTRY_COMPARED && totals->gltf_files && before->keys) {
+        write_shares(out, after);
+    }
     if (entry->outcome.rig_count) {
         kt_buffer_format(out, LABEL, entry->outcome.rig_count > 1 ? "Rigs" : "Rig");
         write_rig_names(out, &entry->outcome);
@@ -194,6 +304,9 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     }
     write_errors(out, entry);
     write_unmatched(out, &entry->outcome);
+    if (entry->status != KT_ENTRY_COMPARED) {
+        write_advice(out, after);
+    }
     write_verdict(out, mode, entry);
 }
 
@@ -219,9 +332,9 @@ static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
     if (!outcome->summary.lossy && !outcome->summary.comparison) {
         return (kt_figure){"lossless"};
     }
-    return kt_is_gltf(outcome) && outcome->summary.measured
+    return outcome->summary.measured
                ? kt_figure_length(outcome->summary.world.error)
-               : kt_figure_amount(outcome->summary.curve.error, outcome->curve_unit);
+               : kt_figure_amount(outcome->summary.curve.error, outcome->summary.curve_unit);
 }
 
 static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
@@ -281,6 +394,10 @@ static void write_table(kt_buffer *out, const keytrim_report *report, const kt_t
         kt_write_line_end(out);
         write_weight_heading(out, mode == KEYTRIM_MODE_COMPARE);
         write_storage(out, totals);
+    }
+    if (totals->gltf_files && mode != KEYTRIM_MODE_COMPARE && mode != KEYTRIM_MODE_CHECK) {
+        write_shares(out, &totals->after);
+        write_advice(out, &totals->after);
     }
     kt_write_line_end(out);
     write_tally(out, mode, totals);

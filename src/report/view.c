@@ -25,17 +25,31 @@ static const char *track_note(const kt_track *before, const kt_track *after, boo
     return after->count ? NULL : "dropped: it equals the rest pose";
 }
 
-static kt_track_view view_track(const kt_outcome *outcome, const kt_track *before,
-                                const kt_track *after) {
+static kt_track_view view_track(const kt_outcome *outcome, const kt_rig *rig,
+                                const kt_track *before, const kt_track *after) {
     static const char *const properties[] = {"translation", "rotation", "scale", "weights", ""};
     const kt_track *known = before->count || !after->count ? before : after;
-    const bool posed = known->node < outcome->rig->node_count;
+    const bool posed = known->node < rig->node_count;
     const char *own_name = known->name ? known->name : "(no node)";
-    return (kt_track_view){.name = posed ? outcome->rig->nodes[known->node].name : own_name,
+    const kt_node *node = posed ? &rig->nodes[known->node] : NULL;
+    const bool morphs =
+        posed && known->path == KT_PATH_WEIGHTS && known->width <= node->weight_count;
+    return (kt_track_view){.name = posed ? node->name : own_name,
                            .property = posed ? properties[known->path] : "",
                            .note = track_note(before, after, outcome->summary.comparison),
+                           .node = posed ? known->node : KT_NO_NODE,
                            .width = known->width,
+                           .component_names = morphs ? node->weight_names : NULL,
                            .tracks = {before, after}};
+}
+
+static kt_track_view view_curve(const kt_curve_detail *curve) {
+    return (kt_track_view){.name = curve->name,
+                           .property = "",
+                           .note = curve->note,
+                           .node = KT_NO_NODE,
+                           .width = curve->before.count ? curve->before.width : curve->after.width,
+                           .curve = curve};
 }
 
 static bool is_ascending(const float *times, uint32_t count) {
@@ -107,26 +121,22 @@ static bool find_timelines(kt_arena *arena, kt_clip_view *views) {
     return true;
 }
 
-bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip,
+bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, bool copies,
                        kt_clip_view *views) {
     assert(outcome->details && clip < outcome->clip_count);
     const kt_clip_detail *detail = &outcome->details[clip];
-    *views =
-        (kt_clip_view){.count = outcome->rig ? detail->before.track_count : detail->curve_count,
-                       .start = INFINITY,
-                       .end = -INFINITY};
-    views->items = kt_alloc(arena, views->count, sizeof *views->items);
+    const size_t count = detail->curves ? detail->curve_count : detail->before.track_count;
+    *views = (kt_clip_view){.start = INFINITY, .end = -INFINITY};
+    views->items = kt_alloc(arena, count, sizeof *views->items);
     if (!views->items) {
         return false;
     }
-    for (size_t i = 0; i < views->count; i++) {
-        if (outcome->rig) {
-            views->items[i] =
-                view_track(outcome, &detail->before.tracks[i], &detail->after.tracks[i]);
-        } else {
-            const kt_curve_detail *curve = &detail->curves[i];
-            const uint32_t width = curve->before.count ? curve->before.width : curve->after.width;
-            views->items[i] = (kt_track_view){curve->name, "", curve->note, width, .curve = curve};
+    for (size_t i = 0; i < count; i++) {
+        if (!detail->curves && !detail->before.tracks[i].derived) {
+            views->items[views->count++] = view_track(
+                outcome, detail->rig, &detail->before.tracks[i], &detail->after.tracks[i]);
+        } else if (detail->curves && (copies || !detail->curves[i].is_copy)) {
+            views->items[views->count++] = view_curve(&detail->curves[i]);
         }
     }
     if (!find_timelines(arena, views)) {
@@ -174,7 +184,32 @@ void kt_clip_view_count_keys(const kt_clip_view *views, const kt_view_times *tim
     }
 }
 
-const char *kt_track_view_unit(const kt_track_view *view) {
-    const keytrim_unit unit = view->curve->unit;
-    return unit == KEYTRIM_UNIT_METRES ? "m" : unit == KEYTRIM_UNIT_DEGREES ? "deg" : NULL;
+static bool lies_on_frames(const kt_view_times *timeline, double rate) {
+    for (uint32_t i = 1; i < timeline->count; i++) {
+        /* Exporters round times, some to a millisecond. */
+        if (fabs(remainder((double)timeline->times[i] - timeline->times[0], 1 / rate)) > 0.0011) {
+            return false;
+        }
+    }
+    return true;
+}
+
+double kt_clip_view_frame_rate(const kt_clip_view *views, const kt_clip_detail *detail) {
+    static const double usual[] = {30, 24, 25, 60, 50, 120};
+    if (detail->frame > 0 && isfinite(detail->frame)) {
+        return 1 / detail->frame;
+    }
+    const kt_view_times *densest =
+        views->timeline_count ? &views->timelines[views->timeline_count - 1] : NULL;
+    if (!densest || !densest->times) {
+        return usual[0];
+    }
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        if (lies_on_frames(densest, usual[i])) {
+            return usual[i];
+        }
+    }
+    const double own =
+        (densest->count - 1) / ((double)densest->times[densest->count - 1] - densest->times[0]);
+    return own >= 10 && lies_on_frames(densest, own) ? own : usual[0];
 }

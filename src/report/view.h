@@ -15,10 +15,12 @@ typedef struct kt_track_view {
     const char *name;     /* a node, or a curve */
     const char *property; /* "rotation", or "" if the name says it all */
     const char *note;     /* what else there is to say, or NULL */
+    uint32_t node;        /* of the rig, or KT_NO_NODE */
     uint32_t width;
-    const kt_view_times *keys[2]; /* by kt_side */
-    const kt_track *tracks[2];    /* glTF */
-    const kt_curve_detail *curve; /* Unity */
+    const char *const *component_names; /* of morph targets; it and each of them may be NULL */
+    const kt_view_times *keys[2];       /* by kt_side */
+    const kt_track *tracks[2];          /* glTF */
+    const kt_curve_detail *curve;       /* Unity */
 } kt_track_view;
 
 typedef struct kt_clip_view {
@@ -30,8 +32,9 @@ typedef struct kt_clip_view {
     double end;
 } kt_clip_view;
 
-/* The tracks of one clip of an outcome that has its details. Fails only if memory runs out. */
-bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip,
+/* The tracks of one clip of an outcome that has its details; those of Unity's editor curves that
+ * repeat others only with `copies`. Fails only if memory runs out. */
+bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, bool copies,
                        kt_clip_view *views);
 
 /* Pointers to the tracks, by rising count of kept keys, and those of one timeline together. NULL if
@@ -45,7 +48,7 @@ size_t kt_clip_view_bin(const kt_clip_view *views, double time, size_t bin_count
 void kt_clip_view_count_keys(const kt_clip_view *views, const kt_view_times *timeline, float *bins,
                              size_t bin_count);
 
-/* The unit of a Unity curve's error, as in kt_outcome. */
-const char *kt_track_view_unit(const kt_track_view *view);
+/* Frames a second: the clip's own, or else a usual rate on whose frames its keys lie. */
+double kt_clip_view_frame_rate(const kt_clip_view *views, const kt_clip_detail *detail);
 
 #endif

@@ -13,10 +13,10 @@ const FIELDS = {
   Totals: 'files changed unchanged compared skipped failed before after gzip_estimated',
   File: `input output status cause format lossy before after gzip_estimated size tolerance
     tolerance_share planted_tolerance curve_tolerance curve_unit within_tolerance world planted
-    curve percentile_99 rigs warnings notes unmatched clips`,
-  Weight: 'keys tracks timelines bytes gzip_bytes file_bytes',
-  Clip: 'name start end dropped keys_before keys_after world planted curve',
-  Peak: 'error clip target time',
+    curve percentile_99 rigs warnings notes unmatched failures animation_share advice clips`,
+  Weight: 'keys tracks timelines bytes gzip_bytes file_bytes mesh_bytes texture_bytes',
+  Clip: 'name start end dropped keys_before keys_after bytes_before bytes_after world planted curve',
+  Peak: 'error clip target time tolerance unit',
 };
 
 const fieldsOf = (kind) => FIELDS[kind].split(/\s+/).sort();
@@ -87,7 +87,14 @@ test('a comparison gives its verdict and what is unmatched', () => {
     [report.mode, file.status, file.output, file.within_tolerance, file.percentile_99],
     ['compare', 'compared', 'b.glb', false, 0],
   );
-  assert.deepEqual(file.world, { error: 0, clip: null, target: null, time: null });
+  assert.deepEqual(file.world, {
+    error: 0,
+    clip: null,
+    target: null,
+    time: null,
+    tolerance: 0.001,
+    unit: 'm',
+  });
   assert.match(file.unmatched.join(), /extra/);
 });
 

@@ -1,76 +1,21 @@
 // The HTML report, used in a real browser.
 import assert from 'node:assert/strict';
-import { statSync } from 'node:fs';
-import { join } from 'node:path';
-import { after, afterEach, before, test } from 'node:test';
-import { pathToFileURL } from 'node:url';
-import { launchBrowser } from '../support/browser.mjs';
+import { test } from 'node:test';
+import { unpackCharts } from '../../src/report/web/data.js';
 import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
-import { run, succeed, temporaryFolder } from '../support/program.mjs';
+import { succeed, temporaryFolder } from '../support/program.mjs';
 import { flicker, floatClip } from './clips.mjs';
-
-let browser;
-let page;
-/** The page's errors, and whatever it asks for besides itself. */
-const problems = [];
-
-before(async () => {
-  browser = await launchBrowser();
-  page = await browser.newPage({ viewport: { width: 1280, height: 1400 } });
-  page.setDefaultTimeout(60_000);
-  page.on('pageerror', (error) => problems.push(error.message));
-  page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
-  page.on(
-    'request',
-    (request) => request.url().endsWith('/report.html') || problems.push(request.url()),
-  );
-});
-afterEach(() => assert.deepEqual(problems.splice(0), []));
-after(() => browser.close());
-
-/** Runs keytrim with --report and opens the page. Returns the JSON report's first file. */
-async function openReport(cwd, args, status = 0) {
-  const result = run([...args, '--report', 'report.html', '--json'], { cwd });
-  assert.equal(result.status, status, result.stderr);
-  const path = join(cwd, 'report.html');
-  assert.ok(statSync(path).size < 10e6);
-  await page.goto(pathToFileURL(path).href);
-  return JSON.parse(result.stdout).files[0];
-}
-
-const armFolder = () =>
-  temporaryFolder({ 'arm.glb': swayingArm({ clips: ['sway', 'bow', 'nod'] }).glb() });
-const openArm = () => openReport(armFolder(), ['arm.glb', '--tolerance', '2mm']);
-
-const textOf = (selector) => page.locator(selector).first().textContent();
-const pictureOf = (selector) => page.$eval(selector, (canvas) => canvas.toDataURL());
-const firstColumn = (table) => page.locator(`${table} td:first-child`).allTextContents();
-
-/** Where a canvas has one of the style sheet's colours, as [x, y] in shares of its size. */
-const inkOf = (selector, name) =>
-  page.$eval(
-    selector,
-    (canvas, property) => {
-      const { width, height } = canvas;
-      const hex = getComputedStyle(canvas).getPropertyValue(property);
-      const ink = [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
-      const { data } = canvas.getContext('2d').getImageData(0, 0, width, height);
-      const found = [];
-      for (let i = 0; i < width * height; i++) {
-        const same = ink.every((value, c) => Math.abs(data[4 * i + c] - value) < 8);
-        if (same && data[4 * i + 3] > 90) found.push([(i % width) / width, i / width / height]);
-      }
-      return found;
-    },
-    `--${name}`,
-  );
-
-/** Whether a canvas changes when `act` is done. */
-async function redraws(selector, act) {
-  const earlier = await pictureOf(selector);
-  await act();
-  return (await pictureOf(selector)) !== earlier;
-}
+import {
+  armFolder,
+  firstColumn,
+  inkOf,
+  openArm,
+  openReport,
+  page,
+  redraws,
+  settled,
+  textOf,
+} from './page.mjs';
 
 test('it opens on the worst moment, with the totals', async () => {
   const { world, after: weight } = await openArm();
@@ -101,7 +46,7 @@ test('the skeletons hold the true poses and their difference', async () => {
   const cwd = temporaryFolder({ 'a.glb': arm(1), 'b.glb': arm(1.25) });
   await openReport(cwd, ['compare', 'a.glb', 'b.glb']);
   const data = JSON.parse(await textOf('#report'));
-  const { names, places } = data.scenes[0].clips[0].poses;
+  const { names, places } = (await unpackCharts(data.charts[0].packed)).poses;
   assert.deepEqual(names, ['joint0', 'joint1']);
   // The hand swings from above the shoulder to its left, and in the second file it reaches further.
   const [x, , , shiftX, shiftY] = places.map(([, least, greatest]) => [least, greatest]);
@@ -124,7 +69,7 @@ test('the skeletons play, scrub, orbit and magnify, by keyboard too', async () =
     assert.ok(await redraws('#skeletons', () => page.press(control, key)), key);
   }
   assert.equal(await textOf('#time'), '0.200 s');
-  const drag = () => page.dragAndDrop('#skeletons', '#worst-heading');
+  const drag = () => page.dragAndDrop('#skeletons', '#worst h3');
   assert.ok(await redraws('#skeletons', drag));
   await page.press('#play', 'Enter');
   await page.waitForFunction(() => document.getElementById('time').textContent !== '0.200 s');
@@ -164,6 +109,7 @@ test('clips sort, and can be chosen by keyboard', async () => {
   assert.deepEqual(await firstColumn('#clip-table'), ['sway', 'nod', 'bow']);
   await page.focus('#clip-table th:last-child button');
   for (const key of ['Tab', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await settled();
   assert.equal(await textOf('#clip-heading'), 'Clip nod');
 });
 
@@ -245,29 +191,42 @@ test('curves that do not fit become bands, which keep their peaks', async () => 
   const cwd = temporaryFolder({ ...Object.fromEntries(files), 'in/take.glb': model.glb() });
   await openReport(cwd, ['in']);
   assert.match(await textOf('.curves'), /bands show the lowest and highest.*Zoom in/);
-  const tips = (await inkOf('.curves canvas', 'after')).filter(([, y]) => y < 0.12);
+  const tips = (await inkOf('.curves canvas', 'after')).filter(([, y]) => y < 0.25);
   assert.ok(tips.length && tips.every(([x]) => Math.abs(x - 0.75) < 0.005));
 });
 
-test('a thousand files fit, sort and filter, and the page says what it left out', async () => {
-  const arm = swayingArm({ keys: 121 }).glb();
-  const files = Array.from({ length: 998 }, (_, i) => [`in/arm${i}.glb`, arm]);
+test('hundreds of files fit, sort and filter, and those left out say how to see them', async () => {
+  const shaking = (keys) => {
+    const model = new Model();
+    const noise = (time, key) => [1, 2, 3].map((axis) => Math.sin(axis * key * key));
+    model.clip('shake', [baked(model.node(), 'translation', frames(keys), noise)]);
+    model.clip('rest', [baked(0, 'scale', frames(keys), () => [1, 1, 1])]);
+    return model.glb();
+  };
+  const file = shaking(1500);
+  const files = Array.from({ length: 598 }, (_, i) => [`in/take ${i}.glb`, file]);
   const cwd = temporaryFolder({
     ...Object.fromEntries(files),
-    'in/large.glb': swayingArm({ keys: 301 }).glb(),
-    'in/broken.glb': arm.subarray(0, 100),
+    'in/take 1 large.glb': shaking(2000),
+    'in/broken.glb': file.subarray(0, 100),
   });
   await openReport(cwd, ['in'], 2);
-  assert.equal(await textOf('h1'), '1,000 files');
-  assert.match(await textOf('#status'), /999 would change, 1 failed/);
-  assert.equal(await textOf('#file-heading'), 'in/large.glb');
+  assert.equal(await textOf('h1'), '600 files');
+  assert.match(await textOf('#status'), /599 would change, 1 failed/);
+  assert.equal(await textOf('#file-heading'), 'in/take 1 large.glb');
   await page.click('#file-table th:nth-child(2)');
-  assert.equal((await firstColumn('#file-table'))[0], 'in/large.glb');
+  assert.equal((await firstColumn('#file-table'))[0], 'in/take 1 large.glb');
   await page.click('#file-table .more');
-  assert.equal((await firstColumn('#file-table')).length, 1000);
-  await page.fill('#file-filter', 'arm997');
+  assert.equal((await firstColumn('#file-table')).length, 600);
+  await page.fill('#file-filter', '597 take');
   await page.click('#file-table td');
+  await page.click('#clip-table td');
+  await settled();
   assert.match(await textOf('#file-note'), /left out to keep the page under 10 MB/);
+  assert.equal(
+    await textOf('#file-note code'),
+    "keytrim 'in/take 597.glb' --clip shake --report clip.html",
+  );
   assert.ok(await page.isHidden('#clip'));
   await page.fill('#file-filter', 'broken');
   assert.match(await textOf('#file-table tbody'), /failed: /);

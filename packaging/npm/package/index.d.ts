@@ -101,6 +101,9 @@ export interface Weight {
   bytes: number;
   gzip_bytes: number | null;
   file_bytes: number;
+  /** glTF: the parts of `file_bytes` that are meshes and embedded textures. */
+  mesh_bytes: number | null;
+  texture_bytes: number | null;
 }
 
 /** The largest error of some kind, and where it was. */
@@ -110,6 +113,10 @@ export interface Peak {
   clip: string | null;
   target: string | null;
   time: number | null;
+  /** What was allowed there, which a rule may have set; `null` if nothing was. */
+  tolerance: number | null;
+  /** Of the error and the tolerance; `null` for a curve's own. */
+  unit: 'm' | 'deg' | null;
 }
 
 interface Peaks {
@@ -126,6 +133,9 @@ export interface ClipSummary extends Peaks {
   dropped: boolean;
   keys_before: number;
   keys_after: number;
+  /** Its part of the animation's bytes. What clips share is divided between them. */
+  bytes_before: number;
+  bytes_after: number;
 }
 
 /** One entry of `files` in the command line's `--json`. Distances are in metres. */
@@ -139,6 +149,10 @@ export interface Summary extends Peaks {
   before: Weight;
   after: Weight;
   gzip_estimated: boolean;
+  /** `after.bytes` over `after.file_bytes`. */
+  animation_share: number;
+  /** Names the tool for meshes or textures, if those are most of the file. */
+  advice: string | null;
   size: number | null;
   tolerance: number | null;
   tolerance_share: number | null;
@@ -147,10 +161,14 @@ export interface Summary extends Peaks {
   curve_unit: string | null;
   within_tolerance: boolean | null;
   percentile_99: number | null;
+  /** The names of the rigs that were lent or found. */
+  rigs: string[];
   warnings: string[];
   /** What `for` chose, and what the page must then do. */
   notes: string[];
   unmatched: string[];
+  /** Why `within_tolerance` is false. */
+  failures: string[];
   clips: ClipSummary[];
 }
 

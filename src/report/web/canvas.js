@@ -30,6 +30,18 @@ export function surfaceOf(canvas) {
 }
 
 /**
+ * Calls `redraw` whenever a canvas gets another size or other colours, as for printing.
+ * @param {HTMLCanvasElement} canvas
+ * @param {() => void} redraw
+ */
+export function onRestyle(canvas, redraw) {
+  new ResizeObserver(redraw).observe(canvas);
+  for (const query of ['(prefers-color-scheme: dark)', 'print']) {
+    matchMedia(query).addEventListener('change', redraw);
+  }
+}
+
+/**
  * Text with a rim of the background, so that it can be read over a drawing.
  * @param {Surface} surface
  * @param {string} text

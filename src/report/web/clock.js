@@ -1,6 +1,9 @@
 // The time that every view shares. It sends "time" when the playhead moves, and "view" when all
 // that lies along time must be drawn again.
 
+/** Seconds. Zooming in further would show nothing between two frames. */
+export const SHORTEST_VIEW = 0.25;
+
 class Clock extends EventTarget {
   /** The clip. */
   start = 0;
@@ -9,15 +12,17 @@ class Clock extends EventTarget {
   from = 0;
   to = 1;
   time = 0;
+  /** Frames a second. */
+  rate = 30;
   playing = false;
   #frame = 0;
 
-  /** @param {number} start @param {number} end @param {number} time */
-  reset(start, end, time) {
+  /** @param {number} start @param {number} end @param {number} time @param {number} rate */
+  reset(start, end, time, rate) {
     this.pause();
     // A clip of one moment still needs a width.
     const last = end > start ? end : start + Math.max(1, Math.abs(start));
-    Object.assign(this, { start, end: last, from: start, to: last, time });
+    Object.assign(this, { start, end: last, from: start, to: last, time, rate });
   }
 
   /** @param {'time' | 'view'} type */
@@ -34,9 +39,28 @@ class Clock extends EventTarget {
     this.announce('time');
   }
 
+  /** @param {number} time */
+  stopAt(time) {
+    this.pause();
+    this.seek(time);
+  }
+
+  /** Stops on the frame that lies `frames` before or after the playhead. @param {number} frames */
+  step(frames) {
+    const frame = Number((this.time * this.rate).toFixed(2));
+    this.stopAt(((frames > 0 ? Math.floor(frame) : Math.ceil(frame)) + frames) / this.rate);
+  }
+
+  toggle() {
+    if (this.playing) this.pause();
+    else this.play();
+    this.announce('time');
+  }
+
   /** @param {number} factor above 1 shows less */
   zoom(factor) {
-    this.#frameView(Math.min((this.to - this.from) / factor, this.end - this.start), 0.5);
+    const span = Math.max((this.to - this.from) / factor, SHORTEST_VIEW);
+    this.#frameView(Math.min(span, this.end - this.start), 0.5);
     this.announce('time');
   }
 

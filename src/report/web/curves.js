@@ -1,49 +1,51 @@
 // The selected track's curves before and after: a row for each component, and one for the change.
-import { drawArea, drawLabel, drawLine, surfaceOf } from './canvas.js';
+import { drawArea, drawLine, surfaceOf } from './canvas.js';
 import { clock } from './clock.js';
-import { indexAt, sides, unpack } from './data.js';
-import { element } from './dom.js';
+import { indexAt, unpack } from './data.js';
+import { element, muted, shortenable } from './dom.js';
 import { highestPoints } from './errors.js';
-import { formatAmount, formatCount, formatNumber, formatTime } from './format.js';
+import {
+  formatAllowed,
+  formatCount,
+  formatMoment,
+  formatNumber,
+  formatPlural,
+  formatTime,
+} from './format.js';
 import { scrubOn } from './transport.js';
 
 /** @import { Surface } from './canvas.js' */
 /** @import { Plot, Series, Track } from './data.js' */
-/** @typedef {Required<Pick<Plot, 'times' | 'keys' | 'samples'>>} Sampled */
+/** @typedef {Required<Pick<Plot, 'times' | 'keys' | 'samples' | 'differences'>>} Sampled */
 
-const ROW_HEIGHT = 60;
 const INKS = ['removed', 'after'];
+const ROW_MARGIN = 7;
 
-/** @param {Plot} plot */
-const componentCount = ({ samples, bands, constant }) =>
-  constant?.length ?? (samples ? samples.length / 2 : (bands?.length ?? 0) / 4);
-
-/** @param {Track} track @param {Plot} plot @param {number} row */
-function componentName({ property }, plot, row) {
-  const index = plot.components?.[row] ?? row;
-  const count = plot.width ?? componentCount(plot);
-  if (property === 'weights' || count > 4) return `#${index}`;
-  return count > 1 ? 'xyzw'[index] : 'value';
-}
+/** @param {Plot} plot @param {number} value */
+const formatValue = ({ unit }, value, digits = 4) =>
+  formatNumber(value, digits) + (unit ? '°' : '');
 
 /** The samples, if they cover what is in view. @param {Plot} plot @returns {Sampled | undefined} */
-function samplesInView({ times, keys, samples, bands }) {
-  if (!times || !keys || !samples) return undefined;
+function samplesInView({ times, keys, samples, differences, bands }) {
+  if (!times || !keys || !samples || !differences) return undefined;
   const slack = (clock.to - clock.from) / 100;
   const covered = times[1] <= clock.from + slack && times[2] >= clock.to - slack;
-  return !bands || covered ? { times, keys, samples } : undefined;
+  return !bands || covered ? { times, keys, samples, differences } : undefined;
 }
 
-/** @param {Series[]} all */
-const magnitudeOf = (all) => Math.max(...all.flatMap(([, low, high]) => [-low, high]));
+/** What is noise beside the plot's largest values, or beside a half turn. @param {Plot} plot */
+function roundingOf({ unit, samples, bands }) {
+  const all = [...(samples ?? []), ...(bands ?? [])];
+  return 1e-6 * all.reduce((most, [, low, high]) => Math.max(most, -low, high), unit ? 180 : 0);
+}
 
 /**
- * Fits the values of several lines into a row, and labels it. Returns the height of a value.
- * @param {number} row
+ * Fits the values of several lines into a row. Returns the height of a value, and their range.
+ * @param {Surface} surface
+ * @param {Plot} plot
  * @param {ArrayLike<number>[]} lines
- * @param {Series[]} all the track's, so that noise in a small component is not blown up
  */
-function rowScale(row, lines, all) {
+function rowScale({ height }, plot, lines) {
   let [least, greatest] = [Infinity, -Infinity];
   for (const line of lines) {
     for (let i = 0; i < line.length; i++) {
@@ -51,31 +53,31 @@ function rowScale(row, lines, all) {
       greatest = Math.max(greatest, line[i]);
     }
   }
-  const finest = 1e-4 * magnitudeOf(all);
-  const span = Math.max(greatest - least, finest) || 1;
+  const rounding = roundingOf(plot);
+  const span = Math.max(greatest - least, 100 * rounding) || 1;
   const y = (/** @type {number} */ value) =>
-    (row + 0.5) * ROW_HEIGHT - ((value - (least + greatest) / 2) / span) * (ROW_HEIGHT - 26) + 6;
+    height / 2 - ((value - (least + greatest) / 2) / span) * (height - 2 * ROW_MARGIN);
   const [low, high] = [least, greatest].map((value) =>
-    formatNumber(Math.abs(value) < Math.max(finest / 100, span / 2000) ? 0 : value, 4),
+    formatValue(plot, Math.abs(value) < Math.max(rounding, span / 2000) ? 0 : value),
   );
   return { y, range: low === high ? low : `${low} to ${high}` };
 }
 
 /**
  * @param {Surface} surface
- * @param {Sampled} sampled
+ * @param {Plot & Sampled} plot
  * @param {number} row
  * @param {number[]} shown the sides that have keys
  */
-function drawSampledRow(surface, sampled, row, shown) {
+function drawSampledRow(surface, plot, row, shown) {
   const { pen, color, width, x } = surface;
-  const all = unpack(sampled.times);
+  const all = unpack(plot.times);
   const inView = (/** @type {Series} */ series) =>
     unpack(series).subarray(indexAt(all, clock.from), indexAt(all, clock.to) + 2);
-  const [times, keys] = [inView(sampled.times), inView(sampled.keys)];
-  const before = inView(sampled.samples[2 * row]);
-  const lines = [before, inView(sampled.samples[2 * row + 1]).map((d, i) => before[i] + d)];
-  const { y, range } = rowScale(row, lines, sampled.samples);
+  const [times, keys] = [inView(plot.times), inView(plot.keys)];
+  const before = inView(plot.samples[2 * row]);
+  const lines = [before, inView(plot.samples[2 * row + 1]).map((d, i) => before[i] + d)];
+  const { y, range } = rowScale(surface, plot, lines);
   for (const side of shown) {
     const points = Array.from(times, (time, i) => [x(time), y(lines[side][i])]);
     drawLine(surface, points, INKS[side], side ? 1.25 : 4.5);
@@ -97,12 +99,12 @@ const bandTimes = (count) =>
     (_, band) => clock.start + ((band + 0.5) / count) * (clock.end - clock.start),
   );
 
-/** @param {Surface} surface @param {Series[]} bands @param {number} row @param {number[]} shown */
-function drawBandedRow(surface, bands, row, shown) {
+/** @param {Surface} surface @param {Plot} plot @param {number} row @param {number[]} shown */
+function drawBandedRow(surface, plot, row, shown) {
   const { pen, color, x } = surface;
-  const edges = bands.slice(4 * row, 4 * row + 4).map(unpack);
+  const edges = (plot.bands ?? []).slice(4 * row, 4 * row + 4).map(unpack);
   const times = bandTimes(edges[0].length);
-  const { y, range } = rowScale(row, edges, bands);
+  const { y, range } = rowScale(surface, plot, edges);
   const outline = (/** @type {Float64Array} */ edge) =>
     Array.from(times, (time, band) => [x(time), y(edge[band])]);
   for (const side of shown) {
@@ -116,109 +118,150 @@ function drawBandedRow(surface, bands, row, shown) {
   return range;
 }
 
-/** The largest change in any component, along time. @param {Plot} plot @param {Sampled} [sampled] */
-function changesOf({ gaps }, sampled) {
-  if (!sampled) {
-    const values = gaps ? unpack(gaps) : new Float64Array(1);
-    return [bandTimes(values.length), values];
-  }
-  const changes = sampled.samples.filter((_, index) => index % 2).map(unpack);
-  const times = unpack(sampled.times);
-  return [times, times.map((_, i) => Math.max(...changes.map((change) => Math.abs(change[i]))))];
-}
-
-/**
- * @param {Surface} surface
- * @param {Float64Array[]} changes
- * @param {number} row
- * @param {number} rounding a change that is too small to be drawn large
- */
-function drawChangeRow(surface, [times, values], row, rounding) {
+/** @param {Surface} surface @param {Plot} plot @param {Sampled} [sampled] */
+function drawDifference(surface, plot, sampled) {
+  const values = unpack(/** @type {Series} */ (sampled?.differences ?? plot.gaps));
+  const times = sampled ? unpack(sampled.times) : bandTimes(values.length);
   const points = highestPoints(times, values, surface.x);
   const largest = Math.max(...points.map(([, change]) => change));
-  const floor = (row + 1) * ROW_HEIGHT - 6;
-  const y = (/** @type {number} */ change) =>
-    floor - (change / (Math.max(largest, 10 * rounding) || 1)) * (ROW_HEIGHT - 26);
+  const [rounding, floor] = [roundingOf(plot), surface.height - ROW_MARGIN];
+  const scale = (floor - ROW_MARGIN) / (Math.max(largest, 10 * rounding) || 1);
   drawArea(
     surface,
-    points.map(([across, change]) => [across, y(change)]),
+    points.map(([across, change]) => [across, floor - change * scale]),
     floor,
   );
-  if (largest > rounding) return `up to ${formatNumber(largest, 2)}`;
+  if (largest > rounding) return `up to ${formatValue(plot, largest, 2)}`;
   return largest ? 'only float rounding' : 'none';
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Track} track @param {Plot} plot @param {number[]} shown */
-function drawCurves(canvas, track, plot, shown) {
-  const count = componentCount(plot);
-  canvas.style.height = `${(count + shown.length - 1) * ROW_HEIGHT}px`;
-  const surface = surfaceOf(canvas);
-  const sampled = samplesInView(plot);
-  const caption = (/** @type {number} */ row, /** @type {string} */ text) => {
-    surface.pen.fillStyle = surface.color('line');
-    if (row) surface.pen.fillRect(0, row * ROW_HEIGHT, surface.width, 1);
-    drawLabel(surface, text, 4, row * ROW_HEIGHT + 13);
-  };
-  for (let row = 0; row < count; row++) {
-    const range = sampled
-      ? drawSampledRow(surface, sampled, row, shown)
-      : drawBandedRow(surface, plot.bands ?? [], row, shown);
-    caption(row, `${componentName(track, plot, row)}: ${range}`);
-  }
-  if (shown.length > 1) {
-    const rounding = 1e-6 * magnitudeOf(plot.samples ?? plot.bands ?? []);
-    const size = drawChangeRow(surface, changesOf(plot, sampled), count, rounding);
-    caption(count, `difference: ${size}`);
-  }
+/** Each component's value at the playhead on one side, if it is known. @param {Plot} plot @param {number} side */
+function valuesNow({ components, times, samples, bands }, side) {
+  if (!times || !samples || (bands && (clock.time < times[1] || clock.time > times[2]))) return [];
+  const all = unpack(times);
+  const at = indexAt(all, clock.time);
+  const next = Math.min(at + 1, all.length - 1);
+  const blend = all[next] > all[at] ? Math.max(clock.time - all[at], 0) / (all[next] - all[at]) : 0;
+  const now = (/** @type {Series} */ series) =>
+    unpack(series)[at] * (1 - blend) + unpack(series)[next] * blend;
+  return components.map((_, row) => {
+    const [, low, high] = samples[2 * row];
+    const value = now(samples[2 * row]) + side * now(samples[2 * row + 1]);
+    return Math.abs(value) < (high - low) / 2000 ? 0 : value;
+  });
+}
+
+/** @param {number[]} degrees about x, y and z @param {string} order of turning, a shift of "xyz" */
+function quaternionText(degrees, order) {
+  const axes = [...order].map((axis) => 'xyz'.indexOf(axis));
+  const [ci, cj, ck] = axes.map((axis) => Math.cos((degrees[axis] * Math.PI) / 360));
+  const [si, sj, sk] = axes.map((axis) => Math.sin((degrees[axis] * Math.PI) / 360));
+  const quaternion = [0, 0, 0, ci * cj * ck + si * sj * sk];
+  quaternion[axes[0]] = si * cj * ck - ci * sj * sk;
+  quaternion[axes[1]] = ci * sj * ck + si * cj * sk;
+  quaternion[axes[2]] = ci * cj * sk - si * sj * ck;
+  return `As a quaternion: ${quaternion.map((part) => formatNumber(+part.toFixed(3))).join(', ')}.`;
 }
 
 /** @param {Track} track */
-function curveNotes({ note, peak, plot }) {
+function curveNotes({ note, peak, plot, property }) {
   const notes = note ? [`${note[0].toUpperCase()}${note.slice(1)}.`] : [];
   if (peak) {
-    const limit = peak.tolerance ? `, of ${formatAmount(peak.tolerance, peak.unit)} allowed` : '';
-    const error = formatAmount(peak.error, peak.unit);
-    notes.push(`Largest error ${error} at ${formatTime(peak.time)}${limit}.`);
+    notes.push(`Largest error ${formatAllowed(peak)}, at ${formatMoment(peak.time, clock.rate)}.`);
   }
-  if (plot?.width) {
-    notes.push(`The ${componentCount(plot)} of ${formatCount(plot.width)} values that move most.`);
+  if (!plot) return [...notes, 'Its curves cannot be played, or the page had no room for them.'];
+  const moving = plot.components.length;
+  if (property === 'weights' && moving > 1) {
+    notes.push(`${formatPlural(moving, 'morph target')} that move, the worst first.`);
   }
-  if (plot?.bands) {
+  if (plot.left_out) notes.push(`The page had no room for ${formatCount(plot.left_out)} more.`);
+  if (plot.order) notes.push(`Euler angles, turning about ${[...plot.order].join(', then ')}.`);
+  if (plot.bands) {
     notes.push(
       'Not every key fits the page: zoomed out, bands show the lowest and highest values.',
     );
   }
-  if (plot?.bands && plot.times) {
+  if (plot.bands && plot.times) {
     const [, from, to] = plot.times;
     notes.push(`Zoom in between ${formatTime(from)} and ${formatTime(to)} to see every key.`);
   }
   return notes;
 }
 
+/** @param {Plot} plot */
+function stillText(plot) {
+  const named = plot.components.length > 0 || plot.still.some(({ name }) => name.length > 1);
+  const items = plot.still.map(({ name, value }) => {
+    const rounded = plot.unit ? Number(value?.toFixed(3)) : (value ?? NaN);
+    return `${named ? `${name} ` : ''}${formatValue(plot, rounded, 6)}`;
+  });
+  return `Constant: ${items.join(', ')}`;
+}
+
+/** @param {string} name */
+function curveRow(name, remark = '') {
+  const [value, range] = [element('span'), muted('')];
+  const canvas = element('canvas', { role: 'img', 'aria-label': `Curve of ${name}` });
+  const parts = [shortenable(name), value, range, element('span', { class: 'off' }, remark)];
+  const label = element('div', { class: 'curve-label' }, ...parts);
+  scrubOn(canvas);
+  return { line: element('div', { class: 'lane curve' }, label, canvas), canvas, value, range };
+}
+
 /**
- * The panel that opens below a track, and a function that draws it.
+ * The panel that opens below a track, with functions that draw it and follow the playhead.
  * @param {Track} track
  * @param {number[]} counts of its keys, before and after
+ * @param {string[]} sides what those two are called
  */
-export function curvePanel(track, counts) {
+export function curvePanel(track, counts, sides) {
   const { plot } = track;
   const shown = [0, 1].filter((side) => counts[side]);
-  const legend = shown.map((side) =>
-    element('span', { class: `legend ${side ? 'after' : 'before'}` }, sides[side]),
-  );
-  const notes = curveNotes(track).map((note) => element('p', {}, note));
   const name = element('strong', {}, `${track.name} ${track.property}`);
-  const label = element('div', { class: 'lane-label' }, element('div', {}, name), ...notes);
-  const panel = element('div', { class: 'lane curves' }, label);
-  if (!plot || plot.constant) {
-    const values = plot?.constant?.map((value) => formatNumber(value ?? NaN, 6)).join(', ');
-    const missing = 'Its curves were left out: they cannot be played, or the page had no room.';
-    panel.append(element('p', {}, plot ? `Constant: ${values}` : missing));
-    return { panel, draw: () => {} };
+  const quaternion = element('span');
+  const notes = element('p', { class: 'muted' }, curveNotes(track).join(' '), ' ', quaternion);
+  const panel = element('div', { class: 'curves' }, element('div', { class: 'text' }, name, notes));
+  const still = plot?.still.length ? element('p', { class: 'text' }, stillText(plot)) : '';
+  if (!plot?.components.length) {
+    panel.append(still);
+    return { panel, draw() {}, showValues() {} };
   }
-  const canvas = element('canvas', { role: 'img', 'aria-label': `Curves of ${track.name}` });
-  scrubOn(canvas);
-  label.insertBefore(element('div', {}, ...legend), notes[0] ?? null);
-  panel.append(canvas);
-  return { panel, draw: () => drawCurves(canvas, track, plot, shown) };
+  name.after(
+    ...shown.map((side) =>
+      element('span', { class: `legend ${side ? 'after' : 'before'}` }, sides[side]),
+    ),
+  );
+  // One Euler angle may differ by much more than the rotation does, so those have no error.
+  const rows = plot.components.map(({ name, error }) => {
+    const amount = error === null ? 'infinite' : formatValue(plot, error, 2);
+    return curveRow(name || 'value', plot.order || shown.length < 2 ? '' : `error ${amount}`);
+  });
+  const difference = shown.length > 1 ? curveRow('difference') : undefined;
+  panel.append(...rows.map(({ line }) => line), difference?.line ?? '', still);
+
+  function showValues() {
+    if (!plot) return;
+    const values = shown.map((side) => valuesNow(plot, side)).filter(({ length }) => length);
+    rows.forEach(({ value }, row) => {
+      value.textContent = values.map((side) => formatValue(plot, side[row])).join(' → ');
+    });
+    const last = values.at(-1);
+    quaternion.textContent = plot.order && last ? quaternionText(last, plot.order) : '';
+  }
+  function draw() {
+    if (!plot) return;
+    const sampled = samplesInView(plot);
+    // Every size is read before any text changes, so that the page is laid out once.
+    const ranges = rows.map(({ canvas }, row) =>
+      sampled
+        ? drawSampledRow(surfaceOf(canvas), { ...plot, ...sampled }, row, shown)
+        : drawBandedRow(surfaceOf(canvas), plot, row, shown),
+    );
+    if (difference) {
+      difference.range.textContent = drawDifference(surfaceOf(difference.canvas), plot, sampled);
+    }
+    rows.forEach(({ range }, row) => (range.textContent = ranges[row]));
+    showValues();
+  }
+  return { panel, draw, showValues };
 }

@@ -1,5 +1,5 @@
-// The data that keytrim writes into the page. Files, clips and totals have the fields of the JSON
-// report; scenes are written by src/report/scene*.c. An error is null if it is not finite.
+// The data that keytrim writes into a report, and how to read it. Files, clips and totals have the
+// fields of the JSON report; src/report/page_*.c write the charts. An infinite error is null.
 
 /**
  * @typedef {[count: number, least: number, greatest: number, digits: string]} Series
@@ -10,15 +10,19 @@
  * @property {number} bytes
  * @property {number | null} gzip_bytes
  * @property {number} file_bytes
+ * @property {number | null} mesh_bytes
+ * @property {number | null} texture_bytes
  *
  * @typedef {{ error: number | null, clip: string | null, target: string | null,
- *   time: number | null }} Peak
+ *   time: number | null, tolerance: number | null, unit: string | null }} Peak
  * @typedef {{ world: Peak | null, planted: Peak | null, curve: Peak | null }} Peaks
  * @typedef {Peaks & { name: string, start: number, end: number, keys_before: number,
- *   keys_after: number }} ClipSummary
+ *   keys_after: number, bytes_before: number, bytes_after: number }} ClipSummary
  *
  * @typedef {object} FileFields
  * @property {number} index
+ * @property {boolean} matched false if a comparison found nothing to compare
+ * @property {string} advice on meshes or textures that outweigh the animation, or empty
  * @property {string} input
  * @property {string | null} output
  * @property {string} status
@@ -35,7 +39,11 @@
  * @property {boolean | null} within_tolerance
  * @property {number | null} percentile_99
  * @property {string[]} warnings
+ * @property {string[]} warning_codes
  * @property {string[]} unmatched
+ * @property {string[]} failures
+ * @property {string[]} rigs
+ * @property {number | null} animation_share
  * @property {number} warnings_left_out
  * @property {number} unmatched_left_out
  * @property {number} clip_count
@@ -47,20 +55,25 @@
  * @property {Series} [times]
  * @property {Series} [bins] instead of the times: the keys in each equal part of the clip
  *
- * @typedef {object} Plot a track's curves: `constant`, or `samples`, `bands` or both
- * @property {number} [width] the track's, if only some components are plotted
- * @property {number[]} [components] which those are
- * @property {number[]} [constant]
+ * @typedef {object} Plot a track's curves: `samples`, `bands` or both, unless all are still
+ * @property {{ name: string, error: number | null }[]} components those that are drawn
+ * @property {{ name: string, value: number | null }[]} still those that never change
+ * @property {number} left_out how many more there was no room for
+ * @property {string | null} unit
+ * @property {string | null} order of a quaternion, drawn as Euler angles: the axes in order of turning
  * @property {Series} [times]
  * @property {Series} [keys] at each time, 1 for a key before plus 2 for a key after
  * @property {Series[]} [samples] for each component, its value before and its change
+ * @property {Series} [differences] at each time, the largest change; for a quaternion, the angle
  * @property {Series[]} [bands] for each component, low and high before, low and high after
- * @property {Series} [gaps] in each band, the largest change
+ * @property {Series} [gaps] in each band, the largest difference
  *
  * @typedef {object} Track
  * @property {number} index
  * @property {string} name
  * @property {string} property
+ * @property {string} [target] what a peak calls it, if it is a Unity curve
+ * @property {number} [node]
  * @property {number} before a timeline's id
  * @property {number} after
  * @property {string} [note]
@@ -69,26 +82,33 @@
  *
  * @typedef {object} Poses
  * @property {string[]} names of the joints; further points are the ends of axes
+ * @property {number[]} nodes of the joints
  * @property {number[]} parents of all points; a root is its own
  * @property {number} smooth_start outside this span, frames lie too far apart to blend
  * @property {number} smooth_end
  * @property {Series} times
- * @property {Series[]} places x, y and z before, then their changes; by frame, then by point
+ * @property {Series[]} places x, y and z before, then their changes; by point, then by frame
  *
- * @typedef {object} Scene
- * @property {number} index of the clip
- * @property {ClipSummary} summary
+ * @typedef {{ name: string, node: number, error: number | null, time: number,
+ *   tolerance: number }} JointPeak
+ *
+ * @typedef {object} Charts all that is drawn of one clip
  * @property {number} start
  * @property {number} end
+ * @property {number} frame_rate
  * @property {number} focus the worst moment
- * @property {{ name: string, error: number | null, time: number }[]} worst
- * @property {{ times: Series, values: Series, relative: boolean, thinned: boolean,
- *   unbounded: boolean }} [errors] if `unbounded`, the greatest value stands for infinity
+ * @property {JointPeak[]} worst the nearest to its limit first
+ * @property {JointPeak[]} slides the same for planted joints
+ * @property {{ times: Series, values: Series, world: boolean, relative: boolean, tolerance: number,
+ *   thinned: boolean, unbounded: boolean }} [errors] if `unbounded`, the greatest value is infinite
  * @property {number} [joint_count]
  * @property {Poses} [poses]
  * @property {number} track_count
+ * @property {number} copy_count Unity's editor curves that repeat others, and are not listed
  * @property {Timeline[]} timelines
  * @property {Track[]} tracks
+ *
+ * @typedef {{ index: number, summary: ClipSummary, packed?: string }} ClipRow
  *
  * @typedef {object} Report
  * @property {string} version
@@ -98,16 +118,63 @@
  *   gzip_estimated: boolean }} totals
  * @property {FileReport[]} files
  * @property {{ file: number, clips: ClipSummary[] }[]} clips
- * @property {{ file: number, clips: Scene[] }[]} scenes the worst clip first
+ * @property {(Required<ClipRow> & { file: number })[]} charts of each file, the worst clip first
  */
 
-/** @type {Report} */
-export const report = JSON.parse(document.getElementById('report')?.textContent ?? '');
+/** The data of a report's page. @param {string} html @returns {Report} */
+export function readReport(html) {
+  const opening = 'type="application/json">';
+  const start = html.indexOf(opening) + opening.length;
+  return JSON.parse(html.slice(start, html.indexOf('<', start)));
+}
 
-export const comparing = report.mode === 'compare';
+/** A file's clips, with the charts of those that fit. @param {Report} report @param {FileReport} file */
+export function clipRows(report, file) {
+  const summaries = report.clips.find((entry) => entry.file === file.index)?.clips ?? [];
+  /** @type {ClipRow[]} */
+  const rows = summaries.map((summary, index) => ({ index, summary }));
+  for (const row of report.charts) if (row.file === file.index) rows[row.index] = row;
+  return rows.filter(Boolean);
+}
 
-/** What the two versions are called. */
-export const sides = comparing ? ['First file', 'Second file'] : ['Before', 'After'];
+/** @param {string} packed JSON, deflated and in base64 @returns {Promise<Charts>} */
+export function unpackCharts(packed) {
+  const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate'));
+  return new Response(stream).json();
+}
+
+/** @param {FileReport} file */
+export const isCompared = (file) => file.status === 'compared';
+
+/** Whether the two versions may differ by more than rounding. @param {FileReport} file */
+export const mayDiffer = (file) => file.lossy || isCompared(file);
+
+/** What the two versions are called. @param {FileReport} file */
+export const sidesOf = (file) =>
+  isCompared(file) ? ['First file', 'Second file'] : ['Before', 'After'];
+
+/** An error as a share of its own limit, or 0 if it has none. @param {Pick<Peak, 'error' | 'tolerance'>} peak */
+export const shareOf = ({ error, tolerance }) => (tolerance ? (error ?? Infinity) / tolerance : 0);
+
+/**
+ * Sorts errors: the nearest to its limit first, and of those with none the largest.
+ * @param {Pick<Peak, 'error' | 'tolerance'>} a
+ * @param {Pick<Peak, 'error' | 'tolerance'>} b
+ */
+export const worstFirst = (a, b) =>
+  shareOf(b) - shareOf(a) || (b.error ?? Infinity) - (a.error ?? Infinity) || 0;
+
+/**
+ * The error that matters most, in the world or of a curve. A lossless run has none.
+ * @param {Peaks} peaks of a file, or of one of its clips
+ * @param {FileReport} file
+ * @returns {Peak | undefined}
+ */
+export function mainError({ world, curve }, file) {
+  if (!mayDiffer(file) || !file.matched) return undefined;
+  return [world, curve].filter((peak) => peak !== null).sort(worstFirst)[0];
+}
 
 const DIGIT_VALUES = new Uint8Array(128);
 [...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'].forEach((digit, value) => {
@@ -117,19 +184,21 @@ const DIGIT_VALUES = new Uint8Array(128);
 /** @type {WeakMap<Series, Float64Array>} */
 const unpacked = new WeakMap();
 
-/** The numbers of a series. @param {Series} series */
+/** The numbers of a series, as kt_page_clip_series spells them. @param {Series} series */
 export function unpack(series) {
   let numbers = unpacked.get(series);
   if (numbers) return numbers;
   const [count, least, greatest, text] = series;
   const digits = text.length / count;
   numbers = new Float64Array(count).fill(least);
-  for (let i = 0; text && i < count; i++) {
-    let step = 0;
-    for (let at = i * digits; at < (i + 1) * digits; at++) {
-      step = step * 64 + DIGIT_VALUES[text.charCodeAt(at)];
+  const steps = 64 ** digits;
+  for (let i = 0, step = 0; text && i < count; i++) {
+    let change = 0;
+    for (let digit = 0; digit < digits; digit++) {
+      change = change * 64 + DIGIT_VALUES[text.charCodeAt(digit * count + i)];
     }
-    numbers[i] += ((greatest - least) * step) / (64 ** digits - 1);
+    step = (step + (change % 2 ? steps - (change + 1) / 2 : change / 2)) % steps;
+    numbers[i] += ((greatest - least) * step) / (steps - 1);
   }
   unpacked.set(series, numbers);
   return numbers;

@@ -1,4 +1,4 @@
-// Building the page. Text only ever enters it as text nodes and attribute values.
+// Building a page. Text from files only ever enters it as text nodes and attribute values.
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -33,6 +33,19 @@ export const shortenable = (name) =>
 export const meter = (share, kind = '') =>
   element('span', { class: `meter ${kind}`, style: `--share: ${Math.min(share, 1) * 100}%` });
 
+/** @param {string} text @param {() => void} act */
+export function linkButton(text, act) {
+  const button = element('button', { type: 'button', class: 'link' }, text);
+  button.addEventListener('click', act);
+  return button;
+}
+
+/** A test for texts that hold every word of a search, in any order and case. @param {string} search */
+export function matcher(search) {
+  const words = search.toLowerCase().split(/\s+/);
+  return (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
+}
+
 /** Marks one of `items`. @param {Iterable<Element>} items @param {Element | undefined} current */
 export function markCurrent(items, current) {
   for (const item of items) {
@@ -65,5 +78,5 @@ export function rove(list, selector) {
     event.preventDefault();
     all[Math.max(0, Math.min(at + step, all.length - 1))].focus();
   });
-  return () => makeStop(items()[0]);
+  return () => makeStop(items().find((item) => item.closest('[aria-current]')) ?? items()[0]);
 }

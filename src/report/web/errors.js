@@ -1,11 +1,11 @@
 // The chart of the error over time, against the tolerance.
 import { drawArea, drawLabel, drawLine, surfaceOf } from './canvas.js';
 import { clock } from './clock.js';
-import { comparing, indexAt, unpack } from './data.js';
+import { indexAt, mayDiffer, unpack } from './data.js';
 import { byId, canvasById } from './dom.js';
-import { formatAmount, formatShare, formatTime } from './format.js';
+import { formatAmount, formatMoment, formatShare } from './format.js';
 
-/** @import { FileReport, Scene } from './data.js' */
+/** @import { Charts, FileReport } from './data.js' */
 
 const UNBOUNDED = 'At the top it has no measure, as where a value is infinite.';
 
@@ -28,20 +28,23 @@ export function highestPoints(times, values, x) {
   return points;
 }
 
-/** @param {FileReport} file @param {Scene} scene */
-export function drawErrors(file, { errors, focus }) {
+/** @param {FileReport} file @param {Charts} charts */
+export function drawErrors(file, { errors }) {
   byId('error-lane').hidden = !errors;
   if (!errors) return;
-  const unity = file.format === 'unity';
-  const tolerance = errors.relative ? 1 : unity ? 0 : (file.tolerance ?? 0);
+  const { world, relative } = errors;
+  const tolerance = relative ? 1 : errors.tolerance;
   const format = (/** @type {number} */ error) =>
-    errors.relative ? formatShare(error) : formatAmount(error, unity ? null : 'm');
+    relative ? formatShare(error) : formatAmount(error, world ? 'm' : null);
+  const [times, values] = [unpack(errors.times), unpack(errors.values)];
   const peak = errors.values[2];
-  const meaning = unity
-    ? `The worst curve, ${errors.relative ? 'as a share of its tolerance' : 'in its own unit'}`
-    : 'The farthest that any vertex or joint is off';
-  const at = unity || !peak ? '' : ` at ${formatTime(focus)}`;
-  const cause = file.lossy || comparing || !peak ? '' : ' That is only float rounding.';
+  const meanings = world
+    ? ['The farthest that any vertex or joint is off', 'The worst vertex or joint']
+    : ['The worst curve, in its own unit', 'The worst curve'];
+  const meaning = relative ? `${meanings[1]}, as a share of its own limit` : meanings[0];
+  const highestAt = values.reduce((best, value, i) => (value > values[best] ? i : best), 0);
+  const at = world && peak ? ` at ${formatMoment(times[highestAt], clock.rate)}` : '';
+  const cause = mayDiffer(file) || !peak ? '' : ' That is only float rounding.';
   byId('error-caption').textContent =
     `${meaning}. ${errors.unbounded ? UNBOUNDED : `It peaks at ${format(peak)}${at}.${cause}`}`;
 
@@ -52,7 +55,7 @@ export function drawErrors(file, { errors, focus }) {
   const y = (/** @type {number} */ error) => floor - (error / ceiling) * (floor - top);
   const level = (/** @type {number} */ error) => [0, width].map((edge) => [edge, y(error)]);
   drawLine(surface, level(0), 'line', 1);
-  const points = highestPoints(unpack(errors.times), unpack(errors.values), x);
+  const points = highestPoints(times, values, x);
   drawArea(
     surface,
     points.map(([across, error]) => [across, y(error)]),
@@ -62,6 +65,6 @@ export function drawErrors(file, { errors, focus }) {
   drawLine(surface, level(tolerance || peak), tolerance ? 'text' : 'before', 1);
   pen.setLineDash([]);
   const highest = errors.unbounded ? 'Beyond measure' : format(peak);
-  const label = tolerance ? `Tolerance ${errors.relative ? '' : format(tolerance)}` : highest;
+  const label = relative ? 'Its limit' : tolerance ? `Tolerance ${format(tolerance)}` : highest;
   drawLabel(surface, label, 4, y(tolerance || peak) - 6, 'left', 'text');
 }

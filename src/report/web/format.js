@@ -19,6 +19,14 @@ export const formatShare = (share) => `${formatNumber(share * 100)}%`;
 /** @param {number} seconds */
 export const formatTime = (seconds) => `${formatNumber(Number(seconds.toFixed(3)), 10)} s`;
 
+/** @param {number} seconds @param {number} rate frames a second */
+export const formatFrame = (seconds, rate) =>
+  `frame ${formatNumber(Number((seconds * rate).toFixed(1)), 10)}`;
+
+/** @param {number} seconds @param {number} rate */
+export const formatMoment = (seconds, rate) =>
+  `${formatTime(seconds)}, ${formatFrame(seconds, rate)}`;
+
 /** @param {number} bytes */
 export function formatBytes(bytes) {
   const units = ['B', 'kB', 'MB', 'GB', 'TB'];
@@ -36,6 +44,10 @@ export function formatAmount(amount, unit) {
   if (unit !== 'm') return `${formatNumber(amount)}${unit ? '°' : ''}`;
   return amount < 0.9995 ? `${formatNumber(amount * 1000)} mm` : `${formatNumber(amount)} m`;
 }
+
+/** An error beside its limit. @param {{ error: number | null, tolerance: number | null, unit: string | null }} peak */
+export const formatAllowed = ({ error, tolerance, unit }) =>
+  formatAmount(error, unit) + (tolerance ? ` of ${formatAmount(tolerance, unit)} allowed` : '');
 
 /** Rounded, but never to "nothing changed" or "nothing is left". @param {number} before @param {number} after */
 export function formatChange(before, after) {

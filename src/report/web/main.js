@@ -1,6 +1,10 @@
-// Fills the page from its data.
-import { showFiles } from './files.js';
+// Fills the report's page from its data.
+import { byId } from './dom.js';
+import { ReportBrowser } from './files.js';
 import { showOverview } from './overview.js';
 
-showOverview();
-showFiles();
+/** @type {import('./data.js').Report} */
+const report = JSON.parse(byId('report').textContent ?? '');
+const browser = new ReportBrowser(report);
+showOverview(report, (file, peak) => browser.goToPeak(file, peak));
+browser.followRoute();

@@ -33,6 +33,7 @@ export class Motion {
     this.#times = unpack(poses.times);
     this.#numbers = poses.places.map(unpack);
     this.names = poses.names;
+    this.nodes = poses.nodes;
     this.parents = poses.parents;
 
     const ranges = poses.places.map(([, least, greatest]) => [least, greatest]);
@@ -66,11 +67,11 @@ export class Motion {
     let blend = gap > 0 ? Math.max(0, Math.min((time - times[frame]) / gap, 1)) : 0;
     // A blend of poses that lie far apart would be a pose that never was.
     if (time < this.#poses.smooth_start || time > this.#poses.smooth_end) blend = Math.round(blend);
-    const count = this.parents.length;
+    const count = times.length;
     return this.parents.map((_, point) => {
       const numbers = this.#numbers.map(
         (series) =>
-          series[frame * count + point] * (1 - blend) + series[next * count + point] * blend,
+          series[point * count + frame] * (1 - blend) + series[point * count + next] * blend,
       );
       return { place: numbers.slice(0, 3), shift: numbers.slice(3) };
     });

@@ -9,10 +9,14 @@ import { formatCount } from './format.js';
  * @property {(row: Row) => number | string} value what it sorts by
  * @property {(row: Row) => Node | string} [show] what it shows, if not that
  * @property {boolean} [words] set left, and sorted from A first
+ * @property {boolean} [minor] left out on a narrow screen
  */
 
 const ROWS_AT_ONCE = 250;
 const collator = new Intl.Collator('en', { numeric: true });
+
+/** @param {{ words?: boolean, minor?: boolean }} column */
+const classOf = ({ words, minor }) => `${words ? 'words' : ''} ${minor ? 'minor' : ''}`;
 
 /** @template Row */
 export class Table {
@@ -26,6 +30,7 @@ export class Table {
   #limit = ROWS_AT_ONCE;
   #body = element('tbody');
   #more = element('button', { type: 'button', class: 'more' });
+  #none = element('p', { class: 'none', role: 'status' }, 'None found.');
   #columns;
   #onChoose;
   #resetFocus;
@@ -48,25 +53,35 @@ export class Table {
     });
     const head = element('thead', {}, element('tr', {}, ...columns.map((c) => this.#header(c))));
     const table = element('table', { 'aria-label': label }, head, this.#body);
-    host.replaceChildren(element('div', { class: 'table' }, table, this.#more));
+    host.replaceChildren(element('div', { class: 'table' }, table, this.#none, this.#more));
   }
 
   /** @param {Row[]} rows @param {Row} [chosen] */
   show(rows, chosen = this.#chosen) {
     this.#rows = rows;
     this.#chosen = chosen;
+    const focused = this.#body.contains(document.activeElement);
     this.#fill();
     const row = this.#body.querySelector('[aria-current]');
     const frame = this.#body.closest('.table');
     if (row instanceof HTMLElement && frame) {
       frame.scrollTop = row.offsetTop - frame.clientHeight / 2;
+      if (focused) row.querySelector('button')?.focus({ preventScroll: true });
     }
+  }
+
+  /** Marks a row as the chosen one. @param {Row | undefined} row */
+  mark(row) {
+    if (row === this.#chosen) return;
+    this.#limit = Math.max(this.#limit, row ? this.#sorted().indexOf(row) + 1 : 0);
+    this.#chosen = row;
+    this.show(this.#rows);
   }
 
   /** @param {Column<Row>} column */
   #header(column) {
     const button = element('button', { type: 'button' }, column.title);
-    const header = element('th', { scope: 'col', class: column.words ? 'words' : '' }, button);
+    const header = element('th', { scope: 'col', class: classOf(column) }, button);
     header.addEventListener('click', () => {
       const first = column.words ? 1 : -1;
       this.#direction = this.#sortedBy === column ? -this.#direction : first;
@@ -94,7 +109,7 @@ export class Table {
     const cells = this.#columns.map((column, index) => {
       const content = column.show?.(row) ?? String(column.value(row));
       const cell = index ? content : element('button', { type: 'button', tabindex: '-1' }, content);
-      return element('td', { class: column.words ? 'words' : '' }, cell);
+      return element('td', { class: classOf(column) }, cell);
     });
     const line = element('tr', row === this.#chosen ? { 'aria-current': 'true' } : {}, ...cells);
     line.addEventListener('click', () => {
@@ -109,6 +124,7 @@ export class Table {
     const shown = this.#sorted().slice(0, this.#limit);
     const rest = this.#rows.length - shown.length;
     this.#body.replaceChildren(...shown.map((row) => this.#line(row)));
+    this.#none.hidden = shown.length > 0;
     this.#more.hidden = !rest;
     this.#more.textContent = `Show more of the other ${formatCount(rest)}`;
     this.#resetFocus();

@@ -1,11 +1,12 @@
 // The list of a clip's tracks, grouped by the timeline that they share.
 import { clock } from './clock.js';
 import { curvePanel } from './curves.js';
-import { byId, element, inputById, muted, rove, shortenable } from './dom.js';
+import { sidesOf } from './data.js';
+import { byId, element, inputById, linkButton, matcher, muted, rove, shortenable } from './dom.js';
 import { formatCount, formatPlural } from './format.js';
 import { drawStrip } from './strip.js';
 
-/** @import { Scene, Timeline, Track } from './data.js' */
+/** @import { Charts, FileReport, Poses, Timeline, Track } from './data.js' */
 /** @typedef {{ track: Track, keys: Timeline[], heading: string, group: number }} TrackRow */
 
 const TRACKS_AT_ONCE = 300;
@@ -24,19 +25,19 @@ function groupOf({ id, count }, users) {
   return { heading: `${formatPlural(users.length, 'track')} ${keys}`, tier, group: id };
 }
 
-/** In groups, and within them down the skeleton. @param {Scene} scene @param {boolean} grouped */
-function arrangeTracks(scene, grouped) {
-  const timelines = new Map(scene.timelines.map((timeline) => [timeline.id, timeline]));
-  const joints = new Map(scene.poses?.names.map((name, index) => [name, index]));
+/** In groups, and within them down the skeleton. @param {Charts} charts @param {boolean} grouped */
+function arrangeTracks(charts, grouped) {
+  const timelines = new Map(charts.timelines.map((timeline) => [timeline.id, timeline]));
+  const joints = new Map(charts.poses?.nodes.map((node, index) => [node, index]));
   /** @type {Map<number, Track[]>} */
-  const usersOf = new Map(scene.timelines.map(({ id }) => [id, []]));
-  for (const track of scene.tracks) usersOf.get(track.after)?.push(track);
-  const rows = scene.timelines.flatMap((after) => {
+  const usersOf = new Map(charts.timelines.map(({ id }) => [id, []]));
+  for (const track of charts.tracks) usersOf.get(track.after)?.push(track);
+  const rows = charts.timelines.flatMap((after) => {
     const users = usersOf.get(after.id) ?? [];
     const place = grouped ? groupOf(after, users) : { heading: '', tier: 0, group: 0 };
     return users.map((track) => {
       const keys = [timelines.get(track.before) ?? after, after];
-      return { track, keys, joint: joints.get(track.name) ?? joints.size, ...place };
+      return { track, keys, joint: joints.get(track.node ?? -1) ?? joints.size, ...place };
     });
   });
   // Timelines are numbered by rising count of keys.
@@ -46,6 +47,19 @@ function arrangeTracks(scene, grouped) {
   );
 }
 
+/** A node and the joints above it, nearest first. @param {Poses | undefined} poses @param {number} node */
+function chainOf(poses, node) {
+  const chain = [node];
+  let joint = poses?.nodes.indexOf(node) ?? -1;
+  for (; poses && joint >= 0 && poses.parents[joint] !== joint; joint = poses.parents[joint]) {
+    chain.push(poses.nodes[poses.parents[joint]]);
+  }
+  return chain;
+}
+
+/** @param {TrackRow} row */
+const moves = ({ track }) => Boolean(track.plot?.components.length);
+
 export class TrackList {
   #list = byId('tracks');
   #filter = inputById('track-filter');
@@ -54,9 +68,15 @@ export class TrackList {
   #limit = TRACKS_AT_ONCE;
   /** @type {TrackRow[]} */
   #rows = [];
+  /** The tracks of one joint, while only those are listed. @type {TrackRow[] | undefined} */
+  #narrowed;
+  /** @type {Poses | undefined} */
+  #poses;
+  /** @type {string[]} */
+  #sides = [];
   /** @type {Map<Element, TrackRow>} */
   #rowOf = new Map();
-  /** @type {{ button: Element, panel: Element, draw: () => void } | undefined} */
+  /** @type {{ button: Element, track: Track } & ReturnType<typeof curvePanel> | undefined} */
   #open;
   /** Only the strips on the screen are drawn. @type {Set<Element>} */
   #visible = new Set();
@@ -65,32 +85,80 @@ export class TrackList {
   });
 
   constructor() {
-    this.#filter.addEventListener('input', () => this.#fill());
+    this.#filter.addEventListener('input', () => this.#narrow(undefined, this.#filter.value));
     this.#more.addEventListener('click', () => {
       const firstNew = this.#limit;
       this.#limit += TRACKS_AT_ONCE;
       this.#fill();
       /** @type {HTMLElement} */ ([...this.#rowOf.keys()][firstNew]).focus();
     });
+    const drawAll = () => this.#rowOf.forEach((_, button) => this.#drawRow(button));
+    addEventListener('beforeprint', drawAll);
     clock.addEventListener('view', () => {
-      this.#visible.forEach((button) => this.#drawRow(button));
+      if (matchMedia('print').matches) drawAll();
+      else this.#visible.forEach((button) => this.#drawRow(button));
       this.#open?.draw();
     });
+    clock.addEventListener('time', () => this.#open?.showValues());
   }
 
-  /** @param {Scene} scene @param {boolean} grouped */
-  show(scene, grouped) {
-    this.#rows = arrangeTracks(scene, grouped);
-    this.#limit = TRACKS_AT_ONCE;
-    this.reveal('');
+  /** The index of the track whose curves are shown. */
+  get opened() {
+    return this.#open?.track.index;
   }
 
-  /** Lists the tracks whose names hold `name`, and opens one that moves. @param {string} name */
-  reveal(name) {
-    this.#filter.value = name;
+  /** @param {FileReport} file @param {Charts} charts @param {boolean} keepView */
+  show(file, charts, keepView) {
+    const { opened } = this;
+    this.#rows = arrangeTracks(charts, file.format !== 'unity');
+    this.#poses = charts.poses;
+    this.#sides = sidesOf(file);
+    if (keepView) {
+      const fresh = new Map(this.#rows.map((row) => [row.track.index, row]));
+      const renewed = this.#narrowed?.map((row) => {
+        const { track, keys } = fresh.get(row.track.index) ?? row;
+        return { ...row, track, keys };
+      });
+      this.#narrow(renewed, this.#filter.value);
+    } else {
+      this.#limit = TRACKS_AT_ONCE;
+      this.#narrow(undefined);
+    }
+    this.#openFirst(keepView ? ({ track }) => track.index === opened : moves);
+  }
+
+  /** Lists the tracks that move a joint: its own, then those above it. @param {string} name @param {number} [node] */
+  showJoint(name, node = this.#poses?.nodes[this.#poses.names.indexOf(name)]) {
+    const heading = `The tracks that move ${name}, nearest first`;
+    const rows = chainOf(this.#poses, node ?? -1).flatMap((above, depth) =>
+      this.#rows.filter(
+        ({ track }) => track.node === above && (!depth || track.property !== 'weights'),
+      ),
+    );
+    this.#narrow(rows.length ? rows.map((row) => ({ ...row, heading, group: 0 })) : undefined);
+    this.#openFirst(moves);
+  }
+
+  /** Opens a track's curves, and lists it alone if it is not listed. @param {number} index */
+  showTrack(index, alone = false) {
+    const isIt = (/** @type {TrackRow} */ { track }) => track.index === index;
+    const row = this.#rows.find(isIt);
+    if (row && (alone || ![...this.#rowOf.values()].some(isIt))) {
+      this.#narrow([{ ...row, heading: 'One track', group: 0 }]);
+    }
+    if (this.opened !== index) this.#openFirst(isIt);
+  }
+
+  /** @param {TrackRow[] | undefined} rows */
+  #narrow(rows, search = '') {
+    this.#narrowed = rows;
+    this.#filter.value = search;
     this.#fill();
-    const moving = [...this.#rowOf].filter(([, { track }]) => track.plot && !track.plot.constant);
-    const [button] = moving.find(([, { track }]) => track.name === name) ?? moving[0] ?? [];
+  }
+
+  /** @param {(row: TrackRow) => boolean} wanted */
+  #openFirst(wanted) {
+    const [button] = [...this.#rowOf].find(([, row]) => wanted(row)) ?? [];
     if (button) this.#toggle(button);
   }
 
@@ -116,7 +184,7 @@ export class TrackList {
     this.#open = undefined;
     if (!row || previous?.button === button) return;
     const counts = row.keys.map((timeline) => timeline.count);
-    this.#open = { button, ...curvePanel(row.track, counts) };
+    this.#open = { button, track: row.track, ...curvePanel(row.track, counts, this.#sides) };
     button.setAttribute('aria-expanded', 'true');
     button.after(this.#open.panel);
     this.#open.draw();
@@ -142,10 +210,10 @@ export class TrackList {
   }
 
   #fill() {
-    const wanted = this.#filter.value.toLowerCase();
-    const matching = this.#rows.filter(({ track }) =>
-      `${track.name} ${track.property}`.toLowerCase().includes(wanted),
-    );
+    const matches = matcher(this.#filter.value);
+    const matching =
+      this.#narrowed ??
+      this.#rows.filter(({ track }) => matches(`${track.name} ${track.property}`));
     const shown = matching.slice(0, this.#limit);
     this.#watcher.disconnect();
     this.#visible.clear();
@@ -158,6 +226,13 @@ export class TrackList {
       }
       this.#list.append(this.#button(row));
     });
+    const showAll = () => {
+      this.#narrow(undefined);
+      this.#filter.focus();
+    };
+    if (this.#narrowed)
+      this.#list.firstElementChild?.append(' · ', linkButton('Show all', showAll));
+    byId('no-tracks').textContent = shown.length ? '' : 'None found.';
     const rest = matching.length - shown.length;
     this.#more.hidden = !rest;
     this.#more.textContent = `Show more of the other ${formatCount(rest)}`;

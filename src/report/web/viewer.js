@@ -1,119 +1,199 @@
-// The two skeletons, drawn over each other.
-import { drawLabel, roundStep, surfaceOf } from './canvas.js';
+// The two skeletons, drawn over each other, and the camera that looks at them.
+import { drawLabel, onRestyle, roundStep, surfaceOf } from './canvas.js';
 import { clock } from './clock.js';
+import { mayDiffer, sidesOf } from './data.js';
 import { byId, canvasById, inputById } from './dom.js';
 import { formatCount } from './format.js';
+import { onGestures } from './gestures.js';
 import { centreOf, Motion } from './poses.js';
 
 /** @import { Surface } from './canvas.js' */
-/** @import { Poses } from './data.js' */
+/** @import { Charts, FileReport } from './data.js' */
 /** @typedef {(place: number[]) => number[]} Projection */
 
 const MAGNIFICATIONS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
 /** The view opens with the largest difference magnified to at most this share of the model. */
 const OPENING_SHIFT = 0.035;
 const GRID_LINES = 4;
+/** Close enough to see a foot slide, with the ankle and the ground still in view. */
+const JOINT_ZOOM = 5;
+/** Pixels from a joint within which a tap picks it: about a fingertip. */
+const PICK_RADIUS = 22;
+
+const VIEWER_MARKUP = `
+  <div id="viewer" class="panel">
+    <canvas id="skeletons" tabindex="0" role="img" aria-label="Both skeletons. Arrow keys orbit,
+      and with Shift they pan; plus and minus zoom."></canvas>
+    <p class="viewer-hint mouse">Drag to orbit, Shift-drag to pan, + and − to zoom</p>
+    <p class="viewer-hint touch">Drag to orbit; two fingers pan and zoom</p>
+    <div class="viewer-bar controls">
+      <select id="joint" aria-label="Joint"></select>
+      <button id="to-joint" type="button">Zoom to joint</button>
+      <button id="to-body" type="button">Whole body</button>
+    </div>
+    <div class="viewer-bar">
+      <span class="legend before"></span>
+      <span class="legend after"></span>
+      <label class="magnify">
+        Magnify the difference
+        <input id="magnify" type="range" min="0" max="12" step="1" />
+        <output id="magnification" for="magnify"></output>
+      </label>
+    </div>
+  </div>`;
 
 export class Viewer {
-  #canvas = canvasById('skeletons');
-  #slider = inputById('magnify');
+  #canvas;
+  #slider;
+  #joints;
   /** @type {Motion | undefined} */
   #motion;
-  #marked = '';
+  /** Where the joints were last drawn. @type {number[][]} */
+  #drawn = [];
   #yaw = 0.6;
   #pitch = 0.25;
   #zoom = 1;
+  /** In pixels. */
+  #pan = [0, 0];
 
-  constructor() {
-    const canvas = this.#canvas;
-    canvas.addEventListener('pointerdown', (event) => canvas.setPointerCapture(event.pointerId));
-    canvas.addEventListener('pointermove', ({ buttons, movementX, movementY }) => {
-      if (buttons & 1) this.#move(-movementX / 120, movementY / 120, 1);
+  /** @param {HTMLElement} host @param {(joint: { name: string, node: number }) => void} onPick */
+  constructor(host, onPick) {
+    host.insertAdjacentHTML('beforeend', VIEWER_MARKUP);
+    const canvas = (this.#canvas = canvasById('skeletons'));
+    this.#slider = inputById('magnify');
+    this.#joints = /** @type {HTMLSelectElement} */ (byId('joint'));
+    const pick = (/** @type {number} */ joint) => {
+      if (!this.#motion || joint < 0) return;
+      onPick({ name: this.#motion.names[joint], node: this.#motion.nodes[joint] });
+    };
+    onGestures(canvas, {
+      drag: ({ shiftKey, buttons }, across, down) =>
+        shiftKey || buttons > 1 ? this.#move(1, across, down) : this.#orbit(across, down),
+      pinch: (factor, across, down) => this.#move(factor, across, down),
+      tap: ({ offsetX, offsetY }) => pick(this.#jointAt(offsetX, offsetY)),
     });
+    canvas.addEventListener('contextmenu', (event) => event.preventDefault());
+    canvas.addEventListener('dblclick', () => this.zoomToJoint());
     canvas.addEventListener('wheel', (event) => {
       // Until the view is chosen, the wheel scrolls the page.
       if (document.activeElement !== canvas && !event.ctrlKey) return;
       event.preventDefault();
-      this.#move(0, 0, event.deltaY < 0 ? 1.15 : 1 / 1.15);
+      this.#move(event.deltaY < 0 ? 1.15 : 1 / 1.15);
     });
     canvas.addEventListener('keydown', (event) => this.#moveByKey(event));
+    this.#joints.addEventListener('change', () => pick(this.#joints.selectedIndex));
+    byId('to-joint').addEventListener('click', () => this.zoomToJoint());
+    byId('to-body').addEventListener('click', () => this.#frame(1));
     this.#slider.addEventListener('input', () => this.#draw());
     clock.addEventListener('time', () => this.#draw());
+    onRestyle(canvas, () => this.#draw());
   }
 
-  /**
-   * @param {Poses | undefined} poses
-   * @param {number} size of the model
-   * @param {boolean} differ by more than rounding, so that magnifying tells something
-   */
-  show(poses, size, differ) {
-    const motion = (this.#motion = poses && new Motion(poses, size));
+  /** @param {FileReport} file @param {Charts} charts @param {boolean} [keepView] the camera and joint */
+  show(file, { poses, worst }, keepView = false) {
+    const marked = this.#motion?.nodes[this.#joints.selectedIndex];
+    const motion = (this.#motion = poses && new Motion(poses, file.size || 1));
     byId('viewer').hidden = !motion;
-    this.#zoom = 1;
     if (!motion) return;
+    byId('viewer')
+      .querySelectorAll('.legend')
+      .forEach((legend, side) => (legend.textContent = sidesOf(file)[side]));
+    this.#joints.replaceChildren();
+    for (const name of motion.names) this.#joints.add(new Option(name));
+    const differ = mayDiffer(file) && worst.length > 0;
     const wanted = (OPENING_SHIFT * motion.extent) / motion.largestShift;
-
     const step = MAGNIFICATIONS.findLastIndex((factor) => factor <= wanted);
     this.#slider.valueAsNumber = differ && wanted < 2000 ? Math.max(step, 0) : 0;
+    const first = differ ? worst[0].node : motion.nodes[0];
+    this.mark(keepView ? (marked ?? first) : first);
+    if (!keepView) this.#frame(1);
   }
 
-  /** Rings a joint. @param {string} name */
-  mark(name) {
-    this.#marked = name;
+  /** Rings a joint, which zooming then closes in on. @param {number | string} joint its node, or its name */
+  mark(joint) {
+    const { names = [], nodes = [] } = this.#motion ?? {};
+    this.#joints.selectedIndex =
+      typeof joint === 'string' ? names.indexOf(joint) : nodes.indexOf(joint);
+    this.#draw();
+  }
+
+  zoomToJoint() {
+    this.#frame(JOINT_ZOOM);
+  }
+
+  /** @param {number} zoom */
+  #frame(zoom) {
+    this.#zoom = zoom;
+    this.#pan = [0, 0];
+    this.#draw();
+  }
+
+  /** The nearest joint, or -1 if none is near. @param {number} x @param {number} y */
+  #jointAt(x, y) {
+    const distances = this.#drawn.map((place) => Math.hypot(place[0] - x, place[1] - y));
+    return distances.indexOf(distances.reduce((a, b) => Math.min(a, b), PICK_RADIUS));
   }
 
   /** @param {KeyboardEvent} event */
   #moveByKey(event) {
-    /** @type {Record<string, [number, number, number]>} */
-    const moves = {
-      ArrowLeft: [0.15, 0, 1],
-      ArrowRight: [-0.15, 0, 1],
-      ArrowUp: [0, -0.15, 1],
-      ArrowDown: [0, 0.15, 1],
-      '+': [0, 0, 1.25],
-      '=': [0, 0, 1.25],
-      '-': [0, 0, 0.8],
-    };
+    const { key } = event;
+    const arrow = {
+      ArrowLeft: [-18, 0],
+      ArrowRight: [18, 0],
+      ArrowUp: [0, -18],
+      ArrowDown: [0, 18],
+    }[key];
+    const zoom = { '+': 1.25, '=': 1.25, '-': 0.8 }[key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === ' ') byId('play').click();
-    else if (event.key in moves) this.#move(...moves[event.key]);
+    if (key === ' ') clock.toggle();
+    else if (zoom) this.#move(zoom);
+    else if (arrow && event.shiftKey) this.#move(1, arrow[0], arrow[1]);
+    else if (arrow) this.#orbit(arrow[0], arrow[1]);
     else return;
     event.preventDefault();
   }
 
-  /** @param {number} yaw @param {number} pitch @param {number} zoom */
-  #move(yaw, pitch, zoom) {
-    this.#yaw += yaw;
-    this.#pitch = Math.max(-1.5, Math.min(this.#pitch + pitch, 1.5));
-    this.#zoom = Math.max(0.25, Math.min(this.#zoom * zoom, 200));
+  /** @param {number} across in pixels @param {number} down */
+  #orbit(across, down) {
+    this.#yaw -= across / 120;
+    this.#pitch = Math.max(-1.5, Math.min(this.#pitch + down / 120, 1.5));
+    this.#draw();
+  }
+
+  /** Zooms by a factor, and pans by pixels. @param {number} factor */
+  #move(factor, across = 0, down = 0) {
+    const zoom = Math.max(0.25, Math.min(this.#zoom * factor, 200));
+    this.#pan = [across, down].map((step, axis) => (this.#pan[axis] * zoom) / this.#zoom + step);
+    this.#zoom = zoom;
     this.#draw();
   }
 
   /** @param {Surface} surface @param {number[]} centre @param {number} extent @returns {Projection} */
   #projection({ width, height }, centre, extent) {
     const scale = (0.82 * this.#zoom * Math.min(width, height)) / extent;
+    const [left, top] = [width / 2 + this.#pan[0], height / 2 + this.#pan[1]];
     const [sinYaw, cosYaw] = [Math.sin(this.#yaw), Math.cos(this.#yaw)];
     const [sinPitch, cosPitch] = [Math.sin(this.#pitch), Math.cos(this.#pitch)];
     return (place) => {
       const [x, y, z] = place.map((value, axis) => value - centre[axis]);
       const up = y * cosPitch - (x * sinYaw + z * cosYaw) * sinPitch;
-      return [width / 2 + (x * cosYaw - z * sinYaw) * scale, height / 2 - up * scale];
+      return [left + (x * cosYaw - z * sinYaw) * scale, top - up * scale];
     };
   }
 
   #draw() {
     const motion = this.#motion;
-    if (!motion) return;
+    if (!motion || !this.#canvas.clientWidth) return;
     const factor = MAGNIFICATIONS[this.#slider.valueAsNumber];
     byId('magnification').textContent = `× ${formatCount(factor)}`;
     this.#slider.setAttribute('aria-valuetext', `${factor} times`);
 
     const surface = surfaceOf(this.#canvas);
     const points = motion.at(clock.time);
-    const marked = motion.names.indexOf(this.#marked);
+    const marked = this.#joints.selectedIndex;
     const body = motion.travels ? centreOf(points) : motion.middle;
     // Zooming closes in on the marked joint.
-    const pull = marked < 0 ? 0 : Math.max(0, 1 - 1 / this.#zoom);
+    const pull = marked < 0 ? 0 : Math.max(0, 1 - 1 / this.#zoom ** 2);
     const centre = body.map((value, axis) =>
       pull ? value + (points[marked].place[axis] - value) * pull : value,
     );
@@ -122,10 +202,11 @@ export class Viewer {
     const after = points.map(({ place, shift }) =>
       project(place.map((value, axis) => value + shift[axis] * factor)),
     );
+    this.#drawn = after.slice(0, motion.names.length);
     drawGround(surface, project, body, motion);
     drawSkeleton(surface, before, motion, 'removed', 6);
     drawSkeleton(surface, after, motion, 'after', 1.75);
-    if (marked >= 0) drawRing(surface, after[marked], this.#marked);
+    if (marked >= 0) drawRing(surface, after[marked], motion.names[marked]);
   }
 }
 
@@ -189,5 +270,7 @@ function drawRing(surface, [x, y], name) {
   pen.strokeStyle = color('error');
   pen.lineWidth = 1.5;
   pen.stroke();
-  drawLabel(surface, name, x + 65 * way, y + 4, way < 0 ? 'right' : 'left', 'error');
+  const length = pen.measureText(name).width;
+  const left = Math.max(4, Math.min(way < 0 ? x - 65 - length : x + 65, width - length - 4));
+  drawLabel(surface, name, left, y + 4, 'left', 'error');
 }

@@ -20,8 +20,8 @@ static void units_change_before_rounding_reaches_a_thousand(void **state) {
     assert_string_equal(kt_figure_length(0).text, "0 mm");
     assert_string_equal(kt_figure_length(0.00098).text, "0.98 mm");
     assert_string_equal(kt_figure_length(0.9999).text, "1 m");
-    assert_string_equal(kt_figure_amount(0.5, "deg").text, "0.5 deg");
-    assert_string_equal(kt_figure_amount(0.5, NULL).text, "0.5");
+    assert_string_equal(kt_figure_amount(0.5, KEYTRIM_UNIT_DEGREES).text, "0.5 deg");
+    assert_string_equal(kt_figure_amount(0.5, KEYTRIM_UNIT_ABSOLUTE).text, "0.5");
     assert_string_equal(kt_figure_time(3599.43333).text, "3599.433 s");
     assert_string_equal(kt_figure_time(-0.0001).text, "0 s");
 }

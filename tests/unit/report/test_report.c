@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "base/hash.h"
 
 enum { KEYS = 2000, TRACKS = 3 };
 
@@ -58,19 +59,19 @@ static int make_sample(void **state) {
                                                    .times = arm->times,
                                                    .errors = arm->errors,
                                                    .node_count = 1,
-                                                   .nodes = &arm->peak}};
+                                                   .nodes = &arm->peak},
+                                   .rig = &arm->rig};
     const keytrim_peak world = {0.00098, 12.5, "wave", "elbow"};
     arm->clip = (keytrim_clip_summary){"wave", 0, 19.99, 6000, 1005, .world = world};
-    arm->result.outcome = (kt_outcome){
-        .summary = {KEYTRIM_FORMAT_GLB, .changed = true, .lossy = true, .measured = true, .size = 2,
-                    .tolerance = 0.001, .world = world, .percentile_99 = 0.0005},
-        .before = {6000, 3, 1, 80000, 20000, 100000},
-        .after = {1005, 3, 2, 16000, 5000, 36000},
-        .planted_tolerance = 0.00025,
-        .clips = &arm->clip,
-        .clip_count = 1,
-        .rig = &arm->rig,
-        .details = &arm->detail};
+    arm->result.outcome =
+        (kt_outcome){.summary = {KEYTRIM_FORMAT_GLB, .changed = true, .lossy = true,
+                                 .measured = true, .size = 2, .tolerance = 0.001, .world = world,
+                                 .percentile_99 = 0.0005, .allowed = {0.001, 0.00025}},
+                     .before = {6000, 3, 1, 80000, 20000, 100000},
+                     .after = {1005, 3, 2, 16000, 5000, 36000},
+                     .clips = &arm->clip,
+                     .clip_count = 1,
+                     .details = &arm->detail};
     return 0;
 }
 
@@ -125,6 +126,7 @@ static void one_file_gets_its_figures(void **state) {
                         "  Timelines                     1              2   +100%\n"
                         "  File bytes              100,000         36,000    -64%\n"
                         "\n"
+                        "  Share of bytes   animation 44.4%\n"
                         "  Model size       2 m\n"
                         "  Tolerance        1 mm (0.05% of the size)\n"
                         "  Largest error    0.98 mm (0.049% of the size)\n"
@@ -150,6 +152,8 @@ static void a_comparison_lists_what_is_unmatched(void **state) {
     outcome->summary.planted = (keytrim_peak){0.002, 1, "wave", "shoulder"};
     outcome->unmatched = (const char *[]){"one", "two"};
     outcome->unmatched_count = 2;
+    outcome->excesses[KT_EXCESS_PLANTED] =
+        (kt_excess){8, outcome->summary.planted, 0.00025, KEYTRIM_UNIT_METRES};
     keytrim_report *report =
         create((keytrim_report_options){.file_count = 1, .mode = KEYTRIM_MODE_COMPARE});
     add_result(report, 0, "a.glb", arm);
@@ -159,7 +163,9 @@ static void a_comparison_lists_what_is_unmatched(void **state) {
                  "  Unmatched        one\n"
                  "                   two\n"
                  "\n"
-                 "The files do not agree within the tolerance.\n");
+                 "The files do not agree within the tolerance.\n"
+                 "In clip \"wave\", planted node \"shoulder\" is off by 2 mm at 1 s, where 0.25 mm "
+                 "is allowed.\n");
     keytrim_report_free(report);
 }
 
@@ -321,7 +327,7 @@ static void every_allocation_may_fail(void **state) {
     }
 }
 
-enum { MANY_FILES = 300 }; /* whose scenes would take over 20 MB */
+enum { MANY_FILES = 300 }; /* whose charts would take over 16 MB */
 
 static keytrim_report *report_many(sample *arm, size_t stride, ledger *held) {
     keytrim_report *report = create((keytrim_report_options){
@@ -335,6 +341,10 @@ static keytrim_report *report_many(sample *arm, size_t stride, ledger *held) {
 }
 
 static void the_page_and_its_memory_are_bounded_in_any_order(void **state) {
+    sample *arm = *state;
+    for (size_t i = 0; i < 3 * (size_t)KEYS; i++) { /* noise, which does not deflate */
+        arm->places[i / 3][i % 3] = (float)(kt_hash_word(kt_hash_word(1, i), i) % 4096);
+    }
     ledger held[2] = {{0}};
     keytrim_report *rising = report_many(*state, 1, &held[0]);
     keytrim_report *shuffled = report_many(*state, 77, &held[1]);
@@ -342,7 +352,7 @@ static void the_page_and_its_memory_are_bounded_in_any_order(void **state) {
     const char *page = render(rising, KEYTRIM_RENDER_HTML);
     assert_in_range(strlen(page), 9000000, 10000000);
     assert_true(strcmp(page, render(shuffled, KEYTRIM_RENDER_HTML)) == 0);
-    assert_holds(page, "\"scenes\":[{\"file\":299,");
+    assert_holds(page, "\"charts\":[{\"file\":299,");
     keytrim_report_free(rising);
     keytrim_report_free(shuffled);
 }

@@ -251,6 +251,9 @@ typedef struct keytrim_options {
 
     /* Unity: a clip loses its editor curves if Unity can rebuild them all from those that play. */
     bool drop_editor_curves;
+
+    /* Messages name the command line's flags, and not the fields of this struct. */
+    bool name_flags;
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */
@@ -383,11 +386,13 @@ typedef struct keytrim_clip_summary {
 
 KEYTRIM_API const keytrim_summary *keytrim_result_summary(const keytrim_result *result);
 
-/* Each of these four returns NULL for an index past the last. */
+/* Each of these five returns NULL for an index past the last. */
 KEYTRIM_API const keytrim_buffer *keytrim_result_buffer(const keytrim_result *result, size_t index);
 KEYTRIM_API const keytrim_clip_summary *keytrim_result_clip(const keytrim_result *result,
                                                             size_t index);
 KEYTRIM_API const char *keytrim_result_warning(const keytrim_result *result, size_t index);
+/* A word for the kind of that warning, such as "no-rig", which later versions keep. */
+KEYTRIM_API const char *keytrim_result_warning_code(const keytrim_result *result, size_t index);
 /* What only one file of a comparison has, such as `clip "Run" is only in the first file`. */
 KEYTRIM_API const char *keytrim_result_unmatched(const keytrim_result *result, size_t index);
 
@@ -450,6 +455,7 @@ typedef struct keytrim_report_file {
      * once, however many files have it. */
     const char *const *notes;
     size_t note_count;
+    const char *const *warning_codes; /* one for each of `warnings`; NULL calls them "other" */
 } keytrim_report_file;
 
 typedef enum keytrim_rendering {

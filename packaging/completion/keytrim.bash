@@ -15,7 +15,8 @@ _keytrim() {
     --config --no-config --curve-tolerance --clip-tolerance --drop-clips --keep-clips'
   local trimming='-o --output --in-place --simulate --dry-run --check --include --exclude
     --max-size --minimize --constants --quantize --dedup --meshopt --keep-values --keep-times
-    --max-gzip --meshopt-version --copy-images --for --keep-last-keys --flat-slope'
+    --max-gzip --meshopt-version --copy-images --for --keep-last-keys --flat-slope
+    --drop-editor-curves'
   local choices=
   case $option in
     --for) choices='three babylon model-viewer playcanvas godot blender bevy gltfast' ;;

@@ -1,5 +1,6 @@
 /* Checking a caller's options, and making and reading the result of a call. */
 #include "api/call.h"
+#include "api/field_names.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,7 +38,11 @@ const keytrim_clip_summary *keytrim_result_clip(const keytrim_result *result, si
 }
 
 const char *keytrim_result_warning(const keytrim_result *result, size_t index) {
-    return index < result->outcome.warning_count ? result->outcome.warnings[index] : NULL;
+    return index < result->outcome.warning_count ? result->outcome.warnings[index].text : NULL;
+}
+
+const char *keytrim_result_warning_code(const keytrim_result *result, size_t index) {
+    return index < result->outcome.warning_count ? result->outcome.warnings[index].code : NULL;
 }
 
 const char *keytrim_result_rig(const keytrim_result *result, size_t index) {
@@ -45,7 +50,7 @@ const char *keytrim_result_rig(const keytrim_result *result, size_t index) {
 }
 
 const char *keytrim_result_unmatched(const keytrim_result *result, size_t index) {
-    return index < result->outcome.unmatched_count ? result->outcome.unmatched[index] : NULL;
+    return index < result->outcome.unmatched_count ? result->outcome.unmatched[index].text : NULL;
 }
 
 bool keytrim_result_matched(const keytrim_result *result, keytrim_rule_list list, size_t index,
@@ -247,7 +252,8 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
 
 keytrim_status kt_call_end(kt_call *call, bool succeeded) {
     call->job.progress_start = 1;
-    if (succeeded && kt_job_progress(&call->job, 0)) {
+    if (succeeded && kt_job_progress(&call->job, 0) &&
+        (call->options.name_flags || kt_name_fields_in_warnings(&call->job))) {
         kt_outcome *outcome = &call->result->outcome;
         outcome->summary.before = &outcome->before;
         outcome->summary.after = &outcome->after;
@@ -258,6 +264,9 @@ keytrim_status kt_call_end(kt_call *call, bool succeeded) {
     } else {
         keytrim_result_free(call->result);
         call->result = NULL;
+        if (!call->options.name_flags) {
+            kt_name_fields_in_error(&call->error);
+        }
     }
     if (call->caller_result) {
         *call->caller_result = call->result;
@@ -270,7 +279,7 @@ keytrim_status kt_call_end(kt_call *call, bool succeeded) {
 
 bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix) {
     for (size_t i = 0; i < step->warning_count; i++) {
-        if (!kt_job_warn(job, "%s%s", prefix, step->warnings[i])) {
+        if (!kt_job_warn(job, step->warnings[i].code, "%s%s", prefix, step->warnings[i].text)) {
             return false;
         }
     }

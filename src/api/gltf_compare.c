@@ -74,7 +74,7 @@ static bool settle_shell(comparison *self) {
     scene->rig.shell = shell_share * scene->rig.size;
     char shell[KT_NUMBER_SIZE];
     return !scene->meshless || !kt_scene_has_node_tracks(scene) ||
-           kt_job_warn(&self->work,
+           kt_job_warn(&self->work, "no-mesh",
                        "the clips move no mesh, so only nodes and shell points %s m from them are "
                        "measured; give the model as --rig, or set --shell",
                        kt_format_double(shell, scene->rig.shell, 3));
@@ -99,12 +99,14 @@ static bool explain_errors(comparison *self) {
         const kt_measurement *found = &self->version.measurements[c];
         const char *clip = self->scene.clips[c].name;
         if (found->weight_share > 1 &&
-            !kt_job_warn(&self->work, "in clip \"%s\", a morph weight or expression differs by %s",
-                         clip, kt_format_double(error, found->weight_error, 3))) {
+            !kt_job_warn(&self->work, "weights-differ",
+                         "in clip \"%s\", a morph weight or expression differs by %s", clip,
+                         kt_format_double(error, found->weight_error, 3))) {
             return false;
         }
         if (found->share.error > 1 && found->world_playback &&
-            !kt_job_warn(&self->work, "in clip \"%s\", the largest error arises %s", clip,
+            !kt_job_warn(&self->work, "other-playback",
+                         "in clip \"%s\", the largest error arises %s", clip,
                          found->world_playback)) {
             return false;
         }

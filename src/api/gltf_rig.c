@@ -29,7 +29,7 @@ static bool check_partners(kt_job *job, const kt_scene *scene, const uint32_t *p
         return kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
                        "the rig has none of the animated nodes: %s", names.data);
     }
-    return !missing || kt_job_warn(job,
+    return !missing || kt_job_warn(job, "rig-incomplete",
                                    "the rig lacks %zu of the %zu animated nodes, so no vertex "
                                    "guards their tracks: %s",
                                    missing, missing + found, names.data);

@@ -211,8 +211,9 @@ static bool warn_of_idle_curve_rules(kt_job *job, const trim *self) {
                                 !options->clip_rule_count && options->max_error == 0 &&
                                 options->max_error_share == 0;
     return !only_tolerance || !self->scene.clip_count || kt_has_curve_tolerance(&self->scene) ||
-           kt_job_warn(job, "--curve-tolerance covers nothing here: in glTF it bounds pointer "
-                            "channels, in %% or abs, and --tolerance bounds nodes");
+           kt_job_warn(job, "tolerance-unreached",
+                       "--curve-tolerance covers nothing here: in glTF it bounds pointer "
+                       "channels, in %% or abs, and --tolerance bounds nodes");
 }
 
 static bool warn_of_exact_pointers(kt_job *job, const trim *self, double tolerance) {
@@ -228,7 +229,7 @@ static bool warn_of_exact_pointers(kt_job *job, const trim *self, double toleran
         }
     }
     return !count || !kt_moves_points(&self->scene, tolerance) ||
-           kt_job_warn(job,
+           kt_job_warn(job, "stays-lossless",
                        "\"%.200s\"%s stays lossless: only a pointer to a node's whole translation, "
                        "rotation, scale or weights can spend the tolerance",
                        first, count > 1 ? ", like other such pointers," : "");
@@ -253,7 +254,8 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
     }
     const bool plain = self->options->meshopt && self->scene.clip_count && !output->compressed;
     return kt_pass_warnings(job, &best->reducing, "") &&
-           (!plain || kt_job_warn(job, "the animation is not compressed: it is smaller plain")) &&
+           (!plain || kt_job_warn(job, "not-compressed",
+                                  "the animation is not compressed: it is smaller plain")) &&
            kt_warn_cubic(job, &self->scene, best->version.clips) &&
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }

@@ -81,7 +81,7 @@ static bool add(keytrim_report *report, const keytrim_report_file *given, keytri
                        "file: it needs an input, and a result or a cause");
     }
     for (size_t i = 0; i < file.warning_count; i++) {
-        if (!file.warnings || !file.warnings[i]) {
+        if (!file.warnings || !file.warnings[i] || (file.warning_codes && !file.warning_codes[i])) {
             return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "warnings[%zu]: NULL", i);
         }
     }

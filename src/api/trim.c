@@ -28,15 +28,16 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
     const bool own_shell = options->shell > 0 || options->shell_share > 0;
     char shell[KT_NUMBER_SIZE];
     if (kt_moves_points(scene, tolerance) && !own_shell &&
-        !kt_job_warn(job,
+        !kt_job_warn(job, "no-mesh",
                      "the clips move no mesh, so the error is measured at shell points %s m from "
                      "each node, a fifth of the size; give the model as --rig, or set --shell",
                      kt_format_double(shell, scene->rig.shell, 3))) {
         return false;
     }
     return options->constants < KEYTRIM_CONSTANTS_DROP || options->drop_needs_mesh ||
-           kt_job_warn(job, "the clips move no mesh, so they will play on another model's rest "
-                            "pose, which may differ where --constants drop removes a track");
+           kt_job_warn(job, "rest-pose-may-differ",
+                       "the clips move no mesh, so they will play on another model's rest "
+                       "pose, which may differ where --constants drop removes a track");
 }
 
 /* Whether a key that the result lacks differs from one beside it. */
@@ -64,7 +65,7 @@ bool kt_warn_cubic(kt_job *job, const kt_scene *scene, const kt_clip *results) {
             const kt_track *result = &results[c].tracks[t];
             if (track->interpolation == KT_CUBIC && result->count && result->count < track->count &&
                 loses_a_corner(track, result)) {
-                return kt_job_warn(job,
+                return kt_job_warn(job, "cubic-keys-removed",
                                    "CUBICSPLINE keys were removed, first in clip \"%s\": Godot and "
                                    "Blender ignore their tangents, and may play it further off",
                                    scene->clips[c].name);

@@ -32,7 +32,7 @@ static bool plan_copies(kt_job *job, trimming *self, kt_unity_clip *source, kt_c
     }
     source->drops_editor_curves = drops && rebuildable;
     return !drops || rebuildable ||
-           kt_job_warn(job,
+           kt_job_warn(job, "editor-curves-kept",
                        "clip \"%s\" keeps its editor curves: Unity could not rebuild them all from "
                        "the curves that play",
                        source->name);
@@ -60,7 +60,8 @@ static bool plan_clip(kt_job *job, trimming *self, const kt_rig_source *rigs, kt
             kt_unity_add_rigs(job, &self->arena, rigs, source, clip, result)) &&
            kt_curve_clip_plan(&planning, &result->rules, false, clip) &&
            (!kt_yaml_span_size(source->packed) ||
-            kt_job_warn(job, "clip \"%s\": its compressed rotation curves are left as they are",
+            kt_job_warn(job, "left-alone",
+                        "clip \"%s\": its compressed rotation curves are left as they are",
                         source->name));
 }
 
@@ -126,7 +127,11 @@ static double largest_size(const trimming *self) {
  * keys with them. */
 static uint64_t bytes_at(const trimming *self, size_t output_size) {
     const keytrim_weight before = kt_unity_animation_size(&self->asset);
-    return before.bytes + output_size + kt_unity_dropped_overhead(&self->asset) - before.file_bytes;
+    uint64_t bytes = before.bytes + output_size - before.file_bytes;
+    for (size_t i = 0; i < self->clip_count; i++) {
+        bytes += kt_unity_dropped_overhead(self->sources[i]);
+    }
+    return bytes;
 }
 
 static bool fail_to_fit(const kt_job *job, const trimming *self, uint64_t bytes) {
@@ -232,6 +237,11 @@ static bool hand_over(kt_job *job, trimming *self, keytrim_result *result) {
     outcome->summary.changed = outcome->after.file_bytes < outcome->before.file_bytes;
     bool done = kt_curve_clips_describe(job, self->clips, self->clip_count, outcome);
     for (size_t i = 0; done && i < self->clip_count; i++) {
+        const kt_unity_clip *source = self->sources[i];
+        keytrim_clip_summary *clip = &outcome->clips[i];
+        clip->bytes_before = kt_unity_clip_bytes(source);
+        clip->bytes_after =
+            clip->bytes_before + (uint64_t)source->growth + kt_unity_dropped_overhead(source);
         done = kt_curve_clip_warn(job, &self->clips[i]);
     }
     return done && (!has_tolerance(self->options) ||

@@ -17,7 +17,9 @@ bool kt_compare_unity(kt_job *job, const void *data, size_t size, const void *ot
 /* kt_unity_read, with clips that have no name called "#0" and so on. */
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset);
 
-/* `bytes` is the text of the keys, with their lines in pptrCurveMapping. */
+/* The text of the keys, with their lines in pptrCurveMapping. */
+uint64_t kt_unity_clip_bytes(const kt_unity_clip *clip);
+
 keytrim_weight kt_unity_animation_size(const kt_unity_asset *asset);
 
 kt_curve_label kt_unity_label(const kt_unity_curve *curve);

@@ -22,21 +22,29 @@ bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *a
     return true;
 }
 
+uint64_t kt_unity_clip_bytes(const kt_unity_clip *clip) {
+    uint64_t bytes = 0;
+    size_t references = 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        const kt_unity_curve *curve = &clip->curves[i];
+        const uint32_t count = curve->curve.count;
+        bytes += count ? (size_t)(curve->lines[count] - curve->lines[0]) : 0;
+        references += curve->objects ? count : 0;
+    }
+    return bytes + (clip->mapping ? (size_t)(clip->mapping[references] - clip->mapping[0]) : 0);
+}
+
 keytrim_weight kt_unity_animation_size(const kt_unity_asset *asset) {
     keytrim_weight weight = {.file_bytes = kt_yaml_span_size(asset->text)};
     for (size_t c = 0; c < asset->clip_count; c++) {
         const kt_unity_clip *clip = &asset->clips[c];
-        size_t references = 0;
         weight.tracks += clip->curve_count;
+        weight.bytes += kt_unity_clip_bytes(clip);
         for (size_t i = 0; i < clip->curve_count; i++) {
             const kt_unity_curve *curve = &clip->curves[i];
-            const uint32_t count = curve->curve.count;
-            weight.keys += count;
-            weight.editor_keys += curve->section->copies & KT_COPY_RUNTIME ? 0 : count;
-            weight.bytes += count ? (size_t)(curve->lines[count] - curve->lines[0]) : 0;
-            references += curve->objects ? count : 0;
+            weight.keys += curve->curve.count;
+            weight.editor_keys += curve->section->copies & KT_COPY_RUNTIME ? 0 : curve->curve.count;
         }
-        weight.bytes += clip->mapping ? (size_t)(clip->mapping[references] - clip->mapping[0]) : 0;
     }
     return weight;
 }

@@ -16,6 +16,7 @@ typedef struct comparison {
     kt_rig_source rigs;
     kt_unity_asset assets[2];
     kt_curve_clip *clips;
+    uint64_t (*clip_bytes)[2]; /* of each of those, by file */
     size_t clip_count;
 } comparison;
 
@@ -59,7 +60,7 @@ static bool list_curve(comparison *self, const kt_curve_clip *clip, kt_curve_lab
                        const char *verb, size_t side) {
     label->unpaired = true;
     const char *name = kt_curve_name(label, &self->arena);
-    return name ? kt_job_warn(&self->unmatched, "clip \"%s\": curve \"%s\" %s only in the %s file",
+    return name ? kt_job_list(&self->unmatched, "clip \"%s\": curve \"%s\" %s only in the %s file",
                               clip->name, name, verb, ordinals[side])
                 : kt_fail_memory(self->planning.error);
 }
@@ -103,7 +104,7 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
                                       double *length) {
     const char *name = clips[0]->name;
     if (kt_value_compare(clips[0]->packed, clips[1]->packed) &&
-        !kt_job_warn(&self->unmatched,
+        !kt_job_list(&self->unmatched,
                      "clip \"%s\": the compressed rotation curves differ, and cannot be measured",
                      name)) {
         return false;
@@ -112,7 +113,7 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
     char texts[2][KT_NUMBER_SIZE];
     *length = fmaxf(lengths[0], lengths[1]);
     return !(fabsf(lengths[0] - lengths[1]) > 2e-7 * *length) ||
-           kt_job_warn(
+           kt_job_list(
                &self->unmatched, "clip \"%s\" lasts %s s in the first file and %s s in the second",
                name, kt_format_float(texts[0], lengths[0]), kt_format_float(texts[1], lengths[1]));
 }
@@ -145,11 +146,14 @@ static bool add_rigs(kt_job *job, comparison *self, const kt_unity_clip *first,
                      kt_curve_clip *clip) {
     return kt_unity_add_rigs(job, &self->arena, &self->rigs, first, clip, self->result) &&
            (!clip->lossless_because ||
-            kt_job_warn(job, "clip \"%s\" is only compared curve by curve: %s", clip->name,
-                        clip->lossless_because));
+            kt_job_warn(job, "no-rig", "clip \"%s\" is only compared curve by curve: %s",
+                        clip->name, clip->lossless_because));
 }
 
 static bool add_clip(kt_job *job, comparison *self, const kt_unity_clip *const clips[2]) {
+    for (size_t side = 0; side < 2; side++) {
+        self->clip_bytes[self->clip_count][side] = kt_unity_clip_bytes(clips[side]);
+    }
     kt_curve_clip *clip = &self->clips[self->clip_count++];
     kt_pairing pairing;
     if (!pair_curves(&self->planning, clips, &pairing) ||
@@ -198,14 +202,16 @@ static bool pair_clips(kt_job *job, comparison *self, kt_pairing *pairing) {
     }
     return pair_up(&self->planning, candidates, counts, pairing) &&
            (!lone || strcmp(assets[0].clips->name, assets[1].clips->name) == 0 ||
-            kt_job_warn(job, "each file has one clip, so \"%s\" is compared with \"%s\"",
+            kt_job_warn(job, "clips-paired",
+                        "each file has one clip, so \"%s\" is compared with \"%s\"",
                         assets[0].clips->name, assets[1].clips->name));
 }
 
 static bool plan_clips(kt_job *job, comparison *self) {
     kt_pairing pairing;
     self->clips = kt_alloc(&self->arena, self->assets[0].clip_count, sizeof *self->clips);
-    if (!self->clips) {
+    self->clip_bytes = kt_alloc(&self->arena, self->assets[0].clip_count, sizeof *self->clip_bytes);
+    if (!self->clips || !self->clip_bytes) {
         return kt_fail_memory(job->error);
     }
     if (!pair_clips(job, self, &pairing) ||
@@ -222,7 +228,7 @@ static bool plan_clips(kt_job *job, comparison *self) {
             }
             const bool added =
                 partner == KT_NO_MATCH
-                    ? kt_job_warn(&self->unmatched, "clip \"%s\" is only in the %s file",
+                    ? kt_job_list(&self->unmatched, "clip \"%s\" is only in the %s file",
                                   clip->name, ordinals[side])
                     : add_clip(
                           job, self,
@@ -248,7 +254,10 @@ static bool compare(kt_job *job, comparison *self, kt_outcome *outcome) {
     if (!kt_curve_clips_describe(job, self->clips, self->clip_count, outcome)) {
         return false;
     }
-    for (const kt_curve_clip *clip = self->clips; clip != self->clips + self->clip_count; clip++) {
+    for (size_t c = 0; c < self->clip_count; c++) {
+        const kt_curve_clip *clip = &self->clips[c];
+        outcome->clips[c].bytes_before = self->clip_bytes[c][0];
+        outcome->clips[c].bytes_after = self->clip_bytes[c][1];
         const keytrim_options *options = clip->plan.options;
         for (size_t r = 0; r < clip->rig_count && kt_has_world_tolerance(options); r++) {
             const kt_rigged_clip *rig = &clip->rigs[r];

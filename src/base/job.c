@@ -83,7 +83,7 @@ bool kt_job_progress(kt_job *job, double done) {
     return true;
 }
 
-bool kt_job_warn(kt_job *job, const char *format, ...) {
+bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) {
     char text[sizeof job->error->message];
     char printable[sizeof text];
     va_list arguments;
@@ -93,14 +93,14 @@ bool kt_job_warn(kt_job *job, const char *format, ...) {
     kt_text_printable(printable, sizeof printable, text);
 
     const char *copy = kt_copy_text(job->arena, printable, strlen(printable));
-    const char **warnings = copy ? kt_grow(job->arena, job->warnings, &job->warning_capacity,
-                                           job->warning_count + 1, sizeof *warnings)
-                                 : NULL;
+    kt_warning *warnings = copy ? kt_grow(job->arena, job->warnings, &job->warning_capacity,
+                                          job->warning_count + 1, sizeof *warnings)
+                                : NULL;
     if (!warnings) {
         return kt_fail_memory(job->error);
     }
     job->warnings = warnings;
-    warnings[job->warning_count++] = copy;
+    warnings[job->warning_count++] = (kt_warning){code, copy};
     return true;
 }
 

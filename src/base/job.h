@@ -29,6 +29,11 @@ void kt_thread_join(kt_thread *thread);
 
 /* ---- Jobs */
 
+typedef struct kt_warning {
+    const char *code; /* a literal that never changes; docs/reports.md lists them */
+    const char *text;
+} kt_warning;
+
 typedef struct kt_job {
     kt_arena *arena;      /* owns what a function returns; scratch goes in an arena of its own */
     keytrim_error *error; /* never NULL */
@@ -38,7 +43,7 @@ typedef struct kt_job {
     /* The part of the whole call that the current step stands for. A span of 0 only polls. */
     double progress_start;
     double progress_span;
-    const char **warnings; /* in `arena` */
+    kt_warning *warnings; /* in `arena` */
     size_t warning_count;
     size_t warning_capacity;
 } kt_job;
@@ -64,7 +69,10 @@ static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double fr
 bool kt_job_progress(kt_job *job, double done);
 
 /* Adds a printable warning. Fails only if memory runs out. */
-bool kt_job_warn(kt_job *job, const char *format, ...) KT_PRINTF(2, 3);
+bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
+
+/* For a job whose warnings are only a list of lines. */
+#define kt_job_list(job, ...) kt_job_warn(job, NULL, __VA_ARGS__)
 
 /* One of many independent pieces of work. `job` is the worker's own, with one thread; what the task
  * allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary. */

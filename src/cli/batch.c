@@ -124,3 +124,9 @@ bool kt_batch_check_clashes(const kt_batch *batch, keytrim_error *error) {
     kt_arena_clear(&scratch);
     return fine;
 }
+
+bool kt_item_warn(kt_item *item, const char *code, const char *text, keytrim_error *error) {
+    return (text && kt_texts_add(&item->arena, &item->warning_codes, code) &&
+            kt_texts_add(&item->arena, &item->warnings, text)) ||
+           kt_fail_memory(error);
+}

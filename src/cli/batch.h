@@ -30,6 +30,7 @@ typedef struct kt_item {
     const char *cause; /* NULL if it was trimmed */
     bool skipped;
     kt_texts warnings;
+    kt_texts warning_codes;
     kt_read *reads; /* the input, then its buffers */
     size_t read_count;
     kt_write *writes; /* the buffers, then the file */
@@ -37,6 +38,9 @@ typedef struct kt_item {
     kt_image_set images;
     keytrim_result *streamed; /* what waits to go to a pipe or a device */
 } kt_item;
+
+/* Neither text is copied. Fails if `text` is NULL, which stands for a lack of memory. */
+bool kt_item_warn(kt_item *item, const char *code, const char *text, keytrim_error *error);
 
 typedef struct kt_batch {
     const kt_command *command;

@@ -65,7 +65,7 @@ static kt_exit tell(const kt_request *request, const keytrim_result *result, key
         kt_prefabs_complain(&session->prefabs);
     }
     for (size_t i = 0; !command->quiet && (warning = keytrim_result_warning(result, i)); i++) {
-        kt_complain("warning: %s", warning);
+        kt_complain("warning: %s [%s]", warning, keytrim_result_warning_code(result, i));
     }
     kt_texts notes = {0};
     if (!kt_request_notes(request, keytrim_result_summary(result)->format, &notes, error)) {

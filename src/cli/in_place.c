@@ -117,8 +117,7 @@ static bool warn_of_move(kt_item *item, const keytrim_buffer *buffer, keytrim_er
     kt_buffer text = {.arena = &item->arena};
     kt_buffer_format(&text, "its data is now in %s; %s stays, since other files may need it",
                      buffer->path, buffer->input_path);
-    return (!text.failed && kt_texts_add(&item->arena, &item->warnings, text.data)) ||
-           kt_fail_memory(error);
+    return kt_item_warn(item, "buffer-moved", text.failed ? NULL : text.data, error);
 }
 
 static bool stage_buffer(kt_work *work, const keytrim_buffer *buffer, keytrim_error *error) {

@@ -108,9 +108,8 @@ static bool find_way_back(kt_work *work, keytrim_options *options, keytrim_error
         return true;
     }
     return item->format == KEYTRIM_FORMAT_GLB ||
-           kt_texts_add(&item->arena, &item->warnings,
-                        "the output is on another drive, so copy any image files beside it") ||
-           kt_fail_memory(error);
+           kt_item_warn(item, "images-elsewhere",
+                        "the output is on another drive, so copy any image files beside it", error);
 }
 
 static bool warn_of_container(kt_item *item, keytrim_error *error) {
@@ -118,11 +117,10 @@ static bool warn_of_container(kt_item *item, keytrim_error *error) {
     const char *other = binary ? ".gltf" : ".glb";
     const bool misnamed =
         kt_path_ends_with(item->output, other) && !kt_path_ends_with(item->input->path, other);
-    return !misnamed ||
-           kt_texts_add(&item->arena, &item->warnings,
-                        binary ? "the output is binary like the input, so name it .glb"
-                               : "the output is JSON like the input, so name it .gltf") ||
-           kt_fail_memory(error);
+    return !misnamed || kt_item_warn(item, "output-misnamed",
+                                     binary ? "the output is binary like the input, so name it .glb"
+                                            : "the output is JSON like the input, so name it .gltf",
+                                     error);
 }
 
 static bool prepare_output(kt_work *work, keytrim_options *options, keytrim_error *error) {

@@ -223,10 +223,11 @@ void kt_prefabs_complain(kt_prefabs *prefabs) {
         qsort((void *)causes->items, causes->count, sizeof *causes->items, compare_texts);
     }
     for (size_t i = 0; i < causes->count && i < MOST_TOLD; i++) {
-        kt_complain("warning: --find-rigs left out %s", causes->items[i]);
+        kt_complain("warning: --find-rigs left out %s [prefab-unread]", causes->items[i]);
     }
     if (causes->count > MOST_TOLD) {
-        kt_complain("warning: --find-rigs left out %zu more", causes->count - MOST_TOLD);
+        kt_complain("warning: --find-rigs left out %zu more [prefab-unread]",
+                    causes->count - MOST_TOLD);
     }
 }
 

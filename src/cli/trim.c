@@ -22,9 +22,9 @@ static const kt_destination nowhere = {0};
 static bool keep_warnings(kt_item *item, const keytrim_result *result, keytrim_error *error) {
     const char *text = NULL;
     for (size_t i = 0; (text = keytrim_result_warning(result, i)) != NULL; i++) {
-        if (!kt_texts_add(&item->arena, &item->warnings,
-                          kt_copy_text(&item->arena, text, strlen(text)))) {
-            return kt_fail_memory(error);
+        if (!kt_item_warn(item, keytrim_result_warning_code(result, i),
+                          kt_copy_text(&item->arena, text, strlen(text)), error)) {
+            return false;
         }
     }
     return true;
@@ -87,6 +87,7 @@ static bool report(const kt_work *work, size_t index, keytrim_error *error) {
         file.result = work->result;
         file.output = replaced ? item->input->path : item->output;
         file.warnings = item->warnings.items;
+        file.warning_codes = item->warning_codes.items;
         file.warning_count = item->warnings.count;
     }
     return kt_session_add(&work->batch->session, file, error) &&
@@ -174,7 +175,8 @@ static kt_exit complain(const kt_batch *batch, bool warn) {
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const kt_item *item = &batch->items[i];
         for (size_t w = 0; warn && !item->cause && w < item->warnings.count; w++) {
-            kt_complain("%s: warning: %s", item->input->path, item->warnings.items[w]);
+            kt_complain("%s: warning: %s [%s]", item->input->path, item->warnings.items[w],
+                        item->warning_codes.items[w]);
         }
         if (item->cause && !item->skipped) {
             kt_complain("%s: %s", item->input->path, item->cause);

@@ -114,7 +114,7 @@ static bool align_curves(aligner *self, const kt_clip *own, const kt_clip *other
             }
             self->unmatched->matters |= partner == KT_NO_MATCH;
             if (partner == KT_NO_MATCH &&
-                !kt_job_warn(&self->unmatched->lines,
+                !kt_job_list(&self->unmatched->lines,
                              "channel \"%s\" of clip \"%s\" is only in the %s file", track->name,
                              own->name, kt_side_name(s))) {
                 return false;
@@ -173,7 +173,7 @@ static bool choose_clips(kt_rules *rules, const kt_scene *scene, int side, uint3
             partners[c] = KT_NO_MATCH;
         } else if (partners[c] == KT_NO_MATCH) {
             unmatched->matters = true;
-            if (!kt_job_warn(&unmatched->lines, "clip \"%s\" is only in the %s file", name,
+            if (!kt_job_list(&unmatched->lines, "clip \"%s\" is only in the %s file", name,
                              kt_side_name(side))) {
                 return false;
             }

@@ -110,9 +110,9 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
                 return kt_fail_memory(job->error);
             }
             if (!(told >> loss & 1) &&
-                !kt_job_warn(job, "in clip \"%s\" of the second file, node \"%s\" %s",
-                             scene->clips[c].name, scene->rig.nodes[track->node].name,
-                             losses[loss])) {
+                !kt_job_warn(
+                    job, "intent-lost", "in clip \"%s\" of the second file, node \"%s\" %s",
+                    scene->clips[c].name, scene->rig.nodes[track->node].name, losses[loss])) {
                 return false;
             }
             told |= 1U << loss;

@@ -173,7 +173,7 @@ static bool map_pair(mapper *self, uint32_t a, uint32_t b) {
     if (!same_frame &&
         !(same_mover && !about->placed && (follows_mesh || rest_together(self, a, b)))) {
         self->unmatched->matters = true;
-        return kt_job_warn(&self->unmatched->lines,
+        return kt_job_list(&self->unmatched->lines,
                            "node \"%s\" has another parent in the second file", first->name);
     }
     self->map->compared[a] = true;
@@ -217,12 +217,12 @@ static bool list_unmatched(mapper *self, int s) {
         self->unmatched->matters |= matters;
         if (!matters && !*kt_given_name(name, n)) {
             unnamed++;
-        } else if (!kt_job_warn(lines, "%snode \"%s\" is only in the %s file",
+        } else if (!kt_job_list(lines, "%snode \"%s\" is only in the %s file",
                                 matters ? "animated " : "", name, kt_side_name(s))) {
             return false;
         }
     }
-    return !unnamed || kt_job_warn(lines, "%zu unnamed node%s only in the %s file", unnamed,
+    return !unnamed || kt_job_list(lines, "%zu unnamed node%s only in the %s file", unnamed,
                                    unnamed == 1 ? " is" : "s are", kt_side_name(s));
 }
 
@@ -244,7 +244,7 @@ static bool map_all(mapper *self) {
     }
     return list_unmatched(self, 0) && list_unmatched(self, 1) &&
            (!self->rescaled ||
-            kt_job_warn(self->job,
+            kt_job_warn(self->job, "meshes-rescaled",
                         "the second file stores %zu mesh%s in other coordinates, so the rest pose "
                         "of the nodes that only draw them is not compared",
                         self->rescaled, self->rescaled == 1 ? "" : "es"));

@@ -351,8 +351,9 @@ static bool give_up(loader *l, uint32_t index, keytrim_status status, const char
     return l->file->buffers[index].needed
                ? kt_fail(l->job->error, status, "buffers[%u]: cannot read \"%.300s\": %s", index,
                          path, cause)
-               : kt_job_warn(l->job, "buffers[%u]: cannot read \"%.300s\", and did without: %s",
-                             index, path, cause);
+               : kt_job_warn(l->job, "buffer-missing",
+                             "buffers[%u]: cannot read \"%.300s\", and did without: %s", index,
+                             path, cause);
 }
 
 static bool load_external(loader *l, uint32_t index, char *path) {

@@ -289,8 +289,9 @@ static bool read_track(clip_reader *c, kt_gltf_animation *animation) {
     }
     sampler->odd = true;
     return c->odd_count++ >= MOST_WARNINGS ||
-           kt_job_warn(c->reader->job, "animations[%u].samplers[%u]: left as it is: %s",
-                       c->animation, c->sampler, c->oddity);
+           kt_job_warn(c->reader->job, "left-alone",
+                       "animations[%u].samplers[%u]: left as it is: %s", c->animation, c->sampler,
+                       c->oddity);
 }
 
 static bool read_clip(clip_reader *c, kt_clip *clip) {
@@ -344,6 +345,7 @@ bool kt_read_clips(kt_reader *reader) {
         }
     }
     return c.odd_count <= MOST_WARNINGS ||
-           kt_job_warn(reader->job, "animations: %zu more samplers were left as they are",
+           kt_job_warn(reader->job, "left-alone",
+                       "animations: %zu more samplers were left as they are",
                        c.odd_count - MOST_WARNINGS);
 }

@@ -288,7 +288,7 @@ bool kt_read_mesh(kt_reader *reader, kt_primitive *primitive, uint32_t joint_cou
     const bool warned = reader->boxed;
     reader->boxed = true;
     return read_box(&m) &&
-           (warned || kt_job_warn(reader->job,
+           (warned || kt_job_warn(reader->job, "vertices-unread",
                                   "meshes[%u].primitives[%u]: %s, so bounding boxes stand in for "
                                   "the vertices of such meshes",
                                   primitive->mesh_index, primitive->index, m.obstacle));

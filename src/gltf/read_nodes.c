@@ -170,8 +170,8 @@ static bool link_children(kt_reader *reader) {
         }
     }
     return adopted == KT_NONE ||
-           kt_job_warn(reader->job, "nodes[%u]: has several parents, of which only the last counts",
-                       adopted);
+           kt_job_warn(reader->job, "several-parents",
+                       "nodes[%u]: has several parents, of which only the last counts", adopted);
 }
 
 /* Places each node once all its parents are placed, which never happens in a cycle. */

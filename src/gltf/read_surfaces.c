@@ -303,7 +303,7 @@ static bool freeze_all(kt_reader *reader) {
             content->clips[c].tracks[t].frozen = true;
         }
     }
-    return kt_job_warn(reader->job,
+    return kt_job_warn(reader->job, "left-alone",
                        "animations: left as they are, since a skin or instance cannot be read: %s",
                        reader->unplaced);
 }

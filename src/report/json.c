@@ -125,6 +125,7 @@ static void write_weight(kt_writer *json, const char *key, const keytrim_weight 
     }
     kt_write_open(json, key, '{');
     kt_write_count(json, "keys", weight->keys);
+    kt_write_count(json, "editor_keys", weight->editor_keys);
     kt_write_count(json, "tracks", weight->tracks);
     write_count_if(json, "timelines", gltf, weight->timelines);
     kt_write_count(json, "bytes", weight->bytes);
@@ -171,6 +172,15 @@ static void write_lines(kt_writer *json, const char *key, const char *const *lin
     kt_write_close(json, ']');
 }
 
+static void write_warnings(kt_writer *json, const char *key, const kt_warning *warnings,
+                           size_t count, bool codes) {
+    kt_write_open(json, key, '[');
+    for (size_t i = 0; i < count; i++) {
+        kt_write_string(json, NULL, codes ? warnings[i].code : warnings[i].text);
+    }
+    kt_write_close(json, ']');
+}
+
 static void write_tolerances(kt_writer *json, const kt_outcome *outcome) {
     const keytrim_summary *summary = &outcome->summary;
     const bool sized = kt_has_size(outcome);
@@ -213,9 +223,10 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
                                         .curve_unit = summary->curve_unit});
     write_number_if(json, "percentile_99", entry->has_percentile, summary->percentile_99);
     write_lines(json, "rigs", outcome->rigs, outcome->rig_count);
-    write_lines(json, "warnings", outcome->warnings, outcome->warning_count);
+    write_warnings(json, "warnings", outcome->warnings, outcome->warning_count, false);
+    write_warnings(json, "warning_codes", outcome->warnings, outcome->warning_count, true);
     write_lines(json, "notes", entry->notes, entry->note_count);
-    write_lines(json, "unmatched", outcome->unmatched, outcome->unmatched_count);
+    write_warnings(json, "unmatched", outcome->unmatched, outcome->unmatched_count, false);
     write_lines(json, "failures", entry->failures, entry->failure_count);
 }
 

@@ -35,7 +35,8 @@ typedef struct kt_clip_detail {
     const kt_curve_detail *curves;
     size_t curve_count;
     double frame; /* seconds, or 0 if the file does not say */
-    /* Where it has a rig: the one that it erred most on, whose tracks and measurement are above. */
+    /* The nodes alone, without meshes or surfaces. For a Unity clip it is the rig that it erred
+     * most on, whose tracks and measurement are above, or NULL. */
     const kt_rig *rig;
 } kt_clip_detail;
 
@@ -66,9 +67,9 @@ typedef struct kt_outcome {
     double planted_share; /* of a node's tolerance */
     keytrim_clip_summary *clips;
     size_t clip_count;
-    const char *const *warnings;
+    const kt_warning *warnings;
     size_t warning_count;
-    const char *const *unmatched;
+    const kt_warning *unmatched;
     size_t unmatched_count;
     /* Why a comparison may fail. */
     bool unmatched_matters; /* some of that is animation */
@@ -78,7 +79,6 @@ typedef struct kt_outcome {
     size_t rig_count;
     size_t rig_capacity;
     /* Only with the option `detail`, and else NULL. */
-    const kt_rig *rig;       /* glTF; the nodes alone, without meshes or surfaces */
     kt_clip_detail *details; /* one for each of `clips` */
 } kt_outcome;
 

@@ -44,7 +44,8 @@ static bool write_note(unsigned reasons, kt_arena *arena, const char **note) {
 
 static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_detail *detail) {
     kt_curve_detail *curves = kt_alloc(arena, clip->plan.curve_count, sizeof *curves);
-    *detail = (kt_clip_detail){.curves = curves, .curve_count = clip->plan.curve_count};
+    *detail = (kt_clip_detail){
+        .curves = curves, .curve_count = clip->plan.curve_count, .frame = clip->plan.frame};
     for (size_t i = 0; curves && i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
         const kt_curve_group none = {0};
@@ -52,6 +53,7 @@ static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_deta
         curves[i] = (kt_curve_detail){.name = kt_curve_name(&clip->labels[i], arena),
                                       .path = clip->labels[i].path,
                                       .attribute = clip->labels[i].attribute,
+                                      .is_copy = work->source != NULL,
                                       .before = work->before,
                                       .after = work->after.curve,
                                       .unit = unit_of(group),
@@ -106,7 +108,8 @@ static void widen_range(keytrim_clip_summary *summary, const kt_curve *curve, do
 
 static bool summarize_clip(const kt_curve_clip *clip, kt_arena *arena,
                            keytrim_clip_summary *summary, worst *found) {
-    *summary = (keytrim_clip_summary){.name = kt_copy_text(arena, clip->name, strlen(clip->name))};
+    *summary = (keytrim_clip_summary){.name = kt_copy_text(arena, clip->name, strlen(clip->name)),
+                                      .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
     for (size_t i = 0; i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
         summary->keys_before += work->before.count;
@@ -119,6 +122,8 @@ static bool summarize_clip(const kt_curve_clip *clip, kt_arena *arena,
     if (found->label) {
         summary->curve = (keytrim_peak){found->error, found->label->group->peak.time, summary->name,
                                         kt_curve_name(found->label, arena)};
+        summary->curve_unit = unit_of(found->label->group);
+        summary->allowed.curve = found->label->group->tolerance;
     }
     return summary->name && (!found->label || summary->curve.target);
 }
@@ -145,25 +150,36 @@ static bool describe_rig(kt_job *job, const kt_curve_clip *clip, const kt_rigged
     kt_clip after = rig->after;
     kt_measurement measurement = rig->measurement;
     const kt_clip_versions version = {&after, &measurement};
-    kt_outcome own = {.summary = {.tolerance = rig->tolerance}};
+    kt_outcome own = {
+        .summary = {.tolerance = rig->tolerance, .comparison = outcome->summary.comparison}};
     if (!kt_summarize(job, &rig->scene, &version, clip->plan.options->planted, &own) ||
         (outcome->details && !kt_summarize_detail(job, &rig->scene, &version, &own))) {
         return false;
     }
     keytrim_summary *summary = &outcome->summary;
-    outcome->clips[index].world = own.summary.world;
-    outcome->clips[index].planted = own.summary.planted;
+    const keytrim_allowed *allowed = &own.summary.allowed;
+    keytrim_clip_summary *described = &outcome->clips[index];
+    described->world = own.summary.world;
+    described->planted = own.summary.planted;
+    described->allowed.world = allowed->world;
+    described->allowed.planted = allowed->planted;
+    outcome->planted_share = own.planted_share;
+    for (size_t kind = 0; kind < KT_EXCESS_KINDS && kt_has_world_tolerance(clip->plan.options);
+         kind++) {
+        kt_excess_raise(&outcome->excesses[kind], &own.excesses[kind]);
+    }
     if (outcome->details) {
-        own.details->rig = own.rig;
+        own.details->frame = clip->plan.frame;
         own.details->curves = outcome->details[index].curves;
         own.details->curve_count = outcome->details[index].curve_count;
         outcome->details[index] = *own.details;
     }
     const double shares[2] = {share_of(own.summary.world.error, rig->tolerance),
-                              share_of(own.summary.planted.error, own.planted_tolerance)};
+                              share_of(own.summary.planted.error, allowed->planted)};
     if (!summary->measured || shares[0] > worst_shares[0]) {
         worst_shares[0] = shares[0];
         summary->world = own.summary.world;
+        summary->allowed.world = allowed->world;
         summary->size = own.summary.size;
         summary->tolerance = rig->tolerance;
         summary->percentile_99 = kt_percentile_99(&measurement, 1);
@@ -171,7 +187,7 @@ static bool describe_rig(kt_job *job, const kt_curve_clip *clip, const kt_rigged
     if (!summary->measured || shares[1] > worst_shares[1]) {
         worst_shares[1] = shares[1];
         summary->planted = own.summary.planted;
-        outcome->planted_tolerance = own.planted_tolerance;
+        summary->allowed.planted = allowed->planted;
     }
     summary->measured = true;
     return true;
@@ -201,10 +217,12 @@ static bool describe_world(kt_job *job, const kt_curve_clip *clips, size_t count
     return true;
 }
 
-static void name_peak(kt_outcome *outcome, const keytrim_peak *peak, const kt_curve_group *group) {
-    outcome->summary.curve = *peak;
-    outcome->summary.curve_unit = unit_of(group);
-    outcome->summary.allowed.curve = group->tolerance;
+static void name_peak(kt_outcome *outcome, const keytrim_clip_summary *clip, double share) {
+    outcome->summary.curve = clip->curve;
+    outcome->summary.curve_unit = clip->curve_unit;
+    outcome->summary.allowed.curve = clip->allowed.curve;
+    outcome->excesses[KT_EXCESS_CURVE] =
+        (kt_excess){share, clip->curve, clip->allowed.curve, clip->curve_unit};
 }
 
 bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
@@ -218,6 +236,7 @@ bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t cou
         return kt_fail_memory(job->error);
     }
     worst overall = {0};
+    summary->curve_unit = KEYTRIM_UNIT_ABSOLUTE;
     for (size_t i = 0; i < count; i++) {
         keytrim_clip_summary *clip = &outcome->clips[i];
         worst found = {0};
@@ -226,12 +245,14 @@ bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t cou
             return kt_fail_memory(job->error);
         }
         if (found.label && raise_worst(&overall, found)) {
-            name_peak(outcome, &clip->curve, found.label->group);
+            name_peak(outcome, clip, found.share);
         }
         const bool changed = !summary->comparison && clip->keys_after != clip->keys_before;
         summary->changed = summary->changed || changed;
         summary->lossy = summary->lossy || (changed && spends_tolerance(&clips[i]));
     }
+    outcome->unmatched_matters = outcome->unmatched_count > 0;
+    outcome->nothing_matched = outcome->unmatched_matters && !overall.label;
     summary->within_tolerance =
         summary->comparison && overall.share <= 1 && !outcome->unmatched_count;
     return describe_world(job, clips, count, outcome);

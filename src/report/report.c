@@ -16,13 +16,22 @@ static const char *copy_text(text_copier *copy, const char *text) {
     return made;
 }
 
-/* One list of the lines of two. */
-static const char **copy_lines(text_copier *copy, const char *const *lines, size_t count,
-                               const char *const *more, size_t more_count) {
-    const char **copies = kt_alloc(copy->arena, count + more_count, sizeof *copies);
+static const char **copy_lines(text_copier *copy, const char *const *lines, size_t count) {
+    const char **copies = kt_alloc(copy->arena, count, sizeof *copies);
     copy->failed |= !copies;
-    for (size_t i = 0; copies && i < count + more_count; i++) {
-        copies[i] = copy_text(copy, i < count ? lines[i] : more[i - count]);
+    for (size_t i = 0; copies && i < count; i++) {
+        copies[i] = copy_text(copy, lines[i]);
+    }
+    return copies;
+}
+
+/* Leaves room for `more` after them. */
+static kt_warning *copy_warnings(text_copier *copy, const kt_warning *warnings, size_t count,
+                                 size_t more) {
+    kt_warning *copies = kt_alloc(copy->arena, count + more, sizeof *copies);
+    copy->failed |= !copies;
+    for (size_t i = 0; copies && i < count; i++) {
+        copies[i] = (kt_warning){warnings[i].code, copy_text(copy, warnings[i].text)};
     }
     return copies;
 }
@@ -41,8 +50,8 @@ static void detach_outcome(text_copier *copy, kt_outcome *outcome) {
     copy_peak_names(copy, &outcome->summary.world);
     copy_peak_names(copy, &outcome->summary.planted);
     copy_peak_names(copy, &outcome->summary.curve);
-    outcome->unmatched = copy_lines(copy, outcome->unmatched, outcome->unmatched_count, NULL, 0);
-    outcome->rigs = copy_lines(copy, outcome->rigs, outcome->rig_count, NULL, 0);
+    outcome->unmatched = copy_warnings(copy, outcome->unmatched, outcome->unmatched_count, 0);
+    outcome->rigs = copy_lines(copy, outcome->rigs, outcome->rig_count);
     outcome->clips =
         kt_copy(copy->arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
     copy->failed |= !outcome->clips;
@@ -73,7 +82,7 @@ bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_ou
     entry->status = status_of(file, outcome);
     entry->input = copy_text(&copy, file->input);
     entry->output = copy_text(&copy, file->output);
-    entry->notes = copy_lines(&copy, file->notes, file->note_count, NULL, 0);
+    entry->notes = copy_lines(&copy, file->notes, file->note_count);
     entry->note_count = file->note_count;
     kt_outcome *kept = &entry->outcome;
     if (outcome) {
@@ -86,14 +95,20 @@ bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_ou
     } else {
         entry->cause = copy_text(&copy, file->cause);
     }
-    kept->warnings =
-        copy_lines(&copy, kept->warnings, kept->warning_count, file->warnings, file->warning_count);
-    kept->warning_count += file->warning_count;
+    kt_warning *warnings =
+        copy_warnings(&copy, kept->warnings, kept->warning_count, file->warning_count);
+    for (size_t i = 0; warnings && i < file->warning_count; i++) {
+        warnings[kept->warning_count++] =
+            (kt_warning){file->warning_codes ? copy_text(&copy, file->warning_codes[i]) : "other",
+                         copy_text(&copy, file->warnings[i])};
+    }
+    kept->warnings = warnings;
     return !copy.failed;
 }
 
 static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {
     sum->keys += weight->keys;
+    sum->editor_keys += weight->editor_keys;
     sum->tracks += weight->tracks;
     sum->timelines += weight->timelines;
     sum->bytes += weight->bytes;

@@ -28,6 +28,17 @@ static void write_weight(kt_buffer *out, const char *label, uint64_t before, uin
     kt_write_line_end(out);
 }
 
+/* Only the first of these two reach a build. */
+static void write_unity_keys(kt_buffer *out, const kt_totals *totals) {
+    const keytrim_weight *before = &totals->before;
+    const keytrim_weight *after = &totals->after;
+    if (before->editor_keys || after->editor_keys) {
+        write_weight(out, "Runtime keys", before->keys - before->editor_keys,
+                     after->keys - after->editor_keys);
+        write_weight(out, "Editor keys", before->editor_keys, after->editor_keys);
+    }
+}
+
 /* What the animation itself weighs. */
 static void write_storage(kt_buffer *out, const kt_totals *totals) {
     const keytrim_weight *before = &totals->before;
@@ -214,7 +225,7 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
 static void write_unmatched(kt_buffer *out, const kt_outcome *outcome) {
     for (size_t i = 0; i < outcome->unmatched_count; i++) {
         kt_buffer_format(out, LABEL, i ? "" : "Unmatched");
-        kt_buffer_printable(out, outcome->unmatched[i]);
+        kt_buffer_printable(out, outcome->unmatched[i].text);
         kt_write_line_end(out);
     }
 }
@@ -284,6 +295,7 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     write_title(out, entry);
     write_weight_heading(out, entry->status == KT_ENTRY_COMPARED);
     write_weight(out, "Keys", before->keys, after->keys);
+    write_unity_keys(out, totals);
     if (before->tracks != after->tracks) {
         write_weight(out, totals->unity_files ? "Curves" : "Tracks", before->tracks, after->tracks);
     }
@@ -390,9 +402,10 @@ static void write_table(kt_buffer *out, const keytrim_report *report, const kt_t
     kt_write_line_end(out);
     write_row_figures(out, &totals->before, &totals->after, "");
     kt_buffer_text(out, "Total\n");
-    if (totals->gltf_files) {
+    if (totals->gltf_files || totals->before.editor_keys) {
         kt_write_line_end(out);
         write_weight_heading(out, mode == KEYTRIM_MODE_COMPARE);
+        write_unity_keys(out, totals);
         write_storage(out, totals);
     }
     if (totals->gltf_files && mode != KEYTRIM_MODE_COMPARE && mode != KEYTRIM_MODE_CHECK) {

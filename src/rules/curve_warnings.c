@@ -22,9 +22,9 @@ static bool is_stale(const kt_curve_work *work) {
     return work->was_stale && !work->derived && work->after.curve.count;
 }
 
-/* Names the first curve that `test` finds, between two parts of a sentence. */
+/* Says `what` of the first curve that `test` finds. */
 static bool warn_of(kt_job *job, const kt_curve_clip *clip, bool (*test)(const kt_curve_work *),
-                    const char *before, const char *after) {
+                    const char *code, const char *what) {
     size_t count = 0;
     const kt_curve_label *first = NULL;
     for (size_t i = 0; i < clip->plan.curve_count; i++) {
@@ -36,20 +36,21 @@ static bool warn_of(kt_job *job, const kt_curve_clip *clip, bool (*test)(const k
     if (!name) {
         return kt_fail_memory(job->error);
     }
-    return !first || kt_job_warn(job, "clip \"%s\": %s \"%s\"%s %s", clip->name, before, name,
-                                 count > 1 ? " and of other curves" : "", after);
+    return !first || kt_job_warn(job, code, "clip \"%s\": the keys of \"%s\"%s %s", clip->name,
+                                 name, count > 1 ? " and of other curves" : "", what);
 }
 
 static bool warn_of_world(kt_job *job, const kt_curve_clip *clip) {
     if (clip->lossless_because) {
-        return kt_job_warn(job, "clip \"%s\": %s Transform curves get no world tolerance: %s",
+        return kt_job_warn(job, "no-rig",
+                           "clip \"%s\": %s Transform curves get no world tolerance: %s",
                            clip->name, clip->measured ? "some" : "its", clip->lossless_because);
     }
     if (!clip->unfollowed || !kt_has_world_tolerance(clip->plan.options)) {
         return true;
     }
     const char *name = kt_curve_name(clip->unfollowed, job->arena);
-    return name ? kt_job_warn(job,
+    return name ? kt_job_warn(job, "stays-lossless",
                               "clip \"%s\": \"%s\" moves its object in a way that cannot be "
                               "followed, so the joints above and below it stay lossless",
                               clip->name, name)
@@ -57,11 +58,11 @@ static bool warn_of_world(kt_job *job, const kt_curve_clip *clip) {
 }
 
 bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
-    return warn_of(job, clip, is_unordered, "the key times of",
-                   "do not increase, so those keys are left as they are") &&
-           warn_of(job, clip, was_stale, "the keys of",
+    return warn_of(job, clip, is_unordered, "left-alone",
+                   "are left as they are, since their times do not increase") &&
+           warn_of(job, clip, was_stale, "editor-curves-stale",
                    "differed from the curves that play, and are now copies of them") &&
-           warn_of(job, clip, is_stale, "the keys of",
+           warn_of(job, clip, is_stale, "editor-curves-stale",
                    "differ from the curves that play, so they are trimmed apart from them") &&
            warn_of_world(job, clip) && kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
 }
@@ -120,6 +121,7 @@ bool kt_curve_clips_warn_unreached(kt_job *job, const kt_curve_clip *clips, size
     if (flags.failed) {
         return kt_fail_memory(job->error);
     }
-    return !total || kt_job_warn(job, "no tolerance reached %" PRIu64 " keys that play: %s", total,
-                                 flags.data);
+    return !total ||
+           kt_job_warn(job, "tolerance-unreached",
+                       "no tolerance reached %" PRIu64 " keys that play: %s", total, flags.data);
 }

@@ -284,7 +284,7 @@ bool kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double fra
         char time[KT_NUMBER_SIZE];
         char gap[KT_NUMBER_SIZE];
         if (pins->gaps[i] > reach && isfinite(pins->gaps[i]) &&
-            !kt_job_warn(job,
+            !kt_job_warn(job, "no-key-at-time",
                          "clip \"%s\" has no key within half a frame of %s s; the nearest, %s s "
                          "away, stays",
                          clip, kt_format_double(time, pins->times[i], 7),

@@ -401,15 +401,17 @@ static bool bind_rigs(finder *f, const char *clip, const char *const *paths, siz
         }
     }
     return (!lacking.path ||
-            kt_job_warn(job, "clip \"%s\": %s lacks %zu of its %zu paths, such as \"%s\"", clip,
+            kt_job_warn(job, "rig-incomplete",
+                        "clip \"%s\": %s lacks %zu of its %zu paths, such as \"%s\"", clip,
                         lacking.path_rig, lacking.path_count, f->path_count, lacking.path)) &&
            (!lacking.unread ||
-            kt_job_warn(job,
+            kt_job_warn(job, "rig-part-unread",
                         "clip \"%s\": in %s it carries %s, so that part is not measured; set "
                         "--shell to how far it reaches",
                         clip, lacking.unread_rig, lacking.unread)) &&
            (!f->blocked.unread ||
-            kt_job_warn(job, "clip \"%s\": it is not measured in %s, where it plays in %s", clip,
+            kt_job_warn(job, "rig-part-unread",
+                        "clip \"%s\": it is not measured in %s, where it plays in %s", clip,
                         f->blocked.start.added->name, f->blocked.unread));
 }
 

@@ -40,6 +40,7 @@ typedef struct kt_unity_clip {
     const char **mapping;
     kt_yaml_span packed;      /* the lines of m_CompressedRotationCurves, which are not read */
     bool drops_editor_curves; /* for the caller to set: both their lists are written empty */
+    int64_t growth;           /* bytes, set by kt_unity_write; mostly negative */
 } kt_unity_clip;
 
 /* Points into the text that it was read from. */
@@ -60,6 +61,6 @@ bool kt_unity_number_objects(kt_job *job, kt_unity_curve *first, kt_unity_curve 
 void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out);
 
 /* How many bytes that are no keys go with the editor curves that are dropped. */
-size_t kt_unity_dropped_overhead(const kt_unity_asset *asset);
+size_t kt_unity_dropped_overhead(const kt_unity_clip *clip);
 
 #endif

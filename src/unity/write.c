@@ -73,27 +73,26 @@ static void write_clip(kt_splicer *splice, const kt_unity_clip *clip) {
 void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out) {
     kt_splicer splice = {out, asset->text.start};
     (void)kt_buffer_reserve(out, kt_yaml_span_size(asset->text));
+    int64_t growth = 0;
     for (size_t i = 0; i < asset->clip_count; i++) {
         write_clip(&splice, &asset->clips[i]);
+        asset->clips[i].growth = (int64_t)out->size - (splice.copied - asset->text.start) - growth;
+        growth += asset->clips[i].growth;
     }
     kt_leave_out(&splice, asset->text.end, asset->text.end);
 }
 
-size_t kt_unity_dropped_overhead(const kt_unity_asset *asset) {
+size_t kt_unity_dropped_overhead(const kt_unity_clip *clip) {
     size_t bytes = 0;
-    for (const kt_unity_clip *clip = asset->clips; clip != asset->clips + asset->clip_count;
-         clip++) {
-        for (size_t i = 0; i < clip->curve_count; i++) {
-            const kt_unity_curve *curve = &clip->curves[i];
-            if (!is_dropped(clip, curve)) {
-                continue;
-            }
-            if (!i || curve[-1].list.start != curve->list.start) {
-                bytes += kt_yaml_span_size(curve->list) - strlen(empty_list);
-            }
-            bytes -=
-                curve->lines ? (size_t)(curve->lines[curve->curve.count] - curve->lines[0]) : 0;
+    for (size_t i = 0; i < clip->curve_count; i++) {
+        const kt_unity_curve *curve = &clip->curves[i];
+        if (!is_dropped(clip, curve)) {
+            continue;
         }
+        if (!i || curve[-1].list.start != curve->list.start) {
+            bytes += kt_yaml_span_size(curve->list) - strlen(empty_list);
+        }
+        bytes -= curve->lines ? (size_t)(curve->lines[curve->curve.count] - curve->lines[0]) : 0;
     }
     return bytes;
 }

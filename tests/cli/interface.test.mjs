@@ -17,6 +17,7 @@ const COMMANDS = [
   'a.anim --dry-run --quiet --curve-tolerance 1% --keep-values --keep-times 1,2 --report r.html',
   'a.glb --max-gzip 1M --clip-tolerance sway=0 --meshopt-version 1 --keep-clips sway',
   'a.glb --drop-clips sway',
+  'a.anim --drop-editor-curves',
   '. --in-place --include *.anim --exclude tidy* --keep-last-keys --flat-slope 0.001 --json',
   'a.glb --for three --config settings.json -o out/ --copy-images',
   'tidy.anim --check --no-config --find-rigs',

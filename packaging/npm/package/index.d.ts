@@ -83,6 +83,8 @@ export interface TrimOptions extends CommonOptions {
   keepTimes?: string | number | (string | number)[];
   /** Unity: never drop a curve's last key. */
   keepLastKeys?: boolean;
+  /** Unity: remove the editor's copies of the curves, where it can rebuild them. */
+  dropEditorCurves?: boolean;
   /** Unity: the slope under which a tangent is flat. Default 0.0001. */
   flatSlope?: number;
 }
@@ -96,6 +98,8 @@ export interface CompareOptions extends CommonOptions {
 /** What animation weighs. */
 export interface Weight {
   keys: number;
+  /** Unity: those of `keys` that only the editor reads. */
+  editor_keys: number;
   tracks: number;
   timelines: number | null;
   bytes: number;
@@ -164,6 +168,8 @@ export interface Summary extends Peaks {
   /** The names of the rigs that were lent or found. */
   rigs: string[];
   warnings: string[];
+  /** For each warning, a word for its kind that later versions keep, such as `'no-rig'`. */
+  warning_codes: string[];
   /** What `for` chose, and what the page must then do. */
   notes: string[];
   unmatched: string[];

@@ -121,6 +121,7 @@ static void derive(const parser *p) {
     command->simulate |= !command->in_place && !command->output;
     command->options.detail = command->verbose || command->report;
     command->options.skip_gzip = true;
+    command->options.name_flags = true;
     command->options.exact_gzip = command->options.detail || command->json;
     kt_preset_apply(command);
     for (size_t i = kt_option_count; i--;) {

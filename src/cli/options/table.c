@@ -109,7 +109,7 @@ const kt_option kt_options[] = {
     {"--curve-tolerance", NULL, "[WHAT=]X", TRIM | COMPARE | REPEATS | BOUNDS | LOSES | SETTING,
      kt_read_curve_rule, AT2(options.curve_rules, options.curve_rule_count),
      "the bound for Unity curves and glTF pointer channels: 1mm, 0.5deg, 1% of the range, or "
-     "0.001abs; WHAT is position, rotation, scale or a glob"},
+     "0.001abs; WHAT is position, rotation, scale, muscle or a glob, after PATH: if wanted"},
     {"--keep-values", NULL, NULL, TRIM | SETTING, NULL, AT(options.keep_values),
      "only delete keys; never refit those that stay"},
     {"--keep-times", NULL, "[CLIP=]T,T,...", TRIM | REPEATS | SETTING, kt_read_time_rules,
@@ -117,6 +117,8 @@ const kt_option kt_options[] = {
      "keep the key nearest each of these seconds"},
     {"--keep-last-keys", NULL, NULL, TRIM | UNITY | SETTING, NULL, AT(options.keep_last_keys),
      "Unity: never drop a curve's last key"},
+    {"--drop-editor-curves", NULL, NULL, TRIM | UNITY | SETTING, NULL, AT(options.drop_editor_curves),
+     "Unity: remove the editor's copies of the curves, where it can rebuild them"},
     {"--flat-slope", NULL, "X", TRIM | UNITY | SETTING, kt_read_slope, AT(options.flat_slope),
      "Unity: a tangent under X is flat (default: 0.0001)"},
 

@@ -186,14 +186,16 @@ static bool explain(kt_job *job, const kt_plan *plan, kt_lossless_reason reason)
     }
     const char *clip = plan->clip->name;
     if (!count || whole) {
-        return !count || kt_job_warn(job, "clip \"%s\" was only trimmed losslessly: %s", clip,
-                                     causes[reason]);
+        return !count ||
+               kt_job_warn(job, "stays-lossless", "clip \"%s\" was only trimmed losslessly: %s",
+                           clip, causes[reason]);
     }
     const char *node = plan->shared->prepared.rig->nodes[named->node].name;
     return count == 1
-               ? kt_job_warn(job, "in clip \"%s\", the %s of node \"%s\" stayed lossless: %s", clip,
+               ? kt_job_warn(job, "stays-lossless",
+                             "in clip \"%s\", the %s of node \"%s\" stayed lossless: %s", clip,
                              paths[named->path], node, causes[reason])
-               : kt_job_warn(job,
+               : kt_job_warn(job, "stays-lossless",
                              "in clip \"%s\", %zu tracks stayed lossless, such as the %s of node "
                              "\"%s\": %s",
                              clip, count, paths[named->path], node, causes[reason]);

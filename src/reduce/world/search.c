@@ -332,7 +332,7 @@ static bool report(kt_job *job, const search *self, kt_measurement *measurements
         if (!kt_clip_search_explain(job, &self->clips[c])) {
             return false;
         }
-        measurements[c].lossless_note = job->warning_count > told ? job->warnings[told] : NULL;
+        measurements[c].lossless_note = job->warning_count > told ? job->warnings[told].text : NULL;
     }
     return true;
 }

@@ -237,11 +237,11 @@ for (const [oddity, change] of Object.entries(TRIMMED)) {
 }
 
 for (const [spacing, gap] of Object.entries({ microseconds: 2e-6, frames: 1 / 30 })) {
-  test(`thousands of nodes, each keyed at its own ${spacing}, are not measured`, () => {
+  test(`a chain of thousands of nodes, each keyed at its own ${spacing}, is not measured`, () => {
     const NODES = 3000;
     const model = new Model();
     const tracks = Array.from({ length: NODES }, (_, i) => ({
-      node: model.node({}),
+      node: model.node({ parent: i ? i - 1 : undefined }),
       path: 'translation',
       times: [0, 1, 2].map((key) => gap * (i + key * NODES)),
       values: along(0, 1, 1.5),

@@ -17,7 +17,11 @@ const RUNS = {
   '2mm': { tolerance: 0.002 },
   '2mm --quantize': { tolerance: 0.002, flags: ['--quantize', '--constants', 'one'] },
   '2mm --meshopt': { tolerance: 0.002, flags: ['--meshopt'] },
-  '2mm --meshopt-version 1': { tolerance: 0.002, flags: ['--meshopt', '--meshopt-version', '1'] },
+  '2mm --meshopt-version 1': {
+    tolerance: 0.002,
+    flags: ['--meshopt', '--meshopt-version', '1'],
+    only: three, // Babylon.js does not read KHR_meshopt_compression
+  },
   '2mm, every liberty': {
     tolerance: 0.002,
     flags: ['--meshopt', '--dedup', '--constants', 'drop'],
@@ -60,7 +64,8 @@ for (const [playerName, player] of Object.entries({ 'three.js': three, 'Babylon.
       }
     });
 
-    for (const [run, { tolerance = 0 }] of Object.entries(RUNS)) {
+    for (const [run, { tolerance = 0, only = player }] of Object.entries(RUNS)) {
+      if (only !== player) continue;
       test(`plays the output of ${run} like the original`, async () => {
         for (const [c, { name, seconds, poses }] of (
           await playAll(player, outputs[run])

@@ -56,13 +56,23 @@ function assertTracksHoldAlone({ input, output, tolerance }, random) {
   }
 }
 
+/** Whether a track hides a part, which keytrim measures shown too, and the judge does not. */
+function hidesByTrack(input) {
+  const { nodes } = open(input).json;
+  const hides = ({ node, path, values }) =>
+    path === 'scale' &&
+    values.some((value, i) => Math.abs(value) < 0.1 * Math.abs(nodes[node].scale?.[i % 3] ?? 1));
+  return clipsOf(input).some(({ tracks }) => tracks.some(hides));
+}
+
 /** The two look at slightly different times, and keytrim poses in floats. */
-function assertReportAgrees({ stdout, error, size, before, after }) {
+function assertReportAgrees({ input, stdout, error, size, tolerance, before, after }) {
   const [file] = JSON.parse(stdout).files;
   assert.deepEqual([file.before.keys, file.after.keys], [before.keys, after.keys]);
   assert.ok(Math.abs(file.size - size) <= 1e-4 * size, `size ${file.size}, not ${size}`);
   const reported = file.status === 'unchanged' ? 0 : file.world.error;
-  const gap = Math.abs(reported - error);
+  assert.ok(reported <= tolerance, `reported ${reported}, allowed ${tolerance}`);
+  const gap = hidesByTrack(input) ? error - reported : Math.abs(reported - error);
   assert.ok(gap <= 0.02 * error + 1e-5 * size, `reported ${reported}, judged ${error}`);
 }
 

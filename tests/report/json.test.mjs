@@ -13,8 +13,9 @@ const FIELDS = {
   Totals: 'files changed unchanged compared skipped failed before after gzip_estimated',
   File: `input output status cause format lossy before after gzip_estimated size tolerance
     tolerance_share planted_tolerance curve_tolerance curve_unit within_tolerance world planted
-    curve percentile_99 rigs warnings notes unmatched failures animation_share advice clips`,
-  Weight: 'keys tracks timelines bytes gzip_bytes file_bytes mesh_bytes texture_bytes',
+    curve percentile_99 rigs warnings warning_codes notes unmatched failures animation_share
+    advice clips`,
+  Weight: 'keys editor_keys tracks timelines bytes gzip_bytes file_bytes mesh_bytes texture_bytes',
   Clip: 'name start end dropped keys_before keys_after bytes_before bytes_after world planted curve',
   Peak: 'error clip target time tolerance unit',
 };
@@ -129,7 +130,7 @@ test('any name survives as text', () => {
 });
 
 test('the manual lists exactly these fields', () => {
-  const sections = readFileSync(join(ROOT, 'docs/reports.md'), 'utf8').split(/^### /m);
+  const sections = readFileSync(join(ROOT, 'docs/reports.md'), 'utf8').split(/^##+ /m);
   for (const kind of Object.keys(FIELDS)) {
     const firstCells = sections.find((text) => text.startsWith(`${kind}\n`)).match(/^\|[^|]*/gm);
     assert.deepEqual(

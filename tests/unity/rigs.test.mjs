@@ -310,7 +310,7 @@ test('a search covers the Unity project around a clip, but not its caches or bey
   const { stdout } = succeed([input, '--find-rigs', ...TOLERANCE], { cwd });
   assert.match(
     stdout,
-    /^Rigs +Game\/Assets\/Prefabs\/Hero\.prefab, Game\/Packages\/kit\/Kit\.prefab$/m,
+    /^ +Rigs +Game\/Assets\/Prefabs\/Hero\.prefab, Game\/Packages\/kit\/Kit\.prefab$/m,
   );
   assertLossless(
     trim(files, ['--find-rigs', '--confine', 'Game/Assets/Clips'], input),

@@ -150,7 +150,7 @@ static void a_comparison_lists_what_is_unmatched(void **state) {
     kt_outcome *outcome = &arm->result.outcome;
     outcome->summary.comparison = true;
     outcome->summary.planted = (keytrim_peak){0.002, 1, "wave", "shoulder"};
-    outcome->unmatched = (const char *[]){"one", "two"};
+    outcome->unmatched = (kt_warning[]){{"unmatched", "one"}, {"unmatched", "two"}};
     outcome->unmatched_count = 2;
     outcome->excesses[KT_EXCESS_PLANTED] =
         (kt_excess){8, outcome->summary.planted, 0.00025, KEYTRIM_UNIT_METRES};
@@ -327,7 +327,7 @@ static void every_allocation_may_fail(void **state) {
     }
 }
 
-enum { MANY_FILES = 300 }; /* whose charts would take over 16 MB */
+enum { MANY_FILES = 600 }; /* whose charts would take over 16 MB */
 
 static keytrim_report *report_many(sample *arm, size_t stride, ledger *held) {
     keytrim_report *report = create((keytrim_report_options){
@@ -352,7 +352,7 @@ static void the_page_and_its_memory_are_bounded_in_any_order(void **state) {
     const char *page = render(rising, KEYTRIM_RENDER_HTML);
     assert_in_range(strlen(page), 9000000, 10000000);
     assert_true(strcmp(page, render(shuffled, KEYTRIM_RENDER_HTML)) == 0);
-    assert_holds(page, "\"charts\":[{\"file\":299,");
+    assert_holds(page, "\"charts\":[{\"file\":599,");
     keytrim_report_free(rising);
     keytrim_report_free(shuffled);
 }

@@ -85,6 +85,7 @@ bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_cli
         }
         work->source = &clip->plan.curves[copy->source - source->curves];
         work->axis = copy->axis;
+        work->source->has_copies |= !kt_is_angle_copy(work);
         work->source->copies_start = fmaxf(work->source->copies_start, work->before.times[0]);
         if (kt_is_angle_copy(work) && !copy->authored) {
             work->source->angles[work->axis] = work;

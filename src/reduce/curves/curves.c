@@ -3,6 +3,7 @@
 #include "reduce/curves/curves.h"
 
 #include <assert.h>
+#include <float.h>
 #include <string.h>
 
 #include "anim/math.h"
@@ -26,6 +27,12 @@ static double tolerance_of(const kt_curve_plan *plan, const kt_curve_group *grou
 static kt_flat_rule rule_of(const kt_curve_plan *plan, const kt_curve_work *work) {
     const bool exact = !plan->lossless && (work->in_world || (work->follows && work->slack == 0));
     return kt_flat_rule_for(&work->before, exact ? 0 : plan->options->flat_slope);
+}
+
+static kt_hermite_mode mode_of(const kt_curve_plan *plan, const kt_curve_work *work) {
+    return plan->options->keep_values                   ? KT_HERMITE_KEEP_VALUES
+           : work->has_copies && work->before.width > 1 ? KT_HERMITE_MERGE
+                                                        : KT_HERMITE_REFIT;
 }
 
 static kt_curve_pair pair_of(const kt_curve_group *group) {
@@ -240,9 +247,8 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
             kt_job part = kt_job_within(job, job->arena, (double)i / KT_CURVE_WIDTH,
                                         (i + 1.0) / KT_CURVE_WIDTH);
             work->errors = NULL;
-            if (lossy &&
-                !(kt_hermite_reduce(&part, &work->after, bound, plan->options->keep_values) &&
-                  drop_flat_within(&part, plan, work, bound))) {
+            if (lossy && !(kt_hermite_reduce(&part, &work->after, bound, mode_of(plan, work)) &&
+                           drop_flat_within(&part, plan, work, bound))) {
                 return false;
             }
             count_spare(plan, work, bound);
@@ -280,11 +286,18 @@ static bool measure_group(kt_job *job, const kt_curve_plan *plan, kt_curve_group
     return true;
 }
 
+static bool has_changed(const kt_curve_work *work) {
+    bool changed = work->after.curve.count < work->before.count;
+    for (uint32_t i = 0; !changed && i < work->after.curve.count; i++) {
+        changed = work->after.flags[i] & KT_KEY_REFITTED;
+    }
+    return changed;
+}
+
 static bool may_have_moved(const kt_curve_plan *plan, const kt_curve_group *group) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         const kt_curve_work *work = group->members[i];
-        if (work && work->after.curve.count < work->before.count &&
-            (plan->lossless || !work->in_world) &&
+        if (work && has_changed(work) && (plan->lossless || !work->in_world) &&
             (tolerance_of(plan, group) > 0 ||
              kt_flat_may_bulge(&work->before, plan->options->flat_slope))) {
             return true;
@@ -324,12 +337,12 @@ static bool verify_group(kt_job *job, void *context, size_t index) {
 
 /* ---- The editor's copies */
 
-static bool has_changed(const kt_curve_work *work) {
-    bool changed = work->after.curve.count < work->before.count;
-    for (uint32_t i = 0; !changed && i < work->after.curve.count; i++) {
-        changed = work->after.flags[i] & KT_KEY_REFITTED;
+static kt_curve_bound rounding_of(const kt_curve *scalar) {
+    float largest = 0;
+    for (uint32_t i = 0; i < scalar->count; i++) {
+        largest = fmaxf(largest, fabsf(scalar->values[i]));
     }
-    return changed;
+    return (kt_curve_bound){KT_METRIC_COMPONENT, fmin(4 * FLT_EPSILON * largest, 1e-4)};
 }
 
 static bool derive_copy(kt_job *job, const kt_curve_plan *plan, const kt_curve_edit *source,
@@ -341,7 +354,11 @@ static bool derive_copy(kt_job *job, const kt_curve_plan *plan, const kt_curve_e
         !kt_flat_drop_middle(&copy->after, (kt_flat_rule){0, 0}, job->arena)) {
         return kt_fail_memory(job->error);
     }
-    if (!drop_flat_within(job, plan, copy, bound)) {
+    const bool merged = !copy->source->in_world && !kt_is_angle_copy(copy) &&
+                        mode_of(plan, copy->source) == KT_HERMITE_MERGE;
+    if ((merged && !kt_hermite_reduce(job, &copy->after, rounding_of(&copy->before),
+                                      KT_HERMITE_KEEP_VALUES)) ||
+        !drop_flat_within(job, plan, copy, bound)) {
         return false;
     }
     count_spare(plan, copy, bound);
@@ -377,7 +394,7 @@ static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work 
         return true;
     }
     if (!kt_curve_start(job, copy, (kt_flat_rule){0, 0}) ||
-        !kt_hermite_reduce(job, &copy->after, bound, plan->options->keep_values) ||
+        !kt_hermite_reduce(job, &copy->after, bound, mode_of(plan, copy)) ||
         !drop_flat_within(job, plan, copy, bound)) {
         return false;
     }

@@ -20,6 +20,7 @@ typedef struct kt_curve_work {
     struct kt_curve_work *source;
     uint32_t axis; /* the source's component, or for a quaternion maybe one of its Euler angles */
     struct kt_curve_work *angles[3]; /* of a quaternion: the Euler copies that can be derived */
+    bool has_copies;                 /* of a source: some component of it has one */
     float copies_start; /* of a source: its keys are fixed until its last copy has begun */
     bool follows;       /* the source has a tolerance, so the copy is made from it */
     double slack; /* how far it may then be from its own keys; 0 if only the source is bounded */

@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 #include "reduce/curves/shape.h"
 
@@ -13,6 +14,7 @@ enum {
     BEAM = 3,              /* keys that the next span may start from */
     LOOK_AHEAD = 2,        /* keys past the furthest reached that are tried too */
     RESTARTS = 4,          /* times that such a key may set the search going again */
+    LONGEST_MERGE = 32,    /* segments of one component that may become one cubic */
     LONGEST_RUN = 1 << 16, /* segments; bounds the memory, and the time between polls */
 };
 
@@ -30,7 +32,7 @@ typedef struct arrival {
 typedef struct search {
     const kt_curve *curve;
     kt_shape shape;
-    bool keep_values;
+    kt_hermite_mode mode;
     float low[KT_CURVE_WIDTH]; /* of the curve's values */
     float high[KT_CURVE_WIDTH];
     /* The current run of smooth segments, by whose numbering the keys below go. */
@@ -99,7 +101,7 @@ static bool fit_span(const search *state, uint32_t from, uint32_t to, unsigned f
 static bool try_span(search *state, uint32_t from, uint32_t to) {
     kt_key start = key_at(state, from);
     kt_key end = key_at(state, to);
-    const bool fitted = to > from + 1 && !state->keep_values;
+    const bool fitted = to > from + 1 && state->mode != KT_HERMITE_KEEP_VALUES;
     if (fitted && !fit_span(state, from, to, 0, &start, &end)) {
         const unsigned free_end = movable(state, from, to);
         if (!free_end || !fit_span(state, from, to, free_end, &start, &end)) {
@@ -193,6 +195,7 @@ typedef struct output {
     uint32_t *indices; /* in the edit */
     uint8_t *flags;    /* the edit's, by those indices */
     uint32_t count;
+    bool merged;
 } output;
 
 /* Gives two keys the span between them. Slopes that were good enough stay, for a smaller diff. */
@@ -240,6 +243,65 @@ static void collect_path(const search *state, output *out) {
     }
 }
 
+/* ---- Merging the segments of one component */
+
+/* Puts component `c` of the kept keys `from` to `to` on one cubic, in `keys`, if that is within
+ * the bound. */
+static bool try_merge(const search *state, const output *out, uint32_t c, uint32_t from,
+                      uint32_t to, kt_key *keys) {
+    const uint32_t *indices = out->indices + from;
+    const uint32_t count = to - from;
+    kt_sampled_curve source = state->source;
+    source.values[0] = source.values[c];
+    source.width = 1;
+    memcpy(keys, out->keys + from, (count + 1) * sizeof *keys);
+    kt_key ends[2] = {{.time = keys[0].time, .value = {keys[0].value[c]}},
+                      {.time = keys[count].time, .value = {keys[count].value[c]}}};
+    if (!kt_span_fit(&source, indices[0] - state->first, indices[count] - state->first, 0, &ends[0],
+                     &ends[1])) {
+        return false;
+    }
+    kt_segment cubic;
+    kt_segment_between(&cubic, &ends[0], &ends[1], 1);
+    for (uint32_t i = 0; i < count; i++) {
+        kt_key part[2] = {ends[0], ends[1]};
+        double value = 0;
+        kt_keys_cut(part, keys[i].time, keys[i + 1].time);
+        kt_segment_sample(&cubic, keys[i + 1].time, &value);
+        keys[i].out_slope[c] = part[0].out_slope[0];
+        keys[i + 1].in_slope[c] = part[1].in_slope[0];
+        keys[i].out_weight[c] = keys[i + 1].in_weight[c] = KT_PLAIN_WEIGHT;
+        keys[i + 1].value[c] = i + 1 < count ? (float)value : ends[1].value[0];
+        if (!in_range(state, &keys[i + 1]) ||
+            !accepts(state, indices[i] - state->first, indices[i + 1] - state->first, &keys[i],
+                     &keys[i + 1])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Merges what it can between the kept key `first` and the last of `out`. */
+static void merge_component(const search *state, output *out, uint32_t first, uint32_t c) {
+    kt_key keys[LONGEST_MERGE + 1];
+    for (uint32_t from = first, best = 0; from + 2 < out->count; from = best) {
+        best = from + 1;
+        for (uint32_t to = from + 2;
+             to < out->count && to - from <= LONGEST_MERGE && to - best <= LOOK_AHEAD; to++) {
+            best = try_merge(state, out, c, from, to, keys) ? to : best;
+        }
+        if (best > from + 1 && try_merge(state, out, c, from, best, keys)) {
+            for (uint32_t i = from; i <= best; i++) {
+                out->keys[i] = keys[i - from];
+                out->flags[out->indices[i]] |= KT_KEY_REFITTED;
+            }
+            out->merged = true;
+        }
+    }
+}
+
+/* ---- Runs */
+
 /* How many segments from key `first` on are reduced together. */
 static uint32_t run_length(const kt_curve_edit *edit, uint32_t first) {
     uint32_t length = 1;
@@ -262,8 +324,12 @@ static bool reduce_run(kt_job *job, search *state, kt_curve_bound bound, output 
         state->arrivals && kt_sampled_curve_make(&state->source, state->curve, state->first,
                                                  state->last, bound, &scratch);
     if (ready) {
+        const uint32_t first = out->count - 1;
         find_path(state);
         collect_path(state, out);
+        for (uint32_t c = 0; state->mode == KT_HERMITE_MERGE && c < state->curve->width; c++) {
+            merge_component(state, out, first, c);
+        }
     }
     kt_arena_clear(&scratch);
     return ready ? kt_job_progress(job, (double)(state->first + state->last) / state->curve->count)
@@ -293,13 +359,14 @@ static bool reduce_runs(kt_job *job, kt_curve_edit *edit, search state, kt_curve
             return false;
         }
     }
-    return out->count == edit->curve.count ||
+    return (out->count == edit->curve.count && !out->merged) ||
            (kt_curve_edit_keep(edit, out->indices, out->count, job->arena) &&
             kt_curve_set_keys(&edit->curve, out->keys, out->count, job->arena)) ||
            kt_fail_memory(job->error);
 }
 
-bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values) {
+bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                       kt_hermite_mode mode) {
     assert(kt_curve_is_ordered(&edit->curve));
     if (edit->curve.count < 3) {
         return true;
@@ -308,7 +375,7 @@ bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, b
     output out = {.keys = kt_alloc(&scratch, edit->curve.count, sizeof *out.keys),
                   .indices = kt_alloc(&scratch, edit->curve.count, sizeof *out.indices),
                   .flags = edit->flags};
-    search state = {.curve = &edit->curve, .keep_values = keep_values};
+    search state = {.curve = &edit->curve, .mode = mode};
     const bool done = out.keys && out.indices && kt_shape_find(edit, &scratch, &state.shape)
                           ? reduce_runs(job, edit, state, bound, &out)
                           : kt_fail_memory(job->error);

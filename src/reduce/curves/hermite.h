@@ -38,9 +38,18 @@ bool kt_span_within_bound(const kt_sampled_curve *source, uint32_t from, uint32_
 bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, unsigned free_end,
                  kt_key *start, kt_key *end);
 
-/* Removes middle keys of a curve with ordered times, and unless `keep_values` refits the others.
+typedef enum kt_hermite_mode {
+    KT_HERMITE_REFIT,
+    KT_HERMITE_KEEP_VALUES, /* keys only go */
+    /* Refits, and then lets each component of a vector run through keys on one cubic where it can.
+     * A copy of that component alone needs none of those keys. */
+    KT_HERMITE_MERGE
+} kt_hermite_mode;
+
+/* Removes middle keys of a curve with ordered times.
  * The curve keeps its kt_shape, and the values of its first, last, pinned and fixed keys. No key's
  * value leaves the range of the old ones. */
-bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool keep_values);
+bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                       kt_hermite_mode mode);
 
 #endif

@@ -111,14 +111,21 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
            kt_gltf_write(&last, &self->content, made->version.clips, &writing, &made->output);
 }
 
+/* Why the search left some of an attempt lossless, or NULL. */
+static const char *lossless_note(const trim *self, const attempt *made) {
+    const char *note = NULL;
+    for (size_t c = 0; !note && c < self->scene.clip_count; c++) {
+        note = made->version.measurements[c].lossless_note;
+    }
+    return note;
+}
+
 /* Why some of the last trial stayed lossless, or NULL. */
 static const char *lossless_cause(const trim *self) {
-    for (size_t c = 0; c < self->scene.clip_count; c++) {
-        if (self->trial.version.measurements[c].lossless_note) {
-            return self->trial.version.measurements[c].lossless_note;
-        }
+    const char *cause = lossless_note(self, &self->trial);
+    if (cause) {
+        return cause;
     }
-    const char *cause = NULL;
     for (size_t c = 0; c < self->scene.clip_count; c++) {
         const kt_clip *clip = &self->scene.clips[c];
         for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count;
@@ -193,7 +200,8 @@ static bool choose(kt_job *job, trim *self, double *tolerance) {
         return false;
     }
     *tolerance = self->best.tolerance;
-    if (has_gained(self) ||
+    /* Where the search held back, what a lossless run calls rounding may pass the tolerance. */
+    if (has_gained(self) || lossless_note(self, &self->best) ||
         !(kt_moves_points(&self->scene, *tolerance) || kt_has_curve_tolerance(&self->scene))) {
         return true;
     }

@@ -141,6 +141,16 @@ typedef struct move {
     double saving;
 } move;
 
+/* Makes room for the timelines of two versions of so many tracks, and one spare slot after. */
+static table make_table(kt_arena *arena, size_t track_count) {
+    table lines = {.mask = 3};
+    while (lines.mask < 4 * track_count) {
+        lines.mask = 2 * lines.mask + 1;
+    }
+    lines.slots = kt_alloc_zeroed(arena, lines.mask + 2, sizeof *lines.slots);
+    return lines;
+}
+
 static uint32_t find(table *lines, const kt_costs *costs, const kt_track *track) {
     const size_t size = track->count * sizeof(float);
     /* Hashing the ends and the middle spares reading a long shared timeline for every track. */
@@ -203,13 +213,9 @@ static double values_cost(const kt_costs *costs, const kt_track *track) {
 static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
                                   const bool *settled, kt_track *results) {
     enum { MOST_MOVES = 16 }; /* rounds of them; this bounds the time */
-    table lines = {.mask = 3};
-    while (lines.mask < 4 * clip->track_count) {
-        lines.mask = 2 * lines.mask + 1;
-    }
+    table lines = make_table(scratch, clip->track_count);
     /* One slot past the table stands for the tracks that have no timeline to share. */
     const uint32_t none = (uint32_t)lines.mask + 1;
-    lines.slots = kt_alloc_zeroed(scratch, (size_t)none + 1, sizeof *lines.slots);
     move *moves = kt_alloc(scratch, clip->track_count, sizeof *moves);
     if (!lines.slots || !moves) {
         return false;
@@ -273,4 +279,22 @@ bool kt_finish_clip(const kt_job *job, const kt_rig *rig, const kt_reduce_settin
     const bool done = finish(&scratch, rig, settings, clip, settled, result);
     kt_arena_clear(&scratch);
     return done || kt_fail_memory(job->error);
+}
+
+bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const kt_clip *clip,
+                  double *cost) {
+    const kt_costs *costs = &settings->costs;
+    kt_arena scratch = kt_job_scratch(job);
+    table lines = make_table(&scratch, clip->track_count);
+    *cost = 0;
+    for (size_t t = 0; lines.slots && t < clip->track_count; t++) {
+        const kt_track *track = &clip->tracks[t];
+        if (track->count && track->times) {
+            timeline *line = &lines.slots[find(&lines, costs, track)];
+            *cost += costs->channel + values_cost(costs, track) / (track->sharers + 1.0) +
+                     (line->users++ ? 0 : line->cost);
+        }
+    }
+    kt_arena_clear(&scratch);
+    return lines.slots || kt_fail_memory(job->error);
 }

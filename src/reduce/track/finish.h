@@ -13,4 +13,8 @@ const float *kt_rest_value(const kt_rig *rig, const kt_track *track);
 bool kt_finish_clip(const kt_job *job, const kt_rig *rig, const kt_reduce_settings *settings,
                     const kt_clip *clip, const bool *settled, kt_clip *result);
 
+/* Sets `*cost` to about the bytes of a finished clip, with each timeline counted once. */
+bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const kt_clip *clip,
+                  double *cost);
+
 #endif

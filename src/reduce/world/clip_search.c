@@ -12,6 +12,8 @@
  * seconds each round. */
 #define FIRST_MARGIN 0.03F
 #define WIDENING 0.02F
+/* A result with this many times fewer keys than the lossless one is not weighed against it. */
+#define FEW_KEYS 8
 
 void kt_part_search_give_up(kt_part_search *part, kt_lossless_reason reason) {
     kt_plan *plan = &part->plan;
@@ -118,17 +120,8 @@ static bool keep(kt_clip_search *clip, const kt_plan *plan, size_t index, const 
                           !plan->shared->settings->keep_values, result);
 }
 
-bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
+static bool put_together(kt_job *job, kt_clip_search *clip, bool searched) {
     const kt_plan *first = &clip->parts[0].plan;
-    bool changed = false;
-    bool searched = false;
-    for (size_t p = 0; p < clip->part_count; p++) {
-        changed |= clip->parts[p].changed;
-        searched |= !clip->parts[p].given_up;
-    }
-    if (!changed) {
-        return true;
-    }
     bool kept = true;
     kt_arena_clear(&clip->arena);
     for (size_t t = 0; t < clip->clip->track_count && kept; t++) {
@@ -153,6 +146,47 @@ bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
         }
     }
     return finished;
+}
+
+/* Tracks choose one by one, so together they may pay for more timelines than they save in keys. */
+static bool costs_more_than_lossless(kt_job *job, kt_clip_search *clip, bool *more) {
+    const kt_plan *plan = &clip->parts[0].plan;
+    const kt_reduce_settings *settings = plan->shared->settings;
+    kt_clip lossless = {clip->clip->name, plan->exact, clip->clip->track_count};
+    *more = false;
+    if (settings->minimize != KEYTRIM_MINIMIZE_BYTES || settings->costs.compressed ||
+        kt_clip_key_count(clip->result) * FEW_KEYS < kt_clip_key_count(&lossless)) {
+        return true;
+    }
+    lossless.tracks = kt_copy(&clip->arena, plan->exact, lossless.track_count, sizeof(kt_track));
+    double costs[2] = {0};
+    const bool done =
+        (lossless.tracks || kt_fail_memory(job->error)) &&
+        kt_finish_clip(job, plan->shared->prepared.rig, settings, clip->clip, NULL, &lossless) &&
+        kt_clip_cost(job, settings, &lossless, &costs[0]) &&
+        kt_clip_cost(job, settings, clip->result, &costs[1]);
+    *more = costs[1] > costs[0];
+    return done;
+}
+
+bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
+    bool changed = false;
+    bool searched = false;
+    for (size_t p = 0; p < clip->part_count; p++) {
+        changed |= clip->parts[p].changed;
+        searched |= !clip->parts[p].given_up;
+    }
+    bool in_vain = false;
+    if (changed && (!put_together(job, clip, searched) ||
+                    (searched && !costs_more_than_lossless(job, clip, &in_vain)))) {
+        return false;
+    }
+    for (size_t p = 0; in_vain && p < clip->part_count; p++) {
+        if (!clip->parts[p].given_up) {
+            kt_part_search_give_up(&clip->parts[p], KT_LOSSLESS_NO_LARGER);
+        }
+    }
+    return !in_vain || put_together(job, clip, false);
 }
 
 static bool explain(kt_job *job, const kt_plan *plan, kt_lossless_reason reason) {

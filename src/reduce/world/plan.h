@@ -62,7 +62,8 @@ typedef struct kt_joint {
 /* Why a track is not searched. */
 typedef enum kt_lossless_reason {
     KT_SEARCHED,
-    KT_LOSSLESS_ASKED, /* it moves a node whose tolerance is 0 */
+    KT_LOSSLESS_ASKED,     /* it moves a node whose tolerance is 0 */
+    KT_LOSSLESS_NO_LARGER, /* its clip takes no more bytes that way */
     KT_LOSSLESS_TOO_LARGE,
     KT_LOSSLESS_UNPLAYABLE,
     KT_LOSSLESS_OVERFLOW,

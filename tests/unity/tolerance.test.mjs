@@ -294,3 +294,22 @@ test('stepped tangents on still axes do not keep the moving one from being trimm
   }));
   assert.deepEqual(trimFaithfully({ euler: [{ keys }] }, { tolerance: 0.01 }).times, [[0, 4]]);
 });
+
+test('degrees reach a muscle through its default range, and a warning tells what they missed', () => {
+  const keys = baked(61, (t) => 0.6 * Math.sin(5 * t));
+  const clip = { float: [{ attribute: 'Spine Front-Back', classID: 95, keys }] };
+  const missed = trim(clip, ['--curve-tolerance', '1mm']);
+  assert.match(missed.said, /no tolerance reached 61 keys.*muscle=0\.5deg would reach 61/);
+  // The spine bends by 40 degrees each way.
+  const { text, times } = trim(clip, ['--curve-tolerance', 'muscle=0.5deg']);
+  assert.ok(times[0].length < 20);
+  assert.equal(text, trim(clip, ['--curve-tolerance', `${0.5 / 40}abs`]).text);
+});
+
+test('a tolerance selects by path', () => {
+  const keys = baked(61, (t) => [Math.sin(3 * t), 0, 0]);
+  const clip = { position: ['Hips/Arm', 'Hips/Leg'].map((path) => ({ path, keys })) };
+  const { times } = trim(clip, ['--curve-tolerance', '*/Arm:position=1mm']);
+  assert.ok(times[0].length < 20);
+  assert.equal(times[1].length, 61);
+});

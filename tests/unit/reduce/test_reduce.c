@@ -110,7 +110,7 @@ static size_t timelines_at_price(void **state, float price) {
 }
 
 static void a_dear_timeline_is_shared(void **state) {
-    assert_true(timelines_at_price(state, 1e5F) < timelines_at_price(state, 0));
+    assert_true(timelines_at_price(state, 400) < timelines_at_price(state, 0));
 }
 
 static void windows_join_the_same_on_any_threads(void **state) {

@@ -1,0 +1,148 @@
+// Decides which models of a Vite project are trimmed, has them trimmed, and says what came of it.
+import { readdir, readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
+import { join, relative, resolve } from 'node:path';
+import { createFilter } from 'vite';
+import { Cache } from './cache.js';
+import { MODEL, outline } from './model.js';
+import { readProject } from './settings.js';
+
+/**
+ * @typedef {object} Trimmed
+ * @property {Record<string, string>} copies for each file that is replaced, its trimmed copy
+ * @property {string[]} watched the files whose change makes those outdated
+ *
+ * @typedef {(model: ReturnType<typeof outline>) => Promise<string>} Objection
+ *   why a model must stay as it is, if it must
+ */
+
+// More would be faster on some machines, but each model may take up to 4 GB.
+const MOST_AT_ONCE = Math.min(availableParallelism(), 4);
+// The codes of a file that may be sound, though keytrim cannot take it.
+const PASSED_OVER = ['UNSUPPORTED', 'LIMIT', 'MEMORY'];
+
+const kilobytes = (/** @type {number} */ bytes) => `${(bytes / 1000).toFixed(1)} kB`;
+
+/** Names from a model must not steer the terminal. @param {string} text */
+const printable = (text) => text.replace(/\p{Cc}/gu, '?');
+
+/** @param {import('../index.js').Summary} summary */
+function describe({ before, after, lossy, world }) {
+  const moved = world?.error ? `moves at most ${(1000 * world.error).toPrecision(3)} mm` : 'lossy';
+  const sizes = [before, after].map((weight) => kilobytes(weight.file_bytes));
+  return `${sizes.join(' → ')}, ${lossy ? moved : 'lossless'}`;
+}
+
+export class Trimmer {
+  #config;
+  #options;
+  #filter;
+  #cache;
+  /** @type {Set<string>} */
+  #said = new Set();
+  #busy = 0;
+  /** @type {((value?: unknown) => void)[]} */
+  #waiting = [];
+
+  /** @param {import('vite').ResolvedConfig} config @param {import('./index.js').Options} options */
+  constructor(config, { include, exclude, ...options }) {
+    this.#config = config;
+    this.#options = options;
+    this.#filter = createFilter(include, exclude, { resolve: config.root });
+    this.#cache = new Cache(resolve(config.cacheDir, 'keytrim'));
+  }
+
+  /** The paths of all models in public/. */
+  async publicModels() {
+    const { publicDir } = this.#config;
+    const names = publicDir ? await readdir(publicDir, { recursive: true }).catch(() => []) : [];
+    return names.filter((name) => MODEL.test(name)).map((name) => join(publicDir, name));
+  }
+
+  /** @param {string} path @returns {Promise<Trimmed>} */
+  imported(path) {
+    return this.#inTurn(resolve(path), async ({ needs }) =>
+      needs.length
+        ? 'it refers to other files, which Vite does not follow; move it to public/'
+        : '',
+    );
+  }
+
+  /** @param {string} file @returns {Promise<Trimmed>} */
+  published(file) {
+    return this.#inTurn(file, async ({ buffers }) => {
+      const { publicDir } = this.#config;
+      if (buffers.some((buffer) => !buffer.startsWith(join(publicDir, '/')))) {
+        return 'it has a buffer outside public/';
+      }
+      for (const other of buffers.length ? await this.publicModels() : []) {
+        const theirs = other === file ? [] : outline(other, await contentOf(other)).buffers;
+        if (theirs.some((buffer) => buffers.includes(buffer))) {
+          return `it shares a buffer with ${this.#nameOf(other)}`;
+        }
+      }
+      return '';
+    });
+  }
+
+  /** @param {string} file @param {Objection} objection */
+  async #inTurn(file, objection) {
+    if (this.#busy++ >= MOST_AT_ONCE) await new Promise((wake) => this.#waiting.push(wake));
+    return this.#trim(file, objection).finally(() => {
+      this.#busy--;
+      this.#waiting.shift()?.();
+    });
+  }
+
+  /** @param {string} file @param {Objection} objection @returns {Promise<Trimmed>} */
+  async #trim(file, objection) {
+    const untouched = { copies: {}, watched: [file] };
+    if (!this.#filter(file) || file.startsWith(this.#cache.folder)) return untouched;
+    const bytes = await contentOf(file);
+    const model = outline(file, bytes);
+    if (!bytes.length || !model.animated) return untouched;
+    const name = this.#nameOf(file);
+    const project = readProject(this.#config.root, this.#options);
+    let cause = await objection(model);
+    try {
+      if (!cause) {
+        const { copies, inputs, summary } = await this.#cache.trim(file, bytes, project);
+        this.#say('info', `${name}: ${describe(summary)}`);
+        for (const line of summary.warnings) this.#say('warn', `${name}: ${line}`);
+        for (const line of summary.notes) this.#say('info', line);
+        return { copies, watched: [file, ...project.files, ...Object.keys(inputs)] };
+      }
+    } catch (/** @type {any} */ error) {
+      cause = error.message;
+      if (!PASSED_OVER.includes(error.code)) throw failure(name, project, error);
+    }
+    this.#say('warn', `${name} is left as it is: ${cause}`);
+    return untouched;
+  }
+
+  /** @param {string} file */
+  #nameOf(file) {
+    return relative(this.#config.root, file);
+  }
+
+  /** Says each line once. @param {'info' | 'warn'} level @param {string} line */
+  #say(level, line) {
+    if (!this.#said.has(line)) this.#config.logger[level](`keytrim: ${printable(line)}`);
+    this.#said.add(line);
+  }
+}
+
+/** What is no file, Vite deals with. @param {string} path */
+function contentOf(path) {
+  return readFile(path).catch(() => Buffer.alloc(0));
+}
+
+/** Names the model, or the settings if the fault is theirs.
+ * @param {string} name @param {import('./settings.js').Project} project @param {Error} cause */
+function failure(name, { names, files }, cause) {
+  const [place, index, line = ''] = cause.message.match(/^config\[(\d+)\]: (line \d+: )?/) ?? [];
+  const message = place
+    ? `${names[+index]}: ${files[+index] ? line : ''}${cause.message.slice(place.length)}`
+    : `${name}: ${cause.message}`;
+  return new Error(printable(message), { cause });
+}

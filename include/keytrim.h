@@ -654,7 +654,17 @@ KEYTRIM_API keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip,
                                                const keytrim_options *options,
                                                keytrim_result **result, keytrim_error *error);
 
-/* What became of curve `index` of keytrim_trim_curves. NULL for an index past the last. */
+/* The same, and within the world-space tolerances of `options` on a rig. `curve_nodes` has for each
+ * curve the node that it moves, or KEYTRIM_NO_NODE. Such a curve is a whole position, quaternion,
+ * Euler rotation or scale, and clamps; any other leaves the nodes above and below its own lossless,
+ * with a warning. */
+KEYTRIM_API keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig,
+                                                   const keytrim_curve_clip *clip,
+                                                   const uint32_t *curve_nodes,
+                                                   const keytrim_options *options,
+                                                   keytrim_result **result, keytrim_error *error);
+
+/* What became of curve `index` of those two calls. NULL for an index past the last. */
 KEYTRIM_API const keytrim_trimmed_curve *keytrim_result_curve(const keytrim_result *result,
                                                               size_t index);
 

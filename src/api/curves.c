@@ -1,8 +1,9 @@
-/* keytrim_trim_curves: Hermite and reference curves as the caller's arrays. */
+/* The public functions that trim Hermite and reference curves given as arrays. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "api/array_scene.h"
 #include "api/call.h"
 #include "rules/curves.h"
 #include "unity/attribute.h"
@@ -193,25 +194,65 @@ static bool publish(kt_job *job, const kt_curve_clip *clip, keytrim_result *resu
     return true;
 }
 
-static bool trim_curves(kt_call *call, const keytrim_curve_clip *given) {
+static bool trim_clip(kt_call *call, kt_curve_clip *clip, bool chosen) {
     kt_job *job = &call->job;
     kt_rules *rules = &call->result->rules;
-    kt_curve_clip clip;
-    if (!read_clip(call, given, &clip)) {
-        return false;
-    }
-    const bool chosen = kt_rules_choose_clip(rules, clip.name);
-    return (chosen ? kt_curve_clip_plan(job, rules, false, &clip) : keep_all_keys(job, &clip)) &&
-           kt_rules_check(job, rules) && kt_curve_clips_run(job, &clip, chosen, false) &&
-           kt_curve_clips_describe(job, &clip, 1, &call->result->outcome) &&
-           kt_curve_clip_warn(job, &clip) && publish(job, &clip, call->result);
+    return (chosen ? kt_curve_clip_plan(job, rules, false, clip) : keep_all_keys(job, clip)) &&
+           kt_rules_check(job, rules) && kt_curve_clips_run(job, clip, chosen, false) &&
+           kt_curve_clips_describe(job, clip, 1, &call->result->outcome) &&
+           kt_curve_clip_warn(job, clip) && publish(job, clip, call->result);
 }
 
 keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,
                                    keytrim_result **result, keytrim_error *error) {
     kt_call call;
-    return kt_call_end(&call,
-                       kt_call_begin(&call, options, result, error) && trim_curves(&call, clip));
+    kt_curve_clip own;
+    return kt_call_end(
+        &call, kt_call_begin(&call, options, result, error) && read_clip(&call, clip, &own) &&
+                   trim_clip(&call, &own, kt_rules_choose_clip(&call.result->rules, own.name)));
+}
+
+static bool read_nodes(kt_job *job, const uint32_t *given, size_t count, const kt_rig *rig,
+                       uint32_t **nodes) {
+    if (count && !given) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes: is NULL");
+    }
+    *nodes = kt_alloc(job->arena, count, sizeof **nodes);
+    for (size_t i = 0; *nodes && i < count; i++) {
+        if (given[i] != KEYTRIM_NO_NODE && given[i] >= rig->node_count) {
+            return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes[%zu]: no such node", i);
+        }
+        (*nodes)[i] = given[i];
+    }
+    return *nodes || kt_fail_memory(job->error);
+}
+
+static bool trim_on_rig(kt_call *call, const keytrim_rig *given_rig,
+                        const keytrim_curve_clip *given_clip, const uint32_t *curve_nodes) {
+    kt_job *job = &call->job;
+    kt_rules *rules = &call->result->rules;
+    if (call->options.max_size || call->options.max_gzip) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
+                       "options: max_size and max_gzip are only for files");
+    }
+    kt_rig rig;
+    kt_curve_clip clip;
+    uint32_t *nodes = NULL;
+    if (!kt_read_array_rig(job, given_rig, &rig) || !read_clip(call, given_clip, &clip) ||
+        !read_nodes(job, curve_nodes, clip.plan.curve_count, &rig, &nodes)) {
+        return false;
+    }
+    const bool chosen = kt_rules_choose_clip(rules, clip.name);
+    return (!chosen || kt_curve_clip_add_rig(job, rules, "the rig", &rig, nodes, &clip)) &&
+           trim_clip(call, &clip, chosen);
+}
+
+keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig, const keytrim_curve_clip *clip,
+                                       const uint32_t *curve_nodes, const keytrim_options *options,
+                                       keytrim_result **result, keytrim_error *error) {
+    kt_call call;
+    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
+                                  trim_on_rig(&call, rig, clip, curve_nodes));
 }
 
 const keytrim_trimmed_curve *keytrim_result_curve(const keytrim_result *result, size_t index) {

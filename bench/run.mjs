@@ -7,6 +7,7 @@ import { ROOT, succeed } from '../tests/support/program.mjs';
 import { Corpus } from './corpus.mjs';
 import { feet } from './feet.mjs';
 import { count } from './measure.mjs';
+import { pipelines } from './pipelines.mjs';
 import { rigs } from './rigs.mjs';
 import { large, scaling } from './scaling.mjs';
 import { sizes } from './sizes.mjs';
@@ -21,6 +22,7 @@ const unity = () =>
 /** @type {Record<string, [string, (corpus: Corpus) => string | Promise<string>]>} */
 const SECTIONS = {
   sizes: ['Sizes', sizes],
+  pipelines: ['Whole files', pipelines],
   feet: ['Planted feet', feet],
   speed: ['Speed', speed],
   scaling: ['Scaling', scaling],

@@ -7,9 +7,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { figure } from '../../examples/figure/figure.mjs';
 import { launchBrowser } from '../support/browser.mjs';
-import { open } from '../support/judge.mjs';
 import { swayingArm } from '../support/model.mjs';
 import { ROOT, run, succeed, temporaryFolder, writeFiles } from '../support/program.mjs';
 import { assertLicenses, exec, installNpm, testMainJob, VERSION } from './packages.mjs';
@@ -156,19 +154,6 @@ describe('the module', () => {
     });
     const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--lib', 'es2022'];
     exec([join(ROOT, 'node_modules/.bin/tsc'), ...flags, 'types.ts'], { cwd: project });
-  });
-
-  test("the README's build script runs after glTF-Transform", () => {
-    const readme = fs.readFileSync(join(installed, 'README.md'), 'utf8');
-    const script = readme.match(/```js\n(\/\/ build\.js[^]*?)```/)[1];
-    writeFiles(project, { 'build.js': script, 'hero.glb': figure().glb() });
-    const scope = 'node_modules/@gltf-transform';
-    fs.symlinkSync(join(ROOT, scope), join(project, scope));
-    exec([process.execPath, 'build.js'], { cwd: project });
-    const [before, after] = ['hero.glb', 'hero.min.glb'].map((name) => join(project, name));
-    assert.ok(open(after).json.extensionsUsed.includes('EXT_meshopt_compression'));
-    assert.ok(fs.statSync(after).size < fs.statSync(before).size / 2);
-    succeed(['compare', before, after, '--tolerance', '1mm']);
   });
 
   test('in Chromium it writes the same bytes', async (t) => {

@@ -1,7 +1,7 @@
 // Installs the packages of dist/ in temporary folders, and gives each the job that all must do.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { figure } from '../../examples/figure/figure.mjs';
@@ -38,12 +38,25 @@ export function packageFile(pattern) {
   return join(ROOT, 'dist', names[0]);
 }
 
-/** Makes an empty project, installs the npm tarball in it, and returns its folder. */
-export function installNpm() {
+/**
+ * Makes an empty project, installs the npm tarball in it, and returns its folder. `others` maps the
+ * names of more packages to those of this checkout that stand for them.
+ */
+export function installNpm(others = {}) {
   const cwd = temporaryFolder({ 'package.json': '{ "private": true, "type": "module" }' });
   const tarball = packageFile(/^keytrim-.*\.tgz$/);
   exec(['npm', 'install', '--offline', '--no-audit', '--ignore-scripts', tarball], { cwd });
+  for (const [name, ours] of Object.entries(others)) {
+    symlinkSync(join(ROOT, 'node_modules', ours), join(cwd, 'node_modules', name));
+  }
   return cwd;
+}
+
+/** The files that a page of the manual spells out: code blocks that start with a file's name. */
+export function filesInManual(page) {
+  const text = readFileSync(join(ROOT, 'docs', page), 'utf8');
+  const blocks = text.matchAll(/```\w+\n(?:\/\/|<!--) ([\w./]+\.\w+)(?: -->)?\n([^]*?)```/g);
+  return Object.fromEntries([...blocks].map(([, name, code]) => [name, code]));
 }
 
 /** Unpacks the Windows zip, and returns the folder that holds keytrim.exe. */

@@ -11,6 +11,7 @@ import { gltfpack, io } from '../judge/gltf/rivals.mjs';
 import { plumedFigure } from '../players/poses.mjs';
 import { open, trimFaithfully } from '../support/judge.mjs';
 import { temporaryFolder } from '../support/program.mjs';
+import { followManual, TOOLS } from './manual.mjs';
 
 const TOLERANCE = 0.002;
 
@@ -32,7 +33,7 @@ const npmGltfpack = async (bytes, flags) => (await gltfpack(bytes, flags)).bytes
 /** The first steps that the manual recommends: they leave the tolerance for keytrim to spend. */
 const RECIPES = {
   'gltfpack at full precision': (bytes) => npmGltfpack(bytes, '-cc -af 0 -ar 16 -at 24 -as 24'),
-  'gltf-transform meshopt --level medium': (bytes) => gltfTransform(bytes, compress('medium')),
+  'gltf-transform meshopt': (bytes) => gltfTransform(bytes, compress('high')),
 };
 
 const DEFAULTS = {
@@ -75,5 +76,13 @@ for (const [name, firstStep] of Object.entries({ ...RECIPES, ...DEFAULTS })) {
         }
       });
     }
+  });
+}
+
+for (const tool of Object.keys(TOOLS)) {
+  test(`the manual's recipe for ${tool} beats that tool's defaults on the whole file, gzipped`, () => {
+    const { alone, trimmed } = followManual(tool, plumedFigure());
+    assert.ok(trimmed.gzip < alone.gzip, `${trimmed.gzip} against ${alone.gzip}`);
+    assert.ok(trimmed.share < 0.0015, `it moves by ${trimmed.share} of its size`);
   });
 }

@@ -7,7 +7,7 @@ export JOBS
 BUILD_PACKAGES = gcc g++ libc6-dev cmake zlib1g-dev libdraco-dev
 TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libmeshoptimizer-dev libyaml-dev gltfpack chromium git strace node_modules
 
-.PHONY: all demo test hashes lint fuzz coverage bench install dist test-dist clean
+.PHONY: all demo test hashes lint fuzz coverage bench install studio dist test-dist clean
 
 all:
 	@scripts/need $(BUILD_PACKAGES)
@@ -49,6 +49,9 @@ install:
 	@scripts/need $(BUILD_PACKAGES)
 	@scripts/build release -DCMAKE_INSTALL_PREFIX="$(PREFIX)"
 	cmake --install build
+
+studio:
+	packaging/dist studio
 
 dist:
 	packaging/dist

@@ -13,7 +13,10 @@ export default [
       'prefer-const': 'error',
     },
   },
-  { ignores: ['src/'], languageOptions: { globals: globals.node } },
+  { ignores: ['src/', 'studio/*.js'], languageOptions: { globals: globals.node } },
   // Tests and packages hold code that runs in a page as well.
-  { files: ['src/**', 'tests/**', 'packaging/**'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['src/**', 'studio/*.js', 'tests/**', 'packaging/**'],
+    languageOptions: { globals: globals.browser },
+  },
 ];

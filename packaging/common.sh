@@ -23,12 +23,18 @@ quietly() {
   fi
 }
 
+# zig comes from conda-forge, through a program that not every machine has.
+has_zig() {
+  [[ -d $KEYTRIM_ZIG ]] || command -v micromamba >/dev/null
+}
+
+# usage: wants_macos WHAT
 # Whether to build for macOS. If not, it says why.
 wants_macos() {
   if [[ ${KEYTRIM_MACOS:-} == no ]]; then
     echo "SKIPPED: $1, as KEYTRIM_MACOS=no asks" >&2
-  elif [[ ! -d $KEYTRIM_ZIG ]] && ! command -v micromamba >/dev/null; then
-    echo "SKIPPED: $1: its compiler comes from conda-forge, and micromamba is not installed" >&2
+  elif ! has_zig; then
+    echo "SKIPPED: $1: the compiler comes from conda-forge, and micromamba is not installed" >&2
   else
     return 0
   fi
@@ -48,6 +54,12 @@ stage() {
 add_manual() {
   cp -r docs "$1/$3"
   sed -E "s|\]\(([a-z-]+\.md)|]($3/\1|g" "docs/$2" >"$1/README.md"
+}
+
+# usage: add_studio FOLDER
+# Copies in the studio that packaging/dist has made.
+add_studio() {
+  install -Dm644 "$packages/keytrim-studio-$version.html" "$1/keytrim-studio.html"
 }
 
 # usage: add_licenses FOLDER PLATFORM

@@ -1,6 +1,7 @@
 /* What package/api.js calls: the library, steered by options as the command line spells them.
  * Each call gets a new instance of the module, so nothing here is freed. */
 #include "base/error.h"
+#include "cli/io/files.h"
 #include "cli/io/path.h"
 #include "cli/io/system.h"
 #include "cli/options/config.h"

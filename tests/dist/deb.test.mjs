@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { temporaryFolder } from '../support/program.mjs';
-import { exec, packageFile, testMainJob, VERSION } from './packages.mjs';
+import { assertStudio, exec, packageFile, testMainJob, VERSION } from './packages.mjs';
 
 const [deb, root] = [packageFile(/\.deb$/), temporaryFolder()];
 exec(['dpkg-deb', '--extract', deb, root]);
@@ -21,6 +21,7 @@ test('apt would install it, with the libraries that it links', () => {
 });
 
 test('its files lie where Debian looks for them', () => {
+  assertStudio(join(root, 'usr/share/keytrim'));
   const lib = `lib/${exec(['cc', '-print-multiarch']).stdout.trim()}`;
   const expected = [
     ...['libkeytrim.so.0', 'libkeytrim.a', 'pkgconfig/keytrim.pc'].map((name) => `${lib}/${name}`),

@@ -10,7 +10,14 @@ import { pathToFileURL } from 'node:url';
 import { launchBrowser } from '../support/browser.mjs';
 import { swayingArm } from '../support/model.mjs';
 import { ROOT, run, succeed, temporaryFolder, writeFiles } from '../support/program.mjs';
-import { assertLicenses, exec, installNpm, testMainJob, VERSION } from './packages.mjs';
+import {
+  assertLicenses,
+  assertStudio,
+  exec,
+  installNpm,
+  testMainJob,
+  VERSION,
+} from './packages.mjs';
 import { recordedClip } from './samples.mjs';
 
 const project = installNpm();
@@ -28,6 +35,7 @@ test('the package runs no script, needs no other, and carries its licences', () 
   assert.equal(manifest.version, VERSION);
   assert.deepEqual([manifest.scripts, manifest.dependencies], [undefined, undefined]);
   assertLicenses(installed, ['wasi-libc', 'libc++', 'libclang-rt']);
+  assertStudio(installed);
 });
 
 describe('the command line', () => {

@@ -17,6 +17,10 @@ export const PUBLIC_NAMES = [...HEADER.matchAll(/^KEYTRIM_API [^(]*?(\w+)\(/gm)]
   .map((match) => match[1])
   .sort();
 
+/** What packaging/test-dist found that this machine can build. */
+export const HAS_ZIG = process.env.KEYTRIM_HAS_ZIG === 'yes';
+export const HAS_MACOS = HAS_ZIG && process.env.KEYTRIM_MACOS !== 'no';
+
 /** Runs a command, given as a list of words, which must end with `status`. */
 export function exec([command, ...args], { env, status = 0, ...options } = {}) {
   const child = spawnSync(command, args, {
@@ -83,6 +87,18 @@ export function assertLicenses(folder, runtimes) {
     assert.ok(name, `no licence for ${library}`);
     assert.match(readFileSync(join(folder, 'licenses', name), 'utf8'), /copyright/i);
   }
+}
+
+/** Asserts that a package's folder holds the studio of dist/. */
+export function assertStudio(folder) {
+  const studio = readFileSync(packageFile(/^keytrim-studio-/));
+  assert.ok(studio.equals(readFileSync(join(folder, 'keytrim-studio.html'))));
+}
+
+/** What one of LLVM's tools prints. */
+export function llvm(tool, ...args) {
+  const folder = exec(['llvm-config', '--bindir']).stdout.trim();
+  return exec([join(folder, `llvm-${tool}`), ...args]).stdout;
 }
 
 /** The main job. `program` gives the words that start keytrim; it is asked once tests run. */

@@ -5,7 +5,17 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT, temporaryFolder } from '../support/program.mjs';
-import { assertLicenses, exec, packageFile, PUBLIC_NAMES, VERSION } from './packages.mjs';
+import {
+  assertLicenses,
+  assertStudio,
+  exec,
+  HAS_MACOS,
+  HAS_ZIG,
+  llvm,
+  packageFile,
+  PUBLIC_NAMES,
+  VERSION,
+} from './packages.mjs';
 
 const cwd = temporaryFolder();
 exec(['tar', '-xzf', packageFile(/^org\.keytrim\.editor-.*\.tgz$/)], { cwd });
@@ -19,6 +29,7 @@ test('it has a manifest and its licences, and says that Unity has not run it', (
   assert.match(description, /untested in Unity/);
   assert.match(read('README.md'), /untested in Unity/);
   assertLicenses(folder, ['mingw-w64', 'gcc']);
+  assertStudio(join(folder, 'Documentation~'));
 });
 
 test('every asset has a .meta file with a GUID of its own', () => {
@@ -35,7 +46,21 @@ test('the plug-ins offer what the C# imports, and need only the C library', () =
   assert.deepEqual(imports.filter(isUnknown), []);
   assert.ok(existsSync(join(folder, 'Plugins/Windows/keytrim.dll')));
   const { stdout } = exec(['readelf', '--dynamic', join(folder, 'Plugins/Linux/libkeytrim.so')]);
-  assert.deepEqual(stdout.match(/(?<=\(NEEDED\).*\[).*(?=\])/g).sort(), ['libc.so.6', 'libm.so.6']);
+  for (const name of stdout.match(/(?<=\(NEEDED\).*\[).*(?=\])/g)) {
+    assert.match(name, /^(lib(c|m|pthread)\.so|ld-linux)/);
+  }
+});
+
+test('the Linux plug-in asks for no glibc after 2.28', { skip: !HAS_ZIG }, () => {
+  const plugin = join(folder, 'Plugins/Linux/libkeytrim.so');
+  const minors = exec(['readelf', '--version-info', plugin]).stdout.match(/(?<=GLIBC_2\.)\d+/g);
+  assert.ok(Math.max(...minors) <= 28, `${minors}`);
+});
+
+test('the macOS plug-in has both processors', { skip: !HAS_MACOS }, () => {
+  const plugin = join(folder, 'Plugins/macOS/libkeytrim.dylib');
+  assert.match(llvm('lipo', '-archs', plugin), /^(?=.*x86_64)(?=.*arm64)/);
+  assert.match(read('Plugins/macOS/libkeytrim.dylib.meta'), /CPU: AnyCPU[^]*OS: OSX/);
 });
 
 const sources = paths.filter((path) => path.endsWith('.cs')).map((path) => join(folder, path));

@@ -5,7 +5,14 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { swayingArm } from '../support/model.mjs';
 import { ROOT, succeed, temporaryFolder } from '../support/program.mjs';
-import { assertLicenses, exec, installWindows, PUBLIC_NAMES, testMainJob } from './packages.mjs';
+import {
+  assertLicenses,
+  assertStudio,
+  exec,
+  installWindows,
+  PUBLIC_NAMES,
+  testMainJob,
+} from './packages.mjs';
 
 const folder = installWindows();
 const program = ['wine', join(folder, 'keytrim.exe')];
@@ -26,6 +33,7 @@ test("the program and the DLL need only Windows' own libraries", () => {
     assert.deepEqual(needed.filter(isForeign), []);
   }
   assertLicenses(folder, ['mingw-w64', 'gcc']);
+  assertStudio(folder);
 });
 
 test('the DLL exports the functions of the header, and the example runs on it', () => {

@@ -398,7 +398,8 @@ static void improve_key(const kt_key_search *search, kt_world_curve *curve, uint
 static void improve_span(const kt_key_search *search, kt_world_curve *curve, uint32_t place,
                          double price) {
     const uint32_t next = curve->keys[place].next;
-    fit self = {.trial = {{curve->keys[place].key, curve->keys[next].key}, {place, next}, 1}};
+    fit self = {
+        .trial = {{curve->keys[place].key, curve->keys[next].key}, {place, next}, .span_count = 1}};
     self.trial.first = sample_at(search, self.trial.keys[0].time);
     self.trial.end = sample_at(search, self.trial.keys[1].time);
     refit(search, curve, search->costs[0], 0, 1, &self);
@@ -415,7 +416,7 @@ static bool flatten(const kt_key_search *search, kt_world_curve *curve, double p
             return false;
         }
     }
-    fit self = {.trial = {{curve->keys[0].key, curve->keys[last].key}, {0, last}, 1}};
+    fit self = {.trial = {{curve->keys[0].key, curve->keys[last].key}, {0, last}, .span_count = 1}};
     kt_key *keys = self.trial.keys;
     for (uint32_t c = 0; c < curve->shape.curve.width; c++) {
         keys[1].value[c] = keys[0].value[c];

@@ -1,0 +1,85 @@
+// Loads glTF with three.js's own loader and decoders, from files in memory and never the network.
+import { VRMAnimationLoaderPlugin } from '@pixiv/three-vrm-animation';
+import { VRMCoreLoaderPlugin } from '@pixiv/three-vrm-core';
+import { VRMNodeConstraintLoaderPlugin } from '@pixiv/three-vrm-node-constraint';
+import { LoadingManager } from 'three';
+import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
+import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
+import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
+import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
+import { embedded } from './embedded.js';
+import { decodeUri } from './files.js';
+
+/** @import { WebGLRenderer } from 'three' */
+/** @import { GLTF, GLTFParser } from 'three/addons/loaders/GLTFLoader.js' */
+/** @import { Asset } from './files.js' */
+
+const DECODERS = [
+  'draco_wasm_wrapper.js',
+  'draco_decoder.wasm',
+  'basis_transcoder.js',
+  'basis_transcoder.wasm',
+];
+
+/** three.js plays no KHR_animation_pointer, so those that move a node become plain channels. @param {GLTFParser} parser */
+const nodePointers = ({ json }) => ({
+  name: 'KHR_animation_pointer',
+  async beforeRoot() {
+    for (const { target } of (json.animations ?? []).flatMap(
+      (/** @type {any} */ a) => a.channels,
+    )) {
+      const pointer = target.extensions?.KHR_animation_pointer?.pointer;
+      const match = /^\/nodes\/(\d+)\/(translation|rotation|scale|weights)$/.exec(pointer);
+      if (match) Object.assign(target, { node: Number(match[1]), path: match[2] });
+    }
+  },
+});
+
+/** Serves files to three.js by URI, and nothing else. @param {Iterable<[string, Blob]>} files */
+function serve(files) {
+  const urls = new Map([...files].map(([uri, blob]) => [uri, URL.createObjectURL(blob)]));
+  const manager = new LoadingManager().setURLModifier((url) =>
+    /^(data|blob):/i.test(url) ? url : (urls.get(decodeUri(url)) ?? 'data:,'),
+  );
+  return { manager, close: () => urls.forEach((url) => URL.revokeObjectURL(url)) };
+}
+
+export class Loader {
+  #decoders;
+
+  /** @param {WebGLRenderer} renderer */
+  constructor(renderer) {
+    /** @type {Promise<[string, Blob]>[]} */
+    const files = DECODERS.map(async (name) => [`/${name}`, await embedded(name)]);
+    this.#decoders = Promise.all(files)
+      .then(serve)
+      .then(({ manager }) => ({
+        draco: new DRACOLoader(manager).setDecoderPath('/'),
+        ktx2: new KTX2Loader(manager).setTranscoderPath('/').detectSupport(renderer),
+      }));
+  }
+
+  /**
+   * @param {Asset} asset
+   * @param {GLTF} [twin] a file with the same materials, which saves decoding its textures again
+   */
+  async load({ data, buffers, images }, twin) {
+    const { draco, ktx2 } = await this.#decoders;
+    const { manager, close } = serve([...buffers, ...images]);
+    const loader = new GLTFLoader(manager)
+      .setDRACOLoader(draco)
+      .setKTX2Loader(ktx2)
+      .setMeshoptDecoder(MeshoptDecoder)
+      .register(nodePointers)
+      .register((parser) => new VRMCoreLoaderPlugin(parser))
+      .register((parser) => new VRMNodeConstraintLoaderPlugin(parser))
+      .register((parser) => new VRMAnimationLoaderPlugin(parser));
+    if (twin) {
+      loader.register(() => ({
+        name: 'shared materials',
+        loadMaterial: (index) => twin.parser.getDependency('material', index),
+      }));
+    }
+    return loader.parseAsync(await data.arrayBuffer(), '').finally(close);
+  }
+}

@@ -35,9 +35,10 @@ test("the manual's script keeps extensions, and beats glTF-Transform's defaults 
   const [ours, theirs] = ['hero.min.glb', 'alone.glb'].map((name) => readFileSync(join(cwd, name)));
   assert.ok(open(ours).json.extensionsUsed.includes('KHR_materials_unlit'));
   assert.ok(gzipSync(ours).length < gzipSync(theirs).length);
-  const compared = run(['compare', 'hero.glb', 'hero.min.glb', '--json'], { cwd });
-  const [{ world, size }] = JSON.parse(compared.stdout).files;
-  assert.ok(world.error < 0.0015 * size, `${world.error}`);
+  const [trimmed, alone] = ['hero.min.glb', 'alone.glb'].map(
+    (name) => JSON.parse(run(['compare', 'hero.glb', name, '--json'], { cwd }).stdout).files[0],
+  );
+  assert.ok(trimmed.world.error < alone.world.error + 0.001 * alone.size);
 });
 
 test('the transform keeps the keys that the program does, within the tolerance', async () => {

@@ -18,7 +18,7 @@ export const TOOLS = {
  */
 export function followManual(tool, bytes) {
   const manual = readFileSync(join(ROOT, 'docs/pipelines.md'), 'utf8').split('\n');
-  const line = manual.findIndex((text) => text.startsWith(`${tool} `));
+  const line = manual.findIndex((text) => text.startsWith(`${tool} `) && text.includes('hero.glb'));
   const [first, second] = manual.slice(line, line + 2).map((text) => text.split(' ').slice(1));
   const cwd = temporaryFolder({ 'hero.glb': bytes });
   const { defaults, more } = TOOLS[tool];

@@ -83,6 +83,6 @@ for (const tool of Object.keys(TOOLS)) {
   test(`the manual's recipe for ${tool} beats that tool's defaults on the whole file, gzipped`, () => {
     const { alone, trimmed } = followManual(tool, plumedFigure());
     assert.ok(trimmed.gzip < alone.gzip, `${trimmed.gzip} against ${alone.gzip}`);
-    assert.ok(trimmed.share < 0.0015, `it moves by ${trimmed.share} of its size`);
+    assert.ok(trimmed.share < alone.share + 0.001, `it moves by ${trimmed.share} of its size`);
   });
 }

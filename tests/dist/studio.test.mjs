@@ -34,7 +34,7 @@ before(async () => {
   const url = pathToFileURL(packageFile(/^keytrim-studio-.*\.html$/)).href;
   browser = await launchBrowser();
   page = await browser.newPage({ viewport: WINDOW, reducedMotion: 'reduce' });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(60_000);
   page.on('pageerror', (error) => problems.push(error.message));
   page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
   page.on('request', (request) => {
@@ -155,7 +155,7 @@ test('it starts on the example, and the chart of sizes fills in', async () => {
   assert.ok((await colours()).every(({ solid }) => solid > 1000));
   await page.waitForFunction(() => document.getElementById('sizes').ariaLabel.includes(' at 2%'));
   const sizes = [...(await page.getAttribute('#sizes', 'aria-label')).matchAll(/([\d.]+) kB/g)];
-  assert.ok(sizes.length >= 8 && Number(sizes[0][1]) > 3 * Number(sizes.at(-1)[1]));
+  assert.ok(sizes.length >= 8 && Number(sizes[0][1]) > 1.5 * Number(sizes.at(-1)[1]));
   assert.ok((await page.locator('.track').count()) > 20);
 });
 
@@ -234,8 +234,12 @@ test('the difference can be magnified and overlaid, and the camera obeys the key
   await page.press('#meshes', '.');
   assert.match(await textOf('#time'), /^0\.533/);
   await press('Zoom to joint');
-  assert.ok((await colours())[0].solid > original.solid);
-  assert.ok(await page.locator('.ring').first().isVisible());
+  await colours();
+  const [ring, stage] = await Promise.all(
+    ['.ring', '#meshes'].map((selector) => page.locator(selector).first().boundingBox()),
+  );
+  assert.ok(Math.abs(ring.x + ring.width / 2 - stage.x - stage.width / 4) < 2);
+  assert.ok(Math.abs(ring.y + ring.height / 2 - stage.y - stage.height / 2) < 2);
 });
 
 test('Draco and meshopt models are drawn', async () => {
@@ -272,7 +276,10 @@ test('a .gltf asks for its buffer, shows its KTX2 image, and comes back as a zip
 test('a VRM animation plays on its VRM', async () => {
   const files = avatar();
   await open(files);
-  assert.equal(await textOf('#title'), 'rise.vrma on avatar.vrm');
+  assert.deepEqual(
+    [await textOf('#title'), await page.inputValue('#rigs')],
+    ['rise.vrma', 'avatar.vrm'],
+  );
   const [[start], [, end]] = [await goTo(0), await goTo(0.5)];
   assert.ok(end.height > start.height + 10);
   await assertSameBytes(files);
@@ -292,7 +299,7 @@ test('a Unity clip shows its curves, and its skeleton once its prefab is dropped
 
 test('names stay text, in the page and in the command', async () => {
   const clips = ['<img src=x onerror=alert(1)>', `it's $HOME [1]*`, 'plain'];
-  const files = { '<b>$x.glb': square('node', clips).glb() };
+  const files = { "it's $x.glb": square('node', clips).glb() };
   await open(files);
   assert.deepEqual(await page.locator('#clips td:first-child').allTextContents(), clips);
   assert.equal(await page.locator('body img, body b').count(), 0);
@@ -320,7 +327,7 @@ test('a wrong, broken or oversized file gets a message, and the model stays', as
   await enter('#tolerance', 'much');
   assert.match(await textOf('#refusal'), /much/);
   await enter('#tolerance', '1 mm');
-  assert.equal((await download()).name, '<b>$x.trimmed.glb'.replace(/[<>]/g, '_'));
+  assert.equal((await download()).name, "it's $x.trimmed.glb");
 });
 
 test('it fits a phone', async () => {

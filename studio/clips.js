@@ -1,5 +1,5 @@
 // The table of clips: which one is on view, what each weighs, and which are left out.
-import { byId, element, muted } from '../src/report/web/dom.js';
+import { byId, element, muted, shortenable } from '../src/report/web/dom.js';
 import { formatBytes } from '../src/report/web/format.js';
 import { Table } from '../src/report/web/table.js';
 
@@ -44,7 +44,12 @@ export class ClipList {
     });
     /** @type {Column<Clip>[]} */
     const columns = [
-      { title: 'Clip', words: true, value: (clip) => clip.name },
+      {
+        title: 'Clip',
+        words: true,
+        value: (clip) => clip.name,
+        show: (clip) => shortenable(clip.name),
+      },
       {
         title: 'Before',
         value: (clip) => clip.before,

@@ -29,7 +29,7 @@ function namedNodes({ scene, parser }) {
 export class Model {
   /** @type {Mesh<any, Material>[]} */
   meshes = [];
-  /** The bones, and the nodes that a clip moves. @type {Map<string, Object3D>} */
+  /** The bones, and the nodes that a clip moves, by themselves or through a parent. @type {Map<string, Object3D>} */
   joints = new Map();
   /** @type {AnimationClip[]} */
   #clips;
@@ -62,8 +62,13 @@ export class Model {
     const targets = new Set(
       [...new Set(tracks)].map((name) => PropertyBinding.parseTrackName(name).nodeName),
     );
+    const moving = new Set();
     for (const [name, node] of namedNodes(gltf)) {
-      if (node.type === 'Bone' || targets.has(node.name || node.uuid)) this.joints.set(name, node);
+      const carried = node.parent && moving.has(node.parent);
+      if (carried || node.type === 'Bone' || targets.has(node.name || node.uuid)) {
+        this.joints.set(name, node);
+        moving.add(node);
+      }
     }
   }
 

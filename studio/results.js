@@ -6,6 +6,9 @@ import { formatBytes, formatCount } from '../src/report/web/format.js';
 /** @import { FileReport } from '../src/report/web/data.js' */
 /** @import { Source } from './files.js' */
 
+/** More would push the clips out of sight. */
+const REMARKS_SHOWN = 2;
+
 /** @param {Source} source @param {FileReport} file */
 export function showTotals({ input, rig }, file) {
   const { before, after } = file;
@@ -28,5 +31,8 @@ export function showTotals({ input, rig }, file) {
   const items = remarks.flatMap((text) =>
     text ? element('li', {}, text[0].toUpperCase() + text.slice(1)) : [],
   );
-  byId('remarks').replaceChildren(...items);
+  const rest = items.splice(items.length > REMARKS_SHOWN + 1 ? REMARKS_SHOWN : items.length);
+  const summary = element('summary', {}, `${rest.length} more`);
+  const folded = element('li', {}, element('details', {}, summary, element('ul', {}, ...rest)));
+  byId('remarks').replaceChildren(...items, rest.length ? folded : '');
 }

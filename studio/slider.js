@@ -144,7 +144,7 @@ export class Slider {
     pen.globalAlpha = 1;
     for (const point of points) dot(point, 2.25);
     if (shown) dot([x(shown.stop), y(shown.weight)], 5);
-    drawLabel(surface, gzipped ? 'Animation, gzipped' : 'Animation', width - SIDE, 11, 'right');
+    drawLabel(surface, gzipped ? 'Animation, gzipped' : 'Animation', SIDE + 4, floor - 8, 'left');
     const label = (
       /** @type {number} */ stop,
       /** @type {Weight} */ weight,

@@ -13,6 +13,10 @@ add_compile_options(-O2 -DNDEBUG -ffp-contract=off -ffunction-sections -fdata-se
 file(GLOB zlib_sources ${SOURCES}/zlib/*.c)
 list(FILTER zlib_sources EXCLUDE REGEX "/gz[a-z]+\\.c$")
 add_library(z STATIC ${zlib_sources})
+if(APPLE)
+  # zlib before 1.3.1 takes macOS for Mac OS 9, and defines fdopen away unless it is a macro.
+  target_compile_definitions(z PRIVATE fdopen=fdopen)
+endif()
 install(TARGETS z ARCHIVE DESTINATION lib)
 install(FILES ${SOURCES}/zlib/zlib.h ${SOURCES}/zlib/zconf.h DESTINATION include)
 

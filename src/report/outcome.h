@@ -11,7 +11,8 @@ typedef struct kt_curve_detail {
     const char *name; /* section, path and attribute */
     const char *path;
     const char *attribute;
-    bool is_copy; /* an editor curve that repeats one that plays */
+    uint32_t node; /* of the clip's rig that it moves, or KT_NO_NODE */
+    bool is_copy;  /* an editor curve that repeats one that plays */
     kt_curve before;
     kt_curve after;
     keytrim_unit unit; /* of the errors and the tolerance: metres, degrees or absolute */
@@ -32,7 +33,7 @@ typedef struct kt_clip_detail {
     double tolerance;           /* the clip's, for nodes that have none of their own */
     bool lossless;              /* a rule keeps it so, whatever its nodes allow */
     /* Unity */
-    const kt_curve_detail *curves;
+    kt_curve_detail *curves;
     size_t curve_count;
     double frame; /* seconds, or 0 if the file does not say */
     /* The nodes alone, without meshes or surfaces. For a Unity clip it is the rig that it erred

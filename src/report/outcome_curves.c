@@ -53,6 +53,7 @@ static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_deta
         curves[i] = (kt_curve_detail){.name = kt_curve_name(&clip->labels[i], arena),
                                       .path = clip->labels[i].path,
                                       .attribute = clip->labels[i].attribute,
+                                      .node = KT_NO_NODE,
                                       .is_copy = work->source != NULL,
                                       .before = work->before,
                                       .after = work->after.curve,
@@ -173,6 +174,9 @@ static bool describe_rig(kt_job *job, const kt_curve_clip *clip, const kt_rigged
         own.details->curves = outcome->details[index].curves;
         own.details->curve_count = outcome->details[index].curve_count;
         outcome->details[index] = *own.details;
+        for (size_t t = 0; t < after.track_count; t++) {
+            own.details->curves[rig->works[t] - clip->plan.curves].node = after.tracks[t].node;
+        }
     }
     const double shares[2] = {share_of(own.summary.world.error, rig->tolerance),
                               share_of(own.summary.planted.error, allowed->planted)};

@@ -1,4 +1,4 @@
-/* The two skeletons of a glTF clip: where its moving nodes are, frame by frame. */
+/* The two skeletons of a clip: where its moving nodes are, frame by frame. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -30,17 +30,21 @@ typedef struct skeleton {
     size_t point_count; /* the joints, and then the ends of their axes */
 } skeleton;
 
-static bool poses_node(const kt_track_view *view, size_t side) {
-    const kt_track *track = view->tracks[side];
-    return view->keys[side]->times && track->node != KT_NO_NODE && track->path <= KT_PATH_SCALE;
+/* Track `slot / 2` on side `slot % 2`, or NULL if it poses no node. */
+static const kt_track *posing_track(const kt_clip_detail *detail, size_t slot) {
+    const kt_track *track =
+        &(slot % 2 == KT_AFTER ? detail->after : detail->before).tracks[slot / 2];
+    const bool readable = track->count && track->times && track->values;
+    return readable && track->node != KT_NO_NODE && track->path <= KT_PATH_SCALE ? track : NULL;
 }
 
 /* Makes a joint of each node that is animated, or lies below one. `joint_of` starts zeroed, and
  * ends with one more than each such node's joint. */
-static void choose_joints(skeleton *tree, const kt_clip_view *views, uint32_t *joint_of) {
-    for (size_t i = 0; i < 2 * views->count; i++) {
-        if (poses_node(&views->items[i / 2], i % 2)) {
-            joint_of[views->items[i / 2].tracks[i % 2]->node] = 1;
+static void choose_joints(skeleton *tree, const kt_clip_detail *detail, uint32_t *joint_of) {
+    for (size_t i = 0; i < 2 * detail->before.track_count; i++) {
+        const kt_track *track = posing_track(detail, i);
+        if (track) {
+            joint_of[track->node] = 1;
         }
     }
     for (uint32_t rank = 0; rank < tree->rig->node_count; rank++) {
@@ -52,7 +56,7 @@ static void choose_joints(skeleton *tree, const kt_clip_view *views, uint32_t *j
     }
 }
 
-static void link_joints(skeleton *tree, const kt_clip_view *views, const uint32_t *joint_of) {
+static void link_joints(skeleton *tree, const kt_clip_detail *detail, const uint32_t *joint_of) {
     for (uint32_t rank = 0; rank < tree->rig->node_count; rank++) {
         const uint32_t node = tree->hierarchy.order[rank];
         const uint32_t parent = tree->rig->nodes[node].parent;
@@ -66,9 +70,9 @@ static void link_joints(skeleton *tree, const kt_clip_view *views, const uint32_
             tree->point_count += item->has_axes ? 4 : 1;
         }
     }
-    for (size_t i = 0; i < 2 * views->count; i++) {
-        const kt_track *track = views->items[i / 2].tracks[i % 2];
-        if (poses_node(&views->items[i / 2], i % 2) && joint_of[track->node]) {
+    for (size_t i = 0; i < 2 * detail->before.track_count; i++) {
+        const kt_track *track = posing_track(detail, i);
+        if (track && joint_of[track->node]) {
             tree->joints[joint_of[track->node] - 1].tracks[i % 2][track->path] = track;
         }
     }
@@ -81,10 +85,10 @@ static bool build_skeleton(const kt_page_clip *page, skeleton *tree) {
         page->json->out->failed = true;
         return false;
     }
-    choose_joints(tree, &page->views, joint_of);
+    choose_joints(tree, page->detail, joint_of);
     tree->joints = kt_page_clip_alloc(page, tree->joint_count, sizeof *tree->joints);
     if (tree->joints) {
-        link_joints(tree, &page->views, joint_of);
+        link_joints(tree, page->detail, joint_of);
     }
     return tree->joints != NULL;
 }

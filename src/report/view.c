@@ -47,7 +47,7 @@ static kt_track_view view_curve(const kt_curve_detail *curve) {
     return (kt_track_view){.name = curve->name,
                            .property = "",
                            .note = curve->note,
-                           .node = KT_NO_NODE,
+                           .node = curve->node,
                            .width = curve->before.count ? curve->before.width : curve->after.width,
                            .curve = curve};
 }

@@ -10,6 +10,10 @@ function(keytrim_configure target)
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wno-psabi
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
     $<$<BOOL:${KEYTRIM_WERROR}>:-Werror>)
+  if(CMAKE_C_COMPILER_ID MATCHES "Clang")
+    # Integer constants are enums here, and newer versions warn of dividing a float by one.
+    target_compile_options(${target} PRIVATE -Wno-enum-float-conversion)
+  endif()
   if(MINGW)
     # Its isfinite and isnan are macros that trip this warning on every double.
     target_compile_options(${target} PRIVATE -Wno-float-conversion)

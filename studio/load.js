@@ -35,6 +35,14 @@ const nodePointers = ({ json }) => ({
   },
 });
 
+/** The KTX2 loader has a manager of its own, which knows no images. @param {GLTFParser} parser */
+const imageUrls = ({ json, options }) => ({
+  name: 'image URLs',
+  async beforeRoot() {
+    for (const image of json.images ?? []) image.uri &&= options.manager.resolveURL(image.uri);
+  },
+});
+
 /** Serves files to three.js by URI, and nothing else. @param {Iterable<[string, Blob]>} files */
 function serve(files) {
   const urls = new Map([...files].map(([uri, blob]) => [uri, URL.createObjectURL(blob)]));
@@ -71,6 +79,7 @@ export class Loader {
       .setKTX2Loader(ktx2)
       .setMeshoptDecoder(MeshoptDecoder)
       .register(nodePointers)
+      .register(imageUrls)
       .register((parser) => new VRMCoreLoaderPlugin(parser))
       .register((parser) => new VRMNodeConstraintLoaderPlugin(parser))
       .register((parser) => new VRMAnimationLoaderPlugin(parser));

@@ -39,7 +39,7 @@ static void sample_spans(const kt_track *a, const kt_track *b, float *values, kt
     for (uint32_t key = 0; key < a->count; key++) {
         const double span = key + 1 < a->count ? (double)a->times[key + 1] - a->times[key] : 0;
         for (int part = 0; part < (span > 0 ? PARTS : 1); part++) {
-            const double time = a->times[key] + (part ? span * part / (double)PARTS : 0);
+            const double time = a->times[key] + (part ? span * part / PARTS : 0);
             kt_track_sample(a, time, values);
             kt_track_sample(b, time, values + a->width);
             for (uint32_t c = 0; c < a->width; c++) {

@@ -44,7 +44,7 @@ test('a planted figure has its limit and its clip, and leads to the foot', async
 test('each error stands against its own limit, and as a share of it', async () => {
   const files = { 'arm.glb': swayingArm().glb(), 'other.glb': swayingArm({ keys: 31 }).glb() };
   await open(files, ['.', '--tolerance', '1mm', '--joint', 'joint2=10mm']);
-  const rows = (await textsOf('#worst .joint')).map((text) =>
+  const rows = (await textsOf('#worst .joint > :nth-child(3)')).map((text) =>
     text.match(/([\d.]+) mm of (\d+) mm/),
   );
   assert.ok(rows.every(([, error, limit]) => Number(error) <= Number(limit)));
@@ -97,7 +97,7 @@ test('rotations are in degrees, and times in frames too', async () => {
   await openArm();
   await page.fill('#scrubber', '0.5');
   assert.match(await textOf('.curve-label'), /\d° → .*\d°/);
-  assert.match(await textOf('#clip'), /1\.000 sframe 30 at 30 fps/);
+  assert.match(await textOf('#clip'), /1\.000 s frame 30 at 30 fps/);
 });
 
 test('a Unity curve is listed once, and its rig is posed by it', async () => {

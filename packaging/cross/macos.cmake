@@ -8,5 +8,6 @@ set(CMAKE_AR ${llvm}/llvm-ar)
 set(CMAKE_RANLIB ${llvm}/llvm-ranlib)
 set(CMAKE_INSTALL_NAME_TOOL ${llvm}/llvm-install-name-tool)
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-s -Wl,-dead_strip")
-set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT}")
+# CMake cannot tell which C++ runtime zig links.
+set(CMAKE_SHARED_LINKER_FLAGS_INIT "${CMAKE_EXE_LINKER_FLAGS_INIT} -lc++")
 include(${CMAKE_CURRENT_LIST_DIR}/search.cmake)

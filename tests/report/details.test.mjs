@@ -44,7 +44,7 @@ test('a planted figure has its limit and its clip, and leads to the foot', async
 test('each error stands against its own limit, and as a share of it', async () => {
   const files = { 'arm.glb': swayingArm().glb(), 'other.glb': swayingArm({ keys: 31 }).glb() };
   await open(files, ['.', '--tolerance', '1mm', '--joint', 'joint2=10mm']);
-  const rows = (await textsOf('#worst .joint > :nth-child(3)')).map((text) =>
+  const rows = (await textsOf('#worst ol:first-of-type .joint > :nth-child(3)')).map((text) =>
     text.match(/([\d.]+) mm of (\d+) mm/),
   );
   assert.ok(rows.every(([, error, limit]) => Number(error) <= Number(limit)));

@@ -655,9 +655,11 @@ KEYTRIM_API keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip,
                                                keytrim_result **result, keytrim_error *error);
 
 /* The same, and within the world-space tolerances of `options` on a rig. `curve_nodes` has for each
- * curve the node that it moves, or KEYTRIM_NO_NODE. Such a curve is a whole position, quaternion,
- * Euler rotation or scale, and clamps; any other leaves the nodes above and below its own lossless,
- * with a warning. */
+ * curve the node that it moves, or KEYTRIM_NO_NODE. Such a curve clamps, and is a position,
+ * quaternion, Euler rotation or scale: whole, or with a curve for each component, as told by its
+ * attribute. Any other leaves the nodes above and below its own lossless, with a warning.
+ * Components get their keys at the same times, so a key may be new: it is then `refitted`, and its
+ * index is that of the key before it. */
 KEYTRIM_API keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig,
                                                    const keytrim_curve_clip *clip,
                                                    const uint32_t *curve_nodes,

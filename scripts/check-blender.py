@@ -7,6 +7,7 @@ Plays every clip of both files, and fails if any vertex differs by more than MET
 
 import sys
 from operator import attrgetter
+from typing import TypeAlias
 
 import bpy
 import numpy
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 SAMPLES_PER_CLIP = 97
 
-Pose = NDArray[numpy.float64]
+Pose: TypeAlias = NDArray[numpy.float64]
 Poses = list[Pose]
 
 # The importer of Blender 3.4 uses this name, which NumPy 1.24 removed.

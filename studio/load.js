@@ -57,8 +57,9 @@ export class Loader {
 
   /** @param {WebGLRenderer} renderer */
   constructor(renderer) {
-    /** @type {Promise<[string, Blob]>[]} */
-    const files = DECODERS.map(async (name) => [`/${name}`, await embedded(name)]);
+    const files = DECODERS.map(
+      async (name) => /** @type {[string, Blob]} */ ([`/${name}`, await embedded(name)]),
+    );
     this.#decoders = Promise.all(files)
       .then(serve)
       .then(({ manager }) => ({

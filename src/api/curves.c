@@ -5,7 +5,7 @@
 
 #include "api/array_scene.h"
 #include "api/call.h"
-#include "rules/curves.h"
+#include "api/curve_components.h"
 #include "unity/attribute.h"
 
 static const char *why_invalid(const keytrim_curve *curve) {
@@ -178,38 +178,43 @@ static keytrim_trimmed_curve publish_curve(const kt_curve_edit *after,
                                    .error_time = group ? group->peak.time : 0};
 }
 
-static bool publish(kt_job *job, const kt_curve_clip *clip, keytrim_result *result) {
-    const size_t count = clip->plan.curve_count;
+/* The caller's curves are the clip's last `count`. */
+static bool publish(kt_job *job, const kt_curve_clip *clip, size_t count, keytrim_result *result) {
     kt_outcome *outcome = &result->outcome;
     result->curves = kt_alloc(job->arena, count, sizeof *result->curves);
     if (!result->curves) {
         return kt_fail_memory(job->error);
     }
     result->curve_count = count;
-    for (size_t i = 0; i < count; i++) {
-        result->curves[i] = publish_curve(&clip->plan.curves[i].after, clip->labels[i].group);
+    outcome->before = outcome->after = (keytrim_weight){.tracks = count};
+    for (size_t i = 0, at = clip->plan.curve_count - count; i < count; i++, at++) {
+        const kt_curve_work *work = &clip->plan.curves[at];
+        result->curves[i] = publish_curve(&work->after, clip->labels[at].group);
+        outcome->before.keys += work->before.count;
+        outcome->after.keys += work->after.curve.count;
     }
-    outcome->before = (keytrim_weight){.keys = outcome->clips->keys_before, .tracks = count};
-    outcome->after = (keytrim_weight){.keys = outcome->clips->keys_after, .tracks = count};
+    outcome->clips->keys_before = outcome->before.keys;
+    outcome->clips->keys_after = outcome->after.keys;
     return true;
 }
 
-static bool trim_clip(kt_call *call, kt_curve_clip *clip, bool chosen) {
+static bool trim_clip(kt_call *call, kt_curve_clip *clip, size_t given_count, bool chosen) {
     kt_job *job = &call->job;
     kt_rules *rules = &call->result->rules;
     return (chosen ? kt_curve_clip_plan(job, rules, false, clip) : keep_all_keys(job, clip)) &&
            kt_rules_check(job, rules) && kt_curve_clips_run(job, clip, chosen, false) &&
            kt_curve_clips_describe(job, clip, 1, &call->result->outcome) &&
-           kt_curve_clip_warn(job, clip) && publish(job, clip, call->result);
+           kt_curve_clip_warn(job, clip) && publish(job, clip, given_count, call->result);
 }
 
 keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,
                                    keytrim_result **result, keytrim_error *error) {
     kt_call call;
     kt_curve_clip own;
-    return kt_call_end(
-        &call, kt_call_begin(&call, options, result, error) && read_clip(&call, clip, &own) &&
-                   trim_clip(&call, &own, kt_rules_choose_clip(&call.result->rules, own.name)));
+    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
+                                  read_clip(&call, clip, &own) &&
+                                  trim_clip(&call, &own, own.plan.curve_count,
+                                            kt_rules_choose_clip(&call.result->rules, own.name)));
 }
 
 static bool read_nodes(kt_job *job, const uint32_t *given, size_t count, const kt_rig *rig,
@@ -243,8 +248,11 @@ static bool trim_on_rig(kt_call *call, const keytrim_rig *given_rig,
         return false;
     }
     const bool chosen = kt_rules_choose_clip(rules, clip.name);
-    return (!chosen || kt_curve_clip_add_rig(job, rules, "the rig", &rig, nodes, &clip)) &&
-           trim_clip(call, &clip, chosen);
+    const size_t count = clip.plan.curve_count;
+    const bool placed = !chosen || !kt_has_world_tolerance(&call->options) ||
+                        (kt_join_components(job, rig.node_count, &clip, &nodes) &&
+                         kt_curve_clip_add_rig(job, rules, "the rig", &rig, nodes, &clip));
+    return placed && trim_clip(call, &clip, count, chosen);
 }
 
 keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig, const keytrim_curve_clip *clip,

@@ -140,7 +140,7 @@ describe('the module', () => {
       ['ARGUMENT', /Uint8Array/, () => trim('arm.glb')],
       ['ARGUMENT', /unit|mm/, () => trim(ARM, { tolerance: 1 })],
       ['ARGUMENT', /inPlace/, () => trim(ARM, { inPlace: true })],
-      ['ARGUMENT', /--meshopt/, () => trim(CLIP, { meshopt: true })],
+      ['ARGUMENT', /^meshopt/, () => trim(CLIP, { meshopt: true })],
       ['NO_MATCH', /sway/, () => trim(ARM, { clip: 'swey' })],
       ['NO_FIT', /./, () => trim(ARM, { maxSize: 10 })],
       ['CANCELLED', /./, () => trim(ARM, { tolerance: '1mm', onProgress: () => false })],

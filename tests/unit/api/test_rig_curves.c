@@ -80,6 +80,41 @@ static void the_points_of_the_rig_are_held(void **state) {
     keytrim_result_free(result);
 }
 
+static void components_are_held_as_their_whole_is(void **state) {
+    (void)state;
+    static const char *const names[] = {"angles.x", "angles.y", "angles.z"};
+    static const float flat[KEYS];
+    arm self;
+    make_arm(&self);
+    float angles[KEYS];
+    float slopes[KEYS];
+    for (size_t k = 0; k < KEYS; k++) {
+        angles[k] = self.angles[k][2];
+        slopes[k] = self.slopes[k][2];
+    }
+    keytrim_curve curves[3];
+    for (size_t c = 0; c < 3; c++) {
+        curves[c] = self.curve;
+        curves[c].attribute = names[c];
+        curves[c].width = 1;
+        curves[c].values = c == 2 ? angles : flat;
+        curves[c].in_slopes = curves[c].out_slopes = c == 2 ? slopes : flat;
+    }
+    self.clip.curves = curves;
+    self.clip.curve_count = 3;
+    keytrim_result *result = NULL;
+    assert_int_equal(keytrim_trim_rig_curves(&self.rig, &self.clip, (const uint32_t[]){0, 0, 0},
+                                             &self.options, &result, NULL),
+                     KEYTRIM_OK);
+    const keytrim_summary *summary = keytrim_result_summary(result);
+    assert_int_equal(summary->before->keys, 3 * KEYS);
+    assert_true(summary->after->keys < KEYS / 2);
+    assert_true(summary->world.error > 0.001 && summary->world.error <= 0.005);
+    assert_null(keytrim_result_warning(result, 0));
+    assert_null(keytrim_result_curve(result, 3));
+    keytrim_result_free(result);
+}
+
 static void a_curve_without_a_node_gets_no_world_tolerance(void **state) {
     (void)state;
     arm self;
@@ -116,6 +151,7 @@ static void bad_nodes_and_options_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_points_of_the_rig_are_held),
+        cmocka_unit_test(components_are_held_as_their_whole_is),
         cmocka_unit_test(a_curve_without_a_node_gets_no_world_tolerance),
         cmocka_unit_test(bad_nodes_and_options_are_refused),
     };

@@ -48,7 +48,5 @@ double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *key
 }
 
 double kt_cost_times(const kt_costs *costs, const float *times, size_t count) {
-    /* Frame times repeat a few differences, which gzip learns. */
-    const double share = costs->compressed ? 0.7 : 1;
-    return costs->timeline + share * cost_of_data(costs, times, count, sizeof *times);
+    return costs->timeline + cost_of_data(costs, times, count, sizeof *times);
 }

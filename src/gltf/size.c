@@ -24,9 +24,9 @@ typedef struct tally {
 
 kt_costs kt_gltf_costs(bool compressed) {
     if (compressed) {
-        return (kt_costs){.compressed = true, .channel = 6, .values = 6, .timeline = 10};
+        return (kt_costs){.compressed = true, .channel = 6, .values = 6, .timeline = 18.0F};
     }
-    return (kt_costs){.channel = 84, .values = 82, .timeline = 112, .normalized = 18};
+    return (kt_costs){.channel = 84, .values = 82, .timeline = 112.0F, .normalized = 18};
 }
 
 static uint32_t old_input(const kt_gltf_animation *animation, uint32_t channel) {

@@ -12,7 +12,7 @@
 /* The share of a new timeline's cost that its first user is charged. Later tracks are likely to
  * want a regular one too, and in a long clip, where no other can be shared, very likely. */
 #define OWN_SHARE 1.0
-#define REGULAR_SHARE 0.3
+#define REGULAR_SHARE 0.2
 #define LONG_SHARE 0.05
 
 /* Quantization steps, as shares of the tolerance: the coarsest worth the time to try, since
@@ -20,9 +20,11 @@
 #define COARSEST_STEP 8.0
 #define FINE_STEP 0.15
 
-/* The share that rounding floats to a grid may use. Quaternions must stay near unit length too. */
-#define GRID_SHARE 0.06
-#define COARSEST_TURN_GRID 0x1p-13
+/* The share of the tolerance that one step of a rounded float may use. The coarser saves a sixth
+ * after gzip for a few more keys; the finer is for when keys, or bytes before gzip, are what
+ * counts. */
+#define GRID_SHARE 0.7F
+#define FINE_GRID_SHARE 0.06F
 
 /* What a key costs when keys are what counts: more than any bytes. */
 #define KEY_COST 1e9
@@ -36,7 +38,8 @@ typedef struct chooser {
     kt_candidate_track trial;
     kt_candidate_track best; /* of no keys until something passes */
     double best_cost;
-    void *bytes; /* room to store a fit, or its times */
+    bool decimated; /* the best fit's values were chosen span by span */
+    void *bytes;    /* room to store a fit, or its times */
 } chooser;
 
 static double timeline_cost(const chooser *self, const kt_candidate_track *fit, double share) {
@@ -74,6 +77,7 @@ static void consider(chooser *self, double timeline_share) {
         values + timeline_cost(self, fit, timeline_share) + self->key_cost * fit->count;
     if (cost < self->best_cost) {
         self->best_cost = cost;
+        self->decimated = timeline_share == OWN_SHARE;
         kt_candidate_copy(self->fitter, fit, &self->best);
     }
 }
@@ -287,12 +291,20 @@ static const kt_track *choose(chooser *self) {
     return NULL;
 }
 
-/* The last bits of a refitted float would be noise, which gzip cannot pack. */
-static double grid_for(const kt_track *track, const kt_choice *choice) {
-    const double coarsest = track->path == KT_PATH_ROTATION ? COARSEST_TURN_GRID : INFINITY;
-    return ldexp(1, -kt_quantization_precision(KT_STORAGE_EXPONENTIAL,
-                                               fmin(GRID_SHARE / choice->sensitivity, coarsest),
-                                               choice->largest));
+/* Spans are made as long as will pass. Their values, refitted all at once, leave more room below.
+ */
+static void relax(chooser *self) {
+    kt_candidate_copy(self->fitter, &self->best, &self->trial);
+    if (self->fitter->refits && self->fitter->metric->moving_count && self->trial.count > 2 &&
+        kt_refit_values(self->fitter, &self->trial)) {
+        self->best_cost = INFINITY;
+        consider(self, 0);
+    }
+}
+
+static float grid_share_of(const kt_reduce_settings *settings) {
+    const bool packed = settings->minimize == KEYTRIM_MINIMIZE_BYTES && !settings->quantize;
+    return packed ? GRID_SHARE : FINE_GRID_SHARE;
 }
 
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
@@ -304,7 +316,8 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     }
     const size_t count = fitter->metric->count;
     kt_fitter gridded = *fitter;
-    gridded.grid = grid_for(fitter->track, choice);
+    gridded.grid_share = grid_share_of(choice->settings);
+    gridded.sensitivity = (float)choice->sensitivity;
     chooser self = {.fitter = &gridded,
                     .choice = choice,
                     .costs = &choice->settings->costs,
@@ -330,6 +343,8 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     }
     if (self.costs->compressed) {
         kt_refit_nudge(fitter, &self.best);
+    } else if (self.decimated) {
+        relax(&self);
     }
     return kt_track_from_candidate(arena, fitter, &self.best, result) &&
            kt_timelines_add(choice->timelines, self.best.at, self.best.count);

@@ -66,10 +66,14 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
             &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
     }
     if (quantization.storage == KT_STORAGE_FLOAT) {
-        /* The ends keep their bits. If they differ, the search finds the line between them. */
+        /* The ends keep their bits. If they differ, integers may hold one value, or else the
+         * search finds the line between them. */
         const float *first = kt_key_value(track, 0);
         *found = ends_where_it_starts(track) && passes(fitter, first);
-        return !*found || kt_constant_track(arena, track, &quantization, first, result);
+        if (*found || formats.count == 1) {
+            return !*found || kt_constant_track(arena, track, &quantization, first, result);
+        }
+        quantization = formats.quantizations[formats.count - 2];
     }
     /* Other clips are likely to hold the rest value too, and can then share it. */
     const float *values[] = {settings->dedup ? choice->rest : NULL, kt_key_value(track, 0),
@@ -78,7 +82,7 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
     find_middle(fitter, fitter->ideals);
     for (size_t i = 0; i < sizeof values / sizeof *values && !*found; i++) {
         if (values[i]) {
-            kt_candidate_key_round(fitter, &quantization, values[i], key);
+            kt_candidate_key_round(fitter, &quantization, 0, values[i], key);
             *found =
                 passes(fitter, key.value) &&
                 kt_quantization_plays_well(&quantization, track, key.value, choice->sensitivity);

@@ -109,7 +109,7 @@ static void fit_end(const search *self, attempt *try) {
     for (size_t c = 0; c < fitter->width; c++) {
         fitter->ideals[c] = (float)((m->u_target[c] - pull * try->a.value[c]) * scale);
     }
-    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, try->b);
+    kt_candidate_key_round(fitter, self->quantization, try->end, fitter->ideals, try->b);
 }
 
 /* The least-squares start over both of its spans, with the end free or fixed. */
@@ -129,7 +129,7 @@ static void fit_start(const search *self, attempt *try) {
                                      m->v_target[c] - end_pull * end) *
                                     scale);
     }
-    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, try->a);
+    kt_candidate_key_round(fitter, self->quantization, try->start, fitter->ideals, try->a);
 }
 
 static void shift(const search *self, uint32_t sample, const double *residual, double share,
@@ -139,7 +139,7 @@ static void shift(const search *self, uint32_t sample, const double *residual, d
     for (size_t c = 0; c < fitter->width; c++) {
         fitter->ideals[c] = (float)(sign * key.value[c] + share * residual[c]);
     }
-    kt_candidate_key_round(fitter, self->quantization, fitter->ideals, key);
+    kt_candidate_key_round(fitter, self->quantization, sample, fitter->ideals, key);
 }
 
 /* Pulls the span toward its worst sample, which least squares gives too little weight. */

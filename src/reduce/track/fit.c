@@ -2,6 +2,7 @@
 #include "reduce/track/fit.h"
 
 #include <assert.h>
+#include <float.h>
 #include <string.h>
 
 #include "reduce/track/analyze.h"
@@ -14,6 +15,14 @@
 /* From this share of the widest squared angle allowed, an arc is fitted exactly, but more slowly.
  */
 #define WIDE_ARC 0.1
+
+/* However little a track moves, its floats are rounded no further than these. */
+#define COARSEST_GRID 0x1p-4F
+#define COARSEST_TURN_GRID 0x1p-8F
+/* How far a rounded quaternion's squared length may be from 1, and the share of the tolerance that
+ * this may use in a player that does not normalize it. */
+#define STRETCH_SHARE 0.06
+#define MOST_EXCESS 0x1p-11
 
 enum { SPARE_KEYS = 4 };
 
@@ -135,8 +144,54 @@ void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_ca
     memcpy(to.value, from.value, fitter->floats * sizeof *to.value);
 }
 
+static float on_grid(double x, double grid) {
+    /* Adding and taking away this much leaves a double no bits below the grid. */
+    const double snap = 0x1.8p52 * grid;
+    return (float)((x + snap) - snap);
+}
+
+/* Some players do not normalize quaternions, and one off unit length then stretches its turn. So
+ * the largest component takes as many more bits as keep that small. */
+static void restore_length(double grid, double slope, float *q) {
+    size_t largest = 3;
+    for (size_t c = 0; c < 3; c++) {
+        largest = fabsf(q[c]) > fabsf(q[largest]) ? c : largest;
+    }
+    const double others = kt_quaternion_dot(q, q) - (double)q[largest] * q[largest];
+    const double exact = copysign(sqrt(1 - others), q[largest]);
+    const double sine = sqrt(largest == 3 ? others : 1 - (double)q[3] * q[3]);
+    for (int bits = 0; bits < FLT_MANT_DIG; bits++) {
+        q[largest] = on_grid(exact, grid);
+        const double excess = fabs(others + (double)q[largest] * q[largest] - 1);
+        if (excess <= MOST_EXCESS && excess * sine * slope <= STRETCH_SHARE) {
+            return;
+        }
+        grid /= 2;
+    }
+}
+
+static void round_floats(const kt_fitter *fitter, uint32_t sample, const float *ideal,
+                         float *value) {
+    const kt_error_metric *metric = fitter->metric;
+    const float slope =
+        metric->slope ? metric->slope[sample] : fitter->sensitivity * metric->scale[sample];
+    const bool turns = fitter->track->path == KT_PATH_ROTATION;
+    const float coarsest = turns ? COARSEST_TURN_GRID : COARSEST_GRID;
+    float grid = fitter->grid_share < coarsest * slope ? fitter->grid_share / slope : coarsest;
+    uint32_t bits = 0;
+    memcpy(&bits, &grid, sizeof bits);
+    bits &= 0x7f800000; /* the exponent alone */
+    memcpy(&grid, &bits, sizeof grid);
+    for (size_t c = 0; c < fitter->width; c++) {
+        value[c] = on_grid(ideal[c], grid);
+    }
+    if (turns) {
+        restore_length(grid, slope, value);
+    }
+}
+
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
-                            const float *ideal, kt_candidate_key key) {
+                            uint32_t sample, const float *ideal, kt_candidate_key key) {
     float unit[4];
     if (fitter->track->path == KT_PATH_ROTATION) {
         const double scale = kt_quaternion_scale(ideal);
@@ -153,12 +208,8 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
         }
         ideal = fitter->one_value;
     }
-    if (quantization->storage == KT_STORAGE_FLOAT && fitter->grid > 0) {
-        /* Adding and taking away this much leaves a double no bits below the grid. */
-        const double snap = 0x1.8p52 * fitter->grid;
-        for (size_t c = 0; c < fitter->width; c++) {
-            key.value[c] = (float)((ideal[c] + snap) - snap);
-        }
+    if (quantization->storage == KT_STORAGE_FLOAT && fitter->grid_share > 0) {
+        round_floats(fitter, sample, ideal, key.value);
         memcpy(key.code, key.value, fitter->width * sizeof *key.code);
         return;
     }
@@ -185,7 +236,7 @@ void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quant
         kt_quantization_value(quantization, key.code, key.value);
     } else {
         const bool seam = fitter->seamed && touches_hold(fitter, sample);
-        kt_candidate_key_round(fitter, seam ? &fitter->seam : quantization, original, key);
+        kt_candidate_key_round(fitter, seam ? &fitter->seam : quantization, sample, original, key);
     }
 }
 

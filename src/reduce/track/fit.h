@@ -35,7 +35,10 @@ typedef struct kt_fitter {
      * the original's values on `seam`. If not, they also play before and after the track. */
     bool seamed;
     kt_quantization seam;
-    double grid;       /* refitted floats are multiples of this, unless it is 0 */
+    /* Refitted floats are rounded to a power of two that uses up to this share of the tolerance,
+     * unless it is 0. Their last bits would be noise, which gzip cannot pack. */
+    float grid_share;
+    float sensitivity; /* stands in for the metric's slope */
     float widest_turn; /* the squared angle of the longest arc that may replace others */
 
     uint32_t first_key; /* the original keys in the window */
@@ -67,10 +70,10 @@ static inline kt_candidate_key kt_candidate_key_at(const kt_fitter *fitter,
 
 void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to);
 
-/* Sets a key to the quantized value nearest to `ideal`. A rotation is first brought to unit length,
- * and a scale or a weight into its range. */
+/* Sets the key at a sample to the quantized value nearest to `ideal`. A rotation is first brought
+ * to unit length, and a scale or a weight into its range. */
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
-                            const float *ideal, kt_candidate_key key);
+                            uint32_t sample, const float *ideal, kt_candidate_key key);
 
 /* Sets a key to the original key at a sample, quantized. A hold may cross a seam, so in a seamed
  * window its keys take the quantization `seam`. */

@@ -26,6 +26,7 @@ typedef struct kt_error_metric {
     kt_rows target;   /* the values that leave most room, given what was changed before */
     float *weight;    /* how much a deviation counts, for least squares */
     float *scale;     /* multiplies every error */
+    float *slope; /* about the error of a deviation of 1; NULL where only the track's is known */
 
     /* A joint's translation, rotation or scale. */
     kt_rows delta;       /* 12: changed less original world transform, before this track changes */

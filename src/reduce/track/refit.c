@@ -9,8 +9,8 @@
 /* A span that misses by more than this, squared, is not worth mending. */
 #define HOPELESS 9.0F
 /* A nudge must save this many bits, and leave room for the tracks below: a squared share. */
-#define NUDGE_GAIN 0.7F
-#define NUDGE_LIMIT 0.8F
+#define NUDGE_GAIN 1.5F
+#define NUDGE_LIMIT 0.7F
 
 /* Mending pulls a span so many times, and tries neighbouring codes once. More rarely succeed. */
 enum { MOST_TRIES = 12, DESCENT_TRY = 3 };
@@ -123,7 +123,7 @@ static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_
             ideal[c] += (float)(need * shares[side] * residual[c]);
         }
         if (shares[side] > 0) {
-            kt_candidate_key_round(fitter, &fit->quantization, ideal,
+            kt_candidate_key_round(fitter, &fit->quantization, fit->at[key - 1 + side], ideal,
                                    kt_candidate_key_at(fitter, fit, key - 1 + side));
         }
     }
@@ -198,7 +198,8 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
             reached = key;
             tries = 0;
             if (is_free(fitter, fit, key)) {
-                kt_candidate_key_round(fitter, &fit->quantization, ideal_of(fitter, key),
+                kt_candidate_key_round(fitter, &fit->quantization, fit->at[key],
+                                       ideal_of(fitter, key),
                                        kt_candidate_key_at(fitter, fit, key));
             }
         }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const uint32_t STRIDES[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32};
+static const uint32_t STRIDES[] = {1, 2, 4, 8, 16};
 #define STRIDE_COUNT (sizeof STRIDES / sizeof *STRIDES)
 
 bool kt_timelines_have(const kt_shared_timelines *shared, const uint32_t *at, uint32_t count) {

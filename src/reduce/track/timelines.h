@@ -25,7 +25,7 @@ bool kt_timelines_have(const kt_shared_timelines *shared, const uint32_t *at, ui
 /* Copies a timeline in, unless it is there or there is no room. Fails only if memory runs out. */
 bool kt_timelines_add(kt_shared_timelines *shared, const uint32_t *at, uint32_t count);
 
-/* The options: the original's keys, then every second, third and so on, then the shared ones. */
+/* The options: the original's keys, then every second, fourth and so on, then the shared ones. */
 size_t kt_timelines_option_count(const kt_shared_timelines *shared);
 
 /* Gives `fit` the samples of one option, and tells whether the fitter's track can use them. It can

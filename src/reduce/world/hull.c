@@ -7,10 +7,10 @@
 
 /* A joint answers in full for the vertices that it has this much weight on. Those with less count
  * as that much nearer to it. */
-#define FULL_WEIGHT 0.12F
+#define FULL_WEIGHT 0.4F
 /* The share of the worst candidate's error that the virtual vertices must show. More needs more
  * of them; less leaves more violations to search again. */
-#define COVERAGE 0.99F
+#define COVERAGE 0.97F
 
 enum { AXES = KT_HULL_POINTS / 2, MOTIONS = 192 };
 

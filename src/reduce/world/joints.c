@@ -4,8 +4,8 @@
 
 #include "measure/verify.h"
 
-/* Ancestors see a joint's points through a few that stand for them, so they leave a margin. */
-#define PROXY_MARGIN 1.04F
+/* A track that is thought to need this share of its keys is dense. */
+#define DENSE 0.33
 
 /* Weights share the tolerance with the joints that carry their mesh. */
 #define MORPH_SHARE 0.6F
@@ -108,10 +108,19 @@ static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *jo
     return true;
 }
 
-/* Errors seldom line up, and a track can undo much of its parent's, so shares rise far more slowly
+/* Errors seldom line up, and a track can undo much of its parent's, so shares rise more slowly
  * than demands. Square roots round the same on every platform. */
 static float share_for(double demand, double whole) {
-    return (float)sqrt(sqrt(sqrt(demand / whole)));
+    const double eighth = sqrt(sqrt(sqrt(demand / whole)));
+    return (float)(eighth * eighth * eighth);
+}
+
+/* How much of its share a joint claims from its parent. A rotation that keeps most of its keys
+ * anyway cancels the parent's error for nothing. */
+static float sparseness_of(const kt_plan *plan, const kt_joint *joint) {
+    const uint32_t index = joint->budgets[KT_PATH_ROTATION];
+    const kt_track_budget *budget = index == KT_NONE ? NULL : &plan->budgets[index];
+    return budget ? (float)fmax(0, 1 - budget->demand / (DENSE * budget->track->count)) : 1;
 }
 
 /* Each track on the way from the root to a point may bring that point's error up to a share of its
@@ -134,8 +143,8 @@ static void share_out(kt_plan *plan, double *sums) {
             }
         }
         if (joint->parent != KT_NONE) {
-            joint->proxy_weight = 1 / share_for(above, sums[j]);
-            joint->own_weight = joint->proxy_weight * PROXY_MARGIN;
+            const float whole = 1 / share_for(above, sums[j]);
+            joint->weight = 1 + (whole - 1) * sparseness_of(plan, joint);
             plan->joints[joint->parent].branches = true;
         }
     }

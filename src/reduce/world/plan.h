@@ -53,10 +53,9 @@ typedef struct kt_joint {
     size_t virtual_vertex_count;
     kt_planted_point planted[KT_MOST_PLANTED];
     size_t planted_count;
-    bool branches;      /* it has joints below it */
-    float radius;       /* about how far its points reach, in its own space */
-    float own_weight;   /* what its own points count for with the parent */
-    float proxy_weight; /* likewise those from below */
+    bool branches; /* it has joints below it */
+    float radius;  /* about how far its points reach, in its own space */
+    float weight;  /* what its points, and those from below, count for with the parent */
 } kt_joint;
 
 /* Why a track is not searched. */

@@ -6,7 +6,7 @@
 enum {
     MOVING_ROWS = 4 * (KT_MOST_PLANTED + KT_PROXY_VERTICES),
     JOINT_ROWS = KT_LOCAL_ROWS + 12 + 12 + 1 + MOVING_ROWS,
-    SHARED_ROWS = 3 * 12 + 4 + 3 + 9 + 9
+    SHARED_ROWS = 3 * 12 + 4 + 4 + 9 + 9
 };
 
 static kt_rows next_rows(kt_rows *rows, size_t count) {
@@ -68,6 +68,7 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
         .times = window.times, .count = window.count, .target = next_rows(&rows, 4)};
     metric->weight = next_rows(&rows, 1).floats;
     metric->scale = next_rows(&rows, 1).floats;
+    metric->slope = next_rows(&rows, 1).floats;
     metric->used = next_rows(&rows, 1).floats;
     metric->parent = next_rows(&rows, 9);
     metric->axes = next_rows(&rows, 9);

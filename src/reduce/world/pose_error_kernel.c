@@ -7,7 +7,7 @@
 
 /* Error up to this share is left alone: the original is smoother than any correction, and where it
  * repeats itself its codes then do too, which gzip finds. */
-#define HARMLESS 0.6F
+#define HARMLESS 0.35F
 
 KT_INLINE kt_soa_matrix load_matrix(kt_rows rows, size_t s) {
     kt_soa_matrix matrix;
@@ -204,6 +204,16 @@ KT_INLINE void apply_correction(kt_path path, const kt_lanes *correction, kt_lan
     value[3] -= 0.5F * kt_dot3(correction, q);
 }
 
+KT_INLINE kt_lanes slope_of(const kt_error_metric *metric, kt_path path, const kt_soa_matrix *bases,
+                            size_t s) {
+    kt_soa_matrix unit = bases[0];
+    if (path != KT_PATH_TRANSLATION) {
+        kt_rows_load(metric->axes, s, 9, unit.m);
+    }
+    /* A quaternion holds half the angle. */
+    return kt_sqrt(kt_metric_error2(metric, &unit, s)) * (path == KT_PATH_ROTATION ? 2.0F : 1.0F);
+}
+
 KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float share) {
     const kt_error_metric *metric = &self->metric;
     const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
@@ -240,7 +250,9 @@ KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float
         /* Where the tracks above took more than their share, this one still gets a little room.
          * Past the limit it must win back what it can, and the verifying pass sees to the rest. */
         const kt_lanes ceiling = kt_max(kt_min(used, left) + room, kt_splat(1));
-        kt_store(metric->scale + s, 1.0F / kt_max(kt_min(used + room, ceiling), kt_splat(share)));
+        const kt_lanes scale = 1.0F / kt_max(kt_min(used + room, ceiling), kt_splat(share));
+        kt_store(metric->scale + s, scale);
+        kt_store(metric->slope + s, slope_of(metric, path, bases, s) * scale);
     }
 }
 
@@ -300,7 +312,7 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
     const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
     const kt_soa_matrix local = kt_local_matrix(rows->local, s);
     const kt_soa_matrix matrix = kt_soa_multiply(&offset, &local);
-    const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->own_weight;
+    const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->weight;
     size_t count = 0;
     for (const kt_virtual_vertex *p = joint->virtual_vertices;
          p != joint->virtual_vertices + joint->virtual_vertex_count; p++) {
@@ -310,9 +322,7 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
             own_scale);
     }
     for (size_t i = 0; i < rows->planted_count + rows->proxy_count; i++) {
-        points[count++] =
-            carry(&matrix, load_point(rows->moving, i, s),
-                  kt_splat(i < rows->planted_count ? joint->own_weight : joint->proxy_weight));
+        points[count++] = carry(&matrix, load_point(rows->moving, i, s), kt_splat(joint->weight));
     }
     return count;
 }

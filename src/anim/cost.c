@@ -1,21 +1,27 @@
 /* Estimates of what keys take once meshoptimizer's codec and gzip have packed them. */
 #include "anim/cost.h"
 
+#include <stdlib.h>
+
 /* The codec takes the differences between neighbouring items, byte by byte, in groups of this many.
  * A group of zeros is free. */
 enum { GROUP = 16 };
 
+/* 0.6 + 1.15 log2(1 + 2 |step|) bits fit what gzip makes of the codec's output. In eighths: */
+#define EIGHTHS(n)                                                                                 \
+    ((n) < 4    ? ((n) < 2 ? 7 + 12 * (n) : 18 + 4 * (n))                                          \
+     : (n) < 8  ? 26 + 2 * (n)                                                                     \
+     : (n) < 16 ? 36 + (n)                                                                         \
+     : (n) < 32 ? 44 + (n) / 2                                                                     \
+                : 57 + (n) / 10)
+#define FOUR(n) EIGHTHS(n), EIGHTHS((n) + 1), EIGHTHS((n) + 2), EIGHTHS((n) + 3)
+#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
+#define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
+static const uint8_t eighths[129] = {SIXTY_FOUR(0), SIXTY_FOUR(64), 72};
+
 float kt_cost_step(int32_t step) {
-    /* 0.6 + 1.15 log2(1 + 2 |delta|) fits what gzip makes of the codec's output. */
-    static const float near[] = {0.9F, 2.42F, 3.27F, 3.83F, 4.25F, 4.58F, 4.86F, 5.09F};
-    const int32_t size = step < 0 ? -step : step;
-    if (size < 8) {
-        return near[size];
-    }
-    if (size < 32) {
-        return size < 16 ? 4.5F + 0.125F * (float)size : 5.5F + 0.0625F * (float)size;
-    }
-    return size < 128 ? 7.1F + 0.0125F * (float)size : 9;
+    const int32_t size = abs(step);
+    return (float)eighths[size < 128 ? size : 128] / 8;
 }
 
 static double cost_of_data(const kt_costs *costs, const void *items, size_t count, size_t size) {
@@ -27,14 +33,14 @@ static double cost_of_data(const kt_costs *costs, const void *items, size_t coun
     for (size_t first = 1; first < count; first += GROUP) {
         const size_t end = first + GROUP < count ? first + GROUP : count;
         for (size_t byte = 0; byte < size; byte++) {
-            float group = 0;
+            unsigned group = 0;
             unsigned any = 0;
             for (size_t at = first * size + byte; at < end * size; at += size) {
                 const uint8_t delta = (uint8_t)(bytes[at] - bytes[at - size]);
-                group += kt_cost_step((int8_t)delta);
+                group += eighths[abs((int8_t)delta)];
                 any |= delta;
             }
-            bits += any ? group : 0;
+            bits += any ? group / 8.0 : 0;
         }
     }
     return bits / 8;

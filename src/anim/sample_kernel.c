@@ -1,9 +1,10 @@
-/* Sampling a track at eight times at once, span by span. */
+/* Sampling a track at eight times at once: span by span, or where keys lie close, a span a lane. */
 #include "anim/sample.h"
 
 #include "anim/curve.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* Writes whole vectors from `first` on; the next span overwrites what spills over. */
 KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float *times,
@@ -45,6 +46,95 @@ KT_INLINE void sample(const kt_track *track, const float *times, size_t count, b
     *key = k;
 }
 
+/* The usual arc of kt_span_bend and kt_span_rotation, in every lane. Fails if one is unusual. */
+KT_INLINE bool turn_lanes(const kt_lanes *a, const kt_lanes *b, kt_lanes u, bool nlerp,
+                          kt_lanes *q) {
+    const kt_lanes a2 = (a[0] * a[0] + a[1] * a[1]) + (a[2] * a[2] + a[3] * a[3]);
+    const kt_lanes b2 = (b[0] * b[0] + b[1] * b[1]) + (b[2] * b[2] + b[3] * b[3]);
+    const kt_lanes dot = (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]);
+    if (kt_any(~(kt_above(kt_splat(4e-4F), kt_abs(a2 - 1.0F) + kt_abs(b2 - 1.0F)) &
+                 kt_above(kt_abs(dot), kt_splat(0.99F))))) {
+        return false;
+    }
+    const kt_lanes a_scale = 1.5F - 0.5F * a2;
+    const kt_lanes b_size = 1.5F - 0.5F * b2;
+    const kt_lanes b_scale = kt_select(kt_above(dot, kt_splat(0)), b_size, -b_size);
+    const kt_lanes chord2 = kt_abs(2.0F - 2.0F * dot * a_scale * b_scale);
+    const kt_lanes angle2 = (chord2 + chord2 * chord2 * (1.0F / 12)) * (nlerp ? 0.0F : 1.0F);
+    const kt_lanes v = 1.0F - u;
+    const kt_lanes u2 = u * u * angle2;
+    const kt_lanes v2 = v * v * angle2;
+    /* On so short an arc, three terms of the sine are exact. */
+    const kt_lanes from = v * a_scale * (1.0F - v2 * (1.0F / 6 - v2 * (1.0F / 120)));
+    const kt_lanes to = u * b_scale * (1.0F - u2 * (1.0F / 6 - u2 * (1.0F / 120)));
+    KT_UNROLL
+    for (size_t c = 0; c < 4; c++) {
+        q[c] = from * a[c] + to * b[c];
+    }
+    return true;
+}
+
+/* Samples a linear track at eight times that lie from key `*key` to before the last. */
+KT_INLINE bool sample_lanes(const kt_track *track, const float *times, bool nlerp, uint32_t *key,
+                            kt_rows rows) {
+    uint32_t keys[KT_LANES];
+    uint32_t k = *key;
+    KT_UNROLL
+    for (size_t lane = 0; lane < KT_LANES; lane++) {
+        while (track->times[k + 1] <= times[lane]) {
+            k++;
+        }
+        keys[lane] = k;
+    }
+    kt_lanes ends[2];
+    kt_lanes a[4];
+    kt_lanes b[4];
+    kt_gather(track->times, keys, 1, 2, ends);
+    kt_gather(track->values, keys, track->width, track->width, a);
+    kt_gather(track->values + track->width, keys, track->width, track->width, b);
+    const kt_lanes rate = 1.0F / kt_max(ends[1] - ends[0], kt_splat(1e-30F));
+    const kt_lanes u = kt_min((kt_load(times) - ends[0]) * rate, kt_splat(1));
+    if (track->path == KT_PATH_ROTATION && !turn_lanes(a, b, u, nlerp, a)) {
+        return false;
+    }
+    KT_UNROLL
+    for (size_t c = 0; track->path != KT_PATH_ROTATION && c < 3; c++) {
+        a[c] += u * (b[c] - a[c]);
+    }
+    kt_rows_store(rows, 0, track->width, a);
+    *key = k;
+    return true;
+}
+
+KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t count, bool nlerp,
+                             uint32_t *key, kt_rows rows) {
+    uint32_t last = *key;
+    while (last + 1 < track->count && track->times[last] <= times[count - 1]) {
+        last++;
+    }
+    const float *first = track->values + (size_t)*key * track->width;
+    if (track->path != KT_PATH_ROTATION &&
+        !memcmp((const void *)first, (const void *)(first + track->width),
+                (size_t)(last - *key) * track->width * sizeof *first)) {
+        kt_rows_fill(rows, first, track->width, count);
+        *key = last - (last > *key);
+        return;
+    }
+    if ((last - *key) * KT_LANES < 3 * count / 2) {
+        sample(track, times, count, nlerp, key, rows);
+        return;
+    }
+    const float end = track->times[track->count - 1];
+    for (size_t s = 0; s < count; s += KT_LANES) {
+        const kt_rows block = {rows.floats + s, rows.stride};
+        const size_t left = count - s < KT_LANES ? count - s : KT_LANES;
+        if (left < KT_LANES || times[s] < track->times[*key] || times[s + KT_LANES - 1] >= end ||
+            !sample_lanes(track, times + s, nlerp, key, block)) {
+            sample(track, times + s, left, nlerp, key, block);
+        }
+    }
+}
+
 void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t count, bool nlerp,
                                uint32_t *key, kt_rows rows) {
     assert(*key < track->count && rows.stride >= count);
@@ -59,11 +149,11 @@ void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t
     } else if (track->interpolation == KT_LINEAR && track->path == KT_PATH_ROTATION) {
         known.path = KT_PATH_ROTATION;
         known.width = 4;
-        sample(&known, times, count, nlerp, key, rows);
+        sample_linear(&known, times, count, nlerp, key, rows);
     } else if (track->interpolation == KT_LINEAR && track->width == 3) {
         known.path = KT_PATH_TRANSLATION;
         known.width = 3;
-        sample(&known, times, count, nlerp, key, rows);
+        sample_linear(&known, times, count, nlerp, key, rows);
     } else {
         sample(track, times, count, nlerp, key, rows);
     }

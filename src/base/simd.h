@@ -69,6 +69,35 @@ KT_INLINE void kt_store(float *floats, kt_lanes lanes) {
     *(kt_lanes *)floats = lanes;
 }
 
+/* Lane i of `out[c]` becomes `floats[items[i] * stride + c]`, for each c under `width`. */
+KT_INLINE void kt_gather(const float *floats, const uint32_t *items, size_t stride, size_t width,
+                         kt_lanes *out) {
+    const float *p[KT_LANES];
+    for (size_t lane = 0; lane < KT_LANES; lane++) {
+        p[lane] = floats + items[lane] * stride;
+    }
+#ifdef KT_COMPILING_AVX2
+    if (width == 4) {
+        __m256 rows[4];
+        for (size_t r = 0; r < 4; r++) {
+            rows[r] = _mm256_loadu2_m128(p[4 + r], p[r]);
+        }
+        const __m256 xy[2] = {_mm256_unpacklo_ps(rows[0], rows[1]),
+                              _mm256_unpacklo_ps(rows[2], rows[3])};
+        const __m256 zw[2] = {_mm256_unpackhi_ps(rows[0], rows[1]),
+                              _mm256_unpackhi_ps(rows[2], rows[3])};
+        out[0] = _mm256_shuffle_ps(xy[0], xy[1], 0x44);
+        out[1] = _mm256_shuffle_ps(xy[0], xy[1], 0xee);
+        out[2] = _mm256_shuffle_ps(zw[0], zw[1], 0x44);
+        out[3] = _mm256_shuffle_ps(zw[0], zw[1], 0xee);
+        return;
+    }
+#endif
+    for (size_t c = 0; c < width; c++) {
+        out[c] = (kt_lanes){p[0][c], p[1][c], p[2][c], p[3][c], p[4][c], p[5][c], p[6][c], p[7][c]};
+    }
+}
+
 /* All bits set in the lanes where `a` is greater, which NaN never is. */
 KT_INLINE kt_mask kt_above(kt_lanes a, kt_lanes b) {
 #if defined(KT_COMPILING_AVX2) || defined(__clang__)

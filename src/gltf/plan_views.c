@@ -129,7 +129,7 @@ static float cost_of_joining(const kt_array *last, const kt_array *next, const f
     const uint8_t *from = last->bytes.data + last->bytes.size - last->key_size;
     const size_t size = last->key_size < next->key_size ? last->key_size : next->key_size;
     /* The codec works on 16 keys at once, so unlike tracks spoil each other's ends too. */
-    float bits = (last->bytes.size != next->bytes.size ? 6.0F : 0) +
+    float bits = (last->bytes.size != next->bytes.size ? 3.0F : 0) +
                  ((last->track->count > 2) != (next->track->count > 2) ? 10.0F : 0);
     for (size_t i = 0; i < size && i < MOST_BYTES; i++) {
         bits += steps[(uint8_t)(next->bytes.data[i] - from[i])];
@@ -140,10 +140,10 @@ static float cost_of_joining(const kt_array *last, const kt_array *next, const f
 /* Reorders the arrays of a compressed view so that each begins near where the last one ended. */
 static void chain_arrays(array_list view) {
     /* Sorting has brought the likely candidates near, and the time stays linear. */
-    enum { WINDOW = 128 };
+    enum { WINDOW = 48 };
     float steps[256];
     for (int32_t i = 0; i < 256; i++) {
-        steps[i] = kt_cost_step(i < 128 ? i : i - 256) + (i ? 2.0F : 0);
+        steps[i] = kt_cost_step(i < 128 ? i : i - 256) + (i ? 3.0F : 0);
     }
     for (size_t i = 1; i < view.count; i++) {
         size_t best = i;

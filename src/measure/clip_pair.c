@@ -309,7 +309,7 @@ double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node) {
 }
 
 /* A chunk keeps a few numbers for each node and sample, so large rigs get short chunks. */
-enum { LONGEST = 1024, SHORTEST = 32, MOST_CELLS = 1 << 18 };
+enum { LONGEST = 512, SHORTEST = 32, MOST_CELLS = 1 << 18 };
 
 bool kt_chunks_make(kt_arena *arena, const kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
                     kt_chunk **chunks, size_t *chunk_count) {

@@ -21,6 +21,7 @@ typedef struct kt_moving_node {
     bool unplayable; /* one of its tracks was left out, as it cannot be sampled */
     /* From kt_measure_scales: */
     bool far;        /* floats are too coarse to take the difference of its translations */
+    bool skewed;     /* at some time its world axes are not of one length, or not at right angles */
     float scales[3]; /* the most that each axis is stretched in the world, also when shown */
     float shell[3];  /* how far along each local axis its shell point lies */
     float bone;      /* the farthest that it gets from its parent, in the world */

@@ -55,6 +55,7 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time) {
  * its parent. */
 typedef struct lengths {
     float most[5];
+    bool skewed;
 } lengths;
 
 typedef struct scale_search {
@@ -63,12 +64,23 @@ typedef struct scale_search {
     lengths **found; /* by chunk and moving node */
 } scale_search;
 
+/* Lanes whose axes depart from a rotation with one scale by more than a few percent. */
+KT_INLINE kt_mask is_skewed(const kt_lanes *axes) {
+    const kt_lanes x2 = kt_dot3(axes, axes);
+    const kt_lanes apart = kt_abs(kt_dot3(axes + 3, axes + 3) - x2) +
+                           kt_abs(kt_dot3(axes + 6, axes + 6) - x2) +
+                           kt_abs(kt_dot3(axes, axes + 3)) + kt_abs(kt_dot3(axes, axes + 6)) +
+                           kt_abs(kt_dot3(axes + 3, axes + 6));
+    return kt_above(apart, 0.05F * x2);
+}
+
 static void note_lengths(const kt_pose *pose, uint32_t n, size_t count, lengths *found) {
     const uint32_t parent = pose->pair->nodes[n].parent;
     const kt_matrix above = parent == KT_NONE ? kt_parent_world(pose->pair, n) : KT_IDENTITY;
     kt_lanes most[5] = {0};
     for (size_t s = 0; s < count; s += KT_LANES) {
         const kt_lanes *world = pose->nodes[n].world[s / KT_LANES].m;
+        found->skewed |= kt_any(is_skewed(world) & kt_first_lanes(count - s));
         kt_lanes bone[3];
         for (size_t r = 0; r < 3; r++) {
             bone[r] = world[9 + r] - (parent == KT_NONE
@@ -115,6 +127,7 @@ static void add_lengths(kt_clip_pair *pair, const lengths *found) {
             own->scales[axis] = fmaxf(own->scales[axis], found[n].most[axis]);
         }
         own->extent = fmaxf(own->extent, found[n].most[3]);
+        own->skewed |= found[n].skewed;
         own->bone = fmaxf(own->bone, found[n].most[4]);
     }
 }

@@ -3,12 +3,16 @@
 
 #include <assert.h>
 
+#include "measure/nlerp.h"
+
 /* To tell whether a node is at rest, up to this many samples around a chunk are posed too. Beyond
  * them it is taken to stay still. */
 enum { MOST_MARGIN = 256 };
 
 /* Players that use nlerp are promised twice the tolerance, or this share of the size. */
 #define NLERP_SHARE 1e-4
+/* So many samples are checked for that, or passed over, together. */
+#define NLERP_STRETCH ((size_t)2 * KT_STRIP)
 
 typedef struct verifier {
     kt_job *job;
@@ -276,6 +280,25 @@ static bool allocate(verifier *self) {
            scan->slots && scan->morphs;
 }
 
+/* Most clips turn so little between keys that they need not be played again. */
+static bool verify_nlerp(verifier *self) {
+    const float *times = self->chunk->samples.times;
+    const size_t last = self->chunk->first + self->chunk->count;
+    set_limits(self, true);
+    double room = INFINITY;
+    for (uint32_t n = 0; n <= self->pair->node_count; n++) {
+        room = fmin(room, self->limits[n] - self->found->world.error);
+    }
+    bool done = true;
+    for (size_t first = self->chunk->first, end = 0; done && first < last; first = end) {
+        end = last - first < NLERP_STRETCH ? last : first + NLERP_STRETCH;
+        double bound = 0;
+        done = kt_nlerp_bound(&self->scratch, self->pair, times[first], times[end - 1], &bound) &&
+               (bound <= room || play(self, first, end, true));
+    }
+    return done;
+}
+
 static bool run(verifier *self) {
     find_margins(self);
     if (!allocate(self)) {
@@ -294,9 +317,7 @@ static bool run(verifier *self) {
             return false;
         }
     }
-    set_limits(self, true);
-    return !self->options->limited ||
-           play(self, self->chunk->first, self->chunk->first + self->chunk->count, true);
+    return !self->options->limited || verify_nlerp(self);
 }
 
 bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chunk,

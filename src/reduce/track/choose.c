@@ -17,7 +17,7 @@
 
 /* Quantization steps, as shares of the tolerance: the coarsest worth the time to try, since
  * sensitivities are upper bounds, and one so fine that a finer format would hardly save a key. */
-#define COARSEST_STEP 8.0
+#define COARSEST_STEP 4.0
 #define FINE_STEP 0.15
 
 /* The share of the tolerance that one step of a rounded float may use. The coarser saves a sixth
@@ -25,6 +25,9 @@
  * counts. */
 #define GRID_SHARE 0.7F
 #define FINE_GRID_SHARE 0.06F
+
+/* Compressed, a track of fewer keys seldom saves what a timeline of its own costs. */
+#define KEYS_FOR_OWN_TIMELINE 32U
 
 /* What a key costs when keys are what counts: more than any bytes. */
 #define KEY_COST 1e9
@@ -147,7 +150,8 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
     const int fine = coarse + extra < finest.precision ? coarse + extra : finest.precision;
     uint32_t fewest = 2;
     trial->quantization.precision = fine;
-    if (kt_decimate(self->fitter, &self->decimator, false, trial)) {
+    if ((self->key_cost > 0 || self->fitter->key_count >= KEYS_FOR_OWN_TIMELINE) &&
+        kt_decimate(self->fitter, &self->decimator, false, trial)) {
         fewest = trial->count;
         consider(self, OWN_SHARE);
     }
@@ -302,11 +306,6 @@ static void relax(chooser *self) {
     }
 }
 
-static float grid_share_of(const kt_reduce_settings *settings) {
-    const bool packed = settings->minimize == KEYTRIM_MINIMIZE_BYTES && !settings->quantize;
-    return packed ? GRID_SHARE : FINE_GRID_SHARE;
-}
-
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
                kt_track_format *format) {
     bool constant = false;
@@ -316,7 +315,7 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     }
     const size_t count = fitter->metric->count;
     kt_fitter gridded = *fitter;
-    gridded.grid_share = grid_share_of(choice->settings);
+    gridded.grid_share = kt_settings_count_keys(choice->settings) ? FINE_GRID_SHARE : GRID_SHARE;
     gridded.sensitivity = (float)choice->sensitivity;
     chooser self = {.fitter = &gridded,
                     .choice = choice,

@@ -6,13 +6,6 @@
 
 #include "reduce/track/lossless.h"
 
-/* Larger numbers find slightly fewer keys, in more time. */
-enum { BEAM = 3, MOST_PULLS = 2 };
-
-/* A span that misses by less than these, squared, is worth another try with other values. */
-#define WORTH_REFITTING 3.0F
-#define WORTH_PULLING 2.0F
-
 /* A span that passed. Its two candidate keys are the values at its start and its end. */
 typedef struct kt_decimate_step {
     uint32_t key; /* where it ends */
@@ -32,8 +25,14 @@ typedef struct search {
     uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
+/* The thorough search finds about 1.5% fewer keys in a third more time, and next to no fewer bytes
+ * after gzip. */
+static const kt_effort thorough = {.beam = 4, .pulls = 4, .worth_refitting = 3, .worth_pulling = 2};
+static const kt_effort quick = {.beam = 1, .pulls = 2, .worth_refitting = 2, .worth_pulling = 1.5F};
+
 bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator) {
-    const size_t steps = ((size_t)fitter->key_count + 2) * BEAM;
+    decimator->effort = kt_settings_count_keys(fitter->settings) ? thorough : quick;
+    const size_t steps = ((size_t)fitter->key_count + 2) * decimator->effort.beam;
     decimator->steps = kt_alloc(fitter->arena, steps, sizeof *decimator->steps);
     return decimator->steps && kt_candidate_allocate(fitter, 2 * steps, &decimator->keys);
 }
@@ -67,10 +66,10 @@ static void keep_step(search *self, path_step step, kt_candidate_key a, kt_candi
         }
         return;
     }
-    if (place == self->step_count + BEAM || step.key <= self->front) {
+    if (place == self->step_count + self->decimator->effort.beam || step.key <= self->front) {
         return;
     }
-    self->found += self->found < BEAM;
+    self->found += self->found < self->decimator->effort.beam;
     for (uint32_t i = self->step_count + self->found - 1; i > place; i--) {
         set_step(self, i, steps[i - 1], start_of(self, i - 1), end_of(self, i - 1));
     }
@@ -160,12 +159,13 @@ static void pull(const search *self, attempt *try, bool both) {
 }
 
 static bool fit_span(const search *self, attempt *try) {
+    const kt_effort *effort = &self->decimator->effort;
     kt_fitter_moments(self->fitter, try->start, try->end, &try->moments);
     if (!try->fixed_end) {
         fit_end(self, try);
     }
-    measure_span(self, try, WORTH_REFITTING);
-    if (try->error.error2 <= 1 || try->error.error2 > WORTH_REFITTING) {
+    measure_span(self, try, effort->worth_refitting);
+    if (try->error.error2 <= 1 || try->error.error2 > effort->worth_refitting) {
         return try->error.error2 <= 1;
     }
     const bool both = try->earlier != NULL;
@@ -177,13 +177,13 @@ static bool fit_span(const search *self, attempt *try) {
         if (!try->fixed_end) {
             fit_end(self, try);
         }
-        measure_span(self, try, WORTH_PULLING);
+        measure_span(self, try, effort->worth_pulling);
     }
-    for (int pulls = 0;
-         pulls < MOST_PULLS && try->error.error2 > 1 && try->error.error2 < WORTH_PULLING;
+    for (int pulls = 0; pulls < effort->pulls && try->error.error2 > 1 &&
+                        try->error.error2 < effort->worth_pulling;
          pulls++) {
         pull(self, try, both);
-        measure_span(self, try, WORTH_PULLING);
+        measure_span(self, try, effort->worth_pulling);
     }
     return try->error.error2 <= 1 && (!both || start_holds(self, try));
 }
@@ -256,7 +256,8 @@ static void lead(search *self, uint32_t guess) {
     const uint32_t stride = 1 + (key - start) / 12;
     /* Nearer keys may make better starts, unless this round has arrived. */
     const bool arrived = self->found && key == self->limit;
-    for (uint32_t i = 0; i < BEAM && key > start + i * stride && !arrived; i++) {
+    for (uint32_t i = 0; i < self->decimator->effort.beam && key > start + i * stride && !arrived;
+         i++) {
         const path_step *steps = self->decimator->steps + self->step_count;
         if (i >= self->found || steps[i].key < key - i * stride) {
             reaches(self, start, key - i * stride);

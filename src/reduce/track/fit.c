@@ -2,7 +2,6 @@
 #include "reduce/track/fit.h"
 
 #include <assert.h>
-#include <float.h>
 #include <string.h>
 
 #include "reduce/track/analyze.h"
@@ -21,8 +20,8 @@
 #define COARSEST_TURN_GRID 0x1p-8F
 /* How far a rounded quaternion's squared length may be from 1, and the share of the tolerance that
  * this may use in a player that does not normalize it. */
-#define STRETCH_SHARE 0.06
-#define MOST_EXCESS 0x1p-11
+#define STRETCH_SHARE 0.12F
+#define MOST_EXCESS 0x1p-11F
 
 enum { SPARE_KEYS = 4 };
 
@@ -144,30 +143,38 @@ void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_ca
     memcpy(to.value, from.value, fitter->floats * sizeof *to.value);
 }
 
-static float on_grid(double x, double grid) {
+static float on_grid(float x, float grid) {
     /* Adding and taking away this much leaves a double no bits below the grid. */
     const double snap = 0x1.8p52 * grid;
     return (float)((x + snap) - snap);
 }
 
+/* The greatest power of two that is at most `x`, which is positive. */
+static float power_below(float x) {
+    uint32_t bits = 0;
+    memcpy(&bits, &x, sizeof bits);
+    bits &= 0x7f800000;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 /* Some players do not normalize quaternions, and one off unit length then stretches its turn. So
- * the largest component takes as many more bits as keep that small. */
-static void restore_length(double grid, double slope, float *q) {
+ * the largest component is found from the others, on as fine a grid as keeps that small. */
+static void round_turn(const float *ideal, float grid, float slope, float *q) {
     size_t largest = 3;
     for (size_t c = 0; c < 3; c++) {
-        largest = fabsf(q[c]) > fabsf(q[largest]) ? c : largest;
+        largest = fabsf(ideal[c]) > fabsf(ideal[largest]) ? c : largest;
     }
-    const double others = kt_quaternion_dot(q, q) - (double)q[largest] * q[largest];
-    const double exact = copysign(sqrt(1 - others), q[largest]);
-    const double sine = sqrt(largest == 3 ? others : 1 - (double)q[3] * q[3]);
-    for (int bits = 0; bits < FLT_MANT_DIG; bits++) {
-        q[largest] = on_grid(exact, grid);
-        const double excess = fabs(others + (double)q[largest] * q[largest] - 1);
-        if (excess <= MOST_EXCESS && excess * sine * slope <= STRETCH_SHARE) {
-            return;
-        }
-        grid /= 2;
+    const float sine = sqrtf(fabsf(1 - ideal[3] * ideal[3]));
+    const float step =
+        STRETCH_SHARE < MOST_EXCESS * sine * slope ? STRETCH_SHARE / (sine * slope) : MOST_EXCESS;
+    float others = 0;
+    for (size_t c = 0; c < 4; c++) {
+        q[c] = on_grid(ideal[c], grid);
+        others += c == largest ? 0 : q[c] * q[c];
     }
+    q[largest] = on_grid(copysignf(sqrtf(1 - others), ideal[largest]),
+                         power_below(step < grid ? step : grid));
 }
 
 static void round_floats(const kt_fitter *fitter, uint32_t sample, const float *ideal,
@@ -177,16 +184,13 @@ static void round_floats(const kt_fitter *fitter, uint32_t sample, const float *
         metric->slope ? metric->slope[sample] : fitter->sensitivity * metric->scale[sample];
     const bool turns = fitter->track->path == KT_PATH_ROTATION;
     const float coarsest = turns ? COARSEST_TURN_GRID : COARSEST_GRID;
-    float grid = fitter->grid_share < coarsest * slope ? fitter->grid_share / slope : coarsest;
-    uint32_t bits = 0;
-    memcpy(&bits, &grid, sizeof bits);
-    bits &= 0x7f800000; /* the exponent alone */
-    memcpy(&grid, &bits, sizeof grid);
-    for (size_t c = 0; c < fitter->width; c++) {
-        value[c] = on_grid(ideal[c], grid);
-    }
+    const float grid =
+        power_below(fitter->grid_share < coarsest * slope ? fitter->grid_share / slope : coarsest);
     if (turns) {
-        restore_length(grid, slope, value);
+        round_turn(ideal, grid, slope, value);
+    }
+    for (size_t c = 0; !turns && c < fitter->width; c++) {
+        value[c] = on_grid(ideal[c], grid);
     }
 }
 
@@ -194,9 +198,11 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
                             uint32_t sample, const float *ideal, kt_candidate_key key) {
     float unit[4];
     if (fitter->track->path == KT_PATH_ROTATION) {
-        const double scale = kt_quaternion_scale(ideal);
+        const float excess = kt_dot4(ideal, ideal) - 1;
+        const float scale = fabsf(excess) < 4e-3F ? 1 - excess * (0.5F - 0.375F * excess)
+                                                  : (float)kt_quaternion_scale(ideal);
         for (size_t c = 0; c < 4; c++) {
-            unit[c] = (float)(ideal[c] * scale);
+            unit[c] = ideal[c] * scale;
         }
         ideal = unit;
     } else if (fitter->intent.lows) {

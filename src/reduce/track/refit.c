@@ -7,7 +7,7 @@
 #include "anim/cost.h"
 
 /* A span that misses by more than this, squared, is not worth mending. */
-#define HOPELESS 9.0F
+#define HOPELESS 4.0F
 /* A nudge must save this many bits, and leave room for the tracks below: a squared share. */
 #define NUDGE_GAIN 1.5F
 #define NUDGE_LIMIT 0.7F

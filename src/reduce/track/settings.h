@@ -23,4 +23,10 @@ static inline bool kt_settings_keep_holds(const kt_reduce_settings *settings) {
     return settings->planted < 1;
 }
 
+/* Whether keys are what is to be fewest, or bytes in proportion. If not, gzip has the last word. */
+static inline bool kt_settings_count_keys(const kt_reduce_settings *settings) {
+    return settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
+           (settings->quantize && !settings->costs.compressed);
+}
+
 #endif

@@ -1,4 +1,4 @@
-/* A node's outermost vertices in fixed directions, and a greedy pick of those that err most. */
+/* A node's outermost vertices in fixed directions. */
 #include "reduce/world/hull.h"
 
 #include <string.h>
@@ -8,11 +8,8 @@
 /* A joint answers in full for the vertices that it has this much weight on. Those with less count
  * as that much nearer to it. */
 #define FULL_WEIGHT 0.4F
-/* The share of the worst candidate's error that the virtual vertices must show. More needs more
- * of them; less leaves more violations to search again. */
-#define COVERAGE 0.97F
 
-enum { AXES = KT_HULL_POINTS / 2, MOTIONS = 192 };
+enum { AXES = KT_HULL_POINTS / 2 };
 
 typedef struct directions {
     float axes[3][AXES];
@@ -120,6 +117,20 @@ static bool add_rigid(kt_arena *arena, const directions *around, const kt_mesh *
     return true;
 }
 
+static void drop_repeats(kt_hull *hull) {
+    for (size_t i = 0; i < KT_HULL_POINTS; i++) {
+        size_t same = 0;
+        while (same < hull->count &&
+               memcmp((const void *)hull->points[same], (const void *)hull->points[i],
+                      sizeof *hull->points) != 0) {
+            same++;
+        }
+        if (same == hull->count) {
+            memmove(hull->points[hull->count++], hull->points[i], sizeof *hull->points);
+        }
+    }
+}
+
 bool kt_hulls_build(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls) {
     const kt_rig *rig = prepared->rig;
     const directions around = make_directions();
@@ -135,90 +146,23 @@ bool kt_hulls_build(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull **
                               *hulls + rig->node_count + surface->mesh, *hulls);
         }
     }
+    for (uint32_t n = 0; built && n < rig->node_count; n++) {
+        if ((*hulls)[n]) {
+            drop_repeats((*hulls)[n]);
+        }
+    }
     return built;
 }
 
-/* Small turns with shifts, in proportion to the size of the candidates. */
-typedef struct motions {
-    float turn[3][MOTIONS];
-    float shift[3][MOTIONS];
-} motions;
-
-static motions make_motions(const kt_virtual_vertex *candidates, size_t count) {
+void kt_motions_make(kt_motions *motions) {
     static const float SHIFTS[] = {0, 0.3F, 0.7F, 1.5F};
-    float far2 = 0;
-    float tight = 0;
-    for (const kt_virtual_vertex *p = candidates; p != candidates + count; p++) {
-        const float length2 = p->v[0] * p->v[0] + p->v[1] * p->v[1] + p->v[2] * p->v[2];
-        far2 = length2 > far2 ? length2 : far2;
-        tight = p->v[3] > tight ? p->v[3] : tight;
-    }
     const directions around = make_directions();
-    motions made;
-    for (size_t i = 0; i < MOTIONS; i++) {
+    for (size_t i = 0; i < KT_MOTIONS; i++) {
         const uint64_t random = kt_hash_word(1, i);
-        const float shift = SHIFTS[(i + i / AXES) % 4] / tight * (random >> 40 & 1 ? 1.0F : -1.0F);
+        const float shift = SHIFTS[(i + i / AXES) % 4] * (random >> 40 & 1 ? 1.0F : -1.0F);
         for (size_t c = 0; c < 3; c++) {
-            made.turn[c][i] = far2 > 0 ? around.axes[c][i % AXES] / sqrtf(far2) : 0;
-            made.shift[c][i] = around.axes[c][(random >> 48) % AXES] * shift;
+            motions->turn[c][i] = around.axes[c][i % AXES];
+            motions->shift[c][i] = around.axes[c][(random >> 48) % AXES] * shift;
         }
     }
-    return made;
-}
-
-static void errors_under(const motions *all, const kt_virtual_vertex *virtual_vertex,
-                         float *errors2) {
-    const float *p = virtual_vertex->v;
-    for (size_t i = 0; i < MOTIONS; i++) {
-        const float x = all->turn[1][i] * p[2] - all->turn[2][i] * p[1] + all->shift[0][i] * p[3];
-        const float y = all->turn[2][i] * p[0] - all->turn[0][i] * p[2] + all->shift[1][i] * p[3];
-        const float z = all->turn[0][i] * p[1] - all->turn[1][i] * p[0] + all->shift[2][i] * p[3];
-        errors2[i] = x * x + y * y + z * z;
-    }
-}
-
-/* The motion under which the least of the worst error shows, and the square of that share. */
-static size_t find_missed(const float *shown2, const float *worst2, float *least2) {
-    size_t missed = 0;
-    *least2 = 1;
-    for (size_t i = 0; i < MOTIONS; i++) {
-        if (shown2[i] < *least2 * worst2[i]) {
-            *least2 = shown2[i] / worst2[i];
-            missed = i;
-        }
-    }
-    return missed;
-}
-
-size_t kt_virtual_vertices_pick(const kt_virtual_vertex *candidates, size_t count,
-                                kt_virtual_vertex *picked) {
-    const motions all = make_motions(candidates, count);
-    float errors2[MOTIONS];
-    float worst2[MOTIONS] = {0};
-    float shown2[MOTIONS] = {0};
-    uint32_t worst[MOTIONS] = {0};
-    for (uint32_t c = 0; c < count; c++) {
-        errors_under(&all, &candidates[c], errors2);
-        for (size_t i = 0; i < MOTIONS; i++) {
-            worst[i] = errors2[i] > worst2[i] ? c : worst[i];
-            worst2[i] = errors2[i] > worst2[i] ? errors2[i] : worst2[i];
-        }
-    }
-    size_t picked_count = 0;
-    float least2 = 0;
-    for (size_t missed = find_missed(shown2, worst2, &least2);
-         least2 < COVERAGE * COVERAGE && picked_count < KT_MOST_VIRTUAL_VERTICES;
-         missed = find_missed(shown2, worst2, &least2)) {
-        picked[picked_count] = candidates[worst[missed]];
-        errors_under(&all, &picked[picked_count++], errors2);
-        for (size_t i = 0; i < MOTIONS; i++) {
-            shown2[i] = errors2[i] > shown2[i] ? errors2[i] : shown2[i];
-        }
-    }
-    /* A round shape has more corners than that, so those picked move out to make up for it. */
-    const float growth = least2 > 0.5F ? fmaxf(1, COVERAGE / sqrtf(least2)) : 1;
-    for (size_t i = 0; i < 4 * picked_count; i++) {
-        picked[i / 4].v[i % 4] *= growth;
-    }
-    return picked_count;
 }

@@ -103,8 +103,8 @@ static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *jo
                 (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
         }
     }
-    joint->virtual_vertex_count =
-        kt_virtual_vertices_pick(self->candidates, count, joint->virtual_vertices);
+    joint->virtual_vertex_count = KT_DISPATCH(kt_virtual_vertices_pick)(
+        &self->plan->shared->motions, self->candidates, count, joint->virtual_vertices);
     return true;
 }
 

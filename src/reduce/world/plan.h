@@ -18,6 +18,8 @@ typedef struct kt_search_context {
     const kt_reduce_settings *settings;
     kt_prepared_rig prepared;
     kt_hull **hulls;
+    kt_motions motions;
+    uint32_t threads;
     kt_morph_terms *morph_terms;
 } kt_search_context;
 
@@ -90,8 +92,9 @@ typedef struct kt_plan {
     uint32_t budget_count;
     kt_joint *joints;
     uint32_t joint_count;
-    uint32_t *owners; /* by moving node: the joint that it is or is merged into, or KT_NONE */
-    float least_room; /* the share that a track may add, whatever those above it have used */
+    uint32_t middle_joint; /* where a large clip's joints are cut in two halves, or 0 */
+    uint32_t *owners;      /* by moving node: the joint that it is or is merged into, or KT_NONE */
+    float least_room;      /* the share that a track may add, whatever those above it have used */
     kt_sample_times samples;
     size_t window_length; /* in intervals between samples; neighbouring windows share a sample */
     size_t window_count;

@@ -208,6 +208,43 @@ static void cut_windows(kt_plan *plan) {
     plan->window_count = (intervals + plan->window_length - 1) / plan->window_length;
 }
 
+/* From so many samples, one window's joints are cut in two halves, for two threads. They cannot
+ * share each other's timelines, which only shorter clips often do. */
+#define SAMPLES_TO_HALVE 256U
+
+static double work_of(const kt_plan *plan, uint32_t j) {
+    double work = 0;
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const uint32_t budget = plan->joints[j].budgets[path];
+        work +=
+            budget == KT_NONE ? 0 : plan->budgets[budget].demand + (double)plan->samples.count / 8;
+    }
+    return work;
+}
+
+/* The joint for which its ancestors, and then the larger half, take least time. */
+static bool find_middle(kt_arena *scratch, kt_plan *plan) {
+    if (plan->window_count > 1 || plan->samples.count < SAMPLES_TO_HALVE) {
+        return true;
+    }
+    double *above = kt_alloc(scratch, plan->joint_count, sizeof *above);
+    double whole = 0;
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        whole += work_of(plan, j);
+    }
+    double before = 0;
+    double least = 0.9 * whole;
+    for (uint32_t j = 0; above && j < plan->joint_count; j++) {
+        const uint32_t parent = plan->joints[j].parent;
+        above[j] = parent == KT_NONE ? 0 : above[parent] + work_of(plan, parent);
+        const double time = fmax(before, above[j] + whole - before);
+        plan->middle_joint = time < least ? j : plan->middle_joint;
+        least = fmin(time, least);
+        before += work_of(plan, j);
+    }
+    return above != NULL;
+}
+
 static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
     const kt_allowed_formats allowed =
         kt_allowed_formats_of(settings, budget->track, budget->largest);
@@ -250,7 +287,7 @@ static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
         return false;
     }
     cut_windows(plan);
-    return true;
+    return find_middle(scratch, plan);
 }
 
 bool kt_plan_build(kt_arena *arena, kt_plan *plan) {

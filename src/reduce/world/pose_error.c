@@ -50,14 +50,9 @@ void kt_pose_error_show(const kt_pose_error *self, uint32_t j) {
     }
 }
 
-bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times window,
-                         kt_pose_error *self) {
+bool kt_pose_error_add_scratch(kt_arena *arena, kt_pose_error *self) {
     kt_rows rows;
-    *self = (kt_pose_error){.plan = plan,
-                            .times = window.times,
-                            .count = window.count,
-                            .joints = kt_alloc(arena, plan->joint_count, sizeof *self->joints)};
-    if (!self->joints || !kt_rows_allocate(arena, window.count, SHARED_ROWS, &rows)) {
+    if (!kt_rows_allocate(arena, self->count, SHARED_ROWS, &rows)) {
         return false;
     }
     self->was = next_rows(&rows, 12);
@@ -65,14 +60,26 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
     self->above_delta = next_rows(&rows, 12);
     kt_error_metric *metric = &self->metric;
     *metric = (kt_error_metric){
-        .times = window.times, .count = window.count, .target = next_rows(&rows, 4)};
+        .times = self->times, .count = self->count, .target = next_rows(&rows, 4)};
     metric->weight = next_rows(&rows, 1).floats;
     metric->scale = next_rows(&rows, 1).floats;
     metric->slope = next_rows(&rows, 1).floats;
     metric->used = next_rows(&rows, 1).floats;
     metric->parent = next_rows(&rows, 9);
     metric->axes = next_rows(&rows, 9);
+    return true;
+}
 
+bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times window,
+                         kt_pose_error *self) {
+    kt_rows rows;
+    *self = (kt_pose_error){.plan = plan,
+                            .times = window.times,
+                            .count = window.count,
+                            .joints = kt_alloc(arena, plan->joint_count, sizeof *self->joints)};
+    if (!self->joints || !kt_pose_error_add_scratch(arena, self)) {
+        return false;
+    }
     for (uint32_t j = 0; j < plan->joint_count; j++) {
         const kt_joint *joint = &plan->joints[j];
         const size_t unused = 4 * (KT_MOST_PLANTED - joint->planted_count +

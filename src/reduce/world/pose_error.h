@@ -36,6 +36,10 @@ typedef struct kt_pose_error {
 bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times window,
                          kt_pose_error *pose_error);
 
+/* Makes new rows for the joint at hand, so that a copy can work on other joints at the same time.
+ */
+bool kt_pose_error_add_scratch(kt_arena *arena, kt_pose_error *pose_error);
+
 /* Raises the scale in a hidden joint's local rows, as played, by what it takes to show the
  * original. */
 void kt_pose_error_show(const kt_pose_error *pose_error, uint32_t joint);

@@ -5,9 +5,10 @@
 /* Keeps a twist about a thin limb from being used to no end. */
 #define DAMPING 0.02F
 
-/* Error up to this share is left alone: the original is smoother than any correction, and where it
- * repeats itself its codes then do too, which gzip finds. */
-#define HARMLESS 0.35F
+/* Error up to this share is left alone: the original is smoother than any correction. For gzip more
+ * is, since where the original repeats itself its codes then do too. */
+#define HARMLESS 0.2F
+#define HARMLESS_FOR_GZIP 0.35F
 
 KT_INLINE kt_soa_matrix load_matrix(kt_rows rows, size_t s) {
     kt_soa_matrix matrix;
@@ -219,6 +220,8 @@ KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float
     const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
     const spread fixed = spread_of_fixed(metric);
     const float room = self->plan->least_room;
+    const float harmless =
+        kt_settings_count_keys(self->plan->shared->settings) ? HARMLESS : HARMLESS_FOR_GZIP;
     for (size_t s = 0; s < self->count; s += KT_LANES) {
         kt_soa_matrix bases[3];
         kt_lanes correction[3];
@@ -229,7 +232,7 @@ KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float
         kt_store(metric->weight + s, find_correction(bases, &sums, &delta, correction));
         const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s));
         const kt_lanes needed =
-            kt_max(1.0F - HARMLESS * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
+            kt_max(1.0F - harmless * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
         for (size_t c = 0; c < 3; c++) {
             correction[c] *= needed;
         }

@@ -270,6 +270,7 @@ static bool prepare(search *self, const kt_rig *rig, const kt_clip *clips, const
     if (!self->parts || !kt_hulls_build(step.arena, &shared->prepared, &shared->hulls)) {
         return kt_fail_memory(step.error);
     }
+    kt_motions_make(&shared->motions);
     list_parts(self);
     return true;
 }
@@ -342,7 +343,7 @@ bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     kt_arena scratch = kt_job_scratch(job);
     kt_job inner = kt_job_within(job, &scratch, 0, 1);
     search self = {.job = &inner,
-                   .shared = {.settings = settings},
+                   .shared = {.settings = settings, .threads = job->threads},
                    .verify_options = {.measure = {.tolerance = settings->tolerance},
                                       .limited = true,
                                       .planted = settings->planted},

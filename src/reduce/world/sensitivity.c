@@ -6,7 +6,7 @@
 #include "measure/verify.h"
 
 /* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. */
-#define FIT_SHARE 0.985
+#define FIT_SHARE 0.992
 /* A long clip meets its rare cases in most windows, and searching each twice is slow. */
 #define LONG_FIT_SHARE 0.96
 
@@ -26,9 +26,9 @@ size_t kt_node_points(const kt_plan *plan, uint32_t moving_node, float (*points)
         points[1 + axis][axis] = own->scales[axis] > 1e-12 ? (float)(shell / own->scales[axis]) : 0;
     }
     if (hull) {
-        memcpy(points + 4, hull->points, sizeof hull->points);
+        memcpy(points + 4, hull->points, hull->count * sizeof *hull->points);
     }
-    return hull ? KT_NODE_POINTS : 4;
+    return hull ? 4 + hull->count : 4;
 }
 
 kt_matrix kt_first_local(const kt_clip_pair *pair, uint32_t moving_node,

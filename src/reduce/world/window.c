@@ -224,6 +224,63 @@ static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
     kt_planted_points_mark(&self->pose_error, j, forced, self->pose_error.metric.target);
 }
 
+/* Solves those of the joints from `first` to before `end` that are not `skipped`. */
+static bool solve_joints(solver *self, uint32_t first, uint32_t end, const bool *skipped) {
+    for (uint32_t j = first; j < end; j++) {
+        if (!kt_job_progress(self->job, (double)(j - first) / (end - first))) {
+            return false;
+        }
+        if (!skipped[j] && !solve_joint(self, j)) {
+            return kt_fail_memory(self->job->error);
+        }
+    }
+    return true;
+}
+
+/* The joints lie depth first. Once the ancestors of one are solved, those before it and those from
+ * it on need nothing of each other, and can have a thread each. */
+typedef struct halves {
+    const solver *whole;
+    bool *solved; /* by joint */
+} halves;
+
+static bool solve_half(kt_job *job, void *context, size_t index) {
+    const halves *both = context;
+    solver self = *both->whole;
+    self.job = job;
+    self.arena = kt_job_scratch(job);
+    self.timelines.arena = &self.arena;
+    const uint32_t bounds[] = {0, self.plan->middle_joint, self.plan->joint_count};
+    const bool done = kt_pose_error_add_scratch(&self.arena, &self.pose_error)
+                          ? solve_joints(&self, bounds[index], bounds[index + 1], both->solved)
+                          : kt_fail_memory(job->error);
+    kt_arena_clear(&self.arena);
+    return done;
+}
+
+static bool solve_all_joints(solver *self) {
+    const kt_plan *plan = self->plan;
+    halves both = {self, kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(bool))};
+    if (!both.solved) {
+        return kt_fail_memory(self->job->error);
+    }
+    if (!plan->middle_joint) {
+        return solve_joints(self, 0, plan->joint_count, both.solved);
+    }
+    for (uint32_t j = plan->joints[plan->middle_joint].parent; j != KT_NONE;
+         j = plan->joints[j].parent) {
+        both.solved[j] = true;
+    }
+    for (uint32_t j = 0; j < plan->middle_joint; j++) {
+        if (both.solved[j] && !solve_joint(self, j)) {
+            return kt_fail_memory(self->job->error);
+        }
+    }
+    kt_job shared = kt_job_within(self->job, self->job->arena, 0, 1);
+    shared.threads = plan->shared->threads;
+    return kt_job_run(&shared, 2, solve_half, &both);
+}
+
 static bool solve(solver *self) {
     const kt_plan *plan = self->plan;
     self->turn_factors = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(float));
@@ -247,15 +304,7 @@ static bool solve(solver *self) {
         mark_planted_points(self, j, slid[j]);
     }
     KT_DISPATCH(kt_pose_error_gather)(&self->pose_error);
-    for (uint32_t j = 0; j < plan->joint_count; j++) {
-        if (!kt_job_progress(self->job, (double)j / plan->joint_count)) {
-            return false;
-        }
-        if (!solve_joint(self, j)) {
-            return kt_fail_memory(self->job->error);
-        }
-    }
-    return true;
+    return solve_all_joints(self);
 }
 
 bool kt_window_solve(kt_job *job, kt_window *window) {

@@ -74,11 +74,28 @@ KT_INLINE bool turn_lanes(const kt_lanes *a, const kt_lanes *b, kt_lanes u, bool
     return true;
 }
 
-/* Samples a linear track at eight times that lie from key `*key` to before the last. */
-KT_INLINE bool sample_lanes(const kt_track *track, const float *times, bool nlerp, uint32_t *key,
-                            kt_rows rows) {
+/* Loads the times and values of the span that each of eight times lies in, from key `k` on, and
+ * returns the last one's key. The times end before the track does. */
+KT_INLINE uint32_t load_spans(const kt_track *track, const float *times, uint32_t k, kt_lanes *ends,
+                              kt_lanes *a, kt_lanes *b) {
+    const size_t width = track->width;
+    while (track->times[k + 1] <= times[0]) {
+        k++;
+    }
+    /* A measurement looks at each span four times, so two spans are the usual case. */
+    if (k + 2 < track->count && times[KT_LANES - 1] < track->times[k + 2]) {
+        const kt_mask first = kt_above(kt_splat(track->times[k + 1]), kt_load(times));
+        const float *values = track->values + k * width;
+        ends[0] = kt_select(first, kt_splat(track->times[k]), kt_splat(track->times[k + 1]));
+        ends[1] = kt_select(first, kt_splat(track->times[k + 1]), kt_splat(track->times[k + 2]));
+        KT_UNROLL
+        for (size_t c = 0; c < width; c++) {
+            a[c] = kt_select(first, kt_splat(values[c]), kt_splat(values[width + c]));
+            b[c] = kt_select(first, kt_splat(values[width + c]), kt_splat(values[2 * width + c]));
+        }
+        return k + (track->times[k + 1] <= times[KT_LANES - 1]);
+    }
     uint32_t keys[KT_LANES];
-    uint32_t k = *key;
     KT_UNROLL
     for (size_t lane = 0; lane < KT_LANES; lane++) {
         while (track->times[k + 1] <= times[lane]) {
@@ -86,20 +103,28 @@ KT_INLINE bool sample_lanes(const kt_track *track, const float *times, bool nler
         }
         keys[lane] = k;
     }
+    kt_gather(track->times, keys, 1, 2, ends);
+    kt_gather(track->values, keys, width, width, a);
+    kt_gather(track->values + width, keys, width, width, b);
+    return k;
+}
+
+/* Samples a linear track at eight times that lie from key `*key` to before the last. */
+KT_INLINE bool sample_lanes(const kt_track *track, const float *times, bool nlerp, uint32_t *key,
+                            kt_rows rows) {
     kt_lanes ends[2];
     kt_lanes a[4];
     kt_lanes b[4];
-    kt_gather(track->times, keys, 1, 2, ends);
-    kt_gather(track->values, keys, track->width, track->width, a);
-    kt_gather(track->values + track->width, keys, track->width, track->width, b);
+    const uint32_t k = load_spans(track, times, *key, ends, a, b);
     const kt_lanes rate = 1.0F / kt_max(ends[1] - ends[0], kt_splat(1e-30F));
     const kt_lanes u = kt_min((kt_load(times) - ends[0]) * rate, kt_splat(1));
-    if (track->path == KT_PATH_ROTATION && !turn_lanes(a, b, u, nlerp, a)) {
+    if (track->path != KT_PATH_ROTATION) {
+        KT_UNROLL
+        for (size_t c = 0; c < 3; c++) {
+            a[c] += u * (b[c] - a[c]);
+        }
+    } else if (!turn_lanes(a, b, u, nlerp, a)) {
         return false;
-    }
-    KT_UNROLL
-    for (size_t c = 0; track->path != KT_PATH_ROTATION && c < 3; c++) {
-        a[c] += u * (b[c] - a[c]);
     }
     kt_rows_store(rows, 0, track->width, a);
     *key = k;
@@ -120,7 +145,7 @@ KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t c
         *key = last - (last > *key);
         return;
     }
-    if ((last - *key) * KT_LANES < 3 * count / 2) {
+    if ((last - *key) * KT_LANES < count) {
         sample(track, times, count, nlerp, key, rows);
         return;
     }

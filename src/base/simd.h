@@ -119,7 +119,11 @@ KT_INLINE kt_mask kt_above(kt_lanes a, kt_lanes b) {
 }
 
 KT_INLINE kt_lanes kt_select(kt_mask mask, kt_lanes yes, kt_lanes no) {
+#ifdef KT_COMPILING_AVX2
+    return _mm256_blendv_ps(no, yes, (__m256)mask);
+#else
     return (kt_lanes)((mask & (kt_mask)yes) | (~mask & (kt_mask)no));
+#endif
 }
 
 /* `b` where either is NaN. */

@@ -330,39 +330,55 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
     return count;
 }
 
+/* In each lane, the first of the largest distances offered so far. */
+typedef struct farthest {
+    kt_lanes distance2;
+    kt_lanes index;
+    kt_lanes offered;
+} farthest;
+
+KT_INLINE void offer(farthest *self, kt_lanes distance2) {
+    self->index = kt_select(kt_above(distance2, self->distance2), self->offered, self->index);
+    self->distance2 = kt_max(distance2, self->distance2);
+    self->offered += 1.0F;
+}
+
 /* Moves the proxies to the front. A point covers those between it and zero, which err less.
  */
 KT_INLINE void pick(point *points, size_t count, float radius2) {
     kt_lanes lengths2[MOST_CANDIDATES];
     kt_lanes distances2[MOST_CANDIDATES];
     point picked[KT_PROXY_VERTICES];
+    farthest next = {0};
     for (size_t c = 0; c < count; c++) {
         distances2[c] = lengths2[c] =
             kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
+        offer(&next, distances2[c]);
     }
     for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
-        kt_lanes farthest = distances2[0];
-        kt_lanes index = {0};
-        for (size_t c = 1; c < count; c++) {
-            index = kt_select(kt_above(distances2[c], farthest), kt_splat((float)c), index);
-            farthest = kt_max(distances2[c], farthest);
-        }
-        point best;
+        /* Lane i of a point's first coordinate is so many floats from the first point's. */
+        const kt_lanes places =
+            next.index * (float)(4 * KT_LANES) + (kt_lanes){0, 1, 2, 3, 4, 5, 6, 7};
+        const float *floats = (const float *)points;
+        uint32_t items[KT_LANES];
         for (size_t lane = 0; lane < KT_LANES; lane++) {
-            KT_UNROLL
-            for (size_t r = 0; r < 4; r++) {
-                best.v[r][lane] = points[(int)index[lane]].v[r][lane];
-            }
+            items[lane] = (uint32_t)(int32_t)places[lane];
         }
-        picked[k] = best;
-        const kt_lanes weight = best.v[3] * radius2;
-        const kt_lanes length2 = kt_dot3(best.v, best.v) + best.v[3] * weight;
+        point *best = &picked[k];
+        KT_UNROLL
+        for (size_t r = 0; r < 4; r++) {
+            kt_gather(floats + r * KT_LANES, items, 1, 1, &best->v[r]);
+        }
+        const kt_lanes weight = best->v[3] * radius2;
+        const kt_lanes length2 = kt_dot3(best->v, best->v) + best->v[3] * weight;
         const kt_lanes unit = 1.0F / kt_max(length2, kt_splat(1e-30F));
+        next = (farthest){0};
         for (size_t c = 0; c < count && k + 1 < KT_PROXY_VERTICES; c++) {
-            const kt_lanes along = kt_abs(kt_dot3(points[c].v, best.v) + points[c].v[3] * weight);
+            const kt_lanes along = kt_abs(kt_dot3(points[c].v, best->v) + points[c].v[3] * weight);
             const kt_lanes share = kt_min(along * unit, kt_splat(1));
             distances2[c] =
                 kt_min(lengths2[c] - share * (along + along - share * length2), distances2[c]);
+            offer(&next, distances2[c]);
         }
     }
     for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {

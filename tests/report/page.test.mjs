@@ -108,7 +108,7 @@ test('clips sort, and can be chosen by keyboard', async () => {
   await page.keyboard.press('Enter');
   assert.deepEqual(await firstColumn('#clip-table'), ['sway', 'nod', 'bow']);
   await page.focus('#clip-table th:last-child button');
-  for (const key of ['Tab', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+  for (const key of ['Tab', 'Home', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
   await settled();
   assert.equal(await textOf('#clip-heading'), 'Clip nod');
 });

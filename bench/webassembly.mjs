@@ -20,7 +20,7 @@ function row(work, paths) {
 
 /** @param {import('./corpus.mjs').Corpus} corpus */
 export function webassembly(corpus) {
-  execFileSync(join(ROOT, 'packaging/npm/pack'), { stdio: ['ignore', 2, 2] });
+  execFileSync(join(ROOT, 'packaging/dist'), ['npm'], { stdio: ['ignore', 2, 2] });
   const paths = corpus.models.map(({ path }) => path);
   const take = corpus.take(600);
   const rows = [row(`${paths.length} in one run`, paths), row(take.label, [take.path])];

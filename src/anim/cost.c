@@ -7,17 +7,15 @@
  * A group of zeros is free. */
 enum { GROUP = 16 };
 
-/* 0.6 + 1.15 log2(1 + 2 |step|) bits fit what gzip makes of the codec's output. In eighths: */
-#define EIGHTHS(n)                                                                                 \
-    ((n) < 4    ? ((n) < 2 ? 7 + 12 * (n) : 18 + 4 * (n))                                          \
-     : (n) < 8  ? 26 + 2 * (n)                                                                     \
-     : (n) < 16 ? 36 + (n)                                                                         \
-     : (n) < 32 ? 44 + (n) / 2                                                                     \
-                : 57 + (n) / 10)
-#define FOUR(n) EIGHTHS(n), EIGHTHS((n) + 1), EIGHTHS((n) + 2), EIGHTHS((n) + 3)
-#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
-#define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
-static const uint8_t eighths[129] = {SIXTY_FOUR(0), SIXTY_FOUR(64), 72};
+/* By the size of a step, in eighths of a bit: about 0.6 + 1.15 log2(1 + 2 size), which fits what
+ * gzip makes of the codec's output. */
+static const uint8_t eighths[129] = {
+    7,  19, 26, 30, 34, 36, 38, 40, 44, 45, 46, 47, 48, 49, 50, 51, 52, 52, 53, 53, 54, 54,
+    55, 55, 56, 56, 57, 57, 58, 58, 59, 59, 60, 60, 60, 60, 60, 60, 60, 60, 61, 61, 61, 61,
+    61, 61, 61, 61, 61, 61, 62, 62, 62, 62, 62, 62, 62, 62, 62, 62, 63, 63, 63, 63, 63, 63,
+    63, 63, 63, 63, 64, 64, 64, 64, 64, 64, 64, 64, 64, 64, 65, 65, 65, 65, 65, 65, 65, 65,
+    65, 65, 66, 66, 66, 66, 66, 66, 66, 66, 66, 66, 67, 67, 67, 67, 67, 67, 67, 67, 67, 67,
+    68, 68, 68, 68, 68, 68, 68, 68, 68, 68, 69, 69, 69, 69, 69, 69, 69, 69, 72};
 
 float kt_cost_step(int32_t step) {
     const int32_t size = abs(step);

@@ -137,6 +137,32 @@ KT_INLINE kt_lanes kt_max(kt_lanes a, kt_lanes b) {
 #endif
 }
 
+/* As many lanes as one register holds. A loop that keeps a whole matrix in registers takes these.
+ */
+#ifdef KT_COMPILING_AVX2
+typedef kt_lanes kt_register;
+#else
+typedef float kt_register __attribute__((vector_size(16), aligned(4), may_alias));
+#endif
+#define KT_REGISTER_LANES (sizeof(kt_register) / sizeof(float))
+
+KT_INLINE kt_register kt_register_load(const void *floats, size_t first) {
+    return *(const kt_register *)((const float *)floats + first);
+}
+
+/* As kt_max. */
+KT_INLINE kt_register kt_register_max(kt_register a, kt_register b) {
+#ifdef KT_COMPILING_AVX2
+    return kt_max(a, b);
+#elif defined(__wasm_simd128__)
+    return (kt_register)wasm_f32x4_pmax((v128_t)b, (v128_t)a);
+#else
+    typedef int32_t mask __attribute__((vector_size(16)));
+    const mask above = a > b;
+    return (kt_register)((above & (mask)a) | (~above & (mask)b));
+#endif
+}
+
 KT_INLINE kt_lanes kt_min(kt_lanes a, kt_lanes b) {
 #ifdef KT_COMPILING_AVX2
     return _mm256_min_ps(a, b);

@@ -68,34 +68,47 @@ KT_DECLARE_KERNEL(kt_span_error, kt_metric_span_error, const kt_error_metric *me
 KT_DECLARE_KERNEL(void, kt_metric_morphs, const kt_error_metric *metric, kt_rows played,
                   float *shares);
 
-/* The squared error of the virtual vertices under a delta, at eight samples. */
+KT_INLINE kt_register kt_shift2(const kt_register *m, kt_register x, kt_register y, kt_register z,
+                                kt_register w) {
+    kt_register shift[3];
+    KT_UNROLL
+    for (int r = 0; r < 3; r++) {
+        shift[r] = (m[r] * x + m[3 + r] * y) + (m[6 + r] * z + m[9 + r] * w);
+    }
+    return shift[0] * shift[0] + shift[1] * shift[1] + shift[2] * shift[2];
+}
+
+/* The squared error of the virtual vertices under a delta, at the samples from `s` on. Lanes past
+ * the first `count` may be left 0. */
 KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_matrix *delta,
-                                    size_t s) {
-    const kt_lanes *m = delta->m;
-    kt_lanes own = {0};
-    for (const kt_virtual_vertex *p = metric->virtual_vertices;
-         p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
-        kt_lanes shift[3];
+                                    size_t s, size_t count) {
+    const size_t stride = metric->moving.stride;
+    kt_lanes errors2 = {0};
+    for (size_t lane = 0; lane < KT_LANES && lane < count; lane += KT_REGISTER_LANES) {
+        kt_register m[12];
         KT_UNROLL
-        for (int r = 0; r < 3; r++) {
-            shift[r] =
-                (m[r] * p->v[0] + m[3 + r] * p->v[1]) + (m[6 + r] * p->v[2] + m[9 + r] * p->v[3]);
+        for (size_t i = 0; i < 12; i++) {
+            m[i] = kt_register_load(&delta->m[i], lane);
         }
-        own = kt_max(own, kt_dot3(shift, shift));
-    }
-    const kt_lanes own_scale = kt_load(metric->own_scale + s);
-    kt_lanes most = own * own_scale * own_scale;
-    for (size_t i = 0; i < metric->moving_count; i++) {
-        kt_lanes p[4];
-        kt_lanes shift[3];
-        kt_rows_load(metric->moving, 4 * i * metric->moving.stride + s, 4, p);
-        KT_UNROLL
-        for (int r = 0; r < 3; r++) {
-            shift[r] = (m[r] * p[0] + m[3 + r] * p[1]) + (m[6 + r] * p[2] + m[9 + r] * p[3]);
+        const kt_register none = {0};
+        kt_register most = none;
+        for (const kt_virtual_vertex *p = metric->virtual_vertices;
+             p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
+            /* Taking away nothing spreads a number over the lanes. */
+            most = kt_register_max(
+                most, kt_shift2(m, p->v[0] - none, p->v[1] - none, p->v[2] - none, p->v[3] - none));
         }
-        most = kt_max(most, kt_dot3(shift, shift));
+        const kt_register own_scale = kt_register_load(metric->own_scale, s + lane);
+        most = most * own_scale * own_scale;
+        for (size_t i = 0; i < metric->moving_count; i++) {
+            const float *p = metric->moving.floats + 4 * i * stride + s + lane;
+            most = kt_register_max(
+                most, kt_shift2(m, kt_register_load(p, 0), kt_register_load(p, stride),
+                                kt_register_load(p, 2 * stride), kt_register_load(p, 3 * stride)));
+        }
+        *(kt_register *)((float *)&errors2 + lane) = most;
     }
-    return most;
+    return errors2;
 }
 
 /* What a joint's delta gains when its track plays `value` in place of the original. */

@@ -2,7 +2,8 @@
 #include "reduce/track/metric.h"
 
 KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
-                                size_t s, kt_mask valid) {
+                                size_t s, size_t count) {
+    const kt_mask valid = kt_first_lanes(count);
     const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
     kt_lanes value[4];
     if (path == KT_PATH_ROTATION) {
@@ -16,7 +17,7 @@ KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, con
     kt_soa_matrix delta;
     kt_rows_load(metric->delta, s, 12, delta.m);
     delta = kt_soa_add(&delta, 1, &change);
-    const kt_lanes whole2 = kt_metric_error2(metric, &delta, s);
+    const kt_lanes whole2 = kt_metric_error2(metric, &delta, s, count);
     const kt_lanes scale = kt_load(metric->scale + s);
     const kt_lanes error2 = whole2 * scale * scale;
 
@@ -26,7 +27,7 @@ KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, con
     if (kt_any(kt_above(error2, one) & valid) || !kt_any(kt_above(bound, one) & valid)) {
         return error2;
     }
-    return kt_max(kt_metric_error2(metric, &change, s), error2);
+    return kt_max(kt_metric_error2(metric, &change, s, count), error2);
 }
 
 KT_INLINE kt_lanes morph_error2(const kt_error_metric *metric) {
@@ -92,8 +93,9 @@ KT_INLINE kt_span_error measure(const kt_error_metric *metric, kt_path path, con
     kt_lanes most = {0};
     for (size_t s = first; s < end && worst.error2 <= enough; s += KT_LANES) {
         const kt_mask valid = kt_first_lanes(end - s);
-        const kt_lanes any = path == KT_PATH_PROPERTY ? component_error2(metric, span, s, valid)
-                                                      : joint_error2(metric, path, span, s, valid);
+        const kt_lanes any = path == KT_PATH_PROPERTY
+                                 ? component_error2(metric, span, s, valid)
+                                 : joint_error2(metric, path, span, s, end - s);
         /* NaN becomes a large error. */
         const kt_lanes error2 = kt_select(valid, kt_min(any, kt_splat(1e30F)), kt_splat(0));
         most = kt_max(error2, most);

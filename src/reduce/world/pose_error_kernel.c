@@ -212,7 +212,8 @@ KT_INLINE kt_lanes slope_of(const kt_error_metric *metric, kt_path path, const k
         kt_rows_load(metric->axes, s, 9, unit.m);
     }
     /* A quaternion holds half the angle. */
-    return kt_sqrt(kt_metric_error2(metric, &unit, s)) * (path == KT_PATH_ROTATION ? 2.0F : 1.0F);
+    return kt_sqrt(kt_metric_error2(metric, &unit, s, KT_LANES)) *
+           (path == KT_PATH_ROTATION ? 2.0F : 1.0F);
 }
 
 KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float share) {
@@ -230,7 +231,7 @@ KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float
         const spread sums = spread_at(metric, &fixed, s);
         find_bases(self, local, path, s, bases);
         kt_store(metric->weight + s, find_correction(bases, &sums, &delta, correction));
-        const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s));
+        const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s, KT_LANES));
         const kt_lanes needed =
             kt_max(1.0F - harmless * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
         for (size_t c = 0; c < 3; c++) {
@@ -242,7 +243,7 @@ KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float
         /* Least squares can help most points and still harm the worst. */
         const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
         const kt_soa_matrix corrected = kt_soa_add(&delta, 1, &change);
-        const kt_lanes left = kt_sqrt(kt_metric_error2(metric, &corrected, s));
+        const kt_lanes left = kt_sqrt(kt_metric_error2(metric, &corrected, s, KT_LANES));
         const kt_mask helps = kt_above(kt_max(used, kt_splat(0.7F * share)), left);
         for (size_t c = 0; c < width; c++) {
             const float *original = metric->original.floats + c * metric->original.stride + s;

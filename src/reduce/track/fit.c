@@ -20,7 +20,7 @@
 #define COARSEST_TURN_GRID 0x1p-8F
 /* How far a rounded quaternion's squared length may be from 1, and the share of the tolerance that
  * this may use in a player that does not normalize it. */
-#define STRETCH_SHARE 0.12F
+#define STRETCH_SHARE 0.04F
 #define MOST_EXCESS 0x1p-11F
 
 enum { SPARE_KEYS = 4 };

@@ -74,7 +74,10 @@ function groupReach({ joints, x, y, z, radius }, gaps) {
 function surfaceError(surface, before, after, nodeGaps, floor) {
   const { joints, binds, influences, node } = surface;
   const gaps = (surface.gaps ??= joints.map(() => new Float64Array(12)));
-  joints.forEach((joint, j) => multiply(nodeGaps[joint], binds[j], gaps[j]));
+  const groups = (surface.groups ??= groupsOf(surface));
+  // A skin lists all its joints, of which one mesh may follow few.
+  surface.followed ??= [...new Set(groups.flatMap((group) => group.joints))];
+  for (const j of surface.followed) multiply(nodeGaps[joints[j]], binds[j], gaps[j]);
   const [p, q] = [before, after].map((pose) => morphed(surface, pose.state[node].weights));
   const morphing = p !== q;
   const skin =
@@ -83,7 +86,7 @@ function surfaceError(surface, before, after, nodeGaps, floor) {
       multiply(after.world[joint], binds[j], new Float64Array(12)).fill(0, 9),
     );
 
-  for (const group of (surface.groups ??= groupsOf(surface))) {
+  for (const group of groups) {
     if (!morphing && groupReach(group, gaps) <= floor) continue;
     for (const v of group.vertices) {
       const x = p[v * 3],

@@ -127,7 +127,8 @@ bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *fr
         result->turned[n] = result->moved[n] = lent + n;
     }
     self.resize = resize_between(&self, from, to);
-    for (const kt_humanoid_bone *bone = from->bones; bone != from->bones + from->count; bone++) {
+    for (size_t b = 0; b < from->count; b++) {
+        const kt_humanoid_bone *bone = &from->bones[b];
         const uint32_t target = node_of(to, bone->name);
         /* A broken file may name a node twice. */
         if (target != KT_NO_NODE && nodes[target].parent == model->nodes[target].parent) {

@@ -162,7 +162,8 @@ static bool visit(kt_unity_files *files, const char *folder, kt_arena *scratch, 
         return true;
     }
     bool fine = true;
-    for (const kt_folder_entry *entry = entries; fine && entry != entries + count; entry++) {
+    for (size_t i = 0; fine && i < count; i++) {
+        const kt_folder_entry *entry = &entries[i];
         if (!is_ignored(entry->name, has_assets)) {
             fine = entry->kind == KT_KIND_FOLDER
                        ? kt_texts_add(files->arena, queue,
@@ -173,13 +174,16 @@ static bool visit(kt_unity_files *files, const char *folder, kt_arena *scratch, 
     return fine;
 }
 
+static bool contains(const char *outer, const char *inner) {
+    return strcmp(outer, inner) == 0 || kt_path_below(outer, inner);
+}
+
 bool kt_unity_files_walk(kt_unity_files *files, const char *folder) {
-    const char *confine = files->confine;
-    if (folder && confine && strcmp(folder, confine) != 0 && !kt_path_below(confine, folder)) {
-        if (!kt_path_below(folder, confine)) {
+    if (folder && files->confine && !contains(files->confine, folder)) {
+        if (!contains(folder, files->confine)) {
             return true;
         }
-        folder = confine;
+        folder = files->confine;
     }
     files->visited.arena = files->by_guid.arena = files->arena;
     kt_texts queue = {0};

@@ -48,7 +48,7 @@ static bool start_series(kt_arena *arena, const kt_clip *clip, const kt_clip_pai
 static void raise_series(const kt_chunk *chunk, const kt_findings *found, kt_measurement *own) {
     const float *times = chunk->samples.times + chunk->first;
     size_t at = kt_sample_times_find((kt_sample_times){own->times, own->sample_count}, times[0]);
-    for (size_t s = 0; own->sample_count && s < chunk->count; s++) {
+    for (size_t s = 0; own->times && s < chunk->count; s++) {
         while (at < own->sample_count && own->times[at] < times[s]) {
             at++;
         }

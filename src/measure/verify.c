@@ -250,8 +250,8 @@ static bool allocate(verifier *self) {
     const kt_clip_pair *pair = self->pair;
     size_t slots = 0;
     size_t morphs = 0;
-    for (const kt_moving_surface *surface = pair->surfaces;
-         surface != pair->surfaces + pair->surface_count; surface++) {
+    for (size_t s = 0; s < pair->surface_count; s++) {
+        const kt_moving_surface *surface = &pair->surfaces[s];
         slots = surface->tree->slot_count > slots ? surface->tree->slot_count : slots;
         morphs = surface->mesh->morph_count > morphs ? surface->mesh->morph_count : morphs;
     }

@@ -72,8 +72,8 @@ kt_unity_copy *kt_unity_find_copies(const kt_unity_clip *clip, kt_arena *arena) 
         return NULL;
     }
     size_t count = 0;
-    for (const kt_unity_curve *curve = clip->curves; curve != clip->curves + clip->curve_count;
-         curve++) {
+    for (size_t c = 0; c < clip->curve_count; c++) {
+        const kt_unity_curve *curve = &clip->curves[c];
         if (curve->section->copies == KT_COPY_RUNTIME) {
             sorted[count++] = (binding){curve->path, curve->attribute, strlen(curve->attribute),
                                         curve->curve.width > 1 ? 0 : curve->component, curve};

@@ -296,7 +296,7 @@ static kt_node rest_pose(const kt_prefab_node *from, uint32_t parent) {
         squares += (double)transform->rotation[c] * transform->rotation[c];
     }
     for (int c = 0; c < 4; c++) {
-        node.rotation[c] = squares > 0 ? (float)(transform->rotation[c] / sqrt(squares)) : c == 3;
+        node.rotation[c] = (float)(squares > 0 ? transform->rotation[c] / sqrt(squares) : c == 3);
     }
     return node;
 }

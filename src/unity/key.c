@@ -183,8 +183,9 @@ void kt_key_rewrite(kt_yaml *yaml, uint32_t width, const kt_key *was, const kt_k
     const ptrdiff_t indent = yaml->indent;
     for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
         const key_member which = identify(entry.name, TIME);
-        if (numbers[which]) {
-            rewrite_numbers(yaml, &entry, which == TIME ? 1 : width, numbers[which], splice);
+        const float *own = numbers[which];
+        if (own) {
+            rewrite_numbers(yaml, &entry, which == TIME ? 1 : width, own, splice);
         } else if (which == TANGENT_MODE && (reshaped || kt_value_bits(entry.value))) {
             rewrite_mode(&entry, FREE_AND_BROKEN, splice);
         } else if (which == WEIGHTED_MODE) {

@@ -1,6 +1,7 @@
 /* Reads an asset and all that it nests, depth first and without recursion, then indexes it. */
 #include "unity/project.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -209,6 +210,7 @@ static bool push(loader *self, file *opened, const keytrim_asset *asset, const k
 /* Starts on a file, which the caller is asked for unless `asset` has data. NULL if memory ran out.
  */
 static const file *start(loader *self, keytrim_asset asset, const kt_guid *guid) {
+    assert(guid);
     keytrim_project *project = self->project;
     const char *refusal =
         !asset.data && self->load ? self->load(self->user, guid->text, &asset) : NULL;
@@ -346,7 +348,7 @@ bool kt_project_add(keytrim_project *project, const keytrim_asset *asset, const 
         project->out_of_memory = true;
         return kt_fail_memory(error);
     }
-    if (added->is_unread) {
+    if (added->is_unread && added->prefab) {
         return kt_fail(error, KEYTRIM_ERROR_UNSUPPORTED, "%s", added->prefab->nodes->unread);
     }
     return !added->failure || tell_failure(project, added, error);

@@ -43,10 +43,11 @@ bool kt_curve_search_is_vast(const kt_curve_search *search) {
         double keys = 0;
         double posed = 0;
         for (size_t i = 0; i < 3 * (size_t)pair->node_count; i++) {
-            const kt_track *track = pair->nodes[i / 3].tracks[KT_BEFORE][i % 3];
-            if (track && track->count > 1 && !pair->nodes[i / 3].shared) {
+            const kt_moving_node *own = &pair->nodes[i / 3];
+            const kt_track *track = own->tracks[KT_BEFORE][i % 3];
+            if (track && track->count > 1 && !own->shared) {
                 keys += track->count;
-                posed += spans[pair->nodes[i / 3].node];
+                posed += spans[own->node];
             }
         }
         const double times = (double)kt_sample_times_count_cut(pair->keys, 1);

@@ -42,7 +42,7 @@ bool kt_pose_error_add_scratch(kt_arena *arena, kt_pose_error *pose_error);
 
 /* Raises the scale in a hidden joint's local rows, as played, by what it takes to show the
  * original. */
-void kt_pose_error_show(const kt_pose_error *pose_error, uint32_t joint);
+void kt_pose_error_show(const kt_pose_error *self, uint32_t j);
 
 /* Fills the world rows of every joint. */
 KT_DECLARE_KERNEL(void, kt_pose_error_pose, const kt_pose_error *pose_error);
@@ -63,7 +63,7 @@ KT_DECLARE_KERNEL(void, kt_pose_error_set_metric, kt_pose_error *pose_error, uin
 
 /* Fills the rows of a joint's planted points, once it is posed. Samples at which `forced` is above
  * 0 count as at rest, and that much more strictly. `scratch` is three rows. */
-void kt_planted_points_mark(const kt_pose_error *pose_error, uint32_t joint, const float *forced,
+void kt_planted_points_mark(const kt_pose_error *self, uint32_t j, const float *forced,
                             kt_rows scratch);
 
 #endif

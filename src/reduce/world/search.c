@@ -87,7 +87,8 @@ static size_t list_windows(const search *self, bool pilots) {
 
 static size_t list_chunks(const search *self) {
     size_t count = 0;
-    for (kt_chunk *chunk = self->chunks; chunk != self->chunks + self->chunk_count; chunk++) {
+    for (size_t c = 0; c < self->chunk_count; c++) {
+        kt_chunk *chunk = &self->chunks[c];
         const float *times = chunk->samples.times + chunk->first;
         const part_list *players = &self->players[chunk->pair];
         bool stale = false;

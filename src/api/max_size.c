@@ -7,7 +7,10 @@ enum {
     DECADE = 48,
     RANGE = 6 * DECADE, /* under a millionth of the size, a tolerance is float rounding */
     STEP_OF_ONE = 64 * DECADE,
-    GUESSES = 6 /* trials after which only bisection is trusted */
+    GUESSES = 6, /* trials after which only bisection is trusted */
+    /* Bytes do not fall at every step, so one that does not fit may hide smaller ones that do. Each
+     * step of this many that must fail in a row costs a trial. */
+    MISSES = 2
 };
 
 /* The E48 series of preferred numbers. */
@@ -32,8 +35,9 @@ kt_size_search kt_size_search_start(double size, uint64_t limit) {
     while (top < 2 * STEP_OF_ONE && tolerance_at(top) < size) {
         top++;
     }
+    const int bottom = top - RANGE;
     return (kt_size_search){
-        .limit = limit, .step = top - RANGE, .failing = top - RANGE, .fitting = top + 1};
+        .limit = limit, .step = bottom, .bottom = bottom, .failing = bottom, .fitting = top + 1};
 }
 
 /* Bytes fall roughly as a power of the tolerance, so a high root of them is nearly straight in the
@@ -53,20 +57,24 @@ static int next_step(const kt_size_search *fit, double excess) {
 }
 
 void kt_size_search_record(kt_size_search *fit, uint64_t bytes) {
-    if (bytes <= fit->limit) {
-        fit->fits = true;
+    const bool fits = bytes <= fit->limit;
+    fit->trials++;
+    fit->fits |= fits;
+    if (fits) {
         fit->fitting = fit->step;
     } else {
         fit->failing = fit->step;
     }
-    fit->trials++;
-    fit->done = fit->fitting - fit->failing <= 1;
-    if (!fit->done) {
+    if (fit->fitting - fit->failing > 1 && !fit->descends) {
         const double excess = sqrt(sqrt(sqrt((double)bytes / (double)fit->limit))) - 1;
         const int step = next_step(fit, excess);
         fit->last_step = fit->step;
         fit->last_excess = excess;
         fit->step = step;
-        fit->tolerance = tolerance_at(step);
+    } else {
+        fit->descends = true;
+        fit->step = (fit->failing < fit->fitting ? fit->failing : fit->fitting) - 1;
+        fit->done = !fit->fits || fit->step <= fit->bottom || fit->fitting - fit->step > MISSES;
     }
+    fit->tolerance = tolerance_at(fit->step);
 }

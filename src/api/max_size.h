@@ -20,9 +20,11 @@ typedef struct kt_size_search {
     int trials; /* so far */
 
     uint64_t limit;
-    int step;    /* of `tolerance`, in the series of round numbers */
-    int failing; /* the largest step that does not fit */
-    int fitting; /* the smallest that does, or one past the last */
+    int step;      /* of `tolerance`, in the series of round numbers */
+    int failing;   /* the last step that did not fit */
+    int fitting;   /* the smallest that did, or one past the last */
+    bool descends; /* those two have met, and the steps below them are tried one by one */
+    int bottom;    /* the step that stands for lossless */
     int last_step;
     double last_excess;
 } kt_size_search;

@@ -45,10 +45,27 @@ static void the_answer_is_within_a_step_of_the_smallest(void **state) {
             assert_true(smooth(found.tolerance / sizes[i] / 1.06) > limit);
             trials += found.trials;
         }
-        assert_true(trials <= 8 * searches);
+        assert_true(trials <= 9 * searches);
         const answer found = search(sizes[i], 5000, cliff);
         assert_in_range(found.tolerance / sizes[i] * 1e5, 1230, 1230 * 1.06);
-        assert_true(found.trials <= 16);
+        assert_true(found.trials <= 17);
+    }
+}
+
+/* Falls at each step, but for one that is a tenth too large. */
+static double bump_at;
+static uint64_t bumpy(double share) {
+    return share == bump_at ? smooth(share) + smooth(share) / 10 : smooth(share);
+}
+
+static void one_step_that_does_not_fit_hides_no_smaller_one(void **state) {
+    (void)state;
+    const double bumps[] = {0.001, 0.00105, 0.0011, 0.00115, 0.00121, 0.00127, 0.00133, 0.0014};
+    for (size_t smallest = 0; smallest < COUNT_OF(bumps); smallest++) {
+        for (size_t bump = smallest + 1; bump < COUNT_OF(bumps); bump++) {
+            bump_at = bumps[bump];
+            assert_true(search(1, smooth(bumps[smallest]), bumpy).tolerance == bumps[smallest]);
+        }
     }
 }
 
@@ -67,6 +84,7 @@ static void a_hopeless_search_ends_at_the_whole_size(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_answer_is_within_a_step_of_the_smallest),
+        cmocka_unit_test(one_step_that_does_not_fit_hides_no_smaller_one),
         cmocka_unit_test(what_fits_without_loss_takes_one_trial),
         cmocka_unit_test(a_hopeless_search_ends_at_the_whole_size),
     };

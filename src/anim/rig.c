@@ -114,7 +114,8 @@ static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, si
 }
 
 static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
-    for (kt_node *node = rig->nodes; node != rig->nodes + rig->node_count; node++) {
+    for (size_t n = 0; n < rig->node_count; n++) {
+        kt_node *node = &rig->nodes[n];
         memcpy(node->shown_scale, node->scale, sizeof node->scale);
     }
     for (const kt_clip *clip = clips; clip != clips + clip_count; clip++) {
@@ -132,7 +133,8 @@ static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
             }
         }
     }
-    for (kt_node *node = rig->nodes; node != rig->nodes + rig->node_count; node++) {
+    for (size_t n = 0; n < rig->node_count; n++) {
+        kt_node *node = &rig->nodes[n];
         float *shown = node->shown_scale;
         if (kt_largest(shown) == 0) {
             shown[0] = shown[1] = shown[2] = 1; /* only a program can show it */

@@ -238,8 +238,8 @@ static bool morphs_anything(const kt_clip *clips, size_t clip_count) {
 /* A clip that cannot be measured in some way in which it may be played is not searched. */
 static void list_parts(search *self) {
     const kt_playbacks *playbacks = &self->playbacks;
-    for (const kt_clip_pair *pair = playbacks->pairs; pair != playbacks->pairs + playbacks->count;
-         pair++) {
+    for (size_t i = 0; i < playbacks->count; i++) {
+        const kt_clip_pair *pair = &playbacks->pairs[i];
         kt_clip_search *clip = pair->clip == KT_NONE ? NULL : &self->clips[pair->clip];
         if (clip && pair->playback == KT_PLAYBACK_PLAIN) {
             kt_part_search *part = &self->parts[self->part_count++];

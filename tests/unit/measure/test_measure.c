@@ -36,7 +36,7 @@ static void skipping_clusters_misses_no_vertex(void **state) {
         for (size_t s = 0; s < found.sample_count; s++) {
             most = fmaxf(most, found.errors[s]);
         }
-        assert_float_equal(most, detail ? (float)found.world.error : 0, 0);
+        assert_float_equal(most, (detail ? (float)found.world.error : 0), 0);
     }
 }
 

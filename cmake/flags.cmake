@@ -26,6 +26,7 @@ function(keytrim_configure target)
   if(KEYTRIM_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${KEYTRIM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_definitions(${target} PRIVATE KT_SANITIZED)
     target_link_options(${target} PRIVATE -fsanitize=${KEYTRIM_SANITIZE})
   endif()
 endfunction()

@@ -27,7 +27,12 @@
 #define KT_DISPATCH(name) name##_portable
 #endif
 
+/* With a sanitizer's checks in every inlined copy, a kernel would take a minute to compile. */
+#ifdef KT_SANITIZED
+#define KT_INLINE static inline
+#else
 #define KT_INLINE static inline __attribute__((always_inline))
+#endif
 
 #define KT_LANES ((size_t)8)
 

@@ -47,11 +47,23 @@ function groupsOf({ influences, positions: p }) {
   });
 }
 
-function morphed({ positions, morphs }, weights) {
+function addMorph(out, morph, moved, weight) {
+  for (let k = 0; k < moved.length; k++) out[moved[k]] += weight * morph[moved[k]];
+}
+
+/** `side` chooses which of the surface's two buffers is written. */
+function morphed(surface, weights, side) {
+  const { positions, morphs } = surface;
   if (!morphs.some((morph, m) => morph && weights[m])) return positions;
-  const out = positions.slice();
+  // Most targets move a small part of their mesh.
+  surface.moved ??= morphs.map(
+    (morph) => morph && Int32Array.from(morph.keys()).filter((i) => morph[i] !== 0),
+  );
+  surface.shapes ??= [positions.slice(), positions.slice()];
+  const out = surface.shapes[side];
+  out.set(positions);
   morphs.forEach((morph, m) => {
-    if (morph && weights[m]) for (let i = 0; i < out.length; i++) out[i] += weights[m] * morph[i];
+    if (morph && weights[m]) addMorph(out, morph, surface.moved[m], weights[m]);
   });
   return out;
 }
@@ -78,7 +90,9 @@ function surfaceError(surface, before, after, nodeGaps, floor) {
   // A skin lists all its joints, of which one mesh may follow few.
   surface.followed ??= [...new Set(groups.flatMap((group) => group.joints))];
   for (const j of surface.followed) multiply(nodeGaps[joints[j]], binds[j], gaps[j]);
-  const [p, q] = [before, after].map((pose) => morphed(surface, pose.state[node].weights));
+  const [p, q] = [before, after].map((pose, side) =>
+    morphed(surface, pose.state[node].weights, side),
+  );
   const morphing = p !== q;
   const skin =
     morphing &&

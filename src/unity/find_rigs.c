@@ -235,19 +235,41 @@ static bool climb(kt_prefab_place *place, const char *path) {
     }
 }
 
+/* Cuts a path short after the step that the fewest nodes are named for, and returns those nodes, or
+ * NULL if a step has none. Where names hold slashes, only the last step is sure to end one. */
+static const kt_prefab_places *rarest_step(const keytrim_project *project, char *path) {
+    const kt_prefab_places *rarest = kt_table_get(&project->names, kt_last_step(path));
+    char *end = path + strlen(path);
+    for (char *step = path, *slash; rarest && !project->slashes && (slash = strchr(step, '/'));
+         step = slash + 1) {
+        *slash = 0;
+        const kt_prefab_places *places = kt_table_get(&project->names, step);
+        *slash = '/';
+        if (!places || places->count < rarest->count) {
+            rarest = places;
+            end = slash;
+        }
+    }
+    *end = 0;
+    return rarest;
+}
+
 /* With nothing else to go by, a prefab must have every path. */
 static bool find_by_paths(finder *f) {
     const kt_prefab_places *rarest = NULL;
     const char *path = NULL;
     for (size_t i = 0; i < f->path_count; i++) {
-        const kt_prefab_places *places =
-            kt_table_get(&f->project->names, kt_last_step(f->paths[i]));
+        char *prefix = kt_copy_text(&f->scratch, f->paths[i], strlen(f->paths[i]));
+        if (!prefix) {
+            return kt_fail_memory(f->job->error);
+        }
+        const kt_prefab_places *places = rarest_step(f->project, prefix);
         if (!places) {
             return true;
         }
         if (!rarest || places->count < rarest->count) {
             rarest = places;
-            path = f->paths[i];
+            path = prefix;
         }
     }
     for (const kt_prefab_place *at = rarest ? rarest->first : NULL; at && !f->too_many;

@@ -133,6 +133,7 @@ static bool index_names(keytrim_project *project, const kt_added_prefab *added) 
             if (!list) {
                 return false;
             }
+            project->slashes |= strchr(node->name, '/') != NULL;
             places[i] = (kt_prefab_place){added, i, list->first};
             *list = (kt_prefab_places){&places[i], list->count + 1};
         }

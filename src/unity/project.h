@@ -48,6 +48,7 @@ struct keytrim_project {
     /* kt_prefab_places, by what follows the last slash of a node's name. Of prefabs that are alike
      * only the first is here. */
     kt_table names;
+    bool slashes;         /* whether any of those names has one */
     size_t failure_count; /* of the assets that could not be added */
     const char *first_failure;
     bool out_of_memory; /* it is then incomplete, and only fit to be freed */

@@ -2,9 +2,9 @@
 import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { KEYTRIM, temporaryFolder } from '../tests/support/program.mjs';
+import { constantTrack, creature } from '../tests/support/synthetic.mjs';
 import { asset, baked } from '../tests/unity/clip.mjs';
 import { count, digits, fastest, MODES, table, timed } from './measure.mjs';
-import { constantTrack, creature } from './synthetic.mjs';
 
 /**
  * @typedef {import('./corpus.mjs').Corpus} Corpus

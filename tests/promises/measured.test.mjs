@@ -7,6 +7,7 @@ import { stored, trim } from '../rules/trim.mjs';
 import { assertFaithful, clipsOf, open, sizeOf, trimFaithfully } from '../support/judge.mjs';
 import { baked, frames, Model, packGlb, turn } from '../support/model.mjs';
 import { run } from '../support/program.mjs';
+import { creature } from '../support/synthetic.mjs';
 
 const MM = 0.001;
 const TIMES = frames(91);
@@ -277,6 +278,12 @@ test('bodies on their own key times are trimmed, also on a carrier', async () =>
     assert.deepEqual(result.warnings, []);
     assert.equal(compare(result.input, result.output, '--tolerance=2mm').status, 0);
   }
+});
+
+test('a rig of hundreds of limbs is trimmed, though mending one disturbs the rest', () => {
+  const result = trim(creature({ limbs: 400, vertices: 6000 }), '--tolerance=0.1%');
+  assert.deepEqual(result.warnings, []);
+  assert.ok(result.after.keys < 0.2 * result.before.keys);
 });
 
 test('scales that cancel each other are trimmed, and so is what they carry', async () => {

@@ -10,6 +10,12 @@
 
 /* The share of the tolerance by which one span may play differently under nlerp. */
 #define NLERP_ROOM 1.0
+/* Mending one joint may change a parent, which gives all its children new keys, and each a new
+ * chance to stray. With hundreds of limbs that need never end. So after this many fits, if this
+ * many joints have strayed, all take a margin that doubles each time. Sooner or larger saves
+ * rounds, and costs keys. */
+enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
+#define WINDOW_MARGIN 0.03F
 
 typedef struct solver {
     kt_job *job;
@@ -52,7 +58,7 @@ static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, 
                         .seam = budget->seam,
                         .widest_turn =
                             widest_turn(2 * NLERP_ROOM / (budget->sensitivity * turn_factor))};
-    const bool leads = window->pilot && !window->solved;
+    const bool leads = window->pilot && !window->solves;
     const kt_choice choice = {.settings = settings,
                               .sensitivity = budget->sensitivity,
                               .largest = budget->largest,
@@ -62,7 +68,7 @@ static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, 
                               .timelines = &self->timelines};
     bool passes = false;
     bool done = kt_fitter_start(&scratch, &fitter) &&
-                (!window->solved || !part->count ||
+                (!window->solves || !part->count ||
                  kt_choose_again(&fitter, &self->timelines, part, &passes));
     done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, part,
                                         leads ? &budget->format : NULL));
@@ -184,6 +190,26 @@ static bool solve_joint(solver *self, uint32_t j) {
     return true;
 }
 
+static bool add_margin(solver *self) {
+    const kt_window *window = self->window;
+    const int late = window->solves - SOLVES_WITHOUT_MARGIN;
+    if (late < 0) {
+        return true;
+    }
+    bool *strayed = kt_alloc_zeroed(&self->arena, self->plan->pair->node_count, sizeof *strayed);
+    size_t count = 0;
+    for (size_t v = 0; strayed && v < window->violation_count; v++) {
+        count += !strayed[window->violations[v].moving_node];
+        strayed[window->violations[v].moving_node] = true;
+    }
+    const kt_violation everywhere = {
+        .start = -INFINITY, .end = INFINITY, .excess = 1 + ldexpf(WINDOW_MARGIN, late)};
+    for (uint32_t j = 0; count >= MANY_STRAYS && j < self->plan->joint_count; j++) {
+        tighten(self, &everywhere, self->pose_error.joints[j].own_scale);
+    }
+    return strayed != NULL;
+}
+
 /* Tightens the joints' points where they were too far off, and notes which slid while at rest. */
 static void apply_violations(const solver *self, bool *slid) {
     const kt_window *window = self->window;
@@ -299,6 +325,9 @@ static bool solve(solver *self) {
             return kt_fail_memory(self->job->error);
         }
     }
+    if (!add_margin(self)) {
+        return kt_fail_memory(self->job->error);
+    }
     apply_violations(self, slid);
     for (uint32_t j = 0; j < plan->joint_count; j++) {
         mark_planted_points(self, j, slid[j]);
@@ -314,6 +343,6 @@ bool kt_window_solve(kt_job *job, kt_window *window) {
     self.timelines.arena = &self.arena;
     const bool solved = solve(&self);
     kt_arena_clear(&self.arena);
-    window->solved = true;
+    window->solves++;
     return solved;
 }

@@ -11,7 +11,7 @@ typedef struct kt_window {
     kt_sample_times samples;
     kt_track *tracks; /* by budget: its keys in this window */
     bool pilot;       /* its choices set the formats that the other windows follow */
-    bool solved;      /* if so, tracks that still pass are kept */
+    int solves;       /* so far; after the first, tracks that still pass are kept */
     /* What the verifying pass found. Here `excess` is by how much to tighten. */
     kt_violation *violations;
     size_t violation_count;

@@ -1,5 +1,5 @@
 // Made-up models that are large in one way at a time.
-import { frames, Model, turn } from '../tests/support/model.mjs';
+import { frames, Model, turn } from './model.mjs';
 
 /** A smooth motion between -1 and 1 that differs for each `seed`. @type {(time: number, seed: number) => number} */
 const sway = (time, seed) =>

@@ -286,6 +286,18 @@ test('a rig of hundreds of limbs is trimmed, though mending one disturbs the res
   assert.ok(result.after.keys < 0.2 * result.before.keys);
 });
 
+test('weights that lie on the 8-bit grid are stored so, however tight the tolerance', async () => {
+  const model = new Model();
+  const morphs = [[0, 0, 1, 0, 0, 1, 0, 0, 1]];
+  const face = model.node({ mesh: model.mesh({ positions: TRIANGLE, morphs }) });
+  const weight = (t) => [Math.round(127 + 120 * Math.sin(9 * t)) / 255];
+  model.clip('talk', [baked(face, 'weights', TIMES, weight)]);
+  const { input, output } = trim(model, '--tolerance=0.1mm', '--quantize');
+  await assertFaithful(input, output, { tolerance: 0.1 * MM });
+  const { accessors, animations } = open(output).json;
+  assert.equal(accessors[animations[0].samplers[0].output].componentType, 5121);
+});
+
 test('scales that cancel each other are trimmed, and so is what they carry', async () => {
   const model = new Model();
   const [outer, inner] = model.chain(2, { step: 0 });

@@ -19,6 +19,8 @@
  * sensitivities are upper bounds, and one so fine that a finer format would hardly save a key. */
 #define COARSEST_STEP 4.0
 #define FINE_STEP 0.15
+/* What decoding and printing leave of a quantized value. */
+#define GRID_NOISE 1e-6F
 
 /* The share of the tolerance that one step of a rounded float may use. The coarser saves a sixth
  * after gzip for a few more keys; the finer is for when keys, or bytes before gzip, are what
@@ -166,6 +168,23 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
     }
 }
 
+/* Values that an earlier tool quantized lose nothing in the same form, however coarse it is. */
+static bool lies_on_grid(chooser *self, const kt_quantization *quantization) {
+    const kt_fitter *fitter = self->fitter;
+    const kt_candidate_key key = kt_candidate_key_at(fitter, &self->trial, 0);
+    for (uint32_t k = 0; k < fitter->key_count; k++) {
+        const float *value = kt_key_value(fitter->track, fitter->first_key + k);
+        kt_quantization_round(quantization, value, key.code);
+        kt_quantization_value(quantization, key.code, key.value);
+        for (size_t c = 0; c < fitter->width; c++) {
+            if (fabsf(key.value[c] - value[c]) > GRID_NOISE) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static void choose_format(chooser *self) {
     const kt_choice *choice = self->choice;
     const kt_allowed_formats formats =
@@ -177,7 +196,7 @@ static void choose_format(chooser *self) {
         const double step = kt_quantization_step(quantization) * choice->sensitivity;
         if (kt_quantization_is_filtered(quantization)) {
             choose_filtered(self, *quantization);
-        } else if (step < COARSEST_STEP) {
+        } else if (step < COARSEST_STEP || lies_on_grid(self, quantization)) {
             choose_plain(self, *quantization);
         }
         /* With very few keys, floats can still win by their shorter description. */

@@ -1,9 +1,9 @@
-/* Threads and mutexes for the command line under Node. A thread is a worker with its own instance
- * of the module, on memory that all share. Debian's C library for WebAssembly knows nothing of
- * threads; of what keytrim calls in it only malloc keeps state, so the linker puts a lock on that.
+/* Threads, mutexes and conditions for the command line under Node. A thread is a worker with its
+ * own instance of the module, on memory that all share. Debian's C library for WebAssembly knows
+ * nothing of threads; of what keytrim calls in it only malloc keeps state, so the linker puts a
+ * lock on that.
  */
-#include "base/job.h"
-#include "cli/io/system.h"
+#include "base/thread.h"
 
 #ifdef __wasm__
 #include <limits.h>
@@ -38,15 +38,41 @@ static void unlock(atomic_int *word) {
 }
 
 void kt_mutex_start(kt_mutex *mutex) {
-    atomic_init((atomic_int *)&mutex->handle, UNLOCKED);
+    atomic_init((atomic_int *)mutex, UNLOCKED);
 }
 
 void kt_mutex_lock(kt_mutex *mutex) {
-    lock((atomic_int *)&mutex->handle);
+    lock((atomic_int *)mutex);
 }
 
 void kt_mutex_unlock(kt_mutex *mutex) {
-    unlock((atomic_int *)&mutex->handle);
+    unlock((atomic_int *)mutex);
+}
+
+/* ---- Conditions, each a count of the times that it has woken anyone */
+
+void kt_condition_start(kt_condition *condition) {
+    atomic_init((atomic_int *)condition, 0);
+}
+
+void kt_condition_wait(kt_condition *condition, kt_mutex *mutex) {
+    const int wakings = atomic_load((atomic_int *)condition);
+    kt_mutex_unlock(mutex);
+    host_wait((atomic_int *)condition, wakings);
+    kt_mutex_lock(mutex);
+}
+
+static void wake(kt_condition *condition, int most_threads) {
+    atomic_fetch_add((atomic_int *)condition, 1);
+    host_wake((atomic_int *)condition, most_threads);
+}
+
+void kt_condition_wake_one(kt_condition *condition) {
+    wake(condition, 1);
+}
+
+void kt_condition_wake_all(kt_condition *condition) {
+    wake(condition, INT_MAX);
 }
 
 /* ---- The heap. CMakeLists.txt has the linker send calls of X to __wrap_X. */

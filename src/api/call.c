@@ -242,7 +242,7 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
     call->result->arena = arena;
     call->job = (kt_job){.arena = &call->result->arena,
                          .error = &call->error,
-                         .threads = call->options.threads,
+                         .pool = kt_pool_start(&call->pool, call->options.threads),
                          .progress = call->options.progress ? tell_progress : NULL,
                          .user = call,
                          .progress_span = 1};
@@ -251,6 +251,7 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
 }
 
 keytrim_status kt_call_end(kt_call *call, bool succeeded) {
+    kt_pool_stop(call->job.pool);
     call->job.progress_start = 1;
     if (succeeded && kt_job_progress(&call->job, 0) &&
         (call->options.name_flags || kt_name_fields_in_warnings(&call->job))) {

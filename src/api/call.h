@@ -34,6 +34,7 @@ bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *nam
 typedef struct kt_call {
     keytrim_options options; /* complete and valid */
     kt_job job;              /* its arena is the result's */
+    kt_pool pool;
     keytrim_result *result;
     keytrim_error error;
     double done; /* the progress last told */

@@ -6,28 +6,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-
-/* ---- Threads. In WebAssembly, starting one fails unless the module supplies them. */
-
-#if !defined(_WIN32) && !defined(__wasm__)
-#include <pthread.h>
-#endif
-
-typedef struct kt_thread {
-    void (*run)(void *argument);
-    void *argument;
-#if defined(_WIN32) || defined(__wasm__)
-    void *handle;
-#else
-    pthread_t handle;
-#endif
-} kt_thread;
-
-/* `thread` must stay where it is until the thread that started it has joined it. */
-bool kt_thread_start(kt_thread *thread, void (*run)(void *argument), void *argument);
-void kt_thread_join(kt_thread *thread);
-
-/* ---- Jobs */
+#include "base/pool.h"
 
 typedef struct kt_warning {
     const char *code; /* a literal that never changes; docs/reports.md lists them */
@@ -37,7 +16,8 @@ typedef struct kt_warning {
 typedef struct kt_job {
     kt_arena *arena;      /* owns what a function returns; scratch goes in an arena of its own */
     keytrim_error *error; /* never NULL */
-    uint32_t threads;     /* 0 means 1 */
+    kt_pool *pool;        /* NULL for one thread */
+    uint32_t depth;       /* how many tasks it lies within */
     keytrim_progress_fn progress;
     void *user;
     /* The part of the whole call that the current step stands for. A span of 0 only polls. */
@@ -58,7 +38,8 @@ static inline kt_arena kt_job_scratch(const kt_job *job) {
 static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double from, double to) {
     return (kt_job){.arena = arena,
                     .error = job->error,
-                    .threads = job->threads,
+                    .pool = job->pool,
+                    .depth = job->depth,
                     .progress = job->progress,
                     .user = job->user,
                     .progress_start = job->progress_start + from * job->progress_span,
@@ -74,8 +55,9 @@ bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRIN
 /* For a job whose warnings are only a list of lines. */
 #define kt_job_list(job, ...) kt_job_warn(job, NULL, __VA_ARGS__)
 
-/* One of many independent pieces of work. `job` is the worker's own, with one thread; what the task
- * allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary. */
+/* One of many independent pieces of work. `job` is the task's own, and may run further tasks; what
+ * it allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary.
+ */
 typedef bool (*kt_task_fn)(kt_job *job, void *context, size_t index);
 
 /* Runs tasks 0 to `count` - 1, starting them in order, and reports progress between them. On

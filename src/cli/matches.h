@@ -2,6 +2,7 @@
 #ifndef KT_CLI_MATCHES_H
 #define KT_CLI_MATCHES_H
 
+#include "base/thread.h"
 #include "cli/io/collections.h"
 #include "cli/io/system.h"
 

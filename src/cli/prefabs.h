@@ -3,6 +3,7 @@
 #ifndef KT_CLI_PREFABS_H
 #define KT_CLI_PREFABS_H
 
+#include "base/thread.h"
 #include "cli/io/files.h"
 
 typedef struct kt_prefabs {

@@ -275,12 +275,16 @@ bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool forc
                     size_t *left, keytrim_error *error) {
     assert(journal->locked);
     kt_arena scratch = kt_arena_make(&journal->arena->allocator);
-    restoration r = {
-        .journal = journal,
-        .force = force,
-        .job = {.arena = &scratch, .error = error, .threads = threads, .progress = keep_going}};
+    kt_pool pool;
+    restoration r = {.journal = journal,
+                     .force = force,
+                     .job = {.arena = &scratch,
+                             .error = error,
+                             .pool = kt_pool_start(&pool, threads),
+                             .progress = keep_going}};
     const bool restored =
         inspect_all(&r, run->changes, run->count) && clear_the_way(&r) && restore(&r);
+    kt_pool_stop(r.job.pool);
     *left = r.left;
     kt_arena_clear(&scratch);
     return restored;

@@ -2,6 +2,7 @@
 #ifndef KT_CLI_SHARING_H
 #define KT_CLI_SHARING_H
 
+#include "base/thread.h"
 #include "cli/inputs.h"
 #include "cli/io/system.h"
 

@@ -153,14 +153,23 @@ static bool check_formats(const kt_batch *batch, keytrim_error *error) {
     return kt_session_check_formats(&batch->session, formats, error);
 }
 
+static bool run_tasks(run *r, keytrim_error *error) {
+    kt_pool pool;
+    kt_job job = {.arena = r->batch.arena,
+                  .error = error,
+                  .pool = kt_pool_start(&pool, r->batch.session.threads)};
+    const bool done = kt_job_run(&job, r->batch.inputs.count, trim_task, r);
+    kt_pool_stop(job.pool);
+    return done;
+}
+
 static bool trim_all(run *r, keytrim_error *error) {
     kt_batch *batch = &r->batch;
     const kt_destination *destination = r->destination;
-    kt_job job = {.arena = batch->arena, .error = error, .threads = batch->session.threads};
     if (!(kt_matches_start(&r->matches, &batch->command->options) || kt_fail_memory(error)) ||
-        (destination->open && !destination->open(batch, error)) ||
-        !kt_job_run(&job, batch->inputs.count, trim_task, r) || !check_formats(batch, error) ||
-        !kt_matches_check(&r->matches, error) || !kt_batch_check_clashes(batch, error)) {
+        (destination->open && !destination->open(batch, error)) || !run_tasks(r, error) ||
+        !check_formats(batch, error) || !kt_matches_check(&r->matches, error) ||
+        !kt_batch_check_clashes(batch, error)) {
         return false;
     }
     /* The last moment to stop: from here on, finishing is the quickest way to a sound state. */

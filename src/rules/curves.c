@@ -341,7 +341,7 @@ bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool co
     for (size_t i = 0; i < count; i++) {
         const double keys = count_keys(&clips[i]);
         kt_job part = kt_job_within(job, job->arena, done / total, (done + keys) / total);
-        part.threads = keys < KEYS_FOR_THREADS ? 1 : part.threads;
+        part.pool = keys < KEYS_FOR_THREADS ? NULL : part.pool;
         if (!(comparing
                   ? kt_curves_measure(&part, &clips[i].plan) && measure_on_rigs(&part, &clips[i])
                   : reduce_clip(&part, &clips[i]))) {

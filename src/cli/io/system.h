@@ -7,10 +7,6 @@
 
 #include "base/buffer.h"
 
-#if !defined(_WIN32) && !defined(__wasm__)
-#include <pthread.h>
-#endif
-
 /* ---- The process */
 
 /* Call first. It may replace the arguments with UTF-8 copies in `arena`. */
@@ -25,19 +21,6 @@ void kt_system_pass_on_interrupt(void);
 
 uint32_t kt_system_cores(void);
 uint32_t kt_system_process_id(void);
-
-/* Pass it to kt_mutex_start before use. */
-typedef struct kt_mutex {
-#if defined(_WIN32) || defined(__wasm__)
-    void *handle;
-#else
-    pthread_mutex_t handle;
-#endif
-} kt_mutex;
-
-void kt_mutex_start(kt_mutex *mutex);
-void kt_mutex_lock(kt_mutex *mutex);
-void kt_mutex_unlock(kt_mutex *mutex);
 
 /* ---- Names */
 

@@ -111,18 +111,6 @@ uint32_t kt_system_process_id(void) {
     return (uint32_t)getpid();
 }
 
-void kt_mutex_start(kt_mutex *mutex) {
-    pthread_mutex_init(&mutex->handle, NULL);
-}
-
-void kt_mutex_lock(kt_mutex *mutex) {
-    pthread_mutex_lock(&mutex->handle);
-}
-
-void kt_mutex_unlock(kt_mutex *mutex) {
-    pthread_mutex_unlock(&mutex->handle);
-}
-
 /* ---- Names */
 
 bool kt_system_windows_paths(void) {

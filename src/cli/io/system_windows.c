@@ -143,20 +143,6 @@ uint32_t kt_system_process_id(void) {
     return GetCurrentProcessId();
 }
 
-_Static_assert(sizeof(SRWLOCK) == sizeof(kt_mutex), "a slim lock is one pointer");
-
-void kt_mutex_start(kt_mutex *mutex) {
-    InitializeSRWLock((SRWLOCK *)mutex);
-}
-
-void kt_mutex_lock(kt_mutex *mutex) {
-    AcquireSRWLockExclusive((SRWLOCK *)mutex);
-}
-
-void kt_mutex_unlock(kt_mutex *mutex) {
-    ReleaseSRWLockExclusive((SRWLOCK *)mutex);
-}
-
 /* ---- Names */
 
 bool kt_system_windows_paths(void) {

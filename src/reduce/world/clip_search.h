@@ -11,6 +11,7 @@ typedef struct kt_part_search {
     bool *stale;        /* by window: it is to be solved in this round */
     bool changed;       /* its result is to be put together and verified again */
     kt_lossless_reason given_up;
+    const kt_clip_pair *listed; /* the last pair that it was found to play in */
 } kt_part_search;
 
 typedef struct kt_clip_search {

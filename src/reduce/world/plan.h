@@ -19,7 +19,6 @@ typedef struct kt_search_context {
     kt_prepared_rig prepared;
     kt_hull **hulls;
     kt_motions motions;
-    uint32_t threads;
     kt_morph_terms *morph_terms;
 } kt_search_context;
 

@@ -302,9 +302,7 @@ static bool solve_all_joints(solver *self) {
             return kt_fail_memory(self->job->error);
         }
     }
-    kt_job shared = kt_job_within(self->job, self->job->arena, 0, 1);
-    shared.threads = plan->shared->threads;
-    return kt_job_run(&shared, 2, solve_half, &both);
+    return kt_job_run(self->job, 2, solve_half, &both);
 }
 
 static bool solve(solver *self) {

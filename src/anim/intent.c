@@ -143,15 +143,6 @@ bool kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sampl
     return done && (!bounded || find_range(&self, intent));
 }
 
-static bool is_zero_between(const kt_intent *intent, size_t axis, size_t from, size_t to) {
-    return intent->zeros[axis] && intent->zeros[axis][to] > intent->zeros[axis][from];
-}
-
-bool kt_intent_hides(const kt_intent *intent, size_t from, size_t to) {
-    return is_zero_between(intent, 0, from, to) || is_zero_between(intent, 1, from, to) ||
-           is_zero_between(intent, 2, from, to);
-}
-
 static bool is_still(const kt_intent *intent, const float *a, const float *b) {
     const double sign = intent->path == KT_PATH_ROTATION && kt_quaternion_dot(a, b) < 0 ? -1 : 1;
     double largest = 0;
@@ -175,7 +166,7 @@ kt_intent_loss kt_intent_test(const kt_intent *intent, size_t from, const float 
     }
     const double duration = (double)intent->times[to] - intent->times[from];
     for (size_t c = 0; intent->lows && c < intent->width; c++) {
-        if (c < 3 && is_zero_between(intent, c, from, to) &&
+        if (c < 3 && kt_intent_hides_axis(intent, c, from, to) &&
             !is_zero(intent->interpolation, a, b, c)) {
             return KT_INTENT_ZERO;
         }

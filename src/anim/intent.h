@@ -40,8 +40,16 @@ static inline bool kt_intent_holds(const kt_intent *intent, size_t from, size_t 
     return intent->holds && intent->holds[to] > intent->holds[from];
 }
 
-/* The same for a scale of 0 along any axis. */
-bool kt_intent_hides(const kt_intent *intent, size_t from, size_t to);
+/* The same for a scale of 0 along one axis, or any. */
+static inline bool kt_intent_hides_axis(const kt_intent *intent, size_t axis, size_t from,
+                                        size_t to) {
+    return intent->zeros[axis] && intent->zeros[axis][to] > intent->zeros[axis][from];
+}
+
+static inline bool kt_intent_hides(const kt_intent *intent, size_t from, size_t to) {
+    return kt_intent_hides_axis(intent, 0, from, to) || kt_intent_hides_axis(intent, 1, from, to) ||
+           kt_intent_hides_axis(intent, 2, from, to);
+}
 
 /* What a span between two samples would lose. `a` and `b` are values as kt_key_value gives them; if
  * they are one pointer, that value is constant and needs no tangents. */

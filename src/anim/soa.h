@@ -4,7 +4,7 @@
 
 #include "anim/math.h"
 #include "anim/rig.h"
-#include "base/simd.h"
+#include "base/quad.h"
 
 #define KT_UNROLL _Pragma("GCC unroll 12")
 
@@ -20,6 +20,21 @@ KT_INLINE kt_soa_matrix kt_soa_splat(const kt_matrix *matrix) {
         out.m[i] = kt_splat(matrix->m[i]);
     }
     return out;
+}
+
+/* An initializer would clear it with a string instruction, which is slow to start. */
+KT_INLINE kt_soa_matrix kt_soa_zero(void) {
+    return kt_soa_splat(&(const kt_matrix){{0}});
+}
+
+/* The most that three axes lengthen anything, or a little more if they are skewed. */
+KT_INLINE kt_lanes kt_axes_stretch(const kt_lanes *axes) {
+    const kt_lanes xy = kt_abs(kt_dot3(axes, axes + 3));
+    const kt_lanes xz = kt_abs(kt_dot3(axes, axes + 6));
+    const kt_lanes yz = kt_abs(kt_dot3(axes + 3, axes + 6));
+    const kt_lanes most =
+        kt_max(kt_dot3(axes, axes) + xy + xz, kt_dot3(axes + 3, axes + 3) + xy + yz);
+    return kt_sqrt(kt_max(most, kt_dot3(axes + 6, axes + 6) + xz + yz));
 }
 
 /* Writes the three axes of a rotation, whose quaternion need not be unit length, after `scale`. */
@@ -119,7 +134,7 @@ typedef struct kt_span {
 } kt_span;
 
 KT_INLINE float kt_dot4(const float *a, const float *b) {
-    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]);
+    return kt_quad_dot(kt_quad_load(a), kt_quad_load(b));
 }
 
 /* The usual arc, short and between unit quaternions, needs no doubles. */

@@ -7,6 +7,7 @@
 
 #include "anim/curve.h"
 #include "anim/math.h"
+#include "anim/quaternion_filter.h"
 
 size_t kt_storage_size(kt_storage storage) {
     switch (kt_storage_played(storage)) {
@@ -34,28 +35,10 @@ static float signed_unit(float code, float one) {
     return code < -one ? -1.0F : code / one;
 }
 
-/* Rounds to the nearest integer, ties to even, for magnitudes under 2^22. */
-static float round_even(float x) {
-    const float snap = 12582912.0F;
-    return (x + snap) - snap;
-}
-
-/* The library's own filter is not used: its versions and instruction sets round differently, and
- * results must not. This is the arithmetic of its current WebAssembly decoder, which players run.
- */
 static void decode_quaternion(const uint8_t *bytes, float *value) {
     int16_t code[4];
     memcpy(code, bytes, sizeof code);
-    const float one = (float)(code[3] | 3);
-    const float x = code[0];
-    const float y = code[1];
-    const float z = code[2];
-    const float rest = 2 * (one * one) - (x * x + (y * y + z * z));
-    const float parts[4] = {sqrtf(rest > 0 ? rest : 0), x, y, z};
-    const float scale = 32767.0F / sqrtf(2.0F) / one;
-    for (int c = 0; c < 4; c++) {
-        value[(code[3] + c) & 3] = signed_unit(round_even(parts[c] * scale), 32767);
-    }
+    kt_quad_store(value, kt_quaternion_unfilter(code[0], code[1], code[2], code[3]));
 }
 
 static float decode_exponential(const uint8_t *bytes) {

@@ -231,4 +231,13 @@ KT_INLINE kt_lanes kt_dot3(const kt_lanes *a, const kt_lanes *b) {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
+KT_INLINE kt_lanes kt_lanes_dot4(const kt_lanes *a, const kt_lanes *b) {
+    return (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]);
+}
+
+/* Whether `a` is under `b` in all the `valid` lanes, which NaN never is. */
+KT_INLINE bool kt_all_under(kt_lanes a, kt_lanes b, kt_mask valid) {
+    return !kt_any(~kt_above(b, a) & valid);
+}
+
 #endif

@@ -136,15 +136,6 @@ KT_INLINE kt_lanes box_bound(const kt_slot_pose *slot, const kt_box *box) {
     return kt_sqrt(kt_dot3(shift, shift) + 2.0F * along + across * across) * SLACK;
 }
 
-static kt_lanes stretch_of(const kt_lanes *axes) {
-    const kt_lanes xy = kt_abs(kt_dot3(axes, axes + 3));
-    const kt_lanes xz = kt_abs(kt_dot3(axes, axes + 6));
-    const kt_lanes yz = kt_abs(kt_dot3(axes + 3, axes + 6));
-    const kt_lanes most =
-        kt_max(kt_dot3(axes, axes) + xy + xz, kt_dot3(axes + 3, axes + 3) + xy + yz);
-    return kt_sqrt(kt_max(most, kt_dot3(axes + 6, axes + 6) + xz + yz));
-}
-
 static void pose_slot(const view *self, uint32_t index) {
     const kt_scan *scan = self->scan;
     const kt_moving_surface *surface = self->surface;
@@ -166,7 +157,7 @@ static void pose_slot(const view *self, uint32_t index) {
             pose ? kt_soa_add(&pose->world[self->block], 1, &pose->delta[self->block])
                  : kt_soa_splat(rest);
         slot->after = kt_soa_multiply_axes(&world, &bind);
-        slot->stretch = stretch_of(slot->after.m);
+        slot->stretch = kt_axes_stretch(slot->after.m);
         slot->bound = kt_splat(INFINITY);
     }
 }

@@ -52,7 +52,7 @@ static double timeline_cost(const chooser *self, const kt_candidate_track *fit, 
         return 0;
     }
     float *times = self->bytes;
-    for (uint32_t k = 0; k < fit->count; k++) {
+    for (uint32_t k = 0; self->costs->compressed && k < fit->count; k++) {
         times[k] = self->fitter->metric->times[fit->at[k]];
     }
     return share * kt_cost_times(self->costs, times, fit->count);
@@ -66,14 +66,16 @@ static double regular_share(const chooser *self) {
 static void consider(chooser *self, double timeline_share) {
     const kt_candidate_track *fit = &self->trial;
     const kt_track *track = self->fitter->track;
-    for (size_t k = 0; k < fit->count; k++) {
+    for (size_t k = 0; kt_storage_size(fit->quantization.storage) == 1 && k < fit->count; k++) {
         if (!kt_quantization_plays_well(&fit->quantization, track,
                                         kt_candidate_key_at(self->fitter, fit, k).value,
                                         self->choice->sensitivity)) {
             return;
         }
     }
-    kt_candidate_store(self->fitter, fit, self->bytes);
+    if (self->costs->compressed) {
+        kt_candidate_store(self->fitter, fit, self->bytes);
+    }
     const kt_storage storage =
         fit->quantization.storage == KT_STORAGE_OPAQUE ? track->storage : fit->quantization.storage;
     const double values = kt_cost_values(self->costs, storage, self->bytes, fit->count,

@@ -100,14 +100,29 @@ static bool start_holds(const search *self, const attempt *try) {
                .error2 <= 1;
 }
 
+KT_INLINE void mix_components(float *restrict out, const double *a, double a_share, const float *b,
+                              double b_share, size_t width) {
+    for (size_t c = 0; c < width; c++) {
+        out[c] = (float)(a_share * a[c] + b_share * b[c]);
+    }
+}
+
+/* Sets the first of the fitter's ideals. */
+KT_INLINE void mix(const kt_fitter *fitter, const double *a, double a_share, const float *b,
+                   double b_share) {
+    if (fitter->width == 4) {
+        mix_components(fitter->ideals, a, a_share, b, b_share, 4);
+    } else {
+        mix_components(fitter->ideals, a, a_share, b, b_share, fitter->width);
+    }
+}
+
 static void fit_end(const search *self, attempt *try) {
     const kt_fitter *fitter = self->fitter;
     const kt_moments *m = &try->moments;
     const double pull = m->uv * kt_fitter_sign(fitter, try->start, try->a.value);
     const double scale = 1 / m->uu;
-    for (size_t c = 0; c < fitter->width; c++) {
-        fitter->ideals[c] = (float)((m->u_target[c] - pull * try->a.value[c]) * scale);
-    }
+    mix(fitter, m->u_target, scale, try->a.value, -pull * scale);
     kt_candidate_key_round(fitter, self->quantization, try->end, fitter->ideals, try->b);
 }
 
@@ -124,20 +139,16 @@ static void fit_start(const search *self, attempt *try) {
     const double scale = 1 / (left.uu + m->vv - (try->fixed_end ? 0 : end_pull * m->uv));
     for (size_t c = 0; c < fitter->width; c++) {
         const double end = try->fixed_end ? try->b.value[c] : m->u_target[c];
-        fitter->ideals[c] = (float)((left.u_target[c] - earlier_pull * try->earlier[c] +
-                                     m->v_target[c] - end_pull * end) *
-                                    scale);
+        left.u_target[c] += m->v_target[c] - end_pull * end;
     }
+    mix(fitter, left.u_target, scale, try->earlier, -earlier_pull * scale);
     kt_candidate_key_round(fitter, self->quantization, try->start, fitter->ideals, try->a);
 }
 
 static void shift(const search *self, uint32_t sample, const double *residual, double share,
                   kt_candidate_key key) {
     const kt_fitter *fitter = self->fitter;
-    const double sign = kt_fitter_sign(fitter, sample, key.value);
-    for (size_t c = 0; c < fitter->width; c++) {
-        fitter->ideals[c] = (float)(sign * key.value[c] + share * residual[c]);
-    }
+    mix(fitter, residual, share, key.value, kt_fitter_sign(fitter, sample, key.value));
     kt_candidate_key_round(fitter, self->quantization, sample, fitter->ideals, key);
 }
 
@@ -188,39 +199,39 @@ static bool fit_span(const search *self, attempt *try) {
     return try->error.error2 <= 1 && (!both || start_holds(self, try));
 }
 
-static attempt begin(const search *self, uint32_t key) {
+static void begin(const search *self, uint32_t key, attempt *try) {
     const kt_fitter *fitter = self->fitter;
     const kt_intent *intent = &fitter->intent;
     const path_step *from = &self->decimator->steps[self->from];
-    attempt try = {.start = fitter->key_samples[from->key],
-                   .end = fitter->key_samples[key],
-                   .a = kt_candidate_key_at(fitter, &fitter->spare, 1),
-                   .b = kt_candidate_key_at(fitter, &fitter->spare, 2),
-                   .moments = {.v_target = fitter->work, .u_target = fitter->work + fitter->width}};
-    try.before = fitter->key_samples[self->decimator->steps[from->previous].key];
-    if (from->key > 0 && !kt_intent_holds(intent, try.before, try.end) &&
-        !kt_intent_hides(intent, try.before, try.end)) {
-        try.earlier = start_of(self, self->from).value;
-    }
-    kt_candidate_key_copy(fitter, end_of(self, self->from), try.a);
-    try.fixed_end = true;
+    try->before = fitter->key_samples[self->decimator->steps[from->previous].key];
+    try->start = fitter->key_samples[from->key];
+    try->end = fitter->key_samples[key];
+    try->a = kt_candidate_key_at(fitter, &fitter->spare, 1);
+    try->b = kt_candidate_key_at(fitter, &fitter->spare, 2);
+    try->moments.v_target = fitter->work;
+    try->moments.u_target = fitter->work + fitter->width;
+    const bool free_start = from->key > 0 && !kt_intent_holds(intent, try->before, try->end) &&
+                            !kt_intent_hides(intent, try->before, try->end);
+    try->earlier = free_start ? start_of(self, self->from).value : NULL;
+    kt_candidate_key_copy(fitter, end_of(self, self->from), try->a);
+    try->fixed_end = true;
     if (key + 1 == fitter->key_count) {
-        kt_candidate_key_copy(fitter, self->last, try.b);
-    } else if (kt_intent_holds(intent, try.end, try.end + 1) ||
-               kt_intent_hides(intent, try.end - 1, try.end + 1)) {
+        kt_candidate_key_copy(fitter, self->last, try->b);
+    } else if (kt_intent_holds(intent, try->end, try->end + 1) ||
+               kt_intent_hides(intent, try->end - 1, try->end + 1)) {
         /* Any other value might not last to the end of the hold. */
-        kt_candidate_key_keep(fitter, self->quantization, try.end, try.b);
-    } else if (fitter->refits && kt_intent_holds(intent, try.start, try.end)) {
-        kt_candidate_key_copy(fitter, try.a, try.b);
+        kt_candidate_key_keep(fitter, self->quantization, try->end, try->b);
+    } else if (fitter->refits && kt_intent_holds(intent, try->start, try->end)) {
+        kt_candidate_key_copy(fitter, try->a, try->b);
     } else {
-        try.fixed_end = false;
+        try->fixed_end = false;
     }
-    return try;
 }
 
 /* Tries the span that ends in the original's own value, and offers it if it passes or must. */
 static bool keep_key(search *self, uint32_t key, bool insist) {
-    attempt try = begin(self, key);
+    attempt try;
+    begin(self, key, &try);
     if (!try.fixed_end) {
         kt_candidate_key_keep(self->fitter, self->quantization, try.end, try.b);
     }
@@ -237,7 +248,8 @@ static bool reaches(void *context, uint32_t first, uint32_t key) {
     if (!self->fitter->refits) {
         return keep_key(self, key, false);
     }
-    attempt try = begin(self, key);
+    attempt try;
+    begin(self, key, &try);
     if (!fit_span(self, &try)) {
         return false;
     }

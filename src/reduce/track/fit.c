@@ -25,45 +25,58 @@
 
 enum { SPARE_KEYS = 4 };
 
-/* Running sums by sample: of w, wt and wtt, then by component of w and wt times the target. */
+KT_INLINE kt_quad to_unit(kt_quad turn) {
+    const float excess = kt_quad_dot(turn, turn) - 1;
+    if (fabsf(excess) < 4e-3F) {
+        return turn * (1 - excess * (0.5F - 0.375F * excess));
+    }
+    return turn * (float)kt_quaternion_scale((const float[]){turn[0], turn[1], turn[2], turn[3]});
+}
+
+/* Running sums by sample: of w, wt and wtt, then of w times the target, and of wt times it. */
 static size_t sum_count(const kt_fitter *fitter) {
     return 3 + 2 * fitter->width;
 }
 
+static void gather_turns(kt_fitter *fitter) {
+    const kt_rows rows = fitter->metric->target;
+    kt_quad before = kt_quad_load(kt_key_value(fitter->track, fitter->first_key));
+    float sign = 1;
+    for (size_t s = 0; s < fitter->metric->count; s++) {
+        const float *row = rows.floats + s;
+        const kt_quad turn = {row[0], row[rows.stride], row[2 * rows.stride], row[3 * rows.stride]};
+        sign *= copysignf(1, kt_quad_dot(turn, before));
+        before = turn;
+        kt_quad_store(fitter->targets + 4 * s, to_unit(turn) * sign);
+    }
+}
+
 static void gather_targets(kt_fitter *fitter) {
     const kt_error_metric *metric = fitter->metric;
-    for (size_t s = 0; s < metric->count; s++) {
-        float *target = fitter->targets + s * fitter->width;
-        for (size_t c = 0; c < fitter->width; c++) {
-            target[c] = metric->target.floats[c * metric->target.stride + s];
-        }
-        if (fitter->track->path == KT_PATH_ROTATION) {
-            const float *before = s ? target - 4 : kt_key_value(fitter->track, fitter->first_key);
-            const double scale =
-                kt_quaternion_scale(target) * (kt_quaternion_dot(target, before) < 0 ? -1 : 1);
-            for (size_t c = 0; c < 4; c++) {
-                target[c] = (float)(target[c] * scale);
-            }
+    for (size_t c = 0; c < fitter->width; c++) {
+        for (size_t s = 0; s < metric->count; s++) {
+            fitter->targets[s * fitter->width + c] =
+                metric->target.floats[c * metric->target.stride + s];
         }
     }
 }
 
-static void add_up(kt_fitter *fitter) {
+KT_INLINE void add_up(kt_fitter *fitter, size_t width) {
     const kt_error_metric *metric = fitter->metric;
-    const size_t count = sum_count(fitter);
+    const size_t count = 3 + 2 * width;
     memset(fitter->sums, 0, count * sizeof *fitter->sums);
     for (size_t s = 1; s < metric->count; s++) {
-        const double *before = fitter->sums + (s - 1) * count;
-        double *sums = fitter->sums + s * count;
+        const double *restrict before = fitter->sums + (s - 1) * count;
+        double *restrict sums = fitter->sums + s * count;
         const double time = (double)metric->times[s] - metric->times[0];
         const double weight = metric->weight[s];
         sums[0] = before[0] + weight;
         sums[1] = before[1] + weight * time;
         sums[2] = before[2] + weight * time * time;
-        for (size_t c = 0; c < fitter->width; c++) {
-            const double weighted = weight * fitter->targets[s * fitter->width + c];
-            sums[3 + 2 * c] = before[3 + 2 * c] + weighted;
-            sums[4 + 2 * c] = before[4 + 2 * c] + weighted * time;
+        for (size_t c = 0; c < width; c++) {
+            const double weighted = weight * fitter->targets[s * width + c];
+            sums[3 + c] = before[3 + c] + weighted;
+            sums[3 + width + c] = before[3 + width + c] + weighted * time;
         }
     }
 }
@@ -106,9 +119,12 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->one_value = fitter->ideals + (count + 2) * fitter->width;
     fitter->work = fitter->sums + count * sum_count(fitter);
     find_keys(fitter);
-    if (fitter->key_count) {
+    if (fitter->key_count && fitter->track->path == KT_PATH_ROTATION) {
+        gather_turns(fitter);
+        add_up(fitter, 4);
+    } else if (fitter->key_count) {
         gather_targets(fitter);
-        add_up(fitter);
+        add_up(fitter, fitter->width);
     }
     return true;
 }
@@ -133,16 +149,6 @@ void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
     memcpy(to->values, from->values, from->count * fitter->floats * sizeof *to->values);
 }
 
-void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to) {
-    if (fitter->floats == 4) {
-        memcpy(to.code, from.code, 4 * sizeof *to.code);
-        memcpy(to.value, from.value, 4 * sizeof *to.value);
-        return;
-    }
-    memcpy(to.code, from.code, fitter->width * sizeof *to.code);
-    memcpy(to.value, from.value, fitter->floats * sizeof *to.value);
-}
-
 static float on_grid(float x, float grid) {
     /* Adding and taking away this much leaves a double no bits below the grid. */
     const double snap = 0x1.8p52 * grid;
@@ -160,51 +166,48 @@ static float power_below(float x) {
 
 /* Some players do not normalize quaternions, and one off unit length then stretches its turn. So
  * the largest component is found from the others, on as fine a grid as keeps that small. */
-static void round_turn(const float *ideal, float grid, float slope, float *q) {
-    size_t largest = 3;
-    for (size_t c = 0; c < 3; c++) {
-        largest = fabsf(ideal[c]) > fabsf(ideal[largest]) ? c : largest;
-    }
-    const float sine = sqrtf(fabsf(1 - ideal[3] * ideal[3]));
+KT_INLINE kt_quad round_turn(kt_quad ideal, float grid, float slope) {
+    const int32_t largest = kt_quad_largest(ideal);
+    const kt_quad_bits is_largest = (kt_quad_bits){0, 1, 2, 3} == largest;
+    const float steepness = sqrtf(fabsf(1 - ideal[3] * ideal[3])) * slope;
     const float step =
-        STRETCH_SHARE < MOST_EXCESS * sine * slope ? STRETCH_SHARE / (sine * slope) : MOST_EXCESS;
-    float others = 0;
-    for (size_t c = 0; c < 4; c++) {
-        q[c] = on_grid(ideal[c], grid);
-        others += c == largest ? 0 : q[c] * q[c];
-    }
-    q[largest] = on_grid(copysignf(sqrtf(1 - others), ideal[largest]),
-                         power_below(step < grid ? step : grid));
+        STRETCH_SHARE /
+        (steepness > STRETCH_SHARE / MOST_EXCESS ? steepness : STRETCH_SHARE / MOST_EXCESS);
+    /* As in on_grid, but in floats, which reach no finer than this. */
+    const float snap = 0x1.8p23F * grid;
+    const kt_quad none = {0};
+    const kt_quad others = kt_quad_select(
+        is_largest, none, grid < 0x1p-22F ? ideal : (kt_quad)((ideal + snap) - snap));
+    const float found = on_grid(copysignf(sqrtf(1 - kt_quad_dot(others, others)), ideal[largest]),
+                                power_below(step < grid ? step : grid));
+    return kt_quad_select(is_largest, found - none, others);
 }
 
-static void round_floats(const kt_fitter *fitter, uint32_t sample, const float *ideal,
-                         float *value) {
+static float slope_at(const kt_fitter *fitter, uint32_t sample) {
     const kt_error_metric *metric = fitter->metric;
-    const float slope =
-        metric->slope ? metric->slope[sample] : fitter->sensitivity * metric->scale[sample];
-    const bool turns = fitter->track->path == KT_PATH_ROTATION;
-    const float coarsest = turns ? COARSEST_TURN_GRID : COARSEST_GRID;
-    const float grid =
-        power_below(fitter->grid_share < coarsest * slope ? fitter->grid_share / slope : coarsest);
-    if (turns) {
-        round_turn(ideal, grid, slope, value);
-    }
-    for (size_t c = 0; !turns && c < fitter->width; c++) {
-        value[c] = on_grid(ideal[c], grid);
-    }
+    return metric->slope ? metric->slope[sample] : fitter->sensitivity * metric->scale[sample];
+}
+
+static float grid_for(const kt_fitter *fitter, float slope, float coarsest) {
+    const float grid = fitter->grid_share / slope;
+    return power_below(grid < coarsest ? grid : coarsest);
 }
 
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
                             uint32_t sample, const float *ideal, kt_candidate_key key) {
-    float unit[4];
+    const bool gridded = quantization->storage == KT_STORAGE_FLOAT && fitter->grid_share > 0;
+    const float slope = gridded ? slope_at(fitter, sample) : 0;
     if (fitter->track->path == KT_PATH_ROTATION) {
-        const float excess = kt_dot4(ideal, ideal) - 1;
-        const float scale = fabsf(excess) < 4e-3F ? 1 - excess * (0.5F - 0.375F * excess)
-                                                  : (float)kt_quaternion_scale(ideal);
-        for (size_t c = 0; c < 4; c++) {
-            unit[c] = ideal[c] * scale;
+        const kt_quad unit = to_unit(kt_quad_load(ideal));
+        if (gridded) {
+            const kt_quad turn =
+                round_turn(unit, grid_for(fitter, slope, COARSEST_TURN_GRID), slope);
+            kt_quad_store(key.value, turn);
+            *(kt_quad_bits *)key.code = (kt_quad_bits)turn;
+            return;
         }
-        ideal = unit;
+        kt_quad_store(fitter->one_value, unit);
+        ideal = fitter->one_value;
     } else if (fitter->intent.lows) {
         for (size_t c = 0; c < fitter->width; c++) {
             const float raised =
@@ -214,9 +217,12 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
         }
         ideal = fitter->one_value;
     }
-    if (quantization->storage == KT_STORAGE_FLOAT && fitter->grid_share > 0) {
-        round_floats(fitter, sample, ideal, key.value);
-        memcpy(key.code, key.value, fitter->width * sizeof *key.code);
+    if (gridded) {
+        const float grid = grid_for(fitter, slope, COARSEST_GRID);
+        for (size_t c = 0; c < fitter->width; c++) {
+            const float value = key.value[c] = on_grid(ideal[c], grid);
+            memcpy(key.code + c, &value, sizeof value);
+        }
         return;
     }
     kt_quantization_round(quantization, ideal, key.code);
@@ -367,7 +373,9 @@ static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, 
     const float *times = fitter->metric->times;
     const double rate = 1 / ((double)times[to] - times[from]);
     const double whole = 1 / KT_SINC(angle2);
-    double sums[11] = {0};
+    double v_target[4] = {0};
+    double u_target[4] = {0};
+    moments->vv = moments->uv = moments->uu = 0;
     for (size_t s = from + 1; s <= to; s++) {
         const double late = ((double)times[s] - times[from]) * rate;
         const double early = 1 - late;
@@ -375,45 +383,56 @@ static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, 
         const double v = early * KT_SINC(early * early * angle2) * whole;
         const double weight = fitter->metric->weight[s];
         for (size_t c = 0; c < 4; c++) {
-            sums[c] += weight * v * fitter->targets[4 * s + c];
-            sums[4 + c] += weight * u * fitter->targets[4 * s + c];
+            v_target[c] += weight * v * fitter->targets[4 * s + c];
+            u_target[c] += weight * u * fitter->targets[4 * s + c];
         }
-        sums[8] += weight * v * v;
-        sums[9] += weight * u * v;
-        sums[10] += weight * u * u;
+        moments->vv += weight * v * v;
+        moments->uv += weight * u * v;
+        moments->uu += weight * u * u;
     }
-    memcpy(moments->v_target, sums, 4 * sizeof *sums);
-    memcpy(moments->u_target, sums + 4, 4 * sizeof *sums);
-    moments->vv = sums[8];
-    moments->uv = sums[9];
-    moments->uu = sums[10];
+    memcpy(moments->v_target, v_target, sizeof v_target);
+    memcpy(moments->u_target, u_target, sizeof u_target);
 }
 
-void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
-    if (fitter->track->path == KT_PATH_ROTATION) {
-        const double chord2 = 2 - 2 * kt_quaternion_dot(fitter->targets + 4 * (size_t)from,
-                                                        fitter->targets + 4 * (size_t)to);
-        if (chord2 > WIDE_ARC * fitter->widest_turn && chord2 < 2 &&
-            (chord2 < fitter->widest_turn || to - from <= KT_MOST_PARTS + 1)) {
-            moments_of_arc(fitter, from, to, kt_angle2_of_chord(chord2), moments);
-            return;
-        }
-    }
+KT_INLINE void moments_of_line(const kt_fitter *fitter, uint32_t from, uint32_t to, size_t width,
+                               kt_moments *moments) {
     const float *times = fitter->metric->times;
-    const double *low = fitter->sums + from * sum_count(fitter);
-    const double *high = fitter->sums + to * sum_count(fitter);
+    const double *restrict low = fitter->sums + from * (3 + 2 * width);
+    const double *restrict high = fitter->sums + to * (3 + 2 * width);
+    double *restrict u_target = moments->u_target;
+    double *restrict v_target = moments->v_target;
     const double start = (double)times[from] - times[0];
     const double rate = 1 / ((double)times[to] - times[from]);
     const double w = high[0] - low[0];
     const double wt = high[1] - low[1];
     const double u = (wt - start * w) * rate;
-    moments->uu = (high[2] - low[2] - start * (2 * wt - start * w)) * rate * rate;
-    moments->uv = u - moments->uu;
-    moments->vv = w - u - moments->uv;
-    for (size_t c = 0; c < fitter->width; c++) {
-        const double sum = high[3 + 2 * c] - low[3 + 2 * c];
-        moments->u_target[c] = (high[4 + 2 * c] - low[4 + 2 * c] - start * sum) * rate;
-        moments->v_target[c] = sum - moments->u_target[c];
+    const double uu = (high[2] - low[2] - start * (2 * wt - start * w)) * rate * rate;
+    for (size_t c = 0; c < width; c++) {
+        const double sum = high[3 + c] - low[3 + c];
+        u_target[c] = (high[3 + width + c] - low[3 + width + c] - start * sum) * rate;
+        v_target[c] = sum - u_target[c];
+    }
+    moments->uu = uu;
+    moments->uv = u - uu;
+    moments->vv = w - u - (u - uu);
+}
+
+void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
+    if (fitter->track->path != KT_PATH_ROTATION) {
+        if (fitter->width == 3) {
+            moments_of_line(fitter, from, to, 3, moments);
+        } else {
+            moments_of_line(fitter, from, to, fitter->width, moments);
+        }
+        return;
+    }
+    const float chord2 =
+        2 - 2 * kt_dot4(fitter->targets + 4 * (size_t)from, fitter->targets + 4 * (size_t)to);
+    if (chord2 > WIDE_ARC * fitter->widest_turn && chord2 < 2 && to > from + 1 &&
+        (chord2 < fitter->widest_turn || to - from <= KT_MOST_PARTS + 1)) {
+        moments_of_arc(fitter, from, to, kt_angle2_of_chord(chord2), moments);
+    } else {
+        moments_of_line(fitter, from, to, 4, moments);
     }
 }
 

@@ -2,6 +2,8 @@
 #ifndef KT_REDUCE_TRACK_FIT_H
 #define KT_REDUCE_TRACK_FIT_H
 
+#include <string.h>
+
 #include "anim/intent.h"
 #include "reduce/track/metric.h"
 #include "reduce/track/quantize.h"
@@ -68,7 +70,20 @@ static inline kt_candidate_key kt_candidate_key_at(const kt_fitter *fitter,
                               fit->values + index * fitter->floats};
 }
 
-void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from, kt_candidate_key to);
+static inline void kt_candidate_key_copy(const kt_fitter *fitter, kt_candidate_key from,
+                                         kt_candidate_key to) {
+    if (fitter->floats == 4) {
+        memcpy(to.code, from.code, 4 * sizeof *to.code);
+        memcpy(to.value, from.value, 4 * sizeof *to.value);
+        return;
+    }
+    for (size_t c = 0; c < fitter->width; c++) {
+        to.code[c] = from.code[c];
+    }
+    for (size_t c = 0; c < fitter->floats; c++) {
+        to.value[c] = from.value[c];
+    }
+}
 
 /* Sets the key at a sample to the quantized value nearest to `ideal`. A rotation is first brought
  * to unit length, and a scale or a weight into its range. */
@@ -119,9 +134,8 @@ static inline double kt_pull_needed(kt_span_error error, double at_start, double
 
 /* -1 if a rotation's sign is the opposite of the target's at a sample, and else 1. */
 static inline double kt_fitter_sign(const kt_fitter *fitter, uint32_t sample, const float *value) {
-    return fitter->track->path == KT_PATH_ROTATION &&
-                   kt_quaternion_dot(value, fitter->targets + 4 * (size_t)sample) < 0
-               ? -1
+    return fitter->track->path == KT_PATH_ROTATION
+               ? copysignf(1, kt_dot4(value, fitter->targets + 4 * (size_t)sample))
                : 1;
 }
 

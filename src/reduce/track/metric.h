@@ -26,14 +26,16 @@ typedef struct kt_error_metric {
     kt_rows target;   /* the values that leave most room, given what was changed before */
     float *weight;    /* how much a deviation counts, for least squares */
     float *scale;     /* multiplies every error */
-    float *slope; /* about the error of a deviation of 1; NULL where only the track's is known */
+    float *
+        slope; /* the most error that a deviation of 1 adds; NULL where only the track's is known */
 
     /* A joint's translation, rotation or scale. */
     kt_rows delta;       /* 12: changed less original world transform, before this track changes */
     kt_rows parent;      /* 9: the world axes above the joint, as changed */
     kt_rows axes;        /* 9: the joint's own; for a scale, without it */
     kt_rows local_scale; /* 3: the joint's local scale */
-    float *used;         /* the error of `delta` */
+    float *left;         /* at least the error of `target`, which has unit length if a rotation */
+    float *own_radius;   /* how far from `target` the virtual vertices are sure to pass */
     const kt_virtual_vertex *virtual_vertices; /* fixed to the joint */
     size_t virtual_vertex_count;
     const float *own_scale; /* multiplies their errors */
@@ -60,7 +62,7 @@ typedef struct kt_span_error {
 } kt_span_error;
 
 /* Measures the span over the samples from `first` to before `end`. It may stop early, with too low
- * an error, once that is above `enough`. */
+ * an error, once that is above `enough`. An error within both that and 1 is only an estimate. */
 KT_DECLARE_KERNEL(kt_span_error, kt_metric_span_error, const kt_error_metric *metric,
                   const kt_span *span, size_t first, size_t end, float enough);
 
@@ -78,10 +80,10 @@ KT_INLINE kt_register kt_shift2(const kt_register *m, kt_register x, kt_register
     return shift[0] * shift[0] + shift[1] * shift[1] + shift[2] * shift[2];
 }
 
-/* The squared error of the virtual vertices under a delta, at the samples from `s` on. Lanes past
- * the first `count` may be left 0. */
-KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_matrix *delta,
-                                    size_t s, size_t count) {
+/* The squared error under a delta, at the samples from `s` on, of the virtual vertices that are
+ * fixed to the joint or of those that move. Lanes past the first `count` may be left 0. */
+KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, bool fixed,
+                                    const kt_soa_matrix *delta, size_t s, size_t count) {
     const size_t stride = metric->moving.stride;
     kt_lanes errors2 = {0};
     for (size_t lane = 0; lane < KT_LANES && lane < count; lane += KT_REGISTER_LANES) {
@@ -93,14 +95,12 @@ KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_
         const kt_register none = {0};
         kt_register most = none;
         for (const kt_virtual_vertex *p = metric->virtual_vertices;
-             p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
+             fixed && p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
             /* Taking away nothing spreads a number over the lanes. */
             most = kt_register_max(
                 most, kt_shift2(m, p->v[0] - none, p->v[1] - none, p->v[2] - none, p->v[3] - none));
         }
-        const kt_register own_scale = kt_register_load(metric->own_scale, s + lane);
-        most = most * own_scale * own_scale;
-        for (size_t i = 0; i < metric->moving_count; i++) {
+        for (size_t i = 0; !fixed && i < metric->moving_count; i++) {
             const float *p = metric->moving.floats + 4 * i * stride + s + lane;
             most = kt_register_max(
                 most, kt_shift2(m, kt_register_load(p, 0), kt_register_load(p, stride),
@@ -108,13 +108,45 @@ KT_INLINE kt_lanes kt_metric_error2(const kt_error_metric *metric, const kt_soa_
         }
         *(kt_register *)((float *)&errors2 + lane) = most;
     }
+    if (fixed) {
+        errors2 *= kt_load(metric->own_scale + s) * kt_load(metric->own_scale + s);
+    }
     return errors2;
+}
+
+/* How far a value is from the one in `rows`, squared. Of rotations it is at least the sine of the
+ * angle between the quaternions, times the length of the one in `rows`. */
+KT_INLINE kt_lanes kt_metric_distance2(kt_rows rows, kt_path path, const kt_lanes *value,
+                                       size_t s) {
+    kt_lanes own[4];
+    if (path != KT_PATH_ROTATION) {
+        kt_rows_load(rows, s, 3, own);
+        const kt_lanes gap[3] = {own[0] - value[0], own[1] - value[1], own[2] - value[2]};
+        return kt_dot3(gap, gap);
+    }
+    kt_rows_load(rows, s, 4, own);
+    const kt_lanes along = kt_lanes_dot4(own, value) * (2.0F - kt_lanes_dot4(value, value));
+    const kt_lanes gap[4] = {own[0] - along * value[0], own[1] - along * value[1],
+                             own[2] - along * value[2], own[3] - along * value[3]};
+    return kt_lanes_dot4(gap, gap);
+}
+
+/* Likewise from the original, whatever its length. */
+KT_INLINE kt_lanes kt_metric_deviation(const kt_error_metric *metric, kt_path path,
+                                       const kt_lanes *value, size_t s) {
+    const kt_lanes distance2 = kt_metric_distance2(metric->original, path, value, s);
+    if (path != KT_PATH_ROTATION) {
+        return kt_sqrt(distance2);
+    }
+    kt_lanes original[4];
+    kt_rows_load(metric->original, s, 4, original);
+    return kt_sqrt(distance2 / kt_lanes_dot4(original, original));
 }
 
 /* What a joint's delta gains when its track plays `value` in place of the original. */
 KT_INLINE kt_soa_matrix kt_metric_change(const kt_error_metric *metric, kt_path path,
                                          const kt_lanes *value, size_t s) {
-    kt_soa_matrix change = {0};
+    kt_soa_matrix change = kt_soa_zero();
     kt_lanes parent[9];
     kt_lanes axes[9];
     kt_lanes part[3];

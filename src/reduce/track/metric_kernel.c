@@ -1,9 +1,35 @@
 /* Measures a span at eight samples at once: by virtual vertices for a joint, else by component. */
 #include "reduce/track/metric.h"
 
-KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
-                                size_t s, size_t count) {
+/* The squared error of a value that lies `distance` from the target. */
+KT_INLINE kt_lanes posed_error2(const kt_error_metric *metric, kt_path path, const kt_lanes *value,
+                                kt_lanes distance, size_t s, size_t count) {
     const kt_mask valid = kt_first_lanes(count);
+    const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
+    kt_soa_matrix delta;
+    kt_rows_load(metric->delta, s, 12, delta.m);
+    delta = kt_soa_add(&delta, 1, &change);
+    kt_lanes whole2 = kt_metric_error2(metric, false, &delta, s, count);
+    if (!kt_all_under(distance, kt_load(metric->own_radius + s), valid)) {
+        whole2 = kt_max(whole2, kt_metric_error2(metric, true, &delta, s, count));
+    }
+    const kt_lanes scale = kt_load(metric->scale + s);
+    const kt_lanes error2 = whole2 * scale * scale;
+
+    /* Players mask and layer tracks, so each must also stay within the tolerance by itself. */
+    if (kt_any(kt_above(error2, kt_splat(1)) & valid) ||
+        kt_all_under(kt_metric_deviation(metric, path, value, s) * kt_load(metric->slope + s),
+                     scale, valid)) {
+        return error2;
+    }
+    return kt_max(kt_max(kt_metric_error2(metric, false, &change, s, count),
+                         kt_metric_error2(metric, true, &change, s, count)),
+                  error2);
+}
+
+/* Half of all spans stay so near the target that no point need be looked at. */
+KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
+                                size_t s, size_t count, float passing) {
     const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
     kt_lanes value[4];
     if (path == KT_PATH_ROTATION) {
@@ -13,21 +39,12 @@ KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, con
             value[c] = kt_span_component(span, u, c);
         }
     }
-    const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
-    kt_soa_matrix delta;
-    kt_rows_load(metric->delta, s, 12, delta.m);
-    delta = kt_soa_add(&delta, 1, &change);
-    const kt_lanes whole2 = kt_metric_error2(metric, &delta, s, count);
-    const kt_lanes scale = kt_load(metric->scale + s);
-    const kt_lanes error2 = whole2 * scale * scale;
-
-    /* Players mask and layer tracks, so each must also stay within the tolerance by itself. */
-    const kt_lanes one = kt_splat(1);
-    const kt_lanes bound = kt_sqrt(whole2) + kt_load(metric->used + s);
-    if (kt_any(kt_above(error2, one) & valid) || !kt_any(kt_above(bound, one) & valid)) {
-        return error2;
+    const kt_lanes distance = kt_sqrt(kt_metric_distance2(metric->target, path, value, s));
+    const kt_lanes bound = kt_load(metric->left + s) + kt_load(metric->slope + s) * distance;
+    if (kt_all_under(bound * bound, kt_splat(passing), kt_first_lanes(count))) {
+        return bound * bound;
     }
-    return kt_max(kt_metric_error2(metric, &change, s, count), error2);
+    return posed_error2(metric, path, value, distance, s, count);
 }
 
 KT_INLINE kt_lanes morph_error2(const kt_error_metric *metric) {
@@ -93,9 +110,9 @@ KT_INLINE kt_span_error measure(const kt_error_metric *metric, kt_path path, con
     kt_lanes most = {0};
     for (size_t s = first; s < end && worst.error2 <= enough; s += KT_LANES) {
         const kt_mask valid = kt_first_lanes(end - s);
-        const kt_lanes any = path == KT_PATH_PROPERTY
-                                 ? component_error2(metric, span, s, valid)
-                                 : joint_error2(metric, path, span, s, end - s);
+        const kt_lanes any = path == KT_PATH_PROPERTY ? component_error2(metric, span, s, valid)
+                                                      : joint_error2(metric, path, span, s, end - s,
+                                                                     enough < 1 ? enough : 1);
         /* NaN becomes a large error. */
         const kt_lanes error2 = kt_select(valid, kt_min(any, kt_splat(1e30F)), kt_splat(0));
         most = kt_max(error2, most);

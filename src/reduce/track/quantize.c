@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "anim/math.h"
+#include "anim/quaternion_filter.h"
 
 /* Some players do not normalize quaternions, so one stored as floats is rounded no further than
  * this, and the validator wants the squared length of any within this of 1. */
@@ -52,11 +53,13 @@ static double density(const kt_quantization *quantization) {
     return greatest(quantization) * (quantization->storage == KT_STORAGE_QUATERNION ? ROOT_TWO : 1);
 }
 
-static inline int32_t nearest(double x, int32_t low, int32_t high) {
-    if (!(x > low)) {
-        return low;
-    }
-    return x < high ? (int32_t)(x < 0 ? x - 0.5 : x + 0.5) : high;
+/* Halves round away from zero, and NaN becomes `low`. */
+KT_INLINE kt_quad_bits nearest(kt_quad x, int32_t low, int32_t high) {
+    const kt_quad none = {0};
+    x = kt_quad_select(x > (float)low, x, (float)low - none);
+    x = kt_quad_select(x < (float)high, x, (float)high - none);
+    const kt_quad_bits half = ((kt_quad_bits)x & INT32_MIN) | (kt_quad_bits)(0.5F - none);
+    return __builtin_convertvector(x + (kt_quad)half, kt_quad_bits);
 }
 
 void kt_quantization_round(const kt_quantization *quantization, const float *ideal, int32_t *code) {
@@ -66,55 +69,73 @@ void kt_quantization_round(const kt_quantization *quantization, const float *ide
     }
     const int32_t low = least(quantization);
     const int32_t high = greatest(quantization);
-    double scale = density(quantization);
-    if (quantization->storage != KT_STORAGE_QUATERNION) {
-        for (uint32_t c = 0; c < quantization->width; c++) {
-            code[c] = nearest(ideal[c] * scale, low, high);
-        }
+    const float scale = (float)density(quantization);
+    if (quantization->storage == KT_STORAGE_QUATERNION) {
+        const kt_quad turn = kt_quad_load(ideal);
+        const int32_t largest = kt_quad_largest(turn);
+        const float length2 = kt_quad_dot(turn, turn);
+        const float unit =
+            fabsf(length2 - 1) < 1e-5F ? scale : scale * (float)kt_quaternion_scale(ideal);
+        const kt_quad_bits parts =
+            nearest(kt_quad_rotate(turn, largest + 1) * copysignf(unit, ideal[largest]), low, high);
+        *(kt_quad_bits *)code = (kt_quad_bits){parts[0], parts[1], parts[2], largest};
         return;
     }
-    int32_t largest = 3;
-    for (int32_t c = 0; c < 3; c++) {
-        largest = fabsf(ideal[c]) > fabsf(ideal[largest]) ? c : largest;
+    uint32_t c = 0;
+    for (; c + 4 <= quantization->width; c += 4) {
+        *(kt_quad_bits *)(code + c) = nearest(kt_quad_load(ideal + c) * scale, low, high);
     }
-    scale *= ideal[largest] < 0 ? -kt_quaternion_scale(ideal) : kt_quaternion_scale(ideal);
-    for (int32_t c = 0; c < 3; c++) {
-        code[c] = nearest(ideal[(largest + 1 + c) & 3] * scale, low, high);
+    for (; c < quantization->width; c++) {
+        code[c] = nearest((kt_quad){ideal[c] * scale}, low, high)[0];
     }
-    code[3] = largest;
 }
 
-/* Stores the first `count` integers of a code. */
-static void store(const kt_quantization *quantization, const int32_t *code, size_t count,
-                  uint8_t *bytes) {
-    const size_t size = kt_storage_size(quantization->storage);
-    for (size_t c = 0; c < count; c++) {
-        uint32_t word = (uint32_t)code[c];
-        if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
-            word = (word & 0xffffff) | (uint32_t)-quantization->precision << 24;
-        } else if (quantization->storage == KT_STORAGE_QUATERNION && c == 3) {
-            word |= (uint32_t)greatest(quantization) & ~3U;
-        }
-        for (size_t b = 0; b < size; b++) {
-            *bytes++ = (uint8_t)(word >> 8 * b);
-        }
-    }
+/* The last integer of a filtered quaternion, as it is stored. */
+static int32_t quaternion_last(const kt_quantization *quantization, const int32_t *code) {
+    return code[3] | (greatest(quantization) & ~3);
 }
 
 void kt_quantization_store(const kt_quantization *quantization, const int32_t *code, void *stored) {
-    store(quantization, code, quantization->width, stored);
+    if (quantization->storage == KT_STORAGE_QUATERNION) {
+        const int16_t shorts[4] = {(int16_t)code[0], (int16_t)code[1], (int16_t)code[2],
+                                   (int16_t)quaternion_last(quantization, code)};
+        memcpy(stored, shorts, sizeof shorts);
+        return;
+    }
+    const size_t size = kt_storage_size(quantization->storage);
+    uint8_t *bytes = stored;
+    for (size_t c = 0; c < quantization->width; c++, bytes += size) {
+        uint32_t word = (uint32_t)code[c];
+        if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
+            word = (word & 0xffffff) | (uint32_t)-quantization->precision << 24;
+        }
+        if (size == 4) {
+            memcpy(bytes, &word, 4);
+        } else if (size == 2) {
+            memcpy(bytes, &(uint16_t){(uint16_t)word}, 2);
+        } else {
+            *bytes = (uint8_t)word;
+        }
+    }
 }
 
 void kt_quantization_value(const kt_quantization *quantization, const int32_t *code, float *value) {
     if (quantization->storage == KT_STORAGE_FLOAT) {
         memcpy(value, code, quantization->width * sizeof *value);
-        return;
-    }
-    for (size_t first = 0; first < quantization->width; first += 4) {
-        const size_t count = quantization->width - first < 4 ? quantization->width - first : 4;
-        uint8_t bytes[4 * sizeof(float)];
-        store(quantization, code + first, count, bytes);
-        kt_storage_decode(quantization->storage, bytes, count, value + first);
+    } else if (quantization->storage == KT_STORAGE_QUATERNION) {
+        kt_quad_store(value, kt_quaternion_unfilter((float)code[0], (float)code[1], (float)code[2],
+                                                    quaternion_last(quantization, code)));
+    } else {
+        const float scale = (float)density(quantization);
+        uint32_t c = 0;
+        for (; c + 4 <= quantization->width; c += 4) {
+            kt_quad_store(value + c,
+                          __builtin_convertvector(*(const kt_quad_bits *)(code + c), kt_quad) /
+                              scale);
+        }
+        for (; c < quantization->width; c++) {
+            value[c] = (float)code[c] / scale;
+        }
     }
 }
 

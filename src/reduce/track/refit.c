@@ -247,7 +247,7 @@ static void nudge_axis(const kt_fitter *fitter, const kt_candidate_track *fit, u
         }
         kt_candidate_key_copy(fitter, own, kept);
         own.code[axis] = choices[i];
-        if (try_code(fitter, fit, key, true, 1) <= limit2) {
+        if (try_code(fitter, fit, key, true, limit2) <= limit2) {
             return;
         }
         kt_candidate_key_copy(fitter, kept, own);

@@ -6,7 +6,7 @@
 enum {
     MOVING_ROWS = 4 * (KT_MOST_PLANTED + KT_PROXY_VERTICES),
     JOINT_ROWS = KT_LOCAL_ROWS + 12 + 12 + 1 + MOVING_ROWS,
-    SHARED_ROWS = 3 * 12 + 4 + 4 + 9 + 9
+    SHARED_ROWS = 3 * 12 + 4 + 5 + 9 + 9
 };
 
 static kt_rows next_rows(kt_rows *rows, size_t count) {
@@ -64,7 +64,8 @@ bool kt_pose_error_add_scratch(kt_arena *arena, kt_pose_error *self) {
     metric->weight = next_rows(&rows, 1).floats;
     metric->scale = next_rows(&rows, 1).floats;
     metric->slope = next_rows(&rows, 1).floats;
-    metric->used = next_rows(&rows, 1).floats;
+    metric->left = next_rows(&rows, 1).floats;
+    metric->own_radius = next_rows(&rows, 1).floats;
     metric->parent = next_rows(&rows, 9);
     metric->axes = next_rows(&rows, 9);
     return true;

@@ -68,36 +68,41 @@ void KT_KERNEL(kt_pose_error_update)(const kt_pose_error *self, uint32_t j) {
 }
 
 /* Sets the metric's parent and own axes, and how the joint's delta changes with each of the three
- * ways in which the track can deviate: along the axes above it, about them, or along its own. */
-KT_INLINE void find_bases(const kt_pose_error *self, kt_rows local, kt_path path, size_t s,
-                          kt_soa_matrix *bases) {
+ * ways in which the track can deviate: along the axes above it, about them, or along its own. Only
+ * the columns that change are set. Returns how far the parent stretches. */
+KT_INLINE kt_lanes find_bases(const kt_pose_error *self, kt_rows local, kt_path path, size_t s,
+                              kt_soa_matrix *bases) {
     const kt_soa_matrix above = load_matrix(self->above, s);
     const kt_soa_matrix above_delta = load_matrix(self->above_delta, s);
     const kt_soa_matrix parent = kt_soa_add(&above, 1, &above_delta);
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
     const kt_lanes ones[3] = {kt_splat(1), kt_splat(1), kt_splat(1)};
-    kt_soa_matrix own = {0};
+    kt_soa_matrix own = kt_soa_zero();
     kt_soa_axes(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
     const kt_soa_matrix axes = kt_soa_multiply_axes(&parent, &own);
     kt_rows_store(self->metric.parent, s, 9, parent.m);
-    kt_rows_store(self->metric.axes, s, 9, axes.m);
+    if (path != KT_PATH_TRANSLATION) {
+        kt_rows_store(self->metric.axes, s, 9, axes.m);
+    }
+    KT_UNROLL
     for (size_t i = 0; i < 3; i++) {
         const size_t next = (i + 1) % 3;
         const size_t last = (i + 2) % 3;
-        bases[i] = (kt_soa_matrix){0};
-        for (size_t r = 0; r < 3; r++) {
+        KT_UNROLL
+        for (size_t e = 0; e < 9; e++) {
+            const size_t r = e % 3;
             if (path == KT_PATH_TRANSLATION) {
                 bases[i].m[9 + r] = parent.m[3 * i + r];
             } else if (path == KT_PATH_SCALE) {
-                bases[i].m[3 * i + r] = axes.m[3 * i + r];
-            }
-            for (size_t c = 0; path == KT_PATH_ROTATION && c < 9; c += 3) {
-                bases[i].m[c + r] = parent.m[3 * last + r] * own.m[c + next] -
-                                    parent.m[3 * next + r] * own.m[c + last];
+                bases[i].m[e] = e / 3 == i ? axes.m[e] : kt_splat(0);
+            } else {
+                bases[i].m[e] = parent.m[3 * last + r] * own.m[e - r + next] -
+                                parent.m[3 * next + r] * own.m[e - r + last];
             }
         }
     }
+    return kt_axes_stretch(parent.m);
 }
 
 /* The sums of products of the virtual vertices' coordinates. */
@@ -106,14 +111,18 @@ typedef struct spread {
 } spread;
 
 static spread spread_of_fixed(const kt_error_metric *metric) {
-    spread sums = {0};
+    float sums[16] = {0};
     for (const kt_virtual_vertex *p = metric->virtual_vertices;
          p != metric->virtual_vertices + metric->virtual_vertex_count; p++) {
         for (size_t i = 0; i < 16; i++) {
-            sums.m[i / 4][i % 4] += p->v[i / 4] * p->v[i % 4];
+            sums[i] += p->v[i / 4] * p->v[i % 4];
         }
     }
-    return sums;
+    spread lanes;
+    for (size_t i = 0; i < 16; i++) {
+        lanes.m[i / 4][i % 4] = kt_splat(sums[i]);
+    }
+    return lanes;
 }
 
 KT_INLINE spread spread_at(const kt_error_metric *metric, const spread *fixed, size_t s) {
@@ -141,29 +150,46 @@ KT_INLINE spread spread_at(const kt_error_metric *metric, const spread *fixed, s
     return sums;
 }
 
-KT_INLINE kt_lanes inner(const kt_soa_matrix *a, const kt_soa_matrix *b) {
-    return (kt_dot3(a->m, b->m) + kt_dot3(a->m + 3, b->m + 3)) +
-           (kt_dot3(a->m + 6, b->m + 6) + kt_dot3(a->m + 9, b->m + 9));
+/* The sum of the products of two matrices' entries, over the columns that a path changes. */
+KT_INLINE kt_lanes inner(kt_path path, const kt_soa_matrix *a, const kt_soa_matrix *b) {
+    if (path == KT_PATH_TRANSLATION) {
+        return kt_dot3(a->m + 9, b->m + 9);
+    }
+    return (kt_dot3(a->m, b->m) + kt_dot3(a->m + 3, b->m + 3)) + kt_dot3(a->m + 6, b->m + 6);
 }
 
 /* The deviation that best cancels `delta` at the virtual vertices, by least squares. Returns how
  * strongly deviations move them. */
-KT_INLINE kt_lanes find_correction(const kt_soa_matrix *bases, const spread *sums,
+KT_INLINE kt_lanes find_correction(kt_path path, const kt_soa_matrix *bases, const spread *sums,
                                    const kt_soa_matrix *delta, kt_lanes *correction) {
-    kt_lanes h[3][3];
+    const size_t first = path == KT_PATH_TRANSLATION ? 9 : 0;
+    const size_t end = path == KT_PATH_TRANSLATION ? 12 : 9;
+    kt_soa_matrix weighted;
+    KT_UNROLL
+    for (size_t e = first; e < end; e++) {
+        const kt_lanes *d = delta->m + e % 3;
+        const kt_lanes *column = sums->m[e / 3];
+        weighted.m[e] =
+            (d[0] * column[0] + d[3] * column[1]) + (d[6] * column[2] + d[9] * column[3]);
+    }
     kt_lanes g[3];
     for (size_t i = 0; i < 3; i++) {
-        const kt_lanes *b = bases[i].m;
-        kt_soa_matrix weighted;
+        g[i] = inner(path, &weighted, &bases[i]);
+    }
+    kt_lanes h[3][3];
+    KT_UNROLL
+    for (size_t i = 0; i < 3; i++) {
         KT_UNROLL
-        for (size_t e = 0; e < 12; e++) {
+        for (size_t e = first; e < end; e++) {
+            const kt_lanes *b = bases[i].m + e % 3;
             const kt_lanes *column = sums->m[e / 3];
-            weighted.m[e] = (b[e % 3] * column[0] + b[3 + e % 3] * column[1]) +
-                            (b[6 + e % 3] * column[2] + b[9 + e % 3] * column[3]);
+            weighted.m[e] = path == KT_PATH_TRANSLATION
+                                ? b[9] * column[3]
+                                : b[0] * column[0] + b[3] * column[1] + b[6] * column[2];
         }
-        g[i] = inner(&weighted, delta);
+        KT_UNROLL
         for (size_t k = 0; k <= i; k++) {
-            h[i][k] = h[k][i] = inner(&weighted, &bases[k]);
+            h[i][k] = h[k][i] = inner(path, &weighted, &bases[k]);
         }
     }
     const kt_lanes trace =
@@ -205,58 +231,122 @@ KT_INLINE void apply_correction(kt_path path, const kt_lanes *correction, kt_lan
     value[3] -= 0.5F * kt_dot3(correction, q);
 }
 
-KT_INLINE kt_lanes slope_of(const kt_error_metric *metric, kt_path path, const kt_soa_matrix *bases,
+/* A figure for each kind of virtual vertex: the largest among those of that kind. */
+typedef struct by_kind {
+    kt_lanes fixed;
+    kt_lanes all;
+} by_kind;
+
+KT_INLINE by_kind errors_under(const kt_error_metric *metric, const kt_soa_matrix *delta,
+                               size_t s) {
+    const kt_lanes fixed2 = kt_metric_error2(metric, true, delta, s, KT_LANES);
+    const kt_lanes moving2 = kt_metric_error2(metric, false, delta, s, KT_LANES);
+    return (by_kind){kt_sqrt(fixed2), kt_sqrt(kt_max(fixed2, moving2))};
+}
+
+KT_INLINE kt_lanes lever2(kt_path path, const kt_lanes *scale, const kt_lanes *p) {
+    if (path == KT_PATH_TRANSLATION) {
+        return p[3] * p[3];
+    }
+    if (path == KT_PATH_SCALE) {
+        return kt_dot3(p, p);
+    }
+    const kt_lanes arm[3] = {p[0] * scale[0], p[1] * scale[1], p[2] * scale[2]};
+    return kt_dot3(arm, arm);
+}
+
+/* The most error that a deviation of 1 adds. */
+KT_INLINE by_kind slopes_of(const kt_error_metric *metric, kt_path path, kt_lanes stretch,
                             size_t s) {
-    kt_soa_matrix unit = bases[0];
-    if (path != KT_PATH_TRANSLATION) {
-        kt_rows_load(metric->axes, s, 9, unit.m);
+    kt_lanes scale[3];
+    kt_rows_load(metric->local_scale, s, 3, scale);
+    kt_lanes fixed2 = {0};
+    for (size_t i = 0; i < metric->virtual_vertex_count; i++) {
+        const float *v = metric->virtual_vertices[i].v;
+        const kt_lanes p[4] = {kt_splat(v[0]), kt_splat(v[1]), kt_splat(v[2]), kt_splat(v[3])};
+        fixed2 = kt_max(fixed2, lever2(path, scale, p));
+    }
+    const kt_lanes fixed = kt_sqrt(fixed2) * kt_load(metric->own_scale + s);
+    kt_lanes all2 = fixed * fixed;
+    for (size_t i = 0; i < metric->moving_count; i++) {
+        kt_lanes p[4];
+        kt_rows_load(metric->moving, 4 * i * metric->moving.stride + s, 4, p);
+        all2 = kt_max(all2, lever2(path, scale, p));
     }
     /* A quaternion holds half the angle. */
-    return kt_sqrt(kt_metric_error2(metric, &unit, s, KT_LANES)) *
-           (path == KT_PATH_ROTATION ? 2.0F : 1.0F);
+    stretch *= path == KT_PATH_ROTATION ? 2.0F : 1.0F;
+    return (by_kind){fixed * stretch, kt_sqrt(all2) * stretch};
+}
+
+/* Moves `value` from the original by as much of the correction as is needed, where that helps.
+ * Returns the errors that it then has, and sets `*least` to those of the better of the two. */
+KT_INLINE by_kind correct(const kt_error_metric *metric, kt_path path, const kt_lanes *correction,
+                          by_kind used, float share, size_t s, kt_lanes *value, kt_lanes *least) {
+    kt_lanes moved[4] = {value[0], value[1], value[2], value[3]};
+    apply_correction(path, correction, moved);
+    const kt_soa_matrix delta = load_matrix(metric->delta, s);
+    const kt_soa_matrix change = kt_metric_change(metric, path, moved, s);
+    const kt_soa_matrix corrected = kt_soa_add(&delta, 1, &change);
+    const by_kind left = errors_under(metric, &corrected, s);
+    /* Least squares can help most points and still harm the worst. */
+    const kt_mask helps = kt_above(kt_max(used.all, kt_splat(0.7F * share)), left.all);
+    for (size_t c = 0; c < 4; c++) {
+        value[c] = kt_select(helps, moved[c], value[c]);
+    }
+    *least = kt_min(used.all, left.all);
+    return (by_kind){kt_select(helps, left.fixed, used.fixed),
+                     kt_select(helps, left.all, used.all)};
+}
+
+KT_INLINE void store_target(const kt_error_metric *metric, kt_path path, kt_lanes *value,
+                            size_t s) {
+    if (path == KT_PATH_ROTATION) {
+        const kt_lanes unit = 1.0F / kt_sqrt(kt_max(kt_lanes_dot4(value, value), kt_splat(1e-30F)));
+        for (size_t c = 0; c < 4; c++) {
+            value[c] *= unit;
+        }
+    }
+    kt_rows_store(metric->target, s, path == KT_PATH_ROTATION ? 4 : 3, value);
 }
 
 KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float share) {
     const kt_error_metric *metric = &self->metric;
-    const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
     const spread fixed = spread_of_fixed(metric);
     const float room = self->plan->least_room;
     const float harmless =
-        kt_settings_count_keys(self->plan->shared->settings) ? HARMLESS : HARMLESS_FOR_GZIP;
+        share *
+        (kt_settings_count_keys(self->plan->shared->settings) ? HARMLESS : HARMLESS_FOR_GZIP);
     for (size_t s = 0; s < self->count; s += KT_LANES) {
         kt_soa_matrix bases[3];
         kt_lanes correction[3];
-        kt_lanes value[4];
+        kt_lanes value[4] = {0};
         const kt_soa_matrix delta = load_matrix(metric->delta, s);
         const spread sums = spread_at(metric, &fixed, s);
-        find_bases(self, local, path, s, bases);
-        kt_store(metric->weight + s, find_correction(bases, &sums, &delta, correction));
-        const kt_lanes used = kt_sqrt(kt_metric_error2(metric, &delta, s, KT_LANES));
+        const by_kind slopes = slopes_of(metric, path, find_bases(self, local, path, s, bases), s);
+        kt_store(metric->weight + s, find_correction(path, bases, &sums, &delta, correction));
+        const by_kind used = errors_under(metric, &delta, s);
         const kt_lanes needed =
-            kt_max(1.0F - harmless * share / kt_max(used, kt_splat(1e-6F)), kt_splat(0));
+            kt_max(1.0F - harmless / kt_max(used.all, kt_splat(1e-6F)), kt_splat(0));
         for (size_t c = 0; c < 3; c++) {
             correction[c] *= needed;
         }
-        kt_rows_load(metric->original, s, width, value);
-        apply_correction(path, correction, value);
+        kt_rows_load(metric->original, s, path == KT_PATH_ROTATION ? 4 : 3, value);
+        kt_lanes least = used.all;
+        const by_kind left = kt_any(kt_above(needed, kt_splat(0)))
+                                 ? correct(metric, path, correction, used, share, s, value, &least)
+                                 : used;
+        store_target(metric, path, value, s);
 
-        /* Least squares can help most points and still harm the worst. */
-        const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
-        const kt_soa_matrix corrected = kt_soa_add(&delta, 1, &change);
-        const kt_lanes left = kt_sqrt(kt_metric_error2(metric, &corrected, s, KT_LANES));
-        const kt_mask helps = kt_above(kt_max(used, kt_splat(0.7F * share)), left);
-        for (size_t c = 0; c < width; c++) {
-            const float *original = metric->original.floats + c * metric->original.stride + s;
-            value[c] = kt_select(helps, value[c], kt_load(original));
-        }
-        kt_rows_store(metric->target, s, width, value);
-        kt_store(metric->used + s, used);
         /* Where the tracks above took more than their share, this one still gets a little room.
          * Past the limit it must win back what it can, and the verifying pass sees to the rest. */
-        const kt_lanes ceiling = kt_max(kt_min(used, left) + room, kt_splat(1));
-        const kt_lanes scale = 1.0F / kt_max(kt_min(used + room, ceiling), kt_splat(share));
+        const kt_lanes ceiling = kt_max(least + room, kt_splat(1));
+        const kt_lanes limit = kt_max(kt_min(used.all + room, ceiling), kt_splat(share));
+        const kt_lanes scale = 1.0F / limit;
+        const kt_lanes alone = kt_metric_deviation(metric, path, value, s) * slopes.all;
         kt_store(metric->scale + s, scale);
-        kt_store(metric->slope + s, slope_of(metric, path, bases, s) * scale);
+        kt_store(metric->slope + s, slopes.all * scale);
+        kt_store(metric->left + s, kt_max(left.all * scale, 1.0F - (1.0F - alone) * scale));
+        kt_store(metric->own_radius + s, (limit - left.fixed) / slopes.fixed);
     }
 }
 
@@ -279,8 +369,10 @@ void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *self, uint32_t j,
     KT_KERNEL(kt_pose_error_update)(self, j);
     if (budget->track->path == KT_PATH_ROTATION) {
         aim(self, rows->local, KT_PATH_ROTATION, budget->share);
+    } else if (budget->track->path == KT_PATH_TRANSLATION) {
+        aim(self, rows->local, KT_PATH_TRANSLATION, budget->share);
     } else {
-        aim(self, rows->local, budget->track->path, budget->share);
+        aim(self, rows->local, KT_PATH_SCALE, budget->share);
     }
 }
 

@@ -238,7 +238,7 @@ static void apply_violations(const solver *self, bool *slid) {
 
 static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
     const kt_window *window = self->window;
-    float *forced = self->pose_error.metric.used;
+    float *forced = self->pose_error.metric.left;
     memset(forced, 0, self->pose_error.count * sizeof *forced);
     for (size_t v = 0; slid && v < window->violation_count; v++) {
         const kt_violation *violation = &window->violations[v];

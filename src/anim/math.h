@@ -64,7 +64,8 @@ static inline float kt_distance(const float *a, const float *b) {
 
 /* The greatest magnitude among three components. */
 static inline float kt_largest(const float *v) {
-    return fmaxf(fmaxf(fabsf(v[0]), fabsf(v[1])), fabsf(v[2]));
+    const float first = fabsf(v[0]) > fabsf(v[1]) ? fabsf(v[0]) : fabsf(v[1]);
+    return first > fabsf(v[2]) ? first : fabsf(v[2]);
 }
 
 typedef struct kt_bounds {

@@ -4,7 +4,6 @@
 #include "anim/curve.h"
 
 #include <assert.h>
-#include <string.h>
 
 /* Writes whole vectors from `first` on; the next span overwrites what spills over. */
 KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float *times,
@@ -49,24 +48,25 @@ KT_INLINE void sample(const kt_track *track, const float *times, size_t count, b
 /* The usual arc of kt_span_bend and kt_span_rotation, in every lane. Fails if one is unusual. */
 KT_INLINE bool turn_lanes(const kt_lanes *a, const kt_lanes *b, kt_lanes u, bool nlerp,
                           kt_lanes *q) {
-    const kt_lanes a2 = (a[0] * a[0] + a[1] * a[1]) + (a[2] * a[2] + a[3] * a[3]);
-    const kt_lanes b2 = (b[0] * b[0] + b[1] * b[1]) + (b[2] * b[2] + b[3] * b[3]);
-    const kt_lanes dot = (a[0] * b[0] + a[1] * b[1]) + (a[2] * b[2] + a[3] * b[3]);
-    if (kt_any(~(kt_above(kt_splat(4e-4F), kt_abs(a2 - 1.0F) + kt_abs(b2 - 1.0F)) &
-                 kt_above(kt_abs(dot), kt_splat(0.99F))))) {
+    const kt_lanes a_excess = kt_lanes_dot4(a, a) - 1.0F;
+    const kt_lanes b_excess = kt_lanes_dot4(b, b) - 1.0F;
+    const kt_lanes dot = kt_lanes_dot4(a, b);
+    if (kt_any(~(kt_above(kt_splat(KT_USUAL_EXCESS), kt_abs(a_excess) + kt_abs(b_excess)) &
+                 kt_above(kt_abs(dot), kt_splat(KT_USUAL_DOT))))) {
         return false;
     }
-    const kt_lanes a_scale = 1.5F - 0.5F * a2;
-    const kt_lanes b_size = 1.5F - 0.5F * b2;
-    const kt_lanes b_scale = kt_select(kt_above(dot, kt_splat(0)), b_size, -b_size);
-    const kt_lanes chord2 = kt_abs(2.0F - 2.0F * dot * a_scale * b_scale);
-    const kt_lanes angle2 = (chord2 + chord2 * chord2 * (1.0F / 12)) * (nlerp ? 0.0F : 1.0F);
+    const kt_lanes a_scale = KT_UNIT_SCALE(a_excess);
+    const kt_lanes b_scale =
+        (kt_lanes)((kt_mask)KT_UNIT_SCALE(b_excess) | ((kt_mask)dot & INT32_MIN));
+    const kt_lanes chord2 = kt_abs(2.0F - 2.0F * dot * a_scale * b_scale) * (nlerp ? 0.0F : 1.0F);
+    const bool slight = !kt_any(kt_above(chord2, kt_splat(KT_SLIGHT_ANGLE2 / 2)));
+    kt_lanes angle2 = chord2 + chord2 * chord2 * (1.0F / 12);
+    if (!slight) {
+        angle2 = KT_ANGLE2(chord2);
+    }
     const kt_lanes v = 1.0F - u;
-    const kt_lanes u2 = u * u * angle2;
-    const kt_lanes v2 = v * v * angle2;
-    /* On so short an arc, three terms of the sine are exact. */
-    const kt_lanes from = v * a_scale * (1.0F - v2 * (1.0F / 6 - v2 * (1.0F / 120)));
-    const kt_lanes to = u * b_scale * (1.0F - u2 * (1.0F / 6 - u2 * (1.0F / 120)));
+    const kt_lanes from = v * a_scale * kt_lanes_sinc(v * v * angle2, slight);
+    const kt_lanes to = u * b_scale * kt_lanes_sinc(u * u * angle2, slight);
     KT_UNROLL
     for (size_t c = 0; c < 4; c++) {
         q[c] = from * a[c] + to * b[c];
@@ -74,50 +74,55 @@ KT_INLINE bool turn_lanes(const kt_lanes *a, const kt_lanes *b, kt_lanes u, bool
     return true;
 }
 
-/* Loads the times and values of the span that each of eight times lies in, from key `k` on, and
- * returns the last one's key. The times end before the track does. */
-KT_INLINE uint32_t load_spans(const kt_track *track, const float *times, uint32_t k, kt_lanes *ends,
-                              kt_lanes *a, kt_lanes *b) {
+/* Loads the times and values of the span that each of the first `count` times lies in, from key `k`
+ * on, and returns the last one's key. Past the end, a span is the last key twice. */
+KT_INLINE uint32_t load_spans(const kt_track *track, const float *times, size_t count, uint32_t k,
+                              kt_lanes *ends, kt_lanes *a, kt_lanes *b) {
     const size_t width = track->width;
-    while (track->times[k + 1] <= times[0]) {
+    const uint32_t last = track->count - 1;
+    while (k < last && track->times[k + 1] <= times[0]) {
         k++;
     }
+    const uint32_t second = k + (k < last);
+    const uint32_t third = second + (second < last);
     /* A measurement looks at each span four times, so two spans are the usual case. */
-    if (k + 2 < track->count && times[KT_LANES - 1] < track->times[k + 2]) {
-        const kt_mask first = kt_above(kt_splat(track->times[k + 1]), kt_load(times));
-        const float *values = track->values + k * width;
-        ends[0] = kt_select(first, kt_splat(track->times[k]), kt_splat(track->times[k + 1]));
-        ends[1] = kt_select(first, kt_splat(track->times[k + 1]), kt_splat(track->times[k + 2]));
+    if (second == last || times[count - 1] < track->times[third]) {
+        const kt_mask first = kt_above(kt_splat(track->times[second]), kt_load(times));
+        ends[0] = kt_select(first, kt_splat(track->times[k]), kt_splat(track->times[second]));
+        ends[1] = kt_select(first, kt_splat(track->times[second]), kt_splat(track->times[third]));
         KT_UNROLL
         for (size_t c = 0; c < width; c++) {
-            a[c] = kt_select(first, kt_splat(values[c]), kt_splat(values[width + c]));
-            b[c] = kt_select(first, kt_splat(values[width + c]), kt_splat(values[2 * width + c]));
+            const kt_lanes middle = kt_splat(track->values[second * width + c]);
+            a[c] = kt_select(first, kt_splat(track->values[k * width + c]), middle);
+            b[c] = kt_select(first, middle, kt_splat(track->values[third * width + c]));
         }
-        return k + (track->times[k + 1] <= times[KT_LANES - 1]);
+        return track->times[second] <= times[count - 1] ? second : k;
     }
-    uint32_t keys[KT_LANES];
+    uint32_t keys[2][KT_LANES];
     KT_UNROLL
     for (size_t lane = 0; lane < KT_LANES; lane++) {
-        while (track->times[k + 1] <= times[lane]) {
+        while (lane < count && k < last && track->times[k + 1] <= times[lane]) {
             k++;
         }
-        keys[lane] = k;
+        keys[0][lane] = k;
+        keys[1][lane] = k + (k < last);
     }
-    kt_gather(track->times, keys, 1, 2, ends);
-    kt_gather(track->values, keys, width, width, a);
-    kt_gather(track->values + width, keys, width, width, b);
+    kt_gather(track->times, keys[0], 1, 1, &ends[0]);
+    kt_gather(track->times, keys[1], 1, 1, &ends[1]);
+    kt_gather(track->values, keys[0], width, width, a);
+    kt_gather(track->values, keys[1], width, width, b);
     return k;
 }
 
-/* Samples a linear track at eight times that lie from key `*key` to before the last. */
-KT_INLINE bool sample_lanes(const kt_track *track, const float *times, bool nlerp, uint32_t *key,
-                            kt_rows rows) {
+/* Samples a linear track at up to eight times. */
+KT_INLINE bool sample_lanes(const kt_track *track, const float *times, size_t count, bool nlerp,
+                            uint32_t *key, kt_rows rows) {
     kt_lanes ends[2];
     kt_lanes a[4];
     kt_lanes b[4];
-    const uint32_t k = load_spans(track, times, *key, ends, a, b);
-    const kt_lanes rate = 1.0F / kt_max(ends[1] - ends[0], kt_splat(1e-30F));
-    const kt_lanes u = kt_min((kt_load(times) - ends[0]) * rate, kt_splat(1));
+    const uint32_t k = load_spans(track, times, count, *key, ends, a, b);
+    const kt_lanes share = (kt_load(times) - ends[0]) / kt_max(ends[1] - ends[0], kt_splat(1e-30F));
+    const kt_lanes u = kt_max(kt_min(share, kt_splat(1)), kt_splat(0));
     if (track->path != KT_PATH_ROTATION) {
         KT_UNROLL
         for (size_t c = 0; c < 3; c++) {
@@ -133,31 +138,15 @@ KT_INLINE bool sample_lanes(const kt_track *track, const float *times, bool nler
 
 KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t count, bool nlerp,
                              uint32_t *key, kt_rows rows) {
-    uint32_t last = *key;
-    while (last + 1 < track->count && track->times[last] <= times[count - 1]) {
-        last++;
-    }
-    const float *first = track->values + (size_t)*key * track->width;
-    if (track->path != KT_PATH_ROTATION &&
-        !memcmp((const void *)first, (const void *)(first + track->width),
-                (size_t)(last - *key) * track->width * sizeof *first)) {
-        kt_rows_fill(rows, first, track->width, count);
-        *key = last - (last > *key);
-        return;
-    }
-    if ((last - *key) * KT_LANES < count) {
-        sample(track, times, count, nlerp, key, rows);
-        return;
-    }
-    const float end = track->times[track->count - 1];
+    uint32_t k = *key;
     for (size_t s = 0; s < count; s += KT_LANES) {
         const kt_rows block = {rows.floats + s, rows.stride};
         const size_t left = count - s < KT_LANES ? count - s : KT_LANES;
-        if (left < KT_LANES || times[s] < track->times[*key] || times[s + KT_LANES - 1] >= end ||
-            !sample_lanes(track, times + s, nlerp, key, block)) {
-            sample(track, times + s, left, nlerp, key, block);
+        if (!sample_lanes(track, times + s, left, nlerp, &k, block)) {
+            sample(track, times + s, left, nlerp, &k, block);
         }
     }
+    *key = k;
 }
 
 void KT_KERNEL(kt_sample_rows)(const kt_track *track, const float *times, size_t count, bool nlerp,

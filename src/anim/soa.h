@@ -137,16 +137,25 @@ KT_INLINE float kt_dot4(const float *a, const float *b) {
     return kt_quad_dot(kt_quad_load(a), kt_quad_load(b));
 }
 
-/* The usual arc, short and between unit quaternions, needs no doubles. */
+/* The usual arc needs no doubles: its ends' squared lengths are within KT_USUAL_EXCESS of 1, and
+ * their product is above KT_USUAL_DOT. These two series then hold, of numbers or of vectors. */
+#define KT_USUAL_EXCESS 4e-3F
+#define KT_USUAL_DOT 0.75F
+#define KT_UNIT_SCALE(excess) (1.0F - (excess) * (0.5F - 0.375F * (excess)))
+#define KT_ANGLE2(chord2)                                                                          \
+    ((chord2) * (1.0F + (chord2) * (1.0F / 12 + (chord2) * (1.0F / 90))) +                         \
+     (chord2) * (chord2) * ((chord2) * (chord2)) *                                                 \
+         (1.0F / 560 + (chord2) * (1.0F / 3150 + (chord2) * (1.0F / 16632))))
+
 KT_INLINE void kt_span_bend(kt_span *span, bool nlerp) {
-    const float a2 = kt_dot4(span->a, span->a);
-    const float b2 = kt_dot4(span->b, span->b);
+    const float a_excess = kt_dot4(span->a, span->a) - 1;
+    const float b_excess = kt_dot4(span->b, span->b) - 1;
     const float dot = kt_dot4(span->a, span->b);
-    if (fabsf(a2 - 1) + fabsf(b2 - 1) < 4e-4F && fabsf(dot) > 0.99F) {
-        span->a_scale = 1.5F - 0.5F * a2;
-        span->b_scale = copysignf(1.5F - 0.5F * b2, dot);
+    if (fabsf(a_excess) + fabsf(b_excess) < KT_USUAL_EXCESS && fabsf(dot) > KT_USUAL_DOT) {
+        span->a_scale = KT_UNIT_SCALE(a_excess);
+        span->b_scale = copysignf(KT_UNIT_SCALE(b_excess), dot);
         const float chord2 = fabsf(2 - 2 * dot * span->a_scale * span->b_scale);
-        span->angle2 = nlerp ? 0 : chord2 + chord2 * chord2 * (1.0F / 12);
+        span->angle2 = nlerp ? 0 : KT_ANGLE2(chord2);
         return;
     }
     const double exact = kt_quaternion_dot(span->a, span->b);
@@ -192,6 +201,16 @@ KT_INLINE kt_lanes kt_span_component(const kt_span *span, kt_lanes u, size_t c) 
     return a + u * u * (3.0F - 2.0F * u) * rise + span->duration * u * v * bulge;
 }
 
+/* Under this, three terms of the sine are exact. */
+#define KT_SLIGHT_ANGLE2 0.05F
+
+KT_INLINE kt_lanes kt_lanes_sinc(kt_lanes x2, bool slight) {
+    if (slight) {
+        return 1.0F - x2 * (1.0F / 6 - x2 * (1.0F / 120));
+    }
+    return KT_SINC(x2);
+}
+
 /* A rotation, of about unit length. */
 KT_INLINE void kt_span_rotation(const kt_span *span, kt_lanes u, kt_lanes *q) {
     if (!span->turns) {
@@ -202,11 +221,9 @@ KT_INLINE void kt_span_rotation(const kt_span *span, kt_lanes u, kt_lanes *q) {
         return;
     }
     const kt_lanes v = 1.0F - u;
-    const kt_lanes u2 = u * u * span->angle2;
-    const kt_lanes v2 = v * v * span->angle2;
-    const bool slight = span->angle2 < 2e-3F; /* then two terms of the sine are exact */
-    const kt_lanes from = v * span->a_scale * (slight ? 1.0F - v2 * (1.0F / 6) : KT_SINC(v2));
-    const kt_lanes to = u * span->b_scale * (slight ? 1.0F - u2 * (1.0F / 6) : KT_SINC(u2));
+    const bool slight = span->angle2 < KT_SLIGHT_ANGLE2;
+    const kt_lanes from = v * span->a_scale * kt_lanes_sinc(v * v * span->angle2, slight);
+    const kt_lanes to = u * span->b_scale * kt_lanes_sinc(u * u * span->angle2, slight);
     KT_UNROLL
     for (int c = 0; c < 4; c++) {
         q[c] = from * span->a[c] + to * span->b[c];

@@ -34,10 +34,12 @@ static bool merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b,
 
 static bool contains(kt_sample_times whole, kt_sample_times part) {
     size_t found = 0;
-    if (part.times == whole.times) {
+    if (part.count <= whole.count &&
+        (part.times == whole.times ||
+         !memcmp(part.times, whole.times, part.count * sizeof(float)))) {
         return true;
     }
-    if (part.count >= whole.count / 16) {
+    if (part.count > 2 && part.count >= whole.count / 16) {
         for (size_t i = 0; i < whole.count && found < part.count; i++) {
             found += whole.times[i] == part.times[found];
         }

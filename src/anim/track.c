@@ -92,6 +92,22 @@ uint32_t kt_track_find(const kt_track *track, double time) {
     return kt_times_find(track->times, track->count, time);
 }
 
+const float *kt_track_held(const kt_track *track, uint32_t key, float end) {
+    if (track->curve || track->interpolation == KT_CUBIC) {
+        return NULL;
+    }
+    const float *value = kt_key_value(track, key);
+    for (; key + 1 < track->count && track->times[key] <= end; key++) {
+        const float *next = kt_key_value(track, key + 1);
+        for (size_t c = 0; c < track->width; c++) {
+            if (next[c] != value[c]) {
+                return NULL;
+            }
+        }
+    }
+    return value;
+}
+
 static void interpolate(const kt_track *track, uint32_t key, double duration, double u,
                         float *value) {
     const float *a = kt_key_value(track, key);

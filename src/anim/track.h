@@ -122,6 +122,9 @@ static inline double kt_cubic_at(const float *a, const float *b, size_t width, d
 /* The last key at or before `time`, or the first key. */
 uint32_t kt_track_find(const kt_track *track, double time);
 
+/* The value that an interpolated track holds from a key to a time, or NULL if it may change. */
+const float *kt_track_held(const kt_track *track, uint32_t key, float end);
+
 /* Writes `width` floats: the value at `time`, normalized if it is a rotation. */
 void kt_track_sample(const kt_track *track, double time, float *value);
 

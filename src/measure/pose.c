@@ -24,16 +24,27 @@ static bool start_weights(kt_arena *arena, const kt_moving_node *moving_node, co
     return true;
 }
 
-bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time) {
+static void start_tracks(const kt_clip_pair *pair, uint32_t n, int version, kt_sample_times samples,
+                         kt_node_pose *pose) {
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_WEIGHTS; path++) {
+        const kt_track *track = pair->nodes[n].tracks[version][path];
+        pose->keys[version][path] = kt_plays(track) ? kt_track_find(track, samples.times[0]) : 0;
+        if (path != KT_PATH_WEIGHTS) {
+            pose->held[version][path] = kt_plays(track)
+                                            ? kt_track_held(track, pose->keys[version][path],
+                                                            samples.times[samples.count - 1])
+                                            : kt_untracked_value(pair, n, path);
+        }
+    }
+}
+
+bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
     const kt_clip_pair *pair = pose->pair;
     pose->nodes = kt_alloc(arena, pair->node_count, sizeof *pose->nodes);
     for (uint32_t n = 0; pose->nodes && n < pair->node_count; n++) {
         kt_node_pose *own = &pose->nodes[n];
         for (int version = KT_BEFORE; version <= (pose->both ? KT_AFTER : KT_BEFORE); version++) {
-            for (int path = 0; path < KT_NODE_PATHS; path++) {
-                const kt_track *track = pair->nodes[n].tracks[version][path];
-                own->keys[version][path] = kt_plays(track) ? kt_track_find(track, time) : 0;
-            }
+            start_tracks(pair, n, version, samples, own);
         }
         own->weight_count = 0;
         own->rotations = NULL;
@@ -108,7 +119,8 @@ static bool measure_chunk(kt_job *job, void *context, size_t index) {
     kt_arena scratch = kt_job_scratch(job);
     lengths *found = self->found[index] =
         kt_alloc_zeroed(job->arena, pose.pair->node_count, sizeof *found);
-    const bool started = found && kt_pose_start(&scratch, &pose, times[0]);
+    const bool started =
+        found && kt_pose_start(&scratch, &pose, (kt_sample_times){times, chunk->count});
     for (size_t s = 0; started && s < chunk->count; s += KT_STRIP) {
         const size_t count = chunk->count - s < KT_STRIP ? chunk->count - s : KT_STRIP;
         KT_DISPATCH(kt_pose_strip)(&pose, times + s, count);

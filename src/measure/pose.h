@@ -12,6 +12,7 @@ typedef struct kt_node_pose {
     kt_soa_matrix world[KT_STRIP_BLOCKS]; /* as the first version plays */
     kt_soa_matrix delta[KT_STRIP_BLOCKS]; /* the second version's, less that */
     uint32_t keys[2][KT_NODE_PATHS];      /* where each track was last sampled */
+    const float *held[2][3];              /* by version and path: the value, unless it changes */
     uint32_t weight_count;                /* 0 unless a track animates its weights */
     kt_rows weights[2];
     kt_lanes expression[KT_STRIP_BLOCKS]; /* how far the two versions' local x are apart */
@@ -25,8 +26,8 @@ typedef struct kt_pose {
     kt_node_pose *nodes;
 } kt_pose;
 
-/* Prepares `pose`, whose first three fields are set, for strips from `time` on. */
-bool kt_pose_start(kt_arena *arena, kt_pose *pose, float time);
+/* Prepares `pose`, whose first three fields are set, for strips within some times. */
+bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples);
 
 /* Poses at up to KT_STRIP times, which are padded, and later than those of the last call. */
 KT_DECLARE_KERNEL(void, kt_pose_strip, kt_pose *pose, const float *times, size_t count);

@@ -116,41 +116,69 @@ static void subtract_far(const strip *self, uint32_t n, size_t block, kt_lanes *
     }
 }
 
-static void pose_local(const strip *self, uint32_t moving_node, int version, kt_soa_matrix *local) {
-    const kt_track *const *tracks = self->pose->pair->nodes[moving_node].tracks[version];
-    const kt_node *node = kt_rig_node(self->pose->pair, moving_node);
-    if (node->matrix && !kt_poses(tracks)) {
-        for (size_t b = 0; b < self->blocks; b++) {
-            local[b] = kt_soa_splat(node->matrix);
+/* One version of a node's local transform over the strip. */
+typedef struct local_rows {
+    const kt_matrix *matrix; /* if set, the rest is not */
+    const float *held[3];    /* by path; where NULL, the rows have it */
+    float floats[KT_LOCAL_ROWS * (KT_STRIP + KT_LANES)];
+} local_rows;
+
+KT_INLINE kt_rows rows_of(local_rows *local) {
+    return (kt_rows){local->floats, KT_STRIP + KT_LANES};
+}
+
+KT_INLINE void sample_local(const strip *self, uint32_t n, int version, local_rows *local) {
+    const kt_node *node = kt_rig_node(self->pose->pair, n);
+    const kt_node_pose *own = &self->pose->nodes[n];
+    const bool posed = !node->matrix || kt_poses(self->pose->pair->nodes[n].tracks[version]);
+    local->matrix = posed ? NULL : node->matrix;
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const kt_rows rows = kt_local_part(rows_of(local), path);
+        local->held[path] = own->rotations ? NULL : own->held[version][path];
+        if (!own->held[version][path]) {
+            sample(self, n, version, path, rows);
+        } else if (own->rotations) {
+            kt_rows_fill(rows, own->held[version][path], kt_node_width(node, path), self->count);
         }
+    }
+    if (own->rotations) {
+        constrain(self, n, version, rows_of(local));
+    }
+}
+
+KT_INLINE void load_part(local_rows *local, kt_path path, size_t block, kt_lanes *lanes) {
+    const size_t width = path == KT_PATH_ROTATION ? 4 : 3;
+    if (!local->held[path]) {
+        kt_rows_load(kt_local_part(rows_of(local), path), block * KT_LANES, width, lanes);
         return;
     }
-    float floats[KT_LOCAL_ROWS * (KT_STRIP + KT_LANES)];
-    const kt_rows rows = {floats, KT_STRIP + KT_LANES};
-    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        if (kt_plays(tracks[path])) {
-            sample(self, moving_node, version, path, kt_local_part(rows, path));
-        } else {
-            kt_rows_fill(kt_local_part(rows, path),
-                         kt_untracked_value(self->pose->pair, moving_node, path),
-                         kt_node_width(node, path), self->count);
-        }
+    KT_UNROLL
+    for (size_t c = 0; c < width; c++) {
+        lanes[c] = kt_splat(local->held[path][c]);
     }
-    if (self->pose->nodes[moving_node].rotations) {
-        constrain(self, moving_node, version, rows);
+}
+
+KT_INLINE kt_soa_matrix local_matrix(local_rows *local, size_t block) {
+    if (local->matrix) {
+        return kt_soa_splat(local->matrix);
     }
-    for (size_t b = 0; b < self->blocks; b++) {
-        local[b] = kt_local_matrix(rows, b * KT_LANES);
-    }
+    kt_soa_matrix matrix;
+    kt_lanes rotation[4];
+    kt_lanes scale[3];
+    load_part(local, KT_PATH_ROTATION, block, rotation);
+    load_part(local, KT_PATH_SCALE, block, scale);
+    kt_soa_axes(rotation, scale, matrix.m);
+    load_part(local, KT_PATH_TRANSLATION, block, matrix.m + 9);
+    return matrix;
 }
 
 static void pose_node(const strip *self, uint32_t n) {
     const kt_pose *pose = self->pose;
     const kt_moving_node *moving_node = &pose->pair->nodes[n];
     kt_node_pose *own = &pose->nodes[n];
-    kt_soa_matrix local[2][KT_STRIP_BLOCKS];
+    local_rows local[2];
     for (int version = KT_BEFORE; version <= (pose->both ? KT_AFTER : KT_BEFORE); version++) {
-        pose_local(self, n, version, local[version]);
+        sample_local(self, n, version, &local[version]);
         if (own->weight_count && kt_plays(moving_node->tracks[version][KT_PATH_WEIGHTS])) {
             sample(self, n, version, KT_PATH_WEIGHTS, own->weights[version]);
         }
@@ -165,15 +193,21 @@ static void pose_node(const strip *self, uint32_t n) {
     }
     for (size_t b = 0; b < self->blocks; b++) {
         const kt_soa_matrix *above = parent ? &parent->world[b] : &parent_world;
-        own->world[b] = kt_soa_multiply(above, &local[KT_BEFORE][b]);
+        const kt_soa_matrix was = local_matrix(&local[KT_BEFORE], b);
+        own->world[b] = kt_soa_multiply(above, &was);
         if (pose->both) {
-            kt_soa_matrix change = kt_soa_add(&local[KT_AFTER][b], -1, &local[KT_BEFORE][b]);
+            const kt_soa_matrix is = local_matrix(&local[KT_AFTER], b);
+            kt_soa_matrix change = kt_soa_add(&is, -1, &was);
             if (moving_node->far) {
-                subtract_far(self, n, b, change.m + 9);
+                kt_lanes shift[3] = {change.m[9], change.m[10], change.m[11]};
+                subtract_far(self, n, b, shift);
+                change.m[9] = shift[0];
+                change.m[10] = shift[1];
+                change.m[11] = shift[2];
             }
             own->expression[b] = kt_abs(change.m[9]);
-            own->delta[b] = kt_soa_delta_by(parent ? &parent->delta[b] : &no_delta, above, &change,
-                                            &local[KT_AFTER][b]);
+            own->delta[b] =
+                kt_soa_delta_by(parent ? &parent->delta[b] : &no_delta, above, &change, &is);
         }
     }
 }

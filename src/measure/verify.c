@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "measure/nlerp.h"
+#include "measure/planted.h"
 
 /* To tell whether a node is at rest, up to this many samples around a chunk are posed too. Beyond
  * them it is taken to stay still. */
@@ -117,7 +118,8 @@ static bool play(verifier *self, size_t first, size_t end, bool nlerp) {
     const size_t chunk_end = chunk->first + chunk->count;
     kt_arena arena = kt_job_scratch(self->job);
     self->scan.pose = (kt_pose){.pair = self->pair, .both = true, .nlerp = nlerp};
-    bool played = kt_pose_start(&arena, &self->scan.pose, chunk->samples.times[first]);
+    bool played = kt_pose_start(&arena, &self->scan.pose,
+                                (kt_sample_times){chunk->samples.times + first, end - first});
     for (size_t s = first, count = 0; played && s < end; s += count) {
         const size_t stop = s < chunk->first ? chunk->first : s < chunk_end ? chunk_end : end;
         count = stop - s < KT_STRIP ? stop - s : KT_STRIP;
@@ -131,71 +133,34 @@ static bool play(verifier *self, size_t first, size_t end, bool nlerp) {
     return played;
 }
 
-static bool strays(kt_rows origins, size_t a, size_t b, double radius) {
-    double distance2 = 0;
-    for (const float *row = origins.floats; row != origins.floats + 3 * origins.stride;
-         row += origins.stride) {
-        distance2 += ((double)row[a] - row[b]) * ((double)row[a] - row[b]);
-    }
-    return distance2 > radius * radius;
-}
-
-/* `s` counts from the start of the margin. */
-static bool is_at_rest(const verifier *self, kt_rows origins, size_t s, double radius) {
-    const kt_sample_times *all = &self->chunk->samples;
-    const float *times = all->times + self->first;
-    if (times[s] - KT_REST_SECONDS < all->times[0] ||
-        times[s] + KT_REST_SECONDS > all->times[all->count - 1]) {
-        return false;
-    }
-    /* Times are floats, so a sample a hair short of the span's end stands for it. */
-    const double span = 0.999 * KT_REST_SECONDS;
-    for (size_t r = s; r > 0 && (double)times[s] - times[r] < span;) {
-        if (strays(origins, --r, s, radius)) {
-            return false;
-        }
-    }
-    for (size_t r = s; r + 1 < self->count && (double)times[r] - times[s] < span;) {
-        if (strays(origins, ++r, s, radius)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* With `wide`, also if the ground lies on the way to the sample before or after. */
-static bool is_on_ground(const verifier *self, kt_rows origins, size_t s, double band, bool wide) {
-    const float *heights = origins.floats + origins.stride;
-    const float before = heights[s - (wide && s > 0)];
-    const float after = heights[s + (wide && s + 1 < self->count)];
-    const double ground = self->pair->prepared->rig->ground;
-    return fminf(heights[s], fminf(before, after)) <= ground + band &&
-           fmaxf(heights[s], fmaxf(before, after)) >= ground - band;
-}
-
 static bool verify_planted(verifier *self, uint32_t moving_node) {
     const kt_verify_options *options = self->options;
     const kt_clip_pair *pair = self->pair;
-    const kt_rows origins = origins_of(self, moving_node);
     const double tolerance = kt_tolerance_at(pair, moving_node);
     const double blur = options->limited ? kt_origin_rounding(pair, moving_node) : 0;
-    const double radius = (tolerance > 0 ? tolerance / 2 : options->measure.rest_radius) + blur;
-    const double band = KT_GROUND_SHARE * pair->prepared->rig->size + 4 * blur;
-    const bool is_joint = kt_rig_node(pair, moving_node)->is_joint;
-    const bool wide = options->limited && pair->partial;
+    const kt_rig *rig = pair->prepared->rig;
+    const kt_origin_path path = {
+        .all = self->chunk->samples,
+        .first = self->first,
+        .count = self->count,
+        .rows = origins_of(self, moving_node),
+        .radius = (tolerance > 0 ? tolerance / 2 : options->measure.rest_radius) + blur,
+        .ground = rig->ground,
+        .band =
+            kt_rig_node(pair, moving_node)->is_joint ? KT_GROUND_SHARE * rig->size + 4 * blur : -1,
+        .wide = options->limited && pair->partial};
     const double limit = options->limited && options->planted < 1
                              ? kt_verify_limit(pair, moving_node, tolerance * options->planted)
                              : INFINITY;
     kt_peak *slides = self->found->slides;
     kt_peak *peak = slides ? &slides[moving_node] : &self->found->planted;
-    for (size_t i = 0, s = self->chunk->first - self->first; i < self->chunk->count; i++, s++) {
-        const double error2 = origins.floats[3 * origins.stride + s];
-        const double bar = peak->error < limit ? peak->error : limit;
-        if (!(error2 > bar * bar) || !((is_joint && is_on_ground(self, origins, s, band, wide)) ||
-                                       is_at_rest(self, origins, s, radius))) {
-            continue;
+    const size_t end = self->chunk->first - self->first + self->chunk->count;
+    for (size_t s = self->chunk->first - self->first;; s++) {
+        s = KT_DISPATCH(kt_planted_find)(&path, s, end, peak->error < limit ? peak->error : limit);
+        if (s == end) {
+            break;
         }
-        const double error = sqrt(error2);
+        const double error = sqrt((double)path.rows.floats[3 * path.rows.stride + s]);
         const float time = self->chunk->samples.times[self->first + s];
         if (error > peak->error) {
             *peak = (kt_peak){error, time, self->pair->nodes[moving_node].node, 0};
@@ -264,6 +229,7 @@ static bool allocate(verifier *self) {
     scan->morph_excess = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof(kt_lanes));
     scan->slots = kt_alloc(&self->scratch, slots, sizeof *scan->slots);
     scan->morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->morphs);
+    scan->leaf_morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->leaf_morphs);
     if (self->options->measure.detail) {
         self->found->errors =
             kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
@@ -277,7 +243,7 @@ static bool allocate(verifier *self) {
         }
     }
     return self->origins.floats && self->limits && scan->excess && scan->morph_excess &&
-           scan->slots && scan->morphs;
+           scan->slots && scan->morphs && scan->leaf_morphs;
 }
 
 /* Most clips turn so little between keys that they need not be played again. */
@@ -289,11 +255,13 @@ static bool verify_nlerp(verifier *self) {
     for (uint32_t n = 0; n <= self->pair->node_count; n++) {
         room = fmin(room, self->limits[n] - self->found->world.error);
     }
-    bool done = true;
+    uint32_t(*keys)[2] = kt_alloc_zeroed(&self->scratch, self->pair->node_count, sizeof *keys);
+    bool done = keys != NULL;
     for (size_t first = self->chunk->first, end = 0; done && first < last; first = end) {
         end = last - first < NLERP_STRETCH ? last : first + NLERP_STRETCH;
         double bound = 0;
-        done = kt_nlerp_bound(&self->scratch, self->pair, times[first], times[end - 1], &bound) &&
+        done = kt_nlerp_bound(&self->scratch, self->pair, times[first], times[end - 1], keys,
+                              &bound) &&
                (bound <= room || play(self, first, end, true));
     }
     return done;

@@ -73,6 +73,7 @@ typedef struct kt_slot_pose {
     kt_soa_matrix after; /* the second version's transform; only while morphing */
     kt_lanes stretch;    /* the most that it lengthens anything */
     float limit;
+    bool open; /* its bound is not enough to rule its vertices out */
 } kt_slot_pose;
 
 /* A morph target that is in use. */
@@ -101,6 +102,7 @@ typedef struct kt_scan {
     bool exceeded;
     kt_slot_pose *slots;   /* room for any surface */
     kt_morph_pose *morphs; /* likewise */
+    uint32_t *leaf_morphs; /* likewise; those of `morphs` that move a leaf of its tree */
 } kt_scan;
 
 /* Looks at the first `count` times of one block of the strip that was posed last. */

@@ -144,7 +144,7 @@ static void pose_slot(const view *self, uint32_t index) {
     const kt_node_pose *pose = moving_node == KT_NONE ? NULL : &scan->pose.nodes[moving_node];
     const kt_soa_matrix bind = kt_soa_splat(&surface->surface->binds[joint]);
     kt_slot_pose *slot = &scan->slots[index];
-    slot->delta = pose ? kt_soa_multiply(&pose->delta[self->block], &bind) : (kt_soa_matrix){0};
+    slot->delta = pose ? kt_soa_multiply(&pose->delta[self->block], &bind) : kt_soa_zero();
     slot->limit = scan->limits[pose ? moving_node : scan->pose.pair->node_count];
     for (size_t axis = 0; axis < 3; axis++) {
         slot->axes[axis] = length_of(slot->delta.m + 3 * axis);
@@ -190,6 +190,7 @@ typedef struct group {
     size_t width;
     uint32_t moving_node; /* of the heaviest */
     float limit;          /* the lowest */
+    size_t morph_count;   /* of those in use that move the leaf at hand */
 } group;
 
 /* A blend lies between its parts, and each part has at least its least weight. */
@@ -225,8 +226,8 @@ KT_INLINE kt_lanes cluster_bound(const view *self, const group *members, size_t 
 static void add_morphs(const view *self, const group *members, size_t vertex, kt_lanes *shift) {
     kt_lanes moved[3] = {0};
     kt_lanes changed[3] = {0};
-    for (const kt_morph_pose *morph = self->scan->morphs;
-         morph != self->scan->morphs + self->morph_count; morph++) {
+    for (size_t m = 0; m < members->morph_count; m++) {
+        const kt_morph_pose *morph = &self->scan->morphs[self->scan->leaf_morphs[m]];
         const float *displacement = self->surface->mesh->morphs[morph->target] + 3 * vertex;
         KT_UNROLL
         for (size_t r = 0; r < 3; r++) {
@@ -290,27 +291,44 @@ KT_INLINE void scan_vertex(const view *self, const group *members, size_t vertex
     }
 }
 
-static void scan_group(const view *self, uint32_t root) {
+static void scan_leaf(const view *self, group *members, uint32_t index, kt_lanes bar) {
     const kt_vertex_tree *tree = self->surface->tree;
-    const size_t first = (size_t)tree->order[tree->clusters[root].first] * tree->width;
-    group members = {tree->slots + first, 0, self->surface->nodes[tree->slots[first]], INFINITY};
+    const float *reach = tree->morph_reach + (size_t)index * self->surface->mesh->morph_count;
+    members->morph_count = 0;
+    for (uint32_t m = 0; m < self->morph_count; m++) {
+        self->scan->leaf_morphs[members->morph_count] = m;
+        members->morph_count += reach[self->scan->morphs[m].target] > 0;
+    }
+    const kt_cluster *leaf = &tree->clusters[index];
+    for (uint32_t i = 0; i < leaf->count; i++) {
+        scan_vertex(self, members, tree->order[leaf->first + i], bar);
+    }
+}
+
+static void scan_group(const view *self, const kt_vertex_group *own) {
+    const kt_vertex_tree *tree = self->surface->tree;
+    const uint32_t root = own->root;
+    group members = {own->slots, own->width, self->surface->nodes[own->slots[0]], INFINITY, 0};
+    kt_lanes sum = {0};
     kt_lanes most = {0};
-    for (; members.width < tree->width && tree->weights[first + members.width] > 0;
-         members.width++) {
-        const kt_slot_pose *slot = &self->scan->slots[members.slots[members.width]];
+    float left = 1;
+    for (size_t i = 0; i < members.width; i++) {
+        const kt_slot_pose *slot = &self->scan->slots[members.slots[i]];
+        const float least = tree->least_weights[(size_t)root * tree->width + i];
         members.limit = slot->limit < members.limit ? slot->limit : members.limit;
+        sum += slot->bound * least;
         most = kt_max(slot->bound, most);
+        left -= least;
     }
     kt_lanes bar = bar_for(self, members.moving_node, members.limit);
-    const uint32_t end = passes(self, most, bar) ? tree->clusters[root].next : root;
+    const bool open = self->morph_count || passes(self, sum + most * (left > 0 ? left : 0), bar);
+    const uint32_t end = open ? tree->clusters[root].next : root;
     for (uint32_t c = root; c < end;) {
         const kt_cluster *cluster = &tree->clusters[c];
         if (!passes(self, cluster_bound(self, &members, c), bar)) {
             c = cluster->next;
         } else if (++c == cluster->next) {
-            for (uint32_t i = 0; i < cluster->count; i++) {
-                scan_vertex(self, &members, tree->order[cluster->first + i], bar);
-            }
+            scan_leaf(self, &members, c - 1, bar);
             bar = bar_for(self, members.moving_node, members.limit);
         }
     }
@@ -319,16 +337,25 @@ static void scan_group(const view *self, uint32_t root) {
 static void scan_surface(view *self) {
     const kt_vertex_tree *tree = self->surface->tree;
     self->morph_count = pose_morphs(self);
-    kt_lanes most = {0};
+    kt_slot_pose *slots = self->scan->slots;
     kt_lanes bar = kt_splat(INFINITY);
     for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
         pose_slot(self, slot);
-        most = kt_max(self->scan->slots[slot].bound, most);
-        bar = kt_min(bar_for(self, self->surface->nodes[slot], self->scan->slots[slot].limit), bar);
+        bar = kt_min(bar_for(self, self->surface->nodes[slot], slots[slot].limit), bar);
     }
-    const uint32_t end = passes(self, most, bar) ? tree->cluster_count : 0;
-    for (uint32_t root = 0; root < end; root = tree->clusters[root].next) {
-        scan_group(self, root);
+    bool any = false;
+    for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
+        any |= slots[slot].open = passes(self, slots[slot].bound, bar);
+    }
+    for (const kt_vertex_group *own = tree->groups; any && own != tree->groups + tree->group_count;
+         own++) {
+        bool open = false;
+        for (size_t i = 0; i < own->width; i++) {
+            open |= slots[own->slots[i]].open;
+        }
+        if (open) {
+            scan_group(self, own);
+        }
     }
 }
 

@@ -179,7 +179,8 @@ static bool build_groups(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh
     }
     /* A counting sort, after which group g lies between `ends[g - 1]` and `ends[g]`. */
     uint32_t *ends = kt_alloc_zeroed(scratch, (size_t)tree->group_count + 2, sizeof *ends);
-    if (!ends) {
+    tree->groups = kt_alloc(arena, tree->group_count, sizeof *tree->groups);
+    if (!ends || !tree->groups) {
         return false;
     }
     for (uint32_t v = 0; v < mesh->vertex_count; v++) {
@@ -196,6 +197,10 @@ static bool build_groups(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh
     }
     tree_builder self = {arena, mesh, tree, 0};
     for (uint32_t g = 1; g <= tree->group_count; g++) {
+        const size_t vertex = tree->order[ends[g - 1]];
+        tree->groups[g - 1] =
+            (kt_vertex_group){tree->slots + vertex * tree->width,
+                              (uint32_t)influences_of(tree, vertex), tree->cluster_count};
         if (!add_group(&self, ends[g - 1], ends[g] - ends[g - 1])) {
             return false;
         }

@@ -18,6 +18,13 @@ typedef struct kt_cluster {
     uint32_t next; /* the cluster after its subtree; at the top, that is the next group */
 } kt_cluster;
 
+/* The vertices that follow the same slots. */
+typedef struct kt_vertex_group {
+    const uint32_t *slots;
+    uint32_t width;
+    uint32_t root; /* its cluster */
+} kt_vertex_group;
+
 typedef struct kt_vertex_tree {
     /* A slot is a joint that some vertex follows. A mesh without a skin has one. */
     uint32_t slot_count;
@@ -31,6 +38,7 @@ typedef struct kt_vertex_tree {
     uint32_t vertex_count; /* in `order`, which leaves out those that follow nothing */
     kt_cluster *clusters;
     uint32_t cluster_count;
+    kt_vertex_group *groups;
     uint32_t group_count;
     float *least_weights; /* by cluster, `width` each */
     float *morph_reach;   /* by cluster, for each target: its longest displacement there */

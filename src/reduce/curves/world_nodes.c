@@ -87,7 +87,7 @@ static bool find_places(kt_arena *arena, const kt_clip_pair *pair, kt_sample_tim
     const size_t stride = kt_padded(samples.count);
     *places = (kt_rows){kt_alloc(arena, pair->node_count, 3 * stride * sizeof(float)), stride};
     kt_pose pose = {.pair = pair};
-    if (!places->floats || !kt_pose_start(arena, &pose, samples.times[0])) {
+    if (!places->floats || !kt_pose_start(arena, &pose, samples)) {
         return false;
     }
     for (size_t first = 0; first < samples.count; first += KT_STRIP) {

@@ -27,8 +27,8 @@ enum { SPARE_KEYS = 4 };
 
 KT_INLINE kt_quad to_unit(kt_quad turn) {
     const float excess = kt_quad_dot(turn, turn) - 1;
-    if (fabsf(excess) < 4e-3F) {
-        return turn * (1 - excess * (0.5F - 0.375F * excess));
+    if (fabsf(excess) < KT_USUAL_EXCESS) {
+        return turn * KT_UNIT_SCALE(excess);
     }
     return turn * (float)kt_quaternion_scale((const float[]){turn[0], turn[1], turn[2], turn[3]});
 }

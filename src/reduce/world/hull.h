@@ -10,14 +10,14 @@ enum { KT_HULL_POINTS = 64 };
 /* The outermost points in as many directions, in a node's space. */
 typedef struct kt_hull {
     float points[KT_HULL_POINTS][3];
-    float reach[KT_HULL_POINTS];
-    size_t count; /* once all are known: of those that differ, which then come first */
+    size_t count; /* of those that differ */
 } kt_hull;
 
 /* Makes one hull for each node, NULL if it carries nothing. */
-bool kt_hulls_build(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls);
+KT_DECLARE_KERNEL(bool, kt_hulls_build, kt_arena *arena, const kt_prepared_rig *prepared,
+                  kt_hull ***hulls);
 
 /* Motions in the same directions. */
-void kt_motions_make(kt_motions *motions);
+KT_DECLARE_KERNEL(void, kt_motions_make, kt_motions *motions);
 
 #endif

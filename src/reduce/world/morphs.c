@@ -129,15 +129,15 @@ static bool add_carrier(assembly *self, const kt_surface *surface, uint32_t join
 static bool add_groups(assembly *self, const kt_surface *surface, double *sensitivity) {
     const kt_vertex_tree *tree = &self->pair->prepared->trees[kt_vertex_tree_index(surface)];
     const size_t targets = self->pair->prepared->rig->meshes[surface->mesh].morph_count;
-    for (uint32_t root = 0; root < tree->cluster_count; root = tree->clusters[root].next) {
-        const float *reach = tree->morph_reach + root * targets;
-        const size_t first = (size_t)tree->order[tree->clusters[root].first] * tree->width;
+    for (uint32_t g = 0; g < tree->group_count; g++) {
+        const kt_vertex_group *group = &tree->groups[g];
+        const float *reach = tree->morph_reach + group->root * targets;
         bool morphs = false;
         for (size_t m = 0; m < targets; m++) {
             morphs |= reach[m] > 0;
         }
-        for (size_t i = first; morphs && i < first + tree->width && tree->weights[i] > 0; i++) {
-            if (!add_carrier(self, surface, tree->slot_joints[tree->slots[i]], sensitivity)) {
+        for (size_t i = 0; morphs && i < group->width; i++) {
+            if (!add_carrier(self, surface, tree->slot_joints[group->slots[i]], sensitivity)) {
                 return false;
             }
         }

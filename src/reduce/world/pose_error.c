@@ -1,7 +1,5 @@
-/* Laying out a window's rows, and finding when its nodes are at rest and must stay put. */
+/* Laying out a window's rows, and sampling the original into them. */
 #include "reduce/world/pose_error.h"
-
-#include "measure/measurement.h"
 
 enum {
     MOVING_ROWS = 4 * (KT_MOST_PLANTED + KT_PROXY_VERTICES),
@@ -107,85 +105,4 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
         }
     }
     return true;
-}
-
-/* The fit must find at rest whatever the verifying pass will, from fewer samples. So it looks less
- * far in time, allows more wandering, and takes in the samples next to those that it finds. */
-#define REST_SECONDS (0.8 * KT_REST_SECONDS)
-#define WANDERING 1.1F
-
-static void locate(const kt_pose_error *self, kt_rows world, const float *point, kt_rows places) {
-    for (size_t r = 0; r < 3; r++) {
-        const float *m = world.floats + r * world.stride;
-        float *place = places.floats + r * places.stride;
-        for (size_t s = 0; s < self->count; s++) {
-            place[s] = m[s] * point[0] + m[3 * world.stride + s] * point[1] +
-                       m[6 * world.stride + s] * point[2] + m[9 * world.stride + s];
-        }
-    }
-}
-
-/* Across a longer interval it may go further. */
-static bool stays(const kt_pose_error *self, kt_rows places, size_t from, size_t to, float radius) {
-    const float seconds = fabsf(self->times[to] - self->times[from]);
-    const float reach = seconds > REST_SECONDS ? radius * seconds / (float)REST_SECONDS : radius;
-    float distance2 = 0;
-    for (const float *row = places.floats; row != places.floats + 3 * places.stride;
-         row += places.stride) {
-        distance2 += (row[to] - row[from]) * (row[to] - row[from]);
-    }
-    return distance2 <= reach * reach;
-}
-
-/* Writes the point's weight where it is planted, and else 0. Returns whether it ever is. */
-static bool weigh(const kt_pose_error *self, const kt_planted_point *point, kt_rows places,
-                  const float *forced, float *weights) {
-    const float *times = self->times;
-    const float radius = WANDERING * point->radius;
-    const float *heights = places.floats + places.stride;
-    const kt_rig *rig = self->plan->pair->prepared->rig;
-    const double band = KT_GROUND_SHARE * rig->size + point->radius;
-    bool any = false;
-    for (size_t s = 0; s < self->count; s++) {
-        weights[s] = point->weight * forced[s];
-        any |= forced[s] > 0;
-    }
-    for (size_t s = 0, early = 0, late = 0; s < self->count; s++) {
-        while (early + 1 < s && times[s] - times[early] > REST_SECONDS) {
-            early++;
-        }
-        while (late + 1 < self->count &&
-               (late <= s || times[late + 1] - times[s] <= REST_SECONDS)) {
-            late++;
-        }
-        if ((point->is_joint && fabs(heights[s] - rig->ground) <= band) ||
-            (stays(self, places, s, early, radius) && stays(self, places, s, late, radius))) {
-            for (size_t near = s - (s > 0); near <= s + 1 && near < self->count; near++) {
-                weights[near] = weights[near] > point->weight ? weights[near] : point->weight;
-            }
-            any = true;
-        }
-    }
-    return any;
-}
-
-void kt_planted_points_mark(const kt_pose_error *self, uint32_t j, const float *forced,
-                            kt_rows scratch) {
-    const kt_joint *joint = &self->plan->joints[j];
-    kt_joint_rows *rows = &self->joints[j];
-    for (const kt_planted_point *point = joint->planted;
-         point != joint->planted + joint->planted_count; point++) {
-        float *first = rows->moving.floats + 4 * rows->planted_count * rows->moving.stride;
-        float *weights = first + 3 * rows->moving.stride;
-        locate(self, rows->world, point->point, scratch);
-        if (!weigh(self, point, scratch, forced, weights)) {
-            continue;
-        }
-        for (size_t r = 0; r < 3; r++) {
-            for (size_t s = 0; s < self->count; s++) {
-                first[r * rows->moving.stride + s] = point->point[r] * weights[s];
-            }
-        }
-        rows->planted_count++;
-    }
 }

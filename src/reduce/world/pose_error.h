@@ -25,6 +25,8 @@ typedef struct kt_pose_error {
     const float *times;
     size_t count;
     kt_joint_rows *joints;
+    uint32_t *rest_starts; /* by sample: between which two a node must stay to be at rest */
+    uint32_t *rest_ends;
     /* For the joint at hand: */
     kt_rows was;            /* 12: its original local transform */
     kt_rows above;          /* 12: the original world transform above it */
@@ -61,9 +63,12 @@ KT_DECLARE_KERNEL(void, kt_pose_error_update, const kt_pose_error *pose_error, u
 KT_DECLARE_KERNEL(void, kt_pose_error_set_metric, kt_pose_error *pose_error, uint32_t joint,
                   const kt_track_budget *budget);
 
+/* Prepares for the next. Fails if memory runs out. */
+KT_DECLARE_KERNEL(bool, kt_planted_points_start, kt_arena *arena, kt_pose_error *self);
+
 /* Fills the rows of a joint's planted points, once it is posed. Samples at which `forced` is above
  * 0 count as at rest, and that much more strictly. `scratch` is three rows. */
-void kt_planted_points_mark(const kt_pose_error *self, uint32_t j, const float *forced,
-                            kt_rows scratch);
+KT_DECLARE_KERNEL(void, kt_planted_points_mark, const kt_pose_error *self, uint32_t j,
+                  const float *forced, kt_rows scratch);
 
 #endif

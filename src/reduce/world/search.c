@@ -62,10 +62,11 @@ static bool prepare(search *self, const kt_rig *rig, const kt_clip *clips, const
         return false;
     }
     self->parts = kt_alloc(step.arena, self->file.playbacks.count, sizeof *self->parts);
-    if (!self->parts || !kt_hulls_build(step.arena, &shared->prepared, &shared->hulls)) {
+    if (!self->parts ||
+        !KT_DISPATCH(kt_hulls_build)(step.arena, &shared->prepared, &shared->hulls)) {
         return kt_fail_memory(step.error);
     }
-    kt_motions_make(&shared->motions);
+    KT_DISPATCH(kt_motions_make)(&shared->motions);
     list_parts(self);
     return true;
 }

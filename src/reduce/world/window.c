@@ -239,7 +239,7 @@ static void apply_violations(const solver *self, bool *slid) {
 static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
     const kt_window *window = self->window;
     float *forced = self->pose_error.metric.left;
-    memset(forced, 0, self->pose_error.count * sizeof *forced);
+    memset(forced, 0, kt_padded(self->pose_error.count) * sizeof *forced);
     for (size_t v = 0; slid && v < window->violation_count; v++) {
         const kt_violation *violation = &window->violations[v];
         if (violation->kind == KT_VIOLATION_PLANTED &&
@@ -247,7 +247,8 @@ static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
             tighten(self, violation, forced);
         }
     }
-    kt_planted_points_mark(&self->pose_error, j, forced, self->pose_error.metric.target);
+    KT_DISPATCH(kt_planted_points_mark)
+    (&self->pose_error, j, forced, self->pose_error.metric.target);
 }
 
 /* Solves those of the joints from `first` to before `end` that are not `skipped`. */
@@ -323,7 +324,8 @@ static bool solve(solver *self) {
             return kt_fail_memory(self->job->error);
         }
     }
-    if (!add_margin(self)) {
+    if (!add_margin(self) ||
+        !KT_DISPATCH(kt_planted_points_start)(&self->arena, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
     apply_violations(self, slid);

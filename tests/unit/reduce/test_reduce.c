@@ -167,9 +167,9 @@ static void a_violation_tightens_the_next_round(void **state) {
     kt_search_context shared = {.settings = &settings};
     kt_clip result = {"", kt_copy(job->arena, model.clip.tracks, 3, sizeof(kt_track)), 3};
     kt_playbacks playbacks = {0};
-    kt_motions_make(&shared.motions);
+    KT_DISPATCH(kt_motions_make)(&shared.motions);
     assert_true(kt_rig_prepare(job, &model.rig, &shared.prepared) &&
-                kt_hulls_build(job->arena, &shared.prepared, &shared.hulls) &&
+                KT_DISPATCH(kt_hulls_build)(job->arena, &shared.prepared, &shared.hulls) &&
                 kt_playbacks_build(job, &shared.prepared, &model.clip, &result, 1,
                                    &(kt_measure_options){.tolerance = MILLIMETRE}, &playbacks));
     kt_part_search part = {.plan = {.shared = &shared, .pair = playbacks.pairs}};

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "anim/soa.h"
 #include "base/hash.h"
 
 /* A joint answers in full for the vertices that it has this much weight on. Those with less count
@@ -34,36 +35,58 @@ static directions make_directions(void) {
     return made;
 }
 
-static kt_hull *hull_at(kt_arena *arena, kt_hull **slot) {
+enum { BLOCKS = KT_HULL_POINTS / KT_LANES };
+
+/* A hull in the making: in each direction, how far it reaches and the point that does. */
+typedef struct extremes {
+    kt_lanes reach[BLOCKS];
+    kt_lanes points[BLOCKS][3];
+} extremes;
+
+static extremes *extremes_at(kt_arena *arena, extremes **slot) {
     if (!*slot) {
         *slot = kt_alloc_zeroed(arena, 1, sizeof **slot);
-        for (int i = 0; *slot && i < KT_HULL_POINTS; i++) {
-            (*slot)->reach[i] = -INFINITY;
+        for (size_t b = 0; *slot && b < BLOCKS; b++) {
+            (*slot)->reach[b] = kt_splat(-INFINITY);
         }
     }
     return *slot;
 }
 
-static void add_point(const directions *around, kt_hull *hull, const float *point) {
-    float along[KT_HULL_POINTS];
-    int beyond = 0;
-    for (int i = 0; i < AXES; i++) {
-        along[i] = around->axes[0][i] * point[0] + around->axes[1][i] * point[1] +
-                   around->axes[2][i] * point[2];
-        along[AXES + i] = -along[i];
-        beyond |= (along[i] > hull->reach[i]) | (-along[i] > hull->reach[AXES + i]);
+static void point_of(const extremes *hull, size_t direction, float *point) {
+    for (size_t c = 0; c < 3; c++) {
+        point[c] = hull->points[direction / KT_LANES][c][direction % KT_LANES];
     }
-    for (int i = 0; beyond && i < KT_HULL_POINTS; i++) {
-        if (along[i] > hull->reach[i]) {
-            hull->reach[i] = along[i];
-            memcpy(hull->points[i], point, sizeof hull->points[i]);
+}
+
+KT_INLINE void add_point(const directions *around, extremes *hull, const float *point) {
+    kt_lanes along[BLOCKS];
+    kt_mask beyond = {0};
+    KT_UNROLL
+    for (size_t b = 0; b < BLOCKS / 2; b++) {
+        along[b] = kt_load(around->axes[0] + b * KT_LANES) * point[0] +
+                   kt_load(around->axes[1] + b * KT_LANES) * point[1] +
+                   kt_load(around->axes[2] + b * KT_LANES) * point[2];
+        along[BLOCKS / 2 + b] = -along[b];
+        beyond |=
+            kt_above(along[b], hull->reach[b]) | kt_above(-along[b], hull->reach[BLOCKS / 2 + b]);
+    }
+    if (!kt_any(beyond)) {
+        return;
+    }
+    KT_UNROLL
+    for (size_t b = 0; b < BLOCKS; b++) {
+        const kt_mask further = kt_above(along[b], hull->reach[b]);
+        hull->reach[b] = kt_max(along[b], hull->reach[b]);
+        for (size_t c = 0; c < 3; c++) {
+            hull->points[b][c] = kt_select(further, kt_splat(point[c]), hull->points[b][c]);
         }
     }
 }
 
 /* Adds a vertex, and where each of its morph targets takes it. */
-static void add_vertex(const directions *around, kt_hull *hull, const kt_mesh *mesh, size_t vertex,
-                       const kt_matrix *bind, float share) {
+KT_INLINE void add_vertex(const directions *around, extremes *hull, const kt_mesh *mesh,
+                          size_t vertex, const kt_matrix *bind, float share) {
     const float *position = mesh->positions + 3 * vertex;
     for (uint32_t m = 0; m <= mesh->morph_count; m++) {
         static const float none[3];
@@ -81,13 +104,13 @@ static void add_vertex(const directions *around, kt_hull *hull, const kt_mesh *m
 }
 
 static bool add_skinned(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
-                        const kt_surface *surface, kt_hull **hulls) {
+                        const kt_surface *surface, extremes **hulls) {
     const kt_mesh *mesh = &prepared->rig->meshes[surface->mesh];
     const kt_vertex_tree *tree = &prepared->trees[kt_vertex_tree_index(surface)];
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         for (size_t i = v * tree->width; i < (v + 1) * tree->width && tree->weights[i] > 0; i++) {
             const uint32_t joint = tree->slot_joints[tree->slots[i]];
-            kt_hull *hull = hull_at(arena, &hulls[surface->joints[joint]]);
+            extremes *hull = extremes_at(arena, &hulls[surface->joints[joint]]);
             if (!hull) {
                 return false;
             }
@@ -100,61 +123,70 @@ static bool add_skinned(kt_arena *arena, const directions *around, const kt_prep
 
 /* A mesh may be drawn many times, so it goes through a hull of its own, kept in `*own`. */
 static bool add_rigid(kt_arena *arena, const directions *around, const kt_mesh *mesh,
-                      const kt_surface *surface, kt_hull **own, kt_hull **hulls) {
+                      const kt_surface *surface, extremes **own, extremes **hulls) {
     const bool known = *own != NULL;
-    kt_hull *hull = hull_at(arena, &hulls[surface->joints[0]]);
-    if (!hull || !hull_at(arena, own)) {
+    extremes *hull = extremes_at(arena, &hulls[surface->joints[0]]);
+    if (!hull || !extremes_at(arena, own)) {
         return false;
     }
     for (size_t v = 0; !known && v < mesh->vertex_count; v++) {
         add_vertex(around, *own, mesh, v, &KT_IDENTITY, 1);
     }
-    for (int i = 0; i < KT_HULL_POINTS; i++) {
+    for (size_t i = 0; i < KT_HULL_POINTS; i++) {
+        float corner[3];
         float point[3];
-        kt_matrix_apply(&surface->binds[0], (*own)->points[i], point);
+        point_of(*own, i, corner);
+        kt_matrix_apply(&surface->binds[0], corner, point);
         add_point(around, hull, point);
     }
     return true;
 }
 
-static void drop_repeats(kt_hull *hull) {
+static void keep_distinct(const extremes *found, kt_hull *hull) {
+    hull->count = 0;
     for (size_t i = 0; i < KT_HULL_POINTS; i++) {
-        size_t same = 0;
-        while (same < hull->count &&
-               memcmp((const void *)hull->points[same], (const void *)hull->points[i],
-                      sizeof *hull->points) != 0) {
-            same++;
+        float *point = hull->points[hull->count];
+        point_of(found, i, point);
+        bool known = false;
+        for (size_t k = 0; k < hull->count; k++) {
+            const float *other = hull->points[k];
+            known |= (other[0] == point[0]) & (other[1] == point[1]) & (other[2] == point[2]);
         }
-        if (same == hull->count) {
-            memmove(hull->points[hull->count++], hull->points[i], sizeof *hull->points);
-        }
+        hull->count += !known;
     }
 }
 
-bool kt_hulls_build(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls) {
+bool KT_KERNEL(kt_hulls_build)(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls) {
     const kt_rig *rig = prepared->rig;
     const directions around = make_directions();
-    *hulls = kt_alloc_zeroed(arena, (size_t)rig->node_count + rig->mesh_count, sizeof(kt_hull *));
-    bool built = *hulls != NULL;
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    /* By node, then by mesh. */
+    extremes **found =
+        kt_alloc_zeroed(&scratch, (size_t)rig->node_count + rig->mesh_count, sizeof(extremes *));
+    *hulls = kt_alloc_zeroed(arena, rig->node_count, sizeof(kt_hull *));
+    bool built = found && *hulls;
     for (size_t s = 0; built && s < rig->surface_count; s++) {
         const kt_surface *surface = &rig->surfaces[s];
         const kt_mesh *mesh = &rig->meshes[surface->mesh];
         if (surface->skinned) {
-            built = add_skinned(arena, &around, prepared, surface, *hulls);
+            built = add_skinned(&scratch, &around, prepared, surface, found);
         } else if (mesh->vertex_count) {
-            built = add_rigid(arena, &around, mesh, surface,
-                              *hulls + rig->node_count + surface->mesh, *hulls);
+            built = add_rigid(&scratch, &around, mesh, surface,
+                              found + rig->node_count + surface->mesh, found);
         }
     }
     for (uint32_t n = 0; built && n < rig->node_count; n++) {
-        if ((*hulls)[n]) {
-            drop_repeats((*hulls)[n]);
+        kt_hull *hull = (*hulls)[n] = found[n] ? kt_alloc(arena, 1, sizeof *hull) : NULL;
+        built = hull || !found[n];
+        if (hull) {
+            keep_distinct(found[n], hull);
         }
     }
+    kt_arena_clear(&scratch);
     return built;
 }
 
-void kt_motions_make(kt_motions *motions) {
+void KT_KERNEL(kt_motions_make)(kt_motions *motions) {
     static const float SHIFTS[] = {0, 0.3F, 0.7F, 1.5F};
     const directions around = make_directions();
     for (size_t i = 0; i < KT_MOTIONS; i++) {

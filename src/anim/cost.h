@@ -2,6 +2,8 @@
 #ifndef KT_ANIM_COST_H
 #define KT_ANIM_COST_H
 
+#include <stdlib.h>
+
 #include "anim/track.h"
 
 /* What a format charges besides the keys themselves, in bytes as shipped. */
@@ -22,7 +24,12 @@ double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *key
 /* A timeline with its description. */
 double kt_cost_times(const kt_costs *costs, const float *times, size_t count);
 
+extern const uint8_t kt_step_eighths[129];
+
 /* About the bits that an integer takes, compressed, when it is `step` from the one before. */
-float kt_cost_step(int32_t step);
+static inline float kt_cost_step(int32_t step) {
+    const int32_t size = abs(step);
+    return (float)kt_step_eighths[size < 128 ? size : 128] / 8;
+}
 
 #endif

@@ -44,6 +44,7 @@ typedef struct kt_new_sampler {
     const kt_gltf_sampler *source;
     uint32_t input; /* ids of accessors; KT_NONE where an unused sampler had none */
     uint32_t output;
+    bool lone_key; /* it was cut to one key, which needs no interpolation */
 } kt_new_sampler;
 
 /* All zero for one that is dropped. */

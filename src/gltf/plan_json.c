@@ -229,7 +229,8 @@ static void write_sampler(const editor *e, const kt_new_sampler *sampler, kt_buf
         return;
     }
     kt_buffer_number(text, "{\"input\":", e->plan->accessors.indices[sampler->input]);
-    if (source->interpolation && !kt_json_equals(source->interpolation, "LINEAR")) {
+    if (source->interpolation && !sampler->lone_key &&
+        !kt_json_equals(source->interpolation, "LINEAR")) {
         kt_buffer_text(text, ",\"interpolation\":");
         kt_buffer_append(text, source->interpolation->text, source->interpolation->length);
     }

@@ -138,14 +138,16 @@ static kt_set_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sa
     if (merge && !source->odd) {
         const uint32_t notes =
             source->annotated ? notes_of_object(s, source->json, kt_sampler_members) : 0;
-        identity = notes << 2 | track->interpolation;
+        identity = notes << 2 | (sampler->lone_key ? KT_LINEAR : track->interpolation);
     }
     return (kt_set_key){.tags = {identity, sampler->input, sampler->output}};
 }
 
 static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const kt_track *result) {
-    kt_new_sampler sampler = {old, old->input, old->output};
+    kt_new_sampler sampler = {old, old->input, old->output, false};
     if (!old->odd) {
+        sampler.lone_key = result->interpolation == KT_STEP && result->count == 1 &&
+                           s->plan->file->accessors[old->input].count > 1;
         sampler.input = add_array(s, result, true, old->input);
         sampler.output = add_array(s, result, false, old->output);
     }
@@ -217,7 +219,7 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     for (uint32_t i = 0; pinned && i < old->sampler_count; i++) {
         const kt_gltf_sampler *sampler = &old->samplers[i];
         animation->samplers[animation->sampler_count++] =
-            (kt_new_sampler){sampler, sampler->input, sampler->output};
+            (kt_new_sampler){sampler, sampler->input, sampler->output, false};
     }
     kt_arena scratch = kt_job_scratch(plan->job);
     kt_set samplers = {.arena = &scratch};

@@ -25,11 +25,11 @@
 /* The share of the tolerance that one step of a rounded float may use. The coarser saves a sixth
  * after gzip for a few more keys; the finer is for when keys, or bytes before gzip, are what
  * counts. */
-#define GRID_SHARE 0.7F
+#define GRID_SHARE 0.85F
 #define FINE_GRID_SHARE 0.06F
 
 /* Compressed, a track of fewer keys seldom saves what a timeline of its own costs. */
-#define KEYS_FOR_OWN_TIMELINE 32U
+#define KEYS_FOR_OWN_TIMELINE 64U
 
 /* What a key costs when keys are what counts: more than any bytes. */
 #define KEY_COST 1e9
@@ -168,6 +168,12 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
             consider(self, REGULAR_SHARE);
         }
     }
+    /* Where a timeline of its own has won, coarse values may do better on another. */
+    trial->quantization.precision = coarse;
+    if (self->decimated && self->key_cost == 0 && coarse < fine &&
+        kt_decimate(self->fitter, &self->decimator, false, trial)) {
+        consider(self, OWN_SHARE);
+    }
 }
 
 /* Values that an earlier tool quantized lose nothing in the same form, however coarse it is. */
@@ -245,29 +251,36 @@ static void follow_format(chooser *self, kt_track_format format) {
 /* Sets a fit's samples, but not its values, to those of a track. */
 static void locate(const kt_fitter *fitter, const kt_track *track, kt_candidate_track *fit) {
     fit->count = track->count;
-    for (uint32_t k = 0, s = 0; k < track->count; k++) {
-        while (s + 1 < fitter->metric->count && fitter->metric->times[s] < track->times[k]) {
-            s++;
-        }
-        fit->at[k] = s;
-    }
+    kt_timeline_locate((kt_sample_times){fitter->metric->times, fitter->metric->count}, track,
+                       fit->at);
 }
 
-static bool still_passes(const kt_fitter *fitter, const kt_track *track, const uint32_t *at) {
+static bool still_passes(const kt_fitter *fitter, const kt_track *track, const uint32_t *at,
+                         float limit2) {
     const uint32_t last = track->count - 1;
     bool passes =
         fitter->seamed ||
-        (kt_fitter_constant_error(fitter, kt_key_value(track, 0), 0, at[0] + 1).error2 <= 1 &&
+        (kt_fitter_constant_error(fitter, kt_key_value(track, 0), 0, at[0] + 1).error2 <= limit2 &&
          kt_fitter_constant_error(fitter, kt_key_value(track, last), at[last],
                                   fitter->metric->count)
-                 .error2 <= 1);
+                 .error2 <= limit2);
     for (size_t k = 1; k <= last && passes; k++) {
         const float *key = track->values + k * fitter->floats;
-        passes =
-            kt_fitter_span_error(fitter, at[k - 1], key - fitter->floats, at[k], key, 1).error2 <=
-            1;
+        passes = kt_fitter_span_error(fitter, at[k - 1], key - fitter->floats, at[k], key, limit2)
+                     .error2 <= limit2;
     }
     return passes;
+}
+
+/* What a track's first `count` keys cost as they are. After gzip, floats with all their bits take
+ * about twice what rounded ones do. */
+static double exact_cost(const chooser *self, const kt_track *track, uint32_t count) {
+    const bool noisy = track->storage == KT_STORAGE_FLOAT && self->fitter->refits &&
+                       !self->costs->compressed && !kt_settings_count_keys(self->choice->settings);
+    const double values =
+        kt_cost_values(self->costs, track->storage, track->stored, count, track->key_size) +
+        (noisy ? (double)count * track->key_size : 0);
+    return values / (track->sharers + 1.0) + self->key_cost * count;
 }
 
 /* The original or its lossless form, if no fit is cheaper. Other tracks may share their values. */
@@ -276,14 +289,18 @@ static const kt_track *exact_if_cheaper(chooser *self) {
     const kt_track *chosen = NULL;
     for (size_t i = 0; i < 2; i++) {
         const kt_track *track = tracks[i];
-        locate(self->fitter, track, &self->trial);
-        const double values = kt_cost_values(self->costs, track->storage, track->stored,
-                                             track->count, track->key_size);
-        const double cost = values / (track->sharers + 1.0) +
-                            timeline_cost(self, &self->trial, i ? OWN_SHARE : REGULAR_SHARE) +
-                            self->key_cost * track->count;
+        /* A part of the keys is usually enough to tell. */
+        if ((i && kt_track_unchanged(tracks[0], track)) ||
+            exact_cost(self, track, track->count / 3) >= self->best_cost) {
+            continue;
+        }
+        double cost = exact_cost(self, track, track->count);
+        if (cost < self->best_cost) {
+            locate(self->fitter, track, &self->trial);
+            cost += timeline_cost(self, &self->trial, i ? OWN_SHARE : REGULAR_SHARE);
+        }
         if (cost < self->best_cost &&
-            (!self->best.count || still_passes(self->fitter, track, self->trial.at))) {
+            (!self->best.count || still_passes(self->fitter, track, self->trial.at, 1))) {
             self->best_cost = cost;
             chosen = track;
         }
@@ -371,12 +388,12 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
 }
 
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
-                     const kt_track *result, bool *passes) {
+                     const kt_track *result, float limit, bool *passes) {
     kt_candidate_track fit = {.at = kt_alloc(fitter->arena, result->count, sizeof *fit.at)};
     if (!fit.at) {
         return false;
     }
     locate(fitter, result, &fit);
-    *passes = still_passes(fitter, result, fit.at);
+    *passes = still_passes(fitter, result, fit.at, limit * limit);
     return !*passes || kt_timelines_add(timelines, fit.at, fit.count);
 }

@@ -25,9 +25,10 @@ typedef struct kt_choice {
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
                kt_track_format *format);
 
-/* Tells whether an earlier result still passes. If so its timeline becomes a shared one. */
+/* Tells whether an earlier result still passes, with errors of up to `limit`. If so its timeline
+ * becomes a shared one. */
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
-                     const kt_track *result, bool *passes);
+                     const kt_track *result, float limit, bool *passes);
 
 /* Sets `*found`, and then `*result` too, if one value passes for the whole track. */
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,

@@ -45,6 +45,27 @@ static bool ends_where_it_starts(const kt_track *track) {
                    track->width * sizeof(float));
 }
 
+/* A value that other tracks are likely to have too, if one is near enough to `own`, or else that.
+ */
+static const float *shared_value(const kt_track *track, const kt_choice *choice, const float *own) {
+    static const float neutral[][4] = {[KT_PATH_TRANSLATION] = {0, 0, 0},
+                                       [KT_PATH_ROTATION] = {0, 0, 0, 1},
+                                       [KT_PATH_SCALE] = {1, 1, 1}};
+    const kt_common_values *common = &choice->settings->common;
+    const float *values[] = {track->path <= KT_PATH_SCALE ? neutral[track->path] : NULL,
+                             choice->rest ? kt_common_value_of(common, track, choice->rest) : NULL,
+                             choice->rest, kt_common_value_of(common, track, own)};
+    for (size_t i = 0; choice->settings->dedup && i < 4; i++) {
+        /* Only the last is sure to be near for its size too. The others could add up along a chain.
+         */
+        if (values[i] && kt_analyze_apart(track, own, values[i]) * choice->sensitivity <=
+                             (i < 3 ? KT_QUIET : ROUNDED / 4)) {
+            return values[i];
+        }
+    }
+    return own;
+}
+
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
                         kt_track *result, bool *found) {
     const kt_reduce_settings *settings = choice->settings;
@@ -65,10 +86,10 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         quantization.precision = kt_quantization_usable_precision(
             &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
     }
-    if (quantization.storage == KT_STORAGE_FLOAT) {
+    const float *first = kt_key_value(track, 0);
+    if (quantization.storage == KT_STORAGE_FLOAT && settings->constants == KEYTRIM_CONSTANTS_TWO) {
         /* The ends keep their bits. If they differ, integers may hold one value, or else the
          * search finds the line between them. */
-        const float *first = kt_key_value(track, 0);
         *found = ends_where_it_starts(track) && passes(fitter, first);
         if (*found || formats.count == 1) {
             return !*found || kt_constant_track(arena, track, &quantization, first, result);
@@ -76,8 +97,9 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         quantization = formats.quantizations[formats.count - 2];
     }
     /* Other clips are likely to hold the rest value too, and can then share it. */
-    const float *values[] = {settings->dedup ? choice->rest : NULL, kt_key_value(track, 0),
-                             fitter->ideals};
+    const float *values[] = {
+        settings->dedup && choice->rest ? shared_value(track, choice, choice->rest) : NULL,
+        shared_value(track, choice, first), fitter->ideals};
     const kt_candidate_key key = kt_candidate_key_at(fitter, &fitter->spare, 0);
     find_middle(fitter, fitter->ideals);
     for (size_t i = 0; i < sizeof values / sizeof *values && !*found; i++) {
@@ -108,14 +130,6 @@ static kt_quantization quiet_quantization(const kt_track *track, const kt_choice
     return quantization;
 }
 
-/* A value that other clips are likely to have too, if it is near enough, or else the track's own.
- */
-static const float *quiet_value(const kt_track *track, const kt_choice *choice) {
-    const float *own = kt_key_value(track, 0);
-    const float *common = kt_common_value_of(&choice->settings->common, track);
-    return kt_analyze_apart(track, own, common) * choice->sensitivity <= ROUNDED / 4 ? common : own;
-}
-
 static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
                        kt_track *result, bool *found) {
     const kt_reduce_settings *settings = choice->settings;
@@ -136,7 +150,8 @@ static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *
         }
     }
     const kt_quantization quantization = quiet_quantization(track, choice);
-    return kt_constant_track(arena, track, &quantization, quiet_value(track, choice), result);
+    return kt_constant_track(arena, track, &quantization,
+                             shared_value(track, choice, kt_key_value(track, 0)), result);
 }
 
 bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,

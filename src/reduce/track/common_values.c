@@ -10,7 +10,7 @@
 
 /* A cell is 2^-CELL_BITS of a value's size. Larger cells join more constants, but more of them then
  * lie too far from the common value to take it. */
-enum { CELL_BITS = 13 };
+enum { CELL_BITS = 12 };
 
 typedef struct kt_common_value {
     uint64_t cell;
@@ -20,21 +20,21 @@ typedef struct kt_common_value {
 } common_value;
 
 /* Round numbers lie in the middle of a cell, and powers of two well within one size. */
-static double cell_size(const kt_track *track) {
+static double cell_size(const kt_track *track, const float *value) {
     float largest = 0;
     for (size_t c = 0; c < track->width; c++) {
-        largest = fmaxf(largest, fabsf(kt_key_value(track, 0)[c]));
+        largest = fmaxf(largest, fabsf(value[c]));
     }
     int exponent = 0;
     (void)frexp(largest * 1.3, &exponent);
     return ldexp(1, exponent - CELL_BITS);
 }
 
-static uint64_t cell_of(const kt_track *track) {
-    const double size = cell_size(track);
+static uint64_t cell_of(const kt_track *track, const float *value) {
+    const double size = cell_size(track, value);
     uint64_t hash = kt_hash(track->path, &size, sizeof size);
     for (size_t c = 0; c < track->width; c++) {
-        const int32_t index = (int32_t)floor(kt_key_value(track, 0)[c] / size + 0.5);
+        const int32_t index = (int32_t)floor(value[c] / size + 0.5);
         hash = kt_hash(hash, &index, sizeof index);
     }
     return hash;
@@ -60,11 +60,13 @@ bool kt_common_values_find(kt_arena *arena, const kt_track *tracks, size_t count
     }
     size_t found = 0;
     for (const kt_track *track = tracks; track != tracks + count; track++) {
-        if (!track->frozen && track->count && track->node != KT_NO_NODE &&
-            kt_analyze_distance(track, kt_key_value(track, 0), cell_size(track)) <=
-                cell_size(track)) {
-            items[found] =
-                (common_value){cell_of(track), found, kt_key_value(track, 0), track->width};
+        if (track->frozen || !track->count || track->node == KT_NO_NODE) {
+            continue;
+        }
+        const float *value = kt_key_value(track, 0);
+        const double size = cell_size(track, value);
+        if (kt_analyze_distance(track, value, size) <= size) {
+            items[found] = (common_value){cell_of(track, value), found, value, track->width};
             found++;
         }
     }
@@ -78,10 +80,11 @@ bool kt_common_values_find(kt_arena *arena, const kt_track *tracks, size_t count
     return true;
 }
 
-const float *kt_common_value_of(const kt_common_values *common, const kt_track *track) {
-    const common_value wanted = {.cell = cell_of(track)};
+const float *kt_common_value_of(const kt_common_values *common, const kt_track *track,
+                                const float *value) {
+    const common_value wanted = {.cell = cell_of(track, value)};
     const common_value *found =
         common->count ? bsearch(&wanted, common->items, common->count, sizeof wanted, compare_cells)
                       : NULL;
-    return found && found->width == track->width ? found->value : kt_key_value(track, 0);
+    return found && found->width == track->width ? found->value : value;
 }

@@ -14,8 +14,9 @@ typedef struct kt_common_values {
 bool kt_common_values_find(kt_arena *arena, const kt_track *tracks, size_t count,
                            kt_common_values *common);
 
-/* The value of the first constant track that is about the same as this one's first, or else that.
- */
-const float *kt_common_value_of(const kt_common_values *common, const kt_track *track);
+/* The value of the first constant track that is about the same as one of `track`'s kind, or else
+ * that. */
+const float *kt_common_value_of(const kt_common_values *common, const kt_track *track,
+                                const float *value);
 
 #endif

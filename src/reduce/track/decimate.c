@@ -25,13 +25,16 @@ typedef struct search {
     uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
-/* The thorough search finds about 1.5% fewer keys in a third more time, and next to no fewer bytes
- * after gzip. */
-static const kt_effort thorough = {.beam = 4, .pulls = 4, .worth_refitting = 3, .worth_pulling = 2};
-static const kt_effort quick = {.beam = 1, .pulls = 2, .worth_refitting = 2, .worth_pulling = 1.5F};
+/* The thorough search finds about 4% fewer keys in half as much time again, but only 1% fewer bytes
+ * after gzip. Going back on a span's start pays for its time only where values are coarse. */
+static const kt_effort thorough = {.beam = 4, .pulls = 8, .worth_refitting = 4, .worth_pulling = 3};
+static const kt_effort for_coarse_values = {.beam = 1, .worth_refitting = 2, .worth_pulling = 1};
+static const kt_effort quick = {.beam = 1, .worth_refitting = 1};
 
 bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator) {
-    decimator->effort = kt_settings_count_keys(fitter->settings) ? thorough : quick;
+    decimator->effort = kt_settings_count_keys(fitter->settings) ? thorough
+                        : fitter->settings->costs.compressed     ? for_coarse_values
+                                                                 : quick;
     const size_t steps = ((size_t)fitter->key_count + 2) * decimator->effort.beam;
     decimator->steps = kt_alloc(fitter->arena, steps, sizeof *decimator->steps);
     return decimator->steps && kt_candidate_allocate(fitter, 2 * steps, &decimator->keys);

@@ -31,6 +31,30 @@ bool kt_timelines_add(kt_shared_timelines *shared, const uint32_t *at, uint32_t 
     return true;
 }
 
+void kt_timeline_locate(kt_sample_times samples, const kt_track *track, uint32_t *at) {
+    for (uint32_t k = 0, s = 0; k < track->count; k++) {
+        while (s + 1 < samples.count && samples.times[s] < track->times[k]) {
+            s++;
+        }
+        at[k] = s;
+    }
+}
+
+bool kt_timelines_add_track(kt_shared_timelines *shared, kt_sample_times samples,
+                            const kt_track *track) {
+    if (shared->count == KT_MOST_SHARED_TIMELINES) {
+        return true;
+    }
+    uint32_t *at = kt_alloc(shared->arena, track->count, sizeof *at);
+    if (!at) {
+        return false;
+    }
+    kt_timeline_locate(samples, track, at);
+    const bool added = kt_timelines_add(shared, at, track->count);
+    kt_release(shared->arena, at);
+    return added;
+}
+
 size_t kt_timelines_option_count(const kt_shared_timelines *shared) {
     return STRIDE_COUNT + shared->count;
 }

@@ -25,6 +25,13 @@ bool kt_timelines_have(const kt_shared_timelines *shared, const uint32_t *at, ui
 /* Copies a timeline in, unless it is there or there is no room. Fails only if memory runs out. */
 bool kt_timelines_add(kt_shared_timelines *shared, const uint32_t *at, uint32_t count);
 
+/* The same for the times of a track, which are among the samples. */
+bool kt_timelines_add_track(kt_shared_timelines *shared, kt_sample_times samples,
+                            const kt_track *track);
+
+/* Sets `at` to the sample of each of a track's keys. */
+void kt_timeline_locate(kt_sample_times samples, const kt_track *track, uint32_t *at);
+
 /* The options: the original's keys, then every second, fourth and so on, then the shared ones. */
 size_t kt_timelines_option_count(const kt_shared_timelines *shared);
 

@@ -6,7 +6,7 @@
 /* The fit must find at rest whatever the verifying pass will, from fewer samples. So it looks less
  * far in time, allows more wandering, and takes in the samples next to those that it finds. */
 #define REST_SECONDS (0.8 * KT_REST_SECONDS)
-#define WANDERING 1.1F
+#define WANDERING 1.5F
 
 bool KT_KERNEL(kt_planted_points_start)(kt_arena *arena, kt_pose_error *self) {
     const float *times = self->times;

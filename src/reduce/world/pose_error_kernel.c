@@ -380,6 +380,9 @@ void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *self, uint32_t j,
  * them all: each in turn the one that those before it cover worst. */
 enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_MOST_PLANTED + 2 * KT_PROXY_VERTICES };
 
+/* The points below a joint reach further than its own, so of those the first few will do. */
+enum { BESIDE_PROXIES = 4 };
+
 /* A virtual vertex at eight samples. */
 typedef struct point {
     kt_lanes v[4];
@@ -410,8 +413,11 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
     const kt_soa_matrix matrix = kt_soa_multiply(&offset, &local);
     const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->weight;
     size_t count = 0;
-    for (const kt_virtual_vertex *p = joint->virtual_vertices;
-         p != joint->virtual_vertices + joint->virtual_vertex_count; p++) {
+    const size_t own = rows->proxy_count && joint->virtual_vertex_count > BESIDE_PROXIES
+                           ? BESIDE_PROXIES
+                           : joint->virtual_vertex_count;
+    for (const kt_virtual_vertex *p = joint->virtual_vertices; p != joint->virtual_vertices + own;
+         p++) {
         points[count++] = carry(
             &matrix,
             (point){{kt_splat(p->v[0]), kt_splat(p->v[1]), kt_splat(p->v[2]), kt_splat(p->v[3])}},

@@ -5,14 +5,17 @@
 
 #include "measure/verify.h"
 
-/* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. */
-#define FIT_SHARE 0.992
-/* A long clip meets its rare cases in most windows, and searching each twice is slow. */
-#define LONG_FIT_SHARE 0.96
+/* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. The more
+ * nodes times keys, the surer it is to meet a rare case, and searching twice is slow. So past
+ * SMALL_CLIP of them the margin grows with their root. */
+#define LEAST_MARGIN 0.008
+#define MOST_MARGIN 0.06
+#define SMALL_CLIP 8000.0
 
 double kt_fit_limit(const kt_clip_pair *pair, uint32_t moving_node, double tolerance) {
-    const double share = pair->keys.count > KT_LONGEST_WHOLE ? LONG_FIT_SHARE : FIT_SHARE;
-    return share * kt_verify_limit(pair, moving_node, tolerance);
+    const double size = sqrt(pair->node_count * (double)pair->keys.count / SMALL_CLIP);
+    const double margin = size < 1 ? LEAST_MARGIN : fmin(LEAST_MARGIN * size, MOST_MARGIN);
+    return (1 - margin) * kt_verify_limit(pair, moving_node, tolerance);
 }
 
 size_t kt_node_points(const kt_plan *plan, uint32_t moving_node, float (*points)[3]) {
@@ -120,7 +123,7 @@ static double limit_of(const kt_clip_pair *pair, uint32_t n) {
     if (n == pair->node_count || kt_rig_node(pair, n)->kind != KT_NODE_EXPRESSION) {
         return limit;
     }
-    const double weight = FIT_SHARE * KT_WEIGHT_TOLERANCE * scale_above(pair, n);
+    const double weight = (1 - LEAST_MARGIN) * KT_WEIGHT_TOLERANCE * scale_above(pair, n);
     return weight > 0 ? fmin(limit, weight) : limit;
 }
 

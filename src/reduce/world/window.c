@@ -10,12 +10,26 @@
 
 /* The share of the tolerance by which one span may play differently under nlerp. */
 #define NLERP_ROOM 1.0
-/* Mending one joint may change a parent, which gives all its children new keys, and each a new
- * chance to stray. With hundreds of limbs that need never end. So after this many fits, if this
- * many joints have strayed, all take a margin that doubles each time. Sooner or larger saves
- * rounds, and costs keys. */
+/* New keys for a parent give all its children new keys, and each a new chance to stray. So the more
+ * joints lie below one, past the first few, the further it may pass its share before it is fitted
+ * again for one of them. */
+enum { FEW_BELOW = 8 };
+#define LENIENCE 0.005F
+#define MOST_LENIENCE 0.3F
+/* If that does not end it, and after this many fits this many joints have strayed, all take a
+ * margin that doubles each time. Sooner or larger saves rounds, and costs keys. */
 enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
 #define WINDOW_MARGIN 0.03F
+
+/* What one fit of a window knows of a joint. */
+typedef struct joint_state {
+    float turn_factor; /* how much tighter than NLERP_ROOM */
+    bool slid;         /* it has been too far off while planted */
+    bool strayed;      /* since the last fit, it was too far off */
+    bool leads_to_stray;
+    uint32_t below; /* how many joints */
+    bool changed;   /* in this fit, a track at or above it has new keys */
+} joint_state;
 
 typedef struct solver {
     kt_job *job;
@@ -24,7 +38,7 @@ typedef struct solver {
     kt_arena arena;
     kt_pose_error pose_error;
     kt_shared_timelines timelines;
-    float *turn_factors; /* by joint: how much tighter than NLERP_ROOM */
+    joint_state *joints;
 } solver;
 
 /* Multiplies a row over the samples around a violation, starting from 1 where it is 0. */
@@ -46,18 +60,25 @@ static float widest_turn(double error) {
     return (float)angle2;
 }
 
-static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, float turn_factor) {
+/* The error up to which a track keeps its keys in a later fit. */
+static float limit_to_stay(const joint_state *state) {
+    const float many = state->below > FEW_BELOW ? (float)(state->below - FEW_BELOW) : 0;
+    return state->strayed || state->changed ? 1 : 1 + fminf(LENIENCE * many, MOST_LENIENCE);
+}
+
+static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric,
+                       joint_state *state) {
     kt_window *window = self->window;
     const kt_reduce_settings *settings = self->plan->shared->settings;
     kt_track_budget *budget = &self->plan->budgets[b];
     kt_track *part = &window->tracks[b];
     kt_arena scratch = kt_job_scratch(self->job);
-    kt_fitter fitter = {.metric = metric,
-                        .settings = settings,
-                        .seamed = self->plan->window_count > 1,
-                        .seam = budget->seam,
-                        .widest_turn =
-                            widest_turn(2 * NLERP_ROOM / (budget->sensitivity * turn_factor))};
+    kt_fitter fitter = {
+        .metric = metric,
+        .settings = settings,
+        .seamed = self->plan->window_count > 1,
+        .seam = budget->seam,
+        .widest_turn = widest_turn(2 * NLERP_ROOM / (budget->sensitivity * state->turn_factor))};
     const bool leads = window->pilot && !window->solves;
     const kt_choice choice = {.settings = settings,
                               .sensitivity = budget->sensitivity,
@@ -69,7 +90,8 @@ static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric, 
     bool passes = false;
     bool done = kt_fitter_start(&scratch, &fitter) &&
                 (!window->solves || !part->count ||
-                 kt_choose_again(&fitter, &self->timelines, part, &passes));
+                 kt_choose_again(&fitter, &self->timelines, part, limit_to_stay(state), &passes));
+    state->changed |= !passes;
     done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, part,
                                         leads ? &budget->format : NULL));
     kt_arena_clear(&scratch);
@@ -135,7 +157,7 @@ static bool solve_weights(solver *self, uint32_t b, kt_arena *scratch) {
             tighten(self, violation, metric.scale);
         }
     }
-    if (!fit_budget(self, b, &metric, 1)) {
+    if (!fit_budget(self, b, &metric, &(joint_state){.turn_factor = 1, .strayed = true})) {
         return false;
     }
     const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
@@ -160,11 +182,27 @@ static void play_local(const solver *self, uint32_t j, const kt_track *part, boo
     }
 }
 
+/* The tracks that are chosen later may still share those of a joint that stays as it is. */
+static bool keep_timelines(solver *self, const kt_joint *joint) {
+    bool done = true;
+    for (kt_path path = KT_PATH_TRANSLATION; done && path <= KT_PATH_SCALE; path++) {
+        done = joint->budgets[path] == KT_NONE || self->plan->window_count > 1 ||
+               kt_timelines_add_track(&self->timelines, self->window->samples,
+                                      &self->window->tracks[joint->budgets[path]]);
+    }
+    return done;
+}
+
 static bool solve_joint(solver *self, uint32_t j) {
     const kt_plan *plan = self->plan;
     const kt_joint *joint = &plan->joints[j];
     kt_pose_error *pose_error = &self->pose_error;
 
+    joint_state *state = &self->joints[j];
+    state->changed = joint->parent != KT_NONE && self->joints[joint->parent].changed;
+    if (!state->changed && !state->leads_to_stray) {
+        return keep_timelines(self, joint);
+    }
     KT_DISPATCH(kt_pose_error_enter)(pose_error, j);
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
         const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
@@ -179,7 +217,7 @@ static bool solve_joint(solver *self, uint32_t j) {
             continue;
         }
         KT_DISPATCH(kt_pose_error_set_metric)(pose_error, j, &plan->budgets[b]);
-        if (!fit_budget(self, b, &pose_error->metric, self->turn_factors[j])) {
+        if (!fit_budget(self, b, &pose_error->metric, &self->joints[j])) {
             return false;
         }
         play_local(self, j, &self->window->tracks[b], plan->window_count == 1);
@@ -206,41 +244,53 @@ static bool add_margin(solver *self) {
         .start = -INFINITY, .end = INFINITY, .excess = 1 + ldexpf(WINDOW_MARGIN, late)};
     for (uint32_t j = 0; count >= MANY_STRAYS && j < self->plan->joint_count; j++) {
         tighten(self, &everywhere, self->pose_error.joints[j].own_scale);
+        self->joints[j].strayed = true;
     }
     return strayed != NULL;
 }
 
-/* Tightens the joints' points where they were too far off, and notes which slid while at rest. */
-static void apply_violations(const solver *self, bool *slid) {
+/* Tightens the joints' points where they were too far off, and notes which must be looked at. */
+static void apply_violations(const solver *self) {
     const kt_window *window = self->window;
+    bool everywhere = !window->solves;
     for (size_t v = 0; v < window->violation_count; v++) {
         const kt_violation *violation = &window->violations[v];
+        const bool fresh = v >= window->violations_seen;
         const uint32_t j = self->plan->owners[violation->moving_node];
+        /* New weights may take more from any joint that carries their mesh. */
+        everywhere |= fresh && violation->kind == KT_VIOLATION_MORPH;
         if (j == KT_NONE) {
             continue;
         }
-        slid[j] |= violation->kind == KT_VIOLATION_PLANTED;
+        joint_state *state = &self->joints[j];
+        state->strayed |= fresh;
+        state->slid |= violation->kind == KT_VIOLATION_PLANTED;
         if (violation->kind == KT_VIOLATION_NLERP) {
-            self->turn_factors[j] = fmaxf(self->turn_factors[j], 1) * violation->excess;
+            state->turn_factor = fmaxf(state->turn_factor, 1) * violation->excess;
         } else if (violation->kind == KT_VIOLATION_POINT) {
             tighten(self, violation, self->pose_error.joints[j].own_scale);
         }
     }
-    /* Any track above can be the cause of a violation under nlerp. */
     for (uint32_t j = self->plan->joint_count; j-- > 0;) {
-        const uint32_t parent = self->plan->joints[j].parent;
-        self->turn_factors[j] = fmaxf(self->turn_factors[j], 1);
-        if (parent != KT_NONE) {
-            self->turn_factors[parent] = fmaxf(self->turn_factors[parent], self->turn_factors[j]);
+        joint_state *state = &self->joints[j];
+        state->strayed |= everywhere;
+        state->leads_to_stray |= state->strayed;
+        state->turn_factor = fmaxf(state->turn_factor, 1);
+        if (self->plan->joints[j].parent != KT_NONE) {
+            joint_state *parent = &self->joints[self->plan->joints[j].parent];
+            /* Any track above can be the cause of a violation under nlerp. */
+            parent->turn_factor = fmaxf(parent->turn_factor, state->turn_factor);
+            parent->below += state->below + 1;
+            parent->leads_to_stray |= state->leads_to_stray;
         }
     }
 }
 
-static void mark_planted_points(const solver *self, uint32_t j, bool slid) {
+static void mark_planted_points(const solver *self, uint32_t j) {
     const kt_window *window = self->window;
     float *forced = self->pose_error.metric.left;
     memset(forced, 0, kt_padded(self->pose_error.count) * sizeof *forced);
-    for (size_t v = 0; slid && v < window->violation_count; v++) {
+    for (size_t v = 0; self->joints[j].slid && v < window->violation_count; v++) {
         const kt_violation *violation = &window->violations[v];
         if (violation->kind == KT_VIOLATION_PLANTED &&
             self->plan->owners[violation->moving_node] == j) {
@@ -308,9 +358,8 @@ static bool solve_all_joints(solver *self) {
 
 static bool solve(solver *self) {
     const kt_plan *plan = self->plan;
-    self->turn_factors = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof(float));
-    bool *slid = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof *slid);
-    if (!self->turn_factors || !slid ||
+    self->joints = kt_alloc_zeroed(&self->arena, plan->joint_count, sizeof *self->joints);
+    if (!self->joints ||
         !kt_pose_error_start(&self->arena, plan, self->window->samples, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
@@ -328,9 +377,9 @@ static bool solve(solver *self) {
         !KT_DISPATCH(kt_planted_points_start)(&self->arena, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
-    apply_violations(self, slid);
+    apply_violations(self);
     for (uint32_t j = 0; j < plan->joint_count; j++) {
-        mark_planted_points(self, j, slid[j]);
+        mark_planted_points(self, j);
     }
     KT_DISPATCH(kt_pose_error_gather)(&self->pose_error);
     return solve_all_joints(self);
@@ -344,5 +393,6 @@ bool kt_window_solve(kt_job *job, kt_window *window) {
     const bool solved = solve(&self);
     kt_arena_clear(&self.arena);
     window->solves++;
+    window->violations_seen = window->violation_count;
     return solved;
 }

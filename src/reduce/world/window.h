@@ -16,6 +16,7 @@ typedef struct kt_window {
     kt_violation *violations;
     size_t violation_count;
     size_t violation_capacity;
+    size_t violations_seen; /* by the last fit */
 } kt_window;
 
 /* Sets the tracks, which lie in the job's arena. In a long clip the pilot must be solved first. */

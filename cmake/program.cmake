@@ -7,4 +7,8 @@ keytrim_configure(keytrim_cli)
 
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(keytrim_cli PRIVATE LINKER:--gc-sections)
+  if(keytrim_has_draco AND TARGET draco::draco_static AND NOT KEYTRIM_SANITIZE)
+    # Only Draco needs the C++ runtime, and loading it takes as long as trimming a small file.
+    target_link_options(keytrim_cli PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
 endif()

@@ -36,6 +36,22 @@ static bool encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_packing
     return !out.failed || kt_fail_memory(job->error);
 }
 
+/* Part of a view, packed in the two ways that may be shortest after gzip. */
+typedef struct trials {
+    kt_bytes data;
+    const kt_codec *codec;
+    kt_bytes packed[2];
+    uint64_t gzipped[2];
+} trials;
+
+static const kt_packing TRIED[2] = {KT_PACK_ENTROPY, KT_PACK_LITERAL};
+
+static bool try_packing(kt_job *job, void *context, size_t index) {
+    trials *self = context;
+    return encode(job, self->data, self->codec, TRIED[index], &self->packed[index]) &&
+           kt_gzip_quick_size(job, self->packed[index], &self->gzipped[index]);
+}
+
 bool kt_codec_encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_bytes *packed) {
     assert(suits(KT_FILTER_NONE, codec->stride) && data.size % codec->stride == 0);
     if (codec->shortest) {
@@ -46,24 +62,15 @@ bool kt_codec_encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_bytes
     enum { TRIAL_BYTES = 48 << 10, GZIP_WEIGHT = 32 };
     const size_t count = data.size / codec->stride;
     const size_t tried = data.size < TRIAL_BYTES ? count : TRIAL_BYTES / codec->stride;
-    const kt_bytes middle = {data.data + (count - tried) / 2 * codec->stride,
-                             tried * codec->stride};
-    uint64_t least = UINT64_MAX;
-    kt_packing best = KT_PACK_ENTROPY;
-    for (kt_packing packing = KT_PACK_ENTROPY; packing <= KT_PACK_LITERAL; packing++) {
-        kt_bytes trial;
-        uint64_t size = 0;
-        if (!encode(job, middle, codec, packing, &trial) ||
-            !kt_gzip_quick_size(job, trial, &size)) {
-            return false;
-        }
-        if (GZIP_WEIGHT * size + trial.size < least) {
-            least = GZIP_WEIGHT * size + trial.size;
-            best = packing;
-            *packed = trial;
-        }
+    trials both = {.data = {data.data + (count - tried) / 2 * codec->stride, tried * codec->stride},
+                   .codec = codec};
+    if (!kt_job_run(job, 2, try_packing, &both)) {
+        return false;
     }
-    return tried == count || encode(job, data, codec, best, packed);
+    const size_t best = GZIP_WEIGHT * both.gzipped[1] + both.packed[1].size <
+                        GZIP_WEIGHT * both.gzipped[0] + both.packed[0].size;
+    *packed = both.packed[best];
+    return tried == count || encode(job, data, codec, TRIED[best], packed);
 }
 
 /* Meant for normals, in four signed integers of `size` bytes. The third holds what stands for 1. */

@@ -114,13 +114,14 @@ static void sort_arrays(array_list list) {
     qsort(list.items, list.count, sizeof(kt_array *), compare_arrays);
 }
 
-/* The first arrays of a sorted list that can share a view. */
-static array_list first_view(array_list list) {
-    size_t count = 1;
-    while (count < list.count && !compare_views(list.items[0], list.items[count])) {
-        count++;
+/* Takes from a sorted list the first arrays that can share a view. */
+static array_list take_view(array_list *rest) {
+    array_list view = {rest->items, 1};
+    while (view.count < rest->count && !compare_views(view.items[0], view.items[view.count])) {
+        view.count++;
     }
-    return (array_list){list.items, count};
+    *rest = (array_list){rest->items + view.count, rest->count - view.count};
+    return view;
 }
 
 /* About the bits that it costs for `next` to follow `last`. */
@@ -131,8 +132,15 @@ static float cost_of_joining(const kt_array *last, const kt_array *next, const f
     /* The codec works on 16 keys at once, so unlike tracks spoil each other's ends too. */
     float bits = (last->bytes.size != next->bytes.size ? 3.0F : 0) +
                  ((last->track->count > 2) != (next->track->count > 2) ? 10.0F : 0);
-    for (size_t i = 0; i < size && i < MOST_BYTES; i++) {
-        bits += steps[(uint8_t)(next->bytes.data[i] - from[i])];
+    const uint8_t *to = next->bytes.data;
+    size_t i = 0;
+    for (; i + 4 <= size && i < MOST_BYTES; i += 4) {
+        bits +=
+            (steps[(uint8_t)(to[i] - from[i])] + steps[(uint8_t)(to[i + 1] - from[i + 1])]) +
+            (steps[(uint8_t)(to[i + 2] - from[i + 2])] + steps[(uint8_t)(to[i + 3] - from[i + 3])]);
+    }
+    for (; i < size && i < MOST_BYTES; i++) {
+        bits += steps[(uint8_t)(to[i] - from[i])];
     }
     return bits;
 }
@@ -193,7 +201,7 @@ static uint32_t stride_of(const kt_array *array) {
 }
 
 /* Sets the offsets of a view's arrays, and returns its size. */
-static uint64_t lay_out(const kt_gltf_plan *plan, array_list list) {
+static uint64_t lay_out(array_list list) {
     uint64_t size = 0;
     for (size_t i = 0; i < list.count; i++) {
         kt_array *array = list.items[i];
@@ -205,26 +213,28 @@ static uint64_t lay_out(const kt_gltf_plan *plan, array_list list) {
     }
     for (size_t i = 0; i < list.count; i++) {
         kt_array *array = list.items[i];
-        array->view = plan->views.new_count;
         array->offset = array->host ? array->host->offset : array->offset;
     }
     return size;
 }
 
-static kt_new_view *add_view(kt_gltf_plan *plan, const kt_array *first) {
+static kt_new_view *add_view(kt_gltf_plan *plan, array_list list) {
+    for (size_t i = 0; i < list.count; i++) {
+        list.items[i]->view = plan->views.new_count;
+    }
     kt_new_view *view = &plan->new_views[plan->views.new_count++];
-    *view = (kt_new_view){
-        .source = first->old_view, .packed.owner = KT_NONE, .stored.arena = plan->job->arena};
+    *view = (kt_new_view){.source = list.items[0]->old_view,
+                          .packed.owner = KT_NONE,
+                          .stored.arena = plan->job->arena};
     return view;
 }
 
 /* A copy of `bytes` as a player would see them. Its data is NULL if memory runs out. */
-static kt_bytes unfiltered(const kt_gltf_plan *plan, kt_bytes bytes, kt_filter filter,
-                           uint32_t stride) {
+static kt_bytes unfiltered(kt_arena *arena, kt_bytes bytes, kt_filter filter, uint32_t stride) {
     if (filter == KT_FILTER_NONE) {
         return bytes;
     }
-    uint8_t *copy = kt_copy(plan->job->arena, bytes.data, bytes.size, 1);
+    uint8_t *copy = kt_copy(arena, bytes.data, bytes.size, 1);
     if (copy) {
         kt_codec_unfilter(filter, stride, copy, bytes.size);
     }
@@ -232,14 +242,15 @@ static kt_bytes unfiltered(const kt_gltf_plan *plan, kt_bytes bytes, kt_filter f
 }
 
 static bool add_plain_view(kt_gltf_plan *plan, array_list list) {
-    lay_out(plan, list);
-    kt_new_view *view = add_view(plan, list.items[0]);
+    lay_out(list);
+    kt_new_view *view = add_view(plan, list);
     for (size_t i = 0; i < list.count; i++) {
         const kt_array *array = list.items[i];
         if (array->host) {
             continue;
         }
-        const kt_bytes bytes = unfiltered(plan, array->bytes, kt_filter_of(array->storage), 0);
+        const kt_bytes bytes =
+            unfiltered(plan->job->arena, array->bytes, kt_filter_of(array->storage), 0);
         if (!bytes.data) {
             return kt_fail_memory(plan->job->error);
         }
@@ -266,15 +277,25 @@ static void choose_fallback(kt_gltf_plan *plan) {
     }
 }
 
-static bool add_packed_view(kt_gltf_plan *plan, const kt_array *first, kt_bytes data,
-                            kt_bytes packed) {
+/* The arrays of one view, on their way through the codec. */
+typedef struct packed_view {
+    array_list list;
+    kt_bytes data;
+    kt_bytes packed;
+    bool plain; /* it is better so */
+} packed_view;
+
+static bool add_packed_view(kt_gltf_plan *plan, const packed_view *own) {
+    const array_list list = own->list;
+    const kt_array *first = list.items[0];
+    const kt_bytes data = own->data;
     if (plan->fallback == KT_NONE) {
         choose_fallback(plan);
     }
-    kt_new_view *view = add_view(plan, first);
+    kt_new_view *view = add_view(plan, list);
     view->filter = kt_filter_of(first->storage);
     view->stride = first->stride;
-    kt_byte_list_add(&view->stored, packed.data, packed.size);
+    kt_byte_list_add(&view->stored, own->packed.data, own->packed.size);
     view->packed = kt_layout_append_all(&plan->layout, first->buffer, &view->stored);
     if (!kt_plan_has_fallback_data(plan)) {
         const uint64_t offset = kt_layout_extend(&plan->layout, plan->fallback, data.size);
@@ -282,91 +303,110 @@ static bool add_packed_view(kt_gltf_plan *plan, const kt_array *first, kt_bytes 
         kt_release(plan->job->arena, (void *)data.data);
         return true;
     }
-    const kt_bytes played = unfiltered(plan, data, view->filter, view->stride);
+    const kt_bytes played = unfiltered(plan->job->arena, data, view->filter, view->stride);
     view->range = kt_layout_append(&plan->layout, plan->fallback, played);
     return played.data || kt_fail_memory(plan->job->error);
 }
 
-/* Whether a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
+/* Finds if a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
  * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
  */
-static bool is_better_plain(kt_gltf_plan *plan, const kt_array *first, kt_bytes data,
-                            kt_bytes packed, bool *plain) {
+static bool weigh_plain(kt_job *job, const kt_gltf_plan *plan, packed_view *view) {
+    const kt_array *first = view->list.items[0];
+    const kt_bytes data = view->data;
     enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };
     const kt_filter filter = kt_filter_of(first->storage);
-    *plain = false;
     /* Decoders of quaternions differ in the last bit, so undoing that filter is not lossless. */
     if (data.size > (first->is_times ? MOST_TIMES : MOST_VALUES) ||
         (plan->content->compressed && filter == KT_FILTER_QUATERNION)) {
         return true;
     }
-    const kt_bytes played = unfiltered(plan, data, filter, 0);
+    const kt_bytes played = unfiltered(job->arena, data, filter, 0);
     uint64_t sizes[2];
     if (!played.data) {
-        return kt_fail_memory(plan->job->error);
+        return kt_fail_memory(job->error);
     }
-    if (!kt_gzip_size(plan->job, &played, 1, &sizes[0]) ||
-        !kt_gzip_size(plan->job, &packed, 1, &sizes[1])) {
+    if (!kt_gzip_quick_size(job, played, &sizes[0]) ||
+        !kt_gzip_quick_size(job, view->packed, &sizes[1])) {
         return false;
     }
-    *plain = sizes[0] <= sizes[1] + EXTENSION_COST;
+    view->plain = sizes[0] <= sizes[1] + EXTENSION_COST;
     return true;
 }
 
-/* Adds a compressed view, or marks its arrays as plain. */
-static bool try_packed_view(kt_gltf_plan *plan, array_list list) {
+typedef struct packer {
+    const kt_gltf_plan *plan;
+    packed_view *views;
+} packer;
+
+static bool pack_view(kt_job *job, void *context, size_t index) {
+    const packer *self = context;
+    packed_view *view = &self->views[index];
+    const array_list list = view->list;
     const uint32_t stride = list.items[0]->stride;
     if (!list.items[0]->is_times) {
         chain_arrays(list);
     }
-    const uint64_t count = (lay_out(plan, list) + stride - 1) / stride;
+    const uint64_t count = (lay_out(list) + stride - 1) / stride;
     uint8_t *bytes =
-        count == (size_t)count ? kt_alloc_zeroed(plan->job->arena, (size_t)count, stride) : NULL;
+        count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, stride) : NULL;
     if (!bytes) {
-        return kt_fail_memory(plan->job->error);
+        return kt_fail_memory(job->error);
     }
     for (size_t i = 0; i < list.count; i++) {
         memcpy(bytes + list.items[i]->offset, list.items[i]->bytes.data, list.items[i]->bytes.size);
     }
-    const kt_bytes data = {bytes, (size_t)count * stride};
-    kt_bytes packed;
-    bool plain = false;
-    if (!kt_codec_encode(plan->job, data,
-                         &(kt_codec){stride, kt_plan_codec_version(plan), plan->shortest},
-                         &packed) ||
-        !is_better_plain(plan, list.items[0], data, packed, &plain)) {
-        return false;
-    }
-    for (size_t i = 0; plain && i < list.count; i++) {
-        list.items[i]->stride = 0;
-    }
+    view->data = (kt_bytes){bytes, (size_t)count * stride};
+    const kt_codec codec = {stride, kt_plan_codec_version(self->plan), self->plan->shortest};
+    const bool packed = kt_codec_encode(job, view->data, &codec, &view->packed) &&
+                        weigh_plain(job, self->plan, view);
     sort_arrays_by_size(list);
-    return plain || add_packed_view(plan, list.items[0], data, packed);
+    return packed;
 }
 
-/* Adds the plain views of a sorted list, or the compressed ones. Their accessors follow suit. */
-static bool add_views(kt_gltf_plan *plan, array_list rest, bool plain, uint32_t *numbered) {
-    while (rest.count) {
-        const array_list list = first_view(rest);
-        rest = (array_list){rest.items + list.count, rest.count - list.count};
-        if (!list.items[0]->stride != plain) {
-            continue;
-        }
-        kt_new_view *views = kt_grow(plan->job->arena, plan->new_views, &plan->view_capacity,
-                                     (size_t)plan->views.new_count + 1, sizeof *views);
-        if (!views) {
+/* Makes room for one more view, whose accessors come next. */
+static bool reserve_view(kt_gltf_plan *plan, array_list list, uint32_t *numbered) {
+    plan->new_views = kt_grow(plan->job->arena, plan->new_views, &plan->view_capacity,
+                              (size_t)plan->views.new_count + 1, sizeof *plan->new_views);
+    for (size_t i = 0; i < list.count; i++) {
+        plan->order[(*numbered)++] = (uint32_t)(list.items[i] - plan->arrays);
+    }
+    return plan->new_views || kt_fail_memory(plan->job->error);
+}
+
+/* Adds the compressed views of a sorted list, and marks the arrays of the others as plain. */
+static bool add_packed_views(kt_gltf_plan *plan, array_list rest, uint32_t *numbered) {
+    packer self = {.plan = plan};
+    size_t count = 0;
+    for (size_t capacity = 0; rest.count; count++) {
+        self.views =
+            kt_grow(plan->job->arena, self.views, &capacity, count + 1, sizeof *self.views);
+        if (!self.views) {
             return kt_fail_memory(plan->job->error);
         }
-        plan->new_views = views;
-        if (!(plain ? add_plain_view(plan, list) : try_packed_view(plan, list)) ||
-            !kt_job_progress(plan->job, 0.3)) {
-            return false;
-        }
-        for (size_t i = 0; i < list.count && !list.items[i]->stride == plain; i++) {
-            plan->order[(*numbered)++] = (uint32_t)(list.items[i] - plan->arrays);
-        }
+        self.views[count] = (packed_view){.list = take_view(&rest)};
     }
-    return true;
+    kt_job packing = kt_job_within(plan->job, plan->job->arena, 0, 0.6);
+    bool done = kt_job_run(&packing, count, pack_view, &self);
+    for (size_t v = 0; done && v < count; v++) {
+        const packed_view *view = &self.views[v];
+        for (size_t i = 0; view->plain && i < view->list.count; i++) {
+            view->list.items[i]->stride = 0;
+        }
+        done = view->plain ||
+               (reserve_view(plan, view->list, numbered) && add_packed_view(plan, view));
+    }
+    return done;
+}
+
+static bool add_plain_views(kt_gltf_plan *plan, array_list rest, uint32_t *numbered) {
+    bool done = true;
+    while (done && rest.count) {
+        const array_list list = take_view(&rest);
+        done = list.items[0]->stride ||
+               (reserve_view(plan, list, numbered) && add_plain_view(plan, list));
+    }
+    return done;
 }
 
 bool kt_plan_views(kt_gltf_plan *plan) {
@@ -385,11 +425,11 @@ bool kt_plan_views(kt_gltf_plan *plan) {
     uint32_t numbered = 0;
     if (kt_plan_compresses(plan)) {
         sort_arrays(all);
-        if (!add_views(plan, all, false, &numbered)) {
+        if (!add_packed_views(plan, all, &numbered)) {
             return false;
         }
     }
     sort_arrays(all);
-    return add_views(plan, all, true, &numbered) &&
+    return add_plain_views(plan, all, &numbered) &&
            (!plan->layout.failed || kt_fail_memory(plan->job->error));
 }

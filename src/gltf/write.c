@@ -250,9 +250,19 @@ static bool has_work(const kt_gltf_plan *plan) {
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
+typedef struct gzip_work {
+    kt_animation_size *sides[2];
+    kt_gzip_effort effort;
+} gzip_work;
+
+static bool gzip_side(kt_job *job, void *context, size_t index) {
+    const gzip_work *work = context;
+    return kt_animation_size_gzip(job, work->effort, work->sides[index]);
+}
+
 static bool gzip_both(writer *w, kt_gzip_effort effort) {
-    return kt_animation_size_gzip(w->plan.job, effort, &w->before) &&
-           kt_animation_size_gzip(w->plan.job, effort, &w->after);
+    kt_job step = kt_job_within(w->plan.job, w->plan.job->arena, 0.8, 0.8);
+    return kt_job_run(&step, 2, gzip_side, &(gzip_work){{&w->before, &w->after}, effort});
 }
 
 /* Sets `changed` if the output is better than the input. */
@@ -336,11 +346,13 @@ static bool write_output(writer *w, const kt_clip *results) {
             return false;
         }
     }
-    if (!kt_animation_size_gzip(plan->job, plan->options->gzip, &w->before)) {
+    const kt_gzip_effort effort = plan->options->gzip;
+    if (!(effort && w->changed ? gzip_both(w, effort)
+                               : kt_animation_size_gzip(plan->job, effort, &w->before))) {
         return false;
     }
     if (w->changed) {
-        return !w->before.gzip || gzip_both(w, w->before.gzip);
+        return w->after.gzip >= w->before.gzip || gzip_both(w, w->before.gzip);
     }
     w->after = w->before;
     return copy_input(w);

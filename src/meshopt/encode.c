@@ -29,21 +29,37 @@ static uint32_t cost_of(const encoder *self, const uint8_t *bytes, size_t count)
     return cost;
 }
 
-static size_t write_group(const uint8_t *deltas, unsigned width, uint8_t *out) {
-    size_t size = width * KT_GROUP / 8;
-    if (width == 8) {
-        memcpy(out, deltas, size);
-        return size;
-    }
+/* `width` is 1, 2 or 4, and a constant at each call, so that the loop unrolls. */
+static inline size_t write_fields(const uint8_t *deltas, unsigned width, uint8_t *out) {
     const unsigned sentinel = (1U << width) - 1;
-    memset(out, 0, size);
-    for (unsigned i = 0; width && i < KT_GROUP; i++) {
-        const unsigned field = deltas[i] < sentinel ? deltas[i] : sentinel;
-        out[i * width / 8] |= (uint8_t)(field << kt_group_shift(width, i));
-        out[size] = deltas[i];
-        size += field == sentinel;
+    uint8_t fields[KT_GROUP / 2] = {0};
+    size_t size = width * KT_GROUP / 8;
+#pragma GCC unroll 16
+    for (unsigned i = 0; i < KT_GROUP; i++) {
+        const uint8_t delta = deltas[i];
+        const unsigned field = delta < sentinel ? delta : sentinel;
+        fields[i * width / 8] |= (uint8_t)(field << kt_group_shift(width, i));
+        out[size] = delta;
+        size += delta >= sentinel;
     }
+    memcpy(out, fields, width * KT_GROUP / 8);
     return size;
+}
+
+static size_t write_group(const uint8_t *deltas, unsigned width, uint8_t *out) {
+    switch (width) {
+    case 0:
+        return 0;
+    case 1:
+        return write_fields(deltas, 1, out);
+    case 2:
+        return write_fields(deltas, 2, out);
+    case 4:
+        return write_fields(deltas, 4, out);
+    default:
+        memcpy(out, deltas, KT_GROUP);
+        return KT_GROUP;
+    }
 }
 
 static bool all_zero(const uint8_t *bytes, size_t count) {

@@ -36,6 +36,13 @@ static void start_tracks(const kt_clip_pair *pair, uint32_t n, int version, kt_s
                                             : kt_untracked_value(pair, n, path);
         }
     }
+    const kt_matrix *matrix =
+        kt_poses(pair->nodes[n].tracks[version]) ? NULL : kt_rig_node(pair, n)->matrix;
+    const float *const *held = pose->held[version];
+    pose->still[version] = matrix || (held[0] && held[1] && held[2] && !pose->rotations);
+    if (pose->still[version]) {
+        pose->locals[version] = matrix ? *matrix : kt_matrix_compose(held[0], held[1], held[2]);
+    }
 }
 
 bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
@@ -43,9 +50,6 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
     pose->nodes = kt_alloc(arena, pair->node_count, sizeof *pose->nodes);
     for (uint32_t n = 0; pose->nodes && n < pair->node_count; n++) {
         kt_node_pose *own = &pose->nodes[n];
-        for (int version = KT_BEFORE; version <= (pose->both ? KT_AFTER : KT_BEFORE); version++) {
-            start_tracks(pair, n, version, samples, own);
-        }
         own->weight_count = 0;
         own->rotations = NULL;
         if (pair->playback == KT_PLAYBACK_CONSTRAINED &&
@@ -55,6 +59,9 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
                 return false;
             }
         }
+        for (int version = KT_BEFORE; version <= (pose->both ? KT_AFTER : KT_BEFORE); version++) {
+            start_tracks(pair, n, version, samples, own);
+        }
         if (pose->both && !start_weights(arena, &pair->nodes[n], kt_rig_node(pair, n), own)) {
             return false;
         }
@@ -62,54 +69,11 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
     return pose->nodes != NULL;
 }
 
-/* The greatest lengths of a node's three world axes, of its origin, and of the way there from
- * its parent. */
-typedef struct lengths {
-    float most[5];
-    bool skewed;
-} lengths;
-
 typedef struct scale_search {
     const kt_clip_pair *pairs;
     const kt_chunk *chunks;
-    lengths **found; /* by chunk and moving node */
+    kt_lengths **found; /* by chunk and moving node */
 } scale_search;
-
-/* Lanes whose axes depart from a rotation with one scale by more than a few percent. */
-KT_INLINE kt_mask is_skewed(const kt_lanes *axes) {
-    const kt_lanes x2 = kt_dot3(axes, axes);
-    const kt_lanes apart = kt_abs(kt_dot3(axes + 3, axes + 3) - x2) +
-                           kt_abs(kt_dot3(axes + 6, axes + 6) - x2) +
-                           kt_abs(kt_dot3(axes, axes + 3)) + kt_abs(kt_dot3(axes, axes + 6)) +
-                           kt_abs(kt_dot3(axes + 3, axes + 6));
-    return kt_above(apart, 0.05F * x2);
-}
-
-static void note_lengths(const kt_pose *pose, uint32_t n, size_t count, lengths *found) {
-    const uint32_t parent = pose->pair->nodes[n].parent;
-    const kt_matrix above = parent == KT_NONE ? kt_parent_world(pose->pair, n) : KT_IDENTITY;
-    kt_lanes most[5] = {0};
-    for (size_t s = 0; s < count; s += KT_LANES) {
-        const kt_lanes *world = pose->nodes[n].world[s / KT_LANES].m;
-        found->skewed |= kt_any(is_skewed(world) & kt_first_lanes(count - s));
-        kt_lanes bone[3];
-        for (size_t r = 0; r < 3; r++) {
-            bone[r] = world[9 + r] - (parent == KT_NONE
-                                          ? kt_splat(above.m[9 + r])
-                                          : pose->nodes[parent].world[s / KT_LANES].m[9 + r]);
-        }
-        for (size_t i = 0; i < 5; i++) {
-            const kt_lanes *v = i < 4 ? world + 3 * i : bone;
-            /* Overflow leaves NaN, which must count as infinite. */
-            const kt_lanes length2 = kt_min(kt_dot3(v, v), kt_splat(INFINITY));
-            most[i] = kt_max(kt_select(kt_first_lanes(count - s), length2, most[i]), most[i]);
-        }
-    }
-    for (size_t i = 0; i < 5; i++) {
-        const float length = sqrtf(kt_top(most[i]));
-        found->most[i] = length > found->most[i] ? length : found->most[i];
-    }
-}
 
 static bool measure_chunk(kt_job *job, void *context, size_t index) {
     const scale_search *self = context;
@@ -117,22 +81,20 @@ static bool measure_chunk(kt_job *job, void *context, size_t index) {
     const float *times = chunk->samples.times + chunk->first;
     kt_pose pose = {.pair = &self->pairs[chunk->pair]};
     kt_arena scratch = kt_job_scratch(job);
-    lengths *found = self->found[index] =
+    kt_lengths *found = self->found[index] =
         kt_alloc_zeroed(job->arena, pose.pair->node_count, sizeof *found);
     const bool started =
         found && kt_pose_start(&scratch, &pose, (kt_sample_times){times, chunk->count});
     for (size_t s = 0; started && s < chunk->count; s += KT_STRIP) {
         const size_t count = chunk->count - s < KT_STRIP ? chunk->count - s : KT_STRIP;
         KT_DISPATCH(kt_pose_strip)(&pose, times + s, count);
-        for (uint32_t n = 0; n < pose.pair->node_count; n++) {
-            note_lengths(&pose, n, count, &found[n]);
-        }
+        KT_DISPATCH(kt_pose_note_lengths)(&pose, count, found);
     }
     kt_arena_clear(&scratch);
     return started || kt_fail_memory(job->error);
 }
 
-static void add_lengths(kt_clip_pair *pair, const lengths *found) {
+static void add_lengths(kt_clip_pair *pair, const kt_lengths *found) {
     for (uint32_t n = 0; n < pair->node_count; n++) {
         kt_moving_node *own = &pair->nodes[n];
         for (int axis = 0; axis < 3; axis++) {
@@ -191,7 +153,7 @@ bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
     kt_chunk *chunks = NULL;
     size_t count = 0;
     const bool cut = kt_chunks_make(&scratch, pairs, pair_count, 1, &chunks, &count);
-    scale_search self = {pairs, chunks, kt_alloc(&scratch, count, sizeof(lengths *))};
+    scale_search self = {pairs, chunks, kt_alloc(&scratch, count, sizeof(kt_lengths *))};
     bool done = cut && self.found ? kt_job_run(&inner, count, measure_chunk, &self)
                                   : kt_fail_memory(job->error);
     for (size_t i = 0; done && i < count; i++) {

@@ -13,7 +13,9 @@ typedef struct kt_node_pose {
     kt_soa_matrix delta[KT_STRIP_BLOCKS]; /* the second version's, less that */
     uint32_t keys[2][KT_NODE_PATHS];      /* where each track was last sampled */
     const float *held[2][3];              /* by version and path: the value, unless it changes */
-    uint32_t weight_count;                /* 0 unless a track animates its weights */
+    bool still[2];                        /* by version: its local transform is always this one */
+    kt_matrix locals[2];
+    uint32_t weight_count; /* 0 unless a track animates its weights */
     kt_rows weights[2];
     kt_lanes expression[KT_STRIP_BLOCKS]; /* how far the two versions' local x are apart */
     float (*rotations)[2][4];             /* of a constrained node: by sample and version */
@@ -31,6 +33,16 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples);
 
 /* Poses at up to KT_STRIP times, which are padded, and later than those of the last call. */
 KT_DECLARE_KERNEL(void, kt_pose_strip, kt_pose *pose, const float *times, size_t count);
+
+/* The greatest lengths of a node's three world axes, of its origin, and of the way there from
+ * its parent. */
+typedef struct kt_lengths {
+    float most[5];
+    bool skewed;
+} kt_lengths;
+
+/* Raises the lengths of each moving node by those in the strip that was posed last. */
+KT_DECLARE_KERNEL(void, kt_pose_note_lengths, const kt_pose *pose, size_t count, kt_lengths *found);
 
 /* Plays the first version of each pair, for the fields that say so. */
 bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);

@@ -118,7 +118,7 @@ static void subtract_far(const strip *self, uint32_t n, size_t block, kt_lanes *
 
 /* One version of a node's local transform over the strip. */
 typedef struct local_rows {
-    const kt_matrix *matrix; /* if set, the rest is not */
+    const kt_matrix *matrix; /* if it does not change; the rest is then unused */
     const float *held[3];    /* by path; where NULL, the rows have it */
     float floats[KT_LOCAL_ROWS * (KT_STRIP + KT_LANES)];
 } local_rows;
@@ -130,9 +130,8 @@ KT_INLINE kt_rows rows_of(local_rows *local) {
 KT_INLINE void sample_local(const strip *self, uint32_t n, int version, local_rows *local) {
     const kt_node *node = kt_rig_node(self->pose->pair, n);
     const kt_node_pose *own = &self->pose->nodes[n];
-    const bool posed = !node->matrix || kt_poses(self->pose->pair->nodes[n].tracks[version]);
-    local->matrix = posed ? NULL : node->matrix;
-    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+    local->matrix = own->still[version] ? &own->locals[version] : NULL;
+    for (kt_path path = KT_PATH_TRANSLATION; !local->matrix && path <= KT_PATH_SCALE; path++) {
         const kt_rows rows = kt_local_part(rows_of(local), path);
         local->held[path] = own->rotations ? NULL : own->held[version][path];
         if (!own->held[version][path]) {
@@ -141,7 +140,7 @@ KT_INLINE void sample_local(const strip *self, uint32_t n, int version, local_ro
             kt_rows_fill(rows, own->held[version][path], kt_node_width(node, path), self->count);
         }
     }
-    if (own->rotations) {
+    if (own->rotations && !local->matrix) {
         constrain(self, n, version, rows_of(local));
     }
 }

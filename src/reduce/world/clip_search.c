@@ -10,7 +10,7 @@
 #define FARTHEST 1e15
 /* A violation is tightened by its excess and a margin that doubles each round, over so many more
  * seconds each round. */
-#define FIRST_MARGIN 0.015F
+#define FIRST_MARGIN 0.04F
 #define WIDENING 0.02F
 /* A result with this many times fewer keys than the lossless one is not weighed against it. */
 #define FEW_KEYS 8

@@ -7,6 +7,10 @@
 /* A part that still has violations after this many rounds stays lossless. */
 enum { MOST_ROUNDS = 12 };
 
+/* Where the errors of several parts add up, none need be near its own limit, and a little
+ * tightening would change nothing. */
+#define SHARED_MARGIN 1.2F
+
 /* The parts whose tracks play in a pair. */
 typedef struct part_list {
     kt_part_search **parts;
@@ -165,6 +169,7 @@ static bool apply_violation(search *self, size_t chunk, kt_violation violation, 
     }
     for (size_t i = 0; i < self->cause_count; i++) {
         kt_part_search *part = self->causes[i].part;
+        self->causes[i].violation.excess *= self->cause_count > 1 ? SHARED_MARGIN : 1;
         if (part->plan.window_count && round + 1 < MOST_ROUNDS) {
             if (!kt_part_search_tighten(self->job->arena, part, self->causes[i].violation, round)) {
                 return false;

@@ -125,7 +125,11 @@ static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
                 continue;
             }
             float *shown = rig->nodes[track->node].shown_scale;
-            for (size_t key = 0; key < track->count; key++) {
+            float least[3];
+            float most[3];
+            kt_track_magnitudes(track, least, most);
+            for (size_t key = 0; key < track->count && kt_largest(most) > kt_largest(shown);
+                 key++) {
                 const float largest = kt_largest(kt_key_value(track, key));
                 if (largest > kt_largest(shown) && isfinite(largest)) {
                     memcpy(shown, kt_key_value(track, key), 3 * sizeof *shown);

@@ -74,15 +74,13 @@ KT_INLINE bool turn_lanes(const kt_lanes *a, const kt_lanes *b, kt_lanes u, bool
     return true;
 }
 
-/* Loads the times and values of the span that each of the first `count` times lies in, from key `k`
- * on, and returns the last one's key. Past the end, a span is the last key twice. */
+/* Loads the times and values of the span that each of the first `count` times lies in, from the
+ * first one's key `k` on, and returns the last one's key. Past the end, a span is the last key
+ * twice. */
 KT_INLINE uint32_t load_spans(const kt_track *track, const float *times, size_t count, uint32_t k,
                               kt_lanes *ends, kt_lanes *a, kt_lanes *b) {
     const size_t width = track->width;
     const uint32_t last = track->count - 1;
-    while (k < last && track->times[k + 1] <= times[0]) {
-        k++;
-    }
     const uint32_t second = k + (k < last);
     const uint32_t third = second + (second < last);
     /* A measurement looks at each span four times, so two spans are the usual case. */
@@ -136,13 +134,37 @@ KT_INLINE bool sample_lanes(const kt_track *track, const float *times, size_t co
     return true;
 }
 
+/* Copies the eight keys from `k` on, if they lie at the times, as baked ones do in a search. */
+KT_INLINE bool copy_keys(const kt_track *track, const float *times, uint32_t k, kt_rows rows) {
+    static const uint32_t lanes[KT_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    if (track->count - k <= KT_LANES || track->times[k + 1] != times[1] ||
+        kt_any(kt_above(kt_abs(kt_load(track->times + k) - kt_load(times)), kt_splat(0)))) {
+        return false;
+    }
+    /* Another key follows, so a fourth float can be read in any case. */
+    kt_lanes values[4];
+    kt_gather(track->values + (size_t)k * track->width, lanes, track->width, 4, values);
+    if (track->path == KT_PATH_ROTATION &&
+        !kt_all_under(kt_abs(kt_lanes_dot4(values, values) - 1.0F), kt_splat(1e-6F),
+                      kt_first_lanes(KT_LANES))) {
+        return false;
+    }
+    kt_rows_store(rows, 0, track->width, values);
+    return true;
+}
+
 KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t count, bool nlerp,
                              uint32_t *key, kt_rows rows) {
     uint32_t k = *key;
     for (size_t s = 0; s < count; s += KT_LANES) {
         const kt_rows block = {rows.floats + s, rows.stride};
         const size_t left = count - s < KT_LANES ? count - s : KT_LANES;
-        if (!sample_lanes(track, times + s, left, nlerp, &k, block)) {
+        while (k + 1 < track->count && track->times[k + 1] <= times[s]) {
+            k++;
+        }
+        if (left == KT_LANES && copy_keys(track, times + s, k, block)) {
+            k += KT_LANES - 1;
+        } else if (!sample_lanes(track, times + s, left, nlerp, &k, block)) {
             sample(track, times + s, left, nlerp, &k, block);
         }
     }

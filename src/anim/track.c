@@ -92,6 +92,21 @@ uint32_t kt_track_find(const kt_track *track, double time) {
     return kt_times_find(track->times, track->count, time);
 }
 
+void kt_track_magnitudes(const kt_track *track, float *least, float *most) {
+    kt_quad low = {INFINITY, INFINITY, INFINITY, INFINITY};
+    kt_quad high = {0};
+    for (size_t key = 0; key < track->count; key++) {
+        const float *value = kt_key_value(track, key);
+        const kt_quad size = {fabsf(value[0]), fabsf(value[1]), fabsf(value[2]), 0};
+        low = kt_quad_select(size < low, size, low);
+        high = kt_quad_select(size > high, size, high);
+    }
+    for (int c = 0; c < 3; c++) {
+        least[c] = low[c];
+        most[c] = high[c];
+    }
+}
+
 const float *kt_track_held(const kt_track *track, uint32_t key, float end) {
     if (track->curve || track->interpolation == KT_CUBIC) {
         return NULL;

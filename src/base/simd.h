@@ -97,6 +97,23 @@ KT_INLINE void kt_gather(const float *floats, const uint32_t *items, size_t stri
         out[3] = _mm256_shuffle_ps(zw[0], zw[1], 0xee);
         return;
     }
+#else
+    typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
+    for (size_t half = 0; width == 4 && half < 2; half++) {
+        const four rows[4] = {*(const four *)p[4 * half], *(const four *)p[4 * half + 1],
+                              *(const four *)p[4 * half + 2], *(const four *)p[4 * half + 3]};
+        const four xy[2] = {__builtin_shufflevector(rows[0], rows[1], 0, 4, 1, 5),
+                            __builtin_shufflevector(rows[2], rows[3], 0, 4, 1, 5)};
+        const four zw[2] = {__builtin_shufflevector(rows[0], rows[1], 2, 6, 3, 7),
+                            __builtin_shufflevector(rows[2], rows[3], 2, 6, 3, 7)};
+        ((four *)&out[0])[half] = __builtin_shufflevector(xy[0], xy[1], 0, 1, 4, 5);
+        ((four *)&out[1])[half] = __builtin_shufflevector(xy[0], xy[1], 2, 3, 6, 7);
+        ((four *)&out[2])[half] = __builtin_shufflevector(zw[0], zw[1], 0, 1, 4, 5);
+        ((four *)&out[3])[half] = __builtin_shufflevector(zw[0], zw[1], 2, 3, 6, 7);
+    }
+    if (width == 4) {
+        return;
+    }
 #endif
     for (size_t c = 0; c < width; c++) {
         out[c] = (kt_lanes){p[0][c], p[1][c], p[2][c], p[3][c], p[4][c], p[5][c], p[6][c], p[7][c]};

@@ -52,11 +52,15 @@ static void scale_range(const kt_clip_pair *pair, uint32_t n, float *least, floa
     const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][KT_PATH_SCALE];
     const float *shown = kt_shown_scale(kt_rig_node(pair, n));
     *least = *most = 1;
-    for (size_t key = 0; track && key < track->count; key++) {
-        for (size_t c = 0; c < 3; c++) {
-            const float ratio = shown[c] == 0 ? 1 : fabsf(kt_key_value(track, key)[c] / shown[c]);
-            *least = ratio < *least ? ratio : *least;
-            *most = ratio > *most ? ratio : *most;
+    float lows[3];
+    float highs[3];
+    if (kt_plays(track)) {
+        kt_track_magnitudes(track, lows, highs);
+    }
+    for (size_t c = 0; kt_plays(track) && c < 3; c++) {
+        if (shown[c] != 0) {
+            *least = fminf(*least, lows[c] / fabsf(shown[c]));
+            *most = fmaxf(*most, highs[c] / fabsf(shown[c]));
         }
     }
 }

@@ -1,8 +1,7 @@
 /* Estimates from a track's keys how far it moves, and between which keys its error can peak. */
 #include "reduce/track/analyze.h"
 
-#include "anim/math.h"
-#include "base/simd.h"
+#include "anim/soa.h"
 
 double kt_analyze_largest(const kt_track *track) {
     float largest = 0;
@@ -85,12 +84,19 @@ typedef struct gap {
     bool steps; /* something jumps at its end */
 } gap;
 
+/* A quick test that spares most spans the exact one. */
+static bool turns_little(const float *a, const float *b) {
+    const float dot = kt_dot4(a, b);
+    return dot * dot >
+           (float)(1 - LONGEST_CHORD * LONGEST_CHORD / 2) * kt_dot4(a, a) * kt_dot4(b, b);
+}
+
 /* The parts that a whole span needs. */
 static double parts_of(const kt_track *track, size_t key) {
     const float *a = kt_key_value(track, key);
     const float *b = kt_key_value(track, key + 1);
     double change2 = 0;
-    if (track->path == KT_PATH_ROTATION) {
+    if (track->path == KT_PATH_ROTATION && !turns_little(a, b)) {
         change2 = fabs(2 - 2 * fabs(kt_quaternion_dot(a, b) * kt_quaternion_scale(a) *
                                     kt_quaternion_scale(b)));
     }

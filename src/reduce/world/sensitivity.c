@@ -53,11 +53,11 @@ static double length_of(double x, double y, double z) {
 /* The largest magnitude that each component of a translation or a scale reaches. */
 static void find_extremes(const kt_plan *plan, const kt_track *original, double *extremes) {
     const kt_track *track = &plan->exact[original - plan->clip->tracks];
-    for (size_t key = 0; key < track->count; key++) {
-        for (size_t c = 0; c < 3; c++) {
-            const double size = fabsf(kt_key_value(track, key)[c]);
-            extremes[c] = size > extremes[c] ? size : extremes[c];
-        }
+    float least[3];
+    float most[3];
+    kt_track_magnitudes(track, least, most);
+    for (size_t c = 0; c < 3; c++) {
+        extremes[c] = fmax(extremes[c], most[c]);
     }
 }
 

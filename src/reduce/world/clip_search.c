@@ -14,6 +14,9 @@
 #define WIDENING 0.02F
 /* A result with this many times fewer keys than the lossless one is not weighed against it. */
 #define FEW_KEYS 8
+/* By this share a result may be larger than the lossless one, if other clips make up for it. Its
+ * rounded values still take a third less after gzip. */
+#define MOST_EXCESS 0.05
 
 void kt_part_search_give_up(kt_part_search *part, kt_lossless_reason reason) {
     kt_plan *plan = &part->plan;
@@ -154,6 +157,7 @@ static bool costs_more_than_lossless(kt_job *job, kt_clip_search *clip, bool *mo
     const kt_reduce_settings *settings = plan->shared->settings;
     kt_clip lossless = {clip->clip->name, plan->exact, clip->clip->track_count};
     *more = false;
+    clip->excess = 0;
     if (settings->minimize != KEYTRIM_MINIMIZE_BYTES || settings->costs.compressed ||
         kt_clip_key_count(clip->result) * FEW_KEYS < kt_clip_key_count(&lossless)) {
         return true;
@@ -165,7 +169,9 @@ static bool costs_more_than_lossless(kt_job *job, kt_clip_search *clip, bool *mo
         kt_finish_clip(job, plan->shared->prepared.rig, settings, clip->clip, NULL, &lossless) &&
         kt_clip_cost(job, settings, &lossless, &costs[0]) &&
         kt_clip_cost(job, settings, clip->result, &costs[1]);
-    *more = costs[1] > costs[0];
+    const bool may_exceed = !clip->strict && !kt_settings_count_keys(settings);
+    *more = costs[1] > costs[0] * (may_exceed ? 1 + MOST_EXCESS : 1);
+    clip->excess = *more ? 0 : costs[1] - costs[0];
     return done;
 }
 
@@ -177,6 +183,7 @@ bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
         searched |= !clip->parts[p].given_up;
     }
     bool in_vain = false;
+    clip->excess = searched ? clip->excess : 0;
     if (changed && (!put_together(job, clip, searched) ||
                     (searched && !costs_more_than_lossless(job, clip, &in_vain)))) {
         return false;
@@ -261,12 +268,13 @@ bool kt_part_search_tighten(kt_arena *arena, kt_part_search *part, kt_violation 
     for (size_t w = window_at(plan, violation.start, false);
          w <= window_at(plan, violation.end, true); w++) {
         kt_window *window = &part->windows[w];
-        window->violations = kt_grow(arena, window->violations, &window->violation_capacity,
-                                     window->violation_count + 1, sizeof violation);
-        if (!window->violations) {
+        window->tightenings = kt_grow(arena, window->tightenings, &window->tightening_capacity,
+                                      window->tightening_count + 1, sizeof(kt_tightening));
+        if (!window->tightenings) {
             return false;
         }
-        window->violations[window->violation_count++] = violation;
+        window->tightenings[window->tightening_count++] =
+            (kt_tightening){violation, window->solves};
         part->stale[w] = true;
     }
     part->changed = true;

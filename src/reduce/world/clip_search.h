@@ -21,6 +21,8 @@ typedef struct kt_clip_search {
     size_t part_count;
     uint32_t *owners; /* by track: the first part that plays it */
     kt_arena arena;   /* holds the result's arrays, and is cleared for each new version */
+    double excess; /* the bytes that the result takes beyond the lossless one's; mostly negative */
+    bool strict;   /* it may have none */
 } kt_clip_search;
 
 /* Plans a clip that is set as far as `part_count`, and whose plans have `shared` and `pair`. Its

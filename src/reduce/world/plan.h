@@ -54,9 +54,10 @@ typedef struct kt_joint {
     size_t virtual_vertex_count;
     kt_planted_point planted[KT_MOST_PLANTED];
     size_t planted_count;
-    bool branches; /* it has joints below it */
-    float radius;  /* about how far its points reach, in its own space */
-    float weight;  /* what its points, and those from below, count for with the parent */
+    uint32_t frame; /* which of the plan's frames holds its world transform and delta */
+    bool branches;  /* it has joints below it */
+    float radius;   /* about how far its points reach, in its own space */
+    float weight;   /* what its points, and those from below, count for with the parent */
 } kt_joint;
 
 /* Why a track is not searched. */
@@ -91,6 +92,7 @@ typedef struct kt_plan {
     uint32_t budget_count;
     kt_joint *joints;
     uint32_t joint_count;
+    uint32_t frame_count;
     uint32_t middle_joint; /* where a large clip's joints are cut in two halves, or 0 */
     uint32_t *owners;      /* by moving node: the joint that it is or is merged into, or KT_NONE */
     float least_room;      /* the share that a track may add, whatever those above it have used */

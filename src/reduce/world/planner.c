@@ -164,7 +164,7 @@ static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
 
 /* Longer windows have fewer seams, each of which keeps a key, and need more memory. */
 enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
-/* Joints, or groups of morph targets, times samples in one window: about 320 bytes each. */
+/* Joints, or groups of morph targets, times samples in one window: about 200 bytes each. */
 #define MOST_CELLS 300000.0
 /* A storage form is used across windows only if its step takes at most this share of the limit,
  * since no window can fall back on another. */
@@ -245,6 +245,44 @@ static bool find_middle(kt_arena *scratch, kt_plan *plan) {
     return above != NULL;
 }
 
+/* Numbers the frames of the joints from `first` to before `end`, after those so far. Joints lie
+ * depth first, so a last child can take over its parent's frame, and any other the next. */
+static void stack_frames(kt_plan *plan, uint32_t first, uint32_t end,
+                         const uint32_t *last_children) {
+    const uint32_t base = plan->frame_count;
+    for (uint32_t j = first; j < end; j++) {
+        kt_joint *joint = &plan->joints[j];
+        const uint32_t above = joint->parent == KT_NONE ? 0 : plan->joints[joint->parent].frame;
+        if (joint->frame == KT_NONE) {
+            joint->frame = joint->parent == KT_NONE || above < base
+                               ? base
+                               : above + (last_children[joint->parent] != j);
+            plan->frame_count += joint->frame == plan->frame_count;
+        }
+    }
+}
+
+/* The ancestors of the middle joint serve both halves, and keep frames of their own. */
+static bool assign_frames(kt_arena *scratch, kt_plan *plan) {
+    uint32_t *last_children = kt_alloc(scratch, plan->joint_count, sizeof *last_children);
+    if (!last_children) {
+        return false;
+    }
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
+        plan->joints[j].frame = KT_NONE;
+        if (plan->joints[j].parent != KT_NONE) {
+            last_children[plan->joints[j].parent] = j;
+        }
+    }
+    for (uint32_t j = plan->middle_joint ? plan->joints[plan->middle_joint].parent : KT_NONE;
+         j != KT_NONE; j = plan->joints[j].parent) {
+        plan->joints[j].frame = plan->frame_count++;
+    }
+    stack_frames(plan, 0, plan->middle_joint, last_children);
+    stack_frames(plan, plan->middle_joint, plan->joint_count, last_children);
+    return true;
+}
+
 static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
     const kt_allowed_formats allowed =
         kt_allowed_formats_of(settings, budget->track, budget->largest);
@@ -287,7 +325,7 @@ static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
         return false;
     }
     cut_windows(plan);
-    return find_middle(scratch, plan);
+    return find_middle(scratch, plan) && assign_frames(scratch, plan);
 }
 
 bool kt_plan_build(kt_arena *arena, kt_plan *plan) {

@@ -3,7 +3,7 @@
 
 enum {
     MOVING_ROWS = 4 * (KT_MOST_PLANTED + KT_PROXY_VERTICES),
-    JOINT_ROWS = KT_LOCAL_ROWS + 12 + 12 + 1 + MOVING_ROWS,
+    JOINT_ROWS = KT_LOCAL_ROWS + 1 + MOVING_ROWS,
     SHARED_ROWS = 3 * 12 + 4 + 5 + 9 + 9
 };
 
@@ -76,7 +76,9 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
                             .times = window.times,
                             .count = window.count,
                             .joints = kt_alloc(arena, plan->joint_count, sizeof *self->joints)};
-    if (!self->joints || !kt_pose_error_add_scratch(arena, self)) {
+    kt_rows frames;
+    if (!self->joints || !kt_pose_error_add_scratch(arena, self) ||
+        !kt_rows_allocate(arena, window.count, 24 * (size_t)plan->frame_count, &frames)) {
         return false;
     }
     for (uint32_t j = 0; j < plan->joint_count; j++) {
@@ -88,8 +90,9 @@ bool kt_pose_error_start(kt_arena *arena, const kt_plan *plan, kt_sample_times w
         }
         kt_joint_rows *own = &self->joints[j];
         *own = (kt_joint_rows){.local = next_rows(&rows, KT_LOCAL_ROWS)};
-        own->world = next_rows(&rows, 12);
-        own->delta = next_rows(&rows, 12);
+        kt_rows frame = {frames.floats + 24 * (size_t)joint->frame * frames.stride, frames.stride};
+        own->world = next_rows(&frame, 12);
+        own->delta = frame;
         kt_rows_fill(rows, (const float[]){1}, 1, window.count);
         own->own_scale = next_rows(&rows, 1).floats;
         own->moving = rows;

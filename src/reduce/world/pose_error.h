@@ -12,8 +12,9 @@ enum { KT_PROXY_VERTICES = 8 };
 typedef struct kt_joint_rows {
     kt_rows local;       /* the original's, until each track is fitted */
     kt_rows keyed_scale; /* 3, if its track hides it: the original's, which `local` has as shown */
-    kt_rows world;       /* 12: the original's */
-    kt_rows delta;       /* 12 */
+    /* These two last only until its last child has been entered. */
+    kt_rows world; /* 12: the original's */
+    kt_rows delta; /* 12 */
     float *own_scale;
     kt_rows moving;       /* 4 for each planted point, then each proxy vertex */
     size_t planted_count; /* of those that are ever at rest */
@@ -46,8 +47,8 @@ bool kt_pose_error_add_scratch(kt_arena *arena, kt_pose_error *pose_error);
  * original. */
 void kt_pose_error_show(const kt_pose_error *self, uint32_t j);
 
-/* Fills the world rows of every joint. */
-KT_DECLARE_KERNEL(void, kt_pose_error_pose, const kt_pose_error *pose_error);
+/* Fills the world rows of a joint whose parent's are filled. */
+KT_DECLARE_KERNEL(void, kt_pose_error_pose, const kt_pose_error *pose_error, uint32_t joint);
 
 /* From the leaves up, picks each joint's proxy vertices. Planted points and own scales must be
  * final. */

@@ -26,14 +26,12 @@ KT_INLINE kt_soa_matrix above_of(const kt_pose_error *self, const kt_joint *join
     return kt_soa_multiply(&parent, &offset);
 }
 
-void KT_KERNEL(kt_pose_error_pose)(const kt_pose_error *self) {
-    for (uint32_t j = 0; j < self->plan->joint_count; j++) {
-        for (size_t s = 0; s < self->count; s += KT_LANES) {
-            const kt_soa_matrix above = above_of(self, &self->plan->joints[j], s);
-            const kt_soa_matrix local = kt_local_matrix(self->joints[j].local, s);
-            const kt_soa_matrix world = kt_soa_multiply(&above, &local);
-            kt_rows_store(self->joints[j].world, s, 12, world.m);
-        }
+void KT_KERNEL(kt_pose_error_pose)(const kt_pose_error *self, uint32_t j) {
+    for (size_t s = 0; s < self->count; s += KT_LANES) {
+        const kt_soa_matrix above = above_of(self, &self->plan->joints[j], s);
+        const kt_soa_matrix local = kt_local_matrix(self->joints[j].local, s);
+        const kt_soa_matrix world = kt_soa_multiply(&above, &local);
+        kt_rows_store(self->joints[j].world, s, 12, world.m);
     }
 }
 
@@ -53,6 +51,10 @@ void KT_KERNEL(kt_pose_error_enter)(const kt_pose_error *self, uint32_t j) {
         kt_rows_store(self->above_delta, s, 12, delta.m);
         kt_rows_store(self->above, s, 12, above.m);
         kt_rows_store(self->was, s, 12, was.m);
+        if (joint->branches) {
+            const kt_soa_matrix world = kt_soa_multiply(&above, &was);
+            kt_rows_store(self->joints[j].world, s, 12, world.m);
+        }
     }
 }
 

@@ -273,6 +273,7 @@ static bool list_work(search *self) {
     bool listed = self->players != NULL;
     for (size_t c = 0; c < group->clip_count; c++) {
         for (size_t p = 0; listed && p < group->clips[c]->part_count; p++) {
+            group->clips[c]->parts[p].listed = NULL;
             window_count += group->clips[c]->parts[p].plan.window_count;
             listed = add_part(self, &self->parts, &capacity, &group->clips[c]->parts[p]);
         }
@@ -297,4 +298,16 @@ bool kt_rounds_run(kt_job *job, const kt_file_search *file, const kt_clip_group 
     search self = {.job = job, .file = file, .group = group};
     return run(&self, group->clip_count, start_clip, 0, 0.02) && list_work(&self) &&
            run_rounds(&self);
+}
+
+bool kt_rounds_drop_excess(kt_job *job, const kt_file_search *file, const kt_clip_group *group) {
+    bool any = false;
+    for (size_t c = 0; c < group->clip_count; c++) {
+        kt_clip_search *clip = group->clips[c];
+        clip->strict = true;
+        clip->parts[0].changed = clip->excess > 0;
+        any |= clip->excess > 0;
+    }
+    search self = {.job = job, .file = file, .group = group};
+    return !any || (list_work(&self) && run_rounds(&self));
 }

@@ -29,4 +29,7 @@ typedef struct kt_clip_group {
 /* Leaves the results in the group's clips, and what they showed in the file's findings. */
 bool kt_rounds_run(kt_job *job, const kt_file_search *file, const kt_clip_group *group);
 
+/* After that, makes each clip that takes more bytes than its lossless form take that form. */
+bool kt_rounds_drop_excess(kt_job *job, const kt_file_search *file, const kt_clip_group *group);
+
 #endif

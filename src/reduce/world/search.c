@@ -154,6 +154,27 @@ static bool search_group(kt_job *job, void *context, size_t index) {
     return kt_rounds_run(job, &self->file, &self->groups[index].group);
 }
 
+static bool drop_excess(kt_job *job, void *context, size_t index) {
+    const search *self = context;
+    return kt_rounds_drop_excess(job, &self->file, &self->groups[index].group);
+}
+
+/* A tolerance never makes a file larger than it is without. The costs are estimates, so what some
+ * clips add must be saved twice over by the others. */
+static bool search_groups(search *self) {
+    kt_job searching = kt_job_within(self->job, self->job->arena, 0.04, 1);
+    kt_job mending = kt_job_within(self->job, self->job->arena, 1, 1);
+    if (!kt_job_run(&searching, self->group_count, search_group, self)) {
+        return false;
+    }
+    double balance = 0;
+    for (size_t c = 0; c < self->file.clip_count; c++) {
+        const double excess = self->file.clips[c].excess;
+        balance += excess > 0 ? 2 * excess : excess;
+    }
+    return balance <= 0 || kt_job_run(&mending, self->group_count, drop_excess, self);
+}
+
 static bool report(kt_job *job, const search *self, kt_measurement *measurements) {
     for (size_t i = 0; i < self->file.chunk_count; i++) {
         kt_findings_add(&self->file.findings[i],
@@ -187,10 +208,8 @@ bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
         self.file.clips[c] = (kt_clip_search){
             .clip = &clips[c], .result = &results[c], .arena = kt_job_scratch(job)};
     }
-    kt_job searching = kt_job_within(job, &scratch, 0.04, 1);
     const bool done = prepare(&self, rig, clips, results) && make_groups(&self) &&
-                      kt_job_run(&searching, self.group_count, search_group, &self) &&
-                      report(job, &self, measurements);
+                      search_groups(&self) && report(job, &self, measurements);
     for (size_t c = 0; c < clip_count; c++) {
         kt_arena_adopt(job->arena, &self.file.clips[c].arena);
     }

@@ -23,9 +23,12 @@ enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
 
 /* What one fit of a window knows of a joint. */
 typedef struct joint_state {
-    float turn_factor; /* how much tighter than NLERP_ROOM */
-    bool slid;         /* it has been too far off while planted */
-    bool strayed;      /* since the last fit, it was too far off */
+    float turn_factor;    /* how much tighter than NLERP_ROOM */
+    float earlier_factor; /* the same, before the violations of the round `turn_solves` */
+    int turn_solves;
+    bool tightened; /* its points have been too far off */
+    bool slid;      /* it has been too far off while planted */
+    bool strayed;   /* since the last fit, it was too far off */
     bool leads_to_stray;
     uint32_t below; /* how many joints */
     bool changed;   /* in this fit, a track at or above it has new keys */
@@ -41,13 +44,35 @@ typedef struct solver {
     joint_state *joints;
 } solver;
 
-/* Multiplies a row over the samples around a violation, starting from 1 where it is 0. */
-static void tighten(const solver *self, const kt_violation *violation, float *row) {
-    const kt_sample_times samples = self->window->samples;
-    const size_t first = kt_sample_times_find(samples, violation->start);
-    const size_t last = kt_sample_times_find(samples, violation->end);
-    for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
-        row[s] = fminf((row[s] > 0 ? row[s] : 1) * violation->excess, 1e4F);
+static bool is_owned(const solver *self, const kt_violation *violation, uint32_t owner) {
+    return owner == (violation->kind == KT_VIOLATION_MORPH
+                         ? violation->moving_node
+                         : self->plan->owners[violation->moving_node]);
+}
+
+/* Multiplies a row, from 1 where it is 0, over the samples around the violations of one kind at a
+ * joint, or for weights at a moving node. Those of one round have one cause, so only the largest
+ * counts. */
+static void tighten(const solver *self, kt_violation_kind kind, uint32_t owner, float *row) {
+    const kt_window *window = self->window;
+    const kt_sample_times samples = window->samples;
+    float *before = self->pose_error.metric.slope;
+    int solves = -1;
+    for (size_t t = 0; t < window->tightening_count; t++) {
+        const kt_tightening *own = &window->tightenings[t];
+        if (own->violation.kind != kind || !is_owned(self, &own->violation, owner)) {
+            continue;
+        }
+        if (own->solves != solves) {
+            solves = own->solves;
+            memcpy(before, row, samples.count * sizeof *row);
+        }
+        const size_t first = kt_sample_times_find(samples, own->violation.start);
+        const size_t last = kt_sample_times_find(samples, own->violation.end);
+        for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
+            const float scale = (before[s] > 0 ? before[s] : 1) * own->violation.excess;
+            row[s] = fmaxf(row[s], fminf(scale, 1e4F));
+        }
     }
 }
 
@@ -150,13 +175,7 @@ static bool solve_weights(solver *self, uint32_t b, kt_arena *scratch) {
         !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }
-    for (size_t v = 0; v < window->violation_count; v++) {
-        const kt_violation *violation = &window->violations[v];
-        if (violation->kind == KT_VIOLATION_MORPH &&
-            violation->moving_node == budget->moving_node) {
-            tighten(self, violation, metric.scale);
-        }
-    }
+    tighten(self, KT_VIOLATION_MORPH, budget->moving_node, metric.scale);
     if (!fit_budget(self, b, &metric, &(joint_state){.turn_factor = 1, .strayed = true})) {
         return false;
     }
@@ -228,34 +247,13 @@ static bool solve_joint(solver *self, uint32_t j) {
     return true;
 }
 
-static bool add_margin(solver *self) {
-    const kt_window *window = self->window;
-    const int late = window->solves - SOLVES_WITHOUT_MARGIN;
-    if (late < 0) {
-        return true;
-    }
-    bool *strayed = kt_alloc_zeroed(&self->arena, self->plan->pair->node_count, sizeof *strayed);
-    size_t count = 0;
-    for (size_t v = 0; strayed && v < window->violation_count; v++) {
-        count += !strayed[window->violations[v].moving_node];
-        strayed[window->violations[v].moving_node] = true;
-    }
-    const kt_violation everywhere = {
-        .start = -INFINITY, .end = INFINITY, .excess = 1 + ldexpf(WINDOW_MARGIN, late)};
-    for (uint32_t j = 0; count >= MANY_STRAYS && j < self->plan->joint_count; j++) {
-        tighten(self, &everywhere, self->pose_error.joints[j].own_scale);
-        self->joints[j].strayed = true;
-    }
-    return strayed != NULL;
-}
-
-/* Tightens the joints' points where they were too far off, and notes which must be looked at. */
-static void apply_violations(const solver *self) {
+/* Notes which joints were too far off, and how. Returns whether all must be looked at. */
+static bool note_violations(const solver *self) {
     const kt_window *window = self->window;
     bool everywhere = !window->solves;
-    for (size_t v = 0; v < window->violation_count; v++) {
-        const kt_violation *violation = &window->violations[v];
-        const bool fresh = v >= window->violations_seen;
+    for (size_t t = 0; t < window->tightening_count; t++) {
+        const kt_violation *violation = &window->tightenings[t].violation;
+        const bool fresh = window->tightenings[t].solves == window->solves;
         const uint32_t j = self->plan->owners[violation->moving_node];
         /* New weights may take more from any joint that carries their mesh. */
         everywhere |= fresh && violation->kind == KT_VIOLATION_MORPH;
@@ -265,15 +263,43 @@ static void apply_violations(const solver *self) {
         joint_state *state = &self->joints[j];
         state->strayed |= fresh;
         state->slid |= violation->kind == KT_VIOLATION_PLANTED;
+        state->tightened |= violation->kind == KT_VIOLATION_POINT;
         if (violation->kind == KT_VIOLATION_NLERP) {
-            state->turn_factor = fmaxf(state->turn_factor, 1) * violation->excess;
-        } else if (violation->kind == KT_VIOLATION_POINT) {
-            tighten(self, violation, self->pose_error.joints[j].own_scale);
+            if (state->turn_solves != window->tightenings[t].solves) {
+                state->turn_solves = window->tightenings[t].solves;
+                state->earlier_factor = fmaxf(state->turn_factor, 1);
+            }
+            state->turn_factor =
+                fmaxf(state->turn_factor, state->earlier_factor * violation->excess);
         }
     }
+    return everywhere;
+}
+
+/* What all of a window's limits are divided by. */
+static float window_margin(const solver *self) {
+    const int late = self->window->solves - SOLVES_WITHOUT_MARGIN;
+    size_t count = 0;
+    for (uint32_t j = 0; j < self->plan->joint_count; j++) {
+        count += self->joints[j].tightened || self->joints[j].slid;
+    }
+    return late < 0 || count < MANY_STRAYS ? 1 : 1 + ldexpf(WINDOW_MARGIN, late);
+}
+
+/* Tightens the joints' points where they were too far off, and notes which must be looked at. */
+static void apply_violations(const solver *self) {
+    const bool everywhere = note_violations(self);
+    const float margin = window_margin(self);
     for (uint32_t j = self->plan->joint_count; j-- > 0;) {
         joint_state *state = &self->joints[j];
-        state->strayed |= everywhere;
+        float *scale = self->pose_error.joints[j].own_scale;
+        if (state->tightened) {
+            tighten(self, KT_VIOLATION_POINT, j, scale);
+        }
+        for (size_t s = 0; margin > 1 && s < self->pose_error.count; s++) {
+            scale[s] *= margin;
+        }
+        state->strayed |= everywhere || margin > 1;
         state->leads_to_stray |= state->strayed;
         state->turn_factor = fmaxf(state->turn_factor, 1);
         if (self->plan->joints[j].parent != KT_NONE) {
@@ -287,15 +313,10 @@ static void apply_violations(const solver *self) {
 }
 
 static void mark_planted_points(const solver *self, uint32_t j) {
-    const kt_window *window = self->window;
     float *forced = self->pose_error.metric.left;
     memset(forced, 0, kt_padded(self->pose_error.count) * sizeof *forced);
-    for (size_t v = 0; self->joints[j].slid && v < window->violation_count; v++) {
-        const kt_violation *violation = &window->violations[v];
-        if (violation->kind == KT_VIOLATION_PLANTED &&
-            self->plan->owners[violation->moving_node] == j) {
-            tighten(self, violation, forced);
-        }
+    if (self->joints[j].slid) {
+        tighten(self, KT_VIOLATION_PLANTED, j, forced);
     }
     KT_DISPATCH(kt_planted_points_mark)
     (&self->pose_error, j, forced, self->pose_error.metric.target);
@@ -363,7 +384,6 @@ static bool solve(solver *self) {
         !kt_pose_error_start(&self->arena, plan, self->window->samples, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
-    KT_DISPATCH(kt_pose_error_pose)(&self->pose_error);
     for (uint32_t b = 0; b < plan->budget_count && plan->budgets[b].track->path == KT_PATH_WEIGHTS;
          b++) {
         kt_arena scratch = kt_job_scratch(self->job);
@@ -373,12 +393,12 @@ static bool solve(solver *self) {
             return kt_fail_memory(self->job->error);
         }
     }
-    if (!add_margin(self) ||
-        !KT_DISPATCH(kt_planted_points_start)(&self->arena, &self->pose_error)) {
+    if (!KT_DISPATCH(kt_planted_points_start)(&self->arena, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
     apply_violations(self);
-    for (uint32_t j = 0; j < plan->joint_count; j++) {
+    for (uint32_t j = 0; j < plan->joint_count && plan->joints[j].planted_count; j++) {
+        KT_DISPATCH(kt_pose_error_pose)(&self->pose_error, j);
         mark_planted_points(self, j);
     }
     KT_DISPATCH(kt_pose_error_gather)(&self->pose_error);
@@ -393,6 +413,5 @@ bool kt_window_solve(kt_job *job, kt_window *window) {
     const bool solved = solve(&self);
     kt_arena_clear(&self.arena);
     window->solves++;
-    window->violations_seen = window->violation_count;
     return solved;
 }

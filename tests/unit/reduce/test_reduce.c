@@ -119,9 +119,11 @@ static void windows_join_the_same_on_any_threads(void **state) {
     const kt_reduce_settings settings = settings_of(MILLIMETRE);
     const kt_clip alone = reduced(job, &model, &settings);
     kt_clip together;
-    job->threads = 3;
+    kt_pool pool;
+    job->pool = kt_pool_start(&pool, 3);
     assert_true(
         kt_reduce(job, &model.rig, &model.clip, 1, &settings, &together, &(kt_measurement){0}));
+    kt_pool_stop(job->pool);
     for (size_t t = 0; t < alone.track_count; t++) {
         assert_int_equal(together.tracks[t].count, alone.tracks[t].count);
         assert_memory_equal(together.tracks[t].values, alone.tracks[t].values,

@@ -61,10 +61,31 @@ void kt_byte_list_copy(const kt_byte_list *list, uint64_t from, size_t size, uin
     }
 }
 
+/* So many bytes are worth a thread. */
+enum { JOINED_AT_ONCE = 256 << 10, MOST_PARTS = 16 };
+
+typedef struct join {
+    const kt_byte_list *list;
+    uint8_t *out;
+    size_t parts;
+} join;
+
+static bool join_part(kt_job *job, void *context, size_t index) {
+    (void)job;
+    const join *self = context;
+    const size_t from = (size_t)(self->list->size * index / self->parts);
+    const size_t to = (size_t)(self->list->size * (index + 1) / self->parts);
+    kt_byte_list_copy(self->list, from, to - from, self->out + from);
+    return true;
+}
+
 bool kt_byte_list_join(const kt_job *job, const kt_byte_list *list, uint8_t *out) {
     if (list->failed) {
         return kt_fail_memory(job->error);
     }
-    kt_byte_list_copy(list, 0, (size_t)list->size, out);
-    return true;
+    const uint64_t parts = 1 + list->size / JOINED_AT_ONCE;
+    join self = {.list = list, .parts = parts < MOST_PARTS ? (size_t)parts : MOST_PARTS};
+    self.out = out;
+    kt_job copying = kt_job_within(job, job->arena, 0, 0);
+    return kt_job_run(&copying, self.parts, join_part, &self);
 }

@@ -81,6 +81,8 @@ typedef struct kt_morph_pose {
     uint32_t target;
     kt_lanes weight;
     kt_lanes change;
+    kt_lanes weight_size; /* their magnitudes */
+    kt_lanes change_size;
 } kt_morph_pose;
 
 typedef struct kt_scan {

@@ -176,8 +176,10 @@ static size_t pose_morphs(const view *self) {
             morph.weight = kt_load(pose->weights[KT_BEFORE].floats + at);
             morph.change = kt_load(pose->weights[KT_AFTER].floats + at) - morph.weight;
         }
+        morph.weight_size = kt_abs(morph.weight);
+        morph.change_size = kt_abs(morph.change);
         if (surface->mesh->morphs[m] &&
-            passes(self, kt_abs(morph.weight) + kt_abs(morph.change), kt_splat(0))) {
+            passes(self, morph.weight_size + morph.change_size, kt_splat(0))) {
             self->scan->morphs[count++] = morph;
         }
     }
@@ -202,8 +204,8 @@ KT_INLINE kt_lanes cluster_bound(const view *self, const group *members, size_t 
          morph != self->scan->morphs + self->morph_count; morph++) {
         const float reach =
             tree->morph_reach[index * self->surface->mesh->morph_count + morph->target];
-        moved += kt_abs(morph->weight) * reach;
-        changed += kt_abs(morph->change) * reach;
+        moved += morph->weight_size * reach;
+        changed += morph->change_size * reach;
     }
     kt_lanes sum = {0};
     kt_lanes most = {0};

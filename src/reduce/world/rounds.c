@@ -29,6 +29,7 @@ typedef struct search {
     const kt_clip_group *group;
     part_list parts;
     part_list *players;  /* by chunk of the group */
+    bool *stale;         /* likewise: it is yet to be verified */
     kt_window **windows; /* those to solve in the step at hand */
     size_t *verified;    /* likewise the chunks, as the group numbers them */
     /* For the violation at hand: */
@@ -89,18 +90,26 @@ static size_t list_windows(const search *self, bool pilots) {
     return count;
 }
 
-static size_t list_chunks(const search *self) {
-    size_t count = 0;
+static void mark_stale_chunks(const search *self) {
     for (size_t c = 0; c < self->group->chunk_count; c++) {
         const kt_chunk *chunk = self->group->chunks[c];
         const float *times = chunk->samples.times + chunk->first;
         const part_list *players = &self->players[c];
-        bool stale = false;
-        for (size_t p = 0; p < players->count && !stale; p++) {
-            stale = kt_part_search_is_stale(players->parts[p], times[0], times[chunk->count - 1]);
+        for (size_t p = 0; p < players->count && !self->stale[c]; p++) {
+            self->stale[c] =
+                kt_part_search_is_stale(players->parts[p], times[0], times[chunk->count - 1]);
         }
-        self->verified[count] = c;
-        count += stale;
+    }
+}
+
+/* Takes the stale chunks in which clips play together, or the others. */
+static size_t list_chunks(const search *self, bool together) {
+    size_t count = 0;
+    for (size_t c = 0; c < self->group->chunk_count; c++) {
+        if (self->stale[c] && together == (pair_of(self, c)->clip == KT_NONE)) {
+            self->stale[c] = false;
+            self->verified[count++] = c;
+        }
     }
     return count;
 }
@@ -222,10 +231,17 @@ static bool run_rounds(search *self) {
                  from + 0.7 * span)) {
             return false;
         }
-        const size_t verified = list_chunks(self);
-        if (!run(self, verified, verify_chunk, from + 0.7 * span, from + span) ||
-            !apply_violations(self, verified, round, &again)) {
-            return false;
+        mark_stale_chunks(self);
+        again = false;
+        /* Clips stray more together than alone, so there is no need to try them alone until then.
+         */
+        for (int alone = 0; alone < 2 && !again; alone++) {
+            const size_t verified = list_chunks(self, !alone);
+            if (!run(self, verified, verify_chunk, from + 0.7 * span,
+                     from + (alone ? 1 : 0.7) * span) ||
+                !apply_violations(self, verified, round, &again)) {
+                return false;
+            }
         }
     }
     return true;
@@ -290,7 +306,8 @@ static bool list_work(search *self) {
     self->moves_it = kt_alloc(arena, most_nodes, sizeof *self->moves_it);
     self->windows = kt_alloc(arena, window_count, sizeof(kt_window *));
     self->verified = kt_alloc(arena, group->chunk_count, sizeof *self->verified);
-    return (listed && self->moves_it && self->windows && self->verified) ||
+    self->stale = kt_alloc_zeroed(arena, group->chunk_count, sizeof *self->stale);
+    return (listed && self->stale && self->moves_it && self->windows && self->verified) ||
            kt_fail_memory(self->job->error);
 }
 

@@ -31,6 +31,14 @@
 /* Compressed, a track of fewer keys seldom saves what a timeline of its own costs. */
 #define KEYS_FOR_OWN_TIMELINE 64U
 
+/* Where gzip has the last word, a track that is thought to need this share of its keys keeps them
+ * all without a search, as floats or compressed. Nor is a timeline tried that has under HOPEFUL
+ * times the keys that the search needed. Together these cost 1% of the bytes, and save a tenth of
+ * the time. */
+#define DENSE 0.9
+#define DENSE_COMPRESSED 0.8
+#define HOPEFUL 1.5
+
 /* What a key costs when keys are what counts: more than any bytes. */
 #define KEY_COST 1e9
 
@@ -97,18 +105,36 @@ static bool take_option(chooser *self, size_t option) {
     return kt_timelines_option(self->choice->timelines, self->fitter, option, &self->trial);
 }
 
+static bool is_dense(const chooser *self) {
+    const kt_choice *choice = self->choice;
+    if (kt_settings_count_keys(choice->settings)) {
+        return false;
+    }
+    /* Keys that even a lossless run removes would count against the clip, and the density of
+     * weights is only an upper bound. */
+    return self->costs->compressed
+               ? choice->density > DENSE_COMPRESSED
+               : choice->density > DENSE && choice->exact->count == self->fitter->track->count &&
+                     self->fitter->track->path != KT_PATH_WEIGHTS;
+}
+
 /* Uncompressed keys cost the same whatever their values, so most timelines need no fitting. */
 static void choose_plain(chooser *self, kt_quantization quantization) {
     kt_candidate_track *trial = &self->trial;
     trial->quantization = quantization;
+    if (is_dense(self) && take_option(self, 0) && kt_refit_values(self->fitter, trial)) {
+        consider(self, regular_share(self));
+        return;
+    }
     if (!kt_decimate(self->fitter, &self->decimator, false, trial)) {
         return;
     }
-    const uint32_t fewest = trial->count;
+    const double fewest =
+        2 + (trial->count - 2) * (kt_settings_count_keys(self->choice->settings) ? 1 : HOPEFUL);
     const size_t size = kt_quantized_key_size(self->fitter->track, &quantization);
     consider(self, OWN_SHARE);
     for (size_t option = option_count(self); option-- > 0;) {
-        if (!take_option(self, option) || trial->count < fewest) {
+        if (!take_option(self, option) || (option > 0 && trial->count < fewest)) {
             continue;
         }
         const double least =
@@ -149,6 +175,9 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
         return;
     }
     consider(self, regular_share(self));
+    if (is_dense(self)) {
+        return;
+    }
     const int coarse = trial->quantization.precision;
     const int extra = self->key_cost > 0 ? 4 : 1;
     const int fine = coarse + extra < finest.precision ? coarse + extra : finest.precision;

@@ -14,6 +14,7 @@ typedef struct kt_choice {
     const kt_reduce_settings *settings;
     double sensitivity;    /* at most the share of the tolerance that a deviation of 1 uses */
     double largest;        /* the greatest magnitude of the track's components */
+    double density;        /* about what share of its keys it needs; 0 if unknown */
     const float *rest;     /* NULL if the track cannot go */
     const kt_track *exact; /* its lossless form */
     const kt_track_format *format; /* NULL to choose freely */

@@ -74,10 +74,21 @@ KT_INLINE kt_mask may_be_planted(const kt_origin_path *path, size_t s) {
             rests &= may_stay(path, s, s + steps[i], s + steps[i] - 1);
         }
     }
-    const kt_lanes height = kt_load(path->rows.floats + path->rows.stride + s);
-    const float reach = path->wide ? INFINITY : (float)(path->band + 1e-6 * fabs(path->ground));
-    return rests | ~kt_above(kt_abs(height - (float)path->ground),
-                             kt_splat(path->band < 0 ? -1 : reach * SLACK));
+    if (path->band < 0) {
+        return rests;
+    }
+    /* At the ends of the rows, the exact test must tell. */
+    if (s == 0 || s + KT_LANES >= path->count) {
+        return kt_first_lanes(KT_LANES);
+    }
+    const float *heights = path->rows.floats + path->rows.stride + s;
+    const kt_lanes low =
+        kt_min(kt_min(kt_load(heights - 1), kt_load(heights + 1)), kt_load(heights));
+    const kt_lanes high =
+        kt_max(kt_max(kt_load(heights - 1), kt_load(heights + 1)), kt_load(heights));
+    const float reach = (float)(path->band + 1e-6 * fabs(path->ground)) * SLACK;
+    return rests | ~(kt_above(low - (float)path->ground, kt_splat(reach)) |
+                     kt_above((float)path->ground - high, kt_splat(reach)));
 }
 
 size_t KT_KERNEL(kt_planted_find)(const kt_origin_path *path, size_t s, size_t end, double bar) {

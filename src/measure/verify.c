@@ -148,7 +148,7 @@ static bool verify_planted(verifier *self, uint32_t moving_node) {
         .ground = rig->ground,
         .band =
             kt_rig_node(pair, moving_node)->is_joint ? KT_GROUND_SHARE * rig->size + 4 * blur : -1,
-        .wide = options->limited && pair->partial};
+        .wide = options->limited};
     const double limit = options->limited && options->planted < 1
                              ? kt_verify_limit(pair, moving_node, tolerance * options->planted)
                              : INFINITY;

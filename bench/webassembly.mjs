@@ -6,16 +6,19 @@ import { digits, fastest, MODES, table } from './measure.mjs';
 
 const NPM_PROGRAM = join(ROOT, 'build/dist/stage/npm/cli.js');
 
-/** Processor time, which includes Node's start and its compiling. @param {string[]} args */
-function comparison(args) {
-  const [native, npm] = [KEYTRIM, NPM_PROGRAM].map((program) => fastest(program, args, 10).cpu);
-  return `${digits(npm)} s, ${digits(npm / native)} ×`;
-}
-
 /** @param {string} work @param {string[]} paths */
-function row(work, paths) {
+function rows(work, paths) {
   const common = [...paths, '-o', `${temporaryFolder()}/`, '--jobs', '1'];
-  return [work, ...Object.values(MODES).map((flags) => comparison([...common, ...flags]))];
+  const costs = Object.values(MODES).map((flags) =>
+    [KEYTRIM, NPM_PROGRAM].map((program) => fastest(program, [...common, ...flags], 10)),
+  );
+  /** @param {'seconds' | 'cpu'} kind */
+  const cells = (kind) =>
+    costs.map(([native, npm]) => `${digits(npm[kind])} s, ${digits(npm[kind] / native[kind])} ×`);
+  return [
+    [work, 'by the clock', ...cells('seconds')],
+    ['', 'processor', ...cells('cpu')],
+  ];
 }
 
 /** @param {import('./corpus.mjs').Corpus} corpus */
@@ -23,7 +26,7 @@ export function webassembly(corpus) {
   execFileSync(join(ROOT, 'packaging/dist'), ['npm'], { stdio: ['ignore', 2, 2] });
   const paths = corpus.models.map(({ path }) => path);
   const take = corpus.take(600);
-  const rows = [row(`${paths.length} in one run`, paths), row(take.label, [take.path])];
+  const all = [...rows(`${paths.length} in one run`, paths), ...rows(take.label, [take.path])];
   const start = digits(fastest(NPM_PROGRAM, ['--version']).cpu);
-  return `${table(['Models', ...Object.keys(MODES)], rows)}\n\nOf each time, ${start} s is the start.`;
+  return `${table(['Models', 'Time', ...Object.keys(MODES)], all)}\n\nOf each time, ${start} s is the start.`;
 }

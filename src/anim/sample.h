@@ -47,6 +47,12 @@ KT_INLINE void kt_rows_store(kt_rows rows, size_t s, size_t width, const kt_lane
     }
 }
 
+KT_INLINE kt_soa_matrix kt_rows_matrix(kt_rows rows, size_t s) {
+    kt_soa_matrix matrix;
+    kt_rows_load(rows, s, 12, matrix.m);
+    return matrix;
+}
+
 KT_INLINE kt_soa_matrix kt_local_matrix(kt_rows local, size_t s) {
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(local, s, KT_LOCAL_ROWS, parts);

@@ -149,6 +149,45 @@ test('equal outputs are shared only with --dedup, and then samplers are too', as
   assert.deepEqual(outputsOf(json, 1), outputsOf(json));
 });
 
+test('a step that is cut to one key loses its interpolation, and no other does', async () => {
+  const model = triangle(straight(0));
+  const held = (node) => baked(node, 'scale', frames(60, 32), () => [1, 2, 3]);
+  const single = { node: model.node(), path: 'scale', times: [0], values: [[3, 2, 1]] };
+  const steps = [held(model.node()), single].map((track) => ({ ...track, interpolation: 'STEP' }));
+  model.clip('stepped', [straight(0), ...steps]);
+  const modes = async (...flags) =>
+    (await trim(model, { flags })).json.animations[1].samplers.map((own) => own.interpolation);
+  assert.deepEqual(await modes(), [undefined, 'STEP', 'STEP']);
+  assert.deepEqual(await modes('--constants', 'one'), [undefined, undefined, 'STEP']);
+});
+
+test('constants that differ by noise share a value under a tolerance and --dedup', async () => {
+  const model = triangle(straight(0));
+  const noisy = (shift) => baked(model.node(), 'translation', frames(60, 32), () => [shift, 0, 0]);
+  model.clip('noisy', [straight(0), noisy(1e-7), noisy(-3e-8), noisy(0.01)]);
+  const flags = ['--dedup', '--constants', 'one'];
+  const [, a, b, apart] = (await trim(model, { tolerance: 0.001, flags })).json.animations[1]
+    .channels;
+  assert.equal(a.sampler, b.sampler);
+  assert.notEqual(a.sampler, apart.sampler);
+});
+
+test('a clip takes more bytes than without loss only where others make up for it', async () => {
+  const model = triangle();
+  const moving = (times, at) => baked(model.node(), 'translation', times, (t, k) => [at(k), 0, 0]);
+  // Every second key would do for one track, but saves less than its timeline costs.
+  const jerky = Array.from({ length: 12 }, (_, n) => moving(frames(9), (k) => (k % 2) * (n + 1)));
+  model.clip('short', [...jerky, moving(frames(9), (k) => 0.00022 * k * k)]);
+  const keysOf = ({ tracks }) => tracks.at(-1).times.length;
+  const alone = await trim(model, { tolerance: 0.001 });
+  assert.ok(alone.after.bytes <= (await trim(model)).after.bytes);
+  assert.equal(keysOf(alone), 9);
+  model.clip('long', [moving(frames(90), (k) => 0.00004 * k * k)]);
+  const helped = await trim(model, { tolerance: 0.001 });
+  assert.ok(helped.after.bytes < (await trim(model)).after.bytes);
+  assert.equal(keysOf(helped), 5);
+});
+
 test('what was shared stays shared while it is equal', async () => {
   const model = triangle(straight(0));
   const [{ input, output }] = model.json.animations[0].samplers;

@@ -1,4 +1,4 @@
-/* Fitting a window's tracks one by one, tighter where the last round found violations. */
+/* Fitting a window's tracks one by one. After a violation, only the joints that it concerns. */
 #include "reduce/world/window.h"
 
 #include <assert.h>
@@ -6,34 +6,10 @@
 
 #include "measure/pose.h"
 #include "reduce/track/finish.h"
-#include "reduce/world/pose_error.h"
+#include "reduce/world/tightening.h"
 
 /* The share of the tolerance by which one span may play differently under nlerp. */
 #define NLERP_ROOM 1.0
-/* New keys for a parent give all its children new keys, and each a new chance to stray. So the more
- * joints lie below one, past the first few, the further it may pass its share before it is fitted
- * again for one of them. */
-enum { FEW_BELOW = 8 };
-#define LENIENCE 0.005F
-#define MOST_LENIENCE 0.3F
-/* If that does not end it, and after this many fits this many joints have strayed, all take a
- * margin that doubles each time. Sooner or larger saves rounds, and costs keys. */
-enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
-#define WINDOW_MARGIN 0.03F
-
-/* What one fit of a window knows of a joint. */
-typedef struct joint_state {
-    float turn_factor;    /* how much tighter than NLERP_ROOM */
-    float earlier_factor; /* the same, before the violations of the round `turn_solves` */
-    int turn_solves;
-    bool tightened; /* its points have been too far off */
-    bool slid;      /* it has been too far off while planted */
-    bool strayed;   /* since the last fit, it was too far off */
-    bool leads_to_stray;
-    uint32_t below; /* how many joints */
-    bool changed;   /* in this fit, a track at or above it has new keys */
-} joint_state;
-
 typedef struct solver {
     kt_job *job;
     kt_window *window;
@@ -41,40 +17,8 @@ typedef struct solver {
     kt_arena arena;
     kt_pose_error pose_error;
     kt_shared_timelines timelines;
-    joint_state *joints;
+    kt_joint_state *joints;
 } solver;
-
-static bool is_owned(const solver *self, const kt_violation *violation, uint32_t owner) {
-    return owner == (violation->kind == KT_VIOLATION_MORPH
-                         ? violation->moving_node
-                         : self->plan->owners[violation->moving_node]);
-}
-
-/* Multiplies a row, from 1 where it is 0, over the samples around the violations of one kind at a
- * joint, or for weights at a moving node. Those of one round have one cause, so only the largest
- * counts. */
-static void tighten(const solver *self, kt_violation_kind kind, uint32_t owner, float *row) {
-    const kt_window *window = self->window;
-    const kt_sample_times samples = window->samples;
-    float *before = self->pose_error.metric.slope;
-    int solves = -1;
-    for (size_t t = 0; t < window->tightening_count; t++) {
-        const kt_tightening *own = &window->tightenings[t];
-        if (own->violation.kind != kind || !is_owned(self, &own->violation, owner)) {
-            continue;
-        }
-        if (own->solves != solves) {
-            solves = own->solves;
-            memcpy(before, row, samples.count * sizeof *row);
-        }
-        const size_t first = kt_sample_times_find(samples, own->violation.start);
-        const size_t last = kt_sample_times_find(samples, own->violation.end);
-        for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
-            const float scale = (before[s] > 0 ? before[s] : 1) * own->violation.excess;
-            row[s] = fmaxf(row[s], fminf(scale, 1e4F));
-        }
-    }
-}
 
 /* The squared angle of an arc whose nlerp error is `error`, by inverting kt_nlerp_gap. */
 static float widest_turn(double error) {
@@ -85,14 +29,8 @@ static float widest_turn(double error) {
     return (float)angle2;
 }
 
-/* The error up to which a track keeps its keys in a later fit. */
-static float limit_to_stay(const joint_state *state) {
-    const float many = state->below > FEW_BELOW ? (float)(state->below - FEW_BELOW) : 0;
-    return state->strayed || state->changed ? 1 : 1 + fminf(LENIENCE * many, MOST_LENIENCE);
-}
-
 static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric,
-                       joint_state *state) {
+                       kt_joint_state *state) {
     kt_window *window = self->window;
     const kt_reduce_settings *settings = self->plan->shared->settings;
     kt_track_budget *budget = &self->plan->budgets[b];
@@ -114,9 +52,10 @@ static bool fit_budget(solver *self, uint32_t b, const kt_error_metric *metric,
                               .format = fitter.seamed && !leads ? &budget->format : NULL,
                               .timelines = &self->timelines};
     bool passes = false;
-    bool done = kt_fitter_start(&scratch, &fitter) &&
-                (!window->solves || !part->count ||
-                 kt_choose_again(&fitter, &self->timelines, part, limit_to_stay(state), &passes));
+    bool done =
+        kt_fitter_start(&scratch, &fitter) &&
+        (!window->solves || !part->count ||
+         kt_choose_again(&fitter, &self->timelines, part, kt_limit_to_stay(state), &passes));
     state->changed |= !passes;
     done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, part,
                                         leads ? &budget->format : NULL));
@@ -176,8 +115,9 @@ static bool solve_weights(solver *self, uint32_t b, kt_arena *scratch) {
         !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }
-    tighten(self, KT_VIOLATION_MORPH, budget->moving_node, metric.scale);
-    if (!fit_budget(self, b, &metric, &(joint_state){.turn_factor = 1, .strayed = true})) {
+    kt_tighten(window, KT_VIOLATION_MORPH, budget->moving_node, self->pose_error.metric.slope,
+               metric.scale);
+    if (!fit_budget(self, b, &metric, &(kt_joint_state){.turn_factor = 1, .strayed = true})) {
         return false;
     }
     const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
@@ -218,7 +158,7 @@ static bool solve_joint(solver *self, uint32_t j) {
     const kt_joint *joint = &plan->joints[j];
     kt_pose_error *pose_error = &self->pose_error;
 
-    joint_state *state = &self->joints[j];
+    kt_joint_state *state = &self->joints[j];
     state->changed = joint->parent != KT_NONE && self->joints[joint->parent].changed;
     if (!state->changed && !state->leads_to_stray) {
         return keep_timelines(self, joint);
@@ -248,76 +188,11 @@ static bool solve_joint(solver *self, uint32_t j) {
     return true;
 }
 
-/* Notes which joints were too far off, and how. Returns whether all must be looked at. */
-static bool note_violations(const solver *self) {
-    const kt_window *window = self->window;
-    bool everywhere = !window->solves;
-    for (size_t t = 0; t < window->tightening_count; t++) {
-        const kt_violation *violation = &window->tightenings[t].violation;
-        const bool fresh = window->tightenings[t].solves == window->solves;
-        const uint32_t j = self->plan->owners[violation->moving_node];
-        /* New weights may take more from any joint that carries their mesh. */
-        everywhere |= fresh && violation->kind == KT_VIOLATION_MORPH;
-        if (j == KT_NONE) {
-            continue;
-        }
-        joint_state *state = &self->joints[j];
-        state->strayed |= fresh;
-        state->slid |= violation->kind == KT_VIOLATION_PLANTED;
-        state->tightened |= violation->kind == KT_VIOLATION_POINT;
-        if (violation->kind == KT_VIOLATION_NLERP) {
-            if (state->turn_solves != window->tightenings[t].solves) {
-                state->turn_solves = window->tightenings[t].solves;
-                state->earlier_factor = fmaxf(state->turn_factor, 1);
-            }
-            state->turn_factor =
-                fmaxf(state->turn_factor, state->earlier_factor * violation->excess);
-        }
-    }
-    return everywhere;
-}
-
-/* What all of a window's limits are divided by. */
-static float window_margin(const solver *self) {
-    const int late = self->window->solves - SOLVES_WITHOUT_MARGIN;
-    size_t count = 0;
-    for (uint32_t j = 0; j < self->plan->joint_count; j++) {
-        count += self->joints[j].tightened || self->joints[j].slid;
-    }
-    return late < 0 || count < MANY_STRAYS ? 1 : 1 + ldexpf(WINDOW_MARGIN, late);
-}
-
-/* Tightens the joints' points where they were too far off, and notes which must be looked at. */
-static void apply_violations(const solver *self) {
-    const bool everywhere = note_violations(self);
-    const float margin = window_margin(self);
-    for (uint32_t j = self->plan->joint_count; j-- > 0;) {
-        joint_state *state = &self->joints[j];
-        float *scale = self->pose_error.joints[j].own_scale;
-        if (state->tightened) {
-            tighten(self, KT_VIOLATION_POINT, j, scale);
-        }
-        for (size_t s = 0; margin > 1 && s < self->pose_error.count; s++) {
-            scale[s] *= margin;
-        }
-        state->strayed |= everywhere || margin > 1;
-        state->leads_to_stray |= state->strayed;
-        state->turn_factor = fmaxf(state->turn_factor, 1);
-        if (self->plan->joints[j].parent != KT_NONE) {
-            joint_state *parent = &self->joints[self->plan->joints[j].parent];
-            /* Any track above can be the cause of a violation under nlerp. */
-            parent->turn_factor = fmaxf(parent->turn_factor, state->turn_factor);
-            parent->below += state->below + 1;
-            parent->leads_to_stray |= state->leads_to_stray;
-        }
-    }
-}
-
 static void mark_planted_points(const solver *self, uint32_t j) {
     float *forced = self->pose_error.metric.left;
     memset(forced, 0, kt_padded(self->pose_error.count) * sizeof *forced);
     if (self->joints[j].slid) {
-        tighten(self, KT_VIOLATION_PLANTED, j, forced);
+        kt_tighten(self->window, KT_VIOLATION_PLANTED, j, self->pose_error.metric.slope, forced);
     }
     KT_DISPATCH(kt_planted_points_mark)
     (&self->pose_error, j, forced, self->pose_error.metric.target);
@@ -397,7 +272,7 @@ static bool solve(solver *self) {
     if (!KT_DISPATCH(kt_planted_points_start)(&self->arena, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
-    apply_violations(self);
+    kt_tightenings_apply(self->window, &self->pose_error, self->joints);
     for (uint32_t j = 0; j < plan->joint_count && plan->joints[j].planted_count; j++) {
         KT_DISPATCH(kt_pose_error_pose)(&self->pose_error, j);
         mark_planted_points(self, j);

@@ -1,0 +1,141 @@
+/* Carrying proxy vertices up the hierarchy. */
+#include "reduce/world/pose_error.h"
+
+/* A joint cannot afford to look at every point below it, so at each sample a few stand for
+ * them all: each in turn the one that those before it cover worst. */
+enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_MOST_PLANTED + 2 * KT_PROXY_VERTICES };
+
+/* The points below a joint reach further than its own, so of those the first few will do. */
+enum { BESIDE_PROXIES = 4 };
+
+/* A virtual vertex at eight samples. */
+typedef struct point {
+    kt_lanes v[4];
+} point;
+
+KT_INLINE point load_point(kt_rows moving, size_t index, size_t s) {
+    point loaded;
+    kt_rows_load(moving, 4 * index * moving.stride + s, 4, loaded.v);
+    return loaded;
+}
+
+KT_INLINE point carry(const kt_soa_matrix *matrix, point own, kt_lanes scale) {
+    point carried;
+    kt_axes_apply(matrix->m, own.v, carried.v);
+    KT_UNROLL
+    for (size_t r = 0; r < 3; r++) {
+        carried.v[r] = (carried.v[r] + matrix->m[9 + r] * own.v[3]) * scale;
+    }
+    carried.v[3] = own.v[3] * scale;
+    return carried;
+}
+
+/* A joint's points in its parent's space. Returns how many. */
+KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size_t s,
+                          point *points) {
+    const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
+    const kt_soa_matrix local = kt_local_matrix(rows->local, s);
+    const kt_soa_matrix matrix = kt_soa_multiply(&offset, &local);
+    const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->weight;
+    size_t count = 0;
+    const size_t own = rows->proxy_count && joint->virtual_vertex_count > BESIDE_PROXIES
+                           ? BESIDE_PROXIES
+                           : joint->virtual_vertex_count;
+    for (const kt_virtual_vertex *p = joint->virtual_vertices; p != joint->virtual_vertices + own;
+         p++) {
+        points[count++] = carry(
+            &matrix,
+            (point){{kt_splat(p->v[0]), kt_splat(p->v[1]), kt_splat(p->v[2]), kt_splat(p->v[3])}},
+            own_scale);
+    }
+    for (size_t i = 0; i < rows->planted_count + rows->proxy_count; i++) {
+        points[count++] = carry(&matrix, load_point(rows->moving, i, s), kt_splat(joint->weight));
+    }
+    return count;
+}
+
+/* In each lane, the first of the largest distances offered so far. */
+typedef struct farthest {
+    kt_lanes distance2;
+    kt_lanes index;
+    kt_lanes offered;
+} farthest;
+
+KT_INLINE void offer(farthest *self, kt_lanes distance2) {
+    self->index = kt_select(kt_above(distance2, self->distance2), self->offered, self->index);
+    self->distance2 = kt_max(distance2, self->distance2);
+    self->offered += 1.0F;
+}
+
+/* Moves the proxies to the front. A point covers those between it and zero, which err less.
+ */
+KT_INLINE void pick(point *points, size_t count, float radius2) {
+    kt_lanes lengths2[MOST_CANDIDATES];
+    kt_lanes distances2[MOST_CANDIDATES];
+    point picked[KT_PROXY_VERTICES];
+    farthest next = {0};
+    for (size_t c = 0; c < count; c++) {
+        distances2[c] = lengths2[c] =
+            kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
+        offer(&next, distances2[c]);
+    }
+    for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
+        /* Lane i of a point's first coordinate is so many floats from the first point's. */
+        const kt_lanes places =
+            next.index * (float)(4 * KT_LANES) + (kt_lanes){0, 1, 2, 3, 4, 5, 6, 7};
+        const float *floats = (const float *)points;
+        uint32_t items[KT_LANES];
+        for (size_t lane = 0; lane < KT_LANES; lane++) {
+            items[lane] = (uint32_t)(int32_t)places[lane];
+        }
+        point *best = &picked[k];
+        KT_UNROLL
+        for (size_t r = 0; r < 4; r++) {
+            kt_gather(floats + r * KT_LANES, items, 1, 1, &best->v[r]);
+        }
+        const kt_lanes weight = best->v[3] * radius2;
+        const kt_lanes length2 = kt_dot3(best->v, best->v) + best->v[3] * weight;
+        const kt_lanes unit = 1.0F / kt_max(length2, kt_splat(1e-30F));
+        next = (farthest){0};
+        for (size_t c = 0; c < count && k + 1 < KT_PROXY_VERTICES; c++) {
+            const kt_lanes along = kt_abs(kt_dot3(points[c].v, best->v) + points[c].v[3] * weight);
+            const kt_lanes share = kt_min(along * unit, kt_splat(1));
+            distances2[c] =
+                kt_min(lengths2[c] - share * (along + along - share * length2), distances2[c]);
+            offer(&next, distances2[c]);
+        }
+    }
+    for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
+        points[k] = picked[k];
+    }
+}
+
+void KT_KERNEL(kt_pose_error_gather)(const kt_pose_error *self) {
+    for (uint32_t j = self->plan->joint_count; j-- > 0;) {
+        const kt_joint *joint = &self->plan->joints[j];
+        if (joint->parent == KT_NONE) {
+            continue;
+        }
+        /* How much a shift counts against a turn. */
+        const float radius = self->plan->joints[joint->parent].radius / 2;
+        kt_joint_rows *parent = &self->joints[joint->parent];
+        size_t count = 0;
+        for (size_t s = 0; s < self->count; s += KT_LANES) {
+            point points[MOST_CANDIDATES];
+            count = carry_up(joint, &self->joints[j], s, points);
+            for (size_t i = 0; i < parent->proxy_count; i++) {
+                points[count++] = load_point(parent->moving, parent->planted_count + i, s);
+            }
+            if (count > KT_PROXY_VERTICES) {
+                pick(points, count, radius * radius);
+                count = KT_PROXY_VERTICES;
+            }
+            for (size_t i = 0; i < count; i++) {
+                kt_rows_store(parent->moving,
+                              4 * (parent->planted_count + i) * parent->moving.stride + s, 4,
+                              points[i].v);
+            }
+        }
+        parent->proxy_count = count;
+    }
+}

@@ -1,0 +1,113 @@
+/* Raising limits around violations, and finding which joints a later fit must look at. */
+#include "reduce/world/tightening.h"
+
+#include <string.h>
+
+/* New keys for a parent give all its children new keys, and each a new chance to stray. So the more
+ * joints lie below one, past the first few, the further it may pass its share before it is fitted
+ * again for one of them. */
+enum { FEW_BELOW = 8 };
+#define LENIENCE 0.005F
+#define MOST_LENIENCE 0.3F
+/* If that does not end it, and after this many fits this many joints have strayed, all take a
+ * margin that doubles each time. Sooner or larger saves rounds, and costs keys. */
+enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
+#define WINDOW_MARGIN 0.03F
+
+static bool is_owned(const kt_window *window, const kt_violation *violation, uint32_t owner) {
+    return owner == (violation->kind == KT_VIOLATION_MORPH
+                         ? violation->moving_node
+                         : window->plan->owners[violation->moving_node]);
+}
+
+void kt_tighten(const kt_window *window, kt_violation_kind kind, uint32_t owner, float *spare,
+                float *row) {
+    const kt_sample_times samples = window->samples;
+    float *before = spare;
+    int solves = -1;
+    for (size_t t = 0; t < window->tightening_count; t++) {
+        const kt_tightening *own = &window->tightenings[t];
+        if (own->violation.kind != kind || !is_owned(window, &own->violation, owner)) {
+            continue;
+        }
+        if (own->solves != solves) {
+            solves = own->solves;
+            memcpy(before, row, samples.count * sizeof *row);
+        }
+        const size_t first = kt_sample_times_find(samples, own->violation.start);
+        const size_t last = kt_sample_times_find(samples, own->violation.end);
+        for (size_t s = first - (first > 0); s <= last && s < samples.count; s++) {
+            const float scale = (before[s] > 0 ? before[s] : 1) * own->violation.excess;
+            row[s] = fmaxf(row[s], fminf(scale, 1e4F));
+        }
+    }
+}
+
+/* Notes which joints were too far off, and how. Returns whether all must be looked at. */
+static bool note_violations(const kt_window *window, kt_joint_state *joints) {
+    bool everywhere = !window->solves;
+    for (size_t t = 0; t < window->tightening_count; t++) {
+        const kt_violation *violation = &window->tightenings[t].violation;
+        const bool fresh = window->tightenings[t].solves == window->solves;
+        const uint32_t j = window->plan->owners[violation->moving_node];
+        /* New weights may take more from any joint that carries their mesh. */
+        everywhere |= fresh && violation->kind == KT_VIOLATION_MORPH;
+        if (j == KT_NONE) {
+            continue;
+        }
+        kt_joint_state *state = &joints[j];
+        state->strayed |= fresh;
+        state->slid |= violation->kind == KT_VIOLATION_PLANTED;
+        state->tightened |= violation->kind == KT_VIOLATION_POINT;
+        if (violation->kind == KT_VIOLATION_NLERP) {
+            if (state->turn_solves != window->tightenings[t].solves) {
+                state->turn_solves = window->tightenings[t].solves;
+                state->earlier_factor = fmaxf(state->turn_factor, 1);
+            }
+            state->turn_factor =
+                fmaxf(state->turn_factor, state->earlier_factor * violation->excess);
+        }
+    }
+    return everywhere;
+}
+
+/* What all of a window's limits are divided by. */
+static float window_margin(const kt_window *window, const kt_joint_state *joints) {
+    const int late = window->solves - SOLVES_WITHOUT_MARGIN;
+    size_t count = 0;
+    for (uint32_t j = 0; j < window->plan->joint_count; j++) {
+        count += joints[j].tightened || joints[j].slid;
+    }
+    return late < 0 || count < MANY_STRAYS ? 1 : 1 + ldexpf(WINDOW_MARGIN, late);
+}
+
+void kt_tightenings_apply(const kt_window *window, const kt_pose_error *pose_error,
+                          kt_joint_state *joints) {
+    const bool everywhere = note_violations(window, joints);
+    const float margin = window_margin(window, joints);
+    for (uint32_t j = window->plan->joint_count; j-- > 0;) {
+        kt_joint_state *state = &joints[j];
+        float *scale = pose_error->joints[j].own_scale;
+        if (state->tightened) {
+            kt_tighten(window, KT_VIOLATION_POINT, j, pose_error->metric.slope, scale);
+        }
+        for (size_t s = 0; margin > 1 && s < pose_error->count; s++) {
+            scale[s] *= margin;
+        }
+        state->strayed |= everywhere || margin > 1;
+        state->leads_to_stray |= state->strayed;
+        state->turn_factor = fmaxf(state->turn_factor, 1);
+        if (window->plan->joints[j].parent != KT_NONE) {
+            kt_joint_state *parent = &joints[window->plan->joints[j].parent];
+            /* Any track above can be the cause of a violation under nlerp. */
+            parent->turn_factor = fmaxf(parent->turn_factor, state->turn_factor);
+            parent->below += state->below + 1;
+            parent->leads_to_stray |= state->leads_to_stray;
+        }
+    }
+}
+
+float kt_limit_to_stay(const kt_joint_state *state) {
+    const float many = state->below > FEW_BELOW ? (float)(state->below - FEW_BELOW) : 0;
+    return state->strayed || state->changed ? 1 : 1 + fminf(LENIENCE * many, MOST_LENIENCE);
+}

@@ -54,10 +54,11 @@ static void scale_range(const kt_clip_pair *pair, uint32_t n, float *least, floa
     *least = *most = 1;
     float lows[3];
     float highs[3];
-    if (kt_plays(track)) {
-        kt_track_magnitudes(track, lows, highs);
+    if (!kt_plays(track)) {
+        return;
     }
-    for (size_t c = 0; kt_plays(track) && c < 3; c++) {
+    kt_track_magnitudes(track, lows, highs);
+    for (size_t c = 0; c < 3; c++) {
         if (shown[c] != 0) {
             *least = fminf(*least, lows[c] / fabsf(shown[c]));
             *most = fmaxf(*most, highs[c] / fabsf(shown[c]));

@@ -349,8 +349,8 @@ static void scan_surface(view *self) {
     for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
         any |= slots[slot].open = passes(self, slots[slot].bound, bar);
     }
-    for (const kt_vertex_group *own = tree->groups; any && own != tree->groups + tree->group_count;
-         own++) {
+    for (uint32_t g = 0; any && g < tree->group_count; g++) {
+        const kt_vertex_group *own = &tree->groups[g];
         bool open = false;
         for (size_t i = 0; i < own->width; i++) {
             open |= slots[own->slots[i]].open;

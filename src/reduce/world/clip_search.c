@@ -12,8 +12,6 @@
  * seconds each round. */
 #define FIRST_MARGIN 0.04F
 #define WIDENING 0.02F
-/* A result with this many times fewer keys than the lossless one is not weighed against it. */
-#define FEW_KEYS 8
 /* By this share a result may be larger than the lossless one, if other clips make up for it. Its
  * rounded values still take a third less after gzip. */
 #define MOST_EXCESS 0.05
@@ -158,8 +156,7 @@ static bool costs_more_than_lossless(kt_job *job, kt_clip_search *clip, bool *mo
     kt_clip lossless = {clip->clip->name, plan->exact, clip->clip->track_count};
     *more = false;
     clip->excess = 0;
-    if (settings->minimize != KEYTRIM_MINIMIZE_BYTES || settings->costs.compressed ||
-        kt_clip_key_count(clip->result) * FEW_KEYS < kt_clip_key_count(&lossless)) {
+    if (settings->minimize != KEYTRIM_MINIMIZE_BYTES || settings->costs.compressed) {
         return true;
     }
     lossless.tracks = kt_copy(&clip->arena, plan->exact, lossless.track_count, sizeof(kt_track));
@@ -268,13 +265,13 @@ bool kt_part_search_tighten(kt_arena *arena, kt_part_search *part, kt_violation 
     for (size_t w = window_at(plan, violation.start, false);
          w <= window_at(plan, violation.end, true); w++) {
         kt_window *window = &part->windows[w];
-        window->tightenings = kt_grow(arena, window->tightenings, &window->tightening_capacity,
-                                      window->tightening_count + 1, sizeof(kt_tightening));
-        if (!window->tightenings) {
+        kt_tightenings *list = &window->tightenings;
+        list->items =
+            kt_grow(arena, list->items, &list->capacity, list->count + 1, sizeof *list->items);
+        if (!list->items) {
             return false;
         }
-        window->tightenings[window->tightening_count++] =
-            (kt_tightening){violation, window->solves};
+        list->items[list->count++] = (kt_tightening){violation, window->solves};
         part->stale[w] = true;
     }
     part->changed = true;

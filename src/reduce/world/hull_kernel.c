@@ -133,11 +133,11 @@ static bool add_rigid(kt_arena *arena, const directions *around, const kt_mesh *
         add_vertex(around, *own, mesh, v, &KT_IDENTITY, 1);
     }
     for (size_t i = 0; i < KT_HULL_POINTS; i++) {
-        float corner[3];
         float point[3];
-        point_of(*own, i, corner);
-        kt_matrix_apply(&surface->binds[0], corner, point);
-        add_point(around, hull, point);
+        float bound[3];
+        point_of(*own, i, point);
+        kt_matrix_apply(&surface->binds[0], point, bound);
+        add_point(around, hull, bound);
     }
     return true;
 }

@@ -77,8 +77,8 @@ static void number_groups(search *self, size_t *groups) {
     for (size_t c = 0; c < self->file.clip_count; c++) {
         groups[c] = c + 1;
     }
-    for (const kt_clip_pair *pair = playbacks->pairs; pair != playbacks->pairs + playbacks->count;
-         pair++) {
+    for (size_t p = 0; p < playbacks->count; p++) {
+        const kt_clip_pair *pair = &playbacks->pairs[p];
         for (size_t i = 0; pair->clip == KT_NONE && i < (size_t)pair->node_count * KT_NODE_PATHS;
              i++) {
             const kt_moving_node *node = &pair->nodes[i / KT_NODE_PATHS];
@@ -99,7 +99,8 @@ static void visit_members(const search *self, const size_t *groups) {
         }
         group->clip_count++;
     }
-    for (const kt_chunk *chunk = file->chunks; chunk != file->chunks + file->chunk_count; chunk++) {
+    for (size_t c = 0; c < file->chunk_count; c++) {
+        const kt_chunk *chunk = &file->chunks[c];
         const kt_clip_pair *pair = &file->playbacks.pairs[chunk->pair];
         weighed_group *own = &self->groups[pair->clip == KT_NONE ? 0 : groups[pair->clip]];
         if (own->group.chunks) {

@@ -14,20 +14,19 @@ enum { FEW_BELOW = 8 };
 enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
 #define WINDOW_MARGIN 0.03F
 
-static bool is_owned(const kt_window *window, const kt_violation *violation, uint32_t owner) {
-    return owner == (violation->kind == KT_VIOLATION_MORPH
-                         ? violation->moving_node
-                         : window->plan->owners[violation->moving_node]);
+static bool is_owned(const kt_plan *plan, const kt_violation *violation, uint32_t owner) {
+    return owner == (violation->kind == KT_VIOLATION_MORPH ? violation->moving_node
+                                                           : plan->owners[violation->moving_node]);
 }
 
-void kt_tighten(const kt_window *window, kt_violation_kind kind, uint32_t owner, float *spare,
-                float *row) {
-    const kt_sample_times samples = window->samples;
-    float *before = spare;
+void kt_tighten(const kt_tightenings *list, const kt_pose_error *pose_error, kt_violation_kind kind,
+                uint32_t owner, float *row) {
+    const kt_sample_times samples = {pose_error->times, pose_error->count};
+    float *before = pose_error->metric.slope;
     int solves = -1;
-    for (size_t t = 0; t < window->tightening_count; t++) {
-        const kt_tightening *own = &window->tightenings[t];
-        if (own->violation.kind != kind || !is_owned(window, &own->violation, owner)) {
+    for (size_t t = 0; t < list->count; t++) {
+        const kt_tightening *own = &list->items[t];
+        if (own->violation.kind != kind || !is_owned(pose_error->plan, &own->violation, owner)) {
             continue;
         }
         if (own->solves != solves) {
@@ -44,12 +43,13 @@ void kt_tighten(const kt_window *window, kt_violation_kind kind, uint32_t owner,
 }
 
 /* Notes which joints were too far off, and how. Returns whether all must be looked at. */
-static bool note_violations(const kt_window *window, kt_joint_state *joints) {
-    bool everywhere = !window->solves;
-    for (size_t t = 0; t < window->tightening_count; t++) {
-        const kt_violation *violation = &window->tightenings[t].violation;
-        const bool fresh = window->tightenings[t].solves == window->solves;
-        const uint32_t j = window->plan->owners[violation->moving_node];
+static bool note_violations(const kt_tightenings *list, int solves, const kt_plan *plan,
+                            kt_joint_state *joints) {
+    bool everywhere = !solves;
+    for (size_t t = 0; t < list->count; t++) {
+        const kt_violation *violation = &list->items[t].violation;
+        const bool fresh = list->items[t].solves == solves;
+        const uint32_t j = plan->owners[violation->moving_node];
         /* New weights may take more from any joint that carries their mesh. */
         everywhere |= fresh && violation->kind == KT_VIOLATION_MORPH;
         if (j == KT_NONE) {
@@ -60,8 +60,8 @@ static bool note_violations(const kt_window *window, kt_joint_state *joints) {
         state->slid |= violation->kind == KT_VIOLATION_PLANTED;
         state->tightened |= violation->kind == KT_VIOLATION_POINT;
         if (violation->kind == KT_VIOLATION_NLERP) {
-            if (state->turn_solves != window->tightenings[t].solves) {
-                state->turn_solves = window->tightenings[t].solves;
+            if (state->turn_solves != list->items[t].solves) {
+                state->turn_solves = list->items[t].solves;
                 state->earlier_factor = fmaxf(state->turn_factor, 1);
             }
             state->turn_factor =
@@ -72,24 +72,25 @@ static bool note_violations(const kt_window *window, kt_joint_state *joints) {
 }
 
 /* What all of a window's limits are divided by. */
-static float window_margin(const kt_window *window, const kt_joint_state *joints) {
-    const int late = window->solves - SOLVES_WITHOUT_MARGIN;
+static float window_margin(int solves, const kt_plan *plan, const kt_joint_state *joints) {
+    const int late = solves - SOLVES_WITHOUT_MARGIN;
     size_t count = 0;
-    for (uint32_t j = 0; j < window->plan->joint_count; j++) {
+    for (uint32_t j = 0; j < plan->joint_count; j++) {
         count += joints[j].tightened || joints[j].slid;
     }
     return late < 0 || count < MANY_STRAYS ? 1 : 1 + ldexpf(WINDOW_MARGIN, late);
 }
 
-void kt_tightenings_apply(const kt_window *window, const kt_pose_error *pose_error,
+void kt_tightenings_apply(const kt_tightenings *list, int solves, const kt_pose_error *pose_error,
                           kt_joint_state *joints) {
-    const bool everywhere = note_violations(window, joints);
-    const float margin = window_margin(window, joints);
-    for (uint32_t j = window->plan->joint_count; j-- > 0;) {
+    const kt_plan *plan = pose_error->plan;
+    const bool everywhere = note_violations(list, solves, plan, joints);
+    const float margin = window_margin(solves, plan, joints);
+    for (uint32_t j = plan->joint_count; j-- > 0;) {
         kt_joint_state *state = &joints[j];
         float *scale = pose_error->joints[j].own_scale;
         if (state->tightened) {
-            kt_tighten(window, KT_VIOLATION_POINT, j, pose_error->metric.slope, scale);
+            kt_tighten(list, pose_error, KT_VIOLATION_POINT, j, scale);
         }
         for (size_t s = 0; margin > 1 && s < pose_error->count; s++) {
             scale[s] *= margin;
@@ -97,8 +98,8 @@ void kt_tightenings_apply(const kt_window *window, const kt_pose_error *pose_err
         state->strayed |= everywhere || margin > 1;
         state->leads_to_stray |= state->strayed;
         state->turn_factor = fmaxf(state->turn_factor, 1);
-        if (window->plan->joints[j].parent != KT_NONE) {
-            kt_joint_state *parent = &joints[window->plan->joints[j].parent];
+        if (plan->joints[j].parent != KT_NONE) {
+            kt_joint_state *parent = &joints[plan->joints[j].parent];
             /* Any track above can be the cause of a violation under nlerp. */
             parent->turn_factor = fmaxf(parent->turn_factor, state->turn_factor);
             parent->below += state->below + 1;

@@ -2,8 +2,21 @@
 #ifndef KT_REDUCE_WORLD_TIGHTENING_H
 #define KT_REDUCE_WORLD_TIGHTENING_H
 
+#include "measure/verify.h"
 #include "reduce/world/pose_error.h"
-#include "reduce/world/window.h"
+
+/* What the verifying pass found after so many fits. Here `excess` is by how much to tighten. */
+typedef struct kt_tightening {
+    kt_violation violation;
+    int solves;
+} kt_tightening;
+
+/* Oldest first. */
+typedef struct kt_tightenings {
+    kt_tightening *items;
+    size_t count;
+    size_t capacity;
+} kt_tightenings;
 
 /* What one fit of a window knows of a joint. */
 typedef struct kt_joint_state {
@@ -20,13 +33,14 @@ typedef struct kt_joint_state {
 
 /* Multiplies a row, from 1 where it is 0, over the samples around the violations of one kind at a
  * joint, or for weights at a moving node. Those of one round have one cause, so only the largest
- * counts. `spare` is another row. */
-void kt_tighten(const kt_window *window, kt_violation_kind kind, uint32_t owner, float *spare,
-                float *row);
+ * counts. The rows of the joint at hand serve as scratch. */
+void kt_tighten(const kt_tightenings *list, const kt_pose_error *pose_error, kt_violation_kind kind,
+                uint32_t owner, float *row);
 
-/* Tightens the joints' points where they were too far off, and sets their states, which are zero.
+/* Tightens the joints' points where they were too far off, and sets their states, which are zero,
+ * for the fit after so many.
  */
-void kt_tightenings_apply(const kt_window *window, const kt_pose_error *pose_error,
+void kt_tightenings_apply(const kt_tightenings *list, int solves, const kt_pose_error *pose_error,
                           kt_joint_state *joints);
 
 /* The error up to which a track keeps its keys in a later fit. */

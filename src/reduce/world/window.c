@@ -6,7 +6,6 @@
 
 #include "measure/pose.h"
 #include "reduce/track/finish.h"
-#include "reduce/world/tightening.h"
 
 /* The share of the tolerance by which one span may play differently under nlerp. */
 #define NLERP_ROOM 1.0
@@ -115,8 +114,8 @@ static bool solve_weights(solver *self, uint32_t b, kt_arena *scratch) {
         !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }
-    kt_tighten(window, KT_VIOLATION_MORPH, budget->moving_node, self->pose_error.metric.slope,
-               metric.scale);
+    kt_tighten(&self->window->tightenings, &self->pose_error, KT_VIOLATION_MORPH,
+               budget->moving_node, metric.scale);
     if (!fit_budget(self, b, &metric, &(kt_joint_state){.turn_factor = 1, .strayed = true})) {
         return false;
     }
@@ -192,7 +191,7 @@ static void mark_planted_points(const solver *self, uint32_t j) {
     float *forced = self->pose_error.metric.left;
     memset(forced, 0, kt_padded(self->pose_error.count) * sizeof *forced);
     if (self->joints[j].slid) {
-        kt_tighten(self->window, KT_VIOLATION_PLANTED, j, self->pose_error.metric.slope, forced);
+        kt_tighten(&self->window->tightenings, &self->pose_error, KT_VIOLATION_PLANTED, j, forced);
     }
     KT_DISPATCH(kt_planted_points_mark)
     (&self->pose_error, j, forced, self->pose_error.metric.target);
@@ -272,7 +271,8 @@ static bool solve(solver *self) {
     if (!KT_DISPATCH(kt_planted_points_start)(&self->arena, &self->pose_error)) {
         return kt_fail_memory(self->job->error);
     }
-    kt_tightenings_apply(self->window, &self->pose_error, self->joints);
+    kt_tightenings_apply(&self->window->tightenings, self->window->solves, &self->pose_error,
+                         self->joints);
     for (uint32_t j = 0; j < plan->joint_count && plan->joints[j].planted_count; j++) {
         KT_DISPATCH(kt_pose_error_pose)(&self->pose_error, j);
         mark_planted_points(self, j);

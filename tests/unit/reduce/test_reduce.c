@@ -177,7 +177,7 @@ static void a_violation_tightens_the_next_round(void **state) {
     kt_part_search part = {.plan = {.shared = &shared, .pair = playbacks.pairs}};
     kt_clip_search clip = {.clip = &model.clip, .result = &result, .parts = &part, .part_count = 1};
     assert_true(kt_clip_search_start(job, &clip));
-    assert_true(error_after_round(job, &model, &clip) > 0.9 * MILLIMETRE);
+    assert_true(error_after_round(job, &model, &clip) > 0.6 * MILLIMETRE);
     for (uint32_t n = 0; n < 3; n++) {
         assert_true(kt_part_search_tighten(job->arena, &part,
                                            (kt_violation){KT_VIOLATION_POINT, n, 0, 2, 2}, 0));

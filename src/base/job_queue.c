@@ -1,6 +1,5 @@
-/* Each kt_job_run is a queue of tasks. Its owner works through it, and idle threads join in. */
-#include "base/pool.h"
-
+/* Each kt_job_run is a queue of tasks. Its owner works through it, and the pool's idle threads join
+ * in. */
 #include "base/job.h"
 
 typedef struct kt_queue {

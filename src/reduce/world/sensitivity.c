@@ -7,14 +7,15 @@
 
 /* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. The more
  * nodes times keys, the surer it is to meet a rare case, and searching twice is slow. So past
- * SMALL_CLIP of them the margin grows with their root. */
+ * SMALL_CLIP of them the margin grows, a little faster than their root. */
 #define LEAST_MARGIN 0.008
-#define MOST_MARGIN 0.06
+#define MOST_MARGIN 0.07
 #define SMALL_CLIP 8000.0
 
 double kt_fit_limit(const kt_clip_pair *pair, uint32_t moving_node, double tolerance) {
     const double size = sqrt(pair->node_count * (double)pair->keys.count / SMALL_CLIP);
-    const double margin = size < 1 ? LEAST_MARGIN : fmin(LEAST_MARGIN * size, MOST_MARGIN);
+    const double margin =
+        size < 1 ? LEAST_MARGIN : fmin(LEAST_MARGIN * size * sqrt(sqrt(size)), MOST_MARGIN);
     return (1 - margin) * kt_verify_limit(pair, moving_node, tolerance);
 }
 

@@ -14,6 +14,11 @@ enum { FEW_BELOW = 8 };
 enum { SOLVES_WITHOUT_MARGIN = 4, MANY_STRAYS = 16 };
 #define WINDOW_MARGIN 0.03F
 
+/* What strays in so many rounds has points that the fit sees too little of, such as those that many
+ * morph targets move at once. It is then tightened at all times, by up to this much a round. */
+enum { ROUNDS_TO_SPREAD = 2, ROUNDS_TO_SPREAD_THOROUGH = 6 };
+#define MOST_SPREAD 1.5F
+
 static bool is_owned(const kt_plan *plan, const kt_violation *violation, uint32_t owner) {
     return owner == (violation->kind == KT_VIOLATION_MORPH ? violation->moving_node
                                                            : plan->owners[violation->moving_node]);
@@ -23,6 +28,10 @@ void kt_tighten(const kt_tightenings *list, const kt_pose_error *pose_error, kt_
                 uint32_t owner, float *row) {
     const kt_sample_times samples = {pose_error->times, pose_error->count};
     float *before = pose_error->metric.slope;
+    const int rounds_to_spread = kt_settings_count_keys(pose_error->plan->shared->settings)
+                                     ? ROUNDS_TO_SPREAD_THOROUGH
+                                     : ROUNDS_TO_SPREAD;
+    int rounds = 0;
     int solves = -1;
     for (size_t t = 0; t < list->count; t++) {
         const kt_tightening *own = &list->items[t];
@@ -31,7 +40,13 @@ void kt_tighten(const kt_tightenings *list, const kt_pose_error *pose_error, kt_
         }
         if (own->solves != solves) {
             solves = own->solves;
+            rounds++;
             memcpy(before, row, samples.count * sizeof *row);
+        }
+        const bool spreads = rounds >= rounds_to_spread && kind != KT_VIOLATION_PLANTED;
+        const float spread = fminf(own->violation.excess, MOST_SPREAD);
+        for (size_t s = 0; spreads && s < samples.count; s++) {
+            row[s] = fmaxf(row[s], fminf(before[s] * spread, 1e4F));
         }
         const size_t first = kt_sample_times_find(samples, own->violation.start);
         const size_t last = kt_sample_times_find(samples, own->violation.end);

@@ -50,23 +50,40 @@ static void list_parts(search *self) {
     }
 }
 
+typedef struct preparation {
+    kt_file_search *file;
+    const kt_clip *clips;
+    const kt_clip *results;
+} preparation;
+
+/* The playbacks, or the points that the fit will look at. Neither needs the other. */
+static bool prepare_half(kt_job *job, void *context, size_t index) {
+    const preparation *self = context;
+    kt_file_search *file = self->file;
+    kt_search_context *shared = &file->shared;
+    if (index == 0) {
+        return kt_playbacks_build(job, &shared->prepared, self->clips, self->results,
+                                  file->clip_count, &file->verify_options.measure,
+                                  &file->playbacks);
+    }
+    KT_DISPATCH(kt_motions_make)(&shared->motions);
+    return (!morphs_anything(self->clips, file->clip_count) ||
+            kt_morph_terms_build(job, shared->prepared.rig, &shared->morph_terms)) &&
+           (KT_DISPATCH(kt_hulls_build)(job->arena, &shared->prepared, &shared->hulls) ||
+            kt_fail_memory(job->error));
+}
+
 static bool prepare(search *self, const kt_rig *rig, const kt_clip *clips, const kt_clip *results) {
     kt_job step = kt_job_within(self->job, self->job->arena, 0, 0);
     kt_job pairing = kt_job_within(self->job, self->job->arena, 0, 0.04);
-    kt_search_context *shared = &self->file.shared;
-    if (!kt_rig_prepare(&step, rig, &shared->prepared) ||
-        (morphs_anything(clips, self->file.clip_count) &&
-         !kt_morph_terms_build(&step, rig, &shared->morph_terms)) ||
-        !kt_playbacks_build(&pairing, &shared->prepared, clips, results, self->file.clip_count,
-                            &self->file.verify_options.measure, &self->file.playbacks)) {
+    if (!kt_rig_prepare(&step, rig, &self->file.shared.prepared) ||
+        !kt_job_run(&pairing, 2, prepare_half, &(preparation){&self->file, clips, results})) {
         return false;
     }
     self->parts = kt_alloc(step.arena, self->file.playbacks.count, sizeof *self->parts);
-    if (!self->parts ||
-        !KT_DISPATCH(kt_hulls_build)(step.arena, &shared->prepared, &shared->hulls)) {
+    if (!self->parts) {
         return kt_fail_memory(step.error);
     }
-    KT_DISPATCH(kt_motions_make)(&shared->motions);
     list_parts(self);
     return true;
 }

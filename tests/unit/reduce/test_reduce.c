@@ -165,7 +165,8 @@ static double error_after_round(kt_job *job, const chain *model, kt_clip_search 
 static void a_violation_tightens_the_next_round(void **state) {
     kt_job *job = *state;
     const chain model = chain_make(job, 3, 61);
-    const kt_reduce_settings settings = settings_of(MILLIMETRE);
+    kt_reduce_settings settings = settings_of(MILLIMETRE);
+    settings.minimize = KEYTRIM_MINIMIZE_KEYS; /* so that the first round uses the tolerance up */
     kt_search_context shared = {.settings = &settings};
     kt_clip result = {"", kt_copy(job->arena, model.clip.tracks, 3, sizeof(kt_track)), 3};
     kt_playbacks playbacks = {0};
@@ -177,7 +178,7 @@ static void a_violation_tightens_the_next_round(void **state) {
     kt_part_search part = {.plan = {.shared = &shared, .pair = playbacks.pairs}};
     kt_clip_search clip = {.clip = &model.clip, .result = &result, .parts = &part, .part_count = 1};
     assert_true(kt_clip_search_start(job, &clip));
-    assert_true(error_after_round(job, &model, &clip) > 0.6 * MILLIMETRE);
+    assert_true(error_after_round(job, &model, &clip) > 0.9 * MILLIMETRE);
     for (uint32_t n = 0; n < 3; n++) {
         assert_true(kt_part_search_tighten(job->arena, &part,
                                            (kt_violation){KT_VIOLATION_POINT, n, 0, 2, 2}, 0));

@@ -25,8 +25,8 @@ typedef struct search {
     uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
-/* The thorough search finds about 4% fewer keys in half as much time again, but only 1% fewer bytes
- * after gzip. Going back on a span's start pays for its time only where values are coarse. */
+/* The thorough search finds fewer keys and takes longer, and gzip leaves little of the difference.
+ * Going back on a span's start pays for its time only where values are coarse. */
 static const kt_effort thorough = {.beam = 4, .pulls = 8, .worth_refitting = 4, .worth_pulling = 3};
 static const kt_effort for_coarse_values = {.beam = 1, .worth_refitting = 2, .worth_pulling = 1};
 static const kt_effort quick = {.beam = 1, .worth_refitting = 1};

@@ -26,8 +26,7 @@ typedef struct kt_error_metric {
     kt_rows target;   /* the values that leave most room, given what was changed before */
     float *weight;    /* how much a deviation counts, for least squares */
     float *scale;     /* multiplies every error */
-    float *
-        slope; /* the most error that a deviation of 1 adds; NULL where only the track's is known */
+    float *slope;     /* the most error that a deviation of 1 adds; NULL if known only per track */
 
     /* A joint's translation, rotation or scale. */
     kt_rows delta;       /* 12: changed less original world transform, before this track changes */

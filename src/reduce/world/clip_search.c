@@ -13,7 +13,7 @@
 #define FIRST_MARGIN 0.04F
 #define WIDENING 0.02F
 /* By this share a result may be larger than the lossless one, if other clips make up for it. Its
- * rounded values still take a third less after gzip. */
+ * rounded values still gzip far better. */
 #define MOST_EXCESS 0.05
 
 void kt_part_search_give_up(kt_part_search *part, kt_lossless_reason reason) {

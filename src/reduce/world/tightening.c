@@ -1,4 +1,4 @@
-/* Raising limits around violations, and finding which joints a later fit must look at. */
+/* Tightening limits around violations, and finding which joints a later fit must look at. */
 #include "reduce/world/tightening.h"
 
 #include <string.h>

@@ -51,13 +51,15 @@ static const float *shared_value(const kt_track *track, const kt_choice *choice,
     static const float neutral[][4] = {[KT_PATH_TRANSLATION] = {0, 0, 0},
                                        [KT_PATH_ROTATION] = {0, 0, 0, 1},
                                        [KT_PATH_SCALE] = {1, 1, 1}};
+    if (!choice->settings->dedup) {
+        return own;
+    }
     const kt_common_values *common = &choice->settings->common;
     const float *values[] = {track->path <= KT_PATH_SCALE ? neutral[track->path] : NULL,
                              choice->rest ? kt_common_value_of(common, track, choice->rest) : NULL,
                              choice->rest, kt_common_value_of(common, track, own)};
-    for (size_t i = 0; choice->settings->dedup && i < 4; i++) {
-        /* Only the last is sure to be near for its size too. The others could add up along a chain.
-         */
+    for (size_t i = 0; i < 4; i++) {
+        /* Only the last is surely near for its size too. The others could add up along a chain. */
         if (values[i] && kt_analyze_apart(track, own, values[i]) * choice->sensitivity <=
                              (i < 3 ? KT_QUIET : ROUNDED / 4)) {
             return values[i];

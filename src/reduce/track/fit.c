@@ -34,8 +34,8 @@ KT_INLINE kt_quad to_unit(kt_quad turn) {
 }
 
 /* Running sums by sample: of w, wt and wtt, then of w times the target, and of wt times it. */
-static size_t sum_count(const kt_fitter *fitter) {
-    return 3 + 2 * fitter->width;
+KT_INLINE size_t sum_count(size_t width) {
+    return 3 + 2 * width;
 }
 
 static void gather_turns(kt_fitter *fitter) {
@@ -63,7 +63,7 @@ static void gather_targets(kt_fitter *fitter) {
 
 KT_INLINE void add_up(kt_fitter *fitter, size_t width) {
     const kt_error_metric *metric = fitter->metric;
-    const size_t count = 3 + 2 * width;
+    const size_t count = sum_count(width);
     memset(fitter->sums, 0, count * sizeof *fitter->sums);
     for (size_t s = 1; s < metric->count; s++) {
         const double *restrict before = fitter->sums + (s - 1) * count;
@@ -107,7 +107,7 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->arena = arena;
     fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
     fitter->targets = kt_alloc(arena, 2 * count + 3, fitter->width * sizeof(float));
-    fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter) * sizeof(double));
+    fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter->width) * sizeof(double));
     if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
         !kt_candidate_allocate(fitter, SPARE_KEYS, &fitter->spare) ||
         !kt_intent_find(arena, fitter->track, kt_settings_keep_holds(fitter->settings),
@@ -117,7 +117,7 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->sample_keys = fitter->key_samples + count;
     fitter->ideals = fitter->targets + count * fitter->width;
     fitter->one_value = fitter->ideals + (count + 2) * fitter->width;
-    fitter->work = fitter->sums + count * sum_count(fitter);
+    fitter->work = fitter->sums + count * sum_count(fitter->width);
     find_keys(fitter);
     if (fitter->key_count && fitter->track->path == KT_PATH_ROTATION) {
         gather_turns(fitter);
@@ -397,8 +397,8 @@ static void moments_of_arc(const kt_fitter *fitter, uint32_t from, uint32_t to, 
 KT_INLINE void moments_of_line(const kt_fitter *fitter, uint32_t from, uint32_t to, size_t width,
                                kt_moments *moments) {
     const float *times = fitter->metric->times;
-    const double *restrict low = fitter->sums + from * (3 + 2 * width);
-    const double *restrict high = fitter->sums + to * (3 + 2 * width);
+    const double *restrict low = fitter->sums + from * sum_count(width);
+    const double *restrict high = fitter->sums + to * sum_count(width);
     double *restrict u_target = moments->u_target;
     double *restrict v_target = moments->v_target;
     const double start = (double)times[from] - times[0];

@@ -6,8 +6,7 @@ KT_INLINE kt_lanes posed_error2(const kt_error_metric *metric, kt_path path, con
                                 kt_lanes distance, size_t s, size_t count) {
     const kt_mask valid = kt_first_lanes(count);
     const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
-    kt_soa_matrix delta;
-    kt_rows_load(metric->delta, s, 12, delta.m);
+    kt_soa_matrix delta = kt_rows_matrix(metric->delta, s);
     delta = kt_soa_add(&delta, 1, &change);
     kt_lanes whole2 = kt_metric_error2(metric, false, &delta, s, count);
     if (!kt_all_under(distance, kt_load(metric->own_radius + s), valid)) {

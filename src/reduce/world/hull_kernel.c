@@ -1,8 +1,6 @@
 /* A node's outermost vertices in fixed directions. */
 #include "reduce/world/hull.h"
 
-#include <string.h>
-
 #include "anim/soa.h"
 #include "base/hash.h"
 

@@ -73,6 +73,7 @@ typedef struct kt_track {
 
     /* What the reduction may do. */
     bool frozen;            /* leave it as it is */
+    bool steps_ramp;        /* if STEP, some players play it as LINEAR, and both ways must hold */
     uint32_t sharers;       /* how many other tracks of the file use the same stored values */
     float curve_tolerance;  /* with no node: how far each component may stray; 0 is lossless */
     const uint32_t *pinned; /* ascending indices of keys that must stay */

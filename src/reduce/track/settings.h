@@ -14,6 +14,10 @@ typedef struct kt_reduce_settings {
     bool quantize; /* rotations and weights may change to another component type */
     bool dedup;    /* identical values are stored once */
     bool keep_values;
+    /* What is known of the players. All false suits any player. */
+    bool slerp_only;        /* none plays rotations by nlerp */
+    bool faithful_tangents; /* all play cubic tangents as glTF defines them */
+    bool unit_rotations;    /* one needs rotations of unit length, to 16 bits or better */
     kt_costs costs;
     kt_common_values common; /* set by kt_reduce, with `dedup` */
 } kt_reduce_settings;

@@ -9,6 +9,7 @@ import { parseArgs } from 'node:util';
 import { Asset } from './gltf/asset.mjs';
 import { RACES } from './gltf/races.mjs';
 import { judge } from './gltf/verdict.mjs';
+import { weighPacked } from './gltf/weight.mjs';
 
 const {
   values,
@@ -43,11 +44,15 @@ for (const [file, peers] of Object.entries(JSON.parse(readFileSync(join(folder, 
     execFileSync(keytrim, [input, '-o', output, ...flags], { stdio: 'pipe' });
     const milliseconds = performance.now() - started;
     const [original, trimmed] = [input, output].map(Asset.open);
-    const { before, after, error, faults } = await judge(original, trimmed, {
+    if (name === 'packed')
+      execFileSync(keytrim, [output, '-o', `${output}.plain.glb`, '--no-pack'], { stdio: 'pipe' });
+    const playable = name === 'packed' ? Asset.open(`${output}.plain.glb`) : trimmed;
+    const { before, error, faults, ...report } = await judge(original, playable, {
       tolerance,
       planted: 1,
       dropRest: race.dropRest,
     });
+    const after = name === 'packed' ? weighPacked(trimmed) : report.after;
     const leftOver = trimmed.bytes.length - after.bytes - (original.bytes.length - before.bytes);
     if (leftOver > 1024 + 0.02 * before.bytes)
       faults.push(`${leftOver} bytes of old animation data are still in the file`);

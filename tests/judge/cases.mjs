@@ -3,20 +3,43 @@
 // Small inputs on which keytrim has gone wrong, each with its right result. They lie in SHARED/cases.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { extname, join } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import { Asset, packGlb } from './gltf/asset.mjs';
 import { readClips, sample } from './gltf/clip.mjs';
 import { Scene } from './gltf/scene.mjs';
 import { judge } from './gltf/verdict.mjs';
+import { curvesOf, judgeWorld, Rigged } from './unity-world.mjs';
 import { judge as judgeUnity, readAsset } from './unity.mjs';
 
-const [keytrim, shared, ...chosen] = process.argv.slice(2);
+const [program, shared, ...chosen] = process.argv.slice(2);
+const keytrim = resolve(program);
 const scratch = mkdtempSync(join(tmpdir(), 'keytrim-cases-'));
 const input = (name) => join(shared, 'cases', name);
 const model = (name) => join(shared, 'corpus/gltf/bench', `${name}.glb`);
-const run = (...args) => spawnSync(keytrim, args, { encoding: 'utf8' });
+const rigged = (name) => join(shared, 'corpus/unity-rigs', name);
+const runIn = (cwd, ...args) => spawnSync(keytrim, args, { cwd, encoding: 'utf8' });
+const run = (...args) => runIn(undefined, ...args);
+const PLAYERS = [
+  'three',
+  'babylon',
+  'model-viewer',
+  'playcanvas',
+  'godot',
+  'blender',
+  'bevy',
+  'gltfast',
+];
 
 let outputs = 0;
 function trim(file, ...flags) {
@@ -34,6 +57,37 @@ async function within(file, tolerance, restate = () => {}) {
   const { faults } = await judge(...assets, { tolerance });
   assert(!faults.length, faults.join('; '));
   return result;
+}
+
+/** A new folder holding `files`: text or bytes by path, or the case to copy there. */
+function folderWith(files) {
+  const folder = join(scratch, `${outputs++}`);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(join(folder, path, '..'), { recursive: true });
+    if (content.from) cpSync(input(content.from), join(folder, path), { recursive: true });
+    else writeFileSync(join(folder, path), content);
+  }
+  spawnSync('chmod', ['-R', 'u+w', folder]);
+  return folder;
+}
+
+/** Judges two files by all the promises of default flags. */
+async function playsAnywhere(file, output, tolerance = 0) {
+  const { faults } = await judge(Asset.open(file), Asset.open(output), {
+    tolerance,
+    defaults: true,
+  });
+  assert(!faults.length, faults.join('; '));
+}
+
+/** The largest jump of slope at a key or across the loop, as a share of the steepest slope. */
+function kinkOf({ keys }) {
+  const jump = (a, b) => Math.hypot(...a.inSlope.map((slope, c) => slope - b.outSlope[c]));
+  const steepest = Math.max(...keys.map(({ outSlope }) => Math.hypot(...outSlope)));
+  return (
+    Math.max(jump(keys.at(-1), keys[0]), ...keys.slice(1, -1).map((key) => jump(key, key))) /
+    steepest
+  );
 }
 
 const atMost = (value, limit, what) => assert(value <= limit, `${what}: ${value}, over ${limit}`);
@@ -228,6 +282,195 @@ const CASES = {
     sizes
       .slice(1)
       .forEach((bytes, i) => atMost(bytes, 1.03 * sizes[i], 'bytes at a looser tolerance'));
+  },
+
+  // Players as they are
+  'presets-keep-channels'() {
+    const targets = (file) =>
+      readClips(Asset.open(file)).map(({ tracks }) =>
+        tracks.map(({ node, path }) => `${node}/${path}`).sort(),
+      );
+    for (const player of PLAYERS)
+      assert.deepEqual(
+        targets(trim(model('Soldier'), '--for', player, '--tolerance', '0.1%').output),
+        targets(model('Soldier')),
+        `--for ${player} drops channels`,
+      );
+  },
+  'gltfast-without-meshopt': () =>
+    assert(
+      !readFileSync(trim(model('Soldier'), '--for', 'gltfast').output).includes('_meshopt_'),
+      'it uses meshopt',
+    ),
+  'bevy-unit-rotations'() {
+    const tracks = readClips(
+      Asset.open(trim(model('Soldier'), '--for', 'bevy', '--tolerance', '0.1%').output),
+    ).flatMap((clip) => clip.tracks);
+    for (const { values } of tracks.filter(({ path }) => path === 'rotation'))
+      for (let at = 0; at < values.length; at += 4)
+        atMost(
+          Math.abs(Math.hypot(...values.subarray(at, at + 4)) ** 2 - 1),
+          2e-4,
+          'a squared length is off by',
+        );
+  },
+  async 'no-empty-accessors'() {
+    const { json, chunk } = Asset.open(model('CesiumMan'));
+    const file = join(
+      folderWith({ 'a.glb': packGlb({ ...json, extensionsUsed: ['VENDOR_unknown'] }, chunk) }),
+      'a.glb',
+    );
+    await playsAnywhere(file, trim(file).output);
+  },
+  async 'tangents-ignored'() {
+    for (const [name, tolerance] of [
+      ['cubic-ease.gltf', 0],
+      ['cubic-sine.glb', 0.001],
+    ])
+      for (const flags of [[], ['--for', 'blender'], ['--for', 'gltfast']])
+        await playsAnywhere(
+          input(name),
+          trim(input(name), ...(tolerance ? ['--tolerance', `${tolerance}m`] : []), ...flags)
+            .output,
+          tolerance,
+        );
+  },
+  'steps-played-as-ramps'() {
+    const file = input('stepped-blink.vrma');
+    for (const [limit, ...flags] of [[1e-6], [0.01, '--for', 'three', '--tolerance', '1mm']]) {
+      const [was, is] = [file, trim(file, ...flags).output].map(
+        (name) => readClips(Asset.open(name))[0].tracks,
+      );
+      const ramp = (track, time, value = []) => (
+        sample({ ...track, interpolation: 'LINEAR' }, time, value),
+        value[0]
+      );
+      for (const track of was.filter(({ interpolation }) => interpolation === 'STEP')) {
+        const twin = is.find(({ node, path }) => node === track.node && path === track.path);
+        for (const time of track.times)
+          atMost(
+            Math.abs(ramp(track, time) - ramp(twin, time)),
+            limit,
+            'as a ramp, an expression changed by',
+          );
+      }
+    }
+  },
+  'name-only-clip'() {
+    const { before, after, output } = trim(input('name-only-clip.gltf'), '--minimize', 'keys');
+    assert(
+      after.keys < before.keys && readFileSync(output, 'utf8').includes('"empty"'),
+      'nothing was trimmed, or the empty clip is gone',
+    );
+  },
+
+  // Nothing lost, nothing leaked
+  'outside-file'() {
+    const json = JSON.parse(readFileSync(input('hold.gltf')));
+    json.buffers.push({ uri: '../notes.txt', byteLength: 1 });
+    const folder = folderWith({
+      'notes.txt': 'not for the web',
+      'upload/model.gltf': JSON.stringify(json),
+      'out/.keep': '',
+    });
+    runIn(folder, 'upload', '-o', 'out');
+    for (const name of readdirSync(join(folder, 'out'), { recursive: true }).map((file) =>
+      join(folder, 'out', file),
+    ))
+      assert(
+        !statSync(name).isFile() || !readFileSync(name).includes('not for the web'),
+        'a file that is no buffer was copied to the output',
+      );
+  },
+  'keep-clips-typo'() {
+    const folder = folderWith({
+      'hero.gltf': { from: 'hold.gltf' },
+      'keytrim.json': '{ "keepClips": ["no such clip"] }',
+    });
+    runIn(folder, 'hero.gltf', '--in-place');
+    assert(Asset.open(join(folder, 'hero.gltf')).json.animations?.length, 'every clip was deleted');
+  },
+  async 'shared-buffer'() {
+    const folder = folderWith({ models: { from: 'shared-buffer' } });
+    assert.equal(runIn(folder, 'models/hero.gltf', '--in-place').status, 0);
+    const { faults } = await judge(
+      ...[input('shared-buffer'), join(folder, 'models')].map((at) =>
+        Asset.open(join(at, 'skins/red.gltf')),
+      ),
+    );
+    assert(!faults.length, `the other model: ${faults.join('; ')}`);
+  },
+  'settings-above-the-repository'() {
+    const folder = folderWith({
+      'keytrim.json': '{ "tolerance": "1%" }',
+      'project/.git/HEAD': 'ref: refs/heads/main\n',
+      'project/a.glb': { from: 'trimmed-twice.glb' },
+    });
+    assert(
+      !JSON.parse(runIn(join(folder, 'project'), 'a.glb', '--json').stdout).files[0].lossy,
+      'a file outside the repository made the run lossy',
+    );
+  },
+  async 'trimmed-twice'() {
+    const file = input('trimmed-twice.glb');
+    await playsAnywhere(
+      file,
+      trim(trim(file, '--tolerance', '5mm').output, '--tolerance', '5mm').output,
+      0.005,
+    );
+  },
+  'clips-by-index': () =>
+    assert.equal(
+      run(input('clips-by-index.gltf'), '--drop-clips', 'Idle').status,
+      2,
+      'stale clip indices are left',
+    ),
+  'copies-differ'() {
+    const { output } = trim(input('copies-differ.anim'), '--drop-editor-curves');
+    assert(
+      readAsset(output).clips[0].curves.some(({ section }) => section === 'm_EditorCurves'),
+      'editor curves that cannot be rebuilt are gone',
+    );
+  },
+  'scaled-model'() {
+    const clip = input('scaled-model/Assets/Wave.anim');
+    const { faults } = judgeWorld(clip, trim(clip, '--find-rigs', '--tolerance', '1mm').output, {
+      rig: input('scaled-model-unpacked.prefab'),
+      tolerance: 0.001,
+    });
+    assert(!faults.length, faults.join('; '));
+  },
+
+  // One promise for both formats
+  'unity-curve-alone'() {
+    const [clip, rig] = ['jammo-walk.anim', 'jammo-player.prefab'].map(rigged);
+    const played = new Rigged(readAsset(clip).clips[0], rig);
+    const shell = `${(played.scene.size * 0.02).toFixed(9)}m`;
+    const [was, is] = [
+      clip,
+      trim(clip, '--rig', rig, '--tolerance', '10mm', '--shell', shell).output,
+    ].map(curvesOf);
+    is.forEach((curve, i) =>
+      atMost(
+        played.measure(was.map((own, k) => (k === i ? curve : own))).error,
+        0.01,
+        'one curve alone moves a point by',
+      ),
+    );
+  },
+  'unity-clip-tolerance'() {
+    const [clip, rig] = ['jammo-walk.anim', 'jammo-player.prefab'].map(rigged);
+    const { error } = judgeWorld(
+      clip,
+      trim(clip, '--rig', rig, '--tolerance', '10mm', '--clip-tolerance', 'a_*=1mm').output,
+      { rig },
+    );
+    assert(error > 0.0002 && error <= 0.001, `the error is ${error}, not near 1 mm`);
+  },
+  'unity-smooth-loop'() {
+    const { output, before, after } = trim(input('loop-seam.anim'), '--curve-tolerance', '1mm');
+    atMost(kinkOf(curvesOf(output)[0]), 0.01, 'the speed jumps by a share of');
+    atMost(after.keys, before.keys / 8, 'keys');
   },
 
   // Files and figures

@@ -37,11 +37,15 @@ const flag = (name) => more.join(' ').match(new RegExp(`--${name}[ =](\\S+)`))?.
 const constants = flag('constants') ?? 'two';
 const defaults =
   constants === 'two' &&
-  !['--meshopt', '--quantize', '--dedup'].some((name) => more.includes(name));
+  !['--for', '--meshopt', '--quantize', '--dedup'].some((name) => more.includes(name));
+const players = [...more.join(' ').matchAll(/--for[ =](\S+)/g)].map(([, name]) => name);
+const nlerp =
+  !players.length || players.some((name) => !['three', 'model-viewer', 'babylon'].includes(name));
 const promises = {
   planted: Number(flag('planted') ?? 0.25),
   dropRest: constants === 'drop',
   defaults,
+  nlerp,
 };
 
 const scratch = mkdtempSync(join(tmpdir(), 'keytrim-sweep-'));

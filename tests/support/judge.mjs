@@ -20,6 +20,8 @@ export function sizeOf(file) {
   return new Scene(asset, readClips(asset)).size;
 }
 
+const SLERP_PLAYERS = ['three', 'model-viewer', 'babylon'];
+
 /** What the judge may expect of a run with these command-line flags. */
 export function promisesOf(flags) {
   const valueOf = (name) => (flags.includes(name) ? flags[flags.indexOf(name) + 1] : undefined);
@@ -27,10 +29,12 @@ export function promisesOf(flags) {
   const liberties = ['--meshopt', '--meshopt-version', '--quantize', '--dedup'].some((name) =>
     flags.includes(name),
   );
+  const players = flags.flatMap((flag, i) => (flag === '--for' ? [flags[i + 1]] : []));
   return {
     planted: Number(valueOf('--planted') ?? 0.25),
     dropRest: ['drop', 'unused'].includes(constants),
-    defaults: constants === 'two' && !liberties,
+    defaults: constants === 'two' && !liberties && !players.length,
+    nlerp: !players.length || players.some((name) => !SLERP_PLAYERS.includes(name)),
   };
 }
 

@@ -51,6 +51,20 @@ export const withNlerp = (clip) => ({
   tracks: clip.tracks.map((track) => ({ ...track, nlerp: true })),
 });
 
+/** The clip as played by programs that join the values of cubic keys, whatever their tangents say. */
+export const withoutTangents = (clip) => ({
+  ...clip,
+  tracks: clip.tracks.map((track) =>
+    track.interpolation !== 'CUBICSPLINE'
+      ? track
+      : {
+          ...track,
+          interpolation: 'LINEAR',
+          values: track.values.filter((_, i) => Math.floor(i / track.width) % 3 === 1),
+        },
+  ),
+});
+
 export function sample({ times, values, width, interpolation, path, nlerp }, time, out) {
   let [key, above] = [0, times.length];
   while (above - key > 1) {

@@ -56,6 +56,12 @@ function contentOf(asset, seen = new Set()) {
     ...asset.json,
     animations: asset.json.animations?.map(({ channels, samplers, ...rest }) => rest),
   };
+  // keytrim may note in the file how much error it has spent.
+  const { extras, ...about } = json.asset;
+  json.asset = {
+    ...about,
+    extras: typeof (extras ?? {}) === 'object' ? { ...extras, keytrim: undefined } : extras,
+  };
   for (const key of STORAGE) delete json[key];
   for (const key of EXTENSION_LISTS)
     json[key] = (json[key] ?? []).filter((name) => !name.endsWith('_meshopt_compression'));

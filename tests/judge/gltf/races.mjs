@@ -14,4 +14,5 @@ export const RACES = {
     figure: 'gzip',
     dropRest: true,
   },
+  packed: { flags: ['--pack'], rival: 'meshopt', figure: 'gzip' },
 };

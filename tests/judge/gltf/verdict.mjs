@@ -1,6 +1,6 @@
 // Holds a reduced file against its original and lists every promise that it breaks.
 // @ts-nocheck
-import { readClips, sample, withNlerp } from './clip.mjs';
+import { readClips, sample, withNlerp, withoutTangents } from './clip.mjs';
 import { changedContent, newValidatorErrors } from './intact.mjs';
 import { lostIntent } from './intent.mjs';
 import { compareMotion } from './motion.mjs';
@@ -44,6 +44,11 @@ const typesOf = ({ json: { animations = [], accessors } }) =>
         .sort(),
     )
     .join();
+
+/** Accessors with no data at all, which Bevy's glTF reader refuses. Those of Draco meshes count alike in both files. */
+const emptyAccessors = ({ json }) =>
+  (json.accessors ?? []).filter(({ bufferView, sparse }) => bufferView === undefined && !sparse)
+    .length;
 
 /** How far a track's value at the clip's end is from that at its start. */
 function seamOf(track, { start, end }) {
@@ -93,11 +98,11 @@ function unsafeChanges(clips, reduced) {
   return found;
 }
 
-/** `defaults` adds the promises that hold only without --meshopt, --quantize, --dedup and --constants. */
+/** `defaults` adds the promises that hold only without --for, --meshopt, --quantize, --dedup and --constants. */
 export async function judge(
   before,
   after,
-  { tolerance = 0, planted = 0.25, dropRest = false, defaults = false } = {},
+  { tolerance = 0, planted = 0.25, dropRest = false, defaults = false, nlerp = true } = {},
 ) {
   const [clips, reduced] = [before, after].map(readClips);
   const report = { before: weigh(before), after: weigh(after), faults: [] };
@@ -137,13 +142,20 @@ export async function judge(
   fault(!(motion.propertyError <= 1e-6), `a property changed by ${motion.propertyError}`);
 
   const nlerpError = compareMotion(scene, clips.map(withNlerp), reduced.map(withNlerp)).error;
-  fault(
-    nlerpError > Math.max(2 * tolerance, 1e-4 * scene.size, rounding),
-    `under nlerp a point moved by ${nlerpError}`,
-  );
+  const looseLimit = Math.max(2 * tolerance, 1e-4 * scene.size, rounding);
+  fault(nlerp && nlerpError > looseLimit, `under nlerp a point moved by ${nlerpError}`);
+  fault(emptyAccessors(after) > emptyAccessors(before), 'an accessor is left with no view');
 
   if (defaults) {
     report.faults.push(...unsafeChanges(clips, reduced));
+    if (clips.some(({ tracks }) => tracks.some((track) => modeOf(track) === 'CUBICSPLINE'))) {
+      const { error } = compareMotion(
+        scene,
+        clips.map(withoutTangents),
+        reduced.map(withoutTangents),
+      );
+      fault(error > looseLimit, `with tangents ignored a point moved by ${error}`);
+    }
     fault(typesOf(before) !== typesOf(after), 'a component type changed');
     for (const name of after.json.extensionsRequired ?? [])
       fault(!before.json.extensionsRequired?.includes(name), `${name} is newly required`);

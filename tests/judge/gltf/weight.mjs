@@ -34,6 +34,24 @@ function dataOf(asset, accessors) {
   return { views, data: Buffer.concat(pieces) };
 }
 
+/** The same for animation under KEYTRIM_animation: that object, less names and extras, and every view that it names. */
+export function weighPacked(asset) {
+  const packed = asset.json.extensions?.KEYTRIM_animation;
+  if (!packed || asset.json.animations)
+    throw new Error('the animation is not all under KEYTRIM_animation');
+  const about = JSON.stringify(packed, (key, value) =>
+    ['name', 'extras'].includes(key) ? undefined : value,
+  );
+  const views = [
+    ...new Set([...about.matchAll(/"bufferView":(\d+)/g)].map(([, index]) => Number(index))),
+  ];
+  const all = Buffer.concat([
+    Buffer.from(about + JSON.stringify(views.map((i) => asset.json.bufferViews[i]))),
+    ...views.map((i) => asset.stored(i)),
+  ]);
+  return { bytes: all.length, gzip: gzipSync(all, { level: 9 }).length };
+}
+
 export function weigh(asset) {
   const { animations = [], accessors = [], bufferViews = [] } = asset.json;
   const samplers = animations.flatMap(({ samplers }) => samplers);

@@ -7,7 +7,7 @@ export JOBS
 BUILD_PACKAGES = gcc g++ libc6-dev cmake zlib1g-dev libdraco-dev
 TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libmeshoptimizer-dev libyaml-dev gltfpack chromium git strace node_modules
 
-.PHONY: all demo test hashes lint fuzz coverage bench install studio dist test-dist clean
+.PHONY: all demo test test-fresh hashes lint fuzz coverage bench install studio dist test-dist clean
 
 all:
 	@scripts/need $(BUILD_PACKAGES)
@@ -21,6 +21,9 @@ demo: all
 test:
 	@scripts/need $(TEST_PACKAGES)
 	scripts/test sanitize
+
+test-fresh:
+	scripts/test-fresh
 
 hashes: all
 	@scripts/need node_modules

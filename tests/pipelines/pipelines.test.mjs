@@ -10,6 +10,7 @@ import { MeshoptEncoder } from 'meshoptimizer';
 import { gltfpack, io } from '../judge/gltf/rivals.mjs';
 import { plumedFigure } from '../players/poses.mjs';
 import { open, trimFaithfully } from '../support/judge.mjs';
+import { needsNode } from '../support/node.mjs';
 import { temporaryFolder } from '../support/program.mjs';
 import { followManual, TOOLS } from './manual.mjs';
 
@@ -80,7 +81,8 @@ for (const [name, firstStep] of Object.entries({ ...RECIPES, ...DEFAULTS })) {
 }
 
 for (const tool of Object.keys(TOOLS)) {
-  test(`the manual's recipe for ${tool} beats that tool's defaults on the whole file, gzipped`, () => {
+  const title = `the manual's recipe for ${tool} beats that tool's defaults on the whole file, gzipped`;
+  test(title, tool === 'gltf-transform' ? needsNode(20, "glTF-Transform's command") : {}, () => {
     const { alone, trimmed } = followManual(tool, plumedFigure());
     assert.ok(trimmed.gzip < alone.gzip, `${trimmed.gzip} against ${alone.gzip}`);
     assert.ok(trimmed.share < alone.share + 0.001, `it moves by ${trimmed.share} of its size`);

@@ -14,6 +14,7 @@ typedef struct kt_reduce_settings {
     bool quantize; /* rotations and weights may change to another component type */
     bool dedup;    /* identical values are stored once */
     bool keep_values;
+    bool detail; /* the measurements are wanted with detail */
     /* What is known of the players. All false suits any player. */
     bool slerp_only;        /* none plays rotations by nlerp */
     bool faithful_tangents; /* all play cubic tangents as glTF defines them */

@@ -4,9 +4,8 @@
  * keep global state, so any number of calls may run at once. Text is UTF-8. Distances are in scene
  * units, which glTF defines as metres, and times are in seconds.
  *
- * Structs that a caller fills begin with `struct_size` and grow only at the end. Structs that the
- * library hands out by pointer grow only at the end too, so never allocate or copy-assign arrays of
- * them. Enums may gain values. */
+ * Build a program with the header of the library that it links. Structs that a caller fills begin
+ * with `struct_size`, by which a mismatch is an error. Enums may gain values. */
 #ifndef KEYTRIM_H
 #define KEYTRIM_H
 
@@ -41,7 +40,7 @@ typedef enum keytrim_status {
     KEYTRIM_ERROR_IO = 6,          /* a callback could not supply or name a buffer */
     KEYTRIM_ERROR_CANCELLED = 7,   /* the progress callback said to stop */
     KEYTRIM_ERROR_NO_MATCH = 8,    /* a glob matched no name */
-    KEYTRIM_ERROR_NO_FIT = 9       /* no tolerance reaches `max_size` */
+    KEYTRIM_ERROR_NO_FIT = 9       /* no tolerance reaches the size */
 } keytrim_status;
 
 /* Every function that takes one accepts NULL. */
@@ -63,9 +62,11 @@ typedef struct keytrim_allocator {
 typedef bool (*keytrim_progress_fn)(void *user, double done);
 
 typedef enum keytrim_source {
-    KEYTRIM_SOURCE_INPUT = 0, /* the file being trimmed, or the first of a comparison */
-    KEYTRIM_SOURCE_OTHER = 1, /* the second file of a comparison */
-    KEYTRIM_SOURCE_RIG = 2    /* `rig_data` */
+    KEYTRIM_SOURCE_INPUT = 0,    /* the file being trimmed, or the first of a comparison */
+    KEYTRIM_SOURCE_OTHER = 1,    /* the second file of a comparison */
+    KEYTRIM_SOURCE_RIG = 2,      /* `rig_data` */
+    KEYTRIM_SOURCE_ORIGINAL = 3, /* `original_data` */
+    KEYTRIM_SOURCE_ADDED = 4     /* `added_files[0]`; the others follow as 5, 6 and so on */
 } keytrim_source;
 
 /* Supplies an external buffer of a glTF file. `path` is its URI, percent-decoded, relative to the
@@ -79,41 +80,17 @@ typedef const char *(*keytrim_load_fn)(void *user, keytrim_source source, const 
  * is copied at once; NULL fails the call. It may be asked more than once about one buffer. */
 typedef const char *(*keytrim_name_fn)(void *user, const char *path, bool changed);
 
-/* ---- Unity rigs */
+/* ---- Formats */
 
-/* The prefabs that Unity clips may play on; see docs/unity-rigs.md. One thread adds assets, and
- * then any number of calls may use the project at once. A lone prefab can be `rig_data` instead. */
-typedef struct keytrim_project keytrim_project;
+typedef enum keytrim_format {
+    KEYTRIM_FORMAT_UNKNOWN = 0,
+    KEYTRIM_FORMAT_GLB = 1, /* also .vrm and .vrma */
+    KEYTRIM_FORMAT_GLTF = 2,
+    KEYTRIM_FORMAT_UNITY = 3
+} keytrim_format;
 
-/* A file of a Unity project. Zero it, then set `struct_size`. */
-typedef struct keytrim_asset {
-    size_t struct_size;
-    const char *name; /* to show, such as its path */
-    const char *guid; /* the 32 digits in its .meta file; may be NULL */
-    const void *data;
-    size_t size;
-} keytrim_asset;
-
-/* Supplies the asset with a GUID, which is in lower case, and is asked for only once. Set `name`,
- * `data` and `size`; for a model file only `name`; and nothing if there is no such asset. They must
- * last until keytrim_project_add returns. Returns NULL, or why the file could not be read. */
-typedef const char *(*keytrim_load_asset_fn)(void *user, const char *guid, keytrim_asset *asset);
-
-/* `allocator` may be NULL. `*project` is NULL on failure. */
-KEYTRIM_API keytrim_status keytrim_project_create(const keytrim_allocator *allocator,
-                                                  keytrim_project **project, keytrim_error *error);
-
-/* Reads a prefab, which becomes a rig, or a controller or override controller, by which `find_rigs`
- * tells what a prefab plays. `load`, which may be NULL, is asked for the prefabs nested in it. An
- * asset with only a GUID is asked for too, unless it has been read already. No bytes are kept.
- *
- * A failure names the file, and leaves the project usable, unless it is KEYTRIM_ERROR_MEMORY. */
-KEYTRIM_API keytrim_status keytrim_project_add(keytrim_project *project, const keytrim_asset *asset,
-                                               keytrim_load_asset_fn load, void *user,
-                                               keytrim_error *error);
-
-/* Accepts NULL. */
-KEYTRIM_API void keytrim_project_free(keytrim_project *project);
+/* Tells the format from a file's first bytes; 256 are enough unless they are all white space. */
+KEYTRIM_API keytrim_format keytrim_detect(const void *data, size_t size);
 
 /* ---- Options */
 
@@ -128,6 +105,24 @@ typedef enum keytrim_constants {
     KEYTRIM_CONSTANTS_DROP = 2,  /* it goes if it equals the rest pose, and else keeps one key */
     KEYTRIM_CONSTANTS_UNUSED = 3 /* the same, but it goes only if its target rests in every clip */
 } keytrim_constants;
+
+typedef enum keytrim_player {
+    KEYTRIM_PLAYER_THREE = 1 << 0,
+    KEYTRIM_PLAYER_BABYLON = 1 << 1,
+    KEYTRIM_PLAYER_MODEL_VIEWER = 1 << 2,
+    KEYTRIM_PLAYER_PLAYCANVAS = 1 << 3,
+    KEYTRIM_PLAYER_GODOT = 1 << 4,
+    KEYTRIM_PLAYER_BLENDER = 1 << 5,
+    KEYTRIM_PLAYER_BEVY = 1 << 6,
+    KEYTRIM_PLAYER_GLTFAST = 1 << 7
+} keytrim_player;
+
+/* Whether animation lies under the extension KEYTRIM_animation, which needs a loader. */
+typedef enum keytrim_pack {
+    KEYTRIM_PACK_KEEP = 0, /* as in the input */
+    KEYTRIM_PACK_YES = 1,
+    KEYTRIM_PACK_NO = 2
+} keytrim_pack;
 
 typedef enum keytrim_unit {
     KEYTRIM_UNIT_METRES = 0,
@@ -165,127 +160,131 @@ typedef struct keytrim_time_rule {
     double time;
 } keytrim_time_rule;
 
+/* A glTF file whose clips are added to the input's. */
+typedef struct keytrim_added_file {
+    const char *name; /* such as "walk.glb": for messages, and for clips that need another name */
+    const void *data;
+    size_t size;
+} keytrim_added_file;
+
+typedef struct keytrim_project keytrim_project;
+
 /* Start from keytrim_options_init. A default is zero, false or NULL unless given. Nothing that the
- * options point to is needed after a call returns. */
+ * options point to is needed after a call returns. A format ignores the options of another. */
 typedef struct keytrim_options {
     size_t struct_size;
+    uint32_t initialized; /* keytrim_options_init's mark */
 
+    /* The call */
+    uint32_t threads; /* default 1; the output does not depend on it */
     keytrim_allocator allocator;
     keytrim_progress_fn progress;
-    keytrim_load_fn load_buffer; /* without it, a file with external buffers fails */
-    keytrim_name_fn name_buffer; /* without it, buffers keep their paths */
-    void *user;                  /* passed to the three callbacks above */
-    /* The way from the output's folder to the input's, such as "../models". It is put before the
-     * relative URIs of images, so that they still resolve. */
-    const char *input_folder;
-    uint32_t threads; /* default 1; the output does not depend on it */
-
+    void *user;           /* passed to `progress` and the callbacks for external files */
     bool detail;          /* keep every curve and the error over time, for a detailed report */
-    bool exact_gzip;      /* compress all animation data for the summary, not a sample of it */
+    bool skip_gzip;       /* leave `gzip_bytes` 0, which saves time */
     bool allow_unmatched; /* a glob may match nothing: see keytrim_result_matched */
+    bool name_flags;      /* messages name the command line's flags, and not these fields */
+    bool exact_gzip;
 
-    /* glTF and rigs */
-    double max_error;       /* metres that any vertex or joint may move; 0 is lossless */
-    double max_error_share; /* the same as a share of the size; set at most one of the two */
-    uint64_t max_size;      /* instead: the smallest tolerance at which the animation fits */
+    /* How far things may move. Set at most one of the first five; with none, a run is lossless. */
+    double max_error;       /* metres that any vertex or joint may move */
+    double max_error_share; /* the same as a share of the size */
+    uint64_t max_size;      /* the smallest tolerance at which the animation has so many bytes */
+    uint64_t max_gzip;      /* the same after gzip */
+    uint64_t max_download;  /* the same for the whole file and its buffers, after gzip */
     double planted;         /* share of the tolerance for a resting joint; default 0.25 */
-    double shell;           /* metres from a node to its shell points; 0 chooses */
-    double shell_share;     /* the same as a share of the size */
-    keytrim_minimize minimize;
-    keytrim_constants constants;
-    bool quantize; /* rotations and morph weights may become normalized integers */
-    bool dedup;    /* identical tracks may share an accessor or a sampler */
-    bool meshopt;  /* write EXT_meshopt_compression; implies `quantize` under a tolerance */
     const keytrim_joint_rule *joint_rules;
     size_t joint_rule_count;
+    const keytrim_clip_rule *clip_rules;
+    size_t clip_rule_count;
+    const keytrim_curve_rule *curve_rules;
+    size_t curve_rule_count;
+    /* What keytrim_result_spent gave when this input was made, so that only the rest of each
+     * tolerance is spent. A glTF file carries its own, and needs none. */
+    const char *spent;
+
+    /* What the error is measured on */
+    double shell;       /* metres from a node to its shell points; 0 chooses */
+    double shell_share; /* the same as a share of the size */
     /* A glTF file that lends its meshes, with nodes matched by name or by VRM humanoid bone; for
      * Unity clips, a prefab. */
     const void *rig_data;
     size_t rig_size;
+    const char *rig_name; /* what results call `rig_data`; NULL for "the rig" */
+    /* glTF: the file that another tool, such as gltfpack, made the input from. The tolerance then
+     * holds from this file's motion to the output's. */
+    const void *original_data;
+    size_t original_size;
 
-    /* Unity */
-    bool keep_last_keys;
-    double flat_slope; /* a tangent under this slope is flat; default 0.0001 */
-
-    /* Both */
-    bool keep_values;              /* only delete keys; never refit those that stay */
-    const char *const *clip_globs; /* the clips to trim or compare; none means all */
-    size_t clip_glob_count;
-    const keytrim_curve_rule *curve_rules;
-    size_t curve_rule_count;
+    /* Which keys may change */
+    const char *const *clip_globs; /* the clips to trim or compare; the others stay as they are */
+    size_t clip_glob_count;        /* 0 means all */
     const keytrim_time_rule *time_rules;
     size_t time_rule_count;
+    bool keep_values; /* only delete keys; never refit those that stay */
 
-    /* glTF. 1 compresses in version 1 of the codec, under KHR_meshopt_compression, which is smaller
-     * and needs a newer player; it implies `meshopt`. */
-    uint32_t meshopt_version;
-    /* Spend no time on `gzip_bytes` unless `exact_gzip` is set or the animation is tiny. Where they
-     * are not known they are then 0, and `gzip_estimated` is set. */
-    bool skip_gzip;
-
-    const char *rig_name; /* what results call `rig_data`; NULL for "the rig" */
-    /* Unity. The clips play on every prefab of `project`, which takes the place of `rig_data`. With
-     * `find_rigs` they play on those that refer to `guid` or else have their paths; failing that,
-     * or without a project, a clip that keys every joint's position is its own rig. */
-    const keytrim_project *project;
-    const char *guid; /* of the file that is trimmed, from its .meta file; may be NULL */
-    bool find_rigs;
-
-    /* In a glTF file with no mesh, whose clips play on another rest pose, `constants` drops no
-     * track. */
-    bool drop_needs_mesh;
-    /* Names a file that the output refers to and the library never reads, such as an image, in
-     * place of `input_folder`. It is given `user`, and `changed` is false. */
-    keytrim_name_fn name_image;
-
-    /* glTF */
-    uint64_t max_gzip; /* as `max_size`, and in its place, for the animation after gzip */
-    const keytrim_clip_rule *clip_rules;
-    size_t clip_rule_count;
-    /* Clips that match one of `drop_globs` leave the file, and if there are `keep_globs`, so do
-     * those that match none of these. A comparison leaves them out. */
+    /* glTF: which clips the output has. Those that match one of `drop_globs` are DELETED, and if
+     * there are `keep_globs`, so are those that match none of these. A comparison leaves them out.
+     */
     const char *const *drop_globs;
     size_t drop_glob_count;
     const char *const *keep_globs;
     size_t keep_glob_count;
+    const keytrim_added_file *added_files;
+    size_t added_file_count;
+    /* Moves each clip to a file of its own: see keytrim_result_clip_file. This is the output's
+     * name, such as "hero.glb", from which theirs are made. */
+    const char *split_clips;
 
-    /* Unity: a clip loses its editor curves if Unity can rebuild them all from those that play. */
-    bool drop_editor_curves;
+    /* glTF: how keys are stored */
+    uint32_t players; /* a sum of keytrim_player that the output is for; 0 is any player */
+    keytrim_minimize minimize;
+    keytrim_constants constants;
+    keytrim_pack pack; /* packing takes the place of `meshopt` */
+    /* 1 compresses in version 1 of the codec, under KHR_meshopt_compression, which is smaller and
+     * needs a newer player; it implies `meshopt`. */
+    uint32_t meshopt_version;
+    bool meshopt;  /* write EXT_meshopt_compression; implies `quantize` under a tolerance */
+    bool quantize; /* rotations and morph weights may become normalized integers */
+    bool dedup;    /* identical tracks may share an accessor or a sampler */
+    bool drop_needs_mesh;
 
-    /* Messages name the command line's flags, and not the fields of this struct. */
-    bool name_flags;
+    /* glTF: external files */
+    keytrim_load_fn load_buffer; /* without it, a file with external buffers fails */
+    keytrim_name_fn name_buffer; /* without it, buffers keep their paths */
+    /* The way from the output's folder to the input's, such as "../models". It is put before the
+     * relative URIs of images, so that they still resolve. */
+    const char *input_folder;
+    /* Names a file that the output refers to and the library never reads, such as an image, in
+     * place of `input_folder`. `changed` is false. */
+    keytrim_name_fn name_image;
+
+    /* Unity. The clips play on every prefab of `project`, which takes the place of `rig_data`. With
+     * `find_rigs` they play on those that refer to `guid` or else have their paths; failing that,
+     * or without a project, a clip that keys every joint's position is its own rig. */
+    const keytrim_project *project;
+    const char *guid;  /* of the file that is trimmed, from its .meta file; may be NULL */
+    double flat_slope; /* a tangent under this slope is flat; default 0.0001 */
+    bool find_rigs;
+    bool keep_last_keys;
+    bool drop_editor_curves; /* if Unity can rebuild them all from the curves that play */
 } keytrim_options;
 
 /* Sets the defaults. Pass `sizeof *options`. */
 KEYTRIM_API void keytrim_options_init(keytrim_options *options, size_t struct_size);
 
-typedef enum keytrim_player {
-    KEYTRIM_PLAYER_THREE = 1 << 0,
-    KEYTRIM_PLAYER_BABYLON = 1 << 1,
-    KEYTRIM_PLAYER_MODEL_VIEWER = 1 << 2,
-    KEYTRIM_PLAYER_PLAYCANVAS = 1 << 3,
-    KEYTRIM_PLAYER_GODOT = 1 << 4,
-    KEYTRIM_PLAYER_BLENDER = 1 << 5,
-    KEYTRIM_PLAYER_BEVY = 1 << 6,
-    KEYTRIM_PLAYER_GLTFAST = 1 << 7
-} keytrim_player;
-
-/* Sets `meshopt`, `quantize`, `dedup`, `constants` and `drop_needs_mesh` to what all of `players`,
- * a sum of keytrim_player, are known to read; see docs/players.md. Change any of them afterwards.
- * Gives KEYTRIM_ERROR_ARGUMENT for no player, or an unknown one. */
+/* Sets `players`, a sum of keytrim_player, and turns on the ways to store keys that all of them
+ * read and none of them shows; see docs/web.md. Change any field afterwards. Gives
+ * KEYTRIM_ERROR_ARGUMENT for no player, or an unknown one. */
 KEYTRIM_API keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players);
 
+/* Checks options as every call does, before a batch begins. `formats` is a sum of
+ * `1 << keytrim_format` over its inputs; unless it is 0, an option that all of those would ignore
+ * is an error too. */
+KEYTRIM_API keytrim_status keytrim_options_check(const keytrim_options *options, uint32_t formats,
+                                                 keytrim_error *error);
+
 /* ---- Bytes to bytes */
-
-typedef enum keytrim_format {
-    KEYTRIM_FORMAT_UNKNOWN = 0,
-    KEYTRIM_FORMAT_GLB = 1, /* also .vrm and .vrma */
-    KEYTRIM_FORMAT_GLTF = 2,
-    KEYTRIM_FORMAT_UNITY = 3
-} keytrim_format;
-
-/* Tells the format from a file's first bytes; 256 are enough unless they are all white space. */
-KEYTRIM_API keytrim_format keytrim_detect(const void *data, size_t size);
 
 typedef struct keytrim_result keytrim_result;
 
@@ -304,9 +303,23 @@ KEYTRIM_API keytrim_status keytrim_compare(const void *data, size_t size, const 
 /* Frees a result and all that was read from it. Accepts NULL. */
 KEYTRIM_API void keytrim_result_free(keytrim_result *result);
 
+/* ---- Results */
+
 /* The output file, in the input's container. */
 KEYTRIM_API const void *keytrim_result_data(const keytrim_result *result);
 KEYTRIM_API size_t keytrim_result_size(const keytrim_result *result);
+
+/* The tolerances that this run and those before it have spent, as one line of JSON; NULL if none.
+ * A glTF output holds it. For any other, keep it with the output, and give it back as `spent`. */
+KEYTRIM_API const char *keytrim_result_spent(const keytrim_result *result);
+
+/* A clip that `split_clips` moved out, as a GLB for the caller to store beside the output. */
+typedef struct keytrim_clip_file {
+    const char *clip;
+    const char *name; /* safe on any file system, and distinct */
+    const void *data;
+    size_t size;
+} keytrim_clip_file;
 
 /* An external buffer of the output, for the caller to store at `path`. */
 typedef struct keytrim_buffer {
@@ -329,6 +342,7 @@ typedef struct keytrim_weight {
     /* glTF: the other large parts of `file_bytes`. Images in files of their own are not counted. */
     uint64_t mesh_bytes; /* with morph targets and skins */
     uint64_t texture_bytes;
+    uint64_t download_bytes; /* `file_bytes` after gzip; set only under `max_download` */
 } keytrim_weight;
 
 /* The largest error of some kind, and where it was. The names are NULL if it is 0. */
@@ -365,6 +379,12 @@ typedef struct keytrim_summary {
     double percentile_99; /* of the world error over time; set by comparisons and `detail` */
     keytrim_allowed allowed;
     keytrim_unit curve_unit; /* of `curve` and `allowed.curve`: metres, degrees or absolute */
+    double spent_before;     /* metres of `tolerance` that earlier runs had spent */
+    size_t dropped_clips;
+    bool meshopt; /* the output's animation needs a meshopt decoder */
+    bool packed;  /* it needs a loader for KEYTRIM_animation */
+    /* Unity: the bytes that `drop_editor_curves` would take from the output, without loss. */
+    uint64_t droppable_bytes;
 } keytrim_summary;
 
 typedef struct keytrim_clip_summary {
@@ -386,7 +406,9 @@ typedef struct keytrim_clip_summary {
 
 KEYTRIM_API const keytrim_summary *keytrim_result_summary(const keytrim_result *result);
 
-/* Each of these five returns NULL for an index past the last. */
+/* Each of these returns NULL for an index past the last. */
+KEYTRIM_API const keytrim_clip_file *keytrim_result_clip_file(const keytrim_result *result,
+                                                              size_t index);
 KEYTRIM_API const keytrim_buffer *keytrim_result_buffer(const keytrim_result *result, size_t index);
 KEYTRIM_API const keytrim_clip_summary *keytrim_result_clip(const keytrim_result *result,
                                                             size_t index);
@@ -414,6 +436,41 @@ typedef enum keytrim_rule_list {
  * `*why` is the message that the call would have failed with. `why` may be NULL. */
 KEYTRIM_API bool keytrim_result_matched(const keytrim_result *result, keytrim_rule_list list,
                                         size_t index, const char **why);
+
+/* ---- Unity rigs
+ *
+ * A project holds the prefabs that clips may play on. One thread adds assets, and then any number
+ * of calls may use the project at once. A lone prefab can be `rig_data` instead. */
+
+/* A file of a Unity project. Zero it, then set `struct_size`. */
+typedef struct keytrim_asset {
+    size_t struct_size;
+    const char *name; /* to show, such as its path */
+    const char *guid; /* the 32 digits in its .meta file; may be NULL */
+    const void *data;
+    size_t size;
+} keytrim_asset;
+
+/* Supplies the asset with a GUID, which is in lower case, and is asked for only once. Set `name`,
+ * `data` and `size`; for a model file only `name`; and nothing if there is no such asset. They must
+ * last until keytrim_project_add returns. Returns NULL, or why the file could not be read. */
+typedef const char *(*keytrim_load_asset_fn)(void *user, const char *guid, keytrim_asset *asset);
+
+/* `allocator` may be NULL. `*project` is NULL on failure. */
+KEYTRIM_API keytrim_status keytrim_project_create(const keytrim_allocator *allocator,
+                                                  keytrim_project **project, keytrim_error *error);
+
+/* Reads a prefab, which becomes a rig, or a controller or override controller, by which `find_rigs`
+ * tells what a prefab plays. `load`, which may be NULL, is asked for the prefabs nested in it. An
+ * asset with only a GUID is asked for too, unless it has been read already. No bytes are kept.
+ *
+ * A failure names the file, and leaves the project usable, unless it is KEYTRIM_ERROR_MEMORY. */
+KEYTRIM_API keytrim_status keytrim_project_add(keytrim_project *project, const keytrim_asset *asset,
+                                               keytrim_load_asset_fn load, void *user,
+                                               keytrim_error *error);
+
+/* Accepts NULL. */
+KEYTRIM_API void keytrim_project_free(keytrim_project *project);
 
 /* ---- Reports */
 

@@ -21,6 +21,14 @@ size_t keytrim_result_size(const keytrim_result *result) {
     return result->size;
 }
 
+const char *keytrim_result_spent(const keytrim_result *result) {
+    return result->spent;
+}
+
+const keytrim_clip_file *keytrim_result_clip_file(const keytrim_result *result, size_t index) {
+    return index < result->outcome.clip_file_count ? &result->outcome.clip_files[index] : NULL;
+}
+
 const keytrim_summary *keytrim_result_summary(const keytrim_result *result) {
     return &result->outcome.summary;
 }
@@ -214,6 +222,18 @@ static bool options_read(keytrim_options *options, const keytrim_options *given,
     }
     options->meshopt |= options->meshopt_version == 1;
     return check_rules(options, error);
+}
+
+keytrim_status keytrim_options_check(const keytrim_options *options, uint32_t formats,
+                                     keytrim_error *error) {
+    (void)formats;
+    keytrim_options own;
+    keytrim_error fault = {0};
+    (void)options_read(&own, options, &fault);
+    if (error) {
+        *error = fault;
+    }
+    return fault.status;
 }
 
 /* ---- The frame around each public function that returns a keytrim_result */

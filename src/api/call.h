@@ -14,6 +14,7 @@ struct keytrim_result {
     size_t size;
     keytrim_buffer *buffers;
     size_t buffer_count;
+    const char *spent;
     keytrim_trimmed_curve *curves;
     size_t curve_count;
     keytrim_trimmed_track *tracks;

@@ -33,6 +33,7 @@ keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players) {
             all.fades_to_rest &= known[i].fades_to_rest;
         }
     }
+    options->players = players;
     options->meshopt = all.meshopt;
     options->quantize = true;
     options->dedup = all.dedup;

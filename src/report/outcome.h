@@ -68,6 +68,8 @@ typedef struct kt_outcome {
     double planted_share; /* of a node's tolerance */
     keytrim_clip_summary *clips;
     size_t clip_count;
+    const keytrim_clip_file *clip_files;
+    size_t clip_file_count;
     const kt_warning *warnings;
     size_t warning_count;
     const kt_warning *unmatched;

@@ -20,6 +20,14 @@ endif()
 install(TARGETS z ARCHIVE DESTINATION lib)
 install(FILES ${SOURCES}/zlib/zlib.h ${SOURCES}/zlib/zconf.h DESTINATION include)
 
+set(deflate ${SOURCES}/libdeflate)
+file(GLOB deflate_sources ${deflate}/lib/*.c ${deflate}/lib/*/*.c)
+list(FILTER deflate_sources EXCLUDE REGEX "decompress[^/]*$")
+add_library(deflate STATIC ${deflate_sources})
+target_include_directories(deflate PRIVATE ${deflate})
+install(TARGETS deflate ARCHIVE DESTINATION lib)
+install(FILES ${deflate}/libdeflate.h DESTINATION include)
+
 set(draco_features "#pragma once\n")
 foreach(feature POINT_CLOUD_COMPRESSION MESH_COMPRESSION NORMAL_ENCODING STANDARD_EDGEBREAKER
     PREDICTIVE_EDGEBREAKER BACKWARDS_COMPATIBILITY)

@@ -130,3 +130,12 @@ void kt_buffer_json_string(kt_buffer *buffer, const char *text) {
     }
     kt_buffer_text(buffer, "\"");
 }
+
+bool kt_ends_with(const char *text, const char *ending) {
+    size_t length = strlen(text);
+    size_t rest = strlen(ending);
+    while (rest && length && kt_small_letter(text[--length]) == kt_small_letter(ending[rest - 1])) {
+        rest--;
+    }
+    return !rest;
+}

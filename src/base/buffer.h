@@ -51,6 +51,14 @@ static inline void kt_buffer_text(kt_buffer *buffer, const char *text) {
 /* Print floats with base/number.h: %f and %g follow the locale. */
 void kt_buffer_format(kt_buffer *buffer, const char *format, ...) KT_PRINTF(2, 3);
 
+/* As tolower in the C locale. */
+static inline char kt_small_letter(char letter) {
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter);
+}
+
+/* Whether `text` ends with `ending`, in any case of ASCII. */
+bool kt_ends_with(const char *text, const char *ending);
+
 /* ---- Text from users' files, made harmless */
 
 /* Decodes the UTF-8 character at the start of `text`. Returns its length, or 0 if it is invalid. */

@@ -224,6 +224,24 @@ static bool fail_at(kt_job *job, keytrim_status status, const char *text, const 
     return kt_fail(job->error, status, "JSON line %zu, column %zu: %s", line, column, cause);
 }
 
+/* Why parsing stopped at `place`. Files that people write by hand often hold JavaScript. */
+static const char *cause_at(const char *text, const char *place, const char *end) {
+    if (place == end) {
+        return "the text ends too early";
+    }
+    if (*place == '/' && end - place > 1 && (place[1] == '/' || place[1] == '*')) {
+        return "a comment, which JSON does not allow";
+    }
+    const char *after = place; /* what came before the white space */
+    while (after > text && (uint8_t)after[-1] <= ' ') {
+        after--;
+    }
+    if ((*place == '}' || *place == ']') && after > text && after[-1] == ',') {
+        return "a trailing comma, which JSON does not allow";
+    }
+    return *place == '\'' ? "single quotes, where JSON needs double ones" : "unexpected character";
+}
+
 bool kt_json_parse(kt_job *job, const char *text, size_t length, const kt_json **root,
                    bool *spaced) {
     if (length > KT_JSON_MAX_BYTES) {
@@ -250,8 +268,7 @@ bool kt_json_parse(kt_job *job, const char *text, size_t length, const kt_json *
         return fail_at(job, KEYTRIM_ERROR_LIMIT, text, p.at, "nested too deeply");
     }
     if (!sound) {
-        return fail_at(job, KEYTRIM_ERROR_INVALID, text, p.at,
-                       p.at < p.end ? "unexpected character" : "the text ends too early");
+        return fail_at(job, KEYTRIM_ERROR_INVALID, text, p.at, cause_at(text, p.at, p.end));
     }
     *root = values;
     *spaced = p.spaced;

@@ -45,6 +45,15 @@ size_t kt_uri_to_path(char *uri) {
     if (!kt_uri_is_relative(uri)) {
         return 0;
     }
+    /* Exporters leave the mark in "take#1.bin" as it is, so only one after a dot starts a query. */
+    char *mark = uri + strcspn(uri, "?#");
+    const char *dot = mark;
+    while (dot > uri && *dot != '.' && *dot != '/') {
+        dot--;
+    }
+    if (*dot == '.') {
+        *mark = '\0';
+    }
     const size_t length = kt_uri_decode(uri);
     /* An encoded colon is part of a name, as in "take%3A1.bin", unless a slash follows it. */
     const size_t first = strcspn(uri, "/\\");

@@ -15,8 +15,9 @@ bool kt_uri_is_data(const char *uri);
 /* Undoes percent-encoding in place, and returns the new length. A stray percent sign stays. */
 size_t kt_uri_decode(char *uri);
 
-/* Turns a relative URI into a path in place, and returns its length. Returns 0 for any other URI,
- * and for one that spells a NUL, a root, a drive or a URL once it is decoded. */
+/* Turns a relative URI into a path in place, without its query or fragment, and returns its length.
+ * Returns 0 for any other URI, and for one that spells a NUL, a root, a drive or a URL once it is
+ * decoded. */
 size_t kt_uri_to_path(char *uri);
 
 /* Appends `path`, percent-encoded, which also makes it safe in a JSON string. */

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "gltf/gzip.h"
+#include "base/gzip.h"
 
 static bool suits(kt_filter filter, uint32_t stride) {
     return kt_meshopt_takes_stride(stride) && (filter != KT_FILTER_QUATERNION || stride == 8) &&
@@ -48,8 +48,12 @@ static const kt_packing TRIED[2] = {KT_PACK_ENTROPY, KT_PACK_LITERAL};
 
 static bool try_packing(kt_job *job, void *context, size_t index) {
     trials *self = context;
-    return encode(job, self->data, self->codec, TRIED[index], &self->packed[index]) &&
-           kt_gzip_quick_size(job, self->packed[index], &self->gzipped[index]);
+    kt_bytes *packed = &self->packed[index];
+    if (!encode(job, self->data, self->codec, TRIED[index], packed)) {
+        return false;
+    }
+    self->gzipped[index] = kt_gzip_size(job->arena, packed->data, packed->size);
+    return self->gzipped[index] || kt_fail_memory(job->error);
 }
 
 bool kt_codec_encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_bytes *packed) {

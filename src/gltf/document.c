@@ -291,7 +291,9 @@ static bool read_animations(kt_job *job, kt_gltf *file) {
         a->json = item;
         a->samplers_json = kt_json_get(item, "samplers");
         a->channels_json = kt_json_get(item, "channels");
-        if (!kt_json_is_array(a->samplers_json) || !kt_json_is_array(a->channels_json)) {
+        /* Some exporters write a clip without keys as only its name. */
+        if (!kt_json_is_object(item) || (a->samplers_json && !kt_json_is_array(a->samplers_json)) ||
+            (a->channels_json && !kt_json_is_array(a->channels_json))) {
             return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
                            "animations[%u]: no array of channels and of samplers", i);
         }
@@ -334,6 +336,17 @@ bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file) {
            read_accessors(job, file) && read_animations(job, file);
 }
 
+const kt_json *kt_gltf_note_holder(const kt_gltf *file) {
+    for (uint32_t i = 0; i <= file->buffer_count; i++) {
+        const kt_json *holder = i ? file->buffers[i - 1].json : kt_json_get(file->root, "asset");
+        const kt_json *extras = kt_json_get(holder, "extras");
+        if (!extras || kt_json_is_object(extras)) {
+            return holder;
+        }
+    }
+    return NULL;
+}
+
 /* ---- Finding the bytes of each buffer */
 
 typedef struct loader {
@@ -344,7 +357,7 @@ typedef struct loader {
     uint32_t *first_with_path;
 } loader;
 
-/* A player does without a buffer that is only a fallback, or that nothing uses. */
+/* A player does without a buffer that is only a fallback. */
 static bool give_up(loader *l, uint32_t index, keytrim_status status, const char *path,
                     const char *cause) {
     l->file->buffers[index].kind = KT_BUFFER_MISSING;
@@ -356,8 +369,18 @@ static bool give_up(loader *l, uint32_t index, keytrim_status status, const char
                              path, cause);
 }
 
+/* A model can name any file, whose bytes would then be copied to the output. */
+static bool is_evidently_buffer(const char *path, uint64_t size, uint64_t length) {
+    return (size >= length && size - length < 4) || kt_ends_with(path, ".bin") ||
+           kt_ends_with(path, ".glbin") || kt_ends_with(path, ".glbuf");
+}
+
 static bool load_external(loader *l, uint32_t index, char *path) {
     kt_gltf_buffer *buffer = &l->file->buffers[index];
+    if (!buffer->viewed) {
+        buffer->kind = KT_BUFFER_MISSING;
+        return true;
+    }
     const size_t length = kt_uri_to_path(path);
     if (!length) {
         return give_up(l, index, KEYTRIM_ERROR_INVALID, path, "only relative paths are followed");
@@ -387,6 +410,10 @@ static bool load_external(loader *l, uint32_t index, char *path) {
                             : "no way to load external buffers was given";
     if (cause) {
         return give_up(l, index, KEYTRIM_ERROR_IO, path, cause);
+    }
+    if (!is_evidently_buffer(path, size, buffer->length)) {
+        return give_up(l, index, KEYTRIM_ERROR_INVALID, path,
+                       "it is no .bin file, and its size is not the buffer's byteLength");
     }
     buffer->bytes = data ? (kt_bytes){data, size} : (kt_bytes){(const uint8_t *)"", 0};
     l->file->file_bytes += buffer->bytes.size;
@@ -444,6 +471,21 @@ static bool check_view(kt_job *job, kt_gltf *file, uint32_t index) {
            (!packed || cover(job, file, index, &view->packed));
 }
 
+/* What a file holds past its buffer is not the model's. Buffers with one path count as the longest.
+ */
+static void shed_surplus(kt_gltf *file) {
+    for (uint32_t i = file->buffer_count; i--;) {
+        kt_gltf_buffer *buffer = &file->buffers[i];
+        kt_gltf_buffer *original = &file->buffers[buffer->original];
+        original->length = buffer->length > original->length ? buffer->length : original->length;
+        if (buffer == original && buffer->kind == KT_BUFFER_EXTERNAL &&
+            buffer->bytes.size - buffer->length > 3) {
+            file->file_bytes -= buffer->bytes.size - buffer->length;
+            buffer->bytes.size = (size_t)buffer->length;
+        }
+    }
+}
+
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source) {
     loader l = {job,
                 file,
@@ -455,6 +497,8 @@ bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *sour
     }
     for (uint32_t i = 0; i < file->view_count; i++) {
         file->buffers[kt_view_stored(&file->views[i])->owner].needed = true;
+        file->buffers[kt_view_stored(&file->views[i])->owner].viewed = true;
+        file->buffers[file->views[i].range.owner].viewed = true;
     }
     for (uint32_t i = 0; i < file->buffer_count; i++) {
         kt_gltf_buffer *buffer = &file->buffers[i];
@@ -471,5 +515,6 @@ bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *sour
             return false;
         }
     }
+    shed_surplus(file);
     return true;
 }

@@ -19,15 +19,16 @@ typedef enum kt_buffer_kind {
     KT_BUFFER_CHUNK,
     KT_BUFFER_EMBEDDED,
     KT_BUFFER_EXTERNAL,
-    KT_BUFFER_MISSING /* has a URI that could not be read, and nothing needs it */
+    KT_BUFFER_MISSING /* has a URI that was not read, and nothing needs it */
 } kt_buffer_kind;
 
 typedef struct kt_gltf_buffer {
     const kt_json *json;
     kt_buffer_kind kind;
     const char *path;  /* if external */
-    kt_bytes bytes;    /* all that was supplied */
+    kt_bytes bytes;    /* of an external file, none past `length` but padding */
     uint64_t length;   /* byteLength, mended to cover its views and to lie within `bytes` */
+    bool viewed;       /* some view lies here, be it only as a fallback */
     bool needed;       /* some view stores its bytes here */
     uint32_t original; /* the first buffer with the same path */
     bool fixed;        /* it must stay as it is */
@@ -161,6 +162,10 @@ bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file);
 
 /* Gives the buffers their bytes, and checks that the views lie within them. */
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source);
+
+/* The object whose extras hold keytrim's note: the asset, unless its extras are someone's text,
+ * number or array; then the first buffer whose extras are not. NULL if there is none. */
+const kt_json *kt_gltf_note_holder(const kt_gltf *file);
 
 /* Counts work against the allowances of limits.h. The error names `table`[`index`]. */
 bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,

@@ -2,67 +2,146 @@
  * names a clip by its index; so a file that seems to is refused. */
 #include "gltf/references.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* A member's name that suggests the index of a clip: "animation", "activeClipIndices". */
-static bool names_clip_index(const kt_json *name) {
-    static const char *const endings[] = {"anim\"",  "animation\"", "animations\"", "clip\"",
-                                          "clips\"", "id\"",        "ids\"",        "idx\"",
-                                          "index\"", "indexes\"",   "indices\""};
-    if (!kt_json_mentions(name, "anim") && !kt_json_mentions(name, "clip")) {
-        return false;
-    }
-    bool ends = false;
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        ends |= kt_json_mentions(name, endings[i]);
-    }
-    return ends;
+#include "base/uri.h"
+
+/* An object's name is read once for each of its members, which must not take quadratic time. */
+enum { LONGEST_LABEL = 1024 };
+
+typedef struct searcher {
+    kt_arena *arena;
+    const kt_gltf_content *content;
+    uint32_t first; /* clip that goes */
+    bool failed;
+} searcher;
+
+/* Whether a name or string passes a test, once its escapes are undone. */
+static bool reads(searcher *s, const kt_json *string, bool (*test)(const searcher *, char *)) {
+    char *text = kt_json_string(s->arena, string);
+    const bool passed = text && test(s, text);
+    s->failed |= !text;
+    kt_release(s->arena, text);
+    return passed;
 }
 
-/* Whether a value is an index from `first` to below `count`, or an array that holds one. */
-static bool holds_index(const kt_json *value, uint32_t first, uint32_t count) {
-    const kt_json *item = kt_json_is_array(value) ? kt_json_first_item(value) : value;
-    for (; item; item = item == value ? NULL : kt_json_next(value, item)) {
-        const uint32_t index = kt_gltf_index(item, count);
-        if (index != KT_NONE && index >= first) {
+static bool suggests_index(const char *name) {
+    return kt_ends_with(name, "id") || kt_ends_with(name, "ids") || kt_ends_with(name, "idx") ||
+           kt_ends_with(name, "index") || kt_ends_with(name, "indexes") ||
+           kt_ends_with(name, "indices") || kt_ends_with(name, "map");
+}
+
+/* "animation", "activeClipIndices" or "clipMap". */
+static bool suggests_clips(const searcher *s, char *name) {
+    (void)s;
+    for (char *letter = name; *letter; letter++) {
+        *letter = kt_small_letter(*letter);
+    }
+    return kt_ends_with(name, "anim") || kt_ends_with(name, "anims") ||
+           kt_ends_with(name, "animation") || kt_ends_with(name, "animations") ||
+           kt_ends_with(name, "clip") || kt_ends_with(name, "clips") ||
+           ((strstr(name, "anim") || strstr(name, "clip")) && suggests_index(name));
+}
+
+static bool spells_index(const searcher *s, char *text) {
+    char *end = text;
+    const uint64_t index = *text >= '0' && *text <= '9' ? strtoull(text, &end, 10) : 0;
+    return end > text && (!*end || *end == '/') && index >= s->first &&
+           index < s->content->clip_count;
+}
+
+/* A JSON pointer, or one as a URI's fragment. A template can stand for any index. */
+static bool points_to_clip(const searcher *s, char *text) {
+    static const char table[] = "/animations/";
+    kt_uri_decode(text);
+    text += *text == '#';
+    return strncmp(text, table, strlen(table)) == 0 &&
+           (text[strlen(table)] == '{' || spells_index(s, text + strlen(table)));
+}
+
+/* The clip that would move if `value` is its index, or else NULL. */
+static const kt_clip *moved_clip(const searcher *s, const kt_json *value) {
+    const uint32_t index = kt_gltf_index(value, (uint32_t)s->content->clip_count);
+    return index != KT_NONE && index >= s->first ? &s->content->clips[index] : NULL;
+}
+
+/* Whether such an index lies anywhere in a value, be it as the name of a member. */
+static bool holds_index(searcher *s, const kt_json *value) {
+    for (const kt_json *at = value; at != value + value->span; at++) {
+        if (kt_json_is_string(at) ? reads(s, at, spells_index) : moved_clip(s, at) != NULL) {
             return true;
         }
     }
     return false;
 }
 
-/* The first name or string that may stand for clip `first` or a later one; NULL if none does. */
-static const kt_json *find_clip_reference(const kt_gltf *file, uint32_t first) {
-    for (const kt_json *at = file->root; at != file->root + file->root->span; at++) {
-        if (!kt_json_is_string(at)) {
-            continue;
-        }
-        /* A name's span covers its value. A behaviour graph can compute any index. */
-        if (at->span > 1
-                ? kt_json_equals(at, "KHR_interactivity") || kt_json_equals(at, "KHR_behavior") ||
-                      (names_clip_index(at) && holds_index(at + 1, first, file->animation_count))
-                : at->length > 12 && memcmp(at->text, "\"/animations/", 13) == 0) {
-            return at;
+/* Whether a member gives a clip's index beside its name: {"walk": 1}, {"name": "Walk", "at": 1}. */
+static bool pairs_name_and_index(searcher *s, const kt_json *title, const kt_json *name) {
+    const kt_clip *clip = moved_clip(s, name + 1);
+    bool paired = false;
+    const kt_json *labels[] = {name, title};
+    for (size_t i = 0; clip && i < 2; i++) {
+        char *label = kt_json_string(s->arena, labels[i]);
+        paired |= label && strlen(label) == strlen(clip->name) && kt_ends_with(label, clip->name);
+        s->failed |= !label;
+        kt_release(s->arena, label);
+    }
+    return paired;
+}
+
+/* The member of extras or extensions, or of anything in them, that may stand for a moved clip. */
+static const kt_json *find_in_object(searcher *s, const kt_json *object) {
+    /* A behaviour graph can compute any index. */
+    static const char *const graphs[] = {"KHR_interactivity", "KHR_behavior", NULL};
+    const kt_json *label = kt_json_get(object, "name");
+    label = label && label->length < LONGEST_LABEL ? label : NULL;
+    for (const kt_json *name = kt_json_first_name(object); name;
+         name = kt_json_next(object, name)) {
+        if (graphs[kt_json_choose(name, graphs)] || pairs_name_and_index(s, label, name) ||
+            (!kt_json_equals(name, "VRMC_vrm_animation") && reads(s, name, suggests_clips) &&
+             holds_index(s, name + 1))) {
+            return name;
         }
     }
     return NULL;
 }
 
-bool kt_check_dropped_clips(kt_job *job, const kt_gltf *file, const bool *dropped) {
-    uint32_t first = KT_NONE;
+static const kt_json *find_clip_reference(searcher *s) {
+    const kt_json *root = s->content->file->root;
+    const kt_json *custom_end = root; /* of the extras or extensions that the walk is in */
+    const kt_json *found = NULL;
+    for (const kt_json *at = root; !found && at != root + root->span; at++) {
+        if (at == s->content->note) {
+            at += at->span - 1;
+        } else if (at < custom_end) {
+            found =
+                kt_json_is_string(at) && reads(s, at, points_to_clip) ? at : find_in_object(s, at);
+        } else if (kt_json_equals(at, "extras") || kt_json_equals(at, "extensions")) {
+            custom_end = at + at->span;
+        }
+    }
+    return found;
+}
+
+bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped) {
+    const kt_json *root = content->file->root;
+    searcher s = {job->arena, content, KT_NONE, false};
     uint32_t kept = 0;
-    for (uint32_t a = file->animation_count; a--;) {
-        first = dropped[a] ? a : first;
+    for (uint32_t a = content->file->animation_count; a--;) {
+        s.first = dropped[a] ? a : s.first;
         kept += !dropped[a];
     }
-    if (!kept && !kt_json_count(kt_json_get(file->root, "meshes"))) {
+    if (!kept && !kt_json_count(kt_json_get(root, "meshes"))) {
         return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
                        "every clip would go, and the file has no mesh, so nothing would be left");
     }
-    const kt_json *reference = find_clip_reference(file, first);
+    const kt_json *reference = find_clip_reference(&s);
+    if (s.failed) {
+        return kt_fail_memory(job->error);
+    }
     return !reference || kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
                                  "animations[%u] cannot go: %.*s, at byte %zu of the JSON, may "
                                  "refer to it or to a later clip by index",
-                                 first, (int)(reference->length < 100 ? reference->length : 100),
-                                 reference->text, (size_t)(reference->text - file->root->text));
+                                 s.first, (int)(reference->length < 100 ? reference->length : 100),
+                                 reference->text, (size_t)(reference->text - root->text));
 }

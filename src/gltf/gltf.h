@@ -4,6 +4,7 @@
 
 #include "anim/cost.h"
 #include "anim/retarget.h"
+#include "base/json.h"
 
 /* A parsed file. It lies in the job's arena, and refers to the input's bytes and buffers. */
 typedef struct kt_gltf kt_gltf;
@@ -24,6 +25,7 @@ typedef struct kt_gltf_content {
         *clips; /* one for each animation, with a track for each channel, then any derived ones */
     size_t clip_count;
     kt_humanoid humanoid;
+    const kt_json *note;    /* asset.extras.keytrim, or NULL */
     bool compressed;        /* some of its animation is meshopt-compressed, and so stays */
     unsigned codec_version; /* the highest in which it is */
     /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their
@@ -45,7 +47,10 @@ typedef struct kt_gltf_write_options {
     bool dedup;
     const bool *dropped; /* by clip: it leaves the file, whatever its result; NULL if none does */
     bool may_grow;       /* if not, the input's animation stays unless the new one is smaller */
-    kt_gzip_effort gzip;
+    bool own_times;      /* tracks share their times only if they did before */
+    const char *note; /* JSON to store as the content's `note` if the file changes; may be NULL */
+    bool gzip;        /* set the weights' `gzip_bytes`, which are 0 otherwise */
+    bool skip_before; /* those of the input are not needed */
     keytrim_name_fn name_buffer; /* may be NULL */
     keytrim_name_fn name_image;  /* may be NULL */
     void *user;
@@ -74,9 +79,15 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
  * `results` would take. Returns whether there were any. */
 bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips);
 
-/* The size of a file's animation as it is, and each clip's part of that, in the job's arena. Sets
- * `*estimated` unless its size after gzip is exact. */
-bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip_effort gzip,
-                            keytrim_weight *weight, const uint64_t **clip_bytes, bool *estimated);
+/* The size of a file's animation as it is, and each clip's part of that, in the job's arena. */
+bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
+                   const uint64_t **clip_bytes);
+
+static inline bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool gzip,
+                                          keytrim_weight *weight, const uint64_t **clip_bytes,
+                                          bool *estimated) {
+    *estimated |= !gzip;
+    return kt_gltf_weigh(job, content, gzip, weight, clip_bytes);
+}
 
 #endif

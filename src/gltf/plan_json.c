@@ -243,6 +243,9 @@ static void write_sampler(const editor *e, const kt_new_sampler *sampler, kt_buf
 
 static void edit_animation(const editor *e, const kt_gltf_animation *old,
                            const kt_new_animation *animation) {
+    if (!old->sampler_count) {
+        return;
+    }
     kt_list list = kt_list_open(e->splice, old->channels_json);
     for (uint32_t i = 0; i < old->channel_count; i++) {
         if (animation->channels[i] == KT_NONE) {
@@ -269,7 +272,7 @@ static void edit_animations(const editor *e) {
         kept += !kt_plan_drops(e->plan, i);
     }
     if (!kept) {
-        kt_splice_remove_member(e->splice, e->file->root, array);
+        kt_splice_remove(e->splice, e->file->root, (const char *const[]){"animations", NULL});
         return;
     }
     kt_list list = kt_list_open(e->splice, array);
@@ -320,6 +323,18 @@ static void edit_buffers(const editor *e) {
     }
 }
 
+static bool edit_note(const editor *e, const char *note) {
+    const kt_json *holder = kt_gltf_note_holder(e->file);
+    const kt_json *extras = kt_json_get(holder, "extras");
+    if (extras) {
+        kt_buffer_text(kt_splice_set(e->splice, extras, "keytrim"), note);
+    } else if (holder) {
+        kt_buffer_format(kt_splice_set(e->splice, holder, "extras"), "{\"keytrim\":%s}", note);
+    }
+    return holder || kt_fail(e->plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                             "asset.extras: not an object, so the error spent cannot be noted");
+}
+
 bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
     if (!number_slots(plan, &plan->accessors, plan->order) ||
         !number_slots(plan, &plan->views, NULL)) {
@@ -330,9 +345,11 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
     const editor e = {plan, plan->file, splice};
     char stub_view[48];
     snprintf(stub_view, sizeof stub_view, "{\"buffer\":%u,\"byteLength\":1}", plan->spare_buffer);
+    /* Bevy refuses a file in which any accessor has no view. Every view has a first byte. */
+    static const char stub_accessor[] =
+        "{\"bufferView\":0,\"componentType\":5121,\"count\":1,\"type\":\"SCALAR\"}";
     edit_table(&e, &plan->accessors,
-               &(table_writer){"accessors", mend_accessor, write_accessor,
-                               "{\"componentType\":5126,\"count\":1,\"type\":\"SCALAR\"}"});
+               &(table_writer){"accessors", mend_accessor, write_accessor, stub_accessor});
     edit_table(&e, &plan->views, &(table_writer){"bufferViews", mend_view, write_view, stub_view});
     edit_buffers(&e);
     edit_animations(&e);
@@ -343,5 +360,5 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
             kt_splice_number(splice, reference->json, slots->indices[reference->index]);
         }
     }
-    return true;
+    return !plan->options->note || edit_note(&e, plan->options->note);
 }

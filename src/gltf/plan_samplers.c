@@ -99,7 +99,7 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     }
     find_home(s, &array);
 
-    const bool shares = times || plan->options->dedup;
+    const bool shares = plan->options->dedup || (times && !plan->options->own_times);
     const uint32_t form =
         (uint32_t)array.storage | (uint32_t)source->type << 4 | (uint32_t)times << 8 |
         (array.storage == KT_STORAGE_OPAQUE ? (uint32_t)source->component << 9 : 0);
@@ -108,7 +108,8 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
         array.bytes.data,
         array.bytes.size};
     const uint32_t next = plan->accessors.new_count;
-    const uint32_t number = shares || source->users > 1 ? kt_set_add(&s->arrays, &key, next) : next;
+    const bool may_repeat = shares || times || source->users > 1;
+    const uint32_t number = may_repeat ? kt_set_add(&s->arrays, &key, next) : next;
     if (number == next) {
         plan->arrays[plan->accessors.new_count++] = array;
     }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "anim/cost.h"
+#include "base/gzip.h"
 #include "gltf/codec.h"
-#include "gltf/gzip.h"
 #include "gltf/plan.h"
 
 /* ---- The order of the new arrays, which decides how well their data and their JSON compress */
@@ -322,16 +322,10 @@ static bool weigh_plain(kt_job *job, const kt_gltf_plan *plan, packed_view *view
         return true;
     }
     const kt_bytes played = unfiltered(job->arena, data, filter, 0);
-    uint64_t sizes[2];
-    if (!played.data) {
-        return kt_fail_memory(job->error);
-    }
-    if (!kt_gzip_quick_size(job, played, &sizes[0]) ||
-        !kt_gzip_quick_size(job, view->packed, &sizes[1])) {
-        return false;
-    }
-    view->plain = sizes[0] <= sizes[1] + EXTENSION_COST;
-    return true;
+    const size_t plain = played.data ? kt_gzip_size(job->arena, played.data, played.size) : 0;
+    const size_t packed = kt_gzip_size(job->arena, view->packed.data, view->packed.size);
+    view->plain = plain <= packed + EXTENSION_COST;
+    return (plain && packed) || kt_fail_memory(job->error);
 }
 
 typedef struct packer {
@@ -421,7 +415,9 @@ bool kt_plan_views(kt_gltf_plan *plan) {
         all.items[i] = &plan->arrays[i];
         all.items[i]->stride = kt_plan_compresses(plan) ? stride_of(all.items[i]) : 0;
     }
-    nest_timelines(all);
+    if (plan->options->dedup || !plan->options->own_times) {
+        nest_timelines(all);
+    }
     uint32_t numbered = 0;
     if (kt_plan_compresses(plan)) {
         sort_arrays(all);

@@ -47,8 +47,11 @@ bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *co
     }
     *content = (kt_gltf_content){.file = file};
     kt_reader reader = {.job = job, .file = file, .content = content};
-    return kt_gltf_parse(job, (kt_bytes){source->data, source->size}, file) &&
-           kt_gltf_load_buffers(job, file, source) && kt_job_progress(job, 0.4) &&
+    if (!kt_gltf_parse(job, (kt_bytes){source->data, source->size}, file)) {
+        return false;
+    }
+    content->note = kt_json_get(kt_json_get(kt_gltf_note_holder(file), "extras"), "keytrim");
+    return kt_gltf_load_buffers(job, file, source) && kt_job_progress(job, 0.4) &&
            read_table(job, file->root, "nodes", &reader.nodes) &&
            read_table(job, file->root, "meshes", &reader.meshes) &&
            read_table(job, file->root, "skins", &reader.skins) && kt_read_nodes(&reader) &&

@@ -19,6 +19,7 @@ typedef struct clip_reader {
     kt_track *track;
     const char *oddity; /* why the track is frozen, or NULL */
     size_t odd_count;
+    bool steps_ramp; /* three-vrm plays a VRM animation's STEP tracks as LINEAR */
     bool unreadable; /* some track of this clip is */
 } clip_reader;
 
@@ -314,6 +315,7 @@ static bool read_clip(clip_reader *c, kt_clip *clip) {
     for (size_t i = 0; i < clip->track_count; i++) {
         clip->tracks[i].frozen =
             c->unreadable || animation->samplers[animation->channels[i].sampler].odd;
+        clip->tracks[i].steps_ramp = c->steps_ramp;
     }
     return kt_derive_tracks(reader, c->animation) && kt_job_progress(reader->job, 0.4);
 }
@@ -338,7 +340,8 @@ bool kt_read_clips(kt_reader *reader) {
         return kt_fail_memory(reader->job->error);
     }
     count_users(reader->file);
-    clip_reader c = {.reader = reader};
+    clip_reader c = {.reader = reader,
+                     .steps_ramp = kt_gltf_extension(reader->file->root, "VRMC_vrm_animation")};
     for (; c.animation < content->clip_count; c.animation++) {
         if (!read_clip(&c, &content->clips[c.animation])) {
             return false;

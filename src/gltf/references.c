@@ -119,7 +119,8 @@ static void add_accessors(finder *f) {
     }
 }
 
-bool kt_json_mentions(const kt_json *name, const char *word) {
+/* Whether a name contains a word of small letters, in any case. */
+static bool mentions(const kt_json *name, const char *word) {
     const size_t length = strlen(word);
     for (size_t start = 0; start + length <= name->length; start++) {
         size_t i = 0;
@@ -135,8 +136,8 @@ bool kt_json_mentions(const kt_json *name, const char *word) {
 
 /* Where no schema is known, a member's name is the only hint. */
 static void guess(finder *f, const kt_json *name, zone where) {
-    const bool accessor = kt_json_mentions(name, "accessor");
-    if (accessor || kt_json_mentions(name, "bufferview")) {
+    const bool accessor = mentions(name, "accessor");
+    if (accessor || mentions(name, "bufferview")) {
         f->references->incomplete = true;
         add(f, name + 1, accessor ? KT_TO_ACCESSOR : KT_TO_VIEW);
     }

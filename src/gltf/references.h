@@ -25,12 +25,9 @@ typedef struct kt_references {
 
 bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references);
 
-/* Whether a name, with its quotes, contains a word of small letters, in any case. */
-bool kt_json_mentions(const kt_json *name, const char *word);
-
 /* Fails, naming the cause, unless the animations flagged in `dropped`, which are at least one, can
  * go. */
-bool kt_check_dropped_clips(kt_job *job, const kt_gltf *file, const bool *dropped);
+bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped);
 
 static inline void kt_set_flag(bool *flags, uint32_t count, uint32_t index) {
     if (index < count) {

@@ -3,10 +3,7 @@
 
 #include <stdlib.h>
 
-#include "gltf/gzip.h"
-
-/* Animation up to this size is gzipped whole, in about the time that sampling would take. */
-enum { SMALL_ANIMATION = 16384 };
+#include "base/gzip.h"
 
 /* Parsing the output would take a tenth of a lossless run. So it is counted as what stays of the
  * input, edited, plus what the plan adds. */
@@ -104,7 +101,7 @@ static bool gather_text(tally *s) {
     kt_byte_list *text = &s->animation->text;
     kt_byte_list_add_text(text, "[[");
     for (uint32_t i = 0; i < file->animation_count; i++) {
-        if (s->plan && kt_plan_drops(s->plan, i)) {
+        if ((s->plan && kt_plan_drops(s->plan, i)) || !file->animations[i].channel_count) {
             continue;
         }
         add_comma(s, ",");
@@ -195,7 +192,6 @@ static bool gather(tally s) {
     kt_animation_size *animation = s.animation;
     *animation = (kt_animation_size){.text.arena = arena, .data.arena = arena};
     if (!file->animation_count) {
-        animation->gzip = KT_GZIP_EXACT;
         return true;
     }
     const size_t added = s.plan ? s.plan->accessors.new_count : 0;
@@ -253,44 +249,70 @@ bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt
         .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation});
 }
 
-static bool estimate_gzip(kt_job *job, kt_animation_size *animation) {
-    /* JSON is uniform, and seldom a tenth of the result. */
-    enum { TEXT_SAMPLES = 2, DATA_SAMPLES = 7 };
-    uint64_t text = 0;
-    uint64_t data = 0;
-    const bool ok = kt_gzip_estimate(job, &animation->text, TEXT_SAMPLES, &text) &&
-                    kt_gzip_estimate(job, &animation->data, DATA_SAMPLES, &data);
-    animation->weight.gzip_bytes = text + data;
+/* Slices of this size are gzipped apart, on all threads, which adds well under 1% to the result. */
+enum { GZIP_SLICE = 1 << 20 };
+
+typedef struct gzipper {
+    kt_byte_list whole;
+    size_t *sizes; /* by slice */
+} gzipper;
+
+static bool gzip_slice(kt_job *job, void *context, size_t index) {
+    const gzipper *self = context;
+    const uint64_t from = (uint64_t)index * GZIP_SLICE;
+    const size_t size = (size_t)at_most(self->whole.size - from, GZIP_SLICE);
+    uint8_t *slice = kt_alloc(job->arena, size, 1);
+    if (slice) {
+        kt_byte_list_copy(&self->whole, from, size, slice);
+        self->sizes[index] = kt_gzip_size(job->arena, slice, size);
+        kt_release(job->arena, slice);
+    }
+    return self->sizes[index] || kt_fail_memory(job->error);
+}
+
+bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation) {
+    if (animation->weight.gzip_bytes) {
+        return true;
+    }
+    gzipper self = {.whole.arena = job->arena};
+    kt_byte_list_add_all(&self.whole, &animation->text);
+    kt_byte_list_add_all(&self.whole, &animation->data);
+    const size_t count = (size_t)((self.whole.size + GZIP_SLICE - 1) / GZIP_SLICE);
+    self.sizes = kt_alloc_zeroed(job->arena, count, sizeof *self.sizes);
+    if (!self.sizes || self.whole.failed) {
+        return kt_fail_memory(job->error);
+    }
+    kt_job step = kt_job_within(job, job->arena, 0.8, 0.8);
+    const bool ok = kt_job_run(&step, count, gzip_slice, &self);
+    for (size_t i = 0; i < count; i++) {
+        animation->weight.gzip_bytes += self.sizes[i];
+    }
     return ok;
 }
 
-bool kt_animation_size_gzip(kt_job *job, kt_gzip_effort effort, kt_animation_size *animation) {
-    effort = animation->weight.bytes <= SMALL_ANIMATION ? KT_GZIP_EXACT : effort;
-    if (effort <= animation->gzip) {
-        return true;
+static uint64_t guess_gzip(kt_arena *arena, const kt_byte_list *list) {
+    enum { SAMPLES = 4, SAMPLE = 2048 };
+    uint8_t samples[SAMPLES * SAMPLE];
+    const size_t size = (size_t)at_most(list->size / SAMPLES, SAMPLE);
+    for (size_t i = 0; i < SAMPLES; i++) {
+        kt_byte_list_copy(list, list->size * i / SAMPLES, size, samples + i * size);
     }
-    animation->gzip = effort;
-    if (effort == KT_GZIP_ESTIMATE) {
-        return estimate_gzip(job, animation);
-    }
-    kt_byte_list whole = {.arena = job->arena};
-    kt_byte_list_add_all(&whole, &animation->text);
-    kt_byte_list_add_all(&whole, &animation->data);
-    return whole.failed
-               ? kt_fail_memory(job->error)
-               : kt_gzip_size(job, whole.items, whole.count, &animation->weight.gzip_bytes);
+    return size ? list->size * kt_gzip_size(arena, samples, SAMPLES * size) / SAMPLES / size : 0;
 }
 
-bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, kt_gzip_effort gzip,
-                            keytrim_weight *weight, const uint64_t **clip_bytes, bool *estimated) {
+uint64_t kt_animation_size_guess_gzip(kt_arena *arena, const kt_animation_size *animation) {
+    return guess_gzip(arena, &animation->text) + guess_gzip(arena, &animation->data);
+}
+
+bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
+                   const uint64_t **clip_bytes) {
     kt_arena scratch = kt_job_scratch(job);
     kt_job work = *job;
     work.arena = &scratch;
     kt_animation_size animation;
     const bool ok = kt_animation_size_of_input(&work, content->file, &animation) &&
-                    kt_animation_size_gzip(&work, gzip, &animation);
+                    (!gzip || kt_animation_size_gzip(&work, &animation));
     *weight = animation.weight;
-    *estimated |= animation.gzip != KT_GZIP_EXACT;
     *clip_bytes =
         ok ? kt_copy(job->arena, animation.clip_bytes, content->clip_count, sizeof(uint64_t))
            : NULL;

@@ -7,7 +7,6 @@
 /* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
 typedef struct kt_animation_size {
     keytrim_weight weight;
-    kt_gzip_effort gzip; /* what `weight.gzip_bytes` rests on; it starts as 0 */
     kt_byte_list text;
     kt_byte_list data;
     uint64_t *clip_bytes; /* each animation's part of `weight.bytes` */
@@ -19,8 +18,15 @@ bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_s
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation);
 
-/* Sets `weight.gzip_bytes`, unless that has had as much effort already. */
-bool kt_animation_size_gzip(kt_job *job, kt_gzip_effort effort, kt_animation_size *animation);
+/* Sets `weight.gzip_bytes`, unless it is set. */
+bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation);
+
+/* The same figure from a few samples, in no time. It can be off by half; 0 if memory runs out. */
+uint64_t kt_animation_size_guess_gzip(kt_arena *arena, const kt_animation_size *animation);
+
+static inline uint64_t at_most(uint64_t value, uint64_t limit) {
+    return value < limit ? value : limit;
+}
 
 /* ---- Their steps in size_parts.c, which need the text and the data */
 

@@ -112,10 +112,6 @@ bool kt_animation_size_by_clip(kt_job *job, const kt_gltf *file, const kt_gltf_p
 
 /* ---- Meshes and textures */
 
-static uint64_t at_most(uint64_t value, uint64_t limit) {
-    return value < limit ? value : limit;
-}
-
 void kt_weigh_other_parts(const kt_gltf *file, kt_animation_size *animation) {
     uint64_t in_views = 0;
     for (uint32_t i = 0; i < file->view_count; i++) {

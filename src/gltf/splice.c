@@ -50,31 +50,25 @@ void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name
     if (value) {
         kt_splice_number(splice, value, number);
     } else if (number) {
-        kt_buffer *text = insert_last(splice, object);
-        kt_buffer_format(text, "\"%s\"", name);
-        kt_buffer_number(text, ":", number);
+        kt_buffer_number(kt_splice_set(splice, object, name), "", number);
     }
 }
 
-void kt_splice_remove_member(kt_splice *splice, const kt_json *object, const kt_json *value) {
-    const kt_json *name = value - 1;
-    const kt_json *next = kt_json_next(object, name);
-    const char *start = name->text;
-    assert(next || name != kt_json_first_name(object));
-    while (!next && *start != ',') {
-        start--;
+kt_buffer *kt_splice_set(kt_splice *splice, const kt_json *object, const char *name) {
+    const kt_json *value = kt_json_get(object, name);
+    if (value) {
+        return kt_splice_replace(splice, value->text, kt_json_end(value));
     }
-    kt_splice_replace(splice, start, next ? next->text : kt_json_end(value));
+    kt_buffer_format(insert_last(splice, object), "\"%s\":", name);
+    return &splice->text;
 }
 
 void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item) {
     const kt_json *array = kt_json_get(object, name);
     if (kt_json_is_array(array)) {
         kt_buffer_text(insert_last(splice, array), item);
-    } else if (array) {
-        kt_buffer_format(kt_splice_replace(splice, array->text, kt_json_end(array)), "[%s]", item);
     } else {
-        kt_buffer_format(insert_last(splice, object), "\"%s\":[%s]", name, item);
+        kt_buffer_format(kt_splice_set(splice, object, name), "[%s]", item);
     }
 }
 
@@ -138,19 +132,28 @@ void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *o
     kt_byte_list_add(out, done, (size_t)(end - done));
 }
 
+static const kt_json *first_child(const kt_json *parent) {
+    return parent && parent->span > 1 ? parent + 1 : NULL;
+}
+
+/* Where the next item ends, or the next member's value. */
+static const char *item_end(const kt_list *list) {
+    return kt_json_end(list->item + kt_json_is_object(list->array));
+}
+
 kt_list kt_list_open(kt_splice *splice, const kt_json *array) {
-    return (kt_list){splice, array, kt_json_first_item(array), array->text + 1, false};
+    return (kt_list){splice, array, first_child(array), array ? array->text + 1 : NULL, false};
 }
 
 static void advance(kt_list *list) {
-    list->done = kt_json_end(list->item);
+    list->done = item_end(list);
     list->item = kt_json_next(list->array, list->item);
 }
 
 /* Replaces the original up to `end` by a comma, if one is due, and the first item's indentation. */
 static kt_buffer *separate(kt_list *list, const char *end) {
     kt_buffer *text = kt_splice_replace(list->splice, list->done, end);
-    const kt_json *first = kt_json_first_item(list->array);
+    const kt_json *first = first_child(list->array);
     const size_t indentation = first ? (size_t)(first->text - list->array->text - 1) : 0;
     kt_buffer_append(text, ",", list->any);
     kt_buffer_append(text, list->array->text + 1, indentation < 64 ? indentation : 0);
@@ -170,14 +173,20 @@ void kt_list_keep(kt_list *list) {
 
 void kt_list_remove(kt_list *list) {
     assert(list->item);
-    kt_splice_replace(list->splice, list->done, kt_json_end(list->item));
+    kt_splice_replace(list->splice, list->done, item_end(list));
     advance(list);
 }
 
 kt_buffer *kt_list_put(kt_list *list) {
-    kt_buffer *text = separate(list, list->item ? kt_json_end(list->item) : list->done);
+    kt_buffer *text = separate(list, list->item ? item_end(list) : list->done);
     if (list->item) {
         advance(list);
     }
     return text;
+}
+
+void kt_splice_remove(kt_splice *splice, const kt_json *parent, const char *const *names) {
+    for (kt_list list = kt_list_open(splice, parent); list.item;) {
+        (names[kt_json_choose(list.item, names)] ? kt_list_remove : kt_list_keep)(&list);
+    }
 }

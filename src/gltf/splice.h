@@ -28,8 +28,13 @@ void kt_splice_number(kt_splice *splice, const kt_json *value, uint64_t number);
 /* The same for a member of an object that has others. An absent one counts as 0. */
 void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name, uint64_t number);
 
-/* Takes the member with that value out of an object that has others. */
-void kt_splice_remove_member(kt_splice *splice, const kt_json *object, const kt_json *value);
+/* Replaces the value of a member by what is appended to the returned buffer, or adds the member.
+ * An empty object can take only one. */
+kt_buffer *kt_splice_set(kt_splice *splice, const kt_json *object, const char *name);
+
+/* Takes the members of an object, or the strings of an array, that are among `names`, which ends
+ * with NULL. Once for each `parent`, which may be NULL. */
+void kt_splice_remove(kt_splice *splice, const kt_json *parent, const char *const *names);
 
 /* Adds an item to the array of that name in `object`, which has other members, and makes the array
  * if need be. Once for each array. */
@@ -42,8 +47,8 @@ void kt_splice_close(kt_splice *splice);
  * that no edit replaces. */
 void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *out);
 
-/* Goes through an array, deciding on each item in turn, and keeps its commas and its indentation
- * right. Start with kt_list_open. */
+/* Goes through an array or an object, deciding on each item in turn, and keeps its commas and its
+ * indentation right. Start with kt_list_open. */
 typedef struct kt_list {
     kt_splice *splice;
     const kt_json *array;

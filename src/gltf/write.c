@@ -62,7 +62,6 @@ static bool link_image(assembler *a, const kt_json *json) {
     if (!path) {
         return kt_fail_memory(a->job->error);
     }
-    path[strcspn(path, "?#")] = '\0';
     if (!kt_uri_to_path(path)) {
         return true;
     }
@@ -250,21 +249,6 @@ static bool has_work(const kt_gltf_plan *plan) {
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
-typedef struct gzip_work {
-    kt_animation_size *sides[2];
-    kt_gzip_effort effort;
-} gzip_work;
-
-static bool gzip_side(kt_job *job, void *context, size_t index) {
-    const gzip_work *work = context;
-    return kt_animation_size_gzip(job, work->effort, work->sides[index]);
-}
-
-static bool gzip_both(writer *w, kt_gzip_effort effort) {
-    kt_job step = kt_job_within(w->plan.job, w->plan.job->arena, 0.8, 0.8);
-    return kt_job_run(&step, 2, gzip_side, &(gzip_work){{&w->before, &w->after}, effort});
-}
-
 /* Sets `changed` if the output is better than the input. */
 static bool decide(writer *w) {
     const kt_gltf_plan *plan = &w->plan;
@@ -280,13 +264,16 @@ static bool decide(writer *w) {
     if (!w->changed || (plan->fallback == KT_NONE && !plan->content->compressed)) {
         return true;
     }
-    /* An estimate can be off by half. */
-    if (!gzip_both(w, KT_GZIP_ESTIMATE) ||
-        (2 * after->gzip_bytes > before->gzip_bytes && !gzip_both(w, KT_GZIP_EXACT))) {
+    if (3 * kt_animation_size_guess_gzip(plan->job->arena, &w->after) <
+        kt_animation_size_guess_gzip(plan->job->arena, &w->before)) {
+        return true;
+    }
+    if (!kt_animation_size_gzip(plan->job, &w->before) ||
+        !kt_animation_size_gzip(plan->job, &w->after)) {
         return false;
     }
-    /* Other builds of zlib differ a little, and moved offsets disturb the rest of the JSON. A plain
-     * file is spared the margin: compressing it was asked for. */
+    /* Servers' gzip differs a little, and moved offsets disturb the rest of the JSON. A plain file
+     * is spared the margin: compressing it was asked for. */
     const uint64_t margin = plan->content->compressed ? 64 + before->gzip_bytes / 200 : 0;
     w->changed = after->gzip_bytes + margin <= before->gzip_bytes;
     return true;
@@ -318,7 +305,7 @@ static bool copy_input(writer *w) {
 static bool try_rewrite(writer *w, const kt_clip *results) {
     kt_gltf_plan *plan = &w->plan;
     if ((plan->options->dropped &&
-         !kt_check_dropped_clips(plan->job, plan->file, plan->options->dropped)) ||
+         !kt_check_dropped_clips(plan->job, plan->content, plan->options->dropped)) ||
         !kt_find_references(plan->job, plan->file, &plan->references) ||
         !kt_plan_samplers(plan, results)) {
         return false;
@@ -346,13 +333,13 @@ static bool write_output(writer *w, const kt_clip *results) {
             return false;
         }
     }
-    const kt_gzip_effort effort = plan->options->gzip;
-    if (!(effort && w->changed ? gzip_both(w, effort)
-                               : kt_animation_size_gzip(plan->job, effort, &w->before))) {
+    const bool gzip = plan->options->gzip;
+    if (gzip && (!w->changed || !plan->options->skip_before) &&
+        !kt_animation_size_gzip(plan->job, &w->before)) {
         return false;
     }
     if (w->changed) {
-        return w->after.gzip >= w->before.gzip || gzip_both(w, w->before.gzip);
+        return !gzip || kt_animation_size_gzip(plan->job, &w->after);
     }
     w->after = w->before;
     return copy_input(w);
@@ -377,7 +364,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                          .buffer_count = w.assembly.external_count,
                          .changed = w.changed,
                          .compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
-                         .gzip_estimated = w.before.gzip != KT_GZIP_EXACT,
+                         .gzip_estimated = !options->gzip,
                          .before = w.before.weight,
                          .after = w.after.weight};
     output->after.file_bytes = w.assembly.size;
@@ -388,7 +375,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
         output->clip_bytes[side] = kt_copy(&kept, bytes, content->clip_count, sizeof *bytes);
         ok = output->clip_bytes[side] || kt_fail_memory(job->error);
     }
-    if (output->gzip_estimated && options->gzip == KT_GZIP_NONE) {
+    if (!options->gzip) {
         output->before.gzip_bytes = output->after.gzip_bytes = 0;
     }
     kt_arena_clear(&scratch);

@@ -186,12 +186,11 @@ typedef struct keytrim_options {
     bool name_flags;      /* messages name the command line's flags, and not these fields */
     bool exact_gzip;
 
-    /* How far things may move. Set at most one of the first five; with none, a run is lossless. */
+    /* How far things may move. Set at most one of the first four; with none, a run is lossless. */
     double max_error;       /* metres that any vertex or joint may move */
     double max_error_share; /* the same as a share of the size */
     uint64_t max_size;      /* the smallest tolerance at which the animation has so many bytes */
     uint64_t max_gzip;      /* the same after gzip */
-    uint64_t max_download;  /* the same for the whole file and its buffers, after gzip */
     double planted;         /* share of the tolerance for a resting joint; default 0.25 */
     const keytrim_joint_rule *joint_rules;
     size_t joint_rule_count;
@@ -342,7 +341,6 @@ typedef struct keytrim_weight {
     /* glTF: the other large parts of `file_bytes`. Images in files of their own are not counted. */
     uint64_t mesh_bytes; /* with morph targets and skins */
     uint64_t texture_bytes;
-    uint64_t download_bytes; /* `file_bytes` after gzip; set only under `max_download` */
 } keytrim_weight;
 
 /* The largest error of some kind, and where it was. The names are NULL if it is 0. */

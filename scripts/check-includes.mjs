@@ -5,19 +5,22 @@ import { posix } from 'node:path';
 
 const MOST_FILES = 45;
 const DATA = ['base', 'anim'];
-const REDUCE = ['reduce', 'reduce/world', 'reduce/curves', 'reduce/track'];
+const REDUCE = ['reduce', 'reduce/rounds', 'reduce/world', 'reduce/curves', 'reduce/track'];
 
 /** What each folder may include, besides itself and keytrim.h. @type {Record<string, string[]>} */
 const USES = {
   base: [],
-  anim: ['base'],
+  'pack/decoder': [],
+  anim: ['pack/decoder', 'base'],
+  pack: ['pack/decoder', ...DATA],
   measure: DATA,
-  'reduce/track': DATA,
-  'reduce/curves': ['measure', ...DATA],
-  'reduce/world': ['reduce/track', 'reduce/curves', 'measure', ...DATA],
+  'reduce/track': ['pack/decoder', ...DATA],
+  'reduce/rounds': ['measure', ...DATA],
+  'reduce/curves': ['reduce/rounds', 'measure', ...DATA],
+  'reduce/world': ['reduce/track', 'reduce/rounds', 'measure', ...DATA],
   reduce: [...REDUCE, 'measure', ...DATA],
   meshopt: ['base'],
-  gltf: ['meshopt', ...DATA],
+  gltf: ['meshopt', 'pack', 'pack/decoder', ...DATA],
   unity: DATA,
   rules: [...REDUCE, ...DATA],
   compare: ['rules', 'measure', ...DATA],

@@ -9,11 +9,11 @@
 
 static bool check_options(const kt_call *call, bool has_rig) {
     const keytrim_options *options = &call->options;
-    if (options->max_size || options->rig_data || options->quantize || options->meshopt ||
-        options->max_gzip || options->drop_glob_count || options->keep_glob_count) {
-        return kt_fail(call->job.error, KEYTRIM_ERROR_ARGUMENT,
-                       "options: max_size, max_gzip, drop_globs, keep_globs, rig_data, quantize "
-                       "and meshopt are only for files");
+    if (options->max_size || options->rig_data || options->max_gzip || options->drop_glob_count ||
+        options->keep_glob_count) {
+        return kt_fail(
+            call->job.error, KEYTRIM_ERROR_ARGUMENT,
+            "options: max_size, max_gzip, drop_globs, keep_globs and rig_data are only for files");
     }
     const bool has_tolerance = options->max_error > 0 || options->max_error_share > 0 ||
                                options->joint_rule_count || options->clip_rule_count ||
@@ -66,6 +66,7 @@ static bool reduce(kt_call *call, kt_job *work, const kt_scene *scene) {
         kt_metres(options->max_error, options->max_error_share, scene->rig.size);
     kt_reduce_settings settings = kt_settings_of(options, tolerance);
     settings.minimize = KEYTRIM_MINIMIZE_KEYS;
+    settings.faithful_tangents = true;
     outcome->summary.tolerance = tolerance;
     kt_job describing = kt_job_within(&call->job, call->job.arena, 0.9, 1);
     kt_clip_versions version;

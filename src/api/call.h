@@ -2,7 +2,7 @@
 #ifndef KT_API_CALL_H
 #define KT_API_CALL_H
 
-#include "base/error.h"
+#include "api/options.h"
 #include "report/outcome.h"
 #include "rules/rules.h"
 
@@ -20,14 +20,6 @@ struct keytrim_result {
     keytrim_trimmed_track *tracks;
     size_t track_count;
 };
-
-/* ---- Structs that callers fill, whichever version of keytrim.h they were built with */
-
-/* Copies a struct that begins with `struct_size` over `ours`, which holds the defaults and is
- * `size` long. A shorter one leaves the last defaults; a longer one must be zero past `size`, so
- * that no request is ignored. `name` is the struct's place in messages. */
-bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
-                    keytrim_error *error);
 
 /* ---- The frame around each public function that returns a keytrim_result */
 

@@ -4,6 +4,7 @@
 #include "api/call.h"
 #include "api/gltf.h"
 #include "api/max_size.h"
+#include "api/options.h"
 #include "api/trim.h"
 #include "rules/clips.h"
 #include "rules/tracks.h"
@@ -84,10 +85,10 @@ static bool make_attempt(const kt_job *job, const trim *self, double tolerance, 
     kt_reduce_settings settings = kt_settings_of(options, tolerance);
     settings.quantize = options->quantize || (options->meshopt && lossy);
     settings.dedup = options->dedup;
-    if (options->drop_needs_mesh && scene->meshless &&
-        options->constants != KEYTRIM_CONSTANTS_TWO) {
-        settings.constants = KEYTRIM_CONSTANTS_ONE;
-    }
+    const kt_player player = kt_players_of(options->players);
+    settings.slerp_only = player.slerps;
+    settings.faithful_tangents = player.plays_tangents;
+    settings.unit_rotations = !player.takes_any_length;
     settings.costs = kt_gltf_costs(is_compressed(self));
     const kt_gltf_write_options writing = {
         .meshopt = options->meshopt,
@@ -264,7 +265,6 @@ static bool hand_over(kt_job *job, trim *self, keytrim_result *result) {
     return kt_pass_warnings(job, &best->reducing, "") &&
            (!plain || kt_job_warn(job, "not-compressed",
                                   "the animation is not compressed: it is smaller plain")) &&
-           kt_warn_cubic(job, &self->scene, best->version.clips) &&
            kt_warn_meshless(job, self->options, &self->scene, best->tolerance);
 }
 
@@ -282,6 +282,7 @@ static void describe_clips(const trim *self, kt_outcome *outcome) {
         clip->end = range[1];
         clip->keys_before = kt_clip_key_count(&self->content.clips[c]);
         clip->dropped = self->dropped[c];
+        outcome->summary.dropped_clips += clip->dropped;
     }
 }
 

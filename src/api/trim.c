@@ -34,45 +34,10 @@ bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scen
                      kt_format_double(shell, scene->rig.shell, 3))) {
         return false;
     }
-    return options->constants < KEYTRIM_CONSTANTS_DROP || options->drop_needs_mesh ||
+    return options->constants < KEYTRIM_CONSTANTS_DROP ||
            kt_job_warn(job, "rest-pose-may-differ",
                        "the clips move no mesh, so they will play on another model's rest "
                        "pose, which may differ where --constants drop removes a track");
-}
-
-/* Whether a key that the result lacks differs from one beside it. */
-static bool loses_a_corner(const kt_track *track, const kt_track *result) {
-    for (uint32_t key = 1, kept = 0; key + 1 < track->count; key++) {
-        while (kept + 1 < result->count && result->times[kept] < track->times[key]) {
-            kept++;
-        }
-        const float *value = kt_key_value(track, key);
-        for (size_t c = 0; result->times[kept] != track->times[key] && c < track->width; c++) {
-            const double bend = fmaxf(fabsf(value[c] - kt_key_value(track, key - 1)[c]),
-                                      fabsf(value[c] - kt_key_value(track, key + 1)[c]));
-            if (bend > KT_ROUNDING * fmaxf(1, fabsf(value[c]))) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool kt_warn_cubic(kt_job *job, const kt_scene *scene, const kt_clip *results) {
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
-            const kt_track *track = &scene->clips[c].tracks[t];
-            const kt_track *result = &results[c].tracks[t];
-            if (track->interpolation == KT_CUBIC && result->count && result->count < track->count &&
-                loses_a_corner(track, result)) {
-                return kt_job_warn(job, "cubic-keys-removed",
-                                   "CUBICSPLINE keys were removed, first in clip \"%s\": Godot and "
-                                   "Blender ignore their tangents, and may play it further off",
-                                   scene->clips[c].name);
-            }
-        }
-    }
-    return true;
 }
 
 static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,

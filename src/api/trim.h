@@ -15,9 +15,6 @@ bool kt_moves_points(const kt_scene *scene, double tolerance);
 bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scene *scene,
                       double tolerance);
 
-/* Warns if players that draw straight lines between cubic keys will miss some that were removed. */
-bool kt_warn_cubic(kt_job *job, const kt_scene *scene, const kt_clip *results);
-
 /* Fills in the outcome of a trim, but for its weights. `summary.changed` and `summary.tolerance`
  * are set already. `spent` is the tolerance that kt_reduce made the version with. */
 bool kt_describe_trim(kt_job *job, const keytrim_options *options, const kt_scene *scene,

@@ -194,7 +194,8 @@ bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *sec
         return kt_fail_memory(job->error);
     }
     kt_pairing pairing;
-    if (!pair_clips(job, scenes, &pairing) ||
+    if (!kt_rules_allow_drops(job, rules, first->clips, first->clip_count) ||
+        !pair_clips(job, scenes, &pairing) ||
         !choose_clips(rules, first, 0, pairing.partners[0], unmatched) ||
         !choose_clips(rules, second, 1, pairing.partners[1], unmatched) ||
         !kt_map_nodes(job, first, second, &self.map, unmatched)) {

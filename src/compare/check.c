@@ -45,7 +45,7 @@ static void sample_spans(const kt_track *a, const kt_track *b, float *values, kt
             for (uint32_t c = 0; c < a->width; c++) {
                 const double error = difference(values[c], values[a->width + c]);
                 if (error > peak->error && isfinite(time)) {
-                    *peak = (kt_peak){error, time, peak->index, 0};
+                    *peak = (kt_peak){.error = error, .time = time, .index = peak->index};
                 }
             }
         }

@@ -1,4 +1,4 @@
-/* Pairing items by name, and nodes also by their place in the hierarchy. */
+/* Pairing items by name, and nodes also by the shape of the hierarchy and the rest pose. */
 #include "compare/match.h"
 
 #include <math.h>
@@ -73,8 +73,10 @@ typedef struct node_links {
     const char *name;     /* empty if it has none */
     uint32_t first_child; /* in the order of their indices */
     uint32_t next_sibling;
-    bool placed;   /* by some track */
-    bool animated; /* a track that varies targets it, or a node below it */
+    bool placed;     /* by some track */
+    bool varies;     /* one of its tracks does */
+    uint32_t moving; /* how many nodes of its subtree vary */
+    uint64_t pose;   /* a hash of its world transform at rest */
 } node_links;
 
 typedef struct side {
@@ -102,20 +104,26 @@ static void mark_tracks(side *self, const kt_clip *clip) {
             continue;
         }
         self->links[track->node].placed |= kt_track_places(track);
-        if (!self->links[track->node].animated && kt_track_varies(track)) {
-            for (uint32_t n = track->node; n != KT_NO_NODE && !self->links[n].animated;
-                 n = self->nodes[n].parent) {
-                self->links[n].animated = true;
-            }
-        }
+        self->links[track->node].varies = self->links[track->node].varies || kt_track_varies(track);
     }
+}
+
+/* Rounded, because tools round, and leave out values that are nearly the default. */
+static uint64_t hash_rounded(const float *values, int count) {
+    uint64_t hash = 0;
+    for (int c = 0; c < count; c++) {
+        const double rounded = floor((double)values[c] * 4096 + 0.5);
+        hash = kt_hash(hash, &rounded, sizeof rounded);
+    }
+    return hash;
 }
 
 static bool start_side(kt_arena *arena, const kt_scene *scene, side *self) {
     const uint32_t count = scene->rig.node_count;
     *self = (side){scene->rig.nodes, count, kt_alloc(arena, (size_t)count + 1, sizeof(node_links)),
                    kt_alloc(arena, count, sizeof(kt_match_item))};
-    if (!self->links || !self->candidates) {
+    kt_hierarchy hierarchy;
+    if (!self->links || !self->candidates || !kt_hierarchy_build(arena, &scene->rig, &hierarchy)) {
         return false;
     }
     for (size_t n = 0; n <= count; n++) {
@@ -131,12 +139,21 @@ static bool start_side(kt_arena *arena, const kt_scene *scene, side *self) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         mark_tracks(self, &scene->clips[c]);
     }
+    for (uint32_t rank = count; rank-- > 0;) {
+        const uint32_t n = hierarchy.order[rank];
+        node_links *node = &self->links[n];
+        node->pose = hash_rounded(hierarchy.rest[n].m, 12);
+        node->moving += node->varies;
+        if (self->nodes[n].parent != KT_NO_NODE) {
+            self->links[self->nodes[n].parent].moving += node->moving;
+        }
+    }
     return true;
 }
 
 static bool same_hierarchy(const side *a, const side *b) {
     for (uint32_t n = 0; a->count == b->count && n < a->count; n++) {
-        if (a->nodes[n].parent != b->nodes[n].parent ||
+        if (a->nodes[n].parent != b->nodes[n].parent || a->links[n].pose != b->links[n].pose ||
             strcmp(a->links[n].name, b->links[n].name) != 0) {
             return false;
         }
@@ -144,15 +161,8 @@ static bool same_hierarchy(const side *a, const side *b) {
     return a->count == b->count;
 }
 
-/* Rounded, because tools round, and leave out values that are nearly the default. */
 static uint64_t hash_rest(const kt_node *node) {
-    const float *place = node->matrix ? node->matrix->m + 9 : node->translation;
-    uint64_t hash = 0;
-    for (int c = 0; c < 3; c++) {
-        const double rounded = floor((double)place[c] * 4096 + 0.5);
-        hash = kt_hash(hash, &rounded, sizeof rounded);
-    }
-    return hash;
+    return hash_rounded(node->matrix ? node->matrix->m + 9 : node->translation, 3);
 }
 
 static void enqueue(matcher *self, uint32_t node) {
@@ -183,6 +193,23 @@ static void match_named(matcher *self, bool only_unique) {
     pair_up(self, counts, only_unique);
 }
 
+/* Tools add and remove still nodes above the moving ones, which changes neither where those rest
+ * in the world nor how many move below them. */
+static void match_moving(matcher *self) {
+    size_t counts[2] = {0, 0};
+    for (int s = 0; s < 2; s++) {
+        const side *own = &self->sides[s];
+        for (uint32_t n = 0; n < own->count; n++) {
+            const node_links *node = &own->links[n];
+            if (node->varies && self->pairing->partners[s][n] == KT_NO_MATCH) {
+                own->candidates[counts[s]++] =
+                    (kt_match_item){node->name, kt_hash_word(node->pose, node->moving), n};
+            }
+        }
+    }
+    pair_up(self, counts, true);
+}
+
 static size_t list_children(const side *own, const uint32_t *partners, uint32_t parent, int needs) {
     size_t count = 0;
     for (uint32_t n = own->links[parent].first_child; n != KT_NO_NODE;
@@ -192,7 +219,7 @@ static size_t list_children(const side *own, const uint32_t *partners, uint32_t 
         const bool anonymous = !*child->name && !child->placed && child->first_child == KT_NO_NODE;
         if (partners[n] == KT_NO_MATCH && (!anonymous || (needs & SAME_REST))) {
             const uint64_t rest = needs & SAME_REST ? hash_rest(&own->nodes[n]) : 0;
-            const uint64_t traits = rest << 1 | ((needs & SAME_MOTION) && child->animated);
+            const uint64_t traits = rest << 1 | ((needs & SAME_MOTION) && child->moving);
             own->candidates[count++] = (kt_match_item){child->name, traits, n};
         }
     }
@@ -209,14 +236,19 @@ static void match_children(matcher *self, uint32_t first, uint32_t second) {
     }
 }
 
-/* The parents of partners are partners, if they are free and have the same name. */
+/* The parents of partners are partners, if they are free and have the same name, or for want of
+ * one the same rest pose. */
 static void match_parents(matcher *self, uint32_t node) {
     uint32_t *const *partners = self->pairing->partners;
     const uint32_t a = self->sides[0].nodes[node].parent;
     const uint32_t b = self->sides[1].nodes[partners[0][node]].parent;
-    if (a != KT_NO_NODE && b != KT_NO_NODE && partners[0][a] == KT_NO_MATCH &&
-        partners[1][b] == KT_NO_MATCH &&
-        strcmp(self->sides[0].links[a].name, self->sides[1].links[b].name) == 0) {
+    if (a == KT_NO_NODE || b == KT_NO_NODE || partners[0][a] != KT_NO_MATCH ||
+        partners[1][b] != KT_NO_MATCH) {
+        return;
+    }
+    const node_links *first = &self->sides[0].links[a];
+    const node_links *second = &self->sides[1].links[b];
+    if (strcmp(first->name, second->name) == 0 && (*first->name || first->pose == second->pose)) {
         partners[0][a] = b;
         partners[1][b] = a;
         enqueue(self, a);
@@ -242,6 +274,7 @@ static void match(matcher *self) {
         return;
     }
     match_named(self, true);
+    match_moving(self);
     spread(self, 0);
     const size_t done = self->queued;
     match_named(self, false);

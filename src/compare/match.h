@@ -28,8 +28,8 @@ void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool o
 /* A node's or clip's name in its file: empty if it is known only by its index, as "#3". */
 const char *kt_given_name(const char *name, size_t index);
 
-/* Partners have the same name. Where names repeat or are missing, the place in the hierarchy, the
- * rest pose and then the order decide. The pairing lies in the job's arena. */
+/* Partners have the same name. Where names repeat or are missing, the rest pose, the shape of
+ * the hierarchy and then the order decide. The pairing lies in the job's arena. */
 bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
                     kt_pairing *pairing);
 

@@ -209,6 +209,7 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     kt_write_string(json, "cause", entry->cause);
     kt_write_string(json, "format", formats[summary->format]);
     kt_write_bool(json, "lossy", summary->lossy);
+    kt_write_count(json, "dropped_clips", summary->dropped_clips);
     write_weight(json, "before", summary->before, kt_is_gltf(outcome));
     write_weight(json, "after", summary->after, kt_is_gltf(outcome));
     kt_write_bool(json, "gzip_estimated", summary->gzip_estimated);

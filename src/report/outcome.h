@@ -39,6 +39,7 @@ typedef struct kt_clip_detail {
     /* The nodes alone, without meshes or surfaces. For a Unity clip it is the rig that it erred
      * most on, whose tracks and measurement are above, or NULL. */
     const kt_rig *rig;
+    const float *const *morph_reaches; /* by node: see kt_morph_reaches */
 } kt_clip_detail;
 
 typedef enum kt_excess_kind {

@@ -34,6 +34,7 @@ typedef struct kt_entry {
     size_t failure_count;
     bool has_percentile;
     kt_buffer details;      /* the verbose text, until it is rendered */
+    kt_buffer page;         /* its clips and their charts, for the HTML page */
     kt_packed_clip *charts; /* the worst clip first; only those that may still get room */
     size_t chart_count;
 } kt_entry;

@@ -4,6 +4,9 @@
 bool kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene, const bool **dropped) {
     bool *flags = kt_alloc(job->arena, scene->clip_count, sizeof *flags);
     *dropped = NULL;
+    if (!kt_rules_allow_drops(job, rules, scene->clips, scene->clip_count)) {
+        return false;
+    }
     for (size_t c = 0; flags && c < scene->clip_count; c++) {
         flags[c] = kt_rules_drop_clip(rules, scene->clips[c].name);
         if (flags[c]) {

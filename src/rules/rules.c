@@ -62,18 +62,24 @@ static size_t last_match(kt_rules *rules, keytrim_rule_list kind, const char *na
     return last;
 }
 
-/* Whether a list of globs is empty, or names `clip`. */
-static bool admits(kt_rules *rules, keytrim_rule_list kind, const char *clip) {
-    return !rules->lists[kind].count || last_match(rules, kind, clip) > 0;
+bool kt_rules_allow_drops(kt_job *job, kt_rules *rules, const kt_clip *clips, size_t count) {
+    rules->drops = true;
+    for (size_t c = 0; c < count; c++) {
+        rules->keeps_any |= last_match(rules, KEYTRIM_RULES_KEEP, clips[c].name) > 0;
+    }
+    return rules->keeps_any || !count || !rules->options->keep_glob_count ||
+           kt_job_warn(job, "nothing-to-keep",
+                       "no clip is among those to keep, so all of them stay");
 }
 
 bool kt_rules_drop_clip(kt_rules *rules, const char *clip) {
-    const bool kept = admits(rules, KEYTRIM_RULES_KEEP, clip);
-    return last_match(rules, KEYTRIM_RULES_DROP, clip) > 0 || !kept;
+    return rules->drops && (last_match(rules, KEYTRIM_RULES_DROP, clip) > 0 ||
+                            (rules->keeps_any && !last_match(rules, KEYTRIM_RULES_KEEP, clip)));
 }
 
 bool kt_rules_choose_clip(kt_rules *rules, const char *clip) {
-    const bool chosen = admits(rules, KEYTRIM_RULES_CLIP, clip);
+    const bool chosen =
+        !rules->options->clip_glob_count || last_match(rules, KEYTRIM_RULES_CLIP, clip);
     return !kt_rules_drop_clip(rules, clip) && chosen;
 }
 
@@ -214,7 +220,9 @@ static bool check_list(kt_job *job, kt_rules *rules, keytrim_rule_list kind) {
 bool kt_rules_check(kt_job *job, kt_rules *rules) {
     for (int kind = 0; kind < KT_RULE_LIST_COUNT; kind++) {
         kt_rule_list *list = &rules->lists[kind];
-        if ((list->unmatched || list->names.failed) &&
+        const bool ignored =
+            kind >= KEYTRIM_RULES_DROP && !rules->drops && !rules->options->allow_unmatched;
+        if ((list->unmatched || list->names.failed) && !ignored &&
             !check_list(job, rules, (keytrim_rule_list)kind)) {
             return false;
         }

@@ -6,6 +6,7 @@
 #ifndef KT_RULES_RULES_H
 #define KT_RULES_RULES_H
 
+#include "anim/track.h"
 #include "base/buffer.h"
 #include "base/job.h"
 #include "base/rule_lists.h"
@@ -26,6 +27,8 @@ typedef struct kt_rule_list {
 typedef struct kt_rules {
     const keytrim_options *options;
     kt_rule_list lists[KT_RULE_LIST_COUNT];
+    bool drops;     /* the format can lose clips */
+    bool keeps_any; /* some clip of the file matches a glob of those to keep */
 } kt_rules;
 
 typedef enum kt_curve_role {
@@ -39,7 +42,10 @@ typedef enum kt_curve_role {
 /* `options` must last until kt_rules_check; the states lie in the job's arena. */
 bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules);
 
-/* Whether a clip is to leave the file. */
+/* Lets the rules drop some of a file's clips. Globs of clips to keep that match none of these drop
+ * none, so that keeping never empties a file. */
+bool kt_rules_allow_drops(kt_job *job, kt_rules *rules, const kt_clip *clips, size_t count);
+
 bool kt_rules_drop_clip(kt_rules *rules, const char *clip);
 
 /* Whether the clip globs choose a clip, and it is not to leave the file. */

@@ -26,7 +26,7 @@ test('every morph target is listed by name with its error, the worst first', asy
     return model.glb();
   };
   await open({ 'a.glb': face(0), 'b.glb': face(0.001) }, ['compare', 'a.glb', 'b.glb']);
-  assert.deepEqual(await textsOf('.curve .name'), [...names.toReversed(), 'difference']);
+  assert.deepEqual(await textsOf('.curve .name'), [...[...names].reverse(), 'difference']);
   assert.equal(await textOf('.curve .off'), 'error 0.02');
 });
 

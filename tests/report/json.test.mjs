@@ -11,7 +11,7 @@ import { flicker } from './clips.mjs';
 const FIELDS = {
   Report: 'schema version mode totals files',
   Totals: 'files changed unchanged compared skipped failed before after gzip_estimated',
-  File: `input output status cause format lossy before after gzip_estimated size tolerance
+  File: `input output status cause format lossy dropped_clips before after gzip_estimated size tolerance
     tolerance_share planted_tolerance curve_tolerance curve_unit within_tolerance world planted
     curve percentile_99 rigs warnings warning_codes notes unmatched failures animation_share
     advice clips`,

@@ -1,0 +1,303 @@
+/* The defaults of the options, the presets for players, and what makes options valid. */
+#include "api/options.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/rule_lists.h"
+
+enum { INITIALIZED = 0x6b74726d };
+
+void keytrim_options_init(keytrim_options *options, size_t struct_size) {
+    const keytrim_options defaults = {.struct_size = struct_size,
+                                      .initialized = INITIALIZED,
+                                      .threads = 1,
+                                      .planted = 0.25,
+                                      .flat_slope = 0.0001};
+    if (options) {
+        memset(options, 0, struct_size);
+        memcpy(options, &defaults, struct_size < sizeof defaults ? struct_size : sizeof defaults);
+    }
+}
+
+/* No struct of ours will grow this large, so a larger size was never set. */
+enum { LARGEST_STRUCT = 4096 };
+
+bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
+                    keytrim_error *error) {
+    if (!theirs) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: is NULL", name);
+    }
+    size_t given = 0;
+    memcpy(&given, theirs, sizeof given);
+    if (!given || given % sizeof given || given > LARGEST_STRUCT) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: struct_size is not the struct's size",
+                       name);
+    }
+    for (size_t at = size; at < given; at++) {
+        if (((const unsigned char *)theirs)[at]) {
+            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                           "%s: sets a field that keytrim " KEYTRIM_VERSION " does not have", name);
+        }
+    }
+    memcpy(ours, theirs, given < size ? given : size);
+    memcpy(ours, &size, sizeof size);
+    return true;
+}
+
+void kt_name_fields(keytrim_error *message) {
+    /* Any other field is spelled as its flag. */
+    static const char *const fields[][2] = {
+        {"add_clips", "added_files"}, {"clip", "clip_globs"},    {"curve_tolerance", "curve_rules"},
+        {"drop_clips", "drop_globs"}, {"for", "players"},        {"keep_clips", "keep_globs"},
+        {"rig", "rig_data"},          {"tolerance", "max_error"}};
+    const keytrim_error given = *message;
+    char *out = message->message;
+    const char *last = out + sizeof given.message - 1;
+    bool quoted = false;
+    for (const char *at = given.message; *at && out < last;) {
+        quoted ^= *at == '"';
+        if (quoted || (at != given.message && at[-1] != ' ') || strncmp(at, "--", 2) != 0) {
+            *out++ = *at++;
+            continue;
+        }
+        char *name = out;
+        for (at += 2; out < last && (*at == '-' || (*at >= 'a' && *at <= 'z')); at++) {
+            *out++ = (char)(*at == '-' ? '_' : *at);
+        }
+        *out = '\0';
+        for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+            if (strcmp(name, fields[i][0]) == 0) {
+                (void)snprintf(name, (size_t)(last + 1 - name), "%s", fields[i][1]);
+                out = name + strlen(name);
+            }
+        }
+    }
+    *out = '\0';
+}
+
+/* ---- Players */
+
+/* Each trait is the sum of the players that have it. */
+enum {
+    PLAYER_COUNT = 8,
+    ON_THREE = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_MODEL_VIEWER,
+    READ_MESHOPT = ON_THREE | KEYTRIM_PLAYER_BABYLON,
+    HAVE_LOADER = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_BABYLON,
+    SLERP = ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BEVY,
+    PLAY_TANGENTS =
+        ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_PLAYCANVAS | KEYTRIM_PLAYER_BEVY
+};
+
+kt_player kt_players_of(uint32_t players) {
+    const uint32_t all = players ? players : UINT32_MAX;
+    return (kt_player){.reads_meshopt = (all & READ_MESHOPT) == all,
+                       .has_loader = (all & HAVE_LOADER) == all,
+                       /* glTFast mirrors an accessor of translations, which a scale may equal. */
+                       .copies_keys = !(all & (ON_THREE | KEYTRIM_PLAYER_GLTFAST)),
+                       .slerps = (all & SLERP) == all,
+                       .plays_tangents = (all & PLAY_TANGENTS) == all,
+                       .takes_any_length = !(players & KEYTRIM_PLAYER_BEVY)};
+}
+
+keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players) {
+    if (!options || options->struct_size != sizeof *options || !players ||
+        players >> PLAYER_COUNT) {
+        return KEYTRIM_ERROR_ARGUMENT;
+    }
+    const kt_player all = kt_players_of(players);
+    options->players = players;
+    options->meshopt = all.reads_meshopt;
+    options->dedup = all.copies_keys;
+    /* All read integer keys, and tracks of one key. Each shows it if a channel is missing. */
+    options->quantize = true;
+    options->constants = KEYTRIM_CONSTANTS_ONE;
+    return KEYTRIM_OK;
+}
+
+/* ---- Checks */
+
+static bool is_amount(double value) {
+    return isfinite(value) && value >= 0;
+}
+
+static const char *fault_in_amounts(const keytrim_options *options) {
+    if (!is_amount(options->max_error) || !is_amount(options->max_error_share)) {
+        return "the tolerance must be finite and not negative";
+    }
+    if ((options->max_error > 0) + (options->max_error_share > 0) + (options->max_size > 0) +
+            (options->max_gzip > 0) >
+        1) {
+        return "set only one of max_error, max_error_share, max_size and max_gzip";
+    }
+    if (!is_amount(options->planted) || options->planted > 1) {
+        return "planted must be from 0 to 1";
+    }
+    if (!is_amount(options->shell) || !is_amount(options->shell_share)) {
+        return "the shell must be finite and not negative";
+    }
+    if (options->shell > 0 && options->shell_share > 0) {
+        return "set only one of shell and shell_share";
+    }
+    return is_amount(options->flat_slope) ? NULL : "flat_slope must be finite and not negative";
+}
+
+static const char *fault_in_choices(const keytrim_options *options) {
+    if ((unsigned)options->minimize > KEYTRIM_MINIMIZE_KEYS) {
+        return "minimize has an unknown value";
+    }
+    if ((unsigned)options->constants > KEYTRIM_CONSTANTS_UNUSED) {
+        return "constants has an unknown value";
+    }
+    if ((unsigned)options->pack > KEYTRIM_PACK_NO) {
+        return "pack has an unknown value";
+    }
+    if (options->players >> PLAYER_COUNT) {
+        return "players has an unknown value";
+    }
+    if (options->meshopt_version > 1) {
+        return "meshopt_version is neither 0 nor 1";
+    }
+    if (!options->allocator.allocate && options->allocator.release) {
+        return "the allocator can release but not allocate";
+    }
+    if ((options->joint_rule_count && !options->joint_rules) ||
+        (options->clip_glob_count && !options->clip_globs) ||
+        (options->curve_rule_count && !options->curve_rules) ||
+        (options->time_rule_count && !options->time_rules) ||
+        (options->clip_rule_count && !options->clip_rules) ||
+        (options->drop_glob_count && !options->drop_globs) ||
+        (options->keep_glob_count && !options->keep_globs) ||
+        (options->added_file_count && !options->added_files) ||
+        (options->original_size && !options->original_data) ||
+        (options->rig_size && !options->rig_data)) {
+        return "an array with a count is NULL";
+    }
+    return NULL;
+}
+
+static const char *fault_in_distance_rule(const keytrim_joint_rule *rule) {
+    if (!rule->glob) {
+        return "has no glob";
+    }
+    if (rule->unit != KEYTRIM_UNIT_METRES && rule->unit != KEYTRIM_UNIT_SHARE) {
+        return "the unit must be metres or share";
+    }
+    return is_amount(rule->max_error) ? NULL : "max_error must be finite and not negative";
+}
+
+static const char *fault_in_curve_rule(const keytrim_curve_rule *rule) {
+    if ((unsigned)rule->unit > KEYTRIM_UNIT_ABSOLUTE) {
+        return "the unit is unknown";
+    }
+    return is_amount(rule->max_error) ? NULL : "max_error must be finite and not negative";
+}
+
+static const char *fault_in_rule(const keytrim_options *options, keytrim_rule_list list,
+                                 size_t index) {
+    switch (list) {
+    case KEYTRIM_RULES_JOINT:
+        return fault_in_distance_rule(&options->joint_rules[index]);
+    case KEYTRIM_RULES_CLIP_TOLERANCE:
+        return fault_in_distance_rule(&options->clip_rules[index]);
+    case KEYTRIM_RULES_CURVE:
+        return fault_in_curve_rule(&options->curve_rules[index]);
+    case KEYTRIM_RULES_TIME:
+        return isfinite(options->time_rules[index].time) ? NULL : "the time must be finite";
+    default:
+        return kt_rule_glob(options, list, index) ? NULL : "is NULL";
+    }
+}
+
+static bool check_rules(const keytrim_options *options, keytrim_error *error) {
+    static const char *const names[KT_RULE_LIST_COUNT] = {
+        "clip_globs", "joint_rules", "curve_rules", "time_rules",
+        "clip_rules", "drop_globs",  "keep_globs"};
+    for (int list = 0; list < KT_RULE_LIST_COUNT; list++) {
+        for (size_t i = 0; i < kt_rule_count(options, (keytrim_rule_list)list); i++) {
+            const char *fault = fault_in_rule(options, (keytrim_rule_list)list, i);
+            if (fault) {
+                return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options.%s[%zu]: %s", names[list], i,
+                               fault);
+            }
+        }
+    }
+    return true;
+}
+
+bool kt_options_read(keytrim_options *options, const keytrim_options *given, keytrim_error *error) {
+    keytrim_options_init(options, sizeof *options);
+    if (given && !kt_struct_read(options, sizeof *options, given, "options", error)) {
+        return false;
+    }
+    if (options->initialized != INITIALIZED) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "options: start them with keytrim_options_init");
+    }
+    const char *fault = fault_in_amounts(options);
+    fault = fault ? fault : fault_in_choices(options);
+    if (fault) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options: %s", fault);
+    }
+    if (options->pack == KEYTRIM_PACK_YES && options->players &&
+        !kt_players_of(options->players).has_loader) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "--pack needs a loader, which only three.js and Babylon.js have, and --for "
+                       "names another player");
+    }
+    options->meshopt |= options->meshopt_version == 1;
+    return check_rules(options, error);
+}
+
+static bool check_formats(const keytrim_options *options, uint32_t formats, keytrim_error *error) {
+    enum {
+        GLTF = 1 << KEYTRIM_FORMAT_GLB | 1 << KEYTRIM_FORMAT_GLTF,
+        UNITY = 1 << KEYTRIM_FORMAT_UNITY
+    };
+    keytrim_options defaults;
+    keytrim_options_init(&defaults, sizeof defaults);
+    const struct {
+        const char *flag;
+        uint32_t formats;
+        bool given;
+    } uses[] = {
+        {"--for", GLTF, options->players},
+        {"--pack", GLTF, options->pack == KEYTRIM_PACK_YES},
+        {"--meshopt", GLTF, options->meshopt},
+        {"--quantize", GLTF, options->quantize},
+        {"--dedup", GLTF, options->dedup},
+        {"--constants", GLTF, options->constants != defaults.constants},
+        {"--minimize", GLTF, options->minimize != defaults.minimize},
+        {"--drop-clips", GLTF, options->drop_glob_count},
+        {"--keep-clips", GLTF, options->keep_glob_count},
+        {"--add-clips", GLTF, options->added_file_count},
+        {"--split-clips", GLTF, options->split_clips},
+        {"original_data", GLTF, options->original_data},
+        {"--find-rigs", UNITY, options->find_rigs},
+        {"--flat-slope", UNITY, options->flat_slope != defaults.flat_slope},
+        {"--keep-last-keys", UNITY, options->keep_last_keys},
+        {"--drop-editor-curves", UNITY, options->drop_editor_curves},
+    };
+    for (size_t i = 0; formats && i < sizeof uses / sizeof *uses; i++) {
+        if (uses[i].given && !(uses[i].formats & formats)) {
+            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s is for %s files, and no input is one",
+                           uses[i].flag, uses[i].formats == GLTF ? "glTF" : "Unity");
+        }
+    }
+    return true;
+}
+
+keytrim_status keytrim_options_check(const keytrim_options *options, uint32_t formats,
+                                     keytrim_error *error) {
+    keytrim_options own;
+    keytrim_error fault = {0};
+    if (!(kt_options_read(&own, options, &fault) && check_formats(&own, formats, &fault)) &&
+        !own.name_flags) {
+        kt_name_fields(&fault);
+    }
+    if (error) {
+        *error = fault;
+    }
+    return fault.status;
+}

@@ -1,11 +1,9 @@
 /* The undo manifest: one that is accepted must read back the same once written, and no path in it
- * may climb. The same bytes are also searched for URIs, as those of a neighbouring model would be.
- */
+ * may climb. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/manifest.h"
-#include "cli/sharing.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -39,11 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_round_trip(&arena, &manifest);
     } else {
         require(*error.message && !strchr(error.message, '\033'));
-    }
-    kt_texts uris = {0};
-    require(kt_uris_find(&arena, data, size, &uris));
-    for (size_t i = 0; i < uris.count; i++) {
-        require(strlen(kt_uri_path(&arena, uris.items[i])) <= strlen(uris.items[i]));
     }
     kt_arena_clear(&arena);
     return 0;

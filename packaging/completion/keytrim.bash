@@ -16,7 +16,7 @@ _keytrim() {
   local trimming='-o --output --in-place --simulate --dry-run --check --include --exclude
     --max-size --minimize --constants --quantize --dedup --meshopt --keep-values --keep-times
     --max-gzip --meshopt-version --copy-images --for --keep-last-keys --flat-slope
-    --drop-editor-curves'
+    --drop-editor-curves --pack --gltfpack --split-clips --add-clips'
   local choices=
   case $option in
     --for) choices='three babylon model-viewer playcanvas godot blender bevy gltfast' ;;

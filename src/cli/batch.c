@@ -11,8 +11,13 @@ bool kt_work_plan_writes(kt_work *work, size_t *buffer_count, keytrim_error *err
     while (keytrim_result_buffer(work->result, *buffer_count)) {
         ++*buffer_count;
     }
+    size_t clip_count = 0;
+    while (keytrim_result_clip_file(work->result, clip_count)) {
+        clip_count++;
+    }
     /* In place, a buffer that moves to a new name takes two. */
-    item->writes = kt_alloc_zeroed(&item->arena, 2 * *buffer_count + 1, sizeof *item->writes);
+    item->writes =
+        kt_alloc_zeroed(&item->arena, 2 * *buffer_count + clip_count + 1, sizeof *item->writes);
     item->reads = kt_alloc(&item->arena, work->request.loaded_count, sizeof *item->reads);
     if (!item->writes || !item->reads) {
         return kt_fail_memory(error);
@@ -26,6 +31,47 @@ bool kt_work_plan_writes(kt_work *work, size_t *buffer_count, keytrim_error *err
         item->reads[item->read_count++] = (kt_read){path, file->source, file->contents.status};
     }
     return true;
+}
+
+bool kt_work_find_spent(const kt_work *work, keytrim_options *options, keytrim_error *error) {
+    kt_digest digest;
+    if (work->item->format != KEYTRIM_FORMAT_UNITY || !work->batch->spent.count) {
+        return true;
+    }
+    if (!kt_spent_digest(work->contents->data, work->contents->size, &digest, error)) {
+        return false;
+    }
+    options->spent = kt_table_get(&work->batch->spent, digest.text);
+    return true;
+}
+
+bool kt_work_has_note(const kt_work *work) {
+    return work->item->format == KEYTRIM_FORMAT_UNITY && keytrim_result_spent(work->result);
+}
+
+bool kt_work_plan_note(kt_work *work, const char *list, const char *path, keytrim_error *error) {
+    kt_arena *arena = &work->item->arena;
+    const char *note = keytrim_result_spent(work->result);
+    kt_spent_edit *edit = &work->item->spent;
+    *edit = (kt_spent_edit){.list = list ? kt_copy_text(arena, list, strlen(list)) : NULL,
+                            .clip = kt_copy_text(arena, path, strlen(path)),
+                            .note = kt_copy_text(arena, note, strlen(note))};
+    if (!edit->list || !edit->clip || !edit->note) {
+        return kt_fail_memory(error);
+    }
+    return (kt_file_check_place(list, error) || kt_fail_at(error, "%s", list)) &&
+           kt_spent_digest(keytrim_result_data(work->result), keytrim_result_size(work->result),
+                           &edit->digest, error);
+}
+
+bool kt_batch_store_notes(kt_batch *batch, keytrim_error *error) {
+    kt_spent_edit *edits = kt_alloc(batch->arena, batch->inputs.count, sizeof *edits);
+    size_t count = 0;
+    for (size_t i = 0; edits && i < batch->inputs.count; i++) {
+        edits[count] = batch->items[i].spent;
+        count += edits[count].list && !batch->items[i].cause;
+    }
+    return edits ? kt_spent_apply(edits, count, error) : kt_fail_memory(error);
 }
 
 void kt_item_refuse(kt_item *item, const keytrim_error *error) {

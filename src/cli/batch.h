@@ -6,6 +6,7 @@
 #include "cli/images.h"
 #include "cli/journal.h"
 #include "cli/session.h"
+#include "cli/spent.h"
 
 typedef struct kt_read {
     const char *path;
@@ -33,9 +34,10 @@ typedef struct kt_item {
     kt_texts warning_codes;
     kt_read *reads; /* the input, then its buffers */
     size_t read_count;
-    kt_write *writes; /* the buffers, then the file */
+    kt_write *writes; /* the buffers and clip files, then the file */
     size_t write_count;
     kt_image_set images;
+    kt_spent_edit spent; /* has no `list` unless a Unity output has had a tolerance spent on it */
     keytrim_result *streamed; /* what waits to go to a pipe or a device */
 } kt_item;
 
@@ -50,6 +52,7 @@ typedef struct kt_batch {
     kt_item *items; /* one for each input */
     double total_size;
     kt_sharing sharing;
+    kt_table spent; /* the notes of Unity clips, by digest */
 
     /* Under -o */
     bool to_folder;
@@ -78,6 +81,17 @@ typedef struct kt_work {
 
 /* Makes room for the writes of a result, and returns how many buffers it has in `*buffer_count`. */
 bool kt_work_plan_writes(kt_work *work, size_t *buffer_count, keytrim_error *error);
+
+/* Sets the `spent` of a Unity clip's options. */
+bool kt_work_find_spent(const kt_work *work, keytrim_options *options, keytrim_error *error);
+
+/* Whether the result is a Unity clip whose note must be stored; and if so, plans that for the
+ * output at the resolved `path`. `list` may be NULL, for memory that ran out. */
+bool kt_work_has_note(const kt_work *work);
+bool kt_work_plan_note(kt_work *work, const char *list, const char *path, keytrim_error *error);
+
+/* Stores those notes. They go before the files, since one that describes no file does no harm. */
+bool kt_batch_store_notes(kt_batch *batch, keytrim_error *error);
 
 /* Records why a file has no result. What merely cannot be trimmed is skipped, if it was not named.
  */

@@ -34,7 +34,7 @@ static bool is_media(const char *path) {
                                           ".tif",  ".tiff",  ".hdr",  ".exr",  ".mp3",  ".ogg",
                                           ".opus", ".wav",   ".mp4",  ".webm", ".ies"};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (kt_path_ends_with(path, endings[i])) {
+        if (kt_ends_with(path, endings[i])) {
             return true;
         }
     }
@@ -107,9 +107,10 @@ static bool note(kt_image_set *set, char *path, const char **name, keytrim_error
         return kt_fail(error, KEYTRIM_ERROR_IO, "%s",
                        confine ? "outside the folder of --confine" : "cannot reach it");
     }
-    if (!is_media(path)) {
+    if (!is_media(path) || !is_media(source)) {
         return kt_fail(error, KEYTRIM_ERROR_INVALID,
-                       "not named as an image is, so it is not copied");
+                       "%snot named as an image is, so it is not copied",
+                       is_media(path) ? "it links to a file that is " : "");
     }
     const char *below = NULL;
     *name = choose(set, path, &below);

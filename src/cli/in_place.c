@@ -29,38 +29,25 @@ static bool is_lossy_result(kt_work *work) {
     return known->count && kt_table_get(known, input_digest(work)->text);
 }
 
+/* A journal may know of a lossy result that has no note of how much was spent on it. */
 static bool would_spend_again(kt_work *work) {
-    return kt_command_is_lossy(work->request.command, work->item->format) && is_lossy_result(work);
-}
-
-static bool skip_lossy_result(kt_work *work, keytrim_error *error) {
-    work->item->skipped = true;
-    return kt_fail(
-        error, KEYTRIM_ERROR_UNSUPPORTED,
-        "already trimmed with a tolerance, and errors would add up: undo that run first");
-}
-
-/* Whether the batch needs to know which names this file has. */
-static bool has_rules(const keytrim_options *options) {
-    bool selects = false;
-    for (size_t i = 0; i < options->curve_rule_count; i++) {
-        selects |= options->curve_rules[i].what != NULL;
+    const char *code = NULL;
+    for (size_t i = 0; (code = keytrim_result_warning_code(work->result, i)) != NULL; i++) {
+        if (!strcmp(code, "already-spent")) {
+            return false;
+        }
     }
-    return selects || options->clip_glob_count || options->joint_rule_count ||
-           options->time_rule_count || options->clip_rule_count || options->drop_glob_count ||
-           options->keep_glob_count;
+    return keytrim_result_summary(work->result)->lossy && is_lossy_result(work);
 }
 
 static bool prepare_in_place(kt_work *work, keytrim_options *options, keytrim_error *error) {
     const char *real = work->item->input->real;
+    (void)options;
     if (!real) {
         return kt_fail(error, KEYTRIM_ERROR_IO, "only a regular file can be trimmed in place");
     }
     if (!kt_file_check_place(real, error)) {
         return false;
-    }
-    if (!has_rules(options) && would_spend_again(work)) {
-        return skip_lossy_result(work, error);
     }
     work->naming.placement = KT_PLACE_IN_PLACE;
     work->naming.input = work->naming.output = real;
@@ -144,7 +131,10 @@ static bool stage_in_place(kt_work *work, keytrim_error *error) {
     const keytrim_summary *summary = keytrim_result_summary(work->result);
     size_t count = 0;
     if (would_spend_again(work)) {
-        return skip_lossy_result(work, error);
+        work->item->skipped = true;
+        return kt_fail(
+            error, KEYTRIM_ERROR_UNSUPPORTED,
+            "already trimmed with a tolerance, and errors would add up: undo that run first");
     }
     if (!summary->changed || work->batch->command->simulate) {
         return true;
@@ -158,10 +148,14 @@ static bool stage_in_place(kt_work *work, keytrim_error *error) {
             return kt_fail_at(error, "%s", buffer->path);
         }
     }
-    const kt_change_role role =
-        summary->lossy || is_lossy_result(work) ? KT_CHANGE_LOSSY : KT_CHANGE_LOSSLESS;
+    const kt_change_role role = keytrim_result_spent(work->result) || is_lossy_result(work)
+                                    ? KT_CHANGE_LOSSY
+                                    : KT_CHANGE_LOSSLESS;
     const bytes after = {keytrim_result_data(work->result), keytrim_result_size(work->result)};
-    return stage_change(work, role, work->item->input->real, work->contents, &after, error);
+    const char *real = work->item->input->real;
+    return (!kt_work_has_note(work) ||
+            kt_work_plan_note(work, kt_spent_list_for(work->request.arena, real), real, error)) &&
+           stage_change(work, role, real, work->contents, &after, error);
 }
 
 /* ---- Committing */
@@ -226,8 +220,8 @@ static void list_changes(const kt_batch *batch, kt_manifest *run) {
 static bool is_as_read(const kt_item *item, keytrim_error *error) {
     bool same = true;
     for (size_t i = 0; same && i < item->read_count; i++) {
-        /* The rig may be an input too, and replaced by now. */
-        same = item->reads[i].source == KEYTRIM_SOURCE_RIG ||
+        /* The rig or an added file may be an input too, and replaced by now. */
+        same = item->reads[i].source != KEYTRIM_SOURCE_INPUT ||
                kt_file_is_unchanged(item->reads[i].path, &item->reads[i].status);
     }
     for (size_t i = 0; same && i < item->write_count; i++) {
@@ -287,7 +281,8 @@ static bool record(kt_batch *batch, const kt_manifest *run, keytrim_error *error
     kt_journal *journal = &batch->journal;
     const size_t earlier = journal->run_count;
     if ((batch->flushes_each || kt_journal_flush_staged(journal, error)) &&
-        store_originals(batch, error) && kt_journal_record(journal, run, false, error)) {
+        store_originals(batch, error) && kt_journal_record(journal, run, false, error) &&
+        kt_batch_store_notes(batch, error)) {
         return true;
     }
     kt_journal_forget(journal, earlier, journal->run_count - earlier, NULL);

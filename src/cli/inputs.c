@@ -59,7 +59,7 @@ static bool path_filter_spells(path_filter *filter, const char *ending, char *pa
     const kt_texts *globs = &filter->command->includes;
     bool any = false;
     for (size_t i = 0; ending && i < globs->count; i++) {
-        if (kt_path_ends_with(globs->items[i], ending) &&
+        if (kt_ends_with(globs->items[i], ending) &&
             kt_path_matches(globs->items[i], path, relative)) {
             any = filter->matched[i] = true;
         }
@@ -165,12 +165,16 @@ static bool add_link(gatherer *g, kt_input input, const kt_file_status *target) 
     if (g->confine && !kt_path_below(g->confine, input.real)) {
         return add_refused(g, input, "a link that leaves the folder of --confine", false);
     }
+    /* What has nothing to trim is copied, so a link must not pass off any YAML file as a clip. */
+    if (!kt_path_is_animation(input.real) && !(input.widened && kt_path_unity_ending(input.real))) {
+        return add_refused(g, input, "a link to another kind of file: name it to have it trimmed",
+                           true);
+    }
     return add(g, input);
 }
 
 static bool is_passed_over(const gatherer *g, const pending *folder) {
-    const char *name = kt_path_name(folder->path);
-    return name[0] == '.' || !strcmp(name, "Library") || !strcmp(name, "node_modules") ||
+    return kt_path_is_passed_over(kt_path_name(folder->path)) ||
            (g->output && !strcmp(folder->real, g->output));
 }
 
@@ -182,7 +186,7 @@ static bool visit_file(gatherer *g, const pending *at, char *relative, bool excl
                add_refused(g, input, "a link to a folder: name it to have it trimmed", true);
     }
     const bool is_fork = !strncmp(kt_path_name(at->path), "._", 2);
-    if (kt_path_ends_with(at->path, ".fbx")) {
+    if (kt_ends_with(at->path, ".fbx")) {
         /* Whoever asks for these is told why they are passed over, and not that there are none. */
         path_filter_spells(&g->filter, ".fbx", at->path, relative);
         g->inputs->fbx_count += !excluded && !is_fork;
@@ -194,8 +198,7 @@ static bool visit_file(gatherer *g, const pending *at, char *relative, bool excl
         return true;
     }
     if (!(input.widened || path_filter_includes(&g->filter, at->path, relative)) || excluded) {
-        return kt_path_extension(at->path) != KT_EXTENSION_GLTF ||
-               kt_texts_add(g->arena, &g->inputs->filtered, at->path);
+        return true;
     }
     /* macOS leaves these beside files on foreign disks and in archives. */
     if (is_fork) {
@@ -246,7 +249,7 @@ static bool walk_folder(gatherer *g, const pending *root) {
         const pending at = w.stack[--w.count];
         char *relative = at.path + w.prefix;
         const bool excluded = path_filter_excludes(&g->filter, at.path, relative);
-        /* An excluded folder is entered too, since its models may share buffers with the rest. */
+        /* An excluded folder is entered too, since a glob may be meant for a name in it. */
         if (at.kind != KT_KIND_FOLDER) {
             fine = visit_file(g, &at, relative, excluded);
         } else if (!is_passed_over(g, &at)) {

@@ -23,7 +23,6 @@ typedef struct kt_inputs {
     size_t capacity;
     size_t root_count; /* how many files and folders were named */
     bool has_folder;
-    kt_texts filtered; /* the glTF files that --include or --exclude left out */
     kt_texts projects; /* the walked folders that hold a journal, resolved */
     kt_texts places;   /* the named folders and those of named files, resolved */
     size_t fbx_count;  /* of the FBX files that walks passed */

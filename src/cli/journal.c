@@ -22,16 +22,11 @@ static bool locate(kt_journal *journal, keytrim_error *error) {
         return kt_fail_at(error, "the working folder");
     }
     journal->project = working;
-    for (const char *at = working, *below = ""; strcmp(at, below) != 0;) {
+    for (const char *at = working; at; at = kt_path_above(arena, at)) {
         const char *folder = kt_path_join(arena, at, KT_JOURNAL_NAME);
         if (folder && kt_file_kind(folder) == KT_KIND_FOLDER) {
             journal->project = at;
             break;
-        }
-        below = at;
-        at = kt_path_folder(arena, at);
-        if (!folder || !at) {
-            return kt_fail_memory(error);
         }
     }
     journal->folder = kt_path_join(arena, journal->project, KT_JOURNAL_NAME);

@@ -1,8 +1,6 @@
 /* Gathers which globs matched in which files, and suggests names for one that never did. */
 #include "cli/matches.h"
 
-#include <stdlib.h>
-
 #include "base/error.h"
 #include "base/glob.h"
 #include "base/rule_lists.h"
@@ -79,18 +77,14 @@ void kt_matches_note(kt_matches *matches, const keytrim_result *result, size_t i
     kt_mutex_unlock(&matches->mutex);
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Files tend to share their joints and curves, but each has clips of its own. */
 static bool fail_unmatched(kt_matches *matches, const kt_match *rule, keytrim_error *error) {
     const char *glob = clip_glob(matches, rule);
-    const kt_texts *clips = &matches->clips;
+    kt_texts *clips = &matches->clips;
     kt_buffer nearest = {.arena = &matches->arena};
     if (glob && clips->count) {
         /* Threads noted them in any order. */
-        qsort(clips->items, clips->count, sizeof *clips->items, by_text);
+        kt_texts_sort(clips);
         kt_glob_nearest(&nearest, glob, clips->items, clips->count);
     }
     if (!nearest.size) {

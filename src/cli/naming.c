@@ -58,7 +58,7 @@ static bool is_left_by_other_inputs(kt_naming *naming, const char *name) {
 /* "hero.bin" for hero.gltf, then "hero.2.bin" and so on. */
 static const char *next_name(kt_naming *naming) {
     const char *name = kt_path_name(naming->output);
-    const size_t cut = kt_path_ends_with(name, ".gltf") ? strlen(".gltf") : 0;
+    const size_t cut = kt_ends_with(name, ".gltf") ? strlen(".gltf") : 0;
     kt_buffer text = {.arena = naming->arena};
     kt_buffer_append(&text, name, strlen(name) - cut);
     if (++naming->serial > 1) {

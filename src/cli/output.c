@@ -43,10 +43,6 @@ static bool check_folder_output(const kt_batch *batch, kt_kind kind, keytrim_err
 
 static bool start_images(kt_batch *batch, keytrim_error *error) {
     const char *output = batch->command->output;
-    if (batch->to_stream) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "--copy-images cannot copy to a stream: -o needs a file or a folder");
-    }
     batch->images =
         (kt_images){.sharing = &batch->sharing,
                     .folders = &batch->folders,
@@ -69,7 +65,7 @@ static bool open_output(kt_batch *batch, keytrim_error *error) {
     const char *output = batch->command->output;
     const kt_kind kind = strcmp(output, "-") != 0 ? kt_file_kind(output) : KT_KIND_STREAM;
     batch->to_folder = batch->inputs.has_folder || batch->inputs.root_count > 1 ||
-                       kind == KT_KIND_FOLDER || kt_path_ends_with(output, "/");
+                       kind == KT_KIND_FOLDER || kt_ends_with(output, "/");
     batch->to_stream = kind == KT_KIND_STREAM;
     batch->folders = kt_folders_start(&batch->folders_arena);
     kt_mutex_start(&batch->folders_mutex);
@@ -80,6 +76,11 @@ static bool open_output(kt_batch *batch, keytrim_error *error) {
         if (!item->output) {
             return kt_fail_memory(error);
         }
+    }
+    if (batch->to_stream && (batch->command->copy_images || batch->command->split_clips)) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "%s cannot write to a stream: -o needs a file or a folder",
+                       batch->command->copy_images ? "--copy-images" : "--split-clips");
     }
     if (batch->command->copy_images && !start_images(batch, error)) {
         return false;
@@ -116,7 +117,7 @@ static bool warn_of_container(kt_item *item, keytrim_error *error) {
     const bool binary = item->format == KEYTRIM_FORMAT_GLB;
     const char *other = binary ? ".gltf" : ".glb";
     const bool misnamed =
-        kt_path_ends_with(item->output, other) && !kt_path_ends_with(item->input->path, other);
+        kt_ends_with(item->output, other) && !kt_ends_with(item->input->path, other);
     return !misnamed || kt_item_warn(item, "output-misnamed",
                                      binary ? "the output is binary like the input, so name it .glb"
                                             : "the output is JSON like the input, so name it .gltf",
@@ -162,7 +163,8 @@ static bool stage_file(kt_work *work, const char *path, const void *data, size_t
     return write->staged != NULL;
 }
 
-/* A buffer takes its place before its model, so the file that it replaces may have to come back. */
+/* A buffer or a clip takes its place before its model, so the file that it replaces may have to
+ * come back. */
 static bool stage_way_back(kt_work *work, keytrim_error *error) {
     kt_item *item = work->item;
     kt_write *write = &item->writes[item->write_count - 1];
@@ -182,6 +184,15 @@ static bool stage_way_back(kt_work *work, keytrim_error *error) {
     return write->staged_original != NULL;
 }
 
+static bool stage_beside(kt_work *work, const char *name, const void *data, size_t size,
+                         keytrim_error *error) {
+    kt_arena *arena = work->request.arena;
+    const char *path = kt_file_resolve(
+        arena, kt_path_join(arena, kt_path_folder(arena, work->item->output), name), error);
+    return (path && stage_file(work, path, data, size, error) && stage_way_back(work, error)) ||
+           kt_fail_at(error, "%s", path ? path : name);
+}
+
 static bool hold_for_stream(kt_work *work, size_t buffer_count, keytrim_error *error) {
     const char *output = work->item->output;
     if (work->item->format == KEYTRIM_FORMAT_GLB && !strcmp(output, "-") &&
@@ -195,6 +206,15 @@ static bool hold_for_stream(kt_work *work, size_t buffer_count, keytrim_error *e
     }
     work->item->streamed = work->result;
     return true;
+}
+
+/* The list lies at the top of the output, so that it travels with that. */
+static bool plan_note(kt_work *work, const char *path, keytrim_error *error) {
+    kt_arena *arena = work->request.arena;
+    const char *top = work->batch->to_folder
+                          ? kt_file_resolve(arena, work->batch->command->output, error)
+                          : kt_path_folder(arena, path);
+    return kt_work_plan_note(work, kt_spent_list_in(arena, top), path, error);
 }
 
 static bool stage_output(kt_work *work, keytrim_error *error) {
@@ -213,16 +233,22 @@ static bool stage_output(kt_work *work, keytrim_error *error) {
     }
     for (size_t i = 0; i < count; i++) {
         const keytrim_buffer *buffer = keytrim_result_buffer(work->result, i);
-        const char *path = kt_naming_place(&work->naming, buffer->path, error);
-        if (!path || !stage_file(work, path, buffer->data, buffer->size, error) ||
-            !stage_way_back(work, error)) {
-            return kt_fail_at(error, "%s", path ? path : buffer->path);
+        if (!stage_beside(work, buffer->path, buffer->data, buffer->size, error)) {
+            return false;
+        }
+    }
+    const keytrim_clip_file *clip = NULL;
+    for (size_t i = 0; (clip = keytrim_result_clip_file(work->result, i)) != NULL; i++) {
+        if (!stage_beside(work, clip->name, clip->data, clip->size, error)) {
+            return false;
         }
     }
     const char *path = kt_file_resolve(work->request.arena, work->item->output, error);
-    return (path && stage_file(work, path, keytrim_result_data(work->result),
-                               keytrim_result_size(work->result), error)) ||
-           kt_fail_at(error, "%s", work->item->output);
+    if (!path || !stage_file(work, path, keytrim_result_data(work->result),
+                             keytrim_result_size(work->result), error)) {
+        return kt_fail_at(error, "%s", work->item->output);
+    }
+    return !kt_work_has_note(work) || plan_note(work, path, error);
 }
 
 static void take_back(kt_write *write) {
@@ -259,7 +285,7 @@ static bool commit_item(kt_item *item, keytrim_error *error) {
 }
 
 static bool commit_output(kt_batch *batch, keytrim_error *error) {
-    bool fine = true;
+    bool fine = kt_batch_store_notes(batch, error);
     for (size_t i = 0; fine && i < batch->inputs.count; i++) {
         keytrim_error cause;
         fine = commit_item(&batch->items[i], &cause) ||

@@ -9,6 +9,7 @@
 #include "cli/io/console.h"
 #include "cli/io/files.h"
 #include "cli/io/path.h"
+#include "cli/spent.h"
 
 typedef enum state {
     RESTORED, /* as before the run */
@@ -22,7 +23,8 @@ typedef struct step {
     kt_file_status status;
     kt_digest digest;
     state state;
-    bool looks_trimmable;
+    keytrim_format format;
+    kt_digest spent;    /* of a lossy Unity clip, as its list has it; else empty */
     const char *loss;   /* what became of its original, or NULL if that is sound */
     const char *staged; /* the original, until it is in place */
 } step;
@@ -66,8 +68,13 @@ static bool inspect(kt_job *job, void *context, size_t index) {
         }
         s->status = contents.status;
         s->digest = kt_sha256(contents.data, contents.size);
-        s->looks_trimmable = keytrim_detect(contents.data, contents.size) != KEYTRIM_FORMAT_UNKNOWN;
+        s->format = keytrim_detect(contents.data, contents.size);
+        const bool fine = s->format != KEYTRIM_FORMAT_UNITY || s->change->role != KT_CHANGE_LOSSY ||
+                          kt_spent_digest(contents.data, contents.size, &s->spent, job->error);
         kt_contents_release(job->arena, &contents);
+        if (!fine) {
+            return false;
+        }
     }
     s->state = state_of(s);
     return true;
@@ -77,7 +84,7 @@ static bool inspect(kt_job *job, void *context, size_t index) {
 static bool check_kind(const step *s, keytrim_error *error) {
     const bool known = s->state == TRIMMED || kt_path_unity_ending(s->path);
     if (kt_path_extension(s->path) != KT_EXTENSION_OTHER ||
-        (known && s->looks_trimmable && s->change->role != KT_CHANGE_BUFFER)) {
+        (known && s->format != KEYTRIM_FORMAT_UNKNOWN && s->change->role != KT_CHANGE_BUFFER)) {
         return true;
     }
     return kt_fail(error, KEYTRIM_ERROR_INVALID,
@@ -271,6 +278,21 @@ static bool clear_the_way(restoration *r) {
                    "what it overwrites");
 }
 
+/* Takes the clips that were restored off their lists of spent tolerance. */
+static bool forget_spent(restoration *r) {
+    kt_spent_edit *edits = kt_alloc(r->job.arena, r->count, sizeof *edits);
+    size_t count = 0;
+    bool fine = edits != NULL;
+    for (const step *s = r->steps; fine && s != r->steps + r->count; s++) {
+        if (s->state == TRIMMED && *s->spent.text) {
+            const char *list = kt_spent_list_for(r->job.arena, s->path);
+            edits[count++] = (kt_spent_edit){.list = list, .clip = s->path, .digest = s->spent};
+            fine = list != NULL;
+        }
+    }
+    return fine ? kt_spent_apply(edits, count, r->job.error) : kt_fail_memory(r->job.error);
+}
+
 bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool force, uint32_t threads,
                     size_t *left, keytrim_error *error) {
     assert(journal->locked);
@@ -282,8 +304,8 @@ bool kt_restore_run(const kt_journal *journal, const kt_manifest *run, bool forc
                              .error = error,
                              .pool = kt_pool_start(&pool, threads),
                              .progress = keep_going}};
-    const bool restored =
-        inspect_all(&r, run->changes, run->count) && clear_the_way(&r) && restore(&r);
+    const bool restored = inspect_all(&r, run->changes, run->count) && clear_the_way(&r) &&
+                          restore(&r) && forget_spent(&r);
     kt_pool_stop(r.job.pool);
     *left = r.left;
     kt_arena_clear(&scratch);

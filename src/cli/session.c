@@ -9,9 +9,6 @@
 
 /* ---- Requests */
 
-/* From this many bytes on, an exact gzip figure costs more time than it is worth. */
-enum { LEAST_ESTIMATED = 8 << 20 };
-
 static kt_loaded *load(kt_request *request, keytrim_source source, const char *path,
                        unsigned reading, keytrim_error *error) {
     kt_loaded *file = path ? kt_alloc(request->arena, 1, sizeof *file) : NULL;
@@ -34,7 +31,6 @@ static kt_loaded *load(kt_request *request, keytrim_source source, const char *p
 
 const kt_contents *kt_request_read(kt_request *request, keytrim_source source, const char *path,
                                    keytrim_error *error) {
-    request->sources[source] = path;
     const kt_loaded *file = load(request, source, path, KT_READ_STREAMS_TOO, error);
     return file ? &file->contents : NULL;
 }
@@ -75,6 +71,21 @@ static bool choose_rigs(kt_request *request, const char *path, keytrim_error *er
                                               kt_fail_memory(error)));
 }
 
+static bool read_added(kt_request *request, keytrim_error *error) {
+    const kt_texts *paths = &request->command->added;
+    request->added = kt_alloc(request->arena, paths->count, sizeof *request->added);
+    for (size_t i = 0; request->added && i < paths->count; i++) {
+        const char *path = paths->items[i];
+        const kt_loaded *file =
+            load(request, (keytrim_source)(KEYTRIM_SOURCE_ADDED + i), path, KT_READ_COPY, error);
+        if (!file) {
+            return kt_fail_at(error, "--add-clips %s", path);
+        }
+        request->added[i] = (keytrim_added_file){path, file->contents.data, file->contents.size};
+    }
+    return request->added || kt_fail_memory(error);
+}
+
 bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error) {
     const kt_session *session = request->session;
     kt_arena *arena = request->arena;
@@ -88,11 +99,11 @@ bool kt_request_configure(kt_request *request, const char *path, keytrim_error *
         return false;
     }
     request->command = command;
-    request->sources[KEYTRIM_SOURCE_RIG] = command->rig;
     request->rig = command->rig == session->command->rig
                        ? &session->rig
                        : kt_request_read(request, KEYTRIM_SOURCE_RIG, command->rig, error);
-    return request->rig ? choose_rigs(request, request->home ? request->home : path, error)
+    return request->rig ? read_added(request, error) &&
+                              choose_rigs(request, request->home ? request->home : path, error)
                         : kt_fail_at(error, "%s: rig %s", command->config, command->rig);
 }
 
@@ -110,8 +121,18 @@ bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts
 
 static const char *buffer_key(kt_request *request, keytrim_source source, const char *path) {
     kt_buffer key = {.arena = request->arena};
-    kt_buffer_format(&key, "%d%s", (int)source, path);
+    kt_buffer_format(&key, "%d %s", (int)source, path);
     return key.failed ? NULL : key.data;
+}
+
+/* The path of the file whose buffers the library asks for. */
+static const char *model_of(const kt_request *request, keytrim_source source) {
+    if (source >= KEYTRIM_SOURCE_ADDED) {
+        return request->command->added.items[source - KEYTRIM_SOURCE_ADDED];
+    }
+    /* The input is read first, and then the other file of a comparison. */
+    return source == KEYTRIM_SOURCE_RIG ? request->command->rig
+                                        : request->loaded[source == KEYTRIM_SOURCE_OTHER]->path;
 }
 
 /* Players look beside the name that they were given. For a link, its target's folder is next. */
@@ -124,9 +145,25 @@ static const char *find_buffer(kt_arena *arena, const char *model, const char *p
     return target ? kt_path_join(arena, kt_path_folder(arena, target), path) : beside;
 }
 
-static const kt_loaded *load_confined(kt_request *request, keytrim_source source,
-                                      const char *path) {
+/* A buffer's bytes reach the output, so a model must not pass off just any file as one. Without a
+ * buffer's ending, it must be binary, and lie beside the model under the model's name. */
+static bool is_evident_buffer(kt_arena *arena, const char *model, const kt_loaded *file) {
+    const char *real = kt_file_resolve(arena, file->path, NULL);
+    if (real && kt_path_extension(real) == KT_EXTENSION_BUFFER) {
+        return true;
+    }
+    model = kt_file_resolve(arena, model, NULL);
+    const char *ending = model ? strrchr(kt_path_name(model), '.') : NULL;
+    return real && ending && ending > kt_path_name(model) &&
+           !strncmp(real, model, (size_t)(ending - model)) &&
+           !strchr(real + (ending - model), '/') &&
+           memchr(file->contents.data, 0, file->contents.size);
+}
+
+static const kt_loaded *load_new_buffer(kt_request *request, keytrim_source source,
+                                        const char *name) {
     const char *confine = request->session->confine;
+    const char *path = find_buffer(request->arena, model_of(request, source), name);
     if (path && confine) {
         /* One message for all, so that an upload cannot probe for files outside. */
         path = kt_file_resolve(request->arena, path, NULL);
@@ -135,7 +172,14 @@ static const kt_loaded *load_confined(kt_request *request, keytrim_source source
             return NULL;
         }
     }
-    return load(request, source, path, KT_READ_BARE_CAUSE, &request->refusal);
+    const kt_loaded *file = load(request, source, path, KT_READ_BARE_CAUSE, &request->refusal);
+    if (file && !confine && !is_evident_buffer(request->arena, model_of(request, source), file)) {
+        kt_error_set(&request->refusal, KEYTRIM_ERROR_IO,
+                     "it, or the file that it links to, does not look like a buffer; if it is one, "
+                     "end its name in .bin, or allow its folder with --confine");
+        return NULL;
+    }
+    return file;
 }
 
 static const char *load_buffer(void *user, keytrim_source source, const char *path,
@@ -147,8 +191,7 @@ static const char *load_buffer(void *user, keytrim_source source, const char *pa
     const char *key = buffer_key(request, source, path);
     const kt_loaded *file = key ? kt_table_get(&request->buffers, key) : NULL;
     if (!file) {
-        file = load_confined(request, source,
-                             find_buffer(request->arena, request->sources[source], path));
+        file = load_new_buffer(request, source, path);
     }
     if (!file ||
         !(kt_table_put(&request->buffers, key, file) || kt_fail_memory(&request->refusal))) {
@@ -185,7 +228,6 @@ static bool report_progress(void *user, double done) {
 }
 
 keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
-    const kt_session *session = request->session;
     assert(request->loaded_count && request->command);
     request->buffers.arena = request->arena;
     keytrim_options options = request->command->options;
@@ -197,12 +239,11 @@ keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
     options.name_image = request->images ? name_image : NULL;
     options.user = request;
     options.threads = threads;
-    /* Text and the page can mark an estimate, which saves many seconds on a long take. */
-    options.exact_gzip &=
-        session->command->json || request->loaded[0]->contents.size < LEAST_ESTIMATED;
     options.rig_data = request->rig->data;
     options.rig_size = request->rig->size;
     options.rig_name = request->command->rig;
+    options.added_files = request->added;
+    options.added_file_count = request->command->added.count;
     options.project = request->project;
     options.guid = request->guid;
     options.find_rigs = request->searches;
@@ -295,9 +336,16 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
                                             .unicode = terminal.unicode,
                                             .verbose = prints_details(command),
                                             .html = command->report != NULL};
-    return kt_config_load(arena, command, &session->config, error) && read_rig(session, error) &&
-           find_confine(session, error) && check_prefab(session, error) &&
-           find_report_path(session, error) &&
+    if (!kt_config_load(arena, command, &session->config, error)) {
+        return false;
+    }
+    if (session->config.foreign && !command->quiet) {
+        kt_complain("warning: %s belongs to another user, so it is ignored; --config takes it all "
+                    "the same [settings-ignored]",
+                    session->config.foreign);
+    }
+    return read_rig(session, error) && find_confine(session, error) &&
+           check_prefab(session, error) && find_report_path(session, error) &&
            keytrim_report_create(&options, &session->report, error) == KEYTRIM_OK;
 }
 

@@ -68,7 +68,7 @@ typedef struct kt_request {
     const keytrim_project *project;
     bool searches; /* among the prefabs of `project` */
     const char *guid;
-    const char *sources[KEYTRIM_SOURCE_RIG + 1];
+    keytrim_added_file *added;
     kt_loaded **loaded; /* all that was read, in order */
     size_t loaded_count;
     size_t loaded_capacity;

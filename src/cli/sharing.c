@@ -10,68 +10,29 @@
 
 enum { GLB_JSON_LENGTH_AT = 12, GLB_JSON_AT = 20 };
 
-/* The text of the string that `quoted` spans, as it stands if it is not valid JSON. */
-static const char *unescape(kt_arena *arena, const char *quoted, size_t length) {
-    kt_job job = {.arena = arena};
-    const kt_json *string = NULL;
+/* Listing this many takes about a second. */
+enum { MOST_PROJECT_FOLDERS = 50000, MOST_NEARBY_FOLDERS = 1000 };
+
+/* NULL if the model is broken, and so needs no file. */
+static const kt_json *parse_model(kt_job *job, const kt_contents *contents) {
+    const uint8_t *text = contents->data;
+    size_t size = contents->size;
+    size_t start = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    if (size >= GLB_JSON_AT && keytrim_detect(text, size) == KEYTRIM_FORMAT_GLB) {
+        const uint8_t *at = text + GLB_JSON_LENGTH_AT;
+        const size_t length =
+            at[0] | (size_t)at[1] << 8 | (size_t)at[2] << 16 | (size_t)at[3] << 24;
+        start = GLB_JSON_AT;
+        size = length < size - start ? start + length : size;
+    }
+    /* Some exporters pad with zeros. */
+    while (size > start && !text[size - 1]) {
+        size--;
+    }
+    const kt_json *root = NULL;
     bool spaced = false;
-    return kt_json_parse(&job, quoted, length, &string, &spaced)
-               ? kt_json_string(arena, string)
-               : kt_copy_text(arena, quoted + 1, length - 1 - (length > 1));
-}
-
-/* The quote that ends the string whose text starts at `start`, or `end`. */
-static const char *string_end(const char *start, const char *end) {
-    for (const char *at = start; (at = memchr(at, '"', (size_t)(end - at))) != NULL; at++) {
-        const char *escapes = at;
-        while (escapes > start && escapes[-1] == '\\') {
-            escapes--;
-        }
-        if ((at - escapes) % 2 == 0) {
-            return at;
-        }
-    }
-    return end;
-}
-
-static size_t glb_json_length(const uint8_t *bytes, size_t size) {
-    const uint8_t *at = bytes + GLB_JSON_LENGTH_AT;
-    const size_t length = at[0] | (size_t)at[1] << 8 | (size_t)at[2] << 16 | (size_t)at[3] << 24;
-    return length < size - GLB_JSON_AT ? length : size - GLB_JSON_AT;
-}
-
-bool kt_uris_find(kt_arena *arena, const void *data, size_t size, kt_texts *uris) {
-    const char *at = data;
-    if (size >= GLB_JSON_AT && keytrim_detect(data, size) == KEYTRIM_FORMAT_GLB) {
-        at += GLB_JSON_AT;
-        size = glb_json_length(data, size);
-    }
-    const char *end = at + size;
-    bool after_key = false;
-    while (at < end && (at = memchr(at, '"', (size_t)(end - at))) != NULL) {
-        const char *start = at + 1;
-        at = string_end(start, end);
-        const bool embedded = at - start >= 5 && !memcmp(start, "data:", 5);
-        const size_t length = (size_t)(at - start) + 1 + (at < end);
-        if (after_key && !embedded &&
-            !kt_texts_add(arena, uris, unescape(arena, start - 1, length))) {
-            return false;
-        }
-        after_key = at - start == 3 && !memcmp(start, "uri", 3);
-        at += at < end;
-    }
-    return true;
-}
-
-char *kt_uri_path(kt_arena *arena, const char *uri) {
-    char *path = kt_copy_text(arena, uri, strcspn(uri, "?#"));
-    if (path) {
-        for (char *at = path; (at = strchr(at, '\\')) != NULL;) {
-            *at = '/';
-        }
-        kt_uri_decode(path);
-    }
-    return path;
+    return kt_json_parse(job, (const char *)text + start, size - start, &root, &spaced) ? root
+                                                                                        : NULL;
 }
 
 void kt_sharing_start(kt_sharing *sharing, const kt_inputs *inputs) {
@@ -80,17 +41,10 @@ void kt_sharing_start(kt_sharing *sharing, const kt_inputs *inputs) {
     kt_mutex_start(&sharing->mutex);
 }
 
-/* Resolves a folder or a model, unless it is out of reach or was scanned before. */
-static const char *first_visit(kt_sharing *sharing, const char *path) {
-    if (path && kt_table_get(&sharing->scanned, path)) {
-        return NULL;
-    }
-    keytrim_error error = {0};
-    const char *real = kt_file_resolve(&sharing->arena, path, &error);
+static bool is_first_visit(kt_sharing *sharing, const char *real) {
     const bool fresh = real && !kt_table_get(&sharing->scanned, real);
-    sharing->failed |=
-        real ? !kt_table_put(&sharing->scanned, real, real) : error.status == KEYTRIM_ERROR_MEMORY;
-    return fresh ? real : NULL;
+    sharing->failed |= fresh && !kt_table_put(&sharing->scanned, real, sharing);
+    return fresh;
 }
 
 /* Returns whether the file exists. */
@@ -106,44 +60,96 @@ static bool note_use(kt_sharing *sharing, const char *model, const char *path) {
     return true;
 }
 
-static void scan_model(kt_sharing *sharing, const char *path) {
-    const char *model = first_visit(sharing, path);
-    kt_arena scratch = {0};
-    kt_contents contents = {0};
-    keytrim_error error = {0};
-    kt_texts uris = {0};
-    if (model && kt_file_read(&scratch, model, KT_READ_MAPPED, &contents, &error)) {
-        sharing->failed |= !kt_uris_find(&scratch, contents.data, contents.size, &uris);
+static void note_uri(kt_sharing *sharing, kt_arena *arena, const char *model, const char *uri) {
+    char *path = uri ? kt_copy_text(arena, uri, strcspn(uri, "?#")) : NULL;
+    sharing->failed |= !path;
+    /* On Windows, even to ask about an absolute path may call a server. */
+    if (!path || !kt_uri_to_path(path)) {
+        return;
     }
+    for (char *at = path; (at = strchr(at, '\\')) != NULL;) {
+        *at = '/';
+    }
+    const char *folder = kt_path_folder(arena, model);
+    /* Some exporters do not encode a "%" or a "#" in a name. */
+    if (!note_use(sharing, model, kt_path_join(arena, folder, path))) {
+        note_use(sharing, model, kt_path_join(arena, folder, uri));
+    }
+}
+
+static void scan_model(kt_sharing *sharing, const char *path) {
+    kt_arena scratch = {0};
+    keytrim_error error = {0};
+    kt_job job = {.arena = &scratch, .error = &error};
+    kt_contents contents = {0};
+    const char *model = kt_file_resolve(&sharing->arena, path, &error);
+    const kt_json *root = is_first_visit(sharing, model) &&
+                                  kt_file_read(&scratch, model, KT_READ_MAPPED, &contents, &error)
+                              ? parse_model(&job, &contents)
+                              : NULL;
     sharing->failed |= error.status == KEYTRIM_ERROR_MEMORY;
-    for (size_t i = 0; i < uris.count; i++) {
-        const char *folder = kt_path_folder(&scratch, model);
-        const char *decoded = kt_uri_path(&scratch, uris.items[i]);
-        /* On Windows, even to ask about an absolute path may call a server. */
-        if (decoded && kt_path_root_length(decoded)) {
-            continue;
-        }
-        /* Some exporters do not encode a "%" or a "#" in a name. */
-        if (!note_use(sharing, model, kt_path_join(&scratch, folder, decoded))) {
-            note_use(sharing, model, kt_path_join(&scratch, folder, uris.items[i]));
+    /* Extensions have URIs too, and to find one too many only spares a file. */
+    for (uint32_t i = 1; root && i < root->span; i++) {
+        if (kt_json_is_string(&root[i]) && kt_json_equals(&root[i - 1], "uri") &&
+            strncmp(root[i].text, "\"data:", strlen("\"data:")) != 0) {
+            note_uri(sharing, &scratch, model, kt_json_string(&scratch, &root[i]));
         }
     }
     kt_contents_release(&scratch, &contents);
     kt_arena_clear(&scratch);
 }
 
-static void scan_folder(kt_sharing *sharing, const char *path) {
-    const char *folder = first_visit(sharing, path);
+/* Scans below a resolved folder, the nearest folders first. Returns whether it came to an end. */
+static bool scan_tree(kt_sharing *sharing, const char *top, size_t most_folders) {
     kt_arena scratch = {0};
-    kt_folder_entry *entries = NULL;
-    size_t count = 0;
-    sharing->failed |= folder && kt_folder_read(&scratch, folder, &entries, &count) == ENOMEM;
-    for (size_t i = 0; i < count; i++) {
-        if (kt_path_extension(entries[i].name) == KT_EXTENSION_GLTF) {
-            scan_model(sharing, kt_path_join(&scratch, folder, entries[i].name));
+    kt_texts folders = {0};
+    sharing->failed |= !kt_texts_add(&scratch, &folders, top);
+    size_t done = 0;
+    for (; done < folders.count && done < most_folders && !kt_system_interrupted(); done++) {
+        kt_folder_entry *entries = NULL;
+        size_t count = 0;
+        const char *folder = folders.items[done];
+        sharing->failed |= kt_folder_read(&scratch, folder, &entries, &count) == ENOMEM;
+        for (const kt_folder_entry *entry = entries; count--; entry++) {
+            if (entry->kind == KT_KIND_FOLDER && !kt_path_is_passed_over(entry->name)) {
+                sharing->failed |=
+                    !kt_texts_add(&scratch, &folders, kt_path_join(&scratch, folder, entry->name));
+            } else if (kt_path_extension(entry->name) == KT_EXTENSION_GLTF) {
+                scan_model(sharing, kt_path_join(&scratch, folder, entry->name));
+            }
         }
     }
+    const bool whole = done == folders.count;
     kt_arena_clear(&scratch);
+    return whole;
+}
+
+/* A folder's project is its repository. Outside any, it is the working folder if that holds it, or
+ * else the folder itself; and since that is a guess, the folders beside it are tried too. */
+static void scan_project(kt_sharing *sharing, const char *path) {
+    kt_arena *arena = &sharing->arena;
+    const char *folder = kt_file_resolve(arena, path, NULL);
+    if (!folder || kt_table_get(&sharing->scanned, folder)) {
+        return;
+    }
+    const char *repository = folder;
+    while (repository && !kt_folder_is_repository(repository)) {
+        repository = kt_path_above(arena, repository);
+    }
+    const char *working = kt_file_resolve(arena, ".", NULL);
+    const char *guess =
+        working && *kt_path_name(working) && kt_path_below(working, folder) ? working : folder;
+    const char *top = repository ? repository : guess;
+    if (is_first_visit(sharing, top)) {
+        sharing->gave_up |= !scan_tree(sharing, top, MOST_PROJECT_FOLDERS);
+        if (!repository) {
+            scan_tree(sharing, kt_path_folder(arena, top), MOST_NEARBY_FOLDERS);
+        }
+    }
+    /* It may lie in a folder that searches pass over. */
+    if (is_first_visit(sharing, folder)) {
+        sharing->gave_up |= !scan_tree(sharing, folder, MOST_PROJECT_FOLDERS);
+    }
 }
 
 static void scan_inputs(kt_sharing *sharing) {
@@ -152,11 +158,10 @@ static void scan_inputs(kt_sharing *sharing) {
         const char *real = inputs->items[i].real;
         if (real && kt_path_extension(real) != KT_EXTENSION_UNITY) {
             scan_model(sharing, real);
-            scan_folder(sharing, kt_path_folder(&sharing->arena, real));
         }
     }
-    for (size_t i = 0; i < inputs->filtered.count; i++) {
-        scan_model(sharing, inputs->filtered.items[i]);
+    for (size_t i = 0; i < inputs->places.count; i++) {
+        scan_project(sharing, inputs->places.items[i]);
     }
     sharing->inputs_scanned = true;
 }
@@ -168,9 +173,10 @@ bool kt_sharing_user(kt_sharing *sharing, const char *path, const char *folder, 
     if (!sharing->inputs_scanned) {
         scan_inputs(sharing);
     }
-    scan_folder(sharing, folder);
-    scan_folder(sharing, kt_path_folder(&sharing->arena, path));
+    scan_project(sharing, folder);
+    scan_project(sharing, kt_path_folder(&sharing->arena, path));
     *user = kt_table_get(&sharing->users, kt_identity_of(&status).text);
+    *user = *user && sharing->gave_up ? "" : *user;
     const bool known = !sharing->failed;
     kt_mutex_unlock(&sharing->mutex);
     return known;

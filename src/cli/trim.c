@@ -4,6 +4,7 @@
 #include "base/job.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
+#include "cli/io/path.h"
 #include "cli/matches.h"
 
 /* What opening a file costs, in bytes of work; it also keeps shares of empty files above 0. */
@@ -58,10 +59,14 @@ static bool trim(run *r, kt_work *work, keytrim_error *error) {
     }
     keytrim_options options = kt_request_options(&work->request, threads_for(work));
     options.allow_unmatched |= !alone;
-    if (r->destination->prepare && !r->destination->prepare(work, &options, error)) {
+    options.split_clips =
+        command->split_clips ? kt_path_name(item->output ? item->output : item->input->path) : NULL;
+    if (!kt_work_find_spent(work, &options, error) ||
+        (r->destination->prepare && !r->destination->prepare(work, &options, error))) {
         return false;
     }
-    if (keytrim_trim(work->contents->data, work->contents->size, &options, &work->result, error) !=
+    const kt_trim_fn call = command->gltfpack ? kt_system_gltfpack() : keytrim_trim;
+    if (call(work->contents->data, work->contents->size, &options, &work->result, error) !=
         KEYTRIM_OK) {
         *error = work->naming.error.status != KEYTRIM_OK ? work->naming.error : *error;
         *error = item->images.error.status != KEYTRIM_OK ? item->images.error : *error;
@@ -167,6 +172,7 @@ static bool trim_all(run *r, keytrim_error *error) {
     kt_batch *batch = &r->batch;
     const kt_destination *destination = r->destination;
     if (!(kt_matches_start(&r->matches, &batch->command->options) || kt_fail_memory(error)) ||
+        !kt_spent_load(&batch->inputs, &batch->spent, error) ||
         (destination->open && !destination->open(batch, error)) || !run_tasks(r, error) ||
         !check_formats(batch, error) || !kt_matches_check(&r->matches, error) ||
         !kt_batch_check_clashes(batch, error)) {
@@ -255,7 +261,8 @@ static const kt_destination *destination_of(const kt_command *command) {
 }
 
 kt_exit kt_run_trim(kt_arena *arena, const kt_command *command) {
-    run r = {.batch = {.command = command, .arena = arena}, .destination = destination_of(command)};
+    run r = {.batch = {.command = command, .arena = arena, .spent.arena = arena},
+             .destination = destination_of(command)};
     kt_batch *batch = &r.batch;
     keytrim_error error;
     if (!kt_inputs_gather(arena, command, &batch->inputs, &error) || !make_items(batch, &error)) {

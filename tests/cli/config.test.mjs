@@ -128,7 +128,8 @@ test('a fault in the file is told with its line, and nothing is written', () => 
     ['{"overrides": [\n{"dedup": true}]}', /line 2: an override needs "files"/],
     ['{"overrides": [{"files": "none", "dedupe": true}]}', /nearest: "dedup"/],
     ['{"rig": "gone.glb"}', /keytrim\.json: rig .*gone\.glb: cannot read/],
-    ['{"dedup": true,}', /line 1, column 16/],
+    ['{"dedup": true,}', /line 1, column 1[56]: .*trailing comma/],
+    ['{\n// smaller\n"dedup": true}', /line 2, column 1: .*comment/],
     ['[]', /expected settings/],
     [Buffer.from('\uFEFF{}', 'utf16le'), /UTF-16/],
   ]) {

@@ -17,6 +17,7 @@ const COMMANDS = [
   'a.anim --dry-run --quiet --curve-tolerance 1% --keep-values --keep-times 1,2 --report r.html',
   'a.glb --max-gzip 1M --clip-tolerance sway=0 --meshopt-version 1 --keep-clips sway',
   'a.glb --drop-clips sway',
+  'a.glb --pack --add-clips a.glb --split-clips -o clips/',
   'a.anim --drop-editor-curves',
   '. --in-place --include *.anim --exclude tidy* --keep-last-keys --flat-slope 0.001 --json',
   'a.glb --for three --config settings.json -o out/ --copy-images',
@@ -31,12 +32,13 @@ const COMMANDS = [
 ].map((line) => line.split(' '));
 
 const flagsIn = (text) => new Set(text.match(/(?<![\w-])(--[a-z][a-z-]+|-[a-z])(?![\w-])/g));
-const FLAGS = flagsIn(COMMANDS.flat().join(' '));
+const FLAGS = flagsIn(`${COMMANDS.flat().join(' ')} --gltfpack`);
 const files = { 'a.glb': GLB, 'a.anim': clip(), 'tidy.anim': TIDY_CLIP, 'bad.glb': 'glTF' };
 
 test('every flag is accepted', () => {
   const p = project({ ...files, 'settings.json': '{}' });
   for (const command of COMMANDS) p.succeed(...command);
+  p.refuse(/use npx keytrim/, 'a.glb', '--gltfpack', '-o', 'packed.glb');
 });
 
 const flagsOf = (options) => new Set(options.flatMap(({ flags }) => flags));

@@ -13,4 +13,7 @@ typedef struct kt_texts {
 /* Fails if memory ran out, or `text` is NULL. The text is not copied. */
 bool kt_texts_add(kt_arena *arena, kt_texts *texts, const char *text);
 
+/* In the order of their bytes. */
+void kt_texts_sort(kt_texts *texts);
+
 #endif

@@ -133,6 +133,19 @@ char *kt_file_resolve(kt_arena *arena, const char *path, keytrim_error *error) {
     return NULL;
 }
 
+bool kt_folder_has(const char *folder, const char *name) {
+    kt_arena scratch = {0};
+    const char *path = kt_path_join(&scratch, folder, name);
+    const bool found = path && kt_file_kind(path) != KT_KIND_MISSING;
+    kt_arena_clear(&scratch);
+    return found;
+}
+
+bool kt_folder_is_repository(const char *folder) {
+    return kt_folder_has(folder, ".git") || kt_folder_has(folder, ".hg") ||
+           kt_folder_has(folder, ".svn") || kt_folder_has(folder, ".plastic");
+}
+
 typedef struct listing {
     kt_arena *arena;
     kt_folder_entry *entries;
@@ -304,7 +317,7 @@ void kt_file_discard(const char **staged) {
 
 bool kt_file_is_staged(const char *name) {
     return !strncmp(name, staged_prefix, strlen(staged_prefix)) &&
-           kt_path_ends_with(name, staged_suffix);
+           kt_ends_with(name, staged_suffix);
 }
 
 static int move_by_copy(kt_arena *arena, const char *staged, const char *path) {
@@ -372,6 +385,21 @@ static bool make_one(kt_folders *folders, const char *path, keytrim_error *error
            kt_fail_system(error, code, "cannot make the folder %s", path);
 }
 
+/* This process has staged nothing here yet, so a file with its ID is an earlier one's, as happens
+ * in containers. */
+static bool remove_if_stale(void *folder, const char *name, kt_kind kind) {
+    if (kind == KT_KIND_FILE && kt_file_is_staged(name)) {
+        const uint32_t id = (uint32_t)strtoul(name + strlen(staged_prefix), NULL, 10);
+        kt_arena scratch = {0};
+        const char *path = kt_path_join(&scratch, folder, name);
+        if (id == kt_system_process_id() || !kt_system_process_lives(id)) {
+            kt_file_discard(&path);
+        }
+        kt_arena_clear(&scratch);
+    }
+    return true;
+}
+
 bool kt_folders_make(kt_folders *folders, const char *path, keytrim_error *error) {
     kt_arena *arena = folders->known.arena;
     if (path && kt_table_get(&folders->known, path)) {
@@ -383,6 +411,7 @@ bool kt_folders_make(kt_folders *folders, const char *path, keytrim_error *error
     while (kt_texts_add(arena, &folders->used, at)) {
         if (kt_file_kind(at) != KT_KIND_MISSING || !*kt_path_name(at)) {
             bool fine = true;
+            kt_system_list(path, remove_if_stale, (void *)path);
             for (size_t i = folders->used.count - 1; fine && i > first; i--) {
                 fine = make_one(folders, folders->used.items[i - 1], error);
             }

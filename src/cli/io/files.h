@@ -36,6 +36,12 @@ bool kt_file_check_place(const char *path, keytrim_error *error);
  * Returns NULL on failure. `path` may be NULL, for memory that ran out. */
 char *kt_file_resolve(kt_arena *arena, const char *path, keytrim_error *error);
 
+/* Whether `folder` has an entry of this name, of any kind. */
+bool kt_folder_has(const char *folder, const char *name);
+
+/* Whether a folder is the top of a working copy, which no search for a project's files passes. */
+bool kt_folder_is_repository(const char *folder);
+
 typedef struct kt_folder_entry {
     const char *name;
     kt_kind kind;
@@ -106,8 +112,8 @@ static inline kt_folders kt_folders_start(kt_arena *arena) {
     return (kt_folders){.known.arena = arena};
 }
 
-/* Notes a resolved folder as used, and makes what is missing of it. `path` may be NULL, for memory
- * that ran out. */
+/* Notes a resolved folder as used, and makes what is missing of it. The first time, it removes what
+ * killed runs have left staged there. `path` may be NULL, for memory that ran out. */
 bool kt_folders_make(kt_folders *folders, const char *path, keytrim_error *error);
 
 /* Puts the names in every used folder on disk. */

@@ -10,17 +10,6 @@ static char lower(char c) {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-bool kt_path_ends_with(const char *path, const char *ending) {
-    const size_t length = strlen(path);
-    const size_t count = strlen(ending);
-    for (size_t i = 1; i <= count; i++) {
-        if (i > length || lower(path[length - i]) != ending[count - i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
 kt_extension kt_path_extension(const char *path) {
     static const struct {
         const char *ending;
@@ -33,7 +22,7 @@ kt_extension kt_path_extension(const char *path) {
         {".glbin", KT_EXTENSION_BUFFER},   {".glbuf", KT_EXTENSION_BUFFER},
     };
     for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        if (kt_path_ends_with(path, known[i].ending)) {
+        if (kt_ends_with(path, known[i].ending)) {
             return known[i].extension;
         }
     }
@@ -48,7 +37,7 @@ bool kt_path_is_animation(const char *path) {
 const char *kt_path_unity_ending(const char *path) {
     static const char *const endings[] = {".asset", ".prefab", ".unity"};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (kt_path_ends_with(path, endings[i])) {
+        if (kt_ends_with(path, endings[i])) {
             return endings[i];
         }
     }
@@ -125,6 +114,14 @@ char *kt_path_folder(kt_arena *arena, const char *path) {
     return length ? kt_copy_text(arena, path, length) : copy(arena, ".");
 }
 
+const char *kt_path_above(kt_arena *arena, const char *folder) {
+    return folder && *kt_path_name(folder) ? kt_path_folder(arena, folder) : NULL;
+}
+
+bool kt_path_is_passed_over(const char *name) {
+    return name[0] == '.' || !strcmp(name, "Library") || !strcmp(name, "node_modules");
+}
+
 char *kt_path_join(kt_arena *arena, const char *folder, const char *name) {
     if (!folder || !name) {
         return NULL;
@@ -135,7 +132,7 @@ char *kt_path_join(kt_arena *arena, const char *folder, const char *name) {
     kt_buffer joined = {.arena = arena};
     kt_buffer_reserve(&joined, strlen(folder) + strlen(name) + 1);
     kt_buffer_text(&joined, folder);
-    kt_buffer_text(&joined, kt_path_ends_with(folder, "/") ? "" : "/");
+    kt_buffer_text(&joined, kt_ends_with(folder, "/") ? "" : "/");
     kt_buffer_text(&joined, name);
     return joined.failed ? NULL : joined.data;
 }

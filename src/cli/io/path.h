@@ -3,7 +3,7 @@
 #ifndef KT_CLI_IO_PATH_H
 #define KT_CLI_IO_PATH_H
 
-#include "base/arena.h"
+#include "base/buffer.h"
 
 /* What a name says that a file is. */
 typedef enum kt_extension {
@@ -21,8 +21,8 @@ bool kt_path_is_animation(const char *path);
 /* The ending, in lower case, of a Unity file that may hold clips among much else; or NULL. */
 const char *kt_path_unity_ending(const char *path);
 
-/* Whether `path` ends with the lower-case `ending`, in any letter case. */
-bool kt_path_ends_with(const char *path, const char *ending);
+/* For unity_files.c. */
+#define kt_path_ends_with kt_ends_with
 
 /* The length of the "/", "C:/" or "//server/share/" that starts an absolute path; else 0. */
 size_t kt_path_root_length(const char *path);
@@ -45,6 +45,12 @@ char *kt_path_lower(kt_arena *arena, const char *path);
 
 /* All but the last component: "." if there is no other. A root is its own folder. */
 char *kt_path_folder(kt_arena *arena, const char *path);
+
+/* For climbing from a resolved folder: the next one up, and NULL at the root too. */
+const char *kt_path_above(kt_arena *arena, const char *folder);
+
+/* Whether no search enters a folder of this name: it is hidden, or a tool's cache. */
+bool kt_path_is_passed_over(const char *name);
 
 /* `name` as seen from outside `folder`; `name` itself if it is absolute or `folder` is ".". */
 char *kt_path_join(kt_arena *arena, const char *folder, const char *name);

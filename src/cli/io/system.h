@@ -22,6 +22,15 @@ void kt_system_pass_on_interrupt(void);
 uint32_t kt_system_cores(void);
 uint32_t kt_system_process_id(void);
 
+/* False only if it is certain that no process has this ID. */
+bool kt_system_process_lives(uint32_t id);
+
+typedef keytrim_status (*kt_trim_fn)(const void *data, size_t size, const keytrim_options *options,
+                                     keytrim_result **result, keytrim_error *error);
+
+/* keytrim_trim with gltfpack before it; NULL except in the npm package. */
+kt_trim_fn kt_system_gltfpack(void);
+
 /* ---- Names */
 
 /* Whether paths may start with a drive or a server, and be typed with backslashes. */
@@ -54,6 +63,9 @@ int kt_system_status(const char *path, kt_file_status *status);
 
 /* Whether this process may write a file, or create files in a folder. */
 bool kt_system_writable(const char *path);
+
+/* Whether a file belongs to the user of this process, or its disk knows no owners. */
+bool kt_system_is_own(const char *path);
 
 /* Appends the absolute path of something that exists, free of links, "." and "..". */
 int kt_system_real_path(const char *path, kt_buffer *real);

@@ -111,6 +111,14 @@ uint32_t kt_system_process_id(void) {
     return (uint32_t)getpid();
 }
 
+bool kt_system_process_lives(uint32_t id) {
+    return id > INT_MAX || kill((pid_t)id, 0) == 0 || errno != ESRCH;
+}
+
+kt_trim_fn kt_system_gltfpack(void) {
+    return NULL;
+}
+
 /* ---- Names */
 
 bool kt_system_windows_paths(void) {
@@ -159,6 +167,11 @@ int kt_system_status(const char *path, kt_file_status *status) {
 
 bool kt_system_writable(const char *path) {
     return access(path, W_OK) == 0;
+}
+
+bool kt_system_is_own(const char *path) {
+    struct stat found;
+    return lstat(path, &found) == 0 && found.st_uid == geteuid();
 }
 
 int kt_system_real_path(const char *path, kt_buffer *real) {

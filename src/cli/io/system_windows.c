@@ -143,6 +143,20 @@ uint32_t kt_system_process_id(void) {
     return GetCurrentProcessId();
 }
 
+bool kt_system_process_lives(uint32_t id) {
+    HANDLE process = OpenProcess(SYNCHRONIZE, FALSE, id);
+    if (!process) {
+        return GetLastError() != ERROR_INVALID_PARAMETER;
+    }
+    const bool lives = WaitForSingleObject(process, 0) != WAIT_OBJECT_0;
+    CloseHandle(process);
+    return lives;
+}
+
+kt_trim_fn kt_system_gltfpack(void) {
+    return NULL;
+}
+
 /* ---- Names */
 
 bool kt_system_windows_paths(void) {
@@ -185,6 +199,22 @@ int kt_system_status(const char *path, kt_file_status *status) {
 bool kt_system_writable(const char *path) {
     (void)path;
     return true;
+}
+
+/* An administrator's files belong to that group, and those on a FAT disk to everyone. */
+bool kt_system_is_own(const char *path) {
+    DWORD descriptor[(SECURITY_DESCRIPTOR_MIN_LENGTH + SECURITY_MAX_SID_SIZE) / sizeof(DWORD) + 1];
+    DWORD unused = 0;
+    PSID owner = NULL;
+    BOOL defaulted = FALSE;
+    BOOL is_member = FALSE;
+    kt_arena scratch = {0};
+    const bool has_owner = GetFileSecurityW(wide_path(&scratch, path), OWNER_SECURITY_INFORMATION,
+                                            descriptor, sizeof descriptor, &unused) &&
+                           GetSecurityDescriptorOwner(descriptor, &owner, &defaulted) && owner;
+    kt_arena_clear(&scratch);
+    return !has_owner || IsWellKnownSid(owner, WinBuiltinAdministratorsSid) ||
+           (CheckTokenMembership(NULL, owner, &is_member) && is_member);
 }
 
 /* Some RAM disks and virtual drives cannot tell a final path; they have no links either. */

@@ -30,6 +30,10 @@ typedef struct kt_command {
     const char *config; /* the names of the settings files that were applied, or NULL */
     bool no_config;
     uint32_t players; /* a sum of keytrim_player */
+    kt_texts added;   /* the files of --add-clips */
+    bool split_clips;
+    bool pack;
+    bool gltfpack;
     bool copy_images;
     bool in_place;
     bool simulate; /* also when nothing says where to write */

@@ -217,20 +217,20 @@ static char *way_to(kt_arena *arena, const char *from, const char *to, const cha
     return kt_path_join(arena, way && !*way ? "." : way, name);
 }
 
-/* Adds the path of the nearest keytrim.json, if there is one. Fails only if memory runs out. */
-static bool find(kt_arena *arena, kt_texts *paths) {
+/* Adds the path of the nearest keytrim.json, if there is one. Settings can make a run lossy, so
+ * they must be the project's and the user's own. Fails only if memory runs out. */
+static bool find(kt_arena *arena, kt_texts *paths, const char **foreign) {
     static const char name[] = "keytrim.json";
     /* A working folder that is gone or out of reach belongs to no project. */
     const char *working = kt_file_resolve(arena, ".", NULL);
-    for (const char *at = working, *below = ""; working && strcmp(at, below) != 0;) {
-        const char *path = kt_path_join(arena, at, name);
-        if (path && kt_file_kind(path) == KT_KIND_FILE) {
-            return kt_texts_add(arena, paths, way_to(arena, working, at, name));
+    for (const char *at = working; at; at = kt_path_above(arena, at)) {
+        const char *path = way_to(arena, working, at, name);
+        if (!path || kt_file_kind(path) == KT_KIND_FILE) {
+            *foreign = path && !kt_system_is_own(path) ? path : NULL;
+            return *foreign || kt_texts_add(arena, paths, path);
         }
-        below = at;
-        at = kt_path_folder(arena, at);
-        if (!path || !at) {
-            return false;
+        if (kt_folder_is_repository(at)) {
+            break;
         }
     }
     return true;
@@ -242,7 +242,7 @@ bool kt_config_load(kt_arena *arena, const kt_command *command, kt_config *confi
     kt_texts paths = command->configs;
     /* A tolerance decides the exit status of a comparison, so that takes settings only if asked. */
     if (!paths.count && !command->no_config && command->action == KT_ACTION_TRIM &&
-        !find(arena, &paths)) {
+        !find(arena, &paths, &config->foreign)) {
         return kt_fail_memory(error);
     }
     kt_buffer names = {.arena = arena};

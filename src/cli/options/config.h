@@ -1,4 +1,4 @@
-/* keytrim.json, which holds a project's settings: see docs/settings.md. */
+/* keytrim.json, which holds a project's settings: see docs/command-line.md. */
 #ifndef KT_CLI_CONFIG_H
 #define KT_CLI_CONFIG_H
 
@@ -6,7 +6,8 @@
 
 /* All zero if no file applies. */
 typedef struct kt_config {
-    const char *names; /* of the files, as they are shown */
+    const char *names;   /* of the files, as they are shown */
+    const char *foreign; /* the nearest file, if it was passed over as another user's */
     struct kt_config_layer
         *layers; /* for each file, the settings at its top and then each override */
     size_t layer_count;

@@ -1,6 +1,7 @@
 /* Reads the arguments by the table of options, and refuses those that do not go together. */
 #include "base/glob.h"
 #include "cli/io/path.h"
+#include "cli/io/system.h"
 #include "cli/options/presets.h"
 #include "cli/options/table.h"
 
@@ -120,9 +121,8 @@ static void derive(const parser *p) {
     kt_command *command = p->command;
     command->simulate |= !command->in_place && !command->output;
     command->options.detail = command->verbose || command->report;
-    command->options.skip_gzip = true;
+    command->options.skip_gzip = !command->options.detail && !command->json;
     command->options.name_flags = true;
-    command->options.exact_gzip = command->options.detail || command->json;
     kt_preset_apply(command);
     for (size_t i = kt_option_count; i--;) {
         const unsigned traits = p->given[i] ? kt_options[i].traits : 0;
@@ -193,6 +193,10 @@ static bool check_inputs(parser *p) {
     }
     if (command->copy_images && !command->output) {
         return fail_usage(p, "--copy-images needs -o");
+    }
+    if (command->gltfpack && !kt_system_gltfpack()) {
+        return fail_usage(p, "--gltfpack runs gltfpack's npm package, so it needs keytrim's: npm "
+                             "install keytrim gltfpack, and then use npx keytrim");
     }
     if (dashes && command->in_place) {
         return fail_usage(p, "standard input cannot be trimmed in place: use -o");

@@ -47,6 +47,9 @@ void kt_preset_apply(kt_command *command) {
     if (!options->meshopt && !is_open(command, "--meshopt")) {
         options->meshopt_version = 0;
     }
+    if (!is_open(command, "--pack")) {
+        options->pack = command->pack ? KEYTRIM_PACK_YES : KEYTRIM_PACK_NO;
+    }
     keytrim_options preset = *options;
     if (!command->players || keytrim_options_for(&preset, command->players) != KEYTRIM_OK) {
         return;
@@ -55,10 +58,8 @@ void kt_preset_apply(kt_command *command) {
                                                      : options->meshopt;
     options->quantize = is_open(command, "--quantize") ? preset.quantize : options->quantize;
     options->dedup = is_open(command, "--dedup") ? preset.dedup : options->dedup;
-    if (is_open(command, "--constants")) {
-        options->constants = preset.constants;
-        options->drop_needs_mesh = preset.drop_needs_mesh;
-    }
+    options->constants = is_open(command, "--constants") ? preset.constants : options->constants;
+    options->players = preset.players;
 }
 
 /* Appends an option with its choice of that index. */

@@ -30,6 +30,12 @@ const kt_option kt_options[] = {
      "a file, or a folder that mirrors the inputs; - is standard input or output"},
     {"--copy-images", NULL, NULL, TRIM | GLTF, NULL, AT(copy_images),
      "with -o, copy the models' images too, so that the folder is complete"},
+    {"--gltfpack", NULL, NULL, TRIM | GLTF, NULL, AT(gltfpack),
+     "in npx keytrim, compress the meshes with gltfpack first"},
+    {"--split-clips", NULL, NULL, TRIM | GLTF, NULL, AT(split_clips),
+     "with -o, write each clip to a file of its own, beside the model"},
+    {"--add-clips", NULL, "FILE", TRIM | GLTF | REPEATS, kt_read_path_glob,
+     AT2(added.items, added.count), "add the clips of another file with the same skeleton"},
     {"--in-place", NULL, NULL, TRIM, NULL, AT(in_place),
      "replace the inputs, keeping what undo needs"},
     {"--simulate", "--dry-run", NULL, TRIM, NULL, AT(simulate),
@@ -64,7 +70,7 @@ const kt_option kt_options[] = {
     HEADING("glTF and rigs"),
     {"--for", NULL, "three|babylon|model-viewer|playcanvas|godot|blender|bevy|gltfast",
      TRIM | GLTF | REPEATS | SETTING, kt_read_choices, AT(players),
-     "turn on all that this player reads; other flags, such as --no-meshopt, override it"},
+     "store keys as tightly as this player reads; other flags, such as --no-meshopt, override it"},
     {"--tolerance", NULL, "D", TRIM | COMPARE | RIGS | BOUNDS | LOSES | SETTING, kt_read_distance,
      AT2(options.max_error, options.max_error_share),
      "how far a vertex or joint may move: 2mm, 0.2cm, 0.002m, or 0.1% or 0.1pct of the size "
@@ -104,6 +110,8 @@ const kt_option kt_options[] = {
      "compress animation with EXT_meshopt_compression"},
     {"--meshopt-version", NULL, "0|1", TRIM | GLTF | PRESET | SETTING, kt_read_choice,
      AT(options.meshopt_version), "1 compresses with KHR_meshopt_compression instead"},
+    {"--pack", NULL, NULL, TRIM | GLTF | SETTING, NULL, AT(pack),
+     "the smallest form, which needs keytrim's loader; --no-pack gives standard glTF back"},
 
     HEADING("Curves"),
     {"--curve-tolerance", NULL, "[WHAT=]X", TRIM | COMPARE | REPEATS | BOUNDS | LOSES | SETTING,
@@ -146,6 +154,11 @@ static const char *const exclusive[][2] = {
     {"--config", "--no-config"},
     {"--tolerance", "--max-gzip"},
     {"--max-size", "--max-gzip"},
+    {"--gltfpack", "--in-place"},
+    {"--gltfpack", "--check"},
+    {"--split-clips", "--in-place"},
+    {"--split-clips", "--check"},
+    {"--add-clips", "--check"},
 };
 
 static bool is_named(const char *name, const char *text, size_t length) {

@@ -25,7 +25,7 @@ static bool read_amount(const char *text, const suffix *suffixes, quantity *amou
     const size_t length = kt_parse_double(text, strlen(text), &number);
     const char *rest = text + length + strspn(text + length, " ");
     for (; length && suffixes->text; suffixes++) {
-        if (strlen(rest) == strlen(suffixes->text) && kt_path_ends_with(rest, suffixes->text)) {
+        if (strlen(rest) == strlen(suffixes->text) && kt_ends_with(rest, suffixes->text)) {
             /* Adding 0 turns -0 into 0. */
             *amount = (quantity){number / suffixes->divisor + 0.0, suffixes->unit};
             return fabs(amount->value) <= DBL_MAX;

@@ -1,58 +1,97 @@
 /* A hash table with open addressing. */
 #include "base/table.h"
 
-#include <assert.h>
-
 #include "base/hash.h"
 
-typedef struct kt_slot {
-    const char *key;
-    const void *value;
-} kt_slot;
+enum { MOST_PROBES = 128 };
 
-/* The slot that holds `key`, or the empty one where it belongs. */
-static kt_slot *find(kt_slot *slots, size_t capacity, const char *key) {
-    size_t at = (size_t)(kt_hash(0, key, strlen(key)) & (capacity - 1));
-    while (slots[at].key && strcmp(slots[at].key, key) != 0) {
-        at = (at + 1) & (capacity - 1);
-    }
-    return &slots[at];
+typedef struct kt_table_entry {
+    kt_table_key key;
+    uint32_t hash;
+    uint32_t number;
+    const void *value;
+} kt_table_entry;
+
+static kt_table_entry entry_for(kt_table_key key) {
+    const uint64_t hash = kt_hash(kt_hash(0, key.bytes, key.size), key.tags, sizeof key.tags);
+    return (kt_table_entry){.key = key, .hash = (uint32_t)(hash >> 32)};
 }
 
-static bool grow(kt_table *table) {
-    const size_t capacity = table->capacity ? 2 * table->capacity : 16;
-    kt_slot *slots = kt_alloc_zeroed(table->arena, capacity, sizeof *slots);
+static bool same_key(const kt_table_key *a, const kt_table_key *b) {
+    return memcmp(a->tags, b->tags, sizeof a->tags) == 0 && a->size == b->size &&
+           (a->bytes == b->bytes || !a->size || memcmp(a->bytes, b->bytes, a->size) == 0);
+}
+
+/* The slot of an equal entry, or an empty one; NULL if so many probes find neither. */
+static uint32_t *find(const kt_table *table, const kt_table_entry *wanted, size_t probes) {
+    for (size_t probe = 0; probe < probes; probe++) {
+        uint32_t *slot = &table->slots[(wanted->hash + probe) & (table->slot_count - 1)];
+        const kt_table_entry *entry = *slot ? &table->entries[*slot - 1] : NULL;
+        if (!entry || (entry->hash == wanted->hash && same_key(&entry->key, &wanted->key))) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+static bool add_slots(kt_table *table) {
+    const size_t slot_count = table->slot_count ? 4 * table->slot_count : 64;
+    uint32_t *slots = kt_alloc_zeroed(table->arena, slot_count, sizeof *slots);
     if (!slots) {
         return false;
     }
-    for (size_t i = 0; i < table->capacity; i++) {
-        if (table->slots[i].key) {
-            *find(slots, capacity, table->slots[i].key) = table->slots[i];
-        }
-    }
     kt_release(table->arena, table->slots);
     table->slots = slots;
-    table->capacity = capacity;
+    table->slot_count = slot_count;
+    for (uint32_t i = 0; i < table->count; i++) {
+        *find(table, &table->entries[i], SIZE_MAX) = i + 1;
+    }
     return true;
 }
 
+/* The entry equal to `wanted`, which is added if there is none. NULL if either step fails. */
+static kt_table_entry *find_or_add(kt_table *table, const kt_table_entry *wanted, size_t probes) {
+    kt_table_entry *entries = kt_grow(table->arena, table->entries, &table->capacity,
+                                      (size_t)table->count + 1, sizeof *entries);
+    table->entries = entries ? entries : table->entries;
+    if (!entries || (table->count >= table->slot_count / 2 && !add_slots(table))) {
+        table->failed = true;
+        return NULL;
+    }
+    uint32_t *slot = find(table, wanted, probes);
+    if (slot && !*slot) {
+        entries[table->count++] = *wanted;
+        *slot = table->count;
+    }
+    return slot ? &entries[*slot - 1] : NULL;
+}
+
 const void *kt_table_get(const kt_table *table, const char *key) {
-    return table->count ? find(table->slots, table->capacity, key)->value : NULL;
+    if (!table->count) {
+        return NULL;
+    }
+    const kt_table_entry wanted = entry_for((kt_table_key){.bytes = key, .size = strlen(key)});
+    const uint32_t slot = *find(table, &wanted, SIZE_MAX);
+    return slot ? table->entries[slot - 1].value : NULL;
 }
 
 bool kt_table_put(kt_table *table, const char *key, const void *value) {
     assert(value);
-    if (!key || (2 * table->count >= table->capacity && !grow(table))) {
+    const char *copy = key ? kt_copy_text(table->arena, key, strlen(key)) : NULL;
+    if (!copy) {
         return false;
     }
-    kt_slot *slot = find(table->slots, table->capacity, key);
-    if (!slot->key) {
-        slot->key = kt_copy_text(table->arena, key, strlen(key));
-        if (!slot->key) {
-            return false;
-        }
-        table->count++;
+    const kt_table_entry wanted = entry_for((kt_table_key){.bytes = copy, .size = strlen(copy)});
+    kt_table_entry *entry = find_or_add(table, &wanted, SIZE_MAX);
+    if (entry) {
+        entry->value = value;
     }
-    slot->value = value;
-    return true;
+    return entry;
+}
+
+uint32_t kt_table_number(kt_table *table, const kt_table_key *key, uint32_t number) {
+    kt_table_entry wanted = entry_for(*key);
+    wanted.number = number;
+    const kt_table_entry *entry = find_or_add(table, &wanted, MOST_PROBES);
+    return entry ? entry->number : number;
 }

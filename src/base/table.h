@@ -1,21 +1,36 @@
-/* A map from text to pointers, which serves as a set too. */
+/* A hash table: from text to pointers, or from equal things to one number. */
 #ifndef KT_BASE_TABLE_H
 #define KT_BASE_TABLE_H
 
 #include "base/arena.h"
 
-/* Start with `kt_table table = {.arena = arena}`. The arena owns the slots and the keys' copies. */
+/* Start with `kt_table table = {.arena = arena}`. A failure to grow is remembered in `failed`. */
 typedef struct kt_table {
     kt_arena *arena;
-    struct kt_slot *slots;
-    size_t capacity; /* 0, or a power of two */
-    size_t count;
+    struct kt_table_entry *entries;
+    size_t capacity;
+    uint32_t count;
+    uint32_t *slots; /* the index of an entry plus 1, or 0 */
+    size_t slot_count;
+    bool failed;
 } kt_table;
 
 /* NULL if the key is absent. */
 const void *kt_table_get(const kt_table *table, const char *key);
 
-/* Adds or replaces an entry. `value` is not NULL. Fails if memory ran out, or `key` is NULL. */
+/* Adds or replaces an entry, and copies its key. `value` is not NULL. Fails if memory ran out, or
+ * `key` is NULL. */
 bool kt_table_put(kt_table *table, const char *key, const void *value);
+
+/* Two keys are equal if their tags and their bytes are. The table does not copy the bytes. */
+typedef struct kt_table_key {
+    uint32_t tags[4];
+    const void *bytes;
+    size_t size;
+} kt_table_key;
+
+/* The number that `key` was first given. Keys crafted to collide may be taken for new: that loses
+ * some sharing, where a longer search would take quadratic time. */
+uint32_t kt_table_number(kt_table *table, const kt_table_key *key, uint32_t number);
 
 #endif

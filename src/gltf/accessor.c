@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "gltf/codec.h"
-
 const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
     const kt_gltf_accessor *accessor = &file->accessors[index];
     if (accessor->fault) {

@@ -1,5 +1,5 @@
 /* Compressing and decompressing buffer views, and undoing their filters. */
-#include "gltf/codec.h"
+#include "gltf/accessor.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "gltf/limits.h"
-
 enum { HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
 
 static uint32_t read_word(const uint8_t *at) {

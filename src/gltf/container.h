@@ -4,6 +4,9 @@
 
 #include "base/job.h"
 
+/* Of a file, of a buffer, and of any offset or count in JSON. GLB can say no more. */
+#define KT_GLTF_MAX_BYTES UINT32_MAX
+
 typedef struct kt_bytes {
     const uint8_t *data;
     size_t size;

@@ -3,9 +3,8 @@
 
 #include <string.h>
 
+#include "base/table.h"
 #include "base/uri.h"
-#include "gltf/limits.h"
-#include "gltf/set.h"
 
 /* ---- The tables */
 
@@ -353,7 +352,7 @@ typedef struct loader {
     kt_job *job;
     kt_gltf *file;
     const kt_gltf_source *source;
-    kt_set paths;
+    kt_table paths;
     uint32_t *first_with_path;
 } loader;
 
@@ -390,7 +389,7 @@ static bool load_external(loader *l, uint32_t index, char *path) {
 
     /* One file cannot take the changes of two buffers. */
     const uint32_t number =
-        kt_set_add(&l->paths, &(kt_set_key){.bytes = path, .size = length}, index);
+        kt_table_number(&l->paths, &(kt_table_key){.bytes = path, .size = length}, index);
     if (l->paths.failed) {
         return kt_fail_memory(l->job->error);
     }

@@ -1,6 +1,6 @@
 /* Whether clips can leave a file. Later ones then move up, and no extension that keytrim knows
  * names a clip by its index; so a file that seems to is refused. */
-#include "gltf/references.h"
+#include "gltf/plan.h"
 
 #include <stdlib.h>
 

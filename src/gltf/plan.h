@@ -3,8 +3,47 @@
 #define KT_GLTF_PLAN_H
 
 #include "gltf/layout.h"
-#include "gltf/references.h"
 #include "gltf/splice.h"
+
+/* ---- Where JSON outside the animations and the tables refers to accessors, views and files */
+
+typedef enum kt_referent { KT_TO_ACCESSOR, KT_TO_VIEW, KT_TO_FILE } kt_referent;
+
+typedef struct kt_reference {
+    const kt_json *json;
+    kt_referent to;
+    uint32_t index; /* of the accessor or view, which exists */
+} kt_reference;
+
+typedef struct kt_references {
+    kt_reference *items;
+    size_t count;
+    size_t capacity;
+    /* Extensions or extras may hold indices that are not listed, or listed on a guess. So nothing
+     * may be renumbered. */
+    bool incomplete;
+    /* An unknown extension names a buffer, perhaps with an offset. So no bytes may move. */
+    bool addresses_buffers;
+} kt_references;
+
+bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references);
+
+/* Fails, naming the cause, unless the animations flagged in `dropped`, which are at least one, can
+ * go. */
+bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped);
+
+static inline void kt_set_flag(bool *flags, uint32_t count, uint32_t index) {
+    if (index < count) {
+        flags[index] = true;
+    }
+}
+
+/* Each of these sets the flags, one for each accessor or view of the file, of those in use by
+ * something: the references, or the samplers. */
+void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags);
+void kt_mark_animation(const kt_gltf *file, bool *accessors);
+
+/* ---- The plan */
 
 /* The times or the values of one or more tracks: a new accessor. */
 typedef struct kt_array {
@@ -67,6 +106,7 @@ typedef struct kt_gltf_plan {
     kt_job *job; /* its arena holds the plan */
     const kt_gltf_content *content;
     const kt_gltf *file;
+    const kt_clip *results;
     const kt_gltf_write_options *options;
     bool shortest; /* compress for the fewest bytes before gzip, and not after it */
     kt_references references;
@@ -92,7 +132,7 @@ typedef struct kt_gltf_plan {
 } kt_gltf_plan;
 
 /* Decides which tracks share what, and which accessors go. */
-bool kt_plan_samplers(kt_gltf_plan *plan, const kt_clip *results);
+bool kt_plan_samplers(kt_gltf_plan *plan);
 
 /* Sets the flag of each old accessor that the planned samplers still use. */
 void kt_plan_mark_kept(const kt_gltf_plan *plan, bool *accessors);
@@ -128,5 +168,28 @@ static inline bool kt_plan_has_fallback_data(const kt_gltf_plan *plan) {
  * Each comes after a comma. */
 void kt_view_copy_members(kt_buffer *text, const kt_gltf_view *view);
 void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view);
+
+/* ---- The size of a file's animation, apart from its meshes and images */
+
+/* The channels, samplers, accessors and views of the animation as minified JSON, then its data. */
+typedef struct kt_animation_size {
+    keytrim_weight weight;
+    kt_byte_list text;
+    kt_byte_list data;
+    uint64_t *clip_bytes; /* each animation's part of `weight.bytes` */
+} kt_animation_size;
+
+bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
+                                kt_animation_size *animation);
+
+/* Needs a closed splice, and leaves the whole file's figures to the caller. */
+bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
+                                 kt_animation_size *animation);
+
+/* Sets `weight.gzip_bytes`, unless it is set. */
+bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation);
+
+/* The same figure from a few samples, in no time. It can be off by half; 0 if memory runs out. */
+uint64_t kt_animation_size_guess_gzip(kt_arena *arena, const kt_animation_size *animation);
 
 #endif

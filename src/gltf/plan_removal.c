@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "gltf/codec.h"
+#include "gltf/accessor.h"
 
 typedef struct remover {
     kt_gltf_plan *plan;

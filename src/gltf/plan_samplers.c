@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gltf/set.h"
+#include "base/table.h"
 
 typedef struct sharer {
     kt_gltf_plan *plan;
-    kt_set arrays;
+    kt_table arrays;
     /* Extras and extensions keep things apart that are otherwise equal, so they get numbers. */
-    kt_set notes;
+    kt_table notes;
     uint32_t *accessor_notes; /* 0 until known */
     uint32_t *view_notes;
     uint32_t *targeted; /* per node and path: how many clips animate it; may be NULL */
@@ -27,8 +27,8 @@ void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view) {
 
 static uint32_t number_notes(sharer *s, const kt_buffer *text) {
     s->failed |= text->failed;
-    return kt_set_add(&s->notes, &(kt_set_key){.bytes = text->data, .size = text->size},
-                      s->notes.count + 1);
+    return kt_table_number(&s->notes, &(kt_table_key){.bytes = text->data, .size = text->size},
+                           s->notes.count + 1);
 }
 
 static uint32_t notes_of_object(sharer *s, const kt_json *object, const char *const *members) {
@@ -103,13 +103,13 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     const uint32_t form =
         (uint32_t)array.storage | (uint32_t)source->type << 4 | (uint32_t)times << 8 |
         (array.storage == KT_STORAGE_OPAQUE ? (uint32_t)source->component << 9 : 0);
-    const kt_set_key key = {
+    const kt_table_key key = {
         {form, shares ? KT_NONE : old, notes_of_accessor(s, old), array.view_notes},
         array.bytes.data,
         array.bytes.size};
     const uint32_t next = plan->accessors.new_count;
     const bool may_repeat = shares || times || source->users > 1;
-    const uint32_t number = may_repeat ? kt_set_add(&s->arrays, &key, next) : next;
+    const uint32_t number = may_repeat ? kt_table_number(&s->arrays, &key, next) : next;
     if (number == next) {
         plan->arrays[plan->accessors.new_count++] = array;
     }
@@ -132,8 +132,8 @@ static bool pins_samplers(const kt_gltf_plan *plan, const kt_gltf_animation *ani
            (plan->references.incomplete && used_count < animation->sampler_count);
 }
 
-static kt_set_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sampler,
-                              const kt_track *track, bool merge) {
+static kt_table_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sampler,
+                                const kt_track *track, bool merge) {
     const kt_gltf_sampler *source = sampler->source;
     uint32_t identity = (uint32_t)(source - s->plan->file->animations[clip].samplers) << 2 | 3;
     if (merge && !source->odd) {
@@ -141,7 +141,7 @@ static kt_set_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sa
             source->annotated ? notes_of_object(s, source->json, kt_sampler_members) : 0;
         identity = notes << 2 | (sampler->lone_key ? KT_LINEAR : track->interpolation);
     }
-    return (kt_set_key){.tags = {identity, sampler->input, sampler->output}};
+    return (kt_table_key){.tags = {identity, sampler->input, sampler->output}};
 }
 
 static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const kt_track *result) {
@@ -223,7 +223,7 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
             (kt_new_sampler){sampler, sampler->input, sampler->output, false};
     }
     kt_arena scratch = kt_job_scratch(plan->job);
-    kt_set samplers = {.arena = &scratch};
+    kt_table samplers = {.arena = &scratch};
     order_channels(s, results, old->channel_count, order);
     for (uint32_t n = 0; n < old->channel_count; n++) {
         const uint32_t i = (uint32_t)order[n];
@@ -234,10 +234,10 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
             continue;
         }
         const kt_new_sampler sampler = sampler_for(s, &old->samplers[source], &results[i]);
-        const kt_set_key key = sampler_key(s, clip, &sampler, &results[i], merges);
+        const kt_table_key key = sampler_key(s, clip, &sampler, &results[i], merges);
         const uint32_t next = pinned && vacant[source] ? source : animation->sampler_count;
         const bool shares = merges || used_count < old->channel_count;
-        animation->channels[i] = shares ? kt_set_add(&samplers, &key, next) : next;
+        animation->channels[i] = shares ? kt_table_number(&samplers, &key, next) : next;
         if (animation->channels[i] == next) {
             animation->samplers[next] = sampler;
             animation->sampler_count += next == animation->sampler_count;
@@ -277,7 +277,8 @@ static bool free_accessors(kt_gltf_plan *plan) {
     return true;
 }
 
-bool kt_plan_samplers(kt_gltf_plan *plan, const kt_clip *results) {
+bool kt_plan_samplers(kt_gltf_plan *plan) {
+    const kt_clip *results = plan->results;
     kt_job *job = plan->job;
     const kt_gltf *file = plan->file;
     sharer s = {.plan = plan, .arrays.arena = job->arena, .notes.arena = job->arena};

@@ -4,7 +4,7 @@
 
 #include "anim/cost.h"
 #include "base/gzip.h"
-#include "gltf/codec.h"
+#include "gltf/accessor.h"
 #include "gltf/plan.h"
 
 /* ---- The order of the new arrays, which decides how well their data and their JSON compress */

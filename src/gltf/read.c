@@ -55,6 +55,6 @@ bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *co
            read_table(job, file->root, "nodes", &reader.nodes) &&
            read_table(job, file->root, "meshes", &reader.meshes) &&
            read_table(job, file->root, "skins", &reader.skins) && kt_read_nodes(&reader) &&
-           kt_read_humanoid(&reader) && kt_read_clips(&reader) && kt_job_progress(job, 0.7) &&
+           kt_read_clips(&reader) && kt_job_progress(job, 0.7) &&
            kt_read_surfaces(&reader, source->all_meshes);
 }

@@ -23,7 +23,6 @@ typedef struct kt_reader {
 } kt_reader;
 
 bool kt_read_nodes(kt_reader *reader);
-bool kt_read_humanoid(kt_reader *reader);
 bool kt_read_clips(kt_reader *reader);
 bool kt_read_surfaces(kt_reader *reader, bool all_meshes);
 

@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "gltf/accessor.h"
-#include "gltf/codec.h"
-#include "gltf/limits.h"
 
 /* A file with thousands of odd channels gets this many warnings about them, and a count. */
 enum { MOST_WARNINGS = 20 };

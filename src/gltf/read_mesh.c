@@ -6,7 +6,6 @@
 
 #include "gltf/accessor.h"
 #include "gltf/draco.h"
-#include "gltf/limits.h"
 
 typedef struct mesh_reader {
     kt_reader *reader;

@@ -3,7 +3,6 @@
 
 #include "anim/math.h"
 #include "gltf/accessor.h"
-#include "gltf/limits.h"
 
 /* Skins and meshes are read when a node first needs them. */
 typedef struct skeleton {

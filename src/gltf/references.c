@@ -1,9 +1,7 @@
 /* Walking the JSON for indices of accessors and views, and for URIs. */
-#include "gltf/references.h"
+#include "gltf/plan.h"
 
 #include <string.h>
-
-#include "gltf/limits.h"
 
 /* Extensions whose every index of an accessor, view or buffer is found below. Most have none. */
 static const char *const known_extensions[] = {"EXT_lights_image_based",

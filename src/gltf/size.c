@@ -1,6 +1,7 @@
 /* Gathering the JSON and the data of a file's animation, to count their bytes. */
-#include "gltf/size.h"
+#include "gltf/plan.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/gzip.h"
@@ -18,6 +19,10 @@ typedef struct tally {
     bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
     bool listing; /* the list in the text has an item already */
 } tally;
+
+static uint64_t at_most(uint64_t value, uint64_t limit) {
+    return value < limit ? value : limit;
+}
 
 kt_costs kt_gltf_costs(bool compressed) {
     if (compressed) {
@@ -227,26 +232,95 @@ static bool gather(tally s) {
         gather_new_views(&s);
     }
     animation->weight.bytes = animation->text.size + animation->data.size;
-    animation->clip_bytes = kt_alloc(arena, file->animation_count, sizeof *animation->clip_bytes);
-    if (animation->text.failed || animation->data.failed || !animation->clip_bytes) {
-        return kt_fail_memory(s.job->error);
-    }
-    return kt_animation_size_by_clip(s.job, file, s.plan, animation, animation->clip_bytes);
+    return !(animation->text.failed || animation->data.failed) || kt_fail_memory(s.job->error);
 }
 
-bool kt_animation_size_of_input(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
+/* What clips take of an animation's JSON, in tracks, and of its data, in bytes before compression.
+ */
+typedef struct portion {
+    double text;
+    double data;
+} portion;
+
+static void add_portion(portion *sum, const kt_clip *clip) {
+    const float *times = NULL;
+    for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count; track++) {
+        if (track->count && !track->derived) {
+            sum->text++;
+            sum->data +=
+                (double)track->count * (track->key_size + (track->times != times ? 4U : 0));
+            times = track->times;
+        }
+    }
+}
+
+static uint64_t part_of(uint64_t whole, double part, double all) {
+    return all > 0 ? (uint64_t)round((double)whole * (part / all)) : 0;
+}
+
+/* Running sums are rounded, so that the clips add up to the whole. */
+static bool share_out(kt_job *job, const kt_clip *clips, size_t count, kt_animation_size *size) {
+    size->clip_bytes = kt_alloc(job->arena, count, sizeof *size->clip_bytes);
+    portion all = {0};
+    portion sum = {0};
+    uint64_t given = 0;
+    for (size_t c = 0; c < count; c++) {
+        add_portion(&all, &clips[c]);
+    }
+    for (size_t c = 0; size->clip_bytes && c < count; c++) {
+        add_portion(&sum, &clips[c]);
+        size->clip_bytes[c] = part_of(size->text.size, sum.text, all.text) +
+                              part_of(size->data.size, sum.data, all.data) - given;
+        given += size->clip_bytes[c];
+    }
+    return size->clip_bytes || kt_fail_memory(job->error);
+}
+
+static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation) {
+    uint64_t in_views = 0;
+    for (uint32_t i = 0; i < file->view_count; i++) {
+        in_views += kt_view_bytes(file, &file->views[i]).size;
+    }
+    uint64_t image_views = 0;
+    uint64_t image_uris = 0;
+    const kt_json *images = kt_json_get(file->root, "images");
+    for (const kt_json *image = kt_json_first_item(images); image;
+         image = kt_json_next(images, image)) {
+        const uint32_t view = kt_gltf_index(kt_json_get(image, "bufferView"), file->view_count);
+        const kt_json *uri = kt_json_get(image, "uri");
+        if (view != KT_NONE) {
+            image_views += kt_view_bytes(file, &file->views[view]).size;
+        } else if (kt_json_is_string(uri) && uri->length > 6 && !memcmp(uri->text, "\"data:", 6)) {
+            image_uris += uri->length;
+        }
+    }
+    /* Views may overlap, and images may share one. */
+    keytrim_weight *weight = &animation->weight;
+    const uint64_t rest = file->file_bytes - at_most(weight->bytes, file->file_bytes);
+    weight->texture_bytes = at_most(image_views + image_uris, rest);
+    weight->mesh_bytes = at_most(in_views - at_most(image_views + animation->data.size, in_views),
+                                 rest - weight->texture_bytes);
+}
+
+bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
+                                kt_animation_size *animation) {
+    const kt_gltf *file = content->file;
     const kt_splice no_edits = kt_splice_make(job->arena);
     const bool ok =
         gather((tally){.job = job, .file = file, .splice = &no_edits, .animation = animation});
     animation->weight.file_bytes = file->file_bytes;
-    kt_weigh_other_parts(file, animation);
-    return ok;
+    weigh_other_parts(file, animation);
+    return ok && share_out(job, content->clips, content->clip_count, animation);
 }
 
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation) {
-    return gather((tally){
-        .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation});
+    return gather((tally){.job = job,
+                          .file = plan->file,
+                          .plan = plan,
+                          .splice = splice,
+                          .animation = animation}) &&
+           share_out(job, plan->results, plan->content->clip_count, animation);
 }
 
 /* Slices of this size are gzipped apart, on all threads, which adds well under 1% to the result. */
@@ -310,7 +384,7 @@ bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytr
     kt_job work = *job;
     work.arena = &scratch;
     kt_animation_size animation;
-    const bool ok = kt_animation_size_of_input(&work, content->file, &animation) &&
+    const bool ok = kt_animation_size_of_input(&work, content, &animation) &&
                     (!gzip || kt_animation_size_gzip(&work, &animation));
     *weight = animation.weight;
     *clip_bytes =

@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "base/uri.h"
-#include "gltf/limits.h"
 #include "gltf/plan.h"
-#include "gltf/size.h"
 
 /* ---- Putting a file and its external buffers together */
 
@@ -302,26 +300,25 @@ static bool copy_input(writer *w) {
            assemble_file(w->lasting, plan, &w->splice, &w->assembly);
 }
 
-static bool try_rewrite(writer *w, const kt_clip *results) {
+static bool try_rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     if ((plan->options->dropped &&
          !kt_check_dropped_clips(plan->job, plan->content, plan->options->dropped)) ||
-        !kt_find_references(plan->job, plan->file, &plan->references) ||
-        !kt_plan_samplers(plan, results)) {
+        !kt_find_references(plan->job, plan->file, &plan->references) || !kt_plan_samplers(plan)) {
         return false;
     }
     if (plan->options->dropped && plan->spare_buffer == KT_NONE) {
         return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
                        "no clip can go: the file has no buffer that can be rewritten");
     }
-    return kt_animation_size_of_input(plan->job, plan->file, &w->before) &&
+    return kt_animation_size_of_input(plan->job, plan->content, &w->before) &&
            (!has_work(plan) || (rewrite(w) && decide(w)));
 }
 
-static bool write_output(writer *w, const kt_clip *results) {
+static bool write_output(writer *w) {
     const kt_gltf_plan *plan = &w->plan;
     const writer fresh = *w;
-    if (!try_rewrite(w, results)) {
+    if (!try_rewrite(w)) {
         return false;
     }
     /* What is smallest after gzip may have made the file itself grow. */
@@ -329,7 +326,7 @@ static bool write_output(writer *w, const kt_clip *results) {
         kt_arena_clear(w->lasting->arena);
         *w = fresh;
         w->plan.shortest = true;
-        if (!try_rewrite(w, results)) {
+        if (!try_rewrite(w)) {
             return false;
         }
     }
@@ -353,10 +350,13 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     kt_job lasting = *job;
     work.arena = &scratch;
     lasting.arena = &kept;
-    writer w = {
-        .plan = {.job = &work, .content = content, .file = content->file, .options = options},
-        .lasting = &lasting};
-    bool ok = write_output(&w, results);
+    writer w = {.plan = {.job = &work,
+                         .content = content,
+                         .file = content->file,
+                         .results = results,
+                         .options = options},
+                .lasting = &lasting};
+    bool ok = write_output(&w);
     *output =
         (kt_gltf_output){.data = w.assembly.file.data,
                          .size = w.assembly.file.size,

@@ -85,6 +85,9 @@ static inline void kt_bounds_grow(kt_bounds *bounds, const float *point) {
 
 /* ---- Spherical interpolation from polynomials alone, so that all platforms round it alike */
 
+/* The squared angle of an arc short of half a turn, where the way round is in doubt. */
+#define KT_WIDEST_TURN 2.0F
+
 /* The shorter arc between two rotations. */
 typedef struct kt_arc {
     double from[4]; /* unit length, as is `to`, which has the nearer of its two signs */

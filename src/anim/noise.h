@@ -1,19 +1,37 @@
-/* How far a translation may change before any point moves by more than float rounding. */
+/* How far tracks may change before any point moves by more than float rounding. */
 #ifndef KT_ANIM_NOISE_H
 #define KT_ANIM_NOISE_H
 
 #include "anim/rig.h"
 
-/* By node, a distance in its parent's space. If every translation of a hierarchy strays by this
- * much at once, in any of the clips, no point moves by over 3 millionths of the rig's size. NULL if
- * memory runs out. */
-const double *kt_noise_floors(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
-                              size_t clip_count);
+/* A value may stray by the greater of these. Translations and rotations are measured as vectors,
+ * and the others by component. */
+typedef struct kt_noise {
+    float share; /* of its size */
+    float floor; /* in its own unit; 0 unless it is a translation */
+} kt_noise;
 
-/* A track's floor among those; 0 unless it is a node's translation. */
+/* By node and path. If every track strays by its noise at once, in any of the clips, no point moves
+ * by over 4 millionths of the rig's size, or of the farthest moving node's distance from the
+ * origin. With `all_nodes` the result is the same whichever tracks exist. NULL if memory runs out.
+ */
+const kt_noise *kt_noise_find(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
+                              size_t clip_count, bool all_nodes);
+
+/* A track's among those, which may be NULL. One that moves no point has no limit. */
+static inline kt_noise kt_noise_of(const kt_noise *noises, const kt_track *track) {
+    return noises && track->node != KT_NO_NODE && track->path != KT_PATH_PROPERTY
+               ? noises[(size_t)track->node * KT_PATH_PROPERTY + track->path]
+               : (kt_noise){1, 0};
+}
+
+static inline const double *kt_noise_floors(kt_arena *arena, const kt_rig *rig,
+                                            const kt_clip *clips, size_t clip_count) {
+    return (const void *)kt_noise_find(arena, rig, clips, clip_count, false);
+}
+
 static inline double kt_noise_floor(const double *floors, const kt_track *track) {
-    return track->path == KT_PATH_TRANSLATION && track->node != KT_NO_NODE ? floors[track->node]
-                                                                           : 0;
+    return kt_noise_of((const void *)floors, track).floor;
 }
 
 #endif

@@ -102,6 +102,10 @@ async function checkLossy({ bytes, share, lossyFlags, random }) {
   assert.ok(threaded.equals(readFileSync(result.output)), '--jobs changed the output');
 }
 
+// Rounding that long levers carry, and that adds up along a chain, once passed the bound in these.
+test('lossless holds along deep chains', () => checkLossless(randomCase(195, DEEP)));
+test('lossless holds at long levers', () => checkLossless(randomCase(216, LONG)));
+
 for (const [name, shape, count] of [
   ['small rigs', SMALL, 60],
   ['deep rigs', DEEP, 8],

@@ -161,6 +161,9 @@ bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *ch
     kt_track made = *result;
     kt_intent_loss loss = KT_INTENT_KEPT;
     *found = !track->pinned_count;
+    if (kt_settings_level_only(choice->settings, track)) {
+        return true;
+    }
     if (*found && !make_quiet(arena, track, choice, &made, found)) {
         return false;
     }

@@ -28,18 +28,21 @@ const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
     }
 }
 
-/* How many keys the track needs if nothing else is considered. */
-static uint32_t keys_needed(const kt_rig *rig, keytrim_constants mode, const kt_track *original,
-                            const kt_track *track) {
+/* How many keys the track needs if nothing else is considered. `settings` have `noises` only if it
+ * is lossless. */
+static uint32_t keys_needed(const kt_rig *rig, const kt_reduce_settings *settings,
+                            const kt_track *original, const kt_track *track) {
     if (track->frozen || !track->count || track->count > 2 ||
-        !kt_lossless_holds(track, kt_key_value(track, 0))) {
+        !kt_rounding_holds(kt_rounding_of(settings, track), kt_key_value(track, 0))) {
         return track->count;
     }
-    const float *rest = mode == KEYTRIM_CONSTANTS_DROP ? kt_rest_value(rig, track) : NULL;
+    const float *rest =
+        settings->constants == KEYTRIM_CONSTANTS_DROP ? kt_rest_value(rig, track) : NULL;
     /* The key that would stay decides, as it would in a second run. */
     kt_track first = *track;
     first.count = 1;
-    if (rest && !original->pinned_count && kt_lossless_holds(&first, rest)) {
+    if (rest && !original->pinned_count &&
+        kt_rounding_holds(kt_rounding_of(settings, &first), rest)) {
         return 0;
     }
     const bool pins_last =
@@ -90,10 +93,12 @@ static void keep_time(const kt_clip *clip, uint32_t *needed, float time) {
     }
 }
 
-/* Cuts the constant tracks of `results` to one key, or drops those at rest, as `mode` allows.
+/* Cuts the constant tracks of `results` to one key, or drops those at rest, as the settings allow.
  * Whatever it takes to keep the clip's start and end, and the originals' pinned keys, stays. */
-static bool shrink_constants(kt_arena *scratch, const kt_rig *rig, keytrim_constants mode,
-                             const kt_clip *originals, kt_clip *results) {
+static bool shrink_constants(kt_arena *scratch, const kt_rig *rig,
+                             const kt_reduce_settings *settings, const kt_clip *originals,
+                             const bool *settled, kt_clip *results) {
+    keytrim_constants mode = settings->constants;
     if (mode == KEYTRIM_CONSTANTS_TWO) {
         return true;
     }
@@ -106,7 +111,18 @@ static bool shrink_constants(kt_arena *scratch, const kt_rig *rig, keytrim_const
         mode = KEYTRIM_CONSTANTS_ONE;
     }
     for (size_t t = 0; t < results->track_count; t++) {
-        needed[t] = keys_needed(rig, mode, &originals->tracks[t], &results->tracks[t]);
+        const kt_track *original = &originals->tracks[t];
+        kt_track *track = &results->tracks[t];
+        const kt_reduce_settings own = {.constants = mode,
+                                        .noises = settled && settled[t] ? NULL : settings->noises};
+        needed[t] = keys_needed(rig, &own, original, track);
+        /* If this rounding and the trim's are too much together, a second run would add it. */
+        if (own.noises && needed[t] < track->count &&
+            !kt_lossless_replaces(&own, original,
+                                  needed[t] ? kt_key_value(track, 0) : kt_rest_value(rig, track))) {
+            *track = *original;
+            needed[t] = track->count;
+        }
     }
     float start = 0;
     float end = 0;
@@ -253,7 +269,7 @@ static bool finish(kt_arena *scratch, const kt_rig *rig, const kt_reduce_setting
                           count};
     bool done = trimmed && file.tracks;
     for (int round = 1; done; round++) {
-        done = shrink_constants(scratch, rig, settings->constants, clip, result) &&
+        done = shrink_constants(scratch, rig, settings, clip, settled, result) &&
                (settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
                 keep_shared_timelines(scratch, &settings->costs, &file, settled, result->tracks));
         bool changed = false;

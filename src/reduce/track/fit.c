@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "reduce/track/analyze.h"
+#include "reduce/track/lossless.h"
 
 /* Ends this close are a closed loop. */
 #define CLOSED 1e-5F
@@ -22,6 +23,7 @@
  * this may use in a player that does not normalize it. */
 #define STRETCH_SHARE 0.04F
 #define MOST_EXCESS 0x1p-11F
+#define UNIT_EXCESS 0x1p-14F /* as good as 16-bit integers */
 
 enum { SPARE_KEYS = 4 };
 
@@ -104,6 +106,7 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->width = fitter->track->width;
     fitter->floats = kt_key_floats(fitter->track);
     fitter->refits = kt_settings_refit(fitter->settings, fitter->track);
+    fitter->level_only = kt_settings_level_only(fitter->settings, fitter->track);
     fitter->arena = arena;
     fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
     fitter->targets = kt_alloc(arena, 2 * count + 3, fitter->width * sizeof(float));
@@ -166,13 +169,12 @@ static float power_below(float x) {
 
 /* Some players do not normalize quaternions, and one off unit length then stretches its turn. So
  * the largest component is found from the others, on as fine a grid as keeps that small. */
-KT_INLINE kt_quad round_turn(kt_quad ideal, float grid, float slope) {
+KT_INLINE kt_quad round_turn(kt_quad ideal, float grid, float slope, float excess) {
     const int32_t largest = kt_quad_largest(ideal);
     const kt_quad_bits is_largest = (kt_quad_bits){0, 1, 2, 3} == largest;
     const float steepness = sqrtf(fabsf(1 - ideal[3] * ideal[3])) * slope;
     const float step =
-        STRETCH_SHARE /
-        (steepness > STRETCH_SHARE / MOST_EXCESS ? steepness : STRETCH_SHARE / MOST_EXCESS);
+        STRETCH_SHARE / (steepness > STRETCH_SHARE / excess ? steepness : STRETCH_SHARE / excess);
     /* As in on_grid, but in floats, which reach no finer than this. */
     const float snap = 0x1.8p23F * grid;
     const kt_quad none = {0};
@@ -201,7 +203,8 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
         const kt_quad unit = to_unit(kt_quad_load(ideal));
         if (gridded) {
             const kt_quad turn =
-                round_turn(unit, grid_for(fitter, slope, COARSEST_TURN_GRID), slope);
+                round_turn(unit, grid_for(fitter, slope, COARSEST_TURN_GRID), slope,
+                           fitter->settings->unit_rotations ? UNIT_EXCESS : MOST_EXCESS);
             kt_quad_store(key.value, turn);
             *(kt_quad_bits *)key.code = (kt_quad_bits)turn;
             return;
@@ -342,6 +345,16 @@ static bool loses_intent(const kt_fitter *fitter, size_t from, const float *a, s
            kt_intent_test(&fitter->intent, from, a, to, b);
 }
 
+/* Whether a span leaves out only keys of a level run. */
+static bool skips_level(const kt_fitter *fitter, uint32_t from, uint32_t to) {
+    const uint32_t first = fitter->sample_keys[from];
+    const uint32_t last = fitter->sample_keys[to];
+    kt_rounding rounding = kt_rounding_of(fitter->settings, fitter->track);
+    return first != KT_NO_KEY && last != KT_NO_KEY &&
+           (last == first + 1 ||
+            kt_rounding_spans(&rounding, fitter->first_key + first, fitter->first_key + last));
+}
+
 kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
                                    uint32_t to, const float *b, float enough) {
     assert(from < to && to < fitter->metric->count);
@@ -350,6 +363,7 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
         kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
                      without_tangent(fitter, b), false);
     if ((span.turns && !may_turn(fitter, from, to, &span)) ||
+        (fitter->level_only && !skips_level(fitter, from, to)) ||
         loses_intent(fitter, from, without_tangent(fitter, a), to, without_tangent(fitter, b))) {
         return (kt_span_error){INFINITY, to};
     }

@@ -31,8 +31,9 @@ typedef struct kt_fitter {
     const kt_track *track;
     kt_span_error (*measure)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
     size_t width;
-    size_t floats; /* in a key */
-    bool refits;   /* if not, a key's value is the original's, rounded */
+    size_t floats;   /* in a key */
+    bool level_only; /* see kt_settings_level_only */
+    bool refits;     /* if not, a key's value is the original's, rounded */
     /* Whether the end keys are seams, which the next window must find as it expects: they are then
      * the original's values on `seam`. If not, they also play before and after the track. */
     bool seamed;

@@ -60,12 +60,33 @@ uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_t
     return reached;
 }
 
-kt_rounding kt_rounding_of(const kt_track *track, float times) {
+/* Baking leaves noise in the last bits, so a pass takes a key as reproduced within this share of
+ * the span's size. There is no absolute epsilon: a tiny model's motion is as real as any. */
+#define LAST_BITS 0x1p-21F
+/* Passes repeat until one removes nothing, and their errors can add up: to so many times that. */
+#define DRIFT 4
+/* The share of a track's noise that one pass may use. */
+#define PASS_SHARE 0.5F
+
+/* A span that is exact under slerp is not under nlerp. Up to this squared angle between its
+ * quaternions, a turn of 4.5 degrees, it strays by 2 millionths of a radian there. */
+#define WIDEST_NLERP_TURN 1.5e-3F
+
+static kt_rounding rounding_of(const kt_reduce_settings *settings, const kt_track *track,
+                               float passes, float part) {
     /* Weights and properties are promised a millionth, whatever the passes add up to. */
     const bool strict = track->path == KT_PATH_WEIGHTS || track->path == KT_PATH_PROPERTY;
+    const float last_bits = (strict ? LAST_BITS / 2 : LAST_BITS) * passes;
+    const kt_noise noise = kt_noise_of(settings->noises, track);
     return (kt_rounding){.track = track,
-                         .share = times * (strict ? KT_LAST_BITS / 2 : KT_LAST_BITS),
-                         .ceiling = track->path == KT_PATH_WEIGHTS ? 1 : INFINITY};
+                         .noise = {fminf(last_bits, noise.share * part), noise.floor * part},
+                         .ceiling = track->path == KT_PATH_WEIGHTS ? 1 : INFINITY,
+                         .widest_turn = settings->slerp_only ? KT_WIDEST_TURN : WIDEST_NLERP_TURN,
+                         .level_only = kt_settings_level_only(settings, track)};
+}
+
+kt_rounding kt_rounding_of(const kt_reduce_settings *settings, const kt_track *track) {
+    return rounding_of(settings, track, 1, PASS_SHARE);
 }
 
 KT_INLINE float larger(float a, float b) {
@@ -78,7 +99,8 @@ KT_INLINE float room_between(const kt_rounding *self, const float *a, const floa
     for (size_t c = 0; c < width; c++) {
         largest = larger(largest, larger(fabsf(a[c]), fabsf(b[c])));
     }
-    return self->share * (largest < self->ceiling ? largest : self->ceiling);
+    return larger(self->noise.floor,
+                  self->noise.share * (largest < self->ceiling ? largest : self->ceiling));
 }
 
 /* A run of keys, and the span that is to replace it. */
@@ -100,13 +122,14 @@ KT_INLINE bool line_meets(const kt_rounding *self, const key_run *span, size_t w
         const uint32_t key = kt_rounding_key(self, i);
         const double u = (track->times[key] - span->start) * span->rate;
         const float *value = values + key * step;
-        double farthest = 0;
+        double farthest2 = 0;
         for (size_t c = 0; c < width; c++) {
             const double gap =
-                fabs(((double)span->a[c] - value[c]) + u * ((double)span->b[c] - span->a[c]));
-            farthest = farthest > gap ? farthest : gap;
+                ((double)span->a[c] - value[c]) + u * ((double)span->b[c] - span->a[c]);
+            const double gap2 = gap * gap + (track->path == KT_PATH_TRANSLATION ? farthest2 : 0);
+            farthest2 = farthest2 > gap2 ? farthest2 : gap2;
         }
-        if (farthest > room) {
+        if (farthest2 > room * room) {
             return false;
         }
     }
@@ -115,25 +138,20 @@ KT_INLINE bool line_meets(const kt_rounding *self, const key_run *span, size_t w
 
 static bool arc_meets(const kt_rounding *self, const key_run *span) {
     const kt_arc arc = kt_arc_between(span->a, span->b);
-    const double room = room_between(self, span->a, span->b, 4);
-    bool strays = arc.angle2 > KT_WIDEST_EXACT_TURN;
+    bool strays = arc.angle2 > self->widest_turn;
     for (uint32_t i = span->from; i < span->to && !strays; i++) {
         const uint32_t key = kt_rounding_key(self, i);
         const float *value = kt_key_value(self->track, key);
-        /* The arc is so short that two terms of the sine are exact. */
-        const double u = (self->track->times[key] - span->start) * span->rate;
-        const double from = (1 - u) * (1 + u * (2 - u) * arc.angle2 * (1.0 / 6));
-        const double to = u * (1 + (1 - u * u) * arc.angle2 * (1.0 / 6));
         double q[4];
-        for (int c = 0; c < 4; c++) {
-            q[c] = from * arc.from[c] + to * arc.to[c];
-        }
+        kt_arc_at(&arc, (self->track->times[key] - span->start) * span->rate, q);
         /* Only the direction plays, so the arc's point takes the key's length and sign. */
         const double along =
             (q[0] * value[0] + q[1] * value[1]) + (q[2] * value[2] + q[3] * value[3]);
+        double gap2 = 0;
         for (int c = 0; c < 4; c++) {
-            strays |= fabs(q[c] * along - value[c]) > room;
+            gap2 += (q[c] * along - value[c]) * (q[c] * along - value[c]);
         }
+        strays = !(gap2 <= (double)self->noise.share * self->noise.share * along * along);
     }
     return !strays;
 }
@@ -154,8 +172,10 @@ static bool cubic_meets(const kt_rounding *self, uint32_t first, uint32_t last, 
                             kt_key_value(track, from), kt_key_value(track, to)};
     const double whole = (double)track->times[last] - track->times[first];
     const double part = (double)track->times[to] - track->times[from];
+    /* Between those places, and over several components, the gap may be up to twice as large. */
     const double room = larger(room_between(self, ends[0], ends[1], track->width),
-                               room_between(self, ends[2], ends[3], track->width));
+                               room_between(self, ends[2], ends[3], track->width)) /
+                        2;
     bool strays = false;
     for (int third = 1; third <= 3 && !strays; third++) {
         const double u =
@@ -175,6 +195,10 @@ bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last) {
     const kt_track *track = self->track;
     const uint32_t a = kt_rounding_key(self, first);
     const uint32_t b = track->interpolation == KT_STEP ? a : kt_rounding_key(self, last);
+    const float *start = kt_key_value(track, a);
+    if (self->level_only && !meets(self, &(key_run){start, start, 0, 0, first + 1, last + 1})) {
+        return false;
+    }
     if (track->interpolation == KT_CUBIC) {
         uint32_t i = first;
         while (i < last &&
@@ -188,20 +212,12 @@ bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last) {
                                   rate, first + 1, last});
 }
 
-/* Whether every key's value is this one. */
-static bool rounding_holds(const kt_rounding *rounding, const float *value) {
-    return meets(rounding, &(key_run){value, value, 0, 0, 0, rounding->track->count});
-}
-
-/* Passes repeat until one removes nothing, and their errors can add up. Beyond this many roundings
- * the track is left alone. */
-#define DRIFT 4
-
 enum { MOST_PASSES = 32 };
 
 typedef struct pass {
     kt_rounding rounding;
-    uint32_t *kept; /* also the rounding's keys, after the first pass */
+    kt_noise at_once; /* for a span that replaces all between two keys that must stay */
+    uint32_t *kept;   /* also the rounding's keys, after the first pass */
     uint32_t count;
     /* By index: the next key is known to be needed. It is a bend, or the last pass found it needed
      * and then kept the one after it too, so that this pass would find the same. */
@@ -245,8 +261,10 @@ static bool repeats(const kt_track *track, uint32_t first, uint32_t last) {
 static void run_between(pass *self, uint32_t first, uint32_t limit) {
     /* Most tracks that lose anything lose everything, which one test settles. */
     const bool fresh = !self->rounding.keys;
+    kt_rounding whole = self->rounding;
+    whole.noise = self->at_once;
     if (limit > first + 1 && ((fresh && repeats(self->rounding.track, first, limit)) ||
-                              kt_rounding_spans(&self->rounding, first, limit))) {
+                              kt_rounding_spans(&whole, first, limit))) {
         keep(self, first, false);
         return;
     }
@@ -286,8 +304,7 @@ static void run_pass(pass *self) {
     self->rounding.keys = self->kept;
 }
 
-static bool drifted(const kt_track *track, const uint32_t *kept, uint32_t count) {
-    kt_rounding rounding = kt_rounding_of(track, DRIFT);
+static bool drifted(kt_rounding rounding, const uint32_t *kept, uint32_t count) {
     for (uint32_t k = 0; k + 1 < count; k++) {
         if (kept[k + 1] > kept[k] + 1 && !kt_rounding_spans(&rounding, kept[k], kept[k + 1])) {
             return true;
@@ -296,7 +313,24 @@ static bool drifted(const kt_track *track, const uint32_t *kept, uint32_t count)
     return false;
 }
 
-bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) {
+bool kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
+                         size_t clip_count, kt_reduce_settings *settings) {
+    bool needed = settings->tolerance == 0;
+    for (size_t c = 0; rig->clip_tolerances && c < clip_count; c++) {
+        needed |= rig->clip_tolerances[c] == 0;
+    }
+    for (uint32_t node = 0; node < rig->node_count; node++) {
+        needed |= rig->nodes[node].tolerance == 0;
+    }
+    /* A second run must find the same noise, though the first has dropped tracks. */
+    const bool drops = settings->constants != KEYTRIM_CONSTANTS_TWO &&
+                       settings->constants != KEYTRIM_CONSTANTS_ONE;
+    settings->noises = needed ? kt_noise_find(arena, rig, clips, clip_count, drops) : NULL;
+    return !needed || settings->noises;
+}
+
+bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, const kt_track *track,
+                        kt_track *result) {
     *result = *track;
     if (track->frozen || track->count < 3) {
         return true;
@@ -305,21 +339,25 @@ bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) 
     if (!kept) {
         return false;
     }
-    pass self = {kt_rounding_of(track, 1), kept, track->count, (bool *)(kept + track->count)};
+    pass self = {kt_rounding_of(settings, track),
+                 rounding_of(settings, track, settings->noises ? DRIFT : 1, 1).noise, kept,
+                 track->count, (bool *)(kept + track->count)};
     int passes = 0;
     for (uint32_t before = 0; self.count != before && passes < MOST_PASSES; passes++) {
         before = self.count;
         run_pass(&self);
     }
-    /* Each pass but the last, which removed nothing, adds at most one rounding. */
-    const bool sound =
-        passes - 1 <= DRIFT || (passes < MOST_PASSES && !drifted(track, kept, self.count));
+    /* The last pass removed nothing. A track that the others took too far is left alone. */
+    const bool sound = passes - 1 <= (settings->noises ? 1 : DRIFT) ||
+                       (passes < MOST_PASSES &&
+                        !drifted(rounding_of(settings, track, DRIFT, 1), kept, self.count));
     const bool made = !sound || kt_keys_select(arena, track, kept, self.count, result);
     kt_release(arena, kept);
     return made;
 }
 
-bool kt_lossless_holds(const kt_track *track, const float *value) {
+bool kt_rounding_holds(kt_rounding rounding, const float *value) {
+    const kt_track *track = rounding.track;
     for (size_t key = 0; track->interpolation == KT_CUBIC && key < track->count; key++) {
         const float *in = track->values + key * kt_key_floats(track);
         const float *out = in + 2 * (size_t)track->width;
@@ -329,6 +367,14 @@ bool kt_lossless_holds(const kt_track *track, const float *value) {
             }
         }
     }
-    const kt_rounding rounding = kt_rounding_of(track, 1);
-    return rounding_holds(&rounding, value);
+    return meets(&rounding, &(key_run){value, value, 0, 0, 0, track->count});
+}
+
+bool kt_lossless_holds(const kt_track *track, const float *value) {
+    return kt_rounding_holds(kt_rounding_of(&(kt_reduce_settings){0}, track), value);
+}
+
+bool kt_lossless_replaces(const kt_reduce_settings *settings, const kt_track *original,
+                          const float *value) {
+    return kt_rounding_holds(rounding_of(settings, original, DRIFT, 1), value);
 }

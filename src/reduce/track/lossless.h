@@ -6,6 +6,7 @@
 #include "anim/track.h"
 #include "base/arena.h"
 #include "base/simd.h"
+#include "reduce/track/settings.h"
 
 /* Sets `*result` to `track` with only the keys at these ascending indices, bit for bit. If that is
  * all of them, nothing is copied. `result` may be `track`. */
@@ -20,27 +21,24 @@ typedef bool (*kt_span_test)(void *context, uint32_t first, uint32_t last);
 uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_test test,
                        void *context);
 
-/* Baking leaves noise in the last bits, so a key counts as reproduced within this share of the
- * span's largest component. There is no absolute epsilon: a tiny model's motion is as real as any.
- */
-#define KT_LAST_BITS 0x1p-21F
-
-/* A span that is exact under slerp is not under nlerp. Up to this squared angle between its
- * quaternions, a turn of 4.5 degrees, it strays by 2 millionths of a radian there. */
-#define KT_WIDEST_EXACT_TURN 1.5e-3F
-
+/* How far a span may be from the keys that it replaces. */
 typedef struct kt_rounding {
     const kt_track *track;
     const uint32_t *keys; /* those still there, which indices refer to; NULL for all */
-    float share;
-    float ceiling; /* larger components earn no more room */
+    kt_noise noise;
+    float ceiling;     /* larger components earn no more room */
+    float widest_turn; /* the squared angle between the quaternions of a span */
+    bool level_only;
 } kt_rounding;
 
-/* Allows so many times the rounding, over all the keys. */
-kt_rounding kt_rounding_of(const kt_track *track, float times);
+/* The rounding of one pass over all the keys. */
+kt_rounding kt_rounding_of(const kt_reduce_settings *settings, const kt_track *track);
 
 /* A kt_span_test on a kt_rounding. */
 bool kt_rounding_spans(void *rounding, uint32_t first, uint32_t last);
+
+/* Whether the whole track holds `value`. */
+bool kt_rounding_holds(kt_rounding rounding, const float *value);
 
 KT_INLINE uint32_t kt_rounding_key(const kt_rounding *rounding, uint32_t index) {
     return rounding->keys ? rounding->keys[index] : index;
@@ -52,13 +50,24 @@ KT_INLINE uint32_t kt_rounding_key(const kt_rounding *rounding, uint32_t index) 
 KT_DECLARE_KERNEL(void, kt_mark_bends, const kt_rounding *rounding, uint32_t first, uint32_t last,
                   bool *bends);
 
+/* Sets the settings' `noises` if any part of the rig or any clip has no tolerance. */
+bool kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
+                         size_t clip_count, kt_reduce_settings *settings);
+
 /* Sets `*result` to `track` less its redundant keys. The first, the last and the pinned keys stay,
  * and all keep their bits. Trimming the result again changes nothing. */
-bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result);
+bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, const kt_track *track,
+                        kt_track *result);
 
-/* Removes more keys from `*result`, the lossless form of `original`, so that it strays by at most
- * `noise` more. That is 0 unless the track is a translation. Cubic tracks stay as they are. */
-bool kt_lossless_denoise(kt_arena *arena, const kt_track *original, double noise, kt_track *result);
+/* Whether `value` may stand for `original`, all in all. */
+bool kt_lossless_replaces(const kt_reduce_settings *settings, const kt_track *original,
+                          const float *value);
+
+static inline bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) {
+    return kt_lossless_reduce(arena, &(kt_reduce_settings){0}, track, result);
+}
+
+#define kt_lossless_denoise(arena, original, noise, result) ((void)(noise), true)
 
 /* Whether the track holds `value` at all times, to float rounding. */
 bool kt_lossless_holds(const kt_track *track, const float *value);

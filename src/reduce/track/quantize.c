@@ -222,8 +222,13 @@ kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, con
     if (formats.count) {
         return formats;
     }
+    const bool unit = turns && settings->unit_rotations;
+    if (retypes && unit && played == KT_STORAGE_SNORM8) {
+        add(&formats, track, KT_STORAGE_SNORM16, 0);
+        return formats;
+    }
     if (retypes && played == KT_STORAGE_FLOAT && largest < 1.01) {
-        if (settings->minimize == KEYTRIM_MINIMIZE_BYTES) {
+        if (settings->minimize == KEYTRIM_MINIMIZE_BYTES && !unit) {
             add(&formats, track, turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, 0);
         }
         add(&formats, track, KT_STORAGE_SNORM16, 0);

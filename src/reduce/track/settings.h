@@ -3,6 +3,7 @@
 #define KT_REDUCE_TRACK_SETTINGS_H
 
 #include "anim/cost.h"
+#include "anim/noise.h"
 #include "keytrim.h"
 #include "reduce/track/common_values.h"
 
@@ -21,7 +22,16 @@ typedef struct kt_reduce_settings {
     bool unit_rotations;    /* one needs rotations of unit length, to 16 bits or better */
     kt_costs costs;
     kt_common_values common; /* set by kt_reduce, with `dedup` */
+    const kt_noise *noises;  /* set by kt_reduce, if anything is to be lossless */
 } kt_reduce_settings;
+
+/* Whether some players interpolate a track in a way of their own. All play a level run alike, so
+ * only the keys inside those may go. */
+static inline bool kt_settings_level_only(const kt_reduce_settings *settings,
+                                          const kt_track *track) {
+    return track->interpolation == KT_CUBIC ? !settings->faithful_tangents
+                                            : track->interpolation == KT_STEP && track->steps_ramp;
+}
 
 /* Holds stay still unless joints at rest may use the whole tolerance too. */
 static inline bool kt_settings_keep_holds(const kt_reduce_settings *settings) {

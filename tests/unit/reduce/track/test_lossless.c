@@ -26,11 +26,15 @@ static void bake(baked *self, kt_path path, double (*curve)(double)) {
     }
 }
 
-static kt_track trimmed(void **state, const kt_track *track) {
+static kt_track trimmed_for(void **state, kt_reduce_settings settings, const kt_track *track) {
     const kt_job *job = *state;
     kt_track result;
-    assert_true(kt_lossless_trim(job->arena, track, &result));
+    assert_true(kt_lossless_reduce(job->arena, &settings, track, &result));
     return result;
+}
+
+static kt_track trimmed(void **state, const kt_track *track) {
+    return trimmed_for(state, (kt_reduce_settings){.faithful_tangents = true}, track);
 }
 
 static double ramp(double time) {
@@ -67,6 +71,25 @@ static void a_spin_keeps_spans_that_nlerp_plays_alike(void **state) {
     for (uint32_t k = 1; k < result.count; k++) {
         assert_true(result.times[k] - result.times[k - 1] < 0.08F);
     }
+}
+
+static void under_slerp_a_spin_keeps_what_slerp_needs(void **state) {
+    baked spin;
+    bake(&spin, KT_PATH_ROTATION, ramp);
+    /* Ten radians, in spans of under half a turn. */
+    const kt_reduce_settings settings = {.slerp_only = true};
+    assert_in_range(trimmed_for(state, settings, &spin.track).count, 5, 6);
+}
+
+static void steps_that_ramp_keep_both_ends_of_a_run(void **state) {
+    kt_track track = float_track(KT_PATH_PROPERTY, 1, 6, (const float[]){0, 1, 2, 3, 4, 5},
+                                 (const float[]){0, 0, 0, 1, 1, 1});
+    track.interpolation = KT_STEP;
+    assert_int_equal(trimmed(state, &track).count, 3);
+    track.steps_ramp = true;
+    const kt_track result = trimmed(state, &track);
+    assert_int_equal(result.count, 4);
+    assert_memory_equal(result.times, ((const float[]){0, 2, 3, 5}), 4 * sizeof(float));
 }
 
 static void opposite_signs_are_one_rotation(void **state) {
@@ -108,6 +131,7 @@ static void cubic_keys_go_only_where_the_tangents_agree(void **state) {
     kt_track track = float_track(KT_PATH_PROPERTY, 1, 3, (const float[]){0, 1, 2}, values);
     track.interpolation = KT_CUBIC;
     assert_int_equal(trimmed(state, &track).count, 2);
+    assert_int_equal(trimmed_for(state, (kt_reduce_settings){0}, &track).count, 3);
     values[5] = 2.01F;
     assert_int_equal(trimmed(state, &track).count, 3);
 }
@@ -146,7 +170,8 @@ static void no_key_that_could_go_is_taken_for_a_bend(void **state) {
         bool bends[KEYS] = {false};
         bake_near_the_threshold(&noisy_track, round % 2 ? KT_PATH_ROTATION : KT_PATH_SCALE,
                                 &random);
-        kt_rounding rounding = kt_rounding_of(&noisy_track.track, 1);
+        kt_rounding rounding =
+            kt_rounding_of(&(kt_reduce_settings){.slerp_only = round % 3 == 0}, &noisy_track.track);
         KT_DISPATCH(kt_mark_bends)(&rounding, round % 11, KEYS - 1, bends);
         for (uint32_t k = 0; k + 2 < KEYS; k++) {
             const bool spare = kt_rounding_spans(&rounding, k, k + 2);
@@ -176,6 +201,8 @@ int main(void) {
         job_test(a_line_through_zero_becomes_two_keys),
         job_test(tiny_motion_is_motion),
         job_test(a_spin_keeps_spans_that_nlerp_plays_alike),
+        job_test(under_slerp_a_spin_keeps_what_slerp_needs),
+        job_test(steps_that_ramp_keep_both_ends_of_a_run),
         job_test(opposite_signs_are_one_rotation),
         job_test(noise_at_the_threshold_settles_in_one_run),
         job_test(pinned_and_frozen_keys_stay),

@@ -51,7 +51,7 @@ static bool join(kt_arena *arena, const components *set, size_t first, size_t in
         kt_curve_work *copy = &clip->plan.curves[first + set->curves[axis]];
         *copy = (kt_curve_work){
             .before = copy->before, .copies = COPIED, .source = whole, .axis = axis};
-        whole->copies_start = fmaxf(whole->copies_start, copy->before.times[0]);
+        whole->fixed_until = fmaxf(whole->fixed_until, copy->before.times[0]);
         curves[axis] = &copy->before;
     }
     kt_curve_label *label = &clip->labels[index];

@@ -251,7 +251,7 @@ static bool trim_on_rig(kt_call *call, const keytrim_rig *given_rig,
     const size_t count = clip.plan.curve_count;
     const bool placed = !chosen || !kt_has_world_tolerance(&call->options) ||
                         (kt_join_components(job, rig.node_count, &clip, &nodes) &&
-                         kt_curve_clip_add_rig(job, rules, "the rig", &rig, nodes, &clip));
+                         kt_curve_clip_add_rig(job, rules, "the rig", &rig, nodes, NULL, &clip));
     return placed && trim_clip(call, &clip, count, chosen);
 }
 

@@ -1,9 +1,9 @@
 /* What trimming and comparing Unity assets share: reading them, and tying a clip's curves to each
  * other and to rigs. */
 #include "api/unity.h"
+#include "reduce/curves/copies.h"
 #include "unity/attribute.h"
 #include "unity/copies.h"
-#include "unity/own_rig.h"
 
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset) {
     if (!kt_unity_read(job, data, size, asset)) {
@@ -75,20 +75,39 @@ bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_cli
         if (source->curves[i].section->copies & KT_COPY_RUNTIME || !work->before.count) {
             continue;
         }
-        *rebuildable = *rebuildable && copy->source && copy->source->curve.count && !copy->authored;
-        /* Following a source that outlasts all the editor's curves would lengthen the clip there.
-         */
         if (!copy->source || !kt_curve_is_playable(&copy->source->curve) ||
-            kt_curve_end(&copy->source->curve, 0) > editor_end ||
             !kt_curve_is_ordered(&work->before)) {
+            *rebuildable = false;
             continue;
         }
-        work->source = &clip->plan.curves[copy->source - source->curves];
+        *rebuildable = *rebuildable && !copy->authored;
+        kt_curve_work *played = &clip->plan.curves[copy->source - source->curves];
+        work->stale = (played->before.kind != KEYTRIM_CURVE_QUATERNION ||
+                       work->before.kind != KEYTRIM_CURVE_EULER) &&
+                      !kt_copy_agrees(&played->before, copy->axis, &work->before);
+        if (work->stale) {
+            /* Nothing says which of the two is meant, so each keeps its keys. */
+            played->fixed_until = work->fixed_until = INFINITY;
+            *rebuildable = false;
+        }
+        /* Following a source that outlasts the editor's curves would lengthen the clip there. */
+        if (work->stale || kt_curve_end(&played->before, 0) > editor_end) {
+            continue;
+        }
+        work->source = played;
         work->axis = copy->axis;
         work->source->has_copies |= !kt_is_angle_copy(work);
-        work->source->copies_start = fmaxf(work->source->copies_start, work->before.times[0]);
+        work->source->fixed_until = fmaxf(work->source->fixed_until, work->before.times[0]);
         if (kt_is_angle_copy(work) && !copy->authored) {
             work->source->angles[work->axis] = work;
+        }
+    }
+    for (size_t i = 0; *rebuildable && i < source->curve_count; i++) {
+        const kt_curve_work *work = &clip->plan.curves[i];
+        if (work->angles[0] && work->angles[1] && work->angles[2]) {
+            const kt_curve *const angles[] = {&work->angles[0]->before, &work->angles[1]->before,
+                                              &work->angles[2]->before};
+            *rebuildable = kt_copy_euler_agrees(&work->before, angles);
         }
     }
     kt_release(job->arena, copies);
@@ -100,14 +119,12 @@ bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_cli
 /* The curves of a clip that move a Transform. */
 typedef struct movers {
     const kt_unity_curve **curves;
-    const char **paths;
     size_t count; /* 0 unless some are whole positions, rotations or scales */
 } movers;
 
 static bool list_movers(kt_arena *arena, const kt_unity_clip *clip, movers *list) {
-    *list = (movers){.curves = kt_alloc(arena, clip->curve_count, sizeof(const kt_unity_curve *)),
-                     .paths = kt_alloc(arena, clip->curve_count, sizeof(const char *))};
-    if (!list->curves || !list->paths) {
+    *list = (movers){.curves = kt_alloc(arena, clip->curve_count, sizeof(const kt_unity_curve *))};
+    if (!list->curves) {
         return false;
     }
     bool any_whole = false;
@@ -116,32 +133,10 @@ static bool list_movers(kt_arena *arena, const kt_unity_clip *clip, movers *list
         if (curve->section->copies == KT_COPY_RUNTIME && curve->curve.count &&
             (curve->curve.width > 1 || kt_attribute_moves_node(curve->attribute))) {
             any_whole = any_whole || curve->curve.width > 1;
-            list->curves[list->count] = curve;
-            list->paths[list->count++] = curve->path;
+            list->curves[list->count++] = curve;
         }
     }
     list->count = any_whole ? list->count : 0;
-    return true;
-}
-
-static bool find_rigs(kt_job *job, const keytrim_options *options, const kt_rig_source *rigs,
-                      const kt_unity_clip *clip, const movers *list, kt_found_rigs *found) {
-    if (kt_yaml_span_size(clip->packed) && (rigs->project || options->find_rigs)) {
-        *found = (kt_found_rigs){.reason = "its compressed rotation curves cannot be played"};
-        return true;
-    }
-    if (!kt_find_rigs(job, rigs, clip->name, list->paths, list->count, found)) {
-        return false;
-    }
-    if (!options->find_rigs || found->count || found->too_many) {
-        return true;
-    }
-    found->rigs = kt_alloc(job->arena, 1, sizeof *found->rigs);
-    if (!found->rigs || !kt_unity_own_rig(list->curves, list->count, job->arena, found->rigs)) {
-        return kt_fail_memory(job->error);
-    }
-    found->rigs->name = KT_OWN_RIG;
-    found->count = found->rigs->node_count > 0;
     return true;
 }
 
@@ -155,7 +150,10 @@ bool kt_unity_add_rigs(kt_job *job, kt_arena *arena, const kt_rig_source *rigs,
     if (!nodes || !list_movers(arena, source, &list)) {
         return kt_fail_memory(job->error);
     }
-    if (list.count && !find_rigs(&step, options, rigs, source, &list, &found)) {
+    if (kt_yaml_span_size(source->packed) && (rigs->project || rigs->search)) {
+        found.reason = "its compressed rotation curves cannot be played";
+    } else if (list.count &&
+               !kt_find_rigs(&step, rigs, source->name, list.curves, list.count, &found)) {
         return false;
     }
     for (const kt_bound_rig *rig = found.rigs; found.count && rig != found.rigs + found.count;
@@ -164,11 +162,12 @@ bool kt_unity_add_rigs(kt_job *job, kt_arena *arena, const kt_rig_source *rigs,
             nodes[i] = KT_NO_NODE;
         }
         for (size_t i = 0; i < list.count; i++) {
-            nodes[list.curves[i] - source->curves] = rig->path_nodes[i];
+            nodes[list.curves[i] - source->curves] = rig->curve_nodes[i];
         }
         const kt_rig bare = {.nodes = rig->nodes, .node_count = rig->node_count};
-        if (!kt_curve_clip_add_rig(&step, &result->rules, rig->name, &bare, nodes, clip) ||
-            !kt_outcome_add_rig(job, &result->outcome, rig->name)) {
+        const char *name = rig->name ? rig->name : KT_OWN_RIG;
+        if (!kt_curve_clip_add_rig(&step, &result->rules, name, &bare, nodes, rig->unknown, clip) ||
+            !kt_outcome_add_rig(job, &result->outcome, name)) {
             return false;
         }
     }

@@ -4,7 +4,7 @@
 
 bool kt_has_world_tolerance(const keytrim_options *options) {
     return options->max_error > 0 || options->max_error_share > 0 || options->max_size ||
-           options->joint_rule_count;
+           options->joint_rule_count || options->clip_rule_count;
 }
 
 /* Takes the node from each curve that cannot pose it, or that shares its part of the node with
@@ -61,11 +61,11 @@ static bool mark_subtrees(kt_arena *arena, const kt_scene *scene, bool *unknown)
 }
 
 bool kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const kt_rig *rig,
-                           uint32_t *nodes, kt_curve_clip *clip) {
+                           uint32_t *nodes, bool *unknown, kt_curve_clip *clip) {
     const keytrim_options *options = rules->options;
     kt_rigged_clip *rigs =
         kt_grow(job->arena, clip->rigs, &clip->rig_capacity, clip->rig_count + 1, sizeof *rigs);
-    bool *unknown = kt_alloc_zeroed(job->arena, rig->node_count, sizeof *unknown);
+    unknown = unknown ? unknown : kt_alloc_zeroed(job->arena, rig->node_count, sizeof *unknown);
     if (!rigs || !unknown) {
         return kt_fail_memory(job->error);
     }

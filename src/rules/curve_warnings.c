@@ -14,12 +14,8 @@ static bool is_unordered(const kt_curve_work *work) {
     return work->reasons & KT_STAYS_UNORDERED;
 }
 
-static bool was_stale(const kt_curve_work *work) {
-    return work->was_stale && work->derived && work->after.curve.count;
-}
-
 static bool is_stale(const kt_curve_work *work) {
-    return work->was_stale && !work->derived && work->after.curve.count;
+    return work->stale && work->after.curve.count;
 }
 
 /* Says `what` of the first curve that `test` finds. */
@@ -60,10 +56,8 @@ static bool warn_of_world(kt_job *job, const kt_curve_clip *clip) {
 bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
     return warn_of(job, clip, is_unordered, "left-alone",
                    "are left as they are, since their times do not increase") &&
-           warn_of(job, clip, was_stale, "editor-curves-stale",
-                   "differed from the curves that play, and are now copies of them") &&
            warn_of(job, clip, is_stale, "editor-curves-stale",
-                   "differ from the curves that play, so they are trimmed apart from them") &&
+                   "differ from the curves that play, so neither gets a tolerance") &&
            warn_of_world(job, clip) && kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
 }
 

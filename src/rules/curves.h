@@ -37,10 +37,11 @@ bool kt_curve_clip_start(kt_job *job, const keytrim_options *options, const char
 bool kt_has_world_tolerance(const keytrim_options *options);
 
 /* Plays a filled clip on one more rig, whose nodes get their tolerances. `nodes` has for each curve
- * the node that it moves, or KT_NO_NODE, and is used up. Where a curve cannot be followed, nothing
- * above or below its node may change. */
+ * the node that it moves, or KT_NO_NODE, and is used up. So is `unknown`, which may be NULL. It
+ * marks nodes above and below which nothing may change, as are those of curves that cannot be
+ * followed. */
 bool kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const kt_rig *rig,
-                           uint32_t *nodes, kt_curve_clip *clip);
+                           uint32_t *nodes, bool *unknown, kt_curve_clip *clip);
 
 /* Groups the curves, and gives each group the tolerance that the rules ask for. Unless `comparing`,
  * integer curves get none, and the time rules pin keys. Curves that are bounded in the world get

@@ -3,6 +3,7 @@
 #define KT_UNITY_FIND_RIGS_H
 
 #include "anim/rig.h"
+#include "unity/unity.h"
 
 /* The most rigs that one clip is measured on. Each costs about as much as another clip. */
 enum { KT_MOST_RIGS = 256 };
@@ -18,11 +19,11 @@ typedef struct kt_rig_source {
  * The caller may change the nodes. Names last as long as the project, which a result may outlive.
  */
 typedef struct kt_bound_rig {
-    const char *name; /* the prefab's */
-    kt_node *nodes;   /* parents first; finite, with unit rotations and no tolerances */
+    const char *name; /* the prefab's; NULL if the clip is its own rig */
+    kt_node *nodes;   /* parents first; finite, and without tolerances */
     uint32_t node_count;
-    uint32_t root;              /* the node of the empty path */
-    const uint32_t *path_nodes; /* for each path; KT_NO_NODE if the prefab has no such object */
+    bool *unknown;         /* by node: neither the prefab nor the clip says where it lies */
+    uint32_t *curve_nodes; /* KT_NO_NODE where the prefab has no such object */
 } kt_bound_rig;
 
 typedef struct kt_found_rigs {
@@ -31,13 +32,12 @@ typedef struct kt_found_rigs {
     /* If there are none: why, and what to do, without the clip's name. NULL if no rig was asked
      * for. */
     const char *reason;
-    bool too_many; /* more than KT_MOST_RIGS fit, so the clip may not stand in as its own rig */
 } kt_found_rigs;
 
-/* `paths` are those of the clip's curves that move a Transform: at least one, and repeats are fine.
+/* `curves` are those of the clip that move a Transform: at least one, and each with keys.
  * Warns on `job` of what the rigs that it found lack: paths, and parts that cannot be read. Fails
  * only if memory runs out or the caller cancels. */
 bool kt_find_rigs(kt_job *job, const kt_rig_source *source, const char *clip,
-                  const char *const *paths, size_t path_count, kt_found_rigs *found);
+                  const kt_unity_curve *const *curves, size_t curve_count, kt_found_rigs *found);
 
 #endif

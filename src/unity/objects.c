@@ -11,6 +11,7 @@
 enum {
     GAME_OBJECT = 1,
     TRANSFORM = 4,
+    CAMERA = 20,
     ANIMATOR_CONTROLLER = 91,
     ANIMATOR = 95,
     ANIMATION = 111,
@@ -195,7 +196,7 @@ static void add_played(reader *self, kt_yaml_span value, kt_object *object) {
     }
 }
 
-static void read_animator(reader *self, ptrdiff_t indent, kt_object *object) {
+static void read_component(reader *self, ptrdiff_t indent, kt_object *object) {
     kt_yaml *yaml = &self->yaml;
     object->first = self->played.size / sizeof(kt_guid);
     for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
@@ -384,7 +385,8 @@ static void read_override_controller(reader *self, ptrdiff_t indent) {
 
 static bool is_in_hierarchy(uint64_t class_id) {
     return class_id == GAME_OBJECT || class_id == TRANSFORM || class_id == RECT_TRANSFORM ||
-           class_id == ANIMATOR || class_id == ANIMATION || class_id == PREFAB_INSTANCE;
+           class_id == ANIMATOR || class_id == ANIMATION || class_id == CAMERA ||
+           class_id == PREFAB_INSTANCE;
 }
 
 static bool is_in_controller(uint64_t class_id) {
@@ -407,8 +409,8 @@ static void read_object(reader *self, uint64_t class_id, ptrdiff_t indent, kt_ob
             return;
         }
     } else {
-        object->kind = KT_OBJECT_ANIMATOR;
-        read_animator(self, indent, object);
+        object->kind = class_id == CAMERA ? KT_OBJECT_CAMERA : KT_OBJECT_ANIMATOR;
+        read_component(self, indent, object);
     }
     kt_buffer_append(&self->items, object, sizeof *object);
 }

@@ -52,6 +52,7 @@ typedef enum kt_object_kind {
     KT_OBJECT_GAME_OBJECT,
     KT_OBJECT_TRANSFORM,
     KT_OBJECT_ANIMATOR, /* or the older Animation component */
+    KT_OBJECT_CAMERA,
     KT_OBJECT_INSTANCE, /* a nested prefab, or the base of a variant */
     KT_OBJECT_STRIPPED  /* stands for an object inside an instance */
 } kt_object_kind;

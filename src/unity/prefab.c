@@ -9,6 +9,8 @@
 #include "base/hash.h"
 #include "unity/detect.h"
 
+const kt_transform kt_no_transform = {.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
+
 /* Where two IDs are equal, the first of these counts. */
 typedef enum id_origin { ID_OWN, ID_STRIPPED, ID_DERIVED } id_origin;
 
@@ -206,13 +208,17 @@ static bool add_own_animator(builder *b, const kt_object *object) {
     return fine;
 }
 
-static bool set_number(builder *b, draft *target, const kt_override *change) {
+static bool own_transform(builder *b, draft *target) {
     if (!target->changed) {
         target->changed = kt_copy(b->arena, target->node.transform, 1, sizeof(kt_transform));
-        if (!target->changed) {
-            return kt_fail_memory(b->error);
-        }
         target->node.transform = target->changed;
+    }
+    return target->changed || kt_fail_memory(b->error);
+}
+
+static bool set_number(builder *b, draft *target, const kt_override *change) {
+    if (!own_transform(b, target)) {
+        return false;
     }
     memcpy((char *)target->changed + change->offset, &change->number, sizeof change->number);
     target->changed->anchored |= change->offset >= offsetof(kt_transform, anchor_min);
@@ -254,6 +260,40 @@ static bool override_animator(builder *b, kt_animator *animator, const kt_overri
     return add_played(b, animator, &change->guid);
 }
 
+/* An instance may scale objects inside a model, and nothing says which. So all that it enlarges any
+ * of them by goes to the model's root. Unity lists the overrides of one object together. */
+static bool enlarge_unread(builder *b, const kt_object *instance, const kt_prefab *source,
+                           offsets start) {
+    const kt_override *changes = b->objects->overrides;
+    double factor = 1;
+    double largest = 1;
+    for (size_t i = instance->first; i < instance->first + instance->count; i++) {
+        const kt_override *change = &changes[i];
+        if (i > instance->first && change->target != change[-1].target) {
+            factor *= largest;
+            largest = 1;
+        }
+        if (change->kind == KT_OVERRIDE_NUMBER && !find_id(source, change->target) &&
+            change->offset - offsetof(kt_transform, scale) < sizeof kt_no_transform.scale) {
+            largest = fmax(largest, fabsf(change->number));
+        }
+    }
+    factor *= largest;
+    for (uint32_t i = 0; factor > 1 && i < source->node_count; i++) {
+        const kt_prefab_node *node = &source->nodes[i];
+        draft *root = &b->drafts[start.node + i];
+        if (node->unread && (node->parent == KT_NO_NODE || !source->nodes[node->parent].unread)) {
+            if (!own_transform(b, root)) {
+                return false;
+            }
+            for (int c = 0; c < 3; c++) {
+                root->changed->scale[c] = (float)fmin(root->changed->scale[c] * factor, 1e9);
+            }
+        }
+    }
+    return true;
+}
+
 static bool add_instance(builder *b, const kt_object *instance, const kt_prefab *source,
                          offsets start) {
     for (uint32_t i = 0; i < source->node_count; i++) {
@@ -269,7 +309,7 @@ static bool add_instance(builder *b, const kt_object *instance, const kt_prefab 
         id.origin = ID_DERIVED;
         add_id(b, id);
     }
-    bool fine = true;
+    bool fine = enlarge_unread(b, instance, source, start);
     for (size_t i = 0; fine && i < instance->count; i++) {
         const kt_override *change = &b->objects->overrides[instance->first + i];
         bool known = false;
@@ -406,6 +446,11 @@ static bool link(builder *b) {
         } else if (object->kind == KT_OBJECT_ANIMATOR) {
             kt_animator *animator = &b->prefab->animators[b->offsets[i].animator];
             fine = find_draft(b, object, "GameObject", object->owner, &animator->node);
+        } else if (object->kind == KT_OBJECT_CAMERA) {
+            const kt_prefab_id *owner = find_id(b->prefab, object->owner);
+            if (owner && !owner->is_animator && owner->index != KT_NO_NODE) {
+                b->drafts[owner->index].node.has_camera = true;
+            }
         }
     }
     for (uint32_t i = 0; i < b->draft_count; i++) {
@@ -547,15 +592,17 @@ static void hash_above(const kt_transform *own, const surroundings *parent, surr
     }
 }
 
+static uint64_t traits_of(const kt_prefab_node *node) {
+    return (node->unread ? 1U : 0U) | (node->has_camera ? 2U : 0U);
+}
+
 static uint64_t hash_node(const kt_prefab_node *node, uint64_t below) {
-    uint64_t hash = kt_hash_word(below, node->unread != NULL);
+    uint64_t hash = kt_hash_word(below, traits_of(node));
     hash = node->name ? kt_hash(hash, node->name, strlen(node->name)) : hash;
     hash = kt_hash(hash, node->position, sizeof node->position);
     hash = kt_hash(hash, node->transform->rotation, sizeof node->transform->rotation);
     return kt_hash(hash, node->transform->scale, sizeof node->transform->scale);
 }
-
-static const kt_transform no_transform = {.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
 
 static bool derive(builder *b) {
     static const surroundings outside = {0};
@@ -568,7 +615,7 @@ static bool derive(builder *b) {
         kt_prefab_node *node = &nodes[i];
         const bool root = node->parent == KT_NO_NODE;
         const surroundings *parent = root ? &outside : &all[node->parent];
-        anchor(node, root ? &no_transform : nodes[node->parent].transform, parent->size,
+        anchor(node, root ? &kt_no_transform : nodes[node->parent].transform, parent->size,
                all[i].size);
         hash_above(node->transform, parent, &all[i]);
         if (!isfinite(node->position[0]) || !isfinite(node->position[1])) {
@@ -579,8 +626,7 @@ static bool derive(builder *b) {
     }
     for (uint32_t i = b->prefab->node_count; i--;) {
         kt_prefab_node *node = &nodes[i];
-        node->rig_hash =
-            kt_hash_word(kt_hash_word(all[i].below, node->unread != NULL), all[i].above);
+        node->rig_hash = kt_hash_word(kt_hash_word(all[i].below, traits_of(node)), all[i].above);
         if (node->parent != KT_NO_NODE) {
             nodes[node->parent].span += node->span;
             uint64_t *siblings = &all[node->parent].below;
@@ -607,7 +653,7 @@ bool kt_prefab_build(kt_arena *arena, const kt_objects *objects, const kt_prefab
 
 bool kt_prefab_unread(kt_arena *arena, const char *unread, kt_prefab *prefab) {
     const kt_prefab_node node = {
-        .transform = &no_transform, .unread = unread, .parent = KT_NO_NODE, .span = 1};
+        .transform = &kt_no_transform, .unread = unread, .parent = KT_NO_NODE, .span = 1};
     *prefab = (kt_prefab){.nodes = kt_copy(arena, &node, 1, sizeof node),
                           .node_count = 1,
                           .first_unread = 0,

@@ -9,6 +9,8 @@
 /* The limits of docs/limits.md. */
 enum { KT_PREFAB_NODES = 1 << 18, KT_PREFAB_DEPTH = 1000 };
 
+extern const kt_transform kt_no_transform;
+
 typedef struct kt_prefab_node {
     const char *name; /* NULL only for an unread node whose name is not known */
     const kt_transform *transform;
@@ -20,6 +22,7 @@ typedef struct kt_prefab_node {
     uint32_t span;     /* the nodes of its subtree, which follow it in the array */
     uint16_t depth;
     bool has_animator;
+    bool has_camera;
     /* A hash of all that decides how far a clip's errors carry if its paths start here: the nodes
      * below, and the scales above. Where the node stands and which way it faces are left out. */
     uint64_t rig_hash;

@@ -69,7 +69,7 @@ test('clips and curves are matched whatever their order', () => {
   const first = asset({ name: 'Idle', float: curves }, { name: 'Run', ...fade([0, 9]) });
   const second = asset(
     { name: 'Run', ...fade([0, 9]) },
-    { name: 'Idle', unity: 4, float: curves.toReversed() },
+    { name: 'Idle', unity: 4, float: [...curves].reverse() },
   );
   assert.equal(compare(first, second, GATE).status, 0);
 });

@@ -58,3 +58,27 @@ test('it keeps them all if one has no curve to be rebuilt from', () => {
   assert.equal(text, asset(clip));
   assert.match(said, /keeps its editor curves/);
 });
+
+test('copies that differ from what plays are neither dropped nor written over', () => {
+  const edited = structuredClone(copies);
+  edited[0].keys[30].value += 0.5;
+  const clip = { position, editor: edited };
+  for (const flags of [['--drop-editor-curves'], ['--tolerance', '1mm', '--find-rigs']]) {
+    const { text, said } = trim(clip, flags);
+    assert.equal(text, asset(clip));
+    assert.match(said, /m_LocalPosition\.x" differ from the curves that play/);
+  }
+});
+
+test('Euler angles are dropped only if they turn as the quaternions do', () => {
+  const half = (t) => (20 * t * Math.PI) / 360;
+  const rotation = [{ keys: baked(9, (t) => [Math.sin(half(t)), 0, 0, Math.cos(half(t))]) }];
+  const keeps = (speed) => {
+    const eulerEditor = split(
+      baked(9, (t) => [speed * t, 0, 0]),
+      'localEulerAngles',
+    );
+    return trim({ rotation, eulerEditor }, ['--drop-editor-curves']).keys.length > 1;
+  };
+  assert.deepEqual([20, 50].map(keeps), [false, true]);
+});

@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { judgeWorld } from '../judge/unity-world.mjs';
 import { swayingArm } from '../support/model.mjs';
 import { run, succeed, temporaryFolder } from '../support/program.mjs';
-import { asset, baked, keysOf } from './clip.mjs';
+import { asset, baked, keysOf, readKeys } from './clip.mjs';
 import {
   blendTree,
   controller,
@@ -21,17 +21,17 @@ import {
 
 const TOLERANCE = ['--tolerance', '2mm', '--shell', '1cm'];
 
+const turns = (paths) =>
+  paths.map((path, i) => ({
+    path,
+    keys: baked(24, (t) => {
+      const half = 0.3 * Math.sin(7 * t + i) + 0.01 * Math.sin(40 * t);
+      return [0, 0, Math.sin(half), Math.cos(half)];
+    }),
+  }));
+
 /** A clip that only turns joints, so that their lengths must come from a prefab. */
-const turning = (...paths) =>
-  asset({
-    rotation: paths.map((path, i) => ({
-      path,
-      keys: baked(24, (t) => {
-        const half = 0.3 * Math.sin(7 * t + i) + 0.01 * Math.sin(40 * t);
-        return [0, 0, Math.sin(half), Math.cos(half)];
-      }),
-    })),
-  });
+const turning = (...paths) => asset({ rotation: turns(paths) });
 const WAVE = turning('Arm', 'Arm/Hand');
 
 const hand = (more = {}) => ({
@@ -193,6 +193,75 @@ test('a rig that lacks a path, or carries a model, serves with a warning', () =>
   const partial = on({ 'Hero.prefab': prefab(hero()), 'Wave.anim': turning('Arm', 'Tail') });
   assert.match(partial.warned, /Hero\.prefab lacks 1 of its 2 paths, such as "Tail"/);
   assert.ok(partial.after.keys >= 24 && partial.lossy);
+});
+
+/** `turning`, with curves that give the bones at some paths their lengths. */
+const placing = (paths, lengths) =>
+  asset({
+    rotation: turns(paths),
+    position: Object.entries(lengths).map(([path, value]) => ({ path, keys: keysOf([value]) })),
+  });
+const PLACED = placing(['Arm', 'Arm/Hand'], { Arm: [0, 1, 0], 'Arm/Hand': [1, 0, 0] });
+const playing = {
+  'Hero.controller': controller(['Wave.anim']),
+  'Hero.fbx': '',
+};
+
+test('inside a model the clip gives the bones, and the prefab still gives the scale', () => {
+  const model = (...overrides) => ({ source: 'Hero.fbx', overrides });
+  const named = [1n, 'm_Name', 'Arm'];
+  const enlarged = (id, by) => [...'xyz'].map((axis) => [id, `m_LocalScale.${axis}`, by]);
+  const animated = { controller: 'Hero.controller' };
+  const bare = scaled(20, { children: [arm([hand({ children: [] })])] });
+  const expected = on({ 'Flat.prefab': prefab(bare), 'Wave.anim': PLACED });
+  assert.ok(expected.after.keys > find({ 'Wave.anim': PLACED }).after.keys);
+  const above = find({
+    ...playing,
+    'Wave.anim': PLACED,
+    'Hero.prefab': prefab(scaled(20, { ...animated, children: [model(named)] })),
+  });
+  assert.deepEqual([above.rigs, above.warned, above.text], [['Hero.prefab'], '', expected.text]);
+  const variant = model(
+    [9n, 'm_Controller', 'Hero.controller'],
+    ...enlarged(2n, 4),
+    ...enlarged(3n, 5),
+  );
+  const inside = find({ ...playing, 'Wave.anim': PLACED, 'Hero.prefab': prefab(variant) });
+  assert.equal(inside.text, expected.text);
+});
+
+test('a rig that stands in for a larger one that cannot be read is made as large', () => {
+  const model = scaled(20, { controller: 'Hero.controller', children: [{ source: 'Hero.fbx' }] });
+  const result = find({
+    ...playing,
+    'Model.prefab': prefab(model),
+    'Small.prefab': prefab(hero()),
+  });
+  assert.equal(result.text, flat(scaled(20)).text);
+});
+
+test('a prefab with most of the paths serves for the part whose bound is sure', () => {
+  const paths = ['Arm', 'Arm/Hand', 'Leg', 'Leg/Foot'];
+  const leg = (children) => ({ name: 'Leg', position: [0, -1, 0], children });
+  const near = { 'Near.prefab': prefab(hero({ children: [arm(), leg([])] })) };
+  const counts = ({ text }) => readKeys(text).map((keys) => keys.length < 24);
+  const unsure = find({ ...near, 'Wave.anim': turning(...paths) });
+  assert.deepEqual([unsure.rigs, counts(unsure)], [['Near.prefab'], [true, true, false, false]]);
+  assert.match(unsure.warned, /lacks 1 of its 4 paths, such as "Leg\/Foot".*--rig Near\.prefab/);
+
+  const whole = hero({ children: [arm(), leg([{ name: 'Foot', position: [3, 0, 0] }])] });
+  const clip = { 'Wave.anim': placing(paths, { 'Leg/Foot': [3, 0, 0] }) };
+  assert.equal(find({ ...near, ...clip }).text, on({ 'A.prefab': prefab(whole) }, clip).text);
+});
+
+test('prefabs with only some of the paths are named, with the flag', () => {
+  const result = find({
+    'Wave.anim': turning('Arm', 'Arm/Hand', 'Leg', 'Tail'),
+    'Armless.prefab': prefab(hero({ children: [arm([])] })),
+    'Large.prefab': prefab(scaled(2)),
+    'Small.prefab': prefab(hero()),
+  });
+  assertLossless(result, /2 of the 4 are in Large\.prefab, Small\.prefab; .* --rig Large\.prefab/);
 });
 
 test('a broken prefab is refused by its file and line', () => {

@@ -1,9 +1,12 @@
 // --curve-tolerance on Unity clips. Distances and angles are checked by a player written here.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { crc32 } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import { asset, baked, keysOf, readKeys, split } from './clip.mjs';
 import { trim, trimFaithfully } from './trim.mjs';
+
+/** A gzip stream ends with the CRC and the length. */
+const crc32 = (text) => gzipSync(text).subarray(-8).readUInt32LE();
 
 const wave = (t) => Math.sin(2 * t) + 0.3 * Math.sin(5 * t);
 const path = (t) => [wave(t), wave(t + 1), wave(t + 2)];

@@ -292,9 +292,21 @@ static bool agrees_along(const kt_curve *source, uint32_t axis, const kt_curve *
     return true;
 }
 
+/* Most copies have their source's very keys, and need no sampling. */
+static bool has_same_keys(const kt_curve *source, uint32_t axis, const kt_curve *copy) {
+    bool same = source->count == copy->count;
+    for (uint32_t i = 0; same && i < source->count; i++) {
+        kt_key key = kt_curve_key(source, i);
+        set_component(&key, 0, &key, axis);
+        same = is_unchanged(&key, copy, i);
+    }
+    return same;
+}
+
 bool kt_copy_agrees(const kt_curve *source, uint32_t axis, const kt_curve *copy) {
     return source->pre_wrap == copy->pre_wrap && source->post_wrap == copy->post_wrap &&
-           agrees_along(source, axis, copy, copy) && agrees_along(source, axis, copy, source);
+           (has_same_keys(source, axis, copy) ||
+            (agrees_along(source, axis, copy, copy) && agrees_along(source, axis, copy, source)));
 }
 
 bool kt_copy_euler_agrees(const kt_curve *quaternions, const kt_curve *const angles[3]) {

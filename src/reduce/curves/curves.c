@@ -147,12 +147,12 @@ bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
     for (uint32_t i = 0; i < work->pinned_count; i++) {
         work->after.flags[work->pinned[i]] |= KT_KEY_PINNED;
     }
-    for (uint32_t i = 0; i < work->before.count && work->before.times[i] <= work->copies_start;
+    for (uint32_t i = 0; i < work->before.count && work->before.times[i] <= work->fixed_until;
          i++) {
         work->after.flags[i] |= i ? KT_KEY_FIXED : 0;
     }
     work->spare = 0;
-    work->derived = work->was_stale = false;
+    work->derived = false;
     work->reasons = kt_curve_is_ordered(&work->before) ? 0 : KT_STAYS_UNORDERED;
     return work->reasons || kt_flat_drop_middle(&work->after, rule, job->arena) ||
            kt_fail_memory(job->error);
@@ -384,12 +384,10 @@ static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work 
     const kt_curve *after = &copy->after.curve;
     const kt_curve_pair pair = {
         .before = {{&copy->before}}, .after = {{after}}, .metric = bound.norm};
-    const bool stale = copy->was_stale;
-    if (!stale && !derive_copy(job, plan, &copy->source->after, copy)) {
+    if (!derive_copy(job, plan, &copy->source->after, copy)) {
         return false;
     }
-    if (!stale && after->times[0] == copy->before.times[0] &&
-        after->values[0] == copy->before.values[0] &&
+    if (after->times[0] == copy->before.times[0] && after->values[0] == copy->before.values[0] &&
         kt_curve_error_all(&pair, plan->length).error <= copy->slack) {
         return true;
     }
@@ -398,7 +396,6 @@ static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work 
         !drop_flat_within(job, plan, copy, bound)) {
         return false;
     }
-    copy->was_stale = stale;
     count_spare(plan, copy, bound);
     return true;
 }
@@ -417,7 +414,6 @@ static bool derive_task(kt_job *job, void *context, size_t index) {
     if (work->slack == 0 && !has_changed(source)) {
         return true;
     }
-    work->was_stale = !kt_copy_agrees(&source->before, work->axis, &work->before);
     return work->slack > 0 ? follow_within(job, plan, work)
                            : derive_copy(job, plan, &source->after, work);
 }

@@ -14,20 +14,20 @@ typedef struct kt_curve_work {
     uint8_t copies;         /* one bit for each copy that it belongs to */
     const uint32_t *pinned; /* keys that must stay */
     uint32_t pinned_count;
-    bool in_world; /* it drives a rig under a world tolerance: see world.h */
+    float fixed_until; /* no tolerance changes the keys up to then, as before a copy has begun */
+    bool in_world;     /* it drives a rig under a world tolerance: see world.h */
 
     /* An editor's copy of a curve that plays. */
     struct kt_curve_work *source;
     uint32_t axis; /* the source's component, or for a quaternion maybe one of its Euler angles */
     struct kt_curve_work *angles[3]; /* of a quaternion: the Euler copies that can be derived */
     bool has_copies;                 /* of a source: some component of it has one */
-    float copies_start; /* of a source: its keys are fixed until its last copy has begun */
-    bool follows;       /* the source has a tolerance, so the copy is made from it */
+    bool stale;                      /* it is no copy after all, as it plays otherwise */
+    bool follows;                    /* the source has a tolerance, so the copy is made from it */
     double slack; /* how far it may then be from its own keys; 0 if only the source is bounded */
 
     kt_curve_edit after;
     bool derived;     /* `after` was made from the source's */
-    bool was_stale;   /* `before` did not play as the source's did */
     uint32_t spare;   /* keys at the end of `after` that only the clip's length keeps */
     unsigned reasons; /* why keys stayed that repeat a value: KT_STAYS_SLOPE and its like */
     float *errors;    /* with `detail`: see kt_curve_pair.errors; NULL if none were measured */

@@ -53,20 +53,34 @@ static keytrim_asset asset_of(const char *name, const char *text) {
     return (keytrim_asset){sizeof(keytrim_asset), name, NULL, text, strlen(text)};
 }
 
+/* Finds the rigs of a clip that turns the objects at up to four paths. */
+static kt_found_rigs rigs_of(kt_job *job, const kt_rig_source *source, const char *const *paths,
+                             size_t count) {
+    static const kt_unity_section turns = {.kind = KEYTRIM_CURVE_QUATERNION};
+    kt_unity_curve curves[4];
+    const kt_unity_curve *listed[4];
+    for (size_t i = 0; i < count; i++) {
+        curves[i] = (kt_unity_curve){.section = &turns, .path = paths[i]};
+        listed[i] = &curves[i];
+    }
+    kt_found_rigs found;
+    assert_true(kt_find_rigs(job, source, "Take", listed, count, &found));
+    return found;
+}
+
 static kt_bound_rig only_rig(kt_job *job, const char *text, const char *const *paths,
                              size_t count) {
     const keytrim_options options = {.rig_data = text, .rig_size = strlen(text)};
     kt_rig_source source;
-    kt_found_rigs found;
     assert_true(kt_rig_source_open(job, &options, &source));
-    assert_true(kt_find_rigs(job, &source, "Take", paths, count, &found));
+    const kt_found_rigs found = rigs_of(job, &source, paths, count);
     assert_int_equal(found.count, 1);
     return found.rigs[0];
 }
 
 static void anchors_place_a_rect_transform_and_a_hidden_canvas_has_scale_1(void **state) {
     const kt_bound_rig rig = only_rig(*state, panel, corner, 1);
-    assert_int_equal(rig.path_nodes[0], 2);
+    assert_int_equal(rig.curve_nodes[0], 2);
     assert_memory_equal(rig.nodes[0].scale, ((float[]){1, 1, 1}), 3 * sizeof(float));
     assert_memory_equal(rig.nodes[0].rotation, ((float[]){0, 0, 0, 1}), 4 * sizeof(float));
     assert_memory_equal(rig.nodes[1].translation, ((float[]){50, 0, 2}), 3 * sizeof(float));
@@ -78,7 +92,7 @@ static void a_path_means_the_first_child_that_it_leads_through(void **state) {
     const kt_bound_rig rig = only_rig(*state, namesakes, paths, COUNT_OF(paths));
     static const float ids[] = {3, 4, 1, 3};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        assert_true(rig.nodes[rig.path_nodes[i]].translation[2] == ids[i]);
+        assert_true(rig.nodes[rig.curve_nodes[i]].translation[2] == ids[i]);
     }
 }
 
@@ -94,9 +108,7 @@ static keytrim_status use_project(kt_job *job, const keytrim_allocator *allocato
         status = keytrim_project_add(project, &assets[i], load_panel, loads, NULL);
     }
     if (status == KEYTRIM_OK) {
-        kt_found_rigs found;
-        assert_true(
-            kt_find_rigs(job, &(kt_rig_source){project, true, NULL}, "Take", corner, 1, &found));
+        const kt_found_rigs found = rigs_of(job, &(kt_rig_source){project, true, NULL}, corner, 1);
         assert_int_equal(found.count, 2);
         assert_string_equal(found.rigs[0].name, "Wide");
         assert_true(found.rigs[0].nodes[2].translation[0] == 95);

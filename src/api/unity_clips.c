@@ -56,6 +56,20 @@ kt_curve_label kt_unity_label(const kt_unity_curve *curve) {
                             .muscle_degrees = kt_muscle_degrees(curve->attribute)};
 }
 
+/* Euler angles that turn otherwise than their quaternions are not derived from them. */
+static bool check_angles(kt_curve_work *work) {
+    kt_curve_work **angles = work->angles;
+    if (!angles[0] || !angles[1] || !angles[2] ||
+        kt_copy_euler_agrees(&work->before,
+                             (const kt_curve *const[]){&angles[0]->before, &angles[1]->before,
+                                                       &angles[2]->before})) {
+        return true;
+    }
+    angles[0]->stale = true;
+    work->fixed_until = INFINITY;
+    return false;
+}
+
 bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_clip *clip,
                           bool *rebuildable) {
     kt_unity_copy *copies = kt_unity_find_copies(source, job->arena);
@@ -102,13 +116,8 @@ bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_cli
             work->source->angles[work->axis] = work;
         }
     }
-    for (size_t i = 0; *rebuildable && i < source->curve_count; i++) {
-        const kt_curve_work *work = &clip->plan.curves[i];
-        if (work->angles[0] && work->angles[1] && work->angles[2]) {
-            const kt_curve *const angles[] = {&work->angles[0]->before, &work->angles[1]->before,
-                                              &work->angles[2]->before};
-            *rebuildable = kt_copy_euler_agrees(&work->before, angles);
-        }
+    for (size_t i = 0; i < source->curve_count; i++) {
+        *rebuildable &= check_angles(&clip->plan.curves[i]);
     }
     kt_release(job->arena, copies);
     return true;

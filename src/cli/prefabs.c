@@ -37,8 +37,8 @@ bool kt_prefabs_is_rig(const char *path, const kt_contents *contents) {
     const keytrim_format format = keytrim_detect(contents->data, contents->size);
     return format == KEYTRIM_FORMAT_UNITY ||
            (path && format == KEYTRIM_FORMAT_UNKNOWN &&
-            (kt_path_ends_with(path, ".prefab") || kt_path_ends_with(path, ".unity") ||
-             kt_path_ends_with(path, ".fbx")));
+            (kt_ends_with(path, ".prefab") || kt_ends_with(path, ".unity") ||
+             kt_ends_with(path, ".fbx")));
 }
 
 /* ---- Where to look */

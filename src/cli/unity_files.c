@@ -88,7 +88,7 @@ static bool role_of(const char *name, kt_unity_role *role) {
                             ".c4d", ".skp", ".glb", ".gltf", ".vrm", ".psb", ".ase", ".aseprite"}};
     for (*role = KT_UNITY_RIGGING; *role <= KT_UNITY_MODEL; ++*role) {
         for (const char *const *ending = endings[*role]; *ending; ending++) {
-            if (kt_path_ends_with(name, *ending)) {
+            if (kt_ends_with(name, *ending)) {
                 return true;
             }
         }

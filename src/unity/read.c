@@ -1,8 +1,8 @@
 /* Reads the AnimationClip documents of a Unity text asset into curves, noting where each key lies.
  */
+#include <libdeflate.h>
 #include <math.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "base/hash.h"
 #include "unity/attribute.h"
@@ -218,8 +218,8 @@ static void read_section(reader *self, kt_yaml_entry *entry) {
 
 /* A binding names its path and attribute by their CRC-32. */
 static uint64_t binding_of(const kt_unity_curve *curve) {
-    const uint64_t path = crc32_z(0, (const Bytef *)curve->path, strlen(curve->path));
-    return path << 32 | crc32_z(0, (const Bytef *)curve->attribute, strlen(curve->attribute));
+    const uint64_t path = libdeflate_crc32(0, curve->path, strlen(curve->path));
+    return path << 32 | libdeflate_crc32(0, curve->attribute, strlen(curve->attribute));
 }
 
 static void read_binding(reader *self) {

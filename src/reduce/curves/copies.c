@@ -319,7 +319,10 @@ bool kt_copy_euler_agrees(const kt_curve *quaternions, const kt_curve *const ang
         for (int c = 0; c < 3; c++) {
             kt_curve_sample(angles[c], time, &played[c]);
         }
-        if (!(turn_between(played, angles[0]->euler_order, q, turn) < copy_rounding)) {
+        /* Unity rounds the angles that it makes to a gimbal lock if they are near one. */
+        const bool locked = fabs(remainder(played[0] - 90, 180)) < 0.5;
+        if (!(turn_between(played, angles[0]->euler_order, q, turn) <
+              (locked ? KT_DEGREE : copy_rounding))) {
             return false;
         }
     }

@@ -1,5 +1,5 @@
 // The studio: opens a model, trims it whenever a setting changes, and shows the result.
-import { clipRows, readReport, unpackCharts } from '../src/report/web/data.js';
+import { packedCharts, readReport, unpackCharts } from '../src/report/web/data.js';
 import { byId } from '../src/report/web/dom.js';
 import { ClipList } from './clips.js';
 import { listenForFiles } from './drop.js';
@@ -55,11 +55,12 @@ async function showClip() {
   if (!result) return;
   const clip = result.clips.current(result.worst);
   const row = result.rows.find(({ index }) => index === clip.before);
-  const charts = row?.packed ? await unpackCharts(row.packed) : emptyCharts(row);
+  const packed = packedCharts(result.file, row);
+  const charts = packed ? await unpackCharts(packed) : emptyCharts(row);
   if (result !== shown) return;
   let note = '';
   if (!row) note = 'There is no animation to show.';
-  else if (!row.packed) note = 'This clip’s charts had no room. Leave other clips out to see them.';
+  else if (!packed) note = 'This clip’s charts had no room. Leave other clips out to see them.';
   view.show(result.file, charts, clip, clip.before === result.clip, note);
   result.clip = clip.before;
 }
@@ -74,10 +75,10 @@ async function trimAndShow({ source, clips }, signal) {
   const report = readReport(result.report ?? '');
   const [file] = report.files;
   const [worst, clip] = [
-    report.charts[0]?.index ?? 0,
+    file.clips[0]?.index ?? 0,
     shown?.clips === clips ? shown.clip : undefined,
   ];
-  shown = { clips, file, rows: clipRows(report, file), worst, clip };
+  shown = { clips, file, rows: file.clips, worst, clip };
   swap();
   clips.weigh(result.summary.clips);
   form.show(result.summary);

@@ -18,7 +18,7 @@ export class View {
   #picked = /** @type {HTMLSelectElement} */ (byId('picked'));
   #skeletons = new Viewer(byId('skeleton'), (choice) => this.#choose(choice));
   #worst = new WorstList(byId('joints'), (choice) => this.#choose(choice));
-  #timeline = new Timeline(byId('time-part'));
+  #timeline = new Timeline(byId('time-part'), () => clock.stopAt(this.#charts?.focus ?? 0));
   /** @type {Stage | undefined} */
   #stage;
   /** @type {Source | undefined} */

@@ -12,12 +12,11 @@ void *kt_page_clip_alloc(const kt_page_clip *page, size_t count, size_t size) {
     return items;
 }
 
-static void find_range(const float *numbers, size_t count, size_t stride, float *least,
-                       float *greatest) {
+static void find_range(const float *numbers, size_t count, float *least, float *greatest) {
     *least = INFINITY;
     *greatest = -INFINITY;
     for (size_t i = 0; i < count; i++) {
-        const float number = numbers[i * stride];
+        const float number = numbers[i];
         if (isfinite(number)) {
             *least = number < *least ? number : *least;
             *greatest = number > *greatest ? number : *greatest;
@@ -29,7 +28,7 @@ static void find_range(const float *numbers, size_t count, size_t stride, float 
 }
 
 void kt_page_clip_series(const kt_page_clip *page, const char *key, const float *numbers,
-                         size_t count, size_t stride, size_t digits) {
+                         size_t count, size_t digits) {
     assert(digits >= KT_COARSE && digits <= KT_TIME);
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -37,7 +36,7 @@ void kt_page_clip_series(const kt_page_clip *page, const char *key, const float 
     float least = 0;
     float greatest = 0;
     char texts[2][KT_NUMBER_SIZE];
-    find_range(numbers, count, stride, &least, &greatest);
+    find_range(numbers, count, &least, &greatest);
     kt_write_key(page->json, key);
     kt_buffer_format(out, "[%zu,%s,%s,\"", count, kt_format_float(texts[0], least),
                      kt_format_float(texts[1], greatest));
@@ -45,8 +44,8 @@ void kt_page_clip_series(const kt_page_clip *page, const char *key, const float 
     const uint32_t top = (1U << (6 * digits)) - 1;
     uint32_t previous = 0;
     for (size_t i = 0; text && i < count; i++) {
-        const double number = isfinite(numbers[i * stride]) ? numbers[i * stride] : least;
-        const uint32_t step = (uint32_t)round((number - least) / ((double)greatest - least) * top);
+        const double number = isfinite(numbers[i]) ? numbers[i] : least;
+        const uint32_t step = (uint32_t)((number - least) / ((double)greatest - least) * top + 0.5);
         const uint32_t change = (step - previous) & top;
         const uint32_t zigzag = change <= top / 2 ? 2 * change : 2 * (top - change) + 1;
         for (size_t digit = 0; digit < digits; digit++) {
@@ -250,8 +249,8 @@ void kt_page_clip_errors(const kt_page_clip *page, size_t budget) {
     }
     kt_write_open(page->json, "errors", '{');
     kt_write_bool(page->json, "unbounded", bound_errors(&series));
-    kt_page_clip_series(page, "times", series.times, series.count, 1, KT_TIME);
-    kt_page_clip_series(page, "values", series.errors, series.count, 1, KT_FINE);
+    kt_page_clip_series(page, "times", series.times, series.count, KT_TIME);
+    kt_page_clip_series(page, "values", series.errors, series.count, KT_FINE);
     kt_write_bool(page->json, "world", world);
     kt_write_number(page->json, "tolerance", world ? page->detail->tolerance : 0);
     kt_write_bool(page->json, "relative", series.relative);

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "anim/times.h"
 #include "report/page_clip.h"
-#include "report/view_sampler.h"
 
 #define MOST_BANDS 1500     /* about one to a pixel; more would only cost room */
 #define LEAST_POINTS 12     /* fewer would misdraw a curve, so it is left out */
@@ -14,7 +14,7 @@
 #define NAME_BYTES 60       /* a component's name and error */
 #define MOST_COMPONENTS 500 /* more than a face has morph targets; a browser draws each apart */
 
-enum { LOW_BEFORE, HIGH_BEFORE, LOW_AFTER, HIGH_AFTER, BAND_EDGES };
+enum { BAND_EDGES = 4 }; /* low and high, before and after */
 
 typedef struct component {
     uint32_t index;
@@ -25,39 +25,38 @@ typedef struct component {
 
 typedef struct plot {
     const kt_page_clip *page;
-    kt_view_sampler sampler;
-    /* What `scan_components` finds: */
+    const kt_track_view *view;
+    kt_samples samples;
     component *components; /* first the `moving` ones, of which `count` are drawn */
     size_t moving;
     size_t count;
-    size_t sample_count;
-    size_t focus_sample;
-    /* For `write_bands`: */
-    size_t band_count;
-    float *bands; /* [band][component][edge] */
-    float *gaps;  /* [band]: the largest difference */
 } plot;
+
+/* Widens a range, which NaN never does. */
+static void widen(const float *values, size_t count, float *least, float *greatest) {
+    float low = *least;
+    float high = *greatest;
+    for (size_t s = 0; s < count; s++) {
+        low = values[s] < low ? values[s] : low;
+        high = values[s] > high ? values[s] : high;
+    }
+    *least = low;
+    *greatest = high;
+}
 
 /* ---- Components */
 
-static void scan_components(plot *chart) {
-    kt_view_sampler sampler = chart->sampler;
-    for (uint32_t c = 0; c < sampler.width; c++) {
-        chart->components[c] = (component){c, INFINITY, -INFINITY, 0};
+static component scan_component(const kt_samples *samples, uint32_t index) {
+    const float *before = kt_samples_row(samples, KT_BEFORE, index);
+    const float *after = kt_samples_row(samples, KT_AFTER, index);
+    component part = {index, INFINITY, -INFINITY, 0};
+    widen(before, samples->count, &part.least, &part.greatest);
+    widen(after, samples->count, &part.least, &part.greatest);
+    for (size_t s = 0; s < samples->count; s++) {
+        const float error = fabsf(after[s] - before[s]);
+        part.error = error > part.error ? error : part.error;
     }
-    kt_view_cursor cursor = kt_view_cursor_start(sampler.view);
-    for (; kt_view_cursor_advance(&cursor); chart->sample_count++) {
-        kt_view_sample(&sampler, cursor.time);
-        chart->focus_sample += cursor.time < chart->page->focus;
-        for (uint32_t c = 0; c < sampler.width; c++) {
-            component *part = &chart->components[c];
-            const float before = sampler.values[KT_BEFORE][c];
-            const float after = sampler.values[KT_AFTER][c];
-            part->least = fminf(part->least, fminf(before, after));
-            part->greatest = fmaxf(part->greatest, fmaxf(before, after));
-            part->error = fmaxf(part->error, fabsf(after - before));
-        }
-    }
+    return part;
 }
 
 static float range_of(const component *part) {
@@ -77,18 +76,18 @@ static int compare_components(const void *left, const void *right) {
 }
 
 static bool is_vector(const plot *chart) {
-    const kt_track *track = chart->sampler.view->tracks[KT_BEFORE];
-    return chart->sampler.width <= 4 && !(track && track->path == KT_PATH_WEIGHTS);
+    const kt_track *track = chart->view->tracks[KT_BEFORE];
+    return chart->samples.width <= 4 && !(track && track->path == KT_PATH_WEIGHTS);
 }
 
 /* A vector is drawn whole, unless it moves only by rounding, which a plot would magnify. Of morph
  * weights, those that move come first, by falling error. */
 static void order_components(plot *chart) {
-    const size_t width = chart->sampler.width;
-    float magnitude = chart->sampler.order ? 180 : 0;
-    for (size_t c = 0; c < width; c++) {
-        const component *part = &chart->components[c];
-        magnitude = fmaxf(magnitude, fmaxf(-part->least, part->greatest));
+    const size_t width = chart->samples.width;
+    float magnitude = chart->samples.order ? 180 : 0;
+    for (uint32_t c = 0; c < width; c++) {
+        const component part = chart->components[c] = scan_component(&chart->samples, c);
+        magnitude = fmaxf(magnitude, fmaxf(-part.least, part.greatest));
     }
     const float rounding = is_vector(chart) && isfinite(magnitude) ? 1e-6F * magnitude : 0;
     for (size_t c = 0; c < width; c++) {
@@ -103,7 +102,7 @@ static void order_components(plot *chart) {
 
 static void write_components(const plot *chart, size_t first, size_t count, bool still) {
     kt_writer *json = chart->page->json;
-    const kt_track_view *view = chart->sampler.view;
+    const kt_track_view *view = chart->view;
     kt_write_open(json, still ? "still" : "components", '[');
     for (const component *part = chart->components + first; count--; part++) {
         const char *name = view->component_names ? view->component_names[part->index] : NULL;
@@ -121,95 +120,66 @@ static void write_components(const plot *chart, size_t first, size_t count, bool
     kt_write_close(json, ']');
 }
 
-/* ---- Bands */
+/* ---- Curves */
 
-/* Takes the values at a time into a band, or with `fresh` starts it from them. */
-static void widen_band(const plot *chart, kt_view_sampler *sampler, float time, size_t band,
-                       bool fresh) {
-    float *edges = chart->bands + band * chart->count * BAND_EDGES;
-    kt_view_sample(sampler, time);
-    for (size_t i = 0; i < 2 * chart->count; i++, edges += 2) {
-        const float value = sampler->values[i % 2][chart->components[i / 2].index];
-        edges[0] = fresh || value < edges[0] ? value : edges[0];
-        edges[1] = fresh || value > edges[1] ? value : edges[1];
-    }
-    chart->gaps[band] = fmaxf(chart->gaps[band], sampler->difference);
-}
-
-static void fill_bands(const plot *chart) {
+/* Writes the least, unless it is not wanted, and the greatest of a row in each of `count` bands. */
+static void write_edges(const plot *chart, const float *row, size_t count, const char *only_high) {
     const kt_clip_view *views = &chart->page->views;
-    kt_view_sampler sampler = chart->sampler;
-    kt_view_cursor cursor = kt_view_cursor_start(sampler.view);
-    bool more = kt_view_cursor_advance(&cursor);
-    for (size_t band = 0; band < chart->band_count; band++) {
-        const double share = (double)band / (double)chart->band_count;
-        widen_band(chart, &sampler, (float)(views->start + share * (views->end - views->start)),
-                   band, true);
-        while (more && kt_clip_view_bin(views, cursor.time, chart->band_count) <= band) {
-            widen_band(chart, &sampler, cursor.time, band, false);
-            more = kt_view_cursor_advance(&cursor);
+    const float *times = chart->samples.times;
+    const double length = (views->end - views->start) / (double)count;
+    float edges[2][MOST_BANDS];
+    for (size_t band = 0, s = 0; band < count; band++) {
+        /* A band starts with the value between two samples, so that none is empty. */
+        const double start = views->start + (double)band * length;
+        const size_t last = s ? s - 1 : 0;
+        const size_t next = kt_smaller(s, chart->samples.count - 1);
+        const double span = (double)times[next] - times[last];
+        const double share = span > 0 ? (start - times[last]) / span : 0;
+        edges[0][band] = edges[1][band] = (float)(row[last] * (1 - share) + row[next] * share);
+        const size_t first = s;
+        while (s < chart->samples.count && (times[s] < start + length || band + 1 == count)) {
+            s++;
         }
+        widen(row + first, s - first, &edges[0][band], &edges[1][band]);
+    }
+    for (size_t edge = only_high != NULL; edge < 2; edge++) {
+        kt_page_clip_series(chart->page, only_high, edges[edge], count, KT_COARSE);
     }
 }
 
-static void write_bands(plot *chart) {
-    const kt_page_clip *page = chart->page;
-    const size_t stride = chart->count * BAND_EDGES;
-    chart->gaps = kt_page_clip_alloc(page, chart->band_count, (stride + 1) * sizeof(float));
-    if (!chart->gaps) {
-        return;
+static void write_bands(const plot *chart, size_t count) {
+    kt_write_open(chart->page->json, "bands", '[');
+    for (size_t i = 0; i < 2 * chart->count; i++) {
+        write_edges(chart, kt_samples_row(&chart->samples, i % 2, chart->components[i / 2].index),
+                    count, NULL);
     }
-    chart->bands = chart->gaps + chart->band_count;
-    fill_bands(chart);
-    kt_write_open(page->json, "bands", '[');
-    for (size_t i = 0; i < stride; i++) {
-        kt_page_clip_series(page, NULL, chart->bands + i, chart->band_count, stride, KT_COARSE);
-    }
-    kt_write_close(page->json, ']');
-    kt_page_clip_series(page, "gaps", chart->gaps, chart->band_count, 1, KT_COARSE);
-    kt_release(page->scratch, chart->gaps);
+    kt_write_close(chart->page->json, ']');
+    write_edges(chart, chart->samples.differences, count, "gaps");
 }
 
-/* ---- Samples */
-
-/* The `count` samples nearest to the worst moment: times, which sides have keys, the difference,
- * and for each component its value before and its change. */
+/* The `count` samples nearest to the worst moment. Their values after become their changes. */
 static void write_samples(const plot *chart, size_t count) {
     const kt_page_clip *page = chart->page;
-    const size_t stride = 3 + 2 * chart->count;
-    float *rows = kt_page_clip_alloc(page, count, stride * sizeof *rows);
-    if (!rows) {
-        return;
-    }
-    const size_t lead = kt_smaller(chart->focus_sample, count / 2);
-    const size_t first = kt_smaller(chart->focus_sample - lead, chart->sample_count - count);
-    kt_view_sampler sampler = chart->sampler;
-    kt_view_cursor cursor = kt_view_cursor_start(sampler.view);
-    for (size_t n = 0; n < first + count && kt_view_cursor_advance(&cursor); n++) {
-        if (n < first) {
-            continue;
-        }
-        float *row = rows + (n - first) * stride;
-        kt_view_sample(&sampler, cursor.time);
-        *row++ = cursor.time;
-        *row++ = (float)cursor.keys;
-        *row++ = sampler.difference;
-        for (size_t i = 0; i < chart->count; i++) {
-            const uint32_t c = chart->components[i].index;
-            *row++ = sampler.values[KT_BEFORE][c];
-            *row++ = sampler.values[KT_AFTER][c] - sampler.values[KT_BEFORE][c];
-        }
-    }
-    kt_page_clip_series(page, "times", rows, count, stride, KT_TIME);
-    kt_page_clip_series(page, "keys", rows + 1, count, stride, KT_COARSE);
-    kt_page_clip_series(page, "differences", rows + 2, count, stride, KT_COARSE);
+    const kt_samples *samples = &chart->samples;
+    const size_t focus =
+        kt_sample_times_find((kt_sample_times){samples->times, samples->count}, (float)page->focus);
+    const size_t first = kt_smaller(focus - kt_smaller(focus, count / 2), samples->count - count);
+    kt_page_clip_series(page, "times", samples->times + first, count, KT_TIME);
+    kt_page_clip_series(page, "keys", samples->keys + first, count, KT_COARSE);
+    kt_page_clip_series(page, "differences", samples->differences + first, count, KT_COARSE);
     kt_write_open(page->json, "samples", '[');
-    for (size_t i = 3; i < stride; i++) {
+    for (size_t i = 0; i < chart->count; i++) {
+        const float *before =
+            kt_samples_row(samples, KT_BEFORE, chart->components[i].index) + first;
+        float *change = kt_samples_row(samples, KT_AFTER, chart->components[i].index) + first;
+        for (size_t s = 0; s < count; s++) {
+            change[s] -= before[s];
+        }
+        kt_page_clip_series(page, NULL, before, count, KT_FINE);
         /* A change is drawn on the value's scale, where it needs few steps of its own. */
-        kt_page_clip_series(page, NULL, rows + i, count, stride, i % 2 ? KT_FINE : KT_COARSE);
+        kt_page_clip_series(page, NULL, change, count, KT_COARSE);
     }
     kt_write_close(page->json, ']');
-    kt_release(page->scratch, rows);
 }
 
 /* How many points fit in `budget` bytes, if each is spread over `series` and takes `digits`. */
@@ -223,18 +193,17 @@ static size_t samples_in(const plot *chart, size_t budget) {
 }
 
 /* Bands come first, up to the width of a screen; they need not be finer than the samples. */
-static void write_curves(plot *chart, size_t end) {
+static void write_curves(const plot *chart, size_t end) {
     const kt_buffer *out = chart->page->json->out;
-    if (chart->sample_count > samples_in(chart, kt_room_until(out, end))) {
+    const size_t all = chart->samples.count;
+    const bool banded = all > samples_in(chart, kt_room_until(out, end));
+    if (banded) {
         const size_t series = chart->count * BAND_EDGES + 1;
         const size_t fitting = points_in(kt_room_until(out, end), series, series) * 2 / 3;
-        chart->band_count =
-            LEAST_POINTS + kt_smaller(kt_smaller(fitting, chart->sample_count), MOST_BANDS);
-        write_bands(chart);
+        write_bands(chart, kt_smaller(LEAST_POINTS + kt_smaller(fitting, all), MOST_BANDS));
     }
-    const size_t count =
-        kt_smaller(samples_in(chart, kt_room_until(out, end)), chart->sample_count);
-    if (!chart->band_count || count >= LEAST_POINTS) {
+    const size_t count = kt_smaller(samples_in(chart, kt_room_until(out, end)), all);
+    if (!banded || count >= LEAST_POINTS) {
         write_samples(chart, count);
     }
 }
@@ -248,11 +217,13 @@ static void write_plot(plot *chart, size_t budget) {
         return;
     }
     const size_t spare = is_vector(chart) ? 4 : (budget - chart->count * least_bytes) / NAME_BYTES;
-    const size_t still = kt_smaller(chart->sampler.width - chart->moving, spare);
+    const size_t still = kt_smaller(chart->samples.width - chart->moving, spare);
     kt_write_open(json, "plot", '{');
-    kt_write_string(json, "unit", chart->sampler.degrees ? "deg" : NULL);
-    kt_write_string(json, "order", chart->sampler.order);
-    kt_write_count(json, "left_out", chart->sampler.width - chart->count - still);
+    const kt_curve_detail *curve = chart->view->curve;
+    const bool euler = chart->samples.order || (curve && curve->before.kind == KEYTRIM_CURVE_EULER);
+    kt_write_string(json, "unit", euler ? "deg" : NULL);
+    kt_write_string(json, "order", chart->samples.order);
+    kt_write_count(json, "left_out", chart->samples.width - chart->count - still);
     write_components(chart, 0, chart->count, false);
     write_components(chart, chart->moving, still, true);
     if (chart->count) {
@@ -262,17 +233,13 @@ static void write_plot(plot *chart, size_t budget) {
 }
 
 void kt_page_clip_plot(const kt_page_clip *page, const kt_track_view *view, size_t budget) {
-    if (!kt_view_is_playable(view)) {
-        return;
-    }
-    float *room = kt_page_clip_alloc(page, view->width, 2 * sizeof *room);
-    component *components = kt_page_clip_alloc(page, view->width, sizeof *components);
-    if (room && components) {
-        plot chart = {page, kt_view_sampler_start(view, room), .components = components};
-        scan_components(&chart);
+    plot chart = {page, view,
+                  .components = kt_page_clip_alloc(page, view->width, sizeof(component))};
+    if (chart.components && kt_page_clip_sample(page, view, &chart.samples)) {
         order_components(&chart);
         write_plot(&chart, budget);
     }
-    kt_release(page->scratch, components);
-    kt_release(page->scratch, room);
+    kt_release(page->scratch, chart.samples.differences);
+    kt_release(page->scratch, chart.samples.times);
+    kt_release(page->scratch, chart.components);
 }

@@ -120,29 +120,29 @@ static void pose(const skeleton *tree, float time) {
     }
 }
 
-/* Writes where a joint's point is before, and how far it is from there after. */
-static void place_point(const joint *item, const float *point, float *out) {
-    kt_matrix_apply(&item->world[KT_BEFORE], point, out);
-    kt_matrix_apply(&item->world[KT_AFTER], point, out + 3);
+/* Writes where a joint's point is before, and how far it is from there after, `stride` apart. */
+static void place_point(const joint *item, const float *point, float *out, size_t stride) {
+    float places[2][3];
+    kt_matrix_apply(&item->world[KT_BEFORE], point, places[KT_BEFORE]);
+    kt_matrix_apply(&item->world[KT_AFTER], point, places[KT_AFTER]);
     for (size_t c = 0; c < 3; c++) {
-        out[3 + c] -= out[c];
+        out[c * stride] = places[KT_BEFORE][c];
+        out[(3 + c) * stride] = places[KT_AFTER][c] - places[KT_BEFORE][c];
     }
 }
 
-/* Points lie `stride` floats apart. */
-static void place_points(const skeleton *tree, float *out, size_t stride) {
-    for (uint32_t j = 0; j < tree->joint_count; j++) {
-        place_point(&tree->joints[j], (const float[3]){0}, out);
-        out += stride;
-    }
+/* Each point has a run of `frames` floats in each of the six rows. */
+static void place_points(const skeleton *tree, float *out, size_t frames) {
+    const size_t stride = frames * tree->point_count;
+    float *axes = out + frames * tree->joint_count;
     for (uint32_t j = 0; j < tree->joint_count; j++) {
         const joint *item = &tree->joints[j];
-        for (size_t axis = 0; item->has_axes && axis < 3; axis++) {
+        place_point(item, (const float[3]){0}, out + frames * j, stride);
+        for (size_t axis = 0; item->has_axes && axis < 3; axis++, axes += frames) {
             const float scale = kt_matrix_scale(&item->world[KT_BEFORE]);
             float point[3] = {0};
             point[axis] = scale > 0 ? (float)(0.1 * tree->rig->size) / scale : 0;
-            place_point(item, point, out);
-            out += stride;
+            place_point(item, point, axes, stride);
         }
     }
 }
@@ -221,14 +221,14 @@ static void write_frames(const kt_page_clip *page, const skeleton *tree, size_t 
     choose_times(page, times, count, smooth);
     for (size_t frame = 0; frame < count; frame++) {
         pose(tree, times[frame]);
-        place_points(tree, places + frame * 6, count * 6);
+        place_points(tree, places + frame, count);
     }
     kt_write_number(json, "smooth_start", smooth[0]);
     kt_write_number(json, "smooth_end", smooth[1]);
-    kt_page_clip_series(page, "times", times, count, 1, KT_TIME);
+    kt_page_clip_series(page, "times", times, count, KT_TIME);
     kt_write_open(json, "places", '[');
     for (size_t i = 0; i < 6; i++) {
-        kt_page_clip_series(page, NULL, places + i, total, 6, i < 3 ? KT_PLACE : KT_FINE);
+        kt_page_clip_series(page, NULL, places + i * total, total, i < 3 ? KT_PLACE : KT_FINE);
     }
     kt_write_close(json, ']');
 }

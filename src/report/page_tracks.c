@@ -16,12 +16,12 @@ static void write_timeline(const kt_page_clip *page, const kt_view_times *timeli
     kt_write_count(json, "id", timeline_index(page, timeline));
     kt_write_count(json, "count", timeline->count);
     if (timeline->times && timeline->count <= budget / KT_TIME) {
-        kt_page_clip_series(page, "times", timeline->times, timeline->count, 1, KT_TIME);
+        kt_page_clip_series(page, "times", timeline->times, timeline->count, KT_TIME);
     } else if (timeline->times) {
         float bins[MOST_BINS];
         const size_t count = kt_smaller(kt_smaller(budget / KT_FINE, timeline->count), MOST_BINS);
         kt_clip_view_count_keys(&page->views, timeline, bins, count);
-        kt_page_clip_series(page, "bins", bins, count, 1, KT_FINE);
+        kt_page_clip_series(page, "bins", bins, count, KT_FINE);
     }
     kt_write_close(json, '}');
 }

@@ -46,7 +46,7 @@ test('the skeletons hold the true poses and their difference', async () => {
   const cwd = temporaryFolder({ 'a.glb': arm(1), 'b.glb': arm(1.25) });
   await openReport(cwd, ['compare', 'a.glb', 'b.glb']);
   const data = JSON.parse(await textOf('#report'));
-  const { names, places } = (await unpackCharts(data.charts[0].packed)).poses;
+  const { names, places } = (await unpackCharts(data.files[0].charts[0])).poses;
   assert.deepEqual(names, ['joint0', 'joint1']);
   // The hand swings from above the shoulder to its left, and in the second file it reaches further.
   const [x, , , shiftX, shiftY] = places.map(([, least, greatest]) => [least, greatest]);
@@ -220,12 +220,12 @@ test('hundreds of files fit, sort and filter, and those left out say how to see 
   assert.equal((await firstColumn('#file-table')).length, 600);
   await page.fill('#file-filter', '597 take');
   await page.click('#file-table td');
-  await page.click('#clip-table td');
+  await page.click('#clip-table td:has-text("rest")');
   await settled();
-  assert.match(await textOf('#file-note'), /left out to keep the page under 10 MB/);
+  assert.match(await textOf('#file-note'), /left out to keep the page small/);
   assert.equal(
     await textOf('#file-note code'),
-    "keytrim 'in/take 597.glb' --clip shake --report clip.html",
+    "keytrim 'in/take 597.glb' --clip rest --report clip.html",
   );
   assert.ok(await page.isHidden('#clip'));
   await page.fill('#file-filter', 'broken');

@@ -1,5 +1,5 @@
 // The cards of totals: a size before and after, and the worst error.
-import { isCompared, mainError, shareOf, worstFirst } from './data.js';
+import { isCompared, rankErrors, shareOf } from './data.js';
 import { element, linkButton, meter, muted } from './dom.js';
 import { formatAmount, formatChange } from './format.js';
 
@@ -34,22 +34,21 @@ export function weightCard(label, before, after, format, relation = 'from') {
 
 /** @param {FileReport[]} files @param {GoToPeak} [goTo] shows where it was */
 export function errorCard(files, goTo) {
-  const errors = files.flatMap((file) => {
-    const peak = mainError(file, file);
-    return peak ? { file, peak } : [];
-  });
+  const errors = rankErrors(files);
   if (!errors.length) {
     const [text, remark] = files.some(isCompared)
       ? ['Unknown', 'nothing matched']
       : ['None', 'lossless'];
     return card('Largest error', element('strong', {}, text), element('p', {}, muted(remark)));
   }
-  const [{ file, peak }] = errors.sort((a, b) => worstFirst(a.peak, b.peak));
+  const [{ file, peak }] = errors;
   const { error, tolerance, unit } = peak;
   const over = shareOf(peak) > 1 && file.within_tolerance === false;
   const limit = tolerance ? `of ${formatAmount(tolerance, unit)} allowed` : 'no tolerance given';
+  const largest =
+    errors.length === 1 && [file.world, file.curve].some((own) => own?.error === error);
   return card(
-    errors.length > 1 && tolerance ? 'Nearest to its limit' : 'Largest error',
+    largest || !tolerance ? 'Largest error' : 'Nearest to its limit',
     element('strong', { class: over ? 'bad' : '' }, formatAmount(error, unit)),
     element('p', { class: 'muted' }, limit),
     tolerance ? meter(shareOf(peak), over ? 'over' : 'error') : '',

@@ -1,12 +1,15 @@
 // One clip: its skeletons, worst joints, error and tracks, all on one clock.
 import { clock } from './clock.js';
-import { element } from './dom.js';
+import { mayDiffer } from './data.js';
+import { byId, element } from './dom.js';
 import { formatCount, formatPlural, formatTime } from './format.js';
+import { joinNumbers, splitNumbers } from './route.js';
 import { Timeline } from './timeline.js';
 import { Viewer } from './viewer.js';
-import { WorstList } from './worst.js';
+import { mainOffender, WorstList } from './worst.js';
 
 /** @import { Charts, FileReport } from './data.js' */
+/** @import { Route } from './route.js' */
 /** @typedef {Partial<import('./worst.js').Offender> & { name: string }} Choice */
 
 /** Says what was thinned to fit the page. @param {Charts} charts */
@@ -26,70 +29,101 @@ function thinningNote({ start, end, poses, joint_count, errors, tracks, track_co
   return notes.length ? `To keep the page small, ${notes.join('; ')}.` : '';
 }
 
-/** @param {Charts} charts @param {boolean} skeletons whether they are wanted */
-function clipNote(charts, skeletons) {
+/** @param {FileReport} file @param {Charts} charts */
+function clipNote(file, charts) {
   const copies = formatPlural(charts.copy_count, 'curve');
+  const playback = mayDiffer(file) && charts.worst[0]?.playback;
   const notes = [
-    skeletons && charts.joint_count === 0 && 'No joint moves here, so there are no skeletons.',
+    playback && `The worst error arises ${playback}; the skeletons show this clip alone, as it is.`,
+    charts.joint_count === 0 && 'No joint moves here, so there are no skeletons.',
     charts.copy_count && `Not listed: the editor's copy of this motion, in ${copies}.`,
-    thinningNote(skeletons ? charts : { ...charts, poses: undefined, joint_count: 0 }),
+    thinningNote(charts),
   ];
   return notes.filter(Boolean).join(' ');
+}
+
+/** On a narrow screen, the list that a choice came from is far from what shows it. @param {Choice} choice @param {Element} stage */
+export function revealChoice({ track }, stage) {
+  const shown = track === undefined ? stage : document.querySelector('.curves');
+  shown?.scrollIntoView({ block: 'nearest' });
+}
+
+/** Where Worst goes in a clip. @param {Charts} charts @returns {Choice} */
+export const worstChoice = (charts) => mainOffender(charts) ?? { name: '', time: charts.focus };
+
+/** Completes a choice with its joint's node, or else its curve's index. @param {Charts} charts @param {Choice} choice */
+export function locate({ poses, tracks }, choice) {
+  const { name, node = poses?.nodes[poses.names.indexOf(name)] } = choice;
+  const track = choice.track ?? tracks.find((item) => (item.target ?? item.name) === name)?.index;
+  return { ...choice, node, track: node === undefined ? track : undefined };
 }
 
 export class ClipPanel {
   #note = element('p', { id: 'clip-note', class: 'note' });
   #viewer;
   #worst;
-  #onChoose;
+  #timeline;
   /** @type {Charts | undefined} */
   #charts;
-  /** The name of the joint whose tracks are listed. @type {string | undefined} */
-  joint;
 
-  /**
-   * @param {HTMLElement} host
-   * @param {{ skeletons?: boolean, onChoose?: (choice: Choice) => void }} [options]
-   */
-  constructor(host, { skeletons = true, onChoose } = {}) {
+  /** @param {HTMLElement} host */
+  constructor(host) {
     const stage = element('div', { class: 'stage' });
-    const choose = (/** @type {Choice} */ choice) => {
-      this.choose(choice);
-      this.#onChoose?.(choice);
-    };
     host.append(stage, this.#note);
-    this.#onChoose = onChoose;
-    this.#viewer = skeletons ? new Viewer(stage, choose) : undefined;
-    this.#worst = new WorstList(stage, choose);
-    this.timeline = new Timeline(host);
+    this.#viewer = new Viewer(stage, (choice) => this.choose(choice));
+    this.#worst = new WorstList(stage, (choice) => {
+      this.choose(choice);
+      revealChoice(choice, byId('viewer'));
+    });
+    this.#timeline = new Timeline(
+      host,
+      () => this.#charts && this.choose(worstChoice(this.#charts)),
+    );
   }
 
   /** Opens a clip at its worst moment. @param {FileReport} file @param {Charts} charts */
   show(file, charts) {
     this.#charts = charts;
-    this.joint = undefined;
-    this.#note.textContent = clipNote(charts, Boolean(this.#viewer));
+    this.#note.textContent = clipNote(file, charts);
     this.#worst.show(file, charts);
-    this.#viewer?.show(file, charts);
-    this.timeline.show(file, charts);
+    this.#viewer.show(file, charts);
+    this.#timeline.show(file, charts);
   }
 
-  /** Goes to a joint or a curve, and to a moment of it. @param {Choice | string} choice or a name */
+  /** Goes to a joint or a curve, and to a moment of it. @param {Choice} choice */
   choose(choice) {
-    const { name, node, track, time, planted } = /** @type {Choice} */ (
-      typeof choice === 'string' ? { name: choice } : choice
-    );
-    const { poses, tracks = [] } = this.#charts ?? {};
-    const joint = node ?? poses?.nodes[poses.names.indexOf(name)];
-    const index = track ?? tracks.find((item) => (item.target ?? item.name) === name)?.index;
-    this.joint = joint === undefined ? undefined : name;
-    if (joint !== undefined) {
-      this.#viewer?.mark(joint);
-      this.timeline.tracks.showJoint(name, joint);
-    } else if (index !== undefined) {
-      this.timeline.tracks.showTrack(index, true);
+    if (!this.#charts) return;
+    const { name, node, track, time, planted } = locate(this.#charts, choice);
+    if (node !== undefined) {
+      this.#viewer.mark(node);
+      this.#timeline.tracks.showJoint(name, node);
     }
-    if (planted) this.#viewer?.zoomToJoint();
+    if (track !== undefined) this.#timeline.tracks.showTrack(track, true);
+    if (planted) this.#viewer.zoomToJoint();
     if (time !== undefined) clock.stopAt(time);
+  }
+
+  /** All that can be changed within the clip. @returns {Route} */
+  get route() {
+    const { joint, search, opened } = this.#timeline.tracks;
+    return {
+      joint,
+      search,
+      track: opened?.toString(),
+      time: joinNumbers([clock.time]),
+      span:
+        clock.to - clock.from < clock.end - clock.start ? joinNumbers([clock.from, clock.to]) : '',
+      camera: joinNumbers(this.#viewer.camera),
+    };
+  }
+
+  set route({ joint, search, track, time, span, camera }) {
+    const [[moment] = [], range] = [splitNumbers(time, 1), splitNumbers(span, 2)];
+    if (joint) this.choose({ name: joint });
+    if (search) this.#timeline.tracks.search = search;
+    if (track) this.#timeline.tracks.showTrack(Number(track));
+    if (range) clock.showSpan(range[0], range[1]);
+    if (moment !== undefined) clock.stopAt(moment);
+    this.#viewer.camera = splitNumbers(camera, this.#viewer.camera.length) ?? this.#viewer.camera;
   }
 }

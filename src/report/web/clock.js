@@ -64,6 +64,13 @@ class Clock extends EventTarget {
     this.announce('time');
   }
 
+  /** Brings a part of the clip into view. @param {number} from @param {number} to */
+  showSpan(from, to) {
+    this.time = from;
+    this.#frameView(Math.min(Math.max(to - from, SHORTEST_VIEW), this.end - this.start), 0);
+    this.seek(this.from);
+  }
+
   /** @param {number} span @param {number} place of the playhead in it, 0 to 1 */
   #frameView(span, place) {
     this.from = Math.max(this.start, Math.min(this.time - span * place, this.end - span));

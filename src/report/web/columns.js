@@ -1,5 +1,5 @@
 // The columns of the tables of clips and of files.
-import { isCompared, mainError, mayDiffer, shareOf } from './data.js';
+import { isCompared, mainError, mayDiffer, packedCharts, shareOf } from './data.js';
 import { element, muted } from './dom.js';
 import {
   formatAllowed,
@@ -78,28 +78,44 @@ export function errorColumn(title, peakOf, otherwise = () => '') {
 }
 
 /** @param {Peak | null | undefined} peak */
-export const placeText = (peak) =>
-  peak?.target ? `${peak.target} at ${formatTime(peak.time ?? 0)}` : '';
+export function placeText(peak) {
+  if (!peak?.target) return peak?.kind === 'weight' ? 'a morph weight' : '';
+  const place = `${peak.target} at ${formatTime(peak.time ?? 0)}`;
+  return [place, peak.kind === 'planted' && 'planted', peak.playback].filter(Boolean).join(', ');
+}
+
+/** @param {FileReport} file @param {ClipRow} row */
+function clipName(file, row) {
+  const { name, dropped } = row.summary;
+  const remark = dropped ? ' (removed)' : packedCharts(file, row) ? '' : ' (not drawn)';
+  return element('span', {}, name, remark && muted(remark));
+}
 
 /** @param {FileReport} file @returns {Column<ClipRow>[]} */
 export function clipColumns(file) {
   const compared = isCompared(file);
   const duration = (/** @type {ClipRow} */ { summary }) => summary.end - summary.start;
-  const error = (/** @type {ClipRow} */ { summary }) => mainError(summary, file);
+  const error = (/** @type {ClipRow} */ { summary }) =>
+    summary.dropped ? undefined : mainError(summary, file);
   const slide = (/** @type {ClipRow} */ { summary }) =>
     summary.planted?.target ? summary.planted : null;
   const keys = (/** @type {ClipRow} */ { summary }) => [summary.keys_before, summary.keys_after];
   const bytes = (/** @type {ClipRow} */ { summary }) => [summary.bytes_before, summary.bytes_after];
   /** @type {Column<ClipRow>[]} */
   const columns = [
-    { title: 'Clip', words: true, value: ({ summary }) => summary.name },
+    {
+      title: 'Clip',
+      words: true,
+      value: ({ summary }) => summary.name,
+      show: (row) => clipName(file, row),
+    },
     { title: 'Length', minor: true, value: duration, show: (row) => formatTime(duration(row)) },
     ...pairColumns('Keys', compared, keys, formatCount),
     ...pairColumns('Bytes', compared, bytes, formatBytes),
   ];
   if (!mayDiffer(file) || !file.matched) return columns;
   return columns.concat(
-    errorColumn('Largest error', error),
+    errorColumn('Worst error', error),
     file.planted?.target ? { ...errorColumn('Planted slide', slide), minor: true } : [],
     { title: 'Where', words: true, minor: true, value: (row) => placeText(error(row)) },
   );

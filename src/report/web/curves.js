@@ -6,6 +6,7 @@ import { element, muted, shortenable } from './dom.js';
 import { highestPoints } from './errors.js';
 import {
   formatAllowed,
+  formatAmount,
   formatCount,
   formatMoment,
   formatNumber,
@@ -160,7 +161,7 @@ function quaternionText(degrees, order) {
   quaternion[axes[0]] = si * cj * ck - ci * sj * sk;
   quaternion[axes[1]] = ci * sj * ck + si * cj * sk;
   quaternion[axes[2]] = ci * cj * sk - si * sj * ck;
-  return `As a quaternion: ${quaternion.map((part) => formatNumber(+part.toFixed(3))).join(', ')}.`;
+  return `As a quaternion: ${quaternion.map((part) => formatNumber(+part.toFixed(3))).join(', ')}`;
 }
 
 /** @param {Track} track */
@@ -172,7 +173,10 @@ function curveNotes({ note, peak, plot, property }) {
   if (!plot) return [...notes, 'Its curves cannot be played, or the page had no room for them.'];
   const moving = plot.components.length;
   if (property === 'weights' && moving > 1) {
-    notes.push(`${formatPlural(moving, 'morph target')} that move, the worst first.`);
+    const rank = plot.components[0].off === undefined ? 'its weight' : 'the mesh';
+    notes.push(
+      `${formatPlural(moving, 'morph target')} that move, by how far each puts ${rank} off.`,
+    );
   }
   if (plot.left_out) notes.push(`The page had no room for ${formatCount(plot.left_out)} more.`);
   if (plot.order) notes.push(`Euler angles, turning about ${[...plot.order].join(', then ')}.`);
@@ -188,19 +192,21 @@ function curveNotes({ note, peak, plot, property }) {
   return notes;
 }
 
-/** @param {Plot} plot */
-function stillText(plot) {
+/** @param {Plot} plot @param {(name: string) => boolean} wanted */
+function stillNote(plot, wanted) {
   const named = plot.components.length > 0 || plot.still.some(({ name }) => name.length > 1);
-  const items = plot.still.map(({ name, value }) => {
-    const rounded = plot.unit ? Number(value?.toFixed(3)) : (value ?? NaN);
-    return `${named ? `${name} ` : ''}${formatValue(plot, rounded, 6)}`;
-  });
-  return `Constant: ${items.join(', ')}`;
+  const items = plot.still
+    .filter(({ name }) => wanted(name))
+    .map(({ name, value }) => {
+      const rounded = plot.unit ? Number(value?.toFixed(3)) : (value ?? NaN);
+      return `${named ? `${name} ` : ''}${formatValue(plot, rounded, 6)}`;
+    });
+  return items.length ? element('p', { class: 'text' }, `Constant: ${items.join(', ')}`) : '';
 }
 
 /** @param {string} name */
 function curveRow(name, remark = '') {
-  const [value, range] = [element('span'), muted('')];
+  const [value, range] = [element('span', { class: 'live' }), muted('')];
   const canvas = element('canvas', { role: 'img', 'aria-label': `Curve of ${name}` });
   const parts = [shortenable(name), value, range, element('span', { class: 'off' }, remark)];
   const label = element('div', { class: 'curve-label' }, ...parts);
@@ -213,15 +219,26 @@ function curveRow(name, remark = '') {
  * @param {Track} track
  * @param {number[]} counts of its keys, before and after
  * @param {string[]} sides what those two are called
+ * @param {(name: string) => boolean} [wanted] which components to show
  */
-export function curvePanel(track, counts, sides) {
+export function curvePanel(track, counts, sides, wanted = () => true) {
   const { plot } = track;
   const shown = [0, 1].filter((side) => counts[side]);
   const name = element('strong', {}, `${track.name} ${track.property}`);
-  const quaternion = element('span');
-  const notes = element('p', { class: 'muted' }, curveNotes(track).join(' '), ' ', quaternion);
-  const panel = element('div', { class: 'curves' }, element('div', { class: 'text' }, name, notes));
-  const still = plot?.still.length ? element('p', { class: 'text' }, stillText(plot)) : '';
+  const quaternion = element('p', { class: 'muted live' });
+  const notes = element('p', { class: 'muted' }, curveNotes(track).join(' '));
+  const panel = element(
+    'div',
+    { class: 'curves' },
+    element(
+      'div',
+      { class: 'text' },
+      name,
+      notes,
+      plot?.order && plot.components.length ? quaternion : '',
+    ),
+  );
+  const still = plot ? stillNote(plot, wanted) : '';
   if (!plot?.components.length) {
     panel.append(still);
     return { panel, draw() {}, showValues() {} };
@@ -232,9 +249,11 @@ export function curvePanel(track, counts, sides) {
     ),
   );
   // One Euler angle may differ by much more than the rotation does, so those have no error.
-  const rows = plot.components.map(({ name, error }) => {
+  const rows = plot.components.flatMap(({ name, error, off }, row) => {
     const amount = error === null ? 'infinite' : formatValue(plot, error, 2);
-    return curveRow(name || 'value', plot.order || shown.length < 2 ? '' : `error ${amount}`);
+    const remark = off === undefined ? `error ${amount}` : `off by ${formatAmount(off, 'm')}`;
+    if (!wanted(name)) return [];
+    return { row, ...curveRow(name || 'value', plot.order || shown.length < 2 ? '' : remark) };
   });
   const difference = shown.length > 1 ? curveRow('difference') : undefined;
   panel.append(...rows.map(({ line }) => line), difference?.line ?? '', still);
@@ -242,7 +261,7 @@ export function curvePanel(track, counts, sides) {
   function showValues() {
     if (!plot) return;
     const values = shown.map((side) => valuesNow(plot, side)).filter(({ length }) => length);
-    rows.forEach(({ value }, row) => {
+    rows.forEach(({ value, row }) => {
       value.textContent = values.map((side) => formatValue(plot, side[row])).join(' → ');
     });
     const last = values.at(-1);
@@ -252,7 +271,7 @@ export function curvePanel(track, counts, sides) {
     if (!plot) return;
     const sampled = samplesInView(plot);
     // Every size is read before any text changes, so that the page is laid out once.
-    const ranges = rows.map(({ canvas }, row) =>
+    const ranges = rows.map(({ canvas, row }) =>
       sampled
         ? drawSampledRow(surfaceOf(canvas), { ...plot, ...sampled }, row, shown)
         : drawBandedRow(surfaceOf(canvas), plot, row, shown),
@@ -260,7 +279,7 @@ export function curvePanel(track, counts, sides) {
     if (difference) {
       difference.range.textContent = drawDifference(surfaceOf(difference.canvas), plot, sampled);
     }
-    rows.forEach(({ range }, row) => (range.textContent = ranges[row]));
+    rows.forEach(({ range }, index) => (range.textContent = ranges[index]));
     showValues();
   }
   return { panel, draw, showValues };

@@ -14,13 +14,15 @@
  * @property {number | null} texture_bytes
  *
  * @typedef {{ error: number | null, clip: string | null, target: string | null,
- *   time: number | null, tolerance: number | null, unit: string | null }} Peak
- * @typedef {{ world: Peak | null, planted: Peak | null, curve: Peak | null }} Peaks
- * @typedef {Peaks & { name: string, start: number, end: number, keys_before: number,
- *   keys_after: number, bytes_before: number, bytes_after: number }} ClipSummary
+ *   time: number | null, tolerance: number | null, unit: string | null,
+ *   playback?: string | null, kind?: string }} Peak
+ * @typedef {{ world: Peak | null, planted: Peak | null, curve: Peak | null,
+ *   nearest?: Peak | null }} Peaks
+ * @typedef {Peaks & { name: string, start: number, end: number, dropped: boolean,
+ *   keys_before: number, keys_after: number, bytes_before: number,
+ *   bytes_after: number }} ClipSummary
  *
  * @typedef {object} FileFields
- * @property {number} index
  * @property {boolean} matched false if a comparison found nothing to compare
  * @property {string} advice on meshes or textures that outweigh the animation, or empty
  * @property {string} input
@@ -47,6 +49,8 @@
  * @property {number} warnings_left_out
  * @property {number} unmatched_left_out
  * @property {number} clip_count
+ * @property {ClipRow[]} clips those that fit the page, the worst first
+ * @property {string[]} charts of the first of those clips: JSON, gzipped and in base 64
  * @typedef {FileFields & Peaks} FileReport
  *
  * @typedef {object} Timeline
@@ -56,7 +60,8 @@
  * @property {Series} [bins] instead of the times: the keys in each equal part of the clip
  *
  * @typedef {object} Plot a track's curves: `samples`, `bands` or both, unless all are still
- * @property {{ name: string, error: number | null }[]} components those that are drawn
+ * @property {{ name: string, error: number | null, off?: number }[]} components those that are
+ *   drawn; a morph target is `off` by the metres that its error moves a vertex
  * @property {{ name: string, value: number | null }[]} still those that never change
  * @property {number} left_out how many more there was no room for
  * @property {string | null} unit
@@ -90,7 +95,7 @@
  * @property {Series[]} places x, y and z before, then their changes; by point, then by frame
  *
  * @typedef {{ name: string, node: number, error: number | null, time: number,
- *   tolerance: number }} JointPeak
+ *   tolerance: number, playback?: string | null }} JointPeak
  *
  * @typedef {object} Charts all that is drawn of one clip
  * @property {number} start
@@ -108,17 +113,14 @@
  * @property {Timeline[]} timelines
  * @property {Track[]} tracks
  *
- * @typedef {{ index: number, summary: ClipSummary, packed?: string }} ClipRow
+ * @typedef {{ index: number, summary: ClipSummary }} ClipRow
  *
  * @typedef {object} Report
  * @property {string} version
  * @property {'write' | 'simulate' | 'check' | 'compare'} mode
  * @property {{ files: number, changed: number, unchanged: number, compared: number,
- *   skipped: number, failed: number, before: Weight, after: Weight,
- *   gzip_estimated: boolean }} totals
+ *   skipped: number, failed: number, before: Weight, after: Weight }} totals
  * @property {FileReport[]} files
- * @property {{ file: number, clips: ClipSummary[] }[]} clips
- * @property {(Required<ClipRow> & { file: number })[]} charts of each file, the worst clip first
  */
 
 /** The data of a report's page. @param {string} html @returns {Report} */
@@ -128,19 +130,13 @@ export function readReport(html) {
   return JSON.parse(html.slice(start, html.indexOf('<', start)));
 }
 
-/** A file's clips, with the charts of those that fit. @param {Report} report @param {FileReport} file */
-export function clipRows(report, file) {
-  const summaries = report.clips.find((entry) => entry.file === file.index)?.clips ?? [];
-  /** @type {ClipRow[]} */
-  const rows = summaries.map((summary, index) => ({ index, summary }));
-  for (const row of report.charts) if (row.file === file.index) rows[row.index] = row;
-  return rows.filter(Boolean);
-}
+/** A clip's charts as they are stored, if they had room. @param {FileReport} file @param {ClipRow} [row] */
+export const packedCharts = (file, row) => row && file.charts[file.clips.indexOf(row)];
 
-/** @param {string} packed JSON, deflated and in base64 @returns {Promise<Charts>} */
+/** @param {string} packed @returns {Promise<Charts>} */
 export function unpackCharts(packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('deflate'));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'));
   return new Response(stream).json();
 }
 
@@ -166,15 +162,39 @@ export const worstFirst = (a, b) =>
   shareOf(b) - shareOf(a) || (b.error ?? Infinity) - (a.error ?? Infinity) || 0;
 
 /**
- * The error that matters most, in the world or of a curve. A lossless run has none.
+ * The error that matters most: the nearest to its own limit. A lossless run has none.
  * @param {Peaks} peaks of a file, or of one of its clips
  * @param {FileReport} file
  * @returns {Peak | undefined}
  */
-export function mainError({ world, curve }, file) {
+export function mainError({ nearest, world, curve }, file) {
   if (!mayDiffer(file) || !file.matched) return undefined;
+  if (nearest?.tolerance) return nearest;
   return [world, curve].filter((peak) => peak !== null).sort(worstFirst)[0];
 }
+
+/** The clip in which a peak of a file lies. @param {FileReport} file @param {Peak} peak */
+export const clipOf = (file, peak) =>
+  file.clips.find(
+    ({ summary: { name, nearest, world, planted, curve } }) =>
+      name === peak.clip &&
+      [nearest, world, planted, curve].some((own) => own?.error === peak.error),
+  );
+
+/** The clip to look at first, unless all are removed. @param {FileReport} file */
+export function worstClip(file) {
+  const peak = mainError(file, file);
+  return (peak && clipOf(file, peak)) ?? file.clips.find(({ summary }) => !summary.dropped);
+}
+
+/** Each file's main error, the worst first. @param {FileReport[]} files */
+export const rankErrors = (files) =>
+  files
+    .flatMap((file) => {
+      const peak = mainError(file, file);
+      return peak ? { file, peak } : [];
+    })
+    .sort((a, b) => worstFirst(a.peak, b.peak));
 
 const DIGIT_VALUES = new Uint8Array(128);
 [...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'].forEach((digit, value) => {

@@ -25,9 +25,18 @@ export const canvasById = (id) => /** @type {HTMLCanvasElement} */ (byId(id));
 /** @param {string} text */
 export const muted = (text) => element('span', { class: 'muted' }, text);
 
-/** A name that loses its start if it does not fit, as its end tells more. @param {string} name */
-export const shortenable = (name) =>
-  element('span', { class: 'name', title: name }, element('bdi', {}, name));
+/** A name's path or namespace, and its own part. @param {string} name */
+export function splitName(name) {
+  const [prefix = ''] = /^.*[/:](?=.)/.exec(name) ?? [];
+  return [prefix, name.slice(prefix.length)];
+}
+
+/** Where it does not fit, a name's prefix shrinks. Its own part tells left from right, and wraps. @param {string} name */
+export function shortenable(name) {
+  const [prefix, own] = splitName(name);
+  const parts = [element('span', { class: 'prefix' }, prefix), element('span', {}, own)];
+  return element('span', { class: 'name', title: name }, ...parts);
+}
 
 /** A bar that is filled to `share`. @param {number} share */
 export const meter = (share, kind = '') =>

@@ -1,6 +1,6 @@
 // What the report says of the chosen file, above and below its table of clips.
 import { placeText } from './columns.js';
-import { mayDiffer } from './data.js';
+import { mainError, mayDiffer, packedCharts } from './data.js';
 import { element, linkButton } from './dom.js';
 import {
   formatAllowed,
@@ -13,8 +13,6 @@ import {
 
 /** @import { ClipRow, FileReport, Peak } from './data.js' */
 
-export const FOR_LACK_OF_ROOM = 'to keep the page under 10 MB';
-
 /** @param {FileReport} file @param {(peak: Peak) => void} goTo */
 function errorFacts(file, goTo) {
   const { world, planted, curve, percentile_99 } = file;
@@ -26,7 +24,10 @@ function errorFacts(file, goTo) {
   if (!mayDiffer(file)) {
     return { 'Float rounding': world?.error && `at most ${formatAmount(world.error, 'm')}` };
   }
+  const main = mainError(file, file);
+  const apart = main && [world, planted, curve].every((peak) => peak?.error !== main.error);
   return {
+    'Nearest to its limit': apart && placed(main),
     'Largest error': world && placed(world),
     '99th percentile': percentile_99 && formatAmount(percentile_99, 'm'),
     'Planted slide': planted && placed(planted),
@@ -76,22 +77,24 @@ export function fileRemarks(file) {
 /** As a POSIX shell takes it. @param {string} word */
 const shellWord = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-/** Says what is missing, and how to see it. @param {FileReport} file @param {ClipRow[]} rows @param {ClipRow} [chosen] */
-export function omissions(file, rows, chosen) {
+/** Says what is missing, and how to see it. @param {FileReport} file @param {ClipRow} [chosen] */
+export function omissions(file, chosen) {
   const notes = [];
-  if (rows.length < file.clip_count) {
+  if (file.clips.length < file.clip_count) {
     notes.push(
-      `Only ${formatCount(rows.length)} of ${formatPlural(file.clip_count, 'clip')} fit. `,
+      `Only ${formatCount(file.clips.length)} of ${formatPlural(file.clip_count, 'clip')} fit. `,
     );
   }
-  if (file.clip_count && !chosen?.packed) {
+  if (chosen?.summary.dropped) {
+    notes.push(`The clip ${chosen.summary.name} is removed from the file, so it has no charts.`);
+  } else if (file.clip_count && !packedCharts(file, chosen)) {
     const inputs =
       file.status === 'compared' ? ['compare', file.input, `${file.output}`] : [file.input];
     const clip = chosen && file.clip_count > 1 ? ['--clip', chosen.summary.name] : [];
     const words = ['keytrim', ...inputs, ...clip, '--report', 'clip.html'];
     const original = file.output === file.input ? ' on the original file' : '';
     notes.push(
-      `The charts of this ${chosen ? 'clip' : 'file'} were left out ${FOR_LACK_OF_ROOM}. `,
+      `The charts of this ${chosen ? 'clip' : 'file'} were left out to keep the page small. `,
       `To see them, add your tolerance and other options to this, and run it${original}: `,
       element('code', {}, words.map(shellWord).join(' ')),
     );

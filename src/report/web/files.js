@@ -2,10 +2,10 @@
 import { ClipPanel } from './clip.js';
 import { clock } from './clock.js';
 import { clipColumns, errorColumn, pairColumns } from './columns.js';
-import { clipRows, mainError, unpackCharts } from './data.js';
+import { clipOf, mainError, packedCharts, rankErrors, unpackCharts, worstClip } from './data.js';
 import { byId, element, inputById, matcher, muted } from './dom.js';
-import { fileFacts, fileRemarks, FOR_LACK_OF_ROOM, omissions } from './facts.js';
-import { formatBytes, formatCount, formatPlural } from './format.js';
+import { fileFacts, fileRemarks, omissions } from './facts.js';
+import { formatBytes, formatCount } from './format.js';
 import { readRoute, writeRoute } from './route.js';
 import { Table } from './table.js';
 
@@ -30,7 +30,7 @@ function fileColumns({ mode }) {
     ...pairColumns('Keys', mode === 'compare', both('keys'), formatCount),
     ...pairColumns('Size', mode === 'compare', both('file_bytes'), formatBytes),
     errorColumn(
-      'Largest error',
+      'Worst error',
       (/** @type {FileReport} */ file) => mainError(file, file),
       (file) => (file.cause ? file.status : file.matched ? 'lossless' : 'nothing matched'),
     ),
@@ -45,139 +45,145 @@ function fileColumns({ mode }) {
   ];
 }
 
+/** In the file's order. @param {FileReport} file */
+const listedClips = (file) => [...file.clips].sort((a, b) => a.index - b.index);
+
+/** The file with the worst error, or else the one that lost most keys. @param {FileReport[]} files */
+function worstFile(files) {
+  const keys = (/** @type {FileReport} */ { before }) => before?.keys ?? -1;
+  const lost = (/** @type {FileReport} */ file) => keys(file) - (file.after?.keys ?? 0);
+  const byKeys = [...files].sort((a, b) => lost(b) - lost(a) || keys(b) - keys(a));
+  return rankErrors(files)[0]?.file ?? byKeys.at(0);
+}
+
+/** A wheel sends events faster than browsers let a URL change. */
+const WHEEL_REST_MS = 200;
+
 export class ReportBrowser {
-  #report;
+  #files;
   #panel = new ClipPanel(byId('clip'));
+  #filter = inputById('file-filter');
   #fileTable;
-  /** @type {{ file: FileReport, rows: ClipRow[], table: Table<ClipRow> } | undefined} */
+  /** @type {{ file: FileReport, table: Table<ClipRow>, row?: ClipRow } | undefined} */
   #shown;
-  /** @type {ClipRow | undefined} */
-  #row;
+  /** Whether the panel has the chosen clip yet. */
+  #drawn = false;
 
   /** @param {Report} report */
   constructor(report) {
-    const files = report.files.toSorted((a, b) => a.index - b.index);
-    const filter = inputById('file-filter');
-    this.#report = report;
+    this.#files = report.files;
     this.#fileTable = new Table(byId('file-table'), 'Files', fileColumns(report), (file) =>
       this.#go(file),
     );
-    this.#fileTable.show(files);
-    filter.addEventListener('input', () => {
-      const matches = matcher(filter.value);
-      this.#fileTable.show(files.filter((file) => matches(file.input)));
+    this.#filter.addEventListener('input', () => {
+      this.#listFiles();
+      this.#record();
     });
-    byId('files').hidden = report.totals.files < 2;
-    if (files.length < report.totals.files) {
-      byId('files-note').textContent =
-        `Only ${formatPlural(files.length, 'file')} are listed, ${FOR_LACK_OF_ROOM}: ` +
-        'failures, and those that lost the most keys. The totals cover all.';
-    }
+    byId('files').hidden = report.files.length < 2;
     addEventListener('popstate', () => this.followRoute());
-    for (const type of ['click', 'keyup', 'change']) {
-      byId('clip').addEventListener(type, (event) => {
-        // Browsers limit how often a URL may change, and typing a search changes nothing in it.
-        if (event.target !== byId('track-filter')) this.#record('replaceState', true);
-      });
+    // Each of these ends a gesture, or types a letter of a search.
+    for (const type of ['pointerup', 'pointercancel', 'click', 'dblclick', 'keyup', 'change']) {
+      addEventListener(type, () => this.#record());
     }
+    byId('track-filter').addEventListener('input', () => this.#record());
+    let timer = 0;
+    addEventListener('wheel', () => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => this.#record(), WHEEL_REST_MS);
+    });
   }
 
   /** Shows what the URL names, or else the worst clip. */
   async followRoute() {
-    const { files, charts } = this.#report;
     const route = readRoute();
-    const file =
-      files.find(({ input }) => input === route.file) ??
-      files.find(({ index }) => index === charts[0]?.file) ??
-      files[0];
+    const file = this.#files.find(({ input }) => input === route.file) ?? worstFile(this.#files);
+    this.#filter.value = route.find ?? '';
+    this.#fileTable.order = Number(route.files) || 0;
+    this.#listFiles();
     if (!file) return;
-    const rows = this.#showFile(file);
-    const row =
-      rows.find(({ summary }) => summary.name === route.clip) ??
-      rows.find(({ index }) => `#${index}` === route.clip);
-    if (!(await this.#showClip(row))) return;
-    if (route.joint) this.#panel.choose(route.joint);
-    if (route.track) this.#panel.timeline.tracks.showTrack(Number(route.track));
-    if (Number.isFinite(Number(route.time))) clock.stopAt(Number(route.time));
+    const named = listedClips(file).find(({ summary }) => summary.name === route.clip);
+    const drawing = this.#show(
+      file,
+      named ?? file.clips.find((row) => `#${row.index}` === route.clip),
+    );
+    if (this.#shown) this.#shown.table.order = Number(route.clips) || 0;
+    if (await drawing) this.#panel.route = route;
   }
 
   /** Shows where an error was. @param {FileReport} file @param {Peak} peak */
   async goToPeak(file, peak) {
-    const rows = this.#showFile(file).filter(({ summary }) => summary.name === peak.clip);
-    const planted = peak === file.planted;
-    const isIt = (/** @type {Peak | null} */ other) => other?.error === peak.error;
-    const row = rows.find(({ summary }) =>
-      [summary.world, summary.planted, summary.curve].some(isIt),
-    );
-    if (!(await this.#go(file, row))) return;
+    if (!(await this.#go(file, clipOf(file, peak)))) return;
+    const planted = peak === file.planted || peak.kind === 'planted';
     this.#panel.choose({ name: peak.target ?? '', time: peak.time ?? 0, planted });
-    this.#record('replaceState', true);
+    this.#record();
     byId('clip').scrollIntoView();
+  }
+
+  #listFiles() {
+    const matches = matcher(this.#filter.value);
+    this.#fileTable.show(this.#files.filter((file) => matches(file.input)));
   }
 
   /** @param {FileReport} file @param {ClipRow} [row] */
   #go(file, row) {
-    this.#showFile(file);
-    const shown = this.#showClip(row);
+    const drawing = this.#show(file, row);
     this.#record('pushState');
-    return shown;
+    return drawing;
   }
 
   /** @param {'pushState' | 'replaceState'} how */
-  #record(how, inDetail = false) {
-    const [name, index] = [this.#row?.summary.name, this.#row?.index];
-    const first = this.#shown?.rows.find(({ summary }) => summary.name === name);
-    const detail = {
-      joint: this.#panel.joint,
-      track: this.#panel.timeline.tracks.opened?.toString(),
-      time: clock.time.toFixed(3),
+  #record(how = 'replaceState') {
+    if (!this.#shown || (how === 'replaceState' && byId('clip').ariaBusy === 'true')) return;
+    const { file, table, row } = this.#shown;
+    const first = listedClips(file).find(({ summary }) => summary.name === row?.summary.name);
+    const route = {
+      file: file.input,
+      clip: first === row ? row?.summary.name : `#${row?.index}`,
+      find: this.#filter.value,
+      files: `${this.#fileTable.order || ''}`,
+      clips: `${table.order || ''}`,
     };
-    const route = { file: this.#shown?.file.input, clip: first === this.#row ? name : `#${index}` };
-    writeRoute(inDetail ? { ...route, ...detail } : route, how);
+    writeRoute({ ...route, ...(this.#drawn && this.#panel.route) }, how);
   }
 
-  /** Returns the file's clips. @param {FileReport} file */
+  /** @param {FileReport} file */
   #showFile(file) {
-    if (this.#shown?.file === file) return this.#shown.rows;
     const focused = byId('file').contains(document.activeElement);
-    const rows = clipRows(this.#report, file);
-    const [name, ...columns] = clipColumns(file);
-    const show = (/** @type {ClipRow} */ { summary, packed }) =>
-      element('span', {}, summary.name, packed ? '' : muted(' (not drawn)'));
-    const table = new Table(byId('clip-table'), 'Clips', [{ ...name, show }, ...columns], (row) =>
+    const table = new Table(byId('clip-table'), 'Clips', clipColumns(file), (row) =>
       this.#go(file, row),
     );
-    this.#shown = { file, rows, table };
     this.#fileTable.mark(file);
     byId('file').hidden = false;
     byId('file-heading').textContent = file.input;
-    byId('file-heading').hidden = this.#report.totals.files === 1;
+    byId('file-heading').hidden = this.#files.length === 1;
     byId('facts').replaceChildren(...fileFacts(file, (peak) => this.goToPeak(file, peak)));
     byId('advice').textContent = file.advice;
     byId('remarks').replaceChildren(...fileRemarks(file));
-    byId('clip-table').hidden = !rows.length;
-    table.show(rows);
+    byId('clip-table').hidden = !file.clips.length;
+    table.order = this.#shown?.table.order ?? 0;
+    table.show(listedClips(file));
     if (focused) byId('file-heading').focus({ preventScroll: true });
-    return rows;
+    return table;
   }
 
-  /** Resolves to whether its charts are on the page. @param {ClipRow} [wanted] else the worst */
-  async #showClip(wanted) {
-    if (!this.#shown) return false;
-    const { file, rows, table } = this.#shown;
-    const worst = this.#report.charts.find((entry) => entry.file === file.index);
-    const row = (this.#row = wanted ?? worst ?? rows.at(0));
+  /** Resolves to whether the clip's charts are on the page. @param {FileReport} file @param {ClipRow} [row] */
+  async #show(file, row = worstClip(file) ?? file.clips.at(0)) {
+    const table = this.#shown?.file === file ? this.#shown.table : this.#showFile(file);
+    const shown = (this.#shown = { file, table, row });
+    const packed = packedCharts(file, row);
+    this.#drawn = false;
     clock.pause();
     table.mark(row);
-    byId('file-note').replaceChildren(...omissions(file, rows, row));
+    byId('file-note').replaceChildren(...omissions(file, row));
     byId('clip').ariaBusy = 'true';
-    const charts = row?.packed && (await unpackCharts(row.packed));
-    if (row !== this.#row) return false;
+    const charts = packed && (await unpackCharts(packed));
+    if (shown !== this.#shown) return false;
     byId('clip').ariaBusy = 'false';
     byId('clip').hidden = !charts;
-    if (!charts) return false;
+    if (!charts || !row) return false;
     byId('clip-heading').replaceChildren(muted('Clip '), row.summary.name);
     this.#panel.show(file, charts);
+    this.#drawn = true;
     return true;
   }
 }

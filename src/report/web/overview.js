@@ -56,7 +56,7 @@ export function showOverview(report, goTo) {
   const cards = [
     total('Keys', 'keys', formatCount),
     total('Animation', 'bytes'),
-    totals.gzip_estimated ? [] : total(`Gzipped${scope}`, 'gzip_bytes'),
+    totals.after.gzip_bytes ? total(`Gzipped${scope}`, 'gzip_bytes') : [],
     total(`Timelines${scope}`, 'timelines', formatCount),
     total('File size', 'file_bytes'),
     errorCard(files, goTo),

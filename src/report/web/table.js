@@ -24,14 +24,13 @@ export class Table {
   #rows = [];
   /** @type {Row | undefined} */
   #chosen;
-  /** @type {Column<Row> | undefined} */
-  #sortedBy;
-  #direction = 1;
+  #order = 0;
   #limit = ROWS_AT_ONCE;
   #body = element('tbody');
   #more = element('button', { type: 'button', class: 'more' });
   #none = element('p', { class: 'none', role: 'status' }, 'None found.');
   #columns;
+  #headers;
   #onChoose;
   #resetFocus;
 
@@ -51,7 +50,8 @@ export class Table {
       this.#fill();
       this.#body.rows[firstNew].querySelector('button')?.focus();
     });
-    const head = element('thead', {}, element('tr', {}, ...columns.map((c) => this.#header(c))));
+    this.#headers = columns.map((column, index) => this.#header(column, index + 1));
+    const head = element('thead', {}, element('tr', {}, ...this.#headers));
     const table = element('table', { 'aria-label': label }, head, this.#body);
     host.replaceChildren(element('div', { class: 'table' }, table, this.#none, this.#more));
   }
@@ -78,29 +78,40 @@ export class Table {
     this.show(this.#rows);
   }
 
-  /** @param {Column<Row>} column */
-  #header(column) {
+  /** The number of the column that it is sorted by, from 1; negative if falling, and 0 for none. */
+  get order() {
+    return this.#order;
+  }
+
+  set order(order) {
+    if (order === this.#order) return;
+    this.#order = order;
+    this.#headers.forEach((header, index) => {
+      if (Math.abs(order) !== index + 1) header.removeAttribute('aria-sort');
+      else header.setAttribute('aria-sort', order > 0 ? 'ascending' : 'descending');
+    });
+    this.#fill();
+  }
+
+  /** @param {Column<Row>} column @param {number} number */
+  #header(column, number) {
     const button = element('button', { type: 'button' }, column.title);
     const header = element('th', { scope: 'col', class: classOf(column) }, button);
     header.addEventListener('click', () => {
-      const first = column.words ? 1 : -1;
-      this.#direction = this.#sortedBy === column ? -this.#direction : first;
-      this.#sortedBy = column;
-      header.parentElement?.querySelector('[aria-sort]')?.removeAttribute('aria-sort');
-      header.setAttribute('aria-sort', this.#direction > 0 ? 'ascending' : 'descending');
-      this.#fill();
+      const first = column.words ? number : -number;
+      this.order = this.order === first ? -first : first;
       this.#body.closest('.table')?.scrollTo({ top: 0 });
     });
     return header;
   }
 
   #sorted() {
-    const column = this.#sortedBy;
+    const column = this.#columns[Math.abs(this.#order) - 1];
     if (!column) return this.#rows;
     return [...this.#rows].sort((first, second) => {
       const [a, b] = [column.value(first), column.value(second)];
       const order = column.words ? collator.compare(`${a}`, `${b}`) : Number(a) - Number(b);
-      return this.#direction * order;
+      return Math.sign(this.#order) * order;
     });
   }
 

@@ -6,6 +6,7 @@ import { byId, canvasById } from './dom.js';
 import { drawErrors } from './errors.js';
 import { TrackList } from './tracks.js';
 import { scrubOn, startTransport } from './transport.js';
+import { mainOffender } from './worst.js';
 
 /** @import { Charts, FileReport } from './data.js' */
 
@@ -35,7 +36,7 @@ const TIMELINE_MARKUP = `
         <canvas id="errors" role="img" aria-labelledby="error-caption"></canvas>
       </div>
       <div class="lane tracks-bar">
-        <input id="track-filter" type="search" placeholder="Find a track" aria-label="Find a track" />
+        <input id="track-filter" type="search" placeholder="Find a track or a morph target" aria-label="Find a track" />
         <p>
           <span id="kept" class="legend kept"></span>
           <span id="removed" class="legend removed"></span>
@@ -53,13 +54,13 @@ export class Timeline {
   /** @type {{ file: FileReport, charts: Charts } | undefined} */
   #shown;
 
-  /** @param {HTMLElement} host */
-  constructor(host) {
+  /** @param {HTMLElement} host @param {() => void} onWorst */
+  constructor(host, onWorst) {
     host.insertAdjacentHTML('beforeend', TIMELINE_MARKUP);
     this.tracks = new TrackList();
     startTransport();
     scrubOn(byId('errors'));
-    byId('to-worst').addEventListener('click', () => clock.stopAt(this.#shown?.charts.focus ?? 0));
+    byId('to-worst').addEventListener('click', onWorst);
     clock.addEventListener('view', () => {
       if (this.#shown) drawErrors(this.#shown.file, this.#shown.charts);
     });
@@ -77,7 +78,8 @@ export class Timeline {
     byId('kept').textContent = isCompared(file) ? 'Key in the second file' : 'Kept';
     byId('removed').textContent = isCompared(file) ? 'Key in the first' : 'Removed';
     byId('to-worst').hidden = !mayDiffer(file);
-    if (!keepView) clock.reset(charts.start, charts.end, charts.focus, charts.frame_rate);
+    const worst = mainOffender(charts)?.time ?? charts.focus;
+    if (!keepView) clock.reset(charts.start, charts.end, worst, charts.frame_rate);
     this.tracks.show(file, charts, keepView);
     clock.announce('view');
     clock.announce('time');

@@ -60,6 +60,20 @@ function chainOf(poses, node) {
 /** @param {TrackRow} row */
 const moves = ({ track }) => Boolean(track.plot?.components.length);
 
+/**
+ * What a search finds of a track: all of it, some of its morph targets, or nothing.
+ * @param {Track} track
+ * @param {string} search
+ * @returns {((name: string) => boolean) | undefined} a test for the names of its components
+ */
+function findIn({ name, property, plot }, search) {
+  const matches = matcher(search);
+  if (matches(`${name} ${property}`)) return () => true;
+  const found = (/** @type {string} */ target) => matches(`${name} ${property} ${target}`);
+  const targets = plot && property === 'weights' ? [...plot.components, ...plot.still] : [];
+  return targets.some((target) => found(target.name)) ? found : undefined;
+}
+
 export class TrackList {
   #list = byId('tracks');
   #filter = inputById('track-filter');
@@ -70,6 +84,8 @@ export class TrackList {
   #rows = [];
   /** The tracks of one joint, while only those are listed. @type {TrackRow[] | undefined} */
   #narrowed;
+  /** That joint's name. @type {string | undefined} */
+  joint;
   /** @type {Poses | undefined} */
   #poses;
   /** @type {string[]} */
@@ -85,7 +101,7 @@ export class TrackList {
   });
 
   constructor() {
-    this.#filter.addEventListener('input', () => this.#narrow(undefined, this.#filter.value));
+    this.#filter.addEventListener('input', () => (this.search = this.#filter.value));
     this.#more.addEventListener('click', () => {
       const firstNew = this.#limit;
       this.#limit += TRACKS_AT_ONCE;
@@ -105,6 +121,17 @@ export class TrackList {
   /** The index of the track whose curves are shown. */
   get opened() {
     return this.#open?.track.index;
+  }
+
+  get search() {
+    return this.#filter.value;
+  }
+
+  /** Lists what has all these words. A morph target is a row of its track, which therefore opens. */
+  set search(words) {
+    this.#narrow(undefined, words);
+    const matches = matcher(words);
+    this.#openFirst(({ track }) => !matches(`${track.name} ${track.property}`));
   }
 
   /** @param {FileReport} file @param {Charts} charts @param {boolean} keepView */
@@ -127,15 +154,16 @@ export class TrackList {
     this.#openFirst(keepView ? ({ track }) => track.index === opened : moves);
   }
 
-  /** Lists the tracks that move a joint: its own, then those above it. @param {string} name @param {number} [node] */
-  showJoint(name, node = this.#poses?.nodes[this.#poses.names.indexOf(name)]) {
+  /** Lists the tracks that move a joint: its own, then those above it. @param {string} name @param {number} node */
+  showJoint(name, node) {
     const heading = `The tracks that move ${name}, nearest first`;
-    const rows = chainOf(this.#poses, node ?? -1).flatMap((above, depth) =>
+    const rows = chainOf(this.#poses, node).flatMap((above, depth) =>
       this.#rows.filter(
         ({ track }) => track.node === above && (!depth || track.property !== 'weights'),
       ),
     );
     this.#narrow(rows.length ? rows.map((row) => ({ ...row, heading, group: 0 })) : undefined);
+    this.joint = name;
     this.#openFirst(moves);
   }
 
@@ -152,6 +180,7 @@ export class TrackList {
   /** @param {TrackRow[] | undefined} rows */
   #narrow(rows, search = '') {
     this.#narrowed = rows;
+    this.joint = undefined;
     this.#filter.value = search;
     this.#fill();
   }
@@ -184,7 +213,8 @@ export class TrackList {
     this.#open = undefined;
     if (!row || previous?.button === button) return;
     const counts = row.keys.map((timeline) => timeline.count);
-    this.#open = { button, track: row.track, ...curvePanel(row.track, counts, this.#sides) };
+    const panel = curvePanel(row.track, counts, this.#sides, findIn(row.track, this.search));
+    this.#open = { button, track: row.track, ...panel };
     button.setAttribute('aria-expanded', 'true');
     button.after(this.#open.panel);
     this.#open.draw();
@@ -210,10 +240,7 @@ export class TrackList {
   }
 
   #fill() {
-    const matches = matcher(this.#filter.value);
-    const matching =
-      this.#narrowed ??
-      this.#rows.filter(({ track }) => matches(`${track.name} ${track.property}`));
+    const matching = this.#narrowed ?? this.#rows.filter(({ track }) => findIn(track, this.search));
     const shown = matching.slice(0, this.#limit);
     this.#watcher.disconnect();
     this.#visible.clear();

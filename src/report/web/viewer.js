@@ -2,7 +2,7 @@
 import { drawLabel, onRestyle, roundStep, surfaceOf } from './canvas.js';
 import { clock } from './clock.js';
 import { mayDiffer, sidesOf } from './data.js';
-import { byId, canvasById, inputById } from './dom.js';
+import { byId, canvasById, inputById, splitName } from './dom.js';
 import { formatCount } from './format.js';
 import { onGestures } from './gestures.js';
 import { centreOf, Motion } from './poses.js';
@@ -99,7 +99,7 @@ export class Viewer {
       .querySelectorAll('.legend')
       .forEach((legend, side) => (legend.textContent = sidesOf(file)[side]));
     this.#joints.replaceChildren();
-    for (const name of motion.names) this.#joints.add(new Option(name));
+    for (const name of motion.names) this.#joints.add(new Option(splitName(name)[1]));
     const differ = mayDiffer(file) && worst.length > 0;
     const wanted = (OPENING_SHIFT * motion.extent) / motion.largestShift;
     const step = MAGNIFICATIONS.findLastIndex((factor) => factor <= wanted);
@@ -109,11 +109,21 @@ export class Viewer {
     if (!keepView) this.#frame(1);
   }
 
-  /** Rings a joint, which zooming then closes in on. @param {number | string} joint its node, or its name */
-  mark(joint) {
-    const { names = [], nodes = [] } = this.#motion ?? {};
-    this.#joints.selectedIndex =
-      typeof joint === 'string' ? names.indexOf(joint) : nodes.indexOf(joint);
+  /** Rings a joint, which zooming then closes in on. @param {number} node */
+  mark(node) {
+    this.#joints.selectedIndex = this.#motion?.nodes.indexOf(node) ?? -1;
+    this.#draw();
+  }
+
+  /** Where it looks from, which joint is ringed, and the step of magnification. */
+  get camera() {
+    const controls = [this.#joints.selectedIndex, this.#slider.valueAsNumber];
+    return [this.#yaw, this.#pitch, this.#zoom, ...this.#pan, ...controls];
+  }
+
+  set camera([yaw, pitch, zoom, across, down, joint, step]) {
+    [this.#yaw, this.#pitch, this.#zoom, this.#pan] = [yaw, pitch, zoom || 1, [across, down]];
+    [this.#joints.selectedIndex, this.#slider.valueAsNumber] = [joint, step];
     this.#draw();
   }
 

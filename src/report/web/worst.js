@@ -14,6 +14,7 @@ import { formatAllowed, formatAmount, formatFrame, formatTime } from './format.j
  * @property {number} [node]
  * @property {number} [track]
  * @property {boolean} [planted]
+ * @property {string | null} [playback] how it arises, if not with the clip played alone
  */
 
 /** Rows in all: as many as stand beside the skeletons. */
@@ -34,6 +35,15 @@ function offenders({ worst, slides, tracks }) {
     ['Worst curves', curves.sort(worstFirst).slice(0, room)],
     ['Planted joints', planted],
   ];
+}
+
+/** The nearest to its limit. A planted joint counts only once it is past that. @param {Charts} charts */
+export function mainOffender(charts) {
+  const firsts = offenders(charts).flatMap(([, list]) => list.slice(0, 1));
+  return firsts
+    .filter((first) => !first.planted || shareOf(first) > 1)
+    .sort(worstFirst)
+    .at(0);
 }
 
 export class WorstList {
@@ -67,7 +77,7 @@ export class WorstList {
 
   /** @param {Offender} offender @param {number} share @param {number} rate */
   #button(offender, share, rate) {
-    const { name, time, error, tolerance, unit } = offender;
+    const { name, time, error, tolerance, unit, playback } = offender;
     const title = `${formatAllowed(offender)}, at ${formatTime(time)}, ${formatFrame(time, rate)}`;
     const limit = tolerance ? muted(` of ${formatAmount(tolerance, unit)}`) : '';
     const button = element(
@@ -76,6 +86,7 @@ export class WorstList {
       shortenable(name),
       element('span', { class: 'muted' }, formatFrame(Math.round(time * rate) / rate, rate)),
       element('span', {}, formatAmount(error, unit), limit),
+      playback ? element('small', { class: 'muted' }, playback) : '',
       meter(share, tolerance && share > 1 ? 'over' : 'error'),
     );
     button.addEventListener('click', () => {

@@ -327,7 +327,7 @@ static void every_allocation_may_fail(void **state) {
     }
 }
 
-enum { MANY_FILES = 600 }; /* whose charts would take over 16 MB */
+enum { MANY_FILES = 600 }; /* whose whole charts would take over 16 MB */
 
 static keytrim_report *report_many(sample *arm, size_t stride, ledger *held) {
     keytrim_report *report = create((keytrim_report_options){
@@ -350,9 +350,9 @@ static void the_page_and_its_memory_are_bounded_in_any_order(void **state) {
     keytrim_report *shuffled = report_many(*state, 77, &held[1]);
     assert_in_range(held[0].most_bytes, 0, 16000000);
     const char *page = render(rising, KEYTRIM_RENDER_HTML);
-    assert_in_range(strlen(page), 9000000, 10000000);
+    assert_in_range(strlen(page), 5000000, 10000000);
     assert_true(strcmp(page, render(shuffled, KEYTRIM_RENDER_HTML)) == 0);
-    assert_holds(page, "\"charts\":[{\"file\":599,");
+    assert_null(strstr(page, "\"charts\":[]"));
     keytrim_report_free(rising);
     keytrim_report_free(shuffled);
 }

@@ -114,7 +114,9 @@ static void write_clip(kt_page_clip *page, const keytrim_clip_summary *summary, 
     page->slides =
         find_worst_nodes(page, measured->slides, page->outcome->planted_share, KT_WORST_SLIDES);
     const double worst = page->worst.count ? page->worst.peaks[0].time : summary->curve.time;
-    page->focus = fmax(page->views.start, fmin(page->views.end, worst));
+    page->focus = fmax(page->views.start, worst);
+    /* Played with others, a clip can be at its worst after its own end. */
+    page->views.end = fmax(page->views.end, page->focus);
 
     kt_write_open(json, NULL, '{');
     kt_write_number(json, "start", page->views.start);

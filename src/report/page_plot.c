@@ -21,6 +21,7 @@ typedef struct component {
     float least;
     float greatest;
     float error;
+    float off; /* for a morph target, the metres that its error moves a vertex; else 0 */
 } component;
 
 typedef struct plot {
@@ -46,16 +47,18 @@ static void widen(const float *values, size_t count, float *least, float *greate
 
 /* ---- Components */
 
-static component scan_component(const kt_samples *samples, uint32_t index) {
+static component scan_component(const plot *chart, uint32_t index) {
+    const kt_samples *samples = &chart->samples;
     const float *before = kt_samples_row(samples, KT_BEFORE, index);
     const float *after = kt_samples_row(samples, KT_AFTER, index);
-    component part = {index, INFINITY, -INFINITY, 0};
+    component part = {index, INFINITY, -INFINITY, 0, 0};
     widen(before, samples->count, &part.least, &part.greatest);
     widen(after, samples->count, &part.least, &part.greatest);
     for (size_t s = 0; s < samples->count; s++) {
         const float error = fabsf(after[s] - before[s]);
         part.error = error > part.error ? error : part.error;
     }
+    part.off = chart->view->reaches ? fmaxf(part.error * chart->view->reaches[index], 0) : 0;
     return part;
 }
 
@@ -66,6 +69,9 @@ static float range_of(const component *part) {
 static int compare_components(const void *left, const void *right) {
     const component *a = left;
     const component *b = right;
+    if (a->off != b->off) {
+        return a->off > b->off ? -1 : 1;
+    }
     if (a->error != b->error) {
         return a->error > b->error ? -1 : 1;
     }
@@ -81,12 +87,12 @@ static bool is_vector(const plot *chart) {
 }
 
 /* A vector is drawn whole, unless it moves only by rounding, which a plot would magnify. Of morph
- * weights, those that move come first, by falling error. */
+ * weights, those that move come first, by how far they put the mesh off. */
 static void order_components(plot *chart) {
     const size_t width = chart->samples.width;
     float magnitude = chart->samples.order ? 180 : 0;
     for (uint32_t c = 0; c < width; c++) {
-        const component part = chart->components[c] = scan_component(&chart->samples, c);
+        const component part = chart->components[c] = scan_component(chart, c);
         magnitude = fmaxf(magnitude, fmaxf(-part.least, part.greatest));
     }
     const float rounding = is_vector(chart) && isfinite(magnitude) ? 1e-6F * magnitude : 0;
@@ -115,6 +121,9 @@ static void write_components(const plot *chart, size_t first, size_t count, bool
         kt_write_open(json, NULL, '{');
         kt_write_string(json, "name", name ? name : own);
         kt_write_number(json, still ? "value" : "error", still ? part->least : part->error);
+        if (view->reaches) {
+            kt_write_number(json, "off", part->off);
+        }
         kt_write_close(json, '}');
     }
     kt_write_close(json, ']');

@@ -25,22 +25,25 @@ static const char *track_note(const kt_track *before, const kt_track *after, boo
     return after->count ? NULL : "dropped: it equals the rest pose";
 }
 
-static kt_track_view view_track(const kt_outcome *outcome, const kt_rig *rig,
+static kt_track_view view_track(const kt_outcome *outcome, const kt_clip_detail *detail,
                                 const kt_track *before, const kt_track *after) {
     static const char *const properties[] = {"translation", "rotation", "scale", "weights", ""};
+    const kt_rig *rig = detail->rig;
     const kt_track *known = before->count || !after->count ? before : after;
     const bool posed = known->node < rig->node_count;
     const char *own_name = known->name ? known->name : "(no node)";
     const kt_node *node = posed ? &rig->nodes[known->node] : NULL;
     const bool morphs =
         posed && known->path == KT_PATH_WEIGHTS && known->width <= node->weight_count;
-    return (kt_track_view){.name = posed ? node->name : own_name,
-                           .property = posed ? properties[known->path] : "",
-                           .note = track_note(before, after, outcome->summary.comparison),
-                           .node = posed ? known->node : KT_NO_NODE,
-                           .width = known->width,
-                           .component_names = morphs ? node->weight_names : NULL,
-                           .tracks = {before, after}};
+    return (kt_track_view){
+        .name = posed ? node->name : own_name,
+        .property = posed ? properties[known->path] : "",
+        .note = track_note(before, after, outcome->summary.comparison),
+        .node = posed ? known->node : KT_NO_NODE,
+        .width = known->width,
+        .component_names = morphs ? node->weight_names : NULL,
+        .reaches = morphs && detail->morph_reaches ? detail->morph_reaches[known->node] : NULL,
+        .tracks = {before, after}};
 }
 
 static kt_track_view view_curve(const kt_curve_detail *curve) {
@@ -133,8 +136,8 @@ bool kt_clip_view_make(kt_arena *arena, const kt_outcome *outcome, size_t clip, 
     }
     for (size_t i = 0; i < count; i++) {
         if (!detail->curves && !detail->before.tracks[i].derived) {
-            views->items[views->count++] = view_track(
-                outcome, detail->rig, &detail->before.tracks[i], &detail->after.tracks[i]);
+            views->items[views->count++] =
+                view_track(outcome, detail, &detail->before.tracks[i], &detail->after.tracks[i]);
         } else if (detail->curves && (copies || !detail->curves[i].is_copy)) {
             views->items[views->count++] = view_curve(&detail->curves[i]);
         }
@@ -212,4 +215,40 @@ double kt_clip_view_frame_rate(const kt_clip_view *views, const kt_clip_detail *
     const double own =
         (densest->count - 1) / ((double)densest->times[densest->count - 1] - densest->times[0]);
     return own >= 10 && lies_on_frames(densest, own) ? own : usual[0];
+}
+
+static float farthest_of(const float *displacements, uint32_t vertex_count) {
+    float farthest = 0;
+    for (size_t v = 0; displacements && v < vertex_count; v++) {
+        const float length = kt_length(displacements + 3 * v);
+        farthest = length > farthest ? length : farthest;
+    }
+    return farthest;
+}
+
+const float *const *kt_morph_reaches(kt_arena *arena, const kt_rig *rig) {
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    kt_hierarchy hierarchy;
+    float **reaches = kt_alloc_zeroed(arena, rig->node_count, sizeof *reaches);
+    bool done = reaches && kt_hierarchy_build(&scratch, rig, &hierarchy);
+    for (size_t s = 0; done && s < rig->surface_count; s++) {
+        const kt_surface *surface = &rig->surfaces[s];
+        const kt_mesh *mesh = &rig->meshes[surface->mesh];
+        const uint32_t count = rig->nodes[surface->node].weight_count;
+        if (!count || !surface->joint_count) {
+            continue;
+        }
+        float **own = &reaches[surface->node];
+        *own = *own ? *own : kt_alloc_zeroed(arena, count, sizeof **own);
+        done = *own != NULL;
+        /* At rest, all the joints of a skin scale it alike. */
+        const kt_matrix world =
+            kt_matrix_multiply(&hierarchy.rest[*surface->joints], surface->binds);
+        for (uint32_t m = 0; done && m < count && m < mesh->morph_count; m++) {
+            const float reach = farthest_of(mesh->morphs[m], mesh->vertex_count);
+            (*own)[m] = fmaxf((*own)[m], reach * kt_matrix_scale(&world));
+        }
+    }
+    kt_arena_clear(&scratch);
+    return done ? (const float *const *)reaches : NULL;
 }

@@ -21,13 +21,21 @@ typedef struct kt_write {
     kt_change change;            /* in place */
 } kt_write;
 
+typedef struct kt_savings {
+    int64_t bytes;
+    int64_t keys; /* that play */
+} kt_savings;
+
 typedef struct kt_item {
     const kt_input *input;
     const char *output; /* under -o, as it is shown */
     kt_arena arena;     /* holds the rest */
     keytrim_format format;
-    unsigned formats; /* as its kt_request has them */
+    bool rigged; /* as its kt_request has it */
     bool changed;
+    keytrim_weight weight; /* of the result */
+    uint64_t droppable_bytes;
+    kt_savings trial;  /* what a tolerance would save besides: see cli/advice.h */
     const char *cause; /* NULL if it was trimmed */
     bool skipped;
     kt_texts warnings;

@@ -46,7 +46,10 @@ static bool measure(kt_request *request, keytrim_result **result, keytrim_error 
     if (!second || !kt_request_configure(request, command->inputs.items[0], error)) {
         return false;
     }
-    if (request->formats && !kt_session_check_formats(request->session, request->formats, error)) {
+    const keytrim_format format = keytrim_detect(first->data, first->size);
+    if (format != KEYTRIM_FORMAT_UNKNOWN &&
+        !kt_session_check_formats(request->session, 1U << format, request->project != NULL,
+                                  error)) {
         return false;
     }
     const keytrim_options options = kt_request_options(request, request->session->threads);
@@ -68,7 +71,7 @@ static kt_exit tell(const kt_request *request, const keytrim_result *result, key
         kt_complain("warning: %s [%s]", warning, keytrim_result_warning_code(result, i));
     }
     kt_texts notes = {0};
-    if (!kt_request_notes(request, keytrim_result_summary(result)->format, &notes, error)) {
+    if (!kt_request_notes(request, keytrim_result_summary(result), &notes, error)) {
         return kt_give_up(error);
     }
     const keytrim_report_file file = {.input = command->inputs.items[0],

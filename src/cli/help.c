@@ -1,8 +1,9 @@
 /* keytrim --help and --version. */
+#include "base/figure.h"
 #include "cli/commands.h"
 #include "cli/options/table.h"
 
-enum { TEXT_COLUMN = 26, LINE_WIDTH = 80 };
+enum { TEXT_COLUMN = 26 };
 
 static const char usage[] =
     "keytrim removes the keyframes that an animation does not need, from glTF files\n"
@@ -23,36 +24,20 @@ static const char usage[] =
     "  keytrim undo                                    take the last --in-place back\n"
     "  keytrim compare hero.glb small.glb              how far apart do they move?\n";
 
-/* Appends words to the line that starts at `*line`, going on to a new one where they do not fit. */
-static void append_words(kt_buffer *text, size_t *line, const char *words) {
-    while (*words && !text->failed) {
-        const size_t length = strcspn(words, " ");
-        if (text->size - *line + 1 + length > LINE_WIDTH) {
-            kt_buffer_text(text, "\n");
-            *line = text->size;
-        }
-        const size_t column = text->size - *line;
-        kt_buffer_format(text, "%*s%.*s", column < TEXT_COLUMN ? (int)(TEXT_COLUMN - column) : 1,
-                         "", (int)length, words);
-        words += length + (words[length] != '\0');
-    }
-}
-
 static void append_option(kt_buffer *text, const kt_option *option) {
     const bool alias_first = option->alias && option->alias[1] != '-';
     const char *second = alias_first ? option->name : option->alias;
-    size_t line = text->size;
+    const size_t line = text->size;
     kt_buffer_format(text, "  %s%s%s%s%s", alias_first ? option->alias : option->name,
                      second ? ", " : "", second ? second : "", option->form ? " " : "",
                      option->form ? option->form : "");
     if (text->size - line + 2 > TEXT_COLUMN) {
         kt_buffer_text(text, "\n");
-        line = text->size;
     }
-    append_words(text, &line, option->help);
+    kt_write_wrapped(text, option->help, TEXT_COLUMN);
     if (option->traits & KT_REPEATS) {
         kt_buffer_text(text, ";");
-        append_words(text, &line, "repeatable");
+        kt_write_wrapped(text, "repeatable", TEXT_COLUMN);
     }
     kt_buffer_text(text, "\n");
 }

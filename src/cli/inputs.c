@@ -189,7 +189,11 @@ static bool visit_file(gatherer *g, const pending *at, char *relative, bool excl
     if (kt_ends_with(at->path, ".fbx")) {
         /* Whoever asks for these is told why they are passed over, and not that there are none. */
         path_filter_spells(&g->filter, ".fbx", at->path, relative);
-        g->inputs->fbx_count += !excluded && !is_fork;
+        kt_file_status model;
+        if (!excluded && !is_fork && kt_system_status(at->path, &model) == 0) {
+            g->inputs->fbx_count++;
+            g->inputs->fbx_bytes += model.size;
+        }
         return true;
     }
     input.widened =

@@ -26,6 +26,7 @@ typedef struct kt_inputs {
     kt_texts projects; /* the walked folders that hold a journal, resolved */
     kt_texts places;   /* the named folders and those of named files, resolved */
     size_t fbx_count;  /* of the FBX files that walks passed */
+    uint64_t fbx_bytes;
 } kt_inputs;
 
 /* Fails if memory runs out, or if a glob of --include or --exclude matches nothing. */

@@ -55,11 +55,9 @@ static bool choose_rigs(kt_request *request, const char *path, keytrim_error *er
     const bool has_prefab = kt_prefabs_is_rig(command->rig, rig);
     request->rig = has_prefab || format == KEYTRIM_FORMAT_UNITY ? &none : rig;
     if (format != KEYTRIM_FORMAT_UNITY) {
-        request->formats = format == KEYTRIM_FORMAT_UNKNOWN ? 0 : KT_HAS_GLTF;
         return true;
     }
     const bool searches = request->searches = !has_prefab && command->options.find_rigs;
-    request->formats = KT_HAS_UNITY | (has_prefab || searches ? KT_HAS_RIGGED_UNITY : 0);
     if (has_prefab) {
         request->project = kt_prefabs_read(&session->prefabs, command->rig, rig, error);
         return request->project ||
@@ -107,7 +105,7 @@ bool kt_request_configure(kt_request *request, const char *path, keytrim_error *
                         : kt_fail_at(error, "%s: rig %s", command->config, command->rig);
 }
 
-bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts *notes,
+bool kt_request_notes(const kt_request *request, const keytrim_summary *summary, kt_texts *notes,
                       keytrim_error *error) {
     const kt_command *command = request->command;
     kt_buffer line = {.arena = request->arena};
@@ -115,7 +113,8 @@ bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts
         kt_buffer_format(&line, "Settings from %s", command->config);
     }
     return (!line.failed && (!line.size || kt_texts_add(request->arena, notes, line.data)) &&
-            (format == KEYTRIM_FORMAT_UNITY || kt_preset_notes(request->arena, command, notes))) ||
+            (summary->format == KEYTRIM_FORMAT_UNITY || summary->comparison ||
+             kt_preset_notes(request->arena, command, summary, notes))) ||
            kt_fail_memory(error);
 }
 
@@ -336,7 +335,8 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
                                             .unicode = terminal.unicode,
                                             .verbose = prints_details(command),
                                             .html = command->report != NULL};
-    if (!kt_config_load(arena, command, &session->config, error)) {
+    if (keytrim_options_check(&command->options, 0, error) != KEYTRIM_OK ||
+        !kt_config_load(arena, command, &session->config, error)) {
         return false;
     }
     if (session->config.foreign && !command->quiet) {
@@ -349,12 +349,20 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
            keytrim_report_create(&options, &session->report, error) == KEYTRIM_OK;
 }
 
-bool kt_session_check_formats(const kt_session *session, unsigned formats, keytrim_error *error) {
-    const char *rig = session->command->rig;
-    return kt_command_check_formats(session->command, formats, error) &&
-           (formats & KT_HAS_UNITY || !kt_prefabs_is_rig(rig, &session->rig) ||
-            kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                    "--rig %s: the rig is a Unity asset, and no input is one", rig));
+bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
+                              keytrim_error *error) {
+    const kt_command *command = session->command;
+    keytrim_options options = command->options;
+    options.find_rigs |= rigged;
+    options.split_clips = command->split_clips ? "" : NULL;
+    options.added_files = &(keytrim_added_file){"", "", 0};
+    options.added_file_count = command->added.count > 0;
+    if (formats && !(formats & 1U << KEYTRIM_FORMAT_UNITY) &&
+        kt_prefabs_is_rig(command->rig, &session->rig)) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "--rig %s: the rig is a Unity asset, and no input is one", command->rig);
+    }
+    return keytrim_options_check(&options, formats, error) == KEYTRIM_OK;
 }
 
 void kt_session_advance(kt_session *session, double share, size_t files) {

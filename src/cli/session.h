@@ -31,8 +31,10 @@ typedef struct kt_session {
 bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *command,
                       size_t file_count, const kt_texts *places, keytrim_error *error);
 
-/* As kt_command_check_formats, and fails too for a prefab without a Unity clip. */
-bool kt_session_check_formats(const kt_session *session, unsigned formats, keytrim_error *error);
+/* Fails if a flag suits none of `formats`, a sum of `1 << keytrim_format`. `rigged` tells whether
+ * some Unity clip has a prefab, or one is looked for. */
+bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
+                              keytrim_error *error);
 
 /* Any thread may call these two. Adding a file again, with a cause, takes back its success. */
 void kt_session_advance(kt_session *session, double share, size_t files);
@@ -63,7 +65,6 @@ typedef struct kt_request {
     const char *home;     /* the file around which rigs are looked for; NULL for the input */
 
     const kt_command *command; /* with the settings for this input, once it is configured */
-    unsigned formats;          /* the input's, as a sum of KT_HAS_GLTF and its kin */
     const kt_contents *rig;    /* empty if it is not for glTF, or the input is not */
     const keytrim_project *project;
     bool searches; /* among the prefabs of `project` */
@@ -82,7 +83,7 @@ typedef struct kt_request {
 bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error);
 
 /* The lines that the summary gives about the settings. Fails only if memory runs out. */
-bool kt_request_notes(const kt_request *request, keytrim_format format, kt_texts *notes,
+bool kt_request_notes(const kt_request *request, const keytrim_summary *summary, kt_texts *notes,
                       keytrim_error *error);
 
 /* Reads the input or the other file, whose buffers are then looked for beside `path`. */

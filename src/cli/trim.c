@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/job.h"
-#include "cli/batch.h"
+#include "cli/advice.h"
 #include "cli/commands.h"
 #include "cli/io/path.h"
 #include "cli/matches.h"
@@ -50,11 +50,11 @@ static bool trim(run *r, kt_work *work, keytrim_error *error) {
         return false;
     }
     item->format = keytrim_detect(work->contents->data, work->contents->size);
-    item->formats = work->request.formats;
+    item->rigged = work->request.project != NULL;
     /* Such names are used for much besides Unity's text, such as terrain and lighting data. */
     item->skipped = item->input->widened && item->format == KEYTRIM_FORMAT_UNKNOWN;
-    if (alone && item->formats &&
-        !kt_session_check_formats(&r->batch.session, item->formats, error)) {
+    if (alone && item->format != KEYTRIM_FORMAT_UNKNOWN &&
+        !kt_session_check_formats(&r->batch.session, 1U << item->format, item->rigged, error)) {
         return false;
     }
     keytrim_options options = kt_request_options(&work->request, threads_for(work));
@@ -73,6 +73,7 @@ static bool trim(run *r, kt_work *work, keytrim_error *error) {
         return false;
     }
     item->changed = keytrim_result_summary(work->result)->changed;
+    kt_advice_weigh(work, &options);
     kt_matches_note(&r->matches, work->result, (size_t)(item - r->batch.items), item->input->path);
     return !r->destination->stage || r->destination->stage(work, error);
 }
@@ -83,7 +84,8 @@ static bool report(const kt_work *work, size_t index, keytrim_error *error) {
         .index = index, .input = item->input->path, .cause = item->cause, .skipped = item->skipped};
     kt_texts notes = {0};
     if (!item->cause) {
-        if (!kt_request_notes(&work->request, item->format, &notes, error)) {
+        if (!kt_request_notes(&work->request, keytrim_result_summary(work->result), &notes,
+                              error)) {
             return false;
         }
         file.notes = notes.items;
@@ -146,16 +148,22 @@ static bool make_items(kt_batch *batch, keytrim_error *error) {
     return true;
 }
 
-/* A file that failed may be the one that an option was meant for. */
+/* A file that failed or was skipped may be the one that an option was meant for, and then its own
+ * cause says more. */
 static bool check_formats(const kt_batch *batch, keytrim_error *error) {
-    unsigned formats = 0;
+    uint32_t formats = 0;
+    bool rigged = false;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const kt_item *item = &batch->items[i];
         const bool unknown = item->format == KEYTRIM_FORMAT_UNKNOWN;
-        const bool excused = item->cause && !item->skipped && (unknown || batch->inputs.count == 1);
-        formats |= excused ? KT_HAS_ANY : item->formats;
+        if (item->cause && !item->skipped && (unknown || batch->inputs.count == 1)) {
+            return true;
+        }
+        const bool binary = unknown && kt_path_extension(item->input->path) == KT_EXTENSION_UNITY;
+        formats |= binary ? 1U << KEYTRIM_FORMAT_UNITY : (uint32_t)!unknown << item->format;
+        rigged |= binary || item->rigged;
     }
-    return kt_session_check_formats(&batch->session, formats, error);
+    return kt_session_check_formats(&batch->session, formats, rigged, error);
 }
 
 static bool run_tasks(run *r, keytrim_error *error) {
@@ -183,16 +191,12 @@ static bool trim_all(run *r, keytrim_error *error) {
            (batch->command->simulate || destination->commit(batch, error));
 }
 
-/* Tells of warnings and failures in the order of the inputs, and returns what they amount to. */
-static kt_exit complain(const kt_batch *batch, bool warn) {
+/* Tells of failures in the order of the inputs, and returns what they amount to. */
+static kt_exit complain(const kt_batch *batch) {
     bool failed = false;
     bool changed = false;
     for (size_t i = 0; i < batch->inputs.count; i++) {
         const kt_item *item = &batch->items[i];
-        for (size_t w = 0; warn && !item->cause && w < item->warnings.count; w++) {
-            kt_complain("%s: warning: %s [%s]", item->input->path, item->warnings.items[w],
-                        item->warning_codes.items[w]);
-        }
         if (item->cause && !item->skipped) {
             kt_complain("%s: %s", item->input->path, item->cause);
             failed = true;
@@ -205,28 +209,14 @@ static kt_exit complain(const kt_batch *batch, bool warn) {
     return changed && batch->command->check ? KT_EXIT_DIFFERENT : KT_EXIT_DONE;
 }
 
-/* Goes with the summary or, if there is none, where errors go. */
-static bool tell_of_models(const kt_batch *batch, bool summarized, keytrim_error *error) {
-    const size_t count = batch->inputs.fbx_count;
-    if (!count || batch->command->quiet) {
-        return true;
-    }
+static bool tell_next_steps(const kt_batch *batch, keytrim_error *error) {
+    const kt_command *command = batch->command;
     kt_buffer text = {.arena = batch->arena};
-    kt_buffer_format(
-        &text,
-        "Passed over %zu FBX file%s, whose clips cannot be read. In Unity, select such a "
-        "clip and press Ctrl+D to get an .anim file of it; elsewhere, export to glTF.",
-        count, count == 1 ? "" : "s");
-    if (text.failed) {
-        return kt_fail_memory(error);
+    if (!command->quiet && !command->json && !command->check) {
+        kt_advice_steps(&text, batch);
     }
-    if (!summarized) {
-        kt_complain("%s", text.data);
-        return true;
-    }
-    const kt_stream stream = batch->session.stream;
-    return kt_print(stream, "\n", error) && kt_print(stream, text.data, error) &&
-           kt_print(stream, "\n", error);
+    return text.failed ? kt_fail_memory(error)
+                       : !text.size || kt_print(batch->session.stream, text.data, error);
 }
 
 static kt_exit trim_and_tell(run *r, keytrim_error *error) {
@@ -246,9 +236,12 @@ static kt_exit trim_and_tell(run *r, keytrim_error *error) {
     if (!batch->command->quiet) {
         kt_prefabs_complain(&batch->session.prefabs);
     }
-    const kt_exit status = complain(batch, done && !batch->command->quiet);
-    const bool printed = done && kt_session_print(&batch->session, error);
-    const bool told = tell_of_models(batch, printed && !batch->command->json, error) && printed &&
+    if (done && !batch->command->quiet) {
+        kt_advice_warn(batch);
+    }
+    const kt_exit status = complain(batch);
+    const bool told = done && kt_session_print(&batch->session, error) &&
+                      tell_next_steps(batch, error) &&
                       kt_session_write_page(&batch->session, error);
     return told ? status : kt_give_up(error);
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/figure.h"
+#include "base/figure.h"
 
 const char *kt_size_advice(const keytrim_weight *weight) {
     const uint64_t meshes = weight->mesh_bytes;

@@ -1,7 +1,7 @@
 /* The verbose text: every clip, and a strip of keys for each of its tracks. */
 #include <string.h>
 
-#include "report/figure.h"
+#include "base/figure.h"
 #include "report/text.h"
 #include "report/view.h"
 

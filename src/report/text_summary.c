@@ -1,61 +1,49 @@
-/* The summary: the figures of one file, or a table of several. */
+/* The summary: the figures of one file, and the parts that the table of several shares. */
 #include <string.h>
 
-#include "report/figure.h"
+#include "base/figure.h"
 #include "report/text.h"
-
-#define LABEL "  %-17s"
-/* Names come last in a table, so that it lines up however long they are. */
-#define ROW "%10s %10s %6s  %8s %8s %6s  %13s  "
-
-static const char how_to_write[] =
-    "To write the result, add -o PATH, or --in-place (keytrim undo takes that back).\n";
 
 /* ---- Weights */
 
-static void write_weight_heading(kt_buffer *out, bool comparison) {
-    kt_buffer_format(out, LABEL "%14s %14s\n", "", comparison ? "first" : "before",
-                     comparison ? "second" : "after");
-}
-
-static void write_weight(kt_buffer *out, const char *label, uint64_t before, uint64_t after) {
-    const uint64_t counts[] = {before, after};
-    kt_buffer_format(out, LABEL, label);
-    for (size_t i = 0; i < 2; i++) {
-        kt_buffer_format(out, " %13s ", kt_figure_count(counts[i]).text);
-    }
-    kt_buffer_format(out, "%7s", kt_figure_change(before, after).text);
+static void write_weight(kt_buffer *out, const char *label, uint64_t before, uint64_t after,
+                         const char *remark) {
+    kt_buffer_format(out, KT_LABEL " %13s  %13s %7s  %s", label, kt_figure_count(before).text,
+                     kt_figure_count(after).text, kt_figure_change(before, after).text, remark);
     kt_write_line_end(out);
 }
 
-/* Only the first of these two reach a build. */
-static void write_unity_keys(kt_buffer *out, const kt_totals *totals) {
+void kt_text_weights(kt_buffer *out, const kt_totals *totals, bool comparison) {
     const keytrim_weight *before = &totals->before;
     const keytrim_weight *after = &totals->after;
+    const bool unity = totals->unity_files;
+    kt_buffer_format(out, KT_LABEL "%14s %14s\n", "", comparison ? "first" : "before",
+                     comparison ? "second" : "after");
+    write_weight(out, unity ? "Runtime keys" : "Keys", before->keys - before->editor_keys,
+                 after->keys - after->editor_keys, unity ? "in the game" : "");
     if (before->editor_keys || after->editor_keys) {
-        write_weight(out, "Runtime keys", before->keys - before->editor_keys,
-                     after->keys - after->editor_keys);
-        write_weight(out, "Editor keys", before->editor_keys, after->editor_keys);
+        write_weight(out, "Editor keys", before->editor_keys, after->editor_keys, "");
     }
-}
-
-/* What the animation itself weighs. */
-static void write_storage(kt_buffer *out, const kt_totals *totals) {
-    const keytrim_weight *before = &totals->before;
-    const keytrim_weight *after = &totals->after;
-    write_weight(out, "Animation bytes", before->bytes, after->bytes);
-    if (!totals->unity_files && !totals->gzip_estimated) {
-        write_weight(out, "Gzipped bytes", before->gzip_bytes, after->gzip_bytes);
+    if (before->tracks != after->tracks) {
+        write_weight(out, unity ? "Curves" : "Tracks", before->tracks, after->tracks, "");
     }
-    if (!totals->unity_files) {
-        write_weight(out, "Timelines", before->timelines, after->timelines);
+    if (totals->gltf_files || totals->files == 1) {
+        write_weight(out, "Animation bytes", before->bytes, after->bytes, "");
     }
+    if (!unity && before->gzip_bytes) {
+        write_weight(out, "Gzipped bytes", before->gzip_bytes, after->gzip_bytes, "");
+    }
+    if (!unity) {
+        write_weight(out, "Timelines", before->timelines, after->timelines, "");
+    }
+    write_weight(out, "File bytes", before->file_bytes, after->file_bytes,
+                 unity ? "in the repository" : "");
 }
 
 /* What a file, or all of them, is made of afterwards. */
-static void write_shares(kt_buffer *out, const keytrim_weight *weight) {
+void kt_text_shares(kt_buffer *out, const keytrim_weight *weight) {
     const uint64_t others[] = {weight->mesh_bytes, weight->texture_bytes};
-    kt_buffer_format(out, LABEL "animation %s", "Share of bytes",
+    kt_buffer_format(out, KT_LABEL "animation %s", "Share of bytes",
                      kt_figure_share(kt_animation_share(weight)).text);
     for (size_t i = 0; i < 2; i++) {
         if (others[i]) {
@@ -66,10 +54,12 @@ static void write_shares(kt_buffer *out, const keytrim_weight *weight) {
     kt_write_line_end(out);
 }
 
-static void write_advice(kt_buffer *out, const keytrim_weight *weight) {
+void kt_text_advice(kt_buffer *out, const keytrim_weight *weight) {
     const char *advice = kt_size_advice(weight);
     if (advice) {
-        kt_buffer_format(out, "\n%s\n", advice);
+        kt_write_line_end(out);
+        kt_write_wrapped(out, advice, 2);
+        kt_write_line_end(out);
     }
 }
 
@@ -101,7 +91,7 @@ static const keytrim_clip_summary *next_clip(const kt_outcome *outcome,
 static void write_clip_figures(kt_buffer *out, const char *label,
                                const keytrim_clip_summary *clip) {
     kt_buffer_format(
-        out, LABEL " %13s  %13s %7s  ", label, kt_figure_count(clip->bytes_before).text,
+        out, KT_LABEL " %13s  %13s %7s  ", label, kt_figure_count(clip->bytes_before).text,
         clip->dropped ? "dropped" : kt_figure_count(clip->bytes_after).text,
         clip->dropped ? "" : kt_figure_change(clip->bytes_before, clip->bytes_after).text);
 }
@@ -142,7 +132,7 @@ static void write_clips(kt_buffer *out, const kt_outcome *outcome) {
 /* ---- One file */
 
 static void write_length(kt_buffer *out, const char *label, double metres, double size) {
-    kt_buffer_format(out, LABEL "%s", label, kt_figure_length(metres).text);
+    kt_buffer_format(out, KT_LABEL "%s", label, kt_figure_length(metres).text);
     if (metres > 0 && size > 0) {
         kt_buffer_format(out, " (%s of the size)", kt_figure_share(metres / size).text);
     }
@@ -151,7 +141,7 @@ static void write_length(kt_buffer *out, const char *label, double metres, doubl
 /* Ends a line with where a peak was, on a line of its own. */
 static void write_place(kt_buffer *out, const keytrim_peak *peak, const char *kind) {
     if (peak->clip && peak->target) {
-        kt_buffer_format(out, "\n" LABEL "in clip \"", "");
+        kt_buffer_format(out, "\n" KT_LABEL "in clip \"", "");
         kt_buffer_printable(out, peak->clip);
         kt_buffer_format(out, "\", %s \"", kind);
         kt_buffer_printable(out, peak->target);
@@ -173,7 +163,7 @@ static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
         kt_write_line_end(out);
     }
     if (summary->comparison || summary->planted.error > 0) {
-        kt_buffer_format(out, LABEL "%s", "Planted slide",
+        kt_buffer_format(out, KT_LABEL "%s", "Planted slide",
                          kt_figure_length(summary->planted.error).text);
         if (summary->allowed.planted > 0) {
             kt_buffer_format(out, " (%s allowed)", kt_figure_length(summary->allowed.planted).text);
@@ -185,7 +175,7 @@ static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
 static void write_curve_error(kt_buffer *out, const kt_outcome *outcome) {
     const keytrim_summary *summary = &outcome->summary;
     const keytrim_peak *peak = &summary->curve;
-    kt_buffer_format(out, LABEL "%s",
+    kt_buffer_format(out, KT_LABEL "%s",
                      kt_is_gltf(outcome) || summary->measured ? "Curve error" : "Largest error",
                      kt_figure_amount(peak->error, summary->curve_unit).text);
     if (summary->allowed.curve > 0) {
@@ -199,13 +189,23 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     const kt_outcome *outcome = &entry->outcome;
     const keytrim_summary *summary = &outcome->summary;
     if (kt_has_size(outcome) && outcome->before.keys) {
-        kt_buffer_format(out, LABEL "%s\n", "Model size", kt_figure_length(summary->size).text);
+        kt_buffer_format(out, KT_LABEL "%s\n", "Model size", kt_figure_length(summary->size).text);
     }
     if (summary->tolerance > 0) {
         write_length(out, "Tolerance", summary->tolerance, summary->size);
+        if (summary->spent_before > 0) {
+            kt_buffer_format(out, ", with %s spent before",
+                             kt_figure_length(summary->spent_before).text);
+        }
         kt_write_line_end(out);
     } else if (!summary->comparison && !summary->lossy) {
-        kt_buffer_format(out, LABEL "%s\n", "Tolerance", "none: lossless");
+        kt_buffer_format(out, KT_LABEL "%s\n", "Tolerance",
+                         summary->dropped_clips ? "none for the clips that stay"
+                                                : "none: lossless");
+    }
+    if (summary->dropped_clips && !summary->comparison) {
+        kt_buffer_format(out, KT_LABEL "%zu of %zu\n", "Clips removed", summary->dropped_clips,
+                         outcome->clip_count);
     }
     if (outcome->nothing_matched) {
         return;
@@ -213,7 +213,7 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     if (summary->measured && (summary->lossy || summary->comparison)) {
         write_world_errors(out, entry);
     } else if (summary->world.error > 0) {
-        kt_buffer_format(out, LABEL "%s (float rounding)\n", "Largest error",
+        kt_buffer_format(out, KT_LABEL "%s (float rounding)\n", "Largest error",
                          kt_figure_length(summary->world.error).text);
     }
     if (summary->curve.error > 0 ||
@@ -222,9 +222,9 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     }
 }
 
-static void write_unmatched(kt_buffer *out, const kt_outcome *outcome) {
+void kt_text_unmatched(kt_buffer *out, const kt_outcome *outcome) {
     for (size_t i = 0; i < outcome->unmatched_count; i++) {
-        kt_buffer_format(out, LABEL, i ? "" : "Unmatched");
+        kt_buffer_format(out, KT_LABEL, i ? "" : "Unmatched");
         kt_buffer_printable(out, outcome->unmatched[i].text);
         kt_write_line_end(out);
     }
@@ -233,7 +233,7 @@ static void write_unmatched(kt_buffer *out, const kt_outcome *outcome) {
 /* One clip may fit hundreds of prefabs. The JSON names them all. */
 enum { MOST_RIG_NAMES = 5 };
 
-static void write_rig_names(kt_buffer *out, const kt_outcome *outcome) {
+void kt_text_rig_names(kt_buffer *out, const kt_outcome *outcome) {
     for (size_t i = 0; i < outcome->rig_count && i < MOST_RIG_NAMES; i++) {
         kt_buffer_text(out, i ? ", " : "");
         kt_buffer_printable(out, outcome->rigs[i]);
@@ -272,7 +272,7 @@ static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *ent
         kt_buffer_format(out, "\n%s Nothing was written.\n%s",
                          mode == KEYTRIM_MODE_CHECK ? "This file would change."
                                                     : "This was a simulation.",
-                         how_to_write);
+                         KT_HOW_TO_WRITE);
     }
 }
 
@@ -293,127 +293,26 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     const keytrim_weight *before = &entry->outcome.before;
     const keytrim_weight *after = &entry->outcome.after;
     write_title(out, entry);
-    write_weight_heading(out, entry->status == KT_ENTRY_COMPARED);
-    write_weight(out, "Keys", before->keys, after->keys);
-    write_unity_keys(out, totals);
-    if (before->tracks != after->tracks) {
-        write_weight(out, totals->unity_files ? "Curves" : "Tracks", before->tracks, after->tracks);
-    }
-    write_storage(out, totals);
-    write_weight(out, "File bytes", before->file_bytes, after->file_bytes);
+    kt_text_weights(out, totals, entry->status == KT_ENTRY_COMPARED);
     kt_write_line_end(out);
     if (entry->outcome.clip_count > 1 ||
         (entry->outcome.clip_count && entry->outcome.clips->dropped)) {
         write_clips(out, &entry->outcome);
     }
     if (entry->status != KT_ENTRY_COMPARED && totals->gltf_files && before->keys) {
-        write_shares(out, after);
+        kt_text_shares(out, after);
     }
     if (entry->outcome.rig_count) {
-        kt_buffer_format(out, LABEL, entry->outcome.rig_count > 1 ? "Rigs" : "Rig");
-        write_rig_names(out, &entry->outcome);
+        kt_buffer_format(out, KT_LABEL, entry->outcome.rig_count > 1 ? "Rigs" : "Rig");
+        kt_text_rig_names(out, &entry->outcome);
         kt_write_line_end(out);
     }
     write_errors(out, entry);
-    write_unmatched(out, &entry->outcome);
+    kt_text_unmatched(out, &entry->outcome);
     if (entry->status != KT_ENTRY_COMPARED) {
-        write_advice(out, after);
+        kt_text_advice(out, after);
     }
     write_verdict(out, mode, entry);
-}
-
-/* ---- Several files */
-
-static void write_row_figures(kt_buffer *out, const keytrim_weight *before,
-                              const keytrim_weight *after, const char *remark) {
-    kt_buffer_format(
-        out, ROW, kt_figure_count(before->keys).text, kt_figure_count(after->keys).text,
-        kt_figure_change(before->keys, after->keys).text, kt_figure_bytes(before->file_bytes).text,
-        kt_figure_bytes(after->file_bytes).text,
-        kt_figure_change(before->file_bytes, after->file_bytes).text, remark);
-}
-
-static kt_figure row_remark(keytrim_mode mode, const kt_entry *entry) {
-    const kt_outcome *outcome = &entry->outcome;
-    if (entry->status == KT_ENTRY_UNCHANGED) {
-        return (kt_figure){"unchanged"};
-    }
-    if (mode == KEYTRIM_MODE_CHECK) {
-        return (kt_figure){"would change"};
-    }
-    if (!outcome->summary.lossy && !outcome->summary.comparison) {
-        return (kt_figure){"lossless"};
-    }
-    return outcome->summary.measured
-               ? kt_figure_length(outcome->summary.world.error)
-               : kt_figure_amount(outcome->summary.curve.error, outcome->summary.curve_unit);
-}
-
-static void write_row(kt_buffer *out, keytrim_mode mode, const kt_entry *entry) {
-    if (entry->cause) {
-        kt_buffer_format(out, ROW, "", "", "", "", "", "",
-                         entry->status == KT_ENTRY_SKIPPED ? "skipped" : "failed");
-    } else {
-        write_row_figures(out, &entry->outcome.before, &entry->outcome.after,
-                          row_remark(mode, entry).text);
-    }
-    kt_buffer_printable(out, entry->input);
-    if (entry->cause) {
-        kt_buffer_text(out, ": ");
-        kt_buffer_printable(out, entry->cause);
-    } else if (entry->outcome.rig_count) {
-        kt_buffer_text(out, ", on ");
-        write_rig_names(out, &entry->outcome);
-    }
-    kt_write_line_end(out);
-    write_unmatched(out, &entry->outcome);
-}
-
-static void write_tally(kt_buffer *out, keytrim_mode mode, const kt_totals *totals) {
-    const char *const words[KT_ENTRY_STATUSES] = {mode == KEYTRIM_MODE_WRITE ? "trimmed"
-                                                                             : "would change",
-                                                  "unchanged", "compared", "skipped", "failed"};
-    kt_buffer_text(out, kt_figure_plural(totals->files, "file").text);
-    const char *joint = ":";
-    for (size_t status = 0; status < KT_ENTRY_STATUSES; status++) {
-        if (totals->statuses[status]) {
-            kt_buffer_format(out, "%s %s %s", joint, kt_figure_count(totals->statuses[status]).text,
-                             words[status]);
-            joint = ",";
-        }
-    }
-    kt_buffer_text(out, ".\n");
-    if (mode == KEYTRIM_MODE_SIMULATE || mode == KEYTRIM_MODE_CHECK) {
-        kt_buffer_format(out, "%sNothing was written.\n%s",
-                         mode == KEYTRIM_MODE_SIMULATE ? "This was a simulation. " : "",
-                         totals->statuses[KT_ENTRY_CHANGED] ? how_to_write : "");
-    }
-}
-
-static void write_table(kt_buffer *out, const keytrim_report *report, const kt_totals *totals) {
-    const keytrim_mode mode = report->options.mode;
-    kt_buffer_format(out, ROW "File\n", "Keys", "after", "", "Size", "after", "",
-                     mode == KEYTRIM_MODE_CHECK ? "" : "Largest error");
-    for (size_t i = 0; i < report->options.file_count; i++) {
-        if (report->entries[i]) {
-            write_row(out, mode, report->entries[i]);
-        }
-    }
-    kt_write_line_end(out);
-    write_row_figures(out, &totals->before, &totals->after, "");
-    kt_buffer_text(out, "Total\n");
-    if (totals->gltf_files || totals->before.editor_keys) {
-        kt_write_line_end(out);
-        write_weight_heading(out, mode == KEYTRIM_MODE_COMPARE);
-        write_unity_keys(out, totals);
-        write_storage(out, totals);
-    }
-    if (totals->gltf_files && mode != KEYTRIM_MODE_COMPARE && mode != KEYTRIM_MODE_CHECK) {
-        write_shares(out, &totals->after);
-        write_advice(out, &totals->after);
-    }
-    kt_write_line_end(out);
-    write_tally(out, mode, totals);
 }
 
 static void write_notes(kt_buffer *out, const keytrim_report *report) {
@@ -444,7 +343,7 @@ void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
     if (!totals.files) {
         kt_buffer_text(out, "There are no files to report on.\n");
     } else if (!only || only->status == KT_ENTRY_SKIPPED) {
-        write_table(out, report, &totals);
+        kt_text_folder(out, report, &totals);
     } else if (only->status != KT_ENTRY_FAILED) {
         write_file(out, report->options.mode, only, &totals);
     }

@@ -431,6 +431,6 @@ test('a walk counts the FBX files that it passes, and --include widens it to .as
     'Settings.asset unchanged',
     'Terrain.asset skipped',
   ]);
-  assert.match(succeed(['.'], { cwd }).stdout, /2 FBX files.*Ctrl\+D/s);
+  assert.match(succeed(['.'], { cwd }).stdout, /2 FBX files.*editor package/s);
   assert.match(succeed(['.', '--exclude', 'Deep'], { cwd }).stdout, /1 FBX file\b/);
 });

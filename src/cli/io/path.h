@@ -21,9 +21,6 @@ bool kt_path_is_animation(const char *path);
 /* The ending, in lower case, of a Unity file that may hold clips among much else; or NULL. */
 const char *kt_path_unity_ending(const char *path);
 
-/* For unity_files.c. */
-#define kt_path_ends_with kt_ends_with
-
 /* The length of the "/", "C:/" or "//server/share/" that starts an absolute path; else 0. */
 size_t kt_path_root_length(const char *path);
 

@@ -50,11 +50,8 @@ typedef struct kt_command {
     bool clear;
     uint32_t keep;
 
-    keytrim_options options; /* without callbacks, threads or the rig's bytes */
-    bool has_tolerance;      /* one was given, if only 0 */
-    const char *gltf_flag;   /* the first flag given that only glTF has, or NULL */
-    const char *unity_flag;
-    const char *rig_flag;          /* the first that a Unity clip takes only with a rig */
+    keytrim_options options;       /* without callbacks, threads or the rig's bytes */
+    bool has_tolerance;            /* one was given, if only 0 */
     bool decided[KT_MOST_OPTIONS]; /* for each of the table: it was set, if only to "off" */
 } kt_command;
 
@@ -62,18 +59,7 @@ typedef struct kt_command {
 bool kt_command_parse(kt_arena *arena, const char *const *arguments, size_t count,
                       kt_command *command, keytrim_error *error);
 
-/* What is among a command's inputs. */
-enum {
-    KT_HAS_GLTF = 1,
-    KT_HAS_UNITY = 2,
-    KT_HAS_RIGGED_UNITY = 4, /* a Unity file with a prefab, or for which one is looked for */
-    KT_HAS_ANY = 7
-};
-
-/* Fails if an option was given for a format that no input has. `formats` is a sum of those. */
-bool kt_command_check_formats(const kt_command *command, unsigned formats, keytrim_error *error);
-
-/* Whether the options may move anything in a file of this format. */
-bool kt_command_is_lossy(const kt_command *command, keytrim_format format);
+/* Whether the options have any tolerance. */
+bool kt_command_is_lossy(const kt_command *command);
 
 #endif

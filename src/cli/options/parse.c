@@ -127,9 +127,6 @@ static void derive(const parser *p) {
     for (size_t i = kt_option_count; i--;) {
         const unsigned traits = p->given[i] ? kt_options[i].traits : 0;
         command->has_tolerance |= (traits & KT_BOUNDS) != 0;
-        command->gltf_flag = traits & KT_ONLY_GLTF ? kt_options[i].name : command->gltf_flag;
-        command->rig_flag = traits & KT_NEEDS_RIG ? kt_options[i].name : command->rig_flag;
-        command->unity_flag = traits & KT_ONLY_UNITY ? kt_options[i].name : command->unity_flag;
     }
     if (command->help || command->version) {
         command->action = command->help ? KT_ACTION_HELP : KT_ACTION_VERSION;
@@ -158,13 +155,29 @@ static bool check_option(parser *p, const kt_option *option) {
            fail_usage(p, "--keep needs --clear");
 }
 
+bool kt_command_is_lossy(const kt_command *command) {
+    const keytrim_options *options = &command->options;
+    bool lossy = options->max_error > 0 || options->max_error_share > 0 || options->max_size ||
+                 options->max_gzip;
+    for (size_t i = 0; i < options->joint_rule_count; i++) {
+        lossy |= options->joint_rules[i].max_error > 0;
+    }
+    for (size_t i = 0; i < options->clip_rule_count; i++) {
+        lossy |= options->clip_rules[i].max_error > 0;
+    }
+    for (size_t i = 0; i < options->curve_rule_count; i++) {
+        lossy |= options->curve_rules[i].max_error > 0;
+    }
+    return lossy;
+}
+
 static bool check_options(parser *p) {
     for (size_t i = 0; i < kt_option_count; i++) {
         if (p->given[i] && !check_option(p, &kt_options[i])) {
             return false;
         }
     }
-    return !p->command->check || !kt_command_is_lossy(p->command, KEYTRIM_FORMAT_GLB) ||
+    return !p->command->check || !kt_command_is_lossy(p->command) ||
            fail_usage(p, "--check is a lossless run: to try a tolerance, use --simulate");
 }
 

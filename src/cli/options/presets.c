@@ -7,6 +7,7 @@
 typedef struct advice {
     const char *name;
     const char *meshopt;
+    const char *loader;
     const char *dedup;
     const char *tolerance;
 } advice;
@@ -18,18 +19,19 @@ static const advice players[] = {
     {"three.js",
      "needs loader.setMeshoptDecoder(MeshoptDecoder), from "
      "three/addons/libs/meshopt_decoder.module.js",
+     "needs loader.register(keytrimAnimation), from keytrim/three",
      "shares data between tracks: clone() a clip before makeClipAdditive, or add --no-dedup", NULL},
     {"Babylon.js",
      "downloads its meshopt decoder; to host that yourself, set MeshoptCompression.Configuration",
-     NULL, NULL},
+     "needs the loader extension of keytrim/babylon", NULL, NULL},
     {"<model-viewer>", "needs meshoptDecoderLocation set to the URL of meshopt_decoder.js", NULL,
-     NULL},
-    {"PlayCanvas", "reads meshopt from version 2.24, after meshoptInitialize", NULL, nlerp},
-    {"Godot", "cannot read meshopt", NULL,
+     NULL, NULL},
+    {"PlayCanvas", "reads meshopt from version 2.24, after meshoptInitialize", NULL, NULL, nlerp},
+    {"Godot", "cannot read meshopt", NULL, NULL,
      "resamples tracks on import, and adds an error of its own"},
-    {"Blender", "reads meshopt only in its latest versions", NULL, nlerp},
-    {"Bevy", "cannot read meshopt", NULL, NULL},
-    {"glTFast", "needs the package com.unity.meshopt.decompress",
+    {"Blender", "reads meshopt only in its latest versions", NULL, NULL, nlerp},
+    {"Bevy", "cannot read meshopt", NULL, NULL, NULL},
+    {"glTFast", "misreads meshopt's translations and scales", NULL,
      "may misread data that a translation and a scale share", nlerp},
 };
 
@@ -81,11 +83,13 @@ static bool advise(kt_arena *arena, const char *player, bool applies, const char
     return !text.failed && kt_texts_add(arena, notes, text.data);
 }
 
-bool kt_preset_notes(kt_arena *arena, const kt_command *command, kt_texts *notes) {
+bool kt_preset_notes(kt_arena *arena, const kt_command *command, const keytrim_summary *summary,
+                     kt_texts *notes) {
     enum { COUNT = sizeof players / sizeof *players };
     const keytrim_options *options = &command->options;
     if (!command->players) {
-        return true;
+        return advise(arena, "The page", summary->packed,
+                      "needs a loader: keytrim/three, keytrim/babylon or keytrim/unpack", notes);
     }
     kt_buffer flags = {.arena = arena};
     for (unsigned i = 0; i < COUNT; i++) {
@@ -93,20 +97,21 @@ bool kt_preset_notes(kt_arena *arena, const kt_command *command, kt_texts *notes
             append_choice(&flags, "--for", i);
         }
     }
-    kt_buffer_format(&flags, " means%s%s%s", options->meshopt ? " --meshopt" : "",
+    kt_buffer_format(&flags, " means%s%s%s",
+                     options->meshopt && !summary->packed ? " --meshopt" : "",
                      options->quantize ? " --quantize" : "", options->dedup ? " --dedup" : "");
     if (options->meshopt_version) {
         append_choice(&flags, "--meshopt-version", options->meshopt_version);
     }
     append_choice(&flags, "--constants", options->constants);
-    const bool lossy = kt_command_is_lossy(command, KEYTRIM_FORMAT_GLB);
     bool fine = !flags.failed && kt_texts_add(arena, notes, flags.data + 1);
     for (unsigned i = 0; fine && i < COUNT; i++) {
         const advice *player = &players[i];
         fine = !(command->players >> i & 1) ||
-               (advise(arena, player->name, options->meshopt, player->meshopt, notes) &&
+               (advise(arena, player->name, summary->meshopt, player->meshopt, notes) &&
+                advise(arena, player->name, summary->packed, player->loader, notes) &&
                 advise(arena, player->name, options->dedup, player->dedup, notes) &&
-                advise(arena, player->name, lossy, player->tolerance, notes));
+                advise(arena, player->name, summary->lossy, player->tolerance, notes));
     }
     return fine;
 }

@@ -7,8 +7,9 @@
 /* Sets the options that the command's players allow, but for those that are decided. */
 void kt_preset_apply(kt_command *command);
 
-/* Adds the lines that a summary gives under --for: the flags chosen, and what each player then
- * needs. Fails only if memory runs out. */
-bool kt_preset_notes(kt_arena *arena, const kt_command *command, kt_texts *notes);
+/* Adds the lines that a summary gives: the flags that --for chose, and what a player needs for the
+ * output. Fails only if memory runs out. */
+bool kt_preset_notes(kt_arena *arena, const kt_command *command, const keytrim_summary *summary,
+                     kt_texts *notes);
 
 #endif

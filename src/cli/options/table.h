@@ -11,15 +11,12 @@ enum {
     KT_FOR_TRIM = 1 << KT_ACTION_TRIM,
     KT_FOR_COMPARE = 1 << KT_ACTION_COMPARE,
     KT_FOR_UNDO = 1 << KT_ACTION_UNDO,
-    KT_ONLY_GLTF = 1 << 8,
-    KT_ONLY_UNITY = 1 << 9,
     KT_REPEATS = 1 << 10,
-    KT_BOUNDS = 1 << 11,   /* it is a tolerance, which decides the exit status of a comparison */
-    KT_ONCE = 1 << 12,     /* a second would silently undo the first, so it is refused */
-    KT_SETTING = 1 << 13,  /* it says how to trim: the npm module and keytrim.json have it too */
-    KT_LOSES = 1 << 14,    /* it may move or remove animation, so --check does without it */
-    KT_PRESET = 1 << 15,   /* it is about what a player reads, which --for decides unless told */
-    KT_NEEDS_RIG = 1 << 16 /* it is for glTF, and for Unity clips that are given a rig */
+    KT_BOUNDS = 1 << 11,  /* it is a tolerance, which decides the exit status of a comparison */
+    KT_ONCE = 1 << 12,    /* a second would silently undo the first, so it is refused */
+    KT_SETTING = 1 << 13, /* it says how to trim: the npm module and keytrim.json have it too */
+    KT_LOSES = 1 << 14,   /* it may move or remove animation, so --check does without it */
+    KT_PRESET = 1 << 15   /* it is about what a player reads, which --for decides unless told */
 };
 
 typedef struct kt_option {

@@ -170,20 +170,18 @@ static void a_comparison_lists_what_is_unmatched(void **state) {
 }
 
 static void a_table_is_in_the_order_of_the_indices(void **state) {
-    keytrim_report *report = create((keytrim_report_options){.file_count = 5});
+    keytrim_report *report = create((keytrim_report_options){.file_count = 5, .verbose = true});
     add(report, (keytrim_report_file){.index = 3, .input = "d", .cause = "LFS", .skipped = true});
     add_result(report, 2, "c", *state);
     add_result(report, 1, "b", *state);
     add_result(report, 0, "a", *state);
     add(report, (keytrim_report_file){.index = 1, .input = "b", .cause = "no room"});
     const char *text = render(report, KEYTRIM_RENDER_SUMMARY);
-    assert_holds(
-        text, "     6,000      1,005   -83%    100 kB    36 kB   -64%        0.98 mm  a\n"
-              "                                                               failed  b: no room\n"
-              "     6,000      1,005   -83%    100 kB    36 kB   -64%        0.98 mm  c\n"
-              "                                                              skipped  d: LFS\n"
-              "\n"
-              "    12,000      2,010   -83%    200 kB    72 kB   -64%                 Total\n");
+    assert_holds(text, "    6,000   -83%   100 kB   -64%    0.98 mm  a\n"
+                       "                                     failed  b: no room\n"
+                       "    6,000   -83%   100 kB   -64%    0.98 mm  c\n"
+                       "                                    skipped  d: LFS\n");
+    assert_holds(text, "  Keys                     12,000          2,010    -83%\n");
     assert_holds(text, "4 files: 2 trimmed, 1 skipped, 1 failed.\n");
     keytrim_report_free(report);
 }

@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "report/figure.h"
+#include "base/figure.h"
 
 static void counts_are_grouped(void **state) {
     (void)state;

@@ -1,5 +1,5 @@
 /* Rounding numbers for a terminal, and lining up names there. */
-#include "report/figure.h"
+#include "base/figure.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -118,4 +118,39 @@ void kt_write_line_end(kt_buffer *out) {
         out->size--;
     }
     kt_buffer_text(out, "\n");
+}
+
+void kt_write_wrapped(kt_buffer *out, const char *text, size_t indent) {
+    size_t column = 0;
+    while (column < out->size && out->data[out->size - 1 - column] != '\n') {
+        column++;
+    }
+    for (size_t length = 0; *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, " ");
+        char *word = kt_copy_text(out->arena, text, length);
+        out->failed |= !word;
+        const size_t width = word ? kt_name_columns(word) : 0;
+        if (column > indent && column + 1 + width > KT_LINE_COLUMNS) {
+            kt_write_line_end(out);
+            column = 0;
+        }
+        const size_t gap = column < indent ? indent - column : 1;
+        kt_write_spaces(out, gap);
+        kt_buffer_printable(out, word ? word : "");
+        kt_release(out->arena, word);
+        column += gap + width;
+    }
+}
+
+void kt_write_example(kt_buffer *out, const char *label, const char *file, size_t others,
+                      const char *message) {
+    kt_buffer_text(out, label);
+    kt_write_wrapped(out, file, 2);
+    if (others) {
+        kt_write_wrapped(out, "and", 2);
+        kt_write_wrapped(out, kt_figure_plural(others, "other file").text, 2);
+    }
+    kt_write_line_end(out);
+    kt_write_wrapped(out, message, 2);
+    kt_write_line_end(out);
 }

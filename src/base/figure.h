@@ -1,6 +1,6 @@
 /* Numbers and names as people read them in a terminal. */
-#ifndef KT_REPORT_FIGURE_H
-#define KT_REPORT_FIGURE_H
+#ifndef KT_BASE_FIGURE_H
+#define KT_BASE_FIGURE_H
 
 #include "base/buffer.h"
 
@@ -23,6 +23,17 @@ size_t kt_name_columns(const char *name);
 
 /* Appends `count` spaces. */
 void kt_write_spaces(kt_buffer *out, size_t count);
+
+/* What a terminal is sure to show in one line. */
+enum { KT_LINE_COLUMNS = 80 };
+
+/* Appends the words of `text`, made printable, after a space. They start no earlier than column
+ * `indent`, and go on there in a new line where they do not fit. */
+void kt_write_wrapped(kt_buffer *out, const char *text, size_t indent);
+
+/* Appends lines that tell of a message about a file, and of how many others have its like. */
+void kt_write_example(kt_buffer *out, const char *label, const char *file, size_t others,
+                      const char *message);
 
 /* Ends the line, without the spaces that trail it. */
 void kt_write_line_end(kt_buffer *out);

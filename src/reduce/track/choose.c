@@ -19,28 +19,6 @@
  * sensitivities are upper bounds, and one so fine that a finer format would hardly save a key. */
 #define COARSEST_STEP 4.0
 #define FINE_STEP 0.15
-/* What decoding and printing leave of a quantized value. */
-#define GRID_NOISE 1e-6F
-
-/* The share of the tolerance that one step of a rounded float may use. The coarser saves a sixth
- * after gzip for a few more keys; the finer is for when keys, or bytes before gzip, are what
- * counts. */
-#define GRID_SHARE 0.85F
-#define FINE_GRID_SHARE 0.06F
-
-/* Compressed, a track of fewer keys seldom saves what a timeline of its own costs. */
-#define KEYS_FOR_OWN_TIMELINE 64U
-
-/* Where gzip has the last word, a track that is thought to need this share of its keys keeps them
- * all without a search, as floats or compressed. Nor is a timeline tried that has under HOPEFUL
- * times the keys that the search needed. Together these cost 1% of the bytes, and save a tenth of
- * the time. */
-#define DENSE 0.9
-#define DENSE_COMPRESSED 0.8
-#define HOPEFUL 1.5
-
-/* What a key costs when keys are what counts: more than any bytes. */
-#define KEY_COST 1e9
 
 typedef struct chooser {
     const kt_fitter *fitter;
@@ -51,8 +29,7 @@ typedef struct chooser {
     kt_candidate_track trial;
     kt_candidate_track best; /* of no keys until something passes */
     double best_cost;
-    bool decimated; /* the best fit's values were chosen span by span */
-    void *bytes;    /* room to store a fit, or its times */
+    void *bytes; /* room to store a fit, or its times */
 } chooser;
 
 static double timeline_cost(const chooser *self, const kt_candidate_track *fit, double share) {
@@ -92,7 +69,6 @@ static void consider(chooser *self, double timeline_share) {
         values + timeline_cost(self, fit, timeline_share) + self->key_cost * fit->count;
     if (cost < self->best_cost) {
         self->best_cost = cost;
-        self->decimated = timeline_share == OWN_SHARE;
         kt_candidate_copy(self->fitter, fit, &self->best);
     }
 }
@@ -107,15 +83,11 @@ static bool take_option(chooser *self, size_t option) {
 
 static bool is_dense(const chooser *self) {
     const kt_choice *choice = self->choice;
-    if (kt_settings_count_keys(choice->settings)) {
-        return false;
-    }
     /* Keys that even a lossless run removes would count against the clip, and the density of
      * weights is only an upper bound. */
-    return self->costs->compressed
-               ? choice->density > DENSE_COMPRESSED
-               : choice->density > DENSE && choice->exact->count == self->fitter->track->count &&
-                     self->fitter->track->path != KT_PATH_WEIGHTS;
+    return choice->density > self->fitter->objective->dense &&
+           (self->costs->compressed || (choice->exact->count == self->fitter->track->count &&
+                                        self->fitter->track->path != KT_PATH_WEIGHTS));
 }
 
 /* Uncompressed keys cost the same whatever their values, so most timelines need no fitting. */
@@ -129,8 +101,7 @@ static void choose_plain(chooser *self, kt_quantization quantization) {
     if (!kt_decimate(self->fitter, &self->decimator, false, trial)) {
         return;
     }
-    const double fewest =
-        2 + (trial->count - 2) * (kt_settings_count_keys(self->choice->settings) ? 1 : HOPEFUL);
+    const uint32_t fewest = trial->count;
     const size_t size = kt_quantized_key_size(self->fitter->track, &quantization);
     consider(self, OWN_SHARE);
     for (size_t option = option_count(self); option-- > 0;) {
@@ -183,8 +154,7 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
     const int fine = coarse + extra < finest.precision ? coarse + extra : finest.precision;
     uint32_t fewest = 2;
     trial->quantization.precision = fine;
-    if ((self->key_cost > 0 || self->fitter->key_count >= KEYS_FOR_OWN_TIMELINE) &&
-        kt_decimate(self->fitter, &self->decimator, false, trial)) {
+    if (kt_decimate(self->fitter, &self->decimator, false, trial)) {
         fewest = trial->count;
         consider(self, OWN_SHARE);
     }
@@ -197,29 +167,6 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
             consider(self, REGULAR_SHARE);
         }
     }
-    /* Where a timeline of its own has won, coarse values may do better on another. */
-    trial->quantization.precision = coarse;
-    if (self->decimated && self->key_cost == 0 && coarse < fine &&
-        kt_decimate(self->fitter, &self->decimator, false, trial)) {
-        consider(self, OWN_SHARE);
-    }
-}
-
-/* Values that an earlier tool quantized lose nothing in the same form, however coarse it is. */
-static bool lies_on_grid(chooser *self, const kt_quantization *quantization) {
-    const kt_fitter *fitter = self->fitter;
-    const kt_candidate_key key = kt_candidate_key_at(fitter, &self->trial, 0);
-    for (uint32_t k = 0; k < fitter->key_count; k++) {
-        const float *value = kt_key_value(fitter->track, fitter->first_key + k);
-        kt_quantization_round(quantization, value, key.code);
-        kt_quantization_value(quantization, key.code, key.value);
-        for (size_t c = 0; c < fitter->width; c++) {
-            if (fabsf(key.value[c] - value[c]) > GRID_NOISE) {
-                return false;
-            }
-        }
-    }
-    return true;
 }
 
 static void choose_format(chooser *self) {
@@ -233,7 +180,7 @@ static void choose_format(chooser *self) {
         const double step = kt_quantization_step(quantization) * choice->sensitivity;
         if (kt_quantization_is_filtered(quantization)) {
             choose_filtered(self, *quantization);
-        } else if (step < COARSEST_STEP || lies_on_grid(self, quantization)) {
+        } else if (step < COARSEST_STEP || quantization->storage == self->fitter->track->storage) {
             choose_plain(self, *quantization);
         }
         /* With very few keys, floats can still win by their shorter description. */
@@ -362,17 +309,6 @@ static const kt_track *choose(chooser *self) {
     return NULL;
 }
 
-/* Spans are made as long as will pass. Their values, refitted all at once, leave more room below.
- */
-static void relax(chooser *self) {
-    kt_candidate_copy(self->fitter, &self->best, &self->trial);
-    if (self->fitter->refits && self->fitter->metric->moving_count && self->trial.count > 2 &&
-        kt_refit_values(self->fitter, &self->trial)) {
-        self->best_cost = INFINITY;
-        consider(self, 0);
-    }
-}
-
 bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
                kt_track_format *format) {
     bool constant = false;
@@ -382,12 +318,12 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     }
     const size_t count = fitter->metric->count;
     kt_fitter gridded = *fitter;
-    gridded.grid_share = kt_settings_count_keys(choice->settings) ? FINE_GRID_SHARE : GRID_SHARE;
+    gridded.gridded = true;
     gridded.sensitivity = (float)choice->sensitivity;
     chooser self = {.fitter = &gridded,
                     .choice = choice,
                     .costs = &choice->settings->costs,
-                    .key_cost = choice->settings->minimize == KEYTRIM_MINIMIZE_KEYS ? KEY_COST : 0,
+                    .key_cost = fitter->objective->key_cost,
                     .best_cost = INFINITY,
                     .bytes = kt_alloc(fitter->arena, count,
                                       fitter->track->key_size + fitter->width * sizeof(float))};
@@ -406,11 +342,6 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
         *format = (kt_track_format){self.best.quantization, self.best.count == fitter->key_count &&
                                                                 self.best.count > 2 &&
                                                                 self.key_cost == 0};
-    }
-    if (self.costs->compressed) {
-        kt_refit_nudge(fitter, &self.best);
-    } else if (self.decimated) {
-        relax(&self);
     }
     return kt_track_from_candidate(arena, fitter, &self.best, result) &&
            kt_timelines_add(choice->timelines, self.best.at, self.best.count);

@@ -1,4 +1,4 @@
-/* Replaces a track by one value: the rest value, its first, or the middle of its range. */
+/* Replaces a track by one value: the rest value, or its first. */
 #include "reduce/track/choose.h"
 
 #include <string.h>
@@ -20,19 +20,6 @@ static bool passes(const kt_fitter *fitter, const float *value) {
     return kt_fitter_constant_error(fitter, value, 0, fitter->metric->count).error2 <= 1;
 }
 
-static void find_middle(const kt_fitter *fitter, float *middle) {
-    for (size_t c = 0; c < fitter->width; c++) {
-        float low = INFINITY;
-        float high = -INFINITY;
-        for (size_t s = 0; s < fitter->metric->count; s++) {
-            const float target = fitter->targets[s * fitter->width + c];
-            low = target < low ? target : low;
-            high = target > high ? target : high;
-        }
-        middle[c] = low / 2 + high / 2;
-    }
-}
-
 static bool rest_track(kt_arena *arena, const kt_track *track, const kt_choice *choice,
                        kt_track *result) {
     return kt_constant_track(arena, track, &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0},
@@ -45,27 +32,24 @@ static bool ends_where_it_starts(const kt_track *track) {
                    track->width * sizeof(float));
 }
 
-/* A value that other tracks are likely to have too, if one is near enough to `own`, or else that.
- */
-static const float *shared_value(const kt_track *track, const kt_choice *choice, const float *own) {
-    static const float neutral[][4] = {[KT_PATH_TRANSLATION] = {0, 0, 0},
-                                       [KT_PATH_ROTATION] = {0, 0, 0, 1},
-                                       [KT_PATH_SCALE] = {1, 1, 1}};
-    if (!choice->settings->dedup) {
+/* Where equal values are stored once, constants that differ only by noise become equal: to the rest
+ * value, and on a grid that is too fine to matter. */
+static const float *shared_value(const kt_track *track, const kt_choice *choice, const float *own,
+                                 float *shared) {
+    if (!choice->settings->dedup || track->width > 4) {
         return own;
     }
-    const kt_common_values *common = &choice->settings->common;
-    const float *values[] = {track->path <= KT_PATH_SCALE ? neutral[track->path] : NULL,
-                             choice->rest ? kt_common_value_of(common, track, choice->rest) : NULL,
-                             choice->rest, kt_common_value_of(common, track, own)};
-    for (size_t i = 0; i < 4; i++) {
-        /* Only the last is surely near for its size too. The others could add up along a chain. */
-        if (values[i] && kt_analyze_apart(track, own, values[i]) * choice->sensitivity <=
-                             (i < 3 ? KT_QUIET : ROUNDED / 4)) {
-            return values[i];
-        }
+    if (choice->rest &&
+        kt_analyze_apart(track, own, choice->rest) * choice->sensitivity <= KT_QUIET) {
+        own = choice->rest;
     }
-    return own;
+    kt_quantization grid = {KT_STORAGE_EXPONENTIAL, track->width, 0};
+    grid.precision = kt_quantization_usable_precision(
+        &grid, track->path, 2 * KT_QUIET / choice->sensitivity, choice->largest);
+    int32_t code[4];
+    kt_quantization_round(&grid, own, code);
+    kt_quantization_value(&grid, code, shared);
+    return shared;
 }
 
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
@@ -99,14 +83,12 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         quantization = formats.quantizations[formats.count - 2];
     }
     /* Other clips are likely to hold the rest value too, and can then share it. */
-    const float *values[] = {
-        settings->dedup && choice->rest ? shared_value(track, choice, choice->rest) : NULL,
-        shared_value(track, choice, first), fitter->ideals};
+    const float *values[] = {settings->dedup ? choice->rest : NULL, first};
     const kt_candidate_key key = kt_candidate_key_at(fitter, &fitter->spare, 0);
-    find_middle(fitter, fitter->ideals);
     for (size_t i = 0; i < sizeof values / sizeof *values && !*found; i++) {
         if (values[i]) {
-            kt_candidate_key_round(fitter, &quantization, 0, values[i], key);
+            kt_candidate_key_round(fitter, &quantization, 0,
+                                   shared_value(track, choice, values[i], fitter->ideals), key);
             *found =
                 passes(fitter, key.value) &&
                 kt_quantization_plays_well(&quantization, track, key.value, choice->sensitivity);
@@ -153,7 +135,8 @@ static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *
     }
     const kt_quantization quantization = quiet_quantization(track, choice);
     return kt_constant_track(arena, track, &quantization,
-                             shared_value(track, choice, kt_key_value(track, 0)), result);
+                             shared_value(track, choice, kt_key_value(track, 0), (float[4]){0}),
+                             result);
 }
 
 bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,

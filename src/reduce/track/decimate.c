@@ -25,17 +25,8 @@ typedef struct search {
     uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
-/* The thorough search finds fewer keys and takes longer, and gzip leaves little of the difference.
- * Going back on a span's start pays for its time only where values are coarse. */
-static const kt_effort thorough = {.beam = 4, .pulls = 8, .worth_refitting = 4, .worth_pulling = 3};
-static const kt_effort for_coarse_values = {.beam = 1, .worth_refitting = 2, .worth_pulling = 1};
-static const kt_effort quick = {.beam = 1, .worth_refitting = 1};
-
 bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator) {
-    decimator->effort = kt_settings_count_keys(fitter->settings) ? thorough
-                        : fitter->settings->costs.compressed     ? for_coarse_values
-                                                                 : quick;
-    const size_t steps = ((size_t)fitter->key_count + 2) * decimator->effort.beam;
+    const size_t steps = ((size_t)fitter->key_count + 2) * fitter->objective->beam;
     decimator->steps = kt_alloc(fitter->arena, steps, sizeof *decimator->steps);
     return decimator->steps && kt_candidate_allocate(fitter, 2 * steps, &decimator->keys);
 }
@@ -69,10 +60,10 @@ static void keep_step(search *self, path_step step, kt_candidate_key a, kt_candi
         }
         return;
     }
-    if (place == self->step_count + self->decimator->effort.beam || step.key <= self->front) {
+    if (place == self->step_count + self->fitter->objective->beam || step.key <= self->front) {
         return;
     }
-    self->found += self->found < self->decimator->effort.beam;
+    self->found += self->found < self->fitter->objective->beam;
     for (uint32_t i = self->step_count + self->found - 1; i > place; i--) {
         set_step(self, i, steps[i - 1], start_of(self, i - 1), end_of(self, i - 1));
     }
@@ -173,7 +164,7 @@ static void pull(const search *self, attempt *try, bool both) {
 }
 
 static bool fit_span(const search *self, attempt *try) {
-    const kt_effort *effort = &self->decimator->effort;
+    const kt_objective *effort = self->fitter->objective;
     kt_fitter_moments(self->fitter, try->start, try->end, &try->moments);
     if (!try->fixed_end) {
         fit_end(self, try);
@@ -271,7 +262,7 @@ static void lead(search *self, uint32_t guess) {
     const uint32_t stride = 1 + (key - start) / 12;
     /* Nearer keys may make better starts, unless this round has arrived. */
     const bool arrived = self->found && key == self->limit;
-    for (uint32_t i = 0; i < self->decimator->effort.beam && key > start + i * stride && !arrived;
+    for (uint32_t i = 0; i < self->fitter->objective->beam && key > start + i * stride && !arrived;
          i++) {
         const path_step *steps = self->decimator->steps + self->step_count;
         if (i >= self->found || steps[i].key < key - i * stride) {

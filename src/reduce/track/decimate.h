@@ -4,19 +4,10 @@
 
 #include "reduce/track/fit.h"
 
-typedef struct kt_effort {
-    uint32_t beam; /* how many keys each round goes on from */
-    int pulls;
-    /* A span that misses by less than these, squared, is worth another try with other values. */
-    float worth_refitting;
-    float worth_pulling;
-} kt_effort;
-
 /* Room for searches with one fitter. */
 typedef struct kt_decimator {
     kt_candidate_track keys; /* two for each step */
     struct kt_decimate_step *steps;
-    kt_effort effort;
 } kt_decimator;
 
 bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator);

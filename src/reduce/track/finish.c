@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "anim/cost.h"
-#include "base/hash.h"
+#include "base/table.h"
 #include "reduce/track/lossless.h"
 
 const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
@@ -136,8 +136,6 @@ static bool shrink_constants(kt_arena *scratch, const kt_rig *rig,
 }
 
 typedef struct timeline {
-    const float *times;
-    uint32_t count;
     uint32_t users;
     double cost;
     /* For one round: */
@@ -146,10 +144,12 @@ typedef struct timeline {
     uint32_t agreed;      /* how many of them want to go there */
 } timeline;
 
-typedef struct table {
+/* The different timelines of a clip. The first stands for tracks that have none. */
+typedef struct timeline_set {
+    kt_table numbers;
     timeline *slots;
-    size_t mask;
-} table;
+    uint32_t count;
+} timeline_set;
 
 typedef struct move {
     uint32_t from;
@@ -157,35 +157,19 @@ typedef struct move {
     double saving;
 } move;
 
-/* Makes room for the timelines of two versions of so many tracks, and one spare slot after. */
-static table make_table(kt_arena *arena, size_t track_count) {
-    table lines = {.mask = 3};
-    while (lines.mask < 4 * track_count) {
-        lines.mask = 2 * lines.mask + 1;
-    }
-    lines.slots = kt_alloc_zeroed(arena, lines.mask + 2, sizeof *lines.slots);
-    return lines;
+/* Makes room for the timelines of two versions of so many tracks. */
+static timeline_set make_set(kt_arena *arena, size_t track_count) {
+    return (timeline_set){
+        {.arena = arena}, kt_alloc_zeroed(arena, 2 * track_count + 1, sizeof(timeline)), 1};
 }
 
-static uint32_t find(table *lines, const kt_costs *costs, const kt_track *track) {
-    const size_t size = track->count * sizeof(float);
-    /* Hashing the ends and the middle spares reading a long shared timeline for every track. */
-    const size_t part = size < 64 ? size : 64;
-    const char *bytes = (const char *)track->times;
-    uint64_t hash = kt_hash(track->count, bytes, part);
-    hash = kt_hash(kt_hash(hash, bytes + (size - part) / 2, part), bytes + size - part, part);
-    for (size_t at = (size_t)hash & lines->mask;; at = (at + 1) & lines->mask) {
-        timeline *line = &lines->slots[at];
-        if (!line->times) {
-            *line = (timeline){.times = track->times,
-                               .count = track->count,
-                               .cost = kt_cost_times(costs, track->times, track->count)};
-        }
-        if (line->count == track->count &&
-            (line->times == track->times || !memcmp(line->times, track->times, size))) {
-            return (uint32_t)at;
-        }
+static uint32_t find(timeline_set *lines, const kt_costs *costs, const kt_track *track) {
+    const kt_table_key key = {.bytes = track->times, .size = track->count * sizeof(float)};
+    const uint32_t number = kt_table_number(&lines->numbers, &key, lines->count);
+    if (number == lines->count) {
+        lines->slots[lines->count++].cost = kt_cost_times(costs, track->times, track->count);
     }
+    return number;
 }
 
 static void tally(timeline *lines, const move *moves, size_t count) {
@@ -229,9 +213,7 @@ static double values_cost(const kt_costs *costs, const kt_track *track) {
 static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
                                   const bool *settled, kt_track *results) {
     enum { MOST_MOVES = 16 }; /* rounds of them; this bounds the time */
-    table lines = make_table(scratch, clip->track_count);
-    /* One slot past the table stands for the tracks that have no timeline to share. */
-    const uint32_t none = (uint32_t)lines.mask + 1;
+    timeline_set lines = make_set(scratch, clip->track_count);
     move *moves = kt_alloc(scratch, clip->track_count, sizeof *moves);
     if (!lines.slots || !moves) {
         return false;
@@ -239,9 +221,9 @@ static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, cons
     for (size_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
         move *m = &moves[t];
-        m->to = results[t].count && results[t].times ? find(&lines, costs, &results[t]) : none;
+        m->to = results[t].count && results[t].times ? find(&lines, costs, &results[t]) : 0;
         const bool free_to_stay =
-            m->to != none && results[t].count < track->count && !(settled && settled[t]);
+            m->to && results[t].count < track->count && !(settled && settled[t]);
         m->from = free_to_stay ? find(&lines, costs, track) : m->to;
         m->saving = free_to_stay ? values_cost(costs, track) - values_cost(costs, &results[t]) : 0;
         lines.slots[m->from].users++;
@@ -254,7 +236,7 @@ static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, cons
             results[t] = clip->tracks[t];
         }
     }
-    return true;
+    return !lines.numbers.failed;
 }
 
 enum { MOST_ROUNDS = 4 };
@@ -301,7 +283,7 @@ bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const k
                   double *cost) {
     const kt_costs *costs = &settings->costs;
     kt_arena scratch = kt_job_scratch(job);
-    table lines = make_table(&scratch, clip->track_count);
+    timeline_set lines = make_set(&scratch, clip->track_count);
     *cost = 0;
     for (size_t t = 0; lines.slots && t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
@@ -312,5 +294,5 @@ bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const k
         }
     }
     kt_arena_clear(&scratch);
-    return lines.slots || kt_fail_memory(job->error);
+    return (lines.slots && !lines.numbers.failed) || kt_fail_memory(job->error);
 }

@@ -27,6 +27,19 @@
 
 enum { SPARE_KEYS = 4 };
 
+/* The thorough search finds fewer keys and takes longer, and a coder leaves little of the
+ * difference. The coarse grid saves a sixth after gzip, for a few more keys. */
+const kt_objective *kt_objective_of(const kt_reduce_settings *settings) {
+    static const kt_objective keys = {true, 1e9, 0.06F, INFINITY, 4, 8, 4, 3};
+    static const kt_objective bytes = {true, 0, 0.06F, INFINITY, 4, 8, 4, 3};
+    static const kt_objective gzipped = {false, 0, 0.85F, 0.9, 1, 0, 1, 0};
+    static const kt_objective coded = {false, 0, 0.85F, 0.8, 1, 0, 2, 1};
+    return settings->minimize == KEYTRIM_MINIMIZE_KEYS ? &keys
+           : settings->costs.compressed                ? &coded
+           : settings->quantize                        ? &bytes
+                                                       : &gzipped;
+}
+
 KT_INLINE kt_quad to_unit(kt_quad turn) {
     const float excess = kt_quad_dot(turn, turn) - 1;
     if (fabsf(excess) < KT_USUAL_EXCESS) {
@@ -101,6 +114,7 @@ static void find_keys(kt_fitter *fitter) {
 
 bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     const size_t count = fitter->metric->count;
+    fitter->objective = kt_objective_of(fitter->settings);
     fitter->track = fitter->metric->track;
     fitter->measure = KT_DISPATCH(kt_metric_span_error);
     fitter->width = fitter->track->width;
@@ -191,13 +205,13 @@ static float slope_at(const kt_fitter *fitter, uint32_t sample) {
 }
 
 static float grid_for(const kt_fitter *fitter, float slope, float coarsest) {
-    const float grid = fitter->grid_share / slope;
+    const float grid = fitter->objective->grid_share / slope;
     return power_below(grid < coarsest ? grid : coarsest);
 }
 
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
                             uint32_t sample, const float *ideal, kt_candidate_key key) {
-    const bool gridded = quantization->storage == KT_STORAGE_FLOAT && fitter->grid_share > 0;
+    const bool gridded = quantization->storage == KT_STORAGE_FLOAT && fitter->gridded;
     const float slope = gridded ? slope_at(fitter, sample) : 0;
     if (fitter->track->path == KT_PATH_ROTATION) {
         const kt_quad unit = to_unit(kt_quad_load(ideal));

@@ -28,6 +28,7 @@ typedef struct kt_candidate_track {
 typedef struct kt_fitter {
     const kt_error_metric *metric;
     const kt_reduce_settings *settings;
+    const kt_objective *objective;
     const kt_track *track;
     kt_span_error (*measure)(const kt_error_metric *, const kt_span *, size_t, size_t, float);
     size_t width;
@@ -38,9 +39,7 @@ typedef struct kt_fitter {
      * the original's values on `seam`. If not, they also play before and after the track. */
     bool seamed;
     kt_quantization seam;
-    /* Refitted floats are rounded to a power of two that uses up to this share of the tolerance,
-     * unless it is 0. Their last bits would be noise, which gzip cannot pack. */
-    float grid_share;
+    bool gridded;      /* refitted floats are rounded as the objective asks */
     float sensitivity; /* stands in for the metric's slope */
     float widest_turn; /* the squared angle of the longest arc that may replace others */
 

@@ -2,20 +2,12 @@
 #include "reduce/track/refit.h"
 
 #include <assert.h>
-#include <stdlib.h>
-
-#include "anim/cost.h"
 
 /* A span that misses by more than this, squared, is not worth mending. */
 #define HOPELESS 4.0F
-/* A nudge must save this many bits, and leave room for the tracks below: a squared share. */
-#define NUDGE_GAIN 2.5F
-#define NUDGE_LIMIT 0.7F
 
 /* Mending pulls a span so many times, and tries neighbouring codes once. More rarely succeed. */
 enum { MOST_TRIES = 12, DESCENT_TRY = 3 };
-/* The farthest that a code is nudged in one go, and the most keys that a flicker lasts. */
-enum { NUDGE_REACH = 4, FLICKER_KEYS = 8 };
 
 static float *ideal_of(const kt_fitter *fitter, size_t key) {
     return fitter->ideals + key * fitter->width;
@@ -222,78 +214,4 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
         key -= key > 1;
     }
     return true;
-}
-
-static float cost_between(int32_t before, int32_t code, int32_t after) {
-    return kt_cost_step(code - before) + kt_cost_step(after - code);
-}
-
-/* Gives a key another code on one axis, if that passes within a squared limit. */
-static bool recode(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
-                   uint32_t axis, int32_t code, float limit2) {
-    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
-    const kt_candidate_key kept = kt_candidate_key_at(fitter, &fitter->spare, 0);
-    kt_candidate_key_copy(fitter, own, kept);
-    own.code[axis] = code;
-    const bool passes = try_code(fitter, fit, key, true, limit2) <= limit2;
-    if (!passes) {
-        kt_candidate_key_copy(fitter, kept, own);
-    }
-    return passes;
-}
-
-/* Whether a code leaves a steady value by one step, only to return soon. `codes` are one axis's,
- * from that key on, of which `left` follow. Mending that pays only once all its keys are mended. */
-static bool flickers(const int32_t *codes, ptrdiff_t width, size_t left) {
-    const int32_t steady = codes[-width];
-    if (abs(codes[0] - steady) != 1 || codes[-2 * width] != steady) {
-        return false;
-    }
-    ptrdiff_t next = 1;
-    while (next < FLICKER_KEYS && (size_t)next < left && codes[next * width] == codes[0]) {
-        next++;
-    }
-    return codes[0] > steady ? codes[next * width] <= steady : codes[next * width] >= steady;
-}
-
-/* The cost is concave in the differences, so the cheapest codes are those of the neighbours. */
-static void nudge_axis(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
-                       uint32_t axis) {
-    const ptrdiff_t width = (ptrdiff_t)fitter->width;
-    const int32_t *codes = kt_candidate_key_at(fitter, fit, key).code + axis;
-    const int32_t before = codes[-width];
-    const int32_t after = codes[width];
-    const int32_t code = codes[0];
-    if (key > 1 && flickers(codes, width, fit->count - 1 - key) &&
-        kt_quantization_contains(&fit->quantization, before) &&
-        recode(fitter, fit, key, axis, before, 1)) {
-        return;
-    }
-    /* Between its neighbours, a code seldom gains enough. */
-    if ((code - before) * (int64_t)(after - code) >= 0) {
-        return;
-    }
-    const int32_t toward = abs(code - before) <= abs(code - after) ? before : after;
-    const int32_t choices[2] = {toward, code + (toward > code ? 1 : -1)};
-    const float limit2 = fitter->metric->moving_count ? NUDGE_LIMIT : 1;
-    const float cost = cost_between(before, code, after) - NUDGE_GAIN;
-    for (int i = abs(toward - code) > NUDGE_REACH; i < 1 + (abs(toward - code) > 1); i++) {
-        if (cost_between(before, choices[i], after) < cost &&
-            kt_quantization_contains(&fit->quantization, choices[i]) &&
-            recode(fitter, fit, key, axis, choices[i], limit2)) {
-            return;
-        }
-    }
-}
-
-void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit) {
-    const uint32_t axes = fitter->refits ? kt_quantization_axes(&fit->quantization) : 0;
-    /* The codes of seams are of another precision. */
-    const uint32_t margin = 1 + fitter->seamed;
-    for (uint32_t key = margin; key + margin < fit->count; key++) {
-        const bool movable = is_free(fitter, fit, key);
-        for (uint32_t axis = 0; movable && axis < axes; axis++) {
-            nudge_axis(fitter, fit, key, axis);
-        }
-    }
 }

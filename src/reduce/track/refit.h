@@ -8,8 +8,4 @@
  * ends with the original. Fails if it finds none that pass. */
 bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit);
 
-/* Moves the codes of a fit that passes toward those of their neighbours, which compress better, as
- * far as it still passes. */
-void kt_refit_nudge(const kt_fitter *fitter, kt_candidate_track *fit);
-
 #endif

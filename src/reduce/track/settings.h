@@ -38,10 +38,25 @@ static inline bool kt_settings_keep_holds(const kt_reduce_settings *settings) {
     return settings->planted < 1;
 }
 
-/* Whether keys are what is to be fewest, or bytes in proportion. If not, gzip has the last word. */
+/* What is to be least. It sets how hard the search tries, and what it trades for what. */
+typedef struct kt_objective {
+    bool counts_keys; /* keys, or bytes in proportion; if not, a coder has the last word */
+    double key_cost;  /* besides its bytes */
+    /* The share of the tolerance that one step of a rounded float may use. Its last bits would be
+     * noise, which gzip cannot pack. */
+    float grid_share;
+    double dense;  /* a track thought to need this share of its keys keeps all, without a search */
+    uint32_t beam; /* how many keys each round of the search goes on from */
+    int pulls;     /* toward a span's worst sample */
+    /* A span that misses by less than these, squared, is worth another try with other values. */
+    float worth_refitting;
+    float worth_pulling;
+} kt_objective;
+
+const kt_objective *kt_objective_of(const kt_reduce_settings *settings);
+
 static inline bool kt_settings_count_keys(const kt_reduce_settings *settings) {
-    return settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
-           (settings->quantize && !settings->costs.compressed);
+    return kt_objective_of(settings)->counts_keys;
 }
 
 #endif

@@ -10,6 +10,7 @@
 typedef struct kt_costs {
     /* Keys are delta-coded and gzipped, and may take the filtered forms of anim/track.h. */
     bool compressed;
+    bool packed;      /* compressed, but by the packed stream's coder, and on grids */
     float channel;    /* for a track to exist at all */
     float values;     /* to describe an array of values that no other track has */
     float timeline;   /* to describe an array of times that no other track has */

@@ -8,8 +8,12 @@
 #include "anim/curve.h"
 #include "anim/math.h"
 #include "anim/quaternion_filter.h"
+#include "pack/decoder/unpack.h"
 
 size_t kt_storage_size(kt_storage storage) {
+    if (storage == KT_STORAGE_GRID) {
+        return sizeof(kt_grid_code);
+    }
     switch (kt_storage_played(storage)) {
     case KT_STORAGE_FLOAT:
         return 4;
@@ -28,7 +32,8 @@ kt_storage kt_storage_played(kt_storage storage) {
     if (storage == KT_STORAGE_QUATERNION) {
         return KT_STORAGE_SNORM16;
     }
-    return storage == KT_STORAGE_EXPONENTIAL ? KT_STORAGE_FLOAT : storage;
+    return storage == KT_STORAGE_EXPONENTIAL || storage == KT_STORAGE_GRID ? KT_STORAGE_FLOAT
+                                                                           : storage;
 }
 
 static float signed_unit(float code, float one) {
@@ -72,7 +77,7 @@ static float decode_component(kt_storage storage, const uint8_t *bytes) {
 }
 
 void kt_storage_decode(kt_storage storage, const void *stored, size_t count, float *values) {
-    assert(storage != KT_STORAGE_QUATERNION || count % 4 == 0);
+    assert(storage != KT_STORAGE_GRID && (storage != KT_STORAGE_QUATERNION || count % 4 == 0));
     const uint8_t *bytes = stored;
     if (storage == KT_STORAGE_FLOAT) {
         memcpy(values, stored, count * sizeof *values);

@@ -15,6 +15,7 @@ typedef enum kt_storage {
     /* The filtered forms of meshoptimizer, which carry their precision in each element. */
     KT_STORAGE_QUATERNION,  /* plays as four SNORM16 */
     KT_STORAGE_EXPONENTIAL, /* plays as FLOAT */
+    KT_STORAGE_GRID,        /* of a packed stream: each component a kt_grid_code; plays as FLOAT */
     KT_STORAGE_OPAQUE       /* anything else: keys can be copied, but not made */
 } kt_storage;
 
@@ -24,8 +25,8 @@ size_t kt_storage_size(kt_storage storage);
 /* The form that a player sees once filters are undone. */
 kt_storage kt_storage_played(kt_storage storage);
 
-/* Decodes `count` components, a multiple of four for quaternions, as a player does. `stored` need
- * not be aligned. */
+/* Decodes `count` components, a multiple of four for quaternions, as a player does. Not for grids.
+ * `stored` need not be aligned. */
 void kt_storage_decode(kt_storage storage, const void *stored, size_t count, float *values);
 
 /* An index that is absent, or out of range. */

@@ -4,10 +4,10 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export JOBS
 
 # scripts/need installs whichever of these are missing, and says so.
-BUILD_PACKAGES = gcc g++ libc6-dev cmake zlib1g-dev libdraco-dev
+BUILD_PACKAGES = gcc g++ libc6-dev cmake zlib1g-dev libdeflate-dev libdraco-dev
 TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libmeshoptimizer-dev libyaml-dev gltfpack chromium git strace node_modules
 
-.PHONY: all demo test test-fresh hashes lint fuzz coverage bench install studio dist test-dist clean
+.PHONY: all demo test test-fresh hashes lint fuzz coverage bench install studio npm dist test-dist clean
 
 all:
 	@scripts/need $(BUILD_PACKAGES)
@@ -53,8 +53,8 @@ install:
 	@scripts/build release -DCMAKE_INSTALL_PREFIX="$(PREFIX)"
 	cmake --install build
 
-studio:
-	packaging/dist studio
+studio npm:
+	packaging/dist $@
 
 dist:
 	packaging/dist

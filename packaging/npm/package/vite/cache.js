@@ -4,13 +4,15 @@ import { once } from 'node:events';
 import { access, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { KeytrimError } from '../error.js';
+import { findGltfpack } from '../gltfpack.js';
 
 /**
  * @typedef {object} Entry
  * @property {Record<string, string>} copies for the model and each of its buffers, the trimmed file
  * @property {Record<string, string>} inputs for each other file that was read, its hash
  * @property {import('../index.js').Summary} summary
- * @typedef {import('./settings.js').Project} Project
+ * @typedef {import('./worker.js').Job} Job
  */
 
 /** @param {...(string | Uint8Array)} parts */
@@ -51,25 +53,36 @@ export class Cache {
   #module;
   /** @type {Map<string, Promise<Entry>>} */
   #running = new Map();
+  /** Starting a worker takes longer than trimming a small model. @type {Worker[]} */
+  #idle = [];
 
   /** @param {string} folder */
   constructor(folder) {
     this.folder = folder;
   }
 
-  /** @param {string} file @param {Buffer} bytes @param {Project} project @returns {Promise<Entry>} */
-  async trim(file, bytes, project) {
-    const key = hashOf(await this.#version, file, bytes, project.folder, ...project.texts);
+  /** @param {Job} job @returns {Promise<Entry>} */
+  async trim(job) {
+    const { file, bytes } = job.model;
+    const { folder, texts, gltfpack } = job.project;
+    const meshes = gltfpack ? JSON.stringify([gltfpack, findGltfpack().version]) : '';
+    const key = hashOf(await this.#version, file, bytes, meshes, folder, ...texts);
     const index = join(this.folder, `${key}.json`);
-    const make = async () => (await recall(index)) ?? this.#store(index, file, bytes, project);
+    const make = async () => (await recall(index)) ?? this.#store(index, job);
     const entry = this.#running.get(key) ?? make().finally(() => this.#running.delete(key));
     this.#running.set(key, entry);
     return entry;
   }
 
-  /** @param {string} index @param {string} file @param {Buffer} bytes @param {Project} project */
-  async #store(index, file, bytes, project) {
-    const { data, buffers, summary, inputs } = await this.#work(file, bytes, project);
+  /** Ends the workers that wait. Others start if more models come. */
+  async rest() {
+    await Promise.all(this.#idle.splice(0).map((worker) => worker.terminate()));
+  }
+
+  /** @param {string} index @param {Job} job */
+  async #store(index, job) {
+    const { file } = job.model;
+    const { data, buffers, summary, inputs } = await this.#work(job);
     /** @type {Entry} */
     const entry = { summary, copies: {}, inputs: {} };
     for (const [path, content] of inputs) entry.inputs[path] = hashOf(content);
@@ -82,14 +95,17 @@ export class Cache {
     return entry;
   }
 
-  /**
-   * @param {string} file @param {Buffer} bytes @param {Project} project
-   * @returns {Promise<import('./worker.js').Done>}
-   */
-  async #work(file, bytes, project) {
+  /** @param {Job} job @returns {Promise<import('./worker.js').Done>} */
+  async #work(job) {
     const module = await (this.#module ??= this.#code.then(WebAssembly.compile));
-    const workerData = { module, file, bytes, project };
-    const worker = new Worker(new URL('worker.js', import.meta.url), { workerData, execArgv: [] });
-    return (await once(worker, 'message'))[0];
+    const options = { workerData: { module }, execArgv: [] };
+    const worker = this.#idle.pop() ?? new Worker(new URL('worker.js', import.meta.url), options);
+    worker.ref();
+    worker.postMessage(job);
+    const [{ done, code, message }] = await once(worker, 'message');
+    worker.unref();
+    this.#idle.push(worker);
+    if (!done) throw new KeytrimError(code, message);
+    return done;
   }
 }

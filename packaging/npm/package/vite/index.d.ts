@@ -1,17 +1,17 @@
 import type { FilterPattern, Plugin } from 'vite';
-import type { TrimOptions } from '../index.js';
+import type { FileOptions, TrimOptions } from '../index.js';
 
 type NoSetting =
   'buffers' | 'rigBuffers' | 'rigs' | 'config' | 'path' | 'report' | 'exactGzip' | 'onProgress';
 
 /** What `keytrim.json` may hold. */
-export interface Settings extends Omit<TrimOptions, NoSetting | 'rig'> {
+export interface Settings extends Omit<TrimOptions, NoSetting | keyof FileOptions | 'rig'> {
   /** The path, from Vite's root, of a model that lends its meshes to one that has none. */
   rig?: string;
 }
 
 /** Settings given here win over those of `keytrim.json`. */
-export interface Options extends Settings {
+export interface Options extends Settings, Pick<FileOptions, 'gltfpack'> {
   /** Other settings for the models that `files` matches. */
   overrides?: (Settings & { files: string | string[] })[];
   /** Another file than the nearest `keytrim.json` at or above Vite's root, or `false` for none. */

@@ -1,39 +1,51 @@
 // What the plug-in must know of a model before it is trimmed.
-import { dirname, resolve } from 'node:path';
-import { unescape } from 'node:querystring';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { externalOf, isRemote, jsonOf, pathOf, withJson } from '../gltf.js';
 
 export const MODEL = /\.(glb|gltf|vrm|vrma)$/i;
 
-const GLB_JSON_LENGTH = 12;
-const GLB_JSON = 20;
+/**
+ * @typedef {object} Model
+ * @property {string} file
+ * @property {Uint8Array} bytes in which each buffer's URI is relative
+ * @property {boolean} animated true of one that cannot be read, so that keytrim says what is wrong
+ * @property {string[]} buffers the paths of its external ones; '' for one that the project lacks
+ * @property {boolean} hasNeighbours whether it refers to any file by a relative URI
+ */
 
-/** @param {Buffer} bytes */
-function jsonOf(bytes) {
-  const isGlb = bytes.toString('latin1', 0, 4) === 'glTF';
-  const end = isGlb ? GLB_JSON + bytes.readUint32LE(GLB_JSON_LENGTH) : bytes.length;
-  return new TextDecoder().decode(bytes.subarray(isGlb ? GLB_JSON : 0, end)).replace(/\0+$/, '');
+/** @typedef {Pick<import('vite').ResolvedConfig, 'base' | 'publicDir'>} Site */
+
+/** The file that a URI leads to. One from the site's root is in public/.
+ * @param {Site} site @param {string} model @param {string} uri */
+function fileAt({ base, publicDir }, model, uri) {
+  if (isRemote(uri)) return '';
+  const path = pathOf(uri);
+  if (!path.startsWith('/')) return resolve(dirname(model), path);
+  return publicDir && join(publicDir, path.startsWith(base) ? path.slice(base.length) : path);
 }
 
-/**
- * Whether a model is animated, and the files beside it that it refers to: all, and its buffers.
- * One that cannot be read counts as animated, so that keytrim says what is wrong with it.
- * @param {string} file @param {Buffer} bytes
- * @returns {{ animated: boolean, needs: string[], buffers: string[] }}
- */
-export function outline(file, bytes) {
-  /** @param {{ uri?: string }[]} items */
-  const filesOf = (items = []) =>
-    items.flatMap(({ uri }) =>
-      !uri || /^([a-z][\w+.-]*:|\/)/i.test(uri) ? [] : [resolve(dirname(file), unescape(uri))],
-    );
-  try {
-    const { animations, buffers, images } = JSON.parse(jsonOf(bytes));
-    return {
-      animated: animations?.length > 0,
-      needs: [...filesOf(buffers), ...filesOf(images)],
-      buffers: filesOf(buffers),
-    };
-  } catch {
-    return { animated: true, needs: [], buffers: [] };
+/** @param {string} model @param {string} file */
+const uriOf = (model, file) =>
+  relative(dirname(model), file).split(sep).map(encodeURIComponent).join('/');
+
+/** @param {Site} site @param {string} file @param {Uint8Array} bytes @returns {Model} */
+export function outline(site, file, bytes) {
+  const json = jsonOf(bytes);
+  const [external, images] = [json?.buffers, json?.images].map(externalOf);
+  const buffers = external.map(({ uri }) => fileAt(site, file, uri));
+  const isRelative = (/** @type {{ uri: string }} */ { uri }) => !isRemote(uri) && uri[0] !== '/';
+  const hasNeighbours = [...external, ...images].some(isRelative);
+  // The library reads no absolute path, and the same buffer is reached by a relative one.
+  const rooted = external.filter((buffer, i) => buffers[i] && !isRelative(buffer));
+  for (const buffer of rooted) {
+    const [suffix] = buffer.uri.match(/[?#][^]*/) ?? [''];
+    buffer.uri = uriOf(file, fileAt(site, file, buffer.uri)) + suffix;
   }
+  return {
+    file,
+    bytes: rooted.length ? withJson(bytes, json) : bytes,
+    animated: !json || json.animations?.length > 0 || Boolean(json.extensions?.KEYTRIM_animation),
+    buffers,
+    hasNeighbours,
+  };
 }

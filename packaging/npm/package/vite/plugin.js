@@ -3,8 +3,8 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { unescape } from 'node:querystring';
 import { normalizePath } from 'vite';
+import { pathOf } from '../gltf.js';
 import { MODEL } from './model.js';
 import { Trimmer } from './trimmer.js';
 
@@ -53,14 +53,13 @@ function importedModels(trimmer) {
  * @param {import('vite').ResolvedConfig} config @param {Trimmer} trimmer
  * @returns {import('vite').Connect.NextHandleFunction}
  */
-function servePublic({ base, publicDir, server }, trimmer) {
+function servePublic({ publicDir, server }, trimmer) {
   /** For each buffer, the model that was served with it. @type {Map<string, string>} */
   const owners = new Map();
   /** @param {string} url */
   async function contentAt(url) {
-    const path = unescape(url.split('?')[0]);
-    const file = join(publicDir, path.slice(base.length));
-    if (!publicDir || !path.startsWith(base) || !file.startsWith(join(publicDir, '/'))) return;
+    const file = join(publicDir, pathOf(url));
+    if (!file.startsWith(join(publicDir, '/'))) return;
     const model = MODEL.test(file) ? file : owners.get(file);
     if (!model || /[?&]import\b/.test(url)) return;
     const { copies } = await trimmer.published(model);
@@ -68,7 +67,7 @@ function servePublic({ base, publicDir, server }, trimmer) {
     return copies[file] ? readFile(copies[file]) : undefined;
   }
   return (request, response, next) =>
-    contentAt(request.originalUrl ?? '').then((content) => {
+    contentAt(request.url ?? '').then((content) => {
       if (!content) return next();
       response.writeHead(200, {
         ...server.headers,
@@ -80,10 +79,24 @@ function servePublic({ base, publicDir, server }, trimmer) {
     }, next);
 }
 
+/**
+ * Puts a handler just before Vite's own for public/. It then comes after the CORS headers, the check
+ * of the host, proxies and the removal of `base`, which no hook gives in every version.
+ * @param {import('vite').ViteDevServer} server @param {import('vite').Connect.NextHandleFunction} handle
+ */
+function beforePublicFiles({ middlewares: { stack } }, handle) {
+  const place = stack.findIndex(
+    (layer) => 'name' in layer.handle && layer.handle.name === 'viteServePublicMiddleware',
+  );
+  if (place >= 0) stack.splice(place, 0, { route: '', handle });
+}
+
 /** @type {typeof import('./index.js').keytrim} */
 export function keytrim(options = {}) {
   /** @type {Trimmer} */
   let trimmer;
+  /** @type {import('vite').ResolvedConfig} */
+  let resolved;
   /** @type {Plugin} */
   const publicModels = {
     name: 'keytrim',
@@ -92,14 +105,18 @@ export function keytrim(options = {}) {
       worker: { plugins: () => [importedModels(() => trimmer)] },
     }),
     configResolved(config) {
+      resolved = config;
       trimmer = new Trimmer(config, options);
     },
     configureServer(server) {
-      server.middlewares.use(servePublic(server.config, trimmer));
+      server.watcher.on('all', (_event, path) => MODEL.test(path) && trimmer.forget());
+      return () => beforePublicFiles(server, servePublic(server.config, trimmer));
     },
+    buildStart: () => trimmer.forget(),
+    closeBundle: () => trimmer.rest(),
     // Vite has copied public/ by the time it writes these over the copies.
     async generateBundle() {
-      const { publicDir, build } = this.environment.config;
+      const { publicDir, build } = this.environment?.config ?? resolved; // Vite 5 has no environments
       const models = build.copyPublicDir ? await trimmer.publicModels() : [];
       for (const { copies } of await Promise.all(models.map((file) => trimmer.published(file)))) {
         for (const [source, copy] of Object.entries(copies)) {

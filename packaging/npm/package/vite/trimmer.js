@@ -12,8 +12,9 @@ import { readProject } from './settings.js';
  * @property {Record<string, string>} copies for each file that is replaced, its trimmed copy
  * @property {string[]} watched the files whose change makes those outdated
  *
- * @typedef {(model: ReturnType<typeof outline>) => Promise<string>} Objection
- *   why a model must stay as it is, if it must
+ * @typedef {import('./model.js').Model} Model
+ * @typedef {import('./settings.js').Project} Project
+ * @typedef {(model: Model) => Promise<string>} Objection why a model must stay as it is, if it must
  */
 
 // More would be faster on some machines, but each model may take up to 4 GB.
@@ -43,6 +44,10 @@ export class Trimmer {
   #busy = 0;
   /** @type {((value?: unknown) => void)[]} */
   #waiting = [];
+  /** For each buffer's path, the models that use it. @type {Promise<Map<string, Set<string>>> | undefined} */
+  #users;
+  /** The imported models that have buffers, which may lie in public/. @type {Map<string, string[]>} */
+  #importedBuffers = new Map();
 
   /** @param {import('vite').ResolvedConfig} config @param {import('./index.js').Options} options */
   constructor(config, { include, exclude, ...options }) {
@@ -59,10 +64,19 @@ export class Trimmer {
     return names.filter((name) => MODEL.test(name)).map((name) => join(publicDir, name));
   }
 
+  /** Call it when models may have come, gone or changed. */
+  forget() {
+    this.#users = undefined;
+  }
+
+  rest() {
+    return this.#cache.rest();
+  }
+
   /** @param {string} path @returns {Promise<Trimmed>} */
   imported(path) {
-    return this.#inTurn(resolve(path), async ({ needs }) =>
-      needs.length
+    return this.#inTurn(resolve(path), async ({ buffers, hasNeighbours }) =>
+      hasNeighbours || buffers.length
         ? 'it refers to other files, which Vite does not follow; move it to public/'
         : '',
     );
@@ -71,18 +85,36 @@ export class Trimmer {
   /** @param {string} file @returns {Promise<Trimmed>} */
   published(file) {
     return this.#inTurn(file, async ({ buffers }) => {
-      const { publicDir } = this.#config;
-      if (buffers.some((buffer) => !buffer.startsWith(join(publicDir, '/')))) {
+      if (!buffers.every((buffer) => this.#isPublic(buffer))) {
         return 'it has a buffer outside public/';
       }
-      for (const other of buffers.length ? await this.publicModels() : []) {
-        const theirs = other === file ? [] : outline(other, await contentOf(other)).buffers;
-        if (theirs.some((buffer) => buffers.includes(buffer))) {
-          return `it shares a buffer with ${this.#nameOf(other)}`;
+      for (const buffer of buffers) {
+        const users = (await (this.#users ??= this.#findUsers())).get(keyOf(buffer)) ?? [];
+        for (const other of users) {
+          if (other !== file) return `it shares a buffer with ${this.#nameOf(other)}`;
         }
       }
       return '';
     });
+  }
+
+  /** @param {string} path */
+  #isPublic(path) {
+    return path.startsWith(join(this.#config.publicDir, '/'));
+  }
+
+  /** Every model counts, whether or not it is to be trimmed. */
+  async #findUsers() {
+    const models = new Map(this.#importedBuffers);
+    for (const file of await this.publicModels()) {
+      models.set(file, outline(this.#config, file, await contentOf(file)).buffers);
+    }
+    /** @type {Map<string, Set<string>>} */
+    const users = new Map();
+    for (const [file, buffers] of models) {
+      for (const key of buffers.map(keyOf)) users.set(key, (users.get(key) ?? new Set()).add(file));
+    }
+    return users;
   }
 
   /** @param {string} file @param {Objection} objection */
@@ -97,16 +129,24 @@ export class Trimmer {
   /** @param {string} file @param {Objection} objection @returns {Promise<Trimmed>} */
   async #trim(file, objection) {
     const untouched = { copies: {}, watched: [file] };
-    if (!this.#filter(file) || file.startsWith(this.#cache.folder)) return untouched;
-    const bytes = await contentOf(file);
-    const model = outline(file, bytes);
-    if (!bytes.length || !model.animated) return untouched;
+    if (file.startsWith(this.#cache.folder)) return untouched;
+    const model = outline(this.#config, file, await contentOf(file));
+    if (model.buffers.length && !this.#isPublic(file)) {
+      this.#importedBuffers.set(file, model.buffers);
+      this.forget();
+    }
+    const hasWork = model.animated || this.#options.gltfpack;
+    if (!this.#filter(file) || !model.bytes.length || !hasWork) return untouched;
     const name = this.#nameOf(file);
     const project = readProject(this.#config.root, this.#options);
+    if (project.foreign) {
+      const advice = 'the option `config` takes it all the same';
+      this.#say('warn', `${project.foreign} belongs to another user, so it is ignored; ${advice}`);
+    }
     let cause = await objection(model);
     try {
       if (!cause) {
-        const { copies, inputs, summary } = await this.#cache.trim(file, bytes, project);
+        const { copies, inputs, summary } = await this.#trimAsFarAsPossible(model, project);
         this.#say('info', `${name}: ${describe(summary)}`);
         for (const line of summary.warnings) this.#say('warn', `${name}: ${line}`);
         for (const line of summary.notes) this.#say('info', line);
@@ -118,6 +158,19 @@ export class Trimmer {
     }
     this.#say('warn', `${name} is left as it is: ${cause}`);
     return untouched;
+  }
+
+  /** A model that gltfpack cannot take whole, such as a VRM, is still trimmed.
+   * @param {Model} model @param {Project} project */
+  async #trimAsFarAsPossible(model, project) {
+    try {
+      return await this.#cache.trim({ model, project });
+    } catch (/** @type {any} */ error) {
+      if (!project.gltfpack || error.code !== 'UNSUPPORTED') throw error;
+      const entry = await this.#cache.trim({ model, project: { ...project, gltfpack: false } });
+      this.#say('warn', `${this.#nameOf(model.file)} keeps its meshes: ${error.message}`);
+      return entry;
+    }
   }
 
   /** @param {string} file */
@@ -132,13 +185,16 @@ export class Trimmer {
   }
 }
 
+/** Some disks take two spellings for one file. @param {string} path */
+const keyOf = (path) => path.toLowerCase();
+
 /** What is no file, Vite deals with. @param {string} path */
 function contentOf(path) {
   return readFile(path).catch(() => Buffer.alloc(0));
 }
 
 /** Names the model, or the settings if the fault is theirs.
- * @param {string} name @param {import('./settings.js').Project} project @param {Error} cause */
+ * @param {string} name @param {Project} project @param {Error} cause */
 function failure(name, { names, files }, cause) {
   const [place, index, line = ''] = cause.message.match(/^config\[(\d+)\]: (line \d+: )?/) ?? [];
   const message = place

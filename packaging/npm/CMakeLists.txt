@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.18)
 project(keytrim_npm LANGUAGES C CXX)
 
 add_subdirectory(../.. keytrim EXCLUDE_FROM_ALL)
+link_directories(${CMAKE_FIND_ROOT_PATH}/lib)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ../../src/cli/*.c)
 add_library(command_line STATIC ${cli_sources})
@@ -22,7 +23,8 @@ function(add_module name)
 endfunction()
 
 add_module(keytrim SOURCES binding.c EXPORTS malloc run option_kind)
-add_module(cli SOURCES system_node.c threads.c EXPORTS run append tell serve __stack_pointer)
+add_module(cli SOURCES system_node.c threads.c gltfpack.c
+  EXPORTS run append tell serve __stack_pointer gltfpack_load gltfpack_take gltfpack_fail)
 
 # package/cli.js makes a memory of these sizes. The linker would refuse to share it with a C library
 # that was built without threads; threads.c makes that safe.

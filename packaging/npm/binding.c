@@ -13,18 +13,25 @@ bool host_progress(void *user, double done);
 const void *host_buffer(keytrim_source source, const char *path, size_t *size);
 const void *host_rig(const char *name, size_t *size);
 void host_output(const char *path, const void *data, size_t size); /* NULL for the main file */
+void host_clip_file(const char *clip, const char *name, const void *data, size_t size);
 void host_rendering(keytrim_rendering rendering, const char *text);
 void host_failure(keytrim_status status, const char *message);
 
-typedef struct bytes {
-    const void *data; /* NULL if there is no such file */
-    size_t size;
-} bytes;
+/* Any file of a call. Its data is NULL if there is none, and only an added one has a name. */
+typedef keytrim_added_file file;
 
-/* `files` are in the order of keytrim_source. `configs` are texts of keytrim.json, up to a NULL,
- * and `path` leads from their folder to the input. */
-void run(const char *const *arguments, size_t count, bytes *files, const char *const *configs,
-         const char *path);
+/* package/api.js writes these words in this order. */
+typedef struct request {
+    const char *const *arguments;
+    size_t argument_count;
+    file *files; /* in the order of keytrim_source */
+    size_t file_count;
+    const char *const *configs; /* texts of keytrim.json, up to a NULL */
+    const char *path;           /* from their folder to the input */
+    const char *split_clips;
+} request;
+
+void run(const request *call);
 
 /* 0 if the module has no such option, 1 for a switch, and 2 for one that takes a value. */
 int option_kind(const char *flag);
@@ -39,14 +46,22 @@ bool kt_system_windows_paths(void) {
     return false;
 }
 
+/* The parser asks, and package/api.js runs gltfpack itself. */
+kt_trim_fn kt_system_gltfpack(void) {
+    return NULL;
+}
+
 static const char *load_buffer(void *user, keytrim_source source, const char *path,
                                const void **data, size_t *size) {
-    static const char *const absent[] = {"it is not in options.buffers",
-                                         "it is not in options.otherBuffers",
-                                         "it is not in options.rigBuffers"};
+    static const char *const absent[] = {
+        [KEYTRIM_SOURCE_INPUT] = "it is not in options.buffers",
+        [KEYTRIM_SOURCE_OTHER] = "it is not in options.otherBuffers",
+        [KEYTRIM_SOURCE_RIG] = "it is not in options.rigBuffers",
+        [KEYTRIM_SOURCE_ORIGINAL] = "it is not in options.buffers",
+        [KEYTRIM_SOURCE_ADDED] = "it is not in that file's buffers, in options.addClips"};
     (void)user;
     *data = host_buffer(source, path, size);
-    return *data ? NULL : absent[source];
+    return *data ? NULL : absent[source < KEYTRIM_SOURCE_ADDED ? source : KEYTRIM_SOURCE_ADDED];
 }
 
 /* A prefab that is not in options.rigBuffers counts as not found, which many clips can bear. */
@@ -56,45 +71,53 @@ static const char *load_nested(void *user, const char *guid, keytrim_asset *asse
     return NULL;
 }
 
-static keytrim_format format_of(bytes file) {
-    return keytrim_detect(file.data, file.size);
+static keytrim_format format_of(file content) {
+    return keytrim_detect(content.data, content.size);
 }
 
 /* Whether the rig is meant for a Unity input, even if it cannot serve. */
-static bool has_prefab(const bytes *files) {
+static bool has_prefab(const file *files) {
     const keytrim_format rig = format_of(files[KEYTRIM_SOURCE_RIG]);
     return files[KEYTRIM_SOURCE_RIG].data &&
            format_of(files[KEYTRIM_SOURCE_INPUT]) == KEYTRIM_FORMAT_UNITY &&
            (rig == KEYTRIM_FORMAT_UNITY || rig == KEYTRIM_FORMAT_UNKNOWN);
 }
 
-static bool check_format(const kt_command *command, const bytes *files, keytrim_error *error) {
-    const keytrim_format format = format_of(files[KEYTRIM_SOURCE_INPUT]);
-    const bool unity = format == KEYTRIM_FORMAT_UNITY;
-    const char *flag = unity ? command->gltf_flag : command->unity_flag;
-    if (unity && !flag && command->rig_flag && !has_prefab(files) && !command->options.find_rigs) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "%s does not apply to Unity files without a rig: give a prefab as rig, or "
-                       "set findRigs",
-                       command->rig_flag);
-    }
-    return !flag || format == KEYTRIM_FORMAT_UNKNOWN ||
-           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s does not apply to %s files", flag,
-                   unity ? "Unity" : "glTF");
+static keytrim_options options_of(const kt_command *command, const request *call) {
+    keytrim_options options = command->options;
+    options.progress = host_progress;
+    options.load_buffer = load_buffer;
+    options.rig_data = call->files[KEYTRIM_SOURCE_RIG].data;
+    options.rig_size = call->files[KEYTRIM_SOURCE_RIG].size;
+    options.original_data = call->files[KEYTRIM_SOURCE_ORIGINAL].data;
+    options.original_size = call->files[KEYTRIM_SOURCE_ORIGINAL].size;
+    options.added_files = call->files + KEYTRIM_SOURCE_ADDED;
+    options.added_file_count = call->file_count - KEYTRIM_SOURCE_ADDED;
+    options.split_clips = call->split_clips;
+    return options;
+}
+
+/* The caller's own options must suit the input. A project's settings need not. */
+static bool check_format(const kt_command *command, const request *call, keytrim_error *error) {
+    const keytrim_format format = format_of(call->files[KEYTRIM_SOURCE_INPUT]);
+    const keytrim_options options = options_of(command, call);
+    const uint32_t formats = format == KEYTRIM_FORMAT_UNKNOWN ? 0 : 1U << format;
+    return keytrim_options_check(&options, formats, error) == KEYTRIM_OK;
 }
 
 /* Lays the settings of `configs` under the command's own, and fetches any rig that they name. */
-static bool configure(kt_arena *arena, const char *const *configs, const char *path,
-                      kt_command *command, bytes *files, keytrim_error *error) {
-    bytes *rig = &files[KEYTRIM_SOURCE_RIG];
+static bool configure(kt_arena *arena, const request *call, kt_command *command,
+                      keytrim_error *error) {
+    file *rig = &call->files[KEYTRIM_SOURCE_RIG];
     kt_config config = {.names = "config"};
-    for (size_t i = 0; configs[i]; i++) {
-        if (!kt_config_parse(arena, configs[i], strlen(configs[i]), ".", &config, error)) {
+    for (size_t i = 0; call->configs[i]; i++) {
+        const char *text = call->configs[i];
+        if (!kt_config_parse(arena, text, strlen(text), ".", &config, error)) {
             return kt_fail_at(error, "config[%zu]", i);
         }
     }
-    const char *folder = kt_path_folder(arena, path);
-    const kt_command *own = kt_config_apply(arena, &config, command, path, folder, error);
+    const char *folder = kt_path_folder(arena, call->path);
+    const kt_command *own = kt_config_apply(arena, &config, command, call->path, folder, error);
     if (!own) {
         return false;
     }
@@ -108,11 +131,11 @@ static bool configure(kt_arena *arena, const char *const *configs, const char *p
         return kt_fail(error, KEYTRIM_ERROR_IO, "rig %s: it is not in options.rigs", command->rig);
     }
     /* A project's prefab is for its Unity clips alone. */
-    *rig = format_of(*rig) != KEYTRIM_FORMAT_UNITY || has_prefab(files) ? *rig : (bytes){0};
+    *rig = format_of(*rig) != KEYTRIM_FORMAT_UNITY || has_prefab(call->files) ? *rig : (file){0};
     return true;
 }
 
-static keytrim_status read_prefab(bytes prefab, keytrim_options *options, keytrim_error *error) {
+static keytrim_status read_prefab(file prefab, keytrim_options *options, keytrim_error *error) {
     const keytrim_asset asset = {
         .struct_size = sizeof asset, .name = "the rig", .data = prefab.data, .size = prefab.size};
     keytrim_project *project = NULL;
@@ -122,17 +145,13 @@ static keytrim_status read_prefab(bytes prefab, keytrim_options *options, keytri
     return project ? keytrim_project_add(project, &asset, load_nested, NULL, error) : status;
 }
 
-static keytrim_status call(const kt_command *command, const bytes *files, keytrim_result **result,
+static keytrim_status work(const kt_command *command, const request *call, keytrim_result **result,
                            keytrim_error *error) {
-    const bytes input = files[KEYTRIM_SOURCE_INPUT];
-    const bytes other = files[KEYTRIM_SOURCE_OTHER];
-    const bytes rig = files[KEYTRIM_SOURCE_RIG];
-    keytrim_options options = command->options;
-    options.progress = host_progress;
-    options.load_buffer = load_buffer;
-    options.rig_data = rig.data;
-    options.rig_size = rig.size;
-    if (has_prefab(files) && read_prefab(rig, &options, error) != KEYTRIM_OK) {
+    const file input = call->files[KEYTRIM_SOURCE_INPUT];
+    const file other = call->files[KEYTRIM_SOURCE_OTHER];
+    keytrim_options options = options_of(command, call);
+    if (has_prefab(call->files) &&
+        read_prefab(call->files[KEYTRIM_SOURCE_RIG], &options, error) != KEYTRIM_OK) {
         return error->status;
     }
     if (command->action == KT_ACTION_COMPARE) {
@@ -161,11 +180,11 @@ static bool describe(kt_arena *arena, const kt_command *command, const keytrim_r
         .html = command->report != NULL,
     };
     kt_texts notes = {0};
-    if (!kt_preset_notes(arena, command, &notes)) {
+    if (!kt_preset_notes(arena, command, keytrim_result_summary(result), &notes)) {
         return kt_fail_memory(error);
     }
-    const keytrim_report_file file = {
-        .struct_size = sizeof file,
+    const keytrim_report_file entry = {
+        .struct_size = sizeof entry,
         .input = command->inputs.items[0],
         .output = comparing ? command->inputs.items[1] : NULL,
         .result = result,
@@ -174,21 +193,19 @@ static bool describe(kt_arena *arena, const kt_command *command, const keytrim_r
     };
     keytrim_report *report = NULL;
     return keytrim_report_create(&options, &report, error) == KEYTRIM_OK &&
-           keytrim_report_add(report, &file, error) == KEYTRIM_OK &&
+           keytrim_report_add(report, &entry, error) == KEYTRIM_OK &&
            render(report, KEYTRIM_RENDER_JSON, error) &&
            (!options.html || render(report, KEYTRIM_RENDER_HTML, error));
 }
 
-void run(const char *const *arguments, size_t count, bytes *files, const char *const *configs,
-         const char *path) {
+void run(const request *call) {
     kt_arena arena = {0};
     kt_command command;
     keytrim_result *result = NULL;
     keytrim_error error;
-    if (!kt_command_parse(&arena, arguments, count, &command, &error) ||
-        !configure(&arena, configs, path, &command, files, &error) ||
-        !check_format(&command, files, &error) ||
-        call(&command, files, &result, &error) != KEYTRIM_OK ||
+    if (!kt_command_parse(&arena, call->arguments, call->argument_count, &command, &error) ||
+        !check_format(&command, call, &error) || !configure(&arena, call, &command, &error) ||
+        work(&command, call, &result, &error) != KEYTRIM_OK ||
         !describe(&arena, &command, result, &error)) {
         host_failure(error.status, error.message);
         return;
@@ -197,5 +214,9 @@ void run(const char *const *arguments, size_t count, bytes *files, const char *c
     const keytrim_buffer *buffer = NULL;
     for (size_t i = 0; (buffer = keytrim_result_buffer(result, i)) != NULL; i++) {
         host_output(buffer->path, buffer->data, buffer->size);
+    }
+    const keytrim_clip_file *clip = NULL;
+    for (size_t i = 0; (clip = keytrim_result_clip_file(result, i)) != NULL; i++) {
+        host_clip_file(clip->clip, clip->name, clip->data, clip->size);
     }
 }

@@ -15,7 +15,7 @@ test('apt would install it, with the libraries that it links', () => {
   const { stdout } = exec(['apt-get', 'install', '--simulate', '--reinstall', deb]);
   assert.match(stdout, new RegExp(`^Inst keytrim .*${VERSION}`, 'm'));
   const depends = exec(['dpkg-deb', '--field', deb, 'Depends']).stdout;
-  for (const library of ['libdraco', 'zlib1g']) {
+  for (const library of ['libdraco', 'libdeflate']) {
     assert.ok(depends.includes(library), depends);
   }
 });

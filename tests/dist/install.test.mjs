@@ -10,7 +10,16 @@ import { ROOT, temporaryFolder } from '../support/program.mjs';
 import { exec, exportsOf, PUBLIC_NAMES, testMainJob, VERSION } from './packages.mjs';
 
 const [clone, prefix] = [temporaryFolder(), temporaryFolder()];
-exec(['git', 'clone', '--quiet', pathToFileURL(ROOT).href, clone]);
+// Git for Windows sets core.autocrlf, and WSL then builds in its clones.
+exec([
+  'git',
+  'clone',
+  '--quiet',
+  '--config',
+  'core.autocrlf=true',
+  pathToFileURL(ROOT).href,
+  clone,
+]);
 exec(['make', 'install', `PREFIX=${prefix}`], { cwd: clone });
 
 const EXAMPLE = join(clone, 'examples/trim_file.c');

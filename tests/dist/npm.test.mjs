@@ -15,6 +15,7 @@ import {
   assertStudio,
   exec,
   installNpm,
+  packageFile,
   testMainJob,
   VERSION,
 } from './packages.mjs';
@@ -36,6 +37,32 @@ test('the package runs no script, needs no other, and carries its licences', () 
   assert.deepEqual([manifest.scripts, manifest.dependencies], [undefined, undefined]);
   assertLicenses(installed, ['wasi-libc', 'libc++', 'libclang-rt']);
   assertStudio(installed);
+});
+
+test('it installs beside any version of its optional peers', () => {
+  const peers = { vite: '5.4.0', gltfpack: '0.18.0', '@gltf-transform/core': '3.0.0' };
+  const cwd = temporaryFolder({ 'package.json': '{}' });
+  const tarballs = Object.entries(peers).map(([name, version]) => {
+    const folder = temporaryFolder({ 'package.json': JSON.stringify({ name, version }) });
+    return exec(['npm', 'pack', '--silent', folder], { cwd }).stdout.trim();
+  });
+  exec(['npm', 'install', '--offline', ...tarballs, packageFile(/^keytrim-.*\.tgz$/)], { cwd });
+});
+
+test('installing the repository itself fails, and says how to build the package', () => {
+  // Without the development packages, which npm would first download.
+  const { devDependencies, ...manifest } = JSON.parse(fs.readFileSync(join(ROOT, 'package.json')));
+  const source = temporaryFolder({ 'package.json': JSON.stringify(manifest) });
+  for (const name of ['.npmrc', 'scripts'])
+    fs.cpSync(join(ROOT, name), join(source, name), { recursive: true });
+  const git =
+    'git init -q && git add . && git -c user.name=a -c user.email=a@localhost commit -qm a';
+  exec(['sh', '-ec', git], { cwd: source });
+  const cwd = temporaryFolder({ 'package.json': '{}' });
+  const install = ['npm', 'install', '--offline', `git+${pathToFileURL(source)}`];
+  assert.match(exec(install, { cwd, status: 1 }).stderr, /Clang[^]*make npm/);
+  exec([...install, '--ignore-scripts'], { cwd });
+  assert.match(exec(['node_modules/.bin/keytrim'], { cwd, status: 1 }).stderr, /make npm/);
 });
 
 describe('the command line', () => {
@@ -97,6 +124,7 @@ describe('the module', () => {
     [ARM, { tolerance: 0 }, '--tolerance 0'],
     [ARM, { tolerance: '2mm', meshopt: true, dedup: true }, '--tolerance 2mm --meshopt --dedup'],
     [ARM, { for: ['three', 'babylon'], meshopt: false }, '--for three --for babylon --no-meshopt'],
+    [ARM, { tolerance: '2mm', pack: true }, '--tolerance 2mm --pack'],
     [ARM, { maxSize: '8k', quantize: true }, '--max-size 8k --quantize'],
     [ARM, { constants: 'drop', clip: ['nod'] }, '--constants drop --clip nod'],
     [ARM, { keepTimes: [0.5, 1], minimize: 'keys' }, '--keep-times 0.5,1 --minimize keys'],
@@ -126,6 +154,41 @@ describe('the module', () => {
     await assert.rejects(trim(text), { code: 'IO', message: /the arm\.bin.*options\.buffers/ });
   });
 
+  test('clips go to files of their own as on the command line, and come back', async () => {
+    const { data, clipFiles } = await trim(ARM, { tolerance: '1mm', splitClips: 'arm.glb' });
+    const cwd = temporaryFolder({ 'arm.glb': ARM });
+    succeed(['arm.glb', '-o', 'out/', '--split-clips', '--tolerance', '1mm'], { cwd });
+    assert.deepEqual(
+      clipFiles.map(({ clip }) => clip),
+      ['sway', 'nod'],
+    );
+    for (const file of [{ name: 'arm.glb', data }, ...clipFiles]) {
+      assert.ok(fs.readFileSync(join(cwd, 'out', file.name)).equals(file.data), file.name);
+    }
+    const joined = await trim(data, { addClips: clipFiles });
+    const { summary } = await compare(ARM, joined.data, { tolerance: '1mm' });
+    assert.equal(summary.within_tolerance, true);
+  });
+
+  test('an added .gltf brings its own buffers', async () => {
+    const other = swayingArm({ clips: ['wave'] });
+    const file = { name: 'wave.gltf', data: Buffer.from(other.gltf('wave.bin')) };
+    const addClips = [{ ...file, buffers: { 'wave.bin': other.binary() } }];
+    const { summary } = await trim(ARM, { addClips });
+    assert.deepEqual(
+      summary.clips.map(({ name }) => name),
+      ['sway', 'nod', 'wave'],
+    );
+    await assert.rejects(trim(ARM, { addClips: [file] }), { code: 'IO', message: /addClips/ });
+  });
+
+  test('`pack: false` gives standard glTF with the same keys', async () => {
+    const packed = await trim(ARM, { tolerance: '1mm', pack: true });
+    const plain = await trim(packed.data, { pack: false });
+    assert.ok(natively(packed.data, ['--no-pack']).equals(plain.data));
+    assert.equal(plain.summary.after.keys, packed.summary.after.keys);
+  });
+
   test('compare measures, gates and draws', async () => {
     const { data, summary } = await trim(ARM, { tolerance: '5mm' });
     const verdict = await compare(ARM, data, { tolerance: '0.1mm', report: true });
@@ -141,6 +204,9 @@ describe('the module', () => {
       ['ARGUMENT', /unit|mm/, () => trim(ARM, { tolerance: 1 })],
       ['ARGUMENT', /inPlace/, () => trim(ARM, { inPlace: true })],
       ['ARGUMENT', /^meshopt/, () => trim(CLIP, { meshopt: true })],
+      ['ARGUMENT', /^splitClips/, () => trim(CLIP, { splitClips: true })],
+      ['ARGUMENT', /^addClips/, () => trim(ARM, { addClips: [ARM] })],
+      ['ARGUMENT', /loader/, () => trim(ARM, { pack: true, for: 'godot' })],
       ['NO_MATCH', /sway/, () => trim(ARM, { clip: 'swey' })],
       ['NO_FIT', /./, () => trim(ARM, { maxSize: 10 })],
       ['CANCELLED', /./, () => trim(ARM, { tolerance: '1mm', onProgress: () => false })],

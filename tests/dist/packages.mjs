@@ -82,7 +82,7 @@ export function assertLicenses(folder, runtimes) {
   const own = readdirSync(folder).find((name) => name.startsWith('LICENSE'));
   assert.match(readFileSync(join(folder, own), 'utf8'), /The keytrim authors/);
   const names = readdirSync(join(folder, 'licenses'));
-  for (const library of ['draco', 'zlib', ...runtimes]) {
+  for (const library of ['draco', 'libdeflate', ...runtimes]) {
     const name = names.find((candidate) => candidate.startsWith(library));
     assert.ok(name, `no licence for ${library}`);
     assert.match(readFileSync(join(folder, 'licenses', name), 'utf8'), /copyright/i);

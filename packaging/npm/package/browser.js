@@ -3,7 +3,7 @@
 import { createApi } from './api.js';
 import packed from './wasm.js';
 
-export { KeytrimError } from './api.js';
+export { KeytrimError } from './error.js';
 export const { trim, compare } = createApi(async () => {
   const text = atob(packed);
   const gzipped = new Blob([new Uint8Array(text.length).map((_, i) => text.charCodeAt(i))]);

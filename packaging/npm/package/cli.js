@@ -6,6 +6,7 @@ import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { gltfpackCalls } from './gltfpack-call.js';
 import { Instance } from './instance.js';
 import { CATCHING, INTERRUPTED, systemOf } from './system.js';
 
@@ -15,6 +16,7 @@ import { CATCHING, INTERRUPTED, systemOf } from './system.js';
  * @property {WebAssembly.Memory} memory
  * @property {Int32Array} flags
  * @property {number[]} columns
+ * @property {boolean} quiet
  */
 /** @typedef {{ args: string[] } | { worker: number, stackEnd: number }} Task */
 
@@ -45,8 +47,10 @@ function supervise() {
     isatty(2) ? (process.stderr.columns ?? 0) : -1,
   ];
   const module = new WebAssembly.Module(readFileSync(new URL('cli.wasm', import.meta.url)));
-  const program = { module, memory: new WebAssembly.Memory(MEMORY), flags, columns };
-  startWorker(program, { args: process.argv.slice(2) }).on('exit', (status) => {
+  const args = process.argv.slice(2);
+  const quiet = args.includes('-q') || args.includes('--quiet');
+  const program = { module, memory: new WebAssembly.Memory(MEMORY), flags, columns, quiet };
+  startWorker(program, { args }).on('exit', (status) => {
     if (caught) dieOf(caught);
     process.exit(status);
   });
@@ -66,11 +70,12 @@ function startWorker(program, task) {
 }
 
 /** @param {{ program: Program, task: Task }} job */
-async function work({ program: { module, memory, flags, columns }, task }) {
+async function work({ program: { module, memory, flags, columns, quiet }, task }) {
   const wordAt = (/** @type {number} */ address) => new Int32Array(memory.buffer, address >>> 0, 1);
   /** @param {Instance} instance @returns {import('./instance.js').Imports} */
   const importsOf = (instance) => ({
     ...systemOf(instance, flags, columns),
+    ...gltfpackCalls(instance, quiet),
     host_wait: (word, value) => Atomics.wait(wordAt(word), 0, value),
     host_wake: (word, count) => Atomics.notify(wordAt(word), 0, count),
     host_start_worker: (worker, stackEnd) => parentPort?.postMessage({ worker, stackEnd }),

@@ -49,7 +49,7 @@ interface CommonOptions extends ProjectOptions {
   rigBuffers?: Buffers | Reader;
   /** Also make the visual report. */
   report?: boolean;
-  /** `false` estimates the summary's gzipped sizes, which on long clips saves most of the time. */
+  /** `false` leaves out the summary's gzipped sizes, which saves time. */
   exactGzip?: boolean;
   /** Told the share of the work done, 0 to 1. Returning `false` cancels. */
   onProgress?: (done: number) => unknown;
@@ -58,8 +58,29 @@ interface CommonOptions extends ProjectOptions {
 export type Player =
   'three' | 'babylon' | 'model-viewer' | 'playcanvas' | 'godot' | 'blender' | 'bevy' | 'gltfast';
 
-export interface TrimOptions extends CommonOptions {
-  /** glTF: turn on all that these players read. Other options override it, `false` included. */
+/** A glTF file whose clips are to be added. */
+export interface AddedFile {
+  /** Such as `'walk.glb'`. A clip whose own name is missing or taken is named after it. */
+  name: string;
+  data: Bytes;
+  buffers?: Buffers | Reader;
+}
+
+/** glTF: what goes into a model, and which files come out. No `keytrim.json` holds these. */
+export interface FileOptions {
+  /**
+   * In Node: have the npm package gltfpack compress the meshes first, with `-cc` or with these flags.
+   * The tolerance still holds from the source.
+   */
+  gltfpack?: boolean | string[];
+  /** Take the clips of other files with the same skeleton. */
+  addClips?: AddedFile[];
+  /** Move each clip into `clipFiles`, named after this name of the model, or else `'model.glb'`. */
+  splitClips?: boolean | string;
+}
+
+export interface TrimOptions extends CommonOptions, FileOptions {
+  /** glTF: store keys as tightly as these players read. Other options override it, `false` included. */
   for?: Player | Player[];
   /** glTF and rigs: find the smallest tolerance at which the animation fits, as in `'200k'`. */
   maxSize?: string | number;
@@ -77,6 +98,8 @@ export interface TrimOptions extends CommonOptions {
   meshopt?: boolean;
   /** glTF: 1 compresses with KHR_meshopt_compression instead. */
   meshoptVersion?: 0 | 1;
+  /** glTF: the smallest form, which needs keytrim's loader. `false` gives standard glTF back. */
+  pack?: boolean;
   /** Only delete keys; never refit those that stay. */
   keepValues?: boolean;
   /** The key nearest each time stays: `[0.5, 1]`, or `'Run=0.5,1'` for one clip. */
@@ -189,6 +212,8 @@ export interface TrimResult extends CompareResult {
   data: Uint8Array;
   /** Its external buffers, to be stored at these paths relative to it. */
   buffers: Record<string, Uint8Array>;
+  /** With `splitClips`, a GLB for each clip, to be stored beside the model. */
+  clipFiles: { clip: string; name: string; data: Uint8Array }[];
 }
 
 /** Why a call failed. The message is one line that names the place and the cause. */

@@ -75,6 +75,13 @@ function kindOf(entry) {
   return entry.isFile() ? FILE : STREAM;
 }
 
+/** Whether a file belongs to this user. Windows is taken to know no owners. @param {fs.PathLike} path */
+export function isOwn(path) {
+  let owner;
+  attempt(() => (owner = fs.lstatSync(path).uid));
+  return WINDOWS || owner === process.geteuid?.();
+}
+
 /** Fills a kt_file_status. @param {Instance} wasm @param {number} address @param {() => fs.BigIntStats} stat */
 function putStatus(wasm, address, stat) {
   wasm.bytes(address, 48).fill(0);
@@ -113,6 +120,7 @@ function processCalls(flags, columns) {
     kt_system_pass_on_interrupt: () => {}, // the main thread does, once the program has ended
     kt_system_cores: () => Math.min(availableParallelism(), MOST_THREADS),
     kt_system_process_id: () => process.pid,
+    kt_system_process_lives: (id) => !attempt(() => process.kill(id, 0), ['EPERM']),
     host_columns: (stream) => columns[stream],
     host_unicode: () => !WINDOWS && /utf-?8/i.test(LC_ALL || LC_CTYPE || LANG || ''),
   };
@@ -127,6 +135,7 @@ function nameCalls(wasm) {
     kt_system_status: (name, status) =>
       putStatus(wasm, status, () => fs.statSync(path(name), { bigint: true })),
     kt_system_writable: (name) => !attempt(() => fs.accessSync(path(name), fs.constants.W_OK)),
+    kt_system_is_own: (name) => isOwn(path(name)),
     kt_system_real_path: (name, real) =>
       attempt(() => appendPath(wasm, real, fs.realpathSync.native(path(name), 'buffer'))),
     kt_system_read_link: (name, target) =>

@@ -1,10 +1,18 @@
 import type { Transform } from '@gltf-transform/core';
 import type { Summary, TrimOptions } from '../index.js';
 
-/** glTF-Transform's writer makes the bytes, so the options about compression are left out. */
+/** glTF-Transform's writer makes the bytes, so the options about compression and files are left out. */
 export interface Options extends Omit<
   TrimOptions,
-  'meshopt' | 'meshoptVersion' | 'maxGzip' | 'buffers' | 'report'
+  | 'meshopt'
+  | 'meshoptVersion'
+  | 'maxGzip'
+  | 'pack'
+  | 'gltfpack'
+  | 'splitClips'
+  | 'addClips'
+  | 'buffers'
+  | 'report'
 > {
   /** Told what was done. Its sizes are those before any compression. */
   onSummary?: (summary: Summary) => unknown;

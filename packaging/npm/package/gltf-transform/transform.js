@@ -2,7 +2,7 @@
 // back are put into its own animations, so that whatever refers to those stays valid.
 import { Logger, PropertyType, WebIO } from '@gltf-transform/core';
 import { trim } from 'keytrim';
-import { KeytrimError } from '../api.js';
+import { KeytrimError } from '../error.js';
 
 /**
  * @typedef {import('@gltf-transform/core').Accessor} Accessor
@@ -11,7 +11,15 @@ import { KeytrimError } from '../api.js';
  * @typedef {import('@gltf-transform/core').Document} Document
  */
 
-const NOT_CARRIED = ['meshopt', 'meshoptVersion', 'maxGzip'];
+const NOT_CARRIED = [
+  'meshopt',
+  'meshoptVersion',
+  'maxGzip',
+  'pack',
+  'gltfpack',
+  'splitClips',
+  'addClips',
+];
 // These act only as a document is written, and would need encoders.
 const CODECS = /_(draco_mesh|meshopt)_compression$/;
 
@@ -46,6 +54,7 @@ async function trimmedCopy(document, options) {
     ...options,
     buffers: inputs,
     meshopt: false,
+    pack: false,
   });
   const copy = await io.readJSON({
     json: JSON.parse(new TextDecoder().decode(result.data)),

@@ -1,14 +1,11 @@
 # Finds the packaged libraries, and lists what to link in keytrim_dependencies.
 find_package(Threads)
-find_package(ZLIB REQUIRED)
 # libdeflate has a CMake package only from version 1.15 on.
 find_path(KEYTRIM_DEFLATE_INCLUDE libdeflate.h REQUIRED)
 find_library(KEYTRIM_DEFLATE_LIBRARY deflate REQUIRED)
-get_filename_component(deflate_folder ${KEYTRIM_DEFLATE_LIBRARY} DIRECTORY)
 include_directories(SYSTEM ${KEYTRIM_DEFLATE_INCLUDE})
-link_directories(${deflate_folder})
 
-set(keytrim_dependencies ZLIB::ZLIB deflate m)
+set(keytrim_dependencies ${KEYTRIM_DEFLATE_LIBRARY} m)
 if(Threads_FOUND)
   list(APPEND keytrim_dependencies Threads::Threads)
 endif()

@@ -10,16 +10,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-O2 -DNDEBUG -ffp-contract=off -ffunction-sections -fdata-sections
   -ffile-prefix-map=${SOURCES}/= -w)
 
-file(GLOB zlib_sources ${SOURCES}/zlib/*.c)
-list(FILTER zlib_sources EXCLUDE REGEX "/gz[a-z]+\\.c$")
-add_library(z STATIC ${zlib_sources})
-if(APPLE)
-  # zlib before 1.3.1 takes macOS for Mac OS 9, and defines fdopen away unless it is a macro.
-  target_compile_definitions(z PRIVATE fdopen=fdopen)
-endif()
-install(TARGETS z ARCHIVE DESTINATION lib)
-install(FILES ${SOURCES}/zlib/zlib.h ${SOURCES}/zlib/zconf.h DESTINATION include)
-
 set(deflate ${SOURCES}/libdeflate)
 file(GLOB deflate_sources ${deflate}/lib/*.c ${deflate}/lib/*/*.c)
 list(FILTER deflate_sources EXCLUDE REGEX "decompress[^/]*$")

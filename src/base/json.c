@@ -208,3 +208,11 @@ void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *c
         }
     }
 }
+
+void kt_json_enclose(kt_buffer *buffer, size_t start, const char *brackets) {
+    const bool any = buffer->size > start;
+    if (any) {
+        buffer->data[start] = brackets[0];
+    }
+    kt_buffer_text(buffer, brackets + any);
+}

@@ -95,4 +95,13 @@ size_t kt_json_minify(char *text, size_t length);
 /* Appends each member of `object` that is not among `names`, after a comma. */
 void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *const *names);
 
+/* Appends `before`, and returns where the members or items that follow it start. */
+static inline size_t kt_json_begin(kt_buffer *buffer, const char *before) {
+    kt_buffer_text(buffer, before);
+    return buffer->size;
+}
+
+/* Puts "{}" or "[]" around those, each of which was appended after a comma. */
+void kt_json_enclose(kt_buffer *buffer, size_t start, const char *brackets);
+
 #endif

@@ -6,7 +6,7 @@
 
 const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
     const kt_gltf_accessor *accessor = &file->accessors[index];
-    if (accessor->fault) {
+    if (accessor->fault || accessor->loose) {
         return NULL;
     }
     const char *obstacle = accessor->padded ? "it holds matrices of small integers" : NULL;

@@ -23,11 +23,30 @@ enum { A_NAME, A_VIEW, A_COMPONENT, A_COUNT, A_TYPE, A_OFFSET, A_MIN, A_MAX, A_N
 const char *const kt_sampler_members[] = {"input", "output", "interpolation", NULL};
 const char *const kt_type_names[] = {"SCALAR", "VEC2", "VEC3", "VEC4",
                                      "MAT2",   "MAT3", "MAT4", NULL};
+const uint8_t kt_type_widths[] = {1, 2, 3, 4, 4, 9, 16, 0};
 const char *const kt_interpolation_names[] = {"LINEAR", "STEP", "CUBICSPLINE", NULL};
 
 uint32_t kt_component_size(kt_component component) {
     static const uint8_t sizes[] = {1, 1, 2, 2, 0, 4, 4};
     return component >= KT_BYTE && component <= KT_FLOAT ? sizes[component - KT_BYTE] : 0;
+}
+
+kt_component kt_component_of(kt_storage storage) {
+    static const kt_component normalized[] = {KT_BYTE, KT_UNSIGNED_BYTE, KT_SHORT,
+                                              KT_UNSIGNED_SHORT};
+    const kt_storage played = kt_storage_played(storage);
+    return played >= KT_STORAGE_SNORM8 && played <= KT_STORAGE_UNORM16
+               ? normalized[played - KT_STORAGE_SNORM8]
+               : KT_FLOAT;
+}
+
+uint32_t kt_spare_buffer(const kt_gltf *file) {
+    for (uint32_t i = 0; i < file->buffer_count; i++) {
+        if (kt_takes_arrays(&file->buffers[i])) {
+            return i;
+        }
+    }
+    return KT_NONE;
 }
 
 bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
@@ -41,7 +60,8 @@ bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amoun
         {KT_GLTF_NUMBERS_BASE, KT_GLTF_NUMBERS_PER_BYTE, "keys"},
         {KT_GLTF_DRAWN_BASE, KT_GLTF_DRAWN_PER_BYTE, "geometry"},
     };
-    const uint64_t most = allowances[work].base + allowances[work].per_byte * file->file_bytes;
+    const uint64_t most =
+        allowances[work].base + allowances[work].per_byte * (file->file_bytes + file->credit);
     if (amount > most - file->spent[work]) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
                        "%s[%zu]: more %s than the limit for a file of this size", table, index,
@@ -172,7 +192,6 @@ static uint32_t element_size(const kt_gltf_accessor *accessor, uint32_t columns)
 
 /* Even a faulty accessor gets its views, since the writer must spare them. */
 static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_accessor *accessor) {
-    static const uint8_t widths[] = {1, 2, 3, 4, 4, 9, 16, 0};
     static const uint8_t columns[] = {1, 1, 1, 1, 2, 3, 4, 1};
     const kt_json *members[A_SPARSE + 1];
     uint32_t component = 0;
@@ -185,7 +204,7 @@ static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_acce
     accessor->component = (kt_component)component;
     const size_t type = kt_json_choose(members[A_TYPE], kt_type_names);
     accessor->type = (uint32_t)type;
-    accessor->width = widths[type];
+    accessor->width = kt_type_widths[type];
     for (int part = 0; part < KT_PART_COUNT; part++) {
         accessor->parts[part] = (kt_extent){.json = json, .owner = KT_NONE};
     }
@@ -326,11 +345,9 @@ static bool check_version(kt_job *job, const kt_json *root) {
     return true;
 }
 
-bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file) {
-    *file = (kt_gltf){.file_bytes = bytes.size};
-    const kt_bytes *json = &file->container.json;
-    return kt_container_split(job, bytes, &file->container) &&
-           kt_json_parse(job, (const char *)json->data, json->size, &file->root, &file->spaced) &&
+bool kt_gltf_read_tables(kt_job *job, kt_gltf *file) {
+    return kt_json_parse(job, (const char *)file->text.data, file->text.size, &file->root,
+                         &file->spaced) &&
            check_version(job, file->root) && read_buffers(job, file) && read_views(job, file) &&
            read_accessors(job, file) && read_animations(job, file);
 }

@@ -69,11 +69,14 @@ typedef enum kt_filter {
 /* The names of the filters, and of EXT_ and KHR_meshopt_compression. Both lists end with NULL. */
 extern const char *const kt_filter_names[];
 extern const char *const kt_meshopt_names[];
+extern const char *const kt_packed_names[]; /* only KEYTRIM_animation */
 
 typedef struct kt_gltf_view {
     kt_extent range;
     uint32_t stride; /* 0 if tightly packed */
     bool annotated;  /* it has extras, or other members that keytrim does not interpret */
+
+    bool obsolete; /* it goes, like one that held old keys, unless something uses it */
 
     kt_extent packed; /* the compressed bytes */
     bool khr;         /* which extension describes them */
@@ -110,6 +113,8 @@ typedef struct kt_gltf_accessor {
     kt_extent parts[KT_PART_COUNT];
     uint32_t sparse_count;
     kt_component sparse_component;
+
+    const kt_track *loose; /* if set, its numbers are that track's, and lie in no view */
 
     /* Once kt_gltf_decode has run. */
     const float *floats;
@@ -154,11 +159,22 @@ typedef enum kt_allowance {
     KT_ALLOWANCE_COUNT
 } kt_allowance;
 
+/* KEYTRIM_animation, and what its stream holds. */
+typedef struct kt_gltf_packed {
+    const kt_json *json; /* NULL if the file has none */
+    const kt_gltf_view *view;
+    kt_clip *clips;
+    size_t clip_count;
+} kt_gltf_packed;
+
 struct kt_gltf {
     kt_container container;
+    kt_bytes text; /* the container's JSON, until clips are attached */
+    kt_gltf_packed packed;
     const kt_json *root;
     bool spaced;         /* the JSON is not minified */
     uint64_t file_bytes; /* with its external buffers */
+    uint64_t credit;     /* bytes that count for the allowances as if the file had them */
     uint64_t spent[KT_ALLOWANCE_COUNT];
 
     kt_gltf_buffer *buffers;
@@ -180,9 +196,10 @@ extern const char *const kt_sampler_members[];
 /* These end with NULL too. The second is in the order of kt_interpolation. */
 extern const char *const kt_type_names[];
 extern const char *const kt_interpolation_names[];
+extern const uint8_t kt_type_widths[];
 
-/* Parses a file and fills its tables. The buffers have no bytes yet. */
-bool kt_gltf_parse(kt_job *job, kt_bytes bytes, kt_gltf *file);
+/* Parses a file's text and fills its tables. The buffers have no bytes yet. */
+bool kt_gltf_read_tables(kt_job *job, kt_gltf *file);
 
 /* Gives the buffers their bytes, and checks that the views lie within them. */
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source);
@@ -215,6 +232,21 @@ static inline const kt_json *kt_gltf_link(const kt_json *object, const char *nam
 static inline const kt_json *kt_gltf_extension(const kt_json *object, const char *name) {
     return kt_json_get(kt_json_get(object, "extensions"), name);
 }
+
+static inline bool kt_has_name(const kt_json *object) {
+    const kt_json *name = kt_json_get(object, "name");
+    return kt_json_is_string(name) && name->length > 2;
+}
+
+static inline bool kt_takes_arrays(const kt_gltf_buffer *buffer) {
+    return buffer->bytes.data && buffer->needed && !buffer->fixed;
+}
+
+/* The first buffer that does, or KT_NONE. */
+uint32_t kt_spare_buffer(const kt_gltf *file);
+
+/* The type in which an accessor holds a storage; KT_FLOAT for an opaque one. */
+kt_component kt_component_of(kt_storage storage);
 
 /* In bytes; 0 if there is no such type. */
 uint32_t kt_component_size(kt_component component);

@@ -123,7 +123,8 @@ static const kt_json *find_clip_reference(searcher *s) {
     return found;
 }
 
-bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped) {
+bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped,
+                            bool split) {
     const kt_json *root = content->file->root;
     searcher s = {job->arena, content, KT_NONE, false};
     uint32_t kept = 0;
@@ -131,7 +132,7 @@ bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const b
         s.first = dropped[a] ? a : s.first;
         kept += !dropped[a];
     }
-    if (!kept && !kt_json_count(kt_json_get(root, "meshes"))) {
+    if (!kept && !split && !kt_json_count(kt_json_get(root, "meshes"))) {
         return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
                        "every clip would go, and the file has no mesh, so nothing would be left");
     }

@@ -15,7 +15,10 @@ typedef struct kt_gltf_source {
     keytrim_source role;
     keytrim_load_fn load_buffer; /* may be NULL */
     void *user;
-    bool all_meshes; /* also read the meshes that no clip of this file moves */
+    bool all_meshes;                 /* also read the meshes that no clip of this file moves */
+    const keytrim_added_file *added; /* files whose clips join this one's */
+    size_t added_count;
+    keytrim_pack pack; /* what is to become of it */
 } kt_gltf_source;
 
 typedef struct kt_gltf_content {
@@ -25,8 +28,14 @@ typedef struct kt_gltf_content {
         *clips; /* one for each animation, with a track for each channel, then any derived ones */
     size_t clip_count;
     kt_humanoid humanoid;
-    const kt_json *note;    /* asset.extras.keytrim, or NULL */
-    bool compressed;        /* some of its animation is meshopt-compressed, and so stays */
+    size_t own_clip_count;      /* those of the added files follow */
+    const kt_json *note;        /* asset.extras.keytrim, or NULL */
+    const kt_json **clip_notes; /* by clip: the note of the file that it came from */
+    const kt_gltf **sources;    /* the input and the added files, as they are stored */
+    size_t source_count;
+    bool packed;     /* the input has KEYTRIM_animation */
+    bool packs;      /* the output is to have it; only then can tracks have KT_STORAGE_GRID */
+    bool compressed; /* some of its animation is meshopt-compressed, and so stays */
     unsigned codec_version; /* the highest in which it is */
     /* Why some keys could not be decoded, or NULL. Their whole clip is then frozen, and their
      * tracks pose nothing, so no measurement of it can be trusted. */
@@ -44,7 +53,10 @@ typedef enum kt_gzip_effort { KT_GZIP_NONE, KT_GZIP_ESTIMATE, KT_GZIP_EXACT } kt
 typedef struct kt_gltf_write_options {
     bool meshopt;
     unsigned codec_version; /* 0 or 1; animation that is in version 1 stays so */
+    bool pack;              /* under KEYTRIM_animation, whatever `meshopt` says */
     bool dedup;
+    const char *split; /* NULL, or the output's name: each clip then gets a file, named after it */
+    bool must_rewrite; /* the input's animation may not stay, even if it is smaller */
     const bool *dropped; /* by clip: it leaves the file, whatever its result; NULL if none does */
     bool may_grow;       /* if not, the input's animation stays unless the new one is smaller */
     bool own_times;      /* tracks share their times only if they did before */
@@ -63,6 +75,9 @@ typedef struct kt_gltf_output {
     size_t size;
     keytrim_buffer *buffers;
     size_t buffer_count;
+    const keytrim_clip_file *clip_files; /* `after` counts these too */
+    size_t clip_file_count;
+    bool packed;
     bool changed;    /* false if the input's animation stayed, and `results` went unused */
     bool compressed; /* false if a few keys were smaller plain, even with `meshopt` */
     bool gzip_estimated;
@@ -71,7 +86,8 @@ typedef struct kt_gltf_output {
     const uint64_t *clip_bytes[2]; /* by kt_side: each clip's part of the weight's `bytes` */
 } kt_gltf_output;
 
-/* Writes the file with `results`, as kt_reduce makes them, in place of `content->clips`. */
+/* Writes the file with `results`, as kt_reduce makes them, in place of `content->clips`. May warn.
+ */
 bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, kt_gltf_output *output);
 

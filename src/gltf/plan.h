@@ -2,6 +2,7 @@
 #ifndef KT_GLTF_PLAN_H
 #define KT_GLTF_PLAN_H
 
+#include "base/table.h"
 #include "gltf/layout.h"
 #include "gltf/splice.h"
 
@@ -30,7 +31,8 @@ bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *referen
 
 /* Fails, naming the cause, unless the animations flagged in `dropped`, which are at least one, can
  * go. */
-bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped);
+bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped,
+                            bool split);
 
 static inline void kt_set_flag(bool *flags, uint32_t count, uint32_t index) {
     if (index < count) {
@@ -83,7 +85,8 @@ typedef struct kt_new_sampler {
     const kt_gltf_sampler *source;
     uint32_t input; /* ids of accessors; KT_NONE where an unused sampler had none */
     uint32_t output;
-    bool lone_key; /* it was cut to one key, which needs no interpolation */
+    bool as_it_was; /* it is odd, or no channel uses it: the interpolation is the source's */
+    kt_interpolation interpolation;
 } kt_new_sampler;
 
 /* All zero for one that is dropped. */
@@ -102,13 +105,23 @@ typedef struct kt_new_view {
     kt_filter filter;
 } kt_new_view;
 
+/* What KEYTRIM_animation holds. Its stream is the only new view. */
+typedef struct kt_new_stream {
+    const kt_clip *clips;
+    size_t clip_count;
+    const char *animations; /* as JSON */
+    uint64_t *clip_bytes;   /* each one's part of the stream */
+} kt_new_stream;
+
 typedef struct kt_gltf_plan {
     kt_job *job; /* its arena holds the plan */
     const kt_gltf_content *content;
     const kt_gltf *file;
     const kt_clip *results;
     const kt_gltf_write_options *options;
-    bool shortest; /* compress for the fewest bytes before gzip, and not after it */
+    const char *const *names; /* as for kt_write_file */
+    bool packs;               /* some clip stays, and all go into a stream */
+    bool shortest;            /* compress for the fewest bytes before gzip, and not after it */
     kt_references references;
 
     /* Set by kt_plan_samplers. */
@@ -129,6 +142,8 @@ typedef struct kt_gltf_plan {
     uint32_t *order;   /* the arrays, in the order of their accessors */
     uint32_t fallback; /* the buffer of the new compressed views, which may be new; or KT_NONE */
     bool khr;
+
+    kt_new_stream stream; /* set by kt_plan_stream */
 } kt_gltf_plan;
 
 /* Decides which tracks share what, and which accessors go. */
@@ -143,6 +158,13 @@ bool kt_plan_removal(kt_gltf_plan *plan);
 /* Orders the arrays, groups them in views, compresses those, and adds them to the buffers. */
 bool kt_plan_views(kt_gltf_plan *plan);
 
+/* In its place, for a plan that packs. */
+bool kt_plan_stream(kt_gltf_plan *plan);
+
+/* Gives each channel its sampler from `samplers`, or removes it for KT_NONE. */
+void kt_edit_channels(kt_splice *splice, const kt_gltf_animation *animation,
+                      const uint32_t *samplers);
+
 /* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
 bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice);
 
@@ -150,8 +172,14 @@ static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
     return plan->options->meshopt || plan->content->compressed;
 }
 
-static inline bool kt_plan_drops(const kt_gltf_plan *plan, uint32_t animation) {
+/* Whether a clip leaves the file. */
+static inline bool kt_plan_loses(const kt_gltf_plan *plan, uint32_t animation) {
     return plan->options->dropped && plan->options->dropped[animation];
+}
+
+/* Whether it leaves the array of animations. */
+static inline bool kt_plan_drops(const kt_gltf_plan *plan, uint32_t animation) {
+    return plan->packs || kt_plan_loses(plan, animation);
 }
 
 static inline unsigned kt_plan_codec_version(const kt_gltf_plan *plan) {
@@ -185,6 +213,9 @@ bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
 /* Needs a closed splice, and leaves the whole file's figures to the caller. */
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation);
+
+/* Adds all but the bytes of meshes and textures. */
+void kt_weight_add(keytrim_weight *sum, const keytrim_weight *more);
 
 /* Sets `weight.gzip_bytes`, unless it is set. */
 bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation);

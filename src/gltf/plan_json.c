@@ -2,6 +2,7 @@
 #include "gltf/plan.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/number.h"
@@ -10,7 +11,16 @@ typedef struct editor {
     const kt_gltf_plan *plan;
     const kt_gltf *file;
     kt_splice *splice;
+    /* Arrays of the root that lost all their items, and a NULL. glTF allows no empty one. */
+    const char *emptied[6];
+    size_t emptied_count;
 } editor;
+
+static void note_if_empty(editor *e, const char *name, bool any) {
+    if (!any) {
+        e->emptied[e->emptied_count++] = name;
+    }
+}
 
 /* New items fill the freed places in `order`, or in their own if that is NULL, and then follow the
  * rest. Places left over are closed, unless something after them must keep its index. */
@@ -49,7 +59,7 @@ typedef struct table_writer {
     const char *stub; /* the shortest valid item, to hold a place */
 } table_writer;
 
-static void edit_table(const editor *e, kt_slots *slots, const table_writer *writer) {
+static void edit_table(editor *e, kt_slots *slots, const table_writer *writer) {
     const kt_json *array = kt_json_get(e->file->root, writer->name);
     if (!slots->old_count) {
         return;
@@ -71,6 +81,7 @@ static void edit_table(const editor *e, kt_slots *slots, const table_writer *wri
             kt_list_remove(&list);
         }
     }
+    note_if_empty(e, writer->name, list.any);
 }
 
 /* Names tell what an exporter put where. They go when tracks are pooled to save bytes. */
@@ -103,20 +114,18 @@ static void mend_accessor(const editor *e, uint32_t index) {
     }
 }
 
-static kt_component component_of(const kt_array *array) {
-    static const kt_component components[] = {[KT_STORAGE_FLOAT] = KT_FLOAT,
-                                              [KT_STORAGE_SNORM8] = KT_BYTE,
-                                              [KT_STORAGE_UNORM8] = KT_UNSIGNED_BYTE,
-                                              [KT_STORAGE_SNORM16] = KT_SHORT,
-                                              [KT_STORAGE_UNORM16] = KT_UNSIGNED_SHORT};
-    return array->storage == KT_STORAGE_OPAQUE ? array->source->component
-                                               : components[kt_storage_played(array->storage)];
-}
-
-static void write_bound(kt_buffer *text, const char *before, float time) {
-    char number[KT_NUMBER_SIZE];
-    kt_buffer_text(text, before);
-    kt_buffer_text(text, kt_format_float(number, time));
+/* Times that may be `odd` can be out of order, or not finite. */
+static void write_bounds(kt_buffer *text, const kt_track *track, bool odd) {
+    float bounds[] = {track->times[0], track->times[track->count - 1]};
+    for (uint32_t i = 0; odd && i < track->count; i++) {
+        bounds[0] = fminf(bounds[0], track->times[i]);
+        bounds[1] = fmaxf(bounds[1], track->times[i]);
+    }
+    for (size_t i = 0; i < 2; i++) {
+        char number[KT_NUMBER_SIZE];
+        kt_buffer_text(text, i ? "],\"max\":[" : ",\"min\":[");
+        kt_buffer_text(text, kt_format_float(number, isfinite(bounds[i]) ? bounds[i] : 0));
+    }
     kt_buffer_text(text, "]");
 }
 
@@ -124,7 +133,8 @@ static void write_accessor(const editor *e, uint32_t number, kt_buffer *text) {
     const kt_gltf_plan *plan = e->plan;
     const kt_array *array = &plan->arrays[plan->order[number]];
     const kt_gltf_accessor *source = array->source;
-    const kt_component component = component_of(array);
+    const kt_component component =
+        array->storage == KT_STORAGE_OPAQUE ? source->component : kt_component_of(array->storage);
     kt_buffer_number(text,
                      "{\"bufferView\":", plan->views.indices[plan->views.old_count + array->view]);
     kt_buffer_number(text, ",\"componentType\":", component);
@@ -135,8 +145,7 @@ static void write_accessor(const editor *e, uint32_t number, kt_buffer *text) {
     kt_buffer_text(text, kt_type_names[source->type]);
     kt_buffer_text(text, "\"");
     if (array->is_times) {
-        write_bound(text, ",\"min\":[", array->track->times[0]);
-        write_bound(text, ",\"max\":[", array->track->times[array->track->count - 1]);
+        write_bounds(text, array->track, source->loose);
     }
     kt_buffer_number(
         text, ",\"count\":", array->bytes.size / kt_component_size(component) / source->width);
@@ -229,10 +238,14 @@ static void write_sampler(const editor *e, const kt_new_sampler *sampler, kt_buf
         return;
     }
     kt_buffer_number(text, "{\"input\":", e->plan->accessors.indices[sampler->input]);
-    if (source->interpolation && !sampler->lone_key &&
+    if (sampler->as_it_was && source->interpolation &&
         !kt_json_equals(source->interpolation, "LINEAR")) {
         kt_buffer_text(text, ",\"interpolation\":");
         kt_buffer_append(text, source->interpolation->text, source->interpolation->length);
+    } else if (sampler->interpolation != KT_LINEAR) {
+        kt_buffer_text(text, ",\"interpolation\":\"");
+        kt_buffer_text(text, kt_interpolation_names[sampler->interpolation]);
+        kt_buffer_text(text, "\"");
     }
     kt_buffer_number(text, ",\"output\":", e->plan->accessors.indices[sampler->output]);
     if (source->annotated) {
@@ -241,21 +254,23 @@ static void write_sampler(const editor *e, const kt_new_sampler *sampler, kt_buf
     kt_buffer_text(text, "}");
 }
 
-static void edit_animation(const editor *e, const kt_gltf_animation *old,
-                           const kt_new_animation *animation) {
-    if (!old->sampler_count) {
-        return;
-    }
-    kt_list list = kt_list_open(e->splice, old->channels_json);
-    for (uint32_t i = 0; i < old->channel_count; i++) {
-        if (animation->channels[i] == KT_NONE) {
+void kt_edit_channels(kt_splice *splice, const kt_gltf_animation *animation,
+                      const uint32_t *samplers) {
+    kt_list list = kt_list_open(splice, animation->channels_json);
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        if (samplers[i] == KT_NONE) {
             kt_list_remove(&list);
         } else {
             kt_list_keep(&list);
-            kt_splice_number(e->splice, old->channels[i].sampler_json, animation->channels[i]);
+            kt_splice_number(splice, animation->channels[i].sampler_json, samplers[i]);
         }
     }
-    list = kt_list_open(e->splice, old->samplers_json);
+}
+
+static void edit_animation(const editor *e, const kt_gltf_animation *old,
+                           const kt_new_animation *animation) {
+    kt_edit_channels(e->splice, old, animation->channels);
+    kt_list list = kt_list_open(e->splice, old->samplers_json);
     for (uint32_t i = 0; i < animation->sampler_count; i++) {
         write_sampler(e, &animation->samplers[i], kt_list_put(&list));
     }
@@ -264,18 +279,8 @@ static void edit_animation(const editor *e, const kt_gltf_animation *old,
     }
 }
 
-/* glTF allows no empty array, so the last clip takes the whole member along. */
-static void edit_animations(const editor *e) {
-    const kt_json *array = kt_json_get(e->file->root, "animations");
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < e->file->animation_count; i++) {
-        kept += !kt_plan_drops(e->plan, i);
-    }
-    if (!kept) {
-        kt_splice_remove(e->splice, e->file->root, (const char *const[]){"animations", NULL});
-        return;
-    }
-    kt_list list = kt_list_open(e->splice, array);
+static void edit_animations(editor *e) {
+    kt_list list = kt_list_open(e->splice, kt_json_get(e->file->root, "animations"));
     for (uint32_t i = 0; i < e->file->animation_count; i++) {
         if (kt_plan_drops(e->plan, i)) {
             kt_list_remove(&list);
@@ -284,42 +289,81 @@ static void edit_animations(const editor *e) {
             edit_animation(e, &e->file->animations[i], &e->plan->animations[i]);
         }
     }
+    note_if_empty(e, "animations", list.any);
 }
 
-static void declare_extension(const editor *e, const char *list_name) {
-    const char *name = kt_meshopt_names[e->plan->khr];
-    const kt_json *list = kt_json_get(e->file->root, list_name);
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
-        if (kt_json_equals(item, name)) {
-            return;
-        }
+/* Whether the last compressed view went, and with it all need of the last buffer, its fallback. */
+static bool sheds_meshopt(const editor *e) {
+    const kt_gltf *file = e->file;
+    const uint32_t last = file->buffer_count - 1;
+    bool sheds = e->plan->fallback == KT_NONE && !e->plan->references.addresses_buffers &&
+                 file->buffers[last].kind == KT_BUFFER_PLACEHOLDER && file->buffers[last].viewed;
+    for (uint32_t i = 0; sheds && i < file->view_count; i++) {
+        sheds = e->plan->views.freed[i] ||
+                (!kt_view_is_packed(&file->views[i]) && file->views[i].range.owner != last);
     }
-    char quoted[32];
-    snprintf(quoted, sizeof quoted, "\"%s\"", name);
-    kt_splice_push(e->splice, e->file->root, list_name, quoted);
+    for (uint32_t i = 0; sheds && i < last; i++) {
+        sheds = !kt_json_get(file->buffers[i].json, "extensions");
+    }
+    return sheds;
 }
 
-static void edit_buffers(const editor *e) {
+static void edit_buffers(const editor *e, bool sheds) {
     const kt_gltf_plan *plan = e->plan;
-    for (uint32_t i = 0; i < e->file->buffer_count; i++) {
+    kt_list list = kt_list_open(e->splice, kt_json_get(e->file->root, "buffers"));
+    for (uint32_t i = 0; i < e->file->buffer_count - sheds; i++) {
+        kt_list_keep(&list);
         if (plan->layout.buffers[i].edited) {
             kt_splice_member(e->splice, e->file->buffers[i].json, "byteLength",
                              kt_layout_size(&plan->layout, i));
         }
     }
-    if (plan->fallback == KT_NONE) {
-        return;
+    if (sheds) {
+        kt_list_remove(&list);
+    } else if (plan->fallback == e->file->buffer_count) {
+        kt_buffer_format(kt_list_put(&list),
+                         "{\"byteLength\":%" PRIu64 ",\"extensions\":{\"%s\":{\"fallback\":true}}}",
+                         kt_layout_size(&plan->layout, plan->fallback),
+                         kt_meshopt_names[plan->khr]);
     }
-    if (plan->fallback == e->file->buffer_count) {
-        char text[128];
-        snprintf(text, sizeof text,
-                 "{\"byteLength\":%" PRIu64 ",\"extensions\":{\"%s\":{\"fallback\":true}}}",
-                 kt_layout_size(&plan->layout, plan->fallback), kt_meshopt_names[plan->khr]);
-        kt_splice_push(e->splice, e->file->root, "buffers", text);
+}
+
+static void declare_extensions(editor *e, bool sheds) {
+    static const char *const lists[] = {"extensionsUsed", "extensionsRequired"};
+    const kt_gltf_plan *plan = e->plan;
+    const char *added = plan->fallback == KT_NONE ? NULL : kt_meshopt_names[plan->khr];
+    added = plan->packs ? kt_packed_names[0] : added;
+    for (size_t i = 0; i < 2 && (added || sheds); i++) {
+        added = i && kt_plan_has_fallback_data(plan) ? NULL : added;
+        note_if_empty(e, lists[i],
+                      kt_splice_strings(e->splice, e->file->root, lists[i], added,
+                                        sheds ? kt_meshopt_names : NULL));
     }
-    declare_extension(e, "extensionsUsed");
-    if (!kt_plan_has_fallback_data(plan)) {
-        declare_extension(e, "extensionsRequired");
+}
+
+static void add_stream(const editor *e) {
+    const kt_slots *views = &e->plan->views;
+    const kt_json *extensions = kt_json_get(e->file->root, "extensions");
+    const bool joins = kt_json_is_object(extensions);
+    kt_buffer *text = joins ? kt_splice_set(e->splice, extensions, kt_packed_names[0])
+                            : kt_splice_set(e->splice, e->file->root, "extensions");
+    if (!joins) {
+        kt_buffer_format(text, "{\"%s\":", kt_packed_names[0]);
+    }
+    kt_buffer_number(text, "{\"bufferView\":", views->indices[views->old_count]);
+    kt_buffer_format(text, ",\"animations\":%s}%s", e->plan->stream.animations, joins ? "" : "}");
+}
+
+static void edit_names(const editor *e, const char *const *names) {
+    static const char *const tables[] = {"nodes", "meshes"};
+    for (size_t i = 0; i < 2; i++) {
+        const kt_json *list = kt_json_get(e->file->root, tables[i]);
+        for (const kt_json *item = kt_json_first_item(list); item;
+             item = kt_json_next(list, item), names++) {
+            if (*names && kt_json_is_object(item)) {
+                kt_buffer_json_string(kt_splice_set(e->splice, item, "name"), *names);
+            }
+        }
     }
 }
 
@@ -342,7 +386,7 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
     }
     /* About what an accessor and its share of a sampler take: growing would copy the text. */
     kt_buffer_reserve(&splice->text, (size_t)plan->accessors.new_count * 144);
-    const editor e = {plan, plan->file, splice};
+    editor e = {.plan = plan, .file = plan->file, .splice = splice};
     char stub_view[48];
     snprintf(stub_view, sizeof stub_view, "{\"buffer\":%u,\"byteLength\":1}", plan->spare_buffer);
     /* Bevy refuses a file in which any accessor has no view. Every view has a first byte. */
@@ -351,8 +395,17 @@ bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice) {
     edit_table(&e, &plan->accessors,
                &(table_writer){"accessors", mend_accessor, write_accessor, stub_accessor});
     edit_table(&e, &plan->views, &(table_writer){"bufferViews", mend_view, write_view, stub_view});
-    edit_buffers(&e);
+    const bool sheds = sheds_meshopt(&e);
+    edit_buffers(&e, sheds);
     edit_animations(&e);
+    declare_extensions(&e, sheds);
+    if (plan->packs) {
+        add_stream(&e);
+    }
+    if (plan->names) {
+        edit_names(&e, plan->names);
+    }
+    kt_splice_remove(splice, plan->file->root, e.emptied);
     for (size_t i = 0; i < plan->references.count; i++) {
         const kt_reference *reference = &plan->references.items[i];
         if (reference->to != KT_TO_FILE) {

@@ -46,6 +46,7 @@ static void classify_views(remover *r) {
     }
     kt_mark_referenced(&plan->references, KT_TO_VIEW, r->whole);
     for (uint32_t i = 0; i < file->view_count; i++) {
+        r->touched[i] |= file->views[i].obsolete;
         r->whole[i] |= !r->touched[i] || (r->spared[i] && is_indivisible(r, i));
         plan->views.freed[i] = !r->whole[i] && !r->spared[i];
     }

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/table.h"
-
 typedef struct sharer {
     kt_gltf_plan *plan;
     kt_table arrays;
@@ -57,10 +55,6 @@ static uint32_t notes_of_view(sharer *s, uint32_t index) {
     return s->view_notes[index];
 }
 
-static bool can_take_arrays(const kt_gltf_buffer *buffer) {
-    return buffer->bytes.data && buffer->needed && !buffer->fixed;
-}
-
 /* An array stays in its buffer, which a player may load only with its clip. */
 static void find_home(sharer *s, kt_array *array) {
     const kt_gltf *file = s->plan->file;
@@ -72,17 +66,23 @@ static void find_home(sharer *s, kt_array *array) {
         array->old_view = &file->views[view];
         array->view_notes = notes_of_view(s, view);
         const uint32_t buffer = kt_view_stored(array->old_view)->owner;
-        array->buffer = can_take_arrays(&file->buffers[buffer]) ? buffer : array->buffer;
+        array->buffer = kt_takes_arrays(&file->buffers[buffer]) ? buffer : array->buffer;
     }
 }
 
+/* Codes that only a stream can hold become the floats that they play as. */
 static kt_array array_of(const kt_track *track, bool times) {
-    kt_array array = {.track = track, .is_times = times};
-    array.storage = times ? KT_STORAGE_FLOAT : track->storage;
-    array.key_size = times ? sizeof *track->times : track->key_size;
-    array.bytes = (kt_bytes){times ? (const void *)track->times : track->stored,
-                             (size_t)track->count * array.key_size};
-    return array;
+    const bool floats = times || (kt_storage_played(track->storage) == KT_STORAGE_FLOAT &&
+                                  track->storage != KT_STORAGE_EXPONENTIAL);
+    const float *numbers = times ? track->times : track->values;
+    const uint32_t key_size =
+        floats ? (uint32_t)(sizeof *numbers * (times ? 1 : kt_key_floats(track))) : track->key_size;
+    return (kt_array){
+        .track = track,
+        .is_times = times,
+        .bytes = {floats ? (const void *)numbers : track->stored, (size_t)track->count * key_size},
+        .storage = floats ? KT_STORAGE_FLOAT : track->storage,
+        .key_size = key_size};
 }
 
 /* The id of the accessor that holds a track's times or values, which were in accessor `old`. */
@@ -92,7 +92,7 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     const kt_gltf_accessor *source = array.source = &plan->file->accessors[old];
     /* A sparse accessor that is still right is likely smaller than its dense form. */
     const bool dense = source->parts[KT_PART_DENSE].owner != KT_NONE && !source->sparse_count;
-    if (!dense && array.bytes.data == source->stored &&
+    if (!dense && !source->loose && array.bytes.data == source->stored &&
         array.bytes.size ==
             (size_t)source->count * source->width * kt_component_size(source->component)) {
         return old;
@@ -133,22 +133,31 @@ static bool pins_samplers(const kt_gltf_plan *plan, const kt_gltf_animation *ani
 }
 
 static kt_table_key sampler_key(sharer *s, uint32_t clip, const kt_new_sampler *sampler,
-                                const kt_track *track, bool merge) {
+                                bool merge) {
     const kt_gltf_sampler *source = sampler->source;
     uint32_t identity = (uint32_t)(source - s->plan->file->animations[clip].samplers) << 2 | 3;
     if (merge && !source->odd) {
         const uint32_t notes =
             source->annotated ? notes_of_object(s, source->json, kt_sampler_members) : 0;
-        identity = notes << 2 | (sampler->lone_key ? KT_LINEAR : track->interpolation);
+        identity = notes << 2 | sampler->interpolation;
     }
     return (kt_table_key){.tags = {identity, sampler->input, sampler->output}};
 }
 
+/* `result` is NULL for a sampler that no channel uses. */
 static kt_new_sampler sampler_for(sharer *s, const kt_gltf_sampler *old, const kt_track *result) {
-    kt_new_sampler sampler = {old, old->input, old->output, false};
-    if (!old->odd) {
-        sampler.lone_key = result->interpolation == KT_STEP && result->count == 1 &&
-                           s->plan->file->accessors[old->input].count > 1;
+    const kt_gltf_accessor *accessors = s->plan->file->accessors;
+    kt_new_sampler sampler = {old, old->input, old->output, old->odd || !result, KT_LINEAR};
+    if (sampler.as_it_was) {
+        result =
+            old->input == KT_NONE || old->output == KT_NONE ? NULL : accessors[old->output].loose;
+    }
+    if (result && result->count) {
+        /* A track that was cut to one key needs no interpolation. */
+        if (result->interpolation != KT_STEP || result->count > 1 ||
+            accessors[old->input].count == 1) {
+            sampler.interpolation = result->interpolation;
+        }
         sampler.input = add_array(s, result, true, old->input);
         sampler.output = add_array(s, result, false, old->output);
     }
@@ -220,7 +229,8 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     for (uint32_t i = 0; pinned && i < old->sampler_count; i++) {
         const kt_gltf_sampler *sampler = &old->samplers[i];
         animation->samplers[animation->sampler_count++] =
-            (kt_new_sampler){sampler, sampler->input, sampler->output, false};
+            vacant[i] ? (kt_new_sampler){sampler, sampler->input, sampler->output, true, KT_LINEAR}
+                      : sampler_for(s, sampler, NULL);
     }
     kt_arena scratch = kt_job_scratch(plan->job);
     kt_table samplers = {.arena = &scratch};
@@ -228,13 +238,15 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
     for (uint32_t n = 0; n < old->channel_count; n++) {
         const uint32_t i = (uint32_t)order[n];
         const uint32_t source = old->channels[i].sampler;
-        plan->keys_changed |= !same_keys(&plan->content->clips[clip].tracks[i], &results[i]);
         animation->channels[i] = KT_NONE;
         if (!results[i].count && !old->samplers[source].odd) {
+            if (pinned && vacant[source]) {
+                animation->samplers[source] = sampler_for(s, &old->samplers[source], NULL);
+            }
             continue;
         }
         const kt_new_sampler sampler = sampler_for(s, &old->samplers[source], &results[i]);
-        const kt_table_key key = sampler_key(s, clip, &sampler, &results[i], merges);
+        const kt_table_key key = sampler_key(s, clip, &sampler, merges);
         const uint32_t next = pinned && vacant[source] ? source : animation->sampler_count;
         const bool shares = merges || used_count < old->channel_count;
         animation->channels[i] = shares ? kt_table_number(&samplers, &key, next) : next;
@@ -282,13 +294,10 @@ bool kt_plan_samplers(kt_gltf_plan *plan) {
     kt_job *job = plan->job;
     const kt_gltf *file = plan->file;
     sharer s = {.plan = plan, .arrays.arena = job->arena, .notes.arena = job->arena};
-    plan->spare_buffer = KT_NONE;
-    for (uint32_t i = file->buffer_count; i--;) {
-        plan->spare_buffer = can_take_arrays(&file->buffers[i]) ? i : plan->spare_buffer;
-    }
+    plan->spare_buffer = kt_spare_buffer(file);
     size_t channels = 0;
     for (uint32_t a = 0; a < file->animation_count; a++) {
-        channels += file->animations[a].channel_count;
+        channels += (size_t)file->animations[a].channel_count + file->animations[a].sampler_count;
     }
     plan->accessors.old_count = file->accessor_count;
     plan->animations = kt_alloc_zeroed(job->arena, file->animation_count, sizeof *plan->animations);
@@ -298,10 +307,15 @@ bool kt_plan_samplers(kt_gltf_plan *plan) {
     if (!plan->animations || !plan->arrays || !s.accessor_notes || !s.view_notes) {
         return kt_fail_memory(job->error);
     }
-    bool ok = !kt_plan_compresses(plan) || count_targets(&s, results);
+    bool ok = plan->packs || !kt_plan_compresses(plan) || count_targets(&s, results);
     for (uint32_t a = 0; ok && a < file->animation_count; a++) {
-        assert(kt_plan_drops(plan, a) ||
-               results[a].track_count >= file->animations[a].channel_count);
+        for (uint32_t i = 0; !kt_plan_loses(plan, a) && i < file->animations[a].channel_count;
+             i++) {
+            assert(i < results[a].track_count);
+            plan->keys_changed =
+                plan->keys_changed ||
+                !same_keys(&plan->content->clips[a].tracks[i], &results[a].tracks[i]);
+        }
         ok = kt_plan_drops(plan, a) || plan_animation(&s, a, results[a].tracks);
     }
     return ok && free_accessors(plan);

@@ -407,7 +407,6 @@ bool kt_plan_views(kt_gltf_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
     const array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
-    plan->fallback = KT_NONE;
     if (!all.items || !plan->order) {
         return kt_fail_memory(plan->job->error);
     }

@@ -22,12 +22,24 @@ typedef struct kt_reader {
     const char *unplaced; /* why some bind or instance matrices could not be read */
 } kt_reader;
 
+/* Starts the content from a source, without its added files, and reads the nodes. */
+bool kt_read_file(kt_reader *reader, const kt_gltf_source *source);
 bool kt_read_nodes(kt_reader *reader);
 bool kt_read_clips(kt_reader *reader);
 bool kt_read_surfaces(kt_reader *reader, bool all_meshes);
 
 /* In the order of kt_path, and ending with NULL. */
 extern const char *const kt_path_names[];
+
+/* What a track moves. "/nodes/1/weights/0" has a component. */
+typedef struct kt_target {
+    uint32_t node; /* KT_NO_NODE if it is no node's transform or weights */
+    kt_path path;
+    uint32_t component; /* KT_NONE for the whole */
+    uint32_t track;     /* for sorting */
+} kt_target;
+
+kt_target kt_target_of(const kt_rig *rig, const kt_track *track);
 
 /* Makes a property track, whose name is its pointer, a node's track if it is one. */
 void kt_read_pointer(const kt_rig *rig, kt_track *track);
@@ -50,6 +62,12 @@ typedef struct kt_primitive {
 
 /* Reads a primitive for a skin of `joint_count` joints, or for none if that is 0. */
 bool kt_read_mesh(kt_reader *reader, kt_primitive *primitive, uint32_t joint_count, kt_mesh *mesh);
+
+/* Lists the items of an object's array. */
+bool kt_read_table(kt_job *job, const kt_json *object, const char *name, kt_json_items *table);
+
+/* The names of a mesh's morph targets, or NULL. */
+const kt_json *kt_target_names(const kt_json *mesh);
 
 /* The "name" of an object, or "#3" for that index. On failure returns NULL, with the error set. */
 const char *kt_read_name(kt_job *job, const kt_json *object, uint32_t index);

@@ -257,6 +257,17 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
     track->storage = output->storage;
     track->stored = output->stored;
     track->key_size = (uint32_t)kt_key_floats(track) * kt_component_size(output->component);
+    const kt_track *loose = output->loose;
+    if (loose && (loose->path != track->path || loose->width != track->width ||
+                  loose->count != track->count)) {
+        return fail_channel(c, "it does not suit its packed keys");
+    }
+    if (track->storage == KT_STORAGE_GRID && !c->reader->content->packs) {
+        track->storage = KT_STORAGE_FLOAT;
+        track->stored = track->values;
+    } else if (loose && loose->storage == track->storage) {
+        track->key_size = loose->key_size;
+    }
     track->sharers = output->users - 1;
     c->oddity = c->oddity ? c->oddity : find_oddity(c, input, output);
     return true;
@@ -332,6 +343,7 @@ static void count_users(kt_gltf *file) {
 
 bool kt_read_clips(kt_reader *reader) {
     kt_gltf_content *content = reader->content;
+    content->file = reader->file;
     content->clip_count = reader->file->animation_count;
     content->clips = kt_alloc(reader->job->arena, content->clip_count, sizeof *content->clips);
     if (!content->clips) {

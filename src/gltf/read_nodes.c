@@ -52,11 +52,14 @@ typedef struct mesh_weights {
 } mesh_weights;
 
 /* Exporters put the names in the extras of the mesh, or of its first primitive. */
+const kt_json *kt_target_names(const kt_json *mesh) {
+    const kt_json *primitive = kt_json_first_item(kt_json_get(mesh, "primitives"));
+    const kt_json *list = kt_json_get(kt_json_get(mesh, "extras"), "targetNames");
+    return list ? list : kt_json_get(kt_json_get(primitive, "extras"), "targetNames");
+}
+
 static bool read_target_names(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
-    const kt_json *json = reader->meshes.items[index];
-    const kt_json *primitive = kt_json_first_item(kt_json_get(json, "primitives"));
-    const kt_json *list = kt_json_get(kt_json_get(json, "extras"), "targetNames");
-    list = list ? list : kt_json_get(kt_json_get(primitive, "extras"), "targetNames");
+    const kt_json *list = kt_target_names(reader->meshes.items[index]);
     const kt_json *item = kt_json_first_item(list);
     if (!item) {
         return true;
@@ -298,6 +301,12 @@ static void mark_joints(const kt_reader *reader, kt_rig *rig) {
 bool kt_read_nodes(kt_reader *reader) {
     kt_job *job = reader->job;
     kt_rig *rig = &reader->content->rig;
+    const kt_json *root = reader->file->root;
+    if (!kt_read_table(job, root, "nodes", &reader->nodes) ||
+        !kt_read_table(job, root, "meshes", &reader->meshes) ||
+        !kt_read_table(job, root, "skins", &reader->skins)) {
+        return false;
+    }
     rig->node_count = reader->nodes.count;
     rig->nodes = kt_gltf_alloc(job, reader->file, rig->node_count, sizeof *rig->nodes, "nodes", 0);
     mesh_weights *meshes =
@@ -310,7 +319,7 @@ bool kt_read_nodes(kt_reader *reader) {
         ok = read_node(reader, i, meshes);
     }
     if (ok) {
-        mark_vrm_nodes(reader->file->root, rig);
+        mark_vrm_nodes(root, rig);
         mark_joints(reader, rig);
     }
     return ok && link_children(reader) && sort_nodes(reader) && read_humanoid(reader);

@@ -15,14 +15,6 @@ enum { CUBIC_PARTS = 8 };
 
 const char *const kt_path_names[] = {"translation", "rotation", "scale", "weights", NULL};
 
-/* What "/nodes/1/weights/0" names. */
-typedef struct pointer_target {
-    uint32_t node; /* KT_NO_NODE if it is no such pointer */
-    kt_path path;
-    uint32_t component; /* KT_NONE for the whole */
-    uint32_t track;     /* for sorting */
-} pointer_target;
-
 /* Passes `word` if `*text` begins with it. */
 static bool skip(const char **text, const char *word) {
     const bool found = strncmp(*text, word, strlen(word)) == 0;
@@ -40,11 +32,11 @@ static uint32_t take_index(const char **text, uint32_t count) {
     return *text > start && index < count ? (uint32_t)index : KT_NONE;
 }
 
-static pointer_target parse_pointer(const kt_rig *rig, const char *text) {
-    const pointer_target none = {.node = KT_NO_NODE};
-    pointer_target target = {.node = skip(&text, "/nodes/") ? take_index(&text, rig->node_count)
-                                                            : KT_NONE,
-                             .component = KT_NONE};
+static kt_target parse_pointer(const kt_rig *rig, const char *text) {
+    const kt_target none = {.node = KT_NO_NODE};
+    kt_target target = {.node =
+                            skip(&text, "/nodes/") ? take_index(&text, rig->node_count) : KT_NONE,
+                        .component = KT_NONE};
     if (target.node == KT_NONE || !skip(&text, "/")) {
         return none;
     }
@@ -63,6 +55,12 @@ static pointer_target parse_pointer(const kt_rig *rig, const char *text) {
     return *text ? none : target;
 }
 
+kt_target kt_target_of(const kt_rig *rig, const kt_track *track) {
+    return track->name
+               ? parse_pointer(rig, track->name)
+               : (kt_target){.node = track->node, .path = track->path, .component = KT_NONE};
+}
+
 /* Whether a pointer leads into anything that places vertices, be it one that glTF allows or not. */
 static bool moves_points(const char *text) {
     if (!skip(&text, "/nodes/") && !skip(&text, "/meshes/")) {
@@ -74,7 +72,7 @@ static bool moves_points(const char *text) {
 }
 
 void kt_read_pointer(const kt_rig *rig, kt_track *track) {
-    const pointer_target target = parse_pointer(rig, track->name);
+    const kt_target target = parse_pointer(rig, track->name);
     if (target.node != KT_NO_NODE && target.component == KT_NONE) {
         track->node = target.node;
         track->path = target.path;
@@ -85,8 +83,8 @@ void kt_read_pointer(const kt_rig *rig, kt_track *track) {
 }
 
 static int compare_targets(const void *left, const void *right) {
-    const pointer_target *a = left;
-    const pointer_target *b = right;
+    const kt_target *a = left;
+    const kt_target *b = right;
     if (a->node != b->node) {
         return a->node < b->node ? -1 : 1;
     }
@@ -121,7 +119,7 @@ static bool list_bends(kt_arena *arena, const kt_track *track, kt_sample_times *
 }
 
 /* Appends the track that `count` components of one property make, the others being at rest. */
-static bool derive_track(kt_reader *reader, uint32_t animation, const pointer_target *targets,
+static bool derive_track(kt_reader *reader, uint32_t animation, const kt_target *targets,
                          size_t count) {
     kt_job *job = reader->job;
     kt_clip *clip = &reader->content->clips[animation];
@@ -170,7 +168,7 @@ bool kt_derive_tracks(kt_reader *reader, uint32_t animation) {
         return true;
     }
     kt_arena *arena = reader->job->arena;
-    pointer_target *targets = kt_alloc(arena, count, sizeof *targets);
+    kt_target *targets = kt_alloc(arena, count, sizeof *targets);
     size_t capacity = clip->track_count;
     clip->tracks = kt_grow(arena, clip->tracks, &capacity, capacity + count, sizeof *clip->tracks);
     if (!targets || !clip->tracks) {

@@ -71,8 +71,7 @@ static void add_comma(tally *s, const char *beside) {
 }
 
 static void add_json(tally *s, const kt_json *value) {
-    kt_splice_apply(s->splice, (kt_bytes){(const uint8_t *)value->text, value->length},
-                    &s->animation->text);
+    kt_splice_apply(s->splice, kt_json_bytes(value), &s->animation->text);
 }
 
 /* Adds the new items of a list, which may be NULL, and what follows it. */
@@ -195,8 +194,11 @@ static bool gather(tally s) {
     const kt_gltf *file = s.file;
     kt_arena *arena = s.job->arena;
     kt_animation_size *animation = s.animation;
-    *animation = (kt_animation_size){.text.arena = arena, .data.arena = arena};
-    if (!file->animation_count) {
+    bool any = false;
+    for (uint32_t a = 0; a < file->animation_count; a++) {
+        any |= !s.plan || !kt_plan_drops(s.plan, a);
+    }
+    if (!any) {
         return true;
     }
     const size_t added = s.plan ? s.plan->accessors.new_count : 0;
@@ -231,8 +233,43 @@ static bool gather(tally s) {
     if (s.plan) {
         gather_new_views(&s);
     }
-    animation->weight.bytes = animation->text.size + animation->data.size;
-    return !(animation->text.failed || animation->data.failed) || kt_fail_memory(s.job->error);
+    return true;
+}
+
+/* Counts the clips of a stream, which stores each timeline once. */
+static bool count_packed(kt_job *job, const kt_clip *clips, size_t count, keytrim_weight *weight) {
+    kt_table timelines = {.arena = job->arena};
+    for (const kt_clip *clip = clips; clip != clips + count; clip++) {
+        for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count;
+             track++) {
+            const kt_table_key key = {.bytes = track->times, .size = track->count * sizeof(float)};
+            kt_table_number(&timelines, &key, 0);
+            weight->tracks++;
+            weight->keys += track->count;
+        }
+    }
+    weight->timelines += timelines.count;
+    return !timelines.failed || kt_fail_memory(job->error);
+}
+
+static bool gather_packed(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
+    const kt_gltf_packed *packed = &file->packed;
+    const kt_json *list = kt_json_get(packed->json, "animations");
+    const kt_bytes stream = kt_view_bytes(file, packed->view);
+    kt_byte_list_add(&animation->text, list->text, list->length);
+    kt_byte_list_add(&animation->text, packed->view->range.json->text,
+                     packed->view->range.json->length);
+    kt_byte_list_add(&animation->data, stream.data, stream.size);
+    return count_packed(job, packed->clips, packed->clip_count, &animation->weight);
+}
+
+static bool gather_stream(const kt_gltf_plan *plan, const kt_splice *splice,
+                          kt_animation_size *animation) {
+    const kt_text_range *view = plan->views.texts;
+    kt_byte_list_add_text(&animation->text, plan->stream.animations);
+    kt_byte_list_add(&animation->text, splice->text.data + view->start, view->end - view->start);
+    kt_byte_list_add_all(&animation->data, &plan->new_views->stored);
+    return count_packed(plan->job, plan->stream.clips, plan->stream.clip_count, &animation->weight);
 }
 
 /* What clips take of an animation's JSON, in tracks, and of its data, in bytes before compression.
@@ -258,22 +295,35 @@ static uint64_t part_of(uint64_t whole, double part, double all) {
     return all > 0 ? (uint64_t)round((double)whole * (part / all)) : 0;
 }
 
-/* Running sums are rounded, so that the clips add up to the whole. */
-static bool share_out(kt_job *job, const kt_clip *clips, size_t count, kt_animation_size *size) {
+/* Sets the bytes of the whole, and of each clip. A new stream knows its clips' parts itself.
+ * Running sums are rounded, so that the clips add up to the whole. */
+static bool share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf_plan *plan,
+                      kt_animation_size *size) {
+    const size_t count = content->clip_count;
+    portion *sums = kt_alloc(job->arena, count, sizeof *sums);
     size->clip_bytes = kt_alloc(job->arena, count, sizeof *size->clip_bytes);
+    if (!sums || !size->clip_bytes || size->text.failed || size->data.failed) {
+        return kt_fail_memory(job->error);
+    }
     portion all = {0};
-    portion sum = {0};
+    for (uint32_t c = 0, packed = 0; c < count; sums[c++] = all) {
+        if (plan && kt_plan_loses(plan, c)) {
+            continue;
+        }
+        if (plan && plan->packs) {
+            all = (portion){all.text + 1, all.data + (double)plan->stream.clip_bytes[packed++]};
+        } else {
+            add_portion(&all, plan ? &plan->results[c] : &content->clips[c]);
+        }
+    }
     uint64_t given = 0;
     for (size_t c = 0; c < count; c++) {
-        add_portion(&all, &clips[c]);
-    }
-    for (size_t c = 0; size->clip_bytes && c < count; c++) {
-        add_portion(&sum, &clips[c]);
-        size->clip_bytes[c] = part_of(size->text.size, sum.text, all.text) +
-                              part_of(size->data.size, sum.data, all.data) - given;
+        size->clip_bytes[c] = part_of(size->text.size, sums[c].text, all.text) +
+                              part_of(size->data.size, sums[c].data, all.data) - given;
         given += size->clip_bytes[c];
     }
-    return size->clip_bytes || kt_fail_memory(job->error);
+    size->weight.bytes = size->text.size + size->data.size;
+    return true;
 }
 
 static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation) {
@@ -296,7 +346,8 @@ static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation)
     }
     /* Views may overlap, and images may share one. */
     keytrim_weight *weight = &animation->weight;
-    const uint64_t rest = file->file_bytes - at_most(weight->bytes, file->file_bytes);
+    const uint64_t rest =
+        file->file_bytes - at_most(animation->text.size + animation->data.size, file->file_bytes);
     weight->texture_bytes = at_most(image_views + image_uris, rest);
     weight->mesh_bytes = at_most(in_views - at_most(image_views + animation->data.size, in_views),
                                  rest - weight->texture_bytes);
@@ -304,23 +355,39 @@ static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation)
 
 bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
                                 kt_animation_size *animation) {
-    const kt_gltf *file = content->file;
     const kt_splice no_edits = kt_splice_make(job->arena);
-    const bool ok =
-        gather((tally){.job = job, .file = file, .splice = &no_edits, .animation = animation});
-    animation->weight.file_bytes = file->file_bytes;
-    weigh_other_parts(file, animation);
-    return ok && share_out(job, content->clips, content->clip_count, animation);
+    *animation = (kt_animation_size){.text.arena = job->arena, .data.arena = job->arena};
+    for (size_t s = 0; s < content->source_count; s++) {
+        const kt_gltf *file = content->sources[s];
+        if (!gather(
+                (tally){.job = job, .file = file, .splice = &no_edits, .animation = animation}) ||
+            (file->packed.json && !gather_packed(job, file, animation))) {
+            return false;
+        }
+        animation->weight.file_bytes += file->file_bytes;
+        if (!s) {
+            weigh_other_parts(file, animation);
+        }
+    }
+    return share_out(job, content, NULL, animation);
 }
 
 bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                                  kt_animation_size *animation) {
-    return gather((tally){.job = job,
-                          .file = plan->file,
-                          .plan = plan,
-                          .splice = splice,
-                          .animation = animation}) &&
-           share_out(job, plan->results, plan->content->clip_count, animation);
+    const tally s = {
+        .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation};
+    *animation = (kt_animation_size){.text.arena = job->arena, .data.arena = job->arena};
+    return (plan->packs ? gather_stream(plan, splice, animation) : gather(s)) &&
+           share_out(job, plan->content, plan, animation);
+}
+
+void kt_weight_add(keytrim_weight *sum, const keytrim_weight *more) {
+    sum->keys += more->keys;
+    sum->tracks += more->tracks;
+    sum->timelines += more->timelines;
+    sum->bytes += more->bytes;
+    sum->gzip_bytes += more->gzip_bytes;
+    sum->file_bytes += more->file_bytes;
 }
 
 /* Slices of this size are gzipped apart, on all threads, which adds well under 1% to the result. */
@@ -406,7 +473,7 @@ bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *result
             const uint64_t stored = values->json->length +
                                     values->parts[KT_PART_SPARSE_INDICES].length +
                                     values->parts[KT_PART_SPARSE_VALUES].length;
-            if (values->parts[KT_PART_DENSE].owner == KT_NONE &&
+            if (values->parts[KT_PART_DENSE].owner == KT_NONE && !values->loose &&
                 !kt_track_unchanged(&clips[a].tracks[i], result) &&
                 (uint64_t)result->count * result->key_size > stored) {
                 found = clips[a].tracks[i].frozen = true;

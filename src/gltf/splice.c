@@ -190,3 +190,32 @@ void kt_splice_remove(kt_splice *splice, const kt_json *parent, const char *cons
         (names[kt_json_choose(list.item, names)] ? kt_list_remove : kt_list_keep)(&list);
     }
 }
+
+bool kt_splice_strings(kt_splice *splice, const kt_json *object, const char *name,
+                       const char *added, const char *const *gone) {
+    const kt_json *array = kt_json_get(object, name);
+    kt_list list = kt_list_open(splice, kt_json_is_array(array) ? array : NULL);
+    while (list.item) {
+        added = added && kt_json_equals(list.item, added) ? NULL : added;
+        (gone && gone[kt_json_choose(list.item, gone)] ? kt_list_remove : kt_list_keep)(&list);
+    }
+    if (added) {
+        kt_buffer_format(list.array ? kt_list_put(&list) : kt_splice_set(splice, object, name),
+                         list.array ? "\"%s\"" : "[\"%s\"]", added);
+    }
+    return list.any || added;
+}
+
+void kt_splice_append(kt_splice *splice, kt_bytes original, kt_buffer *out) {
+    kt_byte_list pieces = {.arena = out->arena};
+    kt_splice_close(splice);
+    out->failed |= splice->text.failed;
+    if (!out->failed) {
+        kt_splice_apply(splice, original, &pieces);
+    }
+    out->failed |= pieces.failed;
+    uint8_t *room = (uint8_t *)kt_buffer_extend(out, (size_t)pieces.size);
+    if (room) {
+        kt_byte_list_copy(&pieces, 0, (size_t)pieces.size, room);
+    }
+}

@@ -40,12 +40,24 @@ void kt_splice_remove(kt_splice *splice, const kt_json *parent, const char *cons
  * if need be. Once for each array. */
 void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item);
 
+/* In the array of strings of that name, takes out those among `gone`, and adds `added` unless it is
+ * there. Either may be NULL. Returns whether any string is left. Once for each array. */
+bool kt_splice_strings(kt_splice *splice, const kt_json *object, const char *name,
+                       const char *added, const char *const *gone);
+
 /* Ends the editing. */
 void kt_splice_close(kt_splice *splice);
 
 /* Adds `original` as a closed splice edits it. That is the whole text, or an array or object in it
  * that no edit replaces. */
 void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *out);
+
+/* Closes a splice, and appends the same to a buffer, which takes on any failure. */
+void kt_splice_append(kt_splice *splice, kt_bytes original, kt_buffer *out);
+
+static inline kt_bytes kt_json_bytes(const kt_json *value) {
+    return (kt_bytes){(const uint8_t *)value->text, value->length};
+}
 
 /* Goes through an array or an object, deciding on each item in turn, and keeps its commas and its
  * indentation right. Start with kt_list_open. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/uri.h"
-#include "gltf/plan.h"
+#include "gltf/clips.h"
 
 /* ---- Putting a file and its external buffers together */
 
@@ -196,12 +196,13 @@ static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *s
                        kt_bytes *file) {
     const kt_container *container = &plan->file->container;
     const bool chunk = plan->file->buffer_count && plan->file->buffers[0].kind == KT_BUFFER_CHUNK;
-    if (!splice->count && !(chunk && plan->layout.buffers[0].edited)) {
+    if (plan->file->text.data == container->json.data && !splice->count &&
+        !(chunk && plan->layout.buffers[0].edited)) {
         return copy_file(job, container->whole, file);
     }
     kt_byte_list json = {.arena = plan->job->arena};
     kt_byte_list binary = json;
-    kt_splice_apply(splice, container->json, &json);
+    kt_splice_apply(splice, plan->file->text, &json);
     if (chunk) {
         kt_layout_write(&plan->layout, 0, &binary);
     } else {
@@ -236,14 +237,24 @@ typedef struct writer {
     bool changed;
 } writer;
 
+/* Whether the output must differ from the input, be it larger. */
+static bool is_forced(const kt_gltf_plan *plan) {
+    const kt_gltf_content *content = plan->content;
+    return content->clip_count && (plan->options->dropped || plan->options->must_rewrite ||
+                                   content->source_count > 1 || plan->packs != content->packed);
+}
+
 /* A file with nothing to trim, merge or compress is left alone, however wasteful its JSON. */
 static bool has_work(const kt_gltf_plan *plan) {
+    if (is_forced(plan) || plan->packs) {
+        return is_forced(plan) || (plan->keys_changed && plan->spare_buffer != KT_NONE);
+    }
     uint32_t freed = 0;
     for (uint32_t i = 0; i < plan->accessors.old_count; i++) {
         freed += plan->accessors.freed[i];
     }
     return plan->spare_buffer != KT_NONE &&
-           (plan->keys_changed || plan->options->dropped || plan->accessors.new_count < freed ||
+           (plan->keys_changed || plan->accessors.new_count < freed ||
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
@@ -252,7 +263,7 @@ static bool decide(writer *w) {
     const kt_gltf_plan *plan = &w->plan;
     const keytrim_weight *before = &w->before.weight;
     const keytrim_weight *after = &w->after.weight;
-    if (plan->options->dropped || (plan->options->may_grow && plan->keys_changed)) {
+    if (is_forced(plan) || (plan->options->may_grow && plan->keys_changed)) {
         w->changed = true;
         return true;
     }
@@ -280,7 +291,8 @@ static bool decide(writer *w) {
 static bool rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
-    if (!kt_plan_removal(plan) || !kt_plan_views(plan) || !kt_plan_json(plan, &w->splice) ||
+    if (!kt_plan_removal(plan) || !(plan->packs ? kt_plan_stream(plan) : kt_plan_views(plan)) ||
+        !kt_plan_json(plan, &w->splice) ||
         !assemble_buffers(w->lasting, plan, &w->splice, &w->assembly) ||
         !kt_job_progress(plan->job, 0.7) ||
         !assemble_file(w->lasting, plan, &w->splice, &w->assembly) ||
@@ -295,6 +307,12 @@ static bool copy_input(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
     kt_arena_clear(w->lasting->arena);
+    if (plan->file != plan->content->sources[0]) {
+        plan->file = plan->content->sources[0];
+        if (!kt_find_references(plan->job, plan->file, &plan->references)) {
+            return false;
+        }
+    }
     return kt_layout_make(plan->job, plan->file, &plan->layout) &&
            assemble_buffers(w->lasting, plan, &w->splice, &w->assembly) &&
            assemble_file(w->lasting, plan, &w->splice, &w->assembly);
@@ -303,13 +321,14 @@ static bool copy_input(writer *w) {
 static bool try_rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     if ((plan->options->dropped &&
-         !kt_check_dropped_clips(plan->job, plan->content, plan->options->dropped)) ||
+         !kt_check_dropped_clips(plan->job, plan->content, plan->options->dropped,
+                                 plan->options->split)) ||
         !kt_find_references(plan->job, plan->file, &plan->references) || !kt_plan_samplers(plan)) {
         return false;
     }
-    if (plan->options->dropped && plan->spare_buffer == KT_NONE) {
+    if (is_forced(plan) && plan->spare_buffer == KT_NONE) {
         return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                       "no clip can go: the file has no buffer that can be rewritten");
+                       "the animation cannot change: the file has no buffer that can be rewritten");
     }
     return kt_animation_size_of_input(plan->job, plan->content, &w->before) &&
            (!has_work(plan) || (rewrite(w) && decide(w)));
@@ -342,8 +361,9 @@ static bool write_output(writer *w) {
     return copy_input(w);
 }
 
-bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
-                   const kt_gltf_write_options *options, kt_gltf_output *output) {
+bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                   const kt_gltf_write_options *options, const char *const *names,
+                   kt_gltf_output *output) {
     kt_arena scratch = kt_job_scratch(job);
     kt_arena kept = kt_job_scratch(job);
     kt_job work = *job;
@@ -354,8 +374,13 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                          .content = content,
                          .file = content->file,
                          .results = results,
-                         .options = options},
+                         .options = options,
+                         .names = names,
+                         .fallback = KT_NONE},
                 .lasting = &lasting};
+    for (uint32_t c = 0; options->pack && c < content->clip_count; c++) {
+        w.plan.packs |= !kt_plan_loses(&w.plan, c);
+    }
     bool ok = write_output(&w);
     *output =
         (kt_gltf_output){.data = w.assembly.file.data,
@@ -363,6 +388,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                          .buffers = w.assembly.externals,
                          .buffer_count = w.assembly.external_count,
                          .changed = w.changed,
+                         .packed = w.changed ? w.plan.packs : content->packed,
                          .compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
                          .gzip_estimated = !options->gzip,
                          .before = w.before.weight,
@@ -381,4 +407,10 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     kt_arena_clear(&scratch);
     kt_arena_adopt(job->arena, &kept);
     return ok;
+}
+
+bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                   const kt_gltf_write_options *options, kt_gltf_output *output) {
+    return options->split ? kt_split_clips(job, content, results, options, output)
+                          : kt_write_file(job, content, results, options, NULL, output);
 }

@@ -1,0 +1,479 @@
+/* Writing each clip as a GLB of its own, which players bind to the model by the names of nodes. */
+#include "gltf/clips.h"
+
+/* The bytes of a clip's name that go into that of its file. */
+enum { LONGEST_CLIP_NAME = 64 };
+
+typedef struct splitter {
+    kt_job *job;
+    const kt_gltf_content *content;
+    const kt_clip *results;
+    const kt_gltf_write_options *options;
+    kt_json_items nodes;
+    kt_json_items meshes;
+    uint32_t *leaving; /* the clips that get a file */
+    size_t count;
+    /* Nodes, then meshes: */
+    bool *bound;             /* some file needs a player to find it by its name */
+    const char **names;      /* its new name, or NULL */
+    kt_table taken;          /* numbers those two by their names, as three.js spells them */
+    kt_gltf_output *outputs; /* by file */
+} splitter;
+
+/* ---- Names by which a player finds the right node */
+
+/* Numbers a name. three.js drops some characters, and turns white space into underscores. */
+static uint32_t claim(splitter *s, const char *name, uint32_t number) {
+    char *plain = name ? kt_alloc(s->job->arena, strlen(name), 1) : NULL;
+    size_t length = 0;
+    for (; plain && *name; name++) {
+        plain[length] = (char)(strchr(" \t\n\v\f\r", *name) ? '_' : *name);
+        length += !strchr("[].:/", *name);
+    }
+    s->taken.failed |= !plain;
+    return kt_table_number(&s->taken, &(kt_table_key){.bytes = plain, .size = length}, number);
+}
+
+static const char *name_of(splitter *s, const kt_json *object) {
+    return kt_json_string(s->job->arena, kt_json_get(object, "name"));
+}
+
+static const kt_json *object_at(const splitter *s, uint32_t index) {
+    return index < s->nodes.count ? s->nodes.items[index] : s->meshes.items[index - s->nodes.count];
+}
+
+/* three.js may name scenes, cameras and lights before the nodes that have the same names. */
+static bool reserve_names(splitter *s) {
+    const kt_json *root = s->content->file->root;
+    const kt_json *scenes = kt_json_get(root, "scenes");
+    kt_json_items cameras = {0};
+    kt_json_items lights = {0};
+    if (!kt_read_table(s->job, root, "cameras", &cameras) ||
+        !kt_read_table(s->job, kt_gltf_extension(root, "KHR_lights_punctual"), "lights", &lights)) {
+        return false;
+    }
+    claim(s, "", KT_NONE);
+    for (const kt_json *item = kt_json_first_item(scenes); item;
+         item = kt_json_next(scenes, item)) {
+        claim(s, name_of(s, item), KT_NONE);
+    }
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        const kt_json *node = s->nodes.items[n];
+        const uint32_t camera = kt_gltf_index(kt_json_get(node, "camera"), cameras.count);
+        const uint32_t light = kt_gltf_index(
+            kt_json_get(kt_gltf_extension(node, "KHR_lights_punctual"), "light"), lights.count);
+        const kt_json *held = light == KT_NONE ? NULL : lights.items[light];
+        held = camera == KT_NONE ? held : cameras.items[camera];
+        if (held && !kt_json_same(kt_json_get(held, "name"), kt_json_get(node, "name"))) {
+            claim(s, name_of(s, held), KT_NONE);
+        }
+    }
+    return true;
+}
+
+/* three.js numbers namesakes as "Arm_1" itself, so new names take another form. */
+static void rename_object(splitter *s, uint32_t index) {
+    const bool is_node = index < s->nodes.count;
+    const char *old = name_of(s, object_at(s, index));
+    kt_buffer name = {.arena = s->job->arena, .failed = !old};
+    kt_buffer_format(&name, "%s%s%s%u", old ? old : "", old && *old ? "_" : "",
+                     is_node ? "node" : "mesh", is_node ? index : index - s->nodes.count);
+    while (!name.failed && claim(s, name.data, index) != index && !s->taken.failed) {
+        kt_buffer_text(&name, "_");
+    }
+    s->taken.failed |= name.failed;
+    s->names[index] = name.data;
+}
+
+/* A bound node keeps its name if it is the first bound one with it, and its namesakes give way. A
+ * mesh's name is shared with nothing only if three.js names its parts alike in every file. */
+static bool choose_names(splitter *s) {
+    const uint32_t total = s->nodes.count + s->meshes.count;
+    bool *clashes = kt_alloc_zeroed(s->job->arena, total, sizeof *clashes);
+    if (!clashes || !reserve_names(s)) {
+        return clashes ? false : kt_fail_memory(s->job->error);
+    }
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        clashes[n] = s->bound[n] && claim(s, name_of(s, s->nodes.items[n]), n) != n;
+    }
+    for (uint32_t i = 0; i < total; i++) {
+        const uint32_t first = claim(s, name_of(s, object_at(s, i)), i);
+        const bool met = first != i && first != KT_NONE && s->bound[first];
+        if (i < s->nodes.count) {
+            clashes[i] |= met;
+        } else {
+            clashes[i] = first != i && s->bound[i];
+            kt_set_flag(clashes, total, met && first >= s->nodes.count ? first : KT_NONE);
+        }
+    }
+    uint32_t renamed = 0;
+    const char *example = NULL;
+    for (uint32_t i = 0; i < total; i++) {
+        if (clashes[i]) {
+            rename_object(s, i);
+            example = renamed++ ? example : s->names[i];
+        }
+    }
+    if (s->taken.failed) {
+        return kt_fail_memory(s->job->error);
+    }
+    return !renamed ||
+           kt_job_warn(s->job, "renamed",
+                       "clip files find nodes by name, so %u with a missing or repeated name got "
+                       "a new one, such as \"%.200s\"",
+                       renamed, example);
+}
+
+/* ---- A clip's file */
+
+typedef struct clip_file {
+    const splitter *splitter;
+    uint32_t *nodes;  /* by node of the model: its index here, or KT_NONE */
+    uint32_t *meshes; /* the same for meshes */
+    bool *morphed;    /* by node of the model */
+    kt_buffer text;
+} clip_file;
+
+static uint32_t mesh_of(const splitter *s, uint32_t node) {
+    return kt_gltf_index(kt_json_get(s->nodes.items[node], "mesh"), s->meshes.count);
+}
+
+/* Flags the nodes that a clip's result animates, and among them those with morph tracks. */
+static void mark_targets(const splitter *s, uint32_t clip, bool *nodes, bool *morphed) {
+    const kt_gltf_animation *animation = &s->content->file->animations[clip];
+    const bool keeps_all = kt_json_get(animation->json, "extensions");
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        const kt_track *track = &s->content->clips[clip].tracks[i];
+        const kt_target target = kt_target_of(&s->content->rig, track);
+        if (s->results[clip].tracks[i].count || !track->count || keeps_all) {
+            nodes[target.node] = true;
+            morphed[target.node] |=
+                target.path == KT_PATH_WEIGHTS && mesh_of(s, target.node) != KT_NONE;
+        }
+    }
+}
+
+static void copy_member(kt_buffer *text, const kt_json *object, const char *name) {
+    const kt_json *value = kt_json_get(object, name);
+    if (value) {
+        kt_buffer_format(text, ",\"%s\":", name);
+        kt_buffer_append(text, value->text, value->length);
+    }
+}
+
+static void write_name(clip_file *f, uint32_t index) {
+    if (f->splitter->names[index]) {
+        kt_buffer_text(&f->text, ",\"name\":");
+        kt_buffer_json_string(&f->text, f->splitter->names[index]);
+    } else {
+        copy_member(&f->text, object_at(f->splitter, index), "name");
+    }
+}
+
+static void write_node(clip_file *f, uint32_t index) {
+    static const char *const kept[] = {"translation", "rotation", "scale", "matrix"};
+    const splitter *s = f->splitter;
+    const kt_json *json = s->nodes.items[index];
+    const kt_json *children = kt_json_get(json, "children");
+    kt_buffer *text = &f->text;
+    const size_t start = kt_json_begin(text, ",");
+    write_name(f, index);
+    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
+        copy_member(text, json, kept[i]);
+    }
+    if (f->morphed[index]) {
+        kt_buffer_number(text, ",\"mesh\":", f->meshes[mesh_of(s, index)]);
+        copy_member(text, json, "weights");
+    }
+    const char *before = ",\"children\":[";
+    for (const kt_json *item = kt_json_first_item(children); item;
+         item = kt_json_next(children, item)) {
+        const uint32_t child = kt_gltf_index(item, s->nodes.count);
+        if (f->nodes[child] != KT_NONE && s->content->rig.nodes[child].parent == index) {
+            kt_buffer_number(text, before, f->nodes[child]);
+            before = ",";
+        }
+    }
+    kt_buffer_text(text, before[1] ? "" : "]");
+    kt_json_enclose(text, start, "{}");
+}
+
+/* Players make no morph track for a node without morph targets. So it gets a stand-in: for each
+ * primitive one point, with as many targets, which move nothing. */
+static void write_mesh(clip_file *f, uint32_t index) {
+    const kt_json *json = f->splitter->meshes.items[index];
+    const kt_json *list = kt_json_get(json, "primitives");
+    const kt_json *names = kt_target_names(json);
+    kt_buffer *text = &f->text;
+    const size_t start = kt_json_begin(text, ",{\"primitives\":");
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+        const uint32_t count = kt_json_count(kt_json_get(item, "targets"));
+        kt_buffer_text(text, ",{\"mode\":0,\"attributes\":{\"POSITION\":0}");
+        for (uint32_t i = 0; i < count; i++) {
+            kt_buffer_text(text, i ? ",{\"POSITION\":0}" : ",\"targets\":[{\"POSITION\":0}");
+        }
+        kt_buffer_text(text, count ? "]}" : "}");
+    }
+    kt_json_enclose(text, start, "[]");
+    write_name(f, f->splitter->nodes.count + index);
+    copy_member(text, json, "weights");
+    if (names) {
+        kt_buffer_text(text, ",\"extras\":{\"targetNames\":");
+        kt_buffer_append(text, names->text, names->length);
+        kt_buffer_text(text, "}");
+    }
+    kt_buffer_text(text, "}");
+}
+
+static void write_root(clip_file *f, uint32_t index) {
+    if (f->splitter->content->rig.nodes[index].parent == KT_NO_NODE) {
+        kt_buffer_number(&f->text, ",", f->nodes[index]);
+    }
+}
+
+/* Writes an array of those that have a place, and returns whether there were any. */
+static bool write_list(clip_file *f, const char *before, const uint32_t *places, uint32_t count,
+                       void (*write)(clip_file *, uint32_t)) {
+    const size_t size = f->text.size;
+    const size_t start = kt_json_begin(&f->text, before);
+    for (uint32_t i = 0; i < count; i++) {
+        if (places[i] != KT_NONE) {
+            write(f, i);
+        }
+    }
+    const bool any = f->text.size > start;
+    kt_json_enclose(&f->text, start, "[]");
+    f->text.size = any ? f->text.size : size;
+    return any;
+}
+
+static void write_skeleton(clip_file *f) {
+    const splitter *s = f->splitter;
+    const kt_json *note = s->content->note;
+    kt_buffer *text = &f->text;
+    kt_buffer_text(text, "{\"asset\":{\"version\":\"2.0\"");
+    copy_member(text, kt_json_get(s->content->file->root, "asset"), "copyright");
+    if (note) {
+        kt_buffer_format(text, ",\"extras\":{\"keytrim\":%.*s}", (int)note->length, note->text);
+    }
+    kt_buffer_text(text, "},\"scene\":0,\"scenes\":[{");
+    write_list(f, "\"nodes\":", f->nodes, s->nodes.count, write_root);
+    kt_buffer_text(text, "}]");
+    write_list(f, ",\"nodes\":", f->nodes, s->nodes.count, write_node);
+    if (write_list(f, ",\"meshes\":", f->meshes, s->meshes.count, write_mesh)) {
+        kt_buffer_text(text, ",\"accessors\":[{\"bufferView\":0,\"componentType\":5126,\"count\":1,"
+                             "\"type\":\"VEC3\",\"min\":[0,0,0],\"max\":[0,0,0]}]");
+    }
+    kt_buffer_text(text, ",\"bufferViews\":[{\"buffer\":0,\"byteLength\":12}],"
+                         "\"buffers\":[{\"byteLength\":12}]}");
+    text->size = text->failed ? 0 : kt_json_minify(text->data, text->size);
+}
+
+/* The file has the nodes that its clip animates, and those above them. */
+static bool choose_nodes(kt_job *job, uint32_t clip, clip_file *f) {
+    const splitter *s = f->splitter;
+    bool *needed = kt_alloc_zeroed(job->arena, s->nodes.count, sizeof *needed);
+    bool *drawn = kt_alloc_zeroed(job->arena, s->meshes.count, sizeof *drawn);
+    f->morphed = kt_alloc_zeroed(job->arena, s->nodes.count, sizeof *f->morphed);
+    f->nodes = kt_alloc(job->arena, s->nodes.count, sizeof *f->nodes);
+    f->meshes = kt_alloc(job->arena, s->meshes.count, sizeof *f->meshes);
+    if (!needed || !drawn || !f->morphed || !f->nodes || !f->meshes) {
+        return kt_fail_memory(job->error);
+    }
+    mark_targets(s, clip, needed, f->morphed);
+    const kt_node *nodes = s->content->rig.nodes;
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
+        for (uint32_t up = nodes[n].parent; needed[n] && up != KT_NO_NODE && !needed[up];
+             up = nodes[up].parent) {
+            needed[up] = true;
+        }
+        kt_set_flag(drawn, s->meshes.count, f->morphed[n] ? mesh_of(s, n) : KT_NONE);
+    }
+    for (uint32_t n = 0, next = 0; n < s->nodes.count; n++) {
+        f->nodes[n] = needed[n] ? next++ : KT_NONE;
+    }
+    for (uint32_t m = 0, next = 0; m < s->meshes.count; m++) {
+        f->meshes[m] = drawn[m] ? next++ : KT_NONE;
+    }
+    return true;
+}
+
+/* Reads the skeleton with the clip attached, as if from a file. */
+static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_content *content) {
+    /* A GLB whose JSON is to be replaced, with the 12 zeros of the stand-ins' point. */
+    static const char blank[44] = "glTF\2\0\0\0\54\0\0\0\4\0\0\0JSON{}  \14\0\0\0BIN";
+    clip_file f = {.splitter = s, .text.arena = job->arena};
+    kt_gltf *file = kt_alloc_zeroed(job->arena, 1, sizeof *file);
+    if (!file || !choose_nodes(job, clip, &f)) {
+        return kt_fail_memory(job->error);
+    }
+    write_skeleton(&f);
+    file->text = (kt_bytes){(const uint8_t *)f.text.data, f.text.size};
+    file->credit = s->content->file->file_bytes + s->content->file->credit;
+    *content = (kt_gltf_content){.packs = s->options->pack,
+                                 .compressed = s->content->compressed,
+                                 .codec_version = s->content->codec_version};
+    const kt_leaving_clip leaving = {s->content, clip, s->results[clip].tracks, f.nodes, NULL};
+    kt_loose_clips loose = {.text.arena = job->arena};
+    kt_splice splice = kt_splice_make(job->arena);
+    kt_reader reader = {.job = job, .content = content};
+    if (!(!f.text.failed || kt_fail_memory(job->error)) ||
+        !kt_container_split(job, (kt_bytes){(const uint8_t *)blank, sizeof blank},
+                            &file->container) ||
+        !kt_gltf_read_tables(job, file) || !kt_gltf_load_buffers(job, file, &(kt_gltf_source){0}) ||
+        !kt_loosen(job, &leaving, &loose)) {
+        return false;
+    }
+    file->views[0].obsolete = true;
+    reader.file = file;
+    return kt_attach(job, &loose, &splice, &reader.file) && kt_read_nodes(&reader) &&
+           kt_read_clips(&reader);
+}
+
+static bool write_clip(kt_job *job, void *context, size_t index) {
+    const splitter *s = context;
+    const kt_gltf_write_options options = {.meshopt = s->options->meshopt,
+                                           .codec_version = s->options->codec_version,
+                                           .pack = s->options->pack,
+                                           .dedup = s->options->dedup,
+                                           .own_times = s->options->own_times,
+                                           .must_rewrite = true,
+                                           .note = s->options->note,
+                                           .gzip = s->options->gzip};
+    kt_arena scratch = kt_job_scratch(job);
+    kt_job reading = kt_job_within(job, &scratch, 0, 0);
+    kt_gltf_content content;
+    const bool ok = make_content(&reading, s, s->leaving[index], &content) &&
+                    kt_write_file(job, &content, content.clips, &options, NULL, &s->outputs[index]);
+    kt_arena_clear(&scratch);
+    return ok;
+}
+
+/* ---- The files' names */
+
+/* Letters of other scripts, but no marks, controls or signs that could hide or compose. */
+static bool suits_file_name(uint32_t c) {
+    return (c >= '0' && c <= '9') || (c < 0x80 && (c | 0x20) >= 'a' && (c | 0x20) <= 'z') ||
+           c == '-' || (c >= 0xc0 && c < 0x2b0) || (c >= 0x370 && c < 0x530) ||
+           (c >= 0x3041 && c < 0x3099) || (c >= 0x30a1 && c < 0x3100) ||
+           (c >= 0x4e00 && c < 0xa000) || (c >= 0xac00 && c < 0xd7a4);
+}
+
+/* Appends a clip's name to `name`, and to `key` what a file system that ignores case may see. */
+static void spell_clip(const char *clip, kt_buffer *name, kt_buffer *key) {
+    const size_t length = strlen(clip);
+    for (size_t at = 0, size = 0; at < length && at < LONGEST_CLIP_NAME; at += size) {
+        uint32_t c = 0;
+        size = kt_utf8_decode(clip + at, length - at, &c);
+        const bool stays = size && suits_file_name(c);
+        const char small = (char)(c < 0x80 ? kt_small_letter(clip[at]) : '?');
+        size += !size;
+        kt_buffer_append(name, stays ? clip + at : "_", stays ? size : 1);
+        if (stays && c < 0x3000) {
+            kt_buffer_append(key, &small, 1);
+        } else {
+            kt_buffer_append(key, stays ? clip + at : "_", stays ? size : 1);
+        }
+    }
+}
+
+/* "hero.Walk.glb", and then "hero.Walk.2.glb": no clip's part of a name has a dot. */
+static bool name_files(const splitter *s, keytrim_clip_file *files) {
+    kt_arena *arena = s->job->arena;
+    const kt_bytes stem = kt_file_stem(s->options->split);
+    kt_table keys = {.arena = arena};
+    uint32_t *uses = kt_alloc_zeroed(arena, s->count, sizeof *uses);
+    bool ok = uses;
+    for (uint32_t i = 0; ok && i < s->count; i++) {
+        const char *clip = s->content->clips[s->leaving[i]].name;
+        kt_buffer name = {.arena = arena};
+        kt_buffer key = {.arena = arena};
+        kt_buffer_append(&name, stem.data, stem.size);
+        kt_buffer_text(&name, ".");
+        spell_clip(clip, &name, &key);
+        const uint32_t use =
+            ++uses[kt_table_number(&keys, &(kt_table_key){.bytes = key.data, .size = key.size}, i)];
+        if (use > 1) {
+            kt_buffer_number(&name, ".", use);
+        }
+        kt_buffer_text(&name, ".glb");
+        files[i] = (keytrim_clip_file){kt_copy_text(arena, clip, strlen(clip)), name.data,
+                                       s->outputs[i].data, s->outputs[i].size};
+        ok = files[i].clip && !name.failed && !key.failed && !keys.failed;
+    }
+    return ok || kt_fail_memory(s->job->error);
+}
+
+/* ---- The model, and all its files */
+
+static bool choose_clips(splitter *s, bool *dropped) {
+    bool *morphed = kt_alloc_zeroed(s->job->arena, s->nodes.count, sizeof *morphed);
+    bool ok = morphed || kt_fail_memory(s->job->error);
+    for (uint32_t c = 0; ok && c < s->content->clip_count; c++) {
+        const bool lost = s->options->dropped && s->options->dropped[c];
+        const char *tie = lost ? NULL : kt_clip_tie(s->content, c);
+        dropped[c] = !tie;
+        if (tie) {
+            ok = kt_job_warn(s->job, "not-split", "clip \"%.200s\" stays in the model: %s",
+                             s->content->clips[c].name, tie);
+        } else if (!lost) {
+            s->leaving[s->count++] = c;
+            mark_targets(s, c, s->bound, morphed);
+        }
+    }
+    /* three.js calls the parts of a mesh by its name, if it has several. */
+    for (uint32_t n = 0; ok && n < s->nodes.count; n++) {
+        if (morphed[n]) {
+            const kt_json *parts = kt_json_get(s->meshes.items[mesh_of(s, n)], "primitives");
+            s->bound[s->nodes.count + mesh_of(s, n)] = kt_json_count(parts) > 1;
+        }
+    }
+    return ok;
+}
+
+static bool hand_over(const splitter *s, kt_gltf_output *output) {
+    kt_arena *arena = s->job->arena;
+    keytrim_clip_file *files = kt_alloc(arena, s->count, sizeof *files);
+    uint64_t *bytes =
+        kt_copy(arena, output->clip_bytes[KT_AFTER], s->content->clip_count, sizeof *bytes);
+    if (!files || !bytes) {
+        return kt_fail_memory(s->job->error);
+    }
+    for (size_t i = 0; i < s->count; i++) {
+        kt_weight_add(&output->after, &s->outputs[i].after);
+        bytes[s->leaving[i]] = s->outputs[i].after.bytes;
+        output->compressed |= s->outputs[i].compressed;
+        output->packed |= s->outputs[i].packed;
+    }
+    output->clip_bytes[KT_AFTER] = bytes;
+    output->clip_files = files;
+    output->clip_file_count = s->count;
+    return name_files(s, files);
+}
+
+bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                    const kt_gltf_write_options *options, kt_gltf_output *output) {
+    splitter s = {job, content, results, options, .taken.arena = job->arena};
+    if (!kt_read_table(job, content->file->root, "nodes", &s.nodes) ||
+        !kt_read_table(job, content->file->root, "meshes", &s.meshes)) {
+        return false;
+    }
+    const size_t total = (size_t)s.nodes.count + s.meshes.count;
+    bool *dropped = kt_alloc(job->arena, content->clip_count, sizeof *dropped);
+    s.leaving = kt_alloc(job->arena, content->clip_count, sizeof *s.leaving);
+    s.outputs = kt_alloc(job->arena, content->clip_count, sizeof *s.outputs);
+    s.bound = kt_alloc_zeroed(job->arena, total, sizeof *s.bound);
+    s.names = kt_alloc_zeroed(job->arena, total, sizeof *s.names);
+    if (!dropped || !s.leaving || !s.outputs || !s.bound || !s.names) {
+        return kt_fail_memory(job->error);
+    }
+    if (!choose_clips(&s, dropped) || !choose_names(&s)) {
+        return false;
+    }
+    kt_gltf_write_options rest = *options;
+    rest.dropped = s.count ? dropped : options->dropped;
+    kt_job model = kt_job_within(job, job->arena, 0, 0.3);
+    kt_job clips = kt_job_within(job, job->arena, 0.3, 1);
+    return kt_write_file(&model, content, results, &rest, s.names, output) &&
+           kt_job_run(&clips, s.count, write_clip, &s) && hand_over(&s, output);
+}

@@ -31,7 +31,7 @@ static const void *narrow_codes(kt_arena *arena, const kt_grid_code *codes, size
 
 static bool make_track(kt_arena *arena, const kt_unpack_channel *channel, kt_track *track) {
     const kt_storage storage = storages[channel->form];
-    const size_t size = storage == KT_PACK_GRID ? sizeof(kt_grid_code) : kt_storage_size(storage);
+    const size_t size = kt_storage_size(storage);
     *track = (kt_track){.node = channel->node,
                         .path = (kt_path)channel->path,
                         .interpolation = (kt_interpolation)channel->interpolation,
@@ -42,7 +42,7 @@ static bool make_track(kt_arena *arena, const kt_unpack_channel *channel, kt_tra
                         .storage = storage,
                         .key_size = channel->key_floats * (uint32_t)size,
                         .stored = channel->values};
-    if (storage == KT_PACK_GRID) {
+    if (storage == KT_STORAGE_GRID) {
         track->stored = channel->codes;
     } else if (storage != KT_STORAGE_FLOAT) {
         track->stored = narrow_codes(arena, channel->codes,

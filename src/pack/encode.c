@@ -181,8 +181,8 @@ static kt_grid_code stored_code(const kt_track *track, size_t i) {
     const uint8_t *bytes = track->stored;
     kt_grid_code number = {0, 0, 0};
     uint16_t half = 0;
-    switch ((int)track->storage) {
-    case KT_PACK_GRID:
+    switch (track->storage) {
+    case KT_STORAGE_GRID:
         memcpy(&number, bytes + i * sizeof number, sizeof number);
         break;
     case KT_STORAGE_SNORM8:
@@ -588,7 +588,7 @@ static void plan_source(coder *c, kt_table *contents, uint32_t index, kt_storage
         }
     }
     const uint32_t first = kt_table_number(contents, &key, index);
-    const bool worthwhile = channel->key_count > 2 || storage != KT_PACK_GRID;
+    const bool worthwhile = channel->key_count > 2 || storage != KT_STORAGE_GRID;
     own->source = first < index && worthwhile ? SOURCE_ANY : SOURCE_CODED;
     own->back = index - first - 1;
 }

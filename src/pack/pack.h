@@ -7,11 +7,9 @@
 #include "base/job.h"
 #include "pack/decoder/unpack.h"
 
-#define KT_PACK_GRID ((kt_storage)(KT_STORAGE_OPAQUE + 1))
-
 /* By kt_unpack_form. */
 #define KT_PACK_STORAGES                                                                           \
-    KT_PACK_GRID, KT_STORAGE_FLOAT, KT_STORAGE_SNORM8, KT_STORAGE_UNORM8, KT_STORAGE_SNORM16,      \
+    KT_STORAGE_GRID, KT_STORAGE_FLOAT, KT_STORAGE_SNORM8, KT_STORAGE_UNORM8, KT_STORAGE_SNORM16,   \
         KT_STORAGE_UNORM16, KT_STORAGE_QUATERNION
 
 /* All that a stream holds, and the nodes of the file in which it lies. */

@@ -4,8 +4,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "measure/measurement.h"
-
 /* Setting a node up costs about as much as posing it this many times. */
 #define SETUP_SAMPLES 128.0
 
@@ -311,29 +309,35 @@ double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node) {
 /* A chunk keeps a few numbers for each node and sample, so large rigs get short chunks. */
 enum { LONGEST = 512, SHORTEST = 32, MOST_CELLS = 1 << 18 };
 
-bool kt_chunks_make(kt_arena *arena, const kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
+static size_t chunk_length(const kt_clip_pair *pair) {
+    size_t length = LONGEST;
+    while (length > SHORTEST && pair->node_count > MOST_CELLS / length) {
+        length /= 2;
+    }
+    return length;
+}
+
+bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
                     kt_chunk **chunks, size_t *chunk_count) {
-    size_t capacity = 0;
-    *chunks = NULL;
     *chunk_count = 0;
-    for (size_t c = 0; c < pair_count; c++) {
-        kt_sample_times samples = {0};
-        if (pairs[c].node_count && !kt_sample_times_cut(arena, pairs[c].keys, parts, &samples)) {
+    for (size_t p = 0; p < pair_count; p++) {
+        kt_clip_pair *pair = &pairs[p];
+        pair->samples = (kt_sample_times){0};
+        if (pair->node_count && !kt_sample_times_cut(arena, pair->keys, parts, &pair->samples)) {
             return false;
         }
-        size_t length = LONGEST;
-        while (length > SHORTEST && pairs[c].node_count > MOST_CELLS / length) {
-            length /= 2;
-        }
-        for (size_t first = 0; first < samples.count; first += length) {
-            *chunks = kt_grow(arena, *chunks, &capacity, *chunk_count + 1, sizeof **chunks);
-            if (!*chunks) {
-                return false;
-            }
-            const size_t left = samples.count - first;
-            (*chunks)[(*chunk_count)++] =
-                (kt_chunk){c, samples, first, left < length ? left : length};
+        pair->chunk_count = (pair->samples.count + chunk_length(pair) - 1) / chunk_length(pair);
+        *chunk_count += pair->chunk_count;
+    }
+    kt_chunk *next = *chunks = kt_alloc(arena, *chunk_count, sizeof **chunks);
+    for (size_t p = 0; next && p < pair_count; p++) {
+        const size_t length = chunk_length(&pairs[p]);
+        pairs[p].chunks = next;
+        for (size_t first = 0; first < pairs[p].samples.count; first += length) {
+            const size_t left = pairs[p].samples.count - first;
+            *next++ = (kt_chunk){
+                .pair = &pairs[p], .first = first, .count = left < length ? left : length};
         }
     }
-    return true;
+    return next != NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "anim/scene.h"
 #include "anim/times.h"
+#include "measure/measurement.h"
 #include "measure/prepared_rig.h"
 
 enum { KT_NODE_PATHS = KT_PATH_WEIGHTS + 1 };
@@ -25,8 +26,11 @@ typedef struct kt_moving_node {
     float scales[3]; /* the most that each axis is stretched in the world, also when shown */
     float shell[3];  /* how far along each local axis its shell point lies */
     float bone;      /* the farthest that it gets from its parent, in the world */
-    float lever;     /* the longest length through which rounding reaches its points */
-    float extent;    /* the size, or how far out it or a node above it gets */
+    float chain_length; /* the longest length through which rounding reaches its points */
+    float extent;       /* the size, or how far out it or a node above it gets */
+    float rest_radius;  /* how far its origin may wander and still be at rest */
+    /* From kt_planted_find: */
+    uint8_t *planted; /* a bit for each of the pair's samples */
 } kt_moving_node;
 
 typedef struct kt_moving_surface {
@@ -46,6 +50,7 @@ typedef enum kt_playback {
 
 typedef struct kt_clip_pair {
     const kt_prepared_rig *prepared;
+    kt_measure_options options;
     kt_playback playback;
     uint32_t clip;         /* KT_NONE for several that play together */
     double tolerance;      /* metres, for the nodes that have none of their own */
@@ -56,12 +61,15 @@ typedef struct kt_clip_pair {
     uint32_t node_count;
     kt_moving_surface *surfaces;
     size_t surface_count;
-    kt_sample_times keys; /* of all the tracks that pose a node */
-    bool too_large;       /* measuring it would pass the budget, so it has no nodes */
-    double extent;        /* from kt_measure_scales: the largest of its nodes' */
+    kt_sample_times keys;    /* of all the tracks that pose a node */
+    bool too_large;          /* measuring it would pass the budget, so it has no nodes */
+    double extent;           /* from kt_measure_scales: the largest of its nodes' */
+    struct kt_chunk *chunks; /* the times at which it is measured */
+    size_t chunk_count;
+    kt_sample_times samples; /* all of those */
 } kt_clip_pair;
 
-/* Sets the nodes, surfaces and keys of a pair whose first three fields are set, from the clips that
+/* Sets the nodes, surfaces and keys of a pair whose first four fields are set, from the clips that
  * `chosen` lists. It points to their tracks, so those of `after` may change later, to other keys at
  * the same times. `*budget` is as for kt_clip_pair_charge. These two fail if memory runs out. */
 bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
@@ -118,17 +126,23 @@ static inline double kt_shell_distance(const kt_clip_pair *pair, uint32_t moving
 /* How far a moving node may move; `node_count` stands for those that stay still. 0 is lossless. */
 double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node);
 
+/* How far that node's origin may move while it is planted. */
+static inline double kt_planted_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node) {
+    return pair->options.planted * kt_tolerance_at(pair, moving_node);
+}
+
 /* A run of one pair's sample times. Chunks can be worked on at once. */
 typedef struct kt_chunk {
-    size_t pair;
-    kt_sample_times samples; /* the whole pair's */
-    size_t first;
+    kt_clip_pair *pair;
+    size_t first; /* a multiple of KT_LANES */
     size_t count;
+    bool stale; /* `found` does not tell of the tracks as they are now */
+    kt_findings found;
 } kt_chunk;
 
-/* Cuts the keys of each pair into `parts`, as kt_sample_times_cut does, and those into chunks, in
- * order. Pairs that move nothing get none. */
-bool kt_chunks_make(kt_arena *arena, const kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
+/* Sets the `samples` of each pair to its keys cut into `parts`, as kt_sample_times_cut does, and
+ * cuts those into chunks, in order. Pairs that move nothing get none. */
+bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
                     kt_chunk **chunks, size_t *chunk_count);
 
 #endif

@@ -4,51 +4,68 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "measure/playbacks.h"
+#include "measure/planted.h"
 #include "measure/verify.h"
 
-typedef struct measurer {
-    kt_verify_options options;
-    kt_prepared_rig prepared;
-    kt_playbacks playbacks;
-    kt_chunk *chunks;
-    size_t chunk_count;
-    kt_findings *findings;
-} measurer;
+/* All that a chunk shows counts for one clip: of several that play together, the one that moves its
+ * worst point. */
+static uint32_t clip_of(const kt_chunk *chunk) {
+    return kt_clip_pair_blame(chunk->pair, chunk->found.peaks.world.index);
+}
 
-static bool verify_chunk(kt_job *job, void *context, size_t index) {
-    const measurer *self = context;
-    const kt_chunk *chunk = &self->chunks[index];
-    return kt_verify_chunk(job, &self->playbacks.pairs[chunk->pair], chunk, &self->options,
-                           &self->findings[index]);
+static const char *describe(const kt_clip_pair *pair) {
+    static const char *const ways[][2] = {
+        [KT_PLAYBACK_PLAIN] = {NULL, "with the clips that share no channel played together"},
+        [KT_PLAYBACK_SHOWN] = {"with hidden parts shown",
+                               "with clips played together and hidden parts shown"},
+        [KT_PLAYBACK_CONSTRAINED] = {"with constraints applied",
+                                     "with clips played together and constraints applied"}};
+    return ways[pair->playback][pair->clip == KT_NONE];
+}
+
+static void add_peaks(const kt_chunk *chunk, kt_measurement *own) {
+    const kt_measurement *found = &chunk->found.peaks;
+    own->world_playback =
+        found->world.error > own->world.error ? describe(chunk->pair) : own->world_playback;
+    kt_peak_raise(&own->world, &found->world);
+    kt_peak_raise(&own->planted, &found->planted);
+    kt_peak_raise(&own->share, &found->share);
+    own->planted_share = fmax(own->planted_share, found->planted_share);
+    own->extent = fmax(own->extent, chunk->pair->extent);
+    /* Weights are the same however the clip is played. */
+    if (kt_clip_pair_is_plain(chunk->pair)) {
+        own->weight_error = fmax(own->weight_error, found->weight_error);
+        own->weight_share = fmax(own->weight_share, found->weight_share);
+    }
 }
 
 /* A clip in several parts shows its errors at so many even times. */
 enum { EVEN_SAMPLES = 2048 };
 
-/* Makes the times of a clip's errors, from the first chunk of its first pair. */
+/* Makes the times of a clip's errors, from its first pair. */
 static bool start_series(kt_arena *arena, const kt_clip *clip, const kt_clip_pair *pair,
-                         const kt_chunk *chunk, kt_measurement *own) {
+                         kt_measurement *own) {
     float start = 0;
     float end = 0;
     kt_clip_range(clip, &start, &end);
-    own->sample_count = pair->partial ? EVEN_SAMPLES : chunk->samples.count;
+    own->sample_count = pair->partial ? EVEN_SAMPLES : pair->samples.count;
     own->times = kt_alloc(arena, own->sample_count, sizeof(float));
     own->errors = kt_alloc_zeroed(arena, own->sample_count, sizeof(float));
     own->shares = kt_alloc_zeroed(arena, own->sample_count, sizeof(float));
     for (size_t s = 0; own->times && s < own->sample_count; s++) {
         own->times[s] =
             pair->partial ? (float)(start + ((double)end - start) * (double)s / (EVEN_SAMPLES - 1))
-                          : chunk->samples.times[s];
+                          : pair->samples.times[s];
     }
     return own->times && own->errors && own->shares;
 }
 
 /* Each sample of the chunk stands for the clip's times up to its next one. */
-static void raise_series(const kt_chunk *chunk, const kt_findings *found, kt_measurement *own) {
-    const float *times = chunk->samples.times + chunk->first;
+static void raise_series(const kt_chunk *chunk, kt_measurement *own) {
+    const kt_measurement *found = &chunk->found.peaks;
+    const float *times = chunk->pair->samples.times + chunk->first;
     size_t at = kt_sample_times_find((kt_sample_times){own->times, own->sample_count}, times[0]);
-    for (size_t s = 0; own->times && s < chunk->count; s++) {
+    for (size_t s = 0; own->times && s < found->sample_count; s++) {
         while (at < own->sample_count && own->times[at] < times[s]) {
             at++;
         }
@@ -60,11 +77,12 @@ static void raise_series(const kt_chunk *chunk, const kt_findings *found, kt_mea
     }
 }
 
-/* A moving node's peaks in one pair. */
+/* A moving node's peaks in one chunk. */
 typedef struct node_peaks {
     uint64_t order; /* its clip in the upper half, then its rank */
     kt_peak peak;
     kt_peak slide;
+    size_t place; /* before sorting, so that the first of equal errors wins */
 } node_peaks;
 
 static int compare_peaks(const void *left, const void *right) {
@@ -73,90 +91,107 @@ static int compare_peaks(const void *left, const void *right) {
     if (a->order != b->order) {
         return a->order < b->order ? -1 : 1;
     }
-    /* Equal errors go by time, so that the order of sorting does not show. */
-    if (a->peak.time != b->peak.time) {
-        return a->peak.time < b->peak.time ? -1 : 1;
-    }
-    return (a->slide.time > b->slide.time) - (a->slide.time < b->slide.time);
+    return (a->place > b->place) - (a->place < b->place);
 }
 
-/* Writes an entry for each node of each pair that has chunks, and returns how many. */
-static size_t list_node_peaks(const measurer *self, node_peaks *list) {
-    size_t count = 0;
-    for (size_t i = 0; i < self->chunk_count; i++) {
-        const kt_clip_pair *pair = &self->playbacks.pairs[self->chunks[i].pair];
-        for (uint32_t n = 0; !self->chunks[i].first && n < pair->node_count; n++) {
-            const uint32_t node = pair->nodes[n].node;
-            list[count++] = (node_peaks){.order = (uint64_t)kt_clip_pair_blame(pair, node) << 32 |
-                                                  self->prepared.hierarchy.rank[node]};
-        }
-        node_peaks *own = list + count - pair->node_count;
-        for (uint32_t n = 0; n < pair->node_count; n++) {
-            kt_peak_raise(&own[n].peak, &self->findings[i].peaks[n]);
-            kt_peak_raise(&own[n].slide, &self->findings[i].slides[n]);
-        }
-    }
-    return count;
-}
-
-static bool add_node_peaks(kt_arena *arena, kt_arena *scratch, const measurer *self,
+static bool add_node_peaks(kt_arena *arena, const kt_playbacks *playbacks,
                            kt_measurement *measurements) {
     size_t count = 0;
-    for (size_t p = 0; p < self->playbacks.count; p++) {
-        count += self->playbacks.pairs[p].node_count;
+    for (size_t i = 0; i < playbacks->chunk_count; i++) {
+        count += playbacks->chunks[i].found.peaks.node_count;
     }
-    node_peaks *list = kt_alloc(scratch, count, sizeof *list);
-    kt_peak *peaks = kt_alloc_zeroed(arena, count, 2 * sizeof *peaks);
-    if (!list || !peaks) {
-        return false;
+    node_peaks *list = kt_alloc(arena, count, sizeof *list);
+    for (size_t i = 0, at = 0; list && i < playbacks->chunk_count; i++) {
+        const kt_chunk *chunk = &playbacks->chunks[i];
+        const uint64_t clip = clip_of(chunk);
+        for (uint32_t n = 0; n < chunk->found.peaks.node_count; n++, at++) {
+            const uint32_t node = chunk->pair->nodes[n].node;
+            list[at] = (node_peaks){clip << 32 | chunk->pair->prepared->hierarchy.rank[node],
+                                    chunk->found.peaks.nodes[n], chunk->found.peaks.slides[n], at};
+            list[at].peak.index = node;
+        }
     }
-    count = list_node_peaks(self, list);
-    qsort(list, count, sizeof *list, compare_peaks);
-    for (size_t i = 0; i < count; i++) {
+    size_t distinct = 0;
+    if (list) {
+        qsort(list, count, sizeof *list, compare_peaks);
+    }
+    for (size_t i = 0; list && i < count; i++) {
+        if (!distinct || list[i].order != list[distinct - 1].order) {
+            list[distinct++] = list[i];
+        }
+        kt_peak_raise(&list[distinct - 1].peak, &list[i].peak);
+        kt_peak_raise(&list[distinct - 1].slide, &list[i].slide);
+    }
+    kt_peak *peaks = list ? kt_alloc(arena, distinct, 2 * sizeof *peaks) : NULL;
+    for (size_t i = distinct; peaks && i-- > 0;) {
         kt_measurement *own = &measurements[list[i].order >> 32];
-        if (!own->node_count) {
-            own->nodes = peaks + i;
-            own->slides = peaks + count + i;
-        }
-        own->node_count += !i || list[i].order != list[i - 1].order;
-        kt_peak_raise(&own->nodes[own->node_count - 1], &list[i].peak);
-        kt_peak_raise(&own->slides[own->node_count - 1], &list[i].slide);
-        own->nodes[own->node_count - 1].index =
-            self->prepared.hierarchy.order[(uint32_t)list[i].order];
+        *(own->nodes = peaks + i) = list[i].peak;
+        *(own->slides = peaks + distinct + i) = list[i].slide;
+        own->node_count++;
     }
-    return true;
+    kt_release(arena, list);
+    return peaks != NULL;
 }
 
-static bool add_detail(kt_arena *arena, kt_arena *scratch, const measurer *self,
-                       const kt_clip *clips, kt_measurement *measurements) {
-    for (size_t i = 0; i < self->chunk_count; i++) {
-        const kt_chunk *chunk = &self->chunks[i];
-        const kt_clip_pair *pair = &self->playbacks.pairs[chunk->pair];
-        kt_measurement *own =
-            &measurements[kt_clip_pair_blame(pair, self->findings[i].world.index)];
-        if (!own->times && kt_clip_pair_is_plain(pair) &&
-            !start_series(arena, &clips[pair->clip], pair, chunk, own)) {
-            return false;
-        }
-        raise_series(chunk, &self->findings[i], own);
+bool kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before,
+                         size_t clip_count, kt_measurement *measurements) {
+    for (size_t c = 0; c < clip_count; c++) {
+        measurements[c] = (kt_measurement){0};
     }
-    return add_node_peaks(arena, scratch, self, measurements);
+    for (size_t i = 0; i < playbacks->chunk_count; i++) {
+        const kt_chunk *chunk = &playbacks->chunks[i];
+        const kt_clip_pair *pair = chunk->pair;
+        kt_measurement *own = &measurements[clip_of(chunk)];
+        add_peaks(chunk, own);
+        if (pair->options.detail && !own->times && kt_clip_pair_is_plain(pair) &&
+            !start_series(job->arena, &before[pair->clip], pair, own)) {
+            return kt_fail_memory(job->error);
+        }
+        raise_series(chunk, own);
+    }
+    return add_node_peaks(job->arena, playbacks, measurements) || kt_fail_memory(job->error);
 }
 
-/* Everything lies in the job's arena. */
-static bool verify_clips(kt_job *job, const kt_rig *rig, const kt_clip *before,
-                         const kt_clip *after, size_t clip_count, measurer *self) {
-    const kt_measure_options *options = &self->options.measure;
-    kt_job preparing = kt_job_within(job, job->arena, 0, 0);
-    kt_job pairing = kt_job_within(job, job->arena, 0, 0.1);
-    kt_job verifying = kt_job_within(job, job->arena, 0.1, 1);
-    if (!kt_rig_prepare(&preparing, rig, &self->prepared) ||
-        !kt_playbacks_build(&pairing, &self->prepared, before, after, clip_count, options,
-                            &self->playbacks)) {
-        return false;
+/* ---- A comparison */
+
+static bool verify_chunk(kt_job *job, void *context, size_t index) {
+    kt_chunk *chunks = context;
+    return kt_verify_chunk(job, &chunks[index]);
+}
+
+static bool verify_planted_anew(kt_job *job, void *context, size_t index) {
+    kt_chunk *chunks = context;
+    return KT_DISPATCH(kt_planted_find)(job, &chunks[index]) && verify_chunk(job, chunks, index);
+}
+
+/* A looser tolerance counts more nodes as at rest, and so might fail what a tighter one passes. A
+ * pair with too long a slide is therefore measured again, with rest judged as under the tightest
+ * tolerance that its points meet. */
+static bool judge_slides_again(kt_job *job, const kt_clip_pair *pair) {
+    bool slides = false;
+    for (size_t i = 0; i < pair->chunk_count; i++) {
+        slides |= pair->chunks[i].found.peaks.planted_share > 1;
     }
-    for (size_t p = 0; p < self->playbacks.count; p++) {
-        const kt_clip_pair *pair = &self->playbacks.pairs[p];
+    double general = 0;
+    for (int pass = 0; slides && pass < 2; pass++) {
+        for (uint32_t n = 0; n < pair->node_count; n++) {
+            const bool ruled = kt_rig_node(pair, n)->tolerance >= 0;
+            double met = ruled ? 0 : general;
+            for (size_t i = 0; i < pair->chunk_count; i++) {
+                met = fmax(met, pair->chunks[i].found.peaks.nodes[n].error);
+            }
+            general = ruled ? general : met;
+            if (pass && kt_tolerance_at(pair, n) > 0) {
+                pair->nodes[n].rest_radius = fminf(pair->nodes[n].rest_radius, (float)met / 2);
+            }
+        }
+    }
+    return !slides || kt_job_run(job, pair->chunk_count, verify_planted_anew, pair->chunks);
+}
+
+static bool verify_playbacks(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before) {
+    for (size_t p = 0; p < playbacks->count; p++) {
+        const kt_clip_pair *pair = &playbacks->pairs[p];
         if (pair->too_large && pair->clip == KT_NONE) {
             return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
                            "too many nodes move for too long to measure the clips together");
@@ -167,38 +202,70 @@ static bool verify_clips(kt_job *job, const kt_rig *rig, const kt_clip *before,
                            before[pair->clip].name);
         }
     }
-    if (kt_chunks_make(job->arena, self->playbacks.pairs, self->playbacks.count,
-                       options->parts ? options->parts : KT_MEASURE_PARTS, &self->chunks,
-                       &self->chunk_count)) {
-        self->findings = kt_alloc(job->arena, self->chunk_count, sizeof *self->findings);
+    kt_job judging = kt_job_within(job, job->arena, 1, 1);
+    bool done = kt_job_run(job, playbacks->chunk_count, verify_chunk, playbacks->chunks);
+    for (size_t p = 0; done && p < playbacks->count; p++) {
+        const kt_clip_pair *pair = &playbacks->pairs[p];
+        done = !pair->options.detail || pair->options.rest_radius > 0 ||
+               judge_slides_again(&judging, pair);
     }
-    return self->findings ? kt_job_run(&verifying, self->chunk_count, verify_chunk, self)
-                          : kt_fail_memory(job->error);
+    return done;
 }
 
 bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
                 size_t clip_count, const kt_measure_options *options,
                 kt_measurement *measurements) {
     kt_arena scratch = kt_job_scratch(job);
-    kt_job inner = kt_job_within(job, &scratch, 0, 1);
-    measurer self = {.options = {.measure = *options}};
-    bool done = verify_clips(&inner, rig, before, after, clip_count, &self);
-    for (size_t c = 0; c < clip_count; c++) {
-        measurements[c] = (kt_measurement){0};
-    }
-    for (size_t i = 0; done && i < self.chunk_count; i++) {
-        kt_findings_add(&self.findings[i], &self.playbacks.pairs[self.chunks[i].pair],
-                        measurements);
-    }
-    done = done &&
-           (!options->detail || add_detail(job->arena, &scratch, &self, before, measurements) ||
-            kt_fail_memory(job->error));
+    kt_job preparing = kt_job_within(job, &scratch, 0, 0);
+    kt_job pairing = kt_job_within(job, &scratch, 0, 0.2);
+    kt_job verifying = kt_job_within(job, &scratch, 0.2, 1);
+    kt_prepared_rig prepared;
+    kt_playbacks playbacks;
+    const bool done =
+        kt_rig_prepare(&preparing, rig, &prepared) &&
+        kt_playbacks_build(&pairing, &prepared, before, after, clip_count, options, &playbacks) &&
+        verify_playbacks(&verifying, &playbacks, before) &&
+        kt_playbacks_gather(job, &playbacks, before, clip_count, measurements);
     kt_arena_clear(&scratch);
     return done;
 }
 
-/* Without a tolerance, rest is judged as under this share of the size. */
-static const double usual_share = 0.001;
+/* ---- A track that poses no node */
+
+/* A curved span is looked at in this many parts. */
+enum { TRACK_PARTS = 8 };
+
+/* A number is infinitely far from what is none. */
+static double difference(double a, double b) {
+    if (isfinite(a) && isfinite(b)) {
+        return fabs(a - b);
+    }
+    return isfinite(a) || isfinite(b) ? INFINITY : 0;
+}
+
+uint32_t kt_measured_parts(const kt_track *track) {
+    return track->interpolation == KT_CUBIC || track->path == KT_PATH_ROTATION ? TRACK_PARTS : 1;
+}
+
+void kt_measure_track(const kt_track *a, const kt_track *b, float *values, kt_peak *peak) {
+    const bool straight = a->interpolation == b->interpolation && kt_measured_parts(a) == 1;
+    float *theirs = values + a->width;
+    for (uint32_t key = 0; key < a->count; key++) {
+        const double span = key + 1 < a->count ? (double)a->times[key + 1] - a->times[key] : 0;
+        for (int part = 0; part < (span > 0 && !straight ? TRACK_PARTS : 1); part++) {
+            const double time = a->times[key] + (part ? span * part / TRACK_PARTS : 0);
+            kt_track_sample(a, time, values);
+            kt_track_sample(b, time, theirs);
+            const double sign =
+                a->path == KT_PATH_ROTATION && kt_quaternion_dot(values, theirs) < 0 ? -1 : 1;
+            for (uint32_t c = 0; c < a->width && isfinite(time); c++) {
+                kt_peak_raise(peak, &(kt_peak){.error = difference(values[c], sign * theirs[c]),
+                                               .time = time,
+                                               .index = peak->index});
+            }
+        }
+    }
+}
 
 bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version) {
     version->clips = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_clip));
@@ -208,8 +275,7 @@ bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions
 
 bool kt_measure_scene(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
                       kt_measurement *measurements) {
-    const kt_measure_options options = {
-        .tolerance = tolerance, .rest_radius = usual_share * scene->rig.size / 2, .detail = true};
+    const kt_measure_options options = {.tolerance = tolerance, .rest_radius = 1, .detail = true};
     return kt_measure(job, &scene->rig, scene->clips, clips, scene->clip_count, &options,
                       measurements);
 }

@@ -29,16 +29,17 @@ static inline void kt_peak_raise(kt_peak *peak, const kt_peak *other) {
 }
 
 typedef struct kt_measurement {
-    kt_peak world;       /* over vertices, origins and shell points */
-    kt_peak planted;     /* over the origins of nodes at rest, and of joints on the ground */
-    kt_peak curve;       /* over tracks with no node; set by kt_reduce only */
-    double weight_error; /* over morph weights and expressions */
-    double weight_share; /* the largest of those errors over its limit */
+    kt_peak world;        /* over vertices, origins and shell points */
+    kt_peak planted;      /* over the origins of nodes at rest, and of joints on the ground */
+    kt_peak curve;        /* over tracks with no node; set by kt_reduce only */
+    double planted_share; /* the largest of those errors over its limit */
+    double weight_error;  /* over morph weights and expressions */
+    double weight_share;  /* the largest of those errors over its limit */
     /* How `world` came about, if not with the clip played alone and plainly: "with ...". */
     const char *world_playback;
     const char
         *lossless_note; /* the first warning that some of it stayed lossless; by kt_reduce only */
-    double extent;      /* what KT_ROUNDING is a share of; set by kt_measure only */
+    double extent;      /* what KT_ROUNDING is a share of */
     /* With `detail`: */
     size_t sample_count;
     float *times;
@@ -51,12 +52,41 @@ typedef struct kt_measurement {
 } kt_measurement;
 
 typedef struct kt_measure_options {
-    double tolerance; /* the general one; where it is 0, the limit is float rounding */
-    /* A node is at rest while `before` holds its origin within this distance for 0.1 s either way,
-     * or within half its tolerance if that is not 0. */
-    double rest_radius;
-    uint32_t parts; /* 0 means KT_MEASURE_PARTS */
+    double tolerance;   /* the general one; where it is 0, the limit is float rounding */
+    double planted;     /* the share of its tolerance that a planted node may use */
+    double rest_radius; /* unused */
+    uint32_t parts;     /* 0 means KT_MEASURE_PARTS */
     bool detail;
+    /* Errors that rounding could put beyond their limits are listed as violations, also those under
+     * nlerp unless `slerp_only`. */
+    bool limited;
+    bool slerp_only;
 } kt_measure_options;
+
+typedef enum kt_violation_kind {
+    KT_VIOLATION_POINT,   /* a point that the node moves is too far off */
+    KT_VIOLATION_PLANTED, /* its origin is, while planted */
+    KT_VIOLATION_MORPH,   /* its morph weights have a part in a point's error, or are too far off */
+    KT_VIOLATION_NLERP,   /* as the first, in players that blend quaternions by component */
+    KT_VIOLATION_KINDS
+} kt_violation_kind;
+
+/* The worst of one kind at one node, over a few sample times. */
+typedef struct kt_violation {
+    kt_violation_kind kind;
+    uint32_t moving_node;
+    float time;
+    float start; /* the times between which it was seen */
+    float end;
+    float excess;   /* error over limit */
+    float point[3]; /* in the node's space */
+} kt_violation;
+
+/* What one run of sample times showed. */
+typedef struct kt_findings {
+    kt_measurement peaks; /* with detail, by sample of the run and by moving node */
+    kt_violation *violations;
+    size_t violation_count;
+} kt_findings;
 
 #endif

@@ -1,25 +1,18 @@
-/* Finding when a node's origin is planted, and how far it is off then. */
+/* When a node's origin is planted. That depends only on the first version, and is found once. */
 #ifndef KT_MEASURE_PLANTED_H
 #define KT_MEASURE_PLANTED_H
 
-#include "anim/sample.h"
-#include "anim/times.h"
+#include "base/simd.h"
+#include "measure/clip_pair.h"
 
-/* The path of one node's origin over part of a clip, and what counts as planted for it. */
-typedef struct kt_origin_path {
-    kt_sample_times all; /* the clip's */
-    size_t first;        /* the samples that the rows hold */
-    size_t count;
-    kt_rows rows;  /* 4: the original's origin, and its squared error */
-    double radius; /* how far it may wander and be at rest */
-    double ground;
-    double band; /* how far from that height it is on the ground; negative if it never is */
-    bool wide; /* it is on the ground also if that lies on the way to the sample before or after */
-} kt_origin_path;
+/* Sets the `planted` bits of a pair's nodes, for the samples of one chunk. */
+KT_DECLARE_KERNEL(bool, kt_planted_find, kt_job *job, const kt_chunk *chunk);
 
-/* The first of the rows' samples from `s` to before `end` at which the origin is planted and more
- * than `bar` off, or else `end`. */
-KT_DECLARE_KERNEL(size_t, kt_planted_find, const kt_origin_path *path, size_t s, size_t end,
-                  double bar);
+bool kt_is_ever_planted(const kt_clip_pair *pair, uint32_t moving_node);
+
+/* Sets `row[s]` to `value` at each of `times` that is next to one at which the origin is planted,
+ * and tells whether there is any. */
+bool kt_planted_fill(const kt_clip_pair *pair, uint32_t moving_node, kt_sample_times times,
+                     float value, float *row);
 
 #endif

@@ -1,111 +1,140 @@
-/* Rules out most samples eight at a time, and looks closely at the rest. */
+/* Posing the first version of a chunk, and following each origin's path for rest and ground. */
 #include "measure/planted.h"
 
-#include "measure/measurement.h"
+#include "measure/pose.h"
 
 /* Times are floats, so a sample a hair short of the span's end stands for it. */
-#define REST_SPAN (0.999 * KT_REST_SECONDS)
-/* What a test in floats allows for its rounding. */
-#define SLACK 1.001F
+#define REST_SPAN (0.999F * (float)KT_REST_SECONDS)
 
-static bool strays(kt_rows origins, size_t a, size_t b, double radius) {
-    double distance2 = 0;
-    for (const float *row = origins.floats; row != origins.floats + 3 * origins.stride;
-         row += origins.stride) {
-        distance2 += ((double)row[a] - row[b]) * ((double)row[a] - row[b]);
+/* Up to this many samples on either side of a chunk are posed too. Beyond them a node is taken to
+ * stay still. */
+enum { MOST_AROUND = 256 };
+
+/* The paths of a pair's origins over a chunk and the samples around it. Each row repeats its ends
+ * for a vector's length. */
+typedef struct paths {
+    const kt_clip_pair *pair;
+    size_t first;
+    size_t count;
+    kt_rows rows; /* the times, then 3 for each moving node */
+} paths;
+
+static void find_range(const kt_chunk *chunk, paths *self) {
+    const kt_sample_times all = chunk->pair->samples;
+    const size_t last = chunk->first + chunk->count - 1;
+    size_t first = chunk->first;
+    size_t end = last + 1;
+    while (first > 0 && chunk->first - first < MOST_AROUND &&
+           all.times[chunk->first] - all.times[first] < KT_REST_SECONDS) {
+        first--;
     }
-    return distance2 > radius * radius;
+    while (end < all.count && end - last < MOST_AROUND &&
+           all.times[end - 1] - all.times[last] < KT_REST_SECONDS) {
+        end++;
+    }
+    self->first = first;
+    self->count = end - first;
 }
 
-static bool is_at_rest(const kt_origin_path *path, size_t s) {
-    const float *times = path->all.times + path->first;
-    if (times[s] - KT_REST_SECONDS < path->all.times[0] ||
-        times[s] + KT_REST_SECONDS > path->all.times[path->all.count - 1]) {
+static kt_rows path_of(const paths *self, size_t moving_node) {
+    return (kt_rows){self->rows.floats + (1 + 3 * moving_node) * self->rows.stride,
+                     self->rows.stride};
+}
+
+static bool follow_origins(kt_arena *arena, paths *self) {
+    const size_t row_count = 1 + 3 * (size_t)self->pair->node_count;
+    const size_t stride = self->count + 2 * KT_LANES;
+    const float *times = self->pair->samples.times + self->first;
+    float *floats = kt_alloc(arena, row_count, stride * sizeof *floats);
+    kt_pose pose = {.pair = self->pair};
+    if (!floats || !kt_pose_start(arena, &pose, (kt_sample_times){times, self->count})) {
         return false;
     }
-    for (size_t r = s; r > 0 && (double)times[s] - times[r] < REST_SPAN;) {
-        if (strays(path->rows, --r, s, path->radius)) {
-            return false;
+    self->rows = (kt_rows){floats + KT_LANES, stride};
+    for (size_t first = 0; first < self->count; first += KT_STRIP) {
+        const size_t count = self->count - first < KT_STRIP ? self->count - first : KT_STRIP;
+        KT_KERNEL(kt_pose_strip)(&pose, times + first, count);
+        for (size_t s = 0; s < count; s += KT_LANES) {
+            kt_store(self->rows.floats + first + s, kt_load(times + first + s));
+            for (uint32_t n = 0; n < self->pair->node_count; n++) {
+                kt_rows_store(path_of(self, n), first + s, 3,
+                              pose.nodes[n].world[s / KT_LANES].m + 9);
+            }
         }
     }
-    for (size_t r = s; r + 1 < path->count && (double)times[r] - times[s] < REST_SPAN;) {
-        if (strays(path->rows, ++r, s, path->radius)) {
-            return false;
-        }
+    for (size_t r = 0; r < row_count; r++) {
+        float *row = self->rows.floats + r * stride;
+        kt_store(row - KT_LANES, kt_splat(row[0]));
+        kt_store(row + self->count, kt_splat(row[self->count - 1]));
     }
     return true;
 }
 
-static bool is_on_ground(const kt_origin_path *path, size_t s) {
-    const float *heights = path->rows.floats + path->rows.stride;
-    bool under = false;
-    bool over = false;
-    for (size_t r = s - (path->wide && s > 0); r <= s + (path->wide && s + 1 < path->count); r++) {
-        under |= heights[r] <= path->ground + path->band;
-        over |= heights[r] >= path->ground - path->band;
-    }
-    return path->band >= 0 && under && over;
-}
-
-/* The lanes from `s` on in which the origin is near where it is from `other` on, or in which the
- * sample at `inner`, the last on the way there, is too far off in time to tell. */
-KT_INLINE kt_mask may_stay(const kt_origin_path *path, size_t s, size_t other, size_t inner) {
-    const float *times = path->all.times + path->first;
+/* Those of the lanes from `s` on in which an origin stays put for the span, back or forth. */
+KT_INLINE kt_mask stays(const paths *self, kt_rows path, size_t s, ptrdiff_t step, float radius,
+                        kt_mask lanes) {
+    const float *times = self->rows.floats + s;
+    const ptrdiff_t most = (ptrdiff_t)(step < 0 ? s + KT_LANES - 1 : self->count - 1 - s);
     kt_lanes here[3];
-    kt_lanes there[3];
-    kt_rows_load(path->rows, s, 3, here);
-    kt_rows_load(path->rows, other, 3, there);
-    const kt_lanes way[3] = {there[0] - here[0], there[1] - here[1], there[2] - here[2]};
-    const kt_lanes seconds = kt_abs(kt_load(times + inner) - kt_load(times + s));
-    return ~kt_above(kt_dot3(way, way), kt_splat((float)(path->radius * path->radius) * SLACK)) |
-           kt_above(seconds * SLACK, kt_splat((float)REST_SPAN));
+    kt_rows_load(path, s, 3, here);
+    kt_mask open = lanes;
+    for (ptrdiff_t k = step; k * step <= most && kt_any(open); k += step) {
+        kt_lanes way[3];
+        kt_rows_load((kt_rows){path.floats + s + k, path.stride}, 0, 3, way);
+        for (size_t c = 0; c < 3; c++) {
+            way[c] -= here[c];
+        }
+        lanes &= ~(open & kt_above(kt_dot3(way, way), kt_splat(radius * radius)));
+        open &= lanes & kt_above(kt_splat(REST_SPAN), kt_abs(kt_load(times + k) - kt_load(times)));
+    }
+    return lanes;
 }
 
-/* The lanes from `s` on in which the origin may be planted. */
-KT_INLINE kt_mask may_be_planted(const kt_origin_path *path, size_t s) {
-    /* At thirty keys a second, the second of these reaches about as far as the span does. */
-    static const size_t steps[] = {1, 11};
-    kt_mask rests = kt_first_lanes(KT_LANES);
-    for (size_t i = 0; i < sizeof steps / sizeof *steps && kt_any(rests); i++) {
-        if (s >= steps[i]) {
-            rests &= may_stay(path, s, s - steps[i], s - steps[i] + 1);
-        }
-        if (s + steps[i] + KT_LANES <= path->count) {
-            rests &= may_stay(path, s, s + steps[i], s + steps[i] - 1);
-        }
-    }
-    if (path->band < 0) {
-        return rests;
-    }
-    /* At the ends of the rows, the exact test must tell. */
-    if (s == 0 || s + KT_LANES >= path->count) {
-        return kt_first_lanes(KT_LANES);
-    }
-    const float *heights = path->rows.floats + path->rows.stride + s;
-    const kt_lanes low =
-        kt_min(kt_min(kt_load(heights - 1), kt_load(heights + 1)), kt_load(heights));
-    const kt_lanes high =
-        kt_max(kt_max(kt_load(heights - 1), kt_load(heights + 1)), kt_load(heights));
-    const float reach = (float)(path->band + 1e-6 * fabs(path->ground)) * SLACK;
-    return rests | ~(kt_above(low - (float)path->ground, kt_splat(reach)) |
-                     kt_above((float)path->ground - high, kt_splat(reach)));
+/* Also those in which the ground lies on the way to the sample before or after. */
+KT_INLINE kt_mask touches_ground(const float *heights, float ground, float band) {
+    const kt_lanes before = kt_load(heights - 1);
+    const kt_lanes after = kt_load(heights + 1);
+    const kt_lanes low = kt_min(kt_min(before, after), kt_load(heights));
+    const kt_lanes high = kt_max(kt_max(before, after), kt_load(heights));
+    return kt_above(kt_splat(band), kt_max(low - ground, ground - high));
 }
 
-size_t KT_KERNEL(kt_planted_find)(const kt_origin_path *path, size_t s, size_t end, double bar) {
-    const float *errors2 = path->rows.floats + 3 * path->rows.stride;
-    for (; s < end; s += KT_LANES) {
-        kt_mask open = kt_above(kt_load(errors2 + s), kt_splat((float)(bar * bar) / SLACK)) &
-                       kt_first_lanes(end - s);
-        if (!kt_any(open)) {
-            continue;
+static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
+    const kt_clip_pair *pair = self->pair;
+    const kt_moving_node *own = &pair->nodes[n];
+    const kt_rig *rig = pair->prepared->rig;
+    const kt_rows path = path_of(self, n);
+    /* How far an origin, posed in floats, may be from where it really is. */
+    const float rounding = (float)(KT_ROUNDING / 16) * own->extent;
+    const float band = (float)(KT_GROUND_SHARE * rig->size) + 4 * rounding;
+    const kt_lanes earliest = kt_splat(pair->samples.times[0] + REST_SPAN);
+    const kt_lanes latest = kt_splat(pair->samples.times[pair->samples.count - 1] - REST_SPAN);
+    for (size_t at = chunk->first; at < chunk->first + chunk->count; at += KT_LANES) {
+        const size_t s = at - self->first;
+        const kt_lanes times = kt_load(self->rows.floats + s);
+        kt_mask planted = ~(kt_above(earliest, times) | kt_above(times, latest));
+        planted = stays(self, path, s, -1, own->rest_radius + rounding, planted);
+        planted = stays(self, path, s, 1, own->rest_radius + rounding, planted);
+        if (kt_rig_node(pair, n)->is_joint) {
+            planted |= touches_ground(path.floats + path.stride + s, (float)rig->ground, band);
         }
-        open &= may_be_planted(path, s);
-        for (size_t lane = 0; kt_any(open) && lane < KT_LANES; lane++) {
-            if (open[lane] && errors2[s + lane] > bar * bar &&
-                (is_on_ground(path, s + lane) || is_at_rest(path, s + lane))) {
-                return s + lane;
-            }
+        planted &= kt_first_lanes(pair->samples.count - at);
+        unsigned bits = 0;
+        for (size_t lane = 0; kt_any(planted) && lane < KT_LANES; lane++) {
+            bits |= (planted[lane] ? 1U : 0U) << lane;
         }
+        own->planted[at / KT_LANES] = (uint8_t)bits;
     }
-    return end;
+}
+
+bool KT_KERNEL(kt_planted_find)(kt_job *job, const kt_chunk *chunk) {
+    kt_arena scratch = kt_job_scratch(job);
+    paths self = {.pair = chunk->pair};
+    find_range(chunk, &self);
+    const bool followed = follow_origins(&scratch, &self);
+    for (uint32_t n = 0; followed && n < self.pair->node_count; n++) {
+        mark_node(&self, chunk, n);
+    }
+    kt_arena_clear(&scratch);
+    return followed || kt_fail_memory(job->error);
 }

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "measure/planted.h"
 #include "measure/pose.h"
 
 /* In nodes times samples. More admits odder files, and lets a small one take longer. */
@@ -342,7 +343,9 @@ static void set_tolerance(const builder *self, kt_clip_pair *pair) {
 
 static bool add_clips(builder *self, const uint32_t *chosen, size_t count) {
     const size_t first = self->made->count;
-    kt_clip_pair pair = {.prepared = self->prepared, .clip = count == 1 ? *chosen : KT_NONE};
+    kt_clip_pair pair = {.prepared = self->prepared,
+                         .options = *self->options,
+                         .clip = count == 1 ? *chosen : KT_NONE};
     bool added = add_playback(self, pair, chosen, count);
     for (size_t i = first, end = self->made->count; added && i < end; i++) {
         added = add_shown(self, i);
@@ -380,6 +383,30 @@ static bool add_together(builder *self, kt_arena *scratch, size_t clip_count) {
     return count < 2 || add_clips(self, chosen, count);
 }
 
+static bool find_planted(kt_job *job, void *context, size_t index) {
+    const kt_playbacks *playbacks = context;
+    return KT_DISPATCH(kt_planted_find)(job, &playbacks->chunks[index]);
+}
+
+static bool cut_and_find_planted(kt_job *job, uint32_t parts, kt_playbacks *playbacks) {
+    if (!kt_chunks_make(job->arena, playbacks->pairs, playbacks->count, parts, &playbacks->chunks,
+                        &playbacks->chunk_count)) {
+        return kt_fail_memory(job->error);
+    }
+    for (size_t p = 0; p < playbacks->count; p++) {
+        const kt_clip_pair *pair = &playbacks->pairs[p];
+        const size_t bytes = (pair->samples.count + KT_LANES - 1) / KT_LANES;
+        uint8_t *bits = kt_alloc(job->arena, pair->node_count, bytes);
+        if (!bits) {
+            return kt_fail_memory(job->error);
+        }
+        for (uint32_t n = 0; n < pair->node_count; n++) {
+            pair->nodes[n].planted = bits + n * bytes;
+        }
+    }
+    return kt_job_run(job, playbacks->chunk_count, find_planted, playbacks);
+}
+
 bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
                         const kt_clip *after, size_t clip_count, const kt_measure_options *options,
                         kt_playbacks *playbacks) {
@@ -404,7 +431,9 @@ bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_c
     if (!built) {
         return kt_fail_memory(job->error);
     }
-    if (!kt_measure_scales(job, playbacks->pairs, playbacks->count)) {
+    kt_job scaling = kt_job_within(job, job->arena, 0, 0.25);
+    kt_job planting = kt_job_within(job, job->arena, 0.25, 1);
+    if (!kt_measure_scales(&scaling, playbacks->pairs, playbacks->count)) {
         return false;
     }
     for (size_t i = 0; i < playbacks->count; i++) {
@@ -412,5 +441,6 @@ bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_c
             raise_scales(&playbacks->pairs[i], &playbacks->pairs[playbacks->pairs[i].plain]);
         }
     }
-    return true;
+    return cut_and_find_planted(&planting, options->parts ? options->parts : KT_MEASURE_PARTS,
+                                playbacks);
 }

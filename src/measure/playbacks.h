@@ -5,15 +5,17 @@
 #define KT_MEASURE_PLAYBACKS_H
 
 #include "measure/clip_pair.h"
-#include "measure/measurement.h"
 
 typedef struct kt_playbacks {
     kt_clip_pair *pairs; /* clip by clip, the plain ones first; then those of clips together */
     size_t count;
+    kt_chunk *chunks; /* pair by pair */
+    size_t chunk_count;
 } kt_playbacks;
 
-/* The pairs lie in the job's arena, and have been through kt_measure_scales. The work that they may
- * ask for grows with the keys, so only a small file that implies a vast amount has any too large.
+/* The pairs lie in the job's arena, with their scales, chunks and planted bits. The work that they
+ * may ask for grows with the keys, so only a small file that implies a vast amount has any too
+ * large.
  */
 bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
                         const kt_clip *after, size_t clip_count, const kt_measure_options *options,

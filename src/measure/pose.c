@@ -70,7 +70,6 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
 }
 
 typedef struct scale_search {
-    const kt_clip_pair *pairs;
     const kt_chunk *chunks;
     kt_lengths **found; /* by chunk and moving node */
 } scale_search;
@@ -78,8 +77,8 @@ typedef struct scale_search {
 static bool measure_chunk(kt_job *job, void *context, size_t index) {
     const scale_search *self = context;
     const kt_chunk *chunk = &self->chunks[index];
-    const float *times = chunk->samples.times + chunk->first;
-    kt_pose pose = {.pair = &self->pairs[chunk->pair]};
+    const float *times = chunk->pair->samples.times + chunk->first;
+    kt_pose pose = {.pair = chunk->pair};
     kt_arena scratch = kt_job_scratch(job);
     kt_lengths *found = self->found[index] =
         kt_alloc_zeroed(job->arena, pose.pair->node_count, sizeof *found);
@@ -108,12 +107,15 @@ static void add_lengths(kt_clip_pair *pair, const kt_lengths *found) {
 
 /* A translation of more than this many tolerances is subtracted in doubles, which is slower. */
 #define FAR_TOLERANCES 4000
+/* Without a tolerance, rest is judged as under this share of the size. */
+#define USUAL_SHARE 0.001
 
 static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
     const kt_rig *rig = pair->prepared->rig;
-    /* By node: the lever down to its origin, and whether it or a node above it turns or scales. */
+    /* By node: the length of the chain down to its origin, and whether it or a node above it turns
+     * or scales. */
     struct {
-        float lever;
+        float length;
         bool turns;
     } *chains = kt_alloc_zeroed(scratch, pair->node_count, sizeof *chains);
     pair->extent = rig->size;
@@ -133,13 +135,14 @@ static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
             own->extent = fmaxf(own->extent, pair->nodes[own->parent].extent);
         }
         const double tolerance = kt_tolerance_at(pair, n);
+        own->rest_radius = (float)((tolerance > 0 ? tolerance : USUAL_SHARE * rig->size) / 2);
         own->far =
             plays[KT_PATH_TRANSLATION] && tolerance > 0 && own->bone > FAR_TOLERANCES * tolerance;
-        chains[n].lever +=
+        chains[n].length +=
             chains[n].turns || (plays[KT_PATH_TRANSLATION] && !own->far) ? own->bone : 0;
         chains[n].turns |= plays[KT_PATH_ROTATION] || plays[KT_PATH_SCALE];
         const float reach = pair->prepared->nodes[own->node].reach * kt_largest(own->scales);
-        own->lever = chains[n].lever + (chains[n].turns ? fmaxf(reach, (float)shell) : 0);
+        own->chain_length = chains[n].length + (chains[n].turns ? fmaxf(reach, (float)shell) : 0);
         own->extent =
             isfinite(kt_largest(own->scales)) ? fmaxf(own->extent, (float)rig->size) : INFINITY;
         pair->extent = fmax(pair->extent, own->extent);
@@ -153,11 +156,11 @@ bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
     kt_chunk *chunks = NULL;
     size_t count = 0;
     const bool cut = kt_chunks_make(&scratch, pairs, pair_count, 1, &chunks, &count);
-    scale_search self = {pairs, chunks, kt_alloc(&scratch, count, sizeof(kt_lengths *))};
+    scale_search self = {chunks, kt_alloc(&scratch, count, sizeof(kt_lengths *))};
     bool done = cut && self.found ? kt_job_run(&inner, count, measure_chunk, &self)
                                   : kt_fail_memory(job->error);
     for (size_t i = 0; done && i < count; i++) {
-        add_lengths(&pairs[chunks[i].pair], self.found[i]);
+        add_lengths(chunks[i].pair, self.found[i]);
     }
     for (size_t p = 0; done && p < pair_count; p++) {
         done = derive_lengths(&scratch, &pairs[p]) || kt_fail_memory(job->error);

@@ -47,4 +47,19 @@ KT_DECLARE_KERNEL(void, kt_pose_note_lengths, const kt_pose *pose, size_t count,
 /* Plays the first version of each pair, for the fields that say so. */
 bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
 
+/* A node's place over some times, as 12 rows each: its original world transform, and its delta. */
+typedef struct kt_frame {
+    kt_rows world;
+    kt_rows delta;
+} kt_frame;
+
+/* Fills a frame that lies at constant offsets, by version, from its parent or else the world. */
+KT_DECLARE_KERNEL(void, kt_frame_offset, const kt_frame *parent, const kt_matrix *offsets,
+                  size_t count, const kt_frame *frame);
+
+/* Fills a frame from the one above it and its local rows, by version. Only nodes below it need its
+ * `world`. */
+KT_DECLARE_KERNEL(void, kt_frame_pose, const kt_frame *above, const kt_rows *locals, size_t count,
+                  bool with_world, const kt_frame *frame);
+
 #endif

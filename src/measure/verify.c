@@ -1,37 +1,27 @@
-/* Verifying one chunk: pose it strip by strip, scan the points, then check the nodes at rest. */
+/* Verifying one chunk: pose it strip by strip, scan the points, and do so again under nlerp where a
+ * bound cannot rule that out. */
 #include "measure/verify.h"
 
 #include <assert.h>
-
-#include "measure/nlerp.h"
-#include "measure/planted.h"
-
-/* To tell whether a node is at rest, up to this many samples around a chunk are posed too. Beyond
- * them it is taken to stay still. */
-enum { MOST_MARGIN = 256 };
 
 /* Players that use nlerp are promised twice the tolerance, or this share of the size. */
 #define NLERP_SHARE 1e-4
 /* So many samples are checked for that, or passed over, together. */
 #define NLERP_STRETCH ((size_t)2 * KT_STRIP)
+/* For the estimate of the gap, for slight skew, and for the second version's own lengths. */
+#define NLERP_SLACK 1.25
 
 typedef struct verifier {
     kt_job *job;
     kt_arena scratch;
     const kt_clip_pair *pair;
-    const kt_chunk *chunk;
-    const kt_verify_options *options;
-    kt_findings *found;
+    kt_chunk *chunk;
     size_t violation_capacity;
     kt_scan scan;
-    float *limits;
-    /* The chunk with its margins, and four rows for each node: its origin, and its error. */
-    size_t first;
-    size_t count;
-    kt_rows origins;
+    kt_limit *limits;
 } verifier;
 
-/* What posing in floats may miss, as a share of a node's lever. */
+/* What posing in floats may miss, as a share of a node's chain length. */
 #define NOISE (KT_ROUNDING / 8)
 
 static double rounding_at(const kt_clip_pair *pair, uint32_t n) {
@@ -43,172 +33,65 @@ double kt_verify_limit(const kt_clip_pair *pair, uint32_t moving_node, double to
         return 0.75 * rounding_at(pair, moving_node);
     }
     const double noise =
-        moving_node < pair->node_count ? NOISE * pair->nodes[moving_node].lever : 0;
+        moving_node < pair->node_count ? NOISE * pair->nodes[moving_node].chain_length : 0;
     /* A part is not sampled at the other parts' key times, where its error may peak a little
      * higher. */
     return fmax((pair->partial ? 0.997 : 0.9999) * tolerance - noise, fmax(2 * noise, 1e-15));
 }
 
-static bool add_violation(verifier *self, kt_violation violation) {
-    kt_findings *found = self->found;
-    found->violations = kt_grow(self->job->arena, found->violations, &self->violation_capacity,
-                                found->violation_count + 1, sizeof violation);
-    if (found->violations) {
-        found->violations[found->violation_count++] = violation;
-    }
-    return found->violations != NULL;
+static kt_limit limit_at(const kt_clip_pair *pair, uint32_t n, double tolerance) {
+    const double stated = tolerance > 0 ? tolerance : rounding_at(pair, n);
+    /* Lossless keys may differ by their rounding under nlerp too. */
+    const double least = kt_tolerance_at(pair, n) > 0 ? 0 : kt_verify_limit(pair, n, 0);
+    const double held = fmax(kt_verify_limit(pair, n, tolerance), least);
+    return (kt_limit){(float)fmax(stated, 1e-30),
+                      pair->options.limited ? (float)fmax(held, 1e-30) : INFINITY};
 }
 
-/* Turns a node's excess over one block into a violation, and clears it. */
-static bool collect(verifier *self, kt_lanes *excess, uint32_t moving_node,
-                    kt_violation_kind kind) {
-    kt_violation violation = {kind, moving_node, INFINITY, -INFINITY, 0};
-    for (size_t lane = 0; lane < KT_LANES; lane++) {
-        if (excess[moving_node][lane] > 1) {
-            violation.start = fminf(violation.start, self->scan.times[lane]);
-            violation.end = self->scan.times[lane];
-            violation.excess = fmaxf(violation.excess, excess[moving_node][lane]);
-        }
-    }
-    excess[moving_node] = kt_splat(0);
-    return violation.excess == 0 || add_violation(self, violation);
-}
-
-static bool scan_strip(verifier *self, size_t first, size_t count) {
-    kt_scan *scan = &self->scan;
-    for (size_t s = 0; s < count; s += KT_LANES) {
-        scan->times = kt_load(self->chunk->samples.times + first + s);
-        scan->exceeded = false;
-        KT_DISPATCH(kt_scan_block)(scan, s / KT_LANES, count - s);
-        if (scan->peaks) {
-            kt_store(self->found->errors + (first + s - self->chunk->first), scan->errors);
-            kt_store(self->found->shares + (first + s - self->chunk->first), scan->shares);
-        }
-        for (uint32_t n = 0; scan->exceeded && n < self->pair->node_count; n++) {
-            if (!collect(self, scan->excess, n,
-                         scan->pose.nlerp ? KT_VIOLATION_NLERP : KT_VIOLATION_POINT) ||
-                !collect(self, scan->morph_excess, n, KT_VIOLATION_MORPH)) {
+/* Moves the violations of one block to the chunk's list. */
+static bool collect(verifier *self) {
+    kt_findings *found = &self->chunk->found;
+    for (size_t i = 0; i < (size_t)self->pair->node_count * KT_VIOLATION_KINDS; i++) {
+        kt_violation *own = &self->scan.violations[i / KT_VIOLATION_KINDS][i % KT_VIOLATION_KINDS];
+        if (own->excess > 0) {
+            found->violations =
+                kt_grow(self->job->arena, found->violations, &self->violation_capacity,
+                        found->violation_count + 1, sizeof *own);
+            if (!found->violations) {
                 return false;
             }
+            found->violations[found->violation_count++] = *own;
+            own->excess = 0;
         }
     }
     return true;
 }
 
-static kt_rows origins_of(const verifier *self, size_t moving_node) {
-    return (kt_rows){self->origins.floats + 4 * moving_node * self->origins.stride,
-                     self->origins.stride};
-}
-
-static void keep_origins(const verifier *self, size_t first, size_t count) {
-    for (uint32_t n = 0; n < self->pair->node_count; n++) {
-        const kt_node_pose *pose = &self->scan.pose.nodes[n];
-        for (size_t s = 0; s < count; s += KT_LANES) {
-            const kt_lanes *origin = pose->world[s / KT_LANES].m + 9;
-            const kt_lanes *shift = pose->delta[s / KT_LANES].m + 9;
-            const kt_lanes rows[4] = {origin[0], origin[1], origin[2], kt_dot3(shift, shift)};
-            kt_rows_store(origins_of(self, n), first + s - self->first, 4, rows);
-        }
-    }
-}
-
-/* Poses the samples from `first` to `end`, and looks at those within the chunk. */
+/* Poses and scans the pair's samples from `first` to before `end`. */
 static bool play(verifier *self, size_t first, size_t end, bool nlerp) {
-    const kt_chunk *chunk = self->chunk;
-    const size_t chunk_end = chunk->first + chunk->count;
+    const float *times = self->pair->samples.times;
+    kt_scan *scan = &self->scan;
     kt_arena arena = kt_job_scratch(self->job);
-    self->scan.pose = (kt_pose){.pair = self->pair, .both = true, .nlerp = nlerp};
-    bool played = kt_pose_start(&arena, &self->scan.pose,
-                                (kt_sample_times){chunk->samples.times + first, end - first});
-    for (size_t s = first, count = 0; played && s < end; s += count) {
-        const size_t stop = s < chunk->first ? chunk->first : s < chunk_end ? chunk_end : end;
-        count = stop - s < KT_STRIP ? stop - s : KT_STRIP;
-        KT_DISPATCH(kt_pose_strip)(&self->scan.pose, chunk->samples.times + s, count);
-        if (!nlerp) {
-            keep_origins(self, s, count);
+    scan->pose = (kt_pose){.pair = self->pair, .both = true, .nlerp = nlerp};
+    scan->peaks = nlerp ? NULL : &self->chunk->found.peaks;
+    bool played = kt_pose_start(&arena, &scan->pose, (kt_sample_times){times + first, end - first});
+    for (size_t s = first; played && s < end; s += KT_LANES) {
+        const size_t block = (s - first) / KT_LANES % KT_STRIP_BLOCKS;
+        if (!block) {
+            KT_DISPATCH(kt_pose_strip)
+            (&scan->pose, times + s, end - s < KT_STRIP ? end - s : KT_STRIP);
         }
-        played = s < chunk->first || s >= chunk_end || scan_strip(self, s, count);
+        scan->sample = s;
+        scan->exceeded = false;
+        KT_DISPATCH(kt_scan_block)(scan, block, end - s);
+        if (scan->peaks && scan->peaks->errors) {
+            kt_store(scan->peaks->errors + (s - first), scan->errors);
+            kt_store(scan->peaks->shares + (s - first), scan->shares);
+        }
+        played = !scan->exceeded || collect(self);
     }
     kt_arena_clear(&arena);
     return played;
-}
-
-static bool verify_planted(verifier *self, uint32_t moving_node) {
-    const kt_verify_options *options = self->options;
-    const kt_clip_pair *pair = self->pair;
-    const double tolerance = kt_tolerance_at(pair, moving_node);
-    const double blur = options->limited ? kt_origin_rounding(pair, moving_node) : 0;
-    const kt_rig *rig = pair->prepared->rig;
-    const kt_origin_path path = {
-        .all = self->chunk->samples,
-        .first = self->first,
-        .count = self->count,
-        .rows = origins_of(self, moving_node),
-        .radius = (tolerance > 0 ? tolerance / 2 : options->measure.rest_radius) + blur,
-        .ground = rig->ground,
-        .band =
-            kt_rig_node(pair, moving_node)->is_joint ? KT_GROUND_SHARE * rig->size + 4 * blur : -1,
-        .wide = options->limited};
-    const double limit = options->limited && options->planted < 1
-                             ? kt_verify_limit(pair, moving_node, tolerance * options->planted)
-                             : INFINITY;
-    kt_peak *slides = self->found->slides;
-    kt_peak *peak = slides ? &slides[moving_node] : &self->found->planted;
-    const size_t end = self->chunk->first - self->first + self->chunk->count;
-    for (size_t s = self->chunk->first - self->first;; s++) {
-        s = KT_DISPATCH(kt_planted_find)(&path, s, end, peak->error < limit ? peak->error : limit);
-        if (s == end) {
-            break;
-        }
-        const double error = sqrt((double)path.rows.floats[3 * path.rows.stride + s]);
-        const float time = self->chunk->samples.times[self->first + s];
-        if (error > peak->error) {
-            *peak = (kt_peak){error, time, self->pair->nodes[moving_node].node, 0};
-        }
-        if (error > limit &&
-            !add_violation(self, (kt_violation){KT_VIOLATION_PLANTED, moving_node, time, time,
-                                                (float)(error / limit)})) {
-            return false;
-        }
-    }
-    kt_peak_raise(&self->found->planted, peak);
-    return true;
-}
-
-static void set_limits(verifier *self, bool nlerp) {
-    const kt_clip_pair *pair = self->pair;
-    for (uint32_t n = 0; n <= pair->node_count; n++) {
-        const double own = kt_tolerance_at(pair, n);
-        const double tolerance =
-            nlerp ? fmax(2 * own, NLERP_SHARE * pair->prepared->rig->size) : own;
-        const double exact = own > 0 ? own : rounding_at(pair, n);
-        /* Lossless keys may differ by their rounding under nlerp too. */
-        const double least = own > 0 ? 0 : kt_verify_limit(pair, n, 0);
-        self->limits[n] = (float)fmax(
-            self->options->limited ? fmax(kt_verify_limit(pair, n, tolerance), least) : exact,
-            1e-30);
-    }
-    self->scan.limited = self->options->limited;
-    self->scan.limits = self->limits;
-    self->scan.find_peak = !nlerp;
-}
-
-static void find_margins(verifier *self) {
-    const kt_chunk *chunk = self->chunk;
-    const float *times = chunk->samples.times;
-    const size_t last = chunk->first + chunk->count - 1;
-    size_t first = chunk->first;
-    size_t end = last + 1;
-    while (first > 0 && chunk->first - first < MOST_MARGIN &&
-           times[chunk->first] - times[first] < KT_REST_SECONDS) {
-        first--;
-    }
-    while (end < chunk->samples.count && end - last < MOST_MARGIN &&
-           times[end - 1] - times[last] < KT_REST_SECONDS) {
-        end++;
-    }
-    self->first = first;
-    self->count = end - first;
 }
 
 static bool allocate(verifier *self) {
@@ -221,111 +104,146 @@ static bool allocate(verifier *self) {
         morphs = surface->mesh->morph_count > morphs ? surface->mesh->morph_count : morphs;
     }
     kt_scan *scan = &self->scan;
-    const size_t stride = kt_padded(self->count);
-    self->origins =
-        (kt_rows){kt_alloc(&self->scratch, pair->node_count, 4 * stride * sizeof(float)), stride};
-    self->limits = kt_alloc(&self->scratch, (size_t)pair->node_count + 1, sizeof *self->limits);
-    scan->excess = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof(kt_lanes));
-    scan->morph_excess = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof(kt_lanes));
+    self->limits = kt_alloc(&self->scratch, 2 * (size_t)pair->node_count + 1, sizeof *self->limits);
+    scan->violations = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof *scan->violations);
     scan->slots = kt_alloc(&self->scratch, slots, sizeof *scan->slots);
     scan->morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->morphs);
     scan->leaf_morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->leaf_morphs);
-    if (self->options->measure.detail) {
-        self->found->errors =
-            kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
-        self->found->shares =
-            kt_alloc(self->job->arena, kt_padded(self->chunk->count), sizeof(float));
-        self->found->peaks = scan->peaks =
-            kt_alloc_zeroed(self->job->arena, pair->node_count, sizeof(kt_peak));
-        self->found->slides = kt_alloc_zeroed(self->job->arena, pair->node_count, sizeof(kt_peak));
-        if (!self->found->errors || !self->found->shares || !scan->peaks || !self->found->slides) {
+    if (pair->options.detail) {
+        kt_measurement *peaks = &self->chunk->found.peaks;
+        kt_arena *arena = self->job->arena;
+        peaks->errors = kt_alloc(arena, kt_padded(self->chunk->count), sizeof(float));
+        peaks->shares = kt_alloc(arena, kt_padded(self->chunk->count), sizeof(float));
+        peaks->nodes = kt_alloc_zeroed(arena, pair->node_count, sizeof(kt_peak));
+        peaks->slides = kt_alloc_zeroed(arena, pair->node_count, sizeof(kt_peak));
+        peaks->node_count = pair->node_count;
+        peaks->sample_count = self->chunk->count;
+        if (!peaks->errors || !peaks->shares || !peaks->nodes || !peaks->slides) {
             return false;
         }
     }
-    return self->origins.floats && self->limits && scan->excess && scan->morph_excess &&
-           scan->slots && scan->morphs && scan->leaf_morphs;
+    return self->limits && scan->violations && scan->slots && scan->morphs && scan->leaf_morphs;
+}
+
+/* ---- nlerp */
+
+/* In radians. Only a linear track plays differently. `*key` is at or before `start`. */
+static double widest_gap(const kt_track *track, float start, float end, uint32_t *key) {
+    if (!kt_plays(track) || track->curve || track->interpolation != KT_LINEAR) {
+        return 0;
+    }
+    uint32_t k = *key ? *key : kt_track_find(track, start);
+    while (k + 1 < track->count && track->times[k + 1] <= start) {
+        k++;
+    }
+    float least2 = 1; /* the squared cosine of the widest arc */
+    kt_quad a = kt_quad_load(track->values + 4 * (size_t)k);
+    float a2 = kt_quad_dot(a, a);
+    for (; k + 1 < track->count && track->times[k] <= end; k++) {
+        const kt_quad b = kt_quad_load(track->values + 4 * (size_t)k + 4);
+        const float b2 = kt_quad_dot(b, b);
+        const float dot = kt_quad_dot(a, b);
+        const float cosine2 = dot * dot / (a2 * b2);
+        const float known2 = cosine2 > 0 ? cosine2 : 0;
+        least2 = known2 < least2 ? known2 : least2;
+        a = b;
+        a2 = b2;
+        *key = k;
+    }
+    return kt_nlerp_gap(kt_angle2_of_chord(2 - 2 * sqrt((double)least2)));
+}
+
+/* Whether something moves points further than the lengths of kt_measure_scales tell. */
+static bool outreaches(const kt_clip_pair *pair) {
+    bool found = pair->playback == KT_PLAYBACK_CONSTRAINED;
+    for (size_t s = 0; s < pair->surface_count; s++) {
+        found |= pair->surfaces[s].mesh->morph_count > 0;
+    }
+    for (size_t i = 0; i < (size_t)pair->node_count * KT_NODE_PATHS; i++) {
+        const kt_track *track = pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS];
+        found |= track && track->interpolation == KT_CUBIC;
+    }
+    return found;
+}
+
+/* Sets `*bound` to how much further apart the two versions' points may be under nlerp than under
+ * slerp, between two times. Each rotation strays by the gap of its widest arc, and moves all below
+ * it by that times their distance. Those shifts add up along a chain. */
+static bool bound_nlerp(kt_arena *scratch, const kt_clip_pair *pair, float start, float end,
+                        uint32_t (*keys)[2], double *bound) {
+    /* By node, over the points at and below it: their distance, and their shift from there down. */
+    struct {
+        double reach;
+        double shift;
+    } *below = kt_alloc_zeroed(scratch, pair->node_count, sizeof *below);
+    *bound = outreaches(pair) ? INFINITY : 0;
+    for (uint32_t n = pair->node_count; below && isfinite(*bound) && n-- > 0;) {
+        const kt_moving_node *own = &pair->nodes[n];
+        const double skin = pair->prepared->nodes[own->node].reach * kt_largest(own->scales);
+        const double reach = fmax(below[n].reach, fmax(skin, kt_shell_distance(pair, n)));
+        const double gap =
+            widest_gap(own->tracks[KT_BEFORE][KT_PATH_ROTATION], start, end, &keys[n][KT_BEFORE]) +
+            widest_gap(own->tracks[KT_AFTER][KT_PATH_ROTATION], start, end, &keys[n][KT_AFTER]);
+        const bool skewed = own->parent == KT_NONE ? own->skewed : pair->nodes[own->parent].skewed;
+        const double shift = below[n].shift + NLERP_SLACK * gap * reach;
+        *bound = (skewed && gap > 0) || isnan(shift) ? INFINITY : fmax(*bound, shift);
+        if (own->parent != KT_NONE) {
+            below[own->parent].reach = fmax(below[own->parent].reach, own->bone + reach);
+            below[own->parent].shift = fmax(below[own->parent].shift, shift);
+        }
+    }
+    kt_release(scratch, below);
+    return below != NULL;
 }
 
 /* Most clips turn so little between keys that they need not be played again. */
 static bool verify_nlerp(verifier *self) {
-    const float *times = self->chunk->samples.times;
+    const kt_clip_pair *pair = self->pair;
+    const float *times = pair->samples.times;
     const size_t last = self->chunk->first + self->chunk->count;
-    set_limits(self, true);
     double room = INFINITY;
-    for (uint32_t n = 0; n <= self->pair->node_count; n++) {
-        room = fmin(room, self->limits[n] - self->found->world.error);
+    for (uint32_t n = 0; n <= pair->node_count; n++) {
+        self->limits[n] = limit_at(
+            pair, n, fmax(2 * kt_tolerance_at(pair, n), NLERP_SHARE * pair->prepared->rig->size));
+        room = fmin(room, self->limits[n].held - self->chunk->found.peaks.world.error);
     }
-    uint32_t(*keys)[2] = kt_alloc_zeroed(&self->scratch, self->pair->node_count, sizeof *keys);
+    uint32_t(*keys)[2] = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof *keys);
     bool done = keys != NULL;
     for (size_t first = self->chunk->first, end = 0; done && first < last; first = end) {
         end = last - first < NLERP_STRETCH ? last : first + NLERP_STRETCH;
         double bound = 0;
-        done = kt_nlerp_bound(&self->scratch, self->pair, times[first], times[end - 1], keys,
-                              &bound) &&
+        done = bound_nlerp(&self->scratch, pair, times[first], times[end - 1], keys, &bound) &&
                (bound <= room || play(self, first, end, true));
     }
     return done;
 }
 
 static bool run(verifier *self) {
-    find_margins(self);
+    const kt_clip_pair *pair = self->pair;
     if (!allocate(self)) {
         return false;
     }
-    set_limits(self, false);
-    if (!play(self, self->first, self->first + self->count, false)) {
-        return false;
+    kt_limit *planted = self->limits + pair->node_count + 1;
+    for (uint32_t n = 0; n <= pair->node_count; n++) {
+        self->limits[n] = limit_at(pair, n, kt_tolerance_at(pair, n));
     }
-    self->found->world = self->scan.peak;
-    self->found->weight_error = self->scan.weight_error;
-    self->found->weight_share = self->scan.weight_share;
-    self->found->share = self->scan.share;
-    for (uint32_t n = 0; n < self->pair->node_count; n++) {
-        if (!verify_planted(self, n)) {
-            return false;
-        }
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        planted[n] = limit_at(pair, n, kt_planted_tolerance_at(pair, n));
+        planted[n].held = pair->options.planted < 1 ? planted[n].held : INFINITY;
     }
-    return !self->options->limited || verify_nlerp(self);
+    self->scan.limits = self->limits;
+    self->scan.planted_limits = planted;
+    return play(self, self->chunk->first, self->chunk->first + self->chunk->count, false) &&
+           (!pair->options.limited || pair->options.slerp_only || verify_nlerp(self));
 }
 
-bool kt_verify_chunk(kt_job *job, const kt_clip_pair *pair, const kt_chunk *chunk,
-                     const kt_verify_options *options, kt_findings *found) {
-    assert(pair->extent > 0 && chunk->count > 0);
-    verifier self = {.job = job,
-                     .scratch = kt_job_scratch(job),
-                     .pair = pair,
-                     .chunk = chunk,
-                     .options = options,
-                     .found = found};
-    *found = (kt_findings){0};
+bool kt_verify_chunk(kt_job *job, kt_chunk *chunk) {
+    assert(chunk->pair->extent > 0 && chunk->count > 0);
+    verifier self = {
+        .job = job, .scratch = kt_job_scratch(job), .pair = chunk->pair, .chunk = chunk};
+    chunk->found = (kt_findings){0};
+    chunk->stale = false;
     const bool done = run(&self);
     kt_arena_clear(&self.scratch);
     return done || kt_fail_memory(job->error);
-}
-
-static const char *describe(const kt_clip_pair *pair) {
-    static const char *const ways[][2] = {
-        [KT_PLAYBACK_PLAIN] = {NULL, "with the clips that share no channel played together"},
-        [KT_PLAYBACK_SHOWN] = {"with hidden parts shown",
-                               "with clips played together and hidden parts shown"},
-        [KT_PLAYBACK_CONSTRAINED] = {"with constraints applied",
-                                     "with clips played together and constraints applied"}};
-    return ways[pair->playback][pair->clip == KT_NONE];
-}
-
-void kt_findings_add(const kt_findings *found, const kt_clip_pair *pair,
-                     kt_measurement *measurements) {
-    kt_measurement *own = &measurements[kt_clip_pair_blame(pair, found->world.index)];
-    own->world_playback =
-        found->world.error > own->world.error ? describe(pair) : own->world_playback;
-    kt_peak_raise(&own->world, &found->world);
-    own->extent = fmax(own->extent, pair->extent);
-    kt_peak_raise(&measurements[kt_clip_pair_blame(pair, found->planted.index)].planted,
-                  &found->planted);
-    kt_peak_raise(&measurements[kt_clip_pair_blame(pair, found->share.index)].share, &found->share);
-    /* Weights are the same however the clip is played. */
-    if (kt_clip_pair_is_plain(pair)) {
-        own->weight_error = fmax(own->weight_error, found->weight_error);
-        own->weight_share = fmax(own->weight_share, found->weight_share);
-    }
 }

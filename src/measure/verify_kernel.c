@@ -21,62 +21,97 @@ KT_INLINE bool passes(const view *self, kt_lanes errors, kt_lanes bar) {
 }
 
 /* The error up to which a point of this node teaches nothing. */
-KT_INLINE kt_lanes bar_for(const view *self, uint32_t moving_node, float limit) {
+KT_INLINE kt_lanes bar_for(const view *self, uint32_t moving_node, kt_limit limit) {
     const kt_scan *scan = self->scan;
-    if (scan->peaks) {
-        const kt_lanes bar = kt_min(scan->errors, scan->shares * limit);
-        return moving_node == KT_NONE
-                   ? bar
-                   : kt_min(bar, kt_splat((float)scan->peaks[moving_node].error));
+    const kt_measurement *peaks = scan->peaks;
+    kt_lanes bar = kt_splat(peaks ? (float)peaks->world.error : INFINITY);
+    if (peaks && peaks->nodes) {
+        bar = kt_min(scan->errors, scan->shares * limit.stated);
+        if (moving_node != KT_NONE) {
+            bar = kt_min(bar, kt_splat((float)peaks->nodes[moving_node].error));
+        }
     }
-    const bool peak_first = !scan->limited || (scan->find_peak && scan->peak.error < limit);
-    return kt_splat(peak_first ? (float)scan->peak.error : limit);
+    return kt_min(bar, kt_splat(limit.held));
 }
 
-static void raise_peak(kt_peak *peak, kt_lanes errors, kt_lanes times, uint32_t node, float limit) {
-    const size_t lane = kt_top_lane(errors);
-    if (errors[lane] > peak->error) {
-        *peak = (kt_peak){errors[lane], times[lane], node, limit};
+KT_INLINE const float *times_of(const view *self) {
+    return self->scan->pose.pair->samples.times + self->scan->sample;
+}
+
+static void raise_peak(const view *self, kt_peak *peak, kt_lanes errors, uint32_t moving_node,
+                       float limit) {
+    if (kt_top(errors) > peak->error) {
+        const size_t lane = kt_top_lane(errors);
+        *peak = (kt_peak){.error = errors[lane],
+                          .time = times_of(self)[lane],
+                          .index = self->scan->pose.pair->nodes[moving_node].node,
+                          .limit = limit};
     }
 }
 
-static void note(const view *self, uint32_t moving_node, uint32_t node, kt_lanes errors,
-                 float limit) {
+/* NaN, and what lies past the last sample, become 0. */
+KT_INLINE kt_lanes valid_of(const view *self, kt_lanes errors) {
+    return kt_select(self->valid, kt_max(errors, kt_splat(0)), kt_splat(0));
+}
+
+static void note(const view *self, uint32_t moving_node, kt_lanes errors, float limit) {
     kt_scan *scan = self->scan;
-    errors = kt_select(self->valid, errors, kt_splat(0));
-    scan->errors = kt_max(errors, scan->errors);
-    raise_peak(&scan->peak, errors, scan->times, node, limit);
-    if (scan->peaks) {
-        scan->shares = kt_max(errors / limit, scan->shares);
-        raise_peak(&scan->share, errors / limit, scan->times, node, limit);
+    kt_measurement *peaks = scan->peaks;
+    errors = valid_of(self, errors);
+    if (peaks) {
+        raise_peak(self, &peaks->world, errors, moving_node, limit);
     }
-    if (scan->peaks && moving_node != KT_NONE) {
-        raise_peak(&scan->peaks[moving_node], errors, scan->times, node, limit);
+    if (peaks && peaks->nodes) {
+        scan->errors = kt_max(errors, scan->errors);
+        scan->shares = kt_max(errors / limit, scan->shares);
+        raise_peak(self, &peaks->share, errors / limit, moving_node, limit);
+        raise_peak(self, &peaks->nodes[moving_node], errors, moving_node, limit);
     }
 }
 
-static void blame(const view *self, kt_lanes *excess, uint32_t moving_node, kt_lanes ratio) {
-    if (moving_node != KT_NONE && self->scan->limited) {
-        excess[moving_node] =
-            kt_max(kt_select(self->valid, ratio, kt_splat(0)), excess[moving_node]);
-        self->scan->exceeded = true;
+/* Notes the lanes in which `excess` is above 1. Returns where to put the point, if it is the worst
+ * of its kind at the node so far; else NULL. */
+static float *blame(const view *self, uint32_t moving_node, kt_violation_kind kind,
+                    kt_lanes excess) {
+    kind = kind == KT_VIOLATION_POINT && self->scan->pose.nlerp ? KT_VIOLATION_NLERP : kind;
+    if (moving_node == KT_NONE || !passes(self, excess, kt_splat(1))) {
+        return NULL;
     }
+    kt_violation *own = &self->scan->violations[moving_node][kind];
+    if (own->excess == 0) {
+        *own = (kt_violation){
+            .kind = kind, .moving_node = moving_node, .start = INFINITY, .end = -INFINITY};
+    }
+    self->scan->exceeded = true;
+    excess = valid_of(self, excess);
+    const float *times = times_of(self);
+    for (size_t lane = 0; lane < KT_LANES; lane++) {
+        own->start = excess[lane] > 1 && times[lane] < own->start ? times[lane] : own->start;
+        own->end = excess[lane] > 1 && times[lane] > own->end ? times[lane] : own->end;
+    }
+    const size_t lane = kt_top_lane(excess);
+    if (excess[lane] <= own->excess) {
+        return NULL;
+    }
+    own->excess = excess[lane];
+    own->time = times[lane];
+    return own->point;
 }
 
 /* `largest` is at least 1, and the magnitude of the weights, by which their rounding goes. */
 static void note_weights(const view *self, uint32_t n, kt_lanes errors, kt_lanes largest,
-                         kt_lanes *excess) {
-    kt_scan *scan = self->scan;
-    errors = kt_select(self->valid, errors, kt_splat(0));
-
-    kt_lanes shares = errors / (float)KT_WEIGHT_TOLERANCE;
-    if (kt_tolerance_at(scan->pose.pair, n) == 0) {
-        shares = errors / (largest * (float)KT_ROUNDING);
+                         kt_violation_kind kind) {
+    const kt_clip_pair *pair = self->scan->pose.pair;
+    kt_measurement *peaks = self->scan->peaks;
+    errors = valid_of(self, errors);
+    const kt_lanes shares = kt_tolerance_at(pair, n) > 0 ? errors / (float)KT_WEIGHT_TOLERANCE
+                                                         : errors / (largest * (float)KT_ROUNDING);
+    if (peaks) {
+        peaks->weight_error = fmax(peaks->weight_error, kt_top(errors));
+        peaks->weight_share = fmax(peaks->weight_share, kt_top(shares));
     }
-    scan->weight_error = fmaxf(scan->weight_error, kt_top(errors));
-    scan->weight_share = fmaxf(scan->weight_share, kt_top(shares));
-    if (kt_top(shares) > 0.9999F) {
-        blame(self, excess, n, shares * 1.0002F);
+    if (peaks && pair->options.limited) {
+        blame(self, n, kind, shares * SLACK);
     }
 }
 
@@ -90,34 +125,58 @@ static void scan_weights(const view *self, uint32_t n) {
         most = kt_max(kt_abs(kt_load(pose->weights[KT_AFTER].floats + at) - was), most);
         largest = kt_max(kt_abs(was), largest);
     }
-    note_weights(self, n, most, largest, self->scan->morph_excess);
+    note_weights(self, n, most, largest, KT_VIOLATION_MORPH);
 }
 
+/* Looks at a node's origin in the lanes in which it is planted. */
+static void scan_planted(const view *self, uint32_t n, int32_t bits, kt_lanes errors2) {
+    kt_measurement *peaks = self->scan->peaks;
+    const kt_limit limit = self->scan->planted_limits[n];
+    const kt_mask lanes = ((kt_mask){1, 2, 4, 8, 16, 32, 64, 128} & bits) != 0;
+    const kt_lanes errors = valid_of(self, kt_select(lanes, kt_sqrt(errors2), kt_splat(0)));
+    const double share = kt_top(errors) / limit.stated;
+    peaks->planted_share = share > peaks->planted_share ? share : peaks->planted_share;
+    raise_peak(self, &peaks->planted, errors, n, limit.stated);
+    if (peaks->slides) {
+        raise_peak(self, &peaks->slides[n], errors, n, limit.stated);
+    }
+    blame(self, n, KT_VIOLATION_PLANTED, errors / limit.held);
+}
+
+/* Looks at a node's origin and its shell. */
 static void scan_node(const view *self, uint32_t n) {
     kt_scan *scan = self->scan;
     const kt_moving_node *moving_node = &scan->pose.pair->nodes[n];
     const kt_lanes *delta = scan->pose.nodes[n].delta[self->block].m;
-    kt_lanes most = kt_dot3(delta + 9, delta + 9);
+    kt_lanes errors2[4];
+    kt_lanes most = errors2[3] = kt_dot3(delta + 9, delta + 9);
     for (size_t axis = 0; axis < 3; axis++) {
         kt_lanes shift[3];
         for (size_t r = 0; r < 3; r++) {
             shift[r] = delta[9 + r] + delta[3 * axis + r] * moving_node->shell[axis];
         }
-        most = kt_max(kt_dot3(shift, shift), most);
+        errors2[axis] = kt_dot3(shift, shift);
+        most = kt_max(errors2[axis], most);
     }
-    const kt_lanes errors = kt_sqrt(most);
-    if (passes(self, errors, bar_for(self, n, scan->limits[n]))) {
-        note(self, n, moving_node->node, errors, scan->limits[n]);
-        if (passes(self, errors, kt_splat(scan->limits[n]))) {
-            blame(self, scan->excess, n, errors / scan->limits[n]);
+    const kt_limit limit = scan->limits[n];
+    if (passes(self, kt_sqrt(most), bar_for(self, n, limit))) {
+        note(self, n, kt_sqrt(most), limit.stated);
+        for (size_t i = 0; i < 4; i++) {
+            float *point = blame(self, n, KT_VIOLATION_POINT, kt_sqrt(errors2[i]) / limit.held);
+            for (size_t c = 0; point && c < 3; c++) {
+                point[c] = c == i ? moving_node->shell[c] : 0;
+            }
         }
+    }
+    if (scan->peaks && moving_node->planted[scan->sample / KT_LANES]) {
+        scan_planted(self, n, moving_node->planted[scan->sample / KT_LANES], errors2[3]);
     }
     if (scan->pose.nodes[n].weight_count) {
         scan_weights(self, n);
     }
     if (kt_rig_node(scan->pose.pair, n)->kind == KT_NODE_EXPRESSION) {
         note_weights(self, n, scan->pose.nodes[n].expression[self->block], kt_splat(1),
-                     scan->excess);
+                     KT_VIOLATION_POINT);
     }
 }
 
@@ -190,8 +249,8 @@ static size_t pose_morphs(const view *self) {
 typedef struct group {
     const uint32_t *slots;
     size_t width;
-    uint32_t moving_node; /* of the heaviest */
-    float limit;          /* the lowest */
+    uint32_t moving_node; /* of the heaviest, or else any that moves them */
+    kt_limit limit;       /* the lowest */
     size_t morph_count;   /* of those in use that move the leaf at hand */
 } group;
 
@@ -251,24 +310,27 @@ static void add_morphs(const view *self, const group *members, size_t vertex, kt
 }
 
 /* A vertex may move as far as its joints may, blended by its weights. */
-static void note_vertex(const view *self, const group *members, const float *weights,
-                        kt_lanes errors) {
+static void note_vertex(const view *self, const group *members, size_t vertex, kt_lanes errors) {
     const kt_moving_surface *surface = self->surface;
-
-    float limit = 0;
+    const float *weights = surface->tree->weights + vertex * surface->tree->width;
+    kt_limit limit = {0};
     for (size_t i = 0; i < members->width; i++) {
-        limit += weights[i] * self->scan->slots[members->slots[i]].limit;
+        limit.stated += weights[i] * self->scan->slots[members->slots[i]].limit.stated;
+        limit.held += weights[i] * self->scan->slots[members->slots[i]].limit.held;
     }
-    note(self, members->moving_node,
-         surface->surface->joints[surface->tree->slot_joints[members->slots[0]]], errors, limit);
-    if (!passes(self, errors, kt_splat(limit))) {
+    note(self, members->moving_node, errors, limit.stated);
+    if (!passes(self, errors, kt_splat(limit.held))) {
         return;
     }
-    for (size_t i = 0; i < members->width; i++) {
-        blame(self, self->scan->excess, surface->nodes[members->slots[i]], errors / limit);
+    for (const uint32_t *slot = members->slots; slot != members->slots + members->width; slot++) {
+        float *point = blame(self, surface->nodes[*slot], KT_VIOLATION_POINT, errors / limit.held);
+        if (point) {
+            kt_matrix_apply(&surface->surface->binds[surface->tree->slot_joints[*slot]],
+                            surface->mesh->positions + 3 * vertex, point);
+        }
     }
     if (self->morph_count) {
-        blame(self, self->scan->morph_excess, surface->weights_node, errors / limit);
+        blame(self, surface->weights_node, KT_VIOLATION_MORPH, errors / limit.held);
     }
 }
 
@@ -289,7 +351,7 @@ KT_INLINE void scan_vertex(const view *self, const group *members, size_t vertex
     }
     const kt_lanes errors = length_of(shift);
     if (passes(self, errors, bar)) {
-        note_vertex(self, members, weights, errors);
+        note_vertex(self, members, vertex, errors);
     }
 }
 
@@ -310,17 +372,28 @@ static void scan_leaf(const view *self, group *members, uint32_t index, kt_lanes
 static void scan_group(const view *self, const kt_vertex_group *own) {
     const kt_vertex_tree *tree = self->surface->tree;
     const uint32_t root = own->root;
-    group members = {own->slots, own->width, self->surface->nodes[own->slots[0]], INFINITY, 0};
+    group members = {own->slots, own->width, KT_NONE, {INFINITY, INFINITY}, 0};
     kt_lanes sum = {0};
     kt_lanes most = {0};
     float left = 1;
     for (size_t i = 0; i < members.width; i++) {
         const kt_slot_pose *slot = &self->scan->slots[members.slots[i]];
         const float least = tree->least_weights[(size_t)root * tree->width + i];
-        members.limit = slot->limit < members.limit ? slot->limit : members.limit;
+        members.limit.stated =
+            slot->limit.stated < members.limit.stated ? slot->limit.stated : members.limit.stated;
+        members.limit.held =
+            slot->limit.held < members.limit.held ? slot->limit.held : members.limit.held;
+        members.moving_node = members.moving_node == KT_NONE
+                                  ? self->surface->nodes[members.slots[i]]
+                                  : members.moving_node;
         sum += slot->bound * least;
         most = kt_max(slot->bound, most);
         left -= least;
+    }
+    members.moving_node =
+        members.moving_node == KT_NONE ? self->surface->weights_node : members.moving_node;
+    if (members.moving_node == KT_NONE) {
+        return;
     }
     kt_lanes bar = bar_for(self, members.moving_node, members.limit);
     const bool open = self->morph_count || passes(self, sum + most * (left > 0 ? left : 0), bar);

@@ -312,15 +312,15 @@ test('scales that cancel each other are trimmed, and so is what they carry', asy
   assert.equal(result.stderr, '');
 });
 
-test('removing cubic keys warns of the players that ignore tangents, unless they were level', () => {
-  const cubic = (rate) => {
+test('cubic keys go only where they are level, or for players that follow the tangents', () => {
+  const cubic = (rate, ...flags) => {
     const model = new Model();
     const key = (t) => [rate * Math.cos(t), rate * Math.sin(t), rate * Math.cos(t)];
     const track = baked(prop(model), 'translation', TIMES, (t) => key(t).flatMap((x) => [x, 0, 0]));
     model.clip('swing', [{ ...track, interpolation: 'CUBICSPLINE' }]);
-    return trim(model, '--tolerance=1mm');
+    return trim(model, '--tolerance=1mm', ...flags);
   };
-  assert.match(cubic(1).warnings.join(), /CUBICSPLINE keys were removed.*Godot and Blender/);
+  assert.equal(cubic(1).after.keys, TIMES.length);
+  assertSaves(cubic(1, '--for', 'three'));
   assertSaves(cubic(0));
-  assert.deepEqual(cubic(0).warnings, []);
 });

@@ -1,5 +1,5 @@
 /* Setting a track's error metric up, with the values that best cancel the error above it. */
-#include "reduce/world/pose_error.h"
+#include "reduce/world/window.h"
 
 /* Keeps a twist about a thin limb from being used to no end. */
 #define DAMPING 0.02F
@@ -12,13 +12,13 @@
 /* Sets the metric's parent and own axes, and how the joint's delta changes with each of the three
  * ways in which the track can deviate: along the axes above it, about them, or along its own. Only
  * the columns that change are set. Returns how far the parent stretches. */
-KT_INLINE kt_lanes find_bases(const kt_pose_error *self, kt_rows local, kt_path path, size_t s,
+KT_INLINE kt_lanes find_bases(const kt_window_rows *self, kt_path path, size_t s,
                               kt_soa_matrix *bases) {
-    const kt_soa_matrix above = kt_rows_matrix(self->above, s);
-    const kt_soa_matrix above_delta = kt_rows_matrix(self->above_delta, s);
+    const kt_soa_matrix above = kt_rows_matrix(self->above.world, s);
+    const kt_soa_matrix above_delta = kt_rows_matrix(self->above.delta, s);
     const kt_soa_matrix parent = kt_soa_add(&above, 1, &above_delta);
     kt_lanes parts[KT_LOCAL_ROWS];
-    kt_rows_load(local, s, KT_LOCAL_ROWS, parts);
+    kt_rows_load(self->played, s, KT_LOCAL_ROWS, parts);
     const kt_lanes ones[3] = {kt_splat(1), kt_splat(1), kt_splat(1)};
     kt_soa_matrix own = kt_soa_zero();
     kt_soa_axes(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
@@ -186,7 +186,7 @@ KT_INLINE by_kind errors_under(const kt_error_metric *metric, const kt_soa_matri
     return (by_kind){kt_sqrt(fixed2), kt_sqrt(kt_max(fixed2, moving2))};
 }
 
-KT_INLINE kt_lanes lever2(kt_path path, const kt_lanes *scale, const kt_lanes *p) {
+KT_INLINE kt_lanes arm2(kt_path path, const kt_lanes *scale, const kt_lanes *p) {
     if (path == KT_PATH_TRANSLATION) {
         return p[3] * p[3];
     }
@@ -206,14 +206,14 @@ KT_INLINE by_kind slopes_of(const kt_error_metric *metric, kt_path path, kt_lane
     for (size_t i = 0; i < metric->virtual_vertex_count; i++) {
         const float *v = metric->virtual_vertices[i].v;
         const kt_lanes p[4] = {kt_splat(v[0]), kt_splat(v[1]), kt_splat(v[2]), kt_splat(v[3])};
-        fixed2 = kt_max(fixed2, lever2(path, scale, p));
+        fixed2 = kt_max(fixed2, arm2(path, scale, p));
     }
     const kt_lanes fixed = kt_sqrt(fixed2) * kt_load(metric->own_scale + s);
     kt_lanes all2 = fixed * fixed;
     for (size_t i = 0; i < metric->moving_count; i++) {
         kt_lanes p[4];
         kt_rows_load(metric->moving, 4 * i * metric->moving.stride + s, 4, p);
-        all2 = kt_max(all2, lever2(path, scale, p));
+        all2 = kt_max(all2, arm2(path, scale, p));
     }
     /* A quaternion holds half the angle. */
     stretch *= path == KT_PATH_ROTATION ? 2.0F : 1.0F;
@@ -251,20 +251,20 @@ KT_INLINE void store_target(const kt_error_metric *metric, kt_path path, kt_lane
     kt_rows_store(metric->target, s, path == KT_PATH_ROTATION ? 4 : 3, value);
 }
 
-KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float share) {
+KT_INLINE void aim(const kt_window_rows *self, kt_path path, float share) {
     const kt_error_metric *metric = &self->metric;
     const spread fixed = spread_of_fixed(metric);
-    const float room = self->plan->least_room;
+    const float room = self->part->least_room;
     const float harmless =
         share *
-        (kt_settings_count_keys(self->plan->shared->settings) ? HARMLESS : HARMLESS_FOR_GZIP);
-    for (size_t s = 0; s < self->count; s += KT_LANES) {
+        (kt_settings_count_keys(self->part->shared->settings) ? HARMLESS : HARMLESS_FOR_GZIP);
+    for (size_t s = 0; s < self->samples.count; s += KT_LANES) {
         kt_soa_matrix bases[3];
         kt_lanes correction[3];
         kt_lanes value[4] = {0};
         const kt_soa_matrix delta = kt_rows_matrix(metric->delta, s);
         const spread sums = spread_at(metric, &fixed, s);
-        const by_kind slopes = slopes_of(metric, path, find_bases(self, local, path, s, bases), s);
+        const by_kind slopes = slopes_of(metric, path, find_bases(self, path, s, bases), s);
         kt_store(metric->weight + s, find_correction(path, bases, &sums, &delta, correction));
         const by_kind used = errors_under(metric, &delta, s);
         const kt_lanes needed =
@@ -292,28 +292,25 @@ KT_INLINE void aim(const kt_pose_error *self, kt_rows local, kt_path path, float
     }
 }
 
-void KT_KERNEL(kt_pose_error_set_metric)(kt_pose_error *self, uint32_t j,
-                                         const kt_track_budget *budget) {
-    const kt_joint *joint = &self->plan->joints[j];
+void KT_KERNEL(kt_metric_aim)(kt_window_rows *self, uint32_t j, const kt_track_budget *budget) {
     const kt_joint_rows *rows = &self->joints[j];
     kt_error_metric *metric = &self->metric;
     metric->track = budget->track;
     const bool keyed = budget->track->path == KT_PATH_SCALE && rows->keyed_scale.floats;
     metric->original = keyed ? rows->keyed_scale : kt_local_part(rows->local, budget->track->path);
-    metric->local_scale = kt_local_part(rows->local, KT_PATH_SCALE);
-    metric->delta = rows->delta;
-    metric->virtual_vertices = joint->virtual_vertices;
-    metric->virtual_vertex_count = joint->virtual_vertex_count;
+    metric->local_scale = kt_local_part(self->played, KT_PATH_SCALE);
+    metric->delta = rows->frame.delta;
+    metric->virtual_vertices = rows->vertices;
+    metric->virtual_vertex_count = rows->vertex_count;
     metric->own_scale = rows->own_scale;
     metric->moving = rows->moving;
     metric->moving_count = rows->planted_count + rows->proxy_count;
 
-    KT_KERNEL(kt_pose_error_update)(self, j);
     if (budget->track->path == KT_PATH_ROTATION) {
-        aim(self, rows->local, KT_PATH_ROTATION, budget->share);
+        aim(self, KT_PATH_ROTATION, budget->share);
     } else if (budget->track->path == KT_PATH_TRANSLATION) {
-        aim(self, rows->local, KT_PATH_TRANSLATION, budget->share);
+        aim(self, KT_PATH_TRANSLATION, budget->share);
     } else {
-        aim(self, rows->local, KT_PATH_SCALE, budget->share);
+        aim(self, KT_PATH_SCALE, budget->share);
     }
 }

@@ -4,65 +4,57 @@
 #include <assert.h>
 
 #include "reduce/track/finish.h"
-#include "reduce/world/planner.h"
 
 /* Beyond this, squared distances no longer fit a float. */
 #define FARTHEST 1e15
-/* A violation is tightened by its excess and a margin that doubles each round, over so many more
- * seconds each round. */
-#define FIRST_MARGIN 0.04F
-#define WIDENING 0.02F
 /* By this share a result may be larger than the lossless one, if other clips make up for it. Its
  * rounded values still gzip far better. */
 #define MOST_EXCESS 0.05
 
-void kt_part_search_give_up(kt_part_search *part, kt_lossless_reason reason) {
-    kt_plan *plan = &part->plan;
-    part->changed = true;
+void kt_part_give_up(kt_part *part, kt_lossless_reason reason) {
+    part->stale = true;
     part->given_up = reason;
-    plan->budget_count = 0;
-    plan->window_count = 0;
-    for (size_t i = 0; i < (size_t)plan->pair->node_count * KT_NODE_PATHS; i++) {
-        const kt_moving_node *node = &plan->pair->nodes[i / KT_NODE_PATHS];
+    part->budget_count = 0;
+    part->window_count = 0;
+    for (size_t i = 0; i < (size_t)part->pair->node_count * KT_NODE_PATHS; i++) {
+        const kt_moving_node *node = &part->pair->nodes[i / KT_NODE_PATHS];
         const kt_track *track = node->tracks[KT_BEFORE][i % KT_NODE_PATHS];
         if (track && !node->shared) {
-            const size_t t = (size_t)(track - plan->clip->tracks);
-            plan->base[t] = reason == KT_LOSSLESS_UNTOUCHED ? *track : plan->exact[t];
-            plan->settled[t] = false;
-            plan->reasons[t] =
-                plan->reasons[t] && reason != KT_LOSSLESS_UNTOUCHED ? plan->reasons[t] : reason;
+            const size_t t = (size_t)(track - part->clip->tracks);
+            part->base[t] = reason == KT_LOSSLESS_UNTOUCHED ? *track : part->exact[t];
+            part->settled[t] = false;
+            part->reasons[t] =
+                part->reasons[t] && reason != KT_LOSSLESS_UNTOUCHED ? part->reasons[t] : reason;
         }
     }
 }
 
-static bool make_windows(kt_arena *arena, kt_part_search *part) {
-    kt_plan *plan = &part->plan;
-    part->windows = kt_alloc(arena, plan->window_count, sizeof *part->windows);
-    part->stale = kt_alloc(arena, plan->window_count, sizeof *part->stale);
+static bool make_windows(kt_arena *arena, kt_part *part) {
+    part->windows = kt_alloc(arena, part->window_count, sizeof *part->windows);
     kt_track *tracks =
-        kt_alloc_zeroed(arena, plan->window_count, plan->budget_count * sizeof *tracks);
-    if (!part->windows || !part->stale || !tracks) {
+        kt_alloc_zeroed(arena, part->window_count, part->budget_count * sizeof *tracks);
+    if (!part->windows || !tracks) {
         return false;
     }
-    for (size_t w = 0; w < plan->window_count; w++) {
-        const size_t first = w * plan->window_length;
-        const size_t left = plan->samples.count - first;
-        const kt_sample_times samples = {plan->samples.times + first,
-                                         left <= plan->window_length ? left
-                                                                     : plan->window_length + 1};
-        part->windows[w] = (kt_window){.plan = plan,
+    for (size_t w = 0; w < part->window_count; w++) {
+        const size_t first = w * part->window_length;
+        const size_t left = part->samples.count - first;
+        const kt_sample_times samples = {part->samples.times + first,
+                                         left <= part->window_length ? left
+                                                                     : part->window_length + 1};
+        part->windows[w] = (kt_window){.part = part,
                                        .samples = samples,
-                                       .tracks = tracks + w * plan->budget_count,
-                                       .pilot = w == (plan->window_count - 1) / 2};
-        part->stale[w] = true;
+                                       .tracks = tracks + w * part->budget_count,
+                                       .pilot = w == (part->window_count - 1) / 2,
+                                       .stale = true};
     }
     return true;
 }
 
 static bool start_part(kt_arena *arena, kt_clip_search *clip, uint32_t index) {
-    kt_part_search *part = &clip->parts[index];
-    const kt_clip_pair *pair = part->plan.pair;
-    part->changed = true;
+    kt_part *part = &clip->parts[index];
+    const kt_clip_pair *pair = part->pair;
+    part->stale = true;
     for (size_t i = 0; i < (size_t)pair->node_count * KT_NODE_PATHS; i++) {
         const kt_track *track = pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS];
         if (track && clip->owners[track - clip->clip->tracks] == KT_NONE) {
@@ -70,69 +62,69 @@ static bool start_part(kt_arena *arena, kt_clip_search *clip, uint32_t index) {
         }
     }
     if (pair->lossless || part->given_up || !(pair->extent < FARTHEST)) {
-        kt_part_search_give_up(part, pair->lossless   ? KT_LOSSLESS_ASKED
-                                     : part->given_up ? part->given_up
-                                                      : KT_LOSSLESS_OVERFLOW);
+        kt_part_give_up(part, pair->lossless   ? KT_LOSSLESS_ASKED
+                              : part->given_up ? part->given_up
+                                               : KT_LOSSLESS_OVERFLOW);
         return true;
     }
-    return kt_plan_build(arena, &part->plan) && make_windows(arena, part);
+    return kt_part_start(arena, part) && make_windows(arena, part);
 }
 
 bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
     const size_t count = clip->result->track_count;
-    kt_plan plan = {.clip = clip->clip,
+    kt_part part = {.clip = clip->clip,
                     .exact = kt_copy(job->arena, clip->result->tracks, count, sizeof(kt_track)),
                     .base = kt_copy(job->arena, clip->result->tracks, count, sizeof(kt_track)),
                     .settled = kt_alloc_zeroed(job->arena, count, sizeof(bool)),
                     .reasons = kt_alloc_zeroed(job->arena, count, sizeof(kt_lossless_reason))};
     clip->owners = kt_alloc(job->arena, count, sizeof *clip->owners);
-    bool started = plan.exact && plan.base && plan.settled && plan.reasons && clip->owners;
+    bool started = part.exact && part.base && part.settled && part.reasons && clip->owners;
     for (size_t t = 0; started && t < count; t++) {
         clip->owners[t] = KT_NONE;
     }
     bool too_large = false;
     for (uint32_t p = 0; started && p < clip->part_count; p++) {
-        plan.shared = clip->parts[p].plan.shared;
-        plan.pair = clip->parts[p].plan.pair;
-        clip->parts[p].plan = plan;
-        too_large |= plan.pair->too_large;
+        part.shared = clip->parts[p].shared;
+        part.pair = clip->parts[p].pair;
+        part.given_up = clip->parts[p].given_up;
+        clip->parts[p] = part;
+        too_large |= part.pair->too_large;
         started = start_part(job->arena, clip, p);
     }
     /* A pair that is too large lists no tracks. */
     for (size_t t = 0; started && too_large && t < count; t++) {
         if (clip->owners[t] == KT_NONE && clip->clip->tracks[t].node != KT_NO_NODE) {
-            plan.reasons[t] = KT_LOSSLESS_TOO_LARGE;
+            part.reasons[t] = KT_LOSSLESS_TOO_LARGE;
         }
     }
     return started || kt_fail_memory(job->error);
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */
-static bool keep(kt_clip_search *clip, const kt_plan *plan, size_t index, const kt_track *tracks,
+static bool keep(kt_clip_search *clip, const kt_part *part, size_t index, const kt_track *tracks,
                  size_t count) {
-    const kt_track *original = &plan->clip->tracks[index];
+    const kt_track *original = &part->clip->tracks[index];
     kt_track *result = &clip->result->tracks[index];
     if (count == 1 &&
-        (tracks->stored == plan->exact[index].stored || tracks->stored == original->stored)) {
+        (tracks->stored == part->exact[index].stored || tracks->stored == original->stored)) {
         *result = *tracks;
         return true;
     }
-    return kt_tracks_join(&clip->arena, tracks, count, plan->budget_count,
-                          !plan->shared->settings->keep_values, result);
+    return kt_tracks_join(&clip->arena, tracks, count, part->budget_count,
+                          !part->shared->settings->keep_values, result);
 }
 
 static bool put_together(kt_job *job, kt_clip_search *clip, bool searched) {
-    const kt_plan *first = &clip->parts[0].plan;
+    const kt_part *first = clip->parts;
     bool kept = true;
     kt_arena_clear(&clip->arena);
     for (size_t t = 0; t < clip->clip->track_count && kept; t++) {
         kept = keep(clip, first, t, &first->base[t], 1);
     }
-    for (const kt_part_search *part = clip->parts; part != clip->parts + clip->part_count; part++) {
-        const kt_plan *plan = &part->plan;
-        for (uint32_t b = 0; b < plan->budget_count && kept; b++) {
-            kept = keep(clip, plan, plan->budgets[b].index, &part->windows[0].tracks[b],
-                        plan->window_count);
+    for (const kt_part *part = clip->parts; part != clip->parts + clip->part_count; part++) {
+        for (uint32_t b = 0; b < part->budget_count && kept; b++) {
+            kept = keep(clip, part, part->budgets[b].index, &part->windows[0].tracks[b],
+                        part->window_count);
         }
     }
     if (!kept) {
@@ -151,19 +143,19 @@ static bool put_together(kt_job *job, kt_clip_search *clip, bool searched) {
 
 /* Tracks choose one by one, so together they may pay for more timelines than they save in keys. */
 static bool costs_more_than_lossless(kt_job *job, kt_clip_search *clip, bool *more) {
-    const kt_plan *plan = &clip->parts[0].plan;
-    const kt_reduce_settings *settings = plan->shared->settings;
-    kt_clip lossless = {clip->clip->name, plan->exact, clip->clip->track_count};
+    const kt_part *part = clip->parts;
+    const kt_reduce_settings *settings = part->shared->settings;
+    kt_clip lossless = {clip->clip->name, part->exact, clip->clip->track_count};
     *more = false;
     clip->excess = 0;
     if (settings->minimize != KEYTRIM_MINIMIZE_BYTES || settings->costs.compressed) {
         return true;
     }
-    lossless.tracks = kt_copy(&clip->arena, plan->exact, lossless.track_count, sizeof(kt_track));
+    lossless.tracks = kt_copy(&clip->arena, part->exact, lossless.track_count, sizeof(kt_track));
     double costs[2] = {0};
     const bool done =
         (lossless.tracks || kt_fail_memory(job->error)) &&
-        kt_finish_clip(job, plan->shared->prepared.rig, settings, clip->clip, NULL, &lossless) &&
+        kt_finish_clip(job, part->shared->prepared.rig, settings, clip->clip, NULL, &lossless) &&
         kt_clip_cost(job, settings, &lossless, &costs[0]) &&
         kt_clip_cost(job, settings, clip->result, &costs[1]);
     const bool may_exceed = !clip->strict && !kt_settings_count_keys(settings);
@@ -176,7 +168,7 @@ bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
     bool changed = false;
     bool searched = false;
     for (size_t p = 0; p < clip->part_count; p++) {
-        changed |= clip->parts[p].changed;
+        changed |= clip->parts[p].stale;
         searched |= !clip->parts[p].given_up;
     }
     bool in_vain = false;
@@ -187,13 +179,13 @@ bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
     }
     for (size_t p = 0; in_vain && p < clip->part_count; p++) {
         if (!clip->parts[p].given_up) {
-            kt_part_search_give_up(&clip->parts[p], KT_LOSSLESS_NO_LARGER);
+            kt_part_give_up(&clip->parts[p], KT_LOSSLESS_NO_LARGER);
         }
     }
     return !in_vain || put_together(job, clip, false);
 }
 
-static bool explain(kt_job *job, const kt_plan *plan, kt_lossless_reason reason) {
+static bool explain(kt_job *job, const kt_part *part, kt_lossless_reason reason) {
     static const char *const paths[] = {"translation", "rotation", "scale", "weights"};
     static const char *const causes[KT_LOSSLESS_REASONS] = {
         [KT_LOSSLESS_TOO_LARGE] = "too many nodes move for too long to measure",
@@ -210,25 +202,25 @@ static bool explain(kt_job *job, const kt_plan *plan, kt_lossless_reason reason)
     const kt_track *named = NULL;
     size_t count = 0;
     bool whole = true;
-    for (size_t t = 0; t < plan->clip->track_count; t++) {
-        const kt_track *track = &plan->clip->tracks[t];
+    for (size_t t = 0; t < part->clip->track_count; t++) {
+        const kt_track *track = &part->clip->tracks[t];
         if (track->node == KT_NO_NODE || track->frozen) {
             continue;
         }
-        whole &= plan->reasons[t] == reason;
+        whole &= part->reasons[t] == reason;
         /* A track of two keys has lost nothing. */
-        if (plan->reasons[t] == reason &&
-            (plan->base[t].count > 2 || reason == KT_LOSSLESS_FLOATS)) {
+        if (part->reasons[t] == reason &&
+            (part->base[t].count > 2 || reason == KT_LOSSLESS_FLOATS)) {
             named = count++ ? named : track;
         }
     }
-    const char *clip = plan->clip->name;
+    const char *clip = part->clip->name;
     if (!count || whole) {
         return !count ||
                kt_job_warn(job, "stays-lossless", "clip \"%s\" was only trimmed losslessly: %s",
                            clip, causes[reason]);
     }
-    const char *node = plan->shared->prepared.rig->nodes[named->node].name;
+    const char *node = part->shared->prepared.rig->nodes[named->node].name;
     return count == 1
                ? kt_job_warn(job, "stays-lossless",
                              "in clip \"%s\", the %s of node \"%s\" stayed lossless: %s", clip,
@@ -243,49 +235,36 @@ bool kt_clip_search_explain(kt_job *job, const kt_clip_search *clip) {
     bool told = true;
     for (kt_lossless_reason reason = KT_LOSSLESS_TOO_LARGE; told && reason < KT_LOSSLESS_REASONS;
          reason++) {
-        told = explain(job, &clip->parts[0].plan, reason);
+        told = explain(job, clip->parts, reason);
     }
     return told;
 }
 
 /* The window that holds a time, or the nearest. */
-static size_t window_at(const kt_plan *plan, float time, bool later) {
-    const size_t sample = kt_sample_times_find(plan->samples, time);
-    const size_t window = (later || !sample ? sample : sample - 1) / plan->window_length;
-    return window < plan->window_count ? window : plan->window_count - 1;
+static size_t window_at(const kt_part *part, float time, bool later) {
+    const size_t sample = kt_sample_times_find(part->samples, time);
+    const size_t window = (later || !sample ? sample : sample - 1) / part->window_length;
+    return window < part->window_count ? window : part->window_count - 1;
 }
 
-bool kt_part_search_tighten(kt_arena *arena, kt_part_search *part, kt_violation violation,
-                            int round) {
-    const kt_plan *plan = &part->plan;
-    assert(plan->window_count);
-    violation.excess = fminf(violation.excess, 4) * (1 + FIRST_MARGIN * (float)(1 << round));
-    violation.start -= WIDENING * (float)round;
-    violation.end += WIDENING * (float)round;
-    for (size_t w = window_at(plan, violation.start, false);
-         w <= window_at(plan, violation.end, true); w++) {
-        kt_window *window = &part->windows[w];
-        kt_tightenings *list = &window->tightenings;
-        list->items =
-            kt_grow(arena, list->items, &list->capacity, list->count + 1, sizeof *list->items);
-        if (!list->items) {
-            return false;
-        }
-        list->items[list->count++] = (kt_tightening){violation, window->solves};
-        part->stale[w] = true;
+bool kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation) {
+    assert(part->window_count);
+    bool added = true;
+    for (size_t w = window_at(part, violation->start, false);
+         added && w <= window_at(part, violation->end, true); w++) {
+        added = kt_window_constrain(arena, &part->windows[w], violation);
     }
-    part->changed = true;
-    return true;
+    part->stale = true;
+    return added;
 }
 
-bool kt_part_search_is_stale(const kt_part_search *part, float start, float end) {
-    const kt_plan *plan = &part->plan;
-    if (!part->changed || !plan->window_count) {
+bool kt_part_has_changed(const kt_part *part, float start, float end) {
+    if (!part->changed || !part->window_count) {
         return part->changed;
     }
-    bool stale = false;
-    for (size_t w = window_at(plan, start, false); w <= window_at(plan, end, true); w++) {
-        stale |= part->stale[w];
+    bool changed = false;
+    for (size_t w = window_at(part, start, false); w <= window_at(part, end, true); w++) {
+        changed |= part->windows[w].changed;
     }
-    return stale;
+    return changed;
 }

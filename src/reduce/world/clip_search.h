@@ -5,19 +5,10 @@
 
 #include "reduce/world/window.h"
 
-typedef struct kt_part_search {
-    kt_plan plan;
-    kt_window *windows; /* as many as the plan says */
-    bool *stale;        /* by window: it is to be solved in this round */
-    bool changed;       /* its result is to be put together and verified again */
-    kt_lossless_reason given_up;
-    const kt_clip_pair *listed; /* the last pair that it was found to play in */
-} kt_part_search;
-
 typedef struct kt_clip_search {
     const kt_clip *clip;
     kt_clip *result;
-    kt_part_search *parts; /* one for each of its plain pairs, and so at least one */
+    kt_part *parts; /* one for each of its plain pairs, and so at least one */
     size_t part_count;
     uint32_t *owners; /* by track: the first part that plays it */
     kt_arena arena;   /* holds the result's arrays, and is cleared for each new version */
@@ -25,25 +16,23 @@ typedef struct kt_clip_search {
     bool strict;   /* it may have none */
 } kt_clip_search;
 
-/* Plans a clip that is set as far as `part_count`, and whose plans have `shared` and `pair`. Its
- * `result` comes in lossless. */
+/* Starts a clip that is set as far as `part_count`, and whose parts have `shared`, `pair` and
+ * `given_up`. Its `result` comes in lossless. */
 bool kt_clip_search_start(kt_job *job, kt_clip_search *clip);
 
-/* Puts the result together from the windows, if any part has changed. */
+/* Puts the result together from the windows, if any part is stale. */
 bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip);
 
 /* Warns of the tracks that stayed lossless though a tolerance covers them. */
 bool kt_clip_search_explain(kt_job *job, const kt_clip_search *clip);
 
-/* Marks the windows around a violation as stale and tightens them, more in each round. The part has
- * windows. */
-bool kt_part_search_tighten(kt_arena *arena, kt_part_search *part, kt_violation violation,
-                            int round);
+/* Adds a violation to the windows around it. The part has some. */
+bool kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation);
 
-/* Whether a change has a say in the times from `start` to `end`. */
-bool kt_part_search_is_stale(const kt_part_search *part, float start, float end);
+/* Whether the last fit changed what the part plays from `start` to `end`. */
+bool kt_part_has_changed(const kt_part *part, float start, float end);
 
 /* Falls back on the lossless result, or with KT_LOSSLESS_UNTOUCHED on the original. */
-void kt_part_search_give_up(kt_part_search *part, kt_lossless_reason reason);
+void kt_part_give_up(kt_part *part, kt_lossless_reason reason);
 
 #endif

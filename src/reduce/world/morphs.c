@@ -1,8 +1,7 @@
 /* Picking the vertices that morph most, and scaling their displacements to shares of the limit. */
-#include "reduce/world/morphs.h"
+#include "reduce/world/points.h"
 
 #include "base/hash.h"
-#include "measure/measurement.h"
 
 /* Each pattern gives every target a weight of 1, -1 or 0, and names the vertex that it moves most.
  */

@@ -1,9 +1,12 @@
 /* Carrying proxy vertices up the hierarchy. */
-#include "reduce/world/pose_error.h"
+#include "reduce/world/window.h"
 
 /* A joint cannot afford to look at every point below it, so at each sample a few stand for
  * them all: each in turn the one that those before it cover worst. */
-enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_MOST_PLANTED + 2 * KT_PROXY_VERTICES };
+enum {
+    MOST_CANDIDATES =
+        KT_MOST_VIRTUAL_VERTICES + KT_MOST_STRAYS + KT_MOST_PLANTED + 1 + 2 * KT_PROXY_VERTICES
+};
 
 /* The points below a joint reach further than its own, so of those the first few will do. */
 enum { BESIDE_PROXIES = 4 };
@@ -33,16 +36,17 @@ KT_INLINE point carry(const kt_soa_matrix *matrix, point own, kt_lanes scale) {
 /* A joint's points in its parent's space. Returns how many. */
 KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size_t s,
                           point *points) {
-    const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
-    const kt_soa_matrix local = kt_local_matrix(rows->local, s);
-    const kt_soa_matrix matrix = kt_soa_multiply(&offset, &local);
+    kt_soa_matrix matrix = kt_local_matrix(rows->local, s);
+    if (joint->is_offset) {
+        const kt_soa_matrix offset = kt_soa_splat(&joint->offset[KT_BEFORE]);
+        matrix = kt_soa_multiply(&offset, &matrix);
+    }
     const kt_lanes own_scale = kt_load(rows->own_scale + s) * joint->weight;
     size_t count = 0;
     const size_t own = rows->proxy_count && joint->virtual_vertex_count > BESIDE_PROXIES
-                           ? BESIDE_PROXIES
-                           : joint->virtual_vertex_count;
-    for (const kt_virtual_vertex *p = joint->virtual_vertices; p != joint->virtual_vertices + own;
-         p++) {
+                           ? rows->stray_count + BESIDE_PROXIES
+                           : rows->vertex_count;
+    for (const kt_virtual_vertex *p = rows->vertices; p != rows->vertices + own; p++) {
         points[count++] = carry(
             &matrix,
             (point){{kt_splat(p->v[0]), kt_splat(p->v[1]), kt_splat(p->v[2]), kt_splat(p->v[3])}},
@@ -110,17 +114,17 @@ KT_INLINE void pick(point *points, size_t count, float radius2) {
     }
 }
 
-void KT_KERNEL(kt_pose_error_gather)(const kt_pose_error *self) {
-    for (uint32_t j = self->plan->joint_count; j-- > 0;) {
-        const kt_joint *joint = &self->plan->joints[j];
+void KT_KERNEL(kt_proxies_gather)(const kt_window_rows *self) {
+    for (uint32_t j = self->part->joint_count; j-- > 0;) {
+        const kt_joint *joint = &self->part->joints[j];
         if (joint->parent == KT_NONE) {
             continue;
         }
         /* How much a shift counts against a turn. */
-        const float radius = self->plan->joints[joint->parent].radius / 2;
+        const float radius = self->part->joints[joint->parent].radius / 2;
         kt_joint_rows *parent = &self->joints[joint->parent];
         size_t count = 0;
-        for (size_t s = 0; s < self->count; s += KT_LANES) {
+        for (size_t s = 0; s < self->samples.count; s += KT_LANES) {
             point points[MOST_CANDIDATES];
             count = carry_up(joint, &self->joints[j], s, points);
             for (size_t i = 0; i < parent->proxy_count; i++) {

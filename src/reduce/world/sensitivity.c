@@ -1,30 +1,14 @@
 /* From the leaves up, how far the points below each node reach, over how far they may move. */
-#include "reduce/world/sensitivity.h"
+#include "reduce/world/part.h"
 
 #include <string.h>
 
-#include "measure/verify.h"
-
-/* A fit looks at fewer points and times than the verifying pass, so it keeps a margin. The more
- * nodes times keys, the surer it is to meet a rare case, and searching twice is slow. So past
- * SMALL_CLIP of them the margin grows, a little faster than their root. */
-#define LEAST_MARGIN 0.008
-#define MOST_MARGIN 0.07
-#define SMALL_CLIP 8000.0
-
-double kt_fit_limit(const kt_clip_pair *pair, uint32_t moving_node, double tolerance) {
-    const double size = sqrt(pair->node_count * (double)pair->keys.count / SMALL_CLIP);
-    const double margin =
-        size < 1 ? LEAST_MARGIN : fmin(LEAST_MARGIN * size * sqrt(sqrt(size)), MOST_MARGIN);
-    return (1 - margin) * kt_verify_limit(pair, moving_node, tolerance);
-}
-
-size_t kt_node_points(const kt_plan *plan, uint32_t moving_node, float (*points)[3]) {
-    const kt_moving_node *own = &plan->pair->nodes[moving_node];
-    const kt_hull *hull = plan->shared->hulls[own->node];
+size_t kt_node_points(const kt_part *part, uint32_t moving_node, float (*points)[3]) {
+    const kt_moving_node *own = &part->pair->nodes[moving_node];
+    const kt_hull *hull = part->shared->hulls[own->node];
     /* A constraint's source turns points that may lie further out than its own. */
-    const double shell = fmax(kt_shell_distance(plan->pair, moving_node),
-                              plan->pair->prepared->nodes[own->node].driven_radius);
+    const double shell = fmax(kt_shell_distance(part->pair, moving_node),
+                              part->pair->prepared->nodes[own->node].driven_radius);
     memset(points, 0, 4 * sizeof *points);
     for (int axis = 0; axis < 3; axis++) {
         points[1 + axis][axis] = own->scales[axis] > 1e-12 ? (float)(shell / own->scales[axis]) : 0;
@@ -52,8 +36,8 @@ static double length_of(double x, double y, double z) {
 }
 
 /* The largest magnitude that each component of a translation or a scale reaches. */
-static void find_extremes(const kt_plan *plan, const kt_track *original, double *extremes) {
-    const kt_track *track = &plan->exact[original - plan->clip->tracks];
+static void find_extremes(const kt_part *part, const kt_track *original, double *extremes) {
+    const kt_track *track = &part->exact[original - part->clip->tracks];
     float least[3];
     float most[3];
     kt_track_magnitudes(track, least, most);
@@ -63,32 +47,32 @@ static void find_extremes(const kt_plan *plan, const kt_track *original, double 
 }
 
 /* How far the points at and below a node reach in its parent's space, over their limits. */
-static double reach_above(const kt_plan *plan, uint32_t moving_node, const kt_sensitivity *own) {
-    const kt_track *const *tracks = plan->pair->nodes[moving_node].tracks[KT_BEFORE];
-    const kt_matrix local = kt_first_local(plan->pair, moving_node, tracks);
+static double reach_above(const kt_part *part, uint32_t moving_node, const kt_sensitivity *own) {
+    const kt_track *const *tracks = part->pair->nodes[moving_node].tracks[KT_BEFORE];
+    const kt_matrix local = kt_first_local(part->pair, moving_node, tracks);
     double translation[3];
     double scale[3];
     for (size_t c = 0; c < 3; c++) {
         translation[c] = fabsf(local.m[9 + c]);
         scale[c] = length_of(local.m[3 * c], local.m[3 * c + 1], local.m[3 * c + 2]);
     }
-    for (size_t c = 0; plan->pair->nodes[moving_node].hides && c < 3; c++) {
-        scale[c] = fmax(scale[c], fabsf(kt_shown_scale(kt_rig_node(plan->pair, moving_node))[c]));
+    for (size_t c = 0; part->pair->nodes[moving_node].hides && c < 3; c++) {
+        scale[c] = fmax(scale[c], fabsf(kt_shown_scale(kt_rig_node(part->pair, moving_node))[c]));
     }
     if (tracks[KT_PATH_TRANSLATION]) {
-        find_extremes(plan, tracks[KT_PATH_TRANSLATION], translation);
+        find_extremes(part, tracks[KT_PATH_TRANSLATION], translation);
     }
     if (tracks[KT_PATH_SCALE]) {
-        find_extremes(plan, tracks[KT_PATH_SCALE], scale);
+        find_extremes(part, tracks[KT_PATH_SCALE], scale);
     }
     return own->tight * length_of(translation[0], translation[1], translation[2]) +
            fmax(fmax(scale[0] * own->reach[0], scale[1] * own->reach[1]), scale[2] * own->reach[2]);
 }
 
-static void add_own_points(const kt_plan *plan, uint32_t moving_node, double limit,
+static void add_own_points(const kt_part *part, uint32_t moving_node, double limit,
                            kt_sensitivity *own) {
     float points[KT_NODE_POINTS][3];
-    const size_t count = kt_node_points(plan, moving_node, points);
+    const size_t count = kt_node_points(part, moving_node, points);
     own->tight = fmax(own->tight, 1 / limit);
     for (size_t c = 0; c < 3; c++) {
         float most = 0;
@@ -124,7 +108,7 @@ static double limit_of(const kt_clip_pair *pair, uint32_t n) {
     if (n == pair->node_count || kt_rig_node(pair, n)->kind != KT_NODE_EXPRESSION) {
         return limit;
     }
-    const double weight = (1 - LEAST_MARGIN) * KT_WEIGHT_TOLERANCE * scale_above(pair, n);
+    const double weight = KT_FIT_SHARE * KT_WEIGHT_TOLERANCE * scale_above(pair, n);
     return weight > 0 ? fmin(limit, weight) : limit;
 }
 
@@ -139,27 +123,21 @@ static kt_lossless_reason reason_of(const kt_clip_pair *pair, uint32_t n) {
     if (pair->prepared->nodes[pair->nodes[n].node].unfollowed) {
         return KT_LOSSLESS_CONSTRAINT;
     }
-    return tolerance < KT_ROUNDING * pair->nodes[n].lever ? KT_LOSSLESS_FLOATS : KT_SEARCHED;
+    return tolerance < KT_ROUNDING * pair->nodes[n].chain_length ? KT_LOSSLESS_FLOATS : KT_SEARCHED;
 }
 
-bool kt_sensitivities_build(kt_arena *arena, const kt_plan *plan, double **limits,
-                            kt_sensitivity **sensitivities) {
-    const kt_clip_pair *pair = plan->pair;
-    *limits = kt_alloc(arena, (size_t)pair->node_count + 1, sizeof **limits);
-    kt_sensitivity *all = *sensitivities = kt_alloc_zeroed(arena, pair->node_count, sizeof *all);
-    if (!*limits || !all) {
-        return false;
-    }
-    (*limits)[pair->node_count] = limit_of(pair, pair->node_count);
+void kt_sensitivities_find(kt_part *part, kt_sensitivity *sensitivities) {
+    const kt_clip_pair *pair = part->pair;
+    part->limits[pair->node_count] = limit_of(pair, pair->node_count);
     for (uint32_t n = pair->node_count; n-- > 0;) {
-        kt_sensitivity *own = &all[n];
-        (*limits)[n] = limit_of(pair, n);
+        kt_sensitivity *own = &sensitivities[n];
+        part->limits[n] = limit_of(pair, n);
         own->lossless = own->lossless ? own->lossless : reason_of(pair, n);
-        add_own_points(plan, n, (*limits)[n], own);
+        add_own_points(part, n, part->limits[n], own);
         set_sensitivities(pair, n, own);
         if (pair->nodes[n].parent != KT_NONE) {
-            kt_sensitivity *parent = &all[pair->nodes[n].parent];
-            const double reach = reach_above(plan, n, own);
+            kt_sensitivity *parent = &sensitivities[pair->nodes[n].parent];
+            const double reach = reach_above(part, n, own);
             parent->tight = fmax(parent->tight, own->tight);
             parent->lossless = parent->lossless ? parent->lossless : own->lossless;
             for (size_t c = 0; c < 3; c++) {
@@ -174,7 +152,7 @@ bool kt_sensitivities_build(kt_arena *arena, const kt_plan *plan, double **limit
         if (pair->nodes[n].unplayable && hierarchy->rank[node] >= end) {
             end = hierarchy->rank[node] + hierarchy->span[node];
         }
-        all[n].lossless = hierarchy->rank[node] < end ? KT_LOSSLESS_UNPLAYABLE : all[n].lossless;
+        sensitivities[n].lossless =
+            hierarchy->rank[node] < end ? KT_LOSSLESS_UNPLAYABLE : sensitivities[n].lossless;
     }
-    return true;
 }

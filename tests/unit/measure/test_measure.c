@@ -52,7 +52,7 @@ static void a_joint_slides_only_while_at_rest(void **state) {
     kt_measurement found;
     assert_true(kt_measure(job, &model.rig, &(kt_clip){"", tracks, 1},
                            &(kt_clip){"", tracks + 1, 1}, 1,
-                           &(kt_measure_options){.rest_radius = 0.001}, &found));
+                           &(kt_measure_options){.tolerance = 0.002}, &found));
     assert_float_equal((float)found.world.error, 0.05F, 1e-6F);
     assert_float_equal((float)found.planted.error, 0.01F, 1e-6F);
     assert_float_equal((float)found.planted.time, 0.5F, 0);

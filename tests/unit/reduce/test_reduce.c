@@ -1,10 +1,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "measure/playbacks.h"
-#include "measure/pose.h"
 #include "reduce/reduce.h"
-#include "reduce/world/clip_search.h"
+#include "reduce/world/part.h"
 #include "support/chain.h"
 #include "support/unit.h"
 
@@ -157,34 +155,70 @@ static void a_clip_with_an_unplayable_track_stays_lossless(void **state) {
     assert_int_equal(job->warning_count, 1);
 }
 
-static double error_after_round(kt_job *job, const chain *model, kt_clip_search *clip) {
-    assert_true(kt_window_solve(job, clip->parts->windows) && kt_clip_search_assemble(job, clip));
-    return chain_error(model, clip->result);
+/* A fitter that turns the first joint of a chain aside by an angle, and knows only to lessen it. */
+typedef struct clumsy_fitter {
+    const chain *model;
+    kt_clip result;
+    float angle;
+    float excess; /* the largest since the last fit */
+    bool listens;
+    int fits;
+    bool gave_up;
+} clumsy_fitter;
+
+static bool fit_clumsily(kt_job *job, void *context) {
+    clumsy_fitter *self = context;
+    const kt_track *original = self->model->clip.tracks;
+    self->angle = self->gave_up ? 0 : self->angle / (self->listens ? self->excess : 1);
+    self->excess = 1;
+    self->fits++;
+    float *values = kt_copy(job->arena, original->values, original->count, 4 * sizeof(float));
+    for (size_t key = 0; key < original->count; key++) {
+        values[4 * key] += self->angle / 2;
+    }
+    self->result.tracks->values = values;
+    return true;
 }
 
-static void a_violation_tightens_the_next_round(void **state) {
-    kt_job *job = *state;
+static bool note_violation(kt_job *job, void *context, const kt_clip_pair *pair,
+                           const kt_violation *violation, bool give_up, bool *again) {
+    clumsy_fitter *self = context;
+    (void)job;
+    assert_true(violation->moving_node < pair->node_count && violation->excess > 1);
+    assert_true(violation->start <= violation->time && violation->time <= violation->end);
+    self->excess = fmaxf(self->excess, violation->excess);
+    self->gave_up |= give_up;
+    return *again = true;
+}
+
+static double error_after_rounds(kt_job *job, clumsy_fitter *fitter) {
     const chain model = chain_make(job, 3, 61);
-    kt_reduce_settings settings = settings_of(MILLIMETRE);
-    settings.minimize = KEYTRIM_MINIMIZE_KEYS; /* so that the first round uses the tolerance up */
-    kt_search_context shared = {.settings = &settings};
-    kt_clip result = {"", kt_copy(job->arena, model.clip.tracks, 3, sizeof(kt_track)), 3};
+    fitter->model = &model;
+    fitter->result = (kt_clip){"", kt_copy(job->arena, model.clip.tracks, 3, sizeof(kt_track)), 3};
+    const kt_measure_options options = {.tolerance = MILLIMETRE, .planted = 1, .limited = true};
+    kt_prepared_rig prepared;
     kt_playbacks playbacks = {0};
-    KT_DISPATCH(kt_motions_make)(&shared.motions);
-    assert_true(kt_rig_prepare(job, &model.rig, &shared.prepared) &&
-                KT_DISPATCH(kt_hulls_build)(job->arena, &shared.prepared, &shared.hulls) &&
-                kt_playbacks_build(job, &shared.prepared, &model.clip, &result, 1,
-                                   &(kt_measure_options){.tolerance = MILLIMETRE}, &playbacks));
-    kt_part_search part = {.plan = {.shared = &shared, .pair = playbacks.pairs}};
-    kt_clip_search clip = {.clip = &model.clip, .result = &result, .parts = &part, .part_count = 1};
-    assert_true(kt_clip_search_start(job, &clip));
-    assert_true(error_after_round(job, &model, &clip) > 0.9 * MILLIMETRE);
-    for (uint32_t n = 0; n < 3; n++) {
-        assert_true(kt_part_search_tighten(job->arena, &part,
-                                           (kt_violation){KT_VIOLATION_POINT, n, 0, 2, 2}, 0));
-    }
-    assert_true(error_after_round(job, &model, &clip) < 0.5 * MILLIMETRE);
-    kt_arena_clear(&clip.arena);
+    assert_true(
+        kt_rig_prepare(job, &model.rig, &prepared) &&
+        kt_playbacks_build(job, &prepared, &model.clip, &fitter->result, 1, &options, &playbacks) &&
+        kt_rounds_run(job, &playbacks.pairs, 1,
+                      &(kt_round_steps){fitter, fit_clumsily, NULL, note_violation}));
+    fitter->model = NULL;
+    return chain_error(&model, &fitter->result);
+}
+
+static void a_violation_tells_how_much_to_tighten(void **state) {
+    clumsy_fitter fitter = {.angle = 0.01F, .excess = 1, .listens = true};
+    const double error = error_after_rounds(*state, &fitter);
+    assert_true(error > 0.9 * MILLIMETRE && error <= MILLIMETRE);
+    assert_int_equal(fitter.fits, 2);
+}
+
+static void what_cannot_be_held_is_given_up_and_measured_again(void **state) {
+    clumsy_fitter fitter = {.angle = 0.01F, .excess = 1};
+    assert_true(error_after_rounds(*state, &fitter) == 0);
+    assert_true(fitter.gave_up);
+    assert_int_equal(fitter.fits, 13);
 }
 
 int main(void) {
@@ -197,7 +231,8 @@ int main(void) {
         job_test(windows_join_the_same_on_any_threads),
         job_test(a_node_held_exact_holds_its_ancestors_too),
         job_test(a_clip_with_an_unplayable_track_stays_lossless),
-        job_test(a_violation_tightens_the_next_round),
+        job_test(a_violation_tells_how_much_to_tighten),
+        job_test(what_cannot_be_held_is_given_up_and_measured_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

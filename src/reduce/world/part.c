@@ -1,18 +1,17 @@
 /* Sorting tracks into those that are searched, those that are constant at once and those that stay
  * lossless, and cutting the search's sample times into windows. */
-#include "reduce/world/planner.h"
+#include "reduce/world/part.h"
 
 #include <assert.h>
 #include <float.h>
 
-#include "measure/measurement.h"
 #include "reduce/track/analyze.h"
 #include "reduce/track/finish.h"
 #include "reduce/track/fit.h"
-#include "reduce/world/joints.h"
 
-/* Demands are judged at a third of the tolerance, about what a track in a chain gets. */
-#define DEMAND_SENSITIVITY 3
+/* The keys that a track needs are estimated at a third of the tolerance, about what a track in a
+ * chain gets. */
+#define CHAIN_SENSITIVITY 3
 /* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
  * its keys is searched from that. */
 #define SPARSE 0.01
@@ -61,84 +60,84 @@ static bool is_never_shown(const kt_clip_pair *pair, uint32_t n) {
 }
 
 /* Gives the track a budget unless it is settled here. Sets `*varies` unless it is then constant. */
-static bool budget_track(kt_arena *arena, kt_plan *plan, kt_track_budget budget,
+static bool budget_track(kt_arena *arena, kt_part *part, kt_track_budget budget,
                          kt_lossless_reason reason, bool *varies) {
-    const kt_reduce_settings *settings = plan->shared->settings;
-    const kt_track *exact = &plan->exact[budget.index];
+    const kt_reduce_settings *settings = part->shared->settings;
+    const kt_track *exact = &part->exact[budget.index];
     budget.sensitivity = fmax(budget.sensitivity, 1e-20);
     budget.largest = kt_analyze_largest(exact);
     const double strictness = 1 / fmax(settings->planted, 0.25);
     if (reason != KT_LOSSLESS_ASKED &&
         !rounds_harmlessly(budget.track, exact, budget.largest, budget.sensitivity * strictness)) {
-        plan->base[budget.index] = plan->exact[budget.index] = *budget.track;
+        part->base[budget.index] = part->exact[budget.index] = *budget.track;
     }
     if (reason != KT_LOSSLESS_ASKED && reason != KT_LOSSLESS_FLOATS &&
         is_far(exact, budget.sensitivity * strictness)) {
         reason = KT_LOSSLESS_FAR;
     }
-    plan->reasons[budget.index] = reason;
+    part->reasons[budget.index] = reason;
     const double loud = 2 * KT_QUIET / (budget.sensitivity * strictness);
     const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), loud) *
                            budget.sensitivity * strictness <=
                        KT_QUIET;
     bool settled = budget.track->frozen || reason != KT_SEARCHED;
-    plan->settled[budget.index] = !settled;
+    part->settled[budget.index] = !settled;
     const kt_choice choice = {.settings = settings,
                               .sensitivity = budget.sensitivity,
                               .largest = budget.largest,
-                              .rest = kt_rest_value(plan->pair->prepared->rig, budget.track),
+                              .rest = kt_rest_value(part->pair->prepared->rig, budget.track),
                               .exact = exact};
     if (quiet && !settled &&
-        !kt_choose_quiet(arena, budget.track, &choice, &plan->base[budget.index], &settled)) {
+        !kt_choose_quiet(arena, budget.track, &choice, &part->base[budget.index], &settled)) {
         return false;
     }
     if (!settled) {
         const bool sparse = budget.track->count > KT_LONGEST_WHOLE && !budget.track->pinned_count &&
                             exact->count < SPARSE * budget.track->count;
         budget.track = sparse ? exact : budget.track;
-        budget.demand = kt_analyze_keys(budget.track, budget.sensitivity * DEMAND_SENSITIVITY);
-        plan->budgets[plan->budget_count++] = budget;
+        budget.needed_keys = kt_analyze_keys(budget.track, budget.sensitivity * CHAIN_SENSITIVITY);
+        part->budgets[part->budget_count++] = budget;
     }
     *varies |= !quiet || !settled;
     return true;
 }
 
-static bool budget_weights(kt_arena *arena, kt_plan *plan, uint32_t moving_node,
-                           const double *limits, const kt_sensitivity *sensitivities) {
-    const kt_track *track = plan->pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
+static bool budget_weights(kt_arena *arena, kt_part *part, uint32_t moving_node,
+                           const kt_sensitivity *sensitivities) {
+    const kt_track *track = part->pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
     kt_track_budget budget = {
-        .track = track, .index = (size_t)(track - plan->clip->tracks), .moving_node = moving_node};
-    if (!kt_morph_effect_build(arena, plan->pair, moving_node, plan->shared->morph_terms, limits,
-                               &budget.morphs)) {
+        .track = track, .index = (size_t)(track - part->clip->tracks), .moving_node = moving_node};
+    if (!kt_morph_effect_build(arena, part->pair, moving_node, part->shared->morph_terms,
+                               part->limits, &budget.morphs)) {
         return false;
     }
     kt_lossless_reason reason =
-        plan->pair->nodes[moving_node].shared ? KT_LOSSLESS_CARRIER : KT_SEARCHED;
+        part->pair->nodes[moving_node].shared ? KT_LOSSLESS_CARRIER : KT_SEARCHED;
     for (size_t c = 0; c <= budget.morphs.carrier_count; c++) {
         const uint32_t n =
             c < budget.morphs.carrier_count ? budget.morphs.carriers[c] : moving_node;
         /* A lossless node below another does not move with that one's weights. */
         const bool below =
-            sensitivities[n].lossless == KT_LOSSLESS_ASKED && kt_tolerance_at(plan->pair, n) > 0;
+            sensitivities[n].lossless == KT_LOSSLESS_ASKED && kt_tolerance_at(part->pair, n) > 0;
         reason = reason || below ? reason : sensitivities[n].lossless;
     }
     for (size_t m = 0; m < track->width; m++) {
         budget.sensitivity = fmax(budget.sensitivity, budget.morphs.inverse_limits[m]);
     }
     bool varies = false;
-    return budget_track(arena, plan, budget, reason, &varies);
+    return budget_track(arena, part, budget, reason, &varies);
 }
 
-/* Sets the plan's `base`, `settled` and `budgets`, and `varies[n]` where a local transform is
+/* Sets the part's `base`, `settled` and `budgets`, and `varies[n]` where a local transform is
  * not constant. */
-static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
-                           const kt_sensitivity *sensitivities, bool *varies) {
-    const kt_clip_pair *pair = plan->pair;
+static bool budgets_assign(kt_arena *arena, kt_part *part, const kt_sensitivity *sensitivities,
+                           bool *varies) {
+    const kt_clip_pair *pair = part->pair;
 
     bool done = true;
     for (uint32_t n = 0; done && n < pair->node_count; n++) {
         done = !pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS] ||
-               budget_weights(arena, plan, n, limits, sensitivities);
+               budget_weights(arena, part, n, sensitivities);
     }
     for (uint32_t n = 0; done && n < pair->node_count; n++) {
         varies[n] = pair->nodes[n].hides;
@@ -147,7 +146,7 @@ static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
             const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][path];
             if (track) {
                 const kt_track_budget budget = {.track = track,
-                                                .index = (size_t)(track - plan->clip->tracks),
+                                                .index = (size_t)(track - part->clip->tracks),
                                                 .moving_node = n,
                                                 .sensitivity = sensitivities[n].of[path]};
                 kt_lossless_reason reason = sensitivities[n].lossless;
@@ -155,7 +154,7 @@ static bool budgets_assign(kt_arena *arena, kt_plan *plan, const double *limits,
                 reason = !reason && path == KT_PATH_SCALE && is_never_shown(pair, n)
                              ? KT_LOSSLESS_HIDDEN
                              : reason;
-                done = budget_track(arena, plan, budget, reason, &varies[n]);
+                done = budget_track(arena, part, budget, reason, &varies[n]);
             }
         }
     }
@@ -170,33 +169,33 @@ enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
  * since no window can fall back on another. */
 #define SEAM_STEP 0.25
 
-static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
+static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_part *part) {
     const kt_track **tracks =
-        kt_alloc(scratch, plan->pair->node_count, KT_NODE_PATHS * sizeof(const kt_track *));
+        kt_alloc(scratch, part->pair->node_count, KT_NODE_PATHS * sizeof(const kt_track *));
     if (!tracks) {
         return false;
     }
     size_t count = 0;
-    for (uint32_t b = 0; b < plan->budget_count; b++) {
-        tracks[count++] = plan->budgets[b].track;
+    for (uint32_t b = 0; b < part->budget_count; b++) {
+        tracks[count++] = part->budgets[b].track;
     }
-    for (const kt_joint *joint = plan->joints; joint != plan->joints + plan->joint_count; joint++) {
+    for (const kt_joint *joint = part->joints; joint != part->joints + part->joint_count; joint++) {
         for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-            const kt_track *track = plan->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
+            const kt_track *track = part->pair->nodes[joint->moving_node].tracks[KT_BEFORE][path];
             if (track && joint->budgets[path] == KT_NONE) {
-                tracks[count++] = &plan->base[track - plan->clip->tracks];
+                tracks[count++] = &part->base[track - part->clip->tracks];
             }
         }
     }
-    return kt_search_times_make(arena, tracks, count, &plan->samples);
+    return kt_search_times_make(arena, tracks, count, &part->samples);
 }
 
-static void cut_windows(kt_plan *plan) {
-    double rows = plan->joint_count;
-    for (uint32_t b = 0; b < plan->budget_count; b++) {
-        rows = fmax(rows, plan->budgets[b].track->width);
+static void cut_windows(kt_part *part) {
+    double rows = part->joint_count;
+    for (uint32_t b = 0; b < part->budget_count; b++) {
+        rows = fmax(rows, part->budgets[b].track->width);
     }
-    const size_t intervals = plan->samples.count > 1 ? plan->samples.count - 1 : 1;
+    const size_t intervals = part->samples.count > 1 ? part->samples.count - 1 : 1;
     size_t longest = intervals <= KT_LONGEST_WHOLE && rows * (double)intervals <= MOST_CELLS
                          ? intervals
                          : WINDOW;
@@ -204,83 +203,46 @@ static void cut_windows(kt_plan *plan) {
         longest /= 2;
     }
     const size_t count = (intervals + longest - 1) / longest;
-    plan->window_length = (intervals + count - 1) / count;
-    plan->window_count = (intervals + plan->window_length - 1) / plan->window_length;
+    part->window_length = (intervals + count - 1) / count;
+    part->window_count = (intervals + part->window_length - 1) / part->window_length;
 }
 
 /* From so many samples, one window's joints are cut in two halves, for two threads. They cannot
  * share each other's timelines, which only shorter clips often do. */
 #define SAMPLES_TO_HALVE 256U
 
-static double work_of(const kt_plan *plan, uint32_t j) {
+static double work_of(const kt_part *part, uint32_t j) {
     double work = 0;
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const uint32_t budget = plan->joints[j].budgets[path];
-        work +=
-            budget == KT_NONE ? 0 : plan->budgets[budget].demand + (double)plan->samples.count / 8;
+        const uint32_t budget = part->joints[j].budgets[path];
+        work += budget == KT_NONE
+                    ? 0
+                    : part->budgets[budget].needed_keys + (double)part->samples.count / 8;
     }
     return work;
 }
 
 /* The joint for which its ancestors, and then the larger half, take least time. */
-static bool find_middle(kt_arena *scratch, kt_plan *plan) {
-    if (plan->window_count > 1 || plan->samples.count < SAMPLES_TO_HALVE) {
+static bool find_middle(kt_arena *scratch, kt_part *part) {
+    if (part->window_count > 1 || part->samples.count < SAMPLES_TO_HALVE) {
         return true;
     }
-    double *above = kt_alloc(scratch, plan->joint_count, sizeof *above);
+    double *above = kt_alloc(scratch, part->joint_count, sizeof *above);
     double whole = 0;
-    for (uint32_t j = 0; j < plan->joint_count; j++) {
-        whole += work_of(plan, j);
+    for (uint32_t j = 0; j < part->joint_count; j++) {
+        whole += work_of(part, j);
     }
     double before = 0;
     double least = 0.9 * whole;
-    for (uint32_t j = 0; above && j < plan->joint_count; j++) {
-        const uint32_t parent = plan->joints[j].parent;
-        above[j] = parent == KT_NONE ? 0 : above[parent] + work_of(plan, parent);
+    for (uint32_t j = 0; above && j < part->joint_count; j++) {
+        const uint32_t parent = part->joints[j].parent;
+        above[j] = parent == KT_NONE ? 0 : above[parent] + work_of(part, parent);
         const double time = fmax(before, above[j] + whole - before);
-        plan->middle_joint = time < least ? j : plan->middle_joint;
+        part->middle_joint = time < least ? j : part->middle_joint;
         least = fmin(time, least);
-        before += work_of(plan, j);
+        before += work_of(part, j);
     }
     return above != NULL;
-}
-
-/* Numbers the frames of the joints from `first` to before `end`, after those so far. Joints lie
- * depth first, so a last child can take over its parent's frame, and any other the next. */
-static void stack_frames(kt_plan *plan, uint32_t first, uint32_t end,
-                         const uint32_t *last_children) {
-    const uint32_t base = plan->frame_count;
-    for (uint32_t j = first; j < end; j++) {
-        kt_joint *joint = &plan->joints[j];
-        const uint32_t above = joint->parent == KT_NONE ? 0 : plan->joints[joint->parent].frame;
-        if (joint->frame == KT_NONE) {
-            joint->frame = joint->parent == KT_NONE || above < base
-                               ? base
-                               : above + (last_children[joint->parent] != j);
-            plan->frame_count += joint->frame == plan->frame_count;
-        }
-    }
-}
-
-/* The ancestors of the middle joint serve both halves, and keep frames of their own. */
-static bool assign_frames(kt_arena *scratch, kt_plan *plan) {
-    uint32_t *last_children = kt_alloc(scratch, plan->joint_count, sizeof *last_children);
-    if (!last_children) {
-        return false;
-    }
-    for (uint32_t j = 0; j < plan->joint_count; j++) {
-        plan->joints[j].frame = KT_NONE;
-        if (plan->joints[j].parent != KT_NONE) {
-            last_children[plan->joints[j].parent] = j;
-        }
-    }
-    for (uint32_t j = plan->middle_joint ? plan->joints[plan->middle_joint].parent : KT_NONE;
-         j != KT_NONE; j = plan->joints[j].parent) {
-        plan->joints[j].frame = plan->frame_count++;
-    }
-    stack_frames(plan, 0, plan->middle_joint, last_children);
-    stack_frames(plan, plan->middle_joint, plan->joint_count, last_children);
-    return true;
 }
 
 static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
@@ -299,39 +261,42 @@ static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *bud
     budget->format = (kt_track_format){quantizations[i], false};
 }
 
-static bool build(kt_arena *arena, kt_arena *scratch, kt_plan *plan) {
+static bool build(kt_arena *arena, kt_arena *scratch, kt_part *part) {
     size_t track_count = 0;
-    for (size_t i = 0; i < (size_t)plan->pair->node_count * KT_NODE_PATHS; i++) {
+    for (size_t i = 0; i < (size_t)part->pair->node_count * KT_NODE_PATHS; i++) {
         track_count +=
-            plan->pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS] != NULL;
+            part->pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS] != NULL;
     }
-    double *limits = NULL;
-    kt_sensitivity *sensitivities = NULL;
-    bool *varies = kt_alloc_zeroed(scratch, plan->pair->node_count, sizeof *varies);
-    plan->budgets = kt_alloc(arena, track_count, sizeof *plan->budgets);
-    if (!varies || !plan->budgets ||
-        !kt_sensitivities_build(scratch, plan, &limits, &sensitivities) ||
-        !budgets_assign(arena, plan, limits, sensitivities, varies) ||
-        !kt_joints_build(arena, scratch, plan, limits, sensitivities, varies)) {
+    const uint32_t node_count = part->pair->node_count;
+    kt_sensitivity *sensitivities = kt_alloc_zeroed(scratch, node_count, sizeof *sensitivities);
+    bool *varies = kt_alloc_zeroed(scratch, node_count, sizeof *varies);
+    part->limits = kt_alloc(arena, (size_t)node_count + 1, sizeof *part->limits);
+    part->budgets = kt_alloc(arena, track_count, sizeof *part->budgets);
+    if (!sensitivities || !varies || !part->limits || !part->budgets) {
         return false;
     }
-    if (!plan->budget_count) {
+    kt_sensitivities_find(part, sensitivities);
+    if (!budgets_assign(arena, part, sensitivities, varies) ||
+        !kt_joints_build(arena, scratch, part, sensitivities, varies)) {
+        return false;
+    }
+    if (!part->budget_count) {
         return true;
     }
-    for (uint32_t b = 0; b < plan->budget_count; b++) {
-        choose_seam(plan->shared->settings, &plan->budgets[b]);
+    for (uint32_t b = 0; b < part->budget_count; b++) {
+        choose_seam(part->shared->settings, &part->budgets[b]);
     }
-    if (!make_samples(arena, scratch, plan)) {
+    if (!make_samples(arena, scratch, part)) {
         return false;
     }
-    cut_windows(plan);
-    return find_middle(scratch, plan) && assign_frames(scratch, plan);
+    cut_windows(part);
+    return find_middle(scratch, part);
 }
 
-bool kt_plan_build(kt_arena *arena, kt_plan *plan) {
-    assert(plan->shared && plan->clip && kt_clip_pair_is_plain(plan->pair) && plan->reasons);
+bool kt_part_start(kt_arena *arena, kt_part *part) {
+    assert(part->shared && part->clip && kt_clip_pair_is_plain(part->pair) && part->reasons);
     kt_arena scratch = kt_arena_make(&arena->allocator);
-    const bool built = build(arena, &scratch, plan);
+    const bool built = build(arena, &scratch, part);
     kt_arena_clear(&scratch);
     return built;
 }

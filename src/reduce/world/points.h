@@ -1,0 +1,54 @@
+/* The few points at which a fit judges all that a node carries or morphs. */
+#ifndef KT_REDUCE_WORLD_POINTS_H
+#define KT_REDUCE_WORLD_POINTS_H
+
+#include "measure/clip_pair.h"
+#include "reduce/track/metric.h"
+
+enum { KT_HULL_POINTS = 64, KT_MOST_VIRTUAL_VERTICES = 16, KT_MOTIONS = 192 };
+
+/* The outermost points in as many directions, in a node's space. */
+typedef struct kt_hull {
+    float points[KT_HULL_POINTS][3];
+    size_t count; /* of those that differ */
+} kt_hull;
+
+/* Makes one hull for each node, NULL if it carries nothing. */
+KT_DECLARE_KERNEL(bool, kt_hulls_build, kt_arena *arena, const kt_prepared_rig *prepared,
+                  kt_hull ***hulls);
+
+/* Turns with shifts, for points within 1 of the origin. */
+typedef struct kt_motions {
+    float turn[3][KT_MOTIONS];
+    float shift[3][KT_MOTIONS];
+} kt_motions;
+
+KT_DECLARE_KERNEL(void, kt_motions_make, kt_motions *motions);
+
+/* Picks up to KT_MOST_VIRTUAL_VERTICES of the candidates, so that under any of the motions one of
+ * them errs about as much as the worst candidate. Returns how many. */
+KT_DECLARE_KERNEL(size_t, kt_virtual_vertices_pick, const kt_motions *motions,
+                  const kt_virtual_vertex *candidates, size_t count, kt_virtual_vertex *picked);
+
+typedef struct kt_morph_terms {
+    kt_morph_term *terms;
+    size_t count;
+} kt_morph_terms;
+
+/* Makes the terms of each mesh, in the mesh's space. */
+bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms);
+
+/* How one weights track moves the world. */
+typedef struct kt_morph_effect {
+    kt_morph_terms terms;  /* as shares of the limit */
+    float *inverse_limits; /* by weight: 1 over how far it may stray alone */
+    uint32_t *carriers;    /* the moving nodes that move the morphed vertices; may repeat */
+    size_t carrier_count;
+} kt_morph_effect;
+
+/* `limits` tells how far the points of each moving node may move. */
+bool kt_morph_effect_build(kt_arena *arena, const kt_clip_pair *pair, uint32_t moving_node,
+                           const kt_morph_terms *mesh_terms, const double *limits,
+                           kt_morph_effect *effect);
+
+#endif

@@ -20,7 +20,7 @@
 #if __STDC_HOSTED__
 #include <math.h>
 #else
-double sqrt(double x);
+#define sqrt __builtin_sqrt
 #endif
 
 #ifndef TUNE

@@ -8,9 +8,9 @@ static const kt_storage storages[] = {KT_PACK_STORAGES};
 static bool refuse(const kt_job *job, kt_unpack_status status) {
     if (status == KT_UNPACK_NEWER) {
         return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                       "KEYTRIM_animation: its stream was packed by a later keytrim");
+                       "its stream was packed by a later keytrim");
     }
-    return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "KEYTRIM_animation: its stream %s",
+    return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "its stream %s",
                    status == KT_UNPACK_NO_NODE ? "animates a node that the file lacks"
                                                : "is cut short or corrupt");
 }

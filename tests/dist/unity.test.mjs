@@ -64,11 +64,30 @@ test('the macOS plug-in has both processors', { skip: !HAS_MACOS }, () => {
 });
 
 const sources = paths.filter((path) => path.endsWith('.cs')).map((path) => join(folder, path));
-const own = ['StandIn.cs', 'Tests.cs'].map((name) => join(ROOT, 'tests/dist/unity', name));
+const tests = join(ROOT, 'tests/dist/unity');
+const own = readdirSync(tests).map((name) => join(tests, name));
 exec(['mcs', '-warn:4', '-warnaserror', '-debug', '-out:tests.exe', ...sources, ...own], { cwd });
 
 const env = { LD_LIBRARY_PATH: join(folder, 'Plugins/Linux') };
-const mono = (...args) => exec(['mono', '--debug', 'tests.exe', ...args], { cwd, env }).stdout;
+const mono = (...args) =>
+  exec(['mono', '--debug', join(cwd, 'tests.exe'), ...args], { cwd: temporaryFolder(), env })
+    .stdout;
+
+test('the C# lays its structs out as the header does', () => {
+  const checks = mono('layout')
+    .trim()
+    .split('\n')
+    .map((line) => {
+      const [name, size, field, offset] = line.split(' ');
+      const type = `keytrim${name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)}`;
+      const whole = field === 'struct_size' ? ` && sizeof(${type}) == ${size}` : '';
+      return `_Static_assert(offsetof(${type}, ${field}) == ${offset}${whole}, "${line}");`;
+    });
+  assert.ok(checks.length > 100);
+  const folder = temporaryFolder({ 'layout.c': ['#include <keytrim.h>', ...checks].join('\n') });
+  exec(['cc', '-fsyntax-only', `-I${join(ROOT, 'include')}`, 'layout.c'], { cwd: folder });
+});
+
 for (const name of mono().trim().split('\n')) {
   test(`under Mono: ${name}`, () => assert.equal(mono(name), 'passed\n'));
 }

@@ -9,7 +9,7 @@ using Object = UnityEngine.Object;
 
 namespace UnityEngine
 {
-    [Flags] public enum HideFlags { None = 0, NotEditable = 8 }
+    [Flags] public enum HideFlags { None = 0, HideInHierarchy = 1, NotEditable = 8 }
     public enum WeightedMode { None = 0, In = 1, Out = 2, Both = 3 }
     public enum WrapMode { Loop = 2, PingPong = 4, ClampForever = 8 }
     public struct Vector2 { }
@@ -19,9 +19,30 @@ namespace UnityEngine
     {
         public string name;
         public HideFlags hideFlags;
+
+        public static T Instantiate<T>(T original) where T : Object, new()
+        {
+            var copy = new T();
+            UnityEditor.EditorUtility.CopySerialized(original, copy);
+            copy.name += "(Clone)";
+            return copy;
+        }
+
+        public static void DestroyImmediate(Object obj) { }
     }
 
-    public struct Vector3 { public float x, y, z; }
+    public struct Vector3
+    {
+        public float x, y, z;
+
+        public Vector3(float x, float y, float z)
+        {
+            this.x = x;
+            this.y = y;
+            this.z = z;
+        }
+    }
+
     public struct Quaternion { public float x, y, z, w; }
 
     public class GameObject : Object
@@ -32,6 +53,7 @@ namespace UnityEngine
 
     public class Transform : Object
     {
+        public readonly List<object> Components = new List<object>();
         public readonly List<Transform> Children = new List<Transform>();
         public Transform parent;
         public Vector3 localPosition, localScale = new Vector3 { x = 1, y = 1, z = 1 };
@@ -40,7 +62,7 @@ namespace UnityEngine
         public Transform Find(string path) =>
             path.Split('/').Aggregate(this, (node, step) => node?.Children.Find(child => child.name == step));
 
-        public T[] GetComponentsInChildren<T>(bool includeInactive) => new[] { this }.OfType<T>()
+        public T[] GetComponentsInChildren<T>(bool includeInactive) => Components.Prepend(this).OfType<T>()
             .Concat(Children.SelectMany(child => child.GetComponentsInChildren<T>(includeInactive))).ToArray();
     }
 
@@ -63,6 +85,7 @@ namespace UnityEngine
     public class AnimationClip : Object
     {
         public float frameRate = 30;
+        public bool humanMotion;
         public Dictionary<string, AnimationCurve> Floats = new Dictionary<string, AnimationCurve>();
         public Dictionary<string, UnityEditor.ObjectReferenceKeyframe[]> References =
             new Dictionary<string, UnityEditor.ObjectReferenceKeyframe[]>();
@@ -167,6 +190,12 @@ namespace UnityEditor
         public static readonly List<AnimationClip> Clips = new List<AnimationClip>();
 
         public static string GUIDToAssetPath(string guid) => guid;
+        public static string[] GetSubFolders(string path) =>
+            AssetImporter.All.Keys.Where(at => IsValidFolder(at) && System.IO.Path.GetDirectoryName(at) == path).ToArray();
+
+        public static void StartAssetEditing() { }
+        public static void StopAssetEditing() { }
+        public static bool IsOpenForEdit(string path, StatusQueryOptions options) => !path.StartsWith("Packages/");
         public static string GetAssetPath(Object asset) => ((AnimationClip)asset).AssetPath;
         public static bool IsValidFolder(string path) => !System.IO.Path.HasExtension(path);
         public static bool IsForeignAsset(Object asset) => GetAssetPath(asset).EndsWith(".fbx");
@@ -178,7 +207,8 @@ namespace UnityEditor
             Clips.Select(GetAssetPath).Where(path => folders.Any(path.StartsWith)).ToArray();
 
         public static Object[] LoadAllAssetsAtPath(string path) =>
-            Clips.Where(clip => clip.AssetPath == path).ToArray<Object>();
+            Clips.Where(clip => clip.AssetPath == path)
+                .Concat<Object>((AssetImporter.GetAtPath(path) as ModelImporter)?.Context.Added ?? new List<Object>()).ToArray();
     }
 
     public static class Selection
@@ -224,7 +254,22 @@ namespace UnityEditor
     public static class EditorUtility
     {
         public static string CancelAt;
-        public static void SetDirty(Object asset) => ((AnimationClip)asset).Dirty = true;
+        public static bool IsDirty(Object asset) => ((AnimationClip)asset).Dirty;
+
+        public static void SetDirty(Object asset)
+        {
+            if (asset is AnimationClip clip)
+            {
+                clip.Dirty = true;
+            }
+        }
+
+        public static void CopySerialized(Object source, Object dest)
+        {
+            dest.name = source.name;
+            ((AnimationClip)dest).Floats = new Dictionary<string, AnimationCurve>(((AnimationClip)source).Floats);
+        }
+
         public static bool DisplayCancelableProgressBar(string title, string info, float done) => info == CancelAt;
         public static void ClearProgressBar() { }
     }
@@ -260,6 +305,7 @@ namespace UnityEditor
         public static double DoubleField(string label, double value) => Field(label, value);
         public static Object ObjectField(string label, Object value, Type type, bool allowSceneObjects) => Field(label, value);
         public static void HelpBox(string message, MessageType type) => Drawn.Add(message);
+        public static void LabelField(string label) => Drawn.Add(label);
         public static void LabelField(string label, string text) => Drawn.Add($"{label} {text}");
         public static Vector2 BeginScrollView(Vector2 scroll) => scroll;
         public static void EndScrollView() { }

@@ -1,14 +1,16 @@
 // Drives the window as a user would, on the real library. Without an argument it lists its tests;
-// with a test's name it runs that one.
+// with a test's name it runs that one; and with "layout" it prints that of Native's structs.
 using System;
+using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Runtime.InteropServices;
 using Keytrim;
 using UnityEditor;
 using UnityEngine;
 using Object = UnityEngine.Object;
 
-static class Tests
+static partial class Tests
 {
     const BindingFlags Private = BindingFlags.NonPublic | BindingFlags.Static | BindingFlags.Instance;
 
@@ -94,7 +96,7 @@ static class Tests
             double error = Enumerable.Range(0, 601).Max(
                 step => Math.Abs(Play(trimmed, step / 300.0) - Play(originals[i], step / 300.0)));
             Check(trimmed.length < 15 && error <= bounds[i] * 1.001 && error > bounds[i] / 10);
-            Check(trimmed.keys.All(key => key.Broken && key.LeftFree && key.RightFree));
+            Check(trimmed.keys.All(key => key.Broken == (key.inTangent != key.outTangent) && key.LeftFree && key.RightFree));
         }
     }
 
@@ -111,7 +113,7 @@ static class Tests
             step => Math.Abs(Play(trimmed, step / 300.0) - Play(original, step / 300.0)));
         double millimetres = degrees * Math.PI / 180 * 5000;
         Check(trimmed.length < 30 && millimetres <= 4 && millimetres > 0.4, $"{trimmed.length} keys, {millimetres} mm");
-        Check(trimmed.keys.All(key => key.Broken && key.LeftFree && key.RightFree));
+        Check(trimmed.keys.All(key => key.Broken == (key.inTangent != key.outTangent) && key.LeftFree && key.RightFree));
         Shows("Swing: 183 → ", " keys, within ");
     }
 
@@ -164,6 +166,39 @@ static class Tests
         Check(clip.References["m_Material"].Length == 4);
     }
 
+    public static void ASecondPressSpendsNothingUntilTheFirstIsUndone()
+    {
+        AnimationClip clip = Swinging();
+        Func<string> keys = () => string.Join(" ", clip.Floats["localEulerAnglesRaw.z"].keys.Select(key => $"{key.time}:{key.value}"));
+        EditorGUILayout.Typed["Tolerance"] = true;
+        Press("Trim");
+        string once = keys();
+        EditorWindow.Current = null;
+        Press("Trim");
+        Shows("spent");
+        Check(keys() == once && Undo.Steps == 1);
+        Undo.PerformUndo();
+        Press("Trim");
+        Check(keys() == once);
+    }
+
+    public static void TheCommandLineAndTheWindowShareTheirNotes()
+    {
+        AnimationClip clip = Swinging();
+        EditorGUILayout.Typed["Tolerance"] = true;
+        Press("Trim");
+        Directory.CreateDirectory("Assets");
+        File.WriteAllText(clip.AssetPath, "\uFEFFsaved\r\n");
+        typeof(SpentNotes).GetMethod("OnPostprocessAllAssets", Private).Invoke(null, new[] { new[] { clip.AssetPath }, null, null, null });
+        // The SHA-256 of "saved\n".
+        string line = File.ReadAllLines(".keytrim-spent").Single(text => text.StartsWith("Assets/Swing.anim 2f0bc36d997d0234300e13257d8aaa4444ff4b6b24b4b56293da3bcdd5d9eb63 {"));
+        File.WriteAllLines(".keytrim-spent", new[] { "keytrim spent 1", line });
+        Undo.PerformUndo();
+        clip.Dirty = false;
+        Press("Trim");
+        Check(clip.Floats["localEulerAnglesRaw.z"].length == 61);
+    }
+
     public static void TheLibrarysRefusalIsShown()
     {
         Still("Assets/A.anim").frameRate = -1;
@@ -177,6 +212,15 @@ static class Tests
         if (args.Length == 0)
         {
             Array.ForEach(tests, test => Console.WriteLine(test.Name));
+            return;
+        }
+        if (args[0] == "layout")
+        {
+            foreach (Type type in typeof(Native).GetNestedTypes().Where(type => !type.IsEnum))
+            {
+                Array.ForEach(type.GetFields(), field => Console.WriteLine(
+                    $"{type.Name} {Marshal.SizeOf(type)} {field.Name} {Marshal.OffsetOf(type, field.Name)}"));
+            }
             return;
         }
         tests.Single(test => test.Name == args[0]).Invoke(null, null);
@@ -213,7 +257,7 @@ static class Tests
 
     static AnimationClip Clip(string path)
     {
-        var clip = new AnimationClip { AssetPath = path, name = System.IO.Path.GetFileNameWithoutExtension(path) };
+        var clip = new AnimationClip { AssetPath = path, name = Path.GetFileNameWithoutExtension(path) };
         AssetDatabase.Clips.Add(clip);
         return clip;
     }

@@ -12,13 +12,16 @@ namespace Keytrim
     {
         public readonly AnimationClip Clip;
         public readonly TrimmedClip Result;
+        public readonly ClipReport Report;
 
         // Result.Curves lists the float curves first, then the reference curves.
         readonly EditorCurveBinding[] floats, references;
 
-        /// <summary>`model` is the rig that the clip plays on, or null.</summary>
-        public ClipEdit(AnimationClip clip, Settings settings, GameObject model)
+        /// <summary>`model` is the rig that the clip plays on, and `spent` its note; either may be null.</summary>
+        public ClipEdit(AnimationClip clip, Settings settings, RigReader model, string spent)
         {
+            // Muscles have no place on a rig until Unity has retargeted them.
+            model = clip.humanMotion ? null : model;
             Clip = clip;
             EditorCurveBinding[] all = AnimationUtility.GetCurveBindings(clip);
             floats = all.Where(b => !IsBakedRotation(b)).ToArray();
@@ -30,7 +33,7 @@ namespace Keytrim
             {
                 if (floats.Length == all.Length)
                 {
-                    rig = RigReader.Read(model, floats.Concat(references).ToArray(), warnings);
+                    rig = model.Read(floats.Concat(references).ToArray(), warnings);
                 }
                 else
                 {
@@ -38,8 +41,18 @@ namespace Keytrim
                         + "The command line can trim it.");
                 }
             }
-            Result = Trimmer.Trim(curves, clip.frameRate, settings, rig, model != null);
-            Result.Warnings = warnings.Concat(Result.Warnings).ToArray();
+            Result = Trimmer.Trim(curves, clip.frameRate, settings, rig, model != null, spent);
+            Report = new ClipReport
+            {
+                Name = clip.name,
+                KeysBefore = Result.KeysBefore,
+                KeysAfter = Result.KeysAfter,
+                Bound = Result.WorldError.HasValue ? $"within {Result.WorldError * 1000:G3} mm"
+                    : clip.humanMotion && settings.UseTolerance
+                        ? $"humanoid: each muscle within {settings.RotationDegrees:G3}°, and no bound in the world"
+                        : "",
+                Warnings = warnings.Concat(Result.Warnings).ToArray(),
+            };
         }
 
         /// <summary>Writes the curves that changed. Register the clip for undo first.</summary>
@@ -129,7 +142,7 @@ namespace Keytrim
             curve.keys = Array.ConvertAll(kept, key => WithNumbers(keys[key.Index], key.Key));
             foreach (int i in Enumerable.Range(0, kept.Length).Where(i => kept[i].Refitted))
             {
-                AnimationUtility.SetKeyBroken(curve, i, true);
+                AnimationUtility.SetKeyBroken(curve, i, kept[i].Key.InSlope != kept[i].Key.OutSlope);
                 AnimationUtility.SetKeyLeftTangentMode(curve, i, AnimationUtility.TangentMode.Free);
                 AnimationUtility.SetKeyRightTangentMode(curve, i, AnimationUtility.TangentMode.Free);
             }

@@ -6,18 +6,23 @@ using UnityEngine;
 namespace Keytrim
 {
     /// <summary>Makes a Rig of a prefab, a model or a scene object, for one clip's curves.</summary>
-    internal static class RigReader
+    internal sealed class RigReader
     {
         static readonly string[] Properties = { "m_LocalPosition", "m_LocalRotation", "localEulerAnglesRaw", "m_LocalScale" };
 
-        public static bool MovesTransform(EditorCurveBinding binding) =>
+        readonly GameObject model;
+        Dictionary<Transform, Vector3[]> surfaces; // found once, for the first clip that needs them
+
+        public RigReader(GameObject model) => this.model = model;
+
+        static bool MovesTransform(EditorCurveBinding binding) =>
             typeof(Transform).IsAssignableFrom(binding.type) && Properties.Contains(binding.propertyName.Split('.')[0]);
 
         /// <summary>
         /// The paths start from the object, or from the first one below it that has more of them.
         /// Returns null if none is found. CurveNodes has an entry for each binding.
         /// </summary>
-        public static Rig Read(GameObject model, EditorCurveBinding[] bindings, List<string> warnings)
+        public Rig Read(EditorCurveBinding[] bindings, List<string> warnings)
         {
             string[] paths = bindings.Where(MovesTransform).Select(binding => binding.path).Distinct().ToArray();
             string[] named = paths.Where(path => path != "").ToArray();
@@ -41,9 +46,15 @@ namespace Keytrim
                     .Select(binding => !MovesTransform(binding) ? null : binding.path == "" ? start : start.Find(binding.path))
                     .Select(node => node == null ? Rig.NoNode : numbers[node]).ToArray(),
             };
+            surfaces = surfaces ?? Surfaces.Of(model);
             foreach (Transform node in nodes)
             {
                 Add(rig, node, node.parent == null ? Rig.NoNode : numbers[node.parent]);
+                foreach (Vector3 point in surfaces.GetValueOrDefault(node, new Vector3[0]))
+                {
+                    rig.Points.AddRange(new[] { point.x, point.y, point.z });
+                    rig.PointNodes.Add(numbers[node]);
+                }
             }
             return rig;
         }

@@ -15,10 +15,13 @@ namespace Keytrim
         /// <summary>A line for each clip that is left alone, with the reason.</summary>
         public readonly List<string> Skipped = new List<string>();
 
-        /// <summary>Changes nothing. `rig` may be null. Returns null if the user cancels.</summary>
-        public static TrimPlan Make(AnimationClip[] clips, Settings settings, GameObject rig)
+        readonly SpentList spent = new SpentList();
+
+        /// <summary>Changes nothing. `model` may be null. Returns null if the user cancels.</summary>
+        public static TrimPlan Make(AnimationClip[] clips, Settings settings, GameObject model)
         {
             var plan = new TrimPlan();
+            RigReader rig = model != null ? new RigReader(model) : null;
             try
             {
                 for (int i = 0; i < clips.Length; i++)
@@ -58,7 +61,12 @@ namespace Keytrim
                 {
                     Undo.RegisterCompleteObjectUndo(edit.Clip, UndoName);
                     edit.Write();
+                    if (edit.Result.Spent != null)
+                    {
+                        SpentNotes.Add(spent, edit.Clip, edit.Result.Spent);
+                    }
                 }
+                spent.Save();
             }
             catch
             {
@@ -69,11 +77,11 @@ namespace Keytrim
         }
 
         // Returns null, or why the library refused the clip.
-        string TryAdd(AnimationClip clip, Settings settings, GameObject rig)
+        string TryAdd(AnimationClip clip, Settings settings, RigReader rig)
         {
             try
             {
-                Edits.Add(new ClipEdit(clip, settings, rig));
+                Edits.Add(new ClipEdit(clip, settings, rig, SpentNotes.Find(spent, clip)));
                 return null;
             }
             catch (TrimException refusal)

@@ -14,16 +14,19 @@ namespace Keytrim
         [SerializeField] Settings settings = new Settings();
         [SerializeField] GameObject rig;
 
-        readonly HashSet<ClipEdit> unfolded = new HashSet<ClipEdit>();
-        TrimPlan plan;
-        string status = "Select clips or folders in the Project window.";
+        readonly HashSet<ClipReport> unfolded = new HashSet<ClipReport>();
+
+        // An imported clip has only its report, and not its curves.
+        readonly Dictionary<ClipReport, TrimmedClip> rows = new Dictionary<ClipReport, TrimmedClip>();
+        readonly List<string> skipped = new List<string>();
+        string status = "Select clips, models or folders in the Project window.";
         Vector2 scroll;
 
         [MenuItem("Window/Animation/keytrim")]
         static void Open() => GetWindow<TrimWindow>("keytrim");
 
         [MenuItem(ContextMenuPath)]
-        static void SimulateSelection() => GetWindow<TrimWindow>("keytrim").Run(write: false);
+        static void SimulateSelection() => GetWindow<TrimWindow>("keytrim").Simulate();
 
         [MenuItem(ContextMenuPath, true)]
         static bool HasSelection() => Selection.assetGUIDs.Length > 0;
@@ -32,35 +35,31 @@ namespace Keytrim
         {
             DrawSettings();
             EditorGUILayout.BeginHorizontal();
-            bool simulate = GUILayout.Button("Simulate");
-            bool trim = GUILayout.Button("Trim");
+            Action pressed = GUILayout.Button("Simulate") ? Simulate : (Action)null;
+            pressed = GUILayout.Button("Trim") ? () => Run(() => TrimClips(write: true)) : pressed;
+            pressed = GUILayout.Button("Trim on import") ? () => Run(() => SetImport(settings)) : pressed;
+            pressed = GUILayout.Button("Stop trimming on import") ? () => Run(() => SetImport(null)) : pressed;
             EditorGUILayout.EndHorizontal();
             EditorGUILayout.HelpBox(status, MessageType.Info);
-            if (plan != null)
-            {
-                DrawPlan();
-            }
+            DrawRows();
             // Last, because the controls must not change between laying out and drawing.
-            if (simulate || trim)
+            if (pressed != null)
             {
-                Run(write: trim);
+                pressed();
                 GUIUtility.ExitGUI();
             }
         }
 
-        // Trim makes its own plan: the clips may have changed since the simulation.
-        void Run(bool write)
+        void Simulate() => Run(() => TrimClips(write: false));
+
+        void Run(Func<string> action)
         {
-            plan = null;
+            rows.Clear();
+            skipped.Clear();
             unfolded.Clear();
             try
             {
-                plan = TrimPlan.Make(ClipSelection.Find(), settings, rig);
-                if (write)
-                {
-                    plan?.Apply();
-                }
-                status = Describe(write);
+                status = action();
             }
             catch (DllNotFoundException)
             {
@@ -69,66 +68,80 @@ namespace Keytrim
             Repaint();
         }
 
-        string Describe(bool written)
+        // Trim makes its own plan: the clips may have changed since the simulation.
+        string TrimClips(bool write)
         {
+            string[] trimmed = ClipSelection.Models().Where(path => ImportSetting.Of(AssetImporter.GetAtPath(path)) != null).ToArray();
+            AnimationClip[] clips = ClipSelection.Find().Where(clip => !trimmed.Contains(AssetDatabase.GetAssetPath(clip))).ToArray();
+            TrimPlan plan = TrimPlan.Make(clips, settings, rig);
             if (plan == null)
             {
                 return "Cancelled. Nothing was changed.";
             }
-            if (plan.Edits.Count == 0)
+            if (write)
             {
-                return "The selection has no clip that can be trimmed.";
+                plan.Apply();
             }
-            string counts = Counts(
-                plan.Edits.Sum(edit => edit.Result.KeysBefore), plan.Edits.Sum(edit => edit.Result.KeysAfter));
-            return written ? $"Trimmed: {counts}." : $"Simulated: {counts}. Nothing was changed.";
+            skipped.AddRange(plan.Skipped);
+            plan.Edits.ForEach(edit => rows.Add(edit.Report, edit.Result));
+            string counts = Counts(rows.Keys);
+            string own = rows.Count == 0 ? "The selection has no clip that can be trimmed here."
+                : write ? $"Trimmed: {counts}." : $"Simulated: {counts}. Nothing was changed.";
+            return trimmed.Length == 0 ? own : $"{own} {ListImported(trimmed)}";
+        }
+
+        string SetImport(Settings wanted)
+        {
+            string[] models = ClipSelection.Models();
+            skipped.AddRange(ImportPlan.Apply(ClipSelection.Folders().Concat(models).ToArray(), wanted));
+            return wanted == null ? "The selected models are imported as they were before." : ListImported(models);
+        }
+
+        string ListImported(string[] models)
+        {
+            ClipReport[] reports = models.SelectMany(ImportTrimmer.ReportsOf).ToArray();
+            Array.ForEach(reports, report => rows.Add(report, null));
+            return $"Trimmed on import: {Counts(reports)}.";
         }
 
         void DrawSettings()
         {
             settings.KeepLastKeys = EditorGUILayout.Toggle("Keep last keys", settings.KeepLastKeys);
             settings.UseTolerance = EditorGUILayout.BeginToggleGroup("Tolerance", settings.UseTolerance);
-            // A rig that was just chosen shows its field next time: the controls must not change while drawing.
-            bool hasRig = rig != null;
             rig = (GameObject)EditorGUILayout.ObjectField("Rig", rig, typeof(GameObject), true);
-            if (hasRig)
-            {
-                settings.WorldMillimetres = Bound("World (mm)", settings.WorldMillimetres);
-            }
-            else
-            {
-                settings.PositionMillimetres = Bound("Position (mm)", settings.PositionMillimetres);
-                settings.RotationDegrees = Bound("Rotation (degrees)", settings.RotationDegrees);
-            }
+            settings.WorldMillimetres = Bound("World (mm)", settings.WorldMillimetres);
+            settings.PositionMillimetres = Bound("Position (mm)", settings.PositionMillimetres);
+            settings.RotationDegrees = Bound("Rotation (degrees)", settings.RotationDegrees);
             settings.OtherPercent = Bound("Other (% of range)", settings.OtherPercent);
             settings.KeepValues = EditorGUILayout.Toggle("Only delete keys", settings.KeepValues);
             EditorGUILayout.EndToggleGroup();
         }
 
-        void DrawPlan()
+        void DrawRows()
         {
             scroll = EditorGUILayout.BeginScrollView(scroll);
-            foreach (string line in plan.Skipped)
+            foreach (string line in skipped)
             {
                 EditorGUILayout.HelpBox(line, MessageType.Warning);
             }
-            foreach (ClipEdit edit in plan.Edits.Where(edit => edit.Clip != null))
+            foreach (ClipReport report in rows.Keys)
             {
-                string title = $"{edit.Clip.name}: {Counts(edit.Result.KeysBefore, edit.Result.KeysAfter)}";
-                if (edit.Result.WorldError.HasValue)
+                string title = $"{report.Name}: {Counts(report.KeysBefore, report.KeysAfter)}";
+                title += report.Bound == "" ? "" : $", {report.Bound}";
+                if (rows[report] == null)
                 {
-                    title += $", within {edit.Result.WorldError * 1000:G3} mm";
+                    EditorGUILayout.LabelField(title);
                 }
-                if (EditorGUILayout.Foldout(unfolded.Contains(edit), title, true))
+                else if (EditorGUILayout.Foldout(unfolded.Contains(report), title, true))
                 {
-                    unfolded.Add(edit);
-                    DrawCurves(edit.Result);
+                    unfolded.Add(report);
+                    DrawCurves(rows[report]);
                 }
                 else
                 {
-                    unfolded.Remove(edit);
+                    unfolded.Remove(report);
                 }
-                foreach (string warning in edit.Result.Warnings)
+                foreach (string warning in report.Warnings)
                 {
                     EditorGUILayout.HelpBox(warning, MessageType.Warning);
                 }
@@ -147,6 +160,9 @@ namespace Keytrim
         }
 
         static double Bound(string label, double value) => Math.Max(0, EditorGUILayout.DoubleField(label, value));
+
+        static string Counts(IEnumerable<ClipReport> reports) =>
+            Counts(reports.Sum(report => report.KeysBefore), reports.Sum(report => report.KeysAfter));
 
         static string Counts(int before, int after) => $"{before:N0} → {after:N0} keys";
     }

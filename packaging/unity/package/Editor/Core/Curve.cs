@@ -36,7 +36,7 @@ namespace Keytrim
         /// <summary>The key of the original curve that it comes from.</summary>
         public int Index;
 
-        /// <summary>Whether it needs free, broken tangents, which the editor leaves alone.</summary>
+        /// <summary>Whether it needs free tangents, which the editor leaves alone.</summary>
         public bool Refitted;
 
         public Key Key;

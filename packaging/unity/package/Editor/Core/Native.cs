@@ -4,8 +4,8 @@ using System.Runtime.InteropServices;
 namespace Keytrim
 {
     /// <summary>
-    /// The part of keytrim.h that trims curves, under its own names. Structs may stop short of the
-    /// header's, which only grow at the end. A C bool is a byte.
+    /// The part of keytrim.h that trims curves, under its own names. Structs that the library hands
+    /// out may stop short. A test holds their layout to the header. A C bool is a byte.
     /// </summary>
     internal static class Native
     {
@@ -30,31 +30,36 @@ namespace Keytrim
         }
 
         [StructLayout(LayoutKind.Sequential)]
+        public struct Allocator
+        {
+            public IntPtr allocate, release, user;
+        }
+
+        [StructLayout(LayoutKind.Sequential)]
         public struct Options
         {
             public UIntPtr struct_size;
-            public IntPtr allocate, release, allocator_user;
-            public IntPtr progress, load_buffer, name_buffer, user, input_folder;
-            public uint threads;
-            public byte detail, exact_gzip, allow_unmatched;
+            public uint initialized, threads;
+            public Allocator allocator;
+            public IntPtr progress, user;
+            public byte detail, skip_gzip, allow_unmatched, name_flags;
             public double max_error, max_error_share;
-            public ulong max_size;
-            public double planted, shell, shell_share;
-            public int minimize, constants;
-            public byte quantize, dedup, meshopt;
-            public IntPtr joint_rules;
-            public UIntPtr joint_rule_count;
-            public IntPtr rig_data;
-            public UIntPtr rig_size;
-            public byte keep_last_keys;
-            public double flat_slope;
-            public byte keep_values;
-            public IntPtr clip_globs;
-            public UIntPtr clip_glob_count;
-            public IntPtr curve_rules;
+            public ulong max_size, max_gzip;
+            public double planted;
+            public IntPtr joint_rules, joint_rule_count, clip_rules, clip_rule_count, curve_rules;
             public UIntPtr curve_rule_count;
-            public IntPtr time_rules;
-            public UIntPtr time_rule_count;
+            public IntPtr spent;
+            public double shell, shell_share;
+            public IntPtr rig_data, rig_size, rig_name, original_data, original_size;
+            public IntPtr clip_globs, clip_glob_count, time_rules, time_rule_count;
+            public byte keep_values;
+            public IntPtr drop_globs, drop_glob_count, keep_globs, keep_glob_count;
+            public IntPtr added_files, added_file_count, split_clips;
+            public uint players, minimize, constants, pack, meshopt_version;
+            public byte meshopt, quantize, dedup;
+            public IntPtr load_buffer, name_buffer, input_folder, name_image, project, guid;
+            public double flat_slope;
+            public byte find_rigs, keep_last_keys, drop_editor_curves;
         }
 
         [StructLayout(LayoutKind.Sequential)]
@@ -98,16 +103,20 @@ namespace Keytrim
             public IntPtr rotations;
             public UIntPtr rotation_stride;
             public IntPtr scales;
-            public UIntPtr scale_stride;
+            public UIntPtr scale_stride, point_count;
+            public IntPtr points;
+            public UIntPtr point_stride;
+            public IntPtr point_nodes;
+            public UIntPtr point_node_stride;
         }
 
         [StructLayout(LayoutKind.Sequential)]
         public struct Summary
         {
             public int format;
-            public byte comparison, changed, lossy, measured, gzip_estimated, within_tolerance;
+            public byte comparison, changed, lossy, measured;
             public IntPtr before, after;
-            public double size, tolerance, world_error;
+            public double size, tolerance, world;
         }
 
         [DllImport(Library)]
@@ -123,6 +132,9 @@ namespace Keytrim
 
         [DllImport(Library)]
         public static extern IntPtr keytrim_result_summary(IntPtr result);
+
+        [DllImport(Library)]
+        public static extern IntPtr keytrim_result_spent(IntPtr result);
 
         [DllImport(Library)]
         public static extern IntPtr keytrim_result_curve(IntPtr result, UIntPtr index);

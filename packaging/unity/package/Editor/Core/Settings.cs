@@ -8,10 +8,12 @@ namespace Keytrim
     {
         public bool UseTolerance;
 
-        /// <summary>With a rig, this takes the place of the next two.</summary>
+        /// <summary>With a rig, this takes the place of the next two, but not for humanoid clips.</summary>
         public double WorldMillimetres = 1;
 
         public double PositionMillimetres = 0.5;
+
+        /// <summary>For muscles too.</summary>
         public double RotationDegrees = 0.25;
 
         /// <summary>For all other curves, in percent of each one's range.</summary>

@@ -8,6 +8,9 @@ namespace Keytrim
         public TrimmedCurve[] Curves;
         public string[] Warnings;
 
+        /// <summary>The note of what this trim and earlier ones have spent; null if nothing.</summary>
+        public string Spent;
+
         /// <summary>Metres that a joint moved at most; null if there was no rig to measure on.</summary>
         public double? WorldError;
 

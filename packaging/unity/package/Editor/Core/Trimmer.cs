@@ -18,10 +18,11 @@ namespace Keytrim
         /// <summary>Trims all the curves of one clip, and changes none of them.</summary>
         /// <param name="rig">What the world tolerance is measured on, or null.</param>
         /// <param name="worldOnly">Positions and rotations take the world tolerance or none.</param>
+        /// <param name="spent">The Spent of the trim that made these curves, or null.</param>
         /// <exception cref="TrimException">The library refused the curves or settings.</exception>
-        public static TrimmedClip Trim(IList<Curve> curves, double sampleRate, Settings settings, Rig rig, bool worldOnly)
+        public static TrimmedClip Trim(IList<Curve> curves, double sampleRate, Settings settings, Rig rig, bool worldOnly, string spent)
         {
-            IntPtr result = Call(curves, sampleRate, settings, rig, worldOnly);
+            IntPtr result = Call(curves, sampleRate, settings, rig, worldOnly, spent);
             try
             {
                 var summary = Marshal.PtrToStructure<Native.Summary>(Native.keytrim_result_summary(result));
@@ -29,7 +30,8 @@ namespace Keytrim
                 {
                     Curves = curves.Select((curve, i) => ReadCurve(result, i, curve)).ToArray(),
                     Warnings = ReadWarnings(result).ToArray(),
-                    WorldError = summary.measured != 0 ? summary.world_error : (double?)null,
+                    Spent = Marshal.PtrToStringUTF8(Native.keytrim_result_spent(result)),
+                    WorldError = summary.measured != 0 ? summary.world : (double?)null,
                 };
             }
             finally
@@ -38,7 +40,7 @@ namespace Keytrim
             }
         }
 
-        static IntPtr Call(IList<Curve> curves, double sampleRate, Settings settings, Rig rig, bool worldOnly)
+        static IntPtr Call(IList<Curve> curves, double sampleRate, Settings settings, Rig rig, bool worldOnly, string spent)
         {
             using (var pins = new Pins())
             {
@@ -50,6 +52,7 @@ namespace Keytrim
                     sample_rate = sampleRate,
                 };
                 Native.Options options = Describe(settings, worldOnly, pins);
+                options.spent = pins.Text(spent);
                 IntPtr result;
                 Native.Error error;
                 int status;
@@ -81,6 +84,9 @@ namespace Keytrim
             translations = pins.Array(rig.Translations.ToArray()),
             rotations = pins.Array(rig.Rotations.ToArray()),
             scales = pins.Array(rig.Scales.ToArray()),
+            point_count = (UIntPtr)rig.PointNodes.Count,
+            points = pins.Array(rig.Points.ToArray()),
+            point_nodes = pins.Array(rig.PointNodes.ToArray()),
         };
 
         static Native.Options Describe(Settings settings, bool worldOnly, Pins pins)
@@ -97,6 +103,7 @@ namespace Keytrim
                 Rule(IntPtr.Zero, settings.OtherPercent / 100, Native.Unit.Share),
                 Rule(pins.Text("position"), worldOnly ? 0 : settings.PositionMillimetres / 1000, Native.Unit.Metres),
                 Rule(pins.Text("rotation"), worldOnly ? 0 : settings.RotationDegrees, Native.Unit.Degrees),
+                Rule(pins.Text("muscle"), settings.RotationDegrees, Native.Unit.Degrees),
             };
             options.curve_rules = pins.Array(rules);
             options.curve_rule_count = (UIntPtr)rules.Length;

@@ -63,12 +63,6 @@ bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, con
 bool kt_lossless_replaces(const kt_reduce_settings *settings, const kt_track *original,
                           const float *value);
 
-static inline bool kt_lossless_trim(kt_arena *arena, const kt_track *track, kt_track *result) {
-    return kt_lossless_reduce(arena, &(kt_reduce_settings){0}, track, result);
-}
-
-#define kt_lossless_denoise(arena, original, noise, result) ((void)(noise), true)
-
 /* Whether the track holds `value` at all times, to float rounding. */
 bool kt_lossless_holds(const kt_track *track, const float *value);
 

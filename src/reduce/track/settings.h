@@ -5,7 +5,6 @@
 #include "anim/cost.h"
 #include "anim/noise.h"
 #include "keytrim.h"
-#include "reduce/track/common_values.h"
 
 typedef struct kt_reduce_settings {
     double tolerance; /* metres; 0 is lossless */
@@ -21,8 +20,7 @@ typedef struct kt_reduce_settings {
     bool faithful_tangents; /* all play cubic tangents as glTF defines them */
     bool unit_rotations;    /* one needs rotations of unit length, to 16 bits or better */
     kt_costs costs;
-    kt_common_values common; /* set by kt_reduce, with `dedup` */
-    const kt_noise *noises;  /* set by kt_reduce, if anything is to be lossless */
+    const kt_noise *noises; /* set by kt_reduce, if anything is to be lossless */
 } kt_reduce_settings;
 
 /* Whether some players interpolate a track in a way of their own. All play a level run alike, so

@@ -1,5 +1,11 @@
-/* Estimates of what keys take once meshoptimizer's codec and gzip have packed them. */
+/* Estimates of what keys take once meshoptimizer's codec and gzip, or a packed stream's coder, have
+ * compressed them. */
 #include "anim/cost.h"
+
+#include <math.h>
+
+#include "base/quad.h"
+#include "pack/decoder/unpack.h"
 
 /* The codec takes the differences between neighbouring items, byte by byte, in groups of this many.
  * A group of zeros is free. */
@@ -35,13 +41,64 @@ static double cost_of_data(const kt_costs *costs, const void *items, size_t coun
     return (double)eighths / 64;
 }
 
-double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *keys, size_t count,
-                      size_t size) {
-    const bool integers = kt_storage_played(storage) != KT_STORAGE_FLOAT;
+/* In a packed stream, the bits that say how a column is predicted; and those of a timeline, of a
+ * gap in it like the one before, and of any other. */
+enum { COLUMN_BITS = 6, TIMELINE_BITS = 8, STEADY_GAP_BITS = 1, GAP_BITS = 4 };
+
+/* The bits of codes that are so far from their predictions, on the curve of kt_step_eighths. A
+ * float's bits are nearly its logarithm. */
+static kt_quad bits_of_misses(kt_quad misses) {
+    const kt_quad sizes = 1 + 2 * (kt_quad)((kt_quad_bits)misses & INT32_MAX);
+    return 0.6F + 1.15F * (__builtin_convertvector((kt_quad_bits)sizes, kt_quad) * 0x1p-23F - 127);
+}
+
+/* The stream predicts a code from the slopes before it. Four sets of weights stand for all of its.
+ */
+static float bits_of_column(const kt_track *track, size_t component) {
+    const kt_quad lasts = {0, 0.75F, 1.125F, 1.75F};
+    const kt_quad befores = {0, 0, -0.375F, -0.875F};
+    const kt_grid_code *number = (const kt_grid_code *)track->stored + component;
+    const float first = bits_of_misses((kt_quad){(float)number->code})[0];
+    kt_quad bits = {0};
+    float slopes[2] = {0};
+    bool changes = false;
+    for (size_t key = 1; key < track->count; key++, number += track->width) {
+        const kt_grid_code *next = number + track->width;
+        /* Where the precision changes, at a seam, any choice costs about the same. */
+        const float rise =
+            next->precision == number->precision ? (float)(next->code - number->code) : 0;
+        const float gap = track->times[key] - track->times[key - 1];
+        bits += bits_of_misses(rise - gap * (lasts * slopes[0] + befores * slopes[1]));
+        slopes[1] = slopes[0];
+        slopes[0] = rise / gap;
+        changes |= rise != 0;
+    }
+    const float least = fminf(fminf(bits[0], bits[1]), fminf(bits[2], bits[3]));
+    return first + (changes ? COLUMN_BITS + least : 0);
+}
+
+double kt_cost_values(const kt_costs *costs, const kt_track *track) {
+    if (track->storage == KT_STORAGE_GRID) {
+        double bits = 0;
+        for (size_t c = 0; c < track->width; c++) {
+            bits += bits_of_column(track, c);
+        }
+        return bits / 8;
+    }
+    const bool integers = kt_storage_played(track->storage) != KT_STORAGE_FLOAT;
     return costs->values + (integers ? costs->normalized : 0) +
-           cost_of_data(costs, keys, count, size);
+           cost_of_data(costs, track->stored, track->count, track->key_size);
 }
 
 double kt_cost_times(const kt_costs *costs, const float *times, size_t count) {
-    return costs->timeline + cost_of_data(costs, times, count, sizeof *times);
+    if (!costs->packed) {
+        return costs->timeline + cost_of_data(costs, times, count, sizeof *times);
+    }
+    double bits = TIMELINE_BITS;
+    for (size_t key = 2; key < count; key++) {
+        const float gap = times[key] - times[key - 1];
+        bits += fabsf(gap - (times[key - 1] - times[key - 2])) < 0.01F * gap ? STEADY_GAP_BITS
+                                                                             : GAP_BITS;
+    }
+    return bits / 8;
 }

@@ -17,10 +17,9 @@ typedef struct kt_costs {
     float normalized; /* more, if those values are integers */
 } kt_costs;
 
-/* `count` stored keys of `size` bytes, with their description. Unless they are compressed, `keys`
- * is not read. */
-double kt_cost_values(const kt_costs *costs, kt_storage storage, const void *keys, size_t count,
-                      size_t size);
+/* A track's stored keys, with their description. Unless they are compressed, only their count, size
+ * and storage are read. */
+double kt_cost_values(const kt_costs *costs, const kt_track *track);
 
 /* A timeline with its description. */
 double kt_cost_times(const kt_costs *costs, const float *times, size_t count);

@@ -6,7 +6,6 @@
 
 #include "anim/cost.h"
 #include "reduce/track/decimate.h"
-#include "reduce/track/fit.h"
 #include "reduce/track/refit.h"
 
 /* The share of a new timeline's cost that its first user is charged. Later tracks are likely to
@@ -19,6 +18,8 @@
  * sensitivities are upper bounds, and one so fine that a finer format would hardly save a key. */
 #define COARSEST_STEP 4.0
 #define FINE_STEP 0.15
+/* On a grid each bit of a seam is paid for, so it is only this fine, for a planted joint. */
+#define SEAM_STEP 0.03
 
 typedef struct chooser {
     const kt_fitter *fitter;
@@ -29,18 +30,35 @@ typedef struct chooser {
     kt_candidate_track trial;
     kt_candidate_track best; /* of no keys until something passes */
     double best_cost;
-    void *bytes; /* room to store a fit, or its times */
+    float *times; /* room to store a fit */
+    void *bytes;
 } chooser;
 
+/* A fit as far as its cost depends on it. */
+static kt_track priced(const chooser *self, const kt_candidate_track *fit, bool values) {
+    kt_track track = *self->fitter->track;
+    track.count = fit->count;
+    track.key_size = (uint32_t)kt_quantized_key_size(&track, &fit->quantization);
+    track.storage =
+        fit->quantization.storage == KT_STORAGE_OPAQUE ? track.storage : fit->quantization.storage;
+    track.times = self->times;
+    track.stored = self->bytes;
+    for (uint32_t k = 0; self->costs->compressed && k < fit->count; k++) {
+        self->times[k] = self->fitter->metric->times[fit->at[k]];
+    }
+    if (self->costs->compressed && values) {
+        kt_candidate_store(self->fitter, fit, self->bytes);
+    }
+    return track;
+}
+
 static double timeline_cost(const chooser *self, const kt_candidate_track *fit, double share) {
-    if (kt_timelines_have(self->choice->timelines, fit->at, fit->count)) {
+    /* A packed stream lists all of a clip's times anyway. */
+    if (kt_timelines_have(self->choice->timelines, fit->at, fit->count) ||
+        (self->costs->packed && fit->count == self->fitter->key_count)) {
         return 0;
     }
-    float *times = self->bytes;
-    for (uint32_t k = 0; self->costs->compressed && k < fit->count; k++) {
-        times[k] = self->fitter->metric->times[fit->at[k]];
-    }
-    return share * kt_cost_times(self->costs, times, fit->count);
+    return share * kt_cost_times(self->costs, priced(self, fit, false).times, fit->count);
 }
 
 static double regular_share(const chooser *self) {
@@ -58,13 +76,8 @@ static void consider(chooser *self, double timeline_share) {
             return;
         }
     }
-    if (self->costs->compressed) {
-        kt_candidate_store(self->fitter, fit, self->bytes);
-    }
-    const kt_storage storage =
-        fit->quantization.storage == KT_STORAGE_OPAQUE ? track->storage : fit->quantization.storage;
-    const double values = kt_cost_values(self->costs, storage, self->bytes, fit->count,
-                                         kt_quantized_key_size(track, &fit->quantization));
+    const kt_track stored = priced(self, fit, true);
+    const double values = kt_cost_values(self->costs, &stored);
     const double cost =
         values + timeline_cost(self, fit, timeline_share) + self->key_cost * fit->count;
     if (cost < self->best_cost) {
@@ -102,16 +115,13 @@ static void choose_plain(chooser *self, kt_quantization quantization) {
         return;
     }
     const uint32_t fewest = trial->count;
-    const size_t size = kt_quantized_key_size(self->fitter->track, &quantization);
     consider(self, OWN_SHARE);
     for (size_t option = option_count(self); option-- > 0;) {
         if (!take_option(self, option) || (option > 0 && trial->count < fewest)) {
             continue;
         }
-        const double least =
-            self->costs->compressed
-                ? 0
-                : kt_cost_values(self->costs, quantization.storage, NULL, trial->count, size);
+        const kt_track sized = priced(self, trial, false);
+        const double least = self->costs->compressed ? 0 : kt_cost_values(self->costs, &sized);
         if (least + timeline_cost(self, trial, regular_share(self)) < self->best_cost &&
             kt_refit_values(self->fitter, trial)) {
             consider(self, regular_share(self));
@@ -125,16 +135,15 @@ static int coarsest_precision(const chooser *self, const kt_quantization *quanti
                                             self->choice->largest);
 }
 
-/* Finds the coarsest precision, from the trial's up to `finest`, at which all the keys pass. */
+/* Finds about the coarsest precision, from the trial's up to `finest`, at which all the keys pass.
+ * A fit that fails ends early, so it is quicker to climb than to halve the range. */
 static bool refine_precision(chooser *self, int finest) {
+    kt_quantization *quantization = &self->trial.quantization;
     take_option(self, 0);
-    for (kt_quantization *quantization = &self->trial.quantization;
-         quantization->precision <= finest; quantization->precision++) {
-        if (kt_refit_values(self->fitter, &self->trial)) {
-            return true;
-        }
+    while (quantization->precision <= finest && !kt_refit_values(self->fitter, &self->trial)) {
+        quantization->precision++;
     }
-    return false;
+    return quantization->precision <= finest;
 }
 
 /* Sparser keys need finer values, since both spend the same tolerance: one bit more is best. */
@@ -150,7 +159,8 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
         return;
     }
     const int coarse = trial->quantization.precision;
-    const int extra = self->key_cost > 0 ? 4 : 1;
+    const int octave = kt_quantization_octave(&finest);
+    const int extra = (self->key_cost > 0 ? 4 : 1) * octave;
     const int fine = coarse + extra < finest.precision ? coarse + extra : finest.precision;
     uint32_t fewest = 2;
     trial->quantization.precision = fine;
@@ -163,7 +173,7 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
         for (trial->quantization.precision = fine;
              hopeful && trial->quantization.precision >= coarse &&
              kt_refit_values(self->fitter, trial);
-             trial->quantization.precision--) {
+             trial->quantization.precision -= (octave + 1) / 2) {
             consider(self, REGULAR_SHARE);
         }
     }
@@ -172,7 +182,7 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
 static void choose_format(chooser *self) {
     const kt_choice *choice = self->choice;
     const kt_allowed_formats formats =
-        self->fitter->seamed
+        self->fitter->seamed || self->costs->packed
             ? (kt_allowed_formats){{self->fitter->seam}, 1}
             : kt_allowed_formats_of(choice->settings, self->fitter->track, choice->largest);
     for (const kt_quantization *quantization = formats.quantizations;
@@ -209,9 +219,11 @@ static void follow_format(chooser *self, kt_track_format format) {
     const kt_quantization *finest = &self->fitter->seam;
     trial->quantization = format.quantization;
     if (format.all_keys) {
-        trial->quantization.precision -=
-            kt_quantization_is_filtered(finest) &&
-            format.quantization.precision > coarsest_precision(self, finest);
+        const int coarsest = coarsest_precision(self, finest);
+        const int coarser = format.quantization.precision - kt_quantization_octave(finest);
+        if (kt_quantization_is_filtered(finest) && coarser >= coarsest) {
+            trial->quantization.precision = coarser;
+        }
         if (!refine_precision(self, finest->precision)) {
             keep_all(self->fitter, *finest, trial);
         }
@@ -253,9 +265,10 @@ static bool still_passes(const kt_fitter *fitter, const kt_track *track, const u
 static double exact_cost(const chooser *self, const kt_track *track, uint32_t count) {
     const bool noisy = track->storage == KT_STORAGE_FLOAT && self->fitter->refits &&
                        !self->costs->compressed && !kt_settings_count_keys(self->choice->settings);
+    kt_track part = *track;
+    part.count = count;
     const double values =
-        kt_cost_values(self->costs, track->storage, track->stored, count, track->key_size) +
-        (noisy ? (double)count * track->key_size : 0);
+        kt_cost_values(self->costs, &part) + (noisy ? (double)count * track->key_size : 0);
     return values / (track->sharers + 1.0) + self->key_cost * count;
 }
 
@@ -319,15 +332,23 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     const size_t count = fitter->metric->count;
     kt_fitter gridded = *fitter;
     gridded.gridded = true;
+    kt_quantization_center(&gridded.seam, choice->rest);
+    if (fitter->seamed && fitter->seam.storage == KT_STORAGE_GRID) {
+        gridded.seam.precision = kt_quantization_usable_precision(
+            &fitter->seam, fitter->track->path,
+            SEAM_STEP * choice->settings->planted / choice->sensitivity, choice->largest);
+    }
     gridded.sensitivity = (float)choice->sensitivity;
     chooser self = {.fitter = &gridded,
                     .choice = choice,
                     .costs = &choice->settings->costs,
                     .key_cost = fitter->objective->key_cost,
                     .best_cost = INFINITY,
+                    .times = kt_alloc(fitter->arena, count, sizeof(float)),
                     .bytes = kt_alloc(fitter->arena, count,
-                                      fitter->track->key_size + fitter->width * sizeof(float))};
-    if (!self.bytes || !kt_decimator_allocate(fitter, &self.decimator) ||
+                                      fitter->track->key_size +
+                                          fitter->width * kt_storage_size(KT_STORAGE_GRID))};
+    if (!self.times || !self.bytes || !kt_decimator_allocate(fitter, &self.decimator) ||
         !kt_candidate_allocate(fitter, count, &self.trial) ||
         !kt_candidate_allocate(fitter, count, &self.best)) {
         return false;
@@ -343,7 +364,7 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
                                                                 self.best.count > 2 &&
                                                                 self.key_cost == 0};
     }
-    return kt_track_from_candidate(arena, fitter, &self.best, result) &&
+    return kt_track_from_candidate(arena, &gridded, &self.best, result) &&
            kt_timelines_add(choice->timelines, self.best.at, self.best.count);
 }
 

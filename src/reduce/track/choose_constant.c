@@ -20,9 +20,15 @@ static bool passes(const kt_fitter *fitter, const float *value) {
     return kt_fitter_constant_error(fitter, value, 0, fitter->metric->count).error2 <= 1;
 }
 
+static bool rest_is_free(const kt_track *track, const kt_choice *choice) {
+    return choice->rest && (choice->settings->constants == KEYTRIM_CONSTANTS_DROP ||
+                            (choice->settings->costs.packed && track->path != KT_PATH_WEIGHTS));
+}
+
 static bool rest_track(kt_arena *arena, const kt_track *track, const kt_choice *choice,
                        kt_track *result) {
-    return kt_constant_track(arena, track, &(kt_quantization){KT_STORAGE_FLOAT, track->width, 0},
+    return kt_constant_track(arena, track,
+                             &(kt_quantization){.storage = KT_STORAGE_FLOAT, .width = track->width},
                              choice->rest, result);
 }
 
@@ -43,7 +49,7 @@ static const float *shared_value(const kt_track *track, const kt_choice *choice,
         kt_analyze_apart(track, own, choice->rest) * choice->sensitivity <= KT_QUIET) {
         own = choice->rest;
     }
-    kt_quantization grid = {KT_STORAGE_EXPONENTIAL, track->width, 0};
+    kt_quantization grid = {.storage = KT_STORAGE_EXPONENTIAL, .width = track->width};
     grid.precision = kt_quantization_usable_precision(
         &grid, track->path, 2 * KT_QUIET / choice->sensitivity, choice->largest);
     int32_t code[4];
@@ -60,8 +66,7 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
     if (fitter->seamed || !fitter->refits || track->pinned_count) {
         return true;
     }
-    if (choice->rest && settings->constants == KEYTRIM_CONSTANTS_DROP &&
-        passes(fitter, choice->rest)) {
+    if (rest_is_free(track, choice) && passes(fitter, choice->rest)) {
         *found = true;
         return rest_track(arena, track, choice, result);
     }
@@ -72,6 +77,7 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         quantization.precision = kt_quantization_usable_precision(
             &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
     }
+    kt_quantization_center(&quantization, choice->rest);
     const float *first = kt_key_value(track, 0);
     if (quantization.storage == KT_STORAGE_FLOAT && settings->constants == KEYTRIM_CONSTANTS_TWO) {
         /* The ends keep their bits. If they differ, integers may hold one value, or else the
@@ -106,7 +112,11 @@ static kt_quantization quiet_quantization(const kt_track *track, const kt_choice
         kt_quantization_step(allowed.quantizations) * choice->sensitivity < ROUNDED;
     kt_quantization quantization =
         first_will_do ? allowed.quantizations[0] : kt_allowed_formats_finest(&allowed);
-    if (quantization.storage == KT_STORAGE_EXPONENTIAL) {
+    if (quantization.storage == KT_STORAGE_GRID) {
+        quantization.precision = kt_quantization_usable_precision(
+            &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
+        kt_quantization_center(&quantization, choice->rest);
+    } else if (quantization.storage == KT_STORAGE_EXPONENTIAL) {
         quantization.precision = kt_quantization_usable_precision(
             &quantization, track->path,
             fmin(choice->largest * QUIET_STEP, ROUNDED / 4 / choice->sensitivity), choice->largest);
@@ -125,7 +135,7 @@ static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *
         return result->count <= 2 ||
                kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
     }
-    if (choice->rest && settings->constants == KEYTRIM_CONSTANTS_DROP) {
+    if (rest_is_free(track, choice)) {
         const double from_rest =
             kt_analyze_apart(track, kt_key_value(track, 0), choice->rest) * choice->sensitivity;
         if (from_rest <= NEAR_REST) {

@@ -63,7 +63,7 @@ static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantizati
 }
 
 static void negate(const kt_track *track, const key_arrays *arrays, size_t key) {
-    const kt_quantization quantization = {track->storage, 4, 0};
+    const kt_quantization quantization = {.storage = track->storage, .width = 4};
     float *value = arrays->values + 4 * key;
     int32_t code[4];
     for (int c = 0; c < 4; c++) {

@@ -203,10 +203,6 @@ static bool move_some(timeline *lines, move *moves, size_t count) {
     return moved;
 }
 
-static double values_cost(const kt_costs *costs, const kt_track *track) {
-    return kt_cost_values(costs, track->storage, track->stored, track->count, track->key_size);
-}
-
 /* `results[t]` is `clip->tracks[t]` with fewer keys. Puts the original back wherever the keys that
  * went are worth less than the new timeline costs. Tracks marked in `settled`, which may be NULL,
  * stay as they are. The outcome is stable: a second run on it decides the same. */
@@ -225,7 +221,8 @@ static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, cons
         const bool free_to_stay =
             m->to && results[t].count < track->count && !(settled && settled[t]);
         m->from = free_to_stay ? find(&lines, costs, track) : m->to;
-        m->saving = free_to_stay ? values_cost(costs, track) - values_cost(costs, &results[t]) : 0;
+        m->saving =
+            free_to_stay ? kt_cost_values(costs, track) - kt_cost_values(costs, &results[t]) : 0;
         lines.slots[m->from].users++;
     }
     for (int round = 0; round < MOST_MOVES && move_some(lines.slots, moves, clip->track_count);) {
@@ -289,7 +286,7 @@ bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const k
         const kt_track *track = &clip->tracks[t];
         if (track->count && track->times) {
             timeline *line = &lines.slots[find(&lines, costs, track)];
-            *cost += costs->channel + values_cost(costs, track) / (track->sharers + 1.0) +
+            *cost += costs->channel + kt_cost_values(costs, track) / (track->sharers + 1.0) +
                      (line->users++ ? 0 : line->cost);
         }
     }

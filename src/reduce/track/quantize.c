@@ -5,6 +5,7 @@
 
 #include "anim/math.h"
 #include "anim/quaternion_filter.h"
+#include "pack/decoder/unpack.h"
 
 /* Some players do not normalize quaternions, so one stored as floats is rounded no further than
  * this, and the validator wants the squared length of any within this of 1. */
@@ -47,6 +48,9 @@ static double power_of_two(int exponent) {
 
 /* Integers in one unit of value. */
 static double density(const kt_quantization *quantization) {
+    if (quantization->storage == KT_STORAGE_GRID) {
+        return kt_grid_density(quantization->precision);
+    }
     if (quantization->storage == KT_STORAGE_EXPONENTIAL) {
         return power_of_two(quantization->precision);
     }
@@ -62,6 +66,30 @@ KT_INLINE kt_quad_bits nearest(kt_quad x, int32_t low, int32_t high) {
     return __builtin_convertvector(x + (kt_quad)half, kt_quad_bits);
 }
 
+/* The reverse of kt_grid_rotation: the stereographic parameters of the shorter turn from the
+ * origin. */
+static kt_quad parameters_of(const int16_t *origin, const float *turn) {
+    const kt_quad a = (kt_quad){origin[0], origin[1], origin[2], 0} / 64;
+    const kt_quad q = kt_quad_load(turn);
+    const float w = (1 - kt_quad_dot(a, a)) / 2;
+    const kt_quad cross =
+        __builtin_shufflevector(a, a, 1, 2, 0, 3) * __builtin_shufflevector(q, q, 2, 0, 1, 3) -
+        __builtin_shufflevector(a, a, 2, 0, 1, 3) * __builtin_shufflevector(q, q, 1, 2, 0, 3);
+    const float along = w * q[3] + kt_quad_dot(a, q);
+    const float length = (1 - w) * sqrtf(kt_quad_dot(q, q));
+    return (w * q - q[3] * a - cross) / (along + copysignf(length, along));
+}
+
+void kt_quantization_center(kt_quantization *quantization, const float *value) {
+    if (quantization->turns && value) {
+        const kt_quad_bits origin =
+            nearest(parameters_of((const int16_t[3]){0}, value) * 64, -64, 64);
+        for (int c = 0; c < 3; c++) {
+            quantization->origin[c] = (int16_t)origin[c];
+        }
+    }
+}
+
 void kt_quantization_round(const kt_quantization *quantization, const float *ideal, int32_t *code) {
     if (quantization->storage == KT_STORAGE_FLOAT) {
         memcpy(code, ideal, quantization->width * sizeof *code);
@@ -70,6 +98,12 @@ void kt_quantization_round(const kt_quantization *quantization, const float *ide
     const int32_t low = least(quantization);
     const int32_t high = greatest(quantization);
     const float scale = (float)density(quantization);
+    if (quantization->turns) {
+        *(kt_quad_bits *)code =
+            nearest(parameters_of(quantization->origin, ideal) * scale, low, high);
+        code[3] = 0;
+        return;
+    }
     if (quantization->storage == KT_STORAGE_QUATERNION) {
         const kt_quad turn = kt_quad_load(ideal);
         const int32_t largest = kt_quad_largest(turn);
@@ -102,6 +136,15 @@ void kt_quantization_store(const kt_quantization *quantization, const int32_t *c
         memcpy(stored, shorts, sizeof shorts);
         return;
     }
+    if (quantization->storage == KT_STORAGE_GRID) {
+        for (size_t c = 0; c < quantization->width; c++) {
+            const kt_grid_code number = {code[c], (int16_t)quantization->precision,
+                                         c < 3 ? quantization->origin[c] : (int16_t)0};
+            ((kt_grid_code *)stored)[c] =
+                c < kt_quantization_axes(quantization) ? number : (kt_grid_code){0};
+        }
+        return;
+    }
     const size_t size = kt_storage_size(quantization->storage);
     uint8_t *bytes = stored;
     for (size_t c = 0; c < quantization->width; c++, bytes += size) {
@@ -122,6 +165,12 @@ void kt_quantization_store(const kt_quantization *quantization, const int32_t *c
 void kt_quantization_value(const kt_quantization *quantization, const int32_t *code, float *value) {
     if (quantization->storage == KT_STORAGE_FLOAT) {
         memcpy(value, code, quantization->width * sizeof *value);
+    } else if (quantization->turns) {
+        const int16_t *origin = quantization->origin;
+        const double scale = density(quantization);
+        kt_grid_rotation((const double[]){origin[0] / 64.0, origin[1] / 64.0, origin[2] / 64.0},
+                         (const double[]){code[0] / scale, code[1] / scale, code[2] / scale},
+                         value);
     } else if (quantization->storage == KT_STORAGE_QUATERNION) {
         kt_quad_store(value, kt_quaternion_unfilter((float)code[0], (float)code[1], (float)code[2],
                                                     quaternion_last(quantization, code)));
@@ -143,7 +192,9 @@ uint32_t kt_quantization_axes(const kt_quantization *quantization) {
     if (quantization->storage == KT_STORAGE_FLOAT || quantization->storage == KT_STORAGE_OPAQUE) {
         return 0;
     }
-    return quantization->storage == KT_STORAGE_QUATERNION ? 3 : quantization->width;
+    return quantization->storage == KT_STORAGE_QUATERNION || quantization->turns
+               ? 3
+               : quantization->width;
 }
 
 bool kt_quantization_contains(const kt_quantization *quantization, int32_t integer) {
@@ -151,7 +202,9 @@ bool kt_quantization_contains(const kt_quantization *quantization, int32_t integ
 }
 
 double kt_quantization_step(const kt_quantization *quantization) {
-    return kt_quantization_axes(quantization) ? 1 / density(quantization) : 0;
+    return kt_quantization_axes(quantization)
+               ? (quantization->turns ? 2 : 1) / density(quantization)
+               : 0;
 }
 
 static int clamp(int x, int low, int high) {
@@ -172,11 +225,16 @@ int kt_quantization_precision(kt_storage storage, double step, double largest) {
     }
     const int wanted = 1 - exponent_of(step);
     const int finest = MANTISSA_BITS - exponent_of(largest * 1.01);
-    return clamp(wanted < finest ? wanted : finest, -EXPONENT_RANGE, EXPONENT_RANGE);
+    return (storage == KT_STORAGE_GRID ? 4 : 1) *
+           clamp(wanted < finest ? wanted : finest, -EXPONENT_RANGE, EXPONENT_RANGE);
 }
 
 int kt_quantization_usable_precision(const kt_quantization *quantization, kt_path path, double step,
                                      double largest) {
+    if (quantization->turns) {
+        /* A parameter is at most 1, and moves its quaternion by up to twice as much. */
+        return kt_quantization_precision(KT_STORAGE_GRID, step / 2, 1);
+    }
     const bool float_turn =
         path == KT_PATH_ROTATION && quantization->storage == KT_STORAGE_EXPONENTIAL;
     return kt_quantization_precision(quantization->storage,
@@ -197,7 +255,11 @@ bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_tr
 
 static void add(kt_allowed_formats *formats, const kt_track *track, kt_storage storage,
                 int precision) {
-    formats->quantizations[formats->count++] = (kt_quantization){storage, track->width, precision};
+    formats->quantizations[formats->count++] =
+        (kt_quantization){.storage = storage,
+                          .width = track->width,
+                          .precision = precision,
+                          .turns = storage == KT_STORAGE_GRID && track->path == KT_PATH_ROTATION};
 }
 
 kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, const kt_track *track,
@@ -210,6 +272,11 @@ kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, con
     kt_allowed_formats formats = {0};
     if (!rounds || track->interpolation == KT_CUBIC || played == KT_STORAGE_OPAQUE) {
         add(&formats, track, KT_STORAGE_OPAQUE, 0);
+        return formats;
+    }
+    if (settings->costs.packed) {
+        add(&formats, track, KT_STORAGE_GRID,
+            kt_quantization_precision(KT_STORAGE_GRID, 0, turns ? 1 : largest));
         return formats;
     }
     if (compressed && turns && (retypes || played == KT_STORAGE_SNORM16)) {

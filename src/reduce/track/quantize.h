@@ -10,10 +10,24 @@
 typedef struct kt_quantization {
     kt_storage storage; /* KT_STORAGE_OPAQUE: only the track's own keys, coded by index */
     uint32_t width;
-    int precision; /* for the filtered formats: neighbours are about 2^-precision apart */
+    /* Of a filtered format, neighbours are about 2^-precision apart. A grid counts quarters of
+     * those. */
+    int precision;
+    /* For grids: */
+    bool turns;
+    int16_t origin[3]; /* of a rotation */
 } kt_quantization;
 
 enum { KT_COARSEST_QUATERNION = 3, KT_FINEST_QUATERNION = 15 };
+
+/* Steps of precision that halve the distance between values. */
+static inline int kt_quantization_octave(const kt_quantization *quantization) {
+    return quantization->storage == KT_STORAGE_GRID ? 4 : 1;
+}
+
+/* If it is a grid of rotations, puts its origin near `value`, which may be NULL. A hinge then
+ * changes one parameter alone, and a joint at rest has codes near 0. */
+void kt_quantization_center(kt_quantization *quantization, const float *value);
 
 /* The code nearest to `ideal`. */
 void kt_quantization_round(const kt_quantization *quantization, const float *ideal, int32_t *code);

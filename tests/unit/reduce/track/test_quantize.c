@@ -32,8 +32,9 @@ static rounded round_one(kt_quantization quantization, int seed) {
 static void quaternions_decode_as_the_reference_filter_does(void **state) {
     (void)state;
     for (int seed = 0; seed < 1300; seed++) {
-        const kt_quantization quantization = {KT_STORAGE_QUATERNION, 4,
-                                              KT_COARSEST_QUATERNION + seed % 13};
+        const kt_quantization quantization = {.storage = KT_STORAGE_QUATERNION,
+                                              .width = 4,
+                                              .precision = KT_COARSEST_QUATERNION + seed % 13};
         rounded made = round_one(quantization, seed);
         const float sign = kt_quaternion_dot(made.ideal, made.value) < 0 ? -1 : 1;
         assert_int_equal(made.stored.shorts[3] | 3, (1 << quantization.precision) - 1);
@@ -49,7 +50,8 @@ static void quaternions_decode_as_the_reference_filter_does(void **state) {
 static void exponentials_decode_exactly(void **state) {
     (void)state;
     for (int seed = 0; seed < 250; seed++) {
-        const kt_quantization quantization = {KT_STORAGE_EXPONENTIAL, 4, seed % 25 - 2};
+        const kt_quantization quantization = {
+            .storage = KT_STORAGE_EXPONENTIAL, .width = 4, .precision = seed % 25 - 2};
         rounded made = round_one(quantization, seed);
         meshopt_decodeFilterExp(&made.stored, 1, sizeof made.stored.floats);
         assert_memory_equal(made.value, made.stored.floats, sizeof made.value);
@@ -60,7 +62,7 @@ static void exponentials_decode_exactly(void **state) {
 
 static void integers_stop_at_their_range(void **state) {
     (void)state;
-    const kt_quantization quantization = {KT_STORAGE_UNORM8, 3, 0};
+    const kt_quantization quantization = {.storage = KT_STORAGE_UNORM8, .width = 3};
     int32_t code[3];
     kt_quantization_round(&quantization, (const float[]){-0.5F, 0.2F, 7}, code);
     assert_memory_equal(code, ((const int32_t[]){0, 51, 255}), sizeof code);

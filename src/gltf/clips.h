@@ -13,6 +13,7 @@ typedef struct kt_loose_clips {
     size_t count;
     size_t capacity;
     kt_buffer text; /* an array, with an object for each clip */
+    bool own_times; /* tracks get an input accessor each, even if they share their times here */
 } kt_loose_clips;
 
 typedef struct kt_leaving_clip {

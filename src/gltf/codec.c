@@ -63,7 +63,7 @@ bool kt_codec_encode(kt_job *job, kt_bytes data, const kt_codec *codec, kt_bytes
     }
     /* A larger trial would choose better for few views, and take time from all. A byte after gzip
      * counts as so many before it, so that a stream does not double for a gain that nobody sees. */
-    enum { TRIAL_BYTES = 48 << 10, GZIP_WEIGHT = 32 };
+    enum { TRIAL_BYTES = 16 << 10, GZIP_WEIGHT = 32 };
     const size_t count = data.size / codec->stride;
     const size_t tried = data.size < TRIAL_BYTES ? count : TRIAL_BYTES / codec->stride;
     trials both = {.data = {data.data + (count - tried) / 2 * codec->stride, tried * codec->stride},

@@ -272,13 +272,15 @@ typedef struct attacher {
     attached_array *arrays; /* by new accessor */
     uint32_t array_count;
     kt_table timelines;
+    bool own_times;
     bool has_pointers;
 } attacher;
 
 static uint32_t attach_times(attacher *a, const kt_track *track, const kt_json *notes) {
     const kt_table_key key = {{track->count}, &track->times, sizeof track->times};
     const uint32_t next = a->array_count;
-    const uint32_t number = notes ? next : kt_table_number(&a->timelines, &key, next);
+    const uint32_t number =
+        notes || a->own_times ? next : kt_table_number(&a->timelines, &key, next);
     if (number == next) {
         a->arrays[a->array_count++] = (attached_array){track, true};
         kt_buffer_number(&a->accessors,
@@ -463,6 +465,7 @@ bool kt_attach(kt_job *job, const kt_loose_clips *loose, kt_splice *splice, kt_g
     }
     attacher a = {.job = job,
                   .old = old,
+                  .own_times = loose->own_times,
                   .animations.arena = job->arena,
                   .accessors.arena = job->arena,
                   .arrays = kt_alloc(job->arena, (size_t)tracks, 2 * sizeof *a.arrays),

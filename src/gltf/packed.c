@@ -57,7 +57,8 @@ static void remove_extension(const kt_gltf *file, kt_splice *splice) {
     const kt_json *own = NULL;
     const char *emptied[4] = {NULL};
     size_t count = 0;
-    if (kt_json_pick(extensions, kt_packed_names, &own)) {
+    /* An object that was there before the file was packed stays, be it empty: see add_stream. */
+    if (kt_json_pick(extensions, kt_packed_names, &own) || extensions->text[1] != '"') {
         kt_splice_remove(splice, extensions, kt_packed_names);
     } else {
         emptied[count++] = "extensions";

@@ -217,8 +217,8 @@ bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt
 /* Adds all but the bytes of meshes and textures. */
 void kt_weight_add(keytrim_weight *sum, const keytrim_weight *more);
 
-/* Sets `weight.gzip_bytes`, unless it is set. */
-bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation);
+/* Sets `weight.gzip_bytes`, unless it is set. Over 8 MiB it may be `sampled`. */
+bool kt_animation_size_gzip(kt_job *job, bool sampled, kt_animation_size *animation);
 
 /* The same figure from a few samples, in no time. It can be off by half; 0 if memory runs out. */
 uint64_t kt_animation_size_guess_gzip(kt_arena *arena, const kt_animation_size *animation);

@@ -345,6 +345,11 @@ static void add_stream(const editor *e) {
     const kt_slots *views = &e->plan->views;
     const kt_json *extensions = kt_json_get(e->file->root, "extensions");
     const bool joins = kt_json_is_object(extensions);
+    /* A space tells an empty object from one made here, so that unpacking can give it back. */
+    if (joins && extensions->length == 2) {
+        kt_buffer_text(kt_splice_replace(e->splice, extensions->text + 1, extensions->text + 1),
+                       " ");
+    }
     kt_buffer *text = joins ? kt_splice_set(e->splice, extensions, kt_packed_names[0])
                             : kt_splice_set(e->splice, e->file->root, "extensions");
     if (!joins) {

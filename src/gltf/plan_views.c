@@ -148,7 +148,7 @@ static float cost_of_joining(const kt_array *last, const kt_array *next, const f
 /* Reorders the arrays of a compressed view so that each begins near where the last one ended. */
 static void chain_arrays(array_list view) {
     /* Sorting has brought the likely candidates near, and the time stays linear. */
-    enum { WINDOW = 48 };
+    enum { WINDOW = 16 };
     float steps[256];
     for (int32_t i = 0; i < 256; i++) {
         steps[i] = kt_cost_step(i < 128 ? i : i - 256) + (i ? 3.0F : 0);

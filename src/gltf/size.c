@@ -390,35 +390,44 @@ void kt_weight_add(keytrim_weight *sum, const keytrim_weight *more) {
     sum->file_bytes += more->file_bytes;
 }
 
-/* Slices of this size are gzipped apart, on all threads, which adds well under 1% to the result. */
-enum { GZIP_SLICE = 1 << 20 };
+/* Slices are gzipped apart, on all threads, which adds well under 1% to the result. Where samples
+ * will do, more than twice their bytes are not gzipped whole. */
+enum { GZIP_SLICE = 1 << 20, GZIP_SAMPLE = 32 << 10, GZIP_SAMPLES = 128 };
 
 typedef struct gzipper {
     kt_byte_list whole;
-    size_t *sizes; /* by slice */
+    uint64_t step;   /* from one slice to the next */
+    size_t length;   /* of each */
+    uint64_t *sizes; /* what each step takes after gzip */
 } gzipper;
 
 static bool gzip_slice(kt_job *job, void *context, size_t index) {
     const gzipper *self = context;
-    const uint64_t from = (uint64_t)index * GZIP_SLICE;
-    const size_t size = (size_t)at_most(self->whole.size - from, GZIP_SLICE);
+    const uint64_t rest = at_most(self->whole.size - index * self->step, self->step);
+    const size_t size = (size_t)at_most(rest, self->length);
+    /* Steps of the golden ratio keep the samples from falling in with the pattern of the tracks. */
+    const uint64_t offset = (rest - size) * (uint16_t)(index * 40503) >> 16;
     uint8_t *slice = kt_alloc(job->arena, size, 1);
     if (slice) {
-        kt_byte_list_copy(&self->whole, from, size, slice);
-        self->sizes[index] = kt_gzip_size(job->arena, slice, size);
+        kt_byte_list_copy(&self->whole, index * self->step + offset, size, slice);
+        self->sizes[index] = kt_gzip_size(job->arena, slice, size) * rest / size;
         kt_release(job->arena, slice);
     }
     return self->sizes[index] || kt_fail_memory(job->error);
 }
 
-bool kt_animation_size_gzip(kt_job *job, kt_animation_size *animation) {
+bool kt_animation_size_gzip(kt_job *job, bool sampled, kt_animation_size *animation) {
     if (animation->weight.gzip_bytes) {
         return true;
     }
-    gzipper self = {.whole.arena = job->arena};
+    gzipper self = {.whole.arena = job->arena, .step = GZIP_SLICE, .length = GZIP_SLICE};
     kt_byte_list_add_all(&self.whole, &animation->text);
     kt_byte_list_add_all(&self.whole, &animation->data);
-    const size_t count = (size_t)((self.whole.size + GZIP_SLICE - 1) / GZIP_SLICE);
+    if (sampled && self.whole.size / 2 / GZIP_SAMPLES > GZIP_SAMPLE) {
+        self.step = self.whole.size / GZIP_SAMPLES + 1;
+        self.length = GZIP_SAMPLE;
+    }
+    const size_t count = (size_t)((self.whole.size + self.step - 1) / self.step);
     self.sizes = kt_alloc_zeroed(job->arena, count, sizeof *self.sizes);
     if (!self.sizes || self.whole.failed) {
         return kt_fail_memory(job->error);
@@ -452,7 +461,7 @@ bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytr
     work.arena = &scratch;
     kt_animation_size animation;
     const bool ok = kt_animation_size_of_input(&work, content, &animation) &&
-                    (!gzip || kt_animation_size_gzip(&work, &animation));
+                    (!gzip || kt_animation_size_gzip(&work, true, &animation));
     *weight = animation.weight;
     *clip_bytes =
         ok ? kt_copy(job->arena, animation.clip_bytes, content->clip_count, sizeof(uint64_t))

@@ -314,7 +314,7 @@ static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_
                                  .compressed = s->content->compressed,
                                  .codec_version = s->content->codec_version};
     const kt_leaving_clip leaving = {s->content, clip, s->results[clip].tracks, f.nodes, NULL};
-    kt_loose_clips loose = {.text.arena = job->arena};
+    kt_loose_clips loose = {.text.arena = job->arena, .own_times = true};
     kt_splice splice = kt_splice_make(job->arena);
     kt_reader reader = {.job = job, .content = content};
     if (!(!f.text.failed || kt_fail_memory(job->error)) ||
@@ -330,13 +330,23 @@ static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_
            kt_read_clips(&reader);
 }
 
+static bool shares_times(const kt_gltf_animation *animation) {
+    bool shares = false;
+    for (uint32_t i = 1; i < animation->sampler_count; i++) {
+        shares |= animation->samplers[i].input == animation->samplers[i - 1].input;
+    }
+    return shares;
+}
+
 static bool write_clip(kt_job *job, void *context, size_t index) {
     const splitter *s = context;
+    const kt_gltf_animation *animation = &s->content->file->animations[s->leaving[index]];
     const kt_gltf_write_options options = {.meshopt = s->options->meshopt,
                                            .codec_version = s->options->codec_version,
                                            .pack = s->options->pack,
                                            .dedup = s->options->dedup,
-                                           .own_times = s->options->own_times,
+                                           .own_times =
+                                               s->options->own_times && !shares_times(animation),
                                            .must_rewrite = true,
                                            .note = s->options->note,
                                            .gzip = s->options->gzip};

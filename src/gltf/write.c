@@ -277,8 +277,8 @@ static bool decide(writer *w) {
         kt_animation_size_guess_gzip(plan->job->arena, &w->before)) {
         return true;
     }
-    if (!kt_animation_size_gzip(plan->job, &w->before) ||
-        !kt_animation_size_gzip(plan->job, &w->after)) {
+    if (!kt_animation_size_gzip(plan->job, false, &w->before) ||
+        !kt_animation_size_gzip(plan->job, false, &w->after)) {
         return false;
     }
     /* Servers' gzip differs a little, and moved offsets disturb the rest of the JSON. A plain file
@@ -351,11 +351,11 @@ static bool write_output(writer *w) {
     }
     const bool gzip = plan->options->gzip;
     if (gzip && (!w->changed || !plan->options->skip_before) &&
-        !kt_animation_size_gzip(plan->job, &w->before)) {
+        !kt_animation_size_gzip(plan->job, w->changed, &w->before)) {
         return false;
     }
     if (w->changed) {
-        return !gzip || kt_animation_size_gzip(plan->job, &w->after);
+        return !gzip || kt_animation_size_gzip(plan->job, false, &w->after);
     }
     w->after = w->before;
     return copy_input(w);

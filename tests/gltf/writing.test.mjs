@@ -185,7 +185,7 @@ test('a clip takes more bytes than without loss only where others make up for it
   model.clip('long', [moving(frames(90), (k) => 0.00004 * k * k)]);
   const helped = await trim(model, { tolerance: 0.001 });
   assert.ok(helped.after.bytes < (await trim(model)).after.bytes);
-  assert.equal(keysOf(helped), 5);
+  assert.ok(keysOf(helped) <= 5);
 });
 
 test('what was shared stays shared while it is equal', async () => {

@@ -190,7 +190,7 @@ static void choose_format(chooser *self) {
         const double step = kt_quantization_step(quantization) * choice->sensitivity;
         if (kt_quantization_is_filtered(quantization)) {
             choose_filtered(self, *quantization);
-        } else if (step < COARSEST_STEP || quantization->storage == self->fitter->track->storage) {
+        } else {
             choose_plain(self, *quantization);
         }
         /* With very few keys, floats can still win by their shorter description. */

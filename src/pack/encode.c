@@ -417,7 +417,7 @@ static void scan_channel(const planner *p, const series *s, const float *row, ui
                                    dot(row + 1, theirs + count - lag, lag);
             const float share = 8 * likeness * row[0] / theirs[0];
             if (fabsf(likeness) > best->likeness && fabsf(share) >= 0.5F &&
-                fabsf(share) < MOST_SHARE) {
+                fabsf(share) < (float)MOST_SHARE) {
                 best->likeness = fabsf(likeness);
                 best->how.share = (int32_t)(share + copysignf(0.5F, share));
                 best->how.distance = (uint32_t)(s->channel - other);
@@ -689,7 +689,7 @@ static bool write_stream(kt_job *job, const planner *p, kt_buffer *out, uint64_t
 static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
                    uint64_t *clip_bytes) {
     kt_arena *arena = job->arena;
-    uint64_t count = 0;
+    size_t count = 0;
     uint64_t load = 0;
     for (size_t i = 0; i < content->clip_count; i++) {
         const kt_clip *source = &content->clips[i];

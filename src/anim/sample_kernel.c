@@ -5,6 +5,8 @@
 
 #include <assert.h>
 
+enum { KEYS_AHEAD = 16 };
+
 /* Writes whole vectors from `first` on; the next span overwrites what spills over. */
 KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float *times,
                          size_t first, size_t end, kt_rows rows) {
@@ -167,6 +169,13 @@ KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t c
         } else if (!sample_lanes(track, times + s, left, nlerp, &k, block)) {
             sample(track, times + s, left, nlerp, &k, block);
         }
+    }
+    /* A pose reads from more tracks in turn than the processor can follow by itself. */
+    if (track->count - k > KEYS_AHEAD) {
+        for (size_t next = k + 4; next <= k + KEYS_AHEAD; next += 4) {
+            __builtin_prefetch(track->values + next * track->width);
+        }
+        __builtin_prefetch(track->times + k + KEYS_AHEAD);
     }
     *key = k;
 }

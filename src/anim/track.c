@@ -94,7 +94,18 @@ void kt_storage_decode(kt_storage storage, const void *stored, size_t count, flo
 }
 
 uint32_t kt_track_find(const kt_track *track, double time) {
-    return kt_times_find(track->times, track->count, time);
+    /* Baked keys are evenly spaced, and a search through a long track misses the cache often. */
+    const float *times = track->times;
+    const uint32_t last = track->count - 1;
+    if (track->count > 2 && time > times[0] && time < times[last]) {
+        const uint32_t near =
+            (uint32_t)((time - times[0]) / ((double)times[last] - times[0]) * (last - 1));
+        const uint32_t key = near + (times[near + 1] <= time);
+        if (times[key] <= time && time < times[key + 1]) {
+            return key;
+        }
+    }
+    return kt_times_find(times, track->count, time);
 }
 
 void kt_track_magnitudes(const kt_track *track, float *least, float *most) {

@@ -149,6 +149,8 @@ typedef struct timeline_set {
     kt_table numbers;
     timeline *slots;
     uint32_t count;
+    kt_table_key last; /* most tracks have the same array, which need not be read again */
+    uint32_t last_number;
 } timeline_set;
 
 typedef struct move {
@@ -159,13 +161,21 @@ typedef struct move {
 
 /* Makes room for the timelines of two versions of so many tracks. */
 static timeline_set make_set(kt_arena *arena, size_t track_count) {
-    return (timeline_set){
-        {.arena = arena}, kt_alloc_zeroed(arena, 2 * track_count + 1, sizeof(timeline)), 1};
+    return (timeline_set){.numbers = {.arena = arena},
+                          .slots = kt_alloc_zeroed(arena, 2 * track_count + 1, sizeof(timeline)),
+                          .count = 1};
 }
 
 static uint32_t find(timeline_set *lines, const kt_costs *costs, const kt_track *track) {
     const kt_table_key key = {.bytes = track->times, .size = track->count * sizeof(float)};
+    if (key.bytes == lines->last.bytes && key.size == lines->last.size) {
+        return lines->last_number;
+    }
     const uint32_t number = kt_table_number(&lines->numbers, &key, lines->count);
+    if (track->count > 2) {
+        lines->last = key;
+        lines->last_number = number;
+    }
     if (number == lines->count) {
         lines->slots[lines->count++].cost = kt_cost_times(costs, track->times, track->count);
     }

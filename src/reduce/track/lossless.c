@@ -113,7 +113,7 @@ typedef struct key_run {
     uint32_t to;
 } key_run;
 
-KT_INLINE bool line_meets(const kt_rounding *self, const key_run *span, size_t width) {
+KT_INLINE bool line_meets(const kt_rounding *self, const key_run *span, size_t width, bool vector) {
     const kt_track *track = self->track;
     const double room = room_between(self, span->a, span->b, width);
     const float *values = kt_key_value(track, 0);
@@ -122,14 +122,15 @@ KT_INLINE bool line_meets(const kt_rounding *self, const key_run *span, size_t w
         const uint32_t key = kt_rounding_key(self, i);
         const double u = (track->times[key] - span->start) * span->rate;
         const float *value = values + key * step;
-        double farthest2 = 0;
+        double sum = 0;
+        bool strays = false;
         for (size_t c = 0; c < width; c++) {
             const double gap =
                 ((double)span->a[c] - value[c]) + u * ((double)span->b[c] - span->a[c]);
-            const double gap2 = gap * gap + (track->path == KT_PATH_TRANSLATION ? farthest2 : 0);
-            farthest2 = farthest2 > gap2 ? farthest2 : gap2;
+            strays |= gap * gap > room * room;
+            sum += gap * gap;
         }
-        if (farthest2 > room * room) {
+        if (vector ? sum > room * room : strays) {
             return false;
         }
     }
@@ -160,8 +161,11 @@ KT_INLINE bool meets(const kt_rounding *self, const key_run *span) {
     if (self->track->path == KT_PATH_ROTATION) {
         return arc_meets(self, span);
     }
-    return self->track->width == 3 ? line_meets(self, span, 3)
-                                   : line_meets(self, span, self->track->width);
+    if (self->track->path == KT_PATH_TRANSLATION) {
+        return line_meets(self, span, 3, true);
+    }
+    return self->track->width == 3 ? line_meets(self, span, 3, false)
+                                   : line_meets(self, span, self->track->width, false);
 }
 
 /* Two cubics that meet at four places are the same, so three more in each old span decide. */
@@ -339,17 +343,16 @@ bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, con
     if (!kept) {
         return false;
     }
-    pass self = {kt_rounding_of(settings, track),
-                 rounding_of(settings, track, settings->noises ? DRIFT : 1, 1).noise, kept,
-                 track->count, (bool *)(kept + track->count)};
+    pass self = {kt_rounding_of(settings, track), rounding_of(settings, track, DRIFT, 1).noise,
+                 kept, track->count, (bool *)(kept + track->count)};
     int passes = 0;
     for (uint32_t before = 0; self.count != before && passes < MOST_PASSES; passes++) {
         before = self.count;
         run_pass(&self);
     }
     /* The last pass removed nothing. A track that the others took too far is left alone. */
-    const bool sound = passes - 1 <= (settings->noises ? 1 : DRIFT) ||
-                       (passes < MOST_PASSES &&
+    const bool sound =
+        passes <= 2 || (passes < MOST_PASSES &&
                         !drifted(rounding_of(settings, track, DRIFT, 1), kept, self.count));
     const bool made = !sound || kt_keys_select(arena, track, kept, self.count, result);
     kt_release(arena, kept);

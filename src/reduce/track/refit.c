@@ -183,7 +183,12 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
     if (!fitter->refits || fit->quantization.storage == KT_STORAGE_OPAQUE) {
         return keep_values(fitter, fit);
     }
-    solve(fitter, fit);
+    if (fit->count == fitter->metric->count && !fitter->intent.holds && !fitter->intent.lows) {
+        /* With a key at every sample, there is nothing to weigh. */
+        memcpy(fitter->ideals, fitter->targets, fit->count * fitter->width * sizeof(float));
+    } else {
+        solve(fitter, fit);
+    }
     int tries = 0;
     for (uint32_t key = 1, reached = 0; key < fit->count;) {
         if (key > reached) {

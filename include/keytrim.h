@@ -184,7 +184,6 @@ typedef struct keytrim_options {
     bool skip_gzip;       /* leave `gzip_bytes` 0, which saves time */
     bool allow_unmatched; /* a glob may match nothing: see keytrim_result_matched */
     bool name_flags;      /* messages name the command line's flags, and not these fields */
-    bool exact_gzip;
 
     /* How far things may move. Set at most one of the first four; with none, a run is lossless. */
     double max_error;       /* metres that any vertex or joint may move */
@@ -246,7 +245,6 @@ typedef struct keytrim_options {
     bool meshopt;  /* write EXT_meshopt_compression; implies `quantize` under a tolerance */
     bool quantize; /* rotations and morph weights may become normalized integers */
     bool dedup;    /* identical tracks may share an accessor or a sampler */
-    bool drop_needs_mesh;
 
     /* glTF: external files */
     keytrim_load_fn load_buffer; /* without it, a file with external buffers fails */
@@ -329,13 +327,14 @@ typedef struct keytrim_buffer {
     bool changed; /* whether the bytes differ from the input's */
 } keytrim_buffer;
 
-/* What animation weighs. For Unity, `timelines` and `gzip_bytes` are not set. */
+/* What animation weighs. For Unity, `timelines` is not set, and `gzip_bytes` only under `max_gzip`,
+ * where it is that of the whole file. */
 typedef struct keytrim_weight {
     uint64_t keys;
     uint64_t tracks;
     uint64_t timelines;   /* distinct input accessors */
     uint64_t bytes;       /* stored data, and the JSON that describes it when minified */
-    uint64_t gzip_bytes;  /* the same after gzip */
+    uint64_t gzip_bytes;  /* the same after gzip at level 6 */
     uint64_t file_bytes;  /* the whole file with its external buffers */
     uint64_t editor_keys; /* Unity: those of `keys` that only the editor reads */
     /* glTF: the other large parts of `file_bytes`. Images in files of their own are not counted. */
@@ -365,7 +364,6 @@ typedef struct keytrim_summary {
     bool changed;          /* whether the animation was rewritten */
     bool lossy;            /* whether a tolerance was spent */
     bool measured;         /* whether `world` was measured; a lossless run needs no posing */
-    bool gzip_estimated;   /* `gzip_bytes` come from a sample: see `exact_gzip` */
     bool within_tolerance; /* comparisons: no tolerance is passed, no animation unmatched */
     const keytrim_weight *before;
     const keytrim_weight *after;
@@ -616,7 +614,7 @@ KEYTRIM_API keytrim_status keytrim_trim_track(const keytrim_track *track, double
                                               keytrim_result **result, keytrim_error *error);
 
 /* Trims the tracks of one clip together, to the fewest keys within the tolerances of `options`,
- * which may be NULL. All tracks have the same `struct_size`. The result has a summary with the
+ * which may be NULL. The result has a summary with the
  * errors that were measured, one clip and warnings, but no data. It does not refer to the input,
  * and the caller frees it. */
 KEYTRIM_API keytrim_status keytrim_trim_rig(const keytrim_rig *rig, const keytrim_track *tracks,
@@ -679,8 +677,8 @@ typedef struct keytrim_curve {
 /* Curves that play together, and between them keep the clip's length. */
 typedef struct keytrim_curve_clip {
     size_t struct_size;
-    const char *name;            /* for `clip_globs` and `time_rules`; may be NULL */
-    const keytrim_curve *curves; /* all with the same `struct_size` */
+    const char *name; /* for `clip_globs` and `time_rules`; may be NULL */
+    const keytrim_curve *curves;
     size_t curve_count;
     double sample_rate; /* frames a second; a reference curve lasts one more frame. 0 means 60 */
 } keytrim_curve_clip;

@@ -58,11 +58,11 @@ static bool is_zero_rotation(const float *q) {
     return q[0] == 0 && q[1] == 0 && q[2] == 0 && q[3] == 0;
 }
 
-/* `name`, or "#3" if that is NULL. Returns NULL if memory runs out. */
+/* A copy of `name`, or "#3" if that is NULL. Returns NULL if memory runs out. */
 static const char *name_or_index(kt_arena *arena, const char *name, size_t index) {
     char text[PLACE_SIZE];
     (void)snprintf(text, sizeof text, "#%zu", index);
-    return name ? name : kt_copy_text(arena, text, strlen(text));
+    return kt_copy_text(arena, name ? name : text, strlen(name ? name : text));
 }
 
 static bool read_parents(kt_job *job, const keytrim_rig *given, kt_rig *rig) {
@@ -295,9 +295,7 @@ bool kt_read_array_tracks(kt_job *job, const kt_rig *rig, const keytrim_track *g
         return kt_fail_memory(job->error);
     }
     for (size_t t = 0; t < count; t++) {
-        /* The caller's structs may be of another size than ours; the first one's is checked. */
-        const void *item = t ? (const char *)given + t * given->struct_size : (const void *)given;
-        if (!read_track(job, rig, item, t, &clip->tracks[t])) {
+        if (!read_track(job, rig, given ? given + t : NULL, t, &clip->tracks[t])) {
             return false;
         }
         if (t) {

@@ -2,9 +2,7 @@
 #include <math.h>
 
 #include "api/array_scene.h"
-#include "api/call.h"
 #include "api/trim.h"
-#include "report/outcome.h"
 #include "rules/tracks.h"
 
 static bool check_options(const kt_call *call, bool has_rig) {
@@ -36,99 +34,65 @@ static keytrim_weight size_of(const kt_clip *clip) {
 
 static bool hand_over(kt_job *job, const kt_clip *before, const kt_clip *after,
                       keytrim_result *result) {
-    kt_copier copier = {.job = job};
-    const kt_clip kept = kt_copier_clip(&copier, after);
-    if (!kt_copier_finish(&copier)) {
-        return false;
-    }
-    result->track_count = kept.track_count;
-    result->tracks = kt_alloc(job->arena, kept.track_count, sizeof *result->tracks);
-    if (!result->tracks) {
-        return kt_fail_memory(job->error);
-    }
-    for (size_t t = 0; t < kept.track_count; t++) {
-        const kt_track *track = &kept.tracks[t];
+    result->track_count = after->track_count;
+    result->tracks = kt_alloc(job->arena, after->track_count, sizeof *result->tracks);
+    for (size_t t = 0; result->tracks && t < after->track_count; t++) {
+        const kt_track *track = &after->tracks[t];
         result->tracks[t] = (keytrim_trimmed_track){track->count, track->times, track->values};
-        result->outcome.summary.changed |=
-            !kt_track_unchanged(&before->tracks[t], &after->tracks[t]);
+        result->outcome.summary.changed |= !kt_track_unchanged(&before->tracks[t], track);
     }
-    kt_release(job->arena, kept.tracks);
     result->outcome.before = size_of(before);
     result->outcome.after = size_of(after);
-    return true;
+    return result->tracks || kt_fail_memory(job->error);
 }
 
-/* `work` is a job for the reduction, whose arena holds the scene. */
-static bool reduce(kt_call *call, kt_job *work, const kt_scene *scene) {
-    const keytrim_options *options = &call->options;
-    kt_outcome *outcome = &call->result->outcome;
-    const double tolerance =
-        kt_metres(options->max_error, options->max_error_share, scene->rig.size);
-    kt_reduce_settings settings = kt_settings_of(options, tolerance);
-    settings.minimize = KEYTRIM_MINIMIZE_KEYS;
-    settings.faithful_tangents = true;
-    outcome->summary.tolerance = tolerance;
-    kt_job describing = kt_job_within(&call->job, call->job.arena, 0.9, 1);
-    kt_clip_versions version;
-    return kt_rules_check(&call->job, &call->result->rules) &&
-           kt_clip_versions_start(work, scene, &version) &&
-           kt_reduce(work, &scene->rig, scene->clips, 1, &settings, version.clips,
-                     version.measurements) &&
-           kt_pass_warnings(&call->job, work, "") &&
-           hand_over(&call->job, scene->clips, version.clips, call->result) &&
-           kt_describe_trim(&describing, options, scene, &version, tolerance, outcome);
-}
-
-static bool apply_rules(kt_call *call, kt_job *work, kt_scene *scene) {
-    return kt_apply_rig_rules(work, &call->result->rules, scene) &&
-           kt_apply_clip_rules(work, &call->result->rules, scene);
-}
-
-static bool trim_track(kt_call *call, kt_job *work, const keytrim_track *given, double max_error) {
+/* One track on its own has `max_error` in place of `rig`. All lies in the result's arena. */
+static bool trim(kt_call *call, const keytrim_rig *rig, const keytrim_track *tracks, size_t count,
+                 const double *max_error) {
+    kt_job *job = &call->job;
+    kt_rules *rules = &call->result->rules;
     kt_clip clip;
     kt_scene scene = {.clips = &clip, .clip_count = 1};
-    if (!isfinite(max_error) || max_error < 0) {
-        return kt_fail(work->error, KEYTRIM_ERROR_ARGUMENT,
+    if (max_error && (!isfinite(*max_error) || *max_error < 0)) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
                        "max_error: must be finite and not negative");
     }
-    if (!check_options(call, false) || !kt_read_array_tracks(work, NULL, given, 1, &clip) ||
-        !apply_rules(call, work, &scene)) {
+    if (!check_options(call, !max_error) ||
+        (!max_error && !kt_read_array_rig(job, rig, &scene.rig)) ||
+        !kt_read_array_tracks(job, max_error ? NULL : &scene.rig, tracks, count, &clip) ||
+        !kt_apply_rig_rules(job, rules, &scene) || !kt_apply_clip_rules(job, rules, &scene)) {
         return false;
     }
-    if (clip.tracks->interpolation != KT_STEP) {
-        clip.tracks->curve_tolerance = kt_float_below(max_error);
+    if (max_error && clip.tracks->interpolation != KT_STEP) {
+        kt_spent *spent = &rules->spent;
+        spent->asked[KEYTRIM_UNIT_ABSOLUTE] = *max_error;
+        clip.tracks->curve_tolerance = kt_float_below(kt_spent_left(
+            spent, KEYTRIM_UNIT_ABSOLUTE, *max_error, spent->before[KEYTRIM_UNIT_ABSOLUTE]));
     }
-    return reduce(call, work, &scene);
+    kt_reduction made;
+    if (!kt_rules_check(job, rules) || !kt_reduction_start(job, rules, &scene, false, &made)) {
+        return false;
+    }
+    made.settings.minimize = KEYTRIM_MINIMIZE_KEYS;
+    made.settings.faithful_tangents = true; /* the caller plays them */
+    return kt_reduce(job, &made.scene.rig, made.scene.clips, 1, &made.settings, made.version.clips,
+                     made.version.measurements) &&
+           hand_over(job, &clip, made.version.clips, call->result) &&
+           kt_reduction_describe(job, &call->options, &made, &call->result->outcome);
 }
 
 keytrim_status keytrim_trim_track(const keytrim_track *track, double max_error,
                                   const keytrim_options *options, keytrim_result **result,
                                   keytrim_error *error) {
     kt_call call;
-    if (!kt_call_begin(&call, options, result, error)) {
-        return kt_call_end(&call, false);
-    }
-    kt_arena scratch = kt_job_scratch(&call.job);
-    kt_job work = kt_job_within(&call.job, &scratch, 0, 0.9);
-    const bool trimmed = trim_track(&call, &work, track, max_error);
-    kt_arena_clear(&scratch);
-    return kt_call_end(&call, trimmed);
+    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
+                                  trim(&call, NULL, track, 1, &max_error));
 }
 
 keytrim_status keytrim_trim_rig(const keytrim_rig *rig, const keytrim_track *tracks,
                                 size_t track_count, const keytrim_options *options,
                                 keytrim_result **result, keytrim_error *error) {
     kt_call call;
-    if (!kt_call_begin(&call, options, result, error)) {
-        return kt_call_end(&call, false);
-    }
-    kt_arena scratch = kt_job_scratch(&call.job);
-    kt_job work = kt_job_within(&call.job, &scratch, 0, 0.9);
-    kt_clip clip;
-    kt_scene scene = {.clips = &clip, .clip_count = 1};
-    const bool trimmed = check_options(&call, true) && kt_read_array_rig(&work, rig, &scene.rig) &&
-                         kt_read_array_tracks(&work, &scene.rig, tracks, track_count, &clip) &&
-                         apply_rules(&call, &work, &scene) && reduce(&call, &work, &scene);
-    kt_arena_clear(&scratch);
-    return kt_call_end(&call, trimmed);
+    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
+                                  trim(&call, rig, tracks, track_count, NULL));
 }

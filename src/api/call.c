@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/figure.h"
+
 /* ---- Results */
 
 void keytrim_result_free(keytrim_result *result) {
@@ -81,6 +83,68 @@ static bool tell_progress(void *user, double done) {
     return call->options.progress(call->options.user, call->done);
 }
 
+static bool read_spent(kt_call *call) {
+    const char *given = call->options.spent;
+    kt_rules *rules = &call->result->rules;
+    const kt_json *note = NULL;
+    bool spaced = false;
+    if (given && !kt_json_parse(&call->job, given, strlen(given), &note, &spaced)) {
+        return kt_blame_for(&call->error, "the note of what earlier runs spent: ");
+    }
+    rules->spent.asks_world = kt_has_world_tolerance(&call->options);
+    kt_spent_read(&rules->spent, note);
+    kt_rules_lower_curves(rules);
+    return true;
+}
+
+static bool warn_of_spent(kt_job *job, const kt_spent *spent, double *world) {
+    bool asks = false;
+    bool blocked = false;
+    bool passed = false;
+    double asked = 0;
+    for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
+        asked = fmax(asked, clip->asked);
+        *world = clip->asked > 0 ? fmax(*world, clip->before) : *world;
+    }
+    kt_figure amount = kt_figure_length(*world);
+    for (int kind = KT_SPENT_WORLD; kind >= 0; kind--) {
+        const double now = kind == KT_SPENT_WORLD ? asked : spent->asked[kind];
+        const double before = kind == KT_SPENT_WORLD ? *world : spent->before[kind];
+        blocked |= now > 0 && kt_spent_blocks(spent, kind);
+        if (now > 0 && before > 0 && !asks) {
+            amount = kind == KEYTRIM_UNIT_SHARE ? kt_figure_share(before)
+                     : kind == KT_SPENT_WORLD   ? amount
+                                                : kt_figure_amount(before, (keytrim_unit)kind);
+            asks = true;
+            passed = before > now && kt_spent_left(spent, kind, before, now) > 0;
+        }
+    }
+    if (blocked) {
+        return kt_job_warn(job, "already-spent",
+                           "an earlier run spent a tolerance of another kind, which leaves none "
+                           "of this one for sure; trim the original");
+    }
+    return !asks || kt_job_warn(job, "already-spent",
+                                "earlier runs spent %s, so %s; trim the original to start again",
+                                amount.text,
+                                passed ? "the error may already be past the tolerance"
+                                       : "only the rest of the tolerance is spent");
+}
+
+static bool settle_spent(kt_call *call) {
+    keytrim_result *result = call->result;
+    keytrim_summary *summary = &result->outcome.summary;
+    const char *given = call->options.spent;
+    if (!kt_spent_write(&result->rules.spent, summary->lossy, &result->arena, &result->spent)) {
+        return kt_fail_memory(&call->error);
+    }
+    if (given && !result->spent) {
+        result->spent = kt_copy_text(&result->arena, given, strlen(given));
+    }
+    return (!given || result->spent || kt_fail_memory(&call->error)) &&
+           warn_of_spent(&call->job, &result->rules.spent, &summary->spent_before);
+}
+
 bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result **result,
                    keytrim_error *error) {
     *call = (kt_call){.caller_result = result, .caller_error = error};
@@ -102,7 +166,7 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
                          .progress = call->options.progress ? tell_progress : NULL,
                          .user = call,
                          .progress_span = 1};
-    return kt_rules_start(&call->job, &call->options, &call->result->rules) &&
+    return kt_rules_start(&call->job, &call->options, &call->result->rules) && read_spent(call) &&
            kt_job_progress(&call->job, 0);
 }
 
@@ -122,7 +186,7 @@ static bool name_fields_in_warnings(kt_job *job) {
 keytrim_status kt_call_end(kt_call *call, bool succeeded) {
     kt_pool_stop(call->job.pool);
     call->job.progress_start = 1;
-    if (succeeded && kt_job_progress(&call->job, 0) &&
+    if (succeeded && settle_spent(call) && kt_job_progress(&call->job, 0) &&
         (call->options.name_flags || name_fields_in_warnings(&call->job))) {
         kt_outcome *outcome = &call->result->outcome;
         outcome->summary.before = &outcome->before;
@@ -159,6 +223,7 @@ bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix) {
 const char *kt_source_prefix(keytrim_source source) {
     static const char *const prefixes[] = {[KEYTRIM_SOURCE_INPUT] = "the first file: ",
                                            [KEYTRIM_SOURCE_OTHER] = "the second file: ",
-                                           [KEYTRIM_SOURCE_RIG] = "the rig: "};
+                                           [KEYTRIM_SOURCE_RIG] = "the rig: ",
+                                           [KEYTRIM_SOURCE_ORIGINAL] = "the original: "};
     return prefixes[source];
 }

@@ -50,12 +50,16 @@ bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix);
 const char *kt_source_prefix(keytrim_source source);
 
 /* Says in the message which input caused a failure. Returns false. */
-static inline bool kt_blame(keytrim_error *error, keytrim_source source) {
+static inline bool kt_blame_for(keytrim_error *error, const char *prefix) {
     if (error->status != KEYTRIM_ERROR_MEMORY && error->status != KEYTRIM_ERROR_CANCELLED) {
         const keytrim_error cause = *error;
-        kt_error_set(error, cause.status, "%s%s", kt_source_prefix(source), cause.message);
+        kt_error_set(error, cause.status, "%s%s", prefix, cause.message);
     }
     return false;
+}
+
+static inline bool kt_blame(keytrim_error *error, keytrim_source source) {
+    return kt_blame_for(error, kt_source_prefix(source));
 }
 
 #endif

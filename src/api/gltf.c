@@ -1,44 +1,154 @@
-/* Reading the glTF files of a call as scenes. */
+/* Reading the glTF files of a call as scenes, and moving one onto the rig that another file lends:
+ * by node names, or by humanoid bones. */
 #include "api/gltf.h"
 
-#include "api/call.h"
+bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role, bool several,
+                   const void *data, size_t size, kt_gltf_scene *file) {
+    kt_gltf_source source = {.data = data,
+                             .size = size,
+                             .role = role,
+                             .load_buffer = options->load_buffer,
+                             .user = options->user,
+                             .all_meshes = several || options->original_data};
+    const kt_gltf_content *content = &file->content;
+    const char *prefix = several ? kt_source_prefix(role) : "";
+    if (role == KEYTRIM_SOURCE_INPUT) {
+        source.added = options->added_files;
+        source.added_count = options->added_file_count;
+    }
+    /* Keys that are only measured, or move to another file, are read as plain floats. */
+    source.pack = several ? KEYTRIM_PACK_NO : options->pack;
+    kt_job step = kt_job_within(job, job->arena, 0, !several);
+    if (!kt_gltf_read(&step, &source, &file->content)) {
+        return kt_blame_for(job->error, prefix);
+    }
+    file->scene = (kt_scene){.rig = content->rig,
+                             .clips = kt_clips_copy(job, content->clips, content->clip_count),
+                             .clip_count = content->clip_count};
+    return file->scene.clips && kt_pass_warnings(job, &step, prefix);
+}
 
-/* gzip takes little time over so many keys, beside that of posing them. */
-enum { QUICK_KEYS = 25000 };
+enum { MOST_NAMED = 8 };
 
-bool kt_read_scene(kt_job *job, const keytrim_options *options, kt_gltf_source source,
-                   kt_gltf_content *content, kt_scene *scene) {
-    source.load_buffer = options->load_buffer;
-    source.user = options->user;
-    if (!kt_gltf_read(job, &source, content)) {
+/* Warns of the animated nodes that have no partner, and fails if that is all of them. */
+static bool check_partners(kt_job *job, const kt_scene *scene, const uint32_t *partners) {
+    bool *animated = kt_scene_animated_nodes(job, scene);
+    if (!animated) {
         return false;
     }
-    *scene = (kt_scene){.rig = content->rig,
-                        .clips = kt_clips_copy(job, content->clips, content->clip_count),
-                        .clip_count = content->clip_count};
-    return scene->clips != NULL;
+    kt_buffer names = {.arena = job->arena};
+    size_t found = 0;
+    size_t missing = 0;
+    for (uint32_t n = 0; n < scene->rig.node_count; n++) {
+        found += animated[n] && partners[n] != KT_NO_MATCH;
+        if (animated[n] && partners[n] == KT_NO_MATCH && ++missing <= MOST_NAMED) {
+            kt_buffer_format(&names, "%s\"%.80s\"", missing > 1 ? ", " : "",
+                             scene->rig.nodes[n].name);
+        }
+    }
+    kt_buffer_text(&names, missing > MOST_NAMED ? ", ..." : "");
+    if (names.failed) {
+        return kt_fail_memory(job->error);
+    }
+    if (missing && !found) {
+        return kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
+                       "the rig has none of the animated nodes: %s", names.data);
+    }
+    return !missing || kt_job_warn(job, "rig-incomplete",
+                                   "the rig lacks %zu of the %zu animated nodes, so no vertex "
+                                   "guards their tracks: %s",
+                                   missing, missing + found, names.data);
 }
 
-bool kt_read_whole_scene(kt_job *job, const keytrim_options *options, keytrim_source role,
-                         const void *data, size_t size, kt_gltf_content *content, kt_scene *scene) {
-    const kt_gltf_source source = {.data = data, .size = size, .role = role, .all_meshes = true};
-    kt_job step = kt_job_within(job, job->arena, 0, 0);
-    if (!kt_read_scene(&step, options, source, content, scene)) {
-        return kt_blame(job->error, role);
+/* Makes `joined` the lender's rig followed by those of `own` that it lacks, and completes `places`:
+ * for each node of `own`, its index in there. */
+static bool join_rigs(kt_job *job, const kt_rig *own, uint32_t *places, kt_rig *joined) {
+    const uint32_t lent = joined->node_count;
+    kt_node *nodes = kt_alloc(job->arena, (size_t)lent + own->node_count, sizeof *nodes);
+    if (!nodes) {
+        return kt_fail_memory(job->error);
     }
-    return kt_pass_warnings(job, &step, kt_source_prefix(role));
+    for (uint32_t n = 0; n < lent; n++) {
+        nodes[n] = joined->nodes[n];
+    }
+    joined->nodes = nodes;
+    for (uint32_t n = 0; n < own->node_count; n++) {
+        places[n] = places[n] == KT_NO_MATCH ? joined->node_count++ : places[n];
+    }
+    for (uint32_t n = 0; n < own->node_count; n++) {
+        const kt_node *node = &own->nodes[n];
+        kt_node *place = &nodes[places[n]];
+        if (places[n] >= lent) {
+            *place = *node;
+            place->parent = node->parent == KT_NO_NODE ? KT_NO_NODE : places[node->parent];
+            place->constraint.source = places[node->constraint.source];
+        } else if (node->kind != KT_NODE_PLAIN) {
+            place->kind = node->kind;
+        }
+    }
+    return true;
 }
 
-kt_gzip_effort kt_gzip_effort_of(const keytrim_options *options, const kt_scene *scene, bool slow) {
-    if (options->exact_gzip || options->max_gzip) {
-        return KT_GZIP_EXACT;
+/* A track may be dropped only where the file and the rig agree on the rest pose; a pin keeps it. */
+static void move_tracks(kt_clip *clip, const kt_rig *own, const kt_retargeting *joined) {
+    for (size_t t = 0; t < clip->track_count; t++) {
+        kt_track *track = &clip->tracks[t];
+        if (track->node == KT_NO_NODE) {
+            continue;
+        }
+        const kt_node *node = &own->nodes[track->node];
+        track->node =
+            (track->path == KT_PATH_ROTATION ? joined->turned : joined->moved)[track->node];
+        if (track->count &&
+            !kt_same_node_value(node, &joined->rig.nodes[track->node], track->path)) {
+            kt_track_keep(track);
+        }
     }
-    if (options->skip_gzip) {
-        return KT_GZIP_NONE;
+}
+
+static bool join_by_names(kt_job *job, const kt_scene *scene, const kt_scene *lender,
+                          kt_retargeting *joined) {
+    kt_pairing pairing;
+    if (!kt_match_nodes(job, scene, lender, &pairing) ||
+        !check_partners(job, scene, pairing.partners[0])) {
+        return false;
     }
-    uint64_t keys = 0;
+    *joined = (kt_retargeting){
+        .rig = lender->rig, .turned = pairing.partners[0], .moved = pairing.partners[0]};
+    return join_rigs(job, &scene->rig, pairing.partners[0], &joined->rig);
+}
+
+static bool join_by_bones(kt_job *job, const kt_gltf_content *own, const kt_gltf_content *lender,
+                          kt_retargeting *joined) {
+    if (!kt_retarget(job->arena, &own->rig, &own->humanoid, &lender->rig, &lender->humanoid,
+                     joined)) {
+        return kt_fail_memory(job->error);
+    }
+    return joined->matched || kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
+                                      "the rig has none of the animation's humanoid bones");
+}
+
+bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *file,
+                   kt_clip *twins) {
+    if (!options->rig_data) {
+        return true;
+    }
+    kt_scene *scene = &file->scene;
+    kt_gltf_scene lender;
+    kt_retargeting joined;
+    if (!kt_read_scene(job, options, KEYTRIM_SOURCE_RIG, true, options->rig_data, options->rig_size,
+                       &lender) ||
+        !(file->content.humanoid.is_animation && lender.content.humanoid.count
+              ? join_by_bones(job, &file->content, &lender.content, &joined)
+              : join_by_names(job, scene, &lender.scene, &joined))) {
+        return false;
+    }
     for (size_t c = 0; c < scene->clip_count; c++) {
-        keys += kt_clip_key_count(&scene->clips[c]);
+        move_tracks(&scene->clips[c], &scene->rig, &joined);
+        if (twins) {
+            move_tracks(&twins[c], &scene->rig, &joined);
+        }
     }
-    return slow && keys <= QUICK_KEYS ? KT_GZIP_EXACT : KT_GZIP_ESTIMATE;
+    scene->rig = joined.rig;
+    return true;
 }

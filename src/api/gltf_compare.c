@@ -1,8 +1,6 @@
-/* Comparing two glTF files: read both, align their clips, measure, and check. */
-#include "api/call.h"
+/* Comparing two glTF files: read both, align their clips, and measure. */
 #include "api/gltf.h"
 #include "base/number.h"
-#include "compare/align.h"
 #include "compare/check.h"
 #include "rules/tracks.h"
 
@@ -10,103 +8,75 @@
 static const double shell_share = 0.02;
 
 typedef struct comparison {
-    const keytrim_options *options;
-    keytrim_result *result;
-    kt_job work; /* its arena owns all below */
-    kt_gltf_content contents[2];
-    kt_scene scene; /* the first file's, and in the end only the clips that are compared */
-    kt_scene other;
+    kt_job work;            /* its arena owns all below */
+    kt_gltf_scene files[2]; /* the first's scene keeps only the clips that are compared */
     kt_alignment alignment;
-    kt_clip_versions version;
-    kt_unmatched unmatched;
     const uint64_t *clip_bytes[2]; /* by file, and by clip of that file */
     size_t *sources;               /* by compared clip: its index in the first file */
 } comparison;
 
-static bool weigh_files(comparison *self) {
-    kt_outcome *outcome = &self->result->outcome;
-    keytrim_weight *const weights[] = {&outcome->before, &outcome->after};
-    const kt_gzip_effort gzip = kt_gzip_effort_of(self->options, &self->scene, true);
-    for (int s = 0; s < 2; s++) {
-        if (self->contents[s].unreadable) {
-            return kt_fail(self->work.error, KEYTRIM_ERROR_UNSUPPORTED,
-                           "%ssome keys cannot be read: %s", kt_source_prefix((keytrim_source)s),
-                           self->contents[s].unreadable);
-        }
-        bool estimated = false;
-        if (!kt_gltf_animation_size(&self->work, &self->contents[s], gzip, weights[s],
-                                    &self->clip_bytes[s], &estimated)) {
-            return false;
-        }
-        outcome->summary.gzip_estimated |= estimated;
+static bool read_file(kt_run *run, comparison *self, keytrim_source side) {
+    kt_outcome *outcome = &run->result->outcome;
+    const kt_gltf_content *content = &self->files[side].content;
+    if (!kt_read_scene(&self->work, run->options, side, true, run->data[side], run->size[side],
+                       &self->files[side])) {
+        return false;
     }
-    return true;
-}
-
-static bool keep_compared_clips(comparison *self) {
-    kt_alignment *alignment = &self->alignment;
-    double *tolerances = self->scene.rig.clip_tolerances;
-    size_t kept = 0;
-    self->sources = kt_alloc(self->work.arena, self->scene.clip_count, sizeof *self->sources);
-    if (!self->sources) {
-        return kt_fail_memory(self->work.error);
+    if (content->unreadable) {
+        return kt_fail(self->work.error, KEYTRIM_ERROR_UNSUPPORTED,
+                       "%ssome keys cannot be read: %s", kt_source_prefix(side),
+                       content->unreadable);
     }
-    for (size_t c = 0; c < self->scene.clip_count; c++) {
-        if (alignment->partners[c] != KT_NO_MATCH) {
-            if (tolerances) {
-                tolerances[kept] = tolerances[c];
-            }
-            self->sources[kept] = c;
-            self->scene.clips[kept] = self->scene.clips[c];
-            alignment->twins[kept] = alignment->twins[c];
-            alignment->partners[kept++] = alignment->partners[c];
-        }
-    }
-    self->scene.clip_count = kept;
-    return true;
-}
-
-static bool settle_shell(comparison *self) {
-    kt_scene *scene = &self->scene;
-    if (self->options->shell > 0 || self->options->shell_share > 0) {
-        return true;
-    }
-    scene->rig.shell = shell_share * scene->rig.size;
-    char shell[KT_NUMBER_SIZE];
-    return !scene->meshless || !kt_scene_has_node_tracks(scene) ||
-           kt_job_warn(&self->work, "no-mesh",
-                       "the clips move no mesh, so only nodes and shell points %s m from them are "
-                       "measured; give the model as --rig, or set --shell",
-                       kt_format_double(shell, scene->rig.shell, 3));
+    return kt_gltf_weigh(&self->work, content, !run->options->skip_gzip,
+                         side ? &outcome->after : &outcome->before, &self->clip_bytes[side]);
 }
 
 /* The size is that of all the first file's clips, as in a trim, whichever are compared. */
-static bool line_up(comparison *self) {
+static bool line_up(kt_run *run, comparison *self) {
+    const keytrim_options *options = run->options;
     kt_job *work = &self->work;
-    kt_rules *rules = &self->result->rules;
-    if (!kt_align(work, rules, &self->scene, &self->other, &self->alignment, &self->unmatched) ||
-        !kt_borrow_rig(work, self->options, &self->contents[0], &self->scene,
-                       self->alignment.twins) ||
-        !kt_apply_rig_rules(work, rules, &self->scene)) {
+    kt_rules *rules = &run->result->rules;
+    kt_scene *scene = &self->files[0].scene;
+    kt_alignment *alignment = &self->alignment;
+    self->sources = kt_alloc(work->arena, scene->clip_count, sizeof *self->sources);
+    if (!self->sources) {
+        return kt_fail_memory(work->error);
+    }
+    if (!kt_align(work, rules, scene, &self->files[1].scene, alignment, &run->unmatched) ||
+        !kt_borrow_rig(work, options, &self->files[0], alignment->twins) ||
+        !kt_apply_rig_rules(work, rules, scene)) {
         return false;
     }
-    return keep_compared_clips(self) && settle_shell(self);
+    size_t kept = 0;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        if (alignment->partners[c] != KT_NO_MATCH) {
+            self->sources[kept] = c;
+            scene->clips[kept] = scene->clips[c];
+            alignment->twins[kept++] = alignment->twins[c];
+        }
+    }
+    scene->clip_count = kept;
+    if (!(options->shell > 0 || options->shell_share > 0)) {
+        scene->rig.shell = shell_share * scene->rig.size;
+    }
+    return kt_apply_clip_tolerances(work, rules, scene) &&
+           (!scene->meshless || !kt_scene_has_node_tracks(scene) ||
+            kt_warn_of_shell(work, options, scene));
 }
 
-static bool explain_errors(comparison *self) {
-    for (size_t c = 0; c < self->scene.clip_count; c++) {
+static bool explain_errors(kt_job *job, const kt_scene *scene, const kt_measurement *measurements) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
         char error[KT_NUMBER_SIZE];
-        const kt_measurement *found = &self->version.measurements[c];
-        const char *clip = self->scene.clips[c].name;
+        const kt_measurement *found = &measurements[c];
+        const char *clip = scene->clips[c].name;
         if (found->weight_share > 1 &&
-            !kt_job_warn(&self->work, "weights-differ",
+            !kt_job_warn(job, "weights-differ",
                          "in clip \"%s\", a morph weight or expression differs by %s", clip,
                          kt_format_double(error, found->weight_error, 3))) {
             return false;
         }
         if (found->share.error > 1 && found->world_playback &&
-            !kt_job_warn(&self->work, "other-playback",
-                         "in clip \"%s\", the largest error arises %s", clip,
+            !kt_job_warn(job, "other-playback", "in clip \"%s\", the largest error arises %s", clip,
                          found->world_playback)) {
             return false;
         }
@@ -114,38 +84,12 @@ static bool explain_errors(comparison *self) {
     return true;
 }
 
-static bool measure(kt_job *job, comparison *self) {
-    const keytrim_options *options = self->options;
-    kt_scene *scene = &self->scene;
-    keytrim_summary *summary = &self->result->outcome.summary;
-    summary->tolerance = kt_metres(options->max_error, options->max_error_share, scene->rig.size);
-    if (!kt_clip_versions_start(&self->work, scene, &self->version)) {
-        return false;
-    }
-    self->version.clips = self->alignment.twins;
-    kt_measurement *measurements = self->version.measurements;
-    kt_job measuring = kt_job_within(job, options->detail ? job->arena : self->work.arena, 0.1, 1);
-    bool within = !self->unmatched.matters;
-    if (!kt_measure_scene(&measuring, scene, self->version.clips, summary->tolerance,
-                          measurements) ||
-        !kt_check_curves(&self->work, &self->result->rules, scene, &self->version, &within) ||
-        !kt_rules_check(job, &self->result->rules)) {
-        return false;
-    }
-    summary->measured = true;
-    summary->within_tolerance =
-        within && kt_check_world(scene, measurements, summary->tolerance, options->planted);
-    summary->percentile_99 = kt_percentile_99(measurements, scene->clip_count);
-    return explain_errors(self) &&
-           kt_check_intent(&self->work, scene, self->version.clips, options->planted < 1);
-}
-
 /* Where a node cannot be compared, its twin only repeats the first file's keys. */
-static bool has_compared_track(const comparison *self) {
-    for (size_t c = 0; c < self->scene.clip_count; c++) {
-        for (size_t t = 0; t < self->scene.clips[c].track_count; t++) {
-            const kt_track *track = &self->scene.clips[c].tracks[t];
-            const kt_track *twin = &self->version.clips[c].tracks[t];
+static bool has_compared_track(const kt_scene *scene, const kt_clip *twins) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            const kt_track *track = &scene->clips[c].tracks[t];
+            const kt_track *twin = &twins[c].tracks[t];
             if (track->count && twin->count && track->values != twin->values) {
                 return true;
             }
@@ -154,40 +98,43 @@ static bool has_compared_track(const comparison *self) {
     return false;
 }
 
-static bool describe(kt_job *job, const comparison *self) {
-    kt_outcome *outcome = &self->result->outcome;
-    if (!kt_summarize(job, &self->scene, &self->version, self->options->planted, outcome)) {
+static bool measure(kt_job *job, kt_run *run, comparison *self) {
+    const keytrim_options *options = run->options;
+    kt_outcome *outcome = &run->result->outcome;
+    kt_scene *scene = &self->files[0].scene;
+    const double tolerance = kt_general_tolerance(options, scene);
+    kt_job measuring = kt_job_within(job, &run->arena, 0.1, 1);
+    kt_clip_versions version;
+    if (!kt_clip_versions_start(&measuring, scene, &version)) {
+        return false;
+    }
+    version.clips = self->alignment.twins;
+    outcome->summary.measured = true;
+    outcome->nothing_matched = run->unmatched.matters && !has_compared_track(scene, version.clips);
+    const kt_measure_options how = {
+        .tolerance = tolerance, .planted = options->planted, .detail = true};
+    return kt_measure(&measuring, &scene->rig, scene->clips, version.clips, scene->clip_count, &how,
+                      version.measurements) &&
+           kt_check_curves(&measuring, &run->result->rules, scene, &version) &&
+           explain_errors(job, scene, version.measurements) &&
+           kt_check_intent(job, scene, version.clips, options->planted < 1) &&
+           kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome);
+}
+
+bool kt_compare_gltf(kt_job *job, kt_run *run) {
+    comparison self = {.work = kt_job_within(job, &run->arena, 0, 0)};
+    kt_outcome *outcome = &run->result->outcome;
+    if (!read_file(run, &self, KEYTRIM_SOURCE_INPUT) ||
+        !read_file(run, &self, KEYTRIM_SOURCE_OTHER) || !line_up(run, &self) ||
+        !kt_pass_warnings(job, &self.work, "") || !measure(job, run, &self)) {
         return false;
     }
     /* A twin also holds keys for the rest pose, which the file does not have. */
     for (size_t c = 0; c < outcome->clip_count; c++) {
-        outcome->clips[c].keys_after =
-            kt_clip_key_count(&self->other.clips[self->alignment.partners[c]]);
-        outcome->clips[c].bytes_before = self->clip_bytes[0][self->sources[c]];
-        outcome->clips[c].bytes_after = self->clip_bytes[1][self->alignment.partners[c]];
+        const uint32_t partner = self.alignment.partners[self.sources[c]];
+        outcome->clips[c].keys_after = kt_clip_key_count(&self.files[1].scene.clips[partner]);
+        outcome->clips[c].bytes_before = self.clip_bytes[0][self.sources[c]];
+        outcome->clips[c].bytes_after = self.clip_bytes[1][partner];
     }
-    outcome->unmatched_matters = self->unmatched.matters;
-    outcome->nothing_matched = self->unmatched.matters && !has_compared_track(self);
-    outcome->unmatched = self->unmatched.lines.warnings;
-    outcome->unmatched_count = self->unmatched.lines.warning_count;
-    return kt_pass_warnings(job, &self->work, "") &&
-           (!self->options->detail ||
-            kt_summarize_detail(job, &self->scene, &self->version, outcome));
-}
-
-bool kt_compare_gltf(kt_job *job, const void *data, size_t size, const void *other,
-                     size_t other_size, const keytrim_options *options, keytrim_result *result) {
-    kt_arena scratch = kt_job_scratch(job);
-    comparison self = {.options = options,
-                       .result = result,
-                       .work = kt_job_within(job, &scratch, 0, 0),
-                       .unmatched = {.lines = kt_job_within(job, job->arena, 0, 0)}};
-    const bool compared = kt_read_whole_scene(&self.work, options, KEYTRIM_SOURCE_INPUT, data, size,
-                                              &self.contents[0], &self.scene) &&
-                          kt_read_whole_scene(&self.work, options, KEYTRIM_SOURCE_OTHER, other,
-                                              other_size, &self.contents[1], &self.other) &&
-                          weigh_files(&self) && line_up(&self) && measure(job, &self) &&
-                          describe(job, &self);
-    kt_arena_clear(&scratch);
-    return compared;
+    return true;
 }

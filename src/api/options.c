@@ -21,37 +21,32 @@ void keytrim_options_init(keytrim_options *options, size_t struct_size) {
     }
 }
 
-/* No struct of ours will grow this large, so a larger size was never set. */
-enum { LARGEST_STRUCT = 4096 };
-
 bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
                     keytrim_error *error) {
     if (!theirs) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: is NULL", name);
     }
-    size_t given = 0;
-    memcpy(&given, theirs, sizeof given);
-    if (!given || given % sizeof given || given > LARGEST_STRUCT) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: struct_size is not the struct's size",
+    if (memcmp(theirs, &size, sizeof size) != 0) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "%s: struct_size is not the struct's size in keytrim " KEYTRIM_VERSION,
                        name);
     }
-    for (size_t at = size; at < given; at++) {
-        if (((const unsigned char *)theirs)[at]) {
-            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                           "%s: sets a field that keytrim " KEYTRIM_VERSION " does not have", name);
-        }
-    }
-    memcpy(ours, theirs, given < size ? given : size);
-    memcpy(ours, &size, sizeof size);
+    memcpy(ours, theirs, size);
     return true;
 }
 
 void kt_name_fields(keytrim_error *message) {
     /* Any other field is spelled as its flag. */
-    static const char *const fields[][2] = {
-        {"add_clips", "added_files"}, {"clip", "clip_globs"},    {"curve_tolerance", "curve_rules"},
-        {"drop_clips", "drop_globs"}, {"for", "players"},        {"keep_clips", "keep_globs"},
-        {"rig", "rig_data"},          {"tolerance", "max_error"}};
+    static const char *const fields[][2] = {{"add_clips", "added_files"},
+                                            {"clip", "clip_globs"},
+                                            {"clip_tolerance", "clip_rules"},
+                                            {"joint", "joint_rules"},
+                                            {"curve_tolerance", "curve_rules"},
+                                            {"drop_clips", "drop_globs"},
+                                            {"for", "players"},
+                                            {"keep_clips", "keep_globs"},
+                                            {"rig", "rig_data"},
+                                            {"tolerance", "max_error"}};
     const keytrim_error given = *message;
     char *out = message->message;
     const char *last = out + sizeof given.message - 1;
@@ -85,6 +80,7 @@ enum {
     ON_THREE = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_MODEL_VIEWER,
     READ_MESHOPT = ON_THREE | KEYTRIM_PLAYER_BABYLON,
     HAVE_LOADER = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_BABYLON,
+    NORMALIZE = KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BLENDER | KEYTRIM_PLAYER_GLTFAST,
     SLERP = ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BEVY,
     PLAY_TANGENTS =
         ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_PLAYCANVAS | KEYTRIM_PLAYER_BEVY
@@ -98,7 +94,7 @@ kt_player kt_players_of(uint32_t players) {
                        .copies_keys = !(all & (ON_THREE | KEYTRIM_PLAYER_GLTFAST)),
                        .slerps = (all & SLERP) == all,
                        .plays_tangents = (all & PLAY_TANGENTS) == all,
-                       .takes_any_length = !(players & KEYTRIM_PLAYER_BEVY)};
+                       .takes_any_length = !(players & ~(uint32_t)NORMALIZE)};
 }
 
 keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players) {
@@ -253,7 +249,8 @@ bool kt_options_read(keytrim_options *options, const keytrim_options *given, key
 static bool check_formats(const keytrim_options *options, uint32_t formats, keytrim_error *error) {
     enum {
         GLTF = 1 << KEYTRIM_FORMAT_GLB | 1 << KEYTRIM_FORMAT_GLTF,
-        UNITY = 1 << KEYTRIM_FORMAT_UNITY
+        UNITY = 1 << KEYTRIM_FORMAT_UNITY,
+        WORLD = GLTF | UNITY
     };
     keytrim_options defaults;
     keytrim_options_init(&defaults, sizeof defaults);
@@ -262,6 +259,13 @@ static bool check_formats(const keytrim_options *options, uint32_t formats, keyt
         uint32_t formats;
         bool given;
     } uses[] = {
+        {"--tolerance", WORLD, options->max_error > 0 || options->max_error_share > 0},
+        {"--max-size", WORLD, options->max_size},
+        {"--max-gzip", WORLD, options->max_gzip},
+        {"--joint", WORLD, options->joint_rule_count},
+        {"--clip-tolerance", WORLD, options->clip_rule_count},
+        {"--shell", WORLD, options->shell > 0 || options->shell_share > 0},
+        {"--planted", WORLD, options->planted != defaults.planted},
         {"--for", GLTF, options->players},
         {"--pack", GLTF, options->pack == KEYTRIM_PACK_YES},
         {"--meshopt", GLTF, options->meshopt},
@@ -279,7 +283,15 @@ static bool check_formats(const keytrim_options *options, uint32_t formats, keyt
         {"--keep-last-keys", UNITY, options->keep_last_keys},
         {"--drop-editor-curves", UNITY, options->drop_editor_curves},
     };
+    const bool rigged = options->find_rigs || options->project || options->rig_data;
     for (size_t i = 0; formats && i < sizeof uses / sizeof *uses; i++) {
+        if (uses[i].given && uses[i].formats == WORLD && formats == UNITY && !rigged) {
+            return kt_fail(
+                error, KEYTRIM_ERROR_ARGUMENT,
+                "%s is for glTF files and rigged clips, and no input is one: Unity clips take "
+                "--curve-tolerance, or a bound in the world with --rig FILE.prefab or --find-rigs",
+                uses[i].flag);
+        }
         if (uses[i].given && !(uses[i].formats & formats)) {
             return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s is for %s files, and no input is one",
                            uses[i].flag, uses[i].formats == GLTF ? "glTF" : "Unity");

@@ -4,9 +4,8 @@
 
 #include "base/error.h"
 
-/* Copies a struct that begins with `struct_size` over `ours`, which holds the defaults and is
- * `size` long. A shorter one leaves the last defaults; a longer one must be zero past `size`, so
- * that no request is ignored. `name` is the struct's place in messages. */
+/* Copies a struct that begins with `struct_size`, which must be `size`. `name` is its place in
+ * messages. */
 bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
                     keytrim_error *error);
 

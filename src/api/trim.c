@@ -1,75 +1,74 @@
 /* From options to the settings of a reduction, and from its result to the outcome. */
 #include "api/trim.h"
 
-#include <math.h>
-
-#include "base/number.h"
 #include "rules/tracks.h"
 
-kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance) {
-    return (kt_reduce_settings){.tolerance = tolerance,
-                                .planted = options->planted,
-                                .minimize = options->minimize,
-                                .constants = options->constants == KEYTRIM_CONSTANTS_UNUSED
-                                                 ? KEYTRIM_CONSTANTS_DROP
-                                                 : options->constants,
-                                .keep_values = options->keep_values};
-}
-
-bool kt_moves_points(const kt_scene *scene, double tolerance) {
-    return tolerance > 0 || kt_has_node_tolerance(scene);
-}
-
-bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scene *scene,
-                      double tolerance) {
-    if (!scene->meshless || !kt_scene_has_node_tracks(scene)) {
-        return true;
-    }
-    const bool own_shell = options->shell > 0 || options->shell_share > 0;
-    char shell[KT_NUMBER_SIZE];
-    if (kt_moves_points(scene, tolerance) && !own_shell &&
-        !kt_job_warn(job, "no-mesh",
-                     "the clips move no mesh, so the error is measured at shell points %s m from "
-                     "each node, a fifth of the size; give the model as --rig, or set --shell",
-                     kt_format_double(shell, scene->rig.shell, 3))) {
-        return false;
-    }
-    return options->constants < KEYTRIM_CONSTANTS_DROP ||
-           kt_job_warn(job, "rest-pose-may-differ",
-                       "the clips move no mesh, so they will play on another model's rest "
-                       "pose, which may differ where --constants drop removes a track");
-}
-
-static bool describe_in_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
-                               double planted, kt_outcome *outcome) {
-    keytrim_summary *summary = &outcome->summary;
-    kt_clip_versions detailed = {
-        .clips = version->clips,
-        .measurements = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_measurement))};
-    if (!detailed.measurements) {
+bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
+                        kt_reduction *reduction) {
+    const keytrim_options *options = rules->options;
+    kt_scene *own = &reduction->scene;
+    *own = *scene;
+    own->clips = kt_clips_copy(job, scene->clips, scene->clip_count);
+    own->rig.nodes = kt_copy(job->arena, scene->rig.nodes, scene->rig.node_count, sizeof(kt_node));
+    if (!own->clips || !own->rig.nodes) {
         return kt_fail_memory(job->error);
     }
-    if (!kt_measure_scene(job, scene, version->clips, summary->tolerance, detailed.measurements)) {
+    if (!kt_apply_clip_tolerances(job, rules, own)) {
+        return false;
+    }
+    reduction->tolerance = kt_general_tolerance(options, own);
+    reduction->moves = !lossless && kt_moves_points(own, reduction->tolerance);
+    if (!reduction->moves) {
+        kt_clear_tolerances(own, lossless);
+    }
+    reduction->lossy = reduction->moves || kt_has_curve_tolerance(own);
+    const kt_player player = kt_players_of(options->players);
+    reduction->settings = (kt_reduce_settings){
+        .tolerance = reduction->moves ? reduction->tolerance : 0,
+        .planted = options->planted,
+        .minimize = options->minimize,
+        .constants = options->constants == KEYTRIM_CONSTANTS_UNUSED ? KEYTRIM_CONSTANTS_DROP
+                                                                    : options->constants,
+        .keep_values = options->keep_values,
+        .detail = options->detail,
+        .slerp_only = player.slerps,
+        .faithful_tangents = player.plays_tangents,
+        .unit_rotations = !player.takes_any_length};
+    return kt_clip_versions_start(job, own, &reduction->version);
+}
+
+/* Only a search measures, so a detailed report of a run without one does it here. */
+static bool measure_lossless(kt_job *job, double planted, kt_reduction *reduction) {
+    const kt_scene *scene = &reduction->scene;
+    kt_measurement *found = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof *found);
+    if (!found) {
+        return kt_fail_memory(job->error);
+    }
+    const kt_measure_options how = {
+        .tolerance = reduction->tolerance, .planted = planted, .detail = true};
+    if (!kt_measure(job, &scene->rig, scene->clips, reduction->version.clips, scene->clip_count,
+                    &how, found)) {
         return false;
     }
     for (size_t c = 0; c < scene->clip_count; c++) {
-        detailed.measurements[c].curve = version->measurements[c].curve;
+        found[c].curve = reduction->version.measurements[c].curve;
     }
-    /* What the verifying pass found stands, so that asking for detail changes no figure. */
-    if (!kt_summarize(job, scene, summary->measured ? version : &detailed, planted, outcome)) {
-        return false;
-    }
-    summary->measured = true;
-    summary->percentile_99 =
-        fmin(kt_percentile_99(detailed.measurements, scene->clip_count), summary->world.error);
-    return kt_summarize_detail(job, scene, &detailed, outcome);
+    reduction->version.measurements = found;
+    return true;
 }
 
-bool kt_describe_trim(kt_job *job, const keytrim_options *options, const kt_scene *scene,
-                      const kt_clip_versions *version, double spent, kt_outcome *outcome) {
+bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
+                           kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
-    summary->measured = summary->changed && kt_moves_points(scene, spent);
-    summary->lossy = summary->measured || (summary->changed && kt_has_curve_tolerance(scene));
-    return options->detail ? describe_in_detail(job, scene, version, options->planted, outcome)
-                           : kt_summarize(job, scene, version, options->planted, outcome);
+    const kt_scene *scene = &reduction->scene;
+    for (size_t c = 0; !summary->changed && c < scene->clip_count; c++) {
+        reduction->version.clips[c] = scene->clips[c];
+        reduction->version.measurements[c] = (kt_measurement){0};
+    }
+    const bool searched = summary->changed && reduction->moves;
+    summary->lossy = summary->changed && reduction->lossy;
+    summary->measured = searched || options->detail;
+    return (!options->detail || searched || measure_lossless(job, options->planted, reduction)) &&
+           kt_outcome_describe_scene(job, options, scene, &reduction->version, reduction->tolerance,
+                                     outcome);
 }

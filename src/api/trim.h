@@ -2,22 +2,25 @@
 #ifndef KT_API_TRIM_H
 #define KT_API_TRIM_H
 
+#include "api/call.h"
 #include "reduce/reduce.h"
-#include "report/outcome.h"
 
-/* What the options ask of the reduction at a tolerance in metres, without costs or storage. */
-kt_reduce_settings kt_settings_of(const keytrim_options *options, double tolerance);
+/* A scene as one attempt reduces it. */
+typedef struct kt_reduction {
+    kt_scene scene;              /* a copy, with the attempt's tolerances */
+    double tolerance;            /* the general one, in metres */
+    bool moves;                  /* something may move in the world */
+    bool lossy;                  /* that, or a track has a curve tolerance */
+    kt_reduce_settings settings; /* what the options ask for, without costs or storage */
+    kt_clip_versions version;
+} kt_reduction;
 
-/* Whether a reduction at that tolerance may move anything in the world. */
-bool kt_moves_points(const kt_scene *scene, double tolerance);
+/* Prepares all in the job's arena but the version's content. */
+bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
+                        kt_reduction *reduction);
 
-/* Warns of what a trim cannot know about a scene without a mesh. */
-bool kt_warn_meshless(kt_job *job, const keytrim_options *options, const kt_scene *scene,
-                      double tolerance);
-
-/* Fills in the outcome of a trim, but for its weights. `summary.changed` and `summary.tolerance`
- * are set already. `spent` is the tolerance that kt_reduce made the version with. */
-bool kt_describe_trim(kt_job *job, const keytrim_options *options, const kt_scene *scene,
-                      const kt_clip_versions *version, double spent, kt_outcome *outcome);
+/* Fills in the outcome of a trim, but for its weights and `summary.changed`, which is set. */
+bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
+                           kt_outcome *outcome);
 
 #endif

@@ -2,17 +2,12 @@
 #ifndef KT_API_UNITY_H
 #define KT_API_UNITY_H
 
-#include "api/call.h"
+#include "api/format.h"
 #include "api/project.h"
 #include "rules/curves.h"
 #include "unity/unity.h"
 
-/* In these two, `job->arena` is the result's arena, and `options` are complete and valid. */
-bool kt_trim_unity(kt_job *job, const void *data, size_t size, const keytrim_options *options,
-                   keytrim_result *result);
-
-bool kt_compare_unity(kt_job *job, const void *data, size_t size, const void *other,
-                      size_t other_size, const keytrim_options *options, keytrim_result *result);
+bool kt_compare_unity(kt_job *job, kt_run *run);
 
 /* kt_unity_read, with clips that have no name called "#0" and so on. */
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset);

@@ -2,35 +2,16 @@
 #include "api/unity.h"
 #include "base/hash.h"
 #include "base/number.h"
-#include "compare/check.h"
-#include "compare/match.h"
-
-static const char *const ordinals[2] = {"first", "second"};
 
 typedef struct comparison {
-    kt_arena arena; /* for all but the outcome */
-    kt_job planning;
-    kt_job unmatched; /* its warnings are the list of what does not match */
-    keytrim_result *result;
-    kt_rules *rules;
+    kt_run *run;
+    kt_job planning; /* its arena is the run's */
     kt_rig_source rigs;
     kt_unity_asset assets[2];
     kt_curve_clip *clips;
     uint64_t (*clip_bytes)[2]; /* of each of those, by file */
     size_t clip_count;
 } comparison;
-
-/* Pairs `counts[0]` items with `counts[1]`, given a candidate for each in one list. */
-static bool pair_up(kt_job *job, kt_match_item *candidates, const size_t counts[2],
-                    kt_pairing *pairing) {
-    if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
-        return false;
-    }
-    kt_match_item *const lists[2] = {candidates, candidates + counts[0]};
-    kt_pair_items(lists, counts, false, pairing);
-    kt_release(job->arena, candidates);
-    return true;
-}
 
 /* ---- Curves */
 
@@ -53,15 +34,21 @@ static bool pair_curves(kt_job *job, const kt_unity_clip *const clips[2], kt_pai
             candidates[at++] = (kt_match_item){name, traits, (uint32_t)i};
         }
     }
-    return pair_up(job, candidates, counts, pairing);
+    if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
+        return false;
+    }
+    kt_pair_items((kt_match_item *const[]){candidates, candidates + counts[0]}, counts, false,
+                  pairing);
+    return true;
 }
 
 static bool list_curve(comparison *self, const kt_curve_clip *clip, kt_curve_label *label,
                        const char *verb, size_t side) {
     label->unpaired = true;
-    const char *name = kt_curve_name(label, &self->arena);
-    return name ? kt_job_list(&self->unmatched, "clip \"%s\": curve \"%s\" %s only in the %s file",
-                              clip->name, name, verb, ordinals[side])
+    const char *name = kt_curve_name(label, &self->run->arena);
+    return name ? kt_job_list(&self->run->unmatched.lines,
+                              "clip \"%s\": curve \"%s\" %s only in the %s file", clip->name, name,
+                              verb, kt_side_name((int)side))
                 : kt_fail_memory(self->planning.error);
 }
 
@@ -104,7 +91,7 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
                                       double *length) {
     const char *name = clips[0]->name;
     if (kt_value_compare(clips[0]->packed, clips[1]->packed) &&
-        !kt_job_list(&self->unmatched,
+        !kt_job_list(&self->run->unmatched.lines,
                      "clip \"%s\": the compressed rotation curves differ, and cannot be measured",
                      name)) {
         return false;
@@ -113,9 +100,10 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
     char texts[2][KT_NUMBER_SIZE];
     *length = fmaxf(lengths[0], lengths[1]);
     return !(fabsf(lengths[0] - lengths[1]) > 2e-7 * *length) ||
-           kt_job_list(
-               &self->unmatched, "clip \"%s\" lasts %s s in the first file and %s s in the second",
-               name, kt_format_float(texts[0], lengths[0]), kt_format_float(texts[1], lengths[1]));
+           kt_job_list(&self->run->unmatched.lines,
+                       "clip \"%s\" lasts %s s in the first file and %s s in the second", name,
+                       kt_format_float(texts[0], lengths[0]),
+                       kt_format_float(texts[1], lengths[1]));
 }
 
 static bool has_editor_curves(const kt_unity_clip *clip) {
@@ -144,7 +132,7 @@ static bool list_lone_curves(comparison *self, const kt_unity_clip *const clips[
 
 static bool add_rigs(kt_job *job, comparison *self, const kt_unity_clip *first,
                      kt_curve_clip *clip) {
-    return kt_unity_add_rigs(job, &self->arena, &self->rigs, first, clip, self->result) &&
+    return kt_unity_add_rigs(job, &self->run->arena, &self->rigs, first, clip, self->run->result) &&
            (!clip->lossless_because ||
             kt_job_warn(job, "no-rig", "clip \"%s\" is only compared curve by curve: %s",
                         clip->name, clip->lossless_because));
@@ -157,7 +145,7 @@ static bool add_clip(kt_job *job, comparison *self, const kt_unity_clip *const c
     kt_curve_clip *clip = &self->clips[self->clip_count++];
     kt_pairing pairing;
     if (!pair_curves(&self->planning, clips, &pairing) ||
-        !kt_curve_clip_start(&self->planning, self->rules->options, clips[0]->name,
+        !kt_curve_clip_start(&self->planning, self->run->options, clips[0]->name,
                              clips[0]->curve_count + clips[1]->curve_count, clips[0]->frame,
                              clip)) {
         return false;
@@ -182,109 +170,75 @@ static bool add_clip(kt_job *job, comparison *self, const kt_unity_clip *const c
            list_lone_curves(self, clips, &pairing, rebuildable, clip) &&
            compare_length_and_packed(self, clips, &clip->plan.length) &&
            add_rigs(job, self, clips[0], clip) &&
-           kt_curve_clip_plan(&self->planning, self->rules, true, clip);
+           kt_curve_clip_plan(&self->planning, &self->run->result->rules, true, clip);
 }
 
-static bool pair_clips(kt_job *job, comparison *self, kt_pairing *pairing) {
-    const kt_unity_asset *assets = self->assets;
-    const size_t counts[2] = {assets[0].clip_count, assets[1].clip_count};
-    kt_match_item *candidates = kt_alloc(&self->arena, counts[0] + counts[1], sizeof *candidates);
-    if (!candidates) {
-        return kt_fail_memory(job->error);
+/* Reads a file, and lists its clips by name alone. */
+static bool read_file(kt_job *job, comparison *self, keytrim_source side, kt_scene *names) {
+    kt_run *run = self->run;
+    const kt_unity_asset *asset = &self->assets[side];
+    kt_job reading = kt_job_within(job, &run->arena, 0.2 * side, 0.2 * (side + 1));
+    if (!kt_unity_load(&reading, run->data[side], run->size[side], &self->assets[side])) {
+        return kt_blame(job->error, side);
     }
+    *(side ? &run->result->outcome.after : &run->result->outcome.before) =
+        kt_unity_animation_size(asset);
+    *names = (kt_scene){.clips = kt_alloc_zeroed(&run->arena, asset->clip_count, sizeof(kt_clip)),
+                        .clip_count = asset->clip_count};
+    for (size_t i = 0; names->clips && i < asset->clip_count; i++) {
+        names->clips[i].name = asset->clips[i].name;
+    }
+    return names->clips || kt_fail_memory(job->error);
+}
+
+static bool plan_clips(kt_job *job, comparison *self, kt_scene names[2]) {
+    kt_run *run = self->run;
     /* Unity names a clip after its file, so a copy of a lone clip has another name. */
-    const bool lone = counts[0] == 1 && counts[1] == 1;
-    for (size_t side = 0, at = 0; side < 2; side++) {
-        for (size_t i = 0; i < counts[side]; i++) {
-            const char *name = lone ? "" : kt_given_name(assets[side].clips[i].name, i);
-            candidates[at++] = (kt_match_item){name, 0, (uint32_t)i};
+    if (names[0].clip_count == 1 && names[1].clip_count == 1 &&
+        strcmp(names[0].clips->name, names[1].clips->name) != 0) {
+        if (!kt_job_warn(job, "clips-paired",
+                         "each file has one clip, so \"%s\" is compared with \"%s\"",
+                         names[0].clips->name, names[1].clips->name)) {
+            return false;
         }
+        names[1].clips->name = names[0].clips->name;
     }
-    return pair_up(&self->planning, candidates, counts, pairing) &&
-           (!lone || strcmp(assets[0].clips->name, assets[1].clips->name) == 0 ||
-            kt_job_warn(job, "clips-paired",
-                        "each file has one clip, so \"%s\" is compared with \"%s\"",
-                        assets[0].clips->name, assets[1].clips->name));
-}
-
-static bool plan_clips(kt_job *job, comparison *self) {
-    kt_pairing pairing;
-    self->clips = kt_alloc(&self->arena, self->assets[0].clip_count, sizeof *self->clips);
-    self->clip_bytes = kt_alloc(&self->arena, self->assets[0].clip_count, sizeof *self->clip_bytes);
+    uint32_t *partners = NULL;
+    self->clips = kt_alloc(&run->arena, names->clip_count, sizeof *self->clips);
+    self->clip_bytes = kt_alloc(&run->arena, names->clip_count, sizeof *self->clip_bytes);
     if (!self->clips || !self->clip_bytes) {
         return kt_fail_memory(job->error);
     }
-    if (!pair_clips(job, self, &pairing) ||
-        !kt_rig_source_open(&self->planning, self->rules->options, &self->rigs)) {
-        return false;
-    }
-    for (size_t side = 0; side < 2; side++) {
-        for (size_t i = 0; i < self->assets[side].clip_count; i++) {
-            const kt_unity_clip *clip = &self->assets[side].clips[i];
-            const uint32_t partner = pairing.partners[side][i];
-            if ((side && partner != KT_NO_MATCH) ||
-                !kt_rules_choose_clip(self->rules, clip->name)) {
-                continue;
-            }
-            const bool added =
-                partner == KT_NO_MATCH
-                    ? kt_job_list(&self->unmatched, "clip \"%s\" is only in the %s file",
-                                  clip->name, ordinals[side])
-                    : add_clip(
-                          job, self,
-                          (const kt_unity_clip *const[]){clip, &self->assets[1].clips[partner]});
-            if (!added) {
-                return false;
-            }
+    bool done = kt_choose_pairs(&self->planning, &run->result->rules, &names[0], &names[1],
+                                &partners, &run->unmatched) &&
+                kt_rig_source_open(&self->planning, run->options, &self->rigs);
+    for (size_t i = 0; done && i < names->clip_count; i++) {
+        if (partners[i] != KT_NO_MATCH) {
+            const kt_unity_clip *const clips[] = {&self->assets[0].clips[i],
+                                                  &self->assets[1].clips[partners[i]]};
+            done = add_clip(job, self, clips);
         }
     }
-    return kt_rules_check(job, self->rules);
+    return done;
 }
 
-static bool compare(kt_job *job, comparison *self, kt_outcome *outcome) {
-    kt_job measuring = kt_job_within(job, &self->arena, 0.4, 1);
-    if (!plan_clips(job, self) ||
-        !kt_curve_clips_run(&measuring, self->clips, self->clip_count, true)) {
+bool kt_compare_unity(kt_job *job, kt_run *run) {
+    comparison self = {.run = run, .planning = kt_job_within(job, &run->arena, 0.4, 0.4)};
+    kt_job measuring = kt_job_within(job, &run->arena, 0.4, 1);
+    kt_outcome *outcome = &run->result->outcome;
+    kt_scene names[2];
+    if (!read_file(job, &self, KEYTRIM_SOURCE_INPUT, &names[0]) ||
+        !read_file(job, &self, KEYTRIM_SOURCE_OTHER, &names[1]) || !plan_clips(job, &self, names) ||
+        !kt_curve_clips_run(&measuring, self.clips, self.clip_count, true) ||
+        !kt_curve_clips_describe(job, self.clips, self.clip_count, outcome)) {
         return false;
     }
-    outcome->before = kt_unity_animation_size(&self->assets[0]);
-    outcome->after = kt_unity_animation_size(&self->assets[1]);
-    outcome->unmatched = self->unmatched.warnings;
-    outcome->unmatched_count = self->unmatched.warning_count;
-    if (!kt_curve_clips_describe(job, self->clips, self->clip_count, outcome)) {
-        return false;
-    }
-    for (size_t c = 0; c < self->clip_count; c++) {
-        const kt_curve_clip *clip = &self->clips[c];
-        outcome->clips[c].bytes_before = self->clip_bytes[c][0];
-        outcome->clips[c].bytes_after = self->clip_bytes[c][1];
-        const keytrim_options *options = clip->plan.options;
-        for (size_t r = 0; r < clip->rig_count && kt_has_world_tolerance(options); r++) {
-            const kt_rigged_clip *rig = &clip->rigs[r];
-            outcome->summary.within_tolerance &=
-                kt_check_world(&rig->scene, &rig->measurement, rig->tolerance, options->planted);
-        }
+    run->unmatched.matters = run->unmatched.lines.warning_count > 0;
+    outcome->nothing_matched = run->unmatched.matters;
+    for (size_t c = 0; c < self.clip_count; c++) {
+        outcome->clips[c].bytes_before = self.clip_bytes[c][0];
+        outcome->clips[c].bytes_after = self.clip_bytes[c][1];
+        outcome->nothing_matched &= !self.clips[c].plan.group_count;
     }
     return true;
-}
-
-bool kt_compare_unity(kt_job *job, const void *data, size_t size, const void *other,
-                      size_t other_size, const keytrim_options *options, keytrim_result *result) {
-    comparison self = {.arena = kt_job_scratch(job),
-                       .unmatched = kt_job_within(job, job->arena, 0, 0),
-                       .result = result,
-                       .rules = &result->rules};
-    self.planning = kt_job_within(job, &self.arena, 0.4, 0.4);
-    kt_job first = kt_job_within(job, &self.arena, 0, 0.2);
-    kt_job second = kt_job_within(job, &self.arena, 0.2, 0.4);
-    const bool done = (kt_unity_load(&first, data, size, &self.assets[0]) ||
-                       kt_blame(job->error, KEYTRIM_SOURCE_INPUT)) &&
-                      (kt_unity_load(&second, other, other_size, &self.assets[1]) ||
-                       kt_blame(job->error, KEYTRIM_SOURCE_OTHER)) &&
-                      compare(job, &self, &result->outcome);
-    if (options->detail) {
-        kt_arena_adopt(job->arena, &self.arena);
-    }
-    kt_arena_clear(&self.arena);
-    return done;
 }

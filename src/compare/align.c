@@ -1,6 +1,8 @@
 /* Pairing the clips of two files, and giving each pair the same list of tracks. */
 #include "compare/align.h"
 
+#include <string.h>
+
 enum {
     NODE_PATHS = KT_PATH_WEIGHTS + 1,
     MOST_REST_TRACKS = 2000000 /* every clip repeats them, so small files could ask for many */
@@ -144,7 +146,6 @@ static bool align_clip(aligner *self, kt_clip *clip, const kt_clip *other, kt_cl
     return align_curves(self, &own, other);
 }
 
-/* Clips of one name, or of none, pair up in order. */
 static bool pair_clips(kt_job *job, const kt_scene *const scenes[2], kt_pairing *pairing) {
     kt_match_item *lists[2];
     const size_t counts[] = {scenes[0]->clip_count, scenes[1]->clip_count};
@@ -182,9 +183,19 @@ static bool choose_clips(kt_rules *rules, const kt_scene *scene, int side, uint3
     return true;
 }
 
+bool kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first, const kt_scene *second,
+                     uint32_t **partners, kt_unmatched *unmatched) {
+    kt_pairing pairing;
+    if (!pair_clips(job, (const kt_scene *const[]){first, second}, &pairing)) {
+        return false;
+    }
+    *partners = pairing.partners[0];
+    return choose_clips(rules, first, 0, pairing.partners[0], unmatched) &&
+           choose_clips(rules, second, 1, pairing.partners[1], unmatched);
+}
+
 bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *second,
               kt_alignment *alignment, kt_unmatched *unmatched) {
-    const kt_scene *const scenes[] = {first, second};
     aligner self = {
         .job = job,
         .unmatched = unmatched,
@@ -193,11 +204,8 @@ bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *sec
     if (!self.slots || !alignment->twins) {
         return kt_fail_memory(job->error);
     }
-    kt_pairing pairing;
     if (!kt_rules_allow_drops(job, rules, first->clips, first->clip_count) ||
-        !pair_clips(job, scenes, &pairing) ||
-        !choose_clips(rules, first, 0, pairing.partners[0], unmatched) ||
-        !choose_clips(rules, second, 1, pairing.partners[1], unmatched) ||
+        !kt_choose_pairs(job, rules, first, second, &alignment->partners, unmatched) ||
         !kt_map_nodes(job, first, second, &self.map, unmatched)) {
         return false;
     }
@@ -206,7 +214,6 @@ bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *sec
                        "the rest poses differ in %zu values, too many to compare for %zu clips",
                        self.map.rest_count, first->clip_count);
     }
-    alignment->partners = pairing.partners[0];
     for (size_t c = 0; c < first->clip_count; c++) {
         const uint32_t partner = alignment->partners[c];
         if (partner != KT_NO_MATCH &&
@@ -215,4 +222,94 @@ bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *sec
         }
     }
     return true;
+}
+
+/* ---- A copy that another tool made */
+
+/* Fails if a track that the copy lacks does anything. */
+static bool check_omitted(kt_job *job, const kt_rig *rig, const kt_clip *clip,
+                          const kt_track *track) {
+    bool rests = !track->count || track->derived;
+    if (!rests && track->node != KT_NO_NODE && !kt_track_varies(track)) {
+        const float *rest = kt_node_value(&rig->nodes[track->node], track->path);
+        rests = memcmp(rest, kt_key_value(track, 0), track->width * sizeof *rest) == 0;
+    }
+    return rests ||
+           kt_fail(
+               job->error, KEYTRIM_ERROR_NO_MATCH,
+               "clip \"%s\" of the original animates \"%s\", and the file made from it does not",
+               clip->name, track->node == KT_NO_NODE ? track->name : rig->nodes[track->node].name);
+}
+
+static bool restore_clip(aligner *self, const kt_rig *rig, const kt_clip *original, kt_clip *copy) {
+    kt_pairing pairing;
+    if (!pair_curves(self->job, (const kt_clip *const[]){original, copy}, &pairing)) {
+        return false;
+    }
+    for (size_t t = 0; t < original->track_count; t++) {
+        if (original->tracks[t].node != KT_NO_NODE) {
+            *slot_of(self, &original->tracks[t]) = t + 1;
+        }
+    }
+    for (uint32_t t = 0; t < copy->track_count; t++) {
+        kt_track *track = &copy->tracks[t];
+        uint32_t source = pairing.partners[1][t];
+        if (track->node != KT_NO_NODE) {
+            track->node = (track->path == KT_PATH_WEIGHTS ? self->map.morphed
+                                                          : self->map.placed)[track->node];
+            source =
+                track->node == KT_NO_MATCH ? KT_NO_MATCH : (uint32_t)(*slot_of(self, track) - 1);
+        }
+        if (source != KT_NO_MATCH && original->tracks[source].width == track->width) {
+            pairing.partners[0][source] = t;
+            *track = original->tracks[source].frozen ? *track : original->tracks[source];
+            track->sharers = 0;
+        } else if (track->node == KT_NO_NODE || track->path == KT_PATH_WEIGHTS) {
+            track->node = KT_NO_NODE;
+            track->name = track->name ? track->name : "";
+            track->frozen = true;
+        }
+    }
+    for (size_t t = 0; t < original->track_count; t++) {
+        const kt_track *track = &original->tracks[t];
+        const bool plays = track->node == KT_NO_NODE || *slot_of(self, track) == t + 1;
+        if (plays && pairing.partners[0][t] == KT_NO_MATCH &&
+            !check_omitted(self->job, rig, original, track)) {
+            return false;
+        }
+        if (plays && track->node != KT_NO_NODE) {
+            *slot_of(self, track) = 0;
+        }
+    }
+    return true;
+}
+
+bool kt_restore_original(kt_job *job, const kt_scene *original, kt_scene *copy,
+                         uint32_t **originals) {
+    kt_unmatched unmatched = {.lines = kt_job_within(job, job->arena, 0, 0)};
+    aligner self = {.job = job,
+                    .slots = kt_alloc_zeroed(job->arena, original->rig.node_count,
+                                             NODE_PATHS * sizeof(size_t))};
+    kt_pairing pairing;
+    if (!self.slots) {
+        return kt_fail_memory(job->error);
+    }
+    if (!pair_clips(job, (const kt_scene *const[]){original, copy}, &pairing) ||
+        !kt_map_nodes(&unmatched.lines, original, copy, &self.map, &unmatched)) {
+        return false;
+    }
+    kt_clip none = {0};
+    bool done = true;
+    for (size_t c = 0; done && c < original->clip_count; c++) {
+        const uint32_t partner = pairing.partners[0][c];
+        done = restore_clip(&self, &original->rig, &original->clips[c],
+                            partner == KT_NO_MATCH ? &none : &copy->clips[partner]);
+    }
+    for (size_t c = 0; done && c < copy->clip_count; c++) {
+        done = pairing.partners[1][c] != KT_NO_MATCH ||
+               restore_clip(&self, &original->rig, &none, &copy->clips[c]);
+    }
+    copy->rig = original->rig;
+    *originals = pairing.partners[1];
+    return done;
 }

@@ -1,4 +1,4 @@
-/* Measuring what is no distance in the world, and passing or failing a comparison. */
+/* Measuring tracks that pose no node, and finding intent that was lost. */
 #include "compare/check.h"
 
 #include <math.h>
@@ -10,8 +10,6 @@
 
 /* What float rounding alone may do to a curve, as a share of its largest value or of 1. */
 static const double curve_rounding = 1e-6;
-
-enum { PARTS = 8 }; /* that each span of a curve is cut into */
 
 static bool same_bytes(const void *a, const void *b, size_t size) {
     return memcmp(a, b, size) == 0;
@@ -26,32 +24,6 @@ static bool needs_sampling(const kt_track *a, const kt_track *b) {
            !same_bytes(a->values, b->values, a->count * kt_key_floats(a) * sizeof(float));
 }
 
-/* A number is infinitely far from what is none. */
-static double difference(float a, float b) {
-    if (isfinite(a) && isfinite(b)) {
-        return fabs((double)a - b);
-    }
-    return isfinite(a) || isfinite(b) ? INFINITY : 0;
-}
-
-/* Samples both at and between the keys of `a`. `values` has room for a value of each. */
-static void sample_spans(const kt_track *a, const kt_track *b, float *values, kt_peak *peak) {
-    for (uint32_t key = 0; key < a->count; key++) {
-        const double span = key + 1 < a->count ? (double)a->times[key + 1] - a->times[key] : 0;
-        for (int part = 0; part < (span > 0 ? PARTS : 1); part++) {
-            const double time = a->times[key] + (part ? span * part / PARTS : 0);
-            kt_track_sample(a, time, values);
-            kt_track_sample(b, time, values + a->width);
-            for (uint32_t c = 0; c < a->width; c++) {
-                const double error = difference(values[c], values[a->width + c]);
-                if (error > peak->error && isfinite(time)) {
-                    *peak = (kt_peak){.error = error, .time = time, .index = peak->index};
-                }
-            }
-        }
-    }
-}
-
 static double curve_limit(const kt_track *track) {
     float largest = 1;
     for (size_t i = 0; i < track->count * kt_key_floats(track); i++) {
@@ -60,8 +32,8 @@ static double curve_limit(const kt_track *track) {
     return track->curve_tolerance + curve_rounding * largest;
 }
 
-bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_clip_versions *version,
-                     bool *within) {
+bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
+                     const kt_clip_versions *version) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (uint32_t t = 0; t < scene->clips[c].track_count; t++) {
             kt_track *track = &scene->clips[c].tracks[t];
@@ -75,11 +47,14 @@ bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene, const kt_cli
                 return kt_fail_memory(job->error);
             }
             kt_peak peak = {.index = t};
-            sample_spans(track, twin, values, &peak);
-            sample_spans(twin, track, values, &peak);
+            kt_measure_track(track, twin, values, &peak);
+            kt_measure_track(twin, track, values, &peak);
             kt_release(job->arena, values);
-            *within = *within && peak.error <= curve_limit(track);
-            kt_peak_raise(&version->measurements[c].curve, &peak);
+            peak.limit = (float)curve_limit(track);
+            kt_peak *worst = &version->measurements[c].curve;
+            if (peak.error > 0 && !(peak.error * worst->limit < worst->error * peak.limit)) {
+                *worst = peak;
+            }
         }
     }
     return true;
@@ -90,9 +65,9 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
         [KT_INTENT_HOLD] = "moves during a hold",
         [KT_INTENT_ZERO] = "shows where a scale of 0 hid it",
         [KT_INTENT_RANGE] = "gets a scale of the other sign, or a weight outside 0 to 1"};
-    const double *floors =
-        kt_noise_floors(job->arena, &scene->rig, scene->clips, scene->clip_count);
-    if (!floors) {
+    const kt_noise *noises =
+        kt_noise_find(job->arena, &scene->rig, scene->clips, scene->clip_count, false);
+    if (!noises) {
         return kt_fail_memory(job->error);
     }
     unsigned told = 1U << KT_INTENT_KEPT;
@@ -106,7 +81,7 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
             }
             kt_intent_loss loss = KT_INTENT_KEPT;
             if (!kt_intent_compare(job->arena, track, twin, holds,
-                                   KT_ROUNDING + 2 * kt_noise_floor(floors, track), &loss)) {
+                                   KT_ROUNDING + 2 * kt_noise_of(noises, track).floor, &loss)) {
                 return kt_fail_memory(job->error);
             }
             if (!(told >> loss & 1) &&
@@ -119,22 +94,4 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
         }
     }
     return true;
-}
-
-bool kt_check_world(const kt_scene *scene, const kt_measurement *measurements, double tolerance,
-                    double planted) {
-    bool within = true;
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        const kt_measurement *found = &measurements[c];
-        const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[c] : -1;
-        within &= found->share.error <= 1 && found->weight_share <= 1;
-        for (size_t i = 0; i < found->node_count; i++) {
-            const double limit = own == 0
-                                     ? 0
-                                     : planted * kt_node_tolerance(scene, found->nodes[i].index,
-                                                                   own < 0 ? tolerance : own);
-            within &= found->slides[i].error <= (limit > 0 ? limit : KT_ROUNDING * found->extent);
-        }
-    }
-    return within;
 }

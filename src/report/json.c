@@ -129,39 +129,49 @@ static void write_weight(kt_writer *json, const char *key, const keytrim_weight 
     kt_write_count(json, "tracks", weight->tracks);
     write_count_if(json, "timelines", gltf, weight->timelines);
     kt_write_count(json, "bytes", weight->bytes);
-    write_count_if(json, "gzip_bytes", gltf, weight->gzip_bytes);
+    write_count_if(json, "gzip_bytes", gltf || weight->gzip_bytes, weight->gzip_bytes);
     kt_write_count(json, "file_bytes", weight->file_bytes);
     write_count_if(json, "mesh_bytes", gltf, weight->mesh_bytes);
     write_count_if(json, "texture_bytes", gltf, weight->texture_bytes);
     kt_write_close(json, '}');
 }
 
-static void write_peak(kt_writer *json, const char *key, bool measured, const keytrim_peak *peak,
-                       double allowed, keytrim_unit unit) {
+/* `playback` is NULL for a clip played alone and plainly. */
+static void write_peak(kt_writer *json, const char *key, bool measured, const kt_excess *found,
+                       const char *playback) {
+    static const char *const kinds[KT_EXCESS_KINDS] = {"world", "planted", "weight", "curve"};
     if (!measured) {
         write_null(json, key);
         return;
     }
     kt_write_open(json, key, '{');
-    kt_write_number(json, "error", peak->error);
-    kt_write_string(json, "clip", peak->clip);
-    kt_write_string(json, "target", peak->target);
-    write_number_if(json, "time", peak->target != NULL, peak->time);
-    write_number_if(json, "tolerance", allowed > 0, allowed);
-    kt_write_unit(json, "unit", unit);
+    kt_write_number(json, "error", found->peak.error);
+    kt_write_string(json, "clip", found->peak.clip);
+    kt_write_string(json, "target", found->peak.target);
+    write_number_if(json, "time", found->peak.target != NULL, found->peak.time);
+    write_number_if(json, "tolerance", found->allowed > 0, found->allowed);
+    kt_write_unit(json, "unit", found->unit);
+    kt_write_string(json, "kind", kinds[found->kind]);
+    kt_write_string(json, "playback", playback);
     kt_write_close(json, '}');
 }
 
-/* `peaks` are a clip's, or the file's own in that form. */
+/* `peaks` and `remarks` are a clip's, or the file's own in that form. */
 static void write_peaks(kt_writer *json, const keytrim_summary *summary,
-                        const keytrim_clip_summary *peaks) {
+                        const keytrim_clip_summary *peaks, const kt_clip_remarks *remarks) {
     const keytrim_allowed *allowed = &peaks->allowed;
     const bool curved = summary->lossy || summary->comparison || peaks->curve.error > 0;
-    write_peak(json, "world", summary->measured, &peaks->world, allowed->world,
-               KEYTRIM_UNIT_METRES);
-    write_peak(json, "planted", summary->measured, &peaks->planted, allowed->planted,
-               KEYTRIM_UNIT_METRES);
-    write_peak(json, "curve", curved, &peaks->curve, allowed->curve, peaks->curve_unit);
+    write_peak(json, "world", summary->measured,
+               &(kt_excess){0, peaks->world, allowed->world, KEYTRIM_UNIT_METRES, KT_EXCESS_WORLD},
+               remarks->playback);
+    write_peak(
+        json, "planted", summary->measured,
+        &(kt_excess){0, peaks->planted, allowed->planted, KEYTRIM_UNIT_METRES, KT_EXCESS_PLANTED},
+        NULL);
+    write_peak(json, "curve", curved,
+               &(kt_excess){0, peaks->curve, allowed->curve, peaks->curve_unit, KT_EXCESS_CURVE},
+               NULL);
+    write_peak(json, "nearest", remarks->nearest.share > 0, &remarks->nearest, NULL);
 }
 
 static void write_lines(kt_writer *json, const char *key, const char *const *lines, size_t count) {
@@ -188,6 +198,7 @@ static void write_tolerances(kt_writer *json, const kt_outcome *outcome) {
     write_number_if(json, "tolerance", sized, summary->tolerance);
     write_number_if(json, "tolerance_share", summary->size > 0,
                     summary->size > 0 ? summary->tolerance / summary->size : 0);
+    kt_write_number(json, "spent_before", summary->spent_before);
     write_number_if(json, "planted_tolerance", sized, summary->allowed.planted);
     write_number_if(json, "curve_tolerance", summary->allowed.curve > 0, summary->allowed.curve);
     kt_write_unit(json, "curve_unit",
@@ -203,16 +214,24 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     static const char *const formats[] = {NULL, "glb", "gltf", "unity"};
     const kt_outcome *outcome = &entry->outcome;
     const keytrim_summary *summary = &outcome->summary;
+    kt_clip_remarks remarks = {.playback = outcome->playback};
+    for (size_t c = 0; c < outcome->clip_count; c++) {
+        if (outcome->remarks[c].nearest.share > remarks.nearest.share) {
+            remarks.nearest = outcome->remarks[c].nearest;
+        }
+    }
     kt_write_string(json, "input", entry->input);
     kt_write_string(json, "output", entry->output);
     kt_write_string(json, "status", status_names[entry->status]);
     kt_write_string(json, "cause", entry->cause);
     kt_write_string(json, "format", formats[summary->format]);
     kt_write_bool(json, "lossy", summary->lossy);
+    kt_write_bool(json, "meshopt", summary->meshopt);
+    kt_write_bool(json, "packed", summary->packed);
     kt_write_count(json, "dropped_clips", summary->dropped_clips);
+    kt_write_count(json, "droppable_bytes", summary->droppable_bytes);
     write_weight(json, "before", summary->before, kt_is_gltf(outcome));
     write_weight(json, "after", summary->after, kt_is_gltf(outcome));
-    kt_write_bool(json, "gzip_estimated", summary->gzip_estimated);
     write_number_if(json, "animation_share", !entry->cause, kt_animation_share(&outcome->after));
     kt_write_string(json, "advice", summary->comparison ? NULL : kt_size_advice(&outcome->after));
     write_tolerances(json, outcome);
@@ -221,8 +240,18 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
                                         .planted = summary->planted,
                                         .curve = summary->curve,
                                         .allowed = summary->allowed,
-                                        .curve_unit = summary->curve_unit});
+                                        .curve_unit = summary->curve_unit},
+                &remarks);
     write_number_if(json, "percentile_99", entry->has_percentile, summary->percentile_99);
+    kt_write_open(json, "clip_files", '[');
+    for (size_t i = 0; i < outcome->clip_file_count; i++) {
+        kt_write_open(json, NULL, '{');
+        kt_write_string(json, "clip", outcome->clip_files[i].clip);
+        kt_write_string(json, "name", outcome->clip_files[i].name);
+        kt_write_count(json, "bytes", outcome->clip_files[i].size);
+        kt_write_close(json, '}');
+    }
+    kt_write_close(json, ']');
     write_lines(json, "rigs", outcome->rigs, outcome->rig_count);
     write_warnings(json, "warnings", outcome->warnings, outcome->warning_count, false);
     write_warnings(json, "warning_codes", outcome->warnings, outcome->warning_count, true);
@@ -242,7 +271,7 @@ void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, s
     kt_write_count(json, "keys_after", clip->keys_after);
     kt_write_count(json, "bytes_before", clip->bytes_before);
     kt_write_count(json, "bytes_after", clip->bytes_after);
-    write_peaks(json, &outcome->summary, clip);
+    write_peaks(json, &outcome->summary, clip, &outcome->remarks[index]);
     kt_write_close(json, '}');
 }
 
@@ -270,7 +299,6 @@ void kt_json_head(kt_writer *json, const keytrim_report *report) {
     }
     write_weight(json, "before", &totals.before, totals.gltf_files > 0);
     write_weight(json, "after", &totals.after, totals.gltf_files > 0);
-    kt_write_bool(json, "gzip_estimated", totals.gzip_estimated);
     kt_write_close(json, '}');
 }
 

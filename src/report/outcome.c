@@ -1,129 +1,79 @@
-/* The outcome of trimmed or compared tracks, copied so that it does not refer to the input. */
+/* Building the outcome of a trim or comparison from what was measured, clip by clip. */
 #include "report/outcome.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/hash.h"
+#include "report/view.h"
 
-/* ---- Copying */
-
-typedef struct kt_copied {
-    const void *source; /* NULL in a free slot */
-    size_t size;        /* SIZE_MAX for text */
-    void *copy;
-} kt_copied;
-
-static kt_copied *find_slot(const kt_copier *copier, const void *source, size_t size) {
-    size_t at = (size_t)kt_hash_word(kt_hash_word(0, (uintptr_t)source), size);
-    for (;; at++) {
-        kt_copied *slot = &copier->slots[at & (copier->slot_count - 1)];
-        if (!slot->source || (slot->source == source && slot->size == size)) {
-            return slot;
-        }
-    }
+static const char *copy_name(kt_builder *self, const char *name) {
+    const char *copy = name ? kt_copy_text(self->job->arena, name, strlen(name)) : NULL;
+    self->failed |= name && !copy;
+    return copy;
 }
 
-static void *checked(kt_copier *copier, void *block) {
-    copier->failed = copier->failed || !block;
-    return block;
+bool kt_builder_start(kt_job *job, const keytrim_options *options, size_t clip_count,
+                      kt_outcome *outcome, kt_builder *self) {
+    kt_arena *arena = job->arena;
+    *self = (kt_builder){.job = job, .outcome = outcome, .ranks = {-1, -1, -1}};
+    outcome->planted_share = options->planted;
+    outcome->summary.curve_unit = KEYTRIM_UNIT_ABSOLUTE;
+    outcome->clip_count = clip_count;
+    outcome->clips = kt_alloc_zeroed(arena, clip_count, sizeof *outcome->clips);
+    outcome->remarks = kt_alloc_zeroed(arena, clip_count, sizeof *outcome->remarks);
+    outcome->details =
+        options->detail ? kt_alloc_zeroed(arena, clip_count, sizeof *outcome->details) : NULL;
+    return (outcome->clips && outcome->remarks && (outcome->details || !options->detail)) ||
+           kt_fail_memory(job->error);
 }
 
-static bool make_room(kt_copier *copier) {
-    if (2 * copier->used < copier->slot_count) {
-        return true;
-    }
-    const kt_copier old = *copier;
-    const size_t count = old.slot_count ? 2 * old.slot_count : 64;
-    kt_copied *slots = checked(copier, kt_alloc_zeroed(old.job->arena, count, sizeof *slots));
-    if (!slots) {
-        return false;
-    }
-    copier->slots = slots;
-    copier->slot_count = count;
-    for (size_t i = 0; i < old.slot_count; i++) {
-        if (old.slots[i].source) {
-            *find_slot(copier, old.slots[i].source, old.slots[i].size) = old.slots[i];
-        }
-    }
-    kt_release(old.job->arena, old.slots);
-    return true;
+keytrim_clip_summary *kt_builder_add_clip(kt_builder *self, size_t index, const char *name) {
+    keytrim_clip_summary *clip = &self->outcome->clips[index];
+    *clip =
+        (keytrim_clip_summary){.name = copy_name(self, name), .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
+    self->clip = index;
+    self->clip_rank = -1;
+    return clip;
 }
 
-static void *copy_once(kt_copier *copier, const void *source, size_t size) {
-    if (!source || copier->failed || !make_room(copier)) {
-        return NULL;
+void kt_summarize_tracks(const kt_clip *clip, keytrim_clip_summary *summary) {
+    float start = 0;
+    float end = 0;
+    kt_clip_range(clip, &start, &end);
+    summary->start = start;
+    summary->end = end;
+    summary->keys_before = kt_clip_key_count(clip);
+}
+
+/* ---- Errors against their limits */
+
+static void note_excess(kt_builder *self, kt_excess excess) {
+    kt_outcome *outcome = self->outcome;
+    kt_excess *nearest = &outcome->remarks[self->clip].nearest;
+    kt_excess *worst = &outcome->excesses[excess.kind];
+    /* A slide or a weight is nearly always close to its limit, and says little until it is past. */
+    const bool tells =
+        excess.share > 1 || excess.kind == KT_EXCESS_WORLD || excess.kind == KT_EXCESS_CURVE;
+    *nearest = tells && excess.share > nearest->share ? excess : *nearest;
+    *worst = excess.share > worst->share ? excess : *worst;
+}
+
+void kt_builder_add_curve(kt_builder *self, kt_excess curve) {
+    keytrim_summary *summary = &self->outcome->summary;
+    keytrim_clip_summary *clip = &self->outcome->clips[self->clip];
+    curve.kind = KT_EXCESS_CURVE;
+    curve.peak.clip = clip->name;
+    clip->curve = curve.peak;
+    clip->curve_unit = curve.unit;
+    clip->allowed.curve = curve.allowed;
+    note_excess(self, curve);
+    if (curve.share > self->ranks[2] ||
+        (curve.share == self->ranks[2] && curve.peak.error > summary->curve.error)) {
+        self->ranks[2] = curve.share;
+        summary->curve = curve.peak;
+        summary->curve_unit = curve.unit;
+        summary->allowed.curve = curve.allowed;
     }
-    kt_copied *slot = find_slot(copier, source, size);
-    if (!slot->source) {
-        const size_t bytes = size == SIZE_MAX ? strlen(source) + 1 : size;
-        *slot = (kt_copied){source, size,
-                            checked(copier, kt_copy(copier->job->arena, source, bytes, 1))};
-        copier->used++;
-    }
-    return slot->copy;
-}
-
-/* NULL stays NULL. */
-static const char *copy_text(kt_copier *copier, const char *text) {
-    return copy_once(copier, text, SIZE_MAX);
-}
-
-kt_clip kt_copier_clip(kt_copier *copier, const kt_clip *clip) {
-    kt_track *tracks = checked(
-        copier, kt_copy(copier->job->arena, clip->tracks, clip->track_count, sizeof *tracks));
-    for (size_t t = 0; tracks && t < clip->track_count; t++) {
-        kt_track *track = &tracks[t];
-        const size_t key_size = kt_key_floats(track) * sizeof(float);
-        track->name = copy_text(copier, track->name);
-        track->times = copy_once(copier, track->times, track->count * sizeof(float));
-        track->values = copy_once(copier, track->values, track->count * key_size);
-        track->storage = KT_STORAGE_FLOAT;
-        track->key_size = (uint32_t)key_size;
-        track->stored = track->values;
-        track->pinned = NULL;
-        track->pinned_count = 0;
-    }
-    return (kt_clip){copy_text(copier, clip->name), tracks, clip->track_count};
-}
-
-static const char *const *copy_names(kt_copier *copier, const char *const *names, size_t count) {
-    const size_t used = copier->used;
-    const char **copies = copy_once(copier, names, count * sizeof *names);
-    const bool is_new = copier->used != used;
-    for (size_t i = 0; copies && is_new && i < count; i++) {
-        copies[i] = copy_text(copier, copies[i]);
-    }
-    return copies;
-}
-
-/* The nodes alone, without meshes or surfaces. */
-static const kt_rig *copy_rig(kt_copier *copier, const kt_rig *rig) {
-    kt_arena *arena = copier->job->arena;
-    kt_node *nodes = checked(copier, kt_copy(arena, rig->nodes, rig->node_count, sizeof *nodes));
-    for (uint32_t n = 0; nodes && n < rig->node_count; n++) {
-        nodes[n].name = copy_text(copier, nodes[n].name);
-        nodes[n].matrix = copy_once(copier, nodes[n].matrix, sizeof(kt_matrix));
-        nodes[n].weights =
-            copy_once(copier, nodes[n].weights, nodes[n].weight_count * sizeof(float));
-        nodes[n].weight_names = copy_names(copier, nodes[n].weight_names, nodes[n].weight_count);
-    }
-    const kt_rig bare = {
-        .nodes = nodes, .node_count = rig->node_count, .size = rig->size, .shell = rig->shell};
-    return checked(copier, kt_copy(arena, &bare, 1, sizeof bare));
-}
-
-bool kt_copier_finish(kt_copier *copier) {
-    kt_release(copier->job->arena, copier->slots);
-    return !copier->failed || kt_fail_memory(copier->job->error);
-}
-
-/* ---- Limits */
-
-/* A detail that has only the clip's tolerances. */
-static kt_clip_detail limits_of(const kt_scene *scene, size_t clip, double general) {
-    const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[clip] : -1;
-    return (kt_clip_detail){.tolerance = own < 0 ? general : own, .lossless = own == 0};
 }
 
 double kt_peak_limit(const kt_rig *rig, const kt_clip_detail *clip, const kt_peak *peak,
@@ -135,136 +85,107 @@ double kt_peak_limit(const kt_rig *rig, const kt_clip_detail *clip, const kt_pea
     return blended ? peak->limit : limit;
 }
 
-/* ---- Summaries */
-
-/* One clip, while it is summarized. */
-typedef struct measured_clip {
-    kt_copier *copier;
-    const kt_rig *rig;
-    const kt_clip *clip;
-    const kt_measurement *found;
-    kt_clip_detail limits;
-    double planted;
-} measured_clip;
-
-static keytrim_peak name_peak(const measured_clip *self, const kt_peak *peak, bool of_track) {
-    if (!(peak->error > 0)) {
-        return (keytrim_peak){0};
+/* A peak of a node, with its share of its limit. */
+static kt_excess excess_of(const kt_builder *self, const kt_clip_detail *played,
+                           const kt_peak *peak, kt_excess_kind kind) {
+    const double share = kind == KT_EXCESS_PLANTED ? self->outcome->planted_share : 1;
+    kt_excess excess = {.kind = kind,
+                        .allowed = kt_peak_limit(played->rig, played, peak, share),
+                        .unit = KEYTRIM_UNIT_METRES};
+    if (peak->error > 0) {
+        const double limit =
+            excess.allowed > 0 ? excess.allowed : KT_ROUNDING * played->measurement.extent;
+        excess.share = limit > 0 ? peak->error / limit : INFINITY;
+        excess.peak = (keytrim_peak){peak->error, peak->time, self->outcome->clips[self->clip].name,
+                                     played->rig->nodes[peak->index].name};
     }
-    const char *target =
-        of_track ? self->clip->tracks[peak->index].name : self->rig->nodes[peak->index].name;
-    return (keytrim_peak){peak->error, peak->time, copy_text(self->copier, self->clip->name),
-                          copy_text(self->copier, target)};
+    return excess;
 }
 
-static keytrim_clip_summary summarize_clip(const measured_clip *self, const kt_clip *after) {
-    const kt_measurement *found = self->found;
-    float start = 0;
-    float end = 0;
-    kt_clip_range(self->clip, &start, &end);
-    return (keytrim_clip_summary){
-        .name = copy_text(self->copier, self->clip->name),
-        .start = start,
-        .end = end,
-        .keys_before = kt_clip_key_count(self->clip),
-        .keys_after = kt_clip_key_count(after),
-        .world = name_peak(self, &found->world, false),
-        .planted = name_peak(self, &found->planted, false),
-        .curve = name_peak(self, &found->curve, true),
-        .allowed = {kt_peak_limit(self->rig, &self->limits, &found->world, 1),
-                    kt_peak_limit(self->rig, &self->limits, &found->planted, self->planted),
-                    found->curve.error > 0 ? self->clip->tracks[found->curve.index].curve_tolerance
-                                           : 0},
-        .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
+static kt_excess named(kt_builder *self, kt_excess excess) {
+    excess.peak.target = copy_name(self, excess.peak.target);
+    return excess;
 }
 
-static void note_node_excess(const measured_clip *self, const kt_peak *peak, double share,
-                             kt_excess *excess) {
-    const double allowed = kt_peak_limit(self->rig, &self->limits, peak, share);
-    const double limit = allowed > 0 ? allowed : KT_ROUNDING * self->found->extent;
-    if (peak->error > limit * fmax(excess->share, 1)) {
-        *excess = (kt_excess){limit > 0 ? peak->error / limit : INFINITY,
-                              name_peak(self, peak, false), allowed, KEYTRIM_UNIT_METRES};
+/* Of the nodes' peaks, the one nearest to its limit. */
+static kt_excess nearest_node(kt_builder *self, const kt_clip_detail *played, const kt_peak *peaks,
+                              kt_excess_kind kind) {
+    kt_excess nearest = {.kind = kind};
+    for (size_t i = 0; i < played->measurement.node_count; i++) {
+        const kt_excess own = excess_of(self, played, &peaks[i], kind);
+        nearest = own.share > nearest.share ? own : nearest;
     }
+    return named(self, nearest);
 }
 
-static void note_excesses(const measured_clip *self, const keytrim_clip_summary *clip,
-                          kt_excess *excesses) {
-    const kt_measurement *found = self->found;
-    for (size_t i = 0; i < found->node_count; i++) {
-        if (found->share.error > 1) {
-            note_node_excess(self, &found->nodes[i], 1, &excesses[KT_EXCESS_WORLD]);
-        }
-        note_node_excess(self, &found->slides[i], self->planted, &excesses[KT_EXCESS_PLANTED]);
-    }
-    kt_excess_raise(&excesses[KT_EXCESS_WEIGHT],
-                    &(kt_excess){found->weight_share,
-                                 {found->weight_error, .clip = clip->name},
-                                 clip->allowed.world > 0 ? KT_WEIGHT_TOLERANCE : 0,
-                                 KEYTRIM_UNIT_ABSOLUTE});
-    kt_excess_raise(&excesses[KT_EXCESS_CURVE],
-                    &(kt_excess){clip->curve.error / (clip->allowed.curve + KT_ROUNDING),
-                                 clip->curve, clip->allowed.curve, KEYTRIM_UNIT_ABSOLUTE});
+static void judge(kt_builder *self, const kt_clip_detail *played) {
+    const kt_measurement *found = &played->measurement;
+    kt_excess world = nearest_node(self, played, found->nodes, KT_EXCESS_WORLD);
+    /* Only the measurement knows the limit of each point in each playback. */
+    world.share = world.peak.target ? found->share.error : 0;
+    note_excess(self, world);
+    kt_excess planted = nearest_node(self, played, found->slides, KT_EXCESS_PLANTED);
+    planted.share = planted.peak.target ? found->planted_share : 0;
+    note_excess(self, planted);
+    const bool lossy = kt_peak_limit(played->rig, played, &found->world, 1) > 0;
+    note_excess(self,
+                (kt_excess){found->weight_share,
+                            {found->weight_error, .clip = self->outcome->clips[self->clip].name},
+                            lossy ? KT_WEIGHT_TOLERANCE : 0,
+                            KEYTRIM_UNIT_ABSOLUTE,
+                            KT_EXCESS_WEIGHT});
 }
 
-static void raise_peak(keytrim_peak *peak, double *allowed, const keytrim_peak *other,
-                       double other_allowed) {
-    if (other->error > peak->error) {
-        *peak = *other;
-        *allowed = other_allowed;
-    }
-}
+/* ---- The world */
 
-bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
-                  double planted, kt_outcome *outcome) {
+bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
+                          const kt_clip *after, const kt_measurement *found, double tolerance,
+                          bool judged) {
+    kt_outcome *outcome = self->outcome;
     keytrim_summary *summary = &outcome->summary;
-    keytrim_allowed *allowed = &summary->allowed;
-    summary->size = scene->rig.size;
-    summary->curve_unit = KEYTRIM_UNIT_ABSOLUTE;
-    *allowed = (keytrim_allowed){summary->tolerance, planted * summary->tolerance, 0};
-    outcome->planted_share = planted;
-    outcome->clip_count = scene->clip_count;
-    outcome->clips = kt_alloc(job->arena, scene->clip_count, sizeof *outcome->clips);
-    if (!outcome->clips) {
-        return kt_fail_memory(job->error);
+    keytrim_clip_summary *clip = &outcome->clips[self->clip];
+    const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[index] : -1;
+    const kt_clip_detail played = {.before = scene->clips[index],
+                                   .after = *after,
+                                   .measurement = *found,
+                                   .tolerance = own < 0 ? tolerance : own,
+                                   .lossless = own == 0,
+                                   .rig = &scene->rig};
+    if (judged) {
+        judge(self, &played);
     }
-    kt_copier copier = {.job = job};
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        const measured_clip self = {&copier,
-                                    &scene->rig,
-                                    &scene->clips[c],
-                                    &version->measurements[c],
-                                    limits_of(scene, c, summary->tolerance),
-                                    planted};
-        keytrim_clip_summary *clip = &outcome->clips[c];
-        *clip = summarize_clip(&self, &version->clips[c]);
-        raise_peak(&summary->world, &allowed->world, &clip->world, clip->allowed.world);
-        raise_peak(&summary->planted, &allowed->planted, &clip->planted, clip->allowed.planted);
-        raise_peak(&summary->curve, &allowed->curve, &clip->curve, clip->allowed.curve);
-        if (summary->comparison) {
-            note_excesses(&self, clip, outcome->excesses);
-        }
+    const kt_excess world = named(self, excess_of(self, &played, &found->world, KT_EXCESS_WORLD));
+    const kt_excess planted =
+        named(self, excess_of(self, &played, &found->planted, KT_EXCESS_PLANTED));
+    /* Rigs differ in size, and so in tolerance. */
+    const double scale = tolerance > 0 ? 1 / tolerance : 1;
+    if (scale * world.peak.error > self->ranks[0]) {
+        self->ranks[0] = scale * world.peak.error;
+        summary->size = scene->rig.size;
+        summary->tolerance = tolerance;
+        summary->world = world.peak;
+        summary->allowed.world = world.peak.target ? world.allowed : tolerance;
+        outcome->playback = found->world_playback;
     }
-    return kt_copier_finish(&copier);
-}
-
-bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
-                         kt_outcome *outcome) {
-    outcome->details = kt_alloc(job->arena, scene->clip_count, sizeof *outcome->details);
-    if (!outcome->details) {
-        return kt_fail_memory(job->error);
+    if (scale * planted.peak.error > self->ranks[1]) {
+        self->ranks[1] = scale * planted.peak.error;
+        summary->planted = planted.peak;
+        summary->allowed.planted =
+            planted.peak.target ? planted.allowed : outcome->planted_share * tolerance;
     }
-    kt_copier copier = {.job = job};
-    const kt_rig *rig = copy_rig(&copier, &scene->rig);
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        kt_clip_detail *detail = &outcome->details[c];
-        *detail = limits_of(scene, c, outcome->summary.tolerance);
-        detail->rig = rig;
-        detail->before = kt_copier_clip(&copier, &scene->clips[c]);
-        detail->after = kt_copier_clip(&copier, &version->clips[c]);
-        detail->measurement = version->measurements[c];
+    if (scale * world.peak.error <= self->clip_rank) {
+        return false;
     }
-    return kt_copier_finish(&copier);
+    self->clip_rank = scale * world.peak.error;
+    clip->world = world.peak;
+    clip->planted = planted.peak;
+    clip->allowed.world = world.allowed;
+    clip->allowed.planted = planted.allowed;
+    outcome->remarks[self->clip].playback = found->world_playback;
+    if (outcome->details) {
+        outcome->details[self->clip] = played;
+    }
+    return true;
 }
 
 static uint64_t count_errors_above(const kt_measurement *measurements, size_t count, float level) {
@@ -298,6 +219,72 @@ double kt_percentile_99(const kt_measurement *measurements, size_t count) {
         }
     }
     return float_of(low);
+}
+
+/* ---- Scenes of tracks */
+
+static const float *copy_floats(kt_builder *self, const float *floats, size_t count) {
+    const float *copy = floats ? kt_copy(self->job->arena, floats, count, sizeof *floats) : NULL;
+    self->failed |= floats && !copy;
+    return copy;
+}
+
+/* Keys may lie in the caller's bytes, which do not last. Neighbours often share their times. */
+static void copy_keys(kt_builder *self, kt_clip *clip) {
+    const kt_track *tracks = clip->tracks;
+    clip->tracks = kt_copy(self->job->arena, tracks, clip->track_count, sizeof *tracks);
+    self->failed |= !clip->tracks;
+    for (size_t t = 0; clip->tracks && t < clip->track_count; t++) {
+        kt_track *track = &clip->tracks[t];
+        const bool shared =
+            t && track->times == tracks[t - 1].times && track->count == tracks[t - 1].count;
+        track->times = shared ? track[-1].times : copy_floats(self, track->times, track->count);
+        track->values = copy_floats(self, track->values, track->count * kt_key_floats(track));
+        track->stored = NULL;
+    }
+}
+
+bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, const kt_scene *scene,
+                               const kt_clip_versions *version, double tolerance,
+                               kt_outcome *outcome) {
+    keytrim_summary *summary = &outcome->summary;
+    kt_builder self;
+    /* The caller's scene may not last as long as what it points to. */
+    const kt_scene *lasting = kt_copy(job->arena, scene, 1, sizeof *scene);
+    const float *const *reaches =
+        options->detail ? kt_morph_reaches(job->arena, &scene->rig) : NULL;
+    if (!lasting || (options->detail && !reaches) ||
+        !kt_builder_start(job, options, scene->clip_count, outcome, &self)) {
+        return kt_fail_memory(job->error);
+    }
+    summary->size = scene->rig.size;
+    summary->tolerance = tolerance;
+    summary->allowed = (keytrim_allowed){tolerance, options->planted * tolerance, 0};
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        const kt_measurement *found = &version->measurements[c];
+        keytrim_clip_summary *clip = kt_builder_add_clip(&self, c, scene->clips[c].name);
+        kt_summarize_tracks(&scene->clips[c], clip);
+        clip->keys_after = kt_clip_key_count(&version->clips[c]);
+        (void)kt_builder_add_world(&self, lasting, c, &version->clips[c], found, tolerance, true);
+        if (found->curve.error > 0) {
+            const kt_track *track = &scene->clips[c].tracks[found->curve.index];
+            const double limit = fmaxf(found->curve.limit, track->curve_tolerance);
+            kt_builder_add_curve(&self,
+                                 (kt_excess){.share = found->curve.error / limit,
+                                             .peak = {found->curve.error, found->curve.time,
+                                                      .target = copy_name(&self, track->name)},
+                                             .allowed = track->curve_tolerance,
+                                             .unit = KEYTRIM_UNIT_ABSOLUTE});
+        }
+        if (outcome->details) {
+            outcome->details[c].morph_reaches = reaches;
+            copy_keys(&self, &outcome->details[c].before);
+            copy_keys(&self, &outcome->details[c].after);
+        }
+    }
+    summary->percentile_99 =
+        fmin(kt_percentile_99(version->measurements, scene->clip_count), summary->world.error);
+    return !self.failed || kt_fail_memory(job->error);
 }
 
 bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name) {

@@ -36,8 +36,8 @@ typedef struct kt_clip_detail {
     kt_curve_detail *curves;
     size_t curve_count;
     double frame; /* seconds, or 0 if the file does not say */
-    /* The nodes alone, without meshes or surfaces. For a Unity clip it is the rig that it erred
-     * most on, whose tracks and measurement are above, or NULL. */
+    /* For a Unity clip, the rig that it erred most on, whose tracks and measurement are above, or
+     * NULL. */
     const kt_rig *rig;
     const float *const *morph_reaches; /* by node: see kt_morph_reaches */
 } kt_clip_detail;
@@ -50,17 +50,23 @@ typedef enum kt_excess_kind {
     KT_EXCESS_KINDS
 } kt_excess_kind;
 
-/* The error of one kind that is furthest past its limit, which need not be the largest. */
+/* The error of one kind that is nearest to its limit, or furthest past; it need not be the largest.
+ */
 typedef struct kt_excess {
     double share; /* of its limit; none was passed unless this is above 1 */
     keytrim_peak peak;
     double allowed; /* 0 if the limit is only float rounding */
     keytrim_unit unit;
+    kt_excess_kind kind;
 } kt_excess;
 
-static inline void kt_excess_raise(kt_excess *excess, const kt_excess *other) {
-    *excess = other->share > excess->share ? *other : *excess;
-}
+/* What reports say of a clip beyond its summary. */
+typedef struct kt_clip_remarks {
+    kt_excess
+        nearest; /* of any kind; only with `detail` or in a comparison is the world among them */
+    const char
+        *playback; /* a literal that tells how its world peak arises, if not played plainly */
+} kt_clip_remarks;
 
 typedef struct kt_outcome {
     keytrim_summary summary; /* its weights point to the two below */
@@ -68,7 +74,9 @@ typedef struct kt_outcome {
     keytrim_weight after;
     double planted_share; /* of a node's tolerance */
     keytrim_clip_summary *clips;
+    kt_clip_remarks *remarks; /* one for each of those */
     size_t clip_count;
+    const char *playback; /* that of the clip with the summary's world peak */
     const keytrim_clip_file *clip_files;
     size_t clip_file_count;
     const kt_warning *warnings;
@@ -90,24 +98,10 @@ typedef struct kt_outcome {
 double kt_peak_limit(const kt_rig *rig, const kt_clip_detail *clip, const kt_peak *peak,
                      double share);
 
-/* ---- Copying names, tracks and nodes into a result, which must not refer to the input. */
-
-/* Copies each array once, so that what was shared stays shared. A failure is remembered, and
- * reported by kt_copier_finish. Start with `kt_copier copier = {.job = job}`. */
-typedef struct kt_copier {
-    kt_job *job; /* its arena takes the copies */
-    struct kt_copied *slots;
-    size_t slot_count;
-    size_t used;
-    bool failed;
-} kt_copier;
-
-/* The tracks keep their times and values as played; `stored` becomes `values`. */
-kt_clip kt_copier_clip(kt_copier *copier, const kt_clip *clip);
-
-bool kt_copier_finish(kt_copier *copier);
-
-/* ---- Filling an outcome */
+/* ---- Filling an outcome
+ *
+ * Names are copied into the job's arena. Details point to the rigs, curves and measurements, which
+ * must last as long as the outcome. */
 
 /* The name of the rig that a Unity clip's own curves make. */
 #define KT_OWN_RIG "the clip itself"
@@ -115,20 +109,46 @@ bool kt_copier_finish(kt_copier *copier);
 /* Lists a rig as used, unless it is already. The name is copied into the job's arena. */
 bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name);
 
-/* Sets the size, the clips, the peaks and what those were allowed, from `summary.tolerance` and the
- * `planted` share. All is copied into the job's arena. */
-bool kt_summarize(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
-                  double planted, kt_outcome *outcome);
+/* Takes one clip after another, and keeps the file's peaks up to date. */
+typedef struct kt_builder {
+    kt_job *job;
+    kt_outcome *outcome;
+    bool failed; /* memory ran out */
+    size_t clip; /* the last that was added */
+    /* How bad the peaks so far are: that clip's in the world, and the file's world, planted and
+     * curve. */
+    double clip_rank;
+    double ranks[3];
+} kt_builder;
 
-/* Sets the rig and the details. The arrays of the measurements must be in the job's arena. */
-bool kt_summarize_detail(kt_job *job, const kt_scene *scene, const kt_clip_versions *version,
-                         kt_outcome *outcome);
+bool kt_builder_start(kt_job *job, const keytrim_options *options, size_t clip_count,
+                      kt_outcome *outcome, kt_builder *self);
+
+/* Returns the summary, for the caller to fill in its times, keys and bytes. */
+keytrim_clip_summary *kt_builder_add_clip(kt_builder *self, size_t index, const char *name);
+
+/* Gives the last clip its worst curve, whose name lies in the job's arena. */
+void kt_builder_add_curve(kt_builder *self, kt_excess curve);
+
+/* Adds how that clip played as clip `index` of a scene, under a general tolerance. Unless `judged`,
+ * nothing limits it there. Returns whether this is its worst scene so far, which its detail shows.
+ */
+bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
+                          const kt_clip *after, const kt_measurement *found, double tolerance,
+                          bool judged);
+
+/* Sets a clip's times and `keys_before`. */
+void kt_summarize_tracks(const kt_clip *clip, keytrim_clip_summary *summary);
+
+/* Builds the outcome's clips and peaks from a scene of tracks. Details get copies of the keys. */
+bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, const kt_scene *scene,
+                               const kt_clip_versions *version, double tolerance,
+                               kt_outcome *outcome);
 
 /* The world error that 99 of 100 sampled times stay within. The measurements have detail. */
 double kt_percentile_99(const kt_measurement *measurements, size_t count);
 
-/* Sets the outcome's clips and peak, and its summary's `changed`, `lossy` and `within_tolerance`.
- * Names are copied into the job's arena, but details point to the clips' curves. */
+/* The same from clips of curves, and the summary's `changed`, `lossy` and `measured`. */
 bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
                              kt_outcome *outcome);
 

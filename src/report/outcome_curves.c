@@ -1,7 +1,6 @@
 /* From trimmed or compared curves to the outcome that callers and reports read. */
-#include <string.h>
-
 #include "report/outcome.h"
+#include "rules/tracks.h"
 
 static keytrim_unit unit_of(const kt_curve_group *group) {
     if (group->metric == KT_METRIC_LENGTH) {
@@ -44,8 +43,9 @@ static bool write_note(unsigned reasons, kt_arena *arena, const char **note) {
 
 static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_detail *detail) {
     kt_curve_detail *curves = kt_alloc(arena, clip->plan.curve_count, sizeof *curves);
-    *detail = (kt_clip_detail){
-        .curves = curves, .curve_count = clip->plan.curve_count, .frame = clip->plan.frame};
+    detail->curves = curves;
+    detail->curve_count = clip->plan.curve_count;
+    detail->frame = clip->plan.frame;
     for (size_t i = 0; curves && i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
         const kt_curve_group none = {0};
@@ -74,190 +74,105 @@ static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_deta
 
 /* ---- Summaries */
 
-/* The curve with the error that matters most. Errors in several units can only be ranked as shares
- * of what is allowed. */
-typedef struct worst {
-    const kt_curve_label *label;
-    double share;
-    double error;
-} worst;
-
-static worst rank_curve(const kt_curve_label *label, const keytrim_options *options) {
-    const kt_curve_group *group = label->group;
-    const double error = group->peak.error;
+/* Errors in several units can only be ranked as shares of what is allowed. */
+static double share_of(const kt_curve_group *group, const keytrim_options *options) {
     if (group->tolerance > 0) {
-        return (worst){label, error / group->tolerance, error};
+        return group->peak.error / group->tolerance;
     }
     /* The lossless rules themselves may move a value by the flat slope, as two bulges. */
     const bool exact = group->metric == KT_METRIC_TOGGLE || group->metric == KT_METRIC_OBJECT;
-    return (worst){label, error > (exact ? 0 : options->flat_slope) ? INFINITY : 0, error};
+    return group->peak.error > (exact ? 0 : options->flat_slope) ? INFINITY : 0;
 }
 
-static bool raise_worst(worst *found, worst other) {
-    const bool higher =
-        other.share > found->share || (other.share == found->share && other.error > found->error);
-    *found = higher ? other : *found;
-    return higher;
-}
-
-static void widen_range(keytrim_clip_summary *summary, const kt_curve *curve, double frame) {
-    if (kt_curve_is_playable(curve)) {
-        summary->start = fmin(summary->start, curve->times[0]);
-        summary->end = fmax(summary->end, kt_curve_end(curve, isfinite(frame) ? frame : 0));
-    }
-}
-
-static bool summarize_clip(const kt_curve_clip *clip, kt_arena *arena,
-                           keytrim_clip_summary *summary, worst *found) {
-    *summary = (keytrim_clip_summary){.name = kt_copy_text(arena, clip->name, strlen(clip->name)),
-                                      .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
+static void add_curves(kt_builder *builder, const kt_curve_clip *clip,
+                       keytrim_clip_summary *summary) {
+    const double frame = isfinite(clip->plan.frame) ? clip->plan.frame : 0;
+    const kt_curve_label *label = NULL;
+    kt_excess worst = {0};
     for (size_t i = 0; i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
+        const kt_curve_group *group = clip->labels[i].group;
         summary->keys_before += work->before.count;
         summary->keys_after += work->after.curve.count;
-        widen_range(summary, &work->before, clip->plan.frame);
-        if (clip->labels[i].group) {
-            (void)raise_worst(found, rank_curve(&clip->labels[i], clip->plan.options));
+        if (kt_curve_is_playable(&work->before)) {
+            summary->start = fmin(summary->start, work->before.times[0]);
+            summary->end = fmax(summary->end, kt_curve_end(&work->before, frame));
+        }
+        const double share = group ? share_of(group, clip->plan.options) : -1;
+        if (group && (share > worst.share ||
+                      (share == worst.share && group->peak.error > worst.peak.error))) {
+            label = &clip->labels[i];
+            worst = (kt_excess){.share = share,
+                                .peak = {.error = group->peak.error, .time = group->peak.time},
+                                .allowed = group->tolerance,
+                                .unit = unit_of(group)};
         }
     }
-    if (found->label) {
-        summary->curve = (keytrim_peak){found->error, found->label->group->peak.time, summary->name,
-                                        kt_curve_name(found->label, arena)};
-        summary->curve_unit = unit_of(found->label->group);
-        summary->allowed.curve = found->label->group->tolerance;
+    if (label) {
+        worst.peak.target = kt_curve_name(label, builder->job->arena);
+        builder->failed |= !worst.peak.target;
+        kt_builder_add_curve(builder, worst);
     }
-    return summary->name && (!found->label || summary->curve.target);
+}
+
+/* Returns the rig that the clip erred most on, or NULL if it was measured on none. */
+static const kt_rigged_clip *add_rigs(kt_builder *builder, const kt_curve_clip *clip) {
+    keytrim_summary *summary = &builder->outcome->summary;
+    const kt_rigged_clip *worst = NULL;
+    for (size_t r = 0; clip->measured && r < clip->rig_count; r++) {
+        const kt_rigged_clip *rig = &clip->rigs[r];
+        const double rank = builder->ranks[0];
+        if (kt_builder_add_world(builder, &rig->scene, 0, &rig->after, &rig->measurement,
+                                 rig->tolerance, kt_has_world_tolerance(clip->plan.options))) {
+            worst = rig;
+        }
+        if (builder->ranks[0] > rank) {
+            summary->percentile_99 = kt_percentile_99(&rig->measurement, 1);
+        }
+        summary->measured = true;
+    }
+    if (clip->rig_count && !summary->measured) {
+        summary->size = clip->rigs->scene.rig.size;
+        summary->tolerance = clip->rigs->tolerance;
+    }
+    return worst;
 }
 
 static bool spends_tolerance(const kt_curve_clip *clip) {
-    bool spends = clip->measured && kt_has_world_tolerance(clip->plan.options);
+    bool spends = false;
+    for (size_t r = 0; clip->measured && r < clip->rig_count; r++) {
+        spends = spends || kt_moves_points(&clip->rigs[r].scene, clip->rigs[r].tolerance);
+    }
     for (size_t i = 0; !spends && i < clip->plan.group_count; i++) {
         spends = clip->plan.groups[i].tolerance > 0;
     }
     return spends && !clip->plan.lossless;
 }
 
-/* ---- In the world */
-
-/* Rigs differ in size, and so in tolerance. */
-static double share_of(double error, double tolerance) {
-    return tolerance > 0 ? error / tolerance : error;
-}
-
-/* Gives a clip's summary and detail what was measured on one rig, and the outcome too, wherever it
- * is the worst so far. `worst_shares` are the outcome's, for the world and for planted nodes. */
-static bool describe_rig(kt_job *job, const kt_curve_clip *clip, const kt_rigged_clip *rig,
-                         size_t index, double *worst_shares, kt_outcome *outcome) {
-    kt_clip after = rig->after;
-    kt_measurement measurement = rig->measurement;
-    const kt_clip_versions version = {&after, &measurement};
-    kt_outcome own = {
-        .summary = {.tolerance = rig->tolerance, .comparison = outcome->summary.comparison}};
-    if (!kt_summarize(job, &rig->scene, &version, clip->plan.options->planted, &own) ||
-        (outcome->details && !kt_summarize_detail(job, &rig->scene, &version, &own))) {
-        return false;
-    }
-    keytrim_summary *summary = &outcome->summary;
-    const keytrim_allowed *allowed = &own.summary.allowed;
-    keytrim_clip_summary *described = &outcome->clips[index];
-    described->world = own.summary.world;
-    described->planted = own.summary.planted;
-    described->allowed.world = allowed->world;
-    described->allowed.planted = allowed->planted;
-    outcome->planted_share = own.planted_share;
-    for (size_t kind = 0; kind < KT_EXCESS_KINDS && kt_has_world_tolerance(clip->plan.options);
-         kind++) {
-        kt_excess_raise(&outcome->excesses[kind], &own.excesses[kind]);
-    }
-    if (outcome->details) {
-        own.details->frame = clip->plan.frame;
-        own.details->curves = outcome->details[index].curves;
-        own.details->curve_count = outcome->details[index].curve_count;
-        outcome->details[index] = *own.details;
-        for (size_t t = 0; t < after.track_count; t++) {
-            own.details->curves[rig->works[t] - clip->plan.curves].node = after.tracks[t].node;
-        }
-    }
-    const double shares[2] = {share_of(own.summary.world.error, rig->tolerance),
-                              share_of(own.summary.planted.error, allowed->planted)};
-    if (!summary->measured || shares[0] > worst_shares[0]) {
-        worst_shares[0] = shares[0];
-        summary->world = own.summary.world;
-        summary->allowed.world = allowed->world;
-        summary->size = own.summary.size;
-        summary->tolerance = rig->tolerance;
-        summary->percentile_99 = kt_percentile_99(&measurement, 1);
-    }
-    if (!summary->measured || shares[1] > worst_shares[1]) {
-        worst_shares[1] = shares[1];
-        summary->planted = own.summary.planted;
-        summary->allowed.planted = allowed->planted;
-    }
-    summary->measured = true;
-    return true;
-}
-
-static bool describe_world(kt_job *job, const kt_curve_clip *clips, size_t count,
-                           kt_outcome *outcome) {
-    double worst_shares[2] = {0};
-    for (size_t c = 0; c < count; c++) {
-        const kt_rigged_clip *found = clips[c].rigs;
-        for (size_t r = 0; clips[c].measured && r < clips[c].rig_count; r++) {
-            const kt_rigged_clip *rig = &clips[c].rigs[r];
-            if (share_of(rig->measurement.world.error, rig->tolerance) >
-                share_of(found->measurement.world.error, found->tolerance)) {
-                found = rig;
-            }
-        }
-        if (clips[c].measured) {
-            if (!describe_rig(job, &clips[c], found, c, worst_shares, outcome)) {
-                return false;
-            }
-        } else if (found && !outcome->summary.measured) {
-            outcome->summary.size = found->scene.rig.size;
-            outcome->summary.tolerance = found->tolerance;
-        }
-    }
-    return true;
-}
-
-static void name_peak(kt_outcome *outcome, const keytrim_clip_summary *clip, double share) {
-    outcome->summary.curve = clip->curve;
-    outcome->summary.curve_unit = clip->curve_unit;
-    outcome->summary.allowed.curve = clip->allowed.curve;
-    outcome->excesses[KT_EXCESS_CURVE] =
-        (kt_excess){share, clip->curve, clip->allowed.curve, clip->curve_unit};
-}
-
 bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
                              kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
-    const bool detail = count && clips->plan.options->detail;
-    outcome->clip_count = count;
-    outcome->clips = kt_alloc(job->arena, count, sizeof *outcome->clips);
-    outcome->details = detail ? kt_alloc(job->arena, count, sizeof *outcome->details) : NULL;
-    if (!outcome->clips || (detail && !outcome->details)) {
-        return kt_fail_memory(job->error);
+    kt_builder builder = {0};
+    if (count && !kt_builder_start(job, clips->plan.options, count, outcome, &builder)) {
+        return false;
     }
-    worst overall = {0};
     summary->curve_unit = KEYTRIM_UNIT_ABSOLUTE;
-    for (size_t i = 0; i < count; i++) {
-        keytrim_clip_summary *clip = &outcome->clips[i];
-        worst found = {0};
-        if (!summarize_clip(&clips[i], job->arena, clip, &found) ||
-            (detail && !detail_clip(&clips[i], job->arena, &outcome->details[i]))) {
+    for (size_t c = 0; c < count; c++) {
+        const kt_curve_clip *clip = &clips[c];
+        keytrim_clip_summary *described = kt_builder_add_clip(&builder, c, clip->name);
+        add_curves(&builder, clip, described);
+        const kt_rigged_clip *rig = add_rigs(&builder, clip);
+        if (outcome->details && !detail_clip(clip, job->arena, &outcome->details[c])) {
             return kt_fail_memory(job->error);
         }
-        if (found.label && raise_worst(&overall, found)) {
-            name_peak(outcome, clip, found.share);
+        for (size_t t = 0; outcome->details && rig && t < rig->after.track_count; t++) {
+            outcome->details[c].curves[rig->works[t] - clip->plan.curves].node =
+                rig->after.tracks[t].node;
         }
-        const bool changed = !summary->comparison && clip->keys_after != clip->keys_before;
+        const bool changed =
+            !summary->comparison && described->keys_after != described->keys_before;
         summary->changed = summary->changed || changed;
-        summary->lossy = summary->lossy || (changed && spends_tolerance(&clips[i]));
+        summary->lossy = summary->lossy || (changed && spends_tolerance(clip));
     }
-    outcome->unmatched_matters = outcome->unmatched_count > 0;
-    outcome->nothing_matched = outcome->unmatched_matters && !overall.label;
-    summary->within_tolerance =
-        summary->comparison && overall.share <= 1 && !outcome->unmatched_count;
-    return describe_world(job, clips, count, outcome);
+    return !builder.failed || kt_fail_memory(job->error);
 }

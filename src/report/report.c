@@ -51,16 +51,26 @@ static void detach_outcome(text_copier *copy, kt_outcome *outcome) {
     copy_peak_names(copy, &outcome->summary.planted);
     copy_peak_names(copy, &outcome->summary.curve);
     outcome->unmatched = copy_warnings(copy, outcome->unmatched, outcome->unmatched_count, 0);
+    keytrim_clip_file *files =
+        kt_copy(copy->arena, outcome->clip_files, outcome->clip_file_count, sizeof *files);
+    for (size_t i = 0; files && i < outcome->clip_file_count; i++) {
+        files[i] = (keytrim_clip_file){copy_text(copy, files[i].clip),
+                                       copy_text(copy, files[i].name), NULL, files[i].size};
+    }
+    outcome->clip_files = files;
     outcome->rigs = copy_lines(copy, outcome->rigs, outcome->rig_count);
     outcome->clips =
         kt_copy(copy->arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
-    copy->failed |= !outcome->clips;
-    for (size_t c = 0; outcome->clips && c < outcome->clip_count; c++) {
+    outcome->remarks =
+        kt_copy(copy->arena, outcome->remarks, outcome->clip_count, sizeof *outcome->remarks);
+    copy->failed |= !files || !outcome->clips || !outcome->remarks;
+    for (size_t c = 0; !copy->failed && c < outcome->clip_count; c++) {
         keytrim_clip_summary *clip = &outcome->clips[c];
         clip->name = copy_text(copy, clip->name);
         copy_peak_names(copy, &clip->world);
         copy_peak_names(copy, &clip->planted);
         copy_peak_names(copy, &clip->curve);
+        copy_peak_names(copy, &outcome->remarks[c].nearest.peak);
     }
 }
 
@@ -124,7 +134,6 @@ static void add_to_totals(kt_totals *totals, const kt_entry *entry) {
     totals->statuses[entry->status]++;
     totals->gltf_files += kt_is_gltf(outcome);
     totals->unity_files += outcome->summary.format == KEYTRIM_FORMAT_UNITY;
-    totals->gzip_estimated |= outcome->summary.gzip_estimated;
     add_weight(&totals->before, &outcome->before);
     add_weight(&totals->after, &outcome->after);
 }

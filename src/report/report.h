@@ -13,13 +13,6 @@ typedef enum kt_entry_status {
     KT_ENTRY_STATUSES
 } kt_entry_status;
 
-/* One clip's charts for the page. */
-typedef struct kt_packed_clip {
-    size_t clip;
-    char *text; /* JSON, deflated and in base 64 */
-    size_t size;
-} kt_packed_clip;
-
 typedef struct kt_entry {
     kt_arena arena; /* owns the entry itself, and all that it points to */
     size_t index;
@@ -33,17 +26,9 @@ typedef struct kt_entry {
     const char *failures[KT_MOST_FAILURES];
     size_t failure_count;
     bool has_percentile;
-    kt_buffer details;      /* the verbose text, until it is rendered */
-    kt_buffer page;         /* its clips and their charts, for the HTML page */
-    kt_packed_clip *charts; /* the worst clip first; only those that may still get room */
-    size_t chart_count;
+    kt_buffer details; /* the verbose text, until it is rendered */
+    kt_buffer page;    /* its clips and their charts, for the HTML page */
 } kt_entry;
-
-/* When one of an entry's `charts` is given room on the page: by `place`, and then by entry. */
-typedef struct kt_page_turn {
-    kt_entry *entry;
-    size_t place;
-} kt_page_turn;
 
 typedef struct kt_totals {
     size_t files;
@@ -52,7 +37,6 @@ typedef struct kt_totals {
     size_t unity_files;
     keytrim_weight before;
     keytrim_weight after;
-    bool gzip_estimated;
 } kt_totals;
 
 struct keytrim_report {
@@ -62,9 +46,6 @@ struct keytrim_report {
     size_t rendered;    /* the details of the entries before this one have been rendered */
     bool legend_rendered;
     kt_buffer text; /* the last rendering */
-    /* See report/page.h. */
-    size_t chart_bytes;
-    kt_page_turn refused; /* the first that found no room; it has no entry until one did */
 };
 
 /* Copies a file into an entry that has its arena. `outcome` is NULL if the file has a cause

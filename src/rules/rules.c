@@ -14,7 +14,18 @@ static const char *const role_names[] = {[KT_ROLE_POSITION] = "position",
                                          [KT_ROLE_MUSCLE] = "muscle"};
 
 bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules) {
-    *rules = (kt_rules){.options = options};
+    *rules =
+        (kt_rules){.options = options,
+                   .spent = {.clips = {.arena = job->arena}},
+                   .curve_rules = kt_copy(job->arena, options->curve_rules,
+                                          options->curve_rule_count, sizeof *rules->curve_rules)};
+    if (!rules->curve_rules) {
+        return kt_fail_memory(job->error);
+    }
+    for (size_t i = 0; i < options->curve_rule_count; i++) {
+        double *asked = &rules->spent.asked[options->curve_rules[i].unit];
+        *asked = fmax(*asked, options->curve_rules[i].max_error);
+    }
     for (int kind = 0; kind < KT_RULE_LIST_COUNT; kind++) {
         kt_rule_list *list = &rules->lists[kind];
         list->count = kt_rule_count(options, (keytrim_rule_list)kind);
@@ -30,6 +41,14 @@ bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules
         }
     }
     return true;
+}
+
+void kt_rules_lower_curves(kt_rules *rules) {
+    for (size_t i = 0; i < rules->options->curve_rule_count; i++) {
+        const keytrim_curve_rule *rule = &rules->options->curve_rules[i];
+        rules->curve_rules[i].max_error = kt_spent_left(
+            &rules->spent, (int)rule->unit, rule->max_error, rules->spent.before[rule->unit]);
+    }
 }
 
 static void note_name(kt_rule_list *list, const char *name) {
@@ -80,7 +99,7 @@ bool kt_rules_drop_clip(kt_rules *rules, const char *clip) {
 bool kt_rules_choose_clip(kt_rules *rules, const char *clip) {
     const bool chosen =
         !rules->options->clip_glob_count || last_match(rules, KEYTRIM_RULES_CLIP, clip);
-    return !kt_rules_drop_clip(rules, clip) && chosen;
+    return !kt_rules_drop_clip(rules, clip) && kt_spent_on(&rules->spent, clip) && chosen;
 }
 
 const keytrim_clip_rule *kt_rules_clip(kt_rules *rules, const char *clip) {
@@ -122,7 +141,7 @@ const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role r
     const keytrim_curve_rule *last = NULL;
     bool asks_path = false;
     for (size_t i = 0; i < list->count; i++) {
-        const keytrim_curve_rule *rule = &rules->options->curve_rules[i];
+        const keytrim_curve_rule *rule = &rules->curve_rules[i];
         const char *what = rule->what;
         const bool placed = !path || names(what, attribute) || match_path(list, path, &what);
         const bool by_role = what && role != KT_ROLE_OTHER && strcmp(what, role_names[role]) == 0;
@@ -218,6 +237,9 @@ static bool check_list(kt_job *job, kt_rules *rules, keytrim_rule_list kind) {
 }
 
 bool kt_rules_check(kt_job *job, kt_rules *rules) {
+    if (rules->spent.clips.failed) {
+        return kt_fail_memory(job->error);
+    }
     for (int kind = 0; kind < KT_RULE_LIST_COUNT; kind++) {
         kt_rule_list *list = &rules->lists[kind];
         const bool ignored =

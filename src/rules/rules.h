@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/job.h"
 #include "base/rule_lists.h"
+#include "rules/spent.h"
 
 typedef struct kt_rule_state {
     bool matched;    /* a rule without a glob always is */
@@ -27,8 +28,10 @@ typedef struct kt_rule_list {
 typedef struct kt_rules {
     const keytrim_options *options;
     kt_rule_list lists[KT_RULE_LIST_COUNT];
-    bool drops;     /* the format can lose clips */
-    bool keeps_any; /* some clip of the file matches a glob of those to keep */
+    kt_spent spent;
+    keytrim_curve_rule *curve_rules; /* those of the options, less what was spent */
+    bool drops;                      /* the format can lose clips */
+    bool keeps_any;                  /* some clip of the file matches a glob of those to keep */
 } kt_rules;
 
 typedef enum kt_curve_role {
@@ -39,8 +42,11 @@ typedef enum kt_curve_role {
     KT_ROLE_MUSCLE
 } kt_curve_role;
 
-/* `options` must last until kt_rules_check; the states lie in the job's arena. */
+/* `options` must last as long as the rules are asked; the states lie in the job's arena. */
 bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules);
+
+/* Takes from the curve rules what `spent` has read so far. */
+void kt_rules_lower_curves(kt_rules *rules);
 
 /* Lets the rules drop some of a file's clips. Globs of clips to keep that match none of these drop
  * none, so that keeping never empties a file. */

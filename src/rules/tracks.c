@@ -6,8 +6,61 @@
 #include <math.h>
 #include <string.h>
 
-#include "rules/clips.h"
-#include "rules/rules.h"
+#include "base/number.h"
+
+bool kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene, const bool **dropped) {
+    bool *flags = kt_alloc(job->arena, scene->clip_count, sizeof *flags);
+    *dropped = NULL;
+    if (!kt_rules_allow_drops(job, rules, scene->clips, scene->clip_count)) {
+        return false;
+    }
+    for (size_t c = 0; flags && c < scene->clip_count; c++) {
+        flags[c] = kt_rules_drop_clip(rules, scene->clips[c].name);
+        if (flags[c]) {
+            scene->clips[c].track_count = 0;
+            *dropped = flags;
+        }
+    }
+    return flags || kt_fail_memory(job->error);
+}
+
+/* ---- Tolerances in the world */
+
+static double metres_of(const keytrim_joint_rule *rule, const kt_rig *rig) {
+    return rule->max_error * (rule->unit == KEYTRIM_UNIT_SHARE ? rig->size : 1);
+}
+
+/* NULL if the rules leave the clip out. */
+static kt_clip_spending *spending_of(kt_rules *rules, const kt_clip *clip) {
+    return kt_rules_choose_clip(rules, clip->name) ? kt_spent_on(&rules->spent, clip->name) : NULL;
+}
+
+bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
+    const keytrim_options *options = rules->options;
+    double *tolerances = kt_alloc(job->arena, scene->clip_count, sizeof *tolerances);
+    double joints = 0;
+    for (size_t i = 0; i < options->joint_rule_count; i++) {
+        if (rules->lists[KEYTRIM_RULES_JOINT].states[i].matched) {
+            joints = fmax(joints, metres_of(&options->joint_rules[i], &scene->rig));
+        }
+    }
+    for (size_t c = 0; tolerances && c < scene->clip_count; c++) {
+        const keytrim_clip_rule *rule = kt_rules_clip(rules, scene->clips[c].name);
+        const double asked =
+            rule ? metres_of(rule, &scene->rig) : kt_general_tolerance(options, scene);
+        kt_clip_spending *clip = spending_of(rules, &scene->clips[c]);
+        tolerances[c] = rule ? asked : -1;
+        if (rules->spent.noted && (asked > 0 || !clip)) {
+            tolerances[c] =
+                clip ? kt_spent_left(&rules->spent, KT_SPENT_WORLD, asked, clip->before) : 0;
+        }
+        if (clip) {
+            clip->asked = fmax(clip->asked, tolerances[c] == 0 ? asked : fmax(asked, joints));
+        }
+    }
+    scene->rig.clip_tolerances = options->clip_rule_count || rules->spent.noted ? tolerances : NULL;
+    return tolerances || kt_fail_memory(job->error);
+}
 
 /* Gives every node without a tolerance that of its nearest ancestor with one. */
 static bool inherit_tolerances(kt_job *job, kt_rig *rig) {
@@ -39,14 +92,31 @@ bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const double shell = kt_metres(options->shell, options->shell_share, rig->size);
     rig->shell = shell > 0 ? shell : rig->shell;
 
+    /* A node has one tolerance for all clips, so it gets the least that any has left. */
+    double before = 0;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        const kt_clip_spending *clip = spending_of(rules, &scene->clips[c]);
+        before = clip ? fmax(before, clip->before) : before;
+    }
     for (uint32_t n = 0; n < rig->node_count; n++) {
         const keytrim_joint_rule *rule = kt_rules_joint(rules, rig->nodes[n].name);
-        const double unit = rule && rule->unit == KEYTRIM_UNIT_SHARE ? rig->size : 1;
-        rig->nodes[n].tolerance = rule ? rule->max_error * unit : -1;
+        rig->nodes[n].tolerance =
+            rule ? kt_spent_left(&rules->spent, KT_SPENT_WORLD, metres_of(rule, rig), before) : -1;
     }
     return kt_apply_clip_tolerances(job, rules, scene) &&
            (!options->joint_rule_count || inherit_tolerances(job, rig));
 }
+
+bool kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene) {
+    char shell[KT_NUMBER_SIZE];
+    return options->shell > 0 || options->shell_share > 0 ||
+           kt_job_warn(job, "no-mesh",
+                       "the clips move no mesh, so the error is measured at shell points %s m from "
+                       "each node; give the model as --rig, or set --shell",
+                       kt_format_double(shell, scene->rig.shell, 3));
+}
+
+/* ---- Tracks */
 
 float kt_float_below(double bound) {
     assert(bound >= 0);
@@ -131,14 +201,14 @@ bool kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     return true;
 }
 
-bool kt_has_node_tolerance(const kt_scene *scene) {
-    for (size_t c = 0; scene->rig.clip_tolerances && c < scene->clip_count; c++) {
-        if (scene->rig.clip_tolerances[c] > 0) {
-            return true;
-        }
+bool kt_moves_points(const kt_scene *scene, double general) {
+    bool moves = general > 0;
+    for (uint32_t n = 0; !moves && n < scene->rig.node_count; n++) {
+        moves = scene->rig.nodes[n].tolerance > 0;
     }
-    for (uint32_t n = 0; n < scene->rig.node_count; n++) {
-        if (scene->rig.nodes[n].tolerance > 0) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[c] : -1;
+        if (own > 0 || (own < 0 && moves)) {
             return true;
         }
     }
@@ -156,12 +226,12 @@ bool kt_has_curve_tolerance(const kt_scene *scene) {
     return false;
 }
 
-void kt_clear_tolerances(kt_scene *scene) {
+void kt_clear_tolerances(kt_scene *scene, bool curves) {
     scene->rig.clip_tolerances = NULL;
     for (uint32_t n = 0; n < scene->rig.node_count; n++) {
         scene->rig.nodes[n].tolerance = -1;
     }
-    for (size_t c = 0; c < scene->clip_count; c++) {
+    for (size_t c = 0; curves && c < scene->clip_count; c++) {
         for (size_t t = 0; t < scene->clips[c].track_count; t++) {
             scene->clips[c].tracks[t].curve_tolerance = 0;
         }

@@ -1,5 +1,5 @@
 /* Finding the targets that some clip moves away from their rest value. */
-#include "rules/unused.h"
+#include "rules/tracks.h"
 
 #include "reduce/track/analyze.h"
 #include "reduce/track/finish.h"

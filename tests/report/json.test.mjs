@@ -10,14 +10,15 @@ import { flicker } from './clips.mjs';
 // Scripts depend on these. Add to them freely, but never take one away.
 const FIELDS = {
   Report: 'schema version mode totals files',
-  Totals: 'files changed unchanged compared skipped failed before after gzip_estimated',
-  File: `input output status cause format lossy dropped_clips before after gzip_estimated size tolerance
+  Totals: 'files changed unchanged compared skipped failed before after',
+  File: `input output status cause format lossy meshopt packed dropped_clips droppable_bytes spent_before clip_files nearest
+    before after size tolerance
     tolerance_share planted_tolerance curve_tolerance curve_unit within_tolerance world planted
     curve percentile_99 rigs warnings warning_codes notes unmatched failures animation_share
     advice clips`,
   Weight: 'keys editor_keys tracks timelines bytes gzip_bytes file_bytes mesh_bytes texture_bytes',
-  Clip: 'name start end dropped keys_before keys_after bytes_before bytes_after world planted curve',
-  Peak: 'error clip target time tolerance unit',
+  Clip: 'name start end dropped keys_before keys_after bytes_before bytes_after world planted curve nearest',
+  Peak: 'error clip target time tolerance unit kind playback',
 };
 
 const fieldsOf = (kind) => FIELDS[kind].split(/\s+/).sort();

@@ -17,6 +17,7 @@ typedef struct sample {
     kt_rig rig;
     kt_track tracks[2][TRACKS];
     keytrim_clip_summary clip;
+    kt_clip_remarks remarks;
     kt_clip_detail detail;
     kt_peak peak;
     float times[KEYS], kept_times[KEYS / 2 + 1], ends[2];
@@ -51,7 +52,7 @@ static int make_sample(void **state) {
     arm->nodes[0] = (kt_node){"shoulder", KT_NO_NODE, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     arm->nodes[1] = (kt_node){"elbow", 0, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
     arm->rig = (kt_rig){.nodes = arm->nodes, .node_count = 2, .size = 2};
-    arm->peak = (kt_peak){0.00098, 12.5, 1, 0};
+    arm->peak = (kt_peak){.error = 0.00098, .time = 12.5, .index = 1};
     arm->errors[1250] = 0.00098F;
     arm->detail = (kt_clip_detail){{"wave", arm->tracks[0], TRACKS},
                                    {"wave", arm->tracks[1], TRACKS},
@@ -70,6 +71,7 @@ static int make_sample(void **state) {
                      .before = {6000, 3, 1, 80000, 20000, 100000},
                      .after = {1005, 3, 2, 16000, 5000, 36000},
                      .clips = &arm->clip,
+                     .remarks = &arm->remarks,
                      .clip_count = 1,
                      .details = &arm->detail};
     return 0;
@@ -113,7 +115,6 @@ static void assert_holds(const char *text, const char *part) {
 
 static void one_file_gets_its_figures(void **state) {
     sample *arm = *state;
-    arm->result.outcome.summary.gzip_estimated = true;
     keytrim_report *report = create((keytrim_report_options){.file_count = 1});
     add(report, (keytrim_report_file){.input = "a.glb", .output = "b.glb", .result = &arm->result});
     memset(arm, 0, sizeof *arm); /* the report must have its own copy */
@@ -153,7 +154,7 @@ static void a_comparison_lists_what_is_unmatched(void **state) {
     outcome->unmatched = (kt_warning[]){{"unmatched", "one"}, {"unmatched", "two"}};
     outcome->unmatched_count = 2;
     outcome->excesses[KT_EXCESS_PLANTED] =
-        (kt_excess){8, outcome->summary.planted, 0.00025, KEYTRIM_UNIT_METRES};
+        (kt_excess){8, outcome->summary.planted, 0.00025, KEYTRIM_UNIT_METRES, KT_EXCESS_PLANTED};
     keytrim_report *report =
         create((keytrim_report_options){.file_count = 1, .mode = KEYTRIM_MODE_COMPARE});
     add_result(report, 0, "a.glb", arm);

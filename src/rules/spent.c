@@ -1,0 +1,155 @@
+/* Reading and writing the note of what was spent, and what that leaves of a tolerance. */
+#include "rules/spent.h"
+
+#include <math.h>
+
+#include "base/number.h"
+
+enum { VERSION = 1, DIGITS = 6 };
+
+/* Less than this share of a tolerance is the note's rounding, or buys too little to rewrite keys.
+ */
+#define CRUMB 0.01
+
+static const char *const kind_names[KT_SPENT_KINDS] = {[KEYTRIM_UNIT_METRES] = "metres",
+                                                       [KEYTRIM_UNIT_SHARE] = "share",
+                                                       [KEYTRIM_UNIT_DEGREES] = "degrees",
+                                                       [KEYTRIM_UNIT_ABSOLUTE] = "absolute",
+                                                       [KT_SPENT_WORLD] = "world"};
+
+static double read_amount(kt_spent *spent, const kt_json *value) {
+    double amount = 0;
+    const bool sound = !value || (kt_parse_double(value->text, value->length, &amount) &&
+                                  isfinite(amount) && amount >= 0);
+    spent->foreign |= !sound;
+    return sound ? amount : 0;
+}
+
+/* Takes in a note's curve tolerances, and returns that of the world. */
+static double read_kinds(kt_spent *spent, const kt_json *note) {
+    uint32_t version = 0;
+    if (note) {
+        spent->noted = true;
+        spent->foreign |=
+            !kt_json_uint(kt_json_get(note, "version"), &version) || version != VERSION;
+    }
+    for (int kind = 0; kind < KT_SPENT_WORLD; kind++) {
+        spent->before[kind] =
+            fmax(spent->before[kind], read_amount(spent, kt_json_get(note, kind_names[kind])));
+    }
+    return read_amount(spent, kt_json_get(note, kind_names[KT_SPENT_WORLD]));
+}
+
+/* A clip that is new to the table has spent `before`. */
+static kt_clip_spending *find_clip(kt_spent *spent, const char *name, double before) {
+    kt_arena *arena = spent->clips.arena;
+    kt_clip_spending *clip = name ? (kt_clip_spending *)kt_table_get(&spent->clips, name) : NULL;
+    if (!clip && name) {
+        const kt_clip_spending added = {.name = kt_copy_text(arena, name, strlen(name)),
+                                        .before = before};
+        clip = added.name ? kt_copy(arena, &added, 1, sizeof added) : NULL;
+        clip = clip && kt_table_put(&spent->clips, name, clip) ? clip : NULL;
+    }
+    spent->clips.failed |= !clip;
+    return clip;
+}
+
+void kt_spent_read(kt_spent *spent, const kt_json *note) {
+    spent->before[KT_SPENT_WORLD] = fmax(spent->before[KT_SPENT_WORLD], read_kinds(spent, note));
+    const kt_json *clips = kt_json_get(note, "clips");
+    for (const kt_json *name = kt_json_first_name(clips); name; name = kt_json_next(clips, name)) {
+        (void)find_clip(spent, kt_json_string(spent->clips.arena, name),
+                        read_amount(spent, name + 1));
+    }
+}
+
+void kt_spent_read_added(kt_spent *spent, const char *clip, const kt_json *note) {
+    const double before = read_kinds(spent, note);
+    kt_clip_spending *added = find_clip(spent, clip, before);
+    if (added) {
+        added->before = before;
+    }
+}
+
+kt_clip_spending *kt_spent_on(kt_spent *spent, const char *clip) {
+    kt_clip_spending *found = find_clip(spent, clip, spent->before[KT_SPENT_WORLD]);
+    if (found && !found->in_output) {
+        found->in_output = true;
+        found->next = spent->first;
+        spent->first = found;
+    }
+    return found;
+}
+
+/* Whether one curve can be under tolerances of two different kinds. */
+static bool overlap(const kt_spent *spent, int a, int b) {
+    if (a == KT_SPENT_WORLD || b == KT_SPENT_WORLD) {
+        return !spent->apart;
+    }
+    return (1 << a | 1 << b) != (1 << KEYTRIM_UNIT_METRES | 1 << KEYTRIM_UNIT_DEGREES);
+}
+
+bool kt_spent_blocks(const kt_spent *spent, int kind) {
+    bool blocks = spent->foreign;
+    for (int other = 0; other < KT_SPENT_KINDS; other++) {
+        /* Two kinds keep to their own curves while both are asked for as before. The world's take
+         * no curve tolerance, so one of those may also be new. */
+        const bool divided = other == KT_SPENT_WORLD
+                                 ? spent->asks_world
+                                 : spent->asked[other] > 0 && spent->before[kind] > 0;
+        blocks |=
+            other != kind && spent->before[other] > 0 && overlap(spent, kind, other) && !divided;
+    }
+    return blocks;
+}
+
+double kt_spent_left(const kt_spent *spent, int kind, double asked, double before) {
+    return kt_spent_blocks(spent, kind) || asked - before < CRUMB * asked ? 0 : asked - before;
+}
+
+static double total(const kt_spent *spent, bool lossy, int kind, double asked, double before) {
+    return lossy && kt_spent_left(spent, kind, asked, before) > 0 ? asked : before;
+}
+
+static void write_clips(const kt_spent *spent, bool lossy, double most, kt_buffer *out) {
+    size_t count = 0;
+    for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
+        const double amount = total(spent, lossy, KT_SPENT_WORLD, clip->asked, clip->before);
+        char text[KT_NUMBER_SIZE];
+        /* A clip without a name is known by an index, which may change. */
+        if (amount < most && clip->name[0] != '#') {
+            kt_buffer_text(out, count++ ? "," : ",\"clips\":{");
+            kt_buffer_json_string(out, clip->name);
+            kt_buffer_format(out, ":%s", kt_format_double(text, amount, DIGITS));
+        }
+    }
+    kt_buffer_text(out, count ? "}" : "");
+}
+
+bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const char **note) {
+    double totals[KT_SPENT_KINDS] = {0};
+    for (int kind = 0; kind < KT_SPENT_WORLD; kind++) {
+        totals[kind] = total(spent, lossy, kind, spent->asked[kind], spent->before[kind]);
+    }
+    for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
+        totals[KT_SPENT_WORLD] = fmax(
+            totals[KT_SPENT_WORLD], total(spent, lossy, KT_SPENT_WORLD, clip->asked, clip->before));
+    }
+    *note = NULL;
+    if (spent->foreign || !(spent->noted || lossy)) {
+        return !spent->clips.failed;
+    }
+    kt_buffer out = {.arena = arena};
+    kt_buffer_format(&out, "{\"version\":%d", VERSION);
+    for (int kind = KT_SPENT_WORLD; kind >= 0; kind--) {
+        char text[KT_NUMBER_SIZE];
+        if (totals[kind] > 0) {
+            kt_buffer_format(&out, ",\"%s\":%s", kind_names[kind],
+                             kt_format_double(text, totals[kind], DIGITS));
+        }
+    }
+    write_clips(spent, lossy, totals[KT_SPENT_WORLD], &out);
+    kt_buffer_text(&out, "}");
+    *note = out.data;
+    return !out.failed && !spent->clips.failed;
+}

@@ -1,0 +1,61 @@
+/* The tolerances that earlier runs spent on a file, so that a run spends only what is left.
+ *
+ * They travel as a note, which is a stored format:
+ *
+ *     {"version":1,"world":0.005,"degrees":0.5,"clips":{"Idle":0.001}}
+ *
+ * "world" is the loosest bound in metres that any point of any clip was given, and "clips" names
+ * those that were given less. "metres", "share", "degrees" and "absolute" are the loosest curve
+ * tolerance in each unit. What is absent is 0. A note holds what was allowed, not what was
+ * measured, so that repeating a run finds nothing left. */
+#ifndef KT_RULES_SPENT_H
+#define KT_RULES_SPENT_H
+
+#include "base/json.h"
+#include "base/table.h"
+
+/* The kinds of tolerance are each keytrim_unit of curves, and this. */
+enum { KT_SPENT_WORLD = KEYTRIM_UNIT_ABSOLUTE + 1, KT_SPENT_KINDS };
+
+/* In metres, for the clips of one name. */
+typedef struct kt_clip_spending {
+    struct kt_clip_spending *next; /* of those in the output */
+    const char *name;
+    double before;
+    double asked; /* the loosest bound that this run has for it */
+    bool in_output;
+} kt_clip_spending;
+
+/* Start with `{.clips = {.arena = arena}}`. A failure to allocate is remembered in that table. */
+typedef struct kt_spent {
+    bool noted;   /* the input has a note */
+    bool foreign; /* one that this version cannot read, so nothing is known to be left */
+    bool apart;   /* no curve tolerance moves a node, as in glTF */
+    bool asks_world;
+    double before[KT_SPENT_KINDS];
+    double asked[KT_SPENT_KINDS];
+    kt_table clips;
+    kt_clip_spending *first;
+} kt_spent;
+
+/* Reads the input's note, which may be NULL. */
+void kt_spent_read(kt_spent *spent, const kt_json *note);
+
+/* Reads that of the file which an added clip comes from. */
+void kt_spent_read_added(kt_spent *spent, const char *clip, const kt_json *note);
+
+/* A clip that the output has. NULL if memory ran out. */
+kt_clip_spending *kt_spent_on(kt_spent *spent, const char *clip);
+
+/* Whether the same motion may have lost an amount that cannot be taken from a tolerance of this
+ * kind, such as degrees from a share. */
+bool kt_spent_blocks(const kt_spent *spent, int kind);
+
+/* What is left of `asked` after `before`. */
+double kt_spent_left(const kt_spent *spent, int kind, double asked, double before);
+
+/* Sets the output's note, in `arena`, or NULL if it needs none or keeps the input's. `lossy` tells
+ * whether this run spent what it asked for. False if memory ran out. */
+bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const char **note);
+
+#endif

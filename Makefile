@@ -4,8 +4,9 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export JOBS
 
 # scripts/need installs whichever of these are missing, and says so.
-BUILD_PACKAGES = gcc g++ libc6-dev cmake zlib1g-dev libdeflate-dev libdraco-dev
-TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libmeshoptimizer-dev libyaml-dev gltfpack chromium git strace node_modules
+BUILD_PACKAGES = gcc g++ libc6-dev cmake libdeflate-dev libdraco-dev
+TEST_PACKAGES = $(BUILD_PACKAGES) libcmocka-dev libmeshoptimizer-dev libyaml-dev gltfpack chromium git strace \
+	clang-19 lld-19 node_modules
 
 .PHONY: all demo test test-fresh hashes lint fuzz coverage bench install studio npm dist test-dist clean
 
@@ -45,7 +46,7 @@ coverage:
 
 # make bench [CORPUS=folder] [SECTIONS="sizes speed"]
 bench: all
-	@scripts/need gltfpack time libyaml-dev node_modules
+	@scripts/need gltfpack time libyaml-dev chromium node_modules
 	@node bench/run.mjs $(if $(CORPUS),--corpus "$(CORPUS)") $(SECTIONS)
 
 install:

@@ -3,7 +3,6 @@ cmake_minimum_required(VERSION 3.18)
 project(keytrim_npm LANGUAGES C CXX)
 
 add_subdirectory(../.. keytrim EXCLUDE_FROM_ALL)
-link_directories(${CMAKE_FIND_ROOT_PATH}/lib)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS ../../src/cli/*.c)
 add_library(command_line STATIC ${cli_sources})

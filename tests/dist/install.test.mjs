@@ -23,6 +23,9 @@ exec([
 exec(['make', 'install', `PREFIX=${prefix}`], { cwd: clone });
 
 const EXAMPLE = join(clone, 'examples/trim_file.c');
+const [, FETCH_CONTENT] = readFileSync(join(clone, 'docs/install.md'), 'utf8').match(
+  /```cmake\n([^`]*)/,
+);
 const env = { PKG_CONFIG_PATH: join(prefix, 'lib/pkgconfig') };
 const shell = (script, cwd) => exec(['sh', '-ec', script], { cwd, env }).stdout;
 const needsSharedLibrary = (program) =>
@@ -40,14 +43,16 @@ async function assertTrims(program) {
 function buildWithCMake(findKeytrim, target) {
   const cwd = temporaryFolder({
     'CMakeLists.txt': `cmake_minimum_required(VERSION 3.18)
-      project(user LANGUAGES C)
+      project(game LANGUAGES C)
+      set(KEYTRIM_REPOSITORY ${clone})
+      set(KEYTRIM_COMMIT ${exec(['git', 'rev-parse', 'HEAD'], { cwd: clone }).stdout})
+      add_executable(game ${EXAMPLE})
       ${findKeytrim}
-      add_executable(user ${EXAMPLE})
-      target_link_libraries(user PRIVATE ${target})`,
+      target_link_libraries(game PRIVATE ${target})`,
   });
   exec(['cmake', '-S', '.', '-B', 'build', `-DCMAKE_PREFIX_PATH=${prefix}`], { cwd });
   exec(['cmake', '--build', 'build', '--parallel', process.env.JOBS ?? '1'], { cwd });
-  return join(cwd, 'build/user');
+  return join(cwd, 'build/game');
 }
 
 testMainJob(() => [join(prefix, 'bin/keytrim')]);
@@ -74,6 +79,10 @@ test('pkg-config --static lists all that the static library needs', async () => 
   await assertTrims(join(cwd, 'a.out'));
 });
 
+test('the decoder of packed files is installed, and compiles alone', () => {
+  shell(`cc -std=c99 -pedantic-errors -c ${prefix}/share/keytrim/unpack.c`, temporaryFolder());
+});
+
 test('the header serves C++', () => {
   const cwd = temporaryFolder({
     'user.cpp': `#include <keytrim.h>
@@ -88,9 +97,9 @@ test('the header serves C++', () => {
 for (const [findKeytrim, target, isShared] of [
   [`find_package(keytrim ${VERSION} REQUIRED)`, 'keytrim::keytrim', true],
   ['find_package(keytrim REQUIRED COMPONENTS static)', 'keytrim::static', false],
-  [`add_subdirectory(${clone} keytrim)`, 'keytrim::keytrim', false],
+  [FETCH_CONTENT, 'keytrim::keytrim', false],
 ]) {
-  test(`CMake links ${target} after ${findKeytrim.split('(')[0]}`, async () => {
+  test(`CMake links ${target} after ${findKeytrim.split('\n')[0]}`, async () => {
     const program = buildWithCMake(findKeytrim, target);
     assert.equal(needsSharedLibrary(program), isShared);
     await assertTrims(program);

@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['build/', 'dist/'] },
+  { ignores: ['build/', 'dist/', 'packaging/npm/package/loaders/wasm.js'] },
   js.configs.recommended,
   {
     linterOptions: { reportUnusedDisableDirectives: 'error' },
@@ -16,7 +16,7 @@ export default [
   { ignores: ['src/', 'studio/*.js'], languageOptions: { globals: globals.node } },
   // Tests and packages hold code that runs in a page as well.
   {
-    files: ['src/**', 'studio/*.js', 'tests/**', 'packaging/**'],
+    files: ['src/**', 'studio/*.js', 'tests/**', 'packaging/**', 'bench/interfaces.mjs'],
     languageOptions: { globals: globals.browser },
   },
 ];

@@ -1,5 +1,7 @@
 // Timing processes, and printing figures as Markdown.
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { ROOT } from '../tests/support/program.mjs';
 
 /**
  * @typedef {object} Cost
@@ -37,6 +39,15 @@ export function fastest(command, args, patience = 3) {
   }
   const least = (/** @type {keyof Cost} */ cost) => Math.min(...runs.map((run) => run[cost]));
   return { seconds: least('seconds'), cpu: least('cpu'), megabytes: least('megabytes') };
+}
+
+let hasNpm = false;
+
+/** Builds the npm package, once, and returns the folder that it was packed from. */
+export function buildNpm() {
+  if (!hasNpm) execFileSync(join(ROOT, 'packaging/dist'), ['npm'], { stdio: ['ignore', 2, 2] });
+  hasNpm = true;
+  return join(ROOT, 'build/dist/stage/npm');
 }
 
 /** A whole number, with commas. @param {number} number */

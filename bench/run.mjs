@@ -5,14 +5,14 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT, succeed } from '../tests/support/program.mjs';
 import { Corpus } from './corpus.mjs';
+import { download } from './download.mjs';
 import { feet } from './feet.mjs';
+import { interfaces } from './interfaces.mjs';
 import { count } from './measure.mjs';
-import { pipelines } from './pipelines.mjs';
 import { rigs } from './rigs.mjs';
 import { large, scaling } from './scaling.mjs';
 import { sizes } from './sizes.mjs';
 import { speed } from './speed.mjs';
-import { webassembly } from './webassembly.mjs';
 
 const unity = () =>
   execFileSync(process.execPath, [join(ROOT, 'bench/unity.mjs')])
@@ -22,14 +22,14 @@ const unity = () =>
 /** @type {Record<string, [string, (corpus: Corpus) => string | Promise<string>]>} */
 const SECTIONS = {
   sizes: ['Sizes', sizes],
-  pipelines: ['Whole files', pipelines],
+  download: ['Whole files', download],
   feet: ['Planted feet', feet],
   speed: ['Speed', speed],
+  interfaces: ['Features and interfaces', interfaces],
   scaling: ['Scaling', scaling],
   large: ['Large inputs', large],
   unity: ['Unity', unity],
   rigs: ['Finding rigs', rigs],
-  webassembly: ['WebAssembly', webassembly],
 };
 
 const { values, positionals } = parseArgs({

@@ -1,9 +1,10 @@
 // The races for size against the tuned peers; tests/judge/README.md gives their rules.
 import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
+import { basename } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { RACES } from '../tests/judge/gltf/races.mjs';
-import { count, digits, table } from './measure.mjs';
+import { digits, table } from './measure.mjs';
 
 /** @typedef {import('./race.mjs').Result} Result */
 
@@ -33,47 +34,35 @@ async function raceAll(models) {
   return results.flat();
 }
 
-/** One race at one tolerance, over the models that have a rival. @param {Result[]} results */
-function meanRow(results) {
-  const [{ race, share }] = results;
-  const rivalled = results.filter(({ theirs }) => theirs).sort((a, b) => ratioOf(b) - ratioOf(a));
-  const head = [`\`${race}\``, share === '0' ? 'none' : percent(share), rivalled.length];
-  if (!rivalled.length) return [...head, '', ''];
-  const logarithms = rivalled.reduce((sum, result) => sum + Math.log(ratioOf(result)), 0);
-  const worst = `${ratioOf(rivalled[0]).toFixed(3)} (${rivalled[0].model})`;
-  return [...head, Math.exp(logarithms / rivalled.length).toFixed(3), worst];
-}
-
-/** @param {Result} result */
-function modelRow(result) {
-  const { model, ours, theirs, tolerance } = result;
-  /** @type {(figure: string, format: (value: number) => string) => string} */
-  const pair = (figure, format) =>
-    `${format(ours[figure])} / ${theirs ? format(theirs[figure]) : '–'}`;
-  return [
-    model,
-    ...['keys', 'timelines', 'bytes', 'gzip'].map((figure) => pair(figure, count)),
-    pair('error', (error) => (error / tolerance).toFixed(2)),
-    theirs ? ratioOf(result).toFixed(2) : '–',
-  ];
-}
-
-/** @param {Result[]} results of one race */
-function modelTable(results) {
-  const [{ race, share }] = results;
-  const head = ['Model', 'Keys', 'Timelines', 'Bytes', 'Gzipped', 'Error ÷ tolerance', 'Ratio'];
-  const caption = `The \`${race}\` race at ${percent(share)}, as keytrim / tuned peer:`;
-  return `${caption}\n\n${table(head, results.map(modelRow))}`;
+/** The geometric mean of one race at one tolerance, over the models that have a rival. @param {Result[]} results */
+function meanOf(results) {
+  const ratios = results.filter(({ theirs }) => theirs).map(ratioOf);
+  if (!ratios.length) return '–';
+  const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+  return `**${mean.toFixed(3)}**${ratios.length < results.length ? ` (${ratios.length})` : ''}`;
 }
 
 /** @param {import('./corpus.mjs').Corpus} corpus */
 export async function sizes({ models }) {
   const results = await raceAll(models);
-  const heats = results
-    .filter(({ model }) => model === models[0].name)
-    .map((heat) => results.filter(({ race, share }) => race === heat.race && share === heat.share));
-  return [
-    table(['Race', 'Tolerance', 'Models', 'Geometric mean', 'Worst'], heats.map(meanRow)),
-    ...heats.filter(([{ share }]) => share === TABLED_SHARE).map(modelTable),
-  ].join('\n\n');
+  const races = Object.keys(RACES);
+  /** The lossless race has no tolerance, and is listed with the first. @param {string} race @param {string} share */
+  const heat = (race, share) =>
+    results.filter(
+      (result) =>
+        result.race === race && (result.share === '0' ? TABLED_SHARE : result.share) === share,
+    );
+  const modelRows = models.map(({ name }, i) => [
+    basename(name, '.glb'),
+    ...races
+      .map((race) => heat(race, TABLED_SHARE)[i])
+      .map((result) => (result.theirs ? ratioOf(result).toFixed(2) : '–')),
+  ]);
+  const shares = [...new Set(results.map(({ share }) => share))].filter((share) => share !== '0');
+  const meanRows = shares.map((share) => [
+    `Mean at ${percent(share)}`,
+    ...races.map((race) => meanOf(heat(race, share))),
+  ]);
+  const caption = `keytrim over the tuned peer, at ${percent(TABLED_SHARE)}; in brackets, how many models had a peer within the tolerance:`;
+  return `${caption}\n\n${table(['Model', ...races.map((race) => `\`${race}\``)], [...modelRows, ...meanRows])}`;
 }

@@ -4,15 +4,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { gzipSync } from 'node:zlib';
 import { figure } from '../../examples/figure/figure.mjs';
 import { io } from '../judge/gltf/rivals.mjs';
 import { assertFaithful, clipsOf, open } from '../support/judge.mjs';
 import { swayingArm } from '../support/model.mjs';
-import { run, succeed, writeFiles } from '../support/program.mjs';
+import { succeed, writeFiles } from '../support/program.mjs';
 import { exec, filesInManual, installNpm } from './packages.mjs';
 
-const cwd = installNpm({ '@gltf-transform': '@gltf-transform', meshoptimizer: 'meshoptimizer' });
+const cwd = installNpm({ '@gltf-transform': '@gltf-transform' });
 writeFiles(cwd, { 'module.js': "export * from 'keytrim/gltf-transform';" });
 const { keytrim } = await import(pathToFileURL(join(cwd, 'module.js')));
 
@@ -24,21 +23,17 @@ async function through(model, options) {
   return { before, after: Buffer.from(await io.writeBinary(document)), document };
 }
 
-test("the manual's script keeps extensions, and beats glTF-Transform's defaults after gzip", () => {
+test("the manual's scripts run, and the transform keeps extensions", () => {
   const model = figure();
   model.json.extensionsUsed = ['KHR_materials_unlit'];
   model.json.materials[0].extensions = { KHR_materials_unlit: {} };
   writeFiles(cwd, { ...filesInManual('npm.md'), 'hero.glb': model.glb() });
+  assert.match(exec([process.execPath, 'trim.js'], { cwd }).stdout, /^\d+ true$/m);
   exec([process.execPath, 'build.js'], { cwd });
-  const cli = 'node_modules/@gltf-transform/cli/bin/cli.js';
-  exec([process.execPath, cli, 'optimize', 'hero.glb', 'alone.glb'], { cwd });
-  const [ours, theirs] = ['hero.min.glb', 'alone.glb'].map((name) => readFileSync(join(cwd, name)));
-  assert.ok(open(ours).json.extensionsUsed.includes('KHR_materials_unlit'));
-  assert.ok(gzipSync(ours).length < gzipSync(theirs).length);
-  const [trimmed, alone] = ['hero.min.glb', 'alone.glb'].map(
-    (name) => JSON.parse(run(['compare', 'hero.glb', name, '--json'], { cwd }).stdout).files[0],
-  );
-  assert.ok(trimmed.world.error < alone.world.error + 0.001 * alone.size);
+  const small = readFileSync(join(cwd, 'small.glb'));
+  assert.ok(open(small).json.extensionsUsed.includes('KHR_materials_unlit'));
+  assert.ok(small.length < model.glb().length);
+  succeed(['compare', 'hero.glb', 'small.glb', '--tolerance', '0.1%'], { cwd });
 });
 
 test('the transform keeps the keys that the program does, within the tolerance', async () => {
@@ -62,5 +57,7 @@ test('clips and channels leave the document, and a preset leaves meshopt off', a
 });
 
 test('what the writer would lose is refused', () => {
-  assert.throws(() => keytrim({ meshopt: true }), { code: 'ARGUMENT', message: /trim\(\)/ });
+  for (const options of [{ meshopt: true }, { pack: true }, { splitClips: true }]) {
+    assert.throws(() => keytrim(options), { code: 'ARGUMENT', message: /trim\(\)/ });
+  }
 });

@@ -1,13 +1,15 @@
 // Installs the packages of dist/ in temporary folders, and gives each the job that all must do.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { figure } from '../../examples/figure/figure.mjs';
 import { assertFaithful, judgeUnity } from '../support/judge.mjs';
 import { ROOT, temporaryFolder } from '../support/program.mjs';
+import { exec, packageFile } from './project.mjs';
 import { recordedClip } from './samples.mjs';
+
+export * from './project.mjs';
 
 export const HEADER = readFileSync(join(ROOT, 'include/keytrim.h'), 'utf8');
 export const VERSION = HEADER.match(/#define KEYTRIM_VERSION "(.*)"/)[1];
@@ -20,48 +22,6 @@ export const PUBLIC_NAMES = [...HEADER.matchAll(/^KEYTRIM_API [^(]*?(\w+)\(/gm)]
 /** What packaging/test-dist found that this machine can build. */
 export const HAS_ZIG = process.env.KEYTRIM_HAS_ZIG === 'yes';
 export const HAS_MACOS = HAS_ZIG && process.env.KEYTRIM_MACOS !== 'no';
-
-/** Runs a command, given as a list of words, which must end with `status`. */
-export function exec([command, ...args], { env, status = 0, ...options } = {}) {
-  const child = spawnSync(command, args, {
-    timeout: 1_200_000,
-    maxBuffer: 2 ** 30,
-    env: { ...process.env, ...env },
-    ...options,
-  });
-  if (child.error) throw child.error;
-  const [stdout, stderr] = [String(child.stdout), String(child.stderr)];
-  assert.equal(child.status, status, `${command} ${args.join(' ')}\n${stdout}${stderr}`);
-  return { stdout, stderr, stdoutBytes: child.stdout };
-}
-
-/** The path of the one package in dist/ whose name matches. */
-export function packageFile(pattern) {
-  const names = readdirSync(join(ROOT, 'dist')).filter((name) => pattern.test(name));
-  assert.equal(names.length, 1, `dist/ should hold one ${pattern}: run make dist`);
-  return join(ROOT, 'dist', names[0]);
-}
-
-/**
- * Makes an empty project, installs the npm tarball in it, and returns its folder. `others` maps the
- * names of more packages to those of this checkout that stand for them.
- */
-export function installNpm(others = {}) {
-  const cwd = temporaryFolder({ 'package.json': '{ "private": true, "type": "module" }' });
-  const tarball = packageFile(/^keytrim-.*\.tgz$/);
-  exec(['npm', 'install', '--offline', '--no-audit', '--ignore-scripts', tarball], { cwd });
-  for (const [name, ours] of Object.entries(others)) {
-    symlinkSync(join(ROOT, 'node_modules', ours), join(cwd, 'node_modules', name));
-  }
-  return cwd;
-}
-
-/** The files that a page of the manual spells out: code blocks that start with a file's name. */
-export function filesInManual(page) {
-  const text = readFileSync(join(ROOT, 'docs', page), 'utf8');
-  const blocks = text.matchAll(/```\w+\n(?:\/\/|<!--) ([\w./]+\.\w+)(?: -->)?\n([^]*?)```/g);
-  return Object.fromEntries([...blocks].map(([, name, code]) => [name, code]));
-}
 
 /** Unpacks the Windows zip, and returns the folder that holds keytrim.exe. */
 export function installWindows() {

@@ -1,8 +1,8 @@
-// keytrim as the last step after gltfpack or glTF-Transform, as docs/pipelines.md advises.
+// keytrim as the last step after gltfpack or glTF-Transform, as docs/web.md advises.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { dedup, meshopt, resample } from '@gltf-transform/functions';
@@ -11,8 +11,7 @@ import { gltfpack, io } from '../judge/gltf/rivals.mjs';
 import { plumedFigure } from '../players/poses.mjs';
 import { open, trimFaithfully } from '../support/judge.mjs';
 import { needsNode } from '../support/node.mjs';
-import { temporaryFolder } from '../support/program.mjs';
-import { followManual, TOOLS } from './manual.mjs';
+import { KEYTRIM, ROOT, run, temporaryFolder } from '../support/program.mjs';
 
 const TOLERANCE = 0.002;
 
@@ -31,7 +30,7 @@ async function gltfTransform(bytes, ...steps) {
 const compress = (level) => meshopt({ encoder: MeshoptEncoder, level });
 const npmGltfpack = async (bytes, flags) => (await gltfpack(bytes, flags)).bytes;
 
-/** The first steps that the manual recommends: they leave the tolerance for keytrim to spend. */
+/** First steps that leave the tolerance for keytrim to spend. */
 const RECIPES = {
   'gltfpack at full precision': (bytes) => npmGltfpack(bytes, '-cc -af 0 -ar 16 -at 24 -as 24'),
   'gltf-transform meshopt': (bytes) => gltfTransform(bytes, compress('high')),
@@ -80,11 +79,19 @@ for (const [name, firstStep] of Object.entries({ ...RECIPES, ...DEFAULTS })) {
   });
 }
 
-for (const tool of Object.keys(TOOLS)) {
-  const title = `the manual's recipe for ${tool} beats that tool's defaults on the whole file, gzipped`;
-  test(title, tool === 'gltf-transform' ? needsNode(20, "glTF-Transform's command") : {}, () => {
-    const { alone, trimmed } = followManual(tool, plumedFigure());
-    assert.ok(trimmed.gzip < alone.gzip, `${trimmed.gzip} against ${alone.gzip}`);
-    assert.ok(trimmed.share < alone.share + 0.001, `it moves by ${trimmed.share} of its size`);
+const withNewNode = needsNode(20, "glTF-Transform's command");
+
+test("the manual's recipe for glTF-Transform beats its defaults, gzipped", withNewNode, () => {
+  const [recipe] = readFileSync(join(ROOT, 'docs/web.md'), 'utf8').match(/^gltf-transform .*\n.*/m);
+  const cwd = temporaryFolder({ 'hero.glb': plumedFigure() });
+  const PATH = [dirname(KEYTRIM), join(ROOT, 'node_modules/.bin'), process.env.PATH].join(':');
+  const script = `gltf-transform optimize hero.glb alone.glb\n${recipe}`;
+  execFileSync('sh', ['-ec', script], { cwd, env: { ...process.env, PATH }, stdio: 'pipe' });
+  const [alone, trimmed] = ['alone.glb', 'web.glb'].map((name) => {
+    const [file] = JSON.parse(run(['compare', 'hero.glb', name, '--json'], { cwd }).stdout).files;
+    const gzip = gzipSync(readFileSync(join(cwd, name))).length;
+    return { gzip, share: file.world.error / file.size };
   });
-}
+  assert.ok(trimmed.gzip < alone.gzip, `${trimmed.gzip} against ${alone.gzip}`);
+  assert.ok(trimmed.share < alone.share + 0.001, `it moves by ${trimmed.share} of its size`);
+});

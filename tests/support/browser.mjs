@@ -5,7 +5,9 @@ import { chromium } from 'playwright-core';
 
 /** Launches the program that CHROMIUM names, or the one on the PATH. The caller closes it. */
 export function launchBrowser() {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, 'chromium'));
+  const candidates = (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, 'chromium'));
   const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
   if (!executablePath) throw new Error('chromium is not on the PATH: install it, or set CHROMIUM');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });

@@ -14,7 +14,7 @@ static bool open_journal(kt_batch *batch, keytrim_error *error) {
     }
     batch->flushes_each = kt_journal_flushes_each(&batch->journal, batch->inputs.count);
     return kt_restore_recover(&batch->journal, error) &&
-           kt_journal_find_lossy(&batch->journal, &batch->inputs, &batch->lossy_results, error);
+           kt_journal_find_lossy(&batch->journal, &batch->lossy_results, error);
 }
 
 static const kt_digest *input_digest(kt_work *work) {
@@ -37,7 +37,7 @@ static bool would_spend_again(kt_work *work) {
             return false;
         }
     }
-    return keytrim_result_summary(work->result)->lossy && is_lossy_result(work);
+    return kt_command_is_lossy(work->request.command) && is_lossy_result(work);
 }
 
 static bool prepare_in_place(kt_work *work, keytrim_options *options, keytrim_error *error) {

@@ -258,8 +258,6 @@ static bool walk_folder(gatherer *g, const pending *root) {
             fine = visit_file(g, &at, relative, excluded);
         } else if (!is_passed_over(g, &at)) {
             fine = enter(g, &w, &at, excluded);
-        } else if (!strcmp(kt_path_name(at.path), KT_JOURNAL_NAME)) {
-            fine = kt_texts_add(g->arena, &g->inputs->projects, kt_path_folder(g->arena, at.real));
         }
     }
     return fine;

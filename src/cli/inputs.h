@@ -4,8 +4,6 @@
 
 #include "cli/options/command.h"
 
-#define KT_JOURNAL_NAME ".keytrim"
-
 typedef struct kt_input {
     const char *path;     /* as it is shown and opened */
     const char *relative; /* below the folder that was named, or else the file's name */
@@ -23,9 +21,8 @@ typedef struct kt_inputs {
     size_t capacity;
     size_t root_count; /* how many files and folders were named */
     bool has_folder;
-    kt_texts projects; /* the walked folders that hold a journal, resolved */
-    kt_texts places;   /* the named folders and those of named files, resolved */
-    size_t fbx_count;  /* of the FBX files that walks passed */
+    kt_texts places;  /* the named folders and those of named files, resolved */
+    size_t fbx_count; /* of the FBX files that walks passed */
     uint64_t fbx_bytes;
 } kt_inputs;
 

@@ -12,6 +12,7 @@
 #include "cli/io/path.h"
 #include "cli/options/values.h"
 
+static const char journal_name[] = ".keytrim";
 static const char partial_prefix[] = "partial-";
 static const char ignore_name[] = ".gitignore";
 
@@ -23,13 +24,13 @@ static bool locate(kt_journal *journal, keytrim_error *error) {
     }
     journal->project = working;
     for (const char *at = working; at; at = kt_path_above(arena, at)) {
-        const char *folder = kt_path_join(arena, at, KT_JOURNAL_NAME);
+        const char *folder = kt_path_join(arena, at, journal_name);
         if (folder && kt_file_kind(folder) == KT_KIND_FOLDER) {
             journal->project = at;
             break;
         }
     }
-    journal->folder = kt_path_join(arena, journal->project, KT_JOURNAL_NAME);
+    journal->folder = kt_path_join(arena, journal->project, journal_name);
     journal->objects = kt_path_join(arena, journal->folder, "objects");
     journal->runs = kt_path_join(arena, journal->folder, "runs");
     journal->staging = kt_path_join(arena, journal->folder, "staging");
@@ -214,38 +215,8 @@ static bool collect(const char *runs, bool lossy_results, kt_table *digests, key
     return fine;
 }
 
-/* Collects from the journals at and above a resolved folder, up to one that was `seen`. */
-static bool collect_above(const char *folder, kt_table *seen, kt_table *lossy,
-                          keytrim_error *error) {
-    for (; folder; folder = kt_path_folder(seen->arena, folder)) {
-        if (kt_table_get(seen, folder)) {
-            return true;
-        }
-        const char *runs = kt_path_join(seen->arena, folder, KT_JOURNAL_NAME "/runs");
-        if (!runs || !kt_table_put(seen, folder, seen)) {
-            break;
-        }
-        if (kt_file_kind(runs) == KT_KIND_FOLDER && !collect(runs, true, lossy, error)) {
-            return false;
-        }
-    }
-    return kt_fail_memory(error);
-}
-
-bool kt_journal_find_lossy(const kt_journal *journal, const kt_inputs *inputs, kt_table *lossy,
-                           keytrim_error *error) {
-    kt_arena scratch = {0};
-    kt_table seen = {.arena = &scratch};
-    bool fine = collect_above(journal->project, &seen, lossy, error);
-    for (size_t i = 0; fine && i < inputs->projects.count; i++) {
-        fine = collect_above(inputs->projects.items[i], &seen, lossy, error);
-    }
-    for (size_t i = 0; fine && i < inputs->count; i++) {
-        const char *real = inputs->items[i].real;
-        fine = !real || collect_above(kt_path_folder(&scratch, real), &seen, lossy, error);
-    }
-    kt_arena_clear(&scratch);
-    return fine;
+bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_error *error) {
+    return collect(journal->runs, true, lossy, error);
 }
 
 static bool flush(const char *folder, keytrim_error *error) {

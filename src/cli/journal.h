@@ -2,7 +2,6 @@
 #ifndef KT_CLI_JOURNAL_H
 #define KT_CLI_JOURNAL_H
 
-#include "cli/inputs.h"
 #include "cli/io/files.h"
 #include "cli/manifest.h"
 
@@ -45,10 +44,8 @@ bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error);
 bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
                      kt_manifest *manifest, keytrim_error *error);
 
-/* Adds to `lossy` the digest of every lossy result that this journal knows, or one above it, above
- * an input, or in a folder that was walked. Where a run was started must not matter. */
-bool kt_journal_find_lossy(const kt_journal *journal, const kt_inputs *inputs, kt_table *lossy,
-                           keytrim_error *error);
+/* Adds to `lossy` the digest of every lossy result of its runs. */
+bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_error *error);
 
 /* Makes a run the last, or with `again` replaces the last. When it returns, the run and the objects
  * that were put in place before it are on disk. */

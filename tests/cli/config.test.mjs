@@ -107,7 +107,7 @@ test('in place, a tolerance from the file is spent once, and the rig may be trim
   const overrides = [{ files: 'b.glb', tolerance: '1mm', rig: 'a.glb' }];
   const p = configured({ overrides }, { 'a.glb': GLB, 'b.glb': GLB });
   const run = () => statuses(p.json('.', '--in-place')).map(([, status]) => status);
-  assert.deepEqual([...run(), ...run()], ['changed', 'changed', 'unchanged', 'skipped']);
+  assert.deepEqual([...run(), ...run()], ['changed', 'changed', 'unchanged', 'unchanged']);
 });
 
 test('a fault in the file is told with its line, and nothing is written', () => {

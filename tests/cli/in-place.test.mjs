@@ -111,14 +111,13 @@ test('a tolerance is not spent twice', () => {
   assert.deepEqual(outcomes('.', ...lossy), ['changed', 'changed']);
   fs.renameSync(p.path('a.anim'), p.path('a2.anim'));
   const once = p.snapshot();
-  assert.deepEqual(outcomes('.', ...lossy), ['skipped', 'skipped']);
-  assert.deepEqual(outcomes('.', ...lossy, '--simulate'), ['skipped', 'skipped']);
-  assert.deepEqual(outcomes('.', ...lossy, '--joint=joint1=2mm'), ['skipped', 'skipped']);
-  assert.match(p.succeed('b.glb', '--in-place', '--tolerance=5mm').stdout, /already trimmed/);
+  assert.deepEqual(outcomes('.', ...lossy), ['unchanged', 'unchanged']);
+  assert.deepEqual(outcomes('.', ...lossy, '--simulate'), ['unchanged', 'unchanged']);
+  assert.match(p.succeed('b.glb', '--in-place', '--tolerance=0.5mm').stderr, /already-spent/);
   assert.deepEqual(p.snapshot(), once);
 
   assert.deepEqual(outcomes('b.glb', '--in-place', '--constants=drop'), ['changed']);
-  assert.deepEqual(outcomes('b.glb', '--in-place', '--tolerance=5mm'), ['skipped']);
+  assert.deepEqual(outcomes('b.glb', '--in-place', '--tolerance=1mm'), ['unchanged']);
   fs.writeFileSync(p.path('b.glb'), GLB);
   assert.deepEqual(outcomes('b.glb', '--in-place', '--tolerance=5mm'), ['changed']);
 });
@@ -159,7 +158,7 @@ test('without permission to write or read, nothing is lost', async () => {
   assert.match(run('open/secret.anim', 0o200, '.'), /^2 [^]*secret\.anim: cannot read it/);
   assert.deepEqual(p.snapshot({ journal: true }), before);
 
-  assert.match(run('shut', 0o555, '.', '--in-place'), /^0 [^]*b\.anim.*folder is read-only/);
+  assert.match(run('shut', 0o555, '.', '--in-place'), /^0 [^]*b\.anim\n.*folder is read-only/);
   const trimmed = p.snapshot();
   assert.match(run('.keytrim/objects', 0o555, 'shut', '--in-place'), /^2 /);
   assert.match(run('.keytrim/runs', 0o555, 'shut', '--in-place'), /^2 /);

@@ -38,7 +38,7 @@ test('a large folder fits a screen, with the files that save most; -v has the re
   assert.match(stdout, /old0\.anim and 8 other files\n {2}a binary Unity asset/);
   assert.match(stdout, /Runtime keys.*in the game\n.*File bytes.*in the repository/);
   assert.equal(stderr.match(/\[tolerance-unreached]/g).length, 1);
-  assert.match(stderr, /and\s+\d\d other files/);
+  assert.match(stderr, /and\s+29\s+other\s+files/);
 
   const verbose = p.succeed(...flags, '-v');
   assert.equal(verbose.stdout.match(/(lossless|unchanged|skipped) {2}Assets/g).length, 69);

@@ -163,7 +163,7 @@ test('--force gets past a lost original, and leaves its model whole and known as
   assert.equal(status, 2);
   assert.match(stderr, /hero\.gltf: cannot be restored[^]*1 file could not/);
   assert.deepEqual(p.snapshot(), { ...earlier, ...Object.fromEntries(hero) });
-  assert.equal(p.json('Assets/Models/hero.gltf', ...lossy).totals.skipped, 1);
+  assert.equal(p.json('Assets/Models/hero.gltf', ...lossy).totals.unchanged, 1);
   p.succeed('undo');
   assert.deepEqual(p.snapshot(), { ...before, ...Object.fromEntries(hero) });
   assert.ok(objects(p).includes(before['Assets/Models/hero.bin']));
@@ -175,12 +175,15 @@ test('a tolerance is not spent twice, wherever each run was started', () => {
   const p = project({ 'a/deep/x.anim': clip(), 'b/y.anim': clip({ name: 'y' }) });
   const lossy = ['--in-place', '--curve-tolerance=1%'];
   succeed(['.', '../b', ...lossy], { cwd: p.path('a') });
-  assert.equal(p.json('a/deep/x.anim', ...lossy).totals.skipped, 1);
-  assert.equal(p.json('.', ...lossy).totals.skipped, 2);
+  const spentOn = (input, cwd = '.') =>
+    JSON.parse(succeed([input, ...lossy, '--json'], { cwd: p.path(cwd) }).stdout).files.map(
+      ({ status, warning_codes }) =>
+        status === 'unchanged' && warning_codes.includes('already-spent'),
+    );
+  assert.deepEqual([spentOn('a/deep/x.anim'), spentOn('.')], [[true], [true, true]]);
 
   writeFiles(p.cwd, { 'a/z.anim': clip({ name: 'z' }) });
-  assert.equal(p.json('a/z.anim', ...lossy).totals.changed, 1);
-  assert.match(succeed(['z.anim', ...lossy], { cwd: p.path('a') }).stdout, /already trimmed/);
+  assert.deepEqual([spentOn('a/z.anim'), spentOn('z.anim', 'a')], [[false], [true]]);
 });
 
 test('a planted journal cannot write to other kinds of file', () => {

@@ -61,7 +61,7 @@ test('bad usage is explained, and writes nothing', () => {
 test('an option for a format that no input has is an error', () => {
   const p = project(files);
   p.refuse(/--curve-tolerance/, 'a.anim', '--in-place', '--tolerance', '1mm');
-  p.refuse(/for Unity clips/, 'a.glb', 'b.glb', '-o', 'out', '--keep-last-keys');
+  p.refuse(/for Unity files/, 'a.glb', 'b.glb', '-o', 'out', '--keep-last-keys');
   p.refuse(/for glTF files/, 'compare', 'a.anim', 'a.anim', '--tolerance', '1mm');
   p.succeed('.', '--tolerance', '1mm', '--keep-last-keys');
 });

@@ -25,13 +25,4 @@ static inline kt_noise kt_noise_of(const kt_noise *noises, const kt_track *track
                : (kt_noise){1, 0};
 }
 
-static inline const double *kt_noise_floors(kt_arena *arena, const kt_rig *rig,
-                                            const kt_clip *clips, size_t clip_count) {
-    return (const void *)kt_noise_find(arena, rig, clips, clip_count, false);
-}
-
-static inline double kt_noise_floor(const double *floors, const kt_track *track) {
-    return kt_noise_of((const void *)floors, track).floor;
-}
-
 #endif

@@ -46,7 +46,7 @@ static double faint(double time) {
 }
 
 static double noisy(double time) {
-    return 1 + 6e-7 * sin(1e4 * time * time);
+    return 1 + 4e-7 * sin(1e4 * time * time) + (time > 5 ? 1e-3 : 0);
 }
 
 static void a_line_through_zero_becomes_two_keys(void **state) {

@@ -59,11 +59,25 @@ static void choose_options(uint64_t bits, keytrim_options *options) {
     options->max_error_share = bits >> 9 & 3 ? 0 : 0.01;
     options->input_folder = bits >> 11 & 7 ? NULL : "../a b";
     options->load_buffer = load;
+    if (bits >> 40 & 1) {
+        options->pack = bits >> 41 & 1 ? KEYTRIM_PACK_YES : KEYTRIM_PACK_NO;
+        options->meshopt &= options->pack == KEYTRIM_PACK_NO;
+    }
+    options->split_clips = bits >> 42 & 7 ? NULL : "a.glb";
+    options->added_file_count = !(bits >> 45 & 7);
+}
+
+static void check_readable(const void *data, size_t size, const keytrim_options *options) {
+    keytrim_result *again = NULL;
+    const keytrim_status status = keytrim_trim(data, size, options, &again, NULL);
+    require(status == KEYTRIM_OK || status == KEYTRIM_ERROR_LIMIT);
+    keytrim_result_free(again);
 }
 
 static void check_result(const keytrim_result *result, keytrim_options *options) {
     const keytrim_summary *summary = keytrim_result_summary(result);
-    if (options->minimize == KEYTRIM_MINIMIZE_BYTES && !options->input_folder) {
+    const bool reshaped = options->pack || options->split_clips || options->added_file_count;
+    if (options->minimize == KEYTRIM_MINIMIZE_BYTES && !options->input_folder && !reshaped) {
         require(summary->after->file_bytes <= summary->before->file_bytes);
     }
     require(summary->after->keys <= summary->before->keys);
@@ -72,11 +86,14 @@ static void check_result(const keytrim_result *result, keytrim_options *options)
     on_disk->earlier = result;
     options->max_error_share = 0;
     options->allocator = (keytrim_allocator){0};
-    keytrim_result *again = NULL;
-    const keytrim_status status = keytrim_trim(keytrim_result_data(result),
-                                               keytrim_result_size(result), options, &again, NULL);
-    require(status == KEYTRIM_OK || status == KEYTRIM_ERROR_LIMIT);
-    keytrim_result_free(again);
+    options->split_clips = NULL;
+    options->added_file_count = 0;
+    options->pack = KEYTRIM_PACK_KEEP;
+    check_readable(keytrim_result_data(result), keytrim_result_size(result), options);
+    const keytrim_clip_file *clip = NULL;
+    for (size_t i = 0; (clip = keytrim_result_clip_file(result, i)); i++) {
+        check_readable(clip->data, clip->size, options);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -93,6 +110,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     choose_options(bits, &options);
     options.allocator = (keytrim_allocator){allocate, release, &countdown};
     options.user = &on_disk;
+    const keytrim_added_file twin = {"twin.glb", data, file_size};
+    options.added_files = &twin;
 
     keytrim_result *result = NULL;
     keytrim_error error;

@@ -47,9 +47,6 @@ bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *co
 
 kt_costs kt_gltf_costs(bool compressed);
 
-/* How much work the size after gzip is worth. That of a tiny animation is always exact. */
-typedef enum kt_gzip_effort { KT_GZIP_NONE, KT_GZIP_ESTIMATE, KT_GZIP_EXACT } kt_gzip_effort;
-
 typedef struct kt_gltf_write_options {
     bool meshopt;
     unsigned codec_version; /* 0 or 1; animation that is in version 1 stays so */
@@ -80,7 +77,6 @@ typedef struct kt_gltf_output {
     bool packed;
     bool changed;    /* false if the input's animation stayed, and `results` went unused */
     bool compressed; /* false if a few keys were smaller plain, even with `meshopt` */
-    bool gzip_estimated;
     keytrim_weight before;
     keytrim_weight after;
     const uint64_t *clip_bytes[2]; /* by kt_side: each clip's part of the weight's `bytes` */
@@ -98,12 +94,5 @@ bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *result
 /* The size of a file's animation as it is, and each clip's part of that, in the job's arena. */
 bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
                    const uint64_t **clip_bytes);
-
-static inline bool kt_gltf_animation_size(kt_job *job, const kt_gltf_content *content, bool gzip,
-                                          keytrim_weight *weight, const uint64_t **clip_bytes,
-                                          bool *estimated) {
-    *estimated |= !gzip;
-    return kt_gltf_weigh(job, content, gzip, weight, clip_bytes);
-}
 
 #endif

@@ -167,38 +167,15 @@ static bool link_buffers(assembler *a) {
     return ok;
 }
 
-/* The two steps, which leave the file and the externals in the arena of `job`. The first writes the
- * buffers that have a URI, makes all URIs resolve from the output's place, and closes the splice.
- * The second changes neither that nor the plan. */
-static bool assemble_buffers(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
-                             assembled_file *assembly) {
-    *assembly = (assembled_file){
-        .externals = kt_alloc(job->arena, plan->file->buffer_count, sizeof *assembly->externals)};
-    if (!assembly->externals) {
-        return kt_fail_memory(job->error);
-    }
-    assembler a = {job, plan, splice, assembly};
-    bool ok = link_buffers(&a);
-    for (size_t i = 0; ok && i < plan->references.count; i++) {
-        ok = plan->references.items[i].to != KT_TO_FILE ||
-             link_image(&a, plan->references.items[i].json);
-    }
-    kt_splice_close(splice);
-    return ok && (!splice->text.failed || kt_fail_memory(job->error));
-}
-
-static bool copy_file(kt_job *job, kt_bytes whole, kt_bytes *copy) {
-    *copy = (kt_bytes){kt_copy(job->arena, whole.data, whole.size, 1), whole.size};
-    return copy->data || kt_fail_memory(job->error);
-}
-
 static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
                        kt_bytes *file) {
     const kt_container *container = &plan->file->container;
     const bool chunk = plan->file->buffer_count && plan->file->buffers[0].kind == KT_BUFFER_CHUNK;
     if (plan->file->text.data == container->json.data && !splice->count &&
         !(chunk && plan->layout.buffers[0].edited)) {
-        return copy_file(job, container->whole, file);
+        *file = container->whole;
+        file->data = kt_copy(job->arena, file->data, file->size, 1);
+        return file->data || kt_fail_memory(job->error);
     }
     kt_byte_list json = {.arena = plan->job->arena};
     kt_byte_list binary = json;
@@ -217,9 +194,21 @@ static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *s
            (!frame.binary || kt_byte_list_join(job, &binary, frame.binary));
 }
 
-static bool assemble_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
-                          assembled_file *assembly) {
-    const bool ok = write_file(job, plan, splice, &assembly->file);
+/* Makes all URIs resolve from the output's place, closes the splice, and leaves the file and its
+ * external buffers in the arena of `job`. */
+static bool assemble(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
+                     assembled_file *assembly) {
+    *assembly = (assembled_file){
+        .externals = kt_alloc(job->arena, plan->file->buffer_count, sizeof *assembly->externals)};
+    assembler a = {job, plan, splice, assembly};
+    bool ok = (assembly->externals || kt_fail_memory(job->error)) && link_buffers(&a);
+    for (size_t i = 0; ok && i < plan->references.count; i++) {
+        ok = plan->references.items[i].to != KT_TO_FILE ||
+             link_image(&a, plan->references.items[i].json);
+    }
+    kt_splice_close(splice);
+    ok = ok && (!splice->text.failed || kt_fail_memory(job->error)) &&
+         kt_job_progress(plan->job, 0.7) && write_file(job, plan, splice, &assembly->file);
     assembly->size += assembly->file.size;
     return ok;
 }
@@ -292,10 +281,7 @@ static bool rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     w->splice = kt_splice_make(plan->job->arena);
     if (!kt_plan_removal(plan) || !(plan->packs ? kt_plan_stream(plan) : kt_plan_views(plan)) ||
-        !kt_plan_json(plan, &w->splice) ||
-        !assemble_buffers(w->lasting, plan, &w->splice, &w->assembly) ||
-        !kt_job_progress(plan->job, 0.7) ||
-        !assemble_file(w->lasting, plan, &w->splice, &w->assembly) ||
+        !kt_plan_json(plan, &w->splice) || !assemble(w->lasting, plan, &w->splice, &w->assembly) ||
         !kt_animation_size_of_output(plan->job, plan, &w->splice, &w->after)) {
         return false;
     }
@@ -314,8 +300,7 @@ static bool copy_input(writer *w) {
         }
     }
     return kt_layout_make(plan->job, plan->file, &plan->layout) &&
-           assemble_buffers(w->lasting, plan, &w->splice, &w->assembly) &&
-           assemble_file(w->lasting, plan, &w->splice, &w->assembly);
+           assemble(w->lasting, plan, &w->splice, &w->assembly);
 }
 
 static bool try_rewrite(writer *w) {
@@ -390,7 +375,6 @@ bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                          .changed = w.changed,
                          .packed = w.changed ? w.plan.packs : content->packed,
                          .compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
-                         .gzip_estimated = !options->gzip,
                          .before = w.before.weight,
                          .after = w.after.weight};
     output->after.file_bytes = w.assembly.size;

@@ -411,3 +411,25 @@ test("the summary's figures are the judge's", async () => {
     assert.ok(Math.abs(size / [before, after][i].gzip - 1) < 0.05),
   );
 });
+
+test('for three.js, which scales times in place, tracks share none that they did not', async () => {
+  const model = triangle(straight(0), straight(0, 'scale'));
+  model.clip('longer', [{ ...straight(0), times: [0, 59 / 32, 3], values: along(0, 5, 1) }]);
+  const placesOf = ({ json }) =>
+    json.animations.flatMap(({ samplers }) =>
+      samplers.map(({ input }) => json.accessors[input].byteOffset ?? 0),
+    );
+  assert.equal(new Set(placesOf(await trim(model))).size, 1);
+  assert.equal(new Set(placesOf(await trim(model, { flags: ['--for', 'three'] }))).size, 3);
+});
+
+test('the error spent is noted beside other extras, and spares those that are no object', async () => {
+  for (const extras of [undefined, {}, { author: 'someone' }, 'text', [1], 7]) {
+    const model = triangle(baked(0, 'translation', frames(90), (t) => [t * t, 0, 0]));
+    model.json.asset.extras = extras;
+    const first = await trim(model, { tolerance: 0.005 });
+    const fits = typeof (extras ?? {}) === 'object' && !Array.isArray(extras);
+    assert((fits ? first.json.asset : first.json.buffers[0]).extras.keytrim);
+    assert.deepEqual((await trim(first.bytes, { tolerance: 0.005 })).tracks, first.tracks);
+  }
+});

@@ -34,12 +34,6 @@ const char *kt_clip_tie(const kt_gltf_content *content, uint32_t index);
  * open. Their accessors have no views, so the writer must store them anew. */
 bool kt_attach(kt_job *job, const kt_loose_clips *loose, kt_splice *splice, kt_gltf **file);
 
-/* If `*file` has KEYTRIM_animation, makes it one that has those clips as animations. */
-bool kt_unpack_file(kt_job *job, kt_gltf **file);
-
-/* Attaches the clips of the source's added files, once the reader has the nodes. */
-bool kt_add_clips(kt_reader *reader, const kt_gltf_source *source);
-
 /* kt_gltf_write, with `split` set. */
 bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                     const kt_gltf_write_options *options, kt_gltf_output *output);

@@ -113,7 +113,7 @@ static uint64_t padding_of(uint64_t size) {
 }
 
 bool kt_container_frame(kt_job *job, const kt_container *container, uint64_t json_size,
-                        uint64_t binary_size, kt_frame *frame) {
+                        uint64_t binary_size, kt_container_room *frame) {
     const kt_bytes head = bytes_between(container->whole.data, container->json.data);
     const uint64_t json_padding = container->glb ? padding_of(head.size + json_size) : 0;
     const uint64_t json_end = head.size + json_size + json_padding;
@@ -128,7 +128,7 @@ bool kt_container_frame(kt_job *job, const kt_container *container, uint64_t jso
     if (!file) {
         return kt_fail_memory(job->error);
     }
-    *frame = (kt_frame){.whole = {file, (size_t)size}, .json = put(file, head)};
+    *frame = (kt_container_room){.whole = {file, (size_t)size}, .json = put(file, head)};
     memset(frame->json + json_size, ' ', (size_t)json_padding);
     uint8_t *at = put(file + json_end, container->between);
     if (container->binary.data) {

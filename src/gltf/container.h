@@ -25,14 +25,14 @@ typedef struct kt_container {
 bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container);
 
 /* A new file, whose JSON and BIN data are for the caller to fill in. */
-typedef struct kt_frame {
+typedef struct kt_container_room {
     kt_bytes whole;
     uint8_t *json;
     uint8_t *binary;
-} kt_frame;
+} kt_container_room;
 
 /* Makes a file like `container`, with room for `json_size` and `binary_size` bytes. */
 bool kt_container_frame(kt_job *job, const kt_container *container, uint64_t json_size,
-                        uint64_t binary_size, kt_frame *frame);
+                        uint64_t binary_size, kt_container_room *frame);
 
 #endif

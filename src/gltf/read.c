@@ -1,5 +1,5 @@
 /* Reading a whole file, step by step, into a rig and its clips. */
-#include "gltf/clips.h"
+#include "gltf/read.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -28,6 +28,12 @@ bool kt_read_nodes(kt_reader *reader);
 bool kt_read_clips(kt_reader *reader);
 bool kt_read_surfaces(kt_reader *reader, bool all_meshes);
 
+/* If `*file` has KEYTRIM_animation, makes it one that has those clips as animations. */
+bool kt_unpack_file(kt_job *job, kt_gltf **file);
+
+/* Gives the file the clips of the source's added files, between reading its nodes and its clips. */
+bool kt_add_clips(kt_reader *reader, const kt_gltf_source *source);
+
 /* In the order of kt_path, and ending with NULL. */
 extern const char *const kt_path_names[];
 

@@ -185,7 +185,7 @@ static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *s
     } else {
         kt_byte_list_add(&binary, container->binary.data, container->binary.size);
     }
-    kt_frame frame;
+    kt_container_room frame;
     if (!kt_container_frame(job, container, json.size, binary.size, &frame)) {
         return false;
     }

@@ -65,7 +65,7 @@ static bool trim(kt_call *call, const keytrim_rig *rig, const keytrim_track *tra
     }
     if (max_error && clip.tracks->interpolation != KT_STEP) {
         kt_spent *spent = &rules->spent;
-        spent->asked[KEYTRIM_UNIT_ABSOLUTE] = *max_error;
+        spent->asked[KEYTRIM_UNIT_ABSOLUTE] = spent->taken[KEYTRIM_UNIT_ABSOLUTE] = *max_error;
         clip.tracks->curve_tolerance = kt_float_below(kt_spent_left(
             spent, KEYTRIM_UNIT_ABSOLUTE, *max_error, spent->before[KEYTRIM_UNIT_ABSOLUTE]));
     }

@@ -91,44 +91,41 @@ static bool read_spent(kt_call *call) {
     if (given && !kt_json_parse(&call->job, given, strlen(given), &note, &spaced)) {
         return kt_blame_for(&call->error, "the note of what earlier runs spent: ");
     }
-    rules->spent.asks_world = kt_has_world_tolerance(&call->options);
     kt_spent_read(&rules->spent, note);
     kt_rules_lower_curves(rules);
     return true;
 }
 
+/* Tells of the first kind of tolerance that this run asks for and cannot have in full. */
 static bool warn_of_spent(kt_job *job, const kt_spent *spent, double *world) {
-    bool asks = false;
-    bool blocked = false;
-    bool passed = false;
     double asked = 0;
     for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
         asked = fmax(asked, clip->asked);
         *world = clip->asked > 0 ? fmax(*world, clip->before) : *world;
     }
-    kt_figure amount = kt_figure_length(*world);
     for (int kind = KT_SPENT_WORLD; kind >= 0; kind--) {
-        const double now = kind == KT_SPENT_WORLD ? asked : spent->asked[kind];
-        const double before = kind == KT_SPENT_WORLD ? *world : spent->before[kind];
-        blocked |= now > 0 && kt_spent_blocks(spent, kind);
-        if (now > 0 && before > 0 && !asks) {
-            amount = kind == KEYTRIM_UNIT_SHARE ? kt_figure_share(before)
-                     : kind == KT_SPENT_WORLD   ? amount
-                                                : kt_figure_amount(before, (keytrim_unit)kind);
-            asks = true;
-            passed = before > now && kt_spent_left(spent, kind, before, now) > 0;
+        const bool curves = kind != KT_SPENT_WORLD;
+        const double now = curves ? spent->taken[kind] : asked;
+        const double before = curves ? spent->before[kind] : *world;
+        if ((now > 0 && kt_spent_blocks(spent, kind)) ||
+            (!curves && !(now > 0) && spent->refused)) {
+            return kt_job_warn(job, "already-spent",
+                               "an earlier run spent a tolerance of another kind, so what it "
+                               "changed stays as it is; trim the original to start again");
+        }
+        if (now > 0 && before > 0) {
+            const keytrim_unit unit = curves ? (keytrim_unit)kind : KEYTRIM_UNIT_METRES;
+            const kt_figure amount = unit == KEYTRIM_UNIT_SHARE ? kt_figure_share(before)
+                                                                : kt_figure_amount(before, unit);
+            return kt_job_warn(job, "already-spent",
+                               "earlier runs spent %s, so %s; trim the original to start again",
+                               amount.text,
+                               kt_spent_left(spent, kind, before, now) > 0
+                                   ? "the error may already be past the tolerance"
+                                   : "only the rest of the tolerance is spent");
         }
     }
-    if (blocked) {
-        return kt_job_warn(job, "already-spent",
-                           "an earlier run spent a tolerance of another kind, which leaves none "
-                           "of this one for sure; trim the original");
-    }
-    return !asks || kt_job_warn(job, "already-spent",
-                                "earlier runs spent %s, so %s; trim the original to start again",
-                                amount.text,
-                                passed ? "the error may already be past the tolerance"
-                                       : "only the rest of the tolerance is spent");
+    return true;
 }
 
 static bool settle_spent(kt_call *call) {

@@ -35,7 +35,6 @@ static bool read_original(kt_job *job, const keytrim_options *options, trim *sel
 }
 
 static void read_spent(const trim *self, kt_rules *rules) {
-    rules->spent.apart = true;
     kt_spent_read(&rules->spent, (self->original ? self->original : &self->input)->content.note);
     const kt_gltf_content *content = &self->input.content;
     for (size_t c = content->own_clip_count; c < content->clip_count; c++) {

@@ -164,6 +164,20 @@ const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
     return kt_rules_placed_curve(rules, role, NULL, attribute);
 }
 
+const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rule *rule,
+                                        kt_curve_role role) {
+    kt_spent *spent = &rules->spent;
+    const bool transform = role != KT_ROLE_OTHER && role != KT_ROLE_MUSCLE;
+    if (!rule || (transform && spent->before[KT_SPENT_WORLD] > 0)) {
+        spent->refused |= rule != NULL;
+        return NULL;
+    }
+    const double asked = rules->options->curve_rules[rule - rules->curve_rules].max_error;
+    spent->taken[rule->unit] = fmax(spent->taken[rule->unit], asked);
+    spent->transforms_taken |= transform && rule->max_error > 0;
+    return rule;
+}
+
 /* Writes the times that the time rules pin in a clip, and returns how many. `times` has room for
  * one a rule. */
 static size_t pinned_times(kt_rules *rules, const char *clip, double *times) {

@@ -72,6 +72,11 @@ const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
 const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role role,
                                                 const char *path, const char *attribute);
 
+/* Gives a curve the rule that one of those two found, or NULL, and notes it as spent. Returns NULL
+ * if the curve may not have it after all. */
+const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rule *rule,
+                                        kt_curve_role role);
+
 /* Fails with KEYTRIM_ERROR_NO_MATCH, listing the nearest names, if a glob has matched nothing.
  * Under `allow_unmatched` it keeps that message in the rule's state instead. */
 bool kt_rules_check(kt_job *job, kt_rules *rules);

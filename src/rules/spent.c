@@ -30,6 +30,7 @@ static double read_kinds(kt_spent *spent, const kt_json *note) {
     uint32_t version = 0;
     if (note) {
         spent->noted = true;
+        spent->transforms_before |= kt_json_is_true(kt_json_get(note, "transforms"));
         spent->foreign |=
             !kt_json_uint(kt_json_get(note, "version"), &version) || version != VERSION;
     }
@@ -81,24 +82,15 @@ kt_clip_spending *kt_spent_on(kt_spent *spent, const char *clip) {
     return found;
 }
 
-/* Whether one curve can be under tolerances of two different kinds. */
-static bool overlap(const kt_spent *spent, int a, int b) {
-    if (a == KT_SPENT_WORLD || b == KT_SPENT_WORLD) {
-        return !spent->apart;
-    }
-    return (1 << a | 1 << b) != (1 << KEYTRIM_UNIT_METRES | 1 << KEYTRIM_UNIT_DEGREES);
-}
-
 bool kt_spent_blocks(const kt_spent *spent, int kind) {
-    bool blocks = spent->foreign;
-    for (int other = 0; other < KT_SPENT_KINDS; other++) {
-        /* Two kinds keep to their own curves while both are asked for as before. The world's take
-         * no curve tolerance, so one of those may also be new. */
-        const bool divided = other == KT_SPENT_WORLD
-                                 ? spent->asks_world
-                                 : spent->asked[other] > 0 && spent->before[kind] > 0;
-        blocks |=
-            other != kind && spent->before[other] > 0 && overlap(spent, kind, other) && !divided;
+    /* Kinds that were spent together keep to their own curves while they are asked for again. */
+    const bool again = spent->before[kind] > 0;
+    bool blocks = spent->foreign || (kind == KT_SPENT_WORLD && spent->transforms_before && !again);
+    for (int other = 0; kind != KT_SPENT_WORLD && other < KT_SPENT_WORLD; other++) {
+        const bool apart =
+            (1 << kind | 1 << other) == (1 << KEYTRIM_UNIT_METRES | 1 << KEYTRIM_UNIT_DEGREES);
+        blocks |= other != kind && !apart && spent->before[other] > 0 &&
+                  !(again && spent->asked[other] > 0);
     }
     return blocks;
 }
@@ -129,7 +121,7 @@ static void write_clips(const kt_spent *spent, bool lossy, double most, kt_buffe
 bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const char **note) {
     double totals[KT_SPENT_KINDS] = {0};
     for (int kind = 0; kind < KT_SPENT_WORLD; kind++) {
-        totals[kind] = total(spent, lossy, kind, spent->asked[kind], spent->before[kind]);
+        totals[kind] = total(spent, lossy, kind, spent->taken[kind], spent->before[kind]);
     }
     for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
         totals[KT_SPENT_WORLD] = fmax(
@@ -147,6 +139,9 @@ bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const ch
             kt_buffer_format(&out, ",\"%s\":%s", kind_names[kind],
                              kt_format_double(text, totals[kind], DIGITS));
         }
+    }
+    if (spent->transforms_before || (lossy && spent->transforms_taken)) {
+        kt_buffer_text(&out, ",\"transforms\":true");
     }
     write_clips(spent, lossy, totals[KT_SPENT_WORLD], &out);
     kt_buffer_text(&out, "}");

@@ -6,7 +6,8 @@
  *
  * "world" is the loosest bound in metres that any point of any clip was given, and "clips" names
  * those that were given less. "metres", "share", "degrees" and "absolute" are the loosest curve
- * tolerance in each unit. What is absent is 0. A note holds what was allowed, not what was
+ * tolerance in each unit that some curve took, and "transforms" is true if such a curve was a
+ * position, rotation or scale. What is absent is 0. A note holds what was allowed, not what was
  * measured, so that repeating a run finds nothing left. */
 #ifndef KT_RULES_SPENT_H
 #define KT_RULES_SPENT_H
@@ -30,10 +31,12 @@ typedef struct kt_clip_spending {
 typedef struct kt_spent {
     bool noted;   /* the input has a note */
     bool foreign; /* one that this version cannot read, so nothing is known to be left */
-    bool apart;   /* no curve tolerance moves a node, as in glTF */
-    bool asks_world;
     double before[KT_SPENT_KINDS];
-    double asked[KT_SPENT_KINDS];
+    double asked[KT_SPENT_WORLD]; /* the loosest curve rules of this run */
+    double taken[KT_SPENT_WORLD]; /* those of them that some curve has */
+    bool transforms_before;
+    bool transforms_taken;
+    bool refused; /* such a curve was denied its rule, as it has lost an error in the world */
     kt_table clips;
     kt_clip_spending *first;
 } kt_spent;

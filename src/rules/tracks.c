@@ -144,7 +144,8 @@ float kt_track_tolerance(kt_rules *rules, const kt_track *track) {
         return 0;
     }
     const keytrim_curve_rule *rule = kt_rules_curve(rules, KT_ROLE_OTHER, track->name);
-    if (!rule || track->frozen || track->interpolation == KT_STEP || track->moves_points) {
+    if (track->frozen || track->interpolation == KT_STEP || track->moves_points ||
+        !kt_rules_take(rules, rule, KT_ROLE_OTHER)) {
         return 0;
     }
     const double unit = rule->unit == KEYTRIM_UNIT_SHARE ? range_of(track) : 1;

@@ -96,6 +96,8 @@ test('a comparison gives its verdict and what is unmatched', () => {
     time: null,
     tolerance: 0.001,
     unit: 'm',
+    kind: 'world',
+    playback: null,
   });
   assert.match(file.unmatched.join(), /extra/);
 });

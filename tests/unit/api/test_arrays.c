@@ -174,20 +174,23 @@ static void a_rig_holds_its_points_and_obeys_joint_rules(void **state) {
     keytrim_result_free(result);
 }
 
-static void tracks_of_a_newer_header_are_stepped_over(void **state) {
+static void a_second_run_with_a_preset_finds_nothing_left(void **state) {
     (void)state;
     arm self;
     build(&self);
-    struct {
-        keytrim_track known;
-        size_t unknown;
-    } newer[2] = {{self.tracks[0], 0}, {wave_of(&self), 0}};
-    newer[0].known.struct_size = newer[1].known.struct_size = sizeof *newer;
-    keytrim_result *result = NULL;
-    assert_int_equal(keytrim_trim_rig(&self.rig, &newer->known, 2, NULL, &result, NULL),
-                     KEYTRIM_OK);
-    assert_true(keytrim_result_track(result, 1)->values[1] == self.frames[1].wave);
-    keytrim_result_free(result);
+    self.options.max_error = 0.001;
+    assert_int_equal(keytrim_options_for(&self.options, KEYTRIM_PLAYER_THREE), KEYTRIM_OK);
+    keytrim_result *results[2];
+    for (int run = 0; run < 2; run++) {
+        assert_int_equal(
+            keytrim_trim_rig(&self.rig, self.tracks, JOINTS, &self.options, &results[run], NULL),
+            KEYTRIM_OK);
+        assert_int_equal(keytrim_result_summary(results[run])->lossy, !run);
+        self.options.spent = keytrim_result_spent(results[run]);
+        assert_string_equal(self.options.spent, "{\"version\":1,\"world\":0.001}");
+    }
+    keytrim_result_free(results[0]);
+    keytrim_result_free(results[1]);
 }
 
 /* Then builds the arm anew. */
@@ -225,7 +228,8 @@ static void bad_tracks_are_refused_by_place(void **state) {
     self.tracks[0].times = NULL;
     assert_refused(&self, "tracks[0].times: is NULL");
     self.tracks[0].struct_size = 0;
-    assert_refused(&self, "tracks[0]: struct_size is not the struct's size");
+    assert_refused(&self,
+                   "tracks[0]: struct_size is not the struct's size in keytrim " KEYTRIM_VERSION);
 }
 
 static void bad_rigs_and_options_are_refused(void **state) {
@@ -240,9 +244,11 @@ static void bad_rigs_and_options_are_refused(void **state) {
     assert_refused(&self, "rig.point_nodes[1]: no such node");
     self.rig.rotations = (const float[JOINTS * 4]){0, 0, 0, 1};
     assert_refused(&self, "rig.rotations[1]: is zero");
-    self.options.meshopt = true;
-    assert_refused(&self, "options: max_size, max_gzip, drop_globs, keep_globs, rig_data, quantize "
-                          "and meshopt are only for files");
+    self.options.max_size = 1;
+    assert_refused(
+        &self,
+        "options: max_size, max_gzip, drop_globs, keep_globs and rig_data are only for files");
+    self.options.max_size = 0;
 
     keytrim_result *result = NULL;
     assert_int_equal(keytrim_trim_track(self.tracks, -1, NULL, &result, NULL),
@@ -258,7 +264,7 @@ int main(void) {
         cmocka_unit_test(a_straight_track_keeps_its_ends),
         cmocka_unit_test(a_track_strays_as_far_as_it_says),
         cmocka_unit_test(a_rig_holds_its_points_and_obeys_joint_rules),
-        cmocka_unit_test(tracks_of_a_newer_header_are_stepped_over),
+        cmocka_unit_test(a_second_run_with_a_preset_finds_nothing_left),
         cmocka_unit_test(bad_tracks_are_refused_by_place),
         cmocka_unit_test(bad_rigs_and_options_are_refused),
     };

@@ -116,7 +116,10 @@ static keytrim_status trim_curves(const scenario *self, const keytrim_options *o
 
 /* Checks that a run ends cleanly, and frees its result. */
 static keytrim_status play(const scenario *self, mishap *plan) {
+    keytrim_options start;
+    keytrim_options_init(&start, sizeof start);
     keytrim_options options = self->options;
+    options.initialized = start.initialized;
     options.struct_size = sizeof options;
     options.planted = 0.25;
     options.allocator = (keytrim_allocator){allocate, release, plan};
@@ -183,6 +186,12 @@ static void for_each_scenario(kt_arena *arena, void (*check)(const scenario *, k
                      .dedup = true,
                      .minimize = KEYTRIM_MINIMIZE_KEYS,
                      .constants = KEYTRIM_CONSTANTS_DROP}},
+        {"packing", trim, .file = glb, .options = {.max_error = 0.002, .pack = KEYTRIM_PACK_YES}},
+        {"an original", trim, .file = sample_glb(arena, KEYS - 1),
+         .options = {.original_data = glb.data, .original_size = glb.size}},
+        {"a second run", trim, .file = glb,
+         .options = {.max_error = 0.002,
+                     .spent = "{\"version\":1,\"world\":0.001,\"clips\":{\"walk\":0}}"}},
         {"threads", trim, .file = glb, .options = {.max_error = 0.002, .threads = 2}},
         {"lossless on threads", trim, .file = glb, .options = {.threads = 2}},
         {"a size limit", trim, .file = glb, .options = {.max_size = lossless_bytes(glb) - 100}},

@@ -70,30 +70,52 @@ static void formats_are_told_by_content(void **state) {
     assert_int_equal(keytrim_trim("{}", 2, NULL, NULL, NULL), KEYTRIM_ERROR_ARGUMENT);
 }
 
-static void options_of_an_older_header_get_the_newer_defaults(void **state) {
-    const size_t older = offsetof(keytrim_options, planted);
-    keytrim_options *short_options = kt_alloc(((kt_job *)*state)->arena, 1, older);
-    keytrim_options_init(short_options, older);
-    const double tolerance = 0.001;
-    memcpy((char *)short_options + offsetof(keytrim_options, max_error), &tolerance,
-           sizeof tolerance);
-    keytrim_options options = defaults();
-    options.max_error = tolerance;
-    keytrim_result *expected = trimmed(glb_of(state, KEYS), &options);
-    assert_same_output(expected, trimmed(glb_of(state, KEYS), short_options));
-    keytrim_result_free(expected);
+static void options_must_come_from_this_header_and_its_defaults(void **state) {
+    const kt_buffer file = glb_of(state, 3);
+    keytrim_options options = {.struct_size = sizeof options};
+    assert_refused(file, &options, KEYTRIM_ERROR_ARGUMENT, "keytrim_options_init");
+    keytrim_options_init(&options, sizeof options - 8);
+    assert_refused(file, &options, KEYTRIM_ERROR_ARGUMENT, "struct_size");
 }
 
-static void options_of_a_newer_header_work_until_they_ask_for_more(void **state) {
-    struct {
-        keytrim_options known;
-        size_t unknown;
-    } newer = {.unknown = 7};
-    keytrim_options_init(&newer.known, sizeof newer);
-    assert_int_equal(newer.unknown, 0);
-    keytrim_result_free(trimmed(glb_of(state, 3), &newer.known));
-    newer.unknown = 1;
-    assert_refused(glb_of(state, 3), &newer.known, KEYTRIM_ERROR_ARGUMENT, "does not have");
+static void a_check_names_the_option_that_no_input_takes(void **state) {
+    (void)state;
+    enum { GLB = 1 << KEYTRIM_FORMAT_GLB, UNITY = 1 << KEYTRIM_FORMAT_UNITY };
+    keytrim_options options;
+    keytrim_error error;
+    keytrim_options_init(&options, sizeof options);
+    options.keep_last_keys = true;
+    assert_int_equal(keytrim_options_check(&options, GLB | UNITY, &error), KEYTRIM_OK);
+    assert_int_equal(keytrim_options_check(&options, GLB, &error), KEYTRIM_ERROR_ARGUMENT);
+    assert_string_equal(error.message, "keep_last_keys is for Unity files, and no input is one");
+    options.name_flags = true;
+    (void)keytrim_options_check(&options, GLB, &error);
+    assert_string_equal(error.message, "--keep-last-keys is for Unity files, and no input is one");
+}
+
+static void presets_drop_no_channel_and_suit_all_their_players(void **state) {
+    (void)state;
+    static const struct {
+        uint32_t players;
+        bool meshopt;
+        bool dedup;
+        bool packs;
+    } cases[] = {{KEYTRIM_PLAYER_THREE, true, false, true},
+                 {KEYTRIM_PLAYER_BABYLON, true, true, true},
+                 {KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_BABYLON, true, false, true},
+                 {KEYTRIM_PLAYER_MODEL_VIEWER, true, false, false},
+                 {KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_BEVY, false, true, false},
+                 {KEYTRIM_PLAYER_GLTFAST, false, false, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        keytrim_options options;
+        keytrim_options_init(&options, sizeof options);
+        assert_int_equal(keytrim_options_for(&options, cases[i].players), KEYTRIM_OK);
+        assert_true(options.constants == KEYTRIM_CONSTANTS_ONE &&
+                    options.pack == KEYTRIM_PACK_KEEP);
+        assert_true(options.meshopt == cases[i].meshopt && options.dedup == cases[i].dedup);
+        options.pack = KEYTRIM_PACK_YES;
+        assert_int_equal(keytrim_options_check(&options, 0, NULL) == KEYTRIM_OK, cases[i].packs);
+    }
 }
 
 static void options_out_of_range_are_refused(void **state) {
@@ -114,6 +136,7 @@ static void options_out_of_range_are_refused(void **state) {
         {{.flat_slope = -1}, "flat_slope"},
         {{.minimize = 2}, "minimize"},
         {{.constants = KEYTRIM_CONSTANTS_UNUSED + 1}, "constants"},
+        {{.pack = KEYTRIM_PACK_NO + 1}, "pack"},
         {{.meshopt_version = 2}, "meshopt_version"},
         {{.max_size = 1, .max_gzip = 1}, "only one"},
         {{.clip_rules = degrees, .clip_rule_count = 1}, "clip_rules[0]"},
@@ -126,10 +149,12 @@ static void options_out_of_range_are_refused(void **state) {
         {{.time_rules = never, .time_rule_count = 1}, "time_rules[0]"},
     };
     const kt_buffer file = glb_of(state, 3);
-    assert_refused(file, &cases[0].options, KEYTRIM_ERROR_ARGUMENT, "struct_size");
+    keytrim_options start;
+    keytrim_options_init(&start, sizeof start);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         keytrim_options options = cases[i].options;
         options.struct_size = sizeof options;
+        options.initialized = start.initialized;
         assert_refused(file, &options, KEYTRIM_ERROR_ARGUMENT, cases[i].words);
     }
 }
@@ -297,8 +322,9 @@ static void formats_that_differ_cannot_be_compared(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formats_are_told_by_content),
-        job_test(options_of_an_older_header_get_the_newer_defaults),
-        job_test(options_of_a_newer_header_work_until_they_ask_for_more),
+        cmocka_unit_test(options_must_come_from_this_header_and_its_defaults),
+        cmocka_unit_test(a_check_names_the_option_that_no_input_takes),
+        cmocka_unit_test(presets_drop_no_channel_and_suit_all_their_players),
         job_test(options_out_of_range_are_refused),
         job_test(a_summary_tells_what_was_spent),
         job_test(detail_adds_a_percentile_and_changes_nothing),

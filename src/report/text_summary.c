@@ -154,8 +154,9 @@ static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
     const keytrim_summary *summary = &entry->outcome.summary;
     write_length(out, "Largest error", summary->world.error, summary->size);
     if (summary->allowed.world > 0 && summary->allowed.world != summary->tolerance) {
-        kt_buffer_format(out, ", where a rule allows %s",
-                         kt_figure_length(summary->allowed.world).text);
+        kt_buffer_format(
+            out, summary->spent_before > 0 ? ", where %s was left" : ", where a rule allows %s",
+            kt_figure_length(summary->allowed.world).text);
     }
     write_place(out, &summary->world, "node");
     if (entry->has_percentile) {

@@ -174,7 +174,7 @@ static void write_node(clip_file *f, uint32_t index) {
     static const char *const kept[] = {"translation", "rotation", "scale", "matrix"};
     const splitter *s = f->splitter;
     const kt_json *json = s->nodes.items[index];
-    const kt_json *children = kt_json_get(json, "children");
+    const kt_json *list = kt_json_get(json, "children");
     kt_buffer *text = &f->text;
     const size_t start = kt_json_begin(text, ",");
     write_name(f, index);
@@ -186,8 +186,7 @@ static void write_node(clip_file *f, uint32_t index) {
         copy_member(text, json, "weights");
     }
     const char *before = ",\"children\":[";
-    for (const kt_json *item = kt_json_first_item(children); item;
-         item = kt_json_next(children, item)) {
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
         const uint32_t child = kt_gltf_index(item, s->nodes.count);
         if (f->nodes[child] != KT_NONE && s->content->rig.nodes[child].parent == index) {
             kt_buffer_number(text, before, f->nodes[child]);

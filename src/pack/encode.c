@@ -69,11 +69,11 @@ static uint32_t rate_cost(const clip *own, uint32_t rate) {
 }
 
 /* The last rates are multiples of film's and television's, for clips that start between frames. */
-static void choose_rate(clip *own, uint32_t last_rate) {
-    const uint32_t rates[] = {last_rate, 24, 25, 30, 50, 60, 120, 1000, 1200, 4800, 120000};
+static void choose_rate(clip *own) {
+    static const uint32_t rates[] = {30, 24, 25, 60, 50, 120, 1000, 1200, 4800, 120000};
     uint32_t best = UINT32_MAX;
-    for (size_t i = !last_rate; i < sizeof rates / sizeof *rates; i++) {
-        const uint32_t cost = rate_cost(own, rates[i]) + (i ? bit_length(rates[i]) : 0);
+    for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
+        const uint32_t cost = rate_cost(own, rates[i]) + bit_length(rates[i]);
         if (cost < best) {
             best = cost;
             own->rate = rates[i];
@@ -118,7 +118,7 @@ static bool list_moments(kt_arena *arena, const kt_track *const *firsts, size_t 
                                  : own->moment_count++;
             own->moments[moments[k]].bits = load_bits(&track->times[k]);
         }
-        lines[i] = (timeline){track->count, moments, NULL};
+        lines[i] = (timeline){.count = track->count, .moments = moments};
     }
     return own->moments != NULL;
 }
@@ -200,13 +200,13 @@ static kt_grid_code stored_code(const kt_track *track, size_t i) {
 static bool take_codes(const kt_track *track, kt_unpack_channel *channel, kt_grid_code *codes,
                        float *played) {
     const size_t stride = channel->key_floats;
-    channel->form = form_of(track->storage);
     const bool quaternions = turns_on_grid(channel) || channel->form == KT_UNPACK_QUATERNION;
     bool fits = channel->form != KT_UNPACK_FLOAT && (!quaternions || stride == 4);
     for (size_t first = 0; fits && first < track->count * stride; first += stride) {
         for (size_t i = 0; i < column_count(channel); i++) {
             const kt_grid_code number = codes[first + i] = stored_code(track, first + i);
-            fits &= abs(number.precision) <= KT_GRID_FINEST && abs(number.origin) <= MOST_ORIGIN &&
+            fits &= number.precision == codes[first].precision &&
+                    abs(number.precision) <= KT_GRID_FINEST && abs(number.origin) <= MOST_ORIGIN &&
                     number.origin == (turns_on_grid(channel) ? codes[i].origin : 0);
         }
         if (fits) {
@@ -217,48 +217,32 @@ static bool take_codes(const kt_track *track, kt_unpack_channel *channel, kt_gri
     return fits;
 }
 
-/* What a column of floats needs, as powers of two. Only normal numbers count. */
-typedef struct span {
-    int top;    /* every magnitude is under this */
-    int bottom; /* every value is a multiple of this */
-    int digits; /* the most significant bits of any */
-} span;
-
-static span span_of(const float *values, size_t count, size_t stride) {
-    span found = {-126, 127, 1};
-    for (size_t k = 0; k < count; k++) {
-        const uint32_t bits = load_bits(&values[k * stride]);
+/* Puts floats on the grid of their largest one's last digit, and returns the most digits that any
+ * has, or 0 if the grid holds them all. Only normal numbers count. */
+static uint32_t split_floats(kt_unpack_channel *channel, kt_grid_code *codes) {
+    const size_t count = (size_t)channel->key_count * channel->key_floats;
+    int top = -126;   /* every magnitude is under 2^top */
+    int bottom = 128; /* every value is a multiple of 2^bottom */
+    int digits = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t bits = load_bits(&channel->values[i]);
         const int exponent = (int)(bits >> 23 & 255) - 126;
-        const int digits = 24 - __builtin_ctz(bits | 1U << 23);
+        const int own = FLOAT_DIGITS - __builtin_ctz(bits | 1U << 23);
         if (exponent > -126 && exponent < 129) {
-            found.top = exponent > found.top ? exponent : found.top;
-            found.bottom = exponent - digits < found.bottom ? exponent - digits : found.bottom;
-            found.digits = digits > found.digits ? digits : found.digits;
+            top = exponent > top ? exponent : top;
+            bottom = exponent - own < bottom ? exponent - own : bottom;
+            digits = own > digits ? own : digits;
         }
     }
-    return found;
-}
-
-/* Puts each column of floats on the grid of its largest value's last digit. The four of a rotation
- * share one, so that the last can follow from the others. */
-static void split_floats(kt_unpack_channel *channel, kt_grid_code *codes, column *columns) {
-    const size_t stride = channel->key_floats;
-    const size_t count = channel->key_count;
-    const bool shared = channel->path == ROTATION && stride == 4;
+    const int step = digits ? (int)clamp(top - digits, -126, 127) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const float value = channel->values[i];
+        codes[i] =
+            (kt_grid_code){isnormal(value) ? (int32_t)(value * kt_grid_density(-4 * step)) : 0,
+                           (int16_t)(-4 * step), 0};
+    }
     channel->form = KT_UNPACK_FLOAT;
-    for (size_t i = 0; i < stride; i++) {
-        const span needs = shared ? span_of(channel->values, 4 * count, 1)
-                                  : span_of(channel->values + i, count, stride);
-        const int step = (int)clamp(needs.top - needs.digits, -126, 127);
-        const int16_t precision = (int16_t)(needs.bottom == 127 ? 0 : -4 * step);
-        columns[i].digits = needs.bottom >= step ? 0 : (uint32_t)needs.digits;
-        for (size_t k = 0; k < count; k++) {
-            const float value = channel->values[k * stride + i];
-            const int32_t code =
-                isnormal(value) ? (int32_t)(value * kt_grid_density(precision)) : 0;
-            codes[k * stride + i] = (kt_grid_code){code, precision, 0};
-        }
-    }
+    return bottom >= step ? 0 : (uint32_t)digits;
 }
 
 static bool same_keys(const kt_unpack_channel *channel, size_t a, size_t b) {
@@ -269,119 +253,120 @@ static bool same_keys(const kt_unpack_channel *channel, size_t a, size_t b) {
                    stride * sizeof(kt_grid_code));
 }
 
-/* Whether a key that repeats the one before would surprise the predictor. */
-static bool stops_dead(const kt_unpack_channel *channel, const uint8_t *keys, uint32_t k) {
+/* On a coarse grid keys repeat by chance, and are cheaper predicted than marked. */
+static void plan_keys(const kt_unpack_channel *channel, detail *own) {
     const size_t stride = channel->key_floats;
-    const kt_grid_code *key = channel->codes + (k - 1) * stride;
-    int64_t speed = 0;
-    for (size_t i = 0; k > 1 && i < stride; i++) {
-        speed += llabs((int64_t)key[i].code - (key - stride)[i].code);
-    }
-    return channel->form == KT_UNPACK_FLOAT || keys[k - 1] == KEY_HELD || speed > TUNE(10, 6) ||
-           channel->key_count == 2;
-}
-
-/* The first key's kind says whether any between the ends is more than coded. */
-static void plan_keys(const kt_unpack_channel *channel, uint8_t *keys) {
-    const size_t stride = channel->key_floats;
-    bool special = false;
-    keys[0] = KEY_CODED;
     for (uint32_t k = 1; k < channel->key_count; k++) {
         const kt_grid_code *key = channel->codes + k * stride;
         const bool last = k + 1 == channel->key_count;
-        keys[k] = KEY_CODED;
-        for (size_t i = 0; i < stride; i++) {
-            keys[k] = key[i].precision != (key - stride)[i].precision ? KEY_REGRIDS : keys[k];
-        }
         if (last && same_keys(channel, k, 0)) {
-            keys[k] = KEY_LOOPS;
-        } else if (same_keys(channel, k, k - 1) && stops_dead(channel, keys, k)) {
-            keys[k] = KEY_HELD;
+            own->kinds[k] = KEY_LOOPS;
+        } else if (channel->form != KT_UNPACK_GRID && same_keys(channel, k, k - 1)) {
+            own->kinds[k] = KEY_HELD;
+        } else if (key->precision != (key - stride)->precision) {
+            own->kinds[k] = KEY_REGRIDS;
         }
-        special |= !last && keys[k] != KEY_CODED;
+        own->special |= !last && own->kinds[k] != KEY_CODED;
     }
-    keys[0] = special;
 }
 
 /* ---- Predictions */
+
+/* How many channels before it a column's guide is sought in, and how many columns of each. */
+enum { NEAR_CHANNELS = 16, NEAR_COLUMNS = 64 };
+
+/* A guide that correlates less is not tried. */
+#define LEAST_LIKENESS 0.35F
+
+/* A long column is judged by so many of its keys. */
+enum { JUDGED_KEYS = 2048 };
 
 typedef struct planner {
     coder *coder;
     const kt_pack_content *content;
     clip *clips;
     uint32_t *starts; /* each clip's first channel */
-    /* By channel: for each column a row of `padded` residuals of unit length, or NULL. */
+    uint32_t *links;  /* by channel: 1 + the coded one before it with the same timeline, or 0 */
+    /* By channel, NULL or a row for each column: what a plain filter misses at each judged key,
+     * scaled to unit length. In place of the first key, which is never missed, is that length. */
     float **shapes;
 } planner;
 
-static size_t padded(uint32_t count) {
-    return ((size_t)count + 3) / 4 * 4;
+static uint32_t judged_keys(const kt_unpack_channel *channel) {
+    return least(channel->key_count, JUDGED_KEYS);
 }
 
-static bool is_coded(const uint8_t *keys, uint32_t k) {
-    return keys[k] == KEY_CODED || keys[k] == KEY_REGRIDS;
+static bool is_coded(const uint8_t *kinds, uint32_t k) {
+    return kinds[k] == KEY_CODED || kinds[k] == KEY_REGRIDS;
 }
 
-static int64_t miss_of(const series *s, uint32_t filter, const history *past, uint32_t k) {
-    const kt_grid_code *number = &s->channel->codes[(size_t)k * s->channel->key_floats + s->index];
-    return 64 * (int64_t)number->code - predict(s, filter, past, k);
+/* About 4 log2(x), for each lane. */
+static kt_quad_bits logarithms(kt_quad x) {
+    return ((kt_quad_bits)x >> 21) - 4 * 127;
 }
 
-/* Sets the best filter and its level, and returns its cost in quarters of a bit. */
-static uint64_t choose_filter(series *s, const uint8_t *keys) {
+/* Sets the best filter and its level, and returns its cost in quarters of a bit. If `shape` is not
+ * NULL, it gets what a plain filter misses. */
+static uint32_t choose_filter(series *s, const uint8_t *kinds, float *shape) {
+    enum { PLAIN_FILTER = 3, FLOOR = 32 };
     const kt_unpack_channel *channel = s->channel;
     const bool unit = channel->path == ROTATION && s->index == 3 && channel->key_floats == 4 &&
                       channel->form != KT_UNPACK_QUATERNION;
-    const uint32_t filter_count = UNIT_FILTER + (uint32_t)(unit && !s->guide);
-    uint64_t costs[UNIT_FILTER + 1] = {0};
-    uint64_t count = 0;
-    for (uint32_t k = 1; k < channel->key_count; k++) {
-        if (is_coded(keys, k)) {
-            const history past = history_of(s, k);
-            for (uint32_t filter = 0; filter < filter_count; filter++) {
-                costs[filter] +=
-                    (uint64_t)logarithm(TUNE(11, 32) + llabs(miss_of(s, filter, &past, k)));
+    kt_quad weights[2][3];
+    for (int i = 0; i < 3 * UNIT_FILTER; i++) {
+        weights[i / 12][i % 3][i / 3 % 4] = filters[i / 3][i % 3];
+    }
+    series walk = *s;
+    const kt_grid_code *number = channel->codes + s->index;
+    kt_quad_bits costs[2] = {{0}};
+    uint32_t best = unit ? 0 : UINT32_MAX;
+    uint32_t count = 0;
+    walk.how.filter = UNIT_FILTER;
+    walk.level = 8 * (int64_t)number->code - guided(s, 0);
+    for (uint32_t k = 1; k < judged_keys(channel); k++) {
+        int64_t steps[3];
+        number += channel->key_floats;
+        const uint32_t gap = look_ahead(&walk, number, k, steps);
+        const int64_t level = 8 * (int64_t)number->code - guided(s, k);
+        const int64_t rise = level - walk.level;
+        for (int half = 0; is_coded(kinds, k) && half < 2; half++) {
+            const kt_quad misses = (float)(8 * rise) - weights[half][0] * (float)steps[0] -
+                                   weights[half][1] * (float)steps[1] -
+                                   weights[half][2] * (float)steps[2];
+            costs[half] += logarithms((float)FLOOR + (kt_quad)((kt_quad_bits)misses & INT32_MAX));
+            if (shape && !half) {
+                shape[k] = misses[PLAIN_FILTER];
             }
-            count++;
         }
+        if (unit && is_coded(kinds, k)) {
+            const int64_t code = number->code;
+            best += (uint32_t)logarithm(
+                FLOOR + llabs(64 * code - predict(&walk, number, 8 * code - rise, steps)));
+        }
+        count += is_coded(kinds, k);
+        advance(&walk, k, level, gap);
     }
-    s->how.filter = 0;
-    for (uint32_t filter = 1; filter < filter_count; filter++) {
-        s->how.filter = costs[filter] < costs[s->how.filter] ? filter : s->how.filter;
+    s->how.filter = UNIT_FILTER;
+    for (uint32_t filter = 0; filter < UNIT_FILTER; filter++) {
+        const uint32_t cost = (uint32_t)costs[filter / 4][filter % 4];
+        s->how.filter = cost < best ? filter : s->how.filter;
+        best = least(best, cost);
     }
-    const int64_t mean =
-        (int64_t)kt_grid_density((int)(costs[s->how.filter] / (count + !count)) + 1);
+    const int64_t mean = (int64_t)kt_grid_density((int)(best / (count + !count)) + 1);
     s->how.level =
-        (uint32_t)clamp(logarithm(clamp(mean - TUNE(12, 32), 1, INT64_MAX)) / 2, 1, MOST_LEVEL);
-    return costs[s->how.filter];
+        (uint32_t)clamp(logarithm(clamp(mean - FLOOR / 2, 1, INT64_MAX)) / 2, 1, MOST_LEVEL);
+    return best;
 }
 
-static bool never_changes(const series *s, const uint8_t *keys) {
+static bool never_changes(const series *s, const uint8_t *kinds) {
     const size_t stride = s->channel->key_floats;
     const kt_grid_code *codes = s->channel->codes + s->index;
     for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        const kt_grid_code *number = &codes[k * stride];
-        if (is_coded(keys, k) && number->code != code_at(number - stride, number->precision)) {
+        if (is_coded(kinds, k) && codes[k * stride].code != codes[(k - 1) * stride].code) {
             return false;
         }
     }
     return true;
-}
-
-/* Sets a row to the column's changes of slope, scaled to unit length. Its first number, which no
- * key needs, is that length. */
-static void make_shape(const series *s, float *row) {
-    double sum = 0;
-    for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        const history past = history_of(s, k);
-        row[k] = (float)miss_of(s, TUNE(13, 3), &past, k);
-        sum += (double)row[k] * row[k];
-    }
-    const float scale = sum > 0 ? (float)(1 / sqrt(sum)) : 0;
-    for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        row[k] *= scale;
-    }
-    row[0] = (float)sqrt(sum);
 }
 
 static float dot(const float *a, const float *b, size_t count) {
@@ -390,10 +375,19 @@ static float dot(const float *a, const float *b, size_t count) {
     for (; i + 4 <= count; i += 4) {
         sum += kt_quad_load(a + i) * kt_quad_load(b + i);
     }
+    float rest = 0;
     for (; i < count; i++) {
-        sum[0] += a[i] * b[i];
+        rest += a[i] * b[i];
     }
-    return sum[0] + sum[1] + sum[2] + sum[3];
+    return sum[0] + sum[1] + sum[2] + sum[3] + rest;
+}
+
+static void scale_shape(float *row, uint32_t count) {
+    row[0] = sqrtf(dot(row + 1, row + 1, count - 1));
+    const float scale = row[0] > 0 ? 1 / row[0] : 0;
+    for (uint32_t k = 1; k < count; k++) {
+        row[k] *= scale;
+    }
 }
 
 typedef struct lead {
@@ -401,130 +395,107 @@ typedef struct lead {
     float likeness;
 } lead;
 
-/* Keeps the column of `index` that is most like `row`, when that is `lag` keys behind it. */
+/* Keeps the column of channel `index` whose shape is most like `row`. */
 static void scan_channel(const planner *p, const series *s, const float *row, uint32_t index,
-                         uint32_t lag, lead *best) {
+                         lead *best) {
     const kt_unpack_channel *other = &p->coder->channels[index];
-    const uint32_t count = s->channel->key_count;
-    if (!p->shapes[index] || other->key_count != count) {
-        return;
-    }
+    const uint32_t count = judged_keys(other);
     const uint32_t columns = other == s->channel ? s->index : column_count(other);
-    for (uint32_t i = columns > 64 ? columns - 64 : 0; i < columns; i++) {
-        const float *theirs = p->shapes[index] + i * padded(count);
-        if (theirs[0] > 0) {
-            const float likeness = dot(row + 1 + lag, theirs + 1, count - 1 - lag) +
-                                   dot(row + 1, theirs + count - lag, lag);
-            const float share = 8 * likeness * row[0] / theirs[0];
-            if (fabsf(likeness) > best->likeness && fabsf(share) >= 0.5F &&
-                fabsf(share) < (float)MOST_SHARE) {
-                best->likeness = fabsf(likeness);
-                best->how.share = (int32_t)(share + copysignf(0.5F, share));
-                best->how.distance = (uint32_t)(s->channel - other);
-                best->how.guide = i;
-                best->how.lag = lag;
-            }
+    for (uint32_t i = columns - least(columns, NEAR_COLUMNS); i < columns; i++) {
+        const float *theirs = p->shapes[index] + (size_t)i * count;
+        const float likeness = theirs[0] > 0 ? dot(row + 1, theirs + 1, count - 1) : 0;
+        const float share =
+            fabsf(likeness) > best->likeness ? 8 * likeness * row[0] / theirs[0] : 0;
+        if (fabsf(share) >= 0.5F && fabsf(share) < (float)MOST_SHARE) {
+            *best = (lead){{.share = (int32_t)(share + copysignf(0.5F, share)),
+                            .distance = (uint32_t)(s->channel - other),
+                            .guide = i},
+                           fabsf(likeness)};
         }
     }
 }
 
-/* The lag at which a channel best repeats itself around two of its keys, or 0. */
+/* The lag at which a few of a channel's keys best repeat earlier ones, or 0 if none is close. */
 static uint32_t find_period(const kt_unpack_channel *channel) {
-    enum { WINDOW = 6, SHORTEST = 4, LONGEST = 4096 };
+    enum { PROBES = 6, SHORTEST = 4 };
     const size_t stride = channel->key_floats;
-    const uint32_t count = channel->key_count;
+    const uint32_t count = judged_keys(channel);
     uint64_t best = UINT64_MAX;
     uint32_t period = 0;
-    for (uint32_t lag = SHORTEST; count > 4 * WINDOW && lag < least(count * 2 / 3, LONGEST);
-         lag++) {
+    for (uint32_t lag = 1;
+         count > 4 * PROBES && lag<count * 2 / 3; lag = lag> 1 ? lag + 1 : SHORTEST) {
         uint64_t apart = 0;
-        for (uint32_t i = 0; i < WINDOW && apart < best; i++) {
+        for (uint32_t i = 0; i < PROBES && apart < best; i++) {
             const kt_grid_code *key =
-                channel->codes + (count - 1 - i * (count / 3 / WINDOW)) * stride;
+                channel->codes + (count - 1 - i * (count / 3 / PROBES)) * stride;
             for (size_t j = 0; j < stride; j++) {
                 apart += (uint64_t)llabs((int64_t)key[j].code - (key - lag * stride)[j].code);
             }
         }
         if (apart < best - best / 4) {
             best = apart;
-            period = lag;
+            period = lag > 1 ? lag : 0;
         }
     }
     return period;
 }
 
-static void try_guide(series *s, const uint8_t *keys, column how, uint64_t *cost) {
+static void try_guide(series *s, const uint8_t *kinds, column how, uint32_t *cost) {
+    /* In quarters of a bit. */
+    const uint32_t price = 24 + 4 * bit_length(how.distance | how.lag);
     series trial = *s;
-    how.digits = s->how.digits;
     trial.how = how;
-    trial.guide = s->channel - how.distance;
-    const uint64_t price = (uint64_t)TUNE(14, 24) + TUNE(15, 6) * bit_length(how.distance) +
-                           TUNE(16, 4) * bit_length(how.lag);
-    const uint64_t found = how.share ? choose_filter(&trial, keys) + price : UINT64_MAX;
+    const uint32_t found = how.share ? choose_filter(&trial, kinds, NULL) + price : UINT32_MAX;
     if (found < *cost) {
         *cost = found;
         *s = trial;
     }
 }
 
-static void choose_column(const planner *p, series *s, uint32_t period) {
-    const uint32_t index = (uint32_t)(s->channel - p->coder->channels);
-    const detail *own = &p->coder->details[index];
-    const uint32_t count = s->channel->key_count;
-    if (never_changes(s, own->keys)) {
-        return;
-    }
-    uint64_t cost = choose_filter(s, own->keys);
-    if (!p->shapes[index]) {
-        return;
-    }
-    const float *row = p->shapes[index] + s->index * padded(count);
-    const uint32_t start = p->starts[s->channel->clip];
-    lead near = {.likeness = TUNE(17, 50) / 100.0F};
-    scan_channel(p, s, row, index, 0, &near);
+/* `others` are the channels before it with the same timeline, itself first. */
+static void choose_column(const planner *p, series *s, const uint32_t *others, uint32_t other_count,
+                          uint32_t period) {
+    const uint8_t *kinds = p->coder->details[others[0]].kinds;
+    float *row = p->shapes[others[0]] + (size_t)s->index * judged_keys(s->channel);
+    uint32_t cost = choose_filter(s, kinds, row);
+    scale_shape(row, judged_keys(s->channel));
+    lead near = {.likeness = LEAST_LIKENESS};
+    scan_channel(p, s, row, others[0], &near);
     lead far = near;
-    for (uint32_t i = index, seen = 0;
-         i-- > start && seen < (uint32_t)TUNE(18, 32) && index - i < 512;) {
-        if (p->coder->details[i].timeline == own->timeline && p->shapes[i]) {
-            seen++;
-            scan_channel(p, s, row, i, 0, &far);
-            if (TUNE(19, 1) && own->keys[count - 1] == KEY_LOOPS) {
-                scan_channel(p, s, row, i, count / 2, &far);
-            }
-        }
+    for (uint32_t i = 1; i < other_count; i++) {
+        scan_channel(p, s, row, others[i], &far);
     }
-    for (uint32_t i = own->earlier, seen = 0; i && seen < (uint32_t)TUNE(20, 16);
-         i = p->coder->details[i - 1].earlier, seen++) {
-        scan_channel(p, s, row, i - 1, 0, &far);
-    }
-    try_guide(s, own->keys, near.how, &cost);
+    try_guide(s, kinds, near.how, &cost);
     if (far.how.distance) {
-        try_guide(s, own->keys, far.how, &cost);
+        try_guide(s, kinds, far.how, &cost);
     }
     if (period) {
-        try_guide(s, own->keys, (column){.share = 8, .guide = s->index, .lag = period}, &cost);
+        try_guide(s, kinds, (column){.share = 8, .guide = s->index, .lag = period}, &cost);
     }
 }
 
-static series series_of(const planner *p, uint32_t index, uint32_t i) {
+static void predict_channel(const planner *p, uint32_t index) {
     const kt_unpack_channel *channel = &p->coder->channels[index];
     const detail *own = &p->coder->details[index];
     const clip *in = &p->clips[channel->clip];
-    return (series){channel, &in->timelines[own->timeline], in->moments, i, own->columns[i], NULL};
-}
-
-static bool predict_channel(kt_job *job, void *shared, size_t index) {
-    const planner *p = shared;
-    const kt_unpack_channel *channel = &p->coder->channels[index];
-    const detail *own = &p->coder->details[index];
-    (void)job;
-    const uint32_t period = own->source == SOURCE_CODED ? find_period(channel) : 0;
-    for (uint32_t i = 0; own->source == SOURCE_CODED && i < column_count(channel); i++) {
-        series s = series_of(p, (uint32_t)index, i);
-        choose_column(p, &s, period);
-        own->columns[i] = s.how;
+    const uint32_t period = find_period(channel);
+    uint32_t others[1 + NEAR_CHANNELS];
+    uint32_t count = 0;
+    for (uint32_t next = index + 1;
+         next && count < (channel->key_count > 3 ? 1 + NEAR_CHANNELS : 1);
+         next = p->links[next - 1]) {
+        others[count++] = next - 1;
     }
-    return true;
+    for (uint32_t i = 0; i < column_count(channel); i++) {
+        series s = {.channel = channel,
+                    .places = in->timelines[own->timeline].moments,
+                    .moments = in->moments,
+                    .index = i};
+        if (!never_changes(&s, own->kinds)) {
+            choose_column(p, &s, others, count, period);
+            own->columns[i] = s.how;
+        }
+    }
 }
 
 /* ---- Channels */
@@ -532,110 +503,118 @@ static bool predict_channel(kt_job *job, void *shared, size_t index) {
 static bool plan_values(kt_arena *arena, const planner *p, const kt_track *track, uint32_t index) {
     kt_unpack_channel *channel = &p->coder->channels[index];
     detail *own = &p->coder->details[index];
-    const uint32_t count = channel->key_count;
-    kt_grid_code *codes = kt_alloc_zeroed(arena, count, channel->key_floats * sizeof *codes);
-    float *played = kt_alloc(arena, channel->key_floats, sizeof *played);
-    own->columns = kt_alloc_zeroed(arena, channel->key_floats, sizeof *own->columns);
-    own->keys = kt_alloc(arena, count, 1);
-    if (!codes || !played || !own->columns || !own->keys) {
+    const size_t stride = channel->key_floats;
+    kt_grid_code *codes = kt_alloc_zeroed(arena, track->count, stride * sizeof *codes);
+    float *played = kt_alloc(arena, stride, sizeof *played);
+    own->columns = kt_alloc_zeroed(arena, stride, sizeof *own->columns);
+    own->kinds = kt_alloc_zeroed(arena, track->count, 1);
+    p->shapes[index] = kt_alloc_zeroed(arena, judged_keys(channel), stride * sizeof(float));
+    if (!codes || !played || !own->columns || !own->kinds || !p->shapes[index]) {
         return false;
     }
     channel->codes = codes;
     if (!take_codes(track, channel, codes, played)) {
-        split_floats(channel, codes, own->columns);
+        own->digits = split_floats(channel, codes);
     }
-    plan_keys(channel, own->keys);
-    if (count < 4) {
-        return true;
+    plan_keys(channel, own);
+    return true;
+}
+
+/* Everything about a clip that no other clip bears on. */
+static bool plan_clip(kt_job *job, void *shared, size_t number) {
+    const planner *p = shared;
+    const kt_clip *source = &p->content->clips[number];
+    const uint32_t start = p->starts[number];
+    uint32_t *latest =
+        kt_alloc_zeroed(job->arena, LINE_LISTED + source->track_count, sizeof *latest);
+    if (!latest || !plan_times(job->arena, source, &p->clips[number], p->coder->details + start)) {
+        return kt_fail_memory(job->error);
     }
-    p->shapes[index] = kt_alloc(arena, padded(count), channel->key_floats * sizeof(float));
-    for (uint32_t i = 0; p->shapes[index] && i < column_count(channel); i++) {
-        const series s = series_of(p, index, i);
-        make_shape(&s, p->shapes[index] + i * padded(count));
+    choose_rate(&p->clips[number]);
+    for (uint32_t t = 0; t < source->track_count; t++) {
+        const uint32_t index = start + t;
+        const detail *own = &p->coder->details[index];
+        if (own->source == SOURCE_CODED) {
+            if (!plan_values(job->arena, p, &source->tracks[t], index)) {
+                return kt_fail_memory(job->error);
+            }
+            p->links[index] = latest[own->timeline];
+            latest[own->timeline] = index + 1;
+            predict_channel(p, index);
+        }
     }
-    return p->shapes[index] != NULL;
+    return true;
 }
 
 static bool rests(const coder *c, const kt_unpack_channel *channel) {
+    const size_t stride = channel->key_floats;
     const float *rest = rest_of(c, channel);
     for (size_t k = 0; rest && k < channel->key_count; k++) {
-        if (memcmp(channel->values + k * channel->key_floats, rest,
-                   channel->key_floats * sizeof *rest) != 0) {
+        if (memcmp(channel->values + k * stride, rest, stride * sizeof *rest) != 0) {
             return false;
         }
     }
     return rest || !channel->key_count;
 }
 
-/* Finds an earlier channel with the same values, by preference one of the same target. */
-static void plan_source(coder *c, kt_table *contents, uint32_t index, kt_storage storage) {
-    kt_unpack_channel *channel = &c->channels[index];
+/* `earlier` is its target's last coded channel. Until it is planned, a channel's form is its
+ * track's. */
+static void plan_source(coder *c, kt_table *contents, uint32_t index,
+                        const kt_unpack_channel *earlier) {
+    const kt_unpack_channel *channel = &c->channels[index];
     detail *own = &c->details[index];
-    const kt_table_key key = {{channel->path, channel->key_floats, storage},
+    const kt_table_key key = {{channel->path, channel->key_floats, channel->form},
                               channel->values,
                               (size_t)channel->key_count * channel->key_floats * sizeof(float)};
     if (rests(c, channel)) {
         own->source = SOURCE_REST;
-        return;
+    } else if (earlier && earlier->key_count == channel->key_count &&
+               earlier->key_floats == channel->key_floats && earlier->form == channel->form &&
+               !memcmp(earlier->values, key.bytes, key.size)) {
+        own->source = SOURCE_OWN;
+    } else if (channel->key_count > 2 || channel->form != KT_UNPACK_GRID) {
+        /* A constant on a grid takes fewer bits than saying where it was before. */
+        const uint32_t first = kt_table_number(contents, &key, index);
+        own->source = first < index ? SOURCE_ANY : SOURCE_CODED;
+        own->back = index - first - 1;
     }
-    uint32_t found = own->earlier;
-    for (; found && own->back < MOST_OWN; own->back++, found = c->details[found - 1].earlier) {
-        const kt_unpack_channel *other = &c->channels[found - 1];
-        if (other->key_count == channel->key_count && other->key_floats == channel->key_floats &&
-            storages[other->form] == storage && !memcmp(other->values, key.bytes, key.size)) {
-            own->source = SOURCE_OWN;
-            return;
-        }
-    }
-    const uint32_t first = kt_table_number(contents, &key, index);
-    const bool worthwhile = channel->key_count > 2 || storage != KT_STORAGE_GRID;
-    own->source = first < index && worthwhile ? SOURCE_ANY : SOURCE_CODED;
-    own->back = index - first - 1;
 }
 
-static bool plan_channels(kt_arena *arena, planner *p) {
+/* Lists the targets, and finds which channels need no values of their own. */
+static bool plan_channels(kt_arena *arena, const planner *p) {
     coder *c = p->coder;
     kt_table targets = {.arena = arena};
     kt_table contents = {.arena = arena};
-    uint32_t *coded = kt_alloc_zeroed(arena, c->channel_count, sizeof *coded);
+    const kt_unpack_channel **earlier =
+        kt_alloc_zeroed(arena, c->channel_count, sizeof(const kt_unpack_channel *));
     uint32_t target_count = 0;
     uint32_t index = 0;
-    for (uint32_t i = 0; coded && i < p->content->clip_count; i++) {
+    for (uint32_t i = 0; earlier && i < p->content->clip_count; i++) {
         const kt_clip *source = &p->content->clips[i];
         p->starts[i] = index;
         p->clips[i].channel_count = (uint32_t)source->track_count;
-        if (!plan_times(arena, source, &p->clips[i], c->details + index)) {
-            return false;
-        }
-        choose_rate(&p->clips[i], i ? p->clips[i - 1].rate : 0);
-        for (const kt_track *track = source->tracks; index < p->starts[i] + source->track_count;
-             track++, index++) {
-            detail *own = &c->details[index];
+        for (size_t t = 0; t < source->track_count; t++, index++) {
+            const kt_track *track = &source->tracks[t];
             const kt_table_key key = {{track->node, track->path, track->width}, "", 0};
-            own->target = kt_table_number(&targets, &key, target_count);
-            target_count += own->target == target_count;
-            c->targets[own->target] = (target){track->node, track->path, track->width, 0, 0};
-            c->channels[index] = (kt_unpack_channel){i,
-                                                     track->node,
-                                                     track->path,
-                                                     track->interpolation,
-                                                     track->count,
-                                                     (uint32_t)kt_key_floats(track),
-                                                     track->times,
-                                                     track->values,
-                                                     KT_UNPACK_FLOAT,
-                                                     NULL};
-            own->earlier = coded[own->target];
-            plan_source(c, &contents, index, storages[form_of(track->storage)]);
-            if (own->source == SOURCE_CODED) {
-                coded[own->target] = index + 1;
-                if (!plan_values(arena, p, track, index)) {
-                    return false;
-                }
-            }
+            const uint32_t aim = c->details[index].target =
+                kt_table_number(&targets, &key, target_count);
+            target_count += aim == target_count;
+            c->targets[aim] =
+                (target){.node = track->node, .path = track->path, .width = track->width};
+            c->channels[index] = (kt_unpack_channel){.node = track->node,
+                                                     .path = track->path,
+                                                     .clip = i,
+                                                     .interpolation = track->interpolation,
+                                                     .key_count = track->count,
+                                                     .key_floats = (uint32_t)kt_key_floats(track),
+                                                     .values = track->values,
+                                                     .form = form_of(track->storage)};
+            plan_source(c, &contents, index, earlier[aim]);
+            earlier[aim] =
+                c->details[index].source == SOURCE_CODED ? &c->channels[index] : earlier[aim];
         }
     }
-    return coded && !targets.failed && !contents.failed;
+    return earlier && !targets.failed && !contents.failed;
 }
 
 /* ---- The stream */
@@ -653,7 +632,7 @@ static bool write_stream(kt_job *job, const planner *p, kt_buffer *out, uint64_t
         const size_t before = c->out->size;
         const clip last = c->clip;
         c->clip = p->clips[i];
-        if (!code_clip(c, i, last)) {
+        if (!code_clip(c, i, last.channel_count, last.rate)) {
             return too_much(job);
         }
         if (clip_bytes) {
@@ -704,10 +683,13 @@ static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
     }
     kt_buffer bytes = {.arena = arena};
     coder *c = kt_alloc_zeroed(arena, 1, sizeof *c);
-    planner p = {c, content, kt_alloc_zeroed(arena, content->clip_count, sizeof *p.clips),
+    planner p = {c,
+                 content,
+                 kt_alloc_zeroed(arena, content->clip_count, sizeof *p.clips),
                  kt_alloc(arena, content->clip_count, sizeof *p.starts),
+                 kt_alloc(arena, count, sizeof *p.links),
                  kt_alloc_zeroed(arena, count, sizeof(float *))};
-    if (!c || !p.clips || !p.starts || !p.shapes) {
+    if (!c || !p.clips || !p.starts || !p.links || !p.shapes) {
         return kt_fail_memory(job->error);
     }
     c->out = &bytes;
@@ -720,7 +702,8 @@ static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
     if (!c->channels || !c->details || !c->targets || !plan_channels(arena, &p)) {
         return kt_fail_memory(job->error);
     }
-    return kt_job_run(job, count, predict_channel, &p) && write_stream(job, &p, out, clip_bytes);
+    return kt_job_run(job, content->clip_count, plan_clip, &p) &&
+           write_stream(job, &p, out, clip_bytes);
 }
 
 bool kt_pack_encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,

@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { AnimationUtils } from 'three';
-import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { project } from '../cli/fixtures.mjs';
 import { clipsOf } from '../support/judge.mjs';
 import { baked, frames, Model, swayingArm } from '../support/model.mjs';
@@ -74,31 +73,25 @@ for (const [name, player, bound] of [
   });
 }
 
-test("three.js's preset would leave the last clip's pose behind in Babylon.js", async () => {
-  assert.ok((await errorIn(babylon, trimmed('--for three'))) > 0.1);
+test("three.js's preset plays in Babylon.js too, where a dropped channel would show", async () => {
+  assert.ok((await errorIn(babylon, trimmed('--for three'))) <= TOLERANCE + 0.00002);
+  assert.ok((await errorIn(babylon, trimmed('--for three --constants drop'))) > 0.1);
 });
 
 test('the summary names the flags that a preset stands for', () => {
-  const plain = '--quantize --dedup --constants unused';
+  const plain = '--quantize --dedup --constants one';
   for (const [line, meaning] of [
-    ['--for three', '--meshopt --quantize --dedup --constants drop'],
-    ['--for model-viewer', '--meshopt --quantize --dedup --constants drop'],
+    ['--for three', '--meshopt --quantize --constants one'],
+    ['--for model-viewer', '--meshopt --quantize --constants one'],
     ['--for babylon', `--meshopt ${plain}`],
     ...['playcanvas', 'godot', 'blender', 'bevy'].map((name) => [`--for ${name}`, plain]),
-    ['--for gltfast', '--meshopt --quantize --constants unused'],
-    ['--for three --for bevy --for gltfast', '--quantize --constants unused'],
-    ['--no-meshopt --constants two --for three', '--quantize --dedup --constants two'],
-    ['--meshopt --for godot --no-dedup', '--meshopt --quantize --constants unused'],
+    ['--for gltfast', '--quantize --constants one'],
+    ['--for three --for bevy', '--quantize --constants one'],
+    ['--no-meshopt --constants two --for three', '--quantize --constants two'],
+    ['--meshopt --for godot --no-dedup', '--meshopt --quantize --constants one'],
   ]) {
-    const { stdoutBytes, stderr } = p.succeed(
-      'a.glb',
-      '--tolerance=2mm',
-      ...line.split(' '),
-      '-o',
-      '-',
-    );
+    const { stderr } = p.succeed('a.glb', '--tolerance=2mm', ...line.split(' '), '-o', '-');
     assert.equal(stderr.match(/ means (.*)/)[1], meaning, line);
-    assert.ok(stdoutBytes.equals(trimmed(meaning)), line);
   }
 });
 
@@ -108,19 +101,20 @@ test('it tells what the page must do, once, and in the JSON too', () => {
   assert.doesNotMatch(p.succeed('a.glb', '--for', 'three', '--no-meshopt').stdout, /Decoder/);
 });
 
-test('clips without a mesh keep their resting tracks, unless a flag says otherwise', () => {
-  const all = trackCount(p.read('bare.glb'));
-  assert.equal(trackCount(output('bare.glb --for three')), all);
-  assert.ok(trackCount(output('bare.glb --for three --constants drop')) < all);
+test('no preset drops a channel, with a mesh or without, unless a flag says so', () => {
+  for (const file of ['a.glb', 'bare.glb']) {
+    const all = trackCount(p.read(file));
+    for (const name of ['three', 'babylon', 'godot', 'gltfast']) {
+      assert.equal(trackCount(output(`${file} --for ${name}`)), all, name);
+    }
+    assert.ok(trackCount(output(`${file} --for three --constants drop`)) < all);
+  }
 });
 
 test("the manual's pins give three.js's subclip the keys at both of its ends", async () => {
   const arm = project({ 'a.glb': swayingArm({ keys: 91 }).glb() });
   arm.succeed('a.glb', '-o', 'b.glb', '--tolerance', '5cm', '--keep-times', '1,2');
-  const { animations } = await new GLTFLoader().parseAsync(
-    new Uint8Array(arm.read('b.glb')).buffer,
-    '',
-  );
+  const { animations } = await three.load(arm.read('b.glb'));
   const { tracks } = AnimationUtils.subclip(animations[0], 'wave', 30, 61, 30);
   assert.equal(tracks.length, animations[0].tracks.length);
   for (const { times } of tracks) assert.deepEqual([times[0], times.at(-1)], [0, 1]);

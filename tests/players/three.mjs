@@ -1,5 +1,5 @@
 // Plays a GLB in three.js.
-import { AnimationMixer, LoopOnce, Vector3 } from 'three';
+import { AnimationClip, AnimationMixer, AnimationUtils, LoopOnce, Vector3 } from 'three';
 import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 
@@ -14,10 +14,33 @@ function verticesOf(scene) {
   return places;
 }
 
+/** `plugin` is keytrim's, for a packed file. */
+export function load(bytes, plugin) {
+  const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder);
+  if (plugin) loader.register(plugin);
+  return loader.parseAsync(new Uint8Array(bytes).buffer, '');
+}
+
+/** At each of `times`, every vertex's place while the layers of mixes.test.mjs play together. */
+export async function mix(bytes, layers, times, plugin) {
+  const { scene, animations } = await load(bytes, plugin);
+  const named = (name) => AnimationClip.findByName(animations, name);
+  const mixer = new AnimationMixer(scene);
+  for (const { name, weight = 1, mask, over } of layers) {
+    const clip = named(name);
+    if (mask) clip.tracks = clip.tracks.filter((track) => mask(track.name.split('.')[0]));
+    if (over) AnimationUtils.makeClipAdditive(clip, 0, named(over));
+    mixer.clipAction(clip).setEffectiveWeight(weight).play();
+  }
+  return times.map((time) => {
+    mixer.setTime(time);
+    return verticesOf(scene);
+  });
+}
+
 /** The clip's length in seconds, and at each of `times` every vertex's place in the world. */
 export async function play(bytes, name, times, previous) {
-  const loader = new GLTFLoader().setMeshoptDecoder(MeshoptDecoder);
-  const { scene, animations } = await loader.parseAsync(new Uint8Array(bytes).buffer, '');
+  const { scene, animations } = await load(bytes);
   const clip = animations.find((animation) => animation.name === name);
   const mixer = new AnimationMixer(scene);
   const action = mixer.clipAction(clip).setLoop(LoopOnce);

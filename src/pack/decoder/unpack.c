@@ -23,11 +23,6 @@
 #define sqrt __builtin_sqrt
 #endif
 
-#ifndef TUNE
-#define TUNE(i, x) (x)
-#define TALLY(c, field, p)
-#endif
-
 enum { VERSION = 1, CHECKED_FROM = 5 };
 
 /* A stream's load counts what decoding it makes, and so bounds both memory and time. */
@@ -35,87 +30,61 @@ enum { RECORD_LOAD = 16, FREE_LOAD = 1 << 20, LOAD_PER_BYTE = 64, MOST_LOAD = 1 
 enum { BYTES_PER_LOAD = 12 };
 
 enum { ROTATION = 1, WEIGHTS = 3, PATH_COUNT = 5, CUBIC = 2 };
-enum { SOURCE_CODED, SOURCE_REST, SOURCE_OWN, SOURCE_ANY, MOST_OWN = 16 };
+enum { SOURCE_CODED, SOURCE_REST, SOURCE_OWN, SOURCE_ANY };
 enum { KEY_CODED, KEY_HELD, KEY_LOOPS, KEY_REGRIDS };
-enum { MOST_ORIGIN = 1024, MOST_LEVEL = 79, MOST_SHARE = 32 };
 enum { LINE_NEW, LINE_ALL, LINE_ENDS, LINE_FIRST, LINE_LISTED };
+enum { MOST_ORIGIN = 1024, MOST_LEVEL = 70, MOST_SHARE = 32, FLOAT_DIGITS = 24 };
 
+/* clang-format off */
 typedef enum field {
-    CHANNELS,
-    MOMENTS,
-    RATE,
-    TICK,
-    ULPS,
-    NEW_TARGET,
-    SKIP,
-    PATH,
-    NODE,
-    WIDTH,
-    INTERPOLATION,
-    SOURCE,
-    BACK,
-    TIMELINE,
-    KEYS,
-    GAP,
-    FORM,
-    PRECISION,
-    ORIGIN,
-    KEY,
-    FIRST,
-    LEVEL,
-    FILTER,
-    SHARE,
-    DISTANCE,
-    COLUMN,
-    LAG,
-    RESIDUAL,
-    DIGITS,
-    SAME,
-    EXPONENT,
-    MANTISSA,
+    CHANNELS, MOMENTS, RATE, TICK, ULPS,
+    NEW, SKIP, PATH, NODE, WIDTH,
+    SOURCE, BACK, INTERPOLATION, TIMELINE, KEYS, GAP,
+    FORM, PRECISION, ORIGIN, DIGITS, SPECIAL, KIND,
+    FIRST, LEVEL, FILTER, SHARE, DISTANCE, COLUMN, LAG, MISS, SIGN,
+    SAME, EXPONENT,
     FIELD_COUNT
 } field;
+/* clang-format on */
 
-enum { SLOTS = 4, CONTEXTS = 16, NODES = 24, SIGN_NODE = 23, LENGTH_NODES = 16 };
+enum { SLOTS = 3, CONTEXTS = 16, LENGTH_NODES = 24, NODES = 2 * LENGTH_NODES };
 enum { LOGIT_UNIT = 64, MOST_LOGIT = 12 * LOGIT_UNIT - 1 };
 
 /* The weights of the three slopes before a key, in eighths. */
-static const int8_t filters[][3] = {{0, 0, 0},   {3, 1, 0},   {4, 3, 0},    {6, 0, 0},
-                                    {7, 2, -2},  {9, -3, 0},  {11, -2, -2}, {13, -6, 0},
-                                    {15, -8, 0}, {20, -17, 5}};
+static const int8_t filters[][3] = {{0, 0, 0},  {4, 0, -1},   {4, 3, 0},   {7, -1, 0},
+                                    {8, 1, -2}, {11, -3, -1}, {13, -7, 1}, {19, -16, 5}};
 enum { UNIT_FILTER = sizeof filters / sizeof *filters };
 
 /* The code that stands for 1, by form. */
 static const uint16_t units[] = {0, 0, 127, 255, 32767, 65535, 0};
 
 typedef struct weight {
-    int32_t logit;     /* in 65,536ths of a bit */
-    int32_t certainty; /* how much it has seen, which slows its learning */
+    uint32_t logit;     /* signed, in 65,536ths of a bit; only hostile streams make it wrap */
+    uint32_t certainty; /* how much it has seen, which slows its learning */
 } weight;
 
 /* One of a clip's distinct times. */
 typedef struct moment {
     uint32_t bits;
     uint32_t tick;
-    int16_t surprise; /* how much harder than usual columns have been to predict here */
-    int16_t latest;   /* the same, for the last of them */
+    int32_t surprise; /* how much harder than expected columns have been to predict here */
 } moment;
 
 typedef struct timeline {
     uint32_t count;
+    bool made; /* at its first use */
     uint32_t *moments;
     float *times;
 } timeline;
 
 /* How a column is predicted. */
 typedef struct column {
-    uint32_t level; /* 0 if it never changes; else a logarithm of its usual residual */
+    uint32_t level; /* 0 if it never changes; else a logarithm of its usual miss */
     uint32_t filter;
-    int32_t share;     /* of the guide, in eighths; 0 if it has none */
+    int32_t share;     /* of its guide, in eighths; 0 if it has none */
     uint32_t distance; /* how many channels back the guide lies */
-    uint32_t guide;
-    uint32_t lag;
-    uint32_t digits;
+    uint32_t guide;    /* which column it is there */
+    uint32_t lag;      /* in keys */
 } column;
 
 /* What the model knows of a channel beyond what callers see. */
@@ -124,8 +93,9 @@ typedef struct detail {
     uint32_t source;
     uint32_t back;
     uint32_t timeline;
-    uint32_t earlier; /* 1 + the coded channel of its target before it, or 0 */
-    uint8_t *keys;
+    uint32_t digits;
+    bool special;    /* some key between its ends is more than coded */
+    uint8_t *kinds;  /* of its keys */
     column *columns; /* an encoder's choices */
 } detail;
 
@@ -133,8 +103,8 @@ typedef struct target {
     uint32_t node;
     uint32_t path;
     uint32_t width;
-    uint32_t latest; /* 1 + its latest channel, or 0 */
-    uint32_t coded;  /* 1 + its latest coded channel, or 0 */
+    uint32_t source;                  /* of its latest channel */
+    const kt_unpack_channel *earlier; /* its latest coded channel, or NULL */
 } target;
 
 typedef struct clip {
@@ -166,7 +136,7 @@ typedef struct coder {
     clip clip;
     uint32_t timeline_count;
     uint32_t last[FIELD_COUNT];
-    int16_t precisions[PATH_COUNT];
+    int precision; /* the latest */
 
     uint16_t chances[2 * MOST_LOGIT + 1];
     weight weights[FIELD_COUNT][SLOTS][CONTEXTS][NODES];
@@ -302,49 +272,43 @@ static uint32_t code_raw(coder *c, unsigned count, uint32_t x) {
         count -= part;
         const uint32_t bits =
             (ENCODING ? x >> count : (uint32_t)c->low / size) & ((1U << part) - 1);
-        TALLY(c, -1, 1.0 / (1 << part));
         narrow(c, bits * size, size);
         result = result << part | bits;
     }
     return result;
 }
 
-/* The weights of one number: for each of its contexts, a row with a weight for each node. */
+/* For each of a number's three contexts, a row with a weight for each of its bits. */
 typedef struct context {
     weight *rows[SLOTS];
 } context;
 
-static inline context context_of(coder *c, field kind, uint32_t a, uint32_t b, uint32_t d,
-                                 uint32_t e) {
-    const uint32_t values[SLOTS] = {a, b, d, e};
-    context made;
-    TALLY(c, (int)kind, 1);
-    for (int slot = 0; slot < SLOTS; slot++) {
-        made.rows[slot] = c->weights[kind][slot][least(values[slot], CONTEXTS - 1)];
-    }
+static inline context context_of(coder *c, field kind, uint32_t a, uint32_t b, uint32_t d) {
+    const context made = {{c->weights[kind][0][least(a, CONTEXTS - 1)],
+                           c->weights[kind][1][least(b, CONTEXTS - 1)],
+                           c->weights[kind][2][least(d, CONTEXTS - 1)]}};
     return made;
 }
 
-/* Logistic regression, learning by Newton's steps. */
+static inline void learn(weight *w, int32_t error, uint32_t news) {
+    w->certainty = least(w->certainty + news, 1 << 18);
+    w->logit += (uint32_t)(error / (int32_t)(w->certainty + 4096));
+}
+
+/* Logistic regression, which learns by Newton's steps. */
 static bool code_bit(coder *c, const context *in, unsigned node, bool bit) {
-    int32_t sum = 0;
-    for (int slot = 0; slot < SLOTS; slot++) {
-        sum += in->rows[slot][node].logit;
-    }
-    const int32_t chance =
-        c->chances[clamp(shift_down(sum, 10), -MOST_LOGIT, MOST_LOGIT) + MOST_LOGIT];
+    weight *const weights[SLOTS] = {in->rows[0] + node, in->rows[1] + node, in->rows[2] + node};
+    const uint32_t sum = weights[0]->logit + weights[1]->logit + weights[2]->logit;
+    const int32_t logit = (int32_t)clamp(shift_down(signed_of(sum), 10), -MOST_LOGIT, MOST_LOGIT);
+    const int32_t chance = c->chances[MOST_LOGIT + logit];
     const uint32_t split = (c->range >> 16) * (uint32_t)chance;
     bit = ENCODING ? bit : c->low < split;
-    TALLY(c, -1, (bit ? chance : 65536 - chance) / 65536.0);
+    const int32_t error = (bit * 65536 - chance) * 6144;
+    const uint32_t news = (uint32_t)(chance * (65536 - chance)) >> 20;
+    learn(weights[0], error, news);
+    learn(weights[1], error, news);
+    learn(weights[2], error, news);
     narrow(c, bit ? 0 : split, bit ? split : c->range - split);
-    const int32_t error = ((bit ? 65536 : 0) - chance) * TUNE(0, 8) * 256;
-    const int32_t news = chance * (65536 - chance) >> 20;
-    for (int slot = 0; slot < SLOTS; slot++) {
-        weight *w = &in->rows[slot][node];
-        w->certainty = (int32_t)least((uint32_t)(w->certainty + news), TUNE(1, 256) * 1024);
-        w->logit = (int32_t)clamp(w->logit + error / (w->certainty + TUNE(2, 16) * 256), -(1 << 20),
-                                  1 << 20);
-    }
     return bit;
 }
 
@@ -365,26 +329,33 @@ static uint32_t code_gamma(coder *c, const context *in, uint32_t x) {
     while (length < 32 && code_bit(c, in, least(length, LENGTH_NODES - 1), length < wanted)) {
         length++;
     }
-    uint32_t result = length > 0;
-    for (; length > 1 && result < 2; length--) {
-        result = 2 * result +
-                 code_bit(c, in, LENGTH_NODES + least(length - 2, 6), x >> (length - 2) & 1);
+    if (length < 2) {
+        return length;
     }
-    return length > 1 ? result << (length - 1) | code_raw(c, length - 1, x) : result;
+    const unsigned rest = length - 2;
+    const bool second =
+        code_bit(c, in, LENGTH_NODES + least(rest, LENGTH_NODES - 1), x >> rest & 1);
+    return (2U + second) << rest | code_raw(c, rest, x);
 }
 
-/* Besides `a` and `b`, a field has its own last value as a context. */
-static uint32_t code_number(coder *c, field kind, uint32_t a, uint32_t b, uint32_t x) {
-    const context in = context_of(c, kind, 0, c->last[kind], a, b);
+/* Besides `a`, a field has its own last value as a context. */
+static uint32_t code_number(coder *c, field kind, uint32_t a, uint32_t x) {
+    const context in = context_of(c, kind, 0, c->last[kind], a);
     return c->last[kind] = code_gamma(c, &in, x);
 }
 
 /* The difference from `expected`, modulo 2^32. */
-static uint32_t code_near(coder *c, field kind, uint32_t a, uint32_t b, uint32_t expected,
-                          uint32_t x) {
+static uint32_t code_near(coder *c, field kind, uint32_t a, uint32_t expected, uint32_t x) {
     const uint32_t ahead = x - expected;
-    const uint32_t folded = code_number(c, kind, a, b, ahead << 1 ^ (0 - (ahead >> 31)));
+    const uint32_t folded = code_number(c, kind, a, ahead << 1 ^ (0 - (ahead >> 31)));
     return expected + (folded >> 1 ^ (0 - (folded & 1)));
+}
+
+/* The same for a signed number, whose magnitude is at most `most`. */
+static int32_t code_signed(coder *c, field kind, uint32_t a, int32_t expected, int32_t x,
+                           uint32_t most) {
+    x = signed_of(code_near(c, kind, a, (uint32_t)expected, (uint32_t)x));
+    return require(c, magnitude_of(x) <= most) ? x : 0;
 }
 
 /* ---- Times */
@@ -395,8 +366,8 @@ static uint32_t bits_of_tick(uint32_t tick, uint32_t rate) {
 
 static bool code_moments(coder *c, uint32_t last_rate) {
     clip *own = &c->clip;
-    own->moment_count = code_number(c, MOMENTS, 0, 0, own->moment_count);
-    own->rate = code_near(c, RATE, 0, 0, last_rate, own->rate);
+    own->moment_count = code_number(c, MOMENTS, 0, own->moment_count);
+    own->rate = code_near(c, RATE, 0, last_rate, own->rate);
     if (!require(c, own->rate > 0) || !spend(c, own->moment_count)) {
         return false;
     }
@@ -405,106 +376,121 @@ static bool code_moments(coder *c, uint32_t last_rate) {
     uint32_t step = 0;
     for (uint32_t i = 0; i < own->moment_count; i++) {
         moment *at = &own->moments[i];
-        at->tick = code_near(c, TICK, least(i, 2), 0, tick + step, at->tick);
-        step = i ? at->tick - tick : 0;
+        at->tick = code_near(c, TICK, least(i, 2), tick + step, at->tick);
+        step = at->tick - tick;
         tick = at->tick;
-        at->bits = code_near(c, ULPS, bit_length(tick), 0, bits_of_tick(tick, own->rate), at->bits);
+        at->bits = code_near(c, ULPS, bit_length(tick), bits_of_tick(tick, own->rate), at->bits);
     }
     return true;
 }
 
-/* Makes timeline `number` at its first use. */
 static bool make_timeline(coder *c, uint32_t number, timeline *line) {
     const uint32_t moments = c->clip.moment_count;
-    const uint32_t counts[] = {0, moments, 2, 1};
-    line->count = number < LINE_LISTED ? counts[number]
-                                       : code_number(c, KEYS, bit_length(moments), 0, line->count);
+    line->count = number == LINE_NEW   ? code_number(c, KEYS, bit_length(moments), line->count)
+                  : number == LINE_ALL ? moments
+                                       : LINE_LISTED - number;
     if (!require(c, line->count <= moments) || !spend(c, line->count)) {
         return false;
     }
     line->moments = take(c, line->moments, line->count * sizeof *line->moments);
     line->times = take(c, line->times, line->count * sizeof *line->times);
-    uint32_t next = 0;
-    for (uint32_t k = 0; k < line->count; k++) {
+    uint32_t spare = moments - line->count; /* the moments that it has yet to skip */
+    for (uint32_t k = 0, next = 0; k < line->count; k++, next++) {
         const uint32_t left = line->count - k;
-        const uint32_t spare = moments - next - left;
-        uint32_t gap = number == LINE_ENDS && k ? spare : 0;
-        if (number >= LINE_LISTED && spare) {
-            const uint32_t pace =
-                k ? 1 + (uint32_t)logarithm(1 + (int64_t)spare * 2 / left) / 2 : 0;
-            gap = line->moments[k] - next;
-            gap = left > 1 ? code_number(c, GAP, pace, 0, gap)
-                           : spare - code_number(c, GAP, 0, 1, spare - gap);
+        uint32_t gap = k && left == 1 ? spare : 0;
+        if (number == LINE_NEW && spare) {
+            const uint32_t wanted = line->moments[k] - next;
+            gap = !k || left > 1
+                      ? code_number(c, GAP, k ? 1 + bit_length(4 * spare / left) : 0, wanted)
+                      : spare - code_number(c, GAP, 0, spare - wanted);
         }
         if (!require(c, gap <= spare)) {
             return false;
         }
-        next += gap;
-        line->moments[k] = next;
+        spare -= gap;
+        line->moments[k] = next += gap;
         if (!ENCODING) {
             copy(&line->times[k], &c->clip.moments[next].bits, sizeof(float));
         }
-        next++;
     }
     return true;
 }
 
-static const timeline *code_timeline(coder *c, detail *own, uint32_t before) {
+static const timeline *code_timeline(coder *c, detail *own) {
     const uint32_t wanted = own->timeline == c->timeline_count ? LINE_NEW : own->timeline;
-    const uint32_t number = code_number(c, TIMELINE, own->source, before, wanted);
+    const uint32_t number = code_number(c, TIMELINE, own->source, wanted);
     if (!require(c, number < c->timeline_count)) {
         return NULL;
     }
     own->timeline = number == LINE_NEW ? c->timeline_count++ : number;
     timeline *line = &c->clip.timelines[own->timeline];
-    const uint32_t bit = number < LINE_LISTED ? 1U << number : 0;
-    const bool made = number != LINE_NEW && (!bit || c->clip.timelines[0].count & bit);
-    c->clip.timelines[0].count |= bit;
-    return made || make_timeline(c, own->timeline, line) ? line : NULL;
+    const bool ready = line->made || make_timeline(c, number, line);
+    line->made = true;
+    return ready ? line : NULL;
 }
 
 /* ---- Columns */
 
-/* A code as it would be at another precision. */
-static int32_t code_at(const kt_grid_code *number, int precision) {
-    if (number->precision == precision) {
-        return number->code;
-    }
-    const double scaled =
-        number->code * kt_grid_density(precision) / kt_grid_density(number->precision);
-    return scaled > -1e9 && scaled < 1e9 ? (int32_t)scaled : 0;
+/* A number of one precision as it would be at another. */
+static int64_t rescale(int64_t x, int from, int to) {
+    const double scaled = (double)x * kt_grid_density(to) / kt_grid_density(from);
+    return scaled > -1e9 && scaled < 1e9 ? (int64_t)scaled : 0;
 }
 
-/* One column of a channel, with what predicts it. */
+/* One column of a channel, and how far its prediction has come. */
 typedef struct series {
     const kt_unpack_channel *channel;
-    const timeline *line;
+    const uint32_t *places; /* of its keys among the moments */
     moment *moments;
     uint32_t index;
     column how;
-    const kt_unpack_channel *guide; /* NULL if it has none */
+    /* In eighths of a code: the latest key less its guide's share, and the three rises to it. */
+    int64_t level;
+    int64_t rises[3];
+    uint32_t gaps[3]; /* the ticks that those took */
 } series;
 
-/* Where in the guide's arrays key `k` finds its like. A channel that loops is read round. */
+/* Where in its guide's arrays key `k` has its like. */
 static size_t guide_place(const series *s, uint32_t k) {
-    const uint32_t period = s->guide->key_count - 1;
-    const uint32_t lag = s->how.lag;
-    const uint32_t key = k >= lag ? k - lag : s->guide == s->channel ? 0 : k + period - lag;
-    return (size_t)least(key, period) * s->guide->key_floats + s->how.guide;
+    const kt_unpack_channel *guide = s->channel - s->how.distance;
+    return (size_t)least(k - least(k, s->how.lag), guide->key_count - 1) * guide->key_floats +
+           s->how.guide;
 }
 
-/* In eighths of a code. */
-static int64_t guided(const series *s, uint32_t k) {
-    return s->guide ? (int64_t)s->how.share * s->guide->codes[guide_place(s, k)].code : 0;
+static inline int64_t guided(const series *s, uint32_t k) {
+    const kt_unpack_channel *guide = s->channel - s->how.distance;
+    return s->how.share ? (int64_t)s->how.share * guide->codes[guide_place(s, k)].code : 0;
 }
 
-static uint32_t gap_before(const series *s, uint32_t k) {
-    const uint32_t gap =
-        s->moments[s->line->moments[k]].tick - s->moments[s->line->moments[k - 1]].tick;
-    return (uint32_t)clamp(gap, 1, 1 << 16);
+/* Sets `steps` to the three slopes before key `k` times its own gap, which it returns. */
+static inline uint32_t look_ahead(series *s, const kt_grid_code *number, uint32_t k,
+                                  int64_t *steps) {
+    const int from = (number - s->channel->key_floats)->precision;
+    const uint32_t ticks = s->moments[s->places[k]].tick - s->moments[s->places[k - 1]].tick;
+    const uint32_t gap = least(ticks + !ticks, 1 << 14);
+    if (from != number->precision) {
+        s->level = rescale(s->level, from, number->precision);
+    }
+    for (int i = 0; i < 3; i++) {
+        if (from != number->precision) {
+            s->rises[i] = rescale(s->rises[i], from, number->precision);
+        }
+        const int64_t rise = s->rises[i];
+        steps[i] =
+            gap == s->gaps[i] || !rise ? rise : rise * least(gap, 3 * s->gaps[i]) / s->gaps[i];
+    }
+    return gap;
 }
 
-/* The last of a quaternion's four codes, given the others. */
+static inline void advance(series *s, uint32_t k, int64_t level, uint32_t gap) {
+    for (int i = 2; i >= 0; i--) {
+        s->rises[i] = i && k > 1 ? s->rises[i - 1] : level - s->level;
+        s->gaps[i] = i && k > 1 ? s->gaps[i - 1] : gap;
+    }
+    s->level = level;
+}
+
+/* The magnitude of a quaternion's last code, given the others, in 64ths. */
 static int64_t unit_rest(const kt_unpack_channel *channel, const kt_grid_code *last) {
     const double unit =
         units[channel->form] ? units[channel->form] : kt_grid_density(last->precision);
@@ -515,198 +501,157 @@ static int64_t unit_rest(const kt_unpack_channel *channel, const kt_grid_code *l
     return rest > 0 && rest < 1e18 ? (int64_t)(64 * sqrt(rest)) : 0;
 }
 
-/* What key `k` is predicted from, in eighths of a code. */
-typedef struct history {
-    int64_t base;
-    int64_t steps[3]; /* the three slopes before it, times its own gap */
-} history;
-
-static history history_of(const series *s, uint32_t k) {
-    const size_t stride = s->channel->key_floats;
-    const kt_grid_code *codes = s->channel->codes + s->index;
-    const int precision = codes[k * stride].precision;
-    const int64_t gap = gap_before(s, k);
-    int64_t later = 8 * (int64_t)code_at(&codes[(k - 1) * stride], precision) - guided(s, k - 1);
-    history past = {later + guided(s, k), {0, 0, 0}};
-    for (uint32_t i = 0; i < 3 && i + 2 <= k; i++) {
-        const uint32_t j = k - 2 - i;
-        const int64_t value = 8 * (int64_t)code_at(&codes[j * stride], precision) - guided(s, j);
-        const int64_t span = gap_before(s, j + 1);
-        past.steps[i] =
-            span == gap ? later - value : (later - value) * clamp(gap, 0, TUNE(3, 3) * span) / span;
-        later = value;
+/* In 64ths of a code. `base` is the latest level with the key's own share of the guide. */
+static inline int64_t predict(const series *s, const kt_grid_code *number, int64_t base,
+                              const int64_t *steps) {
+    if (s->how.filter == UNIT_FILTER) {
+        const int64_t rest = unit_rest(s->channel, number);
+        return base + steps[0] < 0 ? -rest : rest;
     }
-    for (uint32_t i = k > 1 ? k - 1 : 3; i < 3; i++) {
-        past.steps[i] = past.steps[i - 1];
-    }
-    return past;
+    const int8_t *weights = filters[s->how.filter];
+    return 8 * base + weights[0] * steps[0] + weights[1] * steps[1] + weights[2] * steps[2];
 }
 
-/* In 64ths of a code. */
-static inline int64_t predict(const series *s, uint32_t filter, const history *past, uint32_t k) {
-    if (filter == UNIT_FILTER) {
-        const int64_t rest = unit_rest(
-            s->channel, &s->channel->codes[(size_t)k * s->channel->key_floats + s->index]);
-        return past->base + past->steps[0] < 0 ? -rest : rest;
+/* Codes a number near `exact`, from which about 2^(size / 4) is expected to part it, both in 64ths.
+ * `step` is the column's speed. */
+static inline int32_t code_miss(coder *c, int64_t exact, int size, int64_t step, int32_t code) {
+    const int64_t nearest = shift_down(exact + 32, 6);
+    const uint32_t eighth = (uint32_t)(exact + 32 - 64 * nearest) / 8;
+    const unsigned shift = size < 32 ? 0 : (unsigned)(size - 28) / 4;
+    const int speed = logarithm(1 + (step < 0 ? -step : step)) - size;
+    const uint32_t place = shift ? 8 : eighth;
+    const context in = context_of(c, MISS, (uint32_t)(size - 4 * (int)shift) / 2, place,
+                                  (uint32_t)clamp((speed + 24) / 5, 0, CONTEXTS - 1));
+    const int32_t miss = signed_of((uint32_t)code - (uint32_t)nearest);
+    uint32_t magnitude = code_gamma(c, &in, magnitude_of(miss) >> shift) << shift;
+    if (shift) {
+        magnitude |= code_raw(c, shift, magnitude_of(miss));
     }
-    const int8_t *weights = filters[filter];
-    return 8 * past->base + weights[0] * past->steps[0] + weights[1] * past->steps[1] +
-           weights[2] * past->steps[2];
+    bool below = false;
+    if (magnitude) {
+        const context sign =
+            context_of(c, SIGN, c->last[SIGN], place, (step > 0) + 2U * (step < 0));
+        below = code_bit(c, &sign, 0, miss < 0);
+    }
+    c->last[SIGN] = c->last[SIGN] % 3 * 3 + (magnitude > 0) + below;
+    return signed_of((uint32_t)nearest + (below ? 0 - magnitude : magnitude));
 }
 
-static uint32_t bucket(int x) {
-    return (uint32_t)clamp(x + CONTEXTS / 2, 0, CONTEXTS - 1);
-}
-
-static void code_residuals(coder *c, const series *s, const uint8_t *keys, kt_grid_code *codes) {
+static void code_codes(coder *c, series *s, const uint8_t *kinds, kt_grid_code *first) {
     const size_t stride = s->channel->key_floats;
     const int64_t usual = (int64_t)kt_grid_density(2 * (int)s->how.level);
-    int64_t recent = usual; /* both in 64ths of a code */
-    uint32_t turn = 0;
+    int64_t recent = usual; /* both are misses, in 64ths of a code */
+    kt_grid_code *number = first;
+    s->level = 8 * (int64_t)first->code - guided(s, 0);
     for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        int32_t *code = &codes[k * stride].code;
-        if (keys[k] == KEY_HELD || keys[k] == KEY_LOOPS || !s->how.level) {
-            *code = code_at(&codes[keys[k] == KEY_LOOPS ? 0 : (k - 1) * stride],
-                            codes[k * stride].precision);
+        number += stride;
+        if (!s->how.level || kinds[k] == KEY_HELD || kinds[k] == KEY_LOOPS) {
+            number->code = kinds[k] == KEY_LOOPS ? first->code : (number - stride)->code;
+        }
+        if (!s->how.level) {
             continue;
         }
-        const history past = history_of(s, k);
-        const int64_t exact = predict(s, s->how.filter, &past, k);
-        const int64_t nearest = shift_down(exact + 32, 6);
-        const int fraction = (int)(exact - 64 * nearest);
-        moment *at = &s->moments[s->line->moments[k]];
-        const int expected =
-            logarithm(TUNE(4, 4) + (TUNE(5, 5) * recent + (8 - TUNE(5, 5)) * usual) / 8);
-        const int size = (int)clamp(
-            expected + (at->surprise * TUNE(6, 4) / 16 + at->latest * TUNE(7, 2)) / 8, 8, 150);
-        const unsigned shift = size < 32 ? 0 : (unsigned)(size - 28) / 4;
-        const int64_t speed = past.steps[0] < 0 ? -past.steps[0] : past.steps[0];
-        const uint32_t lean = (uint32_t)(fraction < 0 ? -fraction : fraction) / 9;
-        const context in =
-            context_of(c, RESIDUAL, (uint32_t)(size - 4 * (int)shift) / 2,
-                       shift ? 15 : lean + 4 * (uint32_t)clamp((size - 16) / 4, 0, 2),
-                       bucket((logarithm(1 + 8 * speed) - size) / 3), bucket(at->latest / 2));
-        const int32_t residual = signed_of((uint32_t)*code - (uint32_t)nearest);
-        uint32_t magnitude = magnitude_of(residual);
-        magnitude = code_gamma(c, &in, magnitude >> shift) << shift;
-        magnitude |= code_raw(c, shift, magnitude_of(residual));
-        bool below = false;
-        if (magnitude) {
-            const context sign = context_of(
-                c, RESIDUAL, turn, shift ? 8 : (uint32_t)(fraction + 32) / 8,
-                (past.steps[0] > 0) + 2U * (past.steps[0] < 0) + 3 * least(magnitude - 1, 2), 0);
-            below = code_bit(c, &sign, SIGN_NODE, residual < 0);
+        int64_t steps[3];
+        const uint32_t gap = look_ahead(s, number, k, steps);
+        const int64_t lead = guided(s, k);
+        if (kinds[k] == KEY_CODED || kinds[k] == KEY_REGRIDS) {
+            const int64_t exact = predict(s, number, s->level + lead, steps);
+            int32_t *surprise = &s->moments[s->places[k]].surprise;
+            const int expected = logarithm(8 + (recent + 3 * usual) / 4);
+            const int size = (int)clamp(expected + *surprise / 16, 0, 148);
+            number->code = code_miss(c, exact, size, steps[0], number->code);
+            const int64_t off = 64 * (int64_t)number->code - exact;
+            const int64_t miss = off < 0 ? -off : off;
+            recent = (recent + miss) / 2;
+            *surprise +=
+                2 * (int32_t)clamp(logarithm(miss + 32) - expected, -12, 12) - *surprise / 8;
         }
-        *code = signed_of((uint32_t)nearest + (below ? 0 - magnitude : magnitude));
-        turn = turn % 3 * 3 + (magnitude ? 1U + below : 0);
-        const int64_t miss = 64 * (int64_t)magnitude;
-        recent += (miss - recent) * TUNE(8, 5) / 16;
-        at->latest = (int16_t)clamp(
-            logarithm(miss + 32) - logarithm((int64_t)kt_grid_density(expected) + 32), -12, 12);
-        at->surprise = (int16_t)(at->surprise + (16 * at->latest - at->surprise) / TUNE(9, 6));
+        advance(s, k, 8 * (int64_t)number->code - lead, gap);
     }
 }
 
-/* The bits of a float that its code leaves open. */
-static uint32_t code_float(coder *c, const series *s, uint32_t k, const kt_unpack_channel *like,
-                           size_t place) {
-    const size_t own = (size_t)k * s->channel->key_floats + s->index;
-    const kt_grid_code *number = &s->channel->codes[own];
-    const uint32_t bits = load_bits(&s->channel->values[own]);
+/* The bits of a float that its code leaves open. It may repeat number `place` of `like`. */
+static uint32_t code_float(coder *c, const kt_grid_code *number, uint32_t digits,
+                           const kt_unpack_channel *like, size_t place, uint32_t bits) {
     const uint32_t magnitude = magnitude_of(number->code);
     const uint32_t coarse = bits_of((float)(number->code / kt_grid_density(number->precision)));
     const unsigned length = bit_length(magnitude);
-    if (magnitude && length >= s->how.digits) {
+    if (magnitude && length >= digits) {
         return coarse;
     }
     const uint32_t other = like ? load_bits(&like->values[place]) : 0;
-    if (!like || magnitude_of(like->codes[place].code) == magnitude) {
-        const uint32_t guess = magnitude ? (other & INT32_MAX) | (coarse & 1U << 31) : other;
-        if (code_number(c, SAME, !magnitude, !other, bits == guess)) {
-            return guess;
-        }
+    const uint32_t guess = magnitude ? (other & INT32_MAX) | (coarse & 1U << 31) : other;
+    if ((like ? magnitude_of(like->codes[place].code) : 0) == magnitude &&
+        code_number(c, SAME, !magnitude + (uint32_t)!other, bits == guess)) {
+        return guess;
     }
     if (magnitude) {
-        const unsigned unused = 24 - s->how.digits;
-        return coarse + (code_raw(c, s->how.digits - length, (bits - coarse) >> unused) << unused);
+        const unsigned unused = FLOAT_DIGITS - digits;
+        return coarse + (code_raw(c, digits - length, (bits - coarse) >> unused) << unused);
     }
-    const uint32_t sign = code_raw(c, 1, bits >> 31);
     const uint32_t exponent =
-        code_near(c, EXPONENT, !(other << 1), 0, other >> 23 & 255, bits >> 23 & 255);
-    const uint32_t mantissa =
-        code_number(c, MANTISSA, !exponent, 0, (bits & 0x7fffff) != 0) ? code_raw(c, 23, bits) : 0;
-    return sign << 31 | (exponent & 255) << 23 | mantissa;
+        code_number(c, EXPONENT, !other, bits << 1 ? 1 + (bits >> 23 & 255) : 0);
+    const uint32_t sign = code_raw(c, 1, bits >> 31) << 31;
+    return exponent ? sign | ((exponent - 1) & 255) << 23 | code_raw(c, 23, bits) : sign;
 }
 
-static void code_floats(coder *c, series *s, const uint8_t *keys,
+static void code_floats(coder *c, const series *s, const detail *own,
                         const kt_unpack_channel *earlier) {
-    const size_t stride = s->channel->key_floats;
-    float *values = (float *)s->channel->values + s->index;
-    s->how.digits = 24 - code_number(c, DIGITS, 0, 0, 24 - s->how.digits);
-    for (uint32_t k = 0; require(c, s->how.digits <= 24) && k < s->channel->key_count; k++) {
-        uint32_t bits = 0;
-        if (keys[k] == KEY_HELD || keys[k] == KEY_LOOPS) {
-            bits = load_bits(&values[keys[k] == KEY_HELD ? (k - 1) * stride : 0]);
-        } else if (!k) {
-            bits = code_float(c, s, k, earlier, s->index);
-        } else if (s->guide) {
-            bits = code_float(c, s, k, s->guide, guide_place(s, k));
-        } else {
-            bits = code_float(c, s, k, s->channel, (k - 1) * stride + s->index);
-        }
+    const kt_unpack_channel *channel = s->channel;
+    const size_t stride = channel->key_floats;
+    float *values = (float *)channel->values;
+    for (size_t k = 0, i = s->index; k < channel->key_count; k++, i += stride) {
+        const kt_unpack_channel *like = !k ? earlier : channel - s->how.distance;
+        const size_t place = !k ? i : s->how.share ? guide_place(s, (uint32_t)k) : i - stride;
+        const uint32_t bits = own->kinds[k] == KEY_HELD ? load_bits(&values[i - stride])
+                              : own->kinds[k] == KEY_LOOPS
+                                  ? load_bits(&values[s->index])
+                                  : code_float(c, &channel->codes[i], own->digits, like, place,
+                                               load_bits(&values[i]));
         if (!ENCODING) {
-            copy(&values[k * stride], &bits, sizeof bits);
+            copy(&values[i], &bits, sizeof bits);
         }
     }
 }
 
-static bool code_guide(coder *c, series *s) {
+static bool code_prediction(coder *c, series *s) {
     column *how = &s->how;
-    how->share = signed_of(code_near(c, SHARE, s->index, 0, 0, (uint32_t)how->share));
-    if (!how->share) {
-        return true;
+    how->filter = code_number(c, FILTER, how->level, how->filter);
+    how->share = code_signed(c, SHARE, s->index, 0, how->share, MOST_SHARE);
+    if (how->share) {
+        how->distance = code_number(c, DISTANCE, s->index, how->distance);
+        how->guide = code_near(c, COLUMN, s->index + 4U * !how->distance, s->index, how->guide);
+        how->lag = code_number(c, LAG, how->guide == s->index && !how->distance, how->lag);
     }
-    how->distance = code_number(c, DISTANCE, s->index, 0, how->distance);
-    how->guide = code_near(c, COLUMN, s->index, !how->distance, s->index, how->guide);
-    const bool itself = !how->distance && how->guide == s->index;
-    how->lag = code_number(c, LAG, itself, 0, how->lag);
-    if (!require(c, magnitude_of(how->share) <= MOST_SHARE && how->distance <= c->index)) {
+    if (!require(c, how->level <= MOST_LEVEL && how->distance <= c->index &&
+                        how->filter < (uint32_t)UNIT_FILTER + (s->index == 3))) {
         return false;
     }
-    s->guide = s->channel - how->distance;
-    return require(c, s->guide->codes && how->lag < s->guide->key_count &&
-                          (how->distance ? how->guide < s->guide->key_floats
-                                         : how->guide < s->index + (how->lag > 0)));
+    const kt_unpack_channel *guide = s->channel - how->distance;
+    const uint32_t known = how->distance ? guide->key_floats : s->index + (how->lag > 0);
+    return require(c, !how->share || (guide->codes && how->guide < known));
 }
 
-/* `earlier` is the target's last coded channel, if it has the same form. */
-static bool code_column(coder *c, series *s, const detail *own, const kt_unpack_channel *earlier,
+/* `earlier` is the target's last coded channel, if its form and width are the same. */
+static void code_column(coder *c, series *s, const detail *own, const kt_unpack_channel *earlier,
                         bool moves) {
     const kt_unpack_channel *channel = s->channel;
-    kt_grid_code *codes = (kt_grid_code *)channel->codes + s->index;
-    column *how = &s->how;
-    const int32_t expected = earlier ? code_at(&earlier->codes[s->index], codes->precision) : 0;
-    codes->code = signed_of(
-        code_near(c, FIRST, 2 * channel->path + moves,
-                  (earlier != NULL) + 2 * (s->index ? 1 + bit_length(c->last[FIRST]) / 2 : 0),
-                  (uint32_t)expected, (uint32_t)codes->code));
+    kt_grid_code *first = (kt_grid_code *)channel->codes + s->index;
+    const kt_grid_code *like = earlier ? &earlier->codes[s->index] : NULL;
+    const int64_t expected = like ? rescale(like->code, like->precision, first->precision) : 0;
+    first->code = signed_of(
+        code_near(c, FIRST, (like != NULL) + 2U * moves + 4 * least(channel->path, WEIGHTS),
+                  (uint32_t)expected, (uint32_t)first->code));
     if (moves) {
-        how->level = code_number(c, LEVEL, 3 * channel->path + least(s->index, 2), 0, how->level);
+        s->how.level = code_number(c, LEVEL, 3 * channel->path + least(s->index, 2), s->how.level);
     }
-    if (how->level) {
-        how->filter =
-            code_number(c, FILTER, how->level, bit_length(channel->key_count), how->filter);
-        if (!require(c, how->level <= MOST_LEVEL &&
-                            how->filter < (uint32_t)UNIT_FILTER + (s->index >= 3)) ||
-            !code_guide(c, s)) {
-            return false;
-        }
+    if (s->how.level && !code_prediction(c, s)) {
+        return;
     }
-    code_residuals(c, s, own->keys, codes);
+    code_codes(c, s, own->kinds, first);
     if (channel->form == KT_UNPACK_FLOAT) {
-        code_floats(c, s, own->keys, earlier);
+        code_floats(c, s, own, earlier);
     }
-    return !c->status;
 }
 
 /* ---- Channels */
@@ -719,62 +664,41 @@ static uint32_t column_count(const kt_unpack_channel *channel) {
     return turns_on_grid(channel) ? 3 : channel->key_floats;
 }
 
-/* `like` is the key whose grid is expected, or NULL. */
-static void code_grid(coder *c, const kt_unpack_channel *channel, kt_grid_code *key,
-                      const kt_grid_code *like) {
-    const bool first = key == channel->codes;
-    int16_t *last = &c->precisions[channel->path];
-    for (uint32_t i = 0; i < column_count(channel); i++) {
-        const int expected =
-            !like ? *last : like[i].precision + (i ? *last - like[i - 1].precision : 0);
-        const int32_t precision =
-            signed_of(code_near(c, PRECISION, least(i, 2) + 3U * (like != NULL) + 6U * first,
-                                channel->path + 5U * (channel->key_count > 2), (uint32_t)expected,
-                                (uint32_t)key[i].precision));
-        int32_t origin = like ? like[i].origin : 0;
-        if (first && turns_on_grid(channel)) {
-            origin = signed_of(
-                code_near(c, ORIGIN, like != NULL, i, (uint32_t)origin, (uint32_t)key[i].origin));
-        }
-        if (require(c, magnitude_of(precision) <= KT_GRID_FINEST &&
-                           magnitude_of(origin) <= MOST_ORIGIN)) {
-            *last = key[i].precision = (int16_t)precision;
-            key[i].origin = (int16_t)origin;
-        }
-    }
-}
-
-/* Codes the kind and the grid of each key. Returns whether any but the first has codes. */
-static bool code_keys(coder *c, const kt_unpack_channel *channel, uint8_t *keys,
+/* Codes the kind and the grid of each key. Returns whether any after the first has codes. */
+static bool code_keys(coder *c, const kt_unpack_channel *channel, detail *own,
                       const kt_unpack_channel *earlier) {
-    const size_t stride = channel->key_floats;
-    const bool gridded = channel->form <= KT_UNPACK_FLOAT;
-    kt_grid_code *key = (kt_grid_code *)channel->codes;
-    uint32_t seen = 0;
-    if (gridded) {
-        code_grid(c, channel, key, earlier ? earlier->codes : NULL);
+    kt_grid_code *const first = (kt_grid_code *)channel->codes;
+    for (uint32_t i = 0; turns_on_grid(channel) && i < 3; i++) {
+        first[i].origin =
+            (int16_t)code_signed(c, ORIGIN, earlier ? 3 : i, earlier ? earlier->codes[i].origin : 0,
+                                 first[i].origin, MOST_ORIGIN);
     }
-    const bool plain = channel->key_count > 2 && code_number(c, KEY, 15, 15, !keys[0]);
-    keys[0] = KEY_CODED;
-    for (uint32_t k = 1; k < channel->key_count; k++) {
+    own->special = channel->key_count > 2 && code_number(c, SPECIAL, 0, own->special);
+    int precision = earlier ? earlier->codes->precision : c->precision;
+    bool moves = false;
+    for (uint32_t k = 0; k < channel->key_count; k++) {
+        kt_grid_code *key = first + (size_t)k * channel->key_floats;
         const bool last = k + 1 == channel->key_count;
-        const uint32_t kind =
-            plain && !last ? KEY_CODED
-                           : code_number(c, KEY, last ? 1 + least(k, 2) : 0, seen & 3, keys[k]);
-        if (!require(c, kind < (uint32_t)KEY_REGRIDS + gridded)) {
-            return false;
-        }
-        keys[k] = (uint8_t)kind;
-        seen |= 1U << kind;
-        key += stride;
-        const kt_grid_code *like = kind == KEY_LOOPS ? channel->codes : key - stride;
+        const uint32_t kind = !k ? KEY_REGRIDS
+                              : last || own->special
+                                  ? code_number(c, KIND, last ? least(k, 2) : 0, own->kinds[k])
+                                  : KEY_CODED;
+        own->kinds[k] = (uint8_t)(require(c, kind <= KEY_REGRIDS) ? kind : KEY_CODED);
+        moves |= k && (kind == KEY_CODED || kind == KEY_REGRIDS);
         if (kind == KEY_REGRIDS) {
-            code_grid(c, channel, key, like);
-        } else if (!ENCODING) {
-            copy(key, like, stride * sizeof *key);
+            precision =
+                code_signed(c, PRECISION, k ? 15 : 2 * channel->path + (channel->key_count > 2),
+                            precision, key->precision, KT_GRID_FINEST);
+        } else if (kind == KEY_LOOPS) {
+            precision = first->precision;
+        }
+        for (uint32_t i = 0; i < column_count(channel); i++) {
+            key[i].precision = (int16_t)precision;
+            key[i].origin = first[i].origin;
         }
     }
-    return seen & (1 << KEY_CODED | 1 << KEY_REGRIDS);
+    c->precision = precision;
+    return moves;
 }
 
 /* meshopt's quaternion filter, to the bit as its WebAssembly decoder has it. */
@@ -796,6 +720,8 @@ static void play_quaternion(const kt_grid_code *key, float *value) {
 
 /* The values of a key that is not stored as floats. */
 static void play_key(const kt_unpack_channel *channel, const kt_grid_code *key, float *value) {
+    const int32_t unit = units[channel->form];
+    const double density = unit ? unit : kt_grid_density(key->precision);
     if (channel->form == KT_UNPACK_QUATERNION) {
         play_quaternion(key, value);
     } else if (turns_on_grid(channel)) {
@@ -803,39 +729,40 @@ static void play_key(const kt_unpack_channel *channel, const kt_grid_code *key, 
         double parameters[3];
         for (int i = 0; i < 3; i++) {
             origin[i] = key[i].origin / 64.0;
-            parameters[i] = key[i].code / kt_grid_density(key[i].precision);
+            parameters[i] = key[i].code / density;
         }
         kt_grid_rotation(origin, parameters, value);
     } else {
-        const int32_t unit = units[channel->form];
         for (uint32_t i = 0; i < channel->key_floats; i++) {
-            value[i] = !unit ? (float)(key[i].code / kt_grid_density(key[i].precision))
-                       : key[i].code < -unit ? -1
-                                             : (float)key[i].code / (float)unit;
+            value[i] = unit && key[i].code < -unit ? -1 : (float)(key[i].code / density);
         }
     }
 }
 
-static bool code_values(coder *c, kt_unpack_channel *channel, detail *own, const timeline *line) {
+static bool code_values(coder *c, kt_unpack_channel *channel, detail *own, const timeline *line,
+                        const kt_unpack_channel *earlier) {
     const size_t stride = channel->key_floats;
     const size_t count = channel->key_count * stride;
-    channel->form = code_number(c, FORM, channel->path, 0, channel->form);
+    channel->form = code_number(c, FORM, channel->path, channel->form);
+    if (channel->form == KT_UNPACK_FLOAT) {
+        own->digits = FLOAT_DIGITS - code_number(c, DIGITS, 0, FLOAT_DIGITS - own->digits);
+    }
     const bool quaternions = turns_on_grid(channel) || channel->form == KT_UNPACK_QUATERNION;
-    if (!require(c,
-                 count && channel->form <= KT_UNPACK_QUATERNION && (!quaternions || stride == 4))) {
+    if (!require(c, count && channel->form <= KT_UNPACK_QUATERNION && own->digits <= FLOAT_DIGITS &&
+                        (!quaternions || stride == 4))) {
         return false;
     }
     float *values = take(c, channel->values, count * sizeof *values);
     channel->values = values;
     channel->codes = take(c, channel->codes, count * sizeof *channel->codes);
-    own->keys = take(c, own->keys, channel->key_count);
-    const kt_unpack_channel *earlier = own->earlier ? &c->channels[own->earlier - 1] : NULL;
+    own->kinds = take(c, own->kinds, channel->key_count);
     if (earlier && (earlier->form != channel->form || earlier->key_floats != stride)) {
         earlier = NULL;
     }
-    const bool moves = code_keys(c, channel, own->keys, earlier);
+    const bool moves = code_keys(c, channel, own, earlier);
     for (uint32_t i = 0; !c->status && i < column_count(channel); i++) {
-        series s = {channel, line, c->clip.moments, i, {0, 0, 0, 0, 0, 0, 0}, NULL};
+        series s = {
+            .channel = channel, .places = line->moments, .moments = c->clip.moments, .index = i};
         if (ENCODING) {
             s.how = own->columns[i];
         }
@@ -864,25 +791,21 @@ static bool code_rest(coder *c, kt_unpack_channel *channel) {
     if (!require(c, rest || !channel->key_count) || ENCODING) {
         return !c->status;
     }
-    uint8_t *values = take(c, NULL, channel->key_count * size);
+    void *values = take(c, NULL, channel->key_count * size);
     for (size_t k = 0; k < channel->key_count; k++) {
-        copy(values + k * size, rest, size);
+        copy((uint8_t *)values + k * size, rest, size);
     }
-    channel->values = (const float *)(void *)values;
+    channel->values = values;
     channel->form = KT_UNPACK_FLOAT;
     return true;
 }
 
-static bool code_repeat(coder *c, kt_unpack_channel *channel, detail *own) {
-    own->back = code_number(c, BACK, own->source, channel->path, own->back);
-    uint32_t found = own->source == SOURCE_OWN ? own->earlier : c->index - own->back;
-    if (!require(c, own->back < (own->source == SOURCE_OWN ? MOST_OWN : c->index))) {
-        return false;
+static bool code_repeat(coder *c, kt_unpack_channel *channel, detail *own,
+                        const kt_unpack_channel *source) {
+    if (own->source == SOURCE_ANY) {
+        own->back = code_number(c, BACK, 0, own->back);
+        source = own->back < c->index ? channel - own->back - 1 : NULL;
     }
-    for (uint32_t i = 0; own->source == SOURCE_OWN && found && i < own->back; i++) {
-        found = c->details[found - 1].earlier;
-    }
-    const kt_unpack_channel *source = found ? &c->channels[found - 1] : NULL;
     if (!require(c, source && source->path == channel->path &&
                         source->key_count == channel->key_count &&
                         source->key_floats == channel->key_floats)) {
@@ -896,24 +819,19 @@ static bool code_repeat(coder *c, kt_unpack_channel *channel, detail *own) {
 
 static target *code_target(coder *c, detail *own) {
     const uint32_t count = c->target_count;
-    const uint32_t before = c->index ? own[-1].target : 0;
-    if (!code_number(c, NEW_TARGET, before + 1 == count, 0, own->target == count)) {
+    const uint32_t next = c->index ? own[-1].target + 1 : 0;
+    if (!code_number(c, NEW, next == count, own->target == count)) {
         const uint32_t skip =
-            code_number(c, SKIP, 0, 0, count ? (own->target + count - before - 1) % count : 0);
-        if (!require(c, skip < count)) {
-            return NULL;
-        }
-        own->target = (before + 1 + skip) % count;
-        return &c->targets[own->target];
+            code_number(c, SKIP, 0, count ? (own->target + count - next) % count : 0);
+        own->target = require(c, skip < count) ? (next + skip) % count : 0;
+        return c->status ? NULL : &c->targets[own->target];
     }
     own->target = c->target_count++;
     target *made = &c->targets[count];
-    const target *last = count ? made - 1 : NULL;
-    made->path = code_number(c, PATH, count > 1 ? last[-1].path : 0, 0, made->path);
-    made->node =
-        code_near(c, NODE, made->path, last ? last->path : 0, last ? last->node : 0, made->node);
-    made->width = made->path < WEIGHTS ? 3 + (made->path == ROTATION)
-                                       : code_number(c, WIDTH, 0, 0, made->width);
+    made->path = code_number(c, PATH, 0, made->path);
+    made->node = code_near(c, NODE, made->path, count ? made[-1].node : 0, made->node);
+    made->width = made->path < WEIGHTS ? 3U + (made->path == ROTATION)
+                                       : code_number(c, WIDTH, 0, made->width);
     if (require(c, made->path < PATH_COUNT && made->width && made->width <= MOST_LOAD) &&
         made->node != UINT32_MAX && made->node >= c->node_count) {
         c->status = KT_UNPACK_NO_NODE;
@@ -928,40 +846,34 @@ static bool code_channel(coder *c) {
     if (!aim) {
         return false;
     }
-    const detail *was = aim->latest ? &c->details[aim->latest - 1] : NULL;
-    own->source =
-        code_number(c, SOURCE, was ? 1 + was->source : 0,
-                    aim->path + 5 * (c->index > 2 ? least(own[-3].source, 2) : 0), own->source);
-    channel->interpolation =
-        code_number(c, INTERPOLATION, was ? 1 + c->channels[aim->latest - 1].interpolation : 0,
-                    own->source, channel->interpolation);
-    if (!require(c, own->source <= SOURCE_ANY && channel->interpolation <= CUBIC)) {
-        return false;
-    }
-    const timeline *line = code_timeline(c, own, was ? least(was->timeline, LINE_LISTED) : 0);
+    aim->source = own->source =
+        code_number(c, SOURCE, 4 * least(aim->path, WEIGHTS) + aim->source, own->source);
+    channel->interpolation = code_number(c, INTERPOLATION, own->source, channel->interpolation);
     channel->node = aim->node;
     channel->path = aim->path;
     channel->key_floats = aim->width * (channel->interpolation == CUBIC ? 3 : 1);
-    if (!line || !spend(c, line->count * (channel->key_floats + (uint64_t)1))) {
+    const timeline *line = code_timeline(c, own);
+    if (!require(c, line && own->source <= SOURCE_ANY && channel->interpolation <= CUBIC) ||
+        !spend(c, line->count * (channel->key_floats + (uint64_t)1))) {
         return false;
     }
     channel->key_count = line->count;
     channel->times = line->times;
-    own->earlier = aim->coded;
-    aim->latest = c->index + 1;
+    const kt_unpack_channel *earlier = aim->earlier;
     if (own->source == SOURCE_CODED) {
-        aim->coded = aim->latest;
-        return code_values(c, channel, own, line);
+        aim->earlier = channel;
+        return code_values(c, channel, own, line, earlier);
     }
-    return own->source == SOURCE_REST ? code_rest(c, channel) : code_repeat(c, channel, own);
+    return own->source == SOURCE_REST ? code_rest(c, channel)
+                                      : code_repeat(c, channel, own, earlier);
 }
 
 /* An encoder has set `c->clip`. */
-static bool code_clip(coder *c, uint32_t number, clip last) {
+static bool code_clip(coder *c, uint32_t number, uint32_t last_count, uint32_t last_rate) {
     clip *own = &c->clip;
-    own->channel_count = code_near(c, CHANNELS, 0, 0, last.channel_count, own->channel_count);
+    own->channel_count = code_near(c, CHANNELS, 0, last_count, own->channel_count);
     if (!require(c, own->channel_count <= c->channel_count - c->index) || !spend(c, RECORD_LOAD) ||
-        !code_moments(c, last.rate)) {
+        !code_moments(c, last_rate)) {
         return false;
     }
     own->timelines = take(c, own->timelines, (LINE_LISTED + own->channel_count) * sizeof(timeline));
@@ -1055,7 +967,7 @@ kt_unpack_status kt_unpack(const void *stream, size_t size, const kt_unpack_node
         shift_byte(c);
     }
     for (uint32_t i = 0; i < head.clip_count && !c->status; i++) {
-        code_clip(c, i, c->clip);
+        code_clip(c, i, c->clip.channel_count, c->clip.rate);
     }
     if (require(c, c->index == head.channel_count && !c->load)) {
         result->clip_count = head.clip_count;

@@ -4,7 +4,8 @@
 #include "base/figure.h"
 #include "rules/tracks.h"
 
-enum { LOADER_BYTES = 7000 }; /* keytrim/three with its decoder, gzipped */
+/* After gzip: keytrim/three with its decoder, and the JSON of one channel under meshopt. */
+enum { LOADER_BYTES = 7000, CHANNEL_BYTES = 10 };
 
 typedef struct trim {
     kt_gltf_scene input;
@@ -122,66 +123,33 @@ static const char *lossless_note(const trim *self) {
     return note;
 }
 
-/* How keys are to be stored. */
-typedef struct form {
-    bool meshopt;
-    bool pack;
-} form;
-
-/* Makes `self`'s attempt: its keys in the job's arena, and its output in `bytes`. */
-static bool reduce_and_write(kt_job *job, kt_rules *rules, trim *self, kt_attempt kind, form stored,
-                             bool gzip, kt_arena *bytes) {
-    const keytrim_options *options = rules->options;
-    const kt_gltf_content *content = &self->input.content;
-    kt_reduction *reduction = &self->reduction;
-    kt_reduce_settings *settings = &reduction->settings;
-    if (!kt_reduction_start(job, rules, &self->input.scene, kind == KT_ATTEMPT_LOSSLESS,
-                            reduction)) {
-        return false;
-    }
-    settings->quantize = options->quantize || ((stored.meshopt || stored.pack) && reduction->moves);
-    settings->dedup = options->dedup && !stored.pack;
-    settings->detail &= kind != KT_ATTEMPT_TRIAL;
-    settings->costs = stored.pack ? (kt_costs){.compressed = true, .packed = true}
-                                  : kt_gltf_costs(stored.meshopt || content->compressed);
-    if (content->packed && !stored.pack && !reduction->lossy) {
-        freeze(&reduction->scene); /* unpacking gives exactly the same keys */
-    }
-    kt_gltf_write_options writing = {.meshopt = stored.meshopt,
+static bool write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) {
+    const keytrim_options *options = run->options;
+    keytrim_result *result = run->result;
+    trim *self = run->state;
+    kt_gltf_output *output = &self->output;
+    kt_gltf_write_options writing = {.meshopt = meshopt,
                                      .codec_version = options->meshopt_version,
-                                     .pack = stored.pack,
+                                     .pack = self->input.content.packs,
                                      .dedup = options->dedup,
                                      .split = options->split_clips,
                                      .must_rewrite = self->original,
                                      .dropped = self->dropped,
                                      .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
-                                     .own_times = !options->dedup &&
-                                                  !kt_players_of(options->players).copies_keys &&
-                                                  options->players,
-                                     .gzip = gzip,
+                                     .own_times = options->players && !options->dedup &&
+                                                  !kt_players_of(options->players).copies_keys,
+                                     .gzip = options->max_gzip ||
+                                             (kind != KT_ATTEMPT_TRIAL && !options->skip_gzip),
                                      .skip_before = kind == KT_ATTEMPT_TRIAL || self->original,
                                      .name_buffer = options->name_buffer,
                                      .name_image = options->name_image,
                                      .user = options->user,
                                      .input_folder = options->input_folder};
-    kt_job reducing = kt_job_within(job, job->arena, 0, 0.95);
-    kt_job last = kt_job_within(job, bytes, 0.95, 1);
-    return (kt_spent_write(&rules->spent, reduction->lossy, job->arena, &writing.note) ||
-            kt_fail_memory(job->error)) &&
-           reduce(&reducing, options, self) &&
-           kt_gltf_write(&last, content, reduction->version.clips, &writing, &self->output) &&
-           kt_pass_warnings(job, &reducing, "") && kt_pass_warnings(job, &last, "");
-}
-
-static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
-    const keytrim_options *options = run->options;
-    keytrim_result *result = run->result;
-    trim *self = run->state;
-    const kt_gltf_output *output = &self->output;
-    const form stored = {options->meshopt || (self->original && self->original->content.compressed),
-                         self->input.content.packs};
-    const bool gzip = options->max_gzip || (kind != KT_ATTEMPT_TRIAL && !options->skip_gzip);
-    if (!reduce_and_write(job, &result->rules, self, kind, stored, gzip, &run->bytes)) {
+    if (!kt_spent_write(&result->rules.spent, self->reduction.lossy, &run->keys, &writing.note)) {
+        return kt_fail_memory(job->error);
+    }
+    if (!kt_gltf_write(job, &self->input.content, self->reduction.version.clips, &writing,
+                       output)) {
         return false;
     }
     result->data = output->data;
@@ -190,13 +158,40 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     result->buffer_count = output->buffer_count;
     result->outcome.before = output->before;
     result->outcome.after = output->after;
-    const bool gained = self->reduction.settings.costs.compressed || self->original ||
-                        self->input.content.packed || options->split_clips ||
-                        output->after.keys < output->before.keys ||
+    return true;
+}
+
+static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
+    const keytrim_options *options = run->options;
+    trim *self = run->state;
+    const kt_gltf_content *content = &self->input.content;
+    kt_reduction *reduction = &self->reduction;
+    kt_reduce_settings *settings = &reduction->settings;
+    if (!kt_reduction_start(job, &run->result->rules, &self->input.scene,
+                            kind == KT_ATTEMPT_LOSSLESS, reduction)) {
+        return false;
+    }
+    const bool meshopt = options->meshopt || (self->original && self->original->content.compressed);
+    settings->quantize = options->quantize || ((meshopt || content->packs) && reduction->moves);
+    settings->dedup = options->dedup && !content->packs;
+    settings->detail &= kind != KT_ATTEMPT_TRIAL;
+    settings->costs = content->packs ? (kt_costs){.compressed = true, .packed = true}
+                                     : kt_gltf_costs(meshopt || content->compressed);
+    if (content->packed && !content->packs && !reduction->lossy) {
+        freeze(&reduction->scene); /* unpacking gives exactly the same keys */
+    }
+    kt_job reducing = kt_job_within(job, job->arena, 0, 0.95);
+    kt_job writing = kt_job_within(job, &run->bytes, 0.95, 1);
+    if (!reduce(&reducing, options, self) || !write_file(&writing, run, kind, meshopt)) {
+        return false;
+    }
+    const kt_gltf_output *output = &self->output;
+    const bool gained = settings->costs.compressed || self->original || content->packed ||
+                        options->split_clips || output->after.keys < output->before.keys ||
                         output->after.bytes < output->before.bytes;
     /* Where the search held back, what a lossless run calls rounding may pass the tolerance. */
-    run->worthwhile = (output->changed && gained) || !self->reduction.lossy || lossless_note(self);
-    return true;
+    run->worthwhile = (output->changed && gained) || !reduction->lossy || lossless_note(self);
+    return kt_pass_warnings(job, &reducing, "") && kt_pass_warnings(job, &writing, "");
 }
 
 static const char *floor_cause(const kt_run *run) {
@@ -262,29 +257,16 @@ static bool warn_meshless(kt_job *job, const keytrim_options *options,
                         "pose, which may differ where --constants drop removes a track"));
 }
 
-/* Packed keys take about half of meshopt's bytes, so only a small animation is worth trying both
- * ways. */
-static bool warn_of_loader(kt_job *job, kt_run *run) {
-    const trim *self = run->state;
+/* A second search would tell what meshopt takes, and double the time. Where a file is small enough
+ * for the loader to matter, it takes about twice the packed bytes, and the JSON of its channels. */
+static bool warn_of_loader(kt_job *job, const trim *self) {
     const keytrim_weight *packed = &self->output.after;
-    if (!self->output.packed || self->input.content.packed || packed->bytes > LOADER_BYTES) {
-        return true;
-    }
-    trim other = *self;
-    kt_job trial = kt_job_within(job, &run->keys, 0, 0);
-    if (!reduce_and_write(&trial, &run->result->rules, &other,
-                          self->reduction.lossy ? KT_ATTEMPT_TRIAL : KT_ATTEMPT_LOSSLESS,
-                          (form){.meshopt = true}, true, &run->keys)) {
-        return false;
-    }
-    const uint64_t size = packed->gzip_bytes ? packed->gzip_bytes : packed->bytes;
-    const uint64_t meshopt = other.output.after.gzip_bytes;
-    return meshopt >= size + LOADER_BYTES ||
+    const uint64_t saved = packed->bytes + CHANNEL_BYTES * packed->tracks;
+    return !self->output.packed || self->input.content.packed || saved >= LOADER_BYTES ||
            kt_job_warn(job, "loader-outweighs",
-                       "the loader weighs about %s, more than the %s that packing saves over "
-                       "meshopt here; use --meshopt, unless the page loads other packed files",
-                       kt_figure_bytes(LOADER_BYTES).text,
-                       kt_figure_bytes(meshopt > size ? meshopt - size : 0).text);
+                       "the loader weighs %s, more than packing saves over meshopt here, which is "
+                       "roughly %s; use --meshopt, unless the page loads other packed files",
+                       kt_figure_bytes(LOADER_BYTES).text, kt_figure_bytes(saved).text);
 }
 
 /* Adds what only the files show: the clips' bytes, and the dropped ones, which were reduced empty.
@@ -323,7 +305,7 @@ static bool describe(kt_job *job, kt_run *run) {
         output->changed ? output->compressed : self->input.content.compressed;
     const bool plain =
         options->meshopt && output->after.keys && !output->compressed && !output->packed;
-    return warn_of_exact_pointers(job, &self->reduction) && warn_of_loader(job, run) &&
+    return warn_of_exact_pointers(job, &self->reduction) && warn_of_loader(job, self) &&
            (!plain || kt_job_warn(job, "not-compressed",
                                   "the animation is not compressed: it is smaller plain")) &&
            warn_meshless(job, options, &self->reduction) &&

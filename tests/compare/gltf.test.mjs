@@ -162,6 +162,41 @@ test('renumbered nodes and clips are matched, with repeated names or none', () =
   }
 });
 
+test('unnamed nodes are matched by shape and rest pose where a tool removed one above them', () => {
+  const figure = (wrapped, sides) => {
+    const model = new Model();
+    const root = model.node({ rotation: turn([1, 0, 0], 1) });
+    const hips = model.node({ parent: wrapped ? model.node({ parent: root }) : root });
+    const swing = (node, phase) =>
+      baked(node, 'rotation', frames(31), (t) => turn([0, 0, 1], Math.sin(3 * t + phase)));
+    const limbs = sides.flatMap((side) => {
+      const upper = model.node({
+        parent: hips,
+        translation: [0, 1, 0],
+        rotation: turn([0, 1, 0], side),
+      });
+      const lower = model.node({ parent: upper, translation: [1, 0, 0] });
+      return [swing(upper, side), swing(lower, 2 * side)];
+    });
+    model.clip('walk', [swing(hips, 0), ...limbs]);
+    for (const node of model.json.nodes) delete node.name;
+    return model;
+  };
+  for (const wrapped of [
+    [true, false],
+    [false, true],
+    [false, false],
+  ]) {
+    const { exit, unmatched } = compare(
+      figure(wrapped[0], [1, -1]),
+      figure(wrapped[1], [-1, 1]),
+      '--tolerance',
+      '0.1mm',
+    );
+    assert.equal(exit, 0, `${wrapped}: ${unmatched}`);
+  }
+});
+
 test('a rest pose that differs counts where no track covers it', () => {
   const moved = workshop();
   moved.json.nodes[0].translation[1] = 0.01;

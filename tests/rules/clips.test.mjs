@@ -52,6 +52,22 @@ for (const [flags, kept] of [
   });
 }
 
+test('keeping clips from keytrim.json never empties a file, and dropped ones are counted', () => {
+  const cwd = temporaryFolder({
+    'a.glb': arm().glb(),
+    'b.glb': swayingArm({ clips: ['Jump'] }).glb(),
+    'keytrim.json': '{ "keepClips": ["Walk*"] }',
+  });
+  const { files } = JSON.parse(run(['.', '--json'], { cwd }).stdout);
+  assert.deepEqual(
+    files.map((file) => [file.dropped_clips, file.warning_codes]),
+    [
+      [2, []],
+      [0, ['nothing-to-keep']],
+    ],
+  );
+});
+
 test('a clip goes with all its bytes, even if nothing else can', async () => {
   const { output } = trim(swayingArm({ clips: ['Idle', 'Walk'] }), '--drop-clips', 'Walk');
   const alone = trim(swayingArm({ clips: ['Idle'] })).output;

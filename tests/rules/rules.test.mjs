@@ -210,3 +210,14 @@ test('a glob that matches nothing is an error that lists the nearest names', () 
     /no curve .* nearest: "[^"]*metallicFactor"/,
   );
 });
+
+test('--pack says when its loader would weigh more than it saves', () => {
+  const warns = (clips) =>
+    trim(swayingArm({ clips }), '--pack', '--tolerance', '1mm').warning_codes.includes(
+      'loader-outweighs',
+    );
+  assert.deepEqual(
+    [warns(['one']), warns(Array.from({ length: 60 }, (_, i) => `${i}`))],
+    [true, false],
+  );
+});

@@ -1,0 +1,155 @@
+// A later run spends only what earlier ones left of its tolerance.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { compareMotion } from '../judge/gltf/motion.mjs';
+import { Scene } from '../judge/gltf/scene.mjs';
+import { judgeWorld } from '../judge/unity-world.mjs';
+import { flicker } from '../report/clips.mjs';
+import { clipsOf, open } from '../support/judge.mjs';
+import { swayingArm } from '../support/model.mjs';
+import { run, succeed, temporaryFolder } from '../support/program.mjs';
+import { asset, baked } from '../unity/clip.mjs';
+import { prefab } from '../unity/prefab.mjs';
+import { trim } from './trim.mjs';
+
+const arm = () => swayingArm({ keys: 121, clips: ['Idle', 'Run'] });
+const noteOf = ({ output }) => open(output).json.asset.extras?.keytrim;
+const again = ({ output }, ...flags) => trim(readFileSync(output), ...flags);
+
+function errorOf(source, output) {
+  const before = clipsOf(source);
+  return compareMotion(new Scene(open(source), before), before, clipsOf(output)).error;
+}
+
+test('the same or a tighter tolerance finds nothing left, and a lossless run keeps the note', () => {
+  const first = trim(arm(), '--tolerance', '2mm');
+  assert.deepEqual(noteOf(first), { version: 1, world: 0.002 });
+  for (const [flags, warning] of [
+    [['--tolerance', '2mm'], /spent 2 mm, so only the rest/],
+    [['--tolerance', '1mm'], /spent 2 mm, so the error may already be past/],
+    [['--joint', 'joint1=2mm'], /spent 2 mm/],
+    [['--meshopt'], /^$/],
+  ]) {
+    const second = again(first, ...flags);
+    assert.equal(second.lossy, false, `${flags}`);
+    assert.match(second.warnings.join(), warning);
+    assert.deepEqual(noteOf(second), noteOf(first));
+  }
+  assert.equal(noteOf(trim(arm())), undefined);
+});
+
+test('a looser tolerance, or a budget, spends the rest and holds from the source', () => {
+  const first = trim(arm(), '--tolerance', '2mm');
+  for (const flags of [
+    ['--tolerance', '10mm'],
+    ['--max-size', `${Math.round(0.9 * first.after.bytes)}`],
+  ]) {
+    const second = again(first, ...flags);
+    assert.deepEqual([second.lossy, second.spent_before], [true, 0.002]);
+    assert.equal(noteOf(second).world, second.tolerance);
+    assert.ok(second.world.error <= second.tolerance - 0.002);
+    assert.ok(errorOf(first.input, second.output) <= second.tolerance);
+  }
+});
+
+test('each clip has its own remainder', () => {
+  const first = trim(arm(), '--tolerance', '2mm', '--clip', 'Idle');
+  assert.deepEqual(noteOf(first), { version: 1, world: 0.002, clips: { Run: 0 } });
+  const second = again(first, '--tolerance', '2mm');
+  assert.deepEqual(
+    second.clips.map(({ world }) => world.error > 0.001),
+    [false, true],
+  );
+  assert.deepEqual(noteOf(second), { version: 1, world: 0.002 });
+});
+
+test('clips that are split off and added again bring their own note', () => {
+  const cwd = temporaryFolder({
+    'a.glb': arm().glb(),
+    'new.glb': swayingArm({ keys: 121, clips: ['New'] }).glb(),
+  });
+  const json = (...flags) =>
+    JSON.parse(succeed([...flags, '--tolerance=2mm', '--json'], { cwd }).stdout).files[0];
+  const parts = json('a.glb', '-o', 'out/', '--split-clips').clip_files.map(
+    ({ name }) => `out/${name}`,
+  );
+  const added = [...parts, 'new.glb'].flatMap((file) => ['--add-clips', file]);
+  const { clips } = json('out/a.glb', '-o', 'all.glb', ...added);
+  assert.deepEqual(
+    clips.map(({ world }) => world.error > 0.001),
+    [false, false, true],
+  );
+  assert.equal(
+    run(['compare', 'a.glb', 'all.glb', '--tolerance=2mm', '--drop-clips=New'], { cwd }).status,
+    0,
+  );
+});
+
+test('a note that cannot be read leaves nothing to spend, and stays', () => {
+  for (const note of [{ version: 2, world: 0 }, { version: 1, world: -1 }, 'text']) {
+    const model = arm();
+    model.json.asset.extras = { keytrim: note };
+    const file = trim(model, '--tolerance', '2mm');
+    assert.deepEqual(
+      [file.lossy, file.warning_codes, noteOf(file)],
+      [false, ['already-spent'], note],
+    );
+  }
+});
+
+test('a rule that reaches nothing is not noted', () => {
+  const file = trim(arm(), '--tolerance', '2mm', '--curve-tolerance', '1%');
+  assert.deepEqual(noteOf(file), { version: 1, world: 0.002 });
+});
+
+/** Trims a.anim of a new folder in place, once for each call. */
+function project(files) {
+  const cwd = temporaryFolder({
+    'a.anim.meta':
+      'fileFormatVersion: 2\nguid: 0123456789abcdef0123456789abcdef\nNativeFormatImporter:\n  userData: \n',
+    ...files,
+  });
+  const inPlace = (flags) =>
+    JSON.parse(succeed(['a.anim', '--in-place', '--json', ...flags.split(' ')], { cwd }).stdout)
+      .files[0];
+  return { cwd, inPlace };
+}
+
+test('a Unity curve gets the rest of its own unit, and nothing of another', () => {
+  const { inPlace } = project({ 'a.anim': flicker() });
+  assert.equal(inPlace('--curve-tolerance 0.001abs').lossy, true);
+  for (const tolerance of ['0.001abs', '5%']) {
+    const { lossy, warning_codes } = inPlace(`--curve-tolerance ${tolerance}`);
+    assert.ok(!lossy && warning_codes.includes('already-spent'), tolerance);
+  }
+  const { lossy, curve } = inPlace('--curve-tolerance 0.1abs');
+  assert.deepEqual([lossy, curve.tolerance], [true, 0.099]);
+});
+
+test('a rigged Unity clip holds its tolerance from the source over several runs', () => {
+  const keys = baked(90, (t) => [
+    0,
+    0,
+    Math.sin(0.3 * Math.sin(5 * t)),
+    Math.cos(0.3 * Math.sin(5 * t)),
+  ]);
+  const source = asset({ rotation: [{ path: 'Arm', keys }] });
+  const rig = prefab({
+    name: 'Body',
+    children: [{ name: 'Arm', children: [{ name: 'Hand', position: [1, 0, 0] }] }],
+  });
+  const { cwd, inPlace } = project({ 'a.anim': source, 'source.anim': source, 'a.prefab': rig });
+  const at = (tolerance) =>
+    inPlace(`--rig a.prefab --shell 1cm --curve-tolerance 1% --tolerance ${tolerance}`);
+  assert.deepEqual(
+    [at('1mm').lossy, at('1mm').status, inPlace('--curve-tolerance 5deg').status],
+    [true, 'unchanged', 'unchanged'],
+  );
+  assert.equal(at('20mm').lossy, true);
+  const { error } = judgeWorld(join(cwd, 'source.anim'), join(cwd, 'a.anim'), {
+    rig: join(cwd, 'a.prefab'),
+  });
+  assert.ok(error > 0.001 && error <= 0.02, `${error}`);
+});

@@ -264,7 +264,7 @@ bool kt_rules_check(kt_job *job, kt_rules *rules) {
         }
         kt_release(job->arena, list->names.data);
         list->names = (kt_buffer){.arena = job->arena};
-        list->name_count = 0;
+        list->name_count = list->unmatched = 0; /* later questions need no names kept */
     }
     return true;
 }

@@ -159,6 +159,39 @@ static void options_out_of_range_are_refused(void **state) {
     }
 }
 
+static void the_tolerance_holds_from_the_original(void **state) {
+    const kt_buffer original = glb_of(state, 61);
+    keytrim_options options = defaults(0.05);
+    keytrim_result *coarse = trimmed(original, &options);
+    options = defaults(0.001);
+    options.original_data = original.data;
+    options.original_size = original.size;
+    const kt_buffer copy = {.data = (char *)keytrim_result_data(coarse),
+                            .size = keytrim_result_size(coarse)};
+    keytrim_result *result = trimmed(copy, &options);
+    assert_int_equal(keytrim_result_summary(result)->before->file_bytes, original.size);
+
+    options = defaults(0.001);
+    const keytrim_result *outputs[] = {coarse, result};
+    for (int i = 0; i < 2; i++) {
+        keytrim_result *compared = NULL;
+        assert_int_equal(
+            keytrim_compare(original.data, original.size, keytrim_result_data(outputs[i]),
+                            keytrim_result_size(outputs[i]), &options, &compared, NULL),
+            KEYTRIM_OK);
+        assert_int_equal(keytrim_result_summary(compared)->within_tolerance, i);
+        keytrim_result_free(compared);
+    }
+    keytrim_result_free(coarse);
+    keytrim_result_free(result);
+
+    const kt_buffer renamed = glb_of(state, 61);
+    strstr(renamed.data + 20, "knee")[0] = 'K';
+    options.original_data = renamed.data;
+    options.original_size = renamed.size;
+    assert_refused(original, &options, KEYTRIM_ERROR_NO_MATCH, "\"Knee\"");
+}
+
 static void a_summary_tells_what_was_spent(void **state) {
     const kt_buffer file = glb_of(state, KEYS);
     keytrim_options options = defaults();
@@ -322,10 +355,11 @@ static void formats_that_differ_cannot_be_compared(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formats_are_told_by_content),
-        cmocka_unit_test(options_must_come_from_this_header_and_its_defaults),
+        job_test(options_must_come_from_this_header_and_its_defaults),
         cmocka_unit_test(a_check_names_the_option_that_no_input_takes),
         cmocka_unit_test(presets_drop_no_channel_and_suit_all_their_players),
         job_test(options_out_of_range_are_refused),
+        job_test(the_tolerance_holds_from_the_original),
         job_test(a_summary_tells_what_was_spent),
         job_test(detail_adds_a_percentile_and_changes_nothing),
         job_test(a_file_that_cannot_shrink_is_not_called_lossy),

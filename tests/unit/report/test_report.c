@@ -124,6 +124,7 @@ static void one_file_gets_its_figures(void **state) {
                         "                           before          after\n"
                         "  Keys                      6,000          1,005    -83%\n"
                         "  Animation bytes          80,000         16,000    -80%\n"
+                        "  Gzipped bytes            20,000          5,000    -75%\n"
                         "  Timelines                     1              2   +100%\n"
                         "  File bytes              100,000         36,000    -64%\n"
                         "\n"

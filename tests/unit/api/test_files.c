@@ -15,6 +15,12 @@ static keytrim_options defaults(void) {
     return options;
 }
 
+static keytrim_options within(double metres) {
+    keytrim_options options = defaults();
+    options.max_error = metres;
+    return options;
+}
+
 static kt_buffer glb_of(void **state, unsigned keys) {
     return sample_glb(((kt_job *)*state)->arena, keys);
 }
@@ -161,9 +167,9 @@ static void options_out_of_range_are_refused(void **state) {
 
 static void the_tolerance_holds_from_the_original(void **state) {
     const kt_buffer original = glb_of(state, 61);
-    keytrim_options options = defaults(0.05);
+    keytrim_options options = within(0.05);
     keytrim_result *coarse = trimmed(original, &options);
-    options = defaults(0.001);
+    options = within(0.001);
     options.original_data = original.data;
     options.original_size = original.size;
     const kt_buffer copy = {.data = (char *)keytrim_result_data(coarse),
@@ -171,7 +177,7 @@ static void the_tolerance_holds_from_the_original(void **state) {
     keytrim_result *result = trimmed(copy, &options);
     assert_int_equal(keytrim_result_summary(result)->before->file_bytes, original.size);
 
-    options = defaults(0.001);
+    options = within(0.001);
     const keytrim_result *outputs[] = {coarse, result};
     for (int i = 0; i < 2; i++) {
         keytrim_result *compared = NULL;

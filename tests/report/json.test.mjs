@@ -7,7 +7,7 @@ import { swayingArm } from '../support/model.mjs';
 import { ROOT, run, temporaryFolder } from '../support/program.mjs';
 import { flicker } from './clips.mjs';
 
-// Scripts depend on these. Add to them freely, but never take one away.
+// Scripts depend on these. Add to them freely; taking one away needs a step in the changelog.
 const FIELDS = {
   Report: 'schema version mode totals files',
   Totals: 'files changed unchanged compared skipped failed before after',
@@ -135,13 +135,8 @@ test('any name survives as text', () => {
 test('the manual lists exactly these fields', () => {
   const sections = readFileSync(join(ROOT, 'docs/reports.md'), 'utf8').split(/^##+ /m);
   for (const kind of Object.keys(FIELDS)) {
-    const firstCells = sections.find((text) => text.startsWith(`${kind}\n`)).match(/^\|[^|]*/gm);
-    assert.deepEqual(
-      firstCells
-        .join()
-        .match(/\w+(?=`)/g)
-        .sort(),
-      fieldsOf(kind),
-    );
+    const section = sections.find((text) => text.startsWith(`${kind}\n`));
+    const named = new Set(section.match(/(?<=`)\w+(?=`)/g));
+    assert.deepEqual([...named].sort(), fieldsOf(kind));
   }
 });

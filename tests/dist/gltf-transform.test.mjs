@@ -44,6 +44,7 @@ test('the transform keeps the keys that the program does, within the tolerance',
   const native = succeed(['-', '-o', '-', '--tolerance', '1mm'], { input: before }).stdoutBytes;
   const keys = (file) => clipsOf(file).map(({ tracks }) => tracks.map(({ values }) => values));
   assert.deepEqual(keys(after), keys(native));
+  assert.deepEqual(open(after).json.asset.extras, open(native).json.asset.extras);
   assert.equal(summary.after.keys, verdict.after.keys);
 });
 

@@ -71,6 +71,40 @@ test('a list of flags takes the place of -cc, but none may touch the animation',
   }
 });
 
+test('a buffer is found by any spelling of its URI', async () => {
+  const arm = swayingArm();
+  for (const [uri, path] of [
+    ['./arm.bin', './arm.bin'],
+    ['../data/arm.bin#1', '../data/arm.bin'],
+    ['take#1.bin', 'take#1.bin'],
+  ]) {
+    const options = { gltfpack: true, buffers: { [path]: arm.binary() } };
+    const { data, buffers } = await trim(Buffer.from(arm.gltf(uri)), options);
+    assert.ok(isCompressed(data));
+    assert.deepEqual(Object.keys(buffers), [path]);
+  }
+});
+
+test('a small part of a large scene keeps its shape', async () => {
+  const model = swayingArm();
+  for (const size of [0.001, 1000]) {
+    model.node({
+      name: `${size}`,
+      mesh: model.mesh({ positions: [0, 0, 0, size, 0, 0, 0, size, size] }),
+    });
+  }
+  const positionTypes = async (gltfpack) => {
+    const { json } = open((await trim(model.glb(), { gltfpack })).data);
+    return new Set(
+      json.meshes.map(
+        ({ primitives }) => json.accessors[primitives[0].attributes.POSITION].componentType,
+      ),
+    );
+  };
+  assert.deepEqual(await positionTypes(['-cc']), new Set([5123]));
+  assert.deepEqual(await positionTypes(true), new Set([5126]));
+});
+
 test('what gltfpack would drop is refused', async () => {
   const avatar = swayingArm();
   avatar.json.extensionsUsed = ['VRMC_springBone'];

@@ -138,6 +138,8 @@ test("a buffer's URI may start at the site's root, or have a query", async () =>
     ...Object.fromEntries(
       Object.entries(uris).map(([name, uri]) => [`public/${name}.gltf`, arm.gltf(uri)]),
     ),
+    'public/source.gltf': arm.gltf('source.bin'),
+    'public/source.bin': arm.binary(),
     'public/rooted.bin': arm.binary(),
     'public/queried.bin': arm.binary(),
     'public/remote.gltf': arm.gltf('https://localhost/arm.bin'),
@@ -151,7 +153,8 @@ test("a buffer's URI may start at the site's root, or have a query", async () =>
     assert.equal(json.buffers[0].uri, uri);
     json.buffers[0].uri = buffer;
     writeFiles(cwd, { 'dist/plain.gltf': JSON.stringify(json) });
-    const { before, after } = await assertFaithful(ARM, join(cwd, 'dist/plain.gltf'), {
+    const pair = ['public/source.gltf', 'dist/plain.gltf'].map((path) => join(cwd, path));
+    const { before, after } = await assertFaithful(...pair, {
       tolerance: 0.001,
     });
     assert.ok(after.keys < before.keys);

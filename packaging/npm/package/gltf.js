@@ -53,5 +53,12 @@ export const decode = (text) =>
     new TextDecoder().decode(Uint8Array.from(run.slice(1).split('%'), (hex) => parseInt(hex, 16))),
   );
 
-/** The path that a URI names, without its query or fragment. @param {string} uri */
-export const pathOf = (uri) => decode(uri.replace(/[?#][^]*/, ''));
+/**
+ * A URI's query and fragment. Exporters leave the mark in "take#1.bin" as it is, so as in the library,
+ * only one after a name's ending counts.
+ * @param {string} uri
+ */
+export const suffixOf = (uri) => uri.match(/^[^?#]*\.[^./?#]*([?#][^]*)/)?.[1] ?? '';
+
+/** The path that a URI names. @param {string} uri */
+export const pathOf = (uri) => decode(uri.slice(0, uri.length - suffixOf(uri).length));

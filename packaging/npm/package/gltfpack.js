@@ -1,5 +1,6 @@
 // Has gltfpack's own npm package compress a model's meshes, before keytrim takes its animation.
 import { createRequire } from 'node:module';
+import { posix } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { KeytrimError } from './error.js';
 import { decode, externalOf, isGlb, isRemote, jsonOf, pathOf, withJson } from './gltf.js';
@@ -7,8 +8,8 @@ import { decode, externalOf, isGlb, isRemote, jsonOf, pathOf, withJson } from '.
 /**
  * @typedef {object} Job all that gltfpack needs, as plain data that can cross to another process
  * @property {Uint8Array} model
- * @property {Map<string, Uint8Array>} buffers by their URIs, percent-decoded
- * @property {string[]} flags
+ * @property {Map<string, Uint8Array>} buffers by their URIs, percent-decoded and normalized
+ * @property {string[]} [flags] those that the user gave
  *
  * @typedef {object} Packed
  * @property {Uint8Array} data the model, in the container that it came in
@@ -40,9 +41,9 @@ export function findGltfpack() {
   throw new KeytrimError('ARGUMENT', `gltfpack ${version} is older than 1.0: ${advice}`);
 }
 
-/** @param {unknown} option */
-function flagsOf(option) {
-  const flags = option === true ? DEFAULT_FLAGS : option;
+/** @param {unknown} flags @returns {string[] | undefined} */
+function flagsOf(flags) {
+  if (flags === true) return undefined;
   if (!Array.isArray(flags) || flags.some((flag) => typeof flag !== 'string')) {
     const example = "['-cc', '-si', '0.5']";
     throw new KeytrimError('ARGUMENT', `gltfpack must be true, or a list such as ${example}`);
@@ -68,7 +69,11 @@ export function jobFor(model, option, read) {
   const uris = externalOf(json?.buffers).map(({ uri }) => uri);
   findGltfpack();
   if (!json?.meshes?.length || uris.some((uri) => isRemote(uri) || uri.startsWith('/'))) return;
-  return { model, flags, buffers: new Map(uris.map((uri) => [decode(uri), read(pathOf(uri))])) };
+  return {
+    model,
+    flags,
+    buffers: new Map(uris.map((uri) => [posix.normalize(decode(uri)), read(pathOf(uri))])),
+  };
 }
 
 /** @param {any} json @returns {number} */
@@ -84,14 +89,15 @@ function checkNothingLost(source, packed) {
   if (lost.length) throw new KeytrimError('UNSUPPORTED', `gltfpack would drop ${lost.join(', ')}`);
 }
 
-/** @param {Job} job @param {string} input @param {string} output */
-async function callGltfpack({ model, buffers, flags }, input, output) {
+/** @param {Job} job @param {string[]} flags @param {string} ending */
+async function callGltfpack({ model, buffers }, flags, ending) {
+  const [input, output] = [`model.${ending}`, `packed.${ending}`];
   const { pack } = await import(pathToFileURL(findGltfpack().path).href);
   /** @type {Record<string, Uint8Array>} */
   const written = {};
   const files = {
     read(/** @type {string} */ path) {
-      const bytes = path === input ? model : buffers.get(path);
+      const bytes = path === input ? model : buffers.get(posix.normalize(path));
       if (!bytes) throw new Error(`${path} is no buffer of the model`);
       return bytes;
     },
@@ -113,16 +119,21 @@ async function callGltfpack({ model, buffers, flags }, input, output) {
 /** @param {Job} job @returns {Promise<Packed>} */
 export async function runGltfpack(job) {
   const ending = isGlb(job.model) ? 'glb' : 'gltf';
-  const { written, log } = await callGltfpack(job, `model.${ending}`, `packed.${ending}`);
+  const first = await callGltfpack(job, job.flags ?? DEFAULT_FLAGS, ending);
+  // Where its integers are too coarse, as for small parts of a large scene, it names the remedy.
+  const remedies = job.flags ? null : first.log.match(/(?<=significant error .*\()-v[pt]f(?=\))/g);
+  const { written, log } = remedies
+    ? await callGltfpack(job, [...DEFAULT_FLAGS, ...remedies], ending)
+    : first;
   const warnings = [...log.matchAll(/^Warning: (.*)/gm)].map(([, line]) => `gltfpack: ${line}`);
   const { [`packed.${ending}`]: data, 'packed.bin': binary } = written;
   const [source, json] = [job.model, data].map(jsonOf);
   checkNothingLost(source, json);
-  const [[buffer], [first]] = [json, source].map(({ buffers }) => externalOf(buffers));
+  const [[buffer], [former]] = [json, source].map(({ buffers }) => externalOf(buffers));
   if (!buffer) return { data, buffers: {}, warnings };
   // The buffer of a .gltf goes where the source had its own: in a file, or in the text.
   buffer.uri =
-    first?.uri ?? `data:application/octet-stream;base64,${Buffer.from(binary).toString('base64')}`;
-  const buffers = first ? { [pathOf(first.uri)]: binary } : {};
+    former?.uri ?? `data:application/octet-stream;base64,${Buffer.from(binary).toString('base64')}`;
+  const buffers = former ? { [pathOf(former.uri)]: binary } : {};
   return { data: withJson(data, json), buffers, warnings };
 }

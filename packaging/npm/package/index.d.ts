@@ -38,7 +38,7 @@ interface CommonOptions extends ProjectOptions {
   curveTolerance?: string | string[];
   /** Globs for the clips to work on. The default is all of them. */
   clip?: string | string[];
-  /** glTF: another tolerance for some clips, as in `'Face*=0.2mm'`; 0 is lossless. */
+  /** Another tolerance for some clips, as in `'Face*=0.2mm'`; 0 is lossless. */
   clipTolerance?: string | string[];
   /** glTF: globs for clips to remove from the file. */
   dropClips?: string | string[];
@@ -84,9 +84,9 @@ export interface TrimOptions extends CommonOptions, FileOptions {
   for?: Player | Player[];
   /** glTF and rigs: find the smallest tolerance at which the animation fits, as in `'200k'`. */
   maxSize?: string | number;
-  /** glTF: the same, for the animation after gzip. */
+  /** The same, for the animation after gzip. */
   maxGzip?: string | number;
-  /** glTF. Default `'bytes'`. */
+  /** Default `'bytes'`. */
   minimize?: 'bytes' | 'keys';
   /** glTF: what a constant track keeps. Default `'two'`. */
   constants?: 'two' | 'one' | 'drop' | 'unused';
@@ -144,12 +144,17 @@ export interface Peak {
   tolerance: number | null;
   /** Of the error and the tolerance; `null` for a curve's own. */
   unit: 'm' | 'deg' | null;
+  kind: 'world' | 'planted' | 'weight' | 'curve';
+  /** How the clip was played there; `null` if alone and plainly. */
+  playback: string | null;
 }
 
 interface Peaks {
   world: Peak | null;
   planted: Peak | null;
   curve: Peak | null;
+  /** The error of any kind that came nearest to its limit, or furthest past it. */
+  nearest: Peak | null;
 }
 
 export interface ClipSummary extends Peaks {
@@ -173,9 +178,16 @@ export interface Summary extends Peaks {
   cause: null;
   format: 'glb' | 'gltf' | 'unity';
   lossy: boolean;
+  /** Whether a page needs the meshopt decoder. */
+  meshopt: boolean;
+  /** Whether a page needs one of keytrim's loaders. */
+  packed: boolean;
+  dropped_clips: number;
+  /** Unity: what `dropEditorCurves` would take off the output. */
+  droppable_bytes: number;
+  clip_files: { clip: string; name: string; bytes: number }[];
   before: Weight;
   after: Weight;
-  gzip_estimated: boolean;
   /** `after.bytes` over `after.file_bytes`. */
   animation_share: number;
   /** Names the tool for meshes or textures, if those are most of the file. */
@@ -183,6 +195,8 @@ export interface Summary extends Peaks {
   size: number | null;
   tolerance: number | null;
   tolerance_share: number | null;
+  /** Of the tolerance, by earlier runs. */
+  spent_before: number;
   planted_tolerance: number | null;
   curve_tolerance: number | null;
   curve_unit: string | null;

@@ -139,6 +139,8 @@ export function keytrim({ onSummary, ...options } = {}) {
     if (!document.getRoot().listAnimations().length) return;
     const { copy, summary } = await trimmedCopy(document, options);
     adopt(document, copy);
+    // The note of the error spent, by which a later run spends only what is left.
+    document.getRoot().getAsset().extras = copy.getRoot().getAsset().extras;
     for (const line of summary.warnings) document.getLogger().warn(`keytrim: ${line}`);
     onSummary?.(summary);
   };

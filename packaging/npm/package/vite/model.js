@@ -1,6 +1,6 @@
 // What the plug-in must know of a model before it is trimmed.
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import { externalOf, isRemote, jsonOf, pathOf, withJson } from '../gltf.js';
+import { externalOf, isRemote, jsonOf, pathOf, suffixOf, withJson } from '../gltf.js';
 
 export const MODEL = /\.(glb|gltf|vrm|vrma)$/i;
 
@@ -38,8 +38,7 @@ export function outline(site, file, bytes) {
   // The library reads no absolute path, and the same buffer is reached by a relative one.
   const rooted = external.filter((buffer, i) => buffers[i] && !isRelative(buffer));
   for (const buffer of rooted) {
-    const [suffix] = buffer.uri.match(/[?#][^]*/) ?? [''];
-    buffer.uri = uriOf(file, fileAt(site, file, buffer.uri)) + suffix;
+    buffer.uri = uriOf(file, fileAt(site, file, buffer.uri)) + suffixOf(buffer.uri);
   }
   return {
     file,

@@ -28,10 +28,11 @@ const kilobytes = (/** @type {number} */ bytes) => `${(bytes / 1000).toFixed(1)}
 const printable = (text) => text.replace(/\p{Cc}/gu, '?');
 
 /** @param {import('../index.js').Summary} summary */
-function describe({ before, after, lossy, world }) {
+function describe({ before, after, lossy, world, dropped_clips: dropped }) {
   const moved = world?.error ? `moves at most ${(1000 * world.error).toPrecision(3)} mm` : 'lossy';
   const sizes = [before, after].map((weight) => kilobytes(weight.file_bytes));
-  return `${sizes.join(' → ')}, ${lossy ? moved : 'lossless'}`;
+  const removed = dropped ? `, ${dropped} clip${dropped > 1 ? 's' : ''} removed` : '';
+  return `${sizes.join(' → ')}${removed}, ${lossy ? moved : 'animation lossless'}`;
 }
 
 export class Trimmer {

@@ -130,9 +130,12 @@ static void choose_plain(chooser *self, kt_quantization quantization) {
 }
 
 static int coarsest_precision(const chooser *self, const kt_quantization *quantization) {
-    return kt_quantization_usable_precision(quantization, self->fitter->track->path,
-                                            COARSEST_STEP / self->choice->sensitivity,
-                                            self->choice->largest);
+    const int whole = kt_quantization_usable_precision(quantization, self->fitter->track->path,
+                                                       COARSEST_STEP / self->choice->sensitivity,
+                                                       self->choice->largest);
+    /* The first steps of that octave seldom pass. */
+    return whole +
+           (whole < self->fitter->seam.precision ? kt_quantization_octave(quantization) / 2 : 0);
 }
 
 /* Finds about the coarsest precision, from the trial's up to `finest`, at which all the keys pass.
@@ -169,11 +172,12 @@ static void choose_filtered(chooser *self, kt_quantization finest) {
         consider(self, OWN_SHARE);
     }
     for (size_t option = 1; option < option_count(self); option++) {
-        const bool hopeful = take_option(self, option) && trial->count >= fewest;
+        const bool hopeful = take_option(self, option) && trial->count >= fewest &&
+                             trial->count <= self->fitter->objective->spare * fewest;
         for (trial->quantization.precision = fine;
              hopeful && trial->quantization.precision >= coarse &&
              kt_refit_values(self->fitter, trial);
-             trial->quantization.precision -= (octave + 1) / 2) {
+             trial->quantization.precision -= octave) {
             consider(self, REGULAR_SHARE);
         }
     }

@@ -28,16 +28,21 @@
 enum { SPARE_KEYS = 4 };
 
 /* The thorough search finds fewer keys and takes longer, and a coder leaves little of the
- * difference. The coarse grid saves a sixth after gzip, for a few more keys. */
+ * difference. The coarse grid saves a sixth after gzip, for a few more keys. A packed track has
+ * four times the precisions to try, and so spends less on each. */
 const kt_objective *kt_objective_of(const kt_reduce_settings *settings) {
-    static const kt_objective keys = {true, 1e9, 0.06F, INFINITY, 4, 8, 4, 3};
-    static const kt_objective bytes = {true, 0, 0.06F, INFINITY, 4, 8, 4, 3};
-    static const kt_objective gzipped = {false, 0, 0.85F, 0.9, 1, 0, 1, 0};
-    static const kt_objective coded = {false, 0, 0.85F, 0.8, 1, 0, 2, 1};
-    return settings->minimize == KEYTRIM_MINIMIZE_KEYS ? &keys
-           : settings->costs.compressed                ? &coded
-           : settings->quantize                        ? &bytes
-                                                       : &gzipped;
+    static const kt_objective keys = {true, 1e9, 0.06F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
+    static const kt_objective bytes = {true, 0, 0.06F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
+    static const kt_objective gzipped = {false, 0, 0.85F, 0.9, INFINITY, 12, 1, 0, 1, 0};
+    static const kt_objective meshopt = {false, 0, 0.85F, 0.8, INFINITY, 12, 1, 0, 2, 1};
+    static const kt_objective packed = {false, 0, 0.85F, 0.8, 2.5, 3, 1, 0, 1, 0};
+    if (settings->minimize == KEYTRIM_MINIMIZE_KEYS) {
+        return &keys;
+    }
+    if (settings->costs.compressed) {
+        return settings->costs.packed ? &packed : &meshopt;
+    }
+    return settings->quantize ? &bytes : &gzipped;
 }
 
 KT_INLINE kt_quad to_unit(kt_quad turn) {

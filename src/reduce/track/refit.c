@@ -6,8 +6,8 @@
 /* A span that misses by more than this, squared, is not worth mending. */
 #define HOPELESS 4.0F
 
-/* Mending pulls a span so many times, and tries neighbouring codes once. More rarely succeed. */
-enum { MOST_TRIES = 12, DESCENT_TRY = 3 };
+/* Mending pulls a span, and at this try steps to neighbouring codes. */
+enum { DESCENT_TRY = 3 };
 
 static float *ideal_of(const kt_fitter *fitter, size_t key) {
     return fitter->ideals + key * fitter->width;
@@ -205,7 +205,7 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
             key++;
             continue;
         }
-        if (error.error2 > HOPELESS || ++tries > MOST_TRIES) {
+        if (error.error2 > HOPELESS || ++tries > fitter->objective->mends) {
             return false;
         }
         if (tries == DESCENT_TRY &&

@@ -44,6 +44,8 @@ typedef struct kt_objective {
      * noise, which gzip cannot pack. */
     float grid_share;
     double dense;  /* a track thought to need this share of its keys keeps all, without a search */
+    double spare;  /* a timeline with over so many times the keys needed is not tried */
+    int mends;     /* of one span of a timeline, before it is given up */
     uint32_t beam; /* how many keys each round of the search goes on from */
     int pulls;     /* toward a span's worst sample */
     /* A span that misses by less than these, squared, is worth another try with other values. */

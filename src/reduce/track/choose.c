@@ -368,6 +368,9 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
                                                                 self.best.count > 2 &&
                                                                 self.key_cost == 0};
     }
+    if (self.costs->compressed) {
+        kt_refit_flatten(&gridded, &self.best);
+    }
     return kt_track_from_candidate(arena, &gridded, &self.best, result) &&
            kt_timelines_add(choice->timelines, self.best.at, self.best.count);
 }

@@ -2,12 +2,15 @@
 #include "reduce/track/refit.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* A span that misses by more than this, squared, is not worth mending. */
 #define HOPELESS 4.0F
 
 /* Mending pulls a span, and at this try steps to neighbouring codes. */
 enum { DESCENT_TRY = 3 };
+/* The most keys that a peak lasts. */
+enum { PEAK_KEYS = 8 };
 
 static float *ideal_of(const kt_fitter *fitter, size_t key) {
     return fitter->ideals + key * fitter->width;
@@ -219,4 +222,37 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
         key -= key > 1;
     }
     return true;
+}
+
+/* Whether a code leaves the one before it by one step, only to turn back, at once or after some
+ * keys like it. `codes` are one axis's, from that key on, of which `left` follow. */
+static bool is_peak(const int32_t *codes, ptrdiff_t width, size_t left) {
+    ptrdiff_t next = 1;
+    while (next < PEAK_KEYS && (size_t)next < left && codes[next * width] == codes[0]) {
+        next++;
+    }
+    const int64_t rise = (int64_t)codes[0] - codes[-width];
+    return llabs(rise) == 1 && rise * ((int64_t)codes[0] - codes[next * width]) > 0;
+}
+
+void kt_refit_flatten(const kt_fitter *fitter, const kt_candidate_track *fit) {
+    const uint32_t axes = fitter->refits ? kt_quantization_axes(&fit->quantization) : 0;
+    const ptrdiff_t width = (ptrdiff_t)fitter->width;
+    const kt_candidate_key kept = kt_candidate_key_at(fitter, &fitter->spare, 0);
+    /* The codes of seams are of another precision. */
+    const uint32_t margin = 1 + fitter->seamed;
+    for (uint32_t key = margin; key + margin < fit->count; key++) {
+        const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
+        for (int32_t *code = own.code; code != own.code + axes; code++) {
+            if (is_peak(code, width, fit->count - 1 - key) &&
+                kt_quantization_contains(&fit->quantization, code[-width]) &&
+                is_free(fitter, fit, key)) {
+                kt_candidate_key_copy(fitter, own, kept);
+                *code = code[-width];
+                if (try_code(fitter, fit, key, true, 1) > 1) {
+                    kt_candidate_key_copy(fitter, kept, own);
+                }
+            }
+        }
+    }
 }

@@ -127,10 +127,10 @@ test('a packed file stays packed, and as small, through later runs', async () =>
   assert(packed.length <= lossy.length);
   await assertFaithful(source, unpack(packed), { tolerance: 0.002 });
   assert.deepEqual(trimUnjudged(packed).bytes, packed);
-  const [first, ...others] = clipsOf(unpack(packed));
-  const fewer = trimUnjudged(packed, ['--drop-clips', first.name]).bytes;
+  const drop = ['--drop-clips', clipsOf(source)[0].name];
+  const fewer = trimUnjudged(packed, drop).bytes;
   assert(open(fewer).json.extensions[NAME] && fewer.length < packed.length);
-  assert.deepEqual(clipsOf(unpack(fewer)), others);
+  await assertFaithful(trimUnjudged(unpack(packed), drop).bytes, unpack(fewer));
 });
 
 test('unpacking removes no key', () => {

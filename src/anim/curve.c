@@ -128,19 +128,6 @@ bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_a
     return block != NULL;
 }
 
-/* A copy of `curve` with only the keys listed. False if memory ran out. */
-static bool curve_select(const kt_curve *curve, const uint32_t *indices, uint32_t count,
-                         kt_arena *arena, kt_curve *selection) {
-    const kt_curve source = *curve;
-    *selection = source;
-    float *block = allocate_keys(selection, count, source.in_weights != NULL, arena);
-    for (uint32_t i = 0; block && i < count; i++) {
-        const kt_key key = kt_curve_key(&source, indices[i]);
-        store_key(selection, block, i, &key);
-    }
-    return block != NULL;
-}
-
 /* ---- Playing */
 
 /* An infinite slope holds the first value, or the second if it is negative. A NaN slope counts as
@@ -204,17 +191,26 @@ static double parameter_at(const double weights[2], double share) {
     return u;
 }
 
-void kt_segment_sample(const kt_segment *segment, double time, double *value) {
-    const double share = (time - segment->start) / segment->duration;
+void kt_segment_play(const kt_segment *segment, const double *times, size_t count, double *values) {
+    const double per_second = 1 / segment->duration;
     for (uint32_t c = 0; c < segment->width; c++) {
-        const double *points = segment->points[c];
-        if (points[0] == points[1] && points[0] == points[2] && points[0] == points[3]) {
-            value[c] = points[0];
-        } else {
-            value[c] = kt_bezier(
-                points, segment->weighted ? parameter_at(segment->weights[c], share) : share);
+        const double points[] = {segment->points[c][0], segment->points[c][1],
+                                 segment->points[c][2], segment->points[c][3]};
+        const bool level =
+            points[0] == points[1] && points[0] == points[2] && points[0] == points[3];
+        for (size_t s = 0; s < count; s++) {
+            const double share = (times[s] - segment->start) * per_second;
+            values[s * KT_CURVE_WIDTH + c] =
+                level
+                    ? points[0]
+                    : kt_bezier(points, segment->weighted ? parameter_at(segment->weights[c], share)
+                                                          : share);
         }
     }
+}
+
+void kt_segment_sample(const kt_segment *segment, double time, double *value) {
+    kt_segment_play(segment, &time, 1, value);
 }
 
 void kt_keys_cut(kt_key *keys, double start, double end) {
@@ -390,21 +386,31 @@ bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *a
     return true;
 }
 
-bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
+/* `indices` may be NULL, for the first `count` keys. */
+static bool select_keys(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
                         kt_arena *arena) {
     const kt_curve_edit old = *edit;
-    if (count == old.curve.count) {
-        return true;
+    float *block = allocate_lists(edit, count, arena)
+                       ? allocate_keys(&edit->curve, count, old.curve.in_weights != NULL, arena)
+                       : NULL;
+    for (uint32_t i = 0; block && i < count; i++) {
+        const uint32_t index = indices ? indices[i] : i;
+        assert(index < old.curve.count);
+        const kt_key key = kt_curve_key(&old.curve, index);
+        store_key(&edit->curve, block, i, &key);
+        edit->sources[i] = old.sources[index];
+        edit->flags[i] = old.flags[index];
     }
-    if (!allocate_lists(edit, count, arena)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        assert(indices[i] < old.curve.count && (!i || indices[i] > indices[i - 1]));
-        edit->sources[i] = old.sources[indices[i]];
-        edit->flags[i] = old.flags[indices[i]];
-    }
-    return curve_select(&old.curve, indices, count, arena, &edit->curve);
+    return block != NULL;
+}
+
+bool kt_curve_edit_copy(kt_curve_edit *edit, kt_arena *arena) {
+    return select_keys(edit, NULL, edit->curve.count, arena);
+}
+
+bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
+                        kt_arena *arena) {
+    return count == edit->curve.count || select_keys(edit, indices, count, arena);
 }
 
 size_t kt_attribute_stem(const char *attribute, int *axis) {

@@ -23,6 +23,7 @@ typedef struct kt_curve {
     /* Both NULL if every weight is plain. */
     const float *in_weights;
     const float *out_weights;
+    bool automatic; /* an editor would recompute some slope from the neighbouring keys */
     keytrim_curve_kind kind;
     keytrim_wrap pre_wrap;
     keytrim_wrap post_wrap;
@@ -90,6 +91,14 @@ typedef struct kt_key {
 /* Missing slopes come as infinite, and missing weights as plain. */
 kt_key kt_curve_key(const kt_curve *curve, uint32_t index);
 
+static inline void kt_key_set_component(kt_key *to, uint32_t c, const kt_key *from, uint32_t axis) {
+    to->value[c] = from->value[axis];
+    to->in_slope[c] = from->in_slope[axis];
+    to->out_slope[c] = from->out_slope[axis];
+    to->in_weight[c] = from->in_weight[axis];
+    to->out_weight[c] = from->out_weight[axis];
+}
+
 /* Gives `curve`, whose width and kind are set, a copy of `keys`. False if memory ran out. */
 bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena);
 
@@ -118,6 +127,9 @@ void kt_keys_cut(kt_key *keys, double start, double end);
 /* Writes `width` numbers. At either end this is the limit from inside the segment. */
 void kt_segment_sample(const kt_segment *segment, double time, double *value);
 
+/* The same at `count` times, whose values lie KT_CURVE_WIDTH apart. */
+void kt_segment_play(const kt_segment *segment, const double *times, size_t count, double *values);
+
 static inline double kt_bezier(const double points[4], double u) {
     const double v = 1 - u;
     /* Relative to the first point, so that a flat segment gives its value exactly. */
@@ -138,9 +150,10 @@ static inline double kt_weight(float weight) {
 /* ---- A curve on its way from the input's keys to the output's */
 
 enum {
-    KT_KEY_PINNED = 1,  /* the user wants it to stay */
-    KT_KEY_FIXED = 2,   /* a tolerance may neither remove it nor move its value */
-    KT_KEY_REFITTED = 4 /* a segment beside it replaces several, or has a new shape */
+    KT_KEY_PINNED = 1,   /* the user wants it to stay */
+    KT_KEY_FIXED = 2,    /* a tolerance may neither remove it nor move its value */
+    KT_KEY_REFITTED = 4, /* a segment beside it replaces several, or has a new shape */
+    KT_KEY_PASSED = 8    /* shifted by a component: that runs through the key on one cubic */
 };
 
 typedef struct kt_curve_edit {
@@ -149,8 +162,11 @@ typedef struct kt_curve_edit {
     uint8_t *flags;
 } kt_curve_edit;
 
-/* An edit with all of a curve's keys, none flagged. These two return false if memory ran out. */
+/* An edit with all of a curve's keys, none flagged. These three return false if memory ran out. */
 bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena);
+
+/* Moves an edit's arrays to `arena`. */
+bool kt_curve_edit_copy(kt_curve_edit *edit, kt_arena *arena);
 
 /* Leaves only the keys at `indices`, which ascend. Copies of the edit stay as they were. */
 bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,

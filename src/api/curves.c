@@ -83,13 +83,8 @@ static bool read_curve(kt_job *job, const keytrim_curve_clip *given, size_t inde
                        kt_curve_clip *clip) {
     char place[40];
     (void)snprintf(place, sizeof place, "curves[%zu]", index);
-    const char *item = (const char *)given->curves + index * given->curves->struct_size;
-    keytrim_curve curve = {0};
-    if (memcmp(item, given->curves, sizeof curve.struct_size) != 0) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
-                       "%s: struct_size differs from the first curve's", place);
-    }
-    if (!kt_struct_read(&curve, sizeof curve, item, place, job->error)) {
+    keytrim_curve curve;
+    if (!kt_struct_read(&curve, sizeof curve, &given->curves[index], place, job->error)) {
         return false;
     }
     curve.width = curve.width ? curve.width : 1;

@@ -1,7 +1,6 @@
 /* Chooses the folders that belong with a clip or a prefab, and feeds their files to the library. */
 #include "cli/prefabs.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cli/io/console.h"
@@ -211,23 +210,17 @@ const keytrim_project *kt_prefabs_search(kt_prefabs *prefabs, const char *path,
     return find_or_read(prefabs, path, NULL, error);
 }
 
-static int compare_texts(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
+/* In a project that is saved as binary, every prefab has the same cause, so one is told of. */
 void kt_prefabs_complain(kt_prefabs *prefabs) {
-    /* In a project that is saved as binary, every prefab has the same cause. */
-    enum { MOST_TOLD = 10 };
-    const kt_texts *causes = &prefabs->left_out;
-    if (causes->count) {
-        qsort((void *)causes->items, causes->count, sizeof *causes->items, compare_texts);
-    }
-    for (size_t i = 0; i < causes->count && i < MOST_TOLD; i++) {
+    kt_texts *causes = &prefabs->left_out;
+    const size_t told = prefabs->verbose || !causes->count ? causes->count : 1;
+    kt_texts_sort(causes);
+    for (size_t i = 0; i < told; i++) {
         kt_complain("warning: --find-rigs left out %s [prefab-unread]", causes->items[i]);
     }
-    if (causes->count > MOST_TOLD) {
-        kt_complain("warning: --find-rigs left out %zu more [prefab-unread]",
-                    causes->count - MOST_TOLD);
+    if (causes->count > told) {
+        kt_complain("warning: --find-rigs left out %zu more, which -v lists [prefab-unread]",
+                    causes->count - told);
     }
 }
 

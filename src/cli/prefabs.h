@@ -10,6 +10,7 @@ typedef struct kt_prefabs {
     const kt_texts *places; /* resolved: the folders that were named, and those of named files */
     const char *confine;    /* resolved; or NULL */
     bool whole_names;       /* show absolute paths, as the user did */
+    bool verbose;
 
     kt_mutex mutex; /* guards the rest */
     kt_arena arena;

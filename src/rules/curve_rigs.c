@@ -1,10 +1,11 @@
 /* Puts a clip's curves on a rig, and gives the rig's nodes their tolerances. */
+#include "base/glob.h"
 #include "rules/curves.h"
 #include "rules/tracks.h"
 
 bool kt_has_world_tolerance(const keytrim_options *options) {
     return options->max_error > 0 || options->max_error_share > 0 || options->max_size ||
-           options->joint_rule_count || options->clip_rule_count;
+           options->max_gzip || options->joint_rule_count || options->clip_rule_count;
 }
 
 /* Takes the node from each curve that cannot pose it, or that shares its part of the node with
@@ -36,9 +37,30 @@ static bool screen_curves(kt_arena *arena, kt_curve_clip *clip, uint32_t node_co
     return drivers != NULL;
 }
 
+/* A jump in a camera's speed shakes the whole picture, so all that moves one stays smooth. Only its
+ * name tells one that a script drives, or that no prefab shows. */
+static bool mark_cameras(kt_arena *arena, const kt_rigged_clip *clip, const uint32_t *order) {
+    const kt_rig *rig = &clip->scene.rig;
+    bool *carries = kt_alloc_zeroed(arena, rig->node_count, sizeof *carries);
+    for (uint32_t rank = rig->node_count; carries && rank--;) {
+        const kt_node *node = &rig->nodes[order[rank]];
+        carries[order[rank]] |=
+            node->kind == KT_NODE_FAR_SIGHTED || kt_glob_match("*[Cc]amera*", node->name) ||
+            kt_glob_match("*[Cc]am", node->name) || kt_glob_match("*vcam*", node->name);
+        if (node->parent != KT_NO_NODE) {
+            carries[node->parent] |= carries[order[rank]];
+        }
+    }
+    for (size_t t = 0; carries && t < clip->scene.clips->track_count; t++) {
+        clip->works[t]->smooth |= carries[clip->scene.clips->tracks[t].node];
+    }
+    return carries != NULL;
+}
+
 /* Nothing that moves an unknown node, or lies below one, may change. These rigs have no skins, so
  * a joint, which is planted while it is on the ground, is a node below one that a curve turns. */
-static bool mark_subtrees(kt_arena *arena, const kt_scene *scene, bool *unknown) {
+static bool mark_subtrees(kt_arena *arena, const kt_rigged_clip *clip, bool *unknown) {
+    const kt_scene *scene = &clip->scene;
     const kt_rig *rig = &scene->rig;
     bool *turns = kt_alloc_zeroed(arena, rig->node_count, sizeof *turns);
     kt_hierarchy hierarchy;
@@ -57,7 +79,7 @@ static bool mark_subtrees(kt_arena *arena, const kt_scene *scene, bool *unknown)
         }
         node->tolerance = unknown[n] ? 0 : node->tolerance;
     }
-    return true;
+    return mark_cameras(arena, clip, hierarchy.order);
 }
 
 bool kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const kt_rig *rig,
@@ -84,5 +106,5 @@ bool kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const
     for (size_t t = 0; t < added->scene.clips->track_count; t++) {
         added->works[t]->in_world = kt_has_world_tolerance(options);
     }
-    return mark_subtrees(job->arena, &added->scene, unknown) || kt_fail_memory(job->error);
+    return mark_subtrees(job->arena, added, unknown) || kt_fail_memory(job->error);
 }

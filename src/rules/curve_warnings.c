@@ -54,10 +54,14 @@ static bool warn_of_world(kt_job *job, const kt_curve_clip *clip) {
 }
 
 bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
+    const keytrim_options *options = clip->plan.options;
+    const bool touches_copies =
+        options->drop_editor_curves || options->curve_rule_count || kt_has_world_tolerance(options);
     return warn_of(job, clip, is_unordered, "left-alone",
                    "are left as they are, since their times do not increase") &&
-           warn_of(job, clip, is_stale, "editor-curves-stale",
-                   "differ from the curves that play, so neither gets a tolerance") &&
+           (!touches_copies ||
+            warn_of(job, clip, is_stale, "editor-curves-stale",
+                    "differ from the curves that play, so neither gets a tolerance")) &&
            warn_of_world(job, clip) && kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
 }
 

@@ -139,6 +139,7 @@ static member make_member(kt_rules *rules, bool comparing, const kt_curve_clip *
         (before->kind == KEYTRIM_CURVE_INTEGER && !comparing)) {
         curve.rule = NULL;
     }
+    curve.rule = kt_rules_take(rules, curve.rule, role_of(before->kind));
     const bool joins = is_spatial(before->kind, curve.rule) && before->width == 1 && !governed &&
                        (curve.axis < 3 || before->kind == KEYTRIM_CURVE_QUATERNION) &&
                        kt_curve_is_playable(before) &&
@@ -306,7 +307,11 @@ static bool measure_on_rigs(kt_job *job, kt_curve_clip *clip) {
     kt_job measuring = kt_job_within(job, job->arena, 1, 1);
     clip->measured = clip->rig_count > 0;
     for (size_t r = 0; r < clip->rig_count; r++) {
-        if (!kt_rigged_clip_measure(&measuring, &clip->rigs[r])) {
+        kt_rigged_clip *rig = &clip->rigs[r];
+        const kt_measure_options options = kt_rigged_clip_options(rig, clip->plan.options);
+        if (!kt_rigged_clip_play_after(&measuring, rig) ||
+            !kt_measure(&measuring, &rig->scene.rig, rig->scene.clips, &rig->after, 1, &options,
+                        &rig->measurement)) {
             return false;
         }
     }

@@ -24,8 +24,8 @@ static const kt_yaml_span names[OTHER_MEMBER] = {
 
 enum { IN_WEIGHTED = 1, OUT_WEIGHTED = 2 };
 
-/* Both tangents free, and independent of each other, in every version's tangentMode. */
-enum { FREE_AND_BROKEN = 1 };
+/* Both tangents free, in every version's tangentMode; and also independent of each other. */
+enum { FREE = 0, FREE_AND_BROKEN = 1 };
 
 /* Trying `likely` first makes this one comparison for most lines of a file. */
 static key_member identify(kt_yaml_span name, unsigned likely) {
@@ -80,7 +80,7 @@ static void read_member(kt_yaml *yaml, const key_entries *found, key_member whic
     }
 }
 
-void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key) {
+bool kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key) {
     key_entries found;
     scan_key(yaml, &found);
     read_member(yaml, &found, TIME, 1, &key->time);
@@ -98,6 +98,8 @@ void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key) {
     if (mode & OUT_WEIGHTED) {
         read_member(yaml, &found, OUT_WEIGHT, width, key->out_weight);
     }
+    return found.present >> TANGENT_MODE & 1 &&
+           kt_value_bits(found.entries[TANGENT_MODE].value) > FREE_AND_BROKEN;
 }
 
 kt_yaml_span kt_key_read_reference(kt_yaml *yaml, kt_key *key) {
@@ -186,8 +188,11 @@ void kt_key_rewrite(kt_yaml *yaml, uint32_t width, const kt_key *was, const kt_k
         const float *own = numbers[which];
         if (own) {
             rewrite_numbers(yaml, &entry, which == TIME ? 1 : width, own, splice);
-        } else if (which == TANGENT_MODE && (reshaped || kt_value_bits(entry.value))) {
-            rewrite_mode(&entry, FREE_AND_BROKEN, splice);
+        } else if (which == TANGENT_MODE &&
+                   (reshaped || kt_value_bits(entry.value) > FREE_AND_BROKEN)) {
+            rewrite_mode(&entry,
+                         any_differs(now->in_slope, now->out_slope, width) ? FREE_AND_BROKEN : FREE,
+                         splice);
         } else if (which == WEIGHTED_MODE) {
             rewrite_mode(&entry, (kt_value_bits(entry.value) & ~reweighted) | weighted, splice);
         }

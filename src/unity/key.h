@@ -19,7 +19,8 @@ static inline void kt_leave_out(kt_splicer *splice, const char *start, const cha
 
 /* Each of these three is given a scanner that has just passed the key's dash. */
 
-void kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key);
+/* Returns whether the editor computes its slopes. */
+bool kt_key_read(kt_yaml *yaml, uint32_t width, kt_key *key);
 
 /* Reads a reference curve's key, but for its value, and returns its object. */
 kt_yaml_span kt_key_read_reference(kt_yaml *yaml, kt_key *key);

@@ -67,14 +67,15 @@ static void poll(reader *self) {
 
 /* ---- Curves */
 
-static void read_key(reader *self, const kt_unity_section *section) {
+static void read_key(reader *self, kt_unity_curve *curve) {
+    const kt_unity_section *section = curve->section;
     kt_key key;
     kt_buffer_append(&self->lines, (const void *)&self->yaml.line, sizeof self->yaml.line);
     if (section->kind == KEYTRIM_CURVE_REFERENCE) {
         const kt_yaml_span object = kt_key_read_reference(&self->yaml, &key);
         kt_buffer_append(&self->objects, &object, sizeof object);
     } else {
-        kt_key_read(&self->yaml, section->width, &key);
+        curve->curve.automatic |= kt_key_read(&self->yaml, section->width, &key);
     }
     kt_buffer_append(&self->keys, &key, sizeof key);
 }
@@ -84,7 +85,7 @@ static void read_keys(reader *self, kt_yaml_entry *list, kt_unity_curve *curve) 
     const ptrdiff_t indent = kt_yaml_enter(yaml, list);
     uint32_t count = 0;
     while (kt_yaml_item(yaml, indent)) {
-        read_key(self, curve->section);
+        read_key(self, curve);
         if (++count > KT_CURVE_KEYS && !yaml->failed) {
             const size_t offset = (size_t)(list->name.start - yaml->text.start);
             kt_error_set(yaml->error, KEYTRIM_ERROR_LIMIT,

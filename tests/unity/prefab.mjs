@@ -8,6 +8,7 @@ import { HEADER } from './clip.mjs';
  * @property {number[]} [position]
  * @property {number[]} [rotation]
  * @property {number[]} [scale]
+ * @property {boolean} [camera]
  * @property {string} [controller] the path of the one that its Animator has
  * @property {string[]} [clips] the paths of those that its Animation component has
  * @property {(Node | Instance)[]} [children]
@@ -116,6 +117,7 @@ function documents(node, parent) {
       `m_Children:${list(plain)}`,
       `m_Father: ${local(parent)}`,
     ]),
+    node.camera ? object(20, idOf(name, 'camera'), 'Camera', [owner]) : '',
     controller
       ? object(95, own.animator, 'Animator', [
           owner,

@@ -398,9 +398,15 @@ test('in a mixed folder a prefab is for the Unity clips, and a tolerance without
     'in/b.anim': WAVE,
     'Hero.prefab': prefab(hero()),
   });
-  const { stdout } = succeed(['in', ...TOLERANCE, '--rig', 'Hero.prefab'], { cwd });
-  assert.match(stdout, /mm +in\/a\.glb\n.*mm +in\/b\.anim, on Hero\.prefab\n/);
-  assert.match(succeed(['in', ...TOLERANCE], { cwd }).stderr, /b\.anim: warning: .*--find-rigs/);
+  const { stdout } = succeed(['in', ...TOLERANCE, '--rig', 'Hero.prefab', '--json'], { cwd });
+  assert.deepEqual(
+    JSON.parse(stdout).files.map(({ lossy, rigs }) => [lossy, ...rigs]),
+    [[true], [true, 'Hero.prefab']],
+  );
+  assert.match(
+    succeed(['in', '-v', ...TOLERANCE], { cwd }).stderr,
+    /b\.anim: warning: .*--find-rigs/,
+  );
   for (const [args, cause] of [
     [['in/b.anim'], /--tolerance .* --rig FILE\.prefab or --find-rigs/],
     [['in/a.glb', '--rig', 'Hero.prefab'], /the rig is a Unity asset/],

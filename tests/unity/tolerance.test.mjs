@@ -169,7 +169,8 @@ test('refitting keeps fewer keys than --keep-values, which only deletes', () => 
   assert.equal(deleted.verdict.onlyKeysDeleted, true);
   assert.ok(deleted.verdict.keysAfter < 100);
   assert.ok(refitted.verdict.keysAfter < 0.7 * deleted.verdict.keysAfter);
-  assert.deepEqual(new Set(refitted.keys[0].map((key) => key.tangentMode[0])), new Set([1]));
+  const inner = refitted.keys[0].slice(1, -1);
+  assert.deepEqual(new Set(inner.map((key) => key.tangentMode[0])), new Set([0]));
 });
 
 test('a weighted curve is measured as it plays, and refitted tangents lose their weights', () => {

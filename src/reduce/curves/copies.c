@@ -8,20 +8,9 @@
 #include "anim/times.h"
 #include "reduce/curves/shape.h"
 
-/* Two bulges of the lossless rules, which trim a copy and its source apart. */
-static const double copy_rounding = 2e-4;
-
 /* Degrees. Near a gimbal lock a small turn changes the angles without bound, and the editor would
  * show a curve unlike the one that it had. */
 static const double farthest_angle = 15;
-
-static void set_component(kt_key *to, uint32_t c, const kt_key *from, uint32_t axis) {
-    to->value[c] = from->value[axis];
-    to->in_slope[c] = from->in_slope[axis];
-    to->out_slope[c] = from->out_slope[axis];
-    to->in_weight[c] = from->in_weight[axis];
-    to->out_weight[c] = from->out_weight[axis];
-}
 
 /* Whether a scalar key is the original's key `index`, on each side that plays. */
 static bool is_unchanged(const kt_key *key, const kt_curve *original, uint32_t index) {
@@ -52,26 +41,28 @@ static uint32_t begin_at(float time, kt_key *keys, uint32_t count) {
 bool kt_copy_derive(const kt_curve_edit *source, uint32_t axis, const kt_curve *original,
                     kt_curve_edit *copy, kt_arena *arena) {
     assert(axis < source->curve.width && original->width == 1);
-    const uint32_t shared = source->curve.count;
+    const uint32_t last = source->curve.count - 1;
     const float end = copy->curve.times[copy->curve.count - 1];
-    const uint32_t count = shared + (end > source->curve.times[shared - 1]);
-    kt_key *keys = kt_alloc_zeroed(arena, count, sizeof *keys);
-    copy->sources = kt_alloc(arena, count, sizeof *copy->sources);
-    copy->flags = kt_alloc_zeroed(arena, count, sizeof *copy->flags);
+    kt_key *keys = kt_alloc_zeroed(arena, last + 2, sizeof *keys);
+    copy->sources = kt_alloc(arena, last + 2, sizeof *copy->sources);
+    copy->flags = kt_alloc_zeroed(arena, last + 2, sizeof *copy->flags);
     if (!keys || !copy->sources || !copy->flags) {
         return false;
     }
-    for (uint32_t i = 0; i < shared; i++) {
-        const kt_key key = kt_curve_key(&source->curve, i);
-        keys[i].time = key.time;
-        set_component(&keys[i], 0, &key, axis);
-        copy->flags[i] = source->flags[i];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i <= last; i++) {
+        if (i == last || !(source->flags[i] & KT_KEY_PASSED << axis)) {
+            const kt_key key = kt_curve_key(&source->curve, i);
+            keys[count].time = key.time;
+            kt_key_set_component(&keys[count], 0, &key, axis);
+            copy->flags[count++] = source->flags[i] & (KT_KEY_PASSED - 1);
+        }
     }
-    if (count > shared) {
-        keys[shared - 1].out_slope[0] = 0;
-        keys[shared] = keys[shared - 1];
-        keys[shared].time = end;
-        keys[shared].in_slope[0] = 0;
+    if (end > source->curve.times[last]) {
+        keys[count - 1].out_slope[0] = 0;
+        keys[count] = keys[count - 1];
+        keys[count].time = end;
+        keys[count++].in_slope[0] = 0;
     }
     const uint32_t first = begin_at(original->times[0], keys, count);
     for (uint32_t i = first; i < count; i++) {
@@ -163,7 +154,7 @@ static bool convert_key(const kt_key *from, const kt_curve_edit *const angles[3]
     bool follows = turn_between(are, order, q, turn) < 5e-6;
     for (int c = 0; c < 3; c++) {
         const double change = fabs(are[c] - were[c]);
-        key->value[c] = (float)(change < copy_rounding ? were[c] : are[c]);
+        key->value[c] = (float)(change < KT_COPY_ROUNDING ? were[c] : are[c]);
         key->in_weight[c] = key->out_weight[c] = KT_PLAIN_WEIGHT;
         follows = follows && change < farthest_angle &&
                   isfinite((double)key->in_slope[c] + key->out_slope[c]);
@@ -171,23 +162,39 @@ static bool convert_key(const kt_key *from, const kt_curve_edit *const angles[3]
     return follows;
 }
 
+/* A quaternion key that is as it was keeps the angles' keys that it had, for a smaller diff. */
+static bool keep_key(const kt_key *from, const kt_curve *original,
+                     const kt_curve_edit *const angles[3], kt_key *key) {
+    const kt_key was = kt_curve_key(original, kt_curve_find(original, from->time));
+    bool same = true;
+    *key = (kt_key){.time = from->time};
+    for (uint32_t c = 0; c < 4; c++) {
+        same = same && was.value[c] == from->value[c] && was.in_slope[c] == from->in_slope[c] &&
+               was.out_slope[c] == from->out_slope[c];
+    }
+    for (uint32_t c = 0; same && c < 3; c++) {
+        const kt_key angle =
+            kt_curve_key(&angles[c]->curve, kt_curve_find(&angles[c]->curve, from->time));
+        kt_key_set_component(key, c, &angle, 0);
+        same = angle.time == from->time;
+    }
+    return same;
+}
+
 /* Whether one angle's new keys keep the shape of its curve, once its holds have no slopes. */
 static bool keeps_shape(const kt_shape *shape, uint32_t axis, kt_key *keys, uint32_t count) {
     for (uint32_t i = 0; i + 1 < count; i++) {
         kt_key span[2] = {{.time = keys[i].time}, {.time = keys[i + 1].time}};
-        uint32_t from = 0;
-        uint32_t to = 0;
-        set_component(&span[0], 0, &keys[i], axis);
-        set_component(&span[1], 0, &keys[i + 1], axis);
-        kt_shape_locate(shape, span, &from, &to);
+        kt_key_set_component(&span[0], 0, &keys[i], axis);
+        kt_key_set_component(&span[1], 0, &keys[i + 1], axis);
+        const uint32_t from = kt_curve_find(&shape->curve, span[0].time);
+        uint32_t to = kt_curve_find(&shape->curve, span[1].time);
+        to += to + 1 < shape->curve.count && shape->curve.times[to] < span[1].time;
         if (from == to) {
             continue;
         }
-        if (kt_shape_between(shape, from, to) & KT_SEGMENT_FIXED) {
-            return false;
-        }
-        kt_shape_correct(shape, from, to, &span[0], &span[1]);
-        if (!kt_shape_allows(shape, from, to, &span[0], &span[1])) {
+        kt_shape_correct(shape, from, to, span);
+        if (!kt_shape_allows(shape, from, to, span)) {
             return false;
         }
         keys[i].out_slope[axis] = span[0].out_slope[0];
@@ -196,19 +203,20 @@ static bool keeps_shape(const kt_shape *shape, uint32_t axis, kt_key *keys, uint
     return true;
 }
 
-bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve_edit *const angles[3],
-                      kt_curve_edit *euler, kt_arena *arena) {
+bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve *original,
+                      const kt_curve_edit *const angles[3], kt_curve_edit *euler, kt_arena *arena) {
     const uint32_t count = quaternions->curve.count;
     kt_key *keys = kt_alloc(arena, count, sizeof *keys);
-    *euler =
-        (kt_curve_edit){{.width = 3, .kind = KEYTRIM_CURVE_EULER}, .flags = quaternions->flags};
-    if (!keys) {
+    *euler = (kt_curve_edit){{.width = 3, .kind = KEYTRIM_CURVE_EULER},
+                             .flags = kt_alloc(arena, count, sizeof *euler->flags)};
+    if (!keys || !euler->flags) {
         return false;
     }
     bool follows = !quaternions->curve.in_weights;
     for (uint32_t i = 0; follows && i < count; i++) {
         const kt_key key = kt_curve_key(&quaternions->curve, i);
-        follows = convert_key(&key, angles, &keys[i]);
+        euler->flags[i] = quaternions->flags[i] & (KT_KEY_PASSED - 1);
+        follows = keep_key(&key, original, angles, &keys[i]) || convert_key(&key, angles, &keys[i]);
     }
     for (uint32_t c = 0; follows && c < 3; c++) {
         kt_shape shape;
@@ -259,7 +267,7 @@ bool kt_copy_join(const kt_curve *const *components, kt_curve *whole, kt_arena *
                 kt_curve_key(components[c], kt_curve_find(components[c], keys[i].time));
             double value = 0;
             kt_curve_sample(components[c], keys[i].time, &value);
-            set_component(&keys[i], c, &nearest, 0);
+            kt_key_set_component(&keys[i], c, &nearest, 0);
             keys[i].value[c] = (float)value;
             if (i) {
                 cut_between(components[c], c, keys + i - 1);
@@ -284,7 +292,7 @@ static bool agrees_along(const kt_curve *source, uint32_t axis, const kt_curve *
         double copied = 0;
         kt_curve_sample(source, time, values);
         kt_curve_sample(copy, time, &copied);
-        if (!(fabs(values[axis] - copied) <= copy_rounding + 1e-6 * fabs(copied)) &&
+        if (!(fabs(values[axis] - copied) <= KT_COPY_ROUNDING + 1e-6 * fabs(copied)) &&
             !(isnan(values[axis]) && isnan(copied))) {
             return false;
         }
@@ -297,7 +305,7 @@ static bool has_same_keys(const kt_curve *source, uint32_t axis, const kt_curve 
     bool same = source->count == copy->count;
     for (uint32_t i = 0; same && i < source->count; i++) {
         kt_key key = kt_curve_key(source, i);
-        set_component(&key, 0, &key, axis);
+        kt_key_set_component(&key, 0, &key, axis);
         same = is_unchanged(&key, copy, i);
     }
     return same;
@@ -322,7 +330,7 @@ bool kt_copy_euler_agrees(const kt_curve *quaternions, const kt_curve *const ang
         /* Unity rounds the angles that it makes to a gimbal lock if they are near one. */
         const bool locked = fabs(remainder(played[0] - 90, 180)) < 0.5;
         if (!(turn_between(played, angles[0]->euler_order, q, turn) <
-              (locked ? KT_DEGREE : copy_rounding))) {
+              (locked ? KT_DEGREE : KT_COPY_ROUNDING))) {
             return false;
         }
     }

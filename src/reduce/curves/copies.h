@@ -5,6 +5,10 @@
 
 #include "anim/curve.h"
 
+/* How far a copy may be from its source: two bulges of the lossless rules, which trim them apart.
+ */
+#define KT_COPY_ROUNDING 2e-4
+
 /* All curves here are playable, and each function that allocates returns false if that fails. */
 
 /* Gives `copy`, an edit of `original`, the keys of one component of `source`. It lasts at least as
@@ -12,11 +16,11 @@
 bool kt_copy_derive(const kt_curve_edit *source, uint32_t axis, const kt_curve *original,
                     kt_curve_edit *copy, kt_arena *arena);
 
-/* Makes the Euler angles of a trimmed quaternion curve, key for key, as near as they can be to the
- * three curves of `angles`. Leaves `euler` without keys if they cannot follow it: at a step, a
- * weight or a gimbal lock, or where one of their holds would move. */
-bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve_edit *const angles[3],
-                      kt_curve_edit *euler, kt_arena *arena);
+/* Makes the Euler angles of an edit of the quaternions `original`, key for key, as near as they can
+ * be to the three curves of `angles`. Leaves `euler` without keys if they cannot follow it: at a
+ * step, a weight or a gimbal lock, or where one of their holds would move. */
+bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve *original,
+                      const kt_curve_edit *const angles[3], kt_curve_edit *euler, kt_arena *arena);
 
 /* Joins scalar curves into `whole`, whose kind and width are set, with a key wherever one has. */
 bool kt_copy_join(const kt_curve *const *components, kt_curve *whole, kt_arena *arena);

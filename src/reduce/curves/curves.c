@@ -3,12 +3,11 @@
 #include "reduce/curves/curves.h"
 
 #include <assert.h>
-#include <float.h>
 #include <string.h>
 
 #include "anim/math.h"
+#include "reduce/curves/bounded.h"
 #include "reduce/curves/copies.h"
-#include "reduce/curves/hermite.h"
 #include "reduce/curves/shape.h"
 
 /* The share of a tolerance that is spent. The rest covers rounding, ours and a checker's. */
@@ -29,12 +28,6 @@ static kt_flat_rule rule_of(const kt_curve_plan *plan, const kt_curve_work *work
     return kt_flat_rule_for(&work->before, exact ? 0 : plan->options->flat_slope);
 }
 
-static kt_hermite_mode mode_of(const kt_curve_plan *plan, const kt_curve_work *work) {
-    return plan->options->keep_values                   ? KT_HERMITE_KEEP_VALUES
-           : work->has_copies && work->before.width > 1 ? KT_HERMITE_MERGE
-                                                        : KT_HERMITE_REFIT;
-}
-
 static kt_curve_pair pair_of(const kt_curve_group *group) {
     kt_curve_pair pair = {.metric = group->metric};
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
@@ -48,32 +41,34 @@ static kt_curve_pair pair_of(const kt_curve_group *group) {
 
 /* ---- From a group's tolerance to each curve's bound */
 
-static void fix_keys_around(const kt_curve_group *group, double time) {
-    for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        if (group->members[i]) {
-            const kt_curve_edit *edit = &group->members[i]->after;
-            const uint32_t key = kt_curve_find(&edit->curve, time);
+/* Fixes each member's keys from the last at or before one time to the first at or after another. */
+static void fix_keys_around(const kt_curve_group *group, const float *times) {
+    for (int i = 0; i < KT_CURVE_WIDTH && group->members[i]; i++) {
+        const kt_curve_edit *edit = &group->members[i]->after;
+        uint32_t key = kt_curve_find(&edit->curve, times[0]);
+        do {
             edit->flags[key] |= KT_KEY_FIXED;
-            edit->flags[key + 1 < edit->curve.count ? key + 1 : key] |= KT_KEY_FIXED;
-        }
+        } while (edit->curve.times[key] < times[1] && ++key < edit->curve.count);
     }
 }
 
-/* The least length of a group's quaternion along the keys of `curve`, leaving out places where it
- * is very short: the keys around those are fixed instead. */
+/* The least length of a group's quaternion along the keys of `curve`, leaving out segments where it
+ * is very short: their keys are fixed instead. */
 static double shortest_along(const kt_curve_group *group, const kt_curve *curve) {
     const kt_curve_bundle bundle = pair_of(group).after;
     double least = 1;
-    for (size_t step = 0; step / 4 + 1 < curve->count; step++) {
-        const float *times = curve->times + step / 4;
-        const double time = times[0] + ((double)times[1] - times[0]) * (double)(step % 4) / 4;
-        double value[KT_CURVE_WIDTH];
-        kt_bundle_sample(&bundle, time, value);
-        const double length = kt_curve_norm(KT_METRIC_LENGTH, value, KT_CURVE_WIDTH);
+    for (const float *times = curve->times; times + 1 < curve->times + curve->count; times++) {
+        double length = 1;
+        for (int step = 0; step < 4; step++) {
+            double value[KT_CURVE_WIDTH];
+            kt_bundle_sample(&bundle, times[0] + ((double)times[1] - times[0]) * step / 4, value);
+            const double here = kt_curve_norm(KT_METRIC_LENGTH, value, KT_CURVE_WIDTH);
+            length = here >= length ? length : here;
+        }
         if (length >= shortest_quaternion) {
             least = fmin(least, length);
         } else {
-            fix_keys_around(group, time);
+            fix_keys_around(group, times);
         }
     }
     return least;
@@ -247,8 +242,9 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
             kt_job part = kt_job_within(job, job->arena, (double)i / KT_CURVE_WIDTH,
                                         (i + 1.0) / KT_CURVE_WIDTH);
             work->errors = NULL;
-            if (lossy && !(kt_hermite_reduce(&part, &work->after, bound, mode_of(plan, work)) &&
-                           drop_flat_within(&part, plan, work, bound))) {
+            if (lossy &&
+                !(kt_bounded_reduce(&part, &work->after, bound, work->has_copies, plan->options) &&
+                  drop_flat_within(&part, plan, work, bound))) {
                 return false;
             }
             count_spare(plan, work, bound);
@@ -337,31 +333,21 @@ static bool verify_group(kt_job *job, void *context, size_t index) {
 
 /* ---- The editor's copies */
 
-static kt_curve_bound rounding_of(const kt_curve *scalar) {
-    float largest = 0;
-    for (uint32_t i = 0; i < scalar->count; i++) {
-        largest = fmaxf(largest, fabsf(scalar->values[i]));
-    }
-    return (kt_curve_bound){KT_METRIC_COMPONENT, fmin(4 * FLT_EPSILON * largest, 1e-4)};
+static bool derive_copy(kt_job *job, const kt_curve_edit *source, kt_curve_work *copy) {
+    copy->derived = true;
+    return (kt_copy_derive(source, copy->axis, &copy->before, &copy->after, job->arena) &&
+            kt_flat_drop_middle(&copy->after, (kt_flat_rule){0, 0}, job->arena)) ||
+           kt_fail_memory(job->error);
 }
 
-static bool derive_copy(kt_job *job, const kt_curve_plan *plan, const kt_curve_edit *source,
-                        kt_curve_work *copy) {
-    const kt_curve_bound bound = {KT_METRIC_COMPONENT, spent * copy->slack};
-    copy->derived = true;
-    copy->spare = copy->reasons = 0;
-    if (!kt_copy_derive(source, copy->axis, &copy->before, &copy->after, job->arena) ||
-        !kt_flat_drop_middle(&copy->after, (kt_flat_rule){0, 0}, job->arena)) {
-        return kt_fail_memory(job->error);
-    }
-    const bool merged = !copy->source->in_world && !kt_is_angle_copy(copy) &&
-                        mode_of(plan, copy->source) == KT_HERMITE_MERGE;
-    if ((merged && !kt_hermite_reduce(job, &copy->after, rounding_of(&copy->before),
-                                      KT_HERMITE_KEEP_VALUES)) ||
-        !drop_flat_within(job, plan, copy, bound)) {
+/* The last steps for any curve whose middle keys are chosen. */
+static bool finish_curve(kt_job *job, const kt_curve_plan *plan, kt_curve_work *work,
+                         kt_curve_bound bound) {
+    work->spare = work->reasons = 0;
+    if (!drop_flat_within(job, plan, work, bound)) {
         return false;
     }
-    count_spare(plan, copy, bound);
+    count_spare(plan, work, bound);
     return true;
 }
 
@@ -370,34 +356,48 @@ static bool derive_angles(kt_job *job, const kt_curve_plan *plan, const kt_curve
     kt_curve_work *const *angles = work->angles;
     const kt_curve_edit *const edits[] = {&angles[0]->after, &angles[1]->after, &angles[2]->after};
     kt_curve_edit euler;
-    bool done =
-        kt_copy_to_euler(&work->after, edits, &euler, job->arena) || kt_fail_memory(job->error);
+    bool done = kt_copy_to_euler(&work->after, &work->before, edits, &euler, job->arena) ||
+                kt_fail_memory(job->error);
     for (int c = 0; done && euler.curve.count && c < 3; c++) {
-        done = derive_copy(job, plan, &euler, angles[c]);
+        done = derive_copy(job, &euler, angles[c]) &&
+               finish_curve(job, plan, angles[c], (kt_curve_bound){0});
     }
     return done;
 }
 
-/* A copy with a bound of its own is trimmed apart if following its source would break that. */
+static bool keeps_slack(const kt_curve_plan *plan, const kt_curve_work *copy,
+                        const kt_curve *after) {
+    const kt_curve_pair pair = {
+        .before = {{&copy->before}}, .after = {{after}}, .metric = KT_METRIC_COMPONENT};
+    return after->times[0] == copy->before.times[0] && after->values[0] == copy->before.values[0] &&
+           kt_curve_error_all(&pair, plan->length).error <= copy->slack;
+}
+
+/* A copy with a bound of its own also loses the keys that it barely needs to match its source. It
+ * is trimmed apart if following that would break the bound. */
 static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work *copy) {
     const kt_curve_bound bound = {KT_METRIC_COMPONENT, spent * copy->slack};
-    const kt_curve *after = &copy->after.curve;
-    const kt_curve_pair pair = {
-        .before = {{&copy->before}}, .after = {{after}}, .metric = bound.norm};
-    if (!derive_copy(job, plan, &copy->source->after, copy)) {
+    if (has_changed(copy->source) && !derive_copy(job, &copy->source->after, copy)) {
         return false;
     }
-    if (after->times[0] == copy->before.times[0] && after->values[0] == copy->before.values[0] &&
-        kt_curve_error_all(&pair, plan->length).error <= copy->slack) {
-        return true;
-    }
-    if (!kt_curve_start(job, copy, (kt_flat_rule){0, 0}) ||
-        !kt_hermite_reduce(job, &copy->after, bound, mode_of(plan, copy)) ||
-        !drop_flat_within(job, plan, copy, bound)) {
+    kt_curve_edit thinned = copy->after;
+    keytrim_options deleting = *plan->options;
+    deleting.keep_values = true;
+    if (copy->source->before.width > 1 && !copy->before.automatic &&
+        !kt_bounded_reduce(
+            job, &thinned,
+            (kt_curve_bound){bound.norm, fmin(bound.limit / 10, KT_COPY_ROUNDING / 2)}, false,
+            &deleting)) {
         return false;
     }
-    count_spare(plan, copy, bound);
-    return true;
+    if (keeps_slack(plan, copy, &thinned.curve)) {
+        copy->after = thinned;
+    } else if (!keeps_slack(plan, copy, &copy->after.curve) &&
+               !(kt_curve_start(job, copy, (kt_flat_rule){0, 0}) &&
+                 kt_bounded_reduce(job, &copy->after, bound, false, plan->options))) {
+        return false;
+    }
+    return finish_curve(job, plan, copy, bound);
 }
 
 static bool derive_task(kt_job *job, void *context, size_t index) {
@@ -411,11 +411,11 @@ static bool derive_task(kt_job *job, void *context, size_t index) {
         return work != source->angles[0] || !source->angles[1] || !source->angles[2] ||
                !has_changed(source) || derive_angles(job, plan, source);
     }
-    if (work->slack == 0 && !has_changed(source)) {
-        return true;
+    if (work->slack > 0) {
+        return follow_within(job, plan, work);
     }
-    return work->slack > 0 ? follow_within(job, plan, work)
-                           : derive_copy(job, plan, &source->after, work);
+    return !has_changed(source) || (derive_copy(job, &source->after, work) &&
+                                    finish_curve(job, plan, work, (kt_curve_bound){0}));
 }
 
 bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan) {

@@ -15,6 +15,7 @@ typedef struct kt_curve_work {
     const uint32_t *pinned; /* keys that must stay */
     uint32_t pinned_count;
     float fixed_until; /* no tolerance changes the keys up to then, as before a copy has begun */
+    bool smooth;       /* in the world too, none of its keys may get a corner */
     bool in_world;     /* it drives a rig under a world tolerance: see world.h */
 
     /* An editor's copy of a curve that plays. */

@@ -1,384 +1,513 @@
-/* Chooses the keys of a Hermite curve. With broken tangents each span between two kept keys can be
- * fitted alone, so the fewest keys are a shortest path over the spans that meet the bound. A beam
- * search finds it, in time linear in the keys and nearly as well as trying every span. */
+/* Knot removal for splines (Lyche and Morken, 1987): a key goes, the keys around it are refitted by
+ * Newton's method, and the result stays if every error is within its limit. */
 #include "reduce/curves/hermite.h"
 
-#include <assert.h>
 #include <math.h>
 #include <string.h>
 
-#include "reduce/curves/shape.h"
+#include "anim/math.h"
 
-/* Raising the first three saves a few keys, and costs time in proportion. */
-enum {
-    BEAM = 3,              /* keys that the next span may start from */
-    LOOK_AHEAD = 2,        /* keys past the furthest reached that are tried too */
-    RESTARTS = 4,          /* times that such a key may set the search going again */
-    LONGEST_MERGE = 32,    /* segments of one component that may become one cubic */
-    LONGEST_RUN = 1 << 16, /* segments; bounds the memory, and the time between polls */
-};
+/* These trade keys for time. A window that misses its limits is fitted again so many times, unless
+ * it passed one by more than the root of `hopeless`. */
+static const int newton_steps = 5;
+static const float hopeless = 4;
+/* As multiples of the price: the fitted costs under which a window's keys are moved and under which
+ * it is measured, and the gain for which one that loses no key is. */
+static const double worth_moving = 30;
+static const double worth_measuring = 1.5;
+static const double least_gain = 0.02;
+/* A key's first step is its room over this. */
+static const size_t first_steps = 6;
 
-#define UNREACHED UINT32_MAX
+/* A curve is rewritten only if it loses more than one key in so many. */
+static const uint32_t worth_rewriting = 12;
 
-/* The span by which the search reached a key. */
-typedef struct arrival {
-    uint32_t from;
-    bool fitted; /* if not, it has the slopes and weights that its keys had */
-    float out_slope[KT_CURVE_WIDTH];
-    float in_slope[KT_CURVE_WIDTH];
-    float value[KT_CURVE_WIDTH];
-} arrival;
+/* Seconds. Keys are not moved closer than this. */
+static const float least_gap = 0.002F;
 
-typedef struct search {
-    const kt_curve *curve;
-    kt_shape shape;
-    kt_hermite_mode mode;
-    float low[KT_CURVE_WIDTH]; /* of the curve's values */
-    float high[KT_CURVE_WIDTH];
-    /* The current run of smooth segments, by whose numbering the keys below go. */
-    kt_sampled_curve source;
-    uint32_t first; /* its key 0 in the curve */
-    uint32_t last;
-    arrival *arrivals;
-} search;
+/* Neighbouring keys on trial. The first and last keep their times and values. */
+typedef struct window {
+    uint32_t span_count;
+    kt_key keys[KT_SPLINE_SPANS + 1];
+    uint32_t places[KT_SPLINE_SPANS + 1]; /* in the curve's list */
+    uint32_t originals[KT_SPLINE_SPANS + 1];
+    uint32_t samples[KT_SPLINE_SPANS + 1];
+    uint8_t smooth[KT_SPLINE_SPANS + 1]; /* a bit for each component that may have no corner */
+    const kt_span_cost *spans[KT_SPLINE_SPANS];
+    double cost; /* as fitted, above that of the listed keys */
+} window;
 
-/* The keys that some number of spans reaches, the furthest first. */
-typedef struct frontier {
-    uint32_t keys[BEAM];
-    uint32_t count;
-} frontier;
+typedef struct fitter {
+    const kt_key_search *search;
+    kt_hermite_curve *curve;
+    window trial;
+    kt_span_cost sums[KT_SPLINE_SPANS][2]; /* those that a span has, and a spare for a move */
+} fitter;
 
-/* A key as it was, but with the value at which the search arrived there. */
-static kt_key key_at(const search *state, uint32_t index) {
-    kt_key key = kt_curve_key(state->curve, state->first + index);
-    if (index && state->arrivals[index].from != UNREACHED) {
-        for (uint32_t c = 0; c < state->curve->width; c++) {
-            key.value[c] = state->arrivals[index].value[c];
+static bool is_end(const kt_listed_key *key) {
+    return key->previous == KT_NONE || key->next == KT_NONE;
+}
+
+static bool is_fixed(const kt_listed_key *key) {
+    return is_end(key) || key->flags & (KT_KEY_PINNED | KT_KEY_FIXED);
+}
+
+static bool is_fixed_span(const kt_hermite_curve *curve, const kt_listed_key *key) {
+    return curve->shape.segments[key->original] & KT_SEGMENT_FIXED;
+}
+
+/* ---- Playing */
+
+/* Plays a key's span, or its value alone if there is no `next`. */
+static void play_span(const kt_key_search *search, const kt_shape *shape, const kt_key *key,
+                      const kt_key *next, size_t first, size_t end) {
+    size_t s = first;
+    for (; s < end && (!next || search->times[s] <= key->time); s++) {
+        for (uint32_t c = 0; c < shape->width; c++) {
+            search->values[s][shape->axis + c] = key->value[c];
         }
     }
-    return key;
-}
-
-/* A bit for each component of the key `to` that a span from `from` may move. A value that repeats
- * is a pose, and a moved scale could take the next segment across 0. */
-static unsigned movable(const search *state, uint32_t from, uint32_t to) {
-    const kt_curve *curve = state->curve;
-    const uint32_t key = state->first + to;
-    if (to == state->last || curve->kind == KEYTRIM_CURVE_SCALE ||
-        kt_curve_repeats(curve, key - 1, key) || kt_curve_repeats(curve, key, key + 1)) {
-        return 0;
+    if (s < end) {
+        kt_segment segment;
+        kt_segment_between(&segment, key, next, shape->width);
+        kt_segment_play(&segment, search->times + s, end - s, search->values[s] + shape->axis);
     }
-    return ((1U << curve->width) - 1) &
-           ~kt_shape_between(&state->shape, state->first + from, key + 1);
 }
 
-static bool in_range(const search *state, const kt_key *key) {
-    for (uint32_t c = 0; c < state->curve->width; c++) {
-        if (key->value[c] < state->low[c] || key->value[c] > state->high[c]) {
-            return false;
+void kt_hermite_play(const kt_key_search *search, kt_hermite_curve *curve) {
+    uint32_t sample = 0;
+    for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next) {
+        kt_listed_key *key = &curve->keys[place];
+        const kt_key *next = key->next == KT_NONE ? NULL : &curve->keys[key->next].key;
+        const uint32_t first = sample;
+        while (sample < search->count && search->times[sample] < key->key.time) {
+            sample++;
         }
+        key->sample = sample;
+        while (sample < search->count && (!next || search->times[sample] < next->time)) {
+            sample++;
+        }
+        play_span(search, &curve->shape, &key->key, next, first, sample);
     }
-    return true;
 }
 
-static bool accepts(const search *state, uint32_t from, uint32_t to, const kt_key *start,
-                    const kt_key *end) {
-    return kt_shape_allows(&state->shape, state->first + from, state->first + to, start, end) &&
-           kt_span_within_bound(&state->source, from, to, start, end);
+/* Makes what was last measured the present state of some samples. */
+static void adopt_samples(const kt_key_search *search, size_t first, size_t end) {
+    search->expand(search, first, end, search->quadratics[0]);
+    memcpy(search->kept_costs + first, search->costs + first, (end - first) * sizeof(float));
 }
 
-static bool fit_span(const search *state, uint32_t from, uint32_t to, unsigned free_end,
-                     kt_key *start, kt_key *end) {
-    if (!kt_span_fit(&state->source, from, to, free_end, start, end)) {
+static void survey(const kt_key_search *search, kt_hermite_curve *curve) {
+    kt_hermite_play(search, curve);
+    (void)search->measure(search, 0, search->count, INFINITY);
+    adopt_samples(search, 0, search->count);
+}
+
+/* ---- Fitting a window */
+
+/* The shape's first key at or after one of a window's. */
+static uint32_t original_after(const kt_shape *shape, const window *trial, uint32_t key) {
+    const uint32_t before = trial->originals[key];
+    return before + (shape->curve.times[before] < trial->keys[key].time);
+}
+
+/* Sums the costs of one span. A key that a hold now reaches takes the hold's value. */
+static void sum_span(fitter *self, const double *quadratics, uint32_t span) {
+    const kt_shape *shape = &self->curve->shape;
+    window *trial = &self->trial;
+    kt_key *keys = trial->keys + span;
+    kt_span_cost *sum = &self->sums[span][trial->spans[span] == self->sums[span]];
+    const size_t first = trial->samples[span];
+    kt_span_cost_sum(quadratics + first * KT_QUADRATIC_SIZE(shape->width),
+                     self->search->times + first, trial->samples[span + 1] - first, shape->width,
+                     keys, sum);
+    trial->spans[span] = sum;
+    sum->held = 0;
+    const uint32_t end = original_after(shape, trial, span + 1);
+    for (uint32_t i = trial->originals[span]; i < end; i++) {
+        const unsigned fresh = kt_shape_held(shape, i) & ~sum->held;
+        for (uint32_t c = 0; fresh && c < shape->width; c++) {
+            if (fresh >> c & 1) {
+                const float value = kt_shape_value(shape, i, c);
+                keys[0].value[c] = span ? value : keys[0].value[c];
+                keys[1].value[c] = span + 1 < trial->span_count ? value : keys[1].value[c];
+            }
+        }
+        sum->held |= fresh;
+    }
+}
+
+/* Sums the spans from `first` to before `end` anew, and fits all. */
+static void refit(fitter *self, const double *quadratics, uint32_t first, uint32_t end) {
+    window *trial = &self->trial;
+    for (uint32_t span = first; span < end; span++) {
+        sum_span(self, quadratics, span);
+    }
+    trial->cost = kt_spline_fit(trial->spans, trial->span_count, self->curve->shape.width,
+                                trial->smooth, trial->keys);
+}
+
+/* Corrects fitted keys where that keeps the curve's shape, and tells whether they then do. */
+static bool keeps_shape(fitter *self) {
+    const kt_shape *shape = &self->curve->shape;
+    const bool fitted = !self->curve->deletes_only;
+    window *trial = &self->trial;
+    for (uint32_t i = 1; fitted && self->curve->alone && i < trial->span_count; i++) {
+        kt_shape_clamp(shape, &trial->keys[i]);
+    }
+    bool keeps = true;
+    for (uint32_t i = 0; keeps && i < trial->span_count; i++) {
+        const uint32_t to = original_after(shape, trial, i + 1);
+        if (fitted) {
+            kt_shape_correct(shape, trial->originals[i], to, trial->keys + i);
+        }
+        keeps = kt_shape_allows(shape, trial->originals[i], to, trial->keys + i);
+    }
+    for (uint32_t i = 0; keeps && fitted && i <= trial->span_count; i++) {
+        keeps = !(trial->smooth[i] & kt_shape_corners(shape, &trial->keys[i]));
+    }
+    return keeps;
+}
+
+static uint8_t smooth_bits(const fitter *self, uint32_t key) {
+    const window *trial = &self->trial;
+    return self->curve->keys[trial->places[key]].smooth
+               ? kt_shape_smooth(&self->curve->shape, trial->originals[key], trial->keys[key].time)
+               : 0;
+}
+
+/* Moves an inner key to one of the key times, if that costs less. */
+static bool move_key(fitter *self, uint32_t key, size_t index) {
+    const kt_key_search *search = self->search;
+    window *trial = &self->trial;
+    const float time = index < search->key_times.count ? search->key_times.times[index] : NAN;
+    if (!(time - trial->keys[key - 1].time > least_gap &&
+          trial->keys[key + 1].time - time > least_gap)) {
         return false;
     }
-    kt_shape_correct(&state->shape, state->first + from, state->first + to, start, end);
-    return in_range(state, end) && accepts(state, from, to, start, end);
+    const window was = *trial;
+    trial->keys[key].time = time;
+    uint32_t sample = trial->samples[key - 1];
+    uint32_t original = trial->originals[key - 1];
+    while (search->times[sample] < time) {
+        sample++;
+    }
+    while (self->curve->shape.curve.times[original + 1] <= time) {
+        original++;
+    }
+    trial->samples[key] = sample;
+    trial->originals[key] = original;
+    trial->smooth[key] = smooth_bits(self, key);
+    refit(self, search->quadratics[0], key - 1, key + 1);
+    const bool better = trial->cost < was.cost;
+    if (!better) {
+        *trial = was;
+    }
+    return better;
 }
 
-/* Reaches the key `to` by one span, if that meets the bound. A single old segment always does:
- * moving one end of it moves no point by more than that end, which was within the bound. */
-static bool try_span(search *state, uint32_t from, uint32_t to) {
-    kt_key start = key_at(state, from);
-    kt_key end = key_at(state, to);
-    const bool fitted = to > from + 1 && state->mode != KT_HERMITE_KEEP_VALUES;
-    if (fitted && !fit_span(state, from, to, 0, &start, &end)) {
-        const unsigned free_end = movable(state, from, to);
-        if (!free_end || !fit_span(state, from, to, free_end, &start, &end)) {
-            return false;
+/* Moves a key downhill, by steps that start at a share of the room that it has, and halve. */
+static void place_key(fitter *self, uint32_t key) {
+    const kt_sample_times times = self->search->key_times;
+    const kt_key *keys = self->trial.keys;
+    const size_t room = kt_sample_times_find(times, keys[key + 1].time) -
+                        kt_sample_times_find(times, keys[key - 1].time);
+    size_t index = kt_sample_times_find(times, keys[key].time - least_gap / 2);
+    for (size_t steps = room / first_steps + 1; steps; steps /= 2) {
+        if (move_key(self, key, index + steps)) {
+            index += steps;
+        } else if (move_key(self, key, index - steps)) {
+            index -= steps;
         }
     }
-    if (!fitted && to > from + 1 && !accepts(state, from, to, &start, &end)) {
-        return false;
-    }
-    arrival *reached = &state->arrivals[to];
-    *reached = (arrival){.from = from, .fitted = fitted};
-    for (uint32_t c = 0; c < state->curve->width; c++) {
-        reached->out_slope[c] = start.out_slope[c];
-        reached->in_slope[c] = end.in_slope[c];
-        reached->value[c] = end.value[c];
-    }
-    return true;
 }
 
-static bool try_frontier(search *state, const frontier *starts, uint32_t to) {
-    for (uint32_t i = 0; i < starts->count; i++) {
-        if (try_span(state, starts->keys[i], to)) {
+/* ---- Trials */
+
+static void add_key(fitter *self, uint32_t place) {
+    const kt_listed_key *key = &self->curve->keys[place];
+    window *trial = &self->trial;
+    const uint32_t i = ++trial->span_count;
+    trial->keys[i] = key->key;
+    trial->places[i] = place;
+    trial->originals[i] = key->original;
+    trial->samples[i] = key->sample;
+    trial->smooth[i] = smooth_bits(self, i);
+}
+
+/* Fits the keys from `before` places before one to `after` places after it, as far as fixed ones
+ * allow. Returns where it lies among them, or would if it is `left_out`. */
+static uint32_t open_window(fitter *self, uint32_t center, int before, int after, bool left_out) {
+    const kt_listed_key *keys = self->curve->keys;
+    uint32_t place = center;
+    int offset = 0;
+    for (; offset > -before && !(offset && is_fixed(&keys[place])); offset--) {
+        place = keys[place].previous;
+    }
+    const uint32_t index = (uint32_t)-offset;
+    self->trial.span_count = UINT32_MAX;
+    for (;; offset++, place = keys[place].next) {
+        if (offset || !left_out) {
+            add_key(self, place);
+        }
+        if (offset == after || (offset > 0 && is_fixed(&keys[place]))) {
+            break;
+        }
+    }
+    self->trial.cost = 0;
+    if (!self->curve->deletes_only) {
+        refit(self, self->search->quadratics[0], 0, self->trial.span_count);
+    }
+    return index;
+}
+
+static void commit(const fitter *self) {
+    const window *trial = &self->trial;
+    for (uint32_t i = 0; i <= trial->span_count; i++) {
+        kt_listed_key *key = &self->curve->keys[trial->places[i]];
+        key->key = trial->keys[i];
+        key->original = trial->originals[i];
+        key->sample = trial->samples[i];
+        key->flags |= self->curve->deletes_only ? 0 : KT_KEY_REFITTED;
+        key->previous = i ? trial->places[i - 1] : key->previous;
+        key->next = i < trial->span_count ? trial->places[i + 1] : key->next;
+    }
+}
+
+/* Plays the trial, up to and at its last key, and returns the largest squared share of a limit. */
+static float measure_trial(const fitter *self, float enough) {
+    const window *trial = &self->trial;
+    const uint32_t *samples = trial->samples;
+    const uint32_t last = trial->span_count;
+    for (uint32_t i = 0; i < last; i++) {
+        play_span(self->search, &self->curve->shape, &trial->keys[i], &trial->keys[i + 1],
+                  samples[i], samples[i + 1]);
+    }
+    play_span(self->search, &self->curve->shape, &trial->keys[last], NULL, samples[last],
+              samples[last] + (samples[last] < self->search->count));
+    return self->search->measure(self->search, samples[0], samples[last], enough);
+}
+
+static double added_cost(const kt_key_search *search, size_t first, size_t end) {
+    double sum = 0;
+    for (size_t s = first; s < end; s++) {
+        sum += (double)search->costs[s] - search->kept_costs[s];
+    }
+    return sum;
+}
+
+/* Keeps the trial if it holds the limits and adds at most `price` to the cost. A near miss is
+ * fitted again around what it plays, up to `steps` times. */
+static bool try_window(fitter *self, double price, int steps) {
+    const kt_key_search *search = self->search;
+    const size_t first = self->trial.samples[0];
+    const size_t end = self->trial.samples[self->trial.span_count];
+    for (; isfinite(self->trial.cost) && keeps_shape(self); steps--) {
+        const float enough = steps ? hopeless : 1;
+        const float largest = measure_trial(self, enough);
+        if (!(largest <= enough)) {
+            break;
+        }
+        const double added = added_cost(search, first, end);
+        if (largest <= 1 && added <= price && search->accepts(search, first, end)) {
+            adopt_samples(search, first, end);
+            commit(self);
             return true;
+        }
+        if (!steps) {
+            break;
+        }
+        search->expand(search, first, end, search->quadratics[1]);
+        refit(self, search->quadratics[1], 0, self->trial.span_count);
+        if (added + 2 * self->trial.cost > price) {
+            break;
         }
     }
     return false;
 }
 
-/* Lengthens the span that reached the key `good`, by doubling steps and then by halving ones. The
- * halving stops at a 64th of the span, so that its cost stays in proportion to the span. */
-static uint32_t gallop(search *state, uint32_t good) {
-    const uint32_t from = state->arrivals[good].from;
-    uint32_t bad = state->last + 1;
-    for (uint32_t step = 1 + (good - from) / 32; bad - good > 1; step *= 2) {
-        const bool halving = bad <= state->last;
-        if (halving && bad - good <= (good - from) / 64) {
-            break;
-        }
-        const uint32_t stride = halving ? (bad - good) / 2 : step;
-        const uint32_t to = stride < bad - good ? good + stride : bad - 1;
-        if (try_span(state, from, to)) {
-            good = to;
-        } else {
-            bad = to;
+static bool remove_key(fitter *self, uint32_t place, double price) {
+    if (self->curve->deletes_only) {
+        (void)open_window(self, place, 1, 1, true);
+        return try_window(self, price, 0);
+    }
+    const window *trial = &self->trial;
+    /* Smooth keys have less freedom, so more of them must share the change. */
+    const int reach = self->curve->smooth ? 3 : 2;
+    const uint32_t gap = open_window(self, place, reach, reach, true);
+    for (uint32_t key = gap - 1; key <= gap && trial->cost < worth_moving * price; key++) {
+        if (key > 0 && key < trial->span_count) {
+            place_key(self, key);
         }
     }
-    return good;
+    return trial->cost < worth_measuring * price && try_window(self, price, newton_steps);
 }
 
-/* The furthest key that one more span reaches. A longer span may fit where a shorter one did not,
- * and one from an earlier key where one from a later did not. */
-static uint32_t furthest_key(search *state, const frontier *starts) {
-    uint32_t best = starts->keys[0] + 1;
-    (void)try_span(state, starts->keys[0], best);
-    for (uint32_t round = 0; round <= RESTARTS; round++) {
-        best = gallop(state, best);
-        const uint32_t end = state->last - best > LOOK_AHEAD ? best + LOOK_AHEAD : state->last;
-        uint32_t to = best + 1;
-        while (to <= end && !try_frontier(state, starts, to)) {
-            to++;
-        }
-        if (to > end) {
-            break;
-        }
-        best = to;
-    }
-    return best;
-}
-
-static void find_path(search *state) {
-    for (uint32_t i = 0; i <= state->last; i++) {
-        state->arrivals[i].from = UNREACHED;
-    }
-    for (frontier starts = {.count = 1}; starts.keys[0] < state->last;) {
-        const uint32_t best = furthest_key(state, &starts);
-        frontier next = {.keys = {best}, .count = 1};
-        for (uint32_t to = best - 1; best < state->last && to > starts.keys[0] && best - to < BEAM;
-             to--) {
-            if (state->arrivals[to].from != UNREACHED || try_frontier(state, &starts, to)) {
-                next.keys[next.count++] = to;
-            }
-        }
-        starts = next;
-    }
-}
-
-/* ---- Collecting the keys */
-
-typedef struct output {
-    kt_key *keys;
-    uint32_t *indices; /* in the edit */
-    uint8_t *flags;    /* the edit's, by those indices */
-    uint32_t count;
-    bool merged;
-} output;
-
-/* Gives two keys the span between them. Slopes that were good enough stay, for a smaller diff. */
-static void shape_span(const search *state, uint32_t to, kt_key *start, kt_key *end) {
-    const arrival *span = &state->arrivals[to];
-    if (!span->fitted || accepts(state, span->from, to, start, end)) {
+/* Refits the spans on either side of a key and moves it, or the span between two fixed keys. */
+static void improve_key(fitter *self, uint32_t place, double price) {
+    const kt_listed_key *key = &self->curve->keys[place];
+    if (!is_fixed(key)) {
+        place_key(self, open_window(self, place, 1, 1, false));
+    } else if (is_fixed(&self->curve->keys[key->next]) && !is_fixed_span(self->curve, key)) {
+        (void)open_window(self, place, 0, 1, false);
+    } else {
         return;
     }
-    for (uint32_t c = 0; c < state->curve->width; c++) {
-        start->out_slope[c] = span->out_slope[c];
-        end->in_slope[c] = span->in_slope[c];
-        start->out_weight[c] = end->in_weight[c] = KT_PLAIN_WEIGHT;
+    if (self->trial.cost < -least_gain * price) {
+        (void)try_window(self, 0, 0);
     }
 }
 
-static bool has_moved(const search *state, uint32_t index, const kt_key *key) {
-    const kt_key old = kt_curve_key(state->curve, state->first + index);
-    for (uint32_t c = 0; c < state->curve->width; c++) {
-        if (key->value[c] != old.value[c]) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Appends the keys of the path but the first, which is the last of `out` already. */
-static void collect_path(const search *state, output *out) {
-    uint32_t count = 0;
-    for (uint32_t key = state->last; key; key = state->arrivals[key].from) {
-        count++;
-    }
-    for (uint32_t key = state->last, i = count; key; key = state->arrivals[key].from) {
-        out->indices[out->count + --i] = state->first + key;
-    }
-    for (; count; count--, out->count++) {
-        const uint32_t to = out->indices[out->count] - state->first;
-        const arrival *span = &state->arrivals[to];
-        kt_key *end = &out->keys[out->count];
-        *end = key_at(state, to);
-        shape_span(state, to, end - 1, end);
-        if (span->fitted || has_moved(state, span->from, end - 1)) {
-            out->flags[state->first + span->from] |= KT_KEY_REFITTED;
-            out->flags[state->first + to] |= KT_KEY_REFITTED;
-        }
-    }
-}
-
-/* ---- Merging the segments of one component */
-
-/* Puts component `c` of the kept keys `from` to `to` on one cubic, in `keys`, if that is within
- * the bound. */
-static bool try_merge(const search *state, const output *out, uint32_t c, uint32_t from,
-                      uint32_t to, kt_key *keys) {
-    const uint32_t *indices = out->indices + from;
-    const uint32_t count = to - from;
-    kt_sampled_curve source = state->source;
-    source.values[0] = source.values[c];
-    source.width = 1;
-    memcpy(keys, out->keys + from, (count + 1) * sizeof *keys);
-    kt_key ends[2] = {{.time = keys[0].time, .value = {keys[0].value[c]}},
-                      {.time = keys[count].time, .value = {keys[count].value[c]}}};
-    if (!kt_span_fit(&source, indices[0] - state->first, indices[count] - state->first, 0, &ends[0],
-                     &ends[1])) {
-        return false;
-    }
-    kt_segment cubic;
-    kt_segment_between(&cubic, &ends[0], &ends[1], 1);
-    for (uint32_t i = 0; i < count; i++) {
-        kt_key part[2] = {ends[0], ends[1]};
-        double value = 0;
-        kt_keys_cut(part, keys[i].time, keys[i + 1].time);
-        kt_segment_sample(&cubic, keys[i + 1].time, &value);
-        keys[i].out_slope[c] = part[0].out_slope[0];
-        keys[i + 1].in_slope[c] = part[1].in_slope[0];
-        keys[i].out_weight[c] = keys[i + 1].in_weight[c] = KT_PLAIN_WEIGHT;
-        keys[i + 1].value[c] = i + 1 < count ? (float)value : ends[1].value[0];
-        if (!in_range(state, &keys[i + 1]) ||
-            !accepts(state, indices[i] - state->first, indices[i + 1] - state->first, &keys[i],
-                     &keys[i + 1])) {
+/* Holds the first value throughout. The lossless rules then drop the last key, if they may. */
+static bool flatten(fitter *self, double price) {
+    const kt_key_search *search = self->search;
+    kt_hermite_curve *curve = self->curve;
+    uint32_t last = 0;
+    for (uint32_t place = 0; place != KT_NONE; place = curve->keys[last = place].next) {
+        if (curve->keys[place].flags & (KT_KEY_PINNED | KT_KEY_FIXED)) {
             return false;
         }
     }
+    play_span(search, &curve->shape, &curve->keys->key, NULL, 0, search->count);
+    if (!(search->measure(search, 0, search->count, 1) <= 1) ||
+        added_cost(search, 0, search->count) > price * (curve->count - 1) ||
+        !search->accepts(search, 0, search->count - 1)) {
+        return false;
+    }
+    window *trial = &self->trial;
+    trial->span_count = UINT32_MAX;
+    add_key(self, 0);
+    add_key(self, last);
+    for (uint32_t c = 0; c < curve->shape.width; c++) {
+        trial->keys[1].value[c] = trial->keys[0].value[c];
+        trial->keys[0].out_slope[c] = trial->keys[1].in_slope[c] = 0;
+    }
+    commit(self);
+    curve->count = 1;
     return true;
 }
 
-/* Merges what it can between the kept key `first` and the last of `out`. */
-static void merge_component(const search *state, output *out, uint32_t first, uint32_t c) {
-    kt_key keys[LONGEST_MERGE + 1];
-    for (uint32_t from = first, best = 0; from + 2 < out->count; from = best) {
-        best = from + 1;
-        for (uint32_t to = from + 2;
-             to < out->count && to - from <= LONGEST_MERGE && to - best <= LOOK_AHEAD; to++) {
-            best = try_merge(state, out, c, from, to, keys) ? to : best;
+/* Passes over the key after each that goes, so that spans grow evenly. Returns how many went. */
+static uint32_t sweep(fitter *self, double price) {
+    kt_listed_key *keys = self->curve->keys;
+    uint32_t removed = 0;
+    for (uint32_t place = 0; place != KT_NONE; place = keys[place].next) {
+        kt_listed_key *key = &keys[place];
+        if (is_fixed(key) || key->failed) {
+            continue;
         }
-        if (best > from + 1 && try_merge(state, out, c, from, best, keys)) {
-            for (uint32_t i = from; i <= best; i++) {
-                out->keys[i] = keys[i - from];
-                out->flags[out->indices[i]] |= KT_KEY_REFITTED;
-            }
-            out->merged = true;
+        key->failed = !remove_key(self, place, price);
+        if (!key->failed) {
+            keys[key->previous].failed = keys[key->next].failed = false;
+            place = key->next;
+            removed++;
         }
+    }
+    self->curve->count -= removed;
+    return removed;
+}
+
+void kt_hermite_reduce(const kt_key_search *search, kt_hermite_curve *curve, double price) {
+    fitter self = {.search = search, .curve = curve};
+    assert(curve->count > 1);
+    survey(search, curve);
+    if (!curve->deletes_only && !search->keeps_last_keys && flatten(&self, price)) {
+        return;
+    }
+    for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next) {
+        curve->keys[place].failed = false;
+    }
+    while (sweep(&self, price)) {
+    }
+    for (uint32_t place = 0;
+         !curve->alone && !curve->deletes_only && curve->keys[place].next != KT_NONE;
+         place = curve->keys[place].next) {
+        improve_key(&self, place, price);
     }
 }
 
-/* ---- Runs */
-
-/* How many segments from key `first` on are reduced together. */
-static uint32_t run_length(const kt_curve_edit *edit, uint32_t first) {
-    uint32_t length = 1;
-    while (first + length + 1 < edit->curve.count && length < LONGEST_RUN &&
-           !(edit->flags[first + length] & (KT_KEY_PINNED | KT_KEY_FIXED))) {
-        length++;
+void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve) {
+    fitter self = {.search = search, .curve = curve};
+    survey(search, curve);
+    for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next) {
+        kt_listed_key *key = &curve->keys[place];
+        if (key->smooth || !(key->flags & KT_KEY_REFITTED)) {
+            key->smooth = true;
+            continue;
+        }
+        key->smooth = true;
+        (void)open_window(&self, place, key->previous == KT_NONE ? 0 : 2,
+                          key->next == KT_NONE ? 0 : 2, false);
+        key->smooth = try_window(&self, INFINITY, newton_steps);
     }
-    return length;
 }
 
-static bool reduce_run(kt_job *job, search *state, kt_curve_bound bound, output *out) {
-    if (state->last == 1) {
-        out->indices[out->count] = state->first + 1;
-        out->keys[out->count++] = kt_curve_key(state->curve, state->first + 1);
-        return true;
+/* ---- Starting and finishing */
+
+bool kt_key_search_start(kt_key_search *search, uint32_t width, kt_arena *arena) {
+    const size_t size = KT_QUADRATIC_SIZE(width);
+    search->values = kt_alloc_zeroed(arena, search->count, sizeof *search->values);
+    search->costs = kt_alloc(arena, search->count, 2 * sizeof(float));
+    search->quadratics[0] = kt_alloc(arena, search->count, 2 * size * sizeof(double));
+    if (!search->values || !search->costs || !search->quadratics[0]) {
+        return false;
     }
-    kt_arena scratch = kt_job_scratch(job);
-    state->arrivals = kt_alloc(&scratch, (size_t)state->last + 1, sizeof *state->arrivals);
-    const bool ready =
-        state->arrivals && kt_sampled_curve_make(&state->source, state->curve, state->first,
-                                                 state->last, bound, &scratch);
-    if (ready) {
-        const uint32_t first = out->count - 1;
-        find_path(state);
-        collect_path(state, out);
-        for (uint32_t c = 0; state->mode == KT_HERMITE_MERGE && c < state->curve->width; c++) {
-            merge_component(state, out, first, c);
+    search->kept_costs = search->costs + search->count;
+    search->quadratics[1] = search->quadratics[0] + search->count * size;
+    return true;
+}
+
+/* The outer slopes of a curve's ends do not play. In the list they are the speeds that it had
+ * there, which a smooth end then keeps. */
+bool kt_hermite_start(kt_hermite_curve *curve, kt_arena *arena) {
+    const kt_shape *shape = &curve->shape;
+    const uint32_t count = curve->count = curve->start->curve.count;
+    curve->keys = curve->keys ? curve->keys : kt_alloc(arena, count, sizeof *curve->keys);
+    for (uint32_t i = 0, original = 0; curve->keys && i < count; i++) {
+        const kt_key whole = kt_curve_key(&curve->start->curve, i);
+        kt_listed_key *key = &curve->keys[i];
+        while (original + 1 < shape->curve.count &&
+               shape->curve.times[original + 1] <= whole.time) {
+            original++;
+        }
+        *key = (kt_listed_key){.key.time = whole.time,
+                               .previous = i ? i - 1 : KT_NONE,
+                               .next = i + 1 < count ? i + 1 : KT_NONE,
+                               .original = original,
+                               .flags = curve->start->flags[i]};
+        key->smooth = curve->smooth || (is_fixed(key) && !is_end(key));
+        for (uint32_t c = 0; c < shape->width; c++) {
+            kt_key_set_component(&key->key, c, &whole, shape->axis + c);
+            key->key.in_slope[c] = i ? key->key.in_slope[c] : key->key.out_slope[c];
+            key->key.out_slope[c] = i + 1 < count ? key->key.out_slope[c] : key->key.in_slope[c];
         }
     }
-    kt_arena_clear(&scratch);
-    return ready ? kt_job_progress(job, (double)(state->first + state->last) / state->curve->count)
-                 : kt_fail_memory(job->error);
+    return curve->keys != NULL;
 }
 
-static void find_range(search *state) {
-    const kt_curve *curve = state->curve;
-    for (uint32_t c = 0; c < curve->width; c++) {
-        state->low[c] = INFINITY;
-        state->high[c] = -INFINITY;
-        for (size_t i = 0; i < curve->count; i++) {
-            state->low[c] = fminf(state->low[c], curve->values[i * curve->width + c]);
-            state->high[c] = fmaxf(state->high[c], curve->values[i * curve->width + c]);
-        }
-    }
+bool kt_hermite_is_worth_rewriting(const kt_hermite_curve *curve) {
+    const uint32_t before = curve->start->curve.count;
+    return (before - curve->count) * worth_rewriting > before;
 }
 
-static bool reduce_runs(kt_job *job, kt_curve_edit *edit, search state, kt_curve_bound bound,
-                        output *out) {
-    find_range(&state);
-    out->indices[0] = 0;
-    out->keys[out->count++] = kt_curve_key(&edit->curve, 0);
-    for (; state.first + 1 < edit->curve.count; state.first += state.last) {
-        state.last = run_length(edit, state.first);
-        if (!reduce_run(job, &state, bound, out)) {
-            return false;
-        }
+bool kt_hermite_finish(const kt_hermite_curve *curve, kt_curve_edit *edit, kt_arena *arena) {
+    const kt_curve_edit start = *curve->start;
+    kt_key *keys = kt_alloc(arena, start.curve.count, sizeof *keys);
+    if (!keys || !kt_curve_edit_start(edit, &start.curve, arena)) {
+        return false;
     }
-    return (out->count == edit->curve.count && !out->merged) ||
-           (kt_curve_edit_keep(edit, out->indices, out->count, job->arena) &&
-            kt_curve_set_keys(&edit->curve, out->keys, out->count, job->arena)) ||
-           kt_fail_memory(job->error);
-}
-
-bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
-                       kt_hermite_mode mode) {
-    assert(kt_curve_is_ordered(&edit->curve));
-    if (edit->curve.count < 3) {
-        return true;
+    uint32_t count = 0;
+    for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next, count++) {
+        const kt_listed_key *key = &curve->keys[place];
+        keys[count] = key->key;
+        edit->flags[count] = key->flags;
+        edit->sources[count] = start.sources[kt_curve_find(&start.curve, key->key.time)];
     }
-    kt_arena scratch = kt_job_scratch(job);
-    output out = {.keys = kt_alloc(&scratch, edit->curve.count, sizeof *out.keys),
-                  .indices = kt_alloc(&scratch, edit->curve.count, sizeof *out.indices),
-                  .flags = edit->flags};
-    search state = {.curve = &edit->curve, .mode = mode};
-    const bool done = out.keys && out.indices && kt_shape_find(edit, &scratch, &state.shape)
-                          ? reduce_runs(job, edit, state, bound, &out)
-                          : kt_fail_memory(job->error);
-    kt_arena_clear(&scratch);
+    const kt_key ends[] = {kt_curve_key(&start.curve, 0),
+                           kt_curve_key(&start.curve, start.curve.count - 1)};
+    memcpy(keys[0].in_slope, ends[0].in_slope, sizeof ends->in_slope);
+    memcpy(keys[count - 1].out_slope, ends[1].out_slope, sizeof ends->out_slope);
+    const bool done = kt_curve_set_keys(&edit->curve, keys, count, arena);
+    kt_release(arena, keys);
     return done;
 }

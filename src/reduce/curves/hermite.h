@@ -1,55 +1,84 @@
-/* Keyframe reduction for one Hermite curve: choosing few keys that play it within a bound, and
- * fitting the span between two of them with one cubic segment. */
+/* The Hermite fitter: removes, moves and refits the keys of one curve, under a metric that says
+ * what its error costs. bounded.c has the metric of a curve by itself, and world_metric.c that of a
+ * rig. */
 #ifndef KT_REDUCE_CURVES_HERMITE_H
 #define KT_REDUCE_CURVES_HERMITE_H
 
-#include "anim/curve.h"
-#include "base/job.h"
-#include "measure/curve_error.h"
+#include "anim/times.h"
+#include "reduce/curves/shape.h"
+#include "reduce/curves/spline_fit.h"
 
-/* The most that the difference between two curves may measure, under one of the three norms. */
-typedef struct kt_curve_bound {
-    kt_curve_metric norm;
-    double limit;
-} kt_curve_bound;
+typedef struct kt_listed_key {
+    kt_key key;
+    uint32_t previous; /* KT_NONE at either end */
+    uint32_t next;
+    uint32_t original; /* the shape's last key at or before it */
+    uint32_t sample;   /* the first at or after it */
+    uint8_t flags;
+    bool smooth; /* it has no corner that the original lacks */
+    bool failed; /* it could not go, and no neighbour has gone since */
+} kt_listed_key;
 
-/* Neighbouring segments of the curve to be matched, none of which jumps. Its keys count from 0. */
-typedef struct kt_sampled_curve {
-    kt_segment *segments;
-    double *times;                  /* evenly spaced within each segment */
-    double *values[KT_CURVE_WIDTH]; /* at those times */
-    uint32_t width;
-    kt_curve_bound bound;
-} kt_sampled_curve;
+/* A curve during the search. Its keys are a list, each in the place of the one that it was. */
+typedef struct kt_hermite_curve {
+    kt_shape shape;
+    const kt_curve_edit *start; /* the keys that the search began with */
+    bool smooth;                /* no key may get a corner, nor a loop a jump of speed */
+    /* It has a bound of its own. Then its values stay in their range, and keys far from any that
+     * goes are left as they are, since no other curve could use the room. */
+    bool alone;
+    bool deletes_only;
+    kt_listed_key *keys;
+    uint32_t count; /* still in the list; 1 once the curve is constant */
+} kt_hermite_curve;
 
-/* Samples the `count` segments from key `first` on. False if memory ran out. */
-bool kt_sampled_curve_make(kt_sampled_curve *source, const kt_curve *curve, uint32_t first,
-                           uint32_t count, kt_curve_bound bound, kt_arena *arena);
+/* A metric, and room for the search. An error costs about the square of its share of the limit
+ * while that is small, and steeply more near 1, so that lowering the cost makes room under the
+ * limit. The samples are given from `first` to before `end`. */
+typedef struct kt_key_search {
+    const double *times;
+    size_t count;
+    kt_sample_times key_times; /* to which a key may move */
+    bool keeps_last_keys;
+    void *metric;
+    /* Sets `costs` from `values`. Returns the largest squared share of a limit, but may stop once
+     * that is over `enough`. */
+    float (*measure)(const struct kt_key_search *search, size_t first, size_t end, float enough);
+    /* After that, writes each sample's quadratic: how much more other values would cost. */
+    void (*expand)(const struct kt_key_search *search, size_t first, size_t end,
+                   double *quadratics);
+    /* Whether values that were measured within the limits pass what the samples do not show. */
+    bool (*accepts)(const struct kt_key_search *search, size_t first, size_t end);
 
-/* In these two, `start` and `end` are keys at the times of the source's keys `from` and `to`. */
+    /* By sample, for the curve at hand; from kt_key_search_start: */
+    double (*values)[KT_CURVE_WIDTH]; /* as last played */
+    float *costs;
+    float *kept_costs;     /* of the listed keys */
+    double *quadratics[2]; /* around what those play, and around a trial */
+} kt_key_search;
 
-/* Whether the segment between two keys stays within the bound at every moment. */
-bool kt_span_within_bound(const kt_sampled_curve *source, uint32_t from, uint32_t to,
-                          const kt_key *start, const kt_key *end);
+/* These three return false if memory ran out. `width` is that of the widest curve. */
+bool kt_key_search_start(kt_key_search *search, uint32_t width, kt_arena *arena);
 
-/* Sets the two facing slopes, and the components of `end` that have a bit in `free_end`, so that
- * the largest error at the samples is least. The weights become plain. Gives up, returning false,
- * as soon as it is clear that no choice meets the bound; true does not mean that this one does. */
-bool kt_span_fit(const kt_sampled_curve *source, uint32_t from, uint32_t to, unsigned free_end,
-                 kt_key *start, kt_key *end);
+/* Lists all the keys of a curve whose fields up to `keys` are set. It may be called again, and then
+ * needs no arena. */
+bool kt_hermite_start(kt_hermite_curve *curve, kt_arena *arena);
 
-typedef enum kt_hermite_mode {
-    KT_HERMITE_REFIT,
-    KT_HERMITE_KEEP_VALUES, /* keys only go */
-    /* Refits, and then lets each component of a vector run through keys on one cubic where it can.
-     * A copy of that component alone needs none of those keys. */
-    KT_HERMITE_MERGE
-} kt_hermite_mode;
+/* Makes `edit`, which may be the curve's `start`, of the keys that are left. */
+bool kt_hermite_finish(const kt_hermite_curve *curve, kt_curve_edit *edit, kt_arena *arena);
 
-/* Removes middle keys of a curve with ordered times.
- * The curve keeps its kt_shape, and the values of its first, last, pinned and fixed keys. No key's
- * value leaves the range of the old ones. */
-bool kt_hermite_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
-                       kt_hermite_mode mode);
+/* Plays the whole curve into the search's `values`. */
+void kt_hermite_play(const kt_key_search *search, kt_hermite_curve *curve);
+
+/* In these two, no error is over its limit, before or after. They leave any `values`. */
+
+/* Lowers the cost with the keys that there are, and removes each key that adds under `price`. */
+void kt_hermite_reduce(const kt_key_search *search, kt_hermite_curve *curve, double price);
+
+/* Takes away the corners that the original lacks, wherever the limits allow it. */
+void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve);
+
+/* Whether enough keys have gone to rewrite the rest for, in a file whose changes people read. */
+bool kt_hermite_is_worth_rewriting(const kt_hermite_curve *curve);
 
 #endif

@@ -10,9 +10,6 @@
  * This many parts miss at most 5% of a cubic's peak, and commonly 0.2%. */
 enum { MEASURED_PARTS = 16 };
 
-/* Without a tolerance, rest is judged as under this share of the size. */
-static const double usual_share = 0.001;
-
 /* Seconds before a step at which the pose that it ends is looked at. */
 static const float before_step = 1e-4F;
 
@@ -105,21 +102,27 @@ bool kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan
     return true;
 }
 
-bool kt_rigged_clip_measure(kt_job *job, kt_rigged_clip *clip) {
-    const kt_clip *before = clip->scene.clips;
-    clip->after = *before;
-    kt_track *tracks = clip->after.tracks =
-        kt_alloc(job->arena, before->track_count, sizeof *tracks);
-    bool made = tracks != NULL;
-    for (size_t t = 0; made && t < before->track_count; t++) {
-        made = make_track(job->arena, &clip->works[t]->after.curve, before->tracks[t].node,
-                          &tracks[t]);
+bool kt_rigged_clip_renew(kt_job *job, const kt_rigged_clip *clip, size_t track) {
+    return make_track(job->arena, &clip->works[track]->after.curve,
+                      clip->scene.clips->tracks[track].node, &clip->after.tracks[track]) ||
+           kt_fail_memory(job->error);
+}
+
+bool kt_rigged_clip_play_after(kt_job *job, kt_rigged_clip *clip) {
+    clip->after = *clip->scene.clips;
+    clip->after.tracks = kt_alloc(job->arena, clip->after.track_count, sizeof(kt_track));
+    bool made = clip->after.tracks || kt_fail_memory(job->error);
+    for (size_t t = 0; made && t < clip->after.track_count; t++) {
+        made = kt_rigged_clip_renew(job, clip, t);
     }
-    const kt_measure_options options = {.tolerance = clip->tolerance,
-                                        .rest_radius = usual_share * clip->scene.rig.size / 2,
-                                        .parts = MEASURED_PARTS,
-                                        .detail = true};
-    return made ? kt_measure(job, &clip->scene.rig, before, &clip->after, 1, &options,
-                             &clip->measurement)
-                : kt_fail_memory(job->error);
+    return made;
+}
+
+kt_measure_options kt_rigged_clip_options(const kt_rigged_clip *clip,
+                                          const keytrim_options *options) {
+    return (kt_measure_options){.tolerance = clip->tolerance,
+                                .planted = options->planted,
+                                .parts = MEASURED_PARTS,
+                                .detail = true,
+                                .slerp_only = true};
 }

@@ -8,10 +8,10 @@
 typedef struct kt_rigged_clip {
     const char *rig_name;
     kt_scene scene;             /* its one clip plays the curves as they were */
-    kt_clip after;              /* track by track; set by kt_rigged_clip_measure */
+    kt_clip after;              /* track by track; set by kt_rigged_clip_play_after */
     kt_curve_work **works;      /* by track */
     double tolerance;           /* metres */
-    kt_measurement measurement; /* with detail; set by kt_rigged_clip_measure */
+    kt_measurement measurement; /* with detail */
 } kt_rigged_clip;
 
 /* The part of a transform that a position, rotation or scale curve gives. */
@@ -33,7 +33,12 @@ bool kt_curve_is_constant(const kt_curve *curve);
 bool kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
                           const uint32_t *nodes, kt_rigged_clip *clip);
 
-/* Plays each curve's `after` against its `before`. */
-bool kt_rigged_clip_measure(kt_job *job, kt_rigged_clip *clip);
+/* Makes the tracks of `after` from each curve's, in the job's arena; and one of them again. */
+bool kt_rigged_clip_play_after(kt_job *job, kt_rigged_clip *clip);
+bool kt_rigged_clip_renew(kt_job *job, const kt_rigged_clip *clip, size_t track);
+
+/* How the two versions are measured. */
+kt_measure_options kt_rigged_clip_options(const kt_rigged_clip *clip,
+                                          const keytrim_options *options);
 
 #endif

@@ -19,12 +19,15 @@ static const double hold_noise = 1e-5;
  * Unity's EnsureQuaternionContinuity negates a key, and the rotation goes the other way round. */
 static const double least_agreement = 0.025;
 
+/* Slopes that differ by less than this share of a curve's steepest look like one. */
+static const float least_corner = 0.01F;
+
 static bool is_still(const kt_key *from, const kt_key *to, uint32_t c) {
     return from->value[c] == to->value[c] && (isinf(from->out_slope[c]) || isinf(to->in_slope[c]));
 }
 
 /* Time runs backward under some weights outside 0 to 1, and what Unity then plays is unknown. */
-static bool is_smooth(const kt_key *from, const kt_key *to, uint32_t c) {
+static bool is_plain(const kt_key *from, const kt_key *to, uint32_t c) {
     return isfinite(from->out_slope[c]) && isfinite(to->in_slope[c]) && from->out_weight[c] >= 0 &&
            from->out_weight[c] <= 1 && to->in_weight[c] >= 0 && to->in_weight[c] <= 1;
 }
@@ -34,7 +37,7 @@ bool kt_segment_is_fixed(const kt_curve *curve, uint32_t index) {
     const kt_key to = kt_curve_key(curve, index + 1);
     for (uint32_t c = 0; c < curve->width; c++) {
         if (!isfinite((double)from.value[c] + to.value[c]) ||
-            !(is_smooth(&from, &to, c) || is_still(&from, &to, c))) {
+            !(is_plain(&from, &to, c) || is_still(&from, &to, c))) {
             return true;
         }
     }
@@ -84,19 +87,36 @@ static void mark_zeros(const kt_shape *shape, uint32_t c, uint8_t *flags) {
     }
 }
 
-static bool turns_briefly(const kt_curve *curve, const float *from, const float *to) {
-    return curve->kind != KEYTRIM_CURVE_QUATERNION || curve->width < 4 ||
+static void find_range(kt_shape *shape, uint32_t c) {
+    const kt_curve *curve = &shape->curve;
+    shape->low[c] = INFINITY;
+    shape->high[c] = -INFINITY;
+    for (size_t at = c; at < (size_t)curve->count * curve->width; at += curve->width) {
+        const float value = curve->values[at];
+        const float corner = least_corner * fabsf(curve->out_slopes[at]);
+        shape->low[c] = value < shape->low[c] ? value : shape->low[c];
+        shape->high[c] = value > shape->high[c] ? value : shape->high[c];
+        shape->corner = corner > shape->corner && isfinite(corner) ? corner : shape->corner;
+    }
+    shape->largest = fmaxf(shape->largest, fmaxf(-shape->low[c], shape->high[c]));
+}
+
+static bool turns_briefly(const kt_shape *shape, const float *from, const float *to) {
+    return shape->curve.kind != KEYTRIM_CURVE_QUATERNION || shape->width < 4 ||
            kt_quaternion_dot(from, to) > least_agreement;
 }
 
 bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape) {
     const kt_curve *curve = &edit->curve;
     assert(kt_curve_is_ordered(curve) && curve->kind != KEYTRIM_CURVE_REFERENCE);
-    *shape = (kt_shape){*curve, kt_alloc_zeroed(arena, curve->count, sizeof *shape->segments)};
+    *shape = (kt_shape){.curve = *curve,
+                        .segments = kt_alloc_zeroed(arena, curve->count, sizeof *shape->segments),
+                        .width = curve->width};
     if (!shape->segments) {
         return false;
     }
     for (uint32_t c = 0; c < curve->width; c++) {
+        find_range(shape, c);
         mark_holds(shape, c);
         if (curve->kind == KEYTRIM_CURVE_SCALE) {
             mark_zeros(shape, c, edit->flags);
@@ -105,7 +125,7 @@ bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape) 
     for (uint32_t i = 0; i + 1 < curve->count; i++) {
         const float *value = curve->values + (size_t)i * curve->width;
         if (shape->segments[i] & KT_SEGMENT_FIXED || kt_segment_is_fixed(curve, i) ||
-            !turns_briefly(curve, value, value + curve->width)) {
+            !turns_briefly(shape, value, value + curve->width)) {
             shape->segments[i] |= KT_SEGMENT_FIXED;
             edit->flags[i] |= KT_KEY_FIXED;
             edit->flags[i + 1] |= KT_KEY_FIXED;
@@ -114,14 +134,43 @@ bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape) 
     return true;
 }
 
-void kt_shape_locate(const kt_shape *shape, const kt_key *span, uint32_t *from, uint32_t *to) {
-    const kt_curve *curve = &shape->curve;
-    *from = kt_curve_find(curve, span[0].time);
-    *to = kt_curve_find(curve, span[1].time);
-    *to += *to + 1 < curve->count && curve->times[*to] < span[1].time;
+unsigned kt_shape_corners(const kt_shape *shape, const kt_key *key) {
+    unsigned bits = 0;
+    for (uint32_t c = 0; c < shape->width; c++) {
+        bits |= fabsf(key->in_slope[c] - key->out_slope[c]) <= shape->corner ? 0 : 1U << c;
+    }
+    return bits;
 }
 
-unsigned kt_shape_between(const kt_shape *shape, uint32_t from, uint32_t to) {
+/* The two ends count as smooth where a loop would join them so, or might: at one value or speed. */
+uint8_t kt_shape_smooth(const kt_shape *shape, uint32_t key, float time) {
+    const kt_curve *curve = &shape->curve;
+    const size_t last = curve->count - 1;
+    const bool at_key = curve->times[key] == time;
+    const bool seam = at_key && (key == 0 || key == last);
+    const float *in = curve->in_slopes + (seam ? last : key) * curve->width + shape->axis;
+    const float *out = curve->out_slopes + (size_t)(seam ? 0 : key) * curve->width + shape->axis;
+    unsigned bits = 0;
+    for (uint32_t c = 0, axis = shape->axis; c < shape->width; c++, axis++) {
+        const bool closes = seam && isfinite(in[c] + out[c]) &&
+                            fabsf(kt_shape_value(shape, 0, c) - kt_shape_value(shape, last, c)) <=
+                                least_corner * (shape->high[axis] - shape->low[axis]);
+        bits |= !at_key || closes || fabsf(in[c] - out[c]) <= shape->corner ? 1U << c : 0;
+    }
+    return (uint8_t)bits;
+}
+
+void kt_shape_clamp(const kt_shape *shape, kt_key *key) {
+    for (uint32_t c = 0, axis = shape->axis; c < shape->width; c++, axis++) {
+        const float value = key->value[c];
+        key->value[c] = value < shape->low[axis]    ? shape->low[axis]
+                        : value > shape->high[axis] ? shape->high[axis]
+                                                    : value;
+    }
+}
+
+/* The bits of all the segments between two keys. */
+static unsigned bits_between(const kt_shape *shape, uint32_t from, uint32_t to) {
     assert(from < to && to < shape->curve.count);
     unsigned bits = 0;
     for (uint32_t i = from; i < to; i++) {
@@ -132,52 +181,44 @@ unsigned kt_shape_between(const kt_shape *shape, uint32_t from, uint32_t to) {
 
 /* The side of 0 on which a scale stays between two keys; 0 for another kind of curve. */
 static float side_of(const kt_shape *shape, uint32_t from, uint32_t to, uint32_t c) {
-    const kt_curve *curve = &shape->curve;
-    if (curve->kind != KEYTRIM_CURVE_SCALE) {
+    if (shape->curve.kind != KEYTRIM_CURVE_SCALE) {
         return 0;
     }
-    const float *values = curve->values + c;
-    return values[(size_t)from * curve->width] + values[(size_t)to * curve->width] < 0 ? -1 : 1;
+    return kt_shape_value(shape, from, c) + kt_shape_value(shape, to, c) < 0 ? -1 : 1;
 }
 
-void kt_shape_correct(const kt_shape *shape, uint32_t from, uint32_t to, kt_key *start,
-                      kt_key *end) {
-    const unsigned held = kt_shape_between(shape, from, to);
+void kt_shape_correct(const kt_shape *shape, uint32_t from, uint32_t to, kt_key *span) {
+    const unsigned held = bits_between(shape, from, to) >> shape->axis;
     /* A slope of this much for each unit of value brings a control point nearly to 0. */
-    const float per_value = 2.999F / (end->time - start->time);
-    for (uint32_t c = 0; c < shape->curve.width; c++) {
+    const float per_value = 2.999F / (span[1].time - span[0].time);
+    for (uint32_t c = 0; c < shape->width; c++) {
         const float side = side_of(shape, from, to, c);
         const float steepest = per_value * side;
         if (held >> c & 1) {
-            start->out_slope[c] = end->in_slope[c] = 0;
+            span[0].out_slope[c] = span[1].in_slope[c] = 0;
         } else if (side != 0) {
-            const float fall = fminf(-side * start->out_slope[c], steepest * start->value[c]);
-            const float rise = fminf(side * end->in_slope[c], steepest * end->value[c]);
-            start->out_slope[c] = -side * fall + 0.0F;
-            end->in_slope[c] = side * rise + 0.0F;
+            const float fall = fminf(-side * span[0].out_slope[c], steepest * span[0].value[c]);
+            const float rise = fminf(side * span[1].in_slope[c], steepest * span[1].value[c]);
+            span[0].out_slope[c] = -side * fall + 0.0F;
+            span[1].in_slope[c] = side * rise + 0.0F;
         }
     }
 }
 
-bool kt_shape_allows(const kt_shape *shape, uint32_t from, uint32_t to, const kt_key *start,
-                     const kt_key *end) {
-    const kt_curve *curve = &shape->curve;
-    const unsigned held = kt_shape_between(shape, from, to);
-    assert(!(held & KT_SEGMENT_FIXED));
-    kt_segment span;
-    kt_segment_between(&span, start, end, curve->width);
-    for (uint32_t c = 0; c < curve->width; c++) {
+bool kt_shape_allows(const kt_shape *shape, uint32_t from, uint32_t to, const kt_key *span) {
+    const unsigned bits = bits_between(shape, from, to);
+    bool allowed = !(bits & KT_SEGMENT_FIXED) && turns_briefly(shape, span[0].value, span[1].value);
+    kt_segment segment;
+    kt_segment_between(&segment, span, span + 1, shape->width);
+    for (uint32_t c = 0; allowed && c < shape->width; c++) {
         const float side = side_of(shape, from, to, c);
-        bool allowed = is_smooth(start, end, c) || is_still(start, end, c);
+        const bool held = bits >> (shape->axis + c) & 1;
+        allowed = is_plain(span, span + 1, c) || is_still(span, span + 1, c);
         /* A Bezier curve lies between its control points. */
-        for (int i = 0; i < 4; i++) {
-            const double point = span.points[c][i];
-            allowed = allowed && side * point >= 0 &&
-                      !(held >> c & 1 && fabs(point - start->value[c]) > hold_noise);
-        }
-        if (!allowed) {
-            return false;
+        for (int i = 0; allowed && i < 4; i++) {
+            const double point = segment.points[c][i];
+            allowed = side * point >= 0 && !(held && fabs(point - span->value[c]) > hold_noise);
         }
     }
-    return turns_briefly(curve, start->value, end->value);
+    return allowed;
 }

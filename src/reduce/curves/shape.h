@@ -1,5 +1,6 @@
 /* What a Hermite curve keeps under any tolerance, because an animator meant it: its steps, its
- * holds, a scale's zeros and sign, and the way round that a rotation takes. */
+ * holds, its smooth keys, its range, a scale's zeros and sign, and the way round that a rotation
+ * takes. */
 #ifndef KT_REDUCE_CURVES_SHAPE_H
 #define KT_REDUCE_CURVES_SHAPE_H
 
@@ -11,27 +12,41 @@ enum { KT_SEGMENT_FIXED = 1 << KT_CURVE_WIDTH };
 typedef struct kt_shape {
     kt_curve curve;
     uint8_t *segments; /* those bits, by the key at which a segment starts */
+    /* The components that the functions below look at. In keys they lie from 0 on. */
+    uint32_t axis;
+    uint32_t width;
+    float low[KT_CURVE_WIDTH]; /* of the values */
+    float high[KT_CURVE_WIDTH];
+    float largest; /* of their sizes */
+    float corner;  /* two slopes that differ by more than this make one */
 } kt_shape;
 
 /* Finds the shape of a curve with ordered times, and flags the keys that it needs as KT_KEY_FIXED.
  * False if memory ran out. */
 bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape);
 
-/* The nearest keys at or outside the times of two others, as far as the curve goes. */
-void kt_shape_locate(const kt_shape *shape, const kt_key *span, uint32_t *from, uint32_t *to);
+static inline float kt_shape_value(const kt_shape *shape, size_t key, uint32_t c) {
+    return shape->curve.values[key * shape->curve.width + shape->axis + c];
+}
 
-/* The bits of all the segments between two keys. */
-unsigned kt_shape_between(const kt_shape *shape, uint32_t from, uint32_t to);
+/* These three return a bit for each component: that holds still in a segment; that has a corner at
+ * a new key; and that had none at `time`, which is from `key` to before the next. */
+static inline unsigned kt_shape_held(const kt_shape *shape, uint32_t segment) {
+    return (unsigned)shape->segments[segment] >> shape->axis & ((1U << shape->width) - 1);
+}
+unsigned kt_shape_corners(const kt_shape *shape, const kt_key *key);
+uint8_t kt_shape_smooth(const kt_shape *shape, uint32_t key, float time);
 
-/* In these two, the segment from `start` to `end` is to replace all or part of those between the
- * keys `from` and `to`, none of which is fixed. */
+/* Brings a key's value into the curve's range. */
+void kt_shape_clamp(const kt_shape *shape, kt_key *key);
+
+/* In these two, the segment between the two keys of `span` is to replace all or part of those
+ * between the keys `from` and `to`. */
 
 /* Corrects fitted slopes that would move a hold, or take a scale across 0. */
-void kt_shape_correct(const kt_shape *shape, uint32_t from, uint32_t to, kt_key *start,
-                      kt_key *end);
+void kt_shape_correct(const kt_shape *shape, uint32_t from, uint32_t to, kt_key *span);
 
-bool kt_shape_allows(const kt_shape *shape, uint32_t from, uint32_t to, const kt_key *start,
-                     const kt_key *end);
+bool kt_shape_allows(const kt_shape *shape, uint32_t from, uint32_t to, const kt_key *span);
 
 /* Whether a segment jumps in some component, or plays what cannot be fitted. */
 bool kt_segment_is_fixed(const kt_curve *curve, uint32_t index);

@@ -1,158 +1,203 @@
-/* The unknowns are the spline's Bezier control points. Each meets only those of its own spans, so
+/* The unknowns are steps of the keys' values and slopes. Each meets only those of its own spans, so
  * the normal equations are banded, and are solved by an LDL' factorization. */
 #include "reduce/curves/spline_fit.h"
 
-#include <assert.h>
-#include <math.h>
 #include <string.h>
 
-enum { MOST_UNKNOWNS = (3 * KT_SPLINE_SPANS + 1) * KT_CURVE_WIDTH };
+#include "base/simd.h"
+
+enum { MOST_UNKNOWNS = (3 * KT_SPLINE_SPANS - 1) * KT_CURVE_WIDTH, LOCKED = -1 };
+
+/* The numbers of one component of a key. */
+enum { IN_SLOPE, VALUE, OUT_SLOPE };
 
 /* A pivot under this share of its diagonal is rounding, and its unknown is left alone. */
 static const double least_pivot = 1e-10;
 
-void kt_span_cost_sum(const kt_quadratic *costs, const float *times, size_t count, double start,
-                      double end, kt_span_cost *sum) {
-    const double per_second = 1 / (end - start);
-    kt_span_cost total = {0};
-    for (size_t s = 0; s < count; s++) {
-        const kt_quadratic cost = costs[s];
-        const double u = (times[s] - start) * per_second;
-        const double v = 1 - u;
-        const double cubics[4] = {v * v * v, u * v * v, u * u * v, u * u * u};
-        for (int k = 0; k < 7; k++) {
-            const double weight = cubics[k / 2] * cubics[k - k / 2];
-            for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-                for (int j = 0; j < KT_CURVE_WIDTH; j++) {
-                    total.h[k][i][j] += weight * cost.h[i][j];
+/* Where a symmetric matrix that is stored as its lower triangle has an entry. */
+KT_INLINE size_t entry(size_t i, size_t j) {
+    return i < j ? KT_TRIANGLE(j) + i : KT_TRIANGLE(i) + j;
+}
+
+/* Hermite's four functions weigh the first value and slope, and the last slope and value. */
+KT_INLINE void sum_costs(const double *costs, const double *times, size_t count, size_t width,
+                         const kt_key *keys, kt_span_cost *sum) {
+    const size_t triangle = KT_TRIANGLE(width);
+    const size_t size = 10 * triangle + 4 * width + 1;
+    const double duration = (double)keys[1].time - keys[0].time;
+    const double per_second = 1 / duration;
+    double sums[sizeof sum->sums / sizeof(double)];
+    memset(sums, 0, size * sizeof *sums);
+    for (size_t s = 0; s < count; s++, costs += KT_QUADRATIC_SIZE(width)) {
+        const double u = (times[s] - keys[0].time) * per_second;
+        const double blend = u * u * (3 - 2 * u);
+        const double arch = duration * u * (1 - u);
+        const double weights[4] = {1 - blend, arch * (1 - u), -arch * u, blend};
+#pragma GCC unroll 4
+        for (size_t a = 0; a < 4; a++) {
+#pragma GCC unroll 4
+            for (size_t b = 0; b <= a; b++) {
+                for (size_t i = 0; i < triangle; i++) {
+                    sums[entry(a, b) * triangle + i] += weights[a] * weights[b] * costs[i];
                 }
             }
-        }
-        for (int k = 0; k < 4; k++) {
-            for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-                total.b[k][i] += cubics[k] * cost.b[i];
+            for (size_t c = 0; c < width; c++) {
+                sums[10 * triangle + a * width + c] += weights[a] * costs[triangle + c];
             }
         }
-        total.c += cost.c;
+        sums[size - 1] += costs[triangle + width];
     }
-    *sum = total;
+    memcpy(sum->sums, sums, size * sizeof *sums);
+}
+
+/* The loops are several times faster where the compiler knows the width. */
+void kt_span_cost_sum(const double *quadratics, const double *times, size_t count, uint32_t width,
+                      const kt_key *keys, kt_span_cost *sum) {
+    if (width == 1) {
+        sum_costs(quadratics, times, count, 1, keys, sum);
+    } else if (width == 4) {
+        sum_costs(quadratics, times, count, 4, keys, sum);
+    } else {
+        sum_costs(quadratics, times, count, width, keys, sum);
+    }
 }
 
 typedef struct equations {
-    uint32_t width;
-    uint32_t count;
-    double points[MOST_UNKNOWNS];
-    bool locked[MOST_UNKNOWNS];
+    int count;
+    /* By key and then as above, so that a span's four follow each other: */
+    float *numbers[3 * (KT_SPLINE_SPANS + 1)];
+    int unknowns[3 * (KT_SPLINE_SPANS + 1)][KT_CURVE_WIDTH];
     double matrix[MOST_UNKNOWNS][MOST_UNKNOWNS]; /* solving uses only its upper triangle */
     double residual[MOST_UNKNOWNS];
 } equations;
 
-static void place_points(equations *self, size_t span, unsigned held, const kt_key *keys) {
-    const double third = ((double)keys[1].time - keys[0].time) / 3;
-    for (uint32_t c = 0; c < self->width; c++) {
-        const bool flat = held >> c & 1;
-        const double points[4] = {
-            keys[0].value[c], keys[0].value[c] + (flat ? 0 : third * keys[0].out_slope[c]),
-            keys[1].value[c] - (flat ? 0 : third * keys[1].in_slope[c]), keys[1].value[c]};
-        for (size_t k = 0; k < 4; k++) {
-            const size_t at = (3 * span + k) * self->width + c;
-            self->points[at] = points[k];
-            self->locked[at] |= flat || at < self->width || at + self->width >= self->count;
-        }
+/* Numbers the unknowns of one component of a key, and sets the slopes that are not free. */
+KT_INLINE void add_unknowns(equations *self, size_t index, size_t last, size_t c, const bool *held,
+                            bool smooth, kt_key *key) {
+    float *in = &key->in_slope[c];
+    float *out = &key->out_slope[c];
+    const bool inner = index > 0 && index < last;
+    const bool still = held[0] || held[1];
+    if (smooth && inner) {
+        *in = *out = still ? 0 : (*in + *out) / 2;
+    } else if (index < last) {
+        *out = held[1] ? 0 : smooth ? *in : *out;
+    }
+    if (index > 0) {
+        *in = held[0] ? 0 : smooth ? *out : *in;
+        key->in_weight[c] = KT_PLAIN_WEIGHT;
+    }
+    key->out_weight[c] = index < last ? KT_PLAIN_WEIGHT : key->out_weight[c];
+    int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * index;
+    unknowns[VALUE][c] = inner && !still ? self->count++ : LOCKED;
+    if (smooth) {
+        unknowns[IN_SLOPE][c] = unknowns[OUT_SLOPE][c] = inner && !still ? self->count++ : LOCKED;
+    } else {
+        unknowns[IN_SLOPE][c] = index > 0 && !held[0] ? self->count++ : LOCKED;
+        unknowns[OUT_SLOPE][c] = index < last && !held[1] ? self->count++ : LOCKED;
     }
 }
 
-/* Returns the span's cost with the points as they are. */
-static double add_span(equations *self, size_t span, const kt_span_cost *cost) {
-    static const double binomials[4] = {1, 3, 3, 1};
-    const size_t width = self->width;
-    double total = cost->c;
-    for (size_t k = 0, row = 3 * span * width; k < 4; k++) {
-        for (size_t i = 0; i < width; i++, row++) {
-            const double pull = binomials[k] * cost->b[k][i];
+/* Returns the span's cost with the keys as they are. */
+KT_INLINE double add_span(equations *self, size_t span, size_t width, const double *sums) {
+    const size_t triangle = KT_TRIANGLE(width);
+    float *const *numbers = self->numbers + 3 * span + VALUE;
+    int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * span + VALUE;
+    double total = sums[10 * triangle + 4 * width];
+#pragma GCC unroll 4
+    for (size_t a = 0; a < 4; a++) {
+        for (size_t i = 0; i < width; i++) {
+            const int row = unknowns[a][i];
+            const double pull = sums[10 * triangle + a * width + i];
             double product = 0;
-            for (size_t l = 0, column = 3 * span * width; l < 4; l++) {
-                for (size_t j = 0; j < width; j++, column++) {
-                    const double entry = binomials[k] * binomials[l] * cost->h[k + l][i][j];
-                    self->matrix[row][column] += entry;
-                    product += entry * self->points[column];
+#pragma GCC unroll 4
+            for (size_t b = 0; b < 4; b++) {
+                for (size_t j = 0; j < width; j++) {
+                    const double factor = sums[entry(a, b) * triangle + entry(i, j)];
+                    product += factor * numbers[b][j];
+                    if (row != LOCKED && unknowns[b][j] >= row) {
+                        self->matrix[row][unknowns[b][j]] += factor;
+                    }
                 }
             }
-            self->residual[row] += pull - product;
-            total += self->points[row] * (product - 2 * pull);
+            if (row != LOCKED) {
+                self->residual[row] += pull - product;
+            }
+            total += numbers[a][i] * (product - 2 * pull);
         }
     }
     return total;
 }
 
-/* Moves the points to the least cost, and returns how much lower that is. */
-static double solve(equations *self) {
-    double diagonal[MOST_UNKNOWNS];
+/* Turns the residuals into the steps to the least cost, and returns how much lower that is. No two
+ * unknowns that are `band` apart meet. */
+static double solve(equations *self, int band) {
+    double inverses[MOST_UNKNOWNS];
     double gain = 0;
-    for (uint32_t i = 0; i < self->count; i++) {
-        diagonal[i] = self->matrix[i][i];
+    for (int i = 0; i < self->count; i++) {
+        inverses[i] = self->matrix[i][i];
     }
-    for (uint32_t i = 0; i < self->count; i++) {
-        const double pivot = self->matrix[i][i];
-        self->locked[i] |= !(pivot > least_pivot * diagonal[i]);
-        if (self->locked[i]) {
-            continue;
-        }
-        const uint32_t band = (i / (3 * self->width) * 3 + 4) * self->width;
-        const uint32_t end = band < self->count ? band : self->count;
-        for (uint32_t row = i + 1; row < end; row++) {
-            const double factor = self->matrix[i][row] / pivot;
-            for (uint32_t column = row; column < end; column++) {
-                self->matrix[row][column] -= factor * self->matrix[i][column];
+    for (int i = 0; i < self->count; i++) {
+        const double *pivots = self->matrix[i];
+        const int end = i + band < self->count ? i + band : self->count;
+        inverses[i] = pivots[i] > least_pivot * inverses[i] ? 1 / pivots[i] : 0;
+        for (int row = i + 1; row < end; row++) {
+            const double factor = pivots[row] * inverses[i];
+            for (int column = row; factor != 0 && column < end; column++) {
+                self->matrix[row][column] -= factor * pivots[column];
             }
             self->residual[row] -= factor * self->residual[i];
         }
-        gain += self->residual[i] * self->residual[i] / pivot;
+        gain += self->residual[i] * self->residual[i] * inverses[i];
     }
-    double steps[MOST_UNKNOWNS];
-    for (uint32_t i = self->count; i--;) {
-        double rest = self->residual[i];
-        for (uint32_t column = i + 1; column < self->count && column < i + 4 * self->width;
-             column++) {
-            rest -= self->matrix[i][column] * steps[column];
+    for (int i = self->count; i--;) {
+        for (int column = i + 1; column < self->count && column < i + band; column++) {
+            self->residual[i] -= self->matrix[i][column] * self->residual[column];
         }
-        steps[i] = self->locked[i] ? 0 : rest / self->matrix[i][i];
-        self->points[i] += steps[i];
+        self->residual[i] *= inverses[i];
     }
     return gain;
 }
 
-/* Adding 0 avoids the negative zero that would show in a diff. */
-static void read_points(const equations *self, size_t span, kt_key *keys) {
-    const double per_third = 3 / ((double)keys[1].time - keys[0].time);
-    const size_t width = self->width;
-    for (size_t c = 0; c < width; c++) {
-        const double *points = self->points + 3 * span * width + c;
-        keys[0].out_slope[c] = (float)((points[width] - points[0]) * per_third) + 0.0F;
-        keys[1].in_slope[c] = (float)((points[3 * width] - points[2 * width]) * per_third) + 0.0F;
-        keys[0].out_weight[c] = keys[1].in_weight[c] = KT_PLAIN_WEIGHT;
-        if (!self->locked[(3 * span + 3) * width + c]) {
-            keys[1].value[c] = (float)points[3 * width] + 0.0F;
+KT_INLINE double fit(const kt_span_cost *const *spans, size_t last, size_t width,
+                     const uint8_t *smooth, kt_key *keys) {
+    equations self;
+    self.count = 0;
+    for (size_t k = 0; k <= last; k++) {
+        self.numbers[3 * k + IN_SLOPE] = keys[k].in_slope;
+        self.numbers[3 * k + VALUE] = keys[k].value;
+        self.numbers[3 * k + OUT_SLOPE] = keys[k].out_slope;
+        for (size_t c = 0; c < width; c++) {
+            const bool held[] = {k > 0 && spans[k - 1]->held >> c & 1,
+                                 k < last && spans[k]->held >> c & 1};
+            add_unknowns(&self, k, last, c, held, smooth[k] >> c & 1, &keys[k]);
         }
     }
-}
-
-double kt_spline_fit(const kt_span_cost *spans, uint32_t span_count, uint32_t width, kt_key *keys) {
-    assert(span_count && span_count <= KT_SPLINE_SPANS);
-    equations self;
-    self.width = width;
-    self.count = (3 * span_count + 1) * width;
-    memset(self.locked, 0, sizeof self.locked);
-    memset(self.residual, 0, sizeof self.residual);
-    memset(self.matrix, 0, self.count * sizeof *self.matrix);
-    double cost = 0;
-    for (size_t span = 0; span < span_count; span++) {
-        place_points(&self, span, spans[span].held, keys + span);
-        cost += add_span(&self, span, &spans[span]);
+    for (int i = 0; i < self.count; i++) {
+        self.residual[i] = 0;
+        memset(self.matrix[i] + i, 0, (size_t)(self.count - i) * sizeof(double));
     }
-    cost -= solve(&self);
-    for (size_t span = 0; span < span_count; span++) {
-        read_points(&self, span, keys + span);
+    double cost = 0;
+    for (size_t span = 0; span < last; span++) {
+        cost += add_span(&self, span, width, spans[span]->sums);
+    }
+    cost -= solve(&self, 6 * (int)width);
+    for (size_t n = OUT_SLOPE; n <= 3 * last; n++) {
+        for (size_t c = 0; c < width; c++) {
+            if (self.unknowns[n][c] != LOCKED) {
+                /* Adding 0 avoids the negative zero that would show in a diff. */
+                self.numbers[n][c] =
+                    (float)(self.numbers[n][c] + self.residual[self.unknowns[n][c]]) + 0.0F;
+            }
+        }
     }
     return cost;
+}
+
+double kt_spline_fit(const kt_span_cost *const *spans, uint32_t span_count, uint32_t width,
+                     const uint8_t *smooth, kt_key *keys) {
+    assert(span_count && span_count <= KT_SPLINE_SPANS);
+    return width == 1   ? fit(spans, span_count, 1, smooth, keys)
+           : width == 4 ? fit(spans, span_count, 4, smooth, keys)
+                        : fit(spans, span_count, width, smooth, keys);
 }

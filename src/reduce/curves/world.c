@@ -1,107 +1,87 @@
-/* Finds which curves may change and which of them move the same nodes, searches each such group,
- * and has src/measure check the result. A group that errs is searched again in tighter limits. */
+/* Finds which curves may change and which of them move the same nodes, and takes each such group
+ * through the rounds. */
 #include "reduce/curves/world.h"
 
-#include <stdlib.h>
+#include <string.h>
 
-#include "measure/playbacks.h"
 #include "measure/verify.h"
 #include "reduce/curves/world_search.h"
+#include "reduce/rounds/rounds.h"
 
-/* The share of a limit that a first search may use. The rest is for peaks between its samples. */
-static const float first_share = 0.98F;
+typedef struct reducer reducer;
 
-/* A group that errs so many times stays lossless. */
-enum { MOST_ROUNDS = 6 };
+/* Playbacks that share curves. */
+typedef struct group {
+    const reducer *clip;
+    kt_rig_playback *playbacks;
+    size_t count;
+    bool searched;
+    const char *lossless_because;
+} group;
 
-typedef struct reducer {
+struct reducer {
     const kt_curve_plan *plan;
-    kt_rigged_clip *rigs;
-    size_t rig_count;
     kt_world_notes *notes;
+    kt_world_curve *curves; /* as in the plan */
     kt_rig_playback *playbacks;
     size_t playback_count;
-    bool *free;                /* by curve */
-    kt_curve_search *searches; /* those that are yet to hold their limits */
-    size_t search_count;
-    float **errors; /* by rig, and laid out by node as a playback's limits are */
-} reducer;
-
-/* The limit at an index of a playback's `limits`. */
-static double limit_at(const reducer *self, const kt_clip_pair *pair, size_t index) {
-    const uint32_t n = (uint32_t)(index / 2);
-    const double share = index % 2 ? self->plan->options->planted : 1;
-    return kt_verify_limit(pair, n, share * kt_tolerance_at(pair, n));
-}
+    group *groups; /* by the playback that leads each */
+};
 
 /* ---- Playbacks */
 
-static bool set_limits(kt_arena *arena, const reducer *self, kt_rig_playback *playback) {
+/* A curve may not change if some node below it may not move, or if it carries other parts. */
+static void set_limits(const reducer *self, const kt_rig_playback *playback) {
     const kt_clip_pair *pair = playback->pair;
-    playback->limits = kt_alloc(arena, pair->node_count, 2 * sizeof *playback->limits);
-    for (size_t i = 0; playback->limits && i < 2 * (size_t)pair->node_count; i++) {
-        const double tolerance = kt_tolerance_at(pair, (uint32_t)(i / 2));
-        const double limit = limit_at(self, pair, i);
-        const bool reached = limit <= tolerance && isfinite(pair->nodes[i / 2].extent);
-        playback->limits[i] = reached || i % 2 ? first_share * (float)limit : 0;
-        if (!reached && tolerance > 0 && i % 2 == 0) {
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        const double tolerance = kt_tolerance_at(pair, n);
+        const bool reached =
+            kt_verify_limit(pair, n, tolerance) <= tolerance && isfinite(pair->nodes[n].extent);
+        playback->next_limits[n][0] = reached ? (float)kt_fit_limit(pair, n, tolerance) : 0;
+        playback->next_limits[n][1] =
+            (float)kt_fit_limit(pair, n, kt_planted_tolerance_at(pair, n));
+        if (!reached && tolerance > 0) {
             self->notes->lossless_because = "floats are too coarse to measure so fine a tolerance";
         }
     }
-    return playback->limits != NULL;
-}
-
-static bool add_playbacks(kt_job *job, reducer *self, const kt_rigged_clip *rig, size_t *capacity) {
-    const kt_clip *clip = rig->scene.clips;
-    const kt_measure_options options = {.tolerance = rig->tolerance};
-    kt_prepared_rig *prepared = kt_alloc(job->arena, 1, sizeof *prepared);
-    kt_playbacks made;
-    if (!prepared) {
-        return kt_fail_memory(job->error);
-    }
-    if (!kt_rig_prepare(job, &rig->scene.rig, prepared) ||
-        !kt_playbacks_build(job, prepared, clip, clip, 1, &options, &made)) {
-        return false;
-    }
-    for (size_t p = 0; p < made.count; p++) {
-        self->notes->measured &= !made.pairs[p].too_large;
-        self->playbacks = kt_grow(job->arena, self->playbacks, capacity, self->playback_count + 1,
-                                  sizeof *self->playbacks);
-        if (!self->playbacks) {
-            return kt_fail_memory(job->error);
-        }
-        kt_rig_playback *added = &self->playbacks[self->playback_count++];
-        *added = (kt_rig_playback){.rig = rig, .pair = &made.pairs[p]};
-        if (!set_limits(job->arena, self, added)) {
-            return kt_fail_memory(job->error);
-        }
-    }
-    return true;
-}
-
-/* The free curve at one of three indices a node, or KT_NONE. */
-static uint32_t free_curve(const reducer *self, const kt_rig_playback *playback, size_t index) {
-    const uint32_t curve =
-        kt_rig_playback_curve(playback, self->plan, (uint32_t)(index / 3), (kt_path)(index % 3));
-    return curve != KT_NONE && self->free[curve] ? curve : KT_NONE;
-}
-
-/* A curve may not change if some node below it may not move, or if it carries other parts. */
-static void hold_curves(const reducer *self, const kt_rig_playback *playback) {
-    const kt_clip_pair *pair = playback->pair;
-    for (size_t n = pair->node_count; n--;) {
+    for (uint32_t n = pair->node_count; n--;) {
         const kt_moving_node *node = &pair->nodes[n];
-        const bool exact = playback->limits[2 * n] == 0;
+        const bool exact = playback->next_limits[n][0] == 0;
         if (exact && node->parent != KT_NONE) {
-            playback->limits[2 * (size_t)node->parent] = 0;
+            playback->next_limits[node->parent][0] = 0;
         }
-        for (size_t i = 3 * n; (exact || node->shared) && i < 3 * n + 3; i++) {
-            const uint32_t curve = free_curve(self, playback, i);
-            if (curve != KT_NONE) {
-                self->free[curve] = false;
+        for (kt_path path = KT_PATH_TRANSLATION; (exact || node->shared) && path <= KT_PATH_SCALE;
+             path++) {
+            kt_world_curve *curve = kt_free_curve(self->curves, playback, n, path);
+            if (curve) {
+                curve->free = false;
             }
         }
     }
+}
+
+static bool add_playbacks(kt_job *job, reducer *self, kt_rigged_clip *rig, kt_playbacks *made,
+                          size_t *capacity) {
+    kt_measure_options options = kt_rigged_clip_options(rig, self->plan->options);
+    options.limited = true;
+    kt_prepared_rig *prepared = kt_alloc(job->arena, 1, sizeof *prepared);
+    if (!(prepared ? kt_rig_prepare(job, &rig->scene.rig, prepared) : kt_fail_memory(job->error)) ||
+        !kt_playbacks_build(job, prepared, rig->scene.clips, &rig->after, 1, &options, made)) {
+        return false;
+    }
+    for (kt_clip_pair *pair = made->pairs; pair != made->pairs + made->count; pair++) {
+        float(*limits)[2] = kt_alloc(job->arena, pair->node_count, 2 * sizeof *limits);
+        self->playbacks = kt_grow(job->arena, self->playbacks, capacity, self->playback_count + 1,
+                                  sizeof *self->playbacks);
+        if (!self->playbacks || !limits) {
+            return kt_fail_memory(job->error);
+        }
+        self->notes->measured &= !pair->too_large;
+        self->playbacks[self->playback_count] =
+            (kt_rig_playback){rig, pair, limits, limits + pair->node_count, NULL};
+        set_limits(self, &self->playbacks[self->playback_count++]);
+    }
+    return true;
 }
 
 /* ---- Groups */
@@ -113,186 +93,135 @@ static uint32_t leader_of(uint32_t *leaders, uint32_t p) {
     return p;
 }
 
-/* Returns a union-find of the playbacks that share a free curve, or NULL. One that has none gets
- * KT_NONE. */
-static uint32_t *join_playbacks(kt_arena *arena, const reducer *self) {
-    uint32_t *leaders = kt_alloc(arena, self->playback_count, sizeof *leaders);
-    uint32_t *users = kt_alloc_zeroed(arena, self->plan->curve_count, sizeof *users);
-    for (uint32_t p = 0; leaders && users && p < self->playback_count; p++) {
-        leaders[p] = KT_NONE;
-        for (size_t i = 0; i < 3 * (size_t)self->playbacks[p].pair->node_count; i++) {
-            const uint32_t curve = free_curve(self, &self->playbacks[p], i);
-            if (curve != KT_NONE) {
-                leaders[p] = p;
-                leaders[leader_of(leaders, users[curve] ? users[curve] - 1 : p)] = p;
-                users[curve] = p + 1;
+static bool make_groups(kt_job *job, reducer *self) {
+    uint32_t *leaders = kt_alloc(job->arena, self->playback_count, sizeof *leaders);
+    uint32_t *users = kt_alloc_zeroed(job->arena, self->plan->curve_count, sizeof *users);
+    self->groups = kt_alloc_zeroed(job->arena, self->playback_count, sizeof *self->groups);
+    if (!leaders || !users || !self->groups) {
+        return kt_fail_memory(job->error);
+    }
+    for (uint32_t p = 0; p < self->playback_count; p++) {
+        leaders[p] = p;
+        for (uint32_t i = 0; i < 3 * self->playbacks[p].pair->node_count; i++) {
+            const kt_world_curve *curve =
+                kt_free_curve(self->curves, &self->playbacks[p], i / 3, (kt_path)(i % 3));
+            if (curve) {
+                uint32_t *user = &users[curve - self->curves];
+                leaders[leader_of(leaders, *user ? *user - 1 : p)] = p;
+                *user = p + 1;
+                self->groups[p].searched = true;
             }
         }
     }
-    return users ? leaders : NULL;
-}
-
-static int compare_entries(const void *a, const void *b) {
-    const uint64_t x = *(const uint64_t *)a;
-    const uint64_t y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
-static bool make_searches(kt_arena *arena, reducer *self) {
-    uint32_t *leaders = join_playbacks(arena, self);
-    uint64_t *entries = kt_alloc(arena, self->playback_count, sizeof *entries);
-    kt_rig_playback *sorted = kt_alloc(arena, self->playback_count, sizeof *sorted);
-    kt_world_curve *curves = kt_alloc_zeroed(arena, self->plan->curve_count, sizeof *curves);
-    self->searches = kt_alloc(arena, self->playback_count, sizeof *self->searches);
-    if (!leaders || !entries || !sorted || !curves || !self->searches) {
-        return false;
-    }
-    size_t count = 0;
-    for (uint32_t p = 0; p < self->playback_count; p++) {
-        if (leaders[p] != KT_NONE) {
-            entries[count++] = (uint64_t)leader_of(leaders, p) << 32 | p;
-        }
-    }
-    qsort(entries, count, sizeof *entries, compare_entries);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        for (; end < count && entries[end] >> 32 == entries[first] >> 32; end++) {
-            sorted[end] = self->playbacks[(uint32_t)entries[end]];
-        }
-        const kt_curve_search search = {self->plan, sorted + first, end - first, self->free,
-                                        curves};
-        if (kt_curve_search_is_vast(&search)) {
-            self->notes->lossless_because = "too many nodes move for too long, on too few keys";
-        } else {
-            self->searches[self->search_count++] = search;
-        }
+    for (uint32_t p = (uint32_t)self->playback_count; p--;) {
+        group *joined = &self->groups[leader_of(leaders, p)];
+        joined->clip = self;
+        self->playbacks[p].next = joined->playbacks;
+        joined->playbacks = &self->playbacks[p];
+        joined->count++;
     }
     return true;
-}
-
-static bool prepare(kt_job *job, reducer *self) {
-    self->free = kt_alloc(job->arena, self->plan->curve_count, sizeof *self->free);
-    self->errors = kt_alloc(job->arena, self->rig_count, sizeof *self->errors);
-    if (!self->free || !self->errors) {
-        return kt_fail_memory(job->error);
-    }
-    for (size_t r = 0, capacity = 0; r < self->rig_count; r++) {
-        const kt_rigged_clip *rig = &self->rigs[r];
-        self->errors[r] = kt_alloc_zeroed(job->arena, rig->scene.rig.node_count, 2 * sizeof(float));
-        if (!(self->errors[r] ? add_playbacks(job, self, rig, &capacity)
-                              : kt_fail_memory(job->error))) {
-            return false;
-        }
-    }
-    if (!self->notes->measured) {
-        self->notes->lossless_because = "too many nodes move for too long to measure";
-        return true;
-    }
-    for (size_t i = 0; i < self->plan->curve_count; i++) {
-        const kt_curve_work *work = &self->plan->curves[i];
-        self->free[i] = work->in_world && !kt_curve_is_constant(&work->before);
-    }
-    for (size_t p = 0; p < self->playback_count; p++) {
-        hold_curves(self, &self->playbacks[p]);
-    }
-    return make_searches(job->arena, self) || kt_fail_memory(job->error);
 }
 
 /* ---- Rounds */
 
-static bool run_search(kt_job *job, void *context, size_t index) {
-    const reducer *self = context;
-    return kt_curve_search_run(job, &self->searches[index]);
+/* Searches anew, or goes back to the lossless keys, and hands the curves to the pairs' tracks. */
+static bool fit(kt_job *job, void *context) {
+    const group *self = context;
+    kt_world_curve *curves = self->clip->curves;
+    for (const kt_rig_playback *at = self->playbacks; at; at = at->next) {
+        memcpy(at->limits, at->next_limits, at->pair->node_count * sizeof *at->limits);
+    }
+    bool done = !self->searched ||
+                kt_curve_search_run(job, self->clip->plan->options, self->playbacks, curves);
+    for (const kt_rig_playback *at = self->playbacks; at; at = at->next) {
+        for (uint32_t i = 0; done && i < 3 * at->pair->node_count; i++) {
+            const kt_world_curve *curve = kt_free_curve(curves, at, i / 3, (kt_path)(i % 3));
+            const kt_track *track = at->pair->nodes[i / 3].tracks[KT_AFTER][i % 3];
+            done = !curve ||
+                   ((self->searched || kt_curve_start(job, curve->work, (kt_flat_rule){0, 0})) &&
+                    kt_rigged_clip_renew(job, at->rig, (size_t)(track - at->rig->after.tracks)));
+        }
+    }
+    return done;
 }
 
-static bool measure(kt_job *job, const reducer *self) {
-    for (size_t r = 0; r < self->rig_count; r++) {
-        const kt_measurement *found = &self->rigs[r].measurement;
-        if (!kt_rigged_clip_measure(job, &self->rigs[r])) {
-            return false;
-        }
-        for (size_t i = 0; i < found->node_count; i++) {
-            float *errors = self->errors[r] + 2 * (size_t)found->nodes[i].index;
-            errors[0] = (float)found->nodes[i].error;
-            errors[1] = (float)found->slides[i].error;
-        }
+/* The fit sees every point, and so has missed a peak between its times. The next search will have
+ * its peaks elsewhere, so the node's limit shrinks at all times. */
+static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
+                      const kt_violation *violation, bool give_up, bool *again) {
+    group *self = context;
+    (void)job;
+    const kt_rig_playback *playback = self->playbacks;
+    while (playback->pair != pair) {
+        playback = playback->next;
+    }
+    const uint32_t n = violation->moving_node;
+    const bool planted = violation->kind == KT_VIOLATION_PLANTED;
+    playback->next_limits[n][planted] =
+        fminf(playback->next_limits[n][planted],
+              playback->limits[n][planted] / fminf(violation->excess, 2));
+    *again |= self->searched;
+    if (give_up && self->searched) {
+        self->searched = false;
+        self->lossless_because = "the tolerance could not be held";
     }
     return true;
 }
 
-/* Returns whether every node held its limits. Another search errs in other places, so all limits
- * shrink a little, and those that were passed shrink by as much again. */
-static bool tighten(const reducer *self, const kt_curve_search *search, int round) {
-    const float margin = 1 - 0.01F * (float)(1 << round);
-    bool held = true;
-    for (size_t p = 0; p < search->playback_count; p++) {
-        const kt_rig_playback *playback = &search->playbacks[p];
-        const float *errors = self->errors[playback->rig - self->rigs];
-        for (size_t i = 0; i < 2 * (size_t)playback->pair->node_count; i++) {
-            const double error = errors[2 * (size_t)playback->pair->nodes[i / 2].node + i % 2];
-            const double limit = limit_at(self, playback->pair, i);
-            playback->limits[i] *= margin * (error <= limit ? 1 : (float)fmax(limit / error, 0.1));
-            held = held && error <= limit;
-        }
+static bool run_group(kt_job *job, void *context, size_t index) {
+    group *self = &((reducer *)context)->groups[index];
+    kt_clip_pair **pairs =
+        (kt_clip_pair **)kt_alloc(job->arena, self->count, sizeof(kt_clip_pair *));
+    if (!pairs) {
+        return kt_fail_memory(job->error);
     }
-    return held;
-}
-
-static bool give_up(kt_job *job, const reducer *self, const kt_curve_search *search) {
-    self->notes->lossless_because = "the tolerance could not be held";
-    for (size_t p = 0; p < search->playback_count; p++) {
-        for (size_t i = 0; i < 3 * (size_t)search->playbacks[p].pair->node_count; i++) {
-            const uint32_t curve = free_curve(self, &search->playbacks[p], i);
-            if (curve != KT_NONE &&
-                !kt_curve_start(job, &self->plan->curves[curve], (kt_flat_rule){0, 0})) {
-                return false;
-            }
-        }
+    size_t count = 0;
+    for (const kt_rig_playback *at = self->playbacks; at; at = at->next) {
+        pairs[count++] = at->pair;
     }
-    return true;
-}
-
-static bool run_rounds(kt_job *job, reducer *self) {
-    kt_job last = kt_job_within(job, job->arena, 1, 1);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        /* Each round is taken to be needed less often than the one before. */
-        const double left = round ? 0.1 / round : 1;
-        kt_job searching = kt_job_within(job, job->arena, 1 - left, 1 - 0.1 / (round + 1));
-        kt_job measuring = kt_job_within(&searching, job->arena, 1, 1);
-        if (!kt_job_run(&searching, self->search_count, run_search, self) ||
-            !measure(&measuring, self)) {
-            return false;
-        }
-        size_t erring = 0;
-        for (size_t i = 0; i < self->search_count; i++) {
-            if (!tighten(self, &self->searches[i], round)) {
-                self->searches[erring++] = self->searches[i];
-            }
-        }
-        self->search_count = erring;
-        if (!erring) {
-            return true;
-        }
+    if (self->searched && count && kt_curve_search_is_vast(self->playbacks)) {
+        self->searched = false;
+        self->lossless_because = "too many nodes move for too long, on too few keys";
     }
-    for (size_t i = 0; i < self->search_count; i++) {
-        if (!give_up(job, self, &self->searches[i])) {
-            return false;
-        }
-    }
-    return measure(&last, self);
+    const kt_round_steps steps = {.context = self, .fit = fit, .constrain = constrain};
+    return !count || kt_rounds_run(job, pairs, count, &steps);
 }
 
 bool kt_curves_reduce_in_world(kt_job *job, const kt_curve_plan *plan, kt_rigged_clip *rigs,
                                size_t rig_count, kt_world_notes *notes) {
     kt_arena scratch = kt_job_scratch(job);
     kt_job preparing = kt_job_within(job, &scratch, 0, 0);
-    reducer self = {.plan = plan, .rigs = rigs, .rig_count = rig_count, .notes = notes};
+    kt_job ending = kt_job_within(job, job->arena, 1, 1);
+    kt_playbacks *made = kt_alloc(&scratch, rig_count, sizeof *made);
+    reducer self = {.plan = plan,
+                    .notes = notes,
+                    .curves = kt_alloc(&scratch, plan->curve_count, sizeof *self.curves)};
     *notes = (kt_world_notes){.measured = true};
-    bool done = true;
+    bool done = (made && self.curves) || kt_fail_memory(job->error);
     for (size_t i = 0; done && i < plan->curve_count; i++) {
-        done = !plan->curves[i].in_world ||
-               kt_curve_start(job, &plan->curves[i], (kt_flat_rule){0, 0});
+        kt_curve_work *work = &plan->curves[i];
+        self.curves[i] = (kt_world_curve){
+            .work = work, .free = work->in_world && !kt_curve_is_constant(&work->before)};
+        done = !work->in_world || kt_curve_start(job, work, (kt_flat_rule){0, 0});
     }
-    done = done && prepare(&preparing, &self) && (!notes->measured || run_rounds(job, &self));
+    for (size_t r = 0, capacity = 0; done && r < rig_count; r++) {
+        done = kt_rigged_clip_play_after(job, &rigs[r]) &&
+               add_playbacks(&preparing, &self, &rigs[r], &made[r], &capacity);
+    }
+    if (!notes->measured) {
+        notes->lossless_because = "too many nodes move for too long to measure";
+        self.playback_count = rig_count = 0;
+    }
+    done = done && make_groups(&preparing, &self) &&
+           kt_job_run(job, self.playback_count, run_group, &self);
+    for (size_t p = 0; done && p < self.playback_count; p++) {
+        const char *cause = self.groups[p].lossless_because;
+        notes->lossless_because = cause ? cause : notes->lossless_because;
+    }
+    for (size_t r = 0; done && r < rig_count; r++) {
+        done = kt_playbacks_gather(&ending, &made[r], rigs[r].scene.clips, 1, &rigs[r].measurement);
+    }
     kt_arena_clear(&scratch);
     return done;
 }

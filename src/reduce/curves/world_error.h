@@ -5,6 +5,7 @@
 
 #include "anim/sample.h"
 #include "measure/clip_pair.h"
+#include "reduce/curves/hermite.h"
 
 /* A node's translation, rotation or scale as it plays, before and after. */
 typedef struct kt_channel {
@@ -28,8 +29,7 @@ typedef struct kt_posed_node {
     kt_soa_matrix delta; /* as changed, less that */
 } kt_posed_node;
 
-/* The rows of a kt_world_error's `terms`. A point that uses a share e of its limit costs about e^2
- * while e is small, and steeply more near 1, so that lowering the cost makes room under the limit.
+/* The rows of a kt_world_error's `terms`, summed over the points.
  * The derivatives are by a shift along, a turn about, or a scaling of the three local axes. */
 enum {
     KT_TERM_COST = 0,
@@ -50,11 +50,20 @@ typedef struct kt_world_error {
     uint32_t node_count;
     kt_sample_times samples;
     /* For the curve at hand: */
+    const kt_curve *curve;
+    const kt_channel *channel;
     kt_path path;
     kt_driven_node *driven;
     size_t driven_count;
     kt_rows terms;
 } kt_world_error;
+
+/* Makes an error whose samples are set the metric of a search. False if memory ran out. */
+bool kt_world_error_start(kt_world_error *error, size_t most_driven, kt_key_search *search,
+                          kt_arena *arena);
+
+/* Gives the channel of that search's curve its `values`. */
+void kt_world_error_take(const kt_key_search *search, size_t first, size_t end);
 
 /* Fills the `above` rows of the driven nodes. `chain` has room for an index of each node. */
 KT_DECLARE_KERNEL(void, kt_world_error_enter, const kt_world_error *error, uint32_t *chain);
@@ -63,5 +72,10 @@ KT_DECLARE_KERNEL(void, kt_world_error_enter, const kt_world_error *error, uint3
  * there. Returns the largest squared share of a limit, but may stop once that is over `enough`. */
 KT_DECLARE_KERNEL(float, kt_world_error_measure, const kt_world_error *error, size_t first,
                   size_t end, float enough);
+
+/* Whether the points stay within their limits there if no other curve has changed, as when an
+ * avatar mask plays this one alone. */
+KT_DECLARE_KERNEL(bool, kt_world_error_holds_alone, const kt_world_error *error, size_t first,
+                  size_t end);
 
 #endif

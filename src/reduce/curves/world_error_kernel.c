@@ -8,26 +8,32 @@
 /* How much faster than its slope that term's curvature grows: 7 along the error, and 1 across. */
 #define CURVATURE 3.0F
 
-KT_INLINE void load_channel(const kt_channel *channel, kt_side side, size_t s, size_t width,
+/* No measurement follows the search for a curve alone, so it leaves more for peaks between samples.
+ */
+#define ALONE_SHARE 0.97F
+
+KT_INLINE void load_channel(const kt_channel *channel, unsigned side, size_t s, size_t width,
                             kt_lanes *lanes) {
     kt_rows_load(channel->rows[side], s * channel->step, width, lanes);
 }
 
-KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, kt_side side, size_t s) {
+/* `changed` has a bit for each path that plays as it is now. */
+KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, size_t s) {
     kt_lanes rotation[4];
     kt_lanes scale[3];
     kt_soa_matrix local;
-    load_channel(node->channels[KT_PATH_TRANSLATION], side, s, 3, local.m + 9);
-    load_channel(node->channels[KT_PATH_ROTATION], side, s, 4, rotation);
-    load_channel(node->channels[KT_PATH_SCALE], side, s, 3, scale);
+    load_channel(node->channels[KT_PATH_TRANSLATION], changed >> KT_PATH_TRANSLATION & 1, s, 3,
+                 local.m + 9);
+    load_channel(node->channels[KT_PATH_ROTATION], changed >> KT_PATH_ROTATION & 1, s, 4, rotation);
+    load_channel(node->channels[KT_PATH_SCALE], changed >> KT_PATH_SCALE & 1, s, 3, scale);
     kt_soa_axes(rotation, scale, local.m);
     return local;
 }
 
 static void pose_node(kt_posed_node *node, const kt_soa_matrix *above,
                       const kt_soa_matrix *above_delta, size_t s) {
-    const kt_soa_matrix was = local_of(node, KT_BEFORE, s);
-    const kt_soa_matrix is = local_of(node, KT_AFTER, s);
+    const kt_soa_matrix was = local_of(node, 0, s);
+    const kt_soa_matrix is = local_of(node, ~0U, s);
     node->delta = kt_soa_delta(above_delta, above, &was, &is);
     node->world = kt_soa_multiply(above, &was);
 }
@@ -207,4 +213,34 @@ float KT_KERNEL(kt_world_error_measure)(const kt_world_error *error, size_t firs
         kt_rows_store(error->terms, s, KT_TERM_ROWS, terms);
     }
     return kt_top(largest);
+}
+
+bool KT_KERNEL(kt_world_error_holds_alone)(const kt_world_error *error, size_t first, size_t end) {
+    bool holds = true;
+    for (size_t i = 0; holds && i < error->driven_count; i++) {
+        kt_posed_node *joint = &error->nodes[error->driven[i].node];
+        for (size_t s = first; holds && s < end; s += KT_LANES) {
+            kt_soa_matrix above;
+            kt_rows_load(error->driven[i].above, s, 12, above.m);
+            const kt_soa_matrix was = local_of(joint, 0, s);
+            const kt_soa_matrix is = local_of(joint, 1U << error->path, s);
+            const kt_soa_matrix change = kt_soa_add(&is, -1, &was);
+            joint->delta = kt_soa_multiply_axes(&above, &change);
+            kt_lanes largest = {0};
+            for (kt_posed_node *node = joint; node != error->nodes + joint->end; node++) {
+                if (node != joint) {
+                    const kt_soa_matrix local = local_of(node, 0, s);
+                    node->delta = kt_soa_multiply(&error->nodes[node->parent].delta, &local);
+                }
+                for (uint32_t p = 0; p < node->point_count; p++) {
+                    kt_lanes e[3];
+                    kt_soa_apply(&node->delta, node->points[p], e);
+                    largest = kt_max(kt_dot3(e, e) * node->weight, largest);
+                }
+            }
+            holds = !kt_any(kt_above(largest, kt_splat(ALONE_SHARE * ALONE_SHARE)) &
+                            kt_first_lanes(end - s));
+        }
+    }
+    return holds;
 }

@@ -2,21 +2,39 @@
 #ifndef KT_REDUCE_CURVES_WORLD_SEARCH_H
 #define KT_REDUCE_CURVES_WORLD_SEARCH_H
 
-#include "reduce/curves/world_nodes.h"
+#include "reduce/curves/rigged_clip.h"
+#include "reduce/curves/world_error.h"
 
-/* Playbacks that share curves, and so are searched together. */
-typedef struct kt_curve_search {
-    const kt_curve_plan *plan;
-    const kt_rig_playback *playbacks;
-    size_t playback_count;
-    const bool *free;       /* by curve of the plan: whether it may change */
-    kt_world_curve *curves; /* room for each; a search uses those of its own free curves */
-} kt_curve_search;
+/* One way in which some of a clip's curves play on one of its rigs. */
+typedef struct kt_rig_playback {
+    kt_rigged_clip *rig;
+    kt_clip_pair *pair;
+    /* By moving node: how far the search may move its points, and its origin while that is planted.
+     * 0 if it may not move. */
+    float (*limits)[2];
+    float (*next_limits)[2];      /* as the violations since that search leave them */
+    struct kt_rig_playback *next; /* of those that share curves, and so are searched together */
+} kt_rig_playback;
 
-/* Whether the search would take far more time or memory than its keys account for. */
-bool kt_curve_search_is_vast(const kt_curve_search *search);
+/* What the searches of a clip keep of one curve of its plan. */
+typedef struct kt_world_curve {
+    kt_curve_work *work;
+    bool free; /* it may change */
+    kt_hermite_curve fitted;
+    kt_channel channel;
+    uint32_t first_node; /* of the posed nodes that it drives */
+    uint32_t last_node;
+} kt_world_curve;
 
-/* Sets the `after` of the free curves, in the job's arena, within the playbacks' limits. */
-bool kt_curve_search_run(kt_job *job, const kt_curve_search *search);
+/* The free curve that gives a part of a moving node, or NULL. `curves` are as in the plan. */
+kt_world_curve *kt_free_curve(kt_world_curve *curves, const kt_rig_playback *playback,
+                              uint32_t moving_node, kt_path path);
+
+/* Whether a search would take far more time or memory than its keys account for. */
+bool kt_curve_search_is_vast(const kt_rig_playback *playbacks);
+
+/* Sets the `after` of the playbacks' free curves, in the job's arena, within their limits. */
+bool kt_curve_search_run(kt_job *job, const keytrim_options *options,
+                         const kt_rig_playback *playbacks, kt_world_curve *curves);
 
 #endif

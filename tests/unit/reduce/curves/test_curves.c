@@ -187,7 +187,7 @@ static void clip_globs_and_time_rules_apply(void **state) {
     keytrim_result_free(result);
 }
 
-static void a_curve_longer_than_one_stretch_keeps_its_bound(void **state) {
+static void a_long_curve_keeps_its_bound(void **state) {
     kt_arena *arena = ((kt_job *)*state)->arena;
     enum { COUNT = 70000 };
     keyframe *keys = kt_alloc(arena, COUNT, sizeof *keys);
@@ -233,18 +233,6 @@ static void bad_arguments_name_their_curve(void **state) {
     assert_refused(NULL, 1, KEYTRIM_ERROR_ARGUMENT, "curves is NULL");
 }
 
-static void a_newer_callers_longer_curves_are_read(void **state) {
-    (void)state;
-    struct {
-        keytrim_curve curve;
-        size_t newer;
-    } curves[] = {{.curve = curve_of(flat, 3)}, {.curve = curve_of(flat, 3)}};
-    curves[0].curve.struct_size = curves[1].curve.struct_size = sizeof *curves;
-    keytrim_result *result = trim(&curves->curve, 2, NULL);
-    assert_indices(result, 1, "02");
-    keytrim_result_free(result);
-}
-
 static void assert_plays(const kt_curve *curve, double time, double expected) {
     double value = 0;
     kt_curve_sample(curve, time, &value);
@@ -284,9 +272,8 @@ int main(void) {
         cmocka_unit_test(only_enabled_weights_count),
         job_test(components_share_a_distance),
         cmocka_unit_test(clip_globs_and_time_rules_apply),
-        job_test(a_curve_longer_than_one_stretch_keeps_its_bound),
+        job_test(a_long_curve_keeps_its_bound),
         cmocka_unit_test(bad_arguments_name_their_curve),
-        cmocka_unit_test(a_newer_callers_longer_curves_are_read),
         cmocka_unit_test(curves_play_slopes_weights_steps_and_wraps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -324,8 +324,10 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
                             .stream = pipes_output(command) ? KT_STDERR : KT_STDOUT,
                             .progress = kt_progress_make(file_count, !command->quiet)};
     kt_mutex_start(&session->mutex);
-    session->prefabs = (kt_prefabs){
-        .places = places, .whole_names = kt_path_root_length(command->inputs.items[0]) > 0};
+    session->prefabs =
+        (kt_prefabs){.places = places,
+                     .verbose = command->verbose,
+                     .whole_names = kt_path_root_length(command->inputs.items[0]) > 0};
     kt_prefabs_start(&session->prefabs);
     const kt_terminal terminal = kt_system_terminal(session->stream);
     const keytrim_report_options options = {.struct_size = sizeof options,

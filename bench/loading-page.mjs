@@ -23,7 +23,8 @@ async function load() {
 
 /** Node frees array buffers a turn after it finds them dead. */
 async function memory() {
-  for (let i = 0; i < 2; i++) await new Promise((resolve) => setTimeout(resolve, 10, globalThis.gc?.()));
+  for (let i = 0; i < 2; i++)
+    await new Promise((resolve) => setTimeout(resolve, 10, globalThis.gc?.()));
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return heapUsed + arrayBuffers;
 }

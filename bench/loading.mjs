@@ -31,8 +31,12 @@ function measure(path) {
 /** @param {string} source */
 async function rows(source) {
   const job = jobFor(readFileSync(source), true, readFileSync);
-  const folder = temporaryFolder({ 'meshes.glb': job ? (await runGltfpack(job)).data : readFileSync(source) });
-  const [meshes, peer, packed] = ['meshes', 'peer', 'packed'].map((name) => join(folder, `${name}.glb`));
+  const folder = temporaryFolder({
+    'meshes.glb': job ? (await runGltfpack(job)).data : readFileSync(source),
+  });
+  const [meshes, peer, packed] = ['meshes', 'peer', 'packed'].map((name) =>
+    join(folder, `${name}.glb`),
+  );
   const gltfpack = join(ROOT, 'node_modules/gltfpack/cli.js');
   execFileSync(process.execPath, [gltfpack, '-i', source, '-o', peer, '-cc']);
   succeed([meshes, '-o', packed, '--tolerance', '0.1%', '--for', 'three', '--pack']);

@@ -296,10 +296,6 @@ static uint32_t judged_keys(const kt_unpack_channel *channel) {
     return least(channel->key_count, JUDGED_KEYS);
 }
 
-static bool is_coded(const uint8_t *kinds, uint32_t k) {
-    return kinds[k] == KEY_CODED || kinds[k] == KEY_REGRIDS;
-}
-
 /* About 4 log2(x), for each lane. */
 static kt_quad_bits logarithms(kt_quad x) {
     return ((kt_quad_bits)x >> 21) - 4 * 127;
@@ -307,7 +303,7 @@ static kt_quad_bits logarithms(kt_quad x) {
 
 /* Sets the best filter and its level, and returns its cost in quarters of a bit. If `shape` is not
  * NULL, it gets what a plain filter misses. */
-static uint32_t choose_filter(series *s, const uint8_t *kinds, float *shape) {
+static uint32_t choose_filter(series *s, float *shape) {
     enum { PLAIN_FILTER = 3, FLOOR = 32 };
     const kt_unpack_channel *channel = s->channel;
     const bool unit = channel->path == ROTATION && s->index == 3 && channel->key_floats == 4 &&
@@ -316,37 +312,35 @@ static uint32_t choose_filter(series *s, const uint8_t *kinds, float *shape) {
     for (int i = 0; i < 3 * UNIT_FILTER; i++) {
         weights[i / 12][i % 3][i / 3 % 4] = filters[i / 3][i % 3];
     }
-    series walk = *s;
     const kt_grid_code *number = channel->codes + s->index;
     kt_quad_bits costs[2] = {{0}};
     uint32_t best = unit ? 0 : UINT32_MAX;
     uint32_t count = 0;
-    walk.how.filter = UNIT_FILTER;
-    walk.level = 8 * (int64_t)number->code - guided(s, 0);
+    trend t = start_trend(s);
+    s->how.filter = UNIT_FILTER;
     for (uint32_t k = 1; k < judged_keys(channel); k++) {
-        int64_t steps[3];
         number += channel->key_floats;
-        const uint32_t gap = look_ahead(&walk, number, k, steps);
-        const int64_t level = 8 * (int64_t)number->code - guided(s, k);
-        const int64_t rise = level - walk.level;
-        for (int half = 0; is_coded(kinds, k) && half < 2; half++) {
-            const kt_quad misses = (float)(8 * rise) - weights[half][0] * (float)steps[0] -
-                                   weights[half][1] * (float)steps[1] -
-                                   weights[half][2] * (float)steps[2];
+        approach(&t, s, k, number);
+        const int64_t lead = guided(s, k);
+        const int64_t height = 8 * (int64_t)number->code - lead;
+        const float reach = (float)t.reach / (float)MOST_GAP;
+        for (int half = 0; is_coded(s->kinds[k]) && half < 2; half++) {
+            const kt_quad slopes = weights[half][0] * (float)t.slopes[0] +
+                                   weights[half][1] * (float)t.slopes[1] +
+                                   weights[half][2] * (float)t.slopes[2];
+            const kt_quad misses = (float)(8 * (height - t.height)) - slopes * reach;
             costs[half] += logarithms((float)FLOOR + (kt_quad)((kt_quad_bits)misses & INT32_MAX));
             if (shape && !half) {
                 shape[k] = misses[PLAIN_FILTER];
             }
         }
-        if (unit && is_coded(kinds, k)) {
-            const int64_t code = number->code;
+        if (unit && is_coded(s->kinds[k])) {
             best += (uint32_t)logarithm(
-                FLOOR + llabs(64 * code - predict(&walk, number, 8 * code - rise, steps)));
+                FLOOR + llabs(64 * (int64_t)number->code - predict(&t, s, number, lead)));
         }
-        count += is_coded(kinds, k);
-        advance(&walk, k, level, gap);
+        count += is_coded(s->kinds[k]);
+        advance(&t, k, height);
     }
-    s->how.filter = UNIT_FILTER;
     for (uint32_t filter = 0; filter < UNIT_FILTER; filter++) {
         const uint32_t cost = (uint32_t)costs[filter / 4][filter % 4];
         s->how.filter = cost < best ? filter : s->how.filter;
@@ -354,15 +348,15 @@ static uint32_t choose_filter(series *s, const uint8_t *kinds, float *shape) {
     }
     const int64_t mean = (int64_t)kt_grid_density((int)(best / (count + !count)) + 1);
     s->how.level =
-        (uint32_t)clamp(logarithm(clamp(mean - FLOOR / 2, 1, INT64_MAX)) / 2, 1, MOST_LEVEL);
+        (uint32_t)clamp(logarithm(mean > FLOOR ? mean - FLOOR / 2 : FLOOR / 2) / 2, 1, MOST_LEVEL);
     return best;
 }
 
-static bool never_changes(const series *s, const uint8_t *kinds) {
+static bool never_changes(const series *s) {
     const size_t stride = s->channel->key_floats;
     const kt_grid_code *codes = s->channel->codes + s->index;
     for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        if (is_coded(kinds, k) && codes[k * stride].code != codes[(k - 1) * stride].code) {
+        if (is_coded(s->kinds[k]) && codes[k * stride].code != codes[(k - 1) * stride].code) {
             return false;
         }
     }
@@ -440,12 +434,12 @@ static uint32_t find_period(const kt_unpack_channel *channel) {
     return period;
 }
 
-static void try_guide(series *s, const uint8_t *kinds, column how, uint32_t *cost) {
+static void try_guide(series *s, column how, uint32_t *cost) {
     /* In quarters of a bit. */
     const uint32_t price = 24 + 4 * bit_length(how.distance | how.lag);
     series trial = *s;
     trial.how = how;
-    const uint32_t found = how.share ? choose_filter(&trial, kinds, NULL) + price : UINT32_MAX;
+    const uint32_t found = how.share ? choose_filter(&trial, NULL) + price : UINT32_MAX;
     if (found < *cost) {
         *cost = found;
         *s = trial;
@@ -455,9 +449,8 @@ static void try_guide(series *s, const uint8_t *kinds, column how, uint32_t *cos
 /* `others` are the channels before it with the same timeline, itself first. */
 static void choose_column(const planner *p, series *s, const uint32_t *others, uint32_t other_count,
                           uint32_t period) {
-    const uint8_t *kinds = p->coder->details[others[0]].kinds;
     float *row = p->shapes[others[0]] + (size_t)s->index * judged_keys(s->channel);
-    uint32_t cost = choose_filter(s, kinds, row);
+    uint32_t cost = choose_filter(s, row);
     scale_shape(row, judged_keys(s->channel));
     lead near = {.likeness = LEAST_LIKENESS};
     scan_channel(p, s, row, others[0], &near);
@@ -465,12 +458,12 @@ static void choose_column(const planner *p, series *s, const uint32_t *others, u
     for (uint32_t i = 1; i < other_count; i++) {
         scan_channel(p, s, row, others[i], &far);
     }
-    try_guide(s, kinds, near.how, &cost);
+    try_guide(s, near.how, &cost);
     if (far.how.distance) {
-        try_guide(s, kinds, far.how, &cost);
+        try_guide(s, far.how, &cost);
     }
     if (period) {
-        try_guide(s, kinds, (column){.share = 8, .guide = s->index, .lag = period}, &cost);
+        try_guide(s, (column){.share = 8, .guide = s->index, .lag = period}, &cost);
     }
 }
 
@@ -488,10 +481,11 @@ static void predict_channel(const planner *p, uint32_t index) {
     }
     for (uint32_t i = 0; i < column_count(channel); i++) {
         series s = {.channel = channel,
+                    .kinds = own->kinds,
                     .places = in->timelines[own->timeline].moments,
                     .moments = in->moments,
                     .index = i};
-        if (!never_changes(&s, own->kinds)) {
+        if (!never_changes(&s)) {
             choose_column(p, &s, others, count, period);
             own->columns[i] = s.how;
         }
@@ -626,7 +620,7 @@ static bool too_much(const kt_job *job) {
 
 static bool write_stream(kt_job *job, const planner *p, kt_buffer *out, uint64_t *clip_bytes) {
     coder *c = p->coder;
-    start_model(c);
+    c->range = UINT32_MAX;
     c->load = MOST_LOAD - RECORD_LOAD * c->channel_count;
     for (uint32_t i = 0; i < p->content->clip_count; i++) {
         const size_t before = c->out->size;

@@ -10,7 +10,7 @@ import { gzipSync } from 'node:zlib';
 const SOURCE = fileURLToPath(new URL('../../../src/pack/decoder/unpack.c', import.meta.url));
 const LOADERS = fileURLToPath(new URL('../package/loaders', import.meta.url));
 const FLAGS = [
-  ...['--target=wasm32', '-std=c99', '-Os', '-ffreestanding', '-fbuiltin', '-nostdlib'],
+  ...['--target=wasm32', '-std=c99', '-Oz', '-ffreestanding', '-fbuiltin', '-nostdlib'],
   ...['-mbulk-memory', '-mnontrapping-fptoint', '-fuse-ld=lld'],
   '-Wl,--no-entry,--strip-all,--compress-relocations,--stack-first',
   '-Wl,--export=kt_unpack,--export=kt_unpack_size',

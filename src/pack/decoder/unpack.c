@@ -19,8 +19,20 @@
 
 #if __STDC_HOSTED__
 #include <math.h>
+#include <string.h>
 #else
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
 #define sqrt __builtin_sqrt
+#endif
+
+/* A browser optimizes a function only between calls, so the decoder must not become one. */
+#ifdef __GNUC__
+#define NEVER_INLINE __attribute__((noinline))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define NEVER_INLINE
+#define ALWAYS_INLINE inline
 #endif
 
 enum { VERSION = 1, CHECKED_FROM = 5 };
@@ -31,9 +43,9 @@ enum { BYTES_PER_LOAD = 12 };
 
 enum { ROTATION = 1, WEIGHTS = 3, PATH_COUNT = 5, CUBIC = 2 };
 enum { SOURCE_CODED, SOURCE_REST, SOURCE_OWN, SOURCE_ANY };
-enum { KEY_CODED, KEY_HELD, KEY_LOOPS, KEY_REGRIDS };
+enum { KEY_CODED, KEY_REGRIDS, KEY_HELD, KEY_LOOPS };
 enum { LINE_NEW, LINE_ALL, LINE_ENDS, LINE_FIRST, LINE_LISTED };
-enum { MOST_ORIGIN = 1024, MOST_LEVEL = 70, MOST_SHARE = 32, FLOAT_DIGITS = 24 };
+enum { MOST_ORIGIN = 1024, MOST_LEVEL = 70, MOST_SHARE = 32, MOST_GAP = 4096, FLOAT_DIGITS = 24 };
 
 /* clang-format off */
 typedef enum field {
@@ -47,21 +59,21 @@ typedef enum field {
 } field;
 /* clang-format on */
 
-enum { SLOTS = 3, CONTEXTS = 16, LENGTH_NODES = 24, NODES = 2 * LENGTH_NODES };
-enum { LOGIT_UNIT = 64, MOST_LOGIT = 12 * LOGIT_UNIT - 1 };
+enum { CONTEXTS = 16, RECALLS = 4, LENGTH_BITS = 24, MOST_SEEN = 64 };
 
 /* The weights of the three slopes before a key, in eighths. */
-static const int8_t filters[][3] = {{0, 0, 0},  {4, 0, -1},   {4, 3, 0},   {7, -1, 0},
-                                    {8, 1, -2}, {11, -3, -1}, {13, -7, 1}, {19, -16, 5}};
-enum { UNIT_FILTER = sizeof filters / sizeof *filters };
+static const int8_t filters[][3] = {{0, 0, 0},    {4, 0, -1},  {4, 3, 0},    {7, -1, 0}, {8, 1, -2},
+                                    {11, -3, -1}, {13, -7, 1}, {19, -16, 5}, {8, 0, 0}};
+enum { UNIT_FILTER = 8 }; /* gives only the sign of what a quaternion's length leaves */
 
 /* The code that stands for 1, by form. */
 static const uint16_t units[] = {0, 0, 127, 255, 32767, 65535, 0};
 
-typedef struct weight {
-    uint32_t logit;     /* signed, in 65,536ths of a bit; only hostile streams make it wrap */
-    uint32_t certainty; /* how much it has seen, which slows its learning */
-} weight;
+/* What is known of one bit. All zero is an even chance. */
+typedef struct odds {
+    int16_t lean; /* the chance of a 1, less a half, in 65,536ths */
+    int16_t seen; /* how often it was coded, which slows its learning */
+} odds;
 
 /* One of a clip's distinct times. */
 typedef struct moment {
@@ -138,35 +150,30 @@ typedef struct coder {
     uint32_t last[FIELD_COUNT];
     int precision; /* the latest */
 
-    uint16_t chances[2 * MOST_LOGIT + 1];
-    weight weights[FIELD_COUNT][SLOTS][CONTEXTS][NODES];
+    /* For each field and context, a row: the bits of a number's length, then its second bit. */
+    odds rows[FIELD_COUNT][CONTEXTS][RECALLS][2 * LENGTH_BITS];
 } coder;
 
 /* ---- Arithmetic */
 
-static int32_t signed_of(uint32_t x) {
+static ALWAYS_INLINE int32_t signed_of(uint32_t x) {
     return x > INT32_MAX ? -(int32_t)~x - 1 : (int32_t)x;
 }
 
-static uint32_t magnitude_of(int32_t x) {
+static ALWAYS_INLINE uint32_t magnitude_of(int32_t x) {
     return x < 0 ? 0 - (uint32_t)x : (uint32_t)x;
 }
 
-static int64_t clamp(int64_t x, int64_t low, int64_t high) {
+static ALWAYS_INLINE int clamp(int x, int low, int high) {
     return x < low ? low : x > high ? high : x;
 }
 
-static uint32_t least(uint32_t a, uint32_t b) {
+static ALWAYS_INLINE uint32_t least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
-/* x / 2^shift, rounded down. */
-static int64_t shift_down(int64_t x, unsigned shift) {
-    return x < 0 ? ~(~x >> shift) : x >> shift;
-}
-
 /* 4 log2(x) for x of 1 to 2^53, rounded down: the inverse of kt_grid_density. */
-static int logarithm(int64_t x) {
+static ALWAYS_INLINE int logarithm(int64_t x) {
     union {
         double number;
         uint64_t bits;
@@ -175,7 +182,7 @@ static int logarithm(int64_t x) {
     return (int)(as.bits >> 50) - 4 * 1023;
 }
 
-static unsigned bit_length(uint32_t x) {
+static ALWAYS_INLINE unsigned bit_length(uint32_t x) {
     return (unsigned)logarithm(2 * (int64_t)x + 1) / 4;
 }
 
@@ -190,16 +197,10 @@ static uint32_t bits_of(float number) {
     return as.bits;
 }
 
-/* By bytes, since a signalling NaN may not survive a floating-point register. */
-static void copy(void *to, const void *from, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
-    }
-}
-
+/* A signalling NaN may not survive a floating-point register. */
 static uint32_t load_bits(const float *number) {
     uint32_t bits = 0;
-    copy(&bits, number, sizeof bits);
+    memcpy(&bits, number, sizeof bits);
     return bits;
 }
 
@@ -237,27 +238,21 @@ static void *take(coder *c, const void *given, size_t size) {
 #else
 enum { ENCODING = 0 };
 
-static void shift_byte(coder *c) {
+static ALWAYS_INLINE void shift_byte(coder *c) {
     c->low = (uint32_t)(c->low << 8) | (c->next < c->end ? *c->next++ : 0U);
-}
-
-static void clear(void *block, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        ((uint8_t *)block)[i] = 0;
-    }
 }
 
 /* Zeroed memory, which `spend` has paid for. An encoder has `given` there already. */
 static void *take(coder *c, const void *given, size_t size) {
     uint8_t *block = c->memory;
     (void)given;
-    clear(block, size);
+    memset(block, 0, size);
     c->memory += (size + 7) / 8 * 8;
     return block;
 }
 #endif
 
-static inline void narrow(coder *c, uint32_t start, uint32_t size) {
+static ALWAYS_INLINE void narrow(coder *c, uint32_t start, uint32_t size) {
     c->low = ENCODING ? c->low + start : c->low - start;
     for (c->range = size; c->range < 1U << 24; c->range <<= 8) {
         shift_byte(c);
@@ -278,55 +273,22 @@ static uint32_t code_raw(coder *c, unsigned count, uint32_t x) {
     return result;
 }
 
-/* For each of a number's three contexts, a row with a weight for each of its bits. */
-typedef struct context {
-    weight *rows[SLOTS];
-} context;
-
-static inline context context_of(coder *c, field kind, uint32_t a, uint32_t b, uint32_t d) {
-    const context made = {{c->weights[kind][0][least(a, CONTEXTS - 1)],
-                           c->weights[kind][1][least(b, CONTEXTS - 1)],
-                           c->weights[kind][2][least(d, CONTEXTS - 1)]}};
-    return made;
-}
-
-static inline void learn(weight *w, int32_t error, uint32_t news) {
-    w->certainty = least(w->certainty + news, 1 << 18);
-    w->logit += (uint32_t)(error / (int32_t)(w->certainty + 4096));
-}
-
-/* Logistic regression, which learns by Newton's steps. */
-static bool code_bit(coder *c, const context *in, unsigned node, bool bit) {
-    weight *const weights[SLOTS] = {in->rows[0] + node, in->rows[1] + node, in->rows[2] + node};
-    const uint32_t sum = weights[0]->logit + weights[1]->logit + weights[2]->logit;
-    const int32_t logit = (int32_t)clamp(shift_down(signed_of(sum), 10), -MOST_LOGIT, MOST_LOGIT);
-    const int32_t chance = c->chances[MOST_LOGIT + logit];
+static ALWAYS_INLINE bool code_bit(coder *c, odds *known, bool bit) {
+    const int32_t chance = 32768 + known->lean;
     const uint32_t split = (c->range >> 16) * (uint32_t)chance;
     bit = ENCODING ? bit : c->low < split;
-    const int32_t error = (bit * 65536 - chance) * 6144;
-    const uint32_t news = (uint32_t)(chance * (65536 - chance)) >> 20;
-    learn(weights[0], error, news);
-    learn(weights[1], error, news);
-    learn(weights[2], error, news);
+    /* Rounding toward zero keeps the chance off 0 and 1. */
+    known->lean = (int16_t)(known->lean + (bit * 65536 - chance) / (known->seen + 2));
+    known->seen = (int16_t)(known->seen + (known->seen < MOST_SEEN));
     narrow(c, bit ? 0 : split, bit ? split : c->range - split);
     return bit;
 }
 
-static void start_model(coder *c) {
-    for (int logit = 0; logit <= MOST_LOGIT; logit++) {
-        const int odds = (LOGIT_UNIT + logit % LOGIT_UNIT) << logit / LOGIT_UNIT;
-        const int against = 65536 * LOGIT_UNIT / (LOGIT_UNIT + odds);
-        c->chances[MOST_LOGIT - logit] = (uint16_t)against;
-        c->chances[MOST_LOGIT + logit] = (uint16_t)(65536 - against);
-    }
-    c->range = UINT32_MAX;
-}
-
 /* Its length in unary, and then its bits. */
-static uint32_t code_gamma(coder *c, const context *in, uint32_t x) {
+static uint32_t code_gamma(coder *c, odds *row, uint32_t x) {
     const unsigned wanted = bit_length(x);
     unsigned length = 0;
-    while (length < 32 && code_bit(c, in, least(length, LENGTH_NODES - 1), length < wanted)) {
+    while (length < 32 && code_bit(c, &row[least(length, LENGTH_BITS - 1)], length < wanted)) {
         length++;
     }
     if (length < 2) {
@@ -334,14 +296,14 @@ static uint32_t code_gamma(coder *c, const context *in, uint32_t x) {
     }
     const unsigned rest = length - 2;
     const bool second =
-        code_bit(c, in, LENGTH_NODES + least(rest, LENGTH_NODES - 1), x >> rest & 1);
-    return (2U + second) << rest | code_raw(c, rest, x);
+        code_bit(c, &row[LENGTH_BITS + least(rest, LENGTH_BITS - 1)], x >> rest & 1);
+    return (2U + second) << rest | (rest ? code_raw(c, rest, x) : 0);
 }
 
 /* Besides `a`, a field has its own last value as a context. */
 static uint32_t code_number(coder *c, field kind, uint32_t a, uint32_t x) {
-    const context in = context_of(c, kind, 0, c->last[kind], a);
-    return c->last[kind] = code_gamma(c, &in, x);
+    odds *row = c->rows[kind][least(a, CONTEXTS - 1)][least(c->last[kind], RECALLS - 1)];
+    return c->last[kind] = code_gamma(c, row, x);
 }
 
 /* The difference from `expected`, modulo 2^32. */
@@ -410,7 +372,7 @@ static bool make_timeline(coder *c, uint32_t number, timeline *line) {
         spare -= gap;
         line->moments[k] = next += gap;
         if (!ENCODING) {
-            copy(&line->times[k], &c->clip.moments[next].bits, sizeof(float));
+            memcpy(&line->times[k], &c->clip.moments[next].bits, sizeof(float));
         }
     }
     return true;
@@ -431,63 +393,79 @@ static const timeline *code_timeline(coder *c, detail *own) {
 
 /* ---- Columns */
 
+static ALWAYS_INLINE bool is_coded(uint32_t kind) {
+    return kind < KEY_HELD;
+}
+
 /* A number of one precision as it would be at another. */
 static int64_t rescale(int64_t x, int from, int to) {
     const double scaled = (double)x * kt_grid_density(to) / kt_grid_density(from);
-    return scaled > -1e9 && scaled < 1e9 ? (int64_t)scaled : 0;
+    return scaled > -1e12 && scaled < 1e12 ? (int64_t)scaled : 0;
 }
 
-/* One column of a channel, and how far its prediction has come. */
+/* One column of a channel. */
 typedef struct series {
     const kt_unpack_channel *channel;
+    const uint8_t *kinds;
     const uint32_t *places; /* of its keys among the moments */
     moment *moments;
     uint32_t index;
     column how;
-    /* In eighths of a code: the latest key less its guide's share, and the three rises to it. */
-    int64_t level;
-    int64_t rises[3];
-    uint32_t gaps[3]; /* the ticks that those took */
 } series;
 
+/* Where a column has been, less its guide's share. */
+typedef struct trend {
+    int64_t height;    /* of the latest key, in eighths of a code */
+    int64_t slopes[3]; /* up to it, the latest first, in those for MOST_GAP ticks */
+    uint32_t tick;     /* of the latest key */
+    uint32_t gap;      /* from there to the next */
+    uint32_t reach;    /* the part of that over which slopes are trusted */
+} trend;
+
 /* Where in its guide's arrays key `k` has its like. */
-static size_t guide_place(const series *s, uint32_t k) {
+static ALWAYS_INLINE size_t guide_place(const series *s, uint32_t k) {
     const kt_unpack_channel *guide = s->channel - s->how.distance;
     return (size_t)least(k - least(k, s->how.lag), guide->key_count - 1) * guide->key_floats +
            s->how.guide;
 }
 
-static inline int64_t guided(const series *s, uint32_t k) {
+static ALWAYS_INLINE int64_t guided(const series *s, uint32_t k) {
     const kt_unpack_channel *guide = s->channel - s->how.distance;
     return s->how.share ? (int64_t)s->how.share * guide->codes[guide_place(s, k)].code : 0;
 }
 
-/* Sets `steps` to the three slopes before key `k` times its own gap, which it returns. */
-static inline uint32_t look_ahead(series *s, const kt_grid_code *number, uint32_t k,
-                                  int64_t *steps) {
-    const int from = (number - s->channel->key_floats)->precision;
-    const uint32_t ticks = s->moments[s->places[k]].tick - s->moments[s->places[k - 1]].tick;
-    const uint32_t gap = least(ticks + !ticks, 1 << 14);
-    if (from != number->precision) {
-        s->level = rescale(s->level, from, number->precision);
-    }
-    for (int i = 0; i < 3; i++) {
-        if (from != number->precision) {
-            s->rises[i] = rescale(s->rises[i], from, number->precision);
-        }
-        const int64_t rise = s->rises[i];
-        steps[i] =
-            gap == s->gaps[i] || !rise ? rise : rise * least(gap, 3 * s->gaps[i]) / s->gaps[i];
-    }
-    return gap;
+static ALWAYS_INLINE trend start_trend(const series *s) {
+    const trend made = {8 * (int64_t)s->channel->codes[s->index].code - guided(s, 0),
+                        {0, 0, 0},
+                        s->moments[s->places[0]].tick,
+                        0,
+                        0};
+    return made;
 }
 
-static inline void advance(series *s, uint32_t k, int64_t level, uint32_t gap) {
-    for (int i = 2; i >= 0; i--) {
-        s->rises[i] = i && k > 1 ? s->rises[i - 1] : level - s->level;
-        s->gaps[i] = i && k > 1 ? s->gaps[i - 1] : gap;
+/* Prepares to predict key `k`, which is `number`. */
+static ALWAYS_INLINE void approach(trend *t, const series *s, uint32_t k,
+                                   const kt_grid_code *number) {
+    const uint32_t tick = s->moments[s->places[k]].tick;
+    const uint32_t gap = least(tick - t->tick + (tick == t->tick), MOST_GAP);
+    t->reach = least(gap, 3 * t->gap);
+    t->gap = gap;
+    t->tick = tick;
+    if (s->kinds[k] == KEY_REGRIDS) {
+        const int from = (number - s->channel->key_floats)->precision;
+        t->height = rescale(t->height, from, number->precision);
+        t->slopes[0] = t->slopes[1] = t->slopes[2] = rescale(t->slopes[0], from, number->precision);
     }
-    s->level = level;
+}
+
+static ALWAYS_INLINE void advance(trend *t, uint32_t k, int64_t height) {
+    /* Only a hostile stream rises so far that this wraps. */
+    const int64_t rise = (int64_t)signed_of((uint32_t)(height - t->height)) * MOST_GAP;
+    const int64_t slope = t->gap == 1 ? rise : rise / t->gap;
+    t->slopes[2] = k > 1 ? t->slopes[1] : slope;
+    t->slopes[1] = k > 1 ? t->slopes[0] : slope;
+    t->slopes[0] = slope;
+    t->height = height;
 }
 
 /* The magnitude of a quaternion's last code, given the others, in 64ths. */
@@ -501,72 +479,60 @@ static int64_t unit_rest(const kt_unpack_channel *channel, const kt_grid_code *l
     return rest > 0 && rest < 1e18 ? (int64_t)(64 * sqrt(rest)) : 0;
 }
 
-/* In 64ths of a code. `base` is the latest level with the key's own share of the guide. */
-static inline int64_t predict(const series *s, const kt_grid_code *number, int64_t base,
-                              const int64_t *steps) {
-    if (s->how.filter == UNIT_FILTER) {
-        const int64_t rest = unit_rest(s->channel, number);
-        return base + steps[0] < 0 ? -rest : rest;
-    }
+/* In 64ths of a code. `lead` is the key's share of its guide. */
+static ALWAYS_INLINE int64_t predict(const trend *t, const series *s, const kt_grid_code *number,
+                                     int64_t lead) {
     const int8_t *weights = filters[s->how.filter];
-    return 8 * base + weights[0] * steps[0] + weights[1] * steps[1] + weights[2] * steps[2];
+    const int64_t slope =
+        weights[0] * t->slopes[0] + weights[1] * t->slopes[1] + weights[2] * t->slopes[2];
+    const int64_t guess = 8 * (t->height + lead) + slope * t->reach / MOST_GAP;
+    return s->how.filter != UNIT_FILTER ? guess
+                                        : (guess < 0 ? -1 : 1) * unit_rest(s->channel, number);
 }
 
-/* Codes a number near `exact`, from which about 2^(size / 4) is expected to part it, both in 64ths.
- * `step` is the column's speed. */
-static inline int32_t code_miss(coder *c, int64_t exact, int size, int64_t step, int32_t code) {
-    const int64_t nearest = shift_down(exact + 32, 6);
-    const uint32_t eighth = (uint32_t)(exact + 32 - 64 * nearest) / 8;
-    const unsigned shift = size < 32 ? 0 : (unsigned)(size - 28) / 4;
-    const int speed = logarithm(1 + (step < 0 ? -step : step)) - size;
-    const uint32_t place = shift ? 8 : eighth;
-    const context in = context_of(c, MISS, (uint32_t)(size - 4 * (int)shift) / 2, place,
-                                  (uint32_t)clamp((speed + 24) / 5, 0, CONTEXTS - 1));
-    const int32_t miss = signed_of((uint32_t)code - (uint32_t)nearest);
-    uint32_t magnitude = code_gamma(c, &in, magnitude_of(miss) >> shift) << shift;
+/* Codes a number that is expected to miss `guess` by about 2^(size / 4), both in 64ths. */
+static ALWAYS_INLINE int32_t code_miss(coder *c, const trend *t, int64_t guess, uint32_t size,
+                                       int32_t code) {
+    const uint32_t nearest = (uint32_t)((uint64_t)(guess + 32) >> 6);
+    const unsigned shift = size < 32 ? 0 : size / 4 - 7;
+    const int64_t step = t->slopes[0] * t->reach;
+    const bool fast = (step < 0 ? -step : step) >> shift >= 4 * 8 * MOST_GAP;
+    const int32_t miss = signed_of((uint32_t)code - nearest);
+    odds *row = c->rows[MISS][size / 2 - 2 * shift][(step != 0) + fast];
+    uint32_t magnitude = code_gamma(c, row, magnitude_of(miss) >> shift) << shift;
     if (shift) {
         magnitude |= code_raw(c, shift, magnitude_of(miss));
     }
-    bool below = false;
-    if (magnitude) {
-        const context sign =
-            context_of(c, SIGN, c->last[SIGN], place, (step > 0) + 2U * (step < 0));
-        below = code_bit(c, &sign, 0, miss < 0);
-    }
-    c->last[SIGN] = c->last[SIGN] % 3 * 3 + (magnitude > 0) + below;
-    return signed_of((uint32_t)nearest + (below ? 0 - magnitude : magnitude));
+    row = c->rows[SIGN][c->last[SIGN]][(step > 0) + 2 * (step < 0)];
+    const bool below = magnitude && code_bit(c, &row[(uint64_t)guess >> 5 & 1], miss < 0);
+    c->last[SIGN] = (magnitude > 0) + (uint32_t)below;
+    return signed_of(nearest + (below ? 0 - magnitude : magnitude));
 }
 
-static void code_codes(coder *c, series *s, const uint8_t *kinds, kt_grid_code *first) {
+static NEVER_INLINE void code_codes(coder *c, const series *s, kt_grid_code *first) {
     const size_t stride = s->channel->key_floats;
     const int64_t usual = (int64_t)kt_grid_density(2 * (int)s->how.level);
     int64_t recent = usual; /* both are misses, in 64ths of a code */
     kt_grid_code *number = first;
-    s->level = 8 * (int64_t)first->code - guided(s, 0);
+    trend t = start_trend(s);
     for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        number += stride;
-        if (!s->how.level || kinds[k] == KEY_HELD || kinds[k] == KEY_LOOPS) {
-            number->code = kinds[k] == KEY_LOOPS ? first->code : (number - stride)->code;
-        }
-        if (!s->how.level) {
-            continue;
-        }
-        int64_t steps[3];
-        const uint32_t gap = look_ahead(s, number, k, steps);
         const int64_t lead = guided(s, k);
-        if (kinds[k] == KEY_CODED || kinds[k] == KEY_REGRIDS) {
-            const int64_t exact = predict(s, number, s->level + lead, steps);
+        number += stride;
+        approach(&t, s, k, number);
+        if (!s->how.level || !is_coded(s->kinds[k])) {
+            number->code = (s->kinds[k] == KEY_LOOPS ? first : number - stride)->code;
+        } else {
+            const int64_t guess = predict(&t, s, number, lead);
             int32_t *surprise = &s->moments[s->places[k]].surprise;
             const int expected = logarithm(8 + (recent + 3 * usual) / 4);
-            const int size = (int)clamp(expected + *surprise / 16, 0, 148);
-            number->code = code_miss(c, exact, size, steps[0], number->code);
-            const int64_t off = 64 * (int64_t)number->code - exact;
+            number->code = code_miss(
+                c, &t, guess, (uint32_t)clamp(expected + *surprise / 16, 0, 148), number->code);
+            const int64_t off = 64 * (int64_t)number->code - guess;
             const int64_t miss = off < 0 ? -off : off;
             recent = (recent + miss) / 2;
-            *surprise +=
-                2 * (int32_t)clamp(logarithm(miss + 32) - expected, -12, 12) - *surprise / 8;
+            *surprise += 2 * clamp(logarithm(miss + 32) - expected, -12, 12) - *surprise / 8;
         }
-        advance(s, k, 8 * (int64_t)number->code - lead, gap);
+        advance(&t, k, 8 * (int64_t)number->code - lead);
     }
 }
 
@@ -609,7 +575,7 @@ static void code_floats(coder *c, const series *s, const detail *own,
                                   : code_float(c, &channel->codes[i], own->digits, like, place,
                                                load_bits(&values[i]));
         if (!ENCODING) {
-            copy(&values[i], &bits, sizeof bits);
+            memcpy(&values[i], &bits, sizeof bits);
         }
     }
 }
@@ -648,7 +614,7 @@ static void code_column(coder *c, series *s, const detail *own, const kt_unpack_
     if (s->how.level && !code_prediction(c, s)) {
         return;
     }
-    code_codes(c, s, own->kinds, first);
+    code_codes(c, s, first);
     if (channel->form == KT_UNPACK_FLOAT) {
         code_floats(c, s, own, earlier);
     }
@@ -683,8 +649,8 @@ static bool code_keys(coder *c, const kt_unpack_channel *channel, detail *own,
                               : last || own->special
                                   ? code_number(c, KIND, last ? least(k, 2) : 0, own->kinds[k])
                                   : KEY_CODED;
-        own->kinds[k] = (uint8_t)(require(c, kind <= KEY_REGRIDS) ? kind : KEY_CODED);
-        moves |= k && (kind == KEY_CODED || kind == KEY_REGRIDS);
+        own->kinds[k] = (uint8_t)(require(c, kind <= KEY_LOOPS) ? kind : KEY_CODED);
+        moves |= k && is_coded(kind);
         if (kind == KEY_REGRIDS) {
             precision =
                 code_signed(c, PRECISION, k ? 15 : 2 * channel->path + (channel->key_count > 2),
@@ -761,8 +727,11 @@ static bool code_values(coder *c, kt_unpack_channel *channel, detail *own, const
     }
     const bool moves = code_keys(c, channel, own, earlier);
     for (uint32_t i = 0; !c->status && i < column_count(channel); i++) {
-        series s = {
-            .channel = channel, .places = line->moments, .moments = c->clip.moments, .index = i};
+        series s = {.channel = channel,
+                    .kinds = own->kinds,
+                    .places = line->moments,
+                    .moments = c->clip.moments,
+                    .index = i};
         if (ENCODING) {
             s.how = own->columns[i];
         }
@@ -793,7 +762,7 @@ static bool code_rest(coder *c, kt_unpack_channel *channel) {
     }
     void *values = take(c, NULL, channel->key_count * size);
     for (size_t k = 0; k < channel->key_count; k++) {
-        copy((uint8_t *)values + k * size, rest, size);
+        memcpy((uint8_t *)values + k * size, rest, size);
     }
     channel->values = values;
     channel->form = KT_UNPACK_FLOAT;
@@ -839,7 +808,7 @@ static target *code_target(coder *c, detail *own) {
     return c->status ? NULL : made;
 }
 
-static bool code_channel(coder *c) {
+static NEVER_INLINE bool code_channel(coder *c) {
     kt_unpack_channel *channel = &c->channels[c->index];
     detail *own = &c->details[c->index];
     target *aim = code_target(c, own);
@@ -951,7 +920,7 @@ kt_unpack_status kt_unpack(const void *stream, size_t size, const kt_unpack_node
         return status ? status : KT_UNPACK_NO_ROOM;
     }
     coder *c = memory;
-    clear(memory, sizeof *c);
+    memset(memory, 0, sizeof *c);
     c->memory = (uint8_t *)(c + 1);
     c->next = (const uint8_t *)stream + head.size;
     c->end = (const uint8_t *)stream + size;
@@ -962,7 +931,7 @@ kt_unpack_status kt_unpack(const void *stream, size_t size, const kt_unpack_node
     c->channels = take(c, NULL, head.channel_count * sizeof *c->channels);
     c->details = take(c, NULL, head.channel_count * sizeof *c->details);
     c->targets = take(c, NULL, head.channel_count * sizeof *c->targets);
-    start_model(c);
+    c->range = UINT32_MAX;
     for (int i = 0; i < 4; i++) {
         shift_byte(c);
     }

@@ -1,5 +1,5 @@
 // An extension for Babylon.js's glTF loader: registerGLTFExtension('KEYTRIM_animation', true, keytrim).
-import { expand, NAME } from './decode.js';
+import { decode, expand, NAME } from './decode.js';
 
 /** The loader waits for this before it reads anything else. @param {any} loader */
 export async function keytrim(loader) {
@@ -9,12 +9,13 @@ export async function keytrim(loader) {
     const view = json.bufferViews[extension.bufferView];
     const data = await loader.loadBufferViewAsync(`/extensions/${NAME}/bufferView`, view);
     const stream = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-    await expand(json, stream, (accessor, numbers, index) => {
-      Object.assign(accessor, { index, _data: Promise.resolve(numbers.slice()) });
-    });
-    json.animations.forEach((/** @type {any} */ animation, /** @type {number} */ index) => {
-      animation.index = index;
-    });
+    const { clips, words } = await decode(json, stream);
+    json.animations = clips.map((clip, index) => ({
+      ...expand(json, words, clip, (accessor, numbers, index) => {
+        Object.assign(accessor, { index, _data: Promise.resolve(numbers.slice()) });
+      }),
+      index,
+    }));
   }
   return { name: NAME, enabled: true, dispose() {} };
 }

@@ -1,4 +1,4 @@
-// KEYTRIM_animation as standard animations, for each loader to hand to its player.
+// Decodes KEYTRIM_animation, for each loader to hand to its player.
 import packed from './wasm.js';
 
 /** @typedef {any} Json */
@@ -31,8 +31,27 @@ async function compile() {
   return WebAssembly.compile(await new Response(stream).arrayBuffer());
 }
 
-/** Each stream gets an instance, whose memory goes with it. @param {Uint8Array} stream @param {Json[]} nodes */
-async function decode(stream, nodes) {
+/**
+ * A channel of the stream. Its times and values are indices into the decoded `words`.
+ * @typedef {object} Channel
+ * @property {{ node: number, path: string }} target
+ * @property {string} interpolation
+ * @property {string} type of its values, unless the JSON gives another
+ * @property {number} times
+ * @property {number} count of its keys
+ * @property {number} values
+ * @property {number} length of its values
+ *
+ * @typedef {{ entry: Json, channels: Channel[] }} Clip `entry` is from the extension's list
+ */
+
+/**
+ * Decodes a file's stream, in an instance whose memory goes with the result.
+ * @param {Json} json
+ * @param {Uint8Array} stream
+ */
+export async function decode(json, stream) {
+  const { nodes = [], extensions } = json;
   /** @type {Json} */
   const { memory, kt_unpack_size, kt_unpack } = (
     await WebAssembly.instantiate(await (module ??= compile()))
@@ -42,56 +61,64 @@ async function decode(stream, nodes) {
   const [result, input, rests] = [0, stream.length, 4 * WORDS * nodes.length].map(take);
   new Uint8Array(memory.buffer).set(stream, input);
   const rest = new Float32Array(memory.buffer, rests);
-  nodes.forEach(({ translation = [0, 0, 0], rotation = [0, 0, 0, 1], scale = [1, 1, 1] }, i) =>
-    rest.set([...translation, ...rotation, ...scale], WORDS * i),
-  );
+  nodes.forEach((/** @type {Json} */ node, /** @type {number} */ i) => {
+    const { translation = [0, 0, 0], rotation = [0, 0, 0, 1], scale = [1, 1, 1] } = node;
+    rest.set([...translation, ...rotation, ...scale], WORDS * i);
+  });
   check(kt_unpack_size(input, stream.length, result));
   const [size] = new Uint32Array(memory.buffer, result);
   check(kt_unpack(input, stream.length, rests, nodes.length, take(size), size, result));
-  const words = new Uint32Array(memory.buffer);
-  const [clipCount, count, channels] = words.subarray(result / 4);
-  return { clipCount, words: words.subarray(channels / 4, channels / 4 + count * WORDS) };
+
+  const words = new Int32Array(memory.buffer);
+  const [clipCount, count, first] = words.subarray(result / 4);
+  /** @type {Json[]} */
+  const entries = extensions[NAME].animations;
+  if (entries?.length !== clipCount) fail('its list of animations does not match its stream');
+  const clips = entries.map((entry) => ({ entry, channels: /** @type {Channel[]} */ ([]) }));
+  for (let i = 0, at = first / 4; i < count; i++, at += WORDS) {
+    clips[words[at]].channels.push({
+      target: { node: words[at + 1], path: PATHS[words[at + 2]] },
+      interpolation: INTERPOLATIONS[words[at + 3]],
+      type: TYPES[words[at + 2]],
+      times: words[at + 6] / 4,
+      count: words[at + 4],
+      values: words[at + 7] / 4,
+      length: words[at + 4] * words[at + 5],
+    });
+  }
+  return { clips, words };
 }
 
 /**
- * Gives `json` the standard animations that its extension holds, and their accessors. Those lack a
- * view: `place` gets each with its numbers, which others may share, and its index.
+ * A clip as a standard animation, whose accessors are added to `json`. They lack a view: `place`
+ * gets each with its numbers, which others may share, and its index.
  * @param {Json} json
- * @param {Uint8Array} stream
+ * @param {Int32Array} words
+ * @param {Clip} clip
  * @param {(accessor: Json, numbers: Float32Array, index: number) => void} place
+ * @returns {Json}
  */
-export async function expand(json, stream, place) {
-  const { clipCount, words } = await decode(stream, json.nodes ?? []);
-  const entries = json.extensions[NAME].animations;
-  if (entries?.length !== clipCount) fail('its list of animations does not match its stream');
-  const accessors = (json.accessors ??= []);
-  /** @param {number} address @param {number} length @param {string} type @param {Json} extra */
-  const add = (address, length, type, extra) => {
+export function expand(json, words, { entry, channels }, place) {
+  /** @param {number} at @param {number} length @param {string} type @param {Json} extra */
+  const add = (at, length, type, extra) => {
     const count = length / sizeOf(extra?.type ?? type);
     const accessor = { componentType: 5126, type, count, ...extra };
-    place(accessor, new Float32Array(words.buffer, address, length), accessors.length);
-    return accessors.push(accessor) - 1;
+    const index = (json.accessors ??= []).push(accessor) - 1;
+    place(accessor, new Float32Array(words.buffer, 4 * at, length), index);
+    return index;
   };
-  let at = 0;
-  json.animations = entries.map((/** @type {Json} */ entry, /** @type {number} */ clip) => {
-    const [channels, samplers] = /** @type {Json[][]} */ ([[], []]);
-    const inputs = new Map();
-    for (; words[at] === clip; at += WORDS) {
-      const [node, path, keys, times] = [
-        words[at + 1],
-        words[at + 2],
-        words[at + 4],
-        words[at + 6],
-      ];
-      const extra = entry.samplers?.[samplers.length];
-      const input =
-        (!extra?.input && keys ? inputs.get(times) : undefined) ??
-        add(times, keys, 'SCALAR', extra?.input);
-      if (!extra?.input && keys) inputs.set(times, input);
-      const output = add(words[at + 7], keys * words[at + 5], TYPES[path], extra?.output);
-      channels.push({ sampler: samplers.length, target: { node, path: PATHS[path] } });
-      samplers.push({ interpolation: INTERPOLATIONS[words[at + 3]], ...extra, input, output });
-    }
-    return samplers.length ? { channels, ...entry, samplers } : entry;
+  /** @type {Record<string, number>} */
+  const inputs = {};
+  const samplers = channels.map(({ interpolation, type, times, count, values, length }, i) => {
+    const extra = entry.samplers?.[i];
+    const input = (inputs[extra?.input ? i : `${times} ${count}`] ??= add(
+      times,
+      count,
+      'SCALAR',
+      extra?.input,
+    ));
+    return { interpolation, ...extra, input, output: add(values, length, type, extra?.output) };
   });
+  const plain = channels.map(({ target }, sampler) => ({ sampler, target }));
+  return samplers.length ? { channels: plain, ...entry, samplers } : entry;
 }

@@ -1,5 +1,5 @@
 // A packed GLB as a standard one, for players that have no loader.
-import { expand, fail, NAME } from './decode.js';
+import { decode, expand, fail, NAME } from './decode.js';
 
 const [GLTF, JSON_CHUNK, BIN_CHUNK] = [0x46546c67, 0x4e4f534a, 0x004e4942];
 /** By component type, from 5120. */
@@ -37,13 +37,16 @@ export async function unpack(glb) {
   /** @type {Float32Array[]} */
   const keys = [];
   let length = 0;
-  await expand(json, stream, (accessor, numbers, index) => {
-    const piece = bytesOf(ARRAYS[accessor.componentType - 5120]?.from(numbers) ?? numbers);
-    Object.assign(accessor, { bufferView: extension.bufferView, byteOffset: length });
-    keys[index] = numbers;
-    pieces.push(piece);
-    length += padded(piece.length);
-  });
+  const { clips, words } = await decode(json, stream);
+  json.animations = clips.map((clip) =>
+    expand(json, words, clip, (accessor, numbers, index) => {
+      const piece = bytesOf(ARRAYS[accessor.componentType - 5120]?.from(numbers) ?? numbers);
+      Object.assign(accessor, { bufferView: extension.bufferView, byteOffset: length });
+      keys[index] = numbers;
+      pieces.push(piece);
+      length += padded(piece.length);
+    }),
+  );
   for (const { samplers = [] } of json.animations) {
     for (const { input } of samplers) {
       Object.assign(json.accessors[input], { min: [keys[input][0]], max: [keys[input].at(-1)] });

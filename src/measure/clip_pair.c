@@ -103,7 +103,8 @@ static bool merge_keys(kt_arena *arena, kt_arena *scratch, kt_clip_pair *pair) {
     for (uint32_t n = 0; runs && n < pair->node_count; n++) {
         for (int i = 0; i < 2 * KT_NODE_PATHS; i++) {
             const kt_track *track = pair->nodes[n].tracks[i % 2][i / 2];
-            if (kt_plays(track)) {
+            /* A search keeps to the first version's times. */
+            if (kt_plays(track) && (i % 2 == KT_BEFORE || !pair->options.limited)) {
                 runs[count++] = (kt_sample_times){track->times, track->count};
             }
         }

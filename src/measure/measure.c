@@ -13,21 +13,10 @@ static uint32_t clip_of(const kt_chunk *chunk) {
     return kt_clip_pair_blame(chunk->pair, chunk->found.peaks.world.index);
 }
 
-static const char *describe(const kt_clip_pair *pair) {
-    static const char *const ways[][2] = {
-        [KT_PLAYBACK_PLAIN] = {NULL, "with the clips that share no channel played together"},
-        [KT_PLAYBACK_SHOWN] = {"with hidden parts shown",
-                               "with clips played together and hidden parts shown"},
-        [KT_PLAYBACK_CONSTRAINED] = {"with constraints applied",
-                                     "with clips played together and constraints applied"}};
-    return ways[pair->playback][pair->clip == KT_NONE];
-}
-
 static void add_peaks(const kt_chunk *chunk, kt_measurement *own) {
     const kt_measurement *found = &chunk->found.peaks;
-    own->world_playback =
-        found->world.error > own->world.error ? describe(chunk->pair) : own->world_playback;
     kt_peak_raise(&own->world, &found->world);
+    own->world_playback = own->world.playback;
     kt_peak_raise(&own->planted, &found->planted);
     kt_peak_raise(&own->share, &found->share);
     own->planted_share = fmax(own->planted_share, found->planted_share);
@@ -206,8 +195,7 @@ static bool verify_playbacks(kt_job *job, const kt_playbacks *playbacks, const k
     bool done = kt_job_run(job, playbacks->chunk_count, verify_chunk, playbacks->chunks);
     for (size_t p = 0; done && p < playbacks->count; p++) {
         const kt_clip_pair *pair = &playbacks->pairs[p];
-        done = !pair->options.detail || pair->options.rest_radius > 0 ||
-               judge_slides_again(&judging, pair);
+        done = !pair->options.detail || judge_slides_again(&judging, pair);
     }
     return done;
 }
@@ -271,11 +259,4 @@ bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions
     version->clips = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_clip));
     version->measurements = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_measurement));
     return (version->clips && version->measurements) || kt_fail_memory(job->error);
-}
-
-bool kt_measure_scene(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
-                      kt_measurement *measurements) {
-    const kt_measure_options options = {.tolerance = tolerance, .rest_radius = 1, .detail = true};
-    return kt_measure(job, &scene->rig, scene->clips, clips, scene->clip_count, &options,
-                      measurements);
 }

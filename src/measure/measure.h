@@ -30,8 +30,4 @@ typedef struct kt_clip_versions {
 /* Allocates both arrays, zeroed, in the job's arena. */
 bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version);
 
-/* Measures a version in the world, with detail, into `measurements`. */
-bool kt_measure_scene(kt_job *job, const kt_scene *scene, const kt_clip *clips, double tolerance,
-                      kt_measurement *measurements);
-
 #endif

@@ -20,6 +20,7 @@ typedef struct kt_peak {
     double time;
     uint32_t index; /* a node, or for `curve` a track; meaningless while the error is 0 */
     float limit;    /* of that point, if it is one of the world's: a vertex blends its joints' */
+    const char *playback; /* "with ...", unless the clip played alone and plainly */
 } kt_peak;
 
 static inline void kt_peak_raise(kt_peak *peak, const kt_peak *other) {
@@ -52,10 +53,9 @@ typedef struct kt_measurement {
 } kt_measurement;
 
 typedef struct kt_measure_options {
-    double tolerance;   /* the general one; where it is 0, the limit is float rounding */
-    double planted;     /* the share of its tolerance that a planted node may use */
-    double rest_radius; /* unused */
-    uint32_t parts;     /* 0 means KT_MEASURE_PARTS */
+    double tolerance; /* the general one; where it is 0, the limit is float rounding */
+    double planted;   /* the share of its tolerance that a planted node may use */
+    uint32_t parts;   /* 0 means KT_MEASURE_PARTS */
     bool detail;
     /* Errors that rounding could put beyond their limits are listed as violations, also those under
      * nlerp unless `slerp_only`. */

@@ -218,6 +218,16 @@ static bool verify_nlerp(verifier *self) {
     return done;
 }
 
+static const char *describe(const kt_clip_pair *pair) {
+    static const char *const ways[][2] = {
+        [KT_PLAYBACK_PLAIN] = {NULL, "with the clips that share no channel played together"},
+        [KT_PLAYBACK_SHOWN] = {"with hidden parts shown",
+                               "with clips played together and hidden parts shown"},
+        [KT_PLAYBACK_CONSTRAINED] = {"with constraints applied",
+                                     "with clips played together and constraints applied"}};
+    return ways[pair->playback][pair->clip == KT_NONE];
+}
+
 static bool run(verifier *self) {
     const kt_clip_pair *pair = self->pair;
     if (!allocate(self)) {
@@ -231,6 +241,7 @@ static bool run(verifier *self) {
         planted[n] = limit_at(pair, n, kt_planted_tolerance_at(pair, n));
         planted[n].held = pair->options.planted < 1 ? planted[n].held : INFINITY;
     }
+    self->scan.playback = describe(pair);
     self->scan.limits = self->limits;
     self->scan.planted_limits = planted;
     return play(self, self->chunk->first, self->chunk->first + self->chunk->count, false) &&

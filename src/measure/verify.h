@@ -45,6 +45,7 @@ typedef struct kt_scan {
     const kt_limit *limits;         /* by moving node, then for nodes that stay still */
     const kt_limit *planted_limits; /* by moving node */
     kt_measurement *peaks;          /* NULL if only points beyond their limits matter */
+    const char *playback;           /* for its peaks */
     /* For the block at hand: */
     size_t sample;   /* its first, among the pair's */
     kt_lanes errors; /* these two are exact with detail */

@@ -45,6 +45,7 @@ static void raise_peak(const view *self, kt_peak *peak, kt_lanes errors, uint32_
         *peak = (kt_peak){.error = errors[lane],
                           .time = times_of(self)[lane],
                           .index = self->scan->pose.pair->nodes[moving_node].node,
+                          .playback = self->scan->playback,
                           .limit = limit};
     }
 }
@@ -309,6 +310,18 @@ static void add_morphs(const view *self, const group *members, size_t vertex, kt
     }
 }
 
+/* Where a vertex lies in its mesh, as morphed in one lane. */
+static void place_vertex(const view *self, size_t vertex, size_t lane, float *place) {
+    const kt_mesh *mesh = self->surface->mesh;
+    for (size_t c = 0; c < 3; c++) {
+        place[c] = mesh->positions[3 * vertex + c];
+        for (const kt_morph_pose *morph = self->scan->morphs;
+             morph != self->scan->morphs + self->morph_count; morph++) {
+            place[c] += morph->weight[lane] * mesh->morphs[morph->target][3 * vertex + c];
+        }
+    }
+}
+
 /* A vertex may move as far as its joints may, blended by its weights. */
 static void note_vertex(const view *self, const group *members, size_t vertex, kt_lanes errors) {
     const kt_moving_surface *surface = self->surface;
@@ -325,8 +338,10 @@ static void note_vertex(const view *self, const group *members, size_t vertex, k
     for (const uint32_t *slot = members->slots; slot != members->slots + members->width; slot++) {
         float *point = blame(self, surface->nodes[*slot], KT_VIOLATION_POINT, errors / limit.held);
         if (point) {
-            kt_matrix_apply(&surface->surface->binds[surface->tree->slot_joints[*slot]],
-                            surface->mesh->positions + 3 * vertex, point);
+            float place[3];
+            place_vertex(self, vertex, kt_top_lane(valid_of(self, errors)), place);
+            kt_matrix_apply(&surface->surface->binds[surface->tree->slot_joints[*slot]], place,
+                            point);
         }
     }
     if (self->morph_count) {

@@ -4,29 +4,33 @@
 /* Keeps a twist about a thin limb from being used to no end. */
 #define DAMPING 0.02F
 
-/* Error up to this share is left alone: the original is smoother than any correction. For gzip more
- * is, since where the original repeats itself its codes then do too. */
-#define HARMLESS 0.2F
-#define HARMLESS_FOR_GZIP 0.35F
+/* Error up to this much of a track's share is left alone: the original is smoother than any
+ * correction, and where it repeats itself its codes then do too. */
+#define HARMLESS 0.3F
 
-/* Sets the metric's parent and own axes, and how the joint's delta changes with each of the three
- * ways in which the track can deviate: along the axes above it, about them, or along its own. Only
- * the columns that change are set. Returns how far the parent stretches. */
-KT_INLINE kt_lanes find_bases(const kt_window_rows *self, kt_path path, size_t s,
-                              kt_soa_matrix *bases) {
+/* Sets the metric's parent and own axes, and `own` to the joint's local ones. */
+KT_INLINE void find_axes(const kt_window_rows *self, kt_path path, size_t s, kt_soa_matrix *parent,
+                         kt_soa_matrix *own) {
     const kt_soa_matrix above = kt_rows_matrix(self->above.world, s);
     const kt_soa_matrix above_delta = kt_rows_matrix(self->above.delta, s);
-    const kt_soa_matrix parent = kt_soa_add(&above, 1, &above_delta);
+    *parent = kt_soa_add(&above, 1, &above_delta);
     kt_lanes parts[KT_LOCAL_ROWS];
     kt_rows_load(self->played, s, KT_LOCAL_ROWS, parts);
     const kt_lanes ones[3] = {kt_splat(1), kt_splat(1), kt_splat(1)};
-    kt_soa_matrix own = kt_soa_zero();
-    kt_soa_axes(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own.m);
-    const kt_soa_matrix axes = kt_soa_multiply_axes(&parent, &own);
-    kt_rows_store(self->metric.parent, s, 9, parent.m);
+    *own = kt_soa_zero();
+    kt_soa_axes(parts + 3, path == KT_PATH_SCALE ? ones : parts + 7, own->m);
+    kt_rows_store(self->metric.parent, s, 9, parent->m);
     if (path != KT_PATH_TRANSLATION) {
+        const kt_soa_matrix axes = kt_soa_multiply_axes(parent, own);
         kt_rows_store(self->metric.axes, s, 9, axes.m);
     }
+}
+
+/* How the joint's delta changes with each of the three ways in which the track can deviate: along
+ * the axes above it, about them, or along its own. Only the columns that change are set. */
+KT_INLINE void find_bases(kt_path path, const kt_soa_matrix *parent, const kt_soa_matrix *own,
+                          kt_soa_matrix *bases) {
+    const kt_soa_matrix axes = kt_soa_multiply_axes(parent, own);
     KT_UNROLL
     for (size_t i = 0; i < 3; i++) {
         const size_t next = (i + 1) % 3;
@@ -35,16 +39,15 @@ KT_INLINE kt_lanes find_bases(const kt_window_rows *self, kt_path path, size_t s
         for (size_t e = 0; e < 9; e++) {
             const size_t r = e % 3;
             if (path == KT_PATH_TRANSLATION) {
-                bases[i].m[9 + r] = parent.m[3 * i + r];
+                bases[i].m[9 + r] = parent->m[3 * i + r];
             } else if (path == KT_PATH_SCALE) {
                 bases[i].m[e] = e / 3 == i ? axes.m[e] : kt_splat(0);
             } else {
-                bases[i].m[e] = parent.m[3 * last + r] * own.m[e - r + next] -
-                                parent.m[3 * next + r] * own.m[e - r + last];
+                bases[i].m[e] = parent->m[3 * last + r] * own->m[e - r + next] -
+                                parent->m[3 * next + r] * own->m[e - r + last];
             }
         }
     }
-    return kt_axes_stretch(parent.m);
 }
 
 /* The sums of products of the virtual vertices' coordinates. */
@@ -100,9 +103,8 @@ KT_INLINE kt_lanes inner(kt_path path, const kt_soa_matrix *a, const kt_soa_matr
     return (kt_dot3(a->m, b->m) + kt_dot3(a->m + 3, b->m + 3)) + kt_dot3(a->m + 6, b->m + 6);
 }
 
-/* The deviation that best cancels `delta` at the virtual vertices, by least squares. Returns how
- * strongly deviations move them. */
-KT_INLINE kt_lanes find_correction(kt_path path, const kt_soa_matrix *bases, const spread *sums,
+/* The deviation that best cancels `delta` at the virtual vertices, by least squares. */
+KT_INLINE void find_correction(kt_path path, const kt_soa_matrix *bases, const spread *sums,
                                    const kt_soa_matrix *delta, kt_lanes *correction) {
     const size_t first = path == KT_PATH_TRANSLATION ? 9 : 0;
     const size_t end = path == KT_PATH_TRANSLATION ? 12 : 9;
@@ -155,7 +157,6 @@ KT_INLINE kt_lanes find_correction(kt_path path, const kt_soa_matrix *bases, con
         const kt_lanes step = kt_dot3(adjugate[i], g) * scale;
         correction[i] = kt_select(kt_above(kt_splat(1e30F), kt_abs(step)), step, kt_splat(0));
     }
-    return trace;
 }
 
 KT_INLINE void apply_correction(kt_path path, const kt_lanes *correction, kt_lanes *value) {
@@ -221,9 +222,9 @@ KT_INLINE by_kind slopes_of(const kt_error_metric *metric, kt_path path, kt_lane
 }
 
 /* Moves `value` from the original by as much of the correction as is needed, where that helps.
- * Returns the errors that it then has, and sets `*least` to those of the better of the two. */
+ * Returns the errors that it then has. */
 KT_INLINE by_kind correct(const kt_error_metric *metric, kt_path path, const kt_lanes *correction,
-                          by_kind used, float share, size_t s, kt_lanes *value, kt_lanes *least) {
+                          by_kind used, size_t s, kt_lanes *value) {
     kt_lanes moved[4] = {value[0], value[1], value[2], value[3]};
     apply_correction(path, correction, moved);
     const kt_soa_matrix delta = kt_rows_matrix(metric->delta, s);
@@ -231,11 +232,10 @@ KT_INLINE by_kind correct(const kt_error_metric *metric, kt_path path, const kt_
     const kt_soa_matrix corrected = kt_soa_add(&delta, 1, &change);
     const by_kind left = errors_under(metric, &corrected, s);
     /* Least squares can help most points and still harm the worst. */
-    const kt_mask helps = kt_above(kt_max(used.all, kt_splat(0.7F * share)), left.all);
+    const kt_mask helps = kt_above(used.all, left.all);
     for (size_t c = 0; c < 4; c++) {
         value[c] = kt_select(helps, moved[c], value[c]);
     }
-    *least = kt_min(used.all, left.all);
     return (by_kind){kt_select(helps, left.fixed, used.fixed),
                      kt_select(helps, left.all, used.all)};
 }
@@ -254,35 +254,36 @@ KT_INLINE void store_target(const kt_error_metric *metric, kt_path path, kt_lane
 KT_INLINE void aim(const kt_window_rows *self, kt_path path, float share) {
     const kt_error_metric *metric = &self->metric;
     const spread fixed = spread_of_fixed(metric);
-    const float room = self->part->least_room;
-    const float harmless =
-        share *
-        (kt_settings_count_keys(self->part->shared->settings) ? HARMLESS : HARMLESS_FOR_GZIP);
     for (size_t s = 0; s < self->samples.count; s += KT_LANES) {
-        kt_soa_matrix bases[3];
-        kt_lanes correction[3];
+        kt_soa_matrix parent;
+        kt_soa_matrix own;
         kt_lanes value[4] = {0};
+        find_axes(self, path, s, &parent, &own);
+        kt_rows_load(metric->original, s, path == KT_PATH_ROTATION ? 4 : 3, value);
         const kt_soa_matrix delta = kt_rows_matrix(metric->delta, s);
-        const spread sums = spread_at(metric, &fixed, s);
-        const by_kind slopes = slopes_of(metric, path, find_bases(self, path, s, bases), s);
-        kt_store(metric->weight + s, find_correction(path, bases, &sums, &delta, correction));
+        const by_kind slopes = slopes_of(metric, path, kt_axes_stretch(parent.m), s);
         const by_kind used = errors_under(metric, &delta, s);
         const kt_lanes needed =
-            kt_max(1.0F - harmless / kt_max(used.all, kt_splat(1e-6F)), kt_splat(0));
-        for (size_t c = 0; c < 3; c++) {
-            correction[c] *= needed;
+            kt_max(1.0F - HARMLESS * share / kt_max(used.all, kt_splat(1e-6F)), kt_splat(0));
+        by_kind left = used;
+        if (kt_any(kt_above(needed, kt_splat(0)))) {
+            kt_soa_matrix bases[3];
+            kt_lanes correction[3];
+            const spread sums = spread_at(metric, &fixed, s);
+            find_bases(path, &parent, &own, bases);
+            find_correction(path, bases, &sums, &delta, correction);
+            for (size_t c = 0; c < 3; c++) {
+                correction[c] *= needed;
+            }
+            left = correct(metric, path, correction, used, s, value);
         }
-        kt_rows_load(metric->original, s, path == KT_PATH_ROTATION ? 4 : 3, value);
-        kt_lanes least = used.all;
-        const by_kind left = kt_any(kt_above(needed, kt_splat(0)))
-                                 ? correct(metric, path, correction, used, share, s, value, &least)
-                                 : used;
+        kt_store(metric->weight + s,
+                 kt_min(kt_max(slopes.all * slopes.all, kt_splat(1e-20F)), kt_splat(1e30F)));
         store_target(metric, path, value, s);
 
-        /* Where the tracks above took more than their share, this one still gets a little room.
-         * Past the limit it must win back what it can, and the verifying pass sees to the rest. */
-        const kt_lanes ceiling = kt_max(least + room, kt_splat(1));
-        const kt_lanes limit = kt_max(kt_min(used.all + room, ceiling), kt_splat(share));
+        /* Where the tracks above took more than their share, this one still gets a little room. Past the limit it must win back what it can, and the rounds see to the rest. */
+        const kt_lanes ceiling = kt_max(left.all, kt_splat(1));
+        const kt_lanes limit = kt_max(kt_min(used.all + (float)(1 - KT_FIT_SHARE), ceiling), kt_splat(share));
         const kt_lanes scale = 1.0F / limit;
         const kt_lanes alone = kt_metric_deviation(metric, path, value, s) * slopes.all;
         kt_store(metric->scale + s, scale);

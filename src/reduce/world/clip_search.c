@@ -1,5 +1,5 @@
 /* Cutting a clip into windows, joining their keys, and passing violations on to them. */
-#include "reduce/world/clip_search.h"
+#include "reduce/world/search.h"
 
 #include <assert.h>
 
@@ -31,9 +31,11 @@ void kt_part_give_up(kt_part *part, kt_lossless_reason reason) {
 
 static bool make_windows(kt_arena *arena, kt_part *part) {
     part->windows = kt_alloc(arena, part->window_count, sizeof *part->windows);
+    const size_t cut_count = (size_t)part->joint_count + part->budget_count;
     kt_track *tracks =
         kt_alloc_zeroed(arena, part->window_count, part->budget_count * sizeof *tracks);
-    if (!part->windows || !tracks) {
+    kt_cuts *cuts = kt_alloc_zeroed(arena, part->window_count, cut_count * sizeof *cuts);
+    if (!part->windows || !tracks || !cuts) {
         return false;
     }
     for (size_t w = 0; w < part->window_count; w++) {
@@ -46,7 +48,7 @@ static bool make_windows(kt_arena *arena, kt_part *part) {
                                        .samples = samples,
                                        .tracks = tracks + w * part->budget_count,
                                        .pilot = w == (part->window_count - 1) / 2,
-                                       .stale = true};
+                                       .stale = true, .cuts = cuts + w * cut_count};
     }
     return true;
 }

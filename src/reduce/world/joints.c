@@ -2,24 +2,19 @@
  * chain. */
 #include "reduce/world/part.h"
 
+#include <string.h>
+
 #include "measure/planted.h"
 
 /* A track that is thought to need this share of its keys is dense. */
-#define DENSE 0.33
+#define DENSE 0.5
 
 /* Weights share the tolerance with the joints that carry their mesh. */
 #define MORPH_SHARE 0.6F
-/* Every track asks for a little, however few keys it needs. */
-#define LEAST_KEYS 0.5
-/* The least room of one track, and what that may add up to along the deepest chain. */
-#define LEAST_ROOM 0.03F
-#define CHAIN_ROOM 0.3F
 
 typedef struct builder {
     kt_part *part;
     uint32_t *next_merged; /* by moving node: the next with the same owner */
-    kt_virtual_vertex *candidates;
-    size_t capacity;
 } builder;
 
 static void place_node(const builder *self, uint32_t n, bool varies) {
@@ -75,34 +70,25 @@ static void pick_planted_points(const builder *self, kt_joint *joint) {
     }
 }
 
-static bool pick_virtual_vertices(kt_arena *scratch, builder *self, kt_joint *joint) {
+static void pick_virtual_vertices(const builder *self, kt_joint *joint) {
+    kt_virtual_vertex picked[KT_MOST_VIRTUAL_VERTICES + KT_NODE_POINTS];
     size_t count = 0;
     for (uint32_t n = joint->moving_node; n != KT_NONE; n = self->next_merged[n]) {
         float points[KT_NODE_POINTS][3];
         const size_t point_count = kt_node_points(self->part, n, points);
-        const float weight = (float)(1 / self->part->limits[n]);
-        self->candidates = kt_grow(scratch, self->candidates, &self->capacity, count + point_count,
-                                   sizeof *self->candidates);
-        if (!self->candidates) {
-            return false;
-        }
         for (size_t p = 0; p < point_count; p++) {
-            float at[3];
-            kt_matrix_apply(&self->part->to_owner[n][KT_BEFORE], points[p], at);
-            self->candidates[count++] =
-                (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
+            picked[count++] = kt_vertex_at(self->part, n, points[p], self->part->limits[n]);
         }
+        count = KT_DISPATCH(kt_virtual_vertices_pick)(picked, count, joint->radius);
     }
-    joint->virtual_vertex_count = KT_DISPATCH(kt_virtual_vertices_pick)(
-        &self->part->shared->motions, self->candidates, count, joint->virtual_vertices);
-    return true;
+    memcpy(joint->virtual_vertices, picked, count * sizeof *picked);
+    joint->virtual_vertex_count = count;
 }
 
-/* Errors seldom line up, and a track can undo much of its parent's, so shares rise more slowly
- * than keys. Square roots round the same on every platform. */
+/* Errors seldom line up, and a track can undo much of its parent's, so shares rise only with the
+ * root of the keys. */
 static float share_for(double keys, double whole) {
-    const double eighth = sqrt(sqrt(sqrt(keys / whole)));
-    return (float)(eighth * eighth * eighth);
+    return (float)sqrt(keys / whole);
 }
 
 /* How much of its share a joint claims from its parent. A rotation that keeps most of its keys
@@ -123,7 +109,7 @@ static void share_out(kt_part *part, double *sums) {
         sums[j] = above + 1e-3;
         for (int turn = 0; turn < 3; turn++) {
             const uint32_t budget = joint->budgets[kt_path_in_turn(turn)];
-            sums[j] += budget == KT_NONE ? 0 : part->budgets[budget].needed_keys + LEAST_KEYS;
+            sums[j] += budget == KT_NONE ? 0 : part->budgets[budget].needed_keys;
             through[turn] = sums[j];
         }
         for (int turn = 0; turn < 3; turn++) {
@@ -137,15 +123,6 @@ static void share_out(kt_part *part, double *sums) {
             joint->weight = 1 + (whole - 1) * sparseness_of(part, joint);
         }
     }
-}
-
-static void set_least_room(kt_part *part, double *depths) {
-    double deepest = 1;
-    for (uint32_t j = 0; j < part->joint_count; j++) {
-        depths[j] = 1 + (part->joints[j].parent == KT_NONE ? 0 : depths[part->joints[j].parent]);
-        deepest = fmax(deepest, depths[j]);
-    }
-    part->least_room = fminf(LEAST_ROOM, CHAIN_ROOM / (float)deepest);
 }
 
 /* Joints lie depth first. Each takes the other of a pair of frames from its parent, and the next
@@ -200,17 +177,14 @@ bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
     for (kt_joint *joint = part->joints; joint != part->joints + part->joint_count; joint++) {
         const kt_sensitivity *own = &sensitivities[joint->moving_node];
         joint->radius =
-            (float)(fmax(fmax(own->reach[0], own->reach[1]), own->reach[2]) / own->tight);
+            (float)(fmax(fmax(own->reach[0], own->reach[1]), own->reach[2]) / own->tight / 4);
         if (part->shared->settings->planted < 1) {
             pick_planted_points(&self, joint);
         }
-        if (!pick_virtual_vertices(scratch, &self, joint)) {
-            return false;
-        }
+        pick_virtual_vertices(&self, joint);
     }
     assign_frames(part);
     attach_budgets(part);
     share_out(part, sums);
-    set_least_room(part, sums);
     return true;
 }

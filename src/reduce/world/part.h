@@ -18,7 +18,6 @@ typedef struct kt_search_context {
     const kt_reduce_settings *settings;
     kt_prepared_rig prepared;
     kt_hull **hulls;
-    kt_motions motions;
     kt_morph_terms *morph_terms;
 } kt_search_context;
 
@@ -49,7 +48,7 @@ typedef struct kt_joint {
     size_t planted_count;
     uint32_t frame; /* which of a fit's frames it may use, as no joint above needs that any more */
     bool branches;  /* it has joints below it */
-    float radius;   /* about how far its points reach, in its own space */
+    float radius;   /* a turn counts like a shift of this length, in its own space */
     float weight;   /* what its points, and those from below, count for with the parent */
 } kt_joint;
 
@@ -100,7 +99,6 @@ typedef struct kt_part {
     double *limits;   /* how far its points may move in a fit; one more for those that stay still */
     uint32_t *owners; /* the joint that it is or is merged into, or KT_NONE */
     kt_matrix (*to_owner)[2]; /* by version: to that joint's space, or the world */
-    float least_room; /* the share that a track may add, whatever those above it have used */
     kt_sample_times samples;
     size_t window_length; /* in intervals between samples; neighbouring windows share a sample */
     size_t window_count;
@@ -115,6 +113,15 @@ static inline kt_path kt_path_in_turn(int turn) {
     return turn == 0 ? KT_PATH_SCALE : turn == 1 ? KT_PATH_TRANSLATION : KT_PATH_ROTATION;
 }
 
+/* A moving node's point in the space of its joint, over a limit. */
+static inline kt_virtual_vertex kt_vertex_at(const kt_part *part, uint32_t moving_node, const float *point,
+                                   double limit) {
+    const float weight = (float)(1 / limit);
+    float at[3];
+    kt_matrix_apply(&part->to_owner[moving_node][KT_BEFORE], point, at);
+    return (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
+}
+
 /* Fills a part that is set as far as `reasons`, and those arrays for its own tracks, up to its
  * `window_count`. This and its two steps below fail only if memory runs out. */
 bool kt_part_start(kt_arena *arena, kt_part *part);
@@ -125,8 +132,6 @@ void kt_sensitivities_find(kt_part *part, kt_sensitivity *sensitivities);
 /* Makes a joint of each node that `varies`, in a part that has its budgets. */
 bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
                      const kt_sensitivity *sensitivities, const bool *varies);
-
-enum { KT_NODE_POINTS = 4 + KT_HULL_POINTS };
 
 /* A node's own points, in its space: its origin, its shell and its hull. Returns how many. */
 size_t kt_node_points(const kt_part *part, uint32_t moving_node, float (*points)[3]);

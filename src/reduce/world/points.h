@@ -5,7 +5,9 @@
 #include "measure/clip_pair.h"
 #include "reduce/track/metric.h"
 
-enum { KT_HULL_POINTS = 64, KT_MOST_VIRTUAL_VERTICES = 16, KT_MOTIONS = 192 };
+enum { KT_HULL_POINTS = 64, KT_MOST_VIRTUAL_VERTICES = 16 };
+
+enum { KT_NODE_POINTS = 4 + KT_HULL_POINTS }; /* with its origin and shell */
 
 /* The outermost points in as many directions, in a node's space. */
 typedef struct kt_hull {
@@ -17,18 +19,10 @@ typedef struct kt_hull {
 KT_DECLARE_KERNEL(bool, kt_hulls_build, kt_arena *arena, const kt_prepared_rig *prepared,
                   kt_hull ***hulls);
 
-/* Turns with shifts, for points within 1 of the origin. */
-typedef struct kt_motions {
-    float turn[3][KT_MOTIONS];
-    float shift[3][KT_MOTIONS];
-} kt_motions;
-
-KT_DECLARE_KERNEL(void, kt_motions_make, kt_motions *motions);
-
-/* Picks up to KT_MOST_VIRTUAL_VERTICES of the candidates, so that under any of the motions one of
- * them errs about as much as the worst candidate. Returns how many. */
-KT_DECLARE_KERNEL(size_t, kt_virtual_vertices_pick, const kt_motions *motions,
-                  const kt_virtual_vertex *candidates, size_t count, kt_virtual_vertex *picked);
+/* Moves those of the points to the front that best stand for all, and returns how many. `radius`
+ * tells how much a shift counts against a turn. */
+KT_DECLARE_KERNEL(size_t, kt_virtual_vertices_pick, kt_virtual_vertex *points, size_t count,
+                  float radius);
 
 typedef struct kt_morph_terms {
     kt_morph_term *terms;

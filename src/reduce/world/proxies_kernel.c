@@ -1,15 +1,15 @@
-/* Carrying proxy vertices up the hierarchy. */
+/* Picking the few points that stand for many, and carrying them up the hierarchy. */
 #include "reduce/world/window.h"
 
 /* A joint cannot afford to look at every point below it, so at each sample a few stand for
  * them all: each in turn the one that those before it cover worst. */
-enum {
-    MOST_CANDIDATES =
-        KT_MOST_VIRTUAL_VERTICES + KT_MOST_STRAYS + KT_MOST_PLANTED + 1 + 2 * KT_PROXY_VERTICES
-};
+enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_NODE_POINTS };
 
 /* The points below a joint reach further than its own, so of those the first few will do. */
 enum { BESIDE_PROXIES = 4 };
+
+/* Less needs more points, and more leaves more violations to fit again. */
+#define COVERED 0.15F
 
 /* A virtual vertex at eight samples. */
 typedef struct point {
@@ -71,19 +71,21 @@ KT_INLINE void offer(farthest *self, kt_lanes distance2) {
     self->offered += 1.0F;
 }
 
-/* Moves the proxies to the front. A point covers those between it and zero, which err less.
- */
-KT_INLINE void pick(point *points, size_t count, float radius2) {
+/* Moves up to `most` points to the front, until the rest lie within COVERED times the longest of
+ * them, and returns how many. A point covers those between it and zero, which err less. */
+KT_INLINE size_t pick(point *points, size_t count, float radius2, size_t most) {
     kt_lanes lengths2[MOST_CANDIDATES];
     kt_lanes distances2[MOST_CANDIDATES];
-    point picked[KT_PROXY_VERTICES];
+    point picked[KT_MOST_VIRTUAL_VERTICES];
     farthest next = {0};
     for (size_t c = 0; c < count; c++) {
         distances2[c] = lengths2[c] =
             kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
         offer(&next, distances2[c]);
     }
-    for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
+    const kt_lanes covered2 = next.distance2 * (COVERED * COVERED);
+    size_t k = 0;
+    for (; k < most && kt_any(kt_above(next.distance2, covered2)); k++) {
         /* Lane i of a point's first coordinate is so many floats from the first point's. */
         const kt_lanes places =
             next.index * (float)(4 * KT_LANES) + (kt_lanes){0, 1, 2, 3, 4, 5, 6, 7};
@@ -101,7 +103,7 @@ KT_INLINE void pick(point *points, size_t count, float radius2) {
         const kt_lanes length2 = kt_dot3(best->v, best->v) + best->v[3] * weight;
         const kt_lanes unit = 1.0F / kt_max(length2, kt_splat(1e-30F));
         next = (farthest){0};
-        for (size_t c = 0; c < count && k + 1 < KT_PROXY_VERTICES; c++) {
+        for (size_t c = 0; c < count && k + 1 < most; c++) {
             const kt_lanes along = kt_abs(kt_dot3(points[c].v, best->v) + points[c].v[3] * weight);
             const kt_lanes share = kt_min(along * unit, kt_splat(1));
             distances2[c] =
@@ -109,9 +111,22 @@ KT_INLINE void pick(point *points, size_t count, float radius2) {
             offer(&next, distances2[c]);
         }
     }
-    for (size_t k = 0; k < KT_PROXY_VERTICES; k++) {
-        points[k] = picked[k];
+    for (size_t i = 0; i < k; i++) {
+        points[i] = picked[i];
     }
+    return k;
+}
+
+size_t KT_KERNEL(kt_virtual_vertices_pick)(kt_virtual_vertex *points, size_t count, float radius) {
+    point spread[MOST_CANDIDATES];
+    for (size_t i = 0; i < 4 * count; i++) {
+        spread[i / 4].v[i % 4] = kt_splat(points[i / 4].v[i % 4]);
+    }
+    count = pick(spread, count, radius * radius, KT_MOST_VIRTUAL_VERTICES);
+    for (size_t i = 0; i < 4 * count; i++) {
+        points[i / 4].v[i % 4] = spread[i / 4].v[i % 4][0];
+    }
+    return count;
 }
 
 void KT_KERNEL(kt_proxies_gather)(const kt_window_rows *self) {
@@ -121,25 +136,22 @@ void KT_KERNEL(kt_proxies_gather)(const kt_window_rows *self) {
             continue;
         }
         /* How much a shift counts against a turn. */
-        const float radius = self->part->joints[joint->parent].radius / 2;
+        const float radius = self->part->joints[joint->parent].radius;
         kt_joint_rows *parent = &self->joints[joint->parent];
-        size_t count = 0;
+        size_t most = 0;
         for (size_t s = 0; s < self->samples.count; s += KT_LANES) {
             point points[MOST_CANDIDATES];
-            count = carry_up(joint, &self->joints[j], s, points);
+            size_t count = carry_up(joint, &self->joints[j], s, points);
             for (size_t i = 0; i < parent->proxy_count; i++) {
                 points[count++] = load_point(parent->moving, parent->planted_count + i, s);
             }
-            if (count > KT_PROXY_VERTICES) {
-                pick(points, count, radius * radius);
-                count = KT_PROXY_VERTICES;
-            }
-            for (size_t i = 0; i < count; i++) {
-                kt_rows_store(parent->moving,
-                              4 * (parent->planted_count + i) * parent->moving.stride + s, 4,
-                              points[i].v);
+            count = pick(points, count, radius * radius, KT_PROXY_VERTICES);
+            most = count > most ? count : most;
+            for (size_t i = 0; i < 4 * (size_t)KT_PROXY_VERTICES; i++) {
+                kt_store(parent->moving.floats + (4 * parent->planted_count + i) * parent->moving.stride + s,
+                         i / 4 < count ? points[i / 4].v[i % 4] : kt_splat(0));
             }
         }
-        parent->proxy_count = count;
+        parent->proxy_count = most;
     }
 }

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#include "reduce/world/clip_search.h"
-
 /* One clip, or all that play together, with every pair in which they play. No group needs anything
  * of another. */
 typedef struct clip_group {
@@ -260,7 +258,6 @@ static bool prepare_half(kt_job *job, void *context, size_t index) {
         return kt_playbacks_build(job, &shared->prepared, self->originals, self->results,
                                   self->clip_count, &options, &self->playbacks);
     }
-    KT_DISPATCH(kt_motions_make)(&shared->motions);
     return (!morphs_anything(self->originals, self->clip_count) ||
             kt_morph_terms_build(job, shared->prepared.rig, &shared->morph_terms)) &&
            (KT_DISPATCH(kt_hulls_build)(job->arena, &shared->prepared, &shared->hulls) ||

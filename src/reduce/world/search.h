@@ -1,13 +1,44 @@
-/* Spending a world-space tolerance: plan each clip, search its windows, verify the result, and
+/* Spending a world-space tolerance: cut each clip into parts and windows, fit them, verify the result, and
  * search again where that finds a violation. */
 #ifndef KT_REDUCE_WORLD_SEARCH_H
 #define KT_REDUCE_WORLD_SEARCH_H
 
-#include "measure/measurement.h"
-#include "reduce/track/settings.h"
+#include "reduce/world/window.h"
 
 /* `results` come in lossless, not yet finished. They leave as kt_reduce promises. */
 bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
                const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements);
+
+/* ---- One clip on its way through the rounds */
+
+typedef struct kt_clip_search {
+    const kt_clip *clip;
+    kt_clip *result;
+    kt_part *parts; /* one for each of its plain pairs, and so at least one */
+    size_t part_count;
+    uint32_t *owners; /* by track: the first part that plays it */
+    kt_arena arena;   /* holds the result's arrays, and is cleared for each new version */
+    double excess; /* the bytes that the result takes beyond the lossless one's; mostly negative */
+    bool strict;   /* it may have none */
+} kt_clip_search;
+
+/* Starts a clip that is set as far as `part_count`, and whose parts have `shared`, `pair` and
+ * `given_up`. Its `result` comes in lossless. */
+bool kt_clip_search_start(kt_job *job, kt_clip_search *clip);
+
+/* Puts the result together from the windows, if any part is stale. */
+bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip);
+
+/* Warns of the tracks that stayed lossless though a tolerance covers them. */
+bool kt_clip_search_explain(kt_job *job, const kt_clip_search *clip);
+
+/* Adds a violation to the windows around it. The part has some. */
+bool kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation);
+
+/* Whether the last fit changed what the part plays from `start` to `end`. */
+bool kt_part_has_changed(const kt_part *part, float start, float end);
+
+/* Falls back on the lossless result, or with KT_LOSSLESS_UNTOUCHED on the original. */
+void kt_part_give_up(kt_part *part, kt_lossless_reason reason);
 
 #endif

@@ -65,12 +65,8 @@ bool kt_window_constrain(kt_arena *arena, kt_window *window, const kt_violation 
     const kt_part *part = window->part;
     const uint32_t owner = owner_of(part, violation);
     window->stale = true;
-    if (!window->cuts) {
-        window->cuts =
-            kt_alloc_zeroed(arena, (size_t)part->joint_count + part->budget_count, sizeof(kt_cuts));
-    }
-    if (!window->cuts || owner == KT_NONE) {
-        return window->cuts != NULL;
+    if (owner == KT_NONE) {
+        return true;
     }
     kt_cuts *cuts = &window->cuts[owner];
     cuts->items = kt_grow(arena, cuts->items, &cuts->capacity, cuts->count + 1, sizeof *violation);
@@ -87,11 +83,6 @@ bool kt_window_constrain(kt_arena *arena, kt_window *window, const kt_violation 
         cut->excess = fminf(cut->excess * fmaxf(cuts->factors[cut->kind], 1), TIGHTEST);
     }
     return cuts->items && add_time(arena, window, violation->time);
-}
-
-static kt_cuts *cuts_of(const window_fit *self, uint32_t owner, kt_cuts *none) {
-    *none = (kt_cuts){0};
-    return self->window->cuts ? &self->window->cuts[owner] : none;
 }
 
 /* The samples that a cut covers. Returns their end. */
@@ -133,17 +124,8 @@ static void tighten(kt_sample_times samples, const kt_cuts *cuts, kt_violation_k
     }
 }
 
-/* A moving node's point in the space of its joint, over a limit. */
-static kt_virtual_vertex vertex_at(const kt_part *part, uint32_t moving_node, const float *point,
-                                   double limit) {
-    const float weight = (float)(1 / limit);
-    float at[3];
-    kt_matrix_apply(&part->to_owner[moving_node][KT_BEFORE], point, at);
-    return (kt_virtual_vertex){{at[0] * weight, at[1] * weight, at[2] * weight, weight}};
-}
-
 static kt_virtual_vertex planted_vertex(const kt_part *part, uint32_t moving_node) {
-    return vertex_at(
+    return kt_vertex_at(
         part, moving_node, (const float[3]){0},
         kt_fit_limit(part->pair, moving_node, kt_planted_tolerance_at(part->pair, moving_node)));
 }
@@ -157,7 +139,7 @@ static bool add_strays(window_fit *self, uint32_t j, const kt_cuts *cuts) {
     for (size_t i = cuts->count; all && i-- > 0 && rows->stray_count < KT_MOST_STRAYS;) {
         const kt_violation *cut = &cuts->items[i];
         const kt_virtual_vertex stray =
-            vertex_at(part, cut->moving_node, cut->point, part->limits[cut->moving_node]);
+            kt_vertex_at(part, cut->moving_node, cut->point, part->limits[cut->moving_node]);
         bool known = cut->kind != KT_VIOLATION_POINT;
         for (size_t k = 0; k < rows->stray_count; k++) {
             known |= kt_distance(all[k].v, stray.v) == 0;
@@ -222,8 +204,7 @@ static bool constrain_joint(window_fit *self, uint32_t j, bool everywhere) {
     const kt_sample_times samples = self->rows.samples;
     const uint32_t parent = self->part->joints[j].parent;
     kt_joint_rows *rows = &self->rows.joints[j];
-    kt_cuts none;
-    kt_cuts *cuts = cuts_of(self, j, &none);
+    kt_cuts *cuts = &self->window->cuts[j];
     float *factors = self->rows.metric.slope;
     rows->leads_to_stray |= take_fresh(cuts) || everywhere;
     rows->turn_factor = fmaxf(rows->turn_factor, cuts->factors[KT_VIOLATION_NLERP]);
@@ -309,7 +290,7 @@ static bool start_joint(window_fit *self, uint32_t j) {
     const kt_joint *joint = &part->joints[j];
     const kt_moving_node *node = &part->pair->nodes[joint->moving_node];
     const kt_sample_times samples = self->rows.samples;
-    const size_t points = joint->planted_count + (self->window->cuts != NULL) +
+    const size_t points = joint->planted_count + (self->window->cuts[j].count > 0) +
                           (joint->branches ? KT_PROXY_VERTICES : 0);
     kt_rows rows;
     if (!kt_rows_allocate(&self->arena, samples.count,
@@ -446,8 +427,7 @@ static bool fit_weights(window_fit *self, uint32_t b, kt_arena *scratch, bool *c
         !kt_rows_allocate(scratch, metric.count, 2 * width, &spare)) {
         return false;
     }
-    kt_cuts none;
-    kt_cuts *cuts = cuts_of(self, self->part->joint_count + b, &none);
+    kt_cuts *cuts = &self->window->cuts[self->part->joint_count + b];
     take_fresh(cuts);
     tighten(self->rows.samples, cuts, KT_VIOLATION_MORPH, metric.scale);
     if (!fit_track(self, b, &metric, 1, changed)) {
@@ -504,24 +484,13 @@ static void enter_joint(window_fit *self, uint32_t j) {
     }
 }
 
-/* The tracks that are chosen later may still share those of a joint that stays as it is. */
-static bool keep_timelines(window_fit *self, const kt_joint *joint) {
-    bool done = true;
-    for (kt_path path = KT_PATH_TRANSLATION; done && path <= KT_PATH_SCALE; path++) {
-        done = joint->budgets[path] == KT_NONE || self->part->window_count > 1 ||
-               kt_timelines_add_track(&self->timelines, self->rows.samples,
-                                      &self->window->tracks[joint->budgets[path]]);
-    }
-    return done;
-}
-
 static bool fit_joint(window_fit *self, uint32_t j, kt_frame frame) {
     const kt_part *part = self->part;
     const kt_joint *joint = &part->joints[j];
     kt_joint_rows *own = &self->rows.joints[j];
     own->changed = joint->parent != KT_NONE && self->rows.joints[joint->parent].changed;
     if (!own->changed && !own->leads_to_stray) {
-        return keep_timelines(self, joint);
+        return true;
     }
     own->frame = frame;
     enter_joint(self, j);

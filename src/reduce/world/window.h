@@ -25,8 +25,8 @@ typedef struct kt_window {
     bool fitted;             /* from then on, tracks that still pass are kept */
     bool stale;              /* these two are as for the part */
     bool changed;
-    kt_cuts *cuts;    /* by joint, then by budget; NULL before the first violation */
-    float *own_times; /* what `samples` points to from then on */
+    kt_cuts *cuts;    /* by joint, then by budget */
+    float *own_times; /* what `samples` points to once a time is added */
     size_t time_capacity;
 } kt_window;
 

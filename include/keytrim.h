@@ -377,7 +377,7 @@ typedef struct keytrim_summary {
     keytrim_unit curve_unit; /* of `curve` and `allowed.curve`: metres, degrees or absolute */
     double spent_before;     /* metres of `tolerance` that earlier runs had spent */
     size_t dropped_clips;
-    bool meshopt; /* the output's animation needs a meshopt decoder */
+    bool meshopt; /* the output needs a meshopt decoder, for its animation or its meshes */
     bool packed;  /* it needs a loader for KEYTRIM_animation */
     /* Unity: the bytes that `drop_editor_curves` would take from the output, without loss. */
     uint64_t droppable_bytes;
@@ -686,9 +686,10 @@ typedef struct keytrim_curve_clip {
 /* The keys that stay, in packed arrays. */
 typedef struct keytrim_trimmed_curve {
     size_t key_count;
-    const uint32_t *indices; /* of each key in the input */
+    const uint32_t *indices; /* of the last input key at or before each */
     /* 1 for a key that was refitted, or whose slopes no longer follow from its neighbours. Give it
-     * the values below, and free, broken tangents. A key with 0 is the input's, unchanged. */
+     * the values below, and free tangents, broken only if its two slopes differ. A key with 0 is
+     * the input's, unchanged. */
     const uint8_t *refitted;
     const float *times;
     const float *values; /* this and the slopes are NULL for a reference curve */
@@ -711,8 +712,7 @@ KEYTRIM_API keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip,
  * curve the node that it moves, or KEYTRIM_NO_NODE. Such a curve clamps, and is a position,
  * quaternion, Euler rotation or scale: whole, or with a curve for each component, as told by its
  * attribute. Any other leaves the nodes above and below its own lossless, with a warning.
- * Components get their keys at the same times, so a key may be new: it is then `refitted`, and its
- * index is that of the key before it. */
+ * Components get their keys at the same times, so a key may be new, and `refitted`. */
 KEYTRIM_API keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig,
                                                    const keytrim_curve_clip *clip,
                                                    const uint32_t *curve_nodes,

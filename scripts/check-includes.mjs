@@ -36,7 +36,8 @@ const sources = readdirSync('src', { recursive: true, encoding: 'utf8' })
   .map((file) => {
     const text = readFileSync(`src/${file}`, 'utf8');
     const includes = [...text.matchAll(/^\s*#\s*include\s*"(.+)"/gm)].map(([, header]) => header);
-    const headers = includes.filter((header) => header !== 'keytrim.h');
+    // Only keytrim.h, and the decoder that compiles alone, are named without their folder.
+    const headers = includes.filter((header) => header.includes('/'));
     return { file, folder: posix.dirname(file), text, headers };
   });
 

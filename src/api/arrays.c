@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "api/array_scene.h"
-#include "api/trim.h"
+#include "api/scene.h"
 #include "rules/tracks.h"
 
 static bool check_options(const kt_call *call, bool has_rig) {

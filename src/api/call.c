@@ -202,10 +202,7 @@ keytrim_status kt_call_end(kt_call *call, bool succeeded) {
     if (call->caller_result) {
         *call->caller_result = call->result;
     }
-    if (call->caller_error) {
-        *call->caller_error = call->error;
-    }
-    return call->error.status;
+    return kt_error_return(&call->error, call->caller_error);
 }
 
 bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix) {

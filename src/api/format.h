@@ -3,7 +3,7 @@
 #define KT_API_FORMAT_H
 
 #include "api/call.h"
-#include "compare/align.h"
+#include "compare/compare.h"
 
 /* One trim or comparison. The arena of each job that a format is given is the result's. */
 typedef struct kt_run {

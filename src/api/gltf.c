@@ -1,6 +1,6 @@
 /* Reading the glTF files of a call as scenes, and moving one onto the rig that another file lends:
  * by node names, or by humanoid bones. */
-#include "api/gltf.h"
+#include "api/scene.h"
 
 bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role, bool several,
                    const void *data, size_t size, kt_gltf_scene *file) {
@@ -109,7 +109,8 @@ static void move_tracks(kt_clip *clip, const kt_rig *own, const kt_retargeting *
 static bool join_by_names(kt_job *job, const kt_scene *scene, const kt_scene *lender,
                           kt_retargeting *joined) {
     kt_pairing pairing;
-    if (!kt_match_nodes(job, scene, lender, &pairing) ||
+    kt_file_nodes files[2];
+    if (!kt_match_nodes(job, scene, lender, files, &pairing) ||
         !check_partners(job, scene, pairing.partners[0])) {
         return false;
     }

@@ -1,7 +1,6 @@
 /* Comparing two glTF files: read both, align their clips, and measure. */
-#include "api/gltf.h"
+#include "api/scene.h"
 #include "base/number.h"
-#include "compare/check.h"
 #include "rules/tracks.h"
 
 /* A trim widens the shell of a scene without a mesh, to be safe. A measurement does not. */
@@ -118,7 +117,8 @@ static bool measure(kt_job *job, kt_run *run, comparison *self) {
            kt_check_curves(&measuring, &run->result->rules, scene, &version) &&
            explain_errors(job, scene, version.measurements) &&
            kt_check_intent(job, scene, version.clips, options->planted < 1) &&
-           kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome);
+           kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome) &&
+           kt_detail_morphs(job, &scene->rig, outcome);
 }
 
 bool kt_compare_gltf(kt_job *job, kt_run *run) {

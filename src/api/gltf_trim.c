@@ -1,6 +1,5 @@
 /* Trimming a glTF file: read, apply the rules, reduce, and write. */
-#include "api/gltf.h"
-#include "api/trim.h"
+#include "api/scene.h"
 #include "base/figure.h"
 #include "rules/tracks.h"
 
@@ -254,7 +253,8 @@ static bool warn_meshless(kt_job *job, const keytrim_options *options,
            (options->constants < KEYTRIM_CONSTANTS_DROP ||
             kt_job_warn(job, "rest-pose-may-differ",
                         "the clips move no mesh, so they will play on another model's rest "
-                        "pose, which may differ where --constants drop removes a track"));
+                        "pose, which may differ where a track was dropped; --constants one keeps "
+                        "them all"));
 }
 
 /* A second search would tell what meshopt takes, and double the time. Where a file is small enough

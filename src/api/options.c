@@ -118,57 +118,45 @@ static bool is_amount(double value) {
     return isfinite(value) && value >= 0;
 }
 
-static const char *fault_in_amounts(const keytrim_options *options) {
-    if (!is_amount(options->max_error) || !is_amount(options->max_error_share)) {
-        return "the tolerance must be finite and not negative";
+static const char *fault_in_fields(const keytrim_options *o) {
+    const int tolerances =
+        (o->max_error > 0) + (o->max_error_share > 0) + (o->max_size > 0) + (o->max_gzip > 0);
+    const struct {
+        bool found;
+        const char *fault;
+    } faults[] = {
+        {o->initialized != INITIALIZED, "start them with keytrim_options_init"},
+        {!is_amount(o->max_error) || !is_amount(o->max_error_share),
+         "the tolerance must be finite and not negative"},
+        {tolerances > 1, "set only one of max_error, max_error_share, max_size and max_gzip"},
+        {!is_amount(o->planted) || o->planted > 1, "planted must be from 0 to 1"},
+        {!is_amount(o->shell) || !is_amount(o->shell_share),
+         "the shell must be finite and not negative"},
+        {o->shell > 0 && o->shell_share > 0, "set only one of shell and shell_share"},
+        {!is_amount(o->flat_slope), "flat_slope must be finite and not negative"},
+        {(unsigned)o->minimize > KEYTRIM_MINIMIZE_KEYS, "minimize has an unknown value"},
+        {(unsigned)o->constants > KEYTRIM_CONSTANTS_UNUSED, "constants has an unknown value"},
+        {(unsigned)o->pack > KEYTRIM_PACK_NO, "pack has an unknown value"},
+        {o->players >> PLAYER_COUNT, "players has an unknown value"},
+        {o->meshopt_version > 1, "meshopt_version is neither 0 nor 1"},
+        {!o->allocator.allocate && o->allocator.release,
+         "the allocator can release but not allocate"},
+        {(o->joint_rule_count && !o->joint_rules) || (o->clip_glob_count && !o->clip_globs) ||
+             (o->curve_rule_count && !o->curve_rules) || (o->time_rule_count && !o->time_rules) ||
+             (o->clip_rule_count && !o->clip_rules) || (o->drop_glob_count && !o->drop_globs) ||
+             (o->keep_glob_count && !o->keep_globs) || (o->added_file_count && !o->added_files) ||
+             (o->original_size && !o->original_data) || (o->rig_size && !o->rig_data),
+         "an array with a count is NULL"},
+    };
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        if (faults[i].found) {
+            return faults[i].fault;
+        }
     }
-    if ((options->max_error > 0) + (options->max_error_share > 0) + (options->max_size > 0) +
-            (options->max_gzip > 0) >
-        1) {
-        return "set only one of max_error, max_error_share, max_size and max_gzip";
-    }
-    if (!is_amount(options->planted) || options->planted > 1) {
-        return "planted must be from 0 to 1";
-    }
-    if (!is_amount(options->shell) || !is_amount(options->shell_share)) {
-        return "the shell must be finite and not negative";
-    }
-    if (options->shell > 0 && options->shell_share > 0) {
-        return "set only one of shell and shell_share";
-    }
-    return is_amount(options->flat_slope) ? NULL : "flat_slope must be finite and not negative";
-}
-
-static const char *fault_in_choices(const keytrim_options *options) {
-    if ((unsigned)options->minimize > KEYTRIM_MINIMIZE_KEYS) {
-        return "minimize has an unknown value";
-    }
-    if ((unsigned)options->constants > KEYTRIM_CONSTANTS_UNUSED) {
-        return "constants has an unknown value";
-    }
-    if ((unsigned)options->pack > KEYTRIM_PACK_NO) {
-        return "pack has an unknown value";
-    }
-    if (options->players >> PLAYER_COUNT) {
-        return "players has an unknown value";
-    }
-    if (options->meshopt_version > 1) {
-        return "meshopt_version is neither 0 nor 1";
-    }
-    if (!options->allocator.allocate && options->allocator.release) {
-        return "the allocator can release but not allocate";
-    }
-    if ((options->joint_rule_count && !options->joint_rules) ||
-        (options->clip_glob_count && !options->clip_globs) ||
-        (options->curve_rule_count && !options->curve_rules) ||
-        (options->time_rule_count && !options->time_rules) ||
-        (options->clip_rule_count && !options->clip_rules) ||
-        (options->drop_glob_count && !options->drop_globs) ||
-        (options->keep_glob_count && !options->keep_globs) ||
-        (options->added_file_count && !options->added_files) ||
-        (options->original_size && !options->original_data) ||
-        (options->rig_size && !options->rig_data)) {
-        return "an array with a count is NULL";
+    for (size_t i = 0; i < o->added_file_count; i++) {
+        if (!o->added_files[i].name || !o->added_files[i].data) {
+            return "an added file has no name or no data";
+        }
     }
     return NULL;
 }
@@ -227,12 +215,7 @@ bool kt_options_read(keytrim_options *options, const keytrim_options *given, key
     if (given && !kt_struct_read(options, sizeof *options, given, "options", error)) {
         return false;
     }
-    if (options->initialized != INITIALIZED) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "options: start them with keytrim_options_init");
-    }
-    const char *fault = fault_in_amounts(options);
-    fault = fault ? fault : fault_in_choices(options);
+    const char *fault = fault_in_fields(options);
     if (fault) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options: %s", fault);
     }
@@ -308,8 +291,5 @@ keytrim_status keytrim_options_check(const keytrim_options *options, uint32_t fo
         !own.name_flags) {
         kt_name_fields(&fault);
     }
-    if (error) {
-        *error = fault;
-    }
-    return fault.status;
+    return kt_error_return(&fault, error);
 }

@@ -4,15 +4,6 @@
 #include "report/page.h"
 #include "report/text.h"
 
-/* Draws from the outcome's details all that the report will be asked for. */
-static bool digest_details(keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
-    if (report->options.verbose) {
-        kt_text_details(&entry->details, &report->options, entry->input, outcome);
-    }
-    return !entry->details.failed &&
-           (!report->options.html || kt_page_prepare(report, entry, outcome));
-}
-
 /* `outcome` is NULL if the file has a cause instead. */
 static bool add_entry(keytrim_report *report, const keytrim_report_file *file,
                       const kt_outcome *outcome, keytrim_error *error) {
@@ -22,8 +13,14 @@ static bool add_entry(keytrim_report *report, const keytrim_report_file *file,
         return kt_fail_memory(error);
     }
     entry->arena = arena;
-    if (!kt_entry_fill(entry, file, outcome) ||
-        (outcome && outcome->details && !digest_details(report, entry, outcome))) {
+    const bool filled = kt_entry_fill(entry, file, outcome);
+    /* The details go with the result, so all that the report will be asked for is drawn now. */
+    const bool detailed = filled && outcome && outcome->details;
+    if (detailed && report->options.verbose) {
+        kt_text_details(&entry->details, &report->options, entry->input, outcome);
+    }
+    if (!filled || entry->details.failed ||
+        (detailed && report->options.html && !kt_page_prepare(report, entry, outcome))) {
         kt_arena_clear(&entry->arena);
         return kt_fail_memory(error);
     }
@@ -119,23 +116,18 @@ static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_
     return !out->failed || kt_fail_memory(error);
 }
 
-static keytrim_status finish(bool succeeded, const keytrim_error *own, keytrim_error *error) {
-    if (error) {
-        *error = *own;
-    }
-    return succeeded ? KEYTRIM_OK : own->status;
-}
-
 keytrim_status keytrim_report_create(const keytrim_report_options *options, keytrim_report **report,
                                      keytrim_error *error) {
     keytrim_error own = {0};
-    return finish(create(options, report, &own), &own, error);
+    (void)create(options, report, &own);
+    return kt_error_return(&own, error);
 }
 
 keytrim_status keytrim_report_add(keytrim_report *report, const keytrim_report_file *file,
                                   keytrim_error *error) {
     keytrim_error own = {0};
-    return finish(add(report, file, &own), &own, error);
+    (void)add(report, file, &own);
+    return kt_error_return(&own, error);
 }
 
 keytrim_status keytrim_report_render(keytrim_report *report, keytrim_rendering rendering,
@@ -150,7 +142,7 @@ keytrim_status keytrim_report_render(keytrim_report *report, keytrim_rendering r
     if (size) {
         *size = rendered ? report->text.size : 0;
     }
-    return finish(rendered, &own, error);
+    return kt_error_return(&own, error);
 }
 
 void keytrim_report_free(keytrim_report *report) {

@@ -16,4 +16,12 @@ static inline bool kt_fail_memory(keytrim_error *error) {
     return kt_fail(error, KEYTRIM_ERROR_MEMORY, "out of memory");
 }
 
+/* Ends a public function: hands `own` to its caller, whose error may be NULL. */
+static inline keytrim_status kt_error_return(const keytrim_error *own, keytrim_error *error) {
+    if (error) {
+        *error = *own;
+    }
+    return own->status;
+}
+
 #endif

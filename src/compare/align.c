@@ -1,5 +1,5 @@
 /* Pairing the clips of two files, and giving each pair the same list of tracks. */
-#include "compare/align.h"
+#include "compare/compare.h"
 
 #include <string.h>
 

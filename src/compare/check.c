@@ -1,5 +1,5 @@
 /* Measuring tracks that pose no node, and finding intent that was lost. */
-#include "compare/check.h"
+#include "compare/compare.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Pairing items by name, and nodes also by the shape of the hierarchy and the rest pose. */
-#include "compare/match.h"
+#include "compare/compare.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -69,44 +69,15 @@ const char *kt_given_name(const char *name, size_t index) {
 
 /* ---- Nodes, which a tool may have renumbered, pruned or added to */
 
-typedef struct node_links {
-    const char *name;     /* empty if it has none */
-    uint32_t first_child; /* in the order of their indices */
-    uint32_t next_sibling;
-    bool placed;     /* by some track */
-    bool varies;     /* one of its tracks does */
-    uint32_t moving; /* how many nodes of its subtree vary */
-    uint64_t pose;   /* a hash of its world transform at rest */
-} node_links;
-
-typedef struct side {
-    const kt_node *nodes;
-    uint32_t count;
-    node_links *links; /* one more than the nodes: the last has the roots as its children */
-    kt_match_item *candidates;
-} side;
-
 typedef struct matcher {
-    side sides[2];
+    const kt_file_nodes *files;
+    kt_match_item *candidates[2]; /* by file: room for all its nodes */
+    uint32_t *const *partners;
     const kt_pairing *pairing;
-    uint32_t *queue; /* matched nodes of the first side, whose children are still to match */
+    uint32_t *queue; /* matched nodes of the first file, whose children are still to match */
     size_t queued;
     bool *seen; /* whether a node has been in the queue */
 } matcher;
-
-/* What two nodes must share, besides their name, in one round of matching. */
-enum { SAME_REST = 1, SAME_MOTION = 2 };
-
-static void mark_tracks(side *self, const kt_clip *clip) {
-    for (size_t t = 0; t < clip->track_count; t++) {
-        const kt_track *track = &clip->tracks[t];
-        if (track->node == KT_NO_NODE) {
-            continue;
-        }
-        self->links[track->node].placed |= kt_track_places(track);
-        self->links[track->node].varies = self->links[track->node].varies || kt_track_varies(track);
-    }
-}
 
 /* Rounded, because tools round, and leave out values that are nearly the default. */
 static uint64_t hash_rounded(const float *values, int count) {
@@ -118,109 +89,101 @@ static uint64_t hash_rounded(const float *values, int count) {
     return hash;
 }
 
-static bool start_side(kt_arena *arena, const kt_scene *scene, side *self) {
-    const uint32_t count = scene->rig.node_count;
-    *self = (side){scene->rig.nodes, count, kt_alloc(arena, (size_t)count + 1, sizeof(node_links)),
-                   kt_alloc(arena, count, sizeof(kt_match_item))};
-    kt_hierarchy hierarchy;
-    if (!self->links || !self->candidates || !kt_hierarchy_build(arena, &scene->rig, &hierarchy)) {
+static bool find_facts(kt_arena *arena, const kt_scene *scene, kt_file_nodes *file) {
+    const kt_rig *rig = file->rig = &scene->rig;
+    file->facts = kt_alloc_zeroed(arena, rig->node_count, sizeof *file->facts);
+    if (!file->facts || !kt_hierarchy_build(arena, rig, &file->hierarchy)) {
         return false;
     }
-    for (size_t n = 0; n <= count; n++) {
-        const char *name = n < count ? kt_given_name(self->nodes[n].name, n) : "";
-        self->links[n] = (node_links){.name = name, .first_child = KT_NO_NODE};
-    }
-    for (uint32_t n = count; n-- > 0;) {
-        const uint32_t parent = self->nodes[n].parent;
-        node_links *above = &self->links[parent == KT_NO_NODE ? count : parent];
-        self->links[n].next_sibling = above->first_child;
-        above->first_child = n;
-    }
     for (size_t c = 0; c < scene->clip_count; c++) {
-        mark_tracks(self, &scene->clips[c]);
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            const kt_track *track = &scene->clips[c].tracks[t];
+            if (track->node != KT_NO_NODE) {
+                kt_node_facts *node = &file->facts[track->node];
+                node->placed |= kt_track_places(track);
+                node->varies = node->varies || kt_track_varies(track);
+            }
+        }
     }
-    for (uint32_t rank = count; rank-- > 0;) {
-        const uint32_t n = hierarchy.order[rank];
-        node_links *node = &self->links[n];
-        node->pose = hash_rounded(hierarchy.rest[n].m, 12);
+    for (uint32_t rank = rig->node_count; rank-- > 0;) {
+        const uint32_t n = file->hierarchy.order[rank];
+        kt_node_facts *node = &file->facts[n];
+        node->name = kt_given_name(rig->nodes[n].name, n);
+        node->pose = hash_rounded(file->hierarchy.rest[n].m, 12);
         node->moving += node->varies;
-        if (self->nodes[n].parent != KT_NO_NODE) {
-            self->links[self->nodes[n].parent].moving += node->moving;
+        if (rig->nodes[n].parent != KT_NO_NODE) {
+            file->facts[rig->nodes[n].parent].moving += node->moving;
         }
     }
     return true;
 }
 
-static bool same_hierarchy(const side *a, const side *b) {
-    for (uint32_t n = 0; a->count == b->count && n < a->count; n++) {
-        if (a->nodes[n].parent != b->nodes[n].parent || a->links[n].pose != b->links[n].pose ||
-            strcmp(a->links[n].name, b->links[n].name) != 0) {
-            return false;
-        }
+static bool same_hierarchy(const kt_file_nodes *a, const kt_file_nodes *b) {
+    bool same = a->rig->node_count == b->rig->node_count;
+    for (uint32_t n = 0; same && n < a->rig->node_count; n++) {
+        same = a->rig->nodes[n].parent == b->rig->nodes[n].parent &&
+               a->facts[n].pose == b->facts[n].pose &&
+               strcmp(a->facts[n].name, b->facts[n].name) == 0;
     }
-    return a->count == b->count;
-}
-
-static uint64_t hash_rest(const kt_node *node) {
-    return hash_rounded(node->matrix ? node->matrix->m + 9 : node->translation, 3);
+    return same;
 }
 
 static void enqueue(matcher *self, uint32_t node) {
-    if (self->pairing->partners[0][node] != KT_NO_MATCH && !self->seen[node]) {
+    if (self->partners[0][node] != KT_NO_MATCH && !self->seen[node]) {
         self->seen[node] = true;
         self->queue[self->queued++] = node;
     }
 }
 
 static void pair_up(matcher *self, const size_t counts[2], bool only_unique) {
-    kt_match_item *const lists[] = {self->sides[0].candidates, self->sides[1].candidates};
-    kt_pair_items(lists, counts, only_unique, self->pairing);
+    kt_pair_items(self->candidates, counts, only_unique, self->pairing);
     for (size_t i = 0; i < counts[0]; i++) {
-        enqueue(self, lists[0][i].index);
+        enqueue(self, self->candidates[0][i].index);
     }
 }
 
-static void match_named(matcher *self, bool only_unique) {
+/* Pairs free nodes wherever they are: named ones, or else those that move. Tools add and remove
+ * still nodes above these, which changes neither where they rest in the world nor how many move
+ * below. */
+static void match_anywhere(matcher *self, bool moving, bool only_unique) {
     size_t counts[2] = {0, 0};
     for (int s = 0; s < 2; s++) {
-        const side *own = &self->sides[s];
-        for (uint32_t n = 0; n < own->count; n++) {
-            if (*own->links[n].name && self->pairing->partners[s][n] == KT_NO_MATCH) {
-                own->candidates[counts[s]++] = (kt_match_item){own->links[n].name, 0, n};
+        for (uint32_t n = 0; n < self->files[s].rig->node_count; n++) {
+            const kt_node_facts *node = &self->files[s].facts[n];
+            if ((moving ? node->varies : *node->name != '\0') &&
+                self->partners[s][n] == KT_NO_MATCH) {
+                self->candidates[s][counts[s]++] = (kt_match_item){
+                    node->name, moving ? kt_hash_word(node->pose, node->moving) : 0, n};
             }
         }
     }
     pair_up(self, counts, only_unique);
 }
 
-/* Tools add and remove still nodes above the moving ones, which changes neither where those rest
- * in the world nor how many move below them. */
-static void match_moving(matcher *self) {
-    size_t counts[2] = {0, 0};
-    for (int s = 0; s < 2; s++) {
-        const side *own = &self->sides[s];
-        for (uint32_t n = 0; n < own->count; n++) {
-            const node_links *node = &own->links[n];
-            if (node->varies && self->pairing->partners[s][n] == KT_NO_MATCH) {
-                own->candidates[counts[s]++] =
-                    (kt_match_item){node->name, kt_hash_word(node->pose, node->moving), n};
-            }
-        }
-    }
-    pair_up(self, counts, true);
-}
+/* What two siblings must share, besides their name, in one round of matching. */
+enum { SAME_REST = 1, SAME_MOTION = 2 };
 
-static size_t list_children(const side *own, const uint32_t *partners, uint32_t parent, int needs) {
+/* The children of KT_NO_NODE are the roots. */
+static size_t list_children(const matcher *self, int s, uint32_t parent, int needs) {
+    const kt_file_nodes *file = &self->files[s];
+    const kt_hierarchy *tree = &file->hierarchy;
+    const uint32_t first = parent == KT_NO_NODE ? 0 : tree->rank[parent] + 1;
+    const uint32_t end =
+        parent == KT_NO_NODE ? file->rig->node_count : first - 1 + tree->span[parent];
     size_t count = 0;
-    for (uint32_t n = own->links[parent].first_child; n != KT_NO_NODE;
-         n = own->links[n].next_sibling) {
-        const node_links *child = &own->links[n];
+    for (uint32_t rank = first; rank < end; rank += tree->span[tree->order[rank]]) {
+        const uint32_t n = tree->order[rank];
+        const kt_node *node = &file->rig->nodes[n];
+        const kt_node_facts *child = &file->facts[n];
         /* Tools hang meshes on such nodes, which only their rest pose tells apart. */
-        const bool anonymous = !*child->name && !child->placed && child->first_child == KT_NO_NODE;
-        if (partners[n] == KT_NO_MATCH && (!anonymous || (needs & SAME_REST))) {
-            const uint64_t rest = needs & SAME_REST ? hash_rest(&own->nodes[n]) : 0;
-            const uint64_t traits = rest << 1 | ((needs & SAME_MOTION) && child->moving);
-            own->candidates[count++] = (kt_match_item){child->name, traits, n};
+        const bool anonymous = !*child->name && !child->placed && tree->span[n] == 1;
+        if (self->partners[s][n] == KT_NO_MATCH && (!anonymous || (needs & SAME_REST))) {
+            const uint64_t rest =
+                needs & SAME_REST
+                    ? hash_rounded(node->matrix ? node->matrix->m + 9 : node->translation, 3)
+                    : 0;
+            self->candidates[s][count++] = (kt_match_item){
+                child->name, rest << 1 | ((needs & SAME_MOTION) && child->moving), n};
         }
     }
     return count;
@@ -229,9 +192,8 @@ static size_t list_children(const side *own, const uint32_t *partners, uint32_t 
 static void match_children(matcher *self, uint32_t first, uint32_t second) {
     static const int rounds[] = {SAME_REST | SAME_MOTION, SAME_REST, SAME_MOTION, 0};
     for (size_t r = 0; r < sizeof rounds / sizeof *rounds; r++) {
-        const size_t counts[] = {
-            list_children(&self->sides[0], self->pairing->partners[0], first, rounds[r]),
-            list_children(&self->sides[1], self->pairing->partners[1], second, rounds[r])};
+        const size_t counts[] = {list_children(self, 0, first, rounds[r]),
+                                 list_children(self, 1, second, rounds[r])};
         pair_up(self, counts, false);
     }
 }
@@ -239,15 +201,15 @@ static void match_children(matcher *self, uint32_t first, uint32_t second) {
 /* The parents of partners are partners, if they are free and have the same name, or for want of
  * one the same rest pose. */
 static void match_parents(matcher *self, uint32_t node) {
-    uint32_t *const *partners = self->pairing->partners;
-    const uint32_t a = self->sides[0].nodes[node].parent;
-    const uint32_t b = self->sides[1].nodes[partners[0][node]].parent;
+    uint32_t *const *partners = self->partners;
+    const uint32_t a = self->files[0].rig->nodes[node].parent;
+    const uint32_t b = self->files[1].rig->nodes[partners[0][node]].parent;
     if (a == KT_NO_NODE || b == KT_NO_NODE || partners[0][a] != KT_NO_MATCH ||
         partners[1][b] != KT_NO_MATCH) {
         return;
     }
-    const node_links *first = &self->sides[0].links[a];
-    const node_links *second = &self->sides[1].links[b];
+    const kt_node_facts *first = &self->files[0].facts[a];
+    const kt_node_facts *second = &self->files[1].facts[b];
     if (strcmp(first->name, second->name) == 0 && (*first->name || first->pose == second->pose)) {
         partners[0][a] = b;
         partners[1][b] = a;
@@ -260,42 +222,39 @@ static void spread(matcher *self, size_t done) {
     for (size_t i = done; i < self->queued; i++) {
         match_parents(self, self->queue[i]);
     }
-    match_children(self, self->sides[0].count, self->sides[1].count);
+    match_children(self, KT_NO_NODE, KT_NO_NODE);
     for (size_t i = done; i < self->queued; i++) {
-        match_children(self, self->queue[i], self->pairing->partners[0][self->queue[i]]);
+        match_children(self, self->queue[i], self->partners[0][self->queue[i]]);
     }
-}
-
-static void match(matcher *self) {
-    if (same_hierarchy(&self->sides[0], &self->sides[1])) {
-        for (uint32_t n = 0; n < self->sides[0].count; n++) {
-            self->pairing->partners[0][n] = self->pairing->partners[1][n] = n;
-        }
-        return;
-    }
-    match_named(self, true);
-    match_moving(self);
-    spread(self, 0);
-    const size_t done = self->queued;
-    match_named(self, false);
-    spread(self, done);
 }
 
 bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
-                    kt_pairing *pairing) {
+                    kt_file_nodes files[2], kt_pairing *pairing) {
+    kt_arena *arena = job->arena;
     const uint32_t count = first->rig.node_count;
-    if (!kt_pairing_start(job, count, second->rig.node_count, pairing)) {
-        return false;
+    matcher self = {.files = files,
+                    .candidates = {kt_alloc(arena, count, sizeof(kt_match_item)),
+                                   kt_alloc(arena, second->rig.node_count, sizeof(kt_match_item))},
+                    .partners = pairing->partners,
+                    .pairing = pairing,
+                    .queue = kt_alloc(arena, count, sizeof *self.queue),
+                    .seen = kt_alloc_zeroed(arena, count, sizeof *self.seen)};
+    if (!self.candidates[0] || !self.candidates[1] || !self.queue || !self.seen ||
+        !find_facts(arena, first, &files[0]) || !find_facts(arena, second, &files[1]) ||
+        !kt_pairing_start(job, count, second->rig.node_count, pairing)) {
+        return kt_fail_memory(job->error);
     }
-    kt_arena scratch = kt_job_scratch(job);
-    matcher self = {.pairing = pairing,
-                    .queue = kt_alloc(&scratch, count, sizeof *self.queue),
-                    .seen = kt_alloc_zeroed(&scratch, count, sizeof *self.seen)};
-    const bool ready = self.queue && self.seen && start_side(&scratch, first, &self.sides[0]) &&
-                       start_side(&scratch, second, &self.sides[1]);
-    if (ready) {
-        match(&self);
+    if (same_hierarchy(&files[0], &files[1])) {
+        for (uint32_t n = 0; n < count; n++) {
+            pairing->partners[0][n] = pairing->partners[1][n] = n;
+        }
+        return true;
     }
-    kt_arena_clear(&scratch);
-    return ready || kt_fail_memory(job->error);
+    match_anywhere(&self, false, true);
+    match_anywhere(&self, true, true);
+    spread(&self, 0);
+    const size_t done = self.queued;
+    match_anywhere(&self, false, false);
+    spread(&self, done);
+    return true;
 }

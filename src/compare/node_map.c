@@ -1,26 +1,20 @@
 /* Deciding which matched nodes can be compared, and how their rest poses differ. */
-#include "compare/node_map.h"
+#include "compare/compare.h"
 
 #include <math.h>
 
-typedef struct facts {
-    bool placed;  /* a track, in either file, moves, turns or scales it */
-    bool varies;  /* one of its own tracks does */
+/* Beside a node's kt_node_facts, where `placed` comes to hold for a track in either file. */
+typedef struct role {
     bool draws;   /* a mesh, which has `bounds` in the mesh's space */
     bool skinned; /* that mesh is */
     kt_bounds bounds;
     uint32_t mover; /* its nearest ancestor that is placed */
-} facts;
-
-typedef struct file_nodes {
-    const kt_rig *rig;
-    kt_hierarchy hierarchy;
-    facts *nodes;
-} file_nodes;
+} role;
 
 typedef struct mapper {
     kt_job *job;
-    file_nodes sides[2];
+    kt_file_nodes sides[2];
+    role *roles[2];
     kt_pairing pairing;
     kt_node_map *map;
     kt_unmatched *unmatched;
@@ -28,17 +22,24 @@ typedef struct mapper {
     size_t rescaled; /* nodes whose mesh is stored in other coordinates */
 } mapper;
 
-static void note_meshes(file_nodes *self, kt_bounds *boxes) {
-    const kt_rig *rig = self->rig;
+static bool find_roles(mapper *self, int s) {
+    const kt_file_nodes *own = &self->sides[s];
+    const kt_rig *rig = own->rig;
+    role *roles = self->roles[s] =
+        kt_alloc_zeroed(self->job->arena, rig->node_count, sizeof *roles);
+    kt_bounds *boxes = kt_alloc(self->job->arena, rig->mesh_count, sizeof *boxes);
+    if (!roles || !boxes) {
+        return kt_fail_memory(self->job->error);
+    }
     for (uint32_t m = 0; m < rig->mesh_count; m++) {
         boxes[m] = KT_NO_BOUNDS;
         for (size_t v = 0; v < rig->meshes[m].vertex_count; v++) {
             kt_bounds_grow(&boxes[m], rig->meshes[m].positions + 3 * v);
         }
     }
-    for (size_t s = 0; s < rig->surface_count; s++) {
-        const kt_surface *surface = &rig->surfaces[s];
-        facts *node = &self->nodes[surface->node];
+    for (size_t i = 0; i < rig->surface_count; i++) {
+        const kt_surface *surface = &rig->surfaces[i];
+        role *node = &roles[surface->node];
         node->bounds = node->draws ? node->bounds : KT_NO_BOUNDS;
         node->draws = true;
         node->skinned |= surface->skinned;
@@ -47,39 +48,15 @@ static void note_meshes(file_nodes *self, kt_bounds *boxes) {
             kt_bounds_grow(&node->bounds, boxes[surface->mesh].high);
         }
     }
-}
-
-static bool start_side(kt_arena *arena, const kt_scene *scene, file_nodes *self) {
-    self->rig = &scene->rig;
-    self->nodes = kt_alloc_zeroed(arena, scene->rig.node_count, sizeof *self->nodes);
-    kt_bounds *boxes = kt_alloc(arena, scene->rig.mesh_count, sizeof *boxes);
-    if (!self->nodes || !boxes || !kt_hierarchy_build(arena, self->rig, &self->hierarchy)) {
-        return false;
-    }
-    note_meshes(self, boxes);
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
-            const kt_track *track = &scene->clips[c].tracks[t];
-            if (track->node != KT_NO_NODE) {
-                facts *node = &self->nodes[track->node];
-                node->placed |= kt_track_places(track);
-                node->varies = node->varies || kt_track_varies(track);
-            }
-        }
+    for (uint32_t i = 0; i < rig->node_count; i++) {
+        const uint32_t n = own->hierarchy.order[i];
+        const uint32_t parent = rig->nodes[n].parent;
+        const uint32_t partner = self->pairing.partners[s][n];
+        own->facts[n].placed |= partner != KT_NO_MATCH && self->sides[!s].facts[partner].placed;
+        roles[n].mover =
+            parent == KT_NO_NODE || own->facts[parent].placed ? parent : roles[parent].mover;
     }
     return true;
-}
-
-static void find_movers(mapper *self, int s) {
-    const file_nodes *own = &self->sides[s];
-    for (uint32_t i = 0; i < own->rig->node_count; i++) {
-        const uint32_t n = own->hierarchy.order[i];
-        const uint32_t parent = own->rig->nodes[n].parent;
-        const uint32_t partner = self->pairing.partners[s][n];
-        own->nodes[n].placed |= partner != KT_NO_MATCH && self->sides[!s].nodes[partner].placed;
-        own->nodes[n].mover =
-            parent == KT_NO_NODE || own->nodes[parent].placed ? parent : own->nodes[parent].mover;
-    }
 }
 
 static bool add_rest(mapper *self, uint32_t node, kt_path path, const float *value) {
@@ -140,9 +117,10 @@ static bool same_box(const kt_bounds *a, const kt_bounds *b) {
 /* A tool that quantizes a mesh undoes that in the transform of its node, if nothing else depends on
  * it. That transform would be wrong for the first file's vertices. */
 static bool follows_own_mesh(mapper *self, uint32_t a, uint32_t b) {
-    const facts *first = &self->sides[0].nodes[a];
-    const facts *second = &self->sides[1].nodes[b];
-    if (second->placed || self->sides[1].hierarchy.span[b] > 1 || !first->draws || !second->draws) {
+    const role *first = &self->roles[0][a];
+    const role *second = &self->roles[1][b];
+    if (self->sides[1].facts[b].placed || self->sides[1].hierarchy.span[b] > 1 || !first->draws ||
+        !second->draws) {
         return false;
     }
     const bool rescaled = !second->skinned && !same_box(&first->bounds, &second->bounds);
@@ -165,13 +143,12 @@ static bool rest_together(const mapper *self, uint32_t a, uint32_t b) {
 static bool map_pair(mapper *self, uint32_t a, uint32_t b) {
     const kt_node *first = &self->sides[0].rig->nodes[a];
     const uint32_t parent = self->sides[1].rig->nodes[b].parent;
-    const facts *about = &self->sides[0].nodes[a];
-    const bool same_mover = are_partners(self, about->mover, self->sides[1].nodes[b].mover);
+    const bool same_mover = are_partners(self, self->roles[0][a].mover, self->roles[1][b].mover);
     const bool same_frame = are_partners(self, first->parent, parent) ||
                             (same_mover && rest_together(self, first->parent, parent));
     const bool follows_mesh = follows_own_mesh(self, a, b);
-    if (!same_frame &&
-        !(same_mover && !about->placed && (follows_mesh || rest_together(self, a, b)))) {
+    if (!same_frame && !(same_mover && !self->sides[0].facts[a].placed &&
+                         (follows_mesh || rest_together(self, a, b)))) {
         self->unmatched->matters = true;
         return kt_job_list(&self->unmatched->lines,
                            "node \"%s\" has another parent in the second file", first->name);
@@ -203,7 +180,7 @@ static bool map_weights(mapper *self, uint32_t b) {
 }
 
 static bool list_unmatched(mapper *self, int s) {
-    const file_nodes *own = &self->sides[s];
+    const kt_file_nodes *own = &self->sides[s];
     kt_job *lines = &self->unmatched->lines;
     size_t unnamed = 0;
     for (uint32_t n = 0; n < own->rig->node_count; n++) {
@@ -212,10 +189,10 @@ static bool list_unmatched(mapper *self, int s) {
         }
         const char *name = own->rig->nodes[n].name;
         const bool holds_weights =
-            s == 1 && self->map->morphed[n] != KT_NO_MATCH && !own->nodes[n].placed;
-        const bool matters = own->nodes[n].varies && !holds_weights;
+            s == 1 && self->map->morphed[n] != KT_NO_MATCH && !own->facts[n].placed;
+        const bool matters = own->facts[n].varies && !holds_weights;
         self->unmatched->matters |= matters;
-        if (!matters && !*kt_given_name(name, n)) {
+        if (!matters && !*own->facts[n].name) {
             unnamed++;
         } else if (!kt_job_list(lines, "%snode \"%s\" is only in the %s file",
                                 matters ? "animated " : "", name, kt_side_name(s))) {
@@ -228,8 +205,6 @@ static bool list_unmatched(mapper *self, int s) {
 
 static bool map_all(mapper *self) {
     const uint32_t count = self->sides[1].rig->node_count;
-    find_movers(self, 0);
-    find_movers(self, 1);
     for (uint32_t b = 0; b < count; b++) {
         const uint32_t a = self->pairing.partners[1][b];
         self->map->placed[b] = self->map->morphed[b] = KT_NO_MATCH;
@@ -258,9 +233,9 @@ bool kt_map_nodes(kt_job *job, const kt_scene *first, const kt_scene *second, kt
                          .compared =
                              kt_alloc_zeroed(arena, first->rig.node_count, sizeof *map->compared)};
     mapper self = {.job = job, .map = map, .unmatched = unmatched};
-    if (!map->placed || !map->morphed || !map->compared ||
-        !start_side(arena, first, &self.sides[0]) || !start_side(arena, second, &self.sides[1])) {
+    if (!map->placed || !map->morphed || !map->compared) {
         return kt_fail_memory(job->error);
     }
-    return kt_match_nodes(job, first, second, &self.pairing) && map_all(&self);
+    return kt_match_nodes(job, first, second, self.sides, &self.pairing) && find_roles(&self, 0) &&
+           find_roles(&self, 1) && map_all(&self);
 }

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "report/view.h"
-
 static const char *copy_name(kt_builder *self, const char *name) {
     const char *copy = name ? kt_copy_text(self->job->arena, name, strlen(name)) : NULL;
     self->failed |= name && !copy;
@@ -251,10 +249,7 @@ bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, cons
     kt_builder self;
     /* The caller's scene may not last as long as what it points to. */
     const kt_scene *lasting = kt_copy(job->arena, scene, 1, sizeof *scene);
-    const float *const *reaches =
-        options->detail ? kt_morph_reaches(job->arena, &scene->rig) : NULL;
-    if (!lasting || (options->detail && !reaches) ||
-        !kt_builder_start(job, options, scene->clip_count, outcome, &self)) {
+    if (!lasting || !kt_builder_start(job, options, scene->clip_count, outcome, &self)) {
         return kt_fail_memory(job->error);
     }
     summary->size = scene->rig.size;
@@ -277,7 +272,6 @@ bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, cons
                                              .unit = KEYTRIM_UNIT_ABSOLUTE});
         }
         if (outcome->details) {
-            outcome->details[c].morph_reaches = reaches;
             copy_keys(&self, &outcome->details[c].before);
             copy_keys(&self, &outcome->details[c].after);
         }

@@ -43,7 +43,7 @@ static void make_arm(arm *self) {
                               .translations = translations,
                               .point_count = 1,
                               .points = point,
-                              .point_nodes = parents + 1};
+                              .point_nodes = (const uint32_t[]){1}};
     keytrim_options_init(&self->options, sizeof self->options);
     self->options.max_error = 0.005;
 }

@@ -223,8 +223,6 @@ void kt_meshopt_encode(const uint8_t *data, kt_elements elements, unsigned versi
         choose_channels(&self);
     }
     if (packing == KT_PACK_ENTROPY) {
-        /* The first costs change the widths, and so the bytes. A third time would gain nothing. */
-        learn_costs(&self, out);
         learn_costs(&self, out);
     }
     kt_buffer_append(out, &(uint8_t){(uint8_t)(KT_STREAM_HEADER | version)}, 1);

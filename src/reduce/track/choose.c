@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-#include "anim/cost.h"
-#include "reduce/track/decimate.h"
-#include "reduce/track/refit.h"
-
 /* The share of a new timeline's cost that its first user is charged. Later tracks are likely to
  * want a regular one too, and in a long clip, where no other can be shared, very likely. */
 #define OWN_SHARE 1.0
@@ -25,7 +21,6 @@ typedef struct chooser {
     const kt_fitter *fitter;
     const kt_choice *choice;
     const kt_costs *costs;
-    double key_cost;
     kt_decimator decimator;
     kt_candidate_track trial;
     kt_candidate_track best; /* of no keys until something passes */
@@ -78,8 +73,8 @@ static void consider(chooser *self, double timeline_share) {
     }
     const kt_track stored = priced(self, fit, true);
     const double values = kt_cost_values(self->costs, &stored);
-    const double cost =
-        values + timeline_cost(self, fit, timeline_share) + self->key_cost * fit->count;
+    const double cost = values + timeline_cost(self, fit, timeline_share) +
+                        self->fitter->objective->key_cost * fit->count;
     if (cost < self->best_cost) {
         self->best_cost = cost;
         kt_candidate_copy(self->fitter, fit, &self->best);
@@ -87,7 +82,9 @@ static void consider(chooser *self, double timeline_share) {
 }
 
 static size_t option_count(const chooser *self) {
-    return self->key_cost > 0 ? 0 : kt_timelines_option_count(self->choice->timelines);
+    return self->fitter->objective->key_cost > 0
+               ? 0
+               : kt_timelines_option_count(self->choice->timelines);
 }
 
 static bool take_option(chooser *self, size_t option) {
@@ -101,32 +98,6 @@ static bool is_dense(const chooser *self) {
     return choice->density > self->fitter->objective->dense &&
            (self->costs->compressed || (choice->exact->count == self->fitter->track->count &&
                                         self->fitter->track->path != KT_PATH_WEIGHTS));
-}
-
-/* Uncompressed keys cost the same whatever their values, so most timelines need no fitting. */
-static void choose_plain(chooser *self, kt_quantization quantization) {
-    kt_candidate_track *trial = &self->trial;
-    trial->quantization = quantization;
-    if (is_dense(self) && take_option(self, 0) && kt_refit_values(self->fitter, trial)) {
-        consider(self, regular_share(self));
-        return;
-    }
-    if (!kt_decimate(self->fitter, &self->decimator, false, trial)) {
-        return;
-    }
-    const uint32_t fewest = trial->count;
-    consider(self, OWN_SHARE);
-    for (size_t option = option_count(self); option-- > 0;) {
-        if (!take_option(self, option) || (option > 0 && trial->count < fewest)) {
-            continue;
-        }
-        const kt_track sized = priced(self, trial, false);
-        const double least = self->costs->compressed ? 0 : kt_cost_values(self->costs, &sized);
-        if (least + timeline_cost(self, trial, regular_share(self)) < self->best_cost &&
-            kt_refit_values(self->fitter, trial)) {
-            consider(self, regular_share(self));
-        }
-    }
 }
 
 static int coarsest_precision(const chooser *self, const kt_quantization *quantization) {
@@ -149,36 +120,48 @@ static bool refine_precision(chooser *self, int finest) {
     return quantization->precision <= finest;
 }
 
-/* Sparser keys need finer values, since both spend the same tolerance: one bit more is best. */
-static void choose_filtered(chooser *self, kt_quantization finest) {
+/* Uncompressed keys cost the same whatever their values, so most timelines need no fitting. */
+static bool may_be_cheapest(const chooser *self) {
+    const kt_track sized = priced(self, &self->trial, false);
+    return self->costs->compressed ||
+           kt_cost_values(self->costs, &sized) +
+                   timeline_cost(self, &self->trial, regular_share(self)) <
+               self->best_cost;
+}
+
+/* Tries all the keys, the fewest, and each timeline on offer. Sparser keys need finer values, since
+ * both spend the same tolerance: where there is a choice, one bit more is best. */
+static void choose_keys(chooser *self, kt_quantization finest) {
     kt_candidate_track *trial = &self->trial;
+    const bool filtered = kt_quantization_is_filtered(&finest);
     trial->quantization = finest;
-    trial->quantization.precision = coarsest_precision(self, &finest);
-    if (!refine_precision(self, finest.precision)) {
+    trial->quantization.precision = filtered ? coarsest_precision(self, &finest) : 0;
+    const bool all_pass = (filtered || is_dense(self)) && refine_precision(self, finest.precision);
+    if (all_pass) {
+        consider(self, regular_share(self));
+    }
+    if (all_pass ? is_dense(self) : filtered) {
         return;
     }
-    consider(self, regular_share(self));
-    if (is_dense(self)) {
-        return;
-    }
-    const int coarse = trial->quantization.precision;
+    const int coarse = filtered ? trial->quantization.precision : 0;
     const int octave = kt_quantization_octave(&finest);
-    const int extra = (self->key_cost > 0 ? 4 : 1) * octave;
-    const int fine = coarse + extra < finest.precision ? coarse + extra : finest.precision;
-    uint32_t fewest = 2;
+    const int finer = coarse + (self->fitter->objective->key_cost > 0 ? 4 : 1) * octave;
+    const int fine = finer < finest.precision ? finer : finest.precision;
     trial->quantization.precision = fine;
-    if (kt_decimate(self->fitter, &self->decimator, false, trial)) {
-        fewest = trial->count;
-        consider(self, OWN_SHARE);
+    if (!kt_decimate(self->fitter, &self->decimator, false, trial)) {
+        return;
     }
-    for (size_t option = 1; option < option_count(self); option++) {
+    const uint32_t fewest = trial->count;
+    consider(self, OWN_SHARE);
+    for (size_t option = option_count(self); option-- > all_pass;) {
         const bool hopeful = take_option(self, option) && trial->count >= fewest &&
-                             trial->count <= self->fitter->objective->spare * fewest;
+                             trial->count <= self->fitter->objective->spare * fewest &&
+                             may_be_cheapest(self);
         for (trial->quantization.precision = fine;
              hopeful && trial->quantization.precision >= coarse &&
              kt_refit_values(self->fitter, trial);
              trial->quantization.precision -= octave) {
-            consider(self, REGULAR_SHARE);
+            consider(self, regular_share(self));
         }
     }
 }
@@ -192,11 +175,7 @@ static void choose_format(chooser *self) {
     for (const kt_quantization *quantization = formats.quantizations;
          quantization != formats.quantizations + formats.count; quantization++) {
         const double step = kt_quantization_step(quantization) * choice->sensitivity;
-        if (kt_quantization_is_filtered(quantization)) {
-            choose_filtered(self, *quantization);
-        } else {
-            choose_plain(self, *quantization);
-        }
+        choose_keys(self, *quantization);
         /* With very few keys, floats can still win by their shorter description. */
         if (self->costs->compressed ? self->best.count > 0
                                     : self->best.count > 4 && step < FINE_STEP) {
@@ -240,11 +219,8 @@ static void follow_format(chooser *self, kt_track_format format) {
     kt_candidate_copy(self->fitter, trial, &self->best);
 }
 
-/* Sets a fit's samples, but not its values, to those of a track. */
-static void locate(const kt_fitter *fitter, const kt_track *track, kt_candidate_track *fit) {
-    fit->count = track->count;
-    kt_timeline_locate((kt_sample_times){fitter->metric->times, fitter->metric->count}, track,
-                       fit->at);
+static kt_sample_times samples_of(const kt_fitter *fitter) {
+    return (kt_sample_times){fitter->metric->times, fitter->metric->count};
 }
 
 static bool still_passes(const kt_fitter *fitter, const kt_track *track, const uint32_t *at,
@@ -264,16 +240,12 @@ static bool still_passes(const kt_fitter *fitter, const kt_track *track, const u
     return passes;
 }
 
-/* What a track's first `count` keys cost as they are. After gzip, floats with all their bits take
- * about twice what rounded ones do. */
+/* What a track's first `count` keys cost as they are. */
 static double exact_cost(const chooser *self, const kt_track *track, uint32_t count) {
-    const bool noisy = track->storage == KT_STORAGE_FLOAT && self->fitter->refits &&
-                       !self->costs->compressed && !kt_settings_count_keys(self->choice->settings);
     kt_track part = *track;
     part.count = count;
-    const double values =
-        kt_cost_values(self->costs, &part) + (noisy ? (double)count * track->key_size : 0);
-    return values / (track->sharers + 1.0) + self->key_cost * count;
+    return kt_cost_values(self->costs, &part) / (track->sharers + 1.0) +
+           self->fitter->objective->key_cost * count;
 }
 
 /* The original or its lossless form, if no fit is cheaper. Other tracks may share their values. */
@@ -289,7 +261,8 @@ static const kt_track *exact_if_cheaper(chooser *self) {
         }
         double cost = exact_cost(self, track, track->count);
         if (cost < self->best_cost) {
-            locate(self->fitter, track, &self->trial);
+            self->trial.count = track->count;
+            kt_timeline_locate(samples_of(self->fitter), track, self->trial.at);
             cost += timeline_cost(self, &self->trial, i ? OWN_SHARE : REGULAR_SHARE);
         }
         if (cost < self->best_cost &&
@@ -346,7 +319,6 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     chooser self = {.fitter = &gridded,
                     .choice = choice,
                     .costs = &choice->settings->costs,
-                    .key_cost = fitter->objective->key_cost,
                     .best_cost = INFINITY,
                     .times = kt_alloc(fitter->arena, count, sizeof(float)),
                     .bytes = kt_alloc(fitter->arena, count,
@@ -360,28 +332,27 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     const kt_track *exact = choose(&self);
     if (exact) {
         *result = *exact;
-        locate(fitter, exact, &self.best);
-        return kt_timelines_add(choice->timelines, self.best.at, self.best.count);
+        return kt_timelines_add_track(choice->timelines, samples_of(fitter), result);
     }
     if (format) {
         *format = (kt_track_format){self.best.quantization, self.best.count == fitter->key_count &&
                                                                 self.best.count > 2 &&
-                                                                self.key_cost == 0};
+                                                                fitter->objective->key_cost == 0};
     }
     if (self.costs->compressed) {
         kt_refit_flatten(&gridded, &self.best);
     }
     return kt_track_from_candidate(arena, &gridded, &self.best, result) &&
-           kt_timelines_add(choice->timelines, self.best.at, self.best.count);
+           kt_timelines_add_track(choice->timelines, samples_of(fitter), result);
 }
 
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
                      const kt_track *result, float limit, bool *passes) {
-    kt_candidate_track fit = {.at = kt_alloc(fitter->arena, result->count, sizeof *fit.at)};
-    if (!fit.at) {
+    uint32_t *at = kt_alloc(fitter->arena, result->count, sizeof *at);
+    if (!at) {
         return false;
     }
-    locate(fitter, result, &fit);
-    *passes = still_passes(fitter, result, fit.at, limit * limit);
-    return !*passes || kt_timelines_add(timelines, fit.at, fit.count);
+    kt_timeline_locate(samples_of(fitter), result, at);
+    *passes = still_passes(fitter, result, at, limit * limit);
+    return !*passes || kt_timelines_add_track(timelines, samples_of(fitter), result);
 }

@@ -38,7 +38,8 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
 /* A track that moves by less than this share of the tolerance is quiet: it is only noise. */
 #define KT_QUIET 0.005
 
-/* Settles a quiet track without a search, unless one could do better: then `*found` is false.
+/* Settles a quiet track without a search, unless it is pinned or would lose its intent: then
+ * `*found` is false.
  * `*result` starts as the lossless form. The choice needs no `format` or `timelines`. */
 bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
                      kt_track *result, bool *found);

@@ -9,12 +9,6 @@
 /* A compressed constant's quantization step, as a share of the tolerance. A coarser one saves bits
  * here, and leaves less for the tracks below. */
 #define CONSTANT_STEP 0.1
-/* Rounding a quiet track may use this share, as the fit allows for it. */
-#define ROUNDED (1.0 / 16)
-/* A quiet track that is this near the rest pose is searched, in case it can become that. */
-#define NEAR_REST 0.7
-/* Compressed quiet tracks are rounded to this share of their size, the same in every clip. */
-#define QUIET_STEP 0x1p-14
 
 static bool passes(const kt_fitter *fitter, const float *value) {
     return kt_fitter_constant_error(fitter, value, 0, fitter->metric->count).error2 <= 1;
@@ -38,6 +32,20 @@ static bool ends_where_it_starts(const kt_track *track) {
                    track->width * sizeof(float));
 }
 
+static bool is_at_rest(const kt_track *track, const kt_choice *choice, const float *value) {
+    return choice->rest &&
+           kt_analyze_apart(track, value, choice->rest) * choice->sensitivity <= KT_QUIET;
+}
+
+/* Sets the precision whose step uses this share of the tolerance. A scale near 0 stays above it. */
+static void set_step(const kt_track *track, const kt_choice *choice, double share,
+                     kt_quantization *quantization) {
+    const double step = fmin(share / choice->sensitivity,
+                             track->path == KT_PATH_SCALE ? choice->largest / 256 : INFINITY);
+    quantization->precision =
+        kt_quantization_usable_precision(quantization, track->path, step, choice->largest);
+}
+
 /* Where equal values are stored once, constants that differ only by noise become equal: to the rest
  * value, and on a grid that is too fine to matter. */
 static const float *shared_value(const kt_track *track, const kt_choice *choice, const float *own,
@@ -45,17 +53,28 @@ static const float *shared_value(const kt_track *track, const kt_choice *choice,
     if (!choice->settings->dedup || track->width > 4) {
         return own;
     }
-    if (choice->rest &&
-        kt_analyze_apart(track, own, choice->rest) * choice->sensitivity <= KT_QUIET) {
-        own = choice->rest;
-    }
     kt_quantization grid = {.storage = KT_STORAGE_EXPONENTIAL, .width = track->width};
-    grid.precision = kt_quantization_usable_precision(
-        &grid, track->path, 2 * KT_QUIET / choice->sensitivity, choice->largest);
+    set_step(track, choice, 2 * KT_QUIET, &grid);
     int32_t code[4];
-    kt_quantization_round(&grid, own, code);
+    kt_quantization_round(&grid, is_at_rest(track, choice, own) ? choice->rest : own, code);
     kt_quantization_value(&grid, code, shared);
     return shared;
+}
+
+/* The cheapest compressed form whose step uses at most `share` of the tolerance, or else the
+ * finest. */
+static kt_quantization quantization_of(const kt_track *track, const kt_choice *choice,
+                                       double share) {
+    const kt_allowed_formats formats =
+        kt_allowed_formats_of(choice->settings, track, choice->largest);
+    const bool first_will_do =
+        choice->settings->costs.compressed &&
+        kt_quantization_step(formats.quantizations) * choice->sensitivity < CONSTANT_STEP;
+    kt_quantization quantization =
+        first_will_do ? formats.quantizations[0] : kt_allowed_formats_finest(&formats);
+    set_step(track, choice, share, &quantization);
+    kt_quantization_center(&quantization, choice->rest);
+    return quantization;
 }
 
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
@@ -71,13 +90,7 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         return rest_track(arena, track, choice, result);
     }
     const kt_allowed_formats formats = kt_allowed_formats_of(settings, track, choice->largest);
-    kt_quantization quantization = kt_allowed_formats_finest(&formats);
-    if (settings->costs.compressed) {
-        quantization = formats.quantizations[0];
-        quantization.precision = kt_quantization_usable_precision(
-            &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
-    }
-    kt_quantization_center(&quantization, choice->rest);
+    kt_quantization quantization = quantization_of(track, choice, CONSTANT_STEP);
     const float *first = kt_key_value(track, 0);
     if (quantization.storage == KT_STORAGE_FLOAT && settings->constants == KEYTRIM_CONSTANTS_TWO) {
         /* The ends keep their bits. If they differ, integers may hold one value, or else the
@@ -103,29 +116,8 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
     return !*found || kt_constant_track(arena, track, &quantization, key.value, result);
 }
 
-/* The same in every clip where possible, so that they can share a value. */
-static kt_quantization quiet_quantization(const kt_track *track, const kt_choice *choice) {
-    const kt_allowed_formats allowed =
-        kt_allowed_formats_of(choice->settings, track, choice->largest);
-    const bool first_will_do =
-        choice->settings->costs.compressed &&
-        kt_quantization_step(allowed.quantizations) * choice->sensitivity < ROUNDED;
-    kt_quantization quantization =
-        first_will_do ? allowed.quantizations[0] : kt_allowed_formats_finest(&allowed);
-    if (quantization.storage == KT_STORAGE_GRID) {
-        quantization.precision = kt_quantization_usable_precision(
-            &quantization, track->path, CONSTANT_STEP / choice->sensitivity, choice->largest);
-        kt_quantization_center(&quantization, choice->rest);
-    } else if (quantization.storage == KT_STORAGE_EXPONENTIAL) {
-        quantization.precision = kt_quantization_usable_precision(
-            &quantization, track->path,
-            fmin(choice->largest * QUIET_STEP, ROUNDED / 4 / choice->sensitivity), choice->largest);
-    }
-    return quantization;
-}
-
 static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                       kt_track *result, bool *found) {
+                       kt_track *result) {
     const kt_reduce_settings *settings = choice->settings;
     const bool copies = settings->keep_values || track->interpolation == KT_CUBIC ||
                         track->storage == KT_STORAGE_OPAQUE;
@@ -135,15 +127,13 @@ static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *
         return result->count <= 2 ||
                kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
     }
-    if (rest_is_free(track, choice)) {
-        const double from_rest =
-            kt_analyze_apart(track, kt_key_value(track, 0), choice->rest) * choice->sensitivity;
-        if (from_rest <= NEAR_REST) {
-            *found = from_rest <= KT_QUIET;
-            return !*found || rest_track(arena, track, choice, result);
-        }
+    if (rest_is_free(track, choice) && is_at_rest(track, choice, kt_key_value(track, 0))) {
+        return rest_track(arena, track, choice, result);
     }
-    const kt_quantization quantization = quiet_quantization(track, choice);
+    /* Nothing measures this rounding before the verifier does, and a planted joint has less room.
+     */
+    const kt_quantization quantization =
+        quantization_of(track, choice, CONSTANT_STEP / 2 * settings->planted);
     return kt_constant_track(arena, track, &quantization,
                              shared_value(track, choice, kt_key_value(track, 0), (float[4]){0}),
                              result);
@@ -154,17 +144,15 @@ bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *ch
     kt_track made = *result;
     kt_intent_loss loss = KT_INTENT_KEPT;
     *found = !track->pinned_count;
-    if (kt_settings_level_only(choice->settings, track)) {
+    if (!*found || kt_settings_level_only(choice->settings, track)) {
         return true;
     }
-    if (*found && !make_quiet(arena, track, choice, &made, found)) {
+    if (!make_quiet(arena, track, choice, &made) ||
+        !kt_intent_compare(arena, result, &made, kt_settings_keep_holds(choice->settings), 0,
+                           &loss)) {
         return false;
     }
-    if (*found && !kt_intent_compare(arena, result, &made, kt_settings_keep_holds(choice->settings),
-                                     0, &loss)) {
-        return false;
-    }
-    *found &= !loss;
+    *found = !loss;
     *result = *found ? made : *result;
     return true;
 }

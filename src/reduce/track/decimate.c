@@ -1,6 +1,6 @@
 /* A breadth-first search: round n holds the few farthest keys that n spans can reach. Each span
  * takes the least-squares value for its end, and may go back on the value at its start. */
-#include "reduce/track/decimate.h"
+#include "reduce/track/fit.h"
 
 #include <assert.h>
 
@@ -259,14 +259,12 @@ static uint32_t farthest(const search *self) {
 static void lead(search *self, uint32_t guess) {
     const uint32_t start = self->front;
     const uint32_t key = kt_keys_reach(start, guess, self->limit, reaches, self);
-    const uint32_t stride = 1 + (key - start) / 12;
     /* Nearer keys may make better starts, unless this round has arrived. */
     const bool arrived = self->found && key == self->limit;
-    for (uint32_t i = 0; i < self->fitter->objective->beam && key > start + i * stride && !arrived;
-         i++) {
+    for (uint32_t i = 0; i < self->fitter->objective->beam && key > start + i && !arrived; i++) {
         const path_step *steps = self->decimator->steps + self->step_count;
-        if (i >= self->found || steps[i].key < key - i * stride) {
-            reaches(self, start, key - i * stride);
+        if (i >= self->found || steps[i].key < key - i) {
+            reaches(self, start, key - i);
         }
     }
 }

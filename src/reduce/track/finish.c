@@ -2,8 +2,6 @@
  * costs. Each affects the other. */
 #include "reduce/track/finish.h"
 
-#include <stdlib.h>
-
 #include "anim/cost.h"
 #include "base/table.h"
 #include "reduce/track/lossless.h"
@@ -50,27 +48,14 @@ static uint32_t keys_needed(const kt_rig *rig, const kt_reduce_settings *setting
     return track->interpolation == KT_CUBIC || pins_last ? track->count : 1;
 }
 
-static int compare_targets(const void *a, const void *b) {
-    const uint64_t x = *(const uint64_t *)a;
-    const uint64_t y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 /* Dropping the later of two tracks on one target would bring the earlier to life. */
-static bool has_duplicate_targets(const kt_clip *clip, uint64_t *targets) {
-    size_t count = 0;
-    for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count; track++) {
-        if (track->node != KT_NO_NODE) {
-            targets[count++] = (uint64_t)track->node << 8 | track->path;
-        }
+static bool has_duplicate_targets(const kt_clip *clip, kt_table *targets) {
+    bool found = false;
+    for (uint32_t t = 0; t < clip->track_count && !found; t++) {
+        const kt_table_key key = {{clip->tracks[t].node, clip->tracks[t].path}, "", 0};
+        found = clip->tracks[t].node != KT_NO_NODE && kt_table_number(targets, &key, t) != t;
     }
-    qsort(targets, count, sizeof *targets, compare_targets);
-    for (size_t i = 1; i < count; i++) {
-        if (targets[i] == targets[i - 1]) {
-            return true;
-        }
-    }
-    return false;
+    return found;
 }
 
 /* Leaves one track whole if no other that keeps its keys reaches `time`. Some players ignore the
@@ -103,12 +88,12 @@ static bool shrink_constants(kt_arena *scratch, const kt_rig *rig,
         return true;
     }
     uint32_t *needed = kt_alloc(scratch, results->track_count, sizeof *needed);
-    uint64_t *targets = kt_alloc(scratch, results->track_count, sizeof *targets);
-    if (!needed || !targets) {
-        return false;
-    }
-    if (mode == KEYTRIM_CONSTANTS_DROP && has_duplicate_targets(results, targets)) {
+    kt_table targets = {.arena = scratch};
+    if (mode == KEYTRIM_CONSTANTS_DROP && has_duplicate_targets(results, &targets)) {
         mode = KEYTRIM_CONSTANTS_ONE;
+    }
+    if (!needed || targets.failed) {
+        return false;
     }
     for (size_t t = 0; t < results->track_count; t++) {
         const kt_track *original = &originals->tracks[t];

@@ -146,6 +146,34 @@ static inline double kt_fitter_share(const kt_fitter *fitter, uint32_t from, uin
     return ((double)times[sample] - times[from]) / ((double)times[to] - times[from]);
 }
 
+/* ---- Where the keys go: decimate.c */
+
+/* Room for searches with one fitter. */
+typedef struct kt_decimator {
+    kt_candidate_track keys; /* two for each step */
+    struct kt_decimate_step *steps;
+} kt_decimator;
+
+bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator);
+
+/* Finds few keys, among the times of the original's, that pass under `fit->quantization`. Where
+ * even the next key is too far off, it fails, unless `insist` is set: then that key stays as near
+ * the original as it can, and verification has the last word. */
+bool kt_decimate(const kt_fitter *fitter, const kt_decimator *decimator, bool insist,
+                 kt_candidate_track *fit);
+
+/* ---- The values of keys whose times are given: refit.c */
+
+/* Sets the values of `fit`, whose quantization, count and samples are set, and which starts and
+ * ends with the original. Fails if it finds none that pass. */
+bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit);
+
+/* Lowers the small peaks in the codes of a fit that passes, which a coder then takes in fewer bits,
+ * as far as it still passes. */
+void kt_refit_flatten(const kt_fitter *fitter, const kt_candidate_track *fit);
+
+/* ---- From candidates to tracks: emit.c */
+
 /* Bytes in one key of a track so quantized. */
 size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quantization);
 

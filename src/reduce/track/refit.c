@@ -1,5 +1,5 @@
 /* Solves for all values at once by least squares, then mends each span that still fails. */
-#include "reduce/track/refit.h"
+#include "reduce/track/fit.h"
 
 #include <assert.h>
 #include <stdlib.h>

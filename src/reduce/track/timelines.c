@@ -15,22 +15,6 @@ bool kt_timelines_have(const kt_shared_timelines *shared, const uint32_t *at, ui
     return found;
 }
 
-bool kt_timelines_add(kt_shared_timelines *shared, const uint32_t *at, uint32_t count) {
-    if (shared->count == KT_MOST_SHARED_TIMELINES || kt_timelines_have(shared, at, count)) {
-        return true;
-    }
-    const uint32_t *copy = kt_copy(shared->arena, at, count, sizeof *at);
-    if (!copy) {
-        return false;
-    }
-    size_t place = shared->count++;
-    for (; place > 0 && shared->lines[place - 1].count > count; place--) {
-        shared->lines[place] = shared->lines[place - 1];
-    }
-    shared->lines[place] = (kt_timeline){copy, count};
-    return true;
-}
-
 void kt_timeline_locate(kt_sample_times samples, const kt_track *track, uint32_t *at) {
     for (uint32_t k = 0, s = 0; k < track->count; k++) {
         while (s + 1 < samples.count && samples.times[s] < track->times[k]) {
@@ -50,9 +34,16 @@ bool kt_timelines_add_track(kt_shared_timelines *shared, kt_sample_times samples
         return false;
     }
     kt_timeline_locate(samples, track, at);
-    const bool added = kt_timelines_add(shared, at, track->count);
-    kt_release(shared->arena, at);
-    return added;
+    if (kt_timelines_have(shared, at, track->count)) {
+        kt_release(shared->arena, at);
+        return true;
+    }
+    size_t place = shared->count++;
+    for (; place > 0 && shared->lines[place - 1].count > track->count; place--) {
+        shared->lines[place] = shared->lines[place - 1];
+    }
+    shared->lines[place] = (kt_timeline){at, track->count};
+    return true;
 }
 
 size_t kt_timelines_option_count(const kt_shared_timelines *shared) {

@@ -22,10 +22,8 @@ typedef struct kt_shared_timelines {
 /* Two keys count as shared: most tracks that have two have the same. */
 bool kt_timelines_have(const kt_shared_timelines *shared, const uint32_t *at, uint32_t count);
 
-/* Copies a timeline in, unless it is there or there is no room. Fails only if memory runs out. */
-bool kt_timelines_add(kt_shared_timelines *shared, const uint32_t *at, uint32_t count);
-
-/* The same for the times of a track, which are among the samples. */
+/* Adds the times of a track, which are among the samples, unless they are there or there is no
+ * room. Fails only if memory runs out. */
 bool kt_timelines_add_track(kt_shared_timelines *shared, kt_sample_times samples,
                             const kt_track *track);
 

@@ -60,6 +60,43 @@ static void exponentials_decode_exactly(void **state) {
     }
 }
 
+static void grids_hold_any_rotation_within_a_step_about_any_origin(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 600; seed++) {
+        const float rest[] = {sinf((float)seed), cosf((float)(3 * seed)), 0.3F,
+                              sinf((float)(7 * seed))};
+        const float turn[] = {cosf((float)(5 * seed)), -0.2F, sinf((float)(2 * seed)),
+                              cosf((float)seed)};
+        kt_quantization grid = {
+            .storage = KT_STORAGE_GRID, .width = 4, .precision = 20 + seed % 41, .turns = true};
+        kt_quantization_center(&grid, rest);
+        int32_t code[4];
+        float value[4];
+        kt_quantization_round(&grid, turn, code);
+        kt_quantization_value(&grid, code, value);
+        const double scale = copysign(kt_quaternion_scale(turn), kt_quaternion_dot(turn, value));
+        assert_float_equal((float)kt_quaternion_dot(value, value), 1, 3e-7F);
+        for (int c = 0; c < 4; c++) {
+            assert_float_equal(value[c], (float)(turn[c] * scale),
+                               (float)kt_quantization_step(&grid));
+        }
+    }
+}
+
+static void grids_hold_zero_and_one_at_every_precision(void **state) {
+    (void)state;
+    for (int precision = 8; precision < 80; precision++) {
+        const kt_quantization grid = {
+            .storage = KT_STORAGE_GRID, .width = 2, .precision = precision};
+        const float ideal[] = {0, 1};
+        int32_t code[2];
+        float value[2];
+        kt_quantization_round(&grid, ideal, code);
+        kt_quantization_value(&grid, code, value);
+        assert_memory_equal(value, ideal, sizeof value);
+    }
+}
+
 static void integers_stop_at_their_range(void **state) {
     (void)state;
     const kt_quantization quantization = {.storage = KT_STORAGE_UNORM8, .width = 3};
@@ -79,6 +116,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         job_test(quaternions_decode_as_the_reference_filter_does),
         job_test(exponentials_decode_exactly),
+        job_test(grids_hold_any_rotation_within_a_step_about_any_origin),
+        job_test(grids_hold_zero_and_one_at_every_precision),
         job_test(integers_stop_at_their_range),
         job_test(precision_leaves_room_for_the_largest_value),
     };

@@ -1,6 +1,7 @@
 /* Makes the choices that the stream leaves open, and runs the decoder's model over them. */
 #include "pack/pack.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -548,23 +549,31 @@ static bool rests(const coder *c, const kt_unpack_channel *channel) {
             return false;
         }
     }
-    return rest || !channel->key_count;
+    return rest != NULL;
 }
 
-/* `earlier` is its target's last coded channel. Until it is planned, a channel's form is its
- * track's. */
-static void plan_source(coder *c, kt_table *contents, uint32_t index,
-                        const kt_unpack_channel *earlier) {
+/* What a repeat must match. Integers keep their type, and two of them may play alike. */
+static kt_table_key contents_of(const kt_track *track) {
+    const uint32_t form = form_of(track->storage);
+    const uint32_t floats = (uint32_t)kt_key_floats(track);
+    const bool integers = form > KT_UNPACK_FLOAT;
+    return (kt_table_key){{track->path, floats, form},
+                          integers ? track->stored : track->values,
+                          track->count * (integers ? track->key_size : floats * sizeof(float))};
+}
+
+/* `earlier` is the last coded track of its target, or NULL. */
+static void plan_source(coder *c, kt_table *contents, uint32_t index, const kt_track *track,
+                        const kt_track *earlier) {
     const kt_unpack_channel *channel = &c->channels[index];
+    const kt_table_key key = contents_of(track);
+    const kt_table_key other = earlier ? contents_of(earlier) : (kt_table_key){0};
     detail *own = &c->details[index];
-    const kt_table_key key = {{channel->path, channel->key_floats, channel->form},
-                              channel->values,
-                              (size_t)channel->key_count * channel->key_floats * sizeof(float)};
-    if (rests(c, channel)) {
+    if (!track->count || (channel->form <= KT_UNPACK_FLOAT && rests(c, channel))) {
         own->source = SOURCE_REST;
-    } else if (earlier && earlier->key_count == channel->key_count &&
-               earlier->key_floats == channel->key_floats && earlier->form == channel->form &&
-               !memcmp(earlier->values, key.bytes, key.size)) {
+    } else if (earlier && other.size == key.size &&
+               !memcmp(other.tags, key.tags, sizeof key.tags) &&
+               !memcmp(other.bytes, key.bytes, key.size)) {
         own->source = SOURCE_OWN;
     } else if (channel->key_count > 2 || channel->form != KT_UNPACK_GRID) {
         /* A constant on a grid takes fewer bits than saying where it was before. */
@@ -579,8 +588,7 @@ static bool plan_channels(kt_arena *arena, const planner *p) {
     coder *c = p->coder;
     kt_table targets = {.arena = arena};
     kt_table contents = {.arena = arena};
-    const kt_unpack_channel **earlier =
-        kt_alloc_zeroed(arena, c->channel_count, sizeof(const kt_unpack_channel *));
+    const kt_track **earlier = kt_alloc_zeroed(arena, c->channel_count, sizeof(const kt_track *));
     uint32_t target_count = 0;
     uint32_t index = 0;
     for (uint32_t i = 0; earlier && i < p->content->clip_count; i++) {
@@ -589,6 +597,8 @@ static bool plan_channels(kt_arena *arena, const planner *p) {
         p->clips[i].channel_count = (uint32_t)source->track_count;
         for (size_t t = 0; t < source->track_count; t++, index++) {
             const kt_track *track = &source->tracks[t];
+            assert(track->path > KT_PATH_SCALE ||
+                   track->width == 3U + (track->path == KT_PATH_ROTATION));
             const kt_table_key key = {{track->node, track->path, track->width}, "", 0};
             const uint32_t aim = c->details[index].target =
                 kt_table_number(&targets, &key, target_count);
@@ -603,9 +613,8 @@ static bool plan_channels(kt_arena *arena, const planner *p) {
                                                      .key_floats = (uint32_t)kt_key_floats(track),
                                                      .values = track->values,
                                                      .form = form_of(track->storage)};
-            plan_source(c, &contents, index, earlier[aim]);
-            earlier[aim] =
-                c->details[index].source == SOURCE_CODED ? &c->channels[index] : earlier[aim];
+            plan_source(c, &contents, index, track, earlier[aim]);
+            earlier[aim] = c->details[index].source == SOURCE_CODED ? track : earlier[aim];
         }
     }
     return earlier && !targets.failed && !contents.failed;

@@ -1,6 +1,6 @@
 /* Decodes the stream of KEYTRIM_animation (docs/packed-format.md) to plain arrays. This file and
  * unpack.c compile alone as C99. They allocate nothing, keep no state, and are safe on any bytes.
- */
+ * Floats must be rounded as IEEE 754 says, so compile with neither fast math nor x87 registers. */
 #ifndef KT_PACK_DECODER_UNPACK_H
 #define KT_PACK_DECODER_UNPACK_H
 

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
 import { figure } from '../examples/figure/figure.mjs';
+import { buildDecoder } from '../packaging/npm/decoder/build.mjs';
 
 if (process.argv.length !== 6) {
   console.error('usage: node build.mjs keytrim.wasm LICENSES-FOLDER VERSION OUT.html');
@@ -46,6 +47,7 @@ function licenseText() {
   return paths.map((path) => `==== ${title(path)}\n\n${readFileSync(path, 'utf8')}`).join('\n\n');
 }
 
+buildDecoder();
 const [script, styles] = [bundle('main.js', 'esm'), bundle('studio.css')];
 const decoders = [
   'draco/gltf/draco_wasm_wrapper.js',

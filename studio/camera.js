@@ -2,7 +2,6 @@
 import { Box3, MathUtils, PerspectiveCamera, Vector3 } from 'three';
 import { OrbitControls } from 'three/addons/controls/OrbitControls.js';
 
-/** @import { Object3D } from 'three' */
 /** @import { Model } from './model.js' */
 
 const FIELD_OF_VIEW = 28;
@@ -37,6 +36,11 @@ export class Camera {
 
   get target() {
     return this.#controls.target;
+  }
+
+  /** From what it looks at, to it. */
+  get direction() {
+    return this.view.position.clone().sub(this.target).normalize();
   }
 
   /** @param {KeyboardEvent} event */
@@ -87,10 +91,11 @@ export class Camera {
     this.#aim(this.#body, this.#offset, height + Math.min(x, z) / 4);
   }
 
-  /** Closes in on a joint, and follows it. @param {Object3D} joint */
-  showJoint(joint) {
+  /** Closes in on a moving place, and follows it. @param {() => Vector3} place @param {Vector3} from a direction */
+  closeIn(place, from) {
+    this.view.position.addVectors(this.target, from);
     const height = (this.size * CLOSE_UP) / Math.min(this.view.aspect, 1);
-    this.#aim(() => joint.getWorldPosition(new Vector3()), new Vector3(), height);
+    this.#aim(place, new Vector3(), height);
   }
 
   /** @param {(() => Vector3) | undefined} followed @param {Vector3} offset @param {number} height of the view there */

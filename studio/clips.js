@@ -1,96 +1,88 @@
 // The table of clips: which one is on view, what each weighs, and which are left out.
-import { byId, element, muted, shortenable } from '../src/report/web/dom.js';
-import { formatBytes } from '../src/report/web/format.js';
+import { byId, element, muted } from '../src/report/web/dom.js';
+import { formatBytes, formatCount, formatPlural } from '../src/report/web/format.js';
 import { Table } from '../src/report/web/table.js';
+import { changeSettings, set, shownClip, state, watch } from './state.js';
 
 /** @import { Column } from '../src/report/web/table.js' */
-/** @import { ClipSummary } from '../packaging/npm/package/index.js' */
+/** @import { Opened } from './state.js' */
 /**
- * @typedef {object} Clip
+ * @typedef {object} Row its cells are changed in place, so that the focus stays
  * @property {number} index in the original
  * @property {string} name
  * @property {number} before bytes
- * @property {number} after
- * @property {HTMLElement} cell shows `after`; it is changed in place, so the focus stays
+ * @property {HTMLElement} after
  * @property {HTMLInputElement} box
  */
 
-export class ClipList {
-  /** @type {Clip[]} */
-  #clips;
-  /** Those in the result on show. @type {Clip[]} */
-  #kept = [];
-  #table;
-  /** @type {Clip | undefined} */
-  #chosen;
+/** @type {{ opened: Opened, rows: Row[], table: Table<Row> } | undefined} */
+let listed;
 
-  /**
-   * @param {ClipSummary[]} summaries of all of a file's clips
-   * @param {Set<string>} dropped the names of those left out, which this list edits
-   * @param {boolean} droppable
-   * @param {{ onChoose: () => void, onDrop: () => void }} listeners
-   */
-  constructor(summaries, dropped, droppable, { onChoose, onDrop }) {
-    this.#clips = summaries.map(({ name, bytes_before: before }, index) => {
-      const box = element('input', { type: 'checkbox', checked: '', 'aria-label': `Keep ${name}` });
-      box.addEventListener('click', (event) => event.stopPropagation());
-      box.addEventListener('change', () => {
-        dropped[box.checked ? 'delete' : 'add'](name);
-        // The command line knows clips by name, so those of one name go together.
-        for (const clip of this.#clips) clip.box.checked = !dropped.has(clip.name);
-        onDrop();
-      });
-      return { index, name, before, after: before, cell: element('span'), box };
+/** @param {Row} row */
+const bytesAfter = ({ index }) => state.result?.output.summary.clips[index].bytes_after ?? 0;
+
+/** The command line knows clips by name, so those of one name go together. @param {string} name */
+function keepBox(name) {
+  const box = element('input', { type: 'checkbox', 'aria-label': `Keep ${name}` });
+  box.addEventListener('click', (event) => event.stopPropagation());
+  box.addEventListener('change', () => {
+    const dropped = new Set(state.settings.dropped);
+    dropped[box.checked ? 'delete' : 'add'](name);
+    changeSettings({ dropped });
+  });
+  return box;
+}
+
+/** @param {Opened} opened */
+function list(opened) {
+  const rows = opened.summary.clips.map(({ name, bytes_before: before }, index) => ({
+    index,
+    name,
+    before,
+    after: element('span'),
+    box: keepBox(name),
+  }));
+  /** @type {Column<Row>[]} */
+  const columns = [
+    { title: 'Clip', words: true, value: (row) => row.name },
+    { title: 'Before', value: (row) => row.before, show: (row) => muted(formatBytes(row.before)) },
+    { title: 'After', value: bytesAfter, show: (row) => row.after },
+  ];
+  if (opened.kind === 'gltf') {
+    columns.push({
+      title: 'Keep',
+      value: (row) => Number(row.box.checked),
+      show: (row) => row.box,
     });
-    /** @type {Column<Clip>[]} */
-    const columns = [
-      {
-        title: 'Clip',
-        words: true,
-        value: (clip) => clip.name,
-        show: (clip) => shortenable(clip.name),
-      },
-      {
-        title: 'Before',
-        value: (clip) => clip.before,
-        show: (clip) => muted(formatBytes(clip.before)),
-      },
-      { title: 'After', value: (clip) => clip.after, show: (clip) => clip.cell },
-    ];
-    if (droppable) {
-      columns.push({
-        title: 'Keep',
-        value: (clip) => Number(clip.box.checked),
-        show: (clip) => clip.box,
-      });
-    }
-    this.#table = new Table(byId('clips'), 'Clips', columns, (clip) => {
-      this.#chosen = clip;
-      onChoose();
-    });
-    this.#table.show(this.#clips);
-    byId('clips').hidden = !summaries.length;
   }
+  const table = new Table(byId('clip-table'), 'Clips', columns, ({ index }) =>
+    set({ clip: index, choice: undefined }),
+  );
+  table.show(rows);
+  byId('clips').hidden = !rows.length;
+  byId('keep-row').hidden = opened.kind !== 'gltf' || rows.length < 2;
+  return { opened, rows, table };
+}
 
-  /** Takes the sizes of a result. @param {ClipSummary[]} summaries */
-  weigh(summaries) {
-    this.#kept = this.#clips.filter(({ index }) => !summaries[index].dropped);
-    for (const clip of this.#kept) {
-      clip.after = summaries[clip.index].bytes_after;
-      clip.cell.textContent = formatBytes(clip.after);
-    }
+function drawClips() {
+  const { opened, settings, result } = state;
+  if (!opened) return;
+  if (listed?.opened !== opened) listed = list(opened);
+  for (const row of listed.rows) {
+    row.box.checked = !settings.dropped.has(row.name);
+    const known = result && !result.output.summary.clips[row.index].dropped && row.box.checked;
+    row.after.textContent = known ? formatBytes(bytesAfter(row)) : '';
   }
+  const kept = listed.rows.filter(({ box }) => box.checked).length;
+  byId('kept-clips').textContent =
+    `${formatCount(kept)} of ${formatPlural(listed.rows.length, 'clip')} kept`;
+  listed.table.mark(listed.rows[shownClip()?.index ?? -1]);
+}
 
-  /**
-   * The clip to show: the chosen one if it is kept. Its index in each file, or -1 if there is none.
-   * @param {number} otherwise an index in the original
-   */
-  current(otherwise) {
-    if (!this.#chosen || !this.#kept.includes(this.#chosen)) {
-      this.#chosen = this.#kept.find(({ index }) => index === otherwise) ?? this.#kept.at(0);
-      this.#table.mark(this.#chosen);
-    }
-    const chosen = this.#chosen;
-    return { before: chosen?.index ?? -1, after: chosen ? this.#kept.indexOf(chosen) : -1 };
-  }
+export function startClips() {
+  byId('keep-all').addEventListener('click', () => changeSettings({ dropped: new Set() }));
+  byId('keep-none').addEventListener('click', () =>
+    changeSettings({ dropped: new Set(state.opened?.summary.clips.map(({ name }) => name)) }),
+  );
+  watch(() => [state.opened, state.settings, state.result, state.clip], drawClips);
 }

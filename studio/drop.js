@@ -37,12 +37,15 @@ async function droppedFiles(transfer) {
   return files;
 }
 
-/** @param {(files: Files | Promise<Files>) => void} open */
+/** @param {FileList} list */
+const nameOf = (list) => (list.length > 1 ? `${list.length} files` : list[0].name);
+
+/** @param {(name: string, files: Files | Promise<Files>) => void} open */
 export function listenForFiles(open) {
   const [picker, cover] = [inputById('picker'), byId('drop')];
   byId('open').addEventListener('click', () => picker.click());
   picker.addEventListener('change', () => {
-    if (picker.files?.length) open(pickedFiles(picker.files));
+    if (picker.files?.length) open(nameOf(picker.files), pickedFiles(picker.files));
     picker.value = '';
   });
   addEventListener('dragover', (event) => {
@@ -55,6 +58,6 @@ export function listenForFiles(open) {
     cover.hidden = true;
     if (!event.dataTransfer?.files.length) return;
     event.preventDefault();
-    open(droppedFiles(event.dataTransfer));
+    open(nameOf(event.dataTransfer.files), droppedFiles(event.dataTransfer));
   });
 }

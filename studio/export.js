@@ -3,16 +3,19 @@ import { zipSync } from 'three/addons/libs/fflate.module.js';
 import { byId, element } from '../src/report/web/dom.js';
 import { formatBytes } from '../src/report/web/format.js';
 import { resolve } from './files.js';
+import { want } from './form.js';
 import { commandOf, configOf, hasParts, outputName } from './settings.js';
+import { currentResult, isBusy, set, state, watch } from './state.js';
 
-/** @import { TrimOptions } from '../packaging/npm/package/index.js' */
 /** @import { Source } from './files.js' */
-/** @import { Result } from './trimmer.js' */
+/** @import { Output } from './trimmer.js' */
 
 const CONFIRMATION_MS = 1500;
-
-/** @type {{ source: Source, result: Result } | undefined} */
-let current;
+const BUTTONS = /** @type {const} */ ([
+  ['download', 'download'],
+  ['copy-command', 'command'],
+  ['copy-config', 'config'],
+]);
 
 /** @param {Blob} blob @param {string} name */
 export function save(blob, name) {
@@ -21,7 +24,7 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** A model with its buffers and images, as deep in folders as its URIs climb. @param {Source} source @param {Result} result */
+/** A model with its buffers and images, as deep in folders as its URIs climb. @param {Source} source @param {Output} output */
 async function archiveOf({ input }, { data, buffers }) {
   const parts = [...input.images, ...buffers];
   const depth = Math.max(0, ...parts.map(([uri]) => uri.split('../').length - 1));
@@ -33,46 +36,59 @@ async function archiveOf({ input }, { data, buffers }) {
   return new Blob([/** @type {BlobPart} */ (zipSync(files, { level: 0 }))]);
 }
 
-async function download() {
-  if (!current) return;
-  const { source, result } = current;
+/** @param {Source} source @param {Output} output */
+async function download(source, output) {
   const name = outputName(source);
-  if (hasParts(source)) save(await archiveOf(source, result), name.replace(/(\.gltf)?$/i, '.zip'));
-  else save(result.data, name);
+  if (hasParts(source)) save(await archiveOf(source, output), name.replace(/(\.gltf)?$/i, '.zip'));
+  else save(output.data, name);
 }
 
 /** @param {string} id of the text; its button is copy-ID */
-function copyOnClick(id) {
-  const button = byId(`copy-${id}`);
-  button.addEventListener('click', async () => {
-    // If the browser denies the clipboard, the text stays selected for Ctrl+C.
-    getSelection()?.selectAllChildren(byId(id));
-    await navigator.clipboard.writeText(byId(id).textContent ?? '');
-    getSelection()?.empty();
-    button.textContent = 'Copied';
-    setTimeout(() => (button.textContent = 'Copy'), CONFIRMATION_MS);
-  });
+async function copy(id) {
+  // If the browser denies the clipboard, the text stays selected for Ctrl+C.
+  getSelection()?.selectAllChildren(byId(id));
+  const copying = navigator.clipboard?.writeText(byId(id).textContent ?? '');
+  if (
+    !(await copying?.then(
+      () => true,
+      () => false,
+    ))
+  )
+    return;
+  getSelection()?.empty();
+  byId(`copy-${id}`).textContent = 'Copied';
+  setTimeout(() => (byId(`copy-${id}`).textContent = 'Copy'), CONFIRMATION_MS);
+}
+
+/** Nothing is offered that the settings no longer mean, so a click waits for their result. */
+function drawExport() {
+  const [{ opened, refusal, progress, wanted }, result] = [state, currentResult()];
+  for (const [id] of BUTTONS) byId(id).ariaDisabled = String(Boolean(refusal));
+  const waiting = wanted === 'download' ? 'Trimming, then downloading…' : 'Trimming…';
+  byId('progress').textContent = isBusy() ? waiting : '';
+  byId('download').style.setProperty('--done', `${progress * 100}%`);
+  const size =
+    opened && result && (hasParts(opened.source) ? 'a zip' : formatBytes(result.output.data.size));
+  byId('download-size').textContent = size ?? '';
+}
+
+function drawCommand() {
+  const [source, result] = [state.opened?.source, currentResult()];
+  byId('command').textContent = source && result ? commandOf(source, result.options) : '…';
+  byId('config').textContent = source && result ? configOf(source, result.options) : '…';
+}
+
+function deliver() {
+  const [{ opened, wanted }, result] = [state, currentResult()];
+  if (!opened || !result || !wanted || wanted === 'worst') return;
+  set({ wanted: undefined });
+  if (wanted === 'download') download(opened.source, result.output);
+  else copy(wanted);
 }
 
 export function startExport() {
-  byId('download').addEventListener('click', download);
-  copyOnClick('command');
-  copyOnClick('config');
-}
-
-/** Until the next result, nothing is offered that the settings no longer mean. */
-export function withholdExport() {
-  current = undefined;
-  for (const id of ['download', 'copy-command', 'copy-config'])
-    byId(id).setAttribute('disabled', '');
-}
-
-/** @param {Source} source @param {TrimOptions} options @param {Result} result */
-export function offerExport(source, options, result) {
-  current = { source, result };
-  for (const id of ['download', 'copy-command', 'copy-config'])
-    byId(id).removeAttribute('disabled');
-  byId('download-size').textContent = hasParts(source) ? 'a zip' : formatBytes(result.data.size);
-  byId('command').textContent = commandOf(source, options);
-  byId('config').textContent = configOf(source, options);
+  for (const [id, wanted] of BUTTONS) byId(id).addEventListener('click', () => want(wanted));
+  watch(() => [state], drawExport);
+  watch(() => [currentResult()], drawCommand);
+  watch(() => [currentResult(), state.wanted], deliver);
 }

@@ -10,6 +10,7 @@ import { formatBytes } from '../src/report/web/format.js';
  * @property {Map<string, Blob>} buffers or, of a prefab, those that it nests, by GUID
  * @property {Map<string, Blob>} images
  * @property {string[]} missingImages
+ * @property {string[]} required the glTF extensions without which it cannot be read
  * @property {boolean} drawable whether it is glTF with a mesh
  *
  * @typedef {{ input: Asset, rig?: Asset }} Source
@@ -22,6 +23,9 @@ const UNITY = /\.(anim|controller|playable)$/i;
 const PREFAB = /\.prefab$/i;
 const COMPANION = /\.(bin|glbin|glbuf|png|jpe?g|webp|avif|ktx2|prefab|meta)$/i;
 const GLB_JSON_START = 20;
+
+/** Files that can be opened once more have followed. */
+export class Incomplete extends Error {}
 
 /** @param {string} path */
 const baseName = (path) => path.split(/[\\/]/).at(-1) ?? path;
@@ -43,7 +47,8 @@ export const modelsIn = (files) =>
   [...files.keys()].filter((path) => GLTF.test(path) || UNITY.test(path)).sort();
 
 /**
- * Files that are no model go with those before, and an animation plays on the VRM or prefab before.
+ * Files that are no model go with those before, a clip plays on the VRM or prefab before, and
+ * a VRM plays the animations before.
  * @param {Files} earlier
  * @param {Files} added
  * @returns {Files}
@@ -54,6 +59,7 @@ export function combine(earlier, added) {
     new Map([...[...earlier].filter(([path]) => kind.test(path)), ...added]);
   if (areAll(COMPANION)) return keep(/./);
   if (areAll(/\.vrma$/i)) return keep(/\.vrm$/i);
+  if (areAll(/\.vrm$/i)) return keep(/\.vrma$/i);
   return areAll(UNITY) ? keep(/\.prefab(\.meta)?$/i) : added;
 }
 
@@ -132,7 +138,7 @@ async function readAsset(files, path) {
   );
   const missing = needed.filter((uri) => !found.get(uri));
   if (missing.length) {
-    throw new Error(
+    throw new Incomplete(
       `${name} needs ${missing.join(', ')}. Drop that here too, or the whole folder.`,
     );
   }
@@ -142,6 +148,7 @@ async function readAsset(files, path) {
     buffers: await copies(buffers),
     images: await copies(images),
     missingImages: images.filter((uri) => !found.get(uri)),
+    required: [json.extensionsRequired ?? []].flat().map(String),
     drawable: json.meshes?.length > 0,
   };
 }
@@ -231,9 +238,13 @@ export function checkUse({ input, rig }, added) {
   const paths = [...added.keys()];
   if (!paths.length || !paths.every((path) => COMPANION.test(path)) || paths.some(isUsed)) return;
   const name = baseName(paths[0]);
-  throw new Error(
-    PREFAB.test(name)
-      ? `${name} is a rig. Now drop a Unity clip that plays on it.`
-      : `${name} is no model, and ${input.name} does not refer to it.`,
-  );
+  throw PREFAB.test(name)
+    ? new Incomplete(`${name} is a rig. Now drop a Unity clip that plays on it.`)
+    : new Error(`${name} is no model, and ${input.name} does not refer to it.`);
+}
+
+/** Whether a model is drawn without one of these files. @param {Source} source @param {Files} added */
+export function lacksAny({ input, rig }, added) {
+  const missing = (rig ?? input).missingImages.map(spelling);
+  return [...added.keys()].some((path) => missing.includes(spelling(path)));
 }

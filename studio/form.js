@@ -1,131 +1,104 @@
-// The controls of the settings: tolerance, budget, player and tighter joints.
-import { byId, element, inputById, shortenable } from '../src/report/web/dom.js';
-import { formatAmount, formatNumber, formatShare } from '../src/report/web/format.js';
-import { defaultSettings, LOSSLESS, readDistance } from './settings.js';
-import { Slider } from './slider.js';
+// The fields of the settings: tolerance, budget, player and how the animation is stored.
+import { byId, inputById } from '../src/report/web/dom.js';
+import { formatBytes, formatShare } from '../src/report/web/format.js';
+import { budgetNote, meaningOf } from './messages.js';
+import { budgetOf, canPack, LOSSLESS, packs, readBound, spellBound } from './settings.js';
+import { changeSettings, currentResult, set, state, watch } from './state.js';
 
-/** @import { Summary } from '../packaging/npm/package/index.js' */
-/** @import { Kind } from './settings.js' */
+/** @import { State } from './state.js' */
 
-/** A joint's first rule, as a share of the tolerance. */
-const TIGHTER = 0.25;
+/** The field that is being typed in, whose text the state does not hold yet. @type {{ field: HTMLInputElement, commit: (text: string) => void } | undefined} */
+let typing;
 
-/** @param {Kind} kind @param {Summary} summary @param {string} asked */
-function meaningOf(kind, { lossy, tolerance, size }, asked) {
-  if (kind === 'curves' && lossy) {
-    return `No curve strays more than ${asked}${asked.endsWith('%') ? ' of its range' : ''}. Drop the clip’s prefab here to bound the skeleton instead.`;
-  }
-  if (!lossy || !tolerance || !size)
-    return 'Only keys that change nothing are removed. The motion stays as it is.';
-  const what = kind === 'gltf' ? 'vertex or joint' : 'joint';
-  const [distance, share] = [formatAmount(tolerance, 'm'), formatShare(tolerance / size)];
-  return `No ${what} moves more than ${distance}, which is ${share} of the model’s ${formatAmount(size, 'm')}.`;
+/** Puts what is being typed into the state. A drop, or a tap on a phone, leaves the focus where it is. */
+export function commitTyping() {
+  typing?.commit(typing.field.value);
+  typing = undefined;
 }
 
-export class Form {
-  settings = defaultSettings('gltf');
-  slider = new Slider((tolerance) => this.#setTolerance(tolerance));
-  #tolerance = inputById('tolerance');
-  #budget = inputById('budget');
-  #player = /** @type {HTMLSelectElement} */ (byId('player'));
-  #joint = '';
-  /** The tolerance of the result on show, in metres. */
-  #distance = 0;
-  #onChange;
+/**
+ * Ties a field to the state.
+ * @param {HTMLInputElement} field
+ * @param {(text: string) => void} commit
+ * @returns {(text: string) => void} shows the state's value, unless another is being typed
+ */
+export function bindField(field, commit) {
+  field.addEventListener('input', () => {
+    if (typing?.field !== field) commitTyping();
+    typing = { field, commit };
+  });
+  for (const type of ['change', 'blur']) field.addEventListener(type, commitTyping);
+  field.addEventListener('keydown', ({ key }) => key === 'Enter' && commitTyping());
+  return (text) => {
+    if (typing?.field !== field) field.value = text;
+  };
+}
 
-  /** @param {() => void} onChange */
-  constructor(onChange) {
-    this.#onChange = onChange;
-    this.#tolerance.addEventListener('change', () =>
-      this.#setTolerance(readDistance(this.#tolerance.value)),
-    );
-    this.#budget.addEventListener('change', () => {
-      this.settings.budget = Math.max(0, Math.round(this.#budget.valueAsNumber * 1000) || 0);
-      onChange();
-    });
-    this.#player.addEventListener('change', () => {
-      this.settings.player = this.#player.value;
-      this.changeAll();
-    });
-    byId('tighten').addEventListener('click', () => this.#addRule(this.#joint));
-  }
+/** Asks for something of the result, with what has just been typed. @param {State['wanted']} wanted */
+export function want(wanted) {
+  commitTyping();
+  if (!state.refusal) set({ wanted });
+}
 
-  /** Starts afresh, for a new file. @param {Kind} kind */
-  reset(kind) {
-    this.settings = { ...defaultSettings(kind), player: kind === 'gltf' ? this.#player.value : '' };
-    this.#budget.value = '';
-    byId('budget-unit').textContent = kind === 'gltf' ? 'kB gzipped' : 'kB';
-    byId('budget-row').hidden = byId('rules-part').hidden = kind === 'curves';
-    byId('player-row').hidden = kind !== 'gltf';
-    byId('rules').replaceChildren();
-    this.slider.clear();
-  }
+/** The tolerance as it was asked for, or as a budget found it; none while that is unknown. */
+export function shownTolerance() {
+  const { settings, opened } = state;
+  if (!opened || !budgetOf(settings, opened)) return settings.tolerance;
+  const summary = currentResult()?.output.summary;
+  if (!summary) return '';
+  return summary.lossy && summary.tolerance_share ? formatShare(summary.tolerance_share) : LOSSLESS;
+}
 
-  /** For a setting that changes the size at every tolerance. */
-  changeAll() {
-    this.slider.clear();
-    this.#onChange();
-  }
+function drawChoices() {
+  const { opened, settings } = state;
+  if (!opened) return;
+  const gltf = opened.kind === 'gltf';
+  const droppable = opened.summary.droppable_bytes;
+  byId('budget-row').hidden = opened.kind === 'curves';
+  byId('budget-unit').textContent = gltf ? 'kB gzipped' : 'kB';
+  byId('player-row').hidden = byId('pack-row').hidden = !gltf;
+  inputById('player').value = settings.player;
+  inputById('pack').checked = packs(settings, opened);
+  inputById('pack').disabled = !canPack(settings);
+  byId('pack-note').textContent = canPack(settings)
+    ? 'Far smaller, for three.js or Babylon.js with keytrim’s loader'
+    : 'This player has no loader for it';
+  byId('editor-row').hidden = gltf;
+  inputById('editor-curves').checked = settings.dropEditorCurves;
+  byId('editor-note').textContent = droppable
+    ? `${formatBytes(droppable)} of copies that Unity rebuilds; the game is the same`
+    : 'This clip has none that Unity could rebuild';
+}
 
-  /** @param {string} tolerance */
-  #setTolerance(tolerance) {
-    Object.assign(this.settings, { tolerance, budget: 0 });
-    this.#budget.value = '';
-    this.#tolerance.value = tolerance === LOSSLESS ? 'Lossless' : tolerance;
-    this.#onChange();
-  }
+function drawMeaning() {
+  const [{ opened, refusal }, result] = [state, currentResult()];
+  const note = opened && result && budgetNote(opened, result);
+  byId('refusal').textContent = refusal;
+  // Until the next result, the last one's lines stay, dimmed, so that the controls hold still.
+  if (!result && state.result && !refusal) return;
+  byId('meaning').textContent = opened && result ? meaningOf(opened, result) : '';
+  byId('budget-note').textContent = note?.text ?? '';
+  byId('budget-note').className = note?.ruinous ? 'bad' : 'muted';
+}
 
-  /** Says what a result's tolerance came to. @param {Summary} summary */
-  show(summary) {
-    const { kind, tolerance, budget } = this.settings;
-    const share = summary.lossy ? summary.tolerance_share : 0;
-    const text = budget ? (share ? formatShare(share) : LOSSLESS) : tolerance;
-    if (document.activeElement !== this.#tolerance)
-      this.#tolerance.value = text === LOSSLESS ? 'Lossless' : text;
-    this.#distance = (summary.lossy && summary.tolerance) || 0;
-    byId('meaning').textContent = meaningOf(kind, summary, tolerance);
-    this.slider.show(budget ? '' : tolerance, summary);
-    this.offerJoint(this.#joint);
-  }
-
-  /** @param {string} name of the joint that is picked, or none */
-  offerJoint(name) {
-    this.#joint = name;
-    byId('tighten').textContent = name ? `Add ${name}` : 'Pick a joint';
-    byId('tighten').toggleAttribute(
-      'disabled',
-      !name || !this.#distance || this.settings.joints.has(name),
-    );
-  }
-
-  /** @param {string} name */
-  #addRule(name) {
-    const { joints } = this.settings;
-    const value = `${formatNumber(this.#distance * TIGHTER * 1000, 2)}mm`;
-    const field = element('input', { type: 'text', value, 'aria-label': `Tolerance of ${name}` });
-    const remove = element(
-      'button',
-      { type: 'button', class: 'plain', 'aria-label': `Remove ${name}` },
-      '×',
-    );
-    const row = element('li', { class: 'row' }, shortenable(name), field, remove);
-    const change = () => {
-      this.offerJoint(this.#joint);
-      this.changeAll();
-    };
-    field.addEventListener('change', () => {
-      joints.set(name, readDistance(field.value));
-      change();
-    });
-    remove.addEventListener('click', () => {
-      joints.delete(name);
-      row.remove();
-      change();
-      byId('tighten').focus();
-    });
-    joints.set(name, value);
-    byId('rules').append(row);
-    field.focus();
-    change();
-  }
+export function startForm() {
+  const showTolerance = bindField(inputById('tolerance'), (text) =>
+    changeSettings({ tolerance: readBound(text), budget: 0 }),
+  );
+  const showBudget = bindField(inputById('budget'), (text) =>
+    changeSettings({ budget: Math.max(0, Math.round(Number(text) * 1000) || 0) }),
+  );
+  const [player, pack, editor] = ['player', 'pack', 'editor-curves'].map(inputById);
+  player.addEventListener('change', () => changeSettings({ player: player.value }));
+  pack.addEventListener('change', () => changeSettings({ pack: pack.checked }));
+  editor.addEventListener('change', () => changeSettings({ dropEditorCurves: editor.checked }));
+  watch(() => [state.opened, state.settings], drawChoices);
+  watch(
+    () => [state.opened, state.settings, currentResult(), state.refusal],
+    () => {
+      showTolerance(spellBound(shownTolerance()));
+      showBudget(`${state.settings.budget / 1000 || ''}`);
+      drawMeaning();
+    },
+  );
 }

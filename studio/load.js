@@ -7,6 +7,7 @@ import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
+import { keytrim } from '../packaging/npm/package/loaders/three.js';
 import { embedded } from './embedded.js';
 import { decodeUri } from './files.js';
 
@@ -31,6 +32,23 @@ const nodePointers = ({ json }) => ({
       const pointer = target.extensions?.KHR_animation_pointer?.pointer;
       const match = /^\/nodes\/(\d+)\/(translation|rotation|scale|weights)$/.exec(pointer);
       if (match) Object.assign(target, { node: Number(match[1]), path: match[2] });
+    }
+  },
+});
+
+/** three.js has dropped these materials, and would draw them as white metal. @param {GLTFParser} parser */
+const specularGlossiness = ({ json }) => ({
+  name: 'KHR_materials_pbrSpecularGlossiness',
+  async beforeRoot() {
+    for (const material of json.materials ?? []) {
+      const own = material.extensions?.KHR_materials_pbrSpecularGlossiness;
+      if (!own) continue;
+      material.pbrMetallicRoughness = {
+        baseColorFactor: own.diffuseFactor,
+        baseColorTexture: own.diffuseTexture,
+        metallicFactor: 0,
+        roughnessFactor: own.specularGlossinessTexture ? 0.6 : 1 - (own.glossinessFactor ?? 1) / 2,
+      };
     }
   },
 });
@@ -79,8 +97,10 @@ export class Loader {
       .setDRACOLoader(draco)
       .setKTX2Loader(ktx2)
       .setMeshoptDecoder(MeshoptDecoder)
+      .register(keytrim)
       .register(nodePointers)
       .register(imageUrls)
+      .register(specularGlossiness)
       .register((parser) => new VRMCoreLoaderPlugin(parser))
       .register((parser) => new VRMNodeConstraintLoaderPlugin(parser))
       .register((parser) => new VRMAnimationLoaderPlugin(parser));

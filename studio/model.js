@@ -35,8 +35,8 @@ export class Model {
   #clips;
   /** @type {VRMCore | undefined} */
   #vrm;
-  /** @type {AnimationAction | undefined} */
-  #action;
+  /** @type {AnimationAction[]} */
+  #actions = [];
   #mixer;
 
   /** @param {GLTF} gltf has the meshes @param {GLTF} animated has the clips; usually the same */
@@ -72,16 +72,28 @@ export class Model {
     }
   }
 
-  /** @param {number} index of a clip; any other number gives the rest pose */
-  play(index) {
+  /** The indices of the clips that share no channel with another. */
+  independentClips() {
+    const users = new Map();
+    for (const { name } of this.#clips.flatMap((clip) => clip.tracks)) {
+      users.set(name, (users.get(name) ?? 0) + 1);
+    }
+    return this.#clips.flatMap(({ tracks }, index) =>
+      tracks.every(({ name }) => users.get(name) === 1) ? index : [],
+    );
+  }
+
+  /** @param {number[]} indices of clips to play at once; none gives the rest pose */
+  play(indices) {
     this.#mixer.stopAllAction();
-    const clip = this.#clips[index];
-    this.#action = clip && this.#mixer.clipAction(clip).setLoop(LoopOnce, 1).play();
+    this.#actions = indices
+      .flatMap((index) => this.#clips[index] ?? [])
+      .map((clip) => this.#mixer.clipAction(clip).setLoop(LoopOnce, 1).play());
   }
 
   /** @param {number} time */
   pose(time) {
-    if (this.#action) Object.assign(this.#action, { time, paused: true });
+    for (const action of this.#actions) Object.assign(action, { time, paused: true });
     this.#mixer.update(0);
     this.#vrm?.update(0);
     this.gltf.userData.vrmNodeConstraintManager?.update();

@@ -2,37 +2,44 @@
 import { errorCard, weightCard } from '../src/report/web/cards.js';
 import { byId, element } from '../src/report/web/dom.js';
 import { formatBytes, formatCount } from '../src/report/web/format.js';
+import { remarksOf } from './messages.js';
+import { state, watch } from './state.js';
 
-/** @import { FileReport } from '../src/report/web/data.js' */
-/** @import { Source } from './files.js' */
+/** @import { Opened, Result } from './state.js' */
 
 /** More would push the clips out of sight. */
 const REMARKS_SHOWN = 2;
 
-/** @param {Source} source @param {FileReport} file */
-export function showTotals({ input, rig }, file) {
-  const { before, after } = file;
-  if (!before || !after) return;
-  const cards = [
+/** @param {Opened} opened @param {Result} result */
+function cardsOf(opened, { file, output, download }) {
+  const { before, after } = output.summary;
+  const gltf = opened.kind === 'gltf';
+  return [
     weightCard('Keys', before.keys, after.keys, formatCount),
-    weightCard('Animation', before.bytes, after.bytes, formatBytes),
-    weightCard('Animation, gzipped', before.gzip_bytes, after.gzip_bytes, formatBytes),
-    weightCard('Whole file', before.file_bytes, after.file_bytes, formatBytes),
+    gltf
+      ? weightCard('Animation, gzipped', before.gzip_bytes, after.gzip_bytes, formatBytes)
+      : weightCard('Animation', before.bytes, after.bytes, formatBytes),
+    weightCard('File', before.file_bytes, after.file_bytes, formatBytes),
+    gltf ? weightCard('Download, gzipped', opened.download, download, formatBytes) : [],
     errorCard([file]),
-  ];
-  byId('totals').replaceChildren(...cards.flat());
+  ].flat();
+}
 
-  const missing = (rig ?? input).missingImages;
-  const remarks = [
-    missing.length && `Drawn without ${missing.join(', ')}. Drop the images here to see them.`,
-    ...file.warnings,
-    file.advice,
-  ];
-  const items = remarks.flatMap((text) =>
-    text ? element('li', {}, text[0].toUpperCase() + text.slice(1)) : [],
-  );
+/** @param {string[]} remarks */
+function remarkItems(remarks) {
+  const items = remarks.map((text) => element('li', {}, text));
   const rest = items.splice(items.length > REMARKS_SHOWN + 1 ? REMARKS_SHOWN : items.length);
   const summary = element('summary', {}, `${rest.length} more`);
   const folded = element('li', {}, element('details', {}, summary, element('ul', {}, ...rest)));
-  byId('remarks').replaceChildren(...items, rest.length ? folded : '');
+  return rest.length ? [...items, folded] : items;
 }
+
+function drawResult() {
+  const { opened, result } = state;
+  byId('totals').replaceChildren(...(opened && result ? cardsOf(opened, result) : []));
+  byId('remarks').replaceChildren(
+    ...remarkItems(opened && result ? remarksOf(opened, result) : []),
+  );
+}
+
+export const startResults = () => watch(() => [state.result], drawResult);

@@ -4,7 +4,7 @@ import {
   MeshBasicMaterial,
   NeutralToneMapping,
   PMREMGenerator,
-  Scene,
+  Scene as World,
   Vector3,
   WebGLRenderer,
 } from 'three';
@@ -15,9 +15,12 @@ import { Difference } from './difference.js';
 import { Ground } from './ground.js';
 import { Loader } from './load.js';
 import { Model } from './model.js';
+import { clearView, worstPlace } from './place.js';
 
 /** @import { Object3D } from 'three' */
 /** @import { Asset, Source } from './files.js' */
+/** @import { Place } from './place.js' */
+/** @typedef {{ before: Model, after: Model, difference: Difference }} Scene */
 
 /** A larger map gives sharper reflections, and a slower start. */
 const ENVIRONMENT_SIZE = 64;
@@ -29,7 +32,8 @@ export class Stage {
   #loader;
   #camera;
   #ground = new Ground();
-  #scene = new Scene();
+  #light = new DirectionalLight('#fff', 1);
+  #world = new World();
   /** The original, when overlaid. It is pushed back, so it shows only where it stands out. */
   #ghost = new MeshBasicMaterial({
     color: '#2f7df0',
@@ -39,12 +43,14 @@ export class Stage {
     polygonOffsetFactor: 2,
     polygonOffsetUnits: 16,
   });
-  /** @type {Model | undefined} */
-  #before;
-  /** @type {{ model: Model, difference: Difference } | undefined} */
-  #after;
-  /** @type {Object3D | undefined} */
-  #joint;
+  /** Each original is loaded once, for all its results. @type {WeakMap<Source, Model>} */
+  #originals = new WeakMap();
+  /** @type {Scene | undefined} */
+  #scene;
+  /** Where the picked joint is most off. @type {Place | undefined} */
+  #place;
+  /** Whether its part lies within another, as an eye does, and so is drawn over all. */
+  #exposed = false;
   #rings;
   #ringed = false;
   #overlaid = false;
@@ -63,13 +69,12 @@ export class Stage {
     this.#rings = rings;
     this.#loader = new Loader(renderer);
     this.#camera = new Camera(canvas, () => this.redraw());
-    const light = new DirectionalLight('#fff', 1.2);
-    light.position.set(-1, 2, 2);
-    this.#scene.add(light, this.#ground.mesh);
-    this.#scene.environmentIntensity = 0.7;
+    this.#light.position.set(-1, 2, 2);
+    this.#world.add(this.#light, this.#ground.mesh);
+    this.#world.environmentIntensity = 0.5;
     const addEnvironment = () => {
       const [room, options] = [new RoomEnvironment(), { size: ENVIRONMENT_SIZE }];
-      this.#scene.environment = new PMREMGenerator(renderer).fromScene(
+      this.#world.environment = new PMREMGenerator(renderer).fromScene(
         room,
         0.04,
         0.1,
@@ -92,10 +97,6 @@ export class Stage {
     });
   }
 
-  get jointNames() {
-    return [...(this.#before?.joints.keys() ?? [])];
-  }
-
   get #paneWidth() {
     return this.#renderer.domElement.clientWidth / (this.#overlaid ? 1 : 2);
   }
@@ -106,48 +107,47 @@ export class Stage {
     return new Model(drawn, rig ? await this.#loader.load(input) : drawn);
   }
 
-  /**
-   * Loads an output as a player would, and its original if that is new. The function that is
-   * returned puts them on the stage, so that all of the page can change at once.
-   * @param {Source} source
-   * @param {Asset} output
-   * @param {boolean} isNew
-   */
-  async prepare(source, output, isNew) {
-    const before = (!isNew && this.#before) || (await this.#load(source));
-    const model = await this.#load({ ...source, input: output }, before);
-    const after = { model, difference: new Difference(before, model) };
-    return () => this.#replace(before, after);
+  /** Loads an output as a player would. @param {Source} source @param {Asset} output @returns {Promise<Scene>} */
+  async load(source, output) {
+    const before = this.#originals.get(source) ?? (await this.#load(source));
+    this.#originals.set(source, before);
+    const after = await this.#load({ ...source, input: output }, before);
+    return { before, after, difference: new Difference(before, after) };
   }
 
-  clear() {
-    this.#replace(undefined, undefined);
-  }
-
-  /** @param {Model | undefined} before @param {{ model: Model, difference: Difference } | undefined} after */
-  #replace(before, after) {
-    const [oldBefore, oldAfter] = [this.#before, this.#after];
-    [this.#before, this.#after] = [before, after];
+  /** @param {Scene | undefined} scene */
+  show(scene) {
+    const old = this.#scene;
+    this.#scene = scene;
     this.redraw();
+    if (!old || old === scene) return;
     // Once the new materials are drawn, they keep the compiled shaders that they share with the old.
     requestAnimationFrame(() => {
-      oldAfter?.model.dispose({ textures: false });
-      oldAfter?.difference.dispose();
-      if (oldBefore !== before) oldBefore?.dispose({ textures: true });
+      old.after.dispose({ textures: false });
+      old.difference.dispose();
+      if (old.before !== scene?.before) old.before.dispose({ textures: true });
     });
   }
 
-  /** @param {number} before a clip's index in the original @param {number} after and in the output */
-  play(before, after) {
-    this.#before?.play(before);
-    this.#after?.model.play(after);
+  /**
+   * @param {number[]} kept for each clip of the output, its index in the original
+   * @param {number} clip an index in the original
+   * @param {boolean} together with the others that share no channel
+   */
+  play(kept, clip, together) {
+    const own = kept.includes(clip) ? [kept.indexOf(clip)] : [];
+    const clips = [
+      ...new Set([...own, ...((together && this.#scene?.after.independentClips()) || [])]),
+    ];
+    this.#scene?.before.play(clips.map((index) => kept[index]));
+    this.#scene?.after.play(clips);
     this.redraw();
   }
 
   /** Fits the view to the clip that plays. @param {boolean} fromFront */
   frameClip(fromFront) {
-    if (!this.#before) return;
-    this.#camera.measure(this.#before, clock.start, clock.end);
+    if (!this.#scene) return;
+    this.#camera.measure(this.#scene.before, clock.start, clock.end);
     this.showAll(fromFront);
   }
 
@@ -157,15 +157,17 @@ export class Stage {
     this.redraw();
   }
 
-  /** Picks a joint, or none. @param {string} name @param {boolean} ringed */
-  mark(name, ringed) {
+  /** Picks a joint, or none. @param {string} name @param {number} time at which it is most off @param {boolean} ringed */
+  mark(name, time, ringed) {
+    this.#pose(time);
     this.#ringed = ringed;
-    this.#joint = this.#before?.joints.get(name);
+    this.#place = this.#scene && worstPlace(this.#scene, name);
     this.redraw();
   }
 
   showAll(fromFront = false) {
     this.#pose();
+    this.#exposed = false;
     this.#camera.showAll(fromFront);
     this.redraw();
   }
@@ -173,13 +175,17 @@ export class Stage {
   showJoint() {
     this.#pose();
     this.#ringed = true;
-    if (this.#joint) this.#camera.showJoint(this.#joint);
+    if (!this.#place || !this.#scene) return;
+    const { direction, size } = this.#camera;
+    const clear = clearView(this.#scene.before, this.#place.at(), direction, size);
+    this.#exposed = !clear;
+    this.#camera.closeIn(this.#place.at, clear ?? direction);
     this.redraw();
   }
 
-  /** Where a node is drawn within a pane, in CSS pixels. @param {Object3D} node */
-  #project(node) {
-    const { x, y, z } = node.getWorldPosition(new Vector3()).project(this.#camera.view);
+  /** Where a place is drawn within a pane, in CSS pixels. @param {Vector3} place */
+  #project(place) {
+    const { x, y, z } = place.project(this.#camera.view);
     const visible = Math.max(Math.abs(x), Math.abs(y), Math.abs(z)) <= 1;
     const height = this.#renderer.domElement.clientHeight;
     return { x: ((1 + x) / 2) * this.#paneWidth, y: ((1 - y) / 2) * height, visible };
@@ -188,17 +194,17 @@ export class Stage {
   /** @param {number} across @param {number} down */
   #jointAt(across, down) {
     let nearest = { name: '', distance: PICK_REACH };
-    for (const [name, node] of this.#before?.joints ?? []) {
-      const { x, y, visible } = this.#project(node);
+    for (const [name, node] of this.#scene?.before.joints ?? []) {
+      const { x, y, visible } = this.#project(node.getWorldPosition(new Vector3()));
       const distance = Math.hypot(x - across, y - down);
       if (visible && distance < nearest.distance) nearest = { name, distance };
     }
     return nearest.name;
   }
 
-  #pose() {
-    this.#before?.pose(clock.time);
-    this.#after?.model.pose(clock.time);
+  #pose(time = clock.time) {
+    this.#scene?.before.pose(time);
+    this.#scene?.after.pose(time);
     this.#camera.view.aspect = this.#paneWidth / this.#renderer.domElement.clientHeight || 1;
   }
 
@@ -213,34 +219,46 @@ export class Stage {
   #draw() {
     const renderer = this.#renderer;
     const { clientWidth: width, clientHeight: height } = renderer.domElement;
-    if (!this.#before || !this.#after || !width) return;
+    if (!this.#scene || !width) return;
     const ratio = Math.min(devicePixelRatio, 2);
     const { width: pixels, height: lines } = renderer.domElement;
     if (pixels !== Math.floor(width * ratio) || lines !== Math.floor(height * ratio)) {
       renderer.setDrawingBufferSize(width, height, ratio);
     }
     this.#pose();
-    this.#after.difference.update();
+    this.#scene.difference.update();
     this.#camera.update();
     this.#ground.place(this.#camera);
     renderer.clear();
     renderer.setViewport(width - this.#paneWidth, 0, this.#paneWidth, height);
-    this.#render(this.#after.model, null);
+    this.#render(this.#scene.after, null);
     renderer.setViewport(0, 0, this.#paneWidth, height);
-    this.#render(this.#before, this.#overlaid ? this.#ghost : null);
+    this.#render(this.#scene.before, this.#overlaid ? this.#ghost : null);
     this.#placeRings();
   }
 
   /** @param {Model} model @param {MeshBasicMaterial | null} material in place of its own */
   #render({ root }, material) {
-    this.#scene.overrideMaterial = material;
+    this.#world.overrideMaterial = material;
     this.#ground.mesh.visible = !material;
-    this.#renderer.render(this.#scene.add(root), this.#camera.view);
-    this.#scene.remove(root);
+    this.#renderer.render(this.#world.add(root), this.#camera.view);
+    if (this.#exposed && !material) this.#drawOverAll(this.#place?.meshes ?? []);
+    this.#world.remove(root);
+  }
+
+  /** @param {Object3D[]} meshes of which those in the world are drawn */
+  #drawOverAll(meshes) {
+    const { layers } = this.#camera.view;
+    for (const object of [this.#light, ...meshes]) object.layers.enable(1);
+    layers.set(1);
+    this.#renderer.clearDepth();
+    this.#renderer.render(this.#world, this.#camera.view);
+    layers.set(0);
+    for (const mesh of meshes) mesh.layers.disable(1);
   }
 
   #placeRings() {
-    const place = this.#ringed && this.#joint ? this.#project(this.#joint) : undefined;
+    const place = this.#ringed && this.#place ? this.#project(this.#place.at()) : undefined;
     this.#rings.forEach((ring, side) => {
       ring.hidden = !place?.visible || (side > 0 && this.#overlaid);
       if (place) ring.style.translate = `${place.x + side * this.#paneWidth}px ${place.y}px`;

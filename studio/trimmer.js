@@ -5,8 +5,9 @@ import { embedded } from './embedded.js';
 /** @import { Summary, TrimOptions } from '../packaging/npm/package/index.js' */
 /** @import { Asset, Source } from './files.js' */
 /**
- * @typedef {{ module: WebAssembly.Module, input: Asset, rig?: Asset, options: TrimOptions }} Request
- * @typedef {{ data: Blob, buffers: Map<string, Blob>, summary: Summary, report?: string }} Result
+ * @typedef {{ module: WebAssembly.Module, source: Source, options: TrimOptions }} TrimRequest
+ * @typedef {TrimRequest | { weigh: Blob[] }} Request
+ * @typedef {{ data: Blob, buffers: Map<string, Blob>, summary: Summary, report?: string }} Output
  */
 
 const compiled = embedded('keytrim.wasm').then(async (blob) =>
@@ -20,14 +21,13 @@ const script = embedded('worker.js').then((blob) =>
 let idle;
 
 /**
- * @param {Source} source
- * @param {TrimOptions} options
+ * @param {Request} request
  * @param {AbortSignal} signal
  * @param {(done: number) => void} [onProgress]
- * @returns {Promise<Result>}
+ * @returns {Promise<any>}
  */
-export async function trim({ input, rig }, options, signal, onProgress) {
-  const [module, url] = await Promise.all([compiled, script]);
+async function ask(request, signal, onProgress) {
+  const url = await script;
   signal.throwIfAborted();
   const worker = idle ?? new Worker(url);
   idle = undefined;
@@ -41,13 +41,33 @@ export async function trim({ input, rig }, options, signal, onProgress) {
     signal.addEventListener('abort', cancel);
     worker.onerror = ({ message }) => stop(new Error(message));
     worker.onmessage = ({ data: { progress, result, failure } }) => {
-      if (failure) return stop(new Error(failure));
-      if (!result) return onProgress?.(progress);
+      if (failure) return stop(Object.assign(new Error(), failure));
+      if (result === undefined) return onProgress?.(progress);
       signal.removeEventListener('abort', cancel);
       idle?.terminate();
       idle = worker;
       resolve(result);
     };
-    worker.postMessage({ module, input, rig, options });
+    worker.postMessage(request);
   });
 }
+
+/**
+ * A failure has the `code` of a KeytrimError.
+ * @param {Source} source
+ * @param {TrimOptions} options
+ * @param {AbortSignal} signal
+ * @param {(done: number) => void} [onProgress]
+ * @returns {Promise<Output>}
+ */
+export const trim = async (source, options, signal, onProgress) =>
+  ask({ module: await compiled, source, options }, signal, onProgress);
+
+/**
+ * The bytes of a file with its buffers and images, each gzipped as a server would.
+ * @param {Asset} asset
+ * @param {AbortSignal} signal
+ * @returns {Promise<number>}
+ */
+export const downloadSize = ({ data, buffers, images }, signal) =>
+  ask({ weigh: [data, ...buffers.values(), ...images.values()] }, signal);

@@ -1,7 +1,7 @@
 // Runs keytrim off the page's thread, for trimmer.js.
 import { createApi } from '../packaging/npm/package/api.js';
 
-/** @import { Request } from './trimmer.js' */
+/** @import { Request, TrimRequest } from './trimmer.js' */
 
 /** @param {Map<string, Blob>} [blobs] */
 async function readAll(blobs = new Map()) {
@@ -9,10 +9,11 @@ async function readAll(blobs = new Map()) {
   return Object.fromEntries(await Promise.all(entries));
 }
 
-/** @param {Request} request */
-async function trim({ module, input, rig, options }) {
+/** @param {TrimRequest} request */
+async function trim({ module, source: { input, rig }, options }) {
   let told = 0;
-  return createApi(async () => module).trim(await input.data.arrayBuffer(), {
+  const api = createApi(async () => module);
+  const { data, buffers, summary, report } = await api.trim(await input.data.arrayBuffer(), {
     ...options,
     buffers: await readAll(input.buffers),
     rig: await rig?.data.arrayBuffer(),
@@ -21,15 +22,26 @@ async function trim({ module, input, rig, options }) {
       if (done >= told + 0.02) postMessage({ progress: (told = done) });
     },
   });
+  const blobOf = (/** @type {Uint8Array} */ bytes) => new Blob([/** @type {BlobPart} */ (bytes)]);
+  const blobs = new Map(Object.entries(buffers).map(([uri, bytes]) => [uri, blobOf(bytes)]));
+  return { data: blobOf(data), buffers: blobs, summary, report };
+}
+
+/** @param {Blob[]} blobs */
+async function weigh(blobs) {
+  let size = 0;
+  for (const blob of blobs) {
+    const counter = new WritableStream({ write: (chunk) => void (size += chunk.length) });
+    await blob.stream().pipeThrough(new CompressionStream('gzip')).pipeTo(counter);
+  }
+  return size;
 }
 
 addEventListener('message', async (/** @type {MessageEvent<Request>} */ { data: request }) => {
   try {
-    const { data, buffers, summary, report } = await trim(request);
-    const blobOf = (/** @type {Uint8Array} */ bytes) => new Blob([/** @type {BlobPart} */ (bytes)]);
-    const blobs = new Map(Object.entries(buffers).map(([uri, bytes]) => [uri, blobOf(bytes)]));
-    postMessage({ result: { data: blobOf(data), buffers: blobs, summary, report } });
+    postMessage({ result: await ('weigh' in request ? weigh(request.weigh) : trim(request)) });
   } catch (error) {
-    postMessage({ failure: /** @type {Error} */ (error).message });
+    const { message, code } = /** @type {Error & { code?: string }} */ (error);
+    postMessage({ failure: { message, code } });
   }
 });

@@ -16,22 +16,17 @@
 #define USUAL_CHART_BYTES 120000
 #define MOST_CHART_BYTES 3000000 /* more would only slow the run, and the page */
 
-/* The worse a clip, the higher. */
-static double rank_of(const keytrim_clip_summary *clip) {
-    const keytrim_allowed *allowed = &clip->allowed;
-    const double world = clip->world.error / (allowed->world > 0 ? allowed->world : 1);
-    const double curve = clip->curve.error / (allowed->curve > 0 ? allowed->curve : 1);
-    return clip->dropped ? -1 : fmax(fmax(world, curve), 0);
-}
+/* A clip, while they are sorted. */
+typedef struct ranked {
+    double share; /* of the limit that it is nearest to, or -1 if it is dropped */
+    size_t clip;
+} ranked;
 
 static int compare_clips(const void *left, const void *right) {
-    const keytrim_clip_summary *a = *(const keytrim_clip_summary *const *)left;
-    const keytrim_clip_summary *b = *(const keytrim_clip_summary *const *)right;
-    if (rank_of(a) != rank_of(b)) {
-        return rank_of(a) > rank_of(b) ? -1 : 1;
-    }
-    return a->keys_before != b->keys_before ? (a->keys_before > b->keys_before ? -1 : 1)
-                                            : (a > b) - (a < b);
+    const ranked *a = left;
+    const ranked *b = right;
+    return a->share != b->share ? (a->share > b->share ? -1 : 1)
+                                : (a->clip > b->clip) - (a->clip < b->clip);
 }
 
 /* Writes a clip's charts, gzipped and in base 64, and thinned until the output ends within `end`.
@@ -59,42 +54,41 @@ static bool write_charts(kt_writer *json, const kt_outcome *outcome, size_t clip
 
 /* The clips' rows, the worst first, in up to two thirds of the room; then their charts. */
 static void write_clips(kt_writer *json, const kt_outcome *outcome, size_t end) {
-    const keytrim_clip_summary **order =
-        kt_alloc(json->out->arena, outcome->clip_count, sizeof(const keytrim_clip_summary *));
+    ranked *order = kt_alloc(json->out->arena, outcome->clip_count, sizeof *order);
     if (!order) {
         json->out->failed = true;
         return;
     }
     double keys = 0;
     for (size_t c = 0; c < outcome->clip_count; c++) {
-        order[c] = &outcome->clips[c];
-        keys += (double)order[c]->keys_before;
+        order[c] = (ranked){outcome->clips[c].dropped ? -1 : outcome->remarks[c].nearest.share, c};
+        keys += (double)outcome->clips[c].keys_before;
     }
-    qsort(order, outcome->clip_count, sizeof(const keytrim_clip_summary *), compare_clips);
+    qsort(order, outcome->clip_count, sizeof *order, compare_clips);
     const size_t rows_end = end - kt_room_until(json->out, end) / 3;
     size_t rows = 0;
     kt_write_open(json, "clips", '[');
     for (bool kept = true; kept && rows < outcome->clip_count; rows += kept) {
         const kt_mark mark = kt_write_mark(json);
         kt_write_open(json, NULL, '{');
-        kt_write_count(json, "index", (size_t)(order[rows] - outcome->clips));
-        kt_json_clip(json, "summary", outcome, (size_t)(order[rows] - outcome->clips));
+        kt_write_count(json, "index", order[rows].clip);
+        kt_json_clip(json, "summary", outcome, order[rows].clip);
         kt_write_close(json, '}');
         kept = kt_write_keep(json, mark, rows_end);
     }
     kt_write_close(json, ']');
     kt_write_open(json, "charts", '[');
-    for (size_t i = 0; outcome->details && i < rows && !order[i]->dropped; i++) {
+    for (size_t i = 0; outcome->details && i < rows && order[i].share >= 0; i++) {
         /* Half of the room is shared equally, and half by keys. Charts shrink to about half. */
         const double room = (double)kt_room_until(json->out, end);
-        const double share = 1 / (double)(rows - i) + (double)order[i]->keys_before / fmax(keys, 1);
+        const double own = (double)outcome->clips[order[i].clip].keys_before;
+        const double share = 1 / (double)(rows - i) + own / fmax(keys, 1);
         const double budget =
             fmax(fmin(share * room / 3, MOST_CHART_BYTES), fmin(USUAL_CHART_BYTES, 2 * room));
-        if (!write_charts(json, outcome, (size_t)(order[i] - outcome->clips), (size_t)budget,
-                          end)) {
+        if (!write_charts(json, outcome, order[i].clip, (size_t)budget, end)) {
             break;
         }
-        keys -= (double)order[i]->keys_before;
+        keys -= own;
     }
     kt_write_close(json, ']');
 }

@@ -1,6 +1,6 @@
 // Small files whose look on the studio's stage is known.
 import * as ktx from 'three/addons/libs/ktx-parse.module.js';
-import { baked, frames, Model, turn } from '../support/model.mjs';
+import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
 import { asset, baked as bakedKeys, HEADER } from '../unity/clip.mjs';
 
 const TIMES = frames(31);
@@ -22,7 +22,14 @@ export const SQUARES = {
   },
   skin(model) {
     const joint = model.node({ name: 'joint' });
-    const mesh = model.mesh({ ...SQUARE, joints: each([0, 0, 0, 0]), weights: each([1, 0, 0, 0]) });
+    // Clear of the ground, where the joint would be planted.
+    const positions = SQUARE.positions.map((x, i) => (i % 3 === 1 ? x - 0.5 : x));
+    const mesh = model.mesh({
+      ...SQUARE,
+      positions,
+      joints: each([0, 0, 0, 0]),
+      weights: each([1, 0, 0, 0]),
+    });
     model.node({ mesh, skin: model.skin([joint]) });
     return baked(joint, 'translation', TIMES, rise);
   },
@@ -136,4 +143,75 @@ Transform:
     'swing.anim': asset({ rotation: [{ path: 'Arm', keys }] }),
     'body.prefab': HEADER + objects.join(''),
   };
+}
+
+/** A humanoid clip and one for a user interface. Neither moves a Transform. */
+export function unityOthers() {
+  const keys = bakedKeys(61, (t) => 0.5 * Math.sin(2 * t));
+  return {
+    'bow.anim': asset({ float: [{ attribute: 'Spine Front-Back', classID: 95, keys }] }),
+    'fade.anim': asset({ float: [{ path: 'Panel', attribute: 'm_Alpha', classID: 225, keys }] }),
+  };
+}
+
+/** Two squares with a clip each. At 0.1% the head is the worst, and at 1% the toe, at 0.5 s. */
+export function headAndToe() {
+  const model = new Model();
+  const [head, toe] = [0, 1].map((x) =>
+    model.node({ name: x ? 'toe' : 'head', mesh: model.mesh(SQUARE), translation: [0, 0, x] }),
+  );
+  const still = (node) => baked(node, 'translation', TIMES, () => [0, 0, node]);
+  const lift = (node, height) =>
+    baked(node, 'translation', TIMES, (t) => [0, 0.5 * t + height(t), node]);
+  const blip = (at, height) => (t) => (Math.abs(t - at) < 0.01 ? height : 0);
+  model.clip('Idle', [lift(head, blip(0.2, 0.0008)), still(toe)]);
+  model.clip('Walk', [still(head), lift(toe, blip(0.5, 0.008))]);
+  return model;
+}
+
+/**
+ * A face far from its node's origin. The morph target `blink` moves one corner a long way, and
+ * `twitch` has the larger error in weight but barely moves anything.
+ */
+export function face() {
+  const model = new Model();
+  const positions = SQUARE.positions.map((x, i) => (i % 3 === 1 ? x + 10 : x));
+  const corner = (y) => [
+    [0, 0, 0],
+    [0, 0, 0],
+    [0, y, 0],
+    [0, 0, 0],
+  ];
+  const mesh = model.mesh({ ...SQUARE, positions, morphs: [corner(0.001), corner(1)] });
+  model.json.meshes[mesh].extras = { targetNames: ['twitch', 'blink'] };
+  const weights = (t) => [0.5 * t + bump(t), 0.5 * t + bump(t) / 2];
+  model.clip('talk', [baked(model.node({ name: 'face', mesh }), 'weights', TIMES, weights)]);
+  return model;
+}
+
+/** A square whose material has only a specular-glossiness form, in green. */
+export function glossySquare() {
+  const model = square('node');
+  const name = 'KHR_materials_pbrSpecularGlossiness';
+  const extensions = { [name]: { diffuseFactor: [0, 1, 0, 1], glossinessFactor: 0.2 } };
+  model.use(name);
+  model.json.meshes[0].primitives[0].material = model.add('materials', { extensions });
+  return model;
+}
+
+/** A model whose only primitive is stored by an extension that three.js does not know. */
+export function foreignMesh() {
+  const model = square('node');
+  model.use('ACME_mesh');
+  model.json.extensionsRequired = ['ACME_mesh'];
+  model.json.meshes[0].primitives = [{ extensions: { ACME_mesh: {} } }];
+  return model;
+}
+
+/** A swaying arm beside a mesh of noise, which gzips to about 22 kB. */
+export function heavyArm() {
+  const model = swayingArm({ keys: 301, clips: ['sway', 'nod'] });
+  const positions = Array.from({ length: 6000 }, (_, i) => Math.sin(i * i));
+  model.node({ mesh: model.mesh({ positions }) });
+  return model;
 }

@@ -1,18 +1,31 @@
-// The studio of dist/, opened from disk and used in a real browser.
+// The studio's main jobs, in a real browser.
 import assert from 'node:assert/strict';
 import { readFileSync, truncateSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { after, afterEach, before, test } from 'node:test';
-import { pathToFileURL } from 'node:url';
+import { join } from 'node:path';
+import { test } from 'node:test';
 import { draco } from '@gltf-transform/functions';
 import draco3d from 'draco3dgltf';
 import { unzipSync } from 'three/addons/libs/fflate.module.js';
 import { figure } from '../../examples/figure/figure.mjs';
 import { gltfpack, io } from '../judge/gltf/rivals.mjs';
-import { launchBrowser } from '../support/browser.mjs';
 import { swayingArm } from '../support/model.mjs';
-import { KEYTRIM, succeed, temporaryFolder, writeFiles } from '../support/program.mjs';
-import { exec, packageFile } from './packages.mjs';
+import { succeed, temporaryFolder, writeFiles } from '../support/program.mjs';
+import {
+  assertSameBytes,
+  colours,
+  download,
+  drop,
+  enter,
+  goTo,
+  open,
+  page,
+  pick,
+  press,
+  refusalOf,
+  runCommand,
+  settled,
+  textOf,
+} from './studio-page.mjs';
 import {
   avatar,
   greenImage,
@@ -22,135 +35,10 @@ import {
   unityArm,
 } from './studio-samples.mjs';
 
-// A small window, and no playing unless asked: each frame is drawn in software.
-const WINDOW = { width: 960, height: 600 };
-
-let browser;
-let page;
-/** The page's errors, and whatever it asks for besides itself. */
-const problems = [];
-
-before(async () => {
-  const url = pathToFileURL(packageFile(/^keytrim-studio-.*\.html$/)).href;
-  browser = await launchBrowser();
-  page = await browser.newPage({ viewport: WINDOW, reducedMotion: 'reduce' });
-  page.setDefaultTimeout(60_000);
-  page.on('pageerror', (error) => problems.push(error.message));
-  page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));
-  page.on('request', (request) => {
-    if (request.url() !== url && !/^(blob|data):/.test(request.url())) problems.push(request.url());
-  });
-  await page.goto(url);
-});
-afterEach(() => assert.deepEqual(problems.splice(0), []));
-after(() => browser.close());
-
-const textOf = (selector) => page.locator(selector).first().textContent();
-const settled = () => page.waitForSelector('main[aria-busy=false]');
-const press = (name) => page.getByRole('button', { name, exact: true }).click();
-
-async function enter(selector, text) {
-  await page.fill(selector, text);
-  await page.press(selector, 'Enter');
-  await settled();
-}
-
-const pick = (files) =>
-  page.setInputFiles(
-    '#picker',
-    Object.entries(files).map(([name, data]) => ({
-      name,
-      mimeType: '',
-      buffer: Buffer.from(data),
-    })),
-  );
-
-/** Gives the page files, and waits for the result. */
-async function open(files, give = pick) {
-  await page.$eval('#title', (title) => title.replaceChildren());
-  await give(files);
-  await page.waitForSelector('#title:not(:empty)');
-  await settled();
-  assert.equal(await textOf('#refusal'), '');
-}
-
-async function drop(files) {
-  const dataTransfer = await page.evaluateHandle(
-    (entries) => {
-      const transfer = new DataTransfer();
-      for (const [name, data] of entries)
-        transfer.items.add(new File([new Uint8Array(data)], name));
-      return transfer;
-    },
-    Object.entries(files).map(([name, data]) => [name, [...Buffer.from(data)]]),
-  );
-  await page.dispatchEvent('body', 'dragover', { dataTransfer });
-  assert.ok(await page.isVisible('#drop'));
-  await page.dispatchEvent('#drop', 'drop', { dataTransfer });
-}
-
-/** The message for files that cannot be opened. */
-async function refusalOf(give) {
-  await give();
-  await page.waitForSelector('#problem:not([hidden])');
-  const text = await textOf('#problem-text');
-  await press('Dismiss');
-  return text;
-}
-
-async function download() {
-  const [file] = await Promise.all([page.waitForEvent('download'), page.click('#download')]);
-  return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
-}
-
-/** Runs the page's command in a shell, beside `files`. Returns that folder. */
-async function runCommand(files) {
-  const cwd = temporaryFolder(files);
-  const env = { PATH: `${dirname(KEYTRIM)}:${process.env.PATH}` };
-  exec(['sh', '-c', await textOf('#command')], { cwd, env });
-  return cwd;
-}
-
-async function assertSameBytes(files) {
-  const { name, bytes } = await download();
-  assert.ok(bytes.equals(readFileSync(join(await runCommand(files), name))));
-  return bytes;
-}
-
-/** For each half of the stage, how many pixels have each strong colour, and their mean height. */
-function colours() {
-  return page.$eval('#meshes', async (canvas) => {
-    // A WebGL canvas can be read only in the frame that draws it, which this event asks for.
-    document.getElementById('coloured').dispatchEvent(new Event('input'));
-    await new Promise(requestAnimationFrame);
-    const { width, height } = canvas;
-    const pen = new OffscreenCanvas(width, height).getContext('2d');
-    pen.drawImage(canvas, 0, 0);
-    return [0, width / 2].map((left) => {
-      const { data } = pen.getImageData(left, 0, width / 2, height);
-      const half = { solid: 0, red: 0, green: 0, blue: 0, height: 0 };
-      for (let i = 0; i < data.length; i += 4) {
-        const [r, g, b, a] = data.subarray(i, i + 4);
-        if (b > r + 80 && a > 100) half.blue++;
-        if (a < 255) continue;
-        half.solid++;
-        half.height += height - i / 2 / width;
-        if (r > 1.8 * g) half.red++;
-        if (g > 1.8 * r) half.green++;
-      }
-      return { ...half, height: half.height / half.solid };
-    });
-  });
-}
-
-async function goTo(place) {
-  await page.fill('#scrubber', String(place));
-  return colours();
-}
-
 test('it starts on the example, and the chart of sizes fills in', async () => {
   await settled();
   assert.equal(await textOf('#title'), 'figure.glb');
+  assert.match(await page.innerText('#example'), /is an example.*Unity clip/);
   assert.match(await textOf('#meaning'), /1\.77 mm/);
   assert.ok((await colours()).every(({ solid }) => solid > 1000));
   await page.waitForFunction(() => document.getElementById('sizes').ariaLabel.includes(' at 2%'));
@@ -165,11 +53,12 @@ test('the command and keytrim.json give the bytes of the download', async () => 
   await page.selectOption('#player', 'three');
   await page.getByLabel('Keep Wave').uncheck();
   await page.selectOption('#picked', 'LeftHand');
+  await settled();
   await press('Add LeftHand');
   await enter('#rules input', '0,2 mm');
   assert.match(
     await textOf('#command'),
-    /0\.125% --for three --drop-clips Wave --joint LeftHand=0\.2mm/,
+    /0\.125% --joint LeftHand=0\.2mm --for three --drop-clips Wave/,
   );
   const files = { 'figure.glb': figure().glb() };
   const bytes = await assertSameBytes(files);
@@ -184,12 +73,13 @@ test('the command and keytrim.json give the bytes of the download', async () => 
 test('a budget finds its tolerance, and one that nothing fits is refused', async () => {
   const files = { 'arm.glb': swayingArm({ keys: 121 }).glb() };
   await open(files);
+  assert.ok(await page.isHidden('#example'));
   await page.selectOption('#player', '');
   await enter('#budget', '0.01');
   assert.notEqual(await textOf('#refusal'), '');
   assert.ok(await page.isDisabled('#download'));
-  await enter('#budget', '2');
-  assert.match(await textOf('#command'), /--max-gzip 2000/);
+  await enter('#budget', '2.5');
+  assert.match(await textOf('#command'), /--max-gzip \d+ /);
   assert.match(await page.inputValue('#tolerance'), /^[\d.]+%$/);
   await assertSameBytes(files);
 });

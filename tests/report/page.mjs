@@ -47,7 +47,7 @@ export const armFolder = () =>
 export const openArm = () => openReport(armFolder(), ['arm.glb', '--tolerance', '2mm']);
 
 export const textOf = (selector) => page.locator(selector).first().textContent();
-const pictureOf = (selector) => page.$eval(selector, (canvas) => canvas.toDataURL());
+export const pictureOf = (selector) => page.$eval(selector, (canvas) => canvas.toDataURL());
 export const firstColumn = (table) => page.locator(`${table} td:first-child`).allTextContents();
 
 /** Where a canvas has one of the style sheet's colours, as [x, y] in shares of its size. */

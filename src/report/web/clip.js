@@ -8,7 +8,7 @@ import { Timeline } from './timeline.js';
 import { Viewer } from './viewer.js';
 import { mainOffender, WorstList } from './worst.js';
 
-/** @import { Charts, FileReport } from './data.js' */
+/** @import { Charts, ClipSummary, FileReport } from './data.js' */
 /** @import { Route } from './route.js' */
 /** @typedef {Partial<import('./worst.js').Offender> & { name: string }} Choice */
 
@@ -29,12 +29,12 @@ function thinningNote({ start, end, poses, joint_count, errors, tracks, track_co
   return notes.length ? `To keep the page small, ${notes.join('; ')}.` : '';
 }
 
-/** @param {FileReport} file @param {Charts} charts */
-function clipNote(file, charts) {
+/** @param {FileReport} file @param {ClipSummary} summary @param {Charts} charts */
+function clipNote(file, { world }, charts) {
   const copies = formatPlural(charts.copy_count, 'curve');
-  const playback = mayDiffer(file) && charts.worst[0]?.playback;
+  const playback = mayDiffer(file) && world?.playback;
   const notes = [
-    playback && `The worst error arises ${playback}; the skeletons show this clip alone, as it is.`,
+    playback && `The largest error arises ${playback}. The skeletons play this clip alone.`,
     charts.joint_count === 0 && 'No joint moves here, so there are no skeletons.',
     charts.copy_count && `Not listed: the editor's copy of this motion, in ${copies}.`,
     thinningNote(charts),
@@ -81,10 +81,10 @@ export class ClipPanel {
     );
   }
 
-  /** Opens a clip at its worst moment. @param {FileReport} file @param {Charts} charts */
-  show(file, charts) {
+  /** Opens a clip at its worst moment. @param {FileReport} file @param {ClipSummary} summary @param {Charts} charts */
+  show(file, summary, charts) {
     this.#charts = charts;
-    this.#note.textContent = clipNote(file, charts);
+    this.#note.textContent = clipNote(file, summary, charts);
     this.#worst.show(file, charts);
     this.#viewer.show(file, charts);
     this.#timeline.show(file, charts);

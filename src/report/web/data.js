@@ -15,9 +15,9 @@
  *
  * @typedef {{ error: number | null, clip: string | null, target: string | null,
  *   time: number | null, tolerance: number | null, unit: string | null,
- *   playback?: string | null, kind?: string }} Peak
+ *   playback: string | null, kind: string }} Peak
  * @typedef {{ world: Peak | null, planted: Peak | null, curve: Peak | null,
- *   nearest?: Peak | null }} Peaks
+ *   nearest: Peak | null }} Peaks
  * @typedef {Peaks & { name: string, start: number, end: number, dropped: boolean,
  *   keys_before: number, keys_after: number, bytes_before: number,
  *   bytes_after: number }} ClipSummary
@@ -95,7 +95,7 @@
  * @property {Series[]} places x, y and z before, then their changes; by point, then by frame
  *
  * @typedef {{ name: string, node: number, error: number | null, time: number,
- *   tolerance: number, playback?: string | null }} JointPeak
+ *   tolerance: number }} JointPeak
  *
  * @typedef {object} Charts all that is drawn of one clip
  * @property {number} start
@@ -169,8 +169,8 @@ export const worstFirst = (a, b) =>
  */
 export function mainError({ nearest, world, curve }, file) {
   if (!mayDiffer(file) || !file.matched) return undefined;
-  if (nearest?.tolerance) return nearest;
-  return [world, curve].filter((peak) => peak !== null).sort(worstFirst)[0];
+  const largest = [world, curve].filter((peak) => peak !== null).sort(worstFirst)[0];
+  return nearest?.tolerance && nearest.error !== largest?.error ? nearest : largest;
 }
 
 /** The clip in which a peak of a file lies. @param {FileReport} file @param {Peak} peak */

@@ -182,7 +182,7 @@ export class ReportBrowser {
     byId('clip').hidden = !charts;
     if (!charts || !row) return false;
     byId('clip-heading').replaceChildren(muted('Clip '), row.summary.name);
-    this.#panel.show(file, charts);
+    this.#panel.show(file, row.summary, charts);
     this.#drawn = true;
     return true;
   }

@@ -16,7 +16,8 @@
  */
 
 /** @param {number[]} numbers */
-export const joinNumbers = (numbers) => numbers.map((value) => Number(value.toFixed(4))).join('_');
+export const joinNumbers = (numbers) =>
+  numbers.map((value) => Number(value.toPrecision(9))).join('_');
 
 /** None, unless there are `count`. @param {string | undefined} text @param {number} count */
 export function splitNumbers(text, count) {

@@ -48,7 +48,7 @@ function arrangeTracks(charts, grouped) {
 }
 
 /** A node and the joints above it, nearest first. @param {Poses | undefined} poses @param {number} node */
-function chainOf(poses, node) {
+export function chainOf(poses, node) {
   const chain = [node];
   let joint = poses?.nodes.indexOf(node) ?? -1;
   for (; poses && joint >= 0 && poses.parents[joint] !== joint; joint = poses.parents[joint]) {

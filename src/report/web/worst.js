@@ -14,7 +14,6 @@ import { formatAllowed, formatAmount, formatFrame, formatTime } from './format.j
  * @property {number} [node]
  * @property {number} [track]
  * @property {boolean} [planted]
- * @property {string | null} [playback] how it arises, if not with the clip played alone
  */
 
 /** Rows in all: as many as stand beside the skeletons. */
@@ -77,7 +76,7 @@ export class WorstList {
 
   /** @param {Offender} offender @param {number} share @param {number} rate */
   #button(offender, share, rate) {
-    const { name, time, error, tolerance, unit, playback } = offender;
+    const { name, time, error, tolerance, unit } = offender;
     const title = `${formatAllowed(offender)}, at ${formatTime(time)}, ${formatFrame(time, rate)}`;
     const limit = tolerance ? muted(` of ${formatAmount(tolerance, unit)}`) : '';
     const button = element(
@@ -86,7 +85,6 @@ export class WorstList {
       shortenable(name),
       element('span', { class: 'muted' }, formatFrame(Math.round(time * rate) / rate, rate)),
       element('span', {}, formatAmount(error, unit), limit),
-      playback ? element('small', { class: 'muted' }, playback) : '',
       meter(share, tolerance && share > 1 ? 'over' : 'error'),
     );
     button.addEventListener('click', () => {

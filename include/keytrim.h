@@ -340,6 +340,8 @@ typedef struct keytrim_weight {
     /* glTF: the other large parts of `file_bytes`. Images in files of their own are not counted. */
     uint64_t mesh_bytes; /* with morph targets and skins */
     uint64_t texture_bytes;
+    bool meshopt_meshes; /* how some of the meshes are compressed */
+    bool draco_meshes;
 } keytrim_weight;
 
 /* The largest error of some kind, and where it was. The names are NULL if it is 0. */

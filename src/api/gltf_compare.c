@@ -74,9 +74,9 @@ static bool explain_errors(kt_job *job, const kt_scene *scene, const kt_measurem
                          kt_format_double(error, found->weight_error, 3))) {
             return false;
         }
-        if (found->share.error > 1 && found->world_playback &&
+        if (found->share.error > 1 && found->share.playback &&
             !kt_job_warn(job, "other-playback", "in clip \"%s\", the largest error arises %s", clip,
-                         found->world_playback)) {
+                         found->share.playback)) {
             return false;
         }
     }

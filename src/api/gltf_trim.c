@@ -302,7 +302,8 @@ static bool describe(kt_job *job, kt_run *run) {
     outcome->clip_files = output->clip_files;
     outcome->clip_file_count = output->clip_file_count;
     outcome->summary.meshopt =
-        output->changed ? output->compressed : self->input.content.compressed;
+        output->after.meshopt_meshes ||
+        (output->changed ? output->compressed : self->input.content.compressed);
     const bool plain =
         options->meshopt && output->after.keys && !output->compressed && !output->packed;
     return warn_of_exact_pointers(job, &self->reduction) && warn_of_loader(job, self) &&

@@ -163,7 +163,7 @@ bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
         summary->tolerance = tolerance;
         summary->world = world.peak;
         summary->allowed.world = world.peak.target ? world.allowed : tolerance;
-        outcome->playback = found->world_playback;
+        outcome->playback = found->world.playback;
     }
     if (scale * planted.peak.error > self->ranks[1]) {
         self->ranks[1] = scale * planted.peak.error;
@@ -179,7 +179,7 @@ bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
     clip->planted = planted.peak;
     clip->allowed.world = world.allowed;
     clip->allowed.planted = planted.allowed;
-    outcome->remarks[self->clip].playback = found->world_playback;
+    outcome->remarks[self->clip].playback = found->world.playback;
     if (outcome->details) {
         outcome->details[self->clip] = played;
     }

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { compareMotion } from '../judge/gltf/motion.mjs';
 import { Scene } from '../judge/gltf/scene.mjs';
 import { newValidatorErrors } from '../judge/gltf/intact.mjs';
+import { flicker } from '../report/clips.mjs';
 import { assertFaithful, clipsOf, open, trimFaithfully } from '../support/judge.mjs';
 import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
 import { run, temporaryFolder } from '../support/program.mjs';
@@ -64,6 +65,18 @@ test('keeping clips from keytrim.json never empties a file, and dropped ones are
     [
       [2, []],
       [0, ['nothing-to-keep']],
+    ],
+  );
+});
+
+test('a Unity clip cannot be dropped, so a mixed run trims it', () => {
+  const cwd = temporaryFolder({ 'a.glb': arm().glb(), 'b.anim': flicker() });
+  const { files } = JSON.parse(run(['.', '--drop-clips', '[FR]*', '--json'], { cwd }).stdout);
+  assert.deepEqual(
+    files.map((file) => [file.status, file.dropped_clips]),
+    [
+      ['changed', 1],
+      ['changed', 0],
     ],
   );
 });

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 import { compareMotion } from '../judge/gltf/motion.mjs';
 import { Scene } from '../judge/gltf/scene.mjs';
 import { judgeWorld } from '../judge/unity-world.mjs';
@@ -117,6 +118,21 @@ function project(files) {
   return { cwd, inPlace };
 }
 
+function riggedProject() {
+  const keys = baked(90, (t) => [
+    0,
+    0,
+    Math.sin(0.3 * Math.sin(5 * t)),
+    Math.cos(0.3 * Math.sin(5 * t)),
+  ]);
+  const source = asset({ rotation: [{ path: 'Arm', keys }] });
+  const rig = prefab({
+    name: 'Body',
+    children: [{ name: 'Arm', children: [{ name: 'Hand', position: [1, 0, 0] }] }],
+  });
+  return project({ 'a.anim': source, 'source.anim': source, 'a.prefab': rig });
+}
+
 test('a Unity curve gets the rest of its own unit, and nothing of another', () => {
   const { inPlace } = project({ 'a.anim': flicker() });
   assert.equal(inPlace('--curve-tolerance 0.001abs').lossy, true);
@@ -129,18 +145,7 @@ test('a Unity curve gets the rest of its own unit, and nothing of another', () =
 });
 
 test('a rigged Unity clip holds its tolerance from the source over several runs', () => {
-  const keys = baked(90, (t) => [
-    0,
-    0,
-    Math.sin(0.3 * Math.sin(5 * t)),
-    Math.cos(0.3 * Math.sin(5 * t)),
-  ]);
-  const source = asset({ rotation: [{ path: 'Arm', keys }] });
-  const rig = prefab({
-    name: 'Body',
-    children: [{ name: 'Arm', children: [{ name: 'Hand', position: [1, 0, 0] }] }],
-  });
-  const { cwd, inPlace } = project({ 'a.anim': source, 'source.anim': source, 'a.prefab': rig });
+  const { cwd, inPlace } = riggedProject();
   const at = (tolerance) =>
     inPlace(`--rig a.prefab --shell 1cm --curve-tolerance 1% --tolerance ${tolerance}`);
   assert.deepEqual(
@@ -152,4 +157,16 @@ test('a rigged Unity clip holds its tolerance from the source over several runs'
     rig: join(cwd, 'a.prefab'),
   });
   assert.ok(error > 0.001 && error <= 0.02, `${error}`);
+});
+
+test('a Unity clip meets a budget after gzip or fails, and notes the tolerance that it took', () => {
+  const { cwd, inPlace } = riggedProject();
+  const budget = gzipSync(readFileSync(join(cwd, 'a.anim'))).length >> 1;
+  assert.match(
+    run(['a.anim', '--rig=a.prefab', '--max-gzip=20'], { cwd }).stderr,
+    /cannot fit in 20 bytes/,
+  );
+  const { tolerance, after } = inPlace(`--rig a.prefab --max-gzip ${budget}`);
+  assert.ok(tolerance > 0 && after.gzip_bytes <= budget);
+  assert.equal(inPlace(`--rig a.prefab --tolerance ${tolerance}m`).spent_before, tolerance);
 });

@@ -20,6 +20,7 @@ typedef struct arm {
 
 static void make_arm(arm *self) {
     static const uint32_t parents[] = {KEYTRIM_NO_NODE, 0};
+    static const uint32_t hand = 1;
     static const float translations[] = {0, 0, 0, 1, 0, 0};
     static const float point[] = {REACH - 1, 0, 0};
     memset(self, 0, sizeof *self);
@@ -43,7 +44,7 @@ static void make_arm(arm *self) {
                               .translations = translations,
                               .point_count = 1,
                               .points = point,
-                              .point_nodes = (const uint32_t[]){1}};
+                              .point_nodes = &hand};
     keytrim_options_init(&self->options, sizeof self->options);
     self->options.max_error = 0.005;
 }

@@ -6,20 +6,20 @@
 #include "base/figure.h"
 
 const char *kt_size_advice(const keytrim_weight *weight) {
-    const uint64_t meshes = weight->mesh_bytes;
+    const uint64_t meshes = weight->meshopt_meshes || weight->draco_meshes ? 0 : weight->mesh_bytes;
     const uint64_t textures = weight->texture_bytes;
     if (2 * (meshes + textures) <= weight->file_bytes) {
         return NULL;
     }
     /* The lesser of the two is worth a second tool from a third of the other. */
     if (3 * textures < meshes) {
-        return "Meshes are most of the size: shrink them with gltfpack, before keytrim.";
+        return "Meshes are most of the size: shrink them with npx keytrim --gltfpack.";
     }
     if (3 * meshes < textures) {
         return "Textures are most of the size: shrink them with glTF-Transform, before keytrim.";
     }
-    return "Meshes and textures are most of the size: shrink them with gltfpack or "
-           "glTF-Transform, before keytrim.";
+    return "Meshes and textures are most of the size: shrink them with glTF-Transform before "
+           "keytrim, or the meshes with npx keytrim --gltfpack.";
 }
 
 static void write_excess(kt_buffer *out, const kt_excess *excess, kt_excess_kind kind) {

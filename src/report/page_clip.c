@@ -12,31 +12,22 @@ void *kt_page_clip_alloc(const kt_page_clip *page, size_t count, size_t size) {
     return items;
 }
 
-static void find_range(const float *numbers, size_t count, float *least, float *greatest) {
-    *least = INFINITY;
-    *greatest = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        const float number = numbers[i];
-        if (isfinite(number)) {
-            *least = number < *least ? number : *least;
-            *greatest = number > *greatest ? number : *greatest;
-        }
-    }
-    if (*least > *greatest) {
-        *least = *greatest = 0;
-    }
-}
-
 void kt_page_clip_series(const kt_page_clip *page, const char *key, const float *numbers,
                          size_t count, size_t digits) {
     assert(digits >= KT_COARSE && digits <= KT_TIME);
     static const char alphabet[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     kt_buffer *out = page->json->out;
-    float least = 0;
-    float greatest = 0;
+    float least = INFINITY;
+    float greatest = -INFINITY;
     char texts[2][KT_NUMBER_SIZE];
-    find_range(numbers, count, &least, &greatest);
+    for (size_t i = 0; i < count; i++) {
+        least = isfinite(numbers[i]) && numbers[i] < least ? numbers[i] : least;
+        greatest = isfinite(numbers[i]) && numbers[i] > greatest ? numbers[i] : greatest;
+    }
+    if (least > greatest) {
+        least = greatest = 0;
+    }
     kt_write_key(page->json, key);
     kt_buffer_format(out, "[%zu,%s,%s,\"", count, kt_format_float(texts[0], least),
                      kt_format_float(texts[1], greatest));

@@ -120,9 +120,8 @@ static bool warn_of_spent(kt_job *job, const kt_spent *spent, double *world) {
             return kt_job_warn(job, "already-spent",
                                "earlier runs spent %s, so %s; trim the original to start again",
                                amount.text,
-                               kt_spent_left(spent, kind, before, now) > 0
-                                   ? "the error may already be past the tolerance"
-                                   : "only the rest of the tolerance is spent");
+                               before > 1.01 * now ? "the error may already be past the tolerance"
+                                                   : "only the rest of the tolerance is spent");
         }
     }
     return true;

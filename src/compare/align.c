@@ -35,6 +35,14 @@ static size_t *slot_of(const aligner *self, const kt_track *track) {
     return &self->slots[(size_t)track->node * NODE_PATHS + track->path];
 }
 
+static void fill_slots(const aligner *self, const kt_clip *clip) {
+    for (size_t t = 0; t < clip->track_count; t++) {
+        if (clip->tracks[t].node != KT_NO_NODE) {
+            *slot_of(self, &clip->tracks[t]) = t + 1;
+        }
+    }
+}
+
 static void place(aligner *self, const kt_track *track) {
     size_t *slot = slot_of(self, track);
     *slot = *slot ? *slot : add_pair(self, track);
@@ -46,13 +54,10 @@ static void align_node_tracks(aligner *self, const kt_clip *other, const float *
     kt_clip *clip = self->clip;
     for (size_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
-        const bool poses = track->node != KT_NO_NODE;
-        const bool repeated = poses && !self->map.compared[track->node];
+        const bool repeated = track->node != KT_NO_NODE && !self->map.compared[track->node];
         self->twin->tracks[t] = repeated ? *track : without_keys(track);
-        if (poses) {
-            *slot_of(self, track) = t + 1;
-        }
     }
+    fill_slots(self, clip);
     for (size_t r = 0; r < self->map.rest_count; r++) {
         kt_track rest = self->map.rests[r];
         rest.times = start;
@@ -241,16 +246,26 @@ static bool check_omitted(kt_job *job, const kt_rig *rig, const kt_clip *clip,
                clip->name, track->node == KT_NO_NODE ? track->name : rig->nodes[track->node].name);
 }
 
+/* `source` is the original's track, or NULL. One that cannot be trimmed may not be writable either.
+ */
+static void restore_track(const kt_track *source, kt_track *track) {
+    if (source) {
+        *track = source->frozen ? *track : *source;
+        track->sharers = 0;
+    } else if (track->node == KT_NO_NODE || track->path == KT_PATH_WEIGHTS) {
+        /* Nothing of the original's rig answers to it. */
+        track->node = KT_NO_NODE;
+        track->name = track->name ? track->name : "";
+        track->frozen = true;
+    }
+}
+
 static bool restore_clip(aligner *self, const kt_rig *rig, const kt_clip *original, kt_clip *copy) {
     kt_pairing pairing;
     if (!pair_curves(self->job, (const kt_clip *const[]){original, copy}, &pairing)) {
         return false;
     }
-    for (size_t t = 0; t < original->track_count; t++) {
-        if (original->tracks[t].node != KT_NO_NODE) {
-            *slot_of(self, &original->tracks[t]) = t + 1;
-        }
-    }
+    fill_slots(self, original);
     for (uint32_t t = 0; t < copy->track_count; t++) {
         kt_track *track = &copy->tracks[t];
         uint32_t source = pairing.partners[1][t];
@@ -260,15 +275,12 @@ static bool restore_clip(aligner *self, const kt_rig *rig, const kt_clip *origin
             source =
                 track->node == KT_NO_MATCH ? KT_NO_MATCH : (uint32_t)(*slot_of(self, track) - 1);
         }
-        if (source != KT_NO_MATCH && original->tracks[source].width == track->width) {
+        const bool found =
+            source < original->track_count && original->tracks[source].width == track->width;
+        if (found) {
             pairing.partners[0][source] = t;
-            *track = original->tracks[source].frozen ? *track : original->tracks[source];
-            track->sharers = 0;
-        } else if (track->node == KT_NO_NODE || track->path == KT_PATH_WEIGHTS) {
-            track->node = KT_NO_NODE;
-            track->name = track->name ? track->name : "";
-            track->frozen = true;
         }
+        restore_track(found ? &original->tracks[source] : NULL, track);
     }
     for (size_t t = 0; t < original->track_count; t++) {
         const kt_track *track = &original->tracks[t];

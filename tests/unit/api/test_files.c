@@ -237,6 +237,34 @@ static void detail_adds_a_percentile_and_changes_nothing(void **state) {
     keytrim_result_free(plain);
 }
 
+static const char *page_of(const keytrim_result *result, keytrim_report **report) {
+    const keytrim_report_options options = {
+        .struct_size = sizeof options, .file_count = 1, .html = true};
+    const keytrim_report_file file = {.struct_size = sizeof file, .input = "in", .result = result};
+    const char *text = NULL;
+    assert_int_equal(keytrim_report_create(&options, report, NULL), KEYTRIM_OK);
+    assert_int_equal(keytrim_report_add(*report, &file, NULL), KEYTRIM_OK);
+    assert_int_equal(keytrim_report_render(*report, KEYTRIM_RENDER_HTML, &text, NULL, NULL),
+                     KEYTRIM_OK);
+    return text;
+}
+
+static void details_do_not_refer_to_the_input(void **state) {
+    const kt_buffer files[] = {glb_of(state, KEYS), sample_unity(((kt_job *)*state)->arena, KEYS)};
+    keytrim_options options = within(0.002);
+    options.detail = true;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        keytrim_result *result = trimmed(files[i], &options);
+        keytrim_report *reports[2];
+        const char *page = page_of(result, &reports[0]);
+        memset(files[i].data, 'x', files[i].size);
+        assert_true(strcmp(page, page_of(result, &reports[1])) == 0);
+        keytrim_report_free(reports[0]);
+        keytrim_report_free(reports[1]);
+        keytrim_result_free(result);
+    }
+}
+
 static void a_file_that_cannot_shrink_is_not_called_lossy(void **state) {
     const kt_buffer file = glb_of(state, 2);
     keytrim_options options = defaults();
@@ -368,6 +396,7 @@ int main(void) {
         job_test(the_tolerance_holds_from_the_original),
         job_test(a_summary_tells_what_was_spent),
         job_test(detail_adds_a_percentile_and_changes_nothing),
+        job_test(details_do_not_refer_to_the_input),
         job_test(a_file_that_cannot_shrink_is_not_called_lossy),
         job_test(an_unmatched_glob_fails_or_is_recorded),
         job_test(buffers_come_and_go_through_callbacks),

@@ -296,7 +296,10 @@ void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quant
         memset(key.code, 0, fitter->width * sizeof *key.code);
         key.code[0] = (int32_t)index;
         memcpy(key.value, original, fitter->floats * sizeof *key.value);
-    } else if (quantization->storage == KT_STORAGE_FLOAT) {
+    } else if (quantization->storage == KT_STORAGE_FLOAT ||
+               (quantization->storage == fitter->track->storage &&
+                !kt_quantization_is_filtered(quantization))) {
+        /* It is exact as it is, and at unit length it might round to another code. */
         kt_quantization_round(quantization, original, key.code);
         kt_quantization_value(quantization, key.code, key.value);
     } else {

@@ -54,6 +54,9 @@ static bool make_track(kt_arena *arena, const kt_unpack_channel *channel, kt_tra
 bool kt_pack_decode(kt_job *job, const void *stream, size_t size, kt_pack_content *content) {
     size_t room = 0;
     kt_unpack_status status = kt_unpack_size(stream, size, &room);
+    if (status) {
+        return refuse(job, status);
+    }
     void *memory = kt_alloc(job->arena, room, 1);
     if (!memory) {
         return kt_fail_memory(job->error);

@@ -310,8 +310,10 @@ static uint32_t choose_filter(series *s, float *shape) {
     const bool unit = channel->path == ROTATION && s->index == 3 && channel->key_floats == 4 &&
                       channel->form != KT_UNPACK_QUATERNION;
     kt_quad weights[2][3];
-    for (int i = 0; i < 3 * UNIT_FILTER; i++) {
-        weights[i / 12][i % 3][i / 3 % 4] = filters[i / 3][i % 3];
+    for (int filter = 0; filter < UNIT_FILTER; filter++) {
+        for (int i = 0; i < 3; i++) {
+            weights[filter / 4][i][filter % 4] = filters[filter][i];
+        }
     }
     const kt_grid_code *number = channel->codes + s->index;
     kt_quad_bits costs[2] = {{0}};
@@ -473,9 +475,9 @@ static void predict_channel(const planner *p, uint32_t index) {
     const detail *own = &p->coder->details[index];
     const clip *in = &p->clips[channel->clip];
     const uint32_t period = find_period(channel);
-    uint32_t others[1 + NEAR_CHANNELS];
-    uint32_t count = 0;
-    for (uint32_t next = index + 1;
+    uint32_t others[1 + NEAR_CHANNELS] = {index};
+    uint32_t count = 1;
+    for (uint32_t next = p->links[index];
          next && count < (channel->key_count > 3 ? 1 + NEAR_CHANNELS : 1);
          next = p->links[next - 1]) {
         others[count++] = next - 1;

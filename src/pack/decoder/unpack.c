@@ -24,6 +24,7 @@
 #define memcpy __builtin_memcpy
 #define memset __builtin_memset
 #define sqrt __builtin_sqrt
+#define sqrtf __builtin_sqrtf
 #endif
 
 /* A browser optimizes a function only between calls, so the decoder must not become one. */
@@ -58,6 +59,8 @@ typedef enum field {
     FIELD_COUNT
 } field;
 /* clang-format on */
+
+enum { FAST_STEP = 4 * 8 * MOST_GAP }; /* four codes, in the unit of a slope times its reach */
 
 enum { CONTEXTS = 16, RECALLS = 4, LENGTH_BITS = 24, MOST_SEEN = 64 };
 
@@ -496,7 +499,7 @@ static ALWAYS_INLINE int32_t code_miss(coder *c, const trend *t, int64_t guess, 
     const uint32_t nearest = (uint32_t)((uint64_t)(guess + 32) >> 6);
     const unsigned shift = size < 32 ? 0 : size / 4 - 7;
     const int64_t step = t->slopes[0] * t->reach;
-    const bool fast = (step < 0 ? -step : step) >> shift >= 4 * 8 * MOST_GAP;
+    const bool fast = (step < 0 ? -step : step) >> shift >= FAST_STEP;
     const int32_t miss = signed_of((uint32_t)code - nearest);
     odds *row = c->rows[MISS][size / 2 - 2 * shift][(step != 0) + fast];
     uint32_t magnitude = code_gamma(c, row, magnitude_of(miss) >> shift) << shift;
@@ -630,15 +633,18 @@ static uint32_t column_count(const kt_unpack_channel *channel) {
     return turns_on_grid(channel) ? 3 : channel->key_floats;
 }
 
-/* Codes the kind and the grid of each key. Returns whether any after the first has codes. */
-static bool code_keys(coder *c, const kt_unpack_channel *channel, detail *own,
-                      const kt_unpack_channel *earlier) {
-    kt_grid_code *const first = (kt_grid_code *)channel->codes;
-    for (uint32_t i = 0; turns_on_grid(channel) && i < 3; i++) {
+static void code_origin(coder *c, kt_grid_code *first, const kt_unpack_channel *earlier) {
+    for (uint32_t i = 0; i < 3; i++) {
         first[i].origin =
             (int16_t)code_signed(c, ORIGIN, earlier ? 3 : i, earlier ? earlier->codes[i].origin : 0,
                                  first[i].origin, MOST_ORIGIN);
     }
+}
+
+/* Codes the kind and the grid of each key. Returns whether any after the first has codes. */
+static bool code_keys(coder *c, const kt_unpack_channel *channel, detail *own,
+                      const kt_unpack_channel *earlier) {
+    kt_grid_code *const first = (kt_grid_code *)channel->codes;
     own->special = channel->key_count > 2 && code_number(c, SPECIAL, 0, own->special);
     int precision = earlier ? earlier->codes->precision : c->precision;
     bool moves = false;
@@ -674,7 +680,7 @@ static void play_quaternion(const kt_grid_code *key, float *value) {
     const float y = (float)key[1].code;
     const float z = (float)key[2].code;
     const float rest = 2 * (one * one) - (x * x + (y * y + z * z));
-    const float parts[4] = {(float)sqrt(rest > 0 ? rest : 0), x, y, z};
+    const float parts[4] = {sqrtf(rest > 0 ? rest : 0), x, y, z};
     const float scale = 32767.0F / 1.41421354F / one;
     for (uint32_t i = 0; i < 4; i++) {
         /* Adding and taking away this much rounds to the nearest integer, ties to even. */
@@ -724,6 +730,9 @@ static bool code_values(coder *c, kt_unpack_channel *channel, detail *own, const
     own->kinds = take(c, own->kinds, channel->key_count);
     if (earlier && (earlier->form != channel->form || earlier->key_floats != stride)) {
         earlier = NULL;
+    }
+    if (turns_on_grid(channel)) {
+        code_origin(c, (kt_grid_code *)channel->codes, earlier);
     }
     const bool moves = code_keys(c, channel, own, earlier);
     for (uint32_t i = 0; !c->status && i < column_count(channel); i++) {

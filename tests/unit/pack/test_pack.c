@@ -39,7 +39,7 @@ static double wave(uint32_t shape, uint32_t key, uint32_t count, uint32_t column
     const uint32_t at = key + 1 == count && shape % 2 ? 0
                         : shape % 3 || key < 9        ? key
                                                       : key / 4 * 4;
-    return sin((double)(at % 17) * 0.37 + column / 2) * (column % 3 ? 0.4 : -0.2);
+    return sin((double)(at % 17) * 0.37 + (column & ~1U) * 0.5) * (column % 3 ? 0.4 : -0.2);
 }
 
 static void fill_grid(kt_track *track, uint64_t *seed, kt_grid_code *codes, float *values) {
@@ -76,7 +76,7 @@ static void fill_stored(const kt_track *track, uint64_t *seed, uint8_t *stored) 
     for (size_t i = 0; i < track->count * floats; i++) {
         const float value =
             (float)wave(shape, (uint32_t)(i / floats), track->count, (uint32_t)(i % floats));
-        uint32_t bits = (uint32_t)(int32_t)(value * (size == 1 ? 127 : 2047));
+        uint32_t bits = (uint32_t)(int32_t)(value * (size == 1 ? 127.0F : 2047.0F));
         if (size == 4) {
             memcpy(&bits, &value, sizeof bits);
             bits &= shape == 4 ? ~0xfffU : ~0U;

@@ -12,19 +12,20 @@ import { count, digits, table } from './measure.mjs';
 const MODELS = ['KayKit_Knight.glb', 'Xbot.glb'];
 const PROCESSES = 5;
 
-/** The least of each figure of loading-page.mjs over several processes. @param {string} path */
+/** The median of each figure of loading-page.mjs over several processes. @param {string} path */
 function measure(path) {
   const page = fileURLToPath(new URL('loading-page.mjs', import.meta.url));
   const runs = Array.from({ length: PROCESSES }, () =>
     JSON.parse(execFileSync(process.execPath, ['--expose-gc', page, path], { encoding: 'utf8' })),
   );
-  const least = (/** @type {string} */ name) => Math.min(...runs.map((run) => run[name]));
+  const median = (/** @type {string} */ name) =>
+    runs.map((run) => run[name]).sort((a, b) => a - b)[PROCESSES >> 1];
   return [
     count(runs[0].tracks),
     `${count(gzipSync(readFileSync(path)).length / 1000)} kB`,
-    `${count(least('first'))} ms`,
-    `${count(least('later'))} ms`,
-    `${digits(least('bytes') / 1e6)} MB`,
+    `${count(median('first'))} ms`,
+    `${count(median('later'))} ms`,
+    `${digits(median('bytes') / 1e6)} MB`,
   ];
 }
 

@@ -16,7 +16,6 @@ static uint32_t clip_of(const kt_chunk *chunk) {
 static void add_peaks(const kt_chunk *chunk, kt_measurement *own) {
     const kt_measurement *found = &chunk->found.peaks;
     kt_peak_raise(&own->world, &found->world);
-    own->world_playback = own->world.playback;
     kt_peak_raise(&own->planted, &found->planted);
     kt_peak_raise(&own->share, &found->share);
     own->planted_share = fmax(own->planted_share, found->planted_share);

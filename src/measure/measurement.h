@@ -36,8 +36,6 @@ typedef struct kt_measurement {
     double planted_share; /* the largest of those errors over its limit */
     double weight_error;  /* over morph weights and expressions */
     double weight_share;  /* the largest of those errors over its limit */
-    /* How `world` came about, if not with the clip played alone and plainly: "with ...". */
-    const char *world_playback;
     const char
         *lossless_note; /* the first warning that some of it stayed lossless; by kt_reduce only */
     double extent;      /* what KT_ROUNDING is a share of */

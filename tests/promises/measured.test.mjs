@@ -145,6 +145,16 @@ test('a constraint that cannot be followed keeps its source lossless, and --max-
   assert.match(stderr, cause);
 });
 
+test('where the tolerance cannot be held, the clip stays lossless and a warning says so', () => {
+  // The target trembles by far less than the tolerance, but so near the pivot that the boom swings.
+  const trembling = (node) =>
+    baked(node, 'translation', TIMES, (t) => [1e-4, 1e-6 * Math.sin(9 * t), 0]);
+  const model = constrained({ aim: { source: 0, aimAxis: 'PositiveX' } }, trembling);
+  const { input, output, warnings } = trim(model, '--tolerance=5mm');
+  assert.match(warnings.join(), /"sway".*losslessly: the tolerance could not be held/);
+  assert.equal(compare(input, output, '--tolerance=5mm').status, 0);
+});
+
 test('--max-size names the pointers that no tolerance covers', () => {
   const model = new Model();
   const material = model.add('materials', {});
@@ -261,6 +271,53 @@ test('a foot that glides along the ground keeps the planted share, which the sum
   const [, slide] = held.stdout.match(/Planted slide +([\d.]+) mm \(1(\.0*)? mm allowed\)/);
   assert.ok(slide > 0.5 && slide <= 1, slide);
   assert.ok(trim(model, '--tolerance=4mm', '--planted=1').planted.error > MM);
+});
+
+/** A prop that wanders by `pace` metres a second, and its twin, which lies `shift` aside. */
+const wandering = (pace, shift) =>
+  [0, shift].map((y) => {
+    const model = new Model();
+    model.clip('creep', [baked(prop(model), 'translation', TIMES, (t) => [pace * t, y, 0])]);
+    return stored(model);
+  });
+
+test('a trim and a comparison give the same error and slide for each clip', () => {
+  const model = new Model();
+  const joints = model.chain(4, { step: 0.25 });
+  prop(model, { parent: joints.at(-1) });
+  const slowing = TIMES.map((t) => t * t * t);
+  for (const reach of [0.1, 0.3, 0.5]) {
+    const turns = joints.map((joint) => ({ ...sway(joint, { reach }), times: slowing }));
+    model.clip(`reach ${reach}`, turns);
+  }
+  const trimmed = trim(model, '--tolerance=0.3%');
+  const { stdout } = compare(trimmed.input, trimmed.output, '--tolerance=0.3%', '--json');
+  const peaks = ({ clips }) => clips.map(({ world, planted }) => [world, planted]);
+  assert.ok(trimmed.clips.every(({ planted }) => planted.error > 0));
+  assert.deepEqual(peaks(JSON.parse(stdout).files[0]), peaks(trimmed));
+});
+
+test('a looser tolerance never fails what a tighter one passes', () => {
+  const verdicts = (files) =>
+    [1, 2, 3, 4, 5, 6, 8].map((mm) => compare(...files, `--tolerance=${mm}mm`).status).join('');
+  // Only from 4 mm on would the first count as at rest. The second always is, and slides.
+  assert.equal(verdicts(wandering(18 * MM, 1.4 * MM)), '1000000');
+  assert.equal(verdicts(wandering(0, 1.4 * MM)), '1111100');
+});
+
+test('clips that repeat a track are never larger with a tolerance than without', () => {
+  const model = new Model();
+  const joints = model.chain(2, { step: 0.5 });
+  prop(model, { parent: joints[1] });
+  for (let c = 1; c <= 8; c++) {
+    const own = baked(joints[0], 'translation', [0, 3], (t) => [0, c * t, 0]);
+    const stretch = baked(joints[0], 'scale', [0, 3], () => Array(3).fill(1 + c / 4));
+    model.clip(`take ${c}`, [own, stretch, sway(joints[1])]);
+  }
+  const [lossless, lossy] = [[], ['--tolerance=1mm']].map((bound) =>
+    trim(model, '--dedup', ...bound),
+  );
+  assert.ok(lossy.after.bytes <= lossless.after.bytes, `${lossy.after.bytes} bytes`);
 });
 
 test('bodies on their own key times are trimmed, also on a carrier', async () => {

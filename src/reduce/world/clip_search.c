@@ -99,7 +99,13 @@ bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
             part.reasons[t] = KT_LOSSLESS_TOO_LARGE;
         }
     }
-    return started || kt_fail_memory(job->error);
+    const kt_search_context *shared = clip->parts->shared;
+    clip->most_excess = kt_settings_count_keys(shared->settings) ? 0 : MOST_EXCESS;
+    clip->lossless = *clip->result;
+    clip->lossless.tracks = started ? kt_copy(job->arena, part.exact, count, sizeof(kt_track)) : NULL;
+    return (clip->lossless.tracks || kt_fail_memory(job->error)) &&
+           (!kt_weighs_bytes(shared->settings) ||
+            kt_finish_clip(job, shared->prepared.rig, shared->settings, clip->clip, NULL, &clip->lossless));
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */
@@ -144,41 +150,27 @@ static bool put_together(kt_job *job, kt_clip_search *clip, bool searched) {
 }
 
 /* Tracks choose one by one, so together they may pay for more timelines than they save in keys. */
-static bool costs_more_than_lossless(kt_job *job, kt_clip_search *clip, bool *more) {
-    const kt_part *part = clip->parts;
-    const kt_reduce_settings *settings = part->shared->settings;
-    kt_clip lossless = {clip->clip->name, part->exact, clip->clip->track_count};
-    *more = false;
-    clip->excess = 0;
-    if (settings->minimize != KEYTRIM_MINIMIZE_BYTES || settings->costs.compressed) {
-        return true;
-    }
-    lossless.tracks = kt_copy(&clip->arena, part->exact, lossless.track_count, sizeof(kt_track));
+static bool find_excess(kt_job *job, kt_clip_search *clip) {
+    const kt_reduce_settings *settings = clip->parts->shared->settings;
     double costs[2] = {0};
-    const bool done =
-        (lossless.tracks || kt_fail_memory(job->error)) &&
-        kt_finish_clip(job, part->shared->prepared.rig, settings, clip->clip, NULL, &lossless) &&
-        kt_clip_cost(job, settings, &lossless, &costs[0]) &&
-        kt_clip_cost(job, settings, clip->result, &costs[1]);
-    const bool may_exceed = !clip->strict && !kt_settings_count_keys(settings);
-    *more = costs[1] > costs[0] * (may_exceed ? 1 + MOST_EXCESS : 1);
-    clip->excess = *more ? 0 : costs[1] - costs[0];
+    const bool done = !kt_weighs_bytes(settings) ||
+                      (kt_clip_cost(job, settings, &clip->lossless, &costs[KT_BEFORE]) &&
+                       kt_clip_cost(job, settings, clip->result, &costs[KT_AFTER]));
+    clip->excess = costs[KT_BEFORE] > 0 ? costs[KT_AFTER] / costs[KT_BEFORE] - 1 : 0;
     return done;
 }
 
 bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
-    bool changed = false;
+    bool stale = false;
     bool searched = false;
     for (size_t p = 0; p < clip->part_count; p++) {
-        changed |= clip->parts[p].stale;
+        stale |= clip->parts[p].stale;
         searched |= !clip->parts[p].given_up;
     }
-    bool in_vain = false;
-    clip->excess = searched ? clip->excess : 0;
-    if (changed && (!put_together(job, clip, searched) ||
-                    (searched && !costs_more_than_lossless(job, clip, &in_vain)))) {
+    if (stale && !(put_together(job, clip, searched) && find_excess(job, clip))) {
         return false;
     }
+    const bool in_vain = stale && searched && clip->excess > clip->most_excess;
     for (size_t p = 0; in_vain && p < clip->part_count; p++) {
         if (!clip->parts[p].given_up) {
             kt_part_give_up(&clip->parts[p], KT_LOSSLESS_NO_LARGER);

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+#include "base/table.h"
+#include "reduce/track/finish.h"
+
 /* One clip, or all that play together, with every pair in which they play. No group needs anything
  * of another. */
 typedef struct clip_group {
@@ -205,32 +208,70 @@ static bool search_group(kt_job *job, void *context, size_t index) {
            run_rounds(&searching, group);
 }
 
-/* Makes each clip that takes more bytes than its lossless form take that form. */
+/* Makes each clip that takes more than its `most_excess` take its lossless form. */
 static bool drop_excess(kt_job *job, void *context, size_t index) {
     clip_group *group = (clip_group *)context + index;
     bool any = false;
     for (size_t c = 0; c < group->clip_count; c++) {
         kt_clip_search *clip = group->clips[c];
-        clip->strict = true;
-        any |= clip->parts[0].stale = clip->excess > 0;
+        any |= clip->parts[0].stale = clip->excess > clip->most_excess;
     }
     return !any || run_rounds(job, group);
 }
 
-/* A tolerance never makes a file larger than it is without. The costs are estimates, so what some
- * clips add must be saved twice over by the others. */
+/* About the bytes of all the results, or of their lossless forms, less what clips share. */
+static bool weigh_file(kt_job *job, const search *self, bool lossless, double *cost) {
+    kt_arena scratch = kt_job_scratch(job);
+    kt_table values = {.arena = &scratch};
+    kt_clip all = {0};
+    size_t room = 0;
+    for (size_t c = 0; c < self->clip_count; c++) {
+        room += self->originals[c].track_count;
+    }
+    all.tracks = kt_alloc(&scratch, room, sizeof *all.tracks);
+    for (size_t c = 0; all.tracks && c < self->clip_count; c++) {
+        const kt_clip *clip = lossless ? &self->clips[c].lossless : &self->results[c];
+        for (size_t t = 0; t < clip->track_count; t++) {
+            kt_track *track = &all.tracks[all.track_count];
+            *track = clip->tracks[t];
+            if (self->shared.settings->dedup && track->stored) {
+                const kt_table_key key = {.bytes = track->stored,
+                                          .size = (size_t)track->count * track->key_size};
+                const uint32_t own = (uint32_t)all.track_count;
+                track->sharers = kt_table_number(&values, &key, own) == own ? 0 : UINT32_MAX;
+            }
+            all.track_count++;
+        }
+    }
+    const bool done = all.tracks && !values.failed
+                          ? kt_clip_cost(job, self->shared.settings, &all, cost)
+                          : kt_fail_memory(job->error);
+    kt_arena_clear(&scratch);
+    return done;
+}
+
+/* A tolerance never makes a file larger than it is without. If it would, the clips that grew stay
+ * lossless, and if that is not enough, as where they repeat each other's tracks, all do. */
 static bool search_groups(kt_job *job, const search *self) {
     kt_job searching = kt_job_within(job, job->arena, 0.1, 1);
     kt_job mending = kt_job_within(job, job->arena, 1, 1);
-    if (!kt_job_run(&searching, self->group_count, search_group, self->groups)) {
-        return false;
+    double costs[2] = {0};
+    bool done = kt_job_run(&searching, self->group_count, search_group, self->groups);
+    if (!done || !kt_weighs_bytes(self->shared.settings)) {
+        return done;
     }
-    double balance = 0;
-    for (size_t c = 0; c < self->clip_count; c++) {
-        const double excess = self->clips[c].excess;
-        balance += excess > 0 ? 2 * excess : excess;
+    done = weigh_file(job, self, true, &costs[KT_BEFORE]);
+    for (int step = 0; done && step < 2; step++) {
+        done = weigh_file(job, self, false, &costs[KT_AFTER]);
+        if (costs[KT_AFTER] <= costs[KT_BEFORE]) {
+            break;
+        }
+        for (size_t c = 0; c < self->clip_count; c++) {
+            self->clips[c].most_excess = step ? -1 : 0;
+        }
+        done = done && kt_job_run(&mending, self->group_count, drop_excess, self->groups);
     }
-    return balance <= 0 || kt_job_run(&mending, self->group_count, drop_excess, self->groups);
+    return done;
 }
 
 /* ---- Preparing */

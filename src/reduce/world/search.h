@@ -18,9 +18,16 @@ typedef struct kt_clip_search {
     size_t part_count;
     uint32_t *owners; /* by track: the first part that plays it */
     kt_arena arena;   /* holds the result's arrays, and is cleared for each new version */
-    double excess; /* the bytes that the result takes beyond the lossless one's; mostly negative */
-    bool strict;   /* it may have none */
+    /* If kt_weighs_bytes: */
+    kt_clip lossless;   /* finished */
+    double excess;      /* the share by which the result takes more bytes; mostly negative */
+    double most_excess; /* beyond this it becomes lossless */
 } kt_clip_search;
+
+/* Whether results are held to the size of their lossless forms. */
+static inline bool kt_weighs_bytes(const kt_reduce_settings *settings) {
+    return settings->minimize == KEYTRIM_MINIMIZE_BYTES && !settings->costs.compressed;
+}
 
 /* Starts a clip that is set as far as `part_count`, and whose parts have `shared`, `pair` and
  * `given_up`. Its `result` comes in lossless. */

@@ -10,6 +10,10 @@
 /* No constraint tightens a limit by more, so that squared errors still fit a float. */
 #define TIGHTEST 1e4F
 
+/* A span that cannot pass is kept all the same, and may start from a refitted value that no tighter
+ * limit moves. So after this many strays, a joint and those above it only lose keys. */
+enum { STRAYS_TO_KEEP_VALUES = 4 };
+
 enum { FRAME_ROWS = 24, METRIC_ROWS = 4 + 5 + 9 + 9 };
 
 typedef struct window_fit {
@@ -208,6 +212,7 @@ static bool constrain_joint(window_fit *self, uint32_t j, bool everywhere) {
     float *factors = self->rows.metric.slope;
     rows->leads_to_stray |= take_fresh(cuts) || everywhere;
     rows->turn_factor = fmaxf(rows->turn_factor, cuts->factors[KT_VIOLATION_NLERP]);
+    rows->keeps_values |= cuts->strayed >= STRAYS_TO_KEEP_VALUES;
     add_planted_points(self, j, cuts, factors);
     if (cuts->count) {
         tighten(samples, cuts, KT_VIOLATION_POINT, factors);
@@ -218,6 +223,7 @@ static bool constrain_joint(window_fit *self, uint32_t j, bool everywhere) {
     if (parent != KT_NONE) {
         kt_joint_rows *above = &self->rows.joints[parent];
         above->turn_factor = fmaxf(above->turn_factor, rows->turn_factor);
+        above->keeps_values |= rows->keeps_values;
         above->leads_to_stray |= rows->leads_to_stray;
     }
     return !cuts->count || add_strays(self, j, cuts);
@@ -339,25 +345,26 @@ static float widest_turn(double error) {
     return (float)angle2;
 }
 
-/* Sets `*changed` unless the track's keys from the last fit still pass. */
+/* Sets `joint->changed` unless the track's keys from the last fit still pass. */
 static bool fit_track(window_fit *self, uint32_t b, const kt_error_metric *metric,
-                      float turn_factor, bool *changed) {
+                      kt_joint_rows *joint) {
     kt_window *window = self->window;
-    const kt_reduce_settings *settings = self->part->shared->settings;
+    kt_reduce_settings settings = *self->part->shared->settings;
+    settings.keep_values |= joint->keeps_values;
     kt_track_budget *budget = &self->part->budgets[b];
     kt_track *keys = &window->tracks[b];
     kt_arena scratch = kt_job_scratch(self->job);
     /* Under nlerp one span may play differently by the tolerance. A quaternion holds half the
      * angle. */
     const double nlerp_room =
-        settings->slerp_only ? INFINITY : 2 / (budget->sensitivity * turn_factor);
+        settings.slerp_only ? INFINITY : 2 / (budget->sensitivity * joint->turn_factor);
     kt_fitter fitter = {.metric = metric,
-                        .settings = settings,
+                        .settings = &settings,
                         .seamed = self->part->window_count > 1,
                         .seam = budget->seam,
                         .widest_turn = widest_turn(nlerp_room)};
     const bool leads = window->pilot && !window->fitted;
-    const kt_choice choice = {.settings = settings,
+    const kt_choice choice = {.settings = &settings,
                               .sensitivity = budget->sensitivity,
                               .largest = budget->largest,
                               .density = budget->needed_keys / budget->track->count,
@@ -369,7 +376,7 @@ static bool fit_track(window_fit *self, uint32_t b, const kt_error_metric *metri
     bool done = kt_fitter_start(&scratch, &fitter) &&
                 (!window->fitted || !keys->count ||
                  kt_choose_again(&fitter, &self->timelines, keys, 1, &passes));
-    *changed |= !passes;
+    joint->changed |= !passes;
     done = done && (passes || kt_choose(self->job->arena, &fitter, &choice, keys,
                                         leads ? &budget->format : NULL));
     kt_arena_clear(&scratch);
@@ -430,9 +437,11 @@ static bool fit_weights(window_fit *self, uint32_t b, kt_arena *scratch, bool *c
     kt_cuts *cuts = &self->window->cuts[self->part->joint_count + b];
     take_fresh(cuts);
     tighten(self->rows.samples, cuts, KT_VIOLATION_MORPH, metric.scale);
-    if (!fit_track(self, b, &metric, 1, changed)) {
+    kt_joint_rows none = {.turn_factor = 1};
+    if (!fit_track(self, b, &metric, &none)) {
         return false;
     }
+    *changed |= none.changed;
     const kt_rows played = {spare.floats + width * spare.stride, spare.stride};
     memcpy(played.floats, metric.original.floats, width * played.stride * sizeof(float));
     play(self, &self->window->tracks[b], self->part->window_count == 1, spare, played);
@@ -501,7 +510,7 @@ static bool fit_joint(window_fit *self, uint32_t j, kt_frame frame) {
         }
         pose_joint(self, j, false);
         KT_DISPATCH(kt_metric_aim)(&self->rows, j, &part->budgets[b]);
-        if (!fit_track(self, b, &self->rows.metric, own->turn_factor, &own->changed)) {
+        if (!fit_track(self, b, &self->rows.metric, own)) {
             return false;
         }
         if (joint->branches || turn < 2) {

@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 enum { FILES = 8, DIGITS = 32 };
 
 static const char *const paths[] = {"Arm/Hand", "", "Arm"};
+enum { ROOT_PATH = 1 };
 enum { PATHS = sizeof paths / sizeof *paths };
 
 typedef struct files {
@@ -64,9 +65,9 @@ static void check_rig(const kt_bound_rig *rig) {
         }
     }
     for (size_t i = 0; i < PATHS; i++) {
-        size_t rest = rig->path_nodes[i] == KT_NO_NODE ? 0 : strlen(paths[i]);
-        for (uint32_t at = rig->path_nodes[i]; at != KT_NO_NODE && at != rig->root;
-             at = rig->nodes[at].parent) {
+        size_t rest = rig->curve_nodes[i] == KT_NO_NODE ? 0 : strlen(paths[i]);
+        for (uint32_t at = rig->curve_nodes[i];
+             at != KT_NO_NODE && at != rig->curve_nodes[ROOT_PATH]; at = rig->nodes[at].parent) {
             const size_t length = strlen(rig->nodes[at].name);
             require(length <= rest &&
                     memcmp(paths[i] + rest - length, rig->nodes[at].name, length) == 0);
@@ -78,8 +79,17 @@ static void check_rig(const kt_bound_rig *rig) {
 
 /* False if memory ran out. */
 static bool find(kt_job *job, const kt_rig_source *source) {
+    /* The clip places the hand, and only turns the others. */
+    static const kt_unity_section sections[] = {{.kind = KEYTRIM_CURVE_POSITION},
+                                                {.kind = KEYTRIM_CURVE_QUATERNION}};
+    kt_unity_curve curves[PATHS];
+    const kt_unity_curve *listed[PATHS];
+    for (size_t i = 0; i < PATHS; i++) {
+        curves[i] = (kt_unity_curve){.section = &sections[i > 0], .path = paths[i]};
+        listed[i] = &curves[i];
+    }
     kt_found_rigs found;
-    if (!kt_find_rigs(job, source, "Take", paths, PATHS, &found)) {
+    if (!kt_find_rigs(job, source, "Take", listed, PATHS, &found)) {
         return false;
     }
     require(!found.count != !found.reason);

@@ -1,9 +1,11 @@
 /* What trimming and comparing Unity assets share: reading them, and tying a clip's curves to each
  * other and to rigs. */
+#include <inttypes.h>
+
 #include "api/unity.h"
+#include "base/table.h"
 #include "reduce/curves/copies.h"
-#include "unity/attribute.h"
-#include "unity/copies.h"
+#include "unity/unity.h"
 
 bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset) {
     if (!kt_unity_read(job, data, size, asset)) {
@@ -56,6 +58,74 @@ kt_curve_label kt_unity_label(const kt_unity_curve *curve) {
                             .muscle_degrees = kt_muscle_degrees(curve->attribute)};
 }
 
+/* ---- The editor's copies */
+
+/* The curves that play, by what they animate. */
+typedef struct targets {
+    kt_table curves;
+    kt_buffer name;
+} targets;
+
+/* Stands for a target that several curves animate. */
+static const kt_unity_curve several = {0};
+
+/* Vector curves name no class or script, so those count only for scalars. */
+static const kt_unity_curve *find_target(targets *all, const kt_unity_curve *curve,
+                                         const char *attribute, size_t length, bool vector) {
+    all->name.size = 0;
+    kt_buffer_format(&all->name, "%" PRIx64 " %zu %s", vector ? 0 : curve->component, length,
+                     curve->path);
+    kt_buffer_append(&all->name, attribute, length);
+    return all->name.failed ? NULL : kt_table_get(&all->curves, all->name.data);
+}
+
+/* An editor curve names its source by path and attribute, as "m_LocalPosition.x" does a component
+ * of a position curve, and Euler angles copy a quaternion curve. NULL if there is none. */
+static const kt_unity_curve *find_source(targets *all, const kt_unity_curve *curve,
+                                         uint32_t *component) {
+    static const char rotation[] = "m_LocalRotation";
+    const char *name = curve->attribute;
+    int axis = 0;
+    const size_t stem = kt_attribute_stem(name, &axis);
+    *component = (uint32_t)axis;
+    if (curve->section->copies == KT_COPY_EULER_EDITOR) {
+        const bool angle = curve->curve.kind == KEYTRIM_CURVE_EULER && *component < 3;
+        return angle ? find_target(all, curve, rotation, strlen(rotation), true) : NULL;
+    }
+    const kt_unity_curve *found = find_target(all, curve, name, strlen(name), false);
+    if (found || axis < 0) {
+        *component = 0;
+        return found && found->curve.width == 1 ? found : NULL;
+    }
+    found = find_target(all, curve, name, stem, true);
+    return found && found->curve.width > 1 && *component < found->curve.width ? found : NULL;
+}
+
+/* Returns whether Unity could make the copy again from the curve that plays. */
+static bool link_copy(const kt_unity_curve *curve, kt_curve_work *work, kt_curve_work *played,
+                      float editor_end) {
+    work->source = played;
+    const bool angle = kt_is_angle_copy(work);
+    /* Angles under another name are those that the quaternions were baked from. */
+    const bool authored = angle && strlen(curve->attribute) != strlen("localEulerAngles.x");
+    work->stale = !angle && !kt_copy_agrees(&played->before, work->axis, &work->before);
+    if (work->stale) {
+        /* Nothing says which of the two is meant, so each keeps its keys. */
+        played->fixed_until = work->fixed_until = INFINITY;
+    }
+    /* Following a source that outlasts the editor's curves would lengthen the clip there. */
+    if (work->stale || kt_curve_end(&played->before, 0) > editor_end) {
+        work->source = NULL;
+    } else {
+        played->has_copies |= !angle;
+        played->fixed_until = fmaxf(played->fixed_until, work->before.times[0]);
+        if (angle && !authored) {
+            played->angles[work->axis] = work;
+        }
+    }
+    return !work->stale && !authored;
+}
+
 /* Euler angles that turn otherwise than their quaternions are not derived from them. */
 static bool check_angles(kt_curve_work *work) {
     kt_curve_work **angles = work->angles;
@@ -72,55 +142,35 @@ static bool check_angles(kt_curve_work *work) {
 
 bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_clip *clip,
                           bool *rebuildable) {
-    kt_unity_copy *copies = kt_unity_find_copies(source, job->arena);
-    if (!copies) {
-        return kt_fail_memory(job->error);
-    }
+    kt_arena scratch = kt_job_scratch(job);
+    targets all = {{.arena = &scratch}, {.arena = &scratch}};
+    const kt_unity_curve *curves = source->curves;
+    kt_curve_work *works = clip->plan.curves;
     float editor_end = 0;
-    for (size_t i = 0; i < source->curve_count; i++) {
-        if (!(source->curves[i].section->copies & KT_COPY_RUNTIME)) {
-            editor_end = fmaxf(editor_end, kt_curve_end(&source->curves[i].curve, 0));
+    bool done = true;
+    for (const kt_unity_curve *at = curves; done && at != curves + source->curve_count; at++) {
+        if (at->section->copies == KT_COPY_RUNTIME) {
+            const bool taken =
+                find_target(&all, at, at->attribute, strlen(at->attribute), at->curve.width > 1);
+            done = kt_table_put(&all.curves, all.name.data, taken ? &several : at);
+        } else if (!(at->section->copies & KT_COPY_RUNTIME)) {
+            editor_end = fmaxf(editor_end, kt_curve_end(&at->curve, 0));
         }
     }
     *rebuildable = true;
-    for (size_t i = 0; i < source->curve_count; i++) {
-        const kt_unity_copy *copy = &copies[i];
-        kt_curve_work *work = &clip->plan.curves[i];
-        if (source->curves[i].section->copies & KT_COPY_RUNTIME || !work->before.count) {
-            continue;
-        }
-        if (!copy->source || !kt_curve_is_playable(&copy->source->curve) ||
-            !kt_curve_is_ordered(&work->before)) {
-            *rebuildable = false;
-            continue;
-        }
-        *rebuildable = *rebuildable && !copy->authored;
-        kt_curve_work *played = &clip->plan.curves[copy->source - source->curves];
-        work->stale = (played->before.kind != KEYTRIM_CURVE_QUATERNION ||
-                       work->before.kind != KEYTRIM_CURVE_EULER) &&
-                      !kt_copy_agrees(&played->before, copy->axis, &work->before);
-        if (work->stale) {
-            /* Nothing says which of the two is meant, so each keeps its keys. */
-            played->fixed_until = work->fixed_until = INFINITY;
-            *rebuildable = false;
-        }
-        /* Following a source that outlasts the editor's curves would lengthen the clip there. */
-        if (work->stale || kt_curve_end(&played->before, 0) > editor_end) {
-            continue;
-        }
-        work->source = played;
-        work->axis = copy->axis;
-        work->source->has_copies |= !kt_is_angle_copy(work);
-        work->source->fixed_until = fmaxf(work->source->fixed_until, work->before.times[0]);
-        if (kt_is_angle_copy(work) && !copy->authored) {
-            work->source->angles[work->axis] = work;
+    for (size_t i = 0; done && i < source->curve_count; i++) {
+        if (!(curves[i].section->copies & KT_COPY_RUNTIME) && curves[i].curve.count) {
+            const kt_unity_curve *played = find_source(&all, &curves[i], &works[i].axis);
+            *rebuildable &= played && kt_curve_is_playable(&played->curve) &&
+                            kt_curve_is_ordered(&curves[i].curve) &&
+                            link_copy(&curves[i], &works[i], &works[played - curves], editor_end);
         }
     }
     for (size_t i = 0; i < source->curve_count; i++) {
-        *rebuildable &= check_angles(&clip->plan.curves[i]);
+        *rebuildable &= check_angles(&works[i]);
     }
-    kt_release(job->arena, copies);
-    return true;
+    kt_arena_clear(&scratch);
+    return (done && !all.name.failed) || kt_fail_memory(job->error);
 }
 
 /* ---- Rigs */

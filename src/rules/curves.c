@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "reduce/curves/copies.h"
-#include "reduce/curves/world.h"
+#include "reduce/curves/rigged_clip.h"
 
 /* Fewer keys than this take less time than starting a thread. */
 enum { KEYS_FOR_THREADS = 2000 };

@@ -1,5 +1,5 @@
 /* Infers what a float curve animates from its attribute name and its values. */
-#include "unity/attribute.h"
+#include "unity/unity.h"
 
 #include <math.h>
 #include <string.h>

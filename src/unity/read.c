@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "unity/attribute.h"
 #include "unity/detect.h"
 #include "unity/key.h"
 #include "unity/unity.h"

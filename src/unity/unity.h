@@ -63,4 +63,20 @@ void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out);
 /* How many bytes that are no keys go with the editor curves that are dropped. */
 size_t kt_unity_dropped_overhead(const kt_unity_clip *clip);
 
+/* ---- What an attribute's name says about a curve */
+
+/* The kind of a Hermite curve. Files do not tell integers and booleans from floats, so a curve
+ * whose values are all whole numbers is taken for an integer unless its name rules that out. */
+keytrim_curve_kind kt_attribute_kind(const char *attribute, const kt_curve *curve);
+
+/* For a humanoid muscle, the most degrees that a value of 1 or -1 stands for in Unity's default
+ * ranges. 0 for any other attribute. */
+double kt_muscle_degrees(const char *attribute);
+
+/* Whether a float curve with this attribute moves a Transform or a RectTransform. */
+bool kt_attribute_moves_node(const char *attribute);
+
+/* Whether a curve of some kind can have `width` components. */
+bool kt_kind_takes_width(keytrim_curve_kind kind, uint32_t width);
+
 #endif

@@ -410,7 +410,7 @@ test('in a mixed folder a prefab is for the Unity clips, and a tolerance without
   for (const [args, cause] of [
     [['in/b.anim'], /--tolerance .* --rig FILE\.prefab or --find-rigs/],
     [['in/a.glb', '--rig', 'Hero.prefab'], /the rig is a Unity asset/],
-    [['in/a.glb', '--find-rigs'], /--find-rigs is for Unity clips/],
+    [['in/a.glb', '--find-rigs'], /--find-rigs is for Unity files/],
   ]) {
     const { status, stderr } = run([...args, '--tolerance', '2mm'], { cwd });
     assert.deepEqual([status, cause.test(stderr)], [2, true], stderr);

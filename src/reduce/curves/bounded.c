@@ -1,6 +1,5 @@
 /* The metric of a curve by itself. Keys stay at the curve's own times, so within each of its
  * segments the error is a cubic, which four samples pin down. */
-#include "reduce/curves/bounded.h"
 
 #include <float.h>
 #include <string.h>
@@ -279,7 +278,7 @@ bool kt_bounded_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, b
     kt_arena scratch = kt_job_scratch(job);
     kt_job inner = kt_job_within(job, &scratch, 0, 0);
     const bool merges = has_copies && edit->curve.width > 1 && !options->keep_values;
-    const bool done = edit->curve.count < 3 ||
+    const bool done = edit->curve.count < 2 ||
                       (reduce(&inner, edit, bound, merges, options) &&
                        (kt_curve_edit_copy(edit, job->arena) || kt_fail_memory(job->error)));
     kt_arena_clear(&scratch);

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "anim/math.h"
-#include "reduce/curves/bounded.h"
 #include "reduce/curves/copies.h"
+#include "reduce/curves/hermite.h"
 #include "reduce/curves/shape.h"
 
 /* The share of a tolerance that is spent. The rest covers rounding, ours and a checker's. */
@@ -104,20 +104,12 @@ static kt_curve_bound group_bound(const kt_curve_group *group) {
     return (kt_curve_bound){group->metric, tolerance};
 }
 
-/* Whether a tolerance could change how a curve plays. */
-static bool can_change(const kt_curve_work *work) {
-    const kt_curve *curve = &work->after.curve;
-    const kt_flat_rule exact = {0, 0};
-    return curve->count > 2 || (curve->count == 2 && (!kt_curve_repeats(curve, 0, 1) ||
-                                                      kt_flat_obstacle(curve, 0, 1, exact)));
-}
-
 /* Each member's part of the group's bound. */
 static kt_curve_bound member_bound(const kt_curve_group *group) {
     kt_curve_bound bound = group_bound(group);
     double moving = 0;
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        moving += group->members[i] && can_change(group->members[i]);
+        moving += group->members[i] && !kt_curve_is_constant(&group->members[i]->before);
     }
     if (moving > 1 && bound.norm != KT_METRIC_COMPONENT) {
         bound.limit /= bound.norm == KT_METRIC_LENGTH ? sqrt(moving) : moving;
@@ -153,34 +145,14 @@ bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
            kt_fail_memory(job->error);
 }
 
-/* A new shape can have flat runs, which go too if the bound still holds. */
-static bool drop_flat_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work *work,
-                             kt_curve_bound bound) {
-    kt_curve_edit flat = work->after;
-    if (!kt_flat_drop_middle(&flat, rule_of(plan, work), job->arena)) {
-        return kt_fail_memory(job->error);
-    }
-    if (flat.curve.count < work->after.curve.count &&
-        (bound.limit == 0 ||
-         plays_within(work, &flat.curve, bound, 0, work->after.curve.count - 1))) {
-        work->after = flat;
-    }
-    return true;
-}
-
-/* What keeps a curve from ending before its key `last`, the clip's length aside. The last value is
- * a pose, so a bound changes it only where the curve never leaves its first. */
+/* What keeps a curve from ending before its key `last`, which repeats the one before, the clip's
+ * length aside. */
 static unsigned last_obstacle(const kt_curve_plan *plan, const kt_curve_work *work, uint32_t last,
                               kt_curve_bound bound) {
     kt_curve shorter = work->after.curve;
-    const kt_flat_rule rule = rule_of(plan, work);
-    const bool repeats = kt_curve_repeats(&shorter, last - 1, last);
-    const unsigned not_flat = kt_flat_obstacle(&shorter, last - 1, last, rule);
-    const bool loosely = bound.limit > 0 && !work->derived &&
-                         !kt_segment_is_fixed(&shorter, last - 1) &&
-                         !(work->after.flags[last] & KT_KEY_FIXED);
-    if (loosely ? !repeats && last > 1 : !repeats || not_flat) {
-        return not_flat ? not_flat : KT_STAYS_SLOPE;
+    const unsigned not_flat = kt_flat_obstacle(&shorter, last - 1, last, rule_of(plan, work));
+    if (not_flat) {
+        return not_flat;
     }
     if (work->after.flags[last] & KT_KEY_PINNED) {
         return KT_STAYS_PINNED;
@@ -191,24 +163,32 @@ static unsigned last_obstacle(const kt_curve_plan *plan, const kt_curve_work *wo
     if (plan->options->keep_last_keys) {
         return KT_STAYS_LAST;
     }
-    const uint32_t until = repeats ? last : shorter.count - 1;
     shorter.count = last;
-    if (bound.limit > 0 && !plays_within(work, &shorter, bound, last - 1, until)) {
-        return not_flat ? not_flat : KT_STAYS_TOLERANCE;
-    }
-    return 0;
+    return bound.limit > 0 && !plays_within(work, &shorter, bound, last - 1, last)
+               ? KT_STAYS_TOLERANCE
+               : 0;
 }
 
-static void count_spare(const kt_curve_plan *plan, kt_curve_work *work, kt_curve_bound bound) {
+/* The last steps for a curve whose middle keys are chosen. A new shape can have flat runs, which go
+ * too if the bound still holds. Then the keys that its end could spare are counted. */
+static bool finish_curve(kt_job *job, const kt_curve_plan *plan, kt_curve_work *work,
+                         kt_curve_bound bound) {
     const kt_curve *curve = &work->after.curve;
-    for (uint32_t count = curve->count; count > 1; count--) {
-        const unsigned obstacle = last_obstacle(plan, work, count - 1, bound);
-        if (obstacle) {
-            work->reasons |= kt_curve_repeats(curve, count - 2, count - 1) ? obstacle : 0;
-            return;
-        }
-        work->spare++;
+    kt_curve_edit flat = work->after;
+    if (bound.limit > 0 && !kt_flat_drop_middle(&flat, rule_of(plan, work), job->arena)) {
+        return kt_fail_memory(job->error);
     }
+    if (flat.curve.count < curve->count &&
+        plays_within(work, &flat.curve, bound, 0, curve->count - 1)) {
+        work->after = flat;
+    }
+    work->spare = work->reasons = 0;
+    for (uint32_t count = curve->count;
+         !work->reasons && count > 1 && kt_curve_repeats(curve, count - 2, count - 1); count--) {
+        work->reasons = last_obstacle(plan, work, count - 1, bound);
+        work->spare += !work->reasons;
+    }
+    return true;
 }
 
 /* ---- One group */
@@ -239,15 +219,12 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
         if (work && !(work->reasons & KT_STAYS_UNORDERED)) {
-            kt_job part = kt_job_within(job, job->arena, (double)i / KT_CURVE_WIDTH,
-                                        (i + 1.0) / KT_CURVE_WIDTH);
             work->errors = NULL;
-            if (lossy &&
-                !(kt_bounded_reduce(&part, &work->after, bound, work->has_copies, plan->options) &&
-                  drop_flat_within(&part, plan, work, bound))) {
+            if ((lossy &&
+                 !kt_bounded_reduce(job, &work->after, bound, work->has_copies, plan->options)) ||
+                !finish_curve(job, plan, work, bound)) {
                 return false;
             }
-            count_spare(plan, work, bound);
         }
     }
     return true;
@@ -340,17 +317,6 @@ static bool derive_copy(kt_job *job, const kt_curve_edit *source, kt_curve_work 
            kt_fail_memory(job->error);
 }
 
-/* The last steps for any curve whose middle keys are chosen. */
-static bool finish_curve(kt_job *job, const kt_curve_plan *plan, kt_curve_work *work,
-                         kt_curve_bound bound) {
-    work->spare = work->reasons = 0;
-    if (!drop_flat_within(job, plan, work, bound)) {
-        return false;
-    }
-    count_spare(plan, work, bound);
-    return true;
-}
-
 /* Angles that cannot follow their quaternions stay as they were, within the tolerance of them. */
 static bool derive_angles(kt_job *job, const kt_curve_plan *plan, const kt_curve_work *work) {
     kt_curve_work *const *angles = work->angles;
@@ -418,33 +384,6 @@ static bool derive_task(kt_job *job, void *context, size_t index) {
                                     finish_curve(job, plan, work, (kt_curve_bound){0}));
 }
 
-bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan) {
-    kt_job reducing = kt_job_within(job, job->arena, 0, 0.75);
-    kt_job verifying = kt_job_within(job, job->arena, 0.75, 0.95);
-    kt_job deriving = kt_job_within(job, job->arena, 0.95, 1);
-    if (!kt_job_run(&reducing, plan->group_count, reduce_group, plan)) {
-        return false;
-    }
-    kt_curves_drop_spare(plan);
-    if (!kt_job_run(&verifying, plan->group_count, verify_group, plan) ||
-        (!plan->lossless && !kt_job_run(&deriving, plan->curve_count, derive_task, plan))) {
-        return false;
-    }
-    kt_curves_drop_spare(plan);
-    return true;
-}
-
-static bool measure_task(kt_job *job, void *context, size_t index) {
-    const kt_curve_plan *plan = context;
-    kt_curve_group *group = &plan->groups[index];
-    const kt_curve_work *first = group->members[0];
-    return (first && (first->in_world || first->derived)) || measure_group(job, plan, group);
-}
-
-bool kt_curves_measure(kt_job *job, kt_curve_plan *plan) {
-    return kt_job_run(job, plan->group_count, measure_task, plan);
-}
-
 /* ---- Keeping the clip's length */
 
 /* Some versions of Unity add a frame to reference curves, so each copy has two possible ends. A
@@ -493,7 +432,8 @@ static bool drop_last_key(const kt_curve_plan *plan, kt_curve_work *work, clip_e
     return true;
 }
 
-void kt_curves_drop_spare(kt_curve_plan *plan) {
+/* Removes as many `spare` keys as can go without changing where any copy ends. */
+static void drop_spare(kt_curve_plan *plan) {
     clip_end ends[END_COUNT] = {{0}};
     find_ends(plan, ends);
     for (size_t i = 0; i < plan->curve_count; i++) {
@@ -502,4 +442,33 @@ void kt_curves_drop_spare(kt_curve_plan *plan) {
             work->spare--;
         }
     }
+}
+
+/* ---- The whole clip */
+
+bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan) {
+    kt_job reducing = kt_job_within(job, job->arena, 0, 0.75);
+    kt_job verifying = kt_job_within(job, job->arena, 0.75, 0.95);
+    kt_job deriving = kt_job_within(job, job->arena, 0.95, 1);
+    if (!kt_job_run(&reducing, plan->group_count, reduce_group, plan)) {
+        return false;
+    }
+    drop_spare(plan);
+    if (!kt_job_run(&verifying, plan->group_count, verify_group, plan) ||
+        (!plan->lossless && !kt_job_run(&deriving, plan->curve_count, derive_task, plan))) {
+        return false;
+    }
+    drop_spare(plan);
+    return true;
+}
+
+static bool measure_task(kt_job *job, void *context, size_t index) {
+    const kt_curve_plan *plan = context;
+    kt_curve_group *group = &plan->groups[index];
+    const kt_curve_work *first = group->members[0];
+    return (first && (first->in_world || first->derived)) || measure_group(job, plan, group);
+}
+
+bool kt_curves_measure(kt_job *job, kt_curve_plan *plan) {
+    return kt_job_run(job, plan->group_count, measure_task, plan);
 }

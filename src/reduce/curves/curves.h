@@ -69,7 +69,4 @@ bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan);
  * are infinitely far apart. Those that are `in_world` or `derived` are passed over. */
 bool kt_curves_measure(kt_job *job, kt_curve_plan *plan);
 
-/* Removes as many `spare` keys as can go without changing where any copy ends. */
-void kt_curves_drop_spare(kt_curve_plan *plan);
-
 #endif

@@ -39,6 +39,16 @@ unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_
     return obstacles & KT_STAYS_SLOPE ? KT_STAYS_SLOPE : obstacles;
 }
 
+bool kt_curve_is_constant(const kt_curve *curve) {
+    for (uint32_t i = 1; i < curve->count; i++) {
+        if (!kt_curve_repeats(curve, i - 1, i) ||
+            kt_flat_obstacle(curve, i - 1, i, (kt_flat_rule){0, 0})) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool plays_nan(const kt_curve *curve, size_t from, size_t to, uint32_t component) {
     const float out_slope = curve->out_slopes[from * curve->width + component];
     const float in_slope = curve->in_slopes[to * curve->width + component];

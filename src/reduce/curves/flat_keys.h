@@ -35,6 +35,9 @@ unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_
 unsigned kt_flat_component_obstacle(const kt_curve *curve, uint32_t from, uint32_t to,
                                     uint32_t component, kt_flat_rule rule);
 
+/* Whether a curve plays exactly one value throughout. */
+bool kt_curve_is_constant(const kt_curve *curve);
+
 /* Removes every middle key that the rules allow. False if memory ran out. */
 bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena);
 

@@ -52,10 +52,6 @@ static bool is_fixed(const kt_listed_key *key) {
     return is_end(key) || key->flags & (KT_KEY_PINNED | KT_KEY_FIXED);
 }
 
-static bool is_fixed_span(const kt_hermite_curve *curve, const kt_listed_key *key) {
-    return curve->shape.segments[key->original] & KT_SEGMENT_FIXED;
-}
-
 /* ---- Playing */
 
 /* Plays a key's span, or its value alone if there is no `next`. */
@@ -177,7 +173,7 @@ static uint8_t smooth_bits(const fitter *self, uint32_t key) {
 }
 
 /* Moves an inner key to one of the key times, if that costs less. */
-static bool move_key(fitter *self, uint32_t key, size_t index) {
+static bool move_key(fitter *self, const double *quadratics, uint32_t key, size_t index) {
     const kt_key_search *search = self->search;
     window *trial = &self->trial;
     const float time = index < search->key_times.count ? search->key_times.times[index] : NAN;
@@ -198,7 +194,7 @@ static bool move_key(fitter *self, uint32_t key, size_t index) {
     trial->samples[key] = sample;
     trial->originals[key] = original;
     trial->smooth[key] = smooth_bits(self, key);
-    refit(self, search->quadratics[0], key - 1, key + 1);
+    refit(self, quadratics, key - 1, key + 1);
     const bool better = trial->cost < was.cost;
     if (!better) {
         *trial = was;
@@ -207,16 +203,16 @@ static bool move_key(fitter *self, uint32_t key, size_t index) {
 }
 
 /* Moves a key downhill, by steps that start at a share of the room that it has, and halve. */
-static void place_key(fitter *self, uint32_t key) {
+static void place_key(fitter *self, const double *quadratics, uint32_t key) {
     const kt_sample_times times = self->search->key_times;
     const kt_key *keys = self->trial.keys;
     const size_t room = kt_sample_times_find(times, keys[key + 1].time) -
                         kt_sample_times_find(times, keys[key - 1].time);
     size_t index = kt_sample_times_find(times, keys[key].time - least_gap / 2);
     for (size_t steps = room / first_steps + 1; steps; steps /= 2) {
-        if (move_key(self, key, index + steps)) {
+        if (move_key(self, quadratics, key, index + steps)) {
             index += steps;
-        } else if (move_key(self, key, index - steps)) {
+        } else if (move_key(self, quadratics, key, index - steps)) {
             index -= steps;
         }
     }
@@ -297,7 +293,8 @@ static double added_cost(const kt_key_search *search, size_t first, size_t end) 
 }
 
 /* Keeps the trial if it holds the limits and adds at most `price` to the cost. A near miss is
- * fitted again around what it plays, up to `steps` times. */
+ * fitted again around what it plays, up to `steps` times, and the second time its keys may move
+ * too. */
 static bool try_window(fitter *self, double price, int steps) {
     const kt_key_search *search = self->search;
     const size_t first = self->trial.samples[0];
@@ -319,6 +316,9 @@ static bool try_window(fitter *self, double price, int steps) {
         }
         search->expand(search, first, end, search->quadratics[1]);
         refit(self, search->quadratics[1], 0, self->trial.span_count);
+        for (uint32_t key = 1; steps == newton_steps - 1 && key < self->trial.span_count; key++) {
+            place_key(self, search->quadratics[1], key);
+        }
         if (added + 2 * self->trial.cost > price) {
             break;
         }
@@ -337,22 +337,15 @@ static bool remove_key(fitter *self, uint32_t place, double price) {
     const uint32_t gap = open_window(self, place, reach, reach, true);
     for (uint32_t key = gap - 1; key <= gap && trial->cost < worth_moving * price; key++) {
         if (key > 0 && key < trial->span_count) {
-            place_key(self, key);
+            place_key(self, self->search->quadratics[0], key);
         }
     }
     return trial->cost < worth_measuring * price && try_window(self, price, newton_steps);
 }
 
-/* Refits the spans on either side of a key and moves it, or the span between two fixed keys. */
+/* Refits the spans on either side of a key, and moves it. */
 static void improve_key(fitter *self, uint32_t place, double price) {
-    const kt_listed_key *key = &self->curve->keys[place];
-    if (!is_fixed(key)) {
-        place_key(self, open_window(self, place, 1, 1, false));
-    } else if (is_fixed(&self->curve->keys[key->next]) && !is_fixed_span(self->curve, key)) {
-        (void)open_window(self, place, 0, 1, false);
-    } else {
-        return;
-    }
+    place_key(self, self->search->quadratics[0], open_window(self, place, 1, 1, false));
     if (self->trial.cost < -least_gain * price) {
         (void)try_window(self, 0, 0);
     }
@@ -422,7 +415,9 @@ void kt_hermite_reduce(const kt_key_search *search, kt_hermite_curve *curve, dou
     for (uint32_t place = 0;
          !curve->alone && !curve->deletes_only && curve->keys[place].next != KT_NONE;
          place = curve->keys[place].next) {
-        improve_key(&self, place, price);
+        if (!is_fixed(&curve->keys[place])) {
+            improve_key(&self, place, price);
+        }
     }
 }
 

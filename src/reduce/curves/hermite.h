@@ -5,8 +5,37 @@
 #define KT_REDUCE_CURVES_HERMITE_H
 
 #include "anim/times.h"
+#include "base/job.h"
+#include "measure/curve_error.h"
 #include "reduce/curves/shape.h"
-#include "reduce/curves/spline_fit.h"
+
+/* ---- Fitting the values and slopes of a few neighbouring keys at once, by least squares */
+
+enum { KT_SPLINE_SPANS = 5 /* the most that are fitted together */ };
+
+/* A quadratic is what it costs to play the value v at one time: v'Hv - 2b'v + c. Its numbers are
+ * the lower triangle of H, row by row, and then b and c. */
+#define KT_TRIANGLE(width) ((width) * ((width) + 1) / 2)
+#define KT_QUADRATIC_SIZE(width) (KT_TRIANGLE(width) + (width) + 1)
+
+/* The sum of such costs over a span, as a function of its two values and two slopes. */
+typedef struct kt_span_cost {
+    unsigned held; /* a bit for each component that must stay flat; for the caller to set */
+    double sums[10 * KT_TRIANGLE(KT_CURVE_WIDTH) + 4 * KT_CURVE_WIDTH + 1];
+} kt_span_cost;
+
+/* Sums the quadratics at `count` times, which lie between the times of `keys[0]` and `keys[1]`. */
+void kt_span_cost_sum(const double *quadratics, const double *times, size_t count, uint32_t width,
+                      const kt_key *keys, kt_span_cost *sum);
+
+/* Gives `span_count` + 1 keys the facing slopes, and the inner ones the values, that cost least,
+ * and returns that cost. `smooth` has for each key a bit for each component whose two slopes are
+ * one, so that an outer key's stays. Held components keep their values and get slopes of 0. What
+ * the costs say nothing about stays as it was. The weights become plain. */
+double kt_spline_fit(const kt_span_cost *const *spans, uint32_t span_count, uint32_t width,
+                     const uint8_t *smooth, kt_key *keys);
+
+/* ---- The search */
 
 typedef struct kt_listed_key {
     kt_key key;
@@ -80,5 +109,19 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve);
 
 /* Whether enough keys have gone to rewrite the rest for, in a file whose changes people read. */
 bool kt_hermite_is_worth_rewriting(const kt_hermite_curve *curve);
+
+/* ---- Trimming one curve by itself, within a bound that holds at every moment */
+
+/* The most that the difference between two curves may measure, under one of the three norms. */
+typedef struct kt_curve_bound {
+    kt_curve_metric norm;
+    double limit;
+} kt_curve_bound;
+
+/* Removes keys of a curve with ordered times, in the job's arena. The curve keeps its kt_shape, and
+ * its smooth keys stay smooth. If it `has_copies`, each component then runs through keys on one
+ * cubic where it can, since a copy of it needs none of those. */
+bool kt_bounded_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool has_copies,
+                       const keytrim_options *options);
 
 #endif

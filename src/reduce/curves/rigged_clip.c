@@ -43,16 +43,6 @@ bool kt_curve_can_pose(const kt_curve *curve) {
     return can;
 }
 
-bool kt_curve_is_constant(const kt_curve *curve) {
-    for (uint32_t i = 1; i < curve->count; i++) {
-        if (!kt_curve_repeats(curve, i - 1, i) ||
-            kt_flat_obstacle(curve, i - 1, i, (kt_flat_rule){0, 0})) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool make_track(kt_arena *arena, const kt_curve *curve, uint32_t node, kt_track *track) {
     const kt_path path = kt_curve_path(curve);
     const uint32_t width = path == KT_PATH_ROTATION ? 4 : 3;

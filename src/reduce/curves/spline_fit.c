@@ -1,6 +1,6 @@
 /* The unknowns are steps of the keys' values and slopes. Each meets only those of its own spans, so
  * the normal equations are banded, and are solved by an LDL' factorization. */
-#include "reduce/curves/spline_fit.h"
+#include "reduce/curves/hermite.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Finds which curves may change and which of them move the same nodes, and takes each such group
  * through the rounds. */
-#include "reduce/curves/world.h"
+#include "reduce/curves/rigged_clip.h"
 
 #include <string.h>
 

@@ -76,7 +76,7 @@ static void expand(const kt_key_search *search, size_t first, size_t end, double
     const metric *self = search->metric;
     const size_t width = self->shape->width;
     for (size_t s = first; s < end; s++) {
-        double *terms = quadratics + s * KT_QUADRATIC_SIZE(width);
+        double *terms = quadratics + s * (2 * width + 1);
         double shares[KT_CURVE_WIDTH];
         double constant = 0;
         const double square = shares_at(search, s, shares);
@@ -87,13 +87,11 @@ static void expand(const kt_key_search *search, size_t first, size_t end, double
             const double gradient = (1 + 8 * steep) * shares[c] * self->per_limit;
             const double curvature =
                 (1 + curvature_factor * steep) * self->per_limit * self->per_limit;
-            for (size_t j = 0; j <= i; j++) {
-                terms[KT_TRIANGLE(i) + j] = j == i ? curvature : 0;
-            }
-            terms[KT_TRIANGLE(width) + i] = curvature * value - gradient;
+            terms[i] = curvature;
+            terms[width + i] = curvature * value - gradient;
             constant += value * (curvature * value - 2 * gradient);
         }
-        terms[KT_TRIANGLE(width) + width] = constant;
+        terms[2 * width] = constant;
     }
 }
 
@@ -241,6 +239,7 @@ static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool 
                             .key_times = {original->times, original->count},
                             .keeps_last_keys = options->keep_last_keys,
                             .metric = &self,
+                            .diagonal = true,
                             .measure = measure,
                             .expand = expand,
                             .accepts = accepts};

@@ -13,7 +13,7 @@ static const int newton_steps = 5;
 static const float hopeless = 4;
 /* As multiples of the price: the fitted costs under which a window's keys are moved and under which
  * it is measured, and the gain for which one that loses no key is. */
-static const double worth_moving = 30;
+static const double worth_moving = 8;
 static const double worth_measuring = 1.5;
 static const double least_gain = 0.02;
 /* A key's first step is its room over this. */
@@ -101,6 +101,10 @@ static void survey(const kt_key_search *search, kt_hermite_curve *curve) {
 
 /* ---- Fitting a window */
 
+static kt_quadratic_form form_of(const fitter *self) {
+    return (kt_quadratic_form){self->curve->shape.width, self->search->diagonal};
+}
+
 /* The shape's first key at or after one of a window's. */
 static uint32_t original_after(const kt_shape *shape, const window *trial, uint32_t key) {
     const uint32_t before = trial->originals[key];
@@ -114,9 +118,9 @@ static void sum_span(fitter *self, const double *quadratics, uint32_t span) {
     kt_key *keys = trial->keys + span;
     kt_span_cost *sum = &self->sums[span][trial->spans[span] == self->sums[span]];
     const size_t first = trial->samples[span];
-    kt_span_cost_sum(quadratics + first * KT_QUADRATIC_SIZE(shape->width),
-                     self->search->times + first, trial->samples[span + 1] - first, shape->width,
-                     keys, sum);
+    KT_DISPATCH(kt_span_cost_sum)
+    (form_of(self), quadratics + first * kt_quadratic_size(form_of(self)),
+     self->search->times + first, trial->samples[span + 1] - first, keys, sum);
     trial->spans[span] = sum;
     sum->held = 0;
     const uint32_t end = original_after(shape, trial, span + 1);
@@ -139,8 +143,8 @@ static void refit(fitter *self, const double *quadratics, uint32_t first, uint32
     for (uint32_t span = first; span < end; span++) {
         sum_span(self, quadratics, span);
     }
-    trial->cost = kt_spline_fit(trial->spans, trial->span_count, self->curve->shape.width,
-                                trial->smooth, trial->keys);
+    trial->cost = KT_DISPATCH(kt_spline_fit)(form_of(self), trial->spans, trial->span_count,
+                                             trial->smooth, trial->keys);
 }
 
 /* Corrects fitted keys where that keeps the curve's shape, and tells whether they then do. */
@@ -440,7 +444,7 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve) {
 /* ---- Starting and finishing */
 
 bool kt_key_search_start(kt_key_search *search, uint32_t width, kt_arena *arena) {
-    const size_t size = KT_QUADRATIC_SIZE(width);
+    const size_t size = kt_quadratic_size((kt_quadratic_form){width, search->diagonal});
     search->values = kt_alloc_zeroed(arena, search->count, sizeof *search->values);
     search->costs = kt_alloc(arena, search->count, 2 * sizeof(float));
     search->quadratics[0] = kt_alloc(arena, search->count, 2 * size * sizeof(double));

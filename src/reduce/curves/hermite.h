@@ -6,6 +6,7 @@
 
 #include "anim/times.h"
 #include "base/job.h"
+#include "base/simd.h"
 #include "measure/curve_error.h"
 #include "reduce/curves/shape.h"
 
@@ -14,9 +15,17 @@
 enum { KT_SPLINE_SPANS = 5 /* the most that are fitted together */ };
 
 /* A quadratic is what it costs to play the value v at one time: v'Hv - 2b'v + c. Its numbers are
- * the lower triangle of H, row by row, and then b and c. */
+ * those of H, b and c. H is its lower triangle, row by row, or only its diagonal. */
+typedef struct kt_quadratic_form {
+    uint32_t width;
+    bool diagonal;
+} kt_quadratic_form;
+
 #define KT_TRIANGLE(width) ((width) * ((width) + 1) / 2)
-#define KT_QUADRATIC_SIZE(width) (KT_TRIANGLE(width) + (width) + 1)
+
+static inline size_t kt_quadratic_size(kt_quadratic_form form) {
+    return (form.diagonal ? form.width : KT_TRIANGLE(form.width)) + form.width + 1;
+}
 
 /* The sum of such costs over a span, as a function of its two values and two slopes. */
 typedef struct kt_span_cost {
@@ -25,15 +34,15 @@ typedef struct kt_span_cost {
 } kt_span_cost;
 
 /* Sums the quadratics at `count` times, which lie between the times of `keys[0]` and `keys[1]`. */
-void kt_span_cost_sum(const double *quadratics, const double *times, size_t count, uint32_t width,
-                      const kt_key *keys, kt_span_cost *sum);
+KT_DECLARE_KERNEL(void, kt_span_cost_sum, kt_quadratic_form form, const double *quadratics,
+                  const double *times, size_t count, const kt_key *keys, kt_span_cost *sum);
 
 /* Gives `span_count` + 1 keys the facing slopes, and the inner ones the values, that cost least,
  * and returns that cost. `smooth` has for each key a bit for each component whose two slopes are
  * one, so that an outer key's stays. Held components keep their values and get slopes of 0. What
  * the costs say nothing about stays as it was. The weights become plain. */
-double kt_spline_fit(const kt_span_cost *const *spans, uint32_t span_count, uint32_t width,
-                     const uint8_t *smooth, kt_key *keys);
+KT_DECLARE_KERNEL(double, kt_spline_fit, kt_quadratic_form form, const kt_span_cost *const *spans,
+                  uint32_t span_count, const uint8_t *smooth, kt_key *keys);
 
 /* ---- The search */
 
@@ -70,6 +79,7 @@ typedef struct kt_key_search {
     kt_sample_times key_times; /* to which a key may move */
     bool keeps_last_keys;
     void *metric;
+    bool diagonal; /* its quadratics are */
     /* Sets `costs` from `values`. Returns the largest squared share of a limit, but may stop once
      * that is over `enough`. */
     float (*measure)(const struct kt_key_search *search, size_t first, size_t end, float enough);

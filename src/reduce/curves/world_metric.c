@@ -70,10 +70,9 @@ static void find_effects(const kt_curve *curve, const double *value, double (*ef
 }
 
 /* Turns the error's terms at a sample into its quadratic. */
-static void expand_at(const kt_world_error *error, const double *value, size_t s,
-                      double *quadratic) {
+KT_INLINE void expand_at(const kt_world_error *error, size_t width, const double *value, size_t s,
+                         double *quadratic) {
     const kt_rows terms = error->terms;
-    const size_t width = error->curve->width;
     double effects[KT_CURVE_WIDTH][3];
     double along[3][3];
     double hessian[KT_CURVE_WIDTH][KT_CURVE_WIDTH] = {{0}};
@@ -123,9 +122,13 @@ static void expand_at(const kt_world_error *error, const double *value, size_t s
 
 static void expand(const kt_key_search *search, size_t first, size_t end, double *quadratics) {
     const kt_world_error *error = search->metric;
+    const kt_quadratic_form form = {.width = error->curve->width};
     for (size_t s = first; s < end; s++) {
-        expand_at(error, search->values[s], s,
-                  quadratics + s * KT_QUADRATIC_SIZE(error->curve->width));
+        if (form.width == 4) {
+            expand_at(error, 4, search->values[s], s, quadratics + s * kt_quadratic_size(form));
+        } else {
+            expand_at(error, 3, search->values[s], s, quadratics + s * kt_quadratic_size(form));
+        }
     }
 }
 

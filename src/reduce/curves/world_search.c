@@ -9,7 +9,7 @@
 
 /* The parts that each interval between keys is looked at in. With fewer, more peaks are missed, and
  * more searches have to be repeated. */
-static const uint32_t fit_parts = 8;
+static const uint32_t fit_parts = 6;
 
 /* More passes at closer prices save a few keys, and time goes with their number. */
 static const int passes = 9;

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#include "base/simd.h"
-
 enum { MOST_UNKNOWNS = (3 * KT_SPLINE_SPANS - 1) * KT_CURVE_WIDTH, LOCKED = -1 };
 
 /* The numbers of one component of a key. */
@@ -20,15 +18,17 @@ KT_INLINE size_t entry(size_t i, size_t j) {
 }
 
 /* Hermite's four functions weigh the first value and slope, and the last slope and value. */
-KT_INLINE void sum_costs(const double *costs, const double *times, size_t count, size_t width,
-                         const kt_key *keys, kt_span_cost *sum) {
-    const size_t triangle = KT_TRIANGLE(width);
+KT_INLINE void sum_costs(kt_quadratic_form form, const double *quadratics, const double *times,
+                         size_t count, const kt_key *keys, kt_span_cost *sum) {
+    const size_t width = form.width;
+    const size_t triangle = kt_quadratic_size(form) - width - 1;
     const size_t size = 10 * triangle + 4 * width + 1;
     const double duration = (double)keys[1].time - keys[0].time;
     const double per_second = 1 / duration;
     double sums[sizeof sum->sums / sizeof(double)];
     memset(sums, 0, size * sizeof *sums);
-    for (size_t s = 0; s < count; s++, costs += KT_QUADRATIC_SIZE(width)) {
+    for (size_t s = 0; s < count; s++) {
+        const double *costs = quadratics + s * kt_quadratic_size(form);
         const double u = (times[s] - keys[0].time) * per_second;
         const double blend = u * u * (3 - 2 * u);
         const double arch = duration * u * (1 - u);
@@ -50,15 +50,20 @@ KT_INLINE void sum_costs(const double *costs, const double *times, size_t count,
     memcpy(sum->sums, sums, size * sizeof *sums);
 }
 
-/* The loops are several times faster where the compiler knows the width. */
-void kt_span_cost_sum(const double *quadratics, const double *times, size_t count, uint32_t width,
-                      const kt_key *keys, kt_span_cost *sum) {
-    if (width == 1) {
-        sum_costs(quadratics, times, count, 1, keys, sum);
-    } else if (width == 4) {
-        sum_costs(quadratics, times, count, 4, keys, sum);
+/* The loops are several times faster where the compiler knows the form. */
+void KT_KERNEL(kt_span_cost_sum)(kt_quadratic_form form, const double *quadratics,
+                                 const double *times, size_t count, const kt_key *keys,
+                                 kt_span_cost *sum) {
+    if (form.width == 1) {
+        sum_costs((kt_quadratic_form){1, true}, quadratics, times, count, keys, sum);
+    } else if (form.width == 4 && form.diagonal) {
+        sum_costs((kt_quadratic_form){4, true}, quadratics, times, count, keys, sum);
+    } else if (form.width == 4) {
+        sum_costs((kt_quadratic_form){4, false}, quadratics, times, count, keys, sum);
+    } else if (form.width == 3 && !form.diagonal) {
+        sum_costs((kt_quadratic_form){3, false}, quadratics, times, count, keys, sum);
     } else {
-        sum_costs(quadratics, times, count, width, keys, sum);
+        sum_costs(form, quadratics, times, count, keys, sum);
     }
 }
 
@@ -69,10 +74,11 @@ typedef struct equations {
     int unknowns[3 * (KT_SPLINE_SPANS + 1)][KT_CURVE_WIDTH];
     double matrix[MOST_UNKNOWNS][MOST_UNKNOWNS]; /* solving uses only its upper triangle */
     double residual[MOST_UNKNOWNS];
+    int ends[MOST_UNKNOWNS]; /* of the part of each row that is not 0 */
 } equations;
 
-/* Numbers the unknowns of one component of a key, and sets the slopes that are not free. */
-KT_INLINE void add_unknowns(equations *self, size_t index, size_t last, size_t c, const bool *held,
+/* Sets the slopes of one component of a key that are not free, and marks the numbers that are. */
+KT_INLINE void lock_numbers(equations *self, size_t index, size_t last, size_t c, const bool *held,
                             bool smooth, kt_key *key) {
     float *in = &key->in_slope[c];
     float *out = &key->out_slope[c];
@@ -89,31 +95,51 @@ KT_INLINE void add_unknowns(equations *self, size_t index, size_t last, size_t c
     }
     key->out_weight[c] = index < last ? KT_PLAIN_WEIGHT : key->out_weight[c];
     int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * index;
-    unknowns[VALUE][c] = inner && !still ? self->count++ : LOCKED;
-    if (smooth) {
-        unknowns[IN_SLOPE][c] = unknowns[OUT_SLOPE][c] = inner && !still ? self->count++ : LOCKED;
-    } else {
-        unknowns[IN_SLOPE][c] = index > 0 && !held[0] ? self->count++ : LOCKED;
-        unknowns[OUT_SLOPE][c] = index < last && !held[1] ? self->count++ : LOCKED;
+    unknowns[VALUE][c] = inner && !still ? 0 : LOCKED;
+    unknowns[IN_SLOPE][c] = (smooth ? inner && !still : index > 0 && !held[0]) ? 0 : LOCKED;
+    unknowns[OUT_SLOPE][c] = (smooth ? inner && !still : index < last && !held[1]) ? 0 : LOCKED;
+}
+
+/* In the order of time, so that a span's unknowns lie together. */
+KT_INLINE void number_unknowns(equations *self, size_t first, size_t end, size_t last,
+                               const uint8_t *smooth) {
+    self->count = 0;
+    for (size_t n = OUT_SLOPE; n <= 3 * last; n++) {
+        for (size_t c = first; c < end; c++) {
+            int *unknown = &self->unknowns[n][c];
+            if (n % 3 == OUT_SLOPE && smooth[n / 3] >> c & 1) {
+                *unknown = self->unknowns[n - OUT_SLOPE][c];
+            } else if (*unknown != LOCKED) {
+                *unknown = self->count++;
+            }
+        }
     }
 }
 
-/* Returns the span's cost with the keys as they are. */
-KT_INLINE double add_span(equations *self, size_t span, size_t width, const double *sums) {
-    const size_t triangle = KT_TRIANGLE(width);
+/* Returns what the components from `first` to before `end` add to a span's cost as they are. */
+KT_INLINE double add_span(equations *self, size_t span, kt_quadratic_form form, size_t first,
+                          size_t end, const double *sums) {
+    const size_t width = form.width;
+    const size_t triangle = kt_quadratic_size(form) - width - 1;
     float *const *numbers = self->numbers + 3 * span + VALUE;
     int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * span + VALUE;
-    double total = sums[10 * triangle + 4 * width];
+    int reach = 0;
+    for (size_t i = 0; i < 4 * (end - first); i++) {
+        const int after = unknowns[i % 4][first + i / 4] + 1;
+        reach = after > reach ? after : reach;
+    }
+    double total = first ? 0 : sums[10 * triangle + 4 * width];
 #pragma GCC unroll 4
     for (size_t a = 0; a < 4; a++) {
-        for (size_t i = 0; i < width; i++) {
+        for (size_t i = first; i < end; i++) {
             const int row = unknowns[a][i];
             const double pull = sums[10 * triangle + a * width + i];
             double product = 0;
 #pragma GCC unroll 4
             for (size_t b = 0; b < 4; b++) {
-                for (size_t j = 0; j < width; j++) {
-                    const double factor = sums[entry(a, b) * triangle + entry(i, j)];
+                for (size_t j = first; j < end; j++) {
+                    const double factor =
+                        sums[entry(a, b) * triangle + (form.diagonal ? i : entry(i, j))];
                     product += factor * numbers[b][j];
                     if (row != LOCKED && unknowns[b][j] >= row) {
                         self->matrix[row][unknowns[b][j]] += factor;
@@ -122,6 +148,7 @@ KT_INLINE double add_span(equations *self, size_t span, size_t width, const doub
             }
             if (row != LOCKED) {
                 self->residual[row] += pull - product;
+                self->ends[row] = reach;
             }
             total += numbers[a][i] * (product - 2 * pull);
         }
@@ -129,21 +156,21 @@ KT_INLINE double add_span(equations *self, size_t span, size_t width, const doub
     return total;
 }
 
-/* Turns the residuals into the steps to the least cost, and returns how much lower that is. No two
- * unknowns that are `band` apart meet. */
-static double solve(equations *self, int band) {
+/* Turns the residuals into the steps to the least cost, and returns how much lower that is. */
+KT_INLINE double solve(equations *self) {
     double inverses[MOST_UNKNOWNS];
     double gain = 0;
     for (int i = 0; i < self->count; i++) {
         inverses[i] = self->matrix[i][i];
+        self->ends[i] = i && self->ends[i - 1] > self->ends[i] ? self->ends[i - 1] : self->ends[i];
     }
     for (int i = 0; i < self->count; i++) {
         const double *pivots = self->matrix[i];
-        const int end = i + band < self->count ? i + band : self->count;
+        const int end = self->ends[i];
         inverses[i] = pivots[i] > least_pivot * inverses[i] ? 1 / pivots[i] : 0;
         for (int row = i + 1; row < end; row++) {
             const double factor = pivots[row] * inverses[i];
-            for (int column = row; factor != 0 && column < end; column++) {
+            for (int column = row; column < end; column++) {
                 self->matrix[row][column] -= factor * pivots[column];
             }
             self->residual[row] -= factor * self->residual[i];
@@ -151,7 +178,7 @@ static double solve(equations *self, int band) {
         gain += self->residual[i] * self->residual[i] * inverses[i];
     }
     for (int i = self->count; i--;) {
-        for (int column = i + 1; column < self->count && column < i + band; column++) {
+        for (int column = i + 1; column < self->ends[i]; column++) {
             self->residual[i] -= self->matrix[i][column] * self->residual[column];
         }
         self->residual[i] *= inverses[i];
@@ -159,31 +186,34 @@ static double solve(equations *self, int band) {
     return gain;
 }
 
-KT_INLINE double fit(const kt_span_cost *const *spans, size_t last, size_t width,
-                     const uint8_t *smooth, kt_key *keys) {
+/* Fits `count` components together. */
+KT_INLINE double fit(kt_quadratic_form form, size_t first, size_t count,
+                     const kt_span_cost *const *spans, size_t last, const uint8_t *smooth,
+                     kt_key *keys) {
+    const size_t end = first + count;
     equations self;
-    self.count = 0;
     for (size_t k = 0; k <= last; k++) {
         self.numbers[3 * k + IN_SLOPE] = keys[k].in_slope;
         self.numbers[3 * k + VALUE] = keys[k].value;
         self.numbers[3 * k + OUT_SLOPE] = keys[k].out_slope;
-        for (size_t c = 0; c < width; c++) {
+        for (size_t c = first; c < end; c++) {
             const bool held[] = {k > 0 && spans[k - 1]->held >> c & 1,
                                  k < last && spans[k]->held >> c & 1};
-            add_unknowns(&self, k, last, c, held, smooth[k] >> c & 1, &keys[k]);
+            lock_numbers(&self, k, last, c, held, smooth[k] >> c & 1, &keys[k]);
         }
     }
+    number_unknowns(&self, first, end, last, smooth);
     for (int i = 0; i < self.count; i++) {
         self.residual[i] = 0;
         memset(self.matrix[i] + i, 0, (size_t)(self.count - i) * sizeof(double));
     }
     double cost = 0;
     for (size_t span = 0; span < last; span++) {
-        cost += add_span(&self, span, width, spans[span]->sums);
+        cost += add_span(&self, span, form, first, end, spans[span]->sums);
     }
-    cost -= solve(&self, 6 * (int)width);
+    cost -= solve(&self);
     for (size_t n = OUT_SLOPE; n <= 3 * last; n++) {
-        for (size_t c = 0; c < width; c++) {
+        for (size_t c = first; c < end; c++) {
             if (self.unknowns[n][c] != LOCKED) {
                 /* Adding 0 avoids the negative zero that would show in a diff. */
                 self.numbers[n][c] =
@@ -194,10 +224,17 @@ KT_INLINE double fit(const kt_span_cost *const *spans, size_t last, size_t width
     return cost;
 }
 
-double kt_spline_fit(const kt_span_cost *const *spans, uint32_t span_count, uint32_t width,
-                     const uint8_t *smooth, kt_key *keys) {
+double KT_KERNEL(kt_spline_fit)(kt_quadratic_form form, const kt_span_cost *const *spans,
+                                uint32_t span_count, const uint8_t *smooth, kt_key *keys) {
     assert(span_count && span_count <= KT_SPLINE_SPANS);
-    return width == 1   ? fit(spans, span_count, 1, smooth, keys)
-           : width == 4 ? fit(spans, span_count, 4, smooth, keys)
-                        : fit(spans, span_count, width, smooth, keys);
+    if (!form.diagonal) {
+        return form.width == 4
+                   ? fit((kt_quadratic_form){4, false}, 0, 4, spans, span_count, smooth, keys)
+                   : fit(form, 0, form.width, spans, span_count, smooth, keys);
+    }
+    double cost = 0;
+    for (size_t c = 0; c < form.width; c++) {
+        cost += fit(form, c, 1, spans, span_count, smooth, keys);
+    }
+    return cost;
 }

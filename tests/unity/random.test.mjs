@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { asset, SECTIONS, VERSIONS } from './clip.mjs';
+import { judgeWorld } from '../judge/unity-world.mjs';
 import { compare, trim, trimFaithfully } from './trim.mjs';
 
 const WIDTHS = { rotation: 4, euler: 3, position: 3, scale: 3 };
@@ -59,3 +60,39 @@ for (const flags of [[], ['--keep-values']]) {
     assert.equal(compare(text, result.text, ['--curve-tolerance', '0.001abs']).status, 1);
   });
 }
+
+/** A chain whose keys have steps, corners and weights that hide peaks between a search's samples. */
+function randomChain(seed) {
+  const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
+  const pick = (items) => items[Math.floor(random() * items.length)];
+  const keys = (middle, reach) => {
+    const phases = middle.map(() => 6 * random());
+    return Array.from({ length: 24 }, (_, frame) => ({
+      time: frame / 15,
+      value: middle.map((x, c) => x + reach * Math.sin(frame / 4 + phases[c])),
+      slope: phases.map((phase) => 3.75 * reach * Math.cos(frame / 4 + phase)),
+      outSlope: random() < 0.05 ? pick([0, 'Infinity']) : undefined,
+      outWeight: pick([undefined, undefined, 0, 1]),
+      inWeight: pick([undefined, undefined, 0, 1]),
+    }));
+  };
+  const paths = ['A', 'A/B', 'A/B/Camera', 'A/C'];
+  const curves = (chosen, ...motion) => chosen.map((path) => ({ path, keys: keys(...motion) }));
+  const position = curves(paths, [0, 0.3, 0], 0.02);
+  return {
+    position,
+    rotation: curves(paths.slice(0, 2), [0, 0, 0, 1], 0.05),
+    euler: curves(paths.slice(2), [0, 0, 0], 10),
+    scale: curves(paths.slice(0, 1), [1, 1, 1], 0.05),
+  };
+}
+
+test('in the world, awkward keys hold the tolerance too', () => {
+  for (const seed of [1, 2, 3].map((n) => n + 3 * Number(process.env.SEED ?? 0))) {
+    const flags = ['--tolerance', '3mm', '--find-rigs'];
+    const { input, output, said } = trim(randomChain(1000 * seed), flags);
+    const { faults, keysBefore, keysAfter } = judgeWorld(input, output, { tolerance: 0.003 });
+    assert.deepEqual(faults, [], `seed ${seed}`);
+    assert.ok(keysAfter < 0.8 * keysBefore && !said.includes('warning'), said);
+  }
+});

@@ -2,11 +2,13 @@
  * through the rounds. */
 #include "reduce/curves/rigged_clip.h"
 
-#include <string.h>
-
 #include "measure/verify.h"
 #include "reduce/curves/world_search.h"
 #include "reduce/rounds/rounds.h"
+
+/* The parts that a first search looks at each interval between keys in. With fewer, more peaks are
+ * missed, and more searches have to be repeated. */
+static const uint32_t first_parts = 6;
 
 typedef struct reducer reducer;
 
@@ -16,6 +18,8 @@ typedef struct group {
     kt_rig_playback *playbacks;
     size_t count;
     bool searched;
+    uint32_t parts;
+    float excess; /* the worst since the last search */
     const char *lossless_because;
 } group;
 
@@ -37,18 +41,17 @@ static void set_limits(const reducer *self, const kt_rig_playback *playback) {
         const double tolerance = kt_tolerance_at(pair, n);
         const bool reached =
             kt_verify_limit(pair, n, tolerance) <= tolerance && isfinite(pair->nodes[n].extent);
-        playback->next_limits[n][0] = reached ? (float)kt_fit_limit(pair, n, tolerance) : 0;
-        playback->next_limits[n][1] =
-            (float)kt_fit_limit(pair, n, kt_planted_tolerance_at(pair, n));
+        playback->limits[n][0] = reached ? (float)kt_fit_limit(pair, n, tolerance) : 0;
+        playback->limits[n][1] = (float)kt_fit_limit(pair, n, kt_planted_tolerance_at(pair, n));
         if (!reached && tolerance > 0) {
             self->notes->lossless_because = "floats are too coarse to measure so fine a tolerance";
         }
     }
     for (uint32_t n = pair->node_count; n--;) {
         const kt_moving_node *node = &pair->nodes[n];
-        const bool exact = playback->next_limits[n][0] == 0;
+        const bool exact = playback->limits[n][0] == 0;
         if (exact && node->parent != KT_NONE) {
-            playback->next_limits[node->parent][0] = 0;
+            playback->limits[node->parent][0] = 0;
         }
         for (kt_path path = KT_PATH_TRANSLATION; (exact || node->shared) && path <= KT_PATH_SCALE;
              path++) {
@@ -70,15 +73,14 @@ static bool add_playbacks(kt_job *job, reducer *self, kt_rigged_clip *rig, kt_pl
         return false;
     }
     for (kt_clip_pair *pair = made->pairs; pair != made->pairs + made->count; pair++) {
-        float(*limits)[2] = kt_alloc(job->arena, pair->node_count, 2 * sizeof *limits);
+        float(*limits)[2] = kt_alloc(job->arena, pair->node_count, sizeof *limits);
         self->playbacks = kt_grow(job->arena, self->playbacks, capacity, self->playback_count + 1,
                                   sizeof *self->playbacks);
         if (!self->playbacks || !limits) {
             return kt_fail_memory(job->error);
         }
         self->notes->measured &= !pair->too_large;
-        self->playbacks[self->playback_count] =
-            (kt_rig_playback){rig, pair, limits, limits + pair->node_count, NULL};
+        self->playbacks[self->playback_count] = (kt_rig_playback){rig, pair, limits, NULL};
         set_limits(self, &self->playbacks[self->playback_count++]);
     }
     return true;
@@ -125,15 +127,26 @@ static bool make_groups(kt_job *job, reducer *self) {
 
 /* ---- Rounds */
 
+/* The fit sees every point, so a violation is a peak between its times. A new search has its peaks
+ * elsewhere, and so takes all the measurement's times. Only rounding can then be left. */
+static void tighten(group *self) {
+    const bool saw_all = self->parts == self->playbacks->pair->options.parts;
+    for (const kt_rig_playback *at = self->playbacks; saw_all && at; at = at->next) {
+        for (size_t i = 0; i < 2 * (size_t)at->pair->node_count; i++) {
+            at->limits[i / 2][i % 2] /= fminf(self->excess, 2);
+        }
+    }
+    self->parts = self->parts ? self->playbacks->pair->options.parts : first_parts;
+    self->excess = 1;
+}
+
 /* Searches anew, or goes back to the lossless keys, and hands the curves to the pairs' tracks. */
 static bool fit(kt_job *job, void *context) {
-    const group *self = context;
+    group *self = context;
     kt_world_curve *curves = self->clip->curves;
-    for (const kt_rig_playback *at = self->playbacks; at; at = at->next) {
-        memcpy(at->limits, at->next_limits, at->pair->node_count * sizeof *at->limits);
-    }
-    bool done = !self->searched ||
-                kt_curve_search_run(job, self->clip->plan->options, self->playbacks, curves);
+    tighten(self);
+    bool done = !self->searched || kt_curve_search_run(job, self->clip->plan->options, self->parts,
+                                                       self->playbacks, curves);
     for (const kt_rig_playback *at = self->playbacks; at; at = at->next) {
         for (uint32_t i = 0; done && i < 3 * at->pair->node_count; i++) {
             const kt_world_curve *curve = kt_free_curve(curves, at, i / 3, (kt_path)(i % 3));
@@ -146,21 +159,12 @@ static bool fit(kt_job *job, void *context) {
     return done;
 }
 
-/* The fit sees every point, and so has missed a peak between its times. The next search will have
- * its peaks elsewhere, so the node's limit shrinks at all times. */
 static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
                       const kt_violation *violation, bool give_up, bool *again) {
     group *self = context;
     (void)job;
-    const kt_rig_playback *playback = self->playbacks;
-    while (playback->pair != pair) {
-        playback = playback->next;
-    }
-    const uint32_t n = violation->moving_node;
-    const bool planted = violation->kind == KT_VIOLATION_PLANTED;
-    playback->next_limits[n][planted] =
-        fminf(playback->next_limits[n][planted],
-              playback->limits[n][planted] / fminf(violation->excess, 2));
+    (void)pair;
+    self->excess = fmaxf(self->excess, violation->excess);
     *again |= self->searched;
     if (give_up && self->searched) {
         self->searched = false;

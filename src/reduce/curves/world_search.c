@@ -7,10 +7,6 @@
 
 #include "measure/planted.h"
 
-/* The parts that each interval between keys is looked at in. With fewer, more peaks are missed, and
- * more searches have to be repeated. */
-static const uint32_t fit_parts = 6;
-
 /* More passes at closer prices save a few keys, and time goes with their number. */
 static const int passes = 9;
 static const double first_price = 4;
@@ -27,6 +23,7 @@ typedef struct searcher {
     kt_world_curve *curves;
     kt_world_curve **order; /* the free ones, from the root down */
     size_t count;
+    uint32_t parts;
     bool keeps_values;
     kt_key_search keys;
     kt_world_error error;
@@ -223,7 +220,7 @@ static bool start_curves(kt_job *job, kt_arena *scratch, searcher *self, size_t 
     kt_sample_times looked_at;
     return kt_sample_times_merge(scratch, runs, self->count, &self->keys.key_times) &&
            kt_sample_times_merge(scratch, runs + self->count, playback_count, &looked_at) &&
-           kt_sample_times_cut(scratch, looked_at, fit_parts, &self->error.samples);
+           kt_sample_times_cut(scratch, looked_at, self->parts, &self->error.samples);
 }
 
 static bool start(kt_job *job, kt_arena *scratch, searcher *self) {
@@ -293,11 +290,12 @@ static bool run_passes(kt_job *job, searcher *self) {
     return true;
 }
 
-bool kt_curve_search_run(kt_job *job, const keytrim_options *options,
+bool kt_curve_search_run(kt_job *job, const keytrim_options *options, uint32_t parts,
                          const kt_rig_playback *playbacks, kt_world_curve *curves) {
     kt_arena scratch = kt_job_scratch(job);
     searcher self = {.playbacks = playbacks,
                      .curves = curves,
+                     .parts = parts,
                      .keeps_values = options->keep_values,
                      .keys.keeps_last_keys = options->keep_last_keys};
     bool done =

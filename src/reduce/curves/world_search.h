@@ -12,7 +12,6 @@ typedef struct kt_rig_playback {
     /* By moving node: how far the search may move its points, and its origin while that is planted.
      * 0 if it may not move. */
     float (*limits)[2];
-    float (*next_limits)[2];      /* as the violations since that search leave them */
     struct kt_rig_playback *next; /* of those that share curves, and so are searched together */
 } kt_rig_playback;
 
@@ -33,8 +32,9 @@ kt_world_curve *kt_free_curve(kt_world_curve *curves, const kt_rig_playback *pla
 /* Whether a search would take far more time or memory than its keys account for. */
 bool kt_curve_search_is_vast(const kt_rig_playback *playbacks);
 
-/* Sets the `after` of the playbacks' free curves, in the job's arena, within their limits. */
-bool kt_curve_search_run(kt_job *job, const keytrim_options *options,
+/* Sets the `after` of the playbacks' free curves, in the job's arena, within their limits. It looks
+ * at each interval between keys in `parts`. */
+bool kt_curve_search_run(kt_job *job, const keytrim_options *options, uint32_t parts,
                          const kt_rig_playback *playbacks, kt_world_curve *curves);
 
 #endif

@@ -38,7 +38,7 @@ export const INPUTS = {
   small: () => ({ 'model.glb': figure().glb(), 'clip.anim': unityClip(60) }),
   large: () => ({
     'model.glb': creature({ limbs: 13, keys: 600, clips: 12, vertices: 50_000 }),
-    'clip.anim': unityClip(1200),
+    'clip.anim': unityClip(600),
   }),
 };
 

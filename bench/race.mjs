@@ -7,20 +7,19 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { Asset } from '../tests/judge/gltf/asset.mjs';
 import { readClips } from '../tests/judge/gltf/clip.mjs';
 import { compareMotion } from '../tests/judge/gltf/motion.mjs';
+import { unpacked } from '../tests/judge/gltf/unpacked.mjs';
 import { RACES } from '../tests/judge/gltf/races.mjs';
-import { gltfpack, rigOf, transform } from '../tests/judge/gltf/rivals.mjs';
 import { Scene } from '../tests/judge/gltf/scene.mjs';
-import { weigh } from '../tests/judge/gltf/weight.mjs';
+import { weigh, weighPacked } from '../tests/judge/gltf/weight.mjs';
 import { KEYTRIM, ROOT, temporaryFolder, writeFiles } from '../tests/support/program.mjs';
 import { JUDGE } from './corpus.mjs';
 
 /**
- * @typedef {Record<string, number>} Figures keys, timelines, bytes, gzip, and error in metres
+ * @typedef {Record<string, number>} Figures keys, bytes and gzip
  * @typedef {object} Result
  * @property {string} model
  * @property {string} race
  * @property {string} share "0" in the lossless race
- * @property {number} tolerance
  * @property {Figures} ours
  * @property {Figures} [theirs] absent if no setting of the rival meets the tolerance
  */
@@ -36,25 +35,6 @@ function tunePeers(bytes) {
   return JSON.parse(readFileSync(join(cache, name), 'utf8'))['model.glb'];
 }
 
-/** @param {Asset} asset */
-function timelinesOf(asset) {
-  /** @type {{ samplers: { input: number }[] }[]} */
-  const animations = asset.json.animations ?? [];
-  return new Set(animations.flatMap(({ samplers }) => samplers.map(({ input }) => input))).size;
-}
-
-/** Makes a peer's output again, from words like "resample 0.01, then gltfpack -af 0". */
-async function replay(/** @type {Asset} */ asset, /** @type {string} */ setting) {
-  let output = new Asset(rigOf(asset));
-  for (const step of setting.split(', then ')) {
-    const [tool, ...words] = step.split(' ');
-    output = await (tool === 'resample'
-      ? transform(output.bytes, Number(words[0]))
-      : gltfpack(output.bytes, words.join(' ')));
-  }
-  return output;
-}
-
 /** @param {import('./corpus.mjs').Entry} entry @returns {Promise<Result[]>} */
 async function runRaces({ name: model, path, peers }) {
   const asset = Asset.open(path);
@@ -62,24 +42,31 @@ async function runRaces({ name: model, path, peers }) {
   const scene = new Scene(asset, clips);
   const { original, tuned } = peers ?? tunePeers(asset.bytes);
 
-  const trim = (/** @type {string[]} */ flags) => {
-    const options = { maxBuffer: 2 ** 31, stdio: /** @type {const} */ ('pipe') };
-    const output = new Asset(execFileSync(KEYTRIM, [path, '-o', '-', ...flags], options));
-    const { error } = compareMotion(scene, clips, readClips(output));
-    return { ...weigh(output), timelines: timelinesOf(output), error };
+  /** Runs keytrim, and throws if the output passes its tolerance. @param {string[]} flags */
+  const trim = (flags, tolerance = 0) => {
+    const options = {
+      input: asset.bytes,
+      maxBuffer: 2 ** 31,
+      stdio: /** @type {const} */ ('pipe'),
+    };
+    const output = new Asset(execFileSync(KEYTRIM, ['-', '-o', '-', ...flags], options));
+    const isPacked = flags.includes('--pack');
+    const played = readClips(isPacked ? unpacked(output) : output);
+    if (tolerance && compareMotion(scene, clips, played).error > tolerance) {
+      throw new Error(`${model} passes its tolerance with ${flags.join(' ')}`);
+    }
+    return isPacked ? weighPacked(output) : weigh(output);
   };
 
   const results = [];
   for (const [race, { flags, ...rules }] of Object.entries(RACES)) {
     if (!('rival' in rules)) {
-      results.push({ model, race, share: '0', tolerance: 0, ours: trim(flags), theirs: original });
+      results.push({ model, race, share: '0', ours: trim(flags), theirs: original });
       continue;
     }
-    for (const [share, { tolerance, [rules.rival]: best }] of Object.entries(tuned)) {
-      const ours = trim([...flags, '--tolerance', `${tolerance}m`, '--planted', '1']);
-      if (ours.error > tolerance) throw new Error(`${model} passes its tolerance in race ${race}`);
-      const theirs = best && { ...best, timelines: timelinesOf(await replay(asset, best.setting)) };
-      results.push({ model, race, share, tolerance, ours, theirs });
+    for (const [share, { tolerance, [rules.rival]: theirs }] of Object.entries(tuned)) {
+      const ours = trim([...flags, '--tolerance', `${tolerance}m`, '--planted', '1'], tolerance);
+      results.push({ model, race, share, ours, theirs });
     }
   }
   return results;

@@ -8,6 +8,7 @@ import { Corpus } from './corpus.mjs';
 import { download } from './download.mjs';
 import { feet } from './feet.mjs';
 import { interfaces } from './interfaces.mjs';
+import { loading } from './loading.mjs';
 import { count } from './measure.mjs';
 import { rigs } from './rigs.mjs';
 import { large, scaling } from './scaling.mjs';
@@ -23,6 +24,7 @@ const unity = () =>
 const SECTIONS = {
   sizes: ['Sizes', sizes],
   download: ['Whole files', download],
+  loading: ['Loading in three.js', loading],
   feet: ['Planted feet', feet],
   speed: ['Speed', speed],
   interfaces: ['Features and interfaces', interfaces],

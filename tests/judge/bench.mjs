@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { Asset } from './gltf/asset.mjs';
 import { RACES } from './gltf/races.mjs';
+import { openPlayable } from './gltf/unpacked.mjs';
 import { judge } from './gltf/verdict.mjs';
 import { weighPacked } from './gltf/weight.mjs';
 
@@ -44,9 +45,7 @@ for (const [file, peers] of Object.entries(JSON.parse(readFileSync(join(folder, 
     execFileSync(keytrim, [input, '-o', output, ...flags], { stdio: 'pipe' });
     const milliseconds = performance.now() - started;
     const [original, trimmed] = [input, output].map(Asset.open);
-    if (name === 'packed')
-      execFileSync(keytrim, [output, '-o', `${output}.plain.glb`, '--no-pack'], { stdio: 'pipe' });
-    const playable = name === 'packed' ? Asset.open(`${output}.plain.glb`) : trimmed;
+    const playable = openPlayable(keytrim, output);
     const { before, error, faults, ...report } = await judge(original, playable, {
       tolerance,
       planted: 1,

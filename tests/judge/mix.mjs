@@ -11,6 +11,7 @@ import { Asset } from './gltf/asset.mjs';
 import { readClips } from './gltf/clip.mjs';
 import { Scene } from './gltf/scene.mjs';
 import { farthest, load, record } from './gltf/three.mjs';
+import { openPlayable } from './gltf/unpacked.mjs';
 
 const {
   values,
@@ -89,7 +90,7 @@ for (const file of readdirSync(folder)
     ],
     { stdio: 'pipe' },
   );
-  const assets = [before, Asset.open(join(scratch, file))];
+  const assets = [before, openPlayable(keytrim, join(scratch, file))];
 
   const worst = {};
   for (const first of new Set(

@@ -19,6 +19,7 @@ import { parseArgs } from 'node:util';
 import { Asset } from './gltf/asset.mjs';
 import { readClips } from './gltf/clip.mjs';
 import { Scene } from './gltf/scene.mjs';
+import { openPlayable } from './gltf/unpacked.mjs';
 import { judge } from './gltf/verdict.mjs';
 
 const {
@@ -37,7 +38,7 @@ const flag = (name) => more.join(' ').match(new RegExp(`--${name}[ =](\\S+)`))?.
 const constants = flag('constants') ?? 'two';
 const defaults =
   constants === 'two' &&
-  !['--for', '--meshopt', '--quantize', '--dedup'].some((name) => more.includes(name));
+  !['--for', '--meshopt', '--quantize', '--dedup', '--pack'].some((name) => more.includes(name));
 const players = [...more.join(' ').matchAll(/--for[ =](\S+)/g)].map(([, name]) => name);
 const nlerp =
   !players.length || players.some((name) => !['three', 'model-viewer', 'babylon'].includes(name));
@@ -104,7 +105,10 @@ for (const [n, file] of files.filter((name) => /\.(glb|gltf|vrma?)$/i.test(name)
       const damaged = restore(dirname(file));
       if (damaged.length) throw new Error(`the run changed ${damaged.join(', ')}`);
       const after = Asset.open(output);
-      const { faults } = await judge(before, after, { tolerance, ...promises });
+      const { faults } = await judge(before, openPlayable(keytrim, output), {
+        tolerance,
+        ...promises,
+      });
       if (footprint(after) > footprint(before) && flag('minimize') !== 'keys')
         faults.push('the file grew');
       if (faults.length)

@@ -20,13 +20,14 @@ typedef struct skeleton {
     size_t point_count; /* the joints, and then the ends of their axes */
 } skeleton;
 
-/* A clip with no keys in the tracks that move no joint, such as morph weights. */
+/* A clip with no keys in the tracks that cannot be read, or move no joint, as weights do. */
 static kt_clip posing_part(const kt_page_clip *page, const kt_clip *clip) {
     const kt_rig *rig = page->detail->rig;
     kt_track *tracks = kt_page_clip_alloc(page, clip->track_count, sizeof *tracks);
     for (size_t t = 0; tracks && t < clip->track_count; t++) {
         const kt_track *own = &clip->tracks[t];
-        const bool poses = own->node != KT_NO_NODE && own->path <= KT_PATH_SCALE &&
+        const bool poses = own->times && own->values && own->node != KT_NO_NODE &&
+                           own->path <= KT_PATH_SCALE &&
                            rig->nodes[own->node].kind != KT_NODE_EXPRESSION;
         tracks[t] = poses ? *own : (kt_track){.node = KT_NO_NODE};
     }

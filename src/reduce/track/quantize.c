@@ -139,7 +139,7 @@ void kt_quantization_store(const kt_quantization *quantization, const int32_t *c
     if (quantization->storage == KT_STORAGE_GRID) {
         for (size_t c = 0; c < quantization->width; c++) {
             const kt_grid_code number = {code[c], (int16_t)quantization->precision,
-                                         c < 3 ? quantization->origin[c] : (int16_t)0};
+                                         (int16_t)(c < 3 ? quantization->origin[c] : 0)};
             ((kt_grid_code *)stored)[c] =
                 c < kt_quantization_axes(quantization) ? number : (kt_grid_code){0};
         }
@@ -262,6 +262,21 @@ static void add(kt_allowed_formats *formats, const kt_track *track, kt_storage s
                           .turns = storage == KT_STORAGE_GRID && track->path == KT_PATH_ROTATION};
 }
 
+/* The integer forms that a rotation or a weight may take in place of its own, and then that. */
+static void add_integers(kt_allowed_formats *formats, const kt_reduce_settings *settings,
+                         const kt_track *track, double largest) {
+    const bool turns = track->path == KT_PATH_ROTATION;
+    const bool unit = turns && settings->unit_rotations;
+    if (kt_storage_played(track->storage) == KT_STORAGE_FLOAT && largest < 1.01) {
+        if (settings->minimize == KEYTRIM_MINIMIZE_BYTES && !unit) {
+            add(formats, track, turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, 0);
+        }
+        add(formats, track, KT_STORAGE_SNORM16, 0);
+    }
+    add(formats, track,
+        unit && track->storage == KT_STORAGE_SNORM8 ? KT_STORAGE_SNORM16 : track->storage, 0);
+}
+
 kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, const kt_track *track,
                                          double largest) {
     const bool turns = track->path == KT_PATH_ROTATION;
@@ -286,20 +301,10 @@ kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, con
         add(&formats, track, KT_STORAGE_EXPONENTIAL,
             kt_quantization_precision(KT_STORAGE_EXPONENTIAL, 0, largest));
     }
-    if (formats.count) {
-        return formats;
+    if (!formats.count && retypes) {
+        add_integers(&formats, settings, track, largest);
+    } else if (!formats.count) {
+        add(&formats, track, track->storage, 0);
     }
-    const bool unit = turns && settings->unit_rotations;
-    if (retypes && unit && played == KT_STORAGE_SNORM8) {
-        add(&formats, track, KT_STORAGE_SNORM16, 0);
-        return formats;
-    }
-    if (retypes && played == KT_STORAGE_FLOAT && largest < 1.01) {
-        if (settings->minimize == KEYTRIM_MINIMIZE_BYTES && !unit) {
-            add(&formats, track, turns ? KT_STORAGE_SNORM8 : KT_STORAGE_UNORM8, 0);
-        }
-        add(&formats, track, KT_STORAGE_SNORM16, 0);
-    }
-    add(&formats, track, track->storage, 0);
     return formats;
 }

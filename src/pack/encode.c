@@ -218,6 +218,27 @@ static bool take_codes(const kt_track *track, kt_unpack_channel *channel, kt_gri
     return fits;
 }
 
+/* Finds the integers that floats were made of, if they were. */
+static bool find_parts(kt_unpack_channel *channel, kt_grid_code *codes) {
+    const size_t count = (size_t)channel->key_count * channel->key_floats;
+    for (uint32_t form = KT_UNPACK_127THS; form < KT_UNPACK_FORM_COUNT; form++) {
+        const double unit = units[form];
+        size_t i = 0;
+        for (; i < count && fabsf(channel->values[i]) <= 1; i++) {
+            const float value = channel->values[i];
+            codes[i] = (kt_grid_code){(int32_t)(value * unit + copysign(0.5, value)), 0, 0};
+            if (bits_of((float)(codes[i].code / unit)) != bits_of(value)) {
+                break;
+            }
+        }
+        if (i == count) {
+            channel->form = form;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Puts floats on the grid of their largest one's last digit, and returns the most digits that any
  * has, or 0 if the grid holds them all. Only normal numbers count. */
 static uint32_t split_floats(kt_unpack_channel *channel, kt_grid_code *codes) {
@@ -437,6 +458,31 @@ static uint32_t find_period(const kt_unpack_channel *channel) {
     return period;
 }
 
+/* The first key at which a column changes, or the last that is judged. */
+static uint32_t onset_of(const kt_unpack_channel *channel, uint32_t index) {
+    const kt_grid_code *codes = channel->codes + index;
+    uint32_t k = 0;
+    while (k + 1 < judged_keys(channel) &&
+           codes[(size_t)k * channel->key_floats].code == codes->code) {
+        k++;
+    }
+    return k;
+}
+
+/* The column before, if this one sets out as it did but later, as morph targets do in a wave. */
+static column find_echo(const series *s) {
+    const kt_unpack_channel *channel = s->channel;
+    if (!s->index || channel->path != WEIGHTS) {
+        return (column){0};
+    }
+    const uint32_t own = onset_of(channel, s->index);
+    const uint32_t other = onset_of(channel, s->index - 1);
+    const kt_grid_code *codes = channel->codes + s->index;
+    const bool echoes = own > other && codes[(size_t)own * channel->key_floats].code ==
+                                           (codes - 1)[(size_t)other * channel->key_floats].code;
+    return (column){.share = echoes ? 8 : 0, .guide = s->index - 1, .lag = own - other};
+}
+
 static void try_guide(series *s, column how, uint32_t *cost) {
     /* In quarters of a bit. */
     const uint32_t price = 24 + 4 * bit_length(how.distance | how.lag);
@@ -462,6 +508,7 @@ static void choose_column(const planner *p, series *s, const uint32_t *others, u
         scan_channel(p, s, row, others[i], &far);
     }
     try_guide(s, near.how, &cost);
+    try_guide(s, find_echo(s), &cost);
     if (far.how.distance) {
         try_guide(s, far.how, &cost);
     }
@@ -510,7 +557,9 @@ static bool plan_values(kt_arena *arena, const planner *p, const kt_track *track
         return false;
     }
     channel->codes = codes;
-    if (!take_codes(track, channel, codes, played)) {
+    /* A few floats may be whole parts by chance, and are cheaper in the form that others have. */
+    if (!take_codes(track, channel, codes, played) &&
+        !(track->count > 2 && find_parts(channel, codes))) {
         own->digits = split_floats(channel, codes);
     }
     plan_keys(channel, own);

@@ -10,7 +10,8 @@
 /* By kt_unpack_form. */
 #define KT_PACK_STORAGES                                                                           \
     KT_STORAGE_GRID, KT_STORAGE_FLOAT, KT_STORAGE_SNORM8, KT_STORAGE_UNORM8, KT_STORAGE_SNORM16,   \
-        KT_STORAGE_UNORM16, KT_STORAGE_QUATERNION
+        KT_STORAGE_UNORM16, KT_STORAGE_QUATERNION, KT_STORAGE_FLOAT, KT_STORAGE_FLOAT,             \
+        KT_STORAGE_FLOAT, KT_STORAGE_FLOAT
 
 /* All that a stream holds, and the nodes of the file in which it lies. */
 typedef struct kt_pack_content {

@@ -70,7 +70,7 @@ static const int8_t filters[][3] = {{0, 0, 0},    {4, 0, -1},  {4, 3, 0},    {7,
 enum { UNIT_FILTER = 8 }; /* gives only the sign of what a quaternion's length leaves */
 
 /* The code that stands for 1, by form. */
-static const uint16_t units[] = {0, 0, 127, 255, 32767, 65535, 0};
+static const uint16_t units[] = {0, 0, 127, 255, 32767, 65535, 0, 127, 255, 32767, 65535};
 
 /* What is known of one bit. All zero is an even chance. */
 typedef struct odds {
@@ -720,7 +720,7 @@ static bool code_values(coder *c, kt_unpack_channel *channel, detail *own, const
         own->digits = FLOAT_DIGITS - code_number(c, DIGITS, 0, FLOAT_DIGITS - own->digits);
     }
     const bool quaternions = turns_on_grid(channel) || channel->form == KT_UNPACK_QUATERNION;
-    if (!require(c, count && channel->form <= KT_UNPACK_QUATERNION && own->digits <= FLOAT_DIGITS &&
+    if (!require(c, count && channel->form < KT_UNPACK_FORM_COUNT && own->digits <= FLOAT_DIGITS &&
                         (!quaternions || stride == 4))) {
         return false;
     }

@@ -34,7 +34,13 @@ typedef enum kt_unpack_form {
     KT_UNPACK_UNORM8,
     KT_UNPACK_SNORM16,
     KT_UNPACK_UNORM16,
-    KT_UNPACK_QUATERNION /* the four integers of meshopt's filter */
+    KT_UNPACK_QUATERNION, /* the four integers of meshopt's filter */
+    /* Floats that are whole numbers of these parts, as tools make of the integers above. */
+    KT_UNPACK_127THS,
+    KT_UNPACK_255THS,
+    KT_UNPACK_32767THS,
+    KT_UNPACK_65535THS,
+    KT_UNPACK_FORM_COUNT
 } kt_unpack_form;
 
 /* One stored number. On a grid it stands for code / kt_grid_density(precision). */

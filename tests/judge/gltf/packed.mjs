@@ -9,7 +9,7 @@ const RESTS = [
   [0, 0, 0, 1],
   [1, 1, 1],
 ];
-const FORMS = ['grid', 'float', 127, 255, 32767, 65535, 'quaternion'];
+const FORMS = ['grid', 'float', 127, 255, 32767, 65535, 'quaternion', 127, 255, 32767, 65535];
 const FILTERS = [
   [0, 0, 0],
   [4, 0, -1],
@@ -226,9 +226,11 @@ class Stream extends Numbers {
 
   coded(channel, last) {
     const { path, width, keys } = channel;
-    channel.form = must(FORMS[this.number('FORM', path)], 'form');
+    channel.formNumber = this.number('FORM', path);
+    channel.form = must(FORMS[channel.formNumber], 'form');
     if (channel.form === 'float') channel.digits = 24 - this.number('DIGITS');
-    const earlier = last?.form === channel.form && last.width === width ? last : undefined;
+    const earlier =
+      last?.formNumber === channel.formNumber && last.width === width ? last : undefined;
     if (isGridRotation(channel)) {
       channel.origin = [0, 1, 2].map((i) =>
         this.near(earlier?.origin[i] ?? 0, 'ORIGIN', earlier ? 3 : i),

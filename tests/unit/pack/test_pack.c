@@ -213,6 +213,23 @@ static void resting_channels_are_next_to_free(void **state) {
     assert_in_range(8 * (all - one), 1, CLIPS * (TRACKS - 1) / 2);
 }
 
+/* Noise that was bytes once, in one column and some keys later in the next. */
+static void floats_cost_only_what_is_new_in_them(void **state) {
+    enum { KEYS = 200, LAG = 7 };
+    kt_job *job = *state;
+    float times[KEYS];
+    float values[2 * KEYS] = {0};
+    uint64_t seed = 1;
+    for (size_t k = 0; k < KEYS; k++) {
+        times[k] = (float)k / 30;
+        values[2 * k] = k ? (float)random_below(&seed, 256) / 255 : 0;
+        values[2 * k + 1] = k < LAG ? 0 : values[2 * (k - LAG)];
+    }
+    kt_track track = kt_float_track(0, KT_PATH_WEIGHTS, 2, KEYS, times, values);
+    const kt_pack_content content = {nodes, NODES, &(kt_clip){"", &track, 1}, 1};
+    assert_in_range(assert_survives(job, &content), KEYS, 3 * KEYS / 2);
+}
+
 static void a_long_still_track_is_padded_to_its_load(void **state) {
     enum { KEYS = 4000, WIDTH = 400 };
     kt_job *job = *state;
@@ -299,6 +316,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         job_test(every_bit_survives),
         job_test(resting_channels_are_next_to_free),
+        job_test(floats_cost_only_what_is_new_in_them),
         job_test(a_long_still_track_is_padded_to_its_load),
         job_test(every_prefix_and_altered_byte_is_refused),
         job_test(each_refusal_has_its_own_status),

@@ -42,13 +42,15 @@ kt_size_search kt_size_search_start(double size, uint64_t limit) {
 
 /* Bytes fall roughly as a power of the tolerance, so a high root of them is nearly straight in the
  * step, and the line through the last two trials lands close. */
-static int next_step(const kt_size_search *fit, double excess) {
+static int next_step(kt_size_search *fit, double excess) {
     const int middle = fit->failing + (fit->fitting - fit->failing) / 2;
     const double slope = (excess - fit->last_excess) / (fit->step - fit->last_step);
-    if (fit->trials == 1 || fit->trials > GUESSES || !(slope < 0)) {
+    /* Between close steps, bytes may rise by chance. */
+    fit->slope = fit->trials > 1 && slope < 0 ? slope : fit->slope;
+    if (fit->trials > GUESSES || !(fit->slope < 0)) {
         return middle;
     }
-    const double guess = ceil(fit->step - excess / slope);
+    const double guess = ceil(fit->step - excess / fit->slope);
     /* While nothing fits, a guess past the end tests at once whether anything can. */
     if (guess < fit->failing || (guess > fit->fitting && fit->fits)) {
         return middle;

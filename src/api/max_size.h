@@ -27,6 +27,7 @@ typedef struct kt_size_search {
     int bottom;    /* the step that stands for lossless */
     int last_step;
     double last_excess;
+    double slope; /* the last at which bytes fell, or 0 */
 } kt_size_search;
 
 /* `size` is the model's, in metres. */

@@ -1,5 +1,5 @@
 /* Pairing items by name, and nodes also by the shape of the hierarchy and the rest pose. */
-#include "compare/compare.h"
+#include "anim/match.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -202,11 +202,9 @@ static void follow_format(chooser *self, kt_track_format format) {
     const kt_quantization *finest = &self->fitter->seam;
     trial->quantization = format.quantization;
     if (format.all_keys) {
-        const int coarsest = coarsest_precision(self, finest);
-        const int coarser = format.quantization.precision - kt_quantization_octave(finest);
-        if (kt_quantization_is_filtered(finest) && coarser >= coarsest) {
-            trial->quantization.precision = coarser;
-        }
+        trial->quantization.precision -=
+            kt_quantization_is_filtered(finest) &&
+            format.quantization.precision > coarsest_precision(self, finest);
         if (!refine_precision(self, finest->precision)) {
             keep_all(self->fitter, *finest, trial);
         }

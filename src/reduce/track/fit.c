@@ -35,7 +35,7 @@ const kt_objective *kt_objective_of(const kt_reduce_settings *settings) {
     static const kt_objective bytes = {true, 0, 0.06F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
     static const kt_objective gzipped = {false, 0, 0.85F, 0.9, INFINITY, 12, 1, 0, 1, 0};
     static const kt_objective meshopt = {false, 0, 0.85F, 0.8, INFINITY, 12, 1, 0, 2, 1};
-    static const kt_objective packed = {false, 0, 0.85F, 0.8, 2.5, 3, 1, 0, 1, 0};
+    static const kt_objective packed = {false, 0, 0.85F, 0.7, 2, 3, 1, 0, 1, 0};
     if (settings->minimize == KEYTRIM_MINIMIZE_KEYS) {
         return &keys;
     }
@@ -412,6 +412,15 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
                                    uint32_t to, const float *b, float enough) {
     assert(from < to && to < fitter->metric->count);
     const float *times = fitter->metric->times;
+    /* Most spans of a dense track have no sample but their end, and so need no arc. */
+    if (to == from + 1 && fitter->track->interpolation == KT_LINEAR &&
+        (fitter->track->path != KT_PATH_ROTATION ||
+         4 * (1 - fabsf(kt_dot4(a, b))) < fitter->widest_turn) &&
+        !loses_intent(fitter, from, a, to, b)) {
+        const kt_span end = {
+            .interpolation = KT_STEP, .width = (uint32_t)fitter->width, .a = b, .b = b};
+        return fitter->measure(fitter->metric, &end, to, to + 1, enough);
+    }
     const kt_span span =
         kt_span_make(fitter->track, times[from], times[to], without_tangent(fitter, a),
                      without_tangent(fitter, b), false);

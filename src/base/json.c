@@ -216,3 +216,10 @@ void kt_json_enclose(kt_buffer *buffer, size_t start, const char *brackets) {
     }
     kt_buffer_text(buffer, brackets + any);
 }
+
+bool kt_json_enclose_any(kt_buffer *buffer, size_t before, size_t start, const char *brackets) {
+    const bool any = buffer->size > start;
+    buffer->size = any ? buffer->size : before;
+    kt_json_enclose(buffer, start, any ? brackets : "");
+    return any;
+}

@@ -56,6 +56,15 @@ static inline const kt_json *kt_json_next(const kt_json *parent, const kt_json *
     return child + child->span < parent + parent->span ? child + child->span : NULL;
 }
 
+/* The item or name after `child`, which is one, or NULL. */
+static inline const kt_json *kt_json_after(const kt_json *child) {
+    const char *at = kt_json_end(child + (kt_json_is_string(child) && child->span > 1));
+    while ((uint8_t)*at <= ' ') {
+        at++;
+    }
+    return *at == ',' ? child + child->span : NULL;
+}
+
 /* The items of an array; 0 for anything else. */
 uint32_t kt_json_count(const kt_json *array);
 
@@ -72,6 +81,11 @@ bool kt_json_same(const kt_json *a, const kt_json *b);
 /* A member's value, or NULL if it is null. Of two with one name the last counts, as in JavaScript.
  */
 const kt_json *kt_json_get(const kt_json *object, const char *name);
+
+/* The first item of a member that is an array, or NULL. */
+static inline const kt_json *kt_json_first_of(const kt_json *object, const char *name) {
+    return kt_json_first_item(kt_json_get(object, name));
+}
 
 /* kt_json_get for each of `names`, which ends with NULL. Returns whether there are others. */
 bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json **values);
@@ -92,6 +106,14 @@ char *kt_json_string(kt_arena *arena, const kt_json *value);
 /* Removes the white space from valid JSON in place, and returns the new length. */
 size_t kt_json_minify(char *text, size_t length);
 
+/* Appends `before` and a value, unless that is absent. */
+static inline void kt_json_copy(kt_buffer *buffer, const char *before, const kt_json *value) {
+    if (value) {
+        kt_buffer_text(buffer, before);
+        kt_buffer_append(buffer, value->text, value->length);
+    }
+}
+
 /* Appends each member of `object` that is not among `names`, after a comma. */
 void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *const *names);
 
@@ -103,5 +125,8 @@ static inline size_t kt_json_begin(kt_buffer *buffer, const char *before) {
 
 /* Puts "{}" or "[]" around those, each of which was appended after a comma. */
 void kt_json_enclose(kt_buffer *buffer, size_t start, const char *brackets);
+
+/* The same if there are any; if not, cuts the buffer back to `before` bytes. Returns whether. */
+bool kt_json_enclose_any(kt_buffer *buffer, size_t before, size_t start, const char *brackets);
 
 #endif

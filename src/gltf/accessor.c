@@ -1,8 +1,40 @@
 /* Decoding accessors, be they strided, sparse, normalized or compressed. */
-#include "gltf/accessor.h"
+#include "gltf/document.h"
 
 #include <math.h>
 #include <string.h>
+
+#include "meshopt/meshopt.h"
+
+unsigned kt_codec_version(const kt_gltf *file, const kt_gltf_view *view) {
+    const kt_bytes packed = kt_view_bytes(file, view);
+    return kt_view_is_packed(view) && kt_meshopt_version(packed.data, packed.size) == 1;
+}
+
+kt_filter kt_filter_of(kt_storage storage) {
+    if (storage == KT_STORAGE_QUATERNION) {
+        return KT_FILTER_QUATERNION;
+    }
+    return storage == KT_STORAGE_EXPONENTIAL ? KT_FILTER_EXPONENTIAL : KT_FILTER_NONE;
+}
+
+kt_bytes kt_unfiltered(kt_arena *arena, kt_filter filter, kt_bytes bytes) {
+    if (filter == KT_FILTER_NONE) {
+        return bytes;
+    }
+    void *played = kt_alloc(arena, bytes.size, 1);
+    if (played && filter == KT_FILTER_EXPONENTIAL) {
+        kt_storage_decode(KT_STORAGE_EXPONENTIAL, bytes.data, bytes.size / 4, played);
+    }
+    for (size_t key = 0; played && filter == KT_FILTER_QUATERNION && key < bytes.size / 8; key++) {
+        float floats[4];
+        kt_storage_decode(KT_STORAGE_QUATERNION, bytes.data + 8 * key, 4, floats);
+        for (size_t c = 0; c < 4; c++) {
+            ((int16_t *)played)[4 * key + c] = (int16_t)lrintf(floats[c] * INT16_MAX);
+        }
+    }
+    return (kt_bytes){played, bytes.size};
+}
 
 const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
     const kt_gltf_accessor *accessor = &file->accessors[index];
@@ -15,8 +47,7 @@ const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
             continue;
         }
         const kt_gltf_view *view = &file->views[accessor->parts[part].owner];
-        const kt_bytes bytes = kt_view_bytes(file, view);
-        if (!bytes.data) {
+        if (!kt_view_bytes(file, view).data) {
             obstacle = "an unknown extension holds its data";
         } else if (view->filter == KT_FILTER_OTHER) {
             obstacle = "it is compressed with a mode or filter that keytrim does not decode";
@@ -31,11 +62,18 @@ static bool unpack(kt_job *job, kt_gltf *file, uint32_t index) {
         return true;
     }
     uint8_t *bytes = kt_gltf_alloc(job, file, view->range.length, 1, "bufferViews", index);
-    if (!bytes || !kt_codec_decode(job, file, index, bytes)) {
+    if (!bytes) {
         return false;
     }
+    const kt_bytes packed = kt_view_bytes(file, view);
+    const size_t size = (size_t)view->range.length;
+    const uint32_t stride = view->packed_stride;
+    if (!kt_meshopt_takes_stride(stride) || (view->filter == KT_FILTER_QUATERNION && stride != 8) ||
+        !kt_meshopt_decode(packed.data, packed.size, (kt_elements){size / stride, stride}, bytes)) {
+        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
+                       "bufferViews[%u]: the compressed data is damaged", index);
+    }
     view->unpacked = bytes;
-    view->unfiltered = view->filter == KT_FILTER_NONE ? bytes : NULL;
     return true;
 }
 
@@ -45,20 +83,14 @@ static const uint8_t *find_part(kt_job *job, kt_gltf *file, const kt_extent *par
     if (!kt_view_is_packed(view)) {
         return kt_view_bytes(file, view).data + part->offset;
     }
-    if (!unpack(job, file, part->owner)) {
-        return NULL;
-    }
-    if (!view->unfiltered) {
-        const size_t size = (size_t)view->range.length;
-        uint8_t *bytes = kt_gltf_alloc(job, file, size, 1, "bufferViews", part->owner);
-        if (!bytes) {
-            return NULL;
+    if (!view->unfiltered && unpack(job, file, part->owner)) {
+        const kt_bytes bytes = {view->unpacked, (size_t)view->range.length};
+        view->unfiltered = kt_unfiltered(job->arena, view->filter, bytes).data;
+        if (!view->unfiltered) {
+            kt_fail_memory(job->error);
         }
-        kt_codec_unfilter(view->filter, view->packed_stride, memcpy(bytes, view->unpacked, size),
-                          size);
-        view->unfiltered = bytes;
     }
-    return view->unfiltered + part->offset;
+    return view->unfiltered ? view->unfiltered + part->offset : NULL;
 }
 
 /* glTF is little-endian, as is every platform that keytrim runs on. */

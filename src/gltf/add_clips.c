@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "anim/scene.h"
-#include "gltf/accessor.h"
 
 /* Exporters round transforms to about a tenth of this share of an axis, or of the skeleton. */
 #define MOST_MISMATCH 0.001F
@@ -59,10 +58,8 @@ static bool read_binds(const kt_reader *reader, uint32_t skin, joint *joints) {
     if (!kt_gltf_decode(reader->job, file, index)) {
         return false;
     }
-    const kt_json *list = kt_json_get(json, "joints");
-    const kt_json *item = kt_json_first_item(list);
-    for (size_t i = 0; item && i < file->accessors[index].count;
-         i++, item = kt_json_next(list, item)) {
+    const kt_json *item = kt_json_first_of(json, "joints");
+    for (size_t i = 0; item && i < file->accessors[index].count; i++, item = kt_json_after(item)) {
         const uint32_t node = kt_gltf_index(item, reader->nodes.count);
         if (node != KT_NONE && joints[node].skin == KT_NONE) {
             joints[node].skin = skin;

@@ -3,45 +3,26 @@
 
 #include <string.h>
 
-static bool reserve(kt_byte_list *list, size_t count) {
-    kt_bytes *items =
-        kt_grow(list->arena, list->items, &list->capacity, list->count + count, sizeof *items);
-    list->items = items ? items : list->items;
-    list->failed |= !items;
-    return items;
-}
-
 void kt_byte_list_add(kt_byte_list *list, const void *data, size_t size) {
-    if (!size) {
-        return;
-    }
     list->size += size;
-    const size_t last = list->count - 1;
-    if (list->count && list->items[last].data + list->items[last].size == data) {
-        list->items[last].size += size;
-    } else if (list->count < list->capacity || reserve(list, 1)) {
-        list->items[list->count++] = (kt_bytes){data, size};
+    kt_bytes *last = list->count ? &list->items[list->count - 1] : NULL;
+    if (last && last->data + last->size == data) {
+        last->size += size;
+    } else if (size && !list->failed) {
+        kt_bytes *items =
+            kt_grow(list->arena, list->items, &list->capacity, list->count + 1, sizeof *items);
+        list->failed = !items;
+        if (items) {
+            list->items = items;
+            items[list->count++] = (kt_bytes){data, size};
+        }
     }
-}
-
-void kt_byte_list_add_text(kt_byte_list *list, const char *text) {
-    kt_byte_list_add(list, text, strlen(text));
 }
 
 void kt_byte_list_add_all(kt_byte_list *list, const kt_byte_list *more) {
-    list->size += more->size;
     list->failed |= more->failed;
-    if (more->count && reserve(list, more->count)) {
-        memcpy(list->items + list->count, more->items, more->count * sizeof *more->items);
-        list->count += more->count;
-    }
-}
-
-void kt_byte_list_add_zeros(kt_byte_list *list, uint64_t count) {
-    static const uint8_t zeros[256];
-    for (size_t part = 0; count; count -= part) {
-        part = count < sizeof zeros ? (size_t)count : sizeof zeros;
-        kt_byte_list_add(list, zeros, part);
+    for (size_t i = 0; i < more->count; i++) {
+        kt_byte_list_add(list, more->items[i].data, more->items[i].size);
     }
 }
 
@@ -79,13 +60,13 @@ static bool join_part(kt_job *job, void *context, size_t index) {
     return true;
 }
 
-bool kt_byte_list_join(const kt_job *job, const kt_byte_list *list, uint8_t *out) {
-    if (list->failed) {
-        return kt_fail_memory(job->error);
-    }
+uint8_t *kt_byte_list_join(const kt_job *job, const kt_byte_list *list) {
+    const bool sound = !list->failed && list->size < SIZE_MAX;
     const uint64_t parts = 1 + list->size / JOINED_AT_ONCE;
-    join self = {.list = list, .parts = parts < MOST_PARTS ? (size_t)parts : MOST_PARTS};
-    self.out = out;
+    join self = {list, sound ? kt_alloc(job->arena, (size_t)list->size, 1) : NULL,
+                 parts < MOST_PARTS ? (size_t)parts : MOST_PARTS};
     kt_job copying = kt_job_within(job, job->arena, 0, 0);
-    return kt_job_run(&copying, self.parts, join_part, &self);
+    const bool done =
+        self.out ? kt_job_run(&copying, self.parts, join_part, &self) : kt_fail_memory(job->error);
+    return done ? self.out : NULL;
 }

@@ -2,10 +2,14 @@
 #ifndef KT_GLTF_BYTE_LIST_H
 #define KT_GLTF_BYTE_LIST_H
 
-#include "gltf/container.h"
+#include "base/job.h"
 
-/* Start with `kt_byte_list list = {.arena = arena}`. A failure to grow is remembered in `failed`.
- */
+typedef struct kt_bytes {
+    const uint8_t *data;
+    size_t size;
+} kt_bytes;
+
+/* Start with `{.arena = arena}`. A failure to grow is remembered in `failed`. */
 typedef struct kt_byte_list {
     kt_arena *arena;
     kt_bytes *items; /* none is empty */
@@ -17,14 +21,12 @@ typedef struct kt_byte_list {
 
 /* The bytes are not copied. Those that follow the last range in memory join it. */
 void kt_byte_list_add(kt_byte_list *list, const void *data, size_t size);
-void kt_byte_list_add_text(kt_byte_list *list, const char *text);
 void kt_byte_list_add_all(kt_byte_list *list, const kt_byte_list *more);
-void kt_byte_list_add_zeros(kt_byte_list *list, uint64_t count);
 
 /* Copies `size` bytes, starting at `from`. */
 void kt_byte_list_copy(const kt_byte_list *list, uint64_t from, size_t size, uint8_t *out);
 
-/* Copies all the bytes. Fails if `failed` is set. */
-bool kt_byte_list_join(const kt_job *job, const kt_byte_list *list, uint8_t *out);
+/* All the bytes as one array in the job's arena. On failure returns NULL, with the error set. */
+uint8_t *kt_byte_list_join(const kt_job *job, const kt_byte_list *list);
 
 #endif

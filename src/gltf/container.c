@@ -1,5 +1,5 @@
 /* Splitting a GLB or text file into its parts, and framing a new one alike. */
-#include "gltf/container.h"
+#include "gltf/document.h"
 
 #include <string.h>
 
@@ -91,8 +91,7 @@ bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container) {
     if (!size) {
         return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "the file is empty");
     }
-    *container = (kt_container){.whole = file};
-    container->glb = file.size >= 4 && memcmp(file.data, "glTF", 4) == 0;
+    *container = (kt_container){.whole = file, .glb = size >= 4 && !memcmp(file.data, "glTF", 4)};
     if (container->glb) {
         return split_glb(job, file, container);
     }
@@ -101,46 +100,35 @@ bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container) {
     return true;
 }
 
-static uint8_t *put(uint8_t *at, kt_bytes bytes) {
-    if (bytes.size) {
-        memcpy(at, bytes.data, bytes.size);
+static void add(kt_byte_list *list, kt_bytes bytes) {
+    kt_byte_list_add(list, bytes.data, bytes.size);
+}
+
+bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
+                       const kt_byte_list *binary, kt_bytes *file) {
+    uint8_t header[CHUNK_HEADER_SIZE] = "sizeBIN";
+    kt_byte_list all = {.arena = json->arena};
+    add(&all, bytes_between(container->whole.data, container->json.data));
+    kt_byte_list_add_all(&all, json);
+    kt_byte_list_add(&all, "   ", container->glb ? -all.size & 3 : 0);
+    const uint64_t json_end = all.size;
+    add(&all, container->between);
+    if (container->binary.data) {
+        write_word(header, binary->size + (-binary->size & 3));
+        kt_byte_list_add(&all, header, sizeof header);
+        kt_byte_list_add_all(&all, binary);
+        kt_byte_list_add(&all, "\0\0\0", -binary->size & 3);
     }
-    return at + bytes.size;
-}
-
-static uint64_t padding_of(uint64_t size) {
-    return (4 - size % 4) % 4;
-}
-
-bool kt_container_frame(kt_job *job, const kt_container *container, uint64_t json_size,
-                        uint64_t binary_size, kt_container_room *frame) {
-    const kt_bytes head = bytes_between(container->whole.data, container->json.data);
-    const uint64_t json_padding = container->glb ? padding_of(head.size + json_size) : 0;
-    const uint64_t json_end = head.size + json_size + json_padding;
-    const uint64_t chunk_size = binary_size + padding_of(binary_size);
-    const uint64_t length = json_end + container->between.size + container->after.size +
-                            (container->binary.data ? CHUNK_HEADER_SIZE + chunk_size : 0);
-    const uint64_t size = length + container->surplus.size;
-    if (size > KT_GLTF_MAX_BYTES) {
+    add(&all, container->after);
+    add(&all, container->surplus);
+    if (all.size > KT_GLTF_MAX_BYTES) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "the output would be larger than 4 GiB");
     }
-    uint8_t *file = kt_alloc(job->arena, (size_t)size, 1);
-    if (!file) {
-        return kt_fail_memory(job->error);
+    uint8_t *data = kt_byte_list_join(job, &all);
+    if (data && container->glb) {
+        write_word(data + 8, all.size - container->surplus.size);
+        write_word(data + HEADER_SIZE, json_end - HEADER_SIZE - CHUNK_HEADER_SIZE);
     }
-    *frame = (kt_container_room){.whole = {file, (size_t)size}, .json = put(file, head)};
-    memset(frame->json + json_size, ' ', (size_t)json_padding);
-    uint8_t *at = put(file + json_end, container->between);
-    if (container->binary.data) {
-        write_word(at, chunk_size);
-        frame->binary = put(at + 4, (kt_bytes){(const uint8_t *)"BIN", 4});
-        memset(frame->binary + binary_size, 0, (size_t)padding_of(binary_size));
-        at = frame->binary + chunk_size;
-    }
-    put(put(at, container->after), container->surplus);
-    if (container->glb) {
-        write_word(file + 8, length);
-        write_word(file + HEADER_SIZE, json_end - HEADER_SIZE - CHUNK_HEADER_SIZE);
-    }
-    return true;
+    *file = (kt_bytes){data, (size_t)all.size};
+    return data;
 }

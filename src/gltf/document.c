@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-#include "base/table.h"
 #include "base/uri.h"
 
 /* ---- The tables */
 
-const char *const kt_filter_names[] = {"NONE", "QUATERNION", "EXPONENTIAL", "OCTAHEDRAL", NULL};
+const char *const kt_filter_names[] = {"NONE", "QUATERNION", "EXPONENTIAL", NULL};
 const char *const kt_meshopt_names[] = {"EXT_meshopt_compression", "KHR_meshopt_compression", NULL};
 
 const char *const kt_view_members[] = {"name",       "buffer", "byteOffset", "byteLength",
@@ -21,6 +20,7 @@ const char *const kt_accessor_members[] = {
 enum { A_NAME, A_VIEW, A_COMPONENT, A_COUNT, A_TYPE, A_OFFSET, A_MIN, A_MAX, A_NORMAL, A_SPARSE };
 
 const char *const kt_sampler_members[] = {"input", "output", "interpolation", NULL};
+const char *const kt_channel_members[] = {"sampler", "target", NULL};
 const char *const kt_type_names[] = {"SCALAR", "VEC2", "VEC3", "VEC4",
                                      "MAT2",   "MAT3", "MAT4", NULL};
 const uint8_t kt_type_widths[] = {1, 2, 3, 4, 4, 9, 16, 0};
@@ -83,6 +83,18 @@ void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, con
     return items;
 }
 
+/* Numbers the members of an object that are not among `members`, and a view's other extensions. */
+static uint32_t number_notes(kt_gltf *file, const kt_json *object, const char *const *members,
+                             const kt_json *extensions) {
+    kt_buffer text = {.arena = file->notes.arena};
+    kt_json_copy_others(&text, object, members);
+    kt_buffer_text(&text, ";");
+    kt_json_copy_others(&text, extensions, kt_meshopt_names);
+    file->notes.failed |= text.failed;
+    return kt_table_number(&file->notes, &(kt_table_key){.bytes = text.data, .size = text.size},
+                           file->notes.count + 1);
+}
+
 /* Reads a member that may be absent, and is then 0. */
 static bool read_optional(const kt_json *value, uint32_t *number) {
     *number = 0;
@@ -130,11 +142,13 @@ static const char *read_compression(const kt_gltf *file, const kt_json *json, kt
     return NULL;
 }
 
-static const char *read_view(const kt_gltf *file, const kt_json *json, kt_gltf_view *view) {
+static const char *read_view(kt_gltf *file, const kt_json *json, kt_gltf_view *view) {
     const kt_json *members[V_MEMBERS];
     const kt_json *packed[2];
-    view->annotated = kt_json_pick(json, kt_view_members, members);
-    view->annotated |= kt_json_pick(members[V_EXTENSIONS], kt_meshopt_names, packed);
+    const bool others = kt_json_pick(json, kt_view_members, members);
+    if (kt_json_pick(members[V_EXTENSIONS], kt_meshopt_names, packed) || others) {
+        view->notes = number_notes(file, json, kt_view_members, members[V_EXTENSIONS]);
+    }
     view->packed.owner = KT_NONE;
     view->khr = !packed[0] && packed[1];
     const char *fault = read_range(file, json, members, &view->range, &view->stride);
@@ -191,12 +205,14 @@ static uint32_t element_size(const kt_gltf_accessor *accessor, uint32_t columns)
 }
 
 /* Even a faulty accessor gets its views, since the writer must spare them. */
-static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_accessor *accessor) {
+static void read_accessor(kt_gltf *file, const kt_json *json, kt_gltf_accessor *accessor) {
     static const uint8_t columns[] = {1, 1, 1, 1, 2, 3, 4, 1};
     const kt_json *members[A_SPARSE + 1];
     uint32_t component = 0;
     accessor->json = json;
-    accessor->annotated = kt_json_pick(json, kt_accessor_members, members);
+    if (kt_json_pick(json, kt_accessor_members, members)) {
+        accessor->notes = number_notes(file, json, kt_accessor_members, NULL);
+    }
     accessor->named = members[A_NAME];
     accessor->normalized = kt_json_is_true(members[A_NORMAL]);
     kt_json_uint(members[A_COMPONENT], &component);
@@ -226,17 +242,20 @@ static void read_accessor(const kt_gltf *file, const kt_json *json, kt_gltf_acce
     }
 }
 
+/* Room for the items of a list. On failure returns NULL, with the error set. */
+static void *table_for(kt_job *job, kt_gltf *file, const char *name, size_t size, uint32_t *count) {
+    *count = kt_json_count(kt_json_get(file->root, name));
+    return kt_gltf_alloc(job, file, *count, size, name, 0);
+}
+
 static bool read_buffers(kt_job *job, kt_gltf *file) {
-    const kt_json *list = kt_json_get(file->root, "buffers");
-    file->buffer_count = kt_json_count(list);
+    file->buffers = table_for(job, file, "buffers", sizeof *file->buffers, &file->buffer_count);
     if (file->buffer_count > KT_GLTF_MAX_BUFFERS) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "buffers: more than %d",
                        KT_GLTF_MAX_BUFFERS);
     }
-    file->buffers =
-        kt_gltf_alloc(job, file, file->buffer_count, sizeof *file->buffers, "buffers", 0);
-    const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; file->buffers && item; i++, item = kt_json_next(list, item)) {
+    const kt_json *item = kt_json_first_of(file->root, "buffers");
+    for (uint32_t i = 0; file->buffers && item; i++, item = kt_json_after(item)) {
         uint32_t length = 0;
         if (!kt_json_uint(kt_json_get(item, "byteLength"), &length)) {
             return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
@@ -248,11 +267,9 @@ static bool read_buffers(kt_job *job, kt_gltf *file) {
 }
 
 static bool read_views(kt_job *job, kt_gltf *file) {
-    const kt_json *list = kt_json_get(file->root, "bufferViews");
-    file->view_count = kt_json_count(list);
-    file->views = kt_gltf_alloc(job, file, file->view_count, sizeof *file->views, "bufferViews", 0);
-    const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; file->views && item; i++, item = kt_json_next(list, item)) {
+    file->views = table_for(job, file, "bufferViews", sizeof *file->views, &file->view_count);
+    const kt_json *item = kt_json_first_of(file->root, "bufferViews");
+    for (uint32_t i = 0; file->views && item; i++, item = kt_json_after(item)) {
         const char *fault = read_view(file, item, &file->views[i]);
         if (fault) {
             return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "bufferViews[%u]: %s", i, fault);
@@ -262,36 +279,36 @@ static bool read_views(kt_job *job, kt_gltf *file) {
 }
 
 static bool read_accessors(kt_job *job, kt_gltf *file) {
-    const kt_json *list = kt_json_get(file->root, "accessors");
-    file->accessor_count = kt_json_count(list);
     file->accessors =
-        kt_gltf_alloc(job, file, file->accessor_count, sizeof *file->accessors, "accessors", 0);
-    const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; file->accessors && item; i++, item = kt_json_next(list, item)) {
+        table_for(job, file, "accessors", sizeof *file->accessors, &file->accessor_count);
+    const kt_json *item = kt_json_first_of(file->root, "accessors");
+    for (uint32_t i = 0; file->accessors && item; i++, item = kt_json_after(item)) {
         read_accessor(file, item, &file->accessors[i]);
     }
     return file->accessors;
 }
 
-static void fill_animation(const kt_gltf *file, kt_gltf_animation *animation) {
-    static const char *const channel_members[] = {"sampler", "target", NULL};
+static void fill_animation(kt_gltf *file, const kt_gltf_animation *animation) {
     const kt_json *members[3];
-    const kt_json *list = animation->samplers_json;
-    kt_gltf_sampler *sampler = animation->samplers;
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
-        const bool annotated = kt_json_pick(item, kt_sampler_members, members);
-        *sampler++ = (kt_gltf_sampler){.json = item,
-                                       .input = kt_gltf_index(members[0], file->accessor_count),
-                                       .output = kt_gltf_index(members[1], file->accessor_count),
-                                       .interpolation = members[2],
-                                       .annotated = annotated};
+    const kt_json *item = kt_json_first_item(animation->samplers_json);
+    for (uint32_t i = 0; item; i++, item = kt_json_after(item)) {
+        const bool others = kt_json_pick(item, kt_sampler_members, members);
+        animation->samplers[i] = (kt_gltf_sampler){
+            .json = item,
+            .input = kt_gltf_index(members[0], file->accessor_count),
+            .output = kt_gltf_index(members[1], file->accessor_count),
+            .interpolation = members[2],
+            .notes = others ? number_notes(file, item, kt_sampler_members, NULL) : 0};
     }
-    list = animation->channels_json;
-    kt_gltf_channel *channel = animation->channels;
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
-        kt_json_pick(item, channel_members, members);
-        *channel++ = (kt_gltf_channel){item, members[0], members[1],
-                                       kt_gltf_index(members[0], animation->sampler_count)};
+    item = kt_json_first_item(animation->channels_json);
+    for (uint32_t i = 0; item; i++, item = kt_json_after(item)) {
+        kt_json_pick(item, kt_channel_members, members);
+        animation->channels[i] = (kt_gltf_channel){item, members[0], members[1]};
+        animation->channel_samplers[i] = kt_gltf_index(members[0], animation->sampler_count);
+        if (animation->channel_samplers[i] != KT_NONE &&
+            kt_sampler_of(animation, i)->output != KT_NONE) {
+            file->accessors[kt_sampler_of(animation, i)->output].users++;
+        }
     }
 }
 
@@ -300,11 +317,10 @@ static bool read_animations(kt_job *job, kt_gltf *file) {
     if (list && !kt_json_is_array(list)) {
         return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "animations: not an array");
     }
-    file->animation_count = kt_json_count(list);
     file->animations =
-        kt_gltf_alloc(job, file, file->animation_count, sizeof *file->animations, "animations", 0);
+        table_for(job, file, "animations", sizeof *file->animations, &file->animation_count);
     const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; file->animations && item; i++, item = kt_json_next(list, item)) {
+    for (uint32_t i = 0; file->animations && item; i++, item = kt_json_after(item)) {
         kt_gltf_animation *a = &file->animations[i];
         a->json = item;
         a->samplers_json = kt_json_get(item, "samplers");
@@ -321,7 +337,9 @@ static bool read_animations(kt_job *job, kt_gltf *file) {
             kt_gltf_alloc(job, file, a->sampler_count, sizeof *a->samplers, "animations", i);
         a->channels =
             kt_gltf_alloc(job, file, a->channel_count, sizeof *a->channels, "animations", i);
-        if (!a->samplers || !a->channels) {
+        a->channel_samplers =
+            kt_gltf_alloc(job, file, a->channel_count, sizeof(uint32_t), "animations", i);
+        if (!a->samplers || !a->channels || !a->channel_samplers) {
             return false;
         }
         fill_animation(file, a);
@@ -346,10 +364,12 @@ static bool check_version(kt_job *job, const kt_json *root) {
 }
 
 bool kt_gltf_read_tables(kt_job *job, kt_gltf *file) {
+    file->notes = (kt_table){.arena = job->arena};
     return kt_json_parse(job, (const char *)file->text.data, file->text.size, &file->root,
                          &file->spaced) &&
            check_version(job, file->root) && read_buffers(job, file) && read_views(job, file) &&
-           read_accessors(job, file) && read_animations(job, file);
+           read_accessors(job, file) && read_animations(job, file) &&
+           (!file->notes.failed || kt_fail_memory(job->error));
 }
 
 const kt_json *kt_gltf_note_holder(const kt_gltf *file) {
@@ -370,7 +390,6 @@ typedef struct loader {
     kt_gltf *file;
     const kt_gltf_source *source;
     kt_table paths;
-    uint32_t *first_with_path;
 } loader;
 
 /* A player does without a buffer that is only a fallback. */
@@ -405,18 +424,18 @@ static bool load_external(loader *l, uint32_t index, char *path) {
     buffer->path = path;
 
     /* One file cannot take the changes of two buffers. */
-    const uint32_t number =
+    const uint32_t first =
         kt_table_number(&l->paths, &(kt_table_key){.bytes = path, .size = length}, index);
     if (l->paths.failed) {
         return kt_fail_memory(l->job->error);
     }
-    if (number < index && l->file->buffers[l->first_with_path[number]].bytes.data) {
-        buffer->original = l->first_with_path[number];
-        buffer->bytes = l->file->buffers[buffer->original].bytes;
-        buffer->fixed = l->file->buffers[buffer->original].fixed = true;
+    if (l->file->buffers[first].bytes.data) {
+        buffer->original = first;
+        buffer->bytes = l->file->buffers[first].bytes;
+        buffer->fixed = l->file->buffers[first].fixed = true;
         return true;
     }
-    l->first_with_path[number] = index;
+    buffer->fixed = first != index;
 
     const kt_gltf_source *source = l->source;
     const void *data = NULL;
@@ -503,14 +522,7 @@ static void shed_surplus(kt_gltf *file) {
 }
 
 bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source) {
-    loader l = {job,
-                file,
-                source,
-                {.arena = job->arena},
-                kt_alloc(job->arena, file->buffer_count, sizeof(uint32_t))};
-    if (!l.first_with_path) {
-        return kt_fail_memory(job->error);
-    }
+    loader l = {job, file, source, {.arena = job->arena}};
     for (uint32_t i = 0; i < file->view_count; i++) {
         file->buffers[kt_view_stored(&file->views[i])->owner].needed = true;
         file->buffers[kt_view_stored(&file->views[i])->owner].viewed = true;

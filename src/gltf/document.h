@@ -2,12 +2,14 @@
 #ifndef KT_GLTF_DOCUMENT_H
 #define KT_GLTF_DOCUMENT_H
 
-#include "base/json.h"
-#include "gltf/container.h"
+#include "base/table.h"
+#include "gltf/byte_list.h"
 #include "gltf/gltf.h"
 
 /* ---- The most that the reader takes on. docs/limits.md tells users the same. */
 
+/* Of a file, of a buffer, and of any offset or count in JSON. GLB can say no more. */
+#define KT_GLTF_MAX_BYTES UINT32_MAX
 #define KT_GLTF_MAX_BUFFERS 65536
 #define KT_GLTF_MAX_JOINTS 65536
 /* Numbers in one value: the morph targets of a mesh, in effect. */
@@ -28,7 +30,25 @@
 #define KT_GLTF_DRAWN_BASE 100000000
 #define KT_GLTF_DRAWN_PER_BYTE 64
 
-/* ---- The tables */
+/* ---- What lies around the JSON: the chunks of a GLB file, or a byte order mark (container.c) */
+
+typedef struct kt_container {
+    kt_bytes whole;
+    bool glb;
+    kt_bytes json;    /* in a GLB, without its padding */
+    kt_bytes between; /* unknown chunks before BIN */
+    kt_bytes binary;  /* NULL if there is no BIN chunk */
+    kt_bytes after;   /* unknown chunks after BIN, or padding after the text */
+    kt_bytes surplus; /* past the length that a GLB gives for itself */
+} kt_container;
+
+bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container);
+
+/* Makes a file like `container` in the job's arena, with other JSON and BIN data. */
+bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
+                       const kt_byte_list *binary, kt_bytes *file);
+
+/* ---- The tables (document.c) */
 
 /* The bytes that a JSON object picks out of a buffer, or out of a view. */
 typedef struct kt_extent {
@@ -62,8 +82,7 @@ typedef enum kt_filter {
     KT_FILTER_NONE,
     KT_FILTER_QUATERNION,
     KT_FILTER_EXPONENTIAL,
-    KT_FILTER_OCTAHEDRAL,
-    KT_FILTER_OTHER /* or a mode that is not for attributes */
+    KT_FILTER_OTHER /* one for normals or colours, or a mode that is not for attributes */
 } kt_filter;
 
 /* The names of the filters, and of EXT_ and KHR_meshopt_compression. Both lists end with NULL. */
@@ -74,8 +93,9 @@ extern const char *const kt_packed_names[]; /* only KEYTRIM_animation */
 typedef struct kt_gltf_view {
     kt_extent range;
     uint32_t stride; /* 0 if tightly packed */
-    bool annotated;  /* it has extras, or other members that keytrim does not interpret */
-
+    /* Its extras, and other members that keytrim does not interpret: equal for equal text, and 0
+     * for none. They keep things apart that are otherwise alike. */
+    uint32_t notes;
     bool obsolete; /* it goes, like one that held old keys, unless something uses it */
 
     kt_extent packed; /* the compressed bytes */
@@ -109,7 +129,7 @@ typedef struct kt_gltf_accessor {
     bool empty;  /* its count is 0, which players accept, and it has no other fault */
     bool padded; /* a matrix of bytes or shorts, with gaps that keytrim does not read */
     bool named;
-    bool annotated; /* as for a view */
+    uint32_t notes; /* as for a view */
     kt_extent parts[KT_PART_COUNT];
     uint32_t sparse_count;
     kt_component sparse_component;
@@ -121,9 +141,8 @@ typedef struct kt_gltf_accessor {
     const void *stored; /* tightly packed */
     kt_storage storage;
 
-    uint32_t users;  /* channels whose output it is */
-    uint8_t checked; /* the tests that a track has made of its floats, and those that failed */
-    uint8_t failed;
+    uint32_t users; /* channels whose output it is */
+    bool ordered;   /* its floats were found to be finite, and to increase */
 } kt_gltf_accessor;
 
 typedef struct kt_gltf_sampler {
@@ -131,7 +150,7 @@ typedef struct kt_gltf_sampler {
     const kt_json *interpolation;
     uint32_t input;
     uint32_t output;
-    bool annotated;
+    uint32_t notes;
     bool odd; /* it breaks a rule, so its accessors stay as they are */
 } kt_gltf_sampler;
 
@@ -139,7 +158,6 @@ typedef struct kt_gltf_channel {
     const kt_json *json;
     const kt_json *sampler_json;
     const kt_json *target;
-    uint32_t sampler;
 } kt_gltf_channel;
 
 typedef struct kt_gltf_animation {
@@ -148,6 +166,7 @@ typedef struct kt_gltf_animation {
     const kt_json *channels_json;
     kt_gltf_sampler *samplers;
     kt_gltf_channel *channels;
+    uint32_t *channel_samplers; /* by channel; KT_NONE if it has none */
     uint32_t sampler_count;
     uint32_t channel_count;
 } kt_gltf_animation;
@@ -161,8 +180,9 @@ typedef enum kt_allowance {
 
 /* KEYTRIM_animation, and what its stream holds. */
 typedef struct kt_gltf_packed {
-    const kt_json *json; /* NULL if the file has none */
-    const kt_gltf_view *view;
+    kt_bytes stream;     /* NULL if the file has none */
+    kt_bytes animations; /* the JSON of its clips, and of its view */
+    kt_bytes view;
     kt_clip *clips;
     size_t clip_count;
 } kt_gltf_packed;
@@ -176,6 +196,7 @@ struct kt_gltf {
     uint64_t file_bytes; /* with its external buffers */
     uint64_t credit;     /* bytes that count for the allowances as if the file had them */
     uint64_t spent[KT_ALLOWANCE_COUNT];
+    kt_table notes; /* while the tables are read */
 
     kt_gltf_buffer *buffers;
     kt_gltf_view *views;
@@ -192,6 +213,7 @@ struct kt_gltf {
 extern const char *const kt_view_members[];
 extern const char *const kt_accessor_members[];
 extern const char *const kt_sampler_members[];
+extern const char *const kt_channel_members[];
 
 /* These end with NULL too. The second is in the order of kt_interpolation. */
 extern const char *const kt_type_names[];
@@ -208,7 +230,7 @@ bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *sour
  * number or array; then the first buffer whose extras are not. NULL if there is none. */
 const kt_json *kt_gltf_note_holder(const kt_gltf *file);
 
-/* Counts work against the allowances of limits.h. The error names `table`[`index`]. */
+/* Counts work against the allowances. The error names `table`[`index`]. */
 bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
                    const char *table, size_t index);
 
@@ -236,6 +258,10 @@ static inline const kt_json *kt_gltf_extension(const kt_json *object, const char
 static inline bool kt_has_name(const kt_json *object) {
     const kt_json *name = kt_json_get(object, "name");
     return kt_json_is_string(name) && name->length > 2;
+}
+
+static inline kt_gltf_sampler *kt_sampler_of(const kt_gltf_animation *animation, uint32_t channel) {
+    return &animation->samplers[animation->channel_samplers[channel]];
 }
 
 static inline bool kt_takes_arrays(const kt_gltf_buffer *buffer) {
@@ -266,5 +292,31 @@ static inline kt_bytes kt_view_bytes(const kt_gltf *file, const kt_gltf_view *vi
     const uint8_t *data = file->buffers[stored->owner].bytes.data;
     return data ? (kt_bytes){data + stored->offset, (size_t)stored->length} : (kt_bytes){0};
 }
+
+/* ---- The numbers that accessors hold (accessor.c) */
+
+/* Why keytrim cannot read an accessor that a player may be able to, or NULL. */
+const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index);
+
+/* Sets the accessor's `floats`, `stored` and `storage`, once; they point into the input where they
+ * can. It must have no obstacle. Fails if it is faulty. */
+bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index);
+
+/* Turns whole numbers of the accessor's type, held as floats, into the values that are played. */
+void kt_accessor_normalize(const kt_gltf_accessor *accessor, float *numbers, size_t count);
+
+/* Its `min` and `max` as played, `width` floats each. False if it has none that make sense. */
+bool kt_accessor_bounds(const kt_gltf_accessor *accessor, float *min, float *max);
+
+bool kt_all_finite(const float *numbers, size_t count);
+
+/* 1 for a view that is compressed in version 1 of the codec, and else 0. */
+unsigned kt_codec_version(const kt_gltf *file, const kt_gltf_view *view);
+
+/* The filter that plays a storage. */
+kt_filter kt_filter_of(kt_storage storage);
+
+/* `bytes` as a player sees them after the filter; its data is NULL if memory runs out. */
+kt_bytes kt_unfiltered(kt_arena *arena, kt_filter filter, kt_bytes bytes);
 
 #endif

@@ -95,8 +95,7 @@ static const kt_json *find_in_object(searcher *s, const kt_json *object) {
     static const char *const graphs[] = {"KHR_interactivity", "KHR_behavior", NULL};
     const kt_json *label = kt_json_get(object, "name");
     label = label && label->length < LONGEST_LABEL ? label : NULL;
-    for (const kt_json *name = kt_json_first_name(object); name;
-         name = kt_json_next(object, name)) {
+    for (const kt_json *name = kt_json_first_name(object); name; name = kt_json_after(name)) {
         if (graphs[kt_json_choose(name, graphs)] || pairs_name_and_index(s, label, name) ||
             (!kt_json_equals(name, "VRMC_vrm_animation") && reads(s, name, suggests_clips) &&
              holds_index(s, name + 1))) {

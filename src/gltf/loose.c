@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "gltf/accessor.h"
-
 static const char *const animation_members[] = {"channels", "samplers", NULL};
 static const char *const pointer_names[] = {"KHR_animation_pointer", NULL};
 
@@ -49,7 +47,7 @@ const char *kt_clip_tie(const kt_gltf_content *content, uint32_t index) {
     const kt_gltf_animation *animation = &file->animations[index];
     bool extended = has_other_extensions(animation->json);
     for (uint32_t i = 0; i < animation->channel_count; i++) {
-        const kt_gltf_sampler *sampler = &animation->samplers[animation->channels[i].sampler];
+        const kt_gltf_sampler *sampler = kt_sampler_of(animation, i);
         if (kt_target_of(&content->rig, &content->clips[index].tracks[i]).node == KT_NO_NODE) {
             return "it animates more than nodes' transforms and morph weights";
         }
@@ -73,10 +71,9 @@ typedef struct loosener {
 } loosener;
 
 static bool is_plain(const kt_gltf_channel *channel) {
-    static const char *const channel_members[] = {"sampler", "target", NULL};
     static const char *const target_members[] = {"node", "path", NULL};
     const kt_json *members[2];
-    return !kt_json_pick(channel->json, channel_members, members) &&
+    return !kt_json_pick(channel->json, kt_channel_members, members) &&
            !kt_json_pick(channel->target, target_members, members);
 }
 
@@ -99,7 +96,7 @@ static void place_tracks(loosener *l) {
     for (uint32_t i = 0, kept = 0; i < animation->channel_count; i++) {
         const kt_track *original = &l->from->content->clips[l->from->index].tracks[i];
         const kt_track *result = &l->from->tracks[i];
-        const uint32_t source = animation->channels[i].sampler;
+        const uint32_t source = animation->channel_samplers[i];
         l->places[i] = KT_NONE;
         if (result->count || !original->count || pinned) {
             const bool vacant = pinned && l->sources[source] == KT_NONE;
@@ -152,7 +149,9 @@ static void retarget(const loosener *l, uint32_t index, kt_splice *splice) {
 
 static void describe_channels(const loosener *l, kt_buffer *text) {
     kt_splice splice = kt_splice_make(l->job->arena);
-    kt_edit_channels(&splice, l->animation, l->places);
+    kt_gltf_animation placed = *l->animation;
+    placed.channel_samplers = l->places;
+    kt_edit_channels(&splice, &placed);
     for (uint32_t i = 0; l->from->nodes && i < l->animation->channel_count; i++) {
         if (l->places[i] != KT_NONE) {
             retarget(l, i, &splice);
@@ -172,15 +171,15 @@ static void describe_sampler(const loosener *l, uint32_t index, kt_buffer *text)
         kt_buffer_text(text, ",\"interpolation\":");
         kt_buffer_append(text, sampler->interpolation->text, sampler->interpolation->length);
     }
-    if (sampler->annotated) {
+    if (sampler->notes) {
         kt_json_copy_others(text, sampler->json, kt_sampler_members);
     }
-    if (input->annotated) {
+    if (input->notes) {
         const size_t start = kt_json_begin(text, ",\"input\":");
         kt_json_copy_others(text, input->json, kt_accessor_members);
         kt_json_enclose(text, start, "{}");
     }
-    if (output->annotated || typed || track->storage == KT_STORAGE_OPAQUE) {
+    if (output->notes || typed || track->storage == KT_STORAGE_OPAQUE) {
         const size_t start = kt_json_begin(text, ",\"output\":");
         if (typed) {
             kt_buffer_format(text, ",\"type\":\"%s\"", kt_type_names[output->type]);
@@ -330,7 +329,7 @@ static void attach_samplers(attacher *a, const kt_clip *clip, const kt_json *lis
         }
         kt_json_copy_others(text, notes, kt_sampler_members);
         kt_buffer_text(text, "}");
-        notes = notes ? kt_json_next(list, notes) : NULL;
+        notes = notes ? kt_json_after(notes) : NULL;
     }
     kt_json_enclose(text, start, "[]");
 }
@@ -363,7 +362,7 @@ static bool attach_animations(attacher *a, const kt_loose_clips *loose) {
         return false;
     }
     const kt_json *item = kt_json_first_item(list);
-    for (size_t c = 0; c < loose->count; c++, item = kt_json_next(list, item)) {
+    for (size_t c = 0; c < loose->count; c++, item = kt_json_after(item)) {
         const size_t start = kt_json_begin(&a->animations, ",");
         kt_json_copy_others(&a->animations, item, animation_members);
         if (loose->clips[c].track_count) {
@@ -384,7 +383,7 @@ static void edit_tables(const attacher *a, kt_splice *splice) {
     if (a->accessors.size) {
         kt_splice_push(splice, root, "accessors", a->accessors.data + 1);
     }
-    if (a->has_pointers && !a->old->packed.json) {
+    if (a->has_pointers && !a->old->packed.stream.data) {
         kt_splice_strings(splice, root, "extensionsUsed", pointer_names[0], NULL);
     }
     /* The keys need a buffer, and the writer takes only one that has a view. */

@@ -14,7 +14,7 @@ static bool list_nodes(kt_job *job, const kt_gltf *file, kt_pack_content *conten
     kt_unpack_node *node = kt_alloc(job->arena, kt_json_count(list), sizeof *node);
     content->nodes = node;
     for (const kt_json *item = kt_json_first_item(list); node && item;
-         item = kt_json_next(list, item), node++, content->node_count++) {
+         item = kt_json_after(item), node++, content->node_count++) {
         *node = (kt_unpack_node){.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
         kt_json_floats(kt_json_get(item, "translation"), node->translation, 3);
         kt_json_floats(kt_json_get(item, "rotation"), node->rotation, 4);
@@ -46,7 +46,10 @@ static bool decode(kt_job *job, kt_gltf *file, const kt_json *json) {
         return fail_packed(job, inner.status, inner.message);
     }
     view->obsolete = true;
-    file->packed = (kt_gltf_packed){json, view, content.clips, content.clip_count};
+    file->packed = (kt_gltf_packed){.stream = stream,
+                                    .view = kt_json_bytes(view->range.json),
+                                    .clips = content.clips,
+                                    .clip_count = content.clip_count};
     file->credit += STREAM_CREDIT * (uint64_t)stream.size;
     return true;
 }
@@ -84,7 +87,8 @@ bool kt_unpack_file(kt_job *job, kt_gltf **file) {
         return fail_packed(job, KEYTRIM_ERROR_INVALID,
                            "it has not one of \"animations\" for each clip of its stream");
     }
-    kt_buffer_append(&loose.text, list->text, list->length);
+    (*file)->packed.animations = kt_json_bytes(list);
+    kt_json_copy(&loose.text, "", list);
     kt_splice splice = kt_splice_make(job->arena);
     remove_extension(*file, &splice);
     return loose.text.failed ? kt_fail_memory(job->error) : kt_attach(job, &loose, &splice, file);
@@ -101,23 +105,22 @@ bool kt_plan_stream(kt_gltf_plan *plan) {
     }
     kt_pack_content content = {.clips = loose.clips, .clip_count = loose.count};
     kt_buffer stream = {.arena = job->arena};
-    plan->stream =
-        (kt_new_stream){.clips = loose.clips,
-                        .clip_count = loose.count,
-                        .animations = loose.text.data,
-                        .clip_bytes = kt_alloc(job->arena, loose.count, sizeof(uint64_t))};
-    plan->new_views = kt_alloc(job->arena, 1, sizeof *plan->new_views);
-    if (!plan->stream.clip_bytes || !plan->new_views) {
+    plan->clip_bytes = kt_alloc(job->arena, loose.count, sizeof *plan->clip_bytes);
+    plan->new_views = kt_alloc_zeroed(job->arena, 1, sizeof *plan->new_views);
+    if (!plan->clip_bytes || !plan->new_views) {
         return kt_fail_memory(job->error);
     }
     kt_job packing = kt_job_within(job, job->arena, 0, 0.6);
     if (!list_nodes(job, plan->content->file, &content) ||
-        !kt_pack_encode(&packing, &content, &stream, plan->stream.clip_bytes)) {
+        !kt_pack_encode(&packing, &content, &stream, plan->clip_bytes)) {
         return false;
     }
-    kt_new_view *view = &plan->new_views[plan->views.new_count++];
-    *view = (kt_new_view){.packed.owner = KT_NONE, .stored.arena = job->arena};
-    kt_byte_list_add(&view->stored, stream.data, stream.size);
-    view->range = kt_layout_append_all(&plan->layout, plan->spare_buffer, &view->stored);
-    return !(plan->layout.failed || view->stored.failed) || kt_fail_memory(job->error);
+    plan->packed =
+        (kt_gltf_packed){.stream = {(const uint8_t *)stream.data, stream.size},
+                         .animations = {(const uint8_t *)loose.text.data, loose.text.size},
+                         .clips = loose.clips,
+                         .clip_count = loose.count};
+    plan->new_views[plan->views.new_count++].range =
+        kt_layout_append(&plan->layout, plan->spare_buffer, plan->packed.stream);
+    return true;
 }

@@ -2,8 +2,7 @@
 #ifndef KT_GLTF_PLAN_H
 #define KT_GLTF_PLAN_H
 
-#include "base/table.h"
-#include "gltf/layout.h"
+#include "gltf/document.h"
 #include "gltf/splice.h"
 
 /* ---- Where JSON outside the animations and the tables refers to accessors, views and files */
@@ -43,7 +42,46 @@ static inline void kt_set_flag(bool *flags, uint32_t count, uint32_t index) {
 /* Each of these sets the flags, one for each accessor or view of the file, of those in use by
  * something: the references, or the samplers. */
 void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags);
-void kt_mark_animation(const kt_gltf *file, bool *accessors);
+void kt_mark_animation(const kt_gltf *file, const kt_gltf_animation *animations, bool *accessors);
+
+/* ---- The buffers of the output: those of the input with ranges cut out, and bytes appended */
+
+typedef struct kt_new_buffer {
+    uint64_t kept; /* bytes left after cutting */
+    bool edited;
+    kt_byte_list appended; /* what follows them */
+} kt_new_buffer;
+
+typedef struct kt_layout {
+    const kt_gltf *file;
+    kt_new_buffer *buffers; /* one more than the file has, for a new fallback */
+    struct kt_range *marks;
+    struct kt_range *cuts;
+    size_t mark_count;
+    size_t cut_count;
+} kt_layout;
+
+/* A layout in which nothing has changed yet. */
+bool kt_layout_make(kt_job *job, const kt_gltf *file, kt_layout *layout);
+
+/* Bytes of a buffer go if some call says that they are dead, and none that they are live. There is
+ * room for two calls a view, and one for each part of an accessor. */
+void kt_layout_mark(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t end, bool live);
+
+/* Makes the cuts, once. What stays moves by multiples of `granule`, or not at all if that is 0. */
+void kt_layout_cut(kt_layout *layout, uint32_t granule);
+
+/* Where a byte of the input lies after the cuts; if it is gone, where the next one does. */
+uint64_t kt_layout_moved(const kt_layout *layout, uint32_t buffer, uint64_t offset);
+
+/* Adds bytes at the end of a buffer, at a multiple of 4. They are not copied yet. */
+kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes);
+
+/* The size of a buffer in the output. One that lost everything keeps 4 zeros, to stay valid. */
+uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer);
+
+/* Adds that many bytes to an empty list, for a buffer that has data. */
+void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *out);
 
 /* ---- The plan */
 
@@ -57,7 +95,7 @@ typedef struct kt_array {
     uint32_t key_size;
     uint32_t buffer;              /* where it goes */
     const kt_gltf_view *old_view; /* may be NULL */
-    uint32_t view_notes;          /* equal for views with equal extras; 0 if there are none */
+    uint32_t view_notes;          /* that view's */
     /* Set by kt_plan_views. */
     uint32_t stride; /* of the codec; 0 if it is stored plain */
     uint64_t rank;
@@ -81,37 +119,11 @@ typedef struct kt_slots {
     kt_text_range *texts; /* per new one, in the order of the output: its JSON in the splice */
 } kt_slots;
 
-typedef struct kt_new_sampler {
-    const kt_gltf_sampler *source;
-    uint32_t input; /* ids of accessors; KT_NONE where an unused sampler had none */
-    uint32_t output;
-    bool as_it_was; /* it is odd, or no channel uses it: the interpolation is the source's */
-    kt_interpolation interpolation;
-} kt_new_sampler;
-
-/* All zero for one that is dropped. */
-typedef struct kt_new_animation {
-    kt_new_sampler *samplers;
-    uint32_t sampler_count;
-    uint32_t *channels; /* per old channel: its sampler, or KT_NONE if it goes */
-} kt_new_animation;
-
 typedef struct kt_new_view {
-    const kt_gltf_view *source; /* whose name and extras it carries; may be NULL */
+    const kt_array *first; /* whose form it has, and whose old view's extras; NULL for a stream */
     kt_extent range;
-    kt_extent packed;    /* its owner is KT_NONE if the view is plain */
-    kt_byte_list stored; /* the bytes of `packed`, or else of `range` */
-    uint32_t stride;
-    kt_filter filter;
+    kt_extent packed; /* its length is 0 if the view is plain */
 } kt_new_view;
-
-/* What KEYTRIM_animation holds. Its stream is the only new view. */
-typedef struct kt_new_stream {
-    const kt_clip *clips;
-    size_t clip_count;
-    const char *animations; /* as JSON */
-    uint64_t *clip_bytes;   /* each one's part of the stream */
-} kt_new_stream;
 
 typedef struct kt_gltf_plan {
     kt_job *job; /* its arena holds the plan */
@@ -123,9 +135,10 @@ typedef struct kt_gltf_plan {
     bool packs;               /* some clip stays, and all go into a stream */
     bool shortest;            /* compress for the fewest bytes before gzip, and not after it */
     kt_references references;
+    kt_splice splice;
 
     /* Set by kt_plan_samplers. */
-    kt_new_animation *animations;
+    kt_gltf_animation *animations; /* with the ids of accessors; all zero for one that goes */
     kt_array *arrays;
     kt_slots accessors;
     bool keys_changed;
@@ -138,19 +151,18 @@ typedef struct kt_gltf_plan {
 
     /* Set by kt_plan_views. */
     kt_new_view *new_views;
-    size_t view_capacity;
-    uint32_t *order;   /* the arrays, in the order of their accessors */
-    uint32_t fallback; /* the buffer of the new compressed views, which may be new; or KT_NONE */
+    kt_byte_list stored; /* the bytes of those views */
+    uint32_t *order;     /* the arrays, in the order of their accessors */
+    uint32_t fallback;   /* the buffer of the new compressed views, which may be new; or KT_NONE */
     bool khr;
 
-    kt_new_stream stream; /* set by kt_plan_stream */
+    /* Set by kt_plan_stream. The stream is the only new view. */
+    kt_gltf_packed packed;
+    uint64_t *clip_bytes; /* each of its clips' part of it */
 } kt_gltf_plan;
 
 /* Decides which tracks share what, and which accessors go. */
 bool kt_plan_samplers(kt_gltf_plan *plan);
-
-/* Sets the flag of each old accessor that the planned samplers still use. */
-void kt_plan_mark_kept(const kt_gltf_plan *plan, bool *accessors);
 
 /* Takes the bytes of the freed accessors out of their views and buffers. */
 bool kt_plan_removal(kt_gltf_plan *plan);
@@ -158,15 +170,18 @@ bool kt_plan_removal(kt_gltf_plan *plan);
 /* Orders the arrays, groups them in views, compresses those, and adds them to the buffers. */
 bool kt_plan_views(kt_gltf_plan *plan);
 
-/* In its place, for a plan that packs. */
+/* Compresses a whole number of strides, for the fewest bytes after gzip or else before it. */
+bool kt_compress(kt_job *job, kt_bytes data, uint32_t stride, unsigned version, bool shortest,
+                 kt_bytes *packed);
+
+/* In place of kt_plan_views, for a plan that packs. */
 bool kt_plan_stream(kt_gltf_plan *plan);
 
-/* Gives each channel its sampler from `samplers`, or removes it for KT_NONE. */
-void kt_edit_channels(kt_splice *splice, const kt_gltf_animation *animation,
-                      const uint32_t *samplers);
+/* Gives each channel its sampler from `channel_samplers`, or removes it for KT_NONE. */
+void kt_edit_channels(kt_splice *splice, const kt_gltf_animation *animation);
 
 /* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
-bool kt_plan_json(kt_gltf_plan *plan, kt_splice *splice);
+bool kt_plan_json(kt_gltf_plan *plan);
 
 static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
     return plan->options->meshopt || plan->content->compressed;
@@ -175,11 +190,6 @@ static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
 /* Whether a clip leaves the file. */
 static inline bool kt_plan_loses(const kt_gltf_plan *plan, uint32_t animation) {
     return plan->options->dropped && plan->options->dropped[animation];
-}
-
-/* Whether it leaves the array of animations. */
-static inline bool kt_plan_drops(const kt_gltf_plan *plan, uint32_t animation) {
-    return plan->packs || kt_plan_loses(plan, animation);
 }
 
 static inline unsigned kt_plan_codec_version(const kt_gltf_plan *plan) {
@@ -191,11 +201,6 @@ static inline bool kt_plan_has_fallback_data(const kt_gltf_plan *plan) {
     return plan->fallback < plan->file->buffer_count &&
            plan->file->buffers[plan->fallback].bytes.data;
 }
-
-/* Appends what a view has besides its name and storage: its other members, or its other extensions.
- * Each comes after a comma. */
-void kt_view_copy_members(kt_buffer *text, const kt_gltf_view *view);
-void kt_view_copy_extensions(kt_buffer *text, const kt_gltf_view *view);
 
 /* ---- The size of a file's animation, apart from its meshes and images */
 
@@ -211,16 +216,16 @@ bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
                                 kt_animation_size *animation);
 
 /* Needs a closed splice, and leaves the whole file's figures to the caller. */
-bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
-                                 kt_animation_size *animation);
+bool kt_animation_size_of_output(const kt_gltf_plan *plan, kt_animation_size *animation);
 
-/* Adds all but the bytes of meshes and textures. */
-void kt_weight_add(keytrim_weight *sum, const keytrim_weight *more);
+/* How closely a size after gzip is found. */
+typedef enum kt_gzip_effort {
+    KT_GZIP_WHOLE,
+    KT_GZIP_CLOSE, /* from samples over 8 MiB */
+    KT_GZIP_ROUGH  /* from a few samples, in no time; it can be off by half */
+} kt_gzip_effort;
 
-/* Sets `weight.gzip_bytes`, unless it is set. Over 8 MiB it may be `sampled`. */
-bool kt_animation_size_gzip(kt_job *job, bool sampled, kt_animation_size *animation);
-
-/* The same figure from a few samples, in no time. It can be off by half; 0 if memory runs out. */
-uint64_t kt_animation_size_guess_gzip(kt_arena *arena, const kt_animation_size *animation);
+bool kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
+                       uint64_t *size);
 
 #endif

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "gltf/accessor.h"
-
 typedef struct remover {
     kt_gltf_plan *plan;
     uint32_t granule; /* what stays keeps its alignment to this many bytes */
@@ -52,15 +50,11 @@ static void classify_views(remover *r) {
     }
 }
 
+/* The padding after dead bytes goes too. */
 static void mark_extent(remover *r, const kt_extent *extent, bool live) {
-    const uint64_t end = extent->offset + extent->length;
-    if (live) {
-        kt_layout_live(&r->plan->layout, extent->owner, extent->offset, end);
-    } else {
-        /* The padding after it goes too. */
-        const uint32_t padding = r->plan->references.addresses_buffers ? 3 : 15;
-        kt_layout_dead(&r->plan->layout, extent->owner, extent->offset, end + padding);
-    }
+    const uint32_t padding = r->plan->references.addresses_buffers ? 3 : 15;
+    kt_layout_mark(&r->plan->layout, extent->owner, extent->offset,
+                   extent->offset + extent->length + (live ? 0 : padding), live);
 }
 
 /* A shared compressed view keeps its layout, since zeros cost it next to nothing. */
@@ -88,8 +82,8 @@ static void spare_part(remover *r, const kt_extent *part) {
     if (kt_view_is_packed(view)) {
         memcpy(r->cleared[part->owner] + start, view->unpacked + start, (size_t)(end - start));
     } else {
-        kt_layout_live(&r->plan->layout, view->range.owner, view->range.offset + start,
-                       view->range.offset + end);
+        kt_layout_mark(&r->plan->layout, view->range.owner, view->range.offset + start,
+                       view->range.offset + end, true);
     }
 }
 
@@ -110,8 +104,8 @@ static bool repack(remover *r, uint32_t index) {
     const kt_gltf_view *view = &plan->file->views[index];
     const kt_bytes data = {r->cleared[index], (size_t)view->range.length};
     kt_bytes packed;
-    const kt_codec codec = {view->packed_stride, kt_codec_version(plan->file, view), true};
-    if (!kt_codec_encode(plan->job, data, &codec, &packed)) {
+    if (!kt_compress(plan->job, data, view->packed_stride, kt_codec_version(plan->file, view), true,
+                     &packed)) {
         return false;
     }
     plan->repacked[index] = kt_layout_append(&plan->layout, view->packed.owner, packed);

@@ -4,8 +4,8 @@
 
 #include "anim/cost.h"
 #include "base/gzip.h"
-#include "gltf/accessor.h"
 #include "gltf/plan.h"
+#include "meshopt/meshopt.h"
 
 /* ---- The order of the new arrays, which decides how well their data and their JSON compress */
 
@@ -60,11 +60,9 @@ static void nest_timelines(array_list list) {
     }
 }
 
-/* Equal for the arrays of one view. The plain ones come last. */
+/* Equal for the arrays of one compressed view. */
 static uint32_t form_of(const kt_array *array) {
-    return array->stride ? (uint32_t)kt_filter_of(array->storage) << 16 | array->stride << 1 |
-                               !array->is_times
-                         : UINT32_MAX;
+    return (uint32_t)kt_filter_of(array->storage) << 16 | array->stride << 1 | !array->is_times;
 }
 
 /* The byte of a filtered key that tells its precision, and for a quaternion its largest part. */
@@ -94,7 +92,7 @@ static uint64_t rank_of(const kt_array *array) {
 
 static int compare_views(const kt_array *a, const kt_array *b) {
     const int order = compare_homes(a, b);
-    return order || !(a->stride | b->stride) ? order : compare(form_of(a), form_of(b));
+    return order || !a->stride ? order : compare(form_of(a), form_of(b));
 }
 
 static int compare_arrays(const void *left, const void *right) {
@@ -167,17 +165,13 @@ static void chain_arrays(array_list view) {
     }
 }
 
+/* Accessors that differ only in their offset then follow each other. */
 static int compare_sizes(const void *left, const void *right) {
     const kt_array *a = *(kt_array *const *)left;
     const kt_array *b = *(kt_array *const *)right;
     int order = compare(a->bytes.size, b->bytes.size);
     order = order ? order : compare(a->offset, b->offset);
     return order ? order : compare_use(a, b);
-}
-
-/* Accessors that differ only in their offset then follow each other. */
-static void sort_arrays_by_size(array_list view) {
-    qsort(view.items, view.count, sizeof(kt_array *), compare_sizes);
 }
 
 /* ---- Laying the new arrays out in views, and compressing those */
@@ -218,47 +212,121 @@ static uint64_t lay_out(array_list list) {
     return size;
 }
 
-static kt_new_view *add_view(kt_gltf_plan *plan, array_list list) {
+static bool encode(kt_job *job, kt_bytes data, uint32_t stride, unsigned version,
+                   kt_packing packing, kt_bytes *packed) {
+    kt_buffer out = {.arena = job->arena};
+    kt_meshopt_encode(data.data, (kt_elements){data.size / stride, stride}, version, packing, &out);
+    *packed = (kt_bytes){(const uint8_t *)out.data, out.size};
+    return !out.failed || kt_fail_memory(job->error);
+}
+
+/* Tries part of the data in the two ways that may be shortest after gzip. */
+bool kt_compress(kt_job *job, kt_bytes data, uint32_t stride, unsigned version, bool shortest,
+                 kt_bytes *packed) {
+    if (shortest) {
+        return encode(job, data, stride, version, KT_PACK_SHORTEST, packed);
+    }
+    /* A larger trial would choose better for few views, and take time from all. A byte after gzip
+     * counts as so many before it, so that a stream does not double for a gain that nobody sees. */
+    enum { TRIAL_BYTES = 16 << 10, GZIP_WEIGHT = 32 };
+    const size_t count = data.size / stride;
+    const size_t tried = data.size < TRIAL_BYTES ? count : TRIAL_BYTES / stride;
+    const kt_bytes part = {data.data + (count - tried) / 2 * stride, tried * stride};
+    kt_packing best = KT_PACK_ENTROPY;
+    size_t least = SIZE_MAX;
+    for (kt_packing packing = KT_PACK_ENTROPY; packing <= KT_PACK_LITERAL; packing++) {
+        kt_bytes trial;
+        const size_t gzipped = encode(job, part, stride, version, packing, &trial)
+                                   ? kt_gzip_size(job->arena, trial.data, trial.size)
+                                   : 0;
+        if (!gzipped) {
+            return kt_fail_memory(job->error);
+        }
+        if (GZIP_WEIGHT * gzipped + trial.size < least) {
+            least = GZIP_WEIGHT * gzipped + trial.size;
+            best = packing;
+            *packed = trial;
+        }
+    }
+    return tried == count || encode(job, data, stride, version, best, packed);
+}
+
+/* The arrays of one view, on their way through the codec. */
+typedef struct packed_view {
+    const kt_gltf_plan *plan;
+    array_list list;
+    kt_bytes data;
+    kt_bytes packed;
+    bool plain; /* it is better so */
+} packed_view;
+
+/* Finds if a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
+ * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
+ */
+static bool weigh_plain(kt_job *job, packed_view *view) {
+    const kt_array *first = view->list.items[0];
+    enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };
+    const kt_filter filter = kt_filter_of(first->storage);
+    /* Decoders of quaternions differ in the last bit, so undoing that filter is not lossless. */
+    if (view->data.size > (first->is_times ? MOST_TIMES : MOST_VALUES) ||
+        (view->plan->content->compressed && filter == KT_FILTER_QUATERNION)) {
+        return true;
+    }
+    const kt_bytes played = kt_unfiltered(job->arena, filter, view->data);
+    const size_t plain = played.data ? kt_gzip_size(job->arena, played.data, played.size) : 0;
+    const size_t packed = kt_gzip_size(job->arena, view->packed.data, view->packed.size);
+    view->plain = plain <= packed + EXTENSION_COST;
+    return (plain && packed) || kt_fail_memory(job->error);
+}
+
+static bool pack_view(kt_job *job, void *context, size_t index) {
+    packed_view *view = (packed_view *)context + index;
+    const array_list list = view->list;
+    const uint32_t stride = list.items[0]->stride;
+    if (!list.items[0]->is_times) {
+        chain_arrays(list);
+    }
+    const uint64_t count = (lay_out(list) + stride - 1) / stride;
+    uint8_t *bytes =
+        count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, stride) : NULL;
+    if (!bytes) {
+        return kt_fail_memory(job->error);
+    }
+    for (size_t i = 0; i < list.count; i++) {
+        memcpy(bytes + list.items[i]->offset, list.items[i]->bytes.data, list.items[i]->bytes.size);
+    }
+    view->data = (kt_bytes){bytes, (size_t)count * stride};
+    qsort(list.items, list.count, sizeof(kt_array *), compare_sizes);
+    return kt_compress(job, view->data, stride, kt_plan_codec_version(view->plan),
+                       view->plan->shortest, &view->packed) &&
+           weigh_plain(job, view);
+}
+
+/* Starts the next view, whose accessors come next. */
+static kt_new_view *add_view(kt_gltf_plan *plan, array_list list, uint32_t *numbered) {
     for (size_t i = 0; i < list.count; i++) {
         list.items[i]->view = plan->views.new_count;
+        plan->order[(*numbered)++] = (uint32_t)(list.items[i] - plan->arrays);
     }
     kt_new_view *view = &plan->new_views[plan->views.new_count++];
-    *view = (kt_new_view){.source = list.items[0]->old_view,
-                          .packed.owner = KT_NONE,
-                          .stored.arena = plan->job->arena};
+    *view = (kt_new_view){.first = list.items[0]};
     return view;
 }
 
-/* A copy of `bytes` as a player would see them. Its data is NULL if memory runs out. */
-static kt_bytes unfiltered(kt_arena *arena, kt_bytes bytes, kt_filter filter, uint32_t stride) {
-    if (filter == KT_FILTER_NONE) {
-        return bytes;
-    }
-    uint8_t *copy = kt_copy(arena, bytes.data, bytes.size, 1);
-    if (copy) {
-        kt_codec_unfilter(filter, stride, copy, bytes.size);
-    }
-    return (kt_bytes){copy, bytes.size};
-}
-
-static bool add_plain_view(kt_gltf_plan *plan, array_list list) {
-    lay_out(list);
-    kt_new_view *view = add_view(plan, list);
+/* Their order leaves no gaps between the arrays. */
+static void fill_plain_view(kt_gltf_plan *plan, array_list list, kt_new_view *view) {
+    view->range = kt_layout_append(&plan->layout, view->first->buffer, (kt_bytes){0});
+    view->range.length = lay_out(list);
     for (size_t i = 0; i < list.count; i++) {
         const kt_array *array = list.items[i];
-        if (array->host) {
-            continue;
+        if (!array->host) {
+            const kt_bytes bytes =
+                kt_unfiltered(plan->job->arena, kt_filter_of(array->storage), array->bytes);
+            plan->stored.failed |= !bytes.data;
+            kt_byte_list_add(&plan->stored, bytes.data, bytes.size);
+            kt_byte_list_add(&plan->layout.buffers[array->buffer].appended, bytes.data, bytes.size);
         }
-        const kt_bytes bytes =
-            unfiltered(plan->job->arena, array->bytes, kt_filter_of(array->storage), 0);
-        if (!bytes.data) {
-            return kt_fail_memory(plan->job->error);
-        }
-        kt_byte_list_add_zeros(&view->stored, array->offset - view->stored.size);
-        kt_byte_list_add(&view->stored, bytes.data, bytes.size);
     }
-    view->range = kt_layout_append_all(&plan->layout, list.items[0]->buffer, &view->stored);
-    return true;
 }
 
 /* New compressed views join the file's own if their extension allows the codec's version, so that
@@ -277,137 +345,47 @@ static void choose_fallback(kt_gltf_plan *plan) {
     }
 }
 
-/* The arrays of one view, on their way through the codec. */
-typedef struct packed_view {
-    array_list list;
-    kt_bytes data;
-    kt_bytes packed;
-    bool plain; /* it is better so */
-} packed_view;
-
-static bool add_packed_view(kt_gltf_plan *plan, const packed_view *own) {
-    const array_list list = own->list;
-    const kt_array *first = list.items[0];
-    const kt_bytes data = own->data;
+static void fill_packed_view(kt_gltf_plan *plan, const packed_view *own, kt_new_view *view) {
     if (plan->fallback == KT_NONE) {
         choose_fallback(plan);
     }
-    kt_new_view *view = add_view(plan, list);
-    view->filter = kt_filter_of(first->storage);
-    view->stride = first->stride;
-    kt_byte_list_add(&view->stored, own->packed.data, own->packed.size);
-    view->packed = kt_layout_append_all(&plan->layout, first->buffer, &view->stored);
-    if (!kt_plan_has_fallback_data(plan)) {
-        const uint64_t offset = kt_layout_extend(&plan->layout, plan->fallback, data.size);
-        view->range = (kt_extent){NULL, plan->fallback, offset, data.size};
-        kt_release(plan->job->arena, (void *)data.data);
-        return true;
-    }
-    const kt_bytes played = unfiltered(plan->job->arena, data, view->filter, view->stride);
+    /* Only the size of a placeholder is ever used. */
+    const kt_filter filter =
+        kt_plan_has_fallback_data(plan) ? kt_filter_of(view->first->storage) : KT_FILTER_NONE;
+    const kt_bytes played = kt_unfiltered(plan->job->arena, filter, own->data);
+    plan->stored.failed |= !played.data;
+    kt_byte_list_add(&plan->stored, own->packed.data, own->packed.size);
+    view->packed = kt_layout_append(&plan->layout, view->first->buffer, own->packed);
     view->range = kt_layout_append(&plan->layout, plan->fallback, played);
-    return played.data || kt_fail_memory(plan->job->error);
-}
-
-/* Finds if a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
- * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
- */
-static bool weigh_plain(kt_job *job, const kt_gltf_plan *plan, packed_view *view) {
-    const kt_array *first = view->list.items[0];
-    const kt_bytes data = view->data;
-    enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };
-    const kt_filter filter = kt_filter_of(first->storage);
-    /* Decoders of quaternions differ in the last bit, so undoing that filter is not lossless. */
-    if (data.size > (first->is_times ? MOST_TIMES : MOST_VALUES) ||
-        (plan->content->compressed && filter == KT_FILTER_QUATERNION)) {
-        return true;
-    }
-    const kt_bytes played = unfiltered(job->arena, data, filter, 0);
-    const size_t plain = played.data ? kt_gzip_size(job->arena, played.data, played.size) : 0;
-    const size_t packed = kt_gzip_size(job->arena, view->packed.data, view->packed.size);
-    view->plain = plain <= packed + EXTENSION_COST;
-    return (plain && packed) || kt_fail_memory(job->error);
-}
-
-typedef struct packer {
-    const kt_gltf_plan *plan;
-    packed_view *views;
-} packer;
-
-static bool pack_view(kt_job *job, void *context, size_t index) {
-    const packer *self = context;
-    packed_view *view = &self->views[index];
-    const array_list list = view->list;
-    const uint32_t stride = list.items[0]->stride;
-    if (!list.items[0]->is_times) {
-        chain_arrays(list);
-    }
-    const uint64_t count = (lay_out(list) + stride - 1) / stride;
-    uint8_t *bytes =
-        count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, stride) : NULL;
-    if (!bytes) {
-        return kt_fail_memory(job->error);
-    }
-    for (size_t i = 0; i < list.count; i++) {
-        memcpy(bytes + list.items[i]->offset, list.items[i]->bytes.data, list.items[i]->bytes.size);
-    }
-    view->data = (kt_bytes){bytes, (size_t)count * stride};
-    const kt_codec codec = {stride, kt_plan_codec_version(self->plan), self->plan->shortest};
-    const bool packed = kt_codec_encode(job, view->data, &codec, &view->packed) &&
-                        weigh_plain(job, self->plan, view);
-    sort_arrays_by_size(list);
-    return packed;
-}
-
-/* Makes room for one more view, whose accessors come next. */
-static bool reserve_view(kt_gltf_plan *plan, array_list list, uint32_t *numbered) {
-    plan->new_views = kt_grow(plan->job->arena, plan->new_views, &plan->view_capacity,
-                              (size_t)plan->views.new_count + 1, sizeof *plan->new_views);
-    for (size_t i = 0; i < list.count; i++) {
-        plan->order[(*numbered)++] = (uint32_t)(list.items[i] - plan->arrays);
-    }
-    return plan->new_views || kt_fail_memory(plan->job->error);
 }
 
 /* Adds the compressed views of a sorted list, and marks the arrays of the others as plain. */
 static bool add_packed_views(kt_gltf_plan *plan, array_list rest, uint32_t *numbered) {
-    packer self = {.plan = plan};
+    packed_view *views = kt_alloc(plan->job->arena, rest.count, sizeof *views);
     size_t count = 0;
-    for (size_t capacity = 0; rest.count; count++) {
-        self.views =
-            kt_grow(plan->job->arena, self.views, &capacity, count + 1, sizeof *self.views);
-        if (!self.views) {
-            return kt_fail_memory(plan->job->error);
-        }
-        self.views[count] = (packed_view){.list = take_view(&rest)};
+    while (views && rest.count) {
+        views[count++] = (packed_view){.plan = plan, .list = take_view(&rest)};
     }
     kt_job packing = kt_job_within(plan->job, plan->job->arena, 0, 0.6);
-    bool done = kt_job_run(&packing, count, pack_view, &self);
+    const bool done =
+        views ? kt_job_run(&packing, count, pack_view, views) : kt_fail_memory(plan->job->error);
     for (size_t v = 0; done && v < count; v++) {
-        const packed_view *view = &self.views[v];
-        for (size_t i = 0; view->plain && i < view->list.count; i++) {
-            view->list.items[i]->stride = 0;
+        for (size_t i = 0; views[v].plain && i < views[v].list.count; i++) {
+            views[v].list.items[i]->stride = 0;
         }
-        done = view->plain ||
-               (reserve_view(plan, view->list, numbered) && add_packed_view(plan, view));
-    }
-    return done;
-}
-
-static bool add_plain_views(kt_gltf_plan *plan, array_list rest, uint32_t *numbered) {
-    bool done = true;
-    while (done && rest.count) {
-        const array_list list = take_view(&rest);
-        done = list.items[0]->stride ||
-               (reserve_view(plan, list, numbered) && add_plain_view(plan, list));
+        if (!views[v].plain) {
+            fill_packed_view(plan, &views[v], add_view(plan, views[v].list, numbered));
+        }
     }
     return done;
 }
 
 bool kt_plan_views(kt_gltf_plan *plan) {
     const uint32_t count = plan->accessors.new_count;
-    const array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
+    array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
     plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
-    if (!all.items || !plan->order) {
+    plan->new_views = kt_alloc(plan->job->arena, count, sizeof *plan->new_views);
+    if (!all.items || !plan->order || !plan->new_views) {
         return kt_fail_memory(plan->job->error);
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -423,8 +401,16 @@ bool kt_plan_views(kt_gltf_plan *plan) {
         if (!add_packed_views(plan, all, &numbered)) {
             return false;
         }
+        all.count = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            all.items[all.count] = &plan->arrays[i];
+            all.count += !plan->arrays[i].stride;
+        }
     }
     sort_arrays(all);
-    return add_plain_views(plan, all, &numbered) &&
-           (!plan->layout.failed || kt_fail_memory(plan->job->error));
+    while (all.count) {
+        const array_list list = take_view(&all);
+        fill_plain_view(plan, list, add_view(plan, list, &numbered));
+    }
+    return !plan->stored.failed || kt_fail_memory(plan->job->error);
 }

@@ -33,7 +33,7 @@ bool kt_read_table(kt_job *job, const kt_json *object, const char *name, kt_json
     if (!table->items) {
         return kt_fail_memory(job->error);
     }
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_after(item)) {
         table->items[table->count++] = item;
     }
     return true;
@@ -61,7 +61,7 @@ bool kt_read_file(kt_reader *reader, const kt_gltf_source *source) {
     const bool ok = kt_gltf_read_tables(job, file) && kt_gltf_load_buffers(job, file, source) &&
                     kt_unpack_file(job, &reader->file) && kt_job_progress(job, 0.4) &&
                     kt_read_nodes(reader);
-    content->packed = file->packed.json;
+    content->packed = file->packed.stream.data;
     content->packs =
         source->pack == KEYTRIM_PACK_KEEP ? content->packed : source->pack == KEYTRIM_PACK_YES;
     content->own_clip_count = ok ? reader->file->animation_count : 0;

@@ -1,10 +1,9 @@
 /* Animations as clips, with a track for each channel. */
 #include "gltf/read.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
-
-#include "gltf/accessor.h"
 
 /* A file with thousands of odd channels gets this many warnings about them, and a count. */
 enum { MOST_WARNINGS = 20 };
@@ -66,79 +65,49 @@ static bool read_target(clip_reader *c, const kt_json *target) {
     return true;
 }
 
-static bool all_finite(const kt_gltf_accessor *accessor) {
-    return kt_all_finite(accessor->floats, (size_t)accessor->count * accessor->width);
-}
-
-static bool all_increase(const kt_gltf_accessor *accessor) {
-    int increase = 1;
-    for (size_t i = 1; i < accessor->count; i++) {
-        increase &= accessor->floats[i] > accessor->floats[i - 1];
+/* Timelines are shared by many tracks, and checked once. */
+static bool is_ordered(kt_gltf_accessor *input) {
+    const float *times = input->floats;
+    int ordered = isfinite(times[0]) && isfinite(times[input->count - 1]);
+    for (size_t i = input->ordered ? input->count : 1; i < input->count; i++) {
+        ordered &= times[i] > times[i - 1];
     }
-    return increase;
+    input->ordered = ordered;
+    return ordered;
 }
 
-static bool has_length(const float *q) {
-    return isnormal(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
-}
-
-static bool all_have_length(const kt_gltf_accessor *accessor, size_t first, size_t step) {
-    for (size_t i = first; i < accessor->count; i += step) {
-        if (!has_length(accessor->floats + 4 * i)) {
-            return false;
-        }
+/* With no early exit, the loop vectorizes. */
+static bool all_rotate(const float *values, size_t count, size_t step) {
+    int rotate = 1;
+    for (size_t i = 0; i < count; i++) {
+        const float *q = values + i * step;
+        const float squared = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3];
+        rotate &= (squared >= FLT_MIN) & (squared <= FLT_MAX);
     }
-    return true;
-}
-
-static bool all_rotate(const kt_gltf_accessor *accessor) {
-    return all_have_length(accessor, 0, 1);
-}
-
-static bool all_cubic_rotate(const kt_gltf_accessor *accessor) {
-    return all_have_length(accessor, 1, 3);
-}
-
-/* Past 2^24, different integers can be one float. */
-static bool all_exact(const kt_gltf_accessor *accessor) {
-    bool exact = true;
-    for (size_t i = 0; exact && i < (size_t)accessor->count * accessor->width; i++) {
-        exact = accessor->floats[i] < 0x1p24F;
-    }
-    return exact;
-}
-
-typedef enum test { FINITE, INCREASE, ROTATE, CUBIC_ROTATE, EXACT } test;
-
-/* Each test runs once on an accessor, however many tracks share it. */
-static bool passes(kt_gltf_accessor *accessor, test which) {
-    static bool (*const tests[])(const kt_gltf_accessor *) = {all_finite, all_increase, all_rotate,
-                                                              all_cubic_rotate, all_exact};
-    const uint8_t bit = (uint8_t)(1 << which);
-    if (!(accessor->checked & bit) && !tests[which](accessor)) {
-        accessor->failed |= bit;
-    }
-    accessor->checked |= bit;
-    return !(accessor->failed & bit);
+    return rotate;
 }
 
 static const char *find_oddity(const clip_reader *c, kt_gltf_accessor *input,
-                               kt_gltf_accessor *output) {
+                               const kt_gltf_accessor *output) {
     const kt_track *track = c->track;
-    const bool cubic = track->interpolation == KT_CUBIC;
+    const size_t count = (size_t)output->count * output->width;
     if (input->component != KT_FLOAT) {
         return "its key times are not floats";
     }
-    if (!passes(input, FINITE) || !passes(output, FINITE)) {
+    const bool ordered = is_ordered(input);
+    if (!kt_all_finite(track->values, count) ||
+        (!ordered && !kt_all_finite(track->times, track->count))) {
         return "a time or value is NaN or infinite";
     }
-    if (!passes(input, INCREASE)) {
+    if (!ordered) {
         return "its key times repeat or decrease";
     }
-    if (track->count * (uint64_t)kt_key_floats(track) != (uint64_t)output->count * output->width) {
+    if (track->count * (uint64_t)kt_key_floats(track) != count) {
         return "it has more values than key times";
     }
-    if (track->path == KT_PATH_ROTATION && !passes(output, cubic ? CUBIC_ROTATE : ROTATE)) {
+    if (track->path == KT_PATH_ROTATION &&
+        !(track->interpolation == KT_CUBIC ? all_rotate(track->values + 4, track->count, 12)
+                                           : all_rotate(track->values, track->count, 4))) {
         return "a rotation has zero length, or far too much";
     }
     if (track->path == KT_PATH_WEIGHTS) {
@@ -147,8 +116,11 @@ static const char *find_oddity(const clip_reader *c, kt_gltf_accessor *input,
             return "it has not one weight for each morph target";
         }
     }
-    if (output->component == KT_UNSIGNED_INT && !passes(output, EXACT)) {
-        return "its integers are too large for floats";
+    /* Past 2^24, different integers can be one float. */
+    for (size_t i = 0; output->component == KT_UNSIGNED_INT && i < count; i++) {
+        if (track->values[i] >= 0x1p24F) {
+            return "its integers are too large for floats";
+        }
     }
     return NULL;
 }
@@ -274,11 +246,10 @@ static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
 }
 
 static bool read_track(clip_reader *c, kt_gltf_animation *animation) {
-    const kt_gltf_channel *channel = &animation->channels[c->channel];
-    if (channel->sampler == KT_NONE) {
+    c->sampler = animation->channel_samplers[c->channel];
+    if (c->sampler == KT_NONE) {
         return fail_channel(c, "no such sampler");
     }
-    c->sampler = channel->sampler;
     kt_gltf_sampler *sampler = &animation->samplers[c->sampler];
     if (sampler->input == KT_NONE || sampler->output == KT_NONE) {
         return fail_sampler(c, KEYTRIM_ERROR_INVALID,
@@ -291,7 +262,7 @@ static bool read_track(clip_reader *c, kt_gltf_animation *animation) {
     *c->track = (kt_track){.node = KT_NO_NODE,
                            .path = KT_PATH_PROPERTY,
                            .interpolation = c->oddity ? KT_LINEAR : (kt_interpolation)mode};
-    if (!read_target(c, channel->target) || !read_keys(c, sampler)) {
+    if (!read_target(c, animation->channels[c->channel].target) || !read_keys(c, sampler)) {
         return false;
     }
     if (!c->oddity || sampler->odd) {
@@ -321,24 +292,11 @@ static bool read_clip(clip_reader *c, kt_clip *clip) {
             return false;
         }
     }
-    for (size_t i = 0; i < clip->track_count; i++) {
-        clip->tracks[i].frozen =
-            c->unreadable || animation->samplers[animation->channels[i].sampler].odd;
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        clip->tracks[i].frozen = c->unreadable || kt_sampler_of(animation, i)->odd;
         clip->tracks[i].steps_ramp = c->steps_ramp;
     }
     return kt_derive_tracks(reader, c->animation) && kt_job_progress(reader->job, 0.4);
-}
-
-static void count_users(kt_gltf *file) {
-    for (uint32_t a = 0; a < file->animation_count; a++) {
-        const kt_gltf_animation *animation = &file->animations[a];
-        for (uint32_t i = 0; i < animation->channel_count; i++) {
-            const uint32_t sampler = animation->channels[i].sampler;
-            if (sampler != KT_NONE && animation->samplers[sampler].output != KT_NONE) {
-                file->accessors[animation->samplers[sampler].output].users++;
-            }
-        }
-    }
 }
 
 bool kt_read_clips(kt_reader *reader) {
@@ -349,7 +307,6 @@ bool kt_read_clips(kt_reader *reader) {
     if (!content->clips) {
         return kt_fail_memory(reader->job->error);
     }
-    count_users(reader->file);
     clip_reader c = {.reader = reader,
                      .steps_ramp = kt_gltf_extension(reader->file->root, "VRMC_vrm_animation")};
     for (; c.animation < content->clip_count; c.animation++) {

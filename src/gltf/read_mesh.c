@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "gltf/accessor.h"
 #include "gltf/draco.h"
 
 typedef struct mesh_reader {
@@ -129,8 +128,7 @@ static bool read_morphs(mesh_reader *m) {
     const float **morphs = allocate(m, m->mesh->morph_count, sizeof *morphs);
     m->mesh->morphs = morphs;
     const kt_json *target = kt_json_first_item(list);
-    for (uint32_t i = 0; morphs && target && !m->obstacle;
-         i++, target = kt_json_next(list, target)) {
+    for (uint32_t i = 0; morphs && target && !m->obstacle; i++, target = kt_json_after(target)) {
         if (kt_gltf_link(target, "POSITION") && !read_points(m, target, &morphs[i])) {
             return false;
         }
@@ -264,7 +262,7 @@ static bool read_box(mesh_reader *m) {
     mesh->joints = joints;
     mesh->weights = weights;
     mesh->morphs = morphs;
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_after(item)) {
         *morphs = read_corners(m, item);
         if (!*morphs++) {
             return false;

@@ -38,7 +38,7 @@ static const float *read_weights(kt_reader *reader, const kt_json *list, uint32_
                                  const char *table, uint32_t index) {
     float *weights = kt_gltf_alloc(reader->job, reader->file, count, sizeof *weights, table, index);
     const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; weights && item && i < count; i++, item = kt_json_next(list, item)) {
+    for (uint32_t i = 0; weights && item && i < count; i++, item = kt_json_after(item)) {
         kt_json_float(item, &weights[i]);
     }
     return weights;
@@ -53,7 +53,7 @@ typedef struct mesh_weights {
 
 /* Exporters put the names in the extras of the mesh, or of its first primitive. */
 const kt_json *kt_target_names(const kt_json *mesh) {
-    const kt_json *primitive = kt_json_first_item(kt_json_get(mesh, "primitives"));
+    const kt_json *primitive = kt_json_first_of(mesh, "primitives");
     const kt_json *list = kt_json_get(kt_json_get(mesh, "extras"), "targetNames");
     return list ? list : kt_json_get(kt_json_get(primitive, "extras"), "targetNames");
 }
@@ -71,15 +71,15 @@ static bool read_target_names(kt_reader *reader, uint32_t index, mesh_weights *m
         if (!mesh->names[i]) {
             return kt_fail_memory(reader->job->error);
         }
-        item = kt_json_next(list, item);
+        item = kt_json_after(item);
     }
     return mesh->names != NULL;
 }
 
 static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
     const kt_json *json = reader->meshes.items[index];
-    const kt_json *list = kt_json_get(json, "primitives");
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(json, "primitives"); item;
+         item = kt_json_after(item)) {
         const uint32_t count = kt_json_count(kt_json_get(item, "targets"));
         mesh->count = count > mesh->count ? count : mesh->count;
     }
@@ -98,8 +98,7 @@ static kt_constraint read_constraint(const kt_json *node, uint32_t node_count) {
                                        "NegativeZ", NULL};
     const kt_json *holder =
         kt_json_get(kt_gltf_extension(node, "VRMC_node_constraint"), "constraint");
-    for (const kt_json *name = kt_json_first_name(holder); name;
-         name = kt_json_next(holder, name)) {
+    for (const kt_json *name = kt_json_first_name(holder); name; name = kt_json_after(name)) {
         const kt_json *json = name + 1;
         kt_constraint made = {
             .kind = (kt_constraint_kind)(KT_CONSTRAINT_ROTATION + kt_json_choose(name, kinds)),
@@ -158,9 +157,8 @@ static bool link_children(kt_reader *reader) {
     kt_node *nodes = reader->content->rig.nodes;
     uint32_t adopted = KT_NONE;
     for (uint32_t parent = 0; parent < reader->nodes.count; parent++) {
-        const kt_json *list = kt_json_get(reader->nodes.items[parent], "children");
-        for (const kt_json *item = kt_json_first_item(list); item;
-             item = kt_json_next(list, item)) {
+        for (const kt_json *item = kt_json_first_of(reader->nodes.items[parent], "children"); item;
+             item = kt_json_after(item)) {
             const uint32_t child = kt_gltf_index(item, reader->nodes.count);
             if (child == KT_NONE) {
                 return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
@@ -187,8 +185,7 @@ static bool sort_nodes(kt_reader *reader) {
     }
     for (uint32_t parent = 0; parent < count; parent++) {
         const kt_json *list = kt_json_get(reader->nodes.items[parent], "children");
-        for (const kt_json *item = kt_json_first_item(list); item;
-             item = kt_json_next(list, item)) {
+        for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_after(item)) {
             waiting[kt_gltf_index(item, count)]++;
         }
     }
@@ -199,9 +196,8 @@ static bool sort_nodes(kt_reader *reader) {
         }
     }
     for (uint32_t i = 0; i < placed; i++) {
-        const kt_json *list = kt_json_get(reader->nodes.items[order[i]], "children");
-        for (const kt_json *item = kt_json_first_item(list); item;
-             item = kt_json_next(list, item)) {
+        for (const kt_json *item = kt_json_first_of(reader->nodes.items[order[i]], "children");
+             item; item = kt_json_after(item)) {
             const uint32_t child = kt_gltf_index(item, count);
             if (!--waiting[child]) {
                 order[placed++] = child;
@@ -231,7 +227,7 @@ static void mark_vrm_nodes(const kt_json *root, kt_rig *rig) {
     kt_json_pick(kt_json_get(vrm, "expressions"), group_names, groups);
     for (int i = 0; i < 2; i++) {
         for (const kt_json *name = kt_json_first_name(groups[i]); name;
-             name = kt_json_next(groups[i], name)) {
+             name = kt_json_after(name)) {
             mark_node(rig, name + 1, KT_NODE_EXPRESSION);
         }
     }
@@ -272,7 +268,7 @@ static bool read_humanoid(kt_reader *reader) {
     humanoid->bones = kt_alloc(arena, KT_MOST_HUMANOID_BONES, sizeof *humanoid->bones);
     bool ok = humanoid->bones;
     for (const kt_json *item = vrm0 ? kt_json_first_item(list) : kt_json_first_name(list);
-         ok && item && humanoid->count < KT_MOST_HUMANOID_BONES; item = kt_json_next(list, item)) {
+         ok && item && humanoid->count < KT_MOST_HUMANOID_BONES; item = kt_json_after(item)) {
         const char *name = kt_json_string(arena, vrm0 ? kt_json_get(item, "bone") : item);
         const uint32_t node =
             kt_gltf_index(kt_json_get(vrm0 ? item : item + 1, "node"), reader->nodes.count);
@@ -287,9 +283,8 @@ static bool read_humanoid(kt_reader *reader) {
 
 static void mark_joints(const kt_reader *reader, kt_rig *rig) {
     for (uint32_t skin = 0; skin < reader->skins.count; skin++) {
-        const kt_json *list = kt_json_get(reader->skins.items[skin], "joints");
-        for (const kt_json *item = kt_json_first_item(list); item;
-             item = kt_json_next(list, item)) {
+        for (const kt_json *item = kt_json_first_of(reader->skins.items[skin], "joints"); item;
+             item = kt_json_after(item)) {
             const uint32_t node = kt_gltf_index(item, rig->node_count);
             if (node != KT_NONE) {
                 rig->nodes[node].is_joint = true;

@@ -2,7 +2,6 @@
 #include "gltf/read.h"
 
 #include "anim/math.h"
-#include "gltf/accessor.h"
 
 /* Skins and meshes are read when a node first needs them. */
 typedef struct skeleton {
@@ -72,7 +71,7 @@ static bool read_joints(surface_reader *s, uint32_t index) {
     uint32_t *joints = kt_gltf_alloc(reader->job, reader->file, kt_json_count(list), sizeof *joints,
                                      "skins", index);
     for (const kt_json *item = kt_json_first_item(list); joints && item;
-         item = kt_json_next(list, item)) {
+         item = kt_json_after(item)) {
         const uint32_t node = kt_gltf_index(item, reader->nodes.count);
         if (node == KT_NONE) {
             return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
@@ -150,7 +149,7 @@ static bool list_primitives(kt_reader *reader, uint32_t mesh, primitive_list *li
     list->items = kt_gltf_alloc(reader->job, reader->file, kt_json_count(array),
                                 sizeof *list->items, "meshes", mesh);
     const kt_json *item = kt_json_first_item(array);
-    for (uint32_t i = 0; list->items && item; i++, item = kt_json_next(array, item)) {
+    for (uint32_t i = 0; list->items && item; i++, item = kt_json_after(item)) {
         kt_primitive next = {.mesh_index = mesh,
                              .index = i,
                              .attributes = kt_json_get(item, "attributes"),

@@ -82,36 +82,34 @@ static void add(finder *f, const kt_json *json, kt_referent to) {
 }
 
 static void add_attributes(finder *f, const kt_json *object) {
-    for (const kt_json *name = kt_json_first_name(object); name;
-         name = kt_json_next(object, name)) {
+    for (const kt_json *name = kt_json_first_name(object); name; name = kt_json_after(name)) {
         add(f, name + 1, KT_TO_ACCESSOR);
     }
 }
 
 static void add_mesh(finder *f, const kt_json *mesh) {
-    const kt_json *list = kt_json_get(mesh, "primitives");
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(mesh, "primitives"); item;
+         item = kt_json_after(item)) {
         add_attributes(f, kt_json_get(item, "attributes"));
         add(f, kt_json_get(item, "indices"), KT_TO_ACCESSOR);
-        const kt_json *targets = kt_json_get(item, "targets");
-        for (const kt_json *target = kt_json_first_item(targets); target;
-             target = kt_json_next(targets, target)) {
+        for (const kt_json *target = kt_json_first_of(item, "targets"); target;
+             target = kt_json_after(target)) {
             add_attributes(f, target);
         }
     }
 }
 
 static void add_accessors(finder *f) {
-    const kt_json *list = kt_json_get(f->file->root, "meshes");
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(f->file->root, "meshes"); item;
+         item = kt_json_after(item)) {
         add_mesh(f, item);
     }
-    list = kt_json_get(f->file->root, "skins");
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(f->file->root, "skins"); item;
+         item = kt_json_after(item)) {
         add(f, kt_json_get(item, "inverseBindMatrices"), KT_TO_ACCESSOR);
     }
-    list = kt_json_get(f->file->root, "nodes");
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(f->file->root, "nodes"); item;
+         item = kt_json_after(item)) {
         add_attributes(
             f, kt_json_get(kt_gltf_extension(item, "EXT_mesh_gpu_instancing"), "attributes"));
     }
@@ -211,7 +209,7 @@ static bool extras_name_orphan(finder *f) {
     }
     kt_mark_referenced(f->references, KT_TO_ACCESSOR, accessors);
     kt_mark_referenced(f->references, KT_TO_VIEW, views);
-    kt_mark_animation(file, accessors);
+    kt_mark_animation(file, file->animations, accessors);
     bool named = false;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
         named |= !accessors[i] && f->in_extras[i];
@@ -236,8 +234,8 @@ bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *referen
     }
     add_accessors(&f);
     walk(&f);
-    const kt_json *used = kt_json_get(file->root, "extensionsUsed");
-    for (const kt_json *item = kt_json_first_item(used); item; item = kt_json_next(used, item)) {
+    for (const kt_json *item = kt_json_first_of(file->root, "extensionsUsed"); item;
+         item = kt_json_after(item)) {
         references->incomplete |= !known_extensions[kt_json_choose(item, known_extensions)];
     }
     references->incomplete |= extras_name_orphan(&f);
@@ -252,11 +250,11 @@ void kt_mark_referenced(const kt_references *references, kt_referent to, bool *f
     }
 }
 
-void kt_mark_animation(const kt_gltf *file, bool *accessors) {
+void kt_mark_animation(const kt_gltf *file, const kt_gltf_animation *animations, bool *accessors) {
     for (uint32_t a = 0; a < file->animation_count; a++) {
-        for (uint32_t s = 0; s < file->animations[a].sampler_count; s++) {
-            kt_set_flag(accessors, file->accessor_count, file->animations[a].samplers[s].input);
-            kt_set_flag(accessors, file->accessor_count, file->animations[a].samplers[s].output);
+        for (uint32_t s = 0; s < animations[a].sampler_count; s++) {
+            kt_set_flag(accessors, file->accessor_count, animations[a].samplers[s].input);
+            kt_set_flag(accessors, file->accessor_count, animations[a].samplers[s].output);
         }
     }
 }

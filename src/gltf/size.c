@@ -9,14 +9,12 @@
 /* Parsing the output would take a tenth of a lossless run. So it is counted as what stays of the
  * input, edited, plus what the plan adds. */
 typedef struct tally {
-    kt_job *job;
     const kt_gltf *file;
-    const kt_splice *splice;
-    const kt_gltf_plan *plan; /* NULL for the input */
-    kt_animation_size *animation;
+    const kt_gltf_animation *animations;
+    const kt_gltf_plan *plan; /* of the input, one that changes nothing */
+    kt_animation_size *size;
     bool *accessors; /* those of the input that samplers use, and their views */
     bool *views;
-    bool *inputs; /* per id of an accessor: it is a timeline, and has been counted */
     bool listing; /* the list in the text has an item already */
 } tally;
 
@@ -31,106 +29,78 @@ kt_costs kt_gltf_costs(bool compressed) {
     return (kt_costs){.channel = 84, .values = 82, .timeline = 112.0F, .normalized = 18};
 }
 
-static uint32_t old_input(const kt_gltf_animation *animation, uint32_t channel) {
-    const uint32_t sampler = animation->channels[channel].sampler;
-    return sampler == KT_NONE ? KT_NONE : animation->samplers[sampler].input;
-}
-
-static void count_track(tally *s, uint32_t input) {
-    if (input == KT_NONE) {
-        return;
-    }
+/* `seen` has a flag for each id of an accessor. */
+static void count_tracks(const tally *s, const kt_gltf_animation *animation, bool *seen) {
+    keytrim_weight *weight = &s->size->weight;
     const uint32_t old_count = s->file->accessor_count;
-    const bool added = s->plan && input >= old_count;
-    keytrim_weight *weight = &s->animation->weight;
-    weight->tracks++;
-    weight->keys +=
-        added ? s->plan->arrays[input - old_count].track->count : s->file->accessors[input].count;
-    weight->timelines += !s->inputs[input];
-    s->inputs[input] = true;
-}
-
-static void count_tracks(tally *s) {
-    for (uint32_t a = 0; a < s->file->animation_count; a++) {
-        const kt_gltf_animation *old = &s->file->animations[a];
-        const kt_new_animation *planned = s->plan ? &s->plan->animations[a] : NULL;
-        for (uint32_t i = 0; i < old->channel_count; i++) {
-            if (!planned) {
-                count_track(s, old_input(old, i));
-            } else if (planned->channels && planned->channels[i] != KT_NONE) {
-                count_track(s, planned->samplers[planned->channels[i]].input);
-            }
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        if (animation->channel_samplers[i] != KT_NONE) {
+            const uint32_t input = kt_sampler_of(animation, i)->input;
+            weight->tracks++;
+            weight->keys += input < old_count ? s->file->accessors[input].count
+                                              : s->plan->arrays[input - old_count].track->count;
+            weight->timelines += !seen[input];
+            seen[input] = true;
         }
     }
+}
+
+static void add_text(tally *s, const char *text) {
+    kt_byte_list_add(&s->size->text, text, strlen(text));
 }
 
 /* The comma is taken from beside an item if it is there, so that neighbours are one range. */
 static void add_comma(tally *s, const char *beside) {
-    kt_byte_list_add(&s->animation->text, *beside == ',' ? beside : ",", s->listing);
+    kt_byte_list_add(&s->size->text, *beside == ',' ? beside : ",", s->listing);
     s->listing = true;
 }
 
 static void add_json(tally *s, const kt_json *value) {
-    kt_splice_apply(s->splice, kt_json_bytes(value), &s->animation->text);
+    kt_splice_apply(&s->plan->splice, kt_json_bytes(value), &s->size->text);
 }
 
-/* Adds the new items of a list, which may be NULL, and what follows it. */
-static void end_list(tally *s, const kt_slots *slots, const char *after) {
-    for (uint32_t i = 0; slots && i < slots->new_count; i++) {
-        const kt_text_range *range = &slots->texts[i];
-        const char *item = s->splice->text.data + range->start;
-        add_comma(s, range->start ? item - 1 : item);
-        kt_byte_list_add(&s->animation->text, item, range->end - range->start);
-    }
-    kt_byte_list_add_text(&s->animation->text, after);
+/* Adds the items of a table that are flagged in `used`, and the new ones. */
+static void add_table(tally *s, const char *name, const bool *used, const kt_slots *slots) {
+    add_text(s, "],[");
     s->listing = false;
+    for (const kt_json *item = kt_json_first_of(s->file->root, name); item;
+         item = kt_json_after(item)) {
+        if (*used++) {
+            add_comma(s, item->text - 1);
+            add_json(s, item);
+        }
+    }
+    for (uint32_t i = 0; i < slots->new_count; i++) {
+        const kt_text_range *range = &slots->texts[i];
+        const char *item = s->plan->splice.text.data + range->start;
+        add_comma(s, range->start ? item - 1 : item);
+        kt_byte_list_add(&s->size->text, item, range->end - range->start);
+    }
 }
 
-static bool minify(kt_job *job, kt_byte_list *text) {
-    char *whole = text->size < SIZE_MAX ? kt_alloc(job->arena, (size_t)text->size, 1) : NULL;
-    if (!whole) {
-        return kt_fail_memory(job->error);
-    }
-    if (!kt_byte_list_join(job, text, (uint8_t *)whole)) {
-        return false;
-    }
-    const size_t size = kt_json_minify(whole, (size_t)text->size);
-    text->size = text->count = 0;
-    kt_byte_list_add(text, whole, size);
-    return true;
-}
-
-static bool gather_text(tally *s) {
-    const kt_gltf *file = s->file;
-    kt_byte_list *text = &s->animation->text;
-    kt_byte_list_add_text(text, "[[");
-    for (uint32_t i = 0; i < file->animation_count; i++) {
-        if ((s->plan && kt_plan_drops(s->plan, i)) || !file->animations[i].channel_count) {
-            continue;
-        }
-        add_comma(s, ",");
-        kt_byte_list_add_text(text, "{\"channels\":");
-        add_json(s, file->animations[i].channels_json);
-        kt_byte_list_add_text(text, ",\"samplers\":");
-        add_json(s, file->animations[i].samplers_json);
-        kt_byte_list_add_text(text, "}");
-    }
-    end_list(s, NULL, "],[");
-    for (uint32_t i = 0; i < file->accessor_count; i++) {
-        if (s->accessors[i]) {
-            add_comma(s, file->accessors[i].json->text - 1);
-            add_json(s, file->accessors[i].json);
+static bool gather_text(kt_job *job, tally *s) {
+    kt_byte_list *text = &s->size->text;
+    add_text(s, "[[");
+    for (uint32_t i = 0; i < s->file->animation_count; i++) {
+        if (s->animations[i].channel_count) {
+            add_comma(s, ",");
+            add_text(s, "{\"channels\":");
+            add_json(s, s->animations[i].channels_json);
+            add_text(s, ",\"samplers\":");
+            add_json(s, s->animations[i].samplers_json);
+            add_text(s, "}");
         }
     }
-    end_list(s, s->plan ? &s->plan->accessors : NULL, "],[");
-    for (uint32_t i = 0; i < file->view_count; i++) {
-        if (s->views[i]) {
-            add_comma(s, file->views[i].range.json->text - 1);
-            add_json(s, file->views[i].range.json);
-        }
+    add_table(s, "accessors", s->accessors, &s->plan->accessors);
+    add_table(s, "bufferViews", s->views, &s->plan->views);
+    add_text(s, "]]");
+    char *spaced = s->file->spaced ? (char *)kt_byte_list_join(job, text) : NULL;
+    if (spaced) {
+        const size_t size = kt_json_minify(spaced, (size_t)text->size);
+        text->size = text->count = 0;
+        kt_byte_list_add(text, spaced, size);
     }
-    end_list(s, s->plan ? &s->plan->views : NULL, "]]");
-    return !file->spaced || minify(s->job, text);
+    return spaced || !s->file->spaced;
 }
 
 static int compare_parts(const void *left, const void *right) {
@@ -184,92 +154,44 @@ static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t coun
     }
 }
 
-static void gather_new_views(tally *s) {
-    for (uint32_t i = 0; i < s->plan->views.new_count; i++) {
-        kt_byte_list_add_all(&s->animation->data, &s->plan->new_views[i].stored);
-    }
-}
-
-static bool gather(tally s) {
+static bool gather(kt_job *job, tally s) {
     const kt_gltf *file = s.file;
-    kt_arena *arena = s.job->arena;
-    kt_animation_size *animation = s.animation;
+    const size_t count = file->accessor_count;
+    s.accessors = kt_alloc_zeroed(job->arena, count, sizeof *s.accessors);
+    s.views = kt_alloc_zeroed(job->arena, file->view_count, sizeof *s.views);
+    bool *seen = kt_alloc_zeroed(job->arena, count + s.plan->accessors.new_count, sizeof *seen);
+    kt_extent *parts = kt_alloc(job->arena, count, KT_PART_COUNT * sizeof *parts);
+    if (!s.accessors || !s.views || !seen || !parts) {
+        return kt_fail_memory(job->error);
+    }
     bool any = false;
     for (uint32_t a = 0; a < file->animation_count; a++) {
-        any |= !s.plan || !kt_plan_drops(s.plan, a);
+        any |= s.animations[a].json != NULL;
+        count_tracks(&s, &s.animations[a], seen);
     }
-    if (!any) {
-        return true;
-    }
-    const size_t added = s.plan ? s.plan->accessors.new_count : 0;
-    s.accessors = kt_alloc_zeroed(arena, file->accessor_count, sizeof *s.accessors);
-    s.views = kt_alloc_zeroed(arena, file->view_count, sizeof *s.views);
-    s.inputs = kt_alloc_zeroed(arena, file->accessor_count + added, sizeof *s.inputs);
-    if (!s.accessors || !s.views || !s.inputs) {
-        return kt_fail_memory(s.job->error);
-    }
-    if (s.plan) {
-        kt_plan_mark_kept(s.plan, s.accessors);
-    } else {
-        kt_mark_animation(file, s.accessors);
-    }
-    size_t most_parts = 0;
-    for (uint32_t i = 0; i < file->accessor_count; i++) {
-        for (int p = 0; s.accessors[i] && p < KT_PART_COUNT; p++) {
-            most_parts += file->accessors[i].parts[p].owner != KT_NONE;
-        }
-    }
-    kt_extent *parts = kt_alloc(arena, most_parts, sizeof *parts);
-    if (!parts) {
-        return kt_fail_memory(s.job->error);
-    }
-    const size_t part_count = list_parts(&s, parts);
-    count_tracks(&s);
-    if (!gather_text(&s)) {
-        return false;
-    }
-    gather_data(file, parts, part_count, &animation->data);
-    kt_release(arena, parts);
-    if (s.plan) {
-        gather_new_views(&s);
-    }
-    return true;
+    kt_mark_animation(file, s.animations, s.accessors);
+    gather_data(file, parts, list_parts(&s, parts), &s.size->data);
+    kt_release(job->arena, parts);
+    return !any || gather_text(job, &s);
 }
 
-/* Counts the clips of a stream, which stores each timeline once. */
-static bool count_packed(kt_job *job, const kt_clip *clips, size_t count, keytrim_weight *weight) {
+/* A stream stores each timeline once. */
+static bool gather_packed(kt_job *job, const kt_gltf_packed *packed, kt_animation_size *size) {
+    kt_byte_list_add(&size->text, packed->animations.data, packed->animations.size);
+    kt_byte_list_add(&size->text, packed->view.data, packed->view.size);
+    kt_byte_list_add(&size->data, packed->stream.data, packed->stream.size);
     kt_table timelines = {.arena = job->arena};
-    for (const kt_clip *clip = clips; clip != clips + count; clip++) {
-        for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count;
-             track++) {
+    for (size_t c = 0; c < packed->clip_count; c++) {
+        for (size_t t = 0; t < packed->clips[c].track_count; t++) {
+            const kt_track *track = &packed->clips[c].tracks[t];
             const kt_table_key key = {.bytes = track->times, .size = track->count * sizeof(float)};
             kt_table_number(&timelines, &key, 0);
-            weight->tracks++;
-            weight->keys += track->count;
+            size->weight.tracks++;
+            size->weight.keys += track->count;
         }
     }
-    weight->timelines += timelines.count;
+    size->weight.timelines += timelines.count;
     return !timelines.failed || kt_fail_memory(job->error);
-}
-
-static bool gather_packed(kt_job *job, const kt_gltf *file, kt_animation_size *animation) {
-    const kt_gltf_packed *packed = &file->packed;
-    const kt_json *list = kt_json_get(packed->json, "animations");
-    const kt_bytes stream = kt_view_bytes(file, packed->view);
-    kt_byte_list_add(&animation->text, list->text, list->length);
-    kt_byte_list_add(&animation->text, packed->view->range.json->text,
-                     packed->view->range.json->length);
-    kt_byte_list_add(&animation->data, stream.data, stream.size);
-    return count_packed(job, packed->clips, packed->clip_count, &animation->weight);
-}
-
-static bool gather_stream(const kt_gltf_plan *plan, const kt_splice *splice,
-                          kt_animation_size *animation) {
-    const kt_text_range *view = plan->views.texts;
-    kt_byte_list_add_text(&animation->text, plan->stream.animations);
-    kt_byte_list_add(&animation->text, splice->text.data + view->start, view->end - view->start);
-    kt_byte_list_add_all(&animation->data, &plan->new_views->stored);
-    return count_packed(plan->job, plan->stream.clips, plan->stream.clip_count, &animation->weight);
 }
 
 /* What clips take of an animation's JSON, in tracks, and of its data, in bytes before compression.
@@ -311,7 +233,7 @@ static bool share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf
             continue;
         }
         if (plan && plan->packs) {
-            all = (portion){all.text + 1, all.data + (double)plan->stream.clip_bytes[packed++]};
+            all = (portion){all.text + 1, all.data + (double)plan->clip_bytes[packed++]};
         } else {
             add_portion(&all, plan ? &plan->results[c] : &content->clips[c]);
         }
@@ -327,15 +249,21 @@ static bool share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf
 }
 
 static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation) {
+    keytrim_weight *weight = &animation->weight;
     uint64_t in_views = 0;
     for (uint32_t i = 0; i < file->view_count; i++) {
         in_views += kt_view_bytes(file, &file->views[i]).size;
+        /* Only vertices may have a stride. */
+        weight->meshopt_meshes |= kt_view_is_packed(&file->views[i]) && file->views[i].stride;
+    }
+    for (const kt_json *name = kt_json_first_of(file->root, "extensionsUsed"); name;
+         name = kt_json_after(name)) {
+        weight->draco_meshes |= kt_json_equals(name, "KHR_draco_mesh_compression");
     }
     uint64_t image_views = 0;
     uint64_t image_uris = 0;
-    const kt_json *images = kt_json_get(file->root, "images");
-    for (const kt_json *image = kt_json_first_item(images); image;
-         image = kt_json_next(images, image)) {
+    for (const kt_json *image = kt_json_first_of(file->root, "images"); image;
+         image = kt_json_after(image)) {
         const uint32_t view = kt_gltf_index(kt_json_get(image, "bufferView"), file->view_count);
         const kt_json *uri = kt_json_get(image, "uri");
         if (view != KT_NONE) {
@@ -345,7 +273,6 @@ static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation)
         }
     }
     /* Views may overlap, and images may share one. */
-    keytrim_weight *weight = &animation->weight;
     const uint64_t rest =
         file->file_bytes - at_most(animation->text.size + animation->data.size, file->file_bytes);
     weight->texture_bytes = at_most(image_views + image_uris, rest);
@@ -355,13 +282,12 @@ static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation)
 
 bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
                                 kt_animation_size *animation) {
-    const kt_splice no_edits = kt_splice_make(job->arena);
+    const kt_gltf_plan no_plan = {0};
     *animation = (kt_animation_size){.text.arena = job->arena, .data.arena = job->arena};
     for (size_t s = 0; s < content->source_count; s++) {
         const kt_gltf *file = content->sources[s];
-        if (!gather(
-                (tally){.job = job, .file = file, .splice = &no_edits, .animation = animation}) ||
-            (file->packed.json && !gather_packed(job, file, animation))) {
+        if (!gather(job, (tally){file, file->animations, &no_plan, .size = animation}) ||
+            !gather_packed(job, &file->packed, animation)) {
             return false;
         }
         animation->weight.file_bytes += file->file_bytes;
@@ -372,96 +298,91 @@ bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
     return share_out(job, content, NULL, animation);
 }
 
-bool kt_animation_size_of_output(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
-                                 kt_animation_size *animation) {
-    const tally s = {
-        .job = job, .file = plan->file, .plan = plan, .splice = splice, .animation = animation};
+bool kt_animation_size_of_output(const kt_gltf_plan *plan, kt_animation_size *animation) {
+    kt_job *job = plan->job;
     *animation = (kt_animation_size){.text.arena = job->arena, .data.arena = job->arena};
-    return (plan->packs ? gather_stream(plan, splice, animation) : gather(s)) &&
-           share_out(job, plan->content, plan, animation);
+    kt_gltf_packed packed = plan->packed;
+    if (plan->packs) {
+        const kt_text_range *view = plan->views.texts;
+        packed.view = (kt_bytes){(const uint8_t *)plan->splice.text.data + view->start,
+                                 view->end - view->start};
+    }
+    const bool ok =
+        plan->packs ? gather_packed(job, &packed, animation)
+                    : gather(job, (tally){plan->file, plan->animations, plan, .size = animation});
+    kt_byte_list_add_all(&animation->data, &plan->stored);
+    return ok && share_out(job, plan->content, plan, animation);
 }
 
-void kt_weight_add(keytrim_weight *sum, const keytrim_weight *more) {
-    sum->keys += more->keys;
-    sum->tracks += more->tracks;
-    sum->timelines += more->timelines;
-    sum->bytes += more->bytes;
-    sum->gzip_bytes += more->gzip_bytes;
-    sum->file_bytes += more->file_bytes;
-}
-
-/* Slices are gzipped apart, on all threads, which adds well under 1% to the result. Where samples
- * will do, more than twice their bytes are not gzipped whole. */
-enum { GZIP_SLICE = 1 << 20, GZIP_SAMPLE = 32 << 10, GZIP_SAMPLES = 128 };
+/* Slices are gzipped apart, on all threads, which adds well under 1% to the result. */
+enum { GZIP_SLICE = 1 << 20 };
 
 typedef struct gzipper {
     kt_byte_list whole;
-    uint64_t step;   /* from one slice to the next */
-    size_t length;   /* of each */
-    uint64_t *sizes; /* what each step takes after gzip */
+    uint64_t *sizes; /* of each slice */
 } gzipper;
 
 static bool gzip_slice(kt_job *job, void *context, size_t index) {
     const gzipper *self = context;
-    const uint64_t rest = at_most(self->whole.size - index * self->step, self->step);
-    const size_t size = (size_t)at_most(rest, self->length);
-    /* Steps of the golden ratio keep the samples from falling in with the pattern of the tracks. */
-    const uint64_t offset = (rest - size) * (uint16_t)(index * 40503) >> 16;
+    const uint64_t from = (uint64_t)index * GZIP_SLICE;
+    const size_t size = (size_t)at_most(self->whole.size - from, GZIP_SLICE);
     uint8_t *slice = kt_alloc(job->arena, size, 1);
     if (slice) {
-        kt_byte_list_copy(&self->whole, index * self->step + offset, size, slice);
-        self->sizes[index] = kt_gzip_size(job->arena, slice, size) * rest / size;
+        kt_byte_list_copy(&self->whole, from, size, slice);
+        self->sizes[index] = kt_gzip_size(job->arena, slice, size);
         kt_release(job->arena, slice);
     }
     return self->sizes[index] || kt_fail_memory(job->error);
 }
 
-bool kt_animation_size_gzip(kt_job *job, bool sampled, kt_animation_size *animation) {
-    if (animation->weight.gzip_bytes) {
-        return true;
+/* Puts `count` samples of `size` bytes in place of a list that is over twice as long. */
+static void sample(kt_byte_list *list, size_t count, size_t size) {
+    const uint64_t step = list->size / count;
+    if (step <= 2 * size || list->failed) {
+        return;
     }
-    gzipper self = {.whole.arena = job->arena, .step = GZIP_SLICE, .length = GZIP_SLICE};
+    uint8_t *samples = kt_alloc(list->arena, count, size);
+    for (size_t i = 0; samples && i < count; i++) {
+        /* The golden ratio keeps the samples from falling in with the pattern of the tracks. */
+        const uint64_t offset = (step - size) * (uint16_t)(i * 40503 + 32768) >> 16;
+        kt_byte_list_copy(list, i * step + offset, size, samples + i * size);
+    }
+    *list = (kt_byte_list){.arena = list->arena, .failed = !samples};
+    kt_byte_list_add(list, samples, count * size);
+}
+
+bool kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
+                       uint64_t *size) {
+    gzipper self = {.whole.arena = job->arena};
     kt_byte_list_add_all(&self.whole, &animation->text);
     kt_byte_list_add_all(&self.whole, &animation->data);
-    if (sampled && self.whole.size / 2 / GZIP_SAMPLES > GZIP_SAMPLE) {
-        self.step = self.whole.size / GZIP_SAMPLES + 1;
-        self.length = GZIP_SAMPLE;
+    const uint64_t all = self.whole.size;
+    if (effort != KT_GZIP_WHOLE) {
+        sample(&self.whole, effort == KT_GZIP_CLOSE ? 128 : 8,
+               effort == KT_GZIP_CLOSE ? 32768 : 1024);
     }
-    const size_t count = (size_t)((self.whole.size + self.step - 1) / self.step);
+    const size_t count = (size_t)((self.whole.size + GZIP_SLICE - 1) / GZIP_SLICE);
     self.sizes = kt_alloc_zeroed(job->arena, count, sizeof *self.sizes);
     if (!self.sizes || self.whole.failed) {
         return kt_fail_memory(job->error);
     }
     kt_job step = kt_job_within(job, job->arena, 0.8, 0.8);
     const bool ok = kt_job_run(&step, count, gzip_slice, &self);
+    *size = 0;
     for (size_t i = 0; i < count; i++) {
-        animation->weight.gzip_bytes += self.sizes[i];
+        *size += self.sizes[i] * all / self.whole.size;
     }
     return ok;
-}
-
-static uint64_t guess_gzip(kt_arena *arena, const kt_byte_list *list) {
-    enum { SAMPLES = 4, SAMPLE = 2048 };
-    uint8_t samples[SAMPLES * SAMPLE];
-    const size_t size = (size_t)at_most(list->size / SAMPLES, SAMPLE);
-    for (size_t i = 0; i < SAMPLES; i++) {
-        kt_byte_list_copy(list, list->size * i / SAMPLES, size, samples + i * size);
-    }
-    return size ? list->size * kt_gzip_size(arena, samples, SAMPLES * size) / SAMPLES / size : 0;
-}
-
-uint64_t kt_animation_size_guess_gzip(kt_arena *arena, const kt_animation_size *animation) {
-    return guess_gzip(arena, &animation->text) + guess_gzip(arena, &animation->data);
 }
 
 bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
                    const uint64_t **clip_bytes) {
     kt_arena scratch = kt_job_scratch(job);
-    kt_job work = *job;
-    work.arena = &scratch;
+    kt_job work = kt_job_within(job, &scratch, 0, 1);
     kt_animation_size animation;
     const bool ok = kt_animation_size_of_input(&work, content, &animation) &&
-                    (!gzip || kt_animation_size_gzip(&work, true, &animation));
+                    (!gzip || kt_animation_gzip(&work, &animation, KT_GZIP_CLOSE,
+                                                &animation.weight.gzip_bytes));
     *weight = animation.weight;
     *clip_bytes =
         ok ? kt_copy(job->arena, animation.clip_bytes, content->clip_count, sizeof(uint64_t))
@@ -476,8 +397,7 @@ bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *result
         const kt_gltf_animation *animation = &content->file->animations[a];
         for (uint32_t i = 0; i < animation->channel_count && i < clips[a].track_count; i++) {
             const kt_gltf_accessor *values =
-                &content->file
-                     ->accessors[animation->samplers[animation->channels[i].sampler].output];
+                &content->file->accessors[kt_sampler_of(animation, i)->output];
             const kt_track *result = &results[a].tracks[i];
             const uint64_t stored = values->json->length +
                                     values->parts[KT_PART_SPARSE_INDICES].length +

@@ -147,7 +147,7 @@ kt_list kt_list_open(kt_splice *splice, const kt_json *array) {
 
 static void advance(kt_list *list) {
     list->done = item_end(list);
-    list->item = kt_json_next(list->array, list->item);
+    list->item = kt_json_after(list->item);
 }
 
 /* Replaces the original up to `end` by a comma, if one is due, and the first item's indentation. */
@@ -214,8 +214,7 @@ void kt_splice_append(kt_splice *splice, kt_bytes original, kt_buffer *out) {
         kt_splice_apply(splice, original, &pieces);
     }
     out->failed |= pieces.failed;
-    uint8_t *room = (uint8_t *)kt_buffer_extend(out, (size_t)pieces.size);
-    if (room) {
-        kt_byte_list_copy(&pieces, 0, (size_t)pieces.size, room);
+    for (size_t i = 0; i < pieces.count; i++) {
+        kt_buffer_append(out, pieces.items[i].data, pieces.items[i].size);
     }
 }

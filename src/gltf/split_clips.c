@@ -45,7 +45,6 @@ static const kt_json *object_at(const splitter *s, uint32_t index) {
 /* three.js may name scenes, cameras and lights before the nodes that have the same names. */
 static bool reserve_names(splitter *s) {
     const kt_json *root = s->content->file->root;
-    const kt_json *scenes = kt_json_get(root, "scenes");
     kt_json_items cameras = {0};
     kt_json_items lights = {0};
     if (!kt_read_table(s->job, root, "cameras", &cameras) ||
@@ -53,8 +52,7 @@ static bool reserve_names(splitter *s) {
         return false;
     }
     claim(s, "", KT_NONE);
-    for (const kt_json *item = kt_json_first_item(scenes); item;
-         item = kt_json_next(scenes, item)) {
+    for (const kt_json *item = kt_json_first_of(root, "scenes"); item; item = kt_json_after(item)) {
         claim(s, name_of(s, item), KT_NONE);
     }
     for (uint32_t n = 0; n < s->nodes.count; n++) {
@@ -174,7 +172,6 @@ static void write_node(clip_file *f, uint32_t index) {
     static const char *const kept[] = {"translation", "rotation", "scale", "matrix"};
     const splitter *s = f->splitter;
     const kt_json *json = s->nodes.items[index];
-    const kt_json *list = kt_json_get(json, "children");
     kt_buffer *text = &f->text;
     const size_t start = kt_json_begin(text, ",");
     write_name(f, index);
@@ -186,7 +183,8 @@ static void write_node(clip_file *f, uint32_t index) {
         copy_member(text, json, "weights");
     }
     const char *before = ",\"children\":[";
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(json, "children"); item;
+         item = kt_json_after(item)) {
         const uint32_t child = kt_gltf_index(item, s->nodes.count);
         if (f->nodes[child] != KT_NONE && s->content->rig.nodes[child].parent == index) {
             kt_buffer_number(text, before, f->nodes[child]);
@@ -201,11 +199,11 @@ static void write_node(clip_file *f, uint32_t index) {
  * primitive one point, with as many targets, which move nothing. */
 static void write_mesh(clip_file *f, uint32_t index) {
     const kt_json *json = f->splitter->meshes.items[index];
-    const kt_json *list = kt_json_get(json, "primitives");
     const kt_json *names = kt_target_names(json);
     kt_buffer *text = &f->text;
     const size_t start = kt_json_begin(text, ",{\"primitives\":");
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_next(list, item)) {
+    for (const kt_json *item = kt_json_first_of(json, "primitives"); item;
+         item = kt_json_after(item)) {
         const uint32_t count = kt_json_count(kt_json_get(item, "targets"));
         kt_buffer_text(text, ",{\"mode\":0,\"attributes\":{\"POSITION\":0}");
         for (uint32_t i = 0; i < count; i++) {
@@ -449,7 +447,13 @@ static bool hand_over(const splitter *s, kt_gltf_output *output) {
         return kt_fail_memory(s->job->error);
     }
     for (size_t i = 0; i < s->count; i++) {
-        kt_weight_add(&output->after, &s->outputs[i].after);
+        const keytrim_weight *more = &s->outputs[i].after;
+        output->after.keys += more->keys;
+        output->after.tracks += more->tracks;
+        output->after.timelines += more->timelines;
+        output->after.bytes += more->bytes;
+        output->after.gzip_bytes += more->gzip_bytes;
+        output->after.file_bytes += more->file_bytes;
         bytes[s->leaving[i]] = s->outputs[i].after.bytes;
         output->compressed |= s->outputs[i].compressed;
         output->packed |= s->outputs[i].packed;

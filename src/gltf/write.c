@@ -4,227 +4,174 @@
 #include "base/uri.h"
 #include "gltf/clips.h"
 
+typedef struct writer {
+    kt_gltf_plan plan;
+    kt_job *lasting; /* its arena holds what may become the output */
+    kt_gltf_output output;
+    int64_t uri_growth; /* the bytes that come from the output's lying somewhere else */
+    kt_animation_size before;
+    kt_animation_size after;
+    bool grew; /* before gzip */
+} writer;
+
 /* ---- Putting a file and its external buffers together */
 
-typedef struct assembled_file {
-    kt_bytes file;
-    keytrim_buffer *externals;
-    size_t external_count;
-    uint64_t size;      /* of the file and the external buffers */
-    int64_t uri_growth; /* how much of that comes from their lying somewhere else */
-} assembled_file;
-
-typedef struct assembler {
-    kt_job *job;
-    const kt_gltf_plan *plan;
-    kt_splice *splice;
-    assembled_file *assembly;
-} assembler;
-
-/* A file that is not written again is reached by way of the input's folder. */
-static bool rebase(assembler *a, const kt_json *json) {
-    const char *folder = a->plan->options->input_folder;
-    if (!folder || !*folder || strcmp(folder, ".") == 0) {
-        return true;
-    }
-    char *uri = kt_json_string(a->plan->job->arena, json);
-    if (!uri) {
-        return kt_fail_memory(a->job->error);
-    }
-    if (*uri && kt_uri_is_relative(uri)) {
-        kt_buffer *text = kt_splice_replace(a->splice, json->text + 1, json->text + 1);
-        const size_t before = text->size;
-        kt_uri_encode(text, folder);
-        kt_buffer_append(text, "/", folder[strlen(folder) - 1] != '/');
-        a->assembly->uri_growth += (int64_t)(text->size - before);
-    }
-    kt_release(a->plan->job->arena, uri);
-    return true;
-}
-
-static void replace_uri(assembler *a, const kt_json *uri, const char *path) {
-    kt_buffer *text = kt_splice_replace(a->splice, uri->text + 1, kt_json_end(uri) - 1);
+/* Puts a path in place of the first `length` bytes of a URI. */
+static void relink(writer *w, const kt_json *uri, size_t length, const char *path,
+                   const char *after) {
+    kt_buffer *text = kt_splice_replace(&w->plan.splice, uri->text + 1, uri->text + 1 + length);
     const size_t before = text->size;
     kt_uri_encode(text, path);
-    a->assembly->uri_growth += (int64_t)(text->size - before) - (uri->length - 2);
+    kt_buffer_text(text, after);
+    w->uri_growth += (int64_t)(text->size - before) - (int64_t)length;
 }
 
-/* Points a URI such as an image's to where the caller puts that file. A query goes with the old
- * name. */
-static bool link_image(assembler *a, const kt_json *json) {
-    const kt_gltf_write_options *options = a->plan->options;
-    if (!options->name_image) {
-        return rebase(a, json);
-    }
-    char *path = kt_json_string(a->plan->job->arena, json);
-    if (!path) {
-        return kt_fail_memory(a->job->error);
-    }
-    if (!kt_uri_to_path(path)) {
+/* Points the URI of a file that is not written again to where the caller's `name` puts it, and a
+ * query goes with the old name. Without that, it is reached by way of the input's folder. */
+static bool link_file(writer *w, const kt_json *json, keytrim_name_fn name) {
+    const char *folder = w->plan.options->input_folder;
+    if (!name && (!folder || !*folder || strcmp(folder, ".") == 0)) {
         return true;
     }
-    const char *name = options->name_image(options->user, path, false);
-    if (!name) {
-        return kt_fail(a->job->error, KEYTRIM_ERROR_IO, "no place for \"%.300s\"", path);
+    char *uri = kt_json_string(w->plan.job->arena, json);
+    if (!uri) {
+        return kt_fail_memory(w->lasting->error);
     }
-    if (strcmp(name, path) != 0) {
-        replace_uri(a, json, name);
+    if (!name && *uri && kt_uri_is_relative(uri)) {
+        relink(w, json, 0, folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
+    } else if (name && kt_uri_to_path(uri)) {
+        const char *path = name(w->plan.options->user, uri, false);
+        if (!path) {
+            return kt_fail(w->lasting->error, KEYTRIM_ERROR_IO, "no place for \"%.300s\"", uri);
+        }
+        if (strcmp(path, uri) != 0) {
+            relink(w, json, json->length - 2, path, "");
+        }
     }
+    kt_release(w->plan.job->arena, uri);
     return true;
 }
 
-static bool write_buffer(assembler *a, kt_arena *arena, uint32_t index, kt_bytes *bytes) {
-    const uint64_t size = kt_layout_size(&a->plan->layout, index);
-    if (size > KT_GLTF_MAX_BYTES) {
-        return kt_fail(a->job->error, KEYTRIM_ERROR_LIMIT,
-                       "buffers[%u]: would be larger than 4 GiB", index);
+static bool write_buffer(const writer *w, const kt_job *job, uint32_t index, kt_bytes *bytes) {
+    kt_byte_list list = {.arena = w->plan.job->arena};
+    kt_layout_write(&w->plan.layout, index, &list);
+    if (list.size > KT_GLTF_MAX_BYTES) {
+        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "buffers[%u]: would be larger than 4 GiB",
+                       index);
     }
-    uint8_t *data = kt_alloc(arena, (size_t)size, 1);
-    if (!data) {
-        return kt_fail_memory(a->job->error);
-    }
-    kt_byte_list list = {.arena = a->plan->job->arena};
-    kt_layout_write(&a->plan->layout, index, &list);
-    *bytes = (kt_bytes){data, (size_t)size};
-    return kt_byte_list_join(a->job, &list, data);
+    *bytes = (kt_bytes){kt_byte_list_join(job, &list), (size_t)list.size};
+    return bytes->data;
 }
 
-static bool embed(assembler *a, uint32_t index, const kt_json *uri) {
-    if (!a->plan->layout.buffers[index].edited) {
-        return true;
-    }
+static bool embed(writer *w, uint32_t index, const kt_json *uri) {
     kt_bytes bytes;
-    if (!write_buffer(a, a->plan->job->arena, index, &bytes)) {
+    if (!write_buffer(w, w->plan.job, index, &bytes)) {
         return false;
     }
     /* The media type keeps its spelling, if it is followed by base 64 as usual. */
     const char *comma = memchr(uri->text, ',', uri->length);
     const bool usual = comma && comma - uri->text > 7 && memcmp(comma - 7, ";base64", 7) == 0;
     kt_buffer *text =
-        kt_splice_replace(a->splice, usual ? comma + 1 : uri->text + 1, kt_json_end(uri) - 1);
+        kt_splice_replace(&w->plan.splice, usual ? comma + 1 : uri->text + 1, kt_json_end(uri) - 1);
     kt_buffer_text(text, usual ? "" : "data:application/octet-stream;base64,");
     kt_base64_encode(text, bytes.data, bytes.size);
     return true;
 }
 
-static bool add_external(assembler *a, uint32_t index) {
+/* Sets `*path` to where it is to be written. */
+static bool add_external(writer *w, uint32_t index, const char **path) {
+    kt_job *job = w->lasting;
     kt_bytes bytes;
-    if (!write_buffer(a, a->job->arena, index, &bytes)) {
+    if (!write_buffer(w, job, index, &bytes)) {
         return false;
     }
-    const kt_gltf_write_options *options = a->plan->options;
-    const kt_gltf_buffer *old = &a->plan->file->buffers[index];
+    const kt_gltf_write_options *options = w->plan.options;
+    const kt_gltf_buffer *old = &w->plan.file->buffers[index];
     const bool changed =
-        a->plan->layout.buffers[index].edited &&
+        w->plan.layout.buffers[index].edited &&
         (bytes.size != old->bytes.size || memcmp(bytes.data, old->bytes.data, bytes.size) != 0);
-    const char *path =
+    const char *name =
         options->name_buffer ? options->name_buffer(options->user, old->path, changed) : old->path;
-    if (!path) {
-        return kt_fail(a->job->error, KEYTRIM_ERROR_IO, "buffers[%u]: no place to write \"%.300s\"",
+    if (!name) {
+        return kt_fail(job->error, KEYTRIM_ERROR_IO, "buffers[%u]: no place to write \"%.300s\"",
                        index, old->path);
     }
-    keytrim_buffer *external = &a->assembly->externals[a->assembly->external_count++];
+    *path = kt_copy_text(job->arena, name, strlen(name));
+    keytrim_buffer *external = &w->output.buffers[w->output.buffer_count++];
     *external =
-        (keytrim_buffer){.path = kt_copy_text(a->job->arena, path, strlen(path)),
-                         .input_path = kt_copy_text(a->job->arena, old->path, strlen(old->path)),
+        (keytrim_buffer){.path = *path,
+                         .input_path = kt_copy_text(job->arena, old->path, strlen(old->path)),
                          .data = bytes.data,
                          .size = bytes.size,
                          .changed = changed};
-    a->assembly->size += bytes.size;
-    return (external->path && external->input_path) || kt_fail_memory(a->job->error);
+    w->output.after.file_bytes += bytes.size;
+    return (*path && external->input_path) || kt_fail_memory(job->error);
 }
 
-/* `paths` holds the new path of each earlier buffer. */
-static bool link_external(assembler *a, uint32_t index, const kt_json *uri, const char **paths) {
-    const kt_gltf_buffer *old = &a->plan->file->buffers[index];
-    if (old->original != index) {
-        paths[index] = paths[old->original];
-    } else if (add_external(a, index)) {
-        paths[index] = a->assembly->externals[a->assembly->external_count - 1].path;
-    } else {
-        return false;
-    }
-    if (strcmp(paths[index], old->path) != 0) {
-        replace_uri(a, uri, paths[index]);
-    }
-    return true;
-}
-
-static bool link_buffers(assembler *a) {
-    const kt_gltf *file = a->plan->file;
-    const char **paths = kt_alloc(a->plan->job->arena, file->buffer_count, sizeof *paths);
-    bool ok = paths || kt_fail_memory(a->job->error);
+static bool link_buffers(writer *w) {
+    const kt_gltf *file = w->plan.file;
+    const char **paths = kt_alloc(w->plan.job->arena, file->buffer_count, sizeof *paths);
+    w->output.buffers = kt_alloc(w->lasting->arena, file->buffer_count, sizeof(keytrim_buffer));
+    bool ok = (paths && w->output.buffers) || kt_fail_memory(w->lasting->error);
     for (uint32_t i = 0; ok && i < file->buffer_count; i++) {
-        const kt_json *uri = kt_json_get(file->buffers[i].json, "uri");
-        if (file->buffers[i].kind == KT_BUFFER_EMBEDDED) {
-            ok = embed(a, i, uri);
-        } else if (file->buffers[i].kind == KT_BUFFER_EXTERNAL) {
-            ok = link_external(a, i, uri, paths);
-        } else if (file->buffers[i].kind == KT_BUFFER_MISSING) {
-            ok = rebase(a, uri);
+        const kt_gltf_buffer *old = &file->buffers[i];
+        const kt_json *uri = kt_json_get(old->json, "uri");
+        if (old->kind == KT_BUFFER_EMBEDDED && w->plan.layout.buffers[i].edited) {
+            ok = embed(w, i, uri);
+        } else if (old->kind == KT_BUFFER_MISSING) {
+            ok = link_file(w, uri, NULL);
+        } else if (old->kind == KT_BUFFER_EXTERNAL) {
+            ok = old->original != i || add_external(w, i, &paths[i]);
+            if (ok && strcmp(paths[old->original], old->path) != 0) {
+                relink(w, uri, uri->length - 2, paths[old->original], "");
+            }
         }
     }
     return ok;
 }
 
-static bool write_file(kt_job *job, const kt_gltf_plan *plan, const kt_splice *splice,
-                       kt_bytes *file) {
+static bool write_file(const kt_gltf_plan *plan, kt_job *job, kt_bytes *file) {
     const kt_container *container = &plan->file->container;
-    const bool chunk = plan->file->buffer_count && plan->file->buffers[0].kind == KT_BUFFER_CHUNK;
-    if (plan->file->text.data == container->json.data && !splice->count &&
-        !(chunk && plan->layout.buffers[0].edited)) {
+    const bool chunk = plan->file->buffer_count && plan->file->buffers[0].kind == KT_BUFFER_CHUNK &&
+                       plan->layout.buffers[0].edited;
+    kt_byte_list json = {.arena = plan->job->arena};
+    kt_byte_list binary = json;
+    if (plan->file->text.data == container->json.data && !plan->splice.count && !chunk) {
         *file = container->whole;
         file->data = kt_copy(job->arena, file->data, file->size, 1);
         return file->data || kt_fail_memory(job->error);
     }
-    kt_byte_list json = {.arena = plan->job->arena};
-    kt_byte_list binary = json;
-    kt_splice_apply(splice, plan->file->text, &json);
+    kt_splice_apply(&plan->splice, plan->file->text, &json);
     if (chunk) {
         kt_layout_write(&plan->layout, 0, &binary);
     } else {
         kt_byte_list_add(&binary, container->binary.data, container->binary.size);
     }
-    kt_container_room frame;
-    if (!kt_container_frame(job, container, json.size, binary.size, &frame)) {
-        return false;
-    }
-    *file = frame.whole;
-    return kt_byte_list_join(job, &json, frame.json) &&
-           (!frame.binary || kt_byte_list_join(job, &binary, frame.binary));
+    return kt_container_join(job, container, &json, &binary, file);
 }
 
-/* Makes all URIs resolve from the output's place, closes the splice, and leaves the file and its
- * external buffers in the arena of `job`. */
-static bool assemble(kt_job *job, const kt_gltf_plan *plan, kt_splice *splice,
-                     assembled_file *assembly) {
-    *assembly = (assembled_file){
-        .externals = kt_alloc(job->arena, plan->file->buffer_count, sizeof *assembly->externals)};
-    assembler a = {job, plan, splice, assembly};
-    bool ok = (assembly->externals || kt_fail_memory(job->error)) && link_buffers(&a);
+/* Makes all URIs resolve from the output's place, closes the splice, and makes the output's file
+ * and external buffers, in place of any earlier ones. */
+static bool assemble(writer *w) {
+    kt_gltf_plan *plan = &w->plan;
+    kt_arena_clear(w->lasting->arena);
+    w->output = (kt_gltf_output){0};
+    bool ok = link_buffers(w);
     for (size_t i = 0; ok && i < plan->references.count; i++) {
         ok = plan->references.items[i].to != KT_TO_FILE ||
-             link_image(&a, plan->references.items[i].json);
+             link_file(w, plan->references.items[i].json, plan->options->name_image);
     }
-    kt_splice_close(splice);
-    ok = ok && (!splice->text.failed || kt_fail_memory(job->error)) &&
-         kt_job_progress(plan->job, 0.7) && write_file(job, plan, splice, &assembly->file);
-    assembly->size += assembly->file.size;
+    kt_splice_close(&plan->splice);
+    kt_bytes file = {0};
+    ok = ok && (!plan->splice.text.failed || kt_fail_memory(plan->job->error)) &&
+         kt_job_progress(plan->job, 0.7) && write_file(plan, w->lasting, &file);
+    w->output.data = file.data;
+    w->output.size = file.size;
+    w->output.after.file_bytes += file.size;
     return ok;
 }
 
 /* ---- Choosing between the new animation and the old */
-
-typedef struct writer {
-    kt_gltf_plan plan;
-    kt_job *lasting; /* its arena holds what may become the output */
-    kt_splice splice;
-    assembled_file assembly;
-    kt_animation_size before;
-    kt_animation_size after;
-    bool grew; /* before gzip */
-    bool changed;
-} writer;
 
 /* Whether the output must differ from the input, be it larger. */
 static bool is_forced(const kt_gltf_plan *plan) {
@@ -247,103 +194,116 @@ static bool has_work(const kt_gltf_plan *plan) {
             (plan->accessors.new_count && (plan->options->meshopt || plan->options->dedup)));
 }
 
+static bool weigh_gzip(kt_job *job, kt_animation_size *animation, kt_gzip_effort effort) {
+    return animation->weight.gzip_bytes ||
+           kt_animation_gzip(job, animation, effort, &animation->weight.gzip_bytes);
+}
+
 /* Sets `changed` if the output is better than the input. */
 static bool decide(writer *w) {
     const kt_gltf_plan *plan = &w->plan;
     const keytrim_weight *before = &w->before.weight;
     const keytrim_weight *after = &w->after.weight;
+    bool *changed = &w->output.changed;
     if (is_forced(plan) || (plan->options->may_grow && plan->keys_changed)) {
-        w->changed = true;
+        *changed = true;
         return true;
     }
-    w->grew = (int64_t)after->file_bytes - w->assembly.uri_growth > (int64_t)before->file_bytes ||
+    w->grew = (int64_t)w->output.after.file_bytes - w->uri_growth > (int64_t)before->file_bytes ||
               after->bytes > before->bytes;
-    w->changed = !w->grew && (plan->keys_changed || after->bytes < before->bytes);
-    if (!w->changed || (plan->fallback == KT_NONE && !plan->content->compressed)) {
+    *changed = !w->grew && (plan->keys_changed || after->bytes < before->bytes);
+    if (!*changed || (plan->fallback == KT_NONE && !plan->content->compressed)) {
         return true;
     }
-    if (3 * kt_animation_size_guess_gzip(plan->job->arena, &w->after) <
-        kt_animation_size_guess_gzip(plan->job->arena, &w->before)) {
-        return true;
-    }
-    if (!kt_animation_size_gzip(plan->job, false, &w->before) ||
-        !kt_animation_size_gzip(plan->job, false, &w->after)) {
+    uint64_t guesses[2];
+    if (!kt_animation_gzip(plan->job, &w->before, KT_GZIP_ROUGH, &guesses[KT_BEFORE]) ||
+        !kt_animation_gzip(plan->job, &w->after, KT_GZIP_ROUGH, &guesses[KT_AFTER])) {
         return false;
     }
+    if (3 * guesses[KT_AFTER] < guesses[KT_BEFORE]) {
+        return true;
+    }
+    const bool ok = weigh_gzip(plan->job, &w->before, KT_GZIP_WHOLE) &&
+                    weigh_gzip(plan->job, &w->after, KT_GZIP_WHOLE);
     /* Servers' gzip differs a little, and moved offsets disturb the rest of the JSON. A plain file
      * is spared the margin: compressing it was asked for. */
     const uint64_t margin = plan->content->compressed ? 64 + before->gzip_bytes / 200 : 0;
-    w->changed = after->gzip_bytes + margin <= before->gzip_bytes;
-    return true;
-}
-
-static bool rewrite(writer *w) {
-    kt_gltf_plan *plan = &w->plan;
-    w->splice = kt_splice_make(plan->job->arena);
-    if (!kt_plan_removal(plan) || !(plan->packs ? kt_plan_stream(plan) : kt_plan_views(plan)) ||
-        !kt_plan_json(plan, &w->splice) || !assemble(w->lasting, plan, &w->splice, &w->assembly) ||
-        !kt_animation_size_of_output(plan->job, plan, &w->splice, &w->after)) {
-        return false;
-    }
-    w->after.weight.file_bytes = w->assembly.size;
-    return true;
-}
-
-static bool copy_input(writer *w) {
-    kt_gltf_plan *plan = &w->plan;
-    w->splice = kt_splice_make(plan->job->arena);
-    kt_arena_clear(w->lasting->arena);
-    if (plan->file != plan->content->sources[0]) {
-        plan->file = plan->content->sources[0];
-        if (!kt_find_references(plan->job, plan->file, &plan->references)) {
-            return false;
-        }
-    }
-    return kt_layout_make(plan->job, plan->file, &plan->layout) &&
-           assemble(w->lasting, plan, &w->splice, &w->assembly);
+    *changed = after->gzip_bytes + margin <= before->gzip_bytes;
+    return ok;
 }
 
 static bool try_rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
-    if ((plan->options->dropped &&
-         !kt_check_dropped_clips(plan->job, plan->content, plan->options->dropped,
-                                 plan->options->split)) ||
-        !kt_find_references(plan->job, plan->file, &plan->references) || !kt_plan_samplers(plan)) {
+    if (!kt_plan_samplers(plan)) {
         return false;
     }
     if (is_forced(plan) && plan->spare_buffer == KT_NONE) {
         return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
                        "the animation cannot change: the file has no buffer that can be rewritten");
     }
-    return kt_animation_size_of_input(plan->job, plan->content, &w->before) &&
-           (!has_work(plan) || (rewrite(w) && decide(w)));
+    return !has_work(plan) ||
+           (kt_plan_removal(plan) && (plan->packs ? kt_plan_stream(plan) : kt_plan_views(plan)) &&
+            kt_plan_json(plan) && assemble(w) && kt_animation_size_of_output(plan, &w->after) &&
+            decide(w));
+}
+
+static bool copy_input(writer *w) {
+    kt_gltf_plan *plan = &w->plan;
+    const bool attached = plan->file != plan->content->sources[0];
+    plan->file = plan->content->sources[0];
+    plan->splice = kt_splice_make(plan->job->arena);
+    w->after = w->before;
+    return (!attached || kt_find_references(plan->job, plan->file, &plan->references)) &&
+           kt_layout_make(plan->job, plan->file, &plan->layout) && assemble(w);
 }
 
 static bool write_output(writer *w) {
-    const kt_gltf_plan *plan = &w->plan;
+    kt_gltf_plan *plan = &w->plan;
+    const kt_gltf_write_options *options = plan->options;
+    if ((options->dropped &&
+         !kt_check_dropped_clips(plan->job, plan->content, options->dropped, options->split)) ||
+        !kt_find_references(plan->job, plan->file, &plan->references) ||
+        !kt_animation_size_of_input(plan->job, plan->content, &w->before)) {
+        return false;
+    }
     const writer fresh = *w;
-    if (!try_rewrite(w)) {
-        return false;
-    }
+    bool ok = try_rewrite(w);
     /* What is smallest after gzip may have made the file itself grow. */
-    if (w->grew && plan->fallback != KT_NONE) {
-        kt_arena_clear(w->lasting->arena);
+    if (ok && w->grew && plan->fallback != KT_NONE) {
         *w = fresh;
-        w->plan.shortest = true;
-        if (!try_rewrite(w)) {
-            return false;
-        }
+        plan->shortest = true;
+        ok = try_rewrite(w);
     }
-    const bool gzip = plan->options->gzip;
-    if (gzip && (!w->changed || !plan->options->skip_before) &&
-        !kt_animation_size_gzip(plan->job, w->changed, &w->before)) {
-        return false;
+    if (!w->output.changed) {
+        return ok && (!options->gzip || weigh_gzip(plan->job, &w->before, KT_GZIP_WHOLE)) &&
+               copy_input(w);
     }
-    if (w->changed) {
-        return !gzip || kt_animation_size_gzip(plan->job, false, &w->after);
+    return ok && (!options->gzip ||
+                  ((options->skip_before || weigh_gzip(plan->job, &w->before, KT_GZIP_CLOSE)) &&
+                   weigh_gzip(plan->job, &w->after, KT_GZIP_WHOLE)));
+}
+
+static bool describe(const writer *w, kt_gltf_output *output) {
+    const kt_gltf_content *content = w->plan.content;
+    *output = w->output;
+    output->packed = output->changed ? w->plan.packs : content->packed;
+    output->compressed = output->changed ? w->plan.fallback != KT_NONE : content->compressed;
+    output->before = w->before.weight;
+    output->after = w->after.weight;
+    output->after.file_bytes = w->output.after.file_bytes;
+    output->after.mesh_bytes = output->before.mesh_bytes;
+    output->after.texture_bytes = output->before.texture_bytes;
+    output->after.meshopt_meshes = output->before.meshopt_meshes;
+    output->after.draco_meshes = output->before.draco_meshes;
+    if (!w->plan.options->gzip) {
+        output->before.gzip_bytes = output->after.gzip_bytes = 0;
     }
-    w->after = w->before;
-    return copy_input(w);
+    for (size_t side = 0; side < 2; side++) {
+        const uint64_t *bytes = side ? w->after.clip_bytes : w->before.clip_bytes;
+        output->clip_bytes[side] =
+            kt_copy(w->lasting->arena, bytes, content->clip_count, sizeof *bytes);
+    }
+    return (output->clip_bytes[0] && output->clip_bytes[1]) || kt_fail_memory(w->lasting->error);
 }
 
 bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
@@ -351,43 +311,22 @@ bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                    kt_gltf_output *output) {
     kt_arena scratch = kt_job_scratch(job);
     kt_arena kept = kt_job_scratch(job);
-    kt_job work = *job;
-    kt_job lasting = *job;
-    work.arena = &scratch;
-    lasting.arena = &kept;
+    kt_job work = kt_job_within(job, &scratch, 0, 1);
+    kt_job lasting = kt_job_within(job, &kept, 0, 1);
     writer w = {.plan = {.job = &work,
                          .content = content,
                          .file = content->file,
                          .results = results,
                          .options = options,
                          .names = names,
+                         .splice = kt_splice_make(&scratch),
+                         .stored.arena = &scratch,
                          .fallback = KT_NONE},
                 .lasting = &lasting};
     for (uint32_t c = 0; options->pack && c < content->clip_count; c++) {
         w.plan.packs |= !kt_plan_loses(&w.plan, c);
     }
-    bool ok = write_output(&w);
-    *output =
-        (kt_gltf_output){.data = w.assembly.file.data,
-                         .size = w.assembly.file.size,
-                         .buffers = w.assembly.externals,
-                         .buffer_count = w.assembly.external_count,
-                         .changed = w.changed,
-                         .packed = w.changed ? w.plan.packs : content->packed,
-                         .compressed = w.changed ? w.plan.fallback != KT_NONE : content->compressed,
-                         .before = w.before.weight,
-                         .after = w.after.weight};
-    output->after.file_bytes = w.assembly.size;
-    output->after.mesh_bytes = output->before.mesh_bytes;
-    output->after.texture_bytes = output->before.texture_bytes;
-    for (size_t side = 0; ok && side < 2; side++) {
-        const uint64_t *bytes = side ? w.after.clip_bytes : w.before.clip_bytes;
-        output->clip_bytes[side] = kt_copy(&kept, bytes, content->clip_count, sizeof *bytes);
-        ok = output->clip_bytes[side] || kt_fail_memory(job->error);
-    }
-    if (!options->gzip) {
-        output->before.gzip_bytes = output->after.gzip_bytes = 0;
-    }
+    const bool ok = write_output(&w) && describe(&w, output);
     kt_arena_clear(&scratch);
     kt_arena_adopt(job->arena, &kept);
     return ok;

@@ -11,7 +11,7 @@ static void neighbours_become_one_piece(void **state) {
     kt_byte_list_add(&pieces, text + 3, 2);
     kt_byte_list_add(&pieces, NULL, 0);
     kt_byte_list_add(&pieces, text + 5, 3);
-    kt_byte_list_add_zeros(&pieces, 1);
+    kt_byte_list_add(&pieces, "", 1);
     kt_byte_list_add(&pieces, text, 3);
     assert_int_equal(pieces.count, 3);
     assert_int_equal(pieces.size, 9);
@@ -23,10 +23,9 @@ static void neighbours_become_one_piece(void **state) {
 }
 
 static void pieces_join_in_order(void **state) {
-    enum { PERIOD = 251, PIECE = 100003, COUNT = 130, ZEROS = 1000 };
+    enum { PERIOD = 251, PIECE = 100003, COUNT = 130 };
     kt_job *job = *state;
     uint8_t *pattern = kt_alloc(job->arena, PIECE + PERIOD, 1);
-    uint8_t *out = kt_alloc(job->arena, (size_t)PIECE * COUNT + ZEROS, 1);
     for (size_t i = 0; i < PIECE + PERIOD; i++) {
         pattern[i] = (uint8_t)(i % PERIOD);
     }
@@ -34,20 +33,18 @@ static void pieces_join_in_order(void **state) {
     for (size_t i = 0; i < COUNT; i++) {
         kt_byte_list_add(&pieces, pattern + i, PIECE);
     }
-    kt_byte_list_add_zeros(&pieces, ZEROS);
-    memset(out, 0xff, (size_t)pieces.size);
-    assert_true(kt_byte_list_join(job, &pieces, out));
+    const uint8_t *out = kt_byte_list_join(job, &pieces);
+    assert_non_null(out);
     for (size_t i = 0; i < COUNT; i++) {
         assert_true(memcmp(out + i * PIECE, pattern + i, PIECE) == 0);
     }
-    assert_memory_equal(out + pieces.size - ZEROS, (uint8_t[ZEROS]){0}, ZEROS);
 }
 
 static void a_failure_to_grow_is_passed_on(void **state) {
     const kt_job *job = *state;
     kt_byte_list pieces = {.arena = job->arena};
     kt_byte_list_add_all(&pieces, &(kt_byte_list){.failed = true});
-    assert_false(kt_byte_list_join(job, &pieces, NULL));
+    assert_null(kt_byte_list_join(job, &pieces));
     assert_int_equal(job->error->status, KEYTRIM_ERROR_MEMORY);
 }
 

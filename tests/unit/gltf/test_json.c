@@ -91,7 +91,7 @@ static void whole_numbers_may_be_spelled_any_way(void **state) {
     const kt_json *root = parse(*state, "[12,1.2e1,4294967295,4294967296,-1,0.5,\"12\",true,[]]");
     const uint32_t expected[] = {12, 12, UINT32_MAX, 7, 7, 7, 7, 7, 7};
     const kt_json *item = kt_json_first_item(root);
-    for (size_t i = 0; i < COUNT_OF(expected); i++, item = kt_json_next(root, item)) {
+    for (size_t i = 0; i < COUNT_OF(expected); i++, item = kt_json_after(item)) {
         uint32_t number = 7;
         assert_int_equal(kt_json_uint(item, &number), i < 3);
         assert_int_equal(number, expected[i]);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "gltf/layout.h"
+#include "gltf/plan.h"
 
 enum { BUFFERS = 2, LENGTH = 101 };
 
@@ -20,12 +20,12 @@ static void start(kt_job *job, sample *s) {
         s->bytes[i] = (uint8_t)(i + 1);
     }
     s->buffers[0] = s->buffers[1] = (kt_gltf_buffer){.bytes = {s->bytes, LENGTH}, .length = LENGTH};
-    s->file = (kt_gltf){.buffers = s->buffers, .buffer_count = BUFFERS};
+    s->file = (kt_gltf){.buffers = s->buffers, .buffer_count = BUFFERS, .view_count = 7};
     assert_true(kt_layout_make(job, &s->file, &s->layout));
 }
 
 static void write_buffer(const sample *s, uint32_t buffer, uint8_t *out) {
-    kt_byte_list pieces = {.arena = s->layout.arena};
+    kt_byte_list pieces = {.arena = s->layout.buffers->appended.arena};
     kt_layout_write(&s->layout, buffer, &pieces);
     assert_int_equal(pieces.size, kt_layout_size(&s->layout, buffer));
     kt_byte_list_copy(&pieces, 0, (size_t)pieces.size, out);
@@ -62,7 +62,7 @@ static void random_ranges_are_cut_as_byte_by_byte(void **state) {
             const size_t from = (size_t)(random >> 8) % LENGTH;
             const size_t to = from + (size_t)(random >> 32) % 32;
             const bool dead = i < 9;
-            (dead ? kt_layout_dead : kt_layout_live)(&s.layout, buffer, from, to);
+            kt_layout_mark(&s.layout, buffer, from, to, !dead);
             memset(goes[buffer] + from, dead, to - from);
         }
         const uint32_t granule = round % 2 ? 4 : 8;
@@ -75,8 +75,8 @@ static void random_ranges_are_cut_as_byte_by_byte(void **state) {
 static void without_a_granule_only_the_end_is_cut(void **state) {
     sample s;
     start(*state, &s);
-    kt_layout_dead(&s.layout, 0, 8, 40);
-    kt_layout_dead(&s.layout, 0, 50, LENGTH);
+    kt_layout_mark(&s.layout, 0, 8, 40, false);
+    kt_layout_mark(&s.layout, 0, 50, LENGTH, false);
     kt_layout_cut(&s.layout, 0);
     assert_int_equal(kt_layout_moved(&s.layout, 0, 45), 45);
     assert_int_equal(kt_layout_size(&s.layout, 0), 50);
@@ -86,7 +86,7 @@ static void appended_bytes_are_aligned_with_zeros(void **state) {
     sample s;
     uint8_t out[6];
     start(*state, &s);
-    kt_layout_dead(&s.layout, 1, 1, LENGTH);
+    kt_layout_mark(&s.layout, 1, 1, LENGTH, false);
     kt_layout_cut(&s.layout, 4);
     assert_int_equal(kt_layout_append(&s.layout, 1, (kt_bytes){s.bytes + 6, 2}).offset, 4);
     assert_int_equal(kt_layout_size(&s.layout, 1), sizeof out);

@@ -58,7 +58,7 @@ static kt_clip_spending *find_clip(kt_spent *spent, const char *name, double bef
 void kt_spent_read(kt_spent *spent, const kt_json *note) {
     spent->before[KT_SPENT_WORLD] = fmax(spent->before[KT_SPENT_WORLD], read_kinds(spent, note));
     const kt_json *clips = kt_json_get(note, "clips");
-    for (const kt_json *name = kt_json_first_name(clips); name; name = kt_json_next(clips, name)) {
+    for (const kt_json *name = kt_json_first_name(clips); name; name = kt_json_after(name)) {
         (void)find_clip(spent, kt_json_string(spent->clips.arena, name),
                         read_amount(spent, name + 1));
     }

@@ -12,6 +12,8 @@
 enum { PLAIN_PARTS = 6, WEIGHTED_PARTS = 48 };
 static const double weighted_share = 0.98;
 
+enum { HULL_PIECES = 8 /* whose control points lie within 1% of a peak */ };
+
 /* A share e of the limit costs e^2 + steepness e^16. The curvature of that term is taken as half of
  * what it is, which shortens Newton's way down from a miss. */
 static const double steepness = 10;
@@ -96,27 +98,21 @@ static void expand(const kt_key_search *search, size_t first, size_t end, double
 }
 
 /* A Bezier curve lies in the hull of its control points, and what a norm bounds is convex. The
- * hulls of its halves lie closer. The first point has been looked at. */
-static bool hull_holds(const metric *self, double (*points)[KT_CURVE_WIDTH], int halvings) {
-    bool within[3];
-    for (int i = 0; i < 3; i++) {
-        within[i] = kt_curve_norm(self->norm, points[i + 1], KT_CURVE_WIDTH) <= 1;
+ * hulls of its pieces lie closer. `points` are by component. */
+static bool hull_holds(const metric *self, double (*points)[4], int pieces) {
+    bool holds = true;
+    for (int i = 0; holds && i <= pieces; i++) {
+        double around[2][KT_CURVE_WIDTH];
+        for (int c = 0; c < KT_CURVE_WIDTH; c++) {
+            const double value = kt_bezier(points[c], (double)i / pieces);
+            const double handle = kt_bezier_slope(points[c], (double)i / pieces) / (3 * pieces);
+            around[0][c] = i > 0 ? value - handle : value;
+            around[1][c] = i < pieces ? value + handle : value;
+        }
+        holds = kt_curve_norm(self->norm, around[0], KT_CURVE_WIDTH) <= 1 &&
+                kt_curve_norm(self->norm, around[1], KT_CURVE_WIDTH) <= 1;
     }
-    if (!within[2] || (within[0] && within[1]) || !halvings) {
-        return within[0] && within[1] && within[2];
-    }
-    double halves[7][KT_CURVE_WIDTH];
-    for (int c = 0; c < KT_CURVE_WIDTH; c++) {
-        const double middle = (points[1][c] + points[2][c]) / 2;
-        halves[0][c] = points[0][c];
-        halves[6][c] = points[3][c];
-        halves[1][c] = (points[0][c] + points[1][c]) / 2;
-        halves[5][c] = (points[2][c] + points[3][c]) / 2;
-        halves[2][c] = (halves[1][c] + middle) / 2;
-        halves[4][c] = (halves[5][c] + middle) / 2;
-        halves[3][c] = (halves[2][c] + halves[4][c]) / 2;
-    }
-    return hull_holds(self, halves, halvings - 1) && hull_holds(self, halves + 3, halvings - 1);
+    return holds;
 }
 
 static bool accepts(const kt_key_search *search, size_t first, size_t end) {
@@ -128,16 +124,20 @@ static bool accepts(const kt_key_search *search, size_t first, size_t end) {
             costs[3] < 0.36F) {
             continue;
         }
-        double points[4][KT_CURVE_WIDTH] = {{0}};
+        double shares[4][KT_CURVE_WIDTH] = {{0}};
+        double points[KT_CURVE_WIDTH][4];
         for (size_t i = 0; i < 4; i++) {
-            (void)shares_at(search, s + i, points[i]);
+            (void)shares_at(search, s + i, shares[i]);
         }
         for (int c = 0; c < KT_CURVE_WIDTH; c++) {
-            const double y[] = {points[0][c], points[1][c], points[2][c], points[3][c]};
-            points[1][c] = (18 * y[1] - 9 * y[2] + 2 * y[3] - 5 * y[0]) / 6;
-            points[2][c] = (18 * y[2] - 9 * y[1] + 2 * y[0] - 5 * y[3]) / 6;
+            const double y[] = {shares[0][c], shares[1][c], shares[2][c], shares[3][c]};
+            points[c][0] = y[0];
+            points[c][1] = (18 * y[1] - 9 * y[2] + 2 * y[3] - 5 * y[0]) / 6;
+            points[c][2] = (18 * y[2] - 9 * y[1] + 2 * y[0] - 5 * y[3]) / 6;
+            points[c][3] = y[3];
         }
-        holds = hull_holds(search->metric, points, 3);
+        holds = hull_holds(search->metric, points, 1) ||
+                hull_holds(search->metric, points, HULL_PIECES);
     }
     return holds;
 }

@@ -16,6 +16,9 @@ static const float hopeless = 4;
 static const double worth_moving = 8;
 static const double worth_measuring = 1.5;
 static const double least_gain = 0.02;
+/* No key moves for less. Far below its limits, a long curve would spend most of its time on that.
+ */
+static const double negligible_cost = 0.1;
 /* A key's first step is its room over this. */
 static const size_t first_steps = 6;
 
@@ -339,7 +342,8 @@ static bool remove_key(fitter *self, uint32_t place, double price) {
     /* Smooth keys have less freedom, so more of them must share the change. */
     const int reach = self->curve->smooth ? 3 : 2;
     const uint32_t gap = open_window(self, place, reach, reach, true);
-    for (uint32_t key = gap - 1; key <= gap && trial->cost < worth_moving * price; key++) {
+    for (uint32_t key = gap - 1;
+         key <= gap && trial->cost > negligible_cost && trial->cost < worth_moving * price; key++) {
         if (key > 0 && key < trial->span_count) {
             place_key(self, self->search->quadratics[0], key);
         }

@@ -80,24 +80,24 @@ typedef struct equations {
 /* Sets the slopes of one component of a key that are not free, and marks the numbers that are. */
 KT_INLINE void lock_numbers(equations *self, size_t index, size_t last, size_t c, const bool *held,
                             bool smooth, kt_key *key) {
-    float *in = &key->in_slope[c];
-    float *out = &key->out_slope[c];
-    const bool inner = index > 0 && index < last;
-    const bool still = held[0] || held[1];
-    if (smooth && inner) {
-        *in = *out = still ? 0 : (*in + *out) / 2;
-    } else if (index < last) {
-        *out = held[1] ? 0 : smooth ? *in : *out;
-    }
-    if (index > 0) {
-        *in = held[0] ? 0 : smooth ? *out : *in;
-        key->in_weight[c] = KT_PLAIN_WEIGHT;
-    }
-    key->out_weight[c] = index < last ? KT_PLAIN_WEIGHT : key->out_weight[c];
+    float *const slopes[] = {&key->in_slope[c], &key->out_slope[c]};
+    float *const weights[] = {&key->in_weight[c], &key->out_weight[c]};
+    const bool plays[] = {index > 0, index < last};
+    const bool inner = plays[0] && plays[1];
+    const bool moves = inner && !held[0] && !held[1];
+    const float shared = inner ? (*slopes[0] + *slopes[1]) / 2 : *slopes[plays[0]];
     int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * index;
-    unknowns[VALUE][c] = inner && !still ? 0 : LOCKED;
-    unknowns[IN_SLOPE][c] = (smooth ? inner && !still : index > 0 && !held[0]) ? 0 : LOCKED;
-    unknowns[OUT_SLOPE][c] = (smooth ? inner && !still : index < last && !held[1]) ? 0 : LOCKED;
+    unknowns[VALUE][c] = moves ? 0 : LOCKED;
+    for (size_t side = 0; side < 2; side++) {
+        const bool is_free = smooth ? moves : plays[side] && !held[side];
+        const bool flat = held[side] || (smooth && held[!side]);
+        unknowns[side * OUT_SLOPE][c] = is_free ? 0 : LOCKED;
+        if (plays[side]) {
+            const float slope = smooth ? shared : *slopes[side];
+            *slopes[side] = flat ? 0 : slope;
+            *weights[side] = KT_PLAIN_WEIGHT;
+        }
+    }
 }
 
 /* In the order of time, so that a span's unknowns lie together. */
@@ -116,6 +116,15 @@ KT_INLINE void number_unknowns(equations *self, size_t first, size_t end, size_t
     }
 }
 
+/* How many unknowns there are up to the last of a span's. */
+KT_INLINE int count_through(int (*unknowns)[KT_CURVE_WIDTH], size_t first, size_t end) {
+    int count = 0;
+    for (size_t i = 4 * first; i < 4 * end; i++) {
+        count = unknowns[i % 4][i / 4] < count ? count : unknowns[i % 4][i / 4] + 1;
+    }
+    return count;
+}
+
 /* Returns what the components from `first` to before `end` add to a span's cost as they are. */
 KT_INLINE double add_span(equations *self, size_t span, kt_quadratic_form form, size_t first,
                           size_t end, const double *sums) {
@@ -123,11 +132,7 @@ KT_INLINE double add_span(equations *self, size_t span, kt_quadratic_form form, 
     const size_t triangle = kt_quadratic_size(form) - width - 1;
     float *const *numbers = self->numbers + 3 * span + VALUE;
     int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * span + VALUE;
-    int reach = 0;
-    for (size_t i = 0; i < 4 * (end - first); i++) {
-        const int after = unknowns[i % 4][first + i / 4] + 1;
-        reach = after > reach ? after : reach;
-    }
+    const int reach = count_through(unknowns, first, end);
     double total = first ? 0 : sums[10 * triangle + 4 * width];
 #pragma GCC unroll 4
     for (size_t a = 0; a < 4; a++) {

@@ -8,7 +8,7 @@
 
 /* The parts that a first search looks at each interval between keys in. With fewer, more peaks are
  * missed, and more searches have to be repeated. */
-static const uint32_t first_parts = 6;
+static const uint32_t first_parts = 8;
 
 typedef struct reducer reducer;
 

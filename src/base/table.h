@@ -33,4 +33,11 @@ typedef struct kt_table_key {
  * some sharing, where a longer search would take quadratic time. */
 uint32_t kt_table_number(kt_table *table, const kt_table_key *key, uint32_t number);
 
+/* For qsort, on items that begin with a uint64_t. */
+static inline int kt_compare_words(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 #endif

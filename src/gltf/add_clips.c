@@ -3,15 +3,13 @@
 
 #include <math.h>
 
-#include "anim/scene.h"
+#include "anim/match.h"
 
 /* Exporters round transforms to about a tenth of this share of an axis, or of the skeleton. */
 #define MOST_MISMATCH 0.001F
 
 typedef struct joint {
-    const char *name; /* "" if it has none */
-    bool repeated;    /* it is the first of several with that name */
-    uint32_t skin;    /* the first that has it and bind matrices, or KT_NONE */
+    uint32_t skin; /* the first that has it and bind matrices, or KT_NONE */
     kt_matrix inverse_bind;
     /* While one clip is checked: */
     uint8_t paths;    /* a bit for each that the clip animates */
@@ -22,29 +20,16 @@ typedef struct joint {
 typedef struct skeleton {
     const kt_reader *reader;
     const kt_rig *rig;
-    joint *joints;  /* by node */
-    kt_table names; /* numbers the nodes by name, and by name and place among siblings */
+    joint *joints; /* by node */
 } skeleton;
 
 typedef struct adder {
     kt_job *job;
     skeleton model;
     skeleton other;
-    uint32_t *twins; /* by node of the other file: the model's, or KT_NO_NODE */
+    uint32_t *twins; /* by node of the other file: the model's, or KT_NO_MATCH */
     float size;      /* of the model's skeleton */
 } adder;
-
-/* ---- Matching nodes */
-
-static kt_table_key name_key(const char *name, uint32_t parent, uint32_t place) {
-    return (kt_table_key){{parent, place}, name, strlen(name)};
-}
-
-/* Counts from 1 the nodes with one name below one parent. `counts` has room for every node. */
-static uint32_t next_place(skeleton *s, uint32_t node, uint32_t parent, uint32_t *counts) {
-    const kt_table_key key = name_key(s->joints[node].name, parent, KT_NONE);
-    return ++counts[kt_table_number(&s->names, &key, node)];
-}
 
 static bool read_binds(const kt_reader *reader, uint32_t skin, joint *joints) {
     kt_gltf *file = reader->file;
@@ -72,17 +57,12 @@ static bool read_binds(const kt_reader *reader, uint32_t skin, joint *joints) {
 static bool read_skeleton(const kt_reader *reader, skeleton *s) {
     kt_job *job = reader->job;
     const kt_rig *rig = &reader->content->rig;
-    *s = (skeleton){reader, rig, kt_alloc_zeroed(job->arena, rig->node_count, sizeof *s->joints),
-                    .names.arena = job->arena};
+    *s = (skeleton){reader, rig, kt_alloc(job->arena, rig->node_count, sizeof *s->joints)};
     if (!s->joints) {
         return kt_fail_memory(job->error);
     }
     for (uint32_t n = 0; n < rig->node_count; n++) {
-        s->joints[n].name = kt_has_name(reader->nodes.items[n]) ? rig->nodes[n].name : "";
-        s->joints[n].skin = KT_NONE;
-        const kt_table_key key = name_key(s->joints[n].name, KT_NONE, 0);
-        const uint32_t first = kt_table_number(&s->names, &key, n);
-        s->joints[first].repeated |= first != n || !*s->joints[n].name;
+        s->joints[n] = (joint){.skin = KT_NONE};
     }
     bool ok = true;
     for (uint32_t skin = 0; ok && skin < reader->skins.count; skin++) {
@@ -91,45 +71,14 @@ static bool read_skeleton(const kt_reader *reader, skeleton *s) {
     return ok;
 }
 
-/* The one node with a name, or KT_NO_NODE. */
-static uint32_t only_node(skeleton *s, const char *name) {
-    const kt_table_key key = name_key(name, KT_NONE, 0);
-    const uint32_t node = kt_table_number(&s->names, &key, KT_NO_NODE);
-    return node != KT_NO_NODE && !s->joints[node].repeated ? node : KT_NO_NODE;
-}
-
-static bool number_siblings(adder *a) {
-    skeleton *model = &a->model;
-    uint32_t *counts = kt_alloc_zeroed(a->job->arena, model->rig->node_count, sizeof *counts);
-    for (uint32_t i = 0; counts && i < model->rig->node_count; i++) {
-        const uint32_t n = model->reader->order[i];
-        const uint32_t parent = model->rig->nodes[n].parent;
-        const kt_table_key key =
-            name_key(model->joints[n].name, parent, next_place(model, n, parent, counts));
-        kt_table_number(&model->names, &key, n);
-    }
-    return counts || kt_fail_memory(a->job->error);
-}
-
-/* A name that is missing or repeated is told by its parent, and its place among its namesakes. */
+/* What the clips move says nothing here: the two files have different ones. */
 static bool match_nodes(adder *a) {
-    skeleton *other = &a->other;
-    const uint32_t count = other->rig->node_count;
-    uint32_t *counts = kt_alloc_zeroed(a->job->arena, count, sizeof *counts);
-    a->twins = kt_alloc(a->job->arena, count, sizeof *a->twins);
-    for (uint32_t i = 0; counts && a->twins && i < count; i++) {
-        const uint32_t n = other->reader->order[i];
-        const uint32_t parent = other->rig->nodes[n].parent;
-        const char *name = other->joints[n].name;
-        const uint32_t above = parent == KT_NO_NODE ? KT_NO_NODE : a->twins[parent];
-        const kt_table_key key = name_key(name, above, next_place(other, n, parent, counts));
-        a->twins[n] = only_node(other, name) == n ? only_node(&a->model, name) : KT_NO_NODE;
-        if (a->twins[n] == KT_NO_NODE && (parent == KT_NO_NODE || above != KT_NO_NODE)) {
-            a->twins[n] = kt_table_number(&a->model.names, &key, KT_NO_NODE);
-        }
-    }
-    return (counts && a->twins && !a->model.names.failed && !other->names.failed) ||
-           kt_fail_memory(a->job->error);
+    kt_file_nodes files[2];
+    kt_pairing pairing = {0};
+    const bool ok = kt_match_nodes(a->job, &(kt_scene){.rig = *a->other.rig},
+                                   &(kt_scene){.rig = *a->model.rig}, files, &pairing);
+    a->twins = pairing.partners[0];
+    return ok;
 }
 
 /* ---- Whether a clip would play on the model as it does in its own file */
@@ -159,7 +108,7 @@ static bool mark_targets(adder *a, const kt_clip *clip) {
     for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count; track++) {
         const kt_target target = kt_target_of(a->other.rig, track);
         const uint32_t twin = a->twins[target.node];
-        if (twin == KT_NO_NODE) {
+        if (twin == KT_NO_MATCH) {
             return refuse(a, clip, target.node, "is not in the model");
         }
         const kt_node *node = &a->model.rig->nodes[twin];
@@ -265,7 +214,7 @@ static bool check_clip(adder *a, const kt_clip *clip) {
     for (uint32_t i = 0; i < a->other.rig->node_count; i++) {
         const uint32_t n = a->other.reader->order[i];
         const joint *other = &a->other.joints[n];
-        if (a->twins[n] == KT_NO_NODE ||
+        if (a->twins[n] == KT_NO_MATCH ||
             !(other->paths || a->model.rig->nodes[a->twins[n]].is_joint)) {
             continue;
         }
@@ -358,7 +307,7 @@ bool kt_add_clips(kt_reader *reader, const kt_gltf_source *source) {
     adder a = {.job = job};
     added_file *files = kt_alloc(job->arena, source->added_count, sizeof *files);
     bool ok = (files || kt_fail_memory(job->error)) && read_skeleton(reader, &a.model) &&
-              number_siblings(&a) && claim_names(job, reader->file, &names);
+              claim_names(job, reader->file, &names);
     for (size_t i = 0; ok && i < source->added_count; i++) {
         const kt_gltf_source other = {.data = source->added[i].data,
                                       .size = source->added[i].size,

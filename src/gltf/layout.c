@@ -5,7 +5,7 @@
 
 /* Ranges lie in one space of addresses, where each buffer has more room than it can fill. */
 typedef struct kt_range {
-    uint64_t start;
+    uint64_t start; /* first, for sorting */
     uint64_t end;
     bool live;
     uint64_t cut_before; /* for a cut: the bytes of all earlier ones in its buffer */
@@ -42,12 +42,6 @@ void kt_layout_mark(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t
     }
 }
 
-static int compare_ranges(const void *left, const void *right) {
-    const kt_range *a = left;
-    const kt_range *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
 static void add_cut(kt_layout *layout, uint64_t start, uint64_t end, uint32_t granule) {
     const uint32_t index = (uint32_t)(start >> OFFSET_BITS);
     const uint64_t length = layout->file->buffers[index].length;
@@ -63,7 +57,7 @@ static void add_cut(kt_layout *layout, uint64_t start, uint64_t end, uint32_t gr
 }
 
 void kt_layout_cut(kt_layout *layout, uint32_t granule) {
-    qsort(layout->marks, layout->mark_count, sizeof *layout->marks, compare_ranges);
+    qsort(layout->marks, layout->mark_count, sizeof *layout->marks, kt_compare_words);
     /* The bytes between these two are dead, unless a later mark says that they are live. */
     uint64_t from = 0;
     uint64_t to = 0;

@@ -28,10 +28,6 @@ kt_bytes kt_file_stem(const char *path) {
 
 /* ---- Out of a file */
 
-static const kt_json *pointer_of(const kt_gltf_channel *channel) {
-    return kt_json_get(kt_gltf_extension(channel->target, pointer_names[0]), "pointer");
-}
-
 static bool has_other_extensions(const kt_json *json) {
     bool found = false;
     for (const kt_json *at = json; at != json + json->span; at++) {
@@ -109,25 +105,13 @@ static void place_tracks(loosener *l) {
     }
 }
 
-static bool check_samplers(const loosener *l) {
-    const kt_gltf *file = l->from->content->file;
-    for (uint32_t t = 0; t < l->clip.track_count; t++) {
-        const uint32_t source = l->sources[t] == KT_NONE ? t : l->sources[t];
-        const kt_gltf_sampler *sampler = &l->animation->samplers[source];
-        const char *cause = l->sources[t] == KT_NONE ? "only an extension can be using it"
-                                                     : kt_accessor_obstacle(file, sampler->input);
-        cause = cause ? cause : kt_accessor_obstacle(file, sampler->output);
-        if (!cause && sampler->odd &&
-            file->accessors[sampler->output].component == KT_UNSIGNED_INT) {
-            cause = "its integers may be too large for floats";
-        }
-        if (cause) {
-            return kt_fail(l->job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                           "animations[%u].samplers[%u]: cannot be packed or moved: %s",
-                           l->from->index, source, cause);
-        }
-    }
-    return true;
+/* Why a track's sampler cannot be stored without its accessors, or NULL. */
+static const char *find_obstacle(const kt_gltf *file, const kt_gltf_sampler *sampler) {
+    const char *cause = kt_accessor_obstacle(file, sampler->input);
+    cause = cause ? cause : kt_accessor_obstacle(file, sampler->output);
+    const bool inexact =
+        sampler->odd && file->accessors[sampler->output].component == KT_UNSIGNED_INT;
+    return !cause && inexact ? "its integers may be too large for floats" : cause;
 }
 
 static void retarget(const loosener *l, uint32_t index, kt_splice *splice) {
@@ -135,7 +119,8 @@ static void retarget(const loosener *l, uint32_t index, kt_splice *splice) {
     const kt_gltf_channel *channel = &l->animation->channels[index];
     const kt_target target =
         kt_target_of(&content->rig, &content->clips[l->from->index].tracks[index]);
-    const kt_json *pointer = pointer_of(channel);
+    const kt_json *pointer =
+        kt_json_get(kt_gltf_extension(channel->target, pointer_names[0]), "pointer");
     if (!pointer) {
         kt_splice_number(splice, kt_json_get(channel->target, "node"), l->from->nodes[target.node]);
         return;
@@ -167,13 +152,8 @@ static void describe_sampler(const loosener *l, uint32_t index, kt_buffer *text)
     const kt_gltf_accessor *input = &l->from->content->file->accessors[sampler->input];
     const kt_gltf_accessor *output = &l->from->content->file->accessors[sampler->output];
     const bool typed = track->count && output->type != usual_type(track);
-    if (sampler->odd && sampler->interpolation) {
-        kt_buffer_text(text, ",\"interpolation\":");
-        kt_buffer_append(text, sampler->interpolation->text, sampler->interpolation->length);
-    }
-    if (sampler->notes) {
-        kt_json_copy_others(text, sampler->json, kt_sampler_members);
-    }
+    kt_json_copy(text, ",\"interpolation\":", sampler->odd ? sampler->interpolation : NULL);
+    kt_json_copy_others(text, sampler->json, kt_sampler_members);
     if (input->notes) {
         const size_t start = kt_json_begin(text, ",\"input\":");
         kt_json_copy_others(text, input->json, kt_accessor_members);
@@ -245,8 +225,16 @@ bool kt_loosen(kt_job *job, const kt_leaving_clip *clip, kt_loose_clips *loose) 
         return kt_fail_memory(job->error);
     }
     place_tracks(&l);
-    if (!check_samplers(&l)) {
-        return false;
+    for (uint32_t t = 0; t < l.clip.track_count; t++) {
+        const bool used = l.sources[t] != KT_NONE;
+        const char *cause =
+            used ? find_obstacle(clip->content->file, &animation->samplers[l.sources[t]])
+                 : "only an extension can be using it";
+        if (cause) {
+            return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                           "animations[%u].samplers[%u]: cannot be packed or moved: %s",
+                           clip->index, used ? l.sources[t] : t, cause);
+        }
     }
     describe(&l, &loose->text);
     loose->clips[loose->count++] = l.clip;
@@ -320,10 +308,8 @@ static void attach_samplers(attacher *a, const kt_clip *clip, const kt_json *lis
         kt_buffer_number(text, ",{\"input\":", attach_times(a, track, kt_json_get(notes, "input")));
         kt_buffer_number(text,
                          ",\"output\":", attach_values(a, track, kt_json_get(notes, "output")));
-        if (interpolation) {
-            kt_buffer_text(text, ",\"interpolation\":");
-            kt_buffer_append(text, interpolation->text, interpolation->length);
-        } else if (track->interpolation != KT_LINEAR) {
+        kt_json_copy(text, ",\"interpolation\":", interpolation);
+        if (!interpolation && track->interpolation != KT_LINEAR) {
             kt_buffer_format(text, ",\"interpolation\":\"%s\"",
                              kt_interpolation_names[track->interpolation]);
         }

@@ -118,12 +118,6 @@ static bool count_targets(sharer *s, const kt_clip *results) {
     return s->targeted || kt_fail_memory(s->plan->job->error);
 }
 
-static int compare_words(const void *left, const void *right) {
-    const uint64_t a = *(const uint64_t *)left;
-    const uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 /* Lists the channels, in the low halves of `order`, in the order in which they get their samplers.
  * With the commonest targets first, channels tend to read alike in all clips, which gzip sees. */
 static void order_channels(const sharer *s, const kt_track *results, uint32_t count,
@@ -133,7 +127,7 @@ static void order_channels(const sharer *s, const kt_track *results, uint32_t co
         order[i] = (uint64_t) ~(counted ? s->targeted[target_of(&results[i])] : 0) << 32 | i;
     }
     if (s->targeted) {
-        qsort(order, count, sizeof *order, compare_words);
+        qsort(order, count, sizeof *order, kt_compare_words);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Ordering the new arrays, laying them out in buffer views, and compressing those. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,23 +123,17 @@ static array_list take_view(array_list *rest) {
     return view;
 }
 
-/* About the bits that it costs for `next` to follow `last`. */
-static float cost_of_joining(const kt_array *last, const kt_array *next, const float *steps) {
+/* About the bits that it costs for `next` to follow `last`; counting stops at `least`. */
+static float cost_of_joining(const kt_array *last, const kt_array *next, const float *steps,
+                             float least) {
     enum { MOST_BYTES = 16 };
     const uint8_t *from = last->bytes.data + last->bytes.size - last->key_size;
     const size_t size = last->key_size < next->key_size ? last->key_size : next->key_size;
     /* The codec works on 16 keys at once, so unlike tracks spoil each other's ends too. */
     float bits = (last->bytes.size != next->bytes.size ? 3.0F : 0) +
                  ((last->track->count > 2) != (next->track->count > 2) ? 10.0F : 0);
-    const uint8_t *to = next->bytes.data;
-    size_t i = 0;
-    for (; i + 4 <= size && i < MOST_BYTES; i += 4) {
-        bits +=
-            (steps[(uint8_t)(to[i] - from[i])] + steps[(uint8_t)(to[i + 1] - from[i + 1])]) +
-            (steps[(uint8_t)(to[i + 2] - from[i + 2])] + steps[(uint8_t)(to[i + 3] - from[i + 3])]);
-    }
-    for (; i < size && i < MOST_BYTES; i++) {
-        bits += steps[(uint8_t)(to[i] - from[i])];
+    for (size_t i = 0; i < size && i < MOST_BYTES && bits < least; i++) {
+        bits += steps[(uint8_t)(next->bytes.data[i] - from[i])];
     }
     return bits;
 }
@@ -153,9 +148,9 @@ static void chain_arrays(array_list view) {
     }
     for (size_t i = 1; i < view.count; i++) {
         size_t best = i;
-        float least = cost_of_joining(view.items[i - 1], view.items[i], steps);
-        for (size_t j = i + 1; j < view.count && j < i + WINDOW; j++) {
-            const float bits = cost_of_joining(view.items[i - 1], view.items[j], steps);
+        float least = INFINITY;
+        for (size_t j = i; j < view.count && j < i + WINDOW; j++) {
+            const float bits = cost_of_joining(view.items[i - 1], view.items[j], steps, least);
             best = bits < least ? j : best;
             least = bits < least ? bits : least;
         }

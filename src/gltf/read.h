@@ -42,7 +42,6 @@ typedef struct kt_target {
     uint32_t node; /* KT_NO_NODE if it is no node's transform or weights */
     kt_path path;
     uint32_t component; /* KT_NONE for the whole */
-    uint32_t track;     /* for sorting */
 } kt_target;
 
 kt_target kt_target_of(const kt_rig *rig, const kt_track *track);
@@ -60,14 +59,11 @@ typedef struct kt_primitive {
     const kt_json *targets;
     const kt_json *draco;
     bool jointed;
-    /* Its latest kt_mesh, or KT_NONE, and the sizes of skin that this suits. */
-    uint32_t mesh;
-    uint32_t fewest_joints;
-    uint32_t most_joints;
+    uint32_t mesh;        /* its latest kt_mesh, or KT_NONE */
+    uint32_t joint_count; /* of the skin that this is for; 0 for none */
 } kt_primitive;
 
-/* Reads a primitive for a skin of `joint_count` joints, or for none if that is 0. */
-bool kt_read_mesh(kt_reader *reader, kt_primitive *primitive, uint32_t joint_count, kt_mesh *mesh);
+bool kt_read_mesh(kt_reader *reader, const kt_primitive *primitive, kt_mesh *mesh);
 
 /* Lists the items of an object's array. */
 bool kt_read_table(kt_job *job, const kt_json *object, const char *name, kt_json_items *table);

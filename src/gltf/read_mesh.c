@@ -8,8 +8,7 @@
 
 typedef struct mesh_reader {
     kt_reader *reader;
-    kt_primitive *primitive;
-    uint32_t joint_count;
+    const kt_primitive *primitive;
     kt_mesh *mesh;
     const char *obstacle; /* why the vertices cannot be decoded; reading then stops early */
     const kt_json *draco_ids;
@@ -136,34 +135,20 @@ static bool read_morphs(mesh_reader *m) {
     return morphs;
 }
 
-/* Leaves out weights that are not positive, or whose joint the skin lacks. */
-static void copy_influences(mesh_reader *m, const float *ids, const float *shares, uint16_t *joints,
-                            float *weights) {
+/* Leaves out weights that are not positive, or whose joint the skin lacks, and scales the others
+ * so that they add up to 1. */
+static void copy_influences(const mesh_reader *m, const float *const *ids,
+                            const float *const *shares, uint16_t *joints, float *weights) {
     const size_t step = m->mesh->influence_count;
-    const float joint_count = (float)m->joint_count;
-    float highest = 0;
-    for (size_t v = 0; v < m->mesh->vertex_count; v++) {
-        for (size_t i = 0; i < 4; i++) {
-            const float id = ids[4 * v + i];
-            const float share = shares[4 * v + i];
-            const bool counts = share > 0 && share < 1e30F && id >= 0;
-            highest = counts && id > highest ? id : highest;
-            joints[v * step + i] = (uint16_t)(counts && id < joint_count ? id : 0);
-            weights[v * step + i] = counts && id < joint_count ? share : 0;
-        }
-    }
-    kt_primitive *primitive = m->primitive;
-    if (highest >= joint_count) {
-        primitive->fewest_joints = primitive->most_joints = m->joint_count;
-    } else if ((uint32_t)highest >= primitive->fewest_joints) {
-        primitive->fewest_joints = (uint32_t)highest + 1;
-    }
-}
-
-static void normalize_weights(float *weights, size_t vertex_count, size_t step) {
-    for (size_t v = 0; v < vertex_count; v++, weights += step) {
+    const float joint_count = (float)m->primitive->joint_count;
+    for (size_t v = 0; v < m->mesh->vertex_count; v++, joints += step, weights += step) {
         float sum = 0;
         for (size_t i = 0; i < step; i++) {
+            const float id = ids[i / 4][4 * v + i % 4];
+            const float share = shares[i / 4][4 * v + i % 4];
+            const bool counts = (share > 0) & (share < 1e30F) & (id >= 0) & (id < joint_count);
+            joints[i] = (uint16_t)(counts ? id : 0);
+            weights[i] = counts ? share : 0;
             sum += weights[i];
         }
         for (size_t i = 0; sum > 0 && sum != 1 && i < step; i++) {
@@ -200,12 +185,7 @@ static bool read_influences(mesh_reader *m) {
     if (!joints || !weights) {
         return false;
     }
-    m->primitive->fewest_joints = 1;
-    m->primitive->most_joints = UINT32_MAX;
-    for (size_t set = 0; set < sets; set++) {
-        copy_influences(m, ids[set], shares[set], joints + 4 * set, weights + 4 * set);
-    }
-    normalize_weights(weights, mesh->vertex_count, mesh->influence_count);
+    copy_influences(m, ids, shares, joints, weights);
     mesh->joints = joints;
     mesh->weights = weights;
     return true;
@@ -215,7 +195,8 @@ static bool read_vertices(mesh_reader *m) {
     const bool ok =
         (!m->primitive->draco || open_draco(m, m->primitive->draco)) &&
         (m->obstacle || read_points(m, m->primitive->attributes, &m->mesh->positions)) &&
-        (m->obstacle || read_morphs(m)) && (m->obstacle || !m->joint_count || read_influences(m));
+        (m->obstacle || read_morphs(m)) &&
+        (m->obstacle || !m->primitive->joint_count || read_influences(m));
 #ifdef KT_HAS_DRACO
     kt_draco_free(m->draco);
 #endif
@@ -245,9 +226,10 @@ static const float *read_corners(const mesh_reader *m, const kt_json *holder) {
 static bool read_box(mesh_reader *m) {
     const kt_json *list = m->primitive->targets;
     kt_mesh *mesh = m->mesh;
-    *mesh = (kt_mesh){.vertex_count = 8 * (m->joint_count ? m->joint_count : 1),
-                      .influence_count = m->joint_count ? 1 : 0,
-                      .morph_count = kt_json_count(list)};
+    *mesh =
+        (kt_mesh){.vertex_count = 8 * (m->primitive->joint_count ? m->primitive->joint_count : 1),
+                  .influence_count = m->primitive->joint_count ? 1 : 0,
+                  .morph_count = kt_json_count(list)};
     uint16_t *joints = allocate(m, mesh->vertex_count, sizeof *joints);
     float *weights = allocate(m, mesh->vertex_count, sizeof *weights);
     const float **morphs = allocate(m, mesh->morph_count, sizeof *morphs);
@@ -271,11 +253,9 @@ static bool read_box(mesh_reader *m) {
     return true;
 }
 
-bool kt_read_mesh(kt_reader *reader, kt_primitive *primitive, uint32_t joint_count, kt_mesh *mesh) {
-    mesh_reader m = {
-        .reader = reader, .primitive = primitive, .joint_count = joint_count, .mesh = mesh};
+bool kt_read_mesh(kt_reader *reader, const kt_primitive *primitive, kt_mesh *mesh) {
+    mesh_reader m = {.reader = reader, .primitive = primitive, .mesh = mesh};
     *mesh = (kt_mesh){0};
-    primitive->fewest_joints = primitive->most_joints = joint_count;
     if (!read_vertices(&m)) {
         return false;
     }

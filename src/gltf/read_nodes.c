@@ -58,24 +58,6 @@ const kt_json *kt_target_names(const kt_json *mesh) {
     return list ? list : kt_json_get(kt_json_get(primitive, "extras"), "targetNames");
 }
 
-static bool read_target_names(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
-    const kt_json *list = kt_target_names(reader->meshes.items[index]);
-    const kt_json *item = kt_json_first_item(list);
-    if (!item) {
-        return true;
-    }
-    mesh->names =
-        kt_gltf_alloc(reader->job, reader->file, mesh->count, sizeof *mesh->names, "meshes", index);
-    for (uint32_t i = 0; mesh->names && item && i < mesh->count; i++) {
-        mesh->names[i] = kt_json_string(reader->job->arena, item);
-        if (!mesh->names[i]) {
-            return kt_fail_memory(reader->job->error);
-        }
-        item = kt_json_after(item);
-    }
-    return mesh->names != NULL;
-}
-
 static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
     const kt_json *json = reader->meshes.items[index];
     for (const kt_json *item = kt_json_first_of(json, "primitives"); item;
@@ -83,11 +65,20 @@ static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *m
         const uint32_t count = kt_json_count(kt_json_get(item, "targets"));
         mesh->count = count > mesh->count ? count : mesh->count;
     }
-    if (mesh->count) {
-        mesh->weights =
-            read_weights(reader, kt_json_get(json, "weights"), mesh->count, "meshes", index);
+    if (!mesh->count) {
+        return true;
     }
-    return !mesh->count || (mesh->weights && read_target_names(reader, index, mesh));
+    const kt_json *name = kt_json_first_item(kt_target_names(json));
+    mesh->weights =
+        read_weights(reader, kt_json_get(json, "weights"), mesh->count, "meshes", index);
+    mesh->names =
+        name ? kt_alloc_zeroed(reader->job->arena, mesh->count, sizeof *mesh->names) : NULL;
+    bool ok = !name || mesh->names;
+    for (uint32_t i = 0; ok && name && i < mesh->count; i++, name = kt_json_after(name)) {
+        mesh->names[i] = kt_json_string(reader->job->arena, name);
+        ok = mesh->names[i];
+    }
+    return mesh->weights && (ok || kt_fail_memory(reader->job->error));
 }
 
 /* One that names no node as its source does nothing. */
@@ -175,39 +166,30 @@ static bool link_children(kt_reader *reader) {
                        "nodes[%u]: has several parents, of which only the last counts", adopted);
 }
 
-/* Places each node once all its parents are placed, which never happens in a cycle. */
+/* Places each node, from the end, once all its children are placed: never, if it is in a cycle. */
 static bool sort_nodes(kt_reader *reader) {
+    const kt_node *nodes = reader->content->rig.nodes;
     const uint32_t count = reader->nodes.count;
     uint32_t *waiting = kt_alloc_zeroed(reader->job->arena, count, sizeof *waiting);
-    uint32_t *order = reader->order = kt_alloc(reader->job->arena, count, sizeof *order);
-    if (!waiting || !order) {
+    reader->order = kt_alloc(reader->job->arena, count, sizeof *reader->order);
+    if (!waiting || !reader->order) {
         return kt_fail_memory(reader->job->error);
     }
-    for (uint32_t parent = 0; parent < count; parent++) {
-        const kt_json *list = kt_json_get(reader->nodes.items[parent], "children");
-        for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_after(item)) {
-            waiting[kt_gltf_index(item, count)]++;
-        }
-    }
-    uint32_t placed = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!waiting[i]) {
-            order[placed++] = i;
+        if (nodes[i].parent != KT_NO_NODE) {
+            waiting[nodes[i].parent]++;
         }
     }
-    for (uint32_t i = 0; i < placed; i++) {
-        for (const kt_json *item = kt_json_first_of(reader->nodes.items[order[i]], "children");
-             item; item = kt_json_after(item)) {
-            const uint32_t child = kt_gltf_index(item, count);
-            if (!--waiting[child]) {
-                order[placed++] = child;
-            }
+    /* A node is met once for each child, and once for itself. */
+    for (uint32_t i = count, left = count; i--;) {
+        for (uint32_t n = i; n != KT_NO_NODE && !waiting[n]--; n = nodes[n].parent) {
+            reader->order[--left] = n;
         }
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (waiting[i]) {
+        if (waiting[i] != KT_NONE) {
             return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
-                           "nodes[%u]: lies in or below a cycle of nodes", i);
+                           "nodes[%u]: lies in a cycle of nodes", i);
         }
     }
     return true;

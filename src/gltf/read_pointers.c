@@ -82,18 +82,6 @@ void kt_read_pointer(const kt_rig *rig, kt_track *track) {
     }
 }
 
-static int compare_targets(const void *left, const void *right) {
-    const kt_target *a = left;
-    const kt_target *b = right;
-    if (a->node != b->node) {
-        return a->node < b->node ? -1 : 1;
-    }
-    if (a->path != b->path) {
-        return a->path < b->path ? -1 : 1;
-    }
-    return (a->track > b->track) - (a->track < b->track);
-}
-
 /* Times between which a straight line follows the track: a step gets one just before it. */
 static bool list_bends(kt_arena *arena, const kt_track *track, kt_sample_times *bends) {
     const size_t parts = track->interpolation == KT_CUBIC  ? CUBIC_PARTS
@@ -118,22 +106,25 @@ static bool list_bends(kt_arena *arena, const kt_track *track, kt_sample_times *
     return times;
 }
 
-/* Appends the track that `count` components of one property make, the others being at rest. */
-static bool derive_track(kt_reader *reader, uint32_t animation, const kt_target *targets,
+/* Appends the track that `count` components of one property make, the others being at rest. Their
+ * tracks are the low halves of `parts`. */
+static bool derive_track(kt_reader *reader, uint32_t animation, const uint64_t *parts,
                          size_t count) {
     kt_job *job = reader->job;
     kt_clip *clip = &reader->content->clips[animation];
     kt_sample_times *runs = kt_alloc(job->arena, count, sizeof *runs);
     bool ok = runs;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = list_bends(job->arena, &clip->tracks[targets[i].track], &runs[i]);
+        ok = list_bends(job->arena, &clip->tracks[(uint32_t)parts[i]], &runs[i]);
     }
     kt_sample_times times;
     if (!ok || !kt_sample_times_merge(job->arena, runs, count, &times)) {
         return kt_fail_memory(job->error);
     }
-    const kt_node *node = &reader->content->rig.nodes[targets->node];
-    const uint32_t width = kt_node_width(node, targets->path);
+    const kt_rig *rig = &reader->content->rig;
+    const kt_target target = kt_target_of(rig, &clip->tracks[(uint32_t)*parts]);
+    const kt_node *node = &rig->nodes[target.node];
+    const uint32_t width = kt_node_width(node, target.path);
     if (!kt_gltf_spend(job, reader->file, KT_ALLOW_NUMBERS, (uint64_t)times.count * (width + count),
                        "animations", animation)) {
         return false;
@@ -144,54 +135,48 @@ static bool derive_track(kt_reader *reader, uint32_t animation, const kt_target 
         return false;
     }
     for (size_t k = 0; k < times.count; k++) {
-        float *key =
-            memcpy(values + k * width, kt_node_value(node, targets->path), width * sizeof *key);
-        for (size_t i = 0; i < count; i++) {
-            kt_track_sample(&clip->tracks[targets[i].track], times.times[k],
-                            key + targets[i].component);
+        memcpy(values + k * width, kt_node_value(node, target.path), width * sizeof *values);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const kt_track *part = &clip->tracks[(uint32_t)parts[i]];
+        float *column = values + kt_target_of(rig, part).component;
+        for (size_t k = 0; k < times.count; k++) {
+            kt_track_sample(part, times.times[k], column + k * width);
         }
     }
     kt_track *track = &clip->tracks[clip->track_count++];
-    *track = kt_float_track(targets->node, targets->path, width, (uint32_t)times.count, times.times,
-                            values);
+    *track =
+        kt_float_track(target.node, target.path, width, (uint32_t)times.count, times.times, values);
     track->frozen = track->derived = true;
     return true;
 }
 
 bool kt_derive_tracks(kt_reader *reader, uint32_t animation) {
     kt_clip *clip = &reader->content->clips[animation];
-    size_t count = 0;
-    for (size_t t = 0; t < clip->track_count; t++) {
-        count += clip->tracks[t].moves_points;
-    }
-    if (!count) {
-        return true;
-    }
     kt_arena *arena = reader->job->arena;
-    kt_target *targets = kt_alloc(arena, count, sizeof *targets);
+    uint64_t *parts = kt_alloc(arena, clip->track_count, sizeof *parts);
+    size_t count = 0;
+    for (uint32_t t = 0; parts && t < clip->track_count; t++) {
+        const kt_track *track = &clip->tracks[t];
+        const kt_target target = kt_target_of(&reader->content->rig, track);
+        if (track->moves_points && track->width == 1 && !track->frozen &&
+            target.node != KT_NO_NODE) {
+            parts[count++] = ((uint64_t)target.node * KT_PATH_PROPERTY + target.path) << 32 | t;
+        }
+    }
     size_t capacity = clip->track_count;
     clip->tracks = kt_grow(arena, clip->tracks, &capacity, capacity + count, sizeof *clip->tracks);
-    if (!targets || !clip->tracks) {
+    if (!parts || !clip->tracks) {
         return kt_fail_memory(reader->job->error);
     }
-    count = 0;
-    for (uint32_t t = 0; t < clip->track_count; t++) {
-        const kt_track *track = &clip->tracks[t];
-        if (track->moves_points && track->width == 1 && !track->frozen) {
-            targets[count] = parse_pointer(&reader->content->rig, track->name);
-            targets[count].track = t;
-            count += targets[count].node != KT_NO_NODE;
-        }
-    }
-    qsort(targets, count, sizeof *targets, compare_targets);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && targets[end].node == targets[first].node &&
-               targets[end].path == targets[first].path) {
+    qsort(parts, count, sizeof *parts, kt_compare_words);
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count && parts[end] >> 32 == parts[first] >> 32) {
             end++;
         }
-        if (!derive_track(reader, animation, targets + first, end - first)) {
-            return false;
-        }
+        ok = derive_track(reader, animation, parts + first, end - first);
     }
-    return true;
+    kt_release(arena, parts);
+    return ok;
 }

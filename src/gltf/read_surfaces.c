@@ -26,33 +26,23 @@ typedef struct surface_reader {
     size_t surface_capacity;
 } surface_reader;
 
-/* Whether an accessor that places vertices cannot be decoded, which the reader then remembers. */
-static bool is_obstructed(kt_reader *reader, const kt_json *json) {
-    const uint32_t index = kt_gltf_index(json, reader->file->accessor_count);
-    const char *obstacle = index == KT_NONE ? NULL : kt_accessor_obstacle(reader->file, index);
-    reader->unplaced = obstacle ? obstacle : reader->unplaced;
-    return obstacle;
-}
-
-/* The floats of an accessor that places a skin or its instances. NULL on failure. */
-static const float *read_placement(kt_reader *reader, const kt_json *json, uint32_t width,
-                                   uint32_t count, const char *table, uint32_t owner) {
+/* Finds the accessor that places a skin or its instances, and decodes it. It is NULL if `json` is,
+ * or if it has an obstacle, which the reader then remembers. */
+static bool read_placement(kt_reader *reader, const kt_json *json, uint32_t width, uint32_t count,
+                           const char *table, uint32_t owner, const kt_gltf_accessor **found) {
     kt_gltf *file = reader->file;
     const uint32_t index = kt_gltf_index(json, file->accessor_count);
-    const char *cause = index == KT_NONE ? "no such accessor" : NULL;
-    if (!cause && !kt_gltf_decode(reader->job, file, index)) {
-        return NULL;
-    }
-    if (!cause && (file->accessors[index].width != width || file->accessors[index].count < count)) {
-        cause = "its accessor is too short, or of the wrong type";
-    }
-    if (!cause) {
-        return file->accessors[index].floats;
+    const char *obstacle = index == KT_NONE ? NULL : kt_accessor_obstacle(file, index);
+    reader->unplaced = obstacle ? obstacle : reader->unplaced;
+    *found = index == KT_NONE || obstacle ? NULL : &file->accessors[index];
+    if (*found && !kt_gltf_decode(reader->job, file, index)) {
+        return false;
     }
     /* A member's name lies just before its value. */
-    kt_error_set(reader->job->error, KEYTRIM_ERROR_INVALID, "%s[%u]: %.*s: %s", table, owner,
-                 (int)json[-1].length, json[-1].text, cause);
-    return NULL;
+    return !json || obstacle || (*found && (*found)->width == width && (*found)->count >= count) ||
+           kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID, "%s[%u]: %.*s: %s", table, owner,
+                   (int)json[-1].length, json[-1].text,
+                   *found ? "its accessor is too short, or of the wrong type" : "no such accessor");
 }
 
 /* What a matrix of NaN carries is not drawn, so any other will do. */
@@ -86,18 +76,15 @@ static bool read_joints(surface_reader *s, uint32_t index) {
 
 static bool read_binds(kt_reader *reader, uint32_t index, skeleton *skin) {
     const kt_json *json = kt_gltf_link(reader->skins.items[index], "inverseBindMatrices");
-    const float *numbers = NULL;
-    if (json && !is_obstructed(reader, json)) {
-        numbers = read_placement(reader, json, 16, skin->joint_count, "skins", index);
-        if (!numbers) {
-            return false;
-        }
+    const kt_gltf_accessor *given = NULL;
+    if (!read_placement(reader, json, 16, skin->joint_count, "skins", index, &given)) {
+        return false;
     }
     kt_matrix *binds =
         kt_gltf_alloc(reader->job, reader->file, skin->joint_count, sizeof *binds, "skins", index);
     for (size_t i = 0; binds && i < skin->joint_count; i++) {
         binds[i] =
-            numbers ? finite_or_identity(kt_matrix_from_gltf(numbers + 16 * i)) : KT_IDENTITY;
+            given ? finite_or_identity(kt_matrix_from_gltf(given->floats + 16 * i)) : KT_IDENTITY;
     }
     skin->binds = binds;
     return binds;
@@ -111,18 +98,14 @@ static const kt_matrix *read_instances(kt_reader *reader, uint32_t node, uint32_
     const kt_json *extension =
         kt_gltf_extension(reader->nodes.items[node], "EXT_mesh_gpu_instancing");
     const kt_json *members[3];
-    const float *parts[3] = {NULL, NULL, NULL};
+    const kt_gltf_accessor *parts[3];
     kt_json_pick(kt_json_get(extension, "attributes"), names, members);
     *count = 0;
     for (int i = 0; i < 3; i++) {
-        if (members[i] && !is_obstructed(reader, members[i])) {
-            parts[i] = read_placement(reader, members[i], widths[i], *count, "nodes", node);
-            if (!parts[i]) {
-                return NULL;
-            }
-            *count =
-                *count ? *count : reader->file->accessors[kt_gltf_index(members[i], KT_NONE)].count;
+        if (!read_placement(reader, members[i], widths[i], *count, "nodes", node, &parts[i])) {
+            return NULL;
         }
+        *count = *count || !parts[i] ? *count : parts[i]->count;
     }
     *count = *count ? *count : 1;
     kt_matrix *binds =
@@ -130,7 +113,7 @@ static const kt_matrix *read_instances(kt_reader *reader, uint32_t node, uint32_
     for (size_t n = 0; binds && n < *count; n++) {
         const float *at[3];
         for (int i = 0; i < 3; i++) {
-            at[i] = parts[i] ? parts[i] + n * widths[i] : rest[i];
+            at[i] = parts[i] ? parts[i]->floats + n * widths[i] : rest[i];
         }
         binds[n] = finite_or_identity(kt_matrix_compose(at[0], at[1], at[2]));
     }
@@ -170,8 +153,7 @@ static bool list_primitives(kt_reader *reader, uint32_t mesh, primitive_list *li
 }
 
 static bool find_mesh(surface_reader *s, kt_primitive *primitive, uint32_t joint_count) {
-    if (primitive->mesh != KT_NONE && joint_count >= primitive->fewest_joints &&
-        joint_count <= primitive->most_joints) {
+    if (primitive->mesh != KT_NONE && joint_count == primitive->joint_count) {
         return true;
     }
     kt_reader *reader = s->reader;
@@ -190,7 +172,8 @@ static bool find_mesh(surface_reader *s, kt_primitive *primitive, uint32_t joint
     }
     rig->meshes = meshes;
     primitive->mesh = rig->mesh_count++;
-    return kt_read_mesh(reader, primitive, joint_count, &meshes[primitive->mesh]) &&
+    primitive->joint_count = joint_count;
+    return kt_read_mesh(reader, primitive, &meshes[primitive->mesh]) &&
            kt_job_progress(reader->job, 0.7);
 }
 

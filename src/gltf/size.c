@@ -103,53 +103,39 @@ static bool gather_text(kt_job *job, tally *s) {
     return spaced || !s->file->spaced;
 }
 
-static int compare_parts(const void *left, const void *right) {
-    const kt_extent *a = left;
-    const kt_extent *b = right;
-    if (a->owner != b->owner) {
-        return a->owner < b->owner ? -1 : 1;
-    }
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
+/* Some stored bytes of a view. */
+typedef struct stretch {
+    uint64_t start; /* with the view in its high half; first, for sorting */
+    uint64_t end;
+} stretch;
 
-/* The stored bytes of the accessors, by view and offset. A compressed view counts whole. */
-static size_t list_parts(tally *s, kt_extent *parts) {
+/* Adds each stored byte of the accessors once, by view and offset. A compressed view counts whole.
+ */
+static void gather_data(const tally *s, stretch *parts) {
     size_t count = 0;
-    bool sorted = true;
     for (uint32_t i = 0; i < s->file->accessor_count; i++) {
         const kt_gltf_accessor *accessor = &s->file->accessors[i];
         for (int p = 0; s->accessors[i] && !accessor->fault && p < KT_PART_COUNT; p++) {
-            kt_extent part = accessor->parts[p];
-            if (part.owner == KT_NONE) {
-                continue;
+            const kt_extent *part = &accessor->parts[p];
+            if (part->owner != KT_NONE) {
+                const kt_gltf_view *view = &s->file->views[part->owner];
+                const bool whole = kt_view_is_packed(view);
+                const uint64_t start = (uint64_t)part->owner << 32 | (whole ? 0 : part->offset);
+                parts[count++] =
+                    (stretch){start, start + (whole ? view->packed.length : part->length)};
+                s->views[part->owner] = true;
             }
-            const kt_gltf_view *view = &s->file->views[part.owner];
-            if (kt_view_is_packed(view)) {
-                part = (kt_extent){.owner = part.owner, .length = view->packed.length};
-            }
-            s->views[part.owner] = true;
-            sorted = sorted && (!count || compare_parts(&parts[count - 1], &part) <= 0);
-            parts[count++] = part;
         }
     }
-    if (!sorted) {
-        qsort(parts, count, sizeof *parts, compare_parts);
-    }
-    return count;
-}
-
-/* Adds each byte of a view once, however many accessors cover it. */
-static void gather_data(const kt_gltf *file, const kt_extent *parts, size_t count,
-                        kt_byte_list *out) {
+    qsort(parts, count, sizeof *parts, kt_compare_words);
     uint64_t reached = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *data = kt_view_bytes(file, &file->views[parts[i].owner]).data;
-        reached = i && parts[i].owner == parts[i - 1].owner ? reached : 0;
-        const uint64_t start = parts[i].offset > reached ? parts[i].offset : reached;
-        const uint64_t end = parts[i].offset + parts[i].length;
-        if (data && end > start) {
-            kt_byte_list_add(out, data + start, (size_t)(end - start));
-            reached = end;
+        const uint64_t start = parts[i].start > reached ? parts[i].start : reached;
+        const uint8_t *data = kt_view_bytes(s->file, &s->file->views[start >> 32]).data;
+        if (data && parts[i].end > start) {
+            kt_byte_list_add(&s->size->data, data + (uint32_t)start,
+                             (size_t)(parts[i].end - start));
+            reached = parts[i].end;
         }
     }
 }
@@ -160,7 +146,7 @@ static bool gather(kt_job *job, tally s) {
     s.accessors = kt_alloc_zeroed(job->arena, count, sizeof *s.accessors);
     s.views = kt_alloc_zeroed(job->arena, file->view_count, sizeof *s.views);
     bool *seen = kt_alloc_zeroed(job->arena, count + s.plan->accessors.new_count, sizeof *seen);
-    kt_extent *parts = kt_alloc(job->arena, count, KT_PART_COUNT * sizeof *parts);
+    stretch *parts = kt_alloc(job->arena, count, KT_PART_COUNT * sizeof *parts);
     if (!s.accessors || !s.views || !seen || !parts) {
         return kt_fail_memory(job->error);
     }
@@ -170,7 +156,7 @@ static bool gather(kt_job *job, tally s) {
         count_tracks(&s, &s.animations[a], seen);
     }
     kt_mark_animation(file, s.animations, s.accessors);
-    gather_data(file, parts, list_parts(&s, parts), &s.size->data);
+    gather_data(&s, parts);
     kt_release(job->arena, parts);
     return !any || gather_text(job, &s);
 }
@@ -377,18 +363,13 @@ bool kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_
 
 bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
                    const uint64_t **clip_bytes) {
-    kt_arena scratch = kt_job_scratch(job);
-    kt_job work = kt_job_within(job, &scratch, 0, 1);
-    kt_animation_size animation;
-    const bool ok = kt_animation_size_of_input(&work, content, &animation) &&
-                    (!gzip || kt_animation_gzip(&work, &animation, KT_GZIP_CLOSE,
-                                                &animation.weight.gzip_bytes));
-    *weight = animation.weight;
-    *clip_bytes =
-        ok ? kt_copy(job->arena, animation.clip_bytes, content->clip_count, sizeof(uint64_t))
-           : NULL;
-    kt_arena_clear(&scratch);
-    return ok && (*clip_bytes || kt_fail_memory(job->error));
+    kt_animation_size size;
+    const bool ok =
+        kt_animation_size_of_input(job, content, &size) &&
+        (!gzip || kt_animation_gzip(job, &size, KT_GZIP_CLOSE, &size.weight.gzip_bytes));
+    *weight = size.weight;
+    *clip_bytes = size.clip_bytes;
+    return ok;
 }
 
 bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips) {

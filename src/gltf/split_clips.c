@@ -126,8 +126,7 @@ static bool choose_names(splitter *s) {
 
 typedef struct clip_file {
     const splitter *splitter;
-    uint32_t *nodes;  /* by node of the model: its index here, or KT_NONE */
-    uint32_t *meshes; /* the same for meshes */
+    uint32_t *places; /* by node and then mesh of the model: its index here, or KT_NONE */
     bool *morphed;    /* by node of the model */
     kt_buffer text;
 } clip_file;
@@ -154,8 +153,7 @@ static void mark_targets(const splitter *s, uint32_t clip, bool *nodes, bool *mo
 static void copy_member(kt_buffer *text, const kt_json *object, const char *name) {
     const kt_json *value = kt_json_get(object, name);
     if (value) {
-        kt_buffer_format(text, ",\"%s\":", name);
-        kt_buffer_append(text, value->text, value->length);
+        kt_buffer_format(text, ",\"%s\":%.*s", name, (int)value->length, value->text);
     }
 }
 
@@ -179,26 +177,26 @@ static void write_node(clip_file *f, uint32_t index) {
         copy_member(text, json, kept[i]);
     }
     if (f->morphed[index]) {
-        kt_buffer_number(text, ",\"mesh\":", f->meshes[mesh_of(s, index)]);
+        kt_buffer_number(text, ",\"mesh\":", f->places[s->nodes.count + mesh_of(s, index)]);
         copy_member(text, json, "weights");
     }
-    const char *before = ",\"children\":[";
+    const size_t before = text->size;
+    const size_t children = kt_json_begin(text, ",\"children\":");
     for (const kt_json *item = kt_json_first_of(json, "children"); item;
          item = kt_json_after(item)) {
         const uint32_t child = kt_gltf_index(item, s->nodes.count);
-        if (f->nodes[child] != KT_NONE && s->content->rig.nodes[child].parent == index) {
-            kt_buffer_number(text, before, f->nodes[child]);
-            before = ",";
+        if (f->places[child] != KT_NONE && s->content->rig.nodes[child].parent == index) {
+            kt_buffer_number(text, ",", f->places[child]);
         }
     }
-    kt_buffer_text(text, before[1] ? "" : "]");
+    kt_json_enclose_any(text, before, children, "[]");
     kt_json_enclose(text, start, "{}");
 }
 
 /* Players make no morph track for a node without morph targets. So it gets a stand-in: for each
  * primitive one point, with as many targets, which move nothing. */
 static void write_mesh(clip_file *f, uint32_t index) {
-    const kt_json *json = f->splitter->meshes.items[index];
+    const kt_json *json = object_at(f->splitter, index);
     const kt_json *names = kt_target_names(json);
     kt_buffer *text = &f->text;
     const size_t start = kt_json_begin(text, ",{\"primitives\":");
@@ -212,36 +210,29 @@ static void write_mesh(clip_file *f, uint32_t index) {
         kt_buffer_text(text, count ? "]}" : "}");
     }
     kt_json_enclose(text, start, "[]");
-    write_name(f, f->splitter->nodes.count + index);
+    write_name(f, index);
     copy_member(text, json, "weights");
-    if (names) {
-        kt_buffer_text(text, ",\"extras\":{\"targetNames\":");
-        kt_buffer_append(text, names->text, names->length);
-        kt_buffer_text(text, "}");
-    }
-    kt_buffer_text(text, "}");
+    kt_json_copy(text, ",\"extras\":{\"targetNames\":", names);
+    kt_buffer_text(text, names ? "}}" : "}");
 }
 
 static void write_root(clip_file *f, uint32_t index) {
     if (f->splitter->content->rig.nodes[index].parent == KT_NO_NODE) {
-        kt_buffer_number(&f->text, ",", f->nodes[index]);
+        kt_buffer_number(&f->text, ",", f->places[index]);
     }
 }
 
 /* Writes an array of those that have a place, and returns whether there were any. */
-static bool write_list(clip_file *f, const char *before, const uint32_t *places, uint32_t count,
+static bool write_list(clip_file *f, const char *name, uint32_t first, uint32_t count,
                        void (*write)(clip_file *, uint32_t)) {
-    const size_t size = f->text.size;
-    const size_t start = kt_json_begin(&f->text, before);
-    for (uint32_t i = 0; i < count; i++) {
-        if (places[i] != KT_NONE) {
+    const size_t before = f->text.size;
+    const size_t start = kt_json_begin(&f->text, name);
+    for (uint32_t i = first; i < first + count; i++) {
+        if (f->places[i] != KT_NONE) {
             write(f, i);
         }
     }
-    const bool any = f->text.size > start;
-    kt_json_enclose(&f->text, start, "[]");
-    f->text.size = any ? f->text.size : size;
-    return any;
+    return kt_json_enclose_any(&f->text, before, start, "[]");
 }
 
 static void write_skeleton(clip_file *f) {
@@ -250,14 +241,12 @@ static void write_skeleton(clip_file *f) {
     kt_buffer *text = &f->text;
     kt_buffer_text(text, "{\"asset\":{\"version\":\"2.0\"");
     copy_member(text, kt_json_get(s->content->file->root, "asset"), "copyright");
-    if (note) {
-        kt_buffer_format(text, ",\"extras\":{\"keytrim\":%.*s}", (int)note->length, note->text);
-    }
-    kt_buffer_text(text, "},\"scene\":0,\"scenes\":[{");
-    write_list(f, "\"nodes\":", f->nodes, s->nodes.count, write_root);
+    kt_json_copy(text, ",\"extras\":{\"keytrim\":", note);
+    kt_buffer_format(text, "%s,\"scene\":0,\"scenes\":[{", note ? "}}" : "}");
+    write_list(f, "\"nodes\":", 0, s->nodes.count, write_root);
     kt_buffer_text(text, "}]");
-    write_list(f, ",\"nodes\":", f->nodes, s->nodes.count, write_node);
-    if (write_list(f, ",\"meshes\":", f->meshes, s->meshes.count, write_mesh)) {
+    write_list(f, ",\"nodes\":", 0, s->nodes.count, write_node);
+    if (write_list(f, ",\"meshes\":", s->nodes.count, s->meshes.count, write_mesh)) {
         kt_buffer_text(text, ",\"accessors\":[{\"bufferView\":0,\"componentType\":5126,\"count\":1,"
                              "\"type\":\"VEC3\",\"min\":[0,0,0],\"max\":[0,0,0]}]");
     }
@@ -266,16 +255,15 @@ static void write_skeleton(clip_file *f) {
     text->size = text->failed ? 0 : kt_json_minify(text->data, text->size);
 }
 
-/* The file has the nodes that its clip animates, and those above them. */
-static bool choose_nodes(kt_job *job, uint32_t clip, clip_file *f) {
+/* The file has the nodes that its clip animates, and those above them. False if memory runs out. */
+static bool make_skeleton(kt_job *job, uint32_t clip, clip_file *f) {
     const splitter *s = f->splitter;
-    bool *needed = kt_alloc_zeroed(job->arena, s->nodes.count, sizeof *needed);
-    bool *drawn = kt_alloc_zeroed(job->arena, s->meshes.count, sizeof *drawn);
+    const uint32_t total = s->nodes.count + s->meshes.count;
+    bool *needed = kt_alloc_zeroed(job->arena, total, sizeof *needed);
     f->morphed = kt_alloc_zeroed(job->arena, s->nodes.count, sizeof *f->morphed);
-    f->nodes = kt_alloc(job->arena, s->nodes.count, sizeof *f->nodes);
-    f->meshes = kt_alloc(job->arena, s->meshes.count, sizeof *f->meshes);
-    if (!needed || !drawn || !f->morphed || !f->nodes || !f->meshes) {
-        return kt_fail_memory(job->error);
+    f->places = kt_alloc(job->arena, total, sizeof *f->places);
+    if (!needed || !f->morphed || !f->places) {
+        return false;
     }
     mark_targets(s, clip, needed, f->morphed);
     const kt_node *nodes = s->content->rig.nodes;
@@ -284,15 +272,13 @@ static bool choose_nodes(kt_job *job, uint32_t clip, clip_file *f) {
              up = nodes[up].parent) {
             needed[up] = true;
         }
-        kt_set_flag(drawn, s->meshes.count, f->morphed[n] ? mesh_of(s, n) : KT_NONE);
+        kt_set_flag(needed, total, f->morphed[n] ? s->nodes.count + mesh_of(s, n) : KT_NONE);
     }
-    for (uint32_t n = 0, next = 0; n < s->nodes.count; n++) {
-        f->nodes[n] = needed[n] ? next++ : KT_NONE;
+    for (uint32_t i = 0, next[2] = {0}; i < total; i++) {
+        f->places[i] = needed[i] ? next[i >= s->nodes.count]++ : KT_NONE;
     }
-    for (uint32_t m = 0, next = 0; m < s->meshes.count; m++) {
-        f->meshes[m] = drawn[m] ? next++ : KT_NONE;
-    }
-    return true;
+    write_skeleton(f);
+    return !f->text.failed;
 }
 
 /* Reads the skeleton with the clip attached, as if from a file. */
@@ -301,28 +287,25 @@ static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_
     static const char blank[44] = "glTF\2\0\0\0\54\0\0\0\4\0\0\0JSON{}  \14\0\0\0BIN";
     clip_file f = {.splitter = s, .text.arena = job->arena};
     kt_gltf *file = kt_alloc_zeroed(job->arena, 1, sizeof *file);
-    if (!file || !choose_nodes(job, clip, &f)) {
+    if (!file || !make_skeleton(job, clip, &f)) {
         return kt_fail_memory(job->error);
     }
-    write_skeleton(&f);
     file->text = (kt_bytes){(const uint8_t *)f.text.data, f.text.size};
     file->credit = s->content->file->file_bytes + s->content->file->credit;
     *content = (kt_gltf_content){.packs = s->options->pack,
                                  .compressed = s->content->compressed,
                                  .codec_version = s->content->codec_version};
-    const kt_leaving_clip leaving = {s->content, clip, s->results[clip].tracks, f.nodes, NULL};
+    const kt_leaving_clip leaving = {s->content, clip, s->results[clip].tracks, f.places, NULL};
     kt_loose_clips loose = {.text.arena = job->arena, .own_times = true};
     kt_splice splice = kt_splice_make(job->arena);
-    kt_reader reader = {.job = job, .content = content};
-    if (!(!f.text.failed || kt_fail_memory(job->error)) ||
-        !kt_container_split(job, (kt_bytes){(const uint8_t *)blank, sizeof blank},
+    kt_reader reader = {.job = job, .file = file, .content = content};
+    if (!kt_container_split(job, (kt_bytes){(const uint8_t *)blank, sizeof blank},
                             &file->container) ||
         !kt_gltf_read_tables(job, file) || !kt_gltf_load_buffers(job, file, &(kt_gltf_source){0}) ||
         !kt_loosen(job, &leaving, &loose)) {
         return false;
     }
     file->views[0].obsolete = true;
-    reader.file = file;
     return kt_attach(job, &loose, &splice, &reader.file) && kt_read_nodes(&reader) &&
            kt_read_clips(&reader);
 }
@@ -373,14 +356,12 @@ static void spell_clip(const char *clip, kt_buffer *name, kt_buffer *key) {
         uint32_t c = 0;
         size = kt_utf8_decode(clip + at, length - at, &c);
         const bool stays = size && suits_file_name(c);
-        const char small = (char)(c < 0x80 ? kt_small_letter(clip[at]) : '?');
+        const char *piece = stays ? clip + at : "_";
+        const char small = (char)(!stays || c < 0x80 ? kt_small_letter(*piece) : '?');
+        const bool caseless = stays && c >= 0x3000;
         size += !size;
-        kt_buffer_append(name, stays ? clip + at : "_", stays ? size : 1);
-        if (stays && c < 0x3000) {
-            kt_buffer_append(key, &small, 1);
-        } else {
-            kt_buffer_append(key, stays ? clip + at : "_", stays ? size : 1);
-        }
+        kt_buffer_append(name, piece, stays ? size : 1);
+        kt_buffer_append(key, caseless ? piece : &small, caseless ? size : 1);
     }
 }
 

@@ -36,12 +36,13 @@ function play(keys, time) {
   const [a, b] = [keys[next - 1], keys[next]];
   const span = b.time[0] - a.time[0];
   const u = (time - a.time[0]) / span;
-  return a.value.map(
-    (from, c) =>
-      from +
-      (b.value[c] - from) * u * u * (3 - 2 * u) +
-      span * u * (1 - u) * (a.outSlope[c] * (1 - u) - b.inSlope[c] * u),
-  );
+  // From the nearer key, so that rounding cannot take a value that ends at 0 below it.
+  const blend = (x) => x * x * (3 - 2 * x);
+  return a.value.map((from, c) => {
+    const rise = b.value[c] - from;
+    const level = u < 0.5 ? from + rise * blend(u) : b.value[c] - rise * blend(1 - u);
+    return level + span * u * (1 - u) * (a.outSlope[c] * (1 - u) - b.inSlope[c] * u);
+  });
 }
 
 const distance = (p, q) => Math.hypot(...p.map((x, c) => x - q[c]));
@@ -278,7 +279,10 @@ test('a scale stays 0 between keys of 0, however near, and never turns negative'
   const [after] = trim({ scale: [{ keys }] }, ['--curve-tolerance', '0.05abs']).keys;
   assert.ok(after.length < 10);
   const played = everyMoment(after, 2).map(([x]) => x);
-  assert.ok(played.every((x) => x >= 0));
+  assert.ok(
+    played.every((x) => x >= 0),
+    `${Math.min(...played)}`,
+  );
   assert.deepEqual(new Set(played.slice(233, 248)), new Set([0]));
 });
 

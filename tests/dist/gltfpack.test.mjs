@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { figure } from '../../examples/figure/figure.mjs';
 import { clipsOf, open } from '../support/judge.mjs';
-import { swayingArm } from '../support/model.mjs';
+import { baked, Model, swayingArm } from '../support/model.mjs';
 import { succeed, temporaryFolder, writeFiles } from '../support/program.mjs';
 import { creature } from '../support/synthetic.mjs';
 import { exec, installNpm } from './packages.mjs';
@@ -103,6 +103,20 @@ test('a small part of a large scene keeps its shape', async () => {
   };
   assert.deepEqual(await positionTypes(['-cc']), new Set([5123]));
   assert.deepEqual(await positionTypes(true), new Set([5126]));
+});
+
+test("a split model's morph targets stay where its clip files look for them", async () => {
+  const face = new Model();
+  const shape = { positions: [0, 0, 0, 1, 0, 0, 0, 1, 1], morphs: [[0, 0, 1, 0, 0, 0, 0, 0, 0]] };
+  const node = face.node({ name: 'Face', mesh: face.mesh(shape) });
+  face.clip('smile', [baked(node, 'weights', [0, 1], (time) => [time])]);
+  const { data, clipFiles } = await trim(face.glb(), { splitClips: true });
+  const [model, clip] = [(await trim(data, { gltfpack: true })).data, clipFiles[0].data];
+  const meshNames = (file) =>
+    open(file)
+      .json.nodes.filter((node) => 'mesh' in node)
+      .map(({ name }) => name);
+  assert.deepEqual([model, clip].map(meshNames), [['Face'], ['Face']]);
 });
 
 test('what gltfpack would drop is refused', async () => {

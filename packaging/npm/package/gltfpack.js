@@ -17,7 +17,6 @@ import { decode, externalOf, isGlb, isRemote, jsonOf, pathOf, withJson } from '.
  * @property {string[]} warnings
  */
 
-const DEFAULT_FLAGS = ['-cc'];
 // Original key times, most bits, constant channels, named nodes, extras, and images where they are.
 const KEEPING_FLAGS = '-af 0 -ar 16 -at 24 -as 24 -ac -kn -ke -tr'.split(' ');
 const RESERVED_FLAGS = ['-i', '-o', '-r', '-cf', '-af', '-ar', '-at', '-as'];
@@ -89,6 +88,24 @@ function checkNothingLost(source, packed) {
   if (lost.length) throw new KeytrimError('UNSUPPORTED', `gltfpack would drop ${lost.join(', ')}`);
 }
 
+/**
+ * The flags for floats that a model needs. With integer positions gltfpack moves a mesh to an unnamed
+ * child: the model's own clips follow it, but code and clip files look for morph targets by name.
+ * @param {any} source which gltfpack has found sound @param {string} log of that run
+ */
+function remediesFor({ nodes = [], meshes, animations = [] }, log) {
+  /** @type {any[]} */
+  const channels = animations.flatMap((/** @type {any} */ clip) => clip.channels ?? []);
+  const driven = new Set(
+    channels.filter(({ target }) => target?.path === 'weights').map(({ target }) => target.node),
+  );
+  const isDrivenByName = (/** @type {any} */ { mesh }, /** @type {number} */ node) =>
+    meshes[mesh]?.primitives?.[0]?.targets?.length && !driven.has(node);
+  // Where its integers are too coarse, as for small parts of a large scene, it names the flag itself.
+  const named = log.match(/(?<=significant error .*\()-v[pt]f(?=\))/g) ?? [];
+  return nodes.some(isDrivenByName) ? [...named, '-vpf'] : named;
+}
+
 /** @param {Job} job @param {string[]} flags @param {string} ending */
 async function callGltfpack({ model, buffers }, flags, ending) {
   const [input, output] = [`model.${ending}`, `packed.${ending}`];
@@ -119,15 +136,15 @@ async function callGltfpack({ model, buffers }, flags, ending) {
 /** @param {Job} job @returns {Promise<Packed>} */
 export async function runGltfpack(job) {
   const ending = isGlb(job.model) ? 'glb' : 'gltf';
-  const first = await callGltfpack(job, job.flags ?? DEFAULT_FLAGS, ending);
-  // Where its integers are too coarse, as for small parts of a large scene, it names the remedy.
-  const remedies = job.flags ? null : first.log.match(/(?<=significant error .*\()-v[pt]f(?=\))/g);
-  const { written, log } = remedies
-    ? await callGltfpack(job, [...DEFAULT_FLAGS, ...remedies], ending)
+  const source = jsonOf(job.model);
+  const first = await callGltfpack(job, job.flags ?? ['-cc'], ending);
+  const remedies = job.flags ? [] : remediesFor(source, first.log);
+  const { written, log } = remedies.length
+    ? await callGltfpack(job, ['-cc', ...remedies], ending)
     : first;
   const warnings = [...log.matchAll(/^Warning: (.*)/gm)].map(([, line]) => `gltfpack: ${line}`);
   const { [`packed.${ending}`]: data, 'packed.bin': binary } = written;
-  const [source, json] = [job.model, data].map(jsonOf);
+  const json = jsonOf(data);
   checkNothingLost(source, json);
   const [[buffer], [former]] = [json, source].map(({ buffers }) => externalOf(buffers));
   if (!buffer) return { data, buffers: {}, warnings };

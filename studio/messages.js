@@ -30,11 +30,17 @@ export function withoutOptions(message) {
 /** @param {string} text */
 const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1).replace(/\.?$/, '.')}`;
 
+/** The part of a download that is not animation. @param {Opened} opened @param {Pick<Result, 'output' | 'download'>} result */
+export function restOf({ kind }, { output, download }) {
+  const { bytes, gzip_bytes } = output.summary.after;
+  return download - (kind === 'gltf' ? (gzip_bytes ?? 0) : bytes);
+}
+
 /** @param {Opened} opened @param {number} bytes */
 const restText = ({ kind }, bytes) =>
   kind === 'gltf'
-    ? `Meshes, textures and the rest weigh ${formatBytes(bytes)} gzipped`
-    : `All but the keys weighs ${formatBytes(bytes)}`;
+    ? `Meshes, textures and the rest weigh ${formatBytes(Math.max(bytes, 0))} gzipped`
+    : `All but the keys weighs ${formatBytes(Math.max(bytes, 0))}`;
 
 /** @param {Opened} opened */
 const remedyOf = ({ kind }) =>
@@ -77,9 +83,9 @@ export function meaningOf(opened, { settings, output }) {
 /** What a budget went on, and whether that is ruinous. @param {Opened} opened @param {Result} result */
 export function budgetNote(opened, { settings, output, download }) {
   if (!budgetOf(settings, opened)) return { text: '', ruinous: false };
-  const { after, lossy, tolerance_share: share } = output.summary;
-  const animation = opened.kind === 'gltf' ? (after.gzip_bytes ?? 0) : after.bytes;
-  const parts = `${restText(opened, Math.max(download - animation, 0))}, and the animation ${formatBytes(animation)}.`;
+  const { lossy, tolerance_share: share } = output.summary;
+  const rest = restOf(opened, { output, download });
+  const parts = `${restText(opened, rest)}, and the animation ${formatBytes(download - rest)}.`;
   const ruinous = lossy && (share ?? 0) > RUINOUS_SHARE;
   const warning = `This takes a tolerance of ${formatShare(share ?? 0)}, which will show. ${remedyOf(opened)} `;
   return { text: (ruinous ? warning : '') + parts, ruinous };
@@ -93,7 +99,8 @@ export function remarksOf({ source, kind }, { file, output }) {
     const code = file.warning_codes[index];
     // The line below the tolerance tells of this one.
     if (code === 'already-spent') return [];
-    return `${sentence(withoutOptions(text))} ${ADVICE[code] ?? ''}`.trim();
+    const advice = code === 'no-mesh' && source.input.drawable ? '' : (ADVICE[code] ?? '');
+    return `${sentence(withoutOptions(text))} ${advice}`.trim();
   });
   return [
     missing.length && `Drawn without ${missing.join(', ')}. Drop the images here to see them.`,
@@ -103,6 +110,6 @@ export function remarksOf({ source, kind }, { file, output }) {
     lossy &&
       kind !== 'gltf' &&
       'A downloaded clip does not say what it has spent: trim the original again, not the download.',
-    file.advice && sentence(withoutOptions(file.advice)),
+    file.advice && `${file.advice.split(':')[0]}: gltfpack or glTF-Transform can shrink them.`,
   ].flatMap((text) => text || []);
 }

@@ -7,6 +7,7 @@ import { SkinnedMesh, Vector3 } from 'three';
 /**
  * @typedef {object} Place
  * @property {() => Vector3} at where it is in the original, however that is posed
+ * @property {number} [error] how far off it is, if it is a vertex
  * @property {Mesh[]} meshes if the joint is a part of its own, that part in both models
  */
 
@@ -66,7 +67,11 @@ export function worstPlace({ before, after }, name) {
       const error = placeOf(mesh, vertex).distanceTo(placeOf(twin, vertex));
       if (!(error > worst)) continue;
       worst = error;
-      place = { at: () => placeOf(mesh, vertex), meshes: node.type === 'Bone' ? [] : [mesh, twin] };
+      place = {
+        at: () => placeOf(mesh, vertex),
+        error,
+        meshes: node.type === 'Bone' ? [] : [mesh, twin],
+      };
     }
   });
   return place;

@@ -49,8 +49,8 @@ export class Stage {
   #scene;
   /** Where the picked joint is most off. @type {Place | undefined} */
   #place;
-  /** Whether its part lies within another, as an eye does, and so is drawn over all. */
-  #exposed = false;
+  /** In a close-up its part is drawn over all, as it may lie within another, like an eye. */
+  #close = false;
   #rings;
   #ringed = false;
   #overlaid = false;
@@ -157,17 +157,23 @@ export class Stage {
     this.redraw();
   }
 
-  /** Picks a joint, or none. @param {string} name @param {number} time at which it is most off @param {boolean} ringed */
+  /**
+   * Picks a joint, or none. Returns how far off its worst vertex is, if it has one.
+   * @param {string} name
+   * @param {number} time at which it is most off
+   * @param {boolean} ringed
+   */
   mark(name, time, ringed) {
     this.#pose(time);
     this.#ringed = ringed;
     this.#place = this.#scene && worstPlace(this.#scene, name);
     this.redraw();
+    return this.#place?.error;
   }
 
   showAll(fromFront = false) {
     this.#pose();
-    this.#exposed = false;
+    this.#close = false;
     this.#camera.showAll(fromFront);
     this.redraw();
   }
@@ -177,9 +183,9 @@ export class Stage {
     this.#ringed = true;
     if (!this.#place || !this.#scene) return;
     const { direction, size } = this.#camera;
-    const clear = clearView(this.#scene.before, this.#place.at(), direction, size);
-    this.#exposed = !clear;
-    this.#camera.closeIn(this.#place.at, clear ?? direction);
+    const from = clearView(this.#scene.before, this.#place.at(), direction, size) ?? direction;
+    this.#close = true;
+    this.#camera.closeIn(this.#place.at, from);
     this.redraw();
   }
 
@@ -242,7 +248,8 @@ export class Stage {
     this.#world.overrideMaterial = material;
     this.#ground.mesh.visible = !material;
     this.#renderer.render(this.#world.add(root), this.#camera.view);
-    if (this.#exposed && !material) this.#drawOverAll(this.#place?.meshes ?? []);
+    if (this.#close && !material && this.#place?.meshes.length)
+      this.#drawOverAll(this.#place.meshes);
     this.#world.remove(root);
   }
 

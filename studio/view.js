@@ -2,7 +2,7 @@
 import { locate, revealChoice, worstChoice } from '../src/report/web/clip.js';
 import { clock } from '../src/report/web/clock.js';
 import { worstClip } from '../src/report/web/data.js';
-import { byId, canvasById, inputById, splitName } from '../src/report/web/dom.js';
+import { byId, canvasById, inputById, jointOptions } from '../src/report/web/dom.js';
 import { formatAmount, formatCount } from '../src/report/web/format.js';
 import { Timeline } from '../src/report/web/timeline.js';
 import { chainOf } from '../src/report/web/tracks.js';
@@ -13,7 +13,7 @@ import { want } from './form.js';
 import { Stage } from './stage.js';
 import { currentResult, pickedJoint, set, shownCharts, shownClip, state, watch } from './state.js';
 
-/** @import { Charts, ClipRow } from '../src/report/web/data.js' */
+/** @import { Charts, ClipRow, JointPeak } from '../src/report/web/data.js' */
 /** @import { Choice } from '../src/report/web/clip.js' */
 /** @import { Asset, Source } from './files.js' */
 /** @import { Opened, Result } from './state.js' */
@@ -39,6 +39,13 @@ function noteOf({ scene }, row) {
     playback && `The largest error arises ${playback}.`,
   ];
   return notes.filter(Boolean).join(' ');
+}
+
+/** Explains an error that the colours do not show. @param {JointPeak | undefined} peak @param {number} [surface] */
+function placeNote(peak, surface = Infinity) {
+  if (!peak?.error || surface > peak.error / 2) return '';
+  const [whole, part] = [peak.error, surface].map((error) => formatAmount(error, 'm'));
+  return `The ${whole} of ${peak.name} are at its pivot or axes, where something could be attached. Its surface is then off by ${part}.`;
 }
 
 /** Goes to the worst clip, moment and place, once the settings have their result. */
@@ -168,7 +175,7 @@ export class View {
     this.#stage?.play(kept, row?.index ?? -1, /together/.test(row?.summary.world?.playback ?? ''));
     if (isNew) {
       const names = [...(scene?.before.joints.keys() ?? [])];
-      this.#picked.replaceChildren(...names.map((name) => new Option(splitName(name)[1], name)));
+      this.#picked.replaceChildren(...jointOptions(names));
     }
     if (sameClip) return;
     this.#stage?.frameClip(isNew);
@@ -177,9 +184,11 @@ export class View {
 
   #drawJoint() {
     const [name, charts] = [pickedJoint(), shownCharts() ?? emptyCharts()];
-    const time = charts.worst.find((peak) => peak.name === name)?.time ?? clock.time;
+    const peak = charts.worst.find((own) => own.name === name);
+    const chosen = state.choice?.name === name;
+    const surface = this.#stage?.mark(name, peak?.time ?? clock.time, chosen);
     this.#picked.value = name;
-    this.#stage?.mark(name, time, state.choice?.name === name);
+    byId('place-note').textContent = chosen ? placeNote(peak, surface) : '';
     this.#skeletons.mark(locate(charts, { name }).node ?? -1);
   }
 

@@ -1,7 +1,14 @@
 // Trimming what is open with the settings as they are, and then filling in the chart of sizes.
 import { readReport, unpackCharts, worstClip } from '../src/report/web/data.js';
-import { budgetRefusal, withoutOptions } from './messages.js';
-import { budgetOf, faultOf, optionsOf, ruleFault, tighterRules } from './settings.js';
+import { budgetRefusal, restOf, withoutOptions } from './messages.js';
+import {
+  budgetOf,
+  DEFAULT_SETTINGS,
+  faultOf,
+  optionsOf,
+  ruleFault,
+  tighterRules,
+} from './settings.js';
 import { CHARTED } from './slider.js';
 import { set, state, watch } from './state.js';
 import { downloadSize, trim } from './trimmer.js';
@@ -27,33 +34,34 @@ async function attempt({ source, kind }, options, signal) {
 }
 
 /**
- * keytrim fits the animation, so that gets what the rest leaves of the budget. gzip does not add up
- * exactly, and only the tolerance that is found tells which joints' rules are tighter.
+ * keytrim fits the animation, so a first run finds what the rest leaves of the budget. gzip does not
+ * add up exactly, and only the tolerance that is found tells which joints' rules are tighter.
  * @param {Opened} opened
  * @param {Settings} settings
  * @param {AbortSignal} signal
  */
 async function fitBudget(opened, settings, signal) {
   const { budget } = settings;
-  const { bytes, gzip_bytes } = opened.summary.before;
-  const unity = opened.kind !== 'gltf';
-  const rest = Math.max(opened.download - (unity ? bytes : (gzip_bytes ?? 0)), 0);
-  const fit = { room: budget - rest, rules: tighterRules(settings, opened, Infinity) };
+  const { tolerance } = DEFAULT_SETTINGS;
+  let made = await attempt(opened, optionsOf({ ...settings, tolerance }, opened), signal);
+  const fit = {
+    room: budget - restOf(opened, made),
+    rules: tighterRules(settings, opened, Infinity),
+  };
   while (fit.room > 0) {
-    const made = await attempt(opened, optionsOf(settings, opened, fit), signal).catch((error) => {
-      if (error.code !== 'NO_FIT') throw error;
-    });
-    if (!made) break;
-    const { tolerance, after } = made.output.summary;
-    const rules = tighterRules({ ...settings, joints: fit.rules }, opened, tolerance ?? 0);
+    try {
+      made = await attempt(opened, optionsOf(settings, opened, fit), signal);
+    } catch (error) {
+      if (/** @type {{ code?: string }} */ (error).code === 'NO_FIT') break;
+      throw error;
+    }
+    const found = made.output.summary.tolerance ?? 0;
+    const rules = tighterRules({ ...settings, joints: fit.rules }, opened, found);
     if (rules.length < fit.rules.length) fit.rules = rules;
     else if (made.download <= budget) return made;
-    else {
-      const used = (unity ? after.bytes : after.gzip_bytes) ?? fit.room;
-      fit.room = Math.floor(used * (1 - BUDGET_MARGIN)) - (made.download - budget);
-    }
+    else fit.room = Math.floor((budget - restOf(opened, made)) * (1 - BUDGET_MARGIN));
   }
-  throw new Error(budgetRefusal(opened, budget, rest));
+  throw new Error(budgetRefusal(opened, budget, restOf(opened, made)));
 }
 
 /** @param {Opened} opened @param {Settings} settings @param {LoadScene} load @param {AbortSignal} signal @returns {Promise<Result>} */

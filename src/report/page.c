@@ -8,7 +8,7 @@
 #include "base/uri.h"
 #include "report/page_clip.h"
 
-#define PAGE_BYTES 9600000 /* for all files; the page then stays under 10 MB */
+#define PAGE_BYTES 9600000 /* for all files, unless their figures alone take more */
 #define MOST_LINES 100     /* warnings, or unmatched names, of one file */
 
 /* Of a clip's charts before they are compressed. The usual holds a few seconds of a character. */

@@ -67,20 +67,20 @@ static void place_point(const kt_node_pose *pose, const float *point, size_t cou
     }
 }
 
-/* Places a strip of `count` frames. Each point has a run of `frames` floats in each row. */
-static void place_points(const skeleton *tree, const kt_pose *pose, size_t count, float *out,
-                         size_t frames) {
-    const size_t stride = frames * tree->point_count;
-    float *axes = out + frames * tree->pair.node_count;
+/* Places a strip of frames. Each point has a run of `count` floats in each row. */
+static void place_points(const skeleton *tree, const kt_pose *pose, size_t strip, float *out,
+                         size_t count) {
+    const size_t stride = count * tree->point_count;
+    float *axes = out + count * tree->pair.node_count;
     for (uint32_t j = 0; j < tree->pair.node_count; j++) {
-        place_point(&pose->nodes[j], (const float[3]){0}, count,
-                    (kt_rows){out + frames * j, stride});
-        for (size_t axis = 0; has_axes(tree, j) && axis < 3; axis++, axes += frames) {
+        place_point(&pose->nodes[j], (const float[3]){0}, strip,
+                    (kt_rows){out + count * j, stride});
+        for (size_t axis = 0; has_axes(tree, j) && axis < 3; axis++, axes += count) {
             const float scale =
                 kt_matrix_scale(&tree->prepared.hierarchy.rest[tree->pair.nodes[j].node]);
             float point[3] = {0};
             point[axis] = scale > 0 ? (float)(0.1 * tree->rig.size) / scale : 0;
-            place_point(&pose->nodes[j], point, count, (kt_rows){axes, stride});
+            place_point(&pose->nodes[j], point, strip, (kt_rows){axes, stride});
         }
     }
 }

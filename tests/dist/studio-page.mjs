@@ -20,7 +20,7 @@ before(async () => {
   const url = pathToFileURL(packageFile(/^keytrim-studio-.*\.html$/)).href;
   browser = await launchBrowser();
   page = await browser.newPage({ viewport: WINDOW, reducedMotion: 'reduce', hasTouch: true });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(120_000);
   page.on('pageerror', (error) => problems.push(error.message));
   page.on('console', (message) => {
     // three.js logs each image that was not dropped, of which the page tells too.

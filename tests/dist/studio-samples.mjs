@@ -215,3 +215,20 @@ export function heavyArm() {
   model.node({ mesh: model.mesh({ positions }) });
   return model;
 }
+
+/** A square that turns about its middle, with its node's origin 20 m away. */
+export function farPivot() {
+  const model = new Model();
+  const parent = model.node({ name: 'socket' });
+  const positions = SQUARE.positions.map((x, i) => (i % 3 ? x : x - 20));
+  model.node({
+    name: 'ball',
+    parent,
+    translation: [20, 0, 0],
+    mesh: model.mesh({ ...SQUARE, positions }),
+  });
+  model.clip('look', [
+    baked(parent, 'rotation', TIMES, (t) => turn([0, 0, 1], t / 20 + bump(t) / 3)),
+  ]);
+  return model;
+}

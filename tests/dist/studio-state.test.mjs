@@ -27,6 +27,7 @@ import {
 import {
   avatar,
   face,
+  farPivot,
   foreignMesh,
   glossySquare,
   greenImage,
@@ -88,6 +89,13 @@ test('Zoom to joint shows the part of a face that is off', async () => {
   await press('Zoom to joint');
   const [, after] = await colours();
   assert.ok(after.solid > 1000 && after.red > 0.2 * after.solid, JSON.stringify(after));
+});
+
+test('an error at a pivot, far from the surface, is told as such', async () => {
+  await open({ 'eye.glb': farPivot().glb() });
+  await enter('#tolerance', '10%');
+  await press('Worst moment');
+  assert.match(await textOf('#place-note'), /of ball are at its pivot.*surface is then off by/);
 });
 
 test('a budget is for the whole download, and tells of the rest and of a ruinous tolerance', async () => {
@@ -341,6 +349,7 @@ test('a VRM that follows its animation becomes its rig, and no message names a f
   };
   const meshless = swayingArm();
   meshless.json.nodes.at(-1).mesh = meshless.json.nodes.at(-1).skin = undefined;
+  meshless.json.meshes = meshless.json.skins = undefined;
   await open({ 'bones.glb': meshless.glb() });
   await assertPlain(/Drop it together with its model/);
   await open({ 'rise.vrma': motion });

@@ -201,6 +201,9 @@ test('hundreds of files fit, sort and filter, and those left out say how to see 
     const noise = (time, key) => [1, 2, 3].map((axis) => Math.sin(axis * key * key));
     model.clip('shake', [baked(model.node(), 'translation', frames(keys), noise)]);
     model.clip('rest', [baked(0, 'scale', frames(keys), () => [1, 1, 1])]);
+    const { samplers, channels } = model.json.animations[0];
+    for (const name of ['again', 'more', 'last'])
+      model.add('animations', { name, samplers, channels });
     return model.glb();
   };
   const file = shaking(1500);
@@ -220,12 +223,12 @@ test('hundreds of files fit, sort and filter, and those left out say how to see 
   assert.equal((await firstColumn('#file-table')).length, 600);
   await page.fill('#file-filter', '597 take');
   await page.click('#file-table td');
-  await page.click('#clip-table td:has-text("rest")');
+  await page.click('#clip-table td:has-text("last (not drawn)")');
   await settled();
   assert.match(await textOf('#file-note'), /left out to keep the page small/);
   assert.equal(
     await textOf('#file-note code'),
-    "keytrim 'in/take 597.glb' --clip rest --report clip.html",
+    "keytrim 'in/take 597.glb' --clip last --report clip.html",
   );
   assert.ok(await page.isHidden('#clip'));
   await page.fill('#file-filter', 'broken');

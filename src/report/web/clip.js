@@ -34,7 +34,8 @@ function clipNote(file, { world }, charts) {
   const copies = formatPlural(charts.copy_count, 'curve');
   const playback = mayDiffer(file) && world?.playback;
   const notes = [
-    playback && `The largest error arises ${playback}. The skeletons play this clip alone.`,
+    playback && `The largest error arises ${playback}.`,
+    playback && charts.poses && 'The skeletons play this clip alone.',
     charts.joint_count === 0 && 'No joint moves here, so there are no skeletons.',
     charts.copy_count && `Not listed: the editor's copy of this motion, in ${copies}.`,
     thinningNote(charts),

@@ -77,11 +77,17 @@ export function errorColumn(title, peakOf, otherwise = () => '') {
   };
 }
 
-/** @param {Peak | null | undefined} peak */
-export function placeText(peak) {
-  if (!peak?.target) return peak?.kind === 'weight' ? 'a morph weight' : '';
-  const place = `${peak.target} at ${formatTime(peak.time ?? 0)}`;
-  return [place, peak.kind === 'planted' && 'planted', peak.playback].filter(Boolean).join(', ');
+/** @param {Peak} peak */
+export const placeText = ({ target, time }) =>
+  target ? `${target} at ${formatTime(time ?? 0)}` : 'a morph weight';
+
+/** @param {Peak | undefined} peak */
+function whereText(peak) {
+  if (!peak?.clip) return '';
+  const together = peak.playback?.includes('together') && 'clips together';
+  return [placeText(peak), peak.kind === 'planted' && 'planted', together]
+    .filter(Boolean)
+    .join(', ');
 }
 
 /** @param {FileReport} file @param {ClipRow} row */
@@ -117,6 +123,6 @@ export function clipColumns(file) {
   return columns.concat(
     errorColumn('Worst error', error),
     file.planted?.target ? { ...errorColumn('Planted slide', slide), minor: true } : [],
-    { title: 'Where', words: true, minor: true, value: (row) => placeText(error(row)) },
+    { title: 'Where', words: true, minor: true, value: (row) => whereText(error(row)) },
   );
 }

@@ -31,11 +31,17 @@ export function splitName(name) {
   return [prefix, name.slice(prefix.length)];
 }
 
-/** Where it does not fit, a name's prefix shrinks. Its own part tells left from right, and wraps. @param {string} name */
+/** Where it does not fit, a name's prefix loses its start. Its own part tells left from right, and wraps. @param {string} name */
 export function shortenable(name) {
   const [prefix, own] = splitName(name);
-  const parts = [element('span', { class: 'prefix' }, prefix), element('span', {}, own)];
-  return element('span', { class: 'name', title: name }, ...parts);
+  const start = prefix && element('span', { class: 'prefix' }, element('bdi', {}, prefix));
+  return element('span', { class: 'name', title: name }, start, element('span', {}, own));
+}
+
+/** For a list of joints, each without its prefix unless that tells it from another. @param {string[]} names */
+export function jointOptions(names) {
+  const distinct = new Set(names.map((name) => splitName(name)[1])).size === new Set(names).size;
+  return names.map((name) => new Option(distinct ? splitName(name)[1] : name, name));
 }
 
 /** A bar that is filled to `share`. @param {number} share */

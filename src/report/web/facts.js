@@ -19,6 +19,7 @@ function errorFacts(file, goTo) {
   const placed = (/** @type {Peak} */ peak) => [
     formatAllowed(peak),
     peak.clip === null ? '' : linkButton(`${peak.clip}, ${placeText(peak)}`, () => goTo(peak)),
+    peak.playback ? element('p', { class: 'muted' }, peak.playback) : '',
   ];
   if (!file.matched) return {};
   if (!mayDiffer(file)) {

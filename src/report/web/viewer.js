@@ -2,7 +2,7 @@
 import { drawLabel, onRestyle, roundStep, surfaceOf } from './canvas.js';
 import { clock } from './clock.js';
 import { mayDiffer, sidesOf } from './data.js';
-import { byId, canvasById, inputById, splitName } from './dom.js';
+import { byId, canvasById, inputById, jointOptions } from './dom.js';
 import { formatCount } from './format.js';
 import { onGestures } from './gestures.js';
 import { centreOf, Motion } from './poses.js';
@@ -99,7 +99,7 @@ export class Viewer {
       .querySelectorAll('.legend')
       .forEach((legend, side) => (legend.textContent = sidesOf(file)[side]));
     this.#joints.replaceChildren();
-    for (const name of motion.names) this.#joints.add(new Option(splitName(name)[1]));
+    for (const option of jointOptions(motion.names)) this.#joints.add(option);
     const differ = mayDiffer(file) && worst.length > 0;
     const wanted = (OPENING_SHIFT * motion.extent) / motion.largestShift;
     const step = MAGNIFICATIONS.findLastIndex((factor) => factor <= wanted);
@@ -216,7 +216,7 @@ export class Viewer {
     drawGround(surface, project, body, motion);
     drawSkeleton(surface, before, motion, 'removed', 6);
     drawSkeleton(surface, after, motion, 'after', 1.75);
-    if (marked >= 0) drawRing(surface, after[marked], motion.names[marked]);
+    if (marked >= 0) drawRing(surface, after[marked], this.#joints.options[marked].text);
   }
 }
 

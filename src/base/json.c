@@ -9,9 +9,14 @@
 #include "base/simd.h"
 #include "base/uri.h"
 
+/* kt_json_after, without a look at the text. */
+static const kt_json *next_in(const kt_json *parent, const kt_json *child) {
+    return child + child->span < parent + parent->span ? child + child->span : NULL;
+}
+
 uint32_t kt_json_count(const kt_json *array) {
     uint32_t count = 0;
-    for (const kt_json *item = kt_json_first_item(array); item; item = kt_json_next(array, item)) {
+    for (const kt_json *item = kt_json_first_item(array); item; item = next_in(array, item)) {
         count++;
     }
     return count;
@@ -52,8 +57,10 @@ KT_INLINE bool spells_plainly(const char *at, const char *text) {
 }
 
 KT_INLINE size_t choose(const char *at, const char *const *choices) {
+    const char first = *at;
     size_t i = 0;
-    while (choices[i] && !spells_plainly(at, choices[i])) {
+    while (choices[i] &&
+           !((first == *choices[i] || first == '\\') && spells_plainly(at, choices[i]))) {
         i++;
     }
     return i;
@@ -74,7 +81,7 @@ bool kt_json_same(const kt_json *a, const kt_json *b) {
 
 const kt_json *kt_json_get(const kt_json *object, const char *name) {
     const kt_json *value = NULL;
-    for (const kt_json *key = kt_json_first_name(object); key; key = kt_json_next(object, key)) {
+    for (const kt_json *key = kt_json_first_name(object); key; key = next_in(object, key)) {
         value = spells_plainly(key->text + 1, name) ? key + 1 : value;
     }
     return value && value->text[0] != 'n' ? value : NULL;
@@ -85,8 +92,7 @@ bool kt_json_pick(const kt_json *object, const char *const *names, const kt_json
         values[i] = NULL;
     }
     bool others = false;
-    for (const kt_json *name = kt_json_first_name(object); name;
-         name = kt_json_next(object, name)) {
+    for (const kt_json *name = kt_json_first_name(object); name; name = next_in(object, name)) {
         const size_t i = choose(name->text + 1, names);
         if (names[i]) {
             values[i] = name[1].text[0] == 'n' ? NULL : name + 1;
@@ -130,7 +136,7 @@ bool kt_json_float(const kt_json *value, float *number) {
 
 bool kt_json_floats(const kt_json *array, float *numbers, size_t count) {
     const kt_json *item = kt_json_first_item(array);
-    for (size_t i = 0; i < count; i++, item = kt_json_next(array, item)) {
+    for (size_t i = 0; i < count; i++, item = next_in(array, item)) {
         if (!kt_json_float(item, &numbers[i])) {
             return false;
         }
@@ -200,8 +206,7 @@ size_t kt_json_minify(char *text, size_t length) {
 }
 
 void kt_json_copy_others(kt_buffer *buffer, const kt_json *object, const char *const *names) {
-    for (const kt_json *name = kt_json_first_name(object); name;
-         name = kt_json_next(object, name)) {
+    for (const kt_json *name = kt_json_first_name(object); name; name = next_in(object, name)) {
         if (!names[kt_json_choose(name, names)]) {
             kt_buffer_text(buffer, ",");
             kt_buffer_append(buffer, name->text, (size_t)(kt_json_end(name + 1) - name->text));

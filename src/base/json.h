@@ -51,11 +51,6 @@ static inline const kt_json *kt_json_first_name(const kt_json *object) {
     return kt_json_is_object(object) && object->span > 1 ? object + 1 : NULL;
 }
 
-/* The item or name after `child`, or NULL. */
-static inline const kt_json *kt_json_next(const kt_json *parent, const kt_json *child) {
-    return child + child->span < parent + parent->span ? child + child->span : NULL;
-}
-
 /* The item or name after `child`, which is one, or NULL. */
 static inline const kt_json *kt_json_after(const kt_json *child) {
     const char *at = kt_json_end(child + (kt_json_is_string(child) && child->span > 1));

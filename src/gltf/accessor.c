@@ -112,16 +112,12 @@ static int64_t read_integer(kt_component component, const uint8_t *bytes, size_t
     }
 }
 
-static size_t element_size(const kt_gltf_accessor *accessor) {
-    return (size_t)accessor->width * kt_component_size(accessor->component);
-}
-
 static bool apply_sparse(kt_job *job, kt_gltf *file, uint32_t index, uint8_t *elements) {
     const kt_gltf_accessor *accessor = &file->accessors[index];
     const uint8_t *places = find_part(job, file, &accessor->parts[KT_PART_SPARSE_INDICES]);
     const uint8_t *values =
         places ? find_part(job, file, &accessor->parts[KT_PART_SPARSE_VALUES]) : NULL;
-    const size_t size = element_size(accessor);
+    const size_t size = accessor->size;
     if (!values || !kt_gltf_spend(job, file, KT_ALLOW_MEMORY,
                                   (uint64_t)accessor->sparse_count * size, "accessors", index)) {
         return false;
@@ -141,7 +137,7 @@ static bool apply_sparse(kt_job *job, kt_gltf *file, uint32_t index, uint8_t *el
 static const kt_gltf_view *tight_view(const kt_gltf *file, const kt_gltf_accessor *accessor) {
     const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
     const bool tight = dense->owner != KT_NONE && !accessor->sparse_count &&
-                       dense->length == (uint64_t)accessor->count * element_size(accessor);
+                       dense->length == (uint64_t)accessor->count * accessor->size;
     return tight ? &file->views[dense->owner] : NULL;
 }
 
@@ -157,7 +153,7 @@ static const uint8_t *gather(kt_job *job, kt_gltf *file, uint32_t index) {
         (uintptr_t)source % kt_component_size(accessor->component) == 0) {
         return source;
     }
-    const size_t size = element_size(accessor);
+    const size_t size = accessor->size;
     uint8_t *elements = kt_gltf_alloc(job, file, accessor->count, size, "accessors", index);
     if (!elements) {
         return NULL;

@@ -12,7 +12,7 @@ typedef struct joint {
     uint32_t skin; /* the first that has it and bind matrices, or KT_NONE */
     kt_matrix inverse_bind;
     /* While one clip is checked: */
-    uint8_t paths;    /* a bit for each that the clip animates */
+    unsigned paths;   /* a bit for each that the clip animates */
     uint32_t carrier; /* the nearest node above that it animates, or KT_NO_NODE */
     kt_matrix world;  /* its transform with those paths at the model's rest */
 } joint;

@@ -5,12 +5,15 @@
 
 void kt_byte_list_add(kt_byte_list *list, const void *data, size_t size) {
     list->size += size;
+    list->failed |= size && !data;
     kt_bytes *last = list->count ? &list->items[list->count - 1] : NULL;
     if (last && last->data + last->size == data) {
         last->size += size;
     } else if (size && !list->failed) {
-        kt_bytes *items =
-            kt_grow(list->arena, list->items, &list->capacity, list->count + 1, sizeof *items);
+        kt_bytes *items = list->count < list->capacity
+                              ? list->items
+                              : kt_grow(list->arena, list->items, &list->capacity, list->count + 1,
+                                        sizeof *items);
         list->failed = !items;
         if (items) {
             list->items = items;

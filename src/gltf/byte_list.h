@@ -19,7 +19,8 @@ typedef struct kt_byte_list {
     bool failed;
 } kt_byte_list;
 
-/* The bytes are not copied. Those that follow the last range in memory join it. */
+/* The bytes are not copied. Those that follow the last range in memory join it. NULL for some
+ * counts as a failure. */
 void kt_byte_list_add(kt_byte_list *list, const void *data, size_t size);
 void kt_byte_list_add_all(kt_byte_list *list, const kt_byte_list *more);
 

@@ -180,8 +180,7 @@ static const char *read_sparse(const kt_gltf *file, const kt_json *json,
     uint32_t component = 0;
     kt_json_uint(kt_json_get(parts[0], "componentType"), &component);
     accessor->sparse_component = (kt_component)component;
-    const uint32_t sizes[] = {kt_component_size(accessor->sparse_component),
-                              kt_component_size(accessor->component) * accessor->width};
+    const uint32_t sizes[] = {kt_component_size(accessor->sparse_component), accessor->size};
     const char *fault = NULL;
     if (!kt_json_uint(kt_json_get(json, "count"), &accessor->sparse_count) || !sizes[0] ||
         component == KT_FLOAT) {
@@ -196,12 +195,6 @@ static const char *read_sparse(const kt_gltf *file, const kt_json *json,
         fault = fault ? fault : found;
     }
     return fault;
-}
-
-/* The columns of small matrices are padded to 4 bytes. */
-static uint32_t element_size(const kt_gltf_accessor *accessor, uint32_t columns) {
-    const uint32_t size = kt_component_size(accessor->component) * accessor->width;
-    return columns > 1 ? (size / columns + 3) / 4 * 4 * columns : size;
 }
 
 /* Even a faulty accessor gets its views, since the writer must spare them. */
@@ -225,8 +218,12 @@ static void read_accessor(kt_gltf *file, const kt_json *json, kt_gltf_accessor *
         accessor->parts[part] = (kt_extent){.json = json, .owner = KT_NONE};
     }
 
-    const uint32_t size = element_size(accessor, columns[type]);
-    accessor->padded = size != kt_component_size(accessor->component) * accessor->width;
+    accessor->size = kt_component_size(accessor->component) * accessor->width;
+    /* The columns of small matrices are padded to 4 bytes. */
+    const uint32_t size = columns[type] > 1
+                              ? (accessor->size / columns[type] + 3) / 4 * 4 * columns[type]
+                              : accessor->size;
+    accessor->padded = size != accessor->size;
     if (members[A_VIEW]) {
         accessor->fault = read_part(file, members[A_VIEW], members[A_OFFSET], accessor->count, size,
                                     true, &accessor->parts[KT_PART_DENSE]);
@@ -323,6 +320,7 @@ static bool read_animations(kt_job *job, kt_gltf *file) {
     for (uint32_t i = 0; file->animations && item; i++, item = kt_json_after(item)) {
         kt_gltf_animation *a = &file->animations[i];
         a->json = item;
+        a->pinned = kt_json_first_name(kt_json_get(item, "extensions"));
         a->samplers_json = kt_json_get(item, "samplers");
         a->channels_json = kt_json_get(item, "channels");
         /* Some exporters write a clip without keys as only its name. */

@@ -124,6 +124,7 @@ typedef struct kt_gltf_accessor {
     uint32_t type;     /* its place in kt_type_names */
     uint32_t count;
     uint32_t width; /* components in an element */
+    uint32_t size;  /* bytes in one, without padding */
     kt_component component;
     bool normalized;
     bool empty;  /* its count is 0, which players accept, and it has no other fault */
@@ -169,6 +170,7 @@ typedef struct kt_gltf_animation {
     uint32_t *channel_samplers; /* by channel; KT_NONE if it has none */
     uint32_t sampler_count;
     uint32_t channel_count;
+    bool pinned; /* it has an extension, which may name channels and samplers by index */
 } kt_gltf_animation;
 
 typedef enum kt_allowance {

@@ -24,13 +24,12 @@ bool kt_layout_make(kt_job *job, const kt_gltf *file, kt_layout *layout) {
     const size_t most = 2 * (size_t)file->view_count + KT_PART_COUNT * (size_t)file->accessor_count;
     *layout = (kt_layout){.file = file,
                           .buffers = kt_alloc(job->arena, count + 1, sizeof *layout->buffers),
-                          .marks = kt_alloc(job->arena, most, sizeof *layout->marks),
-                          .cuts = kt_alloc(job->arena, most + 1, sizeof *layout->cuts)};
+                          .ranges = kt_alloc(job->arena, most, sizeof *layout->ranges)};
     for (uint32_t i = 0; layout->buffers && i <= count; i++) {
         layout->buffers[i] = (kt_new_buffer){.kept = i < count ? file->buffers[i].length : 0,
                                              .appended.arena = job->arena};
     }
-    return (layout->buffers && layout->marks && layout->cuts) || kt_fail_memory(job->error);
+    return (layout->buffers && layout->ranges) || kt_fail_memory(job->error);
 }
 
 void kt_layout_mark(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t end, bool live) {
@@ -38,7 +37,7 @@ void kt_layout_mark(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t
     const kt_range mark = {address_of(buffer, start),
                            address_of(buffer, end < old->length ? end : old->length), live, 0};
     if (!old->fixed && mark.start < mark.end) {
-        layout->marks[layout->mark_count++] = mark;
+        layout->ranges[layout->mark_count++] = mark;
     }
 }
 
@@ -50,18 +49,19 @@ static void add_cut(kt_layout *layout, uint64_t start, uint64_t end, uint32_t gr
     }
     if (start < end) {
         kt_new_buffer *buffer = &layout->buffers[index];
-        layout->cuts[layout->cut_count++] = (kt_range){start, end, false, length - buffer->kept};
+        layout->ranges[layout->cut_count++] = (kt_range){start, end, false, length - buffer->kept};
         buffer->kept -= end - start;
         buffer->edited = true;
     }
 }
 
 void kt_layout_cut(kt_layout *layout, uint32_t granule) {
-    qsort(layout->marks, layout->mark_count, sizeof *layout->marks, kt_compare_words);
+    qsort(layout->ranges, layout->mark_count, sizeof *layout->ranges, kt_compare_words);
     /* The bytes between these two are dead, unless a later mark says that they are live. */
     uint64_t from = 0;
     uint64_t to = 0;
-    for (const kt_range *mark = layout->marks; mark < layout->marks + layout->mark_count; mark++) {
+    for (const kt_range *mark = layout->ranges; mark < layout->ranges + layout->mark_count;
+         mark++) {
         if (mark->live || mark->start > to) {
             add_cut(layout, from, mark->start < to ? mark->start : to, granule);
             const uint64_t next = mark->live ? mark->end : mark->start;
@@ -77,7 +77,7 @@ static size_t cuts_before(const kt_layout *layout, uint64_t address) {
     size_t low = 0;
     for (size_t high = layout->cut_count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (layout->cuts[middle].start < address) {
+        if (layout->ranges[middle].start < address) {
             low = middle + 1;
         } else {
             high = middle;
@@ -89,10 +89,10 @@ static size_t cuts_before(const kt_layout *layout, uint64_t address) {
 uint64_t kt_layout_moved(const kt_layout *layout, uint32_t buffer, uint64_t offset) {
     const uint64_t address = address_of(buffer, offset);
     const size_t count = cuts_before(layout, address);
-    if (!count || layout->cuts[count - 1].start < address_of(buffer, 0)) {
+    if (!count || layout->ranges[count - 1].start < address_of(buffer, 0)) {
         return offset;
     }
-    const kt_range *cut = &layout->cuts[count - 1];
+    const kt_range *cut = &layout->ranges[count - 1];
     return offset - cut->cut_before - ((address < cut->end ? address : cut->end) - cut->start);
 }
 
@@ -122,8 +122,8 @@ void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *out
     size_t from = 0;
     for (size_t i = cuts_before(layout, base); i < last; i++) {
         kt_byte_list_add(out, old->bytes.data + from,
-                         (size_t)(layout->cuts[i].start - base) - from);
-        from = (size_t)(layout->cuts[i].end - base);
+                         (size_t)(layout->ranges[i].start - base) - from);
+        from = (size_t)(layout->ranges[i].end - base);
     }
     kt_byte_list_add(out, old->bytes.data + from,
                      (result->edited ? (size_t)old->length : old->bytes.size) - from);

@@ -83,10 +83,10 @@ static kt_track loose_track(const loosener *l, const kt_track *original, const k
     return track;
 }
 
-/* An animation's extension may name its samplers by index, so then all stay in their places. */
+/* The samplers of a pinned animation stay in their places. */
 static void place_tracks(loosener *l) {
     const kt_gltf_animation *animation = l->animation;
-    const bool pinned = kt_json_get(animation->json, "extensions");
+    const bool pinned = animation->pinned;
     l->clip.track_count = pinned ? animation->sampler_count : 0;
     memset(l->sources, 0xff, l->clip.track_count * sizeof *l->sources);
     for (uint32_t i = 0, kept = 0; i < animation->channel_count; i++) {

@@ -54,9 +54,8 @@ typedef struct kt_new_buffer {
 
 typedef struct kt_layout {
     const kt_gltf *file;
-    kt_new_buffer *buffers; /* one more than the file has, for a new fallback */
-    struct kt_range *marks;
-    struct kt_range *cuts;
+    kt_new_buffer *buffers;  /* one more than the file has, for a new fallback */
+    struct kt_range *ranges; /* the marks, whose places the cuts then take */
     size_t mark_count;
     size_t cut_count;
 } kt_layout;

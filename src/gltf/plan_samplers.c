@@ -48,8 +48,7 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     /* A sparse accessor that is still right is likely smaller than its dense form. */
     const bool dense = source->parts[KT_PART_DENSE].owner != KT_NONE && !source->sparse_count;
     if (!dense && !source->loose && array.bytes.data == source->stored &&
-        array.bytes.size ==
-            (size_t)source->count * source->width * kt_component_size(source->component)) {
+        array.bytes.size == (size_t)source->count * source->size) {
         return old;
     }
     find_home(plan, &array);
@@ -153,8 +152,8 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
         states[old->channel_samplers[i]] = USED;
     }
     /* An extension may name samplers by index. Then all stay in their places, used or not. */
-    const bool pinned = !used || kt_json_get(old->json, "extensions") ||
-                        (plan->references.incomplete && used < old->sampler_count);
+    const bool pinned =
+        !used || old->pinned || (plan->references.incomplete && used < old->sampler_count);
     const bool merges = plan->options->dedup && !pinned;
     animation->sampler_count = pinned ? old->sampler_count : 0;
     kt_table samplers = {.arena = arena};

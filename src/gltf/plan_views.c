@@ -317,7 +317,6 @@ static void fill_plain_view(kt_gltf_plan *plan, array_list list, kt_new_view *vi
         if (!array->host) {
             const kt_bytes bytes =
                 kt_unfiltered(plan->job->arena, kt_filter_of(array->storage), array->bytes);
-            plan->stored.failed |= !bytes.data;
             kt_byte_list_add(&plan->stored, bytes.data, bytes.size);
             kt_byte_list_add(&plan->layout.buffers[array->buffer].appended, bytes.data, bytes.size);
         }
@@ -348,7 +347,6 @@ static void fill_packed_view(kt_gltf_plan *plan, const packed_view *own, kt_new_
     const kt_filter filter =
         kt_plan_has_fallback_data(plan) ? kt_filter_of(view->first->storage) : KT_FILTER_NONE;
     const kt_bytes played = kt_unfiltered(plan->job->arena, filter, own->data);
-    plan->stored.failed |= !played.data;
     kt_byte_list_add(&plan->stored, own->packed.data, own->packed.size);
     view->packed = kt_layout_append(&plan->layout, view->first->buffer, own->packed);
     view->range = kt_layout_append(&plan->layout, plan->fallback, played);
@@ -407,5 +405,5 @@ bool kt_plan_views(kt_gltf_plan *plan) {
         const array_list list = take_view(&all);
         fill_plain_view(plan, list, add_view(plan, list, &numbered));
     }
-    return !plan->stored.failed || kt_fail_memory(plan->job->error);
+    return true;
 }

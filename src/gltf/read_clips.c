@@ -295,6 +295,9 @@ static bool read_clip(clip_reader *c, kt_clip *clip) {
     for (uint32_t i = 0; i < animation->channel_count; i++) {
         clip->tracks[i].frozen = c->unreadable || kt_sampler_of(animation, i)->odd;
         clip->tracks[i].steps_ramp = c->steps_ramp;
+        if (animation->pinned && clip->tracks[i].count) {
+            kt_track_keep(&clip->tracks[i]);
+        }
     }
     return kt_derive_tracks(reader, c->animation) && kt_job_progress(reader->job, 0.4);
 }

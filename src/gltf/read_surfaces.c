@@ -2,6 +2,7 @@
 #include "gltf/read.h"
 
 #include "anim/math.h"
+#include "anim/scene.h"
 
 /* Skins and meshes are read when a node first needs them. */
 typedef struct skeleton {
@@ -260,21 +261,6 @@ static bool draw_node(surface_reader *s, uint32_t node) {
            draw_primitives(s, node, &s->meshes[mesh], skin);
 }
 
-static void find_moving_nodes(const kt_reader *reader, bool all, bool *moves) {
-    const kt_gltf_content *content = reader->content;
-    for (size_t c = 0; c < content->clip_count; c++) {
-        for (size_t t = 0; t < content->clips[c].track_count; t++) {
-            if (content->clips[c].tracks[t].node != KT_NO_NODE) {
-                moves[content->clips[c].tracks[t].node] = true;
-            }
-        }
-    }
-    for (uint32_t node = 0; all && node < reader->nodes.count; node++) {
-        moves[node] = true;
-    }
-    kt_spread_motion(&content->rig, reader->order, moves);
-}
-
 /* With no way to tell where the vertices are, no change can be shown to be small. */
 static bool freeze_all(kt_reader *reader) {
     kt_gltf_content *content = reader->content;
@@ -291,15 +277,20 @@ static bool freeze_all(kt_reader *reader) {
 
 bool kt_read_surfaces(kt_reader *reader, bool all_meshes) {
     kt_arena *arena = reader->job->arena;
+    const kt_gltf_content *content = reader->content;
+    const kt_scene scene = {content->rig, content->clips, .clip_count = content->clip_count};
     surface_reader s = {.reader = reader,
-                        .moves = kt_alloc_zeroed(arena, reader->nodes.count, sizeof *s.moves),
+                        .moves = kt_scene_animated_nodes(reader->job, &scene),
                         .indices = kt_alloc(arena, reader->nodes.count, sizeof *s.indices),
                         .skins = kt_alloc_zeroed(arena, reader->skins.count, sizeof *s.skins),
                         .meshes = kt_alloc_zeroed(arena, reader->meshes.count, sizeof *s.meshes)};
     if (!s.moves || !s.indices || !s.skins || !s.meshes) {
         return kt_fail_memory(reader->job->error);
     }
-    find_moving_nodes(reader, all_meshes, s.moves);
+    if (all_meshes) {
+        memset(s.moves, true, reader->nodes.count);
+    }
+    kt_spread_motion(&content->rig, reader->order, s.moves);
     for (uint32_t node = 0; node < reader->nodes.count; node++) {
         s.indices[node] = node;
         if (!draw_node(&s, node)) {

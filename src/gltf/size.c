@@ -333,7 +333,7 @@ static void sample(kt_byte_list *list, size_t count, size_t size) {
         const uint64_t offset = (step - size) * (uint16_t)(i * 40503 + 32768) >> 16;
         kt_byte_list_copy(list, i * step + offset, size, samples + i * size);
     }
-    *list = (kt_byte_list){.arena = list->arena, .failed = !samples};
+    *list = (kt_byte_list){.arena = list->arena};
     kt_byte_list_add(list, samples, count * size);
 }
 

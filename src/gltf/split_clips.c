@@ -138,11 +138,10 @@ static uint32_t mesh_of(const splitter *s, uint32_t node) {
 /* Flags the nodes that a clip's result animates, and among them those with morph tracks. */
 static void mark_targets(const splitter *s, uint32_t clip, bool *nodes, bool *morphed) {
     const kt_gltf_animation *animation = &s->content->file->animations[clip];
-    const bool keeps_all = kt_json_get(animation->json, "extensions");
     for (uint32_t i = 0; i < animation->channel_count; i++) {
         const kt_track *track = &s->content->clips[clip].tracks[i];
         const kt_target target = kt_target_of(&s->content->rig, track);
-        if (s->results[clip].tracks[i].count || !track->count || keeps_all) {
+        if (s->results[clip].tracks[i].count || !track->count || animation->pinned) {
             nodes[target.node] = true;
             morphed[target.node] |=
                 target.path == KT_PATH_WEIGHTS && mesh_of(s, target.node) != KT_NONE;

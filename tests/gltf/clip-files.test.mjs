@@ -4,17 +4,19 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import BABYLON from 'babylonjs';
-import 'babylonjs-loaders';
+import LOADERS from 'babylonjs-loaders';
 import validator from 'gltf-validator';
 import { AnimationMixer, Vector3 } from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { figure } from '../../examples/figure/figure.mjs';
+import { forBabylon, forThree } from '../players/loaders.mjs';
 import { clipsOf, open } from '../support/judge.mjs';
 import { baked, frames, Model, turn } from '../support/model.mjs';
 import { run, succeed, temporaryFolder } from '../support/program.mjs';
-import { along, straight, TRIANGLE, triangle, trimUnjudged } from './support.mjs';
+import { along, straight, TRIANGLE, triangle } from './support.mjs';
 
 BABYLON.Logger.LogLevels = BABYLON.Logger.ErrorLogLevel;
+LOADERS.GLTF2.registerGLTFExtension('KEYTRIM_animation', true, forBabylon);
 
 const TIME = 0.5;
 const bend = (node, speed = 1) =>
@@ -62,7 +64,8 @@ function awkward() {
 }
 
 async function poseInThree(model, clips) {
-  const load = (bytes) => new GLTFLoader().parseAsync(new Uint8Array(bytes).buffer, '');
+  const loader = new GLTFLoader().register(forThree);
+  const load = (bytes) => loader.parseAsync(new Uint8Array(bytes).buffer, '');
   const { scene, animations } = await load(model);
   const mixer = new AnimationMixer(scene);
   mixer.clipAction((clips ? (await load(clips)).animations : animations)[0]).play();
@@ -116,10 +119,9 @@ for (const [player, pose] of Object.entries({
       for (const model of [awkward(), figure()]) {
         const { files } = split(model, flags);
         const name = `hero.${model.json.animations[0].name}.glb`;
-        const clip = trimUnjudged(files.get(name), ['--no-pack']).bytes;
         assert.equal(files.get(name).includes('KEYTRIM_animation'), flags.length > 0);
         const wanted = await pose(model.glb());
-        const shown = await pose(files.get('hero.glb'), clip);
+        const shown = await pose(files.get('hero.glb'), files.get(name));
         assert.equal(shown.length, wanted.length);
         shown.forEach((x, i) => assert(Math.abs(x - wanted[i]) < 1e-4, `${x} is not ${wanted[i]}`));
       }

@@ -182,3 +182,18 @@ test('keys that keytrim cannot decode are refused, not lost', () => {
   });
   assert.throws(() => pack(bytes), /samplers\[0\]: cannot be packed/);
 });
+
+test('a clip with an extension keeps its channels, but an empty list of them holds nothing', () => {
+  const rests = baked(0, 'scale', frames(9), () => [1, 1, 1]);
+  const model = triangle(rests, straight(0));
+  const [animation] = model.json.animations;
+  const channelsAfter = (...flags) => {
+    const { bytes } = trimUnjudged(model.glb(), ['--constants', 'drop', ...flags]);
+    return open(trimUnjudged(bytes, ['--no-pack']).bytes).json.animations[0].channels.length;
+  };
+  animation.extensions = { ACME_events: { channel: 1 } };
+  assert.deepEqual([channelsAfter(), channelsAfter('--pack')], [2, 2]);
+  animation.extensions = {};
+  animation.samplers.push(animation.samplers[0]);
+  assert.deepEqual([channelsAfter(), channelsAfter('--pack')], [1, 1]);
+});

@@ -62,7 +62,7 @@ static bool set_value(reader *r, const kt_option *option, const char *key, const
     }
     bool fine = true;
     for (const kt_json *item = kt_json_first_item(value); fine && item;
-         item = kt_json_next(value, item)) {
+         item = kt_json_after(item)) {
         fine = set_item(r, option, key, item, command);
     }
     return fine;
@@ -118,7 +118,7 @@ static bool read_setting(reader *r, const kt_json *name, bool at_top, kt_config_
 static bool read_files(reader *r, const kt_json *files, kt_config_layer *layer) {
     const bool listed = kt_json_is_array(files);
     const kt_json *glob = listed ? kt_json_first_item(files) : files;
-    for (; kt_json_is_string(glob); glob = listed ? kt_json_next(files, glob) : NULL) {
+    for (; kt_json_is_string(glob); glob = listed ? kt_json_after(glob) : NULL) {
         if (!kt_texts_add(r->arena, &layer->files, kt_json_string(r->arena, glob))) {
             return kt_fail_memory(r->error);
         }
@@ -149,8 +149,7 @@ static bool read_layer(reader *r, const kt_json *object, bool at_top, kt_config 
     if (!kt_json_is_object(object)) {
         return fail_setting(r, "expected settings between { and }");
     }
-    for (const kt_json *name = kt_json_first_name(object); name;
-         name = kt_json_next(object, name)) {
+    for (const kt_json *name = kt_json_first_name(object); name; name = kt_json_after(name)) {
         r->place = name->text;
         const bool is_structure =
             at_top ? kt_json_equals(name, "overrides") || kt_json_equals(name, "$schema")
@@ -182,7 +181,7 @@ static bool read_layers(reader *r, const kt_json *root, kt_config *config) {
     }
     fine = (fine || kt_fail_memory(r->error)) && read_layer(r, root, true, config);
     for (const kt_json *entry = kt_json_first_item(overrides); fine && entry;
-         entry = kt_json_next(overrides, entry)) {
+         entry = kt_json_after(entry)) {
         fine = read_layer(r, entry, false, config);
     }
     return fine;

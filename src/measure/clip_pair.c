@@ -327,6 +327,14 @@ bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uin
         if (pair->node_count && !kt_sample_times_cut(arena, pair->keys, parts, &pair->samples)) {
             return false;
         }
+        const size_t bytes = (pair->samples.count + 7) / 8;
+        uint8_t *bits = kt_alloc(arena, pair->node_count, bytes);
+        if (!bits) {
+            return false;
+        }
+        for (uint32_t n = 0; n < pair->node_count; n++) {
+            pair->nodes[n].planted = bits + n * bytes;
+        }
         pair->chunk_count = (pair->samples.count + chunk_length(pair) - 1) / chunk_length(pair);
         *chunk_count += pair->chunk_count;
     }

@@ -28,9 +28,9 @@ typedef struct kt_moving_node {
     float bone;      /* the farthest that it gets from its parent, in the world */
     float chain_length; /* the longest length through which rounding reaches its points */
     float extent;       /* the size, or how far out it or a node above it gets */
-    float rest_radius;  /* how far its origin may wander and still be at rest */
-    /* From kt_planted_find: */
-    uint8_t *planted; /* a bit for each of the pair's samples */
+    const uint8_t *may_be_planted; /* a bit for each of the pair's coarse samples */
+    uint8_t *planted;              /* from kt_planted_find: likewise for its samples */
+    float rest_radius;             /* how far its origin may wander and still be at rest */
 } kt_moving_node;
 
 typedef struct kt_moving_surface {
@@ -61,10 +61,11 @@ typedef struct kt_clip_pair {
     uint32_t node_count;
     kt_moving_surface *surfaces;
     size_t surface_count;
-    kt_sample_times keys;    /* of all the tracks that pose a node */
-    bool too_large;          /* measuring it would pass the budget, so it has no nodes */
-    double extent;           /* from kt_measure_scales: the largest of its nodes' */
-    struct kt_chunk *chunks; /* the times at which it is measured */
+    kt_sample_times keys;           /* of all the tracks that pose a node */
+    bool too_large;                 /* measuring it would pass the budget, so it has no nodes */
+    double extent;                  /* from kt_measure_scales: the largest of its nodes' */
+    kt_sample_times coarse_samples; /* likewise: about its keys */
+    struct kt_chunk *chunks;        /* the times at which it is measured */
     size_t chunk_count;
     kt_sample_times samples; /* all of those */
 } kt_clip_pair;
@@ -141,7 +142,8 @@ typedef struct kt_chunk {
 } kt_chunk;
 
 /* Sets the `samples` of each pair to its keys cut into `parts`, as kt_sample_times_cut does, and
- * cuts those into chunks, in order. Pairs that move nothing get none. */
+ * cuts those into chunks, in order. Pairs that move nothing get none. Each node gets room for its
+ * `planted` bits. */
 bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
                     kt_chunk **chunks, size_t *chunk_count);
 

@@ -149,7 +149,8 @@ static bool verify_chunk(kt_job *job, void *context, size_t index) {
 
 static bool verify_planted_anew(kt_job *job, void *context, size_t index) {
     kt_chunk *chunks = context;
-    return KT_DISPATCH(kt_planted_find)(job, &chunks[index]) && verify_chunk(job, chunks, index);
+    return KT_DISPATCH(kt_planted_find)(job, &chunks[index], NULL) &&
+           verify_chunk(job, chunks, index);
 }
 
 /* A looser tolerance counts more nodes as at rest, and so might fail what a tighter one passes. A

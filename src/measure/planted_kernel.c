@@ -1,10 +1,12 @@
 /* Posing the first version of a chunk, and following each origin's path for rest and ground. */
 #include "measure/planted.h"
 
-#include "measure/pose.h"
-
 /* Times are floats, so a sample a hair short of the span's end stands for it. */
 #define REST_SPAN (0.999F * (float)KT_REST_SECONDS)
+
+/* Coarse samples lie at most a thirtieth of a second apart. So around any time of rest there is one
+ * that stays within twice the radius for this long, to the first sample beyond. */
+#define COARSE_SPAN (0.4F * REST_SPAN)
 
 /* Up to this many samples on either side of a chunk are posed too. Beyond them a node is taken to
  * stay still. */
@@ -16,7 +18,8 @@ typedef struct paths {
     const kt_clip_pair *pair;
     size_t first;
     size_t count;
-    kt_rows rows; /* the times, then 3 for each moving node */
+    kt_lengths *lengths; /* NULL unless the samples are the coarse ones */
+    kt_rows rows;        /* the times, then 3 for each moving node */
 } paths;
 
 static void find_range(const kt_chunk *chunk, paths *self) {
@@ -41,6 +44,26 @@ static kt_rows path_of(const paths *self, size_t moving_node) {
                      self->rows.stride};
 }
 
+/* Skips the nodes that carry none that may be planted near the times from `start` to `end`. */
+static void skip_restless(const kt_pose *pose, float start, float end) {
+    const kt_clip_pair *pair = pose->pair;
+    const size_t first = kt_sample_times_find(pair->coarse_samples, start - 2 * REST_SPAN);
+    const size_t last = kt_sample_times_find(pair->coarse_samples, end + 2 * REST_SPAN);
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        bool may = false;
+        for (size_t at = (first - (first > 0)) / KT_LANES;
+             at <= (last - (last == pair->coarse_samples.count)) / KT_LANES; at++) {
+            may |= pair->nodes[n].may_be_planted[at];
+        }
+        pose->nodes[n].skipped = !may;
+        for (uint32_t above = pair->nodes[n].parent;
+             may && above != KT_NONE && pose->nodes[above].skipped;
+             above = pair->nodes[above].parent) {
+            pose->nodes[above].skipped = false;
+        }
+    }
+}
+
 static bool follow_origins(kt_arena *arena, paths *self) {
     const size_t row_count = 1 + 3 * (size_t)self->pair->node_count;
     const size_t stride = self->count + 2 * KT_LANES;
@@ -50,15 +73,23 @@ static bool follow_origins(kt_arena *arena, paths *self) {
     if (!floats || !kt_pose_start(arena, &pose, (kt_sample_times){times, self->count})) {
         return false;
     }
+    const kt_lanes nowhere[3] = {kt_splat(NAN), kt_splat(NAN), kt_splat(NAN)};
     self->rows = (kt_rows){floats + KT_LANES, stride};
     for (size_t first = 0; first < self->count; first += KT_STRIP) {
         const size_t count = self->count - first < KT_STRIP ? self->count - first : KT_STRIP;
+        if (!self->lengths) {
+            skip_restless(&pose, times[first], times[first + count - 1]);
+        }
         KT_KERNEL(kt_pose_strip)(&pose, times + first, count);
+        if (self->lengths) {
+            KT_KERNEL(kt_pose_note_lengths)(&pose, count, self->lengths);
+        }
         for (size_t s = 0; s < count; s += KT_LANES) {
             kt_store(self->rows.floats + first + s, kt_load(times + first + s));
             for (uint32_t n = 0; n < self->pair->node_count; n++) {
                 kt_rows_store(path_of(self, n), first + s, 3,
-                              pose.nodes[n].world[s / KT_LANES].m + 9);
+                              pose.nodes[n].skipped ? nowhere
+                                                    : pose.nodes[n].world[s / KT_LANES].m + 9);
             }
         }
     }
@@ -77,6 +108,7 @@ KT_INLINE kt_mask stays(const paths *self, kt_rows path, size_t s, ptrdiff_t ste
     const ptrdiff_t most = (ptrdiff_t)(step < 0 ? s + KT_LANES - 1 : self->count - 1 - s);
     kt_lanes here[3];
     kt_rows_load(path, s, 3, here);
+    const kt_lanes span = kt_splat(self->lengths ? COARSE_SPAN : REST_SPAN);
     kt_mask open = lanes;
     for (ptrdiff_t k = step; k * step <= most && kt_any(open); k += step) {
         kt_lanes way[3];
@@ -84,8 +116,8 @@ KT_INLINE kt_mask stays(const paths *self, kt_rows path, size_t s, ptrdiff_t ste
         for (size_t c = 0; c < 3; c++) {
             way[c] -= here[c];
         }
-        lanes &= ~(open & kt_above(kt_dot3(way, way), kt_splat(radius * radius)));
-        open &= lanes & kt_above(kt_splat(REST_SPAN), kt_abs(kt_load(times + k) - kt_load(times)));
+        lanes &= ~open | kt_above(kt_splat(radius * radius), kt_dot3(way, way));
+        open &= lanes & kt_above(span, kt_abs(kt_load(times + k) - kt_load(times)));
     }
     return lanes;
 }
@@ -105,16 +137,20 @@ static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
     const kt_rig *rig = pair->prepared->rig;
     const kt_rows path = path_of(self, n);
     /* How far an origin, posed in floats, may be from where it really is. */
-    const float rounding = (float)(KT_ROUNDING / 16) * own->extent;
-    const float band = (float)(KT_GROUND_SHARE * rig->size) + 4 * rounding;
-    const kt_lanes earliest = kt_splat(pair->samples.times[0] + REST_SPAN);
-    const kt_lanes latest = kt_splat(pair->samples.times[pair->samples.count - 1] - REST_SPAN);
+    const float extent = self->lengths ? self->lengths[n].most[3] : own->extent;
+    const float rounding = (float)(KT_ROUNDING / 16) * extent;
+    const float generosity = self->lengths ? 2 : 1;
+    const float radius = generosity * (own->rest_radius + generosity * rounding);
+    const float band = generosity * ((float)(KT_GROUND_SHARE * rig->size) + 4 * rounding);
+    const float span = self->lengths ? 0 : REST_SPAN;
+    const kt_lanes earliest = kt_splat(pair->samples.times[0] + span);
+    const kt_lanes latest = kt_splat(pair->samples.times[pair->samples.count - 1] - span);
     for (size_t at = chunk->first; at < chunk->first + chunk->count; at += KT_LANES) {
         const size_t s = at - self->first;
         const kt_lanes times = kt_load(self->rows.floats + s);
         kt_mask planted = ~(kt_above(earliest, times) | kt_above(times, latest));
-        planted = stays(self, path, s, -1, own->rest_radius + rounding, planted);
-        planted = stays(self, path, s, 1, own->rest_radius + rounding, planted);
+        planted = stays(self, path, s, -1, radius, planted);
+        planted = stays(self, path, s, 1, radius, planted);
         if (kt_rig_node(pair, n)->is_joint) {
             planted |= touches_ground(path.floats + path.stride + s, (float)rig->ground, band);
         }
@@ -127,9 +163,9 @@ static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
     }
 }
 
-bool KT_KERNEL(kt_planted_find)(kt_job *job, const kt_chunk *chunk) {
+bool KT_KERNEL(kt_planted_find)(kt_job *job, const kt_chunk *chunk, kt_lengths *lengths) {
     kt_arena scratch = kt_job_scratch(job);
-    paths self = {.pair = chunk->pair};
+    paths self = {.pair = chunk->pair, .lengths = lengths};
     find_range(chunk, &self);
     const bool followed = follow_origins(&scratch, &self);
     for (uint32_t n = 0; followed && n < self.pair->node_count; n++) {

@@ -14,6 +14,8 @@
  * and enough to matter. Split parts no longer share timelines. */
 #define SPLIT_GAIN 16.0
 #define SPLIT_WORK 1e5
+/* Without a tolerance, rest is judged as under this share of the size. */
+#define USUAL_SHARE 0.001
 
 /* A node with so many animated children is a carrier, which stays lossless so that they can be
  * split. It and those above it are posed again with each part, which limits their number. */
@@ -50,7 +52,9 @@ static int compare_numbers(const void *a, const void *b) {
 
 /* The least and the most that a node's scale track makes of any axis, over its shown scale. */
 static void scale_range(const kt_clip_pair *pair, uint32_t n, float *least, float *most) {
-    const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][KT_PATH_SCALE];
+    /* A search starts from the lossless form, which is often far shorter. */
+    const kt_track *track =
+        pair->nodes[n].tracks[pair->options.limited ? KT_AFTER : KT_BEFORE][KT_PATH_SCALE];
     const float *shown = kt_shown_scale(kt_rig_node(pair, n));
     *least = *most = 1;
     float lows[3];
@@ -341,6 +345,14 @@ static void set_tolerance(const builder *self, kt_clip_pair *pair) {
     }
 }
 
+static void set_rest_radii(const kt_clip_pair *pair) {
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        const double own = kt_tolerance_at(pair, n);
+        pair->nodes[n].rest_radius =
+            (float)((own > 0 ? own : USUAL_SHARE * pair->prepared->rig->size) / 2);
+    }
+}
+
 static bool add_clips(builder *self, const uint32_t *chosen, size_t count) {
     const size_t first = self->made->count;
     kt_clip_pair pair = {.prepared = self->prepared,
@@ -385,26 +397,7 @@ static bool add_together(builder *self, kt_arena *scratch, size_t clip_count) {
 
 static bool find_planted(kt_job *job, void *context, size_t index) {
     const kt_playbacks *playbacks = context;
-    return KT_DISPATCH(kt_planted_find)(job, &playbacks->chunks[index]);
-}
-
-static bool cut_and_find_planted(kt_job *job, uint32_t parts, kt_playbacks *playbacks) {
-    if (!kt_chunks_make(job->arena, playbacks->pairs, playbacks->count, parts, &playbacks->chunks,
-                        &playbacks->chunk_count)) {
-        return kt_fail_memory(job->error);
-    }
-    for (size_t p = 0; p < playbacks->count; p++) {
-        const kt_clip_pair *pair = &playbacks->pairs[p];
-        const size_t bytes = (pair->samples.count + KT_LANES - 1) / KT_LANES;
-        uint8_t *bits = kt_alloc(job->arena, pair->node_count, bytes);
-        if (!bits) {
-            return kt_fail_memory(job->error);
-        }
-        for (uint32_t n = 0; n < pair->node_count; n++) {
-            pair->nodes[n].planted = bits + n * bytes;
-        }
-    }
-    return kt_job_run(job, playbacks->chunk_count, find_planted, playbacks);
+    return KT_DISPATCH(kt_planted_find)(job, &playbacks->chunks[index], NULL);
 }
 
 bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
@@ -427,6 +420,7 @@ bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_c
     kt_arena_clear(&scratch);
     for (size_t i = 0; built && i < playbacks->count; i++) {
         set_tolerance(&self, &playbacks->pairs[i]);
+        set_rest_radii(&playbacks->pairs[i]);
     }
     if (!built) {
         return kt_fail_memory(job->error);
@@ -441,6 +435,9 @@ bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_c
             raise_scales(&playbacks->pairs[i], &playbacks->pairs[playbacks->pairs[i].plain]);
         }
     }
-    return cut_and_find_planted(&planting, options->parts ? options->parts : KT_MEASURE_PARTS,
-                                playbacks);
+    return kt_chunks_make(job->arena, playbacks->pairs, playbacks->count,
+                          options->parts ? options->parts : KT_MEASURE_PARTS, &playbacks->chunks,
+                          &playbacks->chunk_count)
+               ? kt_job_run(&planting, playbacks->chunk_count, find_planted, playbacks)
+               : kt_fail_memory(job->error);
 }

@@ -1,6 +1,8 @@
 /* Setting up a pose, and playing a clip once to find how large and how far out its nodes get. */
 #include "measure/pose.h"
 
+#include "measure/planted.h"
+
 /* Both versions get as many rows as the wider needs, filled with the rest weights. */
 static bool start_weights(kt_arena *arena, const kt_moving_node *moving_node, const kt_node *node,
                           kt_node_pose *pose) {
@@ -50,6 +52,7 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
     pose->nodes = kt_alloc(arena, pair->node_count, sizeof *pose->nodes);
     for (uint32_t n = 0; pose->nodes && n < pair->node_count; n++) {
         kt_node_pose *own = &pose->nodes[n];
+        own->skipped = false;
         own->weight_count = 0;
         own->rotations = NULL;
         if (pair->playback == KT_PLAYBACK_CONSTRAINED &&
@@ -77,20 +80,9 @@ typedef struct scale_search {
 static bool measure_chunk(kt_job *job, void *context, size_t index) {
     const scale_search *self = context;
     const kt_chunk *chunk = &self->chunks[index];
-    const float *times = chunk->pair->samples.times + chunk->first;
-    kt_pose pose = {.pair = chunk->pair};
-    kt_arena scratch = kt_job_scratch(job);
     kt_lengths *found = self->found[index] =
-        kt_alloc_zeroed(job->arena, pose.pair->node_count, sizeof *found);
-    const bool started =
-        found && kt_pose_start(&scratch, &pose, (kt_sample_times){times, chunk->count});
-    for (size_t s = 0; started && s < chunk->count; s += KT_STRIP) {
-        const size_t count = chunk->count - s < KT_STRIP ? chunk->count - s : KT_STRIP;
-        KT_DISPATCH(kt_pose_strip)(&pose, times + s, count);
-        KT_DISPATCH(kt_pose_note_lengths)(&pose, count, found);
-    }
-    kt_arena_clear(&scratch);
-    return started || kt_fail_memory(job->error);
+        kt_alloc_zeroed(job->arena, chunk->pair->node_count, sizeof *found);
+    return found ? KT_DISPATCH(kt_planted_find)(job, chunk, found) : kt_fail_memory(job->error);
 }
 
 static void add_lengths(kt_clip_pair *pair, const kt_lengths *found) {
@@ -107,8 +99,6 @@ static void add_lengths(kt_clip_pair *pair, const kt_lengths *found) {
 
 /* A translation of more than this many tolerances is subtracted in doubles, which is slower. */
 #define FAR_TOLERANCES 4000
-/* Without a tolerance, rest is judged as under this share of the size. */
-#define USUAL_SHARE 0.001
 
 static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
     const kt_rig *rig = pair->prepared->rig;
@@ -135,7 +125,6 @@ static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
             own->extent = fmaxf(own->extent, pair->nodes[own->parent].extent);
         }
         const double tolerance = kt_tolerance_at(pair, n);
-        own->rest_radius = (float)((tolerance > 0 ? tolerance : USUAL_SHARE * rig->size) / 2);
         own->far =
             plays[KT_PATH_TRANSLATION] && tolerance > 0 && own->bone > FAR_TOLERANCES * tolerance;
         chains[n].length +=
@@ -155,7 +144,7 @@ bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
     kt_job inner = kt_job_within(job, &scratch, 0, 1);
     kt_chunk *chunks = NULL;
     size_t count = 0;
-    const bool cut = kt_chunks_make(&scratch, pairs, pair_count, 1, &chunks, &count);
+    const bool cut = kt_chunks_make(job->arena, pairs, pair_count, 1, &chunks, &count);
     scale_search self = {chunks, kt_alloc(&scratch, count, sizeof(kt_lengths *))};
     bool done = cut && self.found ? kt_job_run(&inner, count, measure_chunk, &self)
                                   : kt_fail_memory(job->error);
@@ -163,6 +152,10 @@ bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
         add_lengths(chunks[i].pair, self.found[i]);
     }
     for (size_t p = 0; done && p < pair_count; p++) {
+        pairs[p].coarse_samples = pairs[p].samples;
+        for (uint32_t n = 0; n < pairs[p].node_count; n++) {
+            pairs[p].nodes[n].may_be_planted = pairs[p].nodes[n].planted;
+        }
         done = derive_lengths(&scratch, &pairs[p]) || kt_fail_memory(job->error);
     }
     kt_arena_clear(&scratch);

@@ -15,6 +15,7 @@ typedef struct kt_node_pose {
     const float *held[2][3];              /* by version and path: the value, unless it changes */
     bool still[2];                        /* by version: its local transform is always this one */
     kt_matrix locals[2];
+    bool skipped;          /* nobody asks for it, or any node below it, in the next strip */
     uint32_t weight_count; /* 0 unless a track animates its weights */
     kt_rows weights[2];
     kt_lanes expression[KT_STRIP_BLOCKS]; /* how far the two versions' local x are apart */

@@ -218,7 +218,8 @@ void KT_KERNEL(kt_pose_strip)(kt_pose *pose, const float *times, size_t count) {
     const bool ordered = pair->playback == KT_PLAYBACK_CONSTRAINED;
     for (int level = 0; level <= (ordered ? KT_CONSTRAINT_LEVELS : 0); level++) {
         for (uint32_t n = 0; n < pair->node_count; n++) {
-            if (!ordered || pair->prepared->nodes[pair->nodes[n].node].level == level) {
+            if (ordered ? pair->prepared->nodes[pair->nodes[n].node].level == level
+                        : !pose->nodes[n].skipped) {
                 pose_node(&self, n);
             }
         }

@@ -25,6 +25,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 #ifdef __linux__
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -51,10 +54,28 @@ static int outcome(int returned) {
 /* ---- The process */
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): Windows replaces the arguments. */
+/* A run touches most of its memory only once, so that page faults would take a sixth of its time.
+ * The heap therefore grows in large steps, and asks for huge pages. */
+static void prepare_heap(void) {
+#if defined(__GLIBC__) && !defined(KT_SANITIZED)
+    enum { STEP = 32 << 20 };
+    mallopt(M_TOP_PAD, STEP);
+    mallopt(M_MMAP_THRESHOLD, STEP);
+    mallopt(M_TRIM_THRESHOLD, 2 * STEP);
+    char *first = malloc(STEP / 32);
+    if (first) {
+        const size_t skipped = (uintptr_t)first % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise(first - skipped, STEP, MADV_HUGEPAGE);
+    }
+    free(first);
+#endif
+}
+
 bool kt_system_start(kt_arena *arena, int *count, char ***arguments) {
     (void)arena;
     (void)count;
     (void)arguments;
+    prepare_heap();
     /* A closed pipe or a size limit must fail the write, and not end a run half way. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

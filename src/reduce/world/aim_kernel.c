@@ -258,6 +258,10 @@ KT_INLINE void aim(const kt_window_rows *self, kt_path path, float share) {
         kt_soa_matrix parent;
         kt_soa_matrix own;
         kt_lanes value[4] = {0};
+        /* These rows were made long ago, and are more than the processor follows by itself. */
+        for (size_t r = 0; r < 4 * metric->moving_count; r++) {
+            __builtin_prefetch(metric->moving.floats + r * metric->moving.stride + s + 2 * KT_LANES);
+        }
         find_axes(self, path, s, &parent, &own);
         kt_rows_load(metric->original, s, path == KT_PATH_ROTATION ? 4 : 3, value);
         const kt_soa_matrix delta = kt_rows_matrix(metric->delta, s);

@@ -53,7 +53,7 @@ static bool make_windows(kt_arena *arena, kt_part *part) {
     return true;
 }
 
-static bool start_part(kt_arena *arena, kt_clip_search *clip, uint32_t index) {
+static bool start_part(kt_job *job, kt_clip_search *clip, uint32_t index) {
     kt_part *part = &clip->parts[index];
     const kt_clip_pair *pair = part->pair;
     part->stale = true;
@@ -69,7 +69,7 @@ static bool start_part(kt_arena *arena, kt_clip_search *clip, uint32_t index) {
                                                : KT_LOSSLESS_OVERFLOW);
         return true;
     }
-    return kt_part_start(arena, part) && make_windows(arena, part);
+    return kt_part_start(job, part) && (make_windows(job->arena, part) || kt_fail_memory(job->error));
 }
 
 bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
@@ -80,21 +80,25 @@ bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
                     .settled = kt_alloc_zeroed(job->arena, count, sizeof(bool)),
                     .reasons = kt_alloc_zeroed(job->arena, count, sizeof(kt_lossless_reason))};
     clip->owners = kt_alloc(job->arena, count, sizeof *clip->owners);
-    bool started = part.exact && part.base && part.settled && part.reasons && clip->owners;
-    for (size_t t = 0; started && t < count; t++) {
+    if (!part.exact || !part.base || !part.settled || !part.reasons || !clip->owners) {
+        return kt_fail_memory(job->error);
+    }
+    for (size_t t = 0; t < count; t++) {
         clip->owners[t] = KT_NONE;
     }
     bool too_large = false;
-    for (uint32_t p = 0; started && p < clip->part_count; p++) {
+    for (uint32_t p = 0; p < clip->part_count; p++) {
         part.shared = clip->parts[p].shared;
         part.pair = clip->parts[p].pair;
         part.given_up = clip->parts[p].given_up;
         clip->parts[p] = part;
         too_large |= part.pair->too_large;
-        started = start_part(job->arena, clip, p);
+        if (!start_part(job, clip, p)) {
+            return false;
+        }
     }
     /* A pair that is too large lists no tracks. */
-    for (size_t t = 0; started && too_large && t < count; t++) {
+    for (size_t t = 0; too_large && t < count; t++) {
         if (clip->owners[t] == KT_NONE && clip->clip->tracks[t].node != KT_NO_NODE) {
             part.reasons[t] = KT_LOSSLESS_TOO_LARGE;
         }
@@ -102,7 +106,7 @@ bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
     const kt_search_context *shared = clip->parts->shared;
     clip->most_excess = kt_settings_count_keys(shared->settings) ? 0 : MOST_EXCESS;
     clip->lossless = *clip->result;
-    clip->lossless.tracks = started ? kt_copy(job->arena, part.exact, count, sizeof(kt_track)) : NULL;
+    clip->lossless.tracks = kt_copy(job->arena, part.exact, count, sizeof(kt_track));
     return (clip->lossless.tracks || kt_fail_memory(job->error)) &&
            (!kt_weighs_bytes(shared->settings) ||
             kt_finish_clip(job, shared->prepared.rig, shared->settings, clip->clip, NULL, &clip->lossless));

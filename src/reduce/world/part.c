@@ -59,9 +59,12 @@ static bool is_never_shown(const kt_clip_pair *pair, uint32_t n) {
     return never;
 }
 
-/* Gives the track a budget unless it is settled here. Sets `*varies` unless it is then constant. */
-static bool budget_track(kt_arena *arena, kt_part *part, kt_track_budget budget,
-                         kt_lossless_reason reason, bool *varies) {
+/* Fills a budget that is set as far as `sensitivity`, or takes its `track` away if it is settled
+ * here. */
+static bool budget_track(kt_job *job, void *context, size_t index) {
+    const kt_part *part = context;
+    kt_track_budget budget = part->budgets[index];
+    kt_lossless_reason reason = part->reasons[budget.index];
     const kt_reduce_settings *settings = part->shared->settings;
     const kt_track *exact = &part->exact[budget.index];
     budget.sensitivity = fmax(budget.sensitivity, 1e-20);
@@ -88,17 +91,18 @@ static bool budget_track(kt_arena *arena, kt_part *part, kt_track_budget budget,
                               .rest = kt_rest_value(part->pair->prepared->rig, budget.track),
                               .exact = exact};
     if (quiet && !settled &&
-        !kt_choose_quiet(arena, budget.track, &choice, &part->base[budget.index], &settled)) {
-        return false;
+        !kt_choose_quiet(job->arena, budget.track, &choice, &part->base[budget.index], &settled)) {
+        return kt_fail_memory(job->error);
     }
     if (!settled) {
         const bool sparse = budget.track->count > KT_LONGEST_WHOLE && !budget.track->pinned_count &&
                             exact->count < SPARSE * budget.track->count;
         budget.track = sparse ? exact : budget.track;
         budget.needed_keys = kt_analyze_keys(budget.track, budget.sensitivity * CHAIN_SENSITIVITY);
-        part->budgets[part->budget_count++] = budget;
     }
-    *varies |= !quiet || !settled;
+    budget.track = settled ? NULL : budget.track;
+    budget.varies = !quiet || !settled;
+    part->budgets[index] = budget;
     return true;
 }
 
@@ -124,39 +128,56 @@ static bool budget_weights(kt_arena *arena, kt_part *part, uint32_t moving_node,
     for (size_t m = 0; m < track->width; m++) {
         budget.sensitivity = fmax(budget.sensitivity, budget.morphs.inverse_limits[m]);
     }
-    bool varies = false;
-    return budget_track(arena, part, budget, reason, &varies);
+    part->reasons[budget.index] = reason;
+    part->budgets[part->budget_count++] = budget;
+    return true;
+}
+
+static void budget_transform(kt_part *part, uint32_t n, const kt_sensitivity *sensitivity) {
+    const kt_clip_pair *pair = part->pair;
+    for (int turn = 0; turn < 3; turn++) {
+        const kt_path path = kt_path_in_turn(turn);
+        const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][path];
+        if (track) {
+            const size_t index = (size_t)(track - part->clip->tracks);
+            kt_lossless_reason reason = sensitivity->lossless;
+            reason = !reason && pair->nodes[n].shared ? KT_LOSSLESS_CARRIER : reason;
+            reason = !reason && path == KT_PATH_SCALE && is_never_shown(pair, n) ? KT_LOSSLESS_HIDDEN : reason;
+            part->reasons[index] = reason;
+            part->budgets[part->budget_count++] = (kt_track_budget){
+                .track = track, .index = index, .moving_node = n, .sensitivity = sensitivity->of[path]};
+        }
+    }
 }
 
 /* Sets the part's `base`, `settled` and `budgets`, and `varies[n]` where a local transform is
  * not constant. */
-static bool budgets_assign(kt_arena *arena, kt_part *part, const kt_sensitivity *sensitivities,
+static bool budgets_assign(kt_job *job, kt_part *part, const kt_sensitivity *sensitivities,
                            bool *varies) {
     const kt_clip_pair *pair = part->pair;
-
-    bool done = true;
-    for (uint32_t n = 0; done && n < pair->node_count; n++) {
-        done = !pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS] ||
-               budget_weights(arena, part, n, sensitivities);
-    }
-    for (uint32_t n = 0; done && n < pair->node_count; n++) {
-        varies[n] = pair->nodes[n].hides;
-        for (int turn = 0; done && turn < 3; turn++) {
-            const kt_path path = kt_path_in_turn(turn);
-            const kt_track *track = pair->nodes[n].tracks[KT_BEFORE][path];
-            if (track) {
-                const kt_track_budget budget = {.track = track,
-                                                .index = (size_t)(track - part->clip->tracks),
-                                                .moving_node = n,
-                                                .sensitivity = sensitivities[n].of[path]};
-                kt_lossless_reason reason = sensitivities[n].lossless;
-                reason = !reason && pair->nodes[n].shared ? KT_LOSSLESS_CARRIER : reason;
-                reason = !reason && path == KT_PATH_SCALE && is_never_shown(pair, n)
-                             ? KT_LOSSLESS_HIDDEN
-                             : reason;
-                done = budget_track(arena, part, budget, reason, &varies[n]);
-            }
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        if (pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS] &&
+            !budget_weights(job->arena, part, n, sensitivities)) {
+            return kt_fail_memory(job->error);
         }
+    }
+    for (uint32_t n = 0; n < pair->node_count; n++) {
+        varies[n] = pair->nodes[n].hides;
+        budget_transform(part, n, &sensitivities[n]);
+    }
+    /* Only a long track is worth a task of its own. */
+    kt_job polling = kt_job_within(job, job->arena, 0, 0);
+    const bool is_long = pair->keys.count > KT_LONGEST_WHOLE;
+    bool done = !is_long || kt_job_run(&polling, part->budget_count, budget_track, part);
+    const uint32_t count = part->budget_count;
+    part->budget_count = 0;
+    for (uint32_t b = 0; done && b < count; b++) {
+        done = is_long || budget_track(job, part, b);
+        const kt_track_budget *budget = &part->budgets[b];
+        varies[budget->moving_node] |=
+            budget->varies && part->clip->tracks[budget->index].path != KT_PATH_WEIGHTS;
+        part->budgets[part->budget_count] = *budget;
+        part->budget_count += budget->track != NULL;
     }
     return done;
 }
@@ -261,42 +282,42 @@ static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *bud
     budget->format = (kt_track_format){quantizations[i], false};
 }
 
-static bool build(kt_arena *arena, kt_arena *scratch, kt_part *part) {
+static bool start(kt_job *job, kt_arena *scratch, kt_part *part) {
+    const uint32_t node_count = part->pair->node_count;
     size_t track_count = 0;
-    for (size_t i = 0; i < (size_t)part->pair->node_count * KT_NODE_PATHS; i++) {
+    for (size_t i = 0; i < (size_t)node_count * KT_NODE_PATHS; i++) {
         track_count +=
             part->pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS] != NULL;
     }
-    const uint32_t node_count = part->pair->node_count;
     kt_sensitivity *sensitivities = kt_alloc_zeroed(scratch, node_count, sizeof *sensitivities);
-    bool *varies = kt_alloc_zeroed(scratch, node_count, sizeof *varies);
-    part->limits = kt_alloc(arena, (size_t)node_count + 1, sizeof *part->limits);
-    part->budgets = kt_alloc(arena, track_count, sizeof *part->budgets);
+    bool *varies = kt_alloc(scratch, node_count, sizeof *varies);
+    part->limits = kt_alloc(job->arena, (size_t)node_count + 1, sizeof *part->limits);
+    part->budgets = kt_alloc(job->arena, track_count, sizeof *part->budgets);
     if (!sensitivities || !varies || !part->limits || !part->budgets) {
-        return false;
+        return kt_fail_memory(job->error);
     }
     kt_sensitivities_find(part, sensitivities);
-    if (!budgets_assign(arena, part, sensitivities, varies) ||
-        !kt_joints_build(arena, scratch, part, sensitivities, varies)) {
+    if (!budgets_assign(job, part, sensitivities, varies)) {
         return false;
     }
     if (!part->budget_count) {
         return true;
     }
+    if (!kt_joints_build(job->arena, scratch, part, sensitivities, varies) ||
+        !make_samples(job->arena, scratch, part)) {
+        return kt_fail_memory(job->error);
+    }
     for (uint32_t b = 0; b < part->budget_count; b++) {
         choose_seam(part->shared->settings, &part->budgets[b]);
     }
-    if (!make_samples(arena, scratch, part)) {
-        return false;
-    }
     cut_windows(part);
-    return find_middle(scratch, part);
+    return find_middle(scratch, part) || kt_fail_memory(job->error);
 }
 
-bool kt_part_start(kt_arena *arena, kt_part *part) {
+bool kt_part_start(kt_job *job, kt_part *part) {
     assert(part->shared && part->clip && kt_clip_pair_is_plain(part->pair) && part->reasons);
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    const bool built = build(arena, &scratch, part);
+    kt_arena scratch = kt_job_scratch(job);
+    const bool started = start(job, &scratch, part);
     kt_arena_clear(&scratch);
-    return built;
+    return started;
 }

@@ -29,6 +29,7 @@ typedef struct kt_track_budget {
     double sensitivity; /* see kt_choice */
     double largest;     /* likewise */
     double needed_keys; /* an estimate, by which the tolerance is shared out */
+    bool varies;        /* it is not constant, even if it is settled */
     float share;        /* of what its joint may use */
     kt_quantization seam;
     kt_track_format format;
@@ -123,13 +124,13 @@ static inline kt_virtual_vertex kt_vertex_at(const kt_part *part, uint32_t movin
 }
 
 /* Fills a part that is set as far as `reasons`, and those arrays for its own tracks, up to its
- * `window_count`. This and its two steps below fail only if memory runs out. */
-bool kt_part_start(kt_arena *arena, kt_part *part);
+ * `window_count`. */
+bool kt_part_start(kt_job *job, kt_part *part);
 
 /* Fills the part's `limits`, and the sensitivities of its moving nodes, which start zeroed. */
 void kt_sensitivities_find(kt_part *part, kt_sensitivity *sensitivities);
 
-/* Makes a joint of each node that `varies`, in a part that has its budgets. */
+/* Makes a joint of each node that `varies`, in a part that has its budgets. False if memory ran out. */
 bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
                      const kt_sensitivity *sensitivities, const bool *varies);
 

@@ -1,6 +1,8 @@
 /* Picking the few points that stand for many, and carrying them up the hierarchy. */
 #include "reduce/world/window.h"
 
+#include <string.h>
+
 /* A joint cannot afford to look at every point below it, so at each sample a few stand for
  * them all: each in turn the one that those before it cover worst. */
 enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_NODE_POINTS };
@@ -58,63 +60,65 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
     return count;
 }
 
-/* In each lane, the first of the largest distances offered so far. */
-typedef struct farthest {
-    kt_lanes distance2;
-    kt_lanes index;
-    kt_lanes offered;
-} farthest;
+/* A squared distance with a candidate's index in its last bits, so that the largest tells both. */
+enum { INDEX_BITS = 127 };
+_Static_assert((int)MOST_CANDIDATES <= (int)INDEX_BITS, "an index must fit");
 
-KT_INLINE void offer(farthest *self, kt_lanes distance2) {
-    self->index = kt_select(kt_above(distance2, self->distance2), self->offered, self->index);
-    self->distance2 = kt_max(distance2, self->distance2);
-    self->offered += 1.0F;
+KT_INLINE kt_lanes tagged(kt_lanes distance2, size_t index) {
+    return (kt_lanes)(((kt_mask)distance2 & ~INDEX_BITS) | (int32_t)index);
 }
 
-/* Moves up to `most` points to the front, until the rest lie within COVERED times the longest of
- * them, and returns how many. A point covers those between it and zero, which err less. */
-KT_INLINE size_t pick(point *points, size_t count, float radius2, size_t most) {
+/* Which candidates were picked: in each lane, how many floats its first lies from the first's. */
+typedef struct picks {
+    uint32_t places[KT_MOST_VIRTUAL_VERTICES][KT_LANES];
+    point points[KT_MOST_VIRTUAL_VERTICES];
+    size_t count;
+    float left2; /* in the first lane, the squared distance of the rest, over the longest */
+} picks;
+
+KT_INLINE point take(const point *candidates, picks *picked, size_t k) {
+    point taken;
+    KT_UNROLL
+    for (size_t r = 0; r < 4; r++) {
+        kt_gather((const float *)candidates + r * KT_LANES, picked->places[k], 1, 1, &taken.v[r]);
+    }
+    return picked->points[k] = taken;
+}
+
+/* Picks up to `most` points, until the rest lie within COVERED times the longest of them. A point
+ * covers those between it and zero, which err less. */
+KT_INLINE void pick(const point *points, size_t count, float radius2, size_t most, picks *picked) {
     kt_lanes lengths2[MOST_CANDIDATES];
     kt_lanes distances2[MOST_CANDIDATES];
-    point picked[KT_MOST_VIRTUAL_VERTICES];
-    farthest next = {0};
+    /* What is less than this counts as 0, and is never picked. */
+    const kt_lanes nothing = tagged(kt_splat(1e-30F), 0);
+    kt_lanes farthest = nothing;
     for (size_t c = 0; c < count; c++) {
         distances2[c] = lengths2[c] =
             kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
-        offer(&next, distances2[c]);
+        farthest = kt_max(tagged(distances2[c], c), farthest);
     }
-    const kt_lanes covered2 = next.distance2 * (COVERED * COVERED);
+    const kt_lanes covered2 = kt_max(farthest * (COVERED * COVERED), nothing);
     size_t k = 0;
-    for (; k < most && kt_any(kt_above(next.distance2, covered2)); k++) {
-        /* Lane i of a point's first coordinate is so many floats from the first point's. */
-        const kt_lanes places =
-            next.index * (float)(4 * KT_LANES) + (kt_lanes){0, 1, 2, 3, 4, 5, 6, 7};
-        const float *floats = (const float *)points;
-        uint32_t items[KT_LANES];
-        for (size_t lane = 0; lane < KT_LANES; lane++) {
-            items[lane] = (uint32_t)(int32_t)places[lane];
-        }
-        point *best = &picked[k];
-        KT_UNROLL
-        for (size_t r = 0; r < 4; r++) {
-            kt_gather(floats + r * KT_LANES, items, 1, 1, &best->v[r]);
-        }
-        const kt_lanes weight = best->v[3] * radius2;
-        const kt_lanes length2 = kt_dot3(best->v, best->v) + best->v[3] * weight;
-        const kt_lanes unit = 1.0F / kt_max(length2, kt_splat(1e-30F));
-        next = (farthest){0};
-        for (size_t c = 0; c < count && k + 1 < most; c++) {
-            const kt_lanes along = kt_abs(kt_dot3(points[c].v, best->v) + points[c].v[3] * weight);
-            const kt_lanes share = kt_min(along * unit, kt_splat(1));
+    for (; k < most && kt_any(kt_above(farthest, covered2)); k++) {
+        const kt_mask places = ((kt_mask)farthest & INDEX_BITS) * (int32_t)(4 * KT_LANES) +
+                               (kt_mask){0, 1, 2, 3, 4, 5, 6, 7};
+        memcpy(picked->places[k], &places, sizeof places);
+        const point best = take(points, picked, k);
+        const kt_lanes weight = best.v[3] * radius2;
+        const kt_lanes length2 = kt_dot3(best.v, best.v) + best.v[3] * weight;
+        const kt_lanes unit = 1.0F / kt_max(length2, nothing);
+        farthest = nothing;
+        for (size_t c = 0; c < count; c++) {
+            const kt_lanes along = kt_abs(kt_dot3(points[c].v, best.v) + points[c].v[3] * weight);
+            const kt_lanes nearest = kt_min(along, length2);
             distances2[c] =
-                kt_min(lengths2[c] - share * (along + along - share * length2), distances2[c]);
-            offer(&next, distances2[c]);
+                kt_min(lengths2[c] - nearest * unit * (along + along - nearest), distances2[c]);
+            farthest = kt_max(tagged(distances2[c], c), farthest);
         }
     }
-    for (size_t i = 0; i < k; i++) {
-        points[i] = picked[i];
-    }
-    return k;
+    picked->count = k;
+    picked->left2 = fminf(farthest[0] / covered2[0] * (COVERED * COVERED), 1);
 }
 
 size_t KT_KERNEL(kt_virtual_vertices_pick)(kt_virtual_vertex *points, size_t count, float radius) {
@@ -122,36 +126,56 @@ size_t KT_KERNEL(kt_virtual_vertices_pick)(kt_virtual_vertex *points, size_t cou
     for (size_t i = 0; i < 4 * count; i++) {
         spread[i / 4].v[i % 4] = kt_splat(points[i / 4].v[i % 4]);
     }
-    count = pick(spread, count, radius * radius, KT_MOST_VIRTUAL_VERTICES);
-    for (size_t i = 0; i < 4 * count; i++) {
-        points[i / 4].v[i % 4] = spread[i / 4].v[i % 4][0];
+    picks picked;
+    pick(spread, count, radius * radius, KT_MOST_VIRTUAL_VERTICES, &picked);
+    /* A round shape has more corners than that. One that lies d from those picked errs by up to
+     * d^2 / 2 more than they, so they move out by half of that. */
+    const float growth = 1 + picked.left2 / 4;
+    for (size_t i = 0; i < 4 * picked.count; i++) {
+        points[i / 4].v[i % 4] = picked.points[i / 4].v[i % 4][0] * growth;
     }
-    return count;
+    return picked.count;
+}
+
+/* Adds a joint's points to its parent's proxies. */
+KT_INLINE void gather(const kt_window_rows *self, uint32_t j) {
+    const kt_joint *joint = &self->part->joints[j];
+    const float radius = self->part->joints[joint->parent].radius;
+    kt_joint_rows *parent = &self->joints[joint->parent];
+    const kt_rows proxies = {parent->moving.floats + 4 * parent->planted_count * parent->moving.stride,
+                             parent->moving.stride};
+    parent->is_timed |= self->joints[j].is_timed;
+    picks picked = {.count = 0};
+    size_t most = 0;
+    for (size_t s = 0; s < self->samples.count; s += KT_LANES) {
+        point points[MOST_CANDIDATES];
+        size_t count = carry_up(joint, &self->joints[j], s, points);
+        for (size_t i = 0; i < parent->proxy_count; i++) {
+            points[count++] = load_point(proxies, i, s);
+        }
+        /* Poses change slowly, so the same points will do for two blocks. */
+        const bool picks_anew = parent->is_timed || s / KT_LANES % 2 == 0;
+        if (count > KT_PROXY_VERTICES && picks_anew) {
+            pick(points, count, radius * radius, KT_PROXY_VERTICES, &picked);
+        }
+        for (size_t k = 0; !picks_anew && k < picked.count; k++) {
+            take(points, &picked, k);
+        }
+        const point *kept = count > KT_PROXY_VERTICES ? picked.points : points;
+        count = count > KT_PROXY_VERTICES ? picked.count : count;
+        most = count > most ? count : most;
+        for (size_t i = 0; i < KT_PROXY_VERTICES; i++) {
+            static const point none;
+            kt_rows_store(proxies, 4 * i * proxies.stride + s, 4, i < count ? kept[i].v : none.v);
+        }
+    }
+    parent->proxy_count = most;
 }
 
 void KT_KERNEL(kt_proxies_gather)(const kt_window_rows *self) {
     for (uint32_t j = self->part->joint_count; j-- > 0;) {
-        const kt_joint *joint = &self->part->joints[j];
-        if (joint->parent == KT_NONE) {
-            continue;
+        if (self->part->joints[j].parent != KT_NONE) {
+            gather(self, j);
         }
-        /* How much a shift counts against a turn. */
-        const float radius = self->part->joints[joint->parent].radius;
-        kt_joint_rows *parent = &self->joints[joint->parent];
-        size_t most = 0;
-        for (size_t s = 0; s < self->samples.count; s += KT_LANES) {
-            point points[MOST_CANDIDATES];
-            size_t count = carry_up(joint, &self->joints[j], s, points);
-            for (size_t i = 0; i < parent->proxy_count; i++) {
-                points[count++] = load_point(parent->moving, parent->planted_count + i, s);
-            }
-            count = pick(points, count, radius * radius, KT_PROXY_VERTICES);
-            most = count > most ? count : most;
-            for (size_t i = 0; i < 4 * (size_t)KT_PROXY_VERTICES; i++) {
-                kt_store(parent->moving.floats + (4 * parent->planted_count + i) * parent->moving.stride + s,
-                         i / 4 < count ? points[i / 4].v[i % 4] : kt_splat(0));
-            }
-        }
-        parent->proxy_count = most;
     }
 }

@@ -214,6 +214,7 @@ static bool constrain_joint(window_fit *self, uint32_t j, bool everywhere) {
     rows->turn_factor = fmaxf(rows->turn_factor, cuts->factors[KT_VIOLATION_NLERP]);
     rows->keeps_values |= cuts->strayed >= STRAYS_TO_KEEP_VALUES;
     add_planted_points(self, j, cuts, factors);
+    rows->is_timed = rows->planted_count || cuts->count;
     if (cuts->count) {
         tighten(samples, cuts, KT_VIOLATION_POINT, factors);
         for (size_t s = 0; s < samples.count; s++) {

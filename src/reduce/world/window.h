@@ -54,6 +54,7 @@ typedef struct kt_joint_rows {
     size_t planted_count; /* at most one more than the joint has */
     size_t proxy_count;
     float turn_factor;   /* how much tighter its arcs are held under nlerp */
+    bool is_timed;       /* what its points, or those below, count for changes over time */
     bool keeps_values;   /* it or one below has strayed so often that refitting is in the way */
     bool leads_to_stray; /* it or one below has new constraints */
     bool changed;        /* in this fit, a track at or above it has new keys */

@@ -48,7 +48,7 @@ enum { COLUMN_BITS = 6, TIMELINE_BITS = 8, STEADY_GAP_BITS = 1, GAP_BITS = 4 };
 /* The bits of codes that are so far from their predictions, on the curve of kt_step_eighths. A
  * float's bits are nearly its logarithm. */
 static kt_quad bits_of_misses(kt_quad misses) {
-    const kt_quad sizes = 1 + 2 * (kt_quad)((kt_quad_bits)misses & INT32_MAX);
+    const kt_quad sizes = 1 + 2 * kt_quad_abs(misses);
     return 0.6F + 1.15F * (__builtin_convertvector((kt_quad_bits)sizes, kt_quad) * 0x1p-23F - 127);
 }
 

@@ -1,4 +1,5 @@
-/* Sampling a track at eight times at once: span by span, or where keys lie close, a span a lane. */
+/* Sampling a track at eight times at once: span by span, or if it is linear, eight spans at once.
+ */
 #include "anim/sample.h"
 
 #include "anim/curve.h"
@@ -6,6 +7,8 @@
 #include <assert.h>
 
 enum { KEYS_AHEAD = 16 };
+
+static const uint32_t IN_TURN[KT_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
 
 /* Writes whole vectors from `first` on; the next span overwrites what spills over. */
 KT_INLINE void fill_span(const kt_track *track, const kt_span *span, const float *times,
@@ -47,105 +50,111 @@ KT_INLINE void sample(const kt_track *track, const float *times, size_t count, b
     *key = k;
 }
 
-/* The usual arc of kt_span_bend and kt_span_rotation, in every lane. Fails if one is unusual. */
-KT_INLINE bool turn_lanes(const kt_lanes *a, const kt_lanes *b, kt_lanes u, bool nlerp,
-                          kt_lanes *q) {
-    const kt_lanes a_excess = kt_lanes_dot4(a, a) - 1.0F;
-    const kt_lanes b_excess = kt_lanes_dot4(b, b) - 1.0F;
-    const kt_lanes dot = kt_lanes_dot4(a, b);
-    if (kt_any(~(kt_above(kt_splat(KT_USUAL_EXCESS), kt_abs(a_excess) + kt_abs(b_excess)) &
-                 kt_above(kt_abs(dot), kt_splat(KT_USUAL_DOT))))) {
-        return false;
-    }
+/* Eight spans of a linear track that follow each other, one a lane. Past the end, a span is the
+ * last key twice. */
+typedef struct span_lanes {
+    kt_lanes start;
+    kt_lanes rate;
+    kt_lanes a[4]; /* rotations are of unit length, and of the nearer sign */
+    kt_lanes b[4];
+    kt_lanes angle2;
+    float end; /* of the last */
+    bool usual;
+    bool slight;
+} span_lanes;
+
+/* The usual arc of kt_span_bend, in every lane. */
+KT_INLINE void bend_spans(span_lanes *spans, bool nlerp) {
+    const kt_lanes a_excess = kt_lanes_dot4(spans->a, spans->a) - 1.0F;
+    const kt_lanes b_excess = kt_lanes_dot4(spans->b, spans->b) - 1.0F;
+    const kt_lanes dot = kt_lanes_dot4(spans->a, spans->b);
+    spans->usual =
+        !kt_any(~(kt_above(kt_splat(KT_USUAL_EXCESS), kt_abs(a_excess) + kt_abs(b_excess)) &
+                  kt_above(kt_abs(dot), kt_splat(KT_USUAL_DOT))));
     const kt_lanes a_scale = KT_UNIT_SCALE(a_excess);
     const kt_lanes b_scale =
         (kt_lanes)((kt_mask)KT_UNIT_SCALE(b_excess) | ((kt_mask)dot & INT32_MIN));
     const kt_lanes chord2 = kt_abs(2.0F - 2.0F * dot * a_scale * b_scale) * (nlerp ? 0.0F : 1.0F);
-    const bool slight = !kt_any(kt_above(chord2, kt_splat(KT_SLIGHT_ANGLE2 / 2)));
-    kt_lanes angle2 = chord2 + chord2 * chord2 * (1.0F / 12);
-    if (!slight) {
-        angle2 = KT_ANGLE2(chord2);
+    spans->slight = !kt_any(kt_above(chord2, kt_splat(KT_SLIGHT_ANGLE2 / 2)));
+    spans->angle2 = chord2 + chord2 * chord2 * (1.0F / 12);
+    if (!spans->slight) {
+        spans->angle2 = KT_ANGLE2(chord2);
     }
-    const kt_lanes v = 1.0F - u;
-    const kt_lanes from = v * a_scale * kt_lanes_sinc(v * v * angle2, slight);
-    const kt_lanes to = u * b_scale * kt_lanes_sinc(u * u * angle2, slight);
     KT_UNROLL
     for (size_t c = 0; c < 4; c++) {
-        q[c] = from * a[c] + to * b[c];
+        spans->a[c] *= a_scale;
+        spans->b[c] *= b_scale;
     }
-    return true;
 }
 
-/* Loads the times and values of the span that each of the first `count` times lies in, from the
- * first one's key `k` on, and returns the last one's key. Past the end, a span is the last key
- * twice. */
-KT_INLINE uint32_t load_spans(const kt_track *track, const float *times, size_t count, uint32_t k,
-                              kt_lanes *ends, kt_lanes *a, kt_lanes *b) {
+KT_INLINE void load_spans(const kt_track *track, uint32_t k, bool nlerp, span_lanes *spans) {
     const size_t width = track->width;
-    const uint32_t last = track->count - 1;
-    const uint32_t second = k + (k < last);
-    const uint32_t third = second + (second < last);
-    /* A measurement looks at each span four times, so two spans are the usual case. */
-    if (second == last || times[count - 1] < track->times[third]) {
-        const kt_mask first = kt_above(kt_splat(track->times[second]), kt_load(times));
-        ends[0] = kt_select(first, kt_splat(track->times[k]), kt_splat(track->times[second]));
-        ends[1] = kt_select(first, kt_splat(track->times[second]), kt_splat(track->times[third]));
-        KT_UNROLL
-        for (size_t c = 0; c < width; c++) {
-            const kt_lanes middle = kt_splat(track->values[second * width + c]);
-            a[c] = kt_select(first, kt_splat(track->values[k * width + c]), middle);
-            b[c] = kt_select(first, middle, kt_splat(track->values[third * width + c]));
+    const uint32_t left = track->count - 1 - k;
+    const float *times = track->times + k;
+    const float *values = track->values + k * width;
+    kt_lanes ends;
+    if (left > KT_LANES) {
+        /* Another key follows, so a fourth float can be read in any case. */
+        spans->start = kt_load(times);
+        ends = kt_load(times + 1);
+        kt_gather(values, IN_TURN, width, 4, spans->a);
+        kt_gather(values + width, IN_TURN, width, 4, spans->b);
+    } else {
+        uint32_t keys[KT_LANES + 1];
+        for (uint32_t i = 0; i <= KT_LANES; i++) {
+            keys[i] = i < left ? i : left;
         }
-        return track->times[second] <= times[count - 1] ? second : k;
+        kt_gather(times, keys, 1, 1, &spans->start);
+        kt_gather(times, keys + 1, 1, 1, &ends);
+        kt_gather(values, keys, width, width, spans->a);
+        kt_gather(values, keys + 1, width, width, spans->b);
     }
-    uint32_t keys[2][KT_LANES];
-    KT_UNROLL
-    for (size_t lane = 0; lane < KT_LANES; lane++) {
-        while (lane < count && k < last && track->times[k + 1] <= times[lane]) {
-            k++;
-        }
-        keys[0][lane] = k;
-        keys[1][lane] = k + (k < last);
+    spans->rate = 1.0F / kt_max(ends - spans->start, kt_splat(1e-30F));
+    spans->end = left < KT_LANES ? INFINITY : times[KT_LANES];
+    spans->usual = true;
+    if (track->path == KT_PATH_ROTATION) {
+        bend_spans(spans, nlerp);
     }
-    kt_gather(track->times, keys[0], 1, 1, &ends[0]);
-    kt_gather(track->times, keys[1], 1, 1, &ends[1]);
-    kt_gather(track->values, keys[0], width, width, a);
-    kt_gather(track->values, keys[1], width, width, b);
-    return k;
 }
 
-/* Samples a linear track at up to eight times. */
-KT_INLINE bool sample_lanes(const kt_track *track, const float *times, size_t count, bool nlerp,
-                            uint32_t *key, kt_rows rows) {
-    kt_lanes ends[2];
-    kt_lanes a[4];
-    kt_lanes b[4];
-    const uint32_t k = load_spans(track, times, count, *key, ends, a, b);
-    const kt_lanes share = (kt_load(times) - ends[0]) / kt_max(ends[1] - ends[0], kt_splat(1e-30F));
+/* Samples the spans at eight times, and returns the span of each. */
+KT_INLINE kt_mask play_spans(const kt_track *track, const span_lanes *spans, kt_lanes times,
+                             kt_rows rows) {
+    kt_mask own = {7, 7, 7, 7, 7, 7, 7, 7};
+    KT_UNROLL
+    for (size_t i = 1; i < KT_LANES; i++) {
+        own += kt_above(kt_splat(spans->start[i]), times);
+    }
+    const kt_lanes share = (times - kt_permute(spans->start, own)) * kt_permute(spans->rate, own);
     const kt_lanes u = kt_max(kt_min(share, kt_splat(1)), kt_splat(0));
     if (track->path != KT_PATH_ROTATION) {
         KT_UNROLL
         for (size_t c = 0; c < 3; c++) {
-            a[c] += u * (b[c] - a[c]);
+            kt_store(rows.floats + c * rows.stride,
+                     kt_permute(spans->a[c], own) + u * kt_permute(spans->b[c] - spans->a[c], own));
         }
-    } else if (!turn_lanes(a, b, u, nlerp, a)) {
-        return false;
+        return own;
     }
-    kt_rows_store(rows, 0, track->width, a);
-    *key = k;
-    return true;
+    const kt_lanes v = 1.0F - u;
+    const kt_lanes angle2 = kt_permute(spans->angle2, own);
+    const kt_lanes from = v * kt_lanes_sinc(v * v * angle2, spans->slight);
+    const kt_lanes to = u * kt_lanes_sinc(u * u * angle2, spans->slight);
+    KT_UNROLL
+    for (size_t c = 0; c < 4; c++) {
+        kt_store(rows.floats + c * rows.stride,
+                 from * kt_permute(spans->a[c], own) + to * kt_permute(spans->b[c], own));
+    }
+    return own;
 }
 
 /* Copies the eight keys from `k` on, if they lie at the times, as baked ones do in a search. */
 KT_INLINE bool copy_keys(const kt_track *track, const float *times, uint32_t k, kt_rows rows) {
-    static const uint32_t lanes[KT_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     if (track->count - k <= KT_LANES || track->times[k + 1] != times[1] ||
         kt_any(kt_above(kt_abs(kt_load(track->times + k) - kt_load(times)), kt_splat(0)))) {
         return false;
     }
-    /* Another key follows, so a fourth float can be read in any case. */
     kt_lanes values[4];
-    kt_gather(track->values + (size_t)k * track->width, lanes, track->width, 4, values);
+    kt_gather(track->values + (size_t)k * track->width, IN_TURN, track->width, 4, values);
     if (track->path == KT_PATH_ROTATION &&
         !kt_all_under(kt_abs(kt_lanes_dot4(values, values) - 1.0F), kt_splat(1e-6F),
                       kt_first_lanes(KT_LANES))) {
@@ -158,16 +167,31 @@ KT_INLINE bool copy_keys(const kt_track *track, const float *times, uint32_t k, 
 KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t count, bool nlerp,
                              uint32_t *key, kt_rows rows) {
     uint32_t k = *key;
-    for (size_t s = 0; s < count; s += KT_LANES) {
-        const kt_rows block = {rows.floats + s, rows.stride};
-        const size_t left = count - s < KT_LANES ? count - s : KT_LANES;
+    for (size_t s = 0; s < count;) {
         while (k + 1 < track->count && track->times[k + 1] <= times[s]) {
             k++;
         }
-        if (left == KT_LANES && copy_keys(track, times + s, k, block)) {
+        const size_t first = s;
+        const kt_rows block = {rows.floats + s, rows.stride};
+        if (count - s >= KT_LANES && copy_keys(track, times + s, k, block)) {
             k += KT_LANES - 1;
-        } else if (!sample_lanes(track, times + s, left, nlerp, &k, block)) {
-            sample(track, times + s, left, nlerp, &k, block);
+            s += KT_LANES;
+            continue;
+        }
+        span_lanes spans;
+        load_spans(track, k, nlerp, &spans);
+        kt_mask own = {0};
+        for (; spans.usual && s < count &&
+               times[(s + KT_LANES < count ? s + KT_LANES : count) - 1] < spans.end;
+             s += KT_LANES) {
+            own = play_spans(track, &spans, kt_load(times + s),
+                             (kt_rows){rows.floats + s, rows.stride});
+        }
+        k += (uint32_t)(s <= count ? own[KT_LANES - 1] : own[0]);
+        k = k < track->count ? k : track->count - 1;
+        if (s == first) {
+            sample(track, times + s, count - s < KT_LANES ? count - s : KT_LANES, nlerp, &k, block);
+            s += KT_LANES;
         }
     }
     /* A pose reads from more tracks in turn than the processor can follow by itself. */

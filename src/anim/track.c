@@ -113,9 +113,12 @@ void kt_track_magnitudes(const kt_track *track, float *least, float *most) {
     kt_quad high = {0};
     for (size_t key = 0; key < track->count; key++) {
         const float *value = kt_key_value(track, key);
-        const kt_quad size = {fabsf(value[0]), fabsf(value[1]), fabsf(value[2]), 0};
-        low = kt_quad_select(size < low, size, low);
-        high = kt_quad_select(size > high, size, high);
+        /* Only after the last key is there no fourth float to read. */
+        const kt_quad own =
+            key + 1 < track->count ? kt_quad_load(value) : (kt_quad){value[0], value[1], value[2]};
+        const kt_quad size = kt_quad_abs(own);
+        low = kt_quad_min(size, low);
+        high = kt_quad_max(size, high);
     }
     for (int c = 0; c < 3; c++) {
         least[c] = low[c];

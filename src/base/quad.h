@@ -26,6 +26,23 @@ KT_INLINE kt_quad kt_quad_select(kt_quad_bits mask, kt_quad yes, kt_quad no) {
     return (kt_quad)((mask & (kt_quad_bits)yes) | (~mask & (kt_quad_bits)no));
 }
 
+KT_INLINE kt_quad kt_quad_abs(kt_quad a) {
+    return (kt_quad)((kt_quad_bits)a & INT32_MAX);
+}
+
+/* `b` where either is NaN. */
+KT_INLINE kt_quad kt_quad_max(kt_quad a, kt_quad b) {
+#ifdef __SSE__
+    return __builtin_ia32_maxps(a, b);
+#else
+    return kt_quad_select(a > b, a, b);
+#endif
+}
+
+KT_INLINE kt_quad kt_quad_min(kt_quad a, kt_quad b) {
+    return -kt_quad_max(-a, -b);
+}
+
 /* The lane of the greatest magnitude, but for the last two bits. */
 KT_INLINE int32_t kt_quad_largest(kt_quad a) {
     const kt_quad_bits sizes = ((kt_quad_bits)a & (INT32_MAX - 3)) | (kt_quad_bits){0, 1, 2, 3};

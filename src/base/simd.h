@@ -120,6 +120,24 @@ KT_INLINE void kt_gather(const float *floats, const uint32_t *items, size_t stri
     }
 }
 
+/* Lane i of the result is lane `from[i]` of `a`. */
+KT_INLINE kt_lanes kt_permute(kt_lanes a, kt_mask from) {
+#ifdef KT_COMPILING_AVX2
+    return _mm256_permutevar8x32_ps(a, (__m256i)from);
+#elif defined(__wasm_simd128__)
+    /* A byte whose index is past the half's end becomes 0. */
+    const kt_lanes low = (kt_lanes)(from * 0x04040404 + 0x03020100);
+    const kt_lanes high = (kt_lanes)((kt_mask)low ^ 0x10101010);
+    return kt_join(wasm_i8x16_swizzle(kt_low(a), kt_low(low)) |
+                       wasm_i8x16_swizzle(kt_high(a), kt_low(high)),
+                   wasm_i8x16_swizzle(kt_low(a), kt_high(low)) |
+                       wasm_i8x16_swizzle(kt_high(a), kt_high(high)));
+#else
+    return (kt_lanes){a[from[0]], a[from[1]], a[from[2]], a[from[3]],
+                      a[from[4]], a[from[5]], a[from[6]], a[from[7]]};
+#endif
+}
+
 /* All bits set in the lanes where `a` is greater, which NaN never is. */
 KT_INLINE kt_mask kt_above(kt_lanes a, kt_lanes b) {
 #if defined(KT_COMPILING_AVX2) || defined(__clang__)

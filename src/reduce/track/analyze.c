@@ -4,14 +4,18 @@
 #include "anim/soa.h"
 
 double kt_analyze_largest(const kt_track *track) {
-    float largest = 0;
-    for (size_t key = 0; key < track->count; key++) {
-        for (const float *c = kt_key_value(track, key);
-             c != kt_key_value(track, key) + track->width; c++) {
-            largest = fabsf(*c) > largest ? fabsf(*c) : largest;
+    /* Unless tangents lie between them, the values are one run. */
+    const size_t runs = track->interpolation == KT_CUBIC ? track->count : 1;
+    const size_t length = (size_t)track->count * track->width / runs;
+    kt_quad most = {0};
+    for (size_t run = 0; run < runs; run++) {
+        const float *floats = kt_key_value(track, run);
+        for (size_t i = 0; i < length; i += length - i < 4 ? 1 : 4) {
+            const kt_quad next = length - i < 4 ? (kt_quad){floats[i]} : kt_quad_load(floats + i);
+            most = kt_quad_max(kt_quad_abs(next), most);
         }
     }
-    return largest;
+    return fmaxf(fmaxf(most[0], most[1]), fmaxf(most[2], most[3]));
 }
 
 /* The squared distance of `value` from the point a share `u` of the way from `a` to `b`. */
@@ -101,8 +105,11 @@ static double parts_of(const kt_track *track, size_t key) {
                                     kt_quaternion_scale(b)));
     }
     for (size_t c = 0; track->path == KT_PATH_SCALE && c < 3; c++) {
-        const double relative = ((double)a[c] - b[c]) / (fabsf(a[c]) + fabsf(b[c]) + 1e-30);
-        change2 = relative * relative > change2 ? relative * relative : change2;
+        const double change = fabs((double)a[c] - b[c]);
+        const double size = fabsf(a[c]) + fabsf(b[c]) + 1e-30;
+        if (change > LONGEST_CHORD * size) {
+            change2 = fmax(change2, change * change / (size * size));
+        }
     }
     const double least = track->interpolation == KT_CUBIC ? CUBIC_PARTS : 0;
     return change2 > LONGEST_CHORD * LONGEST_CHORD ? least + sqrt(change2) / LONGEST_CHORD : least;

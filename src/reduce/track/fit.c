@@ -392,12 +392,6 @@ static bool may_turn(const kt_fitter *fitter, uint32_t from, uint32_t to, const 
             !memcmp((const void *)span->b, (const void *)(original + 4), 4 * sizeof(float)));
 }
 
-static bool loses_intent(const kt_fitter *fitter, size_t from, const float *a, size_t to,
-                         const float *b) {
-    return (fitter->intent.holds || fitter->intent.lows) &&
-           kt_intent_test(&fitter->intent, from, a, to, b);
-}
-
 /* Whether a span leaves out only keys of a level run. */
 static bool skips_level(const kt_fitter *fitter, uint32_t from, uint32_t to) {
     const uint32_t first = fitter->sample_keys[from];
@@ -412,11 +406,8 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
                                    uint32_t to, const float *b, float enough) {
     assert(from < to && to < fitter->metric->count);
     const float *times = fitter->metric->times;
-    /* Most spans of a dense track have no sample but their end, and so need no arc. */
-    if (to == from + 1 && fitter->track->interpolation == KT_LINEAR &&
-        (fitter->track->path != KT_PATH_ROTATION ||
-         4 * (1 - fabsf(kt_dot4(a, b))) < fitter->widest_turn) &&
-        !loses_intent(fitter, from, a, to, b)) {
+    /* Most spans of a dense track are short, and need no arc. */
+    if (kt_fitter_is_short(fitter, from, a, to, b)) {
         const kt_span end = {
             .interpolation = KT_STEP, .width = (uint32_t)fitter->width, .a = b, .b = b};
         return fitter->measure(fitter->metric, &end, to, to + 1, enough);
@@ -426,7 +417,8 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
                      without_tangent(fitter, b), false);
     if ((span.turns && !may_turn(fitter, from, to, &span)) ||
         (fitter->level_only && !skips_level(fitter, from, to)) ||
-        loses_intent(fitter, from, without_tangent(fitter, a), to, without_tangent(fitter, b))) {
+        kt_fitter_loses_intent(fitter, from, without_tangent(fitter, a), to,
+                               without_tangent(fitter, b))) {
         return (kt_span_error){INFINITY, to};
     }
     /* A span answers for the key that it ends in, but a step for the one that it starts at. */
@@ -436,7 +428,7 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
 
 kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
                                        size_t end) {
-    if (loses_intent(fitter, first, value, end - 1, value)) {
+    if (kt_fitter_loses_intent(fitter, first, value, end - 1, value)) {
         return (kt_span_error){INFINITY, (uint32_t)first};
     }
     const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);

@@ -100,10 +100,25 @@ void kt_candidate_key_keep(const kt_fitter *fitter, const kt_quantization *quant
 bool kt_fitter_ends(const kt_fitter *fitter, const kt_quantization *quantization,
                     kt_candidate_key first, kt_candidate_key last);
 
+static inline bool kt_fitter_loses_intent(const kt_fitter *fitter, size_t from, const float *a,
+                                          size_t to, const float *b) {
+    return (fitter->intent.lows || kt_intent_holds(&fitter->intent, from, to)) &&
+           kt_intent_test(&fitter->intent, from, a, to, b);
+}
+
 /* Measures the span between two keys, as kt_metric_span_error does. The error is infinite if the
  * span loses the track's intent. */
 kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const float *a,
                                    uint32_t to, const float *b, float enough);
+
+/* Whether a span has no sample but its end, and so passes if that key does. */
+static inline bool kt_fitter_is_short(const kt_fitter *fitter, uint32_t from, const float *a,
+                                      uint32_t to, const float *b) {
+    return to == from + 1 && fitter->track->interpolation == KT_LINEAR &&
+           (fitter->track->path != KT_PATH_ROTATION ||
+            4 * (1 - fabsf(kt_dot4(a, b))) < fitter->widest_turn) &&
+           !kt_fitter_loses_intent(fitter, from, a, to, b);
+}
 
 /* Measures one value held over the samples from `first` to before `end`. */
 kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,

@@ -65,6 +65,11 @@ typedef struct kt_span_error {
 KT_DECLARE_KERNEL(kt_span_error, kt_metric_span_error, const kt_error_metric *metric,
                   const kt_span *span, size_t first, size_t end, float enough);
 
+/* Measures a joint's eight keys that lie on the samples from `first` on. Sets `errors2` as if each
+ * were a span. `values` has room for a ninth. */
+KT_DECLARE_KERNEL(void, kt_metric_key_errors, const kt_error_metric *metric, const float *values,
+                  size_t first, float *errors2);
+
 /* Sets `shares[s]` to the error that the morph terms have when the weights are `played`. */
 KT_DECLARE_KERNEL(void, kt_metric_morphs, const kt_error_metric *metric, kt_rows played,
                   float *shares);

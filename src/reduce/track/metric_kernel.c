@@ -1,9 +1,10 @@
 /* Measures a span at eight samples at once: by virtual vertices for a joint, else by component. */
 #include "reduce/track/metric.h"
 
-/* The squared error of a value that lies `distance` from the target. */
+/* The squared error of a value that lies `distance` from the target. Lanes that go `together`
+ * need not all be exact once one fails. */
 KT_INLINE kt_lanes posed_error2(const kt_error_metric *metric, kt_path path, const kt_lanes *value,
-                                kt_lanes distance, size_t s, size_t count) {
+                                kt_lanes distance, size_t s, size_t count, bool together) {
     const kt_mask valid = kt_first_lanes(count);
     const kt_soa_matrix change = kt_metric_change(metric, path, value, s);
     kt_soa_matrix delta = kt_rows_matrix(metric->delta, s);
@@ -16,9 +17,10 @@ KT_INLINE kt_lanes posed_error2(const kt_error_metric *metric, kt_path path, con
     const kt_lanes error2 = whole2 * scale * scale;
 
     /* Players mask and layer tracks, so each must also stay within the tolerance by itself. */
-    if (kt_any(kt_above(error2, kt_splat(1)) & valid) ||
+    const kt_mask failed = kt_above(error2, kt_splat(1)) & valid;
+    if ((together && kt_any(failed)) ||
         kt_all_under(kt_metric_deviation(metric, path, value, s) * kt_load(metric->slope + s),
-                     scale, valid)) {
+                     scale, valid & ~failed)) {
         return error2;
     }
     return kt_max(kt_max(kt_metric_error2(metric, false, &change, s, count),
@@ -26,7 +28,17 @@ KT_INLINE kt_lanes posed_error2(const kt_error_metric *metric, kt_path path, con
                   error2);
 }
 
-/* Half of all spans stay so near the target that no point need be looked at. */
+/* Half of all values stay so near the target that no point need be looked at. */
+KT_INLINE kt_lanes value_error2(const kt_error_metric *metric, kt_path path, const kt_lanes *value,
+                                size_t s, size_t count, float passing, bool together) {
+    const kt_lanes distance = kt_sqrt(kt_metric_distance2(metric->target, path, value, s));
+    const kt_lanes bound = kt_load(metric->left + s) + kt_load(metric->slope + s) * distance;
+    if (kt_all_under(bound * bound, kt_splat(passing), kt_first_lanes(count))) {
+        return bound * bound;
+    }
+    return posed_error2(metric, path, value, distance, s, count, together);
+}
+
 KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, const kt_span *span,
                                 size_t s, size_t count, float passing) {
     const kt_lanes u = kt_span_share(span, kt_load(metric->times + s));
@@ -38,12 +50,15 @@ KT_INLINE kt_lanes joint_error2(const kt_error_metric *metric, kt_path path, con
             value[c] = kt_span_component(span, u, c);
         }
     }
-    const kt_lanes distance = kt_sqrt(kt_metric_distance2(metric->target, path, value, s));
-    const kt_lanes bound = kt_load(metric->left + s) + kt_load(metric->slope + s) * distance;
-    if (kt_all_under(bound * bound, kt_splat(passing), kt_first_lanes(count))) {
-        return bound * bound;
-    }
-    return posed_error2(metric, path, value, distance, s, count);
+    return value_error2(metric, path, value, s, count, passing, true);
+}
+
+void KT_KERNEL(kt_metric_key_errors)(const kt_error_metric *metric, const float *values,
+                                     size_t first, float *errors2) {
+    const kt_track *track = metric->track;
+    kt_lanes value[4];
+    kt_gather(values, (const uint32_t[]){0, 1, 2, 3, 4, 5, 6, 7}, track->width, 4, value);
+    kt_store(errors2, value_error2(metric, track->path, value, first, KT_LANES, 1, false));
 }
 
 KT_INLINE kt_lanes morph_error2(const kt_error_metric *metric) {

@@ -101,6 +101,12 @@ static kt_span_error measure_span(const kt_fitter *fitter, const kt_candidate_tr
                                 kt_candidate_key_at(fitter, fit, key).value, enough);
 }
 
+static bool is_short(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+    return kt_fitter_is_short(fitter, fit->at[key - 1],
+                              kt_candidate_key_at(fitter, fit, key - 1).value, fit->at[key],
+                              kt_candidate_key_at(fitter, fit, key).value);
+}
+
 /* Pulls both ends of a span toward its worst sample. The pull gathers in the unrounded values. */
 static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
                  kt_span_error error) {
@@ -125,14 +131,15 @@ static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_
 }
 
 /* Decodes a key whose code has changed, and returns the error of the spans on both sides, or of the
- * first alone if the second is yet to come. */
+ * first alone if the second is yet to come or does not depend on the key. */
 static float try_code(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
                       bool both, float enough) {
     const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
     kt_quantization_value(&fit->quantization, own.code, own.value);
     const float before = measure_span(fitter, fit, key, enough).error2;
-    const float after =
-        both && before <= enough ? measure_span(fitter, fit, key + 1, enough).error2 : 0;
+    const float after = both && before <= enough && !is_short(fitter, fit, key + 1)
+                            ? measure_span(fitter, fit, key + 1, enough).error2
+                            : 0;
     return before > after ? before : after;
 }
 
@@ -176,6 +183,64 @@ static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) 
     return true;
 }
 
+/* Mends the span that ends at `last`, and those before it that this disturbs. */
+static bool mend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t last) {
+    int tries = 0;
+    for (uint32_t key = last; key <= last;) {
+        kt_span_error error = measure_span(fitter, fit, key, HOPELESS);
+        if (error.error2 <= 1) {
+            key++;
+            continue;
+        }
+        if (error.error2 > HOPELESS || ++tries > fitter->objective->mends) {
+            return false;
+        }
+        const bool alone = is_short(fitter, fit, key);
+        if (tries == DESCENT_TRY) {
+            const float left = descend(fitter, fit, key, false, error.error2);
+            if (left > 1 && !alone) {
+                descend(fitter, fit, key - 1, true, left);
+            }
+            error = measure_span(fitter, fit, key, HOPELESS);
+        }
+        if (error.error2 > 1) {
+            pull(fitter, fit, key, error);
+            key -= key > 1 && !alone;
+        }
+    }
+    return true;
+}
+
+/* Rounds the keys in turn, and mends each span that fails. Where a joint has a key at every sample,
+ * eight are measured at once. */
+static bool round_keys(const kt_fitter *fitter, const kt_candidate_track *fit) {
+    for (uint32_t first = 1, end = 0; first < fit->count; first = end) {
+        const bool dense = !fitter->metric->inverse_limits && first + KT_LANES < fit->count &&
+                           fit->at[first + KT_LANES - 1] - fit->at[first] == KT_LANES - 1;
+        end = first + (dense ? (uint32_t)KT_LANES : 1);
+        for (uint32_t key = first; key < end; key++) {
+            if (is_free(fitter, fit, key)) {
+                kt_candidate_key_round(fitter, &fit->quantization, fit->at[key],
+                                       ideal_of(fitter, key),
+                                       kt_candidate_key_at(fitter, fit, key));
+            }
+        }
+        float errors2[KT_LANES];
+        if (dense) {
+            KT_DISPATCH(kt_metric_key_errors)
+            (fitter->metric, kt_candidate_key_at(fitter, fit, first).value, fit->at[first],
+             errors2);
+        }
+        for (uint32_t key = first; key < end; key++) {
+            const bool passes = dense && errors2[key - first] <= 1 && is_short(fitter, fit, key);
+            if (!passes && !mend(fitter, fit, key)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
     assert(fit->count >= 2 && fit->at[0] == fitter->key_samples[0] &&
            fit->at[fit->count - 1] == fitter->key_samples[fitter->key_count - 1]);
@@ -192,36 +257,7 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
     } else {
         solve(fitter, fit);
     }
-    int tries = 0;
-    for (uint32_t key = 1, reached = 0; key < fit->count;) {
-        if (key > reached) {
-            reached = key;
-            tries = 0;
-            if (is_free(fitter, fit, key)) {
-                kt_candidate_key_round(fitter, &fit->quantization, fit->at[key],
-                                       ideal_of(fitter, key),
-                                       kt_candidate_key_at(fitter, fit, key));
-            }
-        }
-        const kt_span_error error = measure_span(fitter, fit, key, HOPELESS);
-        if (error.error2 <= 1) {
-            key++;
-            continue;
-        }
-        if (error.error2 > HOPELESS || ++tries > fitter->objective->mends) {
-            return false;
-        }
-        if (tries == DESCENT_TRY &&
-            (descend(fitter, fit, key, false, error.error2) <= 1 ||
-             descend(fitter, fit, key - 1, true, measure_span(fitter, fit, key, HOPELESS).error2) <=
-                 1)) {
-            key++;
-            continue;
-        }
-        pull(fitter, fit, key, measure_span(fitter, fit, key, HOPELESS));
-        key -= key > 1;
-    }
-    return true;
+    return round_keys(fitter, fit);
 }
 
 /* Whether a code leaves the one before it by one step, only to turn back, at once or after some

@@ -273,8 +273,8 @@ static void add_integers(kt_allowed_formats *formats, const kt_reduce_settings *
         }
         add(formats, track, KT_STORAGE_SNORM16, 0);
     }
-    add(formats, track,
-        unit && track->storage == KT_STORAGE_SNORM8 ? KT_STORAGE_SNORM16 : track->storage, 0);
+    const kt_storage played = kt_storage_played(track->storage);
+    add(formats, track, unit && played == KT_STORAGE_SNORM8 ? KT_STORAGE_SNORM16 : played, 0);
 }
 
 kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, const kt_track *track,
@@ -304,7 +304,7 @@ kt_allowed_formats kt_allowed_formats_of(const kt_reduce_settings *settings, con
     if (!formats.count && retypes) {
         add_integers(&formats, settings, track, largest);
     } else if (!formats.count) {
-        add(&formats, track, track->storage, 0);
+        add(&formats, track, played, 0);
     }
     return formats;
 }

@@ -33,11 +33,7 @@ typedef struct kt_table_key {
  * some sharing, where a longer search would take quadratic time. */
 uint32_t kt_table_number(kt_table *table, const kt_table_key *key, uint32_t number);
 
-/* For qsort, on items that begin with a uint64_t. */
-static inline int kt_compare_words(const void *left, const void *right) {
-    const uint64_t a = *(const uint64_t *)left;
-    const uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
+/* Sorts items by the uint64_t with which each begins. Quick if they are in order already. */
+void kt_sort_by_word(void *items, size_t count, size_t size);
 
 #endif

@@ -1,8 +1,6 @@
 /* Cutting dead ranges out of a file's buffers, and appending new views to them. */
 #include "gltf/plan.h"
 
-#include <stdlib.h>
-
 /* Ranges lie in one space of addresses, where each buffer has more room than it can fill. */
 typedef struct kt_range {
     uint64_t start; /* first, for sorting */
@@ -56,7 +54,7 @@ static void add_cut(kt_layout *layout, uint64_t start, uint64_t end, uint32_t gr
 }
 
 void kt_layout_cut(kt_layout *layout, uint32_t granule) {
-    qsort(layout->ranges, layout->mark_count, sizeof *layout->ranges, kt_compare_words);
+    kt_sort_by_word(layout->ranges, layout->mark_count, sizeof *layout->ranges);
     /* The bytes between these two are dead, unless a later mark says that they are live. */
     uint64_t from = 0;
     uint64_t to = 0;

@@ -94,10 +94,10 @@ typedef struct kt_array {
     uint32_t key_size;
     uint32_t buffer;              /* where it goes */
     const kt_gltf_view *old_view; /* may be NULL */
-    uint32_t view_notes;          /* that view's */
     /* Set by kt_plan_views. */
-    uint32_t stride; /* of the codec; 0 if it is stored plain */
-    uint64_t rank;
+    uint32_t stride;             /* of the codec; 0 if it is stored plain */
+    uint64_t group;              /* equal for the arrays of one view */
+    uint64_t rank;               /* among those */
     const struct kt_array *host; /* a longer timeline that begins with this one, or NULL */
     uint32_t view;               /* among the new ones */
     uint64_t offset;

@@ -1,7 +1,6 @@
 /* Which tracks share a timeline, their values or a whole sampler. */
 #include "gltf/plan.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct sharer {
@@ -19,7 +18,6 @@ static void find_home(const kt_gltf_plan *plan, kt_array *array) {
     array->buffer = plan->spare_buffer;
     if (view != KT_NONE) {
         array->old_view = &file->views[view];
-        array->view_notes = array->old_view->notes;
         const uint32_t buffer = kt_view_stored(array->old_view)->owner;
         array->buffer = kt_takes_arrays(&file->buffers[buffer]) ? buffer : array->buffer;
     }
@@ -57,9 +55,10 @@ static uint32_t add_array(sharer *s, const kt_track *track, bool times, uint32_t
     const uint32_t form =
         (uint32_t)array.storage | (uint32_t)source->type << 4 | (uint32_t)times << 8 |
         (array.storage == KT_STORAGE_OPAQUE ? (uint32_t)source->component << 9 : 0);
-    const kt_table_key key = {{form, shares ? KT_NONE : old, source->notes, array.view_notes},
-                              array.bytes.data,
-                              array.bytes.size};
+    const kt_table_key key = {
+        {form, shares ? KT_NONE : old, source->notes, array.old_view ? array.old_view->notes : 0},
+        array.bytes.data,
+        array.bytes.size};
     const uint32_t next = plan->accessors.new_count;
     const bool may_repeat = shares || times || source->users > 1;
     const uint32_t number = may_repeat ? kt_table_number(&s->arrays, &key, next) : next;
@@ -125,9 +124,7 @@ static void order_channels(const sharer *s, const kt_track *results, uint32_t co
         const bool counted = s->targeted && results[i].node < s->plan->content->rig.node_count;
         order[i] = (uint64_t) ~(counted ? s->targeted[target_of(&results[i])] : 0) << 32 | i;
     }
-    if (s->targeted) {
-        qsort(order, count, sizeof *order, kt_compare_words);
-    }
+    kt_sort_by_word(order, count, sizeof *order);
 }
 
 static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {

@@ -20,13 +20,13 @@ static int compare(uint64_t a, uint64_t b) {
 }
 
 /* The arrays lie in one block, in the order of their first use. That settles ties. */
-static int compare_use(const kt_array *a, const kt_array *b) {
-    return (a > b) - (a < b);
-}
-
-static int compare_homes(const kt_array *a, const kt_array *b) {
-    return a->buffer != b->buffer ? compare(a->buffer, b->buffer)
-                                  : compare(a->view_notes, b->view_notes);
+static int compare_arrays(const void *left, const void *right) {
+    const kt_array *a = *(kt_array *const *)left;
+    const kt_array *b = *(kt_array *const *)right;
+    if (a->group != b->group) {
+        return compare(a->group, b->group);
+    }
+    return a->rank != b->rank ? compare(a->rank, b->rank) : (a > b) - (a < b);
 }
 
 /* In the order of a dictionary, a timeline comes just before those that begin with it. */
@@ -34,10 +34,8 @@ static int compare_timelines(const void *left, const void *right) {
     const kt_array *a = *(kt_array *const *)left;
     const kt_array *b = *(kt_array *const *)right;
     const size_t shorter = a->bytes.size < b->bytes.size ? a->bytes.size : b->bytes.size;
-    int order = compare_homes(a, b);
-    order = order ? order : memcmp(a->bytes.data, b->bytes.data, shorter);
-    order = order ? order : compare(a->bytes.size, b->bytes.size);
-    return order ? order : compare_use(a, b);
+    const int order = a->group == b->group ? memcmp(a->bytes.data, b->bytes.data, shorter) : 0;
+    return order ? order : compare_arrays(left, right);
 }
 
 /* Gives a `host` to each timeline with which a longer one begins. Reorders the list. */
@@ -54,16 +52,11 @@ static void nest_timelines(array_list list) {
     for (; count > 1; count--) {
         kt_array *array = list.items[count - 2];
         const kt_array *next = list.items[count - 1];
-        if (!compare_homes(array, next) && array->bytes.size <= next->bytes.size &&
+        if (array->group == next->group && array->bytes.size <= next->bytes.size &&
             memcmp(array->bytes.data, next->bytes.data, array->bytes.size) == 0) {
             array->host = next->host ? next->host : next;
         }
     }
-}
-
-/* Equal for the arrays of one compressed view. */
-static uint32_t form_of(const kt_array *array) {
-    return (uint32_t)kt_filter_of(array->storage) << 16 | array->stride << 1 | !array->is_times;
 }
 
 /* The byte of a filtered key that tells its precision, and for a quaternion its largest part. */
@@ -91,32 +84,24 @@ static uint64_t rank_of(const kt_array *array) {
            (uint64_t)(array->stride ? precision_of(array) : 0) << 32 | array->track->node;
 }
 
-static int compare_views(const kt_array *a, const kt_array *b) {
-    const int order = compare_homes(a, b);
-    return order || !a->stride ? order : compare(form_of(a), form_of(b));
+/* Sets the codec's stride, or 0 for none, and with it the array's view and its place there. */
+static void place_array(kt_array *array, uint32_t stride) {
+    const uint32_t form =
+        (uint32_t)kt_filter_of(array->storage) << 10 | stride << 1 | !array->is_times;
+    const uint64_t notes = array->old_view ? array->old_view->notes : 0;
+    array->stride = stride;
+    array->group = (uint64_t)array->buffer << 44 | notes << 12 | (stride ? form : 0);
+    array->rank = rank_of(array);
 }
 
-static int compare_arrays(const void *left, const void *right) {
-    const kt_array *a = *(kt_array *const *)left;
-    const kt_array *b = *(kt_array *const *)right;
-    int order = compare_views(a, b);
-    order = order ? order : compare(a->rank, b->rank);
-    return order ? order : compare_use(a, b);
-}
-
-/* Brings the arrays that can share a view together, by their `stride`, and like ones side by side.
- */
 static void sort_arrays(array_list list) {
-    for (size_t i = 0; i < list.count; i++) {
-        list.items[i]->rank = rank_of(list.items[i]);
-    }
     qsort(list.items, list.count, sizeof(kt_array *), compare_arrays);
 }
 
 /* Takes from a sorted list the first arrays that can share a view. */
 static array_list take_view(array_list *rest) {
     array_list view = {rest->items, 1};
-    while (view.count < rest->count && !compare_views(view.items[0], view.items[view.count])) {
+    while (view.count < rest->count && view.items[view.count]->group == view.items[0]->group) {
         view.count++;
     }
     *rest = (array_list){rest->items + view.count, rest->count - view.count};
@@ -158,15 +143,6 @@ static void chain_arrays(array_list view) {
         memmove(view.items + i + 1, view.items + i, (best - i) * sizeof(kt_array *));
         view.items[i] = chosen;
     }
-}
-
-/* Accessors that differ only in their offset then follow each other. */
-static int compare_sizes(const void *left, const void *right) {
-    const kt_array *a = *(kt_array *const *)left;
-    const kt_array *b = *(kt_array *const *)right;
-    int order = compare(a->bytes.size, b->bytes.size);
-    order = order ? order : compare(a->offset, b->offset);
-    return order ? order : compare_use(a, b);
 }
 
 /* ---- Laying the new arrays out in views, and compressing those */
@@ -289,9 +265,11 @@ static bool pack_view(kt_job *job, void *context, size_t index) {
     }
     for (size_t i = 0; i < list.count; i++) {
         memcpy(bytes + list.items[i]->offset, list.items[i]->bytes.data, list.items[i]->bytes.size);
+        /* Accessors that differ only in their offset then follow each other. */
+        list.items[i]->rank = (uint64_t)list.items[i]->bytes.size << 32 | list.items[i]->offset;
     }
     view->data = (kt_bytes){bytes, (size_t)count * stride};
-    qsort(list.items, list.count, sizeof(kt_array *), compare_sizes);
+    sort_arrays(list);
     return kt_compress(job, view->data, stride, kt_plan_codec_version(view->plan),
                        view->plan->shortest, &view->packed) &&
            weigh_plain(job, view);
@@ -364,7 +342,7 @@ static bool add_packed_views(kt_gltf_plan *plan, array_list rest, uint32_t *numb
         views ? kt_job_run(&packing, count, pack_view, views) : kt_fail_memory(plan->job->error);
     for (size_t v = 0; done && v < count; v++) {
         for (size_t i = 0; views[v].plain && i < views[v].list.count; i++) {
-            views[v].list.items[i]->stride = 0;
+            place_array(views[v].list.items[i], 0);
         }
         if (!views[v].plain) {
             fill_packed_view(plan, &views[v], add_view(plan, views[v].list, numbered));
@@ -383,7 +361,7 @@ bool kt_plan_views(kt_gltf_plan *plan) {
     }
     for (uint32_t i = 0; i < count; i++) {
         all.items[i] = &plan->arrays[i];
-        all.items[i]->stride = kt_plan_compresses(plan) ? stride_of(all.items[i]) : 0;
+        place_array(all.items[i], kt_plan_compresses(plan) ? stride_of(all.items[i]) : 0);
     }
     if (plan->options->dedup || !plan->options->own_times) {
         nest_timelines(all);

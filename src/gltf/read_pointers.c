@@ -3,7 +3,6 @@
 #include "gltf/read.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "anim/scene.h"
@@ -169,7 +168,7 @@ bool kt_derive_tracks(kt_reader *reader, uint32_t animation) {
     if (!parts || !clip->tracks) {
         return kt_fail_memory(reader->job->error);
     }
-    qsort(parts, count, sizeof *parts, kt_compare_words);
+    kt_sort_by_word(parts, count, sizeof *parts);
     bool ok = true;
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         while (end < count && parts[end] >> 32 == parts[first] >> 32) {

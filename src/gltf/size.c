@@ -2,7 +2,6 @@
 #include "gltf/plan.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/gzip.h"
 
@@ -127,7 +126,7 @@ static void gather_data(const tally *s, stretch *parts) {
             }
         }
     }
-    qsort(parts, count, sizeof *parts, kt_compare_words);
+    kt_sort_by_word(parts, count, sizeof *parts);
     uint64_t reached = 0;
     for (size_t i = 0; i < count; i++) {
         const uint64_t start = parts[i].start > reached ? parts[i].start : reached;

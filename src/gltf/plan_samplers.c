@@ -89,6 +89,14 @@ static kt_gltf_sampler sampler_for(sharer *s, kt_gltf_sampler sampler, const kt_
     return sampler;
 }
 
+/* Channels share a sampler that is equal, and either came from the same `source` or may merge. */
+static kt_table_key key_of(const kt_gltf_sampler *sampler, uint32_t source, bool merges) {
+    const uint32_t identity = merges && !sampler->odd ? KT_NONE : source;
+    return (kt_table_key){{identity, sampler->notes, sampler->input, sampler->output},
+                          sampler->interpolation,
+                          sampler->odd ? 0 : sizeof *sampler->interpolation};
+}
+
 static bool same_keys(const kt_track *original, const kt_track *result) {
     const size_t count = original->count;
     return kt_track_unchanged(original, result) ||
@@ -163,10 +171,7 @@ static bool plan_animation(sharer *s, uint32_t clip, const kt_track *results) {
             continue;
         }
         const kt_gltf_sampler sampler = sampler_for(s, old->samplers[source], &results[i]);
-        const kt_table_key key = {{merges && !sampler.odd ? KT_NONE : source, sampler.notes,
-                                   sampler.input, sampler.output},
-                                  sampler.interpolation,
-                                  sampler.odd ? 0 : sizeof *sampler.interpolation};
+        const kt_table_key key = key_of(&sampler, source, merges);
         const uint32_t next =
             pinned && states[source] != PLACED ? source : animation->sampler_count;
         places[i] =

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/quad.h"
 #include "gltf/draco.h"
 
 typedef struct mesh_reader {
@@ -143,13 +144,18 @@ static void copy_influences(const mesh_reader *m, const float *const *ids,
     const float joint_count = (float)m->primitive->joint_count;
     for (size_t v = 0; v < m->mesh->vertex_count; v++, joints += step, weights += step) {
         float sum = 0;
-        for (size_t i = 0; i < step; i++) {
-            const float id = ids[i / 4][4 * v + i % 4];
-            const float share = shares[i / 4][4 * v + i % 4];
-            const bool counts = (share > 0) & (share < 1e30F) & (id >= 0) & (id < joint_count);
-            joints[i] = (uint16_t)(counts ? id : 0);
-            weights[i] = counts ? share : 0;
-            sum += weights[i];
+        for (size_t set = 0; set < step / 4; set++) {
+            const kt_quad id = kt_quad_load(ids[set] + 4 * v);
+            const kt_quad share = kt_quad_load(shares[set] + 4 * v);
+            const kt_quad_bits counts =
+                (share > 0) & (share < 1e30F) & (id >= 0) & (id < joint_count);
+            const kt_quad joint = kt_quad_select(counts, id, (kt_quad){0});
+            const kt_quad weight = kt_quad_select(counts, share, (kt_quad){0});
+            kt_quad_store(weights + 4 * set, weight);
+            for (size_t i = 0; i < 4; i++) {
+                joints[4 * set + i] = (uint16_t)joint[i];
+                sum += weight[i];
+            }
         }
         for (size_t i = 0; sum > 0 && sum != 1 && i < step; i++) {
             weights[i] /= sum;

@@ -35,9 +35,10 @@ static void count_tracks(const tally *s, const kt_gltf_animation *animation, boo
     for (uint32_t i = 0; i < animation->channel_count; i++) {
         if (animation->channel_samplers[i] != KT_NONE) {
             const uint32_t input = kt_sampler_of(animation, i)->input;
+            const bool added = s->plan->arrays && input >= old_count;
             weight->tracks++;
-            weight->keys += input < old_count ? s->file->accessors[input].count
-                                              : s->plan->arrays[input - old_count].track->count;
+            weight->keys += added ? s->plan->arrays[input - old_count].track->count
+                                  : s->file->accessors[input].count;
             weight->timelines += !seen[input];
             seen[input] = true;
         }

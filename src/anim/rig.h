@@ -91,9 +91,10 @@ typedef struct kt_rig {
     /* Beside the nodes' own tolerances: NULL, or by clip its own in metres. Negative means the
      * general one, and 0 keeps the clip lossless whatever its nodes allow. */
     double *clip_tolerances;
-    double size;   /* see kt_rig_measure_size */
-    double ground; /* the height at which the box that gives the size ends below */
-    double shell;  /* metres from a node to its shell points, at its largest scale in a clip */
+    double *clip_spent; /* with those: the metres that earlier runs may have moved each clip */
+    double size;        /* see kt_rig_measure_size */
+    double ground;      /* the height at which the box that gives the size ends below */
+    double shell;       /* metres from a node to its shell points, at its largest scale in a clip */
 } kt_rig;
 
 /* A scale under this share of a node's usual one hides it. */

@@ -54,6 +54,7 @@ typedef struct kt_clip_pair {
     kt_playback playback;
     uint32_t clip;         /* KT_NONE for several that play together */
     double tolerance;      /* metres, for the nodes that have none of their own */
+    double spent;          /* metres that the first version may be from its own source */
     bool lossless;         /* those that have one may not move either */
     size_t plain;          /* for one that is shown, the index of the pair that it was made from */
     bool partial;          /* it is one of several parts, each on its own key times */
@@ -127,9 +128,11 @@ static inline double kt_shell_distance(const kt_clip_pair *pair, uint32_t moving
 /* How far a moving node may move; `node_count` stands for those that stay still. 0 is lossless. */
 double kt_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node);
 
-/* How far that node's origin may move while it is planted. */
+/* How far that node's origin may move while it is planted. Earlier runs may not have found it so,
+ * and all that they spent is taken from its share of the whole. */
 static inline double kt_planted_tolerance_at(const kt_clip_pair *pair, uint32_t moving_node) {
-    return pair->options.planted * kt_tolerance_at(pair, moving_node);
+    const double share = pair->options.planted;
+    return fmax(share * kt_tolerance_at(pair, moving_node) - (1 - share) * pair->spent, 0);
 }
 
 /* A run of one pair's sample times. Chunks can be worked on at once. */

@@ -141,7 +141,8 @@ static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
     const float rounding = (float)(KT_ROUNDING / 16) * extent;
     const float generosity = self->lengths ? 2 : 1;
     const float radius = generosity * (own->rest_radius + generosity * rounding);
-    const float band = generosity * ((float)(KT_GROUND_SHARE * rig->size) + 4 * rounding);
+    const float band =
+        generosity * ((float)(KT_GROUND_SHARE * rig->size + pair->spent) + 4 * rounding);
     const float span = self->lengths ? 0 : REST_SPAN;
     const kt_lanes earliest = kt_splat(pair->samples.times[0] + span);
     const kt_lanes latest = kt_splat(pair->samples.times[pair->samples.count - 1] - span);

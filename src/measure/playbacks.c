@@ -329,6 +329,7 @@ static bool add_playback(builder *self, kt_clip_pair pair, const uint32_t *chose
 /* Clips that play together are held to the loosest of their tolerances. */
 static void set_tolerance(const builder *self, kt_clip_pair *pair) {
     const double *owns = self->prepared->rig->clip_tolerances;
+    const double *spent = self->prepared->rig->clip_spent;
     if (!owns) {
         pair->tolerance = self->options->tolerance;
         return;
@@ -337,8 +338,10 @@ static void set_tolerance(const builder *self, kt_clip_pair *pair) {
     for (size_t i = 0; i < (size_t)pair->node_count * KT_NODE_PATHS; i++) {
         const kt_moving_node *node = &pair->nodes[i / KT_NODE_PATHS];
         if (pair->clip != KT_NONE || kt_plays(node->tracks[KT_BEFORE][i % KT_NODE_PATHS])) {
-            const double own =
-                owns[pair->clip != KT_NONE ? pair->clip : node->clips[i % KT_NODE_PATHS]];
+            const uint32_t clip =
+                pair->clip != KT_NONE ? pair->clip : node->clips[i % KT_NODE_PATHS];
+            const double own = owns[clip];
+            pair->spent = fmax(pair->spent, spent ? spent[clip] : 0);
             pair->tolerance = fmax(pair->tolerance, own < 0 ? self->options->tolerance : own);
             pair->lossless &= own == 0;
         }
@@ -348,8 +351,9 @@ static void set_tolerance(const builder *self, kt_clip_pair *pair) {
 static void set_rest_radii(const kt_clip_pair *pair) {
     for (uint32_t n = 0; n < pair->node_count; n++) {
         const double own = kt_tolerance_at(pair, n);
-        pair->nodes[n].rest_radius =
-            (float)((own > 0 ? own : USUAL_SHARE * pair->prepared->rig->size) / 2);
+        /* What rests in the source may since have been moved by `spent`, at either of two times. */
+        const double whole = own > 0 ? own + pair->spent : USUAL_SHARE * pair->prepared->rig->size;
+        pair->nodes[n].rest_radius = (float)(whole / 2 + 2 * pair->spent);
     }
 }
 

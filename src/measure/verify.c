@@ -108,7 +108,7 @@ static bool allocate(verifier *self) {
     scan->violations = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof *scan->violations);
     scan->slots = kt_alloc(&self->scratch, slots, sizeof *scan->slots);
     scan->morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->morphs);
-    scan->leaf_morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->leaf_morphs);
+    scan->used_morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->used_morphs);
     if (pair->options.detail) {
         kt_measurement *peaks = &self->chunk->found.peaks;
         kt_arena *arena = self->job->arena;
@@ -122,7 +122,7 @@ static bool allocate(verifier *self) {
             return false;
         }
     }
-    return self->limits && scan->violations && scan->slots && scan->morphs && scan->leaf_morphs;
+    return self->limits && scan->violations && scan->slots && scan->morphs && scan->used_morphs;
 }
 
 /* ---- nlerp */

@@ -31,13 +31,10 @@ typedef struct kt_slot_pose {
     bool open; /* its bound is not enough to rule its vertices out */
 } kt_slot_pose;
 
-/* A morph target that is in use. */
+/* A morph target's weight in the first version, and what the second adds. */
 typedef struct kt_morph_pose {
-    uint32_t target;
     kt_lanes weight;
     kt_lanes change;
-    kt_lanes weight_size; /* their magnitudes */
-    kt_lanes change_size;
 } kt_morph_pose;
 
 typedef struct kt_scan {
@@ -53,8 +50,8 @@ typedef struct kt_scan {
     kt_violation (*violations)[KT_VIOLATION_KINDS]; /* by moving node; of excess 0 if none */
     bool exceeded;
     kt_slot_pose *slots;   /* room for any surface */
-    kt_morph_pose *morphs; /* likewise */
-    uint32_t *leaf_morphs; /* likewise; those of `morphs` that move a leaf of its tree */
+    kt_morph_pose *morphs; /* likewise, by target */
+    uint32_t *used_morphs; /* likewise, the targets for which those are not 0 */
 } kt_scan;
 
 /* Looks at the first `count` times of one block of the strip that was posed last. */

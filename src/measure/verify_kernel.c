@@ -1,6 +1,8 @@
 /* Finding the point that moves furthest, by branch and bound over the vertex trees. */
 #include "measure/verify.h"
 
+#include <string.h>
+
 /* Bounds are computed in floats, and must stay bounds. */
 #define SLACK 1.0001F
 
@@ -229,19 +231,16 @@ static size_t pose_morphs(const view *self) {
         surface->weights_node == KT_NONE ? NULL : &self->scan->pose.nodes[surface->weights_node];
     size_t count = 0;
     for (uint32_t m = 0; m < surface->mesh->morph_count; m++) {
-        kt_morph_pose morph = {.target = m,
-                               .weight = kt_splat(m < node->weight_count ? node->weights[m] : 0)};
+        kt_morph_pose morph = {.weight = kt_splat(m < node->weight_count ? node->weights[m] : 0)};
         if (pose && m < pose->weight_count) {
             const size_t at = m * pose->weights[0].stride + self->block * KT_LANES;
             morph.weight = kt_load(pose->weights[KT_BEFORE].floats + at);
             morph.change = kt_load(pose->weights[KT_AFTER].floats + at) - morph.weight;
         }
-        morph.weight_size = kt_abs(morph.weight);
-        morph.change_size = kt_abs(morph.change);
-        if (surface->mesh->morphs[m] &&
-            passes(self, morph.weight_size + morph.change_size, kt_splat(0))) {
-            self->scan->morphs[count++] = morph;
-        }
+        self->scan->morphs[m] = morph;
+        self->scan->used_morphs[count] = m;
+        count += surface->mesh->morphs[m] &&
+                 passes(self, kt_abs(morph.weight) + kt_abs(morph.change), kt_splat(0));
     }
     return count;
 }
@@ -252,7 +251,6 @@ typedef struct group {
     size_t width;
     uint32_t moving_node; /* of the heaviest, or else any that moves them */
     kt_limit limit;       /* the lowest */
-    size_t morph_count;   /* of those in use that move the leaf at hand */
 } group;
 
 /* A blend lies between its parts, and each part has at least its least weight. */
@@ -260,12 +258,11 @@ KT_INLINE kt_lanes cluster_bound(const view *self, const group *members, size_t 
     const kt_vertex_tree *tree = self->surface->tree;
     kt_lanes moved = {0};
     kt_lanes changed = {0};
-    for (const kt_morph_pose *morph = self->scan->morphs;
-         morph != self->scan->morphs + self->morph_count; morph++) {
-        const float reach =
-            tree->morph_reach[index * self->surface->mesh->morph_count + morph->target];
-        moved += morph->weight_size * reach;
-        changed += morph->change_size * reach;
+    for (size_t i = 0; i < self->morph_count; i++) {
+        const uint32_t m = self->scan->used_morphs[i];
+        const float reach = tree->morph_reach[index * self->surface->mesh->morph_count + m];
+        moved += kt_abs(self->scan->morphs[m].weight) * reach;
+        changed += kt_abs(self->scan->morphs[m].change) * reach;
     }
     kt_lanes sum = {0};
     kt_lanes most = {0};
@@ -288,13 +285,15 @@ KT_INLINE kt_lanes cluster_bound(const view *self, const group *members, size_t 
 static void add_morphs(const view *self, const group *members, size_t vertex, kt_lanes *shift) {
     kt_lanes moved[3] = {0};
     kt_lanes changed[3] = {0};
-    for (size_t m = 0; m < members->morph_count; m++) {
-        const kt_morph_pose *morph = &self->scan->morphs[self->scan->leaf_morphs[m]];
-        const float *displacement = self->surface->mesh->morphs[morph->target] + 3 * vertex;
+    const kt_displacement *end = NULL;
+    for (const kt_displacement *d = kt_displacements_of(self->surface->tree, vertex, &end);
+         d != end; d++) {
+        const kt_morph_pose *morph = &self->scan->morphs[d->target];
+        __builtin_prefetch(end - d > 64 ? d + 64 : d);
         KT_UNROLL
         for (size_t r = 0; r < 3; r++) {
-            moved[r] += morph->weight * displacement[r];
-            changed[r] += morph->change * displacement[r];
+            moved[r] += morph->weight * d->shift[r];
+            changed[r] += morph->change * d->shift[r];
         }
     }
     for (size_t i = 0; i < members->width; i++) {
@@ -312,12 +311,12 @@ static void add_morphs(const view *self, const group *members, size_t vertex, kt
 
 /* Where a vertex lies in its mesh, as morphed in one lane. */
 static void place_vertex(const view *self, size_t vertex, size_t lane, float *place) {
-    const kt_mesh *mesh = self->surface->mesh;
-    for (size_t c = 0; c < 3; c++) {
-        place[c] = mesh->positions[3 * vertex + c];
-        for (const kt_morph_pose *morph = self->scan->morphs;
-             morph != self->scan->morphs + self->morph_count; morph++) {
-            place[c] += morph->weight[lane] * mesh->morphs[morph->target][3 * vertex + c];
+    memcpy(place, self->surface->mesh->positions + 3 * vertex, 3 * sizeof *place);
+    const kt_displacement *end = NULL;
+    for (const kt_displacement *d = kt_displacements_of(self->surface->tree, vertex, &end);
+         d != end; d++) {
+        for (size_t c = 0; c < 3; c++) {
+            place[c] += self->scan->morphs[d->target].weight[lane] * d->shift[c];
         }
     }
 }
@@ -370,24 +369,10 @@ KT_INLINE void scan_vertex(const view *self, const group *members, size_t vertex
     }
 }
 
-static void scan_leaf(const view *self, group *members, uint32_t index, kt_lanes bar) {
-    const kt_vertex_tree *tree = self->surface->tree;
-    const float *reach = tree->morph_reach + (size_t)index * self->surface->mesh->morph_count;
-    members->morph_count = 0;
-    for (uint32_t m = 0; m < self->morph_count; m++) {
-        self->scan->leaf_morphs[members->morph_count] = m;
-        members->morph_count += reach[self->scan->morphs[m].target] > 0;
-    }
-    const kt_cluster *leaf = &tree->clusters[index];
-    for (uint32_t i = 0; i < leaf->count; i++) {
-        scan_vertex(self, members, tree->order[leaf->first + i], bar);
-    }
-}
-
 static void scan_group(const view *self, const kt_vertex_group *own) {
     const kt_vertex_tree *tree = self->surface->tree;
     const uint32_t root = own->root;
-    group members = {own->slots, own->width, KT_NONE, {INFINITY, INFINITY}, 0};
+    group members = {own->slots, own->width, KT_NONE, {INFINITY, INFINITY}};
     kt_lanes sum = {0};
     kt_lanes most = {0};
     float left = 1;
@@ -418,7 +403,9 @@ static void scan_group(const view *self, const kt_vertex_group *own) {
         if (!passes(self, cluster_bound(self, &members, c), bar)) {
             c = cluster->next;
         } else if (++c == cluster->next) {
-            scan_leaf(self, &members, c - 1, bar);
+            for (uint32_t i = 0; i < cluster->count; i++) {
+                scan_vertex(self, &members, tree->order[cluster->first + i], bar);
+            }
             bar = bar_for(self, members.moving_node, members.limit);
         }
     }

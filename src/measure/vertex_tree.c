@@ -208,18 +208,51 @@ static bool build_groups(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh
     return true;
 }
 
-static void summarize_leaf(const kt_mesh *mesh, const kt_vertex_tree *tree, const kt_cluster *leaf,
-                           float *least, float *reach) {
+/* Counts each vertex's displacements in `next`, and also stores them once there is room. */
+static void visit_displacements(const kt_mesh *mesh, const kt_vertex_tree *tree, size_t *next) {
+    for (uint32_t m = 0; m < mesh->morph_count; m++) {
+        for (size_t v = 0; mesh->morphs[m] && v < mesh->vertex_count; v++) {
+            const float *d = mesh->morphs[m] + 3 * v;
+            if (d[0] != 0 || d[1] != 0 || d[2] != 0) {
+                if (tree->displacements) {
+                    tree->displacements[next[v]] = (kt_displacement){m, {d[0], d[1], d[2]}};
+                }
+                next[v]++;
+            }
+        }
+    }
+}
+
+static bool list_displacements(kt_arena *arena, const kt_mesh *mesh, kt_vertex_tree *tree) {
+    size_t *first = kt_alloc_zeroed(arena, (size_t)mesh->vertex_count + 2, sizeof *first);
+    if (!first) {
+        return false;
+    }
+    visit_displacements(mesh, tree, first + 2);
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        first[v + 2] += first[v + 1];
+    }
+    tree->first_displacements = first;
+    tree->displacements =
+        kt_alloc(arena, first[(size_t)mesh->vertex_count + 1], sizeof *tree->displacements);
+    if (tree->displacements) {
+        visit_displacements(mesh, tree, first + 1);
+    }
+    return tree->displacements != NULL;
+}
+
+static void summarize_leaf(const kt_vertex_tree *tree, const kt_cluster *leaf, float *least,
+                           float *reach) {
     for (uint32_t i = 0; i < leaf->count; i++) {
         const size_t vertex = tree->order[leaf->first + i];
         for (uint32_t w = 0; w < tree->width; w++) {
             const float weight = tree->weights[vertex * tree->width + w];
             least[w] = !i || weight < least[w] ? weight : least[w];
         }
-        for (uint32_t m = 0; m < mesh->morph_count; m++) {
-            const float *d = mesh->morphs[m] ? mesh->morphs[m] + 3 * vertex : NULL;
-            const float length = d ? sqrtf(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]) : 0;
-            reach[m] = !i || length > reach[m] ? length : reach[m];
+        const kt_displacement *end = NULL;
+        for (const kt_displacement *d = kt_displacements_of(tree, vertex, &end); d != end; d++) {
+            const float length = kt_length(d->shift);
+            reach[d->target] = length > reach[d->target] ? length : reach[d->target];
         }
     }
 }
@@ -234,7 +267,7 @@ static void summarize(const kt_mesh *mesh, kt_vertex_tree *tree) {
         float *reach = tree->morph_reach + c * morphs;
         if (cluster->count <= LEAF_SIZE) {
             cluster->next = (uint32_t)c + 1;
-            summarize_leaf(mesh, tree, cluster, least, reach);
+            summarize_leaf(tree, cluster, least, reach);
             continue;
         }
         const size_t second = tree->clusters[c + 1].next;
@@ -269,8 +302,10 @@ static bool build(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh, bool 
         return false;
     }
     tree->least_weights = kt_alloc(arena, tree->cluster_count, tree->width * sizeof(float));
-    tree->morph_reach = kt_alloc(arena, tree->cluster_count, mesh->morph_count * sizeof(float));
-    if (!tree->least_weights || !tree->morph_reach) {
+    tree->morph_reach =
+        kt_alloc_zeroed(arena, tree->cluster_count, mesh->morph_count * sizeof(float));
+    if (!tree->least_weights || !tree->morph_reach ||
+        (mesh->morph_count && !list_displacements(arena, mesh, tree))) {
         return false;
     }
     summarize(mesh, tree);

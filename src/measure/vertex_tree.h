@@ -25,6 +25,12 @@ typedef struct kt_vertex_group {
     uint32_t root; /* its cluster */
 } kt_vertex_group;
 
+/* What one morph target does to one vertex, unless that is nothing. */
+typedef struct kt_displacement {
+    uint32_t target;
+    float shift[3];
+} kt_displacement;
+
 typedef struct kt_vertex_tree {
     /* A slot is a joint that some vertex follows. A mesh without a skin has one. */
     uint32_t slot_count;
@@ -42,7 +48,17 @@ typedef struct kt_vertex_tree {
     uint32_t group_count;
     float *least_weights; /* by cluster, `width` each */
     float *morph_reach;   /* by cluster, for each target: its longest displacement there */
+    kt_displacement *displacements; /* vertex by vertex, so that each one's lie together */
+    size_t *first_displacements;    /* by vertex, and one more; NULL without morph targets */
 } kt_vertex_tree;
+
+/* A vertex's displacements. Sets `*end` to the one after its last. */
+static inline const kt_displacement *kt_displacements_of(const kt_vertex_tree *tree, size_t vertex,
+                                                         const kt_displacement **end) {
+    const size_t *first = tree->first_displacements;
+    *end = first ? tree->displacements + first[vertex + 1] : NULL;
+    return first ? tree->displacements + first[vertex] : NULL;
+}
 
 /* False if memory ran out. */
 bool kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned, kt_vertex_tree *tree);

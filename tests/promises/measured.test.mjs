@@ -343,6 +343,16 @@ test('a rig of hundreds of limbs is trimmed, though mending one disturbs the res
   assert.ok(result.after.keys < 0.2 * result.before.keys);
 });
 
+test('the constant tracks of a long chain leave room for those that move', () => {
+  const result = trim(
+    creature({ limbs: 1, depth: 1000, keys: 40 }),
+    '--tolerance=0.1%',
+    '--meshopt',
+  );
+  assert.deepEqual(result.warnings, []);
+  assertSaves(result, 0.3);
+});
+
 test('weights that lie on the 8-bit grid are stored so, however tight the tolerance', async () => {
   const model = new Model();
   const morphs = [[0, 0, 1, 0, 0, 1, 0, 0, 1]];

@@ -83,20 +83,15 @@ KT_INLINE void add_point(const directions *around, extremes *hull, const float *
 
 /* Adds a vertex, and where each of its morph targets takes it. */
 KT_INLINE void add_vertex(const directions *around, extremes *hull, const kt_mesh *mesh,
-                          size_t vertex, const kt_matrix *bind, float share) {
-    const float *position = mesh->positions + 3 * vertex;
-    for (uint32_t m = 0; m <= mesh->morph_count; m++) {
-        static const float none[3];
-        const float *d =
-            m < mesh->morph_count && mesh->morphs[m] ? mesh->morphs[m] + 3 * vertex : none;
-        if (m == mesh->morph_count || d[0] != 0 || d[1] != 0 || d[2] != 0) {
-            float point[3];
-            kt_matrix_apply(
-                bind, (const float[3]){position[0] + d[0], position[1] + d[1], position[2] + d[2]},
-                point);
-            add_point(around, hull,
-                      (const float[3]){point[0] * share, point[1] * share, point[2] * share});
-        }
+                          const kt_vertex_tree *tree, size_t vertex, const kt_matrix *bind, float share) {
+    static const float none[3];
+    const float *at = mesh->positions + 3 * vertex;
+    const kt_displacement *end = NULL;
+    const kt_displacement *next = kt_displacements_of(tree, vertex, &end);
+    for (const float *d = none; d; d = next != end ? next++->shift : NULL) {
+        float point[3];
+        kt_matrix_apply(bind, (const float[3]){at[0] + d[0], at[1] + d[1], at[2] + d[2]}, point);
+        add_point(around, hull, (const float[3]){point[0] * share, point[1] * share, point[2] * share});
     }
 }
 
@@ -112,22 +107,23 @@ static bool add_skinned(kt_arena *arena, const directions *around, const kt_prep
                 return false;
             }
             const float share = tree->weights[i] / FULL_WEIGHT;
-            add_vertex(around, hull, mesh, v, &surface->binds[joint], share < 1 ? share : 1);
+            add_vertex(around, hull, mesh, tree, v, &surface->binds[joint], share < 1 ? share : 1);
         }
     }
     return true;
 }
 
 /* A mesh may be drawn many times, so it goes through a hull of its own, kept in `*own`. */
-static bool add_rigid(kt_arena *arena, const directions *around, const kt_mesh *mesh,
-                      const kt_surface *surface, extremes **own, extremes **hulls) {
+static bool add_rigid(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
+ const kt_surface *surface, extremes **own, extremes **hulls) {
+    const kt_mesh *mesh = &prepared->rig->meshes[surface->mesh];
     const bool known = *own != NULL;
     extremes *hull = extremes_at(arena, &hulls[surface->joints[0]]);
     if (!hull || !extremes_at(arena, own)) {
         return false;
     }
     for (size_t v = 0; !known && v < mesh->vertex_count; v++) {
-        add_vertex(around, *own, mesh, v, &KT_IDENTITY, 1);
+        add_vertex(around, *own, mesh, &prepared->trees[kt_vertex_tree_index(surface)], v, &KT_IDENTITY, 1);
     }
     for (size_t i = 0; i < KT_HULL_POINTS; i++) {
         float point[3];
@@ -168,7 +164,7 @@ bool KT_KERNEL(kt_hulls_build)(kt_arena *arena, const kt_prepared_rig *prepared,
         if (surface->skinned) {
             built = add_skinned(&scratch, &around, prepared, surface, found);
         } else if (mesh->vertex_count) {
-            built = add_rigid(&scratch, &around, mesh, surface,
+            built = add_rigid(&scratch, &around, prepared, surface,
                               found + rig->node_count + surface->mesh, found);
         }
     }

@@ -8,14 +8,9 @@
 enum { PATTERNS = 48 };
 
 typedef struct builder {
-    const kt_rig *rig;
+    const kt_prepared_rig *prepared;
     kt_morph_terms *terms;
 } builder;
-
-static const float *displacement(const kt_mesh *mesh, size_t target, size_t vertex) {
-    const float *d = mesh->morphs[target] ? mesh->morphs[target] + 3 * vertex : NULL;
-    return d && (d[0] != 0 || d[1] != 0 || d[2] != 0) ? d : NULL;
-}
 
 /* The first half of the patterns take the targets in turn, and the rest take all of them. */
 static void make_patterns(size_t target_count, float *signs) {
@@ -28,15 +23,15 @@ static void make_patterns(size_t target_count, float *signs) {
     }
 }
 
-static void find_watched(const kt_mesh *mesh, const float *signs, uint32_t *watched) {
+static void find_watched(const kt_mesh *mesh, const kt_vertex_tree *tree, const float *signs, uint32_t *watched) {
     float most[PATTERNS] = {0};
     for (uint32_t v = 0; v < mesh->vertex_count; v++) {
         float shift[3][PATTERNS] = {{0}};
-        for (size_t m = 0; m < mesh->morph_count; m++) {
-            const float *d = displacement(mesh, m, v);
-            for (size_t c = 0; d && c < 3; c++) {
+        const kt_displacement *end = NULL;
+        for (const kt_displacement *d = kt_displacements_of(tree, v, &end); d != end; d++) {
+            for (size_t c = 0; c < 3; c++) {
                 for (size_t p = 0; p < PATTERNS; p++) {
-                    shift[c][p] += signs[m * PATTERNS + p] * d[c];
+                    shift[c][p] += signs[(size_t)d->target * PATTERNS + p] * d->shift[c];
                 }
             }
         }
@@ -51,9 +46,12 @@ static void find_watched(const kt_mesh *mesh, const float *signs, uint32_t *watc
 
 static bool build_terms(kt_job *job, void *context, size_t index) {
     const builder *self = context;
-    const kt_mesh *mesh = &self->rig->meshes[index];
+    const kt_mesh *mesh = &self->prepared->rig->meshes[index];
+    /* Either tree of a mesh that is drawn will do. */
+    const kt_vertex_tree *tree = &self->prepared->trees[2 * index];
+    tree += !tree->displacements;
     kt_morph_terms *made = &self->terms[index];
-    if (!mesh->morph_count || !mesh->vertex_count) {
+    if (!tree->displacements || !mesh->vertex_count) {
         return true;
     }
     float *signs = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *signs);
@@ -63,18 +61,16 @@ static bool build_terms(kt_job *job, void *context, size_t index) {
     }
     uint32_t watched[PATTERNS] = {0};
     make_patterns(mesh->morph_count, signs);
-    find_watched(mesh, signs, watched);
+    find_watched(mesh, tree, signs, watched);
     kt_release(job->arena, signs);
     for (size_t p = 0; p < PATTERNS; p++) {
         size_t first = 0;
         while (watched[first] != watched[p]) {
             first++;
         }
-        for (uint32_t m = 0; first == p && m < mesh->morph_count; m++) {
-            const float *d = displacement(mesh, m, watched[p]);
-            if (d) {
-                made->terms[made->count++] = (kt_morph_term){m, {d[0], d[1], d[2]}, false};
-            }
+        const kt_displacement *end = NULL;
+        for (const kt_displacement *d = kt_displacements_of(tree, watched[p], &end); first == p && d != end; d++) {
+            made->terms[made->count++] = (kt_morph_term){d->target, {d->shift[0], d->shift[1], d->shift[2]}, false};
         }
         if (made->count) {
             made->terms[made->count - 1].last = true;
@@ -83,8 +79,9 @@ static bool build_terms(kt_job *job, void *context, size_t index) {
     return true;
 }
 
-bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms) {
-    builder self = {rig, kt_alloc_zeroed(job->arena, rig->mesh_count, sizeof **terms)};
+bool kt_morph_terms_build(kt_job *job, const kt_prepared_rig *prepared, kt_morph_terms **terms) {
+    const kt_rig *rig = prepared->rig;
+    builder self = {prepared, kt_alloc_zeroed(job->arena, rig->mesh_count, sizeof **terms)};
     *terms = self.terms;
     return self.terms ? kt_job_run(job, rig->mesh_count, build_terms, &self)
                       : kt_fail_memory(job->error);

@@ -15,6 +15,8 @@
 /* In a long clip, every seam keeps a key. A track whose lossless form has fewer than this share of
  * its keys is searched from that. */
 #define SPARSE 0.01
+/* What the quiet tracks of one chain may use together, as no later fit can take that back. */
+#define QUIET_CHAIN 0.1
 
 /* A translation is not searched if, at most of its keys, one step of a float uses this much of a
  * limit. */
@@ -79,15 +81,14 @@ static bool budget_track(kt_job *job, void *context, size_t index) {
         reason = KT_LOSSLESS_FAR;
     }
     part->reasons[budget.index] = reason;
-    const double loud = 2 * KT_QUIET / (budget.sensitivity * strictness);
-    const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), loud) *
-                           budget.sensitivity * strictness <=
-                       KT_QUIET;
+    const double crowding = fmax(1, part->depth * KT_QUIET / QUIET_CHAIN);
+    const double silent = KT_QUIET / (budget.sensitivity * strictness * crowding);
+    const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), 2 * silent) <= silent;
     bool settled = budget.track->frozen || reason != KT_SEARCHED;
     part->settled[budget.index] = !settled;
     const kt_choice choice = {.settings = settings,
-                              .sensitivity = budget.sensitivity,
-                              .largest = budget.largest,
+                              .sensitivity = budget.sensitivity * crowding,
+ .largest = budget.largest,
                               .rest = kt_rest_value(part->pair->prepared->rig, budget.track),
                               .exact = exact};
     if (quiet && !settled &&
@@ -266,11 +267,13 @@ static bool find_middle(kt_arena *scratch, kt_part *part) {
     return above != NULL;
 }
 
-static void choose_seam(const kt_reduce_settings *settings, kt_track_budget *budget) {
+/* With one window, this is only the form of a track that nothing passes for, and so the finest. */
+static void choose_seam(const kt_part *part, kt_track_budget *budget) {
+    const kt_reduce_settings *settings = part->shared->settings;
     const kt_allowed_formats allowed =
         kt_allowed_formats_of(settings, budget->track, budget->largest);
     const kt_quantization *quantizations = allowed.quantizations;
-    size_t i = 0;
+    size_t i = part->window_count > 1 ? 0 : allowed.count - 1;
     const double most = SEAM_STEP * budget->share * fmin(1, 2 * settings->planted);
     /* No window could turn down an 8-bit quaternion that is too far off unit length. */
     while (i + 1 < allowed.count &&
@@ -307,10 +310,10 @@ static bool start(kt_job *job, kt_arena *scratch, kt_part *part) {
         !make_samples(job->arena, scratch, part)) {
         return kt_fail_memory(job->error);
     }
-    for (uint32_t b = 0; b < part->budget_count; b++) {
-        choose_seam(part->shared->settings, &part->budgets[b]);
-    }
     cut_windows(part);
+    for (uint32_t b = 0; b < part->budget_count; b++) {
+        choose_seam(part, &part->budgets[b]);
+    }
     return find_middle(scratch, part) || kt_fail_memory(job->error);
 }
 

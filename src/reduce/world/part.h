@@ -77,6 +77,7 @@ typedef struct kt_sensitivity {
     double tight;    /* 1 over the lowest limit in its subtree */
     double reach[3]; /* along its own axes: the most that a point's distance over its limit gets */
     double of[3];    /* by path: the share of a limit that a deviation of 1 can use */
+    uint32_t height; /* the nodes on the longest way down, less itself */
     kt_lossless_reason lossless; /* why its tracks may not be searched, for its subtree's sake */
 } kt_sensitivity;
 
@@ -95,6 +96,7 @@ typedef struct kt_part {
     kt_joint *joints;
     uint32_t joint_count;
     uint32_t frame_count;
+    uint32_t depth; /* of its longest chain of nodes */
     uint32_t middle_joint; /* where a large clip's joints are cut in two halves, or 0 */
     /* By moving node: */
     double *limits;   /* how far its points may move in a fit; one more for those that stay still */

@@ -30,7 +30,7 @@ typedef struct kt_morph_terms {
 } kt_morph_terms;
 
 /* Makes the terms of each mesh, in the mesh's space. */
-bool kt_morph_terms_build(kt_job *job, const kt_rig *rig, kt_morph_terms **terms);
+bool kt_morph_terms_build(kt_job *job, const kt_prepared_rig *prepared, kt_morph_terms **terms);
 
 /* How one weights track moves the world. */
 typedef struct kt_morph_effect {

@@ -300,7 +300,7 @@ static bool prepare_half(kt_job *job, void *context, size_t index) {
                                   self->clip_count, &options, &self->playbacks);
     }
     return (!morphs_anything(self->originals, self->clip_count) ||
-            kt_morph_terms_build(job, shared->prepared.rig, &shared->morph_terms)) &&
+            kt_morph_terms_build(job, &shared->prepared, &shared->morph_terms)) &&
            (KT_DISPATCH(kt_hulls_build)(job->arena, &shared->prepared, &shared->hulls) ||
             kt_fail_memory(job->error));
 }

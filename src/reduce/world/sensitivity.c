@@ -135,9 +135,11 @@ void kt_sensitivities_find(kt_part *part, kt_sensitivity *sensitivities) {
         own->lossless = own->lossless ? own->lossless : reason_of(pair, n);
         add_own_points(part, n, part->limits[n], own);
         set_sensitivities(pair, n, own);
+        part->depth = part->depth > own->height ? part->depth : own->height + 1;
         if (pair->nodes[n].parent != KT_NONE) {
             kt_sensitivity *parent = &sensitivities[pair->nodes[n].parent];
             const double reach = reach_above(part, n, own);
+            parent->height = parent->height > own->height ? parent->height : own->height + 1;
             parent->tight = fmax(parent->tight, own->tight);
             parent->lossless = parent->lossless ? parent->lossless : own->lossless;
             for (size_t c = 0; c < 3; c++) {

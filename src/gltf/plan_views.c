@@ -328,6 +328,7 @@ static void fill_packed_view(kt_gltf_plan *plan, const packed_view *own, kt_new_
     kt_byte_list_add(&plan->stored, own->packed.data, own->packed.size);
     view->packed = kt_layout_append(&plan->layout, view->first->buffer, own->packed);
     view->range = kt_layout_append(&plan->layout, plan->fallback, played);
+    plan->stored.failed |= plan->layout.buffers[plan->fallback].appended.failed;
 }
 
 /* Adds the compressed views of a sorted list, and marks the arrays of the others as plain. */

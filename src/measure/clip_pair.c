@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "base/simd.h"
+
 /* Setting a node up costs about as much as posing it this many times. */
 #define SETUP_SAMPLES 128.0
 
@@ -327,7 +329,7 @@ bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uin
         if (pair->node_count && !kt_sample_times_cut(arena, pair->keys, parts, &pair->samples)) {
             return false;
         }
-        const size_t bytes = (pair->samples.count + 7) / 8;
+        const size_t bytes = (pair->samples.count + KT_LANES - 1) / KT_LANES;
         uint8_t *bits = kt_alloc(arena, pair->node_count, bytes);
         if (!bits) {
             return false;
@@ -349,4 +351,35 @@ bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uin
         }
     }
     return next != NULL;
+}
+
+/* ---- Reading the planted bits */
+
+bool kt_is_ever_planted(const kt_clip_pair *pair, uint32_t moving_node) {
+    bool ever = false;
+    for (size_t s = 0; !ever && s < pair->samples.count; s += KT_LANES) {
+        ever = pair->nodes[moving_node].planted[s / KT_LANES];
+    }
+    return ever;
+}
+
+bool kt_planted_fill(const kt_clip_pair *pair, uint32_t moving_node, kt_sample_times times,
+                     float value, float *row) {
+    const uint8_t *bits = pair->nodes[moving_node].planted;
+    const float *own = pair->samples.times;
+    bool any = false;
+    size_t next = 0; /* the first of `times` at or after the planted sample */
+    for (size_t s = kt_sample_times_find(pair->samples, times.times[0]);
+         s < pair->samples.count && own[s] <= times.times[times.count - 1]; s++) {
+        if (!bits[s / KT_LANES]) {
+            s |= KT_LANES - 1;
+        } else if (bits[s / KT_LANES] >> s % KT_LANES & 1) {
+            while (times.times[next] < own[s]) {
+                next++;
+            }
+            row[next] = row[next - (times.times[next] > own[s])] = value;
+            any = true;
+        }
+    }
+    return any;
 }

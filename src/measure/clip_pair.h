@@ -135,6 +135,13 @@ static inline double kt_planted_tolerance_at(const kt_clip_pair *pair, uint32_t 
     return fmax(share * kt_tolerance_at(pair, moving_node) - (1 - share) * pair->spent, 0);
 }
 
+bool kt_is_ever_planted(const kt_clip_pair *pair, uint32_t moving_node);
+
+/* Sets `row[s]` to `value` at each of `times` that is next to one at which the origin is planted,
+ * and tells whether there is any. */
+bool kt_planted_fill(const kt_clip_pair *pair, uint32_t moving_node, kt_sample_times times,
+                     float value, float *row);
+
 /* A run of one pair's sample times. Chunks can be worked on at once. */
 typedef struct kt_chunk {
     kt_clip_pair *pair;

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "measure/planted.h"
 #include "measure/verify.h"
 
 /* All that a chunk shows counts for one clip: of several that play together, the one that moves its

@@ -1,5 +1,6 @@
-/* Posing the first version of a chunk, and following each origin's path for rest and ground. */
-#include "measure/planted.h"
+/* When each origin is planted. That depends only on the first version, so it is found once: by
+ * posing that, and following the origin's path for rest and ground. */
+#include "measure/pose.h"
 
 /* Times are floats, so a sample a hair short of the span's end stands for it. */
 #define REST_SPAN (0.999F * (float)KT_REST_SECONDS)

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#include "measure/planted.h"
 #include "measure/pose.h"
 
 /* In nodes times samples. More admits odder files, and lets a small one take longer. */

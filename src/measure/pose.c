@@ -1,8 +1,6 @@
 /* Setting up a pose, and playing a clip once to find how large and how far out its nodes get. */
 #include "measure/pose.h"
 
-#include "measure/planted.h"
-
 /* Both versions get as many rows as the wider needs, filled with the rest weights. */
 static bool start_weights(kt_arena *arena, const kt_moving_node *moving_node, const kt_node *node,
                           kt_node_pose *pose) {

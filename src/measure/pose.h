@@ -45,6 +45,11 @@ typedef struct kt_lengths {
 /* Raises the lengths of each moving node by those in the strip that was posed last. */
 KT_DECLARE_KERNEL(void, kt_pose_note_lengths, const kt_pose *pose, size_t count, kt_lengths *found);
 
+/* Sets the `planted` bits of a pair's nodes, for the samples of one chunk. The first time is at the
+ * coarse samples, and with `lengths`, which it raises: it then sets the bits generously, and spares
+ * the second time the nodes that cannot be planted. */
+KT_DECLARE_KERNEL(bool, kt_planted_find, kt_job *job, const kt_chunk *chunk, kt_lengths *lengths);
+
 /* Plays the first version of each pair, for the fields that say so. */
 bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
 

@@ -343,14 +343,15 @@ test('a rig of hundreds of limbs is trimmed, though mending one disturbs the res
   assert.ok(result.after.keys < 0.2 * result.before.keys);
 });
 
-test('the constant tracks of a long chain leave room for those that move', () => {
-  const result = trim(
-    creature({ limbs: 1, depth: 1000, keys: 40 }),
-    '--tolerance=0.1%',
-    '--meshopt',
-  );
-  assert.deepEqual(result.warnings, []);
-  assertSaves(result, 0.3);
+test('the rounded constants of a long chain do not add up past the tolerance', () => {
+  const model = new Model();
+  const joints = model.chain(1000, { step: 0.001 });
+  prop(model, { parent: joints.at(-1) });
+  const held = (node) => baked(node, 'translation', [0, 1, 3], () => [0.000985, 0, 0]);
+  model.clip('stiff', [sway(prop(model)), ...joints.map(held)]);
+  const { input, output, warnings } = trim(model, '--tolerance=1mm', '--meshopt');
+  assert.deepEqual(warnings, []);
+  assert.equal(compare(input, output, '--tolerance=1mm').status, 0);
 });
 
 test('weights that lie on the 8-bit grid are stored so, however tight the tolerance', async () => {

@@ -105,7 +105,7 @@ KT_INLINE kt_lanes inner(kt_path path, const kt_soa_matrix *a, const kt_soa_matr
 
 /* The deviation that best cancels `delta` at the virtual vertices, by least squares. */
 KT_INLINE void find_correction(kt_path path, const kt_soa_matrix *bases, const spread *sums,
-                                   const kt_soa_matrix *delta, kt_lanes *correction) {
+                               const kt_soa_matrix *delta, kt_lanes *correction) {
     const size_t first = path == KT_PATH_TRANSLATION ? 9 : 0;
     const size_t end = path == KT_PATH_TRANSLATION ? 12 : 9;
     kt_soa_matrix weighted;
@@ -260,7 +260,8 @@ KT_INLINE void aim(const kt_window_rows *self, kt_path path, float share) {
         kt_lanes value[4] = {0};
         /* These rows were made long ago, and are more than the processor follows by itself. */
         for (size_t r = 0; r < 4 * metric->moving_count; r++) {
-            __builtin_prefetch(metric->moving.floats + r * metric->moving.stride + s + 2 * KT_LANES);
+            __builtin_prefetch(metric->moving.floats + r * metric->moving.stride + s +
+                               2 * KT_LANES);
         }
         find_axes(self, path, s, &parent, &own);
         kt_rows_load(metric->original, s, path == KT_PATH_ROTATION ? 4 : 3, value);
@@ -285,9 +286,11 @@ KT_INLINE void aim(const kt_window_rows *self, kt_path path, float share) {
                  kt_min(kt_max(slopes.all * slopes.all, kt_splat(1e-20F)), kt_splat(1e30F)));
         store_target(metric, path, value, s);
 
-        /* Where the tracks above took more than their share, this one still gets a little room. Past the limit it must win back what it can, and the rounds see to the rest. */
+        /* Where the tracks above took more than their share, this one still gets a little room.
+         * Past the limit it must win back what it can, and the rounds see to the rest. */
         const kt_lanes ceiling = kt_max(left.all, kt_splat(1));
-        const kt_lanes limit = kt_max(kt_min(used.all + (float)(1 - KT_FIT_SHARE), ceiling), kt_splat(share));
+        const kt_lanes limit =
+            kt_max(kt_min(used.all + (float)(1 - KT_FIT_SHARE), ceiling), kt_splat(share));
         const kt_lanes scale = 1.0F / limit;
         const kt_lanes alone = kt_metric_deviation(metric, path, value, s) * slopes.all;
         kt_store(metric->scale + s, scale);

@@ -48,7 +48,8 @@ static bool make_windows(kt_arena *arena, kt_part *part) {
                                        .samples = samples,
                                        .tracks = tracks + w * part->budget_count,
                                        .pilot = w == (part->window_count - 1) / 2,
-                                       .stale = true, .cuts = cuts + w * cut_count};
+                                       .stale = true,
+                                       .cuts = cuts + w * cut_count};
     }
     return true;
 }
@@ -69,7 +70,8 @@ static bool start_part(kt_job *job, kt_clip_search *clip, uint32_t index) {
                                                : KT_LOSSLESS_OVERFLOW);
         return true;
     }
-    return kt_part_start(job, part) && (make_windows(job->arena, part) || kt_fail_memory(job->error));
+    return kt_part_start(job, part) &&
+           (make_windows(job->arena, part) || kt_fail_memory(job->error));
 }
 
 bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
@@ -109,7 +111,8 @@ bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
     clip->lossless.tracks = kt_copy(job->arena, part.exact, count, sizeof(kt_track));
     return (clip->lossless.tracks || kt_fail_memory(job->error)) &&
            (!kt_weighs_bytes(shared->settings) ||
-            kt_finish_clip(job, shared->prepared.rig, shared->settings, clip->clip, NULL, &clip->lossless));
+            kt_finish_clip(job, shared->prepared.rig, shared->settings, clip->clip, NULL,
+                           &clip->lossless));
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */

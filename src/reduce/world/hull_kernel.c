@@ -83,7 +83,8 @@ KT_INLINE void add_point(const directions *around, extremes *hull, const float *
 
 /* Adds a vertex, and where each of its morph targets takes it. */
 KT_INLINE void add_vertex(const directions *around, extremes *hull, const kt_mesh *mesh,
-                          const kt_vertex_tree *tree, size_t vertex, const kt_matrix *bind, float share) {
+                          const kt_vertex_tree *tree, size_t vertex, const kt_matrix *bind,
+                          float share) {
     static const float none[3];
     const float *at = mesh->positions + 3 * vertex;
     const kt_displacement *end = NULL;
@@ -91,7 +92,8 @@ KT_INLINE void add_vertex(const directions *around, extremes *hull, const kt_mes
     for (const float *d = none; d; d = next != end ? next++->shift : NULL) {
         float point[3];
         kt_matrix_apply(bind, (const float[3]){at[0] + d[0], at[1] + d[1], at[2] + d[2]}, point);
-        add_point(around, hull, (const float[3]){point[0] * share, point[1] * share, point[2] * share});
+        add_point(around, hull,
+                  (const float[3]){point[0] * share, point[1] * share, point[2] * share});
     }
 }
 
@@ -115,7 +117,7 @@ static bool add_skinned(kt_arena *arena, const directions *around, const kt_prep
 
 /* A mesh may be drawn many times, so it goes through a hull of its own, kept in `*own`. */
 static bool add_rigid(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
- const kt_surface *surface, extremes **own, extremes **hulls) {
+                      const kt_surface *surface, extremes **own, extremes **hulls) {
     const kt_mesh *mesh = &prepared->rig->meshes[surface->mesh];
     const bool known = *own != NULL;
     extremes *hull = extremes_at(arena, &hulls[surface->joints[0]]);
@@ -123,7 +125,8 @@ static bool add_rigid(kt_arena *arena, const directions *around, const kt_prepar
         return false;
     }
     for (size_t v = 0; !known && v < mesh->vertex_count; v++) {
-        add_vertex(around, *own, mesh, &prepared->trees[kt_vertex_tree_index(surface)], v, &KT_IDENTITY, 1);
+        add_vertex(around, *own, mesh, &prepared->trees[kt_vertex_tree_index(surface)], v,
+                   &KT_IDENTITY, 1);
     }
     for (size_t i = 0; i < KT_HULL_POINTS; i++) {
         float point[3];

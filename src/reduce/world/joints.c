@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#include "measure/planted.h"
-
 /* A track that is thought to need this share of its keys is dense. */
 #define DENSE 0.5
 

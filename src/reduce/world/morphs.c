@@ -23,7 +23,8 @@ static void make_patterns(size_t target_count, float *signs) {
     }
 }
 
-static void find_watched(const kt_mesh *mesh, const kt_vertex_tree *tree, const float *signs, uint32_t *watched) {
+static void find_watched(const kt_mesh *mesh, const kt_vertex_tree *tree, const float *signs,
+                         uint32_t *watched) {
     float most[PATTERNS] = {0};
     for (uint32_t v = 0; v < mesh->vertex_count; v++) {
         float shift[3][PATTERNS] = {{0}};
@@ -69,8 +70,10 @@ static bool build_terms(kt_job *job, void *context, size_t index) {
             first++;
         }
         const kt_displacement *end = NULL;
-        for (const kt_displacement *d = kt_displacements_of(tree, watched[p], &end); first == p && d != end; d++) {
-            made->terms[made->count++] = (kt_morph_term){d->target, {d->shift[0], d->shift[1], d->shift[2]}, false};
+        for (const kt_displacement *d = kt_displacements_of(tree, watched[p], &end);
+             first == p && d != end; d++) {
+            made->terms[made->count++] =
+                (kt_morph_term){d->target, {d->shift[0], d->shift[1], d->shift[2]}, false};
         }
         if (made->count) {
             made->terms[made->count - 1].last = true;

@@ -88,7 +88,7 @@ static bool budget_track(kt_job *job, void *context, size_t index) {
     part->settled[budget.index] = !settled;
     const kt_choice choice = {.settings = settings,
                               .sensitivity = budget.sensitivity * crowding,
- .largest = budget.largest,
+                              .largest = budget.largest,
                               .rest = kt_rest_value(part->pair->prepared->rig, budget.track),
                               .exact = exact};
     if (quiet && !settled &&
@@ -143,10 +143,15 @@ static void budget_transform(kt_part *part, uint32_t n, const kt_sensitivity *se
             const size_t index = (size_t)(track - part->clip->tracks);
             kt_lossless_reason reason = sensitivity->lossless;
             reason = !reason && pair->nodes[n].shared ? KT_LOSSLESS_CARRIER : reason;
-            reason = !reason && path == KT_PATH_SCALE && is_never_shown(pair, n) ? KT_LOSSLESS_HIDDEN : reason;
+            reason = !reason && path == KT_PATH_SCALE && is_never_shown(pair, n)
+                         ? KT_LOSSLESS_HIDDEN
+                         : reason;
             part->reasons[index] = reason;
-            part->budgets[part->budget_count++] = (kt_track_budget){
-                .track = track, .index = index, .moving_node = n, .sensitivity = sensitivity->of[path]};
+            part->budgets[part->budget_count++] =
+                (kt_track_budget){.track = track,
+                                  .index = index,
+                                  .moving_node = n,
+                                  .sensitivity = sensitivity->of[path]};
         }
     }
 }

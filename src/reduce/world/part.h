@@ -96,7 +96,7 @@ typedef struct kt_part {
     kt_joint *joints;
     uint32_t joint_count;
     uint32_t frame_count;
-    uint32_t depth; /* of its longest chain of nodes */
+    uint32_t depth;        /* of its longest chain of nodes */
     uint32_t middle_joint; /* where a large clip's joints are cut in two halves, or 0 */
     /* By moving node: */
     double *limits;   /* how far its points may move in a fit; one more for those that stay still */
@@ -117,8 +117,8 @@ static inline kt_path kt_path_in_turn(int turn) {
 }
 
 /* A moving node's point in the space of its joint, over a limit. */
-static inline kt_virtual_vertex kt_vertex_at(const kt_part *part, uint32_t moving_node, const float *point,
-                                   double limit) {
+static inline kt_virtual_vertex kt_vertex_at(const kt_part *part, uint32_t moving_node,
+                                             const float *point, double limit) {
     const float weight = (float)(1 / limit);
     float at[3];
     kt_matrix_apply(&part->to_owner[moving_node][KT_BEFORE], point, at);
@@ -132,7 +132,8 @@ bool kt_part_start(kt_job *job, kt_part *part);
 /* Fills the part's `limits`, and the sensitivities of its moving nodes, which start zeroed. */
 void kt_sensitivities_find(kt_part *part, kt_sensitivity *sensitivities);
 
-/* Makes a joint of each node that `varies`, in a part that has its budgets. False if memory ran out. */
+/* Makes a joint of each node that `varies`, in a part that has its budgets. False if memory ran
+ * out. */
 bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
                      const kt_sensitivity *sensitivities, const bool *varies);
 

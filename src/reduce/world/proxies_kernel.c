@@ -142,7 +142,8 @@ KT_INLINE void gather(const kt_window_rows *self, uint32_t j) {
     const kt_joint *joint = &self->part->joints[j];
     const float radius = self->part->joints[joint->parent].radius;
     kt_joint_rows *parent = &self->joints[joint->parent];
-    const kt_rows proxies = {parent->moving.floats + 4 * parent->planted_count * parent->moving.stride,
+    const kt_rows proxies = {parent->moving.floats +
+                                 4 * parent->planted_count * parent->moving.stride,
                              parent->moving.stride};
     parent->is_timed |= self->joints[j].is_timed;
     picks picked = {.count = 0};

@@ -1,5 +1,5 @@
-/* Spending a world-space tolerance: cut each clip into parts and windows, fit them, verify the result, and
- * search again where that finds a violation. */
+/* Spending a world-space tolerance: cut each clip into parts and windows, fit them, verify the
+ * result, and search again where that finds a violation. */
 #ifndef KT_REDUCE_WORLD_SEARCH_H
 #define KT_REDUCE_WORLD_SEARCH_H
 

@@ -14,14 +14,14 @@ const codes = (report) => report.files[0].warning_codes;
 
 test('a clone with other line ends, and the clip moved, spends only what is left', () => {
   const p = project(GAME);
-  p.succeed('Assets', '--in-place', ...bound(0.02));
+  p.succeed('Assets', '--in-place', ...bound(0.002));
   const windows = (name) => `\uFEFF${String(p.read(name)).replaceAll('\n', '\r\n')}`;
   const clone = project({
     '.keytrim-spent': windows('.keytrim-spent'),
     'Assets/moved.anim': windows(CLIP),
     'source.txt': WAVE,
   });
-  for (const amount of [0.02, 0.05, 0.05, 0.2]) {
+  for (const amount of [0.002, 0.005, 0.005, 0.1]) {
     assert.ok(
       codes(clone.json('Assets', '--in-place', ...bound(amount))).includes('already-spent'),
     );

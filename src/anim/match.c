@@ -8,7 +8,8 @@
 
 #include "base/hash.h"
 
-bool kt_pairing_start(kt_job *job, size_t first_count, size_t second_count, kt_pairing *pairing) {
+static bool start_pairing(kt_job *job, size_t first_count, size_t second_count,
+                          kt_pairing *pairing) {
     uint32_t *partners = kt_alloc(job->arena, first_count + second_count, sizeof *partners);
     if (!partners) {
         return kt_fail_memory(job->error);
@@ -39,11 +40,9 @@ static bool is_unique(const kt_match_item *list, size_t count, size_t at) {
            (at + 1 == count || compare_keys(&list[at], &list[at + 1]) != 0);
 }
 
-void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool only_unique,
-                   const kt_pairing *pairing) {
-    if (!counts[0] || !counts[1]) {
-        return;
-    }
+/* Those that are alike pair up in the order of their indices, or not at all if `only_unique`. */
+static void pair_items(kt_match_item *const lists[2], const size_t counts[2], bool only_unique,
+                       const kt_pairing *pairing) {
     qsort(lists[0], counts[0], sizeof **lists, compare_candidates);
     qsort(lists[1], counts[1], sizeof **lists, compare_candidates);
     for (size_t a = 0, b = 0; a < counts[0] && b < counts[1];) {
@@ -56,6 +55,24 @@ void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool o
         a += order <= 0;
         b += order >= 0;
     }
+}
+
+bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists[2],
+                   const size_t counts[2], kt_pairing *pairing) {
+    kt_match_item *items[2];
+    size_t named[2] = {0, 0};
+    for (int s = 0; s < 2; s++) {
+        items[s] = kt_alloc(job->arena, counts[s], sizeof(kt_match_item));
+        for (uint32_t i = 0; items[s] && i < counts[s]; i++) {
+            items[s][named[s]] = describe(job->arena, lists[s], i);
+            named[s] += items[s][named[s]].name != NULL;
+        }
+    }
+    if (job->arena->failed || !start_pairing(job, counts[0], counts[1], pairing)) {
+        return kt_fail_memory(job->error);
+    }
+    pair_items(items, named, false, pairing);
+    return true;
 }
 
 const char *kt_given_name(const char *name, size_t index) {
@@ -136,7 +153,7 @@ static void enqueue(matcher *self, uint32_t node) {
 }
 
 static void pair_up(matcher *self, const size_t counts[2], bool only_unique) {
-    kt_pair_items(self->candidates, counts, only_unique, self->pairing);
+    pair_items(self->candidates, counts, only_unique, self->pairing);
     for (size_t i = 0; i < counts[0]; i++) {
         enqueue(self, self->candidates[0][i].index);
     }
@@ -241,7 +258,7 @@ bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
                     .seen = kt_alloc_zeroed(arena, count, sizeof *self.seen)};
     if (!self.candidates[0] || !self.candidates[1] || !self.queue || !self.seen ||
         !find_facts(arena, first, &files[0]) || !find_facts(arena, second, &files[1]) ||
-        !kt_pairing_start(job, count, second->rig.node_count, pairing)) {
+        !start_pairing(job, count, second->rig.node_count, pairing)) {
         return kt_fail_memory(job->error);
     }
     if (same_hierarchy(&files[0], &files[1])) {

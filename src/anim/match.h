@@ -17,13 +17,13 @@ typedef struct kt_match_item {
     uint32_t index;
 } kt_match_item;
 
-/* A pairing with no pairs yet, in the job's arena. */
-bool kt_pairing_start(kt_job *job, size_t first_count, size_t second_count, kt_pairing *pairing);
+/* The name and traits of item `index` of a list. One without a name gets no partner. */
+typedef kt_match_item (*kt_describe_fn)(kt_arena *arena, const void *list, uint32_t index);
 
-/* Pairs the candidates of equal name and traits. Several that are alike pair up in the order of
- * their indices, or not at all if `only_unique`. Sorts both lists. */
-void kt_pair_items(kt_match_item *const lists[2], const size_t counts[2], bool only_unique,
-                   const kt_pairing *pairing);
+/* Pairs the items of equal name and traits; several that are alike in order. All lies in the job's
+ * arena. */
+bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists[2],
+                   const size_t counts[2], kt_pairing *pairing);
 
 /* A node's or clip's name in its file: empty if it is known only by its index, as "#3". */
 const char *kt_given_name(const char *name, size_t index);

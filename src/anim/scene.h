@@ -11,12 +11,6 @@ typedef struct kt_scene {
     bool meshless; /* the clips move no vertex; set by kt_apply_rig_rules */
 } kt_scene;
 
-/* A node's own tolerance, or else the general one. */
-static inline double kt_node_tolerance(const kt_scene *scene, uint32_t node, double general) {
-    const double own = scene->rig.nodes[node].tolerance;
-    return own < 0 ? general : own;
-}
-
 /* Whether a track has keys for a node's translation, rotation or scale. */
 static inline bool kt_track_places(const kt_track *track) {
     return track->node != KT_NO_NODE && track->count && track->path <= KT_PATH_SCALE;

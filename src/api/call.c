@@ -134,11 +134,8 @@ static bool settle_spent(kt_call *call) {
     if (!kt_spent_write(&result->rules.spent, summary->lossy, &result->arena, &result->spent)) {
         return kt_fail_memory(&call->error);
     }
-    if (given && !result->spent) {
-        result->spent = kt_copy_text(&result->arena, given, strlen(given));
-    }
-    return (!given || result->spent || kt_fail_memory(&call->error)) &&
-           warn_of_spent(&call->job, &result->rules.spent, &summary->spent_before);
+    result->spent = result->spent ? result->spent : kt_copy_string(&result->arena, given);
+    return warn_of_spent(&call->job, &result->rules.spent, &summary->spent_before);
 }
 
 bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result **result,
@@ -166,24 +163,22 @@ bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result
            kt_job_progress(&call->job, 0);
 }
 
-static bool name_fields_in_warnings(kt_job *job) {
-    for (size_t i = 0; i < job->warning_count; i++) {
+/* Fails if this or any other text of the result could not be copied. */
+static bool word_warnings(kt_job *job, bool name_flags) {
+    for (size_t i = 0; !name_flags && i < job->warning_count; i++) {
         keytrim_error line;
         kt_error_set(&line, KEYTRIM_OK, "%s", job->warnings[i].text);
         kt_name_fields(&line);
-        job->warnings[i].text = kt_copy_text(job->arena, line.message, strlen(line.message));
-        if (!job->warnings[i].text) {
-            return kt_fail_memory(job->error);
-        }
+        job->warnings[i].text = kt_copy_string(job->arena, line.message);
     }
-    return true;
+    return !job->arena->failed || kt_fail_memory(job->error);
 }
 
 keytrim_status kt_call_end(kt_call *call, bool succeeded) {
     kt_pool_stop(call->job.pool);
     call->job.progress_start = 1;
     if (succeeded && settle_spent(call) && kt_job_progress(&call->job, 0) &&
-        (call->options.name_flags || name_fields_in_warnings(&call->job))) {
+        word_warnings(&call->job, call->options.name_flags)) {
         kt_outcome *outcome = &call->result->outcome;
         outcome->summary.before = &outcome->before;
         outcome->summary.after = &outcome->after;

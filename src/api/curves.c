@@ -3,8 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "api/array_scene.h"
-#include "api/call.h"
+#include "api/scene.h"
 #include "reduce/curves/copies.h"
 #include "rules/curves.h"
 #include "unity/unity.h"

@@ -117,8 +117,7 @@ static bool measure(kt_job *job, kt_run *run, comparison *self) {
            kt_check_curves(&measuring, &run->result->rules, scene, &version) &&
            explain_errors(job, scene, version.measurements) &&
            kt_check_intent(job, scene, version.clips, options->planted < 1) &&
-           kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome) &&
-           kt_detail_morphs(job, &scene->rig, outcome);
+           kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome);
 }
 
 bool kt_compare_gltf(kt_job *job, kt_run *run) {

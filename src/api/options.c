@@ -1,11 +1,9 @@
 /* The defaults of the options, the presets for players, and what makes options valid. */
-#include "api/options.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/rule_lists.h"
+#include "api/call.h"
 
 enum { INITIALIZED = 0x6b74726d };
 
@@ -161,37 +159,31 @@ static const char *fault_in_fields(const keytrim_options *o) {
     return NULL;
 }
 
-static const char *fault_in_distance_rule(const keytrim_joint_rule *rule) {
+static const char *fault_in_rule(const keytrim_options *options, keytrim_rule_list list,
+                                 size_t index) {
+    static const char amount[] = "max_error must be finite and not negative";
+    if (list == KEYTRIM_RULES_TIME) {
+        return isfinite(options->time_rules[index].time) ? NULL : "the time must be finite";
+    }
+    if (list == KEYTRIM_RULES_CURVE) {
+        const keytrim_curve_rule *rule = &options->curve_rules[index];
+        if ((unsigned)rule->unit > KEYTRIM_UNIT_ABSOLUTE) {
+            return "the unit is unknown";
+        }
+        return is_amount(rule->max_error) ? NULL : amount;
+    }
+    if (list != KEYTRIM_RULES_JOINT && list != KEYTRIM_RULES_CLIP_TOLERANCE) {
+        return kt_rule_glob(options, list, index) ? NULL : "is NULL";
+    }
+    const keytrim_joint_rule *rule =
+        &(list == KEYTRIM_RULES_JOINT ? options->joint_rules : options->clip_rules)[index];
     if (!rule->glob) {
         return "has no glob";
     }
     if (rule->unit != KEYTRIM_UNIT_METRES && rule->unit != KEYTRIM_UNIT_SHARE) {
         return "the unit must be metres or share";
     }
-    return is_amount(rule->max_error) ? NULL : "max_error must be finite and not negative";
-}
-
-static const char *fault_in_curve_rule(const keytrim_curve_rule *rule) {
-    if ((unsigned)rule->unit > KEYTRIM_UNIT_ABSOLUTE) {
-        return "the unit is unknown";
-    }
-    return is_amount(rule->max_error) ? NULL : "max_error must be finite and not negative";
-}
-
-static const char *fault_in_rule(const keytrim_options *options, keytrim_rule_list list,
-                                 size_t index) {
-    switch (list) {
-    case KEYTRIM_RULES_JOINT:
-        return fault_in_distance_rule(&options->joint_rules[index]);
-    case KEYTRIM_RULES_CLIP_TOLERANCE:
-        return fault_in_distance_rule(&options->clip_rules[index]);
-    case KEYTRIM_RULES_CURVE:
-        return fault_in_curve_rule(&options->curve_rules[index]);
-    case KEYTRIM_RULES_TIME:
-        return isfinite(options->time_rules[index].time) ? NULL : "the time must be finite";
-    default:
-        return kt_rule_glob(options, list, index) ? NULL : "is NULL";
-    }
+    return is_amount(rule->max_error) ? NULL : amount;
 }
 
 static bool check_rules(const keytrim_options *options, keytrim_error *error) {

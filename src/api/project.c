@@ -4,25 +4,15 @@
 #include "api/call.h"
 #include "unity/project.h"
 
-static keytrim_status hand_over(const keytrim_error *cause, keytrim_error *error) {
-    if (error) {
-        *error = *cause;
-    }
-    return cause->status;
-}
-
 keytrim_status keytrim_project_create(const keytrim_allocator *allocator, keytrim_project **project,
                                       keytrim_error *error) {
     keytrim_error cause = {.status = KEYTRIM_OK};
     if (!project) {
         kt_error_set(&cause, KEYTRIM_ERROR_ARGUMENT, "project: is NULL");
-        return hand_over(&cause, error);
-    }
-    *project = kt_project_make(allocator);
-    if (!*project) {
+    } else if ((*project = kt_project_make(allocator)) == NULL) {
         (void)kt_fail_memory(&cause);
     }
-    return hand_over(&cause, error);
+    return kt_error_return(&cause, error);
 }
 
 static bool read_asset(const keytrim_asset *given, keytrim_asset *asset, kt_guid *guid,
@@ -47,7 +37,7 @@ keytrim_status keytrim_project_add(keytrim_project *project, const keytrim_asset
     } else if (read_asset(asset, &own, &guid, &cause)) {
         (void)kt_project_add(project, &own, &guid, load, user, &cause);
     }
-    return hand_over(&cause, error);
+    return kt_error_return(&cause, error);
 }
 
 void keytrim_project_free(keytrim_project *project) {

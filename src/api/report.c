@@ -19,8 +19,10 @@ static bool add_entry(keytrim_report *report, const keytrim_report_file *file,
     if (detailed && report->options.verbose) {
         kt_text_details(&entry->details, &report->options, entry->input, outcome);
     }
-    if (!filled || entry->details.failed ||
-        (detailed && report->options.html && !kt_page_prepare(report, entry, outcome))) {
+    if (detailed && report->options.html) {
+        kt_page_file(&entry->page, report, *entry, outcome);
+    }
+    if (!filled || entry->details.failed || entry->page.failed) {
         kt_arena_clear(&entry->arena);
         return kt_fail_memory(error);
     }
@@ -31,8 +33,6 @@ static bool add_entry(keytrim_report *report, const keytrim_report_file *file,
     report->entries[file->index] = entry;
     return true;
 }
-
-#define DEFAULT_WIDTH 100
 
 static bool create(const keytrim_report_options *given, keytrim_report **created,
                    keytrim_error *error) {
@@ -47,7 +47,7 @@ static bool create(const keytrim_report_options *given, keytrim_report **created
     if ((unsigned)options.mode > KEYTRIM_MODE_COMPARE) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "mode: no such mode");
     }
-    options.width = options.width ? options.width : DEFAULT_WIDTH;
+    options.width = options.width ? options.width : 100;
 
     kt_arena arena = kt_arena_make(&options.allocator);
     keytrim_report *report = kt_alloc(&arena, 1, sizeof *report);

@@ -1,7 +1,6 @@
 /* From options to the settings of a reduction, and from its result to the outcome. */
 #include "api/scene.h"
 
-#include "report/view.h"
 #include "rules/tracks.h"
 
 bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
@@ -58,14 +57,6 @@ static bool measure_lossless(kt_job *job, double planted, kt_reduction *reductio
     return true;
 }
 
-bool kt_detail_morphs(kt_job *job, const kt_rig *rig, kt_outcome *outcome) {
-    const float *const *reaches = outcome->details ? kt_morph_reaches(job->arena, rig) : NULL;
-    for (size_t c = 0; reaches && c < outcome->clip_count; c++) {
-        outcome->details[c].morph_reaches = reaches;
-    }
-    return reaches || !outcome->details || kt_fail_memory(job->error);
-}
-
 bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
                            kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
@@ -79,6 +70,5 @@ bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduc
     summary->measured = searched || options->detail;
     return (!options->detail || searched || measure_lossless(job, options->planted, reduction)) &&
            kt_outcome_describe_scene(job, options, scene, &reduction->version, reduction->tolerance,
-                                     outcome) &&
-           kt_detail_morphs(job, &scene->rig, outcome);
+                                     outcome);
 }

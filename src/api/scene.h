@@ -27,6 +27,9 @@ bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *f
 
 bool kt_compare_gltf(kt_job *job, kt_run *run);
 
+/* A rig from the caller's arrays, copied into the job's arena. */
+bool kt_read_array_rig(kt_job *job, const keytrim_rig *given, kt_rig *rig);
+
 /* ---- Reducing */
 
 /* A scene as one attempt reduces it. */
@@ -46,8 +49,5 @@ bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, boo
 /* Fills in the outcome of a trim, but for its weights and `summary.changed`, which is set. */
 bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
                            kt_outcome *outcome);
-
-/* Gives the details, if any, what they need of the meshes, which do not outlast the call. */
-bool kt_detail_morphs(kt_job *job, const kt_rig *rig, kt_outcome *outcome);
 
 #endif

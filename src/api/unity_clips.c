@@ -15,13 +15,10 @@ bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *a
         if (!*asset->clips[i].name) {
             kt_buffer name = {.arena = job->arena};
             kt_buffer_format(&name, "#%zu", i);
-            if (name.failed) {
-                return kt_fail_memory(job->error);
-            }
             asset->clips[i].name = name.data;
         }
     }
-    return true;
+    return !job->arena->failed || kt_fail_memory(job->error);
 }
 
 uint64_t kt_unity_clip_bytes(const kt_unity_clip *clip) {

@@ -15,31 +15,12 @@ typedef struct comparison {
 
 /* ---- Curves */
 
-static bool pair_curves(kt_job *job, const kt_unity_clip *const clips[2], kt_pairing *pairing) {
-    const size_t counts[2] = {clips[0]->curve_count, clips[1]->curve_count};
-    kt_match_item *candidates = kt_alloc(job->arena, counts[0] + counts[1], sizeof *candidates);
-    if (!candidates) {
-        return kt_fail_memory(job->error);
-    }
-    for (size_t side = 0, at = 0; side < 2; side++) {
-        for (size_t i = 0; i < counts[side]; i++) {
-            const kt_unity_curve *curve = &clips[side]->curves[i];
-            const kt_curve_label label = kt_unity_label(curve);
-            const char *name = kt_curve_name(&label, job->arena);
-            if (!name) {
-                return kt_fail_memory(job->error);
-            }
-            /* With the path's length, no two bindings spell the same name. */
-            const uint64_t traits = kt_hash_word(curve->component, strlen(curve->path));
-            candidates[at++] = (kt_match_item){name, traits, (uint32_t)i};
-        }
-    }
-    if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
-        return false;
-    }
-    kt_pair_items((kt_match_item *const[]){candidates, candidates + counts[0]}, counts, false,
-                  pairing);
-    return true;
+static kt_match_item describe_curve(kt_arena *arena, const void *curves, uint32_t index) {
+    const kt_unity_curve *curve = (const kt_unity_curve *)curves + index;
+    const kt_curve_label label = kt_unity_label(curve);
+    /* With the path's length, no two bindings spell the same name. */
+    return (kt_match_item){kt_curve_name(&label, arena),
+                           kt_hash_word(curve->component, strlen(curve->path)), index};
 }
 
 static bool list_curve(comparison *self, const kt_curve_clip *clip, kt_curve_label *label,
@@ -144,7 +125,9 @@ static bool add_clip(kt_job *job, comparison *self, const kt_unity_clip *const c
     }
     kt_curve_clip *clip = &self->clips[self->clip_count++];
     kt_pairing pairing;
-    if (!pair_curves(&self->planning, clips, &pairing) ||
+    if (!kt_pair_lists(&self->planning, describe_curve,
+                       (const void *const[]){clips[0]->curves, clips[1]->curves},
+                       (const size_t[]){clips[0]->curve_count, clips[1]->curve_count}, &pairing) ||
         !kt_curve_clip_start(&self->planning, self->run->options, clips[0]->name,
                              clips[0]->curve_count + clips[1]->curve_count, clips[0]->frame,
                              clip)) {

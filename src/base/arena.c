@@ -43,6 +43,7 @@ void kt_arena_clear(kt_arena *arena) {
     /* The arena may itself lie in one of its blocks. */
     const kt_arena owner = *arena;
     arena->blocks = NULL;
+    arena->failed = false;
     if (owner.blocks) {
         owner.blocks->previous->next = NULL;
     }
@@ -62,6 +63,7 @@ void kt_arena_adopt(kt_arena *arena, kt_arena *from) {
 
 void *kt_alloc(kt_arena *arena, size_t count, size_t size) {
     if (size && count > (PTRDIFF_MAX - sizeof(kt_block)) / size) {
+        arena->failed = true;
         return NULL;
     }
     const size_t bytes = sizeof(kt_block) + count * size;
@@ -69,6 +71,7 @@ void *kt_alloc(kt_arena *arena, size_t count, size_t size) {
     kt_block *block =
         allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
     if (!block) {
+        arena->failed = true;
         return NULL;
     }
     block->next = block->previous = block;
@@ -95,6 +98,10 @@ char *kt_copy_text(kt_arena *arena, const char *text, size_t length) {
         copy[length] = '\0';
     }
     return copy;
+}
+
+char *kt_copy_string(kt_arena *arena, const char *text) {
+    return text ? kt_copy_text(arena, text, strlen(text)) : NULL;
 }
 
 void *kt_grow(kt_arena *arena, void *items, size_t *capacity, size_t needed, size_t size) {

@@ -10,6 +10,7 @@
 typedef struct kt_arena {
     keytrim_allocator allocator;
     struct kt_block *blocks;
+    bool failed; /* some allocation has, so a run of copies needs one check */
 } kt_arena;
 
 /* An empty arena. `allocator` may be NULL. */
@@ -26,6 +27,7 @@ void *kt_alloc(kt_arena *arena, size_t count, size_t size);
 void *kt_alloc_zeroed(kt_arena *arena, size_t count, size_t size);
 void *kt_copy(kt_arena *arena, const void *items, size_t count, size_t size);
 char *kt_copy_text(kt_arena *arena, const char *text, size_t length); /* adds a terminator */
+char *kt_copy_string(kt_arena *arena, const char *text);              /* NULL stays NULL */
 
 /* Returns an array with room for `needed` items that holds the `*capacity` items of `items`, which
  * may be NULL. On failure returns NULL, and `items` stays valid. */

@@ -106,13 +106,6 @@ size_t kt_name_columns(const char *name) {
     return columns;
 }
 
-void kt_write_spaces(kt_buffer *out, size_t count) {
-    char *room = kt_buffer_extend(out, count);
-    if (room) {
-        memset(room, ' ', count);
-    }
-}
-
 void kt_write_line_end(kt_buffer *out) {
     while (out->size && out->data[out->size - 1] == ' ') {
         out->size--;
@@ -135,7 +128,7 @@ void kt_write_wrapped(kt_buffer *out, const char *text, size_t indent) {
             column = 0;
         }
         const size_t gap = column < indent ? indent - column : 1;
-        kt_write_spaces(out, gap);
+        kt_buffer_format(out, "%*s", (int)gap, "");
         kt_buffer_printable(out, word ? word : "");
         kt_release(out->arena, word);
         column += gap + width;

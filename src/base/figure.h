@@ -21,9 +21,6 @@ kt_figure kt_figure_plural(uint64_t count, const char *singular); /* 2 files */
 /* How many columns `name` takes once it is printable. */
 size_t kt_name_columns(const char *name);
 
-/* Appends `count` spaces. */
-void kt_write_spaces(kt_buffer *out, size_t count);
-
 /* What a terminal is sure to show in one line. */
 enum { KT_LINE_COLUMNS = 80 };
 

@@ -93,10 +93,6 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static int fold_case(char c) {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
 /* The fewest edits that make the glob match some part of the name, in any letter case (Sellers,
  * 1980). Of two names that need as many, the shorter is nearer. */
 static size_t distance(const char *glob, const char *name) {
@@ -109,7 +105,8 @@ static size_t distance(const char *glob, const char *name) {
         size_t diagonal = edits[0];
         edits[0] += gap;
         for (size_t n = 1; n <= length; n++) {
-            const bool same = glob[g] == '?' || fold_case(glob[g]) == fold_case(name[n - 1]);
+            const bool same =
+                glob[g] == '?' || kt_small_letter(glob[g]) == kt_small_letter(name[n - 1]);
             const size_t replaced = diagonal + (same ? 0 : gap);
             diagonal = edits[n];
             edits[n] = smaller(replaced, smaller(edits[n], edits[n - 1]) + gap);

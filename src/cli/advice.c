@@ -1,7 +1,6 @@
 /* Groups the warnings of a batch, and weighs and words what to try next. */
-#include "cli/advice.h"
-
 #include "base/figure.h"
+#include "cli/batch.h"
 
 /* ---- Warnings */
 

@@ -19,18 +19,12 @@ bool kt_work_plan_writes(kt_work *work, size_t *buffer_count, keytrim_error *err
     item->writes =
         kt_alloc_zeroed(&item->arena, 2 * *buffer_count + clip_count + 1, sizeof *item->writes);
     item->reads = kt_alloc(&item->arena, work->request.loaded_count, sizeof *item->reads);
-    if (!item->writes || !item->reads) {
-        return kt_fail_memory(error);
-    }
-    for (size_t i = 0; i < work->request.loaded_count; i++) {
+    for (size_t i = 0; item->reads && i < work->request.loaded_count; i++) {
         const kt_loaded *file = work->request.loaded[i];
-        const char *path = kt_copy_text(&item->arena, file->path, strlen(file->path));
-        if (!path) {
-            return kt_fail_memory(error);
-        }
-        item->reads[item->read_count++] = (kt_read){path, file->source, file->contents.status};
+        item->reads[item->read_count++] = (kt_read){kt_copy_string(&item->arena, file->path),
+                                                    file->source, file->contents.status};
     }
-    return true;
+    return !item->arena.failed || kt_fail_memory(error);
 }
 
 bool kt_work_find_spent(const kt_work *work, keytrim_options *options, keytrim_error *error) {
@@ -53,9 +47,9 @@ bool kt_work_plan_note(kt_work *work, const char *list, const char *path, keytri
     kt_arena *arena = &work->item->arena;
     const char *note = keytrim_result_spent(work->result);
     kt_spent_edit *edit = &work->item->spent;
-    *edit = (kt_spent_edit){.list = list ? kt_copy_text(arena, list, strlen(list)) : NULL,
-                            .clip = kt_copy_text(arena, path, strlen(path)),
-                            .note = kt_copy_text(arena, note, strlen(note))};
+    *edit = (kt_spent_edit){.list = kt_copy_string(arena, list),
+                            .clip = kt_copy_string(arena, path),
+                            .note = kt_copy_string(arena, note)};
     if (!edit->list || !edit->clip || !edit->note) {
         return kt_fail_memory(error);
     }
@@ -75,7 +69,7 @@ bool kt_batch_store_notes(kt_batch *batch, keytrim_error *error) {
 }
 
 void kt_item_refuse(kt_item *item, const keytrim_error *error) {
-    const char *cause = kt_copy_text(&item->arena, error->message, strlen(error->message));
+    const char *cause = kt_copy_string(&item->arena, error->message);
     item->cause = cause ? cause : "out of memory";
     item->skipped |= error->status == KEYTRIM_ERROR_UNSUPPORTED && !item->input->named;
 }

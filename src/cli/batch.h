@@ -35,7 +35,7 @@ typedef struct kt_item {
     bool changed;
     keytrim_weight weight; /* of the result */
     uint64_t droppable_bytes;
-    kt_savings trial;  /* what a tolerance would save besides: see cli/advice.h */
+    kt_savings trial;  /* what a tolerance would save besides */
     const char *cause; /* NULL if it was trimmed */
     bool skipped;
     kt_texts warnings;
@@ -131,5 +131,17 @@ typedef struct kt_destination {
 
 extern const kt_destination kt_output;   /* -o */
 extern const kt_destination kt_in_place; /* --in-place, simulated or not */
+
+/* ---- What is told beside the library's summary (advice.c) */
+
+/* Notes in the item what further options would save, once it is trimmed with `options`. A
+ * simulation of several files tries a tolerance for that. */
+void kt_advice_weigh(const kt_work *work, const keytrim_options *options);
+
+/* To standard error. Several files get one example of each kind, unless the command is verbose. */
+void kt_advice_warn(const kt_batch *batch);
+
+/* Appends the steps that would save more, each with its figure. */
+void kt_advice_steps(kt_buffer *text, const kt_batch *batch);
 
 #endif

@@ -8,7 +8,5 @@
 kt_exit kt_run_trim(kt_arena *arena, const kt_command *command);
 kt_exit kt_run_compare(kt_arena *arena, const kt_command *command);
 kt_exit kt_run_undo(kt_arena *arena, const kt_command *command);
-kt_exit kt_run_help(kt_arena *arena);
-kt_exit kt_run_version(void);
 
 #endif

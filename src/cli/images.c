@@ -125,7 +125,7 @@ static bool note(kt_image_set *set, char *path, const char **name, keytrim_error
 }
 
 const char *kt_images_name(kt_image_set *set, const char *path) {
-    char *copy = kt_copy_text(set->arena, path, strlen(path));
+    char *copy = kt_copy_string(set->arena, path);
     const char *name = NULL;
     if (copy ? note(set, copy, &name, &set->error) : kt_fail_memory(&set->error)) {
         return name;
@@ -195,7 +195,7 @@ static bool stage_once(const kt_image_set *set, const char *source, const char *
                        known->source, source, place);
     }
     kt_image_copy *copy = kt_alloc(&images->arena, 1, sizeof *copy);
-    source = kt_copy_text(&images->arena, source, strlen(source));
+    source = kt_copy_string(&images->arena, source);
     if (!copy || !source) {
         return kt_fail_memory(error);
     }

@@ -77,7 +77,7 @@ static bool stage_change(kt_work *work, kt_change_role role, const char *path,
                          const kt_contents *before, const bytes *after, keytrim_error *error) {
     kt_item *item = work->item;
     kt_write *write = &item->writes[item->write_count++];
-    write->path = kt_copy_text(&item->arena, path, strlen(path));
+    write->path = kt_copy_string(&item->arena, path);
     if (!write->path) {
         return kt_fail_memory(error);
     }

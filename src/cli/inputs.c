@@ -18,13 +18,6 @@ typedef struct path_filter {
     kt_texts names; /* of the files asked about, for suggestions */
 } path_filter;
 
-static bool path_filter_start(path_filter *filter, kt_arena *arena, const kt_command *command) {
-    const size_t count = command->includes.count + command->excludes.count;
-    *filter = (path_filter){
-        .arena = arena, .command = command, .matched = kt_alloc_zeroed(arena, count, sizeof(bool))};
-    return filter->matched != NULL;
-}
-
 static bool matches_any(const kt_texts *globs, bool *matched, char *path, char *relative) {
     bool any = false;
     for (size_t i = 0; i < globs->count; i++) {
@@ -140,7 +133,7 @@ static bool add(gatherer *g, kt_input input) {
 
 static bool add_refused(gatherer *g, kt_input input, const char *cause, bool skipped) {
     input.real = NULL;
-    input.cause = kt_copy_text(g->arena, cause, strlen(cause));
+    input.cause = kt_copy_string(g->arena, cause);
     input.skipped = skipped;
     return input.cause && add(g, input);
 }
@@ -296,7 +289,7 @@ static bool add_named(gatherer *g, const char *path) {
         return add_place(g, kt_file_resolve(g->arena, kt_path_folder(g->arena, path), NULL)) &&
                add(g, input);
     }
-    const pending root = {.path = kt_copy_text(g->arena, path, strlen(path)), .real = input.real};
+    const pending root = {.path = kt_copy_string(g->arena, path), .real = input.real};
     return add_place(g, input.real) && walk_folder(g, &root);
 }
 
@@ -366,8 +359,10 @@ bool kt_inputs_gather(kt_arena *arena, const kt_command *command, kt_inputs *inp
                   .inputs = inputs,
                   .seen.arena = arena,
                   .places.arena = arena};
-    bool fine = path_filter_start(&g.filter, arena, command) &&
-                resolve_option(arena, command->output, &g.output) &&
+    const size_t globs = command->includes.count + command->excludes.count;
+    g.filter =
+        (path_filter){arena, command, .matched = kt_alloc_zeroed(arena, globs, sizeof(bool))};
+    bool fine = g.filter.matched && resolve_option(arena, command->output, &g.output) &&
                 resolve_option(arena, command->confine, &g.confine);
     for (size_t i = 0; fine && i < command->inputs.count; i++) {
         fine = add_argument(&g, command->inputs.items[i]);

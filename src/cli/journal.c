@@ -332,7 +332,3 @@ const char *kt_journal_shorten(const kt_journal *journal, const char *path) {
     const char *relative = kt_path_below(journal->project, path);
     return relative ? relative : path;
 }
-
-const char *kt_journal_lengthen(const kt_journal *journal, kt_arena *arena, const char *path) {
-    return kt_path_join(arena, journal->project, path);
-}

@@ -63,9 +63,7 @@ void kt_journal_forget_partial(const kt_journal *journal);
 /* Removes the objects that no run needs. If a run cannot be read, all stay. */
 void kt_journal_sweep(const kt_journal *journal);
 
-/* From a resolved path to the form that a manifest has, and back; the second may run out of memory.
- */
+/* The form that a manifest has of a resolved path. Joining it to `project` gives that back. */
 const char *kt_journal_shorten(const kt_journal *journal, const char *path);
-const char *kt_journal_lengthen(const kt_journal *journal, kt_arena *arena, const char *path);
 
 #endif

@@ -50,7 +50,7 @@ static void note_clips(kt_matches *matches, const keytrim_result *result) {
         if (!kt_table_get(&matches->known, clip->name) &&
             kt_table_put(&matches->known, clip->name, matches)) {
             kt_texts_add(&matches->arena, &matches->clips,
-                         kt_copy_text(&matches->arena, clip->name, strlen(clip->name)));
+                         kt_copy_string(&matches->arena, clip->name));
         }
     }
 }

@@ -144,7 +144,7 @@ static bool stage_file(kt_work *work, const char *path, const void *data, size_t
     kt_batch *batch = work->batch;
     kt_item *item = work->item;
     kt_write *write = &item->writes[item->write_count++];
-    write->path = kt_copy_text(&item->arena, path, strlen(path));
+    write->path = kt_copy_string(&item->arena, path);
     const char *folder = kt_path_folder(work->request.arena, write->path);
     kt_mutex_lock(&batch->folders_mutex);
     const bool has_folder = kt_folders_make(&batch->folders, folder, error);

@@ -56,7 +56,7 @@ static state state_of(const step *s) {
 static bool inspect(kt_job *job, void *context, size_t index) {
     const restoration *r = context;
     step *s = &r->steps[index];
-    const char *path = kt_journal_lengthen(r->journal, job->arena, s->change->path);
+    const char *path = kt_path_join(job->arena, r->journal->project, s->change->path);
     s->path = kt_file_resolve(job->arena, path, job->error);
     if (!s->path) {
         return kt_fail_at(job->error, "%s", s->change->path);
@@ -359,7 +359,7 @@ static void remove_copies(const kt_journal *journal, kt_arena *arena, const kt_m
     kt_table seen = {.arena = arena};
     for (size_t i = 0; i < run->count; i++) {
         const char *folder =
-            kt_path_folder(arena, kt_journal_lengthen(journal, arena, run->changes[i].path));
+            kt_path_folder(arena, kt_path_join(arena, journal->project, run->changes[i].path));
         if (folder && !kt_table_get(&seen, folder) && kt_table_put(&seen, folder, folder)) {
             remove_staged(journal, arena, folder);
         }

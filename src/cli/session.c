@@ -217,10 +217,18 @@ static const char *name_image(void *user, const char *path, bool changed) {
     return kt_images_name(request->images, path);
 }
 
+static void advance(kt_session *session, double share, size_t files) {
+    if (session->progress.enabled) {
+        kt_mutex_lock(&session->mutex);
+        kt_progress_add(&session->progress, share, files);
+        kt_mutex_unlock(&session->mutex);
+    }
+}
+
 static bool report_progress(void *user, double done) {
     kt_request *request = user;
     if (done > request->done) {
-        kt_session_advance(request->session, (done - request->done) * request->share, 0);
+        advance(request->session, (done - request->done) * request->share, 0);
         request->done = done;
     }
     return !kt_system_interrupted();
@@ -253,7 +261,7 @@ void kt_request_end(kt_request *request) {
     for (size_t i = 0; i < request->loaded_count; i++) {
         kt_contents_release(request->arena, &request->loaded[i]->contents);
     }
-    kt_session_advance(request->session, (1 - request->done) * request->share, 1);
+    advance(request->session, (1 - request->done) * request->share, 1);
 }
 
 /* ---- Sessions */
@@ -365,14 +373,6 @@ bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool 
                        "--rig %s: the rig is a Unity asset, and no input is one", command->rig);
     }
     return keytrim_options_check(&options, formats, error) == KEYTRIM_OK;
-}
-
-void kt_session_advance(kt_session *session, double share, size_t files) {
-    if (session->progress.enabled) {
-        kt_mutex_lock(&session->mutex);
-        kt_progress_add(&session->progress, share, files);
-        kt_mutex_unlock(&session->mutex);
-    }
 }
 
 static bool print(kt_session *session, keytrim_rendering rendering, keytrim_error *error) {

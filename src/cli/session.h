@@ -36,8 +36,7 @@ bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *co
 bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
                               keytrim_error *error);
 
-/* Any thread may call these two. Adding a file again, with a cause, takes back its success. */
-void kt_session_advance(kt_session *session, double share, size_t files);
+/* Any thread may call it. Adding a file again, with a cause, takes back its success. */
 bool kt_session_add(kt_session *session, keytrim_report_file file, keytrim_error *error);
 
 /* Prints the summary or the JSON, unless asked to be quiet. */

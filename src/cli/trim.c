@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/job.h"
-#include "cli/advice.h"
+#include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/io/path.h"
 #include "cli/matches.h"
@@ -24,7 +24,7 @@ static bool keep_warnings(kt_item *item, const keytrim_result *result, keytrim_e
     const char *text = NULL;
     for (size_t i = 0; (text = keytrim_result_warning(result, i)) != NULL; i++) {
         if (!kt_item_warn(item, keytrim_result_warning_code(result, i),
-                          kt_copy_text(&item->arena, text, strlen(text)), error)) {
+                          kt_copy_string(&item->arena, text), error)) {
             return false;
         }
     }

@@ -79,33 +79,22 @@ static void align_node_tracks(aligner *self, const kt_clip *other, const float *
     }
 }
 
+static kt_match_item describe_curve(kt_arena *arena, const void *tracks, uint32_t index) {
+    const kt_track *track = (const kt_track *)tracks + index;
+    (void)arena;
+    return (kt_match_item){track->node == KT_NO_NODE ? track->name : NULL, track->width, index};
+}
+
 /* Pairs the tracks that pose no node by what they animate. */
-static bool pair_curves(kt_job *job, const kt_clip *const clips[2], kt_pairing *pairing) {
-    kt_match_item *lists[2];
-    size_t counts[2] = {0, 0};
-    for (int s = 0; s < 2; s++) {
-        lists[s] = kt_alloc(job->arena, clips[s]->track_count, sizeof(kt_match_item));
-        if (!lists[s]) {
-            return kt_fail_memory(job->error);
-        }
-        for (uint32_t t = 0; t < clips[s]->track_count; t++) {
-            const kt_track *track = &clips[s]->tracks[t];
-            if (track->node == KT_NO_NODE) {
-                lists[s][counts[s]++] = (kt_match_item){track->name, track->width, t};
-            }
-        }
-    }
-    if (!kt_pairing_start(job, clips[0]->track_count, clips[1]->track_count, pairing)) {
-        return false;
-    }
-    kt_pair_items(lists, counts, false, pairing);
-    return true;
+static bool pair_curves(kt_job *job, const kt_clip *a, const kt_clip *b, kt_pairing *pairing) {
+    return kt_pair_lists(job, describe_curve, (const void *const[]){a->tracks, b->tracks},
+                         (const size_t[]){a->track_count, b->track_count}, pairing);
 }
 
 static bool align_curves(aligner *self, const kt_clip *own, const kt_clip *other) {
     const kt_clip *const clips[] = {own, other};
     kt_pairing pairing;
-    if (!pair_curves(self->job, clips, &pairing)) {
+    if (!pair_curves(self->job, own, other, &pairing)) {
         return false;
     }
     for (int s = 0; s < 2; s++) {
@@ -151,23 +140,14 @@ static bool align_clip(aligner *self, kt_clip *clip, const kt_clip *other, kt_cl
     return align_curves(self, &own, other);
 }
 
-static bool pair_clips(kt_job *job, const kt_scene *const scenes[2], kt_pairing *pairing) {
-    kt_match_item *lists[2];
-    const size_t counts[] = {scenes[0]->clip_count, scenes[1]->clip_count};
-    for (int s = 0; s < 2; s++) {
-        lists[s] = kt_alloc(job->arena, counts[s], sizeof(kt_match_item));
-        if (!lists[s]) {
-            return kt_fail_memory(job->error);
-        }
-        for (uint32_t c = 0; c < counts[s]; c++) {
-            lists[s][c] = (kt_match_item){kt_given_name(scenes[s]->clips[c].name, c), 0, c};
-        }
-    }
-    if (!kt_pairing_start(job, counts[0], counts[1], pairing)) {
-        return false;
-    }
-    kt_pair_items(lists, counts, false, pairing);
-    return true;
+static kt_match_item describe_clip(kt_arena *arena, const void *clips, uint32_t index) {
+    (void)arena;
+    return (kt_match_item){kt_given_name(((const kt_clip *)clips)[index].name, index), 0, index};
+}
+
+static bool pair_clips(kt_job *job, const kt_scene *a, const kt_scene *b, kt_pairing *pairing) {
+    return kt_pair_lists(job, describe_clip, (const void *const[]){a->clips, b->clips},
+                         (const size_t[]){a->clip_count, b->clip_count}, pairing);
 }
 
 /* Lists the chosen clips of one side that have no partner, and unpairs the others. */
@@ -191,7 +171,7 @@ static bool choose_clips(kt_rules *rules, const kt_scene *scene, int side, uint3
 bool kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first, const kt_scene *second,
                      uint32_t **partners, kt_unmatched *unmatched) {
     kt_pairing pairing;
-    if (!pair_clips(job, (const kt_scene *const[]){first, second}, &pairing)) {
+    if (!pair_clips(job, first, second, &pairing)) {
         return false;
     }
     *partners = pairing.partners[0];
@@ -262,7 +242,7 @@ static void restore_track(const kt_track *source, kt_track *track) {
 
 static bool restore_clip(aligner *self, const kt_rig *rig, const kt_clip *original, kt_clip *copy) {
     kt_pairing pairing;
-    if (!pair_curves(self->job, (const kt_clip *const[]){original, copy}, &pairing)) {
+    if (!pair_curves(self->job, original, copy, &pairing)) {
         return false;
     }
     fill_slots(self, original);
@@ -306,7 +286,7 @@ bool kt_restore_original(kt_job *job, const kt_scene *original, kt_scene *copy,
     if (!self.slots) {
         return kt_fail_memory(job->error);
     }
-    if (!pair_clips(job, (const kt_scene *const[]){original, copy}, &pairing) ||
+    if (!pair_clips(job, original, copy, &pairing) ||
         !kt_map_nodes(&unmatched.lines, original, copy, &self.map, &unmatched)) {
         return false;
     }

@@ -4,16 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-static const char *copy_name(kt_builder *self, const char *name) {
-    const char *copy = name ? kt_copy_text(self->job->arena, name, strlen(name)) : NULL;
-    self->failed |= name && !copy;
-    return copy;
-}
-
 bool kt_builder_start(kt_job *job, const keytrim_options *options, size_t clip_count,
                       kt_outcome *outcome, kt_builder *self) {
     kt_arena *arena = job->arena;
-    *self = (kt_builder){.job = job, .outcome = outcome, .ranks = {-1, -1, -1}};
+    *self = (kt_builder){.arena = arena, .outcome = outcome, .ranks = {-1, -1, -1}};
     outcome->planted_share = options->planted;
     outcome->summary.curve_unit = KEYTRIM_UNIT_ABSOLUTE;
     outcome->clip_count = clip_count;
@@ -21,14 +15,13 @@ bool kt_builder_start(kt_job *job, const keytrim_options *options, size_t clip_c
     outcome->remarks = kt_alloc_zeroed(arena, clip_count, sizeof *outcome->remarks);
     outcome->details =
         options->detail ? kt_alloc_zeroed(arena, clip_count, sizeof *outcome->details) : NULL;
-    return (outcome->clips && outcome->remarks && (outcome->details || !options->detail)) ||
-           kt_fail_memory(job->error);
+    return !arena->failed || kt_fail_memory(job->error);
 }
 
 keytrim_clip_summary *kt_builder_add_clip(kt_builder *self, size_t index, const char *name) {
     keytrim_clip_summary *clip = &self->outcome->clips[index];
-    *clip =
-        (keytrim_clip_summary){.name = copy_name(self, name), .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
+    *clip = (keytrim_clip_summary){.name = kt_copy_string(self->arena, name),
+                                   .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
     self->clip = index;
     self->clip_rank = -1;
     return clip;
@@ -101,30 +94,27 @@ static kt_excess excess_of(const kt_builder *self, const kt_clip_detail *played,
 }
 
 static kt_excess named(kt_builder *self, kt_excess excess) {
-    excess.peak.target = copy_name(self, excess.peak.target);
+    excess.peak.target = kt_copy_string(self->arena, excess.peak.target);
     return excess;
 }
 
-/* Of the nodes' peaks, the one nearest to its limit. */
-static kt_excess nearest_node(kt_builder *self, const kt_clip_detail *played, const kt_peak *peaks,
-                              kt_excess_kind kind) {
+/* Notes the one of the nodes' peaks that is nearest to its limit. Only the measurement knows the
+ * limit of each point in each playback, and so gives the `share`. */
+static void note_nodes(kt_builder *self, const kt_clip_detail *played, const kt_peak *peaks,
+                       kt_excess_kind kind, double share) {
     kt_excess nearest = {.kind = kind};
     for (size_t i = 0; i < played->measurement.node_count; i++) {
         const kt_excess own = excess_of(self, played, &peaks[i], kind);
         nearest = own.share > nearest.share ? own : nearest;
     }
-    return named(self, nearest);
+    nearest.share = nearest.peak.target ? share : 0;
+    note_excess(self, named(self, nearest));
 }
 
 static void judge(kt_builder *self, const kt_clip_detail *played) {
     const kt_measurement *found = &played->measurement;
-    kt_excess world = nearest_node(self, played, found->nodes, KT_EXCESS_WORLD);
-    /* Only the measurement knows the limit of each point in each playback. */
-    world.share = world.peak.target ? found->share.error : 0;
-    note_excess(self, world);
-    kt_excess planted = nearest_node(self, played, found->slides, KT_EXCESS_PLANTED);
-    planted.share = planted.peak.target ? found->planted_share : 0;
-    note_excess(self, planted);
+    note_nodes(self, played, found->nodes, KT_EXCESS_WORLD, found->share.error);
+    note_nodes(self, played, found->slides, KT_EXCESS_PLANTED, found->planted_share);
     const bool lossy = kt_peak_limit(played->rig, played, &found->world, 1) > 0;
     note_excess(self,
                 (kt_excess){found->weight_share,
@@ -221,25 +211,59 @@ double kt_percentile_99(const kt_measurement *measurements, size_t count) {
 
 /* ---- Scenes of tracks */
 
-static const float *copy_floats(kt_builder *self, const float *floats, size_t count) {
-    const float *copy = floats ? kt_copy(self->job->arena, floats, count, sizeof *floats) : NULL;
-    self->failed |= floats && !copy;
-    return copy;
+static const float *copy_floats(kt_arena *arena, const float *floats, size_t count) {
+    return floats ? kt_copy(arena, floats, count, sizeof *floats) : NULL;
 }
 
 /* Keys may lie in the caller's bytes, which do not last. Neighbours often share their times. */
-static void copy_keys(kt_builder *self, kt_clip *clip) {
+static void copy_keys(kt_arena *arena, kt_clip *clip) {
     const kt_track *tracks = clip->tracks;
-    clip->tracks = kt_copy(self->job->arena, tracks, clip->track_count, sizeof *tracks);
-    self->failed |= !clip->tracks;
+    clip->tracks = kt_copy(arena, tracks, clip->track_count, sizeof *tracks);
     for (size_t t = 0; clip->tracks && t < clip->track_count; t++) {
         kt_track *track = &clip->tracks[t];
         const bool shared =
             t && track->times == tracks[t - 1].times && track->count == tracks[t - 1].count;
-        track->times = shared ? track[-1].times : copy_floats(self, track->times, track->count);
-        track->values = copy_floats(self, track->values, track->count * kt_key_floats(track));
+        track->times = shared ? track[-1].times : copy_floats(arena, track->times, track->count);
+        track->values = copy_floats(arena, track->values, track->count * kt_key_floats(track));
         track->stored = NULL;
     }
+}
+
+static float farthest_of(const float *displacements, uint32_t vertex_count) {
+    float farthest = 0;
+    for (size_t v = 0; displacements && v < vertex_count; v++) {
+        const float length = kt_length(displacements + 3 * v);
+        farthest = length > farthest ? length : farthest;
+    }
+    return farthest;
+}
+
+/* NULL if memory runs out. */
+static const float *const *find_morph_reaches(kt_arena *arena, const kt_rig *rig) {
+    kt_arena scratch = kt_arena_make(&arena->allocator);
+    kt_hierarchy hierarchy;
+    float **reaches = kt_alloc_zeroed(arena, rig->node_count, sizeof *reaches);
+    bool done = reaches && kt_hierarchy_build(&scratch, rig, &hierarchy);
+    for (size_t s = 0; done && s < rig->surface_count; s++) {
+        const kt_surface *surface = &rig->surfaces[s];
+        const kt_mesh *mesh = &rig->meshes[surface->mesh];
+        const uint32_t count = rig->nodes[surface->node].weight_count;
+        if (!count || !surface->joint_count) {
+            continue;
+        }
+        float **own = &reaches[surface->node];
+        *own = *own ? *own : kt_alloc_zeroed(arena, count, sizeof **own);
+        done = *own != NULL;
+        /* At rest, all the joints of a skin scale it alike. */
+        const kt_matrix world =
+            kt_matrix_multiply(&hierarchy.rest[*surface->joints], surface->binds);
+        for (uint32_t m = 0; done && m < count && m < mesh->morph_count; m++) {
+            const float reach = farthest_of(mesh->morphs[m], mesh->vertex_count);
+            (*own)[m] = fmaxf((*own)[m], reach * kt_matrix_scale(&world));
+        }
+    }
+    kt_arena_clear(&scratch);
+    return done ? (const float *const *)reaches : NULL;
 }
 
 bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, const kt_scene *scene,
@@ -252,6 +276,8 @@ bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, cons
     if (!lasting || !kt_builder_start(job, options, scene->clip_count, outcome, &self)) {
         return kt_fail_memory(job->error);
     }
+    const float *const *reaches =
+        outcome->details ? find_morph_reaches(job->arena, &scene->rig) : NULL;
     summary->size = scene->rig.size;
     summary->tolerance = tolerance;
     summary->allowed = (keytrim_allowed){tolerance, options->planted * tolerance, 0};
@@ -264,21 +290,22 @@ bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, cons
         if (found->curve.error > 0) {
             const kt_track *track = &scene->clips[c].tracks[found->curve.index];
             const double limit = fmaxf(found->curve.limit, track->curve_tolerance);
-            kt_builder_add_curve(&self,
-                                 (kt_excess){.share = found->curve.error / limit,
-                                             .peak = {found->curve.error, found->curve.time,
-                                                      .target = copy_name(&self, track->name)},
-                                             .allowed = track->curve_tolerance,
-                                             .unit = KEYTRIM_UNIT_ABSOLUTE});
+            kt_builder_add_curve(
+                &self, (kt_excess){.share = found->curve.error / limit,
+                                   .peak = {found->curve.error, found->curve.time,
+                                            .target = kt_copy_string(job->arena, track->name)},
+                                   .allowed = track->curve_tolerance,
+                                   .unit = KEYTRIM_UNIT_ABSOLUTE});
         }
         if (outcome->details) {
-            copy_keys(&self, &outcome->details[c].before);
-            copy_keys(&self, &outcome->details[c].after);
+            copy_keys(job->arena, &outcome->details[c].before);
+            copy_keys(job->arena, &outcome->details[c].after);
+            outcome->details[c].morph_reaches = reaches;
         }
     }
     summary->percentile_99 =
         fmin(kt_percentile_99(version->measurements, scene->clip_count), summary->world.error);
-    return !self.failed || kt_fail_memory(job->error);
+    return (!job->arena->failed && (reaches || !outcome->details)) || kt_fail_memory(job->error);
 }
 
 bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name) {
@@ -287,7 +314,7 @@ bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name) {
             return true;
         }
     }
-    const char *copy = kt_copy_text(job->arena, name, strlen(name));
+    const char *copy = kt_copy_string(job->arena, name);
     const char **rigs = kt_grow(job->arena, outcome->rigs, &outcome->rig_capacity,
                                 outcome->rig_count + 1, sizeof *rigs);
     if (!copy || !rigs) {

@@ -39,7 +39,9 @@ typedef struct kt_clip_detail {
     /* For a Unity clip, the rig that it erred most on, whose tracks and measurement are above, or
      * NULL. */
     const kt_rig *rig;
-    const float *const *morph_reaches; /* by node: see kt_morph_reaches */
+    /* By node: NULL, or for each morph target the farthest in metres that a weight of 1 moves a
+     * vertex in the rest pose. */
+    const float *const *morph_reaches;
 } kt_clip_detail;
 
 typedef enum kt_excess_kind {
@@ -111,9 +113,8 @@ bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name);
 
 /* Takes one clip after another, and keeps the file's peaks up to date. */
 typedef struct kt_builder {
-    kt_job *job;
+    kt_arena *arena; /* the job's, which remembers if a name could not be copied */
     kt_outcome *outcome;
-    bool failed; /* memory ran out */
     size_t clip; /* the last that was added */
     /* How bad the peaks so far are: that clip's in the world, and the file's world, planted and
      * curve. */

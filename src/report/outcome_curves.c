@@ -12,7 +12,7 @@ static keytrim_unit unit_of(const kt_curve_group *group) {
 
 /* ---- Details */
 
-static bool write_note(unsigned reasons, kt_arena *arena, const char **note) {
+static const char *note_of(unsigned reasons, kt_arena *arena) {
     static const struct {
         unsigned reason;
         const char *text;
@@ -27,8 +27,7 @@ static bool write_note(unsigned reasons, kt_arena *arena, const char **note) {
         {KT_STAYS_LENGTH, "the last holds the clip's length"},
     };
     if (reasons & KT_STAYS_UNORDERED) {
-        *note = "left alone: its times do not increase";
-        return true;
+        return "left alone: its times do not increase";
     }
     kt_buffer text = {.arena = arena};
     for (size_t i = 0; i < sizeof phrases / sizeof *phrases; i++) {
@@ -37,8 +36,7 @@ static bool write_note(unsigned reasons, kt_arena *arena, const char **note) {
             kt_buffer_text(&text, phrases[i].text);
         }
     }
-    *note = text.data;
-    return !text.failed;
+    return text.data;
 }
 
 static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_detail *detail) {
@@ -61,15 +59,11 @@ static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_deta
                                       .error = group->peak.error,
                                       .error_time = group->peak.time,
                                       .errors = group->peak.error > 0 ? work->errors : NULL,
-                                      .tolerance = group->tolerance};
-        if (!curves[i].name || !write_note(work->reasons, arena, &curves[i].note)) {
-            return false;
-        }
-        if (work->derived) {
-            curves[i].note = "a copy of the curve that plays";
-        }
+                                      .tolerance = group->tolerance,
+                                      .note = work->derived ? "a copy of the curve that plays"
+                                                            : note_of(work->reasons, arena)};
     }
-    return curves != NULL;
+    return !arena->failed;
 }
 
 /* ---- Summaries */
@@ -109,8 +103,7 @@ static void add_curves(kt_builder *builder, const kt_curve_clip *clip,
         }
     }
     if (label) {
-        worst.peak.target = kt_curve_name(label, builder->job->arena);
-        builder->failed |= !worst.peak.target;
+        worst.peak.target = kt_curve_name(label, builder->arena);
         kt_builder_add_curve(builder, worst);
     }
 }
@@ -174,5 +167,5 @@ bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t cou
         summary->changed = summary->changed || changed;
         summary->lossy = summary->lossy || (changed && spends_tolerance(clip));
     }
-    return !builder.failed || kt_fail_memory(job->error);
+    return !job->arena->failed || kt_fail_memory(job->error);
 }

@@ -99,9 +99,8 @@ static size_t cut_lines(size_t *count, size_t most) {
     return left_out;
 }
 
-/* Appends a file's object. Its figures and a line of each list are written even past its share. */
-static void write_file(kt_buffer *out, const keytrim_report *report, kt_entry entry,
-                       const kt_outcome *outcome) {
+void kt_page_file(kt_buffer *out, const keytrim_report *report, kt_entry entry,
+                  const kt_outcome *outcome) {
     const size_t cap = PAGE_BYTES / report->options.file_count;
     const size_t lines = kt_smaller(1 + cap / 4000, MOST_LINES);
     kt_arena scratch = kt_arena_make(&out->arena->allocator);
@@ -120,12 +119,6 @@ static void write_file(kt_buffer *out, const keytrim_report *report, kt_entry en
     kt_arena_clear(&scratch);
 }
 
-bool kt_page_prepare(const keytrim_report *report, kt_entry *entry, const kt_outcome *outcome) {
-    entry->page.arena = &entry->arena;
-    write_file(&entry->page, report, *entry, outcome);
-    return !entry->page.failed;
-}
-
 void kt_page_write(kt_buffer *out, const keytrim_report *report) {
     kt_writer json = {.out = out, .for_display = true};
     kt_buffer_text(out, (const char *)kt_page_head);
@@ -139,7 +132,7 @@ void kt_page_write(kt_buffer *out, const keytrim_report *report) {
             kt_buffer_append(out, entry->page.data, entry->page.size);
         }
         if (entry && !entry->page.size) {
-            write_file(out, report, *entry, &entry->outcome);
+            kt_page_file(out, report, *entry, &entry->outcome);
         }
     }
     kt_write_close(&json, ']');

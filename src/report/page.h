@@ -9,10 +9,11 @@
 extern const unsigned char kt_page_head[];
 extern const unsigned char kt_page_tail[];
 
-/* Sets an entry's `page` from an outcome that has its details. False if memory ran out. */
-bool kt_page_prepare(const keytrim_report *report, kt_entry *entry, const kt_outcome *outcome);
+/* Appends a file's object, with charts if `outcome` has its details. Its figures and a line of each
+ * list are written even past its share. In these two a failure is left in the buffer. */
+void kt_page_file(kt_buffer *out, const keytrim_report *report, kt_entry entry,
+                  const kt_outcome *outcome);
 
-/* A failure is left in the buffer. */
 void kt_page_write(kt_buffer *out, const keytrim_report *report);
 
 #endif

@@ -97,45 +97,6 @@ static void write_worst_nodes(const kt_page_clip *page, const char *key,
     kt_write_close(json, ']');
 }
 
-static void write_clip(kt_page_clip *page, const keytrim_clip_summary *summary, size_t budget) {
-    kt_writer *json = page->json;
-    const size_t end = json->out->size + budget;
-    const kt_measurement *measured = &page->detail->measurement;
-    page->worst = find_worst_nodes(page, measured->nodes, 1, KT_WORST_NODES);
-    page->slides =
-        find_worst_nodes(page, measured->slides, page->outcome->planted_share, KT_WORST_SLIDES);
-    const double worst = page->worst.count ? page->worst.peaks[0].time : summary->curve.time;
-    page->focus = fmax(page->views.start, worst);
-    /* Played with others, a clip can be at its worst after its own end. */
-    page->views.end = fmax(page->views.end, page->focus);
-
-    kt_write_open(json, NULL, '{');
-    kt_write_number(json, "start", page->views.start);
-    kt_write_number(json, "end", page->views.end);
-    kt_write_number(json, "frame_rate", kt_clip_view_frame_rate(&page->views, page->detail));
-    kt_write_number(json, "focus", page->focus);
-    write_worst_nodes(page, "worst", &page->worst);
-    write_worst_nodes(page, "slides", &page->slides);
-    kt_page_clip_errors(page, budget / 12);
-    if (page->detail->rig) {
-        kt_page_clip_poses(page, budget / 5 * 2);
-    }
-    kt_page_clip_tracks(page, kt_room_until(json->out, end));
-    kt_write_close(json, '}');
-}
-
-void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t clip, size_t budget) {
-    kt_arena scratch = kt_arena_make(&out->arena->allocator);
-    kt_writer json = {.out = out, .for_display = true};
-    kt_page_clip page = {&json, &scratch, outcome, .detail = &outcome->details[clip]};
-    if (kt_clip_view_make(&scratch, outcome, clip, false, &page.views)) {
-        write_clip(&page, &outcome->clips[clip], budget);
-    } else {
-        out->failed = true;
-    }
-    kt_arena_clear(&scratch);
-}
-
 /* ---- A clip's error over time. Thinning keeps the largest of each stretch, so no peak is lost. */
 
 #define CURVE_BINS 1200 /* about one to a pixel; more would only cost room */
@@ -233,7 +194,7 @@ static bool bound_errors(const error_series *series) {
     return unbounded;
 }
 
-void kt_page_clip_errors(const kt_page_clip *page, size_t budget) {
+static void write_errors(const kt_page_clip *page, size_t budget) {
     const size_t most = budget / (KT_TIME + KT_FINE);
     const bool world = page->detail->measurement.sample_count > 0;
     error_series series = {0};
@@ -249,4 +210,45 @@ void kt_page_clip_errors(const kt_page_clip *page, size_t budget) {
     kt_write_bool(page->json, "relative", series.relative);
     kt_write_bool(page->json, "thinned", series.count < page->detail->measurement.sample_count);
     kt_write_close(page->json, '}');
+}
+
+/* ---- The whole */
+
+static void write_clip(kt_page_clip *page, const keytrim_clip_summary *summary, size_t budget) {
+    kt_writer *json = page->json;
+    const size_t end = json->out->size + budget;
+    const kt_measurement *measured = &page->detail->measurement;
+    page->worst = find_worst_nodes(page, measured->nodes, 1, KT_WORST_NODES);
+    page->slides =
+        find_worst_nodes(page, measured->slides, page->outcome->planted_share, KT_WORST_SLIDES);
+    const double worst = page->worst.count ? page->worst.peaks[0].time : summary->curve.time;
+    page->focus = fmax(page->views.start, worst);
+    /* Played with others, a clip can be at its worst after its own end. */
+    page->views.end = fmax(page->views.end, page->focus);
+
+    kt_write_open(json, NULL, '{');
+    kt_write_number(json, "start", page->views.start);
+    kt_write_number(json, "end", page->views.end);
+    kt_write_number(json, "frame_rate", kt_clip_view_frame_rate(&page->views, page->detail));
+    kt_write_number(json, "focus", page->focus);
+    write_worst_nodes(page, "worst", &page->worst);
+    write_worst_nodes(page, "slides", &page->slides);
+    write_errors(page, budget / 12);
+    if (page->detail->rig) {
+        kt_page_clip_poses(page, budget / 5 * 2);
+    }
+    kt_page_clip_tracks(page, kt_room_until(json->out, end));
+    kt_write_close(json, '}');
+}
+
+void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t clip, size_t budget) {
+    kt_arena scratch = kt_arena_make(&out->arena->allocator);
+    kt_writer json = {.out = out, .for_display = true};
+    kt_page_clip page = {&json, &scratch, outcome, .detail = &outcome->details[clip]};
+    if (kt_clip_view_make(&scratch, outcome, clip, false, &page.views)) {
+        write_clip(&page, &outcome->clips[clip], budget);
+    } else {
+        out->failed = true;
+    }
+    kt_arena_clear(&scratch);
 }

@@ -34,7 +34,6 @@ typedef struct kt_page_clip {
     kt_worst_nodes slides;
 } kt_page_clip;
 
-void kt_page_clip_errors(const kt_page_clip *page, size_t budget);
 void kt_page_clip_poses(const kt_page_clip *page, size_t budget);
 void kt_page_clip_tracks(const kt_page_clip *page, size_t budget);
 void kt_page_clip_plot(const kt_page_clip *page, const kt_track_view *view, size_t budget);

@@ -1,76 +1,124 @@
-/* Copying each file's figures into a report, and adding them up. */
+/* Copying each file's figures into a report, adding them up, and the sentences that every kind of
+ * report draws from them. */
 #include "report/report.h"
 
-#include <assert.h>
-#include <string.h>
+#include <math.h>
 
-/* Copies into an arena and remembers a failure, so that the caller checks once. */
-typedef struct text_copier {
-    kt_arena *arena;
-    bool failed;
-} text_copier;
+#include "base/figure.h"
 
-static const char *copy_text(text_copier *copy, const char *text) {
-    const char *made = text ? kt_copy_text(copy->arena, text, strlen(text)) : NULL;
-    copy->failed |= text && !made;
-    return made;
+/* ---- Sentences */
+
+const char *kt_size_advice(const keytrim_weight *weight) {
+    const uint64_t meshes = weight->meshopt_meshes || weight->draco_meshes ? 0 : weight->mesh_bytes;
+    const uint64_t textures = weight->texture_bytes;
+    if (2 * (meshes + textures) <= weight->file_bytes) {
+        return NULL;
+    }
+    /* The lesser of the two is worth a second tool from a third of the other. */
+    if (3 * textures < meshes) {
+        return "Meshes are most of the size: shrink them with npx keytrim --gltfpack.";
+    }
+    if (3 * meshes < textures) {
+        return "Textures are most of the size: shrink them with glTF-Transform, before keytrim.";
+    }
+    return "Meshes and textures are most of the size: shrink them with glTF-Transform before "
+           "keytrim, or the meshes with npx keytrim --gltfpack.";
 }
 
-static const char **copy_lines(text_copier *copy, const char *const *lines, size_t count) {
-    const char **copies = kt_alloc(copy->arena, count, sizeof *copies);
-    copy->failed |= !copies;
+static const char *tell_excess(kt_arena *arena, const kt_excess *excess) {
+    static const char *const subjects[KT_EXCESS_KINDS] = {"node", "planted node",
+                                                          "a morph weight or expression", "curve"};
+    const keytrim_peak *peak = &excess->peak;
+    kt_buffer out = {.arena = arena};
+    kt_buffer_format(&out, "In clip \"%s\", %s", peak->clip, subjects[excess->kind]);
+    if (peak->target) {
+        kt_buffer_format(&out, " \"%s\"", peak->target);
+    }
+    kt_buffer_format(&out, " is off by %s",
+                     isfinite(peak->error) ? kt_figure_amount(peak->error, excess->unit).text
+                                           : "more than can be measured");
+    if (peak->target) {
+        kt_buffer_format(&out, " at %s", kt_figure_time(peak->time).text);
+    }
+    if (excess->allowed > 0) {
+        kt_buffer_format(&out, ", where %s is allowed",
+                         kt_figure_amount(excess->allowed, excess->unit).text);
+    }
+    kt_buffer_text(&out, ".");
+    return out.data;
+}
+
+/* Why a comparison is not within its tolerance. */
+static void list_failures(kt_entry *entry, const kt_outcome *outcome) {
+    const char **lines = entry->failures;
+    if (outcome->nothing_matched) {
+        lines[entry->failure_count++] = "Nothing matched: the files have no animation in common.";
+        return;
+    }
+    for (kt_excess_kind kind = 0; kind < KT_EXCESS_KINDS; kind++) {
+        if (outcome->excesses[kind].share > 1) {
+            lines[entry->failure_count++] = tell_excess(&entry->arena, &outcome->excesses[kind]);
+        }
+    }
+    if (outcome->unmatched_matters) {
+        lines[entry->failure_count++] =
+            "Some of the animation is in only one file, and so was not compared.";
+    }
+}
+
+/* ---- Entries. The arena remembers a copy that failed. */
+
+static const char **copy_lines(kt_arena *arena, const char *const *lines, size_t count) {
+    const char **copies = kt_alloc(arena, count, sizeof *copies);
     for (size_t i = 0; copies && i < count; i++) {
-        copies[i] = copy_text(copy, lines[i]);
+        copies[i] = kt_copy_string(arena, lines[i]);
     }
     return copies;
 }
 
 /* Leaves room for `more` after them. */
-static kt_warning *copy_warnings(text_copier *copy, const kt_warning *warnings, size_t count,
+static kt_warning *copy_warnings(kt_arena *arena, const kt_warning *warnings, size_t count,
                                  size_t more) {
-    kt_warning *copies = kt_alloc(copy->arena, count + more, sizeof *copies);
-    copy->failed |= !copies;
+    kt_warning *copies = kt_alloc(arena, count + more, sizeof *copies);
     for (size_t i = 0; copies && i < count; i++) {
-        copies[i] = (kt_warning){warnings[i].code, copy_text(copy, warnings[i].text)};
+        copies[i] = (kt_warning){warnings[i].code, kt_copy_string(arena, warnings[i].text)};
     }
     return copies;
 }
 
-static void copy_peak_names(text_copier *copy, keytrim_peak *peak) {
-    peak->clip = copy_text(copy, peak->clip);
-    peak->target = copy_text(copy, peak->target);
+static void copy_peak_names(kt_arena *arena, keytrim_peak *peak) {
+    peak->clip = kt_copy_string(arena, peak->clip);
+    peak->target = kt_copy_string(arena, peak->target);
 }
 
 /* Makes a shallow copy of an outcome independent of its original, but for the warnings. */
-static void detach_outcome(text_copier *copy, kt_outcome *outcome) {
+static void detach_outcome(kt_arena *arena, kt_outcome *outcome) {
     memset(outcome->excesses, 0, sizeof outcome->excesses);
     outcome->details = NULL;
     outcome->summary.before = &outcome->before;
     outcome->summary.after = &outcome->after;
-    copy_peak_names(copy, &outcome->summary.world);
-    copy_peak_names(copy, &outcome->summary.planted);
-    copy_peak_names(copy, &outcome->summary.curve);
-    outcome->unmatched = copy_warnings(copy, outcome->unmatched, outcome->unmatched_count, 0);
+    copy_peak_names(arena, &outcome->summary.world);
+    copy_peak_names(arena, &outcome->summary.planted);
+    copy_peak_names(arena, &outcome->summary.curve);
+    outcome->unmatched = copy_warnings(arena, outcome->unmatched, outcome->unmatched_count, 0);
     keytrim_clip_file *files =
-        kt_copy(copy->arena, outcome->clip_files, outcome->clip_file_count, sizeof *files);
+        kt_copy(arena, outcome->clip_files, outcome->clip_file_count, sizeof *files);
     for (size_t i = 0; files && i < outcome->clip_file_count; i++) {
-        files[i] = (keytrim_clip_file){copy_text(copy, files[i].clip),
-                                       copy_text(copy, files[i].name), NULL, files[i].size};
+        files[i] = (keytrim_clip_file){kt_copy_string(arena, files[i].clip),
+                                       kt_copy_string(arena, files[i].name), NULL, files[i].size};
     }
     outcome->clip_files = files;
-    outcome->rigs = copy_lines(copy, outcome->rigs, outcome->rig_count);
-    outcome->clips =
-        kt_copy(copy->arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
+    outcome->rigs = copy_lines(arena, outcome->rigs, outcome->rig_count);
+    outcome->clips = kt_copy(arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
     outcome->remarks =
-        kt_copy(copy->arena, outcome->remarks, outcome->clip_count, sizeof *outcome->remarks);
-    copy->failed |= !files || !outcome->clips || !outcome->remarks;
-    for (size_t c = 0; !copy->failed && c < outcome->clip_count; c++) {
+        kt_copy(arena, outcome->remarks, outcome->clip_count, sizeof *outcome->remarks);
+    for (size_t c = 0; !arena->failed && c < outcome->clip_count; c++) {
         keytrim_clip_summary *clip = &outcome->clips[c];
-        clip->name = copy_text(copy, clip->name);
-        copy_peak_names(copy, &clip->world);
-        copy_peak_names(copy, &clip->planted);
-        copy_peak_names(copy, &clip->curve);
-        copy_peak_names(copy, &outcome->remarks[c].nearest.peak);
+        clip->name = kt_copy_string(arena, clip->name);
+        copy_peak_names(arena, &clip->world);
+        copy_peak_names(arena, &clip->planted);
+        copy_peak_names(arena, &clip->curve);
+        copy_peak_names(arena, &outcome->remarks[c].nearest.peak);
     }
 }
 
@@ -86,34 +134,34 @@ static kt_entry_status status_of(const keytrim_report_file *file, const kt_outco
 
 bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome) {
     assert(outcome || file->cause);
-    text_copier copy = {.arena = &entry->arena};
-    entry->details.arena = &entry->arena;
+    kt_arena *arena = entry->details.arena = entry->page.arena = &entry->arena;
     entry->index = file->index;
     entry->status = status_of(file, outcome);
-    entry->input = copy_text(&copy, file->input);
-    entry->output = copy_text(&copy, file->output);
-    entry->notes = copy_lines(&copy, file->notes, file->note_count);
+    entry->input = kt_copy_string(arena, file->input);
+    entry->output = kt_copy_string(arena, file->output);
+    entry->notes = copy_lines(arena, file->notes, file->note_count);
     entry->note_count = file->note_count;
     kt_outcome *kept = &entry->outcome;
     if (outcome) {
         *kept = *outcome;
-        detach_outcome(&copy, kept);
-        entry->failure_count = kt_list_failures(copy.arena, outcome, entry->failures);
-        copy.failed |= entry->failure_count == SIZE_MAX;
+        detach_outcome(arena, kept);
+        if (outcome->summary.comparison && !outcome->summary.within_tolerance) {
+            list_failures(entry, outcome);
+        }
         entry->has_percentile =
             outcome->summary.measured && (outcome->summary.comparison || outcome->details);
     } else {
-        entry->cause = copy_text(&copy, file->cause);
+        entry->cause = kt_copy_string(arena, file->cause);
     }
     kt_warning *warnings =
-        copy_warnings(&copy, kept->warnings, kept->warning_count, file->warning_count);
+        copy_warnings(arena, kept->warnings, kept->warning_count, file->warning_count);
     for (size_t i = 0; warnings && i < file->warning_count; i++) {
-        warnings[kept->warning_count++] =
-            (kt_warning){file->warning_codes ? copy_text(&copy, file->warning_codes[i]) : "other",
-                         copy_text(&copy, file->warnings[i])};
+        warnings[kept->warning_count++] = (kt_warning){
+            file->warning_codes ? kt_copy_string(arena, file->warning_codes[i]) : "other",
+            kt_copy_string(arena, file->warnings[i])};
     }
     kept->warnings = warnings;
-    return !copy.failed;
+    return !arena->failed;
 }
 
 static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {

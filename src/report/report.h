@@ -2,7 +2,7 @@
 #ifndef KT_REPORT_REPORT_H
 #define KT_REPORT_REPORT_H
 
-#include "report/remarks.h"
+#include "report/outcome.h"
 
 typedef enum kt_entry_status {
     KT_ENTRY_CHANGED, /* or would be, in a simulation */
@@ -23,7 +23,7 @@ typedef struct kt_entry {
     kt_outcome outcome; /* without its details and excesses; with a cause, only warnings are set */
     const char *const *notes;
     size_t note_count;
-    const char *failures[KT_MOST_FAILURES];
+    const char *failures[KT_EXCESS_KINDS + 1];
     size_t failure_count;
     bool has_percentile;
     kt_buffer details; /* the verbose text, until it is rendered */
@@ -63,5 +63,13 @@ static inline bool kt_is_gltf(const kt_outcome *outcome) {
 static inline bool kt_has_size(const kt_outcome *outcome) {
     return kt_is_gltf(outcome) || outcome->summary.size > 0;
 }
+
+/* The animation's share of a file, or 0 if that is empty. */
+static inline double kt_animation_share(const keytrim_weight *weight) {
+    return weight->file_bytes ? (double)weight->bytes / (double)weight->file_bytes : 0;
+}
+
+/* Names the tools for meshes or textures if those are most of a file, and else is NULL. */
+const char *kt_size_advice(const keytrim_weight *weight);
 
 #endif

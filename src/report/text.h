@@ -7,21 +7,6 @@
 /* The figures of the only file, or a table of all. */
 void kt_text_summary(kt_buffer *out, const keytrim_report *report);
 
-/* ---- The parts of that */
-
-#define KT_LABEL "  %-17s"
-#define KT_HOW_TO_WRITE                                                                            \
-    "To write the result, add -o PATH, or --in-place (keytrim undo takes that back).\n"
-
-void kt_text_folder(kt_buffer *out, const keytrim_report *report, const kt_totals *totals);
-void kt_text_weights(kt_buffer *out, const kt_totals *totals, bool comparison);
-void kt_text_shares(kt_buffer *out, const keytrim_weight *weight);
-void kt_text_advice(kt_buffer *out, const keytrim_weight *weight);
-void kt_text_rig_names(kt_buffer *out, const kt_outcome *outcome);
-void kt_text_unmatched(kt_buffer *out, const kt_outcome *outcome);
-
-/* ---- Details */
-
 /* Every clip and track of an outcome that has its details. */
 void kt_text_details(kt_buffer *out, const keytrim_report_options *options, const char *input,
                      const kt_outcome *outcome);

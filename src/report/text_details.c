@@ -73,14 +73,14 @@ static void write_strip(const strip_layout *layout, const kt_track_view *view) {
 static void write_label(const strip_layout *layout, const kt_track_view *view) {
     kt_buffer *out = layout->out;
     size_t used = label_columns(view);
-    kt_write_spaces(out, TRACK_INDENT);
+    kt_buffer_format(out, "%*s", TRACK_INDENT, "");
     kt_buffer_printable(out, view->name);
     kt_buffer_format(out, "%s%s", *view->property ? " " : "", view->property);
     if (used > layout->label_columns) {
         kt_write_line_end(out);
         used = 0;
     }
-    kt_write_spaces(out, layout->label_columns - used);
+    kt_buffer_format(out, "%*s", (int)(layout->label_columns - used), "");
 }
 
 static void write_track(const strip_layout *layout, const kt_track_view *view) {

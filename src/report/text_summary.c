@@ -1,23 +1,27 @@
-/* The summary: the figures of one file, and the parts that the table of several shares. */
+/* The summary: the figures of one file, or a table of several. */
 #include <string.h>
 
 #include "base/figure.h"
 #include "report/text.h"
 
+#define LABEL "  %-17s"
+#define HOW_TO_WRITE                                                                               \
+    "To write the result, add -o PATH, or --in-place (keytrim undo takes that back).\n"
+
 /* ---- Weights */
 
 static void write_weight(kt_buffer *out, const char *label, uint64_t before, uint64_t after,
                          const char *remark) {
-    kt_buffer_format(out, KT_LABEL " %13s  %13s %7s  %s", label, kt_figure_count(before).text,
+    kt_buffer_format(out, LABEL " %13s  %13s %7s  %s", label, kt_figure_count(before).text,
                      kt_figure_count(after).text, kt_figure_change(before, after).text, remark);
     kt_write_line_end(out);
 }
 
-void kt_text_weights(kt_buffer *out, const kt_totals *totals, bool comparison) {
+static void write_weights(kt_buffer *out, const kt_totals *totals, bool comparison) {
     const keytrim_weight *before = &totals->before;
     const keytrim_weight *after = &totals->after;
     const bool unity = totals->unity_files;
-    kt_buffer_format(out, KT_LABEL "%14s %14s\n", "", comparison ? "first" : "before",
+    kt_buffer_format(out, LABEL "%14s %14s\n", "", comparison ? "first" : "before",
                      comparison ? "second" : "after");
     write_weight(out, unity ? "Runtime keys" : "Keys", before->keys - before->editor_keys,
                  after->keys - after->editor_keys, unity ? "in the game" : "");
@@ -41,9 +45,9 @@ void kt_text_weights(kt_buffer *out, const kt_totals *totals, bool comparison) {
 }
 
 /* What a file, or all of them, is made of afterwards. */
-void kt_text_shares(kt_buffer *out, const keytrim_weight *weight) {
+static void write_shares(kt_buffer *out, const keytrim_weight *weight) {
     const uint64_t others[] = {weight->mesh_bytes, weight->texture_bytes};
-    kt_buffer_format(out, KT_LABEL "animation %s", "Share of bytes",
+    kt_buffer_format(out, LABEL "animation %s", "Share of bytes",
                      kt_figure_share(kt_animation_share(weight)).text);
     for (size_t i = 0; i < 2; i++) {
         if (others[i]) {
@@ -54,7 +58,7 @@ void kt_text_shares(kt_buffer *out, const keytrim_weight *weight) {
     kt_write_line_end(out);
 }
 
-void kt_text_advice(kt_buffer *out, const keytrim_weight *weight) {
+static void write_advice(kt_buffer *out, const keytrim_weight *weight) {
     const char *advice = kt_size_advice(weight);
     if (advice) {
         kt_write_line_end(out);
@@ -91,7 +95,7 @@ static const keytrim_clip_summary *next_clip(const kt_outcome *outcome,
 static void write_clip_figures(kt_buffer *out, const char *label,
                                const keytrim_clip_summary *clip) {
     kt_buffer_format(
-        out, KT_LABEL " %13s  %13s %7s  ", label, kt_figure_count(clip->bytes_before).text,
+        out, LABEL " %13s  %13s %7s  ", label, kt_figure_count(clip->bytes_before).text,
         clip->dropped ? "dropped" : kt_figure_count(clip->bytes_after).text,
         clip->dropped ? "" : kt_figure_change(clip->bytes_before, clip->bytes_after).text);
 }
@@ -132,7 +136,7 @@ static void write_clips(kt_buffer *out, const kt_outcome *outcome) {
 /* ---- One file */
 
 static void write_length(kt_buffer *out, const char *label, double metres, double size) {
-    kt_buffer_format(out, KT_LABEL "%s", label, kt_figure_length(metres).text);
+    kt_buffer_format(out, LABEL "%s", label, kt_figure_length(metres).text);
     if (metres > 0 && size > 0) {
         kt_buffer_format(out, " (%s of the size)", kt_figure_share(metres / size).text);
     }
@@ -141,7 +145,7 @@ static void write_length(kt_buffer *out, const char *label, double metres, doubl
 /* Ends a line with where a peak was, on a line of its own. */
 static void write_place(kt_buffer *out, const keytrim_peak *peak, const char *kind) {
     if (peak->clip && peak->target) {
-        kt_buffer_format(out, "\n" KT_LABEL "in clip \"", "");
+        kt_buffer_format(out, "\n" LABEL "in clip \"", "");
         kt_buffer_printable(out, peak->clip);
         kt_buffer_format(out, "\", %s \"", kind);
         kt_buffer_printable(out, peak->target);
@@ -164,7 +168,7 @@ static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
         kt_write_line_end(out);
     }
     if (summary->comparison || summary->planted.error > 0) {
-        kt_buffer_format(out, KT_LABEL "%s", "Planted slide",
+        kt_buffer_format(out, LABEL "%s", "Planted slide",
                          kt_figure_length(summary->planted.error).text);
         if (summary->allowed.planted > 0) {
             kt_buffer_format(out, " (%s allowed)", kt_figure_length(summary->allowed.planted).text);
@@ -176,7 +180,7 @@ static void write_world_errors(kt_buffer *out, const kt_entry *entry) {
 static void write_curve_error(kt_buffer *out, const kt_outcome *outcome) {
     const keytrim_summary *summary = &outcome->summary;
     const keytrim_peak *peak = &summary->curve;
-    kt_buffer_format(out, KT_LABEL "%s",
+    kt_buffer_format(out, LABEL "%s",
                      kt_is_gltf(outcome) || summary->measured ? "Curve error" : "Largest error",
                      kt_figure_amount(peak->error, summary->curve_unit).text);
     if (summary->allowed.curve > 0) {
@@ -190,7 +194,7 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     const kt_outcome *outcome = &entry->outcome;
     const keytrim_summary *summary = &outcome->summary;
     if (kt_has_size(outcome) && outcome->before.keys) {
-        kt_buffer_format(out, KT_LABEL "%s\n", "Model size", kt_figure_length(summary->size).text);
+        kt_buffer_format(out, LABEL "%s\n", "Model size", kt_figure_length(summary->size).text);
     }
     if (summary->tolerance > 0) {
         write_length(out, "Tolerance", summary->tolerance, summary->size);
@@ -200,12 +204,12 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
         }
         kt_write_line_end(out);
     } else if (!summary->comparison && !summary->lossy) {
-        kt_buffer_format(out, KT_LABEL "%s\n", "Tolerance",
+        kt_buffer_format(out, LABEL "%s\n", "Tolerance",
                          summary->dropped_clips ? "none for the clips that stay"
                                                 : "none: lossless");
     }
     if (summary->dropped_clips && !summary->comparison) {
-        kt_buffer_format(out, KT_LABEL "%zu of %zu\n", "Clips removed", summary->dropped_clips,
+        kt_buffer_format(out, LABEL "%zu of %zu\n", "Clips removed", summary->dropped_clips,
                          outcome->clip_count);
     }
     if (outcome->nothing_matched) {
@@ -214,7 +218,7 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     if (summary->measured && (summary->lossy || summary->comparison)) {
         write_world_errors(out, entry);
     } else if (summary->world.error > 0) {
-        kt_buffer_format(out, KT_LABEL "%s (float rounding)\n", "Largest error",
+        kt_buffer_format(out, LABEL "%s (float rounding)\n", "Largest error",
                          kt_figure_length(summary->world.error).text);
     }
     if (summary->curve.error > 0 ||
@@ -223,9 +227,9 @@ static void write_errors(kt_buffer *out, const kt_entry *entry) {
     }
 }
 
-void kt_text_unmatched(kt_buffer *out, const kt_outcome *outcome) {
+static void write_unmatched(kt_buffer *out, const kt_outcome *outcome) {
     for (size_t i = 0; i < outcome->unmatched_count; i++) {
-        kt_buffer_format(out, KT_LABEL, i ? "" : "Unmatched");
+        kt_buffer_format(out, LABEL, i ? "" : "Unmatched");
         kt_buffer_printable(out, outcome->unmatched[i].text);
         kt_write_line_end(out);
     }
@@ -234,7 +238,7 @@ void kt_text_unmatched(kt_buffer *out, const kt_outcome *outcome) {
 /* One clip may fit hundreds of prefabs. The JSON names them all. */
 enum { MOST_RIG_NAMES = 5 };
 
-void kt_text_rig_names(kt_buffer *out, const kt_outcome *outcome) {
+static void write_rig_names(kt_buffer *out, const kt_outcome *outcome) {
     for (size_t i = 0; i < outcome->rig_count && i < MOST_RIG_NAMES; i++) {
         kt_buffer_text(out, i ? ", " : "");
         kt_buffer_printable(out, outcome->rigs[i]);
@@ -273,7 +277,7 @@ static void write_verdict(kt_buffer *out, keytrim_mode mode, const kt_entry *ent
         kt_buffer_format(out, "\n%s Nothing was written.\n%s",
                          mode == KEYTRIM_MODE_CHECK ? "This file would change."
                                                     : "This was a simulation.",
-                         KT_HOW_TO_WRITE);
+                         HOW_TO_WRITE);
     }
 }
 
@@ -294,27 +298,230 @@ static void write_file(kt_buffer *out, keytrim_mode mode, const kt_entry *entry,
     const keytrim_weight *before = &entry->outcome.before;
     const keytrim_weight *after = &entry->outcome.after;
     write_title(out, entry);
-    kt_text_weights(out, totals, entry->status == KT_ENTRY_COMPARED);
+    write_weights(out, totals, entry->status == KT_ENTRY_COMPARED);
     kt_write_line_end(out);
     if (entry->outcome.clip_count > 1 ||
         (entry->outcome.clip_count && entry->outcome.clips->dropped)) {
         write_clips(out, &entry->outcome);
     }
     if (entry->status != KT_ENTRY_COMPARED && totals->gltf_files && before->keys) {
-        kt_text_shares(out, after);
+        write_shares(out, after);
     }
     if (entry->outcome.rig_count) {
-        kt_buffer_format(out, KT_LABEL, entry->outcome.rig_count > 1 ? "Rigs" : "Rig");
-        kt_text_rig_names(out, &entry->outcome);
+        kt_buffer_format(out, LABEL, entry->outcome.rig_count > 1 ? "Rigs" : "Rig");
+        write_rig_names(out, &entry->outcome);
         kt_write_line_end(out);
     }
     write_errors(out, entry);
-    kt_text_unmatched(out, &entry->outcome);
+    write_unmatched(out, &entry->outcome);
     if (entry->status != KT_ENTRY_COMPARED) {
-        kt_text_advice(out, after);
+        write_advice(out, after);
     }
     write_verdict(out, mode, entry);
 }
+
+/* ---- Several files. Unless it is verbose, this fits a screen however many they are. */
+
+/* Names come last, so that the table lines up however long they are. */
+#define ROW "%9s %6s %8s %6s %10s  "
+
+enum {
+    ROW_COLUMNS = 45,
+    MOST_ROWS = 5,
+    MOST_CHECKED_ROWS = 16, /* --check is asked for the names */
+    MOST_CAUSES = 3
+};
+
+/* Keeps the end of a path, which tells most. */
+static void write_path(kt_buffer *out, const char *path, size_t columns) {
+    const size_t length = strlen(path);
+    if (kt_name_columns(path) > columns) {
+        kt_buffer_text(out, "...");
+        path += length > 4 * columns ? length - 4 * columns : 0;
+        while (kt_name_columns(path) > columns - 3 || ((uint8_t)*path & 0xc0) == 0x80) {
+            path++;
+        }
+    }
+    kt_buffer_printable(out, path);
+}
+
+static kt_figure error_of(const kt_entry *entry) {
+    const keytrim_summary *summary = &entry->outcome.summary;
+    if (entry->status == KT_ENTRY_UNCHANGED) {
+        return (kt_figure){"unchanged"};
+    }
+    if (!summary->lossy && !summary->comparison) {
+        return summary->dropped_clips ? (kt_figure){"clips gone"} : (kt_figure){"lossless"};
+    }
+    return summary->measured ? kt_figure_length(summary->world.error)
+                             : kt_figure_amount(summary->curve.error, summary->curve_unit);
+}
+
+static void write_row(kt_buffer *out, const keytrim_report_options *options,
+                      const kt_entry *entry) {
+    const keytrim_weight *before = &entry->outcome.before;
+    const keytrim_weight *after = &entry->outcome.after;
+    if (entry->cause) {
+        kt_buffer_format(out, ROW, "", "", "", "",
+                         entry->status == KT_ENTRY_SKIPPED ? "skipped" : "failed");
+    } else {
+        kt_buffer_format(out, ROW, kt_figure_count(before->keys).text,
+                         kt_figure_change(before->keys, after->keys).text,
+                         kt_figure_bytes(before->file_bytes).text,
+                         kt_figure_change(before->file_bytes, after->file_bytes).text,
+                         error_of(entry).text);
+    }
+    /* A terminal's own wrapping keeps a long name whole, where that matters more than a tidy table.
+     */
+    const bool whole = options->verbose || options->mode == KEYTRIM_MODE_CHECK;
+    write_path(out, entry->input, whole ? SIZE_MAX : KT_LINE_COLUMNS - ROW_COLUMNS);
+    if (entry->cause) {
+        kt_buffer_text(out, ": ");
+        kt_buffer_printable(out, entry->cause);
+    } else if (options->verbose && entry->outcome.rig_count) {
+        kt_buffer_text(out, ", on ");
+        write_rig_names(out, &entry->outcome);
+    }
+    kt_write_line_end(out);
+    write_unmatched(out, &entry->outcome);
+}
+
+static bool saves_more(const kt_entry *a, const kt_entry *b) {
+    const uint64_t first = a->outcome.before.file_bytes + b->outcome.after.file_bytes;
+    const uint64_t second = b->outcome.before.file_bytes + a->outcome.after.file_bytes;
+    return first != second ? first > second : a->index < b->index;
+}
+
+/* The changed file that saves most after `last`, or NULL. */
+static const kt_entry *next_saver(const keytrim_report *report, const kt_entry *last) {
+    const kt_entry *next = NULL;
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        const kt_entry *entry = report->entries[i];
+        if (entry && entry->status == KT_ENTRY_CHANGED && (!last || saves_more(last, entry)) &&
+            (!next || saves_more(entry, next))) {
+            next = entry;
+        }
+    }
+    return next;
+}
+
+static void write_rows(kt_buffer *out, const keytrim_report *report, size_t changed) {
+    const keytrim_report_options *options = &report->options;
+    const bool all = options->verbose || options->mode == KEYTRIM_MODE_COMPARE;
+    if (!all && !changed) {
+        return;
+    }
+    kt_buffer_format(out, ROW "File\n", "Keys", "", "Size", "", "Error");
+    for (size_t i = 0; all && i < options->file_count; i++) {
+        if (report->entries[i]) {
+            write_row(out, options, report->entries[i]);
+        }
+    }
+    const size_t most = options->mode == KEYTRIM_MODE_CHECK ? MOST_CHECKED_ROWS : MOST_ROWS;
+    const size_t listed = changed <= most + 1 ? changed : most;
+    const kt_entry *entry = NULL;
+    for (size_t i = 0; !all && i < listed; i++) {
+        entry = next_saver(report, entry);
+        write_row(out, options, entry);
+    }
+    if (!all && listed < changed) {
+        kt_buffer_format(out, "%*s(%s more; -v lists all)\n", ROW_COLUMNS, "",
+                         kt_figure_count(changed - listed).text);
+    }
+    kt_write_line_end(out);
+}
+
+/* The file in which a point moves furthest may not be among the rows. */
+static void write_losses(kt_buffer *out, const keytrim_report *report) {
+    enum { PATH_COLUMNS = 46 };
+    const kt_entry *worst = NULL;
+    size_t dropped = 0;
+    for (size_t i = 0; i < report->options.file_count; i++) {
+        const kt_entry *entry = report->entries[i];
+        const keytrim_summary *summary = entry ? &entry->outcome.summary : NULL;
+        dropped += summary ? summary->dropped_clips : 0;
+        if (summary && summary->lossy &&
+            summary->world.error > (worst ? worst->outcome.summary.world.error : 0)) {
+            worst = entry;
+        }
+    }
+    if (worst) {
+        kt_buffer_format(out, LABEL "%s, in ", "Largest error", error_of(worst).text);
+        write_path(out, worst->input, PATH_COLUMNS);
+        kt_write_line_end(out);
+    }
+    if (dropped) {
+        kt_buffer_format(out, LABEL "%s\n", "Clips removed", kt_figure_count(dropped).text);
+    }
+}
+
+static bool is_skipped_for(const kt_entry *entry, const char *cause) {
+    return entry && entry->status == KT_ENTRY_SKIPPED && (!cause || !strcmp(entry->cause, cause));
+}
+
+/* One example of each of the first few causes. */
+static void write_skipped(kt_buffer *out, const keytrim_report *report) {
+    const size_t count = report->options.file_count;
+    const char *told[MOST_CAUSES];
+    size_t told_count = 0;
+    for (size_t i = 0; i < count && told_count < MOST_CAUSES; i++) {
+        const kt_entry *entry = report->entries[i];
+        bool is_new = is_skipped_for(entry, NULL);
+        for (size_t t = 0; t < told_count; t++) {
+            is_new = is_new && !is_skipped_for(entry, told[t]);
+        }
+        if (!is_new) {
+            continue;
+        }
+        size_t others = 0;
+        for (size_t j = i + 1; j < count; j++) {
+            others += is_skipped_for(report->entries[j], entry->cause);
+        }
+        told[told_count++] = entry->cause;
+        kt_write_example(out, "Skipped", entry->input, others, entry->cause);
+    }
+}
+
+static void write_tally(kt_buffer *out, keytrim_mode mode, const kt_totals *totals) {
+    const char *const words[KT_ENTRY_STATUSES] = {mode == KEYTRIM_MODE_WRITE ? "trimmed"
+                                                                             : "would change",
+                                                  "unchanged", "compared", "skipped", "failed"};
+    kt_buffer_text(out, kt_figure_plural(totals->files, "file").text);
+    const char *joint = ":";
+    for (size_t status = 0; status < KT_ENTRY_STATUSES; status++) {
+        if (totals->statuses[status]) {
+            kt_buffer_format(out, "%s %s %s", joint, kt_figure_count(totals->statuses[status]).text,
+                             words[status]);
+            joint = ",";
+        }
+    }
+    kt_buffer_text(out, ".\n");
+    if (mode == KEYTRIM_MODE_SIMULATE || mode == KEYTRIM_MODE_CHECK) {
+        kt_buffer_format(out, "%sNothing was written.\n%s",
+                         mode == KEYTRIM_MODE_SIMULATE ? "This was a simulation. " : "",
+                         totals->statuses[KT_ENTRY_CHANGED] ? HOW_TO_WRITE : "");
+    }
+}
+
+static void write_folder(kt_buffer *out, const keytrim_report *report, const kt_totals *totals) {
+    const keytrim_mode mode = report->options.mode;
+    write_rows(out, report, totals->statuses[KT_ENTRY_CHANGED]);
+    if (totals->gltf_files || totals->unity_files) {
+        write_weights(out, totals, mode == KEYTRIM_MODE_COMPARE);
+        write_losses(out, report);
+        if (totals->gltf_files && mode != KEYTRIM_MODE_COMPARE && mode != KEYTRIM_MODE_CHECK) {
+            write_shares(out, &totals->after);
+            write_advice(out, &totals->after);
+        }
+        kt_write_line_end(out);
+    }
+    if (!report->options.verbose) {
+        write_skipped(out, report);
+    }
+    write_tally(out, mode, totals);
+}
+
+/* ---- Either */
 
 static void write_notes(kt_buffer *out, const keytrim_report *report) {
     /* Files share a handful of notes. Any past this many are left to the JSON. */
@@ -344,7 +551,7 @@ void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
     if (!totals.files) {
         kt_buffer_text(out, "There are no files to report on.\n");
     } else if (!only || only->status == KT_ENTRY_SKIPPED) {
-        kt_text_folder(out, report, &totals);
+        write_folder(out, report, &totals);
     } else if (only->status != KT_ENTRY_FAILED) {
         write_file(out, report->options.mode, only, &totals);
     }

@@ -216,39 +216,3 @@ double kt_clip_view_frame_rate(const kt_clip_view *views, const kt_clip_detail *
         (densest->count - 1) / ((double)densest->times[densest->count - 1] - densest->times[0]);
     return own >= 10 && lies_on_frames(densest, own) ? own : usual[0];
 }
-
-static float farthest_of(const float *displacements, uint32_t vertex_count) {
-    float farthest = 0;
-    for (size_t v = 0; displacements && v < vertex_count; v++) {
-        const float length = kt_length(displacements + 3 * v);
-        farthest = length > farthest ? length : farthest;
-    }
-    return farthest;
-}
-
-const float *const *kt_morph_reaches(kt_arena *arena, const kt_rig *rig) {
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    kt_hierarchy hierarchy;
-    float **reaches = kt_alloc_zeroed(arena, rig->node_count, sizeof *reaches);
-    bool done = reaches && kt_hierarchy_build(&scratch, rig, &hierarchy);
-    for (size_t s = 0; done && s < rig->surface_count; s++) {
-        const kt_surface *surface = &rig->surfaces[s];
-        const kt_mesh *mesh = &rig->meshes[surface->mesh];
-        const uint32_t count = rig->nodes[surface->node].weight_count;
-        if (!count || !surface->joint_count) {
-            continue;
-        }
-        float **own = &reaches[surface->node];
-        *own = *own ? *own : kt_alloc_zeroed(arena, count, sizeof **own);
-        done = *own != NULL;
-        /* At rest, all the joints of a skin scale it alike. */
-        const kt_matrix world =
-            kt_matrix_multiply(&hierarchy.rest[*surface->joints], surface->binds);
-        for (uint32_t m = 0; done && m < count && m < mesh->morph_count; m++) {
-            const float reach = farthest_of(mesh->morphs[m], mesh->vertex_count);
-            (*own)[m] = fmaxf((*own)[m], reach * kt_matrix_scale(&world));
-        }
-    }
-    kt_arena_clear(&scratch);
-    return done ? (const float *const *)reaches : NULL;
-}

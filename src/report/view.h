@@ -18,7 +18,7 @@ typedef struct kt_track_view {
     uint32_t node;        /* of the rig, or KT_NO_NODE */
     uint32_t width;
     const char *const *component_names; /* of morph targets; it and each of them may be NULL */
-    const float *reaches;               /* of morph targets, or NULL: see kt_morph_reaches */
+    const float *reaches;               /* of morph targets, or NULL: see kt_clip_detail */
     const kt_view_times *keys[2];       /* by kt_side */
     const kt_track *tracks[2];          /* glTF */
     const kt_curve_detail *curve;       /* Unity */
@@ -51,9 +51,5 @@ void kt_clip_view_count_keys(const kt_clip_view *views, const kt_view_times *tim
 
 /* Frames a second: the clip's own, or else a usual rate on whose frames its keys lie. */
 double kt_clip_view_frame_rate(const kt_clip_view *views, const kt_clip_detail *detail);
-
-/* By node: NULL, or for each morph target the farthest in metres that a weight of 1 moves a vertex
- * in the rest pose. NULL if memory runs out. */
-const float *const *kt_morph_reaches(kt_arena *arena, const kt_rig *rig);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "anim/times.h"
 #include "base/glob.h"
 #include "base/number.h"
 
@@ -159,11 +160,6 @@ const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role r
     return last;
 }
 
-const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
-                                         const char *attribute) {
-    return kt_rules_placed_curve(rules, role, NULL, attribute);
-}
-
 const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rule *rule,
                                         kt_curve_role role) {
     kt_spent *spent = &rules->spent;
@@ -176,22 +172,6 @@ const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rul
     spent->taken[rule->unit] = fmax(spent->taken[rule->unit], asked);
     spent->transforms_taken |= transform && rule->max_error > 0;
     return rule;
-}
-
-/* Writes the times that the time rules pin in a clip, and returns how many. `times` has room for
- * one a rule. */
-static size_t pinned_times(kt_rules *rules, const char *clip, double *times) {
-    kt_rule_list *list = &rules->lists[KEYTRIM_RULES_TIME];
-    size_t count = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        const keytrim_time_rule *rule = &rules->options->time_rules[i];
-        if (names(rule->clip, clip)) {
-            note_match(list, i);
-            times[count++] = rule->time;
-        }
-    }
-    note_name(list, clip);
-    return count;
 }
 
 /* A glob over curves can match a name and still fail, by its unit. */
@@ -227,7 +207,7 @@ static bool explain(kt_job *job, kt_rules *rules, keytrim_rule_list kind, size_t
         *job->error = error;
         return false;
     }
-    list->states[index].why = kt_copy_text(job->arena, error.message, strlen(error.message));
+    list->states[index].why = kt_copy_string(job->arena, error.message);
     return list->states[index].why || kt_fail_memory(job->error);
 }
 
@@ -276,37 +256,29 @@ static int compare_times(const void *a, const void *b) {
 }
 
 bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins) {
-    const size_t room = rules->options->time_rule_count;
-    *pins = (kt_pins){0};
-    if (!room) {
-        return true;
-    }
-    pins->times = kt_alloc(job->arena, room, 2 * sizeof *pins->times);
+    kt_rule_list *list = &rules->lists[KEYTRIM_RULES_TIME];
+    *pins = (kt_pins){.times = kt_alloc(job->arena, list->count, 2 * sizeof *pins->times)};
     if (!pins->times) {
         return kt_fail_memory(job->error);
     }
-    pins->gaps = pins->times + room;
-    pins->count = pinned_times(rules, clip, pins->times);
-    qsort(pins->times, pins->count, sizeof *pins->times, compare_times);
-    for (size_t i = 0; i < pins->count; i++) {
-        pins->gaps[i] = INFINITY;
+    pins->gaps = pins->times + list->count;
+    for (size_t i = 0; i < list->count; i++) {
+        const keytrim_time_rule *rule = &rules->options->time_rules[i];
+        if (names(rule->clip, clip)) {
+            note_match(list, i);
+            pins->gaps[pins->count] = INFINITY;
+            pins->times[pins->count++] = rule->time;
+        }
     }
+    note_name(list, clip);
+    qsort(pins->times, pins->count, sizeof *pins->times, compare_times);
     return true;
 }
 
 /* Of two keys as near, the earlier. */
 static uint32_t nearest_key(const float *times, uint32_t count, double time) {
-    uint32_t low = 0;
-    uint32_t high = count - 1;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (time - times[middle] <= times[middle + 1] - time) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return low;
+    const size_t next = kt_sample_times_find((kt_sample_times){times, count - 1}, (float)time);
+    return (uint32_t)next - (next && time - times[next - 1] <= times[next] - time);
 }
 
 uint32_t kt_pins_find(kt_pins *pins, const float *times, uint32_t count, uint32_t *pinned) {

@@ -63,16 +63,12 @@ const keytrim_clip_rule *kt_rules_clip(kt_rules *rules, const char *clip);
 /* The last joint rule that names a node, or NULL. */
 const keytrim_joint_rule *kt_rules_joint(kt_rules *rules, const char *node);
 
-/* The last curve rule that selects a curve and whose unit suits it, or NULL. */
-const keytrim_curve_rule *kt_rules_curve(kt_rules *rules, kt_curve_role role,
-                                         const char *attribute);
-
-/* The same for a curve that has a path, which a rule selects by "PATH:WHAT", or by a glob with a
- * slash alone. */
+/* The last curve rule that selects a curve and whose unit suits it, or NULL. `path` may be NULL; a
+ * rule selects one by "PATH:WHAT", or by a glob with a slash alone. */
 const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role role,
                                                 const char *path, const char *attribute);
 
-/* Gives a curve the rule that one of those two found, or NULL, and notes it as spent. Returns NULL
+/* Gives a curve the rule that was found so, or NULL, and notes it as spent. Returns NULL
  * if the curve may not have it after all. */
 const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rule *rule,
                                         kt_curve_role role);

@@ -46,8 +46,7 @@ static kt_clip_spending *find_clip(kt_spent *spent, const char *name, double bef
     kt_arena *arena = spent->clips.arena;
     kt_clip_spending *clip = name ? (kt_clip_spending *)kt_table_get(&spent->clips, name) : NULL;
     if (!clip && name) {
-        const kt_clip_spending added = {.name = kt_copy_text(arena, name, strlen(name)),
-                                        .before = before};
+        const kt_clip_spending added = {.name = kt_copy_string(arena, name), .before = before};
         clip = added.name ? kt_copy(arena, &added, 1, sizeof added) : NULL;
         clip = clip && kt_table_put(&spent->clips, name, clip) ? clip : NULL;
     }

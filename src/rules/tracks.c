@@ -143,7 +143,7 @@ float kt_track_tolerance(kt_rules *rules, const kt_track *track) {
     if (track->path != KT_PATH_PROPERTY || !track->name) {
         return 0;
     }
-    const keytrim_curve_rule *rule = kt_rules_curve(rules, KT_ROLE_OTHER, track->name);
+    const keytrim_curve_rule *rule = kt_rules_placed_curve(rules, KT_ROLE_OTHER, NULL, track->name);
     if (track->frozen || track->interpolation == KT_STEP || track->moves_points ||
         !kt_rules_take(rules, rule, KT_ROLE_OTHER)) {
         return 0;

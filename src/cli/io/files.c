@@ -156,7 +156,7 @@ typedef struct listing {
 
 static bool add_entry(void *user, const char *name, kt_kind kind) {
     listing *list = user;
-    const char *copy = kt_copy_text(list->arena, name, strlen(name));
+    const char *copy = kt_copy_string(list->arena, name);
     kt_folder_entry *entries = copy ? kt_grow(list->arena, list->entries, &list->capacity,
                                               list->count + 1, sizeof *entries)
                                     : NULL;
@@ -407,7 +407,7 @@ bool kt_folders_make(kt_folders *folders, const char *path, keytrim_error *error
     }
     /* Go up to a folder that exists, and then make those on the way back. */
     const size_t first = folders->used.count;
-    const char *at = path ? kt_copy_text(arena, path, strlen(path)) : NULL;
+    const char *at = kt_copy_string(arena, path);
     while (kt_texts_add(arena, &folders->used, at)) {
         if (kt_file_kind(at) != KT_KIND_MISSING || !*kt_path_name(at)) {
             bool fine = true;

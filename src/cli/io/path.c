@@ -74,12 +74,8 @@ const char *kt_path_below(const char *folder, const char *path) {
     return path[length] == '/' ? path + length + 1 : NULL;
 }
 
-static char *copy(kt_arena *arena, const char *path) {
-    return path ? kt_copy_text(arena, path, strlen(path)) : NULL;
-}
-
 char *kt_path_from_argument(kt_arena *arena, const char *argument) {
-    char *path = copy(arena, argument);
+    char *path = kt_copy_string(arena, argument);
     if (path && kt_system_windows_paths()) {
         for (char *at = path; (at = strchr(at, '\\')) != NULL;) {
             *at = '/';
@@ -95,7 +91,7 @@ char *kt_path_from_argument(kt_arena *arena, const char *argument) {
 }
 
 char *kt_path_lower(kt_arena *arena, const char *path) {
-    char *lowered = copy(arena, path);
+    char *lowered = kt_copy_string(arena, path);
     for (char *at = lowered; at && *at; at++) {
         *at = lower(*at);
     }
@@ -111,7 +107,7 @@ char *kt_path_folder(kt_arena *arena, const char *path) {
     while (length > root && path[length - 1] == '/') {
         length--;
     }
-    return length ? kt_copy_text(arena, path, length) : copy(arena, ".");
+    return length ? kt_copy_text(arena, path, length) : kt_copy_string(arena, ".");
 }
 
 const char *kt_path_above(kt_arena *arena, const char *folder) {
@@ -127,7 +123,7 @@ char *kt_path_join(kt_arena *arena, const char *folder, const char *name) {
         return NULL;
     }
     if (!*folder || !strcmp(folder, ".") || kt_path_root_length(name)) {
-        return copy(arena, name);
+        return kt_copy_string(arena, name);
     }
     kt_buffer joined = {.arena = arena};
     kt_buffer_reserve(&joined, strlen(folder) + strlen(name) + 1);
@@ -148,7 +144,7 @@ char *kt_path_between(kt_arena *arena, const char *from, const char *to) {
     }
     const size_t root = kt_path_root_length(from);
     if (strncmp(from, to, root) != 0) {
-        return copy(arena, to);
+        return kt_copy_string(arena, to);
     }
     from += root;
     to += root;

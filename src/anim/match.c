@@ -135,12 +135,23 @@ static bool find_facts(kt_arena *arena, const kt_scene *scene, kt_file_nodes *fi
     return true;
 }
 
+/* Splitting clips makes names distinct: node 7 becomes "node7", or "Arm_node7" if it was "Arm". */
+static bool is_renamed(const char *old, const char *name, uint32_t node) {
+    char ending[24];
+    (void)snprintf(ending, sizeof ending, "%snode%u", *old ? "_" : "", node);
+    return strncmp(name, old, strlen(old)) == 0 &&
+           strncmp(name + strlen(old), ending, strlen(ending)) == 0;
+}
+
 static bool same_hierarchy(const kt_file_nodes *a, const kt_file_nodes *b) {
     bool same = a->rig->node_count == b->rig->node_count;
     for (uint32_t n = 0; same && n < a->rig->node_count; n++) {
+        const char *first = a->facts[n].name;
+        const char *second = b->facts[n].name;
         same = a->rig->nodes[n].parent == b->rig->nodes[n].parent &&
                a->facts[n].pose == b->facts[n].pose &&
-               strcmp(a->facts[n].name, b->facts[n].name) == 0;
+               (strcmp(first, second) == 0 || is_renamed(first, second, n) ||
+                is_renamed(second, first, n));
     }
     return same;
 }
@@ -178,7 +189,7 @@ static void match_anywhere(matcher *self, bool moving, bool only_unique) {
 }
 
 /* What two siblings must share, besides their name, in one round of matching. */
-enum { SAME_REST = 1, SAME_MOTION = 2 };
+enum { SAME_REST = 1, SAME_MOTION = 2, SAME_POSE = 4 };
 
 /* The children of KT_NO_NODE are the roots. */
 static size_t list_children(const matcher *self, int s, uint32_t parent, int needs) {
@@ -199,15 +210,17 @@ static size_t list_children(const matcher *self, int s, uint32_t parent, int nee
                 needs & SAME_REST
                     ? hash_rounded(node->matrix ? node->matrix->m + 9 : node->translation, 3)
                     : 0;
+            const uint64_t place = needs & SAME_POSE ? kt_hash_word(rest, child->pose) : rest;
             self->candidates[s][count++] = (kt_match_item){
-                child->name, rest << 1 | ((needs & SAME_MOTION) && child->moving), n};
+                child->name, place << 1 | ((needs & SAME_MOTION) && child->moving), n};
         }
     }
     return count;
 }
 
 static void match_children(matcher *self, uint32_t first, uint32_t second) {
-    static const int rounds[] = {SAME_REST | SAME_MOTION, SAME_REST, SAME_MOTION, 0};
+    static const int rounds[] = {SAME_POSE | SAME_REST | SAME_MOTION, SAME_REST | SAME_MOTION,
+                                 SAME_REST, SAME_MOTION, 0};
     for (size_t r = 0; r < sizeof rounds / sizeof *rounds; r++) {
         const size_t counts[] = {list_children(self, 0, first, rounds[r]),
                                  list_children(self, 1, second, rounds[r])};

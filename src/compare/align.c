@@ -145,9 +145,19 @@ static kt_match_item describe_clip(kt_arena *arena, const void *clips, uint32_t 
     return (kt_match_item){kt_given_name(((const kt_clip *)clips)[index].name, index), 0, index};
 }
 
+/* A clip without a name gets one when it is added to a model, and is then known by its place. */
 static bool pair_clips(kt_job *job, const kt_scene *a, const kt_scene *b, kt_pairing *pairing) {
-    return kt_pair_lists(job, describe_clip, (const void *const[]){a->clips, b->clips},
-                         (const size_t[]){a->clip_count, b->clip_count}, pairing);
+    if (!kt_pair_lists(job, describe_clip, (const void *const[]){a->clips, b->clips},
+                       (const size_t[]){a->clip_count, b->clip_count}, pairing)) {
+        return false;
+    }
+    for (uint32_t c = 0; c < a->clip_count && c < b->clip_count; c++) {
+        if (pairing->partners[0][c] == KT_NO_MATCH && pairing->partners[1][c] == KT_NO_MATCH &&
+            !*kt_given_name(a->clips[c].name, c)) {
+            pairing->partners[0][c] = pairing->partners[1][c] = c;
+        }
+    }
+    return true;
 }
 
 /* Lists the chosen clips of one side that have no partner, and unpairs the others. */

@@ -37,14 +37,18 @@ static kt_clip_spending *spending_of(kt_rules *rules, const kt_clip *clip) {
 
 bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const keytrim_options *options = rules->options;
-    double *tolerances = kt_alloc(job->arena, scene->clip_count, sizeof *tolerances);
+    double *tolerances = kt_alloc(job->arena, scene->clip_count, 2 * sizeof *tolerances);
+    if (!tolerances) {
+        return kt_fail_memory(job->error);
+    }
+    scene->rig.clip_spent = tolerances + scene->clip_count;
     double joints = 0;
     for (size_t i = 0; i < options->joint_rule_count; i++) {
         if (rules->lists[KEYTRIM_RULES_JOINT].states[i].matched) {
             joints = fmax(joints, metres_of(&options->joint_rules[i], &scene->rig));
         }
     }
-    for (size_t c = 0; tolerances && c < scene->clip_count; c++) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
         const keytrim_clip_rule *rule = kt_rules_clip(rules, scene->clips[c].name);
         const double asked =
             rule ? metres_of(rule, &scene->rig) : kt_general_tolerance(options, scene);
@@ -54,12 +58,13 @@ bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
             tolerances[c] =
                 clip ? kt_spent_left(&rules->spent, KT_SPENT_WORLD, asked, clip->before) : 0;
         }
+        scene->rig.clip_spent[c] = clip ? clip->before : 0;
         if (clip) {
             clip->asked = fmax(clip->asked, tolerances[c] == 0 ? asked : fmax(asked, joints));
         }
     }
     scene->rig.clip_tolerances = options->clip_rule_count || rules->spent.noted ? tolerances : NULL;
-    return tolerances || kt_fail_memory(job->error);
+    return true;
 }
 
 /* Gives every node without a tolerance that of its nearest ancestor with one. */

@@ -197,6 +197,39 @@ test('unnamed nodes are matched by shape and rest pose where a tool removed one 
   }
 });
 
+test('unnamed still siblings in one place are told apart by how they are turned', () => {
+  const hand = (sides) => {
+    const model = new Model();
+    const palm = model.node({});
+    for (const side of sides) {
+      const finger = model.node({
+        parent: palm,
+        translation: [0, 1, 0],
+        rotation: turn([0, 0, 1], side),
+      });
+      model.node({ parent: finger, translation: [0, 1, 0] });
+    }
+    model.clip('wave', [baked(palm, 'rotation', frames(31), (t) => turn([1, 0, 0], t))]);
+    for (const node of model.json.nodes) delete node.name;
+    return model;
+  };
+  assert.equal(compare(hand([1, -1]), hand([-1, 1]), '--tolerance', '0').exit, 0);
+});
+
+test('nodes and clips that got names by being split off and added again are matched', () => {
+  for (const name of [undefined, 'Bone']) {
+    const model = swayingArm();
+    for (const node of model.json.nodes) node.name = name;
+    delete model.json.animations[0].name;
+    const cwd = temporaryFolder({ 'a.glb': model.glb() });
+    const split = run(['a.glb', '-o', 'out/', '--split-clips', '--json'], { cwd });
+    const [part] = JSON.parse(split.stdout).files[0].clip_files;
+    run(['out/a.glb', '-o', 'all.glb', '--add-clips', `out/${part.name}`], { cwd });
+    const { exit, unmatched } = compare(join(cwd, 'a.glb'), join(cwd, 'all.glb'), '--tolerance=0');
+    assert.deepEqual([exit, unmatched], [0, []]);
+  }
+});
+
 test('a rest pose that differs counts where no track covers it', () => {
   const moved = workshop();
   moved.json.nodes[0].translation[1] = 0.01;

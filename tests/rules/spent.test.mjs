@@ -55,6 +55,30 @@ test('a looser tolerance, or a budget, spends the rest and holds from the source
   }
 });
 
+test('a later run takes what was spent from the planted share too', () => {
+  // The arm sways slowly enough to rest under the looser tolerances, and not under the first.
+  const first = trim(swayingArm({ keys: 241 }), '--tolerance', '2mm');
+  for (const tolerance of ['10mm', '16mm', '30mm']) {
+    const second = again(first, '--tolerance', tolerance);
+    const { status, stdout } = run([
+      'compare',
+      first.input,
+      second.output,
+      '--tolerance',
+      tolerance,
+    ]);
+    assert.ok(second.lossy && status === 0, stdout);
+    assert.ok(second.planted.error <= second.tolerance / 4 - 0.002, tolerance);
+  }
+});
+
+test('keys that were compressed and then packed take a tolerance as they are unpacked', () => {
+  const packed = again(trim(arm(), '--tolerance', '1mm', '--meshopt'), '--pack');
+  const plain = again(packed, '--no-pack', '--tolerance', '10mm');
+  assert.deepEqual(plain.warning_codes, ['already-spent']);
+  assert.ok(plain.after.keys < packed.after.keys);
+});
+
 test('each clip has its own remainder', () => {
   const first = trim(arm(), '--tolerance', '2mm', '--clip', 'Idle');
   assert.deepEqual(noteOf(first), { version: 1, world: 0.002, clips: { Run: 0 } });

@@ -335,12 +335,12 @@ static void note_vertex(const view *self, const group *members, size_t vertex, k
         return;
     }
     for (const uint32_t *slot = members->slots; slot != members->slots + members->width; slot++) {
-        float *point = blame(self, surface->nodes[*slot], KT_VIOLATION_POINT, errors / limit.held);
-        if (point) {
-            float place[3];
-            place_vertex(self, vertex, kt_top_lane(valid_of(self, errors)), place);
-            kt_matrix_apply(&surface->surface->binds[surface->tree->slot_joints[*slot]], place,
-                            point);
+        float *stray = blame(self, surface->nodes[*slot], KT_VIOLATION_POINT, errors / limit.held);
+        if (stray) {
+            float morphed[3];
+            place_vertex(self, vertex, kt_top_lane(valid_of(self, errors)), morphed);
+            kt_matrix_apply(&surface->surface->binds[surface->tree->slot_joints[*slot]], morphed,
+                            stray);
         }
     }
     if (self->morph_count) {

@@ -53,7 +53,6 @@ static int outcome(int returned) {
 
 /* ---- The process */
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): Windows replaces the arguments. */
 /* A run touches most of its memory only once, so that page faults would take a sixth of its time.
  * The heap therefore grows in large steps, and asks for huge pages. */
 static void prepare_heap(void) {
@@ -71,6 +70,7 @@ static void prepare_heap(void) {
 #endif
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): Windows replaces the arguments. */
 bool kt_system_start(kt_arena *arena, int *count, char ***arguments) {
     (void)arena;
     (void)count;

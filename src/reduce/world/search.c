@@ -161,6 +161,16 @@ static bool add_causes(const clip_group *group, const kt_clip_pair *pair, uint32
     return added;
 }
 
+/* A constraint's source has no say in where the point is, so its own points are held tighter. */
+static bool constrain_cause(kt_arena *arena, cause own, uint32_t strayed, kt_violation violation) {
+    violation.moving_node = kt_clip_pair_find(own.part->pair, own.node);
+    if (own.node != strayed) {
+        violation.kind = violation.kind == KT_VIOLATION_NLERP ? violation.kind : KT_VIOLATION_POINT;
+        violation.point[0] = violation.point[1] = violation.point[2] = 0;
+    }
+    return kt_part_constrain(arena, own.part, &violation);
+}
+
 /* Where no part that caused a violation has anything left to fit, they give up step by step. */
 static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
                       const kt_violation *violation, bool give_up, bool *again) {
@@ -176,13 +186,7 @@ static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
     for (size_t i = 0; done && i < list.count; i++) {
         kt_part *part = list.items[i].part;
         if (part && part->window_count && !give_up) {
-            kt_violation seen = *violation;
-            seen.moving_node = kt_clip_pair_find(part->pair, list.items[i].node);
-            if (list.items[i].node != node) {
-                seen.kind = seen.kind == KT_VIOLATION_NLERP ? seen.kind : KT_VIOLATION_POINT;
-                seen.point[0] = seen.point[1] = seen.point[2] = 0;
-            }
-            done = kt_part_constrain(job->arena, part, &seen);
+            done = constrain_cause(job->arena, list.items[i], node, *violation);
         } else if (part && (part->window_count || (!hopeful && !part->stale &&
                                                    part->given_up != KT_LOSSLESS_UNTOUCHED))) {
             kt_part_give_up(part, part->given_up ? KT_LOSSLESS_UNTOUCHED : KT_LOSSLESS_NOT_HELD);

@@ -320,6 +320,18 @@ test('clips that repeat a track are never larger with a tolerance than without',
   assert.ok(lossy.after.bytes <= lossless.after.bytes, `${lossy.after.bytes} bytes`);
 });
 
+test('a steady spin keeps the keys that nlerp wants only if some player may use it', async () => {
+  const model = new Model();
+  model.clip('spin', [baked(prop(model), 'rotation', TIMES, (t) => turn([0, 0, 1], 2 * t))]);
+  const fewest = ['--minimize', 'keys'];
+  const any = await trimFaithfully(model, { tolerance: MM, flags: fewest });
+  const slerp = await trimFaithfully(model, {
+    tolerance: MM,
+    flags: [...fewest, '--for', 'three'],
+  });
+  assert.ok(slerp.after.keys <= 4 && any.after.keys > 8, `${slerp.after.keys}, ${any.after.keys}`);
+});
+
 test('bodies on their own key times are trimmed, also on a carrier', async () => {
   for (const carried of [false, true]) {
     const model = new Model();

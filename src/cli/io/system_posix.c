@@ -21,6 +21,7 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -54,10 +55,15 @@ static int outcome(int returned) {
 /* ---- The process */
 
 /* A run touches most of its memory only once, so that page faults would take a sixth of its time.
- * The heap therefore grows in large steps, and asks for huge pages. */
+ * The heap therefore grows in large steps, and asks for huge pages, unless address space is
+ * limited. */
 static void prepare_heap(void) {
 #if defined(__GLIBC__) && !defined(KT_SANITIZED)
     enum { STEP = 32 << 20 };
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY) {
+        return;
+    }
     mallopt(M_TOP_PAD, STEP);
     mallopt(M_MMAP_THRESHOLD, STEP);
     mallopt(M_TRIM_THRESHOLD, 2 * STEP);

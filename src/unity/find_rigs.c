@@ -51,7 +51,8 @@ typedef struct finder {
     size_t start_count;
     size_t most; /* paths found from each of those, if nothing else chose them; else 0 */
     bool too_many;
-    attempt blocked; /* of those that led into what nothing describes, the largest */
+    attempt blocked;        /* of those that led into what nothing describes, the largest */
+    const char *unmeasured; /* why a file that plays the clip could not be read at all */
 } finder;
 
 /* What a clip stands on when it is its own rig. */
@@ -301,6 +302,7 @@ static bool find_by_reference(finder *f, const kt_guid *clip) {
     kt_buffer_append(&queue, &first, users ? sizeof first : 0);
     for (size_t i = 0; i < queue.size / sizeof first && !f->too_many; i++) {
         users = ((const kt_referrer *)(const void *)queue.data)[i].controller;
+        f->unmeasured = f->unmeasured ? f->unmeasured : users->unmeasured;
         for (const kt_prefab_place *at = users->animators; at && !f->too_many; at = at->next) {
             keep_if_fit(f, *at);
         }
@@ -650,7 +652,9 @@ static void explain(const finder *f, bool search, kt_buffer *reason) {
         name = f->blocked.start.added->name;
         unread = f->blocked.unread;
     }
-    if (f->too_many) {
+    if (f->unmeasured) {
+        kt_buffer_format(reason, "it plays in a file that cannot be read: %s", f->unmeasured);
+    } else if (f->too_many) {
         kt_buffer_format(reason, "more than %d different rigs fit it; name one prefab with --rig",
                          KT_MOST_RIGS);
     } else if (unread) {
@@ -677,7 +681,7 @@ static bool find_rigs(finder *f, const kt_rig_source *source, const char *clip,
     qsort(f->starts, f->start_count, sizeof *f->starts, compare_starts);
     bool fits = f->start_count && (!f->most || 2 * f->most > f->path_count);
     f->too_many &= fits;
-    if (!fits && source->search) {
+    if (!fits && source->search && !(f->project && f->project->has_opaque)) {
         const attempt own = try_from(f, (kt_prefab_place){.added = &no_prefab});
         fits = describes_the_rest(f, &own);
         if (fits) {
@@ -685,7 +689,7 @@ static bool find_rigs(finder *f, const kt_rig_source *source, const char *clip,
             f->start_count = 1;
         }
     }
-    if (fits && !f->too_many) {
+    if (fits && !f->too_many && !f->unmeasured) {
         return bind_rigs(f, clip, found);
     }
     kt_buffer reason = {.arena = f->job->arena};

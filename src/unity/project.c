@@ -29,6 +29,7 @@ typedef struct open_file {
     kt_arena arena;            /* owns this struct */
     file *file;
     kt_guid guid;
+    kt_yaml_span text;
     kt_objects objects;
     const kt_prefab **sources; /* by object */
     size_t next;               /* the first object, and after them motion, that is not settled */
@@ -158,6 +159,45 @@ static bool index_prefab(keytrim_project *project, const file *read) {
 
 /* ---- Reading */
 
+/* A prefab that a failed file nests plays its clips there too, whichever of the two came first. */
+static bool mark_played(keytrim_project *project, const char *guid) {
+    const kt_asset_users *nested = kt_table_get(&project->users, guid);
+    const file *read = kt_table_get(&project->files, guid);
+    const kt_prefab *prefab = nested && nested->unmeasured && read ? read->prefab : NULL;
+    for (uint32_t i = 0; prefab && i < prefab->animator_count; i++) {
+        for (const kt_played *at = prefab->animators[i].played; at; at = at->next) {
+            kt_asset_users *users = users_of(project, &at->guid);
+            if (!users) {
+                return false;
+            }
+            users->unmeasured = nested->unmeasured;
+        }
+    }
+    return true;
+}
+
+/* Marks all that a failed file's text refers to, since its structure cannot be trusted. */
+static bool mark_unmeasured(keytrim_project *project, const file *failed, kt_yaml_span text) {
+    static const char key[] = "guid: ";
+    const size_t size = strlen(key) + KT_GUID_DIGITS;
+    project->has_opaque |= !kt_unity_is_text(text.start, kt_yaml_span_size(text));
+    for (kt_guid guid; kt_yaml_span_size(text) >= size; text.start++) {
+        if (memcmp(text.start, key, strlen(key)) == 0 &&
+            kt_guid_read(text.start + strlen(key), KT_GUID_DIGITS, &guid)) {
+            kt_asset_users *users = users_of(project, &guid);
+            if (!users) {
+                return false;
+            }
+            const bool first = !users->unmeasured;
+            users->unmeasured = first ? failed->failure : users->unmeasured;
+            if (first && !mark_played(project, guid.text)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static bool record_failure(keytrim_project *project, file *failed, const keytrim_error *cause) {
     kt_buffer text = {.arena = &project->arena};
     kt_buffer_format(&text, "%s: %s", failed->name, cause->message);
@@ -182,10 +222,14 @@ static bool record_unread(keytrim_project *project, file *unread, const kt_guid 
     return prefab && !phrase.failed && kt_prefab_unread(&project->arena, phrase.data, prefab);
 }
 
-static void pop(loader *self) {
+/* Closes the file on top, which has its prefab or its failure unless memory ran out. */
+static bool pop(loader *self) {
     open_file *top = self->top;
+    const bool fine = top->file->failure ? mark_unmeasured(self->project, top->file, top->text)
+                                         : mark_played(self->project, top->guid.text);
     self->top = top->waiting;
     kt_arena_clear(&top->arena);
+    return fine;
 }
 
 static bool push(loader *self, file *opened, const keytrim_asset *asset, const kt_guid *guid) {
@@ -196,12 +240,12 @@ static bool push(loader *self, file *opened, const keytrim_asset *asset, const k
         return false;
     }
     *top = (open_file){.waiting = self->top, .arena = arena, .file = opened, .guid = *guid};
+    top->text = (kt_yaml_span){asset->data, (const char *)asset->data + asset->size};
     self->top = top;
     project->allowance += asset->size / BYTES_PER_ALLOWANCE;
     keytrim_error cause;
     if (!kt_objects_read(&top->arena, asset->data, asset->size, &top->objects, &cause)) {
-        pop(self);
-        return record_failure(project, opened, &cause);
+        return record_failure(project, opened, &cause) && pop(self);
     }
     top->sources =
         (const kt_prefab **)kt_alloc_zeroed(&top->arena, top->objects.count, sizeof(kt_prefab *));
@@ -231,6 +275,7 @@ static const file *start(loader *self, keytrim_asset asset, const kt_guid *guid)
     if (refusal) {
         keytrim_error cause;
         kt_error_set(&cause, KEYTRIM_ERROR_IO, "%s", refusal);
+        project->has_opaque = true;
         fine = record_failure(project, started, &cause);
     } else {
         fine =
@@ -257,13 +302,12 @@ static bool nest(loader *self, const file *source) {
     file *failed = top->file;
     const char *text = top->objects.text.start;
     const size_t line = kt_line_number(text, (size_t)(top->objects.items[top->next].header - text));
-    pop(self);
     keytrim_error cause;
     if (source->failure) {
         failed->failure = source->failure;
         failed->at_fault = source->at_fault;
         failed->status = source->status;
-        return true;
+        return pop(self);
     }
     if (!source->prefab) {
         kt_error_set(&cause, KEYTRIM_ERROR_INVALID,
@@ -277,7 +321,7 @@ static bool nest(loader *self, const file *source) {
                      "line %zu: nesting %s passes the limit on nested objects in all prefabs", line,
                      source->name);
     }
-    return record_failure(project, failed, &cause);
+    return record_failure(project, failed, &cause) && pop(self);
 }
 
 static bool finish(loader *self) {
@@ -294,8 +338,7 @@ static bool finish(loader *self) {
         (prefab->node_count || top->objects.is_controller ||
          kt_fail(&cause, KEYTRIM_ERROR_ARGUMENT, "holds no Transform, so it is no prefab"));
     finished->prefab = built ? prefab : NULL;
-    pop(self);
-    return built || record_failure(project, finished, &cause);
+    return (built || record_failure(project, finished, &cause)) && pop(self);
 }
 
 /* Settles the next reference of the file on top, or opens the file that it leads to. */
@@ -342,7 +385,7 @@ bool kt_project_add(keytrim_project *project, const keytrim_asset *asset, const 
         fine = step(&self);
     }
     while (self.top) {
-        pop(&self);
+        (void)pop(&self);
     }
     const bool is_rig = fine && added->prefab && added->prefab->node_count && !added->is_unread;
     if (!fine || (is_rig && !index_prefab(project, added))) {

@@ -39,6 +39,7 @@ typedef struct kt_asset_users {
     const kt_referrer *referrers;
     const kt_prefab_place *animators; /* one for each `rig_hash` */
     kt_table replaced;                /* of an override controller: the GUIDs of its base's clips */
+    const char *unmeasured;           /* why a file that refers to it could not be read, or NULL */
 } kt_asset_users;
 
 struct keytrim_project {
@@ -51,6 +52,7 @@ struct keytrim_project {
     bool slashes;         /* whether any of those names has one */
     size_t failure_count; /* of the assets that could not be added */
     const char *first_failure;
+    bool has_opaque;    /* one of those is no text, so that it may play any clip */
     bool out_of_memory; /* it is then incomplete, and only fit to be freed */
 
     kt_table files;   /* those that were read, by GUID */

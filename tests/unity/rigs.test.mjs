@@ -240,6 +240,24 @@ test('a rig that stands in for a larger one that cannot be read is made as large
   assert.equal(result.text, flat(scaled(20)).text);
 });
 
+test('a clip stays lossless if a prefab that may play it cannot be read', () => {
+  const spoilt = (root) => `${prefab(root)}<<<<<<< HEAD\n`;
+  const animated = { controller: 'Hero.controller' };
+  const among = (files) => find({ ...playing, 'Wave.anim': PLACED, ...files });
+  const giant = spoilt(scaled(20, animated));
+  assertLossless(among({ 'Giant.prefab': giant }), /cannot be read: Giant\.prefab: line/);
+  assertLossless(among({ 'Giant.prefab': giant, 'Small.prefab': prefab(hero()) }), /Giant/);
+  for (const name of ['A variant.prefab', 'Variant.prefab']) {
+    const files = {
+      'Hero.prefab': prefab(hero(animated)),
+      [name]: spoilt({ source: 'Hero.prefab' }),
+    };
+    assertLossless(among(files), /ariant\.prefab: line/);
+  }
+  assertLossless(among({ 'Far.prefab': 'version https://git-lfs' }), /could not be read/);
+  assert.ok(among({ 'Other.prefab': spoilt(hero()) }).lossy);
+});
+
 test('a prefab with most of the paths serves for the part whose bound is sure', () => {
   const paths = ['Arm', 'Arm/Hand', 'Leg', 'Leg/Foot'];
   const leg = (children) => ({ name: 'Leg', position: [0, -1, 0], children });

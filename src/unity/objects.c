@@ -1,5 +1,5 @@
 /* Goes through the documents of a prefab or a controller, and keeps the few entries that matter.
- * Where two names stand for one entry, the second is from before Unity 2018.3. */
+ * Several have another name from before Unity 2018.3. */
 #include "unity/objects.h"
 
 #include <math.h>
@@ -8,18 +8,23 @@
 #include "unity/detect.h"
 
 /* Unity's class IDs. */
-enum {
-    GAME_OBJECT = 1,
-    TRANSFORM = 4,
-    CAMERA = 20,
-    ANIMATOR_CONTROLLER = 91,
-    ANIMATOR = 95,
-    ANIMATION = 111,
-    BLEND_TREE = 206,
-    OVERRIDE_CONTROLLER = 221,
-    RECT_TRANSFORM = 224,
-    PREFAB_INSTANCE = 1001,
-    ANIMATOR_STATE = 1102
+enum { BLEND_TREE = 206, OVERRIDE_CONTROLLER = 221 };
+
+static const struct {
+    uint64_t id;
+    kt_object_kind kind;
+} classes[] = {
+    {1, KT_OBJECT_GAME_OBJECT},
+    {4, KT_OBJECT_TRANSFORM},
+    {224, KT_OBJECT_TRANSFORM}, /* RectTransform */
+    {20, KT_OBJECT_CAMERA},
+    {95, KT_OBJECT_ANIMATOR},
+    {111, KT_OBJECT_ANIMATOR}, /* Animation */
+    {1001, KT_OBJECT_INSTANCE},
+    {91, KT_OBJECT_CONTROLLER},
+    {1102, KT_OBJECT_CONTROLLER}, /* AnimatorState */
+    {BLEND_TREE, KT_OBJECT_CONTROLLER},
+    {OVERRIDE_CONTROLLER, KT_OBJECT_CONTROLLER},
 };
 
 /* A file's main object has its class ID times this as its file ID. */
@@ -66,7 +71,7 @@ typedef struct reference {
 bool kt_guid_read(const char *text, size_t size, kt_guid *guid) {
     *guid = (kt_guid){0};
     for (size_t i = 0; size == KT_GUID_DIGITS && i < size; i++) {
-        guid->text[i] = (char)(text[i] >= 'A' && text[i] <= 'F' ? text[i] - 'A' + 'a' : text[i]);
+        guid->text[i] = kt_small_letter(text[i]);
     }
     return strspn(guid->text, "0123456789abcdef") == KT_GUID_DIGITS;
 }
@@ -119,7 +124,9 @@ static bool is_named(const kt_yaml_entry *entry, const char *name) {
     return kt_yaml_span_is(entry->name, name);
 }
 
-/* ---- Hierarchies */
+static bool is_either(const kt_yaml_entry *entry, const char *name, const char *other) {
+    return is_named(entry, name) || is_named(entry, other);
+}
 
 static void read_finite(reader *self, const kt_yaml_entry *entry, uint32_t width, float *numbers) {
     kt_value_floats(&self->yaml, entry, width, numbers, NULL);
@@ -127,100 +134,6 @@ static void read_finite(reader *self, const kt_yaml_entry *entry, uint32_t width
         if (!isfinite(numbers[c])) {
             kt_yaml_fail(&self->yaml, entry->name.start, "%.*s is not finite",
                          (int)kt_yaml_span_size(entry->name), entry->name.start);
-        }
-    }
-}
-
-static void read_game_object(reader *self, ptrdiff_t indent, kt_object *object) {
-    kt_yaml *yaml = &self->yaml;
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_Name")) {
-            object->name = entry.value;
-        }
-    }
-    if (!object->name.start) {
-        kt_yaml_fail(yaml, object->header, "a GameObject has no m_Name");
-    }
-}
-
-static void read_children(reader *self, kt_yaml_entry *list, kt_object *object) {
-    const ptrdiff_t indent = kt_yaml_enter(&self->yaml, list);
-    while (kt_yaml_item(&self->yaml, indent)) {
-        const uint64_t id = read_reference(self, kt_yaml_item_value(&self->yaml, indent)).id;
-        kt_buffer_append(&self->children, &id, sizeof id);
-        object->count++;
-    }
-}
-
-static void read_transform(reader *self, ptrdiff_t indent, kt_object *object) {
-    kt_yaml *yaml = &self->yaml;
-    kt_transform *transform = &object->transform;
-    bool has_vector[VECTORS] = {0};
-    bool has_father = false;
-    object->first = self->children.size / sizeof(uint64_t);
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_GameObject")) {
-            object->owner = read_reference(self, entry.value).id;
-        } else if (is_named(&entry, "m_Father")) {
-            object->parent = read_reference(self, entry.value).id;
-            has_father = true;
-        } else if (is_named(&entry, "m_Children")) {
-            read_children(self, &entry, object);
-        }
-        for (size_t i = 0; i < VECTORS; i++) {
-            if (is_named(&entry, vectors[i].name)) {
-                float numbers[4] = {0};
-                read_finite(self, &entry, vectors[i].width, numbers);
-                memcpy((char *)transform + vectors[i].offset, numbers,
-                       vectors[i].width * sizeof(float));
-                has_vector[i] = true;
-                transform->anchored |= i >= LOCAL_VECTORS;
-            }
-        }
-    }
-    for (size_t i = 0; i < LOCAL_VECTORS; i++) {
-        if (!has_vector[i] || !has_father) {
-            kt_yaml_fail(yaml, object->header, "a Transform has no %s",
-                         has_vector[i] ? "m_Father" : vectors[i].name);
-        }
-    }
-    /* Early versions store where a RectTransform lies, and later ones write 0 for x and y. */
-    transform->anchored &= transform->position[0] == 0 && transform->position[1] == 0;
-}
-
-static void add_played(reader *self, kt_yaml_span value, kt_object *object) {
-    const kt_guid guid = read_reference(self, value).guid;
-    if (*guid.text) {
-        kt_buffer_append(&self->played, &guid, sizeof guid);
-        object->count++;
-    }
-}
-
-static void read_component(reader *self, ptrdiff_t indent, kt_object *object) {
-    kt_yaml *yaml = &self->yaml;
-    object->first = self->played.size / sizeof(kt_guid);
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_GameObject")) {
-            object->owner = read_reference(self, entry.value).id;
-        } else if (is_named(&entry, "m_Controller") || is_named(&entry, "m_Animation")) {
-            add_played(self, entry.value, object);
-        } else if (is_named(&entry, "m_Animations")) {
-            const ptrdiff_t list = kt_yaml_enter(yaml, &entry);
-            while (kt_yaml_item(yaml, list)) {
-                add_played(self, kt_yaml_item_value(yaml, list), object);
-            }
-        }
-    }
-}
-
-static void read_stripped(reader *self, ptrdiff_t indent, kt_object *object) {
-    kt_yaml *yaml = &self->yaml;
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_PrefabInstance") || is_named(&entry, "m_PrefabInternal")) {
-            object->owner = read_reference(self, entry.value).id;
-        } else if (is_named(&entry, "m_CorrespondingSourceObject") ||
-                   is_named(&entry, "m_PrefabParentObject")) {
-            object->source_id = read_reference(self, entry.value).id;
         }
     }
 }
@@ -278,54 +191,6 @@ static void read_modification(reader *self) {
     kt_buffer_append(&self->overrides, &change, sizeof change);
 }
 
-static void read_removals(reader *self, kt_yaml_entry *list, kt_override_kind kind) {
-    const ptrdiff_t indent = kt_yaml_enter(&self->yaml, list);
-    while (kt_yaml_item(&self->yaml, indent)) {
-        const kt_yaml_span value = kt_yaml_item_value(&self->yaml, indent);
-        const kt_override change = {.kind = kind, .target = read_reference(self, value).id};
-        kt_buffer_append(&self->overrides, &change, sizeof change);
-    }
-}
-
-/* What an instance adds needs no reading here: those objects name their parents themselves. */
-static void read_modifications(reader *self, ptrdiff_t indent, kt_object *object) {
-    kt_yaml *yaml = &self->yaml;
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_TransformParent")) {
-            object->parent = read_reference(self, entry.value).id;
-        } else if (is_named(&entry, "m_Modifications")) {
-            const ptrdiff_t list = kt_yaml_enter(yaml, &entry);
-            while (kt_yaml_item(yaml, list)) {
-                read_modification(self);
-            }
-        } else if (is_named(&entry, "m_RemovedGameObjects")) {
-            read_removals(self, &entry, KT_OVERRIDE_REMOVE_OBJECT);
-        } else if (is_named(&entry, "m_RemovedComponents")) {
-            read_removals(self, &entry, KT_OVERRIDE_REMOVE_COMPONENT);
-        }
-    }
-}
-
-/* False for the document with which an old prefab describes itself, which has no source. */
-static bool read_instance(reader *self, ptrdiff_t indent, kt_object *object) {
-    kt_yaml *yaml = &self->yaml;
-    bool has_source = false;
-    object->first = self->overrides.size / sizeof(kt_override);
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_Modification")) {
-            read_modifications(self, kt_yaml_enter(yaml, &entry), object);
-        } else if (is_named(&entry, "m_SourcePrefab") || is_named(&entry, "m_ParentPrefab")) {
-            object->source = read_reference(self, entry.value).guid;
-            has_source = true;
-        }
-    }
-    object->count = self->overrides.size / sizeof(kt_override) - object->first;
-    if (!has_source && object->count) {
-        kt_yaml_fail(yaml, object->header, "a prefab instance has no m_SourcePrefab");
-    }
-    return *object->source.text;
-}
-
 /* ---- Controllers */
 
 static void add_motion(reader *self, kt_motion_kind kind, const kt_guid *guid) {
@@ -366,53 +231,121 @@ static void read_replacement(reader *self) {
     }
 }
 
-static void read_override_controller(reader *self, ptrdiff_t indent) {
-    kt_yaml *yaml = &self->yaml;
-    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        if (is_named(&entry, "m_Controller")) {
-            const reference base = read_reference(self, entry.value);
-            add_motion(self, KT_MOTION_BASE, &base.guid);
-        } else if (is_named(&entry, "m_Clips")) {
-            const ptrdiff_t list = kt_yaml_enter(yaml, &entry);
-            while (kt_yaml_item(yaml, list)) {
-                read_replacement(self);
-            }
-        }
-    }
-}
-
 /* ---- Documents */
 
-static bool is_in_hierarchy(uint64_t class_id) {
-    return class_id == GAME_OBJECT || class_id == TRANSFORM || class_id == RECT_TRANSFORM ||
-           class_id == ANIMATOR || class_id == ANIMATION || class_id == CAMERA ||
-           class_id == PREFAB_INSTANCE;
-}
-
-static bool is_in_controller(uint64_t class_id) {
-    return class_id == ANIMATOR_CONTROLLER || class_id == ANIMATOR_STATE ||
-           class_id == BLEND_TREE || class_id == OVERRIDE_CONTROLLER;
-}
-
-static void read_object(reader *self, uint64_t class_id, ptrdiff_t indent, kt_object *object) {
-    if (object->kind == KT_OBJECT_STRIPPED) {
-        read_stripped(self, indent, object);
-    } else if (class_id == GAME_OBJECT) {
-        object->kind = KT_OBJECT_GAME_OBJECT;
-        read_game_object(self, indent, object);
-    } else if (class_id == TRANSFORM || class_id == RECT_TRANSFORM) {
-        object->kind = KT_OBJECT_TRANSFORM;
-        read_transform(self, indent, object);
-    } else if (class_id == PREFAB_INSTANCE) {
-        object->kind = KT_OBJECT_INSTANCE;
-        if (!read_instance(self, indent, object)) {
-            return;
-        }
-    } else {
-        object->kind = class_id == CAMERA ? KT_OBJECT_CAMERA : KT_OBJECT_ANIMATOR;
-        read_component(self, indent, object);
+/* Reads an item of one of the lists that matter. What an instance adds is not among them: those
+ * objects name their parents themselves. */
+static void read_item(reader *self, const kt_yaml_entry *list, ptrdiff_t indent) {
+    if (is_named(list, "m_Modifications")) {
+        read_modification(self);
+        return;
     }
-    kt_buffer_append(&self->items, object, sizeof *object);
+    if (is_named(list, "m_Clips")) {
+        read_replacement(self);
+        return;
+    }
+    const reference item = read_reference(self, kt_yaml_item_value(&self->yaml, indent));
+    if (is_named(list, "m_Children")) {
+        kt_buffer_append(&self->children, &item.id, sizeof item.id);
+    } else if (is_named(list, "m_Animations")) {
+        kt_buffer_append(&self->played, &item.guid, sizeof item.guid);
+    } else {
+        const kt_override change = {.kind = KT_OVERRIDE_REMOVE, .target = item.id};
+        kt_buffer_append(&self->overrides, &change, sizeof change);
+    }
+}
+
+/* Bits for the entries that a document must have, after one for each of `vectors`. */
+enum { HAS_PARENT = 1 << VECTORS, HAS_SOURCE = 2 << VECTORS };
+
+/* No name means two things in the classes that are read. Returns the entry's bit, if it has one. */
+static unsigned read_entry(reader *self, uint64_t class_id, kt_yaml_entry *entry,
+                           kt_object *object) {
+    const bool stripped = object->kind == KT_OBJECT_STRIPPED;
+    if (stripped ? is_either(entry, "m_PrefabInstance", "m_PrefabInternal")
+                 : is_named(entry, "m_GameObject")) {
+        object->owner = read_reference(self, entry->value).id;
+    } else if (stripped &&
+               is_either(entry, "m_CorrespondingSourceObject", "m_PrefabParentObject")) {
+        object->source_id = read_reference(self, entry->value).id;
+    } else if (is_named(entry, "m_Name")) {
+        object->name = entry->value;
+    } else if (is_either(entry, "m_Father", "m_TransformParent")) {
+        object->parent = read_reference(self, entry->value).id;
+        return HAS_PARENT;
+    } else if (is_either(entry, "m_SourcePrefab", "m_ParentPrefab")) {
+        object->source = read_reference(self, entry->value).guid;
+        return HAS_SOURCE;
+    } else if (is_either(entry, "m_Controller", "m_Animation")) {
+        const kt_guid guid = read_reference(self, entry->value).guid;
+        kt_buffer_append(&self->played, &guid, sizeof guid);
+        if (class_id == OVERRIDE_CONTROLLER) {
+            add_motion(self, KT_MOTION_BASE, &guid);
+        }
+    } else if (is_either(entry, "m_Children", "m_Animations") ||
+               is_either(entry, "m_Modifications", "m_Clips") ||
+               is_either(entry, "m_RemovedGameObjects", "m_RemovedComponents")) {
+        const ptrdiff_t indent = kt_yaml_enter(&self->yaml, entry);
+        while (kt_yaml_item(&self->yaml, indent)) {
+            read_item(self, entry, indent);
+        }
+    }
+    for (size_t i = 0; i < VECTORS; i++) {
+        if (is_named(entry, vectors[i].name)) {
+            read_finite(self, entry, vectors[i].width,
+                        (void *)((char *)&object->transform + vectors[i].offset));
+            return 1U << i;
+        }
+    }
+    return 0;
+}
+
+static unsigned read_entries(reader *self, uint64_t class_id, kt_yaml_entry *block,
+                             kt_object *object) {
+    kt_yaml *yaml = &self->yaml;
+    const ptrdiff_t indent = kt_yaml_enter(yaml, block);
+    unsigned found = 0;
+    for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
+        /* Only the document's own block, at indent 0, is looked into for this. */
+        found |= !block->indent && is_named(&entry, "m_Modification")
+                     ? read_entries(self, class_id, &entry, object)
+                     : read_entry(self, class_id, &entry, object);
+    }
+    return found;
+}
+
+/* How many items there are so far in the list that an object's `first` counts in. */
+static size_t listed(const reader *self, kt_object_kind kind) {
+    return kind == KT_OBJECT_TRANSFORM  ? self->children.size / sizeof(uint64_t)
+           : kind == KT_OBJECT_INSTANCE ? self->overrides.size / sizeof(kt_override)
+                                        : self->played.size / sizeof(kt_guid);
+}
+
+static void read_object(reader *self, uint64_t class_id, kt_yaml_entry *block, kt_object *object) {
+    kt_yaml *yaml = &self->yaml;
+    const kt_object_kind kind = object->kind;
+    object->first = listed(self, kind);
+    const unsigned found = read_entries(self, class_id, block, object);
+    object->count = listed(self, kind) - object->first;
+    for (size_t i = 0; kind == KT_OBJECT_TRANSFORM && i < LOCAL_VECTORS; i++) {
+        if (!(found >> i & 1) || !(found & HAS_PARENT)) {
+            kt_yaml_fail(yaml, object->header, "a Transform has no %s",
+                         found >> i & 1 ? "m_Father" : vectors[i].name);
+        }
+    }
+    if (kind == KT_OBJECT_GAME_OBJECT && !object->name.start) {
+        kt_yaml_fail(yaml, object->header, "a GameObject has no m_Name");
+    } else if (kind == KT_OBJECT_INSTANCE && object->count && !(found & HAS_SOURCE)) {
+        kt_yaml_fail(yaml, object->header, "a prefab instance has no m_SourcePrefab");
+    }
+    /* Early versions store where a RectTransform lies, and later ones write 0 for x and y. */
+    const float *position = object->transform.position;
+    object->transform.anchored =
+        found % HAS_PARENT >> LOCAL_VECTORS && position[0] == 0 && position[1] == 0;
+    /* An old prefab describes itself as an instance without a source. */
+    if (kind != KT_OBJECT_CONTROLLER && (kind != KT_OBJECT_INSTANCE || *object->source.text)) {
+        kt_buffer_append(&self->items, object, sizeof *object);
+    }
 }
 
 /* `header` is such as "--- !u!4 &400000 stripped". */
@@ -424,21 +357,21 @@ static void read_document(reader *self, kt_yaml_span header) {
         !take_word(&header, "&") || !take_id(&header, &object.id)) {
         kt_yaml_fail(yaml, object.header, "expected \"--- !u!\", a class ID and a file ID");
     }
-    if (!is_in_hierarchy(class_id) && !is_in_controller(class_id)) {
-        return;
+    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++) {
+        if (classes[i].id != class_id) {
+            continue;
+        }
+        object.kind = take_word(&header, "stripped") ? KT_OBJECT_STRIPPED : classes[i].kind;
+        self->is_controller |= object.kind == KT_OBJECT_CONTROLLER;
+        kt_yaml_entry block;
+        if (!kt_yaml_next(yaml, 0, &block)) {
+            kt_yaml_fail(yaml, object.header, "a document is empty");
+        } else if (object.kind == KT_OBJECT_CONTROLLER && class_id != OVERRIDE_CONTROLLER) {
+            read_motions(self, &block);
+        } else {
+            read_object(self, class_id, &block, &object);
+        }
     }
-    kt_yaml_entry block;
-    if (!kt_yaml_next(yaml, 0, &block)) {
-        kt_yaml_fail(yaml, object.header, "a document is empty");
-    } else if (class_id == OVERRIDE_CONTROLLER) {
-        read_override_controller(self, kt_yaml_enter(yaml, &block));
-    } else if (is_in_controller(class_id)) {
-        read_motions(self, &block);
-    } else {
-        object.kind = take_word(&header, "stripped") ? KT_OBJECT_STRIPPED : object.kind;
-        read_object(self, class_id, kt_yaml_enter(yaml, &block), &object);
-    }
-    self->is_controller |= is_in_controller(class_id);
 }
 
 bool kt_objects_read(kt_arena *arena, const void *data, size_t size, kt_objects *objects,

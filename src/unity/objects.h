@@ -34,8 +34,7 @@ typedef enum kt_override_kind {
     KT_OVERRIDE_NAME,
     KT_OVERRIDE_CONTROLLER, /* an Animator gets another */
     KT_OVERRIDE_CLIP,       /* an Animation component gets one more */
-    KT_OVERRIDE_REMOVE_OBJECT,
-    KT_OVERRIDE_REMOVE_COMPONENT
+    KT_OVERRIDE_REMOVE      /* an object or a component */
 } kt_override_kind;
 
 /* What an instance changes in one object of its source prefab. */
@@ -53,8 +52,9 @@ typedef enum kt_object_kind {
     KT_OBJECT_TRANSFORM,
     KT_OBJECT_ANIMATOR, /* or the older Animation component */
     KT_OBJECT_CAMERA,
-    KT_OBJECT_INSTANCE, /* a nested prefab, or the base of a variant */
-    KT_OBJECT_STRIPPED  /* stands for an object inside an instance */
+    KT_OBJECT_CONTROLLER, /* or a part of one; it gives only motions */
+    KT_OBJECT_INSTANCE,   /* a nested prefab, or the base of a variant */
+    KT_OBJECT_STRIPPED    /* stands for an object inside an instance */
 } kt_object_kind;
 
 /* One document. File IDs lack their sign bit, as do those that Unity derives for nested objects. */
@@ -92,7 +92,7 @@ typedef struct kt_objects {
     const kt_object *items; /* in the order of the file */
     size_t count;
     const uint64_t *children;
-    const kt_guid *played; /* controllers and clips */
+    const kt_guid *played; /* controllers and clips; some may be empty */
     const kt_override *overrides;
     bool is_controller;
     const kt_motion *motions;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/table.h"
 #include "unity/detect.h"
 
 const kt_transform kt_no_transform = {.rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};
@@ -104,24 +105,19 @@ static const kt_object *find_object(const builder *b, uint64_t id, kt_object_kin
     return found && (*found)->kind == kind ? *found : NULL;
 }
 
-static int compare_ids(const void *left, const void *right) {
-    const kt_prefab_id *a = left;
-    const kt_prefab_id *b = right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
 static int compare_ids_fully(const void *left, const void *right) {
     const kt_prefab_id *a = left;
     const kt_prefab_id *b = right;
     const uint64_t first = (uint64_t)a->origin << 33 | (uint64_t)a->index << 1 | a->is_animator;
     const uint64_t second = (uint64_t)b->origin << 33 | (uint64_t)b->index << 1 | b->is_animator;
-    return a->id != b->id ? compare_ids(a, b) : (first > second) - (first < second);
+    return a->id != b->id ? kt_compare_words(a, b) : (first > second) - (first < second);
 }
 
 static const kt_prefab_id *find_id(const kt_prefab *prefab, uint64_t id) {
     const kt_prefab_id key = {.id = id};
-    return prefab->id_count ? bsearch(&key, prefab->ids, prefab->id_count, sizeof key, compare_ids)
-                            : NULL;
+    return prefab->id_count
+               ? bsearch(&key, prefab->ids, prefab->id_count, sizeof key, kt_compare_words)
+               : NULL;
 }
 
 static void add_id(builder *b, kt_prefab_id id) {
@@ -246,13 +242,13 @@ static bool override_node(builder *b, uint32_t index, const kt_override *change,
         /* A model brings an Animator of its own. */
         return known || add_played(b, add_animator(b, (kt_animator){.node = index}), &change->guid);
     default:
-        target->removed |= known && change->kind == KT_OVERRIDE_REMOVE_OBJECT;
+        target->removed |= known && change->kind == KT_OVERRIDE_REMOVE;
         return true;
     }
 }
 
 static bool override_animator(builder *b, kt_animator *animator, const kt_override *change) {
-    if (change->kind == KT_OVERRIDE_REMOVE_COMPONENT) {
+    if (change->kind == KT_OVERRIDE_REMOVE) {
         animator->node = KT_NO_NODE;
     } else if (change->kind == KT_OVERRIDE_CONTROLLER) {
         animator->played = NULL;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/table.h"
 #include "unity/detect.h"
 #include "unity/key.h"
 #include "unity/unity.h"
@@ -267,23 +268,17 @@ static void read_bindings(reader *self, kt_yaml_entry *block, kt_unity_clip *cli
     }
 }
 
-static int compare_bindings(const void *left, const void *right) {
-    const uint64_t a = *(const uint64_t *)left;
-    const uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void mark_integers(const kt_buffer *integers, const kt_unity_clip *clip) {
     const size_t count = integers->size / sizeof(uint64_t);
     if (!count) {
         return;
     }
-    qsort(integers->data, count, sizeof(uint64_t), compare_bindings);
+    qsort(integers->data, count, sizeof(uint64_t), kt_compare_words);
     for (size_t i = 0; i < clip->curve_count; i++) {
         kt_unity_curve *curve = &clip->curves[i];
         const uint64_t binding = binding_of(curve);
         if (curve->curve.kind == KEYTRIM_CURVE_FLOAT &&
-            bsearch(&binding, integers->data, count, sizeof binding, compare_bindings)) {
+            bsearch(&binding, integers->data, count, sizeof binding, kt_compare_words)) {
             curve->curve.kind = KEYTRIM_CURVE_INTEGER;
         }
     }

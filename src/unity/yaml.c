@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
+#include "base/uri.h"
 #include "unity/detect.h"
 
 static void stop(kt_yaml *yaml) {
@@ -229,7 +230,7 @@ static const char *skip_blanks(const char *at, const char *end) {
 
 static const char *read_word(const char *at, const char *end, const char *lower_case) {
     for (; *lower_case; at++, lower_case++) {
-        if (at == end || (*at >= 'A' && *at <= 'Z' ? *at - 'A' + 'a' : *at) != *lower_case) {
+        if (at == end || kt_small_letter(*at) != *lower_case) {
             return NULL;
         }
     }
@@ -312,14 +313,8 @@ static char *put_utf8(char *out, uint32_t code) {
 }
 
 static const char *read_hex(const char *at, const char *end, int count, uint32_t *code) {
-    static const char digits[] = "0123456789abcdef";
-    *code = 0;
-    for (; count && at < end; count--, at++) {
-        const char *digit = strchr(digits, *at | 0x20);
-        if (!digit) {
-            break;
-        }
-        *code = *code << 4 | (uint32_t)(digit - digits);
+    for (*code = 0; count && at < end && kt_hex_digit(*at) >= 0; count--, at++) {
+        *code = *code << 4 | (uint32_t)kt_hex_digit(*at);
     }
     return at;
 }

@@ -220,8 +220,8 @@ static bool reduce_group(kt_job *job, void *context, size_t index) {
         kt_curve_work *work = group->members[i];
         if (work && !(work->reasons & KT_STAYS_UNORDERED)) {
             work->errors = NULL;
-            if ((lossy &&
-                 !kt_bounded_reduce(job, &work->after, bound, work->has_copies, plan->options)) ||
+            if ((lossy && !KT_DISPATCH(kt_bounded_reduce)(job, &work->after, bound,
+                                                          work->has_copies, plan->options)) ||
                 !finish_curve(job, plan, work, bound)) {
                 return false;
             }
@@ -350,7 +350,7 @@ static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work 
     keytrim_options deleting = *plan->options;
     deleting.keep_values = true;
     if (copy->source->before.width > 1 && !copy->before.automatic &&
-        !kt_bounded_reduce(
+        !KT_DISPATCH(kt_bounded_reduce)(
             job, &thinned,
             (kt_curve_bound){bound.norm, fmin(bound.limit / 10, KT_COPY_ROUNDING / 2)}, false,
             &deleting)) {
@@ -360,7 +360,7 @@ static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work 
         copy->after = thinned;
     } else if (!keeps_slack(plan, copy, &copy->after.curve) &&
                !(kt_curve_start(job, copy, (kt_flat_rule){0, 0}) &&
-                 kt_bounded_reduce(job, &copy->after, bound, false, plan->options))) {
+                 KT_DISPATCH(kt_bounded_reduce)(job, &copy->after, bound, false, plan->options))) {
         return false;
     }
     return finish_curve(job, plan, copy, bound);

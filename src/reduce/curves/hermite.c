@@ -13,12 +13,12 @@ static const int newton_steps = 5;
 static const float hopeless = 4;
 /* As multiples of the price: the fitted costs under which a window's keys are moved and under which
  * it is measured, and the gain for which one that loses no key is. */
-static const double worth_moving = 8;
+static const double worth_moving = 3;
 static const double worth_measuring = 1.5;
 static const double least_gain = 0.02;
 /* No key moves for less. Far below its limits, a long curve would spend most of its time on that.
  */
-static const double negligible_cost = 0.1;
+static const double negligible_cost = 2;
 /* A key's first step is its room over this. */
 static const size_t first_steps = 6;
 
@@ -28,22 +28,10 @@ static const uint32_t worth_rewriting = 12;
 /* Seconds. Keys are not moved closer than this. */
 static const float least_gap = 0.002F;
 
-/* Neighbouring keys on trial. The first and last keep their times and values. */
-typedef struct window {
-    uint32_t span_count;
-    kt_key keys[KT_SPLINE_SPANS + 1];
-    uint32_t places[KT_SPLINE_SPANS + 1]; /* in the curve's list */
-    uint32_t originals[KT_SPLINE_SPANS + 1];
-    uint32_t samples[KT_SPLINE_SPANS + 1];
-    uint8_t smooth[KT_SPLINE_SPANS + 1]; /* a bit for each component that may have no corner */
-    const kt_span_cost *spans[KT_SPLINE_SPANS];
-    double cost; /* as fitted, above that of the listed keys */
-} window;
-
 typedef struct fitter {
     const kt_key_search *search;
     kt_hermite_curve *curve;
-    window trial;
+    kt_spline trial;
     kt_span_cost sums[KT_SPLINE_SPANS][2]; /* those that a span has, and a spare for a move */
 } fitter;
 
@@ -57,19 +45,34 @@ static bool is_fixed(const kt_listed_key *key) {
 
 /* ---- Playing */
 
+/* Whether a span is a cubic in all components at once. */
+static bool is_cubic(const kt_shape *shape, const kt_key *from, const kt_key *to) {
+    bool cubic = shape->width == shape->curve.width;
+    for (uint32_t c = 0; cubic && c < shape->width; c++) {
+        cubic = from->out_weight[c] == KT_PLAIN_WEIGHT && to->in_weight[c] == KT_PLAIN_WEIGHT &&
+                isfinite(from->value[c] + to->value[c] + from->out_slope[c] + to->in_slope[c]);
+    }
+    return cubic;
+}
+
 /* Plays a key's span, or its value alone if there is no `next`. */
 static void play_span(const kt_key_search *search, const kt_shape *shape, const kt_key *key,
                       const kt_key *next, size_t first, size_t end) {
     size_t s = first;
     for (; s < end && (!next || search->times[s] <= key->time); s++) {
-        for (uint32_t c = 0; c < shape->width; c++) {
-            search->values[s][shape->axis + c] = key->value[c];
+        if (shape->width == shape->curve.width) {
+            search->values[s] = kt_widen(key->value);
+        } else {
+            search->values[s][shape->axis] = key->value[0];
         }
     }
-    if (s < end) {
+    if (s < end && is_cubic(shape, key, next)) {
+        KT_DISPATCH(kt_spline_play)(key, next, search->times + s, end - s, search->values + s);
+    } else if (s < end) {
         kt_segment segment;
         kt_segment_between(&segment, key, next, shape->width);
-        kt_segment_play(&segment, search->times + s, end - s, search->values[s] + shape->axis);
+        kt_segment_play(&segment, search->times + s, end - s,
+                        (double *)&search->values[s] + shape->axis);
     }
 }
 
@@ -98,32 +101,26 @@ static void adopt_samples(const kt_key_search *search, size_t first, size_t end)
 
 static void survey(const kt_key_search *search, kt_hermite_curve *curve) {
     kt_hermite_play(search, curve);
-    (void)search->measure(search, 0, search->count, INFINITY);
+    (void)search->measure(search, 0, search->count);
     adopt_samples(search, 0, search->count);
 }
 
 /* ---- Fitting a window */
 
-static kt_quadratic_form form_of(const fitter *self) {
-    return (kt_quadratic_form){self->curve->shape.width, self->search->diagonal};
-}
-
 /* The shape's first key at or after one of a window's. */
-static uint32_t original_after(const kt_shape *shape, const window *trial, uint32_t key) {
+static uint32_t original_after(const kt_shape *shape, const kt_spline *trial, uint32_t key) {
     const uint32_t before = trial->originals[key];
     return before + (shape->curve.times[before] < trial->keys[key].time);
 }
 
 /* Sums the costs of one span. A key that a hold now reaches takes the hold's value. */
-static void sum_span(fitter *self, const double *quadratics, uint32_t span) {
+static void sum_span(fitter *self, const kt_components *quadratics, uint32_t span) {
     const kt_shape *shape = &self->curve->shape;
-    window *trial = &self->trial;
+    kt_spline *trial = &self->trial;
     kt_key *keys = trial->keys + span;
     kt_span_cost *sum = &self->sums[span][trial->spans[span] == self->sums[span]];
-    const size_t first = trial->samples[span];
     KT_DISPATCH(kt_span_cost_sum)
-    (form_of(self), quadratics + first * kt_quadratic_size(form_of(self)),
-     self->search->times + first, trial->samples[span + 1] - first, keys, sum);
+    (self->search, quadratics, trial->samples[span], trial->samples[span + 1], keys, sum);
     trial->spans[span] = sum;
     sum->held = 0;
     const uint32_t end = original_after(shape, trial, span + 1);
@@ -140,21 +137,29 @@ static void sum_span(fitter *self, const double *quadratics, uint32_t span) {
     }
 }
 
-/* Sums the spans from `first` to before `end` anew, and fits all. */
-static void refit(fitter *self, const double *quadratics, uint32_t first, uint32_t end) {
-    window *trial = &self->trial;
+static double fit(fitter *self, bool applies) {
+    return KT_DISPATCH(kt_spline_fit)(self->search->rows, self->curve->shape.width, &self->trial,
+                                      applies);
+}
+
+/* Sums the spans from `first` to before `end` anew, and finds what a fit of all would cost. */
+static void refit(fitter *self, const kt_components *quadratics, uint32_t first, uint32_t end) {
+    kt_spline *trial = &self->trial;
     for (uint32_t span = first; span < end; span++) {
         sum_span(self, quadratics, span);
     }
-    trial->cost = KT_DISPATCH(kt_spline_fit)(form_of(self), trial->spans, trial->span_count,
-                                             trial->smooth, trial->keys);
+    trial->cost = fit(self, false);
 }
 
-/* Corrects fitted keys where that keeps the curve's shape, and tells whether they then do. */
-static bool keeps_shape(fitter *self) {
+/* Fits the keys, corrects them where that keeps the curve's shape, and tells whether they then do.
+ */
+static bool fit_to_shape(fitter *self) {
     const kt_shape *shape = &self->curve->shape;
     const bool fitted = !self->curve->deletes_only;
-    window *trial = &self->trial;
+    kt_spline *trial = &self->trial;
+    if (fitted) {
+        (void)fit(self, true);
+    }
     for (uint32_t i = 1; fitted && self->curve->alone && i < trial->span_count; i++) {
         kt_shape_clamp(shape, &trial->keys[i]);
     }
@@ -173,22 +178,22 @@ static bool keeps_shape(fitter *self) {
 }
 
 static uint8_t smooth_bits(const fitter *self, uint32_t key) {
-    const window *trial = &self->trial;
+    const kt_spline *trial = &self->trial;
     return self->curve->keys[trial->places[key]].smooth
                ? kt_shape_smooth(&self->curve->shape, trial->originals[key], trial->keys[key].time)
                : 0;
 }
 
 /* Moves an inner key to one of the key times, if that costs less. */
-static bool move_key(fitter *self, const double *quadratics, uint32_t key, size_t index) {
+static bool move_key(fitter *self, const kt_components *quadratics, uint32_t key, size_t index) {
     const kt_key_search *search = self->search;
-    window *trial = &self->trial;
+    kt_spline *trial = &self->trial;
     const float time = index < search->key_times.count ? search->key_times.times[index] : NAN;
     if (!(time - trial->keys[key - 1].time > least_gap &&
           trial->keys[key + 1].time - time > least_gap)) {
         return false;
     }
-    const window was = *trial;
+    const kt_spline was = *trial;
     trial->keys[key].time = time;
     uint32_t sample = trial->samples[key - 1];
     uint32_t original = trial->originals[key - 1];
@@ -210,7 +215,7 @@ static bool move_key(fitter *self, const double *quadratics, uint32_t key, size_
 }
 
 /* Moves a key downhill, by steps that start at a share of the room that it has, and halve. */
-static void place_key(fitter *self, const double *quadratics, uint32_t key) {
+static void place_key(fitter *self, const kt_components *quadratics, uint32_t key) {
     const kt_sample_times times = self->search->key_times;
     const kt_key *keys = self->trial.keys;
     const size_t room = kt_sample_times_find(times, keys[key + 1].time) -
@@ -229,7 +234,7 @@ static void place_key(fitter *self, const double *quadratics, uint32_t key) {
 
 static void add_key(fitter *self, uint32_t place) {
     const kt_listed_key *key = &self->curve->keys[place];
-    window *trial = &self->trial;
+    kt_spline *trial = &self->trial;
     const uint32_t i = ++trial->span_count;
     trial->keys[i] = key->key;
     trial->places[i] = place;
@@ -265,7 +270,7 @@ static uint32_t open_window(fitter *self, uint32_t center, int before, int after
 }
 
 static void commit(const fitter *self) {
-    const window *trial = &self->trial;
+    const kt_spline *trial = &self->trial;
     for (uint32_t i = 0; i <= trial->span_count; i++) {
         kt_listed_key *key = &self->curve->keys[trial->places[i]];
         key->key = trial->keys[i];
@@ -278,8 +283,8 @@ static void commit(const fitter *self) {
 }
 
 /* Plays the trial, up to and at its last key, and returns the largest squared share of a limit. */
-static float measure_trial(const fitter *self, float enough) {
-    const window *trial = &self->trial;
+static float measure_trial(const fitter *self) {
+    const kt_spline *trial = &self->trial;
     const uint32_t *samples = trial->samples;
     const uint32_t last = trial->span_count;
     for (uint32_t i = 0; i < last; i++) {
@@ -288,7 +293,7 @@ static float measure_trial(const fitter *self, float enough) {
     }
     play_span(self->search, &self->curve->shape, &trial->keys[last], NULL, samples[last],
               samples[last] + (samples[last] < self->search->count));
-    return self->search->measure(self->search, samples[0], samples[last], enough);
+    return self->search->measure(self->search, samples[0], samples[last]);
 }
 
 static double added_cost(const kt_key_search *search, size_t first, size_t end) {
@@ -300,16 +305,14 @@ static double added_cost(const kt_key_search *search, size_t first, size_t end) 
 }
 
 /* Keeps the trial if it holds the limits and adds at most `price` to the cost. A near miss is
- * fitted again around what it plays, up to `steps` times, and the second time its keys may move
- * too. */
+ * fitted again around what it plays, up to `steps` times. */
 static bool try_window(fitter *self, double price, int steps) {
     const kt_key_search *search = self->search;
     const size_t first = self->trial.samples[0];
     const size_t end = self->trial.samples[self->trial.span_count];
-    for (; isfinite(self->trial.cost) && keeps_shape(self); steps--) {
-        const float enough = steps ? hopeless : 1;
-        const float largest = measure_trial(self, enough);
-        if (!(largest <= enough)) {
+    for (; isfinite(self->trial.cost) && fit_to_shape(self); steps--) {
+        const float largest = measure_trial(self);
+        if (!(largest <= hopeless)) {
             break;
         }
         const double added = added_cost(search, first, end);
@@ -323,9 +326,6 @@ static bool try_window(fitter *self, double price, int steps) {
         }
         search->expand(search, first, end, search->quadratics[1]);
         refit(self, search->quadratics[1], 0, self->trial.span_count);
-        for (uint32_t key = 1; steps == newton_steps - 1 && key < self->trial.span_count; key++) {
-            place_key(self, search->quadratics[1], key);
-        }
         if (added + 2 * self->trial.cost > price) {
             break;
         }
@@ -334,14 +334,14 @@ static bool try_window(fitter *self, double price, int steps) {
 }
 
 static bool remove_key(fitter *self, uint32_t place, double price) {
-    if (self->curve->deletes_only) {
-        (void)open_window(self, place, 1, 1, true);
-        return try_window(self, price, 0);
-    }
-    const window *trial = &self->trial;
+    const kt_spline *trial = &self->trial;
     /* Smooth keys have less freedom, so more of them must share the change. */
-    const int reach = self->curve->smooth ? 3 : 2;
+    const int reach = self->curve->deletes_only ? 1 : 2 + self->curve->smooth;
     const uint32_t gap = open_window(self, place, reach, reach, true);
+    if (self->curve->deletes_only) {
+        return try_window(self, self->curve->alone ? INFINITY : price, 0);
+    }
+    price *= self->curve->alone ? trial->samples[trial->span_count] - trial->samples[0] : 1;
     for (uint32_t key = gap - 1;
          key <= gap && trial->cost > negligible_cost && trial->cost < worth_moving * price; key++) {
         if (key > 0 && key < trial->span_count) {
@@ -370,12 +370,12 @@ static bool flatten(fitter *self, double price) {
         }
     }
     play_span(search, &curve->shape, &curve->keys->key, NULL, 0, search->count);
-    if (!(search->measure(search, 0, search->count, 1) <= 1) ||
-        added_cost(search, 0, search->count) > price * (curve->count - 1) ||
+    if (!(search->measure(search, 0, search->count) <= 1) ||
+        (!curve->alone && added_cost(search, 0, search->count) > price * (curve->count - 1)) ||
         !search->accepts(search, 0, search->count - 1)) {
         return false;
     }
-    window *trial = &self->trial;
+    kt_spline *trial = &self->trial;
     trial->span_count = UINT32_MAX;
     add_key(self, 0);
     add_key(self, last);
@@ -447,11 +447,11 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve) {
 
 /* ---- Starting and finishing */
 
-bool kt_key_search_start(kt_key_search *search, uint32_t width, kt_arena *arena) {
-    const size_t size = kt_quadratic_size((kt_quadratic_form){width, search->diagonal});
+bool kt_key_search_start(kt_key_search *search, kt_arena *arena) {
+    const size_t size = search->rows + 2;
     search->values = kt_alloc_zeroed(arena, search->count, sizeof *search->values);
     search->costs = kt_alloc(arena, search->count, 2 * sizeof(float));
-    search->quadratics[0] = kt_alloc(arena, search->count, 2 * size * sizeof(double));
+    search->quadratics[0] = kt_alloc(arena, search->count, 2 * size * sizeof(kt_components));
     if (!search->values || !search->costs || !search->quadratics[0]) {
         return false;
     }

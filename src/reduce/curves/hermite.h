@@ -1,48 +1,26 @@
 /* The Hermite fitter: removes, moves and refits the keys of one curve, under a metric that says
- * what its error costs. bounded.c has the metric of a curve by itself, and world_metric.c that of a
- * rig. */
+ * what its error costs. bounded_kernel.c has the metric of a curve by itself, and
+ * world_error_kernel.c that of a rig. */
 #ifndef KT_REDUCE_CURVES_HERMITE_H
 #define KT_REDUCE_CURVES_HERMITE_H
 
 #include "anim/times.h"
 #include "base/job.h"
-#include "base/simd.h"
+#include "base/quad.h"
 #include "measure/curve_error.h"
 #include "reduce/curves/shape.h"
 
-/* ---- Fitting the values and slopes of a few neighbouring keys at once, by least squares */
+/* A number for each component of a curve, and 0 for those that it lacks. */
+typedef double kt_components __attribute__((vector_size(32), aligned(8)));
+typedef int64_t kt_component_mask __attribute__((vector_size(32)));
 
-enum { KT_SPLINE_SPANS = 5 /* the most that are fitted together */ };
-
-/* A quadratic is what it costs to play the value v at one time: v'Hv - 2b'v + c. Its numbers are
- * those of H, b and c. H is its lower triangle, row by row, or only its diagonal. */
-typedef struct kt_quadratic_form {
-    uint32_t width;
-    bool diagonal;
-} kt_quadratic_form;
-
-#define KT_TRIANGLE(width) ((width) * ((width) + 1) / 2)
-
-static inline size_t kt_quadratic_size(kt_quadratic_form form) {
-    return (form.diagonal ? form.width : KT_TRIANGLE(form.width)) + form.width + 1;
+KT_INLINE kt_components kt_widen(const float *floats) {
+    return (kt_components){floats[0], floats[1], floats[2], floats[3]};
 }
 
-/* The sum of such costs over a span, as a function of its two values and two slopes. */
-typedef struct kt_span_cost {
-    unsigned held; /* a bit for each component that must stay flat; for the caller to set */
-    double sums[10 * KT_TRIANGLE(KT_CURVE_WIDTH) + 4 * KT_CURVE_WIDTH + 1];
-} kt_span_cost;
-
-/* Sums the quadratics at `count` times, which lie between the times of `keys[0]` and `keys[1]`. */
-KT_DECLARE_KERNEL(void, kt_span_cost_sum, kt_quadratic_form form, const double *quadratics,
-                  const double *times, size_t count, const kt_key *keys, kt_span_cost *sum);
-
-/* Gives `span_count` + 1 keys the facing slopes, and the inner ones the values, that cost least,
- * and returns that cost. `smooth` has for each key a bit for each component whose two slopes are
- * one, so that an outer key's stays. Held components keep their values and get slopes of 0. What
- * the costs say nothing about stays as it was. The weights become plain. */
-KT_DECLARE_KERNEL(double, kt_spline_fit, kt_quadratic_form form, const kt_span_cost *const *spans,
-                  uint32_t span_count, const uint8_t *smooth, kt_key *keys);
+KT_INLINE double kt_total(kt_components v) {
+    return (v[0] + v[2]) + (v[1] + v[3]);
+}
 
 /* ---- The search */
 
@@ -79,25 +57,27 @@ typedef struct kt_key_search {
     kt_sample_times key_times; /* to which a key may move */
     bool keeps_last_keys;
     void *metric;
-    bool diagonal; /* its quadratics are */
-    /* Sets `costs` from `values`. Returns the largest squared share of a limit, but may stop once
-     * that is over `enough`. */
-    float (*measure)(const struct kt_key_search *search, size_t first, size_t end, float enough);
-    /* After that, writes each sample's quadratic: how much more other values would cost. */
+    /* A quadratic is what it costs to play the value v at one time: v'Hv - 2b'v + c. It is the
+     * `rows` of H, or only one with its diagonal; then b; and c, as a total. */
+    size_t rows;
+    size_t most_summed; /* of a longer span, a fit takes only every so many */
+    /* Sets `costs` from `values`. Returns the largest squared share of a limit. */
+    float (*measure)(const struct kt_key_search *search, size_t first, size_t end);
+    /* After that, writes the quadratics: how much more other values would cost. */
     void (*expand)(const struct kt_key_search *search, size_t first, size_t end,
-                   double *quadratics);
+                   kt_components *quadratics);
     /* Whether values that were measured within the limits pass what the samples do not show. */
     bool (*accepts)(const struct kt_key_search *search, size_t first, size_t end);
 
     /* By sample, for the curve at hand; from kt_key_search_start: */
-    double (*values)[KT_CURVE_WIDTH]; /* as last played */
+    kt_components *values; /* as last played */
     float *costs;
-    float *kept_costs;     /* of the listed keys */
-    double *quadratics[2]; /* around what those play, and around a trial */
+    float *kept_costs;            /* of the listed keys */
+    kt_components *quadratics[2]; /* around what those play, and around a trial */
 } kt_key_search;
 
-/* These three return false if memory ran out. `width` is that of the widest curve. */
-bool kt_key_search_start(kt_key_search *search, uint32_t width, kt_arena *arena);
+/* These three return false if memory ran out. Later `rows` may be fewer. */
+bool kt_key_search_start(kt_key_search *search, kt_arena *arena);
 
 /* Lists all the keys of a curve whose fields up to `keys` are set. It may be called again, and then
  * needs no arena. */
@@ -111,7 +91,8 @@ void kt_hermite_play(const kt_key_search *search, kt_hermite_curve *curve);
 
 /* In these two, no error is over its limit, before or after. They leave any `values`. */
 
-/* Lowers the cost with the keys that there are, and removes each key that adds under `price`. */
+/* Lowers the cost with the keys that there are, and removes each key that adds under `price`. For a
+ * curve that is `alone`, that is for each sample around the key. */
 void kt_hermite_reduce(const kt_key_search *search, kt_hermite_curve *curve, double price);
 
 /* Takes away the corners that the original lacks, wherever the limits allow it. */
@@ -119,6 +100,46 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve);
 
 /* Whether enough keys have gone to rewrite the rest for, in a file whose changes people read. */
 bool kt_hermite_is_worth_rewriting(const kt_hermite_curve *curve);
+
+/* ---- Fitting the values and slopes of a few neighbouring keys at once, by least squares */
+
+enum { KT_SPLINE_SPANS = 5 /* the most that are fitted together */ };
+
+/* The sum of the quadratics over a span, as a function of its two values and two slopes. */
+typedef struct kt_span_cost {
+    kt_components matrix[KT_CURVE_WIDTH][4][4]; /* by row of H */
+    kt_components pulls[4];
+    kt_components constant;
+    unsigned held; /* a bit for each component that must stay flat; for the caller to set */
+} kt_span_cost;
+
+/* Neighbouring keys on trial. The first and last keep their times and values. */
+typedef struct kt_spline {
+    uint32_t span_count;
+    kt_key keys[KT_SPLINE_SPANS + 1];
+    uint32_t places[KT_SPLINE_SPANS + 1]; /* in the curve's list */
+    uint32_t originals[KT_SPLINE_SPANS + 1];
+    uint32_t samples[KT_SPLINE_SPANS + 1];
+    /* A bit for each component whose two slopes are one, so that an outer key's stays. */
+    uint8_t smooth[KT_SPLINE_SPANS + 1];
+    const kt_span_cost *spans[KT_SPLINE_SPANS];
+    double cost; /* as fitted, above that of the listed keys */
+} kt_spline;
+
+/* Plays a span whose weights are plain and whose numbers are finite. */
+KT_DECLARE_KERNEL(void, kt_spline_play, const kt_key *from, const kt_key *to, const double *times,
+                  size_t count, kt_components *values);
+
+/* Sums the quadratics of the samples that lie between `keys[0]` and `keys[1]`. */
+KT_DECLARE_KERNEL(void, kt_span_cost_sum, const kt_key_search *search,
+                  const kt_components *quadratics, size_t first, size_t end, const kt_key *keys,
+                  kt_span_cost *sum);
+
+/* Returns the least that the spans can cost, and if it `applies` that, gives the keys those slopes
+ * and values. Held components keep their values and get slopes of 0. What the costs say nothing
+ * about stays as it was. The weights become plain. */
+KT_DECLARE_KERNEL(double, kt_spline_fit, size_t rows, uint32_t width, kt_spline *spline,
+                  bool applies);
 
 /* ---- Trimming one curve by itself, within a bound that holds at every moment */
 
@@ -131,7 +152,7 @@ typedef struct kt_curve_bound {
 /* Removes keys of a curve with ordered times, in the job's arena. The curve keeps its kt_shape, and
  * its smooth keys stay smooth. If it `has_copies`, each component then runs through keys on one
  * cubic where it can, since a copy of it needs none of those. */
-bool kt_bounded_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool has_copies,
-                       const keytrim_options *options);
+KT_DECLARE_KERNEL(bool, kt_bounded_reduce, kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                  bool has_copies, const keytrim_options *options);
 
 #endif

@@ -1,245 +1,303 @@
 /* The unknowns are steps of the keys' values and slopes. Each meets only those of its own spans, so
- * the normal equations are banded, and are solved by an LDL' factorization. */
+ * they are eliminated span by span: Irons's frontal method. A matrix of components is `rows`
+ * vectors, or one that holds its diagonal. */
 #include "reduce/curves/hermite.h"
 
-#include <string.h>
+#include "anim/soa.h"
 
-enum { MOST_UNKNOWNS = (3 * KT_SPLINE_SPANS - 1) * KT_CURVE_WIDTH, LOCKED = -1 };
-
-/* The numbers of one component of a key. */
-enum { IN_SLOPE, VALUE, OUT_SLOPE };
+/* A span's unknowns. The last two are the next span's first two. */
+enum { OUT_SLOPE, FIRST_VALUE, IN_SLOPE, LAST_VALUE, UNKNOWNS };
 
 /* A pivot under this share of its diagonal is rounding, and its unknown is left alone. */
 static const double least_pivot = 1e-10;
 
-/* Where a symmetric matrix that is stored as its lower triangle has an entry. */
-KT_INLINE size_t entry(size_t i, size_t j) {
-    return i < j ? KT_TRIANGLE(j) + i : KT_TRIANGLE(i) + j;
-}
-
-/* Hermite's four functions weigh the first value and slope, and the last slope and value. */
-KT_INLINE void sum_costs(kt_quadratic_form form, const double *quadratics, const double *times,
-                         size_t count, const kt_key *keys, kt_span_cost *sum) {
-    const size_t width = form.width;
-    const size_t triangle = kt_quadratic_size(form) - width - 1;
-    const size_t size = 10 * triangle + 4 * width + 1;
-    const double duration = (double)keys[1].time - keys[0].time;
+void KT_KERNEL(kt_spline_play)(const kt_key *from, const kt_key *to, const double *times,
+                               size_t count, kt_components *values) {
+    const double duration = (double)to->time - from->time;
     const double per_second = 1 / duration;
-    double sums[sizeof sum->sums / sizeof(double)];
-    memset(sums, 0, size * sizeof *sums);
+    const kt_components first = kt_widen(from->value);
+    const kt_components rise = kt_widen(to->value) - first;
+    const kt_components out = kt_widen(from->out_slope) * duration;
+    const kt_components cubic = out + kt_widen(to->in_slope) * duration - 2 * rise;
+    const kt_components square = rise - out - cubic;
     for (size_t s = 0; s < count; s++) {
-        const double *costs = quadratics + s * kt_quadratic_size(form);
-        const double u = (times[s] - keys[0].time) * per_second;
-        const double blend = u * u * (3 - 2 * u);
-        const double arch = duration * u * (1 - u);
-        const double weights[4] = {1 - blend, arch * (1 - u), -arch * u, blend};
-#pragma GCC unroll 4
-        for (size_t a = 0; a < 4; a++) {
-#pragma GCC unroll 4
-            for (size_t b = 0; b <= a; b++) {
-                for (size_t i = 0; i < triangle; i++) {
-                    sums[entry(a, b) * triangle + i] += weights[a] * weights[b] * costs[i];
-                }
-            }
-            for (size_t c = 0; c < width; c++) {
-                sums[10 * triangle + a * width + c] += weights[a] * costs[triangle + c];
+        const double u = (times[s] - from->time) * per_second;
+        values[s] = first + u * (out + u * (square + u * cubic));
+    }
+}
+
+/* From sums that are weighted by four powers of x, which is -1 to 1 over a span, to those that are
+ * weighted by Hermite's functions. */
+KT_INLINE void to_hermite(const kt_components *powers, double duration, double weight,
+                          kt_components *sums, size_t stride) {
+    const kt_components blend = 0.75 * weight * powers[1] - 0.25 * weight * powers[3];
+    const kt_components even = (powers[0] - powers[2]) * (weight * duration / 8);
+    const kt_components odd = (powers[3] - powers[1]) * (weight * duration / 8);
+    sums[OUT_SLOPE * stride] = odd + even;
+    sums[FIRST_VALUE * stride] = 0.5 * weight * powers[0] - blend;
+    sums[IN_SLOPE * stride] = odd - even;
+    sums[LAST_VALUE * stride] = 0.5 * weight * powers[0] + blend;
+}
+
+void KT_KERNEL(kt_span_cost_sum)(const kt_key_search *search, const kt_components *quadratics,
+                                 size_t first, size_t end, const kt_key *keys, kt_span_cost *sum) {
+    const size_t rows = search->rows;
+    const size_t step = (end - first) / search->most_summed + 1;
+    const double duration = (double)keys[1].time - keys[0].time;
+    const double middle = keys[0].time + duration / 2;
+    const double scale = 2 / duration;
+    const kt_components zero = {0};
+    first += step / 2;
+    quadratics += first * (rows + 2);
+    kt_components pulls[4] = {zero, zero, zero, zero};
+    kt_components constant = zero;
+    const kt_components *at = quadratics + rows;
+    for (size_t s = first; s < end; s += step, at += step * (rows + 2)) {
+        const double x = (search->times[s] - middle) * scale;
+        kt_components term = at[0];
+        KT_UNROLL
+        for (size_t k = 0; k < 4; k++, term *= x) {
+            pulls[k] += term;
+        }
+        constant += at[1];
+    }
+    to_hermite(pulls, duration, (double)step, sum->pulls, 1);
+    sum->constant = constant * (double)step;
+    for (size_t row = 0; row < rows; row++) {
+        kt_components powers[7] = {zero, zero, zero, zero, zero, zero, zero};
+        at = quadratics + row;
+        for (size_t s = first; s < end; s += step, at += step * (rows + 2)) {
+            const double x = (search->times[s] - middle) * scale;
+            kt_components term = *at;
+            KT_UNROLL
+            for (size_t k = 0; k < 7; k++, term *= x) {
+                powers[k] += term;
             }
         }
-        sums[size - 1] += costs[triangle + width];
-    }
-    memcpy(sum->sums, sums, size * sizeof *sums);
-}
-
-/* The loops are several times faster where the compiler knows the form. */
-void KT_KERNEL(kt_span_cost_sum)(kt_quadratic_form form, const double *quadratics,
-                                 const double *times, size_t count, const kt_key *keys,
-                                 kt_span_cost *sum) {
-    if (form.width == 1) {
-        sum_costs((kt_quadratic_form){1, true}, quadratics, times, count, keys, sum);
-    } else if (form.width == 4 && form.diagonal) {
-        sum_costs((kt_quadratic_form){4, true}, quadratics, times, count, keys, sum);
-    } else if (form.width == 4) {
-        sum_costs((kt_quadratic_form){4, false}, quadratics, times, count, keys, sum);
-    } else if (form.width == 3 && !form.diagonal) {
-        sum_costs((kt_quadratic_form){3, false}, quadratics, times, count, keys, sum);
-    } else {
-        sum_costs(form, quadratics, times, count, keys, sum);
+        kt_components halfway[UNKNOWNS * 4];
+        KT_UNROLL
+        for (size_t k = 0; k < 4; k++) {
+            to_hermite(powers + k, duration, 1, halfway + k, 4);
+        }
+        KT_UNROLL
+        for (size_t a = 0; a < UNKNOWNS; a++) {
+            to_hermite(halfway + 4 * a, duration, (double)step, sum->matrix[row][a], 1);
+        }
     }
 }
 
-typedef struct equations {
-    int count;
-    /* By key and then as above, so that a span's four follow each other: */
-    float *numbers[3 * (KT_SPLINE_SPANS + 1)];
-    int unknowns[3 * (KT_SPLINE_SPANS + 1)][KT_CURVE_WIDTH];
-    double matrix[MOST_UNKNOWNS][MOST_UNKNOWNS]; /* solving uses only its upper triangle */
-    double residual[MOST_UNKNOWNS];
-    int ends[MOST_UNKNOWNS]; /* of the part of each row that is not 0 */
-} equations;
+/* ---- Fitting. Sets of components are bits. */
 
-/* Sets the slopes of one component of a key that are not free, and marks the numbers that are. */
-KT_INLINE void lock_numbers(equations *self, size_t index, size_t last, size_t c, const bool *held,
-                            bool smooth, kt_key *key) {
-    float *const slopes[] = {&key->in_slope[c], &key->out_slope[c]};
-    float *const weights[] = {&key->in_weight[c], &key->out_weight[c]};
-    const bool plays[] = {index > 0, index < last};
+KT_INLINE kt_quad_bits mask_of(unsigned bits) {
+    return ((kt_quad_bits){1, 2, 4, 8} & (int32_t)bits) != 0;
+}
+
+KT_INLINE kt_components ones_at(unsigned bits) {
+    return __builtin_convertvector(-mask_of(bits), kt_components);
+}
+
+/* What multiplies row `i` of a matrix. */
+KT_INLINE kt_components spread(size_t rows, kt_components v, size_t i) {
+    if (rows == 1) {
+        return v;
+    }
+    return (kt_components){v[i], v[i], v[i], v[i]};
+}
+
+/* Sets the slopes of a key that are not free. `held` and `frees` are by side, in and then out.
+ * Returns the components whose values are free. */
+KT_INLINE unsigned lock_key(kt_key *key, const bool *plays, const unsigned *held, unsigned smooth,
+                            unsigned all, unsigned *frees) {
+    float *const slopes[] = {key->in_slope, key->out_slope};
+    float *const weights[] = {key->in_weight, key->out_weight};
     const bool inner = plays[0] && plays[1];
-    const bool moves = inner && !held[0] && !held[1];
-    const float shared = inner ? (*slopes[0] + *slopes[1]) / 2 : *slopes[plays[0]];
-    int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * index;
-    unknowns[VALUE][c] = moves ? 0 : LOCKED;
+    const unsigned moves = inner ? all & ~held[0] & ~held[1] : 0;
+    kt_quad shared = kt_quad_load(slopes[plays[0]]);
+    if (inner) {
+        shared = (shared + kt_quad_load(slopes[0])) / 2;
+    }
+    KT_UNROLL
     for (size_t side = 0; side < 2; side++) {
-        const bool is_free = smooth ? moves : plays[side] && !held[side];
-        const bool flat = held[side] || (smooth && held[!side]);
-        unknowns[side * OUT_SLOPE][c] = is_free ? 0 : LOCKED;
+        frees[side] = (smooth & moves) | (all & ~smooth & ~held[side]);
         if (plays[side]) {
-            const float slope = smooth ? shared : *slopes[side];
-            *slopes[side] = flat ? 0 : slope;
-            *weights[side] = KT_PLAIN_WEIGHT;
+            const kt_quad slope =
+                kt_quad_select(mask_of(smooth), shared, kt_quad_load(slopes[side]));
+            const kt_quad_bits flat = mask_of(held[side] | (smooth & held[!side]));
+            kt_quad_store(slopes[side], kt_quad_select(flat, (kt_quad){0}, slope));
+            kt_quad_store(weights[side], (kt_quad){0} + KT_PLAIN_WEIGHT);
         }
     }
+    return moves;
 }
 
-/* In the order of time, so that a span's unknowns lie together. */
-KT_INLINE void number_unknowns(equations *self, size_t first, size_t end, size_t last,
-                               const uint8_t *smooth) {
-    self->count = 0;
-    for (size_t n = OUT_SLOPE; n <= 3 * last; n++) {
-        for (size_t c = first; c < end; c++) {
-            int *unknown = &self->unknowns[n][c];
-            if (n % 3 == OUT_SLOPE && smooth[n / 3] >> c & 1) {
-                *unknown = self->unknowns[n - OUT_SLOPE][c];
-            } else if (*unknown != LOCKED) {
-                *unknown = self->count++;
+/* The equations of one span, with what is left of those before it. An eliminated unknown's row
+ * gives its step from those of the later ones. */
+typedef struct front {
+    kt_components matrix[KT_CURVE_WIDTH][UNKNOWNS][UNKNOWNS]; /* the upper blocks, by row */
+    kt_components residuals[UNKNOWNS];
+    kt_components eliminated[LAST_VALUE][KT_CURVE_WIDTH][UNKNOWNS + 1];
+    unsigned frees[LAST_VALUE];
+} front;
+
+/* Returns what the span costs as its keys are. */
+KT_INLINE kt_components assemble(size_t rows, const kt_span_cost *span, const kt_key *keys,
+                                 front *self) {
+    const kt_components numbers[] = {kt_widen(keys[0].out_slope), kt_widen(keys[0].value),
+                                     kt_widen(keys[1].in_slope), kt_widen(keys[1].value)};
+    kt_components cost = span->constant;
+    KT_UNROLL
+    for (size_t a = 0; a < UNKNOWNS; a++) {
+        kt_components residual = span->pulls[a];
+        KT_UNROLL
+        for (size_t i = 0; i < rows; i++) {
+            const kt_components *row = span->matrix[i][a];
+            residual -=
+                (row[0] * spread(rows, numbers[0], i) + row[1] * spread(rows, numbers[1], i)) +
+                (row[2] * spread(rows, numbers[2], i) + row[3] * spread(rows, numbers[3], i));
+            KT_UNROLL
+            for (size_t b = a; b < UNKNOWNS; b++) {
+                self->matrix[i][a][b] = row[b];
+            }
+        }
+        self->residuals[a] = residual;
+        cost -= numbers[a] * (residual + span->pulls[a]);
+    }
+    return cost;
+}
+
+/* Hands on the shared key's value, and its slope where that is `smooth`. */
+KT_INLINE void carry(size_t rows, const front *from, unsigned smooth, front *to) {
+    const kt_components shared = ones_at(smooth);
+    KT_UNROLL
+    for (size_t i = 0; i < rows; i++) {
+        const kt_components *slope = from->matrix[i][IN_SLOPE];
+        kt_components *next = to->matrix[i][OUT_SLOPE];
+        next[OUT_SLOPE] += slope[IN_SLOPE] * shared * spread(rows, shared, i);
+        next[FIRST_VALUE] += slope[LAST_VALUE] * spread(rows, shared, i);
+        to->matrix[i][FIRST_VALUE][FIRST_VALUE] += from->matrix[i][LAST_VALUE][LAST_VALUE];
+    }
+    to->residuals[OUT_SLOPE] += from->residuals[IN_SLOPE] * shared;
+    to->residuals[FIRST_VALUE] += from->residuals[LAST_VALUE];
+}
+
+KT_INLINE bool is_free(size_t rows, const front *self, size_t a, size_t i) {
+    return rows == 1 ? self->frees[a] : self->frees[a] >> i & 1;
+}
+
+/* Eliminates row `i` of unknown `a`, and returns how much that lowers the cost. */
+KT_INLINE kt_components eliminate(size_t rows, const kt_span_cost *span, front *self, size_t a,
+                                  size_t i) {
+    const kt_components pivot = spread(rows, self->matrix[i][a][a], i);
+    const kt_components own = ones_at(rows == 1 ? self->frees[a] : ~0U);
+    const kt_components least = least_pivot * spread(rows, span->matrix[i][a][a], i);
+    const kt_components inverse =
+        (kt_components)((kt_component_mask)(pivot > least) & (kt_component_mask)(own / pivot));
+    const kt_components residual = spread(rows, self->residuals[a], i);
+    kt_components *scaled = self->eliminated[a][i];
+    kt_components row[UNKNOWNS];
+    KT_UNROLL
+    for (size_t b = a; b < UNKNOWNS; b++) {
+        row[b] = self->matrix[i][a][b];
+        scaled[b] = row[b] * inverse;
+        self->residuals[b] -= scaled[b] * residual;
+    }
+    scaled[UNKNOWNS] = residual * inverse;
+    KT_UNROLL
+    for (size_t b = a; b < UNKNOWNS; b++) {
+        /* Earlier rows of its own are done with, but for slopes that the next span shares. */
+        KT_UNROLL
+        for (size_t j = b == a && a != IN_SLOPE ? i + 1 : 0; j < rows; j++) {
+            const kt_components factor = spread(rows, row[b], j);
+            KT_UNROLL
+            for (size_t c = b; c < UNKNOWNS; c++) {
+                self->matrix[j][b][c] -= factor * scaled[c];
             }
         }
     }
+    return residual * scaled[UNKNOWNS] * ones_at(rows == 1 ? ~0U : 1);
 }
 
-/* How many unknowns there are up to the last of a span's. */
-KT_INLINE int count_through(int (*unknowns)[KT_CURVE_WIDTH], size_t first, size_t end) {
-    int count = 0;
-    for (size_t i = 4 * first; i < 4 * end; i++) {
-        count = unknowns[i % 4][i / 4] < count ? count : unknowns[i % 4][i / 4] + 1;
-    }
-    return count;
+KT_INLINE void add_step(float *numbers, kt_components step) {
+    /* Adding 0 avoids the negative zero that would show in a diff. */
+    kt_quad_store(numbers, __builtin_convertvector(kt_widen(numbers) + step, kt_quad) + 0.0F);
 }
 
-/* Returns what the components from `first` to before `end` add to a span's cost as they are. */
-KT_INLINE double add_span(equations *self, size_t span, kt_quadratic_form form, size_t first,
-                          size_t end, const double *sums) {
-    const size_t width = form.width;
-    const size_t triangle = kt_quadratic_size(form) - width - 1;
-    float *const *numbers = self->numbers + 3 * span + VALUE;
-    int(*unknowns)[KT_CURVE_WIDTH] = self->unknowns + 3 * span + VALUE;
-    const int reach = count_through(unknowns, first, end);
-    double total = first ? 0 : sums[10 * triangle + 4 * width];
-#pragma GCC unroll 4
-    for (size_t a = 0; a < 4; a++) {
-        for (size_t i = first; i < end; i++) {
-            const int row = unknowns[a][i];
-            const double pull = sums[10 * triangle + a * width + i];
-            double product = 0;
-#pragma GCC unroll 4
-            for (size_t b = 0; b < 4; b++) {
-                for (size_t j = first; j < end; j++) {
-                    const double factor =
-                        sums[entry(a, b) * triangle + (form.diagonal ? i : entry(i, j))];
-                    product += factor * numbers[b][j];
-                    if (row != LOCKED && unknowns[b][j] >= row) {
-                        self->matrix[row][unknowns[b][j]] += factor;
-                    }
+KT_INLINE void substitute(size_t rows, const front *fronts, size_t count, const uint8_t *smooth,
+                          kt_key *keys) {
+    const kt_components zero = {0};
+    kt_components steps[UNKNOWNS] = {zero, zero, zero, zero};
+    for (size_t k = count; k--;) {
+        steps[IN_SLOPE] = steps[OUT_SLOPE] * ones_at(smooth[k + 1]);
+        steps[LAST_VALUE] = steps[FIRST_VALUE];
+        steps[OUT_SLOPE] = steps[FIRST_VALUE] = zero;
+        KT_UNROLL
+        for (size_t n = 1; n <= LAST_VALUE * rows; n++) {
+            const size_t a = (LAST_VALUE * rows - n) / rows;
+            const size_t i = (LAST_VALUE * rows - n) % rows;
+            if (is_free(rows, &fronts[k], a, i)) {
+                const kt_components *scaled = fronts[k].eliminated[a][i];
+                kt_components known = zero;
+                KT_UNROLL
+                for (size_t b = LAST_VALUE + 1; b > a; b--) {
+                    known += scaled[b - 1] * steps[b - 1];
+                }
+                if (rows == 1) {
+                    steps[a] += scaled[UNKNOWNS] - known;
+                } else {
+                    steps[a] += (scaled[UNKNOWNS] - kt_total(known)) * ones_at(1U << i);
                 }
             }
-            if (row != LOCKED) {
-                self->residual[row] += pull - product;
-                self->ends[row] = reach;
-            }
-            total += numbers[a][i] * (product - 2 * pull);
+        }
+        add_step(keys[k].out_slope, steps[OUT_SLOPE]);
+        add_step(keys[k + 1].in_slope, steps[IN_SLOPE]);
+        if (k) {
+            add_step(keys[k].value, steps[FIRST_VALUE]);
         }
     }
-    return total;
 }
 
-/* Turns the residuals into the steps to the least cost, and returns how much lower that is. */
-KT_INLINE double solve(equations *self) {
-    double inverses[MOST_UNKNOWNS];
-    double gain = 0;
-    for (int i = 0; i < self->count; i++) {
-        inverses[i] = self->matrix[i][i];
-        self->ends[i] = i && self->ends[i - 1] > self->ends[i] ? self->ends[i - 1] : self->ends[i];
-    }
-    for (int i = 0; i < self->count; i++) {
-        const double *pivots = self->matrix[i];
-        const int end = self->ends[i];
-        inverses[i] = pivots[i] > least_pivot * inverses[i] ? 1 / pivots[i] : 0;
-        for (int row = i + 1; row < end; row++) {
-            const double factor = pivots[row] * inverses[i];
-            for (int column = row; column < end; column++) {
-                self->matrix[row][column] -= factor * pivots[column];
-            }
-            self->residual[row] -= factor * self->residual[i];
+KT_INLINE double fit(size_t rows, uint32_t width, kt_spline *spline, bool applies) {
+    const size_t count = spline->span_count;
+    front fronts[KT_SPLINE_SPANS];
+    for (size_t k = 0; k <= count; k++) {
+        const bool plays[] = {k > 0, k < count};
+        const unsigned held[] = {plays[0] ? spline->spans[k - 1]->held : 0,
+                                 plays[1] ? spline->spans[k]->held : 0};
+        unsigned frees[2];
+        const unsigned moves =
+            lock_key(&spline->keys[k], plays, held, spline->smooth[k], (1U << width) - 1, frees);
+        if (plays[0]) {
+            fronts[k - 1].frees[IN_SLOPE] = frees[0] & ~(unsigned)spline->smooth[k];
         }
-        gain += self->residual[i] * self->residual[i] * inverses[i];
-    }
-    for (int i = self->count; i--;) {
-        for (int column = i + 1; column < self->ends[i]; column++) {
-            self->residual[i] -= self->matrix[i][column] * self->residual[column];
-        }
-        self->residual[i] *= inverses[i];
-    }
-    return gain;
-}
-
-/* Fits `count` components together. */
-KT_INLINE double fit(kt_quadratic_form form, size_t first, size_t count,
-                     const kt_span_cost *const *spans, size_t last, const uint8_t *smooth,
-                     kt_key *keys) {
-    const size_t end = first + count;
-    equations self;
-    for (size_t k = 0; k <= last; k++) {
-        self.numbers[3 * k + IN_SLOPE] = keys[k].in_slope;
-        self.numbers[3 * k + VALUE] = keys[k].value;
-        self.numbers[3 * k + OUT_SLOPE] = keys[k].out_slope;
-        for (size_t c = first; c < end; c++) {
-            const bool held[] = {k > 0 && spans[k - 1]->held >> c & 1,
-                                 k < last && spans[k]->held >> c & 1};
-            lock_numbers(&self, k, last, c, held, smooth[k] >> c & 1, &keys[k]);
+        if (plays[1]) {
+            fronts[k].frees[OUT_SLOPE] = frees[1];
+            fronts[k].frees[FIRST_VALUE] = moves;
         }
     }
-    number_unknowns(&self, first, end, last, smooth);
-    for (int i = 0; i < self.count; i++) {
-        self.residual[i] = 0;
-        memset(self.matrix[i] + i, 0, (size_t)(self.count - i) * sizeof(double));
-    }
-    double cost = 0;
-    for (size_t span = 0; span < last; span++) {
-        cost += add_span(&self, span, form, first, end, spans[span]->sums);
-    }
-    cost -= solve(&self);
-    for (size_t n = OUT_SLOPE; n <= 3 * last; n++) {
-        for (size_t c = first; c < end; c++) {
-            if (self.unknowns[n][c] != LOCKED) {
-                /* Adding 0 avoids the negative zero that would show in a diff. */
-                self.numbers[n][c] =
-                    (float)(self.numbers[n][c] + self.residual[self.unknowns[n][c]]) + 0.0F;
+    kt_components cost = {0};
+    for (size_t k = 0; k < count; k++) {
+        cost += assemble(rows, spline->spans[k], spline->keys + k, &fronts[k]);
+        if (k) {
+            carry(rows, &fronts[k - 1], spline->smooth[k], &fronts[k]);
+        }
+        KT_UNROLL
+        for (size_t n = 0; n < LAST_VALUE * rows; n++) {
+            if (is_free(rows, &fronts[k], n / rows, n % rows)) {
+                cost -= eliminate(rows, spline->spans[k], &fronts[k], n / rows, n % rows);
             }
         }
     }
-    return cost;
+    if (applies) {
+        substitute(rows, fronts, count, spline->smooth, spline->keys);
+    }
+    return kt_total(cost);
 }
 
-double KT_KERNEL(kt_spline_fit)(kt_quadratic_form form, const kt_span_cost *const *spans,
-                                uint32_t span_count, const uint8_t *smooth, kt_key *keys) {
-    assert(span_count && span_count <= KT_SPLINE_SPANS);
-    if (!form.diagonal) {
-        return form.width == 4
-                   ? fit((kt_quadratic_form){4, false}, 0, 4, spans, span_count, smooth, keys)
-                   : fit(form, 0, form.width, spans, span_count, smooth, keys);
+/* The loops are several times faster where the compiler knows their length. */
+double KT_KERNEL(kt_spline_fit)(size_t rows, uint32_t width, kt_spline *spline, bool applies) {
+    assert(spline->span_count && spline->span_count <= KT_SPLINE_SPANS);
+    if (rows == 1) {
+        return fit(1, width, spline, applies);
     }
-    double cost = 0;
-    for (size_t c = 0; c < form.width; c++) {
-        cost += fit(form, c, 1, spans, span_count, smooth, keys);
-    }
-    return cost;
+    return rows == 3 ? fit(3, 3, spline, applies) : fit(4, 4, spline, applies);
 }

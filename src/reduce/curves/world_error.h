@@ -6,6 +6,7 @@
 #include "anim/sample.h"
 #include "measure/clip_pair.h"
 #include "reduce/curves/hermite.h"
+#include "reduce/curves/rigged_clip.h"
 
 /* A node's translation, rotation or scale as it plays, before and after. */
 typedef struct kt_channel {
@@ -21,6 +22,9 @@ typedef struct kt_posed_node {
     kt_matrix above;               /* the world transform above a node without a parent */
     float (*points)[3];            /* in its space; the first is its origin */
     uint32_t point_count;
+    size_t points_below; /* with those of its subtree */
+    uint32_t
+        twins[3]; /* by path: the next node that its curve drives, on another rig; or KT_NONE */
     float weight; /* 1 over the square of how far a point may stray */
     /* The same for its origin at each sample, if that is ever planted; else NULL. */
     float *origin_weights;
@@ -28,22 +32,6 @@ typedef struct kt_posed_node {
     kt_soa_matrix world; /* the original's */
     kt_soa_matrix delta; /* as changed, less that */
 } kt_posed_node;
-
-/* The rows of a kt_world_error's `terms`, summed over the points.
- * The derivatives are by a shift along, a turn about, or a scaling of the three local axes. */
-enum {
-    KT_TERM_COST = 0,
-    KT_TERM_GRADIENT = 1, /* 3 rows: half the first derivatives */
-    KT_TERM_HESSIAN = 4,  /* 6 rows: half the second ones, xx, yx, yy, zx, zy, zz */
-    KT_TERM_ROWS = 10,
-    KT_ABOVE_ROWS = 24 /* a world transform and its delta */
-};
-
-/* One node that a curve drives. A curve has one on each rig. */
-typedef struct kt_driven_node {
-    uint32_t node;
-    kt_rows above; /* KT_ABOVE_ROWS: what its parent does */
-} kt_driven_node;
 
 typedef struct kt_world_error {
     kt_posed_node *nodes; /* of all rigs, each depth first */
@@ -53,29 +41,27 @@ typedef struct kt_world_error {
     const kt_curve *curve;
     const kt_channel *channel;
     kt_path path;
-    kt_driven_node *driven;
-    size_t driven_count;
-    kt_rows terms;
+    uint32_t driven; /* its first node */
+    kt_rows terms;   /* the cost and its derivatives */
+    /* What is kept of the posed points: slots of eight samples each, and where those start. */
+    char *kept;
+    size_t room; /* bytes */
+    size_t slot_size;
+    size_t slot_count;
+    size_t *starts;
+    uint32_t *chain; /* room for an index of each node */
 } kt_world_error;
 
-/* Makes an error whose samples are set the metric of a search. False if memory ran out. */
-bool kt_world_error_start(kt_world_error *error, size_t most_driven, kt_key_search *search,
-                          kt_arena *arena);
+/* Makes an error whose nodes and samples are set the metric of a search. False if memory ran out.
+ */
+KT_DECLARE_KERNEL(bool, kt_world_error_start, kt_world_error *error, kt_key_search *search,
+                  kt_arena *arena);
 
-/* Gives the channel of that search's curve its `values`. */
-void kt_world_error_take(const kt_key_search *search, size_t first, size_t end);
+/* Turns that search to a curve, whose first node is `driven`. */
+KT_DECLARE_KERNEL(void, kt_world_error_enter, kt_key_search *search, const kt_curve *curve,
+                  uint32_t driven);
 
-/* Fills the `above` rows of the driven nodes. `chain` has room for an index of each node. */
-KT_DECLARE_KERNEL(void, kt_world_error_enter, const kt_world_error *error, uint32_t *chain);
-
-/* Poses the driven nodes' subtrees at the samples from `first` to before `end`, and fills the terms
- * there. Returns the largest squared share of a limit, but may stop once that is over `enough`. */
-KT_DECLARE_KERNEL(float, kt_world_error_measure, const kt_world_error *error, size_t first,
-                  size_t end, float enough);
-
-/* Whether the points stay within their limits there if no other curve has changed, as when an
- * avatar mask plays this one alone. */
-KT_DECLARE_KERNEL(bool, kt_world_error_holds_alone, const kt_world_error *error, size_t first,
-                  size_t end);
+/* Gives the curve's channel the search's `values`. */
+KT_DECLARE_KERNEL(void, kt_world_error_take, const kt_key_search *search, size_t first, size_t end);
 
 #endif

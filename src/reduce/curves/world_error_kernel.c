@@ -1,6 +1,11 @@
-/* Poses a subtree at eight samples at once. The errors are exact. The derivatives only guide a fit,
- * so they take the transform above a joint to be free of shear. */
+/* The metric of a curve in the world. The fit sees the error that all the other curves make, and so
+ * cancels it. While one curve changes, the points below its joint stay where they are in the
+ * joint's space, so they are posed once, at eight samples at a time, and kept. The errors are
+ * exact. The derivatives only guide a fit, so they take the transform above a joint to be free of
+ * shear. */
 #include "reduce/curves/world_error.h"
+
+#include <string.h>
 
 /* A point's cost is e^2 + STEEPNESS e^8. A steeper one follows the largest error more closely, and
  * takes more steps to minimize. */
@@ -10,22 +15,58 @@
 
 /* No measurement follows the search for a curve alone, so it leaves more for peaks between samples.
  */
-#define ALONE_SHARE 0.97F
+#define ALONE_SHARE 0.98F
 
-KT_INLINE void load_channel(const kt_channel *channel, unsigned side, size_t s, size_t width,
-                            kt_lanes *lanes) {
-    kt_rows_load(channel->rows[side], s * channel->step, width, lanes);
-}
+/* Keeps a fit from running off along a change that moves nothing, as at a gimbal lock. */
+static const double damping = 1e-5;
+
+/* How much a quaternion's length may change. It does not show in one clip, but weighs in a blend.
+ */
+#define LENGTH_LIMIT 0.02F
+
+/* The rows of `terms`, summed over the points. The derivatives are by a shift along or a turn about
+ * the parent's axes, or a scaling of the joint's. */
+enum {
+    COST = 0,
+    GRADIENT = 1, /* 3 rows: half the first derivatives */
+    HESSIAN = 4,  /* 6 rows: half the second ones, xx, yx, yy, zx, zy, zz */
+    LENGTH = 10,  /* how much longer a quaternion has become, as a share of its length */
+    TERM_ROWS,
+    ALONE = TERM_ROWS /* one more: the largest share of a limit, if the curve plays alone */
+};
+
+enum { KEPT_BYTES = 1 << 23 /* of posed points; a window that needs more poses them again */ };
+
+/* A driven joint is followed by the points of its subtree. */
+typedef struct kept_point {
+    kt_lanes is[3]; /* in the joint's space */
+    kt_lanes was[3];
+    kt_lanes error[3]; /* in the world, from the curves below the joint */
+    kt_lanes weight;
+    kt_lanes unplanted_weight;
+} kept_point;
+
+typedef struct kept_joint {
+    kt_soa_matrix above; /* the original's */
+    kt_soa_matrix above_delta;
+    kt_soa_matrix was; /* local */
+    kept_point points[];
+} kept_joint;
+
+/* ---- Posing */
 
 /* `changed` has a bit for each path that plays as it is now. */
 KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, size_t s) {
     kt_lanes rotation[4];
     kt_lanes scale[3];
     kt_soa_matrix local;
-    load_channel(node->channels[KT_PATH_TRANSLATION], changed >> KT_PATH_TRANSLATION & 1, s, 3,
-                 local.m + 9);
-    load_channel(node->channels[KT_PATH_ROTATION], changed >> KT_PATH_ROTATION & 1, s, 4, rotation);
-    load_channel(node->channels[KT_PATH_SCALE], changed >> KT_PATH_SCALE & 1, s, 3, scale);
+    kt_lanes *const parts[] = {local.m + 9, rotation, scale};
+    KT_UNROLL
+    for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+        const kt_channel *channel = node->channels[path];
+        kt_rows_load(channel->rows[changed >> path & 1], s * channel->step,
+                     path == KT_PATH_ROTATION ? 4 : 3, parts[path]);
+    }
     kt_soa_axes(rotation, scale, local.m);
     return local;
 }
@@ -38,209 +79,402 @@ static void pose_node(kt_posed_node *node, const kt_soa_matrix *above,
     node->world = kt_soa_multiply(above, &was);
 }
 
-void KT_KERNEL(kt_world_error_enter)(const kt_world_error *error, uint32_t *chain) {
-    static const kt_soa_matrix no_delta;
-    for (const kt_driven_node *driven = error->driven;
-         driven != error->driven + error->driven_count; driven++) {
-        size_t depth = 0;
-        uint32_t top = driven->node;
-        while (error->nodes[top].parent != KT_NONE) {
-            top = chain[depth++] = error->nodes[top].parent;
+static void pose_above(const kt_world_error *error, uint32_t top, size_t s, kept_joint *kept) {
+    size_t depth = 0;
+    while (error->nodes[top].parent != KT_NONE) {
+        top = error->chain[depth++] = error->nodes[top].parent;
+    }
+    kept->above = kt_soa_splat(&error->nodes[top].above);
+    kept->above_delta = kt_soa_zero();
+    const kt_soa_matrix *world = &kept->above;
+    const kt_soa_matrix *delta = &kept->above_delta;
+    while (depth--) {
+        kt_posed_node *node = &error->nodes[error->chain[depth]];
+        pose_node(node, world, delta, s);
+        world = &node->world;
+        delta = &node->delta;
+    }
+    kept->above = *world;
+    kept->above_delta = *delta;
+}
+
+static void pose_below(const kt_world_error *error, kt_posed_node *joint, size_t s,
+                       kept_joint *kept) {
+    kept->was = local_of(joint, 0, s);
+    const kt_soa_matrix world = kt_soa_multiply(&kept->above, &kept->was);
+    joint->world = kt_soa_splat(&KT_IDENTITY);
+    joint->delta = kt_soa_zero();
+    kept_point *point = kept->points;
+    for (kt_posed_node *node = joint; node != error->nodes + joint->end; node++) {
+        if (node != joint) {
+            const kt_posed_node *parent = &error->nodes[node->parent];
+            pose_node(node, &parent->world, &parent->delta, s);
         }
-        const kt_soa_matrix still = kt_soa_splat(&error->nodes[top].above);
-        for (size_t s = 0; s < error->samples.count; s += KT_LANES) {
-            const kt_soa_matrix *world = &still;
-            const kt_soa_matrix *delta = &no_delta;
-            for (size_t i = depth; i--;) {
-                kt_posed_node *node = &error->nodes[chain[i]];
-                pose_node(node, world, delta, s);
-                world = &node->world;
-                delta = &node->delta;
+        for (uint32_t p = 0; p < node->point_count; p++, point++) {
+            kt_lanes shift[3];
+            kt_soa_apply(&node->world, node->points[p], point->was);
+            kt_soa_apply(&node->delta, node->points[p], shift);
+            kt_axes_apply(world.m, shift, point->error);
+            KT_UNROLL
+            for (int i = 0; i < 3; i++) {
+                point->is[i] = point->was[i] + shift[i];
             }
-            kt_rows_store(driven->above, s, 12, world->m);
-            kt_rows_store(driven->above, 12 * driven->above.stride + s, 12, delta->m);
+            point->unplanted_weight = kt_splat(node->weight);
+            point->weight = !p && node->origin_weights ? kt_load(node->origin_weights + s)
+                                                       : point->unplanted_weight;
         }
     }
 }
 
-/* Weighted sums over points, each at r from the driven joint and off by e. */
+static kept_joint *after(const kept_joint *kept, const kt_posed_node *joint) {
+    return (kept_joint *)(kept->points + joint->points_below);
+}
+
+/* The first driven joint at the eight samples from `s`, which is a multiple of eight. */
+static const kept_joint *posed_at(const kt_world_error *error, size_t s) {
+    const size_t slot = s / KT_LANES % error->slot_count;
+    kept_joint *first = (void *)(error->kept + slot * error->slot_size);
+    kept_joint *kept = first;
+    for (uint32_t n = error->driven; error->starts[slot] != s && n != KT_NONE;
+         n = error->nodes[n].twins[error->path]) {
+        pose_above(error, n, s, kept);
+        pose_below(error, &error->nodes[n], s, kept);
+        kept = after(kept, &error->nodes[n]);
+    }
+    error->starts[slot] = s;
+    return first;
+}
+
+/* ---- Measuring */
+
+/* Weighted sums over points, each at p in the driven joint's space and off by e in the world. */
 typedef struct moments {
-    kt_lanes largest;
-    kt_lanes cost;
     kt_lanes weight;
     kt_lanes e[3];
-    kt_lanes rr[3][3]; /* the lower triangle */
-    kt_lanes er[3][3];
+    kt_lanes pp[9];
+    kt_lanes pe[9];
 } moments;
 
-KT_INLINE void add_point(moments *sums, const kt_lanes *r, const kt_lanes *e, kt_lanes weight) {
-    /* NaN and overflow count as far over the limit. */
-    const kt_lanes share2 = kt_min(kt_dot3(e, e) * weight, kt_splat(1e4F));
-    const kt_lanes steep = STEEPNESS * share2 * share2 * share2;
-    const kt_lanes slope = weight * (1.0F + 4.0F * steep);
-    const kt_lanes curvature = weight * (1.0F + 4.0F * CURVATURE * steep);
-    sums->largest = kt_max(share2, sums->largest);
-    sums->cost += share2 * (1.0F + steep);
-    sums->weight += curvature;
-    KT_UNROLL
-    for (int i = 0; i < 3; i++) {
-        const kt_lanes pull = slope * e[i];
-        const kt_lanes arm = curvature * r[i];
-        sums->e[i] += pull;
-        KT_UNROLL
-        for (int j = 0; j < 3; j++) {
-            sums->er[i][j] += pull * r[j];
-            if (j <= i) {
-                sums->rr[i][j] += arm * r[j];
-            }
-        }
-    }
-}
-
-KT_INLINE void add_node(moments *sums, const kt_posed_node *node, const kt_lanes *joint, size_t s) {
-    for (uint32_t p = 0; p < node->point_count; p++) {
-        kt_lanes r[3];
+/* Returns the largest squared shares. A translation needs only the first two of the moments, and
+ * the other paths only the rest. */
+KT_INLINE kt_lanes sum_points(const kept_joint *kept, size_t count, const kt_soa_matrix *delta,
+                              bool shifts, moments *found, kt_lanes *cost) {
+    moments sums = {0};
+    kt_lanes largest = {0};
+    kt_lanes total = *cost;
+    for (const kept_point *point = kept->points; point != kept->points + count; point++) {
         kt_lanes e[3];
-        kt_soa_apply(&node->world, node->points[p], r);
-        kt_soa_apply(&node->delta, node->points[p], e);
+        kt_axes_apply(delta->m, point->is, e);
         KT_UNROLL
         for (int i = 0; i < 3; i++) {
-            r[i] -= joint[i];
+            e[i] += delta->m[9 + i] + point->error[i];
         }
-        add_point(sums, r, e,
-                  !p && node->origin_weights ? kt_load(node->origin_weights + s)
-                                             : kt_splat(node->weight));
-    }
-}
-
-static void add_translation_terms(const moments *sums, const kt_lanes *axes, kt_lanes *terms) {
-    for (size_t i = 0, at = KT_TERM_HESSIAN; i < 3; i++) {
-        terms[KT_TERM_GRADIENT + i] += kt_dot3(axes + 3 * i, sums->e);
-        for (size_t j = 0; j <= i; j++) {
-            terms[at++] += sums->weight * kt_dot3(axes + 3 * i, axes + 3 * j);
+        /* NaN and overflow count as far over the limit. */
+        const kt_lanes share2 = kt_min(kt_dot3(e, e) * point->weight, kt_splat(1e4F));
+        const kt_lanes steep = STEEPNESS * share2 * (share2 * share2);
+        const kt_lanes slope = point->weight * (1.0F + 4.0F * steep);
+        const kt_lanes curvature = point->weight * (1.0F + 4.0F * CURVATURE * steep);
+        largest = kt_max(share2, largest);
+        total += share2 * (1.0F + steep);
+        sums.weight += curvature;
+        KT_UNROLL
+        for (int i = 0; shifts && i < 3; i++) {
+            sums.e[i] += slope * e[i];
         }
-    }
-}
-
-/* Adds the terms of three changes, each of which moves a point by its matrix times r. */
-static void add_linear_terms(const moments *sums, kt_lanes (*changes)[3][3], kt_lanes *terms) {
-    for (size_t i = 0, at = KT_TERM_HESSIAN; i < 3; i++) {
-        kt_lanes spread[3][3];
-        for (size_t row = 0; row < 3; row++) {
-            terms[KT_TERM_GRADIENT + i] += kt_dot3(changes[i][row], sums->er[row]);
-            for (size_t c = 0; c < 3; c++) {
-                spread[row][c] = kt_dot3(changes[i][row], sums->rr[c]);
+        KT_UNROLL
+        for (int i = 0; !shifts && i < 9; i++) {
+            sums.pe[i] += slope * point->is[i / 3] * e[i % 3];
+            if (i % 3 <= i / 3) {
+                sums.pp[i] += curvature * point->is[i / 3] * point->is[i % 3];
             }
         }
-        for (size_t j = 0; j <= i; j++) {
-            terms[at++] += kt_dot3(spread[0], changes[j][0]) + kt_dot3(spread[1], changes[j][1]) +
-                           kt_dot3(spread[2], changes[j][2]);
-        }
+    }
+    KT_UNROLL
+    for (int i = 0; i < 9; i++) {
+        sums.pp[i] = i % 3 <= i / 3 ? sums.pp[i] : sums.pp[i % 3 * 3 + i / 3];
+    }
+    *found = sums;
+    *cost = total;
+    return largest;
+}
+
+KT_INLINE void add_shift_terms(const moments *sums, const kt_lanes *above, kt_lanes *terms) {
+    KT_UNROLL
+    for (size_t i = 0; i < 3; i++) {
+        terms[GRADIENT + i] += kt_dot3(above + 3 * i, sums->e);
+        terms[HESSIAN + i * (i + 3) / 2] += sums->weight * kt_dot3(above + 3 * i, above + 3 * i);
     }
 }
 
-/* A turn about one of the parent's axes is one about the normal of the other two, which has the
- * right sense under a mirror too. */
-static void find_turn(const kt_lanes *axes, size_t i, kt_lanes (*change)[3]) {
-    const kt_lanes *from = axes + 3 * ((i + 1) % 3);
-    const kt_lanes *to = axes + 3 * ((i + 2) % 3);
-    const kt_lanes lengths = kt_sqrt(kt_dot3(from, from)) * kt_sqrt(kt_dot3(to, to));
-    const kt_lanes unit = 1.0F / kt_max(lengths, kt_splat(1e-30F));
-    for (size_t row = 0; row < 3; row++) {
-        for (size_t c = 0; c < 3; c++) {
-            change[row][c] = (to[row] * from[c] - from[row] * to[c]) * unit;
-        }
+/* The product of two matrices of axes, the second transposed. */
+KT_INLINE void multiply_across(const kt_lanes *a, const kt_lanes *b, kt_lanes *out) {
+    KT_UNROLL
+    for (size_t c = 0; c < 3; c++) {
+        kt_axes_apply(a, (const kt_lanes[]){b[c], b[3 + c], b[6 + c]}, out + 3 * c);
     }
 }
 
-static void find_scaling(const kt_lanes *axis, kt_lanes scale, kt_lanes (*change)[3]) {
-    const kt_lanes size = kt_dot3(axis, axis) * scale;
-    const kt_lanes unit =
-        kt_select(kt_above(kt_abs(size), kt_splat(1e-24F)), 1.0F / size, kt_splat(0));
-    for (size_t row = 0; row < 3; row++) {
-        for (size_t c = 0; c < 3; c++) {
-            change[row][c] = axis[row] * axis[c] * unit;
-        }
+/* A turn about the parent's axis i takes its axis j toward k. */
+KT_INLINE void add_turn_terms(const moments *sums, const kt_lanes *above, const kt_lanes *local,
+                              kt_lanes *terms) {
+    kt_lanes pulls[9];
+    kt_lanes half[9];
+    kt_lanes spread[9];
+    multiply_across(sums->pe, local, pulls);
+    multiply_across(local, sums->pp, half);
+    multiply_across(half, local, spread);
+    const kt_lanes sizes[] = {kt_dot3(above, above), kt_dot3(above + 3, above + 3),
+                              kt_dot3(above + 6, above + 6)};
+    KT_UNROLL
+    for (size_t i = 0; i < 3; i++) {
+        const size_t j = (i + 1) % 3;
+        const size_t k = (i + 2) % 3;
+        terms[GRADIENT + i] +=
+            kt_dot3(above + 3 * k, pulls + 3 * j) - kt_dot3(above + 3 * j, pulls + 3 * k);
+        terms[HESSIAN + i * (i + 3) / 2] += sizes[k] * spread[4 * j] + sizes[j] * spread[4 * k];
+        terms[HESSIAN + (j < k ? k * (k + 1) / 2 + j : j * (j + 1) / 2 + k)] -=
+            sizes[i] * spread[3 * j + k];
+    }
+}
+
+static void add_scale_terms(const moments *sums, const kt_lanes *above, const kt_channel *turn,
+                            size_t s, kt_lanes *terms) {
+    kt_lanes rotation[4];
+    kt_lanes axes[9];
+    kt_rows_load(turn->rows[KT_AFTER], s * turn->step, 4, rotation);
+    kt_soa_axes(rotation, (const kt_lanes[]){kt_splat(1), kt_splat(1), kt_splat(1)}, axes);
+    for (size_t i = 0; i < 3; i++) {
+        kt_lanes axis[3];
+        kt_axes_apply(above, axes + 3 * i, axis);
+        terms[GRADIENT + i] += kt_dot3(axis, sums->pe + 3 * i);
+        terms[HESSIAN + i * (i + 3) / 2] += kt_dot3(axis, axis) * sums->pp[4 * i];
     }
 }
 
 /* Returns the largest squared shares. */
-static kt_lanes add_subtree(const kt_world_error *error, const kt_driven_node *driven, size_t s,
-                            kt_lanes *terms) {
-    kt_posed_node *joint = &error->nodes[driven->node];
-    kt_soa_matrix above;
-    kt_soa_matrix above_delta;
-    kt_rows_load(driven->above, s, 12, above.m);
-    kt_rows_load(driven->above, 12 * driven->above.stride + s, 12, above_delta.m);
-    moments sums = {0};
-    for (kt_posed_node *node = joint; node != error->nodes + joint->end; node++) {
-        const kt_posed_node *parent = node == joint ? NULL : &error->nodes[node->parent];
-        pose_node(node, parent ? &parent->world : &above, parent ? &parent->delta : &above_delta,
-                  s);
-        add_node(&sums, node, joint->world.m + 9, s);
+KT_INLINE kt_lanes add_joint(kt_path path, const kt_posed_node *joint, const kept_joint *kept,
+                             size_t s, kt_lanes *terms) {
+    const kt_soa_matrix is = local_of(joint, ~0U, s);
+    const kt_soa_matrix delta = kt_soa_delta(&kept->above_delta, &kept->above, &kept->was, &is);
+    moments sums;
+    if (path == KT_PATH_TRANSLATION) {
+        const kt_lanes largest = sum_points(kept, joint->points_below, &delta, true, &sums, terms);
+        add_shift_terms(&sums, kept->above.m, terms);
+        return largest;
     }
-    terms[KT_TERM_COST] += sums.cost;
-    if (error->path == KT_PATH_TRANSLATION) {
-        add_translation_terms(&sums, above.m, terms);
-        return sums.largest;
+    const kt_lanes largest = sum_points(kept, joint->points_below, &delta, false, &sums, terms);
+    if (path == KT_PATH_ROTATION) {
+        add_turn_terms(&sums, kept->above.m, is.m, terms);
+    } else {
+        add_scale_terms(&sums, kept->above.m, joint->channels[KT_PATH_ROTATION], s, terms);
     }
-    kt_lanes scale[3];
-    kt_lanes changes[3][3][3];
-    load_channel(joint->channels[KT_PATH_SCALE], KT_BEFORE, s, 3, scale);
-    for (size_t i = 0; i < 3; i++) {
-        for (size_t j = 0; j < i; j++) {
-            sums.rr[j][i] = sums.rr[i][j];
-        }
-        if (error->path == KT_PATH_ROTATION) {
-            find_turn(above.m, i, changes[i]);
-        } else {
-            find_scaling(joint->world.m + 3 * i, scale[i], changes[i]);
-        }
-    }
-    add_linear_terms(&sums, changes, terms);
-    return sums.largest;
+    return largest;
 }
 
-float KT_KERNEL(kt_world_error_measure)(const kt_world_error *error, size_t first, size_t end,
-                                        float enough) {
-    kt_lanes largest = {0};
-    for (size_t s = first; s < end && !(kt_top(largest) > enough); s += KT_LANES) {
-        kt_lanes terms[KT_TERM_ROWS] = {0};
-        for (size_t i = 0; i < error->driven_count; i++) {
-            const kt_lanes found = add_subtree(error, &error->driven[i], s, terms);
-            largest = kt_max(kt_select(kt_first_lanes(end - s), found, largest), largest);
+KT_INLINE kt_lanes length_of(kt_rows rows, size_t s) {
+    kt_lanes q[4];
+    kt_rows_load(rows, s, 4, q);
+    return kt_sqrt(kt_lanes_dot4(q, q));
+}
+
+void KT_KERNEL(kt_world_error_take)(const kt_key_search *search, size_t first, size_t end) {
+    const kt_world_error *error = search->metric;
+    const kt_curve *curve = error->curve;
+    const kt_rows rows = error->channel->rows[KT_AFTER];
+    const size_t width = error->path == KT_PATH_ROTATION ? 4 : 3;
+    for (size_t s = first; s < end; s++) {
+        kt_components value = search->values[s];
+        if (curve->kind == KEYTRIM_CURVE_EULER) {
+            double turn[4];
+            kt_euler_to_quaternion((const double *)&search->values[s], curve->euler_order, turn);
+            memcpy(&value, turn, sizeof value);
         }
-        kt_rows_store(error->terms, s, KT_TERM_ROWS, terms);
+        const kt_quad floats = __builtin_convertvector(value, kt_quad);
+        for (size_t c = 0; c < width; c++) {
+            rows.floats[c * rows.stride + s] = floats[c];
+        }
     }
+}
+
+static float measure(const kt_key_search *search, size_t first, size_t end) {
+    const kt_world_error *error = search->metric;
+    KT_KERNEL(kt_world_error_take)(search, first, end);
+    kt_lanes largest = {0};
+    for (size_t s = first - first % KT_LANES; s < end; s += KT_LANES) {
+        kt_lanes terms[TERM_ROWS];
+        kt_rows_load((kt_rows){(float[KT_LANES]){0}, 0}, 0, TERM_ROWS, terms);
+        kt_lanes found = {0};
+        if (error->curve->width == 4) {
+            const kt_lanes length = length_of(error->channel->rows[KT_AFTER], s);
+            const kt_lanes excess = length - length_of(error->channel->rows[KT_BEFORE], s);
+            terms[LENGTH] = excess / length;
+            found = kt_max(excess * excess * (1 / (LENGTH_LIMIT * LENGTH_LIMIT)), found);
+        }
+        const kept_joint *kept = posed_at(error, s);
+        for (uint32_t n = error->driven; n != KT_NONE; n = error->nodes[n].twins[error->path]) {
+            found = kt_max(add_joint(error->path, &error->nodes[n], kept, s, terms), found);
+            kept = after(kept, &error->nodes[n]);
+        }
+        const kt_mask asked = kt_first_lanes(end - s) & ~kt_first_lanes(first > s ? first - s : 0);
+        largest = kt_max(kt_select(asked, found, largest), largest);
+        kt_rows_store(error->terms, s, TERM_ROWS, terms);
+    }
+    memcpy(search->costs + first, error->terms.floats + first, (end - first) * sizeof(float));
     return kt_top(largest);
 }
 
-bool KT_KERNEL(kt_world_error_holds_alone)(const kt_world_error *error, size_t first, size_t end) {
-    bool holds = true;
-    for (size_t i = 0; holds && i < error->driven_count; i++) {
-        kt_posed_node *joint = &error->nodes[error->driven[i].node];
-        for (size_t s = first; holds && s < end; s += KT_LANES) {
-            kt_soa_matrix above;
-            kt_rows_load(error->driven[i].above, s, 12, above.m);
-            const kt_soa_matrix was = local_of(joint, 0, s);
+/* Whether the points stay within their limits if no other curve has changed, as when an avatar mask
+ * plays this one alone. */
+static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
+    const kt_world_error *error = search->metric;
+    float *shares = error->terms.floats + ALONE * error->terms.stride;
+    end += end < search->count;
+    KT_KERNEL(kt_world_error_take)(search, end - 1, end);
+    for (size_t s = first - first % KT_LANES; s < end; s += KT_LANES) {
+        const kept_joint *kept = posed_at(error, s);
+        kt_lanes largest = {0};
+        for (uint32_t n = error->driven; n != KT_NONE; n = error->nodes[n].twins[error->path]) {
+            const kt_posed_node *joint = &error->nodes[n];
             const kt_soa_matrix is = local_of(joint, 1U << error->path, s);
-            const kt_soa_matrix change = kt_soa_add(&is, -1, &was);
-            joint->delta = kt_soa_multiply_axes(&above, &change);
-            kt_lanes largest = {0};
-            for (kt_posed_node *node = joint; node != error->nodes + joint->end; node++) {
-                if (node != joint) {
-                    const kt_soa_matrix local = local_of(node, 0, s);
-                    node->delta = kt_soa_multiply(&error->nodes[node->parent].delta, &local);
+            const kt_soa_matrix change = kt_soa_add(&is, -1, &kept->was);
+            const kt_soa_matrix delta = kt_soa_multiply_axes(&kept->above, &change);
+            for (size_t p = 0; p < joint->points_below; p++) {
+                kt_lanes e[3];
+                kt_axes_apply(delta.m, kept->points[p].was, e);
+                KT_UNROLL
+                for (int i = 0; i < 3; i++) {
+                    e[i] += delta.m[9 + i];
                 }
-                for (uint32_t p = 0; p < node->point_count; p++) {
-                    kt_lanes e[3];
-                    kt_soa_apply(&node->delta, node->points[p], e);
-                    largest = kt_max(kt_dot3(e, e) * node->weight, largest);
-                }
+                largest = kt_max(kt_dot3(e, e) * kept->points[p].unplanted_weight, largest);
             }
-            holds = !kt_any(kt_above(largest, kt_splat(ALONE_SHARE * ALONE_SHARE)) &
-                            kt_first_lanes(end - s));
+            kept = after(kept, joint);
         }
+        kt_store(shares + s, kt_sqrt(largest));
+    }
+    bool holds = true;
+    for (size_t s = first + 1; holds && s + 1 < end; s++) {
+        /* A parabola tops the nearest of its samples by at most an eighth of their bend. */
+        const float bend = 2 * shares[s] - shares[s - 1] - shares[s + 1];
+        holds = shares[s] + (bend > 0 ? bend / 8 : 0) <= ALONE_SHARE;
     }
     return holds;
+}
+
+/* ---- From terms to quadratics */
+
+/* What a change of 1 in each component does along each of the terms' three axes. */
+KT_INLINE void find_effects(const kt_curve *curve, size_t width, const kt_components *value,
+                            kt_components *effects) {
+    double rates[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    if (width == 4) {
+        const kt_components q = *value * (2 / kt_total(*value * *value));
+        effects[0] = (kt_components){q[3], -q[2], q[1], -q[0]};
+        effects[1] = (kt_components){q[2], q[3], -q[0], -q[1]};
+        effects[2] = (kt_components){-q[1], q[0], q[3], -q[2]};
+        return;
+    }
+    if (curve->kind == KEYTRIM_CURVE_EULER) {
+        kt_euler_rates((const double *)value, curve->euler_order, rates);
+    }
+    for (size_t i = 0; i < 3; i++) {
+        effects[i] = (kt_components){rates[0][i], rates[1][i], rates[2][i], 0};
+    }
+}
+
+KT_INLINE void expand_at(const kt_key_search *search, size_t width, size_t s,
+                         kt_components *quadratic) {
+    const kt_world_error *error = search->metric;
+    const kt_components value = search->values[s];
+    double terms[TERM_ROWS];
+    KT_UNROLL
+    for (size_t i = GRADIENT; i < TERM_ROWS; i++) {
+        terms[i] = error->terms.floats[i * error->terms.stride + s];
+    }
+    const double *h = terms + HESSIAN;
+    kt_components e[3];
+    find_effects(error->curve, width, &search->values[s], e);
+    const kt_components pulls[] = {h[0] * e[0] + h[1] * e[1] + h[3] * e[2],
+                                   h[1] * e[0] + h[2] * e[1] + h[4] * e[2],
+                                   h[3] * e[0] + h[4] * e[1] + h[5] * e[2]};
+    const double least = damping * kt_total(pulls[0] * e[0] + pulls[1] * e[1] + pulls[2] * e[2]);
+    const double weight = width == 4 ? 1 / (LENGTH_LIMIT * LENGTH_LIMIT) : 0;
+    const kt_components outward = value * (width == 4 ? weight / kt_total(value * value) : 0);
+    const kt_components gradient = terms[GRADIENT] * e[0] + terms[GRADIENT + 1] * e[1] +
+                                   terms[GRADIENT + 2] * e[2] + weight * terms[LENGTH] * value;
+    kt_components pull = -gradient;
+    KT_UNROLL
+    for (size_t c = 0; c < width; c++) {
+        quadratic[c] = e[0][c] * pulls[0] + e[1][c] * pulls[1] + e[2][c] * pulls[2] +
+                       value[c] * outward + least * (kt_components){c == 0, c == 1, c == 2, c == 3};
+        pull += quadratic[c] * value[c];
+    }
+    quadratic[width] = pull;
+    quadratic[width + 1] = value * (pull - gradient);
+}
+
+static void expand(const kt_key_search *search, size_t first, size_t end,
+                   kt_components *quadratics) {
+    quadratics += first * (search->rows + 2);
+    for (size_t s = first; s < end; s++, quadratics += search->rows + 2) {
+        if (search->rows == 4) {
+            expand_at(search, 4, s, quadratics);
+        } else {
+            expand_at(search, 3, s, quadratics);
+        }
+    }
+}
+
+/* ---- Starting */
+
+bool KT_KERNEL(kt_world_error_start)(kt_world_error *error, kt_key_search *search,
+                                     kt_arena *arena) {
+    const size_t count = error->samples.count;
+    const size_t stride = kt_padded(count);
+    size_t all = 0; /* no curve needs more for eight samples */
+    for (uint32_t n = 0; n < error->node_count; n++) {
+        all += sizeof(kept_joint) + error->nodes[n].point_count * sizeof(kept_point);
+    }
+    const size_t blocks = stride / KT_LANES;
+    error->room = blocks < KEPT_BYTES / (all + 1) ? blocks * all : all + KEPT_BYTES;
+    error->kept = kt_alloc(arena, error->room + sizeof(kt_lanes), 1);
+    error->starts = kt_alloc(arena, blocks, sizeof *error->starts);
+    error->chain = kt_alloc(arena, error->node_count, sizeof *error->chain);
+    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALONE + 1, stride * sizeof(float)), stride};
+    double *times = kt_alloc(arena, count, sizeof *times);
+    if (!times || !error->kept || !error->starts || !error->chain || !error->terms.floats) {
+        return false;
+    }
+    error->kept += -(uintptr_t)error->kept % sizeof(kt_lanes);
+    for (size_t s = 0; s < count; s++) {
+        times[s] = error->samples.times[s];
+    }
+    search->times = times;
+    search->count = count;
+    search->rows = KT_CURVE_WIDTH;
+    search->most_summed = SIZE_MAX;
+    search->metric = error;
+    search->measure = measure;
+    search->expand = expand;
+    search->accepts = holds_alone;
+    return kt_key_search_start(search, arena);
+}
+
+void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_curve *curve,
+                                     uint32_t driven) {
+    kt_world_error *error = search->metric;
+    error->curve = curve;
+    error->path = kt_curve_path(curve);
+    error->driven = driven;
+    error->channel = error->nodes[driven].channels[error->path];
+    search->rows = curve->width;
+    error->slot_size = 0;
+    do {
+        error->slot_size +=
+            sizeof(kept_joint) + error->nodes[driven].points_below * sizeof(kept_point);
+        driven = error->nodes[driven].twins[error->path];
+    } while (driven != KT_NONE);
+    const size_t fitting = error->room / error->slot_size;
+    const size_t needed = error->terms.stride / KT_LANES;
+    error->slot_count = fitting < needed ? fitting : needed;
+    memset(error->starts, 0xff, error->slot_count * sizeof *error->starts);
 }

@@ -4,7 +4,6 @@
 #include <float.h>
 #include <string.h>
 
-#include "base/simd.h"
 #include "reduce/curves/hermite.h"
 
 /* Samples for each segment, in threes. More make a closer fit, and take longer. A weighted segment
@@ -19,103 +18,113 @@ enum { HULL_PIECES = 8 /* whose control points lie within 1% of a peak */ };
 static const double steepness = 10;
 static const double curvature_factor = 60;
 
-/* Keys that cost less than this go first. More passes save next to nothing. */
-static const double first_price = 50;
+/* A key stays if its loss would add more than this for each sample around it. Few such trials could
+ * hold the limit. */
+static const double price = 2;
+
+/* The error of a long span is smooth enough for this many of its samples to stand for all. */
+enum { MOST_SUMMED = 24 };
 
 typedef struct metric {
     kt_curve_metric norm;
     double per_limit;
-    double (*originals)[KT_CURVE_WIDTH]; /* by sample */
-    const kt_shape *shape;               /* whose components are being fitted */
+    kt_components *originals; /* by sample */
+    const kt_shape *shape;    /* whose components are being fitted */
 } metric;
 
-/* Writes the errors at a sample as shares of the limit, and returns their squared norm. */
-KT_INLINE double shares_at(const kt_key_search *search, size_t s, double *shares) {
+/* The errors at a sample, as shares of the limit. */
+KT_INLINE kt_components shares_at(const kt_key_search *search, size_t s) {
     const metric *self = search->metric;
-    const kt_shape *shape = self->shape;
-    const bool alone = self->norm == KT_METRIC_COMPONENT && shape->width == 1;
-    double squares = 0;
-    double sum = 0;
-    double largest = 0;
-    for (uint32_t c = alone ? shape->axis : 0; c < (alone ? shape->axis + 1 : shape->curve.width);
-         c++) {
-        const double share = shares[c] =
-            (search->values[s][c] - self->originals[s][c]) * self->per_limit;
-        squares += share * share;
-        sum += fabs(share);
-        largest = share * share < largest ? largest : share * share;
+    return (search->values[s] - self->originals[s]) * self->per_limit;
+}
+
+KT_INLINE kt_components totals_of(kt_components v) {
+    v += __builtin_shufflevector(v, v, 1, 0, 3, 2);
+    return v + __builtin_shufflevector(v, v, 2, 3, 0, 1);
+}
+
+/* By component: the squared norm that it counts toward. */
+KT_INLINE kt_components squares_of(kt_curve_metric norm, kt_components shares) {
+    if (norm == KT_METRIC_COMPONENT) {
+        return shares * shares;
     }
-    return self->norm == KT_METRIC_LENGTH ? squares
-           : self->norm == KT_METRIC_SUM  ? sum * sum
-                                          : largest;
-}
-
-KT_INLINE double steep_part(double square) {
-    const double cube = square * square * square;
-    return steepness * cube * cube * square;
-}
-
-static float measure(const kt_key_search *search, size_t first, size_t end, float enough) {
-    const metric *self = search->metric;
-    double largest = 0;
-    for (size_t s = first; s < end && !(largest > enough); s++) {
-        double shares[KT_CURVE_WIDTH];
-        const double square = shares_at(search, s, shares);
-        double cost = square * (1 + steep_part(square));
-        if (self->norm == KT_METRIC_COMPONENT && self->shape->width > 1) {
-            cost = 0;
-            for (uint32_t c = 0; c < self->shape->width; c++) {
-                cost += shares[c] * shares[c] * (1 + steep_part(shares[c] * shares[c]));
-            }
-        }
-        search->costs[s] = cost < FLT_MAX ? (float)cost : FLT_MAX;
-        largest = square <= largest ? largest : square < FLT_MAX ? square : FLT_MAX;
+    if (norm == KT_METRIC_LENGTH) {
+        return totals_of(shares * shares);
     }
-    return (float)largest;
+    const kt_components sums = totals_of((kt_components)((kt_component_mask)shares & INT64_MAX));
+    return sums * sums;
 }
 
-static void expand(const kt_key_search *search, size_t first, size_t end, double *quadratics) {
+/* 1 for the components that are being fitted. */
+KT_INLINE kt_components fitted_components(const kt_shape *shape) {
+    kt_components ones = {0};
+    for (uint32_t c = 0; c < shape->width; c++) {
+        ones[shape->axis + c] = 1;
+    }
+    return ones;
+}
+
+KT_INLINE kt_components steep_part(kt_components squares) {
+    const kt_components cubes = squares * squares * squares;
+    return cubes * cubes * (steepness * squares);
+}
+
+static float measure(const kt_key_search *search, size_t first, size_t end) {
     const metric *self = search->metric;
-    const size_t width = self->shape->width;
+    kt_components counted = {1};
+    if (self->norm == KT_METRIC_COMPONENT) {
+        counted = fitted_components(self->shape);
+    }
+    kt_quad largest = {0};
+    bool finite = true;
     for (size_t s = first; s < end; s++) {
-        double *terms = quadratics + s * (2 * width + 1);
-        double shares[KT_CURVE_WIDTH];
-        double constant = 0;
-        const double square = shares_at(search, s, shares);
-        for (size_t i = 0, c = self->shape->axis; i < width; i++, c++) {
-            const double steep =
-                steep_part(self->norm == KT_METRIC_COMPONENT ? shares[c] * shares[c] : square);
-            const double value = search->values[s][c];
-            const double gradient = (1 + 8 * steep) * shares[c] * self->per_limit;
-            const double curvature =
-                (1 + curvature_factor * steep) * self->per_limit * self->per_limit;
-            terms[i] = curvature;
-            terms[width + i] = curvature * value - gradient;
-            constant += value * (curvature * value - 2 * gradient);
+        const kt_components squares = squares_of(self->norm, shares_at(search, s)) * counted;
+        const double cost = kt_total(squares + squares * steep_part(squares));
+        const kt_quad narrow = __builtin_convertvector(squares, kt_quad);
+        search->costs[s] = cost < FLT_MAX ? (float)cost : FLT_MAX;
+        largest = kt_quad_select(narrow > largest, narrow, largest);
+        finite &= cost < FLT_MAX;
+    }
+    return !finite ? FLT_MAX
+                   : kt_top(__builtin_shufflevector(largest, largest, 0, 1, 2, 3, 0, 1, 2, 3));
+}
+
+static void expand(const kt_key_search *search, size_t first, size_t end,
+                   kt_components *quadratics) {
+    const metric *self = search->metric;
+    const uint32_t axis = self->shape->axis;
+    const kt_components weights = fitted_components(self->shape) * self->per_limit;
+    quadratics += first * 3;
+    for (size_t s = first; s < end; s++, quadratics += 3) {
+        const kt_components shares = shares_at(search, s);
+        const kt_components steep = steep_part(squares_of(self->norm, shares));
+        const kt_components gradient = (1 + 8 * steep) * (shares * weights);
+        quadratics[0] = (1 + curvature_factor * steep) * (weights * self->per_limit);
+        quadratics[1] = quadratics[0] * search->values[s] - gradient;
+        quadratics[2] = search->values[s] * (quadratics[1] - gradient);
+        for (int i = 0; axis && i < 2; i++) {
+            quadratics[i] = (kt_components){quadratics[i][axis]};
         }
-        terms[2 * width] = constant;
     }
 }
 
 /* A Bezier curve lies in the hull of its control points, and what a norm bounds is convex. The
- * hulls of its pieces lie closer. `points` are by component. */
-static bool hull_holds(const metric *self, double (*points)[4], int pieces) {
-    bool holds = true;
-    for (int i = 0; holds && i <= pieces; i++) {
-        double around[2][KT_CURVE_WIDTH];
-        for (int c = 0; c < KT_CURVE_WIDTH; c++) {
-            const double value = kt_bezier(points[c], (double)i / pieces);
-            const double handle = kt_bezier_slope(points[c], (double)i / pieces) / (3 * pieces);
-            around[0][c] = i > 0 ? value - handle : value;
-            around[1][c] = i < pieces ? value + handle : value;
-        }
-        holds = kt_curve_norm(self->norm, around[0], KT_CURVE_WIDTH) <= 1 &&
-                kt_curve_norm(self->norm, around[1], KT_CURVE_WIDTH) <= 1;
+ * hulls of its pieces lie closer. `terms` are those of its polynomial. */
+KT_INLINE bool hull_holds(kt_curve_metric norm, const kt_components *terms, int pieces) {
+    kt_component_mask within = {-1, -1, -1, -1};
+    for (int i = 0; i <= pieces; i++) {
+        const double u = (double)i / pieces;
+        const kt_components value = terms[0] + u * (terms[1] + u * (terms[2] + u * terms[3]));
+        const kt_components handle =
+            (terms[1] + u * (2 * terms[2] + 3 * u * terms[3])) * (1.0 / 3 / pieces);
+        within &= (kt_component_mask)(squares_of(norm, value - handle * (double)(i > 0)) <= 1);
+        within &= (kt_component_mask)(squares_of(norm, value + handle * (double)(i < pieces)) <= 1);
     }
-    return holds;
+    return within[0] & within[1] & within[2] & within[3];
 }
 
 static bool accepts(const kt_key_search *search, size_t first, size_t end) {
+    const metric *self = search->metric;
     bool holds = true;
     for (size_t s = first; holds && s < end; s += 3) {
         /* A cubic peaks at under 1.64 times the largest of its four samples, here 0.6. */
@@ -124,20 +133,13 @@ static bool accepts(const kt_key_search *search, size_t first, size_t end) {
             costs[3] < 0.36F) {
             continue;
         }
-        double shares[4][KT_CURVE_WIDTH] = {{0}};
-        double points[KT_CURVE_WIDTH][4];
-        for (size_t i = 0; i < 4; i++) {
-            (void)shares_at(search, s + i, shares[i]);
-        }
-        for (int c = 0; c < KT_CURVE_WIDTH; c++) {
-            const double y[] = {shares[0][c], shares[1][c], shares[2][c], shares[3][c]};
-            points[c][0] = y[0];
-            points[c][1] = (18 * y[1] - 9 * y[2] + 2 * y[3] - 5 * y[0]) / 6;
-            points[c][2] = (18 * y[2] - 9 * y[1] + 2 * y[0] - 5 * y[3]) / 6;
-            points[c][3] = y[3];
-        }
-        holds = hull_holds(search->metric, points, 1) ||
-                hull_holds(search->metric, points, HULL_PIECES);
+        const kt_components start = shares_at(search, s);
+        const kt_components a = shares_at(search, s + 1) - start;
+        const kt_components b = shares_at(search, s + 2) - start;
+        const kt_components c = shares_at(search, s + 3) - start;
+        const kt_components terms[] = {start, 9 * a - 4.5 * b + c, 18 * b - 22.5 * a - 4.5 * c,
+                                       13.5 * (a - b) + 4.5 * c};
+        holds = hull_holds(self->norm, terms, 1) || hull_holds(self->norm, terms, HULL_PIECES);
     }
     return holds;
 }
@@ -165,16 +167,11 @@ static size_t list_times(const kt_curve *curve, double *times) {
     return count + 1;
 }
 
-static bool run_passes(kt_job *job, const kt_key_search *search, kt_hermite_curve *curve) {
+static bool run_search(kt_job *job, const kt_key_search *search, kt_hermite_curve *curve) {
     ((metric *)search->metric)->shape = &curve->shape;
-    for (int pass = 0; pass < 2 && curve->count > 1; pass++) {
-        kt_hermite_reduce(search, curve, pass ? INFINITY : first_price);
-        if (!kt_job_progress(job, 0)) {
-            return false;
-        }
-    }
+    kt_hermite_reduce(search, curve, price);
     kt_hermite_play(search, curve);
-    return true;
+    return kt_job_progress(job, 0);
 }
 
 /* Gives a vector's keys the component that `part` has fitted, and marks those that it runs through.
@@ -218,7 +215,7 @@ static bool merge_components(kt_job *job, kt_key_search *search, const kt_shape 
         if (!keys || !kt_hermite_start(&part, job->arena)) {
             return kt_fail_memory(job->error);
         }
-        if (!run_passes(job, search, &part)) {
+        if (!run_search(job, search, &part)) {
             return false;
         }
         merge_component(&part, keys, edit->flags);
@@ -239,13 +236,14 @@ static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool 
                             .key_times = {original->times, original->count},
                             .keeps_last_keys = options->keep_last_keys,
                             .metric = &self,
-                            .diagonal = true,
+                            .rows = 1,
+                            .most_summed = MOST_SUMMED,
                             .measure = measure,
                             .expand = expand,
                             .accepts = accepts};
     double *times = kt_alloc(job->arena, search.count, sizeof *times);
     self.originals = kt_alloc(job->arena, search.count, sizeof *self.originals);
-    if (!times || !self.originals || !kt_key_search_start(&search, original->width, job->arena) ||
+    if (!times || !self.originals || !kt_key_search_start(&search, job->arena) ||
         !kt_shape_find(&start, job->arena, &curve.shape) || !kt_hermite_start(&curve, job->arena)) {
         return kt_fail_memory(job->error);
     }
@@ -260,7 +258,7 @@ static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool 
     (void)list_times(original, times);
     kt_hermite_play(&search, &curve);
     memcpy(self.originals, search.values, search.count * sizeof *search.values);
-    if (!run_passes(job, &search, &curve)) {
+    if (!run_search(job, &search, &curve)) {
         return false;
     }
     if (!curve.deletes_only && !kt_hermite_is_worth_rewriting(&curve)) {
@@ -271,8 +269,8 @@ static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool 
             merge_components(job, &search, &curve.shape, edit));
 }
 
-bool kt_bounded_reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool has_copies,
-                       const keytrim_options *options) {
+bool KT_KERNEL(kt_bounded_reduce)(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                                  bool has_copies, const keytrim_options *options) {
     assert(kt_curve_is_ordered(&edit->curve));
     kt_arena scratch = kt_job_scratch(job);
     kt_job inner = kt_job_within(job, &scratch, 0, 0);

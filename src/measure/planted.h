@@ -1,1 +1,0 @@
-#include "measure/clip_pair.h"

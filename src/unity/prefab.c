@@ -42,13 +42,18 @@ typedef struct offsets {
     uint32_t animator;
 } offsets;
 
+typedef struct numbered {
+    uint64_t id;
+    const kt_object *object;
+} numbered;
+
 typedef struct builder {
     kt_arena *arena;
     kt_arena scratch;
     keytrim_error *error;
     const kt_objects *objects;
     const kt_prefab *const *sources;
-    const kt_object **by_id;
+    numbered *by_id;
     offsets *offsets; /* by object */
     draft *drafts;
     uint32_t draft_count;
@@ -73,20 +78,14 @@ static const char *copy_name(builder *b, kt_yaml_span value) {
 
 /* ---- File IDs */
 
-static int compare_objects(const void *left, const void *right) {
-    const kt_object *a = *(const kt_object *const *)left;
-    const kt_object *b = *(const kt_object *const *)right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
 static bool sort_objects(builder *b) {
     const size_t count = b->objects->count;
     for (size_t i = 0; i < count; i++) {
-        b->by_id[i] = &b->objects->items[i];
+        b->by_id[i] = (numbered){b->objects->items[i].id, &b->objects->items[i]};
     }
-    qsort((void *)b->by_id, count, sizeof(kt_object *), compare_objects);
+    kt_sort_by_word(b->by_id, count, sizeof *b->by_id);
     for (size_t i = 1; i < count; i++) {
-        const kt_object *const *pair = &b->by_id[i - 1];
+        const kt_object *pair[] = {b->by_id[i - 1].object, b->by_id[i].object};
         if (pair[0]->id == pair[1]->id) {
             const bool swapped = pair[0] > pair[1];
             return kt_fail(b->error, KEYTRIM_ERROR_INVALID,
@@ -98,11 +97,9 @@ static bool sort_objects(builder *b) {
 }
 
 static const kt_object *find_object(const builder *b, uint64_t id, kt_object_kind kind) {
-    const kt_object *key = &(kt_object){.id = id};
-    const kt_object *const *found =
-        bsearch((const void *)&key, (const void *)b->by_id, b->objects->count, sizeof(kt_object *),
-                compare_objects);
-    return found && (*found)->kind == kind ? *found : NULL;
+    const numbered *found =
+        bsearch(&id, b->by_id, b->objects->count, sizeof *found, kt_compare_ids);
+    return found && found->object->kind == kind ? found->object : NULL;
 }
 
 static int compare_ids_fully(const void *left, const void *right) {
@@ -110,13 +107,12 @@ static int compare_ids_fully(const void *left, const void *right) {
     const kt_prefab_id *b = right;
     const uint64_t first = (uint64_t)a->origin << 33 | (uint64_t)a->index << 1 | a->is_animator;
     const uint64_t second = (uint64_t)b->origin << 33 | (uint64_t)b->index << 1 | b->is_animator;
-    return a->id != b->id ? kt_compare_words(a, b) : (first > second) - (first < second);
+    return a->id != b->id ? kt_compare_ids(a, b) : (first > second) - (first < second);
 }
 
 static const kt_prefab_id *find_id(const kt_prefab *prefab, uint64_t id) {
-    const kt_prefab_id key = {.id = id};
     return prefab->id_count
-               ? bsearch(&key, prefab->ids, prefab->id_count, sizeof key, kt_compare_words)
+               ? bsearch(&id, prefab->ids, prefab->id_count, sizeof *prefab->ids, kt_compare_ids)
                : NULL;
 }
 
@@ -349,7 +345,7 @@ static bool allocate(builder *b) {
         }
     }
     kt_prefab *prefab = b->prefab;
-    b->by_id = (const kt_object **)kt_alloc(&b->scratch, objects->count, sizeof(kt_object *));
+    b->by_id = kt_alloc(&b->scratch, objects->count, sizeof *b->by_id);
     b->offsets = kt_alloc(&b->scratch, objects->count, sizeof *b->offsets);
     b->drafts = kt_alloc(&b->scratch, nodes, sizeof *b->drafts);
     prefab->nodes = kt_alloc(b->arena, nodes, sizeof *prefab->nodes);

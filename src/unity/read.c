@@ -273,12 +273,12 @@ static void mark_integers(const kt_buffer *integers, const kt_unity_clip *clip) 
     if (!count) {
         return;
     }
-    qsort(integers->data, count, sizeof(uint64_t), kt_compare_words);
+    kt_sort_by_word(integers->data, count, sizeof(uint64_t));
     for (size_t i = 0; i < clip->curve_count; i++) {
         kt_unity_curve *curve = &clip->curves[i];
         const uint64_t binding = binding_of(curve);
         if (curve->curve.kind == KEYTRIM_CURVE_FLOAT &&
-            bsearch(&binding, integers->data, count, sizeof binding, kt_compare_words)) {
+            bsearch(&binding, integers->data, count, sizeof binding, kt_compare_ids)) {
             curve->curve.kind = KEYTRIM_CURVE_INTEGER;
         }
     }

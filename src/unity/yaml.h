@@ -72,6 +72,13 @@ static inline bool kt_is_blank(char c) {
     return c == ' ' || c == '\r' || c == '\n' || c == '\t';
 }
 
+/* For bsearch, among items that begin with a file ID or a hash. */
+static inline int kt_compare_ids(const void *left, const void *right) {
+    const uint64_t a = *(const uint64_t *)left;
+    const uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 /* ---- Values: numbers, vectors, strings and object references */
 
 /* Reads a number, or for a `width` of 2 to 4 a vector such as {x: 1, y: 2, z: 3}; anything else

@@ -18,7 +18,7 @@ static const double worth_measuring = 1.5;
 static const double least_gain = 0.02;
 /* No key moves for less. Far below its limits, a long curve would spend most of its time on that.
  */
-static const double negligible_cost = 2;
+static const double negligible_cost = 0.1;
 /* A key's first step is its room over this. */
 static const size_t first_steps = 6;
 

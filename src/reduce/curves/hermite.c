@@ -16,9 +16,9 @@ static const float hopeless = 4;
 static const double worth_moving = 3;
 static const double worth_measuring = 1.5;
 static const double least_gain = 0.02;
-/* No key moves for less. Far below its limits, a long curve would spend most of its time on that.
+/* A window that costs less is tried before its keys move, which takes most of the time.
  */
-static const double negligible_cost = 0.1;
+static const double negligible_cost = 2;
 /* A key's first step is its room over this. */
 static const size_t first_steps = 6;
 
@@ -342,8 +342,10 @@ static bool remove_key(fitter *self, uint32_t place, double price) {
         return try_window(self, self->curve->alone ? INFINITY : price, 0);
     }
     price *= self->curve->alone ? trial->samples[trial->span_count] - trial->samples[0] : 1;
-    for (uint32_t key = gap - 1;
-         key <= gap && trial->cost > negligible_cost && trial->cost < worth_moving * price; key++) {
+    if (trial->cost < negligible_cost && try_window(self, price, 0)) {
+        return true;
+    }
+    for (uint32_t key = gap - 1; key <= gap && trial->cost < worth_moving * price; key++) {
         if (key > 0 && key < trial->span_count) {
             place_key(self, self->search->quadratics[0], key);
         }

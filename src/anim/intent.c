@@ -87,19 +87,20 @@ static bool find_zeros(const finder *self, size_t axis, uint32_t **zeros) {
     return true;
 }
 
-/* Whether component `c` of a span stays within bounds. A cubic stays within its control points. */
-static bool stays_within(const kt_intent *intent, const float *a, const float *b, size_t c,
-                         double duration, float low, float high) {
-    bool within = a[c] >= low && a[c] <= high && b[c] >= low && b[c] <= high;
-    if (intent->interpolation == KT_CUBIC && a != b) {
-        const double out = a[c] + duration / 3 * a[c + intent->width];
-        const double in = b[c] - duration / 3 * *(b + c - intent->width);
-        within &= out >= low && out <= high && in >= low && in <= high;
+/* Widens a range to hold component `c` of a span. A cubic stays within its control points. */
+static inline void widen(const kt_intent *intent, const float *a, const float *b, size_t c,
+                         double duration, double *range) {
+    const bool cubic = intent->interpolation == KT_CUBIC && a != b;
+    const double points[] = {a[c], b[c], cubic ? a[c] + duration / 3 * a[c + intent->width] : 0,
+                             cubic ? b[c] - duration / 3 * *(b + c - intent->width) : 0};
+    for (size_t i = 0; i < (cubic ? 4U : 2U); i++) {
+        range[0] = points[i] < range[0] ? points[i] : range[0];
+        range[1] = points[i] > range[1] ? points[i] : range[1];
     }
-    return within;
 }
 
-/* Each component keeps whichever of its two natural bounds the original keeps. */
+/* Each component keeps whichever of its two natural bounds the original keeps, and a scale's its
+ * zeros. */
 static bool find_range(const finder *self, kt_intent *intent) {
     const kt_track *track = self->track;
     intent->lows = kt_alloc(self->arena, track->width, 2 * sizeof *intent->lows);
@@ -107,19 +108,20 @@ static bool find_range(const finder *self, kt_intent *intent) {
         return false;
     }
     intent->highs = intent->lows + track->width;
+    const float high = track->path == KT_PATH_WEIGHTS ? 1 : 0;
     for (size_t c = 0; c < track->width; c++) {
-        float low = 0;
-        float high = track->path == KT_PATH_WEIGHTS ? 1 : 0;
-        for (uint32_t key = self->first; key <= self->last; key++) {
-            const uint32_t next = key + (key < self->last);
-            const float *a = kt_key_value(track, key);
-            const float *b = kt_key_value(track, next);
-            const double duration = (double)track->times[next] - track->times[key];
-            low = stays_within(intent, a, b, c, duration, low, INFINITY) ? low : -INFINITY;
-            high = stays_within(intent, a, b, c, duration, -INFINITY, high) ? high : INFINITY;
+        const float *a = kt_key_value(track, self->first);
+        double range[2] = {a[c], a[c]};
+        for (uint32_t key = self->first; key < self->last; key++, a += kt_key_floats(track)) {
+            widen(intent, a, a + kt_key_floats(track), c,
+                  (double)track->times[key + 1] - track->times[key], range);
         }
-        intent->lows[c] = low;
-        intent->highs[c] = high;
+        intent->lows[c] = range[0] >= 0 ? 0 : -INFINITY;
+        intent->highs[c] = range[1] <= high ? high : INFINITY;
+        if (track->path == KT_PATH_SCALE && range[0] <= 0 &&
+            !find_zeros(self, c, &intent->zeros[c])) {
+            return false;
+        }
     }
     return true;
 }
@@ -135,12 +137,8 @@ bool kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sampl
                           .width = track->width,
                           .interpolation = track->interpolation,
                           .times = samples.times};
-    bool done = !holds || find_holds(&self, &intent->holds);
-    for (size_t axis = 0; done && track->path == KT_PATH_SCALE && axis < 3; axis++) {
-        done = find_zeros(&self, axis, &intent->zeros[axis]);
-    }
     const bool bounded = track->path == KT_PATH_SCALE || track->path == KT_PATH_WEIGHTS;
-    return done && (!bounded || find_range(&self, intent));
+    return (!holds || find_holds(&self, &intent->holds)) && (!bounded || find_range(&self, intent));
 }
 
 static bool is_still(const kt_intent *intent, const float *a, const float *b) {
@@ -170,7 +168,9 @@ kt_intent_loss kt_intent_test(const kt_intent *intent, size_t from, const float 
             !is_zero(intent->interpolation, a, b, c)) {
             return KT_INTENT_ZERO;
         }
-        if (!stays_within(intent, a, b, c, duration, intent->lows[c], intent->highs[c])) {
+        double range[2] = {a[c], a[c]};
+        widen(intent, a, b, c, duration, range);
+        if (!(range[0] >= intent->lows[c] && range[1] <= intent->highs[c])) {
             return KT_INTENT_RANGE;
         }
     }

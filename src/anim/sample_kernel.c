@@ -178,6 +178,10 @@ KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t c
             s += KT_LANES;
             continue;
         }
+        if (track->count - k <= 2) {
+            sample(track, times + s, count - s, nlerp, &k, block);
+            break;
+        }
         span_lanes spans;
         load_spans(track, k, nlerp, &spans);
         kt_mask own = {0};

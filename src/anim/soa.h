@@ -147,6 +147,14 @@ KT_INLINE float kt_dot4(const float *a, const float *b) {
      (chord2) * (chord2) * ((chord2) * (chord2)) *                                                 \
          (1.0F / 560 + (chord2) * (1.0F / 3150 + (chord2) * (1.0F / 16632))))
 
+KT_INLINE kt_quad kt_quad_unit(kt_quad turn) {
+    const float excess = kt_quad_dot(turn, turn) - 1;
+    if (fabsf(excess) < KT_USUAL_EXCESS) {
+        return turn * KT_UNIT_SCALE(excess);
+    }
+    return turn * (float)kt_quaternion_scale((const float[]){turn[0], turn[1], turn[2], turn[3]});
+}
+
 KT_INLINE void kt_span_bend(kt_span *span, bool nlerp) {
     const float a_excess = kt_dot4(span->a, span->a) - 1;
     const float b_excess = kt_dot4(span->b, span->b) - 1;

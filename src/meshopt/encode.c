@@ -2,6 +2,7 @@
  * once gzip has given common bytes short codes. */
 #include <string.h>
 
+#include "base/simd.h"
 #include "meshopt/meshopt.h"
 #include "meshopt/stream.h"
 
@@ -29,36 +30,25 @@ static uint32_t cost_of(const encoder *self, const uint8_t *bytes, size_t count)
     return cost;
 }
 
-/* `width` is 1, 2 or 4, and a constant at each call, so that the loop unrolls. */
-static inline size_t write_fields(const uint8_t *deltas, unsigned width, uint8_t *out) {
-    const unsigned sentinel = (1U << width) - 1;
-    uint8_t fields[KT_GROUP / 2] = {0};
-    size_t size = width * KT_GROUP / 8;
-#pragma GCC unroll 16
-    for (unsigned i = 0; i < KT_GROUP; i++) {
-        const uint8_t delta = deltas[i];
-        const unsigned field = delta < sentinel ? delta : sentinel;
-        fields[i * width / 8] |= (uint8_t)(field << kt_group_shift(width, i));
-        out[size] = delta;
-        size += delta >= sentinel;
+/* Packs a group's fields, in which a delta too large for `width` bits is all ones. `width` is 1, 2
+ * or 4. */
+KT_INLINE void pack_fields(const uint8_t *deltas, unsigned width, uint8_t *out) {
+    const uint8_t sentinel = (uint8_t)((1U << width) - 1);
+    uint8_t fields[KT_GROUP];
+    for (size_t i = 0; i < KT_GROUP; i++) {
+        fields[i] = deltas[i] < sentinel ? deltas[i] : sentinel;
     }
-    memcpy(out, fields, width * KT_GROUP / 8);
-    return size;
-}
-
-static size_t write_group(const uint8_t *deltas, unsigned width, uint8_t *out) {
-    switch (width) {
-    case 0:
-        return 0;
-    case 1:
-        return write_fields(deltas, 1, out);
-    case 2:
-        return write_fields(deltas, 2, out);
-    case 4:
-        return write_fields(deltas, 4, out);
-    default:
-        memcpy(out, deltas, KT_GROUP);
-        return KT_GROUP;
+    for (size_t half = 0; half < 2; half++) {
+        uint64_t x = 0;
+        memcpy(&x, fields + 8 * half, sizeof x);
+        /* Neighbours join until they fill a byte, in the order of kt_group_shift. */
+        for (unsigned bits = width, step = 8; bits < 8; bits *= 2, step *= 2) {
+            x = width == 1 ? x | x >> (step - bits) : x << bits | x >> step;
+            x &= UINT64_MAX / (UINT64_MAX >> (64 - 2 * step)) * 0xff;
+        }
+        for (unsigned i = 0; i < width; i++) {
+            out[half * width + i] = (uint8_t)(x >> 64 / width * i);
+        }
     }
 }
 
@@ -67,26 +57,67 @@ static bool all_zero(const uint8_t *bytes, size_t count) {
     return memcmp(bytes, zeros, count) == 0;
 }
 
-/* `deltas` are padded with zeros to whole groups. */
-static size_t write_plane(const encoder *self, const uint8_t *deltas, size_t count,
-                          kt_plane_mode mode, uint8_t *out) {
+/* `costs` are those of the deltas as whole bytes. */
+KT_INLINE uint32_t cost_of_group(const encoder *self, const uint8_t *deltas, const uint8_t *costs,
+                                 unsigned width) {
+    const uint8_t sentinel = (uint8_t)((1U << width % 8) - 1);
+    uint8_t fields[KT_GROUP / 2];
+    uint16_t cost = 0;
+#pragma GCC unroll 1
+    for (size_t i = 0; i < KT_GROUP; i++) {
+        cost = (uint16_t)(cost + (costs[i] & -(deltas[i] >= sentinel)));
+    }
+    if (width < 8) {
+        pack_fields(deltas, width, fields);
+    }
+    return cost + cost_of(self, fields, 2 * width % KT_GROUP);
+}
+
+KT_INLINE size_t write_group(const uint8_t *deltas, unsigned width, uint8_t *out) {
+    if (width % 8 == 0) {
+        memcpy(out, deltas, KT_GROUP);
+        return 2 * (size_t)width;
+    }
+    size_t size = 2 * (size_t)width;
+    pack_fields(deltas, width, out);
+    for (size_t i = 0; i < KT_GROUP; i++) {
+        out[size] = deltas[i];
+        size += deltas[i] >= (1U << width) - 1;
+    }
+    return size;
+}
+
+/* `deltas` are padded with zeros to whole groups. `mode` is a constant at each call, so that each
+ * width has code of its own. */
+KT_INLINE size_t write_plane(const encoder *self, const uint8_t *deltas, size_t count,
+                             kt_plane_mode mode, uint8_t *out) {
     const size_t groups = (count + KT_GROUP - 1) / KT_GROUP;
     size_t size = (groups + 3) / 4;
     memset(out, 0, size);
     for (size_t g = 0; g < groups; g++, deltas += KT_GROUP) {
-        unsigned best = self->literal && !all_zero(deltas, KT_GROUP) ? 3 : 0;
-        uint32_t least = self->literal ? 0 : UINT32_MAX;
-        for (unsigned header = 0; header < 4 && least; header++) {
+        if (!kt_group_width(mode, 0) && all_zero(deltas, KT_GROUP)) {
+            continue;
+        }
+        uint8_t costs[KT_GROUP];
+        for (size_t i = 0; i < KT_GROUP; i++) {
+            costs[i] = self->costs[deltas[i]];
+        }
+        unsigned best = 3;
+        uint32_t least = UINT32_MAX;
+#pragma GCC unroll 4
+        for (unsigned header = 0; header < 4; header++) {
             const unsigned width = kt_group_width(mode, header);
             const uint32_t cost =
-                width ? cost_of(self, out + size, write_group(deltas, width, out + size))
-                : all_zero(deltas, KT_GROUP) ? 0
-                                             : UINT32_MAX;
+                width && !self->literal ? cost_of_group(self, deltas, costs, width) : UINT32_MAX;
             best = cost < least ? header : best;
             least = cost < least ? cost : least;
         }
         out[g / 4] |= (uint8_t)(best << g % 4 * 2);
-        size += write_group(deltas, kt_group_width(mode, best), out + size);
+#pragma GCC unroll 4
+        for (unsigned header = 0; header < 4; header++) {
+            size +=
+                header == best ? write_group(deltas, kt_group_width(mode, header), out + size) : 0;
+        }
     }
     return size;
 }
@@ -103,7 +134,9 @@ static size_t write_best_plane(const encoder *self, const uint8_t *deltas, size_
     uint32_t least = cost_of(self, memcpy(out, deltas, size), size);
     for (kt_plane_mode mode = KT_PLANE_NARROW; !self->literal && mode <= KT_PLANE_WIDE; mode++) {
         uint8_t trial[MOST_PLANE_BYTES];
-        const size_t trial_size = write_plane(self, deltas, count, mode, trial);
+        const size_t trial_size = mode == KT_PLANE_WIDE
+                                      ? write_plane(self, deltas, count, KT_PLANE_WIDE, trial)
+                                      : write_plane(self, deltas, count, KT_PLANE_NARROW, trial);
         const uint32_t cost = cost_of(self, trial, trial_size);
         if (cost < least) {
             *best = mode;
@@ -171,8 +204,9 @@ static void write_block(const encoder *self, size_t first, kt_buffer *out) {
             uint8_t bytes[MOST_PLANE_BYTES];
             kt_plane_mode mode = KT_PLANE_VERSION_0;
             kt_buffer_append(out, bytes,
-                             self->version ? write_best_plane(self, planes[b], count, &mode, bytes)
-                                           : write_plane(self, planes[b], count, mode, bytes));
+                             self->version
+                                 ? write_best_plane(self, planes[b], count, &mode, bytes)
+                                 : write_plane(self, planes[b], count, KT_PLANE_VERSION_0, bytes));
             modes |= (unsigned)mode << 2 * b;
         }
         if (self->version) {

@@ -114,9 +114,12 @@ static bool list_moments(kt_arena *arena, const kt_track *const *firsts, size_t 
         if (!moments) {
             return false;
         }
-        for (uint32_t k = 0; k < track->count; k++) {
-            moments[k] = orderly ? (uint32_t)kt_sample_times_find(sorted, track->times[k])
-                                 : own->moment_count++;
+        for (uint32_t k = 0, next = 0; k < track->count; k++) {
+            const bool follows = orderly && sorted.times[next] == track->times[k];
+            moments[k] = follows   ? next
+                         : orderly ? (uint32_t)kt_sample_times_find(sorted, track->times[k])
+                                   : own->moment_count++;
+            next = moments[k] + 1;
             own->moments[moments[k]].bits = load_bits(&track->times[k]);
         }
         lines[i] = (timeline){.count = track->count, .moments = moments};
@@ -298,10 +301,10 @@ static void plan_keys(const kt_unpack_channel *channel, detail *own) {
 enum { NEAR_CHANNELS = 16, NEAR_COLUMNS = 64 };
 
 /* A guide that correlates less is not tried. */
-#define LEAST_LIKENESS 0.35F
+#define LEAST_LIKENESS 0.5F
 
 /* A long column is judged by so many of its keys. */
-enum { JUDGED_KEYS = 2048 };
+enum { JUDGED_KEYS = 1024 };
 
 typedef struct planner {
     coder *coder;
@@ -501,17 +504,12 @@ static void choose_column(const planner *p, series *s, const uint32_t *others, u
     float *row = p->shapes[others[0]] + (size_t)s->index * judged_keys(s->channel);
     uint32_t cost = choose_filter(s, row);
     scale_shape(row, judged_keys(s->channel));
-    lead near = {.likeness = LEAST_LIKENESS};
-    scan_channel(p, s, row, others[0], &near);
-    lead far = near;
-    for (uint32_t i = 1; i < other_count; i++) {
-        scan_channel(p, s, row, others[i], &far);
+    lead best = {.likeness = LEAST_LIKENESS};
+    for (uint32_t i = 0; i < other_count; i++) {
+        scan_channel(p, s, row, others[i], &best);
     }
-    try_guide(s, near.how, &cost);
+    try_guide(s, best.how, &cost);
     try_guide(s, find_echo(s), &cost);
-    if (far.how.distance) {
-        try_guide(s, far.how, &cost);
-    }
     if (period) {
         try_guide(s, (column){.share = 8, .guide = s->index, .lag = period}, &cost);
     }

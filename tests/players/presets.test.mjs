@@ -119,3 +119,16 @@ test("the manual's pins give three.js's subclip the keys at both of its ends", a
   assert.equal(tracks.length, animations[0].tracks.length);
   for (const { times } of tracks) assert.deepEqual([times[0], times.at(-1)], [0, 1]);
 });
+
+test('a preset stores rotations as floats where three.js would stretch 16-bit ones', async () => {
+  const bytes = swayingArm({ keys: 61 }).glb();
+  const arm = project({ 'a.glb': bytes });
+  const times = frames(61);
+  const { poses } = await three.play(bytes, 'sway', times);
+  for (const tolerance of [0.00002, 0.00003, 0.00005, 0.0001, 0.002, 0.02]) {
+    const flags = `a.glb -o - --for three --no-meshopt --tolerance ${tolerance}m`.split(' ');
+    const played = await three.play(arm.succeed(...flags).stdoutBytes, 'sway', times);
+    const error = farthestApart(poses, played.poses);
+    assert.ok(error > 0 && error <= tolerance, `a vertex moved by ${error / tolerance} tolerances`);
+  }
+});

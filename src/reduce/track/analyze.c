@@ -19,19 +19,18 @@ double kt_analyze_largest(const kt_track *track) {
 }
 
 /* The squared distance of `value` from the point a share `u` of the way from `a` to `b`. */
-static inline double apart2(const kt_track *track, const float *value, const float *a,
-                            const float *b, double u) {
-    double own = 1;
-    double from = 1 - u;
-    double to = u;
+KT_INLINE double apart2(const kt_track *track, const float *value, const float *a, const float *b,
+                        float u) {
     if (track->path == KT_PATH_ROTATION) {
-        own = kt_quaternion_scale(value);
-        from *= kt_quaternion_dot(value, a) < 0 ? -kt_quaternion_scale(a) : kt_quaternion_scale(a);
-        to *= kt_quaternion_dot(value, b) < 0 ? -kt_quaternion_scale(b) : kt_quaternion_scale(b);
+        const kt_quad own = kt_quad_unit(kt_quad_load(value));
+        const kt_quad from = kt_quad_unit(kt_quad_load(a)) * copysignf(1, kt_dot4(value, a));
+        const kt_quad to = kt_quad_unit(kt_quad_load(b)) * copysignf(1, kt_dot4(value, b));
+        const kt_quad gap = (from - own) + u * (to - from);
+        return kt_quad_dot(gap, gap);
     }
     double sum = 0;
     for (size_t c = 0; c < track->width; c++) {
-        const double gap = from * a[c] + to * b[c] - own * value[c];
+        const double gap = (a[c] - value[c]) + u * (b[c] - a[c]);
         sum += gap * gap;
     }
     return sum;
@@ -64,7 +63,7 @@ double kt_analyze_keys(const kt_track *track, double sensitivity) {
     double keys = 0;
     for (size_t key = 1; key + 1 < track->count; key += step) {
         const float *times = track->times + key;
-        const double u = ((double)times[0] - times[-1]) / ((double)times[1] - times[-1]);
+        const float u = (times[0] - times[-1]) / (times[1] - times[-1]);
         const double sag2 = apart2(track, kt_key_value(track, key), kt_key_value(track, key - 1),
                                    kt_key_value(track, key + 1), u);
         /* A span's error grows with the square of its length. */
@@ -90,9 +89,9 @@ typedef struct gap {
 
 /* A quick test that spares most spans the exact one. */
 static bool turns_little(const float *a, const float *b) {
-    const float dot = kt_dot4(a, b);
-    return dot * dot >
-           (float)(1 - LONGEST_CHORD * LONGEST_CHORD / 2) * kt_dot4(a, a) * kt_dot4(b, b);
+    const kt_quad chord = kt_quad_load(b) - kt_quad_load(a);
+    const kt_quad room = kt_quad_load(a) * (float)(0.99 * LONGEST_CHORD);
+    return kt_quad_dot(chord - room, chord + room) < 0;
 }
 
 /* The parts that a whole span needs. */
@@ -122,17 +121,17 @@ static void refine(gap *own, double parts) {
 }
 
 static void mark_track(const kt_track *track, kt_sample_times keys, gap *gaps) {
-    size_t at = kt_sample_times_find(keys, track->times[0]);
     for (size_t key = 0; key + 1 < track->count; key++) {
+        const float start = track->times[key];
         const float end = track->times[key + 1];
-        const double parts = track->interpolation == KT_STEP ? 0 : parts_of(track, key);
-        for (; keys.times[at] < end; at++) {
-            if (parts > 1) {
-                refine(&gaps[at], parts * ((double)keys.times[at + 1] - keys.times[at]) /
-                                      ((double)end - track->times[key]));
-            }
+        const bool steps = track->interpolation == KT_STEP || end == start;
+        const double parts = steps ? 0 : parts_of(track, key);
+        size_t at = steps || parts > 1 ? kt_sample_times_find(keys, steps ? end : start) : 0;
+        for (; parts > 1 && keys.times[at] < end; at++) {
+            refine(&gaps[at],
+                   parts * ((double)keys.times[at + 1] - keys.times[at]) / ((double)end - start));
         }
-        if (at > 0 && (track->interpolation == KT_STEP || end == track->times[key])) {
+        if (steps && at > 0) {
             gaps[at - 1].steps = true;
         }
     }

@@ -12,7 +12,7 @@
 
 /* Quantization steps, as shares of the tolerance: the coarsest worth the time to try, since
  * sensitivities are upper bounds, and one so fine that a finer format would hardly save a key. */
-#define COARSEST_STEP 4.0
+#define COARSEST_STEP 2.0
 #define FINE_STEP 0.15
 /* On a grid each bit of a seam is paid for, so it is only this fine, for a planted joint. */
 #define SEAM_STEP 0.03
@@ -64,8 +64,8 @@ static double regular_share(const chooser *self) {
 static void consider(chooser *self, double timeline_share) {
     const kt_candidate_track *fit = &self->trial;
     const kt_track *track = self->fitter->track;
-    for (size_t k = 0; kt_storage_size(fit->quantization.storage) == 1 && k < fit->count; k++) {
-        if (!kt_quantization_plays_well(&fit->quantization, track,
+    for (size_t k = 0; !self->costs->compressed && k < fit->count; k++) {
+        if (!kt_quantization_plays_well(self->choice->settings, &fit->quantization, track,
                                         kt_candidate_key_at(self->fitter, fit, k).value,
                                         self->choice->sensitivity)) {
             return;
@@ -104,9 +104,8 @@ static int coarsest_precision(const chooser *self, const kt_quantization *quanti
     const int whole = kt_quantization_usable_precision(quantization, self->fitter->track->path,
                                                        COARSEST_STEP / self->choice->sensitivity,
                                                        self->choice->largest);
-    /* The first steps of that octave seldom pass. */
-    return whole +
-           (whole < self->fitter->seam.precision ? kt_quantization_octave(quantization) / 2 : 0);
+    /* A grid has steps between that and the next coarser, and the nearer half often pass. */
+    return whole - kt_quantization_octave(quantization) / 2;
 }
 
 /* Finds about the coarsest precision, from the trial's up to `finest`, at which all the keys pass.
@@ -154,7 +153,10 @@ static void choose_keys(chooser *self, kt_quantization finest) {
     const uint32_t fewest = trial->count;
     consider(self, OWN_SHARE);
     for (size_t option = option_count(self); option-- > all_pass;) {
+        /* Once a timeline has beaten the fewest keys, a longer one does not beat it. */
+        const bool beaten = self->costs->compressed && self->best.count > fewest;
         const bool hopeful = take_option(self, option) && trial->count >= fewest &&
+                             !(beaten && trial->count > self->best.count) &&
                              trial->count <= self->fitter->objective->spare * fewest &&
                              may_be_cheapest(self);
         for (trial->quantization.precision = fine;

@@ -101,18 +101,12 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         }
         quantization = formats.quantizations[formats.count - 2];
     }
-    /* Other clips are likely to hold the rest value too, and can then share it. */
-    const float *values[] = {settings->dedup ? choice->rest : NULL, first};
     const kt_candidate_key key = kt_candidate_key_at(fitter, &fitter->spare, 0);
-    for (size_t i = 0; i < sizeof values / sizeof *values && !*found; i++) {
-        if (values[i]) {
-            kt_candidate_key_round(fitter, &quantization, 0,
-                                   shared_value(track, choice, values[i], fitter->ideals), key);
-            *found =
-                passes(fitter, key.value) &&
-                kt_quantization_plays_well(&quantization, track, key.value, choice->sensitivity);
-        }
-    }
+    kt_candidate_key_round(fitter, &quantization, 0,
+                           shared_value(track, choice, first, fitter->ideals), key);
+    *found =
+        passes(fitter, key.value) &&
+        kt_quantization_plays_well(settings, &quantization, track, key.value, choice->sensitivity);
     return !*found || kt_constant_track(arena, track, &quantization, key.value, result);
 }
 

@@ -271,10 +271,9 @@ static void lead(search *self, uint32_t guess) {
 
 /* The other steps start earlier, but perhaps better. */
 static void follow(search *self) {
-    while (farthest(self) < self->limit && reaches(self, 0, farthest(self) + 1)) {
-        if (farthest(self) < self->limit) {
-            kt_keys_reach(farthest(self) - 1, 0, self->limit, reaches, self);
-        }
+    for (bool passed = true; passed && farthest(self) < self->limit;) {
+        const uint32_t key = farthest(self) + 1;
+        passed = reaches(self, 0, key);
     }
 }
 

@@ -31,11 +31,11 @@ enum { SPARE_KEYS = 4 };
  * difference. The coarse grid saves a sixth after gzip, for a few more keys. A packed track has
  * four times the precisions to try, and so spends less on each. */
 const kt_objective *kt_objective_of(const kt_reduce_settings *settings) {
-    static const kt_objective keys = {true, 1e9, 0.06F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
-    static const kt_objective bytes = {true, 0, 0.06F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
-    static const kt_objective gzipped = {false, 0, 0.85F, 0.9, INFINITY, 12, 1, 0, 1, 0};
+    static const kt_objective keys = {true, 1e9, 0.01F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
+    static const kt_objective bytes = {true, 0, 0.01F, INFINITY, INFINITY, 12, 4, 8, 4, 3};
+    static const kt_objective gzipped = {false, 0, 0.85F, 0.9, 3, 4, 1, 0, 1, 0};
     static const kt_objective meshopt = {false, 0, 0.85F, 0.8, INFINITY, 12, 1, 0, 2, 1};
-    static const kt_objective packed = {false, 0, 0.85F, 0.7, 2, 3, 1, 0, 1, 0};
+    static const kt_objective packed = {false, 0, 0.85F, 0.7, 2, 4, 1, 0, 1, 0};
     if (settings->minimize == KEYTRIM_MINIMIZE_KEYS) {
         return &keys;
     }
@@ -43,14 +43,6 @@ const kt_objective *kt_objective_of(const kt_reduce_settings *settings) {
         return settings->costs.packed ? &packed : &meshopt;
     }
     return settings->quantize ? &bytes : &gzipped;
-}
-
-KT_INLINE kt_quad to_unit(kt_quad turn) {
-    const float excess = kt_quad_dot(turn, turn) - 1;
-    if (fabsf(excess) < KT_USUAL_EXCESS) {
-        return turn * KT_UNIT_SCALE(excess);
-    }
-    return turn * (float)kt_quaternion_scale((const float[]){turn[0], turn[1], turn[2], turn[3]});
 }
 
 /* Running sums by sample: of w, wt and wtt, then of w times the target, and of wt times it. */
@@ -67,7 +59,7 @@ static void gather_turns(kt_fitter *fitter) {
         const kt_quad turn = {row[0], row[rows.stride], row[2 * rows.stride], row[3 * rows.stride]};
         sign *= copysignf(1, kt_quad_dot(turn, before));
         before = turn;
-        kt_quad_store(fitter->targets + 4 * s, to_unit(turn) * sign);
+        kt_quad_store(fitter->targets + 4 * s, kt_quad_unit(turn) * sign);
     }
 }
 
@@ -250,7 +242,7 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
     const bool gridded = quantization->storage == KT_STORAGE_FLOAT && fitter->gridded;
     const float slope = gridded ? slope_at(fitter, sample) : 0;
     if (fitter->track->path == KT_PATH_ROTATION) {
-        const kt_quad unit = to_unit(kt_quad_load(ideal));
+        const kt_quad unit = kt_quad_unit(kt_quad_load(ideal));
         if (gridded) {
             const kt_quad turn =
                 round_turn(unit, grid_for(fitter, slope, COARSEST_TURN_GRID), slope,
@@ -487,11 +479,7 @@ KT_INLINE void moments_of_line(const kt_fitter *fitter, uint32_t from, uint32_t 
 
 void kt_fitter_moments(const kt_fitter *fitter, uint32_t from, uint32_t to, kt_moments *moments) {
     if (fitter->track->path != KT_PATH_ROTATION) {
-        if (fitter->width == 3) {
-            moments_of_line(fitter, from, to, 3, moments);
-        } else {
-            moments_of_line(fitter, from, to, fitter->width, moments);
-        }
+        moments_of_line(fitter, from, to, fitter->width, moments);
         return;
     }
     const float chord2 =

@@ -241,16 +241,20 @@ int kt_quantization_usable_precision(const kt_quantization *quantization, kt_pat
                                      float_turn ? fmin(step, COARSEST_FLOAT_TURN) : step, largest);
 }
 
-bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_track *track,
+bool kt_quantization_plays_well(const kt_reduce_settings *settings,
+                                const kt_quantization *quantization, const kt_track *track,
                                 const float *value, double sensitivity) {
-    if (track->path != KT_PATH_ROTATION || kt_storage_size(quantization->storage) != 1) {
+    const bool watched = quantization->storage == KT_STORAGE_SNORM8 ||
+                         (quantization->storage == KT_STORAGE_SNORM16 && settings->unit_rotations);
+    if (track->path != KT_PATH_ROTATION || !watched) {
         return true;
     }
-    /* Eight bits leave a quaternion well off unit length. Where it is not normalized that stretches
-     * the turn, which is held to half the tolerance unless the input did it already. */
+    /* Integers leave a quaternion off unit length. Where it is not normalized that stretches the
+     * turn, which is held to a share of the tolerance unless the input did it already. */
+    const double share = settings->unit_rotations ? 0.1 : 0.5;
     const double excess = fabs(kt_quaternion_dot(value, value) - 1);
     const double stretch = excess * sqrt(fabs(1.0 - value[3] * value[3])) * sensitivity;
-    return excess <= MOST_STRETCH && (stretch <= 0.5 || track->storage == quantization->storage);
+    return excess <= MOST_STRETCH && (stretch <= share || track->storage == quantization->storage);
 }
 
 static void add(kt_allowed_formats *formats, const kt_track *track, kt_storage storage,

@@ -54,7 +54,8 @@ int kt_quantization_usable_precision(const kt_quantization *quantization, kt_pat
 
 /* Whether a quantized value is one that the validator and every player take well.
  * `sensitivity` is the share of the tolerance that a deviation of 1 uses. */
-bool kt_quantization_plays_well(const kt_quantization *quantization, const kt_track *track,
+bool kt_quantization_plays_well(const kt_reduce_settings *settings,
+                                const kt_quantization *quantization, const kt_track *track,
                                 const float *value, double sensitivity);
 
 static inline bool kt_quantization_is_filtered(const kt_quantization *quantization) {

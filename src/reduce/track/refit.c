@@ -7,8 +7,6 @@
 /* A span that misses by more than this, squared, is not worth mending. */
 #define HOPELESS 4.0F
 
-/* Mending pulls a span, and at this try steps to neighbouring codes. */
-enum { DESCENT_TRY = 3 };
 /* The most keys that a peak lasts. */
 enum { PEAK_KEYS = 8 };
 
@@ -25,7 +23,7 @@ static void start_from(const kt_fitter *fitter, const kt_candidate_track *fit, u
 }
 
 /* The ends are not free, nor the keys around a hold or a scale of 0. */
-static bool is_free(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+KT_INLINE bool is_free(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
     return key > 0 && key + 1 < fit->count &&
            !kt_intent_holds(&fitter->intent, fit->at[key - 1], fit->at[key + 1]) &&
            !(fitter->intent.lows &&
@@ -52,8 +50,7 @@ static void fix_key(const kt_fitter *fitter, const kt_candidate_track *fit, uint
 }
 
 /* Least squares for the free keys: a tridiagonal system, by the Thomas algorithm. */
-static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
-    const size_t width = fitter->width;
+KT_INLINE void solve(const kt_fitter *fitter, const kt_candidate_track *fit, size_t width) {
     const size_t row_size = width + 1; /* the right-hand sides, then the factor of the next key */
     double *rows = fitter->work + 4 * width;
     kt_moments left = {.v_target = fitter->work, .u_target = fitter->work + width};
@@ -63,21 +60,29 @@ static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
     for (size_t c = 0; c <= width; c++) {
         rows[c] = c < width ? fitter->ideals[c] : 0;
     }
-    kt_fitter_moments(fitter, fit->at[0], fit->at[1], &right);
-    for (uint32_t k = 1; k + 1 < fit->count; k++) {
+    for (uint32_t k = 1, known = 0; k + 1 < fit->count; k++) {
+        double *row = rows + k * row_size;
+        const bool fixed = !is_free(fitter, fit, k);
+        if (fixed) {
+            fix_key(fitter, fit, k);
+            start_from(fitter, fit, k);
+        }
+        /* A key with no sample in its spans but its own has nothing to weigh. */
+        if (fixed || fit->at[k + 1] == fit->at[k - 1] + 2) {
+            const float *value = fixed ? ideal_of(fitter, k) : fitter->targets + fit->at[k] * width;
+            for (size_t c = 0; c <= width; c++) {
+                row[c] = c < width ? value[c] : 0;
+            }
+            continue;
+        }
+        if (known != k) {
+            kt_fitter_moments(fitter, fit->at[k - 1], fit->at[k], &right);
+        }
         const kt_moments spare = left;
         left = right;
         right = spare;
         kt_fitter_moments(fitter, fit->at[k], fit->at[k + 1], &right);
-        double *row = rows + k * row_size;
-        if (!is_free(fitter, fit, k)) {
-            fix_key(fitter, fit, k);
-            start_from(fitter, fit, k);
-            for (size_t c = 0; c <= width; c++) {
-                row[c] = c < width ? ideal_of(fitter, k)[c] : 0;
-            }
-            continue;
-        }
+        known = k + 1;
         const double *above = row - row_size;
         const double scale = 1 / (left.uu + right.vv - left.uv * above[width]);
         row[width] = right.uv * scale;
@@ -88,7 +93,8 @@ static void solve(const kt_fitter *fitter, const kt_candidate_track *fit) {
     for (size_t k = fit->count - 2; k > 0; k--) {
         const double *row = rows + k * row_size;
         for (size_t c = 0; c < width; c++) {
-            ideal_of(fitter, k)[c] = (float)(row[c] - row[width] * ideal_of(fitter, k + 1)[c]);
+            fitter->ideals[k * width + c] =
+                (float)(row[c] - row[width] * fitter->ideals[(k + 1) * width + c]);
         }
     }
 }
@@ -101,7 +107,7 @@ static kt_span_error measure_span(const kt_fitter *fitter, const kt_candidate_tr
                                 kt_candidate_key_at(fitter, fit, key).value, enough);
 }
 
-static bool is_short(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
+KT_INLINE bool is_short(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key) {
     return kt_fitter_is_short(fitter, fit->at[key - 1],
                               kt_candidate_key_at(fitter, fit, key - 1).value, fit->at[key],
                               kt_candidate_key_at(fitter, fit, key).value);
@@ -130,43 +136,6 @@ static void pull(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_
     }
 }
 
-/* Decodes a key whose code has changed, and returns the error of the spans on both sides, or of the
- * first alone if the second is yet to come or does not depend on the key. */
-static float try_code(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
-                      bool both, float enough) {
-    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
-    kt_quantization_value(&fit->quantization, own.code, own.value);
-    const float before = measure_span(fitter, fit, key, enough).error2;
-    const float after = both && before <= enough && !is_short(fitter, fit, key + 1)
-                            ? measure_span(fitter, fit, key + 1, enough).error2
-                            : 0;
-    return before > after ? before : after;
-}
-
-/* Steps a key downhill from code to code. Returns the error that is left. */
-static float descend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t key,
-                     bool both, float error2) {
-    const kt_candidate_key own = kt_candidate_key_at(fitter, fit, key);
-    const kt_candidate_key best = kt_candidate_key_at(fitter, &fitter->spare, 0);
-    const uint32_t axes = fitter->width <= 4 && is_free(fitter, fit, key)
-                              ? kt_quantization_axes(&fit->quantization)
-                              : 0;
-    kt_candidate_key_copy(fitter, own, best);
-    for (uint32_t move = 0; move < 2 * axes && error2 > 1; move++) {
-        own.code[move / 2] += move % 2 ? 1 : -1;
-        const float trial = kt_quantization_contains(&fit->quantization, own.code[move / 2])
-                                ? try_code(fitter, fit, key, both, error2)
-                                : INFINITY;
-        if (trial < error2) {
-            error2 = trial;
-            kt_candidate_key_copy(fitter, own, best);
-        } else {
-            kt_candidate_key_copy(fitter, best, own);
-        }
-    }
-    return error2;
-}
-
 static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) {
     for (uint32_t key = 1; key < fit->count; key++) {
         if (fitter->sample_keys[fit->at[key]] == KT_NO_KEY) {
@@ -187,7 +156,7 @@ static bool keep_values(const kt_fitter *fitter, const kt_candidate_track *fit) 
 static bool mend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_t last) {
     int tries = 0;
     for (uint32_t key = last; key <= last;) {
-        kt_span_error error = measure_span(fitter, fit, key, HOPELESS);
+        const kt_span_error error = measure_span(fitter, fit, key, HOPELESS);
         if (error.error2 <= 1) {
             key++;
             continue;
@@ -196,17 +165,8 @@ static bool mend(const kt_fitter *fitter, const kt_candidate_track *fit, uint32_
             return false;
         }
         const bool alone = is_short(fitter, fit, key);
-        if (tries == DESCENT_TRY) {
-            const float left = descend(fitter, fit, key, false, error.error2);
-            if (left > 1 && !alone) {
-                descend(fitter, fit, key - 1, true, left);
-            }
-            error = measure_span(fitter, fit, key, HOPELESS);
-        }
-        if (error.error2 > 1) {
-            pull(fitter, fit, key, error);
-            key -= key > 1 && !alone;
-        }
+        pull(fitter, fit, key, error);
+        key -= key > 1 && !alone;
     }
     return true;
 }
@@ -251,11 +211,10 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
     if (!fitter->refits || fit->quantization.storage == KT_STORAGE_OPAQUE) {
         return keep_values(fitter, fit);
     }
-    if (fit->count == fitter->metric->count && !fitter->intent.holds && !fitter->intent.lows) {
-        /* With a key at every sample, there is nothing to weigh. */
-        memcpy(fitter->ideals, fitter->targets, fit->count * fitter->width * sizeof(float));
+    if (fitter->width == 4) {
+        solve(fitter, fit, 4);
     } else {
-        solve(fitter, fit);
+        solve(fitter, fit, fitter->width);
     }
     return round_keys(fitter, fit);
 }
@@ -285,7 +244,10 @@ void kt_refit_flatten(const kt_fitter *fitter, const kt_candidate_track *fit) {
                 is_free(fitter, fit, key)) {
                 kt_candidate_key_copy(fitter, own, kept);
                 *code = code[-width];
-                if (try_code(fitter, fit, key, true, 1) > 1) {
+                kt_quantization_value(&fit->quantization, own.code, own.value);
+                if (measure_span(fitter, fit, key, 1).error2 > 1 ||
+                    (!is_short(fitter, fit, key + 1) &&
+                     measure_span(fitter, fit, key + 1, 1).error2 > 1)) {
                     kt_candidate_key_copy(fitter, kept, own);
                 }
             }

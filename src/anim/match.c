@@ -68,7 +68,8 @@ bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists
             named[s] += items[s][named[s]].name != NULL;
         }
     }
-    if (job->arena->failed || !start_pairing(job, counts[0], counts[1], pairing)) {
+    if (!items[0] || !items[1] || job->arena->failed ||
+        !start_pairing(job, counts[0], counts[1], pairing)) {
         return kt_fail_memory(job->error);
     }
     pair_items(items, named, false, pairing);

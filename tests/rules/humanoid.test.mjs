@@ -18,18 +18,19 @@ const NO_TURN = [0, 0, 0, 1];
 /** Each bone of the animation rests turned a quarter about its own length. */
 const REST = turn([0, 1, 0], Math.PI / 2);
 
-function animation() {
+function animation(choose = (tracks) => tracks) {
   const model = new Model();
   const joints = model.chain(BONES.length, { step: STEP / 6, parent: model.node() });
   const times = frames(91);
   const swing = (joint, t) => turn([1, 0, joint], 0.4 * Math.sin(2 * t + joint));
   for (const joint of joints) model.json.nodes[joint].rotation = REST;
-  model.clip('dance', [
+  const tracks = [
     baked(joints[0], 'translation', times, (t) => [Math.sin(t) / 9, STEP / 6, 0]),
     ...joints.map((joint) =>
       baked(joint, 'rotation', times, (t) => multiply(swing(joint, t), REST)),
     ),
-  ]);
+  ];
+  model.clip('dance', choose(tracks));
   const humanBones = Object.fromEntries(BONES.map((bone, i) => [bone, { node: joints[i] }]));
   model.json.extensions = { VRMC_vrm_animation: { humanoid: { humanBones } } };
   return model.glb();
@@ -103,11 +104,13 @@ test('a node that is constrained to a bone of the model is in the bound', () => 
   const humanBones = Object.fromEntries(BONES.map((bone, i) => [bone, { node: joints[i] }]));
   model.json.extensions = { VRMC_vrm: { humanoid: { humanBones } } };
 
-  const cwd = temporaryFolder({ 'in.vrma': animation(), 'hero.vrm': model.glb() });
+  // Only the spine moves, so that the largest error is the follower's.
+  const source = animation((tracks) => [tracks[2]]);
+  const cwd = temporaryFolder({ 'in.vrma': source, 'hero.vrm': model.glb() });
   const flags = ['--tolerance=2cm', '--rig=hero.vrm', '--json'];
   const { stdout } = succeed(['in.vrma', '-o', 'out.vrma', ...flags], { cwd });
-  const [before, after] = [animation(), readFileSync(join(cwd, 'out.vrma'))].map(
-    (file) => clipsOf(file)[0].tracks[2],
+  const [before, after] = [source, readFileSync(join(cwd, 'out.vrma'))].map(
+    (file) => clipsOf(file)[0].tracks[0],
   );
   const endAt = (spine, time, local = []) => {
     sample(spine, time, local);

@@ -112,8 +112,8 @@ static bool measure_mesh(kt_arena *arena, const kt_mesh *mesh, const kt_surface 
         for (size_t i = v * influences; i < (v + 1) * influences; i++) {
             if (!surface->skinned || mesh->weights[i] > 0) {
                 kt_quad *box = self->boxes[surface->skinned ? mesh->joints[i] : 0];
-                box[0] = kt_quad_select(point < box[0], point, box[0]);
-                box[1] = kt_quad_select(point > box[1], point, box[1]);
+                box[0] = kt_quad_min(point, box[0]);
+                box[1] = kt_quad_max(point, box[1]);
             }
         }
     }

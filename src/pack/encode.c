@@ -356,7 +356,7 @@ static uint32_t choose_filter(series *s, float *shape) {
                                    weights[half][1] * (float)t.slopes[1] +
                                    weights[half][2] * (float)t.slopes[2];
             const kt_quad misses = (float)(8 * (height - t.height)) - slopes * reach;
-            costs[half] += logarithms((float)FLOOR + (kt_quad)((kt_quad_bits)misses & INT32_MAX));
+            costs[half] += logarithms((float)FLOOR + kt_quad_abs(misses));
             if (shape && !half) {
                 shape[k] = misses[PLAIN_FILTER];
             }

@@ -120,7 +120,26 @@ test("the manual's pins give three.js's subclip the keys at both of its ends", a
   for (const { times } of tracks) assert.deepEqual([times[0], times.at(-1)], [0, 1]);
 });
 
-test('a preset stores rotations as floats where three.js would stretch 16-bit ones', async () => {
+test('three.js, which does not normalize rotations, gets wider ones than Godot', () => {
+  const arm = project({ 'a.glb': swayingArm({ keys: 601 }).glb() });
+  const countOf = (componentType, line) => {
+    const bytes = arm.succeed(...`a.glb -o - ${line}`.split(' ')).stdoutBytes;
+    const { accessors } = JSON.parse(bytes.subarray(20, 20 + bytes.readUInt32LE(12)));
+    return accessors.filter((a) => a.type === 'VEC4' && a.componentType === componentType).length;
+  };
+  for (const [componentType, tolerance] of [
+    [5120, '5cm'],
+    [5122, '0.05mm'],
+  ]) {
+    assert.ok(
+      countOf(componentType, `--tolerance ${tolerance} --for three --no-meshopt`) <
+        countOf(componentType, `--tolerance ${tolerance} --for godot`),
+      tolerance,
+    );
+  }
+});
+
+test('rotations stored for three.js hold the tolerance there, unnormalized', async () => {
   const bytes = swayingArm({ keys: 61 }).glb();
   const arm = project({ 'a.glb': bytes });
   const times = frames(61);

@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-/* The share of a new timeline's cost that its first user is charged. Later tracks are likely to
- * want a regular one too, and in a long clip, where no other can be shared, very likely. */
-#define OWN_SHARE 1.0
+/* The share of a new regular timeline's cost that its first user is charged. Later tracks are
+ * likely to want it too, and in a long clip, where no other can be shared, very likely. */
 #define REGULAR_SHARE 0.2
 #define LONG_SHARE 0.05
 
@@ -16,6 +15,97 @@
 #define FINE_STEP 0.15
 /* On a grid each bit of a seam is paid for, so it is only this fine, for a planted joint. */
 #define SEAM_STEP 0.03
+
+/* ---- Timelines */
+
+static const uint32_t STRIDES[] = {1, 2, 4, 8, 16};
+#define STRIDE_COUNT (sizeof STRIDES / sizeof *STRIDES)
+
+/* Two keys count as shared: most tracks that have two have the same. */
+static bool is_shared(const kt_shared_timelines *shared, const uint32_t *at, uint32_t count) {
+    bool found = count < 3;
+    for (size_t i = 0; i < shared->count && !found; i++) {
+        found =
+            shared->lines[i].count == count && !memcmp(shared->lines[i].at, at, count * sizeof *at);
+    }
+    return found;
+}
+
+/* Sets `at` to the sample of each of a track's keys. */
+static void locate(const kt_error_metric *samples, const kt_track *track, uint32_t *at) {
+    for (uint32_t k = 0, s = 0; k < track->count; k++) {
+        while (s + 1 < samples->count && samples->times[s] < track->times[k]) {
+            s++;
+        }
+        at[k] = s;
+    }
+}
+
+/* Adds the times of a track, if there is room. Fails only if memory runs out. */
+static bool share_timeline(kt_shared_timelines *shared, const kt_error_metric *samples,
+                           const kt_track *track) {
+    if (shared->count == KT_MOST_SHARED_TIMELINES) {
+        return true;
+    }
+    uint32_t *at = kt_alloc(shared->arena, track->count, sizeof *at);
+    if (!at) {
+        return false;
+    }
+    locate(samples, track, at);
+    if (is_shared(shared, at, track->count)) {
+        kt_release(shared->arena, at);
+        return true;
+    }
+    size_t place = shared->count++;
+    for (; place > 0 && shared->lines[place - 1].count > track->count; place--) {
+        shared->lines[place] = shared->lines[place - 1];
+    }
+    shared->lines[place] = (kt_timeline){at, track->count};
+    return true;
+}
+
+/* Whether the samples start and end with the original, are no more, and hold its pinned keys. */
+static bool suits(const kt_fitter *fitter, const kt_candidate_track *fit) {
+    const uint32_t *keys = fitter->key_samples;
+    if (fit->count > fitter->key_count || fit->at[0] != keys[0] ||
+        fit->at[fit->count - 1] != keys[fitter->key_count - 1]) {
+        return false;
+    }
+    for (uint32_t pin = 0, k = 0; pin < fitter->track->pinned_count; pin++) {
+        const uint32_t key = fitter->track->pinned[pin] - fitter->first_key;
+        while (key < fitter->key_count && fit->at[k] < keys[key]) {
+            k++;
+        }
+        if (key < fitter->key_count && fit->at[k] != keys[key]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Gives `fit` the samples of one option: all the keys, then every second, fourth and so on, then
+ * the shared timelines. Tells whether the track can use them, as it always can the first. */
+static bool take_option(const kt_shared_timelines *shared, const kt_fitter *fitter, size_t option,
+                        kt_candidate_track *fit) {
+    /* A sparse timeline that passes in one window of a long clip would fail in another. */
+    if (option > 0 && fitter->seamed) {
+        return false;
+    }
+    if (option >= STRIDE_COUNT) {
+        const kt_timeline *line = &shared->lines[option - STRIDE_COUNT];
+        fit->count = line->count;
+        memcpy(fit->at, line->at, line->count * sizeof *line->at);
+        return suits(fitter, fit) && fit->count < fitter->key_count;
+    }
+    fit->count = 0;
+    for (uint32_t key = 0; key + 1 < fitter->key_count; key += STRIDES[option]) {
+        fit->at[fit->count++] = fitter->key_samples[key];
+    }
+    fit->at[fit->count++] = fitter->key_samples[fitter->key_count - 1];
+    return option == 0 || (!is_shared(shared, fit->at, fit->count) && suits(fitter, fit));
+}
+
+/* ---- Candidates */
 
 typedef struct chooser {
     const kt_fitter *fitter;
@@ -49,7 +139,7 @@ static kt_track priced(const chooser *self, const kt_candidate_track *fit, bool 
 
 static double timeline_cost(const chooser *self, const kt_candidate_track *fit, double share) {
     /* A packed stream lists all of a clip's times anyway. */
-    if (kt_timelines_have(self->choice->timelines, fit->at, fit->count) ||
+    if (is_shared(self->choice->timelines, fit->at, fit->count) ||
         (self->costs->packed && fit->count == self->fitter->key_count)) {
         return 0;
     }
@@ -81,16 +171,6 @@ static void consider(chooser *self, double timeline_share) {
     }
 }
 
-static size_t option_count(const chooser *self) {
-    return self->fitter->objective->key_cost > 0
-               ? 0
-               : kt_timelines_option_count(self->choice->timelines);
-}
-
-static bool take_option(chooser *self, size_t option) {
-    return kt_timelines_option(self->choice->timelines, self->fitter, option, &self->trial);
-}
-
 static bool is_dense(const chooser *self) {
     const kt_choice *choice = self->choice;
     /* Keys that even a lossless run removes would count against the clip, and the density of
@@ -112,7 +192,7 @@ static int coarsest_precision(const chooser *self, const kt_quantization *quanti
  * A fit that fails ends early, so it is quicker to climb than to halve the range. */
 static bool refine_precision(chooser *self, int finest) {
     kt_quantization *quantization = &self->trial.quantization;
-    take_option(self, 0);
+    take_option(self->choice->timelines, self->fitter, 0, &self->trial);
     while (quantization->precision <= finest && !kt_refit_values(self->fitter, &self->trial)) {
         quantization->precision++;
     }
@@ -151,14 +231,16 @@ static void choose_keys(chooser *self, kt_quantization finest) {
         return;
     }
     const uint32_t fewest = trial->count;
-    consider(self, OWN_SHARE);
-    for (size_t option = option_count(self); option-- > all_pass;) {
+    consider(self, 1);
+    const kt_shared_timelines *shared = self->choice->timelines;
+    const size_t options = self->fitter->objective->key_cost > 0 ? 0 : STRIDE_COUNT + shared->count;
+    for (size_t option = options; option-- > all_pass;) {
         /* Once a timeline has beaten the fewest keys, a longer one does not beat it. */
         const bool beaten = self->costs->compressed && self->best.count > fewest;
-        const bool hopeful = take_option(self, option) && trial->count >= fewest &&
-                             !(beaten && trial->count > self->best.count) &&
-                             trial->count <= self->fitter->objective->spare * fewest &&
-                             may_be_cheapest(self);
+        const bool hopeful =
+            take_option(shared, self->fitter, option, trial) && trial->count >= fewest &&
+            !(beaten && trial->count > self->best.count) &&
+            trial->count <= self->fitter->objective->spare * fewest && may_be_cheapest(self);
         for (trial->quantization.precision = fine;
              hopeful && trial->quantization.precision >= coarse &&
              kt_refit_values(self->fitter, trial);
@@ -219,10 +301,6 @@ static void follow_format(chooser *self, kt_track_format format) {
     kt_candidate_copy(self->fitter, trial, &self->best);
 }
 
-static kt_sample_times samples_of(const kt_fitter *fitter) {
-    return (kt_sample_times){fitter->metric->times, fitter->metric->count};
-}
-
 static bool still_passes(const kt_fitter *fitter, const kt_track *track, const uint32_t *at,
                          float limit2) {
     const uint32_t last = track->count - 1;
@@ -262,8 +340,8 @@ static const kt_track *exact_if_cheaper(chooser *self) {
         double cost = exact_cost(self, track, track->count);
         if (cost < self->best_cost) {
             self->trial.count = track->count;
-            kt_timeline_locate(samples_of(self->fitter), track, self->trial.at);
-            cost += timeline_cost(self, &self->trial, i ? OWN_SHARE : REGULAR_SHARE);
+            locate(self->fitter->metric, track, self->trial.at);
+            cost += timeline_cost(self, &self->trial, i ? 1 : REGULAR_SHARE);
         }
         if (cost < self->best_cost &&
             (!self->best.count || still_passes(self->fitter, track, self->trial.at, 1))) {
@@ -288,7 +366,7 @@ static const kt_track *choose(chooser *self) {
         /* Where the tracks above have left no room, the original would do no better. */
         self->trial.quantization = fitter->seam;
         if (!self->best.count && kt_decimate(fitter, &self->decimator, true, &self->trial)) {
-            consider(self, OWN_SHARE);
+            consider(self, 1);
         }
         return exact_if_cheaper(self);
     }
@@ -332,7 +410,7 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     const kt_track *exact = choose(&self);
     if (exact) {
         *result = *exact;
-        return kt_timelines_add_track(choice->timelines, samples_of(fitter), result);
+        return share_timeline(choice->timelines, fitter->metric, result);
     }
     if (format) {
         *format = (kt_track_format){self.best.quantization, self.best.count == fitter->key_count &&
@@ -343,7 +421,7 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
         kt_refit_flatten(&gridded, &self.best);
     }
     return kt_track_from_candidate(arena, &gridded, &self.best, result) &&
-           kt_timelines_add_track(choice->timelines, samples_of(fitter), result);
+           share_timeline(choice->timelines, fitter->metric, result);
 }
 
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
@@ -352,7 +430,7 @@ bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
     if (!at) {
         return false;
     }
-    kt_timeline_locate(samples_of(fitter), result, at);
+    locate(fitter->metric, result, at);
     *passes = still_passes(fitter, result, at, limit * limit);
-    return !*passes || kt_timelines_add_track(timelines, samples_of(fitter), result);
+    return !*passes || share_timeline(timelines, fitter->metric, result);
 }

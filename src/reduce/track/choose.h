@@ -2,7 +2,23 @@
 #ifndef KT_REDUCE_TRACK_CHOOSE_H
 #define KT_REDUCE_TRACK_CHOOSE_H
 
-#include "reduce/track/timelines.h"
+#include "reduce/track/fit.h"
+
+/* More would save a few bytes, and each is one more trial for every track. */
+enum { KT_MOST_SHARED_TIMELINES = 24 };
+
+typedef struct kt_timeline {
+    const uint32_t *at; /* ascending samples */
+    uint32_t count;
+} kt_timeline;
+
+/* The timelines that the tracks of one window use so far, which cost a later track nothing. All
+ * zero but the arena is empty. */
+typedef struct kt_shared_timelines {
+    kt_arena *arena;
+    kt_timeline lines[KT_MOST_SHARED_TIMELINES]; /* shortest first */
+    size_t count;
+} kt_shared_timelines;
 
 /* What was chosen for a track in one window of a long clip, for the other windows to follow. */
 typedef struct kt_track_format {

@@ -89,17 +89,12 @@ bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choic
         *found = true;
         return rest_track(arena, track, choice, result);
     }
-    const kt_allowed_formats formats = kt_allowed_formats_of(settings, track, choice->largest);
-    kt_quantization quantization = quantization_of(track, choice, CONSTANT_STEP);
+    const kt_quantization quantization = quantization_of(track, choice, CONSTANT_STEP);
     const float *first = kt_key_value(track, 0);
     if (quantization.storage == KT_STORAGE_FLOAT && settings->constants == KEYTRIM_CONSTANTS_TWO) {
-        /* The ends keep their bits. If they differ, integers may hold one value, or else the
-         * search finds the line between them. */
+        /* The ends keep their bits. If they differ, the search finds the line between them. */
         *found = ends_where_it_starts(track) && passes(fitter, first);
-        if (*found || formats.count == 1) {
-            return !*found || kt_constant_track(arena, track, &quantization, first, result);
-        }
-        quantization = formats.quantizations[formats.count - 2];
+        return !*found || kt_constant_track(arena, track, &quantization, first, result);
     }
     const kt_candidate_key key = kt_candidate_key_at(fitter, &fitter->spare, 0);
     kt_candidate_key_round(fitter, &quantization, 0,

@@ -16,9 +16,8 @@
  */
 #define WIDE_ARC 0.1
 
-/* However little a track moves, its floats are rounded no further than these. */
-#define COARSEST_GRID 0x1p-4F
-#define COARSEST_TURN_GRID 0x1p-8F
+/* However little a track moves, its floats are rounded no further than this. */
+#define COARSEST_GRID 0x1p-8F
 /* How far a rounded quaternion's squared length may be from 1, and the share of the tolerance that
  * this may use in a player that does not normalize it. */
 #define STRETCH_SHARE 0.04F
@@ -232,9 +231,9 @@ static float slope_at(const kt_fitter *fitter, uint32_t sample) {
     return metric->slope ? metric->slope[sample] : fitter->sensitivity * metric->scale[sample];
 }
 
-static float grid_for(const kt_fitter *fitter, float slope, float coarsest) {
+static float grid_for(const kt_fitter *fitter, float slope) {
     const float grid = fitter->objective->grid_share / slope;
-    return power_below(grid < coarsest ? grid : coarsest);
+    return power_below(grid < COARSEST_GRID ? grid : COARSEST_GRID);
 }
 
 void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quantization,
@@ -245,7 +244,7 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
         const kt_quad unit = kt_quad_unit(kt_quad_load(ideal));
         if (gridded) {
             const kt_quad turn =
-                round_turn(unit, grid_for(fitter, slope, COARSEST_TURN_GRID), slope,
+                round_turn(unit, grid_for(fitter, slope), slope,
                            fitter->settings->unit_rotations ? UNIT_EXCESS : MOST_EXCESS);
             kt_quad_store(key.value, turn);
             *(kt_quad_bits *)key.code = (kt_quad_bits)turn;
@@ -263,7 +262,7 @@ void kt_candidate_key_round(const kt_fitter *fitter, const kt_quantization *quan
         ideal = fitter->one_value;
     }
     if (gridded) {
-        const float grid = grid_for(fitter, slope, COARSEST_GRID);
+        const float grid = grid_for(fitter, slope);
         for (size_t c = 0; c < fitter->width; c++) {
             const float value = key.value[c] = on_grid(ideal[c], grid);
             memcpy(key.code + c, &value, sizeof value);

@@ -222,12 +222,15 @@ bool kt_refit_values(const kt_fitter *fitter, kt_candidate_track *fit) {
 /* Whether a code leaves the one before it by one step, only to turn back, at once or after some
  * keys like it. `codes` are one axis's, from that key on, of which `left` follow. */
 static bool is_peak(const int32_t *codes, ptrdiff_t width, size_t left) {
+    const int64_t rise = (int64_t)codes[0] - codes[-width];
+    if (llabs(rise) != 1) {
+        return false;
+    }
     ptrdiff_t next = 1;
     while (next < PEAK_KEYS && (size_t)next < left && codes[next * width] == codes[0]) {
         next++;
     }
-    const int64_t rise = (int64_t)codes[0] - codes[-width];
-    return llabs(rise) == 1 && rise * ((int64_t)codes[0] - codes[next * width]) > 0;
+    return rise * ((int64_t)codes[0] - codes[next * width]) > 0;
 }
 
 void kt_refit_flatten(const kt_fitter *fitter, const kt_candidate_track *fit) {

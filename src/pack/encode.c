@@ -315,6 +315,7 @@ typedef struct planner {
     /* By channel, NULL or a row for each column: what a plain filter misses at each judged key,
      * scaled to unit length. In place of the first key, which is never missed, is that length. */
     float **shapes;
+    uint32_t batch_count; /* of channels whose values are worth a thread */
 } planner;
 
 static uint32_t judged_keys(const kt_unpack_channel *channel) {
@@ -564,6 +565,18 @@ static bool plan_values(kt_arena *arena, const planner *p, const kt_track *track
     return true;
 }
 
+static bool plan_batch(kt_job *job, void *shared, size_t batch) {
+    const planner *p = shared;
+    bool done = true;
+    for (uint32_t i = (uint32_t)batch; done && i < p->coder->channel_count; i += p->batch_count) {
+        const uint32_t number = p->coder->channels[i].clip;
+        done =
+            p->coder->details[i].source != SOURCE_CODED ||
+            plan_values(job->arena, p, &p->content->clips[number].tracks[i - p->starts[number]], i);
+    }
+    return done || kt_fail_memory(job->error);
+}
+
 /* Everything about a clip that no other clip bears on. */
 static bool plan_clip(kt_job *job, void *shared, size_t number) {
     const planner *p = shared;
@@ -579,9 +592,6 @@ static bool plan_clip(kt_job *job, void *shared, size_t number) {
         const uint32_t index = start + t;
         const detail *own = &p->coder->details[index];
         if (own->source == SOURCE_CODED) {
-            if (!plan_values(job->arena, p, &source->tracks[t], index)) {
-                return kt_fail_memory(job->error);
-            }
             p->links[index] = latest[own->timeline];
             latest[own->timeline] = index + 1;
             predict_channel(p, index);
@@ -740,7 +750,8 @@ static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
                  kt_alloc_zeroed(arena, content->clip_count, sizeof *p.clips),
                  kt_alloc(arena, content->clip_count, sizeof *p.starts),
                  kt_alloc(arena, count, sizeof *p.links),
-                 kt_alloc_zeroed(arena, count, sizeof(float *))};
+                 kt_alloc_zeroed(arena, count, sizeof(float *)),
+                 1 + (uint32_t)(load >> 16)};
     if (!c || !p.clips || !p.starts || !p.links || !p.shapes) {
         return kt_fail_memory(job->error);
     }
@@ -754,7 +765,8 @@ static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
     if (!c->channels || !c->details || !c->targets || !plan_channels(arena, &p)) {
         return kt_fail_memory(job->error);
     }
-    return kt_job_run(job, content->clip_count, plan_clip, &p) &&
+    return kt_job_run(job, p.batch_count, plan_batch, &p) &&
+           kt_job_run(job, content->clip_count, plan_clip, &p) &&
            write_stream(job, &p, out, clip_bytes);
 }
 

@@ -49,6 +49,14 @@ static void fix_key(const kt_fitter *fitter, const kt_candidate_track *fit, uint
     kt_candidate_key_keep(fitter, &fit->quantization, s, own);
 }
 
+/* The row of a key whose value is known. */
+KT_INLINE void settle_row(double *row, const float *value, size_t width) {
+    for (size_t c = 0; c < width; c++) {
+        row[c] = value[c];
+    }
+    row[width] = 0;
+}
+
 /* Least squares for the free keys: a tridiagonal system, by the Thomas algorithm. */
 KT_INLINE void solve(const kt_fitter *fitter, const kt_candidate_track *fit, size_t width) {
     const size_t row_size = width + 1; /* the right-hand sides, then the factor of the next key */
@@ -57,22 +65,18 @@ KT_INLINE void solve(const kt_fitter *fitter, const kt_candidate_track *fit, siz
     kt_moments right = {.v_target = fitter->work + 2 * width, .u_target = fitter->work + 3 * width};
     start_from(fitter, fit, 0);
     start_from(fitter, fit, fit->count - 1);
-    for (size_t c = 0; c <= width; c++) {
-        rows[c] = c < width ? fitter->ideals[c] : 0;
-    }
+    settle_row(rows, fitter->ideals, width);
     for (uint32_t k = 1, known = 0; k + 1 < fit->count; k++) {
         double *row = rows + k * row_size;
-        const bool fixed = !is_free(fitter, fit, k);
-        if (fixed) {
+        if (!is_free(fitter, fit, k)) {
             fix_key(fitter, fit, k);
             start_from(fitter, fit, k);
+            settle_row(row, ideal_of(fitter, k), width);
+            continue;
         }
         /* A key with no sample in its spans but its own has nothing to weigh. */
-        if (fixed || fit->at[k + 1] == fit->at[k - 1] + 2) {
-            const float *value = fixed ? ideal_of(fitter, k) : fitter->targets + fit->at[k] * width;
-            for (size_t c = 0; c <= width; c++) {
-                row[c] = c < width ? value[c] : 0;
-            }
+        if (fit->at[k + 1] == fit->at[k - 1] + 2) {
+            settle_row(row, fitter->targets + fit->at[k] * width, width);
             continue;
         }
         if (known != k) {

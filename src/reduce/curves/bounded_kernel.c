@@ -20,7 +20,7 @@ static const double curvature_factor = 60;
 
 /* A key stays if its loss would add more than this for each sample around it. Few such trials could
  * hold the limit. */
-static const double price = 2;
+static const double price = 1;
 
 /* The error of a long span is smooth enough for this many of its samples to stand for all. */
 enum { MOST_SUMMED = 24 };
@@ -93,18 +93,24 @@ static void expand(const kt_key_search *search, size_t first, size_t end,
                    kt_components *quadratics) {
     const metric *self = search->metric;
     const uint32_t axis = self->shape->axis;
+    const double per_limit = self->per_limit;
     const kt_components weights = fitted_components(self->shape) * self->per_limit;
     quadratics += first * 3;
     for (size_t s = first; s < end; s++, quadratics += 3) {
         const kt_components shares = shares_at(search, s);
         const kt_components steep = steep_part(squares_of(self->norm, shares));
+        const kt_components value = search->values[s];
         const kt_components gradient = (1 + 8 * steep) * (shares * weights);
-        quadratics[0] = (1 + curvature_factor * steep) * (weights * self->per_limit);
-        quadratics[1] = quadratics[0] * search->values[s] - gradient;
-        quadratics[2] = search->values[s] * (quadratics[1] - gradient);
-        for (int i = 0; axis && i < 2; i++) {
-            quadratics[i] = (kt_components){quadratics[i][axis]};
+        kt_components curvature = (1 + curvature_factor * steep) * (weights * per_limit);
+        kt_components pull = curvature * value - gradient;
+        quadratics[2] = value * (pull - gradient);
+        /* In keys, a component that is fitted alone comes first. */
+        if (axis) {
+            curvature = totals_of(curvature) * (kt_components){1};
+            pull = totals_of(pull) * (kt_components){1};
         }
+        quadratics[0] = curvature;
+        quadratics[1] = pull;
     }
 }
 

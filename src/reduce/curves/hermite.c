@@ -297,11 +297,14 @@ static float measure_trial(const fitter *self) {
 }
 
 static double added_cost(const kt_key_search *search, size_t first, size_t end) {
-    double sum = 0;
-    for (size_t s = first; s < end; s++) {
-        sum += (double)search->costs[s] - search->kept_costs[s];
+    kt_quad sums = {0};
+    for (; first + 4 <= end; first += 4) {
+        sums += kt_quad_load(search->costs + first) - kt_quad_load(search->kept_costs + first);
     }
-    return sum;
+    for (; first < end; first++) {
+        sums[0] += search->costs[first] - search->kept_costs[first];
+    }
+    return kt_quad_dot(sums, (kt_quad){1, 1, 1, 1});
 }
 
 /* Keeps the trial if it holds the limits and adds at most `price` to the cost. A near miss is

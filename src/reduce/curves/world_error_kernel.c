@@ -71,7 +71,7 @@ KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, si
     return local;
 }
 
-static void pose_node(kt_posed_node *node, const kt_soa_matrix *above,
+static void pose_one(kt_posed_node *node, const kt_soa_matrix *above,
                       const kt_soa_matrix *above_delta, size_t s) {
     const kt_soa_matrix was = local_of(node, 0, s);
     const kt_soa_matrix is = local_of(node, ~0U, s);
@@ -90,7 +90,7 @@ static void pose_above(const kt_world_error *error, uint32_t top, size_t s, kept
     const kt_soa_matrix *delta = &kept->above_delta;
     while (depth--) {
         kt_posed_node *node = &error->nodes[error->chain[depth]];
-        pose_node(node, world, delta, s);
+        pose_one(node, world, delta, s);
         world = &node->world;
         delta = &node->delta;
     }
@@ -108,7 +108,7 @@ static void pose_below(const kt_world_error *error, kt_posed_node *joint, size_t
     for (kt_posed_node *node = joint; node != error->nodes + joint->end; node++) {
         if (node != joint) {
             const kt_posed_node *parent = &error->nodes[node->parent];
-            pose_node(node, &parent->world, &parent->delta, s);
+            pose_one(node, &parent->world, &parent->delta, s);
         }
         for (uint32_t p = 0; p < node->point_count; p++, point++) {
             kt_lanes shift[3];
@@ -462,6 +462,9 @@ bool KT_KERNEL(kt_world_error_start)(kt_world_error *error, kt_key_search *searc
 void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_curve *curve,
                                      uint32_t driven) {
     kt_world_error *error = search->metric;
+    /* What is kept does not depend on the joints' own curves. */
+    const kt_path last_path = error->path;
+    bool same_joints = error->curve && error->driven == driven;
     error->curve = curve;
     error->path = kt_curve_path(curve);
     error->driven = driven;
@@ -471,10 +474,12 @@ void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_curve *curv
     do {
         error->slot_size +=
             sizeof(kept_joint) + error->nodes[driven].points_below * sizeof(kept_point);
-        driven = error->nodes[driven].twins[error->path];
+        const uint32_t *twins = error->nodes[driven].twins;
+        same_joints = same_joints && twins[last_path] == twins[error->path];
+        driven = twins[error->path];
     } while (driven != KT_NONE);
     const size_t fitting = error->room / error->slot_size;
     const size_t needed = error->terms.stride / KT_LANES;
     error->slot_count = fitting < needed ? fitting : needed;
-    memset(error->starts, 0xff, error->slot_count * sizeof *error->starts);
+    memset(error->starts, 0xff, same_joints ? 0 : error->slot_count * sizeof *error->starts);
 }

@@ -14,7 +14,7 @@ static const uint32_t first_parts = 4;
 
 /* More passes at closer prices save a few keys, and time goes with their number. */
 static const int passes = 4;
-static const double first_price = 16;
+static const double first_price = 8;
 static const double price_rise = 20;
 
 /* Memory goes with nodes times key times, and time with the depth of the nodes too. Both may grow

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#include "reduce/rounds/rounds.h"
+
 /* A point's cost is e^2 + STEEPNESS e^8. A steeper one follows the largest error more closely, and
  * takes more steps to minimize. */
 #define STEEPNESS 30.0F
@@ -31,8 +33,9 @@ enum {
     GRADIENT = 1, /* 3 rows: half the first derivatives */
     HESSIAN = 4,  /* 6 rows: half the second ones, xx, yx, yy, zx, zy, zz */
     LENGTH = 10,  /* how much longer a quaternion has become, as a share of its length */
+    SHARE,        /* the largest of a limit */
     TERM_ROWS,
-    ALONE = TERM_ROWS /* one more: the largest share of a limit, if the curve plays alone */
+    ALONE = TERM_ROWS /* one more: that share if the curve plays alone */
 };
 
 enum { KEPT_BYTES = 1 << 23 /* of posed points; a window that needs more poses them again */ };
@@ -72,7 +75,7 @@ KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, si
 }
 
 static void pose_one(kt_posed_node *node, const kt_soa_matrix *above,
-                      const kt_soa_matrix *above_delta, size_t s) {
+                     const kt_soa_matrix *above_delta, size_t s) {
     const kt_soa_matrix was = local_of(node, 0, s);
     const kt_soa_matrix is = local_of(node, ~0U, s);
     node->delta = kt_soa_delta(above_delta, above, &was, &is);
@@ -315,12 +318,23 @@ static float measure(const kt_key_search *search, size_t first, size_t end) {
             found = kt_max(add_joint(error->path, &error->nodes[n], kept, s, terms), found);
             kept = after(kept, &error->nodes[n]);
         }
+        terms[SHARE] = kt_sqrt(found);
         const kt_mask asked = kt_first_lanes(end - s) & ~kt_first_lanes(first > s ? first - s : 0);
         largest = kt_max(kt_select(asked, found, largest), largest);
         kt_rows_store(error->terms, s, TERM_ROWS, terms);
     }
     memcpy(search->costs + first, error->terms.floats + first, (end - first) * sizeof(float));
     return kt_top(largest);
+}
+
+/* A parabola tops the nearest of its samples by at most an eighth of their bend. */
+static bool peaks_hold(const float *shares, size_t first, size_t end, float limit) {
+    bool holds = true;
+    for (size_t s = first + 1; holds && s + 1 < end; s++) {
+        const float bend = 2 * shares[s] - shares[s - 1] - shares[s + 1];
+        holds = shares[s] + (bend > 0 ? bend / 8 : 0) <= limit;
+    }
+    return holds;
 }
 
 /* Whether the points stay within their limits if no other curve has changed, as when an avatar mask
@@ -351,13 +365,13 @@ static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
         }
         kt_store(shares + s, kt_sqrt(largest));
     }
-    bool holds = true;
-    for (size_t s = first + 1; holds && s + 1 < end; s++) {
-        /* A parabola tops the nearest of its samples by at most an eighth of their bend. */
-        const float bend = 2 * shares[s] - shares[s - 1] - shares[s + 1];
-        holds = shares[s] + (bend > 0 ? bend / 8 : 0) <= ALONE_SHARE;
-    }
-    return holds;
+    return peaks_hold(shares, first, end, ALONE_SHARE);
+}
+
+static bool accepts(const kt_key_search *search, size_t first, size_t end) {
+    const kt_rows terms = ((const kt_world_error *)search->metric)->terms;
+    return peaks_hold(terms.floats + SHARE * terms.stride, first, end, (float)(1 / KT_FIT_SHARE)) &&
+           holds_alone(search, first, end);
 }
 
 /* ---- From terms to quadratics */
@@ -455,7 +469,7 @@ bool KT_KERNEL(kt_world_error_start)(kt_world_error *error, kt_key_search *searc
     search->metric = error;
     search->measure = measure;
     search->expand = expand;
-    search->accepts = holds_alone;
+    search->accepts = accepts;
     return kt_key_search_start(search, arena);
 }
 

@@ -306,10 +306,12 @@ static unsigned read_entries(reader *self, uint64_t class_id, kt_yaml_entry *blo
     const ptrdiff_t indent = kt_yaml_enter(yaml, block);
     unsigned found = 0;
     for (kt_yaml_entry entry; kt_yaml_next(yaml, indent, &entry); kt_yaml_skip(yaml, &entry)) {
-        /* Only the document's own block, at indent 0, is looked into for this. */
-        found |= !block->indent && is_named(&entry, "m_Modification")
-                     ? read_entries(self, class_id, &entry, object)
-                     : read_entry(self, class_id, &entry, object);
+        found |= read_entry(self, class_id, &entry, object);
+        const ptrdiff_t inner =
+            is_named(&entry, "m_Modification") ? kt_yaml_enter(yaml, &entry) : PTRDIFF_MAX;
+        for (kt_yaml_entry part; kt_yaml_next(yaml, inner, &part); kt_yaml_skip(yaml, &part)) {
+            found |= read_entry(self, class_id, &part, object);
+        }
     }
     return found;
 }

@@ -1,7 +1,6 @@
 /* Reads an asset and all that it nests, depth first and without recursion, then indexes it. */
 #include "unity/project.h"
 
-#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -255,19 +254,19 @@ static bool push(loader *self, file *opened, const keytrim_asset *asset, const k
 /* Starts on a file, which the caller is asked for unless `asset` has data. NULL if memory ran out.
  */
 static const file *start(loader *self, keytrim_asset asset, const kt_guid *guid) {
-    assert(guid);
     keytrim_project *project = self->project;
     const char *refusal =
         !asset.data && self->load ? self->load(self->user, guid->text, &asset) : NULL;
-    const char *name = asset.name || !(refusal || asset.data) ? asset.name : guid->text;
+    const bool found = asset.name || refusal || asset.data;
+    const char *name = asset.name ? asset.name : guid->text;
     file *started = kt_alloc_zeroed(&project->arena, 1, sizeof *started);
     if (!started) {
         return NULL;
     }
-    started->name = name ? kt_copy_text(&project->arena, name, strlen(name)) : NULL;
+    started->name = found ? kt_copy_text(&project->arena, name, strlen(name)) : NULL;
     const file *earlier = kt_table_get(&project->files, guid->text);
     const bool takes_guid = *guid->text && (!earlier || earlier->is_unread);
-    if ((name && !started->name) ||
+    if ((found && !started->name) ||
         (takes_guid && !kt_table_put(&project->files, guid->text, started))) {
         return NULL;
     }

@@ -5,12 +5,9 @@
 #include <assert.h>
 #include <math.h>
 
+#include "anim/intent.h"
 #include "anim/math.h"
 #include "reduce/curves/flat_keys.h"
-
-/* Equal keys over a shorter time are seldom meant, and each hold can cost two keys. A quarter of a
- * second, less the rounding of key times. */
-static const double shortest_hold = 0.2499;
 
 /* Exporters leave flicker of this size between holds. Calling it motion would keep its keys. */
 static const double hold_noise = 1e-5;
@@ -59,7 +56,7 @@ static void mark_holds(const kt_shape *shape, uint32_t c) {
         while (last + 1 < curve->count && is_flat(curve, last, c)) {
             last++;
         }
-        const bool holds = (double)curve->times[last] - curve->times[first] >= shortest_hold ||
+        const bool holds = (double)curve->times[last] - curve->times[first] >= KT_HOLD_SECONDS ||
                            last - first + 1 == curve->count ||
                            (curve->kind == KEYTRIM_CURVE_SCALE &&
                             curve->values[(size_t)first * curve->width + c] == 0);

@@ -164,6 +164,16 @@ KT_INLINE bool copy_keys(const kt_track *track, const float *times, uint32_t k, 
     return true;
 }
 
+/* A pose reads from more tracks in turn than the processor can follow by itself. */
+KT_INLINE void prefetch_keys(const kt_track *track, uint32_t k) {
+    if (track->count - k > KEYS_AHEAD) {
+        for (size_t next = k + 4; next <= k + KEYS_AHEAD; next += 4) {
+            __builtin_prefetch(track->values + next * track->width);
+        }
+        __builtin_prefetch(track->times + k + KEYS_AHEAD);
+    }
+}
+
 KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t count, bool nlerp,
                              uint32_t *key, kt_rows rows) {
     uint32_t k = *key;
@@ -198,13 +208,7 @@ KT_INLINE void sample_linear(const kt_track *track, const float *times, size_t c
             s += KT_LANES;
         }
     }
-    /* A pose reads from more tracks in turn than the processor can follow by itself. */
-    if (track->count - k > KEYS_AHEAD) {
-        for (size_t next = k + 4; next <= k + KEYS_AHEAD; next += 4) {
-            __builtin_prefetch(track->values + next * track->width);
-        }
-        __builtin_prefetch(track->times + k + KEYS_AHEAD);
-    }
+    prefetch_keys(track, k);
     *key = k;
 }
 

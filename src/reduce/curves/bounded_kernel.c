@@ -253,9 +253,11 @@ static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool 
         !kt_shape_find(&start, job->arena, &curve.shape) || !kt_hermite_start(&curve, job->arena)) {
         return kt_fail_memory(job->error);
     }
-    /* A merged component is rounded once more, at the keys that it runs through. */
+    /* A merged component is rounded once more, at the keys that it runs through. Every fitted
+     * vector leaves room for that, so that it gets the same keys with copies and without. */
+    const bool rounds = original->width > 1 && !options->keep_values;
     const double limit = bound.limit * (original->in_weights ? weighted_share : 1) -
-                         (merges ? FLT_EPSILON * curve.shape.largest : 0);
+                         (rounds ? FLT_EPSILON * curve.shape.largest : 0);
     if (!(limit > 0)) {
         return true;
     }

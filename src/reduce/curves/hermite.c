@@ -291,9 +291,9 @@ static float measure_trial(const fitter *self) {
         play_span(self->search, &self->curve->shape, &trial->keys[i], &trial->keys[i + 1],
                   samples[i], samples[i + 1]);
     }
-    play_span(self->search, &self->curve->shape, &trial->keys[last], NULL, samples[last],
-              samples[last] + (samples[last] < self->search->count));
-    return self->search->measure(self->search, samples[0], samples[last]);
+    const size_t end = samples[last] + (samples[last] < self->search->count);
+    play_span(self->search, &self->curve->shape, &trial->keys[last], NULL, samples[last], end);
+    return self->search->measure(self->search, samples[0], end);
 }
 
 static double added_cost(const kt_key_search *search, size_t first, size_t end) {

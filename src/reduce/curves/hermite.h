@@ -66,7 +66,8 @@ typedef struct kt_key_search {
     /* After that, writes the quadratics: how much more other values would cost. */
     void (*expand)(const struct kt_key_search *search, size_t first, size_t end,
                    kt_components *quadratics);
-    /* Whether values that were measured within the limits pass what the samples do not show. */
+    /* Whether values that were measured within the limits pass what the samples do not show. They
+     * include the one at `end`, if there is one. */
     bool (*accepts)(const struct kt_key_search *search, size_t first, size_t end);
 
     /* By sample, for the curve at hand; from kt_key_search_start: */

@@ -438,15 +438,15 @@ static bool make_groups(kt_job *job, reducer *self) {
 /* ---- Rounds */
 
 /* The fit sees every point, so a violation is a peak between its times. A new search has its peaks
- * elsewhere, and so takes all the measurement's times. Only rounding can then be left. */
+ * elsewhere, and so takes twice the times, up to the measurement's. Only rounding is then left. */
 static void tighten(group *self) {
-    const bool saw_all = self->parts == self->playbacks->pair->options.parts;
+    const bool saw_all = self->parts >= self->playbacks->pair->options.parts;
     for (const rig_playback *at = self->playbacks; saw_all && at; at = at->next) {
         for (size_t i = 0; i < 2 * (size_t)at->pair->node_count; i++) {
             at->limits[i / 2][i % 2] /= fminf(self->excess, 2);
         }
     }
-    self->parts = self->parts ? self->playbacks->pair->options.parts : first_parts;
+    self->parts = self->parts ? self->parts << !saw_all : first_parts;
     self->excess = 1;
 }
 

@@ -342,8 +342,6 @@ static bool peaks_hold(const float *shares, size_t first, size_t end, float limi
 static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
     const kt_world_error *error = search->metric;
     float *shares = error->terms.floats + ALONE * error->terms.stride;
-    end += end < search->count;
-    KT_KERNEL(kt_world_error_take)(search, end - 1, end);
     for (size_t s = first - first % KT_LANES; s < end; s += KT_LANES) {
         const kept_joint *kept = posed_at(error, s);
         kt_lanes largest = {0};
@@ -370,6 +368,7 @@ static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
 
 static bool accepts(const kt_key_search *search, size_t first, size_t end) {
     const kt_rows terms = ((const kt_world_error *)search->metric)->terms;
+    end += end < search->count;
     return peaks_hold(terms.floats + SHARE * terms.stride, first, end, (float)(1 / KT_FIT_SHARE)) &&
            holds_alone(search, first, end);
 }

@@ -114,7 +114,7 @@ namespace Keytrim
         public struct Summary
         {
             public int format;
-            public byte comparison, changed, lossy, measured;
+            public byte comparison, changed, lossy, measured, within_tolerance;
             public IntPtr before, after;
             public double size, tolerance, world;
         }

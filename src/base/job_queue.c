@@ -16,6 +16,19 @@ typedef struct kt_queue {
     struct kt_queue *newer;
 } kt_queue;
 
+/* Whether a queue opens or ends within some tens of microseconds, for which time this lets go of
+ * the mutex. Most waits are shorter than it takes to wake a sleeping core. */
+static bool saw_event(kt_pool *pool) {
+    enum { MOST_LOOKS = 200000 };
+    const unsigned seen = pool->events;
+    kt_mutex_unlock(&pool->mutex);
+    for (int look = 0; look < MOST_LOOKS && pool->events == seen;) {
+        look++;
+    }
+    kt_mutex_lock(&pool->mutex);
+    return pool->events != seen;
+}
+
 static void close_queue(kt_pool *pool, kt_queue *queue) {
     queue->next = queue->count;
     for (kt_queue **link = &pool->queues; *link; link = &(*link)->newer) {
@@ -63,6 +76,7 @@ static void run_next(kt_pool *pool, kt_queue *queue, const kt_job *runner) {
         close_queue(pool, queue);
     }
     if (!--queue->running && queue->next == queue->count && runner != queue->job) {
+        pool->events++;
         kt_condition_wake_all(&pool->for_owners);
     }
 }
@@ -85,7 +99,9 @@ static void work(void *argument) {
             run_next(pool, pool->queues, NULL);
         } else {
             pool->idle_count++;
-            kt_condition_wait(&pool->for_idle, &pool->mutex);
+            if (!saw_event(pool)) {
+                kt_condition_wait(&pool->for_idle, &pool->mutex);
+            }
             pool->idle_count--;
         }
     }
@@ -98,6 +114,7 @@ static void open_queue(kt_pool *pool, kt_queue *queue) {
         link = &(*link)->newer;
     }
     *link = queue;
+    pool->events++;
     kt_condition_wake_all(&pool->for_owners);
     for (size_t helper = 0; helper + 1 < queue->count; helper++) {
         if (helper < pool->idle_count) {
@@ -134,7 +151,7 @@ bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context) {
         kt_queue *next = queue.next < count ? &queue : find_work(pool, job->depth);
         if (next) {
             run_next(pool, next, job);
-        } else {
+        } else if (!saw_event(pool)) {
             kt_condition_wait(&pool->for_owners, &pool->mutex);
         }
     }
@@ -163,6 +180,7 @@ void kt_pool_stop(kt_pool *pool) {
     }
     kt_mutex_lock(&pool->mutex);
     pool->stopping = true;
+    pool->events++;
     kt_condition_wake_all(&pool->for_idle);
     kt_mutex_unlock(&pool->mutex);
     for (uint32_t i = 0; i < pool->worker_count; i++) {

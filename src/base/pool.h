@@ -18,6 +18,7 @@ typedef struct kt_pool {
     uint32_t most_workers;
     uint32_t worker_count;
     uint32_t idle_count;
+    _Atomic unsigned events; /* read without the mutex too */
     bool stopping;
     kt_thread workers[KT_MOST_THREADS - 1];
 } kt_pool;

@@ -12,7 +12,8 @@ function(keytrim_configure target)
     $<$<BOOL:${KEYTRIM_WERROR}>:-Werror>)
   if(CMAKE_C_COMPILER_ID MATCHES "Clang")
     # Integer constants are enums here, and newer versions warn of dividing a float by one.
-    target_compile_options(${target} PRIVATE -Wno-enum-float-conversion)
+    # Unrolling is only a hint, which sanitizers can keep Clang from following.
+    target_compile_options(${target} PRIVATE -Wno-enum-float-conversion -Wno-pass-failed)
   endif()
   if(MINGW)
     # Its isfinite and isnan are macros that trip this warning on every double.

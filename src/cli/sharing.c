@@ -126,19 +126,19 @@ static bool scan_tree(kt_sharing *sharing, const char *top, size_t most_folders)
 
 /* A folder's project is its repository. Outside any, it is the working folder if that holds it, or
  * else the folder itself; and since that is a guess, the folders beside it are tried too. */
-static void scan_project(kt_sharing *sharing, const char *path) {
+static void scan_project(kt_sharing *sharing, const char *given) {
     kt_arena *arena = &sharing->arena;
-    const char *folder = kt_file_resolve(arena, path, NULL);
-    if (!folder || kt_table_get(&sharing->scanned, folder)) {
+    const char *place = kt_file_resolve(arena, given, NULL);
+    if (!place || kt_table_get(&sharing->scanned, place)) {
         return;
     }
-    const char *repository = folder;
+    const char *repository = place;
     while (repository && !kt_folder_is_repository(repository)) {
         repository = kt_path_above(arena, repository);
     }
     const char *working = kt_file_resolve(arena, ".", NULL);
     const char *guess =
-        working && *kt_path_name(working) && kt_path_below(working, folder) ? working : folder;
+        working && *kt_path_name(working) && kt_path_below(working, place) ? working : place;
     const char *top = repository ? repository : guess;
     if (is_first_visit(sharing, top)) {
         sharing->gave_up |= !scan_tree(sharing, top, MOST_PROJECT_FOLDERS);
@@ -147,8 +147,8 @@ static void scan_project(kt_sharing *sharing, const char *path) {
         }
     }
     /* It may lie in a folder that searches pass over. */
-    if (is_first_visit(sharing, folder)) {
-        sharing->gave_up |= !scan_tree(sharing, folder, MOST_PROJECT_FOLDERS);
+    if (is_first_visit(sharing, place)) {
+        sharing->gave_up |= !scan_tree(sharing, place, MOST_PROJECT_FOLDERS);
     }
 }
 

@@ -108,9 +108,9 @@ async function studio(page, folder) {
         ({ module, worker }, options) =>
           new Promise((resolve, reject) => {
             worker.onmessage = ({ data: { result, failure } }) =>
-              failure ? reject(new Error(failure)) : result && resolve(undefined);
+              failure ? reject(new Error(failure.message)) : result && resolve(undefined);
             const data = document.querySelector('input')?.files?.[0];
-            worker.postMessage({ module, input: { data }, options });
+            worker.postMessage({ module, source: { input: { data } }, options });
           }),
         { exactGzip: false, ...options },
       ),

@@ -5,13 +5,15 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { Logger, NodeIO } from '@gltf-transform/core';
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions';
-import { flatten, quantize, resample } from '@gltf-transform/functions';
 import { compareMotion } from '../judge/gltf/motion.mjs';
 import { Scene } from '../judge/gltf/scene.mjs';
 import { stored, trim } from '../rules/trim.mjs';
 import { clipsOf, open } from '../support/judge.mjs';
 import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
+import { needsNode } from '../support/node.mjs';
 import { run, temporaryFolder } from '../support/program.mjs';
+
+const withFunctions = needsNode(20, "glTF-Transform's functions");
 
 /** The entry in `--json` for two paths or Models, and the exit status as `exit`. */
 function compare(first, second, ...flags) {
@@ -87,7 +89,8 @@ function stepping(offsetAt = () => 0) {
 }
 const blip = (time, height) => (t) => (Math.abs(t - time) < 0.01 ? height : 0);
 
-test("agrees with the judge on keytrim's and glTF-Transform's outputs", async () => {
+test("agrees with the judge on keytrim's and glTF-Transform's outputs", withFunctions, async () => {
+  const { resample } = await import('@gltf-transform/functions');
   const { input, output, before, after } = trim(workshop(), '--tolerance', '3mm', '--meshopt');
   const own = compare(input, output, '--tolerance', '3mm');
   assertNear(own.world.error, judged(input, output).error);
@@ -323,7 +326,8 @@ test('--rig and --shell widen what is measured', () => {
   assertNear(errorWith('--rig', stored(stepping())), 0.003);
 });
 
-test("glTF-Transform's flattened and quantized scenes move as before", async () => {
+test("glTF-Transform's flattened and quantized scenes move as before", withFunctions, async () => {
+  const { flatten, quantize } = await import('@gltf-transform/functions');
   const input = stored(workshop());
   const output = await transformed(input, flatten(), quantize());
   assert.equal(compare(input, output, '--tolerance', '0.1mm').exit, 0);

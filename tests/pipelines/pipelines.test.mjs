@@ -5,7 +5,6 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { dedup, meshopt, resample } from '@gltf-transform/functions';
 import { MeshoptEncoder } from 'meshoptimizer';
 import { gltfpack, io } from '../judge/gltf/rivals.mjs';
 import { plumedFigure } from '../players/poses.mjs';
@@ -21,19 +20,23 @@ function nativeGltfpack(bytes, flags) {
   return readFileSync(join(cwd, 'out.glb'));
 }
 
-async function gltfTransform(bytes, ...steps) {
+/** The functions of these names, and then meshopt. */
+async function gltfTransform(bytes, ...names) {
+  const functions = await import('@gltf-transform/functions');
   await MeshoptEncoder.ready;
   const document = await io.readBinary(bytes);
-  return Buffer.from(await io.writeBinary(await document.transform(...steps)));
+  const compress = functions.meshopt({ encoder: MeshoptEncoder, level: 'high' });
+  await document.transform(...names.map((name) => functions[name]()), compress);
+  return Buffer.from(await io.writeBinary(document));
 }
 
-const compress = (level) => meshopt({ encoder: MeshoptEncoder, level });
+const withNewNode = needsNode(20, 'glTF-Transform');
 const npmGltfpack = async (bytes, flags) => (await gltfpack(bytes, flags)).bytes;
 
 /** First steps that leave the tolerance for keytrim to spend. */
 const RECIPES = {
   'gltfpack at full precision': (bytes) => npmGltfpack(bytes, '-cc -af 0 -ar 16 -at 24 -as 24'),
-  'gltf-transform meshopt': (bytes) => gltfTransform(bytes, compress('high')),
+  'gltf-transform meshopt': (bytes) => gltfTransform(bytes),
 };
 
 const DEFAULTS = {
@@ -42,14 +45,14 @@ const DEFAULTS = {
   'gltfpack -cc with coarse rotations': (bytes) => npmGltfpack(bytes, '-cc -ar 8 -af 10'),
   "the system's gltfpack -cc": (bytes) => nativeGltfpack(bytes, ['-cc']),
   'gltf-transform resample, dedup and meshopt': (bytes) =>
-    gltfTransform(bytes, resample(), dedup(), compress('high')),
+    gltfTransform(bytes, 'resample', 'dedup'),
 };
 
 const isCompressed = (file) =>
   Boolean(open(file).json.extensionsUsed?.includes('EXT_meshopt_compression'));
 
 for (const [name, firstStep] of Object.entries({ ...RECIPES, ...DEFAULTS })) {
-  describe(`after ${name}`, () => {
+  describe(`after ${name}`, name.startsWith('gltf-transform') ? withNewNode : {}, () => {
     let packed;
     before(async () => (packed = await firstStep(plumedFigure())));
 
@@ -78,8 +81,6 @@ for (const [name, firstStep] of Object.entries({ ...RECIPES, ...DEFAULTS })) {
     }
   });
 }
-
-const withNewNode = needsNode(20, "glTF-Transform's command");
 
 test("the manual's recipe for glTF-Transform beats its defaults, gzipped", withNewNode, () => {
   const [recipe] = readFileSync(join(ROOT, 'docs/web.md'), 'utf8').match(/^gltf-transform .*\n.*/m);

@@ -2,7 +2,6 @@
 // @ts-nocheck
 import { Logger, NodeIO, PropertyType } from '@gltf-transform/core';
 import { ALL_EXTENSIONS } from '@gltf-transform/extensions';
-import { dedup, resample } from '@gltf-transform/functions';
 import { pack } from 'gltfpack';
 import { MeshoptDecoder, MeshoptEncoder } from 'meshoptimizer';
 import { Asset, packGlb } from './asset.mjs';
@@ -59,6 +58,8 @@ export async function gltfpack(bytes, flags) {
 }
 
 export async function transform(bytes, tolerance) {
+  // Imported here, since it needs Node 20 and the rest of this file does not.
+  const { dedup, resample } = await import('@gltf-transform/functions');
   const document = await io.readBinary(bytes);
   await document.transform(
     resample({ tolerance }),

@@ -1,7 +1,6 @@
 // What the HTML report must not hide: every morph target, each error's own limit, and the reason
 // for a failure.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 import { figure } from '../../examples/figure/figure.mjs';
 import { unpackCharts } from '../../src/report/web/data.js';
 import { formatAmount } from '../../src/report/web/format.js';
@@ -10,7 +9,7 @@ import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
 import { temporaryFolder } from '../support/program.mjs';
 import { asset, baked as bakedKeys, split } from '../unity/clip.mjs';
 import { prefab } from '../unity/prefab.mjs';
-import { armFolder, openArm, openReport, page, redraws, settled, textOf } from './page.mjs';
+import { armFolder, openArm, openReport, page, redraws, settled, test, textOf } from './page.mjs';
 
 const textsOf = (selector) => page.locator(selector).allTextContents();
 const open = (files, args, status) => openReport(temporaryFolder(files), args, status);

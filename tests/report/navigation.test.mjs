@@ -1,11 +1,20 @@
 // Getting about in the HTML report: by its URL, by keyboard, by touch, and on paper.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 import { figure } from '../../examples/figure/figure.mjs';
 import { touchOn } from './page-touch.mjs';
 import { swayingArm } from '../support/model.mjs';
 import { temporaryFolder } from '../support/program.mjs';
-import { inkOf, openArm, openReport, page, pictureOf, redraws, settled, textOf } from './page.mjs';
+import {
+  inkOf,
+  openArm,
+  openReport,
+  page,
+  pictureOf,
+  redraws,
+  settled,
+  test,
+  textOf,
+} from './page.mjs';
 
 function openFolder() {
   const arm = swayingArm({ clips: ['sway', 'nod'] }).glb();

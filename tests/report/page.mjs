@@ -2,11 +2,15 @@
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, afterEach, before } from 'node:test';
+import { after, afterEach, before, test as anyTest } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { launchBrowser } from '../support/browser.mjs';
 import { swayingArm } from '../support/model.mjs';
+import { needsNode } from '../support/node.mjs';
 import { run, temporaryFolder } from '../support/program.mjs';
+
+const withBrowser = needsNode(20, 'Playwright');
+export const test = (name, steps) => anyTest(name, withBrowser, steps);
 
 let browser;
 export let page;
@@ -14,6 +18,7 @@ export let page;
 const problems = [];
 
 before(async () => {
+  if (withBrowser.skip) return;
   browser = await launchBrowser();
   page = await browser.newPage({ viewport: { width: 1280, height: 1400 }, hasTouch: true });
   page.setDefaultTimeout(30_000);
@@ -25,7 +30,7 @@ before(async () => {
   );
 });
 afterEach(() => assert.deepEqual(problems.splice(0), []));
-after(() => browser.close());
+after(() => browser?.close());
 
 /** Waits until the chosen clip's charts are unpacked. */
 export const settled = () =>

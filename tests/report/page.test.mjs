@@ -1,6 +1,5 @@
 // The HTML report, used in a real browser.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
 import { unpackCharts } from '../../src/report/web/data.js';
 import { baked, frames, Model, swayingArm, turn } from '../support/model.mjs';
 import { succeed, temporaryFolder } from '../support/program.mjs';
@@ -14,6 +13,7 @@ import {
   page,
   redraws,
   settled,
+  test,
   textOf,
 } from './page.mjs';
 

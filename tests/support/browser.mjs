@@ -1,10 +1,11 @@
 // Starts the machine's own Chromium, headless, for tests of pages.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
 
 /** Launches the program that CHROMIUM names, or the one on the PATH. The caller closes it. */
-export function launchBrowser() {
+export async function launchBrowser() {
+  // Imported here, since it ends the process on a Node that is too old for it.
+  const { chromium } = await import('playwright-core');
   const candidates = (process.env.PATH ?? '')
     .split(delimiter)
     .map((folder) => join(folder, 'chromium'));

@@ -240,6 +240,8 @@ test('a finger scrolls from the chart of sizes, and a tap on it chooses', async 
   const top = await page.evaluate(() => scrollY);
   await touch.swipe([-100, 0], [-104, -120]);
   await page.waitForFunction((from) => scrollY > from, top);
+  const hasStopped = () => globalThis.lastScroll === (globalThis.lastScroll = scrollY);
+  await page.waitForFunction(hasStopped, null, { polling: 300 });
   assert.equal(await page.inputValue('#tolerance'), '0.1%');
   await page.tap('#sizes', { position: { x: 9, y: 50 } });
   assert.equal(await page.inputValue('#tolerance'), 'Lossless');

@@ -1,4 +1,5 @@
 // Real touches, for tests of pages in Chromium.
+import { setTimeout } from 'node:timers/promises';
 
 /** On an element. Places are [x, y] from its middle, in pixels. */
 export async function touchOn(page, selector) {
@@ -20,6 +21,8 @@ export async function touchOn(page, selector) {
           from.map((start, axis) => start + (to[axis] - start) * share),
         );
       }
+      // A finger that lifts while it moves would fling the page on under the next step.
+      await setTimeout(200);
       await send('touchEnd');
     },
     async spread() {

@@ -224,7 +224,7 @@ test('hundreds of files fit, sort and filter, and those left out say how to see 
   await page.fill('#file-filter', '597 take');
   await page.click('#file-table td');
   await page.click('#clip-table td:has-text("last (not drawn)")');
-  await settled();
+  await page.waitForSelector('#file-note code');
   assert.match(await textOf('#file-note'), /left out to keep the page small/);
   assert.equal(
     await textOf('#file-note code'),

@@ -57,7 +57,8 @@ static void fix_keys_around(const kt_curve_group *group, const float *times) {
 static double shortest_along(const kt_curve_group *group, const kt_curve *curve) {
     const kt_curve_bundle bundle = pair_of(group).after;
     double least = 1;
-    for (const float *times = curve->times; times + 1 < curve->times + curve->count; times++) {
+    for (uint32_t key = 1; key < curve->count; key++) {
+        const float *times = curve->times + key - 1;
         double length = 1;
         for (int step = 0; step < 4; step++) {
             double value[KT_CURVE_WIDTH];
@@ -82,7 +83,8 @@ static double shortest_length(const kt_curve_group *group) {
     for (int i = 1; i < KT_CURVE_WIDTH && group->members[i]; i++) {
         const kt_curve *curve = &group->members[i]->after.curve;
         if (curve->count != first->count ||
-            memcmp(curve->times, first->times, curve->count * sizeof *curve->times) != 0) {
+            (curve->count &&
+             memcmp(curve->times, first->times, curve->count * sizeof *curve->times) != 0)) {
             least = fmin(least, shortest_along(group, curve));
         }
     }

@@ -31,7 +31,16 @@ static void join_ring(kt_arena *arena, kt_block *ring) {
     first->previous = last;
 }
 
-static void free_block(const kt_arena *arena, kt_block *block) {
+static void *obtain(const kt_arena *arena, size_t size) {
+    const keytrim_allocator *allocator = &arena->allocator;
+    void *memory = allocator->allocate ? allocator->allocate(allocator->user, size) : malloc(size);
+    if (!memory && kt_is_guarded()) {
+        kt_unwind(KEYTRIM_ERROR_MEMORY);
+    }
+    return memory;
+}
+
+static void free_block(const kt_arena *arena, void *block) {
     if (!arena->allocator.allocate) {
         free(block);
     } else if (arena->allocator.release) {
@@ -39,7 +48,44 @@ static void free_block(const kt_arena *arena, kt_block *block) {
     }
 }
 
+static void attach(kt_arena *parent, kt_arena *scratch) {
+    scratch->link = &parent->scratch;
+    scratch->next = parent->scratch;
+    if (scratch->next) {
+        scratch->next->link = &scratch->next;
+    }
+    parent->scratch = scratch;
+}
+
+static kt_arena *detach(kt_arena *scratch) {
+    *scratch->link = scratch->next;
+    if (scratch->next) {
+        scratch->next->link = scratch->link;
+    }
+    return scratch;
+}
+
+kt_arena *kt_scratch(kt_arena *parent) {
+    kt_arena *scratch = obtain(parent, sizeof *scratch);
+    if (!scratch) {
+        kt_unwind(KEYTRIM_ERROR_MEMORY);
+    }
+    *scratch = (kt_arena){.allocator = parent->allocator};
+    attach(parent, scratch);
+    return scratch;
+}
+
+void kt_scratch_free(kt_arena *scratch) {
+    kt_arena_clear(scratch);
+    free_block(scratch, detach(scratch));
+}
+
 void kt_arena_clear(kt_arena *arena) {
+    while (arena->scratch) {
+        kt_arena *scratch = detach(arena->scratch);
+        kt_arena_adopt(arena, scratch);
+        free_block(arena, scratch);
+    }
     /* The arena may itself lie in one of its blocks. */
     const kt_arena owner = *arena;
     arena->blocks = NULL;
@@ -59,17 +105,20 @@ void kt_arena_adopt(kt_arena *arena, kt_arena *from) {
         join_ring(arena, from->blocks);
         from->blocks = NULL;
     }
+    while (from->scratch) {
+        attach(arena, detach(from->scratch));
+    }
 }
 
 void *kt_alloc(kt_arena *arena, size_t count, size_t size) {
     if (size && count > (PTRDIFF_MAX - sizeof(kt_block)) / size) {
+        if (kt_is_guarded()) {
+            kt_unwind(KEYTRIM_ERROR_MEMORY);
+        }
         arena->failed = true;
         return NULL;
     }
-    const size_t bytes = sizeof(kt_block) + count * size;
-    const keytrim_allocator *allocator = &arena->allocator;
-    kt_block *block =
-        allocator->allocate ? allocator->allocate(allocator->user, bytes) : malloc(bytes);
+    kt_block *block = obtain(arena, sizeof(kt_block) + count * size);
     if (!block) {
         arena->failed = true;
         return NULL;

@@ -17,6 +17,9 @@ bool kt_job_progress(kt_job *job, double done) {
     if (cancelled && job->pool) {
         atomic_store(&job->pool->cancelled, true);
     }
+    if (cancelled && kt_is_guarded()) {
+        kt_unwind(KEYTRIM_ERROR_CANCELLED);
+    }
     return !cancelled || kt_fail(job->error, KEYTRIM_ERROR_CANCELLED, "cancelled");
 }
 

@@ -46,10 +46,10 @@ static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double fr
                     .progress_span = (to - from) * job->progress_span};
 }
 
-/* Reports that `done` (0 to 1) of the current step is done. Fails if the caller cancels. */
+/* Reports that `done` (0 to 1) of the current step is done. Unwinds if the caller cancels. */
 bool kt_job_progress(kt_job *job, double done);
 
-/* Adds a printable warning. Fails only if memory runs out. */
+/* Adds a printable warning. */
 bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
 
 /* For a job whose warnings are only a list of lines. */
@@ -61,8 +61,12 @@ bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRIN
 typedef bool (*kt_task_fn)(kt_job *job, void *context, size_t index);
 
 /* Runs tasks 0 to `count` - 1, starting them in order, and reports progress between them. On
- * failure the error is that of the lowest task that failed. If a thread cannot be started, the
- * others do its work. */
+ * failure the error is that of the lowest task that failed, and if that one unwound, so does this,
+ * once the others have ended. If a thread cannot be started, the others do its work. */
 bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context);
+
+/* The same for tasks that cannot fail. */
+void kt_job_each(kt_job *job, size_t count, void (*task)(kt_job *job, void *context, size_t index),
+                 void *context);
 
 #endif

@@ -12,6 +12,7 @@ typedef struct kt_queue {
     size_t running;
     size_t failed_task; /* SIZE_MAX if none */
     keytrim_error error;
+    keytrim_status unwound; /* why that task did, if it did */
     kt_arena arena;
     struct kt_queue *newer;
 } kt_queue;
@@ -54,6 +55,19 @@ static kt_job job_for(const kt_queue *queue, size_t index, const kt_job *runner,
     return job;
 }
 
+typedef struct task_run {
+    const kt_queue *queue;
+    size_t index;
+    kt_job job;
+    bool done;
+} task_run;
+
+static void run_task(void *context) {
+    task_run *run = context;
+    kt_job_progress(&run->job, 0);
+    run->done = run->queue->task(&run->job, run->queue->context, run->index);
+}
+
 /* Runs a queue's next task, for which time it lets go of the mutex. */
 static void run_next(kt_pool *pool, kt_queue *queue, const kt_job *runner) {
     const size_t index = queue->next++;
@@ -65,14 +79,15 @@ static void run_next(kt_pool *pool, kt_queue *queue, const kt_job *runner) {
     kt_mutex_unlock(&pool->mutex);
 
     keytrim_error error;
-    kt_job job = job_for(queue, index, runner, &arena, &error);
-    const bool done = kt_job_progress(&job, 0) && queue->task(&job, queue->context, index);
+    task_run run = {queue, index, job_for(queue, index, runner, &arena, &error), false};
+    const keytrim_status unwound = kt_guard(run_task, &run);
 
     kt_mutex_lock(&pool->mutex);
     kt_arena_adopt(&queue->arena, &arena);
-    if (!done && index < queue->failed_task) {
+    if (!run.done && index < queue->failed_task) {
         queue->failed_task = index;
         queue->error = error;
+        queue->unwound = unwound;
         close_queue(pool, queue);
     }
     if (!--queue->running && queue->next == queue->count && runner != queue->job) {
@@ -157,10 +172,33 @@ bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context) {
     }
     kt_mutex_unlock(&pool->mutex);
     kt_arena_adopt(job->arena, &queue.arena);
+    if (queue.unwound && !kt_is_guarded()) {
+        return kt_fail(job->error, queue.unwound,
+                       queue.unwound == KEYTRIM_ERROR_MEMORY ? "out of memory" : "cancelled");
+    }
+    if (queue.unwound) {
+        kt_unwind(queue.unwound);
+    }
     if (queue.failed_task != SIZE_MAX) {
         *job->error = queue.error;
     }
     return queue.failed_task == SIZE_MAX;
+}
+
+typedef struct sure_task {
+    void (*run)(kt_job *job, void *context, size_t index);
+    void *context;
+} sure_task;
+
+static bool run_surely(kt_job *job, void *context, size_t index) {
+    const sure_task *task = context;
+    task->run(job, task->context, index);
+    return true;
+}
+
+void kt_job_each(kt_job *job, size_t count, void (*task)(kt_job *job, void *context, size_t index),
+                 void *context) {
+    kt_job_run(job, count, run_surely, &(sure_task){task, context});
 }
 
 kt_pool *kt_pool_start(kt_pool *pool, uint32_t threads) {

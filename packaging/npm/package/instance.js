@@ -4,6 +4,15 @@ const WASI_NOT_SUPPORTED = 52;
 
 /** @typedef {Record<string, (...values: any[]) => unknown>} Imports */
 
+/** What carries a cause from `kt_unwind` to its guard, through the module's frames. */
+class Unwinding extends Error {
+  /** @param {number} status */
+  constructor(status) {
+    super('keytrim stopped outside any guard');
+    this.status = status;
+  }
+}
+
 export class Instance {
   /** @type {any} */
   exports;
@@ -17,11 +26,36 @@ export class Instance {
    */
   static async create(module, importsOf, shared) {
     const instance = new Instance();
-    const env = { ...importsOf(instance), ...(shared && { memory: shared }) };
+    const env = {
+      ...instance.#guards(),
+      ...importsOf(instance),
+      ...(shared && { memory: shared }),
+    };
     const imports = { env, wasi_snapshot_preview1: instance.#wasi(module) };
     instance.exports = (await WebAssembly.instantiate(module, imports)).exports;
     instance.#shared = shared;
     return instance;
+  }
+
+  /**
+   * WebAssembly has no setjmp. These stand in for it in src/base/guard.c.
+   * @returns {Imports}
+   */
+  #guards() {
+    return {
+      host_unwind: (status) => {
+        throw new Unwinding(status);
+      },
+      host_guard: (work, context) => {
+        try {
+          this.exports.enter_guard(work, context);
+          return 0;
+        } catch (thrown) {
+          if (thrown instanceof Unwinding) return thrown.status;
+          throw thrown;
+        }
+      },
+    };
   }
 
   /**

@@ -1,7 +1,6 @@
 /* Growing buffers, and escaping text for terminals, JSON and HTML. */
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,24 +20,35 @@ bool kt_buffer_reserve(kt_buffer *buffer, size_t count) {
     return true;
 }
 
-void kt_buffer_format(kt_buffer *buffer, const char *format, ...) {
+void kt_buffer_vformat(kt_buffer *buffer, const char *format, va_list arguments) {
     char text[256];
+    va_list again;
+    va_copy(again, arguments);
+    const int length = vsnprintf(text, sizeof text, format, arguments);
+    const size_t count = length < 0 ? SIZE_MAX : (size_t)length; /* too long for any memory */
+    char *room = kt_buffer_extend(buffer, count);
+    if (room && count < sizeof text) {
+        memcpy(room, text, count);
+    } else if (room) {
+        (void)vsnprintf(room, count + 1, format, again);
+    }
+    va_end(again);
+}
+
+void kt_buffer_format(kt_buffer *buffer, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(text, sizeof text, format, arguments);
+    kt_buffer_vformat(buffer, format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        buffer->failed = true;
-    } else if ((size_t)length < sizeof text) {
-        kt_buffer_append(buffer, text, (size_t)length);
-    } else {
-        char *room = kt_buffer_extend(buffer, (size_t)length);
-        if (room) {
-            va_start(arguments, format);
-            (void)vsnprintf(room, (size_t)length + 1, format, arguments);
-            va_end(arguments);
-        }
-    }
+}
+
+char *kt_sprintf(kt_arena *arena, const char *format, ...) {
+    kt_buffer text = {.arena = arena};
+    va_list arguments;
+    va_start(arguments, format);
+    kt_buffer_vformat(&text, format, arguments);
+    va_end(arguments);
+    return text.data;
 }
 
 /* ---- Text from users' files, made harmless */

@@ -2,6 +2,7 @@
 #ifndef KT_BASE_BUFFER_H
 #define KT_BASE_BUFFER_H
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -50,6 +51,15 @@ static inline void kt_buffer_text(kt_buffer *buffer, const char *text) {
 
 /* Print floats with base/number.h: %f and %g follow the locale. */
 void kt_buffer_format(kt_buffer *buffer, const char *format, ...) KT_PRINTF(2, 3);
+void kt_buffer_vformat(kt_buffer *buffer, const char *format, va_list arguments) KT_PRINTF(2, 0);
+
+/* The same as a string in the arena. */
+char *kt_sprintf(kt_arena *arena, const char *format, ...) KT_PRINTF(2, 3);
+
+/* The length of the UTF-8 byte order mark that some editors put first: 3, or 0 if there is none. */
+static inline size_t kt_bom_size(const void *text, size_t size) {
+    return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
 
 /* As tolower in the C locale. */
 static inline char kt_small_letter(char letter) {

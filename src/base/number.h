@@ -19,4 +19,21 @@ const char *kt_format_float(char out[KT_NUMBER_SIZE], float value);
 /* `value` rounded to `digits` significant digits, 1 to 17, without trailing zeros. */
 const char *kt_format_double(char out[KT_NUMBER_SIZE], double value, int digits);
 
+/* The same two by value, so that `kt_float_text(x).text` can be an argument. */
+typedef struct kt_number {
+    char text[KT_NUMBER_SIZE];
+} kt_number;
+
+static inline kt_number kt_float_text(float value) {
+    kt_number number;
+    kt_format_float(number.text, value);
+    return number;
+}
+
+static inline kt_number kt_double_text(double value, int digits) {
+    kt_number number;
+    kt_format_double(number.text, value, digits);
+    return number;
+}
+
 #endif

@@ -15,7 +15,9 @@ __attribute__((export_name("enter_guard"), used)) static void enter(void (*work)
 }
 
 keytrim_status kt_guard(void (*work)(void *context), void *context) {
-    return host_guard(work, context);
+    /* With a variable on the stack, returning resets the stack pointer past the frames left. */
+    volatile keytrim_status cause = host_guard(work, context);
+    return cause;
 }
 
 void kt_unwind(keytrim_status cause) {
@@ -78,7 +80,8 @@ static void run_attempt(void *context) {
 bool kt_try(bool (*work)(void *context), void *context, keytrim_error *error) {
     attempt self = {work, context, false};
     const keytrim_status cause = kt_guard(run_attempt, &self);
-    return cause ? kt_fail(error, cause,
-                           cause == KEYTRIM_ERROR_MEMORY ? "out of memory" : "cancelled")
-                 : self.done;
+    if (cause == KEYTRIM_ERROR_MEMORY || cause == KEYTRIM_ERROR_CANCELLED) {
+        kt_error_set(error, cause, cause == KEYTRIM_ERROR_MEMORY ? "out of memory" : "cancelled");
+    }
+    return self.done;
 }

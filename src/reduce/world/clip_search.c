@@ -186,7 +186,7 @@ bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
     return !in_vain || put_together(job, clip, false);
 }
 
-static bool explain(kt_job *job, const kt_part *part, kt_lossless_reason reason) {
+static const char *explain(kt_job *job, const kt_part *part, kt_lossless_reason reason) {
     static const char *const paths[] = {"translation", "rotation", "scale", "weights"};
     static const char *const causes[KT_LOSSLESS_REASONS] = {
         [KT_LOSSLESS_TOO_LARGE] = "too many nodes move for too long to measure",
@@ -215,30 +215,35 @@ static bool explain(kt_job *job, const kt_part *part, kt_lossless_reason reason)
             named = count++ ? named : track;
         }
     }
-    const char *clip = part->clip->name;
-    if (!count || whole) {
-        return !count ||
-               kt_job_warn(job, "stays-lossless", "clip \"%s\" was only trimmed losslessly: %s",
-                           clip, causes[reason]);
+    if (!count) {
+        return NULL;
     }
+    const char *clip = part->clip->name;
     const char *node = part->shared->prepared.rig->nodes[named->node].name;
+    if (whole) {
+        return kt_sprintf(job->arena, "clip \"%s\" was only trimmed losslessly: %s", clip,
+                          causes[reason]);
+    }
     return count == 1
-               ? kt_job_warn(job, "stays-lossless",
-                             "in clip \"%s\", the %s of node \"%s\" stayed lossless: %s", clip,
-                             paths[named->path], node, causes[reason])
-               : kt_job_warn(job, "stays-lossless",
-                             "in clip \"%s\", %zu tracks stayed lossless, such as the %s of node "
-                             "\"%s\": %s",
-                             clip, count, paths[named->path], node, causes[reason]);
+               ? kt_sprintf(job->arena, "in clip \"%s\", the %s of node \"%s\" stayed lossless: %s",
+                            clip, paths[named->path], node, causes[reason])
+               : kt_sprintf(job->arena,
+                            "in clip \"%s\", %zu tracks stayed lossless, such as the %s of node "
+                            "\"%s\": %s",
+                            clip, count, paths[named->path], node, causes[reason]);
 }
 
-bool kt_clip_search_explain(kt_job *job, const kt_clip_search *clip) {
-    bool told = true;
-    for (kt_lossless_reason reason = KT_LOSSLESS_TOO_LARGE; told && reason < KT_LOSSLESS_REASONS;
+const char *kt_clip_search_explain(kt_job *job, const kt_clip_search *clip) {
+    const char *first = NULL;
+    for (kt_lossless_reason reason = KT_LOSSLESS_TOO_LARGE; reason < KT_LOSSLESS_REASONS;
          reason++) {
-        told = explain(job, clip->parts, reason);
+        const char *told = explain(job, clip->parts, reason);
+        if (told) {
+            kt_job_warn(job, "stays-lossless", "%s", told);
+        }
+        first = first ? first : told;
     }
-    return told;
+    return first;
 }
 
 /* The window that holds a time, or the nearest. */

@@ -394,9 +394,7 @@ static bool report(kt_job *job, const search *self, kt_measurement *measurements
     bool done =
         kt_playbacks_gather(job, &self->playbacks, self->originals, self->clip_count, measurements);
     for (size_t c = 0; done && c < self->clip_count; c++) {
-        const size_t told = job->warning_count;
-        done = kt_clip_search_explain(job, &self->clips[c]);
-        measurements[c].lossless_note = job->warning_count > told ? job->warnings[told].text : NULL;
+        measurements[c].lossless_note = kt_clip_search_explain(job, &self->clips[c]);
     }
     return done;
 }

@@ -36,8 +36,9 @@ bool kt_clip_search_start(kt_job *job, kt_clip_search *clip);
 /* Puts the result together from the windows, if any part is stale. */
 bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip);
 
-/* Warns of the tracks that stayed lossless though a tolerance covers them. */
-bool kt_clip_search_explain(kt_job *job, const kt_clip_search *clip);
+/* Warns of the tracks that stayed lossless though a tolerance covers them. Returns the first
+ * warning, or NULL. */
+const char *kt_clip_search_explain(kt_job *job, const kt_clip_search *clip);
 
 /* Adds a violation to the windows around it. The part has some. */
 bool kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation);

@@ -3,36 +3,26 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/list.h"
 
-static bool start_pairing(kt_job *job, size_t first_count, size_t second_count,
-                          kt_pairing *pairing) {
-    uint32_t *partners = kt_alloc(job->arena, first_count + second_count, sizeof *partners);
-    if (!partners) {
-        return kt_fail_memory(job->error);
-    }
-    for (size_t i = 0; i < first_count + second_count; i++) {
-        partners[i] = KT_NO_MATCH;
-    }
-    *pairing = (kt_pairing){{partners, partners + first_count}};
-    return true;
+static kt_pairing start_pairing(kt_arena *arena, size_t first_count, size_t second_count) {
+    uint32_t *partners = kt_alloc(arena, first_count + second_count, sizeof *partners);
+    memset(partners, 0xff, (first_count + second_count) * sizeof *partners); /* KT_NO_MATCH */
+    return (kt_pairing){{partners, partners + first_count}};
 }
 
 static int compare_keys(const kt_match_item *a, const kt_match_item *b) {
-    if (a->traits != b->traits) {
-        return a->traits < b->traits ? -1 : 1;
-    }
-    return strcmp(a->name, b->name);
+    return a->traits != b->traits ? KT_ORDER(a->traits, b->traits) : strcmp(a->name, b->name);
 }
 
 static int compare_candidates(const void *left, const void *right) {
     const kt_match_item *a = left;
     const kt_match_item *b = right;
     const int order = compare_keys(a, b);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+    return order ? order : KT_ORDER(a->index, b->index);
 }
 
 static bool is_unique(const kt_match_item *list, size_t count, size_t at) {
@@ -42,15 +32,15 @@ static bool is_unique(const kt_match_item *list, size_t count, size_t at) {
 
 /* Those that are alike pair up in the order of their indices, or not at all if `only_unique`. */
 static void pair_items(kt_match_item *const lists[2], const size_t counts[2], bool only_unique,
-                       const kt_pairing *pairing) {
+                       uint32_t *const partners[2]) {
     qsort(lists[0], counts[0], sizeof **lists, compare_candidates);
     qsort(lists[1], counts[1], sizeof **lists, compare_candidates);
     for (size_t a = 0, b = 0; a < counts[0] && b < counts[1];) {
         const int order = compare_keys(&lists[0][a], &lists[1][b]);
         if (order == 0 && (!only_unique || (is_unique(lists[0], counts[0], a) &&
                                             is_unique(lists[1], counts[1], b)))) {
-            pairing->partners[0][lists[0][a].index] = lists[1][b].index;
-            pairing->partners[1][lists[1][b].index] = lists[0][a].index;
+            partners[0][lists[0][a].index] = lists[1][b].index;
+            partners[1][lists[1][b].index] = lists[0][a].index;
         }
         a += order <= 0;
         b += order >= 0;
@@ -63,16 +53,13 @@ bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists
     size_t named[2] = {0, 0};
     for (int s = 0; s < 2; s++) {
         items[s] = kt_alloc(job->arena, counts[s], sizeof(kt_match_item));
-        for (uint32_t i = 0; items[s] && i < counts[s]; i++) {
+        for (uint32_t i = 0; i < counts[s]; i++) {
             items[s][named[s]] = describe(job->arena, lists[s], i);
             named[s] += items[s][named[s]].name != NULL;
         }
     }
-    if (!items[0] || !items[1] || job->arena->failed ||
-        !start_pairing(job, counts[0], counts[1], pairing)) {
-        return kt_fail_memory(job->error);
-    }
-    pair_items(items, named, false, pairing);
+    *pairing = start_pairing(job->arena, counts[0], counts[1]);
+    pair_items(items, named, false, pairing->partners);
     return true;
 }
 
@@ -91,10 +78,8 @@ typedef struct matcher {
     const kt_file_nodes *files;
     kt_match_item *candidates[2]; /* by file: room for all its nodes */
     uint32_t *const *partners;
-    const kt_pairing *pairing;
     uint32_t *queue; /* matched nodes of the first file, whose children are still to match */
     size_t queued;
-    bool *seen; /* whether a node has been in the queue */
 } matcher;
 
 /* Rounded, because tools round, and leave out values that are nearly the default. */
@@ -107,12 +92,10 @@ static uint64_t hash_rounded(const float *values, int count) {
     return hash;
 }
 
-static bool find_facts(kt_arena *arena, const kt_scene *scene, kt_file_nodes *file) {
+static void find_facts(kt_arena *arena, const kt_scene *scene, kt_file_nodes *file) {
     const kt_rig *rig = file->rig = &scene->rig;
     file->facts = kt_alloc_zeroed(arena, rig->node_count, sizeof *file->facts);
-    if (!file->facts || !kt_hierarchy_build(arena, rig, &file->hierarchy)) {
-        return false;
-    }
+    kt_hierarchy_build(arena, rig, &file->hierarchy);
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (size_t t = 0; t < scene->clips[c].track_count; t++) {
             const kt_track *track = &scene->clips[c].tracks[t];
@@ -133,7 +116,6 @@ static bool find_facts(kt_arena *arena, const kt_scene *scene, kt_file_nodes *fi
             file->facts[rig->nodes[n].parent].moving += node->moving;
         }
     }
-    return true;
 }
 
 /* Splitting clips makes names distinct: node 7 becomes "node7", or "Arm_node7" if it was "Arm". */
@@ -157,17 +139,13 @@ static bool same_hierarchy(const kt_file_nodes *a, const kt_file_nodes *b) {
     return same;
 }
 
-static void enqueue(matcher *self, uint32_t node) {
-    if (self->partners[0][node] != KT_NO_MATCH && !self->seen[node]) {
-        self->seen[node] = true;
-        self->queue[self->queued++] = node;
-    }
-}
-
+/* The candidates are free. */
 static void pair_up(matcher *self, const size_t counts[2], bool only_unique) {
-    pair_items(self->candidates, counts, only_unique, self->pairing);
+    pair_items(self->candidates, counts, only_unique, self->partners);
     for (size_t i = 0; i < counts[0]; i++) {
-        enqueue(self, self->candidates[0][i].index);
+        if (self->partners[0][self->candidates[0][i].index] != KT_NO_MATCH) {
+            self->queue[self->queued++] = self->candidates[0][i].index;
+        }
     }
 }
 
@@ -244,7 +222,7 @@ static void match_parents(matcher *self, uint32_t node) {
     if (strcmp(first->name, second->name) == 0 && (*first->name || first->pose == second->pose)) {
         partners[0][a] = b;
         partners[1][b] = a;
-        enqueue(self, a);
+        self->queue[self->queued++] = a;
     }
 }
 
@@ -267,14 +245,10 @@ bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
                     .candidates = {kt_alloc(arena, count, sizeof(kt_match_item)),
                                    kt_alloc(arena, second->rig.node_count, sizeof(kt_match_item))},
                     .partners = pairing->partners,
-                    .pairing = pairing,
-                    .queue = kt_alloc(arena, count, sizeof *self.queue),
-                    .seen = kt_alloc_zeroed(arena, count, sizeof *self.seen)};
-    if (!self.candidates[0] || !self.candidates[1] || !self.queue || !self.seen ||
-        !find_facts(arena, first, &files[0]) || !find_facts(arena, second, &files[1]) ||
-        !start_pairing(job, count, second->rig.node_count, pairing)) {
-        return kt_fail_memory(job->error);
-    }
+                    .queue = kt_alloc(arena, count, sizeof *self.queue)};
+    find_facts(arena, first, &files[0]);
+    find_facts(arena, second, &files[1]);
+    *pairing = start_pairing(arena, count, second->rig.node_count);
     if (same_hierarchy(&files[0], &files[1])) {
         for (uint32_t n = 0; n < count; n++) {
             pairing->partners[0][n] = pairing->partners[1][n] = n;

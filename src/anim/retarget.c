@@ -9,8 +9,7 @@ typedef struct retargeter {
     kt_hierarchy from;
     kt_hierarchy to;
     kt_matrix resize; /* from the animation's world to the model's */
-    kt_matrix *matrices;
-    kt_driven_bone *bones;
+    kt_arena *arena;
     kt_retargeting *result;
 } retargeter;
 
@@ -43,14 +42,14 @@ static const kt_matrix *local_below(retargeter *self, const kt_matrix *parent,
     if (!kt_matrix_invert(parent, &inverse)) {
         return NULL;
     }
-    *self->matrices = kt_matrix_multiply(&inverse, world);
-    return self->matrices++;
+    const kt_matrix local = kt_matrix_multiply(&inverse, world);
+    return kt_copy(self->arena, &local, 1, sizeof local);
 }
 
 /* Has the constraints that follow the rotation of the model's `bone` follow its `driver`. */
 static void pass_constraints(retargeter *self, uint32_t bone, uint32_t driver) {
     const kt_rig *rig = &self->result->rig;
-    kt_driven_bone *driven = self->bones++;
+    kt_driven_bone *driven = kt_alloc(self->arena, 1, sizeof *driven);
     float translation[3];
     float scale[3];
     kt_matrix_decompose(rig->nodes[bone].matrix, translation, driven->axes, scale);
@@ -109,15 +108,9 @@ bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *fr
                                .moved = kt_alloc(arena, animation->node_count, sizeof(uint32_t))};
     kt_node *nodes = result->rig.nodes =
         kt_alloc(arena, (size_t)lent + animation->node_count + 2 * from->count, sizeof *nodes);
-    retargeter self = {.animation = animation,
-                       .matrices = kt_alloc(arena, 2 * from->count, sizeof(kt_matrix)),
-                       .bones = kt_alloc(arena, from->count, sizeof(kt_driven_bone)),
-                       .result = result};
-    if (!result->turned || !result->moved || !nodes || !self.matrices || !self.bones ||
-        !kt_hierarchy_build(arena, animation, &self.from) ||
-        !kt_hierarchy_build(arena, model, &self.to)) {
-        return false;
-    }
+    retargeter self = {.animation = animation, .arena = arena, .result = result};
+    kt_hierarchy_build(arena, animation, &self.from);
+    kt_hierarchy_build(arena, model, &self.to);
     memcpy(nodes, model->nodes, lent * sizeof *nodes);
     for (uint32_t n = 0; n < animation->node_count; n++) {
         kt_node *node = &nodes[result->rig.node_count++];

@@ -31,7 +31,7 @@ typedef struct kt_retargeting {
     size_t matched; /* bones that both have */
 } kt_retargeting;
 
-/* All lies in `arena`. False if memory ran out. */
+/* All lies in `arena`. */
 bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *from,
                  const kt_rig *model, const kt_humanoid *to, kt_retargeting *result);
 

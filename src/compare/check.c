@@ -11,17 +11,11 @@
 /* What float rounding alone may do to a curve, as a share of its largest value or of 1. */
 static const double curve_rounding = 1e-6;
 
-static bool same_bytes(const void *a, const void *b, size_t size) {
-    return memcmp(a, b, size) == 0;
-}
-
 static bool needs_sampling(const kt_track *a, const kt_track *b) {
-    if (!a->count || !b->count) {
-        return false;
-    }
-    return a->count != b->count || a->interpolation != b->interpolation ||
-           !same_bytes(a->times, b->times, a->count * sizeof(float)) ||
-           !same_bytes(a->values, b->values, a->count * kt_key_floats(a) * sizeof(float));
+    return a->count && b->count &&
+           (a->count != b->count || a->interpolation != b->interpolation ||
+            memcmp(a->times, b->times, a->count * sizeof(float)) != 0 ||
+            memcmp(a->values, b->values, a->count * kt_key_floats(a) * sizeof(float)) != 0);
 }
 
 static double curve_limit(const kt_track *track) {
@@ -43,9 +37,6 @@ bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
                 continue;
             }
             float *values = kt_alloc(job->arena, track->width, 2 * sizeof *values);
-            if (!values) {
-                return kt_fail_memory(job->error);
-            }
             kt_peak peak = {.index = t};
             kt_measure_track(track, twin, values, &peak);
             kt_measure_track(twin, track, values, &peak);
@@ -67,9 +58,6 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
         [KT_INTENT_RANGE] = "gets a scale of the other sign, or a weight outside 0 to 1"};
     const kt_noise *noises =
         kt_noise_find(job->arena, &scene->rig, scene->clips, scene->clip_count, false);
-    if (!noises) {
-        return kt_fail_memory(job->error);
-    }
     unsigned told = 1U << KT_INTENT_KEPT;
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (size_t t = 0; t < scene->clips[c].track_count; t++) {
@@ -80,15 +68,11 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
                 continue;
             }
             kt_intent_loss loss = KT_INTENT_KEPT;
-            if (!kt_intent_compare(job->arena, track, twin, holds,
-                                   KT_ROUNDING + 2 * kt_noise_of(noises, track).floor, &loss)) {
-                return kt_fail_memory(job->error);
-            }
-            if (!(told >> loss & 1) &&
-                !kt_job_warn(
-                    job, "intent-lost", "in clip \"%s\" of the second file, node \"%s\" %s",
-                    scene->clips[c].name, scene->rig.nodes[track->node].name, losses[loss])) {
-                return false;
+            kt_intent_compare(job->arena, track, twin, holds,
+                              KT_ROUNDING + 2 * kt_noise_of(noises, track).floor, &loss);
+            if (!(told >> loss & 1)) {
+                kt_job_warn(job, "intent-lost", "in clip \"%s\" of the second file, node \"%s\" %s",
+                            scene->clips[c].name, scene->rig.nodes[track->node].name, losses[loss]);
             }
             told |= 1U << loss;
         }

@@ -3,6 +3,7 @@
 #define KT_COMPARE_COMPARE_H
 
 #include "anim/match.h"
+#include "base/list.h"
 #include "measure/measure.h"
 #include "rules/rules.h"
 
@@ -13,6 +14,10 @@ typedef struct kt_unmatched {
     kt_job lines; /* its warnings are the list */
     bool matters; /* some of it is animation, which so went unmeasured */
 } kt_unmatched;
+
+/* Adds a line, made printable. */
+void kt_unmatched_add(kt_unmatched *unmatched, bool matters, const char *format, ...)
+    KT_PRINTF(3, 4);
 
 /* "first" or "second". */
 static inline const char *kt_side_name(int side) {
@@ -25,13 +30,12 @@ typedef struct kt_node_map {
     uint32_t *morphed; /* the same for morph weights, which move with a mesh */
     bool *compared;    /* by node of the first file */
     /* One key, without a time, for each value in which the second file's rest pose differs. */
-    kt_track *rests;
-    size_t rest_count;
+    KT_LIST(kt_track) rests;
 } kt_node_map;
 
 /* Both scenes have all their meshes. The map lies in the job's arena. */
-bool kt_map_nodes(kt_job *job, const kt_scene *first, const kt_scene *second, kt_node_map *map,
-                  kt_unmatched *unmatched);
+kt_node_map kt_map_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
+                         kt_unmatched *unmatched);
 
 /* ---- Laying one file's clips over another's nodes (align.c) */
 

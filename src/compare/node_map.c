@@ -16,21 +16,27 @@ typedef struct mapper {
     kt_file_nodes sides[2];
     role *roles[2];
     kt_pairing pairing;
-    kt_node_map *map;
+    kt_node_map map;
     kt_unmatched *unmatched;
-    size_t rest_capacity;
     size_t rescaled; /* nodes whose mesh is stored in other coordinates */
 } mapper;
 
-static bool find_roles(mapper *self, int s) {
+void kt_unmatched_add(kt_unmatched *unmatched, bool matters, const char *format, ...) {
+    kt_buffer line = {.arena = unmatched->lines.arena};
+    va_list arguments;
+    va_start(arguments, format);
+    kt_buffer_vformat(&line, format, arguments);
+    va_end(arguments);
+    kt_job_list(&unmatched->lines, "%s", line.data);
+    unmatched->matters |= matters;
+}
+
+static void find_roles(mapper *self, int s) {
     const kt_file_nodes *own = &self->sides[s];
     const kt_rig *rig = own->rig;
     role *roles = self->roles[s] =
         kt_alloc_zeroed(self->job->arena, rig->node_count, sizeof *roles);
     kt_bounds *boxes = kt_alloc(self->job->arena, rig->mesh_count, sizeof *boxes);
-    if (!roles || !boxes) {
-        return kt_fail_memory(self->job->error);
-    }
     for (uint32_t m = 0; m < rig->mesh_count; m++) {
         boxes[m] = KT_NO_BOUNDS;
         for (size_t v = 0; v < rig->meshes[m].vertex_count; v++) {
@@ -56,23 +62,13 @@ static bool find_roles(mapper *self, int s) {
         roles[n].mover =
             parent == KT_NO_NODE || own->facts[parent].placed ? parent : roles[parent].mover;
     }
-    return true;
 }
 
-static bool add_rest(mapper *self, uint32_t node, kt_path path, const float *value) {
-    kt_node_map *map = self->map;
+static void add_rest(mapper *self, uint32_t node, kt_path path, const float *value) {
     kt_arena *arena = self->job->arena;
     const uint32_t width = kt_node_width(&self->sides[0].rig->nodes[node], path);
     const float *copy = kt_copy(arena, value, width, sizeof *value);
-    kt_track *rests =
-        copy ? kt_grow(arena, map->rests, &self->rest_capacity, map->rest_count + 1, sizeof *rests)
-             : NULL;
-    if (!rests) {
-        return kt_fail_memory(self->job->error);
-    }
-    map->rests = rests;
-    rests[map->rest_count++] = kt_float_track(node, path, width, 1, NULL, copy);
-    return true;
+    kt_push(arena, &self->map.rests, kt_float_track(node, path, width, 1, NULL, copy));
 }
 
 static bool same_matrix(const kt_matrix *a, const kt_matrix *b, float share) {
@@ -85,22 +81,20 @@ static bool same_matrix(const kt_matrix *a, const kt_matrix *b, float share) {
     return difference <= share * largest;
 }
 
-static bool add_rest_place(mapper *self, uint32_t a, uint32_t b) {
+static void add_rest_place(mapper *self, uint32_t a, uint32_t b) {
     const kt_node *first = &self->sides[0].rig->nodes[a];
     kt_node second = self->sides[1].rig->nodes[b];
     if (second.matrix) {
         if (first->matrix && same_matrix(first->matrix, second.matrix, 0)) {
-            return true;
+            return;
         }
         kt_matrix_decompose(second.matrix, second.translation, second.rotation, second.scale);
     }
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        if ((first->matrix || !kt_same_node_value(first, &second, path)) &&
-            !add_rest(self, a, path, kt_node_value(&second, path))) {
-            return false;
+        if (first->matrix || !kt_same_node_value(first, &second, path)) {
+            add_rest(self, a, path, kt_node_value(&second, path));
         }
     }
-    return true;
 }
 
 static bool same_box(const kt_bounds *a, const kt_bounds *b) {
@@ -140,7 +134,7 @@ static bool rest_together(const mapper *self, uint32_t a, uint32_t b) {
 }
 
 /* Local transforms compare only in one frame: under the same parent, or one that moves alike. */
-static bool map_pair(mapper *self, uint32_t a, uint32_t b) {
+static void map_pair(mapper *self, uint32_t a, uint32_t b) {
     const kt_node *first = &self->sides[0].rig->nodes[a];
     const uint32_t parent = self->sides[1].rig->nodes[b].parent;
     const bool same_mover = are_partners(self, self->roles[0][a].mover, self->roles[1][b].mover);
@@ -149,39 +143,39 @@ static bool map_pair(mapper *self, uint32_t a, uint32_t b) {
     const bool follows_mesh = follows_own_mesh(self, a, b);
     if (!same_frame && !(same_mover && !self->sides[0].facts[a].placed &&
                          (follows_mesh || rest_together(self, a, b)))) {
-        self->unmatched->matters = true;
-        return kt_job_list(&self->unmatched->lines,
-                           "node \"%s\" has another parent in the second file", first->name);
+        kt_unmatched_add(self->unmatched, true, "node \"%s\" has another parent in the second file",
+                         first->name);
+        return;
     }
-    self->map->compared[a] = true;
-    self->map->placed[b] = self->map->morphed[b] = a;
-    return !same_frame || follows_mesh || add_rest_place(self, a, b);
+    self->map.compared[a] = true;
+    self->map.placed[b] = self->map.morphed[b] = a;
+    if (same_frame && !follows_mesh) {
+        add_rest_place(self, a, b);
+    }
 }
 
 /* gltfpack moves each mesh to a new child of its node, and the morph weights go along. */
-static bool map_weights(mapper *self, uint32_t b) {
+static void map_weights(mapper *self, uint32_t b) {
     const kt_node *nodes = self->sides[1].rig->nodes;
     const uint32_t parent = nodes[b].parent;
-    uint32_t *a = &self->map->morphed[b];
+    uint32_t *a = &self->map.morphed[b];
     if (self->pairing.partners[1][b] == KT_NO_MATCH && nodes[b].weight_count &&
         parent != KT_NO_NODE && !nodes[parent].weight_count) {
-        *a = self->map->placed[parent];
+        *a = self->map.placed[parent];
     }
     if (*a == KT_NO_MATCH || !nodes[b].weight_count) {
-        return true;
+        return;
     }
     const kt_node *first = &self->sides[0].rig->nodes[*a];
     if (first->weight_count != nodes[b].weight_count) {
-        *a = self->map->placed[b];
-        return true;
+        *a = self->map.placed[b];
+    } else if (!kt_same_node_value(first, &nodes[b], KT_PATH_WEIGHTS)) {
+        add_rest(self, *a, KT_PATH_WEIGHTS, nodes[b].weights);
     }
-    return kt_same_node_value(first, &nodes[b], KT_PATH_WEIGHTS) ||
-           add_rest(self, *a, KT_PATH_WEIGHTS, nodes[b].weights);
 }
 
-static bool list_unmatched(mapper *self, int s) {
+static void list_unmatched(mapper *self, int s) {
     const kt_file_nodes *own = &self->sides[s];
-    kt_job *lines = &self->unmatched->lines;
     size_t unnamed = 0;
     for (uint32_t n = 0; n < own->rig->node_count; n++) {
         if (self->pairing.partners[s][n] != KT_NO_MATCH) {
@@ -189,53 +183,47 @@ static bool list_unmatched(mapper *self, int s) {
         }
         const char *name = own->rig->nodes[n].name;
         const bool holds_weights =
-            s == 1 && self->map->morphed[n] != KT_NO_MATCH && !own->facts[n].placed;
+            s == 1 && self->map.morphed[n] != KT_NO_MATCH && !own->facts[n].placed;
         const bool matters = own->facts[n].varies && !holds_weights;
-        self->unmatched->matters |= matters;
         if (!matters && !*own->facts[n].name) {
             unnamed++;
-        } else if (!kt_job_list(lines, "%snode \"%s\" is only in the %s file",
-                                matters ? "animated " : "", name, kt_side_name(s))) {
-            return false;
+        } else {
+            kt_unmatched_add(self->unmatched, matters, "%snode \"%s\" is only in the %s file",
+                             matters ? "animated " : "", name, kt_side_name(s));
         }
     }
-    return !unnamed || kt_job_list(lines, "%zu unnamed node%s only in the %s file", unnamed,
-                                   unnamed == 1 ? " is" : "s are", kt_side_name(s));
+    if (unnamed) {
+        kt_unmatched_add(self->unmatched, false, "%zu unnamed node%s only in the %s file", unnamed,
+                         unnamed == 1 ? " is" : "s are", kt_side_name(s));
+    }
 }
 
-static bool map_all(mapper *self) {
-    const uint32_t count = self->sides[1].rig->node_count;
+kt_node_map kt_map_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
+                         kt_unmatched *unmatched) {
+    const uint32_t count = second->rig.node_count;
+    mapper self = {.job = job, .unmatched = unmatched};
+    self.map.placed = kt_alloc(job->arena, count, sizeof(uint32_t));
+    self.map.morphed = kt_alloc(job->arena, count, sizeof(uint32_t));
+    self.map.compared = kt_alloc_zeroed(job->arena, first->rig.node_count, sizeof(bool));
+    kt_match_nodes(job, first, second, self.sides, &self.pairing);
+    find_roles(&self, 0);
+    find_roles(&self, 1);
     for (uint32_t b = 0; b < count; b++) {
-        const uint32_t a = self->pairing.partners[1][b];
-        self->map->placed[b] = self->map->morphed[b] = KT_NO_MATCH;
-        if (a != KT_NO_MATCH && !map_pair(self, a, b)) {
-            return false;
+        self.map.placed[b] = self.map.morphed[b] = KT_NO_MATCH;
+        if (self.pairing.partners[1][b] != KT_NO_MATCH) {
+            map_pair(&self, self.pairing.partners[1][b], b);
         }
     }
     for (uint32_t b = 0; b < count; b++) {
-        if (!map_weights(self, b)) {
-            return false;
-        }
+        map_weights(&self, b);
     }
-    return list_unmatched(self, 0) && list_unmatched(self, 1) &&
-           (!self->rescaled ||
-            kt_job_warn(self->job, "meshes-rescaled",
-                        "the second file stores %zu mesh%s in other coordinates, so the rest pose "
-                        "of the nodes that only draw them is not compared",
-                        self->rescaled, self->rescaled == 1 ? "" : "es"));
-}
-
-bool kt_map_nodes(kt_job *job, const kt_scene *first, const kt_scene *second, kt_node_map *map,
-                  kt_unmatched *unmatched) {
-    kt_arena *arena = job->arena;
-    *map = (kt_node_map){.placed = kt_alloc(arena, second->rig.node_count, sizeof *map->placed),
-                         .morphed = kt_alloc(arena, second->rig.node_count, sizeof *map->morphed),
-                         .compared =
-                             kt_alloc_zeroed(arena, first->rig.node_count, sizeof *map->compared)};
-    mapper self = {.job = job, .map = map, .unmatched = unmatched};
-    if (!map->placed || !map->morphed || !map->compared) {
-        return kt_fail_memory(job->error);
+    list_unmatched(&self, 0);
+    list_unmatched(&self, 1);
+    if (self.rescaled) {
+        kt_job_warn(job, "meshes-rescaled",
+                    "the second file stores %zu mesh%s in other coordinates, so the rest pose "
+                    "of the nodes that only draw them is not compared",
+                    self.rescaled, self.rescaled == 1 ? "" : "es");
     }
-    return kt_match_nodes(job, first, second, self.sides, &self.pairing) && find_roles(&self, 0) &&
-           find_roles(&self, 1) && map_all(&self);
+    return self.map;
 }

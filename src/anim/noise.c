@@ -97,30 +97,29 @@ static double longest_of(const float *vectors, size_t count) {
     return sqrtf(most2);
 }
 
-static bool measure_mesh(kt_arena *arena, const kt_mesh *mesh, const kt_surface *surface,
-                         extent *self) {
-    *self = (extent){surface->joint_count,
-                     kt_alloc(arena, surface->joint_count, sizeof *self->boxes), 0};
-    for (size_t j = 0; self->boxes && j < self->joint_count; j++) {
-        self->boxes[j][0] = INFINITY + (kt_quad){0};
-        self->boxes[j][1] = -self->boxes[j][0];
+static extent measure_mesh(kt_arena *arena, const kt_mesh *mesh, const kt_surface *surface) {
+    extent self = {surface->joint_count, kt_alloc(arena, surface->joint_count, sizeof *self.boxes),
+                   0};
+    for (size_t j = 0; j < self.joint_count; j++) {
+        self.boxes[j][0] = INFINITY + (kt_quad){0};
+        self.boxes[j][1] = -self.boxes[j][0];
     }
     const size_t influences = surface->skinned ? mesh->influence_count : 1;
-    for (size_t v = 0; self->boxes && v < mesh->vertex_count; v++) {
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
         const float *p = mesh->positions + 3 * v;
         const kt_quad point = {p[0], p[1], p[2], 0};
         for (size_t i = v * influences; i < (v + 1) * influences; i++) {
             if (!surface->skinned || mesh->weights[i] > 0) {
-                kt_quad *box = self->boxes[surface->skinned ? mesh->joints[i] : 0];
+                kt_quad *box = self.boxes[surface->skinned ? mesh->joints[i] : 0];
                 box[0] = kt_quad_min(point, box[0]);
                 box[1] = kt_quad_max(point, box[1]);
             }
         }
     }
     for (size_t m = 0; m < mesh->morph_count; m++) {
-        self->morphs += mesh->morphs[m] ? longest_of(mesh->morphs[m], mesh->vertex_count) : 0;
+        self.morphs += mesh->morphs[m] ? longest_of(mesh->morphs[m], mesh->vertex_count) : 0;
     }
-    return self->boxes != NULL;
+    return self;
 }
 
 static void carry(const kt_surface *surface, const extent *mesh, chain_link *links) {
@@ -140,15 +139,13 @@ static void carry(const kt_surface *surface, const extent *mesh, chain_link *lin
 }
 
 /* A mesh is measured once however often it is drawn, with a skin and without. */
-static bool find_levers(kt_arena *arena, const kt_rig *rig, const uint32_t *order,
+static void find_levers(kt_arena *arena, const kt_rig *rig, const uint32_t *order,
                         chain_link *links) {
     extent *extents = kt_alloc_zeroed(arena, rig->mesh_count, 2 * sizeof *extents);
-    for (size_t s = 0; extents && s < rig->surface_count; s++) {
+    for (size_t s = 0; s < rig->surface_count; s++) {
         const kt_surface *surface = &rig->surfaces[s];
         extent *own = &extents[2 * (size_t)surface->mesh + surface->skinned];
-        if (!own->boxes && !measure_mesh(arena, &rig->meshes[surface->mesh], surface, own)) {
-            return false;
-        }
+        *own = own->boxes ? *own : measure_mesh(arena, &rig->meshes[surface->mesh], surface);
         carry(surface, own, links);
     }
     for (uint32_t i = rig->node_count; i-- > 0;) {
@@ -158,7 +155,6 @@ static bool find_levers(kt_arena *arena, const kt_rig *rig, const uint32_t *orde
                 fmax(links[parent].lever, links[order[i]].length + links[order[i]].lever);
         }
     }
-    return extents != NULL;
 }
 
 static double claim_of(const kt_rig *rig, const chain_link *own, kt_path path) {
@@ -219,16 +215,14 @@ static void follow_chains(const kt_rig *rig, const uint32_t *order, bool all_nod
 
 const kt_noise *kt_noise_find(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
                               size_t clip_count, bool all_nodes) {
-    kt_arena scratch = kt_arena_make(&arena->allocator);
+    kt_arena *scratch = kt_scratch(arena);
     kt_hierarchy hierarchy;
+    kt_hierarchy_build(scratch, rig, &hierarchy);
     kt_noise *noises = kt_alloc(arena, rig->node_count, KT_PATH_PROPERTY * sizeof *noises);
-    chain_link *links = kt_alloc_zeroed(&scratch, rig->node_count, sizeof *links);
-    bool done = noises && links && kt_hierarchy_build(&scratch, rig, &hierarchy);
-    if (done) {
-        find_scales(rig, clips, clip_count, hierarchy.order, links);
-        done = find_levers(&scratch, rig, hierarchy.order, links);
-        follow_chains(rig, hierarchy.order, all_nodes, links, noises);
-    }
-    kt_arena_clear(&scratch);
-    return done ? noises : NULL;
+    chain_link *links = kt_alloc_zeroed(scratch, rig->node_count, sizeof *links);
+    find_scales(rig, clips, clip_count, hierarchy.order, links);
+    find_levers(scratch, rig, hierarchy.order, links);
+    follow_chains(rig, hierarchy.order, all_nodes, links, noises);
+    kt_scratch_free(scratch);
+    return noises;
 }

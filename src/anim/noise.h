@@ -13,8 +13,7 @@ typedef struct kt_noise {
 
 /* By node and path. If every track strays by its noise at once, in any of the clips, no point moves
  * by over 4 millionths of the rig's size, or of the farthest moving node's distance from the
- * origin. With `all_nodes` the result is the same whichever tracks exist. NULL if memory runs out.
- */
+ * origin. With `all_nodes` the result is the same whichever tracks exist. */
 const kt_noise *kt_noise_find(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
                               size_t clip_count, bool all_nodes);
 

@@ -10,16 +10,19 @@
 /* Without a mesh the skin's reach is unknown: a head can be 18 times as far out as its shell. */
 #define MESHLESS_SHELL_SHARE 0.2
 
-static void grow_by_vertex(kt_bounds *bounds, const kt_mesh *mesh, size_t vertex,
+static void grow_by_vertex(kt_bounds *bounds, const kt_mesh *mesh, bool skinned, size_t vertex,
                            const kt_matrix *skin) {
+    const size_t influences = skinned ? mesh->influence_count : 1;
     float sum[3] = {0};
     bool drawn = false;
-    for (size_t i = vertex * mesh->influence_count; i < (vertex + 1) * mesh->influence_count; i++) {
-        if (mesh->weights[i] > 0) {
+    for (size_t i = vertex * influences; i < (vertex + 1) * influences; i++) {
+        const float weight = skinned ? mesh->weights[i] : 1;
+        if (weight > 0) {
             float point[3];
-            kt_matrix_apply(&skin[mesh->joints[i]], mesh->positions + 3 * vertex, point);
+            kt_matrix_apply(skinned ? &skin[mesh->joints[i]] : skin, mesh->positions + 3 * vertex,
+                            point);
             for (int c = 0; c < 3; c++) {
-                sum[c] += mesh->weights[i] * point[c];
+                sum[c] += weight * point[c];
             }
             drawn = true;
         }
@@ -27,21 +30,6 @@ static void grow_by_vertex(kt_bounds *bounds, const kt_mesh *mesh, size_t vertex
     if (drawn) {
         kt_bounds_grow(bounds, sum);
     }
-}
-
-static void grow_by_surface(kt_bounds *bounds, const kt_surface *surface, const kt_mesh *mesh,
-                            const kt_matrix *skin) {
-    kt_bounds grown = *bounds;
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
-        if (surface->skinned) {
-            grow_by_vertex(&grown, mesh, v, skin);
-        } else {
-            float point[3];
-            kt_matrix_apply(skin, mesh->positions + 3 * v, point);
-            kt_bounds_grow(&grown, point);
-        }
-    }
-    *bounds = grown;
 }
 
 static bool follows(const kt_rig *rig, const kt_surface *surface, const bool *moves) {
@@ -66,51 +54,46 @@ void kt_spread_motion(const kt_rig *rig, const uint32_t *order, bool *moves) {
     }
 }
 
-static void mark_moving(const kt_rig *rig, const kt_hierarchy *hierarchy, const kt_clip *clips,
-                        size_t clip_count, bool *moves) {
-    for (const kt_clip *clip = clips; clip != clips + clip_count; clip++) {
-        for (size_t t = 0; t < clip->track_count; t++) {
-            if (clip->tracks[t].count && clip->tracks[t].node < rig->node_count) {
-                moves[clip->tracks[t].node] = true;
+static bool *find_moving(kt_arena *arena, const kt_rig *rig, const uint32_t *order,
+                         const kt_clip *clips, size_t clip_count) {
+    bool *moves = kt_alloc_zeroed(arena, rig->node_count, sizeof *moves);
+    for (size_t c = 0; c < clip_count; c++) {
+        for (size_t t = 0; t < clips[c].track_count; t++) {
+            if (clips[c].tracks[t].count && clips[c].tracks[t].node < rig->node_count) {
+                moves[clips[c].tracks[t].node] = true;
             }
         }
     }
-    kt_spread_motion(rig, hierarchy->order, moves);
+    kt_spread_motion(rig, order, moves);
+    return moves;
 }
 
-static bool measure(kt_arena *arena, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
-                    kt_bounds *bounds, bool *meshless) {
-    kt_hierarchy hierarchy;
-    bool *moves = kt_alloc_zeroed(arena, rig->node_count, sizeof *moves);
-    if (!moves || !kt_hierarchy_build(arena, rig, &hierarchy)) {
-        return false;
-    }
-    if (clip_count) {
-        mark_moving(rig, &hierarchy, clips, clip_count, moves);
-    }
-    kt_matrix *skin = NULL;
-    size_t capacity = 0;
+/* Around the surfaces that move, or else the nodes. */
+static kt_bounds bound_moving(kt_arena *arena, const kt_rig *rig, const kt_matrix *rest,
+                              const bool *moves, bool *meshless) {
+    kt_bounds bounds = KT_NO_BOUNDS;
+    *meshless = true;
     for (size_t s = 0; s < rig->surface_count; s++) {
         const kt_surface *surface = &rig->surfaces[s];
         if (!follows(rig, surface, moves)) {
             continue;
         }
-        skin = kt_grow(arena, skin, &capacity, surface->joint_count, sizeof *skin);
-        if (!skin) {
-            return false;
-        }
+        kt_matrix *skin = kt_alloc(arena, surface->joint_count, sizeof *skin);
         for (uint32_t j = 0; j < surface->joint_count; j++) {
-            skin[j] = kt_matrix_multiply(&hierarchy.rest[surface->joints[j]], &surface->binds[j]);
+            skin[j] = kt_matrix_multiply(&rest[surface->joints[j]], &surface->binds[j]);
         }
-        grow_by_surface(bounds, surface, &rig->meshes[surface->mesh], skin);
+        for (size_t v = 0; v < rig->meshes[surface->mesh].vertex_count; v++) {
+            grow_by_vertex(&bounds, &rig->meshes[surface->mesh], surface->skinned, v, skin);
+        }
+        kt_release(arena, skin);
         *meshless = false;
     }
     for (uint32_t node = 0; *meshless && node < rig->node_count; node++) {
         if (moves[node]) {
-            kt_bounds_grow(bounds, hierarchy.rest[node].m + 9);
+            kt_bounds_grow(&bounds, rest[node].m + 9);
         }
     }
-    return true;
+    return bounds;
 }
 
 static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
@@ -152,15 +135,13 @@ static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
 
 bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless) {
-    kt_bounds bounds = KT_NO_BOUNDS;
-    kt_arena scratch = kt_job_scratch(job);
-    *meshless = true;
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_hierarchy hierarchy;
     find_hidden(rig, clips, clip_count);
-    const bool measured = measure(&scratch, rig, clips, clip_count, &bounds, meshless);
-    kt_arena_clear(&scratch);
-    if (!measured) {
-        return kt_fail_memory(job->error);
-    }
+    kt_hierarchy_build(scratch, rig, &hierarchy);
+    const bool *moves = find_moving(scratch, rig, hierarchy.order, clips, clip_count);
+    const kt_bounds bounds = bound_moving(scratch, rig, hierarchy.rest, moves, meshless);
+    kt_scratch_free(scratch);
     double size = 0;
     for (int c = 0; c < 3; c++) {
         size = fmax(size, (double)bounds.high[c] - bounds.low[c]);
@@ -194,9 +175,6 @@ bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierar
     uint32_t *children = kt_alloc(arena, count, 2 * sizeof *children);
     uint32_t *numbers = kt_alloc_zeroed(arena, count, 3 * sizeof *numbers);
     kt_matrix *rest = kt_alloc(arena, count, sizeof *rest);
-    if (!children || !numbers || !rest) {
-        return false;
-    }
     *hierarchy = (kt_hierarchy){numbers, numbers + count, numbers + 2 * (size_t)count, rest};
 
     uint32_t *siblings = children + count;

@@ -14,13 +14,9 @@ bool kt_same_node_value(const kt_node *a, const kt_node *b, kt_path path) {
 
 kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count) {
     kt_clip *copies = kt_copy(job->arena, clips, count, sizeof *clips);
-    for (size_t c = 0; copies && c < count; c++) {
+    for (size_t c = 0; c < count; c++) {
         copies[c].tracks =
             kt_copy(job->arena, clips[c].tracks, clips[c].track_count, sizeof(kt_track));
-        copies = copies[c].tracks ? copies : NULL;
-    }
-    if (!copies) {
-        (void)kt_fail_memory(job->error);
     }
     return copies;
 }
@@ -38,10 +34,6 @@ bool kt_scene_has_node_tracks(const kt_scene *scene) {
 
 bool *kt_scene_animated_nodes(kt_job *job, const kt_scene *scene) {
     bool *animated = kt_alloc_zeroed(job->arena, scene->rig.node_count, sizeof *animated);
-    if (!animated) {
-        (void)kt_fail_memory(job->error);
-        return NULL;
-    }
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (size_t t = 0; t < scene->clips[c].track_count; t++) {
             const kt_track *track = &scene->clips[c].tracks[t];

@@ -42,13 +42,13 @@ static inline kt_track kt_float_track(uint32_t node, kt_path path, uint32_t widt
                       .stored = values};
 }
 
-/* Copies clips and their tracks, but not the keys, into the job's arena. NULL on failure. */
+/* Copies clips and their tracks, but not the keys, into the job's arena. */
 kt_clip *kt_clips_copy(kt_job *job, const kt_clip *clips, size_t count);
 
 /* Whether any track has a node. */
 bool kt_scene_has_node_tracks(const kt_scene *scene);
 
-/* For each node, whether any track with keys targets it. In the job's arena; NULL on failure. */
+/* For each node, whether any track with keys targets it. In the job's arena. */
 bool *kt_scene_animated_nodes(kt_job *job, const kt_scene *scene);
 
 /* Whether a track's keys differ from each other by more than an exporter's noise. */

@@ -9,17 +9,8 @@
 
 enum { MOST_CUTS = 256 }; /* of one interval: bounds the work that two far keys can ask for */
 
-static bool merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b,
-                      kt_sample_times *merged) {
-    if (a.count == b.count &&
-        (a.times == b.times || !memcmp(a.times, b.times, a.count * sizeof(float)))) {
-        *merged = a;
-        return true;
-    }
+static kt_sample_times merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b) {
     float *times = kt_alloc(arena, a.count + b.count, sizeof *times);
-    if (!times) {
-        return false;
-    }
     size_t count = 0;
     for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
         const bool from_a = j == b.count || (i < a.count && a.times[i] <= b.times[j]);
@@ -28,26 +19,17 @@ static bool merge_two(kt_arena *arena, kt_sample_times a, kt_sample_times b,
             times[count++] = time;
         }
     }
-    *merged = (kt_sample_times){times, count};
-    return true;
+    return (kt_sample_times){times, count};
 }
 
 static bool contains(kt_sample_times whole, kt_sample_times part) {
-    size_t found = 0;
-    if (part.count <= whole.count &&
-        (part.times == whole.times ||
-         !memcmp(part.times, whole.times, part.count * sizeof(float)))) {
+    if (part.times == whole.times || !memcmp(part.times, whole.times, part.count * sizeof(float))) {
         return true;
     }
-    if (part.count > 2 && part.count >= whole.count / 16) {
-        for (size_t i = 0; i < whole.count && found < part.count; i++) {
-            found += whole.times[i] == part.times[found];
-        }
-        return found == part.count;
-    }
-    for (; found < part.count; found++) {
-        const size_t at = kt_sample_times_find(whole, part.times[found]);
-        if (at == whole.count || whole.times[at] != part.times[found]) {
+    for (size_t i = 0, at = 0; i < part.count; i++, at++) {
+        const bool next = at < whole.count && whole.times[at] == part.times[i];
+        at = next ? at : kt_sample_times_find(whole, part.times[i]);
+        if (at == whole.count || whole.times[at] != part.times[i]) {
             return false;
         }
     }
@@ -66,7 +48,7 @@ static size_t drop_contained(kt_sample_times *runs, size_t count) {
     size_t left = count ? 1 : 0;
     for (size_t i = 1; i < count; i++) {
         runs[left] = runs[i];
-        left += !contains(runs[0], runs[i]);
+        left += runs[i].count && !contains(runs[0], runs[i]);
     }
     return left;
 }
@@ -75,24 +57,15 @@ bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
                            kt_sample_times *merged) {
     count = drop_contained(runs, count);
     /* Pairwise, so that no time is copied more than log(count) times. */
-    kt_arena previous = kt_arena_make(&arena->allocator);
-    bool done = true;
-    for (size_t step = 1; step < count && done; step *= 2) {
-        for (size_t i = 0; i + step < count && done; i += 2 * step) {
-            done = merge_two(&previous, runs[i], runs[i + step], &runs[i]);
+    kt_arena *scratch = kt_scratch(arena);
+    for (size_t step = 1; step < count; step *= 2) {
+        for (size_t i = 0; i + step < count; i += 2 * step) {
+            runs[i] = merge_two(scratch, runs[i], runs[i + step]);
         }
     }
-    const kt_sample_times all = count ? runs[0] : (kt_sample_times){0};
-    float *times = done ? kt_alloc(arena, all.count, sizeof *times) : NULL;
-    size_t kept = 0;
-    for (size_t i = 0; times && i < all.count; i++) {
-        if (!kept || all.times[i] > times[kept - 1]) {
-            times[kept++] = all.times[i];
-        }
-    }
-    *merged = (kt_sample_times){times, kept};
-    kt_arena_clear(&previous);
-    return times != NULL;
+    *merged = merge_two(arena, count ? runs[0] : (kt_sample_times){0}, (kt_sample_times){0});
+    kt_scratch_free(scratch);
+    return true;
 }
 
 static uint32_t cuts_after(kt_sample_times keys, size_t i, uint32_t parts) {
@@ -119,9 +92,6 @@ bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
                          kt_sample_times *cut) {
     const size_t room = kt_padded(kt_sample_times_count_cut(keys, parts));
     float *times = kt_alloc(arena, room, sizeof *times);
-    if (!times) {
-        return false;
-    }
     size_t count = 0;
     for (size_t i = 0; i < keys.count; i++) {
         const uint32_t cuts = cuts_after(keys, i, parts);

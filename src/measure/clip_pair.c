@@ -2,8 +2,8 @@
 #include "measure/clip_pair.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
+#include "base/list.h"
 #include "base/simd.h"
 
 /* Setting a node up costs about as much as posing it this many times. */
@@ -26,83 +26,83 @@ static bool is_playable(const kt_track *track) {
     return playable;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    const uint32_t x = *(const uint32_t *)a;
-    const uint32_t y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
+/* A track of either version that poses a node. */
+typedef struct listed_track {
+    uint32_t rank; /* of that node */
+    uint32_t clip;
+    int version;
+    const kt_track *track; /* NULL for a node that a constraint moves */
+} listed_track;
 
-/* The tracks of both versions that pose a node, and the nodes that they start from. */
-typedef struct track_list {
-    struct listed_track {
-        const kt_track *track;
-        uint32_t clip;
-        int version;
-    } * tracks;
-    size_t count;
-    uint32_t *ranks; /* sorted */
-    size_t rank_count;
-} track_list;
+typedef KT_LIST(listed_track) track_list;
 
-static bool list_tracks(kt_arena *scratch, const kt_clip *const *clips, const uint32_t *chosen,
-                        size_t chosen_count, const kt_clip_pair *pair, track_list *list) {
+static track_list list_tracks(kt_arena *scratch, const kt_clip *const *clips,
+                              const uint32_t *chosen, size_t chosen_count,
+                              const kt_clip_pair *pair) {
     const kt_prepared_rig *prepared = pair->prepared;
-    const uint32_t constrainable =
-        pair->playback == KT_PLAYBACK_CONSTRAINED ? prepared->rig->node_count : 0;
-    size_t most = 0;
-    for (size_t i = 0; i < chosen_count; i++) {
-        most += clips[KT_BEFORE][chosen[i]].track_count + clips[KT_AFTER][chosen[i]].track_count;
-    }
-    *list = (track_list){.tracks = kt_alloc(scratch, most, sizeof *list->tracks),
-                         .ranks = kt_alloc(scratch, most + constrainable, sizeof *list->ranks)};
-    if (!list->tracks || !list->ranks) {
-        return false;
-    }
+    const uint32_t *ranks = prepared->hierarchy.rank;
+    track_list list = {0};
     for (size_t i = 0; i < 2 * chosen_count; i++) {
         const kt_clip *clip = &clips[i % 2][chosen[i / 2]];
         for (size_t t = 0; t < clip->track_count; t++) {
             const kt_track *track = &clip->tracks[t];
             if (track->node < prepared->rig->node_count && track->path != KT_PATH_PROPERTY) {
-                list->tracks[list->count++] =
-                    (struct listed_track){track, chosen[i / 2], (int)(i % 2)};
-                list->ranks[list->rank_count++] = prepared->hierarchy.rank[track->node];
+                kt_push(scratch, &list,
+                        (listed_track){ranks[track->node], chosen[i / 2], (int)(i % 2), track});
             }
         }
     }
-    for (uint32_t node = 0; node < constrainable; node++) {
+    for (uint32_t node = 0;
+         pair->playback == KT_PLAYBACK_CONSTRAINED && node < prepared->rig->node_count; node++) {
         if (prepared->nodes[node].constrained) {
-            list->ranks[list->rank_count++] = prepared->hierarchy.rank[node];
+            kt_push(scratch, &list, (listed_track){.rank = ranks[node]});
         }
     }
-    qsort(list->ranks, list->rank_count, sizeof *list->ranks, compare_numbers);
-    return true;
+    return list;
 }
 
-/* Counts the moving nodes, and lists them too if there is room for them. */
-static void visit_nodes(const track_list *list, kt_clip_pair *pair) {
+/* Sorts numbers, and leaves each once. Returns how many those are. */
+static size_t sort_distinct(uint32_t *numbers, size_t count) {
+    size_t distinct = 0;
+    qsort(numbers, count, sizeof *numbers, kt_order_uint32s);
+    for (size_t i = 0; i < count; i++) {
+        numbers[distinct] = numbers[i];
+        distinct += !distinct || numbers[i] != numbers[distinct - 1];
+    }
+    return distinct;
+}
+
+/* Lists the nodes at and below those of the tracks. */
+static void find_nodes(kt_arena *arena, kt_arena *scratch, const track_list *list,
+                       kt_clip_pair *pair) {
     const kt_hierarchy *hierarchy = &pair->prepared->hierarchy;
-    pair->node_count = 0;
-    for (uint32_t i = 0, covered = 0; i < list->rank_count; i++) {
-        const uint32_t top = list->ranks[i];
-        if (top < covered) {
-            continue;
-        }
-        covered = top + hierarchy->span[hierarchy->order[top]];
-        for (uint32_t rank = top; pair->nodes && rank < covered; rank++) {
+    uint32_t *tops = kt_alloc(scratch, list->count, sizeof *tops);
+    for (size_t i = 0; i < list->count; i++) {
+        tops[i] = list->items[i].rank;
+    }
+    const size_t top_count = sort_distinct(tops, list->count);
+    KT_LIST(kt_moving_node) nodes = {0};
+    for (uint32_t i = 0, rank = 0; i < top_count; i++) {
+        const uint32_t top = tops[i];
+        const uint32_t first = (uint32_t)nodes.count;
+        for (rank = rank > top ? rank : top; rank < top + hierarchy->span[hierarchy->order[top]];
+             rank++) {
             const uint32_t node = hierarchy->order[rank];
             const uint32_t parent = pair->prepared->rig->nodes[node].parent;
-            pair->nodes[pair->node_count + rank - top] = (kt_moving_node){
-                .node = node,
-                .parent = rank == top ? KT_NONE : pair->node_count + hierarchy->rank[parent] - top};
+            kt_push(scratch, &nodes,
+                    (kt_moving_node){
+                        .node = node,
+                        .parent = rank == top ? KT_NONE : first + hierarchy->rank[parent] - top});
         }
-        pair->node_count += covered - top;
     }
+    pair->nodes = kt_copy(arena, nodes.items, nodes.count, sizeof *nodes.items);
+    pair->node_count = (uint32_t)nodes.count;
 }
 
-static bool merge_keys(kt_arena *arena, kt_arena *scratch, kt_clip_pair *pair) {
+static void merge_keys(kt_arena *arena, kt_arena *scratch, kt_clip_pair *pair) {
     kt_sample_times *runs = kt_alloc(scratch, pair->node_count, sizeof *runs * 2 * KT_NODE_PATHS);
     size_t count = 0;
-    for (uint32_t n = 0; runs && n < pair->node_count; n++) {
+    for (uint32_t n = 0; n < pair->node_count; n++) {
         for (int i = 0; i < 2 * KT_NODE_PATHS; i++) {
             const kt_track *track = pair->nodes[n].tracks[i % 2][i / 2];
             /* A search keeps to the first version's times. */
@@ -111,54 +111,32 @@ static bool merge_keys(kt_arena *arena, kt_arena *scratch, kt_clip_pair *pair) {
             }
         }
     }
-    return runs && kt_sample_times_merge(arena, runs, count, &pair->keys);
-}
-
-static bool add_surface(kt_arena *arena, kt_clip_pair *pair, const kt_surface *surface) {
-    const kt_vertex_tree *tree = &pair->prepared->trees[kt_vertex_tree_index(surface)];
-    uint32_t *nodes = kt_alloc(arena, tree->slot_count, sizeof *nodes);
-    for (uint32_t slot = 0; nodes && slot < tree->slot_count; slot++) {
-        nodes[slot] = kt_clip_pair_find(pair, surface->joints[tree->slot_joints[slot]]);
-    }
-    pair->surfaces[pair->surface_count++] =
-        (kt_moving_surface){surface, &pair->prepared->rig->meshes[surface->mesh], tree, nodes,
-                            kt_clip_pair_find(pair, surface->node)};
-    return nodes != NULL;
+    kt_sample_times_merge(arena, runs, count, &pair->keys);
 }
 
 /* Those that the nodes move which are shared, or those which are not. */
-static bool find_surfaces(kt_arena *arena, kt_arena *scratch, bool shared, kt_clip_pair *pair) {
+static void find_surfaces(kt_arena *arena, kt_arena *scratch, bool shared, kt_clip_pair *pair) {
     const kt_prepared_rig *prepared = pair->prepared;
-    uint32_t *linked = NULL;
-    size_t count = 0;
-    size_t capacity = 0;
+    KT_LIST(uint32_t) linked = {0};
     for (uint32_t n = 0; n < pair->node_count; n++) {
         const size_t *first = &prepared->first_links[pair->nodes[n].node];
-        linked =
-            kt_grow(scratch, linked, &capacity, count + first[1] - first[0] + 1, sizeof *linked);
-        if (!linked) {
-            return false;
-        }
         for (size_t l = first[0]; pair->nodes[n].shared == shared && l < first[1]; l++) {
-            linked[count++] = prepared->links[l].surface;
+            kt_push(scratch, &linked, prepared->links[l].surface);
         }
     }
-    if (!count) {
-        return true;
-    }
-    qsort(linked, count, sizeof *linked, compare_numbers);
-    size_t distinct = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!distinct || linked[i] != linked[distinct - 1]) {
-            linked[distinct++] = linked[i];
+    pair->surface_count = linked.count ? sort_distinct(linked.items, linked.count) : 0;
+    pair->surfaces = kt_alloc(arena, pair->surface_count, sizeof *pair->surfaces);
+    for (size_t s = 0; s < pair->surface_count; s++) {
+        const kt_surface *surface = &prepared->rig->surfaces[linked.items[s]];
+        const kt_vertex_tree *tree = &prepared->trees[kt_vertex_tree_index(surface)];
+        uint32_t *nodes = kt_alloc(arena, tree->slot_count, sizeof *nodes);
+        for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
+            nodes[slot] = kt_clip_pair_find(pair, surface->joints[tree->slot_joints[slot]]);
         }
+        pair->surfaces[s] =
+            (kt_moving_surface){surface, &prepared->rig->meshes[surface->mesh], tree, nodes,
+                                kt_clip_pair_find(pair, surface->node)};
     }
-    pair->surfaces = kt_alloc(arena, distinct, sizeof *pair->surfaces);
-    bool found = pair->surfaces != NULL;
-    for (size_t i = 0; found && i < distinct; i++) {
-        found = add_surface(arena, pair, &prepared->rig->surfaces[linked[i]]);
-    }
-    return found;
 }
 
 static void refuse(kt_clip_pair *pair) {
@@ -167,73 +145,62 @@ static void refuse(kt_clip_pair *pair) {
     pair->surface_count = 0;
 }
 
-static bool build(kt_arena *arena, kt_arena *scratch, const track_list *list, double *budget,
-                  kt_clip_pair *pair) {
-    visit_nodes(list, pair);
-    *budget -= pair->node_count * SETUP_SAMPLES;
-    if (*budget < 0) {
-        refuse(pair);
-        return true;
+static void attach(const listed_track *listed, kt_clip_pair *pair) {
+    const kt_track *track = listed->track;
+    kt_moving_node *node = &pair->nodes[kt_clip_pair_find(pair, track->node)];
+    if (listed->version == KT_BEFORE && track->count) {
+        node->clips[track->path] = listed->clip;
+    } else if (kt_plays(node->tracks[KT_BEFORE][track->path]) &&
+               node->clips[track->path] != listed->clip) {
+        return; /* a comparison's rest pose, under a channel of another clip */
     }
-    pair->nodes = kt_alloc(arena, pair->node_count, sizeof *pair->nodes);
-    if (!pair->nodes) {
-        return false;
-    }
-    visit_nodes(list, pair);
-    for (size_t i = 0; i < list->count; i++) {
-        const kt_track *track = list->tracks[i].track;
-        kt_moving_node *node = &pair->nodes[kt_clip_pair_find(pair, track->node)];
-        if (list->tracks[i].version == KT_BEFORE && track->count) {
-            node->clips[track->path] = list->tracks[i].clip;
-        } else if (kt_plays(node->tracks[KT_BEFORE][track->path]) &&
-                   node->clips[track->path] != list->tracks[i].clip) {
-            continue; /* a comparison's rest pose, under a channel of another clip */
-        }
-        const bool playable = is_playable(track);
-        node->unplayable |= !playable;
-        node->tracks[list->tracks[i].version][track->path] = playable ? track : NULL;
-    }
-    return merge_keys(arena, scratch, pair) && find_surfaces(arena, scratch, false, pair);
+    const bool playable = is_playable(track);
+    node->unplayable |= !playable;
+    node->tracks[listed->version][track->path] = playable ? track : NULL;
 }
 
 bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
                         const uint32_t *chosen, size_t chosen_count, double *budget,
                         kt_clip_pair *pair) {
-    const kt_clip *const clips[] = {before, after};
     if (*budget < 0) {
         refuse(pair);
         return true;
     }
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    track_list list;
-    const bool built = list_tracks(&scratch, clips, chosen, chosen_count, pair, &list) &&
-                       build(arena, &scratch, &list, budget, pair);
-    kt_arena_clear(&scratch);
-    return built;
+    kt_arena *scratch = kt_scratch(arena);
+    const track_list list =
+        list_tracks(scratch, (const kt_clip *[]){before, after}, chosen, chosen_count, pair);
+    find_nodes(arena, scratch, &list, pair);
+    for (size_t i = 0; i < list.count && list.items[i].track; i++) {
+        attach(&list.items[i], pair);
+    }
+    *budget -= pair->node_count * SETUP_SAMPLES;
+    if (*budget < 0) {
+        refuse(pair);
+    }
+    merge_keys(arena, scratch, pair);
+    find_surfaces(arena, scratch, false, pair);
+    kt_scratch_free(scratch);
+    return true;
 }
 
-bool kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole, const uint32_t *members,
-                         uint32_t count, bool carrier, kt_clip_pair *pair) {
-    *pair = *whole;
-    pair->partial = true;
-    pair->surface_count = pair->node_count = 0;
-    pair->nodes = kt_alloc(arena, count, sizeof *pair->nodes);
-    if (!pair->nodes) {
-        return false;
-    }
-    for (; pair->node_count < count; pair->node_count++) {
-        kt_moving_node node = whole->nodes[members[pair->node_count]];
+kt_clip_pair kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole,
+                                 const uint32_t *members, uint32_t count, bool carrier) {
+    kt_clip_pair pair = *whole;
+    pair.partial = true;
+    pair.nodes = kt_alloc(arena, count, sizeof *pair.nodes);
+    for (pair.node_count = 0; pair.node_count < count; pair.node_count++) {
+        kt_moving_node node = whole->nodes[members[pair.node_count]];
         if (node.parent != KT_NONE) {
-            node.parent = kt_clip_pair_find(pair, whole->nodes[node.parent].node);
+            node.parent = kt_clip_pair_find(&pair, whole->nodes[node.parent].node);
             assert(node.parent != KT_NONE);
         }
-        pair->nodes[pair->node_count] = node;
+        pair.nodes[pair.node_count] = node;
     }
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    const bool made =
-        merge_keys(arena, &scratch, pair) && find_surfaces(arena, &scratch, carrier, pair);
-    kt_arena_clear(&scratch);
-    return made;
+    kt_arena *scratch = kt_scratch(arena);
+    merge_keys(arena, scratch, &pair);
+    find_surfaces(arena, scratch, carrier, &pair);
+    kt_scratch_free(scratch);
+    return pair;
 }
 
 void kt_clip_pair_charge(kt_clip_pair *pair, double *budget) {
@@ -320,37 +287,32 @@ static size_t chunk_length(const kt_clip_pair *pair) {
     return length;
 }
 
-bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
-                    kt_chunk **chunks, size_t *chunk_count) {
+kt_chunk *kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
+                         size_t *chunk_count) {
     *chunk_count = 0;
     for (size_t p = 0; p < pair_count; p++) {
         kt_clip_pair *pair = &pairs[p];
-        pair->samples = (kt_sample_times){0};
-        if (pair->node_count && !kt_sample_times_cut(arena, pair->keys, parts, &pair->samples)) {
-            return false;
-        }
+        kt_sample_times_cut(arena, pair->node_count ? pair->keys : (kt_sample_times){0}, parts,
+                            &pair->samples);
         const size_t bytes = (pair->samples.count + KT_LANES - 1) / KT_LANES;
         uint8_t *bits = kt_alloc(arena, pair->node_count, bytes);
-        if (!bits) {
-            return false;
-        }
         for (uint32_t n = 0; n < pair->node_count; n++) {
             pair->nodes[n].planted = bits + n * bytes;
         }
         pair->chunk_count = (pair->samples.count + chunk_length(pair) - 1) / chunk_length(pair);
         *chunk_count += pair->chunk_count;
     }
-    kt_chunk *next = *chunks = kt_alloc(arena, *chunk_count, sizeof **chunks);
-    for (size_t p = 0; next && p < pair_count; p++) {
+    kt_chunk *chunks = kt_alloc(arena, *chunk_count, sizeof *chunks);
+    for (size_t p = 0, next = 0; p < pair_count; p++) {
         const size_t length = chunk_length(&pairs[p]);
-        pairs[p].chunks = next;
+        pairs[p].chunks = chunks + next;
         for (size_t first = 0; first < pairs[p].samples.count; first += length) {
             const size_t left = pairs[p].samples.count - first;
-            *next++ = (kt_chunk){
+            chunks[next++] = (kt_chunk){
                 .pair = &pairs[p], .first = first, .count = left < length ? left : length};
         }
     }
-    return next != NULL;
+    return chunks;
 }
 
 /* ---- Reading the planted bits */

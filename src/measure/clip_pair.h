@@ -73,15 +73,15 @@ typedef struct kt_clip_pair {
 
 /* Sets the nodes, surfaces and keys of a pair whose first four fields are set, from the clips that
  * `chosen` lists. It points to their tracks, so those of `after` may change later, to other keys at
- * the same times. `*budget` is as for kt_clip_pair_charge. These two fail if memory runs out. */
+ * the same times. `*budget` is as for kt_clip_pair_charge. */
 bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
                         const uint32_t *chosen, size_t chosen_count, double *budget,
                         kt_clip_pair *pair);
 
 /* A pair of some of the nodes of `whole`. `members` ascend, and have the parent of each. The
  * surfaces are those that its shared nodes move if `carrier`, and else those that the others do. */
-bool kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole, const uint32_t *members,
-                         uint32_t count, bool carrier, kt_clip_pair *pair);
+kt_clip_pair kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole,
+                                 const uint32_t *members, uint32_t count, bool carrier);
 
 /* Takes what posing the pair costs, in nodes times samples, from `*budget`, or finds it too large.
  */
@@ -154,7 +154,7 @@ typedef struct kt_chunk {
 /* Sets the `samples` of each pair to its keys cut into `parts`, as kt_sample_times_cut does, and
  * cuts those into chunks, in order. Pairs that move nothing get none. Each node gets room for its
  * `planted` bits. */
-bool kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
-                    kt_chunk **chunks, size_t *chunk_count);
+kt_chunk *kt_chunks_make(kt_arena *arena, kt_clip_pair *pairs, size_t pair_count, uint32_t parts,
+                         size_t *chunk_count);
 
 #endif

@@ -2,8 +2,8 @@
 #include "measure/measure.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "base/list.h"
 #include "measure/verify.h"
 
 /* All that a chunk shows counts for one clip: of several that play together, the one that moves its
@@ -30,7 +30,7 @@ static void add_peaks(const kt_chunk *chunk, kt_measurement *own) {
 enum { EVEN_SAMPLES = 2048 };
 
 /* Makes the times of a clip's errors, from its first pair. */
-static bool start_series(kt_arena *arena, const kt_clip *clip, const kt_clip_pair *pair,
+static void start_series(kt_arena *arena, const kt_clip *clip, const kt_clip_pair *pair,
                          kt_measurement *own) {
     float start = 0;
     float end = 0;
@@ -39,12 +39,11 @@ static bool start_series(kt_arena *arena, const kt_clip *clip, const kt_clip_pai
     own->times = kt_alloc(arena, own->sample_count, sizeof(float));
     own->errors = kt_alloc_zeroed(arena, own->sample_count, sizeof(float));
     own->shares = kt_alloc_zeroed(arena, own->sample_count, sizeof(float));
-    for (size_t s = 0; own->times && s < own->sample_count; s++) {
+    for (size_t s = 0; s < own->sample_count; s++) {
         own->times[s] =
             pair->partial ? (float)(start + ((double)end - start) * (double)s / (EVEN_SAMPLES - 1))
                           : pair->samples.times[s];
     }
-    return own->times && own->errors && own->shares;
 }
 
 /* Each sample of the chunk stands for the clip's times up to its next one. */
@@ -69,55 +68,50 @@ typedef struct node_peaks {
     uint64_t order; /* its clip in the upper half, then its rank */
     kt_peak peak;
     kt_peak slide;
-    size_t place; /* before sorting, so that the first of equal errors wins */
+    size_t place; /* of its chunk, so that the first of equal errors wins */
 } node_peaks;
 
 static int compare_peaks(const void *left, const void *right) {
     const node_peaks *a = left;
     const node_peaks *b = right;
-    if (a->order != b->order) {
-        return a->order < b->order ? -1 : 1;
-    }
-    return (a->place > b->place) - (a->place < b->place);
+    return a->order != b->order ? KT_ORDER(a->order, b->order) : KT_ORDER(a->place, b->place);
 }
 
-static bool add_node_peaks(kt_arena *arena, const kt_playbacks *playbacks,
+static void add_node_peaks(kt_arena *arena, const kt_playbacks *playbacks,
                            kt_measurement *measurements) {
-    size_t count = 0;
+    KT_LIST(node_peaks) all = {0};
     for (size_t i = 0; i < playbacks->chunk_count; i++) {
-        count += playbacks->chunks[i].found.peaks.node_count;
-    }
-    node_peaks *list = kt_alloc(arena, count, sizeof *list);
-    for (size_t i = 0, at = 0; list && i < playbacks->chunk_count; i++) {
         const kt_chunk *chunk = &playbacks->chunks[i];
         const uint64_t clip = clip_of(chunk);
-        for (uint32_t n = 0; n < chunk->found.peaks.node_count; n++, at++) {
+        for (uint32_t n = 0; n < chunk->found.peaks.node_count; n++) {
             const uint32_t node = chunk->pair->nodes[n].node;
-            list[at] = (node_peaks){clip << 32 | chunk->pair->prepared->hierarchy.rank[node],
-                                    chunk->found.peaks.nodes[n], chunk->found.peaks.slides[n], at};
-            list[at].peak.index = node;
+            node_peaks own = {clip << 32 | chunk->pair->prepared->hierarchy.rank[node],
+                              chunk->found.peaks.nodes[n], chunk->found.peaks.slides[n], i};
+            own.peak.index = node;
+            kt_push(arena, &all, own);
         }
     }
-    size_t distinct = 0;
-    if (list) {
-        qsort(list, count, sizeof *list, compare_peaks);
+    if (!all.count) {
+        return;
     }
-    for (size_t i = 0; list && i < count; i++) {
+    node_peaks *list = all.items;
+    size_t distinct = 0;
+    qsort(list, all.count, sizeof *list, compare_peaks);
+    for (size_t i = 0; i < all.count; i++) {
         if (!distinct || list[i].order != list[distinct - 1].order) {
             list[distinct++] = list[i];
         }
         kt_peak_raise(&list[distinct - 1].peak, &list[i].peak);
         kt_peak_raise(&list[distinct - 1].slide, &list[i].slide);
     }
-    kt_peak *peaks = list ? kt_alloc(arena, distinct, 2 * sizeof *peaks) : NULL;
-    for (size_t i = distinct; peaks && i-- > 0;) {
+    kt_peak *peaks = kt_alloc(arena, distinct, 2 * sizeof *peaks);
+    for (size_t i = distinct; i-- > 0;) {
         kt_measurement *own = &measurements[list[i].order >> 32];
         *(own->nodes = peaks + i) = list[i].peak;
         *(own->slides = peaks + distinct + i) = list[i].slide;
         own->node_count++;
     }
     kt_release(arena, list);
-    return peaks != NULL;
 }
 
 bool kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before,
@@ -130,35 +124,33 @@ bool kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_cl
         const kt_clip_pair *pair = chunk->pair;
         kt_measurement *own = &measurements[clip_of(chunk)];
         add_peaks(chunk, own);
-        if (pair->options.detail && !own->times && kt_clip_pair_is_plain(pair) &&
-            !start_series(job->arena, &before[pair->clip], pair, own)) {
-            return kt_fail_memory(job->error);
+        if (pair->options.detail && !own->times && kt_clip_pair_is_plain(pair)) {
+            start_series(job->arena, &before[pair->clip], pair, own);
         }
         raise_series(chunk, own);
     }
-    return add_node_peaks(job->arena, playbacks, measurements) || kt_fail_memory(job->error);
+    add_node_peaks(job->arena, playbacks, measurements);
+    return true;
 }
 
 /* ---- A comparison */
 
-static bool verify_chunk(kt_job *job, void *context, size_t index) {
-    kt_chunk *chunks = context;
-    return kt_verify_chunk(job, &chunks[index]);
+static void verify_chunk(kt_job *job, void *chunks, size_t index) {
+    kt_verify_chunk(job->arena, (kt_chunk *)chunks + index);
 }
 
-static bool verify_planted_anew(kt_job *job, void *context, size_t index) {
-    kt_chunk *chunks = context;
-    return KT_DISPATCH(kt_planted_find)(job, &chunks[index], NULL) &&
-           verify_chunk(job, chunks, index);
+static void verify_planted_anew(kt_job *job, void *chunks, size_t index) {
+    KT_DISPATCH(kt_planted_find)(job->arena, (kt_chunk *)chunks + index, NULL);
+    verify_chunk(job, chunks, index);
 }
 
 /* A looser tolerance counts more nodes as at rest, and so might fail what a tighter one passes. A
  * pair with too long a slide is therefore measured again, with rest judged as under the tightest
  * tolerance that its points meet. */
-static bool judge_slides_again(kt_job *job, const kt_clip_pair *pair) {
+static void judge_slides_again(kt_job *job, const kt_clip_pair *pair) {
     bool slides = false;
     for (size_t i = 0; i < pair->chunk_count; i++) {
-        slides |= pair->chunks[i].found.peaks.planted_share > 1;
+        slides |= pair->options.detail && pair->chunks[i].found.peaks.planted_share > 1;
     }
     double general = 0;
     for (int pass = 0; slides && pass < 2; pass++) {
@@ -174,12 +166,23 @@ static bool judge_slides_again(kt_job *job, const kt_clip_pair *pair) {
             }
         }
     }
-    return !slides || kt_job_run(job, pair->chunk_count, verify_planted_anew, pair->chunks);
+    kt_job_each(job, slides ? pair->chunk_count : 0, verify_planted_anew, pair->chunks);
 }
 
-static bool verify_playbacks(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before) {
-    for (size_t p = 0; p < playbacks->count; p++) {
-        const kt_clip_pair *pair = &playbacks->pairs[p];
+bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
+                size_t clip_count, const kt_measure_options *options,
+                kt_measurement *measurements) {
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_job preparing = kt_job_within(job, scratch, 0, 0);
+    kt_job pairing = kt_job_within(job, scratch, 0, 0.2);
+    kt_job verifying = kt_job_within(job, scratch, 0.2, 1);
+    kt_job judging = kt_job_within(job, scratch, 1, 1);
+    kt_prepared_rig prepared;
+    kt_playbacks playbacks;
+    kt_rig_prepare(&preparing, rig, &prepared);
+    kt_playbacks_build(&pairing, &prepared, before, after, clip_count, options, &playbacks);
+    for (size_t p = 0; p < playbacks.count; p++) {
+        const kt_clip_pair *pair = &playbacks.pairs[p];
         if (pair->too_large && pair->clip == KT_NONE) {
             return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
                            "too many nodes move for too long to measure the clips together");
@@ -190,31 +193,13 @@ static bool verify_playbacks(kt_job *job, const kt_playbacks *playbacks, const k
                            before[pair->clip].name);
         }
     }
-    kt_job judging = kt_job_within(job, job->arena, 1, 1);
-    bool done = kt_job_run(job, playbacks->chunk_count, verify_chunk, playbacks->chunks);
-    for (size_t p = 0; done && p < playbacks->count; p++) {
-        const kt_clip_pair *pair = &playbacks->pairs[p];
-        done = !pair->options.detail || judge_slides_again(&judging, pair);
+    kt_job_each(&verifying, playbacks.chunk_count, verify_chunk, playbacks.chunks);
+    for (size_t p = 0; p < playbacks.count; p++) {
+        judge_slides_again(&judging, &playbacks.pairs[p]);
     }
-    return done;
-}
-
-bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
-                size_t clip_count, const kt_measure_options *options,
-                kt_measurement *measurements) {
-    kt_arena scratch = kt_job_scratch(job);
-    kt_job preparing = kt_job_within(job, &scratch, 0, 0);
-    kt_job pairing = kt_job_within(job, &scratch, 0, 0.2);
-    kt_job verifying = kt_job_within(job, &scratch, 0.2, 1);
-    kt_prepared_rig prepared;
-    kt_playbacks playbacks;
-    const bool done =
-        kt_rig_prepare(&preparing, rig, &prepared) &&
-        kt_playbacks_build(&pairing, &prepared, before, after, clip_count, options, &playbacks) &&
-        verify_playbacks(&verifying, &playbacks, before) &&
-        kt_playbacks_gather(job, &playbacks, before, clip_count, measurements);
-    kt_arena_clear(&scratch);
-    return done;
+    kt_playbacks_gather(job, &playbacks, before, clip_count, measurements);
+    kt_scratch_free(scratch);
+    return true;
 }
 
 /* ---- A track that poses no node */
@@ -257,5 +242,5 @@ void kt_measure_track(const kt_track *a, const kt_track *b, float *values, kt_pe
 bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version) {
     version->clips = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_clip));
     version->measurements = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_measurement));
-    return (version->clips && version->measurements) || kt_fail_memory(job->error);
+    return true;
 }

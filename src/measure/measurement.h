@@ -3,6 +3,7 @@
 #define KT_MEASURE_MEASUREMENT_H
 
 #include "anim/rig.h"
+#include "base/list.h"
 
 /* Each interval between keys is looked at in this many parts, or more. */
 #define KT_MEASURE_PARTS 4
@@ -30,15 +31,14 @@ static inline void kt_peak_raise(kt_peak *peak, const kt_peak *other) {
 }
 
 typedef struct kt_measurement {
-    kt_peak world;        /* over vertices, origins and shell points */
-    kt_peak planted;      /* over the origins of nodes at rest, and of joints on the ground */
-    kt_peak curve;        /* over tracks with no node; set by kt_reduce only */
-    double planted_share; /* the largest of those errors over its limit */
-    double weight_error;  /* over morph weights and expressions */
-    double weight_share;  /* the largest of those errors over its limit */
-    const char
-        *lossless_note; /* the first warning that some of it stayed lossless; by kt_reduce only */
-    double extent;      /* what KT_ROUNDING is a share of */
+    kt_peak world;             /* over vertices, origins and shell points */
+    kt_peak planted;           /* over the origins of nodes at rest, and of joints on the ground */
+    kt_peak curve;             /* over tracks with no node; set by kt_reduce only */
+    double planted_share;      /* the largest of those errors over its limit */
+    double weight_error;       /* over morph weights and expressions */
+    double weight_share;       /* the largest of those errors over its limit */
+    const char *lossless_note; /* kt_reduce's first warning that some of it stayed lossless */
+    double extent;             /* what KT_ROUNDING is a share of */
     /* With `detail`: */
     size_t sample_count;
     float *times;
@@ -83,8 +83,7 @@ typedef struct kt_violation {
 /* What one run of sample times showed. */
 typedef struct kt_findings {
     kt_measurement peaks; /* with detail, by sample of the run and by moving node */
-    kt_violation *violations;
-    size_t violation_count;
+    KT_LIST(kt_violation) violations;
 } kt_findings;
 
 #endif

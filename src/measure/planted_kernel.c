@@ -65,15 +65,13 @@ static void skip_restless(const kt_pose *pose, float start, float end) {
     }
 }
 
-static bool follow_origins(kt_arena *arena, paths *self) {
+static void follow_origins(kt_arena *arena, paths *self) {
     const size_t row_count = 1 + 3 * (size_t)self->pair->node_count;
     const size_t stride = self->count + 2 * KT_LANES;
     const float *times = self->pair->samples.times + self->first;
     float *floats = kt_alloc(arena, row_count, stride * sizeof *floats);
     kt_pose pose = {.pair = self->pair};
-    if (!floats || !kt_pose_start(arena, &pose, (kt_sample_times){times, self->count})) {
-        return false;
-    }
+    kt_pose_start(arena, &pose, (kt_sample_times){times, self->count});
     const kt_lanes nowhere[3] = {kt_splat(NAN), kt_splat(NAN), kt_splat(NAN)};
     self->rows = (kt_rows){floats + KT_LANES, stride};
     for (size_t first = 0; first < self->count; first += KT_STRIP) {
@@ -99,7 +97,6 @@ static bool follow_origins(kt_arena *arena, paths *self) {
         kt_store(row - KT_LANES, kt_splat(row[0]));
         kt_store(row + self->count, kt_splat(row[self->count - 1]));
     }
-    return true;
 }
 
 /* Those of the lanes from `s` on in which an origin stays put for the span, back or forth. */
@@ -165,14 +162,13 @@ static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
     }
 }
 
-bool KT_KERNEL(kt_planted_find)(kt_job *job, const kt_chunk *chunk, kt_lengths *lengths) {
-    kt_arena scratch = kt_job_scratch(job);
+void KT_KERNEL(kt_planted_find)(kt_arena *arena, const kt_chunk *chunk, kt_lengths *lengths) {
+    kt_arena *scratch = kt_scratch(arena);
     paths self = {.pair = chunk->pair, .lengths = lengths};
     find_range(chunk, &self);
-    const bool followed = follow_origins(&scratch, &self);
-    for (uint32_t n = 0; followed && n < self.pair->node_count; n++) {
+    follow_origins(scratch, &self);
+    for (uint32_t n = 0; n < self.pair->node_count; n++) {
         mark_node(&self, chunk, n);
     }
-    kt_arena_clear(&scratch);
-    return followed || kt_fail_memory(job->error);
+    kt_scratch_free(scratch);
 }

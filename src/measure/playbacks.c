@@ -2,8 +2,8 @@
  * independently of each other. */
 #include "measure/playbacks.h"
 
-#include <stdlib.h>
-
+#include "base/list.h"
+#include "base/table.h"
 #include "measure/pose.h"
 
 /* In nodes times samples. More admits odder files, and lets a small one take longer. */
@@ -27,8 +27,7 @@ typedef struct builder {
     const kt_clip *after;
     const kt_measure_options *options;
     double budget;
-    kt_playbacks *made;
-    size_t capacity;
+    KT_LIST(kt_clip_pair) made;
 } builder;
 
 static double budget_of(const kt_clip *clips, size_t count) {
@@ -39,12 +38,6 @@ static double budget_of(const kt_clip *clips, size_t count) {
         }
     }
     return FREE_WORK + WORK_PER_KEY * keys;
-}
-
-static int compare_numbers(const void *a, const void *b) {
-    const uint64_t x = *(const uint64_t *)a;
-    const uint64_t y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
 }
 
 /* ---- Hidden parts */
@@ -93,9 +86,9 @@ static bool cancels_parent(const kt_clip_pair *pair, uint32_t n) {
 }
 
 /* A node that shrinks while its parent or child grows as much hides nothing. */
-static bool mark_hiding(kt_arena *scratch, kt_clip_pair *pair) {
+static void mark_hiding(kt_arena *scratch, kt_clip_pair *pair) {
     float *least = kt_alloc(scratch, pair->node_count, sizeof *least);
-    for (uint32_t n = 0; least && n < pair->node_count; n++) {
+    for (uint32_t n = 0; n < pair->node_count; n++) {
         const uint32_t parent = pair->nodes[n].parent;
         float most = 1;
         scale_range(pair, n, &least[n], &most);
@@ -108,7 +101,6 @@ static bool mark_hiding(kt_arena *scratch, kt_clip_pair *pair) {
             pair->nodes[n].hides = pair->nodes[parent].hides = false;
         }
     }
-    return least != NULL;
 }
 
 static void raise_scales(const kt_clip_pair *shown, kt_clip_pair *plain) {
@@ -138,39 +130,30 @@ static bool is_needed(const kt_clip_pair *pair) {
            (pair->playback != KT_PLAYBACK_CONSTRAINED || (constrained && pair->keys.count));
 }
 
-static bool add_pair(builder *self, kt_clip_pair pair) {
-    if (!pair.too_large && !is_needed(&pair)) {
-        return true;
+static void add_pair(builder *self, kt_clip_pair pair) {
+    if (pair.too_large || is_needed(&pair)) {
+        kt_clip_pair_charge(&pair, &self->budget);
+        kt_push(self->arena, &self->made, pair);
     }
-    kt_clip_pair_charge(&pair, &self->budget);
-    kt_playbacks *made = self->made;
-    made->pairs = kt_grow(self->arena, made->pairs, &self->capacity, made->count + 1, sizeof pair);
-    if (made->pairs) {
-        made->pairs[made->count++] = pair;
-    }
-    return made->pairs != NULL;
 }
 
 /* Adds a pair again without its hiding tracks, if it has any. */
-static bool add_shown(builder *self, size_t plain) {
-    kt_clip_pair pair = self->made->pairs[plain];
-    bool hides = false;
+static void add_shown(builder *self, size_t plain) {
+    kt_clip_pair pair = self->made.items[plain];
     for (uint32_t n = 0; n < pair.node_count; n++) {
-        hides |= pair.nodes[n].hides;
-    }
-    if (!hides) {
-        return true;
-    }
-    pair.playback = KT_PLAYBACK_SHOWN;
-    pair.plain = plain;
-    pair.nodes = kt_copy(self->arena, pair.nodes, pair.node_count, sizeof *pair.nodes);
-    for (uint32_t n = 0; pair.nodes && n < pair.node_count; n++) {
+        if (pair.nodes[n].hides && pair.playback != KT_PLAYBACK_SHOWN) {
+            pair.playback = KT_PLAYBACK_SHOWN;
+            pair.plain = plain;
+            pair.nodes = kt_copy(self->arena, pair.nodes, pair.node_count, sizeof *pair.nodes);
+        }
         if (pair.nodes[n].hides) {
             pair.nodes[n].tracks[KT_BEFORE][KT_PATH_SCALE] = NULL;
             pair.nodes[n].tracks[KT_AFTER][KT_PATH_SCALE] = NULL;
         }
     }
-    return pair.nodes && add_pair(self, pair);
+    if (pair.playback == KT_PLAYBACK_SHOWN) {
+        add_pair(self, pair);
+    }
 }
 
 /* ---- Independent parts */
@@ -262,11 +245,8 @@ static void find_carriers(kt_clip_pair *pair, part_link *links) {
 
 /* Sets each entry to a node's part, in the upper half, and the node. The shared nodes are part 0.
  */
-static bool find_parts(kt_arena *scratch, kt_clip_pair *pair, uint64_t *entries) {
+static void find_parts(kt_arena *scratch, kt_clip_pair *pair, uint64_t *entries) {
     part_link *links = kt_alloc(scratch, pair->node_count, sizeof *links);
-    if (!links) {
-        return false;
-    }
     for (uint32_t n = 0; n < pair->node_count; n++) {
         links[n] = (part_link){.leader = n};
     }
@@ -281,16 +261,13 @@ static bool find_parts(kt_arena *scratch, kt_clip_pair *pair, uint64_t *entries)
     for (uint32_t n = 0; n < pair->node_count; n++) {
         entries[n] = (pair->nodes[n].shared ? 0 : (leader_of(links, n) + 1ULL) << 32) | n;
     }
-    qsort(entries, pair->node_count, sizeof *entries, compare_numbers);
-    return true;
+    kt_sort_by_word(entries, pair->node_count, sizeof *entries);
 }
 
-static bool add_parts(builder *self, kt_arena *scratch, kt_clip_pair *whole) {
+static void add_parts(builder *self, kt_arena *scratch, kt_clip_pair *whole) {
     uint64_t *entries = kt_alloc(scratch, whole->node_count, sizeof *entries);
     uint32_t *members = kt_alloc(scratch, whole->node_count, sizeof *members);
-    if (!entries || !members || !find_parts(scratch, whole, entries)) {
-        return false;
-    }
+    find_parts(scratch, whole, entries);
     uint32_t shared = 0;
     for (uint32_t first = 0, end = 0; first < whole->node_count; first = end) {
         const uint64_t part = entries[first] >> 32;
@@ -303,26 +280,24 @@ static bool add_parts(builder *self, kt_arena *scratch, kt_clip_pair *whole) {
             members[count++] = (uint32_t)entries[end];
         }
         shared = part ? shared : end;
-        kt_clip_pair pair;
-        if (!kt_clip_pair_select(self->arena, whole, members, count, !part, &pair) ||
-            !add_pair(self, pair)) {
-            return false;
-        }
+        add_pair(self, kt_clip_pair_select(self->arena, whole, members, count, !part));
     }
-    return true;
 }
 
 /* ---- Clips alone and together */
 
-static bool add_playback(builder *self, kt_clip_pair pair, const uint32_t *chosen, size_t count) {
-    kt_arena scratch = kt_arena_make(&self->arena->allocator);
-    bool added = kt_clip_pair_build(self->arena, self->before, self->after, chosen, count,
-                                    &self->budget, &pair) &&
-                 (pair.playback != KT_PLAYBACK_PLAIN || mark_hiding(&scratch, &pair));
-    const bool splits = added && !pair.too_large && (count > 1 || has_own_times(&pair));
-    added = added && (splits ? add_parts(self, &scratch, &pair) : add_pair(self, pair));
-    kt_arena_clear(&scratch);
-    return added;
+static void add_playback(builder *self, kt_clip_pair pair, const uint32_t *chosen, size_t count) {
+    kt_arena *scratch = kt_scratch(self->arena);
+    kt_clip_pair_build(self->arena, self->before, self->after, chosen, count, &self->budget, &pair);
+    if (pair.playback == KT_PLAYBACK_PLAIN) {
+        mark_hiding(scratch, &pair);
+    }
+    if (!pair.too_large && (count > 1 || has_own_times(&pair))) {
+        add_parts(self, scratch, &pair);
+    } else {
+        add_pair(self, pair);
+    }
+    kt_scratch_free(scratch);
 }
 
 /* Clips that play together are held to the loosest of their tolerances. */
@@ -356,28 +331,27 @@ static void set_rest_radii(const kt_clip_pair *pair) {
     }
 }
 
-static bool add_clips(builder *self, const uint32_t *chosen, size_t count) {
-    const size_t first = self->made->count;
+static void add_clips(builder *self, const uint32_t *chosen, size_t count) {
+    const size_t first = self->made.count;
     kt_clip_pair pair = {.prepared = self->prepared,
                          .options = *self->options,
                          .clip = count == 1 ? *chosen : KT_NONE};
-    bool added = add_playback(self, pair, chosen, count);
-    for (size_t i = first, end = self->made->count; added && i < end; i++) {
-        added = add_shown(self, i);
+    add_playback(self, pair, chosen, count);
+    for (size_t i = first, end = self->made.count; i < end; i++) {
+        add_shown(self, i);
     }
-    pair.playback = KT_PLAYBACK_CONSTRAINED;
-    return added && (!self->prepared->has_constraints || add_playback(self, pair, chosen, count));
+    if (self->prepared->has_constraints) {
+        pair.playback = KT_PLAYBACK_CONSTRAINED;
+        add_playback(self, pair, chosen, count);
+    }
 }
 
 /* Adds the clips that share no channel with any other, as Blender exports one for each object. */
-static bool add_together(builder *self, kt_arena *scratch, size_t clip_count) {
+static void add_together(builder *self, kt_arena *scratch, size_t clip_count) {
     const uint32_t node_count = self->prepared->rig->node_count;
     uint32_t *users = kt_alloc_zeroed(scratch, node_count, KT_NODE_PATHS * sizeof *users);
     bool *shares = kt_alloc_zeroed(scratch, clip_count, sizeof *shares);
     uint32_t *chosen = kt_alloc(scratch, clip_count, sizeof *chosen);
-    if (!users || !shares || !chosen) {
-        return false;
-    }
     for (uint32_t c = 0; c < clip_count; c++) {
         for (size_t t = 0; t < self->before[c].track_count; t++) {
             const kt_track *track = &self->before[c].tracks[t];
@@ -395,52 +369,45 @@ static bool add_together(builder *self, kt_arena *scratch, size_t clip_count) {
         chosen[count] = c;
         count += !shares[c];
     }
-    return count < 2 || add_clips(self, chosen, count);
+    if (count > 1) {
+        add_clips(self, chosen, count);
+    }
 }
 
-static bool find_planted(kt_job *job, void *context, size_t index) {
-    const kt_playbacks *playbacks = context;
-    return KT_DISPATCH(kt_planted_find)(job, &playbacks->chunks[index], NULL);
+static void find_planted(kt_job *job, void *chunks, size_t index) {
+    KT_DISPATCH(kt_planted_find)(job->arena, (kt_chunk *)chunks + index, NULL);
 }
 
 bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
                         const kt_clip *after, size_t clip_count, const kt_measure_options *options,
                         kt_playbacks *playbacks) {
-    *playbacks = (kt_playbacks){0};
     builder self = {.arena = job->arena,
                     .prepared = prepared,
                     .before = before,
                     .after = after,
                     .options = options,
-                    .budget = fmax(budget_of(before, clip_count), budget_of(after, clip_count)),
-                    .made = playbacks};
-    bool built = true;
-    for (uint32_t c = 0; built && c < clip_count; c++) {
-        built = add_clips(&self, &c, 1);
+                    .budget = fmax(budget_of(before, clip_count), budget_of(after, clip_count))};
+    for (uint32_t c = 0; c < clip_count; c++) {
+        add_clips(&self, &c, 1);
     }
-    kt_arena scratch = kt_job_scratch(job);
-    built = built && (clip_count < 2 || add_together(&self, &scratch, clip_count));
-    kt_arena_clear(&scratch);
-    for (size_t i = 0; built && i < playbacks->count; i++) {
-        set_tolerance(&self, &playbacks->pairs[i]);
-        set_rest_radii(&playbacks->pairs[i]);
-    }
-    if (!built) {
-        return kt_fail_memory(job->error);
+    add_together(&self, job->arena, clip_count);
+    kt_clip_pair *pairs = self.made.items;
+    *playbacks = (kt_playbacks){.pairs = pairs, .count = self.made.count};
+    for (size_t i = 0; i < playbacks->count; i++) {
+        set_tolerance(&self, &pairs[i]);
+        set_rest_radii(&pairs[i]);
     }
     kt_job scaling = kt_job_within(job, job->arena, 0, 0.25);
     kt_job planting = kt_job_within(job, job->arena, 0.25, 1);
-    if (!kt_measure_scales(&scaling, playbacks->pairs, playbacks->count)) {
-        return false;
-    }
+    kt_measure_scales(&scaling, pairs, playbacks->count);
     for (size_t i = 0; i < playbacks->count; i++) {
-        if (playbacks->pairs[i].playback == KT_PLAYBACK_SHOWN) {
-            raise_scales(&playbacks->pairs[i], &playbacks->pairs[playbacks->pairs[i].plain]);
+        if (pairs[i].playback == KT_PLAYBACK_SHOWN) {
+            raise_scales(&pairs[i], &pairs[pairs[i].plain]);
         }
     }
-    return kt_chunks_make(job->arena, playbacks->pairs, playbacks->count,
-                          options->parts ? options->parts : KT_MEASURE_PARTS, &playbacks->chunks,
-                          &playbacks->chunk_count)
-               ? kt_job_run(&planting, playbacks->chunk_count, find_planted, playbacks)
-               : kt_fail_memory(job->error);
+    playbacks->chunks =
+        kt_chunks_make(job->arena, pairs, playbacks->count,
+                       options->parts ? options->parts : KT_MEASURE_PARTS, &playbacks->chunk_count);
+    kt_job_each(&planting, playbacks->chunk_count, find_planted, playbacks->chunks);
+    return true;
 }

@@ -2,7 +2,7 @@
 #include "measure/pose.h"
 
 /* Both versions get as many rows as the wider needs, filled with the rest weights. */
-static bool start_weights(kt_arena *arena, const kt_moving_node *moving_node, const kt_node *node,
+static void start_weights(kt_arena *arena, const kt_moving_node *moving_node, const kt_node *node,
                           kt_node_pose *pose) {
     for (int version = KT_BEFORE; version <= KT_AFTER; version++) {
         const kt_track *track = moving_node->tracks[version][KT_PATH_WEIGHTS];
@@ -16,12 +16,8 @@ static bool start_weights(kt_arena *arena, const kt_moving_node *moving_node, co
         const size_t stride = kt_padded(KT_STRIP);
         pose->weights[version] =
             (kt_rows){kt_alloc_zeroed(arena, pose->weight_count, stride * sizeof(float)), stride};
-        if (!pose->weights[version].floats) {
-            return false;
-        }
         kt_rows_fill(pose->weights[version], node->weights, node->weight_count, KT_STRIP);
     }
-    return true;
 }
 
 static void start_tracks(const kt_clip_pair *pair, uint32_t n, int version, kt_sample_times samples,
@@ -48,7 +44,7 @@ static void start_tracks(const kt_clip_pair *pair, uint32_t n, int version, kt_s
 bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
     const kt_clip_pair *pair = pose->pair;
     pose->nodes = kt_alloc(arena, pair->node_count, sizeof *pose->nodes);
-    for (uint32_t n = 0; pose->nodes && n < pair->node_count; n++) {
+    for (uint32_t n = 0; n < pair->node_count; n++) {
         kt_node_pose *own = &pose->nodes[n];
         own->skipped = false;
         own->weight_count = 0;
@@ -56,18 +52,15 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
         if (pair->playback == KT_PLAYBACK_CONSTRAINED &&
             pair->prepared->nodes[pair->nodes[n].node].constrained) {
             own->rotations = kt_alloc(arena, KT_STRIP, sizeof *own->rotations);
-            if (!own->rotations) {
-                return false;
-            }
         }
         for (int version = KT_BEFORE; version <= (pose->both ? KT_AFTER : KT_BEFORE); version++) {
             start_tracks(pair, n, version, samples, own);
         }
-        if (pose->both && !start_weights(arena, &pair->nodes[n], kt_rig_node(pair, n), own)) {
-            return false;
+        if (pose->both) {
+            start_weights(arena, &pair->nodes[n], kt_rig_node(pair, n), own);
         }
     }
-    return pose->nodes != NULL;
+    return true;
 }
 
 typedef struct scale_search {
@@ -75,12 +68,11 @@ typedef struct scale_search {
     kt_lengths **found; /* by chunk and moving node */
 } scale_search;
 
-static bool measure_chunk(kt_job *job, void *context, size_t index) {
+static void measure_chunk(kt_job *job, void *context, size_t index) {
     const scale_search *self = context;
     const kt_chunk *chunk = &self->chunks[index];
-    kt_lengths *found = self->found[index] =
-        kt_alloc_zeroed(job->arena, chunk->pair->node_count, sizeof *found);
-    return found ? KT_DISPATCH(kt_planted_find)(job, chunk, found) : kt_fail_memory(job->error);
+    self->found[index] = kt_alloc_zeroed(job->arena, chunk->pair->node_count, sizeof(kt_lengths));
+    KT_DISPATCH(kt_planted_find)(job->arena, chunk, self->found[index]);
 }
 
 static void add_lengths(kt_clip_pair *pair, const kt_lengths *found) {
@@ -98,7 +90,7 @@ static void add_lengths(kt_clip_pair *pair, const kt_lengths *found) {
 /* A translation of more than this many tolerances is subtracted in doubles, which is slower. */
 #define FAR_TOLERANCES 4000
 
-static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
+static void derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
     const kt_rig *rig = pair->prepared->rig;
     /* By node: the length of the chain down to its origin, and whether it or a node above it turns
      * or scales. */
@@ -107,8 +99,10 @@ static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
         bool turns;
     } *chains = kt_alloc_zeroed(scratch, pair->node_count, sizeof *chains);
     pair->extent = rig->size;
-    for (uint32_t n = 0; chains && n < pair->node_count; n++) {
+    pair->coarse_samples = pair->samples;
+    for (uint32_t n = 0; n < pair->node_count; n++) {
         kt_moving_node *own = &pair->nodes[n];
+        own->may_be_planted = own->planted;
         bool plays[3];
         for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
             plays[path] =
@@ -134,28 +128,19 @@ static bool derive_lengths(kt_arena *scratch, kt_clip_pair *pair) {
             isfinite(kt_largest(own->scales)) ? fmaxf(own->extent, (float)rig->size) : INFINITY;
         pair->extent = fmax(pair->extent, own->extent);
     }
-    return chains != NULL;
 }
 
-bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
-    kt_arena scratch = kt_job_scratch(job);
-    kt_job inner = kt_job_within(job, &scratch, 0, 1);
-    kt_chunk *chunks = NULL;
+void kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count) {
+    kt_job inner = kt_job_within(job, kt_scratch(job->arena), 0, 1);
     size_t count = 0;
-    const bool cut = kt_chunks_make(job->arena, pairs, pair_count, 1, &chunks, &count);
-    scale_search self = {chunks, kt_alloc(&scratch, count, sizeof(kt_lengths *))};
-    bool done = cut && self.found ? kt_job_run(&inner, count, measure_chunk, &self)
-                                  : kt_fail_memory(job->error);
-    for (size_t i = 0; done && i < count; i++) {
-        add_lengths(chunks[i].pair, self.found[i]);
+    scale_search self = {.chunks = kt_chunks_make(job->arena, pairs, pair_count, 1, &count)};
+    self.found = kt_alloc(inner.arena, count, sizeof(kt_lengths *));
+    kt_job_each(&inner, count, measure_chunk, &self);
+    for (size_t i = 0; i < count; i++) {
+        add_lengths(self.chunks[i].pair, self.found[i]);
     }
-    for (size_t p = 0; done && p < pair_count; p++) {
-        pairs[p].coarse_samples = pairs[p].samples;
-        for (uint32_t n = 0; n < pairs[p].node_count; n++) {
-            pairs[p].nodes[n].may_be_planted = pairs[p].nodes[n].planted;
-        }
-        done = derive_lengths(&scratch, &pairs[p]) || kt_fail_memory(job->error);
+    for (size_t p = 0; p < pair_count; p++) {
+        derive_lengths(inner.arena, &pairs[p]);
     }
-    kt_arena_clear(&scratch);
-    return done;
+    kt_scratch_free(inner.arena);
 }

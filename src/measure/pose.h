@@ -48,10 +48,11 @@ KT_DECLARE_KERNEL(void, kt_pose_note_lengths, const kt_pose *pose, size_t count,
 /* Sets the `planted` bits of a pair's nodes, for the samples of one chunk. The first time is at the
  * coarse samples, and with `lengths`, which it raises: it then sets the bits generously, and spares
  * the second time the nodes that cannot be planted. */
-KT_DECLARE_KERNEL(bool, kt_planted_find, kt_job *job, const kt_chunk *chunk, kt_lengths *lengths);
+KT_DECLARE_KERNEL(void, kt_planted_find, kt_arena *arena, const kt_chunk *chunk,
+                  kt_lengths *lengths);
 
 /* Plays the first version of each pair, for the fields that say so. */
-bool kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
+void kt_measure_scales(kt_job *job, kt_clip_pair *pairs, size_t pair_count);
 
 /* A node's place over some times, as 12 rows each: its original world transform, and its delta. */
 typedef struct kt_frame {

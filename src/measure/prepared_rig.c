@@ -7,12 +7,12 @@ typedef struct builder {
     const bool *drawn;
 } builder;
 
-static bool build_tree(kt_job *job, void *context, size_t index) {
+static void build_tree(kt_job *job, void *context, size_t index) {
     const builder *self = context;
-    const kt_mesh *mesh = &self->prepared->rig->meshes[index / 2];
-    return !self->drawn[index] ||
-           kt_vertex_tree_build(job->arena, mesh, index % 2, &self->prepared->trees[index]) ||
-           kt_fail_memory(job->error);
+    if (self->drawn[index]) {
+        self->prepared->trees[index] =
+            kt_vertex_tree_build(job->arena, &self->prepared->rig->meshes[index / 2], index % 2);
+    }
 }
 
 /* Counts each node's links in `next`, and also stores them there once `links` is allocated. */
@@ -33,22 +33,16 @@ static void visit_links(const kt_prepared_rig *prepared, size_t *next) {
     }
 }
 
-static bool link_surfaces(kt_arena *arena, kt_prepared_rig *prepared) {
+static void link_surfaces(kt_arena *arena, kt_prepared_rig *prepared) {
     const size_t node_count = prepared->rig->node_count;
     size_t *first = kt_alloc_zeroed(arena, node_count + 2, sizeof *first);
-    if (!first) {
-        return false;
-    }
     visit_links(prepared, first + 2);
     for (size_t node = 0; node < node_count; node++) {
         first[node + 2] += first[node + 1];
     }
     prepared->first_links = first;
     prepared->links = kt_alloc(arena, first[node_count + 1], sizeof *prepared->links);
-    if (prepared->links) {
-        visit_links(prepared, first + 1);
-    }
-    return prepared->links != NULL;
+    visit_links(prepared, first + 1);
 }
 
 static void find_reaches(const kt_prepared_rig *prepared) {
@@ -95,16 +89,16 @@ static void order_constraints(kt_prepared_rig *prepared) {
     }
 }
 
-static bool prepare_constraints(kt_arena *arena, kt_prepared_rig *prepared) {
+static void prepare_constraints(kt_arena *arena, kt_prepared_rig *prepared) {
     const kt_rig *rig = prepared->rig;
     bool any = false;
     for (uint32_t n = 0; n < rig->node_count; n++) {
         any |= rig->nodes[n].constraint.kind != KT_CONSTRAINT_NONE;
     }
-    float *radii = any ? kt_alloc_zeroed(arena, rig->node_count, sizeof *radii) : NULL;
-    if (!radii) {
-        return !any;
+    if (!any) {
+        return;
     }
+    float *radii = kt_alloc_zeroed(arena, rig->node_count, sizeof *radii);
     order_constraints(prepared);
     for (uint32_t i = rig->node_count; i-- > 0;) {
         const uint32_t n = prepared->hierarchy.order[i];
@@ -122,7 +116,6 @@ static bool prepare_constraints(kt_arena *arena, kt_prepared_rig *prepared) {
             *driven = fmaxf(*driven, node->constraint.weight * radii[n]);
         }
     }
-    return true;
 }
 
 bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared) {
@@ -132,18 +125,13 @@ bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared) {
         .trees = kt_alloc_zeroed(job->arena, tree_count, sizeof(kt_vertex_tree)),
         .nodes = kt_alloc_zeroed(job->arena, rig->node_count, sizeof(kt_prepared_node))};
     bool *drawn = kt_alloc_zeroed(job->arena, tree_count, sizeof *drawn);
-    if (!prepared->trees || !prepared->nodes || !drawn ||
-        !kt_hierarchy_build(job->arena, rig, &prepared->hierarchy)) {
-        return kt_fail_memory(job->error);
-    }
+    kt_hierarchy_build(job->arena, rig, &prepared->hierarchy);
     for (size_t s = 0; s < rig->surface_count; s++) {
         drawn[kt_vertex_tree_index(&rig->surfaces[s])] = true;
     }
-    builder self = {prepared, drawn};
-    if (!kt_job_run(job, tree_count, build_tree, &self)) {
-        return false;
-    }
+    kt_job_each(job, tree_count, build_tree, &(builder){prepared, drawn});
     find_reaches(prepared);
-    return (link_surfaces(job->arena, prepared) && prepare_constraints(job->arena, prepared)) ||
-           kt_fail_memory(job->error);
+    link_surfaces(job->arena, prepared);
+    prepare_constraints(job->arena, prepared);
+    return true;
 }

@@ -4,6 +4,8 @@
 
 #include <assert.h>
 
+#include "base/list.h"
+
 /* Players that use nlerp are promised twice the tolerance, or this share of the size. */
 #define NLERP_SHARE 1e-4
 /* So many samples are checked for that, or passed over, together. */
@@ -12,11 +14,10 @@
 #define NLERP_SLACK 1.25
 
 typedef struct verifier {
-    kt_job *job;
-    kt_arena scratch;
+    kt_arena *arena; /* for what the chunk has found */
+    kt_arena *scratch;
     const kt_clip_pair *pair;
     kt_chunk *chunk;
-    size_t violation_capacity;
     kt_scan scan;
     kt_limit *limits;
 } verifier;
@@ -49,33 +50,25 @@ static kt_limit limit_at(const kt_clip_pair *pair, uint32_t n, double tolerance)
 }
 
 /* Moves the violations of one block to the chunk's list. */
-static bool collect(verifier *self) {
-    kt_findings *found = &self->chunk->found;
+static void collect(verifier *self) {
     for (size_t i = 0; i < (size_t)self->pair->node_count * KT_VIOLATION_KINDS; i++) {
         kt_violation *own = &self->scan.violations[i / KT_VIOLATION_KINDS][i % KT_VIOLATION_KINDS];
         if (own->excess > 0) {
-            found->violations =
-                kt_grow(self->job->arena, found->violations, &self->violation_capacity,
-                        found->violation_count + 1, sizeof *own);
-            if (!found->violations) {
-                return false;
-            }
-            found->violations[found->violation_count++] = *own;
+            kt_push(self->arena, &self->chunk->found.violations, *own);
             own->excess = 0;
         }
     }
-    return true;
 }
 
 /* Poses and scans the pair's samples from `first` to before `end`. */
-static bool play(verifier *self, size_t first, size_t end, bool nlerp) {
+static void play(verifier *self, size_t first, size_t end, bool nlerp) {
     const float *times = self->pair->samples.times;
     kt_scan *scan = &self->scan;
-    kt_arena arena = kt_job_scratch(self->job);
+    kt_arena *scratch = kt_scratch(self->scratch);
     scan->pose = (kt_pose){.pair = self->pair, .both = true, .nlerp = nlerp};
     scan->peaks = nlerp ? NULL : &self->chunk->found.peaks;
-    bool played = kt_pose_start(&arena, &scan->pose, (kt_sample_times){times + first, end - first});
-    for (size_t s = first; played && s < end; s += KT_LANES) {
+    kt_pose_start(scratch, &scan->pose, (kt_sample_times){times + first, end - first});
+    for (size_t s = first; s < end; s += KT_LANES) {
         const size_t block = (s - first) / KT_LANES % KT_STRIP_BLOCKS;
         if (!block) {
             KT_DISPATCH(kt_pose_strip)
@@ -88,13 +81,14 @@ static bool play(verifier *self, size_t first, size_t end, bool nlerp) {
             kt_store(scan->peaks->errors + (s - first), scan->errors);
             kt_store(scan->peaks->shares + (s - first), scan->shares);
         }
-        played = !scan->exceeded || collect(self);
+        if (scan->exceeded) {
+            collect(self);
+        }
     }
-    kt_arena_clear(&arena);
-    return played;
+    kt_scratch_free(scratch);
 }
 
-static bool allocate(verifier *self) {
+static void allocate(verifier *self) {
     const kt_clip_pair *pair = self->pair;
     size_t slots = 0;
     size_t morphs = 0;
@@ -104,25 +98,21 @@ static bool allocate(verifier *self) {
         morphs = surface->mesh->morph_count > morphs ? surface->mesh->morph_count : morphs;
     }
     kt_scan *scan = &self->scan;
-    self->limits = kt_alloc(&self->scratch, 2 * (size_t)pair->node_count + 1, sizeof *self->limits);
-    scan->violations = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof *scan->violations);
-    scan->slots = kt_alloc(&self->scratch, slots, sizeof *scan->slots);
-    scan->morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->morphs);
-    scan->used_morphs = kt_alloc(&self->scratch, morphs, sizeof *scan->used_morphs);
+    self->limits = kt_alloc(self->scratch, 2 * (size_t)pair->node_count + 1, sizeof *self->limits);
+    scan->violations = kt_alloc_zeroed(self->scratch, pair->node_count, sizeof *scan->violations);
+    scan->slots = kt_alloc(self->scratch, slots, sizeof *scan->slots);
+    scan->morphs = kt_alloc(self->scratch, morphs, sizeof *scan->morphs);
+    scan->used_morphs = kt_alloc(self->scratch, morphs, sizeof *scan->used_morphs);
     if (pair->options.detail) {
         kt_measurement *peaks = &self->chunk->found.peaks;
-        kt_arena *arena = self->job->arena;
+        kt_arena *arena = self->arena;
         peaks->errors = kt_alloc(arena, kt_padded(self->chunk->count), sizeof(float));
         peaks->shares = kt_alloc(arena, kt_padded(self->chunk->count), sizeof(float));
         peaks->nodes = kt_alloc_zeroed(arena, pair->node_count, sizeof(kt_peak));
         peaks->slides = kt_alloc_zeroed(arena, pair->node_count, sizeof(kt_peak));
         peaks->node_count = pair->node_count;
         peaks->sample_count = self->chunk->count;
-        if (!peaks->errors || !peaks->shares || !peaks->nodes || !peaks->slides) {
-            return false;
-        }
     }
-    return self->limits && scan->violations && scan->slots && scan->morphs && scan->used_morphs;
 }
 
 /* ---- nlerp */
@@ -166,18 +156,18 @@ static bool outreaches(const kt_clip_pair *pair) {
     return found;
 }
 
-/* Sets `*bound` to how much further apart the two versions' points may be under nlerp than under
+/* How much further apart the two versions' points may be under nlerp than under
  * slerp, between two times. Each rotation strays by the gap of its widest arc, and moves all below
  * it by that times their distance. Those shifts add up along a chain. */
-static bool bound_nlerp(kt_arena *scratch, const kt_clip_pair *pair, float start, float end,
-                        uint32_t (*keys)[2], double *bound) {
+static double bound_nlerp(kt_arena *scratch, const kt_clip_pair *pair, float start, float end,
+                          uint32_t (*keys)[2]) {
     /* By node, over the points at and below it: their distance, and their shift from there down. */
     struct {
         double reach;
         double shift;
     } *below = kt_alloc_zeroed(scratch, pair->node_count, sizeof *below);
-    *bound = outreaches(pair) ? INFINITY : 0;
-    for (uint32_t n = pair->node_count; below && isfinite(*bound) && n-- > 0;) {
+    double bound = outreaches(pair) ? INFINITY : 0;
+    for (uint32_t n = pair->node_count; isfinite(bound) && n-- > 0;) {
         const kt_moving_node *own = &pair->nodes[n];
         const double skin = pair->prepared->nodes[own->node].reach * kt_largest(own->scales);
         const double reach = fmax(below[n].reach, fmax(skin, kt_shell_distance(pair, n)));
@@ -186,18 +176,18 @@ static bool bound_nlerp(kt_arena *scratch, const kt_clip_pair *pair, float start
             widest_gap(own->tracks[KT_AFTER][KT_PATH_ROTATION], start, end, &keys[n][KT_AFTER]);
         const bool skewed = own->parent == KT_NONE ? own->skewed : pair->nodes[own->parent].skewed;
         const double shift = below[n].shift + NLERP_SLACK * gap * reach;
-        *bound = (skewed && gap > 0) || isnan(shift) ? INFINITY : fmax(*bound, shift);
+        bound = (skewed && gap > 0) || isnan(shift) ? INFINITY : fmax(bound, shift);
         if (own->parent != KT_NONE) {
             below[own->parent].reach = fmax(below[own->parent].reach, own->bone + reach);
             below[own->parent].shift = fmax(below[own->parent].shift, shift);
         }
     }
     kt_release(scratch, below);
-    return below != NULL;
+    return bound;
 }
 
 /* Most clips turn so little between keys that they need not be played again. */
-static bool verify_nlerp(verifier *self) {
+static void verify_nlerp(verifier *self) {
     const kt_clip_pair *pair = self->pair;
     const float *times = pair->samples.times;
     const size_t last = self->chunk->first + self->chunk->count;
@@ -207,15 +197,13 @@ static bool verify_nlerp(verifier *self) {
             pair, n, fmax(2 * kt_tolerance_at(pair, n), NLERP_SHARE * pair->prepared->rig->size));
         room = fmin(room, self->limits[n].held - self->chunk->found.peaks.world.error);
     }
-    uint32_t(*keys)[2] = kt_alloc_zeroed(&self->scratch, pair->node_count, sizeof *keys);
-    bool done = keys != NULL;
-    for (size_t first = self->chunk->first, end = 0; done && first < last; first = end) {
+    uint32_t(*keys)[2] = kt_alloc_zeroed(self->scratch, pair->node_count, sizeof *keys);
+    for (size_t first = self->chunk->first, end = 0; first < last; first = end) {
         end = last - first < NLERP_STRETCH ? last : first + NLERP_STRETCH;
-        double bound = 0;
-        done = bound_nlerp(&self->scratch, pair, times[first], times[end - 1], keys, &bound) &&
-               (bound <= room || play(self, first, end, true));
+        if (!(bound_nlerp(self->scratch, pair, times[first], times[end - 1], keys) <= room)) {
+            play(self, first, end, true);
+        }
     }
-    return done;
 }
 
 static const char *describe(const kt_clip_pair *pair) {
@@ -228,33 +216,27 @@ static const char *describe(const kt_clip_pair *pair) {
     return ways[pair->playback][pair->clip == KT_NONE];
 }
 
-static bool run(verifier *self) {
-    const kt_clip_pair *pair = self->pair;
-    if (!allocate(self)) {
-        return false;
-    }
-    kt_limit *planted = self->limits + pair->node_count + 1;
+void kt_verify_chunk(kt_arena *arena, kt_chunk *chunk) {
+    const kt_clip_pair *pair = chunk->pair;
+    assert(pair->extent > 0 && chunk->count > 0);
+    verifier self = {.arena = arena, .scratch = kt_scratch(arena), .pair = pair, .chunk = chunk};
+    chunk->found = (kt_findings){0};
+    chunk->stale = false;
+    allocate(&self);
+    kt_limit *planted = self.limits + pair->node_count + 1;
     for (uint32_t n = 0; n <= pair->node_count; n++) {
-        self->limits[n] = limit_at(pair, n, kt_tolerance_at(pair, n));
+        self.limits[n] = limit_at(pair, n, kt_tolerance_at(pair, n));
     }
     for (uint32_t n = 0; n < pair->node_count; n++) {
         planted[n] = limit_at(pair, n, kt_planted_tolerance_at(pair, n));
         planted[n].held = pair->options.planted < 1 ? planted[n].held : INFINITY;
     }
-    self->scan.playback = describe(pair);
-    self->scan.limits = self->limits;
-    self->scan.planted_limits = planted;
-    return play(self, self->chunk->first, self->chunk->first + self->chunk->count, false) &&
-           (!pair->options.limited || pair->options.slerp_only || verify_nlerp(self));
-}
-
-bool kt_verify_chunk(kt_job *job, kt_chunk *chunk) {
-    assert(chunk->pair->extent > 0 && chunk->count > 0);
-    verifier self = {
-        .job = job, .scratch = kt_job_scratch(job), .pair = chunk->pair, .chunk = chunk};
-    chunk->found = (kt_findings){0};
-    chunk->stale = false;
-    const bool done = run(&self);
-    kt_arena_clear(&self.scratch);
-    return done || kt_fail_memory(job->error);
+    self.scan.playback = describe(pair);
+    self.scan.limits = self.limits;
+    self.scan.planted_limits = planted;
+    play(&self, chunk->first, chunk->first + chunk->count, false);
+    if (pair->options.limited && !pair->options.slerp_only) {
+        verify_nlerp(&self);
+    }
+    kt_scratch_free(self.scratch);
 }

@@ -5,8 +5,8 @@
 
 #include "measure/pose.h"
 
-/* Sets what a chunk has `found`, with its arrays in the job's arena. */
-bool kt_verify_chunk(kt_job *job, kt_chunk *chunk);
+/* Sets what a chunk has `found`, with its arrays in `arena`. */
+void kt_verify_chunk(kt_arena *arena, kt_chunk *chunk);
 
 /* What a tolerance leaves a moving node's points, once the rounding of this measurement is allowed
  * for. That is more than the tolerance if floats cannot reach it. */

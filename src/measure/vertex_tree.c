@@ -47,7 +47,7 @@ static void sort_influences(const kt_mesh *mesh, size_t vertex, uint32_t *joints
     }
 }
 
-static bool assign_slots(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh,
+static void assign_slots(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh,
                          kt_vertex_tree *tree) {
     const size_t total = (size_t)mesh->vertex_count * tree->width;
     size_t joint_count = 0;
@@ -58,9 +58,6 @@ static bool assign_slots(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh
     kt_bounds *around = kt_alloc(scratch, joint_count, sizeof *around);
     tree->slot_joints = kt_alloc(arena, joint_count, sizeof *tree->slot_joints);
     tree->slot_boxes = kt_alloc(arena, joint_count, sizeof *tree->slot_boxes);
-    if (!slot_after || !around || !tree->slot_joints || !tree->slot_boxes) {
-        return false;
-    }
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         for (size_t i = v * tree->width; i < (v + 1) * tree->width && tree->weights[i] > 0; i++) {
             const uint32_t joint = tree->slots[i];
@@ -76,7 +73,6 @@ static bool assign_slots(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh
     for (uint32_t slot = 0; slot < tree->slot_count; slot++) {
         tree->slot_boxes[slot] = box_of(&around[slot]);
     }
-    return true;
 }
 
 static size_t influences_of(const kt_vertex_tree *tree, size_t vertex) {
@@ -87,18 +83,17 @@ static size_t influences_of(const kt_vertex_tree *tree, size_t vertex) {
     return count;
 }
 
-/* Numbers the groups in order of first use. `group_of` is 0 for a vertex that follows nothing. */
-static bool find_groups(kt_arena *scratch, const kt_mesh *mesh, kt_vertex_tree *tree,
-                        uint32_t *group_of) {
+/* Numbers the groups in order of first use, and returns each vertex's: 0 if it follows nothing. */
+static uint32_t *find_groups(kt_arena *scratch, const kt_mesh *mesh, kt_vertex_tree *tree) {
+    uint32_t *group_of = kt_alloc_zeroed(scratch, mesh->vertex_count, sizeof *group_of);
     size_t mask = 3;
     while (mask / 2 < mesh->vertex_count) {
         mask = 2 * mask + 1;
     }
     uint32_t *first_after = kt_alloc_zeroed(scratch, mask + 1, sizeof *first_after);
-    for (uint32_t v = 0; first_after && v < mesh->vertex_count; v++) {
+    for (uint32_t v = 0; v < mesh->vertex_count; v++) {
         const uint32_t *slots = tree->slots + (size_t)v * tree->width;
         const size_t count = influences_of(tree, v);
-        group_of[v] = 0;
         for (size_t at = (size_t)kt_hash(0, slots, count * sizeof *slots); count && !group_of[v];
              at++) {
             const size_t other = (size_t)first_after[at & mask] - 1;
@@ -111,7 +106,7 @@ static bool find_groups(kt_arena *scratch, const kt_mesh *mesh, kt_vertex_tree *
             }
         }
     }
-    return first_after != NULL;
+    return group_of;
 }
 
 /* Puts the vertices on the low side of the box's longest axis first, and returns how many. */
@@ -128,61 +123,43 @@ static uint32_t split(const kt_mesh *mesh, const kt_box *box, uint32_t *order, u
     return low;
 }
 
-typedef struct tree_builder {
-    kt_arena *arena;
-    const kt_mesh *mesh;
-    kt_vertex_tree *tree;
-    size_t capacity;
-} tree_builder;
-
-static bool add_group(tree_builder *self, uint32_t first, uint32_t count) {
-    kt_vertex_tree *tree = self->tree;
-    struct {
-        uint32_t first, count, depth;
-    } stack[MOST_DEPTH] = {{first, count, 0}};
+/* Adds the tree of one group's vertices. `*capacity` is that of the clusters. */
+static void add_group(kt_arena *arena, const kt_mesh *mesh, kt_cluster root, size_t *capacity,
+                      kt_vertex_tree *tree) {
+    /* Until it is summarized, a cluster's `next` is its depth. */
+    kt_cluster stack[MOST_DEPTH];
+    stack[0] = root;
     for (size_t top = 1; top > 0;) {
-        const uint32_t depth = stack[--top].depth;
-        kt_cluster cluster = {.first = stack[top].first, .count = stack[top].count};
+        kt_cluster cluster = stack[--top];
         uint32_t *order = tree->order + cluster.first;
         kt_bounds around = KT_NO_BOUNDS;
         for (uint32_t i = 0; i < cluster.count; i++) {
-            kt_bounds_grow(&around, self->mesh->positions + 3 * (size_t)order[i]);
+            kt_bounds_grow(&around, mesh->positions + 3 * (size_t)order[i]);
         }
         cluster.box = box_of(&around);
-        tree->clusters = kt_grow(self->arena, tree->clusters, &self->capacity,
-                                 (size_t)tree->cluster_count + 1, sizeof cluster);
-        if (!tree->clusters) {
-            return false;
-        }
+        tree->clusters = kt_grow(arena, tree->clusters, capacity, (size_t)tree->cluster_count + 1,
+                                 sizeof cluster);
         tree->clusters[tree->cluster_count++] = cluster;
         if (cluster.count > LEAF_SIZE) {
-            uint32_t low = depth < MOST_UNEVEN_DEPTH
-                               ? split(self->mesh, &cluster.box, order, cluster.count)
+            uint32_t low = cluster.next < MOST_UNEVEN_DEPTH
+                               ? split(mesh, &cluster.box, order, cluster.count)
                                : 0;
             low = low && low < cluster.count ? low : cluster.count / 2;
-            stack[top].first = cluster.first + low;
-            stack[top].count = cluster.count - low;
-            stack[top++].depth = depth + 1;
-            stack[top].first = cluster.first;
-            stack[top].count = low;
-            stack[top++].depth = depth + 1;
+            stack[top++] = (kt_cluster){.first = cluster.first + low,
+                                        .count = cluster.count - low,
+                                        .next = cluster.next + 1};
+            stack[top++] =
+                (kt_cluster){.first = cluster.first, .count = low, .next = cluster.next + 1};
         }
     }
-    return true;
 }
 
-static bool build_groups(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh,
+static void build_groups(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh,
                          kt_vertex_tree *tree) {
-    uint32_t *group_of = kt_alloc(scratch, mesh->vertex_count, sizeof *group_of);
-    if (!group_of || !find_groups(scratch, mesh, tree, group_of)) {
-        return false;
-    }
+    const uint32_t *group_of = find_groups(scratch, mesh, tree);
     /* A counting sort, after which group g lies between `ends[g - 1]` and `ends[g]`. */
     uint32_t *ends = kt_alloc_zeroed(scratch, (size_t)tree->group_count + 2, sizeof *ends);
     tree->groups = kt_alloc(arena, tree->group_count, sizeof *tree->groups);
-    if (!ends || !tree->groups) {
-        return false;
-    }
     for (uint32_t v = 0; v < mesh->vertex_count; v++) {
         ends[group_of[v] + 1] += group_of[v] != 0;
     }
@@ -192,20 +169,17 @@ static bool build_groups(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh
     for (uint32_t v = 0; v < mesh->vertex_count; v++) {
         if (group_of[v]) {
             tree->order[ends[group_of[v]]++] = v;
-            tree->vertex_count++;
         }
     }
-    tree_builder self = {arena, mesh, tree, 0};
+    size_t capacity = 0;
     for (uint32_t g = 1; g <= tree->group_count; g++) {
         const size_t vertex = tree->order[ends[g - 1]];
         tree->groups[g - 1] =
             (kt_vertex_group){tree->slots + vertex * tree->width,
                               (uint32_t)influences_of(tree, vertex), tree->cluster_count};
-        if (!add_group(&self, ends[g - 1], ends[g] - ends[g - 1])) {
-            return false;
-        }
+        add_group(arena, mesh, (kt_cluster){.first = ends[g - 1], .count = ends[g] - ends[g - 1]},
+                  &capacity, tree);
     }
-    return true;
 }
 
 /* Counts each vertex's displacements in `next`, and also stores them once there is room. */
@@ -223,11 +197,8 @@ static void visit_displacements(const kt_mesh *mesh, const kt_vertex_tree *tree,
     }
 }
 
-static bool list_displacements(kt_arena *arena, const kt_mesh *mesh, kt_vertex_tree *tree) {
+static void list_displacements(kt_arena *arena, const kt_mesh *mesh, kt_vertex_tree *tree) {
     size_t *first = kt_alloc_zeroed(arena, (size_t)mesh->vertex_count + 2, sizeof *first);
-    if (!first) {
-        return false;
-    }
     visit_displacements(mesh, tree, first + 2);
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         first[v + 2] += first[v + 1];
@@ -235,10 +206,7 @@ static bool list_displacements(kt_arena *arena, const kt_mesh *mesh, kt_vertex_t
     tree->first_displacements = first;
     tree->displacements =
         kt_alloc(arena, first[(size_t)mesh->vertex_count + 1], sizeof *tree->displacements);
-    if (tree->displacements) {
-        visit_displacements(mesh, tree, first + 1);
-    }
-    return tree->displacements != NULL;
+    visit_displacements(mesh, tree, first + 1);
 }
 
 static void summarize_leaf(const kt_vertex_tree *tree, const kt_cluster *leaf, float *least,
@@ -281,41 +249,28 @@ static void summarize(const kt_mesh *mesh, kt_vertex_tree *tree) {
     }
 }
 
-static bool build(kt_arena *arena, kt_arena *scratch, const kt_mesh *mesh, bool skinned,
-                  kt_vertex_tree *tree) {
-    *tree = (kt_vertex_tree){.width = skinned ? mesh->influence_count : 1};
-    tree->slots = kt_alloc_zeroed(arena, mesh->vertex_count, tree->width * sizeof *tree->slots);
-    tree->weights = kt_alloc_zeroed(arena, mesh->vertex_count, tree->width * sizeof(float));
-    tree->order = kt_alloc(arena, mesh->vertex_count, sizeof *tree->order);
-    if (!tree->slots || !tree->weights || !tree->order) {
-        return false;
-    }
-    for (size_t v = 0; v < mesh->vertex_count && tree->width; v++) {
+kt_vertex_tree kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned) {
+    kt_vertex_tree tree = {.width = skinned ? mesh->influence_count : 1};
+    tree.slots = kt_alloc_zeroed(arena, mesh->vertex_count, tree.width * sizeof *tree.slots);
+    tree.weights = kt_alloc_zeroed(arena, mesh->vertex_count, tree.width * sizeof(float));
+    tree.order = kt_alloc(arena, mesh->vertex_count, sizeof *tree.order);
+    for (size_t v = 0; v < mesh->vertex_count && tree.width; v++) {
         if (skinned) {
-            sort_influences(mesh, v, tree->slots + v * tree->width,
-                            tree->weights + v * tree->width);
+            sort_influences(mesh, v, tree.slots + v * tree.width, tree.weights + v * tree.width);
         } else {
-            tree->weights[v] = 1;
+            tree.weights[v] = 1;
         }
     }
-    if (!assign_slots(arena, scratch, mesh, tree) || !build_groups(arena, scratch, mesh, tree)) {
-        return false;
+    kt_arena *scratch = kt_scratch(arena);
+    assign_slots(arena, scratch, mesh, &tree);
+    build_groups(arena, scratch, mesh, &tree);
+    kt_scratch_free(scratch);
+    tree.least_weights = kt_alloc(arena, tree.cluster_count, tree.width * sizeof(float));
+    tree.morph_reach =
+        kt_alloc_zeroed(arena, tree.cluster_count, mesh->morph_count * sizeof(float));
+    if (mesh->morph_count) {
+        list_displacements(arena, mesh, &tree);
     }
-    tree->least_weights = kt_alloc(arena, tree->cluster_count, tree->width * sizeof(float));
-    tree->morph_reach =
-        kt_alloc_zeroed(arena, tree->cluster_count, mesh->morph_count * sizeof(float));
-    if (!tree->least_weights || !tree->morph_reach ||
-        (mesh->morph_count && !list_displacements(arena, mesh, tree))) {
-        return false;
-    }
-    summarize(mesh, tree);
-    return true;
-}
-
-bool kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned,
-                          kt_vertex_tree *tree) {
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    const bool built = build(arena, &scratch, mesh, skinned, tree);
-    kt_arena_clear(&scratch);
-    return built;
+    summarize(mesh, &tree);
+    return tree;
 }

@@ -40,8 +40,7 @@ typedef struct kt_vertex_tree {
     uint32_t width;
     uint32_t *slots;
     float *weights;
-    uint32_t *order;       /* vertices, group by group */
-    uint32_t vertex_count; /* in `order`, which leaves out those that follow nothing */
+    uint32_t *order; /* the vertices that follow anything, group by group */
     kt_cluster *clusters;
     uint32_t cluster_count;
     kt_vertex_group *groups;
@@ -60,7 +59,6 @@ static inline const kt_displacement *kt_displacements_of(const kt_vertex_tree *t
     return first ? tree->displacements + first[vertex] : NULL;
 }
 
-/* False if memory ran out. */
-bool kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned, kt_vertex_tree *tree);
+kt_vertex_tree kt_vertex_tree_build(kt_arena *arena, const kt_mesh *mesh, bool skinned);
 
 #endif

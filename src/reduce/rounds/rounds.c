@@ -29,9 +29,9 @@ static void mark_stale(const loop *self, const kt_clip_pair *pair) {
     }
 }
 
-static bool verify_chunk(kt_job *job, void *context, size_t index) {
+static void verify_chunk(kt_job *job, void *context, size_t index) {
     const loop *self = context;
-    return kt_verify_chunk(job, self->chunks[index]);
+    kt_verify_chunk(job->arena, self->chunks[index]);
 }
 
 /* Verifies the stale chunks in which clips play together, or the others, and hands on what they
@@ -45,11 +45,12 @@ static bool verify(kt_job *job, loop *self, bool together, bool *again) {
             count += pair->chunks[c].stale;
         }
     }
-    bool done = kt_job_run(job, count, verify_chunk, self);
+    kt_job_each(job, count, verify_chunk, self);
+    bool done = true;
     for (size_t c = 0; c < count; c++) {
         const kt_chunk *chunk = self->chunks[c];
-        for (size_t v = 0; done && v < chunk->found.violation_count; v++) {
-            kt_violation violation = chunk->found.violations[v];
+        for (size_t v = 0; done && v < chunk->found.violations.count; v++) {
+            kt_violation violation = chunk->found.violations.items[v];
             violation.excess /= (float)KT_FIT_SHARE;
             done = self->steps->constrain(job, self->steps->context, chunk->pair, &violation,
                                           self->round + 1 >= MOST_ROUNDS, again);
@@ -66,7 +67,7 @@ bool kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
     }
     loop self = {pairs, pair_count, steps, 0,
                  kt_alloc(job->arena, chunk_count, sizeof(kt_chunk *))};
-    bool done = self.chunks || kt_fail_memory(job->error);
+    bool done = true;
     for (bool again = true; done && again; self.round++) {
         /* Each round is taken to be a quarter of the one before. */
         const double left = ldexp(1, -2 * self.round);

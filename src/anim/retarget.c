@@ -100,7 +100,7 @@ static void drive(retargeter *self, uint32_t source, uint32_t target, bool moves
     self->result->matched++;
 }
 
-bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *from,
+void kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *from,
                  const kt_rig *model, const kt_humanoid *to, kt_retargeting *result) {
     const uint32_t lent = model->node_count;
     *result = (kt_retargeting){.rig = *model,
@@ -128,5 +128,4 @@ bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *fr
             drive(&self, bone->node, target, strcmp(bone->name, "hips") == 0);
         }
     }
-    return true;
 }

@@ -32,7 +32,7 @@ typedef struct kt_retargeting {
 } kt_retargeting;
 
 /* All lies in `arena`. */
-bool kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *from,
+void kt_retarget(kt_arena *arena, const kt_rig *animation, const kt_humanoid *from,
                  const kt_rig *model, const kt_humanoid *to, kt_retargeting *result);
 
 #endif

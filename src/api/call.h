@@ -12,11 +12,15 @@
 bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
                     keytrim_error *error);
 
+/* Refuses a struct that kt_struct_read would fail on. */
+void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name);
+
 /* Makes `options` complete and valid. `given` may be NULL. */
 bool kt_options_read(keytrim_options *options, const keytrim_options *given, keytrim_error *error);
 
-/* Messages name flags. This puts the options' fields in their place, except within quotes. */
-void kt_name_fields(keytrim_error *message);
+/* Messages name flags. Unless the options ask for those, this puts their fields in their place,
+ * except within quotes. */
+void kt_name_fields(const keytrim_options *options, keytrim_error *message);
 
 /* What a player can be trusted with; docs/web.md gives the reasons. */
 typedef struct kt_player {
@@ -50,40 +54,24 @@ struct keytrim_result {
 
 /* ---- The frame around each public function that returns a keytrim_result */
 
-/* Points into itself, so it stays where kt_call_begin filled it. */
 typedef struct kt_call {
     keytrim_options options; /* complete and valid */
     kt_job job;              /* its arena is the result's */
-    kt_pool pool;
     keytrim_result *result;
-    keytrim_error error;
-    double done; /* the progress last told */
-    keytrim_result **caller_result;
-    keytrim_error *caller_error;
 } kt_call;
 
-/* Reads the options, and makes an empty result with its rules started. Whether or not it succeeds,
- * kt_call_end must follow. */
-bool kt_call_begin(kt_call *call, const keytrim_options *options, keytrim_result **result,
-                   keytrim_error *error);
+/* Fills the call's result, which starts empty and with its rules started. It may unwind. */
+typedef bool (*kt_work_fn)(kt_call *call, void *arguments);
 
-/* Hands the caller the result, or else frees it and hands over the error. */
-keytrim_status kt_call_end(kt_call *call, bool succeeded);
-
-/* Copies the warnings of `step`, a job within `job`, each after `prefix`. */
-bool kt_pass_warnings(kt_job *job, const kt_job *step, const char *prefix);
+/* Reads the options, does the work, and hands the caller the result or else the error. */
+keytrim_status kt_call_run(kt_work_fn work, void *arguments, const keytrim_options *options,
+                           keytrim_result **result, keytrim_error *error);
 
 /* What messages about one of several inputs begin with, such as "the rig: ". */
 const char *kt_source_prefix(keytrim_source source);
 
 /* Says in the message which input caused a failure. Returns false. */
-static inline bool kt_blame_for(keytrim_error *error, const char *prefix) {
-    if (error->status != KEYTRIM_ERROR_MEMORY && error->status != KEYTRIM_ERROR_CANCELLED) {
-        const keytrim_error cause = *error;
-        kt_error_set(error, cause.status, "%s%s", prefix, cause.message);
-    }
-    return false;
-}
+bool kt_blame_for(keytrim_error *error, const char *prefix);
 
 static inline bool kt_blame(keytrim_error *error, keytrim_source source) {
     return kt_blame_for(error, kt_source_prefix(source));

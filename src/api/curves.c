@@ -202,14 +202,22 @@ static bool trim_clip(kt_call *call, kt_curve_clip *clip, size_t given_count, bo
            kt_curve_clip_warn(job, clip) && publish(job, clip, given_count, call->result);
 }
 
+typedef struct request {
+    const keytrim_rig *rig;
+    const keytrim_curve_clip *clip;
+    const uint32_t *curve_nodes;
+} request;
+
+static bool trim_alone(kt_call *call, void *arguments) {
+    kt_curve_clip own;
+    return read_clip(call, ((const request *)arguments)->clip, &own) &&
+           trim_clip(call, &own, own.plan.curve_count,
+                     kt_rules_choose_clip(&call->result->rules, own.name));
+}
+
 keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,
                                    keytrim_result **result, keytrim_error *error) {
-    kt_call call;
-    kt_curve_clip own;
-    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
-                                  read_clip(&call, clip, &own) &&
-                                  trim_clip(&call, &own, own.plan.curve_count,
-                                            kt_rules_choose_clip(&call.result->rules, own.name)));
+    return kt_call_run(trim_alone, &(request){.clip = clip}, options, result, error);
 }
 
 /* ---- On a rig. Unity's editor gives each component of a transform as a curve of its own. Posing
@@ -335,19 +343,19 @@ static bool read_nodes(kt_job *job, const uint32_t *given, size_t count, const k
     return *nodes || kt_fail_memory(job->error);
 }
 
-static bool trim_on_rig(kt_call *call, const keytrim_rig *given_rig,
-                        const keytrim_curve_clip *given_clip, const uint32_t *curve_nodes) {
+static bool trim_on_rig(kt_call *call, void *arguments) {
+    const request *given = arguments;
     kt_job *job = &call->job;
     kt_rules *rules = &call->result->rules;
     if (call->options.max_size || call->options.max_gzip) {
         return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
                        "options: max_size and max_gzip are only for files");
     }
-    kt_rig rig;
+    const kt_rig rig = kt_read_array_rig(job, given->rig);
     kt_curve_clip clip;
     uint32_t *nodes = NULL;
-    if (!kt_read_array_rig(job, given_rig, &rig) || !read_clip(call, given_clip, &clip) ||
-        !read_nodes(job, curve_nodes, clip.plan.curve_count, &rig, &nodes)) {
+    if (!read_clip(call, given->clip, &clip) ||
+        !read_nodes(job, given->curve_nodes, clip.plan.curve_count, &rig, &nodes)) {
         return false;
     }
     const bool chosen = kt_rules_choose_clip(rules, clip.name);
@@ -361,9 +369,7 @@ static bool trim_on_rig(kt_call *call, const keytrim_rig *given_rig,
 keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig, const keytrim_curve_clip *clip,
                                        const uint32_t *curve_nodes, const keytrim_options *options,
                                        keytrim_result **result, keytrim_error *error) {
-    kt_call call;
-    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
-                                  trim_on_rig(&call, rig, clip, curve_nodes));
+    return kt_call_run(trim_on_rig, &(request){rig, clip, curve_nodes}, options, result, error);
 }
 
 const keytrim_trimmed_curve *keytrim_result_curve(const keytrim_result *result, size_t index) {

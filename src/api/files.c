@@ -12,7 +12,7 @@ const char *keytrim_version(void) {
 }
 
 static bool is_json_object(const char *text, size_t size) {
-    size_t at = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t at = kt_bom_size(text, size);
     while (at < size && text[at] && strchr(" \t\r\n", text[at])) {
         at++;
     }
@@ -36,87 +36,69 @@ static bool is_utf16(const void *data, size_t size) {
     return size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0);
 }
 
-/* Fails with the likeliest cause if the bytes are of no known format. */
-static bool identify(const void *data, size_t size, keytrim_format *format, keytrim_error *error) {
-    *format = keytrim_detect(data, size);
-    if (*format != KEYTRIM_FORMAT_UNKNOWN) {
-        return true;
+/* Refuses bytes of no known format with the likeliest cause, after `prefix`. */
+static keytrim_format identify(kt_job *job, const char *prefix, const void *data, size_t size) {
+    const keytrim_format format = keytrim_detect(data, size);
+    if (format != KEYTRIM_FORMAT_UNKNOWN) {
+        return format;
     }
     if (!size) {
-        return kt_fail(error, KEYTRIM_ERROR_INVALID, "the file is empty");
+        kt_refuse(job->error, KEYTRIM_ERROR_INVALID, "%sthe file is empty", prefix);
     }
     if (!data) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "data: is NULL");
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "%sdata: is NULL", prefix);
     }
-    if (kt_unity_explain(data, size, error)) {
-        return false;
+    if (kt_unity_explain(data, size, job->error)) {
+        kt_refuse(job->error, job->error->status, "%s%s", prefix, job->error->message);
     }
-    return kt_fail(error, KEYTRIM_ERROR_INVALID, "%s",
-                   is_utf16(data, size) ? "text that was saved as UTF-16; save it as UTF-8"
-                                        : "neither a glTF file nor a Unity text asset");
+    kt_refuse(job->error, KEYTRIM_ERROR_INVALID, "%s%s", prefix,
+              is_utf16(data, size) ? "text that was saved as UTF-16; save it as UTF-8"
+                                   : "neither a glTF file nor a Unity text asset");
 }
 
-static bool identify_rig(kt_call *call) {
-    const keytrim_options *options = &call->options;
-    keytrim_format format = KEYTRIM_FORMAT_UNKNOWN;
-    if (!options->rig_data) {
-        return true;
+static void start_run(kt_call *call, keytrim_format format, kt_run *run) {
+    kt_job *job = &call->job;
+    const keytrim_options *options = run->options = &call->options;
+    run->result = call->result;
+    run->result->outcome.summary.format = format;
+    run->format = format == KEYTRIM_FORMAT_UNITY ? &kt_unity_format : &kt_gltf_format;
+    run->arena = kt_scratch(job->arena);
+    run->keys = kt_scratch(run->arena);
+    run->bytes = kt_scratch(job->arena);
+    run->unmatched.lines.arena = job->arena;
+    if (format == KEYTRIM_FORMAT_UNITY || !options->rig_data) {
+        return;
     }
-    if (!identify(options->rig_data, options->rig_size, &format, &call->error)) {
-        return kt_blame(&call->error, KEYTRIM_SOURCE_RIG);
+    if (identify(job, kt_source_prefix(KEYTRIM_SOURCE_RIG), options->rig_data, options->rig_size) ==
+        KEYTRIM_FORMAT_UNITY) {
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "the rig is a Unity asset, not a glTF file");
     }
-    if (format == KEYTRIM_FORMAT_UNITY) {
-        return kt_fail(&call->error, KEYTRIM_ERROR_ARGUMENT,
-                       "the rig is a Unity asset, not a glTF file");
-    }
-    return kt_outcome_add_rig(&call->job, &call->result->outcome, kt_rig_name(options));
-}
-
-static const kt_format *table_of(keytrim_format format) {
-    return format == KEYTRIM_FORMAT_UNITY ? &kt_unity_format : &kt_gltf_format;
-}
-
-static kt_run start_run(kt_call *call, const void *data, size_t size) {
-    const kt_arena empty = kt_job_scratch(&call->job);
-    return (kt_run){.options = &call->options,
-                    .result = call->result,
-                    .data = {data},
-                    .size = {size},
-                    .arena = empty,
-                    .keys = empty,
-                    .bytes = empty,
-                    .unmatched = {.lines = kt_job_within(&call->job, call->job.arena, 0, 0)}};
+    kt_outcome_add_rig(job, &run->result->outcome, kt_rig_name(options));
 }
 
 static bool end_run(kt_run *run, bool succeeded) {
-    kt_arena *lasting = &run->result->arena;
-    kt_arena_adopt(lasting, &run->bytes);
-    if (run->options->detail) {
-        kt_arena_adopt(lasting, &run->arena);
-        kt_arena_adopt(lasting, &run->keys);
+    if (!run->options->detail) {
+        kt_scratch_free(run->arena);
     }
-    kt_arena_clear(&run->arena);
-    kt_arena_clear(&run->keys);
     return succeeded;
 }
 
 /* ---- Trimming */
 
 /* Replaces the last attempt, as the part of the job between two shares of it. */
-static bool attempt(kt_job *job, const kt_format *format, kt_run *run, kt_attempt kind, double from,
-                    double to) {
-    kt_arena_clear(&run->keys);
-    kt_arena_clear(&run->bytes);
+static bool attempt(kt_job *job, kt_run *run, kt_attempt kind, double from, double to) {
+    kt_arena_clear(run->keys);
+    kt_arena_clear(run->bytes);
     for (kt_clip_spending *clip = run->result->rules.spent.first; clip; clip = clip->next) {
         clip->asked = 0;
     }
-    kt_job step = kt_job_within(job, &run->keys, from, to);
-    return format->attempt(&step, run, kind) &&
-           (kind == KT_ATTEMPT_TRIAL || !run->worthwhile || kt_pass_warnings(job, &step, ""));
+    job->warnings->count = run->earlier_warnings;
+    kt_job step = kt_job_within(job, run->keys, from, to);
+    return run->format->attempt(&step, run, kind);
 }
 
 /* Sets the options' tolerance to the smallest at which the animation fits their budget. */
-static bool fit_size(kt_job *job, const kt_format *format, kt_run *run) {
+static bool fit_size(kt_job *job, kt_run *run) {
     keytrim_options *options = run->options;
     const keytrim_weight *after = &run->result->outcome.after;
     const uint64_t *bytes = options->max_gzip ? &after->gzip_bytes : &after->bytes;
@@ -129,14 +111,14 @@ static bool fit_size(kt_job *job, const kt_format *format, kt_run *run) {
         const double from = done;
         done += (1 - done) / 5;
         options->max_error = fit.tolerance;
-        if (!attempt(job, format, run, KT_ATTEMPT_TRIAL, from, done)) {
+        if (!attempt(job, run, KT_ATTEMPT_TRIAL, from, done)) {
             return false;
         }
         best = *bytes <= limit ? fit.tolerance : best;
         kt_size_search_record(&fit, *bytes);
     }
     options->max_error = best;
-    const char *cause = fit.fits ? NULL : format->floor_cause(run);
+    const char *cause = fit.fits ? NULL : run->format->floor_cause(run);
     return fit.fits ||
            kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
                    "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
@@ -146,52 +128,42 @@ static bool fit_size(kt_job *job, const kt_format *format, kt_run *run) {
                    cause ? "; " : "", cause ? cause : "");
 }
 
-/* Runs one of a format's steps as the part of the job between two shares of it. */
-static bool run_step(kt_job *job, bool (*step)(kt_job *, kt_run *), kt_run *run, double from,
-                     double to) {
-    kt_job part = kt_job_within(job, job->arena, from, to);
-    return step(&part, run) && kt_pass_warnings(job, &part, "");
-}
-
-static bool run_trim(kt_job *job, const kt_format *format, kt_run *run) {
-    const bool budgeted = run->options->max_size || run->options->max_gzip;
+static bool trim(kt_call *call, void *arguments) {
+    kt_job *job = &call->job;
+    kt_run *run = arguments;
+    const keytrim_format format = identify(job, "", run->data[0], run->size[0]);
+    const bool budgeted = call->options.max_size || call->options.max_gzip;
     const double fitted = budgeted ? 0.8 : 0.05;
+    kt_job reading = kt_job_within(job, job->arena, 0, 0.05);
     kt_job fitting = kt_job_within(job, job->arena, 0.05, fitted);
-    /* A tolerance that buys nothing is not spent, and a lossless result may still be smaller. */
-    return run_step(job, format->read, run, 0, 0.05) && kt_rules_check(job, &run->result->rules) &&
-           (!budgeted || fit_size(&fitting, format, run)) &&
-           attempt(job, format, run, KT_ATTEMPT_FINAL, fitted, 0.95) &&
-           (run->worthwhile || attempt(job, format, run, KT_ATTEMPT_LOSSLESS, 0.95, 0.97)) &&
-           run_step(job, format->describe, run, 0.97, 1);
-}
-
-static bool trim(kt_call *call, const void *data, size_t size) {
-    keytrim_format *format = &call->result->outcome.summary.format;
-    if (!identify(data, size, format, &call->error) ||
-        (*format != KEYTRIM_FORMAT_UNITY && !identify_rig(call))) {
+    kt_job describing = kt_job_within(job, job->arena, 0.97, 1);
+    start_run(call, format, run);
+    if (!run->format->read(&reading, run)) {
+        if (format == KEYTRIM_FORMAT_GLTF && job->error->status == KEYTRIM_ERROR_INVALID) {
+            /* Merge conflict markers explain more than the syntax error that they cause. */
+            (void)kt_unity_explain(run->data[0], run->size[0], job->error);
+        }
         return false;
     }
-    kt_run run = start_run(call, data, size);
-    const bool trimmed = end_run(&run, run_trim(&call->job, table_of(*format), &run));
-    if (!trimmed && *format == KEYTRIM_FORMAT_GLTF && call->error.status == KEYTRIM_ERROR_INVALID) {
-        /* Merge conflict markers are a better explanation than the syntax error that they cause. */
-        (void)kt_unity_explain(data, size, &call->error);
-    }
-    return trimmed;
+    run->earlier_warnings = job->warnings->count;
+    /* A tolerance that buys nothing is not spent, and a lossless result may still be smaller. */
+    return end_run(
+        run, kt_rules_check(job, &run->result->rules) && (!budgeted || fit_size(&fitting, run)) &&
+                 attempt(job, run, KT_ATTEMPT_FINAL, fitted, 0.95) &&
+                 (run->worthwhile || attempt(job, run, KT_ATTEMPT_LOSSLESS, 0.95, 0.97)) &&
+                 run->format->describe(&describing, run));
 }
 
 keytrim_status keytrim_trim(const void *data, size_t size, const keytrim_options *options,
                             keytrim_result **result, keytrim_error *error) {
-    kt_call call;
-    return kt_call_end(&call,
-                       kt_call_begin(&call, options, result, error) && trim(&call, data, size));
+    return kt_call_run(trim, &(kt_run){.data = {data}, .size = {size}}, options, result, error);
 }
 
 /* ---- Comparing */
 
 static void give_verdict(const kt_unmatched *unmatched, kt_outcome *outcome) {
-    outcome->unmatched = unmatched->lines.warnings;
-    outcome->unmatched_count = unmatched->lines.warning_count;
+    outcome->unmatched = unmatched->lines.items;
+    outcome->unmatched_count = unmatched->lines.count;
     outcome->unmatched_matters = unmatched->matters;
     outcome->summary.within_tolerance = !unmatched->matters;
     for (int kind = 0; kind < KT_EXCESS_KINDS; kind++) {
@@ -199,43 +171,35 @@ static void give_verdict(const kt_unmatched *unmatched, kt_outcome *outcome) {
     }
 }
 
-static bool compare(kt_call *call, const void *data, size_t size, const void *other,
-                    size_t other_size) {
-    keytrim_summary *summary = &call->result->outcome.summary;
-    keytrim_error *error = &call->error;
-    keytrim_format other_format = KEYTRIM_FORMAT_UNKNOWN;
-    summary->comparison = true;
+static bool compare(kt_call *call, void *arguments) {
+    kt_job *job = &call->job;
+    kt_run *run = arguments;
     const keytrim_options *options = &call->options;
     if (options->max_size || options->max_gzip || options->spent || options->original_data ||
         options->added_file_count || options->split_clips) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
                        "options: a comparison takes no max_size, max_gzip, spent, original_data, "
                        "added_files or split_clips");
     }
-    if (!identify(data, size, &summary->format, error)) {
-        return kt_blame(error, KEYTRIM_SOURCE_INPUT);
+    keytrim_format formats[2];
+    for (keytrim_source side = 0; side < 2; side++) {
+        formats[side] = identify(job, kt_source_prefix(side), run->data[side], run->size[side]);
     }
-    if (!identify(other, other_size, &other_format, error)) {
-        return kt_blame(error, KEYTRIM_SOURCE_OTHER);
-    }
-    if ((summary->format == KEYTRIM_FORMAT_UNITY) != (other_format == KEYTRIM_FORMAT_UNITY)) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+    if ((formats[0] == KEYTRIM_FORMAT_UNITY) != (formats[1] == KEYTRIM_FORMAT_UNITY)) {
+        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
                        "a glTF file and a Unity asset cannot be compared");
     }
-    kt_run run = start_run(call, data, size);
-    run.data[1] = other;
-    run.size[1] = other_size;
-    const bool compared = (summary->format == KEYTRIM_FORMAT_UNITY || identify_rig(call)) &&
-                          table_of(summary->format)->compare(&call->job, &run) &&
-                          kt_rules_check(&call->job, &call->result->rules);
-    give_verdict(&run.unmatched, &call->result->outcome);
-    return end_run(&run, compared);
+    start_run(call, formats[0], run);
+    run->result->outcome.summary.comparison = true;
+    const bool compared =
+        run->format->compare(job, run) && kt_rules_check(job, &run->result->rules);
+    give_verdict(&run->unmatched, &run->result->outcome);
+    return end_run(run, compared);
 }
 
 keytrim_status keytrim_compare(const void *data, size_t size, const void *other_data,
                                size_t other_size, const keytrim_options *options,
                                keytrim_result **result, keytrim_error *error) {
-    kt_call call;
-    return kt_call_end(&call, kt_call_begin(&call, options, result, error) &&
-                                  compare(&call, data, size, other_data, other_size));
+    kt_run run = {.data = {data, other_data}, .size = {size, other_size}};
+    return kt_call_run(compare, &run, options, result, error);
 }

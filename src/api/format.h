@@ -5,20 +5,23 @@
 #include "api/call.h"
 #include "compare/compare.h"
 
-/* One trim or comparison. The arena of each job that a format is given is the result's. */
+/* One trim or comparison. The arena of each job that a format is given is the result's, and the
+ * others here are its scratch. */
 typedef struct kt_run {
     keytrim_options *options; /* under a budget, `max_error` is the tolerance being tried */
     keytrim_result *result;
+    const struct kt_format *format;
     const void *data[2]; /* by keytrim_source */
     size_t size[2];
-    kt_arena arena; /* owns what is read; with `detail` it passes to the result */
+    kt_arena *arena; /* owns what is read; only with `detail` does it outlast the call */
 
     /* A trim */
-    void *state;       /* the format's own */
-    double model_size; /* metres; 0 if no tolerance in the world can apply */
-    kt_arena keys;     /* owns the last attempt's keys, and passes on as `arena` does */
-    kt_arena bytes;    /* owns the last attempt's output */
-    bool worthwhile;   /* the last attempt was lossless, or gained by its tolerances */
+    void *state;             /* the format's own */
+    double model_size;       /* metres; 0 if no tolerance in the world can apply */
+    kt_arena *keys;          /* owns the last attempt's keys, and lasts as `arena` does */
+    kt_arena *bytes;         /* owns the last attempt's output */
+    size_t earlier_warnings; /* how many there were before the first attempt */
+    bool worthwhile;         /* the last attempt was lossless, or gained by its tolerances */
 
     /* A comparison */
     kt_unmatched unmatched;

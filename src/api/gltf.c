@@ -19,23 +19,25 @@ bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source r
     /* Keys that are only measured, or move to another file, are read as plain floats. */
     source.pack = several ? KEYTRIM_PACK_NO : options->pack;
     kt_job step = kt_job_within(job, job->arena, 0, !several);
+    const size_t told = job->warnings->count;
     if (!kt_gltf_read(&step, &source, &file->content)) {
         return kt_blame_for(job->error, prefix);
+    }
+    for (size_t i = told; i < job->warnings->count; i++) {
+        const char **text = &job->warnings->items[i].text;
+        *text = kt_sprintf(job->warnings->arena, "%s%s", prefix, *text);
     }
     file->scene = (kt_scene){.rig = content->rig,
                              .clips = kt_clips_copy(job, content->clips, content->clip_count),
                              .clip_count = content->clip_count};
-    return file->scene.clips && kt_pass_warnings(job, &step, prefix);
+    return true;
 }
 
 enum { MOST_NAMED = 8 };
 
-/* Warns of the animated nodes that have no partner, and fails if that is all of them. */
-static bool check_partners(kt_job *job, const kt_scene *scene, const uint32_t *partners) {
-    bool *animated = kt_scene_animated_nodes(job, scene);
-    if (!animated) {
-        return false;
-    }
+/* Warns of the animated nodes that have no partner, and refuses if that is all of them. */
+static void check_partners(kt_job *job, const kt_scene *scene, const uint32_t *partners) {
+    const bool *animated = kt_scene_animated_nodes(job, scene);
     kt_buffer names = {.arena = job->arena};
     size_t found = 0;
     size_t missing = 0;
@@ -47,33 +49,36 @@ static bool check_partners(kt_job *job, const kt_scene *scene, const uint32_t *p
         }
     }
     kt_buffer_text(&names, missing > MOST_NAMED ? ", ..." : "");
-    if (names.failed) {
-        return kt_fail_memory(job->error);
-    }
     if (missing && !found) {
-        return kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
-                       "the rig has none of the animated nodes: %s", names.data);
+        kt_refuse(job->error, KEYTRIM_ERROR_NO_MATCH, "the rig has none of the animated nodes: %s",
+                  names.data);
     }
-    return !missing || kt_job_warn(job, "rig-incomplete",
-                                   "the rig lacks %zu of the %zu animated nodes, so no vertex "
-                                   "guards their tracks: %s",
-                                   missing, missing + found, names.data);
+    if (missing) {
+        kt_job_warn(job, "rig-incomplete",
+                    "the rig lacks %zu of the %zu animated nodes, so no vertex guards their "
+                    "tracks: %s",
+                    missing, missing + found, names.data);
+    }
 }
 
-/* Makes `joined` the lender's rig followed by those of `own` that it lacks, and completes `places`:
- * for each node of `own`, its index in there. */
-static bool join_rigs(kt_job *job, const kt_rig *own, uint32_t *places, kt_rig *joined) {
-    const uint32_t lent = joined->node_count;
-    kt_node *nodes = kt_alloc(job->arena, (size_t)lent + own->node_count, sizeof *nodes);
-    if (!nodes) {
-        return kt_fail_memory(job->error);
-    }
+/* The lender's rig, followed by the scene's nodes that it lacks. */
+static kt_retargeting join_by_names(kt_job *job, const kt_scene *scene, const kt_scene *lender) {
+    kt_pairing pairing;
+    kt_file_nodes files[2];
+    kt_match_nodes(job, scene, lender, files, &pairing);
+    uint32_t *places = pairing.partners[0];
+    check_partners(job, scene, places);
+
+    const kt_rig *own = &scene->rig;
+    const uint32_t lent = lender->rig.node_count;
+    kt_retargeting joined = {.rig = lender->rig, .turned = places, .moved = places};
+    kt_node *nodes = joined.rig.nodes =
+        kt_alloc(job->arena, (size_t)lent + own->node_count, sizeof *nodes);
     for (uint32_t n = 0; n < lent; n++) {
-        nodes[n] = joined->nodes[n];
+        nodes[n] = lender->rig.nodes[n];
     }
-    joined->nodes = nodes;
     for (uint32_t n = 0; n < own->node_count; n++) {
-        places[n] = places[n] == KT_NO_MATCH ? joined->node_count++ : places[n];
+        places[n] = places[n] == KT_NO_MATCH ? joined.rig.node_count++ : places[n];
     }
     for (uint32_t n = 0; n < own->node_count; n++) {
         const kt_node *node = &own->nodes[n];
@@ -86,7 +91,7 @@ static bool join_rigs(kt_job *job, const kt_rig *own, uint32_t *places, kt_rig *
             place->kind = node->kind;
         }
     }
-    return true;
+    return joined;
 }
 
 /* A track may be dropped only where the file and the rig agree on the rest pose; a pin keeps it. */
@@ -106,29 +111,6 @@ static void move_tracks(kt_clip *clip, const kt_rig *own, const kt_retargeting *
     }
 }
 
-static bool join_by_names(kt_job *job, const kt_scene *scene, const kt_scene *lender,
-                          kt_retargeting *joined) {
-    kt_pairing pairing;
-    kt_file_nodes files[2];
-    if (!kt_match_nodes(job, scene, lender, files, &pairing) ||
-        !check_partners(job, scene, pairing.partners[0])) {
-        return false;
-    }
-    *joined = (kt_retargeting){
-        .rig = lender->rig, .turned = pairing.partners[0], .moved = pairing.partners[0]};
-    return join_rigs(job, &scene->rig, pairing.partners[0], &joined->rig);
-}
-
-static bool join_by_bones(kt_job *job, const kt_gltf_content *own, const kt_gltf_content *lender,
-                          kt_retargeting *joined) {
-    if (!kt_retarget(job->arena, &own->rig, &own->humanoid, &lender->rig, &lender->humanoid,
-                     joined)) {
-        return kt_fail_memory(job->error);
-    }
-    return joined->matched || kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
-                                      "the rig has none of the animation's humanoid bones");
-}
-
 bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *file,
                    kt_clip *twins) {
     if (!options->rig_data) {
@@ -136,13 +118,21 @@ bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *f
     }
     kt_scene *scene = &file->scene;
     kt_gltf_scene lender;
-    kt_retargeting joined;
     if (!kt_read_scene(job, options, KEYTRIM_SOURCE_RIG, true, options->rig_data, options->rig_size,
-                       &lender) ||
-        !(file->content.humanoid.is_animation && lender.content.humanoid.count
-              ? join_by_bones(job, &file->content, &lender.content, &joined)
-              : join_by_names(job, scene, &lender.scene, &joined))) {
+                       &lender)) {
         return false;
+    }
+    const kt_humanoid *humanoid = &file->content.humanoid;
+    kt_retargeting joined;
+    if (humanoid->is_animation && lender.content.humanoid.count) {
+        kt_retarget(job->arena, &file->content.rig, humanoid, &lender.content.rig,
+                    &lender.content.humanoid, &joined);
+        if (!joined.matched) {
+            return kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
+                           "the rig has none of the animation's humanoid bones");
+        }
+    } else {
+        joined = join_by_names(job, scene, &lender.scene);
     }
     for (size_t c = 0; c < scene->clip_count; c++) {
         move_tracks(&scene->clips[c], &scene->rig, &joined);

@@ -38,14 +38,11 @@ static bool line_up(kt_run *run, comparison *self) {
     kt_scene *scene = &self->files[0].scene;
     kt_alignment *alignment = &self->alignment;
     self->sources = kt_alloc(work->arena, scene->clip_count, sizeof *self->sources);
-    if (!self->sources) {
-        return kt_fail_memory(work->error);
-    }
     if (!kt_align(work, rules, scene, &self->files[1].scene, alignment, &run->unmatched) ||
-        !kt_borrow_rig(work, options, &self->files[0], alignment->twins) ||
-        !kt_apply_rig_rules(work, rules, scene)) {
+        !kt_borrow_rig(work, options, &self->files[0], alignment->twins)) {
         return false;
     }
+    kt_apply_rig_rules(work, rules, scene);
     size_t kept = 0;
     for (size_t c = 0; c < scene->clip_count; c++) {
         if (alignment->partners[c] != KT_NO_MATCH) {
@@ -58,29 +55,21 @@ static bool line_up(kt_run *run, comparison *self) {
     if (!(options->shell > 0 || options->shell_share > 0)) {
         scene->rig.shell = shell_share * scene->rig.size;
     }
-    return kt_apply_clip_tolerances(work, rules, scene) &&
-           (!scene->meshless || !kt_scene_has_node_tracks(scene) ||
-            kt_warn_of_shell(work, options, scene));
+    kt_apply_clip_tolerances(work, rules, scene);
+    kt_warn_of_shell(work, options, scene);
+    return true;
 }
 
-static bool explain_errors(kt_job *job, const kt_scene *scene, const kt_measurement *measurements) {
-    for (size_t c = 0; c < scene->clip_count; c++) {
-        char error[KT_NUMBER_SIZE];
-        const kt_measurement *found = &measurements[c];
-        const char *clip = scene->clips[c].name;
-        if (found->weight_share > 1 &&
-            !kt_job_warn(job, "weights-differ",
-                         "in clip \"%s\", a morph weight or expression differs by %s", clip,
-                         kt_format_double(error, found->weight_error, 3))) {
-            return false;
-        }
-        if (found->share.error > 1 && found->share.playback &&
-            !kt_job_warn(job, "other-playback", "in clip \"%s\", the largest error arises %s", clip,
-                         found->share.playback)) {
-            return false;
-        }
+static void explain_errors(kt_job *job, const char *clip, const kt_measurement *found) {
+    if (found->weight_share > 1) {
+        kt_job_warn(job, "weights-differ",
+                    "in clip \"%s\", a morph weight or expression differs by %s", clip,
+                    kt_double_text(found->weight_error, 3).text);
     }
-    return true;
+    if (found->share.error > 1 && found->share.playback) {
+        kt_job_warn(job, "other-playback", "in clip \"%s\", the largest error arises %s", clip,
+                    found->share.playback);
+    }
 }
 
 /* Where a node cannot be compared, its twin only repeats the first file's keys. */
@@ -102,30 +91,33 @@ static bool measure(kt_job *job, kt_run *run, comparison *self) {
     kt_outcome *outcome = &run->result->outcome;
     kt_scene *scene = &self->files[0].scene;
     const double tolerance = kt_general_tolerance(options, scene);
-    kt_job measuring = kt_job_within(job, &run->arena, 0.1, 1);
-    kt_clip_versions version;
-    if (!kt_clip_versions_start(&measuring, scene, &version)) {
-        return false;
-    }
-    version.clips = self->alignment.twins;
+    kt_job measuring = kt_job_within(job, run->arena, 0.1, 1);
+    const kt_clip_versions version = {
+        self->alignment.twins,
+        kt_alloc_zeroed(run->arena, scene->clip_count, sizeof(kt_measurement))};
     outcome->summary.measured = true;
     outcome->nothing_matched = run->unmatched.matters && !has_compared_track(scene, version.clips);
     const kt_measure_options how = {
         .tolerance = tolerance, .planted = options->planted, .detail = true};
-    return kt_measure(&measuring, &scene->rig, scene->clips, version.clips, scene->clip_count, &how,
-                      version.measurements) &&
-           kt_check_curves(&measuring, &run->result->rules, scene, &version) &&
-           explain_errors(job, scene, version.measurements) &&
-           kt_check_intent(job, scene, version.clips, options->planted < 1) &&
-           kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome);
+    if (!kt_measure(&measuring, &scene->rig, scene->clips, version.clips, scene->clip_count, &how,
+                    version.measurements)) {
+        return false;
+    }
+    kt_check_curves(&measuring, &run->result->rules, scene, &version);
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        explain_errors(job, scene->clips[c].name, &version.measurements[c]);
+    }
+    kt_check_intent(job, scene, version.clips, options->planted < 1);
+    kt_outcome_describe_scene(job, options, scene, &version, tolerance, outcome);
+    return true;
 }
 
 bool kt_compare_gltf(kt_job *job, kt_run *run) {
-    comparison self = {.work = kt_job_within(job, &run->arena, 0, 0)};
+    comparison self = {.work = kt_job_within(job, run->arena, 0, 0)};
     kt_outcome *outcome = &run->result->outcome;
     if (!read_file(run, &self, KEYTRIM_SOURCE_INPUT) ||
         !read_file(run, &self, KEYTRIM_SOURCE_OTHER) || !line_up(run, &self) ||
-        !kt_pass_warnings(job, &self.work, "") || !measure(job, run, &self)) {
+        !measure(job, run, &self)) {
         return false;
     }
     /* A twin also holds keys for the rest pose, which the file does not have. */

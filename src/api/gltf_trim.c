@@ -26,83 +26,68 @@ static bool read_original(kt_job *job, const keytrim_options *options, trim *sel
         return true;
     }
     self->original = kt_alloc(job->arena, 1, sizeof *self->original);
-    if (!self->original) {
-        return kt_fail_memory(job->error);
-    }
     return kt_read_scene(job, options, KEYTRIM_SOURCE_ORIGINAL, true, options->original_data,
                          options->original_size, self->original) &&
            kt_restore_original(job, &self->original->scene, &self->input.scene, &self->originals);
 }
 
-static void read_spent(const trim *self, kt_rules *rules) {
-    kt_spent_read(&rules->spent, (self->original ? self->original : &self->input)->content.note);
-    const kt_gltf_content *content = &self->input.content;
-    for (size_t c = content->own_clip_count; c < content->clip_count; c++) {
-        kt_spent_read_added(&rules->spent, content->clips[c].name, content->clip_notes[c]);
-    }
-    kt_rules_lower_curves(rules);
-}
-
-static bool warn_of_idle_curve_rules(kt_job *job, const kt_rules *rules, const kt_scene *scene) {
-    const keytrim_options *options = rules->options;
-    return !options->curve_rule_count || kt_has_world_tolerance(options) || !scene->clip_count ||
-           rules->spent.noted || kt_has_curve_tolerance(scene) ||
-           kt_job_warn(
-               job, "tolerance-unreached",
-               "the curve tolerance covers nothing here; in glTF --curve-tolerance bounds pointer "
-               "channels, in %% or abs, and --tolerance bounds nodes");
-}
-
 static bool read_file(kt_job *job, kt_run *run) {
     const keytrim_options *options = run->options;
     kt_rules *rules = &run->result->rules;
-    kt_job reading = kt_job_within(job, &run->arena, 0, 1);
-    trim *self = run->state = kt_alloc_zeroed(&run->arena, 1, sizeof *self);
-    if (!self) {
-        return kt_fail_memory(job->error);
-    }
+    kt_job reading = kt_job_within(job, run->arena, 0, 1);
+    trim *self = run->state = kt_alloc_zeroed(run->arena, 1, sizeof *self);
+    const kt_gltf_content *content = &self->input.content;
     kt_scene *scene = &self->input.scene;
     if (!kt_read_scene(&reading, options, KEYTRIM_SOURCE_INPUT, false, run->data[0], run->size[0],
                        &self->input) ||
         !read_original(&reading, options, self)) {
         return false;
     }
-    read_spent(self, rules);
-    if (!kt_drop_clips(&reading, rules, scene, &self->dropped) ||
-        !kt_borrow_rig(&reading, options, &self->input, NULL) ||
-        !kt_apply_rig_rules(&reading, rules, scene) ||
-        !kt_apply_clip_rules(&reading, rules, scene)) {
+    for (size_t c = content->own_clip_count; c < content->clip_count; c++) {
+        kt_spent_read_added(&rules->spent, content->clips[c].name, content->clip_notes[c]);
+    }
+    kt_rules_read_note(rules, self->original ? self->original->content.note : content->note);
+    self->dropped = kt_drop_clips(&reading, rules, scene);
+    if (!kt_borrow_rig(&reading, options, &self->input, NULL)) {
         return false;
     }
+    kt_apply_rig_rules(&reading, rules, scene);
+    kt_apply_clip_rules(&reading, rules, scene);
     run->model_size = scene->rig.size;
-    return kt_pass_warnings(job, &reading, "") && warn_of_idle_curve_rules(job, rules, scene);
+    if (options->curve_rule_count && !kt_has_world_tolerance(options) && scene->clip_count &&
+        !rules->spent.noted && !kt_has_curve_tolerance(scene)) {
+        kt_job_warn(job, "tolerance-unreached",
+                    "the curve tolerance covers nothing here; in glTF --curve-tolerance bounds "
+                    "pointer channels, in %% or abs, and --tolerance bounds nodes");
+    }
+    return true;
 }
 
 /* ---- Attempts */
 
 /* The result may show that some tracks must stay: sparse values that would grow, and resting tracks
  * whose target another clip moves. The others are then reduced again around them. */
-static bool reduce(kt_job *job, const keytrim_options *options, trim *self) {
-    const kt_scene *scene = &self->reduction.scene;
+static void reduce(kt_job *job, const keytrim_options *options, trim *self) {
     const kt_reduce_settings *settings = &self->reduction.settings;
     const kt_clip_versions *version = &self->reduction.version;
     const bool unused = options->constants == KEYTRIM_CONSTANTS_UNUSED;
     const bool plain_bytes = !settings->costs.compressed && !self->original &&
                              settings->minimize == KEYTRIM_MINIMIZE_BYTES;
-    kt_clip *clips = kt_clips_copy(job, scene->clips, scene->clip_count);
-    bool again = true;
-    bool ok = clips && (!unused || kt_pin_used_targets(job, &scene->rig, clips, scene->clip_count,
-                                                       NULL, &again));
-    for (int round = 0; ok && again; round++) {
-        *job = round ? kt_job_within(job, job->arena, 1, 1) : *job;
-        ok = kt_reduce(job, &scene->rig, clips, scene->clip_count, settings, version->clips,
-                       version->measurements);
-        again = ok && !round && plain_bytes &&
-                kt_gltf_freeze_sparse(&self->input.content, version->clips, clips);
-        ok = ok && (!unused || kt_pin_used_targets(job, &scene->rig, clips, scene->clip_count,
-                                                   version->clips, &again));
+    const size_t told = job->warnings->count;
+    kt_scene scene = self->reduction.scene;
+    scene.clips = kt_clips_copy(job, scene.clips, scene.clip_count);
+    if (unused) {
+        kt_pin_used_targets(job->arena, &scene, NULL);
     }
-    return ok;
+    for (bool first = true, again = true; again; first = false) {
+        kt_job round = kt_job_within(job, job->arena, first ? 0 : 0.95, 0.95);
+        job->warnings->count = told;
+        kt_reduce(&round, &scene.rig, scene.clips, scene.clip_count, settings, version->clips,
+                  version->measurements);
+        again = first && plain_bytes &&
+                kt_gltf_freeze_sparse(&self->input.content, version->clips, scene.clips);
+        again |= unused && kt_pin_used_targets(job->arena, &scene, version->clips);
+    }
 }
 
 static void freeze(kt_scene *scene) {
@@ -144,9 +129,7 @@ static bool write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) 
                                      .name_image = options->name_image,
                                      .user = options->user,
                                      .input_folder = options->input_folder};
-    if (!kt_spent_write(&result->rules.spent, self->reduction.lossy, &run->keys, &writing.note)) {
-        return kt_fail_memory(job->error);
-    }
+    writing.note = kt_spent_note(&result->rules.spent, self->reduction.lossy, run->keys);
     if (!kt_gltf_write(job, &self->input.content, self->reduction.version.clips, &writing,
                        output)) {
         return false;
@@ -166,10 +149,8 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     const kt_gltf_content *content = &self->input.content;
     kt_reduction *reduction = &self->reduction;
     kt_reduce_settings *settings = &reduction->settings;
-    if (!kt_reduction_start(job, &run->result->rules, &self->input.scene,
-                            kind == KT_ATTEMPT_LOSSLESS, reduction)) {
-        return false;
-    }
+    kt_reduction_start(job, &run->result->rules, &self->input.scene, kind == KT_ATTEMPT_LOSSLESS,
+                       reduction);
     const bool meshopt = options->meshopt || (self->original && self->original->content.compressed);
     settings->quantize = options->quantize || ((meshopt || content->packs) && reduction->moves);
     settings->dedup = options->dedup && !content->packs;
@@ -179,9 +160,9 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     if (content->packed && !content->packs && !reduction->lossy) {
         freeze(&reduction->scene); /* unpacking gives exactly the same keys */
     }
-    kt_job reducing = kt_job_within(job, job->arena, 0, 0.95);
-    kt_job writing = kt_job_within(job, &run->bytes, 0.95, 1);
-    if (!reduce(&reducing, options, self) || !write_file(&writing, run, kind, meshopt)) {
+    reduce(job, options, self);
+    kt_job writing = kt_job_within(job, run->bytes, 0.95, 1);
+    if (!write_file(&writing, run, kind, meshopt)) {
         return false;
     }
     const kt_gltf_output *output = &self->output;
@@ -190,7 +171,7 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
                         output->after.bytes < output->before.bytes;
     /* Where the search held back, what a lossless run calls rounding may pass the tolerance. */
     run->worthwhile = (output->changed && gained) || !reduction->lossy || lossless_note(self);
-    return kt_pass_warnings(job, &reducing, "") && kt_pass_warnings(job, &writing, "");
+    return true;
 }
 
 static const char *floor_cause(const kt_run *run) {
@@ -223,7 +204,7 @@ static const char *floor_cause(const kt_run *run) {
 
 /* ---- The outcome */
 
-static bool warn_of_exact_pointers(kt_job *job, const kt_reduction *reduction) {
+static void warn_of_exact_pointers(kt_job *job, const kt_reduction *reduction) {
     const kt_scene *scene = &reduction->scene;
     size_t count = 0;
     const char *first = NULL;
@@ -235,38 +216,44 @@ static bool warn_of_exact_pointers(kt_job *job, const kt_reduction *reduction) {
             }
         }
     }
-    return !count || !(reduction->moves || reduction->tolerance > 0) ||
-           kt_job_warn(job, "stays-lossless",
-                       "\"%.200s\"%s stays lossless: only a pointer to a node's whole translation, "
-                       "rotation, scale or weights can spend the tolerance",
-                       first, count > 1 ? ", like other such pointers," : "");
+    if (count && (reduction->moves || reduction->tolerance > 0)) {
+        kt_job_warn(job, "stays-lossless",
+                    "\"%.200s\"%s stays lossless: only a pointer to a node's whole translation, "
+                    "rotation, scale or weights can spend the tolerance",
+                    first, count > 1 ? ", like other such pointers," : "");
+    }
+}
+
+static void warn_of_storage(kt_job *job, const keytrim_options *options, const trim *self) {
+    const kt_gltf_output *output = &self->output;
+    /* A second search would tell what meshopt takes, and double the time. Where a file is small
+     * enough for the loader to matter, it takes about twice the packed bytes, and the JSON of its
+     * channels. */
+    const uint64_t saved = output->after.bytes + CHANNEL_BYTES * output->after.tracks;
+    if (output->packed && !self->input.content.packed && saved < LOADER_BYTES) {
+        kt_job_warn(job, "loader-outweighs",
+                    "the loader weighs %s, more than packing saves over meshopt here, which is "
+                    "roughly %s; use --meshopt, unless the page loads other packed files",
+                    kt_figure_bytes(LOADER_BYTES).text, kt_figure_bytes(saved).text);
+    }
+    if (options->meshopt && output->after.keys && !output->compressed && !output->packed) {
+        kt_job_warn(job, "not-compressed", "the animation is not compressed: it is smaller plain");
+    }
 }
 
 /* Says what a trim cannot know about a scene without a mesh. */
-static bool warn_meshless(kt_job *job, const keytrim_options *options,
+static void warn_meshless(kt_job *job, const keytrim_options *options,
                           const kt_reduction *reduction) {
     const kt_scene *scene = &reduction->scene;
-    if (!scene->meshless || !kt_scene_has_node_tracks(scene)) {
-        return true;
+    if (reduction->moves) {
+        kt_warn_of_shell(job, options, scene);
     }
-    return (!reduction->moves || kt_warn_of_shell(job, options, scene)) &&
-           (options->constants < KEYTRIM_CONSTANTS_DROP ||
-            kt_job_warn(job, "rest-pose-may-differ",
-                        "the clips move no mesh, so they will play on another model's rest "
-                        "pose, which may differ where a track was dropped; --constants one keeps "
-                        "them all"));
-}
-
-/* A second search would tell what meshopt takes, and double the time. Where a file is small enough
- * for the loader to matter, it takes about twice the packed bytes, and the JSON of its channels. */
-static bool warn_of_loader(kt_job *job, const trim *self) {
-    const keytrim_weight *packed = &self->output.after;
-    const uint64_t saved = packed->bytes + CHANNEL_BYTES * packed->tracks;
-    return !self->output.packed || self->input.content.packed || saved >= LOADER_BYTES ||
-           kt_job_warn(job, "loader-outweighs",
-                       "the loader weighs %s, more than packing saves over meshopt here, which is "
-                       "roughly %s; use --meshopt, unless the page loads other packed files",
-                       kt_figure_bytes(LOADER_BYTES).text, kt_figure_bytes(saved).text);
+    if (scene->meshless && kt_scene_has_node_tracks(scene) &&
+        options->constants >= KEYTRIM_CONSTANTS_DROP) {
+        kt_job_warn(job, "rest-pose-may-differ",
+                    "the clips move no mesh, so they will play on another model's rest pose, which "
+                    "may differ where a track was dropped; --constants one keeps them all");
+    }
 }
 
 /* Adds what only the files show: the clips' bytes, and the dropped ones, which were reduced empty.
@@ -298,19 +285,14 @@ static bool describe(kt_job *job, kt_run *run) {
     trim *self = run->state;
     const kt_gltf_output *output = &self->output;
     outcome->summary.changed = output->changed;
-    outcome->summary.packed = output->changed ? output->packed : self->input.content.packed;
+    outcome->summary.packed = output->packed;
     outcome->clip_files = output->clip_files;
     outcome->clip_file_count = output->clip_file_count;
-    outcome->summary.meshopt =
-        output->after.meshopt_meshes ||
-        (output->changed ? output->compressed : self->input.content.compressed);
-    const bool plain =
-        options->meshopt && output->after.keys && !output->compressed && !output->packed;
-    return warn_of_exact_pointers(job, &self->reduction) && warn_of_loader(job, self) &&
-           (!plain || kt_job_warn(job, "not-compressed",
-                                  "the animation is not compressed: it is smaller plain")) &&
-           warn_meshless(job, options, &self->reduction) &&
-           kt_reduction_describe(job, options, &self->reduction, outcome) &&
+    outcome->summary.meshopt = output->after.meshopt_meshes || output->compressed;
+    warn_of_exact_pointers(job, &self->reduction);
+    warn_of_storage(job, options, self);
+    warn_meshless(job, options, &self->reduction);
+    return kt_reduction_describe(job, options, &self->reduction, outcome) &&
            describe_clips(job, run, outcome);
 }
 

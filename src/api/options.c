@@ -29,11 +29,19 @@ bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *nam
                        "%s: struct_size is not the struct's size in keytrim " KEYTRIM_VERSION,
                        name);
     }
-    memcpy(ours, theirs, size);
+    if (ours) {
+        memcpy(ours, theirs, size);
+    }
     return true;
 }
 
-void kt_name_fields(keytrim_error *message) {
+void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name) {
+    if (!kt_struct_read(NULL, size, theirs, name, job->error)) {
+        kt_unwind(job->error->status);
+    }
+}
+
+void kt_name_fields(const keytrim_options *options, keytrim_error *message) {
     /* Any other field is spelled as its flag. */
     static const char *const fields[][2] = {{"add_clips", "added_files"},
                                             {"clip", "clip_globs"},
@@ -51,7 +59,8 @@ void kt_name_fields(keytrim_error *message) {
     bool quoted = false;
     for (const char *at = given.message; *at && out < last;) {
         quoted ^= *at == '"';
-        if (quoted || (at != given.message && at[-1] != ' ') || strncmp(at, "--", 2) != 0) {
+        if (options->name_flags || quoted || (at != given.message && at[-1] != ' ') ||
+            strncmp(at, "--", 2) != 0) {
             *out++ = *at++;
             continue;
         }
@@ -60,7 +69,7 @@ void kt_name_fields(keytrim_error *message) {
             *out++ = (char)(*at == '-' ? '_' : *at);
         }
         *out = '\0';
-        for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        for (size_t i = 0; i < KT_COUNT_OF(fields); i++) {
             if (strcmp(name, fields[i][0]) == 0) {
                 (void)snprintf(name, (size_t)(last + 1 - name), "%s", fields[i][1]);
                 out = name + strlen(name);
@@ -146,7 +155,7 @@ static const char *fault_in_fields(const keytrim_options *o) {
              (o->original_size && !o->original_data) || (o->rig_size && !o->rig_data),
          "an array with a count is NULL"},
     };
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+    for (size_t i = 0; i < KT_COUNT_OF(faults); i++) {
         if (faults[i].found) {
             return faults[i].fault;
         }
@@ -259,7 +268,7 @@ static bool check_formats(const keytrim_options *options, uint32_t formats, keyt
         {"--drop-editor-curves", UNITY, options->drop_editor_curves},
     };
     const bool rigged = options->find_rigs || options->project || options->rig_data;
-    for (size_t i = 0; formats && i < sizeof uses / sizeof *uses; i++) {
+    for (size_t i = 0; formats && i < KT_COUNT_OF(uses); i++) {
         if (uses[i].given && uses[i].formats == WORLD && formats == UNITY && !rigged) {
             return kt_fail(
                 error, KEYTRIM_ERROR_ARGUMENT,
@@ -279,9 +288,8 @@ keytrim_status keytrim_options_check(const keytrim_options *options, uint32_t fo
                                      keytrim_error *error) {
     keytrim_options own;
     keytrim_error fault = {0};
-    if (!(kt_options_read(&own, options, &fault) && check_formats(&own, formats, &fault)) &&
-        !own.name_flags) {
-        kt_name_fields(&fault);
+    if (!kt_options_read(&own, options, &fault) || !check_formats(&own, formats, &fault)) {
+        kt_name_fields(&own, &fault);
     }
     return kt_error_return(&fault, error);
 }

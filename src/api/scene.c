@@ -3,19 +3,14 @@
 
 #include "rules/tracks.h"
 
-bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
+void kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
                         kt_reduction *reduction) {
     const keytrim_options *options = rules->options;
     kt_scene *own = &reduction->scene;
     *own = *scene;
     own->clips = kt_clips_copy(job, scene->clips, scene->clip_count);
     own->rig.nodes = kt_copy(job->arena, scene->rig.nodes, scene->rig.node_count, sizeof(kt_node));
-    if (!own->clips || !own->rig.nodes) {
-        return kt_fail_memory(job->error);
-    }
-    if (!kt_apply_clip_tolerances(job, rules, own)) {
-        return false;
-    }
+    kt_apply_clip_tolerances(job, rules, own);
     reduction->tolerance = kt_general_tolerance(options, own);
     reduction->moves = !lossless && kt_moves_points(own, reduction->tolerance);
     if (!reduction->moves) {
@@ -34,16 +29,13 @@ bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, boo
         .slerp_only = player.slerps,
         .faithful_tangents = player.plays_tangents,
         .unit_rotations = !player.takes_any_length};
-    return kt_clip_versions_start(job, own, &reduction->version);
+    kt_clip_versions_start(job, own, &reduction->version);
 }
 
 /* Only a search measures, so a detailed report of a run without one does it here. */
 static bool measure_lossless(kt_job *job, double planted, kt_reduction *reduction) {
     const kt_scene *scene = &reduction->scene;
     kt_measurement *found = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof *found);
-    if (!found) {
-        return kt_fail_memory(job->error);
-    }
     const kt_measure_options how = {
         .tolerance = reduction->tolerance, .planted = planted, .detail = true};
     if (!kt_measure(job, &scene->rig, scene->clips, reduction->version.clips, scene->clip_count,
@@ -68,7 +60,10 @@ bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduc
     const bool searched = summary->changed && reduction->moves;
     summary->lossy = summary->changed && reduction->lossy;
     summary->measured = searched || options->detail;
-    return (!options->detail || searched || measure_lossless(job, options->planted, reduction)) &&
-           kt_outcome_describe_scene(job, options, scene, &reduction->version, reduction->tolerance,
-                                     outcome);
+    if (options->detail && !searched && !measure_lossless(job, options->planted, reduction)) {
+        return false;
+    }
+    kt_outcome_describe_scene(job, options, scene, &reduction->version, reduction->tolerance,
+                              outcome);
+    return true;
 }

@@ -27,8 +27,8 @@ bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *f
 
 bool kt_compare_gltf(kt_job *job, kt_run *run);
 
-/* A rig from the caller's arrays, copied into the job's arena. */
-bool kt_read_array_rig(kt_job *job, const keytrim_rig *given, kt_rig *rig);
+/* A rig from the caller's arrays, copied into the job's arena. Refuses a bad one. */
+kt_rig kt_read_array_rig(kt_job *job, const keytrim_rig *given);
 
 /* ---- Reducing */
 
@@ -43,7 +43,7 @@ typedef struct kt_reduction {
 } kt_reduction;
 
 /* Prepares all in the job's arena but the version's content. */
-bool kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
+void kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, bool lossless,
                         kt_reduction *reduction);
 
 /* Fills in the outcome of a trim, but for its weights and `summary.changed`, which is set. */

@@ -27,7 +27,7 @@ static bool has_tolerance(const keytrim_options *options) {
 static bool plan_clip(kt_job *job, kt_run *run, const kt_rig_source *rigs, kt_unity_clip *source) {
     const keytrim_options *options = run->options;
     trimming *self = run->state;
-    kt_job planning = kt_job_within(job, &run->arena, 0, 0);
+    kt_job planning = kt_job_within(job, run->arena, 0, 0);
     kt_curve_clip *clip = &self->clips[self->clip_count];
     chosen_clip *chosen = &self->chosen[self->clip_count++];
     if (!kt_curve_clip_start(&planning, options, source->name, source->curve_count, source->frame,
@@ -53,7 +53,7 @@ static bool plan_clip(kt_job *job, kt_run *run, const kt_rig_source *rigs, kt_un
                 "the curves that play",
                 source->name)) &&
            (!(has_tolerance(options) || options->detail) ||
-            kt_unity_add_rigs(job, &run->arena, rigs, source, clip, run->result)) &&
+            kt_unity_add_rigs(job, run->arena, rigs, source, clip, run->result)) &&
            kt_curve_clip_plan(&planning, &run->result->rules, false, clip) &&
            (!kt_yaml_span_size(source->packed) ||
             kt_job_warn(job, "left-alone",
@@ -62,8 +62,8 @@ static bool plan_clip(kt_job *job, kt_run *run, const kt_rig_source *rigs, kt_un
 }
 
 static bool read_file(kt_job *job, kt_run *run) {
-    kt_job reading = kt_job_within(job, &run->arena, 0, 1);
-    trimming *self = run->state = kt_alloc_zeroed(&run->arena, 1, sizeof *self);
+    kt_job reading = kt_job_within(job, run->arena, 0, 1);
+    trimming *self = run->state = kt_alloc_zeroed(run->arena, 1, sizeof *self);
     kt_rig_source rigs;
     if (!self) {
         return kt_fail_memory(job->error);
@@ -72,8 +72,8 @@ static bool read_file(kt_job *job, kt_run *run) {
         !kt_rig_source_open(&reading, run->options, &rigs)) {
         return false;
     }
-    self->clips = kt_alloc(&run->arena, self->asset.clip_count, sizeof *self->clips);
-    self->chosen = kt_alloc(&run->arena, self->asset.clip_count, sizeof *self->chosen);
+    self->clips = kt_alloc(run->arena, self->asset.clip_count, sizeof *self->clips);
+    self->chosen = kt_alloc(run->arena, self->asset.clip_count, sizeof *self->chosen);
     if (!self->clips || !self->chosen) {
         return kt_fail_memory(job->error);
     }
@@ -110,7 +110,7 @@ static bool reduce_and_write(kt_job *job, kt_run *run, bool lossless) {
     if (!kt_curve_clips_run(job, self->clips, self->clip_count, false)) {
         return false;
     }
-    kt_buffer out = {.arena = &run->bytes};
+    kt_buffer out = {.arena = run->bytes};
     kt_unity_write(&self->asset, &out);
     run->result->data = out.data;
     run->result->size = out.size;
@@ -170,7 +170,7 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
             return false;
         }
         self->lossless_size = keeps_tolerances(self) ? result->size : SIZE_MAX;
-        kt_arena_clear(&run->bytes);
+        kt_arena_clear(run->bytes);
     }
     if (!reduce_and_write(job, run, lossless)) {
         return false;

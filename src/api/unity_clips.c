@@ -232,5 +232,5 @@ bool kt_unity_add_rigs(kt_job *job, kt_arena *arena, const kt_rig_source *rigs,
             found.reason ? found.reason
                          : "a world tolerance needs a rig; add --rig FILE.prefab or --find-rigs";
     }
-    return kt_pass_warnings(job, &step, "");
+    return true;
 }

@@ -26,8 +26,8 @@ static kt_match_item describe_curve(kt_arena *arena, const void *curves, uint32_
 static bool list_curve(comparison *self, const kt_curve_clip *clip, kt_curve_label *label,
                        const char *verb, size_t side) {
     label->unpaired = true;
-    const char *name = kt_curve_name(label, &self->run->arena);
-    return name ? kt_job_list(&self->run->unmatched.lines,
+    const char *name = kt_curve_name(label, self->run->arena);
+    return name ? kt_job_warn(&(kt_job){.warnings = &self->run->unmatched.lines}, NULL,
                               "clip \"%s\": curve \"%s\" %s only in the %s file", clip->name, name,
                               verb, kt_side_name((int)side))
                 : kt_fail_memory(self->planning.error);
@@ -72,7 +72,7 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
                                       double *length) {
     const char *name = clips[0]->name;
     if (kt_value_compare(clips[0]->packed, clips[1]->packed) &&
-        !kt_job_list(&self->run->unmatched.lines,
+        !kt_job_warn(&(kt_job){.warnings = &self->run->unmatched.lines}, NULL,
                      "clip \"%s\": the compressed rotation curves differ, and cannot be measured",
                      name)) {
         return false;
@@ -81,7 +81,7 @@ static bool compare_length_and_packed(comparison *self, const kt_unity_clip *con
     char texts[2][KT_NUMBER_SIZE];
     *length = fmaxf(lengths[0], lengths[1]);
     return !(fabsf(lengths[0] - lengths[1]) > 2e-7 * *length) ||
-           kt_job_list(&self->run->unmatched.lines,
+           kt_job_warn(&(kt_job){.warnings = &self->run->unmatched.lines}, NULL,
                        "clip \"%s\" lasts %s s in the first file and %s s in the second", name,
                        kt_format_float(texts[0], lengths[0]),
                        kt_format_float(texts[1], lengths[1]));
@@ -113,7 +113,7 @@ static bool list_lone_curves(comparison *self, const kt_unity_clip *const clips[
 
 static bool add_rigs(kt_job *job, comparison *self, const kt_unity_clip *first,
                      kt_curve_clip *clip) {
-    return kt_unity_add_rigs(job, &self->run->arena, &self->rigs, first, clip, self->run->result) &&
+    return kt_unity_add_rigs(job, self->run->arena, &self->rigs, first, clip, self->run->result) &&
            (!clip->lossless_because ||
             kt_job_warn(job, "no-rig", "clip \"%s\" is only compared curve by curve: %s",
                         clip->name, clip->lossless_because));
@@ -160,13 +160,13 @@ static bool add_clip(kt_job *job, comparison *self, const kt_unity_clip *const c
 static bool read_file(kt_job *job, comparison *self, keytrim_source side, kt_scene *names) {
     kt_run *run = self->run;
     const kt_unity_asset *asset = &self->assets[side];
-    kt_job reading = kt_job_within(job, &run->arena, 0.2 * side, 0.2 * (side + 1));
+    kt_job reading = kt_job_within(job, run->arena, 0.2 * side, 0.2 * (side + 1));
     if (!kt_unity_load(&reading, run->data[side], run->size[side], &self->assets[side])) {
         return kt_blame(job->error, side);
     }
     *(side ? &run->result->outcome.after : &run->result->outcome.before) =
         kt_unity_animation_size(asset);
-    *names = (kt_scene){.clips = kt_alloc_zeroed(&run->arena, asset->clip_count, sizeof(kt_clip)),
+    *names = (kt_scene){.clips = kt_alloc_zeroed(run->arena, asset->clip_count, sizeof(kt_clip)),
                         .clip_count = asset->clip_count};
     for (size_t i = 0; names->clips && i < asset->clip_count; i++) {
         names->clips[i].name = asset->clips[i].name;
@@ -187,8 +187,8 @@ static bool plan_clips(kt_job *job, comparison *self, kt_scene names[2]) {
         names[1].clips->name = names[0].clips->name;
     }
     uint32_t *partners = NULL;
-    self->clips = kt_alloc(&run->arena, names->clip_count, sizeof *self->clips);
-    self->clip_bytes = kt_alloc(&run->arena, names->clip_count, sizeof *self->clip_bytes);
+    self->clips = kt_alloc(run->arena, names->clip_count, sizeof *self->clips);
+    self->clip_bytes = kt_alloc(run->arena, names->clip_count, sizeof *self->clip_bytes);
     if (!self->clips || !self->clip_bytes) {
         return kt_fail_memory(job->error);
     }
@@ -206,8 +206,8 @@ static bool plan_clips(kt_job *job, comparison *self, kt_scene names[2]) {
 }
 
 bool kt_compare_unity(kt_job *job, kt_run *run) {
-    comparison self = {.run = run, .planning = kt_job_within(job, &run->arena, 0.4, 0.4)};
-    kt_job measuring = kt_job_within(job, &run->arena, 0.4, 1);
+    comparison self = {.run = run, .planning = kt_job_within(job, run->arena, 0.4, 0.4)};
+    kt_job measuring = kt_job_within(job, run->arena, 0.4, 1);
     kt_outcome *outcome = &run->result->outcome;
     kt_scene names[2];
     if (!read_file(job, &self, KEYTRIM_SOURCE_INPUT, &names[0]) ||
@@ -216,7 +216,7 @@ bool kt_compare_unity(kt_job *job, kt_run *run) {
         !kt_curve_clips_describe(job, self.clips, self.clip_count, outcome)) {
         return false;
     }
-    run->unmatched.matters = run->unmatched.lines.warning_count > 0;
+    run->unmatched.matters = run->unmatched.lines.count > 0;
     outcome->nothing_matched = run->unmatched.matters;
     for (size_t c = 0; c < self.clip_count; c++) {
         outcome->clips[c].bytes_before = self.clip_bytes[c][0];

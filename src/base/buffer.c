@@ -79,6 +79,18 @@ size_t kt_utf8_decode(const char *text, size_t length, uint32_t *code_point) {
     return value < least[count] || value > 0x10ffff || surrogate ? 0 : count;
 }
 
+char *kt_utf8_encode(char *out, uint32_t code_point) {
+    static const uint8_t marks[] = {0, 0xc0, 0xe0, 0xf0};
+    const bool surrogate = code_point >= 0xd800 && code_point < 0xe000;
+    const uint32_t c = !code_point || surrogate || code_point > 0x10ffff ? 0xfffd : code_point;
+    int following = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+    *out++ = (char)(marks[following] | c >> 6 * following);
+    while (following--) {
+        *out++ = (char)(0x80 | (c >> 6 * following & 0x3f));
+    }
+    return out;
+}
+
 /* Control characters, line separators and the bidirectional overrides. */
 static bool is_unsafe(uint32_t c) {
     return c < 0x20 || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||

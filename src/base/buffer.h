@@ -74,6 +74,9 @@ bool kt_ends_with(const char *text, const char *ending);
 /* Decodes the UTF-8 character at the start of `text`. Returns its length, or 0 if it is invalid. */
 size_t kt_utf8_decode(const char *text, size_t length, uint32_t *code_point);
 
+/* Writes up to 4 bytes, and returns their end. 0 and what is no character become U+FFFD. */
+char *kt_utf8_encode(char *out, uint32_t code_point);
+
 /* Copies `text`, cut to fit, spelling invalid bytes and characters that drive a terminal or reorder
  * a line as \xNN. Doing it twice changes nothing more. `size` is at least 1. */
 void kt_text_printable(char *out, size_t size, const char *text);

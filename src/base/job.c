@@ -1,12 +1,6 @@
 /* Progress and warnings. */
 #include "base/job.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "base/buffer.h"
-
 bool kt_job_progress(kt_job *job, double done) {
     assert(job->error && done >= 0 && done <= 1);
     /* Only the calling thread may ask. The others learn of it from the pool. */
@@ -24,22 +18,14 @@ bool kt_job_progress(kt_job *job, double done) {
 }
 
 bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) {
-    char text[sizeof job->error->message];
-    char printable[sizeof text];
+    keytrim_error line;
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
+    kt_error_vset(&line, KEYTRIM_OK, format, arguments);
     va_end(arguments);
-    kt_text_printable(printable, sizeof printable, text);
-
-    const char *copy = kt_copy_text(job->arena, printable, strlen(printable));
-    kt_warning *warnings = copy ? kt_grow(job->arena, job->warnings, &job->warning_capacity,
-                                          job->warning_count + 1, sizeof *warnings)
-                                : NULL;
-    if (!warnings) {
-        return kt_fail_memory(job->error);
+    kt_warnings *list = job->warnings;
+    if (list) {
+        kt_push(list->arena, list, (kt_warning){code, kt_copy_string(list->arena, line.message)});
     }
-    job->warnings = warnings;
-    warnings[job->warning_count++] = (kt_warning){code, copy};
     return true;
 }

@@ -2,16 +2,21 @@
 #ifndef KT_BASE_JOB_H
 #define KT_BASE_JOB_H
 
-#include <stdbool.h>
-
-#include "base/arena.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "base/pool.h"
 
 typedef struct kt_warning {
     const char *code; /* a literal that never changes; docs/reports.md lists them */
     const char *text;
 } kt_warning;
+
+typedef struct kt_warnings {
+    kt_arena *arena;
+    kt_warning *items;
+    size_t count;
+    size_t capacity;
+} kt_warnings;
 
 typedef struct kt_job {
     kt_arena *arena;      /* owns what a function returns; scratch goes in an arena of its own */
@@ -23,9 +28,7 @@ typedef struct kt_job {
     /* The part of the whole call that the current step stands for. A span of 0 only polls. */
     double progress_start;
     double progress_span;
-    kt_warning *warnings; /* in `arena` */
-    size_t warning_count;
-    size_t warning_capacity;
+    kt_warnings *warnings; /* those of the whole call; NULL drops them */
 } kt_job;
 
 /* An empty arena with the job's allocator. */
@@ -33,17 +36,13 @@ static inline kt_arena kt_job_scratch(const kt_job *job) {
     return kt_arena_make(&job->arena->allocator);
 }
 
-/* A job for the part of the current step between two shares of it, which allocates in `arena`. Its
- * warnings are its own. */
+/* A job for the part of the current step between two shares of it, which allocates in `arena`. */
 static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double from, double to) {
-    return (kt_job){.arena = arena,
-                    .error = job->error,
-                    .pool = job->pool,
-                    .depth = job->depth,
-                    .progress = job->progress,
-                    .user = job->user,
-                    .progress_start = job->progress_start + from * job->progress_span,
-                    .progress_span = (to - from) * job->progress_span};
+    kt_job part = *job;
+    part.arena = arena;
+    part.progress_start += from * job->progress_span;
+    part.progress_span *= to - from;
+    return part;
 }
 
 /* Reports that `done` (0 to 1) of the current step is done. Unwinds if the caller cancels. */
@@ -51,9 +50,6 @@ bool kt_job_progress(kt_job *job, double done);
 
 /* Adds a printable warning. */
 bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
-
-/* For a job whose warnings are only a list of lines. */
-#define kt_job_list(job, ...) kt_job_warn(job, NULL, __VA_ARGS__)
 
 /* One of many independent pieces of work. `job` is the task's own, and may run further tasks; what
  * it allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary.

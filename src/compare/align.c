@@ -164,9 +164,7 @@ bool kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first, const 
 
 bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *second,
               kt_alignment *alignment, kt_unmatched *unmatched) {
-    if (!kt_rules_allow_drops(job, rules, first->clips, first->clip_count)) {
-        return false;
-    }
+    kt_rules_allow_drops(job, rules, first->clips, first->clip_count);
     kt_choose_pairs(job, rules, first, second, &alignment->partners, unmatched);
     const aligner self = start_aligner(job, first, second, unmatched);
     if ((uint64_t)self.map.rests.count * first->clip_count > MOST_REST_TRACKS) {
@@ -248,8 +246,10 @@ static bool restore_clip(const aligner *self, const kt_rig *rig, const kt_clip *
 
 bool kt_restore_original(kt_job *job, const kt_scene *original, kt_scene *copy,
                          uint32_t **originals) {
-    kt_unmatched unmatched = {.lines = kt_job_within(job, job->arena, 0, 0)};
-    const aligner self = start_aligner(&unmatched.lines, original, copy, &unmatched);
+    kt_job quiet = *job;
+    quiet.warnings = NULL;
+    kt_unmatched unmatched = {.lines = {.arena = job->arena}};
+    const aligner self = start_aligner(&quiet, original, copy, &unmatched);
     const kt_pairing pairing = pair_clips(job, original, copy);
     kt_clip none = {0};
     bool done = true;

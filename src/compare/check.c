@@ -26,7 +26,7 @@ static double curve_limit(const kt_track *track) {
     return track->curve_tolerance + curve_rounding * largest;
 }
 
-bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
+void kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
                      const kt_clip_versions *version) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         for (uint32_t t = 0; t < scene->clips[c].track_count; t++) {
@@ -48,10 +48,9 @@ bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
             }
         }
     }
-    return true;
 }
 
-bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, bool holds) {
+void kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, bool holds) {
     static const char *const losses[] = {
         [KT_INTENT_HOLD] = "moves during a hold",
         [KT_INTENT_ZERO] = "shows where a scale of 0 hid it",
@@ -77,5 +76,4 @@ bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, b
             told |= 1U << loss;
         }
     }
-    return true;
 }

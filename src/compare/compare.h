@@ -11,8 +11,8 @@
 
 /* What only one file of a comparison has. */
 typedef struct kt_unmatched {
-    kt_job lines; /* its warnings are the list */
-    bool matters; /* some of it is animation, which so went unmeasured */
+    kt_warnings lines; /* without codes */
+    bool matters;      /* some of it is animation, which so went unmeasured */
 } kt_unmatched;
 
 /* Adds a line, made printable. */
@@ -68,10 +68,10 @@ bool kt_restore_original(kt_job *job, const kt_scene *original, kt_scene *copy,
 
 /* Sets the curve tolerances of the scene's tracks, and as each measurement's `curve` the peak that
  * is nearest to its limit. */
-bool kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
+void kt_check_curves(kt_job *job, kt_rules *rules, kt_scene *scene,
                      const kt_clip_versions *version);
 
 /* Warns of the first twin that loses each kind of intent; see anim/intent.h. */
-bool kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, bool holds);
+void kt_check_intent(kt_job *job, const kt_scene *scene, const kt_clip *twins, bool holds);
 
 #endif

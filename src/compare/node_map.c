@@ -22,12 +22,12 @@ typedef struct mapper {
 } mapper;
 
 void kt_unmatched_add(kt_unmatched *unmatched, bool matters, const char *format, ...) {
-    kt_buffer line = {.arena = unmatched->lines.arena};
+    keytrim_error line;
     va_list arguments;
     va_start(arguments, format);
-    kt_buffer_vformat(&line, format, arguments);
+    kt_error_vset(&line, KEYTRIM_OK, format, arguments);
     va_end(arguments);
-    kt_job_list(&unmatched->lines, "%s", line.data);
+    kt_job_warn(&(kt_job){.warnings = &unmatched->lines}, NULL, "%s", line.message);
     unmatched->matters |= matters;
 }
 

@@ -7,8 +7,8 @@
 #define KT_RULES_RULES_H
 
 #include "anim/track.h"
-#include "base/buffer.h"
 #include "base/job.h"
+#include "base/list.h"
 #include "base/rule_lists.h"
 #include "rules/spent.h"
 
@@ -20,13 +20,12 @@ typedef struct kt_rule_state {
 typedef struct kt_rule_list {
     kt_rule_state *states;
     size_t count;
-    size_t unmatched;
-    kt_buffer names; /* those asked about while a rule was unmatched, each with its terminator */
-    size_t name_count;
+    KT_LIST(const char *) seen; /* the names asked about while a rule was unmatched */
 } kt_rule_list;
 
 typedef struct kt_rules {
     const keytrim_options *options;
+    kt_arena *scratch; /* for the names seen; the call frees it */
     kt_rule_list lists[KT_RULE_LIST_COUNT];
     kt_spent spent;
     keytrim_curve_rule *curve_rules; /* those of the options, less what was spent */
@@ -42,15 +41,16 @@ typedef enum kt_curve_role {
     KT_ROLE_MUSCLE
 } kt_curve_role;
 
-/* `options` must last as long as the rules are asked; the states lie in the job's arena. */
-bool kt_rules_start(kt_job *job, const keytrim_options *options, kt_rules *rules);
+/* `options` must last as long as the rules are asked. */
+void kt_rules_start(kt_arena *arena, const keytrim_options *options, kt_rules *rules);
 
-/* Takes from the curve rules what `spent` has read so far. */
-void kt_rules_lower_curves(kt_rules *rules);
+/* Reads the input's note of what was spent, which may be NULL, and lowers the curve rules by all
+ * that has been read. */
+void kt_rules_read_note(kt_rules *rules, const kt_json *note);
 
 /* Lets the rules drop some of a file's clips. Globs of clips to keep that match none of these drop
  * none, so that keeping never empties a file. */
-bool kt_rules_allow_drops(kt_job *job, kt_rules *rules, const kt_clip *clips, size_t count);
+void kt_rules_allow_drops(kt_job *job, kt_rules *rules, const kt_clip *clips, size_t count);
 
 bool kt_rules_drop_clip(kt_rules *rules, const char *clip);
 
@@ -77,9 +77,13 @@ const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rul
  * Under `allow_unmatched` it keeps that message in the rule's state instead. */
 bool kt_rules_check(kt_job *job, kt_rules *rules);
 
+typedef struct kt_pin {
+    double time;
+    double gap; /* to the nearest key of any track so far */
+} kt_pin;
+
 typedef struct kt_pins {
-    double *times; /* ascending */
-    double *gaps;  /* from each to the nearest key of any track so far */
+    kt_pin *items; /* in order of time */
     size_t count;
 } kt_pins;
 

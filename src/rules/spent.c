@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/figure.h"
 #include "base/number.h"
 
 enum { VERSION = 1, DIGITS = 6 };
@@ -44,13 +45,12 @@ static double read_kinds(kt_spent *spent, const kt_json *note) {
 /* A clip that is new to the table has spent `before`. */
 static kt_clip_spending *find_clip(kt_spent *spent, const char *name, double before) {
     kt_arena *arena = spent->clips.arena;
-    kt_clip_spending *clip = name ? (kt_clip_spending *)kt_table_get(&spent->clips, name) : NULL;
-    if (!clip && name) {
+    kt_clip_spending *clip = (kt_clip_spending *)kt_table_get(&spent->clips, name);
+    if (!clip) {
         const kt_clip_spending added = {.name = kt_copy_string(arena, name), .before = before};
-        clip = added.name ? kt_copy(arena, &added, 1, sizeof added) : NULL;
-        clip = clip && kt_table_put(&spent->clips, name, clip) ? clip : NULL;
+        clip = kt_copy(arena, &added, 1, sizeof added);
+        kt_table_put(&spent->clips, name, clip);
     }
-    spent->clips.failed |= !clip;
     return clip;
 }
 
@@ -58,22 +58,17 @@ void kt_spent_read(kt_spent *spent, const kt_json *note) {
     spent->before[KT_SPENT_WORLD] = fmax(spent->before[KT_SPENT_WORLD], read_kinds(spent, note));
     const kt_json *clips = kt_json_get(note, "clips");
     for (const kt_json *name = kt_json_first_name(clips); name; name = kt_json_after(name)) {
-        (void)find_clip(spent, kt_json_string(spent->clips.arena, name),
-                        read_amount(spent, name + 1));
+        find_clip(spent, kt_json_string(spent->clips.arena, name), read_amount(spent, name + 1));
     }
 }
 
 void kt_spent_read_added(kt_spent *spent, const char *clip, const kt_json *note) {
-    const double before = read_kinds(spent, note);
-    kt_clip_spending *added = find_clip(spent, clip, before);
-    if (added) {
-        added->before = before;
-    }
+    find_clip(spent, clip, 0)->before = read_kinds(spent, note);
 }
 
 kt_clip_spending *kt_spent_on(kt_spent *spent, const char *clip) {
     kt_clip_spending *found = find_clip(spent, clip, spent->before[KT_SPENT_WORLD]);
-    if (found && !found->in_output) {
+    if (!found->in_output) {
         found->in_output = true;
         found->next = spent->first;
         spent->first = found;
@@ -81,7 +76,9 @@ kt_clip_spending *kt_spent_on(kt_spent *spent, const char *clip) {
     return found;
 }
 
-bool kt_spent_blocks(const kt_spent *spent, int kind) {
+/* Whether the same motion may have lost an amount that cannot be taken from a tolerance of this
+ * kind, such as degrees from a share. */
+static bool is_blocked(const kt_spent *spent, int kind) {
     /* Kinds that were spent together keep to their own curves while they are asked for again. */
     const bool again = spent->before[kind] > 0;
     bool blocks = spent->foreign || (kind == KT_SPENT_WORLD && spent->transforms_before && !again);
@@ -95,7 +92,7 @@ bool kt_spent_blocks(const kt_spent *spent, int kind) {
 }
 
 double kt_spent_left(const kt_spent *spent, int kind, double asked, double before) {
-    return kt_spent_blocks(spent, kind) || asked - before < CRUMB * asked ? 0 : asked - before;
+    return is_blocked(spent, kind) || asked - before < CRUMB * asked ? 0 : asked - before;
 }
 
 static double total(const kt_spent *spent, bool lossy, int kind, double asked, double before) {
@@ -106,18 +103,20 @@ static void write_clips(const kt_spent *spent, bool lossy, double most, kt_buffe
     size_t count = 0;
     for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
         const double amount = total(spent, lossy, KT_SPENT_WORLD, clip->asked, clip->before);
-        char text[KT_NUMBER_SIZE];
         /* A clip without a name is known by an index, which may change. */
         if (amount < most && clip->name[0] != '#') {
             kt_buffer_text(out, count++ ? "," : ",\"clips\":{");
             kt_buffer_json_string(out, clip->name);
-            kt_buffer_format(out, ":%s", kt_format_double(text, amount, DIGITS));
+            kt_buffer_format(out, ":%s", kt_double_text(amount, DIGITS).text);
         }
     }
     kt_buffer_text(out, count ? "}" : "");
 }
 
-bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const char **note) {
+const char *kt_spent_note(const kt_spent *spent, bool lossy, kt_arena *arena) {
+    if (spent->foreign || !(spent->noted || lossy)) {
+        return NULL;
+    }
     double totals[KT_SPENT_KINDS] = {0};
     for (int kind = 0; kind < KT_SPENT_WORLD; kind++) {
         totals[kind] = total(spent, lossy, kind, spent->taken[kind], spent->before[kind]);
@@ -126,17 +125,12 @@ bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const ch
         totals[KT_SPENT_WORLD] = fmax(
             totals[KT_SPENT_WORLD], total(spent, lossy, KT_SPENT_WORLD, clip->asked, clip->before));
     }
-    *note = NULL;
-    if (spent->foreign || !(spent->noted || lossy)) {
-        return !spent->clips.failed;
-    }
     kt_buffer out = {.arena = arena};
     kt_buffer_format(&out, "{\"version\":%d", VERSION);
     for (int kind = KT_SPENT_WORLD; kind >= 0; kind--) {
-        char text[KT_NUMBER_SIZE];
         if (totals[kind] > 0) {
             kt_buffer_format(&out, ",\"%s\":%s", kind_names[kind],
-                             kt_format_double(text, totals[kind], DIGITS));
+                             kt_double_text(totals[kind], DIGITS).text);
         }
     }
     if (spent->transforms_before || (lossy && spent->transforms_taken)) {
@@ -144,6 +138,37 @@ bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const ch
     }
     write_clips(spent, lossy, totals[KT_SPENT_WORLD], &out);
     kt_buffer_text(&out, "}");
-    *note = out.data;
-    return !out.failed && !spent->clips.failed;
+    return out.data;
+}
+
+double kt_spent_warn(kt_job *job, const kt_spent *spent) {
+    double asked = 0;
+    double world = 0;
+    for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
+        asked = fmax(asked, clip->asked);
+        world = clip->asked > 0 ? fmax(world, clip->before) : world;
+    }
+    for (int kind = KT_SPENT_WORLD; kind >= 0; kind--) {
+        const bool curves = kind != KT_SPENT_WORLD;
+        const double now = curves ? spent->taken[kind] : asked;
+        const double before = curves ? spent->before[kind] : world;
+        if (now > 0 ? is_blocked(spent, kind) : !curves && spent->refused) {
+            kt_job_warn(job, "already-spent",
+                        "an earlier run spent a tolerance of another kind, so what it changed "
+                        "stays as it is; trim the original to start again");
+            break;
+        }
+        if (now > 0 && before > 0) {
+            const keytrim_unit unit = curves ? (keytrim_unit)kind : KEYTRIM_UNIT_METRES;
+            const kt_figure amount = unit == KEYTRIM_UNIT_SHARE ? kt_figure_share(before)
+                                                                : kt_figure_amount(before, unit);
+            kt_job_warn(job, "already-spent",
+                        "earlier runs spent %s, so %s; trim the original to start again",
+                        amount.text,
+                        before > 1.01 * now ? "the error may already be past the tolerance"
+                                            : "only the rest of the tolerance is spent");
+            break;
+        }
+    }
+    return world;
 }

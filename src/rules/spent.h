@@ -27,7 +27,7 @@ typedef struct kt_clip_spending {
     bool in_output;
 } kt_clip_spending;
 
-/* Start with `{.clips = {.arena = arena}}`. A failure to allocate is remembered in that table. */
+/* Start with `{.clips = {.arena = arena}}`. */
 typedef struct kt_spent {
     bool noted;   /* the input has a note */
     bool foreign; /* one that this version cannot read, so nothing is known to be left */
@@ -47,18 +47,18 @@ void kt_spent_read(kt_spent *spent, const kt_json *note);
 /* Reads that of the file which an added clip comes from. */
 void kt_spent_read_added(kt_spent *spent, const char *clip, const kt_json *note);
 
-/* A clip that the output has. NULL if memory ran out. */
+/* A clip that the output has. */
 kt_clip_spending *kt_spent_on(kt_spent *spent, const char *clip);
-
-/* Whether the same motion may have lost an amount that cannot be taken from a tolerance of this
- * kind, such as degrees from a share. */
-bool kt_spent_blocks(const kt_spent *spent, int kind);
 
 /* What is left of `asked` after `before`. */
 double kt_spent_left(const kt_spent *spent, int kind, double asked, double before);
 
-/* Sets the output's note, in `arena`, or NULL if it needs none or keeps the input's. `lossy` tells
- * whether this run spent what it asked for. False if memory ran out. */
-bool kt_spent_write(const kt_spent *spent, bool lossy, kt_arena *arena, const char **note);
+/* The output's note, or NULL if it needs none or keeps the input's. `lossy` tells whether this run
+ * spent what it asked for. */
+const char *kt_spent_note(const kt_spent *spent, bool lossy, kt_arena *arena);
+
+/* Tells of the first kind of tolerance that this run asks for and cannot have in full. Returns the
+ * metres that earlier runs spent of what it asks in the world. */
+double kt_spent_warn(kt_job *job, const kt_spent *spent);
 
 #endif

@@ -1,27 +1,20 @@
 /* Writes the matching rules into a scene, as node and track tolerances, frozen tracks and pins. */
 #include "rules/tracks.h"
 
-#include <assert.h>
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/number.h"
 
-bool kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene, const bool **dropped) {
-    bool *flags = kt_alloc(job->arena, scene->clip_count, sizeof *flags);
-    *dropped = NULL;
-    if (!kt_rules_allow_drops(job, rules, scene->clips, scene->clip_count)) {
-        return false;
+const bool *kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene) {
+    bool *dropped = kt_alloc(job->arena, scene->clip_count, sizeof *dropped);
+    bool any = false;
+    kt_rules_allow_drops(job, rules, scene->clips, scene->clip_count);
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        any |= dropped[c] = kt_rules_drop_clip(rules, scene->clips[c].name);
+        scene->clips[c].track_count = dropped[c] ? 0 : scene->clips[c].track_count;
     }
-    for (size_t c = 0; flags && c < scene->clip_count; c++) {
-        flags[c] = kt_rules_drop_clip(rules, scene->clips[c].name);
-        if (flags[c]) {
-            scene->clips[c].track_count = 0;
-            *dropped = flags;
-        }
-    }
-    return flags || kt_fail_memory(job->error);
+    return any ? dropped : NULL;
 }
 
 /* ---- Tolerances in the world */
@@ -38,9 +31,6 @@ static kt_clip_spending *spending_of(kt_rules *rules, const kt_clip *clip) {
 bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const keytrim_options *options = rules->options;
     double *tolerances = kt_alloc(job->arena, scene->clip_count, 2 * sizeof *tolerances);
-    if (!tolerances) {
-        return kt_fail_memory(job->error);
-    }
     scene->rig.clip_spent = tolerances + scene->clip_count;
     double joints = 0;
     for (size_t i = 0; i < options->joint_rule_count; i++) {
@@ -68,32 +58,21 @@ bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
 }
 
 /* Gives every node without a tolerance that of its nearest ancestor with one. */
-static bool inherit_tolerances(kt_job *job, kt_rig *rig) {
-    bool *settled = kt_alloc_zeroed(job->arena, rig->node_count, sizeof *settled);
-    if (!settled) {
-        return kt_fail_memory(job->error);
-    }
-    kt_node *nodes = rig->nodes;
-    for (uint32_t n = 0; n < rig->node_count; n++) {
-        uint32_t top = n;
-        while (!settled[top] && nodes[top].tolerance < 0 && nodes[top].parent != KT_NO_NODE) {
-            top = nodes[top].parent;
-        }
-        for (uint32_t below = n; below != top; below = nodes[below].parent) {
-            nodes[below].tolerance = nodes[top].tolerance;
-            settled[below] = true;
+static void inherit_tolerances(kt_arena *arena, kt_rig *rig) {
+    kt_hierarchy hierarchy;
+    kt_hierarchy_build(arena, rig, &hierarchy);
+    for (uint32_t rank = 0; rank < rig->node_count; rank++) {
+        kt_node *node = &rig->nodes[hierarchy.order[rank]];
+        if (node->tolerance < 0 && node->parent != KT_NO_NODE) {
+            node->tolerance = rig->nodes[node->parent].tolerance;
         }
     }
-    kt_release(job->arena, settled);
-    return true;
 }
 
 bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const keytrim_options *options = rules->options;
     kt_rig *rig = &scene->rig;
-    if (!kt_rig_measure_size(job, rig, scene->clips, scene->clip_count, &scene->meshless)) {
-        return false;
-    }
+    kt_rig_measure_size(job, rig, scene->clips, scene->clip_count, &scene->meshless);
     const double shell = kt_metres(options->shell, options->shell_share, rig->size);
     rig->shell = shell > 0 ? shell : rig->shell;
 
@@ -108,17 +87,20 @@ bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
         rig->nodes[n].tolerance =
             rule ? kt_spent_left(&rules->spent, KT_SPENT_WORLD, metres_of(rule, rig), before) : -1;
     }
-    return kt_apply_clip_tolerances(job, rules, scene) &&
-           (!options->joint_rule_count || inherit_tolerances(job, rig));
+    if (options->joint_rule_count) {
+        inherit_tolerances(job->arena, rig);
+    }
+    return kt_apply_clip_tolerances(job, rules, scene);
 }
 
-bool kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene) {
-    char shell[KT_NUMBER_SIZE];
-    return options->shell > 0 || options->shell_share > 0 ||
-           kt_job_warn(job, "no-mesh",
-                       "the clips move no mesh, so the error is measured at shell points %s m from "
-                       "each node; give the model as --rig, or set --shell",
-                       kt_format_double(shell, scene->rig.shell, 3));
+void kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene) {
+    if (scene->meshless && kt_scene_has_node_tracks(scene) &&
+        !(options->shell > 0 || options->shell_share > 0)) {
+        kt_job_warn(job, "no-mesh",
+                    "the clips move no mesh, so the error is measured at shell points %s m from "
+                    "each node; give the model as --rig, or set --shell",
+                    kt_double_text(scene->rig.shell, 3).text);
+    }
 }
 
 /* ---- Tracks */
@@ -171,27 +153,21 @@ static double frame_of(const kt_clip *clip) {
     return fmin(frame, 1.0 / 24);
 }
 
-static bool pin_keys(kt_job *job, kt_rules *rules, kt_clip *clip) {
+static void pin_keys(kt_job *job, kt_rules *rules, kt_clip *clip) {
     kt_pins pins;
-    if (!kt_pins_start(job, rules, clip->name, &pins)) {
-        return false;
-    }
+    kt_pins_start(job, rules, clip->name, &pins);
     for (size_t t = 0; pins.count && t < clip->track_count; t++) {
         kt_track *track = &clip->tracks[t];
-        if (track->frozen) {
-            continue;
+        if (!track->frozen) {
+            uint32_t *pinned = kt_alloc(job->arena, pins.count, sizeof *pinned);
+            track->pinned = pinned;
+            track->pinned_count = kt_pins_find(&pins, track->times, track->count, pinned);
         }
-        uint32_t *pinned = kt_alloc(job->arena, pins.count, sizeof *pinned);
-        if (!pinned) {
-            return kt_fail_memory(job->error);
-        }
-        track->pinned = pinned;
-        track->pinned_count = kt_pins_find(&pins, track->times, track->count, pinned);
     }
-    return !pins.count || kt_pins_warn(job, &pins, clip->name, frame_of(clip));
+    kt_pins_warn(job, &pins, clip->name, frame_of(clip));
 }
 
-bool kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
+void kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     for (size_t c = 0; c < scene->clip_count; c++) {
         kt_clip *clip = &scene->clips[c];
         const bool chosen = kt_rules_choose_clip(rules, clip->name);
@@ -200,11 +176,10 @@ bool kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
             track->frozen = track->frozen || !chosen;
             track->curve_tolerance = chosen ? kt_track_tolerance(rules, track) : 0;
         }
-        if (chosen && !pin_keys(job, rules, clip)) {
-            return false;
+        if (chosen) {
+            pin_keys(job, rules, clip);
         }
     }
-    return true;
 }
 
 bool kt_moves_points(const kt_scene *scene, double general) {

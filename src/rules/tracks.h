@@ -10,9 +10,8 @@ static inline double kt_general_tolerance(const keytrim_options *options, const 
     return kt_metres(options->max_error, options->max_error_share, scene->rig.size);
 }
 
-/* Empties the clips that are to leave the file. `*dropped` tells which, by clip, or is NULL if
- * none. */
-bool kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene, const bool **dropped);
+/* Empties the clips that are to leave the file. Returns which, by clip, or NULL if none. */
+const bool *kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene);
 
 /* Sets the rig's size and shell, and what is left of the tolerances of its nodes and clips. A node
  * takes the last joint rule that names it, or else its parent's. */
@@ -21,11 +20,11 @@ bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene);
 /* Sets those of the clips again, after the general tolerance or the list of clips has changed. */
 bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene);
 
-/* Says where a scene without a mesh is measured, unless the options chose that. */
-bool kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene);
+/* If a scene has no mesh, says where it is measured, unless the options chose that. */
+void kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene);
 
 /* Freezes the clips that were not chosen; in the others, pins keys and sets curve tolerances. */
-bool kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene);
+void kt_apply_clip_rules(kt_job *job, kt_rules *rules, kt_scene *scene);
 
 /* What the curve rules allow a track; 0 for one that poses a node or must stay exact. */
 float kt_track_tolerance(kt_rules *rules, const kt_track *track);
@@ -42,9 +41,8 @@ bool kt_has_curve_tolerance(const kt_scene *scene);
 void kt_clear_tolerances(kt_scene *scene, bool curves);
 
 /* For KEYTRIM_CONSTANTS_UNUSED: pins every track whose target some clip moves from its rest value.
- * That is guessed from `clips` if `results` is NULL. If not, sets `*again` if one of those was
+ * That is guessed from the scene if `results` is NULL. If not, returns whether one of those was
  * dropped. */
-bool kt_pin_used_targets(kt_job *job, const kt_rig *rig, kt_clip *clips, size_t clip_count,
-                         const kt_clip *results, bool *again);
+bool kt_pin_used_targets(kt_arena *arena, const kt_scene *scene, const kt_clip *results);
 
 #endif

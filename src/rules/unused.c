@@ -22,31 +22,26 @@ static size_t target_of(const kt_track *track) {
     return (size_t)track->node * KT_PATH_PROPERTY + track->path;
 }
 
-bool kt_pin_used_targets(kt_job *job, const kt_rig *rig, kt_clip *clips, size_t clip_count,
-                         const kt_clip *results, bool *again) {
-    bool *used = kt_alloc_zeroed(job->arena, rig->node_count, KT_PATH_PROPERTY * sizeof *used);
-    if (!used) {
-        return kt_fail_memory(job->error);
-    }
-    const kt_clip *judged = results ? results : clips;
-    for (const kt_clip *clip = judged; clip != judged + clip_count; clip++) {
-        for (const kt_track *track = clip->tracks; track != clip->tracks + clip->track_count;
-             track++) {
+bool kt_pin_used_targets(kt_arena *arena, const kt_scene *scene, const kt_clip *results) {
+    bool *used = kt_alloc_zeroed(arena, scene->rig.node_count, KT_PATH_PROPERTY * sizeof *used);
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            const kt_track *track = &(results ? results : scene->clips)[c].tracks[t];
             if (track->node != KT_NO_NODE && !used[target_of(track)]) {
-                used[target_of(track)] = leaves_rest(rig, track, results);
+                used[target_of(track)] = leaves_rest(&scene->rig, track, results);
             }
         }
     }
-    for (size_t c = 0; c < clip_count; c++) {
-        for (size_t t = 0; t < clips[c].track_count; t++) {
-            kt_track *track = &clips[c].tracks[t];
+    bool dropped = false;
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        for (size_t t = 0; t < scene->clips[c].track_count; t++) {
+            kt_track *track = &scene->clips[c].tracks[t];
             if (track->node != KT_NO_NODE && track->count && used[target_of(track)] &&
                 !track->pinned_count) {
                 kt_track_keep(track);
-                *again |= results && !results[c].tracks[t].count;
+                dropped |= results && !results[c].tracks[t].count;
             }
         }
     }
-    kt_release(job->arena, used);
-    return true;
+    return dropped;
 }

@@ -6,6 +6,7 @@ typedef struct fixture {
     kt_job job;
     kt_arena arena;
     keytrim_error error;
+    kt_warnings warnings;
 } fixture;
 
 int job_setup(void **state) {
@@ -13,7 +14,8 @@ int job_setup(void **state) {
     if (!made) {
         return -1;
     }
-    made->job = (kt_job){.arena = &made->arena, .error = &made->error};
+    made->warnings.arena = &made->arena;
+    made->job = (kt_job){.arena = &made->arena, .error = &made->error, .warnings = &made->warnings};
     *state = made;
     return 0;
 }

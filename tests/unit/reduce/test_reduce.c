@@ -18,7 +18,7 @@ static kt_clip reduced(kt_job *job, const chain *model, const kt_reduce_settings
     kt_clip result;
     kt_measurement measured;
     assert_true(kt_reduce(job, &model->rig, &model->clip, 1, settings, &result, &measured));
-    assert_int_equal(job->warning_count, 0);
+    assert_int_equal(job->warnings->count, 0);
     const double error = chain_error(model, &result);
     assert_true(error <= settings->tolerance && error > settings->tolerance / 2);
     assert_float_equal((float)measured.world.error, (float)error, 0.01F * (float)error);
@@ -152,7 +152,7 @@ static void a_clip_with_an_unplayable_track_stays_lossless(void **state) {
     assert_true(
         kt_reduce(job, &model.rig, &model.clip, 1, &settings, &result, &(kt_measurement){0}));
     assert_int_equal(keys_of(&result), 62);
-    assert_int_equal(job->warning_count, 1);
+    assert_int_equal(job->warnings->count, 1);
 }
 
 /* A fitter that turns the first joint of a chain aside by an angle, and knows only to lessen it. */

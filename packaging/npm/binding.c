@@ -14,6 +14,7 @@ const void *host_buffer(keytrim_source source, const char *path, size_t *size);
 const void *host_rig(const char *name, size_t *size);
 void host_output(const char *path, const void *data, size_t size); /* NULL for the main file */
 void host_clip_file(const char *clip, const char *name, const void *data, size_t size);
+void host_spent(const char *note); /* may be NULL */
 void host_rendering(keytrim_rendering rendering, const char *text);
 void host_failure(keytrim_status status, const char *message);
 
@@ -29,6 +30,7 @@ typedef struct request {
     const char *const *configs; /* texts of keytrim.json, up to a NULL */
     const char *path;           /* from their folder to the input */
     const char *split_clips;
+    const char *spent;
 } request;
 
 void run(const request *call);
@@ -94,6 +96,7 @@ static keytrim_options options_of(const kt_command *command, const request *call
     options.added_files = call->files + KEYTRIM_SOURCE_ADDED;
     options.added_file_count = call->file_count - KEYTRIM_SOURCE_ADDED;
     options.split_clips = call->split_clips;
+    options.spent = call->spent;
     return options;
 }
 
@@ -211,6 +214,7 @@ void run(const request *call) {
         return;
     }
     host_output(NULL, keytrim_result_data(result), keytrim_result_size(result));
+    host_spent(keytrim_result_spent(result));
     const keytrim_buffer *buffer = NULL;
     for (size_t i = 0; (buffer = keytrim_result_buffer(result, i)) != NULL; i++) {
         host_output(buffer->path, buffer->data, buffer->size);

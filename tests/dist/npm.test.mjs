@@ -143,6 +143,16 @@ describe('the module', () => {
     });
   }
 
+  test('a Unity clip that is given what it has spent gets only the rest', async () => {
+    const options = { curveTolerance: '1%' };
+    const { data, spent } = await trim(CLIP, options);
+    assert.deepEqual(JSON.parse(spent), { version: 1, share: 0.01 });
+    const second = await trim(data, { ...options, spent });
+    assert.ok(second.summary.warning_codes.includes('already-spent') && !second.summary.lossy);
+    assert.equal(second.spent, spent);
+    assert.equal((await trim(CLIP)).spent, undefined);
+  });
+
   test('a .gltf takes and returns its buffers, and a rig lends its mesh', async () => {
     const arm = swayingArm();
     const text = new TextEncoder().encode(arm.gltf('the%20arm.bin'));

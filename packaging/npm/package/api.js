@@ -18,7 +18,7 @@ const [SWITCH, VALUE] = [1, 2];
 // The options that stand for no flag of the parser.
 const OWN = [
   ...['buffers', 'otherBuffers', 'rigBuffers', 'rigs', 'config', 'path', 'onProgress'],
-  ...['gltfpack', 'addClips', 'splitClips'],
+  ...['gltfpack', 'addClips', 'splitClips', 'spent'],
 ];
 const RENDER_JSON = 2;
 
@@ -105,6 +105,9 @@ class Call {
         const bytes = wasm.bytes(data, size).slice();
         this.result.clipFiles.push({ clip: wasm.text(clip), name: wasm.text(name), data: bytes });
       },
+      host_spent: (note) => {
+        if (note) this.result.spent = wasm.text(note);
+      },
       host_rendering: (rendering, text) => {
         if (rendering === RENDER_JSON) this.result.summary = JSON.parse(wasm.text(text)).files[0];
         else this.result.report = wasm.text(text);
@@ -142,6 +145,9 @@ function putRequest(wasm, words, sources, options) {
   if (configs.some((text) => typeof text !== 'string')) {
     throw new KeytrimError('ARGUMENT', 'config must be the text of a keytrim.json');
   }
+  if (options.spent !== undefined && typeof options.spent !== 'string') {
+    throw new KeytrimError('ARGUMENT', 'spent must be the `spent` of an earlier result');
+  }
   const put = (/** @type {Uint8Array | string | undefined} */ content) =>
     content === undefined ? 0 : wasm.put(content);
   const files = sources.flatMap(({ name, data }) => {
@@ -156,6 +162,7 @@ function putRequest(wasm, words, sources, options) {
     wasm.putTexts(configs),
     put(`./${options.path ?? ''}`),
     put(splitNameOf(options)),
+    put(options.spent),
   ]);
 }
 

@@ -86,6 +86,8 @@ export interface TrimOptions extends CommonOptions, FileOptions {
   maxSize?: string | number;
   /** The same, for the animation after gzip. */
   maxGzip?: string | number;
+  /** Unity: the `spent` of the result that this clip came from, so that only the rest is spent. */
+  spent?: string;
   /** Default `'bytes'`. */
   minimize?: 'bytes' | 'keys';
   /** glTF: what a constant track keeps. Default `'two'`. */
@@ -228,6 +230,8 @@ export interface TrimResult extends CompareResult {
   buffers: Record<string, Uint8Array>;
   /** With `splitClips`, a GLB for each clip, to be stored beside the model. */
   clipFiles: { clip: string; name: string; data: Uint8Array }[];
+  /** The tolerances spent so far, if any. A glTF file holds them; keep them with a Unity clip. */
+  spent?: string;
 }
 
 /** Why a call failed. The message is one line that names the place and the cause. */

@@ -3,6 +3,7 @@
 #define KT_ANIM_SAMPLE_H
 
 #include "anim/soa.h"
+#include "anim/times.h"
 
 /* Components by time: component c at time s is `floats[c * stride + s]`. */
 typedef struct kt_rows {
@@ -15,6 +16,12 @@ typedef struct kt_rows {
  * along, so that calls for later times need no search. */
 KT_DECLARE_KERNEL(void, kt_sample_rows, const kt_track *track, const float *times, size_t count,
                   bool nlerp, uint32_t *key, kt_rows rows);
+
+/* The same in one call, by slerp. */
+static inline void kt_sample_track(const kt_track *track, kt_sample_times samples, kt_rows rows) {
+    uint32_t key = kt_track_find(track, samples.times[0]);
+    KT_DISPATCH(kt_sample_rows)(track, samples.times, samples.count, false, &key, rows);
+}
 
 /* Fills `width` rows with one value. */
 static inline void kt_rows_fill(kt_rows rows, const float *value, size_t width, size_t count) {

@@ -68,6 +68,21 @@ bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
     return true;
 }
 
+static kt_sample_times padded(float *times, size_t count) {
+    for (size_t i = count; i < kt_padded(count); i++) {
+        times[i] = count ? times[count - 1] : 0;
+    }
+    return (kt_sample_times){times, count};
+}
+
+kt_sample_times kt_sample_times_pad(kt_arena *arena, kt_sample_times samples) {
+    float *times = kt_alloc(arena, kt_padded(samples.count), sizeof *times);
+    for (size_t i = 0; i < samples.count; i++) {
+        times[i] = samples.times[i];
+    }
+    return padded(times, samples.count);
+}
+
 static uint32_t cuts_after(kt_sample_times keys, size_t i, uint32_t parts) {
     if (i + 1 == keys.count) {
         return 1;
@@ -100,10 +115,7 @@ bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
             times[count++] = (float)(keys.times[i] + interval * c / cuts);
         }
     }
-    for (size_t i = count; i < room; i++) {
-        times[i] = count ? times[count - 1] : 0;
-    }
-    *cut = (kt_sample_times){times, count};
+    *cut = padded(times, count);
     return true;
 }
 

@@ -15,6 +15,9 @@ typedef struct kt_sample_times {
 bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
                            kt_sample_times *merged);
 
+/* A copy in which the last time repeats, as far as vectors may load. */
+kt_sample_times kt_sample_times_pad(kt_arena *arena, kt_sample_times samples);
+
 /* How many times kt_sample_times_cut makes. */
 size_t kt_sample_times_count_cut(kt_sample_times keys, uint32_t parts);
 

@@ -2,6 +2,7 @@
 #include "reduce/track/analyze.h"
 
 #include "anim/soa.h"
+#include "base/list.h"
 
 double kt_analyze_largest(const kt_track *track) {
     /* Unless tangents lie between them, the values are one run. */
@@ -87,6 +88,8 @@ typedef struct gap {
     bool steps; /* something jumps at its end */
 } gap;
 
+typedef KT_LIST(float) time_list;
+
 /* A quick test that spares most spans the exact one. */
 static bool turns_little(const float *a, const float *b) {
     const kt_quad chord = kt_quad_load(b) - kt_quad_load(a);
@@ -137,63 +140,38 @@ static void mark_track(const kt_track *track, kt_sample_times keys, gap *gaps) {
     }
 }
 
-/* Writes the samples if `times` is set, and counts them. */
-static size_t spread(kt_sample_times keys, const gap *gaps, float *times) {
-    size_t count = 0;
-    for (size_t i = 0; i < keys.count; i++) {
-        const float end = keys.times[i + 1 < keys.count ? i + 1 : i];
-        const double length = (double)end - keys.times[i];
-        gap own = {length > SHORTEST_GAP ? gaps[i].parts : 0, gaps[i].steps};
-        refine(&own, fmax(1, length / LONGEST_GAP));
-        float last = -INFINITY;
-        for (int part = 0; part < own.parts + own.steps; part++) {
-            const float time = part < own.parts ? (float)(keys.times[i] + length * part / own.parts)
-                                                : nextafterf(end, -INFINITY);
-            if (time > last && (!part || time < end)) {
-                if (times) {
-                    times[count] = time;
-                }
-                last = time;
-                count++;
-            }
+/* Adds the samples from one key time to before the next. */
+static void spread(kt_arena *arena, float start, float end, gap own, time_list *list) {
+    const double length = (double)end - start;
+    own.parts = length > SHORTEST_GAP ? own.parts : 0;
+    refine(&own, fmax(1, length / LONGEST_GAP));
+    for (int part = 0; part < own.parts + own.steps; part++) {
+        const float time = part < own.parts ? (float)(start + length * part / own.parts)
+                                            : nextafterf(end, -INFINITY);
+        if (!part || (time > list->items[list->count - 1] && time < end)) {
+            kt_push(arena, list, time);
         }
     }
-    return count;
 }
 
-static bool make(kt_arena *arena, kt_arena *scratch, const kt_track *const *tracks, size_t count,
-                 kt_sample_times *samples) {
+kt_sample_times kt_search_times_make(kt_arena *arena, const kt_track *const *tracks, size_t count) {
+    kt_arena *scratch = kt_scratch(arena);
     kt_sample_times *runs = kt_alloc(scratch, count, sizeof *runs);
-    for (size_t t = 0; runs && t < count; t++) {
+    for (size_t t = 0; t < count; t++) {
         runs[t] = (kt_sample_times){tracks[t]->times, tracks[t]->count};
     }
-    kt_sample_times keys = {0};
-    gap *gaps = runs && kt_sample_times_merge(scratch, runs, count, &keys)
-                    ? kt_alloc_zeroed(scratch, keys.count, sizeof *gaps)
-                    : NULL;
-    if (!gaps) {
-        return false;
-    }
+    kt_sample_times keys;
+    kt_sample_times_merge(scratch, runs, count, &keys);
+    gap *gaps = kt_alloc_zeroed(scratch, keys.count, sizeof *gaps);
     for (size_t t = 0; t < count; t++) {
         mark_track(tracks[t], keys, gaps);
     }
-    const size_t sample_count = spread(keys, gaps, NULL);
-    float *times = kt_alloc(arena, kt_padded(sample_count), sizeof *times);
-    if (!times) {
-        return false;
+    time_list list = {0};
+    for (size_t i = 0; i < keys.count; i++) {
+        spread(scratch, keys.times[i], keys.times[i + (i + 1 < keys.count)], gaps[i], &list);
     }
-    spread(keys, gaps, times);
-    for (size_t s = sample_count; s < kt_padded(sample_count); s++) {
-        times[s] = s ? times[s - 1] : 0;
-    }
-    *samples = (kt_sample_times){times, sample_count};
-    return true;
-}
-
-bool kt_search_times_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
-                          kt_sample_times *samples) {
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    const bool made = make(arena, &scratch, tracks, count, samples);
-    kt_arena_clear(&scratch);
-    return made;
+    const kt_sample_times samples =
+        kt_sample_times_pad(arena, (kt_sample_times){list.items, list.count});
+    kt_scratch_free(scratch);
+    return samples;
 }

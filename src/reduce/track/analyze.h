@@ -23,7 +23,6 @@ enum { KT_MOST_PARTS = 16 };
 
 /* Every key time of the tracks, and more between them where error can peak there: under fast turns,
  * along cubic and long spans, and just before each step. The result is padded for vector loads. */
-bool kt_search_times_make(kt_arena *arena, const kt_track *const *tracks, size_t count,
-                          kt_sample_times *samples);
+kt_sample_times kt_search_times_make(kt_arena *arena, const kt_track *const *tracks, size_t count);
 
 #endif

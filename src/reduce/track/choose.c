@@ -31,37 +31,28 @@ static bool is_shared(const kt_shared_timelines *shared, const uint32_t *at, uin
     return found;
 }
 
-/* Sets `at` to the sample of each of a track's keys. */
-static void locate(const kt_error_metric *samples, const kt_track *track, uint32_t *at) {
+/* The sample of each of a track's keys. */
+static uint32_t *locate(kt_arena *arena, const kt_error_metric *samples, const kt_track *track) {
+    uint32_t *at = kt_alloc(arena, track->count, sizeof *at);
     for (uint32_t k = 0, s = 0; k < track->count; k++) {
         while (s + 1 < samples->count && samples->times[s] < track->times[k]) {
             s++;
         }
         at[k] = s;
     }
+    return at;
 }
 
-/* Adds the times of a track, if there is room. Fails only if memory runs out. */
-static bool share_timeline(kt_shared_timelines *shared, const kt_error_metric *samples,
-                           const kt_track *track) {
-    if (shared->count == KT_MOST_SHARED_TIMELINES) {
-        return true;
-    }
-    uint32_t *at = kt_alloc(shared->arena, track->count, sizeof *at);
-    if (!at) {
-        return false;
-    }
-    locate(samples, track, at);
-    if (is_shared(shared, at, track->count)) {
-        kt_release(shared->arena, at);
-        return true;
+/* Adds a timeline, if it is new and there is room. */
+static void share_timeline(kt_shared_timelines *shared, const uint32_t *at, uint32_t count) {
+    if (shared->count == KT_MOST_SHARED_TIMELINES || is_shared(shared, at, count)) {
+        return;
     }
     size_t place = shared->count++;
-    for (; place > 0 && shared->lines[place - 1].count > track->count; place--) {
+    for (; place > 0 && shared->lines[place - 1].count > count; place--) {
         shared->lines[place] = shared->lines[place - 1];
     }
-    shared->lines[place] = (kt_timeline){at, track->count};
-    return true;
+    shared->lines[place] = (kt_timeline){kt_copy(shared->arena, at, count, sizeof *at), count};
 }
 
 /* Whether the samples start and end with the original, are no more, and hold its pinned keys. */
@@ -303,19 +294,17 @@ static void follow_format(chooser *self, kt_track_format format) {
     kt_candidate_copy(self->fitter, trial, &self->best);
 }
 
-static bool still_passes(const kt_fitter *fitter, const kt_track *track, const uint32_t *at,
-                         float limit2) {
+static bool still_passes(const kt_fitter *fitter, const kt_track *track, const uint32_t *at) {
     const uint32_t last = track->count - 1;
-    bool passes =
-        fitter->seamed ||
-        (kt_fitter_constant_error(fitter, kt_key_value(track, 0), 0, at[0] + 1).error2 <= limit2 &&
-         kt_fitter_constant_error(fitter, kt_key_value(track, last), at[last],
-                                  fitter->metric->count)
-                 .error2 <= limit2);
+    bool passes = fitter->seamed ||
+                  (kt_fitter_constant_error2(fitter, kt_key_value(track, 0), 0, at[0] + 1) <= 1 &&
+                   kt_fitter_constant_error2(fitter, kt_key_value(track, last), at[last],
+                                             fitter->metric->count) <= 1);
     for (size_t k = 1; k <= last && passes; k++) {
         const float *key = track->values + k * fitter->floats;
-        passes = kt_fitter_span_error(fitter, at[k - 1], key - fitter->floats, at[k], key, limit2)
-                     .error2 <= limit2;
+        passes =
+            kt_fitter_span_error(fitter, at[k - 1], key - fitter->floats, at[k], key, 1).error2 <=
+            1;
     }
     return passes;
 }
@@ -339,14 +328,12 @@ static const kt_track *exact_if_cheaper(chooser *self) {
             exact_cost(self, track, track->count / 3) >= self->best_cost) {
             continue;
         }
-        double cost = exact_cost(self, track, track->count);
-        if (cost < self->best_cost) {
-            self->trial.count = track->count;
-            locate(self->fitter->metric, track, self->trial.at);
-            cost += timeline_cost(self, &self->trial, i ? 1 : REGULAR_SHARE);
-        }
+        const kt_candidate_track keys = {
+            .count = track->count, .at = locate(self->fitter->arena, self->fitter->metric, track)};
+        const double cost = exact_cost(self, track, track->count) +
+                            timeline_cost(self, &keys, i ? 1 : REGULAR_SHARE);
         if (cost < self->best_cost &&
-            (!self->best.count || still_passes(self->fitter, track, self->trial.at, 1))) {
+            (!self->best.count || still_passes(self->fitter, track, keys.at))) {
             self->best_cost = cost;
             chosen = track;
         }
@@ -379,12 +366,11 @@ static const kt_track *choose(chooser *self) {
     return NULL;
 }
 
-bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
-               kt_track_format *format) {
-    bool constant = false;
-    const bool done = kt_choose_constant(arena, fitter, choice, result, &constant);
-    if (!done || constant) {
-        return done;
+kt_track kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
+                   kt_track_format *format) {
+    kt_track constant;
+    if (kt_choose_constant(arena, fitter, choice, &constant)) {
+        return constant;
     }
     const size_t count = fitter->metric->count;
     kt_fitter gridded = *fitter;
@@ -399,20 +385,19 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     chooser self = {.fitter = &gridded,
                     .choice = choice,
                     .costs = &choice->settings->costs,
+                    .decimator = kt_decimator_make(fitter),
+                    .trial = kt_candidate_make(fitter, count),
+                    .best = kt_candidate_make(fitter, count),
                     .best_cost = INFINITY,
                     .times = kt_alloc(fitter->arena, count, sizeof(float)),
                     .bytes = kt_alloc(fitter->arena, count,
                                       fitter->track->key_size +
                                           fitter->width * kt_storage_size(KT_STORAGE_GRID))};
-    if (!self.times || !self.bytes || !kt_decimator_allocate(fitter, &self.decimator) ||
-        !kt_candidate_allocate(fitter, count, &self.trial) ||
-        !kt_candidate_allocate(fitter, count, &self.best)) {
-        return false;
-    }
     const kt_track *exact = choose(&self);
     if (exact) {
-        *result = *exact;
-        return share_timeline(choice->timelines, fitter->metric, result);
+        share_timeline(choice->timelines, locate(fitter->arena, fitter->metric, exact),
+                       exact->count);
+        return *exact;
     }
     if (format) {
         *format = (kt_track_format){self.best.quantization, self.best.count == fitter->key_count &&
@@ -422,17 +407,16 @@ bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice
     if (self.costs->compressed) {
         kt_refit_flatten(&gridded, &self.best);
     }
-    return kt_track_from_candidate(arena, &gridded, &self.best, result) &&
-           share_timeline(choice->timelines, fitter->metric, result);
+    share_timeline(choice->timelines, self.best.at, self.best.count);
+    return kt_track_from_candidate(arena, &gridded, &self.best);
 }
 
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
-                     const kt_track *result, float limit, bool *passes) {
-    uint32_t *at = kt_alloc(fitter->arena, result->count, sizeof *at);
-    if (!at) {
-        return false;
+                     const kt_track *result) {
+    const uint32_t *at = locate(fitter->arena, fitter->metric, result);
+    const bool passes = still_passes(fitter, result, at);
+    if (passes) {
+        share_timeline(timelines, at, result->count);
     }
-    locate(fitter->metric, result, at);
-    *passes = still_passes(fitter, result, at, limit * limit);
-    return !*passes || share_timeline(timelines, fitter->metric, result);
+    return passes;
 }

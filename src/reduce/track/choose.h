@@ -37,27 +37,25 @@ typedef struct kt_choice {
     kt_shared_timelines *timelines;
 } kt_choice;
 
-/* Sets `*result` to the keys in the fitter's window, in `arena`, and `*format` unless it is NULL.
- * These functions fail only if memory runs out. */
-bool kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice, kt_track *result,
-               kt_track_format *format);
+/* The keys in the fitter's window, in `arena`. Sets `*format` unless it is NULL. */
+kt_track kt_choose(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
+                   kt_track_format *format);
 
-/* Tells whether an earlier result still passes, with errors of up to `limit`. If so its timeline
+/* Tells whether an earlier result still passes. If so its timeline
  * becomes a shared one. */
 bool kt_choose_again(const kt_fitter *fitter, kt_shared_timelines *timelines,
-                     const kt_track *result, float limit, bool *passes);
+                     const kt_track *result);
 
-/* Sets `*found`, and then `*result` too, if one value passes for the whole track. */
+/* Whether one value passes for the whole track. If so it sets `*result`. */
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
-                        kt_track *result, bool *found);
+                        kt_track *result);
 
 /* A track that moves by less than this share of the tolerance is quiet: it is only noise. */
 #define KT_QUIET 0.005
 
-/* Settles a quiet track without a search, unless it is pinned or would lose its intent: then
- * `*found` is false.
+/* Settles a quiet track without a search, and fails if it is pinned or would lose its intent.
  * `*result` starts as the lossless form. The choice needs no `format` or `timelines`. */
 bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                     kt_track *result, bool *found);
+                     kt_track *result);
 
 #endif

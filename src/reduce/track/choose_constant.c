@@ -11,7 +11,7 @@
 #define CONSTANT_STEP 0.1
 
 static bool passes(const kt_fitter *fitter, const float *value) {
-    return kt_fitter_constant_error(fitter, value, 0, fitter->metric->count).error2 <= 1;
+    return kt_fitter_constant_error2(fitter, value, 0, fitter->metric->count) <= 1;
 }
 
 static bool rest_is_free(const kt_track *track, const kt_choice *choice) {
@@ -19,11 +19,8 @@ static bool rest_is_free(const kt_track *track, const kt_choice *choice) {
                             (choice->settings->costs.packed && track->path != KT_PATH_WEIGHTS));
 }
 
-static bool rest_track(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                       kt_track *result) {
-    return kt_constant_track(arena, track,
-                             &(kt_quantization){.storage = KT_STORAGE_FLOAT, .width = track->width},
-                             choice->rest, result);
+static kt_quantization floats_of(const kt_track *track) {
+    return (kt_quantization){.storage = KT_STORAGE_FLOAT, .width = track->width};
 }
 
 static bool ends_where_it_starts(const kt_track *track) {
@@ -78,70 +75,62 @@ static kt_quantization quantization_of(const kt_track *track, const kt_choice *c
 }
 
 bool kt_choose_constant(kt_arena *arena, const kt_fitter *fitter, const kt_choice *choice,
-                        kt_track *result, bool *found) {
+                        kt_track *result) {
     const kt_reduce_settings *settings = choice->settings;
     const kt_track *track = fitter->track;
-    *found = false;
     if (fitter->seamed || !fitter->refits || track->pinned_count) {
-        return true;
+        return false;
     }
     if (rest_is_free(track, choice) && passes(fitter, choice->rest)) {
-        *found = true;
-        return rest_track(arena, track, choice, result);
+        *result = kt_constant_track(arena, track, floats_of(track), choice->rest);
+        return true;
     }
     const kt_quantization quantization = quantization_of(track, choice, CONSTANT_STEP);
-    const float *first = kt_key_value(track, 0);
-    if (quantization.storage == KT_STORAGE_FLOAT && settings->constants == KEYTRIM_CONSTANTS_TWO) {
-        /* The ends keep their bits. If they differ, the search finds the line between them. */
-        *found = ends_where_it_starts(track) && passes(fitter, first);
-        return !*found || kt_constant_track(arena, track, &quantization, first, result);
+    const float *value = kt_key_value(track, 0);
+    if (quantization.storage != KT_STORAGE_FLOAT || settings->constants != KEYTRIM_CONSTANTS_TWO) {
+        const kt_candidate_key key = kt_candidate_key_at(fitter, &fitter->spare, 0);
+        kt_candidate_key_round(fitter, &quantization, 0,
+                               shared_value(track, choice, value, fitter->ideals), key);
+        value = key.value;
+    } else if (!ends_where_it_starts(track)) {
+        return false; /* the ends keep their bits, and the search finds the line between them */
     }
-    const kt_candidate_key key = kt_candidate_key_at(fitter, &fitter->spare, 0);
-    kt_candidate_key_round(fitter, &quantization, 0,
-                           shared_value(track, choice, first, fitter->ideals), key);
-    *found =
-        passes(fitter, key.value) &&
-        kt_quantization_plays_well(settings, &quantization, track, key.value, choice->sensitivity);
-    return !*found || kt_constant_track(arena, track, &quantization, key.value, result);
+    if (!passes(fitter, value) ||
+        !kt_quantization_plays_well(settings, &quantization, track, value, choice->sensitivity)) {
+        return false;
+    }
+    *result = kt_constant_track(arena, track, quantization, value);
+    return true;
 }
 
-static bool make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                       kt_track *result) {
+static kt_track make_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice) {
     const kt_reduce_settings *settings = choice->settings;
     const bool copies = settings->keep_values || track->interpolation == KT_CUBIC ||
                         track->storage == KT_STORAGE_OPAQUE;
     const bool reshapes = settings->dedup || settings->costs.compressed ||
                           settings->constants != KEYTRIM_CONSTANTS_TWO;
     if (copies || !reshapes) {
-        return result->count <= 2 ||
-               kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2, result);
+        return choice->exact->count <= 2
+                   ? *choice->exact
+                   : kt_keys_select(arena, track, (const uint32_t[]){0, track->count - 1}, 2);
     }
     if (rest_is_free(track, choice) && is_at_rest(track, choice, kt_key_value(track, 0))) {
-        return rest_track(arena, track, choice, result);
+        return kt_constant_track(arena, track, floats_of(track), choice->rest);
     }
-    /* Nothing measures this rounding before the verifier does, and a planted joint has less room.
-     */
-    const kt_quantization quantization =
-        quantization_of(track, choice, CONSTANT_STEP / 2 * settings->planted);
-    return kt_constant_track(arena, track, &quantization,
-                             shared_value(track, choice, kt_key_value(track, 0), (float[4]){0}),
-                             result);
+    /* Only the verifier measures this rounding, and a planted joint has less room. */
+    return kt_constant_track(arena, track,
+                             quantization_of(track, choice, CONSTANT_STEP / 2 * settings->planted),
+                             shared_value(track, choice, kt_key_value(track, 0), (float[4]){0}));
 }
 
 bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *choice,
-                     kt_track *result, bool *found) {
-    kt_track made = *result;
+                     kt_track *result) {
+    if (track->pinned_count || kt_settings_level_only(choice->settings, track)) {
+        return !track->pinned_count;
+    }
+    const kt_track made = make_quiet(arena, track, choice);
     kt_intent_loss loss = KT_INTENT_KEPT;
-    *found = !track->pinned_count;
-    if (!*found || kt_settings_level_only(choice->settings, track)) {
-        return true;
-    }
-    if (!make_quiet(arena, track, choice, &made) ||
-        !kt_intent_compare(arena, result, &made, kt_settings_keep_holds(choice->settings), 0,
-                           &loss)) {
-        return false;
-    }
-    *found = !loss;
-    *result = *found ? made : *result;
-    return true;
+    kt_intent_compare(arena, result, &made, kt_settings_keep_holds(choice->settings), 0, &loss);
+    *result = loss ? *result : made;
+    return !loss;
 }

@@ -25,10 +25,10 @@ typedef struct search {
     uint32_t found;        /* steps of this round, which follow `step_count`, farthest first */
 } search;
 
-bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator) {
+kt_decimator kt_decimator_make(const kt_fitter *fitter) {
     const size_t steps = ((size_t)fitter->key_count + 2) * fitter->objective->beam;
-    decimator->steps = kt_alloc(fitter->arena, steps, sizeof *decimator->steps);
-    return decimator->steps && kt_candidate_allocate(fitter, 2 * steps, &decimator->keys);
+    return (kt_decimator){kt_candidate_make(fitter, 2 * steps),
+                          kt_alloc(fitter->arena, steps, sizeof(path_step))};
 }
 
 static kt_candidate_key start_of(const search *self, size_t step) {

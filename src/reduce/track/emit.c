@@ -38,45 +38,48 @@ void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, 
     }
 }
 
-/* A track like `model` whose arrays are to be filled. */
-typedef struct key_arrays {
+/* A track whose arrays are to be filled. */
+typedef struct new_track {
+    kt_track track;
     float *times;
     float *values;
     char *stored;
-} key_arrays;
+} new_track;
 
-static bool allocate(kt_arena *arena, const kt_track *model, const kt_quantization *quantization,
-                     uint32_t count, kt_track *track, key_arrays *arrays) {
-    *track = *model;
+static new_track track_like(kt_arena *arena, const kt_track *model,
+                            const kt_quantization *quantization, uint32_t count) {
+    new_track made = {.track = *model};
+    kt_track *track = &made.track;
     track->count = count;
     track->pinned = NULL;
     track->pinned_count = 0;
     track->key_size = (uint32_t)kt_quantized_key_size(model, quantization);
     track->storage =
         quantization->storage == KT_STORAGE_OPAQUE ? model->storage : quantization->storage;
-    track->times = arrays->times = kt_alloc(arena, count, sizeof(float));
-    track->values = arrays->values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
-    track->stored = arrays->stored = track->storage == KT_STORAGE_FLOAT
-                                         ? (char *)arrays->values
-                                         : kt_alloc(arena, count, track->key_size);
-    return arrays->times && arrays->values && arrays->stored;
+    track->times = made.times = kt_alloc(arena, count, sizeof(float));
+    track->values = made.values = kt_alloc(arena, count, kt_key_floats(model) * sizeof(float));
+    track->stored = made.stored = track->storage == KT_STORAGE_FLOAT
+                                      ? (char *)made.values
+                                      : kt_alloc(arena, count, track->key_size);
+    return made;
 }
 
-static void negate(const kt_track *track, const key_arrays *arrays, size_t key) {
-    const kt_quantization quantization = {.storage = track->storage, .width = 4};
-    float *value = arrays->values + 4 * key;
+static void negate(const new_track *made, size_t key) {
+    const kt_quantization quantization = {.storage = made->track.storage, .width = 4};
+    float *value = made->values + 4 * key;
     int32_t code[4];
     for (int c = 0; c < 4; c++) {
         value[c] = -value[c];
     }
     kt_quantization_round(&quantization, value, code);
-    kt_quantization_store(&quantization, code, arrays->stored + key * track->key_size);
+    kt_quantization_store(&quantization, code, made->stored + key * made->track.key_size);
 }
 
 /* Some players blend quaternions without looking at their signs, so neighbours must agree. The last
  * float keeps its bits, though. If that leaves one change of sign, which the original had too, it
  * goes in the shortest span. */
-static void align_signs(const kt_track *track, const key_arrays *arrays) {
+static void align_signs(const new_track *made) {
+    const kt_track *track = &made->track;
     const bool signed_storage = track->storage == KT_STORAGE_FLOAT ||
                                 track->storage == KT_STORAGE_SNORM8 ||
                                 track->storage == KT_STORAGE_SNORM16;
@@ -89,79 +92,73 @@ static void align_signs(const kt_track *track, const key_arrays *arrays) {
     for (size_t k = 1; k < track->count; k++) {
         negated = kt_quaternion_dot(kt_key_value(track, k), kt_key_value(track, k - 1)) < 0;
         if (negated) {
-            negate(track, arrays, k);
+            negate(made, k);
         }
         shortest = times[k] - times[k - 1] < times[shortest] - times[shortest - 1] ? k : shortest;
     }
     for (size_t k = shortest; negated && track->storage == KT_STORAGE_FLOAT && k < track->count;
          k++) {
-        negate(track, arrays, k);
+        negate(made, k);
     }
 }
 
-bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
-                             const kt_candidate_track *fit, kt_track *result) {
-    key_arrays arrays;
-    if (!allocate(arena, fitter->track, &fit->quantization, fit->count, result, &arrays)) {
-        return false;
-    }
+kt_track kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
+                                 const kt_candidate_track *fit) {
+    const new_track made = track_like(arena, fitter->track, &fit->quantization, fit->count);
     for (size_t k = 0; k < fit->count; k++) {
-        arrays.times[k] = fitter->metric->times[fit->at[k]];
+        made.times[k] = fitter->metric->times[fit->at[k]];
     }
-    memcpy(arrays.values, fit->values, fit->count * fitter->floats * sizeof(float));
-    kt_candidate_store(fitter, fit, arrays.stored);
-    return true;
+    memcpy(made.values, fit->values, fit->count * fitter->floats * sizeof(float));
+    if (made.track.storage != KT_STORAGE_FLOAT) {
+        kt_candidate_store(fitter, fit, made.stored);
+    }
+    return made.track;
 }
 
-bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
-                       const float *value, kt_track *result) {
-    const uint32_t count = track->count < 2 ? track->count : 2;
+kt_track kt_constant_track(kt_arena *arena, const kt_track *track, kt_quantization quantization,
+                           const float *value) {
+    const new_track made =
+        track_like(arena, track, &quantization, track->count < 2 ? track->count : 2);
     int32_t *code = kt_alloc(arena, track->width, sizeof *code);
-    key_arrays arrays;
-    if (!code || !allocate(arena, track, quantization, count, result, &arrays)) {
-        return false;
-    }
-    kt_quantization_round(quantization, value, code);
-    for (size_t k = 0; k < count; k++) {
-        arrays.times[k] = track->times[k ? track->count - 1 : 0];
-        kt_quantization_value(quantization, code, arrays.values + k * track->width);
-        kt_quantization_store(quantization, code, arrays.stored + k * result->key_size);
+    kt_quantization_round(&quantization, value, code);
+    for (size_t k = 0; k < made.track.count; k++) {
+        made.times[k] = track->times[k ? track->count - 1 : 0];
+        kt_quantization_value(&quantization, code, made.values + k * track->width);
+        kt_quantization_store(&quantization, code, made.stored + k * made.track.key_size);
     }
     kt_release(arena, code);
-    return true;
+    return made.track;
 }
 
-bool kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, size_t stride,
-                    bool realign, kt_track *track) {
+kt_track kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, size_t stride,
+                        bool realign) {
     const kt_track *model = parts;
     uint32_t most = 0;
     for (size_t i = 0; i < count; i++) {
         most += parts[i * stride].count;
         model = parts[i * stride].count ? &parts[i * stride] : model;
     }
-    const kt_quantization own = {.storage = KT_STORAGE_OPAQUE};
+    new_track made =
+        track_like(arena, model, &(kt_quantization){.storage = KT_STORAGE_OPAQUE}, most);
     const size_t floats = kt_key_floats(model);
-    key_arrays arrays;
-    if (!allocate(arena, model, &own, most, track, &arrays)) {
-        return false;
-    }
-    track->count = 0;
-    for (const kt_track *part = parts; count--; part += count ? stride : 0) {
-        assert(!part->count || part->storage == model->storage);
-        const size_t skip =
-            part->count && track->count && part->times[0] == arrays.times[track->count - 1];
-        const size_t taken = part->count - skip;
-        if (taken) {
-            memcpy(arrays.times + track->count, part->times + skip, taken * sizeof(float));
-            memcpy(arrays.values + track->count * floats, part->values + skip * floats,
+    size_t at = 0;
+    for (size_t i = 0; i < count; i++) {
+        const kt_track *part = &parts[i * stride];
+        if (part->count) {
+            assert(part->storage == model->storage);
+            const size_t skip = at && part->times[0] == made.times[at - 1];
+            const size_t taken = part->count - skip;
+            memcpy(made.times + at, part->times + skip, taken * sizeof(float));
+            memcpy(made.values + at * floats, part->values + skip * floats,
                    taken * floats * sizeof(float));
-            memcpy(arrays.stored + (size_t)track->count * track->key_size,
-                   (const char *)part->stored + skip * track->key_size, taken * track->key_size);
-            track->count += (uint32_t)taken;
+            memcpy(made.stored + at * model->key_size,
+                   (const char *)part->stored + skip * model->key_size, taken * model->key_size);
+            at += taken;
         }
     }
+    made.track.count = (uint32_t)at;
     if (realign) {
-        align_signs(track, &arrays);
+        align_signs(&made);
     }
-    return true;
+    return made.track;
 }

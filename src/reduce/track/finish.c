@@ -2,7 +2,7 @@
  * costs. Each affects the other. */
 #include "reduce/track/finish.h"
 
-#include "anim/cost.h"
+#include "anim/scene.h"
 #include "base/table.h"
 #include "reduce/track/lossless.h"
 
@@ -12,18 +12,9 @@ const float *kt_rest_value(const kt_rig *rig, const kt_track *track) {
         return NULL;
     }
     const kt_node *node = &rig->nodes[track->node];
-    switch (track->path) {
-    case KT_PATH_TRANSLATION:
-        return node->translation;
-    case KT_PATH_ROTATION:
-        return node->rotation;
-    case KT_PATH_SCALE:
-        return node->scale;
-    case KT_PATH_WEIGHTS:
-        return node->weight_count == track->width ? node->weights : NULL;
-    default:
-        return NULL;
-    }
+    const bool whole =
+        track->path != KT_PATH_PROPERTY && kt_node_width(node, track->path) == track->width;
+    return whole ? kt_node_value(node, track->path) : NULL;
 }
 
 /* How many keys the track needs if nothing else is considered. `settings` have `noises` only if it
@@ -49,11 +40,12 @@ static uint32_t keys_needed(const kt_rig *rig, const kt_reduce_settings *setting
 }
 
 /* Dropping the later of two tracks on one target would bring the earlier to life. */
-static bool has_duplicate_targets(const kt_clip *clip, kt_table *targets) {
+static bool has_duplicate_targets(kt_arena *scratch, const kt_clip *clip) {
+    kt_table targets = {.arena = scratch};
     bool found = false;
     for (uint32_t t = 0; t < clip->track_count && !found; t++) {
         const kt_table_key key = {{clip->tracks[t].node, clip->tracks[t].path}, "", 0};
-        found = clip->tracks[t].node != KT_NO_NODE && kt_table_number(targets, &key, t) != t;
+        found = clip->tracks[t].node != KT_NO_NODE && kt_table_number(&targets, &key, t) != t;
     }
     return found;
 }
@@ -80,20 +72,16 @@ static void keep_time(const kt_clip *clip, uint32_t *needed, float time) {
 
 /* Cuts the constant tracks of `results` to one key, or drops those at rest, as the settings allow.
  * Whatever it takes to keep the clip's start and end, and the originals' pinned keys, stays. */
-static bool shrink_constants(kt_arena *scratch, const kt_rig *rig,
+static void shrink_constants(kt_arena *scratch, const kt_rig *rig,
                              const kt_reduce_settings *settings, const kt_clip *originals,
                              const bool *settled, kt_clip *results) {
     keytrim_constants mode = settings->constants;
     if (mode == KEYTRIM_CONSTANTS_TWO) {
-        return true;
+        return;
     }
     uint32_t *needed = kt_alloc(scratch, results->track_count, sizeof *needed);
-    kt_table targets = {.arena = scratch};
-    if (mode == KEYTRIM_CONSTANTS_DROP && has_duplicate_targets(results, &targets)) {
+    if (mode == KEYTRIM_CONSTANTS_DROP && has_duplicate_targets(scratch, results)) {
         mode = KEYTRIM_CONSTANTS_ONE;
-    }
-    if (!needed || targets.failed) {
-        return false;
     }
     for (size_t t = 0; t < results->track_count; t++) {
         const kt_track *original = &originals->tracks[t];
@@ -117,7 +105,6 @@ static bool shrink_constants(kt_arena *scratch, const kt_rig *rig,
     for (size_t t = 0; t < results->track_count; t++) {
         results->tracks[t].count = needed[t];
     }
-    return true;
 }
 
 typedef struct timeline {
@@ -201,14 +188,11 @@ static bool move_some(timeline *lines, move *moves, size_t count) {
 /* `results[t]` is `clip->tracks[t]` with fewer keys. Puts the original back wherever the keys that
  * went are worth less than the new timeline costs. Tracks marked in `settled`, which may be NULL,
  * stay as they are. The outcome is stable: a second run on it decides the same. */
-static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
+static void keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, const kt_clip *clip,
                                   const bool *settled, kt_track *results) {
     enum { MOST_MOVES = 16 }; /* rounds of them; this bounds the time */
     timeline_set lines = make_set(scratch, clip->track_count);
     move *moves = kt_alloc(scratch, clip->track_count, sizeof *moves);
-    if (!lines.slots || !moves) {
-        return false;
-    }
     for (size_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
         move *m = &moves[t];
@@ -228,24 +212,24 @@ static bool keep_shared_timelines(kt_arena *scratch, const kt_costs *costs, cons
             results[t] = clip->tracks[t];
         }
     }
-    return !lines.numbers.failed;
 }
 
 enum { MOST_ROUNDS = 4 };
 
 /* Shrinking constants and keeping timelines each change what the other would do. A second run must
  * find nothing, so both are repeated as that run would repeat them. */
-static bool finish(kt_arena *scratch, const kt_rig *rig, const kt_reduce_settings *settings,
-                   const kt_clip *clip, const bool *settled, kt_clip *result) {
+void kt_finish_clip(kt_arena *arena, const kt_rig *rig, const kt_reduce_settings *settings,
+                    const kt_clip *clip, const bool *settled, kt_clip *result) {
+    kt_arena *scratch = kt_scratch(arena);
     const size_t count = clip->track_count;
     const kt_track *trimmed = kt_copy(scratch, result->tracks, count, sizeof *trimmed);
     const kt_clip file = {clip->name, kt_copy(scratch, clip->tracks, count, sizeof(kt_track)),
                           count};
-    bool done = trimmed && file.tracks;
-    for (int round = 1; done; round++) {
-        done = shrink_constants(scratch, rig, settings, clip, settled, result) &&
-               (settings->minimize == KEYTRIM_MINIMIZE_KEYS ||
-                keep_shared_timelines(scratch, &settings->costs, &file, settled, result->tracks));
+    for (int round = 1;; round++) {
+        shrink_constants(scratch, rig, settings, clip, settled, result);
+        if (settings->minimize != KEYTRIM_MINIMIZE_KEYS) {
+            keep_shared_timelines(scratch, &settings->costs, &file, settled, result->tracks);
+        }
         bool changed = false;
         for (size_t t = 0; t < count; t++) {
             changed |= file.tracks[t].count != result->tracks[t].count;
@@ -260,31 +244,21 @@ static bool finish(kt_arena *scratch, const kt_rig *rig, const kt_reduce_setting
                 trimmed[t].count < file.tracks[t].count ? trimmed[t] : file.tracks[t];
         }
     }
-    return done;
+    kt_scratch_free(scratch);
 }
 
-bool kt_finish_clip(const kt_job *job, const kt_rig *rig, const kt_reduce_settings *settings,
-                    const kt_clip *clip, const bool *settled, kt_clip *result) {
-    kt_arena scratch = kt_job_scratch(job);
-    const bool done = finish(&scratch, rig, settings, clip, settled, result);
-    kt_arena_clear(&scratch);
-    return done || kt_fail_memory(job->error);
-}
-
-bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const kt_clip *clip,
-                  double *cost) {
-    const kt_costs *costs = &settings->costs;
-    kt_arena scratch = kt_job_scratch(job);
-    timeline_set lines = make_set(&scratch, clip->track_count);
-    *cost = 0;
-    for (size_t t = 0; lines.slots && t < clip->track_count; t++) {
+double kt_clip_cost(kt_arena *arena, const kt_costs *costs, const kt_clip *clip) {
+    kt_arena *scratch = kt_scratch(arena);
+    timeline_set lines = make_set(scratch, clip->track_count);
+    double cost = 0;
+    for (size_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
         if (track->count && track->times) {
             timeline *line = &lines.slots[find(&lines, costs, track)];
-            *cost += costs->channel + kt_cost_values(costs, track) / (track->sharers + 1.0) +
-                     (line->users++ ? 0 : line->cost);
+            cost += costs->channel + kt_cost_values(costs, track) / (track->sharers + 1.0) +
+                    (line->users++ ? 0 : line->cost);
         }
     }
-    kt_arena_clear(&scratch);
-    return (lines.slots && !lines.numbers.failed) || kt_fail_memory(job->error);
+    kt_scratch_free(scratch);
+    return cost;
 }

@@ -10,11 +10,10 @@ const float *kt_rest_value(const kt_rig *rig, const kt_track *track);
 
 /* Shrinks constant tracks, and keeps shared timelines where that is cheaper, as the settings ask.
  * Tracks marked in `settled`, which may be NULL, have had their timelines chosen already. */
-bool kt_finish_clip(const kt_job *job, const kt_rig *rig, const kt_reduce_settings *settings,
+void kt_finish_clip(kt_arena *arena, const kt_rig *rig, const kt_reduce_settings *settings,
                     const kt_clip *clip, const bool *settled, kt_clip *result);
 
-/* Sets `*cost` to about the bytes of a finished clip, with each timeline counted once. */
-bool kt_clip_cost(const kt_job *job, const kt_reduce_settings *settings, const kt_clip *clip,
-                  double *cost);
+/* About the bytes of a finished clip, with each timeline counted once. */
+double kt_clip_cost(kt_arena *arena, const kt_costs *costs, const kt_clip *clip);
 
 #endif

@@ -108,7 +108,7 @@ static void find_keys(kt_fitter *fitter) {
     }
 }
 
-bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
+void kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     const size_t count = fitter->metric->count;
     fitter->objective = kt_objective_of(fitter->settings);
     fitter->track = fitter->metric->track;
@@ -121,12 +121,9 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
     fitter->key_samples = kt_alloc(arena, count, 2 * sizeof(uint32_t));
     fitter->targets = kt_alloc(arena, 2 * count + 3, fitter->width * sizeof(float));
     fitter->sums = kt_alloc(arena, 2 * count + 4, sum_count(fitter->width) * sizeof(double));
-    if (!fitter->key_samples || !fitter->targets || !fitter->sums ||
-        !kt_candidate_allocate(fitter, SPARE_KEYS, &fitter->spare) ||
-        !kt_intent_find(arena, fitter->track, kt_settings_keep_holds(fitter->settings),
-                        (kt_sample_times){fitter->metric->times, count}, &fitter->intent)) {
-        return false;
-    }
+    fitter->spare = kt_candidate_make(fitter, SPARE_KEYS);
+    kt_intent_find(arena, fitter->track, kt_settings_keep_holds(fitter->settings),
+                   (kt_sample_times){fitter->metric->times, count}, &fitter->intent);
     fitter->sample_keys = fitter->key_samples + count;
     fitter->ideals = fitter->targets + count * fitter->width;
     fitter->one_value = fitter->ideals + (count + 2) * fitter->width;
@@ -139,49 +136,39 @@ bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter) {
         gather_targets(fitter);
         add_up(fitter, fitter->width);
     }
-    return true;
 }
 
-bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows) {
+kt_rows kt_rows_make(kt_arena *arena, size_t sample_count, size_t count) {
     /* An odd number of cache lines, so that the rows do not fight over a few cache sets. */
     const size_t stride = (kt_padded(sample_count) + 15) / 32 * 32 + 16;
-    *rows = (kt_rows){kt_alloc(arena, count, stride * sizeof(float)), stride};
+    const kt_rows rows = {kt_alloc(arena, count, stride * sizeof(float)), stride};
     /* What is read past the last sample is masked, but should still be a number. */
-    for (size_t row = 0; rows->floats && row < count; row++) {
-        memset(rows->floats + row * stride + sample_count, 0,
+    for (size_t row = 0; row < count; row++) {
+        memset(rows.floats + row * stride + sample_count, 0,
                (kt_padded(sample_count) - sample_count) * sizeof(float));
     }
-    return rows->floats != NULL;
+    return rows;
 }
 
-bool kt_metric_start_components(kt_arena *arena, kt_error_metric *metric) {
+void kt_metric_start_components(kt_arena *arena, kt_error_metric *metric) {
     const kt_track *track = metric->track;
-    kt_rows ones;
     assert(metric->inverse_limits && metric->count);
     metric->deviations = kt_alloc(arena, track->width, sizeof *metric->deviations);
-    if (!metric->deviations ||
-        !kt_rows_allocate(arena, metric->count, track->width, &metric->original) ||
-        !kt_rows_allocate(arena, metric->count, 2, &ones)) {
-        return false;
-    }
-    uint32_t key = kt_track_find(track, metric->times[0]);
-    KT_DISPATCH(kt_sample_rows)(track, metric->times, metric->count, false, &key, metric->original);
+    metric->original = kt_rows_make(arena, metric->count, track->width);
+    kt_sample_track(track, (kt_sample_times){metric->times, metric->count}, metric->original);
+    const kt_rows ones = kt_rows_make(arena, metric->count, 2);
     kt_rows_fill(ones, (const float[]){1, 1}, 2, metric->count);
     metric->target = metric->original;
     metric->weight = ones.floats;
     metric->scale = ones.floats + ones.stride;
-    return true;
 }
 
-bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit) {
+kt_candidate_track kt_candidate_make(const kt_fitter *fitter, size_t capacity) {
     uint32_t *words =
         kt_alloc(fitter->arena, capacity, (1 + fitter->width + fitter->floats) * sizeof *words);
-    if (words) {
-        *fit = (kt_candidate_track){.at = words,
-                                    .codes = (int32_t *)words + capacity,
-                                    .values = (float *)words + capacity * (1 + fitter->width)};
-    }
-    return words != NULL;
+    return (kt_candidate_track){.at = words,
+                                .codes = (int32_t *)words + capacity,
+                                .values = (float *)words + capacity * (1 + fitter->width)};
 }
 
 void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
@@ -315,10 +302,9 @@ static bool is_closed(const kt_fitter *fitter) {
 static float end_error2(const kt_fitter *fitter, const float *value, bool first, bool last) {
     const uint32_t last_sample = fitter->key_samples[fitter->key_count - 1];
     const float before =
-        first ? kt_fitter_constant_error(fitter, value, 0, fitter->key_samples[0] + 1).error2 : 0;
+        first ? kt_fitter_constant_error2(fitter, value, 0, fitter->key_samples[0] + 1) : 0;
     const float after =
-        last ? kt_fitter_constant_error(fitter, value, last_sample, fitter->metric->count).error2
-             : 0;
+        last ? kt_fitter_constant_error2(fitter, value, last_sample, fitter->metric->count) : 0;
     return before > after ? before : after;
 }
 
@@ -417,13 +403,13 @@ kt_span_error kt_fitter_span_error(const kt_fitter *fitter, uint32_t from, const
     return fitter->measure(fitter->metric, &span, from + shift, to + shift, enough);
 }
 
-kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
-                                       size_t end) {
+float kt_fitter_constant_error2(const kt_fitter *fitter, const float *value, size_t first,
+                                size_t end) {
     if (kt_fitter_loses_intent(fitter, first, value, end - 1, value)) {
-        return (kt_span_error){INFINITY, (uint32_t)first};
+        return INFINITY;
     }
     const kt_span span = kt_span_make(fitter->track, 0, 0, value, value, false);
-    return fitter->measure(fitter->metric, &span, first, end, 9);
+    return fitter->measure(fitter->metric, &span, first, end, 9).error2;
 }
 
 /* Along a wide arc the two ends do not mix linearly, so the running sums would mislead. */

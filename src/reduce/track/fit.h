@@ -58,9 +58,9 @@ typedef struct kt_fitter {
 } kt_fitter;
 
 /* Prepares a fitter whose `metric`, `settings`, `seamed`, `seam` and `widest_turn` are set. */
-bool kt_fitter_start(kt_arena *arena, kt_fitter *fitter);
+void kt_fitter_start(kt_arena *arena, kt_fitter *fitter);
 
-bool kt_candidate_allocate(const kt_fitter *fitter, size_t capacity, kt_candidate_track *fit);
+kt_candidate_track kt_candidate_make(const kt_fitter *fitter, size_t capacity);
 void kt_candidate_copy(const kt_fitter *fitter, const kt_candidate_track *from,
                        kt_candidate_track *to);
 
@@ -121,8 +121,8 @@ static inline bool kt_fitter_is_short(const kt_fitter *fitter, uint32_t from, co
 }
 
 /* Measures one value held over the samples from `first` to before `end`. */
-kt_span_error kt_fitter_constant_error(const kt_fitter *fitter, const float *value, size_t first,
-                                       size_t end);
+float kt_fitter_constant_error2(const kt_fitter *fitter, const float *value, size_t first,
+                                size_t end);
 
 /* Over the samples after `from` up to `to`, with u rising to 1 and v = 1 - u: the weighted sums of
  * vv, uv and uu, and by component those of v and u times the target. */
@@ -169,7 +169,7 @@ typedef struct kt_decimator {
     struct kt_decimate_step *steps;
 } kt_decimator;
 
-bool kt_decimator_allocate(const kt_fitter *fitter, kt_decimator *decimator);
+kt_decimator kt_decimator_make(const kt_fitter *fitter);
 
 /* Finds few keys, among the times of the original's, that pass under `fit->quantization`. Where
  * even the next key is too far off, it fails, unless `insist` is set: then that key stays as near
@@ -195,16 +195,16 @@ size_t kt_quantized_key_size(const kt_track *track, const kt_quantization *quant
 /* Writes a fit's keys as they are stored. */
 void kt_candidate_store(const kt_fitter *fitter, const kt_candidate_track *fit, void *stored);
 
-bool kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
-                             const kt_candidate_track *fit, kt_track *result);
+kt_track kt_track_from_candidate(kt_arena *arena, const kt_fitter *fitter,
+                                 const kt_candidate_track *fit);
 
 /* A track that holds `value`, quantized, at the first and last time of `track`. */
-bool kt_constant_track(kt_arena *arena, const kt_track *track, const kt_quantization *quantization,
-                       const float *value, kt_track *result);
+kt_track kt_constant_track(kt_arena *arena, const kt_track *track, kt_quantization quantization,
+                           const float *value);
 
 /* Joins `count` parts of one storage, `stride` tracks apart. Where two meet in one key, the
  * later's is left out. With `realign`, rotations take the sign nearer to the key before. */
-bool kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, size_t stride,
-                    bool realign, kt_track *track);
+kt_track kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, size_t stride,
+                        bool realign);
 
 #endif

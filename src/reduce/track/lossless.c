@@ -9,7 +9,7 @@
 static void *gather(kt_arena *arena, const void *items, size_t size, const uint32_t *keys,
                     uint32_t count) {
     char *copy = kt_alloc(arena, count, size);
-    for (uint32_t k = 0, end = 0; copy && k < count; k = end) {
+    for (uint32_t k = 0, end = 0; k < count; k = end) {
         for (end = k + 1; end < count && keys[end] == keys[end - 1] + 1;) {
             end++;
         }
@@ -18,8 +18,8 @@ static void *gather(kt_arena *arena, const void *items, size_t size, const uint3
     return copy;
 }
 
-bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys, uint32_t count,
-                    kt_track *result) {
+kt_track kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys,
+                        uint32_t count) {
     assert(count <= track->count && (!count || keys[count - 1] < track->count));
     kt_track made = *track;
     if (count != track->count) {
@@ -32,12 +32,8 @@ bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys
         made.stored = track->stored == track->values
                           ? made.values
                           : gather(arena, track->stored, track->key_size, keys, count);
-        if (!made.times || !made.values || !made.stored) {
-            return false;
-        }
     }
-    *result = made;
-    return true;
+    return made;
 }
 
 uint32_t kt_keys_reach(uint32_t first, uint32_t guess, uint32_t limit, kt_span_test test,
@@ -317,7 +313,7 @@ static bool drifted(kt_rounding rounding, const uint32_t *kept, uint32_t count) 
     return false;
 }
 
-bool kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
+void kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
                          size_t clip_count, kt_reduce_settings *settings) {
     bool needed = settings->tolerance == 0;
     for (size_t c = 0; rig->clip_tolerances && c < clip_count; c++) {
@@ -330,19 +326,14 @@ bool kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clip
     const bool drops = settings->constants != KEYTRIM_CONSTANTS_TWO &&
                        settings->constants != KEYTRIM_CONSTANTS_ONE;
     settings->noises = needed ? kt_noise_find(arena, rig, clips, clip_count, drops) : NULL;
-    return !needed || settings->noises;
 }
 
-bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, const kt_track *track,
-                        kt_track *result) {
-    *result = *track;
+kt_track kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings,
+                            const kt_track *track) {
     if (track->frozen || track->count < 3) {
-        return true;
+        return *track;
     }
     uint32_t *kept = kt_alloc(arena, track->count, sizeof *kept + sizeof(bool));
-    if (!kept) {
-        return false;
-    }
     pass self = {kt_rounding_of(settings, track), rounding_of(settings, track, DRIFT, 1).noise,
                  kept, track->count, (bool *)(kept + track->count)};
     int passes = 0;
@@ -354,7 +345,7 @@ bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, con
     const bool sound =
         passes <= 2 || (passes < MOST_PASSES &&
                         !drifted(rounding_of(settings, track, DRIFT, 1), kept, self.count));
-    const bool made = !sound || kt_keys_select(arena, track, kept, self.count, result);
+    const kt_track made = sound ? kt_keys_select(arena, track, kept, self.count) : *track;
     kt_release(arena, kept);
     return made;
 }

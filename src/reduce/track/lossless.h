@@ -8,10 +8,10 @@
 #include "base/simd.h"
 #include "reduce/track/settings.h"
 
-/* Sets `*result` to `track` with only the keys at these ascending indices, bit for bit. If that is
- * all of them, nothing is copied. `result` may be `track`. */
-bool kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys, uint32_t count,
-                    kt_track *result);
+/* `track` with only the keys at these ascending indices, bit for bit. If that is
+ * all of them, nothing is copied. */
+kt_track kt_keys_select(kt_arena *arena, const kt_track *track, const uint32_t *keys,
+                        uint32_t count);
 
 /* Whether a span from key `first` to key `last` may replace the keys between. */
 typedef bool (*kt_span_test)(void *context, uint32_t first, uint32_t last);
@@ -51,13 +51,13 @@ KT_DECLARE_KERNEL(void, kt_mark_bends, const kt_rounding *rounding, uint32_t fir
                   bool *bends);
 
 /* Sets the settings' `noises` if any part of the rig or any clip has no tolerance. */
-bool kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
+void kt_lossless_prepare(kt_arena *arena, const kt_rig *rig, const kt_clip *clips,
                          size_t clip_count, kt_reduce_settings *settings);
 
-/* Sets `*result` to `track` less its redundant keys. The first, the last and the pinned keys stay,
+/* `track` less its redundant keys. The first, the last and the pinned keys stay,
  * and all keep their bits. Trimming the result again changes nothing. */
-bool kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings, const kt_track *track,
-                        kt_track *result);
+kt_track kt_lossless_reduce(kt_arena *arena, const kt_reduce_settings *settings,
+                            const kt_track *track);
 
 /* Whether `value` may stand for `original`, all in all. */
 bool kt_lossless_replaces(const kt_reduce_settings *settings, const kt_track *original,

@@ -50,10 +50,10 @@ typedef struct kt_error_metric {
 } kt_error_metric;
 
 /* `count` rows over so many samples. */
-bool kt_rows_allocate(kt_arena *arena, size_t sample_count, size_t count, kt_rows *rows);
+kt_rows kt_rows_make(kt_arena *arena, size_t sample_count, size_t count);
 
 /* Makes the rows of a metric whose track, times, inverse limits and terms are set. */
-bool kt_metric_start_components(kt_arena *arena, kt_error_metric *metric);
+void kt_metric_start_components(kt_arena *arena, kt_error_metric *metric);
 
 typedef struct kt_span_error {
     float error2;    /* the squared share; at most 1 is allowed */

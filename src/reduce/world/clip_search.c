@@ -29,15 +29,12 @@ void kt_part_give_up(kt_part *part, kt_lossless_reason reason) {
     }
 }
 
-static bool make_windows(kt_arena *arena, kt_part *part) {
+static void make_windows(kt_arena *arena, kt_part *part) {
     part->windows = kt_alloc(arena, part->window_count, sizeof *part->windows);
     const size_t cut_count = (size_t)part->joint_count + part->budget_count;
     kt_track *tracks =
         kt_alloc_zeroed(arena, part->window_count, part->budget_count * sizeof *tracks);
     kt_cuts *cuts = kt_alloc_zeroed(arena, part->window_count, cut_count * sizeof *cuts);
-    if (!part->windows || !tracks || !cuts) {
-        return false;
-    }
     for (size_t w = 0; w < part->window_count; w++) {
         const size_t first = w * part->window_length;
         const size_t left = part->samples.count - first;
@@ -51,13 +48,11 @@ static bool make_windows(kt_arena *arena, kt_part *part) {
                                        .stale = true,
                                        .cuts = cuts + w * cut_count};
     }
-    return true;
 }
 
-static bool start_part(kt_job *job, kt_clip_search *clip, uint32_t index) {
-    kt_part *part = &clip->parts[index];
+static void start_part(kt_job *job, kt_clip_search *clip, uint32_t index) {
+    kt_part *part = &clip->parts.items[index];
     const kt_clip_pair *pair = part->pair;
-    part->stale = true;
     for (size_t i = 0; i < (size_t)pair->node_count * KT_NODE_PATHS; i++) {
         const kt_track *track = pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS];
         if (track && clip->owners[track - clip->clip->tracks] == KT_NONE) {
@@ -68,36 +63,33 @@ static bool start_part(kt_job *job, kt_clip_search *clip, uint32_t index) {
         kt_part_give_up(part, pair->lossless   ? KT_LOSSLESS_ASKED
                               : part->given_up ? part->given_up
                                                : KT_LOSSLESS_OVERFLOW);
-        return true;
+    } else {
+        kt_part_start(job, part);
+        make_windows(job->arena, part);
     }
-    return kt_part_start(job, part) &&
-           (make_windows(job->arena, part) || kt_fail_memory(job->error));
 }
 
-bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
+void kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
+    const kt_search_context *shared = clip->parts.items->shared;
     const size_t count = clip->result->track_count;
-    kt_part part = {.clip = clip->clip,
+    kt_part part = {.shared = shared,
+                    .clip = clip->clip,
                     .exact = kt_copy(job->arena, clip->result->tracks, count, sizeof(kt_track)),
                     .base = kt_copy(job->arena, clip->result->tracks, count, sizeof(kt_track)),
                     .settled = kt_alloc_zeroed(job->arena, count, sizeof(bool)),
-                    .reasons = kt_alloc_zeroed(job->arena, count, sizeof(kt_lossless_reason))};
+                    .reasons = kt_alloc_zeroed(job->arena, count, sizeof(kt_lossless_reason)),
+                    .stale = true};
     clip->owners = kt_alloc(job->arena, count, sizeof *clip->owners);
-    if (!part.exact || !part.base || !part.settled || !part.reasons || !clip->owners) {
-        return kt_fail_memory(job->error);
-    }
     for (size_t t = 0; t < count; t++) {
         clip->owners[t] = KT_NONE;
     }
     bool too_large = false;
-    for (uint32_t p = 0; p < clip->part_count; p++) {
-        part.shared = clip->parts[p].shared;
-        part.pair = clip->parts[p].pair;
-        part.given_up = clip->parts[p].given_up;
-        clip->parts[p] = part;
+    for (uint32_t p = 0; p < clip->parts.count; p++) {
+        part.pair = clip->parts.items[p].pair;
+        part.given_up = clip->parts.items[p].given_up;
+        clip->parts.items[p] = part;
         too_large |= part.pair->too_large;
-        if (!start_part(job, clip, p)) {
-            return false;
-        }
+        start_part(job, clip, p);
     }
     /* A pair that is too large lists no tracks. */
     for (size_t t = 0; too_large && t < count; t++) {
@@ -105,85 +97,83 @@ bool kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
             part.reasons[t] = KT_LOSSLESS_TOO_LARGE;
         }
     }
-    const kt_search_context *shared = clip->parts->shared;
     clip->most_excess = kt_settings_count_keys(shared->settings) ? 0 : MOST_EXCESS;
-    clip->lossless = *clip->result;
-    clip->lossless.tracks = kt_copy(job->arena, part.exact, count, sizeof(kt_track));
-    return (clip->lossless.tracks || kt_fail_memory(job->error)) &&
-           (!kt_weighs_bytes(shared->settings) ||
-            kt_finish_clip(job, shared->prepared.rig, shared->settings, clip->clip, NULL,
-                           &clip->lossless));
+    if (kt_weighs_bytes(shared->settings)) {
+        clip->lossless = *clip->result;
+        clip->lossless.tracks = kt_copy(job->arena, part.exact, count, sizeof(kt_track));
+        kt_finish_clip(job->arena, shared->prepared.rig, shared->settings, clip->clip, NULL,
+                       &clip->lossless);
+    }
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */
-static bool keep(kt_clip_search *clip, const kt_part *part, size_t index, const kt_track *tracks,
+static void keep(kt_clip_search *clip, const kt_part *part, size_t index, const kt_track *tracks,
                  size_t count) {
-    const kt_track *original = &part->clip->tracks[index];
-    kt_track *result = &clip->result->tracks[index];
-    if (count == 1 &&
-        (tracks->stored == part->exact[index].stored || tracks->stored == original->stored)) {
-        *result = *tracks;
-        return true;
-    }
-    return kt_tracks_join(&clip->arena, tracks, count, part->budget_count,
-                          !part->shared->settings->keep_values, result);
+    const bool chosen = count == 1 && (tracks->stored == part->exact[index].stored ||
+                                       tracks->stored == part->clip->tracks[index].stored);
+    clip->result->tracks[index] =
+        chosen ? *tracks
+               : kt_tracks_join(clip->arena, tracks, count, part->budget_count,
+                                !part->shared->settings->keep_values);
 }
 
-static bool put_together(kt_job *job, kt_clip_search *clip, bool searched) {
-    const kt_part *first = clip->parts;
-    bool kept = true;
-    kt_arena_clear(&clip->arena);
-    for (size_t t = 0; t < clip->clip->track_count && kept; t++) {
-        kept = keep(clip, first, t, &first->base[t], 1);
+static void put_together(kt_clip_search *clip, bool searched) {
+    const kt_part *first = clip->parts.items;
+    kt_arena_clear(clip->arena);
+    for (size_t t = 0; t < clip->clip->track_count; t++) {
+        keep(clip, first, t, &first->base[t], 1);
     }
-    for (const kt_part *part = clip->parts; part != clip->parts + clip->part_count; part++) {
-        for (uint32_t b = 0; b < part->budget_count && kept; b++) {
-            kept = keep(clip, part, part->budgets[b].index, &part->windows[0].tracks[b],
-                        part->window_count);
+    for (const kt_part *part = first; part != first + clip->parts.count; part++) {
+        for (uint32_t b = 0; b < part->budget_count; b++) {
+            keep(clip, part, part->budgets[b].index, &part->windows[0].tracks[b],
+                 part->window_count);
         }
     }
-    if (!kept) {
-        return kt_fail_memory(job->error);
-    }
-    const bool finished =
-        kt_finish_clip(job, first->shared->prepared.rig, first->shared->settings, clip->clip,
-                       searched ? first->settled : NULL, clip->result);
+    kt_finish_clip(clip->arena, first->shared->prepared.rig, first->shared->settings, clip->clip,
+                   searched ? first->settled : NULL, clip->result);
     for (size_t t = 0; t < clip->clip->track_count; t++) {
         if (first->reasons[t] >= KT_LOSSLESS_FAR) {
             clip->result->tracks[t] = first->base[t];
         }
     }
-    return finished;
 }
 
 /* Tracks choose one by one, so together they may pay for more timelines than they save in keys. */
-static bool find_excess(kt_job *job, kt_clip_search *clip) {
-    const kt_reduce_settings *settings = clip->parts->shared->settings;
-    double costs[2] = {0};
-    const bool done = !kt_weighs_bytes(settings) ||
-                      (kt_clip_cost(job, settings, &clip->lossless, &costs[KT_BEFORE]) &&
-                       kt_clip_cost(job, settings, clip->result, &costs[KT_AFTER]));
-    clip->excess = costs[KT_BEFORE] > 0 ? costs[KT_AFTER] / costs[KT_BEFORE] - 1 : 0;
-    return done;
+static double excess_of(const kt_clip_search *clip) {
+    const kt_reduce_settings *settings = clip->parts.items->shared->settings;
+    const double before = kt_weighs_bytes(settings)
+                              ? kt_clip_cost(clip->arena, &settings->costs, &clip->lossless)
+                              : 0;
+    return before > 0 ? kt_clip_cost(clip->arena, &settings->costs, clip->result) / before - 1 : 0;
 }
 
-bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
+void kt_clip_search_assemble(kt_clip_search *clip) {
+    kt_part *const parts = clip->parts.items;
     bool stale = false;
     bool searched = false;
-    for (size_t p = 0; p < clip->part_count; p++) {
-        stale |= clip->parts[p].stale;
-        searched |= !clip->parts[p].given_up;
+    for (size_t p = 0; p < clip->parts.count; p++) {
+        stale |= parts[p].stale;
+        searched |= !parts[p].given_up;
     }
-    if (stale && !(put_together(job, clip, searched) && find_excess(job, clip))) {
-        return false;
+    if (stale) {
+        put_together(clip, searched);
+        clip->excess = excess_of(clip);
     }
     const bool in_vain = stale && searched && clip->excess > clip->most_excess;
-    for (size_t p = 0; in_vain && p < clip->part_count; p++) {
-        if (!clip->parts[p].given_up) {
-            kt_part_give_up(&clip->parts[p], KT_LOSSLESS_NO_LARGER);
+    for (kt_part *part = parts; part != parts + clip->parts.count; part++) {
+        if (in_vain && !part->given_up) {
+            kt_part_give_up(part, KT_LOSSLESS_NO_LARGER);
+        }
+        part->changed = part->stale;
+        part->stale = false;
+        for (size_t w = 0; w < part->window_count; w++) {
+            part->windows[w].changed = part->windows[w].stale;
+            part->windows[w].stale = false;
         }
     }
-    return !in_vain || put_together(job, clip, false);
+    if (in_vain) {
+        put_together(clip, false);
+    }
 }
 
 static const char *explain(kt_job *job, const kt_part *part, kt_lossless_reason reason) {
@@ -237,7 +227,7 @@ const char *kt_clip_search_explain(kt_job *job, const kt_clip_search *clip) {
     const char *first = NULL;
     for (kt_lossless_reason reason = KT_LOSSLESS_TOO_LARGE; reason < KT_LOSSLESS_REASONS;
          reason++) {
-        const char *told = explain(job, clip->parts, reason);
+        const char *told = explain(job, clip->parts.items, reason);
         if (told) {
             kt_job_warn(job, "stays-lossless", "%s", told);
         }
@@ -253,15 +243,13 @@ static size_t window_at(const kt_part *part, float time, bool later) {
     return window < part->window_count ? window : part->window_count - 1;
 }
 
-bool kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation) {
+void kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation) {
     assert(part->window_count);
-    bool added = true;
     for (size_t w = window_at(part, violation->start, false);
-         added && w <= window_at(part, violation->end, true); w++) {
-        added = kt_window_constrain(arena, &part->windows[w], violation);
+         w <= window_at(part, violation->end, true); w++) {
+        kt_window_constrain(arena, &part->windows[w], violation);
     }
     part->stale = true;
-    return added;
 }
 
 bool kt_part_has_changed(const kt_part *part, float start, float end) {

@@ -43,7 +43,7 @@ typedef struct extremes {
 static extremes *extremes_at(kt_arena *arena, extremes **slot) {
     if (!*slot) {
         *slot = kt_alloc_zeroed(arena, 1, sizeof **slot);
-        for (size_t b = 0; *slot && b < BLOCKS; b++) {
+        for (size_t b = 0; b < BLOCKS; b++) {
             (*slot)->reach[b] = kt_splat(-INFINITY);
         }
     }
@@ -97,7 +97,7 @@ KT_INLINE void add_vertex(const directions *around, extremes *hull, const kt_mes
     }
 }
 
-static bool add_skinned(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
+static void add_skinned(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
                         const kt_surface *surface, extremes **hulls) {
     const kt_mesh *mesh = &prepared->rig->meshes[surface->mesh];
     const kt_vertex_tree *tree = &prepared->trees[kt_vertex_tree_index(surface)];
@@ -105,25 +105,19 @@ static bool add_skinned(kt_arena *arena, const directions *around, const kt_prep
         for (size_t i = v * tree->width; i < (v + 1) * tree->width && tree->weights[i] > 0; i++) {
             const uint32_t joint = tree->slot_joints[tree->slots[i]];
             extremes *hull = extremes_at(arena, &hulls[surface->joints[joint]]);
-            if (!hull) {
-                return false;
-            }
             const float share = tree->weights[i] / FULL_WEIGHT;
             add_vertex(around, hull, mesh, tree, v, &surface->binds[joint], share < 1 ? share : 1);
         }
     }
-    return true;
 }
 
 /* A mesh may be drawn many times, so it goes through a hull of its own, kept in `*own`. */
-static bool add_rigid(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
+static void add_rigid(kt_arena *arena, const directions *around, const kt_prepared_rig *prepared,
                       const kt_surface *surface, extremes **own, extremes **hulls) {
     const kt_mesh *mesh = &prepared->rig->meshes[surface->mesh];
     const bool known = *own != NULL;
     extremes *hull = extremes_at(arena, &hulls[surface->joints[0]]);
-    if (!hull || !extremes_at(arena, own)) {
-        return false;
-    }
+    extremes_at(arena, own);
     for (size_t v = 0; !known && v < mesh->vertex_count; v++) {
         add_vertex(around, *own, mesh, &prepared->trees[kt_vertex_tree_index(surface)], v,
                    &KT_IDENTITY, 1);
@@ -135,7 +129,6 @@ static bool add_rigid(kt_arena *arena, const directions *around, const kt_prepar
         kt_matrix_apply(&surface->binds[0], point, bound);
         add_point(around, hull, bound);
     }
-    return true;
 }
 
 static void keep_distinct(const extremes *found, kt_hull *hull) {
@@ -152,32 +145,28 @@ static void keep_distinct(const extremes *found, kt_hull *hull) {
     }
 }
 
-bool KT_KERNEL(kt_hulls_build)(kt_arena *arena, const kt_prepared_rig *prepared, kt_hull ***hulls) {
+kt_hull **KT_KERNEL(kt_hulls_build)(kt_arena *arena, const kt_prepared_rig *prepared) {
     const kt_rig *rig = prepared->rig;
     const directions around = make_directions();
-    kt_arena scratch = kt_arena_make(&arena->allocator);
+    kt_arena *scratch = kt_scratch(arena);
     /* By node, then by mesh. */
     extremes **found =
-        kt_alloc_zeroed(&scratch, (size_t)rig->node_count + rig->mesh_count, sizeof(extremes *));
-    *hulls = kt_alloc_zeroed(arena, rig->node_count, sizeof(kt_hull *));
-    bool built = found && *hulls;
-    for (size_t s = 0; built && s < rig->surface_count; s++) {
+        kt_alloc_zeroed(scratch, (size_t)rig->node_count + rig->mesh_count, sizeof(extremes *));
+    for (size_t s = 0; s < rig->surface_count; s++) {
         const kt_surface *surface = &rig->surfaces[s];
-        const kt_mesh *mesh = &rig->meshes[surface->mesh];
         if (surface->skinned) {
-            built = add_skinned(&scratch, &around, prepared, surface, found);
-        } else if (mesh->vertex_count) {
-            built = add_rigid(&scratch, &around, prepared, surface,
-                              found + rig->node_count + surface->mesh, found);
+            add_skinned(scratch, &around, prepared, surface, found);
+        } else if (rig->meshes[surface->mesh].vertex_count) {
+            add_rigid(scratch, &around, prepared, surface, found + rig->node_count + surface->mesh,
+                      found);
         }
     }
-    for (uint32_t n = 0; built && n < rig->node_count; n++) {
-        kt_hull *hull = (*hulls)[n] = found[n] ? kt_alloc(arena, 1, sizeof *hull) : NULL;
-        built = hull || !found[n];
-        if (hull) {
-            keep_distinct(found[n], hull);
+    kt_hull **hulls = kt_alloc_zeroed(arena, rig->node_count, sizeof(kt_hull *));
+    for (uint32_t n = 0; n < rig->node_count; n++) {
+        if (found[n]) {
+            keep_distinct(found[n], hulls[n] = kt_alloc(arena, 1, sizeof(kt_hull)));
         }
     }
-    kt_arena_clear(&scratch);
-    return built;
+    kt_scratch_free(scratch);
+    return hulls;
 }

@@ -147,14 +147,15 @@ static void attach_budgets(kt_part *part) {
         if (budget->track->path != KT_PATH_WEIGHTS) {
             part->joints[part->owners[budget->moving_node]].budgets[budget->track->path] = b;
         }
-        for (size_t c = 0; c < budget->morphs.carrier_count; c++) {
-            budget->share =
-                part->owners[budget->morphs.carriers[c]] == KT_NONE ? budget->share : MORPH_SHARE;
+        for (size_t c = 0; c < budget->morphs.carriers.count; c++) {
+            budget->share = part->owners[budget->morphs.carriers.items[c]] == KT_NONE
+                                ? budget->share
+                                : MORPH_SHARE;
         }
     }
 }
 
-bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
+void kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
                      const kt_sensitivity *sensitivities, const bool *varies) {
     const uint32_t node_count = part->pair->node_count;
     size_t count = 0;
@@ -166,9 +167,6 @@ bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
     part->owners = kt_alloc(arena, node_count, sizeof *part->owners);
     part->to_owner = kt_alloc(arena, node_count, sizeof *part->to_owner);
     part->joints = kt_alloc(arena, count, sizeof *part->joints);
-    if (!part->to_owner || !self.next_merged || !sums || !part->owners || !part->joints) {
-        return false;
-    }
     for (uint32_t n = 0; n < node_count; n++) {
         place_node(&self, n, varies[n]);
     }
@@ -184,5 +182,4 @@ bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
     assign_frames(part);
     attach_budgets(part);
     share_out(part, sums);
-    return true;
 }

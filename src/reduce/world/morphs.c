@@ -45,7 +45,7 @@ static void find_watched(const kt_mesh *mesh, const kt_vertex_tree *tree, const 
     }
 }
 
-static bool build_terms(kt_job *job, void *context, size_t index) {
+static void build_terms(kt_job *job, void *context, size_t index) {
     const builder *self = context;
     const kt_mesh *mesh = &self->prepared->rig->meshes[index];
     /* Either tree of a mesh that is drawn will do. */
@@ -53,13 +53,9 @@ static bool build_terms(kt_job *job, void *context, size_t index) {
     tree += !tree->displacements;
     kt_morph_terms *made = &self->terms[index];
     if (!tree->displacements || !mesh->vertex_count) {
-        return true;
+        return;
     }
     float *signs = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *signs);
-    made->terms = kt_alloc(job->arena, mesh->morph_count, PATTERNS * sizeof *made->terms);
-    if (!signs || !made->terms) {
-        return kt_fail_memory(job->error);
-    }
     uint32_t watched[PATTERNS] = {0};
     make_patterns(mesh->morph_count, signs);
     find_watched(mesh, tree, signs, watched);
@@ -72,22 +68,18 @@ static bool build_terms(kt_job *job, void *context, size_t index) {
         const kt_displacement *end = NULL;
         for (const kt_displacement *d = kt_displacements_of(tree, watched[p], &end);
              first == p && d != end; d++) {
-            made->terms[made->count++] =
-                (kt_morph_term){d->target, {d->shift[0], d->shift[1], d->shift[2]}, false};
-        }
-        if (made->count) {
-            made->terms[made->count - 1].last = true;
+            kt_push(
+                job->arena, made,
+                (kt_morph_term){d->target, {d->shift[0], d->shift[1], d->shift[2]}, d + 1 == end});
         }
     }
-    return true;
 }
 
-bool kt_morph_terms_build(kt_job *job, const kt_prepared_rig *prepared, kt_morph_terms **terms) {
-    const kt_rig *rig = prepared->rig;
-    builder self = {prepared, kt_alloc_zeroed(job->arena, rig->mesh_count, sizeof **terms)};
-    *terms = self.terms;
-    return self.terms ? kt_job_run(job, rig->mesh_count, build_terms, &self)
-                      : kt_fail_memory(job->error);
+kt_morph_terms *kt_morph_terms_build(kt_job *job, const kt_prepared_rig *prepared) {
+    builder self = {prepared,
+                    kt_alloc_zeroed(job->arena, prepared->rig->mesh_count, sizeof *self.terms)};
+    kt_job_each(job, prepared->rig->mesh_count, build_terms, &self);
+    return self.terms;
 }
 
 typedef struct assembly {
@@ -95,39 +87,32 @@ typedef struct assembly {
     const kt_clip_pair *pair;
     uint32_t width;
     const double *limits;
-    kt_morph_effect *effect;
-    size_t term_capacity;
-    size_t carrier_capacity;
+    kt_morph_effect effect;
+    double
+        sensitivity; /* the share of the limit that a displacement of 1 in the mesh at hand uses */
 } assembly;
 
-/* The share of the limit that a displacement of 1 uses when this joint carries it. */
-static bool add_carrier(assembly *self, const kt_surface *surface, uint32_t joint,
-                        double *sensitivity) {
+static void add_carrier(assembly *self, const kt_surface *surface, uint32_t joint) {
     const kt_clip_pair *pair = self->pair;
-    kt_morph_effect *effect = self->effect;
     const uint32_t node = surface->joints[joint];
     const uint32_t moving_node = kt_clip_pair_find(pair, node);
-    const float *scales = moving_node == KT_NONE ? NULL : pair->nodes[moving_node].scales;
-    const double scale = scales ? fmaxf(fmaxf(scales[0], scales[1]), scales[2])
-                                : kt_matrix_scale(&pair->prepared->hierarchy.rest[node]);
-    *sensitivity = fmax(*sensitivity, scale * kt_matrix_scale(&surface->binds[joint]) /
-                                          self->limits[scales ? moving_node : pair->node_count]);
-    if (!scales ||
-        (effect->carrier_count && effect->carriers[effect->carrier_count - 1] == moving_node)) {
-        return true;
+    const bool moves = moving_node != KT_NONE;
+    const double scale = moves ? kt_largest(pair->nodes[moving_node].scales)
+                               : kt_matrix_scale(&pair->prepared->hierarchy.rest[node]);
+    self->sensitivity =
+        fmax(self->sensitivity, scale * kt_matrix_scale(&surface->binds[joint]) /
+                                    self->limits[moves ? moving_node : pair->node_count]);
+    const size_t count = self->effect.carriers.count;
+    if (moves && !(count && self->effect.carriers.items[count - 1] == moving_node)) {
+        kt_push(self->arena, &self->effect.carriers, moving_node);
     }
-    effect->carriers = kt_grow(self->arena, effect->carriers, &self->carrier_capacity,
-                               effect->carrier_count + 1, sizeof moving_node);
-    if (effect->carriers) {
-        effect->carriers[effect->carrier_count++] = moving_node;
-    }
-    return effect->carriers != NULL;
 }
 
-/* Raises the inverse_limits and `*sensitivity` for the groups of one surface that morph. */
-static bool add_groups(assembly *self, const kt_surface *surface, double *sensitivity) {
+/* Raises the inverse limits and the sensitivity for the groups of one surface that morph. */
+static void add_groups(assembly *self, const kt_surface *surface) {
     const kt_vertex_tree *tree = &self->pair->prepared->trees[kt_vertex_tree_index(surface)];
     const size_t targets = self->pair->prepared->rig->meshes[surface->mesh].morph_count;
+    float *inverse_limits = self->effect.inverse_limits;
     for (uint32_t g = 0; g < tree->group_count; g++) {
         const kt_vertex_group *group = &tree->groups[g];
         const float *reach = tree->morph_reach + group->root * targets;
@@ -136,63 +121,53 @@ static bool add_groups(assembly *self, const kt_surface *surface, double *sensit
             morphs |= reach[m] > 0;
         }
         for (size_t i = 0; morphs && i < group->width; i++) {
-            if (!add_carrier(self, surface, tree->slot_joints[group->slots[i]], sensitivity)) {
-                return false;
-            }
+            add_carrier(self, surface, tree->slot_joints[group->slots[i]]);
         }
         for (size_t m = 0; m < targets && m < self->width; m++) {
-            self->effect->inverse_limits[m] =
-                fmaxf(self->effect->inverse_limits[m], (float)(reach[m] * *sensitivity));
+            inverse_limits[m] = fmaxf(inverse_limits[m], (float)(reach[m] * self->sensitivity));
         }
     }
-    return true;
 }
 
-static bool add_terms(assembly *self, const kt_morph_terms *terms, double sensitivity) {
-    kt_morph_terms *all = &self->effect->terms;
-    all->terms = kt_grow(self->arena, all->terms, &self->term_capacity, all->count + terms->count,
-                         sizeof *all->terms);
-    for (size_t i = 0; all->terms && i < terms->count; i++) {
-        kt_morph_term term = terms->terms[i];
+static void add_terms(assembly *self, const kt_morph_terms *terms) {
+    for (size_t i = 0; i < terms->count; i++) {
+        kt_morph_term term = terms->items[i];
         const bool animated = term.target < self->width;
         for (int c = 0; c < 3; c++) {
-            term.shift[c] = animated ? (float)(term.shift[c] * sensitivity) : 0;
+            term.shift[c] = animated ? (float)(term.shift[c] * self->sensitivity) : 0;
         }
         term.target = animated ? term.target : 0;
-        all->terms[all->count++] = term;
+        kt_push(self->arena, &self->effect.terms, term);
     }
-    return all->terms != NULL;
+    self->sensitivity = 0;
 }
 
-bool kt_morph_effect_build(kt_arena *arena, const kt_clip_pair *pair, uint32_t moving_node,
-                           const kt_morph_terms *mesh_terms, const double *limits,
-                           kt_morph_effect *effect) {
+kt_morph_effect kt_morph_effect_build(kt_arena *arena, const kt_clip_pair *pair,
+                                      uint32_t moving_node, const kt_morph_terms *mesh_terms,
+                                      const double *limits) {
     const kt_prepared_rig *prepared = pair->prepared;
     const uint32_t node = pair->nodes[moving_node].node;
+    const uint32_t width = pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width;
     assembly self = {
-        arena,  pair,   pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS]->width,
-        limits, effect, 0,
-        0};
-    *effect = (kt_morph_effect){.inverse_limits = kt_alloc(arena, self.width, sizeof(float))};
-    for (size_t m = 0; effect->inverse_limits && m < self.width; m++) {
-        effect->inverse_limits[m] = (float)(1.002 / KT_WEIGHT_TOLERANCE);
+        arena, pair, width, limits, {.inverse_limits = kt_alloc(arena, width, sizeof(float))}, 0};
+    for (size_t m = 0; m < width; m++) {
+        self.effect.inverse_limits[m] = (float)(1.002 / KT_WEIGHT_TOLERANCE);
     }
-    bool built = effect->inverse_limits != NULL;
     /* The instances of a mesh follow one another, and share its terms. */
-    uint32_t mesh = UINT32_MAX;
-    double sensitivity = 0;
-    for (size_t l = prepared->first_links[node]; built && l < prepared->first_links[node + 1];
-         l++) {
+    uint32_t mesh = KT_NONE;
+    for (size_t l = prepared->first_links[node]; l < prepared->first_links[node + 1]; l++) {
         const kt_surface *surface = &prepared->rig->surfaces[prepared->links[l].surface];
         if (prepared->links[l].slot != KT_NO_SLOT) {
             continue;
         }
-        if (mesh != surface->mesh && mesh != UINT32_MAX) {
-            built = add_terms(&self, &mesh_terms[mesh], sensitivity);
-            sensitivity = 0;
+        if (mesh != surface->mesh && mesh != KT_NONE) {
+            add_terms(&self, &mesh_terms[mesh]);
         }
         mesh = surface->mesh;
-        built = built && add_groups(&self, surface, &sensitivity);
+        add_groups(&self, surface);
     }
-    return built && (mesh == UINT32_MAX || add_terms(&self, &mesh_terms[mesh], sensitivity));
+    if (mesh != KT_NONE) {
+        add_terms(&self, &mesh_terms[mesh]);
+    }
+    return self.effect;
 }

@@ -2,7 +2,6 @@
  * lossless, and cutting the search's sample times into windows. */
 #include "reduce/world/part.h"
 
-#include <assert.h>
 #include <float.h>
 
 #include "reduce/track/analyze.h"
@@ -63,7 +62,7 @@ static bool is_never_shown(const kt_clip_pair *pair, uint32_t n) {
 
 /* Fills a budget that is set as far as `sensitivity`, or takes its `track` away if it is settled
  * here. */
-static bool budget_track(kt_job *job, void *context, size_t index) {
+static void budget_track(kt_job *job, void *context, size_t index) {
     const kt_part *part = context;
     kt_track_budget budget = part->budgets[index];
     kt_lossless_reason reason = part->reasons[budget.index];
@@ -84,17 +83,15 @@ static bool budget_track(kt_job *job, void *context, size_t index) {
     const double crowding = fmax(1, part->depth * KT_QUIET / QUIET_CHAIN);
     const double silent = KT_QUIET / (budget.sensitivity * strictness * crowding);
     const bool quiet = kt_analyze_distance(exact, kt_key_value(exact, 0), 2 * silent) <= silent;
-    bool settled = budget.track->frozen || reason != KT_SEARCHED;
-    part->settled[budget.index] = !settled;
+    const bool lossless = budget.track->frozen || reason != KT_SEARCHED;
+    part->settled[budget.index] = !lossless;
     const kt_choice choice = {.settings = settings,
                               .sensitivity = budget.sensitivity * crowding,
                               .largest = budget.largest,
                               .rest = kt_rest_value(part->pair->prepared->rig, budget.track),
                               .exact = exact};
-    if (quiet && !settled &&
-        !kt_choose_quiet(job->arena, budget.track, &choice, &part->base[budget.index], &settled)) {
-        return kt_fail_memory(job->error);
-    }
+    const bool settled = lossless || (quiet && kt_choose_quiet(job->arena, budget.track, &choice,
+                                                               &part->base[budget.index]));
     if (!settled) {
         const bool sparse = budget.track->count > KT_LONGEST_WHOLE && !budget.track->pinned_count &&
                             exact->count < SPARSE * budget.track->count;
@@ -104,23 +101,22 @@ static bool budget_track(kt_job *job, void *context, size_t index) {
     budget.track = settled ? NULL : budget.track;
     budget.varies = !quiet || !settled;
     part->budgets[index] = budget;
-    return true;
 }
 
-static bool budget_weights(kt_arena *arena, kt_part *part, uint32_t moving_node,
+static void budget_weights(kt_arena *arena, kt_part *part, uint32_t moving_node,
                            const kt_sensitivity *sensitivities) {
     const kt_track *track = part->pair->nodes[moving_node].tracks[KT_BEFORE][KT_PATH_WEIGHTS];
-    kt_track_budget budget = {
-        .track = track, .index = (size_t)(track - part->clip->tracks), .moving_node = moving_node};
-    if (!kt_morph_effect_build(arena, part->pair, moving_node, part->shared->morph_terms,
-                               part->limits, &budget.morphs)) {
-        return false;
-    }
+    kt_track_budget budget = {.track = track,
+                              .index = (size_t)(track - part->clip->tracks),
+                              .moving_node = moving_node,
+                              .morphs =
+                                  kt_morph_effect_build(arena, part->pair, moving_node,
+                                                        part->shared->morph_terms, part->limits)};
     kt_lossless_reason reason =
         part->pair->nodes[moving_node].shared ? KT_LOSSLESS_CARRIER : KT_SEARCHED;
-    for (size_t c = 0; c <= budget.morphs.carrier_count; c++) {
+    for (size_t c = 0; c <= budget.morphs.carriers.count; c++) {
         const uint32_t n =
-            c < budget.morphs.carrier_count ? budget.morphs.carriers[c] : moving_node;
+            c < budget.morphs.carriers.count ? budget.morphs.carriers.items[c] : moving_node;
         /* A lossless node below another does not move with that one's weights. */
         const bool below =
             sensitivities[n].lossless == KT_LOSSLESS_ASKED && kt_tolerance_at(part->pair, n) > 0;
@@ -131,7 +127,6 @@ static bool budget_weights(kt_arena *arena, kt_part *part, uint32_t moving_node,
     }
     part->reasons[budget.index] = reason;
     part->budgets[part->budget_count++] = budget;
-    return true;
 }
 
 static void budget_transform(kt_part *part, uint32_t n, const kt_sensitivity *sensitivity) {
@@ -158,13 +153,12 @@ static void budget_transform(kt_part *part, uint32_t n, const kt_sensitivity *se
 
 /* Sets the part's `base`, `settled` and `budgets`, and `varies[n]` where a local transform is
  * not constant. */
-static bool budgets_assign(kt_job *job, kt_part *part, const kt_sensitivity *sensitivities,
+static void budgets_assign(kt_job *job, kt_part *part, const kt_sensitivity *sensitivities,
                            bool *varies) {
     const kt_clip_pair *pair = part->pair;
     for (uint32_t n = 0; n < pair->node_count; n++) {
-        if (pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS] &&
-            !budget_weights(job->arena, part, n, sensitivities)) {
-            return kt_fail_memory(job->error);
+        if (pair->nodes[n].tracks[KT_BEFORE][KT_PATH_WEIGHTS]) {
+            budget_weights(job->arena, part, n, sensitivities);
         }
     }
     for (uint32_t n = 0; n < pair->node_count; n++) {
@@ -174,18 +168,19 @@ static bool budgets_assign(kt_job *job, kt_part *part, const kt_sensitivity *sen
     /* Only a long track is worth a task of its own. */
     kt_job polling = kt_job_within(job, job->arena, 0, 0);
     const bool is_long = pair->keys.count > KT_LONGEST_WHOLE;
-    bool done = !is_long || kt_job_run(&polling, part->budget_count, budget_track, part);
+    kt_job_each(&polling, is_long ? part->budget_count : 0, budget_track, part);
     const uint32_t count = part->budget_count;
     part->budget_count = 0;
-    for (uint32_t b = 0; done && b < count; b++) {
-        done = is_long || budget_track(job, part, b);
+    for (uint32_t b = 0; b < count; b++) {
+        if (!is_long) {
+            budget_track(job, part, b);
+        }
         const kt_track_budget *budget = &part->budgets[b];
         varies[budget->moving_node] |=
             budget->varies && part->clip->tracks[budget->index].path != KT_PATH_WEIGHTS;
         part->budgets[part->budget_count] = *budget;
         part->budget_count += budget->track != NULL;
     }
-    return done;
 }
 
 /* Longer windows have fewer seams, each of which keeps a key, and need more memory. */
@@ -196,12 +191,9 @@ enum { WINDOW = 512, SHORTEST_WINDOW = 32 };
  * since no window can fall back on another. */
 #define SEAM_STEP 0.25
 
-static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_part *part) {
+static void make_samples(kt_arena *arena, kt_arena *scratch, kt_part *part) {
     const kt_track **tracks =
         kt_alloc(scratch, part->pair->node_count, KT_NODE_PATHS * sizeof(const kt_track *));
-    if (!tracks) {
-        return false;
-    }
     size_t count = 0;
     for (uint32_t b = 0; b < part->budget_count; b++) {
         tracks[count++] = part->budgets[b].track;
@@ -214,7 +206,7 @@ static bool make_samples(kt_arena *arena, kt_arena *scratch, kt_part *part) {
             }
         }
     }
-    return kt_search_times_make(arena, tracks, count, &part->samples);
+    part->samples = kt_search_times_make(arena, tracks, count);
 }
 
 static void cut_windows(kt_part *part) {
@@ -250,9 +242,9 @@ static double work_of(const kt_part *part, uint32_t j) {
 }
 
 /* The joint for which its ancestors, and then the larger half, take least time. */
-static bool find_middle(kt_arena *scratch, kt_part *part) {
+static void find_middle(kt_arena *scratch, kt_part *part) {
     if (part->window_count > 1 || part->samples.count < SAMPLES_TO_HALVE) {
-        return true;
+        return;
     }
     double *above = kt_alloc(scratch, part->joint_count, sizeof *above);
     double whole = 0;
@@ -261,7 +253,7 @@ static bool find_middle(kt_arena *scratch, kt_part *part) {
     }
     double before = 0;
     double least = 0.9 * whole;
-    for (uint32_t j = 0; above && j < part->joint_count; j++) {
+    for (uint32_t j = 0; j < part->joint_count; j++) {
         const uint32_t parent = part->joints[j].parent;
         above[j] = parent == KT_NONE ? 0 : above[parent] + work_of(part, parent);
         const double time = fmax(before, above[j] + whole - before);
@@ -269,7 +261,6 @@ static bool find_middle(kt_arena *scratch, kt_part *part) {
         least = fmin(time, least);
         before += work_of(part, j);
     }
-    return above != NULL;
 }
 
 /* With one window, this is only the form of a track that nothing passes for, and so the finest. */
@@ -290,42 +281,28 @@ static void choose_seam(const kt_part *part, kt_track_budget *budget) {
     budget->format = (kt_track_format){quantizations[i], false};
 }
 
-static bool start(kt_job *job, kt_arena *scratch, kt_part *part) {
+void kt_part_start(kt_job *job, kt_part *part) {
     const uint32_t node_count = part->pair->node_count;
     size_t track_count = 0;
     for (size_t i = 0; i < (size_t)node_count * KT_NODE_PATHS; i++) {
         track_count +=
             part->pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS] != NULL;
     }
+    kt_arena *scratch = kt_scratch(job->arena);
     kt_sensitivity *sensitivities = kt_alloc_zeroed(scratch, node_count, sizeof *sensitivities);
     bool *varies = kt_alloc(scratch, node_count, sizeof *varies);
     part->limits = kt_alloc(job->arena, (size_t)node_count + 1, sizeof *part->limits);
     part->budgets = kt_alloc(job->arena, track_count, sizeof *part->budgets);
-    if (!sensitivities || !varies || !part->limits || !part->budgets) {
-        return kt_fail_memory(job->error);
-    }
     kt_sensitivities_find(part, sensitivities);
-    if (!budgets_assign(job, part, sensitivities, varies)) {
-        return false;
+    budgets_assign(job, part, sensitivities, varies);
+    if (part->budget_count) {
+        kt_joints_build(job->arena, scratch, part, sensitivities, varies);
+        make_samples(job->arena, scratch, part);
+        cut_windows(part);
+        find_middle(scratch, part);
     }
-    if (!part->budget_count) {
-        return true;
-    }
-    if (!kt_joints_build(job->arena, scratch, part, sensitivities, varies) ||
-        !make_samples(job->arena, scratch, part)) {
-        return kt_fail_memory(job->error);
-    }
-    cut_windows(part);
     for (uint32_t b = 0; b < part->budget_count; b++) {
         choose_seam(part, &part->budgets[b]);
     }
-    return find_middle(scratch, part) || kt_fail_memory(job->error);
-}
-
-bool kt_part_start(kt_job *job, kt_part *part) {
-    assert(part->shared && part->clip && kt_clip_pair_is_plain(part->pair) && part->reasons);
-    kt_arena scratch = kt_job_scratch(job);
-    const bool started = start(job, &scratch, part);
-    kt_arena_clear(&scratch);
-    return started;
+    kt_scratch_free(scratch);
 }

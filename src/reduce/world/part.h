@@ -127,14 +127,13 @@ static inline kt_virtual_vertex kt_vertex_at(const kt_part *part, uint32_t movin
 
 /* Fills a part that is set as far as `reasons`, and those arrays for its own tracks, up to its
  * `window_count`. */
-bool kt_part_start(kt_job *job, kt_part *part);
+void kt_part_start(kt_job *job, kt_part *part);
 
 /* Fills the part's `limits`, and the sensitivities of its moving nodes, which start zeroed. */
 void kt_sensitivities_find(kt_part *part, kt_sensitivity *sensitivities);
 
-/* Makes a joint of each node that `varies`, in a part that has its budgets. False if memory ran
- * out. */
-bool kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
+/* Makes a joint of each node that `varies`, in a part that has its budgets. */
+void kt_joints_build(kt_arena *arena, kt_arena *scratch, kt_part *part,
                      const kt_sensitivity *sensitivities, const bool *varies);
 
 /* A node's own points, in its space: its origin, its shell and its hull. Returns how many. */

@@ -6,7 +6,7 @@
 #include "reduce/world/window.h"
 
 /* `results` come in lossless, not yet finished. They leave as kt_reduce promises. */
-bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
+void kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
                const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements);
 
 /* ---- One clip on its way through the rounds */
@@ -14,10 +14,9 @@ bool kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
 typedef struct kt_clip_search {
     const kt_clip *clip;
     kt_clip *result;
-    kt_part *parts; /* one for each of its plain pairs, and so at least one */
-    size_t part_count;
-    uint32_t *owners; /* by track: the first part that plays it */
-    kt_arena arena;   /* holds the result's arrays, and is cleared for each new version */
+    KT_LIST(kt_part) parts; /* one for each of its plain pairs, and so at least one */
+    uint32_t *owners;       /* by track: the first part that plays it */
+    kt_arena *arena;        /* holds the result's arrays, and is cleared for each new version */
     /* If kt_weighs_bytes: */
     kt_clip lossless;   /* finished */
     double excess;      /* the share by which the result takes more bytes; mostly negative */
@@ -29,19 +28,19 @@ static inline bool kt_weighs_bytes(const kt_reduce_settings *settings) {
     return settings->minimize == KEYTRIM_MINIMIZE_BYTES && !settings->costs.compressed;
 }
 
-/* Starts a clip that is set as far as `part_count`, and whose parts have `shared`, `pair` and
+/* Starts a clip that is set as far as `parts`, which have `shared`, `pair` and
  * `given_up`. Its `result` comes in lossless. */
-bool kt_clip_search_start(kt_job *job, kt_clip_search *clip);
+void kt_clip_search_start(kt_job *job, kt_clip_search *clip);
 
-/* Puts the result together from the windows, if any part is stale. */
-bool kt_clip_search_assemble(kt_job *job, kt_clip_search *clip);
+/* Puts the result together from the windows, if any part is stale. What was is then `changed`. */
+void kt_clip_search_assemble(kt_clip_search *clip);
 
 /* Warns of the tracks that stayed lossless though a tolerance covers them. Returns the first
  * warning, or NULL. */
 const char *kt_clip_search_explain(kt_job *job, const kt_clip_search *clip);
 
 /* Adds a violation to the windows around it. The part has some. */
-bool kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation);
+void kt_part_constrain(kt_arena *arena, kt_part *part, const kt_violation *violation);
 
 /* Whether the last fit changed what the part plays from `start` to `end`. */
 bool kt_part_has_changed(const kt_part *part, float start, float end);

@@ -27,16 +27,15 @@ typedef struct kt_window {
     bool changed;
     kt_cuts *cuts;    /* by joint, then by budget */
     float *own_times; /* what `samples` points to once a time is added */
-    size_t time_capacity;
 } kt_window;
 
 /* Sets the tracks, which lie in the job's arena. In a long clip the pilot must be fitted first. */
-bool kt_window_fit(kt_job *job, kt_window *window);
+void kt_window_fit(kt_job *job, kt_window *window);
 
 /* Adds a violation at one of the part's moving nodes to the constraints of the next fit. */
-bool kt_window_constrain(kt_arena *arena, kt_window *window, const kt_violation *violation);
+void kt_window_constrain(kt_arena *arena, kt_window *window, const kt_violation *violation);
 
-/* ---- What the kernels see of a fit */
+/* ---- A fit in progress */
 
 /* How many points stand for all that is below a joint, and how many of those that strayed join its
  * own. More miss less, and slow every test. */
@@ -57,6 +56,7 @@ typedef struct kt_joint_rows {
     bool is_timed;       /* what its points, or those below, count for changes over time */
     bool keeps_values;   /* it or one below has strayed so often that refitting is in the way */
     bool leads_to_stray; /* it or one below has new constraints */
+    bool above_middle;   /* it is an ancestor of the part's middle joint */
     bool changed;        /* in this fit, a track at or above it has new keys */
 } kt_joint_rows;
 
@@ -69,6 +69,12 @@ typedef struct kt_window_rows {
     kt_frame above;
     kt_error_metric metric; /* with rows of its own for `target` to `own_radius` */
 } kt_window_rows;
+
+/* Sets what a joint is held to, once those below it have theirs. Uses the metric's rows. */
+void kt_cuts_hold_joint(kt_arena *arena, kt_cuts *cuts, const kt_window_rows *rows, uint32_t joint);
+
+/* Fills a row with how much tighter a track of weights is held. */
+void kt_cuts_hold_weights(kt_cuts *cuts, kt_sample_times samples, float *scale);
 
 /* From the leaves up, picks each joint's proxy vertices. All else in their rows must be final. */
 KT_DECLARE_KERNEL(void, kt_proxies_gather, const kt_window_rows *rows);

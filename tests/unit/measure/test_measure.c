@@ -16,7 +16,7 @@ static kt_clip thinned(kt_job *job, const kt_clip *clip) {
         keys[k] = 5 * k;
     }
     for (size_t t = 0; t < clip->track_count; t++) {
-        assert_true(kt_keys_select(job->arena, &clip->tracks[t], keys, count, &result.tracks[t]));
+        result.tracks[t] = kt_keys_select(job->arena, &clip->tracks[t], keys, count);
     }
     return result;
 }

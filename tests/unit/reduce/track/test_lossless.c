@@ -28,9 +28,7 @@ static void bake(baked *self, kt_path path, double (*curve)(double)) {
 
 static kt_track trimmed_for(void **state, kt_reduce_settings settings, const kt_track *track) {
     const kt_job *job = *state;
-    kt_track result;
-    assert_true(kt_lossless_reduce(job->arena, &settings, track, &result));
-    return result;
+    return kt_lossless_reduce(job->arena, &settings, track);
 }
 
 static kt_track trimmed(void **state, const kt_track *track) {

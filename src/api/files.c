@@ -94,10 +94,12 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind, double from, doub
     }
     job->warnings->count = run->earlier_warnings;
     kt_job step = kt_job_within(job, run->keys, from, to);
-    return run->format->attempt(&step, run, kind);
+    /* A tolerance that buys nothing is not spent, and a lossless result may still be smaller. */
+    return run->format->attempt(&step, run, kind) &&
+           (run->worthwhile || attempt(job, run, KT_ATTEMPT_LOSSLESS, to, to));
 }
 
-/* Sets the options' tolerance to the smallest at which the animation fits their budget. */
+/* Ends with a final attempt at the smallest tolerance at which the animation fits the budget. */
 static bool fit_size(kt_job *job, kt_run *run) {
     keytrim_options *options = run->options;
     const keytrim_weight *after = &run->result->outcome.after;
@@ -105,22 +107,27 @@ static bool fit_size(kt_job *job, kt_run *run) {
     const uint64_t limit = options->max_gzip ? options->max_gzip : options->max_size;
     kt_size_search fit = kt_size_search_start(run->model_size, limit);
     double best = 0;
-    double done = 0;
+    double done = 0.05;
     while (!fit.done && (run->model_size > 0 || !fit.trials)) {
         /* The number of trials is not known, so each stands for a part of what is left. */
         const double from = done;
-        done += (1 - done) / 5;
+        done += (0.95 - done) / 4;
         options->max_error = fit.tolerance;
-        if (!attempt(job, run, KT_ATTEMPT_TRIAL, from, done)) {
+        if (!attempt(job, run, fit.decides ? KT_ATTEMPT_FINAL : KT_ATTEMPT_TRIAL, from, done)) {
             return false;
+        }
+        if (fit.decides && *bytes <= limit) {
+            return true;
         }
         best = *bytes <= limit ? fit.tolerance : best;
         kt_size_search_record(&fit, *bytes);
     }
-    options->max_error = best;
-    const char *cause = fit.fits ? NULL : run->format->floor_cause(run);
-    return fit.fits ||
-           kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
+    if (fit.fits) {
+        options->max_error = best;
+        return attempt(job, run, KT_ATTEMPT_FINAL, done, 0.95);
+    }
+    const char *cause = run->format->floor_cause(run);
+    return kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
                    "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
                    " bytes %s gzip%s%s%s",
                    limit, *bytes, options->max_gzip ? "after" : "before",
@@ -133,9 +140,7 @@ static bool trim(kt_call *call, void *arguments) {
     kt_run *run = arguments;
     const keytrim_format format = identify(job, "", run->data[0], run->size[0]);
     const bool budgeted = call->options.max_size || call->options.max_gzip;
-    const double fitted = budgeted ? 0.8 : 0.05;
     kt_job reading = kt_job_within(job, job->arena, 0, 0.05);
-    kt_job fitting = kt_job_within(job, job->arena, 0.05, fitted);
     kt_job describing = kt_job_within(job, job->arena, 0.97, 1);
     start_run(call, format, run);
     if (!run->format->read(&reading, run)) {
@@ -146,12 +151,10 @@ static bool trim(kt_call *call, void *arguments) {
         return false;
     }
     run->earlier_warnings = job->warnings->count;
-    /* A tolerance that buys nothing is not spent, and a lossless result may still be smaller. */
-    return end_run(
-        run, kt_rules_check(job, &run->result->rules) && (!budgeted || fit_size(&fitting, run)) &&
-                 attempt(job, run, KT_ATTEMPT_FINAL, fitted, 0.95) &&
-                 (run->worthwhile || attempt(job, run, KT_ATTEMPT_LOSSLESS, 0.95, 0.97)) &&
-                 run->format->describe(&describing, run));
+    return end_run(run, kt_rules_check(job, &run->result->rules) &&
+                            (budgeted ? fit_size(job, run)
+                                      : attempt(job, run, KT_ATTEMPT_FINAL, 0.05, 0.95)) &&
+                            run->format->describe(&describing, run));
 }
 
 keytrim_status keytrim_trim(const void *data, size_t size, const keytrim_options *options,

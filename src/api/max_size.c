@@ -5,9 +5,8 @@
 
 enum {
     DECADE = 48,
-    RANGE = 6 * DECADE, /* under a millionth of the size, a tolerance is float rounding */
     STEP_OF_ONE = 64 * DECADE,
-    GUESSES = 6, /* trials after which only bisection is trusted */
+    GUESSES = 7, /* trials after which only bisection is trusted */
     /* Bytes do not fall at every step, so one that does not fit may hide smaller ones that do. Each
      * step of this many that must fail in a row costs a trial. */
     MISSES = 2
@@ -31,52 +30,52 @@ static double tolerance_at(int step) {
 }
 
 kt_size_search kt_size_search_start(double size, uint64_t limit) {
-    int top = RANGE;
-    while (top < 2 * STEP_OF_ONE && tolerance_at(top) < size) {
-        top++;
+    int bottom = 0;
+    while (bottom < 2 * STEP_OF_ONE - KT_SIZE_STEPS &&
+           tolerance_at(bottom + KT_SIZE_STEPS) < size) {
+        bottom++;
     }
-    const int bottom = top - RANGE;
-    return (kt_size_search){
-        .limit = limit, .step = bottom, .bottom = bottom, .failing = bottom, .fitting = top + 1};
+    return (kt_size_search){.limit = limit, .bottom = bottom, .fitting = KT_SIZE_STEPS + 1};
 }
 
-/* Bytes fall roughly as a power of the tolerance, so a high root of them is nearly straight in the
- * step, and the line through the last two trials lands close. */
-static int next_step(kt_size_search *fit, double excess) {
-    const int middle = fit->failing + (fit->fitting - fit->failing) / 2;
-    const double slope = (excess - fit->last_excess) / (fit->step - fit->last_step);
-    /* Between close steps, bytes may rise by chance. */
-    fit->slope = fit->trials > 1 && slope < 0 ? slope : fit->slope;
-    if (fit->trials > GUESSES || !(fit->slope < 0)) {
-        return middle;
+/* The smallest step that is likely to fit. Bytes fall roughly as a power of the tolerance, so a
+ * high root of them is nearly straight in the step, and the line through the last two trials lands
+ * close. */
+static int guess_answer(kt_size_search *fit, uint64_t bytes) {
+    const double excess = sqrt(sqrt(sqrt((double)bytes / (double)fit->limit))) - 1;
+    const double slope = fit->step ? (excess - fit->last_excess) / (fit->step - fit->last_step) : 0;
+    fit->slope = slope < 0 ? slope : fit->slope; /* between close steps, bytes may rise by chance */
+    fit->last_step = fit->step;
+    fit->last_excess = excess;
+
+    int failing = fit->fitting - 1;
+    while (!fit->missed[failing]) {
+        failing--;
     }
-    const double guess = ceil(fit->step - excess / fit->slope);
+    const double guess = fit->slope < 0 ? ceil(fit->step - excess / fit->slope) : -1;
     /* While nothing fits, a guess past the end tests at once whether anything can. */
-    if (guess < fit->failing || (guess > fit->fitting && fit->fits)) {
-        return middle;
+    if (fit->trials > GUESSES || guess < failing || (guess > fit->fitting && fit->fits)) {
+        return (failing + fit->fitting + 1) / 2;
     }
-    return (int)fmin(fmax(guess, fit->failing + 1), fit->fitting - 1);
+    return (int)fmin(fmax(guess, failing + 1), fit->fitting);
 }
 
 void kt_size_search_record(kt_size_search *fit, uint64_t bytes) {
-    const bool fits = bytes <= fit->limit;
     fit->trials++;
-    fit->fits |= fits;
-    if (fits) {
-        fit->fitting = fit->step;
-    } else {
-        fit->failing = fit->step;
+    fit->missed[fit->step] = bytes > fit->limit;
+    fit->fitting = bytes > fit->limit ? fit->fitting : fit->step;
+    fit->fits = fit->fitting <= KT_SIZE_STEPS;
+    fit->done = !fit->fitting || (!fit->fits && fit->missed[KT_SIZE_STEPS]);
+    if (fit->done) {
+        return;
     }
-    if (fit->fitting - fit->failing > 1 && !fit->descends) {
-        const double excess = sqrt(sqrt(sqrt((double)bytes / (double)fit->limit))) - 1;
-        const int step = next_step(fit, excess);
-        fit->last_step = fit->step;
-        fit->last_excess = excess;
-        fit->step = step;
-    } else {
-        fit->descends = true;
-        fit->step = (fit->failing < fit->fitting ? fit->failing : fit->fitting) - 1;
-        fit->done = !fit->fits || fit->step <= fit->bottom || fit->fitting - fit->step > MISSES;
+    /* The steps that must miss go first, so that the answer is tried last and need not be again. */
+    const int answer = guess_answer(fit, bytes);
+    fit->step = answer > KT_SIZE_STEPS ? KT_SIZE_STEPS : answer > MISSES ? answer - MISSES : 0;
+    while (fit->missed[fit->step]) {
+        fit->step++;
     }
-    fit->tolerance = tolerance_at(fit->step);
+    fit->decides = fit->step == answer;
+    fit->done = fit->step == fit->fitting;
+    fit->tolerance = tolerance_at(fit->bottom + fit->step);
 }

@@ -13,18 +13,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Steps above the lossless one. Under a millionth of the size, a tolerance is float rounding. */
+enum { KT_SIZE_STEPS = 288 };
+
 typedef struct kt_size_search {
     double tolerance; /* metres: what to try next */
+    bool decides;     /* if that fits, it is the answer */
     bool done;
     bool fits;  /* whether any trial did */
     int trials; /* so far */
 
     uint64_t limit;
-    int step;      /* of `tolerance`, in the series of round numbers */
-    int failing;   /* the last step that did not fit */
-    int fitting;   /* the smallest that did, or one past the last */
-    bool descends; /* those two have met, and the steps below them are tried one by one */
-    int bottom;    /* the step that stands for lossless */
+    int bottom;  /* the place of step 0, which is lossless, in the series of round numbers */
+    int step;    /* that of `tolerance` */
+    int fitting; /* the smallest that fitted, or one past the last */
+    bool missed[KT_SIZE_STEPS + 1];
     int last_step;
     double last_excess;
     double slope; /* the last at which bytes fell, or 0 */

@@ -39,4 +39,8 @@ static inline int kt_order_uint32s(const void *a, const void *b) {
     return KT_ORDER(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+static inline int kt_order_uint64s(const void *a, const void *b) {
+    return KT_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 #endif

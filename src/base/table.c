@@ -1,9 +1,8 @@
 /* A hash table with open addressing. */
 #include "base/table.h"
 
-#include <stdlib.h>
-
 #include "base/hash.h"
+#include "base/list.h"
 
 enum { MOST_PROBES = 128 };
 
@@ -98,16 +97,10 @@ uint32_t kt_table_number(kt_table *table, const kt_table_key *key, uint32_t numb
     return entry ? entry->number : number;
 }
 
-static int compare_words(const void *left, const void *right) {
-    const uint64_t a = *(const uint64_t *)left;
-    const uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 void kt_sort_by_word(void *items, size_t count, size_t size) {
     for (size_t i = 1; i < count; i++) {
-        if (compare_words((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-            qsort(items, count, size, compare_words);
+        if (kt_order_uint64s((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
+            qsort(items, count, size, kt_order_uint64s);
             return;
         }
     }

@@ -177,3 +177,16 @@ test('--clip-tolerance gives each clip its own bound, and 0 is lossless', () => 
   const compare = (...more) => run(['compare', 'in.glb', 'out.glb', ...more], { cwd }).status;
   assert.deepEqual([compare(...flags), compare(...flags, '--clip-tolerance=Idle=0.2mm')], [0, 1]);
 });
+
+test('--max-gzip does not count a trial that would not be written', () => {
+  // No key of a zigzag can go at small tolerances, which only round its values.
+  const model = new Model();
+  let key = 0;
+  const zigzag = () => [1, 2, 3].map((c) => 0.3 * (-1) ** key + 0.1 * Math.sin(c * key ** 2));
+  const track = baked(model.chain(2)[1], 'translation', frames(900), () => (key++, zigzag()));
+  model.clip('zigzag', [track]);
+  const first = trim(model, '--tolerance=0.0123mm');
+  const budget = first.file.after.gzip_bytes - 1500;
+  const { file } = trim({ glb: () => first.output }, `--max-gzip=${budget}`);
+  assert.ok(file.after.gzip_bytes <= budget, `${file.after.gzip_bytes}`);
+});

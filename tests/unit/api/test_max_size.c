@@ -8,6 +8,7 @@ typedef struct answer {
     double tolerance; /* NaN if nothing fits */
     double last_tried;
     int trials;
+    bool decided; /* the last trial was known to be the answer if it fitted */
 } answer;
 
 static answer search(double size, uint64_t limit, uint64_t (*bytes_at)(double share)) {
@@ -19,7 +20,9 @@ static answer search(double size, uint64_t limit, uint64_t (*bytes_at)(double sh
             found.tolerance = fit.tolerance;
         }
         found.last_tried = fit.tolerance;
+        found.decided = fit.decides && bytes <= limit;
         kt_size_search_record(&fit, bytes);
+        assert_true(fit.done || !found.decided);
     }
     return found;
 }
@@ -43,9 +46,9 @@ static void the_answer_is_within_a_step_of_the_smallest(void **state) {
             const answer found = search(sizes[i], limit, smooth);
             assert_true(smooth(found.tolerance / sizes[i]) <= limit);
             assert_true(smooth(found.tolerance / sizes[i] / 1.06) > limit);
-            trials += found.trials;
+            trials += found.trials + !found.decided;
         }
-        assert_true(trials <= 9 * searches);
+        assert_true(trials <= 8 * searches);
         const answer found = search(sizes[i], 5000, cliff);
         assert_in_range(found.tolerance / sizes[i] * 1e5, 1230, 1230 * 1.06);
         assert_true(found.trials <= 17);

@@ -77,8 +77,7 @@ static void check_rig(const kt_bound_rig *rig) {
     }
 }
 
-/* False if memory ran out. */
-static bool find(kt_job *job, const kt_rig_source *source) {
+static void find(kt_job *job, const kt_rig_source *source) {
     /* The clip places the hand, and only turns the others. */
     static const kt_unity_section sections[] = {{.kind = KEYTRIM_CURVE_POSITION},
                                                 {.kind = KEYTRIM_CURVE_QUATERNION}};
@@ -88,18 +87,26 @@ static bool find(kt_job *job, const kt_rig_source *source) {
         curves[i] = (kt_unity_curve){.section = &sections[i > 0], .path = paths[i]};
         listed[i] = &curves[i];
     }
-    kt_found_rigs found;
-    if (!kt_find_rigs(job, source, "Take", listed, PATHS, &found)) {
-        return false;
-    }
+    const kt_found_rigs found = kt_find_rigs(job, source, "Take", listed, PATHS);
     require(!found.count != !found.reason);
     for (size_t i = 0; i < found.count; i++) {
         check_rig(&found.rigs[i]);
     }
-    return true;
 }
 
-/* The same. */
+typedef struct search {
+    kt_job job;
+    kt_rig_source source;
+} search;
+
+static void find_both_ways(void *context) {
+    search *self = context;
+    find(&self->job, &self->source);
+    self->source.search = true;
+    find(&self->job, &self->source);
+}
+
+/* False if memory ran out. */
 static bool use(files *all, const keytrim_allocator *allocator) {
     keytrim_project *project = NULL;
     keytrim_error error;
@@ -108,10 +115,10 @@ static bool use(files *all, const keytrim_allocator *allocator) {
         status = keytrim_project_add(project, &all->assets[i], load, all, &error);
     }
     kt_arena arena = kt_arena_make(allocator);
-    kt_job job = {.arena = &arena, .error = &error};
-    const bool fine = status != KEYTRIM_ERROR_MEMORY &&
-                      find(&job, &(kt_rig_source){.project = project}) &&
-                      find(&job, &(kt_rig_source){project, true, all->guids[FILES - 1]});
+    search self = {{.arena = &arena, .error = &error}, {.project = project}};
+    require(kt_guid_read(all->guids[FILES - 1], DIGITS, &self.source.guid));
+    const bool fine =
+        status != KEYTRIM_ERROR_MEMORY && kt_guard(find_both_ways, &self) == KEYTRIM_OK;
     kt_arena_clear(&arena);
     keytrim_project_free(project);
     return fine;

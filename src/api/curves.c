@@ -59,11 +59,15 @@ static kt_key read_hermite_key(const keytrim_curve *curve, size_t index) {
     return key;
 }
 
-static bool read_keys(kt_job *job, const keytrim_curve *given, kt_curve *curve) {
-    kt_key *keys = kt_alloc(job->arena, given->key_count, sizeof *keys);
+static kt_curve read_keys(kt_arena *arena, const keytrim_curve *given) {
+    kt_curve curve = {.width = given->width,
+                      .kind = given->kind,
+                      .pre_wrap = given->pre_wrap,
+                      .post_wrap = given->post_wrap};
+    kt_key *keys = kt_alloc(arena, given->key_count, sizeof *keys);
     int64_t objects[2] = {0};
     float run = 0; /* the rules only ask whether neighbours name the same object */
-    for (size_t i = 0; keys && i < given->key_count; i++) {
+    for (size_t i = 0; i < given->key_count; i++) {
         if (given->kind == KEYTRIM_CURVE_REFERENCE) {
             read_item(given, given->objects, i, sizeof *objects, &objects[i % 2]);
             run += i && objects[0] != objects[1] ? 1.0F : 0.0F;
@@ -73,84 +77,55 @@ static bool read_keys(kt_job *job, const keytrim_curve *given, kt_curve *curve) 
         }
         read_item(given, given->times, i, sizeof(float), &keys[i].time);
     }
-    const bool done =
-        keys && kt_curve_set_keys(curve, keys, (uint32_t)given->key_count, job->arena);
-    kt_release(job->arena, keys);
-    return done || kt_fail_memory(job->error);
+    kt_curve_set_keys(&curve, keys, (uint32_t)given->key_count, arena);
+    kt_release(arena, keys);
+    if (curve.kind == KEYTRIM_CURVE_AUTO) {
+        curve.kind =
+            given->attribute ? kt_attribute_kind(given->attribute, &curve) : KEYTRIM_CURVE_FLOAT;
+    }
+    return curve;
 }
 
-static bool read_curve(kt_job *job, const keytrim_curve_clip *given, size_t index,
-                       kt_curve_clip *clip) {
+static void read_curve(kt_job *job, const keytrim_curve *given, kt_curve_clip *clip) {
     char place[40];
-    (void)snprintf(place, sizeof place, "curves[%zu]", index);
-    keytrim_curve curve;
-    if (!kt_struct_read(&curve, sizeof curve, &given->curves[index], place, job->error)) {
-        return false;
-    }
+    (void)snprintf(place, sizeof place, "curves[%zu]", clip->plan.curve_count);
+    kt_check_struct(job, given, sizeof *given, place);
+    keytrim_curve curve = *given;
     curve.width = curve.width ? curve.width : 1;
     const char *cause = why_invalid(&curve);
     if (cause) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "%s: %s", place, cause);
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "%s: %s", place, cause);
     }
     if (curve.key_count > KT_CURVE_KEYS) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "%s: more than %d keys", place,
-                       KT_CURVE_KEYS);
+        kt_refuse(job->error, KEYTRIM_ERROR_LIMIT, "%s: more than %d keys", place, KT_CURVE_KEYS);
     }
-    kt_curve_label *label = &clip->labels[index];
-    *label = (kt_curve_label){.section = "",
-                              .path = curve.path ? curve.path : "",
-                              .attribute = curve.attribute ? curve.attribute : ""};
-    label->muscle_degrees = kt_muscle_degrees(label->attribute);
-    kt_curve_work *work = &clip->plan.curves[index];
-    work->copies = 1;
-    work->before = (kt_curve){.width = curve.width,
-                              .kind = curve.kind,
-                              .pre_wrap = curve.pre_wrap,
-                              .post_wrap = curve.post_wrap};
-    if (!read_keys(job, &curve, &work->before)) {
-        return false;
-    }
-    if (curve.kind == KEYTRIM_CURVE_AUTO) {
-        work->before.kind = curve.attribute ? kt_attribute_kind(curve.attribute, &work->before)
-                                            : KEYTRIM_CURVE_FLOAT;
-    }
-    return true;
+    const char *attribute = curve.attribute ? curve.attribute : "";
+    const kt_curve_label label = {"", curve.path ? curve.path : "", attribute,
+                                  .muscle_degrees = kt_muscle_degrees(attribute)};
+    const kt_curve keys = read_keys(job->arena, &curve);
+    kt_curve_clip_add(clip, label, &keys)->copies = KT_COPY_RUNTIME;
 }
 
-static bool read_clip(kt_call *call, const keytrim_curve_clip *theirs, kt_curve_clip *clip) {
+/* The clip has room for one more curve for every three. */
+static kt_curve_clip read_clip(kt_call *call, const keytrim_curve_clip *given) {
     kt_job *job = &call->job;
-    keytrim_curve_clip given = {0};
-    if (!kt_struct_read(&given, sizeof given, theirs, "clip", job->error)) {
-        return false;
+    kt_check_struct(job, given, sizeof *given, "clip");
+    if (given->curve_count && !given->curves) {
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "clip: curves is NULL");
     }
-    if (given.curve_count && !given.curves) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "clip: curves is NULL");
+    if (!isfinite(given->sample_rate) || given->sample_rate < 0) {
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT,
+                  "clip: sample_rate must be finite and not negative");
     }
-    if (!isfinite(given.sample_rate) || given.sample_rate < 0) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
-                       "clip: sample_rate must be finite and not negative");
+    const size_t count = given->curve_count;
+    kt_curve_clip clip = kt_curve_clip_start(
+        job->arena, &call->options, given->name && *given->name ? given->name : "#0",
+        count < SIZE_MAX / 2 ? count + count / 3 : count,
+        1 / (given->sample_rate > 0 ? given->sample_rate : 60));
+    for (size_t i = 0; i < count; i++) {
+        read_curve(job, &given->curves[i], &clip);
     }
-    const double frame = 1 / (given.sample_rate > 0 ? given.sample_rate : 60);
-    if (!kt_curve_clip_start(job, &call->options, given.name && *given.name ? given.name : "#0",
-                             given.curve_count, frame, clip)) {
-        return false;
-    }
-    for (size_t i = 0; i < given.curve_count; i++) {
-        if (!read_curve(job, &given, i, clip)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool keep_all_keys(kt_job *job, kt_curve_clip *clip) {
-    for (size_t i = 0; i < clip->plan.curve_count; i++) {
-        kt_curve_work *work = &clip->plan.curves[i];
-        if (!kt_curve_edit_start(&work->after, &work->before, job->arena)) {
-            return kt_fail_memory(job->error);
-        }
-    }
-    return true;
+    return clip;
 }
 
 static keytrim_trimmed_curve publish_curve(const kt_curve_edit *after,
@@ -173,58 +148,27 @@ static keytrim_trimmed_curve publish_curve(const kt_curve_edit *after,
                                    .error_time = group ? group->peak.time : 0};
 }
 
-/* The caller's curves are the clip's last `count`. */
-static bool publish(kt_job *job, const kt_curve_clip *clip, size_t count, keytrim_result *result) {
+/* The caller's curves are the clip's first `count`. */
+static void publish(const kt_curve_clip *clip, size_t count, keytrim_result *result) {
     kt_outcome *outcome = &result->outcome;
-    result->curves = kt_alloc(job->arena, count, sizeof *result->curves);
-    if (!result->curves) {
-        return kt_fail_memory(job->error);
-    }
+    result->curves = kt_alloc(&result->arena, count, sizeof *result->curves);
     result->curve_count = count;
     outcome->before = outcome->after = (keytrim_weight){.tracks = count};
-    for (size_t i = 0, at = clip->plan.curve_count - count; i < count; i++, at++) {
-        const kt_curve_work *work = &clip->plan.curves[at];
-        result->curves[i] = publish_curve(&work->after, clip->labels[at].group);
+    for (size_t i = 0; i < count; i++) {
+        const kt_curve_work *work = &clip->plan.curves[i];
+        result->curves[i] = publish_curve(&work->after, clip->labels[i].group);
         outcome->before.keys += work->before.count;
         outcome->after.keys += work->after.curve.count;
     }
     outcome->clips->keys_before = outcome->before.keys;
     outcome->clips->keys_after = outcome->after.keys;
-    return true;
-}
-
-static bool trim_clip(kt_call *call, kt_curve_clip *clip, size_t given_count, bool chosen) {
-    kt_job *job = &call->job;
-    kt_rules *rules = &call->result->rules;
-    return (chosen ? kt_curve_clip_plan(job, rules, false, clip) : keep_all_keys(job, clip)) &&
-           kt_rules_check(job, rules) && kt_curve_clips_run(job, clip, chosen, false) &&
-           kt_curve_clips_describe(job, clip, 1, &call->result->outcome) &&
-           kt_curve_clip_warn(job, clip) && publish(job, clip, given_count, call->result);
-}
-
-typedef struct request {
-    const keytrim_rig *rig;
-    const keytrim_curve_clip *clip;
-    const uint32_t *curve_nodes;
-} request;
-
-static bool trim_alone(kt_call *call, void *arguments) {
-    kt_curve_clip own;
-    return read_clip(call, ((const request *)arguments)->clip, &own) &&
-           trim_clip(call, &own, own.plan.curve_count,
-                     kt_rules_choose_clip(&call->result->rules, own.name));
-}
-
-keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,
-                                   keytrim_result **result, keytrim_error *error) {
-    return kt_call_run(trim_alone, &(request){.clip = clip}, options, result, error);
 }
 
 /* ---- On a rig. Unity's editor gives each component of a transform as a curve of its own. Posing
  * needs whole values, so those are made from the components, which then follow them as the editor's
  * copies. */
 
-enum { PATHS = KT_PATH_SCALE + 1, PLAYED = 1, COPIED = 2 };
+enum { PATHS = KT_PATH_SCALE + 1 };
 
 /* The curves of one node's position, rotation or scale. */
 typedef struct components {
@@ -233,14 +177,6 @@ typedef struct components {
     keytrim_curve_kind kind;
     bool spoilt; /* one is there twice, or cannot be joined */
 } components;
-
-static uint32_t width_of(const components *set) {
-    return set->kind == KEYTRIM_CURVE_QUATERNION ? 4 : 3;
-}
-
-static bool is_complete(const components *set) {
-    return !set->spoilt && set->axes == (1U << width_of(set)) - 1;
-}
 
 static void add_component(const kt_curve_clip *clip, size_t index, components *of_node) {
     const kt_curve *curve = &clip->plan.curves[index].before;
@@ -258,118 +194,107 @@ static void add_component(const kt_curve_clip *clip, size_t index, components *o
     }
 }
 
-/* Makes curve `index` of the clip from a set, whose curves lie `first` further on. */
-static bool join(kt_arena *arena, const components *set, size_t first, size_t index,
-                 kt_curve_clip *clip) {
-    kt_curve_work *whole = &clip->plan.curves[index];
-    *whole = (kt_curve_work){.before = {.width = width_of(set), .kind = set->kind},
-                             .copies = PLAYED,
-                             .has_copies = true};
+/* Adds a curve for a node's position, rotation or scale, if that has all its components once. The
+ * node passes from them to it. */
+static void join(kt_arena *arena, const components *set, uint32_t *nodes, kt_curve_clip *clip) {
+    const kt_curve empty = {.width = set->kind == KEYTRIM_CURVE_QUATERNION ? 4 : 3,
+                            .kind = set->kind};
+    if (set->spoilt || set->axes != (1U << empty.width) - 1) {
+        return;
+    }
+    kt_curve_label label = clip->labels[set->curves[0]];
+    label.attribute =
+        kt_copy_text(arena, label.attribute, kt_attribute_stem(label.attribute, &(int){0}));
+    nodes[clip->plan.curve_count] = nodes[set->curves[0]];
+    kt_curve_work *whole = kt_curve_clip_add(clip, label, &empty);
+    whole->copies = KT_COPY_RUNTIME;
+    whole->has_copies = true;
     const kt_curve *curves[KT_CURVE_WIDTH];
-    for (uint32_t axis = 0; axis < whole->before.width; axis++) {
-        kt_curve_work *copy = &clip->plan.curves[first + set->curves[axis]];
+    for (uint32_t axis = 0; axis < empty.width; axis++) {
+        kt_curve_work *copy = &clip->plan.curves[set->curves[axis]];
         *copy = (kt_curve_work){
-            .before = copy->before, .copies = COPIED, .source = whole, .axis = axis};
+            .before = copy->before, .copies = KT_COPY_EDITOR, .source = whole, .axis = axis};
         whole->fixed_until = fmaxf(whole->fixed_until, copy->before.times[0]);
         curves[axis] = &copy->before;
+        nodes[set->curves[axis]] = KT_NO_NODE;
     }
-    kt_curve_label *label = &clip->labels[index];
-    int axis = 0;
-    *label = clip->labels[first + set->curves[0]];
-    label->attribute =
-        kt_copy_text(arena, label->attribute, kt_attribute_stem(label->attribute, &axis));
-    return label->attribute && kt_copy_join(curves, &whole->before, arena);
+    kt_copy_join(curves, &whole->before, arena);
 }
 
-/* Puts a curve before the clip's own for each position, rotation or scale of a node that has all
- * its components once. `*nodes`, by curve, is renewed to match. */
-static bool join_components(kt_job *job, uint32_t node_count, kt_curve_clip *clip,
-                            uint32_t **nodes) {
-    const kt_curve_clip given = *clip;
-    const size_t count = given.plan.curve_count;
-    const size_t set_count = (size_t)node_count * PATHS;
-    components *sets = kt_alloc_zeroed(job->arena, set_count, sizeof *sets);
-    if (!sets) {
-        return kt_fail_memory(job->error);
-    }
+static void add_rig(kt_call *call, const kt_rig *rig, const uint32_t *given, kt_curve_clip *clip) {
+    kt_arena *arena = call->job.arena;
+    const size_t count = clip->plan.curve_count;
+    uint32_t *nodes = kt_alloc(arena, count + count / 3, sizeof *nodes);
+    components *sets = kt_alloc_zeroed(arena, rig->node_count, PATHS * sizeof *sets);
     for (size_t i = 0; i < count; i++) {
-        if ((*nodes)[i] != KT_NO_NODE) {
-            add_component(&given, i, sets + (size_t)(*nodes)[i] * PATHS);
+        nodes[i] = given[i];
+        if (nodes[i] != KT_NO_NODE) {
+            add_component(clip, i, sets + (size_t)nodes[i] * PATHS);
         }
     }
-    size_t wholes = 0;
-    for (size_t s = 0; s < set_count; s++) {
-        wholes += is_complete(&sets[s]);
+    for (size_t s = 0; s < (size_t)rig->node_count * PATHS; s++) {
+        join(arena, &sets[s], nodes, clip);
     }
-    if (!wholes) {
-        return true;
-    }
-    uint32_t *renewed = kt_alloc(job->arena, wholes + count, sizeof *renewed);
-    if (!renewed || !kt_curve_clip_start(job, given.plan.options, given.name, wholes + count,
-                                         given.plan.frame, clip)) {
-        return kt_fail_memory(job->error);
-    }
-    memcpy(clip->plan.curves + wholes, given.plan.curves, count * sizeof *given.plan.curves);
-    memcpy(clip->labels + wholes, given.labels, count * sizeof *given.labels);
-    memcpy(renewed + wholes, *nodes, count * sizeof *renewed);
-    *nodes = renewed;
-    for (size_t s = 0, index = 0; s < set_count; s++) {
-        if (!is_complete(&sets[s])) {
-            continue;
-        }
-        for (uint32_t axis = 0; axis < width_of(&sets[s]); axis++) {
-            renewed[wholes + sets[s].curves[axis]] = KT_NO_NODE;
-        }
-        renewed[index] = (uint32_t)(s / PATHS);
-        if (!join(job->arena, &sets[s], wholes, index++, clip)) {
-            return kt_fail_memory(job->error);
-        }
-    }
-    return true;
+    kt_curve_clip_add_rig(&call->job, &call->result->rules, "the rig", rig, nodes,
+                          kt_alloc_zeroed(arena, rig->node_count, sizeof(bool)), clip);
 }
 
-static bool read_nodes(kt_job *job, const uint32_t *given, size_t count, const kt_rig *rig,
-                       uint32_t **nodes) {
-    if (count && !given) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes: is NULL");
-    }
-    *nodes = kt_alloc(job->arena, count, sizeof **nodes);
-    for (size_t i = 0; *nodes && i < count; i++) {
-        if (given[i] != KEYTRIM_NO_NODE && given[i] >= rig->node_count) {
-            return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes[%zu]: no such node", i);
-        }
-        (*nodes)[i] = given[i];
-    }
-    return *nodes || kt_fail_memory(job->error);
-}
+/* ---- The two functions */
 
-static bool trim_on_rig(kt_call *call, void *arguments) {
+typedef struct request {
+    const keytrim_curve_clip *clip;
+    bool on_rig;
+    const keytrim_rig *rig;
+    const uint32_t *curve_nodes;
+} request;
+
+static bool trim(kt_call *call, void *arguments) {
     const request *given = arguments;
     kt_job *job = &call->job;
     kt_rules *rules = &call->result->rules;
-    if (call->options.max_size || call->options.max_gzip) {
+    if (given->on_rig && (call->options.max_size || call->options.max_gzip)) {
         return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
                        "options: max_size and max_gzip are only for files");
     }
-    const kt_rig rig = kt_read_array_rig(job, given->rig);
-    kt_curve_clip clip;
-    uint32_t *nodes = NULL;
-    if (!read_clip(call, given->clip, &clip) ||
-        !read_nodes(job, given->curve_nodes, clip.plan.curve_count, &rig, &nodes)) {
-        return false;
+    const kt_rig rig = given->on_rig ? kt_read_array_rig(job, given->rig) : (kt_rig){0};
+    kt_curve_clip clip = read_clip(call, given->clip);
+    const size_t count = clip.plan.curve_count;
+    for (size_t i = 0; given->on_rig && i < count; i++) {
+        if (!given->curve_nodes) {
+            return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes: is NULL");
+        }
+        if (given->curve_nodes[i] != KEYTRIM_NO_NODE && given->curve_nodes[i] >= rig.node_count) {
+            return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes[%zu]: no such node", i);
+        }
     }
     const bool chosen = kt_rules_choose_clip(rules, clip.name);
-    const size_t count = clip.plan.curve_count;
-    const bool placed = !chosen || !kt_has_world_tolerance(&call->options) ||
-                        (join_components(job, rig.node_count, &clip, &nodes) &&
-                         kt_curve_clip_add_rig(job, rules, "the rig", &rig, nodes, NULL, &clip));
-    return placed && trim_clip(call, &clip, count, chosen);
+    if (chosen && given->on_rig && kt_has_world_tolerance(&call->options)) {
+        add_rig(call, &rig, given->curve_nodes, &clip);
+    }
+    if (chosen) {
+        kt_curve_clip_plan(job, rules, false, &clip);
+    }
+    for (size_t i = 0; !chosen && i < count; i++) {
+        kt_curve_edit_start(&clip.plan.curves[i].after, &clip.plan.curves[i].before, job->arena);
+    }
+    if (!kt_rules_check(job, rules) || !kt_curve_clips_run(job, &clip, chosen, false)) {
+        return false;
+    }
+    kt_curve_clips_describe(job, &clip, 1, &call->result->outcome);
+    kt_curve_clip_warn(job, &clip);
+    publish(&clip, count, call->result);
+    return true;
+}
+
+keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,
+                                   keytrim_result **result, keytrim_error *error) {
+    return kt_call_run(trim, &(request){.clip = clip}, options, result, error);
 }
 
 keytrim_status keytrim_trim_rig_curves(const keytrim_rig *rig, const keytrim_curve_clip *clip,
                                        const uint32_t *curve_nodes, const keytrim_options *options,
                                        keytrim_result **result, keytrim_error *error) {
-    return kt_call_run(trim_on_rig, &(request){rig, clip, curve_nodes}, options, result, error);
+    return kt_call_run(trim, &(request){clip, true, rig, curve_nodes}, options, result, error);
 }
 
 const keytrim_trimmed_curve *keytrim_result_curve(const keytrim_result *result, size_t index) {

@@ -4,72 +4,92 @@
 #include "api/call.h"
 #include "unity/project.h"
 
+typedef struct creation {
+    kt_arena first;
+    kt_arena *arena; /* `first`, until it lies in a block of its own */
+    keytrim_project *project;
+} creation;
+
+static bool create(void *context) {
+    creation *self = context;
+    self->arena = kt_alloc(&self->first, 1, sizeof *self->arena);
+    *self->arena = self->first;
+    self->project = kt_project_make(self->arena);
+    return true;
+}
+
 keytrim_status keytrim_project_create(const keytrim_allocator *allocator, keytrim_project **project,
                                       keytrim_error *error) {
     keytrim_error cause = {.status = KEYTRIM_OK};
+    creation self = {kt_arena_make(allocator), .arena = &self.first};
     if (!project) {
         kt_error_set(&cause, KEYTRIM_ERROR_ARGUMENT, "project: is NULL");
-    } else if ((*project = kt_project_make(allocator)) == NULL) {
-        (void)kt_fail_memory(&cause);
+    } else {
+        if (!kt_try(create, &self, &cause)) {
+            kt_arena_clear(self.arena);
+        }
+        *project = self.project;
     }
     return kt_error_return(&cause, error);
 }
 
-static bool read_asset(const keytrim_asset *given, keytrim_asset *asset, kt_guid *guid,
-                       keytrim_error *error) {
-    if (!kt_struct_read(asset, sizeof *asset, given, "asset", error)) {
-        return false;
+typedef struct addition {
+    keytrim_project *project;
+    const keytrim_asset *asset;
+    keytrim_load_asset_fn load;
+    void *user;
+    keytrim_error cause;
+} addition;
+
+static kt_guid read_guid(const char *text, const char *place, keytrim_error *error) {
+    kt_guid guid = {0};
+    if (text && !kt_guid_read(text, strlen(text), &guid)) {
+        kt_refuse(error, KEYTRIM_ERROR_ARGUMENT, "%s: a GUID is 32 hexadecimal digits", place);
     }
-    if (asset->guid && !kt_guid_read(asset->guid, strlen(asset->guid), guid)) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "asset: a GUID is 32 hexadecimal digits");
+    return guid;
+}
+
+static bool add(void *context) {
+    addition *self = context;
+    const keytrim_asset *asset = self->asset;
+    if (!self->project) {
+        return kt_fail(&self->cause, KEYTRIM_ERROR_ARGUMENT, "project: is NULL");
     }
-    return (asset->data ? asset->name : asset->guid) ||
-           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "asset: needs data and a name, or else a GUID");
+    kt_check_struct(&(kt_job){.error = &self->cause}, asset, sizeof *asset, "asset");
+    const kt_guid guid = read_guid(asset->guid, "asset", &self->cause);
+    return (asset->data ? asset->name : asset->guid)
+               ? kt_project_add(self->project, asset, &guid, self->load, self->user, &self->cause)
+               : kt_fail(&self->cause, KEYTRIM_ERROR_ARGUMENT,
+                         "asset: needs data and a name, or else a GUID");
 }
 
 keytrim_status keytrim_project_add(keytrim_project *project, const keytrim_asset *asset,
                                    keytrim_load_asset_fn load, void *user, keytrim_error *error) {
-    keytrim_error cause = {.status = KEYTRIM_OK};
-    keytrim_asset own = {0};
-    kt_guid guid = {0};
-    if (!project) {
-        kt_error_set(&cause, KEYTRIM_ERROR_ARGUMENT, "project: is NULL");
-    } else if (read_asset(asset, &own, &guid, &cause)) {
-        (void)kt_project_add(project, &own, &guid, load, user, &cause);
-    }
-    return kt_error_return(&cause, error);
+    addition self = {project, asset, load, user, {.status = KEYTRIM_OK}};
+    (void)kt_try(add, &self, &self.cause);
+    return kt_error_return(&self.cause, error);
 }
 
 void keytrim_project_free(keytrim_project *project) {
     if (project) {
-        kt_arena_clear(&project->arena);
+        kt_arena_clear(project->arena);
     }
-}
-
-static bool read_lone_prefab(kt_job *job, const keytrim_options *options, kt_rig_source *source) {
-    keytrim_project *project = kt_project_make(&job->arena->allocator);
-    if (!project) {
-        return kt_fail_memory(job->error);
-    }
-    const keytrim_asset asset = {
-        .name = kt_rig_name(options), .data = options->rig_data, .size = options->rig_size};
-    const bool read = kt_project_add(project, &asset, &(kt_guid){0}, NULL, NULL, job->error);
-    kt_arena_adopt(job->arena, &project->arena);
-    *source = (kt_rig_source){.project = project};
-    return read;
 }
 
 bool kt_rig_source_open(kt_job *job, const keytrim_options *options, kt_rig_source *source) {
-    *source = (kt_rig_source){options->project, options->find_rigs, options->guid};
-    kt_guid guid;
-    if (options->guid && !kt_guid_read(options->guid, strlen(options->guid), &guid)) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
-                       "options: a GUID is 32 hexadecimal digits");
-    }
-    if (options->project) {
-        return !options->project->out_of_memory || kt_fail_memory(job->error);
+    *source = (kt_rig_source){options->project, options->find_rigs,
+                              read_guid(options->guid, "options", job->error)};
+    if (options->project && options->project->out_of_memory) {
+        kt_unwind(KEYTRIM_ERROR_MEMORY);
     }
     const keytrim_format format = keytrim_detect(options->rig_data, options->rig_size);
-    return !options->rig_data || format == KEYTRIM_FORMAT_GLB || format == KEYTRIM_FORMAT_GLTF ||
-           read_lone_prefab(job, options, source);
+    if (options->project || !options->rig_data || format == KEYTRIM_FORMAT_GLB ||
+        format == KEYTRIM_FORMAT_GLTF) {
+        return true;
+    }
+    keytrim_project *project = kt_project_make(job->arena);
+    const keytrim_asset asset = {
+        .name = kt_rig_name(options), .data = options->rig_data, .size = options->rig_size};
+    *source = (kt_rig_source){.project = project};
+    return kt_project_add(project, &asset, &(kt_guid){0}, NULL, NULL, job->error);
 }

@@ -1,48 +1,21 @@
-/* What trimming and comparing Unity assets share: reading them, and tying a clip's curves to each
+/* What trimming and comparing Unity assets share: weighing them, and tying a clip's curves to each
  * other and to rigs. */
 #include <inttypes.h>
 
 #include "api/unity.h"
 #include "base/table.h"
 #include "reduce/curves/copies.h"
-#include "unity/unity.h"
-
-bool kt_unity_load(kt_job *job, const void *data, size_t size, kt_unity_asset *asset) {
-    if (!kt_unity_read(job, data, size, asset)) {
-        return false;
-    }
-    for (size_t i = 0; i < asset->clip_count; i++) {
-        if (!*asset->clips[i].name) {
-            kt_buffer name = {.arena = job->arena};
-            kt_buffer_format(&name, "#%zu", i);
-            asset->clips[i].name = name.data;
-        }
-    }
-    return !job->arena->failed || kt_fail_memory(job->error);
-}
-
-uint64_t kt_unity_clip_bytes(const kt_unity_clip *clip) {
-    uint64_t bytes = 0;
-    size_t references = 0;
-    for (size_t i = 0; i < clip->curve_count; i++) {
-        const kt_unity_curve *curve = &clip->curves[i];
-        const uint32_t count = curve->curve.count;
-        bytes += count ? (size_t)(curve->lines[count] - curve->lines[0]) : 0;
-        references += curve->objects ? count : 0;
-    }
-    return bytes + (clip->mapping ? (size_t)(clip->mapping[references] - clip->mapping[0]) : 0);
-}
 
 keytrim_weight kt_unity_animation_size(const kt_unity_asset *asset) {
     keytrim_weight weight = {.file_bytes = kt_yaml_span_size(asset->text)};
     for (size_t c = 0; c < asset->clip_count; c++) {
         const kt_unity_clip *clip = &asset->clips[c];
         weight.tracks += clip->curve_count;
-        weight.bytes += kt_unity_clip_bytes(clip);
+        weight.bytes += clip->bytes_before;
         for (size_t i = 0; i < clip->curve_count; i++) {
             const kt_unity_curve *curve = &clip->curves[i];
             weight.keys += curve->curve.count;
-            weight.editor_keys += curve->section->copies & KT_COPY_RUNTIME ? 0 : curve->curve.count;
+            weight.editor_keys += kt_is_editor_curve(curve) ? curve->curve.count : 0;
         }
     }
     return weight;
@@ -73,7 +46,7 @@ static const kt_unity_curve *find_target(targets *all, const kt_unity_curve *cur
     kt_buffer_format(&all->name, "%" PRIx64 " %zu %s", vector ? 0 : curve->component, length,
                      curve->path);
     kt_buffer_append(&all->name, attribute, length);
-    return all->name.failed ? NULL : kt_table_get(&all->curves, all->name.data);
+    return kt_table_get(&all->curves, all->name.data);
 }
 
 /* An editor curve names its source by path and attribute, as "m_LocalPosition.x" does a component
@@ -137,100 +110,84 @@ static bool check_angles(kt_curve_work *work) {
     return false;
 }
 
-bool kt_unity_link_copies(kt_job *job, const kt_unity_clip *source, kt_curve_clip *clip,
-                          bool *rebuildable) {
-    kt_arena scratch = kt_job_scratch(job);
-    targets all = {{.arena = &scratch}, {.arena = &scratch}};
+void kt_unity_start_clip(kt_job *job, const keytrim_options *options, kt_unity_clip *source,
+                         size_t more, kt_curve_clip *clip) {
+    *clip = kt_curve_clip_start(job->arena, options, source->name, source->curve_count + more,
+                                source->frame);
+    kt_arena *scratch = kt_scratch(job->arena);
+    targets all = {{.arena = scratch}, {.arena = scratch}};
     const kt_unity_curve *curves = source->curves;
     kt_curve_work *works = clip->plan.curves;
     float editor_end = 0;
-    bool done = true;
-    for (const kt_unity_curve *at = curves; done && at != curves + source->curve_count; at++) {
+    for (const kt_unity_curve *at = curves; at != curves + source->curve_count; at++) {
+        kt_curve_clip_add(clip, kt_unity_label(at), &at->curve)->copies = at->section->copies;
         if (at->section->copies == KT_COPY_RUNTIME) {
             const bool taken =
                 find_target(&all, at, at->attribute, strlen(at->attribute), at->curve.width > 1);
-            done = kt_table_put(&all.curves, all.name.data, taken ? &several : at);
-        } else if (!(at->section->copies & KT_COPY_RUNTIME)) {
+            kt_table_put(&all.curves, all.name.data, taken ? &several : at);
+        } else if (kt_is_editor_curve(at)) {
             editor_end = fmaxf(editor_end, kt_curve_end(&at->curve, 0));
         }
     }
-    *rebuildable = true;
-    for (size_t i = 0; done && i < source->curve_count; i++) {
-        if (!(curves[i].section->copies & KT_COPY_RUNTIME) && curves[i].curve.count) {
+    source->rebuildable = true;
+    for (size_t i = 0; i < source->curve_count; i++) {
+        if (kt_is_editor_curve(&curves[i]) && curves[i].curve.count) {
             const kt_unity_curve *played = find_source(&all, &curves[i], &works[i].axis);
-            *rebuildable &= played && kt_curve_is_playable(&played->curve) &&
-                            kt_curve_is_ordered(&curves[i].curve) &&
-                            link_copy(&curves[i], &works[i], &works[played - curves], editor_end);
+            source->rebuildable &=
+                played && kt_curve_is_playable(&played->curve) &&
+                kt_curve_is_ordered(&curves[i].curve) &&
+                link_copy(&curves[i], &works[i], &works[played - curves], editor_end);
         }
     }
     for (size_t i = 0; i < source->curve_count; i++) {
-        *rebuildable &= check_angles(&works[i]);
+        source->rebuildable &= check_angles(&works[i]);
     }
-    kt_arena_clear(&scratch);
-    return (done && !all.name.failed) || kt_fail_memory(job->error);
+    kt_scratch_free(scratch);
 }
 
 /* ---- Rigs */
 
-/* The curves of a clip that move a Transform. */
-typedef struct movers {
-    const kt_unity_curve **curves;
-    size_t count; /* 0 unless some are whole positions, rotations or scales */
-} movers;
-
-static bool list_movers(kt_arena *arena, const kt_unity_clip *clip, movers *list) {
-    *list = (movers){.curves = kt_alloc(arena, clip->curve_count, sizeof(const kt_unity_curve *))};
-    if (!list->curves) {
-        return false;
-    }
+/* Lists the curves that move a Transform, if some are whole positions, rotations or scales. */
+static size_t list_movers(const kt_unity_clip *clip, const kt_unity_curve **movers) {
+    size_t count = 0;
     bool any_whole = false;
     for (size_t i = 0; i < clip->curve_count; i++) {
         const kt_unity_curve *curve = &clip->curves[i];
         if (curve->section->copies == KT_COPY_RUNTIME && curve->curve.count &&
             (curve->curve.width > 1 || kt_attribute_moves_node(curve->attribute))) {
             any_whole = any_whole || curve->curve.width > 1;
-            list->curves[list->count++] = curve;
+            movers[count++] = curve;
         }
     }
-    list->count = any_whole ? list->count : 0;
-    return true;
+    return any_whole ? count : 0;
 }
 
-bool kt_unity_add_rigs(kt_job *job, kt_arena *arena, const kt_rig_source *rigs,
-                       const kt_unity_clip *source, kt_curve_clip *clip, keytrim_result *result) {
-    const keytrim_options *options = result->rules.options;
-    kt_job step = kt_job_within(job, arena, 0, 0);
-    uint32_t *nodes = kt_alloc(arena, clip->plan.curve_count, sizeof *nodes);
-    movers list;
+void kt_unity_add_rigs(kt_job *job, const kt_rig_source *rigs, const kt_unity_clip *source,
+                       kt_curve_clip *clip, keytrim_result *result) {
+    uint32_t *nodes = kt_alloc(job->arena, clip->plan.curve_count, sizeof *nodes);
+    const kt_unity_curve **movers =
+        kt_alloc(job->arena, source->curve_count, sizeof(const kt_unity_curve *));
+    const size_t count = list_movers(source, movers);
     kt_found_rigs found = {0};
-    if (!nodes || !list_movers(arena, source, &list)) {
-        return kt_fail_memory(job->error);
-    }
     if (kt_yaml_span_size(source->packed) && (rigs->project || rigs->search)) {
         found.reason = "its compressed rotation curves cannot be played";
-    } else if (list.count &&
-               !kt_find_rigs(&step, rigs, source->name, list.curves, list.count, &found)) {
-        return false;
+    } else if (count) {
+        found = kt_find_rigs(job, rigs, source->name, movers, count);
     }
-    for (const kt_bound_rig *rig = found.rigs; found.count && rig != found.rigs + found.count;
-         rig++) {
-        for (size_t i = 0; i < clip->plan.curve_count; i++) {
-            nodes[i] = KT_NO_NODE;
-        }
-        for (size_t i = 0; i < list.count; i++) {
-            nodes[list.curves[i] - source->curves] = rig->curve_nodes[i];
+    for (size_t r = 0; r < found.count; r++) {
+        const kt_bound_rig *rig = &found.rigs[r];
+        for (size_t i = 0, m = 0; i < clip->plan.curve_count; i++) {
+            const bool moves = m < count && movers[m] == &source->curves[i];
+            nodes[i] = moves ? rig->curve_nodes[m++] : KT_NO_NODE;
         }
         const kt_rig bare = {.nodes = rig->nodes, .node_count = rig->node_count};
         const char *name = rig->name ? rig->name : KT_OWN_RIG;
-        if (!kt_curve_clip_add_rig(&step, &result->rules, name, &bare, nodes, rig->unknown, clip) ||
-            !kt_outcome_add_rig(job, &result->outcome, name)) {
-            return false;
-        }
+        kt_curve_clip_add_rig(job, &result->rules, name, &bare, nodes, rig->unknown, clip);
+        kt_outcome_add_rig(&(kt_job){.arena = &result->arena}, &result->outcome, name);
     }
-    if (list.count && !found.count && kt_has_world_tolerance(options)) {
+    if (count && !found.count && kt_has_world_tolerance(clip->plan.options)) {
         clip->lossless_because =
             found.reason ? found.reason
                          : "a world tolerance needs a rig; add --rig FILE.prefab or --find-rigs";
     }
-    return true;
 }

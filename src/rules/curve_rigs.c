@@ -10,17 +10,17 @@ bool kt_has_world_tolerance(const keytrim_options *options) {
 
 /* Takes the node from each curve that cannot pose it, or that shares its part of the node with
  * another curve, and marks that node as unknown. */
-static bool screen_curves(kt_arena *arena, kt_curve_clip *clip, uint32_t node_count,
+static void screen_curves(kt_arena *arena, kt_curve_clip *clip, uint32_t node_count,
                           uint32_t *nodes, bool *unknown) {
     uint32_t(*drivers)[3] = kt_alloc_zeroed(arena, node_count, sizeof *drivers);
-    for (size_t i = 0; drivers && i < clip->plan.curve_count; i++) {
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
         const kt_curve *curve = &clip->plan.curves[i].before;
         nodes[i] = curve->count ? nodes[i] : KT_NO_NODE;
         if (nodes[i] != KT_NO_NODE) {
             drivers[nodes[i]][kt_curve_path(curve)]++;
         }
     }
-    for (size_t i = 0; drivers && i < clip->plan.curve_count; i++) {
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
         /* In a comparison the second version is there already. */
         const bool poses = nodes[i] == KT_NO_NODE ||
@@ -34,39 +34,36 @@ static bool screen_curves(kt_arena *arena, kt_curve_clip *clip, uint32_t node_co
         }
     }
     kt_release(arena, drivers);
-    return drivers != NULL;
 }
 
 /* A jump in a camera's speed shakes the whole picture, so all that moves one stays smooth. Only its
  * name tells one that a script drives, or that no prefab shows. */
-static bool mark_cameras(kt_arena *arena, const kt_rigged_clip *clip, const uint32_t *order) {
+static void mark_cameras(kt_arena *arena, const kt_rigged_clip *clip) {
     const kt_rig *rig = &clip->scene.rig;
     bool *carries = kt_alloc_zeroed(arena, rig->node_count, sizeof *carries);
-    for (uint32_t rank = rig->node_count; carries && rank--;) {
-        const kt_node *node = &rig->nodes[order[rank]];
-        carries[order[rank]] |=
-            node->kind == KT_NODE_FAR_SIGHTED || kt_glob_match("*[Cc]amera*", node->name) ||
-            kt_glob_match("*[Cc]am", node->name) || kt_glob_match("*vcam*", node->name);
-        if (node->parent != KT_NO_NODE) {
-            carries[node->parent] |= carries[order[rank]];
+    for (uint32_t n = 0; n < rig->node_count; n++) {
+        const char *name = rig->nodes[n].name;
+        const bool camera = rig->nodes[n].kind == KT_NODE_FAR_SIGHTED ||
+                            kt_glob_match("*[Cc]amera*", name) || kt_glob_match("*[Cc]am", name) ||
+                            kt_glob_match("*vcam*", name);
+        for (uint32_t at = n; camera && at != KT_NO_NODE && !carries[at];
+             at = rig->nodes[at].parent) {
+            carries[at] = true;
         }
     }
-    for (size_t t = 0; carries && t < clip->scene.clips->track_count; t++) {
+    for (size_t t = 0; t < clip->scene.clips->track_count; t++) {
         clip->works[t]->smooth |= carries[clip->scene.clips->tracks[t].node];
     }
-    return carries != NULL;
 }
 
 /* Nothing that moves an unknown node, or lies below one, may change. These rigs have no skins, so
  * a joint, which is planted while it is on the ground, is a node below one that a curve turns. */
-static bool mark_subtrees(kt_arena *arena, const kt_rigged_clip *clip, bool *unknown) {
+static void mark_subtrees(kt_arena *arena, const kt_rigged_clip *clip, bool *unknown) {
     const kt_scene *scene = &clip->scene;
     const kt_rig *rig = &scene->rig;
     bool *turns = kt_alloc_zeroed(arena, rig->node_count, sizeof *turns);
     kt_hierarchy hierarchy;
-    if (!turns || !kt_hierarchy_build(arena, rig, &hierarchy)) {
-        return false;
-    }
+    kt_hierarchy_build(arena, rig, &hierarchy);
     for (size_t t = 0; t < scene->clips->track_count; t++) {
         turns[scene->clips->tracks[t].node] |= scene->clips->tracks[t].path == KT_PATH_ROTATION;
     }
@@ -79,32 +76,23 @@ static bool mark_subtrees(kt_arena *arena, const kt_rigged_clip *clip, bool *unk
         }
         node->tolerance = unknown[n] ? 0 : node->tolerance;
     }
-    return mark_cameras(arena, clip, hierarchy.order);
 }
 
-bool kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const kt_rig *rig,
+void kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const kt_rig *rig,
                            uint32_t *nodes, bool *unknown, kt_curve_clip *clip) {
     const keytrim_options *options = rules->options;
-    kt_rigged_clip *rigs =
-        kt_grow(job->arena, clip->rigs, &clip->rig_capacity, clip->rig_count + 1, sizeof *rigs);
-    unknown = unknown ? unknown : kt_alloc_zeroed(job->arena, rig->node_count, sizeof *unknown);
-    if (!rigs || !unknown) {
-        return kt_fail_memory(job->error);
-    }
-    clip->rigs = rigs;
-    kt_rigged_clip *added = &rigs[clip->rig_count++];
+    clip->rigs = kt_grow(job->arena, clip->rigs, &clip->rig_capacity, clip->rig_count + 1,
+                         sizeof *clip->rigs);
+    kt_rigged_clip *added = &clip->rigs[clip->rig_count++];
     *added = (kt_rigged_clip){.rig_name = name, .scene = {.rig = *rig}};
-    if (!screen_curves(job->arena, clip, rig->node_count, nodes, unknown) ||
-        !kt_rigged_clip_start(job->arena, clip->name, &clip->plan, nodes, added)) {
-        return kt_fail_memory(job->error);
-    }
-    if (!kt_apply_rig_rules(job, rules, &added->scene)) {
-        return false;
-    }
+    screen_curves(job->arena, clip, rig->node_count, nodes, unknown);
+    kt_rigged_clip_start(job->arena, clip->name, &clip->plan, nodes, added);
+    kt_apply_rig_rules(job, rules, &added->scene);
     added->tolerance =
         kt_metres(options->max_error, options->max_error_share, added->scene.rig.size);
     for (size_t t = 0; t < added->scene.clips->track_count; t++) {
         added->works[t]->in_world = kt_has_world_tolerance(options);
     }
-    return mark_subtrees(job->arena, added, unknown) || kt_fail_memory(job->error);
+    mark_subtrees(job->arena, added, unknown);
+    mark_cameras(job->arena, added);
 }

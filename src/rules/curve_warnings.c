@@ -4,10 +4,8 @@
 #include "rules/curves.h"
 
 const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena) {
-    kt_buffer name = {.arena = arena};
-    kt_buffer_format(&name, "%s%s%s%s%s", label->section, *label->section ? " " : "", label->path,
-                     *label->path && *label->attribute ? ":" : "", label->attribute);
-    return name.failed ? NULL : name.data;
+    return kt_sprintf(arena, "%s%s%s%s%s", label->section, *label->section ? " " : "", label->path,
+                      *label->path && *label->attribute ? ":" : "", label->attribute);
 }
 
 static bool is_unordered(const kt_curve_work *work) {
@@ -19,7 +17,7 @@ static bool is_stale(const kt_curve_work *work) {
 }
 
 /* Says `what` of the first curve that `test` finds. */
-static bool warn_of(kt_job *job, const kt_curve_clip *clip, bool (*test)(const kt_curve_work *),
+static void warn_of(kt_job *job, const kt_curve_clip *clip, bool (*test)(const kt_curve_work *),
                     const char *code, const char *what) {
     size_t count = 0;
     const kt_curve_label *first = NULL;
@@ -28,41 +26,32 @@ static bool warn_of(kt_job *job, const kt_curve_clip *clip, bool (*test)(const k
             first = &clip->labels[i];
         }
     }
-    const char *name = first ? kt_curve_name(first, job->arena) : "";
-    if (!name) {
-        return kt_fail_memory(job->error);
+    if (first) {
+        kt_job_warn(job, code, "clip \"%s\": the keys of \"%s\"%s %s", clip->name,
+                    kt_curve_name(first, job->arena), count > 1 ? " and of other curves" : "",
+                    what);
     }
-    return !first || kt_job_warn(job, code, "clip \"%s\": the keys of \"%s\"%s %s", clip->name,
-                                 name, count > 1 ? " and of other curves" : "", what);
 }
 
-static bool warn_of_world(kt_job *job, const kt_curve_clip *clip) {
-    if (clip->lossless_because) {
-        return kt_job_warn(job, "no-rig",
-                           "clip \"%s\": %s Transform curves get no world tolerance: %s",
-                           clip->name, clip->measured ? "some" : "its", clip->lossless_because);
-    }
-    if (!clip->unfollowed || !kt_has_world_tolerance(clip->plan.options)) {
-        return true;
-    }
-    const char *name = kt_curve_name(clip->unfollowed, job->arena);
-    return name ? kt_job_warn(job, "stays-lossless",
-                              "clip \"%s\": \"%s\" moves its object in a way that cannot be "
-                              "followed, so the joints above and below it stay lossless",
-                              clip->name, name)
-                : kt_fail_memory(job->error);
-}
-
-bool kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
+void kt_curve_clip_warn(kt_job *job, const kt_curve_clip *clip) {
     const keytrim_options *options = clip->plan.options;
-    const bool touches_copies =
-        options->drop_editor_curves || options->curve_rule_count || kt_has_world_tolerance(options);
-    return warn_of(job, clip, is_unordered, "left-alone",
-                   "are left as they are, since their times do not increase") &&
-           (!touches_copies ||
-            warn_of(job, clip, is_stale, "editor-curves-stale",
-                    "differ from the curves that play, so neither gets a tolerance")) &&
-           warn_of_world(job, clip) && kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
+    const bool in_world = kt_has_world_tolerance(options);
+    warn_of(job, clip, is_unordered, "left-alone",
+            "are left as they are, since their times do not increase");
+    if (options->drop_editor_curves || options->curve_rule_count || in_world) {
+        warn_of(job, clip, is_stale, "editor-curves-stale",
+                "differ from the curves that play, so neither gets a tolerance");
+    }
+    if (clip->lossless_because) {
+        kt_job_warn(job, "no-rig", "clip \"%s\": %s Transform curves get no world tolerance: %s",
+                    clip->name, clip->measured ? "some" : "its", clip->lossless_because);
+    } else if (clip->unfollowed && in_world) {
+        kt_job_warn(job, "stays-lossless",
+                    "clip \"%s\": \"%s\" moves its object in a way that cannot be followed, so "
+                    "the joints above and below it stay lossless",
+                    clip->name, kt_curve_name(clip->unfollowed, job->arena));
+    }
+    kt_pins_warn(job, &clip->pins, clip->name, clip->plan.frame);
 }
 
 /* ---- Keys that no tolerance reached */
@@ -89,7 +78,7 @@ static int sort_of(const kt_curve_label *label, keytrim_curve_kind kind) {
     }
 }
 
-bool kt_curve_clips_warn_unreached(kt_job *job, const kt_curve_clip *clips, size_t count) {
+void kt_curve_clips_warn_unreached(kt_job *job, const kt_curve_clip *clips, size_t count) {
     uint64_t keys[SORT_COUNT + 1] = {0};
     const char *example = NULL;
     for (const kt_curve_clip *clip = clips; clip != clips + count; clip++) {
@@ -116,10 +105,8 @@ bool kt_curve_clips_warn_unreached(kt_job *job, const kt_curve_clip *clips, size
     if (example) {
         kt_buffer_format(&flags, ", such as those of \"%s\"", example);
     }
-    if (flags.failed) {
-        return kt_fail_memory(job->error);
+    if (total) {
+        kt_job_warn(job, "tolerance-unreached",
+                    "no tolerance reached %" PRIu64 " keys that play: %s", total, flags.data);
     }
-    return !total ||
-           kt_job_warn(job, "tolerance-unreached",
-                       "no tolerance reached %" PRIu64 " keys that play: %s", total, flags.data);
 }

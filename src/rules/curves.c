@@ -1,26 +1,18 @@
 /* Groups a clip's curves into the values that they animate, and finds the tolerance of each. */
 #include "rules/curves.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "reduce/curves/copies.h"
-#include "reduce/curves/rigged_clip.h"
 
-/* Fewer keys than this take less time than starting a thread. */
-enum { KEYS_FOR_THREADS = 2000 };
-
-bool kt_curve_clip_start(kt_job *job, const keytrim_options *options, const char *name,
-                         size_t count, double frame, kt_curve_clip *clip) {
-    *clip = (kt_curve_clip){
-        .name = name,
-        .plan = {.curves = kt_alloc_zeroed(job->arena, count, sizeof(kt_curve_work)),
-                 .curve_count = count,
-                 .groups = kt_alloc_zeroed(job->arena, count, sizeof(kt_curve_group)),
-                 .frame = frame,
-                 .options = options},
-        .labels = kt_alloc_zeroed(job->arena, count, sizeof(kt_curve_label))};
-    return (clip->plan.curves && clip->plan.groups && clip->labels) || kt_fail_memory(job->error);
+kt_curve_clip kt_curve_clip_start(kt_arena *arena, const keytrim_options *options, const char *name,
+                                  size_t room, double frame) {
+    return (kt_curve_clip){.name = name,
+                           .plan = {.curves = kt_alloc_zeroed(arena, room, sizeof(kt_curve_work)),
+                                    .groups = kt_alloc_zeroed(arena, room, sizeof(kt_curve_group)),
+                                    .frame = frame,
+                                    .options = options},
+                           .labels = kt_alloc(arena, room, sizeof(kt_curve_label))};
 }
 
 /* ---- Rules */
@@ -48,53 +40,34 @@ static kt_curve_role role_of(keytrim_curve_kind kind) {
     }
 }
 
-static const keytrim_curve_rule *later(const keytrim_curve_rule *a, const keytrim_curve_rule *b) {
-    return !a || (b && b > a) ? b : a;
-}
-
-/* The rule for the first `length` bytes of a curve's attribute, followed by `ending`. */
-static const keytrim_curve_rule *named_rule(kt_rules *rules, const member *curve, size_t length,
-                                            const char *ending, kt_buffer *name) {
-    const kt_curve_label *label = curve->label;
-    name->size = 0;
-    kt_buffer_append(name, label->attribute, length);
-    kt_buffer_text(name, ending);
-    return name->failed
-               ? NULL
-               : kt_rules_placed_curve(
-                     rules,
-                     label->muscle_degrees > 0 ? KT_ROLE_MUSCLE : role_of(curve->work->before.kind),
-                     label->path, name->data);
-}
-
 /* A component answers to two names, such as "m_LocalScale" and "m_LocalScale.x", so that one glob
- * selects a vector curve and a set of scalar ones alike. */
-static const keytrim_curve_rule *component_rule(kt_rules *rules, const member *curve, uint32_t axis,
+ * selects a vector curve and a set of scalar ones alike. The later rule counts. */
+static const keytrim_curve_rule *component_rule(kt_rules *rules, const member *curve, int axis,
                                                 kt_buffer *name) {
-    const char ending[] = {'.', "xyzw"[axis], '\0'};
-    const keytrim_curve_rule *whole = named_rule(rules, curve, curve->stem, "", name);
-    return later(whole, named_rule(rules, curve, curve->stem, ending, name));
+    const kt_curve_label *label = curve->label;
+    const kt_curve_role role =
+        label->muscle_degrees > 0 ? KT_ROLE_MUSCLE : role_of(curve->work->before.kind);
+    name->size = 0;
+    kt_buffer_append(name, label->attribute, curve->stem);
+    const keytrim_curve_rule *whole = kt_rules_placed_curve(rules, role, label->path, name->data);
+    if (axis < 0) {
+        return whole;
+    }
+    kt_buffer_append(name, (const char[]){'.', "xyzw"[axis]}, 2);
+    const keytrim_curve_rule *part = kt_rules_placed_curve(rules, role, label->path, name->data);
+    return !whole || (part && part > whole) ? part : whole;
 }
 
 /* A vector key goes whole or not at all, so it takes the strictest rule of its components. Bounds
  * in different units cannot be ranked, and leave it lossless. */
-static const keytrim_curve_rule *stricter(const keytrim_curve_rule *a,
-                                          const keytrim_curve_rule *b) {
-    if (!a || !b || a->unit != b->unit) {
-        return NULL;
-    }
-    return b->max_error < a->max_error ? b : a;
-}
-
 static const keytrim_curve_rule *find_rule(kt_rules *rules, const member *curve, kt_buffer *name) {
-    const kt_curve *before = &curve->work->before;
-    if (before->width == 1) {
-        return curve->axis < 0 ? named_rule(rules, curve, curve->stem, "", name)
-                               : component_rule(rules, curve, (uint32_t)curve->axis, name);
-    }
-    const keytrim_curve_rule *rule = component_rule(rules, curve, 0, name);
-    for (uint32_t axis = 1; axis < before->width; axis++) {
-        rule = stricter(rule, component_rule(rules, curve, axis, name));
+    const int width = (int)curve->work->before.width;
+    const keytrim_curve_rule *rule =
+        component_rule(rules, curve, width > 1 ? 0 : curve->axis, name);
+    for (int axis = 1; axis < width; axis++) {
+        const keytrim_curve_rule *other = component_rule(rules, curve, axis, name);
+        rule = rule && other && rule->unit == other->unit ? rule : NULL;
+        rule = rule && other->max_error < rule->max_error ? other : rule;
     }
     return rule;
 }
@@ -150,13 +123,11 @@ static member make_member(kt_rules *rules, bool comparing, const kt_curve_clip *
 
 /* ---- Groups */
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* 0 if two curves with an axis are components of one value, under one rule. */
 static int compare_values(const member *a, const member *b) {
-    int order = ORDER(a->rule, b->rule);
-    order = order ? order : ORDER(a->work->before.kind, b->work->before.kind);
-    order = order ? order : ORDER(a->stem, b->stem);
+    int order = KT_ORDER(a->rule, b->rule);
+    order = order ? order : KT_ORDER(a->work->before.kind, b->work->before.kind);
+    order = order ? order : KT_ORDER(a->stem, b->stem);
     order = order ? order : memcmp(a->label->attribute, b->label->attribute, a->stem);
     order = order ? order : strcmp(a->label->path, b->label->path);
     return order ? order : strcmp(a->label->section, b->label->section);
@@ -166,7 +137,7 @@ static int compare_members(const void *left, const void *right) {
     const member *a = left;
     const member *b = right;
     const int order = compare_values(a, b);
-    return order ? order : ORDER(a->work, b->work);
+    return order ? order : KT_ORDER(a->work, b->work);
 }
 
 static kt_curve_metric metric_of(keytrim_curve_kind kind, const keytrim_curve_rule *rule) {
@@ -202,7 +173,23 @@ static void add_group(kt_curve_plan *plan, const member *curves, size_t count) {
     }
 }
 
-static void group_components(kt_curve_plan *plan, member *components, size_t count) {
+/* Groups either the copies, or the other curves. */
+static void group_curves(kt_arena *scratch, kt_rules *rules, bool comparing, bool copies,
+                         kt_curve_clip *clip) {
+    kt_buffer name = {.arena = scratch};
+    member *components = kt_alloc(scratch, clip->plan.curve_count, sizeof *components);
+    size_t count = 0;
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
+        if ((clip->plan.curves[i].source != NULL) != copies) {
+            continue;
+        }
+        const member curve = make_member(rules, comparing, clip, i, &name);
+        if (!curve.label->unpaired && curve.axis < 0) {
+            add_group(&clip->plan, &curve, 1);
+        } else if (!curve.label->unpaired) {
+            components[count++] = curve;
+        }
+    }
     qsort(components, count, sizeof *components, compare_members);
     for (size_t first = 0, end = 0; first < count; first = end) {
         unsigned axes = 0;
@@ -211,55 +198,20 @@ static void group_components(kt_curve_plan *plan, member *components, size_t cou
              end++) {
             axes |= 1U << components[end].axis;
         }
-        add_group(plan, components + first, end - first);
+        add_group(&clip->plan, components + first, end - first);
     }
 }
 
-/* Groups either the copies, or the other curves. */
-static bool group_curves(kt_job *job, kt_rules *rules, bool comparing, bool copies,
-                         kt_curve_clip *clip) {
-    kt_arena scratch = kt_job_scratch(job);
-    kt_buffer name = {.arena = &scratch};
-    member *components = kt_alloc(&scratch, clip->plan.curve_count, sizeof *components);
-    size_t count = 0;
-    for (size_t i = 0; components && i < clip->plan.curve_count; i++) {
-        if ((clip->plan.curves[i].source != NULL) != copies) {
-            continue;
-        }
-        const member curve = make_member(rules, comparing, clip, i, &name);
-        if (curve.label->unpaired) {
-            continue;
-        }
-        if (curve.axis < 0) {
-            add_group(&clip->plan, &curve, 1);
-        } else {
-            components[count++] = curve;
-        }
-    }
-    if (components) {
-        group_components(&clip->plan, components, count);
-    }
-    kt_arena_clear(&scratch);
-    return (components && !name.failed) || kt_fail_memory(job->error);
-}
-
-static bool pin_keys(kt_job *job, kt_rules *rules, kt_curve_clip *clip) {
-    if (!kt_pins_start(job, rules, clip->name, &clip->pins)) {
-        return false;
-    }
+static void pin_keys(kt_job *job, kt_rules *rules, kt_curve_clip *clip) {
+    kt_pins_start(job, rules, clip->name, &clip->pins);
     for (size_t i = 0; clip->pins.count && i < clip->plan.curve_count; i++) {
         kt_curve_work *work = &clip->plan.curves[i];
-        uint32_t *pinned = kt_alloc(job->arena, clip->pins.count, sizeof *pinned);
-        if (!pinned) {
-            return kt_fail_memory(job->error);
-        }
         if (kt_curve_is_ordered(&work->before)) {
-            work->pinned = pinned;
+            work->pinned = kt_alloc(job->arena, clip->pins.count, sizeof *work->pinned);
             work->pinned_count =
-                kt_pins_find(&clip->pins, work->before.times, work->before.count, pinned);
+                kt_pins_find(&clip->pins, work->before.times, work->before.count, work->pinned);
         }
     }
-    return true;
 }
 
 /* In a comparison, a copy that agrees with its source's second version is bounded through it. */
@@ -282,18 +234,23 @@ static bool looks_derived(const kt_curve_work *work) {
     return kt_copy_euler_agrees(&source->after.curve, angles);
 }
 
-bool kt_curve_clip_plan(kt_job *job, kt_rules *rules, bool comparing, kt_curve_clip *clip) {
-    if (!group_curves(job, rules, comparing, false, clip) ||
-        !group_curves(job, rules, comparing, true, clip)) {
-        return false;
-    }
+void kt_curve_clip_plan(kt_job *job, kt_rules *rules, bool comparing, kt_curve_clip *clip) {
+    kt_arena *scratch = kt_scratch(job->arena);
+    group_curves(scratch, rules, comparing, false, clip);
+    group_curves(scratch, rules, comparing, true, clip);
+    kt_scratch_free(scratch);
     for (size_t i = 0; comparing && i < clip->plan.curve_count; i++) {
         clip->plan.curves[i].derived = looks_derived(&clip->plan.curves[i]);
     }
-    return comparing || pin_keys(job, rules, clip);
+    if (!comparing) {
+        pin_keys(job, rules, clip);
+    }
 }
 
 /* ---- Running */
+
+/* Fewer keys than this take less time than starting a thread. */
+enum { KEYS_FOR_THREADS = 2000 };
 
 static double count_keys(const kt_curve_clip *clip) {
     double keys = 0;
@@ -309,8 +266,8 @@ static bool measure_on_rigs(kt_job *job, kt_curve_clip *clip) {
     for (size_t r = 0; r < clip->rig_count; r++) {
         kt_rigged_clip *rig = &clip->rigs[r];
         const kt_measure_options options = kt_rigged_clip_options(rig, clip->plan.options);
-        if (!kt_rigged_clip_play_after(&measuring, rig) ||
-            !kt_measure(&measuring, &rig->scene.rig, rig->scene.clips, &rig->after, 1, &options,
+        kt_rigged_clip_play_after(job->arena, rig);
+        if (!kt_measure(&measuring, &rig->scene.rig, rig->scene.clips, &rig->after, 1, &options,
                         &rig->measurement)) {
             return false;
         }
@@ -318,23 +275,20 @@ static bool measure_on_rigs(kt_job *job, kt_curve_clip *clip) {
     return true;
 }
 
-/* Rigs also show what curve tolerances do in the world, and give a detailed report its poses. */
+/* Returns whether the clip is still to be measured on its rigs. They also show what curve
+ * tolerances do in the world, and give a detailed report its poses. */
 static bool reduce_clip(kt_job *job, kt_curve_clip *clip) {
     kt_curve_plan *plan = &clip->plan;
     const keytrim_options *options = plan->options;
     const bool in_world = clip->rig_count && !plan->lossless && kt_has_world_tolerance(options);
     kt_job world = kt_job_within(job, job->arena, 0, 0.9);
     kt_job curves = kt_job_within(job, job->arena, in_world ? 0.9 : 0, 1);
-    kt_world_notes notes = {0};
-    if ((in_world &&
-         !kt_curves_reduce_in_world(&world, plan, clip->rigs, clip->rig_count, &notes)) ||
-        !kt_curves_reduce(&curves, plan)) {
-        return false;
-    }
-    clip->measured = notes.measured;
-    clip->lossless_because = in_world ? notes.lossless_because : clip->lossless_because;
-    const bool wanted = options->detail || (!plan->lossless && options->curve_rule_count);
-    return clip->measured || clip->lossless_because || !wanted || measure_on_rigs(job, clip);
+    clip->measured =
+        in_world && kt_curves_reduce_in_world(&world, plan, clip->rigs, clip->rig_count,
+                                              &clip->lossless_because);
+    kt_curves_reduce(&curves, plan);
+    return !clip->measured && !clip->lossless_because &&
+           (options->detail || (!plan->lossless && options->curve_rule_count));
 }
 
 bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool comparing) {
@@ -347,9 +301,10 @@ bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool co
         const double keys = count_keys(&clips[i]);
         kt_job part = kt_job_within(job, job->arena, done / total, (done + keys) / total);
         part.pool = keys < KEYS_FOR_THREADS ? NULL : part.pool;
-        if (!(comparing
-                  ? kt_curves_measure(&part, &clips[i].plan) && measure_on_rigs(&part, &clips[i])
-                  : reduce_clip(&part, &clips[i]))) {
+        if (comparing) {
+            kt_curves_measure(&part, &clips[i].plan);
+        }
+        if ((comparing || reduce_clip(&part, &clips[i])) && !measure_on_rigs(&part, &clips[i])) {
             return false;
         }
         done += keys;

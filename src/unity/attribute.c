@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/glob.h"
+#include "base/list.h"
 
 /* By attribute stem. A humanoid's body and four IK goals have a position T and a rotation Q. */
 static const struct {
@@ -95,7 +96,7 @@ double kt_muscle_degrees(const char *attribute) {
     const size_t side = strncmp(attribute, "Left", 4) == 0    ? 4
                         : strncmp(attribute, "Right", 5) == 0 ? 5
                                                               : 0;
-    for (size_t i = 0; i < sizeof muscles / sizeof *muscles; i++) {
+    for (size_t i = 0; i < KT_COUNT_OF(muscles); i++) {
         if (attribute[side] == muscles[i].glob[0] &&
             kt_glob_match(muscles[i].glob, attribute + side)) {
             return muscles[i].degrees;
@@ -105,7 +106,7 @@ double kt_muscle_degrees(const char *attribute) {
 }
 
 bool kt_attribute_moves_node(const char *attribute) {
-    return matches_any(node_movers, sizeof node_movers / sizeof *node_movers, attribute);
+    return matches_any(node_movers, KT_COUNT_OF(node_movers), attribute);
 }
 
 bool kt_kind_takes_width(keytrim_curve_kind kind, uint32_t width) {
@@ -136,7 +137,7 @@ static bool is_whole(const kt_curve *curve) {
 keytrim_curve_kind kt_attribute_kind(const char *attribute, const kt_curve *curve) {
     int axis = 0;
     const size_t length = kt_attribute_stem(attribute, &axis);
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+    for (size_t i = 0; i < KT_COUNT_OF(kinds); i++) {
         if (strncmp(kinds[i].stem, attribute, length) == 0 && !kinds[i].stem[length] &&
             kt_kind_takes_width(kinds[i].kind, curve->width)) {
             return kinds[i].kind;
@@ -144,6 +145,6 @@ keytrim_curve_kind kt_attribute_kind(const char *attribute, const kt_curve *curv
     }
     const bool integer = curve->width == 1 && is_whole(curve) &&
                          kt_muscle_degrees(attribute) == 0 &&
-                         !matches_any(floats, sizeof floats / sizeof *floats, attribute);
+                         !matches_any(floats, KT_COUNT_OF(floats), attribute);
     return integer ? KEYTRIM_CURVE_INTEGER : KEYTRIM_CURVE_FLOAT;
 }

@@ -8,20 +8,16 @@ static bool begins_with(const char *text, size_t size, const char *prefix) {
     return size >= length && memcmp(text, prefix, length) == 0;
 }
 
-static size_t byte_order_mark_size(const char *text, size_t size) {
-    return begins_with(text, size, "\xef\xbb\xbf") ? 3 : 0;
-}
-
 bool kt_unity_is_text(const void *data, size_t size) {
     const char *text = data;
-    const size_t mark = byte_order_mark_size(text, size);
+    const size_t mark = kt_bom_size(text, size);
     return size > mark && begins_with(text + mark, size - mark, "%YAML");
 }
 
-size_t kt_line_number(const char *text, size_t offset) {
+size_t kt_line_number(const char *text, const char *place) {
     size_t line = 1;
-    for (size_t i = 0; i < offset; i++) {
-        line += text[i] == '\n';
+    for (; text < place; text++) {
+        line += *text == '\n';
     }
     return line;
 }
@@ -66,7 +62,7 @@ static bool explain_conflict(const char *text, size_t size, keytrim_error *error
     if (marker) {
         kt_error_set(error, KEYTRIM_ERROR_INVALID,
                      "line %zu: a merge conflict marker; resolve the conflict, then try again",
-                     kt_line_number(text, (size_t)(marker - text)));
+                     kt_line_number(text, marker));
     }
     return marker != NULL;
 }
@@ -75,7 +71,7 @@ bool kt_unity_explain(const void *data, size_t size, keytrim_error *error) {
     if (!size) {
         return false;
     }
-    const size_t mark = byte_order_mark_size(data, size);
+    const size_t mark = kt_bom_size(data, size);
     const char *text = (const char *)data + mark;
     if (begins_with(text, size - mark, "version https://git-lfs")) {
         kt_error_set(error, KEYTRIM_ERROR_UNSUPPORTED,

@@ -12,7 +12,7 @@ bool kt_unity_is_text(const void *data, size_t size);
  * mend and returns true. Otherwise returns false, and leaves `error` alone. */
 bool kt_unity_explain(const void *data, size_t size, keytrim_error *error);
 
-/* The number, from 1, of the line that holds byte `offset`. */
-size_t kt_line_number(const char *text, size_t offset);
+/* The number, from 1, of the line that holds `place`. */
+size_t kt_line_number(const char *text, const char *place);
 
 #endif

@@ -3,6 +3,7 @@
 #define KT_UNITY_FIND_RIGS_H
 
 #include "anim/rig.h"
+#include "unity/objects.h"
 #include "unity/unity.h"
 
 /* The most rigs that one clip is measured on. Each costs about as much as another clip. */
@@ -11,8 +12,8 @@ enum { KT_MOST_RIGS = 256 };
 /* Where one call of the library looks for rigs. */
 typedef struct kt_rig_source {
     const keytrim_project *project; /* NULL if the options give no prefab */
-    bool search;      /* the prefabs are candidates, and not rigs that the caller chose */
-    const char *guid; /* of the file that holds the clips, or NULL */
+    bool search;  /* the prefabs are candidates, and not rigs that the caller chose */
+    kt_guid guid; /* of the file that holds the clips; may be empty */
 } kt_rig_source;
 
 /* A clip's place in a prefab: the node that its paths start from, with all above and below it.
@@ -35,9 +36,8 @@ typedef struct kt_found_rigs {
 } kt_found_rigs;
 
 /* `curves` are those of the clip that move a Transform: at least one, and each with keys.
- * Warns on `job` of what the rigs that it found lack: paths, and parts that cannot be read. Fails
- * only if memory runs out or the caller cancels. */
-bool kt_find_rigs(kt_job *job, const kt_rig_source *source, const char *clip,
-                  const kt_unity_curve *const *curves, size_t curve_count, kt_found_rigs *found);
+ * Warns on `job` of what the rigs that it found lack: paths, and parts that cannot be read. */
+kt_found_rigs kt_find_rigs(kt_job *job, const kt_rig_source *source, const char *clip,
+                           const kt_unity_curve *const *curves, size_t curve_count);
 
 #endif

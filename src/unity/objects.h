@@ -3,7 +3,8 @@
 #ifndef KT_UNITY_OBJECTS_H
 #define KT_UNITY_OBJECTS_H
 
-#include "unity/yaml.h"
+#include "base/list.h"
+#include "unity/value.h"
 
 enum { KT_GUID_DIGITS = 32 };
 
@@ -48,9 +49,10 @@ typedef struct kt_override {
 } kt_override;
 
 typedef enum kt_object_kind {
+    KT_OBJECT_ANIMATOR,
+    KT_OBJECT_ANIMATION, /* the older component */
     KT_OBJECT_GAME_OBJECT,
     KT_OBJECT_TRANSFORM,
-    KT_OBJECT_ANIMATOR, /* or the older Animation component */
     KT_OBJECT_CAMERA,
     KT_OBJECT_CONTROLLER, /* or a part of one; it gives only motions */
     KT_OBJECT_INSTANCE,   /* a nested prefab, or the base of a variant */
@@ -68,9 +70,9 @@ typedef struct kt_object {
     uint64_t source_id; /* of a stripped object, in the instance's source */
     kt_guid source;     /* of an instance */
     kt_transform transform;
-    /* A Transform's `children`, an Animator's `played` or an instance's `overrides`. */
-    size_t first;
-    size_t count;
+    KT_LIST(uint64_t) children;
+    KT_LIST(kt_override) overrides; /* of an instance; or what a component plays, as clips */
+    const struct kt_prefab *prefab; /* for the caller to set: an instance's source */
 } kt_object;
 
 typedef enum kt_motion_kind {
@@ -86,20 +88,15 @@ typedef struct kt_motion {
     kt_guid guid;
 } kt_motion;
 
-/* Points into the text that it was read from. */
 typedef struct kt_objects {
-    kt_yaml_span text;
-    const kt_object *items; /* in the order of the file */
-    size_t count;
-    const uint64_t *children;
-    const kt_guid *played; /* controllers and clips; some may be empty */
-    const kt_override *overrides;
+    kt_arena *arena;
+    kt_yaml yaml;           /* the objects point into its text */
+    KT_LIST(kt_object) all; /* in the order of the file */
+    KT_LIST(kt_motion) motions;
     bool is_controller;
-    const kt_motion *motions;
-    size_t motion_count;
 } kt_objects;
 
-bool kt_objects_read(kt_arena *arena, const void *data, size_t size, kt_objects *objects,
-                     keytrim_error *error);
+/* Fills the lists of `objects`, whose arena and scanner are set. */
+bool kt_objects_read(kt_objects *objects);
 
 #endif

@@ -9,7 +9,14 @@
 /* The limits of docs/limits.md. */
 enum { KT_PREFAB_NODES = 1 << 18, KT_PREFAB_DEPTH = 1000 };
 
-extern const kt_transform kt_no_transform;
+/* A list of controllers and clips, whose tail may be shared. Some GUIDs are empty. */
+typedef struct kt_played {
+    kt_guid guid;
+    const struct kt_played *next;
+    size_t length;
+} kt_played;
+
+enum { KT_PLAYERS = KT_OBJECT_ANIMATION + 1 };
 
 typedef struct kt_prefab_node {
     const char *name; /* NULL only for an unread node whose name is not known */
@@ -17,46 +24,31 @@ typedef struct kt_prefab_node {
     /* Set on the root of an instance whose source cannot be read, and on all that is attached below
      * it, since nothing is known of where those lie: what that source is, as a phrase. */
     const char *unread;
-    float position[3]; /* the transform's, or where its anchors put it */
-    uint32_t parent;   /* KT_NO_NODE for a root */
-    uint32_t span;     /* the nodes of its subtree, which follow it in the array */
+    const kt_played *played[KT_PLAYERS]; /* by its Animator and its Animation; NULL without one */
+    float position[3];                   /* the transform's, or where its anchors put it */
+    uint32_t parent;                     /* KT_NO_NODE for a root */
+    uint32_t span; /* the nodes of its subtree, which follow it in the array */
     uint16_t depth;
-    bool has_animator;
     bool has_camera;
     /* A hash of all that decides how far a clip's errors carry if its paths start here: the nodes
      * below, and the scales above. Where the node stands and which way it faces are left out. */
     uint64_t rig_hash;
 } kt_prefab_node;
 
-/* A list of controllers and clips, whose tail may be shared. */
-typedef struct kt_played {
-    kt_guid guid;
-    const struct kt_played *next;
-    size_t length;
-} kt_played;
-
-typedef struct kt_animator {
-    uint32_t node;
-    const kt_played *played; /* NULL if it plays nothing */
-} kt_animator;
-
 typedef struct kt_prefab {
     kt_prefab_node *nodes; /* depth first, children in Unity's order */
     uint32_t node_count;
-    kt_animator *animators;
-    uint32_t animator_count;
     struct kt_prefab_id *ids; /* by which the files that nest this one name its parts */
     size_t id_count;
     uint32_t first_unread; /* a node, or KT_NO_NODE */
     uint64_t cost;         /* of nesting it: its nodes, IDs and what its Animators play */
 } kt_prefab;
 
-/* Stands for a file that cannot be read, which `unread` describes. False if memory ran out. */
-bool kt_prefab_unread(kt_arena *arena, const char *unread, kt_prefab *prefab);
+/* One node at the origin. It stands for a file that cannot be read, if `unread` describes one. */
+const kt_prefab *kt_prefab_bare(kt_arena *arena, const char *unread);
 
-/* `sources` has the prefab of each instance among the objects, at the same index. The result points
- * into them, and not into the objects or their text. */
-bool kt_prefab_build(kt_arena *arena, const kt_objects *objects, const kt_prefab *const *sources,
-                     kt_prefab *prefab, keytrim_error *error);
+/* The result lies in `arena`. It points into the instances' sources, and not into the objects or
+ * their text. NULL, with the error of the objects' scanner set, if they make no hierarchy. */
+const kt_prefab *kt_prefab_build(kt_arena *arena, const kt_objects *objects);
 
 #endif

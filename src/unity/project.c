@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/buffer.h"
 #include "base/hash.h"
 #include "unity/detect.h"
 
@@ -15,42 +14,30 @@ enum { FIRST_ALLOWANCE = 3 << 22, BYTES_PER_ALLOWANCE = 16 };
 /* What became of reading one file. While it has neither a prefab nor a failure, it is open. */
 typedef struct file {
     const char *name;
+    kt_guid guid;
     const kt_prefab *prefab; /* without nodes for a controller */
     bool is_unread;          /* the prefab only stands for it */
     const char *failure;     /* begins with the name of the file that is at fault */
     const struct file *at_fault;
     keytrim_status status;
+    /* While it waits for the files that it refers to: */
+    kt_objects *objects;
+    size_t next;          /* the first object, and after them motion, that is not settled */
+    struct file *waiting; /* the one that refers to it */
 } file;
 
-/* A file that waits for those that it refers to. */
-typedef struct open_file {
-    struct open_file *waiting; /* the one that refers to it */
-    kt_arena arena;            /* owns this struct */
-    file *file;
-    kt_guid guid;
-    kt_yaml_span text;
-    kt_objects objects;
-    const kt_prefab **sources; /* by object */
-    size_t next;               /* the first object, and after them motion, that is not settled */
-} open_file;
-
-/* The functions that take one return false only if memory ran out. */
 typedef struct loader {
     keytrim_project *project;
     keytrim_load_asset_fn load;
     void *user;
-    open_file *top;
+    file *top;
+    keytrim_error cause; /* of the latest failure */
 } loader;
 
-keytrim_project *kt_project_make(const keytrim_allocator *allocator) {
-    kt_arena arena = kt_arena_make(allocator);
-    keytrim_project *project = kt_alloc(&arena, 1, sizeof *project);
-    if (project) {
-        const kt_table empty = {.arena = &project->arena};
-        *project = (keytrim_project){.arena = arena, .allowance = FIRST_ALLOWANCE};
-        project->users = project->names = project->files = project->indexed = empty;
-    }
-    return project;
+keytrim_project *kt_project_make(kt_arena *arena) {
+    keytrim_project project = {.arena = arena, .allowance = FIRST_ALLOWANCE};
+    project.users = project.names = project.files = project.indexed = (kt_table){.arena = arena};
+    return kt_copy(arena, &project, 1, sizeof project);
 }
 
 /* What `table` has under `key`, made of `size` zero bytes if it had nothing. */
@@ -58,7 +45,7 @@ static void *entry_of(kt_table *table, const char *key, size_t size) {
     void *entry = (void *)kt_table_get(table, key);
     if (!entry) {
         entry = kt_alloc_zeroed(table->arena, 1, size);
-        return entry && kt_table_put(table, key, entry) ? entry : NULL;
+        kt_table_put(table, key, entry);
     }
     return entry;
 }
@@ -67,25 +54,20 @@ static void *entry_of(kt_table *table, const char *key, size_t size) {
 
 static kt_asset_users *users_of(keytrim_project *project, const kt_guid *guid) {
     kt_asset_users *users = entry_of(&project->users, guid->text, sizeof *users);
-    if (users) {
-        users->guid = *guid;
-        users->replaced.arena = &project->arena;
-    }
+    users->guid = *guid;
+    users->replaced.arena = project->arena;
     return users;
 }
 
-static bool index_motion(keytrim_project *project, const kt_guid *guid, const kt_motion *motion) {
+static void index_motion(keytrim_project *project, const kt_guid *guid, const kt_motion *motion) {
     kt_asset_users *controller = users_of(project, guid);
     kt_asset_users *played = users_of(project, &motion->guid);
-    if (!controller || !played) {
-        return false;
-    }
-    if (motion->kind == KT_MOTION_REPLACED) {
-        return kt_table_put(&controller->replaced, motion->guid.text, played);
-    }
     const kt_referrer referrer = {controller, motion->kind == KT_MOTION_BASE, played->referrers};
-    played->referrers = kt_copy(&project->arena, &referrer, 1, sizeof referrer);
-    return played->referrers != NULL;
+    if (motion->kind == KT_MOTION_REPLACED) {
+        kt_table_put(&controller->replaced, motion->guid.text, played);
+    } else {
+        played->referrers = kt_copy(project->arena, &referrer, 1, sizeof referrer);
+    }
 }
 
 /* Room for the first place with this hash that plays `guid`. */
@@ -95,304 +77,230 @@ static kt_prefab_place *indexed_place(keytrim_project *project, const char *guid
     return entry_of(&project->indexed, key, sizeof(kt_prefab_place));
 }
 
-static bool index_animator(keytrim_project *project, const kt_added_prefab *added, uint32_t index,
-                           const kt_guid *guid) {
+static void index_played(keytrim_project *project, const kt_added_prefab *added, uint32_t index,
+                         const kt_played *played) {
     const kt_prefab_node *node = &added->prefab->nodes[index];
-    kt_asset_users *users = users_of(project, guid);
-    kt_prefab_place *place = indexed_place(project, guid->text, node->rig_hash);
-    if (!users || !place) {
-        return false;
+    for (; played; played = played->next) {
+        if (!*played->guid.text) {
+            continue;
+        }
+        kt_asset_users *users = users_of(project, &played->guid);
+        kt_prefab_place *place = indexed_place(project, played->guid.text, node->rig_hash);
+        if (!place->added) {
+            *place = (kt_prefab_place){added, index, users->animators};
+            users->animators = place;
+        } else if (node->depth < place->added->prefab->nodes[place->node].depth) {
+            /* A character's own prefab is a better name for it than a level that it stands in. */
+            *place = (kt_prefab_place){added, index, place->next};
+        }
     }
-    if (!place->added) {
-        *place = (kt_prefab_place){added, index, users->animators};
-        users->animators = place;
-    } else if (node->depth < place->added->prefab->nodes[place->node].depth) {
-        /* A character's own prefab is a better name for it than a level that it stands in. */
-        *place = (kt_prefab_place){added, index, place->next};
-    }
-    return true;
 }
 
-static bool index_names(keytrim_project *project, const kt_added_prefab *added) {
-    const kt_prefab *prefab = added->prefab;
+static void index_prefab(keytrim_project *project, const file *read) {
+    const kt_prefab *prefab = read->prefab;
+    const kt_added_prefab *last = project->prefabs;
+    const kt_added_prefab next = {read->name, prefab, last ? last->order + 1 : 0, last};
+    const kt_added_prefab *added = project->prefabs =
+        kt_copy(project->arena, &next, 1, sizeof next);
     uint64_t hash = 0;
-    for (uint32_t root = 0; root < prefab->node_count; root += prefab->nodes[root].span) {
-        hash = kt_hash_word(hash, prefab->nodes[root].rig_hash);
+    for (uint32_t i = 0; i < prefab->node_count; i++) {
+        hash = prefab->nodes[i].depth ? hash : kt_hash_word(hash, prefab->nodes[i].rig_hash);
+        for (int part = 0; part < KT_PLAYERS; part++) {
+            index_played(project, added, i, prefab->nodes[i].played[part]);
+        }
     }
     kt_prefab_place *alike = indexed_place(project, "", hash);
-    if (!alike || alike->added) {
-        return alike != NULL;
+    if (alike->added) {
+        return;
     }
     alike->added = added;
-    kt_prefab_place *places = kt_alloc(&project->arena, prefab->node_count, sizeof *places);
-    for (uint32_t i = 0; places && i < prefab->node_count; i++) {
+    kt_prefab_place *places = kt_alloc(project->arena, prefab->node_count, sizeof *places);
+    for (uint32_t i = 0; i < prefab->node_count; i++) {
         const kt_prefab_node *node = &prefab->nodes[i];
-        if (!node->unread && node->parent != KT_NO_NODE) {
+        if (!node->unread && node->depth) {
             kt_prefab_places *list =
                 entry_of(&project->names, kt_last_step(node->name), sizeof *list);
-            if (!list) {
-                return false;
-            }
             project->slashes |= strchr(node->name, '/') != NULL;
             places[i] = (kt_prefab_place){added, i, list->first};
             *list = (kt_prefab_places){&places[i], list->count + 1};
         }
     }
-    return places != NULL;
 }
 
-static bool index_prefab(keytrim_project *project, const file *read) {
-    const kt_added_prefab *last = project->prefabs;
-    const kt_added_prefab next = {read->name, read->prefab, last ? last->order + 1 : 0, last};
-    const kt_added_prefab *added = kt_copy(&project->arena, &next, 1, sizeof next);
-    bool fine = added && index_names(project, added);
-    project->prefabs = added;
-    for (uint32_t i = 0; i < read->prefab->animator_count; i++) {
-        const kt_animator *animator = &read->prefab->animators[i];
-        for (const kt_played *played = animator->played; fine && played; played = played->next) {
-            fine = index_animator(project, added, animator->node, &played->guid);
-        }
-    }
-    return fine;
-}
-
-/* ---- Reading */
+/* ---- Failures */
 
 /* A prefab that a failed file nests plays its clips there too, whichever of the two came first. */
-static bool mark_played(keytrim_project *project, const char *guid) {
+static void mark_played(keytrim_project *project, const char *guid) {
     const kt_asset_users *nested = kt_table_get(&project->users, guid);
     const file *read = kt_table_get(&project->files, guid);
     const kt_prefab *prefab = nested && nested->unmeasured && read ? read->prefab : NULL;
-    for (uint32_t i = 0; prefab && i < prefab->animator_count; i++) {
-        for (const kt_played *at = prefab->animators[i].played; at; at = at->next) {
-            kt_asset_users *users = users_of(project, &at->guid);
-            if (!users) {
-                return false;
+    for (size_t i = 0; prefab && i < KT_PLAYERS * (size_t)prefab->node_count; i++) {
+        const kt_played *at = prefab->nodes[i / KT_PLAYERS].played[i % KT_PLAYERS];
+        for (; at; at = at->next) {
+            if (*at->guid.text) {
+                users_of(project, &at->guid)->unmeasured = nested->unmeasured;
             }
-            users->unmeasured = nested->unmeasured;
         }
     }
-    return true;
 }
 
 /* Marks all that a failed file's text refers to, since its structure cannot be trusted. */
-static bool mark_unmeasured(keytrim_project *project, const file *failed, kt_yaml_span text) {
+static void mark_unmeasured(keytrim_project *project, const file *failed, kt_yaml_span text) {
     static const char key[] = "guid: ";
     const size_t size = strlen(key) + KT_GUID_DIGITS;
     project->has_opaque |= !kt_unity_is_text(text.start, kt_yaml_span_size(text));
     for (kt_guid guid; kt_yaml_span_size(text) >= size; text.start++) {
         if (memcmp(text.start, key, strlen(key)) == 0 &&
-            kt_guid_read(text.start + strlen(key), KT_GUID_DIGITS, &guid)) {
-            kt_asset_users *users = users_of(project, &guid);
-            if (!users) {
-                return false;
-            }
-            const bool first = !users->unmeasured;
-            users->unmeasured = first ? failed->failure : users->unmeasured;
-            if (first && !mark_played(project, guid.text)) {
-                return false;
-            }
+            kt_guid_read(text.start + strlen(key), KT_GUID_DIGITS, &guid) &&
+            !users_of(project, &guid)->unmeasured) {
+            users_of(project, &guid)->unmeasured = failed->failure;
+            mark_played(project, guid.text);
         }
     }
-    return true;
 }
 
-static bool record_failure(keytrim_project *project, file *failed, const keytrim_error *cause) {
-    kt_buffer text = {.arena = &project->arena};
-    kt_buffer_format(&text, "%s: %s", failed->name, cause->message);
-    failed->failure = text.data;
+static void record_failure(const loader *self, file *failed) {
+    failed->failure = kt_sprintf(self->project->arena, "%s: %s", failed->name, self->cause.message);
     failed->at_fault = failed;
-    failed->status = cause->status;
-    return !text.failed && cause->status != KEYTRIM_ERROR_MEMORY;
+    failed->status = self->cause.status;
 }
 
-/* A file that is not there, or is a model, is no failure: a clip may have no need of it. */
-static bool record_unread(keytrim_project *project, file *unread, const kt_guid *guid) {
-    kt_buffer phrase = {.arena = &project->arena};
-    if (unread->name) {
-        kt_buffer_format(&phrase, "%s, a model file, whose insides cannot be read", unread->name);
-    } else {
-        kt_buffer_format(&phrase, "a nested prefab or model that was not found (GUID %s)",
-                         guid->text);
-    }
-    kt_prefab *prefab = kt_alloc(&project->arena, 1, sizeof *prefab);
-    unread->prefab = prefab;
-    unread->is_unread = true;
-    return prefab && !phrase.failed && kt_prefab_unread(&project->arena, phrase.data, prefab);
-}
+/* ---- Reading */
 
-/* Closes the file on top, which has its prefab or its failure unless memory ran out. */
-static bool pop(loader *self) {
-    open_file *top = self->top;
-    const bool fine = top->file->failure ? mark_unmeasured(self->project, top->file, top->text)
-                                         : mark_played(self->project, top->guid.text);
-    self->top = top->waiting;
-    kt_arena_clear(&top->arena);
-    return fine;
-}
-
-static bool push(loader *self, file *opened, const keytrim_asset *asset, const kt_guid *guid) {
+/* Opens a file, which the caller is asked for unless `asset` has data. One that is not there, or is
+ * a model, is no failure: a clip may have no need of it. */
+static const file *open_file(loader *self, keytrim_asset asset, const kt_guid *guid) {
     keytrim_project *project = self->project;
-    kt_arena arena = kt_arena_make(&project->arena.allocator);
-    open_file *top = kt_alloc(&arena, 1, sizeof *top);
-    if (!top) {
-        return false;
+    kt_arena *arena = project->arena;
+    const file *earlier = kt_table_get(&project->files, guid->text);
+    if (earlier && !asset.data) {
+        return earlier;
     }
-    *top = (open_file){.waiting = self->top, .arena = arena, .file = opened, .guid = *guid};
-    top->text = (kt_yaml_span){asset->data, (const char *)asset->data + asset->size};
-    self->top = top;
-    project->allowance += asset->size / BYTES_PER_ALLOWANCE;
-    keytrim_error cause;
-    if (!kt_objects_read(&top->arena, asset->data, asset->size, &top->objects, &cause)) {
-        return record_failure(project, opened, &cause) && pop(self);
-    }
-    top->sources =
-        (const kt_prefab **)kt_alloc_zeroed(&top->arena, top->objects.count, sizeof(kt_prefab *));
-    return top->sources != NULL;
-}
-
-/* Starts on a file, which the caller is asked for unless `asset` has data. NULL if memory ran out.
- */
-static const file *start(loader *self, keytrim_asset asset, const kt_guid *guid) {
-    keytrim_project *project = self->project;
     const char *refusal =
         !asset.data && self->load ? self->load(self->user, guid->text, &asset) : NULL;
-    const bool found = asset.name || refusal || asset.data;
-    const char *name = asset.name ? asset.name : guid->text;
-    file *started = kt_alloc_zeroed(&project->arena, 1, sizeof *started);
-    if (!started) {
-        return NULL;
+    file *opened = kt_alloc(arena, 1, sizeof *opened);
+    *opened = (file){kt_copy_string(arena, asset.name ? asset.name : guid->text), .guid = *guid};
+    if (*guid->text && (!earlier || earlier->is_unread)) {
+        kt_table_put(&project->files, guid->text, opened);
     }
-    started->name = found ? kt_copy_text(&project->arena, name, strlen(name)) : NULL;
-    const file *earlier = kt_table_get(&project->files, guid->text);
-    const bool takes_guid = *guid->text && (!earlier || earlier->is_unread);
-    if ((found && !started->name) ||
-        (takes_guid && !kt_table_put(&project->files, guid->text, started))) {
-        return NULL;
-    }
-    bool fine = false;
     if (refusal) {
-        keytrim_error cause;
-        kt_error_set(&cause, KEYTRIM_ERROR_IO, "%s", refusal);
+        kt_error_set(&self->cause, KEYTRIM_ERROR_IO, "%s", refusal);
+        record_failure(self, opened);
         project->has_opaque = true;
-        fine = record_failure(project, started, &cause);
+    } else if (!asset.data) {
+        opened->is_unread = true;
+        opened->prefab = kt_prefab_bare(
+            arena, kt_sprintf(arena,
+                              asset.name ? "%s, a model file, whose insides cannot be read"
+                                         : "a nested prefab or model that was not found (GUID %s)",
+                              opened->name));
     } else {
-        fine =
-            asset.data ? push(self, started, &asset, guid) : record_unread(project, started, guid);
+        const kt_yaml_span text = {asset.data, (const char *)asset.data + asset.size};
+        const kt_objects objects = {kt_scratch(arena), .yaml = kt_yaml_open(text, &self->cause)};
+        opened->objects = kt_copy(objects.arena, &objects, 1, sizeof objects);
+        opened->waiting = self->top;
+        self->top = opened;
+        project->allowance += asset.size / BYTES_PER_ALLOWANCE;
+        if (!kt_objects_read(opened->objects)) {
+            record_failure(self, opened);
+        }
     }
-    return fine ? started : NULL;
+    return opened;
 }
 
-static const file *find_or_start(loader *self, const kt_guid *guid) {
-    const file *known = kt_table_get(&self->project->files, guid->text);
-    return known ? known : start(self, (keytrim_asset){.struct_size = sizeof(keytrim_asset)}, guid);
-}
-
-/* Takes a file that is not the one on top as the source of that one's next object. */
-static bool nest(loader *self, const file *source) {
-    keytrim_project *project = self->project;
-    open_file *top = self->top;
-    if (source->prefab && source->prefab->node_count &&
-        source->prefab->cost <= project->allowance) {
-        project->allowance -= source->prefab->cost;
-        top->sources[top->next++] = source->prefab;
-        return true;
-    }
-    file *failed = top->file;
-    const char *text = top->objects.text.start;
-    const size_t line = kt_line_number(text, (size_t)(top->objects.items[top->next].header - text));
-    keytrim_error cause;
+/* Makes a file that is not the one on top the source of one of that one's instances. */
+static void nest(loader *self, kt_object *instance, const file *source) {
+    file *top = self->top;
+    const kt_prefab *prefab = source->prefab;
     if (source->failure) {
-        failed->failure = source->failure;
-        failed->at_fault = source->at_fault;
-        failed->status = source->status;
-        return pop(self);
+        top->failure = source->failure;
+        top->at_fault = source->at_fault;
+        top->status = source->status;
+        return;
     }
-    if (!source->prefab) {
-        kt_error_set(&cause, KEYTRIM_ERROR_INVALID,
-                     "line %zu: nests %s, which is then nested in itself, in a cycle", line,
-                     source->name);
-    } else if (!source->prefab->node_count) {
-        kt_error_set(&cause, KEYTRIM_ERROR_INVALID, "line %zu: nests %s, which is no prefab", line,
-                     source->name);
-    } else {
-        kt_error_set(&cause, KEYTRIM_ERROR_LIMIT,
+    if (prefab && prefab->node_count && prefab->cost <= self->project->allowance) {
+        self->project->allowance -= prefab->cost;
+        instance->prefab = prefab;
+        top->next++;
+        return;
+    }
+    const size_t line = kt_line_number(top->objects->yaml.text.start, instance->header);
+    if (prefab && prefab->node_count) {
+        kt_error_set(&self->cause, KEYTRIM_ERROR_LIMIT,
                      "line %zu: nesting %s passes the limit on nested objects in all prefabs", line,
                      source->name);
+    } else {
+        kt_error_set(&self->cause, KEYTRIM_ERROR_INVALID, "line %zu: nests %s, which is %s", line,
+                     source->name, prefab ? "no prefab" : "then nested in itself, in a cycle");
     }
-    return record_failure(project, failed, &cause) && pop(self);
+    record_failure(self, top);
 }
 
-static bool finish(loader *self) {
-    keytrim_project *project = self->project;
-    open_file *top = self->top;
-    file *finished = top->file;
-    kt_prefab *prefab = kt_alloc(&project->arena, 1, sizeof *prefab);
-    if (!prefab) {
-        return false;
-    }
-    keytrim_error cause;
-    const bool built =
-        kt_prefab_build(&project->arena, &top->objects, top->sources, prefab, &cause) &&
-        (prefab->node_count || top->objects.is_controller ||
-         kt_fail(&cause, KEYTRIM_ERROR_ARGUMENT, "holds no Transform, so it is no prefab"));
-    finished->prefab = built ? prefab : NULL;
-    return (built || record_failure(project, finished, &cause)) && pop(self);
-}
-
-/* Settles the next reference of the file on top, or opens the file that it leads to. */
-static bool step(loader *self) {
-    open_file *top = self->top;
-    const kt_objects *objects = &top->objects;
-    if (top->next < objects->count) {
-        const kt_object *object = &objects->items[top->next];
-        if (object->kind != KT_OBJECT_INSTANCE) {
-            top->next++;
-            return true;
+/* Settles the next reference of the file on top, or opens the file that it leads to. After the
+ * last, builds its prefab. */
+static void step(loader *self) {
+    const keytrim_asset unknown = {.struct_size = sizeof unknown};
+    file *top = self->top;
+    const kt_objects *objects = top->objects;
+    if (top->next < objects->all.count) {
+        kt_object *object = &objects->all.items[top->next];
+        const file *source =
+            object->kind == KT_OBJECT_INSTANCE ? open_file(self, unknown, &object->source) : NULL;
+        top->next += !source;
+        if (source && self->top == top) {
+            nest(self, object, source);
         }
-        const file *source = find_or_start(self, &object->source);
-        return source && (self->top != top || nest(self, source));
+    } else if (top->next < objects->all.count + objects->motions.count) {
+        const kt_motion *motion = &objects->motions.items[top->next++ - objects->all.count];
+        if (*top->guid.text) {
+            index_motion(self->project, &top->guid, motion);
+        }
+        if (motion->kind == KT_MOTION_BLEND_TREE || motion->kind == KT_MOTION_BASE) {
+            (void)open_file(self, unknown, &motion->guid);
+        }
+    } else {
+        top->prefab = kt_prefab_build(self->project->arena, objects);
+        if (top->prefab && !top->prefab->node_count && !objects->is_controller) {
+            kt_error_set(&self->cause, KEYTRIM_ERROR_ARGUMENT,
+                         "holds no Transform, so it is no prefab");
+            top->prefab = NULL;
+        }
+        if (!top->prefab) {
+            record_failure(self, top);
+        }
     }
-    if (top->next < objects->count + objects->motion_count) {
-        const kt_motion *motion = &objects->motions[top->next++ - objects->count];
-        const bool leads_on =
-            motion->kind == KT_MOTION_BLEND_TREE || motion->kind == KT_MOTION_BASE;
-        return (!*top->guid.text || index_motion(self->project, &top->guid, motion)) &&
-               (!leads_on || find_or_start(self, &motion->guid));
-    }
-    return finish(self);
-}
-
-static bool tell_failure(keytrim_project *project, const file *failed, keytrim_error *error) {
-    if (!project->failure_count++) {
-        project->first_failure = failed->failure;
-    }
-    return failed->at_fault == failed
-               ? kt_fail(error, failed->status, "%s", failed->failure)
-               : kt_fail(error, failed->status, "%s nests %s", failed->name, failed->failure);
 }
 
 bool kt_project_add(keytrim_project *project, const keytrim_asset *asset, const kt_guid *guid,
                     keytrim_load_asset_fn load, void *user, keytrim_error *error) {
+    if (project->out_of_memory) {
+        kt_unwind(KEYTRIM_ERROR_MEMORY);
+    }
+    project->out_of_memory = true;
     loader self = {.project = project, .load = load, .user = user};
-    const file *added = NULL;
-    if (!project->out_of_memory) {
-        added = asset->data ? start(&self, *asset, guid) : find_or_start(&self, guid);
+    const file *added = open_file(&self, *asset, guid);
+    for (const file *top; (top = self.top) != NULL;) {
+        if (top->failure) {
+            mark_unmeasured(project, top, top->objects->yaml.text);
+        } else if (top->prefab) {
+            mark_played(project, top->guid.text);
+        } else {
+            step(&self);
+            continue;
+        }
+        kt_scratch_free(top->objects->arena);
+        self.top = top->waiting;
     }
-    bool fine = added != NULL;
-    while (fine && self.top) {
-        fine = step(&self);
+    if (added->prefab && added->prefab->node_count && !added->is_unread) {
+        index_prefab(project, added);
     }
-    while (self.top) {
-        (void)pop(&self);
+    project->out_of_memory = false;
+    if (added->prefab) {
+        return !added->is_unread ||
+               kt_fail(error, KEYTRIM_ERROR_UNSUPPORTED, "%s", added->prefab->nodes->unread);
     }
-    const bool is_rig = fine && added->prefab && added->prefab->node_count && !added->is_unread;
-    if (!fine || (is_rig && !index_prefab(project, added))) {
-        project->out_of_memory = true;
-        return kt_fail_memory(error);
-    }
-    if (added->is_unread && added->prefab) {
-        return kt_fail(error, KEYTRIM_ERROR_UNSUPPORTED, "%s", added->prefab->nodes->unread);
-    }
-    return !added->failure || tell_failure(project, added, error);
+    project->first_failure = project->failure_count++ ? project->first_failure : added->failure;
+    return added->at_fault == added
+               ? kt_fail(error, added->status, "%s", added->failure)
+               : kt_fail(error, added->status, "%s nests %s", added->name, added->failure);
 }

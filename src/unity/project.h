@@ -21,6 +21,10 @@ typedef struct kt_prefab_place {
     const struct kt_prefab_place *next;
 } kt_prefab_place;
 
+static inline const kt_prefab_node *kt_node_at(const kt_prefab_place *place) {
+    return &place->added->prefab->nodes[place->node];
+}
+
 typedef struct kt_prefab_places {
     const kt_prefab_place *first;
     size_t count;
@@ -43,7 +47,7 @@ typedef struct kt_asset_users {
 } kt_asset_users;
 
 struct keytrim_project {
-    kt_arena arena;                 /* owns the project itself, and all that it points to */
+    kt_arena *arena;                /* owns the project itself, and all that it points to */
     const kt_added_prefab *prefabs; /* the last one first */
     kt_table users;                 /* kt_asset_users, by GUID */
     /* kt_prefab_places, by what follows the last slash of a node's name. Of prefabs that are alike
@@ -53,17 +57,17 @@ struct keytrim_project {
     size_t failure_count; /* of the assets that could not be added */
     const char *first_failure;
     bool has_opaque;    /* one of those is no text, so that it may play any clip */
-    bool out_of_memory; /* it is then incomplete, and only fit to be freed */
+    bool out_of_memory; /* adding one unwound, so it is incomplete, and only fit to be freed */
 
     kt_table files;   /* those that were read, by GUID */
     kt_table indexed; /* what the indices hold, to keep repeats out */
     uint64_t allowance;
 };
 
-/* NULL if memory ran out. Clear its arena to free it. `allocator` may be NULL. */
-keytrim_project *kt_project_make(const keytrim_allocator *allocator);
+keytrim_project *kt_project_make(kt_arena *arena);
 
-/* As keytrim_project_add, for an asset whose fields were checked. `guid` may be empty. */
+/* As keytrim_project_add, for an asset whose fields were checked. `guid` may be empty. It unwinds
+ * if memory runs out. */
 bool kt_project_add(keytrim_project *project, const keytrim_asset *asset, const kt_guid *guid,
                     keytrim_load_asset_fn load, void *user, keytrim_error *error);
 

@@ -3,9 +3,8 @@
 #define KT_UNITY_UNITY_H
 
 #include "anim/curve.h"
-#include "base/buffer.h"
 #include "base/job.h"
-#include "unity/yaml.h"
+#include "unity/value.h"
 
 /* The copies of its motion that a clip holds. */
 enum { KT_COPY_RUNTIME = 1, KT_COPY_EDITOR = 2, KT_COPY_EULER_EDITOR = 4 };
@@ -32,15 +31,20 @@ typedef struct kt_unity_curve {
 } kt_unity_curve;
 
 typedef struct kt_unity_clip {
-    const char *name;
+    const char *name;       /* "#0" and so on if it has none */
     double frame;           /* seconds */
     kt_unity_curve *curves; /* in the order of the file */
     size_t curve_count;
     /* The `lines` of pptrCurveMapping if it has one for each reference key, in order; else NULL. */
     const char **mapping;
-    kt_yaml_span packed;      /* the lines of m_CompressedRotationCurves, which are not read */
-    bool drops_editor_curves; /* for the caller to set: both their lists are written empty */
-    int64_t growth;           /* bytes, set by kt_unity_write; mostly negative */
+    kt_yaml_span packed;   /* the lines of m_CompressedRotationCurves, which are not read */
+    uint64_t bytes_before; /* of the keys' text, with their lines in pptrCurveMapping */
+    /* For the caller to set: */
+    bool rebuildable; /* Unity could make all the editor curves again from those that play */
+    bool drops_editor_curves; /* both their lists are written empty */
+    /* From kt_unity_write: */
+    uint64_t bytes_after;
+    uint64_t editor_bytes; /* that dropping the editor curves would still save */
 } kt_unity_clip;
 
 /* Points into the text that it was read from. */
@@ -50,18 +54,19 @@ typedef struct kt_unity_asset {
     size_t clip_count;
 } kt_unity_asset;
 
+static inline bool kt_is_editor_curve(const kt_unity_curve *curve) {
+    return !(curve->section->copies & KT_COPY_RUNTIME);
+}
+
 bool kt_unity_read(kt_job *job, const void *data, size_t size, kt_unity_asset *asset);
 
 /* Makes the values of two reference curves comparable: the same number for the same object.
  * `second` may be NULL. */
-bool kt_unity_number_objects(kt_job *job, kt_unity_curve *first, kt_unity_curve *second);
+void kt_unity_number_objects(kt_arena *arena, kt_unity_curve *first, kt_unity_curve *second);
 
-/* Appends the asset's text, with the keys of the curves' outputs. Each is the text of its source
- * key, in which the numbers of a refitted one are replaced. */
-void kt_unity_write(const kt_unity_asset *asset, kt_buffer *out);
-
-/* How many bytes that are no keys go with the editor curves that are dropped. */
-size_t kt_unity_dropped_overhead(const kt_unity_clip *clip);
+/* Appends the asset's text, with the keys of the curves' outputs, to `out` unless that is NULL, and
+ * returns its size. Each key is the text of its source, in which refitted numbers are replaced. */
+size_t kt_unity_write(const kt_unity_asset *asset, kt_buffer *out);
 
 /* ---- What an attribute's name says about a curve */
 

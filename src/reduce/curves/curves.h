@@ -11,8 +11,8 @@ enum { KT_CURVE_COPIES = 3 };
 
 typedef struct kt_curve_work {
     kt_curve before;
-    uint8_t copies;         /* one bit for each copy that it belongs to */
-    const uint32_t *pinned; /* keys that must stay */
+    uint8_t copies;   /* one bit for each copy that it belongs to */
+    uint32_t *pinned; /* keys that must stay */
     uint32_t pinned_count;
     float fixed_until; /* no tolerance changes the keys up to then, as before a copy has begun */
     bool smooth;       /* in the world too, none of its keys may get a corner */

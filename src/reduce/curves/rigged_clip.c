@@ -43,12 +43,12 @@ bool kt_curve_can_pose(const kt_curve *curve) {
     return can;
 }
 
-static bool make_track(kt_arena *arena, const kt_curve *curve, uint32_t node, kt_track *track) {
+static kt_track make_track(kt_arena *arena, const kt_curve *curve, uint32_t node) {
     const kt_path path = kt_curve_path(curve);
     const uint32_t width = path == KT_PATH_ROTATION ? 4 : 3;
     float *times = kt_alloc(arena, curve->count, 2 * sizeof *times);
     uint32_t count = 0;
-    for (uint32_t i = 0; times && i < curve->count; i++) {
+    for (uint32_t i = 0; i < curve->count; i++) {
         const float early = curve->times[i] - before_step;
         if (i && early > curve->times[i - 1] && early < curve->times[i] &&
             kt_segment_is_fixed(curve, i - 1)) {
@@ -56,56 +56,42 @@ static bool make_track(kt_arena *arena, const kt_curve *curve, uint32_t node, kt
         }
         times[count++] = curve->times[i];
     }
-    float *values = times ? kt_alloc(arena, count, width * sizeof *values) : NULL;
-    for (size_t i = 0; values && i < count; i++) {
+    float *values = kt_alloc(arena, count, width * sizeof *values);
+    for (size_t i = 0; i < count; i++) {
         kt_curve_play(curve, times + i, 1, values + i * width, 1);
     }
-    *track = kt_float_track(node, path, width, count, times, values);
-    track->curve = curve;
-    return values != NULL;
+    kt_track track = kt_float_track(node, path, width, count, times, values);
+    track.curve = curve;
+    return track;
 }
 
-bool kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
+void kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
                           const uint32_t *nodes, kt_rigged_clip *clip) {
-    size_t count = 0;
-    for (size_t i = 0; i < plan->curve_count; i++) {
-        count += nodes[i] != KT_NO_NODE;
-    }
-    kt_clip *before = clip->scene.clips = kt_alloc(arena, 1, sizeof *before);
-    kt_track *tracks = kt_alloc(arena, count, sizeof *tracks);
-    clip->works = kt_alloc(arena, count, sizeof(kt_curve_work *));
-    if (!before || !tracks || !clip->works) {
-        return false;
-    }
-    *before = (kt_clip){.name = name, .tracks = tracks};
-    clip->scene.clip_count = 1;
+    KT_LIST(kt_track) tracks = {0};
+    clip->works = kt_alloc(arena, plan->curve_count, sizeof(kt_curve_work *));
     for (size_t i = 0; i < plan->curve_count; i++) {
         if (nodes[i] != KT_NO_NODE) {
             assert(nodes[i] < clip->scene.rig.node_count);
-            clip->works[before->track_count] = &plan->curves[i];
-            if (!make_track(arena, &plan->curves[i].before, nodes[i],
-                            &tracks[before->track_count++])) {
-                return false;
-            }
+            clip->works[tracks.count] = &plan->curves[i];
+            kt_push(arena, &tracks, make_track(arena, &plan->curves[i].before, nodes[i]));
         }
     }
-    return true;
+    const kt_clip before = {.name = name, .tracks = tracks.items, .track_count = tracks.count};
+    clip->scene.clips = kt_copy(arena, &before, 1, sizeof before);
+    clip->scene.clip_count = 1;
 }
 
-bool kt_rigged_clip_renew(kt_job *job, const kt_rigged_clip *clip, size_t track) {
-    return make_track(job->arena, &clip->works[track]->after.curve,
-                      clip->scene.clips->tracks[track].node, &clip->after.tracks[track]) ||
-           kt_fail_memory(job->error);
+void kt_rigged_clip_renew(kt_arena *arena, const kt_rigged_clip *clip, size_t track) {
+    clip->after.tracks[track] =
+        make_track(arena, &clip->works[track]->after.curve, clip->scene.clips->tracks[track].node);
 }
 
-bool kt_rigged_clip_play_after(kt_job *job, kt_rigged_clip *clip) {
+void kt_rigged_clip_play_after(kt_arena *arena, kt_rigged_clip *clip) {
     clip->after = *clip->scene.clips;
-    clip->after.tracks = kt_alloc(job->arena, clip->after.track_count, sizeof(kt_track));
-    bool made = clip->after.tracks || kt_fail_memory(job->error);
-    for (size_t t = 0; made && t < clip->after.track_count; t++) {
-        made = kt_rigged_clip_renew(job, clip, t);
+    clip->after.tracks = kt_alloc(arena, clip->after.track_count, sizeof(kt_track));
+    for (size_t t = 0; t < clip->after.track_count; t++) {
+        kt_rigged_clip_renew(arena, clip, t);
     }
-    return made;
 }
 
 kt_measure_options kt_rigged_clip_options(const kt_rigged_clip *clip,

@@ -26,26 +26,22 @@ static inline kt_path kt_curve_path(const kt_curve *curve) {
 bool kt_curve_can_pose(const kt_curve *curve);
 
 /* Makes the tracks of a clip whose rig is set. `nodes` has one for each curve of the plan: either
- * KT_NO_NODE, or the node that a curve which can pose drives. False if memory ran out. */
-bool kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
+ * KT_NO_NODE, or the node that a curve which can pose drives. */
+void kt_rigged_clip_start(kt_arena *arena, const char *name, const kt_curve_plan *plan,
                           const uint32_t *nodes, kt_rigged_clip *clip);
 
-/* Makes the tracks of `after` from each curve's, in the job's arena; and one of them again. */
-bool kt_rigged_clip_play_after(kt_job *job, kt_rigged_clip *clip);
-bool kt_rigged_clip_renew(kt_job *job, const kt_rigged_clip *clip, size_t track);
+/* Makes the tracks of `after` from each curve's; and one of them again. */
+void kt_rigged_clip_play_after(kt_arena *arena, kt_rigged_clip *clip);
+void kt_rigged_clip_renew(kt_arena *arena, const kt_rigged_clip *clip, size_t track);
 
 /* How the two versions are measured. */
 kt_measure_options kt_rigged_clip_options(const kt_rigged_clip *clip,
                                           const keytrim_options *options);
 
-typedef struct kt_world_notes {
-    bool measured;                /* if not, all the curves stay lossless */
-    const char *lossless_because; /* NULL, or why they do, or some that a tolerance selects */
-} kt_world_notes;
-
 /* Sets the `after` of each curve that is `in_world`, in the job's arena, and measures the result on
- * every rig. */
+ * every rig. Returns false if that cannot be done, and all the curves stay lossless. Sets
+ * `*lossless_because` to NULL, or to why they do, or some that a tolerance selects. */
 bool kt_curves_reduce_in_world(kt_job *job, const kt_curve_plan *plan, kt_rigged_clip *rigs,
-                               size_t rig_count, kt_world_notes *notes);
+                               size_t rig_count, const char **lossless_because);
 
 #endif

@@ -55,6 +55,11 @@ typedef struct group {
     const char *lossless_because;
 } group;
 
+typedef struct kt_world_notes {
+    bool measured;
+    const char *lossless_because;
+} kt_world_notes;
+
 struct reducer {
     const kt_curve_plan *plan;
     kt_world_notes *notes;
@@ -462,7 +467,9 @@ static bool fit(kt_job *job, void *context) {
             const kt_track *track = at->pair->nodes[i / 3].tracks[KT_AFTER][i % 3];
             done = !curve ||
                    ((self->searched || kt_curve_start(job, curve->work, (kt_flat_rule){0, 0})) &&
-                    kt_rigged_clip_renew(job, at->rig, (size_t)(track - at->rig->after.tracks)));
+                    (kt_rigged_clip_renew(job->arena, at->rig,
+                                          (size_t)(track - at->rig->after.tracks)),
+                     true));
         }
     }
     return done;
@@ -502,7 +509,9 @@ static bool run_group(kt_job *job, void *context, size_t index) {
 }
 
 bool kt_curves_reduce_in_world(kt_job *job, const kt_curve_plan *plan, kt_rigged_clip *rigs,
-                               size_t rig_count, kt_world_notes *notes) {
+                               size_t rig_count, const char **lossless_because) {
+    kt_world_notes own;
+    kt_world_notes *notes = &own;
     kt_arena scratch = kt_job_scratch(job);
     kt_job preparing = kt_job_within(job, &scratch, 0, 0);
     kt_job ending = kt_job_within(job, job->arena, 1, 1);
@@ -519,8 +528,8 @@ bool kt_curves_reduce_in_world(kt_job *job, const kt_curve_plan *plan, kt_rigged
         done = !work->in_world || kt_curve_start(job, work, (kt_flat_rule){0, 0});
     }
     for (size_t r = 0, capacity = 0; done && r < rig_count; r++) {
-        done = kt_rigged_clip_play_after(job, &rigs[r]) &&
-               add_playbacks(&preparing, &self, &rigs[r], &made[r], &capacity);
+        kt_rigged_clip_play_after(job->arena, &rigs[r]);
+        done = add_playbacks(&preparing, &self, &rigs[r], &made[r], &capacity);
     }
     if (!notes->measured) {
         notes->lossless_because = "too many nodes move for too long to measure";
@@ -536,5 +545,6 @@ bool kt_curves_reduce_in_world(kt_job *job, const kt_curve_plan *plan, kt_rigged
         done = kt_playbacks_gather(&ending, &made[r], rigs[r].scene.clips, 1, &rigs[r].measurement);
     }
     kt_arena_clear(&scratch);
-    return done;
+    *lossless_because = notes->lossless_because;
+    return notes->measured;
 }

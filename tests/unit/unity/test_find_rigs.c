@@ -63,9 +63,7 @@ static kt_found_rigs rigs_of(kt_job *job, const kt_rig_source *source, const cha
         curves[i] = (kt_unity_curve){.section = &turns, .path = paths[i]};
         listed[i] = &curves[i];
     }
-    kt_found_rigs found;
-    assert_true(kt_find_rigs(job, source, "Take", listed, count, &found));
-    return found;
+    return kt_find_rigs(job, source, "Take", listed, count);
 }
 
 static kt_bound_rig only_rig(kt_job *job, const char *text, const char *const *paths,
@@ -108,7 +106,8 @@ static keytrim_status use_project(kt_job *job, const keytrim_allocator *allocato
         status = keytrim_project_add(project, &assets[i], load_panel, loads, NULL);
     }
     if (status == KEYTRIM_OK) {
-        const kt_found_rigs found = rigs_of(job, &(kt_rig_source){project, true, NULL}, corner, 1);
+        const kt_found_rigs found =
+            rigs_of(job, &(kt_rig_source){project, .search = true}, corner, 1);
         assert_int_equal(found.count, 2);
         assert_string_equal(found.rigs[0].name, "Wide");
         assert_true(found.rigs[0].nodes[2].translation[0] == 95);

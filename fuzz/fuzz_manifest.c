@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/io/memory.h"
 #include "cli/manifest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -14,15 +15,14 @@ static void require(bool holds) {
 }
 
 static void check_round_trip(kt_arena *arena, const kt_manifest *first) {
-    kt_buffer text = {.arena = arena};
+    const char *text = kt_manifest_format(first);
     kt_manifest second;
-    kt_manifest_format(&text, first);
-    require(kt_manifest_parse(arena, text.data, text.size, &second, NULL));
+    require(kt_manifest_parse(arena, text, strlen(text), &second, NULL));
     require(!strcmp(first->time, second.time) && !strcmp(first->command, second.command));
-    require(first->count == second.count);
-    for (size_t i = 0; i < first->count; i++) {
-        const kt_change *a = &first->changes[i];
-        const kt_change *b = &second.changes[i];
+    require(first->changes.count == second.changes.count);
+    for (size_t i = 0; i < first->changes.count; i++) {
+        const kt_change *a = &first->changes.items[i];
+        const kt_change *b = &second.changes.items[i];
         require(a->role == b->role && !strcmp(a->path, b->path));
         require(!strcmp(a->before.text, b->before.text) && !strcmp(a->after.text, b->after.text));
         require(strncmp(a->path, "../", 3) != 0 && !strstr(a->path, "/../"));
@@ -39,5 +39,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         require(*error.message && !strchr(error.message, '\033'));
     }
     kt_arena_clear(&arena);
+    kt_free_kept();
     return 0;
 }

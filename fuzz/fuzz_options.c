@@ -29,43 +29,38 @@ static void trim_with(const keytrim_options *options) {
     keytrim_result_free(result);
 }
 
-static void try_as_settings(kt_arena *arena, const char *text, size_t size) {
+static void try_as_settings(const char *text, size_t size) {
     static const char *const input[] = {"props/a.glb"};
     kt_command command;
     kt_config config = {0};
     keytrim_error error = {0};
-    if (kt_config_parse(arena, text, size, "/", &config, &error) &&
-        kt_command_parse(arena, input, 1, &command, &error)) {
-        const kt_command *own = kt_config_apply(arena, &config, &command, *input, "/props", &error);
-        if (!own) {
-            abort();
-        }
-        trim_with(&own->options);
+    if (kt_config_parse(text, size, "/", &config, &error) &&
+        kt_command_parse(input, 1, &command, &error)) {
+        trim_with(&kt_config_apply(&config, &command, *input, "/props")->options);
     } else if (!*error.message || strchr(error.message, '\033')) {
         abort();
     }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    kt_arena arena = {0};
-    try_as_settings(&arena, (const char *)data, size);
+    try_as_settings((const char *)data, size);
     kt_texts arguments = {0};
     const char *end = (const char *)data + size;
     for (const char *line = (const char *)data; line < end;) {
         const char *feed = memchr(line, '\n', (size_t)(end - line));
         const size_t length = (size_t)((feed ? feed : end) - line);
-        kt_texts_add(&arena, &arguments, kt_copy_text(&arena, line, length));
+        kt_add(&arguments, kt_kept_part(line, length));
         line += length + (feed != NULL);
     }
     kt_command command;
     keytrim_error error = {0};
-    if (!kt_command_parse(&arena, arguments.items, arguments.count, &command, &error)) {
+    if (!kt_command_parse(arguments.items, arguments.count, &command, &error)) {
         if (!*error.message || strchr(error.message, '\033')) {
             abort();
         }
     } else if (command.action == KT_ACTION_TRIM) {
         trim_with(&command.options);
     }
-    kt_arena_clear(&arena);
+    kt_free_kept();
     return 0;
 }

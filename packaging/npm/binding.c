@@ -1,11 +1,9 @@
 /* What package/api.js calls: the library, steered by options as the command line spells them.
  * Each call gets a new instance of the module, so nothing here is freed. */
 #include "base/error.h"
-#include "cli/io/files.h"
 #include "cli/io/path.h"
 #include "cli/io/system.h"
 #include "cli/options/config.h"
-#include "cli/options/presets.h"
 #include "cli/options/table.h"
 
 /* Supplied by package/api.js. */
@@ -109,23 +107,17 @@ static bool check_format(const kt_command *command, const request *call, keytrim
 }
 
 /* Lays the settings of `configs` under the command's own, and fetches any rig that they name. */
-static bool configure(kt_arena *arena, const request *call, kt_command *command,
-                      keytrim_error *error) {
+static bool configure(const request *call, kt_command *command, keytrim_error *error) {
     file *rig = &call->files[KEYTRIM_SOURCE_RIG];
     kt_config config = {.names = "config"};
     for (size_t i = 0; call->configs[i]; i++) {
         const char *text = call->configs[i];
-        if (!kt_config_parse(arena, text, strlen(text), ".", &config, error)) {
+        if (!kt_config_parse(text, strlen(text), ".", &config, error)) {
             return kt_fail_at(error, "config[%zu]", i);
         }
     }
-    const char *folder = kt_path_folder(arena, call->path);
-    const kt_command *own = kt_config_apply(arena, &config, command, call->path, folder, error);
-    if (!own) {
-        return false;
-    }
-    *command = *own;
-    command->options.allow_unmatched = config.layer_count > 0;
+    *command = *kt_config_apply(&config, command, call->path, kt_path_folder(call->path));
+    command->options.allow_unmatched = config.count > 0;
     if (!command->rig || rig->data) {
         return true;
     }
@@ -173,7 +165,7 @@ static bool render(keytrim_report *report, keytrim_rendering rendering, keytrim_
     return true;
 }
 
-static bool describe(kt_arena *arena, const kt_command *command, const keytrim_result *result,
+static bool describe(const kt_command *command, const keytrim_result *result,
                      keytrim_error *error) {
     const bool comparing = command->action == KT_ACTION_COMPARE;
     const keytrim_report_options options = {
@@ -183,9 +175,7 @@ static bool describe(kt_arena *arena, const kt_command *command, const keytrim_r
         .html = command->report != NULL,
     };
     kt_texts notes = {0};
-    if (!kt_preset_notes(arena, command, keytrim_result_summary(result), &notes)) {
-        return kt_fail_memory(error);
-    }
+    kt_preset_notes(command, keytrim_result_summary(result), &notes);
     const keytrim_report_file entry = {
         .struct_size = sizeof entry,
         .input = command->inputs.items[0],
@@ -201,18 +191,29 @@ static bool describe(kt_arena *arena, const kt_command *command, const keytrim_r
            (!options.html || render(report, KEYTRIM_RENDER_HTML, error));
 }
 
-void run(const request *call) {
-    kt_arena arena = {0};
-    kt_command command;
-    keytrim_result *result = NULL;
+typedef struct attempt {
+    const request *call;
+    keytrim_result *result;
     keytrim_error error;
-    if (!kt_command_parse(&arena, call->arguments, call->argument_count, &command, &error) ||
-        !check_format(&command, call, &error) || !configure(&arena, call, &command, &error) ||
-        work(&command, call, &result, &error) != KEYTRIM_OK ||
-        !describe(&arena, &command, result, &error)) {
-        host_failure(error.status, error.message);
+} attempt;
+
+static bool answer(void *context) {
+    attempt *a = context;
+    const request *call = a->call;
+    kt_command command;
+    return kt_command_parse(call->arguments, call->argument_count, &command, &a->error) &&
+           check_format(&command, call, &a->error) && configure(call, &command, &a->error) &&
+           work(&command, call, &a->result, &a->error) == KEYTRIM_OK &&
+           describe(&command, a->result, &a->error);
+}
+
+void run(const request *call) {
+    attempt a = {.call = call};
+    if (!kt_try(answer, &a, &a.error)) {
+        host_failure(a.error.status, a.error.message);
         return;
     }
+    const keytrim_result *result = a.result;
     host_output(NULL, keytrim_result_data(result), keytrim_result_size(result));
     host_spent(keytrim_result_spent(result));
     const keytrim_buffer *buffer = NULL;

@@ -1,7 +1,5 @@
 /* cli/io/system.h under Node. Most of its functions are imported straight from package/system.js.
  * Those here need no host, or return a struct. */
-#include <errno.h>
-
 #include "cli/io/system.h"
 
 _Static_assert(sizeof(kt_file_status) == 48 && offsetof(kt_file_status, kind) == 44,
@@ -15,20 +13,19 @@ bool host_unicode(void);
 
 /* Called by package/system.js. */
 int run(int count, char **arguments);
-int append(kt_buffer *buffer, const char *text);
-bool tell(kt_visit_fn visit, void *user, const char *name, kt_kind kind);
+void append(const char **place, const char *text);
+void tell(kt_visit_fn visit, void *user, const char *name, kt_kind kind);
 
 int run(int count, char **arguments) {
     return main(count, arguments);
 }
 
-int append(kt_buffer *buffer, const char *text) {
-    kt_buffer_text(buffer, text);
-    return buffer->failed ? ENOMEM : 0;
+void append(const char **place, const char *text) {
+    *place = kt_kept_text("%s", text);
 }
 
-bool tell(kt_visit_fn visit, void *user, const char *name, kt_kind kind) {
-    return visit(user, name, kind);
+void tell(kt_visit_fn visit, void *user, const char *name, kt_kind kind) {
+    visit(user, name, kind);
 }
 
 kt_terminal kt_system_terminal(kt_stream stream) {

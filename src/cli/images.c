@@ -1,13 +1,17 @@
-/* Chooses a place below the output's folder for each image, and stages a copy of it there. */
-#include "cli/images.h"
+/* Chooses a place below the output's folder for each image, and stages a copy of it there, once. */
+#include "cli/request.h"
 
-#include "cli/io/path.h"
+typedef struct kt_images {
+    const char *root; /* the folder that must hold all copies */
+    bool one_source;  /* the inputs lie as their outputs do, so images can keep their names */
+    kt_mutex mutex;   /* guards the rest */
+    kt_table copies;  /* by resolved place */
+} kt_images;
 
-typedef struct kt_image_copy {
+typedef struct copy {
     const char *source; /* resolved */
-    const char *staged; /* NULL once it is in place, or if it was there already */
-    struct kt_image_copy *previous;
-} kt_image_copy;
+    kt_staged *staged;  /* NULL if it was there already */
+} copy;
 
 /* Whether two inputs were found from the same folder. */
 static bool share_a_root(const kt_input *a, const kt_input *b) {
@@ -15,13 +19,82 @@ static bool share_a_root(const kt_input *a, const kt_input *b) {
     return length == strlen(b->path) - strlen(b->relative) && !strncmp(a->path, b->path, length);
 }
 
-void kt_images_start(kt_images *images) {
-    const kt_inputs *inputs = images->sharing->inputs;
-    images->one_source = true;
+void kt_images_start(kt_session *session) {
+    const kt_inputs *inputs = &session->inputs;
+    const char *output = session->command->output;
+    kt_images *images = session->images = kt_kept(1, sizeof *images);
+    *images = (kt_images){.root = session->to_folder ? output : kt_path_folder(output),
+                          .one_source = true,
+                          .copies = kt_kept_table()};
     for (size_t i = 1; inputs->root_count > 1 && i < inputs->count; i++) {
         images->one_source &= share_a_root(&inputs->items[0], &inputs->items[i]);
     }
-    images->copies.arena = &images->arena;
+    kt_mutex_start(&images->mutex);
+}
+
+/* ---- Copies */
+
+static bool holds(const char *place, const kt_contents *image) {
+    kt_contents old;
+    const bool same = kt_file_read(place, KT_READ_MAPPED, &old, NULL) && old.size == image->size &&
+                      !memcmp(old.data, image->data, old.size);
+    kt_contents_release(&old);
+    return same;
+}
+
+/* Another image under that name may go only if it is unused, or left by an earlier such run. */
+static bool check_replaceable(const kt_request *request, const char *place, keytrim_error *error) {
+    const char *output = kt_file_resolve(request->item->output, error);
+    if (!output) {
+        return false;
+    }
+    const char *user =
+        kt_file_kind(place) == KT_KIND_FILE
+            ? kt_sharing_user(request->session->sharing, place, kt_path_folder(output))
+            : NULL;
+    return !user || !strcmp(user, output) || (!*user && kt_file_kind(output) == KT_KIND_FILE) ||
+           kt_fail(error, KEYTRIM_ERROR_IO, "%s needs the other image that is there",
+                   *user ? user : "more than one model");
+}
+
+static const copy *stage_copy(const kt_request *request, const char *source, const char *place,
+                              keytrim_error *error) {
+    kt_contents image;
+    if (!kt_file_read(source, KT_READ_MAPPED, &image, error)) {
+        return NULL;
+    }
+    copy *made = kt_kept(1, sizeof *made);
+    made->source = source;
+    const kt_new_file file = {place, image.data, image.size,
+                              .mode = 0600U | (image.status.mode & 0666U)};
+    const bool staged =
+        holds(place, &image) ||
+        (check_replaceable(request, place, error) && kt_prepare_folder_of(place, error) &&
+         kt_file_check_place(place, error) && (made->staged = kt_stage(file, error)) != NULL);
+    kt_contents_release(&image);
+    if (!staged) {
+        /* It is the output that may be read-only, so this is no file to skip. */
+        kt_error_set(error, KEYTRIM_ERROR_IO, "%s: %s", place, error->message);
+        return NULL;
+    }
+    kt_table_put(&request->session->images->copies, place, made);
+    return made;
+}
+
+static bool stage_once(const kt_request *request, const char *source, const char *place,
+                       keytrim_error *error) {
+    kt_images *images = request->session->images;
+    kt_mutex_lock(&images->mutex);
+    const copy *known = kt_table_get(&images->copies, place);
+    known = known ? known : stage_copy(request, source, place, error);
+    kt_mutex_unlock(&images->mutex);
+    if (!known) {
+        return false;
+    }
+    kt_add(&request->item->images, known->staged);
+    return !strcmp(known->source, source) ||
+           kt_fail(error, KEYTRIM_ERROR_IO, "%s and %s would both be copied to %s", known->source,
+                   source, place);
 }
 
 /* ---- Names */
@@ -32,202 +105,80 @@ static bool is_media(const char *path) {
     static const char *const endings[] = {".png",  ".jpg",   ".jpeg", ".webp", ".avif", ".ktx2",
                                           ".ktx",  ".basis", ".dds",  ".gif",  ".bmp",  ".tga",
                                           ".tif",  ".tiff",  ".hdr",  ".exr",  ".mp3",  ".ogg",
-                                          ".opus", ".wav",   ".mp4",  ".webm", ".ies"};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (kt_ends_with(path, endings[i])) {
-            return true;
-        }
-    }
-    return false;
+                                          ".opus", ".wav",   ".mp4",  ".webm", ".ies",  NULL};
+    return kt_path_ending(path, endings);
 }
 
-/* Appends the components of `path`, each with a slash, going back for each "..". Returns false if
- * there was no way back. */
-static bool follow(kt_buffer *place, const char *path) {
-    bool inside = true;
-    for (size_t length = 0; *path && !place->failed; path += length + (path[length] != '\0')) {
+/* Where a relative path leads, without "." and "..". `*inside` tells whether there was a way back
+ * for each of the latter. */
+static const char *follow(const char *path, bool *inside) {
+    kt_buffer place = kt_kept_buffer();
+    *inside = true;
+    for (size_t length = 0; *path; path += length + (path[length] != '\0')) {
         length = strcspn(path, "/");
         if (length == 2 && !strncmp(path, "..", 2)) {
-            inside &= place->size > 0;
-            place->size -= place->size > 0;
-            while (place->size && place->data[place->size - 1] != '/') {
-                place->size--;
+            *inside &= place.size > 0;
+            while (place.size && place.data[--place.size] != '/') {
             }
         } else if (length > 1 || (length && *path != '.')) {
-            kt_buffer_format(place, "%.*s/", (int)length, path);
+            kt_buffer_format(&place, "/%.*s", (int)length, path);
         }
     }
-    return inside;
+    return kt_kept_part(place.data + 1, place.size - (place.size > 0));
 }
 
 /* The way from the output to the copy of the image at `path`, and in `*below` that from the root.
  */
-static const char *choose(const kt_image_set *set, const char *path, const char **below) {
-    kt_arena *arena = set->arena;
-    const char *folder = kt_path_folder(arena, set->relative);
-    kt_buffer place = {.arena = arena};
-    if (!folder) {
-        return NULL;
-    }
-    follow(&place, folder);
-    const bool inside = follow(&place, path);
-    kt_buffer moved = {.arena = arena};
-    if (!set->images->one_source) {
-        kt_buffer_format(&moved, "%s.images/", set->relative);
+static const char *choose(const kt_request *request, const char *path, const char **below) {
+    const kt_item *item = request->item;
+    const char *model =
+        request->session->to_folder ? item->input->relative : kt_path_name(item->output);
+    bool inside = true;
+    *below = follow(kt_path_beside(model, path), &inside);
+    if (!request->session->images->one_source) {
+        *below = kt_kept_text("%s.images/%s", model, *below);
     } else if (!inside) {
-        kt_buffer_text(&moved, "external/");
+        *below = kt_kept_text("external/%s", *below);
+    } else {
+        return path;
     }
-    const bool keeps_path = !moved.size;
-    kt_buffer_append(&moved, place.data, place.size - (place.size > 0));
-    kt_buffer way = {.arena = arena};
-    for (const char *at = set->relative; (at = strchr(at, '/')) != NULL; at++) {
-        kt_buffer_text(&way, "../");
+    const char *way = *below;
+    for (const char *at = model; (at = strchr(at, '/')) != NULL; at++) {
+        way = kt_kept_text("../%s", way);
     }
-    kt_buffer_append(&way, moved.data, moved.size);
-    *below = moved.data;
-    if (place.failed || moved.failed || way.failed) {
-        return NULL;
-    }
-    return keeps_path ? path : way.data;
+    return way;
 }
 
-static bool note(kt_image_set *set, char *path, const char **name, keytrim_error *error) {
-    kt_arena *arena = set->arena;
-    for (char *at = path; (at = strchr(at, '\\')) != NULL;) {
-        *at = '/';
-    }
-    const char *confine = set->images->confine;
+static const char *copy_image(const kt_request *request, const char *path, keytrim_error *error) {
+    const char *confine = request->session->confine;
     const char *source =
         kt_path_root_length(path)
             ? NULL
-            : kt_file_resolve(arena, kt_path_join(arena, kt_path_folder(arena, set->input), path),
-                              NULL);
+            : kt_file_resolve(kt_path_beside(request->item->input->path, path), NULL);
     /* One message for all, so that an upload cannot probe for files outside. */
     if (!source || (confine && !kt_path_below(confine, source))) {
-        return kt_fail(error, KEYTRIM_ERROR_IO, "%s",
-                       confine ? "outside the folder of --confine" : "cannot reach it");
+        kt_error_set(error, KEYTRIM_ERROR_IO, "%s",
+                     confine ? "outside the folder of --confine" : "cannot reach it");
+        return NULL;
     }
     if (!is_media(path) || !is_media(source)) {
-        return kt_fail(error, KEYTRIM_ERROR_INVALID,
-                       "%snot named as an image is, so it is not copied",
-                       is_media(path) ? "it links to a file that is " : "");
+        kt_error_set(error, KEYTRIM_ERROR_INVALID,
+                     "%snot named as an image is, so it is not copied",
+                     is_media(path) ? "it links to a file that is " : "");
+        return NULL;
     }
     const char *below = NULL;
-    *name = choose(set, path, &below);
-    if (!*name) {
-        return kt_fail_memory(error);
-    }
-    const char *place =
-        kt_file_resolve(arena, kt_path_join(arena, set->images->root, below), error);
-    return place && ((kt_texts_add(arena, &set->sources, source) &&
-                      kt_texts_add(arena, &set->places, place)) ||
-                     kt_fail_memory(error));
+    const char *name = choose(request, path, &below);
+    const char *place = kt_file_resolve(kt_path_join(request->session->images->root, below), error);
+    return place && stage_once(request, source, place, error) ? name : NULL;
 }
 
-const char *kt_images_name(kt_image_set *set, const char *path) {
-    char *copy = kt_copy_string(set->arena, path);
-    const char *name = NULL;
-    if (copy ? note(set, copy, &name, &set->error) : kt_fail_memory(&set->error)) {
-        return name;
+const char *kt_images_name(void *user, const char *path, bool changed) {
+    kt_request *request = user;
+    (void)changed;
+    const char *name = copy_image(request, kt_path_with_slashes(path), &request->unnamed);
+    if (!name) {
+        kt_error_place(&request->unnamed, "the image %s", path);
     }
-    kt_error_place(&set->error, "the image %s", path);
-    return NULL;
-}
-
-/* ---- Copies */
-
-static bool holds(kt_arena *arena, const char *place, const kt_contents *image) {
-    kt_contents old;
-    const bool same = kt_file_read(arena, place, KT_READ_MAPPED, &old, NULL) &&
-                      old.size == image->size && !memcmp(old.data, image->data, old.size);
-    kt_contents_release(arena, &old);
-    return same;
-}
-
-/* Another image under that name may go only if it is unused, or left by an earlier such run. */
-static bool check_replaceable(const kt_image_set *set, const char *place, keytrim_error *error) {
-    const char *output = kt_file_resolve(set->arena, set->output, error);
-    const char *user = NULL;
-    if (!output) {
-        return false;
-    }
-    if (kt_file_kind(place) == KT_KIND_FILE &&
-        !kt_sharing_user(set->images->sharing, place, kt_path_folder(set->arena, output), &user)) {
-        return kt_fail_memory(error);
-    }
-    return !user || !strcmp(user, output) || (!*user && kt_file_kind(output) == KT_KIND_FILE) ||
-           kt_fail(error, KEYTRIM_ERROR_IO, "%s needs the other image that is there",
-                   *user ? user : "more than one model");
-}
-
-static bool stage_copy(const kt_image_set *set, const char *place, kt_image_copy *copy,
-                       keytrim_error *error) {
-    kt_images *images = set->images;
-    kt_contents image;
-    if (!kt_file_read(set->arena, copy->source, KT_READ_MAPPED, &image, error)) {
-        return kt_fail_at(error, "the image %s", copy->source);
-    }
-    const char *folder = kt_path_folder(set->arena, place);
-    const kt_new_file file = {.data = image.data,
-                              .size = image.size,
-                              .mode = 0600U | (image.status.mode & 0666U),
-                              .replaces = place};
-    const bool staged =
-        holds(set->arena, place, &image) ||
-        (check_replaceable(set, place, error) && kt_folders_make(images->folders, folder, error) &&
-         kt_file_check_place(place, error) &&
-         (copy->staged = kt_file_stage(&images->arena, folder, &file, error)) != NULL);
-    kt_contents_release(set->arena, &image);
-    if (!staged) {
-        /* It is the output that may be read-only, so this is no file to skip. */
-        error->status = KEYTRIM_ERROR_IO;
-    }
-    return staged || kt_fail_at(error, "%s", place);
-}
-
-static bool stage_once(const kt_image_set *set, const char *source, const char *place,
-                       keytrim_error *error) {
-    kt_images *images = set->images;
-    const kt_image_copy *known = kt_table_get(&images->copies, place);
-    if (known) {
-        return !strcmp(known->source, source) ||
-               kt_fail(error, KEYTRIM_ERROR_IO, "%s and %s would both be copied to %s",
-                       known->source, source, place);
-    }
-    kt_image_copy *copy = kt_alloc(&images->arena, 1, sizeof *copy);
-    source = kt_copy_string(&images->arena, source);
-    if (!copy || !source) {
-        return kt_fail_memory(error);
-    }
-    *copy = (kt_image_copy){.source = source, .previous = images->last};
-    images->last = copy;
-    return stage_copy(set, place, copy, error) &&
-           (kt_table_put(&images->copies, place, copy) || kt_fail_memory(error));
-}
-
-bool kt_images_stage(const kt_image_set *set, keytrim_error *error) {
-    bool fine = true;
-    for (size_t i = 0; fine && i < set->places.count; i++) {
-        fine = stage_once(set, set->sources.items[i], set->places.items[i], error);
-    }
-    return fine;
-}
-
-bool kt_images_commit(const kt_image_set *set, keytrim_error *error) {
-    for (size_t i = 0; i < set->places.count; i++) {
-        const char *place = set->places.items[i];
-        kt_image_copy *copy = (kt_image_copy *)kt_table_get(&set->images->copies, place);
-        if (copy->staged && !kt_file_move(copy->staged, place, error)) {
-            return kt_fail_at(error, "%s", place);
-        }
-        copy->staged = NULL;
-    }
-    return true;
-}
-
-void kt_images_end(kt_images *images) {
-    for (kt_image_copy *copy = images->last; copy; copy = copy->previous) {
-        kt_file_discard(&copy->staged);
-    }
-    kt_arena_clear(&images->arena);
+    return name;
 }

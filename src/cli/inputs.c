@@ -2,78 +2,63 @@
 #include "cli/inputs.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/glob.h"
-#include "cli/io/collections.h"
+#include "base/list.h"
 #include "cli/io/files.h"
-#include "cli/io/path.h"
+
+/* The globs of --include or of --exclude. */
+typedef struct filter {
+    const char *option;
+    kt_texts globs;
+    bool *matched;
+} filter;
+
+/* A name that a walk has found. */
+typedef struct found {
+    kt_folder_entry entry;
+    char *relative;     /* the end of its path that lies below the folder that was named */
+    const char *folder; /* resolved */
+} found;
+
+typedef struct gatherer {
+    kt_inputs *inputs;
+    const char *output;  /* resolved; or NULL */
+    const char *confine; /* resolved; or NULL */
+    bool mirrors;        /* under -o, a file with two names has two outputs */
+    filter includes;
+    filter excludes;
+    kt_texts names; /* of the files that a filter might take, for suggestions */
+    kt_table seen;  /* inputs and places */
+    kt_arena *arena;
+    KT_LIST(found) stack; /* the names that a walk has yet to visit */
+    size_t prefix;        /* the bytes of their paths that name the folder being walked */
+} gatherer;
 
 /* ---- --include and --exclude */
 
-typedef struct path_filter {
-    kt_arena *arena;
-    const kt_command *command;
-    bool *matched;  /* for each include, then for each exclude */
-    kt_texts names; /* of the files asked about, for suggestions */
-} path_filter;
+static filter filter_of(const char *option, kt_texts globs) {
+    return (filter){option, globs, kt_kept(globs.count, sizeof(bool))};
+}
 
-static bool matches_any(const kt_texts *globs, bool *matched, char *path, char *relative) {
+/* Asks all the globs that have `ending`, so that each can be satisfied. */
+static bool matches(const filter *f, const found *at, const char *ending) {
     bool any = false;
-    for (size_t i = 0; i < globs->count; i++) {
-        if (kt_path_matches(globs->items[i], path, relative)) {
-            any = matched[i] = true;
+    for (size_t i = 0; i < f->globs.count; i++) {
+        const char *glob = f->globs.items[i];
+        if (kt_ends_with(glob, ending) && kt_path_matches(glob, at->entry.path, at->relative)) {
+            any = f->matched[i] = true;
         }
     }
     return any;
 }
 
-/* In these two, `relative` is the end of `path` that lies below the folder that was named. The path
- * is changed while they run. Ask the first about every name, so that any may satisfy its glob. */
-static bool path_filter_excludes(path_filter *filter, char *path, char *relative) {
-    const kt_command *command = filter->command;
-    return matches_any(&command->excludes, filter->matched + command->includes.count, path,
-                       relative);
-}
-
-static bool path_filter_includes(path_filter *filter, char *path, char *relative) {
-    const kt_command *command = filter->command;
-    if (command->includes.count + command->excludes.count) {
-        /* Without memory, a suggestion is lost and no more. */
-        kt_texts_add(filter->arena, &filter->names, relative);
-    }
-    return !command->includes.count ||
-           matches_any(&command->includes, filter->matched, path, relative);
-}
-
-/* Whether a glob of --include asks for a file by its `ending`, which may be NULL. */
-static bool path_filter_spells(path_filter *filter, const char *ending, char *path,
-                               char *relative) {
-    const kt_texts *globs = &filter->command->includes;
-    bool any = false;
-    for (size_t i = 0; ending && i < globs->count; i++) {
-        if (kt_ends_with(globs->items[i], ending) &&
-            kt_path_matches(globs->items[i], path, relative)) {
-            any = filter->matched[i] = true;
-        }
-    }
-    return any;
-}
-
-/* Fails if a glob has matched nothing. */
-static bool path_filter_check(const path_filter *filter, keytrim_error *error) {
-    const kt_texts *includes = &filter->command->includes;
-    const kt_texts *excludes = &filter->command->excludes;
-    for (size_t i = 0; i < includes->count + excludes->count; i++) {
-        if (!filter->matched[i]) {
-            const bool include = i < includes->count;
-            const char *glob = include ? includes->items[i] : excludes->items[i - includes->count];
-            kt_buffer nearest = {.arena = filter->arena};
-            kt_glob_nearest(&nearest, glob, filter->names.items, filter->names.count);
-            return kt_fail(error, KEYTRIM_ERROR_NO_MATCH,
-                           "%s \"%s\" matches no file in a folder%s%s",
-                           include ? "--include" : "--exclude", glob,
-                           nearest.size ? "; nearest: " : "", nearest.size ? nearest.data : "");
+static bool check_matched(const filter *f, const kt_texts *names, keytrim_error *error) {
+    for (size_t i = 0; i < f->globs.count; i++) {
+        const char *glob = f->globs.items[i];
+        if (!f->matched[i]) {
+            return kt_fail(error, KEYTRIM_ERROR_NO_MATCH, "%s \"%s\" matches no file in a folder%s",
+                           f->option, glob, kt_suggestion(glob, names));
         }
     }
     return true;
@@ -81,291 +66,224 @@ static bool path_filter_check(const path_filter *filter, keytrim_error *error) {
 
 /* ---- The list of inputs */
 
-/* The functions here return false only if memory ran out: other troubles become an input's cause.
- */
-typedef struct gatherer {
-    kt_arena *arena;
-    const kt_command *command;
-    kt_inputs *inputs;
-    path_filter filter;
-    kt_table seen;
-    kt_table places;
-    const char *output;  /* resolved; or NULL */
-    const char *confine; /* resolved; or NULL */
-} gatherer;
-
-/* A name that the walk has yet to visit. */
-typedef struct pending {
-    char *path;
-    const char *real; /* with every link resolved but the name itself */
-    kt_kind kind;
-} pending;
-
-typedef struct walk {
-    pending *stack;
-    size_t count;
-    size_t capacity;
-    size_t prefix; /* the bytes of each path that name the folder being walked */
-} walk;
-
-static bool add(gatherer *g, kt_input input) {
-    if (input.real) {
-        /* Under -o, a file with two names has two outputs. */
-        kt_buffer key = {.arena = g->arena};
-        kt_buffer_format(&key, "%s//%s", input.real, g->command->output ? input.relative : "");
-        if (!key.failed && kt_table_get(&g->seen, key.data)) {
-            return true;
-        }
-        if (key.failed || !kt_table_put(&g->seen, key.data, g)) {
-            return false;
-        }
-        kt_release(g->arena, key.data);
+static void add(gatherer *g, kt_input input) {
+    if (!input.real || kt_first_time(&g->seen, kt_kept_text("%s//%s", input.real,
+                                                            g->mirrors ? input.relative : ""))) {
+        kt_add(g->inputs, input);
     }
-    kt_inputs *inputs = g->inputs;
-    kt_input *items =
-        kt_grow(g->arena, inputs->items, &inputs->capacity, inputs->count + 1, sizeof *items);
-    if (items) {
-        inputs->items = items;
-        items[inputs->count++] = input;
-    }
-    return items != NULL;
 }
 
-static bool add_refused(gatherer *g, kt_input input, const char *cause, bool skipped) {
+static void add_refused(gatherer *g, kt_input input, const char *cause, bool skipped) {
     input.real = NULL;
-    input.cause = kt_copy_string(g->arena, cause);
+    input.cause = kt_kept_text("%s", cause);
     input.skipped = skipped;
-    return input.cause && add(g, input);
+    add(g, input);
 }
 
-static bool add_unreadable(gatherer *g, kt_input input, int code) {
-    keytrim_error error;
-    kt_error_set_system(&error, code, "cannot read it");
-    return code != ENOMEM && add_refused(g, input, error.message, false);
+static void add_unreadable(gatherer *g, kt_input input, int code) {
+    add_refused(g, input, kt_kept_text("cannot read it: %s", strerror(code)), false);
 }
 
 /* ---- Folders */
 
-static bool add_link(gatherer *g, kt_input input, const kt_file_status *target) {
-    if (target->kind != KT_KIND_FILE) {
-        return add_refused(g, input, "a link that leads to no file", true);
-    }
+static void add_link(gatherer *g, kt_input input, kt_kind target) {
     keytrim_error error;
-    input.real = kt_file_resolve(g->arena, input.path, &error);
-    if (!input.real) {
-        return add_refused(g, input, error.message, false);
+    input.real = kt_file_resolve(input.path, &error);
+    if (target != KT_KIND_FILE) {
+        add_refused(g, input, "a link that leads to no file", true);
+    } else if (!input.real) {
+        add_refused(g, input, error.message, false);
+    } else if (g->confine && !kt_path_below(g->confine, input.real)) {
+        add_refused(g, input, "a link that leaves the folder of --confine", false);
+    } else if (kt_path_is_animation(input.real) ||
+               (input.widened && kt_path_unity_ending(input.real))) {
+        add(g, input);
+    } else {
+        /* What has nothing to trim is copied, so a link must not pass off any YAML file as a clip.
+         */
+        add_refused(g, input, "a link to another kind of file: name it to have it trimmed", true);
     }
-    if (g->confine && !kt_path_below(g->confine, input.real)) {
-        return add_refused(g, input, "a link that leaves the folder of --confine", false);
-    }
-    /* What has nothing to trim is copied, so a link must not pass off any YAML file as a clip. */
-    if (!kt_path_is_animation(input.real) && !(input.widened && kt_path_unity_ending(input.real))) {
-        return add_refused(g, input, "a link to another kind of file: name it to have it trimmed",
-                           true);
-    }
-    return add(g, input);
 }
 
-static bool is_passed_over(const gatherer *g, const pending *folder) {
-    return kt_path_is_passed_over(kt_path_name(folder->path)) ||
-           (g->output && !strcmp(folder->real, g->output));
+/* macOS leaves these beside files on foreign disks and in archives. */
+static bool is_fork(const found *at) {
+    return !strncmp(at->entry.name, "._", 2);
 }
 
-static bool visit_file(gatherer *g, const pending *at, char *relative, bool excluded) {
-    kt_input input = {.path = at->path, .relative = relative, .real = at->real};
-    /* Following such a link could loop, or lead to files that the user never meant. */
-    if (at->kind == KT_KIND_LINK && kt_file_kind(at->path) == KT_KIND_FOLDER) {
-        return excluded || is_passed_over(g, at) ||
-               add_refused(g, input, "a link to a folder: name it to have it trimmed", true);
+static void add_found(gatherer *g, const found *at, kt_input input) {
+    kt_file_status status;
+    const int code = kt_system_status(input.path, &status);
+    input.size = status.size;
+    input.real = kt_path_join(at->folder, at->entry.name);
+    if (is_fork(at)) {
+        add_refused(g, input, "a macOS resource fork", true);
+    } else if (at->entry.kind == KT_KIND_LINK) {
+        add_link(g, input, status.kind);
+    } else if (code) {
+        add_unreadable(g, input, code);
+    } else if (status.kind != KT_KIND_FILE) {
+        add_refused(g, input, "not a regular file", true);
+    } else {
+        add(g, input);
     }
-    const bool is_fork = !strncmp(kt_path_name(at->path), "._", 2);
-    if (kt_ends_with(at->path, ".fbx")) {
+}
+
+static bool is_passed_over(const gatherer *g, const found *folder) {
+    return kt_path_is_passed_over(folder->entry.name) ||
+           (g->output && !strcmp(kt_path_join(folder->folder, folder->entry.name), g->output));
+}
+
+static void visit_file(gatherer *g, const found *at, bool excluded) {
+    kt_input input = {.path = at->entry.path, .relative = at->relative};
+    const char *ending = kt_path_unity_ending(input.path);
+    kt_file_status model;
+    if (at->entry.kind == KT_KIND_LINK && kt_file_kind(input.path) == KT_KIND_FOLDER) {
+        /* Following such a link could loop, or lead to files that the user never meant. */
+        if (!excluded && !is_passed_over(g, at)) {
+            add_refused(g, input, "a link to a folder: name it to have it trimmed", true);
+        }
+    } else if (kt_ends_with(input.path, ".fbx")) {
         /* Whoever asks for these is told why they are passed over, and not that there are none. */
-        path_filter_spells(&g->filter, ".fbx", at->path, relative);
-        kt_file_status model;
-        if (!excluded && !is_fork && kt_system_status(at->path, &model) == 0) {
+        matches(&g->includes, at, ".fbx");
+        if (!excluded && !is_fork(at) && kt_system_status(input.path, &model) == 0) {
             g->inputs->fbx_count++;
             g->inputs->fbx_bytes += model.size;
         }
-        return true;
+    } else if (ending) {
+        input.widened = matches(&g->includes, at, ending);
+        if (input.widened && !excluded) {
+            add_found(g, at, input);
+        }
+    } else if (kt_path_is_animation(input.path)) {
+        kt_add(&g->names, at->relative);
+        if ((!g->includes.globs.count || matches(&g->includes, at, "")) && !excluded) {
+            add_found(g, at, input);
+        }
     }
-    input.widened =
-        path_filter_spells(&g->filter, kt_path_unity_ending(at->path), at->path, relative);
-    if (!input.widened && !kt_path_is_animation(at->path)) {
-        return true;
-    }
-    if (!(input.widened || path_filter_includes(&g->filter, at->path, relative)) || excluded) {
-        return true;
-    }
-    /* macOS leaves these beside files on foreign disks and in archives. */
-    if (is_fork) {
-        return add_refused(g, input, "a macOS resource fork", true);
-    }
-    kt_file_status status;
-    const int code = kt_system_status(at->path, &status);
-    input.size = status.size;
-    if (at->kind == KT_KIND_LINK) {
-        return add_link(g, input, &status);
-    }
-    if (code) {
-        return add_unreadable(g, input, code);
-    }
-    return status.kind == KT_KIND_FILE ? add(g, input)
-                                       : add_refused(g, input, "not a regular file", true);
 }
 
 /* Pushes a folder's names so that they come off in order. */
-static bool enter(gatherer *g, walk *w, const pending *folder, bool excluded) {
-    kt_folder_entry *entries = NULL;
-    size_t count = 0;
-    const int code = kt_folder_read(g->arena, folder->path, &entries, &count);
-    if (code) {
-        const kt_input input = {.path = folder->path, .relative = kt_path_name(folder->path)};
-        return (excluded && code != ENOMEM) || add_unreadable(g, input, code);
+static void enter(gatherer *g, const char *path, const char *real, bool excluded) {
+    const kt_listing listing = kt_folder_list(path, NULL);
+    if (listing.code && !excluded) {
+        add_unreadable(g, (kt_input){.path = path, .relative = kt_path_name(path)}, listing.code);
     }
-    pending *stack = kt_grow(g->arena, w->stack, &w->capacity, w->count + count, sizeof *stack);
-    w->stack = stack;
-    while (stack && count--) {
-        const pending next = {.path = kt_path_join(g->arena, folder->path, entries[count].name),
-                              .real = kt_path_join(g->arena, folder->real, entries[count].name),
-                              .kind = entries[count].kind};
-        if (!next.path || !next.real) {
-            return false;
-        }
-        stack[w->count++] = next;
+    for (size_t i = listing.count; i--;) {
+        const kt_folder_entry entry = listing.items[i];
+        kt_push(g->arena, &g->stack, (found){entry, entry.path + g->prefix, real});
     }
-    return stack != NULL;
 }
 
-static bool walk_folder(gatherer *g, const pending *root) {
-    const char *start = kt_path_join(g->arena, root->path, "");
-    walk w = {.prefix = start ? strlen(start) : 0};
+static void walk(gatherer *g, const char *path, const char *real) {
     g->inputs->has_folder = true;
-    bool fine = start && enter(g, &w, root, false);
-    while (fine && w.count && !kt_system_interrupted()) {
-        const pending at = w.stack[--w.count];
-        char *relative = at.path + w.prefix;
-        const bool excluded = path_filter_excludes(&g->filter, at.path, relative);
+    g->prefix = strlen(kt_path_join(path, ""));
+    enter(g, path, real, false);
+    while (g->stack.count && !kt_system_interrupted()) {
+        const found at = g->stack.items[--g->stack.count];
+        const bool excluded = matches(&g->excludes, &at, "");
         /* An excluded folder is entered too, since a glob may be meant for a name in it. */
-        if (at.kind != KT_KIND_FOLDER) {
-            fine = visit_file(g, &at, relative, excluded);
+        if (at.entry.kind != KT_KIND_FOLDER) {
+            visit_file(g, &at, excluded);
         } else if (!is_passed_over(g, &at)) {
-            fine = enter(g, &w, &at, excluded);
+            enter(g, at.entry.path, kt_path_join(at.folder, at.entry.name), excluded);
         }
     }
-    return fine;
+    g->stack.count = 0;
 }
 
 /* ---- Arguments */
 
 /* `real` is NULL if the folder could not be resolved. No rig is then looked for there. */
-static bool add_place(gatherer *g, const char *real) {
-    return !real || kt_table_get(&g->places, real) ||
-           (kt_table_put(&g->places, real, g) && kt_texts_add(g->arena, &g->inputs->places, real));
+static void add_place(gatherer *g, const char *real) {
+    if (real && kt_first_time(&g->seen, real)) {
+        kt_add(&g->inputs->places, real);
+    }
 }
 
-static bool add_named(gatherer *g, const char *path) {
-    kt_input input = {.path = path, .relative = kt_path_name(path), .named = true};
+static void add_named(gatherer *g, const char *path) {
     kt_file_status status = {.kind = KT_KIND_STREAM};
     const int code = strcmp(path, "-") != 0 ? kt_system_status(path, &status) : 0;
+    kt_input input = {
+        .path = path, .relative = kt_path_name(path), .named = true, .size = status.size};
+    keytrim_error error;
     g->inputs->root_count++;
     if (code == ENOENT && g->inputs->root_count == 1 && !strpbrk(path, "./*?")) {
-        return add_refused(g, input, "no such file or folder, nor the command compare or undo",
-                           false);
+        add_refused(g, input, "no such file or folder, nor the command compare or undo", false);
+    } else if (code) {
+        add_unreadable(g, input, code);
+    } else if (status.kind == KT_KIND_STREAM) {
+        add(g, input);
+    } else if ((input.real = kt_file_resolve(path, &error)) == NULL) {
+        add_refused(g, input, error.message, false);
+    } else if (status.kind == KT_KIND_FILE) {
+        add_place(g, kt_file_folder(path, NULL));
+        add(g, input);
+    } else {
+        add_place(g, input.real);
+        walk(g, path, input.real);
     }
-    if (code) {
-        return add_unreadable(g, input, code);
-    }
-    if (status.kind == KT_KIND_STREAM) {
-        return add(g, input);
-    }
-    keytrim_error error;
-    input.real = kt_file_resolve(g->arena, path, &error);
-    input.size = status.size;
-    if (!input.real) {
-        return add_refused(g, input, error.message, false);
-    }
-    if (status.kind == KT_KIND_FILE) {
-        return add_place(g, kt_file_resolve(g->arena, kt_path_folder(g->arena, path), NULL)) &&
-               add(g, input);
-    }
-    const pending root = {.path = kt_copy_string(g->arena, path), .real = input.real};
-    return add_place(g, input.real) && walk_folder(g, &root);
 }
 
-/* Adds to `found` each name in `folder` that `glob` matches as it would in a shell. */
-static bool expand_in(kt_arena *arena, const char *folder, const char *glob, kt_texts *found) {
+/* Adds to `paths` each name in `folder` that `glob` matches as it would in a shell. */
+static void expand_in(const char *folder, const char *glob, kt_texts *paths) {
     if (!strpbrk(glob, "*?")) {
-        const char *path = kt_path_join(arena, folder, glob);
-        return path && (kt_file_kind(path) == KT_KIND_MISSING || kt_texts_add(arena, found, path));
+        if (kt_folder_has(folder, glob)) {
+            kt_add(paths, kt_path_join(folder, glob));
+        }
+        return;
     }
-    kt_folder_entry *entries = NULL;
-    size_t count = 0;
-    bool fine = kt_folder_read(arena, folder, &entries, &count) != ENOMEM;
-    glob = kt_system_ignores_case() ? kt_path_lower(arena, glob) : glob;
-    for (size_t i = 0; fine && i < count; i++) {
-        const char *name = entries[i].name;
-        const char *compared = kt_system_ignores_case() ? kt_path_lower(arena, name) : name;
-        fine = glob && compared;
-        if (fine && (name[0] != '.' || glob[0] == '.') && kt_glob_match(glob, compared)) {
-            fine = kt_texts_add(arena, found, kt_path_join(arena, folder, name));
+    const kt_listing listing = kt_folder_list(folder, NULL);
+    glob = kt_path_folded(glob);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.items[i].name;
+        if ((name[0] != '.' || glob[0] == '.') && kt_glob_match(glob, kt_path_folded(name))) {
+            kt_add(paths, listing.items[i].path);
         }
     }
-    return fine;
 }
 
-static bool expand(kt_arena *arena, const char *pattern, kt_texts *found) {
+static kt_texts expand(const char *pattern) {
     const size_t root = kt_path_root_length(pattern);
-    bool fine = kt_texts_add(arena, found, root ? kt_copy_text(arena, pattern, root) : ".");
-    for (pattern += root; fine && *pattern; pattern += strspn(pattern, "/")) {
-        const size_t length = strcspn(pattern, "/");
-        const char *glob = kt_copy_text(arena, pattern, length);
-        const kt_texts folders = *found;
-        *found = (kt_texts){0};
-        for (size_t i = 0; fine && i < folders.count; i++) {
-            fine = glob && expand_in(arena, folders.items[i], glob, found);
+    kt_texts paths = {0};
+    kt_add(&paths, root ? kt_kept_part(pattern, root) : ".");
+    for (pattern += root; *pattern; pattern += strspn(pattern, "/")) {
+        const char *glob = kt_kept_part(pattern, strcspn(pattern, "/"));
+        const kt_texts folders = paths;
+        paths = (kt_texts){0};
+        for (size_t i = 0; i < folders.count; i++) {
+            expand_in(folders.items[i], glob, &paths);
         }
-        pattern += length;
+        pattern += strlen(glob);
     }
-    return fine;
+    return paths;
 }
 
 /* Windows' shells, and package scripts that quote them, leave wildcards to the program. */
-static bool add_argument(gatherer *g, const char *path) {
-    kt_texts found = {0};
-    if (strpbrk(path, "*?") && kt_file_kind(path) == KT_KIND_MISSING &&
-        !expand(g->arena, path, &found)) {
-        return false;
+static void add_argument(gatherer *g, const char *path) {
+    const bool is_wild = strpbrk(path, "*?") && kt_file_kind(path) == KT_KIND_MISSING;
+    const kt_texts paths = is_wild ? expand(path) : (kt_texts){0};
+    if (!paths.count) {
+        add_named(g, path);
     }
-    bool fine = found.count || add_named(g, path);
-    for (size_t i = 0; fine && i < found.count; i++) {
-        fine = add_named(g, found.items[i]);
+    for (size_t i = 0; i < paths.count; i++) {
+        add_named(g, paths.items[i]);
     }
-    return fine;
 }
 
-/* One that cannot be resolved is reported by the code that goes on to use it. */
-static bool resolve_option(kt_arena *arena, const char *path, const char **real) {
-    keytrim_error error = {0};
-    *real = path ? kt_file_resolve(arena, path, &error) : NULL;
-    return error.status != KEYTRIM_ERROR_MEMORY;
-}
-
-bool kt_inputs_gather(kt_arena *arena, const kt_command *command, kt_inputs *inputs,
+bool kt_inputs_gather(const kt_command *command, const char *confine, kt_inputs *inputs,
                       keytrim_error *error) {
-    *inputs = (kt_inputs){0};
-    gatherer g = {.arena = arena,
-                  .command = command,
-                  .inputs = inputs,
-                  .seen.arena = arena,
-                  .places.arena = arena};
-    const size_t globs = command->includes.count + command->excludes.count;
-    g.filter =
-        (path_filter){arena, command, .matched = kt_alloc_zeroed(arena, globs, sizeof(bool))};
-    bool fine = g.filter.matched && resolve_option(arena, command->output, &g.output) &&
-                resolve_option(arena, command->confine, &g.confine);
-    for (size_t i = 0; fine && i < command->inputs.count; i++) {
-        fine = add_argument(&g, command->inputs.items[i]);
+    /* An output that cannot be resolved is reported by the code that goes on to use it. */
+    gatherer g = {.inputs = inputs,
+                  .output = command->output ? kt_file_resolve(command->output, NULL) : NULL,
+                  .confine = confine,
+                  .mirrors = command->output != NULL,
+                  .includes = filter_of("--include", command->includes),
+                  .excludes = filter_of("--exclude", command->excludes),
+                  .seen = kt_kept_table(),
+                  .arena = kt_kept_arena()};
+    for (size_t i = 0; i < command->inputs.count; i++) {
+        add_argument(&g, command->inputs.items[i]);
     }
-    return fine ? path_filter_check(&g.filter, error) : kt_fail_memory(error);
+    return check_matched(&g.includes, &g.names, error) &&
+           check_matched(&g.excludes, &g.names, error);
 }

@@ -2,7 +2,7 @@
 #ifndef KT_CLI_JOURNAL_H
 #define KT_CLI_JOURNAL_H
 
-#include "cli/io/files.h"
+#include "cli/io/staging.h"
 #include "cli/manifest.h"
 
 typedef enum kt_journal_use {
@@ -13,14 +13,13 @@ typedef enum kt_journal_use {
 
 /* All paths are absolute. */
 typedef struct kt_journal {
-    kt_arena *arena;
     const char *project; /* the folder that holds the journal */
     const char *folder;
     const char *objects;
     const char *runs;
     const char *staging;
     const char *lock_path;
-    uint32_t *numbers; /* of its runs, oldest first */
+    kt_listing manifests; /* its runs, oldest first, and then those that were undone in part */
     size_t run_count;
     bool created;
     bool locked;
@@ -29,10 +28,10 @@ typedef struct kt_journal {
 
 /* Finds the nearest journal at or above the working folder. One that does not exist has no runs.
  * Call kt_journal_close afterwards, even if this fails. */
-bool kt_journal_open(kt_journal *journal, kt_arena *arena, kt_journal_use use,
-                     keytrim_error *error);
+bool kt_journal_open(kt_journal *journal, kt_journal_use use, keytrim_error *error);
 
-/* Lets go of the lock, and removes a journal that was created for nothing. Accepts all zero. */
+/* Lets go of the lock, and removes a journal that was created for nothing. Accepts all zero. Clear
+ * what is staged first. */
 void kt_journal_close(kt_journal *journal);
 
 /* Whether each of `count` staged files must be flushed as it is written. If not, they are flushed
@@ -40,30 +39,44 @@ void kt_journal_close(kt_journal *journal);
 bool kt_journal_flushes_each(const kt_journal *journal, size_t count);
 bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error);
 
-/* Reads the run at `index` of `numbers`. */
+/* Reads the one at `index` of `manifests`. */
 bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
                      kt_manifest *manifest, keytrim_error *error);
 
-/* Adds to `lossy` the digest of every lossy result of its runs. */
-bool kt_journal_find_lossy(const kt_journal *journal, kt_table *lossy, keytrim_error *error);
+/* Adds to `digests` those of all lossy results of its runs, or else those of all originals. */
+bool kt_journal_collect(const kt_journal *journal, bool lossy_results, kt_table *digests,
+                        keytrim_error *error);
 
 /* Makes a run the last, or with `again` replaces the last. When it returns, the run and the objects
  * that were put in place before it are on disk. */
 bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool again,
                        keytrim_error *error);
 
-/* Forgets `count` runs from `index` on. */
-bool kt_journal_forget(kt_journal *journal, size_t index, size_t count, keytrim_error *error);
+/* Forgets the manifests from `first` up to `end`. */
+bool kt_journal_forget(kt_journal *journal, size_t first, size_t end, keytrim_error *error);
 
 /* Takes the last run, which could be undone only in part, off the list. Its originals stay, and its
- * lossy results stay known, until the second of these is called. */
+ * lossy results stay known. */
 bool kt_journal_set_aside(kt_journal *journal, const kt_manifest *last, keytrim_error *error);
-void kt_journal_forget_partial(const kt_journal *journal);
 
 /* Removes the objects that no run needs. If a run cannot be read, all stay. */
-void kt_journal_sweep(const kt_journal *journal);
+void kt_journal_sweep(kt_journal *journal);
 
-/* The form that a manifest has of a resolved path. Joining it to `project` gives that back. */
-const char *kt_journal_shorten(const kt_journal *journal, const char *path);
+/* ---- Putting originals back from a locked journal (restore.c) */
+
+/* Takes back all the changes of a run. Unless forced, it does nothing if a file has changed since,
+ * is read-only or has lost its original. Forced, it first saves a changed file in the journal, and
+ * counts in `*left` the models that it cannot restore. It tells of each on standard error. After a
+ * failure, or a crash, it can be called again. */
+bool kt_restore_run(const kt_journal *journal, kt_changes changes, bool force, uint32_t threads,
+                    size_t *left, keytrim_error *error);
+
+/* Takes back the changes to one model if only some of them were made, since a .gltf and its buffers
+ * cannot change in one step. */
+bool kt_restore_torn(const kt_journal *journal, kt_changes model, keytrim_error *error);
+
+/* Staged files in the journal mean that a run or an undo was cut short. If there are any, mends the
+ * last run's torn models, and then removes what was left over. */
+bool kt_restore_recover(kt_journal *journal, keytrim_error *error);
 
 #endif

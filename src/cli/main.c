@@ -1,6 +1,9 @@
 /* The program's entry: parses the arguments, and runs the command that they name, or the help. */
+#include <stdlib.h>
+
 #include "base/figure.h"
 #include "cli/commands.h"
+#include "cli/io/staging.h"
 #include "cli/options/table.h"
 
 enum { TEXT_COLUMN = 26 };
@@ -42,8 +45,8 @@ static void append_option(kt_buffer *text, const kt_option *option) {
     kt_buffer_text(text, "\n");
 }
 
-static kt_exit run_help(kt_arena *arena) {
-    kt_buffer text = {.arena = arena};
+static const char *help(void) {
+    kt_buffer text = kt_kept_buffer();
     kt_buffer_text(&text, usage);
     for (size_t i = 0; i < kt_option_count; i++) {
         if (kt_options[i].name) {
@@ -54,21 +57,17 @@ static kt_exit run_help(kt_arena *arena) {
     }
     kt_buffer_text(&text, "\nExit status: 0 done; 1 --check or compare found a difference; 2 bad "
                           "usage, or an\ninput failed.\n");
-    keytrim_error error;
-    const bool printed =
-        text.failed ? kt_fail_memory(&error) : kt_print(KT_STDOUT, text.data, &error);
-    return printed ? KT_EXIT_DONE : kt_give_up(&error);
+    return text.data;
 }
 
-static kt_exit run(kt_arena *arena, int count, char **arguments) {
+static kt_exit run(char **arguments) {
+    size_t count = 0;
+    while (arguments[count + 1]) {
+        count++;
+    }
     keytrim_error error;
     kt_command command;
-    if (!kt_system_start(arena, &count, &arguments) || count < 1) {
-        kt_complain("cannot start");
-        return KT_EXIT_FAILED;
-    }
-    if (!kt_command_parse(arena, (const char *const *)arguments + 1, (size_t)count - 1, &command,
-                          &error)) {
+    if (!kt_command_parse((const char *const *)arguments + 1, count, &command, &error)) {
         return kt_give_up(&error);
     }
     /* A command that writes nothing may as well end at once. */
@@ -76,24 +75,38 @@ static kt_exit run(kt_arena *arena, int count, char **arguments) {
         kt_system_catch_interrupts();
     }
     switch (command.action) {
+    case KT_ACTION_TRIM:
+        return kt_run_trim(&command);
     case KT_ACTION_COMPARE:
-        return kt_run_compare(arena, &command);
+        return kt_run_compare(&command);
     case KT_ACTION_UNDO:
-        return kt_run_undo(arena, &command);
-    case KT_ACTION_HELP:
-        return run_help(arena);
-    case KT_ACTION_VERSION:
-        return kt_print(KT_STDOUT, "keytrim " KEYTRIM_VERSION "\n", &error) ? KT_EXIT_DONE
-                                                                            : kt_give_up(&error);
-    default:
-        return kt_run_trim(arena, &command);
+        return kt_run_undo(&command);
+    default: {
+        const char *text =
+            command.action == KT_ACTION_HELP ? help() : "keytrim " KEYTRIM_VERSION "\n";
+        return kt_print(KT_STDOUT, text, &error) ? KT_EXIT_DONE : kt_give_up(&error);
+    }
     }
 }
 
+/* The run ends as a kill would end it, which leaves each file whole, but it tidies up. */
+static void end_without_memory(void) {
+    kt_staging_clear();
+    kt_complain("out of memory");
+    _Exit(KT_EXIT_FAILED);
+}
+
 int main(int count, char **arguments) {
-    kt_arena arena = {0};
-    const kt_exit status = run(&arena, count, arguments);
-    kt_arena_clear(&arena);
+    kt_last_resort = end_without_memory;
+    arguments = kt_system_start(arguments);
+    if (!arguments || count < 1) {
+        kt_complain("cannot start");
+        return KT_EXIT_FAILED;
+    }
+    kt_files_start();
+    kt_staging_start();
+    const kt_exit status = run(arguments);
+    kt_staging_clear();
     kt_system_pass_on_interrupt();
     return (int)status;
 }

@@ -21,17 +21,19 @@ static void append_line(kt_buffer *text, const char *start, const char *rest) {
     kt_buffer_text(text, "\n");
 }
 
-void kt_manifest_format(kt_buffer *text, const kt_manifest *manifest) {
-    append_line(text, "keytrim journal ", "1");
-    append_line(text, "time ", manifest->time);
-    append_line(text, "command ", manifest->command);
-    for (size_t i = 0; i < manifest->count; i++) {
-        const kt_change *change = &manifest->changes[i];
-        kt_buffer_format(text, "%s%s %s", roles[change->role],
+const char *kt_manifest_format(const kt_manifest *manifest) {
+    kt_buffer text = kt_kept_buffer();
+    append_line(&text, "keytrim journal ", "1");
+    append_line(&text, "time ", manifest->time);
+    append_line(&text, "command ", manifest->command);
+    for (size_t i = 0; i < manifest->changes.count; i++) {
+        const kt_change *change = &manifest->changes.items[i];
+        kt_buffer_format(&text, "%s%s %s", roles[change->role],
                          *change->before.text ? change->before.text : "-", change->after.text);
-        append_line(text, " ", change->path);
+        append_line(&text, " ", change->path);
     }
-    append_line(text, "end", "");
+    append_line(&text, "end", "");
+    return text.data;
 }
 
 typedef struct reader {
@@ -76,8 +78,7 @@ static bool take_rest(reader *r, const char **text) {
 }
 
 static bool take_digest(reader *r, kt_digest *digest) {
-    if (strspn(r->line, "0123456789abcdef") != KT_DIGEST_LENGTH ||
-        r->line[KT_DIGEST_LENGTH] != ' ') {
+    if (!kt_is_digest(r->line, ' ')) {
         return fail_line(r, "not a SHA-256 hash");
     }
     memcpy(digest->text, r->line, KT_DIGEST_LENGTH);
@@ -131,25 +132,17 @@ static bool take_header(reader *r, kt_manifest *manifest) {
 
 bool kt_manifest_parse(kt_arena *arena, const char *text, size_t size, kt_manifest *manifest,
                        keytrim_error *error) {
-    *manifest = (kt_manifest){0};
     reader r = {.rest = kt_copy_text(arena, text, size), .error = error};
-    if (!r.rest) {
-        return kt_fail_memory(error);
-    }
     const char *end = r.rest + size;
-    size_t capacity = 0;
+    /* The line of each change holds a digest. */
+    kt_changes *changes = &manifest->changes;
+    *changes =
+        (kt_changes){.items = kt_alloc(arena, size / KT_DIGEST_LENGTH + 1, sizeof(kt_change))};
     bool fine = take_header(&r, manifest) && next_line(&r);
     while (fine && strcmp(r.line, "end") != 0) {
-        kt_change *changes =
-            kt_grow(arena, manifest->changes, &capacity, manifest->count + 1, sizeof *changes);
-        if (!changes) {
-            return kt_fail_memory(error);
-        }
-        manifest->changes = changes;
-        fine = take_change(&r, &changes[manifest->count++]) && next_line(&r);
+        fine = take_change(&r, &changes->items[changes->count++]) && next_line(&r);
     }
-    if (fine &&
-        (!manifest->count || manifest->changes[manifest->count - 1].role == KT_CHANGE_BUFFER)) {
+    if (fine && (!changes->count || changes->items[changes->count - 1].role == KT_CHANGE_BUFFER)) {
         return fail_line(&r, "a trimmed file is missing");
     }
     return fine && (r.rest == end || fail_line(&r, "text follows the end"));

@@ -18,14 +18,19 @@ typedef struct kt_change {
     const char *path; /* below the folder that holds the journal, or else absolute */
 } kt_change;
 
+/* In the order in which they are made. */
+typedef struct kt_changes {
+    kt_change *items;
+    size_t count;
+} kt_changes;
+
 typedef struct kt_manifest {
     const char *time; /* "2026-01-31T09:30:00Z" */
     const char *command;
-    kt_change *changes; /* in the order in which they are made */
-    size_t count;
+    kt_changes changes;
 } kt_manifest;
 
-void kt_manifest_format(kt_buffer *text, const kt_manifest *manifest);
+const char *kt_manifest_format(const kt_manifest *manifest);
 
 /* The manifest lies in `arena`, and does not refer to `text`. */
 bool kt_manifest_parse(kt_arena *arena, const char *text, size_t size, kt_manifest *manifest,

@@ -3,41 +3,25 @@
 #ifndef KT_CLI_PREFABS_H
 #define KT_CLI_PREFABS_H
 
-#include "base/thread.h"
+#include "cli/inputs.h"
 #include "cli/io/files.h"
 
-typedef struct kt_prefabs {
-    const kt_texts *places; /* resolved: the folders that were named, and those of named files */
-    const char *confine;    /* resolved; or NULL */
-    bool whole_names;       /* show absolute paths, as the user did */
-    bool verbose;
+typedef struct kt_prefabs kt_prefabs;
 
-    kt_mutex mutex; /* guards the rest */
-    kt_arena arena;
-    kt_table project_of;       /* by folder: its Unity project, or "" */
-    kt_table named;            /* by the path of --rig */
-    kt_table searched;         /* by Unity project */
-    struct kt_prefab_set *all; /* what those two hold, in a list */
-    kt_texts left_out;         /* why a search could not read some files, each after its name */
-} kt_prefabs;
-
-/* Call it once the first group of fields is filled, and the rest zero. */
-void kt_prefabs_start(kt_prefabs *prefabs);
+/* `confine` is resolved, or NULL. */
+kt_prefabs *kt_prefabs_start(const kt_command *command, const kt_inputs *inputs,
+                             const char *confine);
 
 /* Whether the file of --rig is meant for Unity clips, even if it cannot serve. */
 bool kt_prefabs_is_rig(const char *path, const kt_contents *contents);
 
-/* Any thread may call these two. They return NULL on failure. The first reads one prefab with all
- * that it nests, and a message begins with its path. The second reads all that the clip at `path`
- * may play on. */
-const keytrim_project *kt_prefabs_read(kt_prefabs *prefabs, const char *path,
+/* Reads the prefab at `path` with all that it nests; or without its `contents`, all that the clip
+ * at `path` may play on. Returns NULL if the prefab cannot serve, and the message then begins with
+ * `label` and its path. Any thread may call it. */
+const keytrim_project *kt_prefabs_read(kt_prefabs *prefabs, const char *label, const char *path,
                                        const kt_contents *contents, keytrim_error *error);
-const keytrim_project *kt_prefabs_search(kt_prefabs *prefabs, const char *path,
-                                         keytrim_error *error);
 
 /* Warns of the files that searches left out. */
 void kt_prefabs_complain(kt_prefabs *prefabs);
-
-void kt_prefabs_end(kt_prefabs *prefabs);
 
 #endif

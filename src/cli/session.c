@@ -1,299 +1,82 @@
-/* Feeds the library with files and options, and prints what it reports. */
+/* Starts a session, checks its files against each other, and reports on them. */
 #include "cli/session.h"
 
-#include <assert.h>
-
-#include "cli/io/path.h"
-#include "cli/options/presets.h"
 #include "cli/unity_files.h"
 
-/* ---- Requests */
+/* What opening a file costs, in bytes of work; it also keeps shares of empty files above 0. */
+enum { FILE_OVERHEAD = 4096 };
 
-static kt_loaded *load(kt_request *request, keytrim_source source, const char *path,
-                       unsigned reading, keytrim_error *error) {
-    kt_loaded *file = path ? kt_alloc(request->arena, 1, sizeof *file) : NULL;
-    kt_loaded **all = file ? kt_grow(request->arena, request->loaded, &request->loaded_capacity,
-                                     request->loaded_count + 1, sizeof(kt_loaded *))
-                           : NULL;
-    if (!all) {
-        kt_fail_memory(error);
-        return NULL;
-    }
-    request->loaded = all;
-    *file = (kt_loaded){.path = path, .source = source};
-    reading |= request->copies ? KT_READ_COPY : KT_READ_MAPPED;
-    if (!kt_file_read(request->arena, path, reading, &file->contents, error)) {
-        return NULL;
-    }
-    all[request->loaded_count++] = file;
-    return file;
+void kt_item_warn(kt_item *item, const char *code, const char *text) {
+    kt_add(&item->warning_codes, code);
+    kt_add(&item->warnings, text);
 }
 
-const kt_contents *kt_request_read(kt_request *request, keytrim_source source, const char *path,
-                                   keytrim_error *error) {
-    const kt_loaded *file = load(request, source, path, KT_READ_STREAMS_TOO, error);
-    return file ? &file->contents : NULL;
-}
-
-/* Puts `label` and a space before a message that begins with the rig's path. */
-static bool fail_on_rig(keytrim_error *error, const char *label) {
-    const keytrim_error cause = *error;
-    /* A rig that cannot serve is no reason to skip a clip in silence. */
-    const bool skips = cause.status == KEYTRIM_ERROR_UNSUPPORTED;
-    return kt_fail(error, skips ? KEYTRIM_ERROR_ARGUMENT : cause.status, "%s %s", label,
-                   cause.message);
-}
-
-/* A prefab is for Unity clips alone, and any other rig for glTF files. */
-static bool choose_rigs(kt_request *request, const char *path, keytrim_error *error) {
-    static const kt_contents none = {0};
-    kt_session *session = request->session;
-    const kt_command *command = request->command;
-    const kt_contents *input = &request->loaded[0]->contents;
-    const kt_contents *rig = request->rig;
-    const keytrim_format format = keytrim_detect(input->data, input->size);
-    const bool has_prefab = kt_prefabs_is_rig(command->rig, rig);
-    request->rig = has_prefab || format == KEYTRIM_FORMAT_UNITY ? &none : rig;
-    if (format != KEYTRIM_FORMAT_UNITY) {
-        return true;
+void kt_item_refuse(kt_item *item, const keytrim_error *error) {
+    item->cause = kt_kept_text("%s", error->message);
+    item->skipped |= error->status == KEYTRIM_ERROR_UNSUPPORTED && !item->input->named;
+    for (; item->writes.count; item->writes.count--) {
+        kt_staged_discard(item->writes.items[item->writes.count - 1].file);
+        kt_staged_discard(item->writes.items[item->writes.count - 1].original);
     }
-    const bool searches = request->searches = !has_prefab && command->options.find_rigs;
-    if (has_prefab) {
-        request->project = kt_prefabs_read(&session->prefabs, command->rig, rig, error);
-        return request->project ||
-               (fail_on_rig(error, "rig") || kt_fail_at(error, "%s", command->config));
-    }
-    request->project = searches ? kt_prefabs_search(&session->prefabs, path, error) : NULL;
-    return !searches || (request->project && (kt_unity_guid_of(request->arena, path,
-                                                               session->confine, &request->guid) ||
-                                              kt_fail_memory(error)));
+    item->changes.count = item->images.count = 0;
 }
 
-static bool read_added(kt_request *request, keytrim_error *error) {
-    const kt_texts *paths = &request->command->added;
-    request->added = kt_alloc(request->arena, paths->count, sizeof *request->added);
-    for (size_t i = 0; request->added && i < paths->count; i++) {
-        const char *path = paths->items[i];
-        const kt_loaded *file =
-            load(request, (keytrim_source)(KEYTRIM_SOURCE_ADDED + i), path, KT_READ_COPY, error);
-        if (!file) {
-            return kt_fail_at(error, "--add-clips %s", path);
-        }
-        request->added[i] = (keytrim_added_file){path, file->contents.data, file->contents.size};
+/* ---- Starting */
+
+static bool find_confine(kt_session *session, keytrim_error *error) {
+    const char *folder = session->command->confine;
+    if (folder && kt_file_kind(folder) != KT_KIND_FOLDER) {
+        return kt_fail_usage(error, "--confine %s: no such folder", folder);
     }
-    return request->added || kt_fail_memory(error);
+    return !folder || (session->confine = kt_file_resolve(folder, error)) != NULL ||
+           kt_fail_at(error, "--confine %s", folder);
 }
 
-bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error) {
-    const kt_session *session = request->session;
-    kt_arena *arena = request->arena;
-    const char *folder = session->config.layer_count
-                             ? kt_file_resolve(arena, kt_path_folder(arena, path), error)
-                             : "";
-    const kt_command *command =
-        folder ? kt_config_apply(arena, &session->config, session->command, path, folder, error)
-               : NULL;
-    if (!command) {
+/* A comparison has one item. One of two Unity files is often a copy from elsewhere, so rigs are
+ * looked for around the first, unless only the second has a .meta file. */
+static void pair_inputs(kt_session *session) {
+    const char *const *paths = session->command->inputs.items;
+    const char *home = paths[!kt_unity_guid_of(paths[0], NULL) && kt_unity_guid_of(paths[1], NULL)];
+    const char *folder = kt_file_kind(home) == KT_KIND_FILE ? kt_file_folder(home, NULL) : NULL;
+    kt_add(&session->inputs, (kt_input){.path = paths[0], .home = home, .named = true});
+    if (folder) {
+        kt_add(&session->inputs.places, folder);
+    }
+}
+
+static bool find_items(kt_session *session, keytrim_error *error) {
+    kt_inputs *inputs = &session->inputs;
+    if (session->command->action == KT_ACTION_COMPARE) {
+        pair_inputs(session);
+    } else if (!kt_inputs_gather(session->command, session->confine, inputs, error)) {
         return false;
     }
-    request->command = command;
-    request->rig = command->rig == session->command->rig
-                       ? &session->rig
-                       : kt_request_read(request, KEYTRIM_SOURCE_RIG, command->rig, error);
-    return request->rig ? read_added(request, error) &&
-                              choose_rigs(request, request->home ? request->home : path, error)
-                        : kt_fail_at(error, "%s: rig %s", command->config, command->rig);
-}
-
-bool kt_request_notes(const kt_request *request, const keytrim_summary *summary, kt_texts *notes,
-                      keytrim_error *error) {
-    const kt_command *command = request->command;
-    kt_buffer line = {.arena = request->arena};
-    if (command->config) {
-        kt_buffer_format(&line, "Settings from %s", command->config);
+    session->items = kt_kept(inputs->count, sizeof *session->items);
+    for (size_t i = 0; i < inputs->count; i++) {
+        const kt_input *input = &inputs->items[i];
+        session->items[i] = (kt_item){input, .cause = input->cause, .skipped = input->skipped};
+        session->total_size += (double)input->size + FILE_OVERHEAD;
     }
-    return (!line.failed && (!line.size || kt_texts_add(request->arena, notes, line.data)) &&
-            (summary->format == KEYTRIM_FORMAT_UNITY || summary->comparison ||
-             kt_preset_notes(request->arena, command, summary, notes))) ||
-           kt_fail_memory(error);
+    session->progress.file_count = inputs->count;
+    session->prefabs = kt_prefabs_start(session->command, inputs, session->confine);
+    session->sharing = kt_sharing_start(inputs);
+    return true;
 }
 
-static const char *buffer_key(kt_request *request, keytrim_source source, const char *path) {
-    kt_buffer key = {.arena = request->arena};
-    kt_buffer_format(&key, "%d %s", (int)source, path);
-    return key.failed ? NULL : key.data;
+double kt_session_share(const kt_session *session, const kt_item *item) {
+    return ((double)item->input->size + FILE_OVERHEAD) / session->total_size;
 }
 
-/* The path of the file whose buffers the library asks for. */
-static const char *model_of(const kt_request *request, keytrim_source source) {
-    if (source >= KEYTRIM_SOURCE_ADDED) {
-        return request->command->added.items[source - KEYTRIM_SOURCE_ADDED];
-    }
-    /* The input is read first, and then the other file of a comparison. */
-    return source == KEYTRIM_SOURCE_RIG ? request->command->rig
-                                        : request->loaded[source == KEYTRIM_SOURCE_OTHER]->path;
-}
-
-/* Players look beside the name that they were given. For a link, its target's folder is next. */
-static const char *find_buffer(kt_arena *arena, const char *model, const char *path) {
-    const char *beside = kt_path_join(arena, kt_path_folder(arena, model), path);
-    if (!beside || kt_file_kind(beside) != KT_KIND_MISSING) {
-        return beside;
-    }
-    const char *target = kt_file_resolve(arena, model, NULL);
-    return target ? kt_path_join(arena, kt_path_folder(arena, target), path) : beside;
-}
-
-/* A buffer's bytes reach the output, so a model must not pass off just any file as one. Without a
- * buffer's ending, it must be binary, and lie beside the model under the model's name. */
-static bool is_evident_buffer(kt_arena *arena, const char *model, const kt_loaded *file) {
-    const char *real = kt_file_resolve(arena, file->path, NULL);
-    if (real && kt_path_extension(real) == KT_EXTENSION_BUFFER) {
-        return true;
-    }
-    model = kt_file_resolve(arena, model, NULL);
-    const char *ending = model ? strrchr(kt_path_name(model), '.') : NULL;
-    return real && ending && ending > kt_path_name(model) &&
-           !strncmp(real, model, (size_t)(ending - model)) &&
-           !strchr(real + (ending - model), '/') &&
-           memchr(file->contents.data, 0, file->contents.size);
-}
-
-static const kt_loaded *load_new_buffer(kt_request *request, keytrim_source source,
-                                        const char *name) {
-    const char *confine = request->session->confine;
-    const char *path = find_buffer(request->arena, model_of(request, source), name);
-    if (path && confine) {
-        /* One message for all, so that an upload cannot probe for files outside. */
-        path = kt_file_resolve(request->arena, path, NULL);
-        if (!path || !kt_path_below(confine, path)) {
-            kt_error_set(&request->refusal, KEYTRIM_ERROR_IO, "outside the folder of --confine");
-            return NULL;
-        }
-    }
-    const kt_loaded *file = load(request, source, path, KT_READ_BARE_CAUSE, &request->refusal);
-    if (file && !confine && !is_evident_buffer(request->arena, model_of(request, source), file)) {
-        kt_error_set(&request->refusal, KEYTRIM_ERROR_IO,
-                     "it, or the file that it links to, does not look like a buffer; if it is one, "
-                     "end its name in .bin, or allow its folder with --confine");
-        return NULL;
-    }
-    return file;
-}
-
-static const char *load_buffer(void *user, keytrim_source source, const char *path,
-                               const void **data, size_t *size) {
-    kt_request *request = user;
-    if (kt_path_root_length(path)) {
-        return "on Windows, that name is a drive's";
-    }
-    const char *key = buffer_key(request, source, path);
-    const kt_loaded *file = key ? kt_table_get(&request->buffers, key) : NULL;
-    if (!file) {
-        file = load_new_buffer(request, source, path);
-    }
-    if (!file ||
-        !(kt_table_put(&request->buffers, key, file) || kt_fail_memory(&request->refusal))) {
-        return request->refusal.message;
-    }
-    *data = file->contents.data;
-    *size = file->contents.size;
-    return NULL;
-}
-
-const kt_loaded *kt_request_buffer(kt_request *request, const char *path) {
-    const char *key = buffer_key(request, KEYTRIM_SOURCE_INPUT, path);
-    return key ? kt_table_get(&request->buffers, key) : NULL;
-}
-
-static const char *name_buffer(void *user, const char *path, bool changed) {
-    const kt_request *request = user;
-    return kt_naming_choose(request->naming, path, changed);
-}
-
-static const char *name_image(void *user, const char *path, bool changed) {
-    const kt_request *request = user;
-    (void)changed;
-    return kt_images_name(request->images, path);
-}
-
-static void advance(kt_session *session, double share, size_t files) {
-    if (session->progress.enabled) {
-        kt_mutex_lock(&session->mutex);
-        kt_progress_add(&session->progress, share, files);
-        kt_mutex_unlock(&session->mutex);
-    }
-}
-
-static bool report_progress(void *user, double done) {
-    kt_request *request = user;
-    if (done > request->done) {
-        advance(request->session, (done - request->done) * request->share, 0);
-        request->done = done;
-    }
-    return !kt_system_interrupted();
-}
-
-keytrim_options kt_request_options(kt_request *request, uint32_t threads) {
-    assert(request->loaded_count && request->command);
-    request->buffers.arena = request->arena;
-    keytrim_options options = request->command->options;
-    /* A setting that fits no input is no error. The batch checks the globs of flags. */
-    options.allow_unmatched = request->command->config != NULL;
-    options.progress = report_progress;
-    options.load_buffer = load_buffer;
-    options.name_buffer = request->naming ? name_buffer : NULL;
-    options.name_image = request->images ? name_image : NULL;
-    options.user = request;
-    options.threads = threads;
-    options.rig_data = request->rig->data;
-    options.rig_size = request->rig->size;
-    options.rig_name = request->command->rig;
-    options.added_files = request->added;
-    options.added_file_count = request->command->added.count;
-    options.project = request->project;
-    options.guid = request->guid;
-    options.find_rigs = request->searches;
-    return options;
-}
-
-void kt_request_end(kt_request *request) {
-    for (size_t i = 0; i < request->loaded_count; i++) {
-        kt_contents_release(request->arena, &request->loaded[i]->contents);
-    }
-    advance(request->session, (1 - request->done) * request->share, 1);
-}
-
-/* ---- Sessions */
-
+/* A prefab that cannot serve fails the command once, and not each of its clips. */
 static bool read_rig(kt_session *session, keytrim_error *error) {
     const char *path = session->command->rig;
     /* The rig may be an input too, and Windows does not replace a file that is mapped. */
     const unsigned mode = session->command->in_place ? KT_READ_COPY : KT_READ_MAPPED;
-    return !path ||
-           kt_file_read(session->arena, path, KT_READ_STREAMS_TOO | mode, &session->rig, error) ||
-           kt_fail_at(error, "--rig %s", path);
-}
-
-/* A prefab that cannot serve fails the command once, and not each of its clips. */
-static bool check_prefab(kt_session *session, keytrim_error *error) {
-    const char *path = session->command->rig;
-    session->prefabs.confine = session->confine;
+    if (path && !kt_file_read(path, KT_READ_STREAMS_TOO | mode, &session->rig, error)) {
+        return kt_fail_at(error, "--rig %s", path);
+    }
     return !kt_prefabs_is_rig(path, &session->rig) ||
-           kt_prefabs_read(&session->prefabs, path, &session->rig, error) ||
-           fail_on_rig(error, "--rig");
-}
-
-static bool find_confine(kt_session *session, keytrim_error *error) {
-    const char *folder = session->command->confine;
-    if (!folder) {
-        return true;
-    }
-    if (kt_file_kind(folder) != KT_KIND_FOLDER) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "--confine %s: no such folder", folder);
-    }
-    session->confine = kt_file_resolve(session->arena, folder, error);
-    return session->confine || kt_fail_at(error, "--confine %s", folder);
+           kt_prefabs_read(session->prefabs, "--rig", path, &session->rig, error);
 }
 
 static bool find_report_path(kt_session *session, keytrim_error *error) {
@@ -301,7 +84,7 @@ static bool find_report_path(kt_session *session, keytrim_error *error) {
     if (!path || kt_file_kind(path) == KT_KIND_STREAM) {
         return true;
     }
-    session->report_path = kt_file_resolve(session->arena, path, error);
+    session->report_path = kt_file_resolve(path, error);
     return (session->report_path && kt_file_check_place(session->report_path, error)) ||
            kt_fail_at(error, "--report %s", path);
 }
@@ -320,44 +103,39 @@ static bool prints_details(const kt_command *command) {
     return command->verbose && !command->json;
 }
 
-static bool pipes_output(const kt_command *command) {
-    return command->output && !command->simulate && !strcmp(command->output, "-");
-}
-
-bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *command,
-                      size_t file_count, const kt_texts *places, keytrim_error *error) {
-    *session = (kt_session){.command = command,
-                            .arena = arena,
-                            .threads = command->jobs ? command->jobs : kt_system_cores(),
-                            .stream = pipes_output(command) ? KT_STDERR : KT_STDOUT,
-                            .progress = kt_progress_make(file_count, !command->quiet)};
-    kt_mutex_start(&session->mutex);
-    session->prefabs =
-        (kt_prefabs){.places = places,
-                     .verbose = command->verbose,
-                     .whole_names = kt_path_root_length(command->inputs.items[0]) > 0};
-    kt_prefabs_start(&session->prefabs);
+static bool create_report(kt_session *session, keytrim_error *error) {
     const kt_terminal terminal = kt_system_terminal(session->stream);
     const keytrim_report_options options = {.struct_size = sizeof options,
-                                            .mode = mode_of(command),
-                                            .file_count = file_count,
+                                            .mode = mode_of(session->command),
+                                            .file_count = session->inputs.count,
                                             .width = terminal.columns,
                                             .unicode = terminal.unicode,
-                                            .verbose = prints_details(command),
-                                            .html = command->report != NULL};
-    if (keytrim_options_check(&command->options, 0, error) != KEYTRIM_OK ||
-        !kt_config_load(arena, command, &session->config, error)) {
-        return false;
-    }
-    if (session->config.foreign && !command->quiet) {
-        kt_complain("warning: %s belongs to another user, so it is ignored; --config takes it all "
-                    "the same [settings-ignored]",
-                    session->config.foreign);
-    }
-    return read_rig(session, error) && find_confine(session, error) &&
-           check_prefab(session, error) && find_report_path(session, error) &&
-           keytrim_report_create(&options, &session->report, error) == KEYTRIM_OK;
+                                            .verbose = prints_details(session->command),
+                                            .html = session->command->report != NULL};
+    return keytrim_report_create(&options, &session->report, error) == KEYTRIM_OK;
 }
+
+kt_session *kt_session_start(const kt_command *command, keytrim_error *error) {
+    const bool pipes = command->output && !command->simulate && !strcmp(command->output, "-");
+    kt_session *session = kt_kept(1, sizeof *session);
+    *session = (kt_session){.command = command,
+                            .threads = command->jobs ? command->jobs : kt_system_cores(),
+                            .stream = pipes ? KT_STDERR : KT_STDOUT,
+                            .spent = kt_kept_table(),
+                            .matches = kt_matches_start(&command->options),
+                            .progress.terminal =
+                                command->quiet ? (kt_terminal){0} : kt_system_terminal(KT_STDERR)};
+    kt_mutex_start(&session->mutex);
+    const bool started = find_confine(session, error) && find_items(session, error) &&
+                         keytrim_options_check(&command->options, 0, error) == KEYTRIM_OK &&
+                         kt_config_load(command, &session->config, error) &&
+                         read_rig(session, error) && find_report_path(session, error) &&
+                         create_report(session, error) &&
+                         kt_spent_load(&session->inputs, &session->spent, error);
+    return started ? session : NULL;
+}
+
+/* ---- Checks */
 
 bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
                               keytrim_error *error) {
@@ -369,13 +147,89 @@ bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool 
     options.added_file_count = command->added.count > 0;
     if (formats && !(formats & 1U << KEYTRIM_FORMAT_UNITY) &&
         kt_prefabs_is_rig(command->rig, &session->rig)) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "--rig %s: the rig is a Unity asset, and no input is one", command->rig);
+        return kt_fail_usage(error, "--rig %s: the rig is a Unity asset, and no input is one",
+                             command->rig);
     }
     return keytrim_options_check(&options, formats, error) == KEYTRIM_OK;
 }
 
-static bool print(kt_session *session, keytrim_rendering rendering, keytrim_error *error) {
+static void note_read(kt_table *read, const char *path, const kt_file_status *status) {
+    if (status->kind == KT_KIND_FILE) {
+        kt_table_put(read, kt_identity_of(status).text, path);
+    }
+}
+
+/* The paths of all inputs and what was read for them, by identity. */
+static kt_table files_read(const kt_session *session) {
+    kt_table read = kt_kept_table();
+    note_read(&read, session->command->rig, &session->rig.status);
+    for (size_t i = 0; i < session->inputs.count; i++) {
+        const kt_item *item = &session->items[i];
+        if (!item->loaded.count && item->input->real) {
+            kt_table_put(&read, kt_identity_at(item->input->real).text, item->input->path);
+        }
+        for (size_t at = 0; at < item->loaded.count; at++) {
+            const kt_loaded *file = item->loaded.items[at];
+            note_read(&read, file->path, &file->contents.status);
+        }
+    }
+    return read;
+}
+
+/* `writer` is an input or an option. */
+static bool claim(kt_table *written, const char *path, const char *writer, keytrim_error *error) {
+    const char *key = kt_path_folded(path);
+    const char *other = kt_table_get(written, key);
+    kt_table_put(written, key, writer);
+    return !other ||
+           kt_fail_usage(error, "%s and %s would both be written to %s", other, writer, path);
+}
+
+bool kt_session_check_clashes(const kt_session *session, keytrim_error *error) {
+    const kt_command *command = session->command;
+    const char *page = session->report_path;
+    if (command->simulate && !page) {
+        return true;
+    }
+    const kt_table read = files_read(session);
+    kt_table written = kt_kept_table();
+    for (size_t i = 0; i < session->inputs.count; i++) {
+        const kt_item *item = &session->items[i];
+        for (size_t w = 0; w < item->writes.count; w++) {
+            const kt_staged *file = item->writes.items[w].file;
+            const char *input = file && !command->in_place
+                                    ? kt_table_get(&read, kt_identity_at(file->path).text)
+                                    : NULL;
+            if (input) {
+                return kt_fail_usage(error,
+                                     "the output would overwrite the input %s: name another, or "
+                                     "use --in-place, which can be undone",
+                                     input);
+            }
+            if (file && !claim(&written, file->path, item->input->path, error)) {
+                return false;
+            }
+        }
+    }
+    const char *input = page ? kt_table_get(&read, kt_identity_at(page).text) : NULL;
+    return input ? kt_fail_usage(error, "--report %s would overwrite the input %s", command->report,
+                                 input)
+                 : !page || claim(&written, page, "--report", error);
+}
+
+bool kt_session_store_notes(const kt_session *session, keytrim_error *error) {
+    kt_spent_edits edits = {0};
+    for (size_t i = 0; i < session->inputs.count; i++) {
+        if (session->items[i].spent.list && !session->items[i].cause) {
+            kt_add(&edits, session->items[i].spent);
+        }
+    }
+    return kt_spent_apply(edits, error);
+}
+
+/* ---- The report */
+
+bool kt_session_print(kt_session *session, keytrim_rendering rendering, keytrim_error *error) {
     const char *text = NULL;
     if (keytrim_report_render(session->report, rendering, &text, NULL, error) != KEYTRIM_OK) {
         return false;
@@ -386,46 +240,54 @@ static bool print(kt_session *session, keytrim_rendering rendering, keytrim_erro
     return kt_print(session->stream, text, error);
 }
 
-bool kt_session_add(kt_session *session, keytrim_report_file file, keytrim_error *error) {
-    file.struct_size = sizeof file;
+bool kt_session_report(kt_session *session, const kt_item *item, const keytrim_result *result,
+                       kt_texts notes, keytrim_error *error) {
+    const bool shows_output = result || session->command->action == KT_ACTION_COMPARE;
+    const keytrim_report_file file = {.struct_size = sizeof file,
+                                      .index = (size_t)(item - session->items),
+                                      .input = item->input->path,
+                                      .output = shows_output ? item->output : NULL,
+                                      .result = result,
+                                      .cause = item->cause,
+                                      .skipped = item->skipped,
+                                      .warnings = item->warnings.items,
+                                      .warning_codes = item->warning_codes.items,
+                                      .warning_count = result ? item->warnings.count : 0,
+                                      .notes = notes.items,
+                                      .note_count = notes.count};
     kt_mutex_lock(&session->mutex);
-    const bool added =
-        keytrim_report_add(session->report, &file, error) == KEYTRIM_OK &&
-        (!prints_details(session->command) || print(session, KEYTRIM_RENDER_DETAILS, error));
+    const bool added = keytrim_report_add(session->report, &file, error) == KEYTRIM_OK &&
+                       (!prints_details(session->command) ||
+                        kt_session_print(session, KEYTRIM_RENDER_DETAILS, error));
     kt_mutex_unlock(&session->mutex);
     return added;
 }
 
+bool kt_session_take_back(kt_session *session, kt_item *item, const keytrim_error *cause,
+                          keytrim_error *error) {
+    kt_item_refuse(item, cause);
+    return kt_session_report(session, item, NULL, (kt_texts){0}, error);
+}
+
 static bool write_page(kt_session *session, keytrim_error *error) {
+    kt_new_file page = {.path = session->report_path, .mode = 0666};
     const char *text = NULL;
-    size_t size = 0;
-    if (keytrim_report_render(session->report, KEYTRIM_RENDER_HTML, &text, &size, error) !=
+    if (keytrim_report_render(session->report, KEYTRIM_RENDER_HTML, &text, &page.size, error) !=
         KEYTRIM_OK) {
         return false;
     }
-    const char *path = session->report_path;
-    if (!path) {
-        return kt_stream_write(session->command->report, text, size, error);
-    }
-    const kt_new_file page = {.data = text, .size = size, .mode = 0666, .replaces = path};
-    return kt_file_write(kt_path_folder(session->arena, path), path, &page, error);
+    page.data = text;
+    return page.path ? kt_file_write(page, error)
+                     : kt_stream_write(session->command->report, text, page.size, error);
 }
 
-bool kt_session_write_page(kt_session *session, keytrim_error *error) {
-    const char *path = session->command->report;
-    return !path || write_page(session, error) || kt_fail_at(error, "--report %s", path);
-}
-
-bool kt_session_print(kt_session *session, keytrim_error *error) {
-    if (session->command->json) {
-        return print(session, KEYTRIM_RENDER_JSON, error);
-    }
-    return session->command->quiet || print(session, KEYTRIM_RENDER_SUMMARY, error);
-}
-
-void kt_session_end(kt_session *session) {
-    kt_progress_clear(&session->progress);
-    keytrim_report_free(session->report);
-    kt_prefabs_end(&session->prefabs);
-    kt_contents_release(session->arena, &session->rig);
+bool kt_session_tell(kt_session *session, const char *more, keytrim_error *error) {
+    const kt_command *command = session->command;
+    const bool printed =
+        command->json
+            ? kt_session_print(session, KEYTRIM_RENDER_JSON, error)
+            : command->quiet || (kt_session_print(session, KEYTRIM_RENDER_SUMMARY, error) &&
+                                 kt_print(session->stream, more, error));
+    return printed && (!command->report || write_page(session, error) ||
+                       kt_fail_at(error, "--report %s", command->report));
 }

@@ -1,101 +1,136 @@
-/* How trimming and comparing call the library. A session holds what all calls of one command share:
- * the rigs, the limit on reading, the progress bar and the report. A request is one call. */
+/* The state of one command that trims or compares: its files, and all that they share. Every file
+ * is trimmed and staged before any takes its place, so a command that is refused or interrupted
+ * leaves nothing behind. */
 #ifndef KT_CLI_SESSION_H
 #define KT_CLI_SESSION_H
 
-#include "cli/images.h"
-#include "cli/io/console.h"
-#include "cli/io/files.h"
-#include "cli/naming.h"
+#include "base/thread.h"
+#include "cli/journal.h"
+#include "cli/matches.h"
 #include "cli/options/config.h"
 #include "cli/prefabs.h"
-
-typedef struct kt_session {
-    const kt_command *command;
-    kt_arena *arena;
-    uint32_t threads;
-    kt_config config;
-    kt_contents rig;         /* that of --rig */
-    const char *confine;     /* resolved; or NULL */
-    const char *report_path; /* resolved; or NULL */
-    kt_stream stream;        /* where results are printed */
-    kt_prefabs prefabs;
-
-    kt_mutex mutex; /* guards the rest */
-    keytrim_report *report;
-    kt_progress progress;
-} kt_session;
-
-/* `places` are the resolved folders where rigs are looked for, and must last. Call kt_session_end
- * afterwards, even if this fails. */
-bool kt_session_start(kt_session *session, kt_arena *arena, const kt_command *command,
-                      size_t file_count, const kt_texts *places, keytrim_error *error);
-
-/* Fails if a flag suits none of `formats`, a sum of `1 << keytrim_format`. `rigged` tells whether
- * some Unity clip has a prefab, or one is looked for. */
-bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
-                              keytrim_error *error);
-
-/* Any thread may call it. Adding a file again, with a cause, takes back its success. */
-bool kt_session_add(kt_session *session, keytrim_report_file file, keytrim_error *error);
-
-/* Prints the summary or the JSON, unless asked to be quiet. */
-bool kt_session_print(kt_session *session, keytrim_error *error);
-
-/* Does nothing without --report. */
-bool kt_session_write_page(kt_session *session, keytrim_error *error);
-
-void kt_session_end(kt_session *session);
+#include "cli/sharing.h"
+#include "cli/spent.h"
 
 typedef struct kt_loaded {
     const char *path;
     keytrim_source source;
-    kt_contents contents;
+    kt_contents contents; /* only the status outlasts the request */
 } kt_loaded;
 
-/* Fill the first group of fields, and leave the rest zero. */
-typedef struct kt_request {
-    kt_session *session;
-    kt_arena *arena;
-    double share;         /* of all the session's work */
-    bool copies;          /* read files so that later changes to them cannot show */
-    kt_naming *naming;    /* NULL if buffers keep their paths */
-    kt_image_set *images; /* NULL unless they are copied */
-    const char *home;     /* the file around which rigs are looked for; NULL for the input */
+/* Either may be NULL. */
+typedef struct kt_write {
+    kt_staged *file;
+    kt_staged *original; /* a copy of the file that it replaces, for undo or a failure */
+} kt_write;
 
-    const kt_command *command; /* with the settings for this input, once it is configured */
-    const kt_contents *rig;    /* empty if it is not for glTF, or the input is not */
-    const keytrim_project *project;
-    bool searches; /* among the prefabs of `project` */
-    const char *guid;
-    keytrim_added_file *added;
-    kt_loaded **loaded; /* all that was read, in order */
-    size_t loaded_count;
-    size_t loaded_capacity;
-    kt_table buffers; /* their kt_loaded, by source and path */
-    keytrim_error refusal;
-    double done;
-} kt_request;
+/* What a result weighs, and what more could be saved. */
+typedef struct kt_prospects {
+    uint64_t bytes;
+    uint64_t keys; /* that play */
+    uint64_t droppable_bytes;
+    int64_t trial_bytes; /* by a tolerance */
+    int64_t trial_keys;
+} kt_prospects;
 
-/* Sets `command` for the input that is shown as `path`, and reads the rigs that it needs. Call it
- * once the input is read. */
-bool kt_request_configure(kt_request *request, const char *path, keytrim_error *error);
+/* What becomes of one input. */
+typedef struct kt_item {
+    const kt_input *input;
+    const char *output; /* under -o, as it is shown; or the second file of a comparison */
+    const char *cause;  /* NULL if it has a result */
+    bool skipped;
+    keytrim_format format;
+    bool rigged; /* it is a Unity clip that has a prefab, or one is looked for */
+    bool changed;
+    kt_prospects prospects;
+    kt_texts warnings;
+    kt_texts warning_codes;
+    struct {
+        kt_loaded **items; /* in order: the input comes first */
+        size_t count;
+    } loaded;
+    struct {
+        kt_write *items; /* the buffers and clip files, then the file */
+        size_t count;
+    } writes;
+    struct {
+        kt_staged **items; /* which other models may share */
+        size_t count;
+    } images;
+    kt_changes changes;  /* in place: one for each write */
+    kt_spent_edit spent; /* has no `list` unless a Unity output has had a tolerance spent on it */
+    keytrim_result *streamed; /* what waits to go to a pipe or a device */
+} kt_item;
 
-/* The lines that the summary gives about the settings. Fails only if memory runs out. */
-bool kt_request_notes(const kt_request *request, const keytrim_summary *summary, kt_texts *notes,
-                      keytrim_error *error);
+void kt_item_warn(kt_item *item, const char *code, const char *text);
 
-/* Reads the input or the other file, whose buffers are then looked for beside `path`. */
-const kt_contents *kt_request_read(kt_request *request, keytrim_source source, const char *path,
-                                   keytrim_error *error);
+/* Records why a file has no result, and discards what it has staged. What merely cannot be trimmed
+ * is skipped, if it was not named. */
+void kt_item_refuse(kt_item *item, const keytrim_error *error);
 
-/* Once it is configured: the command's options, with callbacks that use `request`. */
-keytrim_options kt_request_options(kt_request *request, uint32_t threads);
+typedef struct kt_session {
+    const kt_command *command;
+    uint32_t threads;
+    kt_stream stream;        /* where results are printed */
+    const char *confine;     /* resolved; or NULL */
+    const char *report_path; /* resolved; or NULL */
+    kt_config config;
+    kt_contents rig; /* that of --rig */
+    kt_inputs inputs;
+    kt_item *items; /* one for each input */
+    double total_size;
+    kt_table spent; /* the notes of Unity clips, by digest */
+    kt_prefabs *prefabs;
+    kt_sharing *sharing;
 
-/* The input's external buffer that the library asked for by `path`, or NULL. */
-const kt_loaded *kt_request_buffer(kt_request *request, const char *path);
+    /* Under -o */
+    bool to_folder;
+    const char *top; /* that folder, resolved */
+    bool to_stream;
+    struct kt_images *images; /* NULL unless they are copied */
 
-/* Lets go of the files, and counts the rest of the request's share as done. */
-void kt_request_end(kt_request *request);
+    /* In place */
+    kt_journal journal;
+    kt_table lossy_results;
+    bool flushes_each;
+
+    kt_mutex mutex; /* guards the rest */
+    kt_matches *matches;
+    keytrim_report *report;
+    kt_progress progress;
+} kt_session;
+
+/* Finds the inputs, and reads and checks what they share. Returns NULL on failure. */
+kt_session *kt_session_start(const kt_command *command, keytrim_error *error);
+
+/* A file's share of all the work. */
+double kt_session_share(const kt_session *session, const kt_item *item);
+
+/* Fails if a flag suits none of `formats`, a sum of `1 << keytrim_format`. `rigged` tells whether
+ * some Unity clip is. */
+bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
+                              keytrim_error *error);
+
+/* Fails if two files would be written to one place, or one over a file that was read. */
+bool kt_session_check_clashes(const kt_session *session, keytrim_error *error);
+
+/* Stores the notes of spent tolerance. They go before the files, since one that describes no file
+ * does no harm. */
+bool kt_session_store_notes(const kt_session *session, keytrim_error *error);
+
+/* Adds a file to the report, with its result and notes or else its cause. Any thread may call it.
+ */
+bool kt_session_report(kt_session *session, const kt_item *item, const keytrim_result *result,
+                       kt_texts notes, keytrim_error *error);
+
+/* Fails a file that was reported as trimmed, and could not be put in place. */
+bool kt_session_take_back(kt_session *session, kt_item *item, const keytrim_error *cause,
+                          keytrim_error *error);
+
+/* Prints the JSON, or unless asked to be quiet the summary and `more`; and writes any page. */
+bool kt_session_tell(kt_session *session, const char *more, keytrim_error *error);
+
+/* Prints one rendering of the report. */
+bool kt_session_print(kt_session *session, keytrim_rendering rendering, keytrim_error *error);
 
 #endif

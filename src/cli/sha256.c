@@ -1,9 +1,6 @@
 /* The SHA-256 hash of a block of memory. */
 #include "cli/sha256.h"
 
-#include <stdint.h>
-#include <string.h>
-
 enum { BLOCK = 64, ROUNDS = 64 };
 
 /* The first 32 bits of the fractions of the cube roots of the first primes. */
@@ -57,30 +54,55 @@ static void compress(uint32_t state[8], const uint8_t *block) {
     }
 }
 
-kt_digest kt_sha256(const void *data, size_t size) {
-    /* The same of their square roots. */
-    uint32_t state[8] = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
-                         0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
-    const uint8_t *bytes = data;
-    size_t left = size;
-    for (; left >= BLOCK; left -= BLOCK, bytes += BLOCK) {
-        compress(state, bytes);
-    }
+typedef struct hasher {
+    uint32_t state[8];
+    uint8_t block[BLOCK];
+    uint64_t size;
+} hasher;
 
-    uint8_t tail[2 * BLOCK] = {0};
-    memcpy(tail, bytes, left);
-    tail[left] = 0x80;
-    const size_t tail_size = left < BLOCK - 8 ? BLOCK : 2 * BLOCK;
+/* The first 32 bits of the fractions of the square roots of the first primes. */
+static const hasher fresh = {.state = {0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f,
+                                       0x9b05688c, 0x1f83d9ab, 0x5be0cd19}};
+
+static void add(hasher *h, const char *bytes, size_t size) {
+    for (size_t part = 0; size; bytes += part, size -= part) {
+        const size_t filled = h->size % BLOCK;
+        part = size < BLOCK - filled ? size : BLOCK - filled;
+        memcpy(h->block + filled, bytes, part);
+        h->size += part;
+        if (filled + part == BLOCK) {
+            compress(h->state, h->block);
+        }
+    }
+}
+
+static kt_digest finish(hasher *h) {
+    char tail[BLOCK + 8] = "\x80";
+    const size_t padding = BLOCK - (h->size + 8) % BLOCK;
     for (size_t i = 0; i < 8; i++) {
-        tail[tail_size - 1 - i] = (uint8_t)((uint64_t)size * 8 >> 8 * i);
+        tail[padding + i] = (char)(h->size * 8 >> (56 - 8 * i));
     }
-    for (size_t at = 0; at < tail_size; at += BLOCK) {
-        compress(state, tail + at);
-    }
-
+    add(h, tail, padding + 8);
     kt_digest digest = {0};
     for (size_t i = 0; i < KT_DIGEST_LENGTH; i++) {
-        digest.text[i] = "0123456789abcdef"[state[i / 8] >> (28 - i % 8 * 4) & 15];
+        digest.text[i] = "0123456789abcdef"[h->state[i / 8] >> (28 - i % 8 * 4) & 15];
     }
     return digest;
+}
+
+kt_digest kt_sha256(const void *data, size_t size) {
+    hasher h = fresh;
+    add(&h, data, size);
+    return finish(&h);
+}
+
+kt_digest kt_sha256_of_text(const char *text, size_t size) {
+    hasher h = fresh;
+    for (size_t at = kt_bom_size(text, size); at < size; at++) {
+        const char *stop = memchr(text + at, '\r', size - at);
+        const size_t length = stop ? (size_t)(stop - text) - at : size - at;
+        add(&h, text + at, length);
+        at += length;
+    }
+    return finish(&h);
 }

@@ -1,76 +1,43 @@
 /* Reads and rewrites the lists of spent tolerance. Their lines are sorted, so that they merge. */
 #include "cli/spent.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "base/uri.h"
-#include "cli/io/files.h"
-#include "cli/io/path.h"
+#include "cli/io/staging.h"
 
 static const char list_name[] = ".keytrim-spent";
 static const char heading[] = "keytrim spent 1";
 
-static size_t mark_length(const char *text, size_t size) {
-    return size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+const char *kt_spent_list_in(const char *folder) {
+    return kt_path_join(folder, list_name);
 }
 
-bool kt_spent_digest(const void *data, size_t size, kt_digest *digest, keytrim_error *error) {
-    kt_arena scratch = {0};
-    char *text = kt_copy(&scratch, data, size, 1);
-    if (!text) {
-        return kt_fail_memory(error);
+const char *kt_spent_list_for(const char *clip) {
+    const char *at = kt_path_folder(clip);
+    while (at && !kt_folder_has(at, list_name) && !kt_folder_is_repository(at) &&
+           !kt_folder_is_unity_project(at)) {
+        at = kt_path_above(at);
     }
-    size_t length = 0;
-    for (size_t at = mark_length(text, size); at < size; at++) {
-        text[length] = text[at];
-        length += text[at] != '\r';
-    }
-    *digest = kt_sha256(text, length);
-    kt_arena_clear(&scratch);
-    return true;
-}
-
-const char *kt_spent_list_in(kt_arena *arena, const char *folder) {
-    return kt_path_join(arena, folder, list_name);
-}
-
-const char *kt_spent_list_for(kt_arena *arena, const char *clip) {
-    const char *folder = kt_path_folder(arena, clip);
-    for (const char *at = folder; at; at = kt_path_above(arena, at)) {
-        if (kt_folder_has(at, list_name) || kt_folder_is_repository(at) ||
-            (kt_folder_has(at, "Assets") && kt_folder_has(at, "ProjectSettings"))) {
-            return kt_spent_list_in(arena, at);
-        }
-    }
-    return kt_spent_list_in(arena, folder);
+    return kt_spent_list_in(at ? at : kt_path_folder(clip));
 }
 
 /* ---- Reading */
 
-/* Within a line of the form "PATH DIGEST NOTE"; NULL for any other. */
-static const char *digest_in(const char *line) {
+/* The space before the note, in a line of the form "PATH DIGEST NOTE"; NULL for any other. */
+static const char *end_of_digest(const char *line) {
     const char *space = strchr(line, ' ');
-    return space && strspn(space + 1, "0123456789abcdef") == KT_DIGEST_LENGTH &&
-                   space[1 + KT_DIGEST_LENGTH] == ' '
-               ? space + 1
-               : NULL;
+    return space && kt_is_digest(space + 1, ' ') ? space + 1 + KT_DIGEST_LENGTH : NULL;
 }
 
 /* Adds the lines after the heading. A list that is missing has none. */
-static bool read_lines(kt_arena *arena, const char *list, kt_texts *lines, keytrim_error *error) {
-    kt_contents contents;
+static bool read_lines(const char *list, kt_texts *lines, keytrim_error *error) {
     if (kt_file_kind(list) == KT_KIND_MISSING) {
         return true;
     }
-    if (!kt_file_read(arena, list, KT_READ_COPY, &contents, error)) {
+    kt_contents *contents = kt_kept(1, sizeof *contents);
+    if (!kt_file_read(list, KT_READ_COPY, contents, error)) {
         return kt_fail_at(error, "%s", list);
     }
-    char *text = kt_copy_text(arena, contents.data, contents.size);
-    if (!text) {
-        return kt_fail_memory(error);
-    }
-    text += mark_length(text, contents.size);
+    char *text = (char *)contents->data + kt_bom_size(contents->data, contents->size);
     for (size_t number = 1; *text; number++) {
         char *line = text;
         text += strcspn(text, "\n");
@@ -80,133 +47,101 @@ static bool read_lines(kt_arena *arena, const char *list, kt_texts *lines, keytr
         if (!*line || !strcmp(line, heading)) {
             continue;
         }
-        if (number == 1 || !digest_in(line)) {
+        if (number == 1 || !end_of_digest(line)) {
             return kt_fail(error, KEYTRIM_ERROR_INVALID, "%s: line %zu: %s", list, number,
                            number == 1 ? "not a list of spent tolerance that this keytrim can read"
                                        : "expected a path, a hash and a note; after a merge "
                                          "conflict, keep the lines of both sides");
         }
-        if (!kt_texts_add(arena, lines, line)) {
-            return kt_fail_memory(error);
-        }
+        kt_add(lines, line);
     }
     return true;
 }
 
-static bool load_list(const char *list, kt_table *notes, keytrim_error *error) {
-    kt_texts lines = {0};
-    bool fine = list ? read_lines(notes->arena, list, &lines, error) : kt_fail_memory(error);
-    for (size_t i = 0; fine && i < lines.count; i++) {
-        const char *at = digest_in(lines.items[i]);
-        kt_digest digest = {0};
-        memcpy(digest.text, at, KT_DIGEST_LENGTH);
-        fine = kt_table_put(notes, digest.text, at + KT_DIGEST_LENGTH + 1) || kt_fail_memory(error);
-    }
-    return fine;
-}
-
 bool kt_spent_load(const kt_inputs *inputs, kt_table *notes, keytrim_error *error) {
-    kt_arena scratch = {0};
-    kt_table seen = {.arena = &scratch};
-    bool fine = true;
-    for (size_t i = 0; fine && i < inputs->count; i++) {
+    kt_table seen = kt_kept_table();
+    kt_texts lines = {0};
+    for (size_t i = 0; i < inputs->count; i++) {
         const char *at = inputs->items[i].real;
-        at = at && kt_path_extension(at) != KT_EXTENSION_GLTF ? at : NULL;
-        while (fine && (at = kt_path_above(&scratch, at)) != NULL && !kt_table_get(&seen, at)) {
-            fine = (kt_table_put(&seen, at, at) || kt_fail_memory(error)) &&
-                   load_list(kt_spent_list_in(&scratch, at), notes, error);
+        at = at && kt_path_extension(at) != KT_EXTENSION_GLTF ? kt_path_folder(at) : NULL;
+        for (; at && kt_first_time(&seen, at); at = kt_path_above(at)) {
+            if (!read_lines(kt_spent_list_in(at), &lines, error)) {
+                return false;
+            }
         }
     }
-    kt_arena_clear(&scratch);
-    return fine;
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *end = end_of_digest(lines.items[i]);
+        kt_table_put(notes, kt_kept_part(end - KT_DIGEST_LENGTH, KT_DIGEST_LENGTH), end + 1);
+    }
+    return true;
 }
 
 /* ---- Writing */
 
-/* The lines of the list after the edits, in no order and maybe repeated. */
-static bool edit_lines(kt_arena *arena, const char *folder, const kt_spent_edit *edits,
-                       size_t count, kt_texts *lines, keytrim_error *error) {
-    kt_table edited = {.arena = arena};
-    kt_texts old = {0};
-    if (!read_lines(arena, edits->list, &old, error)) {
-        return false;
-    }
-    bool fine = true;
-    for (const kt_spent_edit *edit = edits; fine && edit != edits + count; edit++) {
-        const char *below = kt_path_below(folder, edit->clip);
-        kt_buffer line = {.arena = arena};
+/* The lines of a list after the edits, sorted. */
+static kt_texts edit_lines(kt_texts old, kt_spent_edits edits) {
+    kt_table edited = kt_kept_table();
+    kt_texts lines = {0};
+    for (const kt_spent_edit *edit = edits.items; edit != edits.items + edits.count; edit++) {
+        const char *below = kt_path_below(kt_path_folder(edit->list), edit->clip);
+        kt_buffer line = kt_kept_buffer();
         kt_uri_encode(&line, below ? below : kt_path_name(edit->clip));
         kt_buffer_format(&line, " %s", edit->digest.text);
-        fine = !line.failed && kt_table_put(&edited, line.data, edit);
-        if (fine && edit->note) {
-            kt_buffer_format(&line, " %s", edit->note);
-            fine = !line.failed && kt_texts_add(arena, lines, line.data);
+        kt_table_put(&edited, line.data, edit);
+        if (edit->note) {
+            kt_add(&lines, kt_kept_text("%s %s", line.data, edit->note));
         }
     }
-    for (size_t i = 0; fine && i < old.count; i++) {
+    for (size_t i = 0; i < old.count; i++) {
         const char *line = old.items[i];
-        const char *key =
-            kt_copy_text(arena, line, (size_t)(digest_in(line) - line) + KT_DIGEST_LENGTH);
-        fine = key && (kt_table_get(&edited, key) || kt_texts_add(arena, lines, line));
+        if (!kt_table_get(&edited, kt_kept_part(line, (size_t)(end_of_digest(line) - line)))) {
+            kt_add(&lines, line);
+        }
     }
-    return fine || kt_fail_memory(error);
+    kt_sort_by_text(lines.items, lines.count, sizeof *lines.items);
+    return lines;
 }
 
-static bool rewrite(kt_arena *arena, const char *folder, const kt_spent_edit *edits, size_t count,
-                    keytrim_error *error) {
-    kt_texts lines = {0};
-    if (!edit_lines(arena, folder, edits, count, &lines, error)) {
-        return false;
-    }
+static bool write_lines(const char *list, kt_texts lines, keytrim_error *error) {
     if (!lines.count) {
-        kt_system_remove(edits->list);
+        kt_system_remove(list);
         return true;
     }
-    kt_texts_sort(&lines);
-    kt_buffer text = {.arena = arena};
+    kt_buffer text = kt_kept_buffer();
     kt_buffer_format(&text, "%s\n", heading);
     for (size_t i = 0; i < lines.count; i++) {
         kt_buffer_format(&text, "%s\n", lines.items[i]);
     }
-    const kt_new_file file = {
-        .data = text.data, .size = text.size, .mode = 0666, .replaces = edits->list, .flush = true};
-    return text.failed ? kt_fail_memory(error)
-                       : (kt_file_check_place(edits->list, error) &&
-                          kt_file_write(folder, edits->list, &file, error)) ||
-                             kt_fail_at(error, "%s", edits->list);
+    return (kt_file_check_place(list, error) &&
+            kt_file_write((kt_new_file){list, text.data, text.size, 0666, .flush = true}, error)) ||
+           kt_fail_at(error, "%s", list);
 }
 
-/* A build may run one keytrim for each clip, all writing to one folder. */
-static bool rewrite_locked(const kt_spent_edit *edits, size_t count, keytrim_error *error) {
-    kt_arena scratch = {0};
-    const char *folder = kt_path_folder(&scratch, edits->list);
-    const char *path = kt_path_join(&scratch, folder, ".keytrim-spent.lock");
+/* A build may run one keytrim for each clip, all writing to one folder, so this takes a lock. */
+static bool rewrite(const char *list, kt_spent_edits edits, keytrim_error *error) {
+    const char *lock_path = kt_kept_text("%s.lock", list);
     kt_handle lock = 0;
-    int code = path ? EAGAIN : ENOMEM;
-    while (code == EAGAIN) {
-        code = kt_system_lock(path, &lock);
+    const int code = kt_file_lock(lock_path, NULL, &lock);
+    if (code) {
+        return kt_fail_system(error, code, "cannot write %s", list);
     }
-    const bool done = code ? kt_fail_system(error, code, "cannot write %s", edits->list)
-                           : rewrite(&scratch, folder, edits, count, error);
-    if (!code) {
-        kt_system_unlock(path, lock);
-    }
-    kt_arena_clear(&scratch);
+    kt_texts old = {0};
+    const bool done =
+        read_lines(list, &old, error) && write_lines(list, edit_lines(old, edits), error);
+    kt_system_unlock(lock_path, lock);
     return done;
 }
 
-static int by_list(const void *a, const void *b) {
-    return strcmp(((const kt_spent_edit *)a)->list, ((const kt_spent_edit *)b)->list);
-}
-
-bool kt_spent_apply(kt_spent_edit *edits, size_t count, keytrim_error *error) {
-    qsort(edits, count, sizeof *edits, by_list);
+bool kt_spent_apply(kt_spent_edits edits, keytrim_error *error) {
+    kt_sort_by_text(edits.items, edits.count, sizeof *edits.items);
     bool fine = true;
-    for (size_t first = 0, end = 0; fine && first < count; first = end) {
-        while (end < count && !by_list(&edits[first], &edits[end])) {
+    for (size_t first = 0, end = 0; fine && first < edits.count; first = end) {
+        const char *list = edits.items[first].list;
+        while (end < edits.count && !strcmp(edits.items[end].list, list)) {
             end++;
         }
-        fine = rewrite_locked(edits + first, end - first, error);
+        fine = rewrite(list, (kt_spent_edits){edits.items + first, end - first}, error);
     }
     return fine;
 }

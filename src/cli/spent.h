@@ -14,18 +14,19 @@ typedef struct kt_spent_edit {
     const char *note; /* as keytrim_result_spent gave it; NULL takes the line off */
 } kt_spent_edit;
 
-/* Of a clip's bytes without a byte order mark and carriage returns, which checkouts change. */
-bool kt_spent_digest(const void *data, size_t size, kt_digest *digest, keytrim_error *error);
+typedef struct kt_spent_edits {
+    kt_spent_edit *items;
+    size_t count;
+} kt_spent_edits;
 
-/* Fills `notes`, by digest, from every list in or above the folder of an input. */
+/* Fills `notes`, by kt_sha256_of_text, from every list in or above the folder of an input. */
 bool kt_spent_load(const kt_inputs *inputs, kt_table *notes, keytrim_error *error);
 
-/* The path of the list in a resolved folder, and of the one for a clip in its project. NULL if
- * memory ran out. */
-const char *kt_spent_list_in(kt_arena *arena, const char *folder);
-const char *kt_spent_list_for(kt_arena *arena, const char *clip);
+/* The path of the list in a resolved folder, and of the one for a clip in its project. */
+const char *kt_spent_list_in(const char *folder);
+const char *kt_spent_list_for(const char *clip);
 
 /* Reorders `edits`, and rewrites each list once. One that is left empty is removed. */
-bool kt_spent_apply(kt_spent_edit *edits, size_t count, keytrim_error *error);
+bool kt_spent_apply(kt_spent_edits edits, keytrim_error *error);
 
 #endif

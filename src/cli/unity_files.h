@@ -6,6 +6,7 @@
 #include "cli/io/files.h"
 
 typedef enum kt_unity_role {
+    KT_UNITY_OTHER,
     KT_UNITY_RIGGING, /* a prefab or a controller, which a search reads */
     KT_UNITY_ASSET,   /* may be a blend tree; read only if a controller names it */
     KT_UNITY_MODEL    /* Unity makes objects of it as it imports it; never read */
@@ -20,38 +21,30 @@ typedef struct kt_unity_file {
 
 /* Fill the first group of fields, and leave the rest zero. All paths are resolved. */
 typedef struct kt_unity_files {
-    kt_arena *arena;
     const char *confine; /* nothing outside it is read; or NULL */
     const char *working; /* names are shown from here; NULL shows them whole */
     const char *project; /* other Unity projects are passed over; NULL takes all */
+    kt_table visited;
+    kt_table by_guid; /* of two files with one GUID, the first */
 
     kt_unity_file **items; /* in the order of the walk */
     size_t count;
-    size_t capacity;
     kt_texts unlisted; /* why folders could not be listed, each after its name */
-    kt_table visited;
-    kt_table by_guid; /* of two files with one GUID, the first */
-    size_t indexed;   /* the GUIDs of the items below this are all known */
+    size_t indexed;    /* the GUIDs of the items below this are all known */
     bool has_packages;
 } kt_unity_files;
 
-/* The functions here return false only if memory ran out. */
+/* The folder above `Assets` of the project that a resolved folder lies in, or "". */
+const char *kt_unity_project_of(const char *folder);
 
-/* Sets `*project` to the folder above `Assets` of the project that `folder` lies in, or to NULL. */
-bool kt_unity_project_of(kt_arena *arena, const char *folder, const char **project);
-
-/* Sets `*guid` to that of the file at `path`, or to NULL if no .meta file gives one. */
-bool kt_unity_guid_of(kt_arena *arena, const char *path, const char *confine, const char **guid);
+/* That of the file at `path`, or NULL if no .meta file gives one. */
+const char *kt_unity_guid_of(const char *path, const char *confine);
 
 /* Adds the files below a folder, unless they have been added. A folder may be missing. */
-bool kt_unity_files_walk(kt_unity_files *files, const char *folder);
+void kt_unity_files_walk(kt_unity_files *files, const char *folder);
 
-/* Sets `*file` to the one with this GUID, or to NULL. If it must, this adds the files of the
- * project's downloaded packages. */
-bool kt_unity_files_find(kt_unity_files *files, const char *guid, const kt_unity_file **file);
-
-/* As kt_file_read, but keeps to `confine`. This one returns false on any failure. */
-bool kt_unity_file_read(kt_arena *arena, const char *path, const char *confine,
-                        kt_contents *contents, keytrim_error *error);
+/* The one with this GUID, or NULL. If it must, this adds the files of the project's downloaded
+ * packages. */
+const kt_unity_file *kt_unity_files_find(kt_unity_files *files, const char *guid);
 
 #endif

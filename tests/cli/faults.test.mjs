@@ -234,6 +234,13 @@ test('files on another file system than the journal go by way of a copy', () => 
   assertUndone(killed);
 });
 
+test('Ctrl+C does not stop the copy of a file whose buffer has been replaced', () => {
+  const crossing = inject(stepsOf(fresh(), TRIM, /^rename/).at(-1), 'error=EXDEV:signal=INT');
+  const p = fresh();
+  assert.equal(traced(p.cwd, crossing, TRIM).signal, 'SIGINT');
+  assert.deepEqual(p.snapshot(), NEW);
+});
+
 /** Starts a run that stops itself, holding the lock, once it has read its first file. */
 async function pausedRun(p, args) {
   const pause = inject({ name: 'fsync', count: 1 }, 'signal=STOP');

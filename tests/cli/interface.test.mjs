@@ -44,13 +44,12 @@ test('every flag is accepted', () => {
 const flagsOf = (options) => new Set(options.flatMap(({ flags }) => flags));
 const escaped = (text) => text.replace(/[[\]|.]/g, '\\$&');
 
-test('the table has no flag that is not listed here', () => {
+test('the program has no flag that is not listed here', () => {
   assert.deepEqual(flagsOf(OPTIONS), FLAGS);
 });
 
 /** The lines that introduce options, with their markup taken off. */
 for (const [name, read] of Object.entries({
-  'the help': () => succeed(['--help']).stdout.match(/^ {2}-.*?(?= {2}|$)/gm),
   'the manual': () =>
     source('docs/command-line.md')
       .match(/(?<=^\| )`-.*?`(?= \|)/gm)
@@ -89,7 +88,7 @@ test('the npm types have every setting, with its choices, and no other', () => {
     const [body] = text.match(RegExp(`interface ${name}\\b[^]*?\\n}`));
     return [...body.matchAll(/^ {2}(\w+)\?: ([^;]*);/gm)].map(([, key, type]) => [key, type]);
   };
-  const own = /^(report|exactGzip|onProgress|buffers|\w+Buffers)$/;
+  const own = /^(report|exactGzip|onProgress|spent|buffers|\w+Buffers)$/;
   const settings = OPTIONS.filter(({ is }) => is('SETTING'));
   for (const [name, compares] of [
     ['CommonOptions', true],

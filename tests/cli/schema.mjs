@@ -4,21 +4,23 @@ import { OPTIONS } from './option-table.mjs';
 const NUMBER = '\\+?([0-9]+\\.?[0-9]*|\\.[0-9]+)([eE][-+]?[0-9]+)?';
 const DISTANCE = { type: 'string', pattern: `^(0|${NUMBER} *([cCmM]?[mM]|%|pct|PCT))$` };
 const TEXT = { type: 'string', minLength: 1 };
+const BYTES = [{ type: 'number', minimum: 1 }, TEXT];
 
-/** What one value may be, for the readers that take more than any text. */
+/** What one value may be, for the settings that take more than any text. */
 const VALUES = {
-  kt_read_distance: [DISTANCE, { const: 0 }],
-  kt_read_positive_distance: [DISTANCE],
-  kt_read_share: [{ type: 'number', minimum: 0, maximum: 1 }, TEXT],
-  kt_read_slope: [{ type: 'number', minimum: 0 }, TEXT],
-  kt_read_bytes: [{ type: 'number', minimum: 1 }, TEXT],
-  kt_read_curve_rule: [TEXT, { const: 0 }],
-  kt_read_time_rules: [{ type: 'number' }, TEXT],
+  tolerance: [DISTANCE, { const: 0 }],
+  shell: [DISTANCE],
+  planted: [{ type: 'number', minimum: 0, maximum: 1 }, TEXT],
+  flatSlope: [{ type: 'number', minimum: 0 }, TEXT],
+  maxSize: BYTES,
+  maxGzip: BYTES,
+  curveTolerance: [TEXT, { const: 0 }],
+  keepTimes: [{ type: 'number' }, TEXT],
 };
 
-function valuesOf({ form, choices, reader }) {
+function valuesOf({ form, choices, key }) {
   if (!form) return [{ type: 'boolean' }];
-  if (!choices) return VALUES[reader] ?? [TEXT];
+  if (!choices) return VALUES[key] ?? [TEXT];
   return [{ enum: [...choices, ...choices.map(Number).filter(Number.isFinite)] }];
 }
 

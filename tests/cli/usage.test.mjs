@@ -39,6 +39,7 @@ test('bad usage is explained, and writes nothing', () => {
     ['a.glb --jobs 1.5', /1 or more/],
     ['a.anim --curve-tolerance 0.001', /0\.001abs/],
     ['--report a.glb b.glb', /report\.html/],
+    ['--report hero.prefab b.glb', /report\.html/],
     ['a.glb -o c.glb --in-place', /cannot be used together/],
     ['a.glb --tolerance 1mm --max-size 1k', /cannot be used together/],
     ['a.glb --check --tolerance 1mm', /lossless/],

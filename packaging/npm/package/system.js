@@ -104,17 +104,17 @@ function lend(wasm, text, use) {
   return answer;
 }
 
-/** @param {Instance} wasm @param {number} buffer a kt_buffer @param {Buffer} path */
-function appendPath(wasm, buffer, path) {
+/** @param {Instance} wasm @param {number} place of a C string's address @param {Buffer} path */
+function putPath(wasm, place, path) {
   const text = WINDOWS ? Buffer.from(String(path).replaceAll('\\', '/')) : path;
-  if (lend(wasm, text, (address) => wasm.exports.append(buffer, address))) throw failure('ENOMEM');
+  lend(wasm, text, (address) => wasm.exports.append(place, address));
 }
 
 /** @param {Int32Array} flags @param {number[]} columns @returns {Imports} */
 function processCalls(flags, columns) {
   const { LC_ALL, LC_CTYPE, LANG } = process.env;
   return {
-    kt_system_start: () => true,
+    kt_system_start: (args) => args,
     kt_system_catch_interrupts: () => Atomics.store(flags, CATCHING, 1),
     kt_system_interrupted: () => Atomics.load(flags, INTERRUPTED) !== 0,
     kt_system_pass_on_interrupt: () => {}, // the main thread does, once the program has ended
@@ -137,14 +137,14 @@ function nameCalls(wasm) {
     kt_system_writable: (name) => !attempt(() => fs.accessSync(path(name), fs.constants.W_OK)),
     kt_system_is_own: (name) => isOwn(path(name)),
     kt_system_real_path: (name, real) =>
-      attempt(() => appendPath(wasm, real, fs.realpathSync.native(path(name), 'buffer'))),
+      attempt(() => putPath(wasm, real, fs.realpathSync.native(path(name), 'buffer'))),
     kt_system_read_link: (name, target) =>
-      attempt(() => appendPath(wasm, target, fs.readlinkSync(path(name), 'buffer'))),
+      attempt(() => putPath(wasm, target, fs.readlinkSync(path(name), 'buffer'))),
     kt_system_list: (folder, visit, user) =>
       attempt(() =>
         fs
           .readdirSync(path(folder), { encoding: 'buffer', withFileTypes: true })
-          .every((entry) =>
+          .forEach((entry) =>
             lend(wasm, entry.name, (name) => wasm.exports.tell(visit, user, name, kindOf(entry))),
           ),
       ),
@@ -218,7 +218,6 @@ function fileCalls(wasm, flags) {
     kt_system_read: (file, data, size, count) => {
       const room = wasm.bytes(data, size).subarray(0, LARGEST_TRANSFER);
       wasm.view(count).setUint32(0, 0, true);
-      if (Atomics.load(flags, INTERRUPTED)) return ERRNO.EINTR;
       return putWord(count, () => whenReady(() => fs.readSync(file, room), flags));
     },
     kt_system_write: (file, data, size) =>

@@ -1,32 +1,26 @@
 /* Splits, joins and compares paths without asking the file system. */
 #include "cli/io/path.h"
 
-#include <string.h>
-
 #include "base/glob.h"
 #include "cli/io/system.h"
 
-static char lower(char c) {
-    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+const char *kt_path_ending(const char *path, const char *const *endings) {
+    while (*endings && !kt_ends_with(path, *endings)) {
+        endings++;
+    }
+    return *endings;
 }
 
 kt_extension kt_path_extension(const char *path) {
-    static const struct {
-        const char *ending;
-        kt_extension extension;
-    } known[] = {
-        {".glb", KT_EXTENSION_GLTF},       {".gltf", KT_EXTENSION_GLTF},
-        {".vrm", KT_EXTENSION_GLTF},       {".vrma", KT_EXTENSION_GLTF},
-        {".anim", KT_EXTENSION_UNITY},     {".controller", KT_EXTENSION_UNITY},
-        {".playable", KT_EXTENSION_UNITY}, {".bin", KT_EXTENSION_BUFFER},
-        {".glbin", KT_EXTENSION_BUFFER},   {".glbuf", KT_EXTENSION_BUFFER},
-    };
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-        if (kt_ends_with(path, known[i].ending)) {
-            return known[i].extension;
-        }
+    static const char *const endings[][5] = {
+        [KT_EXTENSION_GLTF] = {".glb", ".gltf", ".vrm", ".vrma"},
+        [KT_EXTENSION_UNITY] = {".anim", ".controller", ".playable"},
+        [KT_EXTENSION_BUFFER] = {".bin", ".glbin", ".glbuf"}};
+    kt_extension extension = KT_EXTENSION_BUFFER;
+    while (extension != KT_EXTENSION_OTHER && !kt_path_ending(path, endings[extension])) {
+        extension--;
     }
-    return KT_EXTENSION_OTHER;
+    return extension;
 }
 
 bool kt_path_is_animation(const char *path) {
@@ -35,13 +29,7 @@ bool kt_path_is_animation(const char *path) {
 }
 
 const char *kt_path_unity_ending(const char *path) {
-    static const char *const endings[] = {".asset", ".prefab", ".unity"};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (kt_ends_with(path, endings[i])) {
-            return endings[i];
-        }
-    }
-    return NULL;
+    return kt_path_ending(path, (const char *const[]){".asset", ".prefab", ".unity", NULL});
 }
 
 size_t kt_path_root_length(const char *path) {
@@ -74,63 +62,64 @@ const char *kt_path_below(const char *folder, const char *path) {
     return path[length] == '/' ? path + length + 1 : NULL;
 }
 
-char *kt_path_from_argument(kt_arena *arena, const char *argument) {
-    char *path = kt_copy_string(arena, argument);
-    if (path && kt_system_windows_paths()) {
-        for (char *at = path; (at = strchr(at, '\\')) != NULL;) {
-            *at = '/';
-        }
-        /* The mark of a long path is put back whenever the system is called. */
-        if (!strncmp(path, "//?/UNC/", 8)) {
-            path[6] = '/';
-            return path + 6;
-        }
-        return strncmp(path, "//?/", 4) ? path : path + 4;
+char *kt_path_with_slashes(const char *path) {
+    char *copy = kt_kept_text("%s", path);
+    for (char *at = copy; (at = strchr(at, '\\')) != NULL;) {
+        *at = '/';
     }
-    return path;
+    return copy;
 }
 
-char *kt_path_lower(kt_arena *arena, const char *path) {
-    char *lowered = kt_copy_string(arena, path);
-    for (char *at = lowered; at && *at; at++) {
-        *at = lower(*at);
+const char *kt_path_from_argument(const char *argument) {
+    if (!kt_system_windows_paths()) {
+        return argument;
+    }
+    const char *path = kt_path_with_slashes(argument);
+    /* The mark of a long path is put back whenever the system is called. */
+    if (!strncmp(path, "//?/UNC/", 8)) {
+        return kt_kept_text("//%s", path + 8);
+    }
+    return strncmp(path, "//?/", 4) ? path : path + 4;
+}
+
+char *kt_path_lower(const char *path) {
+    char *lowered = kt_kept_text("%s", path);
+    for (char *at = lowered; *at; at++) {
+        *at = kt_small_letter(*at);
     }
     return lowered;
 }
 
-char *kt_path_folder(kt_arena *arena, const char *path) {
-    if (!path) {
-        return NULL;
-    }
+const char *kt_path_folded(const char *path) {
+    return kt_system_ignores_case() ? kt_path_lower(path) : path;
+}
+
+const char *kt_path_folder(const char *path) {
     const size_t root = kt_path_root_length(path);
     size_t length = (size_t)(kt_path_name(path) - path);
     while (length > root && path[length - 1] == '/') {
         length--;
     }
-    return length ? kt_copy_text(arena, path, length) : kt_copy_string(arena, ".");
+    return length ? kt_kept_part(path, length) : ".";
 }
 
-const char *kt_path_above(kt_arena *arena, const char *folder) {
-    return folder && *kt_path_name(folder) ? kt_path_folder(arena, folder) : NULL;
+const char *kt_path_above(const char *folder) {
+    return *kt_path_name(folder) ? kt_path_folder(folder) : NULL;
 }
 
 bool kt_path_is_passed_over(const char *name) {
     return name[0] == '.' || !strcmp(name, "Library") || !strcmp(name, "node_modules");
 }
 
-char *kt_path_join(kt_arena *arena, const char *folder, const char *name) {
-    if (!folder || !name) {
-        return NULL;
-    }
+char *kt_path_join(const char *folder, const char *name) {
     if (!*folder || !strcmp(folder, ".") || kt_path_root_length(name)) {
-        return kt_copy_string(arena, name);
+        return kt_kept_text("%s", name);
     }
-    kt_buffer joined = {.arena = arena};
-    kt_buffer_reserve(&joined, strlen(folder) + strlen(name) + 1);
-    kt_buffer_text(&joined, folder);
-    kt_buffer_text(&joined, kt_ends_with(folder, "/") ? "" : "/");
-    kt_buffer_text(&joined, name);
-    return joined.failed ? NULL : joined.data;
+    return kt_kept_text("%s%s%s", folder, kt_ends_with(folder, "/") ? "" : "/", name);
+}
+
+char *kt_path_beside(const char *path, const char *name) {
+    return kt_path_join(kt_path_folder(path), name);
 }
 
 static const char *next_component(const char *path) {
@@ -138,13 +127,10 @@ static const char *next_component(const char *path) {
     return *path ? path + 1 : path;
 }
 
-char *kt_path_between(kt_arena *arena, const char *from, const char *to) {
-    if (!from || !to) {
-        return NULL;
-    }
+const char *kt_path_between(const char *from, const char *to) {
     const size_t root = kt_path_root_length(from);
     if (strncmp(from, to, root) != 0) {
-        return kt_copy_string(arena, to);
+        return to;
     }
     from += root;
     to += root;
@@ -155,13 +141,10 @@ char *kt_path_between(kt_arena *arena, const char *from, const char *to) {
         from = next_component(from);
         to = next_component(to);
     }
-    kt_buffer way = {.arena = arena};
     for (; *from; from = next_component(from)) {
-        kt_buffer_text(&way, way.size ? "/.." : "..");
+        to = *to ? kt_path_join("..", to) : "..";
     }
-    kt_buffer_text(&way, way.size && *to ? "/" : "");
-    kt_buffer_text(&way, to);
-    return way.failed ? NULL : way.data;
+    return *to ? to : ".";
 }
 
 static bool matches(const char *glob, const char *text) {

@@ -1,9 +1,11 @@
-/* Paths as text. A function that returns a path puts it in `arena`, and returns NULL if memory ran
- * out or it was given NULL, so that a chain of calls needs one check. */
+/* Paths as text. */
 #ifndef KT_CLI_IO_PATH_H
 #define KT_CLI_IO_PATH_H
 
-#include "base/buffer.h"
+#include "cli/io/memory.h"
+
+/* The one of `endings`, which end with NULL, that `path` has in any letter case; or NULL. */
+const char *kt_path_ending(const char *path, const char *const *endings);
 
 /* What a name says that a file is. */
 typedef enum kt_extension {
@@ -34,25 +36,34 @@ const char *kt_path_below(const char *folder, const char *path);
  * That is the end of `path` below some folder. The text is changed while this runs. */
 bool kt_path_matches(const char *glob, char *path, char *relative);
 
+/* A copy with its backslashes turned. */
+char *kt_path_with_slashes(const char *path);
+
 /* A path as the user typed it, with Windows' backslashes turned. */
-char *kt_path_from_argument(kt_arena *arena, const char *argument);
+const char *kt_path_from_argument(const char *argument);
 
 /* A copy with its ASCII letters in lower case. */
-char *kt_path_lower(kt_arena *arena, const char *path);
+char *kt_path_lower(const char *path);
+
+/* The same where the system ignores case, and else the path itself. */
+const char *kt_path_folded(const char *path);
 
 /* All but the last component: "." if there is no other. A root is its own folder. */
-char *kt_path_folder(kt_arena *arena, const char *path);
+const char *kt_path_folder(const char *path);
 
 /* For climbing from a resolved folder: the next one up, and NULL at the root too. */
-const char *kt_path_above(kt_arena *arena, const char *folder);
+const char *kt_path_above(const char *folder);
 
 /* Whether no search enters a folder of this name: it is hidden, or a tool's cache. */
 bool kt_path_is_passed_over(const char *name);
 
 /* `name` as seen from outside `folder`; `name` itself if it is absolute or `folder` is ".". */
-char *kt_path_join(kt_arena *arena, const char *folder, const char *name);
+char *kt_path_join(const char *folder, const char *name);
 
-/* The way between two resolved folders: "" if they are one, and `to` if their roots differ. */
-char *kt_path_between(kt_arena *arena, const char *from, const char *to);
+/* The same for the folder of `path`. */
+char *kt_path_beside(const char *path, const char *name);
+
+/* The way between two resolved folders: "." if they are one, and `to` if their roots differ. */
+const char *kt_path_between(const char *from, const char *to);
 
 #endif

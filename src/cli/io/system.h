@@ -5,12 +5,12 @@
 #ifndef KT_CLI_IO_SYSTEM_H
 #define KT_CLI_IO_SYSTEM_H
 
-#include "base/buffer.h"
+#include "cli/io/memory.h"
 
 /* ---- The process */
 
-/* Call first. It may replace the arguments with UTF-8 copies in `arena`. */
-bool kt_system_start(kt_arena *arena, int *count, char ***arguments);
+/* Call first. Returns the arguments in UTF-8, up to a NULL; or NULL if the program cannot run. */
+char **kt_system_start(char **arguments);
 
 /* From now on Ctrl+C and its kin only make kt_system_interrupted true, and cut waits short. */
 void kt_system_catch_interrupts(void);
@@ -67,15 +67,15 @@ bool kt_system_writable(const char *path);
 /* Whether a file belongs to the user of this process, or its disk knows no owners. */
 bool kt_system_is_own(const char *path);
 
-/* Appends the absolute path of something that exists, free of links, "." and "..". */
-int kt_system_real_path(const char *path, kt_buffer *real);
+/* The absolute path of something that exists, free of links, "." and "..". */
+int kt_system_real_path(const char *path, const char **real);
 
-/* Appends what a symbolic link holds. Fails if `path` is none, or the platform cannot tell. */
-int kt_system_read_link(const char *path, kt_buffer *target);
+/* What a symbolic link holds. Fails if `path` is none, or the platform cannot tell. */
+int kt_system_read_link(const char *path, const char **target);
 
-/* Tells `visit` of each name in a folder but "." and "..", in any order, until it returns false.
- * Links are not followed. */
-typedef bool (*kt_visit_fn)(void *user, const char *name, kt_kind kind);
+/* Tells `visit` of each name in a folder, in any order, and maybe of "." and "..". Links are not
+ * followed. */
+typedef void (*kt_visit_fn)(void *user, const char *name, kt_kind kind);
 int kt_system_list(const char *folder, kt_visit_fn visit, void *user);
 
 /* Replaces `to` in one step. Gives EXDEV between file systems. */
@@ -117,7 +117,8 @@ int kt_system_create(const char *path, uint32_t mode, kt_handle *handle);
 
 int kt_system_handle_status(kt_handle handle, kt_file_status *status);
 
-/* Reads up to `size` bytes; `*count` is 0 at the end. Gives EINTR once interrupted. */
+/* Reads up to `size` bytes; `*count` is 0 at the end. Here and in writing, an interrupt ends a
+ * wait for a stream with EINTR, and never stops the transfer of a file. */
 int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count);
 
 /* Writes all of the bytes. */

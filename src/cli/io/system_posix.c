@@ -77,11 +77,7 @@ static void prepare_heap(void) {
 #endif
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): Windows replaces the arguments. */
-bool kt_system_start(kt_arena *arena, int *count, char ***arguments) {
-    (void)arena;
-    (void)count;
-    (void)arguments;
+char **kt_system_start(char **arguments) {
     prepare_heap();
     /* A closed pipe or a size limit must fail the write, and not end a run half way. */
     signal(SIGPIPE, SIG_IGN);
@@ -89,10 +85,10 @@ bool kt_system_start(kt_arena *arena, int *count, char ***arguments) {
     /* With a standard stream closed, the next file opened would receive what is printed. */
     for (int stream = KT_STDIN; stream <= KT_STDERR; stream++) {
         if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0) {
-            return false;
+            return NULL;
         }
     }
-    return true;
+    return arguments;
 }
 
 static void note_signal(int number) {
@@ -202,23 +198,23 @@ bool kt_system_is_own(const char *path) {
     return lstat(path, &found) == 0 && found.st_uid == geteuid();
 }
 
-int kt_system_real_path(const char *path, kt_buffer *real) {
+int kt_system_real_path(const char *path, const char **real) {
     char found[PATH_MAX];
     if (!realpath(path, found)) {
         return errno;
     }
-    kt_buffer_text(real, found);
-    return real->failed ? ENOMEM : 0;
+    *real = kt_kept_part(found, strlen(found));
+    return 0;
 }
 
-int kt_system_read_link(const char *path, kt_buffer *target) {
+int kt_system_read_link(const char *path, const char **target) {
     char found[PATH_MAX];
     const ssize_t length = readlink(path, found, sizeof found);
     if (length < 0) {
         return errno;
     }
-    kt_buffer_append(target, found, (size_t)length);
-    return target->failed ? ENOMEM : 0;
+    *target = kt_kept_part(found, (size_t)length);
+    return 0;
 }
 
 static kt_kind kind_of_entry(DIR *folder, const struct dirent *entry) {
@@ -235,17 +231,11 @@ int kt_system_list(const char *folder, kt_visit_fn visit, void *user) {
     if (!listing) {
         return errno;
     }
-    int code = 0;
-    for (bool more = true; more;) {
-        errno = 0;
-        const struct dirent *entry = readdir(listing);
-        if (!entry) {
-            code = errno;
-            more = false;
-        } else if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-            more = visit(user, entry->d_name, kind_of_entry(listing, entry));
-        }
+    errno = 0;
+    for (const struct dirent *entry = NULL; (entry = readdir(listing)) != NULL; errno = 0) {
+        visit(user, entry->d_name, kind_of_entry(listing, entry));
     }
+    const int code = errno;
     closedir(listing);
     return code;
 }
@@ -266,19 +256,23 @@ int kt_system_remove_folder(const char *path) {
     return outcome(rmdir(path));
 }
 
-static int sync_to_drive(int file) {
-    const int code = outcome(fsync(file));
+static int sync_to_drive(kt_handle file) {
+    const int code = outcome(fsync((int)file));
     return code == EINVAL || code == ENOTSUP ? 0 : code;
 }
 
-int kt_system_flush_folder(const char *path) {
-    const int folder = open(path, O_RDONLY | O_DIRECTORY);
-    if (folder < 0) {
-        return errno;
+static int call_on(const char *path, int (*call)(kt_handle file)) {
+    kt_handle file = 0;
+    int code = kt_system_open(path, false, &file);
+    if (!code) {
+        code = call(file);
+        close((int)file);
     }
-    const int code = kt_system_flush(folder);
-    close(folder);
     return code;
+}
+
+int kt_system_flush_folder(const char *path) {
+    return call_on(path, kt_system_flush);
 }
 
 #ifdef __linux__
@@ -290,14 +284,12 @@ bool kt_system_can_flush_disk(const char *folder) {
            type == F2FS_SUPER_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
 }
 
+static int sync_disk(kt_handle file) {
+    return outcome(syncfs((int)file));
+}
+
 int kt_system_flush_disk(const char *folder) {
-    const int file = open(folder, O_RDONLY | O_DIRECTORY);
-    if (file < 0) {
-        return errno;
-    }
-    const int code = outcome(syncfs(file));
-    close(file);
-    return code;
+    return call_on(folder, sync_disk);
 }
 #else
 bool kt_system_can_flush_disk(const char *folder) {
@@ -314,9 +306,7 @@ int kt_system_flush_disk(const char *folder) {
     int code = 0;
     for (const struct dirent *entry = NULL; !code && (entry = readdir(listing)) != NULL;) {
         if (kind_of_entry(listing, entry) == KT_KIND_FILE) {
-            const int file = openat(dirfd(listing), entry->d_name, O_RDONLY);
-            code = file < 0 ? errno : sync_to_drive(file);
-            close(file);
+            code = call_on(kt_kept_text("%s/%s", folder, entry->d_name), sync_to_drive);
         }
     }
     closedir(listing);
@@ -369,28 +359,27 @@ int kt_system_handle_status(kt_handle handle, kt_file_status *status) {
     return convert_status(fstat((int)handle, &found), &found, status);
 }
 
-/* After a failed transfer: whether to try again. A parent may hand over a non-blocking pipe. */
-static bool await(kt_handle handle, short event) {
-    if (errno == EAGAIN) {
-        return poll(&(struct pollfd){.fd = (int)handle, .events = event}, 1, -1) >= 0 ||
-               errno == EINTR;
+/* After a failed transfer: 0 to try again. A parent may hand over a non-blocking pipe. */
+static int await(kt_handle handle, short event) {
+    int code = errno;
+    if (code == EAGAIN && !kt_system_interrupted()) {
+        code = outcome(poll(&(struct pollfd){.fd = (int)handle, .events = event}, 1, -1));
     }
-    return errno == EINTR;
+    if (code && code != EINTR && code != EAGAIN) {
+        return code;
+    }
+    return kt_system_interrupted() ? EINTR : 0;
 }
 
 int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count) {
-    *count = 0;
-    while (!kt_system_interrupted()) {
-        const ssize_t got = read((int)handle, data, size < LARGEST_READ ? size : LARGEST_READ);
-        if (got >= 0) {
-            *count = (size_t)got;
-            return 0;
-        }
-        if (!await(handle, POLLIN)) {
-            return errno;
-        }
+    int code = 0;
+    ssize_t got = -1;
+    while (got < 0 && !code) {
+        got = read((int)handle, data, size < LARGEST_READ ? size : LARGEST_READ);
+        code = got < 0 ? await(handle, POLLIN) : 0;
     }
-    return EINTR;
+    *count = code ? 0 : (size_t)got;
+    return code;
 }
 
 int kt_system_write(kt_handle handle, const void *data, size_t size) {
@@ -400,18 +389,19 @@ int kt_system_write(kt_handle handle, const void *data, size_t size) {
         fallocate((int)handle, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
     }
 #endif
-    for (const char *at = data; size;) {
-        const ssize_t put = write((int)handle, at, size < WRITE_SLICE ? size : WRITE_SLICE);
-        if (put < 0 && !await(handle, POLLOUT)) {
-            return errno;
-        }
-        at += put > 0 ? put : 0;
-        size -= put > 0 ? (size_t)put : 0;
-        if (size && kt_system_interrupted()) {
-            return EINTR;
+    int code = 0;
+    for (const char *at = data; size && !code;) {
+        const size_t slice = size < WRITE_SLICE ? size : WRITE_SLICE;
+        const ssize_t put = write((int)handle, at, slice);
+        if (put < 0) {
+            code = await(handle, POLLOUT);
+        } else {
+            code = (size_t)put < slice && kt_system_interrupted() ? EINTR : 0;
+            at += put;
+            size -= (size_t)put;
         }
     }
-    return 0;
+    return code;
 }
 
 /* Access control lists are extended attributes too. One that cannot be set is left out. */
@@ -450,7 +440,7 @@ int kt_system_flush(kt_handle handle) {
         return 0;
     }
 #endif
-    return sync_to_drive((int)handle);
+    return sync_to_drive(handle);
 }
 
 int kt_system_close(kt_handle handle) {

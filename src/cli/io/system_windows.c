@@ -18,6 +18,8 @@ enum {
     /* Network drives and old consoles refuse much larger calls. */
     LARGEST_TRANSFER = 16 << 20,
     LARGEST_CONSOLE_WRITE = 8192,
+    LONGEST_PATH = 32768,
+    PREFIX_ROOM = 8,
     SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE
 };
 
@@ -56,36 +58,26 @@ static int outcome(BOOL succeeded) {
 
 /* ---- Text */
 
-static void append_narrow(kt_buffer *text, const wchar_t *wide) {
-    const int length = (int)wcslen(wide);
-    const int size = WideCharToMultiByte(CP_UTF8, 0, wide, length, NULL, 0, NULL, NULL);
-    char *room = kt_buffer_extend(text, (size_t)size);
-    if (room) {
-        WideCharToMultiByte(CP_UTF8, 0, wide, length, room, size, NULL, NULL);
-    }
+static char *narrow(const wchar_t *wide) {
+    const int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, NULL, 0, NULL, NULL);
+    char *text = kt_kept((size_t)size + 1, 1);
+    WideCharToMultiByte(CP_UTF8, 0, wide, -1, text, size, NULL, NULL);
+    return text;
 }
 
-static wchar_t *widen(kt_arena *arena, const char *text) {
-    const int length = MultiByteToWideChar(CP_UTF8, 0, text, -1, NULL, 0);
-    wchar_t *wide = kt_alloc_zeroed(arena, (size_t)length + 1, sizeof *wide);
-    if (wide) {
-        MultiByteToWideChar(CP_UTF8, 0, text, -1, wide, length);
-    }
-    return wide;
-}
+typedef wchar_t path_room[PREFIX_ROOM + LONGEST_PATH + 2];
 
-/* The absolute form that starts with \\?\, which has no limit of 260 characters. It has room for
- * two more. On failure returns an empty path, which every call refuses. */
-static wchar_t *wide_path(kt_arena *arena, const char *path) {
-    enum { PREFIX_ROOM = 8 };
-    static wchar_t nothing[1];
-    const wchar_t *given = widen(arena, path);
-    const DWORD size = given ? GetFullPathNameW(given, 0, NULL, NULL) : 0;
-    wchar_t *room = size ? kt_alloc(arena, PREFIX_ROOM + size + 2, sizeof *room) : NULL;
-    if (!room || !GetFullPathNameW(given, size, room + PREFIX_ROOM, NULL)) {
-        return nothing;
-    }
+/* The absolute form that starts with \\?\, which has no limit of 260 characters. It lies in `room`,
+ * which holds two more. On failure it is empty, which every call refuses. */
+static wchar_t *wide_path(const char *path, path_room room) {
+    wchar_t given[LONGEST_PATH];
     wchar_t *full = room + PREFIX_ROOM;
+    const DWORD length = MultiByteToWideChar(CP_UTF8, 0, path, -1, given, LONGEST_PATH)
+                             ? GetFullPathNameW(given, LONGEST_PATH, full, NULL)
+                             : 0;
+    if (!length || length >= LONGEST_PATH) {
+        return wcscpy(room, L"");
+    }
     if (full[0] != L'\\') {
         return wmemcpy(full - 4, L"\\\\?\\", 4);
     }
@@ -95,19 +87,15 @@ static wchar_t *wide_path(kt_arena *arena, const char *path) {
 
 /* ---- The process */
 
-bool kt_system_start(kt_arena *arena, int *count, char ***arguments) {
-    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), count);
-    char **narrow = wide ? kt_alloc_zeroed(arena, (size_t)*count + 1, sizeof *narrow) : NULL;
-    bool fine = narrow != NULL;
-    for (int i = 0; fine && i < *count; i++) {
-        kt_buffer text = {.arena = arena};
-        append_narrow(&text, wide[i]);
-        narrow[i] = text.data;
-        fine = !text.failed;
+char **kt_system_start(char **arguments) {
+    int count = 0;
+    wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &count);
+    arguments = wide ? kt_kept((size_t)count + 1, sizeof *arguments) : NULL;
+    for (int i = 0; wide && i < count; i++) {
+        arguments[i] = narrow(wide[i]);
     }
     LocalFree(wide);
-    *arguments = narrow;
-    return fine;
+    return arguments;
 }
 
 static BOOL WINAPI note_event(DWORD event) {
@@ -169,13 +157,11 @@ bool kt_system_ignores_case(void) {
 
 static int open_handle(const char *path, DWORD access, DWORD sharing, DWORD disposition,
                        DWORD flags, kt_handle *handle) {
-    kt_arena scratch = {0};
+    path_room room;
     HANDLE file =
-        CreateFileW(wide_path(&scratch, path), access, sharing, NULL, disposition, flags, NULL);
-    const int code = outcome(file != INVALID_HANDLE_VALUE);
-    kt_arena_clear(&scratch);
+        CreateFileW(wide_path(path, room), access, sharing, NULL, disposition, flags, NULL);
     *handle = (kt_handle)file;
-    return code;
+    return outcome(file != INVALID_HANDLE_VALUE);
 }
 
 /* Opens a file or a folder only to ask about it. */
@@ -208,47 +194,33 @@ bool kt_system_is_own(const char *path) {
     PSID owner = NULL;
     BOOL defaulted = FALSE;
     BOOL is_member = FALSE;
-    kt_arena scratch = {0};
-    const bool has_owner = GetFileSecurityW(wide_path(&scratch, path), OWNER_SECURITY_INFORMATION,
+    path_room room;
+    const bool has_owner = GetFileSecurityW(wide_path(path, room), OWNER_SECURITY_INFORMATION,
                                             descriptor, sizeof descriptor, &unused) &&
                            GetSecurityDescriptorOwner(descriptor, &owner, &defaulted) && owner;
-    kt_arena_clear(&scratch);
     return !has_owner || IsWellKnownSid(owner, WinBuiltinAdministratorsSid) ||
            (CheckTokenMembership(NULL, owner, &is_member) && is_member);
 }
 
-/* Some RAM disks and virtual drives cannot tell a final path; they have no links either. */
-static const wchar_t *final_path(kt_arena *arena, const char *path, kt_handle handle) {
-    const DWORD size = GetFinalPathNameByHandleW((HANDLE)handle, NULL, 0, 0);
-    wchar_t *final = kt_alloc(arena, size + 1, sizeof *final);
-    const DWORD length = final ? GetFinalPathNameByHandleW((HANDLE)handle, final, size + 1, 0) : 0;
-    return final && (!length || length > size) ? wide_path(arena, path) : final;
-}
-
-int kt_system_real_path(const char *path, kt_buffer *real) {
+int kt_system_real_path(const char *path, const char **real) {
     kt_handle handle = 0;
     const int code = open_to_ask(path, &handle);
     if (code) {
         return code;
     }
-    kt_arena scratch = {0};
-    const wchar_t *final = final_path(&scratch, path, handle);
-    const bool found = final && *final;
+    path_room room;
+    const DWORD length = GetFinalPathNameByHandleW((HANDLE)handle, room, LONGEST_PATH, 0);
     kt_system_close(handle);
-    const size_t start = real->size;
-    if (found) {
-        const bool on_server = !wcsncmp(final, L"\\\\?\\UNC\\", 8);
-        kt_buffer_text(real, on_server ? "/" : "");
-        append_narrow(real, final + (on_server ? 7 : 4));
+    /* Some RAM disks and virtual drives cannot tell a final path; they have no links either. */
+    wchar_t *final = length && length < LONGEST_PATH ? room : wide_path(path, room);
+    for (wchar_t *at = final; (at = wcschr(at, L'\\')) != NULL;) {
+        *at = L'/';
     }
-    kt_arena_clear(&scratch);
-    for (size_t at = start; at < real->size; at++) {
-        real->data[at] = real->data[at] == '\\' ? '/' : real->data[at];
-    }
-    return found && !real->failed ? 0 : ENOMEM;
+    *real = narrow(wcsncmp(final, L"//?/UNC/", 8) ? final + 4 : wmemcpy(final + 6, L"/", 1));
+    return 0;
 }
 
-int kt_system_read_link(const char *path, kt_buffer *target) {
+int kt_system_read_link(const char *path, const char **target) {
     (void)path;
     (void)target;
     return ENOSYS;
@@ -263,39 +235,26 @@ static kt_kind kind_of_entry(const WIN32_FIND_DATAW *entry) {
     return entry->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? KT_KIND_FOLDER : KT_KIND_FILE;
 }
 
-static int visit_entries(HANDLE search, WIN32_FIND_DATAW *entry, kt_buffer *name, kt_visit_fn visit,
-                         void *user) {
-    do {
-        name->size = 0;
-        append_narrow(name, entry->cFileName);
-        if (name->failed) {
-            return ENOMEM;
-        }
-        const bool is_dots = !strcmp(name->data, ".") || !strcmp(name->data, "..");
-        if (!is_dots && !visit(user, name->data, kind_of_entry(entry))) {
-            return 0;
-        }
-    } while (FindNextFileW(search, entry));
-    return outcome(GetLastError() == ERROR_NO_MORE_FILES);
-}
-
 int kt_system_list(const char *folder, kt_visit_fn visit, void *user) {
-    kt_arena scratch = {0};
-    wchar_t *pattern = wide_path(&scratch, folder);
+    path_room room;
+    wchar_t *pattern = wide_path(folder, room);
     const size_t length = wcslen(pattern);
     if (length) {
         wmemcpy(pattern + length - (pattern[length - 1] == L'\\'), L"\\*", 3);
     }
     WIN32_FIND_DATAW entry;
     HANDLE search = FindFirstFileW(pattern, &entry);
-    /* The root of an empty drive has not even a ".". */
-    int code = outcome(search != INVALID_HANDLE_VALUE || GetLastError() == ERROR_FILE_NOT_FOUND);
-    if (search != INVALID_HANDLE_VALUE) {
-        kt_buffer name = {.arena = &scratch};
-        code = visit_entries(search, &entry, &name, visit, user);
-        FindClose(search);
+    if (search == INVALID_HANDLE_VALUE) {
+        /* The root of an empty drive has not even a ".". */
+        return outcome(GetLastError() == ERROR_FILE_NOT_FOUND);
     }
-    kt_arena_clear(&scratch);
+    do {
+        char name[3 * MAX_PATH] = "";
+        WideCharToMultiByte(CP_UTF8, 0, entry.cFileName, -1, name, sizeof name, NULL, NULL);
+        visit(user, name, kind_of_entry(&entry));
+    } while (FindNextFileW(search, &entry));
+    const int code = outcome(GetLastError() == ERROR_NO_MORE_FILES);
+    FindClose(search);
     return code;
 }
 
@@ -308,9 +267,9 @@ static bool unprotect(const wchar_t *path) {
 
 int kt_system_rename(const char *from, const char *to) {
     enum { MOST_TRIES = 20, PAUSE_MS = 25 }; /* the pauses grow, to 5 s in all */
-    kt_arena scratch = {0};
-    const wchar_t *source = wide_path(&scratch, from);
-    const wchar_t *target = wide_path(&scratch, to);
+    path_room rooms[2];
+    const wchar_t *source = wide_path(from, rooms[0]);
+    const wchar_t *target = wide_path(to, rooms[1]);
     bool was_protected = false;
     int code = EBUSY;
     /* A virus scanner or an indexer may hold either file for a moment. */
@@ -325,36 +284,24 @@ int kt_system_rename(const char *from, const char *to) {
     if (was_protected) {
         SetFileAttributesW(target, GetFileAttributesW(target) | FILE_ATTRIBUTE_READONLY);
     }
-    kt_arena_clear(&scratch);
     return code;
-}
-
-static int call_on_path(const char *path, BOOL(WINAPI *call)(const wchar_t *path)) {
-    kt_arena scratch = {0};
-    const int code = outcome(call(wide_path(&scratch, path)));
-    kt_arena_clear(&scratch);
-    return code;
-}
-
-static BOOL WINAPI remove_file(const wchar_t *path) {
-    unprotect(path);
-    return DeleteFileW(path);
-}
-
-static BOOL WINAPI make_folder(const wchar_t *path) {
-    return CreateDirectoryW(path, NULL);
 }
 
 int kt_system_remove(const char *path) {
-    return call_on_path(path, remove_file);
+    path_room room;
+    const wchar_t *wide = wide_path(path, room);
+    unprotect(wide);
+    return outcome(DeleteFileW(wide));
 }
 
 int kt_system_make_folder(const char *path) {
-    return call_on_path(path, make_folder);
+    path_room room;
+    return outcome(CreateDirectoryW(wide_path(path, room), NULL));
 }
 
 int kt_system_remove_folder(const char *path) {
-    return call_on_path(path, RemoveDirectoryW);
+    path_room room;
+    return outcome(RemoveDirectoryW(wide_path(path, room)));
 }
 
 /* Renaming writes through. */
@@ -439,9 +386,6 @@ int kt_system_read(kt_handle handle, void *data, size_t size, size_t *count) {
     const int code =
         outcome(ReadFile((HANDLE)handle, data, at_most(size, LARGEST_TRANSFER), &got, NULL));
     *count = got;
-    if (interrupted) {
-        return EINTR;
-    }
     return code == EPIPE ? 0 : code;
 }
 
@@ -477,14 +421,16 @@ int kt_system_write(kt_handle handle, const void *data, size_t size) {
 int kt_system_copy_access(kt_handle handle, const char *path, const kt_file_status *status) {
     enum { LARGEST_DESCRIPTOR = SECURITY_DESCRIPTOR_MIN_LENGTH + 65536 };
     (void)status;
-    kt_arena scratch = {0};
-    void *descriptor = kt_alloc(&scratch, LARGEST_DESCRIPTOR, 1);
+    DWORD descriptor[LARGEST_DESCRIPTOR / sizeof(DWORD)];
+    path_room room;
     HANDLE file = ReOpenFile((HANDLE)handle, READ_CONTROL | WRITE_DAC, SHARE_ALL, 0);
+    if (file == INVALID_HANDLE_VALUE) {
+        return 0;
+    }
     SECURITY_DESCRIPTOR_CONTROL control = 0;
     DWORD unused = 0;
-    if (descriptor && file != INVALID_HANDLE_VALUE &&
-        GetFileSecurityW(wide_path(&scratch, path), DACL_SECURITY_INFORMATION, descriptor,
-                         LARGEST_DESCRIPTOR, &unused) &&
+    if (GetFileSecurityW(wide_path(path, room), DACL_SECURITY_INFORMATION, descriptor,
+                         sizeof descriptor, &unused) &&
         GetSecurityDescriptorControl(descriptor, &control, &unused)) {
         /* Without the request, the list would stop following its folder's. */
         SetSecurityDescriptorControl(descriptor, SE_DACL_AUTO_INHERIT_REQ,
@@ -492,11 +438,8 @@ int kt_system_copy_access(kt_handle handle, const char *path, const kt_file_stat
                                                                       : 0);
         SetKernelObjectSecurity(file, DACL_SECURITY_INFORMATION, descriptor);
     }
-    if (file != INVALID_HANDLE_VALUE) {
-        CloseHandle(file);
-    }
-    kt_arena_clear(&scratch);
-    return descriptor ? 0 : ENOMEM;
+    CloseHandle(file);
+    return 0;
 }
 
 int kt_system_flush(kt_handle handle) {

@@ -2,8 +2,7 @@
 #ifndef KT_CLI_OPTIONS_COMMAND_H
 #define KT_CLI_OPTIONS_COMMAND_H
 
-#include "base/error.h"
-#include "cli/io/collections.h"
+#include "cli/io/console.h"
 
 typedef enum kt_action {
     KT_ACTION_TRIM,
@@ -55,11 +54,18 @@ typedef struct kt_command {
     bool decided[KT_MOST_OPTIONS]; /* for each of the table: it was set, if only to "off" */
 } kt_command;
 
-/* `arguments` follow the program's name. The command points into them and into `arena`. */
-bool kt_command_parse(kt_arena *arena, const char *const *arguments, size_t count,
-                      kt_command *command, keytrim_error *error);
+/* `arguments` follow the program's name. The command points into them. */
+bool kt_command_parse(const char *const *arguments, size_t count, kt_command *command,
+                      keytrim_error *error);
 
 /* Whether the options have any tolerance. */
 bool kt_command_is_lossy(const kt_command *command);
+
+/* Sets the options that the players of --for allow, but for those that are decided. */
+void kt_preset_apply(kt_command *command);
+
+/* Adds the lines that a summary gives: the flags that --for chose, and what a player needs for the
+ * output. */
+void kt_preset_notes(const kt_command *command, const keytrim_summary *summary, kt_texts *notes);
 
 #endif

@@ -6,27 +6,23 @@
 
 /* All zero if no file applies. */
 typedef struct kt_config {
-    const char *names;   /* of the files, as they are shown */
-    const char *foreign; /* the nearest file, if it was passed over as another user's */
-    struct kt_config_layer
-        *layers; /* for each file, the settings at its top and then each override */
-    size_t layer_count;
-    size_t capacity;
+    const char *names; /* of the files, as they are shown */
+    /* For each file, the settings at its top and then each override. */
+    struct kt_config_layer *items;
+    size_t count;
 } kt_config;
 
 /* Finds, reads and checks the files that apply to a command, if any. */
-bool kt_config_load(kt_arena *arena, const kt_command *command, kt_config *config,
-                    keytrim_error *error);
+bool kt_config_load(const kt_command *command, kt_config *config, keytrim_error *error);
 
 /* Checks the text of a file in the resolved `folder`, and adds it. The config points into both. */
-bool kt_config_parse(kt_arena *arena, const char *text, size_t size, const char *folder,
-                     kt_config *config, keytrim_error *error);
+bool kt_config_parse(const char *text, size_t size, const char *folder, kt_config *config,
+                     keytrim_error *error);
 
 /* The command for the input at `path`, which lies in the resolved `folder`: its flags, and the
- * settings that they leave open. It may be a copy in `arena`, whose `config` names the files. NULL
- * on failure. Any thread may call it. */
-const kt_command *kt_config_apply(kt_arena *arena, const kt_config *config,
-                                  const kt_command *command, const char *path, const char *folder,
-                                  keytrim_error *error);
+ * settings that they leave open. It may be a copy, whose `config` names the files. Any thread may
+ * call it. */
+const kt_command *kt_config_apply(const kt_config *config, const kt_command *command,
+                                  const char *path, const char *folder);
 
 #endif

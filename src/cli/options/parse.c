@@ -1,49 +1,39 @@
 /* Reads the arguments by the table of options, and refuses those that do not go together. */
-#include "base/glob.h"
 #include "cli/io/path.h"
-#include "cli/io/system.h"
-#include "cli/options/presets.h"
 #include "cli/options/table.h"
 
 typedef struct parser {
-    kt_arena *arena;
     kt_command *command;
     keytrim_error *error;
     bool given[KT_MOST_OPTIONS];
 } parser;
 
-#define fail_usage(p, ...) kt_fail((p)->error, KEYTRIM_ERROR_ARGUMENT, __VA_ARGS__)
-
-static bool fail_unknown(parser *p, const char *text, size_t length) {
-    const char *names[2 * KT_MOST_OPTIONS];
-    size_t count = 0;
+static bool fail_unknown(const char *name, keytrim_error *error) {
+    kt_texts names = {0};
     for (size_t i = 0; i < kt_option_count; i++) {
-        names[count] = kt_options[i].name;
-        count += kt_options[i].name != NULL;
-        names[count] = kt_options[i].alias;
-        count += kt_options[i].alias != NULL;
+        if (kt_options[i].name) {
+            kt_add(&names, kt_options[i].name);
+        }
+        if (kt_options[i].alias) {
+            kt_add(&names, kt_options[i].alias);
+        }
     }
-    const char *name = kt_copy_text(p->arena, text, length);
-    if (!name) {
-        return kt_fail_memory(p->error);
-    }
-    kt_buffer nearest = {.arena = p->arena};
-    kt_glob_nearest(&nearest, name, names, count);
-    return fail_usage(p, "unknown option %s; nearest: %s (see keytrim --help)", name,
-                      nearest.size ? nearest.data : "none");
+    return kt_fail_usage(error, "unknown option %s%s (see keytrim --help)", name,
+                         kt_suggestion(name, &names));
 }
 
 /* `text` is NULL if the option came with no value. */
 static bool set_option(parser *p, const kt_option *option, const char *text) {
     if (option->traits & KT_ONCE && p->given[option - kt_options]) {
-        return fail_usage(p, "%s can be given only once", option->name);
+        return kt_fail_usage(p->error, "%s can be given only once", option->name);
     }
     p->given[option - kt_options] = true;
+    p->command->has_tolerance |= (option->traits & KT_BOUNDS) != 0;
     if (option->form) {
-        return kt_option_set(p->arena, option, option->name, text, p->command, p->error);
+        return kt_option_set(option, option->name, text, p->command, p->error);
     }
     kt_option_switch(option, true, p->command);
-    return !text || fail_usage(p, "%s takes no value", option->name);
+    return !text || kt_fail_usage(p->error, "%s takes no value", option->name);
 }
 
 /* Takes "--no-X" for a switch --X among the settings, which --for or keytrim.json may turn on. */
@@ -71,7 +61,7 @@ static bool take_option(parser *p, size_t *at) {
     }
     const kt_option *option = kt_option_find(text, length);
     if (!option) {
-        return take_negation(p, text) || fail_unknown(p, text, length);
+        return take_negation(p, text) || fail_unknown(kt_kept_part(text, length), p->error);
     }
     /* A value that looks like a long option was forgotten, unless it is joined on with "=". */
     if (option->form && !value && *at + 1 < arguments->count &&
@@ -106,28 +96,21 @@ static bool take_arguments(parser *p) {
                 return false;
             }
         } else if (!*text) {
-            return fail_usage(p, "an argument is empty");
-        } else if ((only_paths || !take_verb(command, text)) &&
-                   !kt_texts_add(p->arena, &command->inputs,
-                                 kt_path_from_argument(p->arena, text))) {
-            return kt_fail_memory(p->error);
+            return kt_fail_usage(p->error, "an argument is empty");
+        } else if (only_paths || !take_verb(command, text)) {
+            kt_add(&command->inputs, kt_path_from_argument(text));
         }
     }
     return true;
 }
 
 /* Sets what follows from the options that were given. */
-static void derive(const parser *p) {
-    kt_command *command = p->command;
+static void derive(kt_command *command) {
     command->simulate |= !command->in_place && !command->output;
     command->options.detail = command->verbose || command->report;
     command->options.skip_gzip = !command->options.detail && !command->json;
     command->options.name_flags = true;
     kt_preset_apply(command);
-    for (size_t i = kt_option_count; i--;) {
-        const unsigned traits = p->given[i] ? kt_options[i].traits : 0;
-        command->has_tolerance |= (traits & KT_BOUNDS) != 0;
-    }
     if (command->help || command->version) {
         command->action = command->help ? KT_ACTION_HELP : KT_ACTION_VERSION;
     }
@@ -141,18 +124,19 @@ static bool check_option(parser *p, const kt_option *option) {
                                           [KT_ACTION_UNDO] = "keytrim undo"};
     const kt_action action = p->command->action;
     if (!(option->traits & 1U << action)) {
-        return fail_usage(p, "%s is an option of %s, not of %s", option->name,
-                          actions[option->traits & KT_FOR_TRIM ? KT_ACTION_TRIM : KT_ACTION_UNDO],
-                          actions[action]);
+        return kt_fail_usage(
+            p->error, "%s is an option of %s, not of %s", option->name,
+            actions[option->traits & KT_FOR_TRIM ? KT_ACTION_TRIM : KT_ACTION_UNDO],
+            actions[action]);
     }
     for (size_t i = 0; i < kt_option_count; i++) {
         if (p->given[i] && kt_options_clash(option, &kt_options[i])) {
-            return fail_usage(p, "%s and %s cannot be used together", option->name,
-                              kt_options[i].name);
+            return kt_fail_usage(p->error, "%s and %s cannot be used together", option->name,
+                                 kt_options[i].name);
         }
     }
     return p->command->clear || strcmp(option->name, "--keep") != 0 ||
-           fail_usage(p, "--keep needs --clear");
+           kt_fail_usage(p->error, "--keep needs --clear");
 }
 
 bool kt_command_is_lossy(const kt_command *command) {
@@ -178,61 +162,57 @@ static bool check_options(parser *p) {
         }
     }
     return !p->command->check || !kt_command_is_lossy(p->command) ||
-           fail_usage(p, "--check is a lossless run: to try a tolerance, use --simulate");
+           kt_fail_usage(p->error, "--check is a lossless run: to try a tolerance, use --simulate");
 }
 
 static bool is_dash(const char *path) {
     return path && !strcmp(path, "-");
 }
 
-static bool check_inputs(parser *p) {
-    const kt_command *command = p->command;
+static bool check_inputs(const kt_command *command, keytrim_error *error) {
     const size_t count = command->inputs.count;
     size_t dashes = 0;
     for (size_t i = 0; i < count; i++) {
         dashes += is_dash(command->inputs.items[i]);
     }
     if (command->action == KT_ACTION_UNDO) {
-        return !count || fail_usage(p, "undo takes no files: it restores all of the last run");
+        return !count ||
+               kt_fail_usage(error, "undo takes no files: it restores all of the last run");
     }
     if (dashes + is_dash(command->rig) > 1) {
-        return fail_usage(p, "standard input can be read only once");
+        return kt_fail_usage(error, "standard input can be read only once");
     }
     if (command->action == KT_ACTION_COMPARE) {
-        return count == 2 || fail_usage(p, "compare needs two files: keytrim compare A B");
+        return count == 2 || kt_fail_usage(error, "compare needs two files: keytrim compare A B");
     }
     if (!count) {
-        return fail_usage(p, "no input: name a file or a folder (see keytrim --help)");
+        return kt_fail_usage(error, "no input: name a file or a folder (see keytrim --help)");
     }
     if (command->copy_images && !command->output) {
-        return fail_usage(p, "--copy-images needs -o");
+        return kt_fail_usage(error, "--copy-images needs -o");
     }
     if (command->gltfpack && !kt_system_gltfpack()) {
-        return fail_usage(p, "--gltfpack runs gltfpack's npm package, so it needs keytrim's: npm "
+        return kt_fail_usage(error,
+                             "--gltfpack runs gltfpack's npm package, so it needs keytrim's: npm "
                              "install keytrim gltfpack, and then use npx keytrim");
     }
     if (dashes && command->in_place) {
-        return fail_usage(p, "standard input cannot be trimmed in place: use -o");
+        return kt_fail_usage(error, "standard input cannot be trimmed in place: use -o");
     }
     if (is_dash(command->output) && command->json && !command->simulate) {
-        return fail_usage(p, "--json and -o - cannot share standard output");
+        return kt_fail_usage(error, "--json and -o - cannot share standard output");
     }
     return true;
 }
 
-bool kt_command_parse(kt_arena *arena, const char *const *arguments, size_t count,
-                      kt_command *command, keytrim_error *error) {
-    *command = (kt_command){0};
+bool kt_command_parse(const char *const *arguments, size_t count, kt_command *command,
+                      keytrim_error *error) {
+    *command = (kt_command){.arguments = {(const char **)arguments, count}};
     keytrim_options_init(&command->options, sizeof command->options);
-    parser p = {.arena = arena, .command = command, .error = error};
-    for (size_t i = 0; i < count; i++) {
-        if (!kt_texts_add(arena, &command->arguments, arguments[i])) {
-            return kt_fail_memory(error);
-        }
-    }
+    parser p = {.command = command, .error = error};
     if (!take_arguments(&p)) {
         return false;
     }
-    derive(&p);
-    return command->action >= KT_ACTION_HELP || (check_options(&p) && check_inputs(&p));
+    derive(command);
+    return command->action >= KT_ACTION_HELP || (check_options(&p) && check_inputs(command, error));
 }

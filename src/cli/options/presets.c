@@ -1,6 +1,5 @@
 /* Merges the library's presets with the flags, and words the result. */
-#include "cli/options/presets.h"
-
+#include "base/list.h"
 #include "cli/options/table.h"
 
 /* What a user must do or know, in the order of keytrim_player. NULL is nothing. */
@@ -74,45 +73,44 @@ static void append_choice(kt_buffer *text, const char *name, unsigned index) {
     kt_buffer_format(text, " %s %.*s", name, (int)strcspn(choice, "|"), choice);
 }
 
-static bool advise(kt_arena *arena, const char *player, bool applies, const char *what,
-                   kt_texts *notes) {
-    kt_buffer text = {.arena = arena};
-    if (!applies || !what) {
-        return true;
+static void advise(const char *player, bool applies, const char *what, kt_texts *notes) {
+    if (applies && what) {
+        kt_add(notes, kt_kept_text("%s %s", player, what));
     }
-    kt_buffer_format(&text, "%s %s", player, what);
-    return !text.failed && kt_texts_add(arena, notes, text.data);
 }
 
-bool kt_preset_notes(kt_arena *arena, const kt_command *command, const keytrim_summary *summary,
-                     kt_texts *notes) {
-    enum { COUNT = sizeof players / sizeof *players };
+/* Such as "--for three means --meshopt --dedup --constants one". */
+static const char *meaning(const kt_command *command, bool packed) {
     const keytrim_options *options = &command->options;
-    if (!command->players) {
-        return advise(arena, "The page", summary->packed,
-                      "needs a loader: keytrim/three, keytrim/babylon or keytrim/unpack", notes);
-    }
-    kt_buffer flags = {.arena = arena};
-    for (unsigned i = 0; i < COUNT; i++) {
+    kt_buffer flags = kt_kept_buffer();
+    for (unsigned i = 0; i < KT_COUNT_OF(players); i++) {
         if (command->players >> i & 1) {
             append_choice(&flags, "--for", i);
         }
     }
-    kt_buffer_format(&flags, " means%s%s%s",
-                     options->meshopt && !summary->packed ? " --meshopt" : "",
+    kt_buffer_format(&flags, " means%s%s%s", options->meshopt && !packed ? " --meshopt" : "",
                      options->quantize ? " --quantize" : "", options->dedup ? " --dedup" : "");
     if (options->meshopt_version) {
         append_choice(&flags, "--meshopt-version", options->meshopt_version);
     }
     append_choice(&flags, "--constants", options->constants);
-    bool fine = !flags.failed && kt_texts_add(arena, notes, flags.data + 1);
-    for (unsigned i = 0; fine && i < COUNT; i++) {
-        const advice *player = &players[i];
-        fine = !(command->players >> i & 1) ||
-               (advise(arena, player->name, summary->meshopt, player->meshopt, notes) &&
-                advise(arena, player->name, summary->packed, player->loader, notes) &&
-                advise(arena, player->name, options->dedup, player->dedup, notes) &&
-                advise(arena, player->name, summary->lossy, player->tolerance, notes));
+    return flags.data + 1;
+}
+
+void kt_preset_notes(const kt_command *command, const keytrim_summary *summary, kt_texts *notes) {
+    if (!command->players) {
+        advise("The page", summary->packed,
+               "needs a loader: keytrim/three, keytrim/babylon or keytrim/unpack", notes);
+        return;
     }
-    return fine;
+    kt_add(notes, meaning(command, summary->packed));
+    for (unsigned i = 0; i < KT_COUNT_OF(players); i++) {
+        const advice *player = &players[i];
+        if (command->players >> i & 1) {
+            advise(player->name, summary->meshopt, player->meshopt, notes);
+            advise(player->name, summary->packed, player->loader, notes);
+            advise(player->name, command->options.dedup, player->dedup, notes);
+            advise(player->name, summary->lossy, player->tolerance, notes);
+        }
+    }
 }

@@ -1,8 +1,8 @@
-/* Every option. tests/cli/interface.test.mjs reads this table, and holds the man page, the
- * completions, the manual and the npm types to it. */
+/* Every option. tests/cli/interface.test.mjs holds the man page, the completions, the manual and
+ * the npm types to this table. */
 #include "cli/options/table.h"
 
-#include <assert.h>
+#include "base/list.h"
 
 enum {
     TRIM = KT_FOR_TRIM,
@@ -136,8 +136,8 @@ const kt_option kt_options[] = {
 };
 /* clang-format on */
 
-const size_t kt_option_count = sizeof kt_options / sizeof *kt_options;
-_Static_assert(sizeof kt_options / sizeof *kt_options <= KT_MOST_OPTIONS, "raise KT_MOST_OPTIONS");
+const size_t kt_option_count = KT_COUNT_OF(kt_options);
+_Static_assert(KT_COUNT_OF(kt_options) <= KT_MOST_OPTIONS, "raise KT_MOST_OPTIONS");
 
 static const char *const exclusive[][2] = {
     {"-o", "--in-place"},
@@ -171,25 +171,19 @@ const kt_option *kt_option_find(const char *text, size_t length) {
     return NULL;
 }
 
-bool kt_option_set(kt_arena *arena, const kt_option *option, const char *label, const char *text,
+bool kt_option_set(const kt_option *option, const char *label, const char *text,
                    kt_command *command, keytrim_error *error) {
     assert(option->form);
     command->decided[option - kt_options] = true;
     if (!text || !*text) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s needs a value: %s %s", label, label,
-                       option->form);
+        return kt_fail_usage(error, "%s needs a value: %s %s", label, label, option->form);
     }
-    kt_value value = {.arena = arena,
-                      .text = text,
+    kt_value value = {.text = text,
                       .form = option->form,
                       .field = (char *)command + option->fields[0],
                       .second = (char *)command + option->fields[1]};
     const char *expected = option->read(&value);
-    if (value.out_of_memory) {
-        return kt_fail_memory(error);
-    }
-    return !expected ||
-           kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s %s: expected %s", label, text, expected);
+    return !expected || kt_fail_usage(error, "%s %s: expected %s", label, text, expected);
 }
 
 void kt_option_switch(const kt_option *option, bool on, kt_command *command) {
@@ -199,7 +193,7 @@ void kt_option_switch(const kt_option *option, bool on, kt_command *command) {
 }
 
 bool kt_options_clash(const kt_option *a, const kt_option *b) {
-    for (size_t i = 0; i < sizeof exclusive / sizeof *exclusive; i++) {
+    for (size_t i = 0; i < KT_COUNT_OF(exclusive); i++) {
         if (!strcmp(exclusive[i][0], a->name) && !strcmp(exclusive[i][1], b->name)) {
             return true;
         }

@@ -4,7 +4,44 @@
 #define KT_CLI_OPTIONS_TABLE_H
 
 #include "cli/options/command.h"
-#include "cli/options/values.h"
+
+/* ---- The readers of values, of which each entry names one (values.c) */
+
+/* An option's value, and the one or two fields of a kt_command that it goes to. */
+typedef struct kt_value {
+    const char *text;
+    const char *form; /* as the help shows it: "D", or "bytes|keys" */
+    void *field;
+    void *second;
+} kt_value;
+
+/* Returns NULL, or what it expected instead, as words that follow "expected". */
+typedef const char *kt_reader(kt_value *value);
+
+/* These set one field. */
+kt_reader kt_read_choice;  /* an enum, whose values `form` lists in order from 0 */
+kt_reader kt_read_choices; /* a uint32_t, with a bit for each of those */
+kt_reader kt_read_path;    /* a const char *, as are the next two */
+kt_reader kt_read_output;
+kt_reader kt_read_page;
+kt_reader kt_read_threads; /* a uint32_t, as is the next */
+kt_reader kt_read_runs;
+kt_reader kt_read_bytes; /* a uint64_t: "4096", "200k", "1.5M" or "64KiB" */
+kt_reader kt_read_share; /* a double: "0.25" or "25%" */
+kt_reader kt_read_slope; /* a double */
+
+/* These set metres and a share of the size: "2mm", "0.2cm", "0.002m", "0.1%" or "0.1pct". */
+kt_reader kt_read_distance;
+kt_reader kt_read_positive_distance;
+
+/* These add to an array and its count. */
+kt_reader kt_read_glob;      /* const char * */
+kt_reader kt_read_path_glob; /* const char * */
+kt_reader kt_read_joint_rule;
+kt_reader kt_read_curve_rule;
+kt_reader kt_read_time_rules;
+
+/* ---- The entries */
 
 /* The commands that take an option, and what else holds for it. */
 enum {
@@ -36,10 +73,11 @@ extern const size_t kt_option_count;
 const kt_option *kt_option_find(const char *text, size_t length);
 
 /* Gives an option that takes a value one more. `label` is what a message calls the option. The
- * command may then point into `text` and `arena`. */
-bool kt_option_set(kt_arena *arena, const kt_option *option, const char *label, const char *text,
+ * command may then point into `text`. */
+bool kt_option_set(const kt_option *option, const char *label, const char *text,
                    kt_command *command, keytrim_error *error);
 
+/* Turns a switch on or off. */
 void kt_option_switch(const kt_option *option, bool on, kt_command *command);
 
 /* Whether two options cannot be used together. Each such pair holds in one of its orders. */

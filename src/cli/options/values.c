@@ -1,12 +1,10 @@
 /* Parses numbers with their units, paths and rules, and stores them in a command. */
-#include "cli/options/values.h"
-
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/number.h"
 #include "cli/io/path.h"
+#include "cli/options/table.h"
 
 typedef struct quantity {
     double value;
@@ -103,26 +101,21 @@ const char *kt_read_slope(kt_value *value) {
 }
 
 const char *kt_read_bytes(kt_value *value) {
-    static const struct {
-        const char *text;
-        double factor;
-    } multiples[] = {{"", 1},         {"b", 1},        {"k", 1e3},     {"kb", 1e3},
-                     {"m", 1e6},      {"mb", 1e6},     {"g", 1e9},     {"gb", 1e9},
-                     {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}};
-    for (size_t i = 0; i < sizeof multiples / sizeof *multiples; i++) {
-        const suffix unit[] = {{multiples[i].text, 1, KEYTRIM_UNIT_ABSOLUTE}, {0}};
-        quantity amount;
-        const double size =
-            read_amount(value->text, unit, &amount) ? round(amount.value * multiples[i].factor) : 0;
-        if (size >= 1 && size <= 0x1p53) {
-            *(uint64_t *)value->field = (uint64_t)size;
-            return NULL;
-        }
+    static const suffix multiples[] = {
+        {"", 1, 0},          {"b", 1, 0},         {"k", 1e-3, 0},      {"kb", 1e-3, 0},
+        {"m", 1e-6, 0},      {"mb", 1e-6, 0},     {"g", 1e-9, 0},      {"gb", 1e-9, 0},
+        {"kib", 0x1p-10, 0}, {"mib", 0x1p-20, 0}, {"gib", 0x1p-30, 0}, {0}};
+    quantity amount;
+    const double size = read_amount(value->text, multiples, &amount) ? round(amount.value) : 0;
+    if (size < 1 || size > 0x1p53) {
+        return unless_comma(value->text, "a size such as 4096, 200k, 1.5M or 64KiB");
     }
-    return unless_comma(value->text, "a size such as 4096, 200k, 1.5M or 64KiB");
+    *(uint64_t *)value->field = (uint64_t)size;
+    return NULL;
 }
 
-bool kt_read_count(const char *text, uint32_t least, uint32_t *count) {
+/* A whole number from `least` on. */
+static bool read_count(const char *text, uint32_t least, uint32_t *count) {
     double number = 0;
     if (text[strspn(text, "0123456789")] || !read_plain(text, &number) || number < least ||
         number > UINT32_MAX) {
@@ -133,11 +126,11 @@ bool kt_read_count(const char *text, uint32_t least, uint32_t *count) {
 }
 
 const char *kt_read_threads(kt_value *value) {
-    return kt_read_count(value->text, 1, value->field) ? NULL : "a number of threads, 1 or more";
+    return read_count(value->text, 1, value->field) ? NULL : "a number of threads, 1 or more";
 }
 
 const char *kt_read_runs(kt_value *value) {
-    return kt_read_count(value->text, 0, value->field) ? NULL : "a number of runs";
+    return read_count(value->text, 0, value->field) ? NULL : "a number of runs";
 }
 
 const char *kt_read_choice(kt_value *value) {
@@ -163,14 +156,8 @@ const char *kt_read_choices(kt_value *value) {
 
 /* ---- Paths */
 
-static const char *or_empty(kt_value *value, const char *copy) {
-    value->out_of_memory |= !copy;
-    return copy ? copy : "";
-}
-
 const char *kt_read_path(kt_value *value) {
-    *(const char **)value->field =
-        or_empty(value, kt_path_from_argument(value->arena, value->text));
+    *(const char **)value->field = kt_path_from_argument(value->text);
     return NULL;
 }
 
@@ -181,27 +168,20 @@ const char *kt_read_output(kt_value *value) {
 
 const char *kt_read_page(kt_value *value) {
     /* "--report a.glb b.glb" must not turn a.glb into a web page. */
-    const bool fits =
-        kt_path_extension(value->text) == KT_EXTENSION_OTHER && strcmp(value->text, "-") != 0;
+    const bool fits = kt_path_extension(value->text) == KT_EXTENSION_OTHER &&
+                      !kt_path_unity_ending(value->text) && strcmp(value->text, "-") != 0;
     return fits ? kt_read_path(value) : "the name of a page to write, such as report.html";
 }
 
 /* ---- Lists */
 
-/* The array grows whenever its count is 0 or a power of two, so its capacity need not be kept. */
 static const char *append(kt_value *value, const void *item, size_t size) {
     size_t *count = value->second;
-    size_t capacity = *count;
     char *items = NULL;
     memcpy(&items, value->field, sizeof items);
-    if (!(*count & (*count - 1))) {
-        items = kt_grow(value->arena, items, &capacity, 2 * *count + 1, size);
-    }
-    if (items) {
-        memcpy(items + (*count)++ * size, item, size);
-        memcpy(value->field, &items, sizeof items);
-    }
-    value->out_of_memory |= !items;
+    items = kt_with_room(items, *count, size);
+    memcpy(items + (*count)++ * size, item, size);
+    memcpy(value->field, &items, sizeof items);
     return NULL;
 }
 
@@ -210,7 +190,7 @@ const char *kt_read_glob(kt_value *value) {
 }
 
 const char *kt_read_path_glob(kt_value *value) {
-    value->text = or_empty(value, kt_path_from_argument(value->arena, value->text));
+    value->text = kt_path_from_argument(value->text);
     return kt_read_glob(value);
 }
 
@@ -222,7 +202,7 @@ static const char *take_selector(kt_value *value) {
         return NULL;
     }
     value->text = equals + 1;
-    return or_empty(value, kt_copy_text(value->arena, start, (size_t)(equals - start)));
+    return kt_kept_part(start, (size_t)(equals - start));
 }
 
 const char *kt_read_joint_rule(kt_value *value) {
@@ -254,7 +234,7 @@ const char *kt_read_time_rules(kt_value *value) {
         at += strspn(at, " ");
         const size_t length = strcspn(at, ",");
         quantity time;
-        if (!read_amount(or_empty(value, kt_copy_text(value->arena, at, length)), units, &time)) {
+        if (!read_amount(kt_kept_part(at, length), units, &time)) {
             return "times in seconds, such as 1.5,3 or Run=1.5,3";
         }
         const keytrim_time_rule rule = {clip, time.value};

@@ -1,7 +1,7 @@
 /* Guards by setjmp, or in WebAssembly by JavaScript's exceptions. */
 #include "base/guard.h"
 
-#include "base/error.h"
+#include <stdio.h>
 
 #ifdef __wasm__
 
@@ -80,8 +80,10 @@ static void run_attempt(void *context) {
 bool kt_try(bool (*work)(void *context), void *context, keytrim_error *error) {
     attempt self = {work, context, false};
     const keytrim_status cause = kt_guard(run_attempt, &self);
-    if (cause == KEYTRIM_ERROR_MEMORY || cause == KEYTRIM_ERROR_CANCELLED) {
-        kt_error_set(error, cause, cause == KEYTRIM_ERROR_MEMORY ? "out of memory" : "cancelled");
+    if (error && (cause == KEYTRIM_ERROR_MEMORY || cause == KEYTRIM_ERROR_CANCELLED)) {
+        error->status = cause;
+        (void)snprintf(error->message, sizeof error->message, "%s",
+                       cause == KEYTRIM_ERROR_MEMORY ? "out of memory" : "cancelled");
     }
     return self.done;
 }

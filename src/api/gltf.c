@@ -4,20 +4,14 @@
 
 bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role, bool several,
                    const void *data, size_t size, kt_gltf_scene *file) {
-    kt_gltf_source source = {.data = data,
-                             .size = size,
-                             .role = role,
-                             .load_buffer = options->load_buffer,
-                             .user = options->user,
-                             .all_meshes = several || options->original_data};
-    const kt_gltf_content *content = &file->content;
-    const char *prefix = several ? kt_source_prefix(role) : "";
-    if (role == KEYTRIM_SOURCE_INPUT) {
-        source.added = options->added_files;
-        source.added_count = options->added_file_count;
-    }
     /* Keys that are only measured, or move to another file, are read as plain floats. */
-    source.pack = several ? KEYTRIM_PACK_NO : options->pack;
+    const kt_gltf_source source = {data,
+                                   size,
+                                   role,
+                                   options,
+                                   .all_meshes = several || options->original_data,
+                                   .pack = several ? KEYTRIM_PACK_NO : options->pack};
+    const char *prefix = several ? kt_source_prefix(role) : "";
     kt_job step = kt_job_within(job, job->arena, 0, !several);
     const size_t told = job->warnings->count;
     if (!kt_gltf_read(&step, &source, &file->content)) {
@@ -27,9 +21,8 @@ bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source r
         const char **text = &job->warnings->items[i].text;
         *text = kt_sprintf(job->warnings->arena, "%s%s", prefix, *text);
     }
-    file->scene = (kt_scene){.rig = content->rig,
-                             .clips = kt_clips_copy(job, content->clips, content->clip_count),
-                             .clip_count = content->clip_count};
+    file->scene = file->content.scene;
+    file->scene.clips = kt_clips_copy(job, file->scene.clips, file->scene.clip_count);
     return true;
 }
 
@@ -125,7 +118,7 @@ bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *f
     const kt_humanoid *humanoid = &file->content.humanoid;
     kt_retargeting joined;
     if (humanoid->is_animation && lender.content.humanoid.count) {
-        kt_retarget(job->arena, &file->content.rig, humanoid, &lender.content.rig,
+        kt_retarget(job->arena, &file->content.scene.rig, humanoid, &lender.content.scene.rig,
                     &lender.content.humanoid, &joined);
         if (!joined.matched) {
             return kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,

@@ -26,8 +26,9 @@ static bool read_file(kt_run *run, comparison *self, keytrim_source side) {
                        "%ssome keys cannot be read: %s", kt_source_prefix(side),
                        content->unreadable);
     }
-    return kt_gltf_weigh(&self->work, content, !run->options->skip_gzip,
-                         side ? &outcome->after : &outcome->before, &self->clip_bytes[side]);
+    kt_gltf_weigh(&self->work, content, !run->options->skip_gzip,
+                  side ? &outcome->after : &outcome->before, &self->clip_bytes[side]);
+    return true;
 }
 
 /* The size is that of all the first file's clips, as in a trim, whichever are compared. */

@@ -43,8 +43,8 @@ static bool read_file(kt_job *job, kt_run *run) {
         !read_original(&reading, options, self)) {
         return false;
     }
-    for (size_t c = content->own_clip_count; c < content->clip_count; c++) {
-        kt_spent_read_added(&rules->spent, content->clips[c].name, content->clip_notes[c]);
+    for (size_t c = content->own_clip_count; c < content->scene.clip_count; c++) {
+        kt_spent_read_added(&rules->spent, content->scene.clips[c].name, content->clip_notes[c]);
     }
     kt_rules_read_note(rules, self->original ? self->original->content.note : content->note);
     self->dropped = kt_drop_clips(&reading, rules, scene);
@@ -112,23 +112,16 @@ static bool write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) 
     keytrim_result *result = run->result;
     trim *self = run->state;
     kt_gltf_output *output = &self->output;
-    kt_gltf_write_options writing = {.meshopt = meshopt,
-                                     .codec_version = options->meshopt_version,
-                                     .pack = self->input.content.packs,
-                                     .dedup = options->dedup,
-                                     .split = options->split_clips,
-                                     .must_rewrite = self->original,
-                                     .dropped = self->dropped,
-                                     .may_grow = options->minimize == KEYTRIM_MINIMIZE_KEYS,
-                                     .own_times = options->players && !options->dedup &&
-                                                  !kt_players_of(options->players).copies_keys,
-                                     .gzip = options->max_gzip ||
-                                             (kind != KT_ATTEMPT_TRIAL && !options->skip_gzip),
-                                     .skip_before = kind == KT_ATTEMPT_TRIAL || self->original,
-                                     .name_buffer = options->name_buffer,
-                                     .name_image = options->name_image,
-                                     .user = options->user,
-                                     .input_folder = options->input_folder};
+    kt_gltf_write_options writing = {
+        .caller = options,
+        .meshopt = meshopt,
+        .must_rewrite = self->original,
+        .dropped = self->dropped,
+        .own_times =
+            options->players && !options->dedup && !kt_players_of(options->players).copies_keys,
+        .gzip = options->max_gzip || (kind != KT_ATTEMPT_TRIAL && !options->skip_gzip),
+        .skip_before = kind == KT_ATTEMPT_TRIAL || self->original,
+        .gzip_budget = kind == KT_ATTEMPT_TRIAL ? options->max_gzip : 0};
     writing.note = kt_spent_note(&result->rules.spent, self->reduction.lossy, run->keys);
     if (!kt_gltf_write(job, &self->input.content, self->reduction.version.clips, &writing,
                        output)) {
@@ -261,9 +254,9 @@ static void warn_meshless(kt_job *job, const keytrim_options *options,
 static bool describe_clips(kt_job *job, const kt_run *run, kt_outcome *outcome) {
     const trim *self = run->state;
     const uint64_t *bytes_before = self->output.clip_bytes[KT_BEFORE];
-    if (self->original && !kt_gltf_weigh(job, &self->original->content, !run->options->skip_gzip,
-                                         &outcome->before, &bytes_before)) {
-        return false;
+    if (self->original) {
+        kt_gltf_weigh(job, &self->original->content, !run->options->skip_gzip, &outcome->before,
+                      &bytes_before);
     }
     for (size_t c = 0; c < outcome->clip_count; c++) {
         keytrim_clip_summary *clip = &outcome->clips[c];
@@ -273,7 +266,7 @@ static bool describe_clips(kt_job *job, const kt_run *run, kt_outcome *outcome) 
         clip->dropped = self->dropped && self->dropped[c];
         outcome->summary.dropped_clips += clip->dropped;
         if (clip->dropped) {
-            kt_summarize_tracks(&self->input.content.clips[c], clip);
+            kt_summarize_tracks(&self->input.content.scene.clips[c], clip);
         }
     }
     return true;

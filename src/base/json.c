@@ -22,6 +22,14 @@ uint32_t kt_json_count(const kt_json *array) {
     return count;
 }
 
+kt_json_items kt_json_list(kt_arena *arena, const kt_json *array) {
+    kt_json_items list = {kt_alloc(arena, kt_json_count(array), sizeof(const kt_json *)), 0};
+    for (const kt_json *item = kt_json_first_item(array); item; item = next_in(array, item)) {
+        list.items[list.count++] = item;
+    }
+    return list;
+}
+
 /* Reads the escape at `*at`, which the parser has checked, as one UTF-16 unit. */
 static uint32_t take_escape(const char **at) {
     static const char letters[] = "bfnrt";
@@ -174,9 +182,6 @@ char *kt_json_string(kt_arena *arena, const kt_json *value) {
     }
     /* No escape is shorter than what it stands for. */
     char *text = kt_alloc(arena, value->length, 1);
-    if (!text) {
-        return NULL;
-    }
     char *out = text;
     for (const char *at = value->text + 1; *at != '"';) {
         if (*at == '\\') {

@@ -1,6 +1,6 @@
 /* JSON as spans of its own text, so that a writer can keep the bytes it has no reason to change. */
-#ifndef KT_GLTF_JSON_H
-#define KT_GLTF_JSON_H
+#ifndef KT_BASE_JSON_H
+#define KT_BASE_JSON_H
 
 #include "base/buffer.h"
 #include "base/job.h"
@@ -63,6 +63,14 @@ static inline const kt_json *kt_json_after(const kt_json *child) {
 /* The items of an array; 0 for anything else. */
 uint32_t kt_json_count(const kt_json *array);
 
+/* Those items by index. */
+typedef struct kt_json_items {
+    const kt_json **items;
+    uint32_t count;
+} kt_json_items;
+
+kt_json_items kt_json_list(kt_arena *arena, const kt_json *array);
+
 /* Whether `value` is the string `text`, however it is escaped. Here and below, `text` is ASCII
  * without quotes or backslashes, and not empty. */
 bool kt_json_equals(const kt_json *value, const char *text);
@@ -95,11 +103,18 @@ bool kt_json_float(const kt_json *value, float *number);
 /* False unless `array` holds exactly `count` such numbers. */
 bool kt_json_floats(const kt_json *array, float *numbers, size_t count);
 
-/* A string without its quotes and escapes; "" for anything else. NULL if memory runs out. */
+/* A string without its quotes and escapes; "" for anything else. */
 char *kt_json_string(kt_arena *arena, const kt_json *value);
 
 /* Removes the white space from valid JSON in place, and returns the new length. */
 size_t kt_json_minify(char *text, size_t length);
+
+/* The same for what a buffer holds from `start` on. */
+static inline void kt_json_minify_from(kt_buffer *buffer, size_t start) {
+    kt_buffer_reserve(buffer, 0);
+    buffer->size = start + kt_json_minify(buffer->data + start, buffer->size - start);
+    buffer->data[buffer->size] = '\0';
+}
 
 /* Appends `before` and a value, unless that is absent. */
 static inline void kt_json_copy(kt_buffer *buffer, const char *before, const kt_json *value) {

@@ -250,9 +250,6 @@ bool kt_json_parse(kt_job *job, const char *text, size_t length, const kt_json *
     const size_t most = most_values(text, length);
     const size_t room = most < KT_JSON_MAX_TOKENS ? most : KT_JSON_MAX_TOKENS;
     kt_json *values = kt_alloc(job->arena, room, sizeof *values);
-    if (!values) {
-        return kt_fail_memory(job->error);
-    }
     kt_json *open[KT_JSON_MAX_DEPTH];
     parser p = {
         .at = text, .end = text + length, .next = values, .full = values + room, .open = open};

@@ -112,11 +112,7 @@ bool kt_uri_decode_data(char *uri, size_t *size) {
 }
 
 void kt_base64_encode(kt_buffer *buffer, const uint8_t *data, size_t size) {
-    char *out = size < SIZE_MAX / 2 ? kt_buffer_extend(buffer, (size + 2) / 3 * 4) : NULL;
-    if (!out) {
-        buffer->failed = true;
-        return;
-    }
+    char *out = kt_buffer_extend(buffer, size < SIZE_MAX / 2 ? (size + 2) / 3 * 4 : SIZE_MAX);
     for (size_t at = 0; at < size; at += 3, out += 4) {
         const size_t count = size - at < 3 ? size - at : 3;
         uint32_t bits = 0;

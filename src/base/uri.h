@@ -4,6 +4,8 @@
 
 #include "base/buffer.h"
 
+#define KT_DATA_URI "data:application/octet-stream;base64,"
+
 /* 0 to 15, or -1. */
 int kt_hex_digit(char digit);
 

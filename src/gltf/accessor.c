@@ -1,14 +1,22 @@
 /* Decoding accessors, be they strided, sparse, normalized or compressed. */
-#include "gltf/document.h"
+#include "gltf/read.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "meshopt/meshopt.h"
 
-unsigned kt_codec_version(const kt_gltf *file, const kt_gltf_view *view) {
-    const kt_bytes packed = kt_view_bytes(file, view);
-    return kt_view_is_packed(view) && kt_meshopt_version(packed.data, packed.size) == 1;
+uint32_t kt_component_size(kt_component component) {
+    static const uint8_t sizes[] = {1, 1, 2, 2, 0, 4, 4};
+    return component >= KT_BYTE && component <= KT_FLOAT ? sizes[component - KT_BYTE] : 0;
+}
+
+kt_component kt_component_of(kt_storage storage) {
+    static const kt_component normalized[] = {KT_BYTE, KT_UNSIGNED_BYTE, KT_SHORT,
+                                              KT_UNSIGNED_SHORT};
+    const kt_storage played = kt_storage_played(storage);
+    return played >= KT_STORAGE_SNORM8 && played <= KT_STORAGE_UNORM16
+               ? normalized[played - KT_STORAGE_SNORM8]
+               : KT_FLOAT;
 }
 
 kt_filter kt_filter_of(kt_storage storage) {
@@ -23,10 +31,10 @@ kt_bytes kt_unfiltered(kt_arena *arena, kt_filter filter, kt_bytes bytes) {
         return bytes;
     }
     void *played = kt_alloc(arena, bytes.size, 1);
-    if (played && filter == KT_FILTER_EXPONENTIAL) {
+    if (filter == KT_FILTER_EXPONENTIAL) {
         kt_storage_decode(KT_STORAGE_EXPONENTIAL, bytes.data, bytes.size / 4, played);
     }
-    for (size_t key = 0; played && filter == KT_FILTER_QUATERNION && key < bytes.size / 8; key++) {
+    for (size_t key = 0; filter == KT_FILTER_QUATERNION && key < bytes.size / 8; key++) {
         float floats[4];
         kt_storage_decode(KT_STORAGE_QUATERNION, bytes.data + 8 * key, 4, floats);
         for (size_t c = 0; c < 4; c++) {
@@ -36,61 +44,29 @@ kt_bytes kt_unfiltered(kt_arena *arena, kt_filter filter, kt_bytes bytes) {
     return (kt_bytes){played, bytes.size};
 }
 
-const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index) {
-    const kt_gltf_accessor *accessor = &file->accessors[index];
-    if (accessor->fault || accessor->loose) {
-        return NULL;
+static const uint8_t *decompress(kt_reader *r, uint32_t index) {
+    kt_gltf_view *view = &r->file->views[index];
+    if (view->decompressed) {
+        return view->decompressed;
     }
-    const char *obstacle = accessor->padded ? "it holds matrices of small integers" : NULL;
-    for (int part = 0; part < KT_PART_COUNT && !obstacle; part++) {
-        if (accessor->parts[part].owner == KT_NONE) {
-            continue;
-        }
-        const kt_gltf_view *view = &file->views[accessor->parts[part].owner];
-        if (!kt_view_bytes(file, view).data) {
-            obstacle = "an unknown extension holds its data";
-        } else if (view->filter == KT_FILTER_OTHER) {
-            obstacle = "it is compressed with a mode or filter that keytrim does not decode";
-        }
-    }
-    return obstacle;
-}
-
-static bool unpack(kt_job *job, kt_gltf *file, uint32_t index) {
-    kt_gltf_view *view = &file->views[index];
-    if (view->unpacked) {
-        return true;
-    }
-    uint8_t *bytes = kt_gltf_alloc(job, file, view->range.length, 1, "bufferViews", index);
-    if (!bytes) {
-        return false;
-    }
-    const kt_bytes packed = kt_view_bytes(file, view);
-    const size_t size = (size_t)view->range.length;
-    const uint32_t stride = view->packed_stride;
+    uint8_t *bytes = kt_read_alloc(r, view->range.length, 1);
+    const uint32_t stride = view->codec_stride;
     if (!kt_meshopt_takes_stride(stride) || (view->filter == KT_FILTER_QUATERNION && stride != 8) ||
-        !kt_meshopt_decode(packed.data, packed.size, (kt_elements){size / stride, stride}, bytes)) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                       "bufferViews[%u]: the compressed data is damaged", index);
+        !kt_meshopt_decode(view->bytes.data, view->bytes.size,
+                           (kt_elements){(size_t)view->range.length / stride, stride}, bytes)) {
+        kt_read_invalid(r, "bufferViews[%u]: the compressed data is damaged", index);
     }
-    view->unpacked = bytes;
-    return true;
+    return view->decompressed = bytes;
 }
 
-/* The start of an accessor's part, as a player sees it. NULL on failure. */
-static const uint8_t *find_part(kt_job *job, kt_gltf *file, const kt_extent *part) {
-    kt_gltf_view *view = &file->views[part->owner];
-    if (!kt_view_is_packed(view)) {
-        return kt_view_bytes(file, view).data + part->offset;
+/* The start of an accessor's part, as a player sees it. */
+static const uint8_t *find_part(kt_reader *r, const kt_extent *part) {
+    kt_gltf_view *view = &r->file->views[part->owner];
+    if (view->compressed && !view->unfiltered) {
+        const kt_bytes bytes = kt_bytes_at(decompress(r, part->owner), view->range.length);
+        view->unfiltered = kt_unfiltered(r->arena, view->filter, bytes).data;
     }
-    if (!view->unfiltered && unpack(job, file, part->owner)) {
-        const kt_bytes bytes = {view->unpacked, (size_t)view->range.length};
-        view->unfiltered = kt_unfiltered(job->arena, view->filter, bytes).data;
-        if (!view->unfiltered) {
-            kt_fail_memory(job->error);
-        }
-    }
-    return view->unfiltered ? view->unfiltered + part->offset : NULL;
+    return (view->compressed ? view->unfiltered : view->bytes.data) + part->offset;
 }
 
 /* glTF is little-endian, as is every platform that keytrim runs on. */
@@ -112,68 +88,52 @@ static int64_t read_integer(kt_component component, const uint8_t *bytes, size_t
     }
 }
 
-static bool apply_sparse(kt_job *job, kt_gltf *file, uint32_t index, uint8_t *elements) {
-    const kt_gltf_accessor *accessor = &file->accessors[index];
-    const uint8_t *places = find_part(job, file, &accessor->parts[KT_PART_SPARSE_INDICES]);
-    const uint8_t *values =
-        places ? find_part(job, file, &accessor->parts[KT_PART_SPARSE_VALUES]) : NULL;
-    const size_t size = accessor->size;
-    if (!values || !kt_gltf_spend(job, file, KT_ALLOW_MEMORY,
-                                  (uint64_t)accessor->sparse_count * size, "accessors", index)) {
-        return false;
-    }
+static void apply_sparse(kt_reader *r, const kt_gltf_accessor *accessor, uint8_t *elements) {
+    const uint8_t *places = find_part(r, &accessor->parts[accessor->dense]);
+    const uint8_t *values = find_part(r, &accessor->parts[accessor->dense + 1]);
+    const size_t size = kt_element_size(accessor);
+    kt_read_spend(r, KT_ALLOW_MEMORY, (uint64_t)accessor->sparse_count * size);
     for (size_t i = 0; i < accessor->sparse_count; i++) {
         const int64_t place = read_integer(accessor->sparse_component, places, i);
         if (place < 0 || place >= accessor->count) {
-            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                           "accessors[%u]: a sparse index is out of range", index);
+            kt_read_invalid(r, "accessors[%td]: a sparse index is out of range",
+                            accessor - r->file->accessors);
         }
         memcpy(elements + (size_t)place * size, values + i * size, size);
     }
-    return true;
 }
 
-/* The view, if the elements lie in it side by side with nothing to replace; else NULL. */
-static const kt_gltf_view *tight_view(const kt_gltf *file, const kt_gltf_accessor *accessor) {
-    const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
-    const bool tight = dense->owner != KT_NONE && !accessor->sparse_count &&
-                       dense->length == (uint64_t)accessor->count * accessor->size;
-    return tight ? &file->views[dense->owner] : NULL;
+/* Whether the elements lie in their view side by side, with nothing to replace. */
+static bool is_tight(const kt_gltf_accessor *accessor) {
+    return accessor->dense && !accessor->sparse_count &&
+           accessor->parts->length == (uint64_t)accessor->count * kt_element_size(accessor);
 }
 
-/* The elements, tightly packed and aligned. NULL on failure. */
-static const uint8_t *gather(kt_job *job, kt_gltf *file, uint32_t index) {
-    const kt_gltf_accessor *accessor = &file->accessors[index];
-    const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
-    const uint8_t *source = dense->owner == KT_NONE ? NULL : find_part(job, file, dense);
-    if (dense->owner != KT_NONE && !source) {
-        return NULL;
-    }
-    if (tight_view(file, accessor) &&
-        (uintptr_t)source % kt_component_size(accessor->component) == 0) {
+/* The elements, tightly packed and aligned. */
+static const uint8_t *gather(kt_reader *r, const kt_gltf_accessor *accessor) {
+    const uint8_t *source = accessor->dense ? find_part(r, accessor->parts) : NULL;
+    if (is_tight(accessor) && (uintptr_t)source % kt_component_size(accessor->component) == 0) {
         return source;
     }
-    const size_t size = accessor->size;
-    uint8_t *elements = kt_gltf_alloc(job, file, accessor->count, size, "accessors", index);
-    if (!elements) {
-        return NULL;
+    const size_t size = kt_element_size(accessor);
+    const size_t stride = source ? r->file->views[accessor->parts->owner].stride : 0;
+    uint8_t *elements = kt_read_alloc(r, accessor->count, size);
+    for (size_t i = 0; source && i < accessor->count; i++) {
+        memcpy(elements + i * size, source + i * (stride ? stride : size), size);
     }
-    if (source) {
-        const size_t stride = file->views[dense->owner].stride;
-        for (size_t i = 0; i < accessor->count; i++) {
-            memcpy(elements + i * size, source + i * (stride ? stride : size), size);
-        }
+    if (accessor->sparse_count) {
+        apply_sparse(r, accessor, elements);
     }
-    return !accessor->sparse_count || apply_sparse(job, file, index, elements) ? elements : NULL;
+    return elements;
 }
 
 /* Filtering decoded values again would change them, so keys keep their filtered form. */
 static kt_storage storage_of(const kt_gltf *file, const kt_gltf_accessor *accessor) {
     static const kt_storage normalized[] = {KT_STORAGE_SNORM8, KT_STORAGE_UNORM8,
                                             KT_STORAGE_SNORM16, KT_STORAGE_UNORM16};
-    const kt_gltf_view *view = tight_view(file, accessor);
-    const kt_filter filter = view ? view->filter : KT_FILTER_NONE;
-    const uint64_t offset = accessor->parts[KT_PART_DENSE].offset;
+    const kt_filter filter =
+        is_tight(accessor) ? file->views[accessor->parts->owner].filter : KT_FILTER_NONE;
+    const uint64_t offset = accessor->dense ? accessor->parts->offset : 0;
     if (accessor->component == KT_FLOAT) {
         return filter == KT_FILTER_EXPONENTIAL && offset % 4 == 0 ? KT_STORAGE_EXPONENTIAL
                                                                   : KT_STORAGE_FLOAT;
@@ -186,17 +146,9 @@ static kt_storage storage_of(const kt_gltf *file, const kt_gltf_accessor *access
     return quaternions ? KT_STORAGE_QUATERNION : normalized[accessor->component - KT_BYTE];
 }
 
-static bool convert(kt_job *job, kt_gltf *file, uint32_t index) {
-    kt_gltf_accessor *accessor = &file->accessors[index];
-    if (accessor->storage == KT_STORAGE_FLOAT) {
-        accessor->floats = accessor->stored;
-        return true;
-    }
+static const float *convert(kt_reader *r, const kt_gltf_accessor *accessor) {
     const uint64_t count = (uint64_t)accessor->count * accessor->width;
-    float *floats = kt_gltf_alloc(job, file, count, sizeof *floats, "accessors", index);
-    if (!floats) {
-        return false;
-    }
+    float *floats = kt_read_alloc(r, count, sizeof *floats);
     if (accessor->storage == KT_STORAGE_OPAQUE) {
         for (size_t i = 0; i < count; i++) {
             floats[i] = (float)read_integer(accessor->component, accessor->stored, i);
@@ -204,28 +156,23 @@ static bool convert(kt_job *job, kt_gltf *file, uint32_t index) {
     } else {
         kt_storage_decode(accessor->storage, accessor->stored, (size_t)count, floats);
     }
-    accessor->floats = floats;
-    return true;
+    return floats;
 }
 
-bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index) {
-    assert(index < file->accessor_count && !kt_accessor_obstacle(file, index));
-    kt_gltf_accessor *accessor = &file->accessors[index];
+void kt_gltf_decode(kt_reader *r, kt_gltf_accessor *accessor) {
+    assert(!accessor->obstacle);
     if (accessor->floats) {
-        return true;
+        return;
     }
     if (accessor->fault) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "accessors[%u]: %s", index,
-                       accessor->fault);
+        kt_read_invalid(r, "accessors[%td]: %s", accessor - r->file->accessors, accessor->fault);
     }
-    const kt_extent *dense = &accessor->parts[KT_PART_DENSE];
-    accessor->storage = storage_of(file, accessor);
-    if (kt_filter_of(accessor->storage) == KT_FILTER_NONE) {
-        accessor->stored = gather(job, file, index);
-    } else if (unpack(job, file, dense->owner)) {
-        accessor->stored = file->views[dense->owner].unpacked + dense->offset;
-    }
-    return accessor->stored && convert(job, file, index);
+    accessor->storage = storage_of(r->file, accessor);
+    accessor->stored = kt_filter_of(accessor->storage) == KT_FILTER_NONE
+                           ? gather(r, accessor)
+                           : decompress(r, accessor->parts->owner) + accessor->parts->offset;
+    accessor->floats =
+        accessor->storage == KT_STORAGE_FLOAT ? accessor->stored : convert(r, accessor);
 }
 
 void kt_accessor_normalize(const kt_gltf_accessor *accessor, float *numbers, size_t count) {

@@ -1,9 +1,83 @@
-/* Taking the clips of other files, whose skeletons must be the model's own. */
-#include "gltf/clips.h"
+/* Moving clips between files, and taking those of others, whose skeletons must be the model's. */
+#include "gltf/read.h"
 
 #include <math.h>
 
 #include "anim/match.h"
+
+/* ---- Moving a clip */
+
+static bool has_other_extensions(const kt_json *json) {
+    static const char *const names[] = {KT_POINTER_NAME, NULL};
+    bool found = false;
+    for (uint32_t i = 0; json && i < json->span; i++) {
+        const kt_json *pointer = NULL;
+        found |= json[i].span > 1 && kt_json_equals(json + i, "extensions") &&
+                 kt_json_pick(json + i + 1, names, &pointer);
+    }
+    return found;
+}
+
+const char *kt_clip_tie(const kt_gltf_content *content, size_t clip) {
+    const kt_gltf_animation *animation = &content->file->animations.items[clip];
+    bool extended = animation->pinned || has_other_extensions(animation->json);
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        const kt_gltf_sampler *sampler = kt_sampler_of(animation, i);
+        if (kt_target_of(&content->scene.rig, &content->scene.clips[clip].tracks[i]).node ==
+            KT_NO_NODE) {
+            return "it animates more than nodes' transforms and morph weights";
+        }
+        extended |= has_other_extensions(animation->accessors[sampler->input].json) ||
+                    has_other_extensions(animation->accessors[sampler->output].json);
+    }
+    if (content->file->vrm_animation) {
+        return "it is a VRM animation";
+    }
+    return extended ? "it has an extension that may refer to the rest of its file" : NULL;
+}
+
+kt_gltf_animation *kt_move_clip(kt_arena *arena, const kt_gltf_content *from, size_t clip,
+                                const kt_track *tracks, const uint32_t *nodes,
+                                kt_gltf_content *to) {
+    kt_gltf *file = to->file;
+    kt_gltf_animation animation = from->file->animations.items[clip];
+    animation.loose = animation.moved = true;
+    kt_track *moved = kt_copy(arena, tracks, animation.channel_count, sizeof *moved);
+    for (uint32_t i = 0; i < animation.channel_count; i++) {
+        /* The target comes from the file: the keys may lie on another rig. */
+        const kt_track *original = &from->scene.clips[clip].tracks[i];
+        const kt_target target = kt_target_of(&from->scene.rig, original);
+        moved[i].node = original->name ? KT_NO_NODE : nodes[target.node];
+        moved[i].path = original->path;
+        moved[i].name = original->name ? kt_sprintf(arena, "/nodes/%u/%s/%u", nodes[target.node],
+                                                    kt_path_names[target.path], target.component)
+                                       : NULL;
+        moved[i].steps_ramp = file->vrm_animation;
+        file->gained_pointers |=
+            kt_gltf_extension(animation.channels[i].target, KT_POINTER_NAME) != NULL;
+    }
+    /* The clips have as much room as the animations. */
+    size_t room = file->animations.capacity;
+    kt_push(arena, &file->animations, animation);
+    to->scene.clips =
+        kt_grow(arena, to->scene.clips, &room, file->animations.capacity, sizeof(kt_clip));
+    to->scene.clips[to->scene.clip_count] =
+        (kt_clip){from->scene.clips[clip].name, moved, animation.channel_count};
+    return &file->animations.items[to->scene.clip_count++];
+}
+
+const char *kt_file_stem(kt_arena *arena, const char *path) {
+    const char *name = path + strlen(path);
+    while (name > path && name[-1] != '/' && name[-1] != '\\') {
+        name--;
+    }
+    const char *dot = strrchr(name, '.');
+    return *name && dot != name
+               ? kt_copy_text(arena, name, dot ? (size_t)(dot - name) : strlen(name))
+               : "clip";
+}
+
+/* ---- Whether a clip would play on the model as it does in its own file */
 
 /* Exporters round transforms to about a tenth of this share of an axis, or of the skeleton. */
 #define MOST_MISMATCH 0.001F
@@ -24,67 +98,48 @@ typedef struct skeleton {
 } skeleton;
 
 typedef struct adder {
-    kt_job *job;
     skeleton model;
     skeleton other;
     uint32_t *twins; /* by node of the other file: the model's, or KT_NO_MATCH */
     float size;      /* of the model's skeleton */
 } adder;
 
-static bool read_binds(const kt_reader *reader, uint32_t skin, joint *joints) {
-    kt_gltf *file = reader->file;
-    const kt_json *json = reader->skins.items[skin];
+static void read_binds(kt_reader *r, uint32_t skin, joint *joints) {
+    const kt_json *json = r->file->skins.items[skin];
     const uint32_t index =
-        kt_gltf_index(kt_json_get(json, "inverseBindMatrices"), file->accessor_count);
-    if (index == KT_NONE || file->accessors[index].fault || file->accessors[index].width != 16 ||
-        kt_accessor_obstacle(file, index)) {
-        return true;
+        kt_gltf_index(kt_json_get(json, "inverseBindMatrices"), r->file->accessor_count);
+    kt_gltf_accessor *binds = index == KT_NONE ? NULL : &r->file->accessors[index];
+    if (!binds || binds->fault || binds->obstacle || binds->width != 16) {
+        return;
     }
-    if (!kt_gltf_decode(reader->job, file, index)) {
-        return false;
-    }
+    kt_read_at(r, "skins", skin);
+    kt_gltf_decode(r, binds);
     const kt_json *item = kt_json_first_of(json, "joints");
-    for (size_t i = 0; item && i < file->accessors[index].count; i++, item = kt_json_after(item)) {
-        const uint32_t node = kt_gltf_index(item, reader->nodes.count);
+    for (size_t i = 0; item && i < binds->count; i++, item = kt_json_after(item)) {
+        const uint32_t node = kt_gltf_index(item, r->file->nodes.count);
         if (node != KT_NONE && joints[node].skin == KT_NONE) {
             joints[node].skin = skin;
-            joints[node].inverse_bind = kt_matrix_from_gltf(file->accessors[index].floats + 16 * i);
+            joints[node].inverse_bind = kt_matrix_from_gltf(binds->floats + 16 * i);
         }
     }
-    return true;
 }
 
-static bool read_skeleton(const kt_reader *reader, skeleton *s) {
-    kt_job *job = reader->job;
-    const kt_rig *rig = &reader->content->rig;
-    *s = (skeleton){reader, rig, kt_alloc(job->arena, rig->node_count, sizeof *s->joints)};
-    if (!s->joints) {
-        return kt_fail_memory(job->error);
-    }
+static skeleton read_skeleton(kt_reader *r) {
+    const kt_rig *rig = &r->content->scene.rig;
+    joint *joints = kt_alloc(r->arena, rig->node_count, sizeof *joints);
     for (uint32_t n = 0; n < rig->node_count; n++) {
-        s->joints[n] = (joint){.skin = KT_NONE};
+        joints[n] = (joint){.skin = KT_NONE};
     }
-    bool ok = true;
-    for (uint32_t skin = 0; ok && skin < reader->skins.count; skin++) {
-        ok = read_binds(reader, skin, s->joints);
+    for (uint32_t skin = 0; skin < r->file->skins.count; skin++) {
+        read_binds(r, skin, joints);
     }
-    return ok;
+    kt_read_at(r, NULL, KT_NONE);
+    return (skeleton){r, rig, joints};
 }
 
-/* What the clips move says nothing here: the two files have different ones. */
-static bool match_nodes(adder *a) {
-    kt_file_nodes files[2];
-    kt_pairing pairing = {0};
-    const bool ok = kt_match_nodes(a->job, &(kt_scene){.rig = *a->other.rig},
-                                   &(kt_scene){.rig = *a->model.rig}, files, &pairing);
-    a->twins = pairing.partners[0];
-    return ok;
-}
-
-/* ---- Whether a clip would play on the model as it does in its own file */
-
-static bool refuse(const adder *a, const kt_clip *clip, uint32_t node, const char *cause) {
-    return kt_fail(a->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+static _Noreturn void refuse(const adder *a, const kt_clip *clip, uint32_t node,
+                             const char *cause) {
+    kt_read_refuse(a->other.reader, KEYTRIM_ERROR_UNSUPPORTED,
                    "clip \"%.200s\" would play wrongly: node \"%.200s\" %s", clip->name,
                    a->other.rig->nodes[node].name, cause);
 }
@@ -98,7 +153,7 @@ static bool same_targets(const kt_node *a, const kt_node *b) {
     return same;
 }
 
-static bool mark_targets(adder *a, const kt_clip *clip) {
+static void mark_targets(adder *a, const kt_clip *clip) {
     for (uint32_t n = 0; n < a->model.rig->node_count; n++) {
         a->model.joints[n].paths = 0;
     }
@@ -109,20 +164,19 @@ static bool mark_targets(adder *a, const kt_clip *clip) {
         const kt_target target = kt_target_of(a->other.rig, track);
         const uint32_t twin = a->twins[target.node];
         if (twin == KT_NO_MATCH) {
-            return refuse(a, clip, target.node, "is not in the model");
+            refuse(a, clip, target.node, "is not in the model");
         }
         const kt_node *node = &a->model.rig->nodes[twin];
         if (target.path == KT_PATH_WEIGHTS) {
             if (!same_targets(&a->other.rig->nodes[target.node], node)) {
-                return refuse(a, clip, target.node, "has other morph targets in the model");
+                refuse(a, clip, target.node, "has other morph targets in the model");
             }
         } else if (node->matrix) {
-            return refuse(a, clip, target.node, "has a matrix in the model, so it cannot move");
+            refuse(a, clip, target.node, "has a matrix in the model, so it cannot move");
         } else {
             a->model.joints[twin].paths = a->other.joints[target.node].paths |= 1U << target.path;
         }
     }
-    return true;
 }
 
 /* Poses a skeleton at rest, but with what the clip animates as the model has it. */
@@ -197,10 +251,8 @@ static const char *build_mismatch(const adder *a, uint32_t node) {
     return mismatch(a, &worlds[0], &worlds[1]);
 }
 
-static bool check_clip(adder *a, const kt_clip *clip) {
-    if (!mark_targets(a, clip)) {
-        return false;
-    }
+static void check_clip(adder *a, const kt_clip *clip) {
+    mark_targets(a, clip);
     stand(a, &a->model);
     stand(a, &a->other);
     kt_bounds box = KT_NO_BOUNDS;
@@ -227,107 +279,92 @@ static bool check_clip(adder *a, const kt_clip *clip) {
         }
         cause = cause || !other->paths ? cause : build_mismatch(a, n);
         if (cause) {
-            return refuse(a, clip, n, cause);
+            refuse(a, clip, n, cause);
         }
     }
-    return kt_job_progress(a->job, 0.4);
 }
 
-/* ---- Naming the clips, and attaching them */
+/* ---- Naming the clips, and adding them */
 
-typedef struct added_file {
-    kt_gltf_content content;
-    kt_reader reader;
-} added_file;
-
-static bool claim_names(kt_job *job, const kt_gltf *file, kt_table *names) {
-    for (uint32_t c = 0; c < file->animation_count; c++) {
-        const kt_json *json = file->animations[c].json;
-        const char *name = kt_read_name(job, json, c);
-        /* A name that several clips have belongs to the table itself. */
-        if (!name ||
-            !kt_table_put(names, name, kt_table_get(names, name) ? (const void *)names : json)) {
-            return kt_fail_memory(job->error);
-        }
+static void claim_names(const kt_scene *scene, kt_table *names) {
+    for (size_t c = 0; c < scene->clip_count; c++) {
+        /* A name belongs to its clip's own copy of it, or if several have it to the table. */
+        const char *name = scene->clips[c].name;
+        kt_table_put(names, name, kt_table_get(names, name) ? (const void *)names : name);
     }
-    return true;
 }
 
-/* The file's name without its folder and ending, numbered if need be. NULL if memory runs out. */
-static const char *name_after_file(kt_job *job, kt_table *names, const char *path, uint32_t *used) {
-    const kt_bytes stem = kt_file_stem(path);
-    kt_buffer name = {.arena = job->arena};
+/* The file's name without its folder and ending, numbered if need be. */
+static const char *name_after_file(const kt_reader *from, kt_table *names, uint32_t *used) {
+    const char *stem = kt_file_stem(from->arena, from->name);
+    const char *name = NULL;
     do {
-        name.size = 0;
-        kt_buffer_append(&name, stem.data, stem.size);
-        if (++*used > 1) {
-            kt_buffer_number(&name, "-", *used);
-        }
-    } while (!name.failed && kt_table_get(names, name.data));
-    return !name.failed && kt_table_put(names, name.data, names) ? name.data : NULL;
+        name = ++*used > 1 ? kt_sprintf(from->arena, "%s-%u", stem, *used) : stem;
+    } while (kt_table_get(names, name));
+    kt_table_put(names, name, names);
+    return name;
 }
 
-static bool loosen_file(adder *a, const added_file *from, const char *path, kt_table *names,
-                        kt_loose_clips *loose) {
-    const kt_gltf_content *content = &from->content;
-    if (!content->clip_count) {
-        return kt_fail(a->job->error, KEYTRIM_ERROR_UNSUPPORTED, "it has no clip to add");
+static void add_file(kt_reader *r, adder *a, kt_reader *from, kt_table *names) {
+    const kt_scene *scene = &from->content->scene;
+    a->other = read_skeleton(from);
+    if (!scene->clip_count) {
+        kt_read_refuse(from, KEYTRIM_ERROR_UNSUPPORTED, "it has no clip to add");
     }
-    bool ok = read_skeleton(&from->reader, &a->other) && match_nodes(a);
-    for (uint32_t c = 0, used = 0; ok && c < content->clip_count; c++) {
-        const kt_clip *clip = &content->clips[c];
-        const kt_json *json = content->file->animations[c].json;
-        const char *tie = kt_clip_tie(content, c);
+    /* What the clips move says nothing here: the two files have different ones. */
+    kt_file_nodes files[2];
+    kt_pairing pairing;
+    kt_match_nodes(r->job, &(kt_scene){.rig = scene->rig}, &(kt_scene){.rig = *a->model.rig}, files,
+                   &pairing);
+    a->twins = pairing.partners[0];
+    for (uint32_t c = 0, used = 0; c < scene->clip_count; c++) {
+        const kt_clip *clip = &scene->clips[c];
+        const char *tie = kt_clip_tie(from->content, c);
         if (tie) {
-            return kt_fail(a->job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                           "clip \"%.200s\" cannot be added: %s", clip->name, tie);
+            kt_read_refuse(from, KEYTRIM_ERROR_UNSUPPORTED, "clip \"%.200s\" cannot be added: %s",
+                           clip->name, tie);
         }
-        kt_leaving_clip leaving = {content, c, clip->tracks, a->twins, NULL};
-        if (!kt_has_name(json) || kt_table_get(names, clip->name) != json) {
-            leaving.name = name_after_file(a->job, names, path, &used);
-            ok = leaving.name || kt_fail_memory(a->job->error);
+        check_clip(a, clip);
+        kt_gltf_animation *added =
+            kt_move_clip(r->arena, from->content, c, clip->tracks, a->twins, r->content);
+        added->first_id += r->id_count;
+        added->note = from->content->note;
+        added->renamed =
+            !*kt_given_name(clip->name, c) || kt_table_get(names, clip->name) != clip->name;
+        if (added->renamed) {
+            r->content->scene.clips[r->content->scene.clip_count - 1].name =
+                name_after_file(from, names, &used);
         }
-        ok = ok && check_clip(a, clip) && kt_loosen(a->job, &leaving, loose);
+        kt_job_progress(r->job, 0.4);
     }
-    return ok;
+    r->content->sources[r->content->source_count++] = from->file;
+    r->id_count += from->id_count;
+    r->credit += from->file->file_bytes + from->credit;
 }
 
-static bool blame_file(kt_job *job, const char *name) {
-    const keytrim_error inner = *job->error;
-    return inner.status != KEYTRIM_ERROR_MEMORY && inner.status != KEYTRIM_ERROR_CANCELLED &&
-           kt_fail(job->error, inner.status, "%.200s: %s", name, inner.message);
-}
-
-bool kt_add_clips(kt_reader *reader, const kt_gltf_source *source) {
-    kt_job *job = reader->job;
-    /* What is odd in the other files' clips is told once they are the model's. */
-    kt_job quiet = kt_job_within(job, job->arena, 0.4, 0.4);
-    kt_gltf_content *content = reader->content;
-    kt_table names = {.arena = job->arena};
-    adder a = {.job = job};
-    added_file *files = kt_alloc(job->arena, source->added_count, sizeof *files);
-    bool ok = (files || kt_fail_memory(job->error)) && read_skeleton(reader, &a.model) &&
-              claim_names(job, reader->file, &names);
-    for (size_t i = 0; ok && i < source->added_count; i++) {
-        const kt_gltf_source other = {.data = source->added[i].data,
-                                      .size = source->added[i].size,
-                                      .role = (keytrim_source)(KEYTRIM_SOURCE_ADDED + i),
-                                      .load_buffer = source->load_buffer,
-                                      .user = source->user,
-                                      .pack = KEYTRIM_PACK_YES};
-        files[i].reader = (kt_reader){.job = &quiet, .content = &files[i].content};
-        ok = (kt_read_file(&files[i].reader, &other) && kt_read_clips(&files[i].reader) &&
-              claim_names(job, files[i].content.file, &names)) ||
-             blame_file(job, source->added[i].name);
+void kt_read_added_files(kt_reader *r) {
+    const keytrim_options *options = r->source->options;
+    kt_reader *readers = kt_alloc(r->arena, options->added_file_count, sizeof *readers);
+    kt_table names = {.arena = r->arena};
+    claim_names(&r->content->scene, &names);
+    for (size_t i = 0; i < options->added_file_count; i++) {
+        const kt_gltf_source source = {.data = options->added_files[i].data,
+                                       .size = options->added_files[i].size,
+                                       .role = (keytrim_source)(KEYTRIM_SOURCE_ADDED + i),
+                                       .options = options,
+                                       .pack =
+                                           r->content->packs ? KEYTRIM_PACK_YES : KEYTRIM_PACK_NO};
+        readers[i] = (kt_reader){.job = r->job,
+                                 .arena = r->arena,
+                                 .source = kt_copy(r->arena, &source, 1, sizeof source),
+                                 .name = options->added_files[i].name,
+                                 .content = kt_alloc(r->arena, 1, sizeof(kt_gltf_content)),
+                                 .notes = r->notes};
+        kt_read_file(&readers[i]);
+        claim_names(&readers[i].content->scene, &names);
     }
-    kt_loose_clips loose = {.text.arena = job->arena};
-    for (size_t i = 0; ok && i < source->added_count; i++) {
-        const kt_gltf_content *other = &files[i].content;
-        ok = loosen_file(&a, &files[i], source->added[i].name, &names, &loose) ||
-             blame_file(job, source->added[i].name);
-        content->sources[content->source_count++] = other->sources[0];
-        reader->file->credit += other->file->file_bytes + other->file->credit;
+    adder a = {.model = read_skeleton(r)};
+    for (size_t i = 0; i < options->added_file_count; i++) {
+        add_file(r, &a, &readers[i], &names);
     }
-    kt_splice splice = kt_splice_make(job->arena);
-    return ok && kt_attach(job, &loose, &splice, &reader->file);
 }

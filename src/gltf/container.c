@@ -1,7 +1,5 @@
 /* Splitting a GLB or text file into its parts, and framing a new one alike. */
-#include "gltf/document.h"
-
-#include <string.h>
+#include "gltf/read.h"
 
 enum { HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
 
@@ -24,54 +22,48 @@ static kt_bytes bare_json(kt_bytes text) {
     while (text.size && (text.data[text.size - 1] == ' ' || !text.data[text.size - 1])) {
         text.size--;
     }
-    const bool marked = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0;
-    return marked ? (kt_bytes){text.data + 3, text.size - 3} : text;
+    const size_t mark = kt_bom_size(text.data, text.size);
+    return (kt_bytes){text.data + mark, text.size - mark};
 }
 
 /* The data of the chunk whose header begins `chunks`. */
-static bool read_chunk(kt_job *job, kt_bytes chunks, kt_bytes *data) {
-    *data = (kt_bytes){chunks.data + CHUNK_HEADER_SIZE, read_word(chunks.data)};
-    return data->size <= chunks.size - CHUNK_HEADER_SIZE ||
-           kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                   "GLB chunk: its %zu bytes run past the end of the file", data->size);
+static kt_bytes read_chunk(const kt_reader *r, kt_bytes chunks) {
+    const kt_bytes data = {chunks.data + CHUNK_HEADER_SIZE, read_word(chunks.data)};
+    if (data.size > chunks.size - CHUNK_HEADER_SIZE) {
+        kt_read_invalid(r, "GLB chunk: its %zu bytes run past the end of the file", data.size);
+    }
+    return data;
 }
 
-static bool check_header(kt_job *job, kt_bytes file) {
+/* Returns where the file ends, by its header. */
+static const uint8_t *read_header(const kt_reader *r, kt_bytes file) {
     if (file.size < HEADER_SIZE + CHUNK_HEADER_SIZE) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "GLB header: the file is cut short");
+        kt_read_invalid(r, "GLB header: the file is cut short");
     }
     const uint32_t version = read_word(file.data + 4);
     if (version != 2) {
-        return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
+        kt_read_refuse(r, KEYTRIM_ERROR_UNSUPPORTED,
                        "GLB header: this is glTF %u.0; convert it to glTF 2.0 first", version);
     }
     const uint32_t length = read_word(file.data + 8);
     if (length > file.size) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                       "GLB header: the file is cut short, at %zu of %u bytes", file.size, length);
+        kt_read_invalid(r, "GLB header: the file is cut short, at %zu of %u bytes", file.size,
+                        length);
     }
     if (length < HEADER_SIZE + CHUNK_HEADER_SIZE || memcmp(file.data + 16, "JSON", 4) != 0) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "GLB header: no JSON chunk follows");
+        kt_read_invalid(r, "GLB header: no JSON chunk follows");
     }
-    return true;
+    return file.data + length;
 }
 
-static bool split_glb(kt_job *job, kt_bytes file, kt_container *container) {
-    if (!check_header(job, file)) {
-        return false;
-    }
-    const uint8_t *end = file.data + read_word(file.data + 8);
-    kt_bytes json;
-    if (!read_chunk(job, bytes_between(file.data + HEADER_SIZE, end), &json)) {
-        return false;
-    }
+static void split_glb(const kt_reader *r, kt_bytes file, kt_container *container) {
+    const uint8_t *end = read_header(r, file);
+    const kt_bytes json = read_chunk(r, bytes_between(file.data + HEADER_SIZE, end));
     container->json = bare_json(json);
     container->after = bytes_between(json.data + json.size, end);
     container->surplus = bytes_between(end, file.data + file.size);
-    for (kt_bytes rest = container->after, data; rest.size >= CHUNK_HEADER_SIZE;) {
-        if (!read_chunk(job, rest, &data)) {
-            return false;
-        }
+    for (kt_bytes rest = container->after; rest.size >= CHUNK_HEADER_SIZE;) {
+        const kt_bytes data = read_chunk(r, rest);
         if (memcmp(rest.data + 4, "BIN", 4) == 0) {
             container->between = bytes_between(json.data + json.size, rest.data);
             container->binary = data;
@@ -80,55 +72,53 @@ static bool split_glb(kt_job *job, kt_bytes file, kt_container *container) {
         }
         rest = bytes_between(data.data + data.size, end);
     }
-    return true;
 }
 
-bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container) {
+void kt_read_container(kt_reader *r) {
+    const kt_bytes file = {r->source->data, r->source->size};
     const uint64_t size = file.size;
     if (size > KT_GLTF_MAX_BYTES) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "the file is larger than 4 GiB");
+        kt_read_refuse(r, KEYTRIM_ERROR_LIMIT, "the file is larger than 4 GiB");
     }
     if (!size) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "the file is empty");
+        kt_read_invalid(r, "the file is empty");
     }
+    kt_container *container = &r->file->container;
     *container = (kt_container){.whole = file, .glb = size >= 4 && !memcmp(file.data, "glTF", 4)};
     if (container->glb) {
-        return split_glb(job, file, container);
+        split_glb(r, file, container);
+    } else {
+        const kt_bytes json = container->json = bare_json(file);
+        container->after = bytes_between(json.data + json.size, file.data + file.size);
     }
-    const kt_bytes json = container->json = bare_json(file);
-    container->after = bytes_between(json.data + json.size, file.data + file.size);
-    return true;
-}
-
-static void add(kt_byte_list *list, kt_bytes bytes) {
-    kt_byte_list_add(list, bytes.data, bytes.size);
+    container->head = bytes_between(file.data, container->json.data);
 }
 
 bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
                        const kt_byte_list *binary, kt_bytes *file) {
     uint8_t header[CHUNK_HEADER_SIZE] = "sizeBIN";
     kt_byte_list all = {.arena = json->arena};
-    add(&all, bytes_between(container->whole.data, container->json.data));
+    kt_byte_list_add(&all, container->head);
     kt_byte_list_add_all(&all, json);
-    kt_byte_list_add(&all, "   ", container->glb ? -all.size & 3 : 0);
+    kt_byte_list_add(&all, kt_bytes_at("   ", container->glb ? -all.size & 3 : 0));
     const uint64_t json_end = all.size;
-    add(&all, container->between);
+    kt_byte_list_add(&all, container->between);
     if (container->binary.data) {
         write_word(header, binary->size + (-binary->size & 3));
-        kt_byte_list_add(&all, header, sizeof header);
+        kt_byte_list_add(&all, kt_bytes_at(header, sizeof header));
         kt_byte_list_add_all(&all, binary);
-        kt_byte_list_add(&all, "\0\0\0", -binary->size & 3);
+        kt_byte_list_add(&all, kt_bytes_at("\0\0\0", -binary->size & 3));
     }
-    add(&all, container->after);
-    add(&all, container->surplus);
+    kt_byte_list_add(&all, container->after);
+    kt_byte_list_add(&all, container->surplus);
     if (all.size > KT_GLTF_MAX_BYTES) {
         return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "the output would be larger than 4 GiB");
     }
     uint8_t *data = kt_byte_list_join(job, &all);
-    if (data && container->glb) {
+    if (container->glb) {
         write_word(data + 8, all.size - container->surplus.size);
         write_word(data + HEADER_SIZE, json_end - HEADER_SIZE - CHUNK_HEADER_SIZE);
     }
-    *file = (kt_bytes){data, (size_t)all.size};
-    return data;
+    *file = kt_bytes_at(data, all.size);
+    return true;
 }

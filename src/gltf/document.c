@@ -1,14 +1,13 @@
-/* Reading and checking a file's tables, and finding the bytes of its buffers. */
-#include "gltf/document.h"
+/* Reading and checking a file's tables. */
+#include "gltf/read.h"
 
-#include <string.h>
-
-#include "base/uri.h"
-
-/* ---- The tables */
-
-const char *const kt_filter_names[] = {"NONE", "QUATERNION", "EXPONENTIAL", NULL};
 const char *const kt_meshopt_names[] = {"EXT_meshopt_compression", "KHR_meshopt_compression", NULL};
+const char *const kt_filter_names[] = {"NONE", "QUATERNION", "EXPONENTIAL", NULL};
+const char *const kt_path_names[] = {"translation", "rotation", "scale", "weights", NULL};
+const char *const kt_interpolation_names[] = {"LINEAR", "STEP", "CUBICSPLINE", NULL};
+const char *const kt_type_names[] = {"SCALAR", "VEC2", "VEC3", "VEC4",
+                                     "MAT2",   "MAT3", "MAT4", NULL};
+const uint8_t kt_type_widths[] = {1, 2, 3, 4, 4, 9, 16, 0};
 
 const char *const kt_view_members[] = {"name",       "buffer", "byteOffset", "byteLength",
                                        "byteStride", "target", "extensions", NULL};
@@ -21,78 +20,15 @@ enum { A_NAME, A_VIEW, A_COMPONENT, A_COUNT, A_TYPE, A_OFFSET, A_MIN, A_MAX, A_N
 
 const char *const kt_sampler_members[] = {"input", "output", "interpolation", NULL};
 const char *const kt_channel_members[] = {"sampler", "target", NULL};
-const char *const kt_type_names[] = {"SCALAR", "VEC2", "VEC3", "VEC4",
-                                     "MAT2",   "MAT3", "MAT4", NULL};
-const uint8_t kt_type_widths[] = {1, 2, 3, 4, 4, 9, 16, 0};
-const char *const kt_interpolation_names[] = {"LINEAR", "STEP", "CUBICSPLINE", NULL};
 
-uint32_t kt_component_size(kt_component component) {
-    static const uint8_t sizes[] = {1, 1, 2, 2, 0, 4, 4};
-    return component >= KT_BYTE && component <= KT_FLOAT ? sizes[component - KT_BYTE] : 0;
-}
-
-kt_component kt_component_of(kt_storage storage) {
-    static const kt_component normalized[] = {KT_BYTE, KT_UNSIGNED_BYTE, KT_SHORT,
-                                              KT_UNSIGNED_SHORT};
-    const kt_storage played = kt_storage_played(storage);
-    return played >= KT_STORAGE_SNORM8 && played <= KT_STORAGE_UNORM16
-               ? normalized[played - KT_STORAGE_SNORM8]
-               : KT_FLOAT;
-}
-
-uint32_t kt_spare_buffer(const kt_gltf *file) {
-    for (uint32_t i = 0; i < file->buffer_count; i++) {
-        if (kt_takes_arrays(&file->buffers[i])) {
-            return i;
-        }
-    }
-    return KT_NONE;
-}
-
-bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
-                   const char *table, size_t index) {
-    static const struct {
-        uint64_t base;
-        uint64_t per_byte;
-        const char *what;
-    } allowances[] = {
-        {KT_GLTF_MEMORY_BASE, KT_GLTF_MEMORY_PER_BYTE, "decoded data"},
-        {KT_GLTF_NUMBERS_BASE, KT_GLTF_NUMBERS_PER_BYTE, "keys"},
-        {KT_GLTF_DRAWN_BASE, KT_GLTF_DRAWN_PER_BYTE, "geometry"},
-    };
-    const uint64_t most =
-        allowances[work].base + allowances[work].per_byte * (file->file_bytes + file->credit);
-    if (amount > most - file->spent[work]) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
-                       "%s[%zu]: more %s than the limit for a file of this size", table, index,
-                       allowances[work].what);
-    }
-    file->spent[work] += amount;
-    return true;
-}
-
-void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, const char *table,
-                    size_t index) {
-    if (!kt_gltf_spend(job, file, KT_ALLOW_MEMORY, count * size, table, index)) {
-        return NULL;
-    }
-    void *items = count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, size) : NULL;
-    if (!items) {
-        kt_fail_memory(job->error);
-    }
-    return items;
-}
-
-/* Numbers the members of an object that are not among `members`, and a view's other extensions. */
-static uint32_t number_notes(kt_gltf *file, const kt_json *object, const char *const *members,
-                             const kt_json *extensions) {
-    kt_buffer text = {.arena = file->notes.arena};
+uint32_t kt_read_notes(kt_reader *r, const kt_json *object, const char *const *members) {
+    kt_buffer text = {.arena = r->arena};
     kt_json_copy_others(&text, object, members);
-    kt_buffer_text(&text, ";");
-    kt_json_copy_others(&text, extensions, kt_meshopt_names);
-    file->notes.failed |= text.failed;
-    return kt_table_number(&file->notes, &(kt_table_key){.bytes = text.data, .size = text.size},
-                           file->notes.count + 1);
+    if (members == kt_view_members) {
+        kt_json_copy_others(&text, kt_json_get(object, "extensions"), kt_meshopt_names);
+    }
+    const kt_table_key key = {.bytes = text.data, .size = text.size};
+    return text.size ? kt_table_number(r->notes, &key, r->notes->count + 1) : 0;
 }
 
 /* Reads a member that may be absent, and is then 0. */
@@ -101,273 +37,298 @@ static bool read_optional(const kt_json *value, uint32_t *number) {
     return !value || kt_json_uint(value, number);
 }
 
-/* Reads the members of a view, or those of its compressed form. Returns what is wrong, or NULL. */
-static const char *read_range(const kt_gltf *file, const kt_json *json,
-                              const kt_json *const *members, kt_extent *range, uint32_t *stride) {
-    const uint32_t buffer = kt_gltf_index(members[V_BUFFER], file->buffer_count);
-    uint32_t offset = 0;
+/* ---- Buffers and views */
+
+static void read_buffer(const kt_reader *r, const kt_json *json, kt_gltf_buffer *buffer) {
     uint32_t length = 0;
-    if (buffer == KT_NONE) {
-        return "no such buffer";
+    if (!kt_json_uint(kt_json_get(json, "byteLength"), &length)) {
+        kt_read_invalid(r, "byteLength is not a whole number below 4 GiB");
     }
-    if (!read_optional(members[V_OFFSET], &offset) || !kt_json_uint(members[V_LENGTH], &length) ||
-        !read_optional(members[V_STRIDE], stride)) {
-        return "byteOffset, byteLength or byteStride is not a whole number below 4 GiB";
-    }
-    *range = (kt_extent){json, buffer, offset, length};
-    return NULL;
+    *buffer = (kt_gltf_buffer){.json = json, .length = length, .original = r->place.index};
 }
 
-static const char *read_compression(const kt_gltf *file, const kt_json *json, kt_gltf_view *view) {
+/* Reads the members of a view, or those of its compressed form. */
+static kt_extent read_range(const kt_reader *r, const kt_json *json, const kt_json *const *members,
+                            uint32_t *stride) {
+    const uint32_t buffer = kt_read_index(r, members[V_BUFFER], r->file->buffer_count, "buffer");
+    uint32_t offset = 0;
+    uint32_t length = 0;
+    if (!read_optional(members[V_OFFSET], &offset) || !kt_json_uint(members[V_LENGTH], &length) ||
+        !read_optional(members[V_STRIDE], stride)) {
+        kt_read_invalid(r,
+                        "byteOffset, byteLength or byteStride is not a whole number below 4 GiB");
+    }
+    return (kt_extent){json, buffer, offset, length};
+}
+
+static void read_compression(const kt_reader *r, const kt_json *json, kt_gltf_view *view) {
     const kt_json *members[V_MEMBERS];
     kt_json_pick(json, kt_view_members, members);
-    const char *fault = read_range(file, json, members, &view->packed, &view->packed_stride);
-    if (fault) {
-        return fault;
-    }
+    view->compressed = true;
+    view->stored = read_range(r, json, members, &view->codec_stride);
     uint32_t count = 0;
     if (!kt_json_uint(kt_json_get(json, "count"), &count)) {
-        return "the compressed data has no count";
+        kt_read_invalid(r, "the compressed data has no count");
     }
     /* Players go by these two, whatever the view says. */
-    view->range.length = (uint64_t)count * view->packed_stride;
+    view->range.length = (uint64_t)count * view->codec_stride;
     if (view->range.length > KT_GLTF_MAX_BYTES) {
-        return "the compressed data claims more than 4 GiB";
+        kt_read_invalid(r, "the compressed data claims more than 4 GiB");
     }
     const kt_json *filter = kt_json_get(json, "filter");
     view->filter = filter ? (kt_filter)kt_json_choose(filter, kt_filter_names) : KT_FILTER_NONE;
     if (!kt_json_equals(kt_json_get(json, "mode"), "ATTRIBUTES")) {
         view->filter = KT_FILTER_OTHER;
     }
-    return NULL;
 }
 
-static const char *read_view(kt_gltf *file, const kt_json *json, kt_gltf_view *view) {
+static void read_view(kt_reader *r, const kt_json *json, kt_gltf_view *view) {
     const kt_json *members[V_MEMBERS];
-    const kt_json *packed[2];
+    const kt_json *codecs[2];
     const bool others = kt_json_pick(json, kt_view_members, members);
-    if (kt_json_pick(members[V_EXTENSIONS], kt_meshopt_names, packed) || others) {
-        view->notes = number_notes(file, json, kt_view_members, members[V_EXTENSIONS]);
+    if (kt_json_pick(members[V_EXTENSIONS], kt_meshopt_names, codecs) || others) {
+        view->notes = kt_read_notes(r, json, kt_view_members);
     }
-    view->packed.owner = KT_NONE;
-    view->khr = !packed[0] && packed[1];
-    const char *fault = read_range(file, json, members, &view->range, &view->stride);
-    return !fault && packed[view->khr] ? read_compression(file, packed[view->khr], view) : fault;
+    view->stored = view->range = read_range(r, json, members, &view->stride);
+    view->khr = !codecs[0] && codecs[1];
+    if (codecs[view->khr]) {
+        read_compression(r, codecs[view->khr], view);
+    }
 }
 
-/* Places `count` elements of `size` bytes in a view. Returns what is wrong, or NULL. */
-static const char *read_part(const kt_gltf *file, const kt_json *view, const kt_json *offset,
-                             uint32_t count, uint32_t size, bool strided, kt_extent *part) {
-    uint32_t start = 0;
-    part->owner = kt_gltf_index(view, file->view_count);
-    if (part->owner == KT_NONE) {
-        return "no such bufferView";
-    }
-    if (!read_optional(offset, &start)) {
-        return "byteOffset is not a whole number below 4 GiB";
-    }
-    const kt_gltf_view *owner = &file->views[part->owner];
-    const uint32_t stride = strided && owner->stride ? owner->stride : size;
-    part->offset = start;
-    part->length = count ? (uint64_t)(count - 1) * stride + size : 0;
-    return start + part->length > owner->range.length ? "its data runs past the end of its view"
-                                                      : NULL;
+/* ---- Accessors */
+
+/* The first one counts. */
+static void find_fault(kt_gltf_accessor *accessor, bool found, const char *fault) {
+    accessor->fault = found && !accessor->fault ? fault : accessor->fault;
 }
 
-static const char *read_sparse(const kt_gltf *file, const kt_json *json,
-                               kt_gltf_accessor *accessor) {
-    const kt_json *parts[] = {kt_json_get(json, "indices"), kt_json_get(json, "values")};
+/* Adds `count` elements of `size` bytes in the view that `json` names. Even a faulty accessor gets
+ * its views, since the writer must spare them. */
+static void read_part(const kt_gltf *file, kt_gltf_accessor *accessor, const kt_json *json,
+                      uint32_t count, uint32_t size) {
+    static const char *const names[] = {"bufferView", "byteOffset", NULL};
+    const kt_json *members[2];
+    kt_json_pick(json, names, members);
+    const uint32_t owner = kt_gltf_index(members[0], file->view_count);
+    find_fault(accessor, owner == KT_NONE, "no such bufferView");
+    if (owner == KT_NONE) {
+        return;
+    }
+    const kt_gltf_view *view = &file->views[owner];
+    const uint32_t stride = json == accessor->json && view->stride ? view->stride : size;
+    const uint64_t length = count ? (uint64_t)(count - 1) * stride + size : 0;
+    uint32_t offset = 0;
+    find_fault(accessor, !read_optional(members[1], &offset),
+               "byteOffset is not a whole number below 4 GiB");
+    find_fault(accessor, offset + length > view->range.length,
+               "its data runs past the end of its view");
+    accessor->parts[accessor->part_count++] = (kt_extent){json, owner, offset, length};
+    if (!view->bytes.data) {
+        accessor->obstacle = "an unknown extension holds its data";
+    } else if (view->filter == KT_FILTER_OTHER) {
+        accessor->obstacle = "it is compressed with a mode or filter that keytrim does not decode";
+    }
+}
+
+static void read_sparse(const kt_gltf *file, kt_gltf_accessor *accessor, const kt_json *json) {
+    const kt_json *indices = kt_json_get(json, "indices");
     uint32_t component = 0;
-    kt_json_uint(kt_json_get(parts[0], "componentType"), &component);
+    kt_json_uint(kt_json_get(indices, "componentType"), &component);
     accessor->sparse_component = (kt_component)component;
-    const uint32_t sizes[] = {kt_component_size(accessor->sparse_component), accessor->size};
-    const char *fault = NULL;
-    if (!kt_json_uint(kt_json_get(json, "count"), &accessor->sparse_count) || !sizes[0] ||
-        component == KT_FLOAT) {
-        fault = "its sparse count or index type is invalid";
-    }
-    for (int i = 0; i < 2; i++) {
-        kt_extent *part = &accessor->parts[KT_PART_SPARSE_INDICES + i];
-        part->json = parts[i];
-        const char *found = read_part(file, kt_json_get(parts[i], "bufferView"),
-                                      kt_json_get(parts[i], "byteOffset"), accessor->sparse_count,
-                                      sizes[i], false, part);
-        fault = fault ? fault : found;
-    }
-    return fault;
+    const uint32_t size = kt_component_size(accessor->sparse_component);
+    const bool counted = kt_json_uint(kt_json_get(json, "count"), &accessor->sparse_count);
+    find_fault(accessor, !counted || !size || component == KT_FLOAT,
+               "its sparse count or index type is invalid");
+    read_part(file, accessor, indices, accessor->sparse_count, size);
+    read_part(file, accessor, kt_json_get(json, "values"), accessor->sparse_count,
+              kt_element_size(accessor));
 }
 
-/* Even a faulty accessor gets its views, since the writer must spare them. */
-static void read_accessor(kt_gltf *file, const kt_json *json, kt_gltf_accessor *accessor) {
+/* `parts` has room for three. */
+static void read_accessor(kt_reader *r, const kt_json *json, kt_gltf_accessor *accessor,
+                          kt_extent *parts) {
     static const uint8_t columns[] = {1, 1, 1, 1, 2, 3, 4, 1};
     const kt_json *members[A_SPARSE + 1];
+    const bool others = kt_json_pick(json, kt_accessor_members, members);
+    const uint32_t type = (uint32_t)kt_json_choose(members[A_TYPE], kt_type_names);
     uint32_t component = 0;
-    accessor->json = json;
-    if (kt_json_pick(json, kt_accessor_members, members)) {
-        accessor->notes = number_notes(file, json, kt_accessor_members, NULL);
-    }
-    accessor->named = members[A_NAME];
-    accessor->normalized = kt_json_is_true(members[A_NORMAL]);
     kt_json_uint(members[A_COMPONENT], &component);
+    *accessor =
+        (kt_gltf_accessor){.json = json,
+                           .parts = parts,
+                           .type = type,
+                           .width = kt_type_widths[type],
+                           .component = (kt_component)component,
+                           .notes = others ? kt_read_notes(r, json, kt_accessor_members) : 0,
+                           .dense = members[A_VIEW],
+                           .normalized = kt_json_is_true(members[A_NORMAL]),
+                           .named = members[A_NAME]};
     const bool counted = kt_json_uint(members[A_COUNT], &accessor->count);
-    accessor->component = (kt_component)component;
-    const size_t type = kt_json_choose(members[A_TYPE], kt_type_names);
-    accessor->type = (uint32_t)type;
-    accessor->width = kt_type_widths[type];
-    for (int part = 0; part < KT_PART_COUNT; part++) {
-        accessor->parts[part] = (kt_extent){.json = json, .owner = KT_NONE};
-    }
-
-    accessor->size = kt_component_size(accessor->component) * accessor->width;
     /* The columns of small matrices are padded to 4 bytes. */
-    const uint32_t size = columns[type] > 1
-                              ? (accessor->size / columns[type] + 3) / 4 * 4 * columns[type]
-                              : accessor->size;
-    accessor->padded = size != accessor->size;
-    if (members[A_VIEW]) {
-        accessor->fault = read_part(file, members[A_VIEW], members[A_OFFSET], accessor->count, size,
-                                    true, &accessor->parts[KT_PART_DENSE]);
+    const uint32_t tight = kt_element_size(accessor);
+    const uint32_t size =
+        columns[type] > 1 ? (tight / columns[type] + 3) / 4 * 4 * columns[type] : tight;
+    find_fault(accessor, !size, "unknown type or componentType");
+    if (accessor->dense) {
+        read_part(r->file, accessor, json, accessor->count, size);
     }
-    const char *fault = members[A_SPARSE] ? read_sparse(file, members[A_SPARSE], accessor) : NULL;
-    if (!size) {
-        accessor->fault = "unknown type or componentType";
-    } else if (!accessor->count) {
-        accessor->empty = counted && !accessor->fault && !fault;
-        accessor->fault = "count is not a whole number from 1 to 4,294,967,295";
-    } else if (fault) {
-        accessor->fault = fault;
+    if (members[A_SPARSE]) {
+        read_sparse(r->file, accessor, members[A_SPARSE]);
+    }
+    accessor->empty = counted && !accessor->count && !accessor->fault;
+    find_fault(accessor, !accessor->count, "count is not a whole number from 1 to 4,294,967,295");
+    if (accessor->fault || size != tight) {
+        accessor->obstacle = accessor->fault ? NULL : "it holds matrices of small integers";
     }
 }
 
-/* Room for the items of a list. On failure returns NULL, with the error set. */
-static void *table_for(kt_job *job, kt_gltf *file, const char *name, size_t size, uint32_t *count) {
-    *count = kt_json_count(kt_json_get(file->root, name));
-    return kt_gltf_alloc(job, file, *count, size, name, 0);
-}
+/* ---- Animations */
 
-static bool read_buffers(kt_job *job, kt_gltf *file) {
-    file->buffers = table_for(job, file, "buffers", sizeof *file->buffers, &file->buffer_count);
-    if (file->buffer_count > KT_GLTF_MAX_BUFFERS) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "buffers: more than %d",
-                       KT_GLTF_MAX_BUFFERS);
-    }
-    const kt_json *item = kt_json_first_of(file->root, "buffers");
-    for (uint32_t i = 0; file->buffers && item; i++, item = kt_json_after(item)) {
-        uint32_t length = 0;
-        if (!kt_json_uint(kt_json_get(item, "byteLength"), &length)) {
-            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                           "buffers[%u]: byteLength is not a whole number below 4 GiB", i);
-        }
-        file->buffers[i] = (kt_gltf_buffer){.json = item, .length = length, .original = i};
-    }
-    return file->buffers;
-}
-
-static bool read_views(kt_job *job, kt_gltf *file) {
-    file->views = table_for(job, file, "bufferViews", sizeof *file->views, &file->view_count);
-    const kt_json *item = kt_json_first_of(file->root, "bufferViews");
-    for (uint32_t i = 0; file->views && item; i++, item = kt_json_after(item)) {
-        const char *fault = read_view(file, item, &file->views[i]);
-        if (fault) {
-            return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "bufferViews[%u]: %s", i, fault);
-        }
-    }
-    return file->views;
-}
-
-static bool read_accessors(kt_job *job, kt_gltf *file) {
-    file->accessors =
-        table_for(job, file, "accessors", sizeof *file->accessors, &file->accessor_count);
-    const kt_json *item = kt_json_first_of(file->root, "accessors");
-    for (uint32_t i = 0; file->accessors && item; i++, item = kt_json_after(item)) {
-        read_accessor(file, item, &file->accessors[i]);
-    }
-    return file->accessors;
-}
-
-static void fill_animation(kt_gltf *file, const kt_gltf_animation *animation) {
-    const kt_json *members[3];
+static void read_samplers(kt_reader *r, kt_gltf_animation *animation, const kt_clip *packed) {
     const kt_json *item = kt_json_first_item(animation->samplers_json);
-    for (uint32_t i = 0; item; i++, item = kt_json_after(item)) {
+    for (uint32_t i = 0; i < animation->sampler_count;
+         i++, item = item ? kt_json_after(item) : NULL) {
+        const kt_json *members[3];
         const bool others = kt_json_pick(item, kt_sampler_members, members);
-        animation->samplers[i] = (kt_gltf_sampler){
+        const kt_interpolation usual = packed ? packed->tracks[i].interpolation : KT_LINEAR;
+        const kt_gltf_sampler sampler = animation->samplers[i] = (kt_gltf_sampler){
             .json = item,
-            .input = kt_gltf_index(members[0], file->accessor_count),
-            .output = kt_gltf_index(members[1], file->accessor_count),
-            .interpolation = members[2],
-            .notes = others ? number_notes(file, item, kt_sampler_members, NULL) : 0};
+            .input = packed ? 2 * i : kt_gltf_index(members[0], r->file->accessor_count),
+            .output = packed ? 2 * i + 1 : kt_gltf_index(members[1], r->file->accessor_count),
+            .interpolation =
+                members[2] ? (uint32_t)kt_json_choose(members[2], kt_interpolation_names) : usual,
+            .notes = others ? kt_read_notes(r, item, kt_sampler_members) : 0};
+        if (sampler.input != KT_NONE) {
+            animation->accessors[sampler.input].animated = true;
+        }
+        if (sampler.output != KT_NONE) {
+            animation->accessors[sampler.output].animated = true;
+        }
     }
-    item = kt_json_first_item(animation->channels_json);
-    for (uint32_t i = 0; item; i++, item = kt_json_after(item)) {
+}
+
+static void read_channels(kt_reader *r, kt_gltf_animation *animation) {
+    const kt_json *item = kt_json_first_item(animation->channels_json);
+    for (uint32_t i = 0; i < animation->channel_count;
+         i++, item = item ? kt_json_after(item) : NULL) {
+        const kt_json *members[2];
         kt_json_pick(item, kt_channel_members, members);
+        kt_read_within(r, "channels", i);
         animation->channels[i] = (kt_gltf_channel){item, members[0], members[1]};
-        animation->channel_samplers[i] = kt_gltf_index(members[0], animation->sampler_count);
-        if (animation->channel_samplers[i] != KT_NONE &&
-            kt_sampler_of(animation, i)->output != KT_NONE) {
-            file->accessors[kt_sampler_of(animation, i)->output].users++;
+        animation->channel_samplers[i] =
+            item ? kt_read_index(r, members[0], animation->sampler_count, "sampler") : i;
+        kt_gltf_sampler *sampler = kt_sampler_of(animation, i);
+        kt_read_within(r, "samplers", animation->channel_samplers[i]);
+        if (sampler->input == KT_NONE || sampler->output == KT_NONE) {
+            kt_read_invalid(r, "no such %s accessor",
+                            sampler->input == KT_NONE ? "input" : "output");
         }
+        sampler->used = true;
+        animation->accessors[sampler->output].users++;
     }
 }
 
-static bool read_animations(kt_job *job, kt_gltf *file) {
-    const kt_json *list = kt_json_get(file->root, "animations");
-    if (list && !kt_json_is_array(list)) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID, "animations: not an array");
+kt_gltf_animation *kt_read_animation(kt_reader *r, const kt_json *json, kt_gltf_accessor *accessors,
+                                     const kt_clip *packed) {
+    const kt_json *samplers = kt_json_get(json, "samplers");
+    const kt_json *channels = kt_json_get(json, "channels");
+    kt_read_at(r, "animations", (uint32_t)r->file->animations.count);
+    /* Some exporters write a clip without keys as only its name. */
+    if (!kt_json_is_object(json) || (samplers && !kt_json_is_array(samplers)) ||
+        (channels && !kt_json_is_array(channels))) {
+        kt_read_invalid(r, "no array of channels and of samplers");
     }
-    file->animations =
-        table_for(job, file, "animations", sizeof *file->animations, &file->animation_count);
-    const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; file->animations && item; i++, item = kt_json_after(item)) {
-        kt_gltf_animation *a = &file->animations[i];
-        a->json = item;
-        a->pinned = kt_json_first_name(kt_json_get(item, "extensions"));
-        a->samplers_json = kt_json_get(item, "samplers");
-        a->channels_json = kt_json_get(item, "channels");
-        /* Some exporters write a clip without keys as only its name. */
-        if (!kt_json_is_object(item) || (a->samplers_json && !kt_json_is_array(a->samplers_json)) ||
-            (a->channels_json && !kt_json_is_array(a->channels_json))) {
-            return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                           "animations[%u]: no array of channels and of samplers", i);
-        }
-        a->sampler_count = kt_json_count(a->samplers_json);
-        a->channel_count = kt_json_count(a->channels_json);
-        a->samplers =
-            kt_gltf_alloc(job, file, a->sampler_count, sizeof *a->samplers, "animations", i);
-        a->channels =
-            kt_gltf_alloc(job, file, a->channel_count, sizeof *a->channels, "animations", i);
-        a->channel_samplers =
-            kt_gltf_alloc(job, file, a->channel_count, sizeof(uint32_t), "animations", i);
-        if (!a->samplers || !a->channels || !a->channel_samplers) {
-            return false;
-        }
-        fill_animation(file, a);
-    }
-    return file->animations;
+    kt_gltf_animation a = {.json = json,
+                           .samplers_json = samplers,
+                           .channels_json = channels,
+                           .accessors = accessors,
+                           .sampler_count =
+                               packed ? (uint32_t)packed->track_count : kt_json_count(samplers),
+                           .pinned = kt_json_first_name(kt_json_get(json, "extensions")),
+                           .loose = packed,
+                           .first_id = packed ? r->id_count : 0};
+    a.channel_count = packed && !channels ? a.sampler_count : kt_json_count(channels);
+    a.samplers = kt_read_alloc(r, a.sampler_count, sizeof *a.samplers);
+    a.channels = kt_read_alloc(r, a.channel_count, sizeof *a.channels);
+    a.channel_samplers = kt_read_alloc(r, a.channel_count, sizeof *a.channel_samplers);
+    kt_read_spend(r, KT_ALLOW_MEMORY, sizeof a);
+    read_samplers(r, &a, packed);
+    read_channels(r, &a);
+    kt_push(r->arena, &r->file->animations, a);
+    return &r->file->animations.items[r->file->animations.count - 1];
 }
 
-static bool check_version(kt_job *job, const kt_json *root) {
+/* ---- The whole */
+
+static void check_version(kt_reader *r, const kt_json *root) {
     const kt_json *version = kt_json_get(kt_json_get(root, "asset"), "version");
+    kt_read_at(r, "asset.version", KT_NONE);
     /* In glTF 1.0 the version was optional, and tables were objects. */
     if (!version && !kt_json_is_object(kt_json_get(root, "nodes"))) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                       "asset.version: missing, so this JSON is not glTF");
+        kt_read_invalid(r, "missing, so this JSON is not glTF");
     }
     const char *major = version ? version->text + kt_json_is_string(version) : "1";
     if (major[0] != '2' || (uint8_t)(major[1] - '0') <= 9) {
-        return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED, "asset.version: %s",
+        kt_read_refuse(r, KEYTRIM_ERROR_UNSUPPORTED, "%s",
                        major[0] == '1' ? "this is glTF 1.0; convert it to glTF 2.0 first"
                                        : "only glTF 2 can be trimmed");
     }
-    return true;
 }
 
-bool kt_gltf_read_tables(kt_job *job, kt_gltf *file) {
-    file->notes = (kt_table){.arena = job->arena};
-    return kt_json_parse(job, (const char *)file->text.data, file->text.size, &file->root,
-                         &file->spaced) &&
-           check_version(job, file->root) && read_buffers(job, file) && read_views(job, file) &&
-           read_accessors(job, file) && read_animations(job, file) &&
-           (!file->notes.failed || kt_fail_memory(job->error));
+/* Goes to an array of the root, and lists its items. */
+static kt_json_items enter_table(kt_reader *r, const char *name) {
+    kt_read_at(r, name, KT_NONE);
+    return kt_json_list(r->arena, kt_json_get(r->file->root, name));
+}
+
+static void read_data_tables(kt_reader *r) {
+    kt_gltf *file = r->file;
+    const kt_json_items buffers = enter_table(r, "buffers");
+    if (buffers.count > KT_GLTF_MAX_BUFFERS) {
+        kt_read_refuse(r, KEYTRIM_ERROR_LIMIT, "more than %d", KT_GLTF_MAX_BUFFERS);
+    }
+    file->buffers = kt_read_alloc(r, file->buffer_count = buffers.count, sizeof *file->buffers);
+    for (uint32_t i = 0; i < buffers.count; i++) {
+        kt_read_at(r, "buffers", i);
+        read_buffer(r, buffers.items[i], &file->buffers[i]);
+    }
+    const kt_json_items views = enter_table(r, "bufferViews");
+    file->views = kt_read_alloc(r, file->view_count = views.count, sizeof *file->views);
+    for (uint32_t i = 0; i < views.count; i++) {
+        kt_read_at(r, "bufferViews", i);
+        read_view(r, views.items[i], &file->views[i]);
+    }
+    kt_read_buffer_data(r);
+    const kt_json_items accessors = enter_table(r, "accessors");
+    r->id_count = file->accessor_count = accessors.count;
+    file->accessors = kt_read_alloc(r, accessors.count, sizeof *file->accessors);
+    kt_extent *parts = kt_alloc(r->arena, accessors.count, 3 * sizeof *parts);
+    for (uint32_t i = 0; i < accessors.count; parts += file->accessors[i++].part_count) {
+        read_accessor(r, accessors.items[i], &file->accessors[i], parts);
+    }
+}
+
+void kt_read_tables(kt_reader *r) {
+    kt_gltf *file = r->file;
+    const kt_bytes text = file->container.json;
+    if (!kt_json_parse(r->job, (const char *)text.data, text.size, &file->root, &file->spaced)) {
+        kt_read_refuse(r, r->job->error->status, "%s", r->job->error->message);
+    }
+    check_version(r, file->root);
+    read_data_tables(r);
+    file->vrm_animation = kt_gltf_extension(file->root, "VRMC_vrm_animation");
+    file->nodes = enter_table(r, "nodes");
+    file->meshes = enter_table(r, "meshes");
+    file->skins = enter_table(r, "skins");
+    const kt_json_items animations = enter_table(r, "animations");
+    const kt_json *list = kt_json_get(file->root, "animations");
+    if (list && !kt_json_is_array(list)) {
+        kt_read_invalid(r, "not an array");
+    }
+    for (uint32_t i = 0; i < animations.count; i++) {
+        kt_read_animation(r, animations.items[i], file->accessors, NULL);
+    }
 }
 
 const kt_json *kt_gltf_note_holder(const kt_gltf *file) {
@@ -379,168 +340,4 @@ const kt_json *kt_gltf_note_holder(const kt_gltf *file) {
         }
     }
     return NULL;
-}
-
-/* ---- Finding the bytes of each buffer */
-
-typedef struct loader {
-    kt_job *job;
-    kt_gltf *file;
-    const kt_gltf_source *source;
-    kt_table paths;
-} loader;
-
-/* A player does without a buffer that is only a fallback. */
-static bool give_up(loader *l, uint32_t index, keytrim_status status, const char *path,
-                    const char *cause) {
-    l->file->buffers[index].kind = KT_BUFFER_MISSING;
-    return l->file->buffers[index].needed
-               ? kt_fail(l->job->error, status, "buffers[%u]: cannot read \"%.300s\": %s", index,
-                         path, cause)
-               : kt_job_warn(l->job, "buffer-missing",
-                             "buffers[%u]: cannot read \"%.300s\", and did without: %s", index,
-                             path, cause);
-}
-
-/* A model can name any file, whose bytes would then be copied to the output. */
-static bool is_evidently_buffer(const char *path, uint64_t size, uint64_t length) {
-    return (size >= length && size - length < 4) || kt_ends_with(path, ".bin") ||
-           kt_ends_with(path, ".glbin") || kt_ends_with(path, ".glbuf");
-}
-
-static bool load_external(loader *l, uint32_t index, char *path) {
-    kt_gltf_buffer *buffer = &l->file->buffers[index];
-    if (!buffer->viewed) {
-        buffer->kind = KT_BUFFER_MISSING;
-        return true;
-    }
-    const size_t length = kt_uri_to_path(path);
-    if (!length) {
-        return give_up(l, index, KEYTRIM_ERROR_INVALID, path, "only relative paths are followed");
-    }
-    buffer->kind = KT_BUFFER_EXTERNAL;
-    buffer->path = path;
-
-    /* One file cannot take the changes of two buffers. */
-    const uint32_t first =
-        kt_table_number(&l->paths, &(kt_table_key){.bytes = path, .size = length}, index);
-    if (l->paths.failed) {
-        return kt_fail_memory(l->job->error);
-    }
-    if (l->file->buffers[first].bytes.data) {
-        buffer->original = first;
-        buffer->bytes = l->file->buffers[first].bytes;
-        buffer->fixed = l->file->buffers[first].fixed = true;
-        return true;
-    }
-    buffer->fixed = first != index;
-
-    const kt_gltf_source *source = l->source;
-    const void *data = NULL;
-    size_t size = 0;
-    const char *cause = source->load_buffer
-                            ? source->load_buffer(source->user, source->role, path, &data, &size)
-                            : "no way to load external buffers was given";
-    if (cause) {
-        return give_up(l, index, KEYTRIM_ERROR_IO, path, cause);
-    }
-    if (!is_evidently_buffer(path, size, buffer->length)) {
-        return give_up(l, index, KEYTRIM_ERROR_INVALID, path,
-                       "it is no .bin file, and its size is not the buffer's byteLength");
-    }
-    buffer->bytes = data ? (kt_bytes){data, size} : (kt_bytes){(const uint8_t *)"", 0};
-    l->file->file_bytes += buffer->bytes.size;
-    return true;
-}
-
-static bool load_buffer(loader *l, uint32_t index) {
-    kt_gltf_buffer *buffer = &l->file->buffers[index];
-    const kt_container *container = &l->file->container;
-    const kt_json *json = kt_json_get(buffer->json, "uri");
-    if (!kt_json_is_string(json)) {
-        if (index == 0 && container->binary.data) {
-            buffer->kind = KT_BUFFER_CHUNK;
-            buffer->bytes = container->binary;
-        }
-        return true;
-    }
-    char *uri = kt_json_string(l->job->arena, json);
-    if (!uri) {
-        return kt_fail_memory(l->job->error);
-    }
-    if (!kt_uri_is_data(uri)) {
-        return load_external(l, index, uri);
-    }
-    buffer->kind = KT_BUFFER_EMBEDDED;
-    buffer->bytes.data = (const uint8_t *)uri;
-    return kt_uri_decode_data(uri, &buffer->bytes.size) ||
-           kt_fail(l->job->error, KEYTRIM_ERROR_INVALID, "buffers[%u]: malformed data URI", index);
-}
-
-/* Exporters misstate byteLength, and players go by the bytes that they get. */
-static bool cover(kt_job *job, kt_gltf *file, uint32_t view, const kt_extent *extent) {
-    kt_gltf_buffer *buffer = &file->buffers[extent->owner];
-    const uint64_t end = extent->offset + extent->length;
-    if (buffer->bytes.data && end > buffer->bytes.size) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                       "bufferViews[%u]: runs past the end of buffers[%u], which has %zu bytes",
-                       view, extent->owner, buffer->bytes.size);
-    }
-    buffer->length = end > buffer->length ? end : buffer->length;
-    return true;
-}
-
-/* A view with an extension may have its bytes elsewhere, as meshopt's have. */
-static bool check_view(kt_job *job, kt_gltf *file, uint32_t index) {
-    const kt_gltf_view *view = &file->views[index];
-    const bool packed = kt_view_is_packed(view);
-    if (!kt_view_bytes(file, view).data &&
-        (packed || !kt_json_get(view->range.json, "extensions"))) {
-        return kt_fail(job->error, KEYTRIM_ERROR_INVALID,
-                       "bufferViews[%u]: buffers[%u] has no uri, and is no BIN chunk", index,
-                       kt_view_stored(view)->owner);
-    }
-    return cover(job, file, index, &view->range) &&
-           (!packed || cover(job, file, index, &view->packed));
-}
-
-/* What a file holds past its buffer is not the model's. Buffers with one path count as the longest.
- */
-static void shed_surplus(kt_gltf *file) {
-    for (uint32_t i = file->buffer_count; i--;) {
-        kt_gltf_buffer *buffer = &file->buffers[i];
-        kt_gltf_buffer *original = &file->buffers[buffer->original];
-        original->length = buffer->length > original->length ? buffer->length : original->length;
-        if (buffer == original && buffer->kind == KT_BUFFER_EXTERNAL &&
-            buffer->bytes.size - buffer->length > 3) {
-            file->file_bytes -= buffer->bytes.size - buffer->length;
-            buffer->bytes.size = (size_t)buffer->length;
-        }
-    }
-}
-
-bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source) {
-    loader l = {job, file, source, {.arena = job->arena}};
-    for (uint32_t i = 0; i < file->view_count; i++) {
-        file->buffers[kt_view_stored(&file->views[i])->owner].needed = true;
-        file->buffers[kt_view_stored(&file->views[i])->owner].viewed = true;
-        file->buffers[file->views[i].range.owner].viewed = true;
-    }
-    for (uint32_t i = 0; i < file->buffer_count; i++) {
-        kt_gltf_buffer *buffer = &file->buffers[i];
-        if (!load_buffer(&l, i)) {
-            return false;
-        }
-        if (buffer->bytes.data && buffer->length > buffer->bytes.size) {
-            buffer->length = buffer->bytes.size;
-        }
-        buffer->fixed = buffer->fixed || buffer->kind == KT_BUFFER_MISSING;
-    }
-    for (uint32_t i = 0; i < file->view_count; i++) {
-        if (!check_view(job, file, i)) {
-            return false;
-        }
-    }
-    shed_surplus(file);
-    return true;
 }

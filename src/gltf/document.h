@@ -2,6 +2,7 @@
 #ifndef KT_GLTF_DOCUMENT_H
 #define KT_GLTF_DOCUMENT_H
 
+#include "base/list.h"
 #include "base/table.h"
 #include "gltf/byte_list.h"
 #include "gltf/gltf.h"
@@ -30,11 +31,12 @@
 #define KT_GLTF_DRAWN_BASE 100000000
 #define KT_GLTF_DRAWN_PER_BYTE 64
 
-/* ---- What lies around the JSON: the chunks of a GLB file, or a byte order mark (container.c) */
+/* ---- What lies around the JSON: the chunks of a GLB file, or a byte order mark */
 
 typedef struct kt_container {
     kt_bytes whole;
     bool glb;
+    kt_bytes head;    /* all before the JSON */
     kt_bytes json;    /* in a GLB, without its padding */
     kt_bytes between; /* unknown chunks before BIN */
     kt_bytes binary;  /* NULL if there is no BIN chunk */
@@ -42,18 +44,16 @@ typedef struct kt_container {
     kt_bytes surplus; /* past the length that a GLB gives for itself */
 } kt_container;
 
-bool kt_container_split(kt_job *job, kt_bytes file, kt_container *container);
-
 /* Makes a file like `container` in the job's arena, with other JSON and BIN data. */
 bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
                        const kt_byte_list *binary, kt_bytes *file);
 
-/* ---- The tables (document.c) */
+/* ---- The tables */
 
 /* The bytes that a JSON object picks out of a buffer, or out of a view. */
 typedef struct kt_extent {
     const kt_json *json; /* holds the index of the owner, and the byteOffset */
-    uint32_t owner;      /* KT_NONE if there is no such extent */
+    uint32_t owner;
     uint64_t offset;
     uint64_t length;
 } kt_extent;
@@ -85,25 +85,23 @@ typedef enum kt_filter {
     KT_FILTER_OTHER /* one for normals or colours, or a mode that is not for attributes */
 } kt_filter;
 
-/* The names of the filters, and of EXT_ and KHR_meshopt_compression. Both lists end with NULL. */
-extern const char *const kt_filter_names[];
-extern const char *const kt_meshopt_names[];
-extern const char *const kt_packed_names[]; /* only KEYTRIM_animation */
-
 typedef struct kt_gltf_view {
     kt_extent range;
-    uint32_t stride; /* 0 if tightly packed */
+    kt_extent stored; /* the same, unless it is compressed */
+    kt_bytes bytes;   /* those stored; NULL if their buffer has no data */
+    uint32_t stride;  /* 0 if tightly packed */
     /* Its extras, and other members that keytrim does not interpret: equal for equal text, and 0
      * for none. They keep things apart that are otherwise alike. */
     uint32_t notes;
     bool obsolete; /* it goes, like one that held old keys, unless something uses it */
 
-    kt_extent packed; /* the compressed bytes */
-    bool khr;         /* which extension describes them */
-    uint32_t packed_stride;
+    bool compressed;
+    bool khr; /* which extension says so */
+    unsigned codec_version;
+    uint32_t codec_stride;
     kt_filter filter;
     /* Once needed: decompressed, and then with the filter applied. */
-    const uint8_t *unpacked;
+    const uint8_t *decompressed;
     const uint8_t *unfiltered;
 } kt_gltf_view;
 
@@ -116,45 +114,47 @@ typedef enum kt_component {
     KT_FLOAT = 5126
 } kt_component;
 
-enum { KT_PART_DENSE, KT_PART_SPARSE_INDICES, KT_PART_SPARSE_VALUES, KT_PART_COUNT };
-
 typedef struct kt_gltf_accessor {
     const kt_json *json;
-    const char *fault; /* why it cannot be read, or NULL; that is an error only once it is needed */
-    uint32_t type;     /* its place in kt_type_names */
-    uint32_t count;
-    uint32_t width; /* components in an element */
-    uint32_t size;  /* bytes in one, without padding */
-    kt_component component;
-    bool normalized;
-    bool empty;  /* its count is 0, which players accept, and it has no other fault */
-    bool padded; /* a matrix of bytes or shorts, with gaps that keytrim does not read */
-    bool named;
-    uint32_t notes; /* as for a view */
-    kt_extent parts[KT_PART_COUNT];
-    uint32_t sparse_count;
-    kt_component sparse_component;
-
-    const kt_track *loose; /* if set, its numbers are that track's, and lie in no view */
+    const char *fault;    /* why nobody can read it; that is an error only once it is needed */
+    const char *obstacle; /* or else why keytrim cannot, though a player may */
+    /* What it has in views: its elements if it is `dense`, then any sparse indices and values. */
+    kt_extent *parts;
+    const kt_track *packed; /* of a stream's values, which lie in no view: their track */
 
     /* Once kt_gltf_decode has run. */
     const float *floats;
     const void *stored; /* tightly packed */
     kt_storage storage;
 
+    uint32_t part_count;
+    uint32_t type; /* its place in kt_type_names */
+    uint32_t count;
+    uint32_t width; /* components in an element */
+    kt_component component;
+    uint32_t sparse_count;
+    kt_component sparse_component;
+    uint32_t notes; /* as for a view */
     uint32_t users; /* channels whose output it is */
-    bool ordered;   /* its floats were found to be finite, and to increase */
+    bool dense;
+    bool normalized;
+    bool named;
+    bool empty;    /* its count is 0, which players accept, and it has no other fault */
+    bool animated; /* some sampler names it */
+    bool ordered;  /* its floats were found to be finite, and to increase */
 } kt_gltf_accessor;
 
 typedef struct kt_gltf_sampler {
     const kt_json *json;
-    const kt_json *interpolation;
-    uint32_t input;
+    uint32_t interpolation; /* a kt_interpolation, or more if it is unknown */
+    uint32_t input;         /* KT_NONE if there is no such accessor */
     uint32_t output;
     uint32_t notes;
-    bool odd; /* it breaks a rule, so its accessors stay as they are */
+    bool used; /* by a channel */
+    bool odd;  /* it breaks a rule, so its accessors stay as they are */
 } kt_gltf_sampler;
 
+/* All are NULL for a channel that a stream implies. */
 typedef struct kt_gltf_channel {
     const kt_json *json;
     const kt_json *sampler_json;
@@ -165,80 +165,72 @@ typedef struct kt_gltf_animation {
     const kt_json *json;
     const kt_json *samplers_json;
     const kt_json *channels_json;
+    kt_gltf_accessor *accessors; /* those that its samplers index */
     kt_gltf_sampler *samplers;
     kt_gltf_channel *channels;
-    uint32_t *channel_samplers; /* by channel; KT_NONE if it has none */
+    uint32_t *channel_samplers; /* by channel; in a plan, KT_NONE for one that goes */
     uint32_t sampler_count;
     uint32_t channel_count;
     bool pinned; /* it has an extension, which may name channels and samplers by index */
-} kt_gltf_animation;
 
-typedef enum kt_allowance {
-    KT_ALLOW_MEMORY,
-    KT_ALLOW_NUMBERS,
-    KT_ALLOW_DRAWN,
-    KT_ALLOWANCE_COUNT
-} kt_allowance;
+    /* A loose animation comes from a stream or from another file. Its accessors are not this
+     * file's, so the writer stores it anew. */
+    bool loose;
+    bool moved;        /* from another file: its tracks say what it targets, and not its JSON */
+    bool renamed;      /* likewise, its clip says what it is called */
+    uint32_t first_id; /* added to the index of an accessor, tells it from those of other tables */
+    const kt_json *note; /* that of the other file */
+} kt_gltf_animation;
 
 /* KEYTRIM_animation, and what its stream holds. */
 typedef struct kt_gltf_packed {
     kt_bytes stream;     /* NULL if the file has none */
     kt_bytes animations; /* the JSON of its clips, and of its view */
     kt_bytes view;
-    kt_clip *clips;
+    const kt_clip *clips;
     size_t clip_count;
 } kt_gltf_packed;
 
 struct kt_gltf {
     kt_container container;
-    kt_bytes text; /* the container's JSON, until clips are attached */
-    kt_gltf_packed packed;
     const kt_json *root;
-    bool spaced;         /* the JSON is not minified */
-    uint64_t file_bytes; /* with its external buffers */
-    uint64_t credit;     /* bytes that count for the allowances as if the file had them */
-    uint64_t spent[KT_ALLOWANCE_COUNT];
-    kt_table notes; /* while the tables are read */
+    bool spaced; /* the JSON is not minified */
+    bool vrm_animation;
+    bool gained_pointers; /* a clip that was moved here has KHR_animation_pointer */
+    uint64_t file_bytes;  /* with its external buffers */
+    kt_gltf_packed packed;
 
+    kt_json_items nodes;
+    kt_json_items meshes;
+    kt_json_items skins;
     kt_gltf_buffer *buffers;
     kt_gltf_view *views;
     kt_gltf_accessor *accessors;
-    kt_gltf_animation *animations;
     uint32_t buffer_count;
     uint32_t view_count;
     uint32_t accessor_count;
-    uint32_t animation_count;
+    KT_LIST(kt_gltf_animation) animations; /* one for each clip; the loose ones come last */
 };
 
-/* The members that keytrim interprets, each list ending with NULL. The first is "name" for views
- * and accessors. */
+/* ---- glTF's words. Each list ends with NULL, and is in the order of its enum if it has one. */
+
+#define KT_PACKED_NAME "KEYTRIM_animation"
+#define KT_POINTER_NAME "KHR_animation_pointer"
+
+extern const char *const kt_meshopt_names[]; /* EXT_, then KHR_ */
+extern const char *const kt_filter_names[];
+extern const char *const kt_path_names[];
+extern const char *const kt_interpolation_names[];
+extern const char *const kt_type_names[];
+extern const uint8_t kt_type_widths[];
+
+/* The members that keytrim interprets. */
 extern const char *const kt_view_members[];
 extern const char *const kt_accessor_members[];
 extern const char *const kt_sampler_members[];
 extern const char *const kt_channel_members[];
 
-/* These end with NULL too. The second is in the order of kt_interpolation. */
-extern const char *const kt_type_names[];
-extern const char *const kt_interpolation_names[];
-extern const uint8_t kt_type_widths[];
-
-/* Parses a file's text and fills its tables. The buffers have no bytes yet. */
-bool kt_gltf_read_tables(kt_job *job, kt_gltf *file);
-
-/* Gives the buffers their bytes, and checks that the views lie within them. */
-bool kt_gltf_load_buffers(kt_job *job, kt_gltf *file, const kt_gltf_source *source);
-
-/* The object whose extras hold keytrim's note: the asset, unless its extras are someone's text,
- * number or array; then the first buffer whose extras are not. NULL if there is none. */
-const kt_json *kt_gltf_note_holder(const kt_gltf *file);
-
-/* Counts work against the allowances. The error names `table`[`index`]. */
-bool kt_gltf_spend(kt_job *job, kt_gltf *file, kt_allowance work, uint64_t amount,
-                   const char *table, size_t index);
-
-/* Spends memory and allocates it, zeroed. On failure returns NULL, with the error set. */
-void *kt_gltf_alloc(kt_job *job, kt_gltf *file, uint64_t count, size_t size, const char *table,
-                    size_t index);
+/* ---- Questions about a file */
 
 /* `value` if it is a whole number below `count`, else KT_NONE. */
 static inline uint32_t kt_gltf_index(const kt_json *value, uint32_t count) {
@@ -246,79 +238,35 @@ static inline uint32_t kt_gltf_index(const kt_json *value, uint32_t count) {
     return kt_json_uint(value, &index) && index < count ? index : KT_NONE;
 }
 
-/* A member that holds an index; NULL also for -1, which some exporters write for "none". */
-static inline const kt_json *kt_gltf_link(const kt_json *object, const char *name) {
-    const kt_json *value = kt_json_get(object, name);
-    return value && value->length == 2 && value->text[0] == '-' && value->text[1] == '1' ? NULL
-                                                                                         : value;
-}
-
 static inline const kt_json *kt_gltf_extension(const kt_json *object, const char *name) {
     return kt_json_get(kt_json_get(object, "extensions"), name);
-}
-
-static inline bool kt_has_name(const kt_json *object) {
-    const kt_json *name = kt_json_get(object, "name");
-    return kt_json_is_string(name) && name->length > 2;
 }
 
 static inline kt_gltf_sampler *kt_sampler_of(const kt_gltf_animation *animation, uint32_t channel) {
     return &animation->samplers[animation->channel_samplers[channel]];
 }
 
-static inline bool kt_takes_arrays(const kt_gltf_buffer *buffer) {
-    return buffer->bytes.data && buffer->needed && !buffer->fixed;
-}
+/* The object whose extras hold keytrim's note: the asset, unless its extras are someone's text,
+ * number or array; then the first buffer whose extras are not. NULL if there is none. */
+const kt_json *kt_gltf_note_holder(const kt_gltf *file);
 
-/* The first buffer that does, or KT_NONE. */
-uint32_t kt_spare_buffer(const kt_gltf *file);
-
-/* The type in which an accessor holds a storage; KT_FLOAT for an opaque one. */
-kt_component kt_component_of(kt_storage storage);
+/* ---- The forms of numbers (accessor.c) */
 
 /* In bytes; 0 if there is no such type. */
 uint32_t kt_component_size(kt_component component);
 
-static inline bool kt_view_is_packed(const kt_gltf_view *view) {
-    return view->packed.owner != KT_NONE;
+/* The bytes of one element, without padding. */
+static inline uint32_t kt_element_size(const kt_gltf_accessor *accessor) {
+    return kt_component_size(accessor->component) * accessor->width;
 }
 
-/* Where a view's bytes lie in the file, compressed or not. */
-static inline const kt_extent *kt_view_stored(const kt_gltf_view *view) {
-    return kt_view_is_packed(view) ? &view->packed : &view->range;
-}
-
-/* Those bytes; NULL if their buffer has no data. */
-static inline kt_bytes kt_view_bytes(const kt_gltf *file, const kt_gltf_view *view) {
-    const kt_extent *stored = kt_view_stored(view);
-    const uint8_t *data = file->buffers[stored->owner].bytes.data;
-    return data ? (kt_bytes){data + stored->offset, (size_t)stored->length} : (kt_bytes){0};
-}
-
-/* ---- The numbers that accessors hold (accessor.c) */
-
-/* Why keytrim cannot read an accessor that a player may be able to, or NULL. */
-const char *kt_accessor_obstacle(const kt_gltf *file, uint32_t index);
-
-/* Sets the accessor's `floats`, `stored` and `storage`, once; they point into the input where they
- * can. It must have no obstacle. Fails if it is faulty. */
-bool kt_gltf_decode(kt_job *job, kt_gltf *file, uint32_t index);
-
-/* Turns whole numbers of the accessor's type, held as floats, into the values that are played. */
-void kt_accessor_normalize(const kt_gltf_accessor *accessor, float *numbers, size_t count);
-
-/* Its `min` and `max` as played, `width` floats each. False if it has none that make sense. */
-bool kt_accessor_bounds(const kt_gltf_accessor *accessor, float *min, float *max);
-
-bool kt_all_finite(const float *numbers, size_t count);
-
-/* 1 for a view that is compressed in version 1 of the codec, and else 0. */
-unsigned kt_codec_version(const kt_gltf *file, const kt_gltf_view *view);
+/* The type in which an accessor holds a storage; KT_FLOAT for an opaque one. */
+kt_component kt_component_of(kt_storage storage);
 
 /* The filter that plays a storage. */
 kt_filter kt_filter_of(kt_storage storage);
 
-/* `bytes` as a player sees them after the filter; its data is NULL if memory runs out. */
+/* `bytes` as a player sees them after the filter. */
 kt_bytes kt_unfiltered(kt_arena *arena, kt_filter filter, kt_bytes bytes);
 
 #endif

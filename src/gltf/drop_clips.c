@@ -13,14 +13,12 @@ typedef struct searcher {
     kt_arena *arena;
     const kt_gltf_content *content;
     uint32_t first; /* clip that goes */
-    bool failed;
 } searcher;
 
 /* Whether a name or string passes a test, once its escapes are undone. */
 static bool reads(searcher *s, const kt_json *string, bool (*test)(const searcher *, char *)) {
     char *text = kt_json_string(s->arena, string);
-    const bool passed = text && test(s, text);
-    s->failed |= !text;
+    const bool passed = test(s, text);
     kt_release(s->arena, text);
     return passed;
 }
@@ -47,7 +45,7 @@ static bool spells_index(const searcher *s, char *text) {
     char *end = text;
     const uint64_t index = *text >= '0' && *text <= '9' ? strtoull(text, &end, 10) : 0;
     return end > text && (!*end || *end == '/') && index >= s->first &&
-           index < s->content->clip_count;
+           index < s->content->scene.clip_count;
 }
 
 /* A JSON pointer, or one as a URI's fragment. A template can stand for any index. */
@@ -61,8 +59,8 @@ static bool points_to_clip(const searcher *s, char *text) {
 
 /* The clip that would move if `value` is its index, or else NULL. */
 static const kt_clip *moved_clip(const searcher *s, const kt_json *value) {
-    const uint32_t index = kt_gltf_index(value, (uint32_t)s->content->clip_count);
-    return index != KT_NONE && index >= s->first ? &s->content->clips[index] : NULL;
+    const uint32_t index = kt_gltf_index(value, (uint32_t)s->content->scene.clip_count);
+    return index != KT_NONE && index >= s->first ? &s->content->scene.clips[index] : NULL;
 }
 
 /* Whether such an index lies anywhere in a value, be it as the name of a member. */
@@ -82,8 +80,7 @@ static bool pairs_name_and_index(searcher *s, const kt_json *title, const kt_jso
     const kt_json *labels[] = {name, title};
     for (size_t i = 0; clip && i < 2; i++) {
         char *label = kt_json_string(s->arena, labels[i]);
-        paired |= label && strlen(label) == strlen(clip->name) && kt_ends_with(label, clip->name);
-        s->failed |= !label;
+        paired |= strlen(label) == strlen(clip->name) && kt_ends_with(label, clip->name);
         kt_release(s->arena, label);
     }
     return paired;
@@ -93,11 +90,12 @@ static bool pairs_name_and_index(searcher *s, const kt_json *title, const kt_jso
 static const kt_json *find_in_object(searcher *s, const kt_json *object) {
     /* A behaviour graph can compute any index. */
     static const char *const graphs[] = {"KHR_interactivity", "KHR_behavior", NULL};
+    static const char *const known[] = {"VRMC_vrm_animation", KT_PACKED_NAME, NULL};
     const kt_json *label = kt_json_get(object, "name");
     label = label && label->length < LONGEST_LABEL ? label : NULL;
     for (const kt_json *name = kt_json_first_name(object); name; name = kt_json_after(name)) {
         if (graphs[kt_json_choose(name, graphs)] || pairs_name_and_index(s, label, name) ||
-            (!kt_json_equals(name, "VRMC_vrm_animation") && reads(s, name, suggests_clips) &&
+            (!known[kt_json_choose(name, known)] && reads(s, name, suggests_clips) &&
              holds_index(s, name + 1))) {
             return name;
         }
@@ -108,11 +106,17 @@ static const kt_json *find_in_object(searcher *s, const kt_json *object) {
 static const kt_json *find_clip_reference(searcher *s) {
     const kt_json *root = s->content->file->root;
     const kt_json *custom_end = root; /* of the extras or extensions that the walk is in */
+    const kt_json *packed = kt_gltf_extension(root, KT_PACKED_NAME);
+    const kt_json *outer_end =
+        root; /* of the extensions around that, whose entries are animations */
     const kt_json *found = NULL;
     for (const kt_json *at = root; !found && at != root + root->span; at++) {
         if (at == s->content->note) {
             at += at->span - 1;
-        } else if (at < custom_end) {
+        } else if (at == packed) {
+            outer_end = custom_end;
+            custom_end = at;
+        } else if (at < custom_end || (at < outer_end && at >= packed + packed->span)) {
             found =
                 kt_json_is_string(at) && reads(s, at, points_to_clip) ? at : find_in_object(s, at);
         } else if (kt_json_equals(at, "extras") || kt_json_equals(at, "extensions")) {
@@ -125,20 +129,17 @@ static const kt_json *find_clip_reference(searcher *s) {
 bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped,
                             bool split) {
     const kt_json *root = content->file->root;
-    searcher s = {job->arena, content, KT_NONE, false};
+    searcher s = {job->arena, content, KT_NONE};
     uint32_t kept = 0;
-    for (uint32_t a = content->file->animation_count; a--;) {
+    for (uint32_t a = (uint32_t)content->scene.clip_count; a--;) {
         s.first = dropped[a] ? a : s.first;
         kept += !dropped[a];
     }
-    if (!kept && !split && !kt_json_count(kt_json_get(root, "meshes"))) {
+    if (!kept && !split && !content->file->meshes.count) {
         return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
                        "every clip would go, and the file has no mesh, so nothing would be left");
     }
     const kt_json *reference = find_clip_reference(&s);
-    if (s.failed) {
-        return kt_fail_memory(job->error);
-    }
     return !reference || kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
                                  "animations[%u] cannot go: %.*s, at byte %zu of the JSON, may "
                                  "refer to it or to a later clip by index",

@@ -4,6 +4,7 @@
 
 #include "anim/cost.h"
 #include "anim/retarget.h"
+#include "anim/scene.h"
 #include "base/json.h"
 
 /* A parsed file. It lies in the job's arena, and refers to the input's bytes and buffers. */
@@ -13,20 +14,16 @@ typedef struct kt_gltf_source {
     const void *data;
     size_t size;
     keytrim_source role;
-    keytrim_load_fn load_buffer; /* may be NULL */
-    void *user;
-    bool all_meshes;                 /* also read the meshes that no clip of this file moves */
-    const keytrim_added_file *added; /* files whose clips join this one's */
-    size_t added_count;
-    keytrim_pack pack; /* what is to become of it */
+    const keytrim_options *options; /* how to load buffers; for the input, the files to add */
+    bool all_meshes;                /* also read the meshes that no clip of this file moves */
+    keytrim_pack pack;              /* what is to become of it */
 } kt_gltf_source;
 
 typedef struct kt_gltf_content {
     kt_gltf *file;
-    kt_rig rig; /* nodes keep their indices; `size` and `shell` are not set */
-    kt_clip
-        *clips; /* one for each animation, with a track for each channel, then any derived ones */
-    size_t clip_count;
+    /* Nodes keep their indices, and the rig's `size` and `shell` are not set. There is a clip for
+     * each animation, with a track for each channel, then any derived ones. */
+    kt_scene scene;
     kt_humanoid humanoid;
     size_t own_clip_count;      /* those of the added files follow */
     const kt_json *note;        /* asset.extras.keytrim, or NULL */
@@ -48,22 +45,16 @@ bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *co
 kt_costs kt_gltf_costs(bool compressed);
 
 typedef struct kt_gltf_write_options {
-    bool meshopt;
-    unsigned codec_version; /* 0 or 1; animation that is in version 1 stays so */
-    bool pack;              /* under KEYTRIM_animation, whatever `meshopt` says */
-    bool dedup;
-    const char *split; /* NULL, or the output's name: each clip then gets a file, named after it */
-    bool must_rewrite; /* the input's animation may not stay, even if it is smaller */
+    /* For `dedup`, `minimize`, `meshopt_version`, `split_clips` and the names of files. */
+    const keytrim_options *caller;
+    bool meshopt;        /* unless the content packs */
+    bool must_rewrite;   /* the input's animation may not stay, even if it is smaller */
     const bool *dropped; /* by clip: it leaves the file, whatever its result; NULL if none does */
-    bool may_grow;       /* if not, the input's animation stays unless the new one is smaller */
     bool own_times;      /* tracks share their times only if they did before */
     const char *note; /* JSON to store as the content's `note` if the file changes; may be NULL */
     bool gzip;        /* set the weights' `gzip_bytes`, which are 0 otherwise */
     bool skip_before; /* those of the input are not needed */
-    keytrim_name_fn name_buffer; /* may be NULL */
-    keytrim_name_fn name_image;  /* may be NULL */
-    void *user;
-    const char *input_folder; /* may be NULL */
+    uint64_t gzip_budget; /* if not 0, those of the output are only estimated once they pass it */
 } kt_gltf_write_options;
 
 /* Nothing here refers to the input. */
@@ -82,8 +73,8 @@ typedef struct kt_gltf_output {
     const uint64_t *clip_bytes[2]; /* by kt_side: each clip's part of the weight's `bytes` */
 } kt_gltf_output;
 
-/* Writes the file with `results`, as kt_reduce makes them, in place of `content->clips`. May warn.
- */
+/* Writes the file with `results`, as kt_reduce makes them, in place of the content's clips. May
+ * warn. */
 bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, kt_gltf_output *output);
 
@@ -92,7 +83,7 @@ bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *r
 bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips);
 
 /* The size of a file's animation as it is, and each clip's part of that, in the job's arena. */
-bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
+void kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
                    const uint64_t **clip_bytes);
 
 #endif

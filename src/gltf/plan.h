@@ -16,9 +16,8 @@ typedef struct kt_reference {
 } kt_reference;
 
 typedef struct kt_references {
-    kt_reference *items;
-    size_t count;
-    size_t capacity;
+    KT_LIST(kt_reference) list;
+    bool *used[2]; /* for accessors and for views, by index: whether the list has it */
     /* Extensions or extras may hold indices that are not listed, or listed on a guess. So nothing
      * may be renumbered. */
     bool incomplete;
@@ -26,45 +25,34 @@ typedef struct kt_references {
     bool addresses_buffers;
 } kt_references;
 
-bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references);
+kt_references kt_find_references(kt_arena *arena, const kt_gltf *file);
 
 /* Fails, naming the cause, unless the animations flagged in `dropped`, which are at least one, can
  * go. */
 bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped,
                             bool split);
 
-static inline void kt_set_flag(bool *flags, uint32_t count, uint32_t index) {
-    if (index < count) {
-        flags[index] = true;
-    }
-}
-
-/* Each of these sets the flags, one for each accessor or view of the file, of those in use by
- * something: the references, or the samplers. */
-void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags);
-void kt_mark_animation(const kt_gltf *file, const kt_gltf_animation *animations, bool *accessors);
-
 /* ---- The buffers of the output: those of the input with ranges cut out, and bytes appended */
 
 typedef struct kt_new_buffer {
-    uint64_t kept; /* bytes left after cutting */
+    const kt_gltf_buffer *old; /* an empty one, if it is new */
+    uint64_t kept;             /* bytes left after cutting */
     bool edited;
     kt_byte_list appended; /* what follows them */
 } kt_new_buffer;
 
 typedef struct kt_layout {
-    const kt_gltf *file;
-    kt_new_buffer *buffers;  /* one more than the file has, for a new fallback */
-    struct kt_range *ranges; /* the marks, whose places the cuts then take */
-    size_t mark_count;
-    size_t cut_count;
+    kt_arena *arena;
+    kt_new_buffer
+        *buffers; /* two more than the file has, for a new home of keys and a new fallback */
+    KT_LIST(struct kt_range) marks;
+    KT_LIST(struct kt_range) cuts;
 } kt_layout;
 
 /* A layout in which nothing has changed yet. */
-bool kt_layout_make(kt_job *job, const kt_gltf *file, kt_layout *layout);
+kt_layout kt_layout_make(kt_arena *arena, const kt_gltf *file);
 
-/* Bytes of a buffer go if some call says that they are dead, and none that they are live. There is
- * room for two calls a view, and one for each part of an accessor. */
+/* Bytes of a buffer go if some call says that they are dead, and none that they are live. */
 void kt_layout_mark(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t end, bool live);
 
 /* Makes the cuts, once. What stays moves by multiples of `granule`, or not at all if that is 0. */
@@ -79,8 +67,11 @@ kt_extent kt_layout_append(kt_layout *layout, uint32_t buffer, kt_bytes bytes);
 /* The size of a buffer in the output. One that lost everything keeps 4 zeros, to stay valid. */
 uint64_t kt_layout_size(const kt_layout *layout, uint32_t buffer);
 
-/* Adds that many bytes to an empty list, for a buffer that has data. */
-void kt_layout_write(const kt_layout *layout, uint32_t buffer, kt_byte_list *out);
+/* Those bytes, for a buffer that has data. */
+kt_byte_list kt_layout_write(const kt_layout *layout, uint32_t buffer);
+
+/* Appends them in base 64. */
+void kt_layout_embed(const kt_job *job, const kt_layout *layout, uint32_t buffer, kt_buffer *text);
 
 /* ---- The plan */
 
@@ -89,6 +80,7 @@ typedef struct kt_array {
     const kt_gltf_accessor *source; /* the one that its first track had */
     const kt_track *track;          /* that track's result */
     bool is_times;
+    bool named; /* it keeps the name of that accessor */
     kt_bytes bytes;
     kt_storage storage;
     uint32_t key_size;
@@ -121,11 +113,12 @@ typedef struct kt_slots {
 typedef struct kt_new_view {
     const kt_array *first; /* whose form it has, and whose old view's extras; NULL for a stream */
     kt_extent range;
-    kt_extent packed; /* its length is 0 if the view is plain */
+    kt_extent compressed; /* its length is 0 if the view is plain */
 } kt_new_view;
 
 typedef struct kt_gltf_plan {
-    kt_job *job; /* its arena holds the plan */
+    kt_job *job;
+    kt_arena *arena; /* the job's, which holds the plan */
     const kt_gltf_content *content;
     const kt_gltf *file;
     const kt_clip *results;
@@ -137,16 +130,19 @@ typedef struct kt_gltf_plan {
     kt_splice splice;
 
     /* Set by kt_plan_samplers. */
-    kt_gltf_animation *animations; /* with the ids of accessors; all zero for one that goes */
+    kt_gltf_animation
+        *animations; /* all zero for one that goes; with ids of accessors, unless it packs */
     kt_array *arrays;
     kt_slots accessors;
+    bool *still_animated; /* per old accessor */
     bool keys_changed;
-    uint32_t spare_buffer; /* for arrays whose own cannot take them; KT_NONE if no buffer can */
+    /* For arrays whose own buffer cannot take them. It may be new, or KT_NONE if there is none. */
+    uint32_t spare_buffer;
 
     /* Set by kt_plan_removal. */
     kt_slots views;
     kt_layout layout;
-    kt_extent *repacked; /* per old view: its new compressed bytes, if their length is not 0 */
+    kt_extent *recompressed; /* per old view: its new compressed bytes, if their length is not 0 */
 
     /* Set by kt_plan_views. */
     kt_new_view *new_views;
@@ -158,26 +154,35 @@ typedef struct kt_gltf_plan {
     /* Set by kt_plan_stream. The stream is the only new view. */
     kt_gltf_packed packed;
     uint64_t *clip_bytes; /* each of its clips' part of it */
+
+    /* Set by kt_plan_json. */
+    kt_text_range *loose_texts; /* by loose clip: its channels and samplers in the splice */
 } kt_gltf_plan;
 
-/* Decides which tracks share what, and which accessors go. */
+/* Decides which tracks share what, and which accessors go. Fails if keys that must move cannot. */
 bool kt_plan_samplers(kt_gltf_plan *plan);
 
 /* Takes the bytes of the freed accessors out of their views and buffers. */
-bool kt_plan_removal(kt_gltf_plan *plan);
+void kt_plan_removal(kt_gltf_plan *plan);
 
 /* Orders the arrays, groups them in views, compresses those, and adds them to the buffers. */
-bool kt_plan_views(kt_gltf_plan *plan);
+void kt_plan_views(kt_gltf_plan *plan);
 
 /* Compresses a whole number of strides, for the fewest bytes after gzip or else before it. */
-bool kt_compress(kt_job *job, kt_bytes data, uint32_t stride, unsigned version, bool shortest,
-                 kt_bytes *packed);
+kt_bytes kt_compress(kt_arena *arena, kt_bytes data, uint32_t stride, unsigned version,
+                     bool shortest);
 
 /* In place of kt_plan_views, for a plan that packs. */
 bool kt_plan_stream(kt_gltf_plan *plan);
 
-/* Gives each channel its sampler from `channel_samplers`, or removes it for KT_NONE. */
-void kt_edit_channels(kt_splice *splice, const kt_gltf_animation *animation);
+/* Each of these appends members of a planned animation, each after a comma: all but its channels
+ * and samplers, and its channels. */
+void kt_write_animation_notes(const kt_gltf_plan *plan, size_t clip, kt_buffer *text);
+void kt_write_channels(const kt_gltf_plan *plan, size_t clip, kt_buffer *text);
+
+/* Gives the root's "extensions" the new stream, or takes the old one out. Returns whether that
+ * object is to go. */
+bool kt_edit_packed(kt_gltf_plan *plan);
 
 /* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
 bool kt_plan_json(kt_gltf_plan *plan);
@@ -187,12 +192,24 @@ static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
 }
 
 /* Whether a clip leaves the file. */
-static inline bool kt_plan_loses(const kt_gltf_plan *plan, uint32_t animation) {
-    return plan->options->dropped && plan->options->dropped[animation];
+static inline bool kt_plan_loses(const kt_gltf_plan *plan, size_t clip) {
+    return plan->options->dropped && plan->options->dropped[clip];
+}
+
+/* The keys with which a channel is written, or NULL if it goes. */
+static inline const kt_track *kt_keys_to_write(const kt_gltf_content *content,
+                                               const kt_clip *results, size_t clip,
+                                               uint32_t channel) {
+    const kt_gltf_animation *animation = &content->file->animations.items[clip];
+    if (results[clip].tracks[channel].count) {
+        return &results[clip].tracks[channel];
+    }
+    const bool stays = animation->pinned || kt_sampler_of(animation, channel)->odd;
+    return stays ? &content->scene.clips[clip].tracks[channel] : NULL;
 }
 
 static inline unsigned kt_plan_codec_version(const kt_gltf_plan *plan) {
-    return plan->options->codec_version | plan->content->codec_version;
+    return plan->options->caller->meshopt_version | plan->content->codec_version;
 }
 
 /* Whether the fallback is real data, for players without the extension, and not a placeholder. */
@@ -211,11 +228,10 @@ typedef struct kt_animation_size {
     uint64_t *clip_bytes; /* each animation's part of `weight.bytes` */
 } kt_animation_size;
 
-bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
-                                kt_animation_size *animation);
+kt_animation_size kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content);
 
 /* Needs a closed splice, and leaves the whole file's figures to the caller. */
-bool kt_animation_size_of_output(const kt_gltf_plan *plan, kt_animation_size *animation);
+kt_animation_size kt_animation_size_of_output(const kt_gltf_plan *plan);
 
 /* How closely a size after gzip is found. */
 typedef enum kt_gzip_effort {
@@ -224,7 +240,20 @@ typedef enum kt_gzip_effort {
     KT_GZIP_ROUGH  /* from a few samples, in no time; it can be off by half */
 } kt_gzip_effort;
 
-bool kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
-                       uint64_t *size);
+/* A size that is found to be over `budget`, unless that is 0, may be estimated from a part. */
+uint64_t kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
+                           uint64_t budget);
+
+/* ---- Writing */
+
+/* kt_gltf_write, for one file. `names` is NULL, or has for each node and then for each mesh its new
+ * name or NULL. */
+bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                   const kt_gltf_write_options *options, const char *const *names,
+                   kt_gltf_output *output);
+
+/* kt_gltf_write, with a file for each clip. */
+bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+                    const kt_gltf_write_options *options, kt_gltf_output *output);
 
 #endif

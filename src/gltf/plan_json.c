@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/number.h"
+#include "base/uri.h"
 
 typedef struct table_writer {
     const char *name;
@@ -16,13 +16,16 @@ typedef struct table_writer {
 } table_writer;
 
 /* New items fill the freed places, and then follow the rest. Places left over are closed, unless
- * something after them must keep its index. Returns whether any item is left. */
+ * something after them must keep its index. Returns whether that empties the table. */
 static bool edit_table(kt_gltf_plan *plan, kt_slots *slots, const table_writer *writer) {
+    slots->indices =
+        kt_alloc(plan->arena, (size_t)slots->old_count + slots->new_count, sizeof(uint32_t));
+    slots->texts = kt_alloc(plan->arena, slots->new_count, sizeof *slots->texts);
     uint32_t pinned = plan->references.incomplete ? slots->old_count : 0;
     while (pinned && slots->freed[pinned - 1]) {
         pinned--;
     }
-    kt_list list = kt_list_open(&plan->splice, kt_json_get(plan->file->root, writer->name));
+    kt_list list = kt_list_open(&plan->splice, plan->file->root, writer->name);
     uint32_t placed = 0;
     for (uint32_t i = 0, next = 0; i < slots->old_count || placed < slots->new_count; i++) {
         if (i < slots->old_count && !slots->freed[i]) {
@@ -43,23 +46,22 @@ static bool edit_table(kt_gltf_plan *plan, kt_slots *slots, const table_writer *
             kt_list_remove(&list);
         }
     }
-    return list.any || !slots->old_count;
+    return kt_list_close(&list);
 }
+
+/* ---- Accessors and views */
 
 /* Names tell what an exporter put where. They go when tracks are pooled to save bytes. */
 static void write_name(const kt_gltf_plan *plan, const kt_json *object, kt_buffer *text) {
-    if (!plan->options->dedup && !plan->options->meshopt) {
+    if (!plan->options->caller->dedup && !plan->options->meshopt) {
         kt_json_copy(text, ",\"name\":", kt_json_get(object, "name"));
     }
 }
 
 static void mend_accessor(kt_gltf_plan *plan, uint32_t index) {
     const kt_gltf_accessor *accessor = &plan->file->accessors[index];
-    for (int p = 0; p < KT_PART_COUNT; p++) {
+    for (uint32_t p = 0; p < accessor->part_count; p++) {
         const kt_extent *part = &accessor->parts[p];
-        if (part->owner == KT_NONE) {
-            continue;
-        }
         const kt_extent *view = &plan->file->views[part->owner].range;
         const uint64_t offset =
             kt_layout_moved(&plan->layout, view->owner, view->offset + part->offset) -
@@ -74,17 +76,16 @@ static void mend_accessor(kt_gltf_plan *plan, uint32_t index) {
     }
 }
 
-/* Times that may be `odd` can be out of order, or not finite. */
-static void write_bounds(kt_buffer *text, const kt_track *track, bool odd) {
+/* Unless they are `ordered`, times can be anything. */
+static void write_bounds(kt_buffer *text, const kt_track *track, bool ordered) {
     float bounds[] = {track->times[0], track->times[track->count - 1]};
-    for (uint32_t i = 0; odd && i < track->count; i++) {
+    for (uint32_t i = 0; !ordered && i < track->count; i++) {
         bounds[0] = fminf(bounds[0], track->times[i]);
         bounds[1] = fmaxf(bounds[1], track->times[i]);
     }
     for (size_t i = 0; i < 2; i++) {
-        char number[KT_NUMBER_SIZE];
         kt_buffer_text(text, i ? "],\"max\":[" : ",\"min\":[");
-        kt_buffer_text(text, kt_format_float(number, isfinite(bounds[i]) ? bounds[i] : 0));
+        kt_buffer_text(text, kt_float_text(isfinite(bounds[i]) ? bounds[i] : 0).text);
     }
     kt_buffer_text(text, "]");
 }
@@ -94,8 +95,11 @@ static void write_accessor(const kt_gltf_plan *plan, uint32_t number, kt_buffer 
     const kt_gltf_accessor *source = array->source;
     const kt_component component =
         array->storage == KT_STORAGE_OPAQUE ? source->component : kt_component_of(array->storage);
-    kt_buffer_number(text,
-                     "{\"bufferView\":", plan->views.indices[plan->views.old_count + array->view]);
+    const size_t start = text->size;
+    if (array->bytes.size) {
+        kt_buffer_number(
+            text, ",\"bufferView\":", plan->views.indices[plan->views.old_count + array->view]);
+    }
     kt_buffer_number(text, ",\"componentType\":", component);
     if (component != KT_FLOAT && array->storage != KT_STORAGE_OPAQUE) {
         kt_buffer_text(text, ",\"normalized\":true");
@@ -103,21 +107,21 @@ static void write_accessor(const kt_gltf_plan *plan, uint32_t number, kt_buffer 
     kt_buffer_text(text, ",\"type\":\"");
     kt_buffer_text(text, kt_type_names[source->type]);
     kt_buffer_text(text, "\"");
-    if (array->is_times) {
-        write_bounds(text, array->track, source->loose);
+    if (array->is_times && array->bytes.size) {
+        write_bounds(text, array->track, source->ordered);
     }
     kt_buffer_number(
         text, ",\"count\":", array->bytes.size / kt_component_size(component) / source->width);
     if (array->offset) {
         kt_buffer_number(text, ",\"byteOffset\":", array->offset);
     }
-    if (source->named) {
+    if (array->named) {
         write_name(plan, source->json, text);
     }
     if (source->notes) {
         kt_json_copy_others(text, source->json, kt_accessor_members);
     }
-    kt_buffer_text(text, "}");
+    kt_json_enclose(text, start, "{}");
 }
 
 static kt_extent moved(const kt_gltf_plan *plan, kt_extent extent) {
@@ -139,10 +143,10 @@ static void mend_extent(kt_gltf_plan *plan, const kt_extent *old, kt_extent now)
 
 static void mend_view(kt_gltf_plan *plan, uint32_t index) {
     const kt_gltf_view *view = &plan->file->views[index];
-    const kt_extent *repacked = &plan->repacked[index];
+    const kt_extent *anew = &plan->recompressed[index];
     mend_extent(plan, &view->range, moved(plan, view->range));
-    if (kt_view_is_packed(view)) {
-        mend_extent(plan, &view->packed, repacked->length ? *repacked : moved(plan, view->packed));
+    if (view->compressed) {
+        mend_extent(plan, &view->stored, anew->length ? *anew : moved(plan, view->stored));
     }
 }
 
@@ -162,10 +166,10 @@ static void write_view(const kt_gltf_plan *plan, uint32_t number, kt_buffer *tex
     write_extent(text, &view->range);
     const size_t before = text->size;
     const size_t start = kt_json_begin(text, ",\"extensions\":");
-    if (view->first && view->packed.length) {
+    if (view->first && view->compressed.length) {
         const kt_filter filter = kt_filter_of(view->first->storage);
         kt_buffer_format(text, ",\"%s\":", kt_meshopt_names[plan->khr]);
-        write_extent(text, &view->packed);
+        write_extent(text, &view->compressed);
         kt_buffer_number(text, ",\"count\":", view->range.length / view->first->stride);
         kt_buffer_number(text, ",\"byteStride\":", view->first->stride);
         kt_buffer_text(text, ",\"mode\":\"ATTRIBUTES\"");
@@ -181,6 +185,8 @@ static void write_view(const kt_gltf_plan *plan, uint32_t number, kt_buffer *tex
     kt_buffer_text(text, "}");
 }
 
+/* ---- Animations */
+
 static void write_sampler(const kt_gltf_plan *plan, const kt_gltf_sampler *sampler,
                           kt_buffer *text) {
     if (sampler->input == KT_NONE || sampler->output == KT_NONE) {
@@ -188,8 +194,12 @@ static void write_sampler(const kt_gltf_plan *plan, const kt_gltf_sampler *sampl
         return;
     }
     kt_buffer_number(text, "{\"input\":", plan->accessors.indices[sampler->input]);
-    if (!kt_json_equals(sampler->interpolation, "LINEAR")) {
-        kt_json_copy(text, ",\"interpolation\":", sampler->interpolation);
+    if (sampler->interpolation > KT_CUBIC) {
+        kt_json_copy(text, ",\"interpolation\":", kt_json_get(sampler->json, "interpolation"));
+    } else if (sampler->interpolation != KT_LINEAR) {
+        kt_buffer_text(text, sampler->interpolation == KT_STEP
+                                 ? ",\"interpolation\":\"STEP\""
+                                 : ",\"interpolation\":\"CUBICSPLINE\"");
     }
     kt_buffer_number(text, ",\"output\":", plan->accessors.indices[sampler->output]);
     if (sampler->notes) {
@@ -198,49 +208,127 @@ static void write_sampler(const kt_gltf_plan *plan, const kt_gltf_sampler *sampl
     kt_buffer_text(text, "}");
 }
 
-void kt_edit_channels(kt_splice *splice, const kt_gltf_animation *animation) {
-    kt_list list = kt_list_open(splice, animation->channels_json);
+/* `old` is the target that the track had in another file, or NULL if a stream implied it. */
+static void write_target(kt_buffer *text, const kt_json *old, const kt_track *track) {
+    static const char *const members[] = {"node", "path", "extensions", NULL};
+    static const char *const pointer_members[] = {"pointer", NULL};
+    const kt_json *extension = kt_gltf_extension(old, KT_POINTER_NAME);
+    const char *path = kt_path_names[track->path];
+    if (kt_json_get(extension, "pointer")) {
+        kt_buffer_text(text, ",\"target\":{\"path\":\"pointer\",\"extensions\":{\"" KT_POINTER_NAME
+                             "\":{\"pointer\":");
+        kt_buffer_json_string(
+            text, path ? kt_sprintf(text->arena, "/nodes/%u/%s", track->node, path) : track->name);
+        kt_json_copy_others(text, extension, pointer_members);
+        kt_buffer_text(text, "}}");
+    } else {
+        kt_buffer_number(text, ",\"target\":{\"node\":", track->node);
+        kt_buffer_text(text, ",\"path\":\"");
+        kt_buffer_text(text, path);
+        kt_buffer_text(text, "\"");
+    }
+    kt_json_copy_others(text, old, members);
+    kt_buffer_text(text, "}");
+}
+
+void kt_write_channels(const kt_gltf_plan *plan, size_t clip, kt_buffer *text) {
+    const kt_gltf_animation *animation = &plan->animations[clip];
+    const size_t start = kt_json_begin(text, ",\"channels\":");
     for (uint32_t i = 0; i < animation->channel_count; i++) {
-        const uint32_t sampler = animation->channel_samplers[i];
-        if (sampler == KT_NONE) {
+        const kt_gltf_channel *channel = &animation->channels[i];
+        if (animation->channel_samplers[i] == KT_NONE) {
+            continue;
+        }
+        kt_buffer_number(text, ",{\"sampler\":", animation->channel_samplers[i]);
+        if (channel->target && !animation->moved) {
+            kt_json_copy(text, ",\"target\":", channel->target);
+        } else {
+            write_target(text, channel->target, &plan->content->scene.clips[clip].tracks[i]);
+        }
+        kt_json_copy_others(text, channel->json, kt_channel_members);
+        kt_buffer_text(text, "}");
+    }
+    kt_json_enclose(text, start, "[]");
+}
+
+void kt_write_animation_notes(const kt_gltf_plan *plan, size_t clip, kt_buffer *text) {
+    static const char *const members[] = {"name", "channels", "samplers", NULL};
+    const kt_gltf_animation *animation = &plan->animations[clip];
+    if (animation->renamed) {
+        kt_buffer_text(text, ",\"name\":");
+        kt_buffer_json_string(text, plan->content->scene.clips[clip].name);
+    }
+    kt_json_copy_others(text, animation->json, members + !animation->renamed);
+}
+
+static void write_loose_animation(kt_gltf_plan *plan, size_t clip, kt_buffer *text) {
+    const kt_gltf_animation *animation = &plan->animations[clip];
+    const size_t start = text->size;
+    kt_write_animation_notes(plan, clip, text);
+    kt_json_minify_from(text, start);
+    const size_t keys = text->size;
+    if (animation->channel_count) {
+        kt_write_channels(plan, clip, text);
+        const size_t samplers = kt_json_begin(text, ",\"samplers\":");
+        for (uint32_t i = 0; i < animation->sampler_count; i++) {
+            kt_buffer_text(text, ",");
+            write_sampler(plan, &animation->samplers[i], text);
+        }
+        kt_json_enclose(text, samplers, "[]");
+        kt_json_minify_from(text, keys);
+    }
+    kt_json_enclose(text, start, "{}");
+    plan->loose_texts[clip] = (kt_text_range){keys + 1, text->size};
+}
+
+static void edit_animation(kt_gltf_plan *plan, const kt_gltf_animation *animation) {
+    kt_list list = kt_list_open(&plan->splice, animation->json, "channels");
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        if (animation->channel_samplers[i] == KT_NONE) {
             kt_list_remove(&list);
         } else {
             kt_list_keep(&list);
-            kt_splice_number(splice, animation->channels[i].sampler_json, sampler);
+            kt_splice_number(&plan->splice, animation->channels[i].sampler_json,
+                             animation->channel_samplers[i]);
         }
     }
+    list = kt_list_open(&plan->splice, animation->json, "samplers");
+    for (uint32_t i = 0; i < animation->sampler_count; i++) {
+        write_sampler(plan, &animation->samplers[i], kt_list_put(&list));
+    }
+    kt_list_close(&list);
 }
 
-/* Returns whether any is left. */
+/* Returns whether none is left. */
 static bool edit_animations(kt_gltf_plan *plan) {
-    kt_list list = kt_list_open(&plan->splice, kt_json_get(plan->file->root, "animations"));
-    for (const kt_gltf_animation *animation = plan->animations; list.item; animation++) {
-        if (!animation->json) {
+    kt_list list = kt_list_open(&plan->splice, plan->file->root, "animations");
+    plan->loose_texts = kt_alloc(plan->arena, plan->file->animations.count, sizeof(kt_text_range));
+    for (size_t c = 0; !plan->packs && c < plan->file->animations.count; c++) {
+        const kt_gltf_animation *animation = &plan->animations[c];
+        if (animation->loose) {
+            write_loose_animation(plan, c, kt_list_put(&list));
+        } else if (animation->json) {
+            kt_list_keep(&list);
+            edit_animation(plan, animation);
+        } else if (list.item) {
             kt_list_remove(&list);
-            continue;
-        }
-        kt_list_keep(&list);
-        kt_edit_channels(&plan->splice, animation);
-        kt_list samplers = kt_list_open(&plan->splice, animation->samplers_json);
-        for (uint32_t i = 0; i < animation->sampler_count; i++) {
-            write_sampler(plan, &animation->samplers[i], kt_list_put(&samplers));
-        }
-        while (samplers.item) {
-            kt_list_remove(&samplers);
         }
     }
-    return list.any;
+    return kt_list_close(&list);
 }
+
+/* ---- The rest of the file */
 
 /* Whether the last compressed view went, and with it all need of the last buffer, its fallback. */
 static bool sheds_meshopt(const kt_gltf_plan *plan) {
     const kt_gltf *file = plan->file;
     const uint32_t last = file->buffer_count - 1;
-    bool sheds = plan->fallback == KT_NONE && !plan->references.addresses_buffers &&
+    bool sheds = plan->fallback == KT_NONE && plan->spare_buffer < file->buffer_count &&
+                 !plan->references.addresses_buffers &&
                  file->buffers[last].kind == KT_BUFFER_PLACEHOLDER && file->buffers[last].viewed;
     for (uint32_t i = 0; sheds && i < file->view_count; i++) {
         sheds = plan->views.freed[i] ||
-                (!kt_view_is_packed(&file->views[i]) && file->views[i].range.owner != last);
+                (!file->views[i].compressed && file->views[i].range.owner != last);
     }
     for (uint32_t i = 0; sheds && i < last; i++) {
         sheds = !kt_json_get(file->buffers[i].json, "extensions");
@@ -249,7 +337,7 @@ static bool sheds_meshopt(const kt_gltf_plan *plan) {
 }
 
 static void edit_buffers(kt_gltf_plan *plan, bool sheds) {
-    kt_list list = kt_list_open(&plan->splice, kt_json_get(plan->file->root, "buffers"));
+    kt_list list = kt_list_open(&plan->splice, plan->file->root, "buffers");
     for (uint32_t i = 0; i < plan->file->buffer_count - sheds; i++) {
         kt_list_keep(&list);
         if (plan->layout.buffers[i].edited) {
@@ -257,51 +345,50 @@ static void edit_buffers(kt_gltf_plan *plan, bool sheds) {
                              kt_layout_size(&plan->layout, i));
         }
     }
-    if (sheds) {
-        kt_list_remove(&list);
-    } else if (plan->fallback == plan->file->buffer_count) {
+    if (plan->spare_buffer == plan->file->buffer_count) {
+        kt_buffer *text = kt_list_put(&list);
+        kt_buffer_number(text,
+                         "{\"byteLength\":", kt_layout_size(&plan->layout, plan->spare_buffer));
+        kt_buffer_text(text, ",\"uri\":\"" KT_DATA_URI);
+        kt_layout_embed(plan->job, &plan->layout, plan->spare_buffer, text);
+        kt_buffer_text(text, "\"}");
+    }
+    if (plan->fallback != KT_NONE && plan->fallback >= plan->file->buffer_count) {
         kt_buffer_format(kt_list_put(&list),
                          "{\"byteLength\":%" PRIu64 ",\"extensions\":{\"%s\":{\"fallback\":true}}}",
                          kt_layout_size(&plan->layout, plan->fallback),
                          kt_meshopt_names[plan->khr]);
     }
+    kt_list_close(&list);
 }
 
-/* Edits "extensionsUsed" or "extensionsRequired". Returns whether any name is left. */
-static bool declare_extension(kt_gltf_plan *plan, const char *list, bool needed, bool sheds) {
-    const char *added = needed && plan->fallback != KT_NONE ? kt_meshopt_names[plan->khr] : NULL;
-    added = plan->packs ? kt_packed_names[0] : added;
-    return !(added || sheds) || kt_splice_strings(&plan->splice, plan->file->root, list, added,
-                                                  sheds ? kt_meshopt_names : NULL);
-}
-
-static void add_stream(kt_gltf_plan *plan) {
-    const kt_slots *views = &plan->views;
-    const kt_json *extensions = kt_json_get(plan->file->root, "extensions");
-    const bool joins = kt_json_is_object(extensions);
-    /* A space tells an empty object from one made here, so that unpacking can give it back. */
-    if (joins && extensions->length == 2) {
-        kt_buffer_text(kt_splice_replace(&plan->splice, extensions->text + 1, extensions->text + 1),
-                       " ");
+/* Edits "extensionsUsed" or "extensionsRequired". Returns whether that empties it. */
+static bool declare_extensions(kt_gltf_plan *plan, const char *name, bool required, bool sheds) {
+    const char *const names[] = {kt_meshopt_names[0], kt_meshopt_names[1], KT_PACKED_NAME,
+                                 KT_POINTER_NAME, NULL};
+    const bool meshopt =
+        plan->fallback != KT_NONE && !(required && kt_plan_has_fallback_data(plan));
+    bool missing[] = {meshopt && !plan->khr, meshopt && plan->khr, plan->packs,
+                      !required && plan->file->gained_pointers, false};
+    const bool gone[] = {sheds, sheds, !plan->packs, false, false};
+    kt_list list = kt_list_open(&plan->splice, plan->file->root, name);
+    while (list.item) {
+        const size_t which = kt_json_choose(list.item, names);
+        missing[which] = false;
+        (gone[which] ? kt_list_remove : kt_list_keep)(&list);
     }
-    kt_buffer *text = joins ? kt_splice_set(&plan->splice, extensions, kt_packed_names[0])
-                            : kt_splice_set(&plan->splice, plan->file->root, "extensions");
-    if (!joins) {
-        kt_buffer_format(text, "{\"%s\":", kt_packed_names[0]);
+    for (size_t i = 0; names[i]; i++) {
+        if (missing[i]) {
+            kt_buffer_format(kt_list_put(&list), "\"%s\"", names[i]);
+        }
     }
-    kt_buffer_number(text, "{\"bufferView\":", views->indices[views->old_count]);
-    kt_buffer_format(text, ",\"animations\":%s}%s", (const char *)plan->packed.animations.data,
-                     joins ? "" : "}");
+    return kt_list_close(&list);
 }
 
-static void edit_names(kt_gltf_plan *plan, const char *const *names) {
-    static const char *const tables[] = {"nodes", "meshes"};
-    for (size_t i = 0; i < 2; i++) {
-        for (const kt_json *item = kt_json_first_of(plan->file->root, tables[i]); item;
-             item = kt_json_after(item), names++) {
-            if (*names && kt_json_is_object(item)) {
-                kt_buffer_json_string(kt_splice_set(&plan->splice, item, "name"), *names);
-            }
+static void edit_names(kt_gltf_plan *plan, kt_json_items objects, const char *const *names) {
+    for (uint32_t i = 0; i < objects.count; i++) {
+        if (names[i] && kt_json_is_object(objects.items[i])) {
+            kt_buffer_json_string(kt_splice_set(&plan->splice, objects.items[i], "name"), names[i]);
         }
     }
 }
@@ -318,22 +405,12 @@ static bool edit_note(kt_gltf_plan *plan, const char *note) {
                              "asset.extras: not an object, so the error spent cannot be noted");
 }
 
-static bool make_room(kt_arena *arena, kt_slots *slots) {
-    slots->indices = kt_alloc(arena, (size_t)slots->old_count + slots->new_count, sizeof(uint32_t));
-    slots->texts = kt_alloc(arena, slots->new_count, sizeof *slots->texts);
-    return slots->indices && slots->texts;
-}
-
 bool kt_plan_json(kt_gltf_plan *plan) {
     kt_splice *splice = &plan->splice;
-    if (!make_room(plan->job->arena, &plan->accessors) ||
-        !make_room(plan->job->arena, &plan->views)) {
-        return kt_fail_memory(plan->job->error);
-    }
     /* About what an accessor and its share of a sampler take: growing would copy the text. */
     kt_buffer_reserve(&splice->text, (size_t)plan->accessors.new_count * 144);
-    char stub_view[48];
-    snprintf(stub_view, sizeof stub_view, "{\"buffer\":%u,\"byteLength\":1}", plan->spare_buffer);
+    const char *stub_view =
+        kt_sprintf(plan->arena, "{\"buffer\":%u,\"byteLength\":1}", plan->spare_buffer);
     const table_writer views = {"bufferViews", mend_view, write_view, stub_view, NULL};
     /* Bevy refuses a file in which any accessor has no view. Every view has a first byte. */
     const table_writer accessors = {
@@ -341,33 +418,32 @@ bool kt_plan_json(kt_gltf_plan *plan) {
         "{\"bufferView\":0,\"componentType\":5121,\"count\":1,\"type\":\"SCALAR\"}", plan->order};
     const bool sheds = sheds_meshopt(plan);
     /* glTF allows no empty array. Each step needs the indices that the one before it gives. */
-    const char *emptied[6] = {NULL};
+    const char *emptied[7] = {NULL};
     size_t count = 0;
-    if (!edit_table(plan, &plan->views, &views)) {
+    if (edit_table(plan, &plan->views, &views)) {
         emptied[count++] = views.name;
     }
-    if (!edit_table(plan, &plan->accessors, &accessors)) {
+    if (edit_table(plan, &plan->accessors, &accessors)) {
         emptied[count++] = accessors.name;
     }
-    if (!edit_animations(plan)) {
+    if (edit_animations(plan)) {
         emptied[count++] = "animations";
     }
     for (size_t required = 0; required < 2; required++) {
-        const char *list = required ? "extensionsRequired" : "extensionsUsed";
-        if (!declare_extension(plan, list, !required || !kt_plan_has_fallback_data(plan), sheds)) {
-            emptied[count++] = list;
+        const char *name = required ? "extensionsRequired" : "extensionsUsed";
+        if (declare_extensions(plan, name, required, sheds)) {
+            emptied[count++] = name;
         }
     }
     edit_buffers(plan, sheds);
-    if (plan->packs) {
-        add_stream(plan);
-    }
-    if (plan->names) {
-        edit_names(plan, plan->names);
-    }
+    emptied[count] = kt_edit_packed(plan) ? "extensions" : NULL;
     kt_splice_remove(splice, plan->file->root, emptied);
-    for (size_t i = 0; i < plan->references.count; i++) {
-        const kt_reference *reference = &plan->references.items[i];
+    if (plan->names) {
+        edit_names(plan, plan->file->nodes, plan->names);
+        edit_names(plan, plan->file->meshes, plan->names + plan->file->nodes.count);
+    }
+    for (size_t i = 0; i < plan->references.list.count; i++) {
+        const kt_reference *reference = &plan->references.list.items[i];
         if (reference->to != KT_TO_FILE) {
             const kt_slots *slots = reference->to == KT_TO_VIEW ? &plan->views : &plan->accessors;
             kt_splice_number(splice, reference->json, slots->indices[reference->index]);

@@ -1,7 +1,5 @@
 /* Ordering the new arrays, laying them out in buffer views, and compressing those. */
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "anim/cost.h"
 #include "base/gzip.h"
@@ -15,18 +13,14 @@ typedef struct array_list {
     size_t count;
 } array_list;
 
-static int compare(uint64_t a, uint64_t b) {
-    return (a > b) - (a < b);
-}
-
 /* The arrays lie in one block, in the order of their first use. That settles ties. */
 static int compare_arrays(const void *left, const void *right) {
     const kt_array *a = *(kt_array *const *)left;
     const kt_array *b = *(kt_array *const *)right;
     if (a->group != b->group) {
-        return compare(a->group, b->group);
+        return KT_ORDER(a->group, b->group);
     }
-    return a->rank != b->rank ? compare(a->rank, b->rank) : (a > b) - (a < b);
+    return a->rank != b->rank ? KT_ORDER(a->rank, b->rank) : KT_ORDER(a, b);
 }
 
 /* In the order of a dictionary, a timeline comes just before those that begin with it. */
@@ -183,19 +177,22 @@ static uint64_t lay_out(array_list list) {
     return size;
 }
 
-static bool encode(kt_job *job, kt_bytes data, uint32_t stride, unsigned version,
-                   kt_packing packing, kt_bytes *packed) {
-    kt_buffer out = {.arena = job->arena};
+static kt_bytes encode(kt_arena *arena, kt_bytes data, uint32_t stride, unsigned version,
+                       kt_packing packing) {
+    kt_buffer out = {.arena = arena};
     kt_meshopt_encode(data.data, (kt_elements){data.size / stride, stride}, version, packing, &out);
-    *packed = (kt_bytes){(const uint8_t *)out.data, out.size};
-    return !out.failed || kt_fail_memory(job->error);
+    return kt_bytes_at(out.data, out.size);
+}
+
+static size_t gzip_size(kt_arena *arena, kt_bytes bytes) {
+    return kt_gzip_size(arena, bytes.data, bytes.size);
 }
 
 /* Tries part of the data in the two ways that may be shortest after gzip. */
-bool kt_compress(kt_job *job, kt_bytes data, uint32_t stride, unsigned version, bool shortest,
-                 kt_bytes *packed) {
+kt_bytes kt_compress(kt_arena *arena, kt_bytes data, uint32_t stride, unsigned version,
+                     bool shortest) {
     if (shortest) {
-        return encode(job, data, stride, version, KT_PACK_SHORTEST, packed);
+        return encode(arena, data, stride, version, KT_PACK_SHORTEST);
     }
     /* A larger trial would choose better for few views, and take time from all. A byte after gzip
      * counts as so many before it, so that a stream does not double for a gain that nobody sees. */
@@ -203,55 +200,43 @@ bool kt_compress(kt_job *job, kt_bytes data, uint32_t stride, unsigned version, 
     const size_t count = data.size / stride;
     const size_t tried = data.size < TRIAL_BYTES ? count : TRIAL_BYTES / stride;
     const kt_bytes part = {data.data + (count - tried) / 2 * stride, tried * stride};
-    kt_packing best = KT_PACK_ENTROPY;
-    size_t least = SIZE_MAX;
-    for (kt_packing packing = KT_PACK_ENTROPY; packing <= KT_PACK_LITERAL; packing++) {
-        kt_bytes trial;
-        const size_t gzipped = encode(job, part, stride, version, packing, &trial)
-                                   ? kt_gzip_size(job->arena, trial.data, trial.size)
-                                   : 0;
-        if (!gzipped) {
-            return kt_fail_memory(job->error);
-        }
-        if (GZIP_WEIGHT * gzipped + trial.size < least) {
-            least = GZIP_WEIGHT * gzipped + trial.size;
-            best = packing;
-            *packed = trial;
-        }
+    const kt_bytes coded = encode(arena, part, stride, version, KT_PACK_ENTROPY);
+    const kt_bytes literal = encode(arena, part, stride, version, KT_PACK_LITERAL);
+    const bool repeats = GZIP_WEIGHT * gzip_size(arena, literal) + literal.size <
+                         GZIP_WEIGHT * gzip_size(arena, coded) + coded.size;
+    if (tried == count) {
+        return repeats ? literal : coded;
     }
-    return tried == count || encode(job, data, stride, version, best, packed);
+    return encode(arena, data, stride, version, repeats ? KT_PACK_LITERAL : KT_PACK_ENTROPY);
 }
 
 /* The arrays of one view, on their way through the codec. */
-typedef struct packed_view {
+typedef struct coded_view {
     const kt_gltf_plan *plan;
     array_list list;
     kt_bytes data;
-    kt_bytes packed;
+    kt_bytes coded;
     bool plain; /* it is better so */
-} packed_view;
+} coded_view;
 
-/* Finds if a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
+/* Whether a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
  * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
  */
-static bool weigh_plain(kt_job *job, packed_view *view) {
+static bool is_better_plain(kt_arena *arena, const coded_view *view) {
     const kt_array *first = view->list.items[0];
     enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };
     const kt_filter filter = kt_filter_of(first->storage);
     /* Decoders of quaternions differ in the last bit, so undoing that filter is not lossless. */
     if (view->data.size > (first->is_times ? MOST_TIMES : MOST_VALUES) ||
         (view->plan->content->compressed && filter == KT_FILTER_QUATERNION)) {
-        return true;
+        return false;
     }
-    const kt_bytes played = kt_unfiltered(job->arena, filter, view->data);
-    const size_t plain = played.data ? kt_gzip_size(job->arena, played.data, played.size) : 0;
-    const size_t packed = kt_gzip_size(job->arena, view->packed.data, view->packed.size);
-    view->plain = plain <= packed + EXTENSION_COST;
-    return (plain && packed) || kt_fail_memory(job->error);
+    return gzip_size(arena, kt_unfiltered(arena, filter, view->data)) <=
+           gzip_size(arena, view->coded) + EXTENSION_COST;
 }
 
-static bool pack_view(kt_job *job, void *context, size_t index) {
-    packed_view *view = (packed_view *)context + index;
+static void compress_view(kt_job *job, void *context, size_t index) {
+    coded_view *view = (coded_view *)context + index;
     const array_list list = view->list;
     const uint32_t stride = list.items[0]->stride;
     if (!list.items[0]->is_times) {
@@ -259,10 +244,7 @@ static bool pack_view(kt_job *job, void *context, size_t index) {
     }
     const uint64_t count = (lay_out(list) + stride - 1) / stride;
     uint8_t *bytes =
-        count == (size_t)count ? kt_alloc_zeroed(job->arena, (size_t)count, stride) : NULL;
-    if (!bytes) {
-        return kt_fail_memory(job->error);
-    }
+        kt_alloc_zeroed(job->arena, count < SIZE_MAX ? (size_t)count : SIZE_MAX, stride);
     for (size_t i = 0; i < list.count; i++) {
         memcpy(bytes + list.items[i]->offset, list.items[i]->bytes.data, list.items[i]->bytes.size);
         /* Accessors that differ only in their offset then follow each other. */
@@ -270,9 +252,9 @@ static bool pack_view(kt_job *job, void *context, size_t index) {
     }
     view->data = (kt_bytes){bytes, (size_t)count * stride};
     sort_arrays(list);
-    return kt_compress(job, view->data, stride, kt_plan_codec_version(view->plan),
-                       view->plan->shortest, &view->packed) &&
-           weigh_plain(job, view);
+    view->coded = kt_compress(job->arena, view->data, stride, kt_plan_codec_version(view->plan),
+                              view->plan->shortest);
+    view->plain = is_better_plain(job->arena, view);
 }
 
 /* Starts the next view, whose accessors come next. */
@@ -294,9 +276,9 @@ static void fill_plain_view(kt_gltf_plan *plan, array_list list, kt_new_view *vi
         const kt_array *array = list.items[i];
         if (!array->host) {
             const kt_bytes bytes =
-                kt_unfiltered(plan->job->arena, kt_filter_of(array->storage), array->bytes);
-            kt_byte_list_add(&plan->stored, bytes.data, bytes.size);
-            kt_byte_list_add(&plan->layout.buffers[array->buffer].appended, bytes.data, bytes.size);
+                kt_unfiltered(plan->arena, kt_filter_of(array->storage), array->bytes);
+            kt_byte_list_add(&plan->stored, bytes);
+            kt_byte_list_add(&plan->layout.buffers[array->buffer].appended, bytes);
         }
     }
 }
@@ -305,10 +287,10 @@ static void fill_plain_view(kt_gltf_plan *plan, array_list list, kt_new_view *vi
  * they need no new extension or buffer. */
 static void choose_fallback(kt_gltf_plan *plan) {
     const kt_gltf *file = plan->file;
-    plan->fallback = file->buffer_count;
+    plan->fallback = file->buffer_count + (plan->spare_buffer == file->buffer_count);
     plan->khr = kt_plan_codec_version(plan);
     for (uint32_t i = 0; i < file->view_count; i++) {
-        if (kt_view_is_packed(&file->views[i]) && (file->views[i].khr || !plan->khr) &&
+        if (file->views[i].compressed && (file->views[i].khr || !plan->khr) &&
             !file->buffers[file->views[i].range.owner].fixed) {
             plan->fallback = file->views[i].range.owner;
             plan->khr = file->views[i].khr;
@@ -317,72 +299,72 @@ static void choose_fallback(kt_gltf_plan *plan) {
     }
 }
 
-static void fill_packed_view(kt_gltf_plan *plan, const packed_view *own, kt_new_view *view) {
+static void fill_coded_view(kt_gltf_plan *plan, const coded_view *own, kt_new_view *view) {
     if (plan->fallback == KT_NONE) {
         choose_fallback(plan);
     }
     /* Only the size of a placeholder is ever used. */
     const kt_filter filter =
         kt_plan_has_fallback_data(plan) ? kt_filter_of(view->first->storage) : KT_FILTER_NONE;
-    const kt_bytes played = kt_unfiltered(plan->job->arena, filter, own->data);
-    kt_byte_list_add(&plan->stored, own->packed.data, own->packed.size);
-    view->packed = kt_layout_append(&plan->layout, view->first->buffer, own->packed);
+    const kt_bytes played = kt_unfiltered(plan->arena, filter, own->data);
+    kt_byte_list_add(&plan->stored, own->coded);
+    view->compressed = kt_layout_append(&plan->layout, view->first->buffer, own->coded);
     view->range = kt_layout_append(&plan->layout, plan->fallback, played);
-    plan->stored.failed |= plan->layout.buffers[plan->fallback].appended.failed;
 }
 
 /* Adds the compressed views of a sorted list, and marks the arrays of the others as plain. */
-static bool add_packed_views(kt_gltf_plan *plan, array_list rest, uint32_t *numbered) {
-    packed_view *views = kt_alloc(plan->job->arena, rest.count, sizeof *views);
+static void add_coded_views(kt_gltf_plan *plan, array_list rest, uint32_t *numbered) {
+    coded_view *views = kt_alloc(plan->arena, rest.count, sizeof *views);
     size_t count = 0;
-    while (views && rest.count) {
-        views[count++] = (packed_view){.plan = plan, .list = take_view(&rest)};
+    while (rest.count) {
+        views[count++] = (coded_view){.plan = plan, .list = take_view(&rest)};
     }
-    kt_job packing = kt_job_within(plan->job, plan->job->arena, 0, 0.6);
-    const bool done =
-        views ? kt_job_run(&packing, count, pack_view, views) : kt_fail_memory(plan->job->error);
-    for (size_t v = 0; done && v < count; v++) {
+    kt_job coding = kt_job_within(plan->job, plan->arena, 0, 0.6);
+    kt_job_each(&coding, count, compress_view, views);
+    for (size_t v = 0; v < count; v++) {
         for (size_t i = 0; views[v].plain && i < views[v].list.count; i++) {
             place_array(views[v].list.items[i], 0);
         }
         if (!views[v].plain) {
-            fill_packed_view(plan, &views[v], add_view(plan, views[v].list, numbered));
+            fill_coded_view(plan, &views[v], add_view(plan, views[v].list, numbered));
         }
     }
-    return done;
 }
 
-bool kt_plan_views(kt_gltf_plan *plan) {
-    const uint32_t count = plan->accessors.new_count;
-    array_list all = {kt_alloc(plan->job->arena, count, sizeof(kt_array *)), count};
-    plan->order = kt_alloc(plan->job->arena, count, sizeof *plan->order);
-    plan->new_views = kt_alloc(plan->job->arena, count, sizeof *plan->new_views);
-    if (!all.items || !plan->order || !plan->new_views) {
-        return kt_fail_memory(plan->job->error);
+/* The arrays with keys that no compressed view has taken, in the order of their first use. */
+static array_list list_plain_arrays(const kt_gltf_plan *plan) {
+    array_list list = {kt_alloc(plan->arena, plan->accessors.new_count, sizeof(kt_array *)), 0};
+    for (uint32_t i = 0; i < plan->accessors.new_count; i++) {
+        list.items[list.count] = &plan->arrays[i];
+        list.count += plan->arrays[i].bytes.size && !plan->arrays[i].stride;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        all.items[i] = &plan->arrays[i];
+    return list;
+}
+
+void kt_plan_views(kt_gltf_plan *plan) {
+    const uint32_t count = plan->accessors.new_count;
+    plan->order = kt_alloc(plan->arena, count, sizeof *plan->order);
+    plan->new_views = kt_alloc(plan->arena, count, sizeof *plan->new_views);
+    array_list all = list_plain_arrays(plan);
+    for (size_t i = 0; i < all.count; i++) {
         place_array(all.items[i], kt_plan_compresses(plan) ? stride_of(all.items[i]) : 0);
     }
-    if (plan->options->dedup || !plan->options->own_times) {
+    if (plan->options->caller->dedup || !plan->options->own_times) {
         nest_timelines(all);
     }
     uint32_t numbered = 0;
     if (kt_plan_compresses(plan)) {
         sort_arrays(all);
-        if (!add_packed_views(plan, all, &numbered)) {
-            return false;
-        }
-        all.count = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            all.items[all.count] = &plan->arrays[i];
-            all.count += !plan->arrays[i].stride;
-        }
+        add_coded_views(plan, all, &numbered);
+        all = list_plain_arrays(plan);
     }
     sort_arrays(all);
     while (all.count) {
         const array_list list = take_view(&all);
         fill_plain_view(plan, list, add_view(plan, list, &numbered));
     }
-    return true;
+    for (uint32_t i = 0; numbered < count; i++) {
+        plan->order[numbered] = i;
+        numbered += !plan->arrays[i].bytes.size;
+    }
 }

@@ -1,91 +1,126 @@
-/* Reading a whole file, step by step, into a rig and its clips. */
+/* Reading a whole file into a rig and its clips, and what all the steps share. */
 #include "gltf/read.h"
 
-#include <stdio.h>
-#include <string.h>
+/* ---- Places, refusals and allowances */
 
-const char *kt_read_name(kt_job *job, const kt_json *object, uint32_t index) {
-    const char *name = NULL;
-    if (kt_has_name(object)) {
-        name = kt_json_string(job->arena, kt_json_get(object, "name"));
-    } else {
-        char number[16];
-        name =
-            kt_copy_text(job->arena, number, (size_t)snprintf(number, sizeof number, "#%u", index));
+static const char *at_place(const kt_reader *r, const char *format, va_list arguments) {
+    const kt_place *place = &r->place;
+    kt_buffer text = {.arena = r->arena};
+    if (r->name) {
+        kt_buffer_format(&text, "%.200s: ", r->name);
     }
-    if (!name) {
-        kt_fail_memory(job->error);
+    if (place->table) {
+        kt_buffer_format(&text, place->index == KT_NONE ? "%s" : "%s[%u]", place->table,
+                         place->index);
+        if (place->list) {
+            kt_buffer_format(&text, place->item == KT_NONE ? ".%s" : ".%s[%u]", place->list,
+                             place->item);
+        }
+        kt_buffer_text(&text, ": ");
     }
-    return name;
+    kt_buffer_vformat(&text, format, arguments);
+    return text.data;
 }
 
-kt_matrix kt_matrix_from_gltf(const float *numbers) {
-    kt_matrix matrix;
-    for (size_t column = 0; column < 4; column++) {
-        memcpy(matrix.m + 3 * column, numbers + 4 * column, 3 * sizeof *numbers);
-    }
-    return matrix;
+void kt_read_refuse(const kt_reader *r, keytrim_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    kt_error_set(r->job->error, status, "%s", at_place(r, format, arguments));
+    va_end(arguments);
+    kt_unwind(status);
 }
 
-bool kt_read_table(kt_job *job, const kt_json *object, const char *name, kt_json_items *table) {
-    const kt_json *list = kt_json_get(object, name);
-    table->items = kt_alloc(job->arena, kt_json_count(list), sizeof(const kt_json *));
-    if (!table->items) {
-        return kt_fail_memory(job->error);
+void kt_read_warn(const kt_reader *r, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    kt_job_warn(r->job, code, "%s", at_place(r, format, arguments));
+    va_end(arguments);
+}
+
+void kt_read_spend(kt_reader *r, kt_allowance work, uint64_t amount) {
+    static const struct {
+        uint64_t base;
+        uint64_t per_byte;
+        const char *what;
+    } allowances[] = {
+        {KT_GLTF_MEMORY_BASE, KT_GLTF_MEMORY_PER_BYTE, "decoded data"},
+        {KT_GLTF_NUMBERS_BASE, KT_GLTF_NUMBERS_PER_BYTE, "keys"},
+        {KT_GLTF_DRAWN_BASE, KT_GLTF_DRAWN_PER_BYTE, "geometry"},
+    };
+    const uint64_t most =
+        allowances[work].base + allowances[work].per_byte * (r->file->file_bytes + r->credit);
+    if (r->spent[work] > most || amount > most - r->spent[work]) {
+        kt_read_refuse(r, KEYTRIM_ERROR_LIMIT, "more %s than the limit for a file of this size",
+                       allowances[work].what);
     }
-    for (const kt_json *item = kt_json_first_item(list); item; item = kt_json_after(item)) {
-        table->items[table->count++] = item;
+    r->spent[work] += amount;
+}
+
+void *kt_read_alloc(kt_reader *r, uint64_t count, size_t size) {
+    kt_read_spend(r, KT_ALLOW_MEMORY, count * size);
+    return kt_alloc_zeroed(r->arena, count < SIZE_MAX ? (size_t)count : SIZE_MAX, size);
+}
+
+uint32_t kt_read_index(const kt_reader *r, const kt_json *value, uint32_t count, const char *what) {
+    const uint32_t index = kt_gltf_index(value, count);
+    if (index == KT_NONE) {
+        kt_read_invalid(r, "no such %s", what);
     }
+    return index;
+}
+
+const char *kt_read_name(kt_arena *arena, const kt_json *object, uint32_t index) {
+    const char *name = kt_json_string(arena, kt_json_get(object, "name"));
+    return *name ? name : kt_sprintf(arena, "#%u", index);
+}
+
+/* ---- A file */
+
+void kt_read_file(kt_reader *r) {
+    kt_gltf_content *content = r->content;
+    const kt_gltf_source *source = r->source;
+    kt_gltf *file = r->file = kt_alloc_zeroed(r->arena, 1, sizeof *file);
+    file->file_bytes = source->size;
+    *content = (kt_gltf_content){
+        .file = file,
+        .sources = kt_alloc(r->arena, 1 + source->options->added_file_count, sizeof file)};
+    content->sources[content->source_count++] = file;
+    kt_read_container(r);
+    kt_read_tables(r);
+    kt_job_progress(r->job, 0.4);
+    content->note = kt_json_get(kt_json_get(kt_gltf_note_holder(file), "extras"), "keytrim");
+    content->packed = kt_gltf_extension(file->root, KT_PACKED_NAME);
+    content->packs =
+        source->pack == KEYTRIM_PACK_KEEP ? content->packed : source->pack == KEYTRIM_PACK_YES;
+    kt_read_nodes(r);
+    if (content->packed) {
+        kt_read_packed(r);
+    }
+    kt_read_clips(r);
+}
+
+static bool read_all(void *context) {
+    kt_reader *r = context;
+    kt_gltf_content *content = r->content;
+    kt_read_file(r);
+    if (r->source->role == KEYTRIM_SOURCE_INPUT && r->source->options->added_file_count) {
+        kt_read_added_files(r);
+    }
+    content->clip_notes = kt_alloc(r->arena, content->scene.clip_count, sizeof(const kt_json *));
+    for (uint32_t c = 0; c < content->scene.clip_count; c++) {
+        content->clip_notes[c] =
+            c < content->own_clip_count ? content->note : r->file->animations.items[c].note;
+        kt_read_at(r, "animations", c);
+        kt_read_derived_tracks(r, &content->scene.clips[c]);
+    }
+    kt_job_progress(r->job, 0.7);
+    kt_read_surfaces(r);
     return true;
 }
 
-static const kt_json *note_of(const kt_gltf *file) {
-    return kt_json_get(kt_json_get(kt_gltf_note_holder(file), "extras"), "keytrim");
-}
-
-bool kt_read_file(kt_reader *reader, const kt_gltf_source *source) {
-    kt_job *job = reader->job;
-    kt_gltf_content *content = reader->content;
-    kt_gltf *file = reader->file = kt_alloc(job->arena, 1, sizeof *file);
-    *content = (kt_gltf_content){
-        .sources = kt_alloc(job->arena, 1 + source->added_count, sizeof(const kt_gltf *))};
-    if (!file || !content->sources) {
-        return kt_fail_memory(job->error);
-    }
-    *file = (kt_gltf){.file_bytes = source->size};
-    content->sources[content->source_count++] = file;
-    if (!kt_container_split(job, (kt_bytes){source->data, source->size}, &file->container)) {
-        return false;
-    }
-    file->text = file->container.json;
-    const bool ok = kt_gltf_read_tables(job, file) && kt_gltf_load_buffers(job, file, source) &&
-                    kt_unpack_file(job, &reader->file) && kt_job_progress(job, 0.4) &&
-                    kt_read_nodes(reader);
-    content->packed = file->packed.stream.data;
-    content->packs =
-        source->pack == KEYTRIM_PACK_KEEP ? content->packed : source->pack == KEYTRIM_PACK_YES;
-    content->own_clip_count = ok ? reader->file->animation_count : 0;
-    return ok;
-}
-
-static bool read_notes(kt_job *job, kt_gltf_content *content) {
-    content->note = note_of(content->file);
-    const kt_json **note = content->clip_notes =
-        kt_alloc(job->arena, content->clip_count, sizeof(const kt_json *));
-    for (size_t s = 0; note && s < content->source_count; s++) {
-        const kt_gltf *file = content->sources[s];
-        const kt_json *own = s ? note_of(file) : content->note;
-        for (size_t c = 0; c < file->animation_count + file->packed.clip_count; c++) {
-            *note++ = own;
-        }
-    }
-    return note || kt_fail_memory(job->error);
-}
-
 bool kt_gltf_read(kt_job *job, const kt_gltf_source *source, kt_gltf_content *content) {
-    kt_reader reader = {.job = job, .content = content};
-    return kt_read_file(&reader, source) &&
-           (!source->added_count || kt_add_clips(&reader, source)) && kt_read_clips(&reader) &&
-           read_notes(job, content) && kt_job_progress(job, 0.7) &&
-           kt_read_surfaces(&reader, source->all_meshes);
+    kt_table notes = {.arena = job->arena};
+    kt_reader reader = {
+        .job = job, .arena = job->arena, .source = source, .content = content, .notes = &notes};
+    return kt_try(read_all, &reader, job->error);
 }

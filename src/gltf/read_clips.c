@@ -3,66 +3,30 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 /* A file with thousands of odd channels gets this many warnings about them, and a count. */
 enum { MOST_WARNINGS = 20 };
 
-typedef struct clip_reader {
-    kt_reader *reader;
-    uint32_t animation;
-    uint32_t channel;
-    uint32_t sampler;
-    kt_track *track;
-    const char *oddity; /* why the track is frozen, or NULL */
-    size_t odd_count;
-    bool steps_ramp; /* three-vrm plays a VRM animation's STEP tracks as LINEAR */
-    bool unreadable; /* some track of this clip is */
-} clip_reader;
-
-static bool fail_channel(const clip_reader *c, const char *cause) {
-    return kt_fail(c->reader->job->error, KEYTRIM_ERROR_INVALID, "animations[%u].channels[%u]: %s",
-                   c->animation, c->channel, cause);
-}
-
-static bool fail_sampler(const clip_reader *c, keytrim_status status, const char *cause) {
-    return kt_fail(c->reader->job->error, status, "animations[%u].samplers[%u]: %s", c->animation,
-                   c->sampler, cause);
-}
-
-/* Puts the sampler before the place that the error already names. */
-static bool blame_sampler(const clip_reader *c) {
-    const keytrim_error inner = *c->reader->job->error;
-    return inner.status != KEYTRIM_ERROR_MEMORY && fail_sampler(c, inner.status, inner.message);
-}
-
-static bool read_target(clip_reader *c, const kt_json *target) {
+/* Returns why the track is to be frozen, or NULL. */
+static const char *read_target(kt_reader *r, const kt_json *target, kt_track *track) {
     static const char *const names[] = {"node", "path", "extensions", NULL};
     const kt_json *members[3];
     kt_json_pick(target, names, members);
     if (!kt_json_is_string(members[1])) {
-        return fail_channel(c, "no target path");
+        kt_read_invalid(r, "no target path");
     }
-    kt_job *job = c->reader->job;
-    const uint32_t node_count = c->reader->nodes.count;
-    const kt_json *pointer =
-        kt_json_get(kt_json_get(members[2], "KHR_animation_pointer"), "pointer");
+    const kt_json *pointer = kt_json_get(kt_json_get(members[2], KT_POINTER_NAME), "pointer");
     const kt_path path = (kt_path)kt_json_choose(members[1], kt_path_names);
     if (!pointer && members[0] && path != KT_PATH_PROPERTY) {
-        c->track->node = kt_gltf_index(members[0], node_count);
-        c->track->path = path;
-        return c->track->node != KT_NONE || fail_channel(c, "no such node");
+        track->node = kt_read_index(r, members[0], r->file->nodes.count, "node");
+        track->path = path;
+        return NULL;
     }
-    c->track->name = kt_json_string(job->arena, pointer ? pointer : members[1]);
-    if (!c->track->name) {
-        return kt_fail_memory(job->error);
-    }
+    track->name = kt_json_string(r->arena, pointer ? pointer : members[1]);
     if (pointer) {
-        kt_read_pointer(&c->reader->content->rig, c->track);
-    } else {
-        c->oddity = "its channel has no target that keytrim knows";
+        kt_read_pointer(&r->content->scene.rig, track);
     }
-    return true;
+    return pointer ? NULL : "its channel has no target that keytrim knows";
 }
 
 /* Timelines are shared by many tracks, and checked once. */
@@ -87,9 +51,8 @@ static bool all_rotate(const float *values, size_t count, size_t step) {
     return rotate;
 }
 
-static const char *find_oddity(const clip_reader *c, kt_gltf_accessor *input,
+static const char *find_oddity(const kt_rig *rig, const kt_track *track, kt_gltf_accessor *input,
                                const kt_gltf_accessor *output) {
-    const kt_track *track = c->track;
     const size_t count = (size_t)output->count * output->width;
     if (input->component != KT_FLOAT) {
         return "its key times are not floats";
@@ -111,7 +74,7 @@ static const char *find_oddity(const clip_reader *c, kt_gltf_accessor *input,
         return "a rotation has zero length, or far too much";
     }
     if (track->path == KT_PATH_WEIGHTS) {
-        const uint32_t targets = c->reader->content->rig.nodes[track->node].weight_count;
+        const uint32_t targets = rig->nodes[track->node].weight_count;
         if (targets && targets != track->width) {
             return "it has not one weight for each morph target";
         }
@@ -125,200 +88,164 @@ static const char *find_oddity(const clip_reader *c, kt_gltf_accessor *input,
     return NULL;
 }
 
-/* Sets the width. Weights, and pointers to arrays, take several elements a key. */
-static bool measure_keys(clip_reader *c, const kt_gltf_accessor *input,
-                         const kt_gltf_accessor *output) {
-    kt_track *track = c->track;
+/* Weights, and pointers to arrays, take several elements a key. */
+static uint32_t read_width(const kt_reader *r, const kt_track *track, const kt_gltf_accessor *input,
+                           const kt_gltf_accessor *output) {
     const uint32_t per_key =
         output->count / input->count / (track->interpolation == KT_CUBIC ? 3 : 1);
+    const bool transform = track->path < KT_PATH_WEIGHTS;
+    const uint64_t width = (uint64_t)output->width * (transform ? 1 : per_key);
     if (input->width != 1) {
-        return fail_sampler(c, KEYTRIM_ERROR_INVALID, "its input is not SCALAR");
+        kt_read_invalid(r, "its input is not SCALAR");
     }
     if (!per_key) {
-        return fail_sampler(c, KEYTRIM_ERROR_INVALID,
-                            "it has fewer values than its key times need");
+        kt_read_invalid(r, "it has fewer values than its key times need");
     }
-    const bool transform = track->path < KT_PATH_WEIGHTS;
-    if (transform && output->width != (track->path == KT_PATH_ROTATION ? 4 : 3)) {
-        return fail_sampler(c, KEYTRIM_ERROR_INVALID,
-                            "the type of its output does not suit its path");
+    if (transform && width != (track->path == KT_PATH_ROTATION ? 4 : 3)) {
+        kt_read_invalid(r, "the type of its output does not suit its path");
     }
-    const uint64_t width = (uint64_t)output->width * (transform ? 1 : per_key);
     if (width > KT_GLTF_MAX_WIDTH) {
-        return fail_sampler(c, KEYTRIM_ERROR_LIMIT, "too many numbers in one key");
+        kt_read_refuse(r, KEYTRIM_ERROR_LIMIT, "too many numbers in one key");
     }
-    track->width = (uint32_t)width;
-    return true;
+    const kt_track *packed = output->packed;
+    if (packed && (packed->path != track->path || packed->width != width ||
+                   (packed->interpolation == KT_CUBIC) != (track->interpolation == KT_CUBIC))) {
+        kt_read_invalid(r, "its channel does not suit its packed keys");
+    }
+    return (uint32_t)width;
 }
 
 /* Stands in for keys that cannot be decoded: it spans their time, and poses nothing. */
-static bool make_placeholder(clip_reader *c, const kt_gltf_accessor *input, const char *obstacle) {
+static kt_track placeholder_for(kt_arena *arena, const kt_track *track,
+                                const kt_gltf_accessor *input) {
     static const float zeros[2];
-    kt_job *job = c->reader->job;
-    float *times = kt_alloc_zeroed(job->arena, 2, sizeof *times);
-    if (!times) {
-        return kt_fail_memory(job->error);
-    }
+    float *times = kt_alloc_zeroed(arena, 2, sizeof *times);
     if (input->width == 1) {
         kt_accessor_bounds(input, &times[0], &times[1]);
     }
-    const kt_track *track = c->track;
-    /* A property poses nothing, so the rest of its clip can still be trimmed. */
-    if (track->path != KT_PATH_PROPERTY) {
-        c->unreadable = true;
-        c->reader->content->unreadable = obstacle;
-    }
-    c->oddity = obstacle;
-    *c->track = (kt_track){.node = KT_NO_NODE,
-                           .path = KT_PATH_PROPERTY,
-                           .name = track->name ? track->name : kt_path_names[track->path],
-                           .width = 1,
-                           .count = times[1] > times[0] ? 2 : 1,
-                           .times = times,
-                           .values = zeros,
-                           .key_size = sizeof *zeros,
-                           .stored = zeros};
-    return true;
+    kt_track made =
+        kt_float_track(KT_NO_NODE, KT_PATH_PROPERTY, 1, times[1] > times[0] ? 2 : 1, times, zeros);
+    made.name = track->name ? track->name : kt_path_names[track->path];
+    return made;
 }
 
-static void note_compression(kt_reader *reader, const kt_gltf_accessor *accessor) {
-    const uint32_t index = accessor->parts[KT_PART_DENSE].owner;
-    if (index != KT_NONE) {
-        const kt_gltf_view *view = &reader->file->views[index];
-        reader->content->compressed |= kt_view_is_packed(view);
-        reader->content->codec_version |= kt_codec_version(reader->file, view);
+/* Counts the work that an accessor gives a track, and notes if it is compressed. Names and extras
+ * may be copied for each track, so JSON counts as work too. */
+static void take_accessor(kt_reader *r, const kt_gltf_accessor *accessor) {
+    const uint64_t numbers = accessor->fault ? 0 : (uint64_t)accessor->count * accessor->width;
+    kt_read_spend(r, KT_ALLOW_NUMBERS, numbers + (accessor->json ? accessor->json->length / 4 : 0));
+    if (accessor->dense && !accessor->fault) {
+        const kt_gltf_view *view = &r->file->views[accessor->parts->owner];
+        r->content->compressed |= view->compressed;
+        r->content->codec_version |= view->codec_version;
     }
 }
 
-static bool read_keys(clip_reader *c, const kt_gltf_sampler *sampler) {
-    kt_job *job = c->reader->job;
-    kt_gltf *file = c->reader->file;
-    kt_gltf_accessor *input = &file->accessors[sampler->input];
-    kt_gltf_accessor *output = &file->accessors[sampler->output];
+typedef struct clip_reader {
+    kt_reader *reader;
+    const kt_gltf_animation *animation;
+    size_t odd_count;
+    bool unreadable; /* some track of this clip is */
+} clip_reader;
+
+/* Returns why the track is to be frozen, or NULL. */
+static const char *read_keys(clip_reader *c, const kt_gltf_sampler *sampler, kt_track *track) {
+    kt_reader *r = c->reader;
+    kt_gltf_accessor *input = &c->animation->accessors[sampler->input];
+    kt_gltf_accessor *output = &c->animation->accessors[sampler->output];
     if (input->empty) {
-        c->oddity = "it has no keys";
-        c->track->width = 1;
-        return true;
+        track->width = 1;
+        return "it has no keys";
     }
-    const char *obstacle = kt_accessor_obstacle(file, sampler->input);
-    obstacle = obstacle ? obstacle : kt_accessor_obstacle(file, sampler->output);
-    /* Names and extras may be copied for each track, so JSON counts as work too. */
-    const uint64_t notes =
-        ((uint64_t)input->json->length + output->json->length + sampler->json->length) / 4;
-    const uint64_t numbers = (input->fault ? 0 : input->count) +
-                             (output->fault ? 0 : (uint64_t)output->count * output->width);
-    if (!kt_gltf_spend(job, file, KT_ALLOW_NUMBERS, numbers + notes, "accessors",
-                       sampler->output)) {
-        return blame_sampler(c);
-    }
-    note_compression(c->reader, input);
-    note_compression(c->reader, output);
+    kt_read_spend(r, KT_ALLOW_NUMBERS, sampler->json ? sampler->json->length / 4 : 0);
+    take_accessor(r, input);
+    take_accessor(r, output);
+    const char *obstacle = input->obstacle ? input->obstacle : output->obstacle;
     if (obstacle) {
-        return make_placeholder(c, input, obstacle);
+        /* A property poses nothing, so the rest of its clip can still be trimmed. */
+        if (track->path != KT_PATH_PROPERTY) {
+            c->unreadable = true;
+            r->content->unreadable = obstacle;
+        }
+        *track = placeholder_for(r->arena, track, input);
+        return obstacle;
     }
-    if (!kt_gltf_decode(job, file, sampler->input) || !kt_gltf_decode(job, file, sampler->output)) {
-        return blame_sampler(c);
-    }
-    if (!measure_keys(c, input, output)) {
-        return false;
-    }
-    kt_track *track = c->track;
+    kt_gltf_decode(r, input);
+    kt_gltf_decode(r, output);
+    const size_t size = output->storage == KT_STORAGE_OPAQUE ? kt_component_size(output->component)
+                                                             : kt_storage_size(output->storage);
+    track->width = read_width(r, track, input, output);
     track->count = input->count;
     track->times = input->floats;
     track->values = output->floats;
     track->storage = output->storage;
     track->stored = output->stored;
-    track->key_size = (uint32_t)kt_key_floats(track) * kt_component_size(output->component);
-    const kt_track *loose = output->loose;
-    if (loose && (loose->path != track->path || loose->width != track->width ||
-                  loose->count != track->count)) {
-        return fail_channel(c, "it does not suit its packed keys");
-    }
-    if (track->storage == KT_STORAGE_GRID && !c->reader->content->packs) {
-        track->storage = KT_STORAGE_FLOAT;
-        track->stored = track->values;
-    } else if (loose && loose->storage == track->storage) {
-        track->key_size = loose->key_size;
-    }
+    track->key_size = (uint32_t)(kt_key_floats(track) * size);
     track->sharers = output->users - 1;
-    c->oddity = c->oddity ? c->oddity : find_oddity(c, input, output);
-    return true;
+    return find_oddity(&r->content->scene.rig, track, input, output);
 }
 
-static bool read_track(clip_reader *c, kt_gltf_animation *animation) {
-    c->sampler = animation->channel_samplers[c->channel];
-    if (c->sampler == KT_NONE) {
-        return fail_channel(c, "no such sampler");
+static kt_track read_track(clip_reader *c, uint32_t channel) {
+    kt_reader *r = c->reader;
+    kt_gltf_sampler *sampler = kt_sampler_of(c->animation, channel);
+    const kt_track *packed = c->animation->accessors[sampler->output].packed;
+    const char *oddity = sampler->interpolation > KT_CUBIC ? "its interpolation is unknown" : NULL;
+    kt_track track = {.node = KT_NO_NODE,
+                      .path = KT_PATH_PROPERTY,
+                      .interpolation =
+                          oddity ? KT_LINEAR : (kt_interpolation)sampler->interpolation};
+    kt_read_within(r, "channels", channel);
+    if (!c->animation->channels[channel].json && packed->node != KT_NO_NODE &&
+        packed->path != KT_PATH_PROPERTY) {
+        track.node = packed->node;
+        track.path = packed->path;
+    } else {
+        const char *aimless = read_target(r, c->animation->channels[channel].target, &track);
+        oddity = aimless ? aimless : oddity;
     }
-    kt_gltf_sampler *sampler = &animation->samplers[c->sampler];
-    if (sampler->input == KT_NONE || sampler->output == KT_NONE) {
-        return fail_sampler(c, KEYTRIM_ERROR_INVALID,
-                            sampler->input == KT_NONE ? "no such input accessor"
-                                                      : "no such output accessor");
+    kt_read_within(r, "samplers", c->animation->channel_samplers[channel]);
+    const char *unsound = read_keys(c, sampler, &track);
+    oddity = oddity ? oddity : unsound;
+    if (oddity && !sampler->odd && c->odd_count++ < MOST_WARNINGS) {
+        kt_read_warn(r, "left-alone", "left as it is: %s", oddity);
     }
-    const size_t mode =
-        sampler->interpolation ? kt_json_choose(sampler->interpolation, kt_interpolation_names) : 0;
-    c->oddity = mode > KT_CUBIC ? "its interpolation is unknown" : NULL;
-    *c->track = (kt_track){.node = KT_NO_NODE,
-                           .path = KT_PATH_PROPERTY,
-                           .interpolation = c->oddity ? KT_LINEAR : (kt_interpolation)mode};
-    if (!read_target(c, animation->channels[c->channel].target) || !read_keys(c, sampler)) {
-        return false;
-    }
-    if (!c->oddity || sampler->odd) {
-        return true;
-    }
-    sampler->odd = true;
-    return c->odd_count++ >= MOST_WARNINGS ||
-           kt_job_warn(c->reader->job, "left-alone",
-                       "animations[%u].samplers[%u]: left as it is: %s", c->animation, c->sampler,
-                       c->oddity);
+    sampler->odd |= oddity != NULL;
+    return track;
 }
 
-static bool read_clip(clip_reader *c, kt_clip *clip) {
-    kt_reader *reader = c->reader;
-    kt_gltf_animation *animation = &reader->file->animations[c->animation];
-    clip->name = kt_read_name(reader->job, animation->json, c->animation);
-    clip->track_count = animation->channel_count;
-    clip->tracks = kt_gltf_alloc(reader->job, reader->file, clip->track_count, sizeof *clip->tracks,
-                                 "animations", c->animation);
-    if (!clip->name || !clip->tracks) {
-        return false;
-    }
+static kt_clip read_clip(clip_reader *c, uint32_t index) {
+    kt_reader *r = c->reader;
+    const kt_gltf_animation *animation = c->animation = &r->file->animations.items[index];
+    kt_read_at(r, "animations", index);
+    kt_track *tracks = kt_read_alloc(r, animation->channel_count, sizeof *tracks);
     c->unreadable = false;
-    for (c->channel = 0; c->channel < animation->channel_count; c->channel++) {
-        c->track = &clip->tracks[c->channel];
-        if (!read_track(c, animation)) {
-            return false;
-        }
+    for (uint32_t i = 0; i < animation->channel_count; i++) {
+        tracks[i] = read_track(c, i);
     }
     for (uint32_t i = 0; i < animation->channel_count; i++) {
-        clip->tracks[i].frozen = c->unreadable || kt_sampler_of(animation, i)->odd;
-        clip->tracks[i].steps_ramp = c->steps_ramp;
-        if (animation->pinned && clip->tracks[i].count) {
-            kt_track_keep(&clip->tracks[i]);
+        tracks[i].frozen = c->unreadable || kt_sampler_of(animation, i)->odd;
+        tracks[i].steps_ramp = r->file->vrm_animation; /* three-vrm plays STEP as LINEAR */
+        if (animation->pinned && tracks[i].count) {
+            kt_track_keep(&tracks[i]);
         }
     }
-    return kt_derive_tracks(reader, c->animation) && kt_job_progress(reader->job, 0.4);
+    kt_job_progress(r->job, 0.4);
+    return (kt_clip){kt_read_name(r->arena, animation->json, index), tracks,
+                     animation->channel_count};
 }
 
-bool kt_read_clips(kt_reader *reader) {
-    kt_gltf_content *content = reader->content;
-    content->file = reader->file;
-    content->clip_count = reader->file->animation_count;
-    content->clips = kt_alloc(reader->job->arena, content->clip_count, sizeof *content->clips);
-    if (!content->clips) {
-        return kt_fail_memory(reader->job->error);
+void kt_read_clips(kt_reader *r) {
+    kt_gltf_content *content = r->content;
+    clip_reader c = {.reader = r};
+    content->own_clip_count = content->scene.clip_count = r->file->animations.count;
+    content->scene.clips =
+        kt_alloc(r->arena, r->file->animations.capacity, sizeof *content->scene.clips);
+    for (uint32_t i = 0; i < content->scene.clip_count; i++) {
+        content->scene.clips[i] = read_clip(&c, i);
     }
-    clip_reader c = {.reader = reader,
-                     .steps_ramp = kt_gltf_extension(reader->file->root, "VRMC_vrm_animation")};
-    for (; c.animation < content->clip_count; c.animation++) {
-        if (!read_clip(&c, &content->clips[c.animation])) {
-            return false;
-        }
+    if (c.odd_count > MOST_WARNINGS) {
+        kt_read_at(r, "animations", KT_NONE);
+        kt_read_warn(r, "left-alone", "%zu more samplers were left as they are",
+                     c.odd_count - MOST_WARNINGS);
     }
-    return c.odd_count <= MOST_WARNINGS ||
-           kt_job_warn(reader->job, "left-alone",
-                       "animations: %zu more samplers were left as they are",
-                       c.odd_count - MOST_WARNINGS);
 }

@@ -1,23 +1,27 @@
 /* The node hierarchy, its rest pose, and what VRM says of its nodes. */
 #include "gltf/read.h"
 
-#include <string.h>
-
 enum { TRANSLATION, ROTATION, SCALE, MATRIX, CAMERA, MESH, WEIGHTS, MEMBER_COUNT };
 
 static const char *const member_names[] = {"translation", "rotation", "scale",   "matrix",
                                            "camera",      "mesh",     "weights", NULL};
 
-static bool read_transform(kt_reader *reader, uint32_t index, const kt_json *const *members) {
+kt_matrix kt_matrix_from_gltf(const float *numbers) {
+    kt_matrix matrix;
+    for (size_t column = 0; column < 4; column++) {
+        memcpy(matrix.m + 3 * column, numbers + 4 * column, 3 * sizeof *numbers);
+    }
+    return matrix;
+}
+
+static void read_transform(kt_reader *r, const kt_json *const *members, kt_node *node) {
     static const size_t widths[] = {3, 4, 3, 16};
-    kt_node *node = &reader->content->rig.nodes[index];
     float numbers[16];
     float *const targets[] = {node->translation, node->rotation, node->scale, numbers};
     for (int i = TRANSLATION; i <= MATRIX; i++) {
         if (members[i] && !kt_json_floats(members[i], targets[i], widths[i])) {
-            return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
-                           "nodes[%u].%s: not %zu finite numbers", index, member_names[i],
-                           widths[i]);
+            kt_read_within(r, member_names[i], KT_NONE);
+            kt_read_invalid(r, "not %zu finite numbers", widths[i]);
         }
     }
     /* Players build the identity from a quaternion of zeros. */
@@ -25,20 +29,17 @@ static bool read_transform(kt_reader *reader, uint32_t index, const kt_json *con
     if (q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3] == 0) {
         node->rotation[3] = 1;
     }
-    if (!members[MATRIX]) {
-        return true;
+    if (members[MATRIX]) {
+        const kt_matrix matrix = kt_matrix_from_gltf(numbers);
+        node->matrix = kt_copy(r->arena, &matrix, 1, sizeof matrix);
     }
-    const kt_matrix matrix = kt_matrix_from_gltf(numbers);
-    node->matrix = kt_copy(reader->job->arena, &matrix, 1, sizeof matrix);
-    return node->matrix || kt_fail_memory(reader->job->error);
 }
 
 /* Takes as many of the listed weights as there are, and as are sound; the rest are 0. */
-static const float *read_weights(kt_reader *reader, const kt_json *list, uint32_t count,
-                                 const char *table, uint32_t index) {
-    float *weights = kt_gltf_alloc(reader->job, reader->file, count, sizeof *weights, table, index);
+static const float *read_weights(kt_reader *r, const kt_json *list, uint32_t count) {
+    float *weights = kt_read_alloc(r, count, sizeof *weights);
     const kt_json *item = kt_json_first_item(list);
-    for (uint32_t i = 0; weights && item && i < count; i++, item = kt_json_after(item)) {
+    for (uint32_t i = 0; item && i < count; i++, item = kt_json_after(item)) {
         kt_json_float(item, &weights[i]);
     }
     return weights;
@@ -58,27 +59,18 @@ const kt_json *kt_target_names(const kt_json *mesh) {
     return list ? list : kt_json_get(kt_json_get(primitive, "extras"), "targetNames");
 }
 
-static bool read_mesh_weights(kt_reader *reader, uint32_t index, mesh_weights *mesh) {
-    const kt_json *json = reader->meshes.items[index];
+static void read_mesh_weights(kt_reader *r, const kt_json *json, mesh_weights *mesh) {
     for (const kt_json *item = kt_json_first_of(json, "primitives"); item;
          item = kt_json_after(item)) {
         const uint32_t count = kt_json_count(kt_json_get(item, "targets"));
         mesh->count = count > mesh->count ? count : mesh->count;
     }
-    if (!mesh->count) {
-        return true;
+    const kt_json *name = mesh->count ? kt_json_first_item(kt_target_names(json)) : NULL;
+    mesh->weights = read_weights(r, kt_json_get(json, "weights"), mesh->count);
+    mesh->names = name ? kt_alloc_zeroed(r->arena, mesh->count, sizeof *mesh->names) : NULL;
+    for (uint32_t i = 0; name && i < mesh->count; i++, name = kt_json_after(name)) {
+        mesh->names[i] = kt_json_string(r->arena, name);
     }
-    const kt_json *name = kt_json_first_item(kt_target_names(json));
-    mesh->weights =
-        read_weights(reader, kt_json_get(json, "weights"), mesh->count, "meshes", index);
-    mesh->names =
-        name ? kt_alloc_zeroed(reader->job->arena, mesh->count, sizeof *mesh->names) : NULL;
-    bool ok = !name || mesh->names;
-    for (uint32_t i = 0; ok && name && i < mesh->count; i++, name = kt_json_after(name)) {
-        mesh->names[i] = kt_json_string(reader->job->arena, name);
-        ok = mesh->names[i];
-    }
-    return mesh->weights && (ok || kt_fail_memory(reader->job->error));
 }
 
 /* One that names no node as its source does nothing. */
@@ -110,71 +102,56 @@ static kt_constraint read_constraint(const kt_json *node, uint32_t node_count) {
     return (kt_constraint){0};
 }
 
-static bool read_node(kt_reader *reader, uint32_t index, const mesh_weights *meshes) {
-    const kt_json *json = reader->nodes.items[index];
+static void read_node(kt_reader *r, uint32_t index, const mesh_weights *meshes) {
+    const kt_json *json = r->file->nodes.items[index];
     const kt_json *members[MEMBER_COUNT];
     kt_json_pick(json, member_names, members);
-    kt_node *node = &reader->content->rig.nodes[index];
-    *node = (kt_node){.name = kt_read_name(reader->job, json, index),
+    kt_node *node = &r->content->scene.rig.nodes[index];
+    *node = (kt_node){.name = kt_read_name(r->arena, json, index),
                       .parent = KT_NO_NODE,
                       .rotation = {0, 0, 0, 1},
                       .scale = {1, 1, 1},
                       .tolerance = -1,
-                      .constraint = read_constraint(json, reader->nodes.count)};
+                      .constraint = read_constraint(json, r->file->nodes.count)};
     if (members[CAMERA] || kt_gltf_extension(json, "KHR_lights_punctual")) {
         node->kind = KT_NODE_FAR_SIGHTED;
     }
-    if (!node->name || !read_transform(reader, index, members)) {
-        return false;
+    kt_read_at(r, "nodes", index);
+    read_transform(r, members, node);
+    if (kt_gltf_link(json, "mesh")) {
+        const mesh_weights *mesh =
+            &meshes[kt_read_index(r, members[MESH], r->file->meshes.count, "mesh")];
+        kt_read_spend(r, KT_ALLOW_DRAWN, mesh->count);
+        node->weight_count = mesh->count;
+        node->weight_names = mesh->names;
+        node->weights =
+            members[WEIGHTS] ? read_weights(r, members[WEIGHTS], mesh->count) : mesh->weights;
     }
-    if (!kt_gltf_link(json, "mesh")) {
-        return true;
-    }
-    const uint32_t mesh = kt_gltf_index(members[MESH], reader->meshes.count);
-    if (mesh == KT_NONE) {
-        return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID, "nodes[%u]: no such mesh", index);
-    }
-    node->weight_count = meshes[mesh].count;
-    node->weight_names = meshes[mesh].names;
-    node->weights = members[WEIGHTS]
-                        ? read_weights(reader, members[WEIGHTS], node->weight_count, "nodes", index)
-                        : meshes[mesh].weights;
-    return (!members[WEIGHTS] || node->weights) &&
-           kt_gltf_spend(reader->job, reader->file, KT_ALLOW_DRAWN, node->weight_count, "nodes",
-                         index);
 }
 
-static bool link_children(kt_reader *reader) {
-    kt_node *nodes = reader->content->rig.nodes;
+static void link_children(kt_reader *r, kt_node *nodes, uint32_t count) {
     uint32_t adopted = KT_NONE;
-    for (uint32_t parent = 0; parent < reader->nodes.count; parent++) {
-        for (const kt_json *item = kt_json_first_of(reader->nodes.items[parent], "children"); item;
+    for (uint32_t parent = 0; parent < count; parent++) {
+        r->place = (kt_place){"nodes", parent, "children", KT_NONE};
+        for (const kt_json *item = kt_json_first_of(r->file->nodes.items[parent], "children"); item;
              item = kt_json_after(item)) {
-            const uint32_t child = kt_gltf_index(item, reader->nodes.count);
-            if (child == KT_NONE) {
-                return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
-                               "nodes[%u].children: no such node", parent);
-            }
+            const uint32_t child = kt_read_index(r, item, count, "node");
             if (nodes[child].parent != KT_NO_NODE && nodes[child].parent != parent) {
                 adopted = child;
             }
             nodes[child].parent = parent;
         }
     }
-    return adopted == KT_NONE ||
-           kt_job_warn(reader->job, "several-parents",
-                       "nodes[%u]: has several parents, of which only the last counts", adopted);
+    if (adopted != KT_NONE) {
+        kt_read_at(r, "nodes", adopted);
+        kt_read_warn(r, "several-parents", "has several parents, of which only the last counts");
+    }
 }
 
 /* Places each node, from the end, once all its children are placed: never, if it is in a cycle. */
-static bool sort_nodes(kt_reader *reader) {
-    const kt_node *nodes = reader->content->rig.nodes;
-    const uint32_t count = reader->nodes.count;
-    uint32_t *waiting = kt_alloc_zeroed(reader->job->arena, count, sizeof *waiting);
-    reader->order = kt_alloc(reader->job->arena, count, sizeof *reader->order);
-    if (!waiting || !reader->order) {
-        return kt_fail_memory(reader->job->error);
-    }
+static void sort_nodes(kt_reader *r, const kt_node *nodes, uint32_t count) {
+    uint32_t *waiting = kt_alloc_zeroed(r->arena, count, sizeof *waiting);
+    r->order = kt_alloc(r->arena, count, sizeof *r->order);
     for (uint32_t i = 0; i < count; i++) {
         if (nodes[i].parent != KT_NO_NODE) {
             waiting[nodes[i].parent]++;
@@ -183,16 +160,15 @@ static bool sort_nodes(kt_reader *reader) {
     /* A node is met once for each child, and once for itself. */
     for (uint32_t i = count, left = count; i--;) {
         for (uint32_t n = i; n != KT_NO_NODE && !waiting[n]--; n = nodes[n].parent) {
-            reader->order[--left] = n;
+            r->order[--left] = n;
         }
     }
     for (uint32_t i = 0; i < count; i++) {
         if (waiting[i] != KT_NONE) {
-            return kt_fail(reader->job->error, KEYTRIM_ERROR_INVALID,
-                           "nodes[%u]: lies in a cycle of nodes", i);
+            kt_read_at(r, "nodes", i);
+            kt_read_invalid(r, "lies in a cycle of nodes");
         }
     }
-    return true;
 }
 
 static void mark_node(kt_rig *rig, const kt_json *holder, kt_node_kind kind) {
@@ -235,69 +211,54 @@ static const kt_json *bones_of(const kt_json *root, const char *extension) {
 }
 
 /* VRM 1 has an object of bones by name, and VRM 0 an array. */
-static bool read_humanoid(kt_reader *reader) {
-    const kt_json *root = reader->file->root;
-    kt_humanoid *humanoid = &reader->content->humanoid;
+static void read_humanoid(const kt_reader *r, kt_humanoid *humanoid) {
+    const kt_json *root = r->file->root;
     const kt_json *list = bones_of(root, "VRMC_vrm_animation");
     humanoid->is_animation = list;
     list = list ? list : bones_of(root, "VRMC_vrm");
     list = list ? list : bones_of(root, "VRM");
-    if (!list) {
-        return true;
-    }
     const bool vrm0 = humanoid->faces_back = kt_json_is_array(list);
-    kt_arena *arena = reader->job->arena;
-    humanoid->bones = kt_alloc(arena, KT_MOST_HUMANOID_BONES, sizeof *humanoid->bones);
-    bool ok = humanoid->bones;
+    humanoid->bones = kt_alloc(r->arena, KT_MOST_HUMANOID_BONES, sizeof *humanoid->bones);
     for (const kt_json *item = vrm0 ? kt_json_first_item(list) : kt_json_first_name(list);
-         ok && item && humanoid->count < KT_MOST_HUMANOID_BONES; item = kt_json_after(item)) {
-        const char *name = kt_json_string(arena, vrm0 ? kt_json_get(item, "bone") : item);
+         item && humanoid->count < KT_MOST_HUMANOID_BONES; item = kt_json_after(item)) {
+        const char *name = kt_json_string(r->arena, vrm0 ? kt_json_get(item, "bone") : item);
         const uint32_t node =
-            kt_gltf_index(kt_json_get(vrm0 ? item : item + 1, "node"), reader->nodes.count);
-        ok = name;
-        if (name && node != KT_NONE) {
+            kt_gltf_index(kt_json_get(vrm0 ? item : item + 1, "node"), r->file->nodes.count);
+        if (node != KT_NONE) {
             humanoid->bones[humanoid->count++] =
                 (kt_humanoid_bone){vrm0 ? renamed_since_vrm0(name) : name, node};
         }
     }
-    return ok || kt_fail_memory(reader->job->error);
 }
 
-static void mark_joints(const kt_reader *reader, kt_rig *rig) {
-    for (uint32_t skin = 0; skin < reader->skins.count; skin++) {
-        for (const kt_json *item = kt_json_first_of(reader->skins.items[skin], "joints"); item;
-             item = kt_json_after(item)) {
-            const uint32_t node = kt_gltf_index(item, rig->node_count);
-            if (node != KT_NONE) {
-                rig->nodes[node].is_joint = true;
-            }
+static void mark_joints(const kt_json *skin, kt_rig *rig) {
+    for (const kt_json *item = kt_json_first_of(skin, "joints"); item; item = kt_json_after(item)) {
+        const uint32_t node = kt_gltf_index(item, rig->node_count);
+        if (node != KT_NONE) {
+            rig->nodes[node].is_joint = true;
         }
     }
 }
 
-bool kt_read_nodes(kt_reader *reader) {
-    kt_job *job = reader->job;
-    kt_rig *rig = &reader->content->rig;
-    const kt_json *root = reader->file->root;
-    if (!kt_read_table(job, root, "nodes", &reader->nodes) ||
-        !kt_read_table(job, root, "meshes", &reader->meshes) ||
-        !kt_read_table(job, root, "skins", &reader->skins)) {
-        return false;
+void kt_read_nodes(kt_reader *r) {
+    const kt_gltf *file = r->file;
+    kt_rig *rig = &r->content->scene.rig;
+    kt_read_at(r, "nodes", KT_NONE);
+    rig->node_count = file->nodes.count;
+    rig->nodes = kt_read_alloc(r, rig->node_count, sizeof *rig->nodes);
+    mesh_weights *meshes = kt_read_alloc(r, file->meshes.count, sizeof *meshes);
+    for (uint32_t i = 0; i < file->meshes.count; i++) {
+        kt_read_at(r, "meshes", i);
+        read_mesh_weights(r, file->meshes.items[i], &meshes[i]);
     }
-    rig->node_count = reader->nodes.count;
-    rig->nodes = kt_gltf_alloc(job, reader->file, rig->node_count, sizeof *rig->nodes, "nodes", 0);
-    mesh_weights *meshes =
-        kt_gltf_alloc(job, reader->file, reader->meshes.count, sizeof *meshes, "meshes", 0);
-    bool ok = rig->nodes && meshes;
-    for (uint32_t i = 0; ok && i < reader->meshes.count; i++) {
-        ok = read_mesh_weights(reader, i, &meshes[i]);
+    for (uint32_t i = 0; i < rig->node_count; i++) {
+        read_node(r, i, meshes);
     }
-    for (uint32_t i = 0; ok && i < rig->node_count; i++) {
-        ok = read_node(reader, i, meshes);
+    for (uint32_t i = 0; i < file->skins.count; i++) {
+        mark_joints(file->skins.items[i], rig);
     }
-    if (ok) {
-        mark_vrm_nodes(root, rig);
-        mark_joints(reader, rig);
-    }
-    return ok && link_children(reader) && sort_nodes(reader) && read_humanoid(reader);
+    mark_vrm_nodes(file->root, rig);
+    link_children(r, rig->nodes, rig->node_count);
+    sort_nodes(r, rig->nodes, rig->node_count);
+    read_humanoid(r, &r->content->humanoid);
 }

@@ -2,17 +2,12 @@
  * and single components are gathered into a derived one, so that measuring sees them. */
 #include "gltf/read.h"
 
-#include <math.h>
-#include <string.h>
-
-#include "anim/scene.h"
 #include "anim/times.h"
+#include <math.h>
 
 /* A cubic span is followed in so many straight pieces. The track only places the points at which
  * the error of others is measured, so more would change that error by very little. */
 enum { CUBIC_PARTS = 8 };
-
-const char *const kt_path_names[] = {"translation", "rotation", "scale", "weights", NULL};
 
 /* Passes `word` if `*text` begins with it. */
 static bool skip(const char **text, const char *word) {
@@ -55,7 +50,7 @@ static kt_target parse_pointer(const kt_rig *rig, const char *text) {
 }
 
 kt_target kt_target_of(const kt_rig *rig, const kt_track *track) {
-    return track->name
+    return track->moves_points
                ? parse_pointer(rig, track->name)
                : (kt_target){.node = track->node, .path = track->path, .component = KT_NONE};
 }
@@ -82,13 +77,13 @@ void kt_read_pointer(const kt_rig *rig, kt_track *track) {
 }
 
 /* Times between which a straight line follows the track: a step gets one just before it. */
-static bool list_bends(kt_arena *arena, const kt_track *track, kt_sample_times *bends) {
+static kt_sample_times list_bends(kt_arena *arena, const kt_track *track) {
     const size_t parts = track->interpolation == KT_CUBIC  ? CUBIC_PARTS
                          : track->interpolation == KT_STEP ? 2
                                                            : 1;
     float *times = kt_alloc(arena, track->count, parts * sizeof *times);
     size_t count = 0;
-    for (size_t k = 0; times && k < track->count; k++) {
+    for (size_t k = 0; k < track->count; k++) {
         const float end = track->times[k];
         for (size_t part = 1; k && part < parts; part++) {
             const float start = track->times[k - 1];
@@ -101,38 +96,24 @@ static bool list_bends(kt_arena *arena, const kt_track *track, kt_sample_times *
         }
         times[count++] = end;
     }
-    *bends = (kt_sample_times){times, count};
-    return times;
+    return (kt_sample_times){times, count};
 }
 
 /* Appends the track that `count` components of one property make, the others being at rest. Their
  * tracks are the low halves of `parts`. */
-static bool derive_track(kt_reader *reader, uint32_t animation, const uint64_t *parts,
-                         size_t count) {
-    kt_job *job = reader->job;
-    kt_clip *clip = &reader->content->clips[animation];
-    kt_sample_times *runs = kt_alloc(job->arena, count, sizeof *runs);
-    bool ok = runs;
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = list_bends(job->arena, &clip->tracks[(uint32_t)parts[i]], &runs[i]);
+static void derive_track(kt_reader *r, kt_clip *clip, const uint64_t *parts, size_t count) {
+    kt_sample_times *runs = kt_alloc(r->arena, count, sizeof *runs);
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = list_bends(r->arena, &clip->tracks[(uint32_t)parts[i]]);
     }
     kt_sample_times times;
-    if (!ok || !kt_sample_times_merge(job->arena, runs, count, &times)) {
-        return kt_fail_memory(job->error);
-    }
-    const kt_rig *rig = &reader->content->rig;
+    kt_sample_times_merge(r->arena, runs, count, &times);
+    const kt_rig *rig = &r->content->scene.rig;
     const kt_target target = kt_target_of(rig, &clip->tracks[(uint32_t)*parts]);
     const kt_node *node = &rig->nodes[target.node];
     const uint32_t width = kt_node_width(node, target.path);
-    if (!kt_gltf_spend(job, reader->file, KT_ALLOW_NUMBERS, (uint64_t)times.count * (width + count),
-                       "animations", animation)) {
-        return false;
-    }
-    float *values = kt_gltf_alloc(job, reader->file, times.count, width * sizeof *values,
-                                  "animations", animation);
-    if (!values) {
-        return false;
-    }
+    kt_read_spend(r, KT_ALLOW_NUMBERS, (uint64_t)times.count * (width + count));
+    float *values = kt_read_alloc(r, times.count, width * sizeof *values);
     for (size_t k = 0; k < times.count; k++) {
         memcpy(values + k * width, kt_node_value(node, target.path), width * sizeof *values);
     }
@@ -147,17 +128,15 @@ static bool derive_track(kt_reader *reader, uint32_t animation, const uint64_t *
     *track =
         kt_float_track(target.node, target.path, width, (uint32_t)times.count, times.times, values);
     track->frozen = track->derived = true;
-    return true;
 }
 
-bool kt_derive_tracks(kt_reader *reader, uint32_t animation) {
-    kt_clip *clip = &reader->content->clips[animation];
-    kt_arena *arena = reader->job->arena;
+void kt_read_derived_tracks(kt_reader *r, kt_clip *clip) {
+    kt_arena *arena = r->arena;
     uint64_t *parts = kt_alloc(arena, clip->track_count, sizeof *parts);
     size_t count = 0;
-    for (uint32_t t = 0; parts && t < clip->track_count; t++) {
+    for (uint32_t t = 0; t < clip->track_count; t++) {
         const kt_track *track = &clip->tracks[t];
-        const kt_target target = kt_target_of(&reader->content->rig, track);
+        const kt_target target = kt_target_of(&r->content->scene.rig, track);
         if (track->moves_points && track->width == 1 && !track->frozen &&
             target.node != KT_NO_NODE) {
             parts[count++] = ((uint64_t)target.node * KT_PATH_PROPERTY + target.path) << 32 | t;
@@ -165,17 +144,12 @@ bool kt_derive_tracks(kt_reader *reader, uint32_t animation) {
     }
     size_t capacity = clip->track_count;
     clip->tracks = kt_grow(arena, clip->tracks, &capacity, capacity + count, sizeof *clip->tracks);
-    if (!parts || !clip->tracks) {
-        return kt_fail_memory(reader->job->error);
-    }
     kt_sort_by_word(parts, count, sizeof *parts);
-    bool ok = true;
-    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && parts[end] >> 32 == parts[first] >> 32) {
             end++;
         }
-        ok = derive_track(reader, animation, parts + first, end - first);
+        derive_track(r, clip, parts + first, end - first);
     }
     kt_release(arena, parts);
-    return ok;
 }

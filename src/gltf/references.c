@@ -1,15 +1,14 @@
 /* Walking the JSON for indices of accessors and views, and for URIs. */
 #include "gltf/plan.h"
 
-#include <string.h>
-
 /* Extensions whose every index of an accessor, view or buffer is found below. Most have none. */
 static const char *const known_extensions[] = {"EXT_lights_image_based",
                                                "EXT_mesh_gpu_instancing",
                                                "EXT_meshopt_compression",
                                                "EXT_texture_avif",
                                                "EXT_texture_webp",
-                                               "KHR_animation_pointer",
+                                               KT_PACKED_NAME,
+                                               KT_POINTER_NAME,
                                                "KHR_draco_mesh_compression",
                                                "KHR_lights_punctual",
                                                "KHR_materials_anisotropy",
@@ -55,29 +54,22 @@ typedef enum zone {
 } zone;
 
 typedef struct finder {
-    kt_job *job;
+    kt_arena *arena;
     const kt_gltf *file;
-    kt_references *references;
-    bool failed;
-    bool in_table;   /* the walk is in an array that the writer edits by itself */
-    bool *in_extras; /* per index: whether extras hold that number anywhere */
+    kt_references references;
+    const kt_json *table_end; /* the walk is before it in a part that the writer edits by itself */
+    bool *in_extras;          /* per index: whether extras hold that number anywhere */
     uint32_t index_count;
 } finder;
 
 static void add(finder *f, const kt_json *json, kt_referent to) {
     const uint32_t index =
         kt_gltf_index(json, to == KT_TO_VIEW ? f->file->view_count : f->file->accessor_count);
-    if (to == KT_TO_FILE ? !kt_json_is_string(json) : index == KT_NONE) {
-        return;
+    if (to == KT_TO_FILE ? kt_json_is_string(json) : index != KT_NONE) {
+        kt_push(f->arena, &f->references.list, (kt_reference){json, to, index});
     }
-    kt_references *r = f->references;
-    kt_reference *items =
-        kt_grow(f->job->arena, r->items, &r->capacity, r->count + 1, sizeof *items);
-    if (items) {
-        r->items = items;
-        items[r->count++] = (kt_reference){json, to, index};
-    } else {
-        f->failed = true;
+    if (to != KT_TO_FILE && index != KT_NONE) {
+        f->references.used[to][index] = true;
     }
 }
 
@@ -100,18 +92,17 @@ static void add_mesh(finder *f, const kt_json *mesh) {
 }
 
 static void add_accessors(finder *f) {
-    for (const kt_json *item = kt_json_first_of(f->file->root, "meshes"); item;
-         item = kt_json_after(item)) {
-        add_mesh(f, item);
+    const kt_gltf *file = f->file;
+    for (uint32_t i = 0; i < file->meshes.count; i++) {
+        add_mesh(f, file->meshes.items[i]);
     }
-    for (const kt_json *item = kt_json_first_of(f->file->root, "skins"); item;
-         item = kt_json_after(item)) {
-        add(f, kt_json_get(item, "inverseBindMatrices"), KT_TO_ACCESSOR);
+    for (uint32_t i = 0; i < file->skins.count; i++) {
+        add(f, kt_json_get(file->skins.items[i], "inverseBindMatrices"), KT_TO_ACCESSOR);
     }
-    for (const kt_json *item = kt_json_first_of(f->file->root, "nodes"); item;
-         item = kt_json_after(item)) {
-        add_attributes(
-            f, kt_json_get(kt_gltf_extension(item, "EXT_mesh_gpu_instancing"), "attributes"));
+    for (uint32_t i = 0; i < file->nodes.count; i++) {
+        const kt_json *instances =
+            kt_gltf_extension(file->nodes.items[i], "EXT_mesh_gpu_instancing");
+        add_attributes(f, kt_json_get(instances, "attributes"));
     }
 }
 
@@ -134,10 +125,10 @@ static bool mentions(const kt_json *name, const char *word) {
 static void guess(finder *f, const kt_json *name, zone where) {
     const bool accessor = mentions(name, "accessor");
     if (accessor || mentions(name, "bufferview")) {
-        f->references->incomplete = true;
+        f->references.incomplete = true;
         add(f, name + 1, accessor ? KT_TO_ACCESSOR : KT_TO_VIEW);
     }
-    f->references->addresses_buffers |= where == ZONE_UNKNOWN && kt_json_equals(name, "buffer");
+    f->references.addresses_buffers |= where == ZONE_UNKNOWN && kt_json_equals(name, "buffer");
 }
 
 /* Looks at one member, and returns the zone of its value. */
@@ -145,9 +136,10 @@ static zone visit(finder *f, const kt_json *name, zone where) {
     enum { EXTRAS, EXTENSIONS, VIEW, URI, SCHEMA_URI };
     static const char *const names[] = {"extras", "extensions", "bufferView",
                                         "uri",    "schemaUri",  NULL};
+    const bool in_table = name < f->table_end;
     if (where == ZONE_EXTENSIONS) {
         const bool known = known_extensions[kt_json_choose(name, known_extensions)];
-        f->references->incomplete |= !known;
+        f->references.incomplete |= !known;
         return known ? ZONE_CORE : ZONE_UNKNOWN;
     }
     const size_t which = kt_json_choose(name, names);
@@ -155,10 +147,10 @@ static zone visit(finder *f, const kt_json *name, zone where) {
         guess(f, name, where);
     } else if (which == EXTENSIONS) {
         return ZONE_EXTENSIONS;
-    } else if (which == VIEW && !f->in_table) {
+    } else if (which == VIEW && !in_table) {
         add(f, name + 1, KT_TO_VIEW);
     }
-    if ((which == URI || which == SCHEMA_URI) && where != ZONE_EXTRAS && !f->in_table) {
+    if ((which == URI || which == SCHEMA_URI) && where != ZONE_EXTRAS && !in_table) {
         add(f, name + 1, KT_TO_FILE);
     }
     return which == EXTRAS ? ZONE_EXTRAS : where;
@@ -166,7 +158,8 @@ static zone visit(finder *f, const kt_json *name, zone where) {
 
 /* Most of a file is its tables, where only "extras" and "extensions" can matter. */
 static bool is_dull(const finder *f, const kt_json *name, zone where) {
-    return f->in_table && where == ZONE_CORE && name->text[1] != 'e' && name->text[1] != '\\';
+    return name < f->table_end && where == ZONE_CORE && name->text[1] != 'e' &&
+           name->text[1] != '\\';
 }
 
 /* Values lie in the order of the text, so one pass with a stack of zones meets them all. */
@@ -177,6 +170,7 @@ static void walk(finder *f) {
         zone zone;
     } stack[KT_JSON_MAX_DEPTH + 1];
     const kt_json *root = f->file->root;
+    const kt_json *packed = kt_gltf_extension(root, KT_PACKED_NAME);
     size_t depth = 0;
     stack[0].end = root + root->span;
     stack[0].zone = ZONE_CORE;
@@ -189,8 +183,10 @@ static void walk(finder *f) {
                 const uint32_t index = kt_gltf_index(at, f->index_count);
                 f->in_extras[index == KT_NONE ? f->index_count : index] = true;
             }
-        } else if (kt_json_is_string(at) && !(depth && is_dull(f, at, stack[depth].zone))) {
-            f->in_table = depth ? f->in_table : tables[kt_json_choose(at, tables)] != NULL;
+        } else if (kt_json_is_string(at) && !is_dull(f, at, stack[depth].zone)) {
+            if (depth ? at + 1 == packed : tables[kt_json_choose(at, tables)] != NULL) {
+                f->table_end = at + at->span;
+            }
             const zone inner = visit(f, at, stack[depth].zone);
             stack[++depth].end = at + at->span;
             stack[depth].zone = inner;
@@ -199,62 +195,37 @@ static void walk(finder *f) {
 }
 
 /* An accessor or view that nothing uses may be there for the sake of a number in extras. */
-static bool extras_name_orphan(finder *f) {
+static bool extras_name_orphan(const finder *f) {
     const kt_gltf *file = f->file;
-    bool *accessors = kt_alloc_zeroed(f->job->arena, file->accessor_count, sizeof *accessors);
-    bool *views = kt_alloc_zeroed(f->job->arena, file->view_count, sizeof *views);
-    if (!accessors || !views) {
-        f->failed = true;
-        return false;
-    }
-    kt_mark_referenced(f->references, KT_TO_ACCESSOR, accessors);
-    kt_mark_referenced(f->references, KT_TO_VIEW, views);
-    kt_mark_animation(file, file->animations, accessors);
+    bool *views =
+        kt_copy(f->arena, f->references.used[KT_TO_VIEW], file->view_count, sizeof *views);
     bool named = false;
     for (uint32_t i = 0; i < file->accessor_count; i++) {
-        named |= !accessors[i] && f->in_extras[i];
-        for (int part = 0; part < KT_PART_COUNT; part++) {
-            kt_set_flag(views, file->view_count, file->accessors[i].parts[part].owner);
+        const kt_gltf_accessor *accessor = &file->accessors[i];
+        named |= f->in_extras[i] && !accessor->animated && !f->references.used[KT_TO_ACCESSOR][i];
+        for (uint32_t p = 0; p < accessor->part_count; p++) {
+            views[accessor->parts[p].owner] = true;
         }
     }
     for (uint32_t i = 0; i < file->view_count; i++) {
-        named |= !views[i] && f->in_extras[i];
+        named |= f->in_extras[i] && !views[i];
     }
     return named;
 }
 
-bool kt_find_references(kt_job *job, const kt_gltf *file, kt_references *references) {
-    *references = (kt_references){0};
-    finder f = {.job = job, .file = file, .references = references};
+kt_references kt_find_references(kt_arena *arena, const kt_gltf *file) {
+    finder f = {.arena = arena, .file = file, .table_end = file->root};
     f.index_count =
         file->accessor_count > file->view_count ? file->accessor_count : file->view_count;
-    f.in_extras = kt_alloc_zeroed(job->arena, (size_t)f.index_count + 1, sizeof *f.in_extras);
-    if (!f.in_extras) {
-        return kt_fail_memory(job->error);
-    }
+    f.in_extras = kt_alloc_zeroed(arena, (size_t)f.index_count + 1, sizeof(bool));
+    f.references.used[KT_TO_ACCESSOR] = kt_alloc_zeroed(arena, file->accessor_count, sizeof(bool));
+    f.references.used[KT_TO_VIEW] = kt_alloc_zeroed(arena, file->view_count, sizeof(bool));
     add_accessors(&f);
     walk(&f);
     for (const kt_json *item = kt_json_first_of(file->root, "extensionsUsed"); item;
          item = kt_json_after(item)) {
-        references->incomplete |= !known_extensions[kt_json_choose(item, known_extensions)];
+        f.references.incomplete |= !known_extensions[kt_json_choose(item, known_extensions)];
     }
-    references->incomplete |= extras_name_orphan(&f);
-    return !f.failed || kt_fail_memory(job->error);
-}
-
-void kt_mark_referenced(const kt_references *references, kt_referent to, bool *flags) {
-    for (size_t i = 0; i < references->count; i++) {
-        if (references->items[i].to == to) {
-            flags[references->items[i].index] = true;
-        }
-    }
-}
-
-void kt_mark_animation(const kt_gltf *file, const kt_gltf_animation *animations, bool *accessors) {
-    for (uint32_t a = 0; a < file->animation_count; a++) {
-        for (uint32_t s = 0; s < animations[a].sampler_count; s++) {
-            kt_set_flag(accessors, file->accessor_count, animations[a].samplers[s].input);
-            kt_set_flag(accessors, file->accessor_count, animations[a].samplers[s].output);
-        }
-    }
+    f.references.incomplete |= extras_name_orphan(&f);
+    return f.references;
 }

@@ -9,13 +9,23 @@
  * input, edited, plus what the plan adds. */
 typedef struct tally {
     const kt_gltf *file;
-    const kt_gltf_animation *animations;
-    const kt_gltf_plan *plan; /* of the input, one that changes nothing */
+    const kt_gltf_plan *plan; /* NULL for an input */
+    const kt_splice *splice;
     kt_animation_size *size;
-    bool *accessors; /* those of the input that samplers use, and their views */
-    bool *views;
+    bool *views;  /* those of the input that hold its keys */
     bool listing; /* the list in the text has an item already */
 } tally;
+
+/* NULL if it is not among the file's animations: in an input it is loose, or in an output gone. */
+static const kt_gltf_animation *animation_at(const tally *s, size_t clip) {
+    const kt_gltf_animation *found =
+        s->plan ? &s->plan->animations[clip] : &s->file->animations.items[clip];
+    return found->json && (s->plan || !found->loose) ? found : NULL;
+}
+
+static bool holds_keys(const tally *s, uint32_t accessor) {
+    return s->plan ? s->plan->still_animated[accessor] : s->file->accessors[accessor].animated;
+}
 
 static uint64_t at_most(uint64_t value, uint64_t limit) {
     return value < limit ? value : limit;
@@ -35,7 +45,7 @@ static void count_tracks(const tally *s, const kt_gltf_animation *animation, boo
     for (uint32_t i = 0; i < animation->channel_count; i++) {
         if (animation->channel_samplers[i] != KT_NONE) {
             const uint32_t input = kt_sampler_of(animation, i)->input;
-            const bool added = s->plan->arrays && input >= old_count;
+            const bool added = s->plan && input >= old_count;
             weight->tracks++;
             weight->keys += added ? s->plan->arrays[input - old_count].track->count
                                   : s->file->accessors[input].count;
@@ -46,61 +56,55 @@ static void count_tracks(const tally *s, const kt_gltf_animation *animation, boo
 }
 
 static void add_text(tally *s, const char *text) {
-    kt_byte_list_add(&s->size->text, text, strlen(text));
+    kt_byte_list_add(&s->size->text, kt_bytes_at(text, strlen(text)));
 }
 
 /* The comma is taken from beside an item if it is there, so that neighbours are one range. */
 static void add_comma(tally *s, const char *beside) {
-    kt_byte_list_add(&s->size->text, *beside == ',' ? beside : ",", s->listing);
+    kt_byte_list_add(&s->size->text, kt_bytes_at(*beside == ',' ? beside : ",", s->listing));
     s->listing = true;
 }
 
 static void add_json(tally *s, const kt_json *value) {
-    kt_splice_apply(&s->plan->splice, kt_json_bytes(value), &s->size->text);
+    kt_splice_apply(s->splice, kt_json_bytes(value), &s->size->text);
 }
 
-/* Adds the items of a table that are flagged in `used`, and the new ones. */
-static void add_table(tally *s, const char *name, const bool *used, const kt_slots *slots) {
+static kt_bytes new_text(const kt_splice *splice, kt_text_range range) {
+    return kt_bytes_at(splice->text.data + range.start, range.end - range.start);
+}
+
+static void add_animation(tally *s, size_t clip, const kt_gltf_animation *animation) {
+    add_comma(s, ",");
+    if (animation->loose) {
+        add_text(s, "{");
+        kt_byte_list_add(&s->size->text, new_text(s->splice, s->plan->loose_texts[clip]));
+    } else {
+        add_text(s, "{\"channels\":");
+        add_json(s, animation->channels_json);
+        add_text(s, ",\"samplers\":");
+        add_json(s, animation->samplers_json);
+        add_text(s, "}");
+    }
+}
+
+/* Adds the accessors or the views that hold keys: the old ones, and then any new ones. */
+static void add_table(tally *s, bool views) {
+    const kt_gltf *file = s->file;
     add_text(s, "],[");
     s->listing = false;
-    for (const kt_json *item = kt_json_first_of(s->file->root, name); item;
-         item = kt_json_after(item)) {
-        if (*used++) {
+    for (uint32_t i = 0; i < (views ? file->view_count : file->accessor_count); i++) {
+        const kt_json *item = views ? file->views[i].range.json : file->accessors[i].json;
+        if (views ? s->views[i] : holds_keys(s, i)) {
             add_comma(s, item->text - 1);
             add_json(s, item);
         }
     }
-    for (uint32_t i = 0; i < slots->new_count; i++) {
-        const kt_text_range *range = &slots->texts[i];
-        const char *item = s->plan->splice.text.data + range->start;
-        add_comma(s, range->start ? item - 1 : item);
-        kt_byte_list_add(&s->size->text, item, range->end - range->start);
+    const kt_slots *slots = !s->plan ? NULL : views ? &s->plan->views : &s->plan->accessors;
+    for (uint32_t i = 0; slots && i < slots->new_count; i++) {
+        const kt_bytes item = new_text(s->splice, slots->texts[i]);
+        add_comma(s, (const char *)item.data - (slots->texts[i].start > 0));
+        kt_byte_list_add(&s->size->text, item);
     }
-}
-
-static bool gather_text(kt_job *job, tally *s) {
-    kt_byte_list *text = &s->size->text;
-    add_text(s, "[[");
-    for (uint32_t i = 0; i < s->file->animation_count; i++) {
-        if (s->animations[i].channel_count) {
-            add_comma(s, ",");
-            add_text(s, "{\"channels\":");
-            add_json(s, s->animations[i].channels_json);
-            add_text(s, ",\"samplers\":");
-            add_json(s, s->animations[i].samplers_json);
-            add_text(s, "}");
-        }
-    }
-    add_table(s, "accessors", s->accessors, &s->plan->accessors);
-    add_table(s, "bufferViews", s->views, &s->plan->views);
-    add_text(s, "]]");
-    char *spaced = s->file->spaced ? (char *)kt_byte_list_join(job, text) : NULL;
-    if (spaced) {
-        const size_t size = kt_json_minify(spaced, (size_t)text->size);
-        text->size = text->count = 0;
-        kt_byte_list_add(text, spaced, size);
-    }
-    return spaced || !s->file->spaced;
 }
 
 /* Some stored bytes of a view. */
@@ -111,61 +115,77 @@ typedef struct stretch {
 
 /* Adds each stored byte of the accessors once, by view and offset. A compressed view counts whole.
  */
-static void gather_data(const tally *s, stretch *parts) {
-    size_t count = 0;
+static void gather_data(kt_arena *arena, const tally *s) {
+    KT_LIST(stretch) parts = {0};
     for (uint32_t i = 0; i < s->file->accessor_count; i++) {
         const kt_gltf_accessor *accessor = &s->file->accessors[i];
-        for (int p = 0; s->accessors[i] && !accessor->fault && p < KT_PART_COUNT; p++) {
+        for (uint32_t p = 0; holds_keys(s, i) && !accessor->fault && p < accessor->part_count;
+             p++) {
             const kt_extent *part = &accessor->parts[p];
-            if (part->owner != KT_NONE) {
-                const kt_gltf_view *view = &s->file->views[part->owner];
-                const bool whole = kt_view_is_packed(view);
-                const uint64_t start = (uint64_t)part->owner << 32 | (whole ? 0 : part->offset);
-                parts[count++] =
-                    (stretch){start, start + (whole ? view->packed.length : part->length)};
-                s->views[part->owner] = true;
-            }
+            const kt_gltf_view *view = &s->file->views[part->owner];
+            const uint64_t start =
+                (uint64_t)part->owner << 32 | (view->compressed ? 0 : part->offset);
+            kt_push(
+                arena, &parts,
+                (stretch){start, start + (view->compressed ? view->stored.length : part->length)});
+            s->views[part->owner] = true;
         }
     }
-    kt_sort_by_word(parts, count, sizeof *parts);
+    kt_sort_by_word(parts.items, parts.count, sizeof(stretch));
     uint64_t reached = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t start = parts[i].start > reached ? parts[i].start : reached;
-        const uint8_t *data = kt_view_bytes(s->file, &s->file->views[start >> 32]).data;
-        if (data && parts[i].end > start) {
-            kt_byte_list_add(&s->size->data, data + (uint32_t)start,
-                             (size_t)(parts[i].end - start));
-            reached = parts[i].end;
+    for (size_t i = 0; i < parts.count; i++) {
+        const uint64_t start = parts.items[i].start > reached ? parts.items[i].start : reached;
+        const uint8_t *data = s->file->views[start >> 32].bytes.data;
+        if (data && parts.items[i].end > start) {
+            reached = parts.items[i].end;
+            kt_byte_list_add(&s->size->data, kt_bytes_at(data + (uint32_t)start, reached - start));
         }
     }
+    kt_release(arena, parts.items);
 }
 
-static bool gather(kt_job *job, tally s) {
-    const kt_gltf *file = s.file;
-    const size_t count = file->accessor_count;
-    s.accessors = kt_alloc_zeroed(job->arena, count, sizeof *s.accessors);
-    s.views = kt_alloc_zeroed(job->arena, file->view_count, sizeof *s.views);
-    bool *seen = kt_alloc_zeroed(job->arena, count + s.plan->accessors.new_count, sizeof *seen);
-    stretch *parts = kt_alloc(job->arena, count, KT_PART_COUNT * sizeof *parts);
-    if (!s.accessors || !s.views || !seen || !parts) {
-        return kt_fail_memory(job->error);
-    }
+static void gather(kt_job *job, const kt_gltf *file, const kt_gltf_plan *plan,
+                   kt_animation_size *size) {
+    const kt_splice no_edits = {0};
+    tally s = {file,
+               plan,
+               plan ? &plan->splice : &no_edits,
+               size,
+               kt_alloc_zeroed(job->arena, file->view_count, sizeof(bool)),
+               false};
+    bool *seen = kt_alloc_zeroed(
+        job->arena, (size_t)file->accessor_count + (plan ? plan->accessors.new_count : 0),
+        sizeof *seen);
     bool any = false;
-    for (uint32_t a = 0; a < file->animation_count; a++) {
-        any |= s.animations[a].json != NULL;
-        count_tracks(&s, &s.animations[a], seen);
+    for (size_t c = 0; c < file->animations.count; c++) {
+        const kt_gltf_animation *animation = animation_at(&s, c);
+        add_text(&s, animation && !any ? "[[" : "");
+        any |= animation != NULL;
+        if (animation && animation->channel_count) {
+            count_tracks(&s, animation, seen);
+            add_animation(&s, c, animation);
+        }
     }
-    kt_mark_animation(file, s.animations, s.accessors);
-    gather_data(&s, parts);
-    kt_release(job->arena, parts);
-    return !any || gather_text(job, &s);
+    if (!any) {
+        return;
+    }
+    gather_data(job->arena, &s);
+    add_table(&s, false);
+    add_table(&s, true);
+    add_text(&s, "]]");
+    if (file->spaced) {
+        char *text = (char *)kt_byte_list_join(job, &size->text);
+        const size_t length = kt_json_minify(text, (size_t)size->text.size);
+        size->text.size = size->text.count = 0;
+        kt_byte_list_add(&size->text, kt_bytes_at(text, length));
+    }
 }
 
 /* A stream stores each timeline once. */
-static bool gather_packed(kt_job *job, const kt_gltf_packed *packed, kt_animation_size *size) {
-    kt_byte_list_add(&size->text, packed->animations.data, packed->animations.size);
-    kt_byte_list_add(&size->text, packed->view.data, packed->view.size);
-    kt_byte_list_add(&size->data, packed->stream.data, packed->stream.size);
+static void gather_packed(kt_job *job, const kt_gltf_packed *packed, kt_animation_size *size) {
+    kt_byte_list_add(&size->text, packed->animations);
+    kt_byte_list_add(&size->text, packed->view);
+    kt_byte_list_add(&size->data, packed->stream);
     kt_table timelines = {.arena = job->arena};
     for (size_t c = 0; c < packed->clip_count; c++) {
         for (size_t t = 0; t < packed->clips[c].track_count; t++) {
@@ -177,7 +197,6 @@ static bool gather_packed(kt_job *job, const kt_gltf_packed *packed, kt_animatio
         }
     }
     size->weight.timelines += timelines.count;
-    return !timelines.failed || kt_fail_memory(job->error);
 }
 
 /* What clips take of an animation's JSON, in tracks, and of its data, in bytes before compression.
@@ -205,14 +224,11 @@ static uint64_t part_of(uint64_t whole, double part, double all) {
 
 /* Sets the bytes of the whole, and of each clip. A new stream knows its clips' parts itself.
  * Running sums are rounded, so that the clips add up to the whole. */
-static bool share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf_plan *plan,
+static void share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf_plan *plan,
                       kt_animation_size *size) {
-    const size_t count = content->clip_count;
+    const size_t count = content->scene.clip_count;
     portion *sums = kt_alloc(job->arena, count, sizeof *sums);
     size->clip_bytes = kt_alloc(job->arena, count, sizeof *size->clip_bytes);
-    if (!sums || !size->clip_bytes || size->text.failed || size->data.failed) {
-        return kt_fail_memory(job->error);
-    }
     portion all = {0};
     for (uint32_t c = 0, packed = 0; c < count; sums[c++] = all) {
         if (plan && kt_plan_loses(plan, c)) {
@@ -221,7 +237,7 @@ static bool share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf
         if (plan && plan->packs) {
             all = (portion){all.text + 1, all.data + (double)plan->clip_bytes[packed++]};
         } else {
-            add_portion(&all, plan ? &plan->results[c] : &content->clips[c]);
+            add_portion(&all, plan ? &plan->results[c] : &content->scene.clips[c]);
         }
     }
     uint64_t given = 0;
@@ -231,16 +247,15 @@ static bool share_out(kt_job *job, const kt_gltf_content *content, const kt_gltf
         given += size->clip_bytes[c];
     }
     size->weight.bytes = size->text.size + size->data.size;
-    return true;
 }
 
 static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation) {
     keytrim_weight *weight = &animation->weight;
     uint64_t in_views = 0;
     for (uint32_t i = 0; i < file->view_count; i++) {
-        in_views += kt_view_bytes(file, &file->views[i]).size;
+        in_views += file->views[i].bytes.size;
         /* Only vertices may have a stride. */
-        weight->meshopt_meshes |= kt_view_is_packed(&file->views[i]) && file->views[i].stride;
+        weight->meshopt_meshes |= file->views[i].compressed && file->views[i].stride;
     }
     for (const kt_json *name = kt_json_first_of(file->root, "extensionsUsed"); name;
          name = kt_json_after(name)) {
@@ -253,7 +268,7 @@ static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation)
         const uint32_t view = kt_gltf_index(kt_json_get(image, "bufferView"), file->view_count);
         const kt_json *uri = kt_json_get(image, "uri");
         if (view != KT_NONE) {
-            image_views += kt_view_bytes(file, &file->views[view]).size;
+            image_views += file->views[view].bytes.size;
         } else if (kt_json_is_string(uri) && uri->length > 6 && !memcmp(uri->text, "\"data:", 6)) {
             image_uris += uri->length;
         }
@@ -266,80 +281,74 @@ static void weigh_other_parts(const kt_gltf *file, kt_animation_size *animation)
                                  rest - weight->texture_bytes);
 }
 
-bool kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content,
-                                kt_animation_size *animation) {
-    const kt_gltf_plan no_plan = {0};
-    *animation = (kt_animation_size){.text.arena = job->arena, .data.arena = job->arena};
+kt_animation_size kt_animation_size_of_input(kt_job *job, const kt_gltf_content *content) {
+    kt_animation_size size = {.text.arena = job->arena, .data.arena = job->arena};
     for (size_t s = 0; s < content->source_count; s++) {
         const kt_gltf *file = content->sources[s];
-        if (!gather(job, (tally){file, file->animations, &no_plan, .size = animation}) ||
-            !gather_packed(job, &file->packed, animation)) {
-            return false;
-        }
-        animation->weight.file_bytes += file->file_bytes;
+        gather(job, file, NULL, &size);
+        gather_packed(job, &file->packed, &size);
+        size.weight.file_bytes += file->file_bytes;
         if (!s) {
-            weigh_other_parts(file, animation);
+            weigh_other_parts(file, &size);
         }
     }
-    return share_out(job, content, NULL, animation);
+    share_out(job, content, NULL, &size);
+    return size;
 }
 
-bool kt_animation_size_of_output(const kt_gltf_plan *plan, kt_animation_size *animation) {
-    kt_job *job = plan->job;
-    *animation = (kt_animation_size){.text.arena = job->arena, .data.arena = job->arena};
-    kt_gltf_packed packed = plan->packed;
+kt_animation_size kt_animation_size_of_output(const kt_gltf_plan *plan) {
+    kt_animation_size size = {.text.arena = plan->arena, .data.arena = plan->arena};
     if (plan->packs) {
-        const kt_text_range *view = plan->views.texts;
-        packed.view = (kt_bytes){(const uint8_t *)plan->splice.text.data + view->start,
-                                 view->end - view->start};
+        kt_gltf_packed packed = plan->packed;
+        packed.view = new_text(&plan->splice, *plan->views.texts);
+        gather_packed(plan->job, &packed, &size);
+    } else {
+        gather(plan->job, plan->file, plan, &size);
+        kt_byte_list_add_all(&size.data, &plan->stored);
     }
-    const bool ok =
-        plan->packs ? gather_packed(job, &packed, animation)
-                    : gather(job, (tally){plan->file, plan->animations, plan, .size = animation});
-    kt_byte_list_add_all(&animation->data, &plan->stored);
-    return ok && share_out(job, plan->content, plan, animation);
+    share_out(plan->job, plan->content, plan, &size);
+    return size;
 }
 
 /* Slices are gzipped apart, on all threads, which adds well under 1% to the result. */
-enum { GZIP_SLICE = 1 << 20 };
+enum { GZIP_SLICE = 1 << 20, GZIP_WAVES = 4 };
 
 typedef struct gzipper {
     kt_byte_list whole;
-    uint64_t *sizes; /* of each slice */
+    size_t wave; /* which takes every so many slices, from this one on */
+    size_t waves;
+    uint64_t *sizes; /* of each of its slices */
 } gzipper;
 
-static bool gzip_slice(kt_job *job, void *context, size_t index) {
+static void gzip_slice(kt_job *job, void *context, size_t index) {
     const gzipper *self = context;
-    const uint64_t from = (uint64_t)index * GZIP_SLICE;
+    const uint64_t from = (uint64_t)(index * self->waves + self->wave) * GZIP_SLICE;
     const size_t size = (size_t)at_most(self->whole.size - from, GZIP_SLICE);
     uint8_t *slice = kt_alloc(job->arena, size, 1);
-    if (slice) {
-        kt_byte_list_copy(&self->whole, from, size, slice);
-        self->sizes[index] = kt_gzip_size(job->arena, slice, size);
-        kt_release(job->arena, slice);
-    }
-    return self->sizes[index] || kt_fail_memory(job->error);
+    kt_byte_list_copy(&self->whole, from, size, slice);
+    self->sizes[index] = kt_gzip_size(job->arena, slice, size);
+    kt_release(job->arena, slice);
 }
 
 /* Puts `count` samples of `size` bytes in place of a list that is over twice as long. */
 static void sample(kt_byte_list *list, size_t count, size_t size) {
     const uint64_t step = list->size / count;
-    if (step <= 2 * size || list->failed) {
+    if (step <= 2 * size) {
         return;
     }
     uint8_t *samples = kt_alloc(list->arena, count, size);
-    for (size_t i = 0; samples && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         /* The golden ratio keeps the samples from falling in with the pattern of the tracks. */
         const uint64_t offset = (step - size) * (uint16_t)(i * 40503 + 32768) >> 16;
         kt_byte_list_copy(list, i * step + offset, size, samples + i * size);
     }
     *list = (kt_byte_list){.arena = list->arena};
-    kt_byte_list_add(list, samples, count * size);
+    kt_byte_list_add(list, kt_bytes_at(samples, count * size));
 }
 
-bool kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
-                       uint64_t *size) {
-    gzipper self = {.whole.arena = job->arena};
+uint64_t kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
+                           uint64_t budget) {
+    gzipper self = {.whole.arena = job->arena, .waves = budget ? GZIP_WAVES : 1};
     kt_byte_list_add_all(&self.whole, &animation->text);
     kt_byte_list_add_all(&self.whole, &animation->data);
     const uint64_t all = self.whole.size;
@@ -349,44 +358,43 @@ bool kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_
     }
     const size_t count = (size_t)((self.whole.size + GZIP_SLICE - 1) / GZIP_SLICE);
     self.sizes = kt_alloc_zeroed(job->arena, count, sizeof *self.sizes);
-    if (!self.sizes || self.whole.failed) {
-        return kt_fail_memory(job->error);
-    }
     kt_job step = kt_job_within(job, job->arena, 0.8, 0.8);
-    const bool ok = kt_job_run(&step, count, gzip_slice, &self);
-    *size = 0;
-    for (size_t i = 0; i < count; i++) {
-        *size += self.sizes[i] * all / self.whole.size;
+    uint64_t size = 0;
+    size_t done = 0;
+    for (; done < count && (!budget || size <= budget); self.wave++) {
+        const size_t slices = (count - self.wave + self.waves - 1) / self.waves;
+        kt_job_each(&step, slices, gzip_slice, &self);
+        for (size_t i = 0; i < slices; i++, done++) {
+            size += self.sizes[i] * all / self.whole.size;
+        }
     }
-    return ok;
+    return done < count ? size * count / done : size;
 }
 
-bool kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
+void kt_gltf_weigh(kt_job *job, const kt_gltf_content *content, bool gzip, keytrim_weight *weight,
                    const uint64_t **clip_bytes) {
-    kt_animation_size size;
-    const bool ok =
-        kt_animation_size_of_input(job, content, &size) &&
-        (!gzip || kt_animation_gzip(job, &size, KT_GZIP_CLOSE, &size.weight.gzip_bytes));
+    const kt_animation_size size = kt_animation_size_of_input(job, content);
     *weight = size.weight;
+    weight->gzip_bytes = gzip ? kt_animation_gzip(job, &size, KT_GZIP_CLOSE, 0) : 0;
     *clip_bytes = size.clip_bytes;
-    return ok;
 }
 
 bool kt_gltf_freeze_sparse(const kt_gltf_content *content, const kt_clip *results, kt_clip *clips) {
     bool found = false;
-    for (uint32_t a = 0; a < content->file->animation_count; a++) {
-        const kt_gltf_animation *animation = &content->file->animations[a];
-        for (uint32_t i = 0; i < animation->channel_count && i < clips[a].track_count; i++) {
+    for (size_t c = 0; c < content->scene.clip_count; c++) {
+        const kt_gltf_animation *animation = &content->file->animations.items[c];
+        for (uint32_t i = 0;
+             !animation->loose && i < animation->channel_count && i < clips[c].track_count; i++) {
             const kt_gltf_accessor *values =
-                &content->file->accessors[kt_sampler_of(animation, i)->output];
-            const kt_track *result = &results[a].tracks[i];
-            const uint64_t stored = values->json->length +
-                                    values->parts[KT_PART_SPARSE_INDICES].length +
-                                    values->parts[KT_PART_SPARSE_VALUES].length;
-            if (values->parts[KT_PART_DENSE].owner == KT_NONE && !values->loose &&
-                !kt_track_unchanged(&clips[a].tracks[i], result) &&
+                &animation->accessors[kt_sampler_of(animation, i)->output];
+            const kt_track *result = &results[c].tracks[i];
+            uint64_t stored = values->json->length;
+            for (uint32_t p = 0; p < values->part_count; p++) {
+                stored += values->parts[p].length;
+            }
+            if (!values->dense && !kt_track_unchanged(&clips[c].tracks[i], result) &&
                 (uint64_t)result->count * result->key_size > stored) {
-                found = clips[a].tracks[i].frozen = true;
+                found = clips[c].tracks[i].frozen = true;
             }
         }
     }

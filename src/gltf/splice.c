@@ -1,8 +1,6 @@
 /* Collecting edits to JSON text, and applying them in order. */
 #include "gltf/splice.h"
 
-#include <stdlib.h>
-
 typedef struct kt_edit {
     const char *start;
     const char *end;
@@ -12,17 +10,11 @@ typedef struct kt_edit {
 
 kt_buffer *kt_splice_replace(kt_splice *splice, const char *start, const char *end) {
     assert(start <= end);
-    if (splice->count && splice->edits[splice->count - 1].end == start) {
-        splice->edits[splice->count - 1].end = end;
-        return &splice->text;
-    }
-    kt_edit *edits = kt_grow(splice->text.arena, splice->edits, &splice->capacity,
-                             splice->count + 1, sizeof *edits);
-    if (edits) {
-        splice->edits = edits;
-        edits[splice->count++] = (kt_edit){start, end, splice->text.size, 0};
+    kt_edit *last = splice->edits.count ? &splice->edits.items[splice->edits.count - 1] : NULL;
+    if (last && last->end == start) {
+        last->end = end;
     } else {
-        splice->text.failed = true;
+        kt_push(splice->text.arena, &splice->edits, (kt_edit){start, end, splice->text.size, 0});
     }
     return &splice->text;
 }
@@ -32,17 +24,6 @@ void kt_splice_number(kt_splice *splice, const kt_json *value, uint64_t number) 
     if (!kt_json_uint(value, &old) || old != number) {
         kt_buffer_number(kt_splice_replace(splice, value->text, kt_json_end(value)), "", number);
     }
-}
-
-/* Starts an insertion after the last child of an array or object, or inside it if it has none. */
-static kt_buffer *insert_last(kt_splice *splice, const kt_json *parent) {
-    const char *at = kt_json_end(parent) - 1;
-    while ((uint8_t)at[-1] <= ' ') {
-        at--;
-    }
-    kt_buffer *text = kt_splice_replace(splice, at, at);
-    kt_buffer_text(text, parent->span > 1 ? "," : "");
-    return text;
 }
 
 void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name, uint64_t number) {
@@ -59,55 +40,47 @@ kt_buffer *kt_splice_set(kt_splice *splice, const kt_json *object, const char *n
     if (value) {
         return kt_splice_replace(splice, value->text, kt_json_end(value));
     }
-    kt_buffer_format(insert_last(splice, object), "\"%s\":", name);
-    return &splice->text;
-}
-
-void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item) {
-    const kt_json *array = kt_json_get(object, name);
-    if (kt_json_is_array(array)) {
-        kt_buffer_text(insert_last(splice, array), item);
-    } else {
-        kt_buffer_format(kt_splice_set(splice, object, name), "[%s]", item);
+    const char *at = kt_json_end(object) - 1;
+    while ((uint8_t)at[-1] <= ' ') {
+        at--;
     }
+    kt_buffer_format(kt_splice_replace(splice, at, at), "%s\"%s\":", object->span > 1 ? "," : "",
+                     name);
+    return &splice->text;
 }
 
 static int compare_edits(const void *left, const void *right) {
     const kt_edit *a = left;
     const kt_edit *b = right;
     if (a->start != b->start) {
-        return a->start < b->start ? -1 : 1;
+        return KT_ORDER(a->start, b->start);
     }
-    if (a->end != b->end) {
-        return a->end < b->end ? -1 : 1;
-    }
-    return (a->text_start > b->text_start) - (a->text_start < b->text_start);
+    return a->end != b->end ? KT_ORDER(a->end, b->end) : KT_ORDER(a->text_start, b->text_start);
 }
 
 void kt_splice_close(kt_splice *splice) {
-    if (!splice->count) {
-        return;
+    kt_edit *edits = splice->edits.items;
+    const size_t count = splice->edits.count;
+    for (size_t i = 0; i < count; i++) {
+        edits[i].text_end = i + 1 < count ? edits[i + 1].text_start : splice->text.size;
     }
-    kt_edit *edits = splice->edits;
-    for (size_t i = 0; i < splice->count; i++) {
-        edits[i].text_end = i + 1 < splice->count ? edits[i + 1].text_start : splice->text.size;
+    if (count) {
+        qsort(edits, count, sizeof *edits, compare_edits);
     }
-    qsort(edits, splice->count, sizeof *edits, compare_edits);
-    size_t last = 0;
-    for (size_t i = 1; i < splice->count; i++) {
-        if (edits[i].start >= edits[last].end) {
-            edits[++last] = edits[i];
+    splice->edits.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!i || edits[i].start >= edits[splice->edits.count - 1].end) {
+            edits[splice->edits.count++] = edits[i];
         }
     }
-    splice->count = last + 1;
 }
 
 /* The index of the first edit that starts after `place`. */
 static size_t first_edit_after(const kt_splice *splice, const char *place) {
     size_t low = 0;
-    for (size_t high = splice->count; low < high;) {
+    for (size_t high = splice->edits.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (splice->edits[middle].start <= place) {
+        if (splice->edits.items[middle].start <= place) {
             low = middle + 1;
         } else {
             high = middle;
@@ -119,18 +92,20 @@ static size_t first_edit_after(const kt_splice *splice, const char *place) {
 void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *out) {
     const char *done = (const char *)original.data;
     const char *end = done + original.size;
-    for (size_t i = first_edit_after(splice, done); i < splice->count && splice->edits[i].end < end;
-         i++) {
-        const kt_edit *edit = &splice->edits[i];
-        kt_byte_list_add(out, done, (size_t)(edit->start - done));
+    for (size_t i = first_edit_after(splice, done);
+         i < splice->edits.count && splice->edits.items[i].end < end; i++) {
+        const kt_edit *edit = &splice->edits.items[i];
+        kt_byte_list_add(out, kt_bytes_at(done, (size_t)(edit->start - done)));
         if (edit->text_end > edit->text_start) {
-            kt_byte_list_add(out, splice->text.data + edit->text_start,
-                             edit->text_end - edit->text_start);
+            kt_byte_list_add(out, kt_bytes_at(splice->text.data + edit->text_start,
+                                              edit->text_end - edit->text_start));
         }
         done = edit->end;
     }
-    kt_byte_list_add(out, done, (size_t)(end - done));
+    kt_byte_list_add(out, kt_bytes_at(done, (size_t)(end - done)));
 }
+
+/* ---- Lists, which here may also be objects */
 
 static const kt_json *first_child(const kt_json *parent) {
     return parent && parent->span > 1 ? parent + 1 : NULL;
@@ -141,8 +116,19 @@ static const char *item_end(const kt_list *list) {
     return kt_json_end(list->item + kt_json_is_object(list->array));
 }
 
-kt_list kt_list_open(kt_splice *splice, const kt_json *array) {
-    return (kt_list){splice, array, first_child(array), array ? array->text + 1 : NULL, false};
+static kt_list list_of(kt_splice *splice, const kt_json *array) {
+    return (kt_list){.splice = splice,
+                     .array = array,
+                     .item = first_child(array),
+                     .done = array ? array->text + 1 : NULL};
+}
+
+kt_list kt_list_open(kt_splice *splice, const kt_json *holder, const char *name) {
+    const kt_json *array = kt_json_get(holder, name);
+    kt_list list = list_of(splice, kt_json_is_array(array) ? array : NULL);
+    list.holder = holder;
+    list.name = name;
+    return list;
 }
 
 static void advance(kt_list *list) {
@@ -178,6 +164,13 @@ void kt_list_remove(kt_list *list) {
 }
 
 kt_buffer *kt_list_put(kt_list *list) {
+    if (!list->array) {
+        kt_buffer_text(list->any ? &list->splice->text
+                                 : kt_splice_set(list->splice, list->holder, list->name),
+                       list->any ? "," : "[");
+        list->any = true;
+        return &list->splice->text;
+    }
     kt_buffer *text = separate(list, list->item ? item_end(list) : list->done);
     if (list->item) {
         advance(list);
@@ -185,36 +178,16 @@ kt_buffer *kt_list_put(kt_list *list) {
     return text;
 }
 
-void kt_splice_remove(kt_splice *splice, const kt_json *parent, const char *const *names) {
-    for (kt_list list = kt_list_open(splice, parent); list.item;) {
+bool kt_list_close(kt_list *list) {
+    while (list->item) {
+        kt_list_remove(list);
+    }
+    kt_buffer_text(&list->splice->text, !list->array && list->any ? "]" : "");
+    return first_child(list->array) && !list->any;
+}
+
+void kt_splice_remove(kt_splice *splice, const kt_json *object, const char *const *names) {
+    for (kt_list list = list_of(splice, object); list.item;) {
         (names[kt_json_choose(list.item, names)] ? kt_list_remove : kt_list_keep)(&list);
-    }
-}
-
-bool kt_splice_strings(kt_splice *splice, const kt_json *object, const char *name,
-                       const char *added, const char *const *gone) {
-    const kt_json *array = kt_json_get(object, name);
-    kt_list list = kt_list_open(splice, kt_json_is_array(array) ? array : NULL);
-    while (list.item) {
-        added = added && kt_json_equals(list.item, added) ? NULL : added;
-        (gone && gone[kt_json_choose(list.item, gone)] ? kt_list_remove : kt_list_keep)(&list);
-    }
-    if (added) {
-        kt_buffer_format(list.array ? kt_list_put(&list) : kt_splice_set(splice, object, name),
-                         list.array ? "\"%s\"" : "[\"%s\"]", added);
-    }
-    return list.any || added;
-}
-
-void kt_splice_append(kt_splice *splice, kt_bytes original, kt_buffer *out) {
-    kt_byte_list pieces = {.arena = out->arena};
-    kt_splice_close(splice);
-    out->failed |= splice->text.failed;
-    if (!out->failed) {
-        kt_splice_apply(splice, original, &pieces);
-    }
-    out->failed |= pieces.failed;
-    for (size_t i = 0; i < pieces.count; i++) {
-        kt_buffer_append(out, pieces.items[i].data, pieces.items[i].size);
     }
 }

@@ -3,19 +3,14 @@
 #define KT_GLTF_SPLICE_H
 
 #include "base/json.h"
+#include "base/list.h"
 #include "gltf/byte_list.h"
 
-/* Start with kt_splice_make. A failure to grow is remembered in `text.failed`. */
+/* Start with `{.text.arena = arena}`. */
 typedef struct kt_splice {
     kt_buffer text; /* of all edits, one after another */
-    struct kt_edit *edits;
-    size_t count;
-    size_t capacity;
+    KT_LIST(struct kt_edit) edits;
 } kt_splice;
-
-static inline kt_splice kt_splice_make(kt_arena *arena) {
-    return (kt_splice){.text = {.arena = arena}};
-}
 
 /* Replaces the original from `start` up to `end` by whatever is appended to the returned buffer
  * before the next edit. Edits come in any order. Of two that overlap, the second in the text is
@@ -32,18 +27,8 @@ void kt_splice_member(kt_splice *splice, const kt_json *object, const char *name
  * An empty object can take only one. */
 kt_buffer *kt_splice_set(kt_splice *splice, const kt_json *object, const char *name);
 
-/* Takes the members of an object, or the strings of an array, that are among `names`, which ends
- * with NULL. Once for each `parent`, which may be NULL. */
-void kt_splice_remove(kt_splice *splice, const kt_json *parent, const char *const *names);
-
-/* Adds an item to the array of that name in `object`, which has other members, and makes the array
- * if need be. Once for each array. */
-void kt_splice_push(kt_splice *splice, const kt_json *object, const char *name, const char *item);
-
-/* In the array of strings of that name, takes out those among `gone`, and adds `added` unless it is
- * there. Either may be NULL. Returns whether any string is left. Once for each array. */
-bool kt_splice_strings(kt_splice *splice, const kt_json *object, const char *name,
-                       const char *added, const char *const *gone);
+/* Takes the members that are among `names`, which ends with NULL. Once for each object. */
+void kt_splice_remove(kt_splice *splice, const kt_json *object, const char *const *names);
 
 /* Ends the editing. */
 void kt_splice_close(kt_splice *splice);
@@ -52,29 +37,33 @@ void kt_splice_close(kt_splice *splice);
  * that no edit replaces. */
 void kt_splice_apply(const kt_splice *splice, kt_bytes original, kt_byte_list *out);
 
-/* Closes a splice, and appends the same to a buffer, which takes on any failure. */
-void kt_splice_append(kt_splice *splice, kt_bytes original, kt_buffer *out);
-
 static inline kt_bytes kt_json_bytes(const kt_json *value) {
-    return (kt_bytes){(const uint8_t *)value->text, value->length};
+    return kt_bytes_at(value->text, value->length);
 }
 
-/* Goes through an array or an object, deciding on each item in turn, and keeps its commas and its
- * indentation right. Start with kt_list_open. */
+/* Goes through an array, deciding on each item in turn, and keeps its commas and its indentation
+ * right. */
 typedef struct kt_list {
     kt_splice *splice;
-    const kt_json *array;
-    const kt_json *item; /* the next to decide on, or NULL */
-    const char *done;    /* the end of the last one */
-    bool any;            /* some item stays so far */
+    const kt_json *holder; /* the object whose member it is, or is to be */
+    const char *name;
+    const kt_json *array; /* NULL if there is none yet */
+    const kt_json *item;  /* the next to decide on, or NULL */
+    const char *done;     /* the end of the last one */
+    bool any;             /* some item stays so far */
 } kt_list;
 
-kt_list kt_list_open(kt_splice *splice, const kt_json *array);
+/* If `holder`, which has other members, lacks the array, the first item that is put makes it. No
+ * other edit may then come until the list is closed. */
+kt_list kt_list_open(kt_splice *splice, const kt_json *holder, const char *name);
 void kt_list_keep(kt_list *list);
 void kt_list_remove(kt_list *list);
 
 /* Replaces the next item by what is appended to the returned buffer, or adds one after the last. */
 kt_buffer *kt_list_put(kt_list *list);
+
+/* Removes the items that are left. Returns whether the array had some, and now has none. */
+bool kt_list_close(kt_list *list);
 
 /* Appends `before`, then a whole number; a writer does this too often for printf. */
 static inline void kt_buffer_number(kt_buffer *buffer, const char *before, uint64_t number) {

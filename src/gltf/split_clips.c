@@ -1,5 +1,6 @@
 /* Writing each clip as a GLB of its own, which players bind to the model by the names of nodes. */
-#include "gltf/clips.h"
+#include "gltf/plan.h"
+#include "gltf/read.h"
 
 /* The bytes of a clip's name that go into that of its file. */
 enum { LONGEST_CLIP_NAME = 64 };
@@ -24,13 +25,12 @@ typedef struct splitter {
 
 /* Numbers a name. three.js drops some characters, and turns white space into underscores. */
 static uint32_t claim(splitter *s, const char *name, uint32_t number) {
-    char *plain = name ? kt_alloc(s->job->arena, strlen(name), 1) : NULL;
+    char *plain = kt_alloc(s->job->arena, strlen(name), 1);
     size_t length = 0;
-    for (; plain && *name; name++) {
+    for (; *name; name++) {
         plain[length] = (char)(strchr(" \t\n\v\f\r", *name) ? '_' : *name);
         length += !strchr("[].:/", *name);
     }
-    s->taken.failed |= !plain;
     return kt_table_number(&s->taken, &(kt_table_key){.bytes = plain, .size = length}, number);
 }
 
@@ -43,14 +43,11 @@ static const kt_json *object_at(const splitter *s, uint32_t index) {
 }
 
 /* three.js may name scenes, cameras and lights before the nodes that have the same names. */
-static bool reserve_names(splitter *s) {
+static void reserve_names(splitter *s) {
     const kt_json *root = s->content->file->root;
-    kt_json_items cameras = {0};
-    kt_json_items lights = {0};
-    if (!kt_read_table(s->job, root, "cameras", &cameras) ||
-        !kt_read_table(s->job, kt_gltf_extension(root, "KHR_lights_punctual"), "lights", &lights)) {
-        return false;
-    }
+    const kt_json_items cameras = kt_json_list(s->job->arena, kt_json_get(root, "cameras"));
+    const kt_json_items lights = kt_json_list(
+        s->job->arena, kt_json_get(kt_gltf_extension(root, "KHR_lights_punctual"), "lights"));
     claim(s, "", KT_NONE);
     for (const kt_json *item = kt_json_first_of(root, "scenes"); item; item = kt_json_after(item)) {
         claim(s, name_of(s, item), KT_NONE);
@@ -66,31 +63,27 @@ static bool reserve_names(splitter *s) {
             claim(s, name_of(s, held), KT_NONE);
         }
     }
-    return true;
 }
 
 /* three.js numbers namesakes as "Arm_1" itself, so new names take another form. */
 static void rename_object(splitter *s, uint32_t index) {
     const bool is_node = index < s->nodes.count;
     const char *old = name_of(s, object_at(s, index));
-    kt_buffer name = {.arena = s->job->arena, .failed = !old};
-    kt_buffer_format(&name, "%s%s%s%u", old ? old : "", old && *old ? "_" : "",
-                     is_node ? "node" : "mesh", is_node ? index : index - s->nodes.count);
-    while (!name.failed && claim(s, name.data, index) != index && !s->taken.failed) {
-        kt_buffer_text(&name, "_");
+    const char *name =
+        kt_sprintf(s->job->arena, "%s%s%s%u", old, *old ? "_" : "", is_node ? "node" : "mesh",
+                   is_node ? index : index - s->nodes.count);
+    while (claim(s, name, index) != index) {
+        name = kt_sprintf(s->job->arena, "%s_", name);
     }
-    s->taken.failed |= name.failed;
-    s->names[index] = name.data;
+    s->names[index] = name;
 }
 
 /* A bound node keeps its name if it is the first bound one with it, and its namesakes give way. A
  * mesh's name is shared with nothing only if three.js names its parts alike in every file. */
-static bool choose_names(splitter *s) {
+static void choose_names(splitter *s) {
     const uint32_t total = s->nodes.count + s->meshes.count;
     bool *clashes = kt_alloc_zeroed(s->job->arena, total, sizeof *clashes);
-    if (!clashes || !reserve_names(s)) {
-        return clashes ? false : kt_fail_memory(s->job->error);
-    }
+    reserve_names(s);
     for (uint32_t n = 0; n < s->nodes.count; n++) {
         clashes[n] = s->bound[n] && claim(s, name_of(s, s->nodes.items[n]), n) != n;
     }
@@ -101,7 +94,9 @@ static bool choose_names(splitter *s) {
             clashes[i] |= met;
         } else {
             clashes[i] = first != i && s->bound[i];
-            kt_set_flag(clashes, total, met && first >= s->nodes.count ? first : KT_NONE);
+            if (met && first >= s->nodes.count) {
+                clashes[first] = true;
+            }
         }
     }
     uint32_t renamed = 0;
@@ -112,14 +107,12 @@ static bool choose_names(splitter *s) {
             example = renamed++ ? example : s->names[i];
         }
     }
-    if (s->taken.failed) {
-        return kt_fail_memory(s->job->error);
+    if (renamed) {
+        kt_job_warn(s->job, "renamed",
+                    "clip files find nodes by name, so %u with a missing or repeated name got "
+                    "a new one, such as \"%.200s\"",
+                    renamed, example);
     }
-    return !renamed ||
-           kt_job_warn(s->job, "renamed",
-                       "clip files find nodes by name, so %u with a missing or repeated name got "
-                       "a new one, such as \"%.200s\"",
-                       renamed, example);
 }
 
 /* ---- A clip's file */
@@ -137,11 +130,10 @@ static uint32_t mesh_of(const splitter *s, uint32_t node) {
 
 /* Flags the nodes that a clip's result animates, and among them those with morph tracks. */
 static void mark_targets(const splitter *s, uint32_t clip, bool *nodes, bool *morphed) {
-    const kt_gltf_animation *animation = &s->content->file->animations[clip];
-    for (uint32_t i = 0; i < animation->channel_count; i++) {
-        const kt_track *track = &s->content->clips[clip].tracks[i];
-        const kt_target target = kt_target_of(&s->content->rig, track);
-        if (s->results[clip].tracks[i].count || !track->count || animation->pinned) {
+    const kt_scene *scene = &s->content->scene;
+    for (uint32_t i = 0; i < s->content->file->animations.items[clip].channel_count; i++) {
+        const kt_target target = kt_target_of(&scene->rig, &scene->clips[clip].tracks[i]);
+        if (kt_keys_to_write(s->content, s->results, clip, i)) {
             nodes[target.node] = true;
             morphed[target.node] |=
                 target.path == KT_PATH_WEIGHTS && mesh_of(s, target.node) != KT_NONE;
@@ -184,7 +176,7 @@ static void write_node(clip_file *f, uint32_t index) {
     for (const kt_json *item = kt_json_first_of(json, "children"); item;
          item = kt_json_after(item)) {
         const uint32_t child = kt_gltf_index(item, s->nodes.count);
-        if (f->places[child] != KT_NONE && s->content->rig.nodes[child].parent == index) {
+        if (f->places[child] != KT_NONE && s->content->scene.rig.nodes[child].parent == index) {
             kt_buffer_number(text, ",", f->places[child]);
         }
     }
@@ -216,7 +208,7 @@ static void write_mesh(clip_file *f, uint32_t index) {
 }
 
 static void write_root(clip_file *f, uint32_t index) {
-    if (f->splitter->content->rig.nodes[index].parent == KT_NO_NODE) {
+    if (f->splitter->content->scene.rig.nodes[index].parent == KT_NO_NODE) {
         kt_buffer_number(&f->text, ",", f->places[index]);
     }
 }
@@ -251,62 +243,57 @@ static void write_skeleton(clip_file *f) {
     }
     kt_buffer_text(text, ",\"bufferViews\":[{\"buffer\":0,\"byteLength\":12}],"
                          "\"buffers\":[{\"byteLength\":12}]}");
-    text->size = text->failed ? 0 : kt_json_minify(text->data, text->size);
+    kt_json_minify_from(text, 0);
 }
 
-/* The file has the nodes that its clip animates, and those above them. False if memory runs out. */
-static bool make_skeleton(kt_job *job, uint32_t clip, clip_file *f) {
+/* The file has the nodes that its clip animates, and those above them. */
+static void make_skeleton(kt_job *job, uint32_t clip, clip_file *f) {
     const splitter *s = f->splitter;
     const uint32_t total = s->nodes.count + s->meshes.count;
     bool *needed = kt_alloc_zeroed(job->arena, total, sizeof *needed);
     f->morphed = kt_alloc_zeroed(job->arena, s->nodes.count, sizeof *f->morphed);
     f->places = kt_alloc(job->arena, total, sizeof *f->places);
-    if (!needed || !f->morphed || !f->places) {
-        return false;
-    }
     mark_targets(s, clip, needed, f->morphed);
-    const kt_node *nodes = s->content->rig.nodes;
+    const kt_node *nodes = s->content->scene.rig.nodes;
     for (uint32_t n = 0; n < s->nodes.count; n++) {
         for (uint32_t up = nodes[n].parent; needed[n] && up != KT_NO_NODE && !needed[up];
              up = nodes[up].parent) {
             needed[up] = true;
         }
-        kt_set_flag(needed, total, f->morphed[n] ? s->nodes.count + mesh_of(s, n) : KT_NONE);
+        if (f->morphed[n]) {
+            needed[s->nodes.count + mesh_of(s, n)] = true;
+        }
     }
     for (uint32_t i = 0, next[2] = {0}; i < total; i++) {
         f->places[i] = needed[i] ? next[i >= s->nodes.count]++ : KT_NONE;
     }
     write_skeleton(f);
-    return !f->text.failed;
 }
 
-/* Reads the skeleton with the clip attached, as if from a file. */
+/* Reads the skeleton as a file, and moves the clip into it. */
 static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_content *content) {
-    /* A GLB whose JSON is to be replaced, with the 12 zeros of the stand-ins' point. */
-    static const char blank[44] = "glTF\2\0\0\0\54\0\0\0\4\0\0\0JSON{}  \14\0\0\0BIN";
+    static const uint8_t point[12]; /* of the stand-ins */
+    const kt_container frame = {.glb = true,
+                                .head = kt_bytes_at("glTF\2\0\0\0sizesizeJSON", 20),
+                                .binary = {point, sizeof point}};
     clip_file f = {.splitter = s, .text.arena = job->arena};
-    kt_gltf *file = kt_alloc_zeroed(job->arena, 1, sizeof *file);
-    if (!file || !make_skeleton(job, clip, &f)) {
-        return kt_fail_memory(job->error);
-    }
-    file->text = (kt_bytes){(const uint8_t *)f.text.data, f.text.size};
-    file->credit = s->content->file->file_bytes + s->content->file->credit;
-    *content = (kt_gltf_content){.packs = s->options->pack,
-                                 .compressed = s->content->compressed,
-                                 .codec_version = s->content->codec_version};
-    const kt_leaving_clip leaving = {s->content, clip, s->results[clip].tracks, f.places, NULL};
-    kt_loose_clips loose = {.text.arena = job->arena, .own_times = true};
-    kt_splice splice = kt_splice_make(job->arena);
-    kt_reader reader = {.job = job, .file = file, .content = content};
-    if (!kt_container_split(job, (kt_bytes){(const uint8_t *)blank, sizeof blank},
-                            &file->container) ||
-        !kt_gltf_read_tables(job, file) || !kt_gltf_load_buffers(job, file, &(kt_gltf_source){0}) ||
-        !kt_loosen(job, &leaving, &loose)) {
+    kt_byte_list json = {.arena = job->arena};
+    kt_byte_list binary = json;
+    kt_bytes glb;
+    make_skeleton(job, clip, &f);
+    kt_byte_list_add(&json, kt_bytes_at(f.text.data, f.text.size));
+    kt_byte_list_add(&binary, frame.binary);
+    if (!kt_container_join(job, &frame, &json, &binary, &glb) ||
+        !kt_gltf_read(job, &(kt_gltf_source){glb.data, glb.size, .options = &(keytrim_options){0}},
+                      content)) {
         return false;
     }
-    file->views[0].obsolete = true;
-    return kt_attach(job, &loose, &splice, &reader.file) && kt_read_nodes(&reader) &&
-           kt_read_clips(&reader);
+    content->file->views->obsolete = true;
+    content->packs = s->content->packs;
+    content->compressed = s->content->compressed;
+    content->codec_version = s->content->codec_version;
+    kt_move_clip(job->arena, s->content, clip, s->results[clip].tracks, f.places, content);
+    return true;
 }
 
 static bool shares_times(const kt_gltf_animation *animation) {
@@ -319,22 +306,16 @@ static bool shares_times(const kt_gltf_animation *animation) {
 
 static bool write_clip(kt_job *job, void *context, size_t index) {
     const splitter *s = context;
-    const kt_gltf_animation *animation = &s->content->file->animations[s->leaving[index]];
-    const kt_gltf_write_options options = {.meshopt = s->options->meshopt,
-                                           .codec_version = s->options->codec_version,
-                                           .pack = s->options->pack,
-                                           .dedup = s->options->dedup,
-                                           .own_times =
-                                               s->options->own_times && !shares_times(animation),
-                                           .must_rewrite = true,
-                                           .note = s->options->note,
-                                           .gzip = s->options->gzip};
-    kt_arena scratch = kt_job_scratch(job);
-    kt_job reading = kt_job_within(job, &scratch, 0, 0);
+    kt_gltf_write_options options = *s->options;
+    options.own_times &= !shares_times(&s->content->file->animations.items[s->leaving[index]]);
+    options.must_rewrite = true;
+    options.dropped = NULL;
+    kt_job reading = kt_job_within(job, kt_scratch(job->arena), 0, 0);
     kt_gltf_content content;
-    const bool ok = make_content(&reading, s, s->leaving[index], &content) &&
-                    kt_write_file(job, &content, content.clips, &options, NULL, &s->outputs[index]);
-    kt_arena_clear(&scratch);
+    const bool ok =
+        make_content(&reading, s, s->leaving[index], &content) &&
+        kt_write_file(job, &content, content.scene.clips, &options, NULL, &s->outputs[index]);
+    kt_scratch_free(reading.arena);
     return ok;
 }
 
@@ -365,67 +346,55 @@ static void spell_clip(const char *clip, kt_buffer *name, kt_buffer *key) {
 }
 
 /* "hero.Walk.glb", and then "hero.Walk.2.glb": no clip's part of a name has a dot. */
-static bool name_files(const splitter *s, keytrim_clip_file *files) {
+static const keytrim_clip_file *name_files(const splitter *s) {
     kt_arena *arena = s->job->arena;
-    const kt_bytes stem = kt_file_stem(s->options->split);
+    const char *stem = kt_file_stem(arena, s->options->caller->split_clips);
+    keytrim_clip_file *files = kt_alloc(arena, s->count, sizeof *files);
     kt_table keys = {.arena = arena};
     uint32_t *uses = kt_alloc_zeroed(arena, s->count, sizeof *uses);
-    bool ok = uses;
-    for (uint32_t i = 0; ok && i < s->count; i++) {
-        const char *clip = s->content->clips[s->leaving[i]].name;
+    for (uint32_t i = 0; i < s->count; i++) {
+        const char *clip = s->content->scene.clips[s->leaving[i]].name;
         kt_buffer name = {.arena = arena};
         kt_buffer key = {.arena = arena};
-        kt_buffer_append(&name, stem.data, stem.size);
-        kt_buffer_text(&name, ".");
+        kt_buffer_format(&name, "%s.", stem);
         spell_clip(clip, &name, &key);
         const uint32_t use =
             ++uses[kt_table_number(&keys, &(kt_table_key){.bytes = key.data, .size = key.size}, i)];
-        if (use > 1) {
-            kt_buffer_number(&name, ".", use);
-        }
-        kt_buffer_text(&name, ".glb");
-        files[i] = (keytrim_clip_file){kt_copy_text(arena, clip, strlen(clip)), name.data,
-                                       s->outputs[i].data, s->outputs[i].size};
-        ok = files[i].clip && !name.failed && !key.failed && !keys.failed;
+        kt_buffer_format(&name, use > 1 ? ".%u.glb" : ".glb", use);
+        files[i] = (keytrim_clip_file){kt_copy_string(arena, clip), name.data, s->outputs[i].data,
+                                       s->outputs[i].size};
     }
-    return ok || kt_fail_memory(s->job->error);
+    return files;
 }
 
 /* ---- The model, and all its files */
 
-static bool choose_clips(splitter *s, bool *dropped) {
+static void choose_clips(splitter *s, bool *dropped) {
     bool *morphed = kt_alloc_zeroed(s->job->arena, s->nodes.count, sizeof *morphed);
-    bool ok = morphed || kt_fail_memory(s->job->error);
-    for (uint32_t c = 0; ok && c < s->content->clip_count; c++) {
+    for (uint32_t c = 0; c < s->content->scene.clip_count; c++) {
         const bool lost = s->options->dropped && s->options->dropped[c];
         const char *tie = lost ? NULL : kt_clip_tie(s->content, c);
         dropped[c] = !tie;
         if (tie) {
-            ok = kt_job_warn(s->job, "not-split", "clip \"%.200s\" stays in the model: %s",
-                             s->content->clips[c].name, tie);
+            kt_job_warn(s->job, "not-split", "clip \"%.200s\" stays in the model: %s",
+                        s->content->scene.clips[c].name, tie);
         } else if (!lost) {
             s->leaving[s->count++] = c;
             mark_targets(s, c, s->bound, morphed);
         }
     }
     /* three.js calls the parts of a mesh by its name, if it has several. */
-    for (uint32_t n = 0; ok && n < s->nodes.count; n++) {
+    for (uint32_t n = 0; n < s->nodes.count; n++) {
         if (morphed[n]) {
             const kt_json *parts = kt_json_get(s->meshes.items[mesh_of(s, n)], "primitives");
             s->bound[s->nodes.count + mesh_of(s, n)] = kt_json_count(parts) > 1;
         }
     }
-    return ok;
 }
 
-static bool hand_over(const splitter *s, kt_gltf_output *output) {
-    kt_arena *arena = s->job->arena;
-    keytrim_clip_file *files = kt_alloc(arena, s->count, sizeof *files);
-    uint64_t *bytes =
-        kt_copy(arena, output->clip_bytes[KT_AFTER], s->content->clip_count, sizeof *bytes);
-    if (!files || !bytes) {
-        return kt_fail_memory(s->job->error);
-    }
+static void hand_over(const splitter *s, kt_gltf_output *output) {
+    uint64_t *bytes = kt_copy(s->job->arena, output->clip_bytes[KT_AFTER],
+                              s->content->scene.clip_count, sizeof *bytes);
     for (size_t i = 0; i < s->count; i++) {
         const keytrim_weight *more = &s->outputs[i].after;
         output->after.keys += more->keys;
@@ -439,34 +408,35 @@ static bool hand_over(const splitter *s, kt_gltf_output *output) {
         output->packed |= s->outputs[i].packed;
     }
     output->clip_bytes[KT_AFTER] = bytes;
-    output->clip_files = files;
+    output->clip_files = name_files(s);
     output->clip_file_count = s->count;
-    return name_files(s, files);
 }
 
 bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                     const kt_gltf_write_options *options, kt_gltf_output *output) {
-    splitter s = {job, content, results, options, .taken.arena = job->arena};
-    if (!kt_read_table(job, content->file->root, "nodes", &s.nodes) ||
-        !kt_read_table(job, content->file->root, "meshes", &s.meshes)) {
-        return false;
-    }
+    splitter s = {job,
+                  content,
+                  results,
+                  options,
+                  content->file->nodes,
+                  content->file->meshes,
+                  .taken.arena = job->arena};
     const size_t total = (size_t)s.nodes.count + s.meshes.count;
-    bool *dropped = kt_alloc(job->arena, content->clip_count, sizeof *dropped);
-    s.leaving = kt_alloc(job->arena, content->clip_count, sizeof *s.leaving);
-    s.outputs = kt_alloc(job->arena, content->clip_count, sizeof *s.outputs);
+    bool *dropped = kt_alloc(job->arena, content->scene.clip_count, sizeof *dropped);
+    s.leaving = kt_alloc(job->arena, content->scene.clip_count, sizeof *s.leaving);
+    s.outputs = kt_alloc(job->arena, content->scene.clip_count, sizeof *s.outputs);
     s.bound = kt_alloc_zeroed(job->arena, total, sizeof *s.bound);
     s.names = kt_alloc_zeroed(job->arena, total, sizeof *s.names);
-    if (!dropped || !s.leaving || !s.outputs || !s.bound || !s.names) {
-        return kt_fail_memory(job->error);
-    }
-    if (!choose_clips(&s, dropped) || !choose_names(&s)) {
-        return false;
-    }
+    choose_clips(&s, dropped);
+    choose_names(&s);
     kt_gltf_write_options rest = *options;
     rest.dropped = s.count ? dropped : options->dropped;
     kt_job model = kt_job_within(job, job->arena, 0, 0.3);
     kt_job clips = kt_job_within(job, job->arena, 0.3, 1);
-    return kt_write_file(&model, content, results, &rest, s.names, output) &&
-           kt_job_run(&clips, s.count, write_clip, &s) && hand_over(&s, output);
+    if (!kt_write_file(&model, content, results, &rest, s.names, output) ||
+        !kt_job_run(&clips, s.count, write_clip, &s)) {
+        return false;
+    }
+    hand_over(&s, output);
+    return true;
 }

@@ -58,7 +58,7 @@ const REFUSED = [
     },
   ],
   [
-    /samplers\[1\]: .* more keys than the limit/,
+    /animations\[0\]\.samplers\[1\]: more keys than the limit/,
     (json) =>
       Object.assign(sampler(json), {
         input: zeros(json, 'SCALAR', 4e9),

@@ -8,11 +8,11 @@ static void neighbours_become_one_piece(void **state) {
     static const char text[] = "keyframes";
     const kt_job *job = *state;
     kt_byte_list pieces = {.arena = job->arena};
-    kt_byte_list_add(&pieces, text + 3, 2);
-    kt_byte_list_add(&pieces, NULL, 0);
-    kt_byte_list_add(&pieces, text + 5, 3);
-    kt_byte_list_add(&pieces, "", 1);
-    kt_byte_list_add(&pieces, text, 3);
+    kt_byte_list_add(&pieces, kt_bytes_at(text + 3, 2));
+    kt_byte_list_add(&pieces, kt_bytes_at(NULL, 0));
+    kt_byte_list_add(&pieces, kt_bytes_at(text + 5, 3));
+    kt_byte_list_add(&pieces, kt_bytes_at("", 1));
+    kt_byte_list_add(&pieces, kt_bytes_at(text, 3));
     assert_int_equal(pieces.count, 3);
     assert_int_equal(pieces.size, 9);
     for (size_t from = 0; from <= 9; from++) {
@@ -31,7 +31,7 @@ static void pieces_join_in_order(void **state) {
     }
     kt_byte_list pieces = {.arena = job->arena};
     for (size_t i = 0; i < COUNT; i++) {
-        kt_byte_list_add(&pieces, pattern + i, PIECE);
+        kt_byte_list_add(&pieces, kt_bytes_at(pattern + i, PIECE));
     }
     const uint8_t *out = kt_byte_list_join(job, &pieces);
     assert_non_null(out);
@@ -40,19 +40,10 @@ static void pieces_join_in_order(void **state) {
     }
 }
 
-static void a_failure_to_grow_is_passed_on(void **state) {
-    const kt_job *job = *state;
-    kt_byte_list pieces = {.arena = job->arena};
-    kt_byte_list_add_all(&pieces, &(kt_byte_list){.failed = true});
-    assert_null(kt_byte_list_join(job, &pieces));
-    assert_int_equal(job->error->status, KEYTRIM_ERROR_MEMORY);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         job_test(neighbours_become_one_piece),
         job_test(pieces_join_in_order),
-        job_test(a_failure_to_grow_is_passed_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,17 +111,26 @@ static void minifying_spares_strings(void **state) {
     assert_string_equal(text, "{\"a \\\" b\\\\\":[1]}");
 }
 
+static void push(kt_splice *splice, const kt_json *holder, const char *name, const char *item) {
+    kt_list list = kt_list_open(splice, holder, name);
+    while (list.item) {
+        kt_list_keep(&list);
+    }
+    kt_buffer_text(kt_list_put(&list), item);
+    assert_false(kt_list_close(&list));
+}
+
 static void members_and_items_are_set_in_any_order(void **state) {
     kt_job *job = *state;
     const kt_json *root = parse(job, "{\"a\":1.0, \"b\":2, \"c\":[ ], \"d\":[1 ] }");
-    kt_splice splice = kt_splice_make(job->arena);
-    kt_splice_push(&splice, root, "d", "5");
+    kt_splice splice = {.text.arena = job->arena};
+    push(&splice, root, "d", "5");
     kt_splice_member(&splice, root, "e", 0);
     kt_splice_member(&splice, root, "f", 6);
     kt_splice_member(&splice, root, "b", 20);
     kt_splice_member(&splice, root, "a", 1);
-    kt_splice_push(&splice, root, "g", "7");
-    kt_splice_push(&splice, root, "c", "4");
+    push(&splice, root, "g", "7");
+    push(&splice, root, "c", "4");
     assert_edited(&splice, root,
                   "{\"a\":1.0, \"b\":20, \"c\":[4 ], \"d\":[1,5 ],\"f\":6,\"g\":[7] }");
 }
@@ -132,10 +141,10 @@ static void a_list_keeps_its_commas_right(void **state) {
         {"kkk", "[ 1, 2, 3 ]"}, {"rrk", "[ 3 ]"},  {"krk", "[ 1, 3 ]"},           {"krr", "[ 1 ]"},
         {"rpk", "[ x, 3 ]"},    {"rrrp", "[ x ]"}, {"pkkpp", "[ x, 2, 3, x, x ]"}};
     kt_job *job = *state;
-    const kt_json *root = parse(job, "[ 1, 2, 3 ]");
+    const kt_json *root = parse(job, "{\"a\":[ 1, 2, 3 ]}");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        kt_splice splice = kt_splice_make(job->arena);
-        kt_list list = kt_list_open(&splice, root);
+        kt_splice splice = {.text.arena = job->arena};
+        kt_list list = kt_list_open(&splice, root, "a");
         for (const char *step = cases[i][0]; *step; step++) {
             if (*step == 'p') {
                 kt_buffer_text(kt_list_put(&list), "x");
@@ -143,14 +152,14 @@ static void a_list_keeps_its_commas_right(void **state) {
                 (*step == 'k' ? kt_list_keep : kt_list_remove)(&list);
             }
         }
-        assert_edited(&splice, root, cases[i][1]);
+        assert_edited(&splice, root + 2, cases[i][1]);
     }
 }
 
 static void of_overlapping_edits_one_is_made(void **state) {
     kt_job *job = *state;
     const kt_json *root = parse(job, "[[1,2],[3]]");
-    kt_splice splice = kt_splice_make(job->arena);
+    kt_splice splice = {.text.arena = job->arena};
     kt_splice_number(&splice, root + 3, 9);
     kt_splice_number(&splice, root + 5, 4);
     kt_splice_number(&splice, root + 1, 0);

@@ -20,13 +20,12 @@ static void start(kt_job *job, sample *s) {
         s->bytes[i] = (uint8_t)(i + 1);
     }
     s->buffers[0] = s->buffers[1] = (kt_gltf_buffer){.bytes = {s->bytes, LENGTH}, .length = LENGTH};
-    s->file = (kt_gltf){.buffers = s->buffers, .buffer_count = BUFFERS, .view_count = 7};
-    assert_true(kt_layout_make(job, &s->file, &s->layout));
+    s->file = (kt_gltf){.buffers = s->buffers, .buffer_count = BUFFERS};
+    s->layout = kt_layout_make(job->arena, &s->file);
 }
 
 static void write_buffer(const sample *s, uint32_t buffer, uint8_t *out) {
-    kt_byte_list pieces = {.arena = s->layout.buffers->appended.arena};
-    kt_layout_write(&s->layout, buffer, &pieces);
+    const kt_byte_list pieces = kt_layout_write(&s->layout, buffer);
     assert_int_equal(pieces.size, kt_layout_size(&s->layout, buffer));
     kt_byte_list_copy(&pieces, 0, (size_t)pieces.size, out);
 }

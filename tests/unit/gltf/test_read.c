@@ -34,7 +34,7 @@ static const char *load(void *user, keytrim_source source, const char *path, con
     return NULL;
 }
 
-static kt_gltf_content read_document(kt_job *job, bool all_meshes) {
+static kt_scene read_document(kt_job *job, bool all_meshes) {
     char *text = kt_copy_text(job->arena, document, strlen(document));
     for (char *quote = strchr(text, '\''); quote; quote = strchr(quote, '\'')) {
         *quote = '"';
@@ -42,15 +42,15 @@ static kt_gltf_content read_document(kt_job *job, bool all_meshes) {
     const kt_gltf_source source = {.data = text,
                                    .size = strlen(text),
                                    .role = KEYTRIM_SOURCE_RIG,
-                                   .load_buffer = load,
+                                   .options = &(keytrim_options){.load_buffer = load},
                                    .all_meshes = all_meshes};
     kt_gltf_content content;
     assert_true(kt_gltf_read(job, &source, &content));
-    return content;
+    return content.scene;
 }
 
 static void tracks_point_into_the_input(void **state) {
-    const kt_gltf_content content = read_document(*state, false);
+    const kt_scene content = read_document(*state, false);
     const kt_track *tracks = content.clips[0].tracks;
     assert_string_equal(content.clips[0].name, "#0");
     assert_ptr_equal(tracks[0].times, numbers);

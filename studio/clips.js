@@ -44,7 +44,7 @@ function list(opened) {
   }));
   /** @type {Column<Row>[]} */
   const columns = [
-    { title: 'Clip', words: true, value: (row) => row.name },
+    { title: 'Clip', kind: 'words', value: (row) => row.name },
     { title: 'Before', value: (row) => row.before, show: (row) => muted(formatBytes(row.before)) },
     { title: 'After', value: bytesAfter, show: (row) => row.after },
   ];

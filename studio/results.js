@@ -15,12 +15,12 @@ function cardsOf(opened, { file, output, download }) {
   const { before, after } = output.summary;
   const gltf = opened.kind === 'gltf';
   return [
-    weightCard('Keys', before.keys, after.keys, formatCount),
+    weightCard('Keys', [before.keys, after.keys], formatCount),
     gltf
-      ? weightCard('Animation, gzipped', before.gzip_bytes, after.gzip_bytes, formatBytes)
-      : weightCard('Animation', before.bytes, after.bytes, formatBytes),
-    weightCard('File', before.file_bytes, after.file_bytes, formatBytes),
-    gltf ? weightCard('Download, gzipped', opened.download, download, formatBytes) : [],
+      ? weightCard('Animation, gzipped', [before.gzip_bytes, after.gzip_bytes], formatBytes)
+      : weightCard('Animation', [before.bytes, after.bytes], formatBytes),
+    weightCard('File', [before.file_bytes, after.file_bytes], formatBytes),
+    gltf ? weightCard('Download, gzipped', [opened.download, download], formatBytes) : [],
     errorCard([file]),
   ].flat();
 }

@@ -1,5 +1,5 @@
 // The tolerance slider, under a chart of the animation's size at each tolerance.
-import { drawLabel, drawLine, onRestyle, surfaceOf } from '../src/report/web/canvas.js';
+import { onRestyle, Surface } from '../src/report/web/canvas.js';
 import { byId, canvasById, element, inputById } from '../src/report/web/dom.js';
 import { formatBytes, formatNumber } from '../src/report/web/format.js';
 import { onGestures } from '../src/report/web/gestures.js';
@@ -8,7 +8,6 @@ import { LOSSLESS, spellBound } from './settings.js';
 import { changeSettings, currentResult, state, watch } from './state.js';
 
 /** @import { Weight } from '../packaging/npm/package/index.js' */
-/** @import { Surface } from '../src/report/web/canvas.js' */
 
 /** Ten round numbers in each decade, nearly even on a logarithmic scale. */
 const DECADE = [1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
@@ -42,62 +41,31 @@ function currentStop() {
 /** @param {Weight} weight */
 const sizeOf = ({ gzip_bytes, bytes }) => gzip_bytes ?? bytes;
 
-/** @param {Surface} surface @param {number[]} place @param {number} radius */
-function drawDot({ pen }, [across, down], radius) {
-  pen.beginPath();
-  pen.arc(across, down, radius, 0, 2 * Math.PI);
-  pen.fill();
-}
-
 /** @param {number[][]} sizes stops and bytes, in order @param {number[]} [marked] one of them */
 function drawChart(sizes, marked) {
-  const surface = surfaceOf(canvas);
-  const { pen, width, height, color } = surface;
+  const surface = new Surface(canvas);
   const largest = Math.max(1, ...sizes.map(([, bytes]) => bytes));
-  const floor = height - BOTTOM;
+  const floor = surface.height - BOTTOM;
   const placeOf = (/** @type {number[]} */ [stop, bytes]) => [
-    SIDE + (stop / (STOPS.length - 1)) * (width - 2 * SIDE),
+    SIDE + (stop / (STOPS.length - 1)) * (surface.width - 2 * SIDE),
     floor - (bytes / largest) * (floor - TOP),
   ];
   const label = (/** @type {number[]} */ size, /** @type {string} */ ink) => {
     const [across, down] = placeOf(size);
-    drawLabel(
-      surface,
-      formatBytes(size[1]),
-      Math.min(across - 4, width - 48),
-      down - 10,
-      'left',
-      ink,
-    );
+    surface.label(formatBytes(size[1]), [Math.min(across - 4, surface.width - 48), down - 10], ink);
   };
-  const [ends, cursor] = [[0, STOPS.length - 1], slider.valueAsNumber];
-  drawLine(
-    surface,
-    ends.map((stop) => placeOf([stop, 0])),
-    'line',
-    1,
-  );
-  drawLine(
-    surface,
-    [0, largest].map((bytes) => placeOf([cursor, bytes])),
-    'removed',
-    1,
-  );
+  surface.stroke([[0, STOPS.length - 1].map((stop) => placeOf([stop, 0]))], 'line');
+  surface.stroke([[0, largest].map((bytes) => placeOf([slider.valueAsNumber, bytes]))], 'removed');
   const points = sizes.map(placeOf);
   if (!points.length) return;
-  drawLine(surface, points, 'after', 1.75);
-  pen.lineTo(points[points.length - 1][0], floor);
-  pen.lineTo(points[0][0], floor);
-  pen.fillStyle = color('after');
-  pen.globalAlpha = 0.1;
-  pen.fill();
-  pen.globalAlpha = 1;
-  for (const point of points) drawDot(surface, point, 2.25);
-  if (marked) drawDot(surface, placeOf(marked), 5);
+  surface.area(points, floor, 'after', 1.75);
+  surface.dots(points, 2.25, 'after');
   const gzipped = state.opened?.kind === 'gltf';
-  drawLabel(surface, gzipped ? 'Animation, gzipped' : 'Animation', SIDE + 4, floor - 8);
+  surface.label(gzipped ? 'Animation, gzipped' : 'Animation', [SIDE + 4, floor - 8]);
   if (!marked || placeOf(marked)[0] > points[0][0] + 56) label(sizes[0], 'muted');
-  if (marked) label(marked, 'text');
+  if (!marked) return;
+  surface.dots([placeOf(marked)], 5, 'after');
+  label(marked, 'text');
 }
 
 function drawSlider() {

@@ -108,7 +108,7 @@ export const isBusy = () => Boolean(state.opening) || (!currentResult() && !stat
 /** The clip on show: the chosen one if the result has it, and else the worst. */
 export function shownClip() {
   const file = state.result?.file;
-  const chosen = file?.clips.find(({ index, summary }) => index === state.clip && !summary.dropped);
+  const chosen = file?.clips.find(({ index, dropped }) => index === state.clip && !dropped);
   return chosen ?? (file && worstClip(file));
 }
 
@@ -121,6 +121,6 @@ export function shownCharts() {
 /** The joint that was chosen, or else the worst of the clip on show. */
 export function pickedJoint() {
   const [{ choice }, charts] = [state, shownCharts()];
-  if (choice?.name && choice.track === undefined) return choice.name;
-  return charts?.worst[0]?.name ?? charts?.poses?.names[0] ?? '';
+  if (choice?.target && choice.track === undefined) return choice.target;
+  return charts?.worst[0]?.target ?? charts?.poses?.points[0].name ?? '';
 }

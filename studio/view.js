@@ -1,19 +1,15 @@
 // The view of one clip: the model or else its skeleton, the worst joints, and the charts along time.
-import { locate, revealChoice, worstChoice } from '../src/report/web/clip.js';
+import { ClipPanel, worstChoice } from '../src/report/web/clip.js';
 import { clock } from '../src/report/web/clock.js';
-import { worstClip } from '../src/report/web/data.js';
+import { jointsAbove, worstClip } from '../src/report/web/data.js';
 import { byId, canvasById, inputById, jointOptions } from '../src/report/web/dom.js';
 import { formatAmount, formatCount } from '../src/report/web/format.js';
-import { Timeline } from '../src/report/web/timeline.js';
-import { chainOf } from '../src/report/web/tracks.js';
-import { Viewer } from '../src/report/web/viewer.js';
-import { WorstList } from '../src/report/web/worst.js';
 import { appearance, ERROR_COLOURS } from './difference.js';
 import { want } from './form.js';
 import { Stage } from './stage.js';
 import { currentResult, pickedJoint, set, shownCharts, shownClip, state, watch } from './state.js';
 
-/** @import { Charts, ClipRow, JointPeak } from '../src/report/web/data.js' */
+/** @import { Charts, Clip, PlacedPeak } from '../src/report/web/data.js' */
 /** @import { Choice } from '../src/report/web/clip.js' */
 /** @import { Asset, Source } from './files.js' */
 /** @import { Opened, Result } from './state.js' */
@@ -22,16 +18,16 @@ const MAGNIFICATIONS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 /** A required extension of any other maker is the likely cause when three.js fails. */
 const KNOWN_EXTENSIONS = /^(KHR|EXT|VRMC|KEYTRIM)_/;
 
-/** For a clip whose charts had no room, or for none. @param {ClipRow} [row] @returns {Charts} */
+/** For a clip whose charts had no room, or for none. @param {Clip} [row] @returns {Charts} */
 function emptyCharts(row) {
-  const { start = 0, end = 0, world } = row?.summary ?? {};
+  const { start = 0, end = 0, world } = row ?? {};
   const lists = { worst: [], slides: [], timelines: [], tracks: [], track_count: 0, copy_count: 0 };
   return { start, end, focus: world?.time ?? start, frame_rate: 30, ...lists };
 }
 
-/** @param {Result} result @param {ClipRow | undefined} row */
+/** @param {Result} result @param {Clip | undefined} row */
 function noteOf({ scene }, row) {
-  const playback = row?.summary.world?.playback;
+  const playback = row?.world?.playback;
   const notes = [
     typeof scene === 'string' && scene,
     !row && 'There is no animation to show.',
@@ -41,11 +37,11 @@ function noteOf({ scene }, row) {
   return notes.filter(Boolean).join(' ');
 }
 
-/** Explains an error that the colours do not show. @param {JointPeak | undefined} peak @param {number} [surface] */
+/** Explains an error that the colours do not show. @param {PlacedPeak | undefined} peak @param {number} [surface] */
 function placeNote(peak, surface = Infinity) {
   if (!peak?.error || surface > peak.error / 2) return '';
   const [whole, part] = [peak.error, surface].map((error) => formatAmount(error, 'm'));
-  return `The ${whole} of ${peak.name} are at its pivot or axes, where something could be attached. Its surface is then off by ${part}.`;
+  return `The ${whole} of ${peak.target} are at its pivot or axes, where something could be attached. Its surface is then off by ${part}.`;
 }
 
 /** Goes to the worst clip, moment and place, once the settings have their result. */
@@ -81,12 +77,11 @@ function listenForLook() {
 
 export class View {
   #picked = /** @type {HTMLSelectElement} */ (byId('picked'));
-  #skeletons = new Viewer(byId('skeleton'), (choice) => set({ choice: { ...choice } }));
-  #worst = new WorstList(byId('joints'), (choice) => {
-    set({ choice: { ...choice } });
-    queueMicrotask(() => revealChoice(choice, byId('view')));
-  });
-  #timeline = new Timeline(byId('time-part'), () => want('worst'));
+  #panel = new ClipPanel(
+    ['skeleton', 'joints', 'time-part'].map(byId),
+    (choice) => set({ choice: { ...choice } }),
+    () => want('worst'),
+  );
   /** @type {Stage | undefined} */
   #stage;
   /** What the camera and the clock were last fitted to. @type {{ opened?: Opened, clip?: number }} */
@@ -96,7 +91,7 @@ export class View {
     byId('colours').style.background = `linear-gradient(to right, ${ERROR_COLOURS})`;
     listenForKeys();
     listenForLook();
-    this.#picked.addEventListener('change', () => set({ choice: { name: this.#picked.value } }));
+    this.#picked.addEventListener('change', () => set({ choice: { target: this.#picked.value } }));
     byId('close-up').addEventListener('click', () => this.#stage?.showJoint());
     byId('meshes').addEventListener('dblclick', () => this.#stage?.showJoint());
     byId('show-all').addEventListener('click', () => this.#stage?.showAll());
@@ -126,7 +121,9 @@ export class View {
     const ending = 'so only the skeleton is drawn. The meshes are kept as they are.';
     try {
       const rings = /** @type {HTMLElement[]} */ ([...document.querySelectorAll('.ring')]);
-      this.#stage ??= new Stage(canvasById('meshes'), rings, (name) => set({ choice: { name } }));
+      this.#stage ??= new Stage(canvasById('meshes'), rings, (target) =>
+        set({ choice: { target } }),
+      );
       return await this.#stage.load(source, output);
     } catch {
       if (!this.#stage) return `This browser has no WebGL 2, ${ending}`;
@@ -138,10 +135,9 @@ export class View {
   /** The names of the joints that carry one. @param {string} name */
   jointsAbove(name) {
     const { scene, charts = [] } = state.result ?? {};
-    const poses = charts.find((own) => own.poses?.names.includes(name))?.poses;
-    if (poses) {
-      const chain = chainOf(poses, poses.nodes[poses.names.indexOf(name)]).slice(1);
-      return chain.map((node) => poses.names[poses.nodes.indexOf(node)]);
+    for (const points of charts.map(({ poses }) => poses?.points ?? [])) {
+      const joint = points.find((point) => point.name === name);
+      if (joint) return jointsAbove(points, joint).map((above) => above.name);
     }
     const joints = typeof scene === 'object' ? scene.before.joints : new Map();
     const above = new Set();
@@ -169,10 +165,8 @@ export class View {
       dropped ? [] : index,
     );
     this.#framed = { opened, clip: row?.index };
-    this.#worst.show(result.file, charts);
-    this.#skeletons.show(result.file, charts, sameClip);
-    this.#timeline.show(result.file, charts, sameClip);
-    this.#stage?.play(kept, row?.index ?? -1, /together/.test(row?.summary.world?.playback ?? ''));
+    this.#panel.show(result.file, charts, sameClip);
+    this.#stage?.play(kept, row?.index ?? -1, /together/.test(row?.world?.playback ?? ''));
     if (isNew) {
       const names = [...(scene?.before.joints.keys() ?? [])];
       this.#picked.replaceChildren(...jointOptions(names));
@@ -184,23 +178,18 @@ export class View {
 
   #drawJoint() {
     const [name, charts] = [pickedJoint(), shownCharts() ?? emptyCharts()];
-    const peak = charts.worst.find((own) => own.name === name);
-    const chosen = state.choice?.name === name;
+    const peak = charts.worst.find((own) => own.target === name);
+    const chosen = state.choice?.target === name;
     const surface = this.#stage?.mark(name, peak?.time ?? clock.time, chosen);
     this.#picked.value = name;
     byId('place-note').textContent = chosen ? placeNote(peak, surface) : '';
-    this.#skeletons.mark(locate(charts, { name }).node ?? -1);
+    this.#panel.viewer.mark(charts.poses?.points.find((point) => point.name === name)?.node);
   }
 
   /** Goes to a joint or a curve, and to a moment of it. @param {Choice} choice */
   #follow(choice) {
-    const { name, node, track, time, planted } = locate(shownCharts() ?? emptyCharts(), choice);
-    if (time !== undefined) clock.stopAt(time);
-    if (track !== undefined) this.#timeline.tracks.showTrack(track, true);
-    if (node !== undefined) this.#timeline.tracks.showJoint(name, node);
-    if (!planted) return;
-    this.#skeletons.zoomToJoint();
-    this.#stage?.showJoint();
+    this.#panel.choose(choice);
+    if (choice.kind === 'planted') this.#stage?.showJoint();
   }
 
   #drawLook() {

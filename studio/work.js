@@ -1,5 +1,5 @@
 // Trimming what is open with the settings as they are, and then filling in the chart of sizes.
-import { readReport, unpackCharts, worstClip } from '../src/report/web/data.js';
+import { unpackCharts, worstClip } from '../src/report/web/data.js';
 import { budgetRefusal, restOf, withoutOptions } from './messages.js';
 import {
   budgetOf,
@@ -23,6 +23,13 @@ import { downloadSize, trim } from './trimmer.js';
 const SETTLE_MS = 60;
 /** Each try at a budget that misses it leaves this much more room, as a share. */
 const BUDGET_MARGIN = 0.002;
+
+/** The data of a report's page. @param {string} html @returns {import('../src/report/web/data.js').Report} */
+function readReport(html) {
+  const opening = 'type="application/json">';
+  const start = html.indexOf(opening) + opening.length;
+  return JSON.parse(html.slice(start, html.indexOf('<', start)));
+}
 
 /** @param {Opened} opened @param {TrimOptions} options @param {AbortSignal} signal */
 async function attempt({ source, kind }, options, signal) {

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/list.h"
 #include "base/number.h"
 
 /* ---- The writer */
@@ -45,14 +46,13 @@ void kt_write_close(kt_writer *json, char bracket) {
     json->has_items = true;
 }
 
-static void write_null(kt_writer *json, const char *key) {
+static void write_literal(kt_writer *json, const char *key, const char *text) {
     kt_write_key(json, key);
-    kt_buffer_text(json->out, "null");
+    kt_buffer_text(json->out, text);
 }
 
 void kt_write_bool(kt_writer *json, const char *key, bool value) {
-    kt_write_key(json, key);
-    kt_buffer_text(json->out, value ? "true" : "false");
+    write_literal(json, key, value ? "true" : "false");
 }
 
 void kt_write_count(kt_writer *json, const char *key, uint64_t count) {
@@ -61,14 +61,12 @@ void kt_write_count(kt_writer *json, const char *key, uint64_t count) {
 }
 
 void kt_write_number(kt_writer *json, const char *key, double number) {
-    char text[KT_NUMBER_SIZE];
-    kt_write_key(json, key);
-    kt_buffer_text(json->out, isfinite(number) ? kt_format_double(text, number, 9) : "null");
+    write_literal(json, key, isfinite(number) ? kt_double_text(number, 9).text : "null");
 }
 
 void kt_write_string(kt_writer *json, const char *key, const char *text) {
     if (!text) {
-        write_null(json, key);
+        write_literal(json, key, "null");
         return;
     }
     char printable[1024];
@@ -80,23 +78,6 @@ void kt_write_string(kt_writer *json, const char *key, const char *text) {
     kt_buffer_json_string(json->out, text);
 }
 
-void kt_write_unit(kt_writer *json, const char *key, keytrim_unit unit) {
-    kt_write_string(json, key,
-                    unit == KEYTRIM_UNIT_METRES    ? "m"
-                    : unit == KEYTRIM_UNIT_DEGREES ? "deg"
-                                                   : NULL);
-}
-
-bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {
-    if (json->out->size <= limit) {
-        return true;
-    }
-    *json = mark.writer;
-    json->out->size = mark.size;
-    json->out->data[mark.size] = '\0';
-    return false;
-}
-
 /* ---- The report */
 
 /* Rises only if a field ever changes its meaning; new fields may come without it. */
@@ -104,6 +85,10 @@ bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit) {
 
 static const char *const status_names[KT_ENTRY_STATUSES] = {"changed", "unchanged", "compared",
                                                             "skipped", "failed"};
+
+/* A curve's own unit has no name. */
+static const char *const unit_names[KEYTRIM_UNIT_ABSOLUTE + 1] = {
+    [KEYTRIM_UNIT_METRES] = "m", [KEYTRIM_UNIT_DEGREES] = "deg"};
 
 static void write_number_if(kt_writer *json, const char *key, bool known, double number) {
     kt_write_number(json, key, known ? number : NAN);
@@ -113,14 +98,14 @@ static void write_count_if(kt_writer *json, const char *key, bool known, uint64_
     if (known) {
         kt_write_count(json, key, count);
     } else {
-        write_null(json, key);
+        write_literal(json, key, "null");
     }
 }
 
 static void write_weight(kt_writer *json, const char *key, const keytrim_weight *weight,
                          bool gltf) {
     if (!weight) {
-        write_null(json, key);
+        write_literal(json, key, "null");
         return;
     }
     kt_write_open(json, key, '{');
@@ -136,42 +121,39 @@ static void write_weight(kt_writer *json, const char *key, const keytrim_weight 
     kt_write_close(json, '}');
 }
 
-/* `playback` is NULL for a clip played alone and plainly. */
-static void write_peak(kt_writer *json, const char *key, bool measured, const kt_excess *found,
-                       const char *playback) {
+void kt_json_peak(kt_writer *json, const kt_excess *found, const char *playback) {
     static const char *const kinds[KT_EXCESS_KINDS] = {"world", "planted", "weight", "curve"};
-    if (!measured) {
-        write_null(json, key);
-        return;
-    }
-    kt_write_open(json, key, '{');
     kt_write_number(json, "error", found->peak.error);
     kt_write_string(json, "clip", found->peak.clip);
     kt_write_string(json, "target", found->peak.target);
     write_number_if(json, "time", found->peak.target != NULL, found->peak.time);
     write_number_if(json, "tolerance", found->allowed > 0, found->allowed);
-    kt_write_unit(json, "unit", found->unit);
+    kt_write_string(json, "unit", unit_names[found->unit]);
     kt_write_string(json, "kind", kinds[found->kind]);
     kt_write_string(json, "playback", playback);
-    kt_write_close(json, '}');
 }
 
-/* `peaks` and `remarks` are a clip's, or the file's own in that form. */
+/* `clip` and `remarks` are a clip's, or the file's own in that form. */
 static void write_peaks(kt_writer *json, const keytrim_summary *summary,
-                        const keytrim_clip_summary *peaks, const kt_clip_remarks *remarks) {
-    const keytrim_allowed *allowed = &peaks->allowed;
-    const bool curved = summary->lossy || summary->comparison || peaks->curve.error > 0;
-    write_peak(json, "world", summary->measured,
-               &(kt_excess){0, peaks->world, allowed->world, KEYTRIM_UNIT_METRES, KT_EXCESS_WORLD},
-               remarks->playback);
-    write_peak(
-        json, "planted", summary->measured,
-        &(kt_excess){0, peaks->planted, allowed->planted, KEYTRIM_UNIT_METRES, KT_EXCESS_PLANTED},
-        NULL);
-    write_peak(json, "curve", curved,
-               &(kt_excess){0, peaks->curve, allowed->curve, peaks->curve_unit, KT_EXCESS_CURVE},
-               NULL);
-    write_peak(json, "nearest", remarks->nearest.share > 0, &remarks->nearest, NULL);
+                        const keytrim_clip_summary *clip, const kt_clip_remarks *remarks) {
+    static const char *const keys[] = {"world", "planted", "curve", "nearest"};
+    const kt_excess peaks[] = {
+        {0, clip->world, clip->allowed.world, KEYTRIM_UNIT_METRES, .kind = KT_EXCESS_WORLD},
+        {0, clip->planted, clip->allowed.planted, KEYTRIM_UNIT_METRES, .kind = KT_EXCESS_PLANTED},
+        {0, clip->curve, clip->allowed.curve, clip->curve_unit, .kind = KT_EXCESS_CURVE},
+        remarks->nearest};
+    const bool known[] = {summary->measured, summary->measured,
+                          summary->lossy || summary->comparison || clip->curve.error > 0,
+                          remarks->nearest.share > 0};
+    for (size_t i = 0; i < KT_COUNT_OF(keys); i++) {
+        if (known[i]) {
+            kt_write_open(json, keys[i], '{');
+            kt_json_peak(json, &peaks[i], i ? NULL : remarks->playback);
+            kt_write_close(json, '}');
+        } else {
+            write_literal(json, keys[i], "null");
+        }
+    }
 }
 
 static void write_lines(kt_writer *json, const char *key, const char *const *lines, size_t count) {
@@ -201,13 +183,10 @@ static void write_tolerances(kt_writer *json, const kt_outcome *outcome) {
     kt_write_number(json, "spent_before", summary->spent_before);
     write_number_if(json, "planted_tolerance", sized, summary->allowed.planted);
     write_number_if(json, "curve_tolerance", summary->allowed.curve > 0, summary->allowed.curve);
-    kt_write_unit(json, "curve_unit",
-                  summary->curve.target ? summary->curve_unit : KEYTRIM_UNIT_ABSOLUTE);
-    if (summary->comparison) {
-        kt_write_bool(json, "within_tolerance", summary->within_tolerance);
-    } else {
-        write_null(json, "within_tolerance");
-    }
+    kt_write_string(json, "curve_unit",
+                    summary->curve.target ? unit_names[summary->curve_unit] : NULL);
+    const char *verdict = summary->within_tolerance ? "true" : "false";
+    write_literal(json, "within_tolerance", summary->comparison ? verdict : "null");
 }
 
 void kt_json_file(kt_writer *json, const kt_entry *entry) {
@@ -260,9 +239,8 @@ void kt_json_file(kt_writer *json, const kt_entry *entry) {
     write_lines(json, "failures", entry->failures, entry->failure_count);
 }
 
-void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, size_t index) {
+void kt_json_clip(kt_writer *json, const kt_outcome *outcome, size_t index) {
     const keytrim_clip_summary *clip = &outcome->clips[index];
-    kt_write_open(json, key, '{');
     kt_write_string(json, "name", clip->name);
     kt_write_number(json, "start", clip->start);
     kt_write_number(json, "end", clip->end);
@@ -272,7 +250,6 @@ void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, s
     kt_write_count(json, "bytes_before", clip->bytes_before);
     kt_write_count(json, "bytes_after", clip->bytes_after);
     write_peaks(json, &outcome->summary, clip, &outcome->remarks[index]);
-    kt_write_close(json, '}');
 }
 
 static void write_file(kt_writer *json, const kt_entry *entry) {
@@ -280,7 +257,9 @@ static void write_file(kt_writer *json, const kt_entry *entry) {
     kt_json_file(json, entry);
     kt_write_open(json, "clips", '[');
     for (size_t c = 0; c < entry->outcome.clip_count; c++) {
-        kt_json_clip(json, NULL, &entry->outcome, c);
+        kt_write_open(json, NULL, '{');
+        kt_json_clip(json, &entry->outcome, c);
+        kt_write_close(json, '}');
     }
     kt_write_close(json, ']');
     kt_write_close(json, '}');

@@ -4,7 +4,7 @@
 
 #include "report/report.h"
 
-/* ---- The writer, which minds the commas. A failure is left in the buffer. */
+/* ---- The writer, which minds the commas */
 
 /* Start with `kt_writer json = {.out = buffer}`. Below, `key` is NULL for an item of an array. */
 typedef struct kt_writer {
@@ -27,29 +27,14 @@ void kt_write_count(kt_writer *json, const char *key, uint64_t count);
 void kt_write_number(kt_writer *json, const char *key, double number);    /* null unless finite */
 void kt_write_string(kt_writer *json, const char *key, const char *text); /* null if NULL */
 
-/* "m", "deg", or null for a curve's own. */
-void kt_write_unit(kt_writer *json, const char *key, keytrim_unit unit);
-
-/* A place to go back to. */
-typedef struct kt_mark {
-    kt_writer writer;
-    size_t size;
-} kt_mark;
-
-static inline kt_mark kt_write_mark(const kt_writer *json) {
-    return (kt_mark){*json, json->out->size};
-}
-
-/* Whether the output has at most `limit` bytes. If not, all since `mark` is taken back. */
-bool kt_write_keep(kt_writer *json, kt_mark mark, size_t limit);
-
 /* ---- The report */
 
 void kt_json_report(kt_buffer *out, const keytrim_report *report);
 
-/* For the page: the report's fields but "files", a file's but "clips", and a clip's object. */
+/* For the page: the fields of a report but "files", of a file but "clips", of a clip and a peak. */
 void kt_json_head(kt_writer *json, const keytrim_report *report);
 void kt_json_file(kt_writer *json, const kt_entry *entry);
-void kt_json_clip(kt_writer *json, const char *key, const kt_outcome *outcome, size_t index);
+void kt_json_clip(kt_writer *json, const kt_outcome *outcome, size_t index);
+void kt_json_peak(kt_writer *json, const kt_excess *found, const char *playback);
 
 #endif

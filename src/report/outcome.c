@@ -4,44 +4,55 @@
 #include <math.h>
 #include <string.h>
 
-bool kt_builder_start(kt_job *job, const keytrim_options *options, size_t clip_count,
-                      kt_outcome *outcome, kt_builder *self) {
-    kt_arena *arena = job->arena;
-    *self = (kt_builder){.arena = arena, .outcome = outcome, .ranks = {-1, -1, -1}};
-    outcome->planted_share = options->planted;
+kt_builder kt_builder_start(kt_arena *arena, const keytrim_options *options, size_t clip_count,
+                            kt_outcome *outcome) {
     outcome->summary.curve_unit = KEYTRIM_UNIT_ABSOLUTE;
-    outcome->clip_count = clip_count;
-    outcome->clips = kt_alloc_zeroed(arena, clip_count, sizeof *outcome->clips);
+    outcome->clip_count = 0;
+    outcome->clips = kt_alloc(arena, clip_count, sizeof *outcome->clips);
     outcome->remarks = kt_alloc_zeroed(arena, clip_count, sizeof *outcome->remarks);
     outcome->details =
         options->detail ? kt_alloc_zeroed(arena, clip_count, sizeof *outcome->details) : NULL;
-    return !arena->failed || kt_fail_memory(job->error);
+    return (kt_builder){arena, options, outcome, .ranks = {-1, -1, -1, -1}};
 }
 
-keytrim_clip_summary *kt_builder_add_clip(kt_builder *self, size_t index, const char *name) {
-    keytrim_clip_summary *clip = &self->outcome->clips[index];
+keytrim_clip_summary *kt_builder_add_clip(kt_builder *self, const char *name) {
+    self->clip = self->outcome->clip_count++;
+    self->clip_rank = -1;
+    keytrim_clip_summary *clip = &self->outcome->clips[self->clip];
     *clip = (keytrim_clip_summary){.name = kt_copy_string(self->arena, name),
                                    .curve_unit = KEYTRIM_UNIT_ABSOLUTE};
-    self->clip = index;
-    self->clip_rank = -1;
     return clip;
-}
-
-void kt_summarize_tracks(const kt_clip *clip, keytrim_clip_summary *summary) {
-    float start = 0;
-    float end = 0;
-    kt_clip_range(clip, &start, &end);
-    summary->start = start;
-    summary->end = end;
-    summary->keys_before = kt_clip_key_count(clip);
 }
 
 /* ---- Errors against their limits */
 
+kt_excess kt_node_excess(const kt_clip_detail *clip, const kt_peak *peak, kt_excess_kind kind) {
+    const kt_node *node = peak->error > 0 ? &clip->rig->nodes[peak->index] : NULL;
+    const double own = node && node->tolerance >= 0 ? node->tolerance : clip->tolerance;
+    const double part = kind == KT_EXCESS_PLANTED ? clip->planted_share : 1;
+    const double limit = clip->lossless ? 0 : part * own;
+    /* A vertex blends its joints' limits, and clips that play together share the loosest. */
+    const bool blended = limit > 0 && peak->error > limit && peak->limit > 1.001 * limit;
+    kt_excess excess = {.allowed = blended ? peak->limit : limit, KEYTRIM_UNIT_METRES, kind};
+    if (node) {
+        const double most = limit > 0 ? excess.allowed : KT_ROUNDING * clip->measurement.extent;
+        excess.share = most > 0 ? peak->error / most : INFINITY;
+        excess.peak = (keytrim_peak){peak->error, peak->time, .target = node->name};
+        excess.node = peak->index;
+    }
+    return excess;
+}
+
+/* Gives an error of the last clip names that last. */
+static kt_excess named(const kt_builder *self, kt_excess excess) {
+    excess.peak.clip = excess.peak.error > 0 ? self->outcome->clips[self->clip].name : NULL;
+    excess.peak.target = kt_copy_string(self->arena, excess.peak.target);
+    return excess;
+}
+
 static void note_excess(kt_builder *self, kt_excess excess) {
-    kt_outcome *outcome = self->outcome;
-    kt_excess *nearest = &outcome->remarks[self->clip].nearest;
-    kt_excess *worst = &outcome->excesses[excess.kind];
+    kt_excess *nearest = &self->outcome->remarks[self->clip].nearest;
+    kt_excess *worst = &self->outcome->excesses[excess.kind];
     /* A slide or a weight is nearly always close to its limit, and says little until it is past. */
     const bool tells =
         excess.share > 1 || excess.kind == KT_EXCESS_WORLD || excess.kind == KT_EXCESS_CURVE;
@@ -52,50 +63,19 @@ static void note_excess(kt_builder *self, kt_excess excess) {
 void kt_builder_add_curve(kt_builder *self, kt_excess curve) {
     keytrim_summary *summary = &self->outcome->summary;
     keytrim_clip_summary *clip = &self->outcome->clips[self->clip];
+    double *rank = &self->ranks[KT_EXCESS_CURVE];
     curve.kind = KT_EXCESS_CURVE;
     curve.peak.clip = clip->name;
     clip->curve = curve.peak;
     clip->curve_unit = curve.unit;
     clip->allowed.curve = curve.allowed;
     note_excess(self, curve);
-    if (curve.share > self->ranks[2] ||
-        (curve.share == self->ranks[2] && curve.peak.error > summary->curve.error)) {
-        self->ranks[2] = curve.share;
+    if (curve.share > *rank || (curve.share == *rank && curve.peak.error > summary->curve.error)) {
+        *rank = curve.share;
         summary->curve = curve.peak;
         summary->curve_unit = curve.unit;
         summary->allowed.curve = curve.allowed;
     }
-}
-
-double kt_peak_limit(const kt_rig *rig, const kt_clip_detail *clip, const kt_peak *peak,
-                     double share) {
-    const double own = peak->error > 0 ? rig->nodes[peak->index].tolerance : -1;
-    const double limit = clip->lossless ? 0 : share * (own < 0 ? clip->tolerance : own);
-    /* A vertex blends its joints' limits, and clips that play together share the loosest. */
-    const bool blended = limit > 0 && peak->error > limit && peak->limit > 1.001 * limit;
-    return blended ? peak->limit : limit;
-}
-
-/* A peak of a node, with its share of its limit. */
-static kt_excess excess_of(const kt_builder *self, const kt_clip_detail *played,
-                           const kt_peak *peak, kt_excess_kind kind) {
-    const double share = kind == KT_EXCESS_PLANTED ? self->outcome->planted_share : 1;
-    kt_excess excess = {.kind = kind,
-                        .allowed = kt_peak_limit(played->rig, played, peak, share),
-                        .unit = KEYTRIM_UNIT_METRES};
-    if (peak->error > 0) {
-        const double limit =
-            excess.allowed > 0 ? excess.allowed : KT_ROUNDING * played->measurement.extent;
-        excess.share = limit > 0 ? peak->error / limit : INFINITY;
-        excess.peak = (keytrim_peak){peak->error, peak->time, self->outcome->clips[self->clip].name,
-                                     played->rig->nodes[peak->index].name};
-    }
-    return excess;
-}
-
-static kt_excess named(kt_builder *self, kt_excess excess) {
-    excess.peak.target = kt_copy_string(self->arena, excess.peak.target);
-    return excess;
 }
 
 /* Notes the one of the nodes' peaks that is nearest to its limit. Only the measurement knows the
@@ -104,27 +84,20 @@ static void note_nodes(kt_builder *self, const kt_clip_detail *played, const kt_
                        kt_excess_kind kind, double share) {
     kt_excess nearest = {.kind = kind};
     for (size_t i = 0; i < played->measurement.node_count; i++) {
-        const kt_excess own = excess_of(self, played, &peaks[i], kind);
+        const kt_excess own = kt_node_excess(played, &peaks[i], kind);
         nearest = own.share > nearest.share ? own : nearest;
     }
     nearest.share = nearest.peak.target ? share : 0;
     note_excess(self, named(self, nearest));
 }
 
-static void judge(kt_builder *self, const kt_clip_detail *played) {
-    const kt_measurement *found = &played->measurement;
-    note_nodes(self, played, found->nodes, KT_EXCESS_WORLD, found->share.error);
-    note_nodes(self, played, found->slides, KT_EXCESS_PLANTED, found->planted_share);
-    const bool lossy = kt_peak_limit(played->rig, played, &found->world, 1) > 0;
-    note_excess(self,
-                (kt_excess){found->weight_share,
-                            {found->weight_error, .clip = self->outcome->clips[self->clip].name},
-                            lossy ? KT_WEIGHT_TOLERANCE : 0,
-                            KEYTRIM_UNIT_ABSOLUTE,
-                            KT_EXCESS_WEIGHT});
-}
-
 /* ---- The world */
+
+static bool raise_rank(double *rank, double other) {
+    const bool worse = other > *rank;
+    *rank = worse ? other : *rank;
+    return worse;
+}
 
 bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
                           const kt_clip *after, const kt_measurement *found, double tolerance,
@@ -133,38 +106,41 @@ bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
     keytrim_summary *summary = &outcome->summary;
     keytrim_clip_summary *clip = &outcome->clips[self->clip];
     const double own = scene->rig.clip_tolerances ? scene->rig.clip_tolerances[index] : -1;
-    const kt_clip_detail played = {.before = scene->clips[index],
-                                   .after = *after,
+    const kt_clip_detail played = {.rig = &scene->rig,
+                                   .clips = {scene->clips[index], *after},
                                    .measurement = *found,
                                    .tolerance = own < 0 ? tolerance : own,
-                                   .lossless = own == 0,
-                                   .rig = &scene->rig};
-    if (judged) {
-        judge(self, &played);
-    }
-    const kt_excess world = named(self, excess_of(self, &played, &found->world, KT_EXCESS_WORLD));
+                                   .planted_share = self->options->planted,
+                                   .lossless = own == 0};
+    const kt_excess world = named(self, kt_node_excess(&played, &found->world, KT_EXCESS_WORLD));
     const kt_excess planted =
-        named(self, excess_of(self, &played, &found->planted, KT_EXCESS_PLANTED));
+        named(self, kt_node_excess(&played, &found->planted, KT_EXCESS_PLANTED));
+    if (judged) {
+        note_nodes(self, &played, found->nodes, KT_EXCESS_WORLD, found->share.error);
+        note_nodes(self, &played, found->slides, KT_EXCESS_PLANTED, found->planted_share);
+        note_excess(self, (kt_excess){found->weight_share,
+                                      {found->weight_error, .clip = clip->name},
+                                      world.allowed > 0 ? KT_WEIGHT_TOLERANCE : 0,
+                                      KEYTRIM_UNIT_ABSOLUTE,
+                                      .kind = KT_EXCESS_WEIGHT});
+    }
     /* Rigs differ in size, and so in tolerance. */
     const double scale = tolerance > 0 ? 1 / tolerance : 1;
-    if (scale * world.peak.error > self->ranks[0]) {
-        self->ranks[0] = scale * world.peak.error;
+    if (raise_rank(&self->ranks[KT_EXCESS_WORLD], scale * world.peak.error)) {
         summary->size = scene->rig.size;
         summary->tolerance = tolerance;
         summary->world = world.peak;
         summary->allowed.world = world.peak.target ? world.allowed : tolerance;
         outcome->playback = found->world.playback;
     }
-    if (scale * planted.peak.error > self->ranks[1]) {
-        self->ranks[1] = scale * planted.peak.error;
+    if (raise_rank(&self->ranks[KT_EXCESS_PLANTED], scale * planted.peak.error)) {
         summary->planted = planted.peak;
         summary->allowed.planted =
-            planted.peak.target ? planted.allowed : outcome->planted_share * tolerance;
+            planted.peak.target ? planted.allowed : played.planted_share * tolerance;
     }
-    if (scale * world.peak.error <= self->clip_rank) {
+    if (!raise_rank(&self->clip_rank, scale * world.peak.error)) {
         return false;
     }
-    self->clip_rank = scale * world.peak.error;
     clip->world = world.peak;
     clip->planted = planted.peak;
     clip->allowed.world = world.allowed;
@@ -176,40 +152,41 @@ bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
     return true;
 }
 
-static uint64_t count_errors_above(const kt_measurement *measurements, size_t count, float level) {
-    uint64_t above = 0;
+static uint64_t count_errors_from(const kt_measurement *measurements, size_t count, float level) {
+    uint64_t found = 0;
     for (size_t c = 0; c < count; c++) {
         for (size_t s = 0; s < measurements[c].sample_count; s++) {
-            above += measurements[c].errors[s] > level;
+            found += measurements[c].errors[s] >= level;
         }
     }
-    return above;
-}
-
-static float float_of(uint32_t bits) {
-    float value = 0;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    return found;
 }
 
 double kt_percentile_99(const kt_measurement *measurements, size_t count) {
-    const uint64_t allowed = count_errors_above(measurements, count, -1) / 100;
-    /* Floats that are not negative are ordered as their bits, so bisection finds the very sample
-     * without a sorted copy. */
-    uint32_t low = 0;
-    uint32_t high = 0x7f800000; /* infinity */
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (count_errors_above(measurements, count, float_of(middle)) <= allowed) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
+    const uint64_t allowed = count_errors_from(measurements, count, 0) / 100;
+    /* Floats that are not negative are ordered as their bits, so setting those one by one finds the
+     * very sample without a sorted copy. */
+    union {
+        uint32_t bits;
+        float value;
+    } level = {0};
+    for (uint32_t bit = 1U << 30; bit; bit /= 2) {
+        level.bits += bit;
+        level.bits -= count_errors_from(measurements, count, level.value) > allowed ? 0 : bit;
     }
-    return float_of(low);
+    return level.value;
 }
 
 /* ---- Scenes of tracks */
+
+void kt_summarize_tracks(const kt_clip *clip, keytrim_clip_summary *summary) {
+    float start = 0;
+    float end = 0;
+    kt_clip_range(clip, &start, &end);
+    summary->start = start;
+    summary->end = end;
+    summary->keys_before = kt_clip_key_count(clip);
+}
 
 static const float *copy_floats(kt_arena *arena, const float *floats, size_t count) {
     return floats ? kt_copy(arena, floats, count, sizeof *floats) : NULL;
@@ -219,7 +196,7 @@ static const float *copy_floats(kt_arena *arena, const float *floats, size_t cou
 static void copy_keys(kt_arena *arena, kt_clip *clip) {
     const kt_track *tracks = clip->tracks;
     clip->tracks = kt_copy(arena, tracks, clip->track_count, sizeof *tracks);
-    for (size_t t = 0; clip->tracks && t < clip->track_count; t++) {
+    for (size_t t = 0; t < clip->track_count; t++) {
         kt_track *track = &clip->tracks[t];
         const bool shared =
             t && track->times == tracks[t - 1].times && track->count == tracks[t - 1].count;
@@ -229,64 +206,23 @@ static void copy_keys(kt_arena *arena, kt_clip *clip) {
     }
 }
 
-static float farthest_of(const float *displacements, uint32_t vertex_count) {
-    float farthest = 0;
-    for (size_t v = 0; displacements && v < vertex_count; v++) {
-        const float length = kt_length(displacements + 3 * v);
-        farthest = length > farthest ? length : farthest;
-    }
-    return farthest;
-}
-
-/* NULL if memory runs out. */
-static const float *const *find_morph_reaches(kt_arena *arena, const kt_rig *rig) {
-    kt_arena scratch = kt_arena_make(&arena->allocator);
-    kt_hierarchy hierarchy;
-    float **reaches = kt_alloc_zeroed(arena, rig->node_count, sizeof *reaches);
-    bool done = reaches && kt_hierarchy_build(&scratch, rig, &hierarchy);
-    for (size_t s = 0; done && s < rig->surface_count; s++) {
-        const kt_surface *surface = &rig->surfaces[s];
-        const kt_mesh *mesh = &rig->meshes[surface->mesh];
-        const uint32_t count = rig->nodes[surface->node].weight_count;
-        if (!count || !surface->joint_count) {
-            continue;
-        }
-        float **own = &reaches[surface->node];
-        *own = *own ? *own : kt_alloc_zeroed(arena, count, sizeof **own);
-        done = *own != NULL;
-        /* At rest, all the joints of a skin scale it alike. */
-        const kt_matrix world =
-            kt_matrix_multiply(&hierarchy.rest[*surface->joints], surface->binds);
-        for (uint32_t m = 0; done && m < count && m < mesh->morph_count; m++) {
-            const float reach = farthest_of(mesh->morphs[m], mesh->vertex_count);
-            (*own)[m] = fmaxf((*own)[m], reach * kt_matrix_scale(&world));
-        }
-    }
-    kt_arena_clear(&scratch);
-    return done ? (const float *const *)reaches : NULL;
-}
-
-bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, const kt_scene *scene,
+void kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, const kt_scene *scene,
                                const kt_clip_versions *version, double tolerance,
                                kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
-    kt_builder self;
+    kt_builder self = kt_builder_start(job->arena, options, scene->clip_count, outcome);
     /* The caller's scene may not last as long as what it points to. */
-    const kt_scene *lasting = kt_copy(job->arena, scene, 1, sizeof *scene);
-    if (!lasting || !kt_builder_start(job, options, scene->clip_count, outcome, &self)) {
-        return kt_fail_memory(job->error);
-    }
-    const float *const *reaches =
-        outcome->details ? find_morph_reaches(job->arena, &scene->rig) : NULL;
+    scene = kt_copy(job->arena, scene, 1, sizeof *scene);
+    float *const *reaches = outcome->details ? kt_morph_reaches(job->arena, &scene->rig) : NULL;
     summary->size = scene->rig.size;
     summary->tolerance = tolerance;
     summary->allowed = (keytrim_allowed){tolerance, options->planted * tolerance, 0};
     for (size_t c = 0; c < scene->clip_count; c++) {
         const kt_measurement *found = &version->measurements[c];
-        keytrim_clip_summary *clip = kt_builder_add_clip(&self, c, scene->clips[c].name);
+        keytrim_clip_summary *clip = kt_builder_add_clip(&self, scene->clips[c].name);
         kt_summarize_tracks(&scene->clips[c], clip);
         clip->keys_after = kt_clip_key_count(&version->clips[c]);
-        (void)kt_builder_add_world(&self, lasting, c, &version->clips[c], found, tolerance, true);
+        (void)kt_builder_add_world(&self, scene, c, &version->clips[c], found, tolerance, true);
         if (found->curve.error > 0) {
             const kt_track *track = &scene->clips[c].tracks[found->curve.index];
             const double limit = fmaxf(found->curve.limit, track->curve_tolerance);
@@ -298,29 +234,24 @@ bool kt_outcome_describe_scene(kt_job *job, const keytrim_options *options, cons
                                    .unit = KEYTRIM_UNIT_ABSOLUTE});
         }
         if (outcome->details) {
-            copy_keys(job->arena, &outcome->details[c].before);
-            copy_keys(job->arena, &outcome->details[c].after);
-            outcome->details[c].morph_reaches = reaches;
+            kt_clip *clips = outcome->details[c].clips;
+            copy_keys(job->arena, &clips[KT_BEFORE]);
+            copy_keys(job->arena, &clips[KT_AFTER]);
+            outcome->details[c].channels =
+                kt_channels_of_tracks(job->arena, &scene->rig, reaches, clips, summary->comparison);
         }
     }
     summary->percentile_99 =
         fmin(kt_percentile_99(version->measurements, scene->clip_count), summary->world.error);
-    return (!job->arena->failed && (reaches || !outcome->details)) || kt_fail_memory(job->error);
 }
 
-bool kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name) {
+void kt_outcome_add_rig(kt_job *job, kt_outcome *outcome, const char *name) {
     for (size_t i = 0; i < outcome->rig_count; i++) {
         if (strcmp(outcome->rigs[i], name) == 0) {
-            return true;
+            return;
         }
     }
-    const char *copy = kt_copy_string(job->arena, name);
-    const char **rigs = kt_grow(job->arena, outcome->rigs, &outcome->rig_capacity,
-                                outcome->rig_count + 1, sizeof *rigs);
-    if (!copy || !rigs) {
-        return kt_fail_memory(job->error);
-    }
-    outcome->rigs = rigs;
-    rigs[outcome->rig_count++] = copy;
-    return true;
+    outcome->rigs = kt_grow(job->arena, outcome->rigs, &outcome->rig_capacity,
+                            outcome->rig_count + 1, sizeof *outcome->rigs);
+    outcome->rigs[outcome->rig_count++] = kt_copy_string(job->arena, name);
 }

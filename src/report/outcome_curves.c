@@ -2,12 +2,20 @@
 #include "report/outcome.h"
 #include "rules/tracks.h"
 
-static keytrim_unit unit_of(const kt_curve_group *group) {
-    if (group->metric == KT_METRIC_LENGTH) {
-        return KEYTRIM_UNIT_METRES;
-    }
+/* The error of a group of curves, without a name. */
+static kt_excess excess_of(const kt_curve_group *group, const keytrim_options *options) {
     const bool angle = group->metric == KT_METRIC_QUATERNION || group->metric == KT_METRIC_EULER;
-    return angle ? KEYTRIM_UNIT_DEGREES : KEYTRIM_UNIT_ABSOLUTE;
+    const bool exact = group->metric == KT_METRIC_TOGGLE || group->metric == KT_METRIC_OBJECT;
+    /* The lossless rules themselves may move a value by the flat slope, as two bulges. */
+    const double unbounded = group->peak.error > (exact ? 0 : options->flat_slope) ? INFINITY : 0;
+    return (kt_excess){.share =
+                           group->tolerance > 0 ? group->peak.error / group->tolerance : unbounded,
+                       .peak = {.error = group->peak.error, .time = group->peak.time},
+                       .allowed = group->tolerance,
+                       .unit = group->metric == KT_METRIC_LENGTH ? KEYTRIM_UNIT_METRES
+                               : angle                           ? KEYTRIM_UNIT_DEGREES
+                                                                 : KEYTRIM_UNIT_ABSOLUTE,
+                       .kind = KT_EXCESS_CURVE};
 }
 
 /* ---- Details */
@@ -39,44 +47,49 @@ static const char *note_of(unsigned reasons, kt_arena *arena) {
     return text.data;
 }
 
-static bool detail_clip(const kt_curve_clip *clip, kt_arena *arena, kt_clip_detail *detail) {
-    kt_curve_detail *curves = kt_alloc(arena, clip->plan.curve_count, sizeof *curves);
-    detail->curves = curves;
-    detail->curve_count = clip->plan.curve_count;
-    detail->frame = clip->plan.frame;
-    for (size_t i = 0; curves && i < clip->plan.curve_count; i++) {
+static kt_track track_of(const kt_curve *curve, kt_arena *arena) {
+    return (kt_track){.node = KT_NO_NODE,
+                      .path = curve->kind == KEYTRIM_CURVE_QUATERNION ? KT_PATH_ROTATION
+                                                                      : KT_PATH_PROPERTY,
+                      .width = curve->width,
+                      .count = curve->count,
+                      .times = curve->times,
+                      .values = curve->values,
+                      .curve = kt_copy(arena, curve, 1, sizeof *curve)};
+}
+
+/* `rig` is the one that the detail shows, or NULL. */
+static void list_channels(const kt_curve_clip *clip, const kt_rigged_clip *rig, kt_arena *arena,
+                          kt_clip_detail *detail) {
+    kt_channel *channels = kt_alloc(arena, clip->plan.curve_count, sizeof *channels);
+    for (size_t i = 0; i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
-        const kt_curve_group none = {0};
-        const kt_curve_group *group = clip->labels[i].group ? clip->labels[i].group : &none;
-        curves[i] = (kt_curve_detail){.name = kt_curve_name(&clip->labels[i], arena),
-                                      .path = clip->labels[i].path,
-                                      .attribute = clip->labels[i].attribute,
-                                      .node = KT_NO_NODE,
-                                      .is_copy = work->source != NULL,
-                                      .before = work->before,
-                                      .after = work->after.curve,
-                                      .unit = unit_of(group),
-                                      .error = group->peak.error,
-                                      .error_time = group->peak.time,
-                                      .errors = group->peak.error > 0 ? work->errors : NULL,
-                                      .tolerance = group->tolerance,
-                                      .note = work->derived ? "a copy of the curve that plays"
-                                                            : note_of(work->reasons, arena)};
+        const kt_curve_label *label = &clip->labels[i];
+        channels[i] = (kt_channel){
+            .name = kt_curve_name(label, arena),
+            .property = "",
+            .note =
+                work->derived ? "a copy of the curve that plays" : note_of(work->reasons, arena),
+            .node = KT_NO_NODE,
+            .tracks = {track_of(&work->before, arena), track_of(&work->after.curve, arena)},
+            .path = label->path,
+            .attribute = label->attribute,
+            .is_copy = work->source != NULL};
+        if (label->group && label->group->peak.error > 0) {
+            channels[i].worst = excess_of(label->group, clip->plan.options);
+            channels[i].worst.peak.target = channels[i].name;
+            channels[i].errors = work->errors;
+        }
     }
-    return !arena->failed;
+    for (size_t t = 0; rig && t < rig->after.track_count; t++) {
+        channels[rig->works[t] - clip->plan.curves].node = rig->after.tracks[t].node;
+    }
+    detail->frame = clip->plan.frame;
+    detail->channels = (kt_channels){.items = channels, .count = clip->plan.curve_count};
+    kt_channels_finish(arena, &detail->channels);
 }
 
 /* ---- Summaries */
-
-/* Errors in several units can only be ranked as shares of what is allowed. */
-static double share_of(const kt_curve_group *group, const keytrim_options *options) {
-    if (group->tolerance > 0) {
-        return group->peak.error / group->tolerance;
-    }
-    /* The lossless rules themselves may move a value by the flat slope, as two bulges. */
-    const bool exact = group->metric == KT_METRIC_TOGGLE || group->metric == KT_METRIC_OBJECT;
-    return group->peak.error > (exact ? 0 : options->flat_slope) ? INFINITY : 0;
-}
 
 static void add_curves(kt_builder *builder, const kt_curve_clip *clip,
                        keytrim_clip_summary *summary) {
@@ -92,14 +105,12 @@ static void add_curves(kt_builder *builder, const kt_curve_clip *clip,
             summary->start = fmin(summary->start, work->before.times[0]);
             summary->end = fmax(summary->end, kt_curve_end(&work->before, frame));
         }
-        const double share = group ? share_of(group, clip->plan.options) : -1;
-        if (group && (share > worst.share ||
-                      (share == worst.share && group->peak.error > worst.peak.error))) {
+        /* Errors in several units can only be ranked as shares of what is allowed. */
+        const kt_excess own = group ? excess_of(group, clip->plan.options) : worst;
+        if (own.share > worst.share ||
+            (own.share == worst.share && own.peak.error > worst.peak.error)) {
             label = &clip->labels[i];
-            worst = (kt_excess){.share = share,
-                                .peak = {.error = group->peak.error, .time = group->peak.time},
-                                .allowed = group->tolerance,
-                                .unit = unit_of(group)};
+            worst = own;
         }
     }
     if (label) {
@@ -114,12 +125,12 @@ static const kt_rigged_clip *add_rigs(kt_builder *builder, const kt_curve_clip *
     const kt_rigged_clip *worst = NULL;
     for (size_t r = 0; clip->measured && r < clip->rig_count; r++) {
         const kt_rigged_clip *rig = &clip->rigs[r];
-        const double rank = builder->ranks[0];
+        const double rank = builder->ranks[KT_EXCESS_WORLD];
         if (kt_builder_add_world(builder, &rig->scene, 0, &rig->after, &rig->measurement,
                                  rig->tolerance, kt_has_world_tolerance(clip->plan.options))) {
             worst = rig;
         }
-        if (builder->ranks[0] > rank) {
+        if (builder->ranks[KT_EXCESS_WORLD] > rank) {
             summary->percentile_99 = kt_percentile_99(&rig->measurement, 1);
         }
         summary->measured = true;
@@ -142,30 +153,23 @@ static bool spends_tolerance(const kt_curve_clip *clip) {
     return spends && !clip->plan.lossless;
 }
 
-bool kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
+void kt_curve_clips_describe(kt_job *job, const kt_curve_clip *clips, size_t count,
                              kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
-    kt_builder builder = {0};
-    if (count && !kt_builder_start(job, clips->plan.options, count, outcome, &builder)) {
-        return false;
-    }
-    summary->curve_unit = KEYTRIM_UNIT_ABSOLUTE;
+    const keytrim_options none = {0};
+    const keytrim_options *options = count ? clips->plan.options : &none;
+    kt_builder builder = kt_builder_start(job->arena, options, count, outcome);
     for (size_t c = 0; c < count; c++) {
         const kt_curve_clip *clip = &clips[c];
-        keytrim_clip_summary *described = kt_builder_add_clip(&builder, c, clip->name);
+        keytrim_clip_summary *described = kt_builder_add_clip(&builder, clip->name);
         add_curves(&builder, clip, described);
         const kt_rigged_clip *rig = add_rigs(&builder, clip);
-        if (outcome->details && !detail_clip(clip, job->arena, &outcome->details[c])) {
-            return kt_fail_memory(job->error);
-        }
-        for (size_t t = 0; outcome->details && rig && t < rig->after.track_count; t++) {
-            outcome->details[c].curves[rig->works[t] - clip->plan.curves].node =
-                rig->after.tracks[t].node;
+        if (outcome->details) {
+            list_channels(clip, rig, job->arena, &outcome->details[c]);
         }
         const bool changed =
             !summary->comparison && described->keys_after != described->keys_before;
         summary->changed = summary->changed || changed;
         summary->lossy = summary->lossy || (changed && spends_tolerance(clip));
     }
-    return !job->arena->failed || kt_fail_memory(job->error);
 }

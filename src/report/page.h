@@ -9,11 +9,10 @@
 extern const unsigned char kt_page_head[];
 extern const unsigned char kt_page_tail[];
 
-/* Appends a file's object, with charts if `outcome` has its details. Its figures and a line of each
- * list are written even past its share. In these two a failure is left in the buffer. */
-void kt_page_file(kt_buffer *out, const keytrim_report *report, kt_entry entry,
-                  const kt_outcome *outcome);
+/* A file's object, in the report's arena, with charts if `outcome` has its details. Its figures and
+ * a line of each list are written even past its share. */
+char *kt_page_file(keytrim_report *report, kt_entry entry, const kt_outcome *outcome);
 
-void kt_page_write(kt_buffer *out, const keytrim_report *report);
+void kt_page_write(kt_buffer *out, keytrim_report *report);
 
 #endif

@@ -1,4 +1,4 @@
-/* Playing both versions of one track as people read them: a quaternion becomes Euler angles. */
+/* Playing both versions of one channel as people read them: a quaternion becomes Euler angles. */
 #include <math.h>
 
 #include "report/page_clip.h"
@@ -9,34 +9,31 @@
 
 /* ---- Times */
 
-static float key_time(const kt_view_times *keys, uint32_t key) {
+static float key_time(const kt_timeline *keys, uint32_t key) {
     return key < keys->count ? keys->times[key] : INFINITY;
 }
 
 /* Sets `times` and `keys`: the keys of both sides, and some times between. Where a track may jump,
  * the last of those lies just before the next key. */
-static bool choose_times(const kt_page_clip *page, const kt_track_view *view, kt_samples *out) {
+static void choose_times(kt_arena *arena, const kt_channel *channel, kt_samples *out) {
     bool curved = false;
     bool jumps = false;
-    const uint32_t count = view->keys[KT_BEFORE]->count;
+    const uint32_t count = channel->keys[KT_BEFORE]->count;
     for (size_t side = 0; side < 2; side++) {
-        const kt_track *track = view->tracks[side];
-        curved |= !track || track->interpolation == KT_CUBIC ||
+        const kt_track *track = &channel->tracks[side];
+        curved |= track->curve || track->interpolation == KT_CUBIC ||
                   (track->path == KT_PATH_ROTATION && count < SMOOTH_POINTS / 8);
-        jumps |= !track || track->interpolation == KT_STEP;
+        jumps |= track->curve || track->interpolation == KT_STEP;
     }
-    const size_t keys = (size_t)count + view->keys[KT_AFTER]->count;
+    const size_t keys = (size_t)count + channel->keys[KT_AFTER]->count;
     const size_t parts = curved ? 2 + SMOOTH_POINTS / (keys / 2 + 3) : 1;
     const size_t room = kt_padded(keys * (parts + jumps));
-    out->times = kt_page_clip_alloc(page, room, 2 * sizeof(float));
-    if (!out->times) {
-        return false;
-    }
+    out->times = kt_alloc_zeroed(arena, room, 2 * sizeof(float));
     out->keys = out->times + room;
     uint32_t next[2] = {0, 0};
     for (float last = 0; next[KT_BEFORE] + (size_t)next[KT_AFTER] < keys;) {
-        const float before = key_time(view->keys[KT_BEFORE], next[KT_BEFORE]);
-        const float after = key_time(view->keys[KT_AFTER], next[KT_AFTER]);
+        const float before = key_time(channel->keys[KT_BEFORE], next[KT_BEFORE]);
+        const float after = key_time(channel->keys[KT_AFTER], next[KT_AFTER]);
         const float time = before < after ? before : after;
         for (size_t part = 1; out->count && part < parts + jumps; part++) {
             const double share = (double)part / (double)parts;
@@ -51,7 +48,6 @@ static bool choose_times(const kt_page_clip *page, const kt_track_view *view, kt
     for (size_t s = out->count; s < kt_padded(out->count); s++) {
         out->times[s] = out->times[s - 1];
     }
-    return true;
 }
 
 /* ---- Euler angles, which are only drawn, and so may be a ten-thousandth of a degree off */
@@ -150,67 +146,50 @@ static void turn_to_angles(kt_samples *samples) {
 
 /* ---- Values */
 
-/* Whether the track has keys, in order and of one width on both sides. */
-static bool is_playable(const kt_track_view *view) {
-    for (size_t side = 0; side < 2; side++) {
-        const kt_curve_detail *curve = view->curve;
-        const uint32_t width = !curve             ? view->tracks[side]->width
-                               : side == KT_AFTER ? curve->after.width
-                                                  : curve->before.width;
-        if (view->keys[side]->count && (!view->keys[side]->times || width != view->width)) {
-            return false;
-        }
-    }
-    return view->width && (view->keys[KT_BEFORE]->count || view->keys[KT_AFTER]->count);
-}
-
-static void play(const kt_track_view *view, size_t side, const kt_samples *samples) {
-    const kt_rows rows = samples->values[side];
-    side = view->keys[side]->count ? side : 1 - side;
-    if (!view->curve) {
+static void play(const kt_track *track, const kt_samples *samples, kt_rows rows) {
+    if (!track->curve) {
         KT_DISPATCH(kt_sample_rows)
-        (view->tracks[side], samples->times, samples->count, false, &(uint32_t){0}, rows);
+        (track, samples->times, samples->count, false, &(uint32_t){0}, rows);
         return;
     }
     for (size_t s = 0; s < samples->count; s++) {
         double value[KT_CURVE_WIDTH];
-        kt_curve_sample(side == KT_AFTER ? &view->curve->after : &view->curve->before,
-                        samples->times[s], value);
-        for (uint32_t c = 0; c < view->width; c++) {
+        kt_curve_sample(track->curve, samples->times[s], value);
+        for (uint32_t c = 0; c < track->width; c++) {
             rows.floats[c * rows.stride + s] = (float)value[c];
         }
     }
 }
 
-bool kt_page_clip_sample(const kt_page_clip *page, const kt_track_view *view, kt_samples *samples) {
-    *samples = (kt_samples){.width = view->width};
-    if (!is_playable(view) || !choose_times(page, view, samples)) {
-        return false;
+kt_samples kt_sample_channel(kt_arena *arena, const kt_channel *channel) {
+    /* A side with no keys repeats the other. */
+    const size_t sides[2] = {channel->keys[KT_BEFORE]->count ? KT_BEFORE : KT_AFTER,
+                             channel->keys[KT_AFTER]->count ? KT_AFTER : KT_BEFORE};
+    const kt_track *track = &channel->tracks[sides[0]];
+    kt_samples samples = {.width = track->width};
+    if (!channel->keys[sides[0]]->times || !channel->keys[sides[1]]->times || !track->width ||
+        track->width != channel->tracks[sides[1]].width) {
+        return samples;
     }
-    const size_t stride = kt_padded(samples->count);
-    samples->differences =
-        kt_page_clip_alloc(page, stride, (1 + 2 * (size_t)view->width) * sizeof(float));
-    if (!samples->differences) {
-        return false;
-    }
+    choose_times(arena, channel, &samples);
+    const size_t stride = kt_padded(samples.count);
+    samples.differences = kt_alloc_zeroed(arena, stride, sizeof(float));
     for (size_t side = 0; side < 2; side++) {
-        samples->values[side] =
-            (kt_rows){samples->differences + (1 + side * view->width) * stride, stride};
-        play(view, side, samples);
+        samples.values[side] =
+            (kt_rows){kt_alloc_zeroed(arena, stride, track->width * sizeof(float)), stride};
+        play(&channel->tracks[sides[side]], &samples, samples.values[side]);
     }
-    const kt_curve_detail *curve = view->curve;
-    if (view->width == 4 && (curve ? curve->before.kind == KEYTRIM_CURVE_QUATERNION
-                                   : view->tracks[KT_BEFORE]->path == KT_PATH_ROTATION)) {
-        turn_to_angles(samples);
-        return true;
+    if (track->width == 4 && track->path == KT_PATH_ROTATION) {
+        turn_to_angles(&samples);
+        return samples;
     }
-    for (uint32_t c = 0; c < view->width; c++) {
-        for (size_t s = 0; s < samples->count; s += KT_LANES) {
-            const kt_lanes change = kt_load(kt_samples_row(samples, KT_AFTER, c) + s) -
-                                    kt_load(kt_samples_row(samples, KT_BEFORE, c) + s);
-            kt_store(samples->differences + s,
-                     kt_max(kt_abs(change), kt_load(samples->differences + s)));
+    for (uint32_t c = 0; c < track->width; c++) {
+        for (size_t s = 0; s < samples.count; s += KT_LANES) {
+            const kt_lanes change = kt_load(kt_samples_row(&samples, KT_AFTER, c) + s) -
+                                    kt_load(kt_samples_row(&samples, KT_BEFORE, c) + s);
+            kt_store(samples.differences + s,
+                     kt_max(kt_abs(change), kt_load(samples.differences + s)));
         }
     }
-    return true;
+    return samples;
 }

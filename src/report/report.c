@@ -49,7 +49,7 @@ static const char *tell_excess(kt_arena *arena, const kt_excess *excess) {
 }
 
 /* Why a comparison is not within its tolerance. */
-static void list_failures(kt_entry *entry, const kt_outcome *outcome) {
+static void list_failures(kt_arena *arena, const kt_outcome *outcome, kt_entry *entry) {
     const char **lines = entry->failures;
     if (outcome->nothing_matched) {
         lines[entry->failure_count++] = "Nothing matched: the files have no animation in common.";
@@ -57,7 +57,7 @@ static void list_failures(kt_entry *entry, const kt_outcome *outcome) {
     }
     for (kt_excess_kind kind = 0; kind < KT_EXCESS_KINDS; kind++) {
         if (outcome->excesses[kind].share > 1) {
-            lines[entry->failure_count++] = tell_excess(&entry->arena, &outcome->excesses[kind]);
+            lines[entry->failure_count++] = tell_excess(arena, &outcome->excesses[kind]);
         }
     }
     if (outcome->unmatched_matters) {
@@ -66,11 +66,11 @@ static void list_failures(kt_entry *entry, const kt_outcome *outcome) {
     }
 }
 
-/* ---- Entries. The arena remembers a copy that failed. */
+/* ---- Entries */
 
 static const char **copy_lines(kt_arena *arena, const char *const *lines, size_t count) {
     const char **copies = kt_alloc(arena, count, sizeof *copies);
-    for (size_t i = 0; copies && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         copies[i] = kt_copy_string(arena, lines[i]);
     }
     return copies;
@@ -80,7 +80,7 @@ static const char **copy_lines(kt_arena *arena, const char *const *lines, size_t
 static kt_warning *copy_warnings(kt_arena *arena, const kt_warning *warnings, size_t count,
                                  size_t more) {
     kt_warning *copies = kt_alloc(arena, count + more, sizeof *copies);
-    for (size_t i = 0; copies && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         copies[i] = (kt_warning){warnings[i].code, kt_copy_string(arena, warnings[i].text)};
     }
     return copies;
@@ -103,7 +103,7 @@ static void detach_outcome(kt_arena *arena, kt_outcome *outcome) {
     outcome->unmatched = copy_warnings(arena, outcome->unmatched, outcome->unmatched_count, 0);
     keytrim_clip_file *files =
         kt_copy(arena, outcome->clip_files, outcome->clip_file_count, sizeof *files);
-    for (size_t i = 0; files && i < outcome->clip_file_count; i++) {
+    for (size_t i = 0; i < outcome->clip_file_count; i++) {
         files[i] = (keytrim_clip_file){kt_copy_string(arena, files[i].clip),
                                        kt_copy_string(arena, files[i].name), NULL, files[i].size};
     }
@@ -112,7 +112,7 @@ static void detach_outcome(kt_arena *arena, kt_outcome *outcome) {
     outcome->clips = kt_copy(arena, outcome->clips, outcome->clip_count, sizeof *outcome->clips);
     outcome->remarks =
         kt_copy(arena, outcome->remarks, outcome->clip_count, sizeof *outcome->remarks);
-    for (size_t c = 0; !arena->failed && c < outcome->clip_count; c++) {
+    for (size_t c = 0; c < outcome->clip_count; c++) {
         keytrim_clip_summary *clip = &outcome->clips[c];
         clip->name = kt_copy_string(arena, clip->name);
         copy_peak_names(arena, &clip->world);
@@ -122,46 +122,39 @@ static void detach_outcome(kt_arena *arena, kt_outcome *outcome) {
     }
 }
 
-static kt_entry_status status_of(const keytrim_report_file *file, const kt_outcome *outcome) {
-    if (!outcome) {
-        return file->skipped ? KT_ENTRY_SKIPPED : KT_ENTRY_FAILED;
-    }
-    if (outcome->summary.comparison) {
-        return KT_ENTRY_COMPARED;
-    }
-    return outcome->summary.changed ? KT_ENTRY_CHANGED : KT_ENTRY_UNCHANGED;
-}
-
-bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome) {
+kt_entry *kt_entry_make(kt_arena *arena, const keytrim_report_file *file,
+                        const kt_outcome *outcome) {
     assert(outcome || file->cause);
-    kt_arena *arena = entry->details.arena = entry->page.arena = &entry->arena;
-    entry->index = file->index;
-    entry->status = status_of(file, outcome);
-    entry->input = kt_copy_string(arena, file->input);
-    entry->output = kt_copy_string(arena, file->output);
-    entry->notes = copy_lines(arena, file->notes, file->note_count);
-    entry->note_count = file->note_count;
+    kt_entry *entry = kt_alloc(arena, 1, sizeof *entry);
+    *entry = (kt_entry){.index = file->index,
+                        .status = file->skipped ? KT_ENTRY_SKIPPED : KT_ENTRY_FAILED,
+                        .input = kt_copy_string(arena, file->input),
+                        .output = kt_copy_string(arena, file->output),
+                        .cause = kt_copy_string(arena, file->cause),
+                        .notes = copy_lines(arena, file->notes, file->note_count),
+                        .note_count = file->note_count};
     kt_outcome *kept = &entry->outcome;
     if (outcome) {
+        const keytrim_summary *summary = &outcome->summary;
+        entry->status = summary->comparison ? KT_ENTRY_COMPARED
+                        : summary->changed  ? KT_ENTRY_CHANGED
+                                            : KT_ENTRY_UNCHANGED;
+        entry->has_percentile = summary->measured && (summary->comparison || outcome->details);
+        if (summary->comparison && !summary->within_tolerance) {
+            list_failures(arena, outcome, entry);
+        }
         *kept = *outcome;
         detach_outcome(arena, kept);
-        if (outcome->summary.comparison && !outcome->summary.within_tolerance) {
-            list_failures(entry, outcome);
-        }
-        entry->has_percentile =
-            outcome->summary.measured && (outcome->summary.comparison || outcome->details);
-    } else {
-        entry->cause = kt_copy_string(arena, file->cause);
     }
     kt_warning *warnings =
         copy_warnings(arena, kept->warnings, kept->warning_count, file->warning_count);
-    for (size_t i = 0; warnings && i < file->warning_count; i++) {
+    for (size_t i = 0; i < file->warning_count; i++) {
         warnings[kept->warning_count++] = (kt_warning){
             file->warning_codes ? kt_copy_string(arena, file->warning_codes[i]) : "other",
             kt_copy_string(arena, file->warnings[i])};
     }
     kept->warnings = warnings;
-    return !arena->failed;
+    return entry;
 }
 
 static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {
@@ -176,21 +169,17 @@ static void add_weight(keytrim_weight *sum, const keytrim_weight *weight) {
     sum->texture_bytes += weight->texture_bytes;
 }
 
-static void add_to_totals(kt_totals *totals, const kt_entry *entry) {
-    const kt_outcome *outcome = &entry->outcome;
-    totals->files++;
-    totals->statuses[entry->status]++;
-    totals->gltf_files += kt_is_gltf(outcome);
-    totals->unity_files += outcome->summary.format == KEYTRIM_FORMAT_UNITY;
-    add_weight(&totals->before, &outcome->before);
-    add_weight(&totals->after, &outcome->after);
-}
-
 kt_totals kt_report_totals(const keytrim_report *report) {
     kt_totals totals = {0};
     for (size_t i = 0; i < report->options.file_count; i++) {
-        if (report->entries[i]) {
-            add_to_totals(&totals, report->entries[i]);
+        const kt_entry *entry = report->entries[i];
+        if (entry) {
+            totals.files++;
+            totals.statuses[entry->status]++;
+            totals.gltf_files += kt_is_gltf(&entry->outcome);
+            totals.unity_files += entry->outcome.summary.format == KEYTRIM_FORMAT_UNITY;
+            add_weight(&totals.before, &entry->outcome.before);
+            add_weight(&totals.after, &entry->outcome.after);
         }
     }
     return totals;

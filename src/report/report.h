@@ -14,20 +14,19 @@ typedef enum kt_entry_status {
 } kt_entry_status;
 
 typedef struct kt_entry {
-    kt_arena arena; /* owns the entry itself, and all that it points to */
     size_t index;
     kt_entry_status status;
     const char *input;
     const char *output; /* may be NULL */
     const char *cause;  /* NULL unless it was skipped or failed */
-    kt_outcome outcome; /* without its details and excesses; with a cause, only warnings are set */
+    kt_outcome outcome; /* without its details; with a cause, only warnings are set */
     const char *const *notes;
     size_t note_count;
     const char *failures[KT_EXCESS_KINDS + 1];
     size_t failure_count;
     bool has_percentile;
-    kt_buffer details; /* the verbose text, until it is rendered */
-    kt_buffer page;    /* its clips and their charts, for the HTML page */
+    char *details;    /* the verbose text until it is rendered, or NULL */
+    const char *page; /* its object in the HTML page if that has charts, or NULL */
 } kt_entry;
 
 typedef struct kt_totals {
@@ -40,7 +39,7 @@ typedef struct kt_totals {
 } kt_totals;
 
 struct keytrim_report {
-    kt_arena arena; /* owns the report itself */
+    kt_arena arena; /* owns the report itself, and its entries */
     keytrim_report_options options;
     kt_entry **entries; /* `options.file_count` of them, NULL until added */
     size_t rendered;    /* the details of the entries before this one have been rendered */
@@ -48,9 +47,9 @@ struct keytrim_report {
     kt_buffer text; /* the last rendering */
 };
 
-/* Copies a file into an entry that has its arena. `outcome` is NULL if the file has a cause
- * instead. False if memory ran out. */
-bool kt_entry_fill(kt_entry *entry, const keytrim_report_file *file, const kt_outcome *outcome);
+/* A copy of a file. `outcome` is NULL if it has a cause instead. */
+kt_entry *kt_entry_make(kt_arena *arena, const keytrim_report_file *file,
+                        const kt_outcome *outcome);
 
 kt_totals kt_report_totals(const keytrim_report *report);
 

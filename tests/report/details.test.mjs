@@ -90,7 +90,7 @@ test('a search matches each word, and says when nothing does', async () => {
   await page.fill('#track-filter', 'ROT joint1');
   assert.deepEqual(await textsOf('.track .name'), ['joint1']);
   await page.fill('#track-filter', 'tail');
-  assert.equal(await textOf('#no-tracks'), 'None found.');
+  assert.equal(await textOf('#timeline .none'), 'None found.');
 });
 
 test('rotations are in degrees, and times in frames too', async () => {
@@ -109,7 +109,7 @@ test('a Unity curve is listed once, and its rig is posed by it', async () => {
   assert.equal(await page.locator('.track').count(), 1);
   assert.match(await textOf('#clip-note'), /editor's copy of this motion, in 4 curves/);
   const { poses } = await unpackCharts(JSON.parse(await textOf('#report')).files[0].charts[0]);
-  const { place } = new Motion(poses, 1).at(1)[poses.names.indexOf('Hand')];
+  const place = new Motion(poses, 1).at(1)[poses.points.findIndex(({ name }) => name === 'Hand')];
   assert.ok(Math.hypot(place[0], place[1] - 1) < 0.01, `${place}`);
   await page.selectOption('#joint', 'Hand');
   assert.match(await textOf('#tracks h4'), /^The tracks that move Hand/);
@@ -140,7 +140,7 @@ test('a clip that fails on a joint’s rule stands against that limit, and comes
 /** Checks that every figure for each clip's worst error and slide is the same, and that Worst goes there. */
 async function assertOneFigure() {
   const [{ clips }] = JSON.parse(await textOf('#report')).files;
-  for (const { world, planted, name } of clips.map(({ summary }) => summary)) {
+  for (const { world, planted, name } of clips) {
     await page.click(`#clip-table td:first-child:has-text("${name}")`);
     await settled();
     const [error, slide] = [world, planted].map((peak) => formatAmount(peak.error, 'm'));

@@ -46,8 +46,11 @@ test('the skeletons hold the true poses and their difference', async () => {
   const cwd = temporaryFolder({ 'a.glb': arm(1), 'b.glb': arm(1.25) });
   await openReport(cwd, ['compare', 'a.glb', 'b.glb']);
   const data = JSON.parse(await textOf('#report'));
-  const { names, places } = (await unpackCharts(data.files[0].charts[0])).poses;
-  assert.deepEqual(names, ['joint0', 'joint1']);
+  const { points, places } = (await unpackCharts(data.files[0].charts[0])).poses;
+  assert.deepEqual(
+    points.flatMap(({ name }) => name ?? []),
+    ['joint0', 'joint1'],
+  );
   // The hand swings from above the shoulder to its left, and in the second file it reaches further.
   const [x, , , shiftX, shiftY] = places.map(([, least, greatest]) => [least, greatest]);
   assert.ok(x[0] > 3.8 && x[0] < 4.001 && x[1] >= 5 && x[1] < 5.2, `${x}`);

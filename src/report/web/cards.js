@@ -1,35 +1,19 @@
 // The cards of totals: a size before and after, and the worst error.
 import { isCompared, rankErrors, shareOf } from './data.js';
-import { element, linkButton, meter, muted } from './dom.js';
+import { button, element, meter, muted, term } from './dom.js';
 import { formatAmount, formatChange } from './format.js';
 
-/** @import { FileReport, Peak } from './data.js' */
+/** @import { Peak } from '../../../packaging/npm/package/index.js' */
+/** @import { FileReport } from './data.js' */
 /** @typedef {(file: FileReport, peak: Peak) => void} GoToPeak */
 
-/** @param {string} label @param {(Node | string)[]} content */
-const card = (label, ...content) =>
-  element('div', {}, element('dt', {}, label), element('dd', {}, ...content));
-
-/**
- * No card if the size is not known.
- * @param {string} label
- * @param {number | null} before
- * @param {number | null} after
- * @param {(value: number) => string} format
- */
-export function weightCard(label, before, after, format, relation = 'from') {
+/** No card if the size is not known. @param {string} label @param {(number | null)[]} sizes @param {(value: number) => string} format */
+export function weightCard(label, [before, after], format, relation = 'from') {
   if (before === null || after === null) return [];
-  return card(
-    label,
-    element('strong', {}, format(after)),
-    element(
-      'p',
-      { class: 'origin' },
-      muted(`${relation} ${format(before)}`),
-      element('span', { class: after < before ? 'good' : 'muted' }, formatChange(before, after)),
-    ),
-    meter(before ? after / before : 0),
-  );
+  const change = element('span', after < before ? 'good' : 'muted', formatChange(before, after));
+  const origin = element('p', 'row apart', muted(`${relation} ${format(before)}`), change);
+  const bar = meter(before ? after / before : 0);
+  return term('panel', label, element('strong', {}, format(after)), origin, bar);
 }
 
 /** @param {FileReport[]} files @param {GoToPeak} [goTo] shows where it was */
@@ -39,7 +23,12 @@ export function errorCard(files, goTo) {
     const [text, remark] = files.some(isCompared)
       ? ['Unknown', 'nothing matched']
       : ['None', 'lossless'];
-    return card('Largest error', element('strong', {}, text), element('p', {}, muted(remark)));
+    return term(
+      'panel',
+      'Largest error',
+      element('strong', {}, text),
+      element('p', 'muted', remark),
+    );
   }
   const [{ file, peak }] = errors;
   const { error, tolerance, unit } = peak;
@@ -47,11 +36,12 @@ export function errorCard(files, goTo) {
   const limit = tolerance ? `of ${formatAmount(tolerance, unit)} allowed` : 'no tolerance given';
   const largest =
     errors.length === 1 && [file.world, file.curve].some((own) => own?.error === error);
-  return card(
+  return term(
+    'panel',
     largest || !tolerance ? 'Largest error' : 'Nearest to its limit',
-    element('strong', { class: over ? 'bad' : '' }, formatAmount(error, unit)),
-    element('p', { class: 'muted' }, limit),
-    tolerance ? meter(shareOf(peak), over ? 'over' : 'error') : '',
-    files.length > 1 ? linkButton(file.input, () => goTo?.(file, peak)) : '',
+    element('strong', over ? 'bad' : '', formatAmount(error, unit)),
+    element('p', 'muted', limit),
+    tolerance ? meter(shareOf(peak), over ? 'bad' : 'off') : '',
+    files.length > 1 ? button('link', () => goTo?.(file, peak), file.input) : '',
   );
 }

@@ -1,130 +1,118 @@
 // One clip: its skeletons, worst joints, error and tracks, all on one clock.
+import { onRestyle } from './canvas.js';
 import { clock } from './clock.js';
-import { mayDiffer } from './data.js';
-import { byId, element } from './dom.js';
-import { formatCount, formatPlural, formatTime } from './format.js';
-import { joinNumbers, splitNumbers } from './route.js';
-import { Timeline } from './timeline.js';
+import { isCompared, mayDiffer } from './data.js';
+import { byId } from './dom.js';
+import { drawErrors } from './errors.js';
+import { TrackList } from './tracks.js';
+import { scrubOn, startTransport } from './transport.js';
 import { Viewer } from './viewer.js';
-import { mainOffender, WorstList } from './worst.js';
+import { mainOffender, worstList } from './worst.js';
 
-/** @import { Charts, ClipSummary, FileReport } from './data.js' */
-/** @import { Route } from './route.js' */
-/** @typedef {Partial<import('./worst.js').Offender> & { name: string }} Choice */
+/** @import { Charts, FileReport } from './data.js' */
+/** @typedef {{ target: string | null, time?: number | null, kind?: string, node?: number, track?: number }} Choice a joint or a curve */
 
-/** Says what was thinned to fit the page. @param {Charts} charts */
-function thinningNote({ start, end, poses, joint_count, errors, tracks, track_count }) {
-  const notes = [];
-  if (poses && poses.smooth_end - poses.smooth_start < (end - start) * 0.999) {
-    const span = `${formatTime(poses.smooth_start)} to ${formatTime(poses.smooth_end)}`;
-    notes.push(`the skeletons play smoothly from ${span}, and in steps elsewhere`);
-  }
-  if (joint_count && !poses) notes.push(`the ${formatPlural(joint_count, 'joint')} are not drawn`);
-  if (errors?.thinned) notes.push('the error chart has the peak of each short stretch');
-  if (tracks.length < track_count) {
-    notes.push(
-      `only ${formatCount(tracks.length)} of ${formatCount(track_count)} tracks are listed`,
-    );
-  }
-  return notes.length ? `To keep the page small, ${notes.join('; ')}.` : '';
-}
-
-/** @param {FileReport} file @param {ClipSummary} summary @param {Charts} charts */
-function clipNote(file, { world }, charts) {
-  const copies = formatPlural(charts.copy_count, 'curve');
-  const playback = mayDiffer(file) && world?.playback;
-  const notes = [
-    playback && `The largest error arises ${playback}.`,
-    playback && charts.poses && 'The skeletons play this clip alone.',
-    charts.joint_count === 0 && 'No joint moves here, so there are no skeletons.',
-    charts.copy_count && `Not listed: the editor's copy of this motion, in ${copies}.`,
-    thinningNote(charts),
-  ];
-  return notes.filter(Boolean).join(' ');
-}
-
-/** On a narrow screen, the list that a choice came from is far from what shows it. @param {Choice} choice @param {Element} stage */
-export function revealChoice({ track }, stage) {
-  const shown = track === undefined ? stage : document.querySelector('.curves');
-  shown?.scrollIntoView({ block: 'nearest' });
-}
+const TIMELINE_MARKUP = `
+  <div id="timeline" class="panel">
+    <div class="lane transport">
+      <div class="row controls">
+        <button id="play">Play</button>
+        <button id="frame-back" aria-label="Previous frame">‹</button>
+        <button id="frame-on" aria-label="Next frame">›</button>
+        <button id="to-worst" aria-label="Worst moment">Worst</button>
+        <button id="zoom-out" aria-label="Zoom out in time">−</button>
+        <button id="zoom-in" aria-label="Zoom in on time">+</button>
+        <p class="moment live"><strong id="time"></strong> <br /><small id="frame" class="muted"></small></p>
+      </div>
+      <div>
+        <input id="scrubber" type="range" min="0" max="1" step="any" aria-label="Time" />
+        <canvas id="ruler" aria-hidden="true"></canvas>
+      </div>
+    </div>
+    <div class="lanes">
+      <div id="error-lane" class="lane">
+        <div class="lane-label over">
+          <h3>Error over time</h3>
+          <p id="error-caption" class="muted"></p>
+        </div>
+        <canvas id="errors" role="img" aria-labelledby="error-caption"></canvas>
+      </div>
+      <div class="lane tracks-bar over">
+        <input id="track-filter" type="search" placeholder="Find a track or a morph target" aria-label="Find a track" />
+        <p class="muted">
+          <span id="kept" class="legend tick"></span>
+          <span id="removed" class="legend tick before"></span>
+          <span class="hint">Select a track to see its curves</span>
+        </p>
+      </div>
+      <div id="tracks"></div>
+      <div class="lane overlay" aria-hidden="true"><div id="playhead"></div></div>
+    </div>
+  </div>`;
 
 /** Where Worst goes in a clip. @param {Charts} charts @returns {Choice} */
-export const worstChoice = (charts) => mainOffender(charts) ?? { name: '', time: charts.focus };
-
-/** Completes a choice with its joint's node, or else its curve's index. @param {Charts} charts @param {Choice} choice */
-export function locate({ poses, tracks }, choice) {
-  const { name, node = poses?.nodes[poses.names.indexOf(name)] } = choice;
-  const track = choice.track ?? tracks.find((item) => (item.target ?? item.name) === name)?.index;
-  return { ...choice, node, track: node === undefined ? track : undefined };
-}
+export const worstChoice = (charts) => mainOffender(charts) ?? { target: '', time: charts.focus };
 
 export class ClipPanel {
-  #note = element('p', { id: 'clip-note', class: 'note' });
-  #viewer;
-  #worst;
-  #timeline;
-  /** @type {Charts | undefined} */
-  #charts;
+  /** @type {{ file: FileReport, charts: Charts } | undefined} */
+  #shown;
+  #showWorst;
 
-  /** @param {HTMLElement} host */
-  constructor(host) {
-    const stage = element('div', { class: 'stage' });
-    host.append(stage, this.#note);
-    this.#viewer = new Viewer(stage, (choice) => this.choose(choice));
-    this.#worst = new WorstList(stage, (choice) => {
-      this.choose(choice);
-      revealChoice(choice, byId('viewer'));
+  /**
+   * @param {HTMLElement[]} hosts of the skeletons, the worst joints, and what lies along time
+   * @param {(choice: Choice) => void} onChoose
+   * @param {() => void} onWorst
+   */
+  constructor(hosts, onChoose, onWorst) {
+    this.viewer = new Viewer(hosts[0], onChoose);
+    this.#showWorst = worstList(hosts[1], (choice) => {
+      onChoose(choice);
+      // On a narrow screen, the list is far from what shows the choice.
+      const place = choice.node === undefined ? '.curves' : '.picture';
+      queueMicrotask(() => document.querySelector(place)?.scrollIntoView({ block: 'nearest' }));
     });
-    this.#timeline = new Timeline(
-      host,
-      () => this.#charts && this.choose(worstChoice(this.#charts)),
+    hosts[2].insertAdjacentHTML('beforeend', TIMELINE_MARKUP);
+    this.tracks = new TrackList();
+    startTransport();
+    scrubOn(byId('errors'));
+    byId('to-worst').addEventListener('click', onWorst);
+    clock.addEventListener(
+      'view',
+      () => this.#shown && drawErrors(this.#shown.file, this.#shown.charts),
     );
+    onRestyle(byId('ruler'), () => this.#shown && clock.announce('view'));
   }
 
-  /** Opens a clip at its worst moment. @param {FileReport} file @param {ClipSummary} summary @param {Charts} charts */
-  show(file, summary, charts) {
-    this.#charts = charts;
-    this.#note.textContent = clipNote(file, summary, charts);
-    this.#worst.show(file, charts);
-    this.#viewer.show(file, charts);
-    this.#timeline.show(file, charts);
+  /**
+   * Opens a clip at its worst moment.
+   * @param {FileReport} file
+   * @param {Charts} charts
+   * @param {boolean} [keepView] for the same clip again: the time, camera, search and open track stay
+   */
+  show(file, charts, keepView = false) {
+    this.#shown = { file, charts };
+    byId('kept').textContent = isCompared(file) ? 'Key in the second file' : 'Kept';
+    byId('removed').textContent = isCompared(file) ? 'Key in the first' : 'Removed';
+    byId('to-worst').hidden = !mayDiffer(file);
+    const worst = worstChoice(charts).time ?? 0;
+    if (!keepView) clock.reset(charts.start, charts.end, worst, charts.frame_rate);
+    this.#showWorst(file, charts);
+    this.viewer.show(file, charts, keepView);
+    this.tracks.show(file, charts, keepView);
+    clock.announce('view');
+    clock.announce('time');
   }
 
   /** Goes to a joint or a curve, and to a moment of it. @param {Choice} choice */
-  choose(choice) {
-    if (!this.#charts) return;
-    const { name, node, track, time, planted } = locate(this.#charts, choice);
-    if (node !== undefined) {
-      this.#viewer.mark(node);
-      this.#timeline.tracks.showJoint(name, node);
-    }
-    if (track !== undefined) this.#timeline.tracks.showTrack(track, true);
-    if (planted) this.#viewer.zoomToJoint();
-    if (time !== undefined) clock.stopAt(time);
-  }
-
-  /** All that can be changed within the clip. @returns {Route} */
-  get route() {
-    const { joint, search, opened } = this.#timeline.tracks;
-    return {
-      joint,
-      search,
-      track: opened?.toString(),
-      time: joinNumbers([clock.time]),
-      span:
-        clock.to - clock.from < clock.end - clock.start ? joinNumbers([clock.from, clock.to]) : '',
-      camera: joinNumbers(this.#viewer.camera),
-    };
-  }
-
-  set route({ joint, search, track, time, span, camera }) {
-    const [[moment] = [], range] = [splitNumbers(time, 1), splitNumbers(span, 2)];
-    if (joint) this.choose({ name: joint });
-    if (search) this.#timeline.tracks.search = search;
-    if (track) this.#timeline.tracks.showTrack(Number(track));
-    if (range) clock.showSpan(range[0], range[1]);
-    if (moment !== undefined) clock.stopAt(moment);
-    this.#viewer.camera = splitNumbers(camera, this.#viewer.camera.length) ?? this.#viewer.camera;
+  choose({ target, time, kind, node, track }) {
+    const { poses, tracks } = this.#shown?.charts ?? {};
+    node ??= poses?.points.find(({ name }) => name === target)?.node;
+    track ??= tracks?.find(({ peak, name }) => (peak?.target ?? name) === target)?.index;
+    if (node !== undefined && kind !== 'curve') {
+      this.viewer.mark(node);
+      this.tracks.showJoint(target ?? '', node);
+    } else if (track !== undefined) this.tracks.showTrack(track, true);
+    if (kind === 'planted') this.viewer.frame();
+    if (time !== undefined) clock.stopAt(time ?? 0);
   }
 }

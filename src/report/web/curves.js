@@ -1,155 +1,84 @@
 // The selected track's curves before and after: a row for each component, and one for the change.
-import { drawArea, drawLine, surfaceOf } from './canvas.js';
+import { inView, Surface } from './canvas.js';
 import { clock } from './clock.js';
-import { indexAt, unpack } from './data.js';
-import { element, muted, shortenable } from './dom.js';
-import { highestPoints } from './errors.js';
+import { element, legend, muted, shortenable } from './dom.js';
+import { drawPeaks } from './errors.js';
 import {
   formatAllowed,
   formatAmount,
   formatCount,
   formatMoment,
   formatNumber,
-  formatPlural,
   formatTime,
+  sentences,
 } from './format.js';
+import { isWhole, numberAt, placeIn, rangeOf } from './series.js';
 import { scrubOn } from './transport.js';
 
-/** @import { Surface } from './canvas.js' */
-/** @import { Plot, Series, Track } from './data.js' */
-/** @typedef {Required<Pick<Plot, 'times' | 'keys' | 'samples' | 'differences'>>} Sampled */
+/** @import { Component, Curves, Plot, Track } from './data.js' */
+/** @typedef {Plot & Curves & import('./series.js').Sampled} MovingPlot */
 
-const INKS = ['removed', 'after'];
 const ROW_MARGIN = 7;
 
 /** @param {Plot} plot @param {number} value */
 const formatValue = ({ unit }, value, digits = 4) =>
   formatNumber(value, digits) + (unit ? '°' : '');
 
-/** The samples, if they cover what is in view. @param {Plot} plot @returns {Sampled | undefined} */
-function samplesInView({ times, keys, samples, differences, bands }) {
-  if (!times || !keys || !samples || !differences) return undefined;
-  const slack = (clock.to - clock.from) / 100;
-  const covered = times[1] <= clock.from + slack && times[2] >= clock.to - slack;
-  return !bands || covered ? { times, keys, samples, differences } : undefined;
+/** What is noise beside the plot's largest values, or beside a half turn. @param {MovingPlot} plot */
+function roundingOf({ unit, components }) {
+  const ends = components.flatMap(({ edges }) => edges.flatMap(([[, low, high]]) => [-low, high]));
+  return 1e-6 * Math.max(unit ? 180 : 0, ...ends);
 }
 
-/** What is noise beside the plot's largest values, or beside a half turn. @param {Plot} plot */
-function roundingOf({ unit, samples, bands }) {
-  const all = [...(samples ?? []), ...(bands ?? [])];
-  return 1e-6 * all.reduce((most, [, low, high]) => Math.max(most, -low, high), unit ? 180 : 0);
-}
-
-/**
- * Fits the values of several lines into a row. Returns the height of a value, and their range.
- * @param {Surface} surface
- * @param {Plot} plot
- * @param {ArrayLike<number>[]} lines
- */
-function rowScale({ height }, plot, lines) {
-  let [least, greatest] = [Infinity, -Infinity];
-  for (const line of lines) {
-    for (let i = 0; i < line.length; i++) {
-      least = Math.min(least, line[i]);
-      greatest = Math.max(greatest, line[i]);
-    }
-  }
+/** Returns the range that is in view. @param {Surface} surface @param {MovingPlot} plot @param {Component} component @param {number[]} sides those that have keys */
+function drawComponent(surface, plot, { edges }, sides) {
+  const [times, keys] = [inView(plot.times), inView(plot.times, plot.keys)];
+  const whole = isWhole(plot, clock.from, clock.to);
+  const bands = [0, 1].map((side) =>
+    edges.slice(0, whole ? 1 : 2).map((edge) => {
+      const [before, change] = edge.map((series) => inView(plot.times, series));
+      return before.map((value, i) => value + (side && change[i]));
+    }),
+  );
+  const [least, greatest] = rangeOf(bands.flat().flatMap(rangeOf));
   const rounding = roundingOf(plot);
   const span = Math.max(greatest - least, 100 * rounding) || 1;
+  const scale = (surface.height - 2 * ROW_MARGIN) / span;
   const y = (/** @type {number} */ value) =>
-    height / 2 - ((value - (least + greatest) / 2) / span) * (height - 2 * ROW_MARGIN);
+    surface.height / 2 - (value - (least + greatest) / 2) * scale;
+  for (const side of sides) {
+    const [line, top = []] = bands[side].map((edge) =>
+      Array.from(times, (time, i) => [surface.x(time), y(edge[i])]),
+    );
+    const dots = line.filter((_, i) => whole && Math.round(keys[i]) & (1 << side));
+    // A band has a stronger rim, so that a peak which is narrower than a pixel shows.
+    const thickness = side ? (whole ? 1.25 : 2) : 4.5;
+    surface.stroke([[...line, ...top.reverse()]], side ? 'after' : 'removed', thickness);
+    if (!whole) surface.fill(side ? 0.45 : 1);
+    if (dots.length * 7 < surface.width)
+      surface.dots(dots, side ? 2.6 : 1.6, side ? 'after' : 'before');
+  }
   const [low, high] = [least, greatest].map((value) =>
     formatValue(plot, Math.abs(value) < Math.max(rounding, span / 2000) ? 0 : value),
   );
-  return { y, range: low === high ? low : `${low} to ${high}` };
+  return low === high ? low : `${low} to ${high}`;
 }
 
-/**
- * @param {Surface} surface
- * @param {Plot & Sampled} plot
- * @param {number} row
- * @param {number[]} shown the sides that have keys
- */
-function drawSampledRow(surface, plot, row, shown) {
-  const { pen, color, width, x } = surface;
-  const all = unpack(plot.times);
-  const inView = (/** @type {Series} */ series) =>
-    unpack(series).subarray(indexAt(all, clock.from), indexAt(all, clock.to) + 2);
-  const [times, keys] = [inView(plot.times), inView(plot.keys)];
-  const before = inView(plot.samples[2 * row]);
-  const lines = [before, inView(plot.samples[2 * row + 1]).map((d, i) => before[i] + d)];
-  const { y, range } = rowScale(surface, plot, lines);
-  for (const side of shown) {
-    const points = Array.from(times, (time, i) => [x(time), y(lines[side][i])]);
-    drawLine(surface, points, INKS[side], side ? 1.25 : 4.5);
-    const dots = points.filter((_, i) => Math.round(keys[i]) & (1 << side));
-    pen.fillStyle = color(side ? 'after' : 'before');
-    for (const [across, down] of dots.length * 7 < width ? dots : []) {
-      pen.beginPath();
-      pen.arc(across, down, side ? 2.6 : 1.6, 0, 2 * Math.PI);
-      pen.fill();
-    }
-  }
-  return range;
-}
-
-/** The middle of each of `count` equal parts of the clip. @param {number} count */
-const bandTimes = (count) =>
-  Float64Array.from(
-    { length: count },
-    (_, band) => clock.start + ((band + 0.5) / count) * (clock.end - clock.start),
-  );
-
-/** @param {Surface} surface @param {Plot} plot @param {number} row @param {number[]} shown */
-function drawBandedRow(surface, plot, row, shown) {
-  const { pen, color, x } = surface;
-  const edges = (plot.bands ?? []).slice(4 * row, 4 * row + 4).map(unpack);
-  const times = bandTimes(edges[0].length);
-  const { y, range } = rowScale(surface, plot, edges);
-  const outline = (/** @type {Float64Array} */ edge) =>
-    Array.from(times, (time, band) => [x(time), y(edge[band])]);
-  for (const side of shown) {
-    const points = [...outline(edges[2 * side]), ...outline(edges[2 * side + 1]).reverse()];
-    drawLine(surface, points, INKS[side], side ? 1.25 : 4);
-    pen.fillStyle = color(INKS[side]);
-    pen.globalAlpha = side ? 0.45 : 1;
-    pen.fill();
-    pen.globalAlpha = 1;
-  }
-  return range;
-}
-
-/** @param {Surface} surface @param {Plot} plot @param {Sampled} [sampled] */
-function drawDifference(surface, plot, sampled) {
-  const values = unpack(/** @type {Series} */ (sampled?.differences ?? plot.gaps));
-  const times = sampled ? unpack(sampled.times) : bandTimes(values.length);
-  const points = highestPoints(times, values, surface.x);
-  const largest = Math.max(...points.map(([, change]) => change));
+/** Likewise. @param {Surface} surface @param {MovingPlot} plot */
+function drawDifference(surface, plot) {
+  const [, largest] = rangeOf(inView(plot.times, plot.differences));
   const [rounding, floor] = [roundingOf(plot), surface.height - ROW_MARGIN];
   const scale = (floor - ROW_MARGIN) / (Math.max(largest, 10 * rounding) || 1);
-  drawArea(
-    surface,
-    points.map(([across, change]) => [across, floor - change * scale]),
-    floor,
-  );
+  drawPeaks(surface, plot.times, plot.differences, (change) => floor - change * scale);
   if (largest > rounding) return `up to ${formatValue(plot, largest, 2)}`;
   return largest ? 'only float rounding' : 'none';
 }
 
-/** Each component's value at the playhead on one side, if it is known. @param {Plot} plot @param {number} side */
-function valuesNow({ components, times, samples, bands }, side) {
-  if (!times || !samples || (bands && (clock.time < times[1] || clock.time > times[2]))) return [];
-  const all = unpack(times);
-  const at = indexAt(all, clock.time);
-  const next = Math.min(at + 1, all.length - 1);
-  const blend = all[next] > all[at] ? Math.max(clock.time - all[at], 0) / (all[next] - all[at]) : 0;
-  const now = (/** @type {Series} */ series) =>
-    unpack(series)[at] * (1 - blend) + unpack(series)[next] * blend;
-  return components.map((_, row) => {
-    const [, low, high] = samples[2 * row];
-    const value = now(samples[2 * row]) + side * now(samples[2 * row + 1]);
-    return Math.abs(value) < (high - low) / 2000 ? 0 : value;
-  });
+/** A component's value at the playhead. @param {MovingPlot} plot @param {Component} component @param {number} side */
+function valueNow({ times }, { edges }, side) {
+  const [[before, change], place] = [edges[0], placeIn(times, clock.time)];
+  const value = numberAt(before, place) + (side && numberAt(change, place));
+  return Math.abs(value) < (before[2] - before[1]) / 2000 ? 0 : value;
 }
 
 /** @param {number[]} degrees about x, y and z @param {string} order of turning, a shift of "xyz" */
@@ -166,119 +95,98 @@ function quaternionText(degrees, order) {
 
 /** @param {Track} track */
 function curveNotes({ note, peak, plot, property }) {
-  const notes = note ? [`${note[0].toUpperCase()}${note.slice(1)}.`] : [];
-  if (peak) {
-    notes.push(`Largest error ${formatAllowed(peak)}, at ${formatMoment(peak.time, clock.rate)}.`);
-  }
-  if (!plot) return [...notes, 'Its curves cannot be played, or the page had no room for them.'];
-  const moving = plot.components.length;
-  if (property === 'weights' && moving > 1) {
-    const rank = plot.components[0].off === undefined ? 'its weight' : 'the mesh';
-    notes.push(
-      `${formatPlural(moving, 'morph target')} that move, by how far each puts ${rank} off.`,
-    );
-  }
-  if (plot.left_out) notes.push(`The page had no room for ${formatCount(plot.left_out)} more.`);
-  if (plot.order) notes.push(`Euler angles, turning about ${[...plot.order].join(', then ')}.`);
-  if (plot.bands) {
-    notes.push(
-      'Not every key fits the page: zoomed out, bands show the lowest and highest values.',
-    );
-  }
-  if (plot.bands && plot.times) {
-    const [, from, to] = plot.times;
-    notes.push(`Zoom in between ${formatTime(from)} and ${formatTime(to)} to see every key.`);
-  }
-  return notes;
+  const { components = [], left_out, order, whole } = plot ?? {};
+  const rank = components[0]?.off === undefined ? 'its weight' : 'the mesh';
+  const ranked = property === 'weights' && components.length > 1;
+  return sentences(
+    note && `${note[0].toUpperCase()}${note.slice(1)}.`,
+    peak && `Largest error ${formatAllowed(peak)}, at ${formatMoment(peak.time, clock.rate)}.`,
+    !plot && 'Its curves cannot be played, or the page had no room for them.',
+    ranked && `${components.length} morph targets that move, by how far each puts ${rank} off.`,
+    left_out && `The page had no room for ${formatCount(left_out)} more.`,
+    order && `Euler angles, turning about ${[...order].join(', then ')}.`,
+    whole && 'Not every key fits the page: bands show the lowest and highest values.',
+    whole &&
+      `Zoom in between ${formatTime(whole[1])} and ${formatTime(whole[2])} to see every key.`,
+  );
 }
 
-/** @param {Plot} plot @param {(name: string) => boolean} wanted */
+/** @param {Plot & Partial<Curves>} plot @param {(name: string) => boolean} wanted */
 function stillNote(plot, wanted) {
-  const named = plot.components.length > 0 || plot.still.some(({ name }) => name.length > 1);
+  const named = plot.components || plot.still.some(({ name }) => name.length > 1);
   const items = plot.still
     .filter(({ name }) => wanted(name))
     .map(({ name, value }) => {
       const rounded = plot.unit ? Number(value?.toFixed(3)) : (value ?? NaN);
       return `${named ? `${name} ` : ''}${formatValue(plot, rounded, 6)}`;
     });
-  return items.length ? element('p', { class: 'text' }, `Constant: ${items.join(', ')}`) : '';
+  return items.length ? element('p', 'text over', `Constant: ${items.join(', ')}`) : '';
 }
 
-/** @param {string} name */
-function curveRow(name, remark = '') {
-  const [value, range] = [element('span', { class: 'live' }), muted('')];
-  const canvas = element('canvas', { role: 'img', 'aria-label': `Curve of ${name}` });
-  const parts = [shortenable(name), value, range, element('span', { class: 'off' }, remark)];
-  const label = element('div', { class: 'curve-label' }, ...parts);
+/** @param {MovingPlot} plot @param {number[]} sides @param {Component} [component] or else the difference */
+function curveRow(plot, sides, component) {
+  const { name = 'difference', error = null, off } = component ?? {};
+  const amount = error === null ? 'infinite' : formatValue(plot, error, 2);
+  const remark = off === undefined ? `error ${amount}` : `off by ${formatAmount(off, 'm')}`;
+  // One Euler angle may differ by much more than the rotation does, so those have no error.
+  const erring = element('span', 'off', component && !plot.order && sides.length > 1 ? remark : '');
+  const [value, range] = [element('span', 'live'), muted('')];
+  const label = element(
+    'div',
+    'curve-label over',
+    shortenable(name || 'value'),
+    value,
+    range,
+    erring,
+  );
+  const canvas = element('canvas', { role: 'img', 'aria-label': `Curve of ${name || 'value'}` });
   scrubOn(canvas);
-  return { line: element('div', { class: 'lane curve' }, label, canvas), canvas, value, range };
+  return { line: element('div', 'lane curve', label, canvas), canvas, value, range, component };
 }
 
 /**
  * The panel that opens below a track, with functions that draw it and follow the playhead.
  * @param {Track} track
- * @param {number[]} counts of its keys, before and after
- * @param {string[]} sides what those two are called
- * @param {(name: string) => boolean} [wanted] which components to show
+ * @param {number[]} sides those that have keys
+ * @param {string[]} sideNames
+ * @param {(name: string) => boolean} wanted which components to show
  */
-export function curvePanel(track, counts, sides, wanted = () => true) {
-  const { plot } = track;
-  const shown = [0, 1].filter((side) => counts[side]);
-  const name = element('strong', {}, `${track.name} ${track.property}`);
-  const quaternion = element('p', { class: 'muted live' });
-  const notes = element('p', { class: 'muted' }, curveNotes(track).join(' '));
-  const panel = element(
+export function curvePanel(track, sides, sideNames, wanted) {
+  const plot = /** @type {MovingPlot} */ (track.plot);
+  const moving = track.plot?.components;
+  const components = moving?.filter(({ name }) => wanted(name)) ?? [];
+  const rows = components.map((component) => curveRow(plot, sides, component));
+  if (moving && sides.length > 1) rows.push(curveRow(plot, sides));
+  const quaternion = element('p', 'muted live');
+  const heading = element(
     'div',
-    { class: 'curves' },
-    element(
-      'div',
-      { class: 'text' },
-      name,
-      notes,
-      plot?.order && plot.components.length ? quaternion : '',
-    ),
+    'text over',
+    element('strong', '', `${track.name} ${track.property}`),
+    ...(moving ? sides.map((side) => legend(side, sideNames[side])) : []),
+    element('p', 'muted', curveNotes(track)),
+    moving && plot.order ? quaternion : '',
   );
-  const still = plot ? stillNote(plot, wanted) : '';
-  if (!plot?.components.length) {
-    panel.append(still);
-    return { panel, draw() {}, showValues() {} };
-  }
-  name.after(
-    ...shown.map((side) =>
-      element('span', { class: `legend ${side ? 'after' : 'before'}` }, sides[side]),
-    ),
-  );
-  // One Euler angle may differ by much more than the rotation does, so those have no error.
-  const rows = plot.components.flatMap(({ name, error, off }, row) => {
-    const amount = error === null ? 'infinite' : formatValue(plot, error, 2);
-    const remark = off === undefined ? `error ${amount}` : `off by ${formatAmount(off, 'm')}`;
-    if (!wanted(name)) return [];
-    return { row, ...curveRow(name || 'value', plot.order || shown.length < 2 ? '' : remark) };
-  });
-  const difference = shown.length > 1 ? curveRow('difference') : undefined;
-  panel.append(...rows.map(({ line }) => line), difference?.line ?? '', still);
+  const lines = rows.map(({ line }) => line);
+  const panel = element('div', 'curves', heading, ...lines, plot ? stillNote(plot, wanted) : '');
 
   function showValues() {
-    if (!plot) return;
-    const values = shown.map((side) => valuesNow(plot, side)).filter(({ length }) => length);
-    rows.forEach(({ value, row }) => {
-      value.textContent = values.map((side) => formatValue(plot, side[row])).join(' → ');
+    const known = moving && isWhole(plot, clock.time) ? sides : [];
+    components.forEach((component, row) => {
+      const values = known.map((side) => formatValue(plot, valueNow(plot, component, side)));
+      rows[row].value.textContent = values.join(' → ');
     });
-    const last = values.at(-1);
-    quaternion.textContent = plot.order && last ? quaternionText(last, plot.order) : '';
+    const last = known.length
+      ? components.map((part) => valueNow(plot, part, Math.max(...known)))
+      : [];
+    quaternion.textContent = last.length && plot.order ? quaternionText(last, plot.order) : '';
   }
   function draw() {
-    if (!plot) return;
-    const sampled = samplesInView(plot);
     // Every size is read before any text changes, so that the page is laid out once.
-    const ranges = rows.map(({ canvas, row }) =>
-      sampled
-        ? drawSampledRow(surfaceOf(canvas), { ...plot, ...sampled }, row, shown)
-        : drawBandedRow(surfaceOf(canvas), plot, row, shown),
+    const ranges = rows.map(({ canvas, component }) =>
+      component
+        ? drawComponent(new Surface(canvas), plot, component, sides)
+        : drawDifference(new Surface(canvas), plot),
     );
-    if (difference) {
-      difference.range.textContent = drawDifference(surfaceOf(difference.canvas), plot, sampled);
-    }
     rows.forEach(({ range }, index) => (range.textContent = ranges[index]));
     showValues();
   }

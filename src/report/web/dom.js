@@ -3,12 +3,13 @@
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Record<string, string>} [attributes]
+ * @param {string | Record<string, string>} [attributes] or just its classes
  * @param {(Node | string)[]} children
  */
 export function element(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  if (typeof attributes === 'string') made.className = attributes;
+  else for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
   made.append(...children);
   return made;
 }
@@ -23,7 +24,7 @@ export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 export const canvasById = (id) => /** @type {HTMLCanvasElement} */ (byId(id));
 
 /** @param {string} text */
-export const muted = (text) => element('span', { class: 'muted' }, text);
+export const muted = (text) => element('span', 'muted', text);
 
 /** A name's path or namespace, and its own part. @param {string} name */
 export function splitName(name) {
@@ -34,7 +35,7 @@ export function splitName(name) {
 /** Where it does not fit, a name's prefix loses its start. Its own part tells left from right, and wraps. @param {string} name */
 export function shortenable(name) {
   const [prefix, own] = splitName(name);
-  const start = prefix && element('span', { class: 'prefix' }, element('bdi', {}, prefix));
+  const start = prefix && element('span', 'prefix', element('bdi', {}, prefix));
   return element('span', { class: 'name', title: name }, start, element('span', {}, own));
 }
 
@@ -44,54 +45,26 @@ export function jointOptions(names) {
   return names.map((name) => new Option(distinct ? splitName(name)[1] : name, name));
 }
 
-/** A bar that is filled to `share`. @param {number} share */
+/** @param {number} side before or after @param {string} text */
+export const legend = (side, text) => element('span', side ? 'legend' : 'legend before', text);
+
+/** One figure of a list. @param {string} classes @param {string} label @param {(Node | string)[]} content */
+export const term = (classes, label, ...content) =>
+  element('div', classes, element('dt', 'muted', label), element('dd', {}, ...content));
+
+/** A bar that is filled to `share`, in the colour of a class. @param {number} share */
 export const meter = (share, kind = '') =>
   element('span', { class: `meter ${kind}`, style: `--share: ${Math.min(share, 1) * 100}%` });
 
-/** @param {string} text @param {() => void} act */
-export function linkButton(text, act) {
-  const button = element('button', { type: 'button', class: 'link' }, text);
-  button.addEventListener('click', act);
-  return button;
+/** @param {string} classes @param {() => void} act @param {(Node | string)[]} content */
+export function button(classes, act, ...content) {
+  const made = element('button', classes, ...content);
+  made.addEventListener('click', act);
+  return made;
 }
 
 /** A test for texts that hold every word of a search, in any order and case. @param {string} search */
 export function matcher(search) {
   const words = search.toLowerCase().split(/\s+/);
   return (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
-}
-
-/** Marks one of `items`. @param {Iterable<Element>} items @param {Element | undefined} current */
-export function markCurrent(items, current) {
-  for (const item of items) {
-    if (item === current) item.setAttribute('aria-current', 'true');
-    else item.removeAttribute('aria-current');
-  }
-}
-
-/**
- * Makes a long list one stop for Tab, within which the arrow keys move. Its items have a tabindex
- * of -1. Returns a function to call whenever they were replaced.
- * @param {HTMLElement} list
- * @param {string} selector
- */
-export function rove(list, selector) {
-  const items = () => /** @type {HTMLElement[]} */ ([...list.querySelectorAll(selector)]);
-  const makeStop = (/** @type {EventTarget | null | undefined} */ stop) => {
-    const all = items();
-    if (!all.some((item) => item === stop)) return;
-    for (const item of all) item.tabIndex = item === stop ? 0 : -1;
-  };
-  list.addEventListener('focusin', (event) => makeStop(event.target));
-  list.addEventListener('keydown', (event) => {
-    const all = items();
-    const at = all.findIndex((item) => item === event.target);
-    /** @type {Record<string, number>} */
-    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 };
-    const step = { ...steps, Home: -all.length, End: all.length }[event.key];
-    if (at < 0 || step === undefined) return;
-    event.preventDefault();
-    all[Math.max(0, Math.min(at + step, all.length - 1))].focus();
-  });
-  return () => makeStop(items().find((item) => item.closest('[aria-current]')) ?? items()[0]);
 }

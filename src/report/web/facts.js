@@ -1,31 +1,36 @@
-// What the report says of the chosen file, above and below its table of clips.
-import { placeText } from './columns.js';
-import { mainError, mayDiffer, packedCharts } from './data.js';
-import { element, linkButton } from './dom.js';
+// What the report says of the chosen file and clip, around its table of clips.
+import { isCompared, mainError, mayDiffer, packedCharts } from './data.js';
+import { button, byId, element, term } from './dom.js';
 import {
   formatAllowed,
   formatAmount,
   formatBytes,
   formatCount,
+  formatPlace,
   formatPlural,
   formatShare,
+  formatTime,
+  sentences,
 } from './format.js';
 
-/** @import { ClipRow, FileReport, Peak } from './data.js' */
+/** @import { Peak } from '../../../packaging/npm/package/index.js' */
+/** @import { GoToPeak } from './cards.js' */
+/** @import { Charts, Clip, FileReport } from './data.js' */
 
-/** @param {FileReport} file @param {(peak: Peak) => void} goTo */
+/** @param {FileReport} file @param {GoToPeak} goTo */
 function errorFacts(file, goTo) {
   const { world, planted, curve, percentile_99 } = file;
   const placed = (/** @type {Peak} */ peak) => [
     formatAllowed(peak),
-    peak.clip === null ? '' : linkButton(`${peak.clip}, ${placeText(peak)}`, () => goTo(peak)),
-    peak.playback ? element('p', { class: 'muted' }, peak.playback) : '',
+    peak.clip === null
+      ? ''
+      : button('link', () => goTo(file, peak), `${peak.clip}, ${formatPlace(peak)}`),
+    element('p', 'muted', peak.playback ?? ''),
   ];
-  if (!file.matched) return {};
   if (!mayDiffer(file)) {
     return { 'Float rounding': world?.error && `at most ${formatAmount(world.error, 'm')}` };
   }
-  const main = mainError(file, file);
+  const main = mainError(file);
   const apart = main && [world, planted, curve].every((peak) => peak?.error !== main.error);
   return {
     'Nearest to its limit': apart && placed(main),
@@ -36,69 +41,87 @@ function errorFacts(file, goTo) {
   };
 }
 
-/** @param {FileReport} file @param {(peak: Peak) => void} goTo shows where an error was */
-export function fileFacts(file, goTo) {
-  const { size, tolerance, animation_share: share, after } = file;
+/** Some lines, of `count` in all. @param {string} label @param {string[]} lines @param {number} count @param {string} noun */
+const remarkLines = (label, lines, count, noun) =>
+  lines
+    .map((line) => `${label}: ${line}`)
+    .concat(count > lines.length ? `… and ${formatCount(count - lines.length)} more ${noun}` : []);
+
+/** @param {FileReport} file @param {GoToPeak} goTo shows where an error was */
+export function showFacts(file, goTo) {
+  const { size, tolerance, tolerance_share: ofSize, animation_share: share, after } = file;
   const others = [
     after?.mesh_bytes && `meshes ${formatBytes(after.mesh_bytes)}`,
     after?.texture_bytes && `textures ${formatBytes(after.texture_bytes)}`,
   ];
+  const noted = (/** @type {string[]} */ ...[text, note]) => [text, element('p', 'muted', note)];
   const facts = {
     [file.rigs.length > 1 ? 'Rigs' : 'Rig']: file.rigs.join(', '),
     'Model size': size && formatAmount(size, 'm'),
-    Tolerance: tolerance &&
-      size && [
-        formatAmount(tolerance, 'm'),
-        element('p', { class: 'muted' }, `${formatShare(tolerance / size)} of the size`),
-      ],
-    ...errorFacts(file, goTo),
-    Animation: share && [
-      `${formatShare(share)} of the file`,
-      element('p', { class: 'muted' }, others.filter(Boolean).join(', ')),
-    ],
+    Tolerance: ofSize && noted(formatAmount(tolerance, 'm'), `${formatShare(ofSize)} of the size`),
+    ...(file.matched && errorFacts(file, goTo)),
+    Animation:
+      share && noted(`${formatShare(share)} of the file`, others.filter(Boolean).join(', ')),
   };
-  return Object.entries(facts).flatMap(([label, parts]) =>
-    parts ? element('div', {}, element('dt', {}, label), element('dd', {}, ...[parts].flat())) : [],
-  );
-}
-
-/** @param {FileReport} file */
-export function fileRemarks(file) {
-  const more = (/** @type {number} */ count, /** @type {string} */ what) =>
-    count ? [`… and ${formatCount(count)} more ${what}`] : [];
-  return [
+  const remarks = [
     ...(file.cause ? [file.cause] : []),
-    ...file.unmatched.map((line) => `Unmatched: ${line}`),
-    ...more(file.unmatched_left_out, 'unmatched'),
-    ...file.warnings.map((line) => `Warning: ${line}`),
-    ...more(file.warnings_left_out, 'warnings'),
-  ].map((line) => element('li', {}, line));
+    ...remarkLines('Unmatched', file.unmatched, file.unmatched_count, 'unmatched'),
+    ...remarkLines('Warning', file.warnings, file.warning_count, 'warnings'),
+  ];
+  byId('facts').replaceChildren(
+    ...Object.entries(facts).flatMap(([label, parts]) =>
+      parts ? term('', label, ...[parts].flat()) : [],
+    ),
+  );
+  byId('advice').textContent = file.advice;
+  byId('remarks').replaceChildren(...remarks.map((line) => element('li', {}, line)));
 }
 
 /** As a POSIX shell takes it. @param {string} word */
 const shellWord = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-/** Says what is missing, and how to see it. @param {FileReport} file @param {ClipRow} [chosen] */
-export function omissions(file, chosen) {
-  const notes = [];
-  if (file.clips.length < file.clip_count) {
-    notes.push(
-      `Only ${formatCount(file.clips.length)} of ${formatPlural(file.clip_count, 'clip')} fit. `,
-    );
-  }
-  if (chosen?.summary.dropped) {
-    notes.push(`The clip ${chosen.summary.name} is removed from the file, so it has no charts.`);
-  } else if (file.clip_count && !packedCharts(file, chosen)) {
-    const inputs =
-      file.status === 'compared' ? ['compare', file.input, `${file.output}`] : [file.input];
-    const clip = chosen && file.clip_count > 1 ? ['--clip', chosen.summary.name] : [];
-    const words = ['keytrim', ...inputs, ...clip, '--report', 'clip.html'];
-    const original = file.output === file.input ? ' on the original file' : '';
-    notes.push(
-      `The charts of this ${chosen ? 'clip' : 'file'} were left out to keep the page small. `,
-      `To see them, add your tolerance and other options to this, and run it${original}: `,
-      element('code', {}, words.map(shellWord).join(' ')),
-    );
-  }
-  return notes;
+/** Says what is missing, and how to see it. @param {FileReport} file @param {Clip} [clip] */
+export function omissions(file, clip) {
+  const { input, output, clips, clip_count: count } = file;
+  const cut =
+    clips.length < count &&
+    `Only ${formatCount(clips.length)} of ${formatPlural(count, 'clip')} fit.`;
+  const dropped =
+    clip?.dropped && `The clip ${clip.name} is removed from the file, so it has no charts.`;
+  if (dropped || !count || packedCharts(file, clip)) return [sentences(cut, dropped)];
+  const inputs = isCompared(file) ? ['compare', input, `${output}`] : [input];
+  const only = clip && count > 1 ? ['--clip', clip.name] : [];
+  const words = ['keytrim', ...inputs, ...only, '--report', 'clip.html'];
+  const original = output === input ? ' on the original file' : '';
+  const text = sentences(
+    cut,
+    `The charts of this ${clip ? 'clip' : 'file'} were left out to keep the page small.`,
+    `To see them, add your tolerance and other options to this, and run it${original}: `,
+  );
+  return [text, element('code', {}, words.map(shellWord).join(' '))];
+}
+
+/** Says what a clip's charts do not show. @param {FileReport} file @param {Clip} clip @param {Charts} charts */
+export function clipNote(
+  file,
+  { world },
+  { poses, joint_count, errors, tracks, track_count, copy_count },
+) {
+  const playback = mayDiffer(file) && world?.playback;
+  const smooth = poses?.whole && `${formatTime(poses.whole[1])} to ${formatTime(poses.whole[2])}`;
+  const listed = `${formatCount(tracks.length)} of ${formatCount(track_count)} tracks`;
+  const thinned = [
+    smooth && `the skeletons play smoothly from ${smooth}, and in steps elsewhere`,
+    joint_count && !poses && `the ${formatPlural(joint_count, 'joint')} are not drawn`,
+    errors?.whole && 'the error chart has the peak of each short stretch',
+    tracks.length < track_count && `only ${listed} are listed`,
+  ].filter(Boolean);
+  return sentences(
+    playback && `The largest error arises ${playback}.`,
+    playback && poses && 'The skeletons play this clip alone.',
+    joint_count === 0 && 'No joint moves here, so there are no skeletons.',
+    copy_count &&
+      `Not listed: the editor's copy of this motion, in ${formatPlural(copy_count, 'curve')}.`,
+    thinned.length && `To keep the page small, ${thinned.join('; ')}.`,
+  );
 }

@@ -49,6 +49,10 @@ export function formatAmount(amount, unit) {
 export const formatAllowed = ({ error, tolerance, unit }) =>
   formatAmount(error, unit) + (tolerance ? ` of ${formatAmount(tolerance, unit)} allowed` : '');
 
+/** @param {{ target: string | null, time: number | null }} peak */
+export const formatPlace = ({ target, time }) =>
+  target ? `${target} at ${formatTime(time ?? 0)}` : 'a morph weight';
+
 /** Rounded, but never to "nothing changed" or "nothing is left". @param {number} before @param {number} after */
 export function formatChange(before, after) {
   if (before === after || !before) return '';
@@ -59,3 +63,6 @@ export function formatChange(before, after) {
   else if (after > 0 && after < before && percent > 99) shown = Math.min(tenths, 999) / 10;
   return `${after < before ? '−' : '+'}${shown}%`;
 }
+
+/** Joins those of some sentences that apply. @param {unknown[]} parts */
+export const sentences = (...parts) => parts.filter(Boolean).join(' ');

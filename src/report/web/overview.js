@@ -4,55 +4,49 @@ import { byId, element } from './dom.js';
 import { formatBytes, formatCount, formatPlural } from './format.js';
 
 /** @import { GoToPeak } from './cards.js' */
-/** @import { FileReport, Report, Weight } from './data.js' */
+/** @import { FileReport, Report } from './data.js' */
 
-/** @param {Report} report @param {FileReport | undefined} only */
-function statusText({ mode, totals }, only) {
-  if (only?.cause) return `It ${only.status === 'failed' ? 'failed' : 'was skipped'}.`;
-  if (only && mode === 'compare') {
-    if (!only.matched) return `Compared with ${only.output}.`;
-    if (!only.tolerance && !only.curve_tolerance && !only.failures.length)
-      return `Compared with ${only.output}.`;
-    const verdict = only.within_tolerance ? 'they agree within' : 'they do not agree within';
-    return `Compared with ${only.output}: ${verdict} the tolerance.`;
+const SIMULATED = 'This was a simulation: nothing was written.';
+
+/** @param {FileReport} file @param {boolean} simulated */
+function fileStatus(file, simulated) {
+  const { status, input, output } = file;
+  if (file.cause) return `It ${status === 'failed' ? 'failed' : 'was skipped'}.`;
+  if (status === 'compared') {
+    const judged = file.matched && (file.tolerance || file.curve_tolerance || file.failures.length);
+    const verdict = `: they ${file.within_tolerance ? '' : 'do not '}agree within the tolerance`;
+    return `Compared with ${output}${judged ? verdict : ''}.`;
   }
-  const unwritten = mode === 'simulate' || mode === 'check';
-  const ending = unwritten ? 'This was a simulation: nothing was written.' : '';
-  if (only?.output) {
-    return only.output === only.input ? 'Trimmed in place.' : `Written to ${only.output}.`;
-  }
-  if (only) return ending || 'There was nothing to trim.';
-  /** @type {[number, string][]} */
-  const tally = [
-    [totals.changed, unwritten ? 'would change' : 'trimmed'],
-    [totals.compared, 'compared'],
-    [totals.unchanged, 'unchanged'],
-    [totals.skipped, 'skipped'],
-    [totals.failed, 'failed'],
-  ];
-  const parts = tally.flatMap(([count, word]) => (count ? `${formatCount(count)} ${word}` : []));
-  return `${parts.join(', ') || 'Nothing was found'}. ${ending}`;
+  if (output) return output === input ? 'Trimmed in place.' : `Written to ${output}.`;
+  return simulated ? SIMULATED : 'There was nothing to trim.';
+}
+
+/** @param {Report['totals']} totals @param {boolean} simulated */
+function folderStatus(totals, simulated) {
+  const changed = simulated ? 'would change' : 'trimmed';
+  const parts = ['changed', 'compared', 'unchanged', 'skipped', 'failed']
+    .filter((status) => totals[status])
+    .map((status) => `${formatCount(totals[status])} ${status === 'changed' ? changed : status}`);
+  return `${parts.join(', ') || 'Nothing was found'}. ${simulated ? SIMULATED : ''}`;
 }
 
 /** @param {Report} report @param {GoToPeak} goTo */
-export function showOverview(report, goTo) {
-  const { totals, files } = report;
+export function showOverview({ version, mode, totals, files }, goTo) {
+  const simulated = mode === 'simulate' || mode === 'check';
   const only = totals.files === 1 ? files[0] : undefined;
   const title = only?.input ?? formatPlural(totals.files, 'file');
   document.title = `${title} · keytrim`;
-  byId('version').textContent = report.version;
+  byId('version').textContent = version;
   byId('title').textContent = title;
-  byId('status').textContent = statusText(report, only);
-  byId('failures').replaceChildren(
-    ...(only?.failures ?? []).map((line) => element('li', {}, line)),
-  );
+  byId('status').textContent = only ? fileStatus(only, simulated) : folderStatus(totals, simulated);
+  for (const line of only?.failures ?? []) byId('failures').append(element('li', {}, line));
   if (totals.files === totals.failed + totals.skipped) return;
 
   const scope = files.some((file) => file.format === 'unity') ? ' (glTF)' : '';
-  const relation = report.mode === 'compare' ? 'against' : 'from';
-  /** @param {string} label @param {keyof Weight} field */
+  const relation = mode === 'compare' ? 'against' : 'from';
+  /** @param {string} label @param {keyof Report['totals']['after']} field */
   const total = (label, field, format = formatBytes) =>
-    weightCard(label, totals.before[field], totals.after[field], format, relation);
+    weightCard(label, [totals.before[field], totals.after[field]], format, relation);
   const cards = [
     total('Keys', 'keys', formatCount),
     total('Animation', 'bytes'),

@@ -1,28 +1,41 @@
 // The report's view as the fragment of its URL, so that Back, a reload and a link all keep it.
+import { clock } from './clock.js';
+import { inputById } from './dom.js';
 
-/**
- * @typedef {object} Route each part may be missing
- * @property {string} [file] a name, as in the table
- * @property {string} [clip] likewise, or "#3" for the clip of that index if another has its name
- * @property {string} [find] the search for a file
- * @property {string} [files] the order of that table
- * @property {string} [clips] likewise
- * @property {string} [joint] whose tracks are listed
- * @property {string} [search] for a track
- * @property {string} [track] the index of the open one
- * @property {string} [time] seconds
- * @property {string} [span] the seconds that are in view, from and to
- * @property {string} [camera] numbers, for the skeletons
- */
+/** @import { ClipPanel } from './clip.js' */
+/** @typedef {Record<string, string | undefined>} Route */
+
+/** A wheel sends events faster than browsers let a URL change. */
+const WHEEL_REST_MS = 200;
 
 /** @param {number[]} numbers */
-export const joinNumbers = (numbers) =>
-  numbers.map((value) => Number(value.toPrecision(9))).join('_');
+const joinNumbers = (numbers) => numbers.map((value) => Number(value.toPrecision(9))).join('_');
 
 /** None, unless there are `count`. @param {string | undefined} text @param {number} count */
-export function splitNumbers(text, count) {
+function splitNumbers(text, count) {
   const numbers = text ? text.split('_').map(Number) : [];
   return numbers.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
+}
+
+/** All that can be changed within a clip. @param {ClipPanel} panel @returns {Route} */
+export const clipRoute = ({ tracks, viewer }) => ({
+  joint: tracks.narrowed?.joint,
+  search: inputById('track-filter').value,
+  track: tracks.open?.track.index.toString(),
+  time: joinNumbers([clock.time]),
+  span: clock.to - clock.from < clock.end - clock.start ? joinNumbers([clock.from, clock.to]) : '',
+  camera: joinNumbers(viewer.camera),
+});
+
+/** @param {ClipPanel} panel @param {Route} route */
+export function followClipRoute(panel, { joint, search, track, time, span, camera }) {
+  const [moment, range] = [splitNumbers(time, 1), splitNumbers(span, 2)];
+  if (joint) panel.choose({ target: joint });
+  if (search) panel.tracks.search(search);
+  if (track) panel.tracks.showTrack(Number(track));
+  if (range) clock.showSpan(range[0], range[1]);
+  if (moment) clock.stopAt(moment[0]);
+  panel.viewer.camera = splitNumbers(camera, panel.viewer.camera.length) ?? panel.viewer.camera;
 }
 
 /** @returns {Route} */
@@ -30,7 +43,20 @@ export const readRoute = () => Object.fromEntries(new URLSearchParams(location.h
 
 /** @param {Route} route @param {'pushState' | 'replaceState'} how */
 export function writeRoute(route, how) {
-  const parts = Object.entries(route).filter(([, value]) => value);
+  const parts = Object.entries(route).flatMap(([name, value]) => (value ? [[name, value]] : []));
   const hash = `#${new URLSearchParams(parts)}`;
   if (hash !== location.hash) history[how](null, '', hash);
+}
+
+/** Calls `record` when a gesture ends, or a letter of a search is typed. @param {() => void} record */
+export function onViewChange(record) {
+  for (const type of ['pointerup', 'pointercancel', 'click', 'dblclick', 'keyup', 'change']) {
+    addEventListener(type, record);
+  }
+  addEventListener('input', (event) => event instanceof InputEvent && record());
+  let timer = 0;
+  addEventListener('wheel', () => {
+    clearTimeout(timer);
+    timer = window.setTimeout(record, WHEEL_REST_MS);
+  });
 }

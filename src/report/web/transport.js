@@ -1,5 +1,5 @@
 // Playing, scrubbing and zooming, and the ruler of seconds and frames.
-import { drawLabel, roundStep, surfaceOf } from './canvas.js';
+import { roundStep, Surface } from './canvas.js';
 import { clock, SHORTEST_VIEW } from './clock.js';
 import { byId, canvasById, inputById } from './dom.js';
 import { formatFrame, formatNumber, formatTime } from './format.js';
@@ -9,17 +9,16 @@ import { onGestures } from './gestures.js';
 const TICK_PIXELS = 190;
 
 function drawRuler() {
-  const surface = surfaceOf(canvasById('ruler'));
-  const { pen, width, height, color, x } = surface;
+  const surface = new Surface(canvasById('ruler'));
+  const { width, height, x } = surface;
   const step = roundStep(((clock.to - clock.from) / width) * TICK_PIXELS);
   const first = Math.ceil(clock.from / step);
   for (let tick = 0; tick < width / 50 && (first + tick) * step <= clock.to; tick++) {
     const time = (first + tick) * step;
-    pen.fillStyle = color('before');
-    pen.fillRect(Math.round(x(time)), height - 4, 1, 4);
+    surface.use('before').fillRect(Math.round(x(time)), height - 4, 1, 4);
     const align = x(time) < 30 ? 'left' : x(time) > width - 30 ? 'right' : 'center';
-    drawLabel(surface, formatTime(time), x(time), height - 20, align, 'text');
-    drawLabel(surface, formatFrame(time, clock.rate), x(time), height - 7, align);
+    surface.label(formatTime(time), [x(time), height - 20], 'text', align);
+    surface.label(formatFrame(time, clock.rate), [x(time), height - 7], 'muted', align);
   }
   // A disabled button would lose the keyboard's focus.
   const span = clock.to - clock.from;
@@ -31,7 +30,7 @@ function showTime() {
   const place = clock.place(clock.time);
   const [seconds, frame] = [`${clock.time.toFixed(3)} s`, formatFrame(clock.time, clock.rate)];
   inputById('scrubber').valueAsNumber = place;
-  byId('scrubber').setAttribute('aria-valuetext', `${seconds}, ${frame}`);
+  byId('scrubber').ariaValueText = `${seconds}, ${frame}`;
   byId('time').textContent = seconds;
   byId('frame').textContent = `${frame} at ${formatNumber(clock.rate, 4)} fps`;
   byId('play').textContent = clock.playing ? 'Pause' : 'Play';

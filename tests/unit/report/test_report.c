@@ -46,6 +46,12 @@ static void make_tracks(sample *arm) {
     }
 }
 
+/* After any change to the tracks or the nodes. */
+static void list_channels(sample *arm) {
+    arm->detail.channels =
+        kt_channels_of_tracks(&arm->result.arena, &arm->rig, NULL, arm->detail.clips, false);
+}
+
 static int make_sample(void **state) {
     sample *arm = *state = calloc(1, sizeof *arm);
     make_tracks(arm);
@@ -54,14 +60,14 @@ static int make_sample(void **state) {
     arm->rig = (kt_rig){.nodes = arm->nodes, .node_count = 2, .size = 2};
     arm->peak = (kt_peak){.error = 0.00098, .time = 12.5, .index = 1};
     arm->errors[1250] = 0.00098F;
-    arm->detail = (kt_clip_detail){{"wave", arm->tracks[0], TRACKS},
-                                   {"wave", arm->tracks[1], TRACKS},
-                                   .measurement = {.sample_count = KEYS,
-                                                   .times = arm->times,
-                                                   .errors = arm->errors,
-                                                   .node_count = 1,
-                                                   .nodes = &arm->peak},
-                                   .rig = &arm->rig};
+    arm->detail = (kt_clip_detail){
+        .clips = {{"wave", arm->tracks[0], TRACKS}, {"wave", arm->tracks[1], TRACKS}},
+        .measurement = {.sample_count = KEYS,
+                        .times = arm->times,
+                        .errors = arm->errors,
+                        .node_count = 1,
+                        .nodes = &arm->peak},
+        .rig = &arm->rig};
     const keytrim_peak world = {0.00098, 12.5, "wave", "elbow"};
     arm->clip = (keytrim_clip_summary){"wave", 0, 19.99, 6000, 1005, .world = world};
     arm->result.outcome =
@@ -74,10 +80,12 @@ static int make_sample(void **state) {
                      .remarks = &arm->remarks,
                      .clip_count = 1,
                      .details = &arm->detail};
+    list_channels(arm);
     return 0;
 }
 
 static int free_sample(void **state) {
+    kt_arena_clear(&((sample *)*state)->result.arena);
     free(*state);
     return 0;
 }
@@ -117,6 +125,7 @@ static void one_file_gets_its_figures(void **state) {
     sample *arm = *state;
     keytrim_report *report = create((keytrim_report_options){.file_count = 1});
     add(report, (keytrim_report_file){.input = "a.glb", .output = "b.glb", .result = &arm->result});
+    kt_arena_clear(&arm->result.arena);
     memset(arm, 0, sizeof *arm); /* the report must have its own copy */
     assert_string_equal(render(report, KEYTRIM_RENDER_SUMMARY),
                         "a.glb -> b.glb\n"
@@ -154,8 +163,8 @@ static void a_comparison_lists_what_is_unmatched(void **state) {
     outcome->summary.planted = (keytrim_peak){0.002, 1, "wave", "shoulder"};
     outcome->unmatched = (kt_warning[]){{"unmatched", "one"}, {"unmatched", "two"}};
     outcome->unmatched_count = 2;
-    outcome->excesses[KT_EXCESS_PLANTED] =
-        (kt_excess){8, outcome->summary.planted, 0.00025, KEYTRIM_UNIT_METRES, KT_EXCESS_PLANTED};
+    outcome->excesses[KT_EXCESS_PLANTED] = (kt_excess){
+        8, outcome->summary.planted, 0.00025, KEYTRIM_UNIT_METRES, .kind = KT_EXCESS_PLANTED};
     keytrim_report *report =
         create((keytrim_report_options){.file_count = 1, .mode = KEYTRIM_MODE_COMPARE});
     add_result(report, 0, "a.glb", arm);
@@ -206,6 +215,7 @@ static void a_clip_that_was_left_alone_takes_one_line(void **state) {
     for (size_t t = 0; t < TRACKS; t++) {
         arm->tracks[0][t].frozen = true;
     }
+    list_channels(arm);
     keytrim_report *report = create((keytrim_report_options){.file_count = 1, .verbose = true});
     add_result(report, 0, "a", arm);
     assert_holds(render(report, KEYTRIM_RENDER_DETAILS), "\"elbow\"\n  Left as it is\n\n");
@@ -235,6 +245,7 @@ static void hostile_names_and_broken_numbers_stay_harmless(void **state) {
     arm->places[5][0] = arm->errors[5] = NAN;
     arm->places[6][0] = INFINITY;
     arm->tracks[0][1].times = arm->tracks[1][2].values = NULL;
+    list_channels(arm);
     keytrim_report *report =
         create((keytrim_report_options){.file_count = 1, .verbose = true, .html = true});
     add_result(report, 0, name, arm);

@@ -10,12 +10,12 @@
 
 /* One side of one channel, while equal timelines are being found. */
 typedef struct timeline_use {
-    kt_timeline own;
-    kt_channel *channel;
+    kt_key_times own;
+    kt_channel_pair *channel;
     kt_side side;
 } timeline_use;
 
-static int compare_times(const kt_timeline *a, const kt_timeline *b) {
+static int compare_times(const kt_key_times *a, const kt_key_times *b) {
     if (a->count != b->count) {
         return KT_ORDER(a->count, b->count);
     }
@@ -32,7 +32,7 @@ static int compare_uses(const void *left, const void *right) {
     return order ? order : KT_ORDER(a->channel, b->channel);
 }
 
-static kt_timeline *add_timeline(kt_channels *channels, kt_timeline own) {
+static kt_key_times *add_timeline(kt_channels *channels, kt_key_times own) {
     for (uint32_t i = 0; own.times && i < own.count; i++) {
         if (!isfinite(own.times[i]) || (i && own.times[i] < own.times[i - 1])) {
             own.times = NULL;
@@ -55,12 +55,12 @@ void kt_channels_finish(kt_arena *arena, kt_channels *channels) {
         uses[i] = (timeline_use){{times, track->count, 0}, &channels->items[i / 2], i % 2};
     }
     qsort(uses, count, sizeof *uses, compare_uses);
-    const kt_channel **next = channels->by_timeline =
-        kt_alloc(arena, channels->count, sizeof(const kt_channel *));
+    const kt_channel_pair **next = channels->by_timeline =
+        kt_alloc(arena, channels->count, sizeof(const kt_channel_pair *));
     channels->timelines = kt_alloc(arena, count, sizeof *channels->timelines);
     channels->start = INFINITY;
     channels->end = -INFINITY;
-    kt_timeline *timeline = NULL;
+    kt_key_times *timeline = NULL;
     for (size_t i = 0; i < count; i++) {
         if (!timeline || compare_times(&uses[i - 1].own, &uses[i].own) != 0) {
             timeline = add_timeline(channels, uses[i].own);
@@ -127,7 +127,7 @@ static const char *track_note(const kt_track *before, const kt_track *after, boo
 kt_channels kt_channels_of_tracks(kt_arena *arena, const kt_rig *rig, float *const *reaches,
                                   const kt_clip *clips, bool comparison) {
     static const char *const properties[] = {"translation", "rotation", "scale", "weights", ""};
-    kt_channels channels = {.items = kt_alloc(arena, clips->track_count, sizeof(kt_channel))};
+    kt_channels channels = {.items = kt_alloc(arena, clips->track_count, sizeof(kt_channel_pair))};
     for (size_t t = 0; t < clips->track_count; t++) {
         const kt_track *before = &clips[KT_BEFORE].tracks[t];
         const kt_track *after = &clips[KT_AFTER].tracks[t];
@@ -138,13 +138,13 @@ kt_channels kt_channels_of_tracks(kt_arena *arena, const kt_rig *rig, float *con
             node && known->path == KT_PATH_WEIGHTS && known->width <= node->weight_count;
         if (!before->derived) {
             channels.items[channels.count++] =
-                (kt_channel){.name = node ? node->name : own_name,
-                             .property = node ? properties[known->path] : "",
-                             .note = track_note(before, after, comparison),
-                             .node = node ? known->node : KT_NO_NODE,
-                             .tracks = {*before, *after},
-                             .target_names = morphs ? node->weight_names : NULL,
-                             .reaches = morphs ? reaches[known->node] : NULL};
+                (kt_channel_pair){.name = node ? node->name : own_name,
+                                  .property = node ? properties[known->path] : "",
+                                  .note = track_note(before, after, comparison),
+                                  .node = node ? known->node : KT_NO_NODE,
+                                  .tracks = {*before, *after},
+                                  .target_names = morphs ? node->weight_names : NULL,
+                                  .reaches = morphs ? reaches[known->node] : NULL};
         }
     }
     kt_channels_finish(arena, &channels);

@@ -25,20 +25,20 @@ typedef struct kt_excess {
 } kt_excess;
 
 /* Key times that one or more channels have. */
-typedef struct kt_timeline {
+typedef struct kt_key_times {
     const float *times; /* ascending; NULL if they cannot be drawn */
     uint32_t count;
     size_t users; /* the channels that have it afterwards */
-} kt_timeline;
+} kt_key_times;
 
-typedef struct kt_channel {
+typedef struct kt_channel_pair {
     const char *name;     /* a node, or a curve */
     const char *property; /* "rotation", or "" if the name says it all */
     const char *note;     /* what else there is to say, or NULL */
     uint32_t node;        /* of the rig, or KT_NO_NODE */
     /* By kt_side. One with no keys is dropped, or only in the other file. */
     kt_track tracks[2];
-    kt_timeline *keys[2]; /* from kt_channels_finish */
+    kt_key_times *keys[2]; /* from kt_channels_finish */
     /* Of morph targets, or NULL: their names, and the farthest in metres that a weight of 1 moves a
      * vertex in the rest pose. */
     const char *const *target_names;
@@ -50,14 +50,14 @@ typedef struct kt_channel {
     kt_excess worst;
     /* For each key before, the largest error from there to the next key; NULL if all are 0. */
     const float *errors;
-} kt_channel;
+} kt_channel_pair;
 
 typedef struct kt_channels {
-    kt_channel *items; /* in the file's order */
+    kt_channel_pair *items; /* in the file's order */
     size_t count;
     /* From kt_channels_finish: */
-    const kt_channel **by_timeline; /* the same in the order of their timelines afterwards */
-    kt_timeline *timelines;         /* distinct in content, by rising count of keys */
+    const kt_channel_pair **by_timeline; /* the same in the order of their timelines afterwards */
+    kt_key_times *timelines;             /* distinct in content, by rising count of keys */
     size_t timeline_count;
     double start; /* the time that both sides span */
     double end;

@@ -61,11 +61,11 @@ static kt_track track_of(const kt_curve *curve, kt_arena *arena) {
 /* `rig` is the one that the detail shows, or NULL. */
 static void list_channels(const kt_curve_clip *clip, const kt_rigged_clip *rig, kt_arena *arena,
                           kt_clip_detail *detail) {
-    kt_channel *channels = kt_alloc(arena, clip->plan.curve_count, sizeof *channels);
+    kt_channel_pair *channels = kt_alloc(arena, clip->plan.curve_count, sizeof *channels);
     for (size_t i = 0; i < clip->plan.curve_count; i++) {
         const kt_curve_work *work = &clip->plan.curves[i];
         const kt_curve_label *label = &clip->labels[i];
-        channels[i] = (kt_channel){
+        channels[i] = (kt_channel_pair){
             .name = kt_curve_name(label, arena),
             .property = "",
             .note =

@@ -7,7 +7,7 @@
 
 #define CURVE_BINS 1200 /* about one to a pixel; more would only cost room */
 
-static bool lies_on_frames(const kt_timeline *timeline, double rate) {
+static bool lies_on_frames(const kt_key_times *timeline, double rate) {
     for (uint32_t i = 1; i < timeline->count; i++) {
         /* Exporters round times, some to a millisecond. */
         if (fabs(remainder((double)timeline->times[i] - timeline->times[0], 1 / rate)) > 0.0011) {
@@ -21,7 +21,7 @@ static bool lies_on_frames(const kt_timeline *timeline, double rate) {
 static double frame_rate(const kt_clip_detail *detail) {
     static const double usual[] = {30, 24, 25, 60, 50, 120};
     const size_t count = detail->channels.timeline_count;
-    const kt_timeline *densest = count ? &detail->channels.timelines[count - 1] : NULL;
+    const kt_key_times *densest = count ? &detail->channels.timelines[count - 1] : NULL;
     if (detail->frame > 0 && isfinite(detail->frame)) {
         return 1 / detail->frame;
     }
@@ -77,9 +77,10 @@ typedef struct error_chart {
 } error_chart;
 
 /* A curve's error is known from key to key, so it counts for all of that stretch. */
-static void add_curve(const kt_channels *channels, const kt_channel *curve, error_chart *chart) {
+static void add_curve(const kt_channels *channels, const kt_channel_pair *curve,
+                      error_chart *chart) {
     const double scale = chart->relative ? 1 / curve->worst.allowed : 1;
-    const kt_timeline *keys = curve->keys[KT_BEFORE];
+    const kt_key_times *keys = curve->keys[KT_BEFORE];
     for (uint32_t key = 0; keys->times && key < keys->count; key++) {
         const float until = keys->times[kt_smaller(key + 1, keys->count - 1)];
         const size_t last = kt_channels_bin(channels, until, chart->count);
@@ -107,7 +108,7 @@ static error_chart chart_curves(const kt_page_clip *page, size_t most) {
         chart.times[bin] = (float)(channels->start + share * (channels->end - channels->start));
     }
     for (size_t i = 0; i < channels->count; i++) {
-        const kt_channel *curve = &channels->items[i];
+        const kt_channel_pair *curve = &channels->items[i];
         if (curve->errors && !curve->is_copy && (!chart.relative || curve->worst.allowed > 0)) {
             add_curve(channels, curve, &chart);
         }

@@ -39,7 +39,7 @@ typedef struct kt_samples {
     kt_rows values[2];  /* by side */
 } kt_samples;
 
-kt_samples kt_sample_channel(kt_arena *arena, const kt_channel *channel);
+kt_samples kt_sample_channel(kt_arena *arena, const kt_channel_pair *channel);
 
 static inline float *kt_samples_row(const kt_samples *samples, size_t side, uint32_t component) {
     return samples->values[side].floats + component * samples->values[side].stride;

@@ -9,13 +9,13 @@
 
 /* ---- Times */
 
-static float key_time(const kt_timeline *keys, uint32_t key) {
+static float key_time(const kt_key_times *keys, uint32_t key) {
     return key < keys->count ? keys->times[key] : INFINITY;
 }
 
 /* Sets `times` and `keys`: the keys of both sides, and some times between. Where a track may jump,
  * the last of those lies just before the next key. */
-static void choose_times(kt_arena *arena, const kt_channel *channel, kt_samples *out) {
+static void choose_times(kt_arena *arena, const kt_channel_pair *channel, kt_samples *out) {
     bool curved = false;
     bool jumps = false;
     const uint32_t count = channel->keys[KT_BEFORE]->count;
@@ -161,7 +161,7 @@ static void play(const kt_track *track, const kt_samples *samples, kt_rows rows)
     }
 }
 
-kt_samples kt_sample_channel(kt_arena *arena, const kt_channel *channel) {
+kt_samples kt_sample_channel(kt_arena *arena, const kt_channel_pair *channel) {
     /* A side with no keys repeats the other. */
     const size_t sides[2] = {channel->keys[KT_BEFORE]->count ? KT_BEFORE : KT_AFTER,
                              channel->keys[KT_AFTER]->count ? KT_AFTER : KT_BEFORE};

@@ -20,7 +20,7 @@ typedef struct component {
 } component;
 
 typedef struct plot {
-    const kt_channel *channel;
+    const kt_channel_pair *channel;
     kt_samples samples;
     bool vector;           /* it is drawn whole and in order, unlike morph weights */
     component *components; /* first the `moving` ones */
@@ -53,7 +53,7 @@ static int compare_components(const void *left, const void *right) {
 
 /* A vector is still if it moves only by rounding, which a plot would magnify. Morph weights are
  * ranked by how far they put the mesh off. */
-static plot make_plot(kt_arena *arena, const kt_channel *channel) {
+static plot make_plot(kt_arena *arena, const kt_channel_pair *channel) {
     plot chart = {channel, .samples = kt_sample_channel(arena, channel)};
     const size_t width = chart.samples.count ? chart.samples.width : 0;
     chart.vector = width <= 4 && channel->tracks[KT_BEFORE].path != KT_PATH_WEIGHTS;
@@ -131,7 +131,7 @@ static void write_curves(const kt_page_clip *page, const plot *chart, size_t cou
     kt_write_close(json, ']');
 }
 
-static void write_plot(const kt_page_clip *page, kt_arena *scratch, const kt_channel *channel,
+static void write_plot(const kt_page_clip *page, kt_arena *scratch, const kt_channel_pair *channel,
                        size_t budget) {
     enum { LEAST_BYTES = COMPONENT_BYTES + 2 * (KT_FINE + KT_COARSE) * KT_LEAST_SAMPLES };
     kt_writer *json = page->json;
@@ -166,7 +166,7 @@ static void write_plot(const kt_page_clip *page, kt_arena *scratch, const kt_cha
 /* ---- Timelines */
 
 /* Times that are thinned come with their places among all. */
-static void write_timeline(const kt_page_clip *page, const kt_timeline *keys, size_t budget) {
+static void write_timeline(const kt_page_clip *page, const kt_key_times *keys, size_t budget) {
     const size_t most = budget / KT_TIME / (keys->count > budget / KT_TIME ? 2 : 1);
     const kt_thinning thinning =
         kt_write_times(page->json, keys->times, keys->count, most, page->focus);
@@ -180,10 +180,10 @@ static void write_timeline(const kt_page_clip *page, const kt_timeline *keys, si
 }
 
 /* Those that `count` channels use. The small come first, and leave room to the larger. */
-static void write_timelines(const kt_page_clip *page, const kt_channel *const *channels,
+static void write_timelines(const kt_page_clip *page, const kt_channel_pair *const *channels,
                             size_t count, size_t budget) {
     kt_writer *json = page->json;
-    const kt_timeline *timelines = page->channels.timelines;
+    const kt_key_times *timelines = page->channels.timelines;
     bool *used = kt_alloc_zeroed(page->scratch, page->channels.timeline_count, sizeof *used);
     size_t left = 0;
     for (size_t i = 0; i < 2 * count; i++) {
@@ -206,7 +206,7 @@ static void write_timelines(const kt_page_clip *page, const kt_channel *const *c
 
 /* ---- Channels */
 
-static void write_track(const kt_page_clip *page, const kt_channel *channel, size_t budget) {
+static void write_track(const kt_page_clip *page, const kt_channel_pair *channel, size_t budget) {
     kt_writer *json = page->json;
     const size_t end = json->out->size + budget;
     const bool has_path = channel->path && *channel->path;
@@ -233,14 +233,14 @@ static void write_track(const kt_page_clip *page, const kt_channel *channel, siz
 }
 
 /* Many morph weights get room by their number, and all other channels the same. */
-static uint64_t portions_of(const kt_channel *channel) {
+static uint64_t portions_of(const kt_channel_pair *channel) {
     return channel->tracks[KT_BEFORE].width > 4 ? channel->tracks[KT_BEFORE].width : 4;
 }
 
 void kt_page_clip_tracks(const kt_page_clip *page, size_t budget) {
     kt_writer *json = page->json;
     const size_t end = json->out->size + budget;
-    const kt_channel **order = kt_alloc(page->scratch, page->channels.count, sizeof(void *));
+    const kt_channel_pair **order = kt_alloc(page->scratch, page->channels.count, sizeof(void *));
     size_t listed = 0;
     for (size_t i = 0; i < page->channels.count; i++) {
         order[listed] = page->channels.by_timeline[i];

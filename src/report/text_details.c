@@ -18,7 +18,7 @@ typedef struct strip_layout {
     size_t strip_columns;
 } strip_layout;
 
-static size_t label_columns(const kt_channel *channel) {
+static size_t label_columns(const kt_channel_pair *channel) {
     const size_t property = strlen(channel->property);
     return INDENT + kt_name_columns(channel->name) + (property ? property + 1 : 0);
 }
@@ -46,10 +46,11 @@ static size_t mark_for(uint64_t before, uint64_t after) {
     return after >= before ? ALL_KEPT : 2 * after >= before ? MOST_KEPT : FEW_KEPT;
 }
 
-static void write_strip(kt_buffer *out, const strip_layout *layout, const kt_channel *channel) {
+static void write_strip(kt_buffer *out, const strip_layout *layout,
+                        const kt_channel_pair *channel) {
     uint32_t bins[2][MOST_STRIP_COLUMNS] = {{0}};
     for (size_t side = 0; side < 2; side++) {
-        const kt_timeline *keys = channel->keys[side];
+        const kt_key_times *keys = channel->keys[side];
         for (uint32_t i = 0; keys->times && i < keys->count; i++) {
             bins[side][kt_channels_bin(layout->channels, keys->times[i], layout->strip_columns)]++;
         }
@@ -63,7 +64,8 @@ static void write_strip(kt_buffer *out, const strip_layout *layout, const kt_cha
     kt_buffer_text(out, "|\n");
 }
 
-static void write_channel(kt_buffer *out, const strip_layout *layout, const kt_channel *channel) {
+static void write_channel(kt_buffer *out, const strip_layout *layout,
+                          const kt_channel_pair *channel) {
     size_t used = label_columns(channel);
     kt_buffer_format(out, "%*s", INDENT, "");
     kt_buffer_printable(out, channel->name);
@@ -90,7 +92,7 @@ static void write_channels(kt_buffer *out, const keytrim_report_options *options
     const strip_layout layout = lay_out(options, channels);
     const bool grouped = !channels->items->path;
     for (size_t i = 0; grouped && i < channels->count; i++) {
-        const kt_timeline *timeline = channels->by_timeline[i]->keys[KT_AFTER];
+        const kt_key_times *timeline = channels->by_timeline[i]->keys[KT_AFTER];
         if (timeline->users < 2) {
             continue;
         }

@@ -152,7 +152,7 @@ bool kt_json_floats(const kt_json *array, float *numbers, size_t count) {
     return kt_json_is_array(array) && !item;
 }
 
-/* Reads one escape, or the two of a surrogate pair. NUL would cut a name short, so it goes too. */
+/* Reads one escape, or the two of a surrogate pair. */
 static uint32_t take_code_point(const char **at) {
     const uint32_t unit = take_escape(at);
     if ((unit & 0xfc00) == 0xd800 && **at == '\\') {
@@ -163,17 +163,7 @@ static uint32_t take_code_point(const char **at) {
             return 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
         }
     }
-    return !unit || (unit & 0xf800) == 0xd800 ? 0xfffd : unit;
-}
-
-static char *put_utf8(char *out, uint32_t code_point) {
-    static const uint8_t marks[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    *out++ = (char)(marks[more] | code_point >> 6 * more);
-    while (more--) {
-        *out++ = (char)(0x80 | (code_point >> 6 * more & 0x3f));
-    }
-    return out;
+    return unit;
 }
 
 char *kt_json_string(kt_arena *arena, const kt_json *value) {
@@ -185,7 +175,7 @@ char *kt_json_string(kt_arena *arena, const kt_json *value) {
     char *out = text;
     for (const char *at = value->text + 1; *at != '"';) {
         if (*at == '\\') {
-            out = put_utf8(out, take_code_point(&at));
+            out = kt_utf8_encode(out, take_code_point(&at));
         } else {
             *out++ = *at++;
         }

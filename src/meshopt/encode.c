@@ -188,9 +188,7 @@ static void write_block(const encoder *self, size_t first, kt_buffer *out) {
     const size_t left = self->elements.count - first;
     const size_t count = left < kt_block_elements(stride) ? left : kt_block_elements(stride);
     const size_t modes_at = out->size;
-    if (!kt_buffer_extend(out, self->version ? stride / 4 : 0)) {
-        return;
-    }
+    kt_buffer_extend(out, self->version ? stride / 4 : 0);
     for (size_t c = 0; c < stride / 4; c++) {
         uint8_t planes[4][KT_MOST_BLOCK] = {0};
         for (size_t i = 0; i < count; i++) {

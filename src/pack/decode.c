@@ -15,11 +15,11 @@ static bool refuse(const kt_job *job, kt_unpack_status status) {
                                                : "is cut short or corrupt");
 }
 
-/* The integers of an accessor, or NULL if memory ran out. */
+/* The integers of an accessor. */
 static const void *narrow_codes(kt_arena *arena, const kt_grid_code *codes, size_t count,
                                 size_t size) {
     uint8_t *bytes = kt_alloc(arena, count, size);
-    for (size_t i = 0; bytes && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (size == 1) {
             bytes[i] = (uint8_t)codes[i].code;
         } else {
@@ -29,7 +29,7 @@ static const void *narrow_codes(kt_arena *arena, const kt_grid_code *codes, size
     return bytes;
 }
 
-static bool make_track(kt_arena *arena, const kt_unpack_channel *channel, kt_track *track) {
+static void make_track(kt_arena *arena, const kt_unpack_channel *channel, kt_track *track) {
     const kt_storage storage = storages[channel->form];
     const size_t size = kt_storage_size(storage);
     *track = (kt_track){.node = channel->node,
@@ -48,37 +48,27 @@ static bool make_track(kt_arena *arena, const kt_unpack_channel *channel, kt_tra
         track->stored = narrow_codes(arena, channel->codes,
                                      (size_t)channel->key_count * channel->key_floats, size);
     }
-    return track->stored != NULL;
 }
 
 bool kt_pack_decode(kt_job *job, const void *stream, size_t size, kt_pack_content *content) {
     size_t room = 0;
     kt_unpack_status status = kt_unpack_size(stream, size, &room);
-    if (status) {
-        return refuse(job, status);
-    }
-    void *memory = kt_alloc(job->arena, room, 1);
-    if (!memory) {
-        return kt_fail_memory(job->error);
-    }
     kt_unpacked found = {0};
-    status = kt_unpack(stream, size, content->nodes, content->node_count, memory, room, &found);
+    if (!status) {
+        status = kt_unpack(stream, size, content->nodes, content->node_count,
+                           kt_alloc(job->arena, room, 1), room, &found);
+    }
     if (status) {
         return refuse(job, status);
     }
     kt_track *tracks = kt_alloc(job->arena, found.channel_count, sizeof *tracks);
     content->clips = kt_alloc(job->arena, found.clip_count, sizeof *content->clips);
     content->clip_count = found.clip_count;
-    if (!tracks || !content->clips) {
-        return kt_fail_memory(job->error);
-    }
     for (uint32_t i = 0, next = 0; i < found.clip_count; i++) {
         content->clips[i] = (kt_clip){"", tracks + next, 0};
         for (; next < found.channel_count && found.channels[next].clip == i; next++) {
             content->clips[i].track_count++;
-            if (!make_track(job->arena, &found.channels[next], &tracks[next])) {
-                return kt_fail_memory(job->error);
-            }
+            make_track(job->arena, &found.channels[next], &tracks[next]);
         }
     }
     return true;

@@ -87,12 +87,12 @@ static void choose_rate(clip *own) {
 
 /* Lists the clip's moments: those of its orderly timelines, sorted, and then each other one's.
  * `firsts` are the first tracks that have each timeline. */
-static bool list_moments(kt_arena *arena, const kt_track *const *firsts, size_t count, clip *own,
+static void list_moments(kt_arena *arena, const kt_track *const *firsts, size_t count, clip *own,
                          timeline *lines) {
     kt_sample_times *runs = kt_alloc(arena, count, sizeof *runs);
     size_t run_count = 0;
     size_t odd_keys = 0;
-    for (size_t i = 0; runs && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!is_orderly(firsts[i])) {
             odd_keys += firsts[i]->count;
         } else if (firsts[i]->count) {
@@ -100,20 +100,17 @@ static bool list_moments(kt_arena *arena, const kt_track *const *firsts, size_t 
         }
     }
     kt_sample_times sorted = {NULL, 0};
-    if (!runs || (run_count && !kt_sample_times_merge(arena, runs, run_count, &sorted))) {
-        return false;
+    if (run_count) {
+        kt_sample_times_merge(arena, runs, run_count, &sorted);
     }
     own->moments = kt_alloc_zeroed(arena, sorted.count + odd_keys, sizeof *own->moments);
-    for (; own->moments && own->moment_count < sorted.count; own->moment_count++) {
+    for (; own->moment_count < sorted.count; own->moment_count++) {
         own->moments[own->moment_count].bits = load_bits(&sorted.times[own->moment_count]);
     }
-    for (size_t i = 0; own->moments && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const kt_track *track = firsts[i];
         const bool orderly = is_orderly(track);
         uint32_t *moments = kt_alloc(arena, track->count, sizeof *moments);
-        if (!moments) {
-            return false;
-        }
         for (uint32_t k = 0, next = 0; k < track->count; k++) {
             const bool follows = orderly && sorted.times[next] == track->times[k];
             moments[k] = follows   ? next
@@ -124,7 +121,6 @@ static bool list_moments(kt_arena *arena, const kt_track *const *firsts, size_t 
         }
         lines[i] = (timeline){.count = track->count, .moments = moments};
     }
-    return own->moments != NULL;
 }
 
 static uint32_t standard_number(const clip *own, const timeline *line) {
@@ -137,15 +133,12 @@ static uint32_t standard_number(const clip *own, const timeline *line) {
     return line->count == 1 ? LINE_FIRST : line->count == own->moment_count ? LINE_ALL : LINE_NEW;
 }
 
-static bool plan_times(kt_arena *arena, const kt_clip *source, clip *own, detail *details) {
+static void plan_times(kt_arena *arena, const kt_clip *source, clip *own, detail *details) {
     kt_table table = {.arena = arena};
     const kt_track **firsts = kt_alloc(arena, source->track_count, sizeof(const kt_track *));
     timeline *lines = kt_alloc(arena, source->track_count, sizeof *lines);
     uint32_t *numbers = kt_alloc(arena, source->track_count, sizeof *numbers);
     own->timelines = kt_alloc_zeroed(arena, LINE_LISTED + source->track_count, sizeof *lines);
-    if (!firsts || !lines || !numbers || !own->timelines) {
-        return false;
-    }
     uint32_t count = 0;
     for (size_t t = 0; t < source->track_count; t++) {
         const kt_track *track = &source->tracks[t];
@@ -154,9 +147,7 @@ static bool plan_times(kt_arena *arena, const kt_clip *source, clip *own, detail
         details[t].timeline = kt_table_number(&table, &key, count);
         count += details[t].timeline == count;
     }
-    if (table.failed || !list_moments(arena, firsts, count, own, lines)) {
-        return false;
-    }
+    list_moments(arena, firsts, count, own, lines);
     for (uint32_t i = 0, listed = LINE_LISTED; i < count; i++) {
         const uint32_t standard = standard_number(own, &lines[i]);
         numbers[i] = standard == LINE_NEW ? listed++ : standard;
@@ -165,7 +156,6 @@ static bool plan_times(kt_arena *arena, const kt_clip *source, clip *own, detail
     for (size_t t = 0; t < source->track_count; t++) {
         details[t].timeline = numbers[details[t].timeline];
     }
-    return true;
 }
 
 /* ---- Codes */
@@ -181,41 +171,40 @@ static uint32_t form_of(kt_storage storage) {
     return KT_UNPACK_FLOAT;
 }
 
-static kt_grid_code stored_code(const kt_track *track, size_t i) {
-    const uint8_t *bytes = track->stored;
-    kt_grid_code number = {0, 0, 0};
-    uint16_t half = 0;
-    switch (track->storage) {
-    case KT_STORAGE_GRID:
-        memcpy(&number, bytes + i * sizeof number, sizeof number);
-        break;
-    case KT_STORAGE_SNORM8:
-    case KT_STORAGE_UNORM8:
-        number.code = bytes[i] - (track->storage == KT_STORAGE_SNORM8 ? (bytes[i] & 128) * 2 : 0);
-        break;
-    default:
-        memcpy(&half, bytes + i * sizeof half, sizeof half);
-        number.code = half - (track->storage == KT_STORAGE_UNORM16 ? 0 : (half & 32768) * 2);
+/* The track's own integers, or NULL if it has floats. */
+static const kt_grid_code *stored_codes(kt_arena *arena, const kt_track *track, uint32_t form) {
+    if (form <= KT_UNPACK_FLOAT) {
+        return form == KT_UNPACK_GRID ? track->stored : NULL;
     }
-    return number;
+    const size_t count = track->count * kt_key_floats(track);
+    const size_t size = kt_storage_size(track->storage);
+    const int32_t sign =
+        form == KT_UNPACK_UNORM8 || form == KT_UNPACK_UNORM16 ? 0 : 1 << (8 * size - 1);
+    const uint8_t *bytes = track->stored;
+    kt_grid_code *codes = kt_alloc(arena, count, sizeof *codes);
+    for (size_t i = 0; i < count; i++, bytes += size) {
+        const int32_t bits = size == 1 ? bytes[0] : bytes[0] | bytes[1] << 8;
+        codes[i] = (kt_grid_code){bits - 2 * (bits & sign), 0, 0};
+    }
+    return codes;
 }
 
-/* Takes the track's own integers, if the stream can hold them and plays them as its values. */
-static bool take_codes(const kt_track *track, kt_unpack_channel *channel, kt_grid_code *codes,
-                       float *played) {
+/* Whether the stream can hold the channel's codes, and plays them as its values. */
+static bool holds_codes(const kt_unpack_channel *channel, float *played) {
+    const kt_grid_code *codes = channel->codes;
     const size_t stride = channel->key_floats;
     const bool quaternions = turns_on_grid(channel) || channel->form == KT_UNPACK_QUATERNION;
-    bool fits = channel->form != KT_UNPACK_FLOAT && (!quaternions || stride == 4);
-    for (size_t first = 0; fits && first < track->count * stride; first += stride) {
+    bool fits = !quaternions || stride == 4;
+    for (size_t first = 0; fits && first < channel->key_count * stride; first += stride) {
         for (size_t i = 0; i < column_count(channel); i++) {
-            const kt_grid_code number = codes[first + i] = stored_code(track, first + i);
+            const kt_grid_code number = codes[first + i];
             fits &= number.precision == codes[first].precision &&
                     abs(number.precision) <= KT_GRID_FINEST && abs(number.origin) <= MOST_ORIGIN &&
                     number.origin == (turns_on_grid(channel) ? codes[i].origin : 0);
         }
         if (fits) {
             play_key(channel, codes + first, played);
-            fits = !memcmp(played, track->values + first, stride * sizeof *played);
+            fits = !memcmp(played, channel->values + first, stride * sizeof *played);
         }
     }
     return fits;
@@ -442,10 +431,11 @@ static uint32_t find_period(const kt_unpack_channel *channel) {
     enum { PROBES = 6, SHORTEST = 4 };
     const size_t stride = channel->key_floats;
     const uint32_t count = judged_keys(channel);
+    const uint32_t longest = count * 2 / 3;
     uint64_t best = UINT64_MAX;
     uint32_t period = 0;
-    for (uint32_t lag = 1;
-         count > 4 * PROBES && lag<count * 2 / 3; lag = lag> 1 ? lag + 1 : SHORTEST) {
+    for (uint32_t lag = 1; count > 4 * PROBES && lag < longest;
+         lag += lag == 1 ? SHORTEST - 1 : 1) {
         uint64_t apart = 0;
         for (uint32_t i = 0; i < PROBES && apart < best; i++) {
             const kt_grid_code *key =
@@ -543,50 +533,44 @@ static void predict_channel(const planner *p, uint32_t index) {
 
 /* ---- Channels */
 
-static bool plan_values(kt_arena *arena, const planner *p, const kt_track *track, uint32_t index) {
+static void plan_values(kt_arena *arena, const planner *p, const kt_track *track, uint32_t index) {
     kt_unpack_channel *channel = &p->coder->channels[index];
     detail *own = &p->coder->details[index];
     const size_t stride = channel->key_floats;
-    kt_grid_code *codes = kt_alloc_zeroed(arena, track->count, stride * sizeof *codes);
-    float *played = kt_alloc(arena, stride, sizeof *played);
     own->columns = kt_alloc_zeroed(arena, stride, sizeof *own->columns);
     own->kinds = kt_alloc_zeroed(arena, track->count, 1);
     p->shapes[index] = kt_alloc_zeroed(arena, judged_keys(channel), stride * sizeof(float));
-    if (!codes || !played || !own->columns || !own->kinds || !p->shapes[index]) {
-        return false;
-    }
-    channel->codes = codes;
-    /* A few floats may be whole parts by chance, and are cheaper in the form that others have. */
-    if (!take_codes(track, channel, codes, played) &&
-        !(track->count > 2 && find_parts(channel, codes))) {
-        own->digits = split_floats(channel, codes);
+    channel->codes = stored_codes(arena, track, channel->form);
+    if (!channel->codes || !holds_codes(channel, kt_alloc(arena, stride, sizeof(float)))) {
+        kt_grid_code *codes = kt_alloc(arena, track->count, stride * sizeof *codes);
+        channel->codes = codes;
+        /* A few floats may be whole parts by chance, and are cheaper in the form that others have.
+         */
+        if (track->count <= 2 || !find_parts(channel, codes)) {
+            own->digits = split_floats(channel, codes);
+        }
     }
     plan_keys(channel, own);
-    return true;
 }
 
-static bool plan_batch(kt_job *job, void *shared, size_t batch) {
+static void plan_batch(kt_job *job, void *shared, size_t batch) {
     const planner *p = shared;
-    bool done = true;
-    for (uint32_t i = (uint32_t)batch; done && i < p->coder->channel_count; i += p->batch_count) {
+    for (uint32_t i = (uint32_t)batch; i < p->coder->channel_count; i += p->batch_count) {
         const uint32_t number = p->coder->channels[i].clip;
-        done =
-            p->coder->details[i].source != SOURCE_CODED ||
+        if (p->coder->details[i].source == SOURCE_CODED) {
             plan_values(job->arena, p, &p->content->clips[number].tracks[i - p->starts[number]], i);
+        }
     }
-    return done || kt_fail_memory(job->error);
 }
 
 /* Everything about a clip that no other clip bears on. */
-static bool plan_clip(kt_job *job, void *shared, size_t number) {
+static void plan_clip(kt_job *job, void *shared, size_t number) {
     const planner *p = shared;
     const kt_clip *source = &p->content->clips[number];
     const uint32_t start = p->starts[number];
     uint32_t *latest =
         kt_alloc_zeroed(job->arena, LINE_LISTED + source->track_count, sizeof *latest);
-    if (!latest || !plan_times(job->arena, source, &p->clips[number], p->coder->details + start)) {
-        return kt_fail_memory(job->error);
-    }
+    plan_times(job->arena, source, &p->clips[number], p->coder->details + start);
     choose_rate(&p->clips[number]);
     for (uint32_t t = 0; t < source->track_count; t++) {
         const uint32_t index = start + t;
@@ -597,7 +581,6 @@ static bool plan_clip(kt_job *job, void *shared, size_t number) {
             predict_channel(p, index);
         }
     }
-    return true;
 }
 
 static bool rests(const coder *c, const kt_unpack_channel *channel) {
@@ -643,14 +626,14 @@ static void plan_source(coder *c, kt_table *contents, uint32_t index, const kt_t
 }
 
 /* Lists the targets, and finds which channels need no values of their own. */
-static bool plan_channels(kt_arena *arena, const planner *p) {
+static void plan_channels(kt_arena *arena, const planner *p) {
     coder *c = p->coder;
     kt_table targets = {.arena = arena};
     kt_table contents = {.arena = arena};
     const kt_track **earlier = kt_alloc_zeroed(arena, c->channel_count, sizeof(const kt_track *));
     uint32_t target_count = 0;
     uint32_t index = 0;
-    for (uint32_t i = 0; earlier && i < p->content->clip_count; i++) {
+    for (uint32_t i = 0; i < p->content->clip_count; i++) {
         const kt_clip *source = &p->content->clips[i];
         p->starts[i] = index;
         p->clips[i].channel_count = (uint32_t)source->track_count;
@@ -676,7 +659,6 @@ static bool plan_channels(kt_arena *arena, const planner *p) {
             earlier[aim] = c->details[index].source == SOURCE_CODED ? track : earlier[aim];
         }
     }
-    return earlier && !targets.failed && !contents.failed;
 }
 
 /* ---- The stream */
@@ -713,11 +695,8 @@ static bool write_stream(kt_job *job, const planner *p, kt_buffer *out, uint64_t
     write_count(out, load);
     kt_buffer_append(out, c->out->data, c->out->size);
     /* Zeros, which gzip removes, vouch for a load that few bytes describe. */
-    while (!out->failed && load > FREE_LOAD + LOAD_PER_BYTE * (uint64_t)(out->size - start)) {
+    while (load > FREE_LOAD + LOAD_PER_BYTE * (uint64_t)(out->size - start)) {
         kt_buffer_append(out, "", 1);
-    }
-    if (out->failed || c->out->failed) {
-        return kt_fail_memory(job->error);
     }
     uint8_t *stream = (uint8_t *)out->data + start;
     const uint32_t sum = checksum(stream, out->size - start);
@@ -727,9 +706,9 @@ static bool write_stream(kt_job *job, const planner *p, kt_buffer *out, uint64_t
     return true;
 }
 
-static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
-                   uint64_t *clip_bytes) {
-    kt_arena *arena = job->arena;
+bool kt_pack_encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
+                    uint64_t *clip_bytes) {
+    kt_arena *arena = kt_scratch(job->arena);
     size_t count = 0;
     uint64_t load = 0;
     for (size_t i = 0; i < content->clip_count; i++) {
@@ -752,9 +731,6 @@ static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
                  kt_alloc(arena, count, sizeof *p.links),
                  kt_alloc_zeroed(arena, count, sizeof(float *)),
                  1 + (uint32_t)(load >> 16)};
-    if (!c || !p.clips || !p.starts || !p.links || !p.shapes) {
-        return kt_fail_memory(job->error);
-    }
     c->out = &bytes;
     c->nodes = content->nodes;
     c->node_count = content->node_count;
@@ -762,19 +738,11 @@ static bool encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
     c->channels = kt_alloc(arena, count, sizeof *c->channels);
     c->details = kt_alloc_zeroed(arena, count, sizeof *c->details);
     c->targets = kt_alloc(arena, count, sizeof *c->targets);
-    if (!c->channels || !c->details || !c->targets || !plan_channels(arena, &p)) {
-        return kt_fail_memory(job->error);
-    }
-    return kt_job_run(job, p.batch_count, plan_batch, &p) &&
-           kt_job_run(job, content->clip_count, plan_clip, &p) &&
-           write_stream(job, &p, out, clip_bytes);
-}
-
-bool kt_pack_encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
-                    uint64_t *clip_bytes) {
-    kt_arena scratch = kt_job_scratch(job);
-    kt_job within = kt_job_within(job, &scratch, 0, 0);
-    const bool done = encode(&within, content, out, clip_bytes);
-    kt_arena_clear(&scratch);
+    plan_channels(arena, &p);
+    kt_job planning = kt_job_within(job, arena, 0, 0);
+    kt_job_each(&planning, p.batch_count, plan_batch, &p);
+    kt_job_each(&planning, content->clip_count, plan_clip, &p);
+    const bool done = write_stream(job, &p, out, clip_bytes);
+    kt_scratch_free(arena);
     return done;
 }

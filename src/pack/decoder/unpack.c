@@ -522,18 +522,21 @@ static NEVER_INLINE void code_codes(coder *c, const series *s, kt_grid_code *fir
         const int64_t lead = guided(s, k);
         number += stride;
         approach(&t, s, k, number);
-        if (!s->how.level || !is_coded(s->kinds[k])) {
-            number->code = (s->kinds[k] == KEY_LOOPS ? first : number - stride)->code;
-        } else {
+        if (s->how.level && is_coded(s->kinds[k])) {
             const int64_t guess = predict(&t, s, number, lead);
             int32_t *surprise = &s->moments[s->places[k]].surprise;
             const int expected = logarithm(8 + (recent + 3 * usual) / 4);
-            number->code = code_miss(
+            const int32_t code = code_miss(
                 c, &t, guess, (uint32_t)clamp(expected + *surprise / 16, 0, 148), number->code);
+            if (!ENCODING) {
+                number->code = code;
+            }
             const int64_t off = 64 * (int64_t)number->code - guess;
             const int64_t miss = off < 0 ? -off : off;
             recent = (recent + miss) / 2;
             *surprise += 2 * clamp(logarithm(miss + 32) - expected, -12, 12) - *surprise / 8;
+        } else if (!ENCODING) {
+            number->code = (s->kinds[k] == KEY_LOOPS ? first : number - stride)->code;
         }
         advance(&t, k, 8 * (int64_t)number->code - lead);
     }
@@ -608,16 +611,21 @@ static void code_column(coder *c, series *s, const detail *own, const kt_unpack_
     kt_grid_code *first = (kt_grid_code *)channel->codes + s->index;
     const kt_grid_code *like = earlier ? &earlier->codes[s->index] : NULL;
     const int64_t expected = like ? rescale(like->code, like->precision, first->precision) : 0;
-    first->code = signed_of(
+    const uint32_t code =
         code_near(c, FIRST, (like != NULL) + 2U * moves + 4 * least(channel->path, WEIGHTS),
-                  (uint32_t)expected, (uint32_t)first->code));
+                  (uint32_t)expected, (uint32_t)first->code);
+    if (!ENCODING) {
+        first->code = signed_of(code);
+    }
     if (moves) {
         s->how.level = code_number(c, LEVEL, 3 * channel->path + least(s->index, 2), s->how.level);
     }
     if (s->how.level && !code_prediction(c, s)) {
         return;
     }
-    code_codes(c, s, first);
+    if (!ENCODING || s->how.level) {
+        code_codes(c, s, first);
+    }
     if (channel->form == KT_UNPACK_FLOAT) {
         code_floats(c, s, own, earlier);
     }
@@ -635,9 +643,12 @@ static uint32_t column_count(const kt_unpack_channel *channel) {
 
 static void code_origin(coder *c, kt_grid_code *first, const kt_unpack_channel *earlier) {
     for (uint32_t i = 0; i < 3; i++) {
-        first[i].origin =
-            (int16_t)code_signed(c, ORIGIN, earlier ? 3 : i, earlier ? earlier->codes[i].origin : 0,
-                                 first[i].origin, MOST_ORIGIN);
+        const int32_t origin =
+            code_signed(c, ORIGIN, earlier ? 3 : i, earlier ? earlier->codes[i].origin : 0,
+                        first[i].origin, MOST_ORIGIN);
+        if (!ENCODING) {
+            first[i].origin = (int16_t)origin;
+        }
     }
 }
 
@@ -664,7 +675,7 @@ static bool code_keys(coder *c, const kt_unpack_channel *channel, detail *own,
         } else if (kind == KEY_LOOPS) {
             precision = first->precision;
         }
-        for (uint32_t i = 0; i < column_count(channel); i++) {
+        for (uint32_t i = 0; !ENCODING && i < column_count(channel); i++) {
             key[i].precision = (int16_t)precision;
             key[i].origin = first[i].origin;
         }

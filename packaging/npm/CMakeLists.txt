@@ -23,7 +23,7 @@ endfunction()
 
 add_module(keytrim SOURCES binding.c EXPORTS malloc run option_kind)
 add_module(cli SOURCES system_node.c threads.c gltfpack.c
-  EXPORTS run append tell serve __stack_pointer gltfpack_load gltfpack_take gltfpack_fail)
+  EXPORTS run keep tell serve __stack_pointer gltfpack_load gltfpack_take gltfpack_fail)
 
 # package/cli.js makes a memory of these sizes. The linker would refuse to share it with a C library
 # that was built without threads; threads.c makes that safe.

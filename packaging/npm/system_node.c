@@ -13,14 +13,14 @@ bool host_unicode(void);
 
 /* Called by package/system.js. */
 int run(int count, char **arguments);
-void append(const char **place, const char *text);
+void keep(const char **place, const char *text);
 void tell(kt_visit_fn visit, void *user, const char *name, kt_kind kind);
 
 int run(int count, char **arguments) {
     return main(count, arguments);
 }
 
-void append(const char **place, const char *text) {
+void keep(const char **place, const char *text) {
     *place = kt_kept_text("%s", text);
 }
 

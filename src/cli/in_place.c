@@ -5,14 +5,13 @@
 
 static bool open_journal(kt_session *session, keytrim_error *error) {
     kt_journal *journal = &session->journal;
-    if (!kt_journal_open(journal, session->command->simulate ? KT_JOURNAL_READ : KT_JOURNAL_CREATE,
-                         error)) {
+    const kt_journal_use use = session->command->simulate ? KT_JOURNAL_READ : KT_JOURNAL_CREATE;
+    if (!kt_journal_open(journal, use, error) || !kt_restore_recover(journal, error)) {
         return false;
     }
+    kt_journal_expect(journal, session->inputs.count);
     session->lossy_results = kt_kept_table();
-    session->flushes_each = kt_journal_flushes_each(journal, session->inputs.count);
-    return kt_restore_recover(journal, error) &&
-           kt_journal_collect(journal, true, &session->lossy_results, error);
+    return kt_journal_collect(journal, true, &session->lossy_results, error);
 }
 
 static bool prepare_in_place(kt_request *request, keytrim_error *error) {
@@ -54,30 +53,23 @@ static bool would_spend_again(kt_request *request) {
 static bool stage_change(kt_request *request, kt_change_role role, const char *path,
                          const kt_contents *before, const kt_contents *after,
                          keytrim_error *error) {
-    const kt_session *session = request->session;
-    const kt_journal *journal = &session->journal;
+    const kt_journal *journal = &request->session->journal;
     const char *below = kt_path_below(journal->project, path);
     kt_change change = {.role = role, .path = below ? below : path};
     kt_write write = {0};
     if (before) {
         change.before = before == request->input ? *input_digest(request)
                                                  : kt_sha256(before->data, before->size);
-        write.original =
-            kt_stage((kt_new_file){kt_path_join(journal->objects, change.before.text), before->data,
-                                   before->size, (before->status.mode & 0666U) | 0600U,
-                                   session->flushes_each, journal->staging},
-                     error);
+        kt_new_file copy =
+            kt_journal_file(journal, kt_path_join(journal->objects, change.before.text), before);
+        copy.mode |= 0600U;
+        write.original = kt_stage(copy, error);
         if (!write.original) {
             return kt_fail_at(error, "its copy for undo");
         }
     }
     change.after = after ? kt_sha256(after->data, after->size) : change.before;
-    if (after) {
-        write.file = kt_stage((kt_new_file){path, after->data, after->size,
-                                            request->input->status.mode & 0666U,
-                                            session->flushes_each, journal->staging},
-                              error);
-    }
+    write.file = after ? kt_stage(kt_journal_file(journal, path, after), error) : NULL;
     kt_add(&request->item->changes, change);
     kt_add(&request->item->writes, write);
     return !after || write.file;
@@ -90,7 +82,7 @@ static bool stage_buffer(kt_request *request, const keytrim_buffer *buffer, keyt
     const char *to =
         from ? kt_file_resolve(kt_path_beside(request->item->input->real, buffer->path), error)
              : NULL;
-    const kt_contents after = {.data = buffer->data, .size = buffer->size};
+    const kt_contents after = {buffer->data, buffer->size, .status = request->input->status};
     if (!to || !kt_file_check_place(to, error)) {
         return false;
     }
@@ -126,8 +118,8 @@ static bool stage_in_place(kt_request *request, keytrim_error *error) {
     const kt_change_role role = keytrim_result_spent(result) || is_lossy_result(request)
                                     ? KT_CHANGE_LOSSY
                                     : KT_CHANGE_LOSSLESS;
-    const kt_contents after = {.data = keytrim_result_data(result),
-                               .size = keytrim_result_size(result)};
+    const kt_contents after = {keytrim_result_data(result), keytrim_result_size(result),
+                               .status = request->input->status};
     item->output = item->input->path;
     return kt_request_plan_note(request, NULL, item->input->real, error) &&
            stage_change(request, role, item->input->real, request->input, &after, error);
@@ -181,9 +173,8 @@ static bool store_originals(const kt_session *session, keytrim_error *error) {
 static bool record(kt_session *session, const kt_manifest *run, keytrim_error *error) {
     kt_journal *journal = &session->journal;
     const size_t earlier = journal->run_count;
-    if ((session->flushes_each || kt_journal_flush_staged(journal, error)) &&
-        store_originals(session, error) && kt_journal_record(journal, run, false, error) &&
-        kt_session_store_notes(session, error)) {
+    if (kt_journal_flush_staged(journal, error) && store_originals(session, error) &&
+        kt_journal_record(journal, run, false, error) && kt_session_store_notes(session, error)) {
         return true;
     }
     kt_journal_forget(journal, earlier, journal->run_count, NULL);

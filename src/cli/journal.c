@@ -161,15 +161,29 @@ bool kt_journal_collect(const kt_journal *journal, bool lossy_results, kt_table 
 
 /* ---- Writing */
 
-bool kt_journal_flushes_each(const kt_journal *journal, size_t count) {
+void kt_journal_expect(kt_journal *journal, size_t count) {
     /* Flushing the disk also waits for what other programs have written. */
     enum { MOST_FLUSHED_SINGLY = 32 };
-    return count <= MOST_FLUSHED_SINGLY || !kt_system_can_flush_disk(journal->staging);
+    journal->flushes_together =
+        count > MOST_FLUSHED_SINGLY && kt_system_can_flush_disk(journal->staging);
 }
 
-bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error) {
-    const int code = kt_system_flush_disk(journal->staging);
+bool kt_journal_flush_staged(kt_journal *journal, keytrim_error *error) {
+    const int code = journal->flushes_together ? kt_system_flush_disk(journal->staging) : 0;
+    journal->flushes_together = false;
     return !code || kt_fail_system(error, code, "cannot write %s", journal->staging);
+}
+
+kt_new_file kt_journal_file(const kt_journal *journal, const char *path,
+                            const kt_contents *contents) {
+    /* A journal may come with a download, so a link in it must not lend its target's mode. */
+    return (kt_new_file){path,
+                         contents->data,
+                         contents->size,
+                         contents->status.mode & 0666U,
+                         .flush = !journal->flushes_together,
+                         .afresh = kt_path_below(journal->folder, path),
+                         .staging = journal->staging};
 }
 
 /* After a change to the runs. */
@@ -187,12 +201,13 @@ bool kt_journal_record(kt_journal *journal, const kt_manifest *manifest, bool ag
     }
     const char *path = kt_kept_text("%s/%lu", journal->runs, again ? last : last + 1);
     const char *text = kt_manifest_format(manifest);
-    const kt_new_file file = {path, text,          strlen(text),
-                              0666, .flush = true, .staging = journal->staging};
+    const kt_contents file = {text, strlen(text), .status.mode = 0666};
     return kt_flush_folder(journal->objects, error) && kt_flush_folder(journal->staging, error) &&
            kt_flush_folder(journal->folder, error) &&
            (!journal->created || kt_flush_folder(journal->project, error)) &&
-           (kt_file_write(file, error) || kt_fail_at(error, "%s", path)) && settle(journal, error);
+           (kt_file_write(kt_journal_file(journal, path, &file), error) ||
+            kt_fail_at(error, "%s", path)) &&
+           settle(journal, error);
 }
 
 bool kt_journal_forget(kt_journal *journal, size_t first, size_t end, keytrim_error *error) {

@@ -21,6 +21,7 @@ typedef struct kt_journal {
     const char *lock_path;
     kt_listing manifests; /* its runs, oldest first, and then those that were undone in part */
     size_t run_count;
+    bool flushes_together; /* what is staged until kt_journal_flush_staged */
     bool created;
     bool locked;
     kt_handle lock;
@@ -34,10 +35,14 @@ bool kt_journal_open(kt_journal *journal, kt_journal_use use, keytrim_error *err
  * what is staged first. */
 void kt_journal_close(kt_journal *journal);
 
-/* Whether each of `count` staged files must be flushed as it is written. If not, they are flushed
- * all at once by kt_journal_flush_staged, which is many times faster. */
-bool kt_journal_flushes_each(const kt_journal *journal, size_t count);
-bool kt_journal_flush_staged(const kt_journal *journal, keytrim_error *error);
+/* Call these before and after staging `count` files, which are then on disk. Many are flushed
+ * together, which is many times faster than each as it is written. */
+void kt_journal_expect(kt_journal *journal, size_t count);
+bool kt_journal_flush_staged(kt_journal *journal, keytrim_error *error);
+
+/* A file that is staged in the journal, with the data and the mode of `contents`. */
+kt_new_file kt_journal_file(const kt_journal *journal, const char *path,
+                            const kt_contents *contents);
 
 /* Reads the one at `index` of `manifests`. */
 bool kt_journal_read(const kt_journal *journal, kt_arena *arena, size_t index,
@@ -68,12 +73,12 @@ void kt_journal_sweep(kt_journal *journal);
  * is read-only or has lost its original. Forced, it first saves a changed file in the journal, and
  * counts in `*left` the models that it cannot restore. It tells of each on standard error. After a
  * failure, or a crash, it can be called again. */
-bool kt_restore_run(const kt_journal *journal, kt_changes changes, bool force, uint32_t threads,
+bool kt_restore_run(kt_journal *journal, kt_changes changes, bool force, uint32_t threads,
                     size_t *left, keytrim_error *error);
 
 /* Takes back the changes to one model if only some of them were made, since a .gltf and its buffers
  * cannot change in one step. */
-bool kt_restore_torn(const kt_journal *journal, kt_changes model, keytrim_error *error);
+bool kt_restore_torn(kt_journal *journal, kt_changes model, keytrim_error *error);
 
 /* Staged files in the journal mean that a run or an undo was cut short. If there are any, mends the
  * last run's torn models, and then removes what was left over. */

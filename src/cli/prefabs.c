@@ -105,11 +105,7 @@ static bool read_file(reading *r, const kt_unity_file *file, keytrim_asset *asse
     }
     const char *path = kt_file_confine(file->path, r->prefabs->confine, &r->refusal);
     kt_contents contents;
-    if (!path || !kt_file_read(path, KT_READ_COPY, &contents, &r->refusal)) {
-        /* Without that prefab, a clip could be measured on too little. */
-        if (r->refusal.status == KEYTRIM_ERROR_MEMORY) {
-            kt_out_of_memory();
-        }
+    if (!path || !kt_file_read(path, KT_READ_VITAL, &contents, &r->refusal)) {
         return false;
     }
     kt_add(&r->held, contents);

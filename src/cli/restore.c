@@ -24,13 +24,12 @@ typedef struct step {
 } step;
 
 typedef struct restoration {
-    const kt_journal *journal;
+    kt_journal *journal;
     kt_job job;
     kt_changes changes;
     step *steps; /* one for each */
     bool force;
     size_t left; /* the trimmed files that stay as they are, for want of an original */
-    bool flushes_each;
 } restoration;
 
 static bool is_unaltered(const kt_change *change) {
@@ -109,10 +108,7 @@ static bool stage(kt_job *job, void *context, size_t index) {
     if (strcmp(kt_sha256(original.data, original.size).text, s->change->before.text) != 0) {
         s->loss = "is damaged";
     } else {
-        s->original = kt_stage((kt_new_file){s->path, original.data, original.size,
-                                             original.status.mode & 0666U, r->flushes_each,
-                                             r->journal->staging},
-                               job->error);
+        s->original = kt_stage(kt_journal_file(r->journal, s->path, &original), job->error);
     }
     kt_contents_release(&original);
     return s->loss || s->original || kt_fail_at(job->error, "%s", s->path);
@@ -163,9 +159,9 @@ static bool restore(restoration *r) {
             return false;
         }
     }
-    r->flushes_each = kt_journal_flushes_each(r->journal, r->changes.count);
-    if (!kt_job_run(&r->job, r->changes.count, stage, r) || !leave_lost(r) ||
-        !(r->flushes_each || kt_journal_flush_staged(r->journal, error))) {
+    kt_journal_expect(r->journal, r->changes.count);
+    if (!kt_job_run(&r->job, r->changes.count, stage, r) ||
+        !kt_journal_flush_staged(r->journal, error) || !leave_lost(r)) {
         return false;
     }
     /* From here on a failure leaves staged files, which call for recovery. */
@@ -189,10 +185,8 @@ static bool save_changed(const kt_journal *journal, const step *s, keytrim_error
     if (!kt_file_read(s->path, KT_READ_COPY, &contents, error)) {
         return kt_fail_at(error, "%s", s->path);
     }
-    const kt_new_file file = {path,          contents.data,
-                              contents.size, s->status.mode & 0666U,
-                              .flush = true, .staging = journal->staging};
-    const bool saved = kt_prepare_folder_of(path, error) && kt_file_write(file, error);
+    const bool saved = kt_prepare_folder_of(path, error) &&
+                       kt_file_write(kt_journal_file(journal, path, &contents), error);
     kt_contents_release(&contents);
     if (saved) {
         kt_complain("%s: its later version is kept as %s", s->change->path, path);
@@ -256,7 +250,7 @@ static bool take_back(void *context) {
     return inspect_all(r) && clear_the_way(r) && restore(r) && forget_spent(r);
 }
 
-bool kt_restore_run(const kt_journal *journal, kt_changes changes, bool force, uint32_t threads,
+bool kt_restore_run(kt_journal *journal, kt_changes changes, bool force, uint32_t threads,
                     size_t *left, keytrim_error *error) {
     assert(journal->locked);
     kt_pool pool;
@@ -282,7 +276,7 @@ static bool is_torn(const restoration *model) {
     return seen[RESTORED] && seen[TRIMMED] && !seen[CHANGED];
 }
 
-bool kt_restore_torn(const kt_journal *journal, kt_changes model, keytrim_error *error) {
+bool kt_restore_torn(kt_journal *journal, kt_changes model, keytrim_error *error) {
     restoration r = {journal, {.arena = kt_kept_arena(), .error = error}, .changes = model};
     return model.count == 1 || (inspect_all(&r) && (!is_torn(&r) || restore(&r)));
 }
@@ -297,7 +291,7 @@ static void remove_staged(const kt_journal *journal, const char *folder) {
     }
 }
 
-static bool mend(const kt_journal *journal, kt_changes changes, keytrim_error *error) {
+static bool mend(kt_journal *journal, kt_changes changes, keytrim_error *error) {
     kt_table seen = kt_kept_table();
     kt_changes model = {changes.items, 0};
     for (size_t i = 0; i < changes.count; i++) {

@@ -92,7 +92,6 @@ typedef struct kt_session {
     /* In place */
     kt_journal journal;
     kt_table lossy_results;
-    bool flushes_each;
 
     kt_mutex mutex; /* guards the rest */
     kt_matches *matches;

@@ -1,6 +1,14 @@
 /* The SHA-256 hash of a block of memory. */
 #include "cli/sha256.h"
 
+/* The sanitizers' build goes without, so that the tests run both ways to compress. */
+#if defined(__x86_64__) && !defined(KT_SANITIZED)
+#define HAS_SHA_EXTENSIONS
+#include <cpuid.h>
+#include <immintrin.h>
+#include <stdatomic.h>
+#endif
+
 enum { BLOCK = 64, ROUNDS = 64 };
 
 /* The first 32 bits of the fractions of the cube roots of the first primes. */
@@ -31,7 +39,7 @@ static void expand(const uint8_t *block, uint32_t schedule[ROUNDS]) {
     }
 }
 
-static void compress(uint32_t state[8], const uint8_t *block) {
+static void compress_portably(uint32_t state[8], const uint8_t *block) {
     uint32_t schedule[ROUNDS];
     expand(block, schedule);
     uint32_t v[8];
@@ -52,6 +60,53 @@ static void compress(uint32_t state[8], const uint8_t *block) {
     for (size_t i = 0; i < 8; i++) {
         state[i] += v[i];
     }
+}
+
+#ifdef HAS_SHA_EXTENSIONS
+typedef uint32_t lanes __attribute__((vector_size(16)));
+
+/* Each step is four rounds. The instructions want the state as ABEF and CDGH. */
+__attribute__((target("sha,ssse3"))) static void compress_natively(uint32_t state[8],
+                                                                   const uint8_t *block) {
+    const __m128i big_endian = _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203);
+    __m128i abef = (__m128i)(lanes){state[5], state[4], state[1], state[0]};
+    __m128i cdgh = (__m128i)(lanes){state[7], state[6], state[3], state[2]};
+    __m128i words[16];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 16; i++) {
+        words[i] =
+            i < 4 ? _mm_shuffle_epi8(_mm_loadu_si128((const void *)(block + 16 * i)), big_endian)
+                  : _mm_sha256msg2_epu32(
+                        _mm_add_epi32(_mm_sha256msg1_epu32(words[i - 4], words[i - 3]),
+                                      _mm_alignr_epi8(words[i - 1], words[i - 2], 4)),
+                        words[i - 1]);
+        const __m128i sum =
+            _mm_add_epi32(words[i], _mm_loadu_si128((const void *)(round_constants + 4 * i)));
+        cdgh = _mm_sha256rnds2_epu32(cdgh, abef, sum);
+        abef = _mm_sha256rnds2_epu32(abef, cdgh, _mm_shuffle_epi32(sum, 0x0e));
+    }
+    for (size_t i = 0; i < 4; i++) {
+        state[i + (i & 2)] += ((lanes)abef)[3 - i];
+        state[i + (i & 2) + 2] += ((lanes)cdgh)[3 - i];
+    }
+}
+#endif
+
+/* In software, hashing takes over half of a lossless run in place. */
+static void compress(uint32_t state[8], const uint8_t *block) {
+#ifdef HAS_SHA_EXTENSIONS
+    static atomic_uint features; /* 0 until the processor has been asked, which is slow */
+    if (!features) {
+        unsigned answer[4] = {0};
+        __get_cpuid_count(7, 0, &answer[0], &answer[1], &answer[2], &answer[3]);
+        features = answer[1] | 1U;
+    }
+    if (features & bit_SHA) {
+        compress_natively(state, block);
+        return;
+    }
+#endif
+    compress_portably(state, block);
 }
 
 typedef struct hasher {

@@ -1,8 +1,6 @@
 /* Searches models for their URIs, and notes which model uses each file. */
 #include "cli/sharing.h"
 
-#include <errno.h>
-
 #include "base/json.h"
 #include "base/thread.h"
 #include "base/uri.h"
@@ -72,15 +70,11 @@ static void note_uri(kt_sharing *sharing, const char *model, const char *uri) {
 }
 
 static void scan_model(kt_sharing *sharing, const char *path) {
-    keytrim_error error = {0};
+    keytrim_error error;
     kt_contents contents;
     const char *model = kt_file_resolve(path, &error);
     if (!model || !kt_first_time(&sharing->scanned, model) ||
-        !kt_file_read(model, KT_READ_MAPPED, &contents, &error)) {
-        /* To pass over a model for that reason could cost it its buffer. */
-        if (error.status == KEYTRIM_ERROR_MEMORY) {
-            kt_out_of_memory();
-        }
+        !kt_file_read(model, KT_READ_MAPPED | KT_READ_VITAL, &contents, &error)) {
         return;
     }
     kt_arena scratch = kt_passing_arena();
@@ -108,7 +102,6 @@ static bool scan_tree(kt_sharing *sharing, const char *top, size_t most_folders)
     size_t done = 0;
     for (; done < folders.count && done < most_folders && !kt_system_interrupted(); done++) {
         const kt_listing listing = kt_folder_list(folders.items[done], may_lead_to_model);
-        sharing->gave_up |= listing.code == ENOMEM;
         for (size_t i = 0; i < listing.count; i++) {
             if (listing.items[i].kind == KT_KIND_FOLDER) {
                 kt_add(&folders, listing.items[i].path);

@@ -35,7 +35,7 @@ static const char *find_guid(const char *text) {
 const char *kt_unity_guid_of(const char *path, const char *confine) {
     const char *meta = kt_file_confine(kt_kept_text("%s.meta", path), confine, NULL);
     kt_contents text;
-    if (!meta || !kt_file_read(meta, KT_READ_COPY, &text, NULL)) {
+    if (!meta || !kt_file_read(meta, KT_READ_VITAL, &text, NULL)) {
         return NULL;
     }
     const char *guid = find_guid(text.data + kt_bom_size(text.data, text.size));

@@ -157,6 +157,23 @@ test('a limit on file size leaves no partial file', () => {
   }
 });
 
+const withLittleMemory = (args, cwd) =>
+  spawnSync('sh', ['-c', 'ulimit -v 100000 && exec "$0" "$@"', KEYTRIM, ...args], { cwd });
+
+// A sanitizer needs more addresses than that to start.
+const skip = withLittleMemory(['--version']).status !== 0;
+
+test('memory that runs out while other models are asked leaves nothing staged', { skip }, () => {
+  const vast = `{"buffers":[{"uri":"b.bin"}],"extras":[${'0,'.repeat(8e6)}0]}`;
+  for (const args of [TRIM, ['in', '--exclude=bystander*', '-o', 'out/deep', '-j1']]) {
+    const p = project({ ...FILES, 'in/bystander.gltf': vast });
+    const { status, stderr } = withLittleMemory(args, p.cwd);
+    assert.deepEqual([status, String(stderr)], [2, 'keytrim: out of memory\n']);
+    assert.deepEqual(p.snapshot(), { ...OLD, 'in/bystander.gltf': sha256(vast) });
+    assert.ok(!Object.keys(p.snapshot({ journal: true })).some((name) => name.endsWith('.tmp')));
+  }
+});
+
 test('under -o, a full disk or Ctrl+C leaves all of a model or nothing', () => {
   const sound = fresh();
   for (const step of stepsOf(sound, MIRROR, WRITING)) {

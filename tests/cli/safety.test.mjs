@@ -5,7 +5,7 @@ import * as fs from 'node:fs';
 import { test } from 'node:test';
 import { assertFaithful } from '../support/judge.mjs';
 import { succeed, writeFiles } from '../support/program.mjs';
-import { arm, BIN, clip, GLB, project } from './fixtures.mjs';
+import { arm, BIN, clip, GLB, project, sha256 } from './fixtures.mjs';
 
 const REPOSITORY = { '.git/HEAD': 'ref: refs/heads/main\n' };
 
@@ -81,4 +81,14 @@ test('what a killed run left staged is removed, and a live one is spared', () =>
   const p = project({ 'in/sub/a.glb': GLB, [`out/sub/${dead}`]: '', [`out/sub/${live}`]: '' });
   p.succeed('in', '-o', 'out');
   assert.deepEqual(fs.readdirSync(p.path('out/sub')), [live, 'a.glb']);
+});
+
+test('a link planted in the journal lends an original no permissions', () => {
+  const p = project({ 'a.glb': GLB, tool: '', '.keytrim/objects/other': '' });
+  const object = p.path(`.keytrim/objects/${sha256(GLB)}`);
+  fs.chmodSync(p.path('a.glb'), 0o600);
+  fs.chmodSync(p.path('tool'), 0o4777);
+  fs.symlinkSync('../../tool', object);
+  p.succeed('a.glb', '--in-place');
+  assert.equal(fs.lstatSync(object).mode & 0o7777, 0o600);
 });

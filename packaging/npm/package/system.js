@@ -107,7 +107,7 @@ function lend(wasm, text, use) {
 /** @param {Instance} wasm @param {number} place of a C string's address @param {Buffer} path */
 function putPath(wasm, place, path) {
   const text = WINDOWS ? Buffer.from(String(path).replaceAll('\\', '/')) : path;
-  lend(wasm, text, (address) => wasm.exports.append(place, address));
+  lend(wasm, text, (address) => wasm.exports.keep(place, address));
 }
 
 /** @param {Int32Array} flags @param {number[]} columns @returns {Imports} */

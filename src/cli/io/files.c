@@ -160,6 +160,9 @@ static void add_entry(void *user, const char *name, kt_kind kind) {
 kt_listing kt_folder_list(const char *folder, bool (*wanted)(const char *name, kt_kind kind)) {
     lister l = {.folder = folder, .wanted = wanted};
     const int code = kt_system_list(folder, add_entry, &l);
+    if (code == ENOMEM) {
+        kt_out_of_memory();
+    }
     kt_sort_by_text(l.listing.items, l.listing.count, sizeof *l.listing.items);
     return code ? (kt_listing){.code = code} : l.listing;
 }
@@ -205,24 +208,32 @@ static int read_handle(kt_handle handle, bool may_map, kt_contents *contents) {
     return contents->mapped ? 0 : read_all(handle, contents);
 }
 
-bool kt_file_read(const char *path, unsigned reading, kt_contents *contents, keytrim_error *error) {
+int kt_file_load(const char *path, unsigned reading, kt_contents *contents) {
     *contents = (kt_contents){0};
-    const bool streams = reading & KT_READ_STREAMS_TOO;
-    /* Opening a pipe would wait for a writer, and a device may never end. */
-    if (!streams && kt_file_kind(path) > KT_KIND_FILE) {
-        return kt_fail(error, KEYTRIM_ERROR_IO, "not a regular file");
-    }
     kt_handle handle = 0;
     int code = 0;
-    if (streams && !strcmp(path, "-")) {
+    if (reading & KT_READ_STREAMS_TOO && !strcmp(path, "-")) {
         code = read_handle(kt_system_stream(KT_STDIN), false, contents);
     } else if ((code = kt_system_open(path, false, &handle)) == 0) {
         code = read_handle(handle, reading & KT_READ_MAPPED, contents);
         kt_system_close(handle);
     }
+    if (code == ENOMEM && reading & KT_READ_VITAL) {
+        kt_out_of_memory();
+    }
     if (code) {
         kt_contents_release(contents);
     }
+    return code;
+}
+
+bool kt_file_read(const char *path, unsigned reading, kt_contents *contents, keytrim_error *error) {
+    /* Opening a pipe would wait for a writer, and a device may never end. */
+    if (!(reading & KT_READ_STREAMS_TOO) && kt_file_kind(path) > KT_KIND_FILE) {
+        *contents = (kt_contents){0};
+        return kt_fail(error, KEYTRIM_ERROR_IO, "not a regular file");
+    }
+    const int code = kt_file_load(path, reading, contents);
     return !code ||
            kt_fail_system(error, code, "%s", reading & KT_READ_BARE_CAUSE ? "" : "cannot read it");
 }

@@ -62,7 +62,8 @@ typedef enum kt_read_mode {
     KT_READ_COPY = 0,        /* the bytes stay the same whatever happens to the file */
     KT_READ_MAPPED = 1,      /* a large file may be mapped, which is faster */
     KT_READ_STREAMS_TOO = 2, /* a pipe or a device will do, and "-" is standard input */
-    KT_READ_BARE_CAUSE = 4   /* a message leaves out "cannot read it", which the caller says */
+    KT_READ_BARE_CAUSE = 4,  /* a message leaves out "cannot read it", which the caller says */
+    KT_READ_VITAL = 8 /* a lack of memory ends the program, which must not go on without the file */
 } kt_read_mode;
 
 typedef struct kt_contents {
@@ -74,6 +75,9 @@ typedef struct kt_contents {
 
 /* `reading` is a sum of kt_read_mode. After success, call kt_contents_release. */
 bool kt_file_read(const char *path, unsigned reading, kt_contents *contents, keytrim_error *error);
+
+/* The same for a file that is known to be regular. Returns 0 or an errno value. */
+int kt_file_load(const char *path, unsigned reading, kt_contents *contents);
 
 /* Lets go of the data. Accepts contents that have none. */
 void kt_contents_release(kt_contents *contents);

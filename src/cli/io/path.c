@@ -112,10 +112,13 @@ bool kt_path_is_passed_over(const char *name) {
 }
 
 char *kt_path_join(const char *folder, const char *name) {
-    if (!*folder || !strcmp(folder, ".") || kt_path_root_length(name)) {
-        return kt_kept_text("%s", name);
-    }
-    return kt_kept_text("%s%s%s", folder, kt_ends_with(folder, "/") ? "" : "/", name);
+    const size_t start = !strcmp(folder, ".") || kt_path_root_length(name) ? 0 : strlen(folder);
+    const size_t length = strlen(name);
+    const bool needs_slash = start && folder[start - 1] != '/';
+    char *path = memcpy(kt_kept(start + length + 2, 1), folder, start);
+    path[start] = '/';
+    memcpy(path + start + needs_slash, name, length + 1);
+    return path;
 }
 
 char *kt_path_beside(const char *path, const char *name) {

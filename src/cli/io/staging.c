@@ -55,7 +55,8 @@ static kt_staged *enlist(const char *path, bool is_folder) {
 /* Creates `hidden`, or leaves nothing. */
 static int create(const char *hidden, const kt_new_file *file) {
     kt_file_status old;
-    const bool replacing = kt_system_status(file->path, &old) == 0 && old.kind == KT_KIND_FILE;
+    const bool replacing =
+        !file->afresh && kt_system_status(file->path, &old) == 0 && old.kind == KT_KIND_FILE;
     kt_handle handle = 0;
     int code = kt_system_create(hidden, replacing ? 0600 : file->mode, &handle);
     if (code) {
@@ -91,31 +92,27 @@ kt_staged *kt_stage(kt_new_file file, keytrim_error *error) {
     return !code || kt_fail_system(error, code, "cannot write it") ? staged : NULL;
 }
 
-static bool move_by_copy(kt_staged *file, keytrim_error *error) {
+static int move_by_copy(const kt_staged *file) {
     const char *beside = kt_path_beside(file->path, kt_path_name(file->hidden));
     kt_contents contents;
-    if (!kt_file_read(file->hidden, KT_READ_MAPPED, &contents, error)) {
-        return false;
-    }
-    int code = create(beside, &(kt_new_file){file->path, contents.data, contents.size,
-                                             contents.status.mode, .flush = true});
+    int code = kt_file_load(file->hidden, KT_READ_MAPPED, &contents);
+    const kt_new_file copy = {file->path, contents.data, contents.size, contents.status.mode,
+                              .flush = true};
+    code = code ? code : create(beside, &copy);
     kt_contents_release(&contents);
-    if (code) {
-        return kt_fail_system(error, code, "cannot write it");
+    if (!code) {
+        code = kt_system_rename(beside, file->path);
+        kt_system_remove(code ? beside : file->hidden);
     }
-    code = kt_system_rename(beside, file->path);
-    kt_staged_discard(code ? &(kt_staged){.hidden = beside} : file);
-    return !code || kt_fail_system(error, code, "cannot write it");
+    return code;
 }
 
 bool kt_staged_move(kt_staged *file, keytrim_error *error) {
     if (!file || !file->hidden) {
         return true;
     }
-    const int code = kt_system_rename(file->hidden, file->path);
-    if (code == EXDEV) {
-        return move_by_copy(file, error);
-    }
+    int code = kt_system_rename(file->hidden, file->path);
+    code = code == EXDEV ? move_by_copy(file) : code;
     file->hidden = code ? file->hidden : NULL;
     return !code || kt_fail_system(error, code, "cannot write it");
 }

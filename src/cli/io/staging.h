@@ -17,11 +17,12 @@ void kt_staging_hold(void);
 void kt_staging_let_go(void);
 
 typedef struct kt_new_file {
-    const char *path; /* resolved. If a file is there, the new one takes its permissions. */
+    const char *path; /* resolved */
     const void *data;
     size_t size;
-    uint32_t mode;       /* before the umask, unless it replaces a file */
+    uint32_t mode;       /* before the umask; a file that it replaces passes on its own instead */
     bool flush;          /* whether it must be on disk before the call returns */
+    bool afresh;         /* it takes nothing from a file that it replaces */
     const char *staging; /* the folder where it waits; NULL for that of `path` */
 } kt_new_file;
 

@@ -14,6 +14,8 @@ typedef enum kt_action {
 
 enum { KT_MOST_OPTIONS = 96 };
 
+typedef enum kt_decision { KT_UNDECIDED, KT_GIVEN, KT_TURNED_OFF } kt_decision;
+
 /* A path is NULL if its option was not given. */
 typedef struct kt_command {
     kt_action action;
@@ -49,9 +51,9 @@ typedef struct kt_command {
     bool clear;
     uint32_t keep;
 
-    keytrim_options options;       /* without callbacks, threads or the rig's bytes */
-    bool has_tolerance;            /* one was given, if only 0 */
-    bool decided[KT_MOST_OPTIONS]; /* for each of the table: it was set, if only to "off" */
+    keytrim_options options;              /* without callbacks, threads or the rig's bytes */
+    bool has_tolerance;                   /* one was given, if only 0 */
+    kt_decision decided[KT_MOST_OPTIONS]; /* for each of the table */
 } kt_command;
 
 /* `arguments` follow the program's name. The command points into them. */

@@ -245,7 +245,7 @@ static bool covers(const kt_config_layer *layer, char *relative) {
 
 /* Whether a setting gives way to another that flags or later layers have decided. A preset
  * replaces all that a preset sets, or it could not promise that the player reads the file. */
-static bool gives_way(const kt_option *option, const bool *above) {
+static bool gives_way(const kt_option *option, const kt_decision *above) {
     for (size_t i = 0; i < kt_option_count; i++) {
         const kt_option *other = &kt_options[i];
         if (above[i] && (kt_options_clash(option, other) || kt_options_clash(other, option) ||
@@ -256,21 +256,21 @@ static bool gives_way(const kt_option *option, const bool *above) {
     return false;
 }
 
-/* `named` tells the options that flags or later layers have named, if only as null, and gains this
+/* `named` tells the options that later layers have named, if only as null, and gains this
  * layer's. */
 static void apply_layer(const kt_config_layer *layer, bool *named, kt_command *command) {
     /* Its values have been checked, so they cannot fail now. */
     const reader r = {.folder = layer->folder};
-    bool above[KT_MOST_OPTIONS];
+    kt_decision above[KT_MOST_OPTIONS];
     memcpy(above, command->decided, sizeof above);
     for (size_t i = 0; i < kt_option_count; i++) {
         const kt_option *option = &kt_options[i];
-        if (!layer->values[i] || named[i] || !(option->traits & 1U << command->action) ||
+        if (!layer->values[i] || named[i] || above[i] ||
+            !(option->traits & 1U << command->action) ||
             (command->check && option->traits & KT_LOSES) || gives_way(option, above)) {
             continue;
         }
         named[i] = true;
-        command->has_tolerance |= option->traits & KT_BOUNDS && is_set(layer->values[i]);
         set_value(&r, option, layer->values[i], command);
     }
 }
@@ -283,8 +283,7 @@ const kt_command *kt_config_apply(const kt_config *config, const kt_command *com
     kt_command *own = kt_kept(1, sizeof *own);
     *own = *command;
     own->config = config->names;
-    bool named[KT_MOST_OPTIONS];
-    memcpy(named, command->decided, sizeof named);
+    bool named[KT_MOST_OPTIONS] = {false};
     char *relative = NULL;
     for (size_t i = config->count; i--;) {
         const kt_config_layer *layer = &config->items[i];

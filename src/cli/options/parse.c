@@ -2,12 +2,6 @@
 #include "cli/io/path.h"
 #include "cli/options/table.h"
 
-typedef struct parser {
-    kt_command *command;
-    keytrim_error *error;
-    bool given[KT_MOST_OPTIONS];
-} parser;
-
 static bool fail_unknown(const char *name, keytrim_error *error) {
     kt_texts names = {0};
     for (size_t i = 0; i < kt_option_count; i++) {
@@ -23,26 +17,24 @@ static bool fail_unknown(const char *name, keytrim_error *error) {
 }
 
 /* `text` is NULL if the option came with no value. */
-static bool set_option(parser *p, const kt_option *option, const char *text) {
-    if (option->traits & KT_ONCE && p->given[option - kt_options]) {
-        return kt_fail_usage(p->error, "%s can be given only once", option->name);
+static bool set_option(kt_command *command, const kt_option *option, const char *text,
+                       keytrim_error *error) {
+    if (option->traits & KT_ONCE && command->decided[option - kt_options]) {
+        return kt_fail_usage(error, "%s can be given only once", option->name);
     }
-    p->given[option - kt_options] = true;
-    p->command->has_tolerance |= (option->traits & KT_BOUNDS) != 0;
     if (option->form) {
-        return kt_option_set(option, option->name, text, p->command, p->error);
+        return kt_option_set(option, option->name, text, command, error);
     }
-    kt_option_switch(option, true, p->command);
-    return !text || kt_fail_usage(p->error, "%s takes no value", option->name);
+    kt_option_switch(option, true, command);
+    return !text || kt_fail_usage(error, "%s takes no value", option->name);
 }
 
 /* Takes "--no-X" for a switch --X among the settings, which --for or keytrim.json may turn on. */
-static bool take_negation(parser *p, const char *text) {
+static bool take_negation(kt_command *command, const char *text) {
     for (size_t i = 0; !strncmp(text, "--no-", 5) && i < kt_option_count; i++) {
         const kt_option *option = &kt_options[i];
         if (option->traits & KT_SETTING && !option->form && !strcmp(option->name + 2, text + 5)) {
-            kt_option_switch(option, false, p->command);
-            p->given[i] = false;
+            kt_option_switch(option, false, command);
             return true;
         }
     }
@@ -50,8 +42,8 @@ static bool take_negation(parser *p, const char *text) {
 }
 
 /* Takes the option at `*at`, and the argument after it if that is its value. */
-static bool take_option(parser *p, size_t *at) {
-    const kt_texts *arguments = &p->command->arguments;
+static bool take_option(kt_command *command, size_t *at, keytrim_error *error) {
+    const kt_texts *arguments = &command->arguments;
     const char *text = arguments->items[*at];
     size_t length = strcspn(text, "=");
     const char *value = text[length] ? text + length + 1 : NULL;
@@ -61,14 +53,14 @@ static bool take_option(parser *p, size_t *at) {
     }
     const kt_option *option = kt_option_find(text, length);
     if (!option) {
-        return take_negation(p, text) || fail_unknown(kt_kept_part(text, length), p->error);
+        return take_negation(command, text) || fail_unknown(kt_kept_part(text, length), error);
     }
     /* A value that looks like a long option was forgotten, unless it is joined on with "=". */
     if (option->form && !value && *at + 1 < arguments->count &&
         strncmp(arguments->items[*at + 1], "--", 2) != 0) {
         value = arguments->items[++*at];
     }
-    return set_option(p, option, value);
+    return set_option(command, option, value, error);
 }
 
 static bool take_verb(kt_command *command, const char *text) {
@@ -84,19 +76,18 @@ static bool take_verb(kt_command *command, const char *text) {
     return false;
 }
 
-static bool take_arguments(parser *p) {
-    kt_command *command = p->command;
+static bool take_arguments(kt_command *command, keytrim_error *error) {
     bool only_paths = false;
     for (size_t at = 0; at < command->arguments.count && !command->help; at++) {
         const char *text = command->arguments.items[at];
         if (!only_paths && !strcmp(text, "--")) {
             only_paths = true;
         } else if (!only_paths && text[0] == '-' && text[1]) {
-            if (!take_option(p, &at)) {
+            if (!take_option(command, &at, error)) {
                 return false;
             }
         } else if (!*text) {
-            return kt_fail_usage(p->error, "an argument is empty");
+            return kt_fail_usage(error, "an argument is empty");
         } else if (only_paths || !take_verb(command, text)) {
             kt_add(&command->inputs, kt_path_from_argument(text));
         }
@@ -118,25 +109,25 @@ static void derive(kt_command *command) {
 
 /* ---- Options that do not go together */
 
-static bool check_option(parser *p, const kt_option *option) {
+static bool check_option(const kt_command *command, const kt_option *option, keytrim_error *error) {
     static const char *const actions[] = {[KT_ACTION_TRIM] = "trimming",
                                           [KT_ACTION_COMPARE] = "keytrim compare",
                                           [KT_ACTION_UNDO] = "keytrim undo"};
-    const kt_action action = p->command->action;
+    const kt_action action = command->action;
     if (!(option->traits & 1U << action)) {
         return kt_fail_usage(
-            p->error, "%s is an option of %s, not of %s", option->name,
+            error, "%s is an option of %s, not of %s", option->name,
             actions[option->traits & KT_FOR_TRIM ? KT_ACTION_TRIM : KT_ACTION_UNDO],
             actions[action]);
     }
     for (size_t i = 0; i < kt_option_count; i++) {
-        if (p->given[i] && kt_options_clash(option, &kt_options[i])) {
-            return kt_fail_usage(p->error, "%s and %s cannot be used together", option->name,
+        if (command->decided[i] == KT_GIVEN && kt_options_clash(option, &kt_options[i])) {
+            return kt_fail_usage(error, "%s and %s cannot be used together", option->name,
                                  kt_options[i].name);
         }
     }
-    return p->command->clear || strcmp(option->name, "--keep") != 0 ||
-           kt_fail_usage(p->error, "--keep needs --clear");
+    return command->clear || strcmp(option->name, "--keep") != 0 ||
+           kt_fail_usage(error, "--keep needs --clear");
 }
 
 bool kt_command_is_lossy(const kt_command *command) {
@@ -155,14 +146,14 @@ bool kt_command_is_lossy(const kt_command *command) {
     return lossy;
 }
 
-static bool check_options(parser *p) {
+static bool check_options(const kt_command *command, keytrim_error *error) {
     for (size_t i = 0; i < kt_option_count; i++) {
-        if (p->given[i] && !check_option(p, &kt_options[i])) {
+        if (command->decided[i] == KT_GIVEN && !check_option(command, &kt_options[i], error)) {
             return false;
         }
     }
-    return !p->command->check || !kt_command_is_lossy(p->command) ||
-           kt_fail_usage(p->error, "--check is a lossless run: to try a tolerance, use --simulate");
+    return !command->check || !kt_command_is_lossy(command) ||
+           kt_fail_usage(error, "--check is a lossless run: to try a tolerance, use --simulate");
 }
 
 static bool is_dash(const char *path) {
@@ -209,10 +200,10 @@ bool kt_command_parse(const char *const *arguments, size_t count, kt_command *co
                       keytrim_error *error) {
     *command = (kt_command){.arguments = {(const char **)arguments, count}};
     keytrim_options_init(&command->options, sizeof command->options);
-    parser p = {.command = command, .error = error};
-    if (!take_arguments(&p)) {
+    if (!take_arguments(command, error)) {
         return false;
     }
     derive(command);
-    return command->action >= KT_ACTION_HELP || (check_options(&p) && check_inputs(command, error));
+    return command->action >= KT_ACTION_HELP ||
+           (check_options(command, error) && check_inputs(command, error));
 }

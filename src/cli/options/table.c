@@ -174,7 +174,8 @@ const kt_option *kt_option_find(const char *text, size_t length) {
 bool kt_option_set(const kt_option *option, const char *label, const char *text,
                    kt_command *command, keytrim_error *error) {
     assert(option->form);
-    command->decided[option - kt_options] = true;
+    command->decided[option - kt_options] = KT_GIVEN;
+    command->has_tolerance |= (option->traits & KT_BOUNDS) != 0;
     if (!text || !*text) {
         return kt_fail_usage(error, "%s needs a value: %s %s", label, label, option->form);
     }
@@ -188,7 +189,7 @@ bool kt_option_set(const kt_option *option, const char *label, const char *text,
 
 void kt_option_switch(const kt_option *option, bool on, kt_command *command) {
     assert(!option->form);
-    command->decided[option - kt_options] = true;
+    command->decided[option - kt_options] = on ? KT_GIVEN : KT_TURNED_OFF;
     *(bool *)((char *)command + option->fields[0]) = on;
 }
 

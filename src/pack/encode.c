@@ -1,40 +1,10 @@
 /* Makes the choices that the stream leaves open, and runs the decoder's model over them. */
-#include "pack/pack.h"
+#include "pack/model.h"
 
-#include <assert.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "anim/times.h"
-#include "base/quad.h"
 #include "base/table.h"
-
-#define KT_ENCODING
-#include "pack/decoder/unpack.c" /* NOLINT(bugprone-suspicious-include) */
-
-/* ---- Output */
-
-static void carry(coder *c) {
-    for (size_t i = c->out->size; c->low >> 32 && i-- > 0;) {
-        if (++((uint8_t *)c->out->data)[i]) {
-            break;
-        }
-    }
-    c->low &= UINT32_MAX;
-}
-
-static void shift_byte(coder *c) {
-    carry(c);
-    kt_buffer_append(c->out, &(uint8_t){(uint8_t)(c->low >> 24)}, 1);
-    c->low = c->low << 8 & UINT32_MAX;
-}
-
-static void write_count(kt_buffer *out, uint32_t count) {
-    for (; count >= 128; count >>= 7) {
-        kt_buffer_append(out, &(uint8_t){(uint8_t)(count | 128)}, 1);
-    }
-    kt_buffer_append(out, &(uint8_t){(uint8_t)count}, 1);
-}
 
 /* ---- Times */
 
@@ -89,6 +59,7 @@ static void choose_rate(clip *own) {
  * `firsts` are the first tracks that have each timeline. */
 static void list_moments(kt_arena *arena, const kt_track *const *firsts, size_t count, clip *own,
                          timeline *lines) {
+    enum { NEAR_MOMENTS = 8 };
     kt_sample_times *runs = kt_alloc(arena, count, sizeof *runs);
     size_t run_count = 0;
     size_t odd_keys = 0;
@@ -112,10 +83,15 @@ static void list_moments(kt_arena *arena, const kt_track *const *firsts, size_t 
         const bool orderly = is_orderly(track);
         uint32_t *moments = kt_alloc(arena, track->count, sizeof *moments);
         for (uint32_t k = 0, next = 0; k < track->count; k++) {
-            const bool follows = orderly && sorted.times[next] == track->times[k];
-            moments[k] = follows   ? next
-                         : orderly ? (uint32_t)kt_sample_times_find(sorted, track->times[k])
-                                   : own->moment_count++;
+            /* Mostly the next key is the next moment, or close to it. */
+            for (int step = 0;
+                 orderly && step < NEAR_MOMENTS && sorted.times[next] < track->times[k]; step++) {
+                next++;
+            }
+            moments[k] = !orderly ? own->moment_count++
+                         : sorted.times[next] == track->times[k]
+                             ? next
+                             : (uint32_t)kt_sample_times_find(sorted, track->times[k]);
             next = moments[k] + 1;
             own->moments[moments[k]].bits = load_bits(&track->times[k]);
         }
@@ -284,262 +260,20 @@ static void plan_keys(const kt_unpack_channel *channel, detail *own) {
     }
 }
 
-/* ---- Predictions */
-
-/* How many channels before it a column's guide is sought in, and how many columns of each. */
-enum { NEAR_CHANNELS = 16, NEAR_COLUMNS = 64 };
-
-/* A guide that correlates less is not tried. */
-#define LEAST_LIKENESS 0.5F
-
-/* A long column is judged by so many of its keys. */
-enum { JUDGED_KEYS = 1024 };
+/* ---- Channels */
 
 typedef struct planner {
     coder *coder;
     const kt_pack_content *content;
     clip *clips;
-    uint32_t *starts; /* each clip's first channel */
-    uint32_t *links;  /* by channel: 1 + the coded one before it with the same timeline, or 0 */
-    /* By channel, NULL or a row for each column: what a plain filter misses at each judged key,
-     * scaled to unit length. In place of the first key, which is never missed, is that length. */
-    float **shapes;
+    uint32_t *starts;     /* each clip's first channel */
     uint32_t batch_count; /* of channels whose values are worth a thread */
 } planner;
 
-static uint32_t judged_keys(const kt_unpack_channel *channel) {
-    return least(channel->key_count, JUDGED_KEYS);
-}
-
-/* About 4 log2(x), for each lane. */
-static kt_quad_bits logarithms(kt_quad x) {
-    return ((kt_quad_bits)x >> 21) - 4 * 127;
-}
-
-/* Sets the best filter and its level, and returns its cost in quarters of a bit. If `shape` is not
- * NULL, it gets what a plain filter misses. */
-static uint32_t choose_filter(series *s, float *shape) {
-    enum { PLAIN_FILTER = 3, FLOOR = 32 };
-    const kt_unpack_channel *channel = s->channel;
-    const bool unit = channel->path == ROTATION && s->index == 3 && channel->key_floats == 4 &&
-                      channel->form != KT_UNPACK_QUATERNION;
-    kt_quad weights[2][3];
-    for (int filter = 0; filter < UNIT_FILTER; filter++) {
-        for (int i = 0; i < 3; i++) {
-            weights[filter / 4][i][filter % 4] = filters[filter][i];
-        }
-    }
-    const kt_grid_code *number = channel->codes + s->index;
-    kt_quad_bits costs[2] = {{0}};
-    uint32_t best = unit ? 0 : UINT32_MAX;
-    uint32_t count = 0;
-    trend t = start_trend(s);
-    s->how.filter = UNIT_FILTER;
-    for (uint32_t k = 1; k < judged_keys(channel); k++) {
-        number += channel->key_floats;
-        approach(&t, s, k, number);
-        const int64_t lead = guided(s, k);
-        const int64_t height = 8 * (int64_t)number->code - lead;
-        const float reach = (float)t.reach / (float)MOST_GAP;
-        for (int half = 0; is_coded(s->kinds[k]) && half < 2; half++) {
-            const kt_quad slopes = weights[half][0] * (float)t.slopes[0] +
-                                   weights[half][1] * (float)t.slopes[1] +
-                                   weights[half][2] * (float)t.slopes[2];
-            const kt_quad misses = (float)(8 * (height - t.height)) - slopes * reach;
-            costs[half] += logarithms((float)FLOOR + kt_quad_abs(misses));
-            if (shape && !half) {
-                shape[k] = misses[PLAIN_FILTER];
-            }
-        }
-        if (unit && is_coded(s->kinds[k])) {
-            best += (uint32_t)logarithm(
-                FLOOR + llabs(64 * (int64_t)number->code - predict(&t, s, number, lead)));
-        }
-        count += is_coded(s->kinds[k]);
-        advance(&t, k, height);
-    }
-    for (uint32_t filter = 0; filter < UNIT_FILTER; filter++) {
-        const uint32_t cost = (uint32_t)costs[filter / 4][filter % 4];
-        s->how.filter = cost < best ? filter : s->how.filter;
-        best = least(best, cost);
-    }
-    const int64_t mean = (int64_t)kt_grid_density((int)(best / (count + !count)) + 1);
-    s->how.level =
-        (uint32_t)clamp(logarithm(mean > FLOOR ? mean - FLOOR / 2 : FLOOR / 2) / 2, 1, MOST_LEVEL);
-    return best;
-}
-
-static bool never_changes(const series *s) {
-    const size_t stride = s->channel->key_floats;
-    const kt_grid_code *codes = s->channel->codes + s->index;
-    for (uint32_t k = 1; k < s->channel->key_count; k++) {
-        if (is_coded(s->kinds[k]) && codes[k * stride].code != codes[(k - 1) * stride].code) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static float dot(const float *a, const float *b, size_t count) {
-    kt_quad sum = {0};
-    size_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        sum += kt_quad_load(a + i) * kt_quad_load(b + i);
-    }
-    float rest = 0;
-    for (; i < count; i++) {
-        rest += a[i] * b[i];
-    }
-    return sum[0] + sum[1] + sum[2] + sum[3] + rest;
-}
-
-static void scale_shape(float *row, uint32_t count) {
-    row[0] = sqrtf(dot(row + 1, row + 1, count - 1));
-    const float scale = row[0] > 0 ? 1 / row[0] : 0;
-    for (uint32_t k = 1; k < count; k++) {
-        row[k] *= scale;
-    }
-}
-
-typedef struct lead {
-    column how;
-    float likeness;
-} lead;
-
-/* Keeps the column of channel `index` whose shape is most like `row`. */
-static void scan_channel(const planner *p, const series *s, const float *row, uint32_t index,
-                         lead *best) {
-    const kt_unpack_channel *other = &p->coder->channels[index];
-    const uint32_t count = judged_keys(other);
-    const uint32_t columns = other == s->channel ? s->index : column_count(other);
-    for (uint32_t i = columns - least(columns, NEAR_COLUMNS); i < columns; i++) {
-        const float *theirs = p->shapes[index] + (size_t)i * count;
-        const float likeness = theirs[0] > 0 ? dot(row + 1, theirs + 1, count - 1) : 0;
-        const float share =
-            fabsf(likeness) > best->likeness ? 8 * likeness * row[0] / theirs[0] : 0;
-        if (fabsf(share) >= 0.5F && fabsf(share) < (float)MOST_SHARE) {
-            *best = (lead){{.share = (int32_t)(share + copysignf(0.5F, share)),
-                            .distance = (uint32_t)(s->channel - other),
-                            .guide = i},
-                           fabsf(likeness)};
-        }
-    }
-}
-
-/* The lag at which a few of a channel's keys best repeat earlier ones, or 0 if none is close. */
-static uint32_t find_period(const kt_unpack_channel *channel) {
-    enum { PROBES = 6, SHORTEST = 4 };
+static void plan_values(kt_arena *arena, const kt_track *track, kt_unpack_channel *channel,
+                        detail *own) {
     const size_t stride = channel->key_floats;
-    const uint32_t count = judged_keys(channel);
-    const uint32_t longest = count * 2 / 3;
-    uint64_t best = UINT64_MAX;
-    uint32_t period = 0;
-    for (uint32_t lag = 1; count > 4 * PROBES && lag < longest;
-         lag += lag == 1 ? SHORTEST - 1 : 1) {
-        uint64_t apart = 0;
-        for (uint32_t i = 0; i < PROBES && apart < best; i++) {
-            const kt_grid_code *key =
-                channel->codes + (count - 1 - i * (count / 3 / PROBES)) * stride;
-            for (size_t j = 0; j < stride; j++) {
-                apart += (uint64_t)llabs((int64_t)key[j].code - (key - lag * stride)[j].code);
-            }
-        }
-        if (apart < best - best / 4) {
-            best = apart;
-            period = lag > 1 ? lag : 0;
-        }
-    }
-    return period;
-}
-
-/* The first key at which a column changes, or the last that is judged. */
-static uint32_t onset_of(const kt_unpack_channel *channel, uint32_t index) {
-    const kt_grid_code *codes = channel->codes + index;
-    uint32_t k = 0;
-    while (k + 1 < judged_keys(channel) &&
-           codes[(size_t)k * channel->key_floats].code == codes->code) {
-        k++;
-    }
-    return k;
-}
-
-/* The column before, if this one sets out as it did but later, as morph targets do in a wave. */
-static column find_echo(const series *s) {
-    const kt_unpack_channel *channel = s->channel;
-    if (!s->index || channel->path != WEIGHTS) {
-        return (column){0};
-    }
-    const uint32_t own = onset_of(channel, s->index);
-    const uint32_t other = onset_of(channel, s->index - 1);
-    const kt_grid_code *codes = channel->codes + s->index;
-    const bool echoes = own > other && codes[(size_t)own * channel->key_floats].code ==
-                                           (codes - 1)[(size_t)other * channel->key_floats].code;
-    return (column){.share = echoes ? 8 : 0, .guide = s->index - 1, .lag = own - other};
-}
-
-static void try_guide(series *s, column how, uint32_t *cost) {
-    /* In quarters of a bit. */
-    const uint32_t price = 24 + 4 * bit_length(how.distance | how.lag);
-    series trial = *s;
-    trial.how = how;
-    const uint32_t found = how.share ? choose_filter(&trial, NULL) + price : UINT32_MAX;
-    if (found < *cost) {
-        *cost = found;
-        *s = trial;
-    }
-}
-
-/* `others` are the channels before it with the same timeline, itself first. */
-static void choose_column(const planner *p, series *s, const uint32_t *others, uint32_t other_count,
-                          uint32_t period) {
-    float *row = p->shapes[others[0]] + (size_t)s->index * judged_keys(s->channel);
-    uint32_t cost = choose_filter(s, row);
-    scale_shape(row, judged_keys(s->channel));
-    lead best = {.likeness = LEAST_LIKENESS};
-    for (uint32_t i = 0; i < other_count; i++) {
-        scan_channel(p, s, row, others[i], &best);
-    }
-    try_guide(s, best.how, &cost);
-    try_guide(s, find_echo(s), &cost);
-    if (period) {
-        try_guide(s, (column){.share = 8, .guide = s->index, .lag = period}, &cost);
-    }
-}
-
-static void predict_channel(const planner *p, uint32_t index) {
-    const kt_unpack_channel *channel = &p->coder->channels[index];
-    const detail *own = &p->coder->details[index];
-    const clip *in = &p->clips[channel->clip];
-    const uint32_t period = find_period(channel);
-    uint32_t others[1 + NEAR_CHANNELS] = {index};
-    uint32_t count = 1;
-    for (uint32_t next = p->links[index];
-         next && count < (channel->key_count > 3 ? 1 + NEAR_CHANNELS : 1);
-         next = p->links[next - 1]) {
-        others[count++] = next - 1;
-    }
-    for (uint32_t i = 0; i < column_count(channel); i++) {
-        series s = {.channel = channel,
-                    .kinds = own->kinds,
-                    .places = in->timelines[own->timeline].moments,
-                    .moments = in->moments,
-                    .index = i};
-        if (!never_changes(&s)) {
-            choose_column(p, &s, others, count, period);
-            own->columns[i] = s.how;
-        }
-    }
-}
-
-/* ---- Channels */
-
-static void plan_values(kt_arena *arena, const planner *p, const kt_track *track, uint32_t index) {
-    kt_unpack_channel *channel = &p->coder->channels[index];
-    detail *own = &p->coder->details[index];
-    const size_t stride = channel->key_floats;
-    own->columns = kt_alloc_zeroed(arena, stride, sizeof *own->columns);
     own->kinds = kt_alloc_zeroed(arena, track->count, 1);
-    p->shapes[index] = kt_alloc_zeroed(arena, judged_keys(channel), stride * sizeof(float));
     channel->codes = stored_codes(arena, track, channel->form);
     if (!channel->codes || !holds_codes(channel, kt_alloc(arena, stride, sizeof(float)))) {
         kt_grid_code *codes = kt_alloc(arena, track->count, stride * sizeof *codes);
@@ -553,34 +287,30 @@ static void plan_values(kt_arena *arena, const planner *p, const kt_track *track
     plan_keys(channel, own);
 }
 
-static void plan_batch(kt_job *job, void *shared, size_t batch) {
+/* The first tasks plan the times of a clip each, and the others the values of a batch. */
+static void plan_part(kt_job *job, void *shared, size_t task) {
     const planner *p = shared;
-    for (uint32_t i = (uint32_t)batch; i < p->coder->channel_count; i += p->batch_count) {
-        const uint32_t number = p->coder->channels[i].clip;
-        if (p->coder->details[i].source == SOURCE_CODED) {
-            plan_values(job->arena, p, &p->content->clips[number].tracks[i - p->starts[number]], i);
+    const coder *c = p->coder;
+    const kt_clip *clips = p->content->clips;
+    if (task < p->content->clip_count) {
+        plan_times(job->arena, &clips[task], &p->clips[task], c->details + p->starts[task]);
+        choose_rate(&p->clips[task]);
+        return;
+    }
+    for (size_t i = task - p->content->clip_count; i < c->channel_count; i += p->batch_count) {
+        const uint32_t number = c->channels[i].clip;
+        if (c->details[i].source == SOURCE_CODED) {
+            plan_values(job->arena, &clips[number].tracks[i - p->starts[number]], &c->channels[i],
+                        &c->details[i]);
         }
     }
 }
 
-/* Everything about a clip that no other clip bears on. */
-static void plan_clip(kt_job *job, void *shared, size_t number) {
+static void predict_clip(kt_job *job, void *shared, size_t number) {
     const planner *p = shared;
-    const kt_clip *source = &p->content->clips[number];
     const uint32_t start = p->starts[number];
-    uint32_t *latest =
-        kt_alloc_zeroed(job->arena, LINE_LISTED + source->track_count, sizeof *latest);
-    plan_times(job->arena, source, &p->clips[number], p->coder->details + start);
-    choose_rate(&p->clips[number]);
-    for (uint32_t t = 0; t < source->track_count; t++) {
-        const uint32_t index = start + t;
-        const detail *own = &p->coder->details[index];
-        if (own->source == SOURCE_CODED) {
-            p->links[index] = latest[own->timeline];
-            latest[own->timeline] = index + 1;
-            predict_channel(p, index);
-        }
-    }
+    kt_pack_predict(job->arena, &p->clips[number], p->coder->channels + start,
+                    p->coder->details + start);
 }
 
 static bool rests(const coder *c, const kt_unpack_channel *channel) {
@@ -663,6 +393,13 @@ static void plan_channels(kt_arena *arena, const planner *p) {
 
 /* ---- The stream */
 
+static void write_count(kt_buffer *out, uint32_t count) {
+    for (; count >= 128; count >>= 7) {
+        kt_buffer_append(out, &(uint8_t){(uint8_t)(count | 128)}, 1);
+    }
+    kt_buffer_append(out, &(uint8_t){(uint8_t)count}, 1);
+}
+
 static bool too_much(const kt_job *job) {
     return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
                    "animations: too many keys to pack in one file");
@@ -724,12 +461,8 @@ bool kt_pack_encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
     }
     kt_buffer bytes = {.arena = arena};
     coder *c = kt_alloc_zeroed(arena, 1, sizeof *c);
-    planner p = {c,
-                 content,
-                 kt_alloc_zeroed(arena, content->clip_count, sizeof *p.clips),
+    planner p = {c, content, kt_alloc_zeroed(arena, content->clip_count, sizeof *p.clips),
                  kt_alloc(arena, content->clip_count, sizeof *p.starts),
-                 kt_alloc(arena, count, sizeof *p.links),
-                 kt_alloc_zeroed(arena, count, sizeof(float *)),
                  1 + (uint32_t)(load >> 16)};
     c->out = &bytes;
     c->nodes = content->nodes;
@@ -740,8 +473,8 @@ bool kt_pack_encode(kt_job *job, const kt_pack_content *content, kt_buffer *out,
     c->targets = kt_alloc(arena, count, sizeof *c->targets);
     plan_channels(arena, &p);
     kt_job planning = kt_job_within(job, arena, 0, 0);
-    kt_job_each(&planning, p.batch_count, plan_batch, &p);
-    kt_job_each(&planning, content->clip_count, plan_clip, &p);
+    kt_job_each(&planning, content->clip_count + p.batch_count, plan_part, &p);
+    kt_job_each(&planning, content->clip_count, predict_clip, &p);
     const bool done = write_stream(job, &p, out, clip_bytes);
     kt_scratch_free(arena);
     return done;

@@ -220,11 +220,12 @@ static bool clear_the_way(restoration *r) {
             return false;
         }
     }
-    return !obstacles ? kt_flush_prepared(r->job.error)
-                      : kt_fail(r->job.error, KEYTRIM_ERROR_IO,
-                                "nothing was restored; keytrim undo --force restores all that it "
-                                "can, and keeps "
-                                "what it overwrites");
+    if (obstacles) {
+        return kt_fail(r->job.error, KEYTRIM_ERROR_IO,
+                       "nothing was restored; keytrim undo --force restores all that it can, and "
+                       "keeps what it overwrites");
+    }
+    return kt_flush_prepared(r->job.error);
 }
 
 /* Takes the clips that were restored off their lists of spent tolerance. */

@@ -105,6 +105,12 @@ kt_session *kt_session_start(const kt_command *command, keytrim_error *error);
 /* A file's share of all the work. */
 double kt_session_share(const kt_session *session, const kt_item *item);
 
+/* Stores the notes of spent tolerance. They go before the files, since one that describes no file
+ * does no harm. */
+bool kt_session_store_notes(const kt_session *session, keytrim_error *error);
+
+/* ---- Checks (checks.c) */
+
 /* Fails if a flag suits none of `formats`, a sum of `1 << keytrim_format`. `rigged` tells whether
  * some Unity clip is. */
 bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool rigged,
@@ -113,9 +119,9 @@ bool kt_session_check_formats(const kt_session *session, uint32_t formats, bool 
 /* Fails if two files would be written to one place, or one over a file that was read. */
 bool kt_session_check_clashes(const kt_session *session, keytrim_error *error);
 
-/* Stores the notes of spent tolerance. They go before the files, since one that describes no file
- * does no harm. */
-bool kt_session_store_notes(const kt_session *session, keytrim_error *error);
+/* ---- The report (reporting.c) */
+
+bool kt_session_create_report(kt_session *session, keytrim_error *error);
 
 /* Adds a file to the report, with its result and notes or else its cause. Any thread may call it.
  */

@@ -74,12 +74,14 @@ __attribute__((target("sha,ssse3"))) static void compress_natively(uint32_t stat
     __m128i words[16];
 #pragma GCC unroll 16
     for (size_t i = 0; i < 16; i++) {
-        words[i] =
-            i < 4 ? _mm_shuffle_epi8(_mm_loadu_si128((const void *)(block + 16 * i)), big_endian)
-                  : _mm_sha256msg2_epu32(
-                        _mm_add_epi32(_mm_sha256msg1_epu32(words[i - 4], words[i - 3]),
-                                      _mm_alignr_epi8(words[i - 1], words[i - 2], 4)),
-                        words[i - 1]);
+        if (i < 4) {
+            words[i] =
+                _mm_shuffle_epi8(_mm_loadu_si128((const void *)(block + 16 * i)), big_endian);
+        } else {
+            const __m128i early = _mm_sha256msg1_epu32(words[i - 4], words[i - 3]);
+            const __m128i middle = _mm_alignr_epi8(words[i - 1], words[i - 2], 4);
+            words[i] = _mm_sha256msg2_epu32(_mm_add_epi32(early, middle), words[i - 1]);
+        }
         const __m128i sum =
             _mm_add_epi32(words[i], _mm_loadu_si128((const void *)(round_constants + 4 * i)));
         cdgh = _mm_sha256rnds2_epu32(cdgh, abef, sum);

@@ -47,8 +47,8 @@ static void pair_items(kt_match_item *const lists[2], const size_t counts[2], bo
     }
 }
 
-bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists[2],
-                   const size_t counts[2], kt_pairing *pairing) {
+kt_pairing kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists[2],
+                         const size_t counts[2]) {
     kt_match_item *items[2];
     size_t named[2] = {0, 0};
     for (int s = 0; s < 2; s++) {
@@ -58,9 +58,9 @@ bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists
             named[s] += items[s][named[s]].name != NULL;
         }
     }
-    *pairing = start_pairing(job->arena, counts[0], counts[1]);
-    pair_items(items, named, false, pairing->partners);
-    return true;
+    const kt_pairing pairing = start_pairing(job->arena, counts[0], counts[1]);
+    pair_items(items, named, false, pairing.partners);
+    return pairing;
 }
 
 const char *kt_given_name(const char *name, size_t index) {
@@ -237,7 +237,7 @@ static void spread(matcher *self, size_t done) {
     }
 }
 
-bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
+void kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
                     kt_file_nodes files[2], kt_pairing *pairing) {
     kt_arena *arena = job->arena;
     const uint32_t count = first->rig.node_count;
@@ -253,7 +253,7 @@ bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
         for (uint32_t n = 0; n < count; n++) {
             pairing->partners[0][n] = pairing->partners[1][n] = n;
         }
-        return true;
+        return;
     }
     match_anywhere(&self, false, true);
     match_anywhere(&self, true, true);
@@ -261,5 +261,4 @@ bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
     const size_t done = self.queued;
     match_anywhere(&self, false, false);
     spread(&self, done);
-    return true;
 }

@@ -22,8 +22,8 @@ typedef kt_match_item (*kt_describe_fn)(kt_arena *arena, const void *list, uint3
 
 /* Pairs the items of equal name and traits; several that are alike in order. All lies in the job's
  * arena. */
-bool kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists[2],
-                   const size_t counts[2], kt_pairing *pairing);
+kt_pairing kt_pair_lists(kt_job *job, kt_describe_fn describe, const void *const lists[2],
+                         const size_t counts[2]);
 
 /* A node's or clip's name in its file: empty if it is known only by its index, as "#3". */
 const char *kt_given_name(const char *name, size_t index);
@@ -45,7 +45,7 @@ typedef struct kt_file_nodes {
 
 /* Partners have the same name. Where names repeat or are missing, the rest pose, the shape of the
  * hierarchy and then the order decide. Fills `files` too. All lies in the job's arena. */
-bool kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
+void kt_match_nodes(kt_job *job, const kt_scene *first, const kt_scene *second,
                     kt_file_nodes files[2], kt_pairing *pairing);
 
 #endif

@@ -278,7 +278,7 @@ static void hand_over(const kt_clip *before, const kt_clip *after, keytrim_resul
 }
 
 /* All lies in the result's arena. */
-static bool trim(kt_call *call, void *arguments) {
+static void trim(kt_call *call, void *arguments) {
     const request *given = arguments;
     kt_job *job = &call->job;
     kt_rules *rules = &call->result->rules;
@@ -295,9 +295,7 @@ static bool trim(kt_call *call, void *arguments) {
         clip.tracks->curve_tolerance =
             kt_float_below(kt_spent_left(spent, unit, given->max_error, spent->before[unit]));
     }
-    if (!kt_rules_check(job, rules)) {
-        return false;
-    }
+    kt_rules_check(job, rules);
     kt_reduction made;
     kt_reduction_start(job, rules, &scene, false, &made);
     made.settings.minimize = KEYTRIM_MINIMIZE_KEYS;
@@ -305,7 +303,7 @@ static bool trim(kt_call *call, void *arguments) {
     kt_reduce(job, &made.scene.rig, made.scene.clips, 1, &made.settings, made.version.clips,
               made.version.measurements);
     hand_over(&clip, made.version.clips, call->result);
-    return kt_reduction_describe(job, &call->options, &made, &call->result->outcome);
+    kt_reduction_describe(job, &call->options, &made, &call->result->outcome);
 }
 
 keytrim_status keytrim_trim_track(const keytrim_track *track, double max_error,

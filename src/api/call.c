@@ -88,15 +88,13 @@ static bool tell_progress(void *user, double done) {
     return self->call.options.progress(self->call.options.user, self->done);
 }
 
-static bool read_spent(kt_call *call) {
-    const char *given = call->options.spent;
+static void read_spent(kt_job *job, const char *given, kt_rules *rules) {
     const kt_json *note = NULL;
     bool spaced = false;
-    if (given && !kt_json_parse(&call->job, given, strlen(given), &note, &spaced)) {
-        return kt_blame_for(call->job.error, "the note of what earlier runs spent: ");
-    }
-    kt_rules_read_note(&call->result->rules, note);
-    return true;
+    job->warnings->subject = "the note of what earlier runs spent: ";
+    kt_require(job, !given || kt_json_parse(job, given, strlen(given), &note, &spaced));
+    kt_blame_none(job);
+    kt_rules_read_note(rules, note);
 }
 
 static void complete_result(kt_call *call) {
@@ -129,9 +127,8 @@ static bool make_result(void *context) {
     call->job.arena = self->warnings.arena = &call->result->arena;
     kt_rules_start(call->job.arena, &call->options, &call->result->rules);
     kt_job_progress(&call->job, 0);
-    if (!read_spent(call) || !self->work(call, self->arguments)) {
-        return false;
-    }
+    read_spent(&call->job, call->options.spent, &call->result->rules);
+    self->work(call, self->arguments);
     complete_result(call);
     kt_job_progress(&call->job, 1);
     return true;
@@ -157,6 +154,10 @@ keytrim_status kt_call_run(kt_work_fn work, void *arguments, const keytrim_optio
     }
     if (!done) {
         keytrim_result_free(call->result);
+        if (self.warnings.subject && cause.status != KEYTRIM_ERROR_MEMORY &&
+            cause.status != KEYTRIM_ERROR_CANCELLED) {
+            kt_error_set(&cause, cause.status, "%s%s", self.warnings.subject, cause.message);
+        }
         kt_name_fields(&call->options, &cause);
     }
     if (result) {
@@ -165,17 +166,10 @@ keytrim_status kt_call_run(kt_work_fn work, void *arguments, const keytrim_optio
     return kt_error_return(done ? &(keytrim_error){0} : &cause, error);
 }
 
-const char *kt_source_prefix(keytrim_source source) {
+void kt_blame(kt_job *job, keytrim_source source) {
     static const char *const prefixes[] = {[KEYTRIM_SOURCE_INPUT] = "the first file: ",
                                            [KEYTRIM_SOURCE_OTHER] = "the second file: ",
                                            [KEYTRIM_SOURCE_RIG] = "the rig: ",
                                            [KEYTRIM_SOURCE_ORIGINAL] = "the original: "};
-    return prefixes[source];
-}
-
-bool kt_blame_for(keytrim_error *error, const char *prefix) {
-    if (error->status != KEYTRIM_ERROR_MEMORY && error->status != KEYTRIM_ERROR_CANCELLED) {
-        kt_error_set(error, error->status, "%s%s", prefix, error->message);
-    }
-    return false;
+    job->warnings->subject = prefixes[source];
 }

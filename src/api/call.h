@@ -8,12 +8,14 @@
 /* ---- Options (options.c) */
 
 /* Copies a struct that begins with `struct_size`, which must be `size`. `name` is its place in
- * messages. */
+ * messages. `ours` may be NULL. */
 bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
                     keytrim_error *error);
 
 /* Refuses a struct that kt_struct_read would fail on. */
-void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name);
+static inline void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name) {
+    kt_require(job, kt_struct_read(NULL, size, theirs, name, job->error));
+}
 
 /* Makes `options` complete and valid. `given` may be NULL. */
 bool kt_options_read(keytrim_options *options, const keytrim_options *given, keytrim_error *error);
@@ -22,18 +24,24 @@ bool kt_options_read(keytrim_options *options, const keytrim_options *given, key
  * except within quotes. */
 void kt_name_fields(const keytrim_options *options, keytrim_error *message);
 
-/* What a player can be trusted with; docs/web.md gives the reasons. */
-typedef struct kt_player {
-    bool reads_meshopt;
-    bool has_loader;  /* for packed animation */
-    bool copies_keys; /* if not, it changes the file's arrays in place, so none may be shared */
-    bool slerps;
-    bool plays_tangents;   /* as glTF defines them */
-    bool takes_any_length; /* of a rotation that is rounded to 8 bits */
-} kt_player;
+/* What players can be trusted with, as the sum of those that can; docs/web.md gives the reasons. */
+enum {
+    KT_ON_THREE = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_MODEL_VIEWER,
+    KT_READ_MESHOPT = KT_ON_THREE | KEYTRIM_PLAYER_BABYLON,
+    KT_LOAD_PACKED = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_BABYLON,
+    /* The others change the file's arrays in place, so none may be shared. glTFast mirrors an
+     * accessor of translations, which a scale may equal. */
+    KT_COPY_KEYS = 0xff & ~(KT_ON_THREE | KEYTRIM_PLAYER_GLTFAST),
+    KT_NORMALIZE = KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BLENDER | KEYTRIM_PLAYER_GLTFAST,
+    KT_SLERP = KT_ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BEVY,
+    KT_PLAY_TANGENTS =
+        KT_ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_PLAYCANVAS | KEYTRIM_PLAYER_BEVY
+};
 
-/* What holds for all of a sum of keytrim_player. With 0, any player may get the file. */
-kt_player kt_players_of(uint32_t players);
+/* Whether the options name a player that lacks one of those. */
+static inline bool kt_player_lacks(const keytrim_options *options, uint32_t trait) {
+    return options->players & ~trait;
+}
 
 /* ---- Results */
 
@@ -60,21 +68,18 @@ typedef struct kt_call {
     keytrim_result *result;
 } kt_call;
 
-/* Fills the call's result, which starts empty and with its rules started. It may unwind. */
-typedef bool (*kt_work_fn)(kt_call *call, void *arguments);
+/* Fills the call's result, which starts empty and with its rules started. It fails by unwinding. */
+typedef void (*kt_work_fn)(kt_call *call, void *arguments);
 
 /* Reads the options, does the work, and hands the caller the result or else the error. */
 keytrim_status kt_call_run(kt_work_fn work, void *arguments, const keytrim_options *options,
                            keytrim_result **result, keytrim_error *error);
 
-/* What messages about one of several inputs begin with, such as "the rig: ". */
-const char *kt_source_prefix(keytrim_source source);
+/* Until kt_blame_none, errors and warnings say that they are about one of several inputs. */
+void kt_blame(kt_job *job, keytrim_source source);
 
-/* Says in the message which input caused a failure. Returns false. */
-bool kt_blame_for(keytrim_error *error, const char *prefix);
-
-static inline bool kt_blame(keytrim_error *error, keytrim_source source) {
-    return kt_blame_for(error, kt_source_prefix(source));
+static inline void kt_blame_none(kt_job *job) {
+    job->warnings->subject = NULL;
 }
 
 #endif

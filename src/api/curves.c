@@ -248,23 +248,23 @@ typedef struct request {
     const uint32_t *curve_nodes;
 } request;
 
-static bool trim(kt_call *call, void *arguments) {
+static void trim(kt_call *call, void *arguments) {
     const request *given = arguments;
     kt_job *job = &call->job;
     kt_rules *rules = &call->result->rules;
     if (given->on_rig && (call->options.max_size || call->options.max_gzip)) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
-                       "options: max_size and max_gzip are only for files");
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT,
+                  "options: max_size and max_gzip are only for files");
     }
     const kt_rig rig = given->on_rig ? kt_read_array_rig(job, given->rig) : (kt_rig){0};
     kt_curve_clip clip = read_clip(call, given->clip);
     const size_t count = clip.plan.curve_count;
     for (size_t i = 0; given->on_rig && i < count; i++) {
         if (!given->curve_nodes) {
-            return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes: is NULL");
+            kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes: is NULL");
         }
         if (given->curve_nodes[i] != KEYTRIM_NO_NODE && given->curve_nodes[i] >= rig.node_count) {
-            return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes[%zu]: no such node", i);
+            kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "curve_nodes[%zu]: no such node", i);
         }
     }
     const bool chosen = kt_rules_choose_clip(rules, clip.name);
@@ -277,13 +277,11 @@ static bool trim(kt_call *call, void *arguments) {
     for (size_t i = 0; !chosen && i < count; i++) {
         kt_curve_edit_start(&clip.plan.curves[i].after, &clip.plan.curves[i].before, job->arena);
     }
-    if (!kt_rules_check(job, rules) || !kt_curve_clips_run(job, &clip, chosen, false)) {
-        return false;
-    }
+    kt_rules_check(job, rules);
+    kt_require(job, kt_curve_clips_run(job, &clip, chosen, false));
     kt_curve_clips_describe(job, &clip, 1, &call->result->outcome);
     kt_curve_clip_warn(job, &clip);
     publish(&clip, count, call->result);
-    return true;
 }
 
 keytrim_status keytrim_trim_curves(const keytrim_curve_clip *clip, const keytrim_options *options,

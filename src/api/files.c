@@ -36,24 +36,29 @@ static bool is_utf16(const void *data, size_t size) {
     return size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0);
 }
 
-/* Refuses bytes of no known format with the likeliest cause, after `prefix`. */
-static keytrim_format identify(kt_job *job, const char *prefix, const void *data, size_t size) {
+/* Refuses bytes of no known format, with the likeliest cause. */
+static keytrim_format identify(kt_job *job, const void *data, size_t size) {
     const keytrim_format format = keytrim_detect(data, size);
     if (format != KEYTRIM_FORMAT_UNKNOWN) {
         return format;
     }
     if (!size) {
-        kt_refuse(job->error, KEYTRIM_ERROR_INVALID, "%sthe file is empty", prefix);
+        kt_refuse(job->error, KEYTRIM_ERROR_INVALID, "the file is empty");
     }
     if (!data) {
-        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "%sdata: is NULL", prefix);
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "data: is NULL");
     }
-    if (kt_unity_explain(data, size, job->error)) {
-        kt_refuse(job->error, job->error->status, "%s%s", prefix, job->error->message);
-    }
-    kt_refuse(job->error, KEYTRIM_ERROR_INVALID, "%s%s", prefix,
+    kt_require(job, !kt_unity_explain(data, size, job->error));
+    kt_refuse(job->error, KEYTRIM_ERROR_INVALID, "%s",
               is_utf16(data, size) ? "text that was saved as UTF-16; save it as UTF-8"
                                    : "neither a glTF file nor a Unity text asset");
+}
+
+static bool is_unity(kt_job *job, keytrim_source source, const void *data, size_t size) {
+    kt_blame(job, source);
+    const keytrim_format format = identify(job, data, size);
+    kt_blame_none(job);
+    return format == KEYTRIM_FORMAT_UNITY;
 }
 
 static void start_run(kt_call *call, keytrim_format format, kt_run *run) {
@@ -69,24 +74,22 @@ static void start_run(kt_call *call, keytrim_format format, kt_run *run) {
     if (format == KEYTRIM_FORMAT_UNITY || !options->rig_data) {
         return;
     }
-    if (identify(job, kt_source_prefix(KEYTRIM_SOURCE_RIG), options->rig_data, options->rig_size) ==
-        KEYTRIM_FORMAT_UNITY) {
+    if (is_unity(job, KEYTRIM_SOURCE_RIG, options->rig_data, options->rig_size)) {
         kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT, "the rig is a Unity asset, not a glTF file");
     }
     kt_outcome_add_rig(job, &run->result->outcome, kt_rig_name(options));
 }
 
-static bool end_run(kt_run *run, bool succeeded) {
+static void end_run(kt_run *run) {
     if (!run->options->detail) {
         kt_scratch_free(run->arena);
     }
-    return succeeded;
 }
 
 /* ---- Trimming */
 
 /* Replaces the last attempt, as the part of the job between two shares of it. */
-static bool attempt(kt_job *job, kt_run *run, kt_attempt kind, double from, double to) {
+static void attempt(kt_job *job, kt_run *run, kt_attempt kind, double from, double to) {
     kt_arena_clear(run->keys);
     kt_arena_clear(run->bytes);
     for (kt_clip_spending *clip = run->result->rules.spent.first; clip; clip = clip->next) {
@@ -94,67 +97,62 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind, double from, doub
     }
     job->warnings->count = run->earlier_warnings;
     kt_job step = kt_job_within(job, run->keys, from, to);
+    run->format->attempt(&step, run, kind);
     /* A tolerance that buys nothing is not spent, and a lossless result may still be smaller. */
-    return run->format->attempt(&step, run, kind) &&
-           (run->worthwhile || attempt(job, run, KT_ATTEMPT_LOSSLESS, to, to));
+    if (!run->worthwhile) {
+        attempt(job, run, KT_ATTEMPT_LOSSLESS, to, to);
+    }
 }
 
-/* Ends with a final attempt at the smallest tolerance at which the animation fits the budget. */
-static bool fit_size(kt_job *job, kt_run *run) {
-    keytrim_options *options = run->options;
-    const keytrim_weight *after = &run->result->outcome.after;
-    const uint64_t *bytes = options->max_gzip ? &after->gzip_bytes : &after->bytes;
-    const uint64_t limit = options->max_gzip ? options->max_gzip : options->max_size;
-    kt_size_search fit = kt_size_search_start(run->model_size, limit);
-    double best = 0;
-    double done = 0.05;
-    while (!fit.done && (run->model_size > 0 || !fit.trials)) {
-        /* The number of trials is not known, so each stands for a part of what is left. */
-        const double from = done;
-        done += (0.95 - done) / 4;
-        options->max_error = fit.tolerance;
-        if (!attempt(job, run, fit.decides ? KT_ATTEMPT_FINAL : KT_ATTEMPT_TRIAL, from, done)) {
-            return false;
-        }
-        if (fit.decides && *bytes <= limit) {
-            return true;
-        }
-        best = *bytes <= limit ? fit.tolerance : best;
-        kt_size_search_record(&fit, *bytes);
-    }
-    if (fit.fits) {
-        options->max_error = best;
-        return attempt(job, run, KT_ATTEMPT_FINAL, done, 0.95);
-    }
-    const char *cause = run->format->floor_cause(run);
-    return kt_fail(job->error, KEYTRIM_ERROR_NO_FIT,
-                   "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
-                   " bytes %s gzip%s%s%s",
-                   limit, *bytes, options->max_gzip ? "after" : "before",
-                   run->model_size > 0 ? ", at a tolerance of the model's whole size" : "",
-                   cause ? "; " : "", cause ? cause : "");
+typedef struct budgeted {
+    kt_job *job;
+    kt_run *run;
+    double done;    /* the share of the job */
+    uint64_t bytes; /* of the last trial */
+} budgeted;
+
+static uint64_t try_tolerance(void *context, double tolerance, bool final) {
+    budgeted *self = context;
+    const keytrim_weight *after = &self->run->result->outcome.after;
+    /* The number of trials is not known, so each stands for a part of what is left. */
+    const double from = self->done;
+    self->done += (0.95 - from) / 4;
+    self->run->options->max_error = tolerance;
+    attempt(self->job, self->run, final ? KT_ATTEMPT_FINAL : KT_ATTEMPT_TRIAL, from, self->done);
+    return self->bytes = self->run->options->max_gzip ? after->gzip_bytes : after->bytes;
 }
 
-static bool trim(kt_call *call, void *arguments) {
+static void fit_size(kt_job *job, kt_run *run, uint64_t limit) {
+    budgeted self = {job, run, .done = 0.05};
+    if (!kt_search_size(run->model_size, limit, try_tolerance, &self)) {
+        const char *cause = run->format->floor_cause(run);
+        kt_refuse(job->error, KEYTRIM_ERROR_NO_FIT,
+                  "the animation cannot fit in %" PRIu64 " bytes: the floor is %" PRIu64
+                  " bytes %s gzip%s%s%s",
+                  limit, self.bytes, run->options->max_gzip ? "after" : "before",
+                  run->model_size > 0 ? ", at a tolerance of the model's whole size" : "",
+                  cause ? "; " : "", cause ? cause : "");
+    }
+}
+
+static void trim(kt_call *call, void *arguments) {
     kt_job *job = &call->job;
     kt_run *run = arguments;
-    const keytrim_format format = identify(job, "", run->data[0], run->size[0]);
-    const bool budgeted = call->options.max_size || call->options.max_gzip;
+    const uint64_t budget =
+        call->options.max_gzip ? call->options.max_gzip : call->options.max_size;
     kt_job reading = kt_job_within(job, job->arena, 0, 0.05);
-    kt_job describing = kt_job_within(job, job->arena, 0.97, 1);
-    start_run(call, format, run);
-    if (!run->format->read(&reading, run)) {
-        if (format == KEYTRIM_FORMAT_GLTF && job->error->status == KEYTRIM_ERROR_INVALID) {
-            /* Merge conflict markers explain more than the syntax error that they cause. */
-            (void)kt_unity_explain(run->data[0], run->size[0], job->error);
-        }
-        return false;
-    }
+    kt_job describing = kt_job_within(job, job->arena, 0.95, 1);
+    start_run(call, identify(job, run->data[0], run->size[0]), run);
+    run->format->read(&reading, run);
+    kt_rules_check(job, &run->result->rules);
     run->earlier_warnings = job->warnings->count;
-    return end_run(run, kt_rules_check(job, &run->result->rules) &&
-                            (budgeted ? fit_size(job, run)
-                                      : attempt(job, run, KT_ATTEMPT_FINAL, 0.05, 0.95)) &&
-                            run->format->describe(&describing, run));
+    if (budget) {
+        fit_size(job, run, budget);
+    } else {
+        attempt(job, run, KT_ATTEMPT_FINAL, 0.05, 0.95);
+    }
+    run->format->describe(&describing, run);
+    end_run(run);
 }
 
 keytrim_status keytrim_trim(const void *data, size_t size, const keytrim_options *options,
@@ -174,30 +172,27 @@ static void give_verdict(const kt_unmatched *unmatched, kt_outcome *outcome) {
     }
 }
 
-static bool compare(kt_call *call, void *arguments) {
+static void compare(kt_call *call, void *arguments) {
     kt_job *job = &call->job;
     kt_run *run = arguments;
     const keytrim_options *options = &call->options;
     if (options->max_size || options->max_gzip || options->spent || options->original_data ||
         options->added_file_count || options->split_clips) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
-                       "options: a comparison takes no max_size, max_gzip, spent, original_data, "
-                       "added_files or split_clips");
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT,
+                  "options: a comparison takes no max_size, max_gzip, spent, original_data, "
+                  "added_files or split_clips");
     }
-    keytrim_format formats[2];
-    for (keytrim_source side = 0; side < 2; side++) {
-        formats[side] = identify(job, kt_source_prefix(side), run->data[side], run->size[side]);
+    const bool unity = is_unity(job, KEYTRIM_SOURCE_INPUT, run->data[0], run->size[0]);
+    if (unity != is_unity(job, KEYTRIM_SOURCE_OTHER, run->data[1], run->size[1])) {
+        kt_refuse(job->error, KEYTRIM_ERROR_ARGUMENT,
+                  "a glTF file and a Unity asset cannot be compared");
     }
-    if ((formats[0] == KEYTRIM_FORMAT_UNITY) != (formats[1] == KEYTRIM_FORMAT_UNITY)) {
-        return kt_fail(job->error, KEYTRIM_ERROR_ARGUMENT,
-                       "a glTF file and a Unity asset cannot be compared");
-    }
-    start_run(call, formats[0], run);
+    start_run(call, keytrim_detect(run->data[0], run->size[0]), run);
     run->result->outcome.summary.comparison = true;
-    const bool compared =
-        run->format->compare(job, run) && kt_rules_check(job, &run->result->rules);
+    run->format->compare(job, run);
+    kt_rules_check(job, &run->result->rules);
     give_verdict(&run->unmatched, &run->result->outcome);
-    return end_run(run, compared);
+    end_run(run);
 }
 
 keytrim_status keytrim_compare(const void *data, size_t size, const void *other_data,

@@ -33,18 +33,19 @@ typedef enum kt_attempt {
     KT_ATTEMPT_LOSSLESS /* final, and without any tolerance */
 } kt_attempt;
 
+/* Each step fails by unwinding. */
 typedef struct kt_format {
     /* Reads the input and applies the rules. Sets `state` and `model_size`. */
-    bool (*read)(kt_job *job, kt_run *run);
+    void (*read)(kt_job *job, kt_run *run);
     /* Reduces and writes: sets `worthwhile`, and the result's output and weights. This job's arena
      * is `keys`, and its warnings go with the attempt. */
-    bool (*attempt)(kt_job *job, kt_run *run, kt_attempt kind);
+    void (*attempt)(kt_job *job, kt_run *run, kt_attempt kind);
     /* What kept the last attempt from being smaller, or NULL. */
     const char *(*floor_cause)(const kt_run *run);
     /* Completes the outcome from the last attempt. */
-    bool (*describe)(kt_job *job, kt_run *run);
+    void (*describe)(kt_job *job, kt_run *run);
     /* Reads and measures both files, and fills the outcome but for its verdict. */
-    bool (*compare)(kt_job *job, kt_run *run);
+    void (*compare)(kt_job *job, kt_run *run);
 } kt_format;
 
 extern const kt_format kt_gltf_format;

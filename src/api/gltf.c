@@ -1,29 +1,34 @@
 /* Reading the glTF files of a call as scenes, and moving one onto the rig that another file lends:
  * by node names, or by humanoid bones. */
 #include "api/scene.h"
+#include "unity/detect.h"
 
-bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role, bool several,
-                   const void *data, size_t size, kt_gltf_scene *file) {
+kt_gltf_scene *kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role,
+                             bool several, const void *data, size_t size) {
     /* Keys that are only measured, or move to another file, are read as plain floats. */
-    const kt_gltf_source source = {data,
-                                   size,
-                                   role,
-                                   options,
+    const kt_gltf_source source = {.data = data,
+                                   .size = size,
+                                   .role = role,
+                                   .options = options,
                                    .all_meshes = several || options->original_data,
                                    .pack = several ? KEYTRIM_PACK_NO : options->pack};
-    const char *prefix = several ? kt_source_prefix(role) : "";
+    kt_gltf_scene *file = kt_alloc(job->arena, 1, sizeof *file);
     kt_job step = kt_job_within(job, job->arena, 0, !several);
-    const size_t told = job->warnings->count;
+    if (several) {
+        kt_blame(job, role);
+    }
     if (!kt_gltf_read(&step, &source, &file->content)) {
-        return kt_blame_for(job->error, prefix);
+        if (job->error->status == KEYTRIM_ERROR_INVALID &&
+            keytrim_detect(data, size) == KEYTRIM_FORMAT_GLTF) {
+            /* Merge conflict markers explain more than the syntax error that they cause. */
+            (void)kt_unity_explain(data, size, job->error);
+        }
+        kt_unwind(job->error->status);
     }
-    for (size_t i = told; i < job->warnings->count; i++) {
-        const char **text = &job->warnings->items[i].text;
-        *text = kt_sprintf(job->warnings->arena, "%s%s", prefix, *text);
-    }
+    kt_blame_none(job);
     file->scene = file->content.scene;
     file->scene.clips = kt_clips_copy(job, file->scene.clips, file->scene.clip_count);
-    return true;
+    return file;
 }
 
 enum { MOST_NAMED = 8 };
@@ -104,28 +109,25 @@ static void move_tracks(kt_clip *clip, const kt_rig *own, const kt_retargeting *
     }
 }
 
-bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *file,
+void kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *file,
                    kt_clip *twins) {
     if (!options->rig_data) {
-        return true;
+        return;
     }
     kt_scene *scene = &file->scene;
-    kt_gltf_scene lender;
-    if (!kt_read_scene(job, options, KEYTRIM_SOURCE_RIG, true, options->rig_data, options->rig_size,
-                       &lender)) {
-        return false;
-    }
+    const kt_gltf_scene *lender =
+        kt_read_scene(job, options, KEYTRIM_SOURCE_RIG, true, options->rig_data, options->rig_size);
     const kt_humanoid *humanoid = &file->content.humanoid;
     kt_retargeting joined;
-    if (humanoid->is_animation && lender.content.humanoid.count) {
-        kt_retarget(job->arena, &file->content.scene.rig, humanoid, &lender.content.scene.rig,
-                    &lender.content.humanoid, &joined);
+    if (humanoid->is_animation && lender->content.humanoid.count) {
+        kt_retarget(job->arena, &file->content.scene.rig, humanoid, &lender->content.scene.rig,
+                    &lender->content.humanoid, &joined);
         if (!joined.matched) {
-            return kt_fail(job->error, KEYTRIM_ERROR_NO_MATCH,
-                           "the rig has none of the animation's humanoid bones");
+            kt_refuse(job->error, KEYTRIM_ERROR_NO_MATCH,
+                      "the rig has none of the animation's humanoid bones");
         }
     } else {
-        joined = join_by_names(job, scene, &lender.scene);
+        joined = join_by_names(job, scene, &lender->scene);
     }
     for (size_t c = 0; c < scene->clip_count; c++) {
         move_tracks(&scene->clips[c], &scene->rig, &joined);
@@ -134,5 +136,4 @@ bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *f
         }
     }
     scene->rig = joined.rig;
-    return true;
 }

@@ -7,7 +7,7 @@
 enum { LOADER_BYTES = 7000, CHANNEL_BYTES = 10 };
 
 typedef struct trim {
-    kt_gltf_scene input;
+    kt_gltf_scene *input;
     const bool *dropped; /* by clip; NULL if none leaves the file */
     /* With `original_data`: that file, and for each clip of the input its index there. */
     kt_gltf_scene *original;
@@ -19,38 +19,28 @@ typedef struct trim {
 
 /* ---- Reading */
 
-/* The search then starts from the keys and meshes as they were, so what the other tool rounded
- * costs none of the tolerance. */
-static bool read_original(kt_job *job, const keytrim_options *options, trim *self) {
-    if (!options->original_data) {
-        return true;
-    }
-    self->original = kt_alloc(job->arena, 1, sizeof *self->original);
-    return kt_read_scene(job, options, KEYTRIM_SOURCE_ORIGINAL, true, options->original_data,
-                         options->original_size, self->original) &&
-           kt_restore_original(job, &self->original->scene, &self->input.scene, &self->originals);
-}
-
-static bool read_file(kt_job *job, kt_run *run) {
+static void read_file(kt_job *job, kt_run *run) {
     const keytrim_options *options = run->options;
     kt_rules *rules = &run->result->rules;
     kt_job reading = kt_job_within(job, run->arena, 0, 1);
     trim *self = run->state = kt_alloc_zeroed(run->arena, 1, sizeof *self);
-    const kt_gltf_content *content = &self->input.content;
-    kt_scene *scene = &self->input.scene;
-    if (!kt_read_scene(&reading, options, KEYTRIM_SOURCE_INPUT, false, run->data[0], run->size[0],
-                       &self->input) ||
-        !read_original(&reading, options, self)) {
-        return false;
+    self->input =
+        kt_read_scene(&reading, options, KEYTRIM_SOURCE_INPUT, false, run->data[0], run->size[0]);
+    const kt_gltf_content *content = &self->input->content;
+    kt_scene *scene = &self->input->scene;
+    if (options->original_data) {
+        /* The search then starts from the keys and meshes as they were, so what the other tool
+         * rounded costs none of the tolerance. */
+        self->original = kt_read_scene(&reading, options, KEYTRIM_SOURCE_ORIGINAL, true,
+                                       options->original_data, options->original_size);
+        self->originals = kt_restore_original(&reading, &self->original->scene, scene);
     }
     for (size_t c = content->own_clip_count; c < content->scene.clip_count; c++) {
         kt_spent_read_added(&rules->spent, content->scene.clips[c].name, content->clip_notes[c]);
     }
     kt_rules_read_note(rules, self->original ? self->original->content.note : content->note);
     self->dropped = kt_drop_clips(&reading, rules, scene);
-    if (!kt_borrow_rig(&reading, options, &self->input, NULL)) {
-        return false;
-    }
+    kt_borrow_rig(&reading, options, self->input, NULL);
     kt_apply_rig_rules(&reading, rules, scene);
     kt_apply_clip_rules(&reading, rules, scene);
     run->model_size = scene->rig.size;
@@ -60,7 +50,6 @@ static bool read_file(kt_job *job, kt_run *run) {
                     "the curve tolerance covers nothing here; in glTF --curve-tolerance bounds "
                     "pointer channels, in %% or abs, and --tolerance bounds nodes");
     }
-    return true;
 }
 
 /* ---- Attempts */
@@ -85,7 +74,7 @@ static void reduce(kt_job *job, const keytrim_options *options, trim *self) {
         kt_reduce(&round, &scene.rig, scene.clips, scene.clip_count, settings, version->clips,
                   version->measurements);
         again = first && plain_bytes &&
-                kt_gltf_freeze_sparse(&self->input.content, version->clips, scene.clips);
+                kt_gltf_freeze_sparse(&self->input->content, version->clips, scene.clips);
         again |= unused && kt_pin_used_targets(job->arena, &scene, version->clips);
     }
 }
@@ -107,7 +96,7 @@ static const char *lossless_note(const trim *self) {
     return note;
 }
 
-static bool write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) {
+static void write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) {
     const keytrim_options *options = run->options;
     keytrim_result *result = run->result;
     trim *self = run->state;
@@ -117,32 +106,28 @@ static bool write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) 
         .meshopt = meshopt,
         .must_rewrite = self->original,
         .dropped = self->dropped,
-        .own_times =
-            options->players && !options->dedup && !kt_players_of(options->players).copies_keys,
+        .own_times = !options->dedup && kt_player_lacks(options, KT_COPY_KEYS),
         .gzip = options->max_gzip || (kind != KT_ATTEMPT_TRIAL && !options->skip_gzip),
         .skip_before = kind == KT_ATTEMPT_TRIAL || self->original,
         .gzip_budget = kind == KT_ATTEMPT_TRIAL ? options->max_gzip : 0};
     writing.note = kt_spent_note(&result->rules.spent, self->reduction.lossy, run->keys);
-    if (!kt_gltf_write(job, &self->input.content, self->reduction.version.clips, &writing,
-                       output)) {
-        return false;
-    }
+    kt_require(job, kt_gltf_write(job, &self->input->content, self->reduction.version.clips,
+                                  &writing, output));
     result->data = output->data;
     result->size = output->size;
     result->buffers = output->buffers;
     result->buffer_count = output->buffer_count;
     result->outcome.before = output->before;
     result->outcome.after = output->after;
-    return true;
 }
 
-static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
+static void attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     const keytrim_options *options = run->options;
     trim *self = run->state;
-    const kt_gltf_content *content = &self->input.content;
+    const kt_gltf_content *content = &self->input->content;
     kt_reduction *reduction = &self->reduction;
     kt_reduce_settings *settings = &reduction->settings;
-    kt_reduction_start(job, &run->result->rules, &self->input.scene, kind == KT_ATTEMPT_LOSSLESS,
+    kt_reduction_start(job, &run->result->rules, &self->input->scene, kind == KT_ATTEMPT_LOSSLESS,
                        reduction);
     const bool meshopt = options->meshopt || (self->original && self->original->content.compressed);
     settings->quantize = options->quantize || ((meshopt || content->packs) && reduction->moves);
@@ -155,16 +140,13 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     }
     reduce(job, options, self);
     kt_job writing = kt_job_within(job, run->bytes, 0.95, 1);
-    if (!write_file(&writing, run, kind, meshopt)) {
-        return false;
-    }
+    write_file(&writing, run, kind, meshopt);
     const kt_gltf_output *output = &self->output;
     const bool gained = settings->costs.compressed || self->original || content->packed ||
                         options->split_clips || output->after.keys < output->before.keys ||
                         output->after.bytes < output->before.bytes;
     /* Where the search held back, what a lossless run calls rounding may pass the tolerance. */
     run->worthwhile = (output->changed && gained) || !reduction->lossy || lossless_note(self);
-    return true;
 }
 
 static const char *floor_cause(const kt_run *run) {
@@ -223,7 +205,7 @@ static void warn_of_storage(kt_job *job, const keytrim_options *options, const t
      * enough for the loader to matter, it takes about twice the packed bytes, and the JSON of its
      * channels. */
     const uint64_t saved = output->after.bytes + CHANNEL_BYTES * output->after.tracks;
-    if (output->packed && !self->input.content.packed && saved < LOADER_BYTES) {
+    if (output->packed && !self->input->content.packed && saved < LOADER_BYTES) {
         kt_job_warn(job, "loader-outweighs",
                     "the loader weighs %s, more than packing saves over meshopt here, which is "
                     "roughly %s; use --meshopt, unless the page loads other packed files",
@@ -251,7 +233,7 @@ static void warn_meshless(kt_job *job, const keytrim_options *options,
 
 /* Adds what only the files show: the clips' bytes, and the dropped ones, which were reduced empty.
  */
-static bool describe_clips(kt_job *job, const kt_run *run, kt_outcome *outcome) {
+static void describe_clips(kt_job *job, const kt_run *run, kt_outcome *outcome) {
     const trim *self = run->state;
     const uint64_t *bytes_before = self->output.clip_bytes[KT_BEFORE];
     if (self->original) {
@@ -266,13 +248,12 @@ static bool describe_clips(kt_job *job, const kt_run *run, kt_outcome *outcome) 
         clip->dropped = self->dropped && self->dropped[c];
         outcome->summary.dropped_clips += clip->dropped;
         if (clip->dropped) {
-            kt_summarize_tracks(&self->input.content.scene.clips[c], clip);
+            kt_summarize_tracks(&self->input->content.scene.clips[c], clip);
         }
     }
-    return true;
 }
 
-static bool describe(kt_job *job, kt_run *run) {
+static void describe(kt_job *job, kt_run *run) {
     const keytrim_options *options = run->options;
     kt_outcome *outcome = &run->result->outcome;
     trim *self = run->state;
@@ -285,8 +266,8 @@ static bool describe(kt_job *job, kt_run *run) {
     warn_of_exact_pointers(job, &self->reduction);
     warn_of_storage(job, options, self);
     warn_meshless(job, options, &self->reduction);
-    return kt_reduction_describe(job, options, &self->reduction, outcome) &&
-           describe_clips(job, run, outcome);
+    kt_reduction_describe(job, options, &self->reduction, outcome);
+    describe_clips(job, run, outcome);
 }
 
 const kt_format kt_gltf_format = {read_file, attempt, floor_cause, describe, kt_compare_gltf};

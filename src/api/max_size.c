@@ -5,6 +5,7 @@
 
 enum {
     DECADE = 48,
+    RANGE = 6 * DECADE, /* under a millionth of the size, a tolerance is float rounding */
     STEP_OF_ONE = 64 * DECADE,
     GUESSES = 7, /* trials after which only bisection is trusted */
     /* Bytes do not fall at every step, so one that does not fit may hide smaller ones that do. Each
@@ -29,53 +30,61 @@ static double tolerance_at(int step) {
     return exponent < 0 ? mantissa / power : mantissa * power;
 }
 
-kt_size_search kt_size_search_start(double size, uint64_t limit) {
-    int bottom = 0;
-    while (bottom < 2 * STEP_OF_ONE - KT_SIZE_STEPS &&
-           tolerance_at(bottom + KT_SIZE_STEPS) < size) {
-        bottom++;
-    }
-    return (kt_size_search){.limit = limit, .bottom = bottom, .fitting = KT_SIZE_STEPS + 1};
-}
+/* Its steps count from 0, which is lossless, to RANGE. */
+typedef struct search {
+    bool missed[RANGE + 1];
+    int fitting; /* the smallest that fitted, or one past the last */
+    int trials;
+    int last_step;
+    double last_excess;
+    double slope; /* the last at which bytes fell, or 0 */
+} search;
 
-/* The smallest step that is likely to fit. Bytes fall roughly as a power of the tolerance, so a
- * high root of them is nearly straight in the step, and the line through the last two trials lands
- * close. */
-static int guess_answer(kt_size_search *fit, uint64_t bytes) {
-    const double excess = sqrt(sqrt(sqrt((double)bytes / (double)fit->limit))) - 1;
-    const double slope = fit->step ? (excess - fit->last_excess) / (fit->step - fit->last_step) : 0;
-    fit->slope = slope < 0 ? slope : fit->slope; /* between close steps, bytes may rise by chance */
-    fit->last_step = fit->step;
-    fit->last_excess = excess;
+/* The smallest step that is likely to fit, after one that took `share` of the limit. Bytes fall
+ * roughly as a power of the tolerance, so a high root of them is nearly straight in the step, and
+ * the line through the last two trials lands close. */
+static int guess_answer(search *self, int step, double share) {
+    const double excess = sqrt(sqrt(sqrt(share))) - 1;
+    const double slope = step ? (excess - self->last_excess) / (step - self->last_step) : 0;
+    self->slope = slope < 0 ? slope : self->slope; /* between close steps, bytes may rise */
+    self->last_step = step;
+    self->last_excess = excess;
 
-    int failing = fit->fitting - 1;
-    while (!fit->missed[failing]) {
+    int failing = self->fitting - 1;
+    while (!self->missed[failing]) {
         failing--;
     }
-    const double guess = fit->slope < 0 ? ceil(fit->step - excess / fit->slope) : -1;
+    const double guess = self->slope < 0 ? ceil(step - excess / self->slope) : -1;
     /* While nothing fits, a guess past the end tests at once whether anything can. */
-    if (fit->trials > GUESSES || guess < failing || (guess > fit->fitting && fit->fits)) {
-        return (failing + fit->fitting + 1) / 2;
+    if (++self->trials > GUESSES || guess < failing ||
+        (guess > self->fitting && self->fitting <= RANGE)) {
+        return (failing + self->fitting + 1) / 2;
     }
-    return (int)fmin(fmax(guess, failing + 1), fit->fitting);
+    return (int)fmin(fmax(guess, failing + 1), self->fitting);
 }
 
-void kt_size_search_record(kt_size_search *fit, uint64_t bytes) {
-    fit->trials++;
-    fit->missed[fit->step] = bytes > fit->limit;
-    fit->fitting = bytes > fit->limit ? fit->fitting : fit->step;
-    fit->fits = fit->fitting <= KT_SIZE_STEPS;
-    fit->done = !fit->fitting || (!fit->fits && fit->missed[KT_SIZE_STEPS]);
-    if (fit->done) {
-        return;
+bool kt_search_size(double size, uint64_t limit, kt_trial_fn trial, void *context) {
+    int bottom = 0;
+    while (bottom + RANGE < 2 * STEP_OF_ONE && tolerance_at(bottom + RANGE) < size) {
+        bottom++;
     }
-    /* The steps that must miss go first, so that the answer is tried last and need not be again. */
-    const int answer = guess_answer(fit, bytes);
-    fit->step = answer > KT_SIZE_STEPS ? KT_SIZE_STEPS : answer > MISSES ? answer - MISSES : 0;
-    while (fit->missed[fit->step]) {
-        fit->step++;
+    search self = {.fitting = RANGE + 1};
+    for (int step = 0, answer = -1;;) {
+        const double tolerance = step ? tolerance_at(bottom + step) : 0;
+        const uint64_t bytes = trial(context, tolerance, step == answer || step == RANGE);
+        self.missed[step] = bytes > limit;
+        self.fitting = bytes > limit ? self.fitting : step;
+        if (bytes <= limit && (step == answer || !step)) {
+            return step == answer || trial(context, 0, true) <= limit;
+        }
+        if (!(size > 0) || self.missed[RANGE]) {
+            return false;
+        }
+        /* The steps that must miss go first, so that the answer need not be tried twice. */
+        answer = guess_answer(&self, step, (double)bytes / (double)limit);
+        step = answer > RANGE ? RANGE : answer > MISSES ? answer - MISSES : 0;
+        while (self.missed[step]) {
+            step++;
+        }
     }
-    fit->decides = fit->step == answer;
-    fit->done = fit->step == fit->fitting;
-    fit->tolerance = tolerance_at(fit->bottom + fit->step);
 }

@@ -5,7 +5,7 @@
 
 #include "api/call.h"
 
-enum { INITIALIZED = 0x6b74726d };
+enum { INITIALIZED = 0x6b74726d, PLAYER_COUNT = 8 };
 
 void keytrim_options_init(keytrim_options *options, size_t struct_size) {
     const keytrim_options defaults = {.struct_size = struct_size,
@@ -33,12 +33,6 @@ bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *nam
         memcpy(ours, theirs, size);
     }
     return true;
-}
-
-void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name) {
-    if (!kt_struct_read(NULL, size, theirs, name, job->error)) {
-        kt_unwind(job->error->status);
-    }
 }
 
 void kt_name_fields(const keytrim_options *options, keytrim_error *message) {
@@ -79,40 +73,14 @@ void kt_name_fields(const keytrim_options *options, keytrim_error *message) {
     *out = '\0';
 }
 
-/* ---- Players */
-
-/* Each trait is the sum of the players that have it. */
-enum {
-    PLAYER_COUNT = 8,
-    ON_THREE = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_MODEL_VIEWER,
-    READ_MESHOPT = ON_THREE | KEYTRIM_PLAYER_BABYLON,
-    HAVE_LOADER = KEYTRIM_PLAYER_THREE | KEYTRIM_PLAYER_BABYLON,
-    NORMALIZE = KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BLENDER | KEYTRIM_PLAYER_GLTFAST,
-    SLERP = ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_GODOT | KEYTRIM_PLAYER_BEVY,
-    PLAY_TANGENTS =
-        ON_THREE | KEYTRIM_PLAYER_BABYLON | KEYTRIM_PLAYER_PLAYCANVAS | KEYTRIM_PLAYER_BEVY
-};
-
-kt_player kt_players_of(uint32_t players) {
-    const uint32_t all = players ? players : UINT32_MAX;
-    return (kt_player){.reads_meshopt = (all & READ_MESHOPT) == all,
-                       .has_loader = (all & HAVE_LOADER) == all,
-                       /* glTFast mirrors an accessor of translations, which a scale may equal. */
-                       .copies_keys = !(all & (ON_THREE | KEYTRIM_PLAYER_GLTFAST)),
-                       .slerps = (all & SLERP) == all,
-                       .plays_tangents = (all & PLAY_TANGENTS) == all,
-                       .takes_any_length = !(players & ~(uint32_t)NORMALIZE)};
-}
-
 keytrim_status keytrim_options_for(keytrim_options *options, uint32_t players) {
     if (!options || options->struct_size != sizeof *options || !players ||
         players >> PLAYER_COUNT) {
         return KEYTRIM_ERROR_ARGUMENT;
     }
-    const kt_player all = kt_players_of(players);
     options->players = players;
-    options->meshopt = all.reads_meshopt;
-    options->dedup = all.copies_keys;
+    options->meshopt = !kt_player_lacks(options, KT_READ_MESHOPT);
+    options->dedup = !kt_player_lacks(options, KT_COPY_KEYS);
     /* All read integer keys, and tracks of one key. Each shows it if a channel is missing. */
     options->quantize = true;
     options->constants = KEYTRIM_CONSTANTS_ONE;
@@ -220,8 +188,7 @@ bool kt_options_read(keytrim_options *options, const keytrim_options *given, key
     if (fault) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "options: %s", fault);
     }
-    if (options->pack == KEYTRIM_PACK_YES && options->players &&
-        !kt_players_of(options->players).has_loader) {
+    if (options->pack == KEYTRIM_PACK_YES && kt_player_lacks(options, KT_LOAD_PACKED)) {
         return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
                        "--pack needs a loader, which only three.js and Babylon.js have, and --for "
                        "names another player");

@@ -76,20 +76,19 @@ void keytrim_project_free(keytrim_project *project) {
     }
 }
 
-bool kt_rig_source_open(kt_job *job, const keytrim_options *options, kt_rig_source *source) {
-    *source = (kt_rig_source){options->project, options->find_rigs,
-                              read_guid(options->guid, "options", job->error)};
+kt_rig_source kt_rig_source_open(kt_job *job, const keytrim_options *options) {
+    const kt_guid guid = read_guid(options->guid, "options", job->error);
     if (options->project && options->project->out_of_memory) {
         kt_unwind(KEYTRIM_ERROR_MEMORY);
     }
     const keytrim_format format = keytrim_detect(options->rig_data, options->rig_size);
     if (options->project || !options->rig_data || format == KEYTRIM_FORMAT_GLB ||
         format == KEYTRIM_FORMAT_GLTF) {
-        return true;
+        return (kt_rig_source){options->project, options->find_rigs, guid};
     }
     keytrim_project *project = kt_project_make(job->arena);
     const keytrim_asset asset = {
         .name = kt_rig_name(options), .data = options->rig_data, .size = options->rig_size};
-    *source = (kt_rig_source){.project = project};
-    return kt_project_add(project, &asset, &(kt_guid){0}, NULL, NULL, job->error);
+    kt_require(job, kt_project_add(project, &asset, &(kt_guid){0}, NULL, NULL, job->error));
+    return (kt_rig_source){.project = project};
 }

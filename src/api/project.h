@@ -6,7 +6,7 @@
 
 /* Takes the options' `project`, or else reads `rig_data` into the job's arena, unless that is a
  * glTF file. */
-bool kt_rig_source_open(kt_job *job, const keytrim_options *options, kt_rig_source *source);
+kt_rig_source kt_rig_source_open(kt_job *job, const keytrim_options *options);
 
 static inline const char *kt_rig_name(const keytrim_options *options) {
     return options->rig_name ? options->rig_name : "the rig";

@@ -17,7 +17,6 @@ void kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, boo
         kt_clear_tolerances(own, lossless);
     }
     reduction->lossy = reduction->moves || kt_has_curve_tolerance(own);
-    const kt_player player = kt_players_of(options->players);
     reduction->settings = (kt_reduce_settings){
         .tolerance = reduction->moves ? reduction->tolerance : 0,
         .planted = options->planted,
@@ -26,30 +25,27 @@ void kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, boo
                                                                     : options->constants,
         .keep_values = options->keep_values,
         .detail = options->detail,
-        .slerp_only = player.slerps,
-        .faithful_tangents = player.plays_tangents,
-        .unit_rotations = !player.takes_any_length};
+        .slerp_only = options->players && !kt_player_lacks(options, KT_SLERP),
+        .faithful_tangents = options->players && !kt_player_lacks(options, KT_PLAY_TANGENTS),
+        .unit_rotations = kt_player_lacks(options, KT_NORMALIZE)};
     kt_clip_versions_start(job, own, &reduction->version);
 }
 
 /* Only a search measures, so a detailed report of a run without one does it here. */
-static bool measure_lossless(kt_job *job, double planted, kt_reduction *reduction) {
+static void measure_lossless(kt_job *job, double planted, kt_reduction *reduction) {
     const kt_scene *scene = &reduction->scene;
     kt_measurement *found = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof *found);
     const kt_measure_options how = {
         .tolerance = reduction->tolerance, .planted = planted, .detail = true};
-    if (!kt_measure(job, &scene->rig, scene->clips, reduction->version.clips, scene->clip_count,
-                    &how, found)) {
-        return false;
-    }
+    kt_require(job, kt_measure(job, &scene->rig, scene->clips, reduction->version.clips,
+                               scene->clip_count, &how, found));
     for (size_t c = 0; c < scene->clip_count; c++) {
         found[c].curve = reduction->version.measurements[c].curve;
     }
     reduction->version.measurements = found;
-    return true;
 }
 
-bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
+void kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
                            kt_outcome *outcome) {
     keytrim_summary *summary = &outcome->summary;
     const kt_scene *scene = &reduction->scene;
@@ -60,10 +56,9 @@ bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduc
     const bool searched = summary->changed && reduction->moves;
     summary->lossy = summary->changed && reduction->lossy;
     summary->measured = searched || options->detail;
-    if (options->detail && !searched && !measure_lossless(job, options->planted, reduction)) {
-        return false;
+    if (options->detail && !searched) {
+        measure_lossless(job, options->planted, reduction);
     }
     kt_outcome_describe_scene(job, options, scene, &reduction->version, reduction->tolerance,
                               outcome);
-    return true;
 }

@@ -17,15 +17,15 @@ typedef struct kt_gltf_scene {
 } kt_gltf_scene;
 
 /* If it is one of `several`, all its meshes are read, and messages say which file it is. */
-bool kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role, bool several,
-                   const void *data, size_t size, kt_gltf_scene *file);
+kt_gltf_scene *kt_read_scene(kt_job *job, const keytrim_options *options, keytrim_source role,
+                             bool several, const void *data, size_t size);
 
 /* If the options have a rig, moves the file's scene onto it, and with it `twins`, which is NULL or
  * another version of its clips. Animated nodes that the rig lacks come along, with a warning. */
-bool kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *file,
+void kt_borrow_rig(kt_job *job, const keytrim_options *options, kt_gltf_scene *file,
                    kt_clip *twins);
 
-bool kt_compare_gltf(kt_job *job, kt_run *run);
+void kt_compare_gltf(kt_job *job, kt_run *run);
 
 /* A rig from the caller's arrays, copied into the job's arena. Refuses a bad one. */
 kt_rig kt_read_array_rig(kt_job *job, const keytrim_rig *given);
@@ -47,7 +47,7 @@ void kt_reduction_start(kt_job *job, kt_rules *rules, const kt_scene *scene, boo
                         kt_reduction *reduction);
 
 /* Fills in the outcome of a trim, but for its weights and `summary.changed`, which is set. */
-bool kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
+void kt_reduction_describe(kt_job *job, const keytrim_options *options, kt_reduction *reduction,
                            kt_outcome *outcome);
 
 #endif

@@ -46,14 +46,11 @@ static void plan_clip(kt_job *job, kt_run *run, const kt_rig_source *rigs, kt_un
     }
 }
 
-static bool read_file(kt_job *job, kt_run *run) {
+static void read_file(kt_job *job, kt_run *run) {
     kt_job reading = kt_job_within(job, run->arena, 0, 1);
     trimming *self = run->state = kt_alloc_zeroed(run->arena, 1, sizeof *self);
-    kt_rig_source rigs;
-    if (!kt_unity_read(&reading, run->data[0], run->size[0], &self->asset) ||
-        !kt_rig_source_open(&reading, run->options, &rigs)) {
-        return false;
-    }
+    kt_require(job, kt_unity_read(&reading, run->data[0], run->size[0], &self->asset));
+    const kt_rig_source rigs = kt_rig_source_open(&reading, run->options);
     self->clips = kt_alloc(run->arena, self->asset.clip_count, sizeof *self->clips);
     self->chosen = kt_alloc(run->arena, self->asset.clip_count, sizeof(kt_unity_clip *));
     for (size_t i = 0; i < self->asset.clip_count; i++) {
@@ -63,7 +60,6 @@ static bool read_file(kt_job *job, kt_run *run) {
         }
     }
     run->result->outcome.before = kt_unity_animation_size(&self->asset);
-    return true;
 }
 
 /* ---- Attempts */
@@ -114,7 +110,7 @@ static void weigh_output(const trimming *self, size_t size, kt_outcome *outcome)
 }
 
 /* A tolerance is worthwhile only if it gives a smaller file than the lossless rules do. */
-static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
+static void attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     trimming *self = run->state;
     keytrim_result *result = run->result;
     const bool lossless = kind == KT_ATTEMPT_LOSSLESS || !has_tolerance(run->options);
@@ -129,9 +125,7 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
             kt_apply_clip_tolerances(job, &result->rules, &rig->scene);
         }
     }
-    if (!kt_curve_clips_run(job, self->clips, self->clip_count, false)) {
-        return false;
-    }
+    kt_require(job, kt_curve_clips_run(job, self->clips, self->clip_count, false));
     kt_buffer out = {.arena = run->bytes};
     kt_buffer_reserve(&out, run->size[0]);
     result->size = kt_unity_write(&self->asset, &out);
@@ -141,7 +135,6 @@ static bool attempt(kt_job *job, kt_run *run, kt_attempt kind) {
     if (run->options->max_gzip) {
         result->outcome.after.gzip_bytes = kt_gzip_size(job->arena, result->data, result->size);
     }
-    return true;
 }
 
 static const char *floor_cause(const kt_run *run) {
@@ -156,7 +149,7 @@ static const char *floor_cause(const kt_run *run) {
                : "--drop-editor-curves and --curve-tolerance may lower it";
 }
 
-static bool describe(kt_job *job, kt_run *run) {
+static void describe(kt_job *job, kt_run *run) {
     const trimming *self = run->state;
     kt_outcome *outcome = &run->result->outcome;
     outcome->summary.changed = outcome->after.file_bytes < outcome->before.file_bytes;
@@ -172,7 +165,6 @@ static bool describe(kt_job *job, kt_run *run) {
     if (has_tolerance(run->options)) {
         kt_curve_clips_warn_unreached(job, self->clips, self->clip_count);
     }
-    return true;
 }
 
 const kt_format kt_unity_format = {read_file, attempt, floor_cause, describe, kt_compare_unity};

@@ -7,7 +7,7 @@
 #include "rules/curves.h"
 #include "unity/unity.h"
 
-bool kt_compare_unity(kt_job *job, kt_run *run);
+void kt_compare_unity(kt_job *job, kt_run *run);
 
 keytrim_weight kt_unity_animation_size(const kt_unity_asset *asset);
 

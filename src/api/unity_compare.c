@@ -30,9 +30,9 @@ static bool has_editor_curves(const kt_unity_clip *clip) {
  * all lone curves, but for editor curves that were dropped together and that Unity can rebuild. */
 static void pair_curves(kt_job *job, kt_run *run, kt_unity_clip *const clips[2],
                         kt_curve_clip *clip) {
-    kt_pairing pairing;
-    kt_pair_lists(job, describe_curve, (const void *const[]){clips[0]->curves, clips[1]->curves},
-                  (const size_t[]){clips[0]->curve_count, clips[1]->curve_count}, &pairing);
+    const kt_pairing pairing = kt_pair_lists(
+        job, describe_curve, (const void *const[]){clips[0]->curves, clips[1]->curves},
+        (const size_t[]){clips[0]->curve_count, clips[1]->curve_count});
     const bool dropped = clips[0]->rebuildable && !has_editor_curves(clips[1]);
     for (size_t i = 0; i < clips[0]->curve_count; i++) {
         kt_unity_curve *first = &clips[0]->curves[i];
@@ -122,19 +122,17 @@ static const uint32_t *pair_clips(kt_job *job, kt_run *run, const kt_unity_asset
                     names[0].clips->name, names[1].clips->name);
         names[1].clips->name = names[0].clips->name;
     }
-    uint32_t *partners = NULL;
-    kt_choose_pairs(job, &run->result->rules, &names[0], &names[1], &partners, &run->unmatched);
-    return partners;
+    return kt_choose_pairs(job, &run->result->rules, &names[0], &names[1], &run->unmatched);
 }
 
-bool kt_compare_unity(kt_job *job, kt_run *run) {
+void kt_compare_unity(kt_job *job, kt_run *run) {
     kt_outcome *outcome = &run->result->outcome;
     kt_unity_asset assets[2];
     for (keytrim_source side = 0; side < 2; side++) {
         kt_job reading = kt_job_within(job, run->arena, 0.2 * side, 0.2 * (side + 1));
-        if (!kt_unity_read(&reading, run->data[side], run->size[side], &assets[side])) {
-            return kt_blame(job->error, side);
-        }
+        kt_blame(job, side);
+        kt_require(job, kt_unity_read(&reading, run->data[side], run->size[side], &assets[side]));
+        kt_blame_none(job);
         *(side ? &outcome->after : &outcome->before) = kt_unity_animation_size(&assets[side]);
     }
     kt_job measuring = kt_job_within(job, run->arena, 0.4, 1);
@@ -142,10 +140,7 @@ bool kt_compare_unity(kt_job *job, kt_run *run) {
     kt_curve_clip *clips = kt_alloc(run->arena, assets->clip_count, sizeof *clips);
     kt_unity_clip *(*pairs)[2] = kt_alloc(run->arena, assets->clip_count, sizeof *pairs);
     size_t count = 0;
-    kt_rig_source rigs;
-    if (!kt_rig_source_open(&measuring, run->options, &rigs)) {
-        return false;
-    }
+    const kt_rig_source rigs = kt_rig_source_open(&measuring, run->options);
     for (size_t i = 0; i < assets->clip_count; i++) {
         if (partners[i] != KT_NO_MATCH) {
             pairs[count][0] = &assets[0].clips[i];
@@ -154,9 +149,7 @@ bool kt_compare_unity(kt_job *job, kt_run *run) {
             count++;
         }
     }
-    if (!kt_curve_clips_run(&measuring, clips, count, true)) {
-        return false;
-    }
+    kt_require(job, kt_curve_clips_run(&measuring, clips, count, true));
     kt_curve_clips_describe(job, clips, count, outcome);
     outcome->nothing_matched = run->unmatched.matters = run->unmatched.lines.count > 0;
     for (size_t c = 0; c < count; c++) {
@@ -164,5 +157,4 @@ bool kt_compare_unity(kt_job *job, kt_run *run) {
         outcome->clips[c].bytes_after = pairs[c][1]->bytes_before;
         outcome->nothing_matched &= !clips[c].plan.group_count;
     }
-    return true;
 }

@@ -6,30 +6,22 @@
 
 /* ---- Bytes that grow */
 
-bool kt_buffer_reserve(kt_buffer *buffer, size_t count) {
-    char *data = NULL;
-    if (!buffer->failed && count < SIZE_MAX - buffer->size) {
-        data = kt_grow(buffer->arena, buffer->data, &buffer->capacity, buffer->size + count + 1, 1);
-    }
-    if (!data) {
-        buffer->failed = true;
-        return false;
-    }
-    buffer->data = data;
-    data[buffer->size] = '\0';
-    return true;
+void kt_buffer_reserve(kt_buffer *buffer, size_t count) {
+    const size_t needed = count < SIZE_MAX - buffer->size ? buffer->size + count + 1 : SIZE_MAX;
+    buffer->data = kt_grow(buffer->arena, buffer->data, &buffer->capacity, needed, 1);
+    buffer->data[buffer->size] = '\0';
 }
 
 void kt_buffer_vformat(kt_buffer *buffer, const char *format, va_list arguments) {
     char text[256];
     va_list again;
     va_copy(again, arguments);
-    const int length = vsnprintf(text, sizeof text, format, arguments);
-    const size_t count = length < 0 ? SIZE_MAX : (size_t)length; /* too long for any memory */
+    const size_t count =
+        (size_t)vsnprintf(text, sizeof text, format, arguments); /* -1 cannot fit */
     char *room = kt_buffer_extend(buffer, count);
-    if (room && count < sizeof text) {
+    if (count < sizeof text) {
         memcpy(room, text, count);
-    } else if (room) {
+    } else {
         (void)vsnprintf(room, count + 1, format, again);
     }
     va_end(again);

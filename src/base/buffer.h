@@ -13,8 +13,7 @@
 #define KT_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #endif
 
-/* Start with `kt_buffer buffer = {.arena = arena}`. The arena owns `data`. A failure to grow is
- * remembered, so a writer checks once, at the end. */
+/* Start with `kt_buffer buffer = {.arena = arena}`. The arena owns `data`. */
 typedef struct kt_buffer {
     kt_arena *arena;
     char *data; /* once not NULL, always followed by a terminator */
@@ -24,13 +23,12 @@ typedef struct kt_buffer {
 } kt_buffer;
 
 /* Makes room for `count` more bytes. */
-bool kt_buffer_reserve(kt_buffer *buffer, size_t count);
+void kt_buffer_reserve(kt_buffer *buffer, size_t count);
 
-/* Adds `count` bytes for the caller to fill. NULL on failure. */
+/* Adds `count` bytes for the caller to fill. */
 static inline char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
-    if ((!buffer->data || buffer->failed || count >= buffer->capacity - buffer->size) &&
-        !kt_buffer_reserve(buffer, count)) {
-        return NULL;
+    if (count >= buffer->capacity - buffer->size) {
+        kt_buffer_reserve(buffer, count);
     }
     char *room = buffer->data + buffer->size;
     buffer->size += count;
@@ -40,7 +38,7 @@ static inline char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
 
 static inline void kt_buffer_append(kt_buffer *buffer, const void *bytes, size_t count) {
     char *room = kt_buffer_extend(buffer, count);
-    if (room && count) {
+    if (count) {
         memcpy(room, bytes, count);
     }
 }

@@ -9,10 +9,9 @@
 #include "base/number.h"
 
 static kt_figure rounded(const char *sign, double value, int digits, const char *unit) {
-    char number[KT_NUMBER_SIZE];
     kt_figure figure;
     (void)snprintf(figure.text, sizeof figure.text, "%s%s%s", sign,
-                   kt_format_double(number, value, digits), unit);
+                   kt_double_text(value, digits).text, unit);
     return figure;
 }
 
@@ -121,15 +120,14 @@ void kt_write_wrapped(kt_buffer *out, const char *text, size_t indent) {
     for (size_t length = 0; *text; text += length + (text[length] != '\0')) {
         length = strcspn(text, " ");
         char *word = kt_copy_text(out->arena, text, length);
-        out->failed |= !word;
-        const size_t width = word ? kt_name_columns(word) : 0;
+        const size_t width = kt_name_columns(word);
         if (column > indent && column + 1 + width > KT_LINE_COLUMNS) {
             kt_write_line_end(out);
             column = 0;
         }
         const size_t gap = column < indent ? indent - column : 1;
         kt_buffer_format(out, "%*s", (int)gap, "");
-        kt_buffer_printable(out, word ? word : "");
+        kt_buffer_printable(out, word);
         kt_release(out->arena, word);
         column += gap + width;
     }

@@ -4,10 +4,10 @@
 
 #include "base/buffer.h"
 
-/* Appends the gzipped bytes. False, with `out->failed` set, if memory runs out. */
-bool kt_gzip(kt_buffer *out, const void *data, size_t size);
+/* Appends the gzipped bytes. */
+void kt_gzip(kt_buffer *out, const void *data, size_t size);
 
-/* How many bytes that would append; 0 if memory runs out. Leaves nothing in the arena. */
+/* How many bytes that would append. Leaves nothing in the arena. */
 size_t kt_gzip_size(kt_arena *arena, const void *data, size_t size);
 
 #endif

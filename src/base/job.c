@@ -17,7 +17,7 @@ bool kt_job_progress(kt_job *job, double done) {
     return !cancelled || kt_fail(job->error, KEYTRIM_ERROR_CANCELLED, "cancelled");
 }
 
-bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) {
+void kt_job_warn(kt_job *job, const char *code, const char *format, ...) {
     keytrim_error line;
     va_list arguments;
     va_start(arguments, format);
@@ -25,7 +25,8 @@ bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) {
     va_end(arguments);
     kt_warnings *list = job->warnings;
     if (list) {
-        kt_push(list->arena, list, (kt_warning){code, kt_copy_string(list->arena, line.message)});
+        const char *subject = list->subject ? list->subject : "";
+        kt_push(list->arena, list,
+                (kt_warning){code, kt_sprintf(list->arena, "%s%s", subject, line.message)});
     }
-    return true;
 }

@@ -13,6 +13,7 @@ typedef struct kt_warning {
 
 typedef struct kt_warnings {
     kt_arena *arena;
+    const char *subject; /* NULL, or what begins each new one and any error, such as "the rig: " */
     kt_warning *items;
     size_t count;
     size_t capacity;
@@ -45,11 +46,18 @@ static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double fr
     return part;
 }
 
+/* Unwinds unless a step that sets the job's error has succeeded. */
+static inline void kt_require(const kt_job *job, bool succeeded) {
+    if (!succeeded) {
+        kt_unwind(job->error->status);
+    }
+}
+
 /* Reports that `done` (0 to 1) of the current step is done. Unwinds if the caller cancels. */
 bool kt_job_progress(kt_job *job, double done);
 
 /* Adds a printable warning. */
-bool kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
+void kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
 
 /* One of many independent pieces of work. `job` is the task's own, and may run further tasks; what
  * it allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary.

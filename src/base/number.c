@@ -146,7 +146,7 @@ static int spell_digits(char *out, uint64_t value) {
 }
 
 /* Lays a number out as JavaScript does: an exponent only below 0.000001 and from 1e21 on. */
-static const char *spell(char *out, bool negative, decimal number) {
+static kt_number spell(bool negative, decimal number) {
     for (; number.digits && number.digits % 10 == 0; number.digits /= 10) {
         number.exponent++;
     }
@@ -155,7 +155,8 @@ static const char *spell(char *out, bool negative, decimal number) {
     const int whole = number.digits ? count + number.exponent : 1;
     const bool plain = whole > -6 && whole <= 21;
     const int point = plain ? whole : 1;
-    char *at = out;
+    kt_number out;
+    char *at = out.text;
     if (negative) {
         *at++ = '-';
     }
@@ -176,10 +177,9 @@ static const char *spell(char *out, bool negative, decimal number) {
     return out;
 }
 
-static const char *spell_not_finite(char *out, double value) {
-    const char *infinity = value < 0 ? "-Infinity" : "Infinity";
-    (void)snprintf(out, KT_NUMBER_SIZE, "%s", isnan(value) ? "NaN" : infinity);
-    return out;
+static kt_number spell_not_finite(double value) {
+    const kt_number infinity = value < 0 ? (kt_number){"-Infinity"} : (kt_number){"Infinity"};
+    return isnan(value) ? (kt_number){"NaN"} : infinity;
 }
 
 /* Readers round to float directly or through a double. Only half way between two floats can those
@@ -209,17 +209,13 @@ static decimal shortest(float size) {
     }
 }
 
-const char *kt_format_float(char out[KT_NUMBER_SIZE], float value) {
-    if (!isfinite(value)) {
-        return spell_not_finite(out, value);
-    }
-    return spell(out, signbit(value), shortest(fabsf(value)));
+kt_number kt_float_text(float value) {
+    return isfinite(value) ? spell(signbit(value), shortest(fabsf(value)))
+                           : spell_not_finite(value);
 }
 
-const char *kt_format_double(char out[KT_NUMBER_SIZE], double value, int digits) {
+kt_number kt_double_text(double value, int digits) {
     assert(digits >= 1 && digits <= 17);
-    if (!isfinite(value)) {
-        return spell_not_finite(out, value);
-    }
-    return spell(out, signbit(value), round_to_digits(fabs(value), digits));
+    return isfinite(value) ? spell(signbit(value), round_to_digits(fabs(value), digits))
+                           : spell_not_finite(value);
 }

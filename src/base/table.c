@@ -27,7 +27,7 @@ static bool same_key(const kt_table_key *a, const kt_table_key *b) {
 static uint32_t *find(const kt_table *table, const kt_table_entry *wanted, size_t probes) {
     for (size_t probe = 0; probe < probes; probe++) {
         uint32_t *slot = &table->slots[(wanted->hash + probe) & (table->slot_count - 1)];
-        const kt_table_entry *entry = *slot ? &table->entries[*slot - 1] : NULL;
+        const kt_table_entry *entry = *slot ? &table->items[*slot - 1] : NULL;
         if (!entry || (entry->hash == wanted->hash && same_key(&entry->key, &wanted->key))) {
             return slot;
         }
@@ -35,36 +35,29 @@ static uint32_t *find(const kt_table *table, const kt_table_entry *wanted, size_
     return NULL;
 }
 
-static bool add_slots(kt_table *table) {
+static void add_slots(kt_table *table) {
     const size_t slot_count = table->slot_count ? 4 * table->slot_count : 64;
     uint32_t *slots = kt_alloc_zeroed(table->arena, slot_count, sizeof *slots);
-    if (!slots) {
-        return false;
-    }
     kt_release(table->arena, table->slots);
     table->slots = slots;
     table->slot_count = slot_count;
     for (uint32_t i = 0; i < table->count; i++) {
-        *find(table, &table->entries[i], SIZE_MAX) = i + 1;
+        *find(table, &table->items[i], SIZE_MAX) = i + 1;
     }
-    return true;
 }
 
-/* The entry equal to `wanted`, which is added if there is none. NULL if either step fails. */
+/* The entry equal to `wanted`, which is added if there is none. NULL if so many probes find no
+ * slot. */
 static kt_table_entry *find_or_add(kt_table *table, const kt_table_entry *wanted, size_t probes) {
-    kt_table_entry *entries = kt_grow(table->arena, table->entries, &table->capacity,
-                                      (size_t)table->count + 1, sizeof *entries);
-    table->entries = entries ? entries : table->entries;
-    if (!entries || (table->count >= table->slot_count / 2 && !add_slots(table))) {
-        table->failed = true;
-        return NULL;
+    if (table->count >= table->slot_count / 2) {
+        add_slots(table);
     }
     uint32_t *slot = find(table, wanted, probes);
     if (slot && !*slot) {
-        entries[table->count++] = *wanted;
+        kt_push(table->arena, table, *wanted);
         *slot = table->count;
     }
-    return slot ? &entries[*slot - 1] : NULL;
+    return slot ? &table->items[*slot - 1] : NULL;
 }
 
 const void *kt_table_get(const kt_table *table, const char *key) {
@@ -73,21 +66,14 @@ const void *kt_table_get(const kt_table *table, const char *key) {
     }
     const kt_table_entry wanted = entry_for((kt_table_key){.bytes = key, .size = strlen(key)});
     const uint32_t slot = *find(table, &wanted, SIZE_MAX);
-    return slot ? table->entries[slot - 1].value : NULL;
+    return slot ? table->items[slot - 1].value : NULL;
 }
 
-bool kt_table_put(kt_table *table, const char *key, const void *value) {
-    assert(value);
-    const char *copy = key ? kt_copy_text(table->arena, key, strlen(key)) : NULL;
-    if (!copy) {
-        return false;
-    }
-    const kt_table_entry wanted = entry_for((kt_table_key){.bytes = copy, .size = strlen(copy)});
-    kt_table_entry *entry = find_or_add(table, &wanted, SIZE_MAX);
-    if (entry) {
-        entry->value = value;
-    }
-    return entry;
+void kt_table_put(kt_table *table, const char *key, const void *value) {
+    assert(key && value);
+    const kt_table_entry wanted =
+        entry_for((kt_table_key){.bytes = kt_copy_string(table->arena, key), .size = strlen(key)});
+    find_or_add(table, &wanted, SIZE_MAX)->value = value;
 }
 
 uint32_t kt_table_number(kt_table *table, const kt_table_key *key, uint32_t number) {

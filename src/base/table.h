@@ -4,10 +4,10 @@
 
 #include "base/arena.h"
 
-/* Start with `kt_table table = {.arena = arena}`. A failure to grow is remembered in `failed`. */
+/* Start with `kt_table table = {.arena = arena}`. */
 typedef struct kt_table {
     kt_arena *arena;
-    struct kt_table_entry *entries;
+    struct kt_table_entry *items;
     size_t capacity;
     uint32_t count;
     uint32_t *slots; /* the index of an entry plus 1, or 0 */
@@ -18,9 +18,8 @@ typedef struct kt_table {
 /* NULL if the key is absent. */
 const void *kt_table_get(const kt_table *table, const char *key);
 
-/* Adds or replaces an entry, and copies its key. `value` is not NULL. Fails if memory ran out, or
- * `key` is NULL. */
-bool kt_table_put(kt_table *table, const char *key, const void *value);
+/* Adds or replaces an entry, and copies its key. `value` is not NULL. */
+void kt_table_put(kt_table *table, const char *key, const void *value);
 
 /* Two keys are equal if their tags and their bytes are. The table does not copy the bytes. */
 typedef struct kt_table_key {

@@ -49,10 +49,8 @@ static kt_match_item describe_curve(kt_arena *arena, const void *tracks, uint32_
 
 /* Pairs the tracks that pose no node by what they animate. */
 static kt_pairing pair_curves(kt_job *job, const kt_clip *a, const kt_clip *b) {
-    kt_pairing pairing;
-    kt_pair_lists(job, describe_curve, (const void *const[]){a->tracks, b->tracks},
-                  (const size_t[]){a->track_count, b->track_count}, &pairing);
-    return pairing;
+    return kt_pair_lists(job, describe_curve, (const void *const[]){a->tracks, b->tracks},
+                         (const size_t[]){a->track_count, b->track_count});
 }
 
 static kt_match_item describe_clip(kt_arena *arena, const void *clips, uint32_t index) {
@@ -62,9 +60,9 @@ static kt_match_item describe_clip(kt_arena *arena, const void *clips, uint32_t 
 
 /* A clip without a name gets one when it is added to a model, and is then known by its place. */
 static kt_pairing pair_clips(kt_job *job, const kt_scene *a, const kt_scene *b) {
-    kt_pairing pairing;
-    kt_pair_lists(job, describe_clip, (const void *const[]){a->clips, b->clips},
-                  (const size_t[]){a->clip_count, b->clip_count}, &pairing);
+    const kt_pairing pairing =
+        kt_pair_lists(job, describe_clip, (const void *const[]){a->clips, b->clips},
+                      (const size_t[]){a->clip_count, b->clip_count});
     for (uint32_t c = 0; c < a->clip_count && c < b->clip_count; c++) {
         if (pairing.partners[0][c] == KT_NO_MATCH && pairing.partners[1][c] == KT_NO_MATCH &&
             !*kt_given_name(a->clips[c].name, c)) {
@@ -144,8 +142,8 @@ static kt_clip align_clip(const aligner *self, kt_clip *clip, const kt_clip *oth
     return twin;
 }
 
-bool kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first, const kt_scene *second,
-                     uint32_t **partners, kt_unmatched *unmatched) {
+uint32_t *kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first,
+                          const kt_scene *second, kt_unmatched *unmatched) {
     const kt_pairing pairing = pair_clips(job, first, second);
     for (int s = 0; s < 2; s++) {
         const kt_scene *scene = s ? second : first;
@@ -158,45 +156,44 @@ bool kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first, const 
             }
         }
     }
-    *partners = pairing.partners[0];
-    return true;
+    return pairing.partners[0];
 }
 
-bool kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *second,
-              kt_alignment *alignment, kt_unmatched *unmatched) {
+kt_alignment kt_align(kt_job *job, kt_rules *rules, kt_scene *first, const kt_scene *second,
+                      kt_unmatched *unmatched) {
     kt_rules_allow_drops(job, rules, first->clips, first->clip_count);
-    kt_choose_pairs(job, rules, first, second, &alignment->partners, unmatched);
+    uint32_t *partners = kt_choose_pairs(job, rules, first, second, unmatched);
     const aligner self = start_aligner(job, first, second, unmatched);
     if ((uint64_t)self.map.rests.count * first->clip_count > MOST_REST_TRACKS) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
-                       "the rest poses differ in %zu values, too many to compare for %zu clips",
-                       self.map.rests.count, first->clip_count);
+        kt_refuse(job->error, KEYTRIM_ERROR_LIMIT,
+                  "the rest poses differ in %zu values, too many to compare for %zu clips",
+                  self.map.rests.count, first->clip_count);
     }
-    alignment->twins = kt_alloc_zeroed(job->arena, first->clip_count, sizeof(kt_clip));
+    kt_clip *twins = kt_alloc_zeroed(job->arena, first->clip_count, sizeof *twins);
     for (size_t c = 0; c < first->clip_count; c++) {
-        if (alignment->partners[c] != KT_NO_MATCH) {
-            alignment->twins[c] =
-                align_clip(&self, &first->clips[c], &second->clips[alignment->partners[c]]);
+        if (partners[c] != KT_NO_MATCH) {
+            twins[c] = align_clip(&self, &first->clips[c], &second->clips[partners[c]]);
         }
     }
-    return true;
+    return (kt_alignment){partners, twins};
 }
 
 /* ---- A copy that another tool made */
 
-/* Fails if a track that the copy lacks does anything. */
-static bool check_omitted(kt_job *job, const kt_rig *rig, const kt_clip *clip,
+/* Refuses if a track that the copy lacks does anything. */
+static void check_omitted(kt_job *job, const kt_rig *rig, const kt_clip *clip,
                           const kt_track *track) {
     bool rests = !track->count || track->derived;
     if (!rests && track->node != KT_NO_NODE && !kt_track_varies(track)) {
         const float *rest = kt_node_value(&rig->nodes[track->node], track->path);
         rests = memcmp(rest, kt_key_value(track, 0), track->width * sizeof *rest) == 0;
     }
-    return rests ||
-           kt_fail(
-               job->error, KEYTRIM_ERROR_NO_MATCH,
-               "clip \"%s\" of the original animates \"%s\", and the file made from it does not",
-               clip->name, track->node == KT_NO_NODE ? track->name : rig->nodes[track->node].name);
+    if (!rests) {
+        kt_refuse(job->error, KEYTRIM_ERROR_NO_MATCH,
+                  "clip \"%s\" of the original animates \"%s\", and the file made from it does not",
+                  clip->name,
+                  track->node == KT_NO_NODE ? track->name : rig->nodes[track->node].name);
+    }
 }
 
 /* `source` is the original's track, or NULL. One that cannot be trimmed may not be writable either.
@@ -213,7 +210,7 @@ static void restore_track(const kt_track *source, kt_track *track) {
     }
 }
 
-static bool restore_clip(const aligner *self, const kt_rig *rig, const kt_clip *original,
+static void restore_clip(const aligner *self, const kt_rig *rig, const kt_clip *original,
                          kt_clip *copy) {
     const kt_pairing pairing = pair_curves(self->job, original, copy);
     set_slots(self, original, true);
@@ -235,34 +232,30 @@ static bool restore_clip(const aligner *self, const kt_rig *rig, const kt_clip *
     for (size_t t = 0; t < original->track_count; t++) {
         const kt_track *track = &original->tracks[t];
         const bool plays = track->node == KT_NO_NODE || *slot_of(self, track) == t + 1;
-        if (plays && pairing.partners[0][t] == KT_NO_MATCH &&
-            !check_omitted(self->job, rig, original, track)) {
-            return false;
+        if (plays && pairing.partners[0][t] == KT_NO_MATCH) {
+            check_omitted(self->job, rig, original, track);
         }
     }
     set_slots(self, original, false);
-    return true;
 }
 
-bool kt_restore_original(kt_job *job, const kt_scene *original, kt_scene *copy,
-                         uint32_t **originals) {
+uint32_t *kt_restore_original(kt_job *job, const kt_scene *original, kt_scene *copy) {
     kt_job quiet = *job;
     quiet.warnings = NULL;
     kt_unmatched unmatched = {.lines = {.arena = job->arena}};
     const aligner self = start_aligner(&quiet, original, copy, &unmatched);
     const kt_pairing pairing = pair_clips(job, original, copy);
     kt_clip none = {0};
-    bool done = true;
-    for (size_t c = 0; done && c < original->clip_count; c++) {
+    for (size_t c = 0; c < original->clip_count; c++) {
         const uint32_t partner = pairing.partners[0][c];
-        done = restore_clip(&self, &original->rig, &original->clips[c],
-                            partner == KT_NO_MATCH ? &none : &copy->clips[partner]);
+        restore_clip(&self, &original->rig, &original->clips[c],
+                     partner == KT_NO_MATCH ? &none : &copy->clips[partner]);
     }
-    for (size_t c = 0; done && c < copy->clip_count; c++) {
-        done = pairing.partners[1][c] != KT_NO_MATCH ||
-               restore_clip(&self, &original->rig, &none, &copy->clips[c]);
+    for (size_t c = 0; c < copy->clip_count; c++) {
+        if (pairing.partners[1][c] == KT_NO_MATCH) {
+            restore_clip(&self, &original->rig, &none, &copy->clips[c]);
+        }
     }
     copy->rig = original->rig;
-    *originals = pairing.partners[1];
-    return done;
+    return pairing.partners[1];
 }

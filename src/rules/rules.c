@@ -178,7 +178,7 @@ static const char *subject_of(const kt_rules *rules, keytrim_rule_list kind, siz
     return strcmp(rule->what, role_names[KT_ROLE_MUSCLE]) ? by_unit[rule->unit] : "humanoid curve";
 }
 
-static bool explain(kt_job *job, kt_rules *rules, keytrim_rule_list kind, size_t index) {
+static void explain(kt_job *job, kt_rules *rules, keytrim_rule_list kind, size_t index) {
     kt_rule_list *list = &rules->lists[kind];
     const char *glob = kt_rule_glob(rules->options, kind, index);
     kt_buffer nearest = {.arena = rules->scratch};
@@ -187,26 +187,25 @@ static bool explain(kt_job *job, kt_rules *rules, keytrim_rule_list kind, size_t
     kt_error_set(job->error, KEYTRIM_ERROR_NO_MATCH, "no %s matches \"%.200s\"; %s",
                  subject_of(rules, kind, index), glob, nearest.data);
     list->states[index].why = kt_copy_string(job->arena, job->error->message);
-    return rules->options->allow_unmatched;
+    kt_require(job, rules->options->allow_unmatched);
 }
 
-bool kt_rules_check(kt_job *job, kt_rules *rules) {
+void kt_rules_check(kt_job *job, kt_rules *rules) {
     for (keytrim_rule_list kind = 0; (int)kind < KT_RULE_LIST_COUNT; kind++) {
         const kt_rule_list *list = &rules->lists[kind];
         const bool ignored =
             kind >= KEYTRIM_RULES_DROP && !rules->drops && !rules->options->allow_unmatched;
         for (size_t i = 0; !ignored && i < list->count; i++) {
-            if (!list->states[i].matched && !explain(job, rules, kind, i)) {
-                return false;
+            if (!list->states[i].matched) {
+                explain(job, rules, kind, i);
             }
         }
     }
-    return true;
 }
 
 /* ---- Pinned keys */
 
-bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins) {
+void kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins) {
     const keytrim_options *options = rules->options;
     *pins = (kt_pins){.items = kt_alloc(job->arena, options->time_rule_count, sizeof(kt_pin))};
     for (size_t i = 0, last = last_match(rules, KEYTRIM_RULES_TIME, clip); i < last; i++) {
@@ -215,7 +214,6 @@ bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins
         }
     }
     qsort(pins->items, pins->count, sizeof *pins->items, kt_order_doubles);
-    return true;
 }
 
 /* Of two keys as near, the earlier. */
@@ -236,7 +234,7 @@ uint32_t kt_pins_find(kt_pins *pins, const float *times, uint32_t count, uint32_
     return found;
 }
 
-bool kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double frame) {
+void kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double frame) {
     /* A time midway between two frames is half a frame from both, give or take rounding. */
     const double reach = frame * 0.501;
     for (size_t i = 0; i < pins->count; i++) {
@@ -248,5 +246,4 @@ bool kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double fra
                         clip, kt_double_text(pin->time, 7).text, kt_double_text(pin->gap, 3).text);
         }
     }
-    return true;
 }

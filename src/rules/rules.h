@@ -73,9 +73,9 @@ const keytrim_curve_rule *kt_rules_placed_curve(kt_rules *rules, kt_curve_role r
 const keytrim_curve_rule *kt_rules_take(kt_rules *rules, const keytrim_curve_rule *rule,
                                         kt_curve_role role);
 
-/* Fails with KEYTRIM_ERROR_NO_MATCH, listing the nearest names, if a glob has matched nothing.
+/* Refuses with KEYTRIM_ERROR_NO_MATCH, listing the nearest names, if a glob has matched nothing.
  * Under `allow_unmatched` it keeps that message in the rule's state instead. */
-bool kt_rules_check(kt_job *job, kt_rules *rules);
+void kt_rules_check(kt_job *job, kt_rules *rules);
 
 typedef struct kt_pin {
     double time;
@@ -88,14 +88,14 @@ typedef struct kt_pins {
 } kt_pins;
 
 /* Collects a clip's pinned times in the job's arena. */
-bool kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins);
+void kt_pins_start(kt_job *job, kt_rules *rules, const char *clip, kt_pins *pins);
 
 /* Writes the ascending, distinct indices of the keys nearest to the pinned times, and returns how
  * many. `times` ascend, and `pinned` has room for `pins->count`. */
 uint32_t kt_pins_find(kt_pins *pins, const float *times, uint32_t count, uint32_t *pinned);
 
 /* Warns of each time that had no key within half of `frame`, which is in seconds. */
-bool kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double frame);
+void kt_pins_warn(kt_job *job, const kt_pins *pins, const char *clip, double frame);
 
 /* A distance that the caller gave in metres or as a share of `size`, in metres. */
 static inline double kt_metres(double metres, double share, double size) {

@@ -28,7 +28,7 @@ static kt_clip_spending *spending_of(kt_rules *rules, const kt_clip *clip) {
     return kt_rules_choose_clip(rules, clip->name) ? kt_spent_on(&rules->spent, clip->name) : NULL;
 }
 
-bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
+void kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const keytrim_options *options = rules->options;
     double *tolerances = kt_alloc(job->arena, scene->clip_count, 2 * sizeof *tolerances);
     scene->rig.clip_spent = tolerances + scene->clip_count;
@@ -54,7 +54,6 @@ bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene) {
         }
     }
     scene->rig.clip_tolerances = options->clip_rule_count || rules->spent.noted ? tolerances : NULL;
-    return true;
 }
 
 /* Gives every node without a tolerance that of its nearest ancestor with one. */
@@ -69,7 +68,7 @@ static void inherit_tolerances(kt_arena *arena, kt_rig *rig) {
     }
 }
 
-bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
+void kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     const keytrim_options *options = rules->options;
     kt_rig *rig = &scene->rig;
     kt_rig_measure_size(job, rig, scene->clips, scene->clip_count, &scene->meshless);
@@ -90,7 +89,7 @@ bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene) {
     if (options->joint_rule_count) {
         inherit_tolerances(job->arena, rig);
     }
-    return kt_apply_clip_tolerances(job, rules, scene);
+    kt_apply_clip_tolerances(job, rules, scene);
 }
 
 void kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene) {

@@ -15,10 +15,10 @@ const bool *kt_drop_clips(kt_job *job, kt_rules *rules, kt_scene *scene);
 
 /* Sets the rig's size and shell, and what is left of the tolerances of its nodes and clips. A node
  * takes the last joint rule that names it, or else its parent's. */
-bool kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene);
+void kt_apply_rig_rules(kt_job *job, kt_rules *rules, kt_scene *scene);
 
 /* Sets those of the clips again, after the general tolerance or the list of clips has changed. */
-bool kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene);
+void kt_apply_clip_tolerances(kt_job *job, kt_rules *rules, kt_scene *scene);
 
 /* If a scene has no mesh, says where it is measured, unless the options chose that. */
 void kt_warn_of_shell(kt_job *job, const keytrim_options *options, const kt_scene *scene);

@@ -86,9 +86,8 @@ static const char scene[] =
 
 static kt_buffer build(kt_arena *arena, unsigned keys, const char *uri, kt_buffer *binary) {
     builder file = {{.arena = arena}, {.arena = arena}, {.arena = arena}, 0};
-    char end[KT_NUMBER_SIZE];
     kt_buffer range = {.arena = arena};
-    kt_buffer_format(&range, ",\"min\":[0],\"max\":[%s]", kt_format_float(end, time_of(keys - 1)));
+    kt_buffer_format(&range, ",\"min\":[0],\"max\":[%s]", kt_float_text(time_of(keys - 1)).text);
     add_mesh(&file);
     add_keys(&file, TIME, keys, range.data);
     const motion outputs[] = {HIP, KNEE, HOLD, WAVE, WAVE};
@@ -99,7 +98,6 @@ static kt_buffer build(kt_arena *arena, unsigned keys, const char *uri, kt_buffe
     kt_buffer_format(
         &json, "%s\"accessors\":[%s],\"bufferViews\":[%s],\"buffers\":[{%s\"byteLength\":%zu}]}",
         scene, file.accessors.data, file.views.data, uri, file.binary.size);
-    assert_false(json.failed || file.binary.failed);
     *binary = file.binary;
     return json;
 }
@@ -128,7 +126,6 @@ kt_buffer sample_glb(kt_arena *arena, unsigned keys) {
     append_word(&glb, binary.size);
     kt_buffer_append(&glb, "BIN", 4);
     kt_buffer_append(&glb, binary.data, binary.size);
-    assert_false(glb.failed);
     return glb;
 }
 
@@ -137,13 +134,12 @@ static void append_curve(kt_buffer *text, const char *attribute, unsigned keys, 
     kt_buffer_text(text, "  - curve:\n      serializedVersion: 2\n      m_Curve:\n");
     for (unsigned key = 0; key < keys; key++) {
         const float time = time_of(key);
-        char numbers[3][KT_NUMBER_SIZE];
-        const char *slope = kt_format_float(numbers[2], 2 * gain * time);
+        const kt_number slope = kt_float_text(2 * gain * time);
         kt_buffer_format(text,
                          "      - serializedVersion: 2\n        time: %s\n        value: %s\n"
                          "        inSlope: %s\n        outSlope: %s\n        tangentMode: 0\n",
-                         kt_format_float(numbers[0], time),
-                         kt_format_float(numbers[1], gain * time * time), slope, slope);
+                         kt_float_text(time).text, kt_float_text(gain * time * time).text,
+                         slope.text, slope.text);
     }
     kt_buffer_format(text,
                      "      m_PreInfinity: 2\n      m_PostInfinity: 2\n    attribute: %s\n"
@@ -159,6 +155,5 @@ kt_buffer sample_unity(kt_arena *arena, unsigned keys) {
     append_curve(&text, "m_Enabled", keys, 0);
     append_curve(&text, "m_Intensity", keys, 3);
     kt_buffer_text(&text, "  m_PPtrCurves: []\n  m_SampleRate: 30\n");
-    assert_false(text.failed);
     return text;
 }

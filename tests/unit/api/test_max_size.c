@@ -5,25 +5,32 @@
 #include "api/max_size.h"
 
 typedef struct answer {
+    double size;
+    uint64_t limit;
+    uint64_t (*bytes_at)(double share);
     double tolerance; /* NaN if nothing fits */
     double last_tried;
+    bool final;
     int trials;
-    bool decided; /* the last trial was known to be the answer if it fitted */
 } answer;
 
-static answer search(double size, uint64_t limit, uint64_t (*bytes_at)(double share)) {
-    answer found = {.tolerance = NAN};
-    for (kt_size_search fit = kt_size_search_start(size, limit); !fit.done; found.trials++) {
-        const uint64_t bytes = bytes_at(fit.tolerance / size);
-        if (bytes <= limit) {
-            assert_false(fit.tolerance >= found.tolerance);
-            found.tolerance = fit.tolerance;
-        }
-        found.last_tried = fit.tolerance;
-        found.decided = fit.decides && bytes <= limit;
-        kt_size_search_record(&fit, bytes);
-        assert_true(fit.done || !found.decided);
+static uint64_t try_tolerance(void *context, double tolerance, bool final) {
+    answer *found = context;
+    const uint64_t bytes = found->bytes_at(tolerance / found->size);
+    if (bytes <= found->limit) {
+        assert_false(final ? tolerance > found->tolerance : tolerance >= found->tolerance);
+        found->tolerance = tolerance;
     }
+    found->last_tried = tolerance;
+    found->final = final;
+    found->trials++;
+    return bytes;
+}
+
+static answer search(double size, uint64_t limit, uint64_t (*bytes_at)(double share)) {
+    answer found = {size, limit, bytes_at, .tolerance = NAN};
+    const bool fits = kt_search_size(size, limit, try_tolerance, &found);
+    assert_true(fits ? found.final && found.last_tried == found.tolerance : isnan(found.tolerance));
     return found;
 }
 
@@ -46,7 +53,7 @@ static void the_answer_is_within_a_step_of_the_smallest(void **state) {
             const answer found = search(sizes[i], limit, smooth);
             assert_true(smooth(found.tolerance / sizes[i]) <= limit);
             assert_true(smooth(found.tolerance / sizes[i] / 1.06) > limit);
-            trials += found.trials + !found.decided;
+            trials += found.trials;
         }
         assert_true(trials <= 8 * searches);
         const answer found = search(sizes[i], 5000, cliff);
@@ -72,10 +79,10 @@ static void one_step_that_does_not_fit_hides_no_smaller_one(void **state) {
     }
 }
 
-static void what_fits_without_loss_takes_one_trial(void **state) {
+static void what_fits_without_loss_takes_one_trial_and_the_final_one(void **state) {
     (void)state;
     const answer found = search(1.8, smooth(0), smooth);
-    assert_true(found.tolerance == 0 && found.trials == 1);
+    assert_true(found.tolerance == 0 && found.trials == 2);
 }
 
 static void a_hopeless_search_ends_at_the_whole_size(void **state) {
@@ -88,7 +95,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_answer_is_within_a_step_of_the_smallest),
         cmocka_unit_test(one_step_that_does_not_fit_hides_no_smaller_one),
-        cmocka_unit_test(what_fits_without_loss_takes_one_trial),
+        cmocka_unit_test(what_fits_without_loss_takes_one_trial_and_the_final_one),
         cmocka_unit_test(a_hopeless_search_ends_at_the_whole_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -92,28 +92,28 @@ static void writes_known_numbers(void **state) {
                  {1e-45F, "1e-45"},
                  {NAN, "NaN"},
                  {-INFINITY, "-Infinity"}};
-    char text[KT_NUMBER_SIZE];
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_string_equal(kt_format_float(text, cases[i].value), cases[i].text);
+        assert_string_equal(kt_float_text(cases[i].value).text, cases[i].text);
     }
-    assert_string_equal(kt_format_double(text, 0, 3), "0");
-    assert_string_equal(kt_format_double(text, 0.99996, 4), "1");
-    assert_string_equal(kt_format_double(text, 123456, 2), "120000");
-    assert_string_equal(kt_format_double(text, 0.1, 17), "0.10000000000000001");
-    assert_string_equal(kt_format_double(text, -DBL_MAX, 17), "-1.7976931348623157e308");
-    assert_string_equal(kt_format_double(text, INFINITY, 3), "Infinity");
+    assert_string_equal(kt_double_text(0, 3).text, "0");
+    assert_string_equal(kt_double_text(0.99996, 4).text, "1");
+    assert_string_equal(kt_double_text(123456, 2).text, "120000");
+    assert_string_equal(kt_double_text(0.1, 17).text, "0.10000000000000001");
+    assert_string_equal(kt_double_text(-DBL_MAX, 17).text, "-1.7976931348623157e308");
+    assert_string_equal(kt_double_text(INFINITY, 3).text, "Infinity");
 }
 
 static void assert_round_trip(uint32_t bits) {
     float value = 0;
-    char text[KT_NUMBER_SIZE];
     memcpy(&value, &bits, sizeof value);
     if (isfinite(value)) {
-        assert_true(strtof(kt_format_float(text, value), NULL) == value);
-        assert_true((float)strtod(text, NULL) == value);
-        assert_reads_like_strtod(text);
-        assert_true(strtod(kt_format_double(text, value / 3.0, 17), NULL) == value / 3.0);
-        assert_reads_like_strtod(text);
+        const kt_number shortest = kt_float_text(value);
+        assert_true(strtof(shortest.text, NULL) == value);
+        assert_true((float)strtod(shortest.text, NULL) == value);
+        assert_reads_like_strtod(shortest.text);
+        const kt_number third = kt_double_text(value / 3.0, 17);
+        assert_true(strtod(third.text, NULL) == value / 3.0);
+        assert_reads_like_strtod(third.text);
     }
 }
 
@@ -133,13 +133,12 @@ static void ignores_a_decimal_comma(void **state) {
     if (!setlocale(LC_ALL, "de_DE.UTF-8")) {
         skip();
     }
-    char text[KT_NUMBER_SIZE];
     double value = 0;
     const size_t taken = kt_parse_double("1.25e-30", 8, &value);
-    kt_format_double(text, value, 5);
+    const kt_number written = kt_double_text(value, 5);
     assert_non_null(setlocale(LC_ALL, "C"));
     assert_int_equal(taken, 8);
-    assert_string_equal(text, "1.25e-30");
+    assert_string_equal(written.text, "1.25e-30");
 }
 
 int main(void) {

@@ -14,7 +14,6 @@ static void equal_keys_keep_their_first_number_as_the_set_grows(void **state) {
         }
     }
     assert_int_equal(set.count, COUNT);
-    assert_false(set.failed);
 }
 
 int main(void) {

@@ -53,8 +53,6 @@ kt_gltf_animation *kt_move_clip(kt_arena *arena, const kt_gltf_content *from, si
                                                     kt_path_names[target.path], target.component)
                                        : NULL;
         moved[i].steps_ramp = file->vrm_animation;
-        file->gained_pointers |=
-            kt_gltf_extension(animation.channels[i].target, KT_POINTER_NAME) != NULL;
     }
     /* The clips have as much room as the animations. */
     size_t room = file->animations.capacity;

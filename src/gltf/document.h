@@ -196,8 +196,7 @@ struct kt_gltf {
     const kt_json *root;
     bool spaced; /* the JSON is not minified */
     bool vrm_animation;
-    bool gained_pointers; /* a clip that was moved here has KHR_animation_pointer */
-    uint64_t file_bytes;  /* with its external buffers */
+    uint64_t file_bytes; /* with its external buffers */
     kt_gltf_packed packed;
 
     kt_json_items nodes;

@@ -11,8 +11,10 @@ enum { LONGEST_LABEL = 1024 };
 
 typedef struct searcher {
     kt_arena *arena;
-    const kt_gltf_content *content;
-    uint32_t first; /* clip that goes */
+    const kt_scene *scene;
+    const kt_json *note;
+    const kt_json *packed; /* KEYTRIM_animation, whose entries are animations like any others */
+    uint32_t first;        /* clip that goes */
 } searcher;
 
 /* Whether a name or string passes a test, once its escapes are undone. */
@@ -45,7 +47,7 @@ static bool spells_index(const searcher *s, char *text) {
     char *end = text;
     const uint64_t index = *text >= '0' && *text <= '9' ? strtoull(text, &end, 10) : 0;
     return end > text && (!*end || *end == '/') && index >= s->first &&
-           index < s->content->scene.clip_count;
+           index < s->scene->clip_count;
 }
 
 /* A JSON pointer, or one as a URI's fragment. A template can stand for any index. */
@@ -59,8 +61,8 @@ static bool points_to_clip(const searcher *s, char *text) {
 
 /* The clip that would move if `value` is its index, or else NULL. */
 static const kt_clip *moved_clip(const searcher *s, const kt_json *value) {
-    const uint32_t index = kt_gltf_index(value, (uint32_t)s->content->scene.clip_count);
-    return index != KT_NONE && index >= s->first ? &s->content->scene.clips[index] : NULL;
+    const uint32_t index = kt_gltf_index(value, (uint32_t)s->scene->clip_count);
+    return index != KT_NONE && index >= s->first ? &s->scene->clips[index] : NULL;
 }
 
 /* Whether such an index lies anywhere in a value, be it as the name of a member. */
@@ -103,20 +105,14 @@ static const kt_json *find_in_object(searcher *s, const kt_json *object) {
     return NULL;
 }
 
-static const kt_json *find_clip_reference(searcher *s) {
-    const kt_json *root = s->content->file->root;
-    const kt_json *custom_end = root; /* of the extras or extensions that the walk is in */
-    const kt_json *packed = kt_gltf_extension(root, KT_PACKED_NAME);
-    const kt_json *outer_end =
-        root; /* of the extensions around that, whose entries are animations */
+/* Searches the extras and the extensions in a value. */
+static const kt_json *find_clip_reference(searcher *s, const kt_json *value) {
+    const kt_json *custom_end = value; /* of the extras or extensions that the walk is in */
     const kt_json *found = NULL;
-    for (const kt_json *at = root; !found && at != root + root->span; at++) {
-        if (at == s->content->note) {
+    for (const kt_json *at = value; !found && at != value + value->span; at++) {
+        if (at != value && (at == s->note || at == s->packed)) {
             at += at->span - 1;
-        } else if (at == packed) {
-            outer_end = custom_end;
-            custom_end = at;
-        } else if (at < custom_end || (at < outer_end && at >= packed + packed->span)) {
+        } else if (at < custom_end) {
             found =
                 kt_json_is_string(at) && reads(s, at, points_to_clip) ? at : find_in_object(s, at);
         } else if (kt_json_equals(at, "extras") || kt_json_equals(at, "extensions")) {
@@ -126,23 +122,26 @@ static const kt_json *find_clip_reference(searcher *s) {
     return found;
 }
 
-bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped,
-                            bool split) {
-    const kt_json *root = content->file->root;
-    searcher s = {job->arena, content, KT_NONE};
+void kt_check_dropped_clips(const kt_gltf_plan *plan) {
+    const kt_json *root = plan->file->root;
+    searcher s = {plan->arena, &plan->content->scene, plan->content->note,
+                  kt_gltf_extension(root, KT_PACKED_NAME), KT_NONE};
     uint32_t kept = 0;
-    for (uint32_t a = (uint32_t)content->scene.clip_count; a--;) {
-        s.first = dropped[a] ? a : s.first;
-        kept += !dropped[a];
+    for (uint32_t c = (uint32_t)s.scene->clip_count; c--;) {
+        s.first = kt_plan_loses(plan, c) ? c : s.first;
+        kept += !kt_plan_loses(plan, c);
     }
-    if (!kept && !split && !content->file->meshes.count) {
-        return kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                       "every clip would go, and the file has no mesh, so nothing would be left");
+    if (!kept && !plan->options->caller->split_clips && !plan->file->meshes.count) {
+        kt_refuse(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                  "every clip would go, and the file has no mesh, so nothing would be left");
     }
-    const kt_json *reference = find_clip_reference(&s);
-    return !reference || kt_fail(job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                                 "animations[%u] cannot go: %.*s, at byte %zu of the JSON, may "
-                                 "refer to it or to a later clip by index",
-                                 s.first, (int)(reference->length < 100 ? reference->length : 100),
-                                 reference->text, (size_t)(reference->text - root->text));
+    const kt_json *found = find_clip_reference(&s, root);
+    found = found || !s.packed ? found : find_clip_reference(&s, s.packed);
+    if (found) {
+        kt_refuse(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                  "animations[%u] cannot go: %.*s, at byte %zu of the JSON, may "
+                  "refer to it or to a later clip by index",
+                  s.first, (int)(found->length < 100 ? found->length : 100), found->text,
+                  (size_t)(found->text - root->text));
+    }
 }

@@ -33,7 +33,13 @@ void kt_layout_mark(kt_layout *layout, uint32_t buffer, uint64_t start, uint64_t
     const kt_gltf_buffer *old = layout->buffers[buffer].old;
     const kt_range mark = {address_of(buffer, start),
                            address_of(buffer, end < old->length ? end : old->length), live, 0};
-    if (!old->fixed && mark.start < mark.end) {
+    kt_range *last = layout->marks.count ? &layout->marks.items[layout->marks.count - 1] : NULL;
+    if (old->fixed || mark.start >= mark.end) {
+        return;
+    }
+    if (last && last->live == live && last->start <= mark.start && mark.start <= last->end) {
+        last->end = mark.end > last->end ? mark.end : last->end; /* thousands of views become one */
+    } else {
         kt_push(layout->arena, &layout->marks, mark);
     }
 }

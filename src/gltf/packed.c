@@ -217,7 +217,7 @@ static kt_clip write_entry(const kt_gltf_plan *plan, size_t index, kt_buffer *te
     return clip;
 }
 
-bool kt_plan_stream(kt_gltf_plan *plan) {
+void kt_plan_stream(kt_gltf_plan *plan) {
     const size_t count = plan->content->scene.clip_count;
     kt_pack_content content = start_content(plan->arena, plan->file);
     kt_buffer text = {.arena = plan->arena};
@@ -232,9 +232,7 @@ bool kt_plan_stream(kt_gltf_plan *plan) {
     kt_buffer stream = {.arena = plan->arena};
     kt_job packing = kt_job_within(plan->job, plan->arena, 0, 0.6);
     plan->clip_bytes = kt_alloc(plan->arena, count, sizeof *plan->clip_bytes);
-    if (!kt_pack_encode(&packing, &content, &stream, plan->clip_bytes)) {
-        return false;
-    }
+    kt_require(&packing, kt_pack_encode(&packing, &content, &stream, plan->clip_bytes));
     plan->packed = (kt_gltf_packed){.stream = kt_bytes_at(stream.data, stream.size),
                                     .animations = kt_bytes_at(text.data, text.size),
                                     .clips = content.clips,
@@ -242,22 +240,23 @@ bool kt_plan_stream(kt_gltf_plan *plan) {
     const kt_new_view view = {
         .range = kt_layout_append(&plan->layout, plan->spare_buffer, plan->packed.stream)};
     plan->new_views = kt_copy(plan->arena, &view, plan->views.new_count = 1, sizeof view);
-    return true;
 }
 
 /* An "extensions" that was empty before the file was packed gets a space, which tells it from one
  * made here, so that unpacking can give it back. */
-bool kt_edit_packed(kt_gltf_plan *plan) {
+void kt_edit_packed(kt_gltf_plan *plan) {
     static const char *const names[] = {KT_PACKED_NAME, NULL};
     kt_splice *splice = &plan->splice;
     const kt_json *extensions = kt_json_get(plan->file->root, "extensions");
-    if (!plan->packs && !plan->content->packed) {
-        return false;
-    }
+    const kt_json *old = NULL;
+    const bool alone = !kt_json_pick(extensions, names, &old);
     if (!plan->packs) {
-        const kt_json *own = NULL;
-        kt_splice_remove(splice, extensions, names);
-        return !kt_json_pick(extensions, names, &own) && extensions->text[1] == '"';
+        if (old && alone && extensions->text[1] == '"') {
+            kt_push(plan->arena, &plan->emptied, "extensions");
+        } else if (old) {
+            kt_splice_remove(splice, extensions, names);
+        }
+        return;
     }
     const bool joins = kt_json_is_object(extensions);
     if (joins && extensions->length == 2) {
@@ -269,5 +268,4 @@ bool kt_edit_packed(kt_gltf_plan *plan) {
         text, "%s{\"bufferView\":%u,\"animations\":%s}%s",
         joins ? "" : "{\"" KT_PACKED_NAME "\":", plan->views.indices[plan->views.old_count],
         (const char *)plan->packed.animations.data, joins ? "" : "}");
-    return false;
 }

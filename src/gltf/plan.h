@@ -1,4 +1,5 @@
-/* What a file becomes, worked out in steps before any of it is written. */
+/* What a file becomes, worked out in steps before any of it is written. A step that cannot be done
+ * refuses, which unwinds to kt_write_file. */
 #ifndef KT_GLTF_PLAN_H
 #define KT_GLTF_PLAN_H
 
@@ -27,11 +28,6 @@ typedef struct kt_references {
 
 kt_references kt_find_references(kt_arena *arena, const kt_gltf *file);
 
-/* Fails, naming the cause, unless the animations flagged in `dropped`, which are at least one, can
- * go. */
-bool kt_check_dropped_clips(kt_job *job, const kt_gltf_content *content, const bool *dropped,
-                            bool split);
-
 /* ---- The buffers of the output: those of the input with ranges cut out, and bytes appended */
 
 typedef struct kt_new_buffer {
@@ -43,8 +39,7 @@ typedef struct kt_new_buffer {
 
 typedef struct kt_layout {
     kt_arena *arena;
-    kt_new_buffer
-        *buffers; /* two more than the file has, for a new home of keys and a new fallback */
+    kt_new_buffer *buffers; /* two more than the file has: one for keys, and a fallback */
     KT_LIST(struct kt_range) marks;
     KT_LIST(struct kt_range) cuts;
 } kt_layout;
@@ -130,12 +125,12 @@ typedef struct kt_gltf_plan {
     kt_splice splice;
 
     /* Set by kt_plan_samplers. */
-    kt_gltf_animation
-        *animations; /* all zero for one that goes; with ids of accessors, unless it packs */
+    kt_gltf_animation *animations; /* all zero for one that goes; with ids, unless it packs */
     kt_array *arrays;
     kt_slots accessors;
     bool *still_animated; /* per old accessor */
     bool keys_changed;
+    bool gains_pointers; /* a channel that was moved here has KHR_animation_pointer */
     /* For arrays whose own buffer cannot take them. It may be new, or KT_NONE if there is none. */
     uint32_t spare_buffer;
 
@@ -156,11 +151,15 @@ typedef struct kt_gltf_plan {
     uint64_t *clip_bytes; /* each of its clips' part of it */
 
     /* Set by kt_plan_json. */
-    kt_text_range *loose_texts; /* by loose clip: its channels and samplers in the splice */
+    kt_text_range *loose_texts;    /* by loose clip: its channels and samplers in the splice */
+    KT_LIST(const char *) emptied; /* the members of the root that go */
 } kt_gltf_plan;
 
-/* Decides which tracks share what, and which accessors go. Fails if keys that must move cannot. */
-bool kt_plan_samplers(kt_gltf_plan *plan);
+/* Refuses, naming the cause, unless the dropped clips, which are at least one, can go. */
+void kt_check_dropped_clips(const kt_gltf_plan *plan);
+
+/* Decides which tracks share what, and which accessors go. */
+void kt_plan_samplers(kt_gltf_plan *plan);
 
 /* Takes the bytes of the freed accessors out of their views and buffers. */
 void kt_plan_removal(kt_gltf_plan *plan);
@@ -173,19 +172,18 @@ kt_bytes kt_compress(kt_arena *arena, kt_bytes data, uint32_t stride, unsigned v
                      bool shortest);
 
 /* In place of kt_plan_views, for a plan that packs. */
-bool kt_plan_stream(kt_gltf_plan *plan);
+void kt_plan_stream(kt_gltf_plan *plan);
 
 /* Each of these appends members of a planned animation, each after a comma: all but its channels
  * and samplers, and its channels. */
 void kt_write_animation_notes(const kt_gltf_plan *plan, size_t clip, kt_buffer *text);
 void kt_write_channels(const kt_gltf_plan *plan, size_t clip, kt_buffer *text);
 
-/* Gives the root's "extensions" the new stream, or takes the old one out. Returns whether that
- * object is to go. */
-bool kt_edit_packed(kt_gltf_plan *plan);
+/* Gives the root's "extensions" the new stream, or takes the old one out. */
+void kt_edit_packed(kt_gltf_plan *plan);
 
 /* Numbers the accessors and views, and makes every edit to the JSON but those to URIs. */
-bool kt_plan_json(kt_gltf_plan *plan);
+void kt_plan_json(kt_gltf_plan *plan);
 
 static inline bool kt_plan_compresses(const kt_gltf_plan *plan) {
     return plan->options->meshopt || plan->content->compressed;

@@ -15,9 +15,16 @@ typedef struct table_writer {
     const uint32_t *order; /* in which the new items come; NULL for their own */
 } table_writer;
 
+/* glTF allows no empty array, so one that has lost all its items goes too. */
+static void close_table(kt_gltf_plan *plan, kt_list *list) {
+    if (kt_list_close(list)) {
+        kt_push(plan->arena, &plan->emptied, list->name);
+    }
+}
+
 /* New items fill the freed places, and then follow the rest. Places left over are closed, unless
- * something after them must keep its index. Returns whether that empties the table. */
-static bool edit_table(kt_gltf_plan *plan, kt_slots *slots, const table_writer *writer) {
+ * something after them must keep its index. */
+static void edit_table(kt_gltf_plan *plan, kt_slots *slots, const table_writer *writer) {
     slots->indices =
         kt_alloc(plan->arena, (size_t)slots->old_count + slots->new_count, sizeof(uint32_t));
     slots->texts = kt_alloc(plan->arena, slots->new_count, sizeof *slots->texts);
@@ -46,7 +53,15 @@ static bool edit_table(kt_gltf_plan *plan, kt_slots *slots, const table_writer *
             kt_list_remove(&list);
         }
     }
-    return kt_list_close(&list);
+    close_table(plan, &list);
+}
+
+/* Appends `before`, then one of glTF's words as a string. */
+static inline void write_word(kt_buffer *text, const char *before, const char *word) {
+    kt_buffer_text(text, before);
+    kt_buffer_text(text, "\"");
+    kt_buffer_text(text, word);
+    kt_buffer_text(text, "\"");
 }
 
 /* ---- Accessors and views */
@@ -104,9 +119,7 @@ static void write_accessor(const kt_gltf_plan *plan, uint32_t number, kt_buffer 
     if (component != KT_FLOAT && array->storage != KT_STORAGE_OPAQUE) {
         kt_buffer_text(text, ",\"normalized\":true");
     }
-    kt_buffer_text(text, ",\"type\":\"");
-    kt_buffer_text(text, kt_type_names[source->type]);
-    kt_buffer_text(text, "\"");
+    write_word(text, ",\"type\":", kt_type_names[source->type]);
     if (array->is_times && array->bytes.size) {
         write_bounds(text, array->track, source->ordered);
     }
@@ -170,11 +183,10 @@ static void write_view(const kt_gltf_plan *plan, uint32_t number, kt_buffer *tex
         const kt_filter filter = kt_filter_of(view->first->storage);
         kt_buffer_format(text, ",\"%s\":", kt_meshopt_names[plan->khr]);
         write_extent(text, &view->compressed);
-        kt_buffer_number(text, ",\"count\":", view->range.length / view->first->stride);
-        kt_buffer_number(text, ",\"byteStride\":", view->first->stride);
-        kt_buffer_text(text, ",\"mode\":\"ATTRIBUTES\"");
+        kt_buffer_format(text, ",\"count\":%" PRIu64 ",\"byteStride\":%u,\"mode\":\"ATTRIBUTES\"",
+                         view->range.length / view->first->stride, view->first->stride);
         if (filter != KT_FILTER_NONE) {
-            kt_buffer_format(text, ",\"filter\":\"%s\"", kt_filter_names[filter]);
+            write_word(text, ",\"filter\":", kt_filter_names[filter]);
         }
         kt_buffer_text(text, "}");
     }
@@ -197,9 +209,7 @@ static void write_sampler(const kt_gltf_plan *plan, const kt_gltf_sampler *sampl
     if (sampler->interpolation > KT_CUBIC) {
         kt_json_copy(text, ",\"interpolation\":", kt_json_get(sampler->json, "interpolation"));
     } else if (sampler->interpolation != KT_LINEAR) {
-        kt_buffer_text(text, sampler->interpolation == KT_STEP
-                                 ? ",\"interpolation\":\"STEP\""
-                                 : ",\"interpolation\":\"CUBICSPLINE\"");
+        write_word(text, ",\"interpolation\":", kt_interpolation_names[sampler->interpolation]);
     }
     kt_buffer_number(text, ",\"output\":", plan->accessors.indices[sampler->output]);
     if (sampler->notes) {
@@ -223,9 +233,7 @@ static void write_target(kt_buffer *text, const kt_json *old, const kt_track *tr
         kt_buffer_text(text, "}}");
     } else {
         kt_buffer_number(text, ",\"target\":{\"node\":", track->node);
-        kt_buffer_text(text, ",\"path\":\"");
-        kt_buffer_text(text, path);
-        kt_buffer_text(text, "\"");
+        write_word(text, ",\"path\":", path);
     }
     kt_json_copy_others(text, old, members);
     kt_buffer_text(text, "}");
@@ -299,8 +307,7 @@ static void edit_animation(kt_gltf_plan *plan, const kt_gltf_animation *animatio
     kt_list_close(&list);
 }
 
-/* Returns whether none is left. */
-static bool edit_animations(kt_gltf_plan *plan) {
+static void edit_animations(kt_gltf_plan *plan) {
     kt_list list = kt_list_open(&plan->splice, plan->file->root, "animations");
     plan->loose_texts = kt_alloc(plan->arena, plan->file->animations.count, sizeof(kt_text_range));
     for (size_t c = 0; !plan->packs && c < plan->file->animations.count; c++) {
@@ -314,7 +321,7 @@ static bool edit_animations(kt_gltf_plan *plan) {
             kt_list_remove(&list);
         }
     }
-    return kt_list_close(&list);
+    close_table(plan, &list);
 }
 
 /* ---- The rest of the file */
@@ -361,17 +368,16 @@ static void edit_buffers(kt_gltf_plan *plan, bool sheds) {
     }
     kt_list_close(&list);
 }
-
-/* Edits "extensionsUsed" or "extensionsRequired". Returns whether that empties it. */
-static bool declare_extensions(kt_gltf_plan *plan, const char *name, bool required, bool sheds) {
+static void declare_extensions(kt_gltf_plan *plan, bool required, bool sheds) {
     const char *const names[] = {kt_meshopt_names[0], kt_meshopt_names[1], KT_PACKED_NAME,
                                  KT_POINTER_NAME, NULL};
     const bool meshopt =
         plan->fallback != KT_NONE && !(required && kt_plan_has_fallback_data(plan));
     bool missing[] = {meshopt && !plan->khr, meshopt && plan->khr, plan->packs,
-                      !required && plan->file->gained_pointers, false};
+                      !required && plan->gains_pointers, false};
     const bool gone[] = {sheds, sheds, !plan->packs, false, false};
-    kt_list list = kt_list_open(&plan->splice, plan->file->root, name);
+    kt_list list = kt_list_open(&plan->splice, plan->file->root,
+                                required ? "extensionsRequired" : "extensionsUsed");
     while (list.item) {
         const size_t which = kt_json_choose(list.item, names);
         missing[which] = false;
@@ -382,7 +388,7 @@ static bool declare_extensions(kt_gltf_plan *plan, const char *name, bool requir
             kt_buffer_format(kt_list_put(&list), "\"%s\"", names[i]);
         }
     }
-    return kt_list_close(&list);
+    close_table(plan, &list);
 }
 
 static void edit_names(kt_gltf_plan *plan, kt_json_items objects, const char *const *names) {
@@ -393,19 +399,20 @@ static void edit_names(kt_gltf_plan *plan, kt_json_items objects, const char *co
     }
 }
 
-static bool edit_note(kt_gltf_plan *plan, const char *note) {
+static void edit_note(kt_gltf_plan *plan, const char *note) {
     const kt_json *holder = kt_gltf_note_holder(plan->file);
     const kt_json *extras = kt_json_get(holder, "extras");
     if (extras) {
         kt_buffer_text(kt_splice_set(&plan->splice, extras, "keytrim"), note);
     } else if (holder) {
         kt_buffer_format(kt_splice_set(&plan->splice, holder, "extras"), "{\"keytrim\":%s}", note);
+    } else {
+        kt_refuse(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                  "asset.extras: not an object, so the error spent cannot be noted");
     }
-    return holder || kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                             "asset.extras: not an object, so the error spent cannot be noted");
 }
 
-bool kt_plan_json(kt_gltf_plan *plan) {
+void kt_plan_json(kt_gltf_plan *plan) {
     kt_splice *splice = &plan->splice;
     /* About what an accessor and its share of a sampler take: growing would copy the text. */
     kt_buffer_reserve(&splice->text, (size_t)plan->accessors.new_count * 144);
@@ -417,27 +424,16 @@ bool kt_plan_json(kt_gltf_plan *plan) {
         "accessors", mend_accessor, write_accessor,
         "{\"bufferView\":0,\"componentType\":5121,\"count\":1,\"type\":\"SCALAR\"}", plan->order};
     const bool sheds = sheds_meshopt(plan);
-    /* glTF allows no empty array. Each step needs the indices that the one before it gives. */
-    const char *emptied[7] = {NULL};
-    size_t count = 0;
-    if (edit_table(plan, &plan->views, &views)) {
-        emptied[count++] = views.name;
-    }
-    if (edit_table(plan, &plan->accessors, &accessors)) {
-        emptied[count++] = accessors.name;
-    }
-    if (edit_animations(plan)) {
-        emptied[count++] = "animations";
-    }
-    for (size_t required = 0; required < 2; required++) {
-        const char *name = required ? "extensionsRequired" : "extensionsUsed";
-        if (declare_extensions(plan, name, required, sheds)) {
-            emptied[count++] = name;
-        }
-    }
+    /* Each step needs the indices that the one before it gives. */
+    edit_table(plan, &plan->views, &views);
+    edit_table(plan, &plan->accessors, &accessors);
+    edit_animations(plan);
+    declare_extensions(plan, false, sheds);
+    declare_extensions(plan, true, sheds);
     edit_buffers(plan, sheds);
-    emptied[count] = kt_edit_packed(plan) ? "extensions" : NULL;
-    kt_splice_remove(splice, plan->file->root, emptied);
+    kt_edit_packed(plan);
+    kt_push(plan->arena, &plan->emptied, NULL);
+    kt_splice_remove(splice, plan->file->root, plan->emptied.items);
     if (plan->names) {
         edit_names(plan, plan->file->nodes, plan->names);
         edit_names(plan, plan->file->meshes, plan->names + plan->file->nodes.count);
@@ -449,5 +445,7 @@ bool kt_plan_json(kt_gltf_plan *plan) {
             kt_splice_number(splice, reference->json, slots->indices[reference->index]);
         }
     }
-    return !plan->options->note || edit_note(plan, plan->options->note);
+    if (plan->options->note) {
+        edit_note(plan, plan->options->note);
+    }
 }

@@ -188,6 +188,8 @@ static kt_gltf_animation plan_animation(sharer *s, size_t clip) {
         }
         const kt_gltf_sampler sampler =
             plan->packs ? old->samplers[source] : sampler_for(s, old->samplers[source], keys);
+        plan->gains_pointers |=
+            old->moved && kt_gltf_extension(old->channels[i].target, KT_POINTER_NAME);
         const kt_table_key key = key_of(&sampler, source, merges);
         const uint32_t next = pinned && !placed[source] ? source : made.sampler_count;
         made.channel_samplers[i] = shares ? kt_table_number(&samplers, &key, next) : next;
@@ -221,15 +223,15 @@ static const char *find_obstacle(const kt_gltf_animation *animation,
                : NULL;
 }
 
-static bool plan_clip(sharer *s, size_t clip) {
+static void plan_clip(sharer *s, size_t clip) {
     kt_gltf_plan *plan = s->plan;
     const kt_gltf_animation *old = s->animation = &plan->file->animations.items[clip];
     for (uint32_t i = 0; (plan->packs || old->loose) && i < old->sampler_count; i++) {
         const char *cause = find_obstacle(old, &old->samplers[i]);
         if (cause) {
-            return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                           "animations[%zu].samplers[%u]: cannot be packed or moved: %s", clip, i,
-                           cause);
+            kt_refuse(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                      "animations[%zu].samplers[%u]: cannot be packed or moved: %s", clip, i,
+                      cause);
         }
     }
     assert(old->channel_count <= plan->results[clip].track_count);
@@ -238,10 +240,9 @@ static bool plan_clip(sharer *s, size_t clip) {
             !same_keys(&plan->content->scene.clips[clip].tracks[i], &plan->results[clip].tracks[i]);
     }
     plan->animations[clip] = plan_animation(s, clip);
-    return true;
 }
 
-bool kt_plan_samplers(kt_gltf_plan *plan) {
+void kt_plan_samplers(kt_gltf_plan *plan) {
     const kt_gltf *file = plan->file;
     const uint32_t count = plan->accessors.old_count = file->accessor_count;
     sharer s = {.plan = plan,
@@ -257,8 +258,8 @@ bool kt_plan_samplers(kt_gltf_plan *plan) {
     plan->arrays = kt_alloc(plan->arena, 2 * channels, sizeof *plan->arrays);
     plan->still_animated = kt_alloc_zeroed(plan->arena, count, sizeof(bool));
     for (size_t c = 0; c < file->animations.count; c++) {
-        if (!kt_plan_loses(plan, c) && !plan_clip(&s, c)) {
-            return false;
+        if (!kt_plan_loses(plan, c)) {
+            plan_clip(&s, c);
         }
     }
     /* An accessor goes if animation used it, and nothing does any more. */
@@ -267,5 +268,4 @@ bool kt_plan_samplers(kt_gltf_plan *plan) {
         plan->accessors.freed[i] = file->accessors[i].animated && !plan->still_animated[i] &&
                                    !plan->references.used[KT_TO_ACCESSOR][i];
     }
-    return true;
 }

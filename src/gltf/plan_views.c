@@ -66,11 +66,15 @@ static uint8_t precision_of(const kt_array *array) {
     return array->storage == KT_STORAGE_EXPONENTIAL ? key[3] ^ 0x80 : 0;
 }
 
+static bool moves(const kt_array *array) {
+    return array->bytes.size > 2 * (size_t)array->key_size;
+}
+
 /* In a plain view, sizes that would need padding come last, and constants first: they are many, and
  * their offsets are then short. One joint tends to move alike in all clips. */
 static uint64_t rank_of(const kt_array *array) {
     const uint64_t padding = array->bytes.size % 2 ? 2 : array->bytes.size % 4 / 2;
-    const uint64_t moving = array->track->count > 2;
+    const uint64_t moving = moves(array);
     if (array->is_times) {
         return moving << 44 | array->track->count;
     }
@@ -110,7 +114,7 @@ static float cost_of_joining(const kt_array *last, const kt_array *next, const f
     const size_t size = last->key_size < next->key_size ? last->key_size : next->key_size;
     /* The codec works on 16 keys at once, so unlike tracks spoil each other's ends too. */
     float bits = (last->bytes.size != next->bytes.size ? 3.0F : 0) +
-                 ((last->track->count > 2) != (next->track->count > 2) ? 10.0F : 0);
+                 (moves(last) != moves(next) ? 10.0F : 0);
     for (size_t i = 0; i < size && i < MOST_BYTES && bits < least; i++) {
         bits += steps[(uint8_t)(next->bytes.data[i] - from[i])];
     }

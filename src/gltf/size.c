@@ -147,12 +147,9 @@ static void gather_data(kt_arena *arena, const tally *s) {
 static void gather(kt_job *job, const kt_gltf *file, const kt_gltf_plan *plan,
                    kt_animation_size *size) {
     const kt_splice no_edits = {0};
-    tally s = {file,
-               plan,
-               plan ? &plan->splice : &no_edits,
-               size,
-               kt_alloc_zeroed(job->arena, file->view_count, sizeof(bool)),
-               false};
+    tally s = {
+        .file = file, .plan = plan, .splice = plan ? &plan->splice : &no_edits, .size = size};
+    s.views = kt_alloc_zeroed(job->arena, file->view_count, sizeof *s.views);
     bool *seen = kt_alloc_zeroed(
         job->arena, (size_t)file->accessor_count + (plan ? plan->accessors.new_count : 0),
         sizeof *seen);

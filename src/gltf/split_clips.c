@@ -296,6 +296,7 @@ static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_
     return true;
 }
 
+/* A player that changes times in place breaks such a clip already, so its times may be pooled. */
 static bool shares_times(const kt_gltf_animation *animation) {
     bool shares = false;
     for (uint32_t i = 1; i < animation->sampler_count; i++) {
@@ -414,13 +415,9 @@ static void hand_over(const splitter *s, kt_gltf_output *output) {
 
 bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                     const kt_gltf_write_options *options, kt_gltf_output *output) {
-    splitter s = {job,
-                  content,
-                  results,
-                  options,
-                  content->file->nodes,
-                  content->file->meshes,
-                  .taken.arena = job->arena};
+    splitter s = {job, content, results, options, .taken.arena = job->arena};
+    s.nodes = content->file->nodes;
+    s.meshes = content->file->meshes;
     const size_t total = (size_t)s.nodes.count + s.meshes.count;
     bool *dropped = kt_alloc(job->arena, content->scene.clip_count, sizeof *dropped);
     s.leaving = kt_alloc(job->arena, content->scene.clip_count, sizeof *s.leaving);

@@ -1,7 +1,7 @@
 /* Writing a file with new animation, or with the old if the new is no gain. */
+#include "gltf/plan.h"
 
 #include "base/uri.h"
-#include "gltf/plan.h"
 
 typedef struct writer {
     kt_gltf_plan plan;
@@ -27,11 +27,11 @@ static void relink(writer *w, const kt_json *uri, size_t length, const char *pat
 
 /* Points the URI of a file that is not written again to where the caller's `name` puts it, and a
  * query goes with the old name. Without that, it is reached by way of the input's folder. */
-static bool link_file(writer *w, const kt_json *json, keytrim_name_fn name) {
+static void link_file(writer *w, const kt_json *json, keytrim_name_fn name) {
     const keytrim_options *caller = w->plan.options->caller;
     const char *folder = caller->input_folder;
     if (!name && (!folder || !*folder || strcmp(folder, ".") == 0)) {
-        return true;
+        return;
     }
     char *uri = kt_json_string(w->plan.arena, json);
     if (!name && *uri && kt_uri_is_relative(uri)) {
@@ -39,14 +39,13 @@ static bool link_file(writer *w, const kt_json *json, keytrim_name_fn name) {
     } else if (name && kt_uri_to_path(uri)) {
         const char *path = name(caller->user, uri, false);
         if (!path) {
-            return kt_fail(w->lasting->error, KEYTRIM_ERROR_IO, "no place for \"%.300s\"", uri);
+            kt_refuse(w->lasting->error, KEYTRIM_ERROR_IO, "no place for \"%.300s\"", uri);
         }
         if (strcmp(path, uri) != 0) {
             relink(w, json, json->length - 2, path, "");
         }
     }
     kt_release(w->plan.arena, uri);
-    return true;
 }
 
 static void embed(writer *w, uint32_t index, const kt_json *uri) {
@@ -59,13 +58,13 @@ static void embed(writer *w, uint32_t index, const kt_json *uri) {
     kt_layout_embed(w->plan.job, &w->plan.layout, index, text);
 }
 
-/* Sets `*path` to where it is to be written. */
-static bool add_external(writer *w, uint32_t index, const char **path) {
+/* Returns where it is to be written. */
+static const char *add_external(writer *w, uint32_t index) {
     kt_job *job = w->lasting;
     const kt_byte_list bytes = kt_layout_write(&w->plan.layout, index);
     if (bytes.size > KT_GLTF_MAX_BYTES) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "buffers[%u]: would be larger than 4 GiB",
-                       index);
+        kt_refuse(job->error, KEYTRIM_ERROR_LIMIT, "buffers[%u]: would be larger than 4 GiB",
+                  index);
     }
     const keytrim_options *caller = w->plan.options->caller;
     const kt_gltf_buffer *old = &w->plan.file->buffers[index];
@@ -79,70 +78,69 @@ static bool add_external(writer *w, uint32_t index, const char **path) {
     const char *name = caller->name_buffer
                            ? caller->name_buffer(caller->user, old->path, made->changed)
                            : old->path;
-    *path = made->path = kt_copy_string(job->arena, name);
+    if (!name) {
+        kt_refuse(job->error, KEYTRIM_ERROR_IO, "buffers[%u]: no place to write \"%.300s\"", index,
+                  old->path);
+    }
     w->output.after.file_bytes += bytes.size;
-    return name || kt_fail(job->error, KEYTRIM_ERROR_IO,
-                           "buffers[%u]: no place to write \"%.300s\"", index, old->path);
+    return made->path = kt_copy_string(job->arena, name);
 }
 
-static bool link_buffers(writer *w) {
+static void link_buffers(writer *w) {
     const kt_gltf *file = w->plan.file;
     const char **paths = kt_alloc(w->plan.arena, file->buffer_count, sizeof *paths);
     w->output.buffers = kt_alloc(w->lasting->arena, file->buffer_count, sizeof(keytrim_buffer));
-    bool ok = true;
-    for (uint32_t i = 0; ok && i < file->buffer_count; i++) {
+    for (uint32_t i = 0; i < file->buffer_count; i++) {
         const kt_gltf_buffer *old = &file->buffers[i];
         const kt_json *uri = kt_json_get(old->json, "uri");
         if (old->kind == KT_BUFFER_EMBEDDED && w->plan.layout.buffers[i].edited) {
             embed(w, i, uri);
         } else if (old->kind == KT_BUFFER_MISSING) {
-            ok = link_file(w, uri, NULL);
+            link_file(w, uri, NULL);
         } else if (old->kind == KT_BUFFER_EXTERNAL) {
-            ok = old->original != i || add_external(w, i, &paths[i]);
-            if (ok && strcmp(paths[old->original], old->path) != 0) {
-                relink(w, uri, uri->length - 2, paths[old->original], "");
+            paths[i] = old->original == i ? add_external(w, i) : paths[old->original];
+            if (strcmp(paths[i], old->path) != 0) {
+                relink(w, uri, uri->length - 2, paths[i], "");
             }
         }
     }
-    return ok;
 }
 
-static bool write_file(const kt_gltf_plan *plan, kt_job *job, kt_bytes *file) {
+static kt_bytes write_file(const kt_gltf_plan *plan, kt_job *job) {
     const kt_container *container = &plan->file->container;
     const bool chunk =
         plan->layout.buffers->old->kind == KT_BUFFER_CHUNK && plan->layout.buffers->edited;
     if (!plan->splice.edits.count && !chunk) {
-        *file = kt_bytes_at(kt_copy(job->arena, container->whole.data, container->whole.size, 1),
-                            container->whole.size);
-        return true;
+        const kt_bytes whole = container->whole;
+        return kt_bytes_at(kt_copy(job->arena, whole.data, whole.size, 1), whole.size);
     }
     kt_byte_list json = {.arena = plan->arena};
     kt_byte_list binary = chunk ? kt_layout_write(&plan->layout, 0) : json;
     kt_splice_apply(&plan->splice, container->json, &json);
     kt_byte_list_add(&binary, chunk ? (kt_bytes){0} : container->binary);
-    return kt_container_join(job, container, &json, &binary, file);
+    kt_bytes file;
+    kt_require(job, kt_container_join(job, container, &json, &binary, &file));
+    return file;
 }
 
 /* Makes all URIs resolve from the output's place, closes the splice, and makes the output's file
  * and external buffers, in place of any earlier ones. */
-static bool assemble(writer *w) {
+static void assemble(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     kt_arena_clear(w->lasting->arena);
     w->output = (kt_gltf_output){0};
-    bool ok = link_buffers(w);
-    for (size_t i = 0; ok && i < plan->references.list.count; i++) {
-        const kt_reference *reference = &plan->references.list.items[i];
-        ok = reference->to != KT_TO_FILE ||
-             link_file(w, reference->json, plan->options->caller->name_image);
+    link_buffers(w);
+    for (size_t i = 0; i < plan->references.list.count; i++) {
+        if (plan->references.list.items[i].to == KT_TO_FILE) {
+            link_file(w, plan->references.list.items[i].json, plan->options->caller->name_image);
+        }
     }
     kt_splice_close(&plan->splice);
-    kt_bytes file = {0};
     kt_job_progress(plan->job, 0.7);
-    ok = ok && write_file(plan, w->lasting, &file);
+    const kt_bytes file = write_file(plan, w->lasting);
     w->output.data = file.data;
     w->output.size = file.size;
     w->output.after.file_bytes += file.size;
-    return ok;
 }
 
 /* ---- Choosing between the new animation and the old */
@@ -157,17 +155,14 @@ static bool is_forced(const kt_gltf_plan *plan) {
 
 /* A file with nothing to trim, merge or compress is left alone, however wasteful its JSON. */
 static bool has_work(const kt_gltf_plan *plan) {
-    if (is_forced(plan) || plan->packs) {
-        return is_forced(plan) || (plan->keys_changed && plan->spare_buffer != KT_NONE);
-    }
     uint32_t freed = 0;
     for (uint32_t i = 0; i < plan->accessors.old_count; i++) {
         freed += plan->accessors.freed[i];
     }
-    return plan->spare_buffer != KT_NONE &&
-           (plan->keys_changed || plan->accessors.new_count < freed ||
-            (plan->accessors.new_count &&
-             (plan->options->meshopt || plan->options->caller->dedup)));
+    const uint32_t made = plan->accessors.new_count;
+    const bool pools = plan->options->meshopt || plan->options->caller->dedup;
+    return is_forced(plan) || plan->keys_changed ||
+           (!plan->packs && (made < freed || (made && pools)));
 }
 
 /* Finds the size after gzip, unless it is known. */
@@ -205,47 +200,46 @@ static bool is_gain(writer *w) {
     return weigh_gzip(w, &w->after, KT_GZIP_WHOLE, 0) + margin <= most;
 }
 
-/* Sets the output's `changed` if it is to stay. */
+/* Returns whether the output is to stay. */
 static bool try_rewrite(writer *w) {
     kt_gltf_plan *plan = &w->plan;
-    if (!kt_plan_samplers(plan)) {
-        return false;
-    }
+    kt_plan_samplers(plan);
     if (is_forced(plan) && plan->spare_buffer == KT_NONE) {
-        return kt_fail(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
-                       "the animation cannot change: the file has no buffer that can be rewritten");
+        kt_refuse(plan->job->error, KEYTRIM_ERROR_UNSUPPORTED,
+                  "the animation cannot change: the file has no buffer that can be rewritten");
     }
-    if (!has_work(plan)) {
-        return true;
+    if (plan->spare_buffer == KT_NONE || !has_work(plan)) {
+        return false;
     }
     kt_plan_removal(plan);
-    if (!plan->packs) {
-        kt_plan_views(plan);
-    }
-    if ((plan->packs && !kt_plan_stream(plan)) || !kt_plan_json(plan) || !assemble(w)) {
-        return false;
-    }
+    (plan->packs ? kt_plan_stream : kt_plan_views)(plan);
+    kt_plan_json(plan);
+    assemble(w);
     w->after = kt_animation_size_of_output(plan);
-    w->output.changed = is_gain(w);
-    return true;
+    return is_gain(w);
 }
 
-static bool write_output(writer *w) {
+static bool write_output(void *context) {
+    writer *w = context;
     kt_gltf_plan *plan = &w->plan;
+    if (plan->options->dropped) {
+        kt_check_dropped_clips(plan);
+    }
     const writer fresh = *w;
-    bool ok = try_rewrite(w);
+    bool changed = try_rewrite(w);
     /* What is smallest after gzip may have made the file itself grow. */
-    if (ok && w->grew && plan->fallback != KT_NONE) {
+    if (w->grew && plan->fallback != KT_NONE) {
         *w = fresh;
         plan->shortest = true;
-        ok = try_rewrite(w);
+        changed = try_rewrite(w);
     }
-    if (!ok || w->output.changed) {
-        return ok;
+    if (!changed) {
+        plan->splice = fresh.plan.splice;
+        plan->layout = kt_layout_make(plan->arena, plan->file);
+        assemble(w);
     }
-    plan->splice = fresh.plan.splice;
-    plan->layout = kt_layout_make(plan->arena, plan->file);
-    return assemble(w);
+    w->output.changed = changed;
+    return true;
 }
 
 static kt_gltf_output describe(writer *w) {
@@ -283,10 +277,6 @@ bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *r
                    kt_gltf_output *output) {
     kt_job work = kt_job_within(job, kt_scratch(job->arena), 0, 1);
     kt_job lasting = kt_job_within(job, kt_scratch(job->arena), 0, 1);
-    if (options->dropped &&
-        !kt_check_dropped_clips(&work, content, options->dropped, options->caller->split_clips)) {
-        return false;
-    }
     writer w = {.plan = {.job = &work,
                          .arena = work.arena,
                          .content = content,
@@ -303,7 +293,7 @@ bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     for (size_t c = 0; content->packs && c < content->scene.clip_count; c++) {
         w.plan.packs |= !kt_plan_loses(&w.plan, c);
     }
-    if (!write_output(&w)) {
+    if (!kt_try(write_output, &w, job->error)) {
         return false;
     }
     *output = describe(&w);

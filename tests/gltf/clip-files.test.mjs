@@ -11,7 +11,7 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { figure } from '../../examples/figure/figure.mjs';
 import { forBabylon, forThree } from '../players/loaders.mjs';
 import { clipsOf, open } from '../support/judge.mjs';
-import { baked, frames, Model, turn } from '../support/model.mjs';
+import { baked, FLOAT, frames, Model, turn } from '../support/model.mjs';
 import { run, succeed, temporaryFolder } from '../support/program.mjs';
 import { along, straight, TRIANGLE, triangle } from './support.mjs';
 
@@ -301,4 +301,66 @@ test('a skeleton on which the clip would play wrongly is refused, and the joint 
     assert.match(stderr, pattern);
     assert(!readdirSync(cwd).includes('all.glb'));
   }
+});
+
+test('a path that only looks like a pointer keeps its clip in the model', () => {
+  const model = triangle(straight(0));
+  model.json.animations[0].channels[0].target = { path: '/nodes/0/translation' };
+  assert.match(split(model).said, /"clip" stays in the model/);
+});
+
+test('an added pointer to one axis follows its node, and keeps its extras', () => {
+  const change = (_, model, joints) => {
+    model.clip('Slide', [
+      { path: `/nodes/${joints[3]}/translation/1`, times: [0, 1], values: [0.25, 1] },
+    ]);
+    const { target } = model.json.animations[1].channels[0];
+    target.extras = 'target';
+    target.extensions.KHR_animation_pointer.extras = 'pointer';
+  };
+  const { json } = open(add(download(), { 'a.glb': download({ speed: 2, change }) }).bytes);
+  const node = json.nodes.findIndex(({ name }) => name === 'joint3');
+  const pointer = { pointer: `/nodes/${node}/translation/1`, extras: 'pointer' };
+  assert.deepEqual(json.animations[2].channels[0].target, {
+    path: 'pointer',
+    extensions: { KHR_animation_pointer: pointer },
+    extras: 'target',
+  });
+  assert.deepEqual(json.extensionsUsed, ['KHR_animation_pointer']);
+});
+
+test('added clips share the values that they shared in their own file, and no others', () => {
+  const change = (_, { json }) => (json.animations[0].samplers[1] = json.animations[0].samplers[0]);
+  const other = download({ change });
+  const { json } = open(add(download(), { 'a.glb': other, 'b.glb': other }).bytes);
+  const outputs = json.animations.map(({ samplers }) => samplers.map(({ output }) => output));
+  assert.deepEqual(
+    outputs.map((own) => new Set(own).size),
+    [2, 1, 1],
+  );
+  assert.equal(new Set(outputs.flat()).size, 4);
+});
+
+test('odd and keyless tracks move as they are, and a warning names their file', () => {
+  const change = (_, model, joints) => {
+    const empty = (type) => model.add('accessors', { componentType: FLOAT, type, count: 0 });
+    model.clip('Odd', [
+      { node: joints[3], path: 'scale', times: empty('SCALAR'), values: empty('VEC3') },
+      { node: joints[3], path: 'translation', times: [0, 2, 1], values: along(1, 2, 3) },
+    ]);
+  };
+  const shapeOf = (bytes) => {
+    const asset = open(bytes);
+    const { channels, samplers } = asset.json.animations.at(-1);
+    return channels.map(({ sampler }) => {
+      const { input, output } = samplers[sampler];
+      return [input, output].map((i) => asset.json.accessors[i].count && [...asset.accessor(i)]);
+    });
+  };
+  const other = download({ change });
+  const { bytes, stderr } = add(download(), { 'a.glb': other });
+  assert.match(stderr, /a\.glb: animations\[1\]\.samplers\[1\]: left as it is/);
+  assert.deepEqual(shapeOf(bytes), shapeOf(other.glb()));
+  for (const flags of [[], ['--meshopt']])
+    assert.deepEqual(shapeOf(split(other, flags).files.get('hero.Odd.glb')), shapeOf(other.glb()));
 });

@@ -197,3 +197,15 @@ test('a clip with an extension keeps its channels, but an empty list of them hol
   animation.samplers.push(animation.samplers[0]);
   assert.deepEqual([channelsAfter(), channelsAfter('--pack')], [1, 1]);
 });
+
+test('a packed clip can go, unless extras may hold its index: its channels hold none', () => {
+  const model = triangle(jerky(0));
+  model.clip('next', [jerky(0), { ...jerky(undefined, '/nodes/0/scale'), type: 'VEC3' }]);
+  const drop = () => trimUnjudged(pack(model.glb()), ['--drop-clips', 'clip']).bytes;
+  assert.deepEqual(
+    open(drop()).json.extensions[NAME].animations.map(({ name }) => name),
+    ['next'],
+  );
+  model.json.animations[1].extras = { nextClip: 1 };
+  assert.throws(drop, /animations\[0\] cannot go: "nextClip"/);
+});

@@ -9,8 +9,10 @@
 keytrim_status host_guard(void (*work)(void *context), void *context);
 _Noreturn void host_unwind(keytrim_status cause);
 
-__attribute__((export_name("enter_guard"), used)) static void enter(void (*work)(void *context),
-                                                                    void *context) {
+__attribute__((export_name("enter_guard"))) void enter_guard(void (*work)(void *context),
+                                                             void *context);
+
+void enter_guard(void (*work)(void *context), void *context) {
     work(context);
 }
 

@@ -7,10 +7,7 @@ enum {
     DECADE = 48,
     RANGE = 6 * DECADE, /* under a millionth of the size, a tolerance is float rounding */
     STEP_OF_ONE = 64 * DECADE,
-    GUESSES = 7, /* trials after which only bisection is trusted */
-    /* Bytes do not fall at every step, so one that does not fit may hide smaller ones that do. Each
-     * step of this many that must fail in a row costs a trial. */
-    MISSES = 2
+    GUESSES = 7 /* trials after which only bisection is trusted */
 };
 
 /* The E48 series of preferred numbers. */
@@ -40,11 +37,10 @@ typedef struct search {
     double slope; /* the last at which bytes fell, or 0 */
 } search;
 
-/* The smallest step that is likely to fit, after one that took `share` of the limit. Bytes fall
- * roughly as a power of the tolerance, so a high root of them is nearly straight in the step, and
- * the line through the last two trials lands close. */
+/* The smallest step that is likely to fit, after one that took `share` of the limit. The root of
+ * the bytes is nearly straight in the step, so the line through the last two trials lands close. */
 static int guess_answer(search *self, int step, double share) {
-    const double excess = sqrt(sqrt(sqrt(share))) - 1;
+    const double excess = sqrt(share) - 1;
     const double slope = step ? (excess - self->last_excess) / (step - self->last_step) : 0;
     self->slope = slope < 0 ? slope : self->slope; /* between close steps, bytes may rise */
     self->last_step = step;
@@ -69,20 +65,22 @@ bool kt_search_size(double size, uint64_t limit, kt_trial_fn trial, void *contex
         bottom++;
     }
     search self = {.fitting = RANGE + 1};
-    for (int step = 0, answer = -1;;) {
+    for (int step = 0;;) {
+        /* Bytes do not fall at every step, so one that misses may hide smaller ones that fit. */
+        const bool decides = step && self.missed[step - 1] && (step == 1 || self.missed[step - 2]);
         const double tolerance = step ? tolerance_at(bottom + step) : 0;
-        const uint64_t bytes = trial(context, tolerance, step == answer || step == RANGE);
+        const uint64_t bytes = trial(context, tolerance, decides || step == RANGE);
+        if (bytes <= limit && (decides || !step)) {
+            return decides || trial(context, 0, true) <= limit;
+        }
         self.missed[step] = bytes > limit;
         self.fitting = bytes > limit ? self.fitting : step;
-        if (bytes <= limit && (step == answer || !step)) {
-            return step == answer || trial(context, 0, true) <= limit;
-        }
         if (!(size > 0) || self.missed[RANGE]) {
             return false;
         }
-        /* The steps that must miss go first, so that the answer need not be tried twice. */
-        answer = guess_answer(&self, step, (double)bytes / (double)limit);
-        step = answer > RANGE ? RANGE : answer > MISSES ? answer - MISSES : 0;
+        /* The two steps that must miss go first, so that the answer need not be tried twice. */
+        const int answer = guess_answer(&self, step, (double)bytes / (double)limit);
+        step = answer > RANGE ? RANGE : answer > 2 ? answer - 2 : 0;
         while (self.missed[step]) {
             step++;
         }

@@ -103,7 +103,8 @@ static void complete_result(kt_call *call) {
     const kt_warnings *warnings = call->job.warnings;
     const char *note = kt_spent_note(&result->rules.spent, outcome->summary.lossy, &result->arena);
     result->spent = note ? note : kt_copy_string(&result->arena, call->options.spent);
-    outcome->summary.spent_before = kt_spent_warn(&call->job, &result->rules.spent);
+    outcome->summary.spent_before =
+        kt_spent_warn(&call->job, &result->rules.spent, call->options.planted);
     for (size_t i = 0; i < warnings->count; i++) {
         keytrim_error line;
         kt_error_set(&line, KEYTRIM_OK, "%s", warnings->items[i].text);

@@ -19,7 +19,6 @@ typedef struct kt_buffer {
     char *data; /* once not NULL, always followed by a terminator */
     size_t size;
     size_t capacity;
-    bool failed;
 } kt_buffer;
 
 /* Makes room for `count` more bytes. */

@@ -12,7 +12,6 @@ typedef struct kt_table {
     uint32_t count;
     uint32_t *slots; /* the index of an entry plus 1, or 0 */
     size_t slot_count;
-    bool failed;
 } kt_table;
 
 /* NULL if the key is absent. */

@@ -141,7 +141,7 @@ const char *kt_spent_note(const kt_spent *spent, bool lossy, kt_arena *arena) {
     return out.data;
 }
 
-double kt_spent_warn(kt_job *job, const kt_spent *spent) {
+double kt_spent_warn(kt_job *job, const kt_spent *spent, double planted) {
     double asked = 0;
     double world = 0;
     for (const kt_clip_spending *clip = spent->first; clip; clip = clip->next) {
@@ -162,11 +162,15 @@ double kt_spent_warn(kt_job *job, const kt_spent *spent) {
             const keytrim_unit unit = curves ? (keytrim_unit)kind : KEYTRIM_UNIT_METRES;
             const kt_figure amount = unit == KEYTRIM_UNIT_SHARE ? kt_figure_share(before)
                                                                 : kt_figure_amount(before, unit);
+            const char *rest =
+                !curves && planted > 0 && before > planted * now && before < 0.99 * now
+                    ? "only the rest of the tolerance is spent, and planted joints may already be "
+                      "past their share"
+                    : "only the rest of the tolerance is spent";
             kt_job_warn(job, "already-spent",
                         "earlier runs spent %s, so %s; trim the original to start again",
                         amount.text,
-                        before > 1.01 * now ? "the error may already be past the tolerance"
-                                            : "only the rest of the tolerance is spent");
+                        before > 1.01 * now ? "the error may already be past the tolerance" : rest);
             break;
         }
     }

@@ -59,6 +59,6 @@ const char *kt_spent_note(const kt_spent *spent, bool lossy, kt_arena *arena);
 
 /* Tells of the first kind of tolerance that this run asks for and cannot have in full. Returns the
  * metres that earlier runs spent of what it asks in the world. */
-double kt_spent_warn(kt_job *job, const kt_spent *spent);
+double kt_spent_warn(kt_job *job, const kt_spent *spent, double planted);
 
 #endif

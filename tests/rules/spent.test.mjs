@@ -72,6 +72,14 @@ test('a later run takes what was spent from the planted share too', () => {
   }
 });
 
+test('where earlier runs spent more than the planted share, a later one adds nothing', () => {
+  const first = trim(swayingArm({ keys: 241 }), '--tolerance', '2mm');
+  const second = again(first, '--tolerance', '6mm');
+  assert.ok(second.lossy && (second.planted?.error ?? 0) <= 4e-6 * second.size);
+  assert.match(second.warnings.join(), /planted joints may already be past their share/);
+  assert.doesNotMatch(again(first, '--tolerance', '9mm').warnings.join(), /planted/);
+});
+
 test('keys that were compressed and then packed take a tolerance as they are unpacked', () => {
   const packed = again(trim(arm(), '--tolerance', '1mm', '--meshopt'), '--pack');
   const plain = again(packed, '--no-pack', '--tolerance', '10mm');

@@ -37,10 +37,11 @@ typedef struct search {
     double slope; /* the last at which bytes fell, or 0 */
 } search;
 
-/* The smallest step that is likely to fit, after one that took `share` of the limit. The root of
- * the bytes is nearly straight in the step, so the line through the last two trials lands close. */
+/* The smallest step that is likely to fit, after one that took `share` of the limit. Bytes fall
+ * roughly as a power of the tolerance, so a high root of them is nearly straight in the step, and
+ * the line through the last two trials lands close. */
 static int guess_answer(search *self, int step, double share) {
-    const double excess = sqrt(share) - 1;
+    const double excess = sqrt(sqrt(sqrt(share))) - 1;
     const double slope = step ? (excess - self->last_excess) / (step - self->last_step) : 0;
     self->slope = slope < 0 ? slope : self->slope; /* between close steps, bytes may rise */
     self->last_step = step;

@@ -15,6 +15,7 @@ bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *nam
 /* Refuses a struct that kt_struct_read would fail on. */
 static inline void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name) {
     kt_require(job, kt_struct_read(NULL, size, theirs, name, job->error));
+    assert(theirs);
 }
 
 /* Makes `options` complete and valid. `given` may be NULL. */

@@ -90,17 +90,16 @@ static void end_run(kt_run *run) {
 
 /* Replaces the last attempt, as the part of the job between two shares of it. */
 static void attempt(kt_job *job, kt_run *run, kt_attempt kind, double from, double to) {
-    kt_arena_clear(run->keys);
-    kt_arena_clear(run->bytes);
-    for (kt_clip_spending *clip = run->result->rules.spent.first; clip; clip = clip->next) {
-        clip->asked = 0;
-    }
-    job->warnings->count = run->earlier_warnings;
     kt_job step = kt_job_within(job, run->keys, from, to);
-    run->format->attempt(&step, run, kind);
     /* A tolerance that buys nothing is not spent, and a lossless result may still be smaller. */
-    if (!run->worthwhile) {
-        attempt(job, run, KT_ATTEMPT_LOSSLESS, to, to);
+    for (run->worthwhile = false; !run->worthwhile; kind = KT_ATTEMPT_LOSSLESS) {
+        kt_arena_clear(run->keys);
+        kt_arena_clear(run->bytes);
+        for (kt_clip_spending *clip = run->result->rules.spent.first; clip; clip = clip->next) {
+            clip->asked = 0;
+        }
+        job->warnings->count = run->earlier_warnings;
+        run->format->attempt(&step, run, kind);
     }
 }
 

@@ -141,6 +141,17 @@ const char *kt_spent_note(const kt_spent *spent, bool lossy, kt_arena *arena) {
     return out.data;
 }
 
+/* `share` is how much of the tolerance was spent before. */
+static const char *consequence(double share, double planted) {
+    if (share > 1 + CRUMB) {
+        return "the error may already be past the tolerance";
+    }
+    return planted > 0 && share > planted && share < 1 - CRUMB
+               ? "only the rest of the tolerance is spent, and planted joints may already be past "
+                 "their share"
+               : "only the rest of the tolerance is spent";
+}
+
 double kt_spent_warn(kt_job *job, const kt_spent *spent, double planted) {
     double asked = 0;
     double world = 0;
@@ -162,15 +173,9 @@ double kt_spent_warn(kt_job *job, const kt_spent *spent, double planted) {
             const keytrim_unit unit = curves ? (keytrim_unit)kind : KEYTRIM_UNIT_METRES;
             const kt_figure amount = unit == KEYTRIM_UNIT_SHARE ? kt_figure_share(before)
                                                                 : kt_figure_amount(before, unit);
-            const char *rest =
-                !curves && planted > 0 && before > planted * now && before < 0.99 * now
-                    ? "only the rest of the tolerance is spent, and planted joints may already be "
-                      "past their share"
-                    : "only the rest of the tolerance is spent";
             kt_job_warn(job, "already-spent",
                         "earlier runs spent %s, so %s; trim the original to start again",
-                        amount.text,
-                        before > 1.01 * now ? "the error may already be past the tolerance" : rest);
+                        amount.text, consequence(before / now, curves ? 0 : planted));
             break;
         }
     }

@@ -21,6 +21,8 @@ typedef struct reduction {
     kt_peak *peaks;   /* likewise, of those with a curve tolerance */
     size_t track_count;
     size_t batch_count;
+    kt_prepared_rig prepared; /* for a search, in `scratch` */
+    kt_arena *scratch;
 } reduction;
 
 /* The times at which the result will be measured, so that the fit can miss none. */
@@ -95,6 +97,18 @@ static void trim_batch(kt_job *job, void *context, size_t index) {
     }
 }
 
+/* The lossless forms, or the rig that a search needs. Neither needs the other. */
+static void prepare(kt_job *job, void *context, size_t index) {
+    reduction *self = context;
+    if (index == 0) {
+        kt_job_each(job, self->batch_count, trim_batch, self);
+    } else {
+        self->scratch = kt_scratch(job->arena);
+        kt_job preparing = kt_job_within(job, self->scratch, 0, 0);
+        kt_rig_prepare(&preparing, self->rig, &self->prepared);
+    }
+}
+
 static void finish_clip(kt_job *job, void *context, size_t index) {
     const reduction *self = context;
     kt_finish_clip(job->arena, self->rig, self->settings, &self->clips[index], NULL,
@@ -155,9 +169,10 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
     }
     kt_job trimming = kt_job_within(job, job->arena, 0, searches ? 0 : 0.9);
     kt_job finishing = kt_job_within(job, job->arena, 0.9, 1);
-    kt_job_each(&trimming, self.batch_count, trim_batch, &self);
+    kt_job_each(&trimming, searches ? 2 : 1, prepare, &self);
     if (searches) {
-        kt_search(job, rig, clips, clip_count, &own, results, measurements);
+        kt_search(job, &self.prepared, clips, clip_count, &own, results, measurements);
+        kt_scratch_free(self.scratch);
     } else {
         kt_job_each(&finishing, clip_count, finish_clip, &self);
     }

@@ -124,7 +124,12 @@ static void refine(gap *own, double parts) {
 }
 
 static void mark_track(const kt_track *track, kt_sample_times keys, gap *gaps) {
+    const bool plain =
+        track->interpolation == KT_LINEAR && track->path == KT_PATH_ROTATION && !track->frozen;
     for (size_t key = 0; key + 1 < track->count; key++) {
+        if (plain && turns_little(track->values + 4 * key, track->values + 4 * key + 4)) {
+            continue;
+        }
         const float start = track->times[key];
         const float end = track->times[key + 1];
         const bool steps = track->interpolation == KT_STEP || end == start;

@@ -7,9 +7,9 @@
 
 /* Beyond this, squared distances no longer fit a float. */
 #define FARTHEST 1e15
-/* By this share a result may be larger than the lossless one, if other clips make up for it. Its
+/* A result may be so many times as large as the lossless one, if other clips make up for it. Its
  * rounded values still gzip far better. */
-#define MOST_EXCESS 0.05
+#define MOST_GROWTH 1.05
 
 void kt_part_give_up(kt_part *part, kt_lossless_reason reason) {
     part->stale = true;
@@ -97,13 +97,7 @@ void kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
             part.reasons[t] = KT_LOSSLESS_TOO_LARGE;
         }
     }
-    clip->most_excess = kt_settings_count_keys(shared->settings) ? 0 : MOST_EXCESS;
-    if (kt_weighs_bytes(shared->settings)) {
-        clip->lossless = *clip->result;
-        clip->lossless.tracks = kt_copy(job->arena, part.exact, count, sizeof(kt_track));
-        kt_finish_clip(job->arena, shared->prepared.rig, shared->settings, clip->clip, NULL,
-                       &clip->lossless);
-    }
+    clip->most_growth = kt_settings_count_keys(shared->settings) ? 1 : MOST_GROWTH;
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */
@@ -119,6 +113,7 @@ static void keep(kt_clip_search *clip, const kt_part *part, size_t index, const 
 
 static void put_together(kt_clip_search *clip, bool searched) {
     const kt_part *first = clip->parts.items;
+    const kt_reduce_settings *settings = first->shared->settings;
     kt_arena_clear(clip->arena);
     for (size_t t = 0; t < clip->clip->track_count; t++) {
         keep(clip, first, t, &first->base[t], 1);
@@ -129,22 +124,16 @@ static void put_together(kt_clip_search *clip, bool searched) {
                  part->window_count);
         }
     }
-    kt_finish_clip(clip->arena, first->shared->prepared.rig, first->shared->settings, clip->clip,
+    kt_finish_clip(clip->arena, first->shared->prepared->rig, settings, clip->clip,
                    searched ? first->settled : NULL, clip->result);
     for (size_t t = 0; t < clip->clip->track_count; t++) {
         if (first->reasons[t] >= KT_LOSSLESS_FAR) {
             clip->result->tracks[t] = first->base[t];
         }
     }
-}
-
-/* Tracks choose one by one, so together they may pay for more timelines than they save in keys. */
-static double excess_of(const kt_clip_search *clip) {
-    const kt_reduce_settings *settings = clip->parts.items->shared->settings;
-    const double before = kt_weighs_bytes(settings)
-                              ? kt_clip_cost(clip->arena, &settings->costs, &clip->lossless)
-                              : 0;
-    return before > 0 ? kt_clip_cost(clip->arena, &settings->costs, clip->result) / before - 1 : 0;
+    if (kt_weighs_bytes(settings)) {
+        clip->costs[KT_AFTER] = kt_clip_cost(clip->arena, &settings->costs, clip->result);
+    }
 }
 
 void kt_clip_search_assemble(kt_clip_search *clip) {
@@ -157,9 +146,10 @@ void kt_clip_search_assemble(kt_clip_search *clip) {
     }
     if (stale) {
         put_together(clip, searched);
-        clip->excess = excess_of(clip);
     }
-    const bool in_vain = stale && searched && clip->excess > clip->most_excess;
+    /* Tracks choose one by one, so together they may pay for more timelines than they save in keys.
+     */
+    const bool in_vain = stale && searched && kt_clip_search_is_in_vain(clip);
     for (kt_part *part = parts; part != parts + clip->parts.count; part++) {
         if (in_vain && !part->given_up) {
             kt_part_give_up(part, KT_LOSSLESS_NO_LARGER);
@@ -209,7 +199,7 @@ static const char *explain(kt_job *job, const kt_part *part, kt_lossless_reason 
         return NULL;
     }
     const char *clip = part->clip->name;
-    const char *node = part->shared->prepared.rig->nodes[named->node].name;
+    const char *node = part->shared->prepared->rig->nodes[named->node].name;
     if (whole) {
         return kt_sprintf(job->arena, "clip \"%s\" was only trimmed losslessly: %s", clip,
                           causes[reason]);

@@ -3,9 +3,9 @@
 
 #include "anim/soa.h"
 
-/* A joint answers in full for the vertices that it has this much weight on. Those with less count
- * as that much nearer to it. */
-#define FULL_WEIGHT 0.4F
+/* A joint answers in full for the vertices that it has this much weight on, as the heaviest of four
+ * always has. Those with less count as that much nearer to it. */
+#define FULL_WEIGHT 0.25F
 
 enum { AXES = KT_HULL_POINTS / 2 };
 

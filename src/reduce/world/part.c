@@ -226,8 +226,8 @@ static void cut_windows(kt_part *part) {
     part->window_count = (intervals + part->window_length - 1) / part->window_length;
 }
 
-/* From so many samples, one window's joints are cut in two halves, for two threads. They cannot
- * share each other's timelines, which only shorter clips often do. */
+/* From so many samples, the pilot window's joints are cut in two halves, for two threads. They
+ * cannot share each other's timelines, which only shorter clips often do. */
 #define SAMPLES_TO_HALVE 256U
 
 static double work_of(const kt_part *part, uint32_t j) {
@@ -243,7 +243,7 @@ static double work_of(const kt_part *part, uint32_t j) {
 
 /* The joint for which its ancestors, and then the larger half, take least time. */
 static void find_middle(kt_arena *scratch, kt_part *part) {
-    if (part->window_count > 1 || part->samples.count < SAMPLES_TO_HALVE) {
+    if (part->samples.count < SAMPLES_TO_HALVE) {
         return;
     }
     double *above = kt_alloc(scratch, part->joint_count, sizeof *above);

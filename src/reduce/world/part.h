@@ -16,7 +16,7 @@ enum { KT_LONGEST_WHOLE = 4096 };
 /* What all the clips of a file share. */
 typedef struct kt_search_context {
     const kt_reduce_settings *settings;
-    kt_prepared_rig prepared;
+    const kt_prepared_rig *prepared;
     kt_hull **hulls;
     kt_morph_terms *morph_terms;
 } kt_search_context;

@@ -10,8 +10,10 @@ enum { MOST_CANDIDATES = KT_MOST_VIRTUAL_VERTICES + KT_NODE_POINTS };
 /* The points below a joint reach further than its own, so of those the first few will do. */
 enum { BESIDE_PROXIES = 4 };
 
-/* Less needs more points, and more leaves more violations to fit again. */
+/* Less needs more points, and more leaves more violations to fit again. A joint's own points are
+ * moved out to make up for it, and so can be fewer. */
 #define COVERED 0.15F
+#define OWN_COVERED 0.25F
 
 /* A virtual vertex at eight samples. */
 typedef struct point {
@@ -64,8 +66,8 @@ KT_INLINE size_t carry_up(const kt_joint *joint, const kt_joint_rows *rows, size
 enum { INDEX_BITS = 127 };
 _Static_assert((int)MOST_CANDIDATES <= (int)INDEX_BITS, "an index must fit");
 
-KT_INLINE kt_lanes tagged(kt_lanes distance2, size_t index) {
-    return (kt_lanes)(((kt_mask)distance2 & ~INDEX_BITS) | (int32_t)index);
+KT_INLINE kt_lanes tagged(kt_lanes distance2, kt_mask index) {
+    return (kt_lanes)(((kt_mask)distance2 & ~INDEX_BITS) | index);
 }
 
 /* Which candidates were picked: in each lane, how many floats its first lies from the first's. */
@@ -86,23 +88,31 @@ KT_INLINE point take(const point *candidates, picks *picked, size_t k) {
 }
 
 /* Picks up to `most` points, until the rest lie within COVERED times the longest of them. A point
- * covers those between it and zero, which err less. */
-KT_INLINE void pick(const point *points, size_t count, float radius2, size_t most, picks *picked) {
+ * covers those between it and zero, which err less. Each lane picks for itself, unless the lanes
+ * are `one_set`: they then hold different candidates, and all pick the same. */
+KT_INLINE void pick(const point *points, size_t count, bool one_set, float radius2, size_t most,
+                    picks *picked) {
+    const kt_mask lanes = {0, 1, 2, 3, 4, 5, 6, 7};
+    const kt_mask own = one_set ? lanes : (kt_mask){0};
+    const int32_t step = one_set ? KT_LANES : 1;
     kt_lanes lengths2[MOST_CANDIDATES];
     kt_lanes distances2[MOST_CANDIDATES];
     /* What is less than this counts as 0, and is never picked. */
-    const kt_lanes nothing = tagged(kt_splat(1e-30F), 0);
+    const kt_lanes nothing = tagged(kt_splat(1e-30F), (kt_mask){0});
     kt_lanes farthest = nothing;
     for (size_t c = 0; c < count; c++) {
         distances2[c] = lengths2[c] =
             kt_dot3(points[c].v, points[c].v) + points[c].v[3] * points[c].v[3] * radius2;
-        farthest = kt_max(tagged(distances2[c], c), farthest);
+        farthest = kt_max(tagged(distances2[c], own + step * (int32_t)c), farthest);
     }
-    const kt_lanes covered2 = kt_max(farthest * (COVERED * COVERED), nothing);
+    farthest = one_set ? kt_splat(kt_top(farthest)) : farthest;
+    const float longest2 = farthest[0];
+    const kt_lanes covered2 =
+        kt_max(farthest * (one_set ? OWN_COVERED * OWN_COVERED : COVERED * COVERED), nothing);
     size_t k = 0;
     for (; k < most && kt_any(kt_above(farthest, covered2)); k++) {
-        const kt_mask places = ((kt_mask)farthest & INDEX_BITS) * (int32_t)(4 * KT_LANES) +
-                               (kt_mask){0, 1, 2, 3, 4, 5, 6, 7};
+        const kt_mask index = (kt_mask)farthest & INDEX_BITS;
+        const kt_mask places = index / step * (int32_t)(4 * KT_LANES) + index % step + lanes - own;
         memcpy(picked->places[k], &places, sizeof places);
         const point best = take(points, picked, k);
         const kt_lanes weight = best.v[3] * radius2;
@@ -114,20 +124,22 @@ KT_INLINE void pick(const point *points, size_t count, float radius2, size_t mos
             const kt_lanes nearest = kt_min(along, length2);
             distances2[c] =
                 kt_min(lengths2[c] - nearest * unit * (along + along - nearest), distances2[c]);
-            farthest = kt_max(tagged(distances2[c], c), farthest);
+            farthest = kt_max(tagged(distances2[c], own + step * (int32_t)c), farthest);
         }
+        farthest = one_set ? kt_splat(kt_top(farthest)) : farthest;
     }
     picked->count = k;
-    picked->left2 = fminf(farthest[0] / covered2[0] * (COVERED * COVERED), 1);
+    picked->left2 = k ? farthest[0] / longest2 : 0;
 }
 
 size_t KT_KERNEL(kt_virtual_vertices_pick)(kt_virtual_vertex *points, size_t count, float radius) {
-    point spread[MOST_CANDIDATES];
+    point set[MOST_CANDIDATES / KT_LANES + 1] = {0};
     for (size_t i = 0; i < 4 * count; i++) {
-        spread[i / 4].v[i % 4] = kt_splat(points[i / 4].v[i % 4]);
+        set[i / 4 / KT_LANES].v[i % 4][i / 4 % KT_LANES] = points[i / 4].v[i % 4];
     }
     picks picked;
-    pick(spread, count, radius * radius, KT_MOST_VIRTUAL_VERTICES, &picked);
+    pick(set, (count + KT_LANES - 1) / KT_LANES, true, radius * radius, KT_MOST_VIRTUAL_VERTICES,
+         &picked);
     /* A round shape has more corners than that. One that lies d from those picked errs by up to
      * d^2 / 2 more than they, so they move out by half of that. */
     const float growth = 1 + picked.left2 / 4;
@@ -154,10 +166,10 @@ KT_INLINE void gather(const kt_window_rows *self, uint32_t j) {
         for (size_t i = 0; i < parent->proxy_count; i++) {
             points[count++] = load_point(proxies, i, s);
         }
-        /* Poses change slowly, so the same points will do for two blocks. */
-        const bool picks_anew = parent->is_timed || s / KT_LANES % 2 == 0;
+        /* Poses change slowly, so the same points will do for four blocks. */
+        const bool picks_anew = parent->is_timed || s / KT_LANES % 4 == 0;
         if (count > KT_PROXY_VERTICES && picks_anew) {
-            pick(points, count, radius * radius, KT_PROXY_VERTICES, &picked);
+            pick(points, count, false, radius * radius, KT_PROXY_VERTICES, &picked);
         }
         for (size_t k = 0; !picks_anew && k < picked.count; k++) {
             take(points, &picked, k);

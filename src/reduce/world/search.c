@@ -23,6 +23,7 @@ typedef struct search {
     size_t clip_count;
     clip_group *groups;
     size_t group_count;
+    double lossless_cost; /* of the file, if kt_weighs_bytes */
 } search;
 
 /* ---- Fitting */
@@ -177,29 +178,28 @@ static void search_group(kt_job *job, void *context, size_t index) {
     run_rounds(&searching, group);
 }
 
-/* Makes each clip that takes more than its `most_excess` take its lossless form. */
+/* Makes each clip that takes more than its `most_growth` take its lossless form. */
 static void drop_excess(kt_job *job, void *context, size_t index) {
     clip_group *group = (clip_group *)context + index;
     bool any = false;
     for (size_t c = 0; c < group->clips.count; c++) {
         kt_clip_search *clip = group->clips.items[c];
-        any |= clip->parts.items->stale = clip->excess > clip->most_excess;
+        any |= clip->parts.items->stale = kt_clip_search_is_in_vain(clip);
     }
     if (any) {
         run_rounds(job, group);
     }
 }
 
-/* About the bytes of all the results, or of their lossless forms, less what clips share. */
-static double weigh_file(kt_arena *arena, const search *self, bool lossless) {
+/* About the bytes of a version of all the clips, less what they share. */
+static double weigh_file(kt_arena *arena, const search *self, const kt_clip *clips) {
     const kt_reduce_settings *settings = self->shared.settings;
     kt_arena *scratch = kt_scratch(arena);
     kt_table values = {.arena = scratch};
     KT_LIST(kt_track) all = {0};
     for (size_t c = 0; c < self->clip_count; c++) {
-        const kt_clip *clip = lossless ? &self->clips[c].lossless : &self->results[c];
-        for (size_t t = 0; t < clip->track_count; t++) {
-            kt_track track = clip->tracks[t];
+        for (size_t t = 0; t < clips[c].track_count; t++) {
+            kt_track track = clips[c].tracks[t];
             if (settings->dedup && track.stored) {
                 const kt_table_key key = {.bytes = track.stored,
                                           .size = (size_t)track.count * track.key_size};
@@ -218,10 +218,16 @@ static double weigh_file(kt_arena *arena, const search *self, bool lossless) {
 /* A tolerance never makes a file larger than it is without. If it would, the clips that grew stay
  * lossless, and if that is not enough, as where they repeat each other's tracks, all do. */
 static void hold_to_lossless_size(kt_job *job, const search *self) {
-    const double lossless = weigh_file(job->arena, self, true);
-    for (int step = 0; step < 2 && weigh_file(job->arena, self, false) > lossless; step++) {
+    double apart = 0;
+    for (size_t c = 0; c < self->clip_count; c++) {
+        apart += self->clips[c].costs[KT_AFTER];
+    }
+    const bool may_grow = apart > self->lossless_cost || self->shared.settings->dedup;
+    for (int step = 0;
+         may_grow && step < 2 && weigh_file(job->arena, self, self->results) > self->lossless_cost;
+         step++) {
         for (size_t c = 0; c < self->clip_count; c++) {
-            self->clips[c].most_excess = step ? -1 : 0;
+            self->clips[c].most_growth = step ? 0 : 1;
         }
         kt_job_each(job, self->group_count, drop_excess, self->groups);
     }
@@ -239,8 +245,21 @@ static bool morphs_anything(const kt_clip *clips, size_t clip_count) {
     return morphs;
 }
 
-/* The playbacks, or the points that the fit will look at. Neither needs the other. */
-static void prepare_half(kt_job *job, void *context, size_t index) {
+static void weigh_lossless(kt_job *job, search *self) {
+    const kt_reduce_settings *settings = self->shared.settings;
+    kt_job weighing = kt_job_within(job, kt_scratch(job->arena), 0, 0);
+    kt_clip *clips = kt_clips_copy(&weighing, self->results, self->clip_count);
+    for (size_t c = 0; c < self->clip_count; c++) {
+        kt_finish_clip(weighing.arena, self->shared.prepared->rig, settings, &self->originals[c],
+                       NULL, &clips[c]);
+        self->clips[c].costs[KT_BEFORE] = kt_clip_cost(weighing.arena, &settings->costs, &clips[c]);
+    }
+    self->lossless_cost = weigh_file(weighing.arena, self, clips);
+    kt_scratch_free(weighing.arena);
+}
+
+/* The playbacks, the points that the fit will look at, or the sizes to beat. None needs another. */
+static void prepare(kt_job *job, void *context, size_t index) {
     search *self = context;
     kt_search_context *shared = &self->shared;
     if (index == 0) {
@@ -249,14 +268,16 @@ static void prepare_half(kt_job *job, void *context, size_t index) {
                                             .detail = shared->settings->detail,
                                             .limited = true,
                                             .slerp_only = shared->settings->slerp_only};
-        kt_playbacks_build(job, &shared->prepared, self->originals, self->results, self->clip_count,
+        kt_playbacks_build(job, shared->prepared, self->originals, self->results, self->clip_count,
                            &options, &self->playbacks);
-        return;
+    } else if (index == 1) {
+        shared->morph_terms = morphs_anything(self->originals, self->clip_count)
+                                  ? kt_morph_terms_build(job, shared->prepared)
+                                  : NULL;
+        shared->hulls = KT_DISPATCH(kt_hulls_build)(job->arena, shared->prepared);
+    } else {
+        weigh_lossless(job, self);
     }
-    if (morphs_anything(self->originals, self->clip_count)) {
-        shared->morph_terms = kt_morph_terms_build(job, &shared->prepared);
-    }
-    shared->hulls = KT_DISPATCH(kt_hulls_build)(job->arena, &shared->prepared);
 }
 
 /* A clip that cannot be measured in some way in which it may be played is not searched. */
@@ -315,14 +336,14 @@ static void make_groups(kt_arena *arena, search *self) {
     qsort(self->groups, self->clip_count + 1, sizeof *self->groups, compare_work);
 }
 
-void kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
-               const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements) {
+void kt_search(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *clips,
+               size_t clip_count, const kt_reduce_settings *settings, kt_clip *results,
+               kt_measurement *measurements) {
     kt_arena *scratch = kt_scratch(job->arena);
-    kt_job preparing = kt_job_within(job, scratch, 0, 0);
     kt_job pairing = kt_job_within(job, scratch, 0, 0.1);
     kt_job searching = kt_job_within(job, scratch, 0.1, 1);
     kt_job mending = kt_job_within(job, scratch, 1, 1);
-    search self = {.shared = {.settings = settings},
+    search self = {.shared = {.settings = settings, .prepared = prepared},
                    .originals = clips,
                    .results = results,
                    .clips = kt_alloc(scratch, clip_count, sizeof(kt_clip_search)),
@@ -331,8 +352,7 @@ void kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
         self.clips[c] = (kt_clip_search){
             .clip = &clips[c], .result = &results[c], .arena = kt_scratch(job->arena)};
     }
-    kt_rig_prepare(&preparing, rig, &self.shared.prepared);
-    kt_job_each(&pairing, 2, prepare_half, &self);
+    kt_job_each(&pairing, kt_weighs_bytes(settings) ? 3 : 2, prepare, &self);
     list_parts(scratch, &self);
     make_groups(scratch, &self);
     kt_job_each(&searching, self.group_count, search_group, self.groups);

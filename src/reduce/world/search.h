@@ -6,8 +6,9 @@
 #include "reduce/world/window.h"
 
 /* `results` come in lossless, not yet finished. They leave as kt_reduce promises. */
-void kt_search(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
-               const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements);
+void kt_search(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *clips,
+               size_t clip_count, const kt_reduce_settings *settings, kt_clip *results,
+               kt_measurement *measurements);
 
 /* ---- One clip on its way through the rounds */
 
@@ -18,9 +19,8 @@ typedef struct kt_clip_search {
     uint32_t *owners;       /* by track: the first part that plays it */
     kt_arena *arena;        /* holds the result's arrays, and is cleared for each new version */
     /* If kt_weighs_bytes: */
-    kt_clip lossless;   /* finished */
-    double excess;      /* the share by which the result takes more bytes; mostly negative */
-    double most_excess; /* beyond this it becomes lossless */
+    double costs[2];    /* of its finished lossless form, and of the result */
+    double most_growth; /* if the second is over so many times the first, it becomes lossless */
 } kt_clip_search;
 
 /* Whether results are held to the size of their lossless forms. */
@@ -28,7 +28,11 @@ static inline bool kt_weighs_bytes(const kt_reduce_settings *settings) {
     return settings->minimize == KEYTRIM_MINIMIZE_BYTES && !settings->costs.compressed;
 }
 
-/* Starts a clip that is set as far as `parts`, which have `shared`, `pair` and
+static inline bool kt_clip_search_is_in_vain(const kt_clip_search *clip) {
+    return clip->costs[KT_AFTER] > clip->most_growth * clip->costs[KT_BEFORE];
+}
+
+/* Starts a clip that is set as far as `arena`, and whose parts have `shared`, `pair` and
  * `given_up`. Its `result` comes in lossless. */
 void kt_clip_search_start(kt_job *job, kt_clip_search *clip);
 

@@ -15,6 +15,7 @@ typedef struct window_fit {
     kt_window_rows rows;
     kt_rows frames; /* one for above the joint at hand, then those that the joints name */
     kt_shared_timelines timelines;
+    uint32_t middle; /* the joint at which it is cut in halves, or 0 */
 } window_fit;
 
 /* ---- Rows */
@@ -294,8 +295,8 @@ static void fit_half(kt_job *job, void *whole, size_t index) {
     if (index) {
         add_scratch(&self);
     }
-    const uint32_t first = index ? 0 : self.part->middle_joint;
-    const uint32_t end = index ? self.part->middle_joint : self.part->joint_count;
+    const uint32_t first = index ? 0 : self.middle;
+    const uint32_t end = index ? self.middle : self.part->joint_count;
     for (uint32_t j = first; j < end; j++) {
         kt_job_progress(job, (double)(j - first) / (end - first));
         if (!self.rows.joints[j].above_middle) {
@@ -307,11 +308,11 @@ static void fit_half(kt_job *job, void *whole, size_t index) {
 
 static void fit_above_middle(window_fit *self) {
     const kt_part *part = self->part;
-    for (uint32_t j = part->middle_joint ? part->joints[part->middle_joint].parent : KT_NONE;
-         j != KT_NONE; j = part->joints[j].parent) {
+    for (uint32_t j = self->middle ? part->joints[self->middle].parent : KT_NONE; j != KT_NONE;
+         j = part->joints[j].parent) {
         self->rows.joints[j].above_middle = true;
     }
-    for (uint32_t j = 0; j < part->middle_joint; j++) {
+    for (uint32_t j = 0; j < self->middle; j++) {
         if (self->rows.joints[j].above_middle) {
             fit_joint(self, j,
                       frame_at(kt_rows_make(self->arena, self->rows.samples.count, FRAME_ROWS), 0));
@@ -330,7 +331,8 @@ void kt_window_fit(kt_job *job, kt_window *window) {
         .rows = {.part = part,
                  .samples = window->samples,
                  .joints = kt_alloc(scratch, part->joint_count, sizeof(kt_joint_rows))},
-        .timelines = {.arena = scratch}};
+        .timelines = {.arena = scratch},
+        .middle = window->pilot ? part->middle_joint : 0};
     add_scratch(&self);
     for (uint32_t j = 0; j < part->joint_count; j++) {
         start_joint(&self, j);
@@ -347,7 +349,7 @@ void kt_window_fit(kt_job *job, kt_window *window) {
     }
     KT_DISPATCH(kt_proxies_gather)(&self.rows);
     fit_above_middle(&self);
-    kt_job_each(job, part->middle_joint ? 2 : 1, fit_half, &self);
+    kt_job_each(job, self.middle ? 2 : 1, fit_half, &self);
     kt_scratch_free(scratch);
     window->fitted = true;
 }

@@ -5,18 +5,30 @@
 #include "report/outcome.h"
 #include "rules/rules.h"
 
-/* ---- Options (options.c) */
-
 /* Copies a struct that begins with `struct_size`, which must be `size`. `name` is its place in
  * messages. `ours` may be NULL. */
-bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
-                    keytrim_error *error);
+static inline bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
+                                  keytrim_error *error) {
+    if (!theirs) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: is NULL", name);
+    }
+    if (memcmp(theirs, &size, sizeof size) != 0) {
+        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
+                       "%s: struct_size is not the struct's size in keytrim " KEYTRIM_VERSION,
+                       name);
+    }
+    if (ours) {
+        memcpy(ours, theirs, size);
+    }
+    return true;
+}
 
 /* Refuses a struct that kt_struct_read would fail on. */
 static inline void kt_check_struct(kt_job *job, const void *theirs, size_t size, const char *name) {
     kt_require(job, kt_struct_read(NULL, size, theirs, name, job->error));
-    assert(theirs);
 }
+
+/* ---- Options (options.c) */
 
 /* Makes `options` complete and valid. `given` may be NULL. */
 bool kt_options_read(keytrim_options *options, const keytrim_options *given, keytrim_error *error);

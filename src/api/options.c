@@ -19,22 +19,6 @@ void keytrim_options_init(keytrim_options *options, size_t struct_size) {
     }
 }
 
-bool kt_struct_read(void *ours, size_t size, const void *theirs, const char *name,
-                    keytrim_error *error) {
-    if (!theirs) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "%s: is NULL", name);
-    }
-    if (memcmp(theirs, &size, sizeof size) != 0) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "%s: struct_size is not the struct's size in keytrim " KEYTRIM_VERSION,
-                       name);
-    }
-    if (ours) {
-        memcpy(ours, theirs, size);
-    }
-    return true;
-}
-
 void kt_name_fields(const keytrim_options *options, keytrim_error *message) {
     /* Any other field is spelled as its flag. */
     static const char *const fields[][2] = {{"add_clips", "added_files"},

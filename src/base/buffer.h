@@ -26,7 +26,7 @@ void kt_buffer_reserve(kt_buffer *buffer, size_t count);
 
 /* Adds `count` bytes for the caller to fill. */
 static inline char *kt_buffer_extend(kt_buffer *buffer, size_t count) {
-    if (count >= buffer->capacity - buffer->size) {
+    if (!buffer->data || count >= buffer->capacity - buffer->size) {
         kt_buffer_reserve(buffer, count);
     }
     char *room = buffer->data + buffer->size;

@@ -127,20 +127,20 @@ static const char *follow(const char *path, bool *inside) {
     return kt_kept_part(place.data + 1, place.size - (place.size > 0));
 }
 
-/* The way from the output to the copy of the image at `path`, and in `*below` that from the root.
+/* The way from the output to the copy of the image at `image`, and in `*below` that from the root.
  */
-static const char *choose(const kt_request *request, const char *path, const char **below) {
+static const char *choose(const kt_request *request, const char *image, const char **below) {
     const kt_item *item = request->item;
     const char *model =
         request->session->to_folder ? item->input->relative : kt_path_name(item->output);
     bool inside = true;
-    *below = follow(kt_path_beside(model, path), &inside);
+    *below = follow(kt_path_beside(model, image), &inside);
     if (!request->session->images->one_source) {
         *below = kt_kept_text("%s.images/%s", model, *below);
     } else if (!inside) {
         *below = kt_kept_text("external/%s", *below);
     } else {
-        return path;
+        return image;
     }
     const char *way = *below;
     for (const char *at = model; (at = strchr(at, '/')) != NULL; at++) {

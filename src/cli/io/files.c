@@ -88,7 +88,7 @@ static const char *resolve(const char *path, keytrim_error *error) {
             break;
         } else {
             path = folder;
-            tail = *tail ? kt_path_join(name, tail) : name + !strcmp(name, ".");
+            tail = *tail ? kt_kept_text("%s/%s", name, tail) : name + !strcmp(name, ".");
         }
     }
     if (code) {

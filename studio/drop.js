@@ -1,5 +1,6 @@
 // Takes files from the picker, and files or folders that are dropped anywhere on the page.
 import { byId, inputById } from '../src/report/web/dom.js';
+import { LIST_NAME } from './spent.js';
 
 /** @import { Files } from './files.js' */
 
@@ -20,7 +21,9 @@ async function addEntry(entry, files) {
     /** @type {FileSystemEntry[]} */
     const batch = await new Promise((ok, fail) => reader.readEntries(ok, fail));
     if (!batch.length) return;
-    for (const child of batch) if (!child.name.startsWith('.')) await addEntry(child, files);
+    for (const child of batch) {
+      if (!child.name.startsWith('.') || child.name === LIST_NAME) await addEntry(child, files);
+    }
   }
 }
 

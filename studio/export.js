@@ -5,6 +5,7 @@ import { formatBytes } from '../src/report/web/format.js';
 import { resolve } from './files.js';
 import { want } from './form.js';
 import { commandOf, configOf, hasParts, outputName } from './settings.js';
+import { LIST_NAME, listFor, needsList } from './spent.js';
 import { currentResult, isBusy, set, state, watch } from './state.js';
 
 /** @import { Source } from './files.js' */
@@ -24,23 +25,42 @@ export function save(blob, name) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** A model with its buffers and images, as deep in folders as its URIs climb. @param {Source} source @param {Output} output */
-async function archiveOf({ input }, { data, buffers }) {
+/** @param {string} name */
+const stemOf = (name) => name.replace(/(?<=\.trimmed)\.[^.]*$/, '');
+
+/** A model with its buffers and images, as deep in folders as its URIs climb. @param {Source} source @param {Output} output @returns {[string, Blob][]} */
+function modelFiles({ input }, { data, buffers }) {
   const parts = [...input.images, ...buffers];
   const depth = Math.max(0, ...parts.map(([uri]) => uri.split('../').length - 1));
   const model = 'model/'.repeat(depth) + input.name;
-  /** @type {Record<string, Uint8Array>} */
-  const files = { [model]: new Uint8Array(await data.arrayBuffer()) };
-  for (const [uri, blob] of parts)
-    files[resolve(model, uri)] = new Uint8Array(await blob.arrayBuffer());
-  return new Blob([/** @type {BlobPart} */ (zipSync(files, { level: 0 }))]);
+  /** @type {[string, Blob][]} */
+  const placed = parts.map(([uri, blob]) => [resolve(model, uri), blob]);
+  return [[model, data], ...placed];
 }
+
+/** In a folder of their own, so that unpacking them replaces no other list. @param {string} name @param {Output} output @returns {Promise<[string, Blob][]>} */
+async function clipFiles(name, { data, spent = '' }) {
+  return [
+    [`${stemOf(name)}/${name}`, data],
+    [`${stemOf(name)}/${LIST_NAME}`, await listFor(name, data, spent)],
+  ];
+}
+
+/** @param {Source} source @param {Output} output */
+const isZipped = (source, output) => hasParts(source) || needsList(output);
 
 /** @param {Source} source @param {Output} output */
 async function download(source, output) {
   const name = outputName(source);
-  if (hasParts(source)) save(await archiveOf(source, output), name.replace(/(\.gltf)?$/i, '.zip'));
-  else save(output.data, name);
+  if (!isZipped(source, output)) return save(output.data, name);
+  const files = needsList(output) ? await clipFiles(name, output) : modelFiles(source, output);
+  /** @type {Record<string, Uint8Array>} */
+  const contents = {};
+  for (const [path, blob] of files) contents[path] = new Uint8Array(await blob.arrayBuffer());
+  save(
+    new Blob([/** @type {BlobPart} */ (zipSync(contents, { level: 0 }))]),
+    `${stemOf(name)}.zip`,
+  );
 }
 
 /** @param {string} id of the text; its button is copy-ID */
@@ -68,7 +88,9 @@ function drawExport() {
   byId('progress').textContent = isBusy() ? waiting : '';
   byId('download').style.setProperty('--done', `${progress * 100}%`);
   const size =
-    opened && result && (hasParts(opened.source) ? 'a zip' : formatBytes(result.output.data.size));
+    opened &&
+    result &&
+    (isZipped(opened.source, result.output) ? 'a zip' : formatBytes(result.output.data.size));
   byId('download-size').textContent = size ?? '';
 }
 

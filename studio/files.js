@@ -1,5 +1,6 @@
 // Makes sense of dropped files: which is to be trimmed, which it refers to, and which is its rig.
 import { formatBytes } from '../src/report/web/format.js';
+import { spentOn } from './spent.js';
 
 /**
  * @typedef {Map<string, Blob>} Files by their paths, as dropped
@@ -12,6 +13,7 @@ import { formatBytes } from '../src/report/web/format.js';
  * @property {string[]} missingImages
  * @property {string[]} required the glTF extensions without which it cannot be read
  * @property {boolean} drawable whether it is glTF with a mesh
+ * @property {string} [spent] the note of what earlier runs spent on a Unity clip
  *
  * @typedef {{ input: Asset, rig?: Asset }} Source
  */
@@ -150,6 +152,7 @@ async function readAsset(files, path) {
     missingImages: images.filter((uri) => !found.get(uri)),
     required: [json.extensionsRequired ?? []].flat().map(String),
     drawable: json.meshes?.length > 0,
+    spent: GLTF.test(path) ? undefined : await spentOn(file),
   };
 }
 

@@ -1,6 +1,7 @@
 // What the studio says of a result, in the words of its own controls.
 import { formatAmount, formatBytes, formatShare } from '../src/report/web/format.js';
 import { boundsCurves, budgetOf, spellBound } from './settings.js';
+import { needsList } from './spent.js';
 
 /** @import { Opened, Result } from './state.js' */
 
@@ -92,13 +93,13 @@ export function budgetNote(opened, { settings, output, download }) {
 }
 
 /** @param {Opened} opened @param {Result} result */
-export function remarksOf({ source, kind }, { file, output }) {
-  const { lossy, meshopt, packed } = output.summary;
+export function remarksOf({ source }, { file, output }) {
+  const { meshopt, packed } = output.summary;
   const missing = (source.rig ?? source.input).missingImages;
   const warnings = file.warnings.flatMap((text, index) => {
     const code = file.warning_codes[index];
     // The line below the tolerance tells of this one.
-    if (code === 'already-spent') return [];
+    if (code === 'already-spent' && file.spent_before) return [];
     const advice = code === 'no-mesh' && source.input.drawable ? '' : (ADVICE[code] ?? '');
     return `${sentence(withoutOptions(text))} ${advice}`.trim();
   });
@@ -107,9 +108,8 @@ export function remarksOf({ source, kind }, { file, output }) {
     packed && 'Your page must register keytrim’s loader, keytrim/three or keytrim/babylon.',
     meshopt && 'The animation is stored with meshopt, so the player needs its decoder.',
     ...warnings,
-    lossy &&
-      kind !== 'gltf' &&
-      'A downloaded clip does not say what it has spent: trim the original again, not the download.',
+    needsList(output) &&
+      'The clip comes in a folder with its .keytrim-spent. Keep them together, and a later trim spends only what is left.',
     file.advice && `${file.advice.split(':')[0]}: gltfpack or glTF-Transform can shrink them.`,
   ].flatMap((text) => text || []);
 }

@@ -11,6 +11,7 @@ import {
 } from './files.js';
 import { withoutOptions } from './messages.js';
 import { carryOver } from './settings.js';
+import { takeLists } from './spent.js';
 import { set, state } from './state.js';
 import { downloadSize, trim } from './trimmer.js';
 
@@ -97,7 +98,7 @@ export async function open(name, adding, wanted = {}) {
   /** @type {Files | undefined} */
   let files;
   try {
-    const added = await adding;
+    const added = await takeLists(await adding);
     const earlier = state.opened;
     if (!added.size || (earlier && lacksAny(earlier.source, added))) set({ waiting: undefined });
     files = combine(state.waiting ?? earlier?.files ?? new Map(), added);

@@ -7,7 +7,8 @@ import { embedded } from './embedded.js';
 /**
  * @typedef {{ module: WebAssembly.Module, source: Source, options: TrimOptions }} TrimRequest
  * @typedef {TrimRequest | { weigh: Blob[] }} Request
- * @typedef {{ data: Blob, buffers: Map<string, Blob>, summary: Summary, report?: string }} Output
+ * @typedef {{ data: Blob, buffers: Map<string, Blob>, summary: Summary, report?: string,
+ *   spent?: string }} Output
  */
 
 const compiled = embedded('keytrim.wasm').then(async (blob) =>

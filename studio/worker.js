@@ -13,8 +13,9 @@ async function readAll(blobs = new Map()) {
 async function trim({ module, source: { input, rig }, options }) {
   let told = 0;
   const api = createApi(async () => module);
-  const { data, buffers, summary, report } = await api.trim(await input.data.arrayBuffer(), {
+  const { data, buffers, summary, report, spent } = await api.trim(await input.data.arrayBuffer(), {
     ...options,
+    spent: input.spent,
     buffers: await readAll(input.buffers),
     rig: await rig?.data.arrayBuffer(),
     rigBuffers: await readAll(rig?.buffers),
@@ -24,7 +25,7 @@ async function trim({ module, source: { input, rig }, options }) {
   });
   const blobOf = (/** @type {Uint8Array} */ bytes) => new Blob([/** @type {BlobPart} */ (bytes)]);
   const blobs = new Map(Object.entries(buffers).map(([uri, bytes]) => [uri, blobOf(bytes)]));
-  return { data: blobOf(data), buffers: blobs, summary, report };
+  return { data: blobOf(data), buffers: blobs, summary, report, spent };
 }
 
 /** @param {Blob[]} blobs */

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, afterEach, before } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { unzipSync } from 'three/addons/libs/fflate.module.js';
 import { launchBrowser } from '../support/browser.mjs';
 import { KEYTRIM, temporaryFolder } from '../support/program.mjs';
 import { exec, packageFile } from './packages.mjs';
@@ -99,10 +100,24 @@ export async function runCommand(files) {
   return cwd;
 }
 
-export async function assertSameBytes(files) {
+/** The download's files by name, the model first: it alone, or those in the folder of a clip's zip. */
+export async function downloadedFiles() {
   const { name, bytes } = await download();
-  assert.ok(bytes.equals(readFileSync(join(await runCommand(files), name))));
-  return bytes;
+  if (!name.endsWith('.zip')) return { [name]: bytes };
+  const inFolder = ([path, data]) => [
+    path.slice(name.length - '.zip'.length + 1),
+    Buffer.from(data),
+  ];
+  return Object.fromEntries(Object.entries(unzipSync(bytes)).map(inFolder));
+}
+
+/** Returns the model's. */
+export async function assertSameBytes(files) {
+  const [downloaded, cwd] = [await downloadedFiles(), await runCommand(files)];
+  for (const [name, bytes] of Object.entries(downloaded)) {
+    assert.ok(bytes.equals(readFileSync(join(cwd, name))), name);
+  }
+  return Object.values(downloaded)[0];
 }
 
 /** For each half of the stage, how many pixels have each strong colour, and their mean height. */

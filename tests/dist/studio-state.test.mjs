@@ -12,11 +12,13 @@ import {
   assertSameBytes,
   colours,
   download,
+  downloadedFiles,
   drop,
   enter,
   goTo,
   open,
   page,
+  pick,
   press,
   refusalOf,
   runCommand,
@@ -390,7 +392,7 @@ test('dropping the editor’s curves is a choice, with what it saves', async () 
   const editor = split(keys, 'm_LocalPosition', 'Arm');
   const files = { 'move.anim': asset({ position: [{ path: 'Arm', keys }], editor }) };
   await open(files);
-  const whole = (await download()).bytes;
+  const whole = await assertSameBytes(files);
   assert.match(await textOf('#editor-note'), /^[\d.]+ kB of copies/);
   await page.check('#editor-curves');
   await settled();
@@ -408,4 +410,34 @@ test('a download that is opened again says what it has spent', async () => {
   assert.match(await textOf('#meaning'), /more than 10 mm.*spends only the rest/);
   const cwd = temporaryFolder({ ...arm(), 'out.glb': await assertSameBytes(again) });
   assert.equal(run(['compare', 'arm.glb', 'out.glb', '--tolerance', '10mm'], { cwd }).status, 0);
+});
+
+test('a Unity clip comes with the list of what it has spent, which later trims heed', async () => {
+  const { 'body.prefab': prefab, 'swing.anim': clip } = unityArm();
+  const files = { 'body.prefab': prefab, 'swing (1).anim': clip };
+  await open(files);
+  await enter('#tolerance', '3mm');
+  await assertSameBytes(files);
+  const downloaded = await downloadedFiles();
+  assert.deepEqual(Object.keys(downloaded), ['swing (1).trimmed.anim', '.keytrim-spent']);
+  const trimmed = downloaded['swing (1).trimmed.anim'];
+  const cwd = temporaryFolder({ ...downloaded, 'body.prefab': prefab });
+  const args = ['swing (1).trimmed.anim', '--rig', 'body.prefab', '--tolerance', '3mm', '--json'];
+  const [{ status, spent_before }] = JSON.parse(run(args, { cwd }).stdout).files;
+  assert.deepEqual([status, spent_before], ['unchanged', 0.003]);
+
+  // The page remembers its own download, and once reloaded reads the list, as Windows saves both.
+  await open({ 'again.anim': trimmed });
+  assert.match(await textOf('#meaning'), /An earlier run has spent 3 mm/);
+  await page.reload();
+  await settled();
+  const saved = (text) => `\ufeff${text}`.replaceAll('\n', '\r\n');
+  await open({ 'body.prefab': prefab, 'again.anim': saved(trimmed) });
+  assert.doesNotMatch(await textOf('#meaning'), /earlier run/);
+  await open({ '.keytrim-spent': saved(downloaded['.keytrim-spent']) });
+  assert.match(await textOf('#meaning'), /An earlier run has spent 3 mm/);
+  const refusal = await refusalOf(() =>
+    pick({ '.keytrim-spent': 'keytrim spent 1\n<<<<<<< HEAD' }),
+  );
+  assert.match(refusal, /^\.keytrim-spent, line 2, is not/);
 });

@@ -22,7 +22,7 @@ const KNOWN_EXTENSIONS = /^(KHR|EXT|VRMC|KEYTRIM)_/;
 function emptyCharts(row) {
   const { start = 0, end = 0, world } = row ?? {};
   const lists = { worst: [], slides: [], timelines: [], tracks: [], track_count: 0, copy_count: 0 };
-  return { start, end, focus: world?.time ?? start, frame_rate: 30, ...lists };
+  return { start, end, focus: world?.time ?? start, frame: null, ...lists };
 }
 
 /** @param {Result} result @param {Clip | undefined} row */
@@ -137,7 +137,7 @@ export class View {
     const { scene, charts = [] } = state.result ?? {};
     for (const points of charts.map(({ poses }) => poses?.points ?? [])) {
       const joint = points.find((point) => point.name === name);
-      if (joint) return jointsAbove(points, joint).map((above) => above.name);
+      if (joint) return jointsAbove(points, joint.node).map((above) => above.name);
     }
     const joints = typeof scene === 'object' ? scene.before.joints : new Map();
     const above = new Set();

@@ -7,77 +7,73 @@
 /* The arguments of one of them, for its work under a guard. */
 typedef struct report_call {
     keytrim_report *report;
-    keytrim_report_options options;
-    keytrim_report_file file;
-    keytrim_rendering rendering;
-    kt_arena arena; /* of a report that is being made */
+    const void *given; /* the options, the file, or the rendering */
+    const void *place; /* for what the function returns */
+    kt_arena arena;    /* of a report that is being made */
     keytrim_error error;
 } report_call;
 
+static void require(report_call *call, bool holds, const char *complaint) {
+    if (!holds) {
+        kt_refuse(&call->error, KEYTRIM_ERROR_ARGUMENT, "%s", complaint);
+    }
+}
+
 static bool create(void *context) {
     report_call *call = context;
-    if ((unsigned)call->options.mode > KEYTRIM_MODE_COMPARE) {
-        return kt_fail(&call->error, KEYTRIM_ERROR_ARGUMENT, "mode: no such mode");
-    }
-    call->options.width = call->options.width ? call->options.width : 100;
-    call->arena = kt_arena_make(&call->options.allocator);
-    kt_entry **entries = kt_alloc_zeroed(&call->arena, call->options.file_count, sizeof(void *));
+    const keytrim_report_options *options = call->given;
+    require(call, call->place, "report: NULL");
+    kt_check_struct(&(kt_job){.error = &call->error}, options, sizeof *options, "options");
+    require(call, (unsigned)options->mode <= KEYTRIM_MODE_COMPARE, "mode: no such mode");
+    call->arena = kt_arena_make(&options->allocator);
+    kt_entry **entries = kt_alloc_zeroed(&call->arena, options->file_count, sizeof(void *));
     call->report = kt_alloc(&call->arena, 1, sizeof *call->report);
-    *call->report = (keytrim_report){call->arena, call->options, .entries = entries};
+    *call->report = (keytrim_report){call->arena, *options, .entries = entries};
+    call->report->options.width = options->width ? options->width : 100;
     return true;
 }
 
 keytrim_status keytrim_report_create(const keytrim_report_options *options, keytrim_report **report,
                                      keytrim_error *error) {
-    report_call call = {0};
-    if (!report) {
-        kt_error_set(error, KEYTRIM_ERROR_ARGUMENT, "report: NULL");
-        return KEYTRIM_ERROR_ARGUMENT;
-    }
-    if (!kt_struct_read(&call.options, sizeof call.options, options, "options", &call.error) ||
-        !kt_try(create, &call, &call.error)) {
+    report_call call = {.given = options, .place = report};
+    if (!kt_try(create, &call, &call.error)) {
         kt_arena_clear(&call.arena);
     }
-    *report = call.report;
+    if (report) {
+        *report = call.report;
+    }
     return kt_error_return(&call.error, error);
 }
 
-static bool check_file(const keytrim_report *report, const keytrim_report_file *file,
-                       keytrim_error *error) {
-    if (!report) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "report: NULL");
-    }
-    if (file->index >= report->options.file_count ||
-        (report->entries[file->index] && !file->cause)) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "index: %zu is taken, or not below file_count", file->index);
-    }
-    if (!file->input || (!file->result && !file->cause)) {
-        return kt_fail(error, KEYTRIM_ERROR_ARGUMENT,
-                       "file: it needs an input, and a result or a cause");
-    }
-    for (size_t i = 0; i < file->warning_count; i++) {
-        if (!file->warnings || !file->warnings[i] ||
-            (file->warning_codes && !file->warning_codes[i])) {
-            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "warnings[%zu]: NULL", i);
+static void check_lines(const char *const *lines, size_t count, const char *name,
+                        keytrim_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (!lines || !lines[i]) {
+            kt_refuse(error, KEYTRIM_ERROR_ARGUMENT, "%s[%zu]: NULL", name, i);
         }
     }
-    for (size_t i = 0; i < file->note_count; i++) {
-        if (!file->notes || !file->notes[i]) {
-            return kt_fail(error, KEYTRIM_ERROR_ARGUMENT, "notes[%zu]: NULL", i);
-        }
-    }
-    return true;
 }
 
 static bool add(void *context) {
     report_call *call = context;
     keytrim_report *report = call->report;
-    if (!check_file(report, &call->file, &call->error)) {
-        return false;
+    const keytrim_report_file *file = call->given;
+    require(call, report, "report: NULL");
+    kt_check_struct(&(kt_job){.error = &call->error}, file, sizeof *file, "file");
+    if (file->index >= report->options.file_count ||
+        (report->entries[file->index] && !file->cause)) {
+        kt_refuse(&call->error, KEYTRIM_ERROR_ARGUMENT,
+                  "index: %zu is taken, or not below file_count", file->index);
     }
-    const kt_outcome *outcome = call->file.cause ? NULL : &call->file.result->outcome;
-    kt_entry *entry = kt_entry_make(&report->arena, &call->file, outcome);
+    require(call, file->input && (file->result || file->cause),
+            "file: it needs an input, and a result or a cause");
+    check_lines(file->warnings, file->warning_count, "warnings", &call->error);
+    check_lines(file->warning_codes, file->warning_codes ? file->warning_count : 0, "warning_codes",
+                &call->error);
+    check_lines(file->notes, file->note_count, "notes", &call->error);
+
+    const kt_outcome *outcome = file->cause ? NULL : &file->result->outcome;
+    kt_entry *entry = kt_entry_make(&report->arena, file, outcome);
     /* The details go with the result, so all that the report will be asked for is drawn now. */
     if (outcome && outcome->details) {
         entry->details =
@@ -90,43 +86,33 @@ static bool add(void *context) {
 
 keytrim_status keytrim_report_add(keytrim_report *report, const keytrim_report_file *file,
                                   keytrim_error *error) {
-    report_call call = {.report = report};
-    if (kt_struct_read(&call.file, sizeof call.file, file, "file", &call.error)) {
-        (void)kt_try(add, &call, &call.error);
-    }
+    report_call call = {report, .given = file};
+    (void)kt_try(add, &call, &call.error);
     return kt_error_return(&call.error, error);
 }
 
 static bool render(void *context) {
+    static void (*const writers[])(kt_buffer *, keytrim_report *) = {
+        [KEYTRIM_RENDER_SUMMARY] = kt_text_summary,
+        [KEYTRIM_RENDER_DETAILS] = kt_text_due_details,
+        [KEYTRIM_RENDER_JSON] = kt_json_report,
+        [KEYTRIM_RENDER_HTML] = kt_page_write};
     report_call *call = context;
     keytrim_report *report = call->report;
-    kt_buffer *out = &report->text;
-    kt_release(&report->arena, out->data);
-    *out = (kt_buffer){.arena = &report->arena};
-    kt_buffer_text(out, "");
-    switch (call->rendering) {
-    case KEYTRIM_RENDER_SUMMARY:
-        kt_text_summary(out, report);
-        return true;
-    case KEYTRIM_RENDER_DETAILS:
-        kt_text_due_details(out, report);
-        return true;
-    case KEYTRIM_RENDER_JSON:
-        kt_json_report(out, report);
-        return true;
-    case KEYTRIM_RENDER_HTML:
-        kt_page_write(out, report);
-        return true;
-    }
-    return kt_fail(&call->error, KEYTRIM_ERROR_ARGUMENT, "rendering: no such rendering");
+    const unsigned rendering = *(const keytrim_rendering *)call->given;
+    require(call, report && call->place, "report or text: NULL");
+    require(call, rendering <= KEYTRIM_RENDER_HTML, "rendering: no such rendering");
+    kt_release(&report->arena, report->text.data);
+    report->text = (kt_buffer){.arena = &report->arena};
+    kt_buffer_reserve(&report->text, 0);
+    writers[rendering](&report->text, report);
+    return true;
 }
 
 keytrim_status keytrim_report_render(keytrim_report *report, keytrim_rendering rendering,
                                      const char **text, size_t *size, keytrim_error *error) {
-    report_call call = {.report = report, .rendering = rendering};
-    const bool rendered =
-        report && text ? kt_try(render, &call, &call.error)
-                       : kt_fail(&call.error, KEYTRIM_ERROR_ARGUMENT, "report or text: NULL");
+    report_call call = {report, .given = &rendering, .place = text};
+    const bool rendered = kt_try(render, &call, &call.error);
     if (text) {
         *text = rendered ? report->text.data : "";
     }

@@ -12,19 +12,20 @@
 
 static void break_line(kt_writer *json) {
     if (json->indented) {
-        kt_buffer_format(json->out, "\n%*s", (int)(2 * json->depth), "");
+        kt_buffer_text(json->out, "\n");
+        memset(kt_buffer_extend(json->out, 2 * json->depth), ' ', 2 * json->depth);
     }
 }
 
 void kt_write_key(kt_writer *json, const char *key) {
-    if (json->has_items) {
-        kt_buffer_text(json->out, ",");
-    }
+    kt_buffer_text(json->out, json->has_items ? "," : "");
     if (json->depth) {
         break_line(json);
     }
     if (key) {
-        kt_buffer_format(json->out, "\"%s\":%s", key, json->indented ? " " : "");
+        kt_buffer_text(json->out, "\"");
+        kt_buffer_text(json->out, key);
+        kt_buffer_text(json->out, json->indented ? "\": " : "\":");
     }
     json->has_items = true;
 }
@@ -281,7 +282,7 @@ void kt_json_head(kt_writer *json, const keytrim_report *report) {
     kt_write_close(json, '}');
 }
 
-void kt_json_report(kt_buffer *out, const keytrim_report *report) {
+void kt_json_report(kt_buffer *out, keytrim_report *report) {
     kt_writer json = {.out = out, .indented = true};
     kt_write_open(&json, NULL, '{');
     kt_json_head(&json, report);

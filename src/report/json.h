@@ -29,7 +29,7 @@ void kt_write_string(kt_writer *json, const char *key, const char *text); /* nul
 
 /* ---- The report */
 
-void kt_json_report(kt_buffer *out, const keytrim_report *report);
+void kt_json_report(kt_buffer *out, keytrim_report *report);
 
 /* For the page: the fields of a report but "files", of a file but "clips", of a clip and a peak. */
 void kt_json_head(kt_writer *json, const keytrim_report *report);

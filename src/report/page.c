@@ -9,6 +9,7 @@
 #include "report/page_clip.h"
 
 #define PAGE_BYTES 9600000 /* for all files, unless their figures alone take more */
+#define GZIP_LEVEL 1       /* a page is opened from disk, so time counts for more than size */
 #define MOST_LINES 100     /* warnings, or unmatched names, of one file */
 
 /* Of a clip's charts before they are compressed. The usual holds a few seconds of a character. */
@@ -37,7 +38,7 @@ static bool write_charts(kt_writer *json, const kt_outcome *outcome, size_t clip
         kt_buffer charts = {.arena = kt_scratch(json->out->arena)};
         kt_buffer packed = {.arena = charts.arena};
         kt_page_clip_write(&charts, outcome, clip, budget);
-        kt_gzip(&packed, charts.data, charts.size);
+        kt_gzip(&packed, charts.data, charts.size, GZIP_LEVEL);
         fits = (packed.size / 3 + 2) * 4 <= kt_room_until(json, end);
         if (fits) {
             kt_write_key(json, NULL);

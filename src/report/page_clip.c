@@ -1,4 +1,4 @@
-/* One clip's data for the page: its frame rate, worst nodes and error over time. */
+/* One clip's data for the page: its worst nodes, and its error over time. */
 #include "report/page_clip.h"
 
 #include <math.h>
@@ -6,37 +6,6 @@
 #include "base/list.h"
 
 #define CURVE_BINS 1200 /* about one to a pixel; more would only cost room */
-
-static bool lies_on_frames(const kt_key_times *timeline, double rate) {
-    for (uint32_t i = 1; i < timeline->count; i++) {
-        /* Exporters round times, some to a millisecond. */
-        if (fabs(remainder((double)timeline->times[i] - timeline->times[0], 1 / rate)) > 0.0011) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Frames a second: the clip's own, or else a usual rate on whose frames its keys lie. */
-static double frame_rate(const kt_clip_detail *detail) {
-    static const double usual[] = {30, 24, 25, 60, 50, 120};
-    const size_t count = detail->channels.timeline_count;
-    const kt_key_times *densest = count ? &detail->channels.timelines[count - 1] : NULL;
-    if (detail->frame > 0 && isfinite(detail->frame)) {
-        return 1 / detail->frame;
-    }
-    if (!densest || !densest->times) {
-        return usual[0];
-    }
-    for (size_t i = 0; i < KT_COUNT_OF(usual); i++) {
-        if (lies_on_frames(densest, usual[i])) {
-            return usual[i];
-        }
-    }
-    const double own =
-        (densest->count - 1) / ((double)densest->times[densest->count - 1] - densest->times[0]);
-    return own >= 10 && lies_on_frames(densest, own) ? own : usual[0];
-}
 
 /* The nearest to its limit comes first, and of those with no limit the largest. */
 static int compare_nodes(const void *left, const void *right) {
@@ -151,7 +120,7 @@ void kt_page_clip_write(kt_buffer *out, const kt_outcome *outcome, size_t clip, 
     page.channels.end = fmax(page.channels.end, page.focus);
     kt_write_number(&json, "start", page.channels.start);
     kt_write_number(&json, "end", page.channels.end);
-    kt_write_number(&json, "frame_rate", frame_rate(detail));
+    kt_write_number(&json, "frame", detail->frame);
     kt_write_number(&json, "focus", page.focus);
     write_errors(&page, budget / 12);
     if (detail->rig) {

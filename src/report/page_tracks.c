@@ -158,7 +158,7 @@ static void write_plot(const kt_page_clip *page, kt_arena *scratch, const kt_cha
     }
     kt_write_close(json, ']');
     if (count) {
-        write_curves(page, &chart, count, kt_room_until(json, end - count * COMPONENT_BYTES));
+        write_curves(page, &chart, count, kt_room_until(json, end - (count + 1) * COMPONENT_BYTES));
     }
     kt_write_close(json, '}');
 }

@@ -23,8 +23,11 @@ void kt_write_series(kt_writer *json, const char *key, const float *numbers, siz
     float range[2] = {INFINITY, -INFINITY};
     bool finite = true;
     for (size_t i = 0; i < count; i++) {
-        kt_widen(numbers + i, isfinite(numbers[i]) ? 1 : 0, range);
-        finite = finite && isfinite(numbers[i]);
+        if (isfinite(numbers[i])) {
+            kt_widen(numbers + i, 1, range);
+        } else {
+            finite = false;
+        }
     }
     if (range[0] > range[1]) {
         range[0] = range[1] = 0;

@@ -104,7 +104,7 @@ static void write_notes(kt_buffer *out, const keytrim_report *report) {
     kt_scratch_free(told.arena);
 }
 
-void kt_text_summary(kt_buffer *out, const keytrim_report *report) {
+void kt_text_summary(kt_buffer *out, keytrim_report *report) {
     const kt_entry *only = report->options.file_count == 1 ? report->entries[0] : NULL;
     const kt_totals totals = kt_report_totals(report);
     if (!totals.files) {

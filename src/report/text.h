@@ -6,7 +6,7 @@
 #include "report/report.h"
 
 /* The figures of the only file, or a table of all. */
-void kt_text_summary(kt_buffer *out, const keytrim_report *report);
+void kt_text_summary(kt_buffer *out, keytrim_report *report);
 
 /* Every clip and track of an outcome that has its details, as a text in the report's arena. */
 char *kt_text_details(keytrim_report *report, const char *input, const kt_outcome *outcome);

@@ -4,6 +4,7 @@ import { clock } from './clock.js';
 import { isCompared, mayDiffer } from './data.js';
 import { byId } from './dom.js';
 import { drawErrors } from './errors.js';
+import { unpack } from './series.js';
 import { TrackList } from './tracks.js';
 import { scrubOn, startTransport } from './transport.js';
 import { Viewer } from './viewer.js';
@@ -11,6 +12,8 @@ import { mainOffender, worstList } from './worst.js';
 
 /** @import { Charts, FileReport } from './data.js' */
 /** @typedef {{ target: string | null, time?: number | null, kind?: string, node?: number, track?: number }} Choice a joint or a curve */
+
+const USUAL_RATES = [30, 24, 25, 60, 50, 120];
 
 const TIMELINE_MARKUP = `
   <div id="timeline" class="panel">
@@ -49,6 +52,17 @@ const TIMELINE_MARKUP = `
       <div class="lane overlay" aria-hidden="true"><div id="playhead"></div></div>
     </div>
   </div>`;
+
+/** Frames a second: the clip's own, or else a usual rate on whose frames its keys lie. @param {Charts} charts */
+function frameRate({ frame, timelines }) {
+  const { count = 0, times } = timelines.at(-1) ?? {};
+  if (frame || !times) return frame ? 1 / frame : USUAL_RATES[0];
+  const [keys, own] = [unpack(times), (count - 1) / (times[2] - times[1])];
+  // Exporters round times, some to a millisecond.
+  const fits = (/** @type {number} */ rate) =>
+    keys.every((time) => (time - keys[0] + 0.0011) % (1 / rate) <= 0.0022);
+  return [...USUAL_RATES, own].find((rate) => rate >= 10 && fits(rate)) ?? USUAL_RATES[0];
+}
 
 /** Where Worst goes in a clip. @param {Charts} charts @returns {Choice} */
 export const worstChoice = (charts) => mainOffender(charts) ?? { target: '', time: charts.focus };
@@ -95,7 +109,7 @@ export class ClipPanel {
     byId('removed').textContent = isCompared(file) ? 'Key in the first' : 'Removed';
     byId('to-worst').hidden = !mayDiffer(file);
     const worst = worstChoice(charts).time ?? 0;
-    if (!keepView) clock.reset(charts.start, charts.end, worst, charts.frame_rate);
+    if (!keepView) clock.reset(charts.start, charts.end, worst, frameRate(charts));
     this.#showWorst(file, charts);
     this.viewer.show(file, charts, keepView);
     this.tracks.show(file, charts, keepView);

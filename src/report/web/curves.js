@@ -126,20 +126,14 @@ function stillNote(plot, wanted) {
 /** @param {MovingPlot} plot @param {number[]} sides @param {Component} [component] or else the difference */
 function curveRow(plot, sides, component) {
   const { name = 'difference', error = null, off } = component ?? {};
+  const title = name || 'value';
   const amount = error === null ? 'infinite' : formatValue(plot, error, 2);
   const remark = off === undefined ? `error ${amount}` : `off by ${formatAmount(off, 'm')}`;
   // One Euler angle may differ by much more than the rotation does, so those have no error.
   const erring = element('span', 'off', component && !plot.order && sides.length > 1 ? remark : '');
   const [value, range] = [element('span', 'live'), muted('')];
-  const label = element(
-    'div',
-    'curve-label over',
-    shortenable(name || 'value'),
-    value,
-    range,
-    erring,
-  );
-  const canvas = element('canvas', { role: 'img', 'aria-label': `Curve of ${name || 'value'}` });
+  const label = element('div', 'curve-label over', shortenable(title), value, range, erring);
+  const canvas = element('canvas', { role: 'img', 'aria-label': `Curve of ${title}` });
   scrubOn(canvas);
   return { line: element('div', 'lane curve', label, canvas), canvas, value, range, component };
 }
@@ -171,14 +165,12 @@ export function curvePanel(track, sides, sideNames, wanted) {
 
   function showValues() {
     const known = moving && isWhole(plot, clock.time) ? sides : [];
-    components.forEach((component, row) => {
-      const values = known.map((side) => formatValue(plot, valueNow(plot, component, side)));
-      rows[row].value.textContent = values.join(' → ');
+    const now = known.map((side) => components.map((part) => valueNow(plot, part, side)));
+    components.forEach((_, row) => {
+      rows[row].value.textContent = now.map((side) => formatValue(plot, side[row])).join(' → ');
     });
-    const last = known.length
-      ? components.map((part) => valueNow(plot, part, Math.max(...known)))
-      : [];
-    quaternion.textContent = last.length && plot.order ? quaternionText(last, plot.order) : '';
+    const last = now.at(-1);
+    quaternion.textContent = last && plot.order ? quaternionText(last, plot.order) : '';
   }
   function draw() {
     // Every size is read before any text changes, so that the page is laid out once.

@@ -62,7 +62,7 @@
  * @typedef {object} Charts all that is drawn of one clip
  * @property {number} start
  * @property {number} end
- * @property {number} frame_rate
+ * @property {number | null} frame seconds, if the file says
  * @property {number} focus the worst moment
  * @property {PlacedPeak[]} worst of joints, the nearest to its limit first
  * @property {PlacedPeak[]} slides the same for planted joints
@@ -131,9 +131,10 @@ export const rankErrors = (files) =>
     })
     .sort((a, b) => worstFirst(a.peak, b.peak));
 
-/** The joints that carry a point, nearest first. @param {Point[]} points @param {Point} [point] @returns {Point[]} */
-export function jointsAbove(points, point) {
+/** The joints that carry a node, nearest first. @param {Point[]} points @param {number} [node] */
+export function jointsAbove(points, node) {
   const chain = [];
+  let point = points.find((own) => own.node === node);
   while (point && points[point.parent] !== point) chain.push((point = points[point.parent]));
   return chain;
 }

@@ -46,6 +46,7 @@ export function onGestures(drawing, { drag, pinch, tap }) {
   });
   drawing.addEventListener('pointercancel', (event) => pointers.delete(event.pointerId));
   // One finger may still scroll the page, but two belong to the drawing.
+  drawing.style.touchAction = 'pan-y';
   drawing.addEventListener('touchmove', (event) => pinched && event.preventDefault(), {
     passive: false,
   });

@@ -8,6 +8,9 @@
  * @property {Series} [whole] if they are thinned: the two times between which they are not
  */
 
+/** Seconds by which two spellings of one time may differ. */
+const SLACK = 0.001;
+
 /** @param {Series} series */
 function decode([count, least, greatest, text]) {
   const numbers = new Float64Array(count).fill(least);
@@ -29,7 +32,7 @@ export const unpack = (series) => (series[4] ??= decode(series));
 
 /** Whether nothing was thinned between two times. @param {Partial<Sampled>} sampled @param {number} from */
 export const isWhole = ({ whole }, from, to = from) =>
-  !whole || (from >= whole[1] && to <= whole[2]);
+  !whole || (from + SLACK >= whole[1] && to - SLACK <= whole[2]);
 
 /** Where a time lies among ascending ones, as an index with a fraction. @param {Series} series @param {number} time */
 export function placeIn(series, time) {

@@ -10,6 +10,8 @@ import { drawStrip } from './strip.js';
 /** @import { Charts, FileReport, Timeline, Track } from './data.js' */
 /** @typedef {{ track: Track, keys: Timeline[], heading: string, group: number }} TrackRow */
 
+const UNGROUPED = { heading: '', tier: 0, group: 0 };
+
 /**
  * The heading of a timeline's tracks, and its place, the most telling first: shared timelines that
  * lost keys, tracks that share none, timelines that are as they were, and constant tracks.
@@ -30,9 +32,7 @@ function arrangeTracks({ poses, timelines, tracks }, grouped) {
   const usersOf = timelines.map(() => /** @type {Track[]} */ ([]));
   for (const track of tracks) usersOf[track.after].push(track);
   const rows = usersOf.flatMap((users, after) => {
-    const place = grouped
-      ? groupOf(users, timelines[after].count)
-      : { heading: '', tier: 0, group: 0 };
+    const place = grouped ? groupOf(users, timelines[after].count) : UNGROUPED;
     return users.map((track) => {
       const keys = [timelines[track.before], timelines[after]];
       return { track, keys, joint: joints.get(track.node ?? -1) ?? joints.size, ...place };
@@ -61,6 +61,7 @@ function isFound(track, search) {
 
 export class TrackList {
   #filter = inputById('track-filter');
+  #showAll = button('link', () => this.search(''), 'Show all');
   /** @type {List<TrackRow>} */
   #list = new List(byId('tracks'), (row, index, rows) => this.#render(row, rows[index - 1]));
   /** @type {{ rows: TrackRow[], sides: string[], points: import('./data.js').Point[] }} */
@@ -78,6 +79,7 @@ export class TrackList {
 
   constructor() {
     byId('tracks').after(...this.#list.footer);
+    this.#showAll.addEventListener('click', () => this.#filter.focus());
     this.#filter.addEventListener('input', () => this.search(this.#filter.value));
     addEventListener('beforeprint', () => this.#draw(this.#list.items));
     clock.addEventListener('time', () => this.open?.showValues());
@@ -107,16 +109,10 @@ export class TrackList {
   showJoint(joint, node) {
     const pick = () => {
       const { rows, points } = this.#clip;
-      const above = jointsAbove(
-        points,
-        points.find((point) => point.node === node),
-      );
-      const posing = rows.filter(
-        ({ track }) => track.node === node || track.property !== 'weights',
-      );
-      return [{ node }, ...above].flatMap((point) =>
-        posing.filter(({ track }) => track.node === point.node),
-      );
+      const own = rows.filter(({ track }) => track.node === node);
+      const posing = rows.filter(({ track }) => track.property !== 'weights');
+      const above = jointsAbove(points, node).map((point) => point.node);
+      return [...own, ...above.flatMap((at) => posing.filter(({ track }) => track.node === at))];
     };
     this.#fill(moves, { heading: `The tracks that move ${joint}, nearest first`, pick, joint });
   }
@@ -132,20 +128,13 @@ export class TrackList {
 
   /** @param {(track: Track) => boolean} wanted the first such opens @param {TrackList['narrowed']} [narrowed] */
   #fill(wanted, narrowed, search = '') {
-    const picked = narrowed?.pick().map((row) => ({ ...row, heading: narrowed.heading, group: 0 }));
-    this.narrowed = narrowed;
+    const picked = narrowed?.pick() ?? [];
+    const found = this.#clip.rows.filter(({ track }) => isFound(track, search));
+    this.narrowed = picked.length ? narrowed : undefined;
     this.#filter.value = search;
     this.open = undefined;
     this.#watcher.disconnect();
-    this.#list.show(
-      picked?.length ? picked : this.#clip.rows.filter(({ track }) => isFound(track, search)),
-    );
-    const showAll = () => {
-      this.search('');
-      this.#filter.focus();
-    };
-    if (picked?.length)
-      byId('tracks').children[0].append(' · ', button('link', showAll, 'Show all'));
+    this.#list.show(picked.length ? picked : found);
     const first = this.#list.rows.find(({ track }) => wanted(track));
     if (first) this.#toggle(first);
   }
@@ -154,18 +143,15 @@ export class TrackList {
   #render(row, previous) {
     const { track, keys, heading, group } = row;
     const counts = muted(keys.map(({ count }) => formatCount(count)).join(' → '));
-    const label = element(
-      'span',
-      'track-label',
-      shortenable(track.name),
-      muted(track.property),
-      counts,
-    );
-    const strip = element('canvas', { width: '0', height: '0' });
-    const item = button('lane track item', () => this.#toggle(row), label, strip);
-    item.ariaExpanded = 'false';
+    const label = [shortenable(track.name), muted(track.property), counts];
+    const parts = [element('span', 'track-label', ...label), element('canvas', { width: '0' })];
+    const item = button('lane track item', () => this.#toggle(row), ...parts);
+    const opened = this.open?.track === track ? [this.open.panel] : [];
+    item.ariaExpanded = String(opened.length > 0);
     this.#watcher.observe(item);
-    return heading && group !== previous?.group ? [element('h4', 'over', heading), item] : [item];
+    const title = this.narrowed ? [this.narrowed.heading, ' · ', this.#showAll] : [heading];
+    const heads = this.narrowed ? !previous : heading && group !== previous?.group;
+    return [...(heads ? [element('h4', 'over', ...title)] : []), item, ...opened];
   }
 
   /** @param {Element[]} wanted some of the list's items */

@@ -1,4 +1,5 @@
 // A clip's worst joints, planted joints and curves, each against its own limit.
+import { clock } from './clock.js';
 import { mayDiffer, shareOf, worstFirst } from './data.js';
 import { button, element, meter, muted, shortenable } from './dom.js';
 import { formatAllowed, formatAmount, formatFrame, formatMoment } from './format.js';
@@ -33,8 +34,9 @@ export const mainOffender = (charts) =>
     .sort(worstFirst)
     .at(0);
 
-/** @param {Offender} offender @param {Offender[]} list @param {number} rate @param {() => void} act */
-function offenderButton(offender, list, rate, act) {
+/** @param {Offender} offender @param {Offender[]} list @param {() => void} act */
+function offenderButton(offender, list, act) {
+  const { rate } = clock;
   const { target, time, error, tolerance, unit } = offender;
   // A full bar is the limit; with no limit, it is the largest error.
   const full = tolerance ?? (Math.max(...list.map((other) => other.error ?? 0)) || 1);
@@ -68,7 +70,7 @@ export function worstList(host, onChoose) {
         element(
           'li',
           {},
-          offenderButton(own, list, charts.frame_rate, () => choose(own, all)),
+          offenderButton(own, list, () => choose(own, all)),
         ),
       );
       return [element('h3', {}, heading), element('ol', { 'aria-label': heading }, ...items)];

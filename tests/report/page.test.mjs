@@ -196,6 +196,14 @@ test('curves that do not fit become bands, which keep their peaks', async () => 
   assert.match(await textOf('.curves'), /bands show the lowest and highest.*Zoom in/);
   const tips = (await inkOf('.curves canvas', 'after')).filter(([, y]) => y < 0.25);
   assert.ok(tips.length && tips.every(([x]) => Math.abs(x - 0.75) < 0.005));
+
+  // Near the moment that it opens on, the strip has each key.
+  await page.evaluate(() => (location.hash = 'span=0_1'));
+  await page.waitForSelector('#zoom-out[aria-disabled=false]');
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+  const ticks = (await inkOf('.track canvas', 'after')).map(([x]) => x * 30);
+  assert.equal(new Set(ticks.map(Math.round)).size, 31);
+  assert.ok(ticks.every((frame) => Math.abs(frame - Math.round(frame)) < 0.15));
 });
 
 test('hundreds of files fit, sort and filter, and those left out say how to see them', async () => {
@@ -261,4 +269,33 @@ test('a lossless run, a file with no animation and a failure have pages too', as
   assert.ok(await page.isHidden('#clip'));
   const bad = await openReport(others, ['bad.glb'], 2);
   assert.equal(await textOf('#remarks'), bad.cause);
+});
+
+test('frames are counted at a usual rate that the keys lie on, or else at their own', async () => {
+  const model = new Model();
+  const node = model.node();
+  for (const rate of [24, 17]) {
+    const times = Array.from({ length: 40 }, (_, key) => Math.round((1000 * key) / rate) / 1000);
+    model.clip(`at ${rate}`, [baked(node, 'translation', times, (time) => [time * time, 0, 0])]);
+  }
+  await openReport(temporaryFolder({ 'a.glb': model.glb() }), ['a.glb']);
+  for (const rate of [24, 17]) {
+    await page.click(`#clip-table td:has-text("at ${rate}")`);
+    await settled();
+    assert.match(await textOf('#frame'), new RegExp(` at ${rate} fps`));
+  }
+});
+
+test('a long list of tracks grows, and its open track stays open', async () => {
+  const model = new Model();
+  const place = (time) => [time * time, 0, 0];
+  model.clip(
+    'crowd',
+    Array.from({ length: 260 }, () => baked(model.node(), 'translation', frames(5), place)),
+  );
+  await openReport(temporaryFolder({ 'a.glb': model.glb() }), ['a.glb']);
+  await page.click('#timeline .more');
+  assert.equal(await page.locator('.track').count(), 260);
+  assert.match(await textOf(':focus'), /^#250/);
+  assert.match(await textOf('.track[aria-expanded=true] + .curves'), /^#0 translation/);
 });

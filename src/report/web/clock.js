@@ -59,20 +59,20 @@ class Clock extends EventTarget {
 
   /** @param {number} factor above 1 shows less */
   zoom(factor) {
-    const span = Math.max((this.to - this.from) / factor, SHORTEST_VIEW);
-    this.#frameView(Math.min(span, this.end - this.start), 0.5);
+    this.#frameView((this.to - this.from) / factor, 0.5);
     this.announce('time');
   }
 
   /** Brings a part of the clip into view. @param {number} from @param {number} to */
   showSpan(from, to) {
     this.time = from;
-    this.#frameView(Math.min(Math.max(to - from, SHORTEST_VIEW), this.end - this.start), 0);
+    this.#frameView(to - from, 0);
     this.seek(this.from);
   }
 
-  /** @param {number} span @param {number} place of the playhead in it, 0 to 1 */
-  #frameView(span, place) {
+  /** @param {number} seconds @param {number} place of the playhead in it, 0 to 1 */
+  #frameView(seconds, place) {
+    const span = Math.max(seconds, SHORTEST_VIEW);
     this.from = Math.max(this.start, Math.min(this.time - span * place, this.end - span));
     this.to = Math.min(this.from + span, this.end);
     this.announce('view');

@@ -1,11 +1,11 @@
 /* Sampling a Unity curve, and copying and selecting its keys. */
 #include "anim/curve.h"
 
-#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 #include "anim/math.h"
+#include "base/list.h"
 
 uint32_t kt_curve_find(const kt_curve *curve, double time) {
     return kt_times_find(curve->times, curve->count, time);
@@ -73,41 +73,6 @@ kt_key kt_curve_key(const kt_curve *curve, uint32_t index) {
     return key;
 }
 
-/* Lays out all of a curve's arrays in the one block that it returns. */
-static float *allocate_keys(kt_curve *curve, uint32_t count, bool weighted, kt_arena *arena) {
-    const bool sloped = curve->kind != KEYTRIM_CURVE_REFERENCE;
-    const size_t arrays = 1U + (sloped ? 2U : 0U) + (sloped && weighted ? 2U : 0U);
-    float *block = kt_alloc(arena, count, (1 + arrays * curve->width) * sizeof *block);
-    if (block) {
-        const size_t size = (size_t)count * curve->width;
-        curve->count = count;
-        curve->times = block;
-        curve->values = block + count;
-        curve->in_slopes = arrays > 1 ? curve->values + size : NULL;
-        curve->out_slopes = arrays > 1 ? curve->values + 2 * size : NULL;
-        curve->in_weights = arrays > 3 ? curve->values + 3 * size : NULL;
-        curve->out_weights = arrays > 3 ? curve->values + 4 * size : NULL;
-    }
-    return block;
-}
-
-static void store_key(const kt_curve *curve, float *block, uint32_t index, const kt_key *key) {
-    const size_t size = (size_t)curve->count * curve->width;
-    float *at = block + curve->count + (size_t)index * curve->width;
-    block[index] = key->time;
-    for (uint32_t c = 0; c < curve->width; c++) {
-        at[c] = key->value[c];
-        if (curve->in_slopes) {
-            at[size + c] = key->in_slope[c];
-            at[2 * size + c] = key->out_slope[c];
-        }
-        if (curve->in_weights) {
-            at[3 * size + c] = key->in_weight[c];
-            at[4 * size + c] = key->out_weight[c];
-        }
-    }
-}
-
 static bool has_weights(const kt_key *keys, uint32_t count, uint32_t width) {
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t c = 0; c < width; c++) {
@@ -120,12 +85,55 @@ static bool has_weights(const kt_key *keys, uint32_t count, uint32_t width) {
     return false;
 }
 
-bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena) {
-    float *block = allocate_keys(curve, count, has_weights(keys, count, curve->width), arena);
-    for (uint32_t i = 0; block && i < count; i++) {
-        store_key(curve, block, i, &keys[i]);
+void kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena) {
+    const uint32_t width = curve->width;
+    const bool sloped = curve->kind != KEYTRIM_CURVE_REFERENCE;
+    const bool weighted = sloped && has_weights(keys, count, width);
+    const size_t arrays = 1U + (sloped ? 2U : 0U) + (weighted ? 2U : 0U);
+    const size_t size = (size_t)count * width;
+    float *times = kt_alloc(arena, count, (1 + arrays * width) * sizeof *times);
+    float *values = times + count;
+    for (size_t i = 0; i < count; i++) {
+        const float *const parts[] = {keys[i].value, keys[i].in_slope, keys[i].out_slope,
+                                      keys[i].in_weight, keys[i].out_weight};
+        times[i] = keys[i].time;
+        for (uint32_t c = 0; c < width; c++) {
+            for (size_t a = 0; a < arrays; a++) {
+                values[a * size + i * width + c] = parts[a][c];
+            }
+        }
     }
-    return block != NULL;
+    curve->count = count;
+    curve->times = times;
+    curve->values = values;
+    curve->in_slopes = sloped ? values + size : NULL;
+    curve->out_slopes = sloped ? values + 2 * size : NULL;
+    curve->in_weights = weighted ? values + 3 * size : NULL;
+    curve->out_weights = weighted ? values + 4 * size : NULL;
+}
+
+kt_curve_edit kt_edit_start(const kt_curve *curve, kt_arena *arena) {
+    uint32_t *sources = kt_alloc_zeroed(arena, curve->count, sizeof *sources + sizeof(uint8_t));
+    for (uint32_t i = 0; i < curve->count; i++) {
+        sources[i] = i;
+    }
+    return (kt_curve_edit){*curve, sources, (uint8_t *)(sources + curve->count)};
+}
+
+kt_key kt_edit_key(const kt_curve_edit *edit, uint32_t index) {
+    kt_key key = kt_curve_key(&edit->curve, index);
+    key.source = edit->sources[index];
+    key.flags = edit->flags[index];
+    return key;
+}
+
+void kt_edit_set_keys(kt_curve_edit *edit, const kt_key *keys, uint32_t count, kt_arena *arena) {
+    kt_curve_set_keys(&edit->curve, keys, count, arena);
+    *edit = kt_edit_start(&edit->curve, arena);
+    for (uint32_t i = 0; i < count; i++) {
+        edit->sources[i] = keys[i].source;
+        edit->flags[i] = keys[i].flags;
+    }
 }
 
 /* ---- Playing */
@@ -140,27 +148,36 @@ static double held_value(float from, float to, float out_slope, float in_slope) 
 }
 
 void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *to, uint32_t width) {
-    assert(width <= KT_CURVE_WIDTH);
-    segment->width = width;
+    const double duration = (double)to->time - from->time;
     segment->weighted = segment->stepped = false;
     segment->start = from->time;
-    segment->duration = (double)to->time - from->time;
-    for (uint32_t c = 0; c < width; c++) {
-        double *points = segment->points[c];
-        double *weights = segment->weights[c];
-        weights[0] = kt_weight(from->out_weight[c]);
-        weights[1] = kt_weight(to->in_weight[c]);
-        segment->weighted |= weights[0] != 1.0 / 3 || weights[1] != 1.0 / 3;
-        if (isfinite(from->out_slope[c]) && isfinite(to->in_slope[c])) {
-            points[0] = from->value[c];
-            points[3] = to->value[c];
-            points[1] = points[0] + weights[0] * from->out_slope[c] * segment->duration;
-            points[2] = points[3] - weights[1] * to->in_slope[c] * segment->duration;
-        } else {
+    segment->end = to->time;
+    segment->per_second = 1 / duration;
+    for (uint32_t c = 0; c < KT_CURVE_WIDTH; c++) {
+        const double out = segment->weights[0][c] =
+            c < width ? kt_weight(from->out_weight[c]) : 1.0 / 3;
+        const double in = segment->weights[1][c] =
+            c < width ? kt_weight(to->in_weight[c]) : 1.0 / 3;
+        double p[4] = {0};
+        if (c < width && isfinite(from->out_slope[c]) && isfinite(to->in_slope[c])) {
+            p[0] = from->value[c];
+            p[3] = to->value[c];
+            p[1] = p[0] + out * from->out_slope[c] * duration;
+            p[2] = p[3] - in * to->in_slope[c] * duration;
+        } else if (c < width) {
             segment->stepped = true;
-            points[0] = points[1] = points[2] = points[3] =
+            p[0] = p[1] = p[2] = p[3] =
                 held_value(from->value[c], to->value[c], from->out_slope[c], to->in_slope[c]);
         }
+        segment->weighted |= out != 1.0 / 3 || in != 1.0 / 3;
+        for (int i = 0; i < 4; i++) {
+            segment->points[i][c] = p[i];
+        }
+        /* An infinite value is held too. */
+        const bool level = p[0] == p[1] && p[0] == p[2] && p[0] == p[3];
+        segment->terms[0][c] = level ? 0 : 3 * (p[1] - p[0]);
+        segment->terms[1][c] = level ? 0 : 3 * ((p[2] - p[1]) - (p[1] - p[0]));
+        segment->terms[2][c] = level ? 0 : (p[3] - p[0]) - 3 * (p[2] - p[1]);
     }
 }
 
@@ -171,68 +188,57 @@ void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment
     kt_segment_between(segment, &from, &to, curve->width);
 }
 
-/* The parameter at which a weighted segment has used up `share` of its time. Newton's method, kept
- * inside a bracket: with extreme weights, time stands still at some parameter. */
-static double parameter_at(const double weights[2], double share) {
-    const double time[4] = {0, weights[0], 1 - weights[1], 1};
+/* How fast one component's share of the time grows with the parameter. */
+static double pace_at(const kt_segment *segment, uint32_t c, double u) {
+    const double out = segment->weights[0][c];
+    const double in = segment->weights[1][c];
+    return 3 * (out * (1 - u) * (1 - u) + 2 * (1 - in - out) * u * (1 - u) + in * u * u);
+}
+
+/* Newton's method, kept inside a bracket: with extreme weights, time stands still somewhere. */
+static double parameter_at(const kt_segment *segment, uint32_t c, double share) {
+    const double out = segment->weights[0][c];
+    const double in = segment->weights[1][c];
     double low = 0;
     double high = 1;
     double u = fmin(fmax(share, 0), 1);
     for (int i = 0; i < 64; i++) {
-        const double miss = kt_bezier(time, u) - share;
+        const double miss = 3 * u * (1 - u) * (out * (1 - u) + (1 - in) * u) + u * u * u - share;
         if (fabs(miss) < 1e-15) {
             break;
         }
         low = miss < 0 ? u : low;
         high = miss < 0 ? high : u;
-        const double next = u - miss / kt_bezier_slope(time, u);
+        const double next = u - miss / pace_at(segment, c, u);
         u = next > low && next < high ? next : (low + high) / 2;
     }
     return u;
 }
 
-void kt_segment_play(const kt_segment *segment, const double *times, size_t count, double *values) {
-    const double per_second = 1 / segment->duration;
-    for (uint32_t c = 0; c < segment->width; c++) {
-        const double points[] = {segment->points[c][0], segment->points[c][1],
-                                 segment->points[c][2], segment->points[c][3]};
-        const bool level =
-            points[0] == points[1] && points[0] == points[2] && points[0] == points[3];
-        for (size_t s = 0; s < count; s++) {
-            const double share = (times[s] - segment->start) * per_second;
-            values[s * KT_CURVE_WIDTH + c] =
-                level
-                    ? points[0]
-                    : kt_bezier(points, segment->weighted ? parameter_at(segment->weights[c], share)
-                                                          : share);
-        }
+void kt_segment_parameters(const kt_segment *segment, double share, kt_components *u) {
+    for (uint32_t c = 0; c < KT_CURVE_WIDTH; c++) {
+        (*u)[c] = parameter_at(segment, c, share);
     }
-}
-
-void kt_segment_sample(const kt_segment *segment, double time, double *value) {
-    kt_segment_play(segment, &time, 1, value);
 }
 
 void kt_keys_cut(kt_key *keys, double start, double end) {
     kt_segment segment;
     kt_segment_between(&segment, keys, keys + 1, 1);
-    if (segment.stepped) {
-        return;
-    }
-    const double *weights = segment.weights[0];
-    const double time[4] = {0, weights[0], 1 - weights[1], 1};
-    const double shares[2] = {(start - segment.start) / segment.duration,
-                              (end - segment.start) / segment.duration};
-    const double u[2] = {parameter_at(weights, shares[0]), parameter_at(weights, shares[1])};
+    const kt_components *terms = segment.terms;
+    const double shares[2] = {(start - segment.start) * segment.per_second,
+                              (end - segment.start) * segment.per_second};
+    const double u[2] = {parameter_at(&segment, 0, shares[0]),
+                         parameter_at(&segment, 0, shares[1])};
     float *const slopes[2] = {keys[0].out_slope, keys[1].in_slope};
     float *const handles[2] = {keys[0].out_weight, keys[1].in_weight};
-    for (int side = 0; side < 2; side++) {
-        const double pace = kt_bezier_slope(time, u[side]);
-        if (pace > 0) {
-            *slopes[side] =
-                (float)(kt_bezier_slope(segment.points[0], u[side]) / pace / segment.duration);
+    const bool cut[2] = {start > segment.start, end < segment.end};
+    for (int side = 0; !segment.stepped && side < 2; side++) {
+        const double pace = pace_at(&segment, 0, u[side]);
+        const double rise = terms[0][0] + u[side] * (2 * terms[1][0] + 3 * u[side] * terms[2][0]);
+        if (cut[side] && pace > 0) {
+            *slopes[side] = (float)(rise / pace * segment.per_second) + 0.0F;
         }
-        if (segment.weighted) {
+        if (segment.weighted && (cut[0] || cut[1])) {
             *handles[side] = (float)(pace * (u[1] - u[0]) / 3 / (shares[1] - shares[0]));
         }
     }
@@ -253,23 +259,31 @@ static double wrap_time(const kt_curve *curve, double time) {
     return first + (phase > last - first ? period - phase : phase);
 }
 
-void kt_curve_sample(const kt_curve *curve, double time, double *value) {
+void kt_curve_seek(kt_curve_player *player, double time, kt_components *value) {
+    const kt_curve *curve = player->curve;
+    *value = (kt_components){0};
     if (!curve->count) {
-        memset(value, 0, curve->width * sizeof *value);
         return;
     }
     const double inside = wrap_time(curve, time);
     const uint32_t index = kt_curve_find(curve, inside);
     if (index + 1 < curve->count && inside > curve->times[index]) {
-        kt_segment segment;
-        kt_curve_segment(curve, index, &segment);
-        kt_segment_sample(&segment, inside, value);
+        kt_curve_segment(curve, index, &player->segment);
+        *value = kt_segment_at(&player->segment, inside);
         return;
     }
     for (uint32_t c = 0; c < curve->width; c++) {
-        value[c] = curve->values[(size_t)index * curve->width + c];
+        (*value)[c] = curve->values[(size_t)index * curve->width + c];
     }
 }
+
+void kt_curve_sample(const kt_curve *curve, double time, double *value) {
+    kt_components played;
+    kt_curve_seek(&(kt_curve_player){.curve = curve}, time, &played);
+    memcpy(value, &played, curve->width * sizeof *value);
+}
+
+/* ---- Rotations */
 
 /* The sine and cosine of half an angle, or both negated, which makes the same rotation. They come
  * from Taylor's series, because sin and cos round differently in each C library. */
@@ -281,7 +295,7 @@ static void half_angle(double degrees, double *sine, double *cosine) {
                                        {1.0 / 20, 1.0 / 12},   {1.0 / 6, 1.0 / 2}};
     const double x = remainder(degrees / 2, 180) * KT_DEGREE;
     *sine = *cosine = 1;
-    for (size_t i = 0; i < sizeof ratios / sizeof *ratios; i++) {
+    for (size_t i = 0; i < KT_COUNT_OF(ratios); i++) {
         *sine = 1 - x * x * ratios[i][0] * *sine;
         *cosine = 1 - x * x * ratios[i][1] * *cosine;
     }
@@ -339,78 +353,17 @@ void kt_curve_play(const kt_curve *curve, const float *times, size_t count, floa
                    size_t stride) {
     const bool euler = curve->kind == KEYTRIM_CURVE_EULER;
     assert(curve->width >= 3);
-    kt_segment segment = {.start = INFINITY};
+    kt_curve_player player = {.curve = curve};
     for (size_t s = 0; s < count; s++) {
-        const double time = times[s];
-        if (!(time > segment.start && time - segment.start < segment.duration)) {
-            const uint32_t key = kt_curve_find(curve, time);
-            if (key + 1 < curve->count) {
-                kt_curve_segment(curve, key, &segment);
-            }
-        }
-        double value[KT_CURVE_WIDTH] = {0};
-        if (time > segment.start && time - segment.start < segment.duration) {
-            kt_segment_sample(&segment, time, value);
-        } else {
-            kt_curve_sample(curve, time, value);
-        }
+        const kt_components played = kt_curve_at(&player, times[s]);
+        double value[] = {played[0], played[1], played[2], played[3]};
         if (euler) {
-            kt_euler_to_quaternion((const double[]){value[0], value[1], value[2]},
-                                   curve->euler_order, value);
+            kt_euler_to_quaternion((const double *)&played, curve->euler_order, value);
         }
         for (uint32_t c = 0; c < curve->width + euler; c++) {
             rows[c * stride + s] = (float)value[c];
         }
     }
-}
-
-/* ---- Edits */
-
-static bool allocate_lists(kt_curve_edit *edit, uint32_t count, kt_arena *arena) {
-    uint32_t *sources = kt_alloc_zeroed(arena, count, sizeof *edit->sources + sizeof *edit->flags);
-    if (sources) {
-        edit->sources = sources;
-        edit->flags = (uint8_t *)(sources + count);
-    }
-    return sources != NULL;
-}
-
-bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena) {
-    edit->curve = *curve;
-    if (!allocate_lists(edit, curve->count, arena)) {
-        return false;
-    }
-    for (uint32_t i = 0; i < curve->count; i++) {
-        edit->sources[i] = i;
-    }
-    return true;
-}
-
-/* `indices` may be NULL, for the first `count` keys. */
-static bool select_keys(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
-                        kt_arena *arena) {
-    const kt_curve_edit old = *edit;
-    float *block = allocate_lists(edit, count, arena)
-                       ? allocate_keys(&edit->curve, count, old.curve.in_weights != NULL, arena)
-                       : NULL;
-    for (uint32_t i = 0; block && i < count; i++) {
-        const uint32_t index = indices ? indices[i] : i;
-        assert(index < old.curve.count);
-        const kt_key key = kt_curve_key(&old.curve, index);
-        store_key(&edit->curve, block, i, &key);
-        edit->sources[i] = old.sources[index];
-        edit->flags[i] = old.flags[index];
-    }
-    return block != NULL;
-}
-
-bool kt_curve_edit_copy(kt_curve_edit *edit, kt_arena *arena) {
-    return select_keys(edit, NULL, edit->curve.count, arena);
-}
-
-bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
-                        kt_arena *arena) {
-    return count == edit->curve.count || select_keys(edit, indices, count, arena);
 }
 
 size_t kt_attribute_stem(const char *attribute, int *axis) {

@@ -12,6 +12,9 @@ enum {
 /* The weight of a tangent that is not weighted. It stands for exactly a third. */
 #define KT_PLAIN_WEIGHT (1.0F / 3)
 
+/* A number for each component of a curve, and 0 for those that it lacks. */
+typedef double kt_components __attribute__((vector_size(32), aligned(8)));
+
 typedef struct kt_curve {
     uint32_t width; /* components, 1 to 4 */
     uint32_t count; /* keys */
@@ -86,6 +89,8 @@ typedef struct kt_key {
     float out_slope[KT_CURVE_WIDTH];
     float in_weight[KT_CURVE_WIDTH];
     float out_weight[KT_CURVE_WIDTH];
+    uint32_t source; /* in an edit, as are the flags */
+    uint8_t flags;
 } kt_key;
 
 /* Missing slopes come as infinite, and missing weights as plain. */
@@ -99,20 +104,21 @@ static inline void kt_key_set_component(kt_key *to, uint32_t c, const kt_key *fr
     to->out_weight[c] = from->out_weight[axis];
 }
 
-/* Gives `curve`, whose width and kind are set, a copy of `keys`. False if memory ran out. */
-bool kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena);
+/* Gives `curve`, whose width and kind are set, a copy of `keys`. */
+void kt_curve_set_keys(kt_curve *curve, const kt_key *keys, uint32_t count, kt_arena *arena);
 
 /* ---- The stretch between two keys */
 
 /* A cubic Bezier curve in each component, which is Hermite's where both weights are plain. */
 typedef struct kt_segment {
-    uint32_t width;
     bool weighted; /* whether some weight is not plain */
     bool stepped;  /* whether some slope is infinite or NaN */
     double start;
-    double duration;
-    double points[KT_CURVE_WIDTH][4];
-    double weights[KT_CURVE_WIDTH][2];
+    double end;
+    double per_second;
+    kt_components points[4];
+    kt_components terms[3]; /* that the powers of the parameter add to the first point */
+    kt_components weights[2];
 } kt_segment;
 
 void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *to, uint32_t width);
@@ -120,31 +126,44 @@ void kt_segment_between(kt_segment *segment, const kt_key *from, const kt_key *t
 /* The segment that begins at key `index`, which is not the last. */
 void kt_curve_segment(const kt_curve *curve, uint32_t index, kt_segment *segment);
 
+/* The parameters at which a weighted segment has used up `share` of its time. */
+void kt_segment_parameters(const kt_segment *segment, double share, kt_components *u);
+
+/* At either end this is the limit from inside the segment. */
+static inline kt_components kt_segment_at(const kt_segment *segment, double time) {
+    const double share = (time - segment->start) * segment->per_second;
+    const kt_components *terms = segment->terms;
+    kt_components u = {share, share, share, share};
+    if (segment->weighted) {
+        kt_segment_parameters(segment, share, &u);
+    }
+    return segment->points[0] + u * (terms[0] + u * (terms[1] + u * terms[2]));
+}
+
 /* Gives two neighbouring scalar keys the facing slopes and weights of the part of their segment
  * that lies between two times. */
 void kt_keys_cut(kt_key *keys, double start, double end);
 
-/* Writes `width` numbers. At either end this is the limit from inside the segment. */
-void kt_segment_sample(const kt_segment *segment, double time, double *value);
-
-/* The same at `count` times, whose values lie KT_CURVE_WIDTH apart. */
-void kt_segment_play(const kt_segment *segment, const double *times, size_t count, double *values);
-
-static inline double kt_bezier(const double points[4], double u) {
-    const double v = 1 - u;
-    /* Relative to the first point, so that a flat segment gives its value exactly. */
-    return points[0] + 3 * u * v * ((points[1] - points[0]) * v + (points[2] - points[0]) * u) +
-           (points[3] - points[0]) * u * u * u;
-}
-
-static inline double kt_bezier_slope(const double points[4], double u) {
-    const double v = 1 - u;
-    return 3 * ((points[1] - points[0]) * v * v + 2 * (points[2] - points[1]) * u * v +
-                (points[3] - points[2]) * u * u);
-}
-
 static inline double kt_weight(float weight) {
     return weight == KT_PLAIN_WEIGHT ? 1.0 / 3 : weight;
+}
+
+/* Samples a curve as kt_curve_sample does, and quickly while the times stay in one segment. Start
+ * with `kt_curve_player player = {.curve = curve}`. */
+typedef struct kt_curve_player {
+    const kt_curve *curve;
+    kt_segment segment;
+} kt_curve_player;
+
+void kt_curve_seek(kt_curve_player *player, double time, kt_components *value);
+
+static inline kt_components kt_curve_at(kt_curve_player *player, double time) {
+    if (time > player->segment.start && time < player->segment.end) {
+        return kt_segment_at(&player->segment, time);
+    }
+    kt_components value;
+    kt_curve_seek(player, time, &value);
+    return value;
 }
 
 /* ---- A curve on its way from the input's keys to the output's */
@@ -162,15 +181,12 @@ typedef struct kt_curve_edit {
     uint8_t *flags;
 } kt_curve_edit;
 
-/* An edit with all of a curve's keys, none flagged. These three return false if memory ran out. */
-bool kt_curve_edit_start(kt_curve_edit *edit, const kt_curve *curve, kt_arena *arena);
+/* An edit with all of a curve's keys, none flagged. */
+kt_curve_edit kt_edit_start(const kt_curve *curve, kt_arena *arena);
 
-/* Moves an edit's arrays to `arena`. */
-bool kt_curve_edit_copy(kt_curve_edit *edit, kt_arena *arena);
-
-/* Leaves only the keys at `indices`, which ascend. Copies of the edit stay as they were. */
-bool kt_curve_edit_keep(kt_curve_edit *edit, const uint32_t *indices, uint32_t count,
-                        kt_arena *arena);
+/* As kt_curve_key and kt_curve_set_keys. Copies of the edit stay as they were. */
+kt_key kt_edit_key(const kt_curve_edit *edit, uint32_t index);
+void kt_edit_set_keys(kt_curve_edit *edit, const kt_key *keys, uint32_t count, kt_arena *arena);
 
 /* The length of an attribute without a final ".x", ".y", ".z" or ".w". `*axis` becomes 0 to 3, or
  * -1 if it has no such ending. */

@@ -40,51 +40,49 @@ static bool is_zero(kt_interpolation interpolation, const float *a, const float 
 }
 
 /* Flags the gaps between samples that overlap the time between two keys. */
-static bool mark(const finder *self, uint32_t from, uint32_t to, uint32_t **flags) {
+static void mark(const finder *self, uint32_t from, uint32_t to, uint32_t **flags) {
     const kt_sample_times samples = self->samples;
     if (!*flags) {
         *flags = kt_alloc_zeroed(self->arena, samples.count, sizeof **flags);
     }
     size_t s = 1 + kt_times_find(samples.times, (uint32_t)samples.count, self->track->times[from]);
-    for (; *flags && s < samples.count && samples.times[s - 1] < self->track->times[to]; s++) {
+    for (; s < samples.count && samples.times[s - 1] < self->track->times[to]; s++) {
         (*flags)[s] = 1;
     }
-    return *flags != NULL;
 }
 
-static void add_up(uint32_t *flags, size_t count) {
+static uint32_t *add_up(uint32_t *flags, size_t count) {
     for (size_t s = 1; flags && s < count; s++) {
         flags[s] += flags[s - 1];
     }
+    return flags;
 }
 
-static bool find_holds(const finder *self, uint32_t **holds) {
+static uint32_t *find_holds(const finder *self) {
     const float *times = self->track->times;
+    uint32_t *holds = NULL;
     for (uint32_t key = self->first, start = key; key <= self->last; key++) {
         if (key < self->last && is_held(self->track, key)) {
             continue;
         }
-        if ((double)times[key] - times[start] >= KT_HOLD_SECONDS &&
-            !mark(self, start, key, holds)) {
-            return false;
+        if ((double)times[key] - times[start] >= KT_HOLD_SECONDS) {
+            mark(self, start, key, &holds);
         }
         start = key + 1;
     }
-    add_up(*holds, self->samples.count);
-    return true;
+    return add_up(holds, self->samples.count);
 }
 
-static bool find_zeros(const finder *self, size_t axis, uint32_t **zeros) {
+static uint32_t *find_zeros(const finder *self, size_t axis) {
     const kt_track *track = self->track;
+    uint32_t *zeros = NULL;
     for (uint32_t key = self->first; key < self->last; key++) {
         if (is_zero(track->interpolation, kt_key_value(track, key), kt_key_value(track, key + 1),
-                    axis) &&
-            !mark(self, key, key + 1, zeros)) {
-            return false;
+                    axis)) {
+            mark(self, key, key + 1, &zeros);
         }
     }
-    add_up(*zeros, self->samples.count);
-    return true;
+    return add_up(zeros, self->samples.count);
 }
 
 /* Widens a range to hold component `c` of a span. A cubic stays within its control points. */
@@ -101,12 +99,9 @@ static inline void widen(const kt_intent *intent, const float *a, const float *b
 
 /* Each component keeps whichever of its two natural bounds the original keeps, and a scale's its
  * zeros. */
-static bool find_range(const finder *self, kt_intent *intent) {
+static void find_range(const finder *self, kt_intent *intent) {
     const kt_track *track = self->track;
     intent->lows = kt_alloc(self->arena, track->width, 2 * sizeof *intent->lows);
-    if (!intent->lows) {
-        return false;
-    }
     intent->highs = intent->lows + track->width;
     const float high = track->path == KT_PATH_WEIGHTS ? 1 : 0;
     for (size_t c = 0; c < track->width; c++) {
@@ -118,15 +113,17 @@ static bool find_range(const finder *self, kt_intent *intent) {
         }
         intent->lows[c] = range[0] >= 0 ? 0 : -INFINITY;
         intent->highs[c] = range[1] <= high ? high : INFINITY;
-        if (track->path == KT_PATH_SCALE && range[0] <= 0 &&
-            !find_zeros(self, c, &intent->zeros[c])) {
-            return false;
+        if (track->path == KT_PATH_SCALE && range[0] <= 0) {
+            intent->zeros[c] = find_zeros(self, c);
         }
     }
-    return true;
 }
 
-bool kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sample_times samples,
+static bool is_bounded(const kt_track *track) {
+    return track->path == KT_PATH_SCALE || track->path == KT_PATH_WEIGHTS;
+}
+
+void kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sample_times samples,
                     kt_intent *intent) {
     assert(track->count && samples.count);
     const uint32_t last = kt_track_find(track, samples.times[samples.count - 1] + KT_HOLD_SECONDS);
@@ -136,9 +133,11 @@ bool kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sampl
     *intent = (kt_intent){.path = track->path,
                           .width = track->width,
                           .interpolation = track->interpolation,
-                          .times = samples.times};
-    const bool bounded = track->path == KT_PATH_SCALE || track->path == KT_PATH_WEIGHTS;
-    return (!holds || find_holds(&self, &intent->holds)) && (!bounded || find_range(&self, intent));
+                          .times = samples.times,
+                          .holds = holds ? find_holds(&self) : NULL};
+    if (is_bounded(track)) {
+        find_range(&self, intent);
+    }
 }
 
 static bool is_still(const kt_intent *intent, const float *a, const float *b) {
@@ -193,25 +192,21 @@ static kt_intent_loss first_loss(const kt_intent *intent, size_t count, const kt
     return loss;
 }
 
-bool kt_intent_compare(kt_arena *arena, const kt_track *track, const kt_track *result, bool holds,
+void kt_intent_compare(kt_arena *arena, const kt_track *track, const kt_track *result, bool holds,
                        double noise, kt_intent_loss *loss) {
     assert(result->count && result->width == track->width);
     *loss = KT_INTENT_KEPT;
-    const bool bounded = track->path == KT_PATH_SCALE || track->path == KT_PATH_WEIGHTS;
-    if (kt_track_unchanged(track, result) || !(holds || bounded)) {
-        return true;
+    if (kt_track_unchanged(track, result) || !(holds || is_bounded(track))) {
+        return;
     }
-    kt_arena scratch = kt_arena_make(&arena->allocator);
+    kt_arena *scratch = kt_scratch(arena);
     kt_sample_times runs[] = {{track->times, track->count}, {result->times, result->count}};
     kt_sample_times samples;
     kt_intent intent;
-    const bool done = kt_sample_times_merge(&scratch, runs, 2, &samples) &&
-                      kt_intent_find(&scratch, track, holds, samples, &intent);
-    if (done) {
-        intent.interpolation = result->interpolation;
-        intent.noise = noise;
-        *loss = first_loss(&intent, samples.count, result);
-    }
-    kt_arena_clear(&scratch);
-    return done;
+    kt_sample_times_merge(scratch, runs, 2, &samples);
+    kt_intent_find(scratch, track, holds, samples, &intent);
+    intent.interpolation = result->interpolation;
+    intent.noise = noise;
+    *loss = first_loss(&intent, samples.count, result);
+    kt_scratch_free(scratch);
 }

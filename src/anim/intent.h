@@ -32,7 +32,7 @@ typedef struct kt_intent {
 } kt_intent;
 
 /* Looks at the keys of an unfrozen track around the samples. Holds count only with `holds`. */
-bool kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sample_times samples,
+void kt_intent_find(kt_arena *arena, const kt_track *track, bool holds, kt_sample_times samples,
                     kt_intent *intent);
 
 /* Whether a hold lies between two samples, in part or whole. */
@@ -57,8 +57,8 @@ kt_intent_loss kt_intent_test(const kt_intent *intent, size_t from, const float 
                               const float *b);
 
 /* Sets `*loss` to what `result` has lost of `track`'s intent. Both have keys, and one width. A hold
- * may move by `noise`. Fails only if memory runs out. */
-bool kt_intent_compare(kt_arena *arena, const kt_track *track, const kt_track *result, bool holds,
+ * may move by `noise`. */
+void kt_intent_compare(kt_arena *arena, const kt_track *track, const kt_track *result, bool holds,
                        double noise, kt_intent_loss *loss);
 
 #endif

@@ -133,7 +133,7 @@ static void find_hidden(kt_rig *rig, const kt_clip *clips, size_t clip_count) {
     }
 }
 
-bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
+void kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless) {
     kt_arena *scratch = kt_scratch(job->arena);
     kt_hierarchy hierarchy;
@@ -149,7 +149,6 @@ bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t 
     rig->size = size > 1e-9 && isfinite(size) ? size : 1;
     rig->ground = bounds.low[1];
     rig->shell = rig->size * (*meshless ? MESHLESS_SHELL_SHARE : SHELL_SHARE);
-    return true;
 }
 
 /* Walks the forest by first-child and next-sibling links, which needs no stack. */
@@ -170,7 +169,7 @@ static void walk(const kt_rig *rig, uint32_t node, const uint32_t *children,
     assert(count == rig->node_count); /* no node is its own ancestor */
 }
 
-bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy) {
+void kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy) {
     const uint32_t count = rig->node_count;
     uint32_t *children = kt_alloc(arena, count, 2 * sizeof *children);
     uint32_t *numbers = kt_alloc_zeroed(arena, count, 3 * sizeof *numbers);
@@ -199,7 +198,6 @@ bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierar
         const kt_matrix local = kt_node_rest(&shown);
         rest[node] = parent == KT_NO_NODE ? local : kt_matrix_multiply(&rest[parent], &local);
     }
-    return true;
 }
 
 kt_matrix kt_node_rest(const kt_node *node) {

@@ -112,7 +112,7 @@ static inline const float *kt_shown_scale(const kt_node *node) {
  * around the surfaces that the clips move, or around the nodes that they move if there are none.
  * The size is its longest side, or 1 if it is a point. Sets `shell` to its default: a fiftieth of
  * the size, or a fifth if there are no such surfaces, as `*meshless` tells. */
-bool kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
+void kt_rig_measure_size(kt_job *job, kt_rig *rig, const kt_clip *clips, size_t clip_count,
                          bool *meshless);
 
 /* A rig's nodes in depth-first order, so that every subtree is one range. */
@@ -128,6 +128,6 @@ typedef struct kt_hierarchy {
  * lists the nodes parents first. */
 void kt_spread_motion(const kt_rig *rig, const uint32_t *order, bool *moves);
 
-bool kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy);
+void kt_hierarchy_build(kt_arena *arena, const kt_rig *rig, kt_hierarchy *hierarchy);
 
 #endif

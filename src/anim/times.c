@@ -53,7 +53,7 @@ static size_t drop_contained(kt_sample_times *runs, size_t count) {
     return left;
 }
 
-bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
+void kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
                            kt_sample_times *merged) {
     count = drop_contained(runs, count);
     /* Pairwise, so that no time is copied more than log(count) times. */
@@ -65,7 +65,6 @@ bool kt_sample_times_merge(kt_arena *arena, kt_sample_times *runs, size_t count,
     }
     *merged = merge_two(arena, count ? runs[0] : (kt_sample_times){0}, (kt_sample_times){0});
     kt_scratch_free(scratch);
-    return true;
 }
 
 static kt_sample_times padded(float *times, size_t count) {
@@ -103,7 +102,7 @@ size_t kt_sample_times_count_cut(kt_sample_times keys, uint32_t parts) {
     return count < SIZE_MAX / 8 ? (size_t)count : SIZE_MAX / 8;
 }
 
-bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
+void kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
                          kt_sample_times *cut) {
     const size_t room = kt_padded(kt_sample_times_count_cut(keys, parts));
     float *times = kt_alloc(arena, room, sizeof *times);
@@ -116,7 +115,6 @@ bool kt_sample_times_cut(kt_arena *arena, kt_sample_times keys, uint32_t parts,
         }
     }
     *cut = padded(times, count);
-    return true;
 }
 
 size_t kt_sample_times_find(kt_sample_times samples, float time) {

@@ -209,16 +209,20 @@ static void join(kt_arena *arena, const components *set, uint32_t *nodes, kt_cur
     kt_curve_work *whole = kt_curve_clip_add(clip, label, &empty);
     whole->copies = KT_COPY_RUNTIME;
     whole->has_copies = true;
-    const kt_curve *curves[KT_CURVE_WIDTH];
+    kt_curve_edit parts[KT_CURVE_WIDTH];
+    kt_sample_times runs[KT_CURVE_WIDTH];
     for (uint32_t axis = 0; axis < empty.width; axis++) {
         kt_curve_work *copy = &clip->plan.curves[set->curves[axis]];
         *copy = (kt_curve_work){
             .before = copy->before, .copies = KT_COPY_EDITOR, .source = whole, .axis = axis};
         whole->fixed_until = fmaxf(whole->fixed_until, copy->before.times[0]);
-        curves[axis] = &copy->before;
+        parts[axis] = kt_edit_start(&copy->before, arena);
+        runs[axis] = (kt_sample_times){copy->before.times, copy->before.count};
         nodes[set->curves[axis]] = KT_NO_NODE;
     }
-    kt_copy_join(curves, &whole->before, arena);
+    kt_sample_times times;
+    kt_sample_times_merge(arena, runs, empty.width, &times);
+    whole->before = kt_copy_join(parts, empty, times, arena).curve;
 }
 
 static void add_rig(kt_call *call, const kt_rig *rig, const uint32_t *given, kt_curve_clip *clip) {
@@ -275,10 +279,10 @@ static void trim(kt_call *call, void *arguments) {
         kt_curve_clip_plan(job, rules, false, &clip);
     }
     for (size_t i = 0; !chosen && i < count; i++) {
-        kt_curve_edit_start(&clip.plan.curves[i].after, &clip.plan.curves[i].before, job->arena);
+        clip.plan.curves[i].after = kt_edit_start(&clip.plan.curves[i].before, job->arena);
     }
     kt_rules_check(job, rules);
-    kt_require(job, kt_curve_clips_run(job, &clip, chosen, false));
+    kt_curve_clips_run(job, &clip, chosen, false);
     kt_curve_clips_describe(job, &clip, 1, &call->result->outcome);
     kt_curve_clip_warn(job, &clip);
     publish(&clip, count, call->result);

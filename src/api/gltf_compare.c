@@ -95,8 +95,8 @@ static void measure(kt_job *job, kt_run *run, comparison *self) {
     outcome->nothing_matched = run->unmatched.matters && !has_compared_track(scene, version.clips);
     const kt_measure_options how = {
         .tolerance = tolerance, .planted = options->planted, .detail = true};
-    kt_require(job, kt_measure(&measuring, &scene->rig, scene->clips, version.clips,
-                               scene->clip_count, &how, version.measurements));
+    kt_measure(&measuring, &scene->rig, scene->clips, version.clips, scene->clip_count, &how,
+               version.measurements);
     kt_check_curves(&measuring, &run->result->rules, scene, &version);
     for (size_t c = 0; c < scene->clip_count; c++) {
         explain_errors(job, scene->clips[c].name, &version.measurements[c]);

@@ -111,8 +111,7 @@ static void write_file(kt_job *job, kt_run *run, kt_attempt kind, bool meshopt) 
         .skip_before = kind == KT_ATTEMPT_TRIAL || self->original,
         .gzip_budget = kind == KT_ATTEMPT_TRIAL ? options->max_gzip : 0};
     writing.note = kt_spent_note(&result->rules.spent, self->reduction.lossy, run->keys);
-    kt_require(job, kt_gltf_write(job, &self->input->content, self->reduction.version.clips,
-                                  &writing, output));
+    kt_gltf_write(job, &self->input->content, self->reduction.version.clips, &writing, output);
     result->data = output->data;
     result->size = output->size;
     result->buffers = output->buffers;

@@ -125,7 +125,7 @@ static void attempt(kt_job *job, kt_run *run, kt_attempt kind) {
             kt_apply_clip_tolerances(job, &result->rules, &rig->scene);
         }
     }
-    kt_require(job, kt_curve_clips_run(job, self->clips, self->clip_count, false));
+    kt_curve_clips_run(job, self->clips, self->clip_count, false);
     kt_buffer out = {.arena = run->bytes};
     kt_buffer_reserve(&out, run->size[0]);
     result->size = kt_unity_write(&self->asset, &out);

@@ -149,7 +149,7 @@ void kt_compare_unity(kt_job *job, kt_run *run) {
             count++;
         }
     }
-    kt_require(job, kt_curve_clips_run(&measuring, clips, count, true));
+    kt_curve_clips_run(&measuring, clips, count, true);
     kt_curve_clips_describe(job, clips, count, outcome);
     outcome->nothing_matched = run->unmatched.matters = run->unmatched.lines.count > 0;
     for (size_t c = 0; c < count; c++) {

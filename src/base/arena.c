@@ -34,7 +34,7 @@ static void join_ring(kt_arena *arena, kt_block *ring) {
 static void *obtain(const kt_arena *arena, size_t size) {
     const keytrim_allocator *allocator = &arena->allocator;
     void *memory = allocator->allocate ? allocator->allocate(allocator->user, size) : malloc(size);
-    if (!memory && kt_is_guarded()) {
+    if (!memory) {
         kt_unwind(KEYTRIM_ERROR_MEMORY);
     }
     return memory;
@@ -67,9 +67,6 @@ static kt_arena *detach(kt_arena *scratch) {
 
 kt_arena *kt_scratch(kt_arena *parent) {
     kt_arena *scratch = obtain(parent, sizeof *scratch);
-    if (!scratch) {
-        kt_unwind(KEYTRIM_ERROR_MEMORY);
-    }
     *scratch = (kt_arena){.allocator = parent->allocator};
     attach(parent, scratch);
     return scratch;
@@ -89,7 +86,6 @@ void kt_arena_clear(kt_arena *arena) {
     /* The arena may itself lie in one of its blocks. */
     const kt_arena owner = *arena;
     arena->blocks = NULL;
-    arena->failed = false;
     if (owner.blocks) {
         owner.blocks->previous->next = NULL;
     }
@@ -112,41 +108,27 @@ void kt_arena_adopt(kt_arena *arena, kt_arena *from) {
 
 void *kt_alloc(kt_arena *arena, size_t count, size_t size) {
     if (size && count > (PTRDIFF_MAX - sizeof(kt_block)) / size) {
-        if (kt_is_guarded()) {
-            kt_unwind(KEYTRIM_ERROR_MEMORY);
-        }
-        arena->failed = true;
-        return NULL;
+        kt_unwind(KEYTRIM_ERROR_MEMORY);
     }
     kt_block *block = obtain(arena, sizeof(kt_block) + count * size);
-    if (!block) {
-        arena->failed = true;
-        return NULL;
-    }
     block->next = block->previous = block;
     join_ring(arena, block);
     return block + 1;
 }
 
 void *kt_alloc_zeroed(kt_arena *arena, size_t count, size_t size) {
-    void *items = kt_alloc(arena, count, size);
-    return items ? memset(items, 0, count * size) : NULL;
+    return memset(kt_alloc(arena, count, size), 0, count * size);
 }
 
 void *kt_copy(kt_arena *arena, const void *items, size_t count, size_t size) {
     void *copy = kt_alloc(arena, count, size);
-    return copy && count ? memcpy(copy, items, count * size) : copy;
+    return count ? memcpy(copy, items, count * size) : copy;
 }
 
 char *kt_copy_text(kt_arena *arena, const char *text, size_t length) {
-    char *copy = length < SIZE_MAX ? kt_alloc(arena, length + 1, 1) : NULL;
-    if (copy) {
-        if (length) {
-            memcpy(copy, text, length);
-        }
-        copy[length] = '\0';
-    }
-    return copy;
+    char *copy = kt_alloc(arena, length + 1, 1);
+    copy[length] = '\0';
+    return length ? memcpy(copy, text, length) : copy;
 }
 
 char *kt_copy_string(kt_arena *arena, const char *text) {
@@ -160,9 +142,6 @@ void *kt_grow(kt_arena *arena, void *items, size_t *capacity, size_t needed, siz
     const size_t doubled = *capacity < SIZE_MAX / 4 ? 2 * *capacity + 8 : 0;
     const size_t room = needed > doubled ? needed : doubled;
     void *larger = kt_alloc(arena, room, size);
-    if (!larger) {
-        return NULL;
-    }
     if (items) {
         memcpy(larger, items, *capacity * size);
         kt_release(arena, items);

@@ -14,7 +14,6 @@ typedef struct kt_arena {
     struct kt_arena *scratch; /* the first of its scratch arenas */
     struct kt_arena *next;    /* if it is one itself: the next, and what points to it */
     struct kt_arena **link;
-    bool failed; /* some allocation has, so a run of copies needs one check */
 } kt_arena;
 
 /* An empty arena. `allocator` may be NULL. */

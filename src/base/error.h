@@ -18,10 +18,6 @@ _Noreturn void kt_refuse(keytrim_error *error, keytrim_status status, const char
 /* kt_error_set as an expression that is false, in a form that static analysis can follow. */
 #define kt_fail(...) (kt_error_set(__VA_ARGS__), false)
 
-static inline bool kt_fail_memory(keytrim_error *error) {
-    return kt_fail(error, KEYTRIM_ERROR_MEMORY, "out of memory");
-}
-
 /* Ends a public function: hands `own` to its caller, whose error may be NULL. */
 static inline keytrim_status kt_error_return(const keytrim_error *own, keytrim_error *error) {
     if (error) {

@@ -26,10 +26,6 @@ void kt_unwind(keytrim_status cause) {
     host_unwind(cause);
 }
 
-bool kt_is_guarded(void) {
-    return true;
-}
-
 #else
 
 #include <setjmp.h>
@@ -60,10 +56,6 @@ void kt_unwind(keytrim_status cause) {
     }
     innermost->cause = cause;
     longjmp(innermost->landing, 1);
-}
-
-bool kt_is_guarded(void) {
-    return innermost != NULL;
 }
 
 #endif

@@ -12,11 +12,8 @@ keytrim_status kt_guard(void (*work)(void *context), void *context);
 /* The same for work that can fail by itself. An unwinding becomes its error. */
 bool kt_try(bool (*work)(void *context), void *context, keytrim_error *error);
 
-/* Leaves for this thread's innermost guard, with KEYTRIM_ERROR_MEMORY or _CANCELLED. A reader may
- * also refuse its input so, to a guard of its own, once it has set its error. */
+/* Leaves for this thread's innermost guard. For a cause other than KEYTRIM_ERROR_MEMORY or
+ * _CANCELLED, the error must have been set. */
 _Noreturn void kt_unwind(keytrim_status cause);
-
-/* Whether this thread is within a guard. */
-bool kt_is_guarded(void);
 
 #endif

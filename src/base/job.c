@@ -1,20 +1,17 @@
 /* Progress and warnings. */
 #include "base/job.h"
 
-bool kt_job_progress(kt_job *job, double done) {
-    assert(job->error && done >= 0 && done <= 1);
+void kt_job_progress(kt_job *job, double done) {
+    assert(done >= 0 && done <= 1);
     /* Only the calling thread may ask. The others learn of it from the pool. */
-    const bool cancelled =
-        (job->pool && atomic_load(&job->pool->cancelled)) ||
+    if ((job->pool && atomic_load(&job->pool->cancelled)) ||
         (job->progress &&
-         !job->progress(job->user, job->progress_start + done * job->progress_span));
-    if (cancelled && job->pool) {
-        atomic_store(&job->pool->cancelled, true);
-    }
-    if (cancelled && kt_is_guarded()) {
+         !job->progress(job->user, job->progress_start + done * job->progress_span))) {
+        if (job->pool) {
+            atomic_store(&job->pool->cancelled, true);
+        }
         kt_unwind(KEYTRIM_ERROR_CANCELLED);
     }
-    return !cancelled || kt_fail(job->error, KEYTRIM_ERROR_CANCELLED, "cancelled");
 }
 
 void kt_job_warn(kt_job *job, const char *code, const char *format, ...) {

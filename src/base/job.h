@@ -32,11 +32,6 @@ typedef struct kt_job {
     kt_warnings *warnings; /* those of the whole call; NULL drops them */
 } kt_job;
 
-/* An empty arena with the job's allocator. */
-static inline kt_arena kt_job_scratch(const kt_job *job) {
-    return kt_arena_make(&job->arena->allocator);
-}
-
 /* A job for the part of the current step between two shares of it, which allocates in `arena`. */
 static inline kt_job kt_job_within(const kt_job *job, kt_arena *arena, double from, double to) {
     kt_job part = *job;
@@ -54,7 +49,7 @@ static inline void kt_require(const kt_job *job, bool succeeded) {
 }
 
 /* Reports that `done` (0 to 1) of the current step is done. Unwinds if the caller cancels. */
-bool kt_job_progress(kt_job *job, double done);
+void kt_job_progress(kt_job *job, double done);
 
 /* Adds a printable warning. */
 void kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
@@ -62,15 +57,11 @@ void kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRIN
 /* One of many independent pieces of work. `job` is the task's own, and may run further tasks; what
  * it allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary.
  */
-typedef bool (*kt_task_fn)(kt_job *job, void *context, size_t index);
+typedef void (*kt_task_fn)(kt_job *job, void *context, size_t index);
 
-/* Runs tasks 0 to `count` - 1, starting them in order, and reports progress between them. On
- * failure the error is that of the lowest task that failed, and if that one unwound, so does this,
- * once the others have ended. If a thread cannot be started, the others do its work. */
-bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context);
-
-/* The same for tasks that cannot fail. */
-void kt_job_each(kt_job *job, size_t count, void (*task)(kt_job *job, void *context, size_t index),
-                 void *context);
+/* Runs tasks 0 to `count` - 1, starting them in order, and reports progress between them. If some
+ * unwind, so does this once the others have ended, with the error of the lowest. If a thread cannot
+ * be started, the others do its work. */
+void kt_job_each(kt_job *job, size_t count, kt_task_fn task, void *context);
 
 #endif

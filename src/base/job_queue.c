@@ -1,5 +1,5 @@
-/* Each kt_job_run is a queue of tasks. Its owner works through it, and the pool's idle threads join
- * in. */
+/* Each kt_job_each is a queue of tasks. Its owner works through it, and the pool's idle threads
+ * join in. */
 #include "base/job.h"
 
 typedef struct kt_queue {
@@ -10,9 +10,9 @@ typedef struct kt_queue {
     /* Under the pool's mutex: */
     size_t next;
     size_t running;
-    size_t failed_task; /* SIZE_MAX if none */
+    size_t failed_task; /* the lowest that unwound, or SIZE_MAX */
     keytrim_error error;
-    keytrim_status unwound; /* why that task did, if it did */
+    keytrim_status unwound; /* why that task did */
     kt_arena arena;
     struct kt_queue *newer;
 } kt_queue;
@@ -59,13 +59,12 @@ typedef struct task_run {
     const kt_queue *queue;
     size_t index;
     kt_job job;
-    bool done;
 } task_run;
 
 static void run_task(void *context) {
     task_run *run = context;
     kt_job_progress(&run->job, 0);
-    run->done = run->queue->task(&run->job, run->queue->context, run->index);
+    run->queue->task(&run->job, run->queue->context, run->index);
 }
 
 /* Runs a queue's next task, for which time it lets go of the mutex. */
@@ -79,12 +78,12 @@ static void run_next(kt_pool *pool, kt_queue *queue, const kt_job *runner) {
     kt_mutex_unlock(&pool->mutex);
 
     keytrim_error error;
-    task_run run = {queue, index, job_for(queue, index, runner, &arena, &error), false};
+    task_run run = {queue, index, job_for(queue, index, runner, &arena, &error)};
     const keytrim_status unwound = kt_guard(run_task, &run);
 
     kt_mutex_lock(&pool->mutex);
     kt_arena_adopt(&queue->arena, &arena);
-    if (!run.done && index < queue->failed_task) {
+    if (unwound && index < queue->failed_task) {
         queue->failed_task = index;
         queue->error = error;
         queue->unwound = unwound;
@@ -144,21 +143,21 @@ static void open_queue(kt_pool *pool, kt_queue *queue) {
     }
 }
 
-bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context) {
+void kt_job_each(kt_job *job, size_t count, kt_task_fn task, void *context) {
     kt_queue queue = {.job = job,
                       .task = task,
                       .context = context,
                       .count = count,
                       .failed_task = SIZE_MAX,
-                      .arena = kt_job_scratch(job)};
+                      .arena = kt_arena_make(&job->arena->allocator)};
     kt_pool *pool = job->pool;
     if (!pool || count < 2) {
-        bool done = true;
-        for (size_t index = 0; done && index < count; index++) {
+        for (size_t index = 0; index < count; index++) {
             kt_job own = job_for(&queue, index, job, job->arena, job->error);
-            done = kt_job_progress(&own, 0) && task(&own, context, index);
+            kt_job_progress(&own, 0);
+            task(&own, context, index);
         }
-        return done;
+        return;
     }
     kt_mutex_lock(&pool->mutex);
     open_queue(pool, &queue);
@@ -172,33 +171,10 @@ bool kt_job_run(kt_job *job, size_t count, kt_task_fn task, void *context) {
     }
     kt_mutex_unlock(&pool->mutex);
     kt_arena_adopt(job->arena, &queue.arena);
-    if (queue.unwound && !kt_is_guarded()) {
-        return kt_fail(job->error, queue.unwound,
-                       queue.unwound == KEYTRIM_ERROR_MEMORY ? "out of memory" : "cancelled");
-    }
     if (queue.unwound) {
+        *job->error = queue.error;
         kt_unwind(queue.unwound);
     }
-    if (queue.failed_task != SIZE_MAX) {
-        *job->error = queue.error;
-    }
-    return queue.failed_task == SIZE_MAX;
-}
-
-typedef struct sure_task {
-    void (*run)(kt_job *job, void *context, size_t index);
-    void *context;
-} sure_task;
-
-static bool run_surely(kt_job *job, void *context, size_t index) {
-    const sure_task *task = context;
-    task->run(job, task->context, index);
-    return true;
-}
-
-void kt_job_each(kt_job *job, size_t count, void (*task)(kt_job *job, void *context, size_t index),
-                 void *context) {
-    kt_job_run(job, count, run_surely, &(sure_task){task, context});
 }
 
 kt_pool *kt_pool_start(kt_pool *pool, uint32_t threads) {

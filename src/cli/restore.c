@@ -46,18 +46,15 @@ static state state_of(const step *s) {
     return dropped || !strcmp(s->digest.text, s->change->after.text) ? TRIMMED : CHANGED;
 }
 
-static bool inspect(kt_job *job, void *context, size_t index) {
-    const restoration *r = context;
-    step *s = &r->steps[index];
-    s->change = &r->changes.items[index];
-    s->path = kt_file_resolve(kt_path_join(r->journal->project, s->change->path), job->error);
+static bool inspect(const restoration *r, step *s, keytrim_error *error) {
+    s->path = kt_file_resolve(kt_path_join(r->journal->project, s->change->path), error);
     if (!s->path) {
-        return kt_fail_at(job->error, "%s", s->change->path);
+        return kt_fail_at(error, "%s", s->change->path);
     }
     if (kt_system_status(s->path, &s->status) != ENOENT) {
         kt_contents contents;
-        if (!kt_file_read(s->path, KT_READ_MAPPED, &contents, job->error)) {
-            return kt_fail_at(job->error, "%s", s->path);
+        if (!kt_file_read(s->path, KT_READ_MAPPED, &contents, error)) {
+            return kt_fail_at(error, "%s", s->path);
         }
         s->status = contents.status;
         s->digest = kt_sha256(contents.data, contents.size);
@@ -71,9 +68,15 @@ static bool inspect(kt_job *job, void *context, size_t index) {
     return true;
 }
 
-static bool inspect_all(restoration *r) {
+static void inspect_task(kt_job *job, void *context, size_t index) {
+    const restoration *r = context;
+    r->steps[index].change = &r->changes.items[index];
+    kt_require(job, inspect(r, &r->steps[index], job->error));
+}
+
+static void inspect_all(restoration *r) {
     r->steps = kt_kept(r->changes.count, sizeof *r->steps);
-    return kt_job_run(&r->job, r->changes.count, inspect, r);
+    kt_job_each(&r->job, r->changes.count, inspect_task, r);
 }
 
 /* A journal may come with a download, so it must not lead to a script or to settings. */
@@ -90,28 +93,27 @@ static bool check_kind(const step *s, keytrim_error *error) {
 }
 
 /* Stages a checked copy of the original. */
-static bool stage(kt_job *job, void *context, size_t index) {
+static void stage(kt_job *job, void *context, size_t index) {
     const restoration *r = context;
     step *s = &r->steps[index];
     if (s->state == RESTORED || !*s->change->before.text) {
-        return true;
+        return;
     }
     const char *object = kt_path_join(r->journal->objects, s->change->before.text);
     kt_contents original;
     if (kt_system_status(object, &original.status) == ENOENT) {
         s->loss = "is missing";
-        return true;
+        return;
     }
-    if (!kt_file_read(object, KT_READ_COPY, &original, job->error)) {
-        return kt_fail_at(job->error, "%s: its original, %s", s->path, object);
-    }
+    kt_require(job, kt_file_read(object, KT_READ_COPY, &original, job->error) ||
+                        kt_fail_at(job->error, "%s: its original, %s", s->path, object));
     if (strcmp(kt_sha256(original.data, original.size).text, s->change->before.text) != 0) {
         s->loss = "is damaged";
     } else {
         s->original = kt_stage(kt_journal_file(r->journal, s->path, &original), job->error);
     }
     kt_contents_release(&original);
-    return s->loss || s->original || kt_fail_at(job->error, "%s", s->path);
+    kt_require(job, s->loss || s->original || kt_fail_at(job->error, "%s", s->path));
 }
 
 static bool put_back(const step *s, keytrim_error *error) {
@@ -160,8 +162,8 @@ static bool restore(restoration *r) {
         }
     }
     kt_journal_expect(r->journal, r->changes.count);
-    if (!kt_job_run(&r->job, r->changes.count, stage, r) ||
-        !kt_journal_flush_staged(r->journal, error) || !leave_lost(r)) {
+    kt_job_each(&r->job, r->changes.count, stage, r);
+    if (!kt_journal_flush_staged(r->journal, error) || !leave_lost(r)) {
         return false;
     }
     /* From here on a failure leaves staged files, which call for recovery. */
@@ -248,7 +250,8 @@ static bool keep_going(void *user, double done) {
 /* An interrupt unwinds from between two tasks, and so never once files are being put back. */
 static bool take_back(void *context) {
     restoration *r = context;
-    return inspect_all(r) && clear_the_way(r) && restore(r) && forget_spent(r);
+    inspect_all(r);
+    return clear_the_way(r) && restore(r) && forget_spent(r);
 }
 
 bool kt_restore_run(kt_journal *journal, kt_changes changes, bool force, uint32_t threads,
@@ -277,9 +280,15 @@ static bool is_torn(const restoration *model) {
     return seen[RESTORED] && seen[TRIMMED] && !seen[CHANGED];
 }
 
+static bool mend_model(void *context) {
+    restoration *r = context;
+    inspect_all(r);
+    return !is_torn(r) || restore(r);
+}
+
 bool kt_restore_torn(kt_journal *journal, kt_changes model, keytrim_error *error) {
     restoration r = {journal, {.arena = kt_kept_arena(), .error = error}, .changes = model};
-    return model.count == 1 || (inspect_all(&r) && (!is_torn(&r) || restore(&r)));
+    return model.count == 1 || kt_try(mend_model, &r, error);
 }
 
 /* Removes the staged files in `folder` that have a namesake in the journal. */

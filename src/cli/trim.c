@@ -43,8 +43,8 @@ static bool trim(kt_request *request, keytrim_error *error) {
     return !destination || destination->stage(request, error);
 }
 
-/* Fails only if the whole session must stop. */
-static bool trim_task(kt_job *job, void *context, size_t index) {
+/* Unwinds only if the whole session must stop. */
+static void trim_task(kt_job *job, void *context, size_t index) {
     kt_session *session = context;
     kt_request request = {.session = session, .item = &session->items[index]};
     keytrim_error cause;
@@ -55,7 +55,14 @@ static bool trim_task(kt_job *job, void *context, size_t index) {
                           ? kt_fail(job->error, KEYTRIM_ERROR_CANCELLED, "interrupted")
                           : kt_request_report(&request, job->error);
     kt_request_end(&request);
-    return fine;
+    kt_require(job, fine);
+}
+
+static bool trim_each(void *context) {
+    kt_job *job = context;
+    kt_session *session = job->user;
+    kt_job_each(job, session->inputs.count, trim_task, session);
+    return true;
 }
 
 /* ---- All files */
@@ -84,9 +91,11 @@ static bool trim_all(kt_session *session, keytrim_error *error) {
         return false;
     }
     kt_pool pool;
-    kt_job job = {
-        .arena = kt_kept_arena(), .error = error, .pool = kt_pool_start(&pool, session->threads)};
-    const bool staged = kt_job_run(&job, session->inputs.count, trim_task, session);
+    kt_job job = {.arena = kt_kept_arena(),
+                  .error = error,
+                  .pool = kt_pool_start(&pool, session->threads),
+                  .user = session};
+    const bool staged = kt_try(trim_each, &job, error);
     kt_pool_stop(job.pool);
     if (!staged || !check_formats(session, error) || !kt_matches_check(session->matches, error) ||
         !kt_session_check_clashes(session, error)) {

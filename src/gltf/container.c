@@ -94,8 +94,8 @@ void kt_read_container(kt_reader *r) {
     container->head = bytes_between(file.data, container->json.data);
 }
 
-bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
-                       const kt_byte_list *binary, kt_bytes *file) {
+kt_bytes kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
+                           const kt_byte_list *binary) {
     uint8_t header[CHUNK_HEADER_SIZE] = "sizeBIN";
     kt_byte_list all = {.arena = json->arena};
     kt_byte_list_add(&all, container->head);
@@ -112,13 +112,12 @@ bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte
     kt_byte_list_add(&all, container->after);
     kt_byte_list_add(&all, container->surplus);
     if (all.size > KT_GLTF_MAX_BYTES) {
-        return kt_fail(job->error, KEYTRIM_ERROR_LIMIT, "the output would be larger than 4 GiB");
+        kt_refuse(job->error, KEYTRIM_ERROR_LIMIT, "the output would be larger than 4 GiB");
     }
     uint8_t *data = kt_byte_list_join(job, &all);
     if (container->glb) {
         write_word(data + 8, all.size - container->surplus.size);
         write_word(data + HEADER_SIZE, json_end - HEADER_SIZE - CHUNK_HEADER_SIZE);
     }
-    *file = kt_bytes_at(data, all.size);
-    return true;
+    return kt_bytes_at(data, all.size);
 }

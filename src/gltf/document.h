@@ -45,8 +45,8 @@ typedef struct kt_container {
 } kt_container;
 
 /* Makes a file like `container` in the job's arena, with other JSON and BIN data. */
-bool kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
-                       const kt_byte_list *binary, kt_bytes *file);
+kt_bytes kt_container_join(kt_job *job, const kt_container *container, const kt_byte_list *json,
+                           const kt_byte_list *binary);
 
 /* ---- The tables */
 

@@ -75,7 +75,7 @@ typedef struct kt_gltf_output {
 
 /* Writes the file with `results`, as kt_reduce makes them, in place of the content's clips. May
  * warn. */
-bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+void kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, kt_gltf_output *output);
 
 /* Freezes those of `clips` whose values the file stores sparsely, in fewer bytes than their

@@ -246,12 +246,12 @@ uint64_t kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_g
 
 /* kt_gltf_write, for one file. `names` is NULL, or has for each node and then for each mesh its new
  * name or NULL. */
-bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+void kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, const char *const *names,
                    kt_gltf_output *output);
 
 /* kt_gltf_write, with a file for each clip. */
-bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+void kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                     const kt_gltf_write_options *options, kt_gltf_output *output);
 
 #endif

@@ -271,7 +271,7 @@ static void make_skeleton(kt_job *job, uint32_t clip, clip_file *f) {
 }
 
 /* Reads the skeleton as a file, and moves the clip into it. */
-static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_content *content) {
+static void make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_content *content) {
     static const uint8_t point[12]; /* of the stand-ins */
     const kt_container frame = {.glb = true,
                                 .head = kt_bytes_at("glTF\2\0\0\0sizesizeJSON", 20),
@@ -279,21 +279,17 @@ static bool make_content(kt_job *job, const splitter *s, uint32_t clip, kt_gltf_
     clip_file f = {.splitter = s, .text.arena = job->arena};
     kt_byte_list json = {.arena = job->arena};
     kt_byte_list binary = json;
-    kt_bytes glb;
     make_skeleton(job, clip, &f);
     kt_byte_list_add(&json, kt_bytes_at(f.text.data, f.text.size));
     kt_byte_list_add(&binary, frame.binary);
-    if (!kt_container_join(job, &frame, &json, &binary, &glb) ||
-        !kt_gltf_read(job, &(kt_gltf_source){glb.data, glb.size, .options = &(keytrim_options){0}},
-                      content)) {
-        return false;
-    }
+    const kt_bytes glb = kt_container_join(job, &frame, &json, &binary);
+    const kt_gltf_source source = {glb.data, glb.size, .options = &(keytrim_options){0}};
+    kt_require(job, kt_gltf_read(job, &source, content));
     content->file->views->obsolete = true;
     content->packs = s->content->packs;
     content->compressed = s->content->compressed;
     content->codec_version = s->content->codec_version;
     kt_move_clip(job->arena, s->content, clip, s->results[clip].tracks, f.places, content);
-    return true;
 }
 
 /* A player that changes times in place breaks such a clip already, so its times may be pooled. */
@@ -305,7 +301,7 @@ static bool shares_times(const kt_gltf_animation *animation) {
     return shares;
 }
 
-static bool write_clip(kt_job *job, void *context, size_t index) {
+static void write_clip(kt_job *job, void *context, size_t index) {
     const splitter *s = context;
     kt_gltf_write_options options = *s->options;
     options.own_times &= !shares_times(&s->content->file->animations.items[s->leaving[index]]);
@@ -313,11 +309,9 @@ static bool write_clip(kt_job *job, void *context, size_t index) {
     options.dropped = NULL;
     kt_job reading = kt_job_within(job, kt_scratch(job->arena), 0, 0);
     kt_gltf_content content;
-    const bool ok =
-        make_content(&reading, s, s->leaving[index], &content) &&
-        kt_write_file(job, &content, content.scene.clips, &options, NULL, &s->outputs[index]);
+    make_content(&reading, s, s->leaving[index], &content);
+    kt_write_file(job, &content, content.scene.clips, &options, NULL, &s->outputs[index]);
     kt_scratch_free(reading.arena);
-    return ok;
 }
 
 /* ---- The files' names */
@@ -413,7 +407,7 @@ static void hand_over(const splitter *s, kt_gltf_output *output) {
     output->clip_file_count = s->count;
 }
 
-bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+void kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                     const kt_gltf_write_options *options, kt_gltf_output *output) {
     splitter s = {job, content, results, options, .taken.arena = job->arena};
     s.nodes = content->file->nodes;
@@ -430,10 +424,7 @@ bool kt_split_clips(kt_job *job, const kt_gltf_content *content, const kt_clip *
     rest.dropped = s.count ? dropped : options->dropped;
     kt_job model = kt_job_within(job, job->arena, 0, 0.3);
     kt_job clips = kt_job_within(job, job->arena, 0.3, 1);
-    if (!kt_write_file(&model, content, results, &rest, s.names, output) ||
-        !kt_job_run(&clips, s.count, write_clip, &s)) {
-        return false;
-    }
+    kt_write_file(&model, content, results, &rest, s.names, output);
+    kt_job_each(&clips, s.count, write_clip, &s);
     hand_over(&s, output);
-    return true;
 }

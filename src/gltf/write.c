@@ -118,8 +118,7 @@ static kt_bytes write_file(const kt_gltf_plan *plan, kt_job *job) {
     kt_byte_list binary = chunk ? kt_layout_write(&plan->layout, 0) : json;
     kt_splice_apply(&plan->splice, container->json, &json);
     kt_byte_list_add(&binary, chunk ? (kt_bytes){0} : container->binary);
-    kt_bytes file;
-    kt_require(job, kt_container_join(job, container, &json, &binary, &file));
+    const kt_bytes file = kt_container_join(job, container, &json, &binary);
     return file;
 }
 
@@ -219,8 +218,7 @@ static bool try_rewrite(writer *w) {
     return is_gain(w);
 }
 
-static bool write_output(void *context) {
-    writer *w = context;
+static void write_output(writer *w) {
     kt_gltf_plan *plan = &w->plan;
     if (plan->options->dropped) {
         kt_check_dropped_clips(plan);
@@ -239,7 +237,6 @@ static bool write_output(void *context) {
         assemble(w);
     }
     w->output.changed = changed;
-    return true;
 }
 
 static kt_gltf_output describe(writer *w) {
@@ -272,7 +269,7 @@ static kt_gltf_output describe(writer *w) {
     return output;
 }
 
-bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+void kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, const char *const *names,
                    kt_gltf_output *output) {
     kt_job work = kt_job_within(job, kt_scratch(job->arena), 0, 1);
@@ -293,17 +290,16 @@ bool kt_write_file(kt_job *job, const kt_gltf_content *content, const kt_clip *r
     for (size_t c = 0; content->packs && c < content->scene.clip_count; c++) {
         w.plan.packs |= !kt_plan_loses(&w.plan, c);
     }
-    if (!kt_try(write_output, &w, job->error)) {
-        return false;
-    }
+    write_output(&w);
     *output = describe(&w);
     kt_scratch_free(work.arena);
-    return true;
 }
 
-bool kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
+void kt_gltf_write(kt_job *job, const kt_gltf_content *content, const kt_clip *results,
                    const kt_gltf_write_options *options, kt_gltf_output *output) {
-    return options->caller->split_clips
-               ? kt_split_clips(job, content, results, options, output)
-               : kt_write_file(job, content, results, options, NULL, output);
+    if (options->caller->split_clips) {
+        kt_split_clips(job, content, results, options, output);
+    } else {
+        kt_write_file(job, content, results, options, NULL, output);
+    }
 }

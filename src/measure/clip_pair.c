@@ -159,12 +159,12 @@ static void attach(const listed_track *listed, kt_clip_pair *pair) {
     node->tracks[listed->version][track->path] = playable ? track : NULL;
 }
 
-bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
+void kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
                         const uint32_t *chosen, size_t chosen_count, double *budget,
                         kt_clip_pair *pair) {
     if (*budget < 0) {
         refuse(pair);
-        return true;
+        return;
     }
     kt_arena *scratch = kt_scratch(arena);
     const track_list list =
@@ -180,7 +180,6 @@ bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *a
     merge_keys(arena, scratch, pair);
     find_surfaces(arena, scratch, false, pair);
     kt_scratch_free(scratch);
-    return true;
 }
 
 kt_clip_pair kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole,

@@ -74,7 +74,7 @@ typedef struct kt_clip_pair {
 /* Sets the nodes, surfaces and keys of a pair whose first four fields are set, from the clips that
  * `chosen` lists. It points to their tracks, so those of `after` may change later, to other keys at
  * the same times. `*budget` is as for kt_clip_pair_charge. */
-bool kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
+void kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *after,
                         const uint32_t *chosen, size_t chosen_count, double *budget,
                         kt_clip_pair *pair);
 

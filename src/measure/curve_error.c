@@ -2,9 +2,6 @@
  * interval is sampled, and a sample that tops its neighbours is followed up to its peak. */
 #include "measure/curve_error.h"
 
-#include <assert.h>
-#include <string.h>
-
 #include "anim/math.h"
 
 enum {
@@ -16,140 +13,99 @@ enum {
 
 /* ---- Metrics */
 
-static double quaternion_angle(const double *p, const double *q) {
-    const double p_length = kt_curve_norm(KT_METRIC_LENGTH, p, 4);
-    const double q_length = kt_curve_norm(KT_METRIC_LENGTH, q, 4);
-    double near = 0;
-    double far = 0;
-    for (int c = 0; c < 4; c++) {
-        const double a = p[c] / p_length;
-        const double b = q[c] / q_length;
-        near += (a - b) * (a - b);
-        far += (a + b) * (a + b);
-    }
+static double total(kt_components v) {
+    return v[0] + v[1] + v[2] + v[3];
+}
+
+static double quaternion_angle(kt_components p, kt_components q) {
+    p /= sqrt(total(p * p));
+    q /= sqrt(total(q * q));
+    const double near = total((p - q) * (p - q));
+    const double far = total((p + q) * (p + q));
     return isnan(near) ? INFINITY : 2 * sqrt(kt_angle2_of_chord(fmin(near, far))) / KT_DEGREE;
 }
 
-static const char *euler_order(const kt_curve_bundle *bundle) {
-    for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        if (bundle->curves[i]) {
-            return bundle->curves[i]->euler_order;
-        }
-    }
-    return NULL;
-}
-
-static double euler_angle(const kt_curve_pair *pair, const double *p, const double *q) {
-    double turns[2][4];
-    kt_euler_to_quaternion(p, euler_order(&pair->before), turns[0]);
-    kt_euler_to_quaternion(q, euler_order(&pair->after), turns[1]);
-    return quaternion_angle(turns[0], turns[1]);
-}
-
-static double distance(const kt_curve_pair *pair, const double *p, const double *q) {
-    double difference[KT_CURVE_WIDTH];
-    bool same = true;
-    bool finite = true;
+/* By version, `values` are those that play and `orders` those of Euler angles. */
+static double distance(kt_curve_metric metric, kt_components *values, const char *const *orders) {
+    double largest = 0;
+    double sum = 0;
+    double squares = 0;
     for (int c = 0; c < KT_CURVE_WIDTH; c++) {
-        difference[c] = p[c] == q[c] || (isnan(p[c]) && isnan(q[c])) ? 0 : q[c] - p[c];
-        same = same && difference[c] == 0;
-        finite = finite && isfinite(difference[c]);
+        const double p = values[0][c];
+        const double q = values[1][c];
+        const double size = p == q || (isnan(p) && isnan(q)) ? 0 : fabs(q - p);
+        largest = size > largest ? size : largest;
+        sum += size;
+        squares += size * size;
     }
-    if (!finite) {
+    if (!isfinite(sum)) {
         return INFINITY;
     }
-    switch (pair->metric) {
-    case KT_METRIC_QUATERNION:
-        return same ? 0 : quaternion_angle(p, q);
-    case KT_METRIC_EULER:
-        same = same && euler_order(&pair->before) == euler_order(&pair->after);
-        return same ? 0 : euler_angle(pair, p, q);
+    switch (metric) {
+    case KT_METRIC_COMPONENT:
+        return largest;
+    case KT_METRIC_LENGTH:
+        return sqrt(squares);
+    case KT_METRIC_SUM:
+        return sum;
     case KT_METRIC_TOGGLE:
-        return (p[0] == 0) != (q[0] == 0);
+        return (values[0][0] == 0) != (values[1][0] == 0);
     case KT_METRIC_OBJECT:
-        return !same;
+        return sum > 0;
     default:
-        return kt_curve_norm(pair->metric, difference, KT_CURVE_WIDTH);
+        break;
     }
-}
-
-void kt_bundle_sample(const kt_curve_bundle *bundle, double time, double *value) {
-    memset(value, 0, KT_CURVE_WIDTH * sizeof *value);
-    for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        if (bundle->curves[i]) {
-            kt_curve_sample(bundle->curves[i], time, value + i);
-        }
+    if (sum == 0 && (metric == KT_METRIC_QUATERNION || orders[0] == orders[1])) {
+        return 0;
     }
+    for (int side = 0; metric == KT_METRIC_EULER && side < 2; side++) {
+        const double angles[] = {values[side][0], values[side][1], values[side][2]};
+        kt_euler_to_quaternion(angles, orders[side], (double *)&values[side]);
+    }
+    return quaternion_angle(values[0], values[1]);
 }
 
 /* ---- Playing all the curves forward together */
 
 typedef struct player {
-    const kt_curve *curve;
+    kt_curve_player playing;
     int side; /* 0 before, 1 after */
     int component;
     uint32_t next; /* the first key after the current interval's start */
-    bool inside;   /* whether the interval lies between two keys, and `segment` is set */
-    kt_segment segment;
 } player;
 
 typedef struct walk {
-    const kt_curve_pair *pair;
+    kt_curve_metric metric;
+    const char *orders[2];
     player players[2 * KT_CURVE_WIDTH];
     int player_count;
     kt_curve_peak peak;
 } walk;
 
-static void start_walk(walk *state, const kt_curve_pair *pair, double start) {
-    state->pair = pair;
-    state->player_count = 0;
-    state->peak = (kt_curve_peak){0, start};
-    for (int i = 0; i < 2 * KT_CURVE_WIDTH; i++) {
-        const int side = i / KT_CURVE_WIDTH;
-        const int component = i % KT_CURVE_WIDTH;
-        const kt_curve *curve = (side ? pair->after : pair->before).curves[component];
-        if (curve) {
-            state->players[state->player_count++] = (player){.curve = curve,
-                                                             .side = side,
-                                                             .component = component,
-                                                             .next = kt_curve_find(curve, start)};
-        }
-    }
-}
-
 /* Moves a player on to `time`, and returns how long it then plays smoothly. */
 static double advance(player *self, double time, double wrap_step) {
-    const kt_curve *curve = self->curve;
-    const uint32_t was = self->next;
+    const kt_curve *curve = self->playing.curve;
     while (self->next < curve->count && curve->times[self->next] <= time) {
         self->next++;
     }
-    self->inside = self->next > 0 && self->next < curve->count;
-    if (self->inside && self->next != was) {
-        kt_curve_segment(curve, self->next - 1, &self->segment);
-    }
     const double until = self->next < curve->count ? curve->times[self->next] : INFINITY;
+    const bool inside = self->next > 0 && self->next < curve->count;
     const keytrim_wrap wrap = self->next ? curve->post_wrap : curve->pre_wrap;
-    const bool repeats = !self->inside && wrap != KEYTRIM_WRAP_CLAMP && time + wrap_step > time;
+    const bool repeats = !inside && wrap != KEYTRIM_WRAP_CLAMP && time + wrap_step > time;
     return repeats ? fmin(until, time + wrap_step) : until;
 }
 
-static double error_at(const walk *state, double time) {
-    double values[2][KT_CURVE_WIDTH] = {{0}};
-    for (int i = 0; i < state->player_count; i++) {
-        const player *self = &state->players[i];
-        double *value = values[self->side] + self->component;
-        if (self->inside && !(self->segment.stepped && time == self->segment.start)) {
-            kt_segment_sample(&self->segment, time, value);
+static kt_curve_peak sample_at(walk *state, double time) {
+    kt_components values[2] = {{0}, {0}};
+    for (player *self = state->players; self != state->players + state->player_count; self++) {
+        const kt_components played = kt_curve_at(&self->playing, time);
+        if (self->component) {
+            values[self->side][self->component] = played[0];
         } else {
-            kt_curve_sample(self->curve, time, value);
+            values[self->side] = played;
         }
     }
-    return distance(state->pair, values[0], values[1]);
-}
-
-static kt_curve_peak sample_at(const walk *state, double time) {
-    return (kt_curve_peak){error_at(state, time), time};
+    return (kt_curve_peak){distance(state->metric, values, state->orders), time};
 }
 
 static kt_curve_peak higher(kt_curve_peak a, kt_curve_peak b) {
@@ -157,7 +113,7 @@ static kt_curve_peak higher(kt_curve_peak a, kt_curve_peak b) {
 }
 
 /* Golden-section search for the one peak between two times. */
-static kt_curve_peak climb(const walk *state, double low, double high) {
+static kt_curve_peak climb(walk *state, double low, double high) {
     const double golden = 0.6180339887498949;
     kt_curve_peak left = sample_at(state, high - golden * (high - low));
     kt_curve_peak right = sample_at(state, low + golden * (high - low));
@@ -175,21 +131,17 @@ static kt_curve_peak climb(const walk *state, double low, double high) {
     return higher(left, right);
 }
 
-static int steps_needed(const walk *state) {
-    for (int i = 0; i < state->player_count; i++) {
-        if (state->players[i].inside && state->players[i].segment.weighted) {
-            return WEIGHTED_STEPS;
-        }
-    }
-    return PLAIN_STEPS;
-}
-
-static kt_curve_peak interval_peak(const walk *state, double start, double end) {
-    const int steps = end > start ? steps_needed(state) : 0;
+/* The last sample lies just before `end`, where a step has not been taken yet. */
+static kt_curve_peak interval_peak(walk *state, double start, double end) {
+    int steps = end > start ? PLAIN_STEPS : 0;
     kt_curve_peak samples[WEIGHTED_STEPS + 1];
     kt_curve_peak peak = samples[0] = sample_at(state, start);
+    const kt_curve_peak last = sample_at(state, nextafter(end, start));
+    for (int i = 0; steps && i < state->player_count; i++) {
+        steps = state->players[i].playing.segment.weighted ? WEIGHTED_STEPS : steps;
+    }
     for (int i = 1; i <= steps; i++) {
-        samples[i] = sample_at(state, i < steps ? start + (end - start) * i / steps : end);
+        samples[i] = i < steps ? sample_at(state, start + (end - start) * i / steps) : last;
         peak = higher(peak, samples[i]);
     }
     /* Eight steps miss less than a fifth of a cubic's peak, so lower samples cannot set a record.
@@ -206,29 +158,32 @@ static kt_curve_peak interval_peak(const walk *state, double start, double end) 
     return peak;
 }
 
-static void record(walk *state, kt_curve_peak peak) {
-    state->peak = higher(state->peak, peak);
-    for (int i = 0; i < state->player_count; i++) {
-        const player *self = &state->players[i];
-        float *errors = state->pair->errors[self->component];
-        if (errors && !self->side) {
-            float *error = &errors[self->next ? self->next - 1 : 0];
-            *error = fmaxf(*error, (float)peak.error);
-        }
-    }
-}
-
 kt_curve_peak kt_curve_error_between(const kt_curve_pair *pair, double start, double end) {
     assert(start <= end);
-    walk state;
-    start_walk(&state, pair, start);
-    /* The last interval is the moment `end`, at which a step has already been taken. */
+    walk state = {.metric = pair->metric, .peak = {0, start}};
+    for (int i = 0; i < 2 * KT_CURVE_WIDTH; i++) {
+        const kt_curve *curve = (i % 2 ? pair->after : pair->before)[i / 2];
+        if (curve) {
+            state.orders[i % 2] = state.player_count < 2 ? curve->euler_order : state.orders[i % 2];
+            state.players[state.player_count++] =
+                (player){{.curve = curve}, i % 2, i / 2, kt_curve_find(curve, start)};
+        }
+    }
+    /* The last interval is the moment `end`. */
     for (double time = start;;) {
         double until = end;
         for (int i = 0; i < state.player_count; i++) {
             until = fmin(until, advance(&state.players[i], time, (end - start) / WRAP_STEPS));
         }
-        record(&state, interval_peak(&state, time, until));
+        const kt_curve_peak peak = interval_peak(&state, time, until);
+        state.peak = higher(state.peak, peak);
+        for (int i = 0; i < state.player_count; i += 2) {
+            const uint32_t key = state.players[i].next - (state.players[i].next > 0);
+            float *errors = pair->errors[state.players[i].component];
+            if (errors) {
+                errors[key] = fmaxf(errors[key], (float)peak.error);
+            }
+        }
         if (time >= end) {
             return state.peak;
         }
@@ -240,7 +195,7 @@ kt_curve_peak kt_curve_error_all(const kt_curve_pair *pair, double length) {
     double start = 0;
     double end = isfinite(length) ? fmax(length, 0) : 0;
     for (int i = 0; i < 2 * KT_CURVE_WIDTH; i++) {
-        const kt_curve *curve = (i % 2 ? pair->after : pair->before).curves[i / 2];
+        const kt_curve *curve = (i % 2 ? pair->after : pair->before)[i / 2];
         if (curve) {
             start = fmin(start, curve->times[0]);
             end = fmax(end, curve->times[curve->count - 1]);

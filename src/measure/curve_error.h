@@ -2,8 +2,6 @@
 #ifndef KT_MEASURE_CURVE_ERROR_H
 #define KT_MEASURE_CURVE_ERROR_H
 
-#include <math.h>
-
 #include "anim/curve.h"
 
 typedef enum kt_curve_metric {
@@ -19,23 +17,16 @@ typedef enum kt_curve_metric {
     KT_METRIC_OBJECT
 } kt_curve_metric;
 
-/* Curves that make one value, each at the index of its first component; the rest are NULL. */
-typedef struct kt_curve_bundle {
-    const kt_curve *curves[KT_CURVE_WIDTH];
-} kt_curve_bundle;
-
-/* Writes KT_CURVE_WIDTH numbers, with 0 for a component that no curve gives. */
-void kt_bundle_sample(const kt_curve_bundle *bundle, double time, double *value);
-
 typedef struct kt_curve_peak {
     double error; /* infinite where only one side plays a finite number */
     double time;
 } kt_curve_peak;
 
-/* Two bundles with curves at the same indices, all with ordered times and at least one key. */
+/* Two versions of the curves that make one value: a vector, or scalars at their components' indices
+ * and NULL between. All have ordered times and at least one key. */
 typedef struct kt_curve_pair {
-    kt_curve_bundle before;
-    kt_curve_bundle after;
+    const kt_curve *before[KT_CURVE_WIDTH];
+    const kt_curve *after[KT_CURVE_WIDTH];
     kt_curve_metric metric;
     /* Optional, and zeroed by the caller: for each key of a curve of `before`, receives the largest
      * error from there to the next key. */
@@ -47,22 +38,5 @@ kt_curve_peak kt_curve_error_between(const kt_curve_pair *pair, double start, do
 
 /* The largest error from time 0 to `length`, and wherever else there are keys. */
 kt_curve_peak kt_curve_error_all(const kt_curve_pair *pair, double length);
-
-/* The size of `difference` under one of the three norms; NaN if it holds one. */
-static inline double kt_curve_norm(kt_curve_metric norm, const double *difference, uint32_t width) {
-    double largest = 0;
-    double sum = 0;
-    double squares = 0;
-    for (uint32_t c = 0; c < width; c++) {
-        const double size = fabs(difference[c]);
-        largest = size > largest ? size : largest;
-        sum += size;
-        squares += size * size;
-    }
-    if (norm == KT_METRIC_LENGTH) {
-        return sqrt(squares);
-    }
-    return norm == KT_METRIC_SUM || isnan(sum) ? sum : largest;
-}
 
 #endif

@@ -114,7 +114,7 @@ static void add_node_peaks(kt_arena *arena, const kt_playbacks *playbacks,
     kt_release(arena, list);
 }
 
-bool kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before,
+void kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before,
                          size_t clip_count, kt_measurement *measurements) {
     for (size_t c = 0; c < clip_count; c++) {
         measurements[c] = (kt_measurement){0};
@@ -130,7 +130,6 @@ bool kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_cl
         raise_series(chunk, own);
     }
     add_node_peaks(job->arena, playbacks, measurements);
-    return true;
 }
 
 /* ---- A comparison */
@@ -169,7 +168,7 @@ static void judge_slides_again(kt_job *job, const kt_clip_pair *pair) {
     kt_job_each(job, slides ? pair->chunk_count : 0, verify_planted_anew, pair->chunks);
 }
 
-bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
+void kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
                 size_t clip_count, const kt_measure_options *options,
                 kt_measurement *measurements) {
     kt_arena *scratch = kt_scratch(job->arena);
@@ -184,13 +183,13 @@ bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_
     for (size_t p = 0; p < playbacks.count; p++) {
         const kt_clip_pair *pair = &playbacks.pairs[p];
         if (pair->too_large && pair->clip == KT_NONE) {
-            return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
-                           "too many nodes move for too long to measure the clips together");
+            kt_refuse(job->error, KEYTRIM_ERROR_LIMIT,
+                      "too many nodes move for too long to measure the clips together");
         }
         if (pair->too_large) {
-            return kt_fail(job->error, KEYTRIM_ERROR_LIMIT,
-                           "clip \"%s\": too many nodes move for too long to measure",
-                           before[pair->clip].name);
+            kt_refuse(job->error, KEYTRIM_ERROR_LIMIT,
+                      "clip \"%s\": too many nodes move for too long to measure",
+                      before[pair->clip].name);
         }
     }
     kt_job_each(&verifying, playbacks.chunk_count, verify_chunk, playbacks.chunks);
@@ -199,7 +198,6 @@ bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_
     }
     kt_playbacks_gather(job, &playbacks, before, clip_count, measurements);
     kt_scratch_free(scratch);
-    return true;
 }
 
 /* ---- A track that poses no node */
@@ -239,8 +237,7 @@ void kt_measure_track(const kt_track *a, const kt_track *b, float *values, kt_pe
     }
 }
 
-bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version) {
+void kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version) {
     version->clips = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_clip));
     version->measurements = kt_alloc_zeroed(job->arena, scene->clip_count, sizeof(kt_measurement));
-    return true;
 }

@@ -7,11 +7,11 @@
 /* Plays `before[c]` against `after[c]` on one rig, in each way of playbacks.h, at every key of
  * either and at least three times between, and fills `measurements[c]`. The two may have different
  * tracks. */
-bool kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
+void kt_measure(kt_job *job, const kt_rig *rig, const kt_clip *before, const kt_clip *after,
                 size_t clip_count, const kt_measure_options *options, kt_measurement *measurements);
 
 /* Fills each clip's measurement from what the chunks have found. Detail lies in the job's arena. */
-bool kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before,
+void kt_playbacks_gather(kt_job *job, const kt_playbacks *playbacks, const kt_clip *before,
                          size_t clip_count, kt_measurement *measurements);
 
 /* Raises the error and time of `peak` by how far a component of `b` is from `a`, at the keys of `a`
@@ -28,6 +28,6 @@ typedef struct kt_clip_versions {
 } kt_clip_versions;
 
 /* Allocates both arrays, zeroed, in the job's arena. */
-bool kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version);
+void kt_clip_versions_start(kt_job *job, const kt_scene *scene, kt_clip_versions *version);
 
 #endif

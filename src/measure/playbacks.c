@@ -378,7 +378,7 @@ static void find_planted(kt_job *job, void *chunks, size_t index) {
     KT_DISPATCH(kt_planted_find)(job->arena, (kt_chunk *)chunks + index, NULL);
 }
 
-bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
+void kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
                         const kt_clip *after, size_t clip_count, const kt_measure_options *options,
                         kt_playbacks *playbacks) {
     builder self = {.arena = job->arena,
@@ -409,5 +409,4 @@ bool kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_c
         kt_chunks_make(job->arena, pairs, playbacks->count,
                        options->parts ? options->parts : KT_MEASURE_PARTS, &playbacks->chunk_count);
     kt_job_each(&planting, playbacks->chunk_count, find_planted, playbacks->chunks);
-    return true;
 }

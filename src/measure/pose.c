@@ -41,7 +41,7 @@ static void start_tracks(const kt_clip_pair *pair, uint32_t n, int version, kt_s
     }
 }
 
-bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
+void kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
     const kt_clip_pair *pair = pose->pair;
     pose->nodes = kt_alloc(arena, pair->node_count, sizeof *pose->nodes);
     for (uint32_t n = 0; n < pair->node_count; n++) {
@@ -60,7 +60,6 @@ bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples) {
             start_weights(arena, &pair->nodes[n], kt_rig_node(pair, n), own);
         }
     }
-    return true;
 }
 
 typedef struct scale_search {

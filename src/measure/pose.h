@@ -30,7 +30,7 @@ typedef struct kt_pose {
 } kt_pose;
 
 /* Prepares `pose`, whose first three fields are set, for strips within some times. */
-bool kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples);
+void kt_pose_start(kt_arena *arena, kt_pose *pose, kt_sample_times samples);
 
 /* Poses at up to KT_STRIP times, which are padded, and later than those of the last call. */
 KT_DECLARE_KERNEL(void, kt_pose_strip, kt_pose *pose, const float *times, size_t count);

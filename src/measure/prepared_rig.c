@@ -118,7 +118,7 @@ static void prepare_constraints(kt_arena *arena, kt_prepared_rig *prepared) {
     }
 }
 
-bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared) {
+void kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared) {
     const size_t tree_count = 2 * (size_t)rig->mesh_count;
     *prepared = (kt_prepared_rig){
         .rig = rig,
@@ -133,5 +133,4 @@ bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared) {
     find_reaches(prepared);
     link_surfaces(job->arena, prepared);
     prepare_constraints(job->arena, prepared);
-    return true;
 }

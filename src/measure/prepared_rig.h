@@ -34,7 +34,7 @@ typedef struct kt_prepared_rig {
 } kt_prepared_rig;
 
 /* The result lies in the job's arena. */
-bool kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared);
+void kt_rig_prepare(kt_job *job, const kt_rig *rig, kt_prepared_rig *prepared);
 
 static inline size_t kt_vertex_tree_index(const kt_surface *surface) {
     return 2 * (size_t)surface->mesh + surface->skinned;

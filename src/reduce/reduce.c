@@ -140,7 +140,7 @@ static void add_curve_peaks(const reduction *self, size_t clip_count,
     }
 }
 
-bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
+void kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
                const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements) {
     const bool searches = has_tolerance(rig, clip_count, settings);
     size_t track_count = 0;
@@ -177,5 +177,4 @@ bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip
         kt_job_each(&finishing, clip_count, finish_clip, &self);
     }
     add_curve_peaks(&self, clip_count, measurements);
-    return true;
 }

@@ -9,7 +9,7 @@
  * job's arena, or are the originals'. Each clip keeps its start, its end and at least one track. If
  * the settings or any node have a tolerance, `measurements[c]` is what verification found, with
  * detail if the settings ask for it; else only its `curve` is set. */
-bool kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
+void kt_reduce(kt_job *job, const kt_rig *rig, const kt_clip *clips, size_t clip_count,
                const kt_reduce_settings *settings, kt_clip *results, kt_measurement *measurements);
 
 #endif

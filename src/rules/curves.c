@@ -260,19 +260,16 @@ static double count_keys(const kt_curve_clip *clip) {
     return keys;
 }
 
-static bool measure_on_rigs(kt_job *job, kt_curve_clip *clip) {
+static void measure_on_rigs(kt_job *job, kt_curve_clip *clip) {
     kt_job measuring = kt_job_within(job, job->arena, 1, 1);
     clip->measured = clip->rig_count > 0;
     for (size_t r = 0; r < clip->rig_count; r++) {
         kt_rigged_clip *rig = &clip->rigs[r];
         const kt_measure_options options = kt_rigged_clip_options(rig, clip->plan.options);
         kt_rigged_clip_play_after(job->arena, rig);
-        if (!kt_measure(&measuring, &rig->scene.rig, rig->scene.clips, &rig->after, 1, &options,
-                        &rig->measurement)) {
-            return false;
-        }
+        kt_measure(&measuring, &rig->scene.rig, rig->scene.clips, &rig->after, 1, &options,
+                   &rig->measurement);
     }
-    return true;
 }
 
 /* Returns whether the clip is still to be measured on its rigs. They also show what curve
@@ -291,7 +288,7 @@ static bool reduce_clip(kt_job *job, kt_curve_clip *clip) {
            (options->detail || (!plan->lossless && options->curve_rule_count));
 }
 
-bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool comparing) {
+void kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool comparing) {
     double total = 1;
     for (size_t i = 0; i < count; i++) {
         total += count_keys(&clips[i]);
@@ -304,10 +301,9 @@ bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool co
         if (comparing) {
             kt_curves_measure(&part, &clips[i].plan);
         }
-        if ((comparing || reduce_clip(&part, &clips[i])) && !measure_on_rigs(&part, &clips[i])) {
-            return false;
+        if (comparing || reduce_clip(&part, &clips[i])) {
+            measure_on_rigs(&part, &clips[i]);
         }
         done += keys;
     }
-    return true;
 }

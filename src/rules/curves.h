@@ -56,7 +56,7 @@ void kt_curve_clip_add_rig(kt_job *job, kt_rules *rules, const char *name, const
 void kt_curve_clip_plan(kt_job *job, kt_rules *rules, bool comparing, kt_curve_clip *clip);
 
 /* Reduces each clip, or if `comparing` only measures it. Fails as kt_measure does. */
-bool kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool comparing);
+void kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool comparing);
 
 /* A curve's name in reports, in `arena`. */
 const char *kt_curve_name(const kt_curve_label *label, kt_arena *arena);

@@ -89,7 +89,7 @@ chain chain_make(kt_job *job, uint32_t joint_count, uint32_t key_count) {
     self.rig.surfaces[0] =
         (kt_surface){.skinned = true, .joint_count = joint_count, .joints = joints, .binds = binds};
     bool meshless = true;
-    assert_true(kt_rig_measure_size(job, &self.rig, &self.clip, 1, &meshless));
+    kt_rig_measure_size(job, &self.rig, &self.clip, 1, &meshless);
     assert_false(meshless);
     return self;
 }

@@ -2,8 +2,8 @@
  * segments the error is a cubic, which four samples pin down. */
 
 #include <float.h>
-#include <string.h>
 
+#include "reduce/curves/copies.h"
 #include "reduce/curves/hermite.h"
 
 /* Samples for each segment, in threes. More make a closer fit, and take longer. A weighted segment
@@ -29,7 +29,7 @@ typedef struct metric {
     kt_curve_metric norm;
     double per_limit;
     kt_components *originals; /* by sample */
-    const kt_shape *shape;    /* whose components are being fitted */
+    kt_components fitted;     /* 1 for the components that are being fitted */
 } metric;
 
 /* The errors at a sample, as shares of the limit. */
@@ -55,15 +55,6 @@ KT_INLINE kt_components squares_of(kt_curve_metric norm, kt_components shares) {
     return sums * sums;
 }
 
-/* 1 for the components that are being fitted. */
-KT_INLINE kt_components fitted_components(const kt_shape *shape) {
-    kt_components ones = {0};
-    for (uint32_t c = 0; c < shape->width; c++) {
-        ones[shape->axis + c] = 1;
-    }
-    return ones;
-}
-
 KT_INLINE kt_components steep_part(kt_components squares) {
     const kt_components cubes = squares * squares * squares;
     return cubes * cubes * (steepness * squares);
@@ -71,10 +62,8 @@ KT_INLINE kt_components steep_part(kt_components squares) {
 
 static float measure(const kt_key_search *search, size_t first, size_t end) {
     const metric *self = search->metric;
-    kt_components counted = {1};
-    if (self->norm == KT_METRIC_COMPONENT) {
-        counted = fitted_components(self->shape);
-    }
+    const kt_components counted =
+        self->norm == KT_METRIC_COMPONENT ? self->fitted : (kt_components){1};
     kt_quad largest = {0};
     bool finite = true;
     for (size_t s = first; s < end; s++) {
@@ -92,25 +81,17 @@ static float measure(const kt_key_search *search, size_t first, size_t end) {
 static void expand(const kt_key_search *search, size_t first, size_t end,
                    kt_components *quadratics) {
     const metric *self = search->metric;
-    const uint32_t axis = self->shape->axis;
     const double per_limit = self->per_limit;
-    const kt_components weights = fitted_components(self->shape) * self->per_limit;
+    const kt_components weights = self->fitted * per_limit;
     quadratics += first * 3;
     for (size_t s = first; s < end; s++, quadratics += 3) {
         const kt_components shares = shares_at(search, s);
         const kt_components steep = steep_part(squares_of(self->norm, shares));
         const kt_components value = search->values[s];
         const kt_components gradient = (1 + 8 * steep) * (shares * weights);
-        kt_components curvature = (1 + curvature_factor * steep) * (weights * per_limit);
-        kt_components pull = curvature * value - gradient;
-        quadratics[2] = value * (pull - gradient);
-        /* In keys, a component that is fitted alone comes first. */
-        if (axis) {
-            curvature = totals_of(curvature) * (kt_components){1};
-            pull = totals_of(pull) * (kt_components){1};
-        }
-        quadratics[0] = curvature;
-        quadratics[1] = pull;
+        quadratics[0] = (1 + curvature_factor * steep) * (weights * per_limit);
+        quadratics[1] = quadratics[0] * value - gradient;
+        quadratics[2] = value * (quadratics[1] - gradient);
     }
 }
 
@@ -152,94 +133,67 @@ static bool accepts(const kt_key_search *search, size_t first, size_t end) {
 
 /* ---- The search */
 
-/* Returns how many times there are, and writes them unless `times` is NULL. They crowd toward the
- * ends of a weighted segment, where weights can squeeze its motion. */
-static size_t list_times(const kt_curve *curve, double *times) {
-    size_t count = 0;
+/* The times crowd toward the ends of a weighted segment, where weights can squeeze its motion. */
+static void list_times(kt_arena *arena, const kt_curve *curve, kt_key_search *search) {
+    KT_LIST(double) times = {0};
     for (uint32_t i = 0; i + 1 < curve->count; i++) {
         kt_segment segment;
         kt_curve_segment(curve, i, &segment);
         const int parts = segment.weighted ? WEIGHTED_PARTS : PLAIN_PARTS;
-        for (int part = 0; times && part < parts; part++) {
+        for (int part = 0; part < parts; part++) {
             const double u = (double)part / parts;
-            times[count + (size_t)part] =
-                segment.start + segment.duration * (segment.weighted ? u * u * (3 - 2 * u) : u);
+            const double share = segment.weighted ? u * u * (3 - 2 * u) : u;
+            kt_push(arena, &times, segment.start + (segment.end - segment.start) * share);
         }
-        count += (size_t)parts;
     }
-    if (times) {
-        times[count] = curve->times[curve->count - 1];
-    }
-    return count + 1;
+    kt_push(arena, &times, curve->times[curve->count - 1]);
+    search->times = times.items;
+    search->count = times.count;
 }
 
-static bool run_search(kt_job *job, const kt_key_search *search, kt_hermite_curve *curve) {
-    ((metric *)search->metric)->shape = &curve->shape;
+static void run_search(kt_job *job, const kt_key_search *search, kt_hermite_curve *curve) {
+    for (int c = 0; c < KT_CURVE_WIDTH; c++) {
+        ((metric *)search->metric)->fitted[c] = curve->shape.components >> c & 1;
+    }
     kt_hermite_reduce(search, curve, price);
     kt_hermite_play(search, curve);
-    return kt_job_progress(job, 0);
+    kt_job_progress(job, 0);
 }
 
-/* Gives a vector's keys the component that `part` has fitted, and marks those that it runs through.
- */
-static void merge_component(const kt_hermite_curve *part, kt_key *keys, uint8_t *flags) {
-    const uint32_t axis = part->shape.axis;
-    const kt_curve *whole = &part->start->curve;
-    const kt_listed_key *next = part->keys;
-    kt_segment span = {0};
-    for (uint32_t i = 0; i < whole->count; i++) {
-        kt_key key = next->key;
-        if (keys[i].time < key.time) {
-            const double u = (keys[i].time - span.start) / span.duration;
-            key.value[0] = (float)kt_bezier(span.points[0], u) + 0.0F;
-            key.in_slope[0] = key.out_slope[0] =
-                (float)(kt_bezier_slope(span.points[0], u) / span.duration) + 0.0F;
-            key.in_weight[0] = key.out_weight[0] = KT_PLAIN_WEIGHT;
-            flags[i] = (uint8_t)(flags[i] | KT_KEY_REFITTED | KT_KEY_PASSED << axis);
-        } else {
-            key.in_slope[0] = i ? key.in_slope[0] : keys[i].in_slope[axis];
-            key.out_slope[0] = i + 1 < whole->count ? key.out_slope[0] : keys[i].out_slope[axis];
-            flags[i] |= next->flags & KT_KEY_REFITTED;
-            next = next->next == KT_NONE ? next : &part->keys[next->next];
-            kt_segment_between(&span, &key, &next->key, 1);
-        }
-        kt_key_set_component(&keys[i], axis, &key, 0);
+/* Trims each component of a fitted vector by itself, on the vector's key times, and marks the keys
+ * that it then runs through. */
+static void merge_components(kt_job *job, kt_arena *scratch, kt_key_search *search,
+                             const kt_shape *shape, kt_curve_edit *edit) {
+    kt_hermite_curve part = {.shape = *shape, .start = *edit, .smooth = true, .alone = true};
+    kt_curve_edit parts[KT_CURVE_WIDTH];
+    search->key_times = (kt_sample_times){edit->curve.times, edit->curve.count};
+    for (uint32_t c = 0; c < edit->curve.width; c++) {
+        part.shape.components = 1U << c;
+        kt_hermite_start(&part, scratch);
+        run_search(job, search, &part);
+        parts[c] = kt_hermite_finish(&part, scratch);
     }
+    *edit = kt_copy_join(parts, edit->curve, search->key_times, job->arena);
+    edit->sources = part.start.sources;
 }
 
-/* Trims each component of a fitted vector by itself, on the vector's key times. */
-static bool merge_components(kt_job *job, kt_key_search *search, const kt_shape *shape,
-                             kt_curve_edit *edit) {
-    const uint32_t key_count = edit->curve.count;
-    kt_key *keys = kt_alloc(job->arena, key_count, sizeof *keys);
-    kt_hermite_curve part = {.shape = *shape, .start = edit, .smooth = true, .alone = true};
-    search->key_times = (kt_sample_times){edit->curve.times, key_count};
-    for (uint32_t i = 0; keys && i < key_count; i++) {
-        keys[i] = kt_curve_key(&edit->curve, i);
+void KT_KERNEL(kt_bounded_reduce)(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+                                  bool has_copies, const keytrim_options *options) {
+    const kt_curve original = edit->curve;
+    if (original.count < 2) {
+        return;
     }
-    for (part.shape.width = 1; part.shape.axis < shape->width; part.shape.axis++) {
-        if (!keys || !kt_hermite_start(&part, job->arena)) {
-            return kt_fail_memory(job->error);
-        }
-        if (!run_search(job, search, &part)) {
-            return false;
-        }
-        merge_component(&part, keys, edit->flags);
-    }
-    return kt_curve_set_keys(&edit->curve, keys, key_count, job->arena) ||
-           kt_fail_memory(job->error);
-}
-
-/* Everything lies in the job's arena. */
-static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool merges,
-                   const keytrim_options *options) {
-    const kt_curve_edit start = *edit;
-    const kt_curve *original = &start.curve;
-    metric self = {.norm = bound.norm};
-    kt_hermite_curve curve = {
-        .start = &start, .smooth = true, .alone = true, .deletes_only = options->keep_values};
-    kt_key_search search = {.count = list_times(original, NULL),
-                            .key_times = {original->times, original->count},
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_job polling = kt_job_within(job, job->arena, 0, 0);
+    kt_hermite_curve curve = {kt_shape_find(edit, scratch), *edit, .smooth = true, .alone = true,
+                              .deletes_only = options->keep_values};
+    /* A merged component is rounded once more, at the keys that it runs through. Every fitted
+     * vector leaves room for that, so that it gets the same keys with copies and without. */
+    const bool rounds = original.width > 1 && !options->keep_values;
+    const double limit = bound.limit * (original.in_weights ? weighted_share : 1) -
+                         (rounds ? FLT_EPSILON * curve.shape.largest : 0);
+    metric self = {.norm = bound.norm, .per_limit = 1 / limit};
+    kt_key_search search = {.key_times = {original.times, original.count},
                             .keeps_last_keys = options->keep_last_keys,
                             .metric = &self,
                             .rows = 1,
@@ -247,45 +201,19 @@ static bool reduce(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound, bool 
                             .measure = measure,
                             .expand = expand,
                             .accepts = accepts};
-    double *times = kt_alloc(job->arena, search.count, sizeof *times);
-    self.originals = kt_alloc(job->arena, search.count, sizeof *self.originals);
-    if (!times || !self.originals || !kt_key_search_start(&search, job->arena) ||
-        !kt_shape_find(&start, job->arena, &curve.shape) || !kt_hermite_start(&curve, job->arena)) {
-        return kt_fail_memory(job->error);
+    if (limit > 0) {
+        list_times(scratch, &original, &search);
+        kt_key_search_start(&search, scratch);
+        kt_hermite_start(&curve, scratch);
+        kt_hermite_play(&search, &curve);
+        self.originals = kt_copy(scratch, search.values, search.count, sizeof *search.values);
+        run_search(&polling, &search, &curve);
     }
-    /* A merged component is rounded once more, at the keys that it runs through. Every fitted
-     * vector leaves room for that, so that it gets the same keys with copies and without. */
-    const bool rounds = original->width > 1 && !options->keep_values;
-    const double limit = bound.limit * (original->in_weights ? weighted_share : 1) -
-                         (rounds ? FLT_EPSILON * curve.shape.largest : 0);
-    if (!(limit > 0)) {
-        return true;
+    if (limit > 0 && (curve.deletes_only || kt_hermite_is_worth_rewriting(&curve))) {
+        *edit = kt_hermite_finish(&curve, job->arena);
+        if (has_copies && rounds && curve.count > 2) {
+            merge_components(&polling, scratch, &search, &curve.shape, edit);
+        }
     }
-    self.per_limit = 1 / limit;
-    search.times = times;
-    (void)list_times(original, times);
-    kt_hermite_play(&search, &curve);
-    memcpy(self.originals, search.values, search.count * sizeof *search.values);
-    if (!run_search(job, &search, &curve)) {
-        return false;
-    }
-    if (!curve.deletes_only && !kt_hermite_is_worth_rewriting(&curve)) {
-        return true;
-    }
-    return (kt_hermite_finish(&curve, edit, job->arena) || kt_fail_memory(job->error)) &&
-           (!merges || curve.deletes_only || curve.count < 3 ||
-            merge_components(job, &search, &curve.shape, edit));
-}
-
-bool KT_KERNEL(kt_bounded_reduce)(kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
-                                  bool has_copies, const keytrim_options *options) {
-    assert(kt_curve_is_ordered(&edit->curve));
-    kt_arena scratch = kt_job_scratch(job);
-    kt_job inner = kt_job_within(job, &scratch, 0, 0);
-    const bool merges = has_copies && edit->curve.width > 1 && !options->keep_values;
-    const bool done = edit->curve.count < 2 ||
-                      (reduce(&inner, edit, bound, merges, options) &&
-                       (kt_curve_edit_copy(edit, job->arena) || kt_fail_memory(job->error)));
-    kt_arena_clear(&scratch);
-    return done;
+    kt_scratch_free(scratch);
 }

@@ -1,16 +1,25 @@
 /* Splits a vector curve into its components, joins them, and turns quaternions into angles. */
 #include "reduce/curves/copies.h"
 
-#include <assert.h>
-#include <string.h>
-
 #include "anim/math.h"
-#include "anim/times.h"
 #include "reduce/curves/shape.h"
 
 /* Degrees. Near a gimbal lock a small turn changes the angles without bound, and the editor would
  * show a curve unlike the one that it had. */
 static const double farthest_angle = 15;
+
+/* One component of a key, as a scalar key. */
+static kt_key scalar_of(const kt_key *key, uint32_t axis) {
+    kt_key scalar = {
+        .time = key->time, .source = key->source, .flags = key->flags & (KT_KEY_PASSED - 1)};
+    kt_key_set_component(&scalar, 0, key, axis);
+    return scalar;
+}
+
+static kt_key scalar_at(const kt_curve_edit *edit, uint32_t index, uint32_t axis) {
+    const kt_key key = kt_edit_key(edit, index);
+    return scalar_of(&key, axis);
+}
 
 /* Whether a scalar key is the original's key `index`, on each side that plays. */
 static bool is_unchanged(const kt_key *key, const kt_curve *original, uint32_t index) {
@@ -38,46 +47,37 @@ static uint32_t begin_at(float time, kt_key *keys, uint32_t count) {
     return first;
 }
 
-bool kt_copy_derive(const kt_curve_edit *source, uint32_t axis, const kt_curve *original,
+void kt_copy_derive(const kt_curve_edit *source, uint32_t axis, const kt_curve *original,
                     kt_curve_edit *copy, kt_arena *arena) {
     assert(axis < source->curve.width && original->width == 1);
     const uint32_t last = source->curve.count - 1;
     const float end = copy->curve.times[copy->curve.count - 1];
-    kt_key *keys = kt_alloc_zeroed(arena, last + 2, sizeof *keys);
-    copy->sources = kt_alloc(arena, last + 2, sizeof *copy->sources);
-    copy->flags = kt_alloc_zeroed(arena, last + 2, sizeof *copy->flags);
-    if (!keys || !copy->sources || !copy->flags) {
-        return false;
-    }
+    kt_key *keys = kt_alloc(arena, last + 2, sizeof *keys);
     uint32_t count = 0;
     for (uint32_t i = 0; i <= last; i++) {
         if (i == last || !(source->flags[i] & KT_KEY_PASSED << axis)) {
-            const kt_key key = kt_curve_key(&source->curve, i);
-            keys[count].time = key.time;
-            kt_key_set_component(&keys[count], 0, &key, axis);
-            copy->flags[count++] = source->flags[i] & (KT_KEY_PASSED - 1);
+            keys[count++] = scalar_at(source, i, axis);
         }
     }
     if (end > source->curve.times[last]) {
         keys[count - 1].out_slope[0] = 0;
         keys[count] = keys[count - 1];
         keys[count].time = end;
+        keys[count].flags = 0;
         keys[count++].in_slope[0] = 0;
     }
     const uint32_t first = begin_at(original->times[0], keys, count);
     for (uint32_t i = first; i < count; i++) {
-        copy->sources[i] = kt_curve_find(original, keys[i].time);
-        if (!is_unchanged(&keys[i], original, copy->sources[i])) {
-            copy->flags[i] |= KT_KEY_REFITTED;
-        } else if (!(copy->flags[i] & KT_KEY_REFITTED)) {
-            keys[i] = kt_curve_key(original, copy->sources[i]);
+        keys[i].source = kt_curve_find(original, keys[i].time);
+        if (!is_unchanged(&keys[i], original, keys[i].source)) {
+            keys[i].flags |= KT_KEY_REFITTED;
+        } else if (!(keys[i].flags & KT_KEY_REFITTED)) {
+            const kt_key was = kt_curve_key(original, keys[i].source);
+            kt_key_set_component(&keys[i], 0, &was, 0);
         }
     }
-    copy->sources += first;
-    copy->flags += first;
-    const bool done = kt_curve_set_keys(&copy->curve, keys + first, count - first, arena);
+    kt_edit_set_keys(copy, keys + first, count - first, arena);
     kt_release(arena, keys);
-    return done;
 }
 
 /* ---- Euler angles */
@@ -184,9 +184,7 @@ static bool keep_key(const kt_key *from, const kt_curve *original,
 /* Whether one angle's new keys keep the shape of its curve, once its holds have no slopes. */
 static bool keeps_shape(const kt_shape *shape, uint32_t axis, kt_key *keys, uint32_t count) {
     for (uint32_t i = 0; i + 1 < count; i++) {
-        kt_key span[2] = {{.time = keys[i].time}, {.time = keys[i + 1].time}};
-        kt_key_set_component(&span[0], 0, &keys[i], axis);
-        kt_key_set_component(&span[1], 0, &keys[i + 1], axis);
+        kt_key span[2] = {scalar_of(&keys[i], axis), scalar_of(&keys[i + 1], axis)};
         const uint32_t from = kt_curve_find(&shape->curve, span[0].time);
         uint32_t to = kt_curve_find(&shape->curve, span[1].time);
         to += to + 1 < shape->curve.count && shape->curve.times[to] < span[1].time;
@@ -203,80 +201,70 @@ static bool keeps_shape(const kt_shape *shape, uint32_t axis, kt_key *keys, uint
     return true;
 }
 
-bool kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve *original,
-                      const kt_curve_edit *const angles[3], kt_curve_edit *euler, kt_arena *arena) {
+kt_curve_edit kt_copy_to_euler(const kt_curve_edit *quaternions, const kt_curve *original,
+                               const kt_curve_edit *const angles[3], kt_arena *arena) {
     const uint32_t count = quaternions->curve.count;
     kt_key *keys = kt_alloc(arena, count, sizeof *keys);
-    *euler = (kt_curve_edit){{.width = 3, .kind = KEYTRIM_CURVE_EULER},
-                             .flags = kt_alloc(arena, count, sizeof *euler->flags)};
-    if (!keys || !euler->flags) {
-        return false;
-    }
     bool follows = !quaternions->curve.in_weights;
     for (uint32_t i = 0; follows && i < count; i++) {
-        const kt_key key = kt_curve_key(&quaternions->curve, i);
-        euler->flags[i] = quaternions->flags[i] & (KT_KEY_PASSED - 1);
+        const kt_key key = kt_edit_key(quaternions, i);
         follows = keep_key(&key, original, angles, &keys[i]) || convert_key(&key, angles, &keys[i]);
+        keys[i].flags = key.flags & (KT_KEY_PASSED - 1);
     }
     for (uint32_t c = 0; follows && c < 3; c++) {
-        kt_shape shape;
-        if (!kt_shape_find(angles[c], arena, &shape)) {
-            return false;
-        }
+        const kt_shape shape = kt_shape_find(angles[c], arena);
         follows =
             keys[0].value[c] == angles[c]->curve.values[0] && keeps_shape(&shape, c, keys, count);
     }
-    const bool done = !follows || kt_curve_set_keys(&euler->curve, keys, count, arena);
+    kt_curve_edit euler = {.curve = {.width = 3, .kind = KEYTRIM_CURVE_EULER}};
+    kt_edit_set_keys(&euler, keys, follows ? count : 0, arena);
     kt_release(arena, keys);
-    return done;
+    return euler;
 }
 
 /* ---- Joining */
 
-/* Gives component `c` of two keys the part of a scalar curve between their times. */
-static void cut_between(const kt_curve *curve, uint32_t c, kt_key *keys) {
-    const uint32_t index = kt_curve_find(curve, keys[0].time);
-    kt_key part[2] = {kt_curve_key(curve, index), kt_curve_key(curve, index)};
-    if (keys[0].time < curve->times[0] || index + 1 == curve->count) {
-        part[0].out_slope[0] = part[1].in_slope[0] = 0;
-    } else {
-        part[1] = kt_curve_key(curve, index + 1);
-        if (part[0].time < keys[0].time || part[1].time > keys[1].time) {
-            kt_keys_cut(part, keys[0].time, keys[1].time);
-        }
+/* Gives component `c` of keys, whose times are set, what a part plays there. */
+static void join_component(const kt_curve_edit *part, uint32_t c, kt_key *keys, size_t count) {
+    const kt_curve *curve = &part->curve;
+    const uint32_t axis = curve->width > 1 ? c : 0;
+    kt_curve_player player = {.curve = curve};
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t index = kt_curve_find(curve, keys[i].time);
+        const kt_key key = scalar_at(part, index, axis);
+        const bool own = key.time == keys[i].time;
+        kt_key_set_component(&keys[i], c, &key, 0);
+        keys[i].value[c] =
+            own ? key.value[0] : (float)kt_curve_at(&player, keys[i].time)[axis] + 0.0F;
+        keys[i].flags |= (uint8_t)(own ? key.flags : KT_KEY_REFITTED | KT_KEY_PASSED << c);
     }
-    keys[0].out_slope[c] = part[0].out_slope[0];
-    keys[0].out_weight[c] = part[0].out_weight[0];
-    keys[1].in_slope[c] = part[1].in_slope[0];
-    keys[1].in_weight[c] = part[1].in_weight[0];
+    for (; count > 1; keys++, count--) {
+        const uint32_t index = kt_curve_find(curve, keys[0].time);
+        const bool inside = keys[0].time >= curve->times[0] && index + 1 < curve->count;
+        kt_key span[2] = {scalar_at(part, index, axis), scalar_at(part, index + inside, axis)};
+        if (inside) {
+            kt_keys_cut(span, keys[0].time, keys[1].time);
+        }
+        keys[0].out_slope[c] = inside ? span[0].out_slope[0] : 0;
+        keys[0].out_weight[c] = span[0].out_weight[0];
+        keys[1].in_slope[c] = inside ? span[1].in_slope[0] : 0;
+        keys[1].in_weight[c] = span[1].in_weight[0];
+    }
 }
 
-bool kt_copy_join(const kt_curve *const *components, kt_curve *whole, kt_arena *arena) {
-    kt_sample_times runs[KT_CURVE_WIDTH];
-    kt_sample_times times;
-    for (uint32_t c = 0; c < whole->width; c++) {
-        runs[c] = (kt_sample_times){components[c]->times, components[c]->count};
+kt_curve_edit kt_copy_join(const kt_curve_edit *parts, kt_curve whole, kt_sample_times times,
+                           kt_arena *arena) {
+    kt_key *keys = kt_alloc(arena, times.count, sizeof *keys);
+    for (size_t i = 0; i < times.count; i++) {
+        keys[i] = (kt_key){.time = times.times[i]};
     }
-    kt_key *keys = kt_sample_times_merge(arena, runs, whole->width, &times)
-                       ? kt_alloc_zeroed(arena, times.count, sizeof *keys)
-                       : NULL;
-    for (size_t i = 0; keys && i < times.count; i++) {
-        keys[i].time = times.times[i];
-        for (uint32_t c = 0; c < whole->width; c++) {
-            const kt_key nearest =
-                kt_curve_key(components[c], kt_curve_find(components[c], keys[i].time));
-            double value = 0;
-            kt_curve_sample(components[c], keys[i].time, &value);
-            kt_key_set_component(&keys[i], c, &nearest, 0);
-            keys[i].value[c] = (float)value;
-            if (i) {
-                cut_between(components[c], c, keys + i - 1);
-            }
-        }
+    for (uint32_t c = 0; c < whole.width; c++) {
+        join_component(&parts[c], c, keys, times.count);
     }
-    const bool done = keys && kt_curve_set_keys(whole, keys, (uint32_t)times.count, arena);
+    kt_curve_edit joined = {.curve = whole};
+    kt_edit_set_keys(&joined, keys, (uint32_t)times.count, arena);
     kt_release(arena, keys);
-    return done;
+    return joined;
 }
 
 /* ---- Comparing */
@@ -284,16 +272,15 @@ bool kt_copy_join(const kt_curve *const *components, kt_curve *whole, kt_arena *
 /* Looks at the keys of `grid`, and at two times between each pair, which pin a cubic down. */
 static bool agrees_along(const kt_curve *source, uint32_t axis, const kt_curve *copy,
                          const kt_curve *grid) {
+    kt_curve_player players[] = {{.curve = source}, {.curve = copy}};
     for (size_t step = 0; step <= 3 * ((size_t)grid->count - 1); step++) {
         const float *times = grid->times + step / 3;
         const double part = (double)(step % 3) / 3;
         const double time = times[0] + (part > 0 ? part * ((double)times[1] - times[0]) : 0);
-        double values[KT_CURVE_WIDTH];
-        double copied = 0;
-        kt_curve_sample(source, time, values);
-        kt_curve_sample(copy, time, &copied);
-        if (!(fabs(values[axis] - copied) <= KT_COPY_ROUNDING + 1e-6 * fabs(copied)) &&
-            !(isnan(values[axis]) && isnan(copied))) {
+        const double value = kt_curve_at(&players[0], time)[axis];
+        const double copied = kt_curve_at(&players[1], time)[0];
+        if (!(fabs(value - copied) <= KT_COPY_ROUNDING + 1e-6 * fabs(copied)) &&
+            !(isnan(value) && isnan(copied))) {
             return false;
         }
     }

@@ -2,9 +2,6 @@
  * bound. Then the last keys go, and every group is measured as it will play. */
 #include "reduce/curves/curves.h"
 
-#include <assert.h>
-#include <string.h>
-
 #include "anim/math.h"
 #include "reduce/curves/copies.h"
 #include "reduce/curves/hermite.h"
@@ -25,18 +22,8 @@ static double tolerance_of(const kt_curve_plan *plan, const kt_curve_group *grou
  * not allowed to a curve in the world, nor to a copy that has no bound to measure it by. */
 static kt_flat_rule rule_of(const kt_curve_plan *plan, const kt_curve_work *work) {
     const bool exact = !plan->lossless && (work->in_world || (work->follows && work->slack == 0));
-    return kt_flat_rule_for(&work->before, exact ? 0 : plan->options->flat_slope);
-}
-
-static kt_curve_pair pair_of(const kt_curve_group *group) {
-    kt_curve_pair pair = {.metric = group->metric};
-    for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        if (group->members[i]) {
-            pair.before.curves[i] = &group->members[i]->before;
-            pair.after.curves[i] = &group->members[i]->after.curve;
-        }
-    }
-    return pair;
+    const double slope = exact ? 0 : plan->options->flat_slope;
+    return (kt_flat_rule){slope, work->before.kind == KEYTRIM_CURVE_TOGGLE ? 0 : slope / 2};
 }
 
 /* ---- From a group's tolerance to each curve's bound */
@@ -52,19 +39,31 @@ static void fix_keys_around(const kt_curve_group *group, const float *times) {
     }
 }
 
-/* The least length of a group's quaternion along the keys of `curve`, leaving out segments where it
- * is very short: their keys are fixed instead. */
-static double shortest_along(const kt_curve_group *group, const kt_curve *curve) {
-    const kt_curve_bundle bundle = pair_of(group).after;
+/* The least length of a group's quaternion, less a margin for what lies between the samples. Where
+ * it is very short, the keys are fixed instead. */
+static double shortest_length(kt_arena *arena, const kt_curve_group *group) {
+    kt_curve_player players[KT_CURVE_WIDTH];
+    kt_sample_times runs[KT_CURVE_WIDTH];
+    kt_sample_times keys;
+    size_t count = 0;
+    for (; count < KT_CURVE_WIDTH && group->members[count]; count++) {
+        const kt_curve *curve = &group->members[count]->after.curve;
+        players[count] = (kt_curve_player){.curve = curve};
+        runs[count] = (kt_sample_times){curve->times, curve->count};
+    }
+    kt_sample_times_merge(arena, runs, count, &keys);
     double least = 1;
-    for (uint32_t key = 1; key < curve->count; key++) {
-        const float *times = curve->times + key - 1;
+    for (size_t key = 1; key < keys.count; key++) {
+        const float *times = keys.times + key - 1;
         double length = 1;
         for (int step = 0; step < 4; step++) {
-            double value[KT_CURVE_WIDTH];
-            kt_bundle_sample(&bundle, times[0] + ((double)times[1] - times[0]) * step / 4, value);
-            const double here = kt_curve_norm(KT_METRIC_LENGTH, value, KT_CURVE_WIDTH);
-            length = here >= length ? length : here;
+            double squares = 0;
+            for (size_t i = 0; i < count; i++) {
+                const kt_components value =
+                    kt_curve_at(&players[i], times[0] + ((double)times[1] - times[0]) * step / 4);
+                squares += kt_total(value * value);
+            }
+            length = sqrt(squares) >= length ? length : sqrt(squares);
         }
         if (length >= shortest_quaternion) {
             least = fmin(least, length);
@@ -72,43 +71,21 @@ static double shortest_along(const kt_curve_group *group, const kt_curve *curve)
             fix_keys_around(group, times);
         }
     }
-    return least;
-}
-
-/* The same along all the members' keys, less a margin for what lies between the samples. */
-static double shortest_length(const kt_curve_group *group) {
-    const kt_curve *first = &group->members[0]->after.curve;
-    assert(first->width == 4 || (group->members[1] && group->members[2] && group->members[3]));
-    double least = shortest_along(group, first);
-    for (int i = 1; i < KT_CURVE_WIDTH && group->members[i]; i++) {
-        const kt_curve *curve = &group->members[i]->after.curve;
-        if (curve->count != first->count ||
-            (curve->count &&
-             memcmp(curve->times, first->times, curve->count * sizeof *curve->times) != 0)) {
-            least = fmin(least, shortest_along(group, curve));
-        }
-    }
     return 0.98 * least;
 }
 
-/* A bound on the difference of the group's whole value that keeps it within the tolerance. */
-static kt_curve_bound group_bound(const kt_curve_group *group) {
-    const double tolerance = spent * group->tolerance;
+/* A bound on each member's difference that keeps the group's whole value within the tolerance. */
+static kt_curve_bound member_bound(kt_arena *arena, const kt_curve_group *group) {
+    kt_curve_bound bound = {group->metric, spent * group->tolerance};
     if (group->metric == KT_METRIC_EULER) {
         /* Three turns in a row are no further off than the sum of their errors, in any order. */
-        return (kt_curve_bound){KT_METRIC_SUM, tolerance};
-    }
-    if (group->metric == KT_METRIC_QUATERNION) {
+        bound.norm = KT_METRIC_SUM;
+    } else if (group->metric == KT_METRIC_QUATERNION) {
         /* Moving a unit quaternion by sin(x) turns it by at most 2 x. */
-        const double x = fmin(tolerance * KT_DEGREE / 2, 1);
-        return (kt_curve_bound){KT_METRIC_LENGTH, (x - x * x * x / 6) * shortest_length(group)};
+        const double x = fmin(bound.limit * KT_DEGREE / 2, 1);
+        bound =
+            (kt_curve_bound){KT_METRIC_LENGTH, (x - x * x * x / 6) * shortest_length(arena, group)};
     }
-    return (kt_curve_bound){group->metric, tolerance};
-}
-
-/* Each member's part of the group's bound. */
-static kt_curve_bound member_bound(const kt_curve_group *group) {
-    kt_curve_bound bound = group_bound(group);
     double moving = 0;
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         moving += group->members[i] && !kt_curve_is_constant(&group->members[i]->before);
@@ -123,16 +100,13 @@ static kt_curve_bound member_bound(const kt_curve_group *group) {
 
 static bool plays_within(const kt_curve_work *work, const kt_curve *after, kt_curve_bound bound,
                          uint32_t from, uint32_t to) {
-    const kt_curve_pair pair = {
-        .before = {{&work->before}}, .after = {{after}}, .metric = bound.norm};
+    const kt_curve_pair pair = {{&work->before}, {after}, .metric = bound.norm};
     const float *times = work->after.curve.times;
     return kt_curve_error_between(&pair, times[from], times[to]).error <= bound.limit;
 }
 
-bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
-    if (!kt_curve_edit_start(&work->after, &work->before, job->arena)) {
-        return kt_fail_memory(job->error);
-    }
+void kt_curve_start(kt_arena *arena, kt_curve_work *work, kt_flat_rule rule) {
+    work->after = kt_edit_start(&work->before, arena);
     for (uint32_t i = 0; i < work->pinned_count; i++) {
         work->after.flags[work->pinned[i]] |= KT_KEY_PINNED;
     }
@@ -143,8 +117,9 @@ bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule) {
     work->spare = 0;
     work->derived = false;
     work->reasons = kt_curve_is_ordered(&work->before) ? 0 : KT_STAYS_UNORDERED;
-    return work->reasons || kt_flat_drop_middle(&work->after, rule, job->arena) ||
-           kt_fail_memory(job->error);
+    if (!work->reasons && work->before.count > 2) {
+        kt_flat_drop_middle(&work->after, rule, arena);
+    }
 }
 
 /* What keeps a curve from ending before its key `last`, which repeats the one before, the clip's
@@ -173,12 +148,12 @@ static unsigned last_obstacle(const kt_curve_plan *plan, const kt_curve_work *wo
 
 /* The last steps for a curve whose middle keys are chosen. A new shape can have flat runs, which go
  * too if the bound still holds. Then the keys that its end could spare are counted. */
-static bool finish_curve(kt_job *job, const kt_curve_plan *plan, kt_curve_work *work,
+static void finish_curve(kt_arena *arena, const kt_curve_plan *plan, kt_curve_work *work,
                          kt_curve_bound bound) {
     const kt_curve *curve = &work->after.curve;
     kt_curve_edit flat = work->after;
-    if (bound.limit > 0 && !kt_flat_drop_middle(&flat, rule_of(plan, work), job->arena)) {
-        return kt_fail_memory(job->error);
+    if (bound.limit > 0) {
+        kt_flat_drop_middle(&flat, rule_of(plan, work), arena);
     }
     if (flat.curve.count < curve->count &&
         plays_within(work, &flat.curve, bound, 0, curve->count - 1)) {
@@ -190,75 +165,64 @@ static bool finish_curve(kt_job *job, const kt_curve_plan *plan, kt_curve_work *
         work->reasons = last_obstacle(plan, work, count - 1, bound);
         work->spare += !work->reasons;
     }
-    return true;
 }
 
 /* ---- One group */
 
 /* With `exactly`, only keys go whose loss does not move the curve at all. */
-static bool start_group(kt_job *job, const kt_curve_plan *plan, const kt_curve_group *group,
+static void start_group(kt_arena *arena, const kt_curve_plan *plan, const kt_curve_group *group,
                         bool exactly) {
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
-        if (work && (plan->lossless || !work->in_world) &&
-            !kt_curve_start(job, work, exactly ? (kt_flat_rule){0, 0} : rule_of(plan, work))) {
-            return false;
+        if (work && (plan->lossless || !work->in_world)) {
+            kt_curve_start(arena, work, exactly ? KT_EXACTLY_FLAT : rule_of(plan, work));
         }
     }
-    return true;
 }
 
-static bool reduce_group(kt_job *job, void *context, size_t index) {
+static void reduce_group(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
     kt_curve_group *group = &plan->groups[index];
     group->peak = (kt_curve_peak){0};
     const bool lossy = tolerance_of(plan, group) > 0;
     assert(group->tolerance >= 0);
-    if (!start_group(job, plan, group, lossy)) {
-        return false;
-    }
-    const kt_curve_bound bound = lossy ? member_bound(group) : (kt_curve_bound){0};
+    start_group(job->arena, plan, group, lossy);
+    const kt_curve_bound bound = lossy ? member_bound(job->arena, group) : (kt_curve_bound){0};
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
         if (work && !(work->reasons & KT_STAYS_UNORDERED)) {
             work->errors = NULL;
-            if ((lossy && !KT_DISPATCH(kt_bounded_reduce)(job, &work->after, bound,
-                                                          work->has_copies, plan->options)) ||
-                !finish_curve(job, plan, work, bound)) {
-                return false;
+            if (lossy) {
+                KT_DISPATCH(kt_bounded_reduce)
+                (job, &work->after, bound, work->has_copies, plan->options);
             }
+            finish_curve(job->arena, plan, work, bound);
         }
     }
-    return true;
 }
 
-static bool measure_group(kt_job *job, const kt_curve_plan *plan, kt_curve_group *group) {
-    kt_curve_pair pair = pair_of(group);
+static void measure_group(kt_arena *arena, const kt_curve_plan *plan, kt_curve_group *group) {
+    kt_curve_pair pair = {.metric = group->metric};
     bool same = true;
     bool playable = true;
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        const kt_curve *before = pair.before.curves[i];
-        const kt_curve *after = pair.after.curves[i];
-        same = same && (!before || kt_curve_equal(before, after));
-        playable =
-            playable && (!before || (kt_curve_is_playable(before) && kt_curve_is_playable(after)));
-    }
-    if (same || !playable) {
-        group->peak = (kt_curve_peak){.error = same ? 0 : INFINITY};
-        return true;
-    }
-    for (int i = 0; plan->options->detail && i < KT_CURVE_WIDTH; i++) {
         kt_curve_work *work = group->members[i];
         if (work) {
-            work->errors = kt_alloc_zeroed(job->arena, work->before.count, sizeof *work->errors);
-            pair.errors[i] = work->errors;
-            if (!work->errors) {
-                return kt_fail_memory(job->error);
-            }
+            pair.before[i] = &work->before;
+            pair.after[i] = &work->after.curve;
+            same = same && kt_curve_equal(pair.before[i], pair.after[i]);
+            playable = playable && kt_curve_is_playable(pair.before[i]) &&
+                       kt_curve_is_playable(pair.after[i]);
         }
     }
-    group->peak = kt_curve_error_all(&pair, plan->length);
-    return true;
+    for (int i = 0; plan->options->detail && playable && !same && i < KT_CURVE_WIDTH; i++) {
+        if (group->members[i]) {
+            pair.errors[i] = group->members[i]->errors =
+                kt_alloc_zeroed(arena, pair.before[i]->count, sizeof(float));
+        }
+    }
+    group->peak = same || !playable ? (kt_curve_peak){.error = same ? 0 : INFINITY}
+                                    : kt_curve_error_all(&pair, plan->length);
 }
 
 static bool has_changed(const kt_curve_work *work) {
@@ -281,109 +245,92 @@ static bool may_have_moved(const kt_curve_plan *plan, const kt_curve_group *grou
     return false;
 }
 
-static void explain_curve(const kt_curve_plan *plan, kt_curve_work *work) {
-    if (work->spare) {
-        work->reasons = KT_STAYS_LENGTH;
-    }
-    if (plan->options->detail && !(work->reasons & KT_STAYS_UNORDERED)) {
-        work->reasons |= kt_flat_explain_middle(&work->after, rule_of(plan, work));
-    }
-}
-
 /* The bounds are proofs, but for what sampling says of weights and of a quaternion's length. A
  * group that measures over all the same gets its keys back, which cannot shorten the clip. */
-static bool verify_group(kt_job *job, void *context, size_t index) {
+static void verify_group(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
     kt_curve_group *group = &plan->groups[index];
-    if (may_have_moved(plan, group) && !measure_group(job, plan, group)) {
-        return false;
+    if (may_have_moved(plan, group)) {
+        measure_group(job->arena, plan, group);
     }
-    if (tolerance_of(plan, group) > 0 && group->peak.error > group->tolerance &&
-        !(start_group(job, plan, group, true) && measure_group(job, plan, group))) {
-        return false;
+    if (tolerance_of(plan, group) > 0 && group->peak.error > group->tolerance) {
+        start_group(job->arena, plan, group, true);
+        measure_group(job->arena, plan, group);
     }
     for (int i = 0; i < KT_CURVE_WIDTH; i++) {
-        if (group->members[i]) {
-            explain_curve(plan, group->members[i]);
+        kt_curve_work *work = group->members[i];
+        if (work && work->spare) {
+            work->reasons = KT_STAYS_LENGTH;
+        }
+        if (work && plan->options->detail && !(work->reasons & KT_STAYS_UNORDERED)) {
+            work->reasons |= kt_flat_explain_middle(&work->after, rule_of(plan, work));
         }
     }
-    return true;
 }
 
 /* ---- The editor's copies */
 
-static bool derive_copy(kt_job *job, const kt_curve_edit *source, kt_curve_work *copy) {
+static void derive_copy(kt_arena *arena, const kt_curve_edit *source, kt_curve_work *copy) {
     copy->derived = true;
-    return (kt_copy_derive(source, copy->axis, &copy->before, &copy->after, job->arena) &&
-            kt_flat_drop_middle(&copy->after, (kt_flat_rule){0, 0}, job->arena)) ||
-           kt_fail_memory(job->error);
+    kt_copy_derive(source, copy->axis, &copy->before, &copy->after, arena);
+    kt_flat_drop_middle(&copy->after, KT_EXACTLY_FLAT, arena);
 }
 
 /* Angles that cannot follow their quaternions stay as they were, within the tolerance of them. */
-static bool derive_angles(kt_job *job, const kt_curve_plan *plan, const kt_curve_work *work) {
+static void derive_angles(kt_arena *arena, const kt_curve_plan *plan, const kt_curve_work *work) {
     kt_curve_work *const *angles = work->angles;
     const kt_curve_edit *const edits[] = {&angles[0]->after, &angles[1]->after, &angles[2]->after};
-    kt_curve_edit euler;
-    bool done = kt_copy_to_euler(&work->after, &work->before, edits, &euler, job->arena) ||
-                kt_fail_memory(job->error);
-    for (int c = 0; done && euler.curve.count && c < 3; c++) {
-        done = derive_copy(job, &euler, angles[c]) &&
-               finish_curve(job, plan, angles[c], (kt_curve_bound){0});
+    const kt_curve_edit euler = kt_copy_to_euler(&work->after, &work->before, edits, arena);
+    for (int c = 0; euler.curve.count && c < 3; c++) {
+        derive_copy(arena, &euler, angles[c]);
+        finish_curve(arena, plan, angles[c], (kt_curve_bound){0});
     }
-    return done;
 }
 
 static bool keeps_slack(const kt_curve_plan *plan, const kt_curve_work *copy,
                         const kt_curve *after) {
-    const kt_curve_pair pair = {
-        .before = {{&copy->before}}, .after = {{after}}, .metric = KT_METRIC_COMPONENT};
+    const kt_curve_pair pair = {{&copy->before}, {after}, .metric = KT_METRIC_COMPONENT};
     return after->times[0] == copy->before.times[0] && after->values[0] == copy->before.values[0] &&
            kt_curve_error_all(&pair, plan->length).error <= copy->slack;
 }
 
 /* A copy with a bound of its own also loses the keys that it barely needs to match its source. It
  * is trimmed apart if following that would break the bound. */
-static bool follow_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work *copy) {
-    const kt_curve_bound bound = {KT_METRIC_COMPONENT, spent * copy->slack};
-    if (has_changed(copy->source) && !derive_copy(job, &copy->source->after, copy)) {
-        return false;
-    }
+static void keep_within(kt_job *job, const kt_curve_plan *plan, kt_curve_work *copy,
+                        kt_curve_bound bound) {
     kt_curve_edit thinned = copy->after;
-    keytrim_options deleting = *plan->options;
-    deleting.keep_values = true;
-    if (copy->source->before.width > 1 && !copy->before.automatic &&
-        !KT_DISPATCH(kt_bounded_reduce)(
-            job, &thinned,
-            (kt_curve_bound){bound.norm, fmin(bound.limit / 10, KT_COPY_ROUNDING / 2)}, false,
-            &deleting)) {
-        return false;
+    if (copy->source->before.width > 1 && !copy->before.automatic) {
+        const kt_curve_bound barely = {bound.norm, fmin(bound.limit / 10, KT_COPY_ROUNDING / 2)};
+        KT_DISPATCH(kt_bounded_reduce)
+        (job, &thinned, barely, false, &(keytrim_options){.keep_values = true});
     }
     if (keeps_slack(plan, copy, &thinned.curve)) {
         copy->after = thinned;
-    } else if (!keeps_slack(plan, copy, &copy->after.curve) &&
-               !(kt_curve_start(job, copy, (kt_flat_rule){0, 0}) &&
-                 KT_DISPATCH(kt_bounded_reduce)(job, &copy->after, bound, false, plan->options))) {
-        return false;
+    } else if (!keeps_slack(plan, copy, &copy->after.curve)) {
+        kt_curve_start(job->arena, copy, KT_EXACTLY_FLAT);
+        KT_DISPATCH(kt_bounded_reduce)(job, &copy->after, bound, false, plan->options);
     }
-    return finish_curve(job, plan, copy, bound);
 }
 
-static bool derive_task(kt_job *job, void *context, size_t index) {
+static void derive_task(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
     kt_curve_work *work = &plan->curves[index];
     const kt_curve_work *source = work->source;
-    if (!work->follows) {
-        return true;
-    }
+    const kt_curve_bound bound = {KT_METRIC_COMPONENT, spent * work->slack};
+    const bool changed = work->follows && has_changed(source);
     if (kt_is_angle_copy(work)) {
-        return work != source->angles[0] || !source->angles[1] || !source->angles[2] ||
-               !has_changed(source) || derive_angles(job, plan, source);
+        if (changed && work == source->angles[0] && source->angles[1] && source->angles[2]) {
+            derive_angles(job->arena, plan, source);
+        }
+    } else if (changed || (work->follows && work->slack > 0)) {
+        if (changed) {
+            derive_copy(job->arena, &source->after, work);
+        }
+        if (work->slack > 0) {
+            keep_within(job, plan, work, bound);
+        }
+        finish_curve(job->arena, plan, work, bound);
     }
-    if (work->slack > 0) {
-        return follow_within(job, plan, work);
-    }
-    return !has_changed(source) || (derive_copy(job, &source->after, work) &&
-                                    finish_curve(job, plan, work, (kt_curve_bound){0}));
 }
 
 /* ---- Keeping the clip's length */
@@ -448,29 +395,26 @@ static void drop_spare(kt_curve_plan *plan) {
 
 /* ---- The whole clip */
 
-bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan) {
+void kt_curves_reduce(kt_job *job, kt_curve_plan *plan) {
     kt_job reducing = kt_job_within(job, job->arena, 0, 0.75);
     kt_job verifying = kt_job_within(job, job->arena, 0.75, 0.95);
     kt_job deriving = kt_job_within(job, job->arena, 0.95, 1);
-    if (!kt_job_run(&reducing, plan->group_count, reduce_group, plan)) {
-        return false;
-    }
+    kt_job_each(&reducing, plan->group_count, reduce_group, plan);
     drop_spare(plan);
-    if (!kt_job_run(&verifying, plan->group_count, verify_group, plan) ||
-        (!plan->lossless && !kt_job_run(&deriving, plan->curve_count, derive_task, plan))) {
-        return false;
-    }
+    kt_job_each(&verifying, plan->group_count, verify_group, plan);
+    kt_job_each(&deriving, plan->lossless ? 0 : plan->curve_count, derive_task, plan);
     drop_spare(plan);
-    return true;
 }
 
-static bool measure_task(kt_job *job, void *context, size_t index) {
+static void measure_task(kt_job *job, void *context, size_t index) {
     const kt_curve_plan *plan = context;
     kt_curve_group *group = &plan->groups[index];
     const kt_curve_work *first = group->members[0];
-    return (first && (first->in_world || first->derived)) || measure_group(job, plan, group);
+    if (!first || !(first->in_world || first->derived)) {
+        measure_group(job->arena, plan, group);
+    }
 }
 
-bool kt_curves_measure(kt_job *job, kt_curve_plan *plan) {
-    return kt_job_run(job, plan->group_count, measure_task, plan);
+void kt_curves_measure(kt_job *job, kt_curve_plan *plan) {
+    kt_job_each(job, plan->group_count, measure_task, plan);
 }

@@ -59,14 +59,14 @@ typedef struct kt_curve_plan {
 } kt_curve_plan;
 
 /* Starts a curve's `after`, and applies the rules for middle keys. */
-bool kt_curve_start(kt_job *job, kt_curve_work *work, kt_flat_rule rule);
+void kt_curve_start(kt_arena *arena, kt_curve_work *work, kt_flat_rule rule);
 
 /* Sets each curve's `after`, in the job's arena, and measures each group's `peak`. Unless the plan
  * is lossless, curves that are `in_world` have theirs already, and only lose last keys. */
-bool kt_curves_reduce(kt_job *job, kt_curve_plan *plan);
+void kt_curves_reduce(kt_job *job, kt_curve_plan *plan);
 
 /* Only measures, for curves whose `after.curve` came from elsewhere. Unordered curves that differ
  * are infinitely far apart. Those that are `in_world` or `derived` are passed over. */
-bool kt_curves_measure(kt_job *job, kt_curve_plan *plan);
+void kt_curves_measure(kt_job *job, kt_curve_plan *plan);
 
 #endif

@@ -42,7 +42,7 @@ unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_
 bool kt_curve_is_constant(const kt_curve *curve) {
     for (uint32_t i = 1; i < curve->count; i++) {
         if (!kt_curve_repeats(curve, i - 1, i) ||
-            kt_flat_obstacle(curve, i - 1, i, (kt_flat_rule){0, 0})) {
+            kt_flat_obstacle(curve, i - 1, i, KT_EXACTLY_FLAT)) {
             return false;
         }
     }
@@ -85,15 +85,9 @@ static unsigned middle_obstacle(const kt_curve_edit *edit, uint32_t from, uint32
     return edit->flags[key] & KT_KEY_PINNED ? KT_STAYS_PINNED : 0;
 }
 
-bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena) {
+void kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena) {
     const kt_curve *curve = &edit->curve;
-    if (curve->count < 3) {
-        return true;
-    }
     uint32_t *kept = kt_alloc(arena, curve->count, sizeof *kept);
-    if (!kept) {
-        return false;
-    }
     /* Each key is tested against the neighbours that survive, so a second pass finds nothing. */
     uint32_t count = 0;
     for (uint32_t key = 0; key < curve->count; key++) {
@@ -103,9 +97,15 @@ bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena
         }
         kept[count++] = key;
     }
-    const bool done = kt_curve_edit_keep(edit, kept, count, arena);
+    if (count < curve->count) {
+        kt_key *keys = kt_alloc(arena, count, sizeof *keys);
+        for (uint32_t i = 0; i < count; i++) {
+            keys[i] = kt_edit_key(edit, kept[i]);
+        }
+        kt_edit_set_keys(edit, keys, count, arena);
+        kt_release(arena, keys);
+    }
     kt_release(arena, kept);
-    return done;
 }
 
 unsigned kt_flat_explain_middle(const kt_curve_edit *edit, kt_flat_rule rule) {

@@ -10,6 +10,9 @@ typedef struct kt_flat_rule {
     double bulge;      /* the most that flat slopes may lift a segment off its value */
 } kt_flat_rule;
 
+/* Under this rule nothing moves at all. */
+#define KT_EXACTLY_FLAT ((kt_flat_rule){0, 0})
+
 /* Why a key stays although it repeats its neighbours' value. A curve has a set of these. */
 enum {
     KT_STAYS_SLOPE = 1 << 0,
@@ -23,11 +26,6 @@ enum {
     KT_STAYS_UNORDERED = 1 << 8
 };
 
-/* The rule that follows from the option `flat_slope`. */
-static inline kt_flat_rule kt_flat_rule_for(const kt_curve *curve, double flat_slope) {
-    return (kt_flat_rule){flat_slope, curve->kind == KEYTRIM_CURVE_TOGGLE ? 0 : flat_slope / 2};
-}
-
 /* What keeps a segment between two keys of equal value from being flat; 0 if nothing does. */
 unsigned kt_flat_obstacle(const kt_curve *curve, uint32_t from, uint32_t to, kt_flat_rule rule);
 
@@ -38,8 +36,8 @@ unsigned kt_flat_component_obstacle(const kt_curve *curve, uint32_t from, uint32
 /* Whether a curve plays exactly one value throughout. */
 bool kt_curve_is_constant(const kt_curve *curve);
 
-/* Removes every middle key that the rules allow. False if memory ran out. */
-bool kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena);
+/* Removes every middle key that the rules allow. */
+void kt_flat_drop_middle(kt_curve_edit *edit, kt_flat_rule rule, kt_arena *arena);
 
 /* Why middle keys that repeat both neighbours' value are still there. */
 unsigned kt_flat_explain_middle(const kt_curve_edit *edit, kt_flat_rule rule);

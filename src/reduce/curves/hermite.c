@@ -2,7 +2,6 @@
  * Newton's method, and the result stays if every error is within its limit. */
 #include "reduce/curves/hermite.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "anim/math.h"
@@ -15,10 +14,9 @@ static const float hopeless = 4;
  * it is measured, and the gain for which one that loses no key is. */
 static const double worth_moving = 3;
 static const double worth_measuring = 1.5;
-static const double least_gain = 0.02;
-/* A window that costs less is tried before its keys move, which takes most of the time.
- */
-static const double negligible_cost = 2;
+static const double worth_improving = 0.02;
+/* A window that costs less is tried before its keys move, which takes most of the time. */
+static const double negligible = 2;
 /* A key's first step is its room over this. */
 static const size_t first_steps = 6;
 
@@ -40,39 +38,24 @@ static bool is_end(const kt_listed_key *key) {
 }
 
 static bool is_fixed(const kt_listed_key *key) {
-    return is_end(key) || key->flags & (KT_KEY_PINNED | KT_KEY_FIXED);
+    return is_end(key) || key->key.flags & (KT_KEY_PINNED | KT_KEY_FIXED);
 }
 
 /* ---- Playing */
 
-/* Whether a span is a cubic in all components at once. */
-static bool is_cubic(const kt_shape *shape, const kt_key *from, const kt_key *to) {
-    bool cubic = shape->width == shape->curve.width;
-    for (uint32_t c = 0; cubic && c < shape->width; c++) {
-        cubic = from->out_weight[c] == KT_PLAIN_WEIGHT && to->in_weight[c] == KT_PLAIN_WEIGHT &&
-                isfinite(from->value[c] + to->value[c] + from->out_slope[c] + to->in_slope[c]);
-    }
-    return cubic;
-}
-
-/* Plays a key's span, or its value alone if there is no `next`. */
+/* Plays a key's span, or its value alone if there is no `next`, in the shape's components. */
 static void play_span(const kt_key_search *search, const kt_shape *shape, const kt_key *key,
                       const kt_key *next, size_t first, size_t end) {
-    size_t s = first;
-    for (; s < end && (!next || search->times[s] <= key->time); s++) {
-        if (shape->width == shape->curve.width) {
-            search->values[s] = kt_widen(key->value);
-        } else {
-            search->values[s][shape->axis] = key->value[0];
-        }
-    }
-    if (s < end && is_cubic(shape, key, next)) {
-        KT_DISPATCH(kt_spline_play)(key, next, search->times + s, end - s, search->values + s);
-    } else if (s < end) {
-        kt_segment segment;
-        kt_segment_between(&segment, key, next, shape->width);
-        kt_segment_play(&segment, search->times + s, end - s,
-                        (double *)&search->values[s] + shape->axis);
+    const unsigned others = ((1U << shape->curve.width) - 1) & ~shape->components;
+    const kt_component_mask kept = ((kt_component_mask){1, 2, 4, 8} & others) != 0;
+    kt_segment segment;
+    kt_segment_between(&segment, key, next ? next : key, shape->curve.width);
+    for (size_t s = first; s < end; s++) {
+        const double time = search->times[s];
+        const kt_components value =
+            next && time > key->time ? kt_segment_at(&segment, time) : kt_widen(key->value);
+        search->values[s] = (kt_components)((kept & (kt_component_mask)search->values[s]) |
+                                            (~kept & (kt_component_mask)value));
     }
 }
 
@@ -125,8 +108,8 @@ static void sum_span(fitter *self, const kt_components *quadratics, uint32_t spa
     sum->held = 0;
     const uint32_t end = original_after(shape, trial, span + 1);
     for (uint32_t i = trial->originals[span]; i < end; i++) {
-        const unsigned fresh = kt_shape_held(shape, i) & ~sum->held;
-        for (uint32_t c = 0; fresh && c < shape->width; c++) {
+        const unsigned fresh = shape->segments[i] & shape->components & ~sum->held;
+        for (uint32_t c = 0; fresh && c < shape->curve.width; c++) {
             if (fresh >> c & 1) {
                 const float value = kt_shape_value(shape, i, c);
                 keys[0].value[c] = span ? value : keys[0].value[c];
@@ -138,8 +121,8 @@ static void sum_span(fitter *self, const kt_components *quadratics, uint32_t spa
 }
 
 static double fit(fitter *self, bool applies) {
-    return KT_DISPATCH(kt_spline_fit)(self->search->rows, self->curve->shape.width, &self->trial,
-                                      applies);
+    return KT_DISPATCH(kt_spline_fit)(self->search->rows, self->curve->shape.components,
+                                      &self->trial, applies);
 }
 
 /* Sums the spans from `first` to before `end` anew, and finds what a fit of all would cost. */
@@ -274,9 +257,9 @@ static void commit(const fitter *self) {
     for (uint32_t i = 0; i <= trial->span_count; i++) {
         kt_listed_key *key = &self->curve->keys[trial->places[i]];
         key->key = trial->keys[i];
+        key->key.flags |= self->curve->deletes_only ? 0 : KT_KEY_REFITTED;
         key->original = trial->originals[i];
         key->sample = trial->samples[i];
-        key->flags |= self->curve->deletes_only ? 0 : KT_KEY_REFITTED;
         key->previous = i ? trial->places[i - 1] : key->previous;
         key->next = i < trial->span_count ? trial->places[i + 1] : key->next;
     }
@@ -315,16 +298,13 @@ static bool try_window(fitter *self, double price, int steps) {
     const size_t end = self->trial.samples[self->trial.span_count];
     for (; isfinite(self->trial.cost) && fit_to_shape(self); steps--) {
         const float largest = measure_trial(self);
-        if (!(largest <= hopeless)) {
-            break;
-        }
         const double added = added_cost(search, first, end);
         if (largest <= 1 && added <= price && search->accepts(search, first, end)) {
             adopt_samples(search, first, end);
             commit(self);
             return true;
         }
-        if (!steps) {
+        if (!steps || !(largest <= hopeless)) {
             break;
         }
         search->expand(search, first, end, search->quadratics[1]);
@@ -345,7 +325,7 @@ static bool remove_key(fitter *self, uint32_t place, double price) {
         return try_window(self, self->curve->alone ? INFINITY : price, 0);
     }
     price *= self->curve->alone ? trial->samples[trial->span_count] - trial->samples[0] : 1;
-    if (trial->cost < negligible_cost && try_window(self, price, 0)) {
+    if (trial->cost < negligible && try_window(self, price, 0)) {
         return true;
     }
     for (uint32_t key = gap - 1; key <= gap && trial->cost < worth_moving * price; key++) {
@@ -359,7 +339,7 @@ static bool remove_key(fitter *self, uint32_t place, double price) {
 /* Refits the spans on either side of a key, and moves it. */
 static void improve_key(fitter *self, uint32_t place, double price) {
     place_key(self, self->search->quadratics[0], open_window(self, place, 1, 1, false));
-    if (self->trial.cost < -least_gain * price) {
+    if (self->trial.cost < -worth_improving * price) {
         (void)try_window(self, 0, 0);
     }
 }
@@ -370,7 +350,7 @@ static bool flatten(fitter *self, double price) {
     kt_hermite_curve *curve = self->curve;
     uint32_t last = 0;
     for (uint32_t place = 0; place != KT_NONE; place = curve->keys[last = place].next) {
-        if (curve->keys[place].flags & (KT_KEY_PINNED | KT_KEY_FIXED)) {
+        if (curve->keys[place].key.flags & (KT_KEY_PINNED | KT_KEY_FIXED)) {
             return false;
         }
     }
@@ -384,7 +364,7 @@ static bool flatten(fitter *self, double price) {
     trial->span_count = UINT32_MAX;
     add_key(self, 0);
     add_key(self, last);
-    for (uint32_t c = 0; c < curve->shape.width; c++) {
+    for (uint32_t c = 0; c < curve->shape.curve.width; c++) {
         trial->keys[1].value[c] = trial->keys[0].value[c];
         trial->keys[0].out_slope[c] = trial->keys[1].in_slope[c] = 0;
     }
@@ -439,7 +419,7 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve) {
     survey(search, curve);
     for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next) {
         kt_listed_key *key = &curve->keys[place];
-        if (key->smooth || !(key->flags & KT_KEY_REFITTED)) {
+        if (key->smooth || !(key->key.flags & KT_KEY_REFITTED)) {
             key->smooth = true;
             continue;
         }
@@ -452,70 +432,50 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve) {
 
 /* ---- Starting and finishing */
 
-bool kt_key_search_start(kt_key_search *search, kt_arena *arena) {
+void kt_key_search_start(kt_key_search *search, kt_arena *arena) {
     const size_t size = search->rows + 2;
     search->values = kt_alloc_zeroed(arena, search->count, sizeof *search->values);
     search->costs = kt_alloc(arena, search->count, 2 * sizeof(float));
     search->quadratics[0] = kt_alloc(arena, search->count, 2 * size * sizeof(kt_components));
-    if (!search->values || !search->costs || !search->quadratics[0]) {
-        return false;
-    }
     search->kept_costs = search->costs + search->count;
     search->quadratics[1] = search->quadratics[0] + search->count * size;
-    return true;
 }
 
 /* The outer slopes of a curve's ends do not play. In the list they are the speeds that it had
  * there, which a smooth end then keeps. */
-bool kt_hermite_start(kt_hermite_curve *curve, kt_arena *arena) {
-    const kt_shape *shape = &curve->shape;
-    const uint32_t count = curve->count = curve->start->curve.count;
-    curve->keys = curve->keys ? curve->keys : kt_alloc(arena, count, sizeof *curve->keys);
-    for (uint32_t i = 0, original = 0; curve->keys && i < count; i++) {
-        const kt_key whole = kt_curve_key(&curve->start->curve, i);
-        kt_listed_key *key = &curve->keys[i];
-        while (original + 1 < shape->curve.count &&
-               shape->curve.times[original + 1] <= whole.time) {
-            original++;
-        }
-        *key = (kt_listed_key){.key.time = whole.time,
-                               .previous = i ? i - 1 : KT_NONE,
-                               .next = i + 1 < count ? i + 1 : KT_NONE,
-                               .original = original,
-                               .flags = curve->start->flags[i]};
-        key->smooth = curve->smooth || (is_fixed(key) && !is_end(key));
-        for (uint32_t c = 0; c < shape->width; c++) {
-            kt_key_set_component(&key->key, c, &whole, shape->axis + c);
-            key->key.in_slope[c] = i ? key->key.in_slope[c] : key->key.out_slope[c];
-            key->key.out_slope[c] = i + 1 < count ? key->key.out_slope[c] : key->key.in_slope[c];
-        }
+void kt_hermite_start(kt_hermite_curve *curve, kt_arena *arena) {
+    const uint32_t count = curve->count = curve->start.curve.count;
+    kt_listed_key *keys = curve->keys =
+        curve->keys ? curve->keys : kt_alloc(arena, count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++) {
+        keys[i] = (kt_listed_key){
+            .key = kt_edit_key(&curve->start, i),
+            .previous = i ? i - 1 : KT_NONE,
+            .next = i + 1 < count ? i + 1 : KT_NONE,
+            .original = kt_curve_find(&curve->shape.curve, curve->start.curve.times[i])};
+        keys[i].smooth = curve->smooth || (is_fixed(&keys[i]) && !is_end(&keys[i]));
     }
-    return curve->keys != NULL;
+    memcpy(keys[0].key.in_slope, keys[0].key.out_slope, sizeof keys->key.in_slope);
+    memcpy(keys[count - 1].key.out_slope, keys[count - 1].key.in_slope, sizeof keys->key.in_slope);
 }
 
 bool kt_hermite_is_worth_rewriting(const kt_hermite_curve *curve) {
-    const uint32_t before = curve->start->curve.count;
+    const uint32_t before = curve->shape.curve.count;
     return (before - curve->count) * worth_rewriting > before;
 }
 
-bool kt_hermite_finish(const kt_hermite_curve *curve, kt_curve_edit *edit, kt_arena *arena) {
-    const kt_curve_edit start = *curve->start;
-    kt_key *keys = kt_alloc(arena, start.curve.count, sizeof *keys);
-    if (!keys || !kt_curve_edit_start(edit, &start.curve, arena)) {
-        return false;
-    }
+kt_curve_edit kt_hermite_finish(const kt_hermite_curve *curve, kt_arena *arena) {
+    kt_curve_edit edit = curve->start;
+    kt_key *keys = kt_alloc(arena, curve->count + 1, sizeof *keys);
     uint32_t count = 0;
     for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next, count++) {
-        const kt_listed_key *key = &curve->keys[place];
-        keys[count] = key->key;
-        edit->flags[count] = key->flags;
-        edit->sources[count] = start.sources[kt_curve_find(&start.curve, key->key.time)];
+        keys[count] = curve->keys[place].key;
+        keys[count].source = edit.sources[kt_curve_find(&edit.curve, keys[count].time)];
     }
-    const kt_key ends[] = {kt_curve_key(&start.curve, 0),
-                           kt_curve_key(&start.curve, start.curve.count - 1)};
+    const kt_key ends[] = {kt_edit_key(&edit, 0), kt_edit_key(&edit, edit.curve.count - 1)};
     memcpy(keys[0].in_slope, ends[0].in_slope, sizeof ends->in_slope);
     memcpy(keys[count - 1].out_slope, ends[1].out_slope, sizeof ends->out_slope);
-    const bool done = kt_curve_set_keys(&edit->curve, keys, count, arena);
+    kt_edit_set_keys(&edit, keys, count, arena);
     kt_release(arena, keys);
-    return done;
+    return edit;
 }

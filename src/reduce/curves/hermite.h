@@ -10,8 +10,6 @@
 #include "measure/curve_error.h"
 #include "reduce/curves/shape.h"
 
-/* A number for each component of a curve, and 0 for those that it lacks. */
-typedef double kt_components __attribute__((vector_size(32), aligned(8)));
 typedef int64_t kt_component_mask __attribute__((vector_size(32)));
 
 KT_INLINE kt_components kt_widen(const float *floats) {
@@ -30,16 +28,15 @@ typedef struct kt_listed_key {
     uint32_t next;
     uint32_t original; /* the shape's last key at or before it */
     uint32_t sample;   /* the first at or after it */
-    uint8_t flags;
-    bool smooth; /* it has no corner that the original lacks */
-    bool failed; /* it could not go, and no neighbour has gone since */
+    bool smooth;       /* it has no corner that the original lacks */
+    bool failed;       /* it could not go, and no neighbour has gone since */
 } kt_listed_key;
 
 /* A curve during the search. Its keys are a list, each in the place of the one that it was. */
 typedef struct kt_hermite_curve {
     kt_shape shape;
-    const kt_curve_edit *start; /* the keys that the search began with */
-    bool smooth;                /* no key may get a corner, nor a loop a jump of speed */
+    kt_curve_edit start; /* the keys that the search began with */
+    bool smooth;         /* no key may get a corner, nor a loop a jump of speed */
     /* It has a bound of its own. Then its values stay in their range, and keys far from any that
      * goes are left as they are, since no other curve could use the room. */
     bool alone;
@@ -77,15 +74,15 @@ typedef struct kt_key_search {
     kt_components *quadratics[2]; /* around what those play, and around a trial */
 } kt_key_search;
 
-/* These three return false if memory ran out. Later `rows` may be fewer. */
-bool kt_key_search_start(kt_key_search *search, kt_arena *arena);
+/* Later `rows` may be fewer. */
+void kt_key_search_start(kt_key_search *search, kt_arena *arena);
 
 /* Lists all the keys of a curve whose fields up to `keys` are set. It may be called again, and then
  * needs no arena. */
-bool kt_hermite_start(kt_hermite_curve *curve, kt_arena *arena);
+void kt_hermite_start(kt_hermite_curve *curve, kt_arena *arena);
 
-/* Makes `edit`, which may be the curve's `start`, of the keys that are left. */
-bool kt_hermite_finish(const kt_hermite_curve *curve, kt_curve_edit *edit, kt_arena *arena);
+/* The keys that are left. */
+kt_curve_edit kt_hermite_finish(const kt_hermite_curve *curve, kt_arena *arena);
 
 /* Plays the whole curve into the search's `values`. */
 void kt_hermite_play(const kt_key_search *search, kt_hermite_curve *curve);
@@ -127,10 +124,6 @@ typedef struct kt_spline {
     double cost; /* as fitted, above that of the listed keys */
 } kt_spline;
 
-/* Plays a span whose weights are plain and whose numbers are finite. */
-KT_DECLARE_KERNEL(void, kt_spline_play, const kt_key *from, const kt_key *to, const double *times,
-                  size_t count, kt_components *values);
-
 /* Sums the quadratics of the samples that lie between `keys[0]` and `keys[1]`. */
 KT_DECLARE_KERNEL(void, kt_span_cost_sum, const kt_key_search *search,
                   const kt_components *quadratics, size_t first, size_t end, const kt_key *keys,
@@ -139,7 +132,7 @@ KT_DECLARE_KERNEL(void, kt_span_cost_sum, const kt_key_search *search,
 /* Returns the least that the spans can cost, and if it `applies` that, gives the keys those slopes
  * and values. Held components keep their values and get slopes of 0. What the costs say nothing
  * about stays as it was. The weights become plain. */
-KT_DECLARE_KERNEL(double, kt_spline_fit, size_t rows, uint32_t width, kt_spline *spline,
+KT_DECLARE_KERNEL(double, kt_spline_fit, size_t rows, unsigned components, kt_spline *spline,
                   bool applies);
 
 /* ---- Trimming one curve by itself, within a bound that holds at every moment */
@@ -153,7 +146,7 @@ typedef struct kt_curve_bound {
 /* Removes keys of a curve with ordered times, in the job's arena. The curve keeps its kt_shape, and
  * its smooth keys stay smooth. If it `has_copies`, each component then runs through keys on one
  * cubic where it can, since a copy of it needs none of those. */
-KT_DECLARE_KERNEL(bool, kt_bounded_reduce, kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
+KT_DECLARE_KERNEL(void, kt_bounded_reduce, kt_job *job, kt_curve_edit *edit, kt_curve_bound bound,
                   bool has_copies, const keytrim_options *options);
 
 #endif

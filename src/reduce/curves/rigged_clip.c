@@ -1,8 +1,6 @@
 /* A track here is played by its curve. Its own keys only say where to look. */
 #include "reduce/curves/rigged_clip.h"
 
-#include <assert.h>
-
 #include "anim/math.h"
 #include "reduce/curves/shape.h"
 
@@ -15,9 +13,9 @@ static const float before_step = 1e-4F;
 
 static bool is_finite(const kt_segment *segment) {
     bool finite = true;
-    for (uint32_t c = 0; c < segment->width; c++) {
-        const double *weights = segment->weights[c];
-        finite = finite && isfinite(segment->points[c][1] + segment->points[c][2]) &&
+    for (uint32_t c = 0; c < KT_CURVE_WIDTH; c++) {
+        const double weights[] = {segment->weights[0][c], segment->weights[1][c]};
+        finite = finite && isfinite(segment->points[1][c] + segment->points[2][c]) &&
                  weights[0] >= 0 && weights[0] <= 1 && weights[1] >= 0 && weights[1] <= 1;
     }
     return finite;

@@ -2,9 +2,6 @@
  * and judges a new segment by them. */
 #include "reduce/curves/shape.h"
 
-#include <assert.h>
-#include <math.h>
-
 #include "anim/intent.h"
 #include "anim/math.h"
 #include "reduce/curves/flat_keys.h"
@@ -99,41 +96,38 @@ static void find_range(kt_shape *shape, uint32_t c) {
 }
 
 static bool turns_briefly(const kt_shape *shape, const float *from, const float *to) {
-    return shape->curve.kind != KEYTRIM_CURVE_QUATERNION || shape->width < 4 ||
+    return shape->curve.kind != KEYTRIM_CURVE_QUATERNION || shape->components != 15 ||
            kt_quaternion_dot(from, to) > least_agreement;
 }
 
-bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape) {
+kt_shape kt_shape_find(const kt_curve_edit *edit, kt_arena *arena) {
     const kt_curve *curve = &edit->curve;
     assert(kt_curve_is_ordered(curve) && curve->kind != KEYTRIM_CURVE_REFERENCE);
-    *shape = (kt_shape){.curve = *curve,
-                        .segments = kt_alloc_zeroed(arena, curve->count, sizeof *shape->segments),
-                        .width = curve->width};
-    if (!shape->segments) {
-        return false;
-    }
+    kt_shape shape = {.curve = *curve,
+                      .segments = kt_alloc_zeroed(arena, curve->count, sizeof *shape.segments),
+                      .components = (1U << curve->width) - 1};
     for (uint32_t c = 0; c < curve->width; c++) {
-        find_range(shape, c);
-        mark_holds(shape, c);
+        find_range(&shape, c);
+        mark_holds(&shape, c);
         if (curve->kind == KEYTRIM_CURVE_SCALE) {
-            mark_zeros(shape, c, edit->flags);
+            mark_zeros(&shape, c, edit->flags);
         }
     }
     for (uint32_t i = 0; i + 1 < curve->count; i++) {
         const float *value = curve->values + (size_t)i * curve->width;
-        if (shape->segments[i] & KT_SEGMENT_FIXED || kt_segment_is_fixed(curve, i) ||
-            !turns_briefly(shape, value, value + curve->width)) {
-            shape->segments[i] |= KT_SEGMENT_FIXED;
+        if (shape.segments[i] & KT_SEGMENT_FIXED || kt_segment_is_fixed(curve, i) ||
+            !turns_briefly(&shape, value, value + curve->width)) {
+            shape.segments[i] |= KT_SEGMENT_FIXED;
             edit->flags[i] |= KT_KEY_FIXED;
             edit->flags[i + 1] |= KT_KEY_FIXED;
         }
     }
-    return true;
+    return shape;
 }
 
 unsigned kt_shape_corners(const kt_shape *shape, const kt_key *key) {
     unsigned bits = 0;
-    for (uint32_t c = 0; c < shape->width; c++) {
+    for (uint32_t c = 0; c < shape->curve.width; c++) {
         bits |= fabsf(key->in_slope[c] - key->out_slope[c]) <= shape->corner ? 0 : 1U << c;
     }
     return bits;
@@ -145,24 +139,24 @@ uint8_t kt_shape_smooth(const kt_shape *shape, uint32_t key, float time) {
     const size_t last = curve->count - 1;
     const bool at_key = curve->times[key] == time;
     const bool seam = at_key && (key == 0 || key == last);
-    const float *in = curve->in_slopes + (seam ? last : key) * curve->width + shape->axis;
-    const float *out = curve->out_slopes + (size_t)(seam ? 0 : key) * curve->width + shape->axis;
+    const float *in = curve->in_slopes + (seam ? last : key) * curve->width;
+    const float *out = curve->out_slopes + (size_t)(seam ? 0 : key) * curve->width;
     unsigned bits = 0;
-    for (uint32_t c = 0, axis = shape->axis; c < shape->width; c++, axis++) {
+    for (uint32_t c = 0; c < shape->curve.width; c++) {
         const bool closes = seam && isfinite(in[c] + out[c]) &&
                             fabsf(kt_shape_value(shape, 0, c) - kt_shape_value(shape, last, c)) <=
-                                least_corner * (shape->high[axis] - shape->low[axis]);
+                                least_corner * (shape->high[c] - shape->low[c]);
         bits |= !at_key || closes || fabsf(in[c] - out[c]) <= shape->corner ? 1U << c : 0;
     }
-    return (uint8_t)bits;
+    return (uint8_t)(bits & shape->components);
 }
 
 void kt_shape_clamp(const kt_shape *shape, kt_key *key) {
-    for (uint32_t c = 0, axis = shape->axis; c < shape->width; c++, axis++) {
+    for (uint32_t c = 0; c < shape->curve.width; c++) {
         const float value = key->value[c];
-        key->value[c] = value < shape->low[axis]    ? shape->low[axis]
-                        : value > shape->high[axis] ? shape->high[axis]
-                                                    : value;
+        key->value[c] = value < shape->low[c]    ? shape->low[c]
+                        : value > shape->high[c] ? shape->high[c]
+                                                 : value;
     }
 }
 
@@ -185,10 +179,10 @@ static float side_of(const kt_shape *shape, uint32_t from, uint32_t to, uint32_t
 }
 
 void kt_shape_correct(const kt_shape *shape, uint32_t from, uint32_t to, kt_key *span) {
-    const unsigned held = bits_between(shape, from, to) >> shape->axis;
+    const unsigned held = bits_between(shape, from, to);
     /* A slope of this much for each unit of value brings a control point nearly to 0. */
     const float per_value = 2.999F / (span[1].time - span[0].time);
-    for (uint32_t c = 0; c < shape->width; c++) {
+    for (uint32_t c = 0; c < shape->curve.width; c++) {
         const float side = side_of(shape, from, to, c);
         const float steepest = per_value * side;
         if (held >> c & 1) {
@@ -206,14 +200,17 @@ bool kt_shape_allows(const kt_shape *shape, uint32_t from, uint32_t to, const kt
     const unsigned bits = bits_between(shape, from, to);
     bool allowed = !(bits & KT_SEGMENT_FIXED) && turns_briefly(shape, span[0].value, span[1].value);
     kt_segment segment;
-    kt_segment_between(&segment, span, span + 1, shape->width);
-    for (uint32_t c = 0; allowed && c < shape->width; c++) {
+    kt_segment_between(&segment, span, span + 1, shape->curve.width);
+    for (uint32_t c = 0; allowed && c < shape->curve.width; c++) {
         const float side = side_of(shape, from, to, c);
-        const bool held = bits >> (shape->axis + c) & 1;
+        const bool held = bits >> c & 1;
+        if (!(shape->components >> c & 1)) {
+            continue;
+        }
         allowed = is_plain(span, span + 1, c) || is_still(span, span + 1, c);
         /* A Bezier curve lies between its control points. */
         for (int i = 0; allowed && i < 4; i++) {
-            const double point = segment.points[c][i];
+            const double point = segment.points[i][c];
             allowed = side * point >= 0 && !(held && fabs(point - span->value[c]) > hold_noise);
         }
     }

@@ -11,10 +11,8 @@ enum { KT_SEGMENT_FIXED = 1 << KT_CURVE_WIDTH };
 
 typedef struct kt_shape {
     kt_curve curve;
-    uint8_t *segments; /* those bits, by the key at which a segment starts */
-    /* The components that the functions below look at. In keys they lie from 0 on. */
-    uint32_t axis;
-    uint32_t width;
+    uint8_t *segments;         /* those bits, by the key at which a segment starts */
+    unsigned components;       /* a bit for each that the functions below look at */
     float low[KT_CURVE_WIDTH]; /* of the values */
     float high[KT_CURVE_WIDTH];
     float largest; /* of their sizes */
@@ -22,18 +20,15 @@ typedef struct kt_shape {
 } kt_shape;
 
 /* Finds the shape of a curve with ordered times, and flags the keys that it needs as KT_KEY_FIXED.
- * False if memory ran out. */
-bool kt_shape_find(const kt_curve_edit *edit, kt_arena *arena, kt_shape *shape);
+ */
+kt_shape kt_shape_find(const kt_curve_edit *edit, kt_arena *arena);
 
 static inline float kt_shape_value(const kt_shape *shape, size_t key, uint32_t c) {
-    return shape->curve.values[key * shape->curve.width + shape->axis + c];
+    return shape->curve.values[key * shape->curve.width + c];
 }
 
-/* These three return a bit for each component: that holds still in a segment; that has a corner at
- * a new key; and that had none at `time`, which is from `key` to before the next. */
-static inline unsigned kt_shape_held(const kt_shape *shape, uint32_t segment) {
-    return (unsigned)shape->segments[segment] >> shape->axis & ((1U << shape->width) - 1);
-}
+/* These two return a bit for each component: that has a corner at a new key; and that had none at
+ * `time`, which is from `key` to before the next. */
 unsigned kt_shape_corners(const kt_shape *shape, const kt_key *key);
 uint8_t kt_shape_smooth(const kt_shape *shape, uint32_t key, float time);
 

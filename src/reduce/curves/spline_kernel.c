@@ -11,21 +11,6 @@ enum { OUT_SLOPE, FIRST_VALUE, IN_SLOPE, LAST_VALUE, UNKNOWNS };
 /* A pivot under this share of its diagonal is rounding, and its unknown is left alone. */
 static const double least_pivot = 1e-10;
 
-void KT_KERNEL(kt_spline_play)(const kt_key *from, const kt_key *to, const double *times,
-                               size_t count, kt_components *values) {
-    const double duration = (double)to->time - from->time;
-    const double per_second = 1 / duration;
-    const kt_components first = kt_widen(from->value);
-    const kt_components rise = kt_widen(to->value) - first;
-    const kt_components out = kt_widen(from->out_slope) * duration;
-    const kt_components cubic = out + kt_widen(to->in_slope) * duration - 2 * rise;
-    const kt_components square = rise - out - cubic;
-    for (size_t s = 0; s < count; s++) {
-        const double u = (times[s] - from->time) * per_second;
-        values[s] = first + u * (out + u * (square + u * cubic));
-    }
-}
-
 /* From sums that are weighted by four powers of x, which is -1 to 1 over a span, to those that are
  * weighted by Hermite's functions. */
 KT_INLINE void to_hermite(const kt_components *powers, double duration, double weight,
@@ -256,7 +241,7 @@ KT_INLINE void substitute(size_t rows, const front *fronts, size_t count, const 
     }
 }
 
-KT_INLINE double fit(size_t rows, uint32_t width, kt_spline *spline, bool applies) {
+KT_INLINE double fit(size_t rows, unsigned components, kt_spline *spline, bool applies) {
     const size_t count = spline->span_count;
     front fronts[KT_SPLINE_SPANS];
     for (size_t k = 0; k <= count; k++) {
@@ -265,7 +250,7 @@ KT_INLINE double fit(size_t rows, uint32_t width, kt_spline *spline, bool applie
                                  plays[1] ? spline->spans[k]->held : 0};
         unsigned frees[2];
         const unsigned moves =
-            lock_key(&spline->keys[k], plays, held, spline->smooth[k], (1U << width) - 1, frees);
+            lock_key(&spline->keys[k], plays, held, spline->smooth[k], components, frees);
         if (plays[0]) {
             fronts[k - 1].frees[IN_SLOPE] = frees[0] & ~(unsigned)spline->smooth[k];
         }
@@ -294,10 +279,10 @@ KT_INLINE double fit(size_t rows, uint32_t width, kt_spline *spline, bool applie
 }
 
 /* The loops are several times faster where the compiler knows their length. */
-double KT_KERNEL(kt_spline_fit)(size_t rows, uint32_t width, kt_spline *spline, bool applies) {
+double KT_KERNEL(kt_spline_fit)(size_t rows, unsigned components, kt_spline *spline, bool applies) {
     assert(spline->span_count && spline->span_count <= KT_SPLINE_SPANS);
     if (rows == 1) {
-        return fit(1, width, spline, applies);
+        return fit(1, components, spline, applies);
     }
-    return rows == 3 ? fit(3, 3, spline, applies) : fit(4, 4, spline, applies);
+    return rows == 3 ? fit(3, 7, spline, applies) : fit(4, 15, spline, applies);
 }

@@ -4,7 +4,6 @@
 #define KT_REDUCE_CURVES_WORLD_ERROR_H
 
 #include "anim/sample.h"
-#include "measure/clip_pair.h"
 #include "reduce/curves/hermite.h"
 #include "reduce/curves/rigged_clip.h"
 
@@ -14,54 +13,61 @@ typedef struct kt_channel {
     size_t step; /* from one sample to the next: 0 if it is constant, and else 1 */
 } kt_channel;
 
-/* A moving node of one rig, with the points that it carries. */
+/* A moving node of one rig, with the points that it carries. Those of a rig lie depth first. */
 typedef struct kt_posed_node {
-    const kt_channel *channels[3]; /* by path */
-    uint32_t parent;               /* an earlier node, or KT_NONE */
-    uint32_t end;                  /* the node after its subtree */
-    kt_matrix above;               /* the world transform above a node without a parent */
-    float (*points)[3];            /* in its space; the first is its origin */
+    kt_channel channels[3];       /* by path */
+    struct kt_posed_node *parent; /* or NULL */
+    struct kt_posed_node *end;    /* of its subtree */
+    kt_matrix above;              /* the world transform above a node without a parent */
+    float (*points)[3];           /* in its space; the first is its origin */
     uint32_t point_count;
     size_t points_below; /* with those of its subtree */
-    uint32_t
-        twins[3]; /* by path: the next node that its curve drives, on another rig; or KT_NONE */
-    float weight; /* 1 over the square of how far a point may stray */
+    float weight;        /* 1 over the square of how far a point may stray */
     /* The same for its origin at each sample, if that is ever planted; else NULL. */
     float *origin_weights;
     /* For the samples at hand: */
-    kt_soa_matrix world; /* the original's */
-    kt_soa_matrix delta; /* as changed, less that */
+    struct kt_posed_node *toward; /* its child on the way down to the driven joint */
+    kt_soa_matrix world;          /* the original's */
+    kt_soa_matrix delta;          /* as changed, less that */
 } kt_posed_node;
 
-typedef struct kt_world_error {
-    kt_posed_node *nodes; /* of all rigs, each depth first */
-    uint32_t node_count;
-    kt_sample_times samples;
-    /* For the curve at hand: */
-    const kt_curve *curve;
-    const kt_channel *channel;
-    kt_path path;
-    uint32_t driven; /* its first node */
-    kt_rows terms;   /* the cost and its derivatives */
-    /* What is kept of the posed points: slots of eight samples each, and where those start. */
-    char *kept;
-    size_t room; /* bytes */
-    size_t slot_size;
-    size_t slot_count;
-    size_t *starts;
-    uint32_t *chain; /* room for an index of each node */
-} kt_world_error;
+/* A curve that may change. */
+typedef struct kt_world_curve {
+    kt_curve_work *work;
+    /* During a search: */
+    kt_hermite_curve fitted;
+    KT_LIST(kt_posed_node *) joints; /* that it drives, which share the rows of its channel */
+} kt_world_curve;
 
-/* Makes an error whose nodes and samples are set the metric of a search. False if memory ran out.
- */
-KT_DECLARE_KERNEL(bool, kt_world_error_start, kt_world_error *error, kt_key_search *search,
-                  kt_arena *arena);
+/* Makes `search` one over `samples` of so many nodes and points in all. */
+KT_DECLARE_KERNEL(void, kt_world_error_start, kt_key_search *search, kt_sample_times samples,
+                  size_t node_count, size_t point_count, kt_arena *arena);
 
-/* Turns that search to a curve, whose first node is `driven`. */
-KT_DECLARE_KERNEL(void, kt_world_error_enter, kt_key_search *search, const kt_curve *curve,
-                  uint32_t driven);
+/* Turns that search to a curve. */
+KT_DECLARE_KERNEL(void, kt_world_error_enter, kt_key_search *search, const kt_world_curve *curve);
 
 /* Gives the curve's channel the search's `values`. */
 KT_DECLARE_KERNEL(void, kt_world_error_take, const kt_key_search *search, size_t first, size_t end);
+
+/* ---- The search (world_search.c) */
+
+/* One way in which some of a clip's curves play on one of its rigs. */
+typedef struct kt_rig_playback {
+    kt_rigged_clip *rig;
+    kt_clip_pair *pair;
+    kt_world_curve *(*curves)[3]; /* by moving node and path; NULL where nothing may change */
+} kt_rig_playback;
+
+/* Playbacks that share curves, and so are searched together. */
+typedef struct kt_world_group {
+    KT_LIST(kt_rig_playback) playbacks;
+    KT_LIST(kt_world_curve *) curves; /* from the root down */
+    const keytrim_options *options;
+    uint32_t parts; /* that each interval between keys is looked at in */
+    double share;   /* of each limit that may be used */
+} kt_world_group;
+
+/* Sets the `after` of a group's curves, in the job's arena, within their limits. */
+void kt_world_search(kt_job *job, const kt_world_group *group);
 
 #endif

@@ -11,7 +11,7 @@
 
 /* A point's cost is e^2 + STEEPNESS e^8. A steeper one follows the largest error more closely, and
  * takes more steps to minimize. */
-#define STEEPNESS 30.0F
+#define STEEPNESS 10.0F
 /* How much faster than its slope that term's curvature grows: 7 along the error, and 1 across. */
 #define CURVATURE 3.0F
 
@@ -56,6 +56,22 @@ typedef struct kept_joint {
     kept_point points[];
 } kept_joint;
 
+typedef struct metric {
+    kt_rows terms; /* the cost and its derivatives */
+    /* For the curve at hand: */
+    const kt_curve *curve;
+    kt_path path;
+    const kt_channel *channel;
+    kt_posed_node *const *joints;
+    size_t joint_count;
+    /* What is kept of the posed points: slots of eight samples each, and where those start. */
+    char *kept;
+    size_t room; /* bytes */
+    size_t slot_size;
+    size_t slot_count;
+    size_t *starts;
+} metric;
+
 /* ---- Posing */
 
 /* `changed` has a bit for each path that plays as it is now. */
@@ -66,7 +82,7 @@ KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, si
     kt_lanes *const parts[] = {local.m + 9, rotation, scale};
     KT_UNROLL
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const kt_channel *channel = node->channels[path];
+        const kt_channel *channel = &node->channels[path];
         kt_rows_load(channel->rows[changed >> path & 1], s * channel->step,
                      path == KT_PATH_ROTATION ? 4 : 3, parts[path]);
     }
@@ -82,17 +98,16 @@ static void pose_one(kt_posed_node *node, const kt_soa_matrix *above,
     node->world = kt_soa_multiply(above, &was);
 }
 
-static void pose_above(const kt_world_error *error, uint32_t top, size_t s, kept_joint *kept) {
-    size_t depth = 0;
-    while (error->nodes[top].parent != KT_NONE) {
-        top = error->chain[depth++] = error->nodes[top].parent;
+static void pose_above(kt_posed_node *joint, size_t s, kept_joint *kept) {
+    kt_posed_node *node = joint;
+    for (; node->parent; node = node->parent) {
+        node->parent->toward = node;
     }
-    kept->above = kt_soa_splat(&error->nodes[top].above);
+    kept->above = kt_soa_splat(&node->above);
     kept->above_delta = kt_soa_zero();
     const kt_soa_matrix *world = &kept->above;
     const kt_soa_matrix *delta = &kept->above_delta;
-    while (depth--) {
-        kt_posed_node *node = &error->nodes[error->chain[depth]];
+    for (; node != joint; node = node->toward) {
         pose_one(node, world, delta, s);
         world = &node->world;
         delta = &node->delta;
@@ -101,17 +116,15 @@ static void pose_above(const kt_world_error *error, uint32_t top, size_t s, kept
     kept->above_delta = *delta;
 }
 
-static void pose_below(const kt_world_error *error, kt_posed_node *joint, size_t s,
-                       kept_joint *kept) {
+static void pose_below(kt_posed_node *joint, size_t s, kept_joint *kept) {
     kept->was = local_of(joint, 0, s);
     const kt_soa_matrix world = kt_soa_multiply(&kept->above, &kept->was);
     joint->world = kt_soa_splat(&KT_IDENTITY);
     joint->delta = kt_soa_zero();
     kept_point *point = kept->points;
-    for (kt_posed_node *node = joint; node != error->nodes + joint->end; node++) {
+    for (kt_posed_node *node = joint; node != joint->end; node++) {
         if (node != joint) {
-            const kt_posed_node *parent = &error->nodes[node->parent];
-            pose_one(node, &parent->world, &parent->delta, s);
+            pose_one(node, &node->parent->world, &node->parent->delta, s);
         }
         for (uint32_t p = 0; p < node->point_count; p++, point++) {
             kt_lanes shift[3];
@@ -134,15 +147,14 @@ static kept_joint *after(const kept_joint *kept, const kt_posed_node *joint) {
 }
 
 /* The first driven joint at the eight samples from `s`, which is a multiple of eight. */
-static const kept_joint *posed_at(const kt_world_error *error, size_t s) {
+static const kept_joint *posed_at(const metric *error, size_t s) {
     const size_t slot = s / KT_LANES % error->slot_count;
     kept_joint *first = (void *)(error->kept + slot * error->slot_size);
     kept_joint *kept = first;
-    for (uint32_t n = error->driven; error->starts[slot] != s && n != KT_NONE;
-         n = error->nodes[n].twins[error->path]) {
-        pose_above(error, n, s, kept);
-        pose_below(error, &error->nodes[n], s, kept);
-        kept = after(kept, &error->nodes[n]);
+    for (size_t j = 0; error->starts[slot] != s && j < error->joint_count; j++) {
+        pose_above(error->joints[j], s, kept);
+        pose_below(error->joints[j], s, kept);
+        kept = after(kept, error->joints[j]);
     }
     error->starts[slot] = s;
     return first;
@@ -269,7 +281,7 @@ KT_INLINE kt_lanes add_joint(kt_path path, const kt_posed_node *joint, const kep
     if (path == KT_PATH_ROTATION) {
         add_turn_terms(&sums, kept->above.m, is.m, terms);
     } else {
-        add_scale_terms(&sums, kept->above.m, joint->channels[KT_PATH_ROTATION], s, terms);
+        add_scale_terms(&sums, kept->above.m, &joint->channels[KT_PATH_ROTATION], s, terms);
     }
     return largest;
 }
@@ -281,7 +293,7 @@ KT_INLINE kt_lanes length_of(kt_rows rows, size_t s) {
 }
 
 void KT_KERNEL(kt_world_error_take)(const kt_key_search *search, size_t first, size_t end) {
-    const kt_world_error *error = search->metric;
+    const metric *error = search->metric;
     const kt_curve *curve = error->curve;
     const kt_rows rows = error->channel->rows[KT_AFTER];
     const size_t width = error->path == KT_PATH_ROTATION ? 4 : 3;
@@ -300,7 +312,7 @@ void KT_KERNEL(kt_world_error_take)(const kt_key_search *search, size_t first, s
 }
 
 static float measure(const kt_key_search *search, size_t first, size_t end) {
-    const kt_world_error *error = search->metric;
+    const metric *error = search->metric;
     KT_KERNEL(kt_world_error_take)(search, first, end);
     kt_lanes largest = {0};
     for (size_t s = first - first % KT_LANES; s < end; s += KT_LANES) {
@@ -314,9 +326,9 @@ static float measure(const kt_key_search *search, size_t first, size_t end) {
             found = kt_max(excess * excess * (1 / (LENGTH_LIMIT * LENGTH_LIMIT)), found);
         }
         const kept_joint *kept = posed_at(error, s);
-        for (uint32_t n = error->driven; n != KT_NONE; n = error->nodes[n].twins[error->path]) {
-            found = kt_max(add_joint(error->path, &error->nodes[n], kept, s, terms), found);
-            kept = after(kept, &error->nodes[n]);
+        for (size_t j = 0; j < error->joint_count; j++) {
+            found = kt_max(add_joint(error->path, error->joints[j], kept, s, terms), found);
+            kept = after(kept, error->joints[j]);
         }
         terms[SHARE] = kt_sqrt(found);
         const kt_mask asked = kt_first_lanes(end - s) & ~kt_first_lanes(first > s ? first - s : 0);
@@ -340,13 +352,13 @@ static bool peaks_hold(const float *shares, size_t first, size_t end, float limi
 /* Whether the points stay within their limits if no other curve has changed, as when an avatar mask
  * plays this one alone. */
 static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
-    const kt_world_error *error = search->metric;
+    const metric *error = search->metric;
     float *shares = error->terms.floats + ALONE * error->terms.stride;
     for (size_t s = first - first % KT_LANES; s < end; s += KT_LANES) {
         const kept_joint *kept = posed_at(error, s);
         kt_lanes largest = {0};
-        for (uint32_t n = error->driven; n != KT_NONE; n = error->nodes[n].twins[error->path]) {
-            const kt_posed_node *joint = &error->nodes[n];
+        for (size_t j = 0; j < error->joint_count; j++) {
+            const kt_posed_node *joint = error->joints[j];
             const kt_soa_matrix is = local_of(joint, 1U << error->path, s);
             const kt_soa_matrix change = kt_soa_add(&is, -1, &kept->was);
             const kt_soa_matrix delta = kt_soa_multiply_axes(&kept->above, &change);
@@ -367,7 +379,7 @@ static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
 }
 
 static bool accepts(const kt_key_search *search, size_t first, size_t end) {
-    const kt_rows terms = ((const kt_world_error *)search->metric)->terms;
+    const kt_rows terms = ((const metric *)search->metric)->terms;
     end += end < search->count;
     return peaks_hold(terms.floats + SHARE * terms.stride, first, end, (float)(1 / KT_FIT_SHARE)) &&
            holds_alone(search, first, end);
@@ -396,7 +408,7 @@ KT_INLINE void find_effects(const kt_curve *curve, size_t width, const kt_compon
 
 KT_INLINE void expand_at(const kt_key_search *search, size_t width, size_t s,
                          kt_components *quadratic) {
-    const kt_world_error *error = search->metric;
+    const metric *error = search->metric;
     const kt_components value = search->values[s];
     double terms[TERM_ROWS];
     KT_UNROLL
@@ -439,58 +451,50 @@ static void expand(const kt_key_search *search, size_t first, size_t end,
 
 /* ---- Starting */
 
-bool KT_KERNEL(kt_world_error_start)(kt_world_error *error, kt_key_search *search,
-                                     kt_arena *arena) {
-    const size_t count = error->samples.count;
-    const size_t stride = kt_padded(count);
-    size_t all = 0; /* no curve needs more for eight samples */
-    for (uint32_t n = 0; n < error->node_count; n++) {
-        all += sizeof(kept_joint) + error->nodes[n].point_count * sizeof(kept_point);
-    }
+void KT_KERNEL(kt_world_error_start)(kt_key_search *search, kt_sample_times samples,
+                                     size_t node_count, size_t point_count, kt_arena *arena) {
+    metric *error = kt_alloc_zeroed(arena, 1, sizeof *error);
+    const size_t stride = kt_padded(samples.count);
     const size_t blocks = stride / KT_LANES;
-    error->room = blocks < KEPT_BYTES / (all + 1) ? blocks * all : all + KEPT_BYTES;
+    /* No curve needs more than this for eight samples. */
+    const size_t all = node_count * sizeof(kept_joint) + point_count * sizeof(kept_point);
+    error->room = blocks < KEPT_BYTES / all ? blocks * all : all + KEPT_BYTES;
     error->kept = kt_alloc(arena, error->room + sizeof(kt_lanes), 1);
-    error->starts = kt_alloc(arena, blocks, sizeof *error->starts);
-    error->chain = kt_alloc(arena, error->node_count, sizeof *error->chain);
-    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALONE + 1, stride * sizeof(float)), stride};
-    double *times = kt_alloc(arena, count, sizeof *times);
-    if (!times || !error->kept || !error->starts || !error->chain || !error->terms.floats) {
-        return false;
-    }
     error->kept += -(uintptr_t)error->kept % sizeof(kt_lanes);
-    for (size_t s = 0; s < count; s++) {
-        times[s] = error->samples.times[s];
+    error->starts = kt_alloc(arena, blocks, sizeof *error->starts);
+    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALONE + 1, stride * sizeof(float)), stride};
+    double *times = kt_alloc(arena, samples.count, sizeof *times);
+    for (size_t s = 0; s < samples.count; s++) {
+        times[s] = samples.times[s];
     }
     search->times = times;
-    search->count = count;
+    search->count = samples.count;
     search->rows = KT_CURVE_WIDTH;
     search->most_summed = SIZE_MAX;
     search->metric = error;
     search->measure = measure;
     search->expand = expand;
     search->accepts = accepts;
-    return kt_key_search_start(search, arena);
+    kt_key_search_start(search, arena);
 }
 
-void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_curve *curve,
-                                     uint32_t driven) {
-    kt_world_error *error = search->metric;
+void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_world_curve *curve) {
+    metric *error = search->metric;
     /* What is kept does not depend on the joints' own curves. */
-    const kt_path last_path = error->path;
-    bool same_joints = error->curve && error->driven == driven;
-    error->curve = curve;
-    error->path = kt_curve_path(curve);
-    error->driven = driven;
-    error->channel = error->nodes[driven].channels[error->path];
-    search->rows = curve->width;
+    const bool same_joints = error->joint_count == curve->joints.count &&
+                             memcmp(error->joints, curve->joints.items,
+                                    error->joint_count * sizeof(kt_posed_node *)) == 0;
+    error->curve = &curve->work->before;
+    error->path = kt_curve_path(error->curve);
+    error->joints = curve->joints.items;
+    error->joint_count = curve->joints.count;
+    error->channel = &error->joints[0]->channels[error->path];
+    search->rows = error->curve->width;
     error->slot_size = 0;
-    do {
+    for (size_t j = 0; j < error->joint_count; j++) {
         error->slot_size +=
-            sizeof(kept_joint) + error->nodes[driven].points_below * sizeof(kept_point);
-        const uint32_t *twins = error->nodes[driven].twins;
-        same_joints = same_joints && twins[last_path] == twins[error->path];
-        driven = twins[error->path];
-    } while (driven != KT_NONE);
+            sizeof(kept_joint) + error->joints[j]->points_below * sizeof(kept_point);
+    }
     const size_t fitting = error->room / error->slot_size;
     const size_t needed = error->terms.stride / KT_LANES;
     error->slot_count = fitting < needed ? fitting : needed;

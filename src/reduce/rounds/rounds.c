@@ -35,8 +35,8 @@ static void verify_chunk(kt_job *job, void *context, size_t index) {
 }
 
 /* Verifies the stale chunks in which clips play together, or the others, and hands on what they
- * find. */
-static bool verify(kt_job *job, loop *self, bool together, bool *again) {
+ * find. Returns whether another round is needed. */
+static bool verify(kt_job *job, loop *self, bool together) {
     size_t count = 0;
     for (size_t p = 0; p < self->pair_count; p++) {
         const kt_clip_pair *pair = self->pairs[p];
@@ -46,20 +46,20 @@ static bool verify(kt_job *job, loop *self, bool together, bool *again) {
         }
     }
     kt_job_each(job, count, verify_chunk, self);
-    bool done = true;
+    bool again = false;
     for (size_t c = 0; c < count; c++) {
         const kt_chunk *chunk = self->chunks[c];
-        for (size_t v = 0; done && v < chunk->found.violations.count; v++) {
+        for (size_t v = 0; v < chunk->found.violations.count; v++) {
             kt_violation violation = chunk->found.violations.items[v];
             violation.excess /= (float)KT_FIT_SHARE;
-            done = self->steps->constrain(job, self->steps->context, chunk->pair, &violation,
-                                          self->round + 1 >= MOST_ROUNDS, again);
+            again |= self->steps->constrain(job, self->steps->context, chunk->pair, &violation,
+                                            self->round + 1 >= MOST_ROUNDS);
         }
     }
-    return done;
+    return again;
 }
 
-bool kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
+void kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
                    const kt_round_steps *steps) {
     size_t chunk_count = 0;
     for (size_t p = 0; p < pair_count; p++) {
@@ -67,21 +67,17 @@ bool kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
     }
     loop self = {pairs, pair_count, steps, 0,
                  kt_alloc(job->arena, chunk_count, sizeof(kt_chunk *))};
-    bool done = true;
-    for (bool again = true; done && again; self.round++) {
+    for (bool again = true; again; self.round++) {
         /* Each round is taken to be a quarter of the one before. */
         const double left = ldexp(1, -2 * self.round);
         kt_job fitting = kt_job_within(job, job->arena, 1 - left, 1 - left / 2);
         kt_job together = kt_job_within(job, job->arena, 1 - left / 2, 1 - left / 2);
         kt_job alone = kt_job_within(job, job->arena, 1 - left / 2, 1 - left / 4);
-        done = steps->fit(&fitting, steps->context);
-        for (size_t p = 0; done && p < pair_count; p++) {
+        steps->fit(&fitting, steps->context);
+        for (size_t p = 0; p < pair_count; p++) {
             mark_stale(&self, pairs[p]);
         }
         /* Clips stray more together than alone, so they are tried alone only once that holds. */
-        again = false;
-        done = done && verify(&together, &self, true, &again) &&
-               (again || verify(&alone, &self, false, &again));
+        again = verify(&together, &self, true) || verify(&alone, &self, false);
     }
-    return done;
 }

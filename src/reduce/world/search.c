@@ -42,7 +42,7 @@ static void assemble_clip(kt_job *job, void *clips, size_t index) {
 }
 
 /* The pilots of long clips come before the other stale windows. */
-static bool fit(kt_job *job, void *context) {
+static void fit(kt_job *job, void *context) {
     const clip_group *group = context;
     KT_LIST(kt_window *) stale[2] = {0};
     for (size_t c = 0; c < group->clips.count; c++) {
@@ -64,7 +64,6 @@ static bool fit(kt_job *job, void *context) {
     kt_job_each(&leading, stale[0].count, fit_window, (void *)stale[0].items);
     kt_job_each(&following, stale[1].count, fit_window, (void *)stale[1].items);
     kt_job_each(&assembling, group->clips.count, assemble_clip, (void *)group->clips.items);
-    return true;
 }
 
 /* The part that may change one of a moving node's tracks, or NULL. */
@@ -139,11 +138,12 @@ static void constrain_cause(kt_arena *arena, cause own, uint32_t strayed, kt_vio
 
 /* Where no part that caused a violation has anything left to fit, they give up step by step. */
 static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
-                      const kt_violation *violation, bool give_up, bool *again) {
+                      const kt_violation *violation, bool give_up) {
     const uint32_t node = pair->nodes[violation->moving_node].node;
     cause_list list = {0};
     add_cause(job->arena, &list, (cause){node, NULL});
     bool hopeful = false;
+    bool again = false;
     for (size_t i = 0; i < list.count; i++) {
         const cause own = list.items[i];
         if (!own.part) {
@@ -159,10 +159,10 @@ static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
                                                    part->given_up != KT_LOSSLESS_UNTOUCHED))) {
             kt_part_give_up(part, part->given_up ? KT_LOSSLESS_UNTOUCHED : KT_LOSSLESS_NOT_HELD);
         }
-        *again |= part && part->stale;
+        again |= part && part->stale;
     }
     kt_release(job->arena, list.items);
-    return true;
+    return again;
 }
 
 static void run_rounds(kt_job *job, clip_group *group) {

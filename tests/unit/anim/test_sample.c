@@ -83,9 +83,9 @@ static void sample_times_merge_and_cut(void **state) {
                               {(const float[]){0, 1.1F}, 2}};
     kt_sample_times keys;
     kt_sample_times cut;
-    assert_true(kt_sample_times_merge(job->arena, runs, COUNT_OF(runs), &keys));
+    kt_sample_times_merge(job->arena, runs, COUNT_OF(runs), &keys);
     assert_int_equal(keys.count, 4);
-    assert_true(kt_sample_times_cut(job->arena, keys, 4, &cut));
+    kt_sample_times_cut(job->arena, keys, 4, &cut);
     assert_int_equal(cut.count, 4 + 30 + 1);
     assert_int_equal(kt_sample_times_find(cut, 0.09F), 4);
 }
@@ -102,7 +102,7 @@ static void a_deep_chain_needs_no_stack(void **state) {
                                  .scale = {1, 1, 1}};
     }
     kt_hierarchy hierarchy;
-    assert_true(kt_hierarchy_build(job->arena, &rig, &hierarchy));
+    kt_hierarchy_build(job->arena, &rig, &hierarchy);
     assert_int_equal(hierarchy.order[0], DEPTH - 1);
     assert_int_equal(hierarchy.span[DEPTH - 1], DEPTH);
     assert_float_equal(hierarchy.rest[0].m[9], DEPTH, 0);

@@ -28,8 +28,8 @@ static void skipping_clusters_misses_no_vertex(void **state) {
     const float expected = (float)chain_error(&model, &after);
     for (int detail = 0; detail < 2; detail++) {
         kt_measurement found;
-        assert_true(kt_measure(job, &model.rig, &model.clip, &after, 1,
-                               &(kt_measure_options){.detail = detail}, &found));
+        kt_measure(job, &model.rig, &model.clip, &after, 1, &(kt_measure_options){.detail = detail},
+                   &found);
         assert_float_equal((float)found.world.error, expected, 1e-3F * expected);
         assert_int_equal(found.world.index, 4);
         float most = 0;
@@ -50,9 +50,8 @@ static void a_joint_slides_only_while_at_rest(void **state) {
                          float_track(KT_PATH_TRANSLATION, 3, 5, times, is)};
     tracks[0].node = tracks[1].node = 0;
     kt_measurement found;
-    assert_true(kt_measure(job, &model.rig, &(kt_clip){"", tracks, 1},
-                           &(kt_clip){"", tracks + 1, 1}, 1,
-                           &(kt_measure_options){.tolerance = 0.002}, &found));
+    kt_measure(job, &model.rig, &(kt_clip){"", tracks, 1}, &(kt_clip){"", tracks + 1, 1}, 1,
+               &(kt_measure_options){.tolerance = 0.002}, &found);
     assert_float_equal((float)found.world.error, 0.05F, 1e-6F);
     assert_float_equal((float)found.planted.error, 0.01F, 1e-6F);
     assert_float_equal((float)found.planted.time, 0.5F, 0);
@@ -72,14 +71,14 @@ static void morph_weights_move_vertices(void **state) {
         float_track(KT_PATH_WEIGHTS, 2, 2, times, (const float[]){0, 0, 0.5F, 0.9F})};
     tracks[0].node = tracks[1].node = 0;
     kt_measurement found;
-    assert_true(kt_measure(job, &model.rig, &(kt_clip){"", tracks, 1},
-                           &(kt_clip){"", tracks + 1, 1}, 1, &(kt_measure_options){0}, &found));
+    kt_measure(job, &model.rig, &(kt_clip){"", tracks, 1}, &(kt_clip){"", tracks + 1, 1}, 1,
+               &(kt_measure_options){0}, &found);
     assert_float_equal((float)found.world.error, 0.04F, 1e-6F);
     assert_float_equal((float)found.weight_error, 0.5F, 1e-6F);
 }
 
-static void a_small_clip_cannot_ask_for_vast_work(void **state) {
-    kt_job *job = *state;
+static void measure_years(void *context) {
+    kt_job *job = context;
     enum { NODES = 5000, KEYS = 2000 };
     kt_rig rig = {
         .nodes = kt_alloc(job->arena, NODES, sizeof(kt_node)), .node_count = NODES, .size = 1};
@@ -96,8 +95,11 @@ static void a_small_clip_cannot_ask_for_vast_work(void **state) {
     track.node = 0;
     const kt_clip clip = {"years", &track, 1};
     kt_measurement found;
-    assert_false(kt_measure(job, &rig, &clip, &clip, 1, &(kt_measure_options){0}, &found));
-    assert_int_equal(job->error->status, KEYTRIM_ERROR_LIMIT);
+    kt_measure(job, &rig, &clip, &clip, 1, &(kt_measure_options){0}, &found);
+}
+
+static void a_small_clip_cannot_ask_for_vast_work(void **state) {
+    assert_int_equal(kt_guard(measure_years, *state), KEYTRIM_ERROR_LIMIT);
 }
 
 int main(void) {

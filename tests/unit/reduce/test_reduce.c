@@ -17,7 +17,7 @@ static kt_reduce_settings settings_of(double tolerance) {
 static kt_clip reduced(kt_job *job, const chain *model, const kt_reduce_settings *settings) {
     kt_clip result;
     kt_measurement measured;
-    assert_true(kt_reduce(job, &model->rig, &model->clip, 1, settings, &result, &measured));
+    kt_reduce(job, &model->rig, &model->clip, 1, settings, &result, &measured);
     assert_int_equal(job->warnings->count, 0);
     const double error = chain_error(model, &result);
     assert_true(error <= settings->tolerance && error > settings->tolerance / 2);
@@ -119,8 +119,7 @@ static void windows_join_the_same_on_any_threads(void **state) {
     kt_clip together;
     kt_pool pool;
     job->pool = kt_pool_start(&pool, 3);
-    assert_true(
-        kt_reduce(job, &model.rig, &model.clip, 1, &settings, &together, &(kt_measurement){0}));
+    kt_reduce(job, &model.rig, &model.clip, 1, &settings, &together, &(kt_measurement){0});
     kt_pool_stop(job->pool);
     for (size_t t = 0; t < alone.track_count; t++) {
         assert_int_equal(together.tracks[t].count, alone.tracks[t].count);
@@ -149,8 +148,7 @@ static void a_clip_with_an_unplayable_track_stays_lossless(void **state) {
     model.clip.tracks[0].frozen = true;
     const kt_reduce_settings settings = settings_of(MILLIMETRE);
     kt_clip result;
-    assert_true(
-        kt_reduce(job, &model.rig, &model.clip, 1, &settings, &result, &(kt_measurement){0}));
+    kt_reduce(job, &model.rig, &model.clip, 1, &settings, &result, &(kt_measurement){0});
     assert_int_equal(keys_of(&result), 62);
     assert_int_equal(job->warnings->count, 1);
 }
@@ -166,7 +164,7 @@ typedef struct clumsy_fitter {
     bool gave_up;
 } clumsy_fitter;
 
-static bool fit_clumsily(kt_job *job, void *context) {
+static void fit_clumsily(kt_job *job, void *context) {
     clumsy_fitter *self = context;
     const kt_track *original = self->model->clip.tracks;
     self->angle = self->gave_up ? 0 : self->angle / (self->listens ? self->excess : 1);
@@ -177,18 +175,17 @@ static bool fit_clumsily(kt_job *job, void *context) {
         values[4 * key] += self->angle / 2;
     }
     self->result.tracks->values = values;
-    return true;
 }
 
 static bool note_violation(kt_job *job, void *context, const kt_clip_pair *pair,
-                           const kt_violation *violation, bool give_up, bool *again) {
+                           const kt_violation *violation, bool give_up) {
     clumsy_fitter *self = context;
     (void)job;
     assert_true(violation->moving_node < pair->node_count && violation->excess > 1);
     assert_true(violation->start <= violation->time && violation->time <= violation->end);
     self->excess = fmaxf(self->excess, violation->excess);
     self->gave_up |= give_up;
-    return *again = true;
+    return true;
 }
 
 static double error_after_rounds(kt_job *job, clumsy_fitter *fitter) {
@@ -198,11 +195,10 @@ static double error_after_rounds(kt_job *job, clumsy_fitter *fitter) {
     const kt_measure_options options = {.tolerance = MILLIMETRE, .planted = 1, .limited = true};
     kt_prepared_rig prepared;
     kt_playbacks playbacks = {0};
-    assert_true(
-        kt_rig_prepare(job, &model.rig, &prepared) &&
-        kt_playbacks_build(job, &prepared, &model.clip, &fitter->result, 1, &options, &playbacks) &&
-        kt_rounds_run(job, &playbacks.pairs, 1,
-                      &(kt_round_steps){fitter, fit_clumsily, NULL, note_violation}));
+    kt_rig_prepare(job, &model.rig, &prepared);
+    kt_playbacks_build(job, &prepared, &model.clip, &fitter->result, 1, &options, &playbacks);
+    kt_rounds_run(job, &playbacks.pairs, 1,
+                  &(kt_round_steps){fitter, fit_clumsily, NULL, note_violation});
     fitter->model = NULL;
     return chain_error(&model, &fitter->result);
 }

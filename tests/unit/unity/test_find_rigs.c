@@ -69,8 +69,7 @@ static kt_found_rigs rigs_of(kt_job *job, const kt_rig_source *source, const cha
 static kt_bound_rig only_rig(kt_job *job, const char *text, const char *const *paths,
                              size_t count) {
     const keytrim_options options = {.rig_data = text, .rig_size = strlen(text)};
-    kt_rig_source source;
-    assert_true(kt_rig_source_open(job, &options, &source));
+    kt_rig_source source = kt_rig_source_open(job, &options);
     const kt_found_rigs found = rigs_of(job, &source, paths, count);
     assert_int_equal(found.count, 1);
     return found.rigs[0];

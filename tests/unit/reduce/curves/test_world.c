@@ -9,19 +9,17 @@
 #include "reduce/curves/world.c" /* NOLINT(bugprone-suspicious-include) */
 #undef kt_rounds_run
 
-bool kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
+void kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
                    const kt_round_steps *steps);
 
 static bool gives_up;
 
-bool run_failing_rounds(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
+void run_failing_rounds(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
                         const kt_round_steps *steps) {
-    bool again = false;
-    assert_true(steps->fit(job, steps->context));
-    assert_true(steps->constrain(job, steps->context, pairs[0], &(kt_violation){.excess = 1.1F},
-                                 gives_up, &again));
-    assert_true(again);
-    return kt_rounds_run(job, pairs, pair_count, steps);
+    steps->fit(job, steps->context);
+    assert_true(
+        steps->constrain(job, steps->context, pairs[0], &(kt_violation){.excess = 1.1F}, gives_up));
+    kt_rounds_run(job, pairs, pair_count, steps);
 }
 
 enum { KEYS = 61 };

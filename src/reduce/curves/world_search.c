@@ -1,0 +1,173 @@
+/* A tolerance is not divided among the curves beforehand. They are visited from the root down, a
+ * few times, and a key goes if it adds less than a price to the cost of the error. The price rises
+ * with each pass, so the cheapest keys of the whole clip go first. */
+#include <string.h>
+
+#include "reduce/curves/world_error.h"
+#include "reduce/rounds/rounds.h"
+
+/* More passes at closer prices save a few keys, and time goes with their number. */
+static const int passes = 4;
+static const double first_price = 8;
+static const double price_rise = 20;
+
+/* ---- Nodes */
+
+static kt_channel make_channel(kt_arena *arena, kt_sample_times samples, const kt_clip_pair *pair,
+                               uint32_t moving_node, kt_path path) {
+    const kt_track *track = pair->nodes[moving_node].tracks[KT_BEFORE][path];
+    const size_t width = kt_node_width(kt_rig_node(pair, moving_node), path);
+    const bool varies = track && !kt_curve_is_constant(track->curve);
+    const size_t stride = varies ? kt_padded(samples.count) : KT_LANES;
+    const kt_rows rows = {kt_alloc_zeroed(arena, width, stride * sizeof(float)), stride};
+    if (!varies) {
+        kt_rows_fill(rows, track ? track->values : kt_untracked_value(pair, moving_node, path),
+                     width, 1);
+        return (kt_channel){{rows, rows}, 0};
+    }
+    kt_sample_track(track, samples, rows);
+    return (kt_channel){
+        {rows, {kt_copy(arena, rows.floats, width, stride * sizeof(float)), stride}}, 1};
+}
+
+/* A node's origin, its shell, and the corners of a box around each mesh that it carries. */
+static void list_points(kt_arena *arena, const kt_clip_pair *pair, uint32_t moving_node,
+                        kt_posed_node *node) {
+    const kt_prepared_rig *prepared = pair->prepared;
+    const kt_moving_node *own = &pair->nodes[moving_node];
+    const size_t *links = prepared->first_links + own->node;
+    node->points = kt_alloc_zeroed(arena, 4 + 8 * (links[1] - links[0]), sizeof *node->points);
+    for (int axis = 0; axis < 3; axis++) {
+        node->points[1 + axis][axis] = own->shell[axis];
+    }
+    node->point_count = 4;
+    for (size_t l = links[0]; l < links[1]; l++) {
+        const kt_link *link = &prepared->links[l];
+        const kt_surface *surface = &prepared->rig->surfaces[link->surface];
+        const kt_box *box = prepared->trees[kt_vertex_tree_index(surface)].slot_boxes;
+        for (int corner = 0; link->slot != KT_NO_SLOT && corner < 8; corner++) {
+            float point[3];
+            for (int c = 0; c < 3; c++) {
+                point[c] = box->center[c] + (corner >> c & 1 ? box->half[c] : -box->half[c]);
+            }
+            kt_matrix_apply(surface->binds, point, node->points[node->point_count++]);
+        }
+    }
+}
+
+static void weigh_points(kt_arena *arena, kt_sample_times samples, const kt_clip_pair *pair,
+                         uint32_t n, double share, kt_posed_node *node) {
+    const double limit = share * kt_fit_limit(pair, n, kt_tolerance_at(pair, n));
+    const double planted = share * kt_fit_limit(pair, n, kt_planted_tolerance_at(pair, n));
+    node->weight = (float)(1 / (limit * limit));
+    if (planted < limit && kt_is_ever_planted(pair, n)) {
+        float *row = node->origin_weights = kt_alloc(arena, kt_padded(samples.count), sizeof *row);
+        kt_rows_fill((kt_rows){row, 0}, &node->weight, 1, kt_padded(samples.count));
+        (void)kt_planted_fill(pair, n, samples, (float)(1 / (planted * planted)), row);
+    }
+}
+
+/* Adds the nodes of a playback to the joints of their curves. Returns how many points they have. */
+static size_t add_nodes(kt_arena *arena, kt_sample_times samples, const kt_rig_playback *playback,
+                        double share) {
+    const kt_clip_pair *pair = playback->pair;
+    kt_posed_node *nodes = kt_alloc_zeroed(arena, pair->node_count, sizeof *nodes);
+    size_t point_count = 0;
+    for (uint32_t n = pair->node_count; n--;) {
+        kt_posed_node *node = &nodes[n];
+        for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
+            kt_world_curve *curve = playback->curves[n][path];
+            node->channels[path] = curve && curve->joints.count
+                                       ? curve->joints.items[0]->channels[path]
+                                       : make_channel(arena, samples, pair, n, path);
+            if (curve) {
+                kt_push(arena, &curve->joints, node);
+            }
+        }
+        list_points(arena, pair, n, node);
+        weigh_points(arena, samples, pair, n, share, node);
+        point_count += node->point_count;
+        node->points_below += node->point_count;
+        node->end = node->end ? node->end : node + 1;
+        if (pair->nodes[n].parent == KT_NONE) {
+            node->above = kt_parent_world(pair, n);
+        } else {
+            node->parent = &nodes[pair->nodes[n].parent];
+            node->parent->points_below += node->points_below;
+            node->parent->end = node->parent->end ? node->parent->end : node->end;
+        }
+    }
+    return point_count;
+}
+
+/* ---- Passes */
+
+/* Starts the curves from their lossless keys, in the job's arena, and the search in `scratch`. */
+static kt_key_search start(kt_job *job, kt_arena *scratch, const kt_world_group *group) {
+    kt_key_search search = {.keeps_last_keys = group->options->keep_last_keys};
+    kt_sample_times *runs =
+        kt_alloc(scratch, group->curves.count + group->playbacks.count, sizeof *runs);
+    for (size_t i = 0; i < group->curves.count; i++) {
+        kt_world_curve *curve = group->curves.items[i];
+        kt_curve_work *work = curve->work;
+        kt_curve_start(job->arena, work, KT_EXACTLY_FLAT);
+        *curve = (kt_world_curve){work, .fitted = {kt_shape_find(&work->after, scratch),
+                                                   work->after, work->smooth,
+                                                   .deletes_only = group->options->keep_values}};
+        kt_hermite_start(&curve->fitted, scratch);
+        runs[i] = (kt_sample_times){work->before.times, work->before.count};
+    }
+    kt_sample_times_merge(scratch, runs, group->curves.count, &search.key_times);
+    for (size_t p = 0; p < group->playbacks.count; p++) {
+        runs[p] = group->playbacks.items[p].pair->keys;
+    }
+    kt_sample_times samples;
+    kt_sample_times_merge(scratch, runs, group->playbacks.count, &samples);
+    kt_sample_times_cut(scratch, samples, group->parts, &samples);
+    size_t node_count = 0;
+    size_t point_count = 0;
+    for (size_t p = 0; p < group->playbacks.count; p++) {
+        node_count += group->playbacks.items[p].pair->node_count;
+        point_count += add_nodes(scratch, samples, &group->playbacks.items[p], group->share);
+    }
+    KT_DISPATCH(kt_world_error_start)(&search, samples, node_count, point_count, scratch);
+    return search;
+}
+
+/* A curve that has lost too few keys gets them back, which is safe as no other has changed since.
+ * After the last price, the keys that stay lose what corners they can. */
+static void visit(kt_key_search *search, kt_world_curve *visited, double price, bool last) {
+    kt_hermite_curve *curve = &visited->fitted;
+    KT_DISPATCH(kt_world_error_enter)(search, visited);
+    if (!last) {
+        kt_hermite_reduce(search, curve, price);
+    }
+    if (!curve->deletes_only && !kt_hermite_is_worth_rewriting(curve)) {
+        kt_hermite_start(curve, NULL);
+    } else if (!curve->deletes_only && last) {
+        kt_hermite_smooth(search, curve);
+    }
+    kt_hermite_play(search, curve);
+    KT_DISPATCH(kt_world_error_take)(search, 0, search->count);
+}
+
+void kt_world_search(kt_job *job, const kt_world_group *group) {
+    kt_world_curve *const *curves = group->curves.items;
+    const size_t count = group->curves.count;
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_key_search search = start(job, scratch, group);
+    double price = first_price;
+    for (int pass = 0; pass <= passes; pass++) {
+        for (size_t i = 0; i < count; i++) {
+            if (curves[i]->fitted.count > 1) {
+                visit(&search, curves[i], price, pass == passes);
+            }
+            kt_job_progress(job, (pass + (double)i / (double)count) / (passes + 1));
+        }
+        price *= price_rise;
+    }
+    for (size_t i = 0; i < count; i++) {
+        curves[i]->work->after = kt_hermite_finish(&curves[i]->fitted, job->arena);
+    }
+    kt_scratch_free(scratch);
+}

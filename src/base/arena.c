@@ -79,6 +79,7 @@ void kt_scratch_free(kt_arena *scratch) {
 
 void kt_arena_clear(kt_arena *arena) {
     while (arena->scratch) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see `link` change the head */
         kt_arena *scratch = detach(arena->scratch);
         kt_arena_adopt(arena, scratch);
         free_block(arena, scratch);

@@ -157,14 +157,19 @@ static const uint64_t *order_channels(const sharer *s, const kt_track *results, 
     return order;
 }
 
+static uint32_t count_used(const kt_gltf_animation *animation) {
+    uint32_t used = 0;
+    for (uint32_t i = 0; i < animation->sampler_count; i++) {
+        used += animation->samplers[i].used;
+    }
+    return used;
+}
+
 /* In a stream, each channel has a sampler of its own. */
 static kt_gltf_animation plan_animation(sharer *s, size_t clip) {
     kt_gltf_plan *plan = s->plan;
     const kt_gltf_animation *old = s->animation;
-    uint32_t used = 0;
-    for (uint32_t i = 0; i < old->sampler_count; i++) {
-        used += old->samplers[i].used;
-    }
+    const uint32_t used = count_used(old);
     /* An extension may name samplers by index. Then all stay in their places, used or not. */
     const bool spares = used < old->sampler_count && (!used || plan->references.incomplete);
     const bool pinned = old->pinned || (spares && !old->loose && !plan->packs);

@@ -83,7 +83,7 @@ void kt_read_file(kt_reader *r) {
     file->file_bytes = source->size;
     *content = (kt_gltf_content){
         .file = file,
-        .sources = kt_alloc(r->arena, 1 + source->options->added_file_count, sizeof file)};
+        .sources = kt_alloc(r->arena, 1 + source->options->added_file_count, sizeof(kt_gltf *))};
     content->sources[content->source_count++] = file;
     kt_read_container(r);
     kt_read_tables(r);

@@ -121,13 +121,13 @@ static void read_shapes(mesh_reader *m, const float *(*read)(mesh_reader *, cons
 
 /* Leaves out weights that are not positive, or whose joint the skin lacks, and scales the others
  * so that they add up to 1. */
-static void copy_influences(const mesh_reader *m, const float *const *ids,
+static void copy_influences(const mesh_reader *m, size_t sets, const float *const *ids,
                             const float *const *shares, uint16_t *joints, float *weights) {
-    const size_t step = m->mesh->influence_count;
+    const size_t step = 4 * sets;
     const float joint_count = (float)m->primitive->joint_count;
     for (size_t v = 0; v < m->mesh->vertex_count; v++, joints += step, weights += step) {
         float sum = 0;
-        for (size_t set = 0; set < step / 4; set++) {
+        for (size_t set = 0; set < sets; set++) {
             const kt_quad id = kt_quad_load(ids[set] + 4 * v);
             const kt_quad share = kt_quad_load(shares[set] + 4 * v);
             const kt_quad_bits counts =
@@ -151,20 +151,22 @@ static void read_influences(mesh_reader *m) {
     const float *ids[KT_GLTF_MAX_JOINT_SETS];
     const float *shares[KT_GLTF_MAX_JOINT_SETS];
     kt_mesh *mesh = m->mesh;
-    for (size_t set = 0; set < KT_GLTF_MAX_JOINT_SETS; set++, mesh->influence_count += 4) {
+    uint32_t set = 0;
+    for (; set < KT_GLTF_MAX_JOINT_SETS; set++) {
         char names[2][32];
-        snprintf(names[0], sizeof names[0], "JOINTS_%zu", set);
-        snprintf(names[1], sizeof names[1], "WEIGHTS_%zu", set);
+        snprintf(names[0], sizeof names[0], "JOINTS_%u", set);
+        snprintf(names[1], sizeof names[1], "WEIGHTS_%u", set);
         if (!kt_gltf_link(attributes, names[0]) || !kt_gltf_link(attributes, names[1])) {
             break;
         }
         ids[set] = read_attribute(m, attributes, names[0], 4);
         shares[set] = read_attribute(m, attributes, names[1], 4);
     }
+    mesh->influence_count = 4 * set;
     const uint64_t count = (uint64_t)mesh->vertex_count * mesh->influence_count;
     uint16_t *joints = kt_read_alloc(m->reader, count, sizeof *joints);
     float *weights = kt_read_alloc(m->reader, count, sizeof *weights);
-    copy_influences(m, ids, shares, joints, weights);
+    copy_influences(m, set, ids, shares, joints, weights);
     mesh->joints = joints;
     mesh->weights = weights;
 }

@@ -173,6 +173,7 @@ static void add_surfaces(surface_reader *s, kt_primitive *primitive, kt_surface 
     if (primitive->mesh == KT_NONE || joint_count != primitive->joint_count) {
         add_mesh(s, primitive, joint_count);
     }
+    assert(s->meshes.items);
     surface.mesh = primitive->mesh;
     const kt_mesh *mesh = &s->meshes.items[surface.mesh];
     const uint64_t drawn = (uint64_t)mesh->vertex_count + mesh->morph_count + surface.joint_count;

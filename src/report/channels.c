@@ -136,16 +136,17 @@ kt_channels kt_channels_of_tracks(kt_arena *arena, const kt_rig *rig, float *con
         const char *own_name = known->name ? known->name : "(no node)";
         const bool morphs =
             node && known->path == KT_PATH_WEIGHTS && known->width <= node->weight_count;
-        if (!before->derived) {
-            channels.items[channels.count++] =
-                (kt_channel_pair){.name = node ? node->name : own_name,
-                                  .property = node ? properties[known->path] : "",
-                                  .note = track_note(before, after, comparison),
-                                  .node = node ? known->node : KT_NO_NODE,
-                                  .tracks = {*before, *after},
-                                  .target_names = morphs ? node->weight_names : NULL,
-                                  .reaches = morphs ? reaches[known->node] : NULL};
+        if (before->derived) {
+            continue;
         }
+        channels.items[channels.count++] =
+            (kt_channel_pair){.name = node ? node->name : own_name,
+                              .property = node ? properties[known->path] : "",
+                              .note = track_note(before, after, comparison),
+                              .node = node ? known->node : KT_NO_NODE,
+                              .tracks = {*before, *after},
+                              .target_names = morphs ? node->weight_names : NULL,
+                              .reaches = morphs ? reaches[known->node] : NULL};
     }
     kt_channels_finish(arena, &channels);
     return channels;

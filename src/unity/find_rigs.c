@@ -3,8 +3,6 @@
  * rarest names. */
 #include "unity/find_rigs.h"
 
-#include "unity/paths.h"
-
 enum { MOST_NAMED = 3 /* candidates in a reason */ };
 
 typedef struct finder {

@@ -2,9 +2,7 @@
 #ifndef KT_UNITY_FIND_RIGS_H
 #define KT_UNITY_FIND_RIGS_H
 
-#include "anim/rig.h"
-#include "unity/objects.h"
-#include "unity/unity.h"
+#include "unity/paths.h"
 
 /* The most rigs that one clip is measured on. Each costs about as much as another clip. */
 enum { KT_MOST_RIGS = 256 };
@@ -15,17 +13,6 @@ typedef struct kt_rig_source {
     bool search;  /* the prefabs are candidates, and not rigs that the caller chose */
     kt_guid guid; /* of the file that holds the clips; may be empty */
 } kt_rig_source;
-
-/* A clip's place in a prefab: the node that its paths start from, with all above and below it.
- * The caller may change the nodes. Names last as long as the project, which a result may outlive.
- */
-typedef struct kt_bound_rig {
-    const char *name; /* the prefab's; NULL if the clip is its own rig */
-    kt_node *nodes;   /* parents first; finite, and without tolerances */
-    uint32_t node_count;
-    bool *unknown;         /* by node: neither the prefab nor the clip says where it lies */
-    uint32_t *curve_nodes; /* KT_NO_NODE where the prefab has no such object */
-} kt_bound_rig;
 
 typedef struct kt_found_rigs {
     kt_bound_rig *rigs; /* no two alike but for where they stand and face */

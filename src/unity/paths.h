@@ -3,8 +3,9 @@
 #ifndef KT_UNITY_PATHS_H
 #define KT_UNITY_PATHS_H
 
-#include "unity/find_rigs.h"
+#include "anim/rig.h"
 #include "unity/project.h"
+#include "unity/unity.h"
 
 typedef struct kt_clip_path {
     const char *text;
@@ -32,6 +33,17 @@ typedef struct kt_walk {
     float unread_scale; /* the most that the prefab enlarges that by, in its parent's space */
     double world_scale; /* likewise in the world */
 } kt_walk;
+
+/* A clip's place in a prefab: the node that its paths start from, with all above and below it.
+ * The caller may change the nodes. Names last as long as the project, which a result may outlive.
+ */
+typedef struct kt_bound_rig {
+    const char *name; /* the prefab's; NULL if the clip is its own rig */
+    kt_node *nodes;   /* parents first; finite, and without tolerances */
+    uint32_t node_count;
+    bool *unknown;         /* by node: neither the prefab nor the clip says where it lies */
+    uint32_t *curve_nodes; /* KT_NO_NODE where the prefab has no such object */
+} kt_bound_rig;
 
 /* What a rig lacks. */
 typedef struct kt_rig_gaps {

@@ -490,6 +490,7 @@ void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_world_curve
     error->joint_count = curve->joints.count;
     error->channel = &error->joints[0]->channels[error->path];
     search->rows = error->curve->width;
+    assert(error->joint_count);
     error->slot_size = 0;
     for (size_t j = 0; j < error->joint_count; j++) {
         error->slot_size +=

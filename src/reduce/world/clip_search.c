@@ -69,6 +69,15 @@ static void start_part(kt_job *job, kt_clip_search *clip, uint32_t index) {
     }
 }
 
+kt_clip kt_clip_search_weigh(kt_arena *arena, const kt_search_context *shared, kt_clip_search *clip,
+                             const kt_track *tracks) {
+    kt_clip lossless = *clip->result;
+    lossless.tracks = kt_copy(arena, tracks, lossless.track_count, sizeof *tracks);
+    kt_finish_clip(arena, shared->prepared->rig, shared->settings, clip->clip, NULL, &lossless);
+    clip->costs[KT_BEFORE] = kt_clip_cost(arena, &shared->settings->costs, &lossless);
+    return lossless;
+}
+
 void kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
     const kt_search_context *shared = clip->parts.items->shared;
     const size_t count = clip->result->track_count;
@@ -91,11 +100,18 @@ void kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
         too_large |= part.pair->too_large;
         start_part(job, clip, p);
     }
-    /* A pair that is too large lists no tracks. */
-    for (size_t t = 0; too_large && t < count; t++) {
-        if (clip->owners[t] == KT_NONE && clip->clip->tracks[t].node != KT_NO_NODE) {
+    bool restored = false;
+    for (size_t t = 0; t < count; t++) {
+        restored |= part.exact[t].count != clip->result->tracks[t].count;
+        /* A pair that is too large lists no tracks. */
+        if (too_large && clip->owners[t] == KT_NONE && clip->clip->tracks[t].node != KT_NO_NODE) {
             part.reasons[t] = KT_LOSSLESS_TOO_LARGE;
         }
+    }
+    if (restored && kt_weighs_bytes(shared->settings)) {
+        const double before = clip->costs[KT_BEFORE];
+        (void)kt_clip_search_weigh(job->arena, shared, clip, part.exact);
+        clip->restored = clip->costs[KT_BEFORE] - before;
     }
     clip->most_growth = kt_settings_count_keys(shared->settings) ? 1 : MOST_GROWTH;
 }

@@ -219,13 +219,14 @@ static double weigh_file(kt_arena *arena, const search *self, const kt_clip *cli
  * lossless, and if that is not enough, as where they repeat each other's tracks, all do. */
 static void hold_to_lossless_size(kt_job *job, const search *self) {
     double apart = 0;
+    double lossless = self->lossless_cost;
     for (size_t c = 0; c < self->clip_count; c++) {
         apart += self->clips[c].costs[KT_AFTER];
+        lossless += self->clips[c].restored;
     }
-    const bool may_grow = apart > self->lossless_cost || self->shared.settings->dedup;
+    const bool may_grow = apart > lossless || self->shared.settings->dedup;
     for (int step = 0;
-         may_grow && step < 2 && weigh_file(job->arena, self, self->results) > self->lossless_cost;
-         step++) {
+         may_grow && step < 2 && weigh_file(job->arena, self, self->results) > lossless; step++) {
         for (size_t c = 0; c < self->clip_count; c++) {
             self->clips[c].most_growth = step ? 0 : 1;
         }
@@ -246,16 +247,14 @@ static bool morphs_anything(const kt_clip *clips, size_t clip_count) {
 }
 
 static void weigh_lossless(kt_job *job, search *self) {
-    const kt_reduce_settings *settings = self->shared.settings;
-    kt_job weighing = kt_job_within(job, kt_scratch(job->arena), 0, 0);
-    kt_clip *clips = kt_clips_copy(&weighing, self->results, self->clip_count);
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_clip *clips = kt_alloc(scratch, self->clip_count, sizeof *clips);
     for (size_t c = 0; c < self->clip_count; c++) {
-        kt_finish_clip(weighing.arena, self->shared.prepared->rig, settings, &self->originals[c],
-                       NULL, &clips[c]);
-        self->clips[c].costs[KT_BEFORE] = kt_clip_cost(weighing.arena, &settings->costs, &clips[c]);
+        clips[c] =
+            kt_clip_search_weigh(scratch, &self->shared, &self->clips[c], self->results[c].tracks);
     }
-    self->lossless_cost = weigh_file(weighing.arena, self, clips);
-    kt_scratch_free(weighing.arena);
+    self->lossless_cost = weigh_file(scratch, self, clips);
+    kt_scratch_free(scratch);
 }
 
 /* The playbacks, the points that the fit will look at, or the sizes to beat. None needs another. */

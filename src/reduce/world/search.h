@@ -20,6 +20,7 @@ typedef struct kt_clip_search {
     kt_arena *arena;        /* holds the result's arrays, and is cleared for each new version */
     /* If kt_weighs_bytes: */
     double costs[2];    /* of its finished lossless form, and of the result */
+    double restored;    /* of the first: what it costs that some lossless tracks stray too far */
     double most_growth; /* if the second is over so many times the first, it becomes lossless */
 } kt_clip_search;
 
@@ -31,6 +32,10 @@ static inline bool kt_weighs_bytes(const kt_reduce_settings *settings) {
 static inline bool kt_clip_search_is_in_vain(const kt_clip_search *clip) {
     return clip->costs[KT_AFTER] > clip->most_growth * clip->costs[KT_BEFORE];
 }
+
+/* Sets the first of the `costs` to that of a clip of these tracks, and returns the clip. */
+kt_clip kt_clip_search_weigh(kt_arena *arena, const kt_search_context *shared, kt_clip_search *clip,
+                             const kt_track *tracks);
 
 /* Starts a clip that is set as far as `arena`, and whose parts have `shared`, `pair` and
  * `given_up`. Its `result` comes in lossless. */

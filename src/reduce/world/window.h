@@ -71,7 +71,7 @@ typedef struct kt_window_rows {
 } kt_window_rows;
 
 /* Sets what a joint is held to, once those below it have theirs. Uses the metric's rows. */
-void kt_cuts_hold_joint(kt_arena *arena, kt_cuts *cuts, const kt_window_rows *rows, uint32_t joint);
+void kt_cuts_hold_joint(kt_arena *arena, kt_cuts *cuts, const kt_window_rows *self, uint32_t j);
 
 /* Fills a row with how much tighter a track of weights is held. */
 void kt_cuts_hold_weights(kt_cuts *cuts, kt_sample_times samples, float *scale);

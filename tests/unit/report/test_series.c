@@ -9,8 +9,8 @@ static void check_thinning(size_t count, size_t most, size_t focus) {
     kt_arena arena = {0};
     kt_buffer text = {.arena = &arena};
     kt_writer json = {.out = &text};
-    float times[MOST_COUNT];
-    float row[MOST_COUNT];
+    float times[MOST_COUNT] = {0};
+    float row[MOST_COUNT] = {0};
     for (size_t i = 0; i < count; i++) {
         times[i] = (float)i;
         row[i] = (float)(i * 37 % 101);

@@ -392,8 +392,8 @@ void kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_c
     }
     add_together(&self, job->arena, clip_count);
     kt_clip_pair *pairs = self.made.items;
-    assert(pairs || !self.made.count);
     *playbacks = (kt_playbacks){.pairs = pairs, .count = self.made.count};
+    assert(pairs || !playbacks->count);
     for (size_t i = 0; i < playbacks->count; i++) {
         set_tolerance(&self, &pairs[i]);
         set_rest_radii(&pairs[i]);

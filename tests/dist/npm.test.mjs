@@ -146,7 +146,7 @@ describe('the module', () => {
   test('a Unity clip that is given what it has spent gets only the rest', async () => {
     const options = { curveTolerance: '1%' };
     const { data, spent } = await trim(CLIP, options);
-    assert.deepEqual(JSON.parse(spent), { version: 1, share: 0.01 });
+    assert.deepEqual(JSON.parse(spent), { version: 1, share: 0.01, transforms: true });
     const second = await trim(data, { ...options, spent });
     assert.ok(second.summary.warning_codes.includes('already-spent') && !second.summary.lossy);
     assert.equal(second.spent, spent);

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { curvesOf, Rigged } from '../judge/unity-world.mjs';
 import { readAsset } from '../judge/unity.mjs';
+import { Random } from '../properties/random.mjs';
+import { turn } from '../support/model.mjs';
 import { temporaryFolder } from '../support/program.mjs';
 import { asset, baked, split } from './clip.mjs';
 import { prefab } from './prefab.mjs';
@@ -83,24 +85,52 @@ test('a curve that would lose only a few keys keeps its bytes', () => {
   }
 });
 
+/** The errors of a trimmed chain: with all its curves, then with each one alone. */
+function errorsOf(clip, tolerance) {
+  const flags = ['--tolerance', `${tolerance}m`, '--find-rigs', '--shell', '2cm'];
+  const { input, output, said } = trim(clip, flags);
+  assert.doesNotMatch(said, /lossless/);
+  const played = new Rigged(readAsset(input).clips[0]);
+  const [was, is] = [input, output].map(curvesOf);
+  const versions = [is, ...is.map((curve, i) => was.map((own, k) => (k === i ? curve : own)))];
+  return versions.map((curves) => played.measure(curves).error / tolerance);
+}
+
+const CHAIN = ['A', 'A/B', 'A/B/C', 'A/B/C/D'];
+
 test('one trimmed curve stays within the tolerance when it plays without the others', () => {
-  const paths = ['A', 'A/B', 'A/B/C', 'A/B/C/D'];
   const turning = (i) => (t) => {
     const half = 0.3 * Math.sin(5 * t + i) + 0.02 * Math.sin((23 + 4 * i) * t);
     return [0, 0, Math.sin(half), Math.cos(half)];
   };
   const clip = {
-    rotation: paths.map((path, i) => ({ path, keys: baked(60, turning(i)) })),
-    position: paths.map((path, i) => ({
+    rotation: CHAIN.map((path, i) => ({ path, keys: baked(60, turning(i)) })),
+    position: CHAIN.map((path, i) => ({
       path,
       keys: baked(60, (t) => [0.3, 0.02 * Math.sin((9 + 5 * i) * t), 0]),
     })),
   };
-  const { input, output } = trim(clip, ['--tolerance', '10mm', '--find-rigs', '--shell', '2cm']);
-  const played = new Rigged(readAsset(input).clips[0]);
-  const [was, is] = [input, output].map(curvesOf);
-  const errors = is.map(
-    (curve, i) => played.measure(was.map((own, k) => (k === i ? curve : own))).error,
-  );
-  assert.ok(Math.max(...errors) > 0.005 && Math.max(...errors) <= 0.01, `${errors}`);
+  const worst = Math.max(...errorsOf(clip, 0.01).slice(1));
+  assert.ok(worst > 0.5 && worst <= 1, `${worst}`);
+});
+
+test('peaks between frames, from slopes that disagree with the values, stay within it too', () => {
+  for (let seed = 1; seed <= 12; seed++) {
+    const random = new Random(seed);
+    const rough = (motion) =>
+      baked(200, motion).map((key) => ({
+        ...key,
+        slope: key.slope.map(
+          (slope) => slope + (random.chance(0.1) ? random.between(-0.5, 0.5) : 0),
+        ),
+      }));
+    const bouncing = (i) => (t) =>
+      turn([1, 2, 3], 0.3 * Math.sin(2 * t + i) + 0.15 * Math.abs(Math.sin((seed * t) / 3 + i)));
+    const clip = {
+      rotation: CHAIN.map((path, i) => ({ path, keys: rough(bouncing(i)) })),
+      position: CHAIN.map((path) => ({ path, keys: baked(2, () => [0.3, 0, 0]) })),
+    };
+    const worst = Math.max(...errorsOf(clip, 0.002));
+    assert.ok(worst > 0.8 && worst <= 1, `seed ${seed}: ${worst}`);
+  }
 });

@@ -430,6 +430,73 @@ void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve) {
     }
 }
 
+/* ---- Mending */
+
+/* Lists again the key that the search began with at `index`, if it lies within the span after
+ * `place`. Returns the place that it gets, or else that one. */
+static uint32_t restore_key(const fitter *self, uint32_t place, uint32_t index) {
+    const kt_hermite_curve *curve = self->curve;
+    kt_listed_key *keys = curve->keys;
+    const uint32_t next = keys[place].next;
+    const kt_key key = kt_edit_key(&curve->start, index);
+    if (next == place + 1 || key.time - keys[place].key.time <= least_gap ||
+        keys[next].key.time - key.time <= least_gap) {
+        return place;
+    }
+    const uint32_t later = index > place ? index : place + 1;
+    const uint32_t unused = later < next ? later : next - 1;
+    keys[unused] = (kt_listed_key){key,
+                                   place,
+                                   next,
+                                   kt_curve_find(&curve->shape.curve, key.time),
+                                   keys[place].sample,
+                                   .smooth = curve->smooth};
+    while (self->search->times[keys[unused].sample] < key.time) {
+        keys[unused].sample++;
+    }
+    return keys[place].next = keys[next].previous = unused;
+}
+
+/* Tries the span after `place` with none, either and both of the first keys on each side of `time`.
+ */
+static void mend_span(fitter *self, uint32_t place, float time) {
+    kt_hermite_curve *curve = self->curve;
+    const uint32_t next = curve->keys[place].next;
+    const uint32_t before = kt_curve_find(&curve->start.curve, time);
+    for (unsigned sides = 0; sides < 4; sides++) {
+        const uint32_t first = sides & 1 ? restore_key(self, place, before) : place;
+        const uint32_t second = sides & 2 ? restore_key(self, first, before + 1) : first;
+        const int added = (first != place) + (second != first);
+        (void)open_window(self, place, !is_fixed(&curve->keys[place]), 2 + added, false);
+        if (try_window(self, INFINITY, newton_steps)) {
+            curve->count += (uint32_t)added + (curve->count == 1);
+            return;
+        }
+        curve->keys[place].next = next;
+        curve->keys[next].previous = place;
+    }
+}
+
+void kt_hermite_mend(const kt_key_search *search, kt_hermite_curve *curve, kt_sample_times times) {
+    fitter self = {.search = search, .curve = curve};
+    survey(search, curve);
+    size_t i = kt_sample_times_find(times, curve->keys->key.time);
+    for (uint32_t place = 0; curve->keys[place].next != KT_NONE;) {
+        const kt_listed_key *key = &curve->keys[place];
+        const kt_listed_key *next = &curve->keys[key->next];
+        if (i == times.count || times.times[i] >= next->key.time) {
+            place = key->next;
+            continue;
+        }
+        const bool kept = is_fixed(key) && is_fixed(next) && key->next == place + 1;
+        play_span(search, &curve->shape, &key->key, &next->key, key->sample, next->sample);
+        if (!kept && search->measure(search, key->sample, next->sample) > 1) {
+            mend_span(&self, place, times.times[i]);
+        }
+        i++;
+    }
+}
+
 /* ---- Starting and finishing */
 
 void kt_key_search_start(kt_key_search *search, kt_arena *arena) {

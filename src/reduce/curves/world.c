@@ -4,10 +4,6 @@
 #include "reduce/curves/world_error.h"
 #include "reduce/rounds/rounds.h"
 
-/* The parts that a first search looks at each interval between keys in. With fewer, more peaks are
- * missed, and more searches have to be repeated. */
-static const uint32_t first_parts = 4;
-
 /* Memory goes with nodes times key times, and time with the depth of the nodes too. Both may grow
  * with the keys, so only a small clip that implies a vast amount of work can pass these. */
 static const double free_cells = 1 << 20;
@@ -16,7 +12,9 @@ static const double work_per_cell = 64;
 
 typedef struct group {
     kt_world_group world;
-    float excess;                 /* the worst since the last search; 0 before the first */
+    KT_LIST(float) missed; /* the times of this round's violations that the fit did not look at */
+    float
+        excess; /* the worst of the others, or 0. It starts at 1, which calls for a first search. */
     const char *lossless_because; /* once it is given up */
 } group;
 
@@ -118,21 +116,26 @@ static bool is_vast(const kt_clip_pair *pair) {
 
 /* ---- Rounds */
 
-/* Searches anew, or goes back to the lossless keys, and hands the curves to the pairs' tracks. The
- * fit sees every point, so a violation is a peak between its times. A new search has its peaks
- * elsewhere, and so takes twice the times, up to the measurement's. Only rounding is then left. */
+/* Mends the curves, searches anew or goes back to the lossless keys, and hands the curves to the
+ * pairs' tracks. The fit sees every point, so a violation is a peak between its times, and becomes
+ * one of them. If one outlasts that, the search starts again within tighter limits. */
 static void fit(kt_job *job, void *context) {
     group *self = context;
     kt_world_group *world = &self->world;
-    if (self->excess > 0 && world->parts < world->playbacks.items->pair->options.parts) {
-        world->parts *= 2;
-    } else if (self->excess > 0) {
+    if (self->missed.count) {
+        qsort(self->missed.items, self->missed.count, sizeof(float), kt_order_floats);
+        kt_sample_times both[] = {world->peaks, {self->missed.items, self->missed.count}};
+        kt_sample_times_merge(job->arena, both, 2, &world->peaks);
+    }
+    const bool searches = world->curves.count && !self->lossless_because;
+    if (searches && self->excess > 0) {
         world->share /= fminf(self->excess, 2);
-    }
-    self->excess = 1;
-    if (world->curves.count && !self->lossless_because) {
         kt_world_search(job, world);
+    } else if (searches) {
+        kt_world_mend(job, world);
     }
+    self->excess = 0;
+    self->missed.count = 0;
     for (size_t i = 0; self->lossless_because && i < world->curves.count; i++) {
         kt_curve_start(job->arena, world->curves.items[i]->work, KT_EXACTLY_FLAT);
     }
@@ -150,9 +153,14 @@ static void fit(kt_job *job, void *context) {
 static bool constrain(kt_job *job, void *context, const kt_clip_pair *pair,
                       const kt_violation *violation, bool give_up) {
     group *self = context;
-    (void)job;
     (void)pair;
-    self->excess = fmaxf(self->excess, violation->excess);
+    const kt_sample_times peaks = self->world.peaks;
+    if (peaks.count &&
+        bsearch(&violation->time, peaks.times, peaks.count, sizeof(float), kt_order_floats)) {
+        self->excess = fmaxf(self->excess, violation->excess);
+    } else {
+        kt_push(job->arena, &self->missed, violation->time);
+    }
     const bool searches = self->world.curves.count && !self->lossless_because;
     if (searches && give_up) {
         self->lossless_because = "the tolerance could not be held";
@@ -172,11 +180,13 @@ static void run_group(kt_job *job, void *context, size_t index) {
         }
     }
     self->world.options = clip->plan->options;
-    self->world.parts = first_parts;
+    self->excess = 1;
     self->world.share = 1;
+    self->world.arena = kt_scratch(job->arena);
     if (count) {
         kt_rounds_run(job, pairs, count, &(kt_round_steps){self, fit, .constrain = constrain});
     }
+    kt_scratch_free(self->world.arena);
 }
 
 bool kt_curves_reduce_in_world(kt_job *job, const kt_curve_plan *plan, kt_rigged_clip *rigs,

@@ -63,11 +63,15 @@ typedef struct kt_world_group {
     KT_LIST(kt_rig_playback) playbacks;
     KT_LIST(kt_world_curve *) curves; /* from the root down */
     const keytrim_options *options;
-    uint32_t parts; /* that each interval between keys is looked at in */
-    double share;   /* of each limit that may be used */
+    double share;          /* of each limit that may be used */
+    kt_sample_times peaks; /* of the violations so far, at which it looks too */
+    kt_arena *arena;       /* holds the curves' lists of keys */
 } kt_world_group;
 
 /* Sets the `after` of a group's curves, in the job's arena, within their limits. */
 void kt_world_search(kt_job *job, const kt_world_group *group);
+
+/* After that, changes them where one of the `peaks` is over its limit. */
+void kt_world_mend(kt_job *job, const kt_world_group *group);
 
 #endif

@@ -15,10 +15,6 @@
 /* How much faster than its slope that term's curvature grows: 7 along the error, and 1 across. */
 #define CURVATURE 3.0F
 
-/* No measurement follows the search for a curve alone, so it leaves more for peaks between samples.
- */
-#define ALONE_SHARE 0.98F
-
 /* Keeps a fit from running off along a change that moves nothing, as at a gimbal lock. */
 static const double damping = 1e-5;
 
@@ -33,9 +29,10 @@ enum {
     GRADIENT = 1, /* 3 rows: half the first derivatives */
     HESSIAN = 4,  /* 6 rows: half the second ones, xx, yx, yy, zx, zy, zz */
     LENGTH = 10,  /* how much longer a quaternion has become, as a share of its length */
-    SHARE,        /* the largest of a limit */
+
     TERM_ROWS,
-    ALONE = TERM_ROWS /* one more: that share if the curve plays alone */
+    ALONE = TERM_ROWS, /* 6 more, for holds_alone */
+    ALL_ROWS = ALONE + 6
 };
 
 enum { KEPT_BYTES = 1 << 23 /* of posed points; a window that needs more poses them again */ };
@@ -74,17 +71,16 @@ typedef struct metric {
 
 /* ---- Posing */
 
-/* `changed` has a bit for each path that plays as it is now. */
-KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, size_t s) {
+KT_INLINE kt_soa_matrix local_of(const kt_channel *channels, size_t side, size_t s) {
     kt_lanes rotation[4];
     kt_lanes scale[3];
     kt_soa_matrix local;
     kt_lanes *const parts[] = {local.m + 9, rotation, scale};
     KT_UNROLL
     for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
-        const kt_channel *channel = &node->channels[path];
-        kt_rows_load(channel->rows[changed >> path & 1], s * channel->step,
-                     path == KT_PATH_ROTATION ? 4 : 3, parts[path]);
+        const kt_channel *channel = &channels[path];
+        kt_rows_load(channel->rows[side], s * channel->step, path == KT_PATH_ROTATION ? 4 : 3,
+                     parts[path]);
     }
     kt_soa_axes(rotation, scale, local.m);
     return local;
@@ -92,8 +88,8 @@ KT_INLINE kt_soa_matrix local_of(const kt_posed_node *node, unsigned changed, si
 
 static void pose_one(kt_posed_node *node, const kt_soa_matrix *above,
                      const kt_soa_matrix *above_delta, size_t s) {
-    const kt_soa_matrix was = local_of(node, 0, s);
-    const kt_soa_matrix is = local_of(node, ~0U, s);
+    const kt_soa_matrix was = local_of(node->channels, KT_BEFORE, s);
+    const kt_soa_matrix is = local_of(node->channels, KT_AFTER, s);
     node->delta = kt_soa_delta(above_delta, above, &was, &is);
     node->world = kt_soa_multiply(above, &was);
 }
@@ -117,7 +113,7 @@ static void pose_above(kt_posed_node *joint, size_t s, kept_joint *kept) {
 }
 
 static void pose_below(kt_posed_node *joint, size_t s, kept_joint *kept) {
-    kept->was = local_of(joint, 0, s);
+    kept->was = local_of(joint->channels, KT_BEFORE, s);
     const kt_soa_matrix world = kt_soa_multiply(&kept->above, &kept->was);
     joint->world = kt_soa_splat(&KT_IDENTITY);
     joint->delta = kt_soa_zero();
@@ -269,7 +265,7 @@ static void add_scale_terms(const moments *sums, const kt_lanes *above, const kt
 /* Returns the largest squared shares. */
 KT_INLINE kt_lanes add_joint(kt_path path, const kt_posed_node *joint, const kept_joint *kept,
                              size_t s, kt_lanes *terms) {
-    const kt_soa_matrix is = local_of(joint, ~0U, s);
+    const kt_soa_matrix is = local_of(joint->channels, KT_AFTER, s);
     const kt_soa_matrix delta = kt_soa_delta(&kept->above_delta, &kept->above, &kept->was, &is);
     moments sums;
     if (path == KT_PATH_TRANSLATION) {
@@ -330,7 +326,7 @@ static float measure(const kt_key_search *search, size_t first, size_t end) {
             found = kt_max(add_joint(error->path, error->joints[j], kept, s, terms), found);
             kept = after(kept, error->joints[j]);
         }
-        terms[SHARE] = kt_sqrt(found);
+
         const kt_mask asked = kt_first_lanes(end - s) & ~kt_first_lanes(first > s ? first - s : 0);
         largest = kt_max(kt_select(asked, found, largest), largest);
         kt_rows_store(error->terms, s, TERM_ROWS, terms);
@@ -339,27 +335,18 @@ static float measure(const kt_key_search *search, size_t first, size_t end) {
     return kt_top(largest);
 }
 
-/* A parabola tops the nearest of its samples by at most an eighth of their bend. */
-static bool peaks_hold(const float *shares, size_t first, size_t end, float limit) {
-    bool holds = true;
-    for (size_t s = first + 1; holds && s + 1 < end; s++) {
-        const float bend = 2 * shares[s] - shares[s - 1] - shares[s + 1];
-        holds = shares[s] + (bend > 0 ? bend / 8 : 0) <= limit;
-    }
-    return holds;
-}
-
-/* Whether the points stay within their limits if no other curve has changed, as when an avatar mask
- * plays this one alone. */
-static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
-    const metric *error = search->metric;
-    float *shares = error->terms.floats + ALONE * error->terms.stride;
+/* Writes the largest share of a limit by which points move if the curve plays `values`, and no
+ * other has changed. */
+static void measure_alone(const metric *error, kt_rows values, size_t first, size_t end,
+                          float *shares) {
     for (size_t s = first - first % KT_LANES; s < end; s += KT_LANES) {
         const kept_joint *kept = posed_at(error, s);
         kt_lanes largest = {0};
         for (size_t j = 0; j < error->joint_count; j++) {
             const kt_posed_node *joint = error->joints[j];
-            const kt_soa_matrix is = local_of(joint, 1U << error->path, s);
+            kt_channel channels[] = {joint->channels[0], joint->channels[1], joint->channels[2]};
+            channels[error->path].rows[KT_BEFORE] = values;
+            const kt_soa_matrix is = local_of(channels, KT_BEFORE, s);
             const kt_soa_matrix change = kt_soa_add(&is, -1, &kept->was);
             const kt_soa_matrix delta = kt_soa_multiply_axes(&kept->above, &change);
             for (size_t p = 0; p < joint->points_below; p++) {
@@ -375,14 +362,38 @@ static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
         }
         kt_store(shares + s, kt_sqrt(largest));
     }
-    return peaks_hold(shares, first, end, ALONE_SHARE);
 }
 
-static bool accepts(const kt_key_search *search, size_t first, size_t end) {
-    const kt_rows terms = ((const metric *)search->metric)->terms;
+/* Whether the points stay within their limits if no other curve has changed, as when an avatar mask
+ * plays this one alone. No measurement follows, so each sample leaves room for a peak beside it: an
+ * eighth of the change's bend for a parabola, and a sixth since a cubic bends most at its ends. At
+ * a key the bends on either side can cancel, so its neighbours' count too. */
+static bool holds_alone(const kt_key_search *search, size_t first, size_t end) {
+    const metric *error = search->metric;
     end += end < search->count;
-    return peaks_hold(terms.floats + SHARE * terms.stride, first, end, (float)(1 / KT_FIT_SHARE)) &&
-           holds_alone(search, first, end);
+    const size_t stride = error->terms.stride;
+    const kt_rows *rows = error->channel->rows;
+    float *shares = error->terms.floats + ALONE * stride;
+    float *bends = shares + stride;
+    const kt_rows bent = {bends + stride, stride};
+    for (size_t c = 0; c < (error->path == KT_PATH_ROTATION ? 4U : 3U); c++) {
+        const float *was = rows[KT_BEFORE].floats + c * stride;
+        const float *is = rows[KT_AFTER].floats + c * stride;
+        for (size_t s = first; s < end; s++) {
+            const size_t step = s > first && s + 1 < end;
+            const float bend = 2 * (is[s] - was[s]) - (is[s - step] - was[s - step]) -
+                               (is[s + step] - was[s + step]);
+            bent.floats[c * stride + s] = was[s] + bend / 6;
+        }
+    }
+    measure_alone(error, rows[KT_AFTER], first, end, shares);
+    measure_alone(error, bent, first, end, bends);
+    bool holds = true;
+    for (size_t s = first; holds && s < end; s++) {
+        const float around = fmaxf(bends[s - (s > first)], bends[s + (s + 1 < end)]);
+        holds = shares[s] + fmaxf(around, bends[s]) <= 1;
+    }
+    return holds;
 }
 
 /* ---- From terms to quadratics */
@@ -462,7 +473,7 @@ void KT_KERNEL(kt_world_error_start)(kt_key_search *search, kt_sample_times samp
     error->kept = kt_alloc(arena, error->room + sizeof(kt_lanes), 1);
     error->kept += -(uintptr_t)error->kept % sizeof(kt_lanes);
     error->starts = kt_alloc(arena, blocks, sizeof *error->starts);
-    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALONE + 1, stride * sizeof(float)), stride};
+    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALL_ROWS, stride * sizeof(float)), stride};
     double *times = kt_alloc(arena, samples.count, sizeof *times);
     for (size_t s = 0; s < samples.count; s++) {
         times[s] = samples.times[s];
@@ -474,7 +485,7 @@ void KT_KERNEL(kt_world_error_start)(kt_key_search *search, kt_sample_times samp
     search->metric = error;
     search->measure = measure;
     search->expand = expand;
-    search->accepts = accepts;
+    search->accepts = holds_alone;
     kt_key_search_start(search, arena);
 }
 

@@ -1,7 +1,6 @@
 /* A tolerance is not divided among the curves beforehand. They are visited from the root down, a
  * few times, and a key goes if it adds less than a price to the cost of the error. The price rises
  * with each pass, so the cheapest keys of the whole clip go first. */
-#include <string.h>
 
 #include "reduce/curves/world_error.h"
 #include "reduce/rounds/rounds.h"
@@ -10,6 +9,9 @@
 static const int passes = 4;
 static const double first_price = 8;
 static const double price_rise = 20;
+
+/* The parts that each interval between keys is looked at in. With fewer, more peaks are missed. */
+static const uint32_t parts = 4;
 
 /* ---- Nodes */
 
@@ -102,20 +104,15 @@ static size_t add_nodes(kt_arena *arena, kt_sample_times samples, const kt_rig_p
 
 /* ---- Passes */
 
-/* Starts the curves from their lossless keys, in the job's arena, and the search in `scratch`. */
-static kt_key_search start(kt_job *job, kt_arena *scratch, const kt_world_group *group) {
+/* Poses the original, over which each curve has yet to be played. */
+static kt_key_search start(kt_arena *scratch, const kt_world_group *group) {
     kt_key_search search = {.keeps_last_keys = group->options->keep_last_keys};
     kt_sample_times *runs =
         kt_alloc(scratch, group->curves.count + group->playbacks.count, sizeof *runs);
     for (size_t i = 0; i < group->curves.count; i++) {
         kt_world_curve *curve = group->curves.items[i];
-        kt_curve_work *work = curve->work;
-        kt_curve_start(job->arena, work, KT_EXACTLY_FLAT);
-        *curve = (kt_world_curve){work, .fitted = {kt_shape_find(&work->after, scratch),
-                                                   work->after, work->smooth,
-                                                   .deletes_only = group->options->keep_values}};
-        kt_hermite_start(&curve->fitted, scratch);
-        runs[i] = (kt_sample_times){work->before.times, work->before.count};
+        *curve = (kt_world_curve){curve->work, .fitted = curve->fitted};
+        runs[i] = (kt_sample_times){curve->work->before.times, curve->work->before.count};
     }
     kt_sample_times_merge(scratch, runs, group->curves.count, &search.key_times);
     for (size_t p = 0; p < group->playbacks.count; p++) {
@@ -123,7 +120,9 @@ static kt_key_search start(kt_job *job, kt_arena *scratch, const kt_world_group 
     }
     kt_sample_times samples;
     kt_sample_times_merge(scratch, runs, group->playbacks.count, &samples);
-    kt_sample_times_cut(scratch, samples, group->parts, &samples);
+    kt_sample_times_cut(scratch, samples, parts, &samples);
+    kt_sample_times both[] = {samples, group->peaks};
+    kt_sample_times_merge(scratch, both, 2, &samples);
     size_t node_count = 0;
     size_t point_count = 0;
     for (size_t p = 0; p < group->playbacks.count; p++) {
@@ -132,6 +131,18 @@ static kt_key_search start(kt_job *job, kt_arena *scratch, const kt_world_group 
     }
     KT_DISPATCH(kt_world_error_start)(&search, samples, node_count, point_count, scratch);
     return search;
+}
+
+static void leave(const kt_key_search *search, kt_hermite_curve *curve) {
+    kt_hermite_play(search, curve);
+    KT_DISPATCH(kt_world_error_take)(search, 0, search->count);
+}
+
+static void finish(kt_arena *arena, const kt_world_group *group) {
+    for (size_t i = 0; i < group->curves.count; i++) {
+        kt_world_curve *curve = group->curves.items[i];
+        curve->work->after = kt_hermite_finish(&curve->fitted, arena);
+    }
 }
 
 /* A curve that has lost too few keys gets them back, which is safe as no other has changed since.
@@ -147,15 +158,23 @@ static void visit(kt_key_search *search, kt_world_curve *visited, double price, 
     } else if (!curve->deletes_only && last) {
         kt_hermite_smooth(search, curve);
     }
-    kt_hermite_play(search, curve);
-    KT_DISPATCH(kt_world_error_take)(search, 0, search->count);
+    leave(search, curve);
 }
 
 void kt_world_search(kt_job *job, const kt_world_group *group) {
     kt_world_curve *const *curves = group->curves.items;
     const size_t count = group->curves.count;
+    kt_arena_clear(group->arena);
+    for (size_t i = 0; i < count; i++) {
+        kt_curve_work *work = curves[i]->work;
+        kt_curve_start(job->arena, work, KT_EXACTLY_FLAT);
+        curves[i]->fitted =
+            (kt_hermite_curve){kt_shape_find(&work->after, group->arena), work->after, work->smooth,
+                               .deletes_only = group->options->keep_values};
+        kt_hermite_start(&curves[i]->fitted, group->arena);
+    }
     kt_arena *scratch = kt_scratch(job->arena);
-    kt_key_search search = start(job, scratch, group);
+    kt_key_search search = start(scratch, group);
     double price = first_price;
     for (int pass = 0; pass <= passes; pass++) {
         for (size_t i = 0; i < count; i++) {
@@ -166,8 +185,25 @@ void kt_world_search(kt_job *job, const kt_world_group *group) {
         }
         price *= price_rise;
     }
-    for (size_t i = 0; i < count; i++) {
-        curves[i]->work->after = kt_hermite_finish(&curves[i]->fitted, job->arena);
+    finish(job->arena, group);
+    kt_scratch_free(scratch);
+}
+
+void kt_world_mend(kt_job *job, const kt_world_group *group) {
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_key_search search = start(scratch, group);
+    /* The first pass only plays every curve. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < group->curves.count; i++) {
+            kt_hermite_curve *curve = &group->curves.items[i]->fitted;
+            KT_DISPATCH(kt_world_error_enter)(&search, group->curves.items[i]);
+            if (pass && curve->count < curve->start.curve.count) {
+                kt_hermite_mend(&search, curve, group->peaks);
+            }
+            leave(&search, curve);
+            kt_job_progress(job, 0);
+        }
     }
+    finish(job->arena, group);
     kt_scratch_free(scratch);
 }

@@ -13,12 +13,15 @@ void kt_rounds_run(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
                    const kt_round_steps *steps);
 
 static bool gives_up;
+static int violations; /* each at the same time */
 
 void run_failing_rounds(kt_job *job, kt_clip_pair *const *pairs, size_t pair_count,
                         const kt_round_steps *steps) {
-    steps->fit(job, steps->context);
-    assert_true(
-        steps->constrain(job, steps->context, pairs[0], &(kt_violation){.excess = 1.1F}, gives_up));
+    for (int round = 0; round < violations; round++) {
+        steps->fit(job, steps->context);
+        assert_true(steps->constrain(job, steps->context, pairs[0],
+                                     &(kt_violation){.time = 0.51F, .excess = 2}, gives_up));
+    }
     kt_rounds_run(job, pairs, pair_count, steps);
 }
 
@@ -54,18 +57,22 @@ static keytrim_result *trim_sway(void) {
     return result;
 }
 
-static void a_violation_leads_to_another_search(void **state) {
+static void only_a_violation_that_outlasts_mending_tightens_the_search(void **state) {
     (void)state;
     gives_up = false;
-    keytrim_result *result = trim_sway();
-    assert_true(keytrim_result_curve(result, 0)->key_count < KEYS / 2);
-    assert_null(keytrim_result_warning(result, 0));
-    keytrim_result_free(result);
+    for (violations = 1; violations <= 2; violations++) {
+        keytrim_result *result = trim_sway();
+        assert_true(keytrim_result_curve(result, 0)->key_count < KEYS / 2);
+        assert_int_equal(keytrim_result_summary(result)->world.error > 0.0025, violations == 1);
+        assert_null(keytrim_result_warning(result, 0));
+        keytrim_result_free(result);
+    }
 }
 
 static void what_cannot_be_held_gets_its_keys_back(void **state) {
     (void)state;
     gives_up = true;
+    violations = 1;
     keytrim_result *result = trim_sway();
     assert_int_equal(keytrim_result_curve(result, 0)->key_count, KEYS);
     assert_null(memchr(keytrim_result_curve(result, 0)->refitted, 1, KEYS));
@@ -75,7 +82,8 @@ static void what_cannot_be_held_gets_its_keys_back(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_violation_leads_to_another_search),
-                                       cmocka_unit_test(what_cannot_be_held_gets_its_keys_back)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_violation_that_outlasts_mending_tightens_the_search),
+        cmocka_unit_test(what_cannot_be_held_gets_its_keys_back)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

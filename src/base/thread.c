@@ -1,4 +1,5 @@
 /* The system's own calls behind base/thread.h. */
+#define _GNU_SOURCE
 #include "base/thread.h"
 
 #include <stddef.h>
@@ -84,6 +85,23 @@ REPLACEABLE void kt_condition_wake_all(kt_condition *condition) {
 
 #else
 
+/* Linux tends to queue a new thread behind its maker, for milliseconds, when the other cores are
+ * asleep. So it is moved to one of those, and then let go. */
+static void move_away(pthread_t thread) {
+#ifdef __linux__
+    cpu_set_t cores;
+    const int own = sched_getcpu();
+    if (own >= 0 && sched_getaffinity(0, sizeof cores, &cores) == 0) {
+        cpu_set_t others = cores;
+        CPU_CLR((size_t)own, &others);
+        (void)pthread_setaffinity_np(thread, sizeof others, &others);
+        (void)pthread_setaffinity_np(thread, sizeof cores, &cores);
+    }
+#else
+    (void)thread;
+#endif
+}
+
 static void *enter(void *argument) {
     const kt_thread *thread = argument;
     thread->run(thread->argument);
@@ -92,7 +110,11 @@ static void *enter(void *argument) {
 
 bool kt_thread_start(kt_thread *thread, void (*run)(void *argument), void *argument) {
     *thread = (kt_thread){.run = run, .argument = argument};
-    return pthread_create(&thread->handle, NULL, enter, thread) == 0;
+    const bool started = pthread_create(&thread->handle, NULL, enter, thread) == 0;
+    if (started) {
+        move_away(thread->handle);
+    }
+    return started;
 }
 
 void kt_thread_join(kt_thread *thread) {

@@ -60,7 +60,7 @@ static int outcome(int returned) {
  */
 static void prepare_heap(void) {
 #if defined(__GLIBC__) && !defined(KT_SANITIZED)
-    enum { STEP = 32 << 20, SMALL_PAGES = 3 << 20 };
+    enum { STEP = 32 << 20, SMALL_PAGES = 1 << 20 };
     struct rlimit space;
     if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY) {
         return;

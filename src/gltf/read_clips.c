@@ -58,19 +58,21 @@ static const char *find_oddity(const kt_rig *rig, const kt_track *track, kt_gltf
         return "its key times are not floats";
     }
     const bool ordered = is_ordered(input);
-    if (!kt_all_finite(track->values, count) ||
+    const bool cubic = track->interpolation == KT_CUBIC;
+    const bool whole = track->count * (uint64_t)kt_key_floats(track) == count;
+    const bool rotates = whole && track->path == KT_PATH_ROTATION &&
+                         all_rotate(track->values + (cubic ? 4 : 0), track->count, cubic ? 12 : 4);
+    if (!((rotates && !cubic) || kt_all_finite(track->values, count)) ||
         (!ordered && !kt_all_finite(track->times, track->count))) {
         return "a time or value is NaN or infinite";
     }
     if (!ordered) {
         return "its key times repeat or decrease";
     }
-    if (track->count * (uint64_t)kt_key_floats(track) != count) {
+    if (!whole) {
         return "it has more values than key times";
     }
-    if (track->path == KT_PATH_ROTATION &&
-        !(track->interpolation == KT_CUBIC ? all_rotate(track->values + 4, track->count, 12)
-                                           : all_rotate(track->values, track->count, 4))) {
+    if (track->path == KT_PATH_ROTATION && !rotates) {
         return "a rotation has zero length, or far too much";
     }
     if (track->path == KT_PATH_WEIGHTS) {

@@ -117,28 +117,40 @@ void kt_clip_search_start(kt_job *job, kt_clip_search *clip) {
 }
 
 /* Results must outlive the search, so what it made is copied. What it only chose is not. */
-static void keep(kt_clip_search *clip, const kt_part *part, size_t index, const kt_track *tracks,
-                 size_t count) {
+static kt_track kept(kt_arena *arena, const kt_part *part, size_t index, const kt_track *tracks,
+                     size_t count) {
     const bool chosen = count == 1 && (tracks->stored == part->exact[index].stored ||
                                        tracks->stored == part->clip->tracks[index].stored);
-    clip->result->tracks[index] =
-        chosen ? *tracks
-               : kt_tracks_join(clip->arena, tracks, count, part->budget_count,
-                                !part->shared->settings->keep_values);
+    return chosen ? *tracks
+                  : kt_tracks_join(arena, tracks, count, part->budget_count,
+                                   !part->shared->settings->keep_values);
 }
 
-static void put_together(kt_clip_search *clip, bool searched) {
+typedef struct joining {
+    const kt_part *part;
+    kt_track *results;
+} joining;
+
+static void join_windows(kt_job *job, void *context, size_t budget) {
+    const joining *self = context;
+    const kt_part *part = self->part;
+    const size_t index = part->budgets[budget].index;
+    self->results[index] =
+        kept(job->arena, part, index, &part->windows->tracks[budget], part->window_count);
+}
+
+static void put_together(kt_job *job, kt_clip_search *clip, bool searched) {
     const kt_part *first = clip->parts.items;
     const kt_reduce_settings *settings = first->shared->settings;
     kt_arena_clear(clip->arena);
     for (size_t t = 0; t < clip->clip->track_count; t++) {
-        keep(clip, first, t, &first->base[t], 1);
+        clip->result->tracks[t] = kept(clip->arena, first, t, &first->base[t], 1);
     }
     for (const kt_part *part = first; part != first + clip->parts.count; part++) {
-        for (uint32_t b = 0; b < part->budget_count; b++) {
-            keep(clip, part, part->budgets[b].index, &part->windows[0].tracks[b],
-                 part->window_count);
-        }
+        kt_job joiner = kt_job_within(job, clip->arena, 0, 0);
+        joiner.pool = part->window_count > 1 ? job->pool : NULL;
+        kt_job_each(&joiner, part->budget_count, join_windows,
+                    &(joining){part, clip->result->tracks});
     }
     kt_finish_clip(clip->arena, first->shared->prepared->rig, settings, clip->clip,
                    searched ? first->settled : NULL, clip->result);
@@ -152,7 +164,7 @@ static void put_together(kt_clip_search *clip, bool searched) {
     }
 }
 
-void kt_clip_search_assemble(kt_clip_search *clip) {
+void kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
     kt_part *const parts = clip->parts.items;
     bool stale = false;
     bool searched = false;
@@ -161,7 +173,7 @@ void kt_clip_search_assemble(kt_clip_search *clip) {
         searched |= !parts[p].given_up;
     }
     if (stale) {
-        put_together(clip, searched);
+        put_together(job, clip, searched);
     }
     /* Tracks choose one by one, so together they may pay for more timelines than they save in keys.
      */
@@ -178,7 +190,7 @@ void kt_clip_search_assemble(kt_clip_search *clip) {
         }
     }
     if (in_vain) {
-        put_together(clip, false);
+        put_together(job, clip, false);
     }
 }
 

@@ -37,8 +37,7 @@ static void fit_window(kt_job *job, void *windows, size_t index) {
 }
 
 static void assemble_clip(kt_job *job, void *clips, size_t index) {
-    (void)job;
-    kt_clip_search_assemble(((kt_clip_search **)clips)[index]);
+    kt_clip_search_assemble(job, ((kt_clip_search **)clips)[index]);
 }
 
 /* The pilots of long clips come before the other stale windows. */

@@ -42,7 +42,7 @@ kt_clip kt_clip_search_weigh(kt_arena *arena, const kt_search_context *shared, k
 void kt_clip_search_start(kt_job *job, kt_clip_search *clip);
 
 /* Puts the result together from the windows, if any part is stale. What was is then `changed`. */
-void kt_clip_search_assemble(kt_clip_search *clip);
+void kt_clip_search_assemble(kt_job *job, kt_clip_search *clip);
 
 /* Warns of the tracks that stayed lossless though a tolerance covers them. Returns the first
  * warning, or NULL. */

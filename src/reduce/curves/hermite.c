@@ -43,22 +43,6 @@ static bool is_fixed(const kt_listed_key *key) {
 
 /* ---- Playing */
 
-/* Plays a key's span, or its value alone if there is no `next`, in the shape's components. */
-static void play_span(const kt_key_search *search, const kt_shape *shape, const kt_key *key,
-                      const kt_key *next, size_t first, size_t end) {
-    const unsigned others = ((1U << shape->curve.width) - 1) & ~shape->components;
-    const kt_component_mask kept = ((kt_component_mask){1, 2, 4, 8} & others) != 0;
-    kt_segment segment;
-    kt_segment_between(&segment, key, next ? next : key, shape->curve.width);
-    for (size_t s = first; s < end; s++) {
-        const double time = search->times[s];
-        const kt_components value =
-            next && time > key->time ? kt_segment_at(&segment, time) : kt_widen(key->value);
-        search->values[s] = (kt_components)((kept & (kt_component_mask)search->values[s]) |
-                                            (~kept & (kt_component_mask)value));
-    }
-}
-
 void kt_hermite_play(const kt_key_search *search, kt_hermite_curve *curve) {
     uint32_t sample = 0;
     for (uint32_t place = 0; place != KT_NONE; place = curve->keys[place].next) {
@@ -72,7 +56,7 @@ void kt_hermite_play(const kt_key_search *search, kt_hermite_curve *curve) {
         while (sample < search->count && (!next || search->times[sample] < next->time)) {
             sample++;
         }
-        play_span(search, &curve->shape, &key->key, next, first, sample);
+        KT_DISPATCH(kt_span_play)(search, &curve->shape, &key->key, next, first, sample);
     }
 }
 
@@ -271,11 +255,13 @@ static float measure_trial(const fitter *self) {
     const uint32_t *samples = trial->samples;
     const uint32_t last = trial->span_count;
     for (uint32_t i = 0; i < last; i++) {
-        play_span(self->search, &self->curve->shape, &trial->keys[i], &trial->keys[i + 1],
-                  samples[i], samples[i + 1]);
+        KT_DISPATCH(kt_span_play)
+        (self->search, &self->curve->shape, &trial->keys[i], &trial->keys[i + 1], samples[i],
+         samples[i + 1]);
     }
     const size_t end = samples[last] + (samples[last] < self->search->count);
-    play_span(self->search, &self->curve->shape, &trial->keys[last], NULL, samples[last], end);
+    KT_DISPATCH(kt_span_play)
+    (self->search, &self->curve->shape, &trial->keys[last], NULL, samples[last], end);
     return self->search->measure(self->search, samples[0], end);
 }
 
@@ -354,7 +340,7 @@ static bool flatten(fitter *self, double price) {
             return false;
         }
     }
-    play_span(search, &curve->shape, &curve->keys->key, NULL, 0, search->count);
+    KT_DISPATCH(kt_span_play)(search, &curve->shape, &curve->keys->key, NULL, 0, search->count);
     if (!(search->measure(search, 0, search->count) <= 1) ||
         (!curve->alone && added_cost(search, 0, search->count) > price * (curve->count - 1)) ||
         !search->accepts(search, 0, search->count - 1)) {
@@ -489,7 +475,8 @@ void kt_hermite_mend(const kt_key_search *search, kt_hermite_curve *curve, kt_sa
             continue;
         }
         const bool kept = is_fixed(key) && is_fixed(next) && key->next == place + 1;
-        play_span(search, &curve->shape, &key->key, &next->key, key->sample, next->sample);
+        KT_DISPATCH(kt_span_play)
+        (search, &curve->shape, &key->key, &next->key, key->sample, next->sample);
         if (!kept && search->measure(search, key->sample, next->sample) > 1) {
             mend_span(&self, place, times.times[i]);
         }

@@ -129,6 +129,11 @@ typedef struct kt_spline {
     double cost; /* as fitted, above that of the listed keys */
 } kt_spline;
 
+/* Plays a key's span into the search's `values`, or its value alone if there is no `next`. Only the
+ * shape's components change. */
+KT_DECLARE_KERNEL(void, kt_span_play, const kt_key_search *search, const kt_shape *shape,
+                  const kt_key *key, const kt_key *next, size_t first, size_t end);
+
 /* Sums the quadratics of the samples that lie between `keys[0]` and `keys[1]`. */
 KT_DECLARE_KERNEL(void, kt_span_cost_sum, const kt_key_search *search,
                   const kt_components *quadratics, size_t first, size_t end, const kt_key *keys,

@@ -11,6 +11,23 @@ enum { OUT_SLOPE, FIRST_VALUE, IN_SLOPE, LAST_VALUE, UNKNOWNS };
 /* A pivot under this share of its diagonal is rounding, and its unknown is left alone. */
 static const double least_pivot = 1e-10;
 
+void KT_KERNEL(kt_span_play)(const kt_key_search *search, const kt_shape *shape, const kt_key *key,
+                             const kt_key *next, size_t first, size_t end) {
+    const unsigned others = ((1U << shape->curve.width) - 1) & ~shape->components;
+    const kt_component_mask kept = ((kt_component_mask){1, 2, 4, 8} & others) != 0;
+    kt_segment segment;
+    if (next) {
+        kt_segment_between(&segment, key, next, shape->curve.width);
+    }
+    for (size_t s = first; s < end; s++) {
+        const double time = search->times[s];
+        const kt_components value =
+            next && time > key->time ? kt_segment_at(&segment, time) : kt_widen(key->value);
+        search->values[s] = (kt_components)((kept & (kt_component_mask)search->values[s]) |
+                                            (~kept & (kt_component_mask)value));
+    }
+}
+
 /* From sums that are weighted by four powers of x, which is -1 to 1 over a span, to those that are
  * weighted by Hermite's functions. */
 KT_INLINE void to_hermite(const kt_components *powers, double duration, double weight,

@@ -21,6 +21,9 @@
 static const uint32_t STRIDES[] = {1, 2, 4, 8, 16};
 #define STRIDE_COUNT (sizeof STRIDES / sizeof *STRIDES)
 
+/* Once so many shared timelines have failed a track, the shorter ones hardly ever pass. */
+enum { MOST_MISSES = 4 };
+
 /* Two keys count as shared: most tracks that have two have the same. */
 static bool is_shared(const kt_shared_timelines *shared, const uint32_t *at, uint32_t count) {
     bool found = count < 3;
@@ -227,10 +230,11 @@ static void choose_keys(chooser *self, kt_quantization finest) {
     consider(self, 1);
     const kt_shared_timelines *shared = self->choice->timelines;
     const size_t options = self->fitter->objective->key_cost > 0 ? 0 : STRIDE_COUNT + shared->count;
-    for (size_t option = options; option-- > all_pass;) {
+    for (size_t option = options, misses = 0; option-- > all_pass;) {
         /* Once a timeline has beaten the fewest keys, a longer one does not beat it. */
         const bool beaten = self->costs->compressed && self->best.count > fewest;
         const bool hopeful =
+            (option < STRIDE_COUNT || misses < MOST_MISSES) &&
             take_option(shared, self->fitter, option, trial) && trial->count >= fewest &&
             !(beaten && trial->count > self->best.count) &&
             trial->count <= self->fitter->objective->spare * fewest && may_be_cheapest(self);
@@ -240,6 +244,7 @@ static void choose_keys(chooser *self, kt_quantization finest) {
              trial->quantization.precision -= octave) {
             consider(self, regular_share(self));
         }
+        misses += hopeful && trial->quantization.precision == fine;
     }
 }
 

@@ -249,7 +249,7 @@ void kt_curve_clip_plan(kt_job *job, kt_rules *rules, bool comparing, kt_curve_c
 
 /* ---- Running */
 
-/* Fewer keys than this take less time than starting a thread. */
+/* Without a rig, fewer keys than this take less time than starting a thread. */
 enum { KEYS_FOR_THREADS = 2000 };
 
 static double count_keys(const kt_curve_clip *clip) {
@@ -297,7 +297,7 @@ void kt_curve_clips_run(kt_job *job, kt_curve_clip *clips, size_t count, bool co
     for (size_t i = 0; i < count; i++) {
         const double keys = count_keys(&clips[i]);
         kt_job part = kt_job_within(job, job->arena, done / total, (done + keys) / total);
-        part.pool = keys < KEYS_FOR_THREADS ? NULL : part.pool;
+        part.pool = keys < KEYS_FOR_THREADS && !clips[i].rig_count ? NULL : part.pool;
         if (comparing) {
             kt_curves_measure(&part, &clips[i].plan);
         }

@@ -74,7 +74,6 @@ typedef struct kt_key_search {
     kt_components *quadratics[2]; /* around what those play, and around a trial */
 } kt_key_search;
 
-/* Later `rows` may be fewer. */
 void kt_key_search_start(kt_key_search *search, kt_arena *arena);
 
 /* Lists all the keys of a curve whose fields up to `keys` are set. It may be called again, and then

@@ -25,10 +25,11 @@ typedef struct kt_posed_node {
     float weight;        /* 1 over the square of how far a point may stray */
     /* The same for its origin at each sample, if that is ever planted; else NULL. */
     float *origin_weights;
-    /* For the samples at hand: */
-    struct kt_posed_node *toward; /* its child on the way down to the driven joint */
-    kt_soa_matrix world;          /* the original's */
-    kt_soa_matrix delta;          /* as changed, less that */
+    uint32_t waves[2]; /* the last that changes it, and the last that changes it or one below */
+                       /* For the samples at hand, in the driven joint's space: */
+
+    kt_soa_matrix world; /* the original's */
+    kt_soa_matrix delta; /* as changed, less that */
 } kt_posed_node;
 
 /* A curve that may change. */
@@ -39,12 +40,10 @@ typedef struct kt_world_curve {
     KT_LIST(kt_posed_node *) joints; /* that it drives, which share the rows of its channel */
 } kt_world_curve;
 
-/* Makes `search` one over `samples` of so many nodes and points in all. */
-KT_DECLARE_KERNEL(void, kt_world_error_start, kt_key_search *search, kt_sample_times samples,
-                  size_t node_count, size_t point_count, kt_arena *arena);
-
-/* Turns that search to a curve. */
-KT_DECLARE_KERNEL(void, kt_world_error_enter, kt_key_search *search, const kt_world_curve *curve);
+/* Completes a search that has its times, for one curve. Searches may run at once where no joint of
+ * one lies at or below a joint of another. */
+KT_DECLARE_KERNEL(void, kt_world_error_start, kt_key_search *search, const kt_world_curve *curve,
+                  kt_arena *arena);
 
 /* Gives the curve's channel the search's `values`. */
 KT_DECLARE_KERNEL(void, kt_world_error_take, const kt_key_search *search, size_t first, size_t end);

@@ -55,15 +55,16 @@ typedef struct kept_joint {
 
 typedef struct metric {
     kt_rows terms; /* the cost and its derivatives */
-    /* For the curve at hand: */
+
     const kt_curve *curve;
     kt_path path;
     const kt_channel *channel;
     kt_posed_node *const *joints;
     size_t joint_count;
+    const kt_posed_node **chain; /* room for the nodes above one */
     /* What is kept of the posed points: slots of eight samples each, and where those start. */
     char *kept;
-    size_t room; /* bytes */
+
     size_t slot_size;
     size_t slot_count;
     size_t *starts;
@@ -86,30 +87,29 @@ KT_INLINE kt_soa_matrix local_of(const kt_channel *channels, size_t side, size_t
     return local;
 }
 
-static void pose_one(kt_posed_node *node, const kt_soa_matrix *above,
-                     const kt_soa_matrix *above_delta, size_t s) {
+/* The results may be the arguments. */
+static void pose_one(const kt_posed_node *node, const kt_soa_matrix *above,
+                     const kt_soa_matrix *above_delta, size_t s, kt_soa_matrix *world,
+                     kt_soa_matrix *delta) {
     const kt_soa_matrix was = local_of(node->channels, KT_BEFORE, s);
     const kt_soa_matrix is = local_of(node->channels, KT_AFTER, s);
-    node->delta = kt_soa_delta(above_delta, above, &was, &is);
-    node->world = kt_soa_multiply(above, &was);
+    *delta = kt_soa_delta(above_delta, above, &was, &is);
+    *world = kt_soa_multiply(above, &was);
 }
 
-static void pose_above(kt_posed_node *joint, size_t s, kept_joint *kept) {
-    kt_posed_node *node = joint;
-    for (; node->parent; node = node->parent) {
-        node->parent->toward = node;
+/* Other threads read these nodes too, so nothing is kept in them. */
+static void pose_above(const metric *error, const kt_posed_node *joint, size_t s,
+                       kept_joint *kept) {
+    size_t depth = 0;
+    for (; joint->parent; joint = joint->parent) {
+        error->chain[depth++] = joint->parent;
     }
-    kept->above = kt_soa_splat(&node->above);
+    kept->above = kt_soa_splat(&joint->above);
     kept->above_delta = kt_soa_zero();
-    const kt_soa_matrix *world = &kept->above;
-    const kt_soa_matrix *delta = &kept->above_delta;
-    for (; node != joint; node = node->toward) {
-        pose_one(node, world, delta, s);
-        world = &node->world;
-        delta = &node->delta;
+    while (depth--) {
+        pose_one(error->chain[depth], &kept->above, &kept->above_delta, s, &kept->above,
+                 &kept->above_delta);
     }
-    kept->above = *world;
-    kept->above_delta = *delta;
 }
 
 static void pose_below(kt_posed_node *joint, size_t s, kept_joint *kept) {
@@ -120,7 +120,8 @@ static void pose_below(kt_posed_node *joint, size_t s, kept_joint *kept) {
     kept_point *point = kept->points;
     for (kt_posed_node *node = joint; node != joint->end; node++) {
         if (node != joint) {
-            pose_one(node, &node->parent->world, &node->parent->delta, s);
+            pose_one(node, &node->parent->world, &node->parent->delta, s, &node->world,
+                     &node->delta);
         }
         for (uint32_t p = 0; p < node->point_count; p++, point++) {
             kt_lanes shift[3];
@@ -148,7 +149,7 @@ static const kept_joint *posed_at(const metric *error, size_t s) {
     kept_joint *first = (void *)(error->kept + slot * error->slot_size);
     kept_joint *kept = first;
     for (size_t j = 0; error->starts[slot] != s && j < error->joint_count; j++) {
-        pose_above(error->joints[j], s, kept);
+        pose_above(error, error->joints[j], s, kept);
         pose_below(error->joints[j], s, kept);
         kept = after(kept, error->joints[j]);
     }
@@ -462,53 +463,37 @@ static void expand(const kt_key_search *search, size_t first, size_t end,
 
 /* ---- Starting */
 
-void KT_KERNEL(kt_world_error_start)(kt_key_search *search, kt_sample_times samples,
-                                     size_t node_count, size_t point_count, kt_arena *arena) {
+void KT_KERNEL(kt_world_error_start)(kt_key_search *search, const kt_world_curve *curve,
+                                     kt_arena *arena) {
     metric *error = kt_alloc_zeroed(arena, 1, sizeof *error);
-    const size_t stride = kt_padded(samples.count);
-    const size_t blocks = stride / KT_LANES;
-    /* No curve needs more than this for eight samples. */
-    const size_t all = node_count * sizeof(kept_joint) + point_count * sizeof(kept_point);
-    error->room = blocks < KEPT_BYTES / all ? blocks * all : all + KEPT_BYTES;
-    error->kept = kt_alloc(arena, error->room + sizeof(kt_lanes), 1);
-    error->kept += -(uintptr_t)error->kept % sizeof(kt_lanes);
-    error->starts = kt_alloc(arena, blocks, sizeof *error->starts);
-    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALL_ROWS, stride * sizeof(float)), stride};
-    double *times = kt_alloc(arena, samples.count, sizeof *times);
-    for (size_t s = 0; s < samples.count; s++) {
-        times[s] = samples.times[s];
+    const size_t stride = kt_padded(search->count);
+    error->curve = &curve->work->before;
+    error->path = kt_curve_path(error->curve);
+    error->joints = curve->joints.items;
+    error->joint_count = curve->joints.count;
+    error->channel = &error->joints[0]->channels[error->path];
+    assert(error->joint_count);
+    size_t depths = 0;
+    for (size_t j = 0; j < error->joint_count; j++) {
+        error->slot_size +=
+            sizeof(kept_joint) + error->joints[j]->points_below * sizeof(kept_point);
+        for (const kt_posed_node *node = error->joints[j]; node; node = node->parent) {
+            depths++;
+        }
     }
-    search->times = times;
-    search->count = samples.count;
-    search->rows = KT_CURVE_WIDTH;
+    error->chain = kt_alloc(arena, depths, sizeof(kt_posed_node *));
+    const size_t fitting = 1 + KEPT_BYTES / error->slot_size;
+    error->slot_count = fitting < stride / KT_LANES ? fitting : stride / KT_LANES;
+    error->kept = kt_alloc(arena, error->slot_count * error->slot_size + sizeof(kt_lanes), 1);
+    error->kept += -(uintptr_t)error->kept % sizeof(kt_lanes);
+    error->starts = kt_alloc(arena, error->slot_count, sizeof *error->starts);
+    memset(error->starts, 0xff, error->slot_count * sizeof *error->starts);
+    error->terms = (kt_rows){kt_alloc_zeroed(arena, ALL_ROWS, stride * sizeof(float)), stride};
+    search->rows = error->curve->width;
     search->most_summed = SIZE_MAX;
     search->metric = error;
     search->measure = measure;
     search->expand = expand;
     search->accepts = holds_alone;
     kt_key_search_start(search, arena);
-}
-
-void KT_KERNEL(kt_world_error_enter)(kt_key_search *search, const kt_world_curve *curve) {
-    metric *error = search->metric;
-    /* What is kept does not depend on the joints' own curves. */
-    const bool same_joints = error->joint_count == curve->joints.count &&
-                             memcmp(error->joints, curve->joints.items,
-                                    error->joint_count * sizeof(kt_posed_node *)) == 0;
-    error->curve = &curve->work->before;
-    error->path = kt_curve_path(error->curve);
-    error->joints = curve->joints.items;
-    error->joint_count = curve->joints.count;
-    error->channel = &error->joints[0]->channels[error->path];
-    search->rows = error->curve->width;
-    assert(error->joint_count);
-    error->slot_size = 0;
-    for (size_t j = 0; j < error->joint_count; j++) {
-        error->slot_size +=
-            sizeof(kept_joint) + error->joints[j]->points_below * sizeof(kept_point);
-    }
-    const size_t fitting = error->room / error->slot_size;
-    const size_t needed = error->terms.stride / KT_LANES;
-    error->slot_count = fitting < needed ? fitting : needed;
-    memset(error->starts, 0xff, same_joints ? 0 : error->slot_count * sizeof *error->starts);
 }

@@ -69,12 +69,11 @@ static void weigh_points(kt_arena *arena, kt_sample_times samples, const kt_clip
     }
 }
 
-/* Adds the nodes of a playback to the joints of their curves. Returns how many points they have. */
-static size_t add_nodes(kt_arena *arena, kt_sample_times samples, const kt_rig_playback *playback,
-                        double share) {
+/* Adds the nodes of a playback to the joints of their curves. */
+static void add_nodes(kt_arena *arena, kt_sample_times samples, const kt_rig_playback *playback,
+                      double share) {
     const kt_clip_pair *pair = playback->pair;
     kt_posed_node *nodes = kt_alloc_zeroed(arena, pair->node_count, sizeof *nodes);
-    size_t point_count = 0;
     for (uint32_t n = pair->node_count; n--;) {
         kt_posed_node *node = &nodes[n];
         for (kt_path path = KT_PATH_TRANSLATION; path <= KT_PATH_SCALE; path++) {
@@ -88,7 +87,7 @@ static size_t add_nodes(kt_arena *arena, kt_sample_times samples, const kt_rig_p
         }
         list_points(arena, pair, n, node);
         weigh_points(arena, samples, pair, n, share, node);
-        point_count += node->point_count;
+
         node->points_below += node->point_count;
         node->end = node->end ? node->end : node + 1;
         if (pair->nodes[n].parent == KT_NONE) {
@@ -99,43 +98,130 @@ static size_t add_nodes(kt_arena *arena, kt_sample_times samples, const kt_rig_p
             node->parent->end = node->parent->end ? node->parent->end : node->end;
         }
     }
-    return point_count;
 }
 
 /* ---- Passes */
 
+typedef KT_LIST(kt_world_curve *) wave;
+
+typedef struct searcher {
+    kt_key_search search; /* as far as it is the same for every curve */
+    kt_sample_times peaks;
+    KT_LIST(wave) waves; /* of curves that move no point in common, and so are visited at once */
+    /* For the tasks: */
+    const wave *current;
+    void (*change)(const struct searcher *self, const kt_key_search *search,
+                   kt_hermite_curve *curve);
+    double price;
+} searcher;
+
+/* A curve comes after each earlier one above or below it. */
+static void join_wave(kt_arena *arena, searcher *self, kt_world_curve *curve) {
+    uint32_t last = 0;
+    for (size_t j = 0; j < curve->joints.count; j++) {
+        for (const kt_posed_node *node = curve->joints.items[j]; node; node = node->parent) {
+            const uint32_t own = node->waves[node == curve->joints.items[j]];
+            last = own > last ? own : last;
+        }
+    }
+    for (size_t j = 0; j < curve->joints.count; j++) {
+        curve->joints.items[j]->waves[0] = last + 1;
+        for (kt_posed_node *node = curve->joints.items[j]; node && node->waves[1] <= last;
+             node = node->parent) {
+            node->waves[1] = last + 1;
+        }
+    }
+    if (last == self->waves.count) {
+        kt_push(arena, &self->waves, (wave){0});
+    }
+    kt_push(arena, &self->waves.items[last], curve);
+}
+
 /* Poses the original, over which each curve has yet to be played. */
-static kt_key_search start(kt_arena *scratch, const kt_world_group *group) {
-    kt_key_search search = {.keeps_last_keys = group->options->keep_last_keys};
+static searcher start(kt_arena *arena, const kt_world_group *group) {
+    searcher self = {{.keeps_last_keys = group->options->keep_last_keys}, .peaks = group->peaks};
     kt_sample_times *runs =
-        kt_alloc(scratch, group->curves.count + group->playbacks.count, sizeof *runs);
+        kt_alloc(arena, group->curves.count + group->playbacks.count, sizeof *runs);
     for (size_t i = 0; i < group->curves.count; i++) {
         kt_world_curve *curve = group->curves.items[i];
         *curve = (kt_world_curve){curve->work, .fitted = curve->fitted};
         runs[i] = (kt_sample_times){curve->work->before.times, curve->work->before.count};
     }
-    kt_sample_times_merge(scratch, runs, group->curves.count, &search.key_times);
+    kt_sample_times_merge(arena, runs, group->curves.count, &self.search.key_times);
     for (size_t p = 0; p < group->playbacks.count; p++) {
         runs[p] = group->playbacks.items[p].pair->keys;
     }
     kt_sample_times samples;
-    kt_sample_times_merge(scratch, runs, group->playbacks.count, &samples);
-    kt_sample_times_cut(scratch, samples, parts, &samples);
-    kt_sample_times both[] = {samples, group->peaks};
-    kt_sample_times_merge(scratch, both, 2, &samples);
-    size_t node_count = 0;
-    size_t point_count = 0;
-    for (size_t p = 0; p < group->playbacks.count; p++) {
-        node_count += group->playbacks.items[p].pair->node_count;
-        point_count += add_nodes(scratch, samples, &group->playbacks.items[p], group->share);
+    kt_sample_times_merge(arena, runs, group->playbacks.count, &samples);
+    kt_sample_times_cut(arena, samples, parts, &samples);
+    kt_sample_times_merge(arena, (kt_sample_times[]){samples, group->peaks}, 2, &samples);
+    samples = kt_sample_times_pad(arena, samples);
+    double *times = kt_alloc(arena, samples.count, sizeof *times);
+    for (size_t s = 0; s < samples.count; s++) {
+        times[s] = samples.times[s];
     }
-    KT_DISPATCH(kt_world_error_start)(&search, samples, node_count, point_count, scratch);
-    return search;
+    self.search.times = times;
+    self.search.count = samples.count;
+    for (size_t p = 0; p < group->playbacks.count; p++) {
+        add_nodes(arena, samples, &group->playbacks.items[p], group->share);
+    }
+    for (size_t i = 0; i < group->curves.count; i++) {
+        join_wave(arena, &self, group->curves.items[i]);
+    }
+    return self;
 }
 
-static void leave(const kt_key_search *search, kt_hermite_curve *curve) {
-    kt_hermite_play(search, curve);
-    KT_DISPATCH(kt_world_error_take)(search, 0, search->count);
+static void visit(kt_job *job, void *context, size_t index) {
+    const searcher *self = context;
+    kt_world_curve *curve = self->current->items[index];
+    kt_arena *scratch = kt_scratch(job->arena);
+    kt_key_search search = self->search;
+    KT_DISPATCH(kt_world_error_start)(&search, curve, scratch);
+    if (self->change) {
+        self->change(self, &search, &curve->fitted);
+    }
+    kt_hermite_play(&search, &curve->fitted);
+    KT_DISPATCH(kt_world_error_take)(&search, 0, search.count);
+    kt_scratch_free(scratch);
+}
+
+/* Runs the pass of that number, among so many. */
+static void run_pass(kt_job *job, searcher *self, int pass, int count) {
+    const double share = 1.0 / count / (double)self->waves.count;
+    for (size_t w = 0; w < self->waves.count; w++) {
+        const double done = (double)((size_t)pass * self->waves.count + w);
+        kt_job part = kt_job_within(job, job->arena, done * share, (done + 1) * share);
+        self->current = &self->waves.items[w];
+        kt_job_each(&part, self->current->count, visit, self);
+    }
+}
+
+/* A curve that has lost too few keys gets them back, which is safe as no other has changed since.
+ */
+static void reduce(const searcher *self, const kt_key_search *search, kt_hermite_curve *curve) {
+    if (curve->count > 1) {
+        kt_hermite_reduce(search, curve, self->price);
+    }
+    if (!curve->deletes_only && !kt_hermite_is_worth_rewriting(curve)) {
+        kt_hermite_start(curve, NULL);
+    }
+}
+
+static bool has_changed(const kt_hermite_curve *curve) {
+    return curve->count < curve->start.curve.count;
+}
+
+static void smooth(const searcher *self, const kt_key_search *search, kt_hermite_curve *curve) {
+    (void)self;
+    if (curve->count > 1 && !curve->deletes_only && has_changed(curve)) {
+        kt_hermite_smooth(search, curve);
+    }
+}
+
+static void mend(const searcher *self, const kt_key_search *search, kt_hermite_curve *curve) {
+    if (has_changed(curve)) {
+        kt_hermite_mend(search, curve, self->peaks);
+    }
 }
 
 static void finish(kt_arena *arena, const kt_world_group *group) {
@@ -145,45 +231,24 @@ static void finish(kt_arena *arena, const kt_world_group *group) {
     }
 }
 
-/* A curve that has lost too few keys gets them back, which is safe as no other has changed since.
- * After the last price, the keys that stay lose what corners they can. */
-static void visit(kt_key_search *search, kt_world_curve *visited, double price, bool last) {
-    kt_hermite_curve *curve = &visited->fitted;
-    KT_DISPATCH(kt_world_error_enter)(search, visited);
-    if (!last) {
-        kt_hermite_reduce(search, curve, price);
-    }
-    if (!curve->deletes_only && !kt_hermite_is_worth_rewriting(curve)) {
-        kt_hermite_start(curve, NULL);
-    } else if (!curve->deletes_only && last) {
-        kt_hermite_smooth(search, curve);
-    }
-    leave(search, curve);
-}
-
 void kt_world_search(kt_job *job, const kt_world_group *group) {
-    kt_world_curve *const *curves = group->curves.items;
-    const size_t count = group->curves.count;
     kt_arena_clear(group->arena);
-    for (size_t i = 0; i < count; i++) {
-        kt_curve_work *work = curves[i]->work;
+    for (size_t i = 0; i < group->curves.count; i++) {
+        kt_world_curve *curve = group->curves.items[i];
+        kt_curve_work *work = curve->work;
         kt_curve_start(job->arena, work, KT_EXACTLY_FLAT);
-        curves[i]->fitted =
+        curve->fitted =
             (kt_hermite_curve){kt_shape_find(&work->after, group->arena), work->after, work->smooth,
                                .deletes_only = group->options->keep_values};
-        kt_hermite_start(&curves[i]->fitted, group->arena);
+        kt_hermite_start(&curve->fitted, group->arena);
     }
     kt_arena *scratch = kt_scratch(job->arena);
-    kt_key_search search = start(scratch, group);
-    double price = first_price;
+    searcher self = start(scratch, group);
+    self.price = first_price;
     for (int pass = 0; pass <= passes; pass++) {
-        for (size_t i = 0; i < count; i++) {
-            if (curves[i]->fitted.count > 1) {
-                visit(&search, curves[i], price, pass == passes);
-            }
-            kt_job_progress(job, (pass + (double)i / (double)count) / (passes + 1));
-        }
-        price *= price_rise;
+        self.change = pass < passes ? reduce : smooth;
+        run_pass(job, &self, pass, passes + 1);
+        self.price *= price_rise;
     }
     finish(job->arena, group);
     kt_scratch_free(scratch);
@@ -191,19 +256,10 @@ void kt_world_search(kt_job *job, const kt_world_group *group) {
 
 void kt_world_mend(kt_job *job, const kt_world_group *group) {
     kt_arena *scratch = kt_scratch(job->arena);
-    kt_key_search search = start(scratch, group);
-    /* The first pass only plays every curve. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < group->curves.count; i++) {
-            kt_hermite_curve *curve = &group->curves.items[i]->fitted;
-            KT_DISPATCH(kt_world_error_enter)(&search, group->curves.items[i]);
-            if (pass && curve->count < curve->start.curve.count) {
-                kt_hermite_mend(&search, curve, group->peaks);
-            }
-            leave(&search, curve);
-            kt_job_progress(job, 0);
-        }
-    }
+    searcher self = start(scratch, group);
+    run_pass(job, &self, 0, 2); /* which only plays every curve */
+    self.change = mend;
+    run_pass(job, &self, 1, 2);
     finish(job->arena, group);
     kt_scratch_free(scratch);
 }

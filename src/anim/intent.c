@@ -150,7 +150,7 @@ static bool is_still(const kt_intent *intent, const float *a, const float *b) {
         farthest = fmax(farthest, fabs(a[c] - sign * b[c]));
         level &= is_level(intent->interpolation, intent->width, a, b, c);
     }
-    return level && farthest <= LAST_BITS * largest + intent->noise;
+    return level && (farthest == 0 || farthest <= LAST_BITS * largest + intent->noise);
 }
 
 kt_intent_loss kt_intent_test(const kt_intent *intent, size_t from, const float *a, size_t to,

@@ -57,7 +57,7 @@ kt_intent_loss kt_intent_test(const kt_intent *intent, size_t from, const float 
                               const float *b);
 
 /* Sets `*loss` to what `result` has lost of `track`'s intent. Both have keys, and one width. A hold
- * may move by `noise`. */
+ * may move by `noise` beyond its last bits, or with -INFINITY not at all. */
 void kt_intent_compare(kt_arena *arena, const kt_track *track, const kt_track *result, bool holds,
                        double noise, kt_intent_loss *loss);
 

@@ -20,6 +20,7 @@ typedef struct paths {
     size_t first;
     size_t count;
     kt_lengths *lengths; /* NULL unless the samples are the coarse ones */
+    bool cubic;          /* some track is */
     kt_rows rows;        /* the times, then 3 for each moving node */
 } paths;
 
@@ -121,12 +122,27 @@ KT_INLINE kt_mask stays(const paths *self, kt_rows path, size_t s, ptrdiff_t ste
 }
 
 /* Also those in which the ground lies on the way to the sample before or after. */
-KT_INLINE kt_mask touches_ground(const float *heights, float ground, float band) {
+KT_INLINE kt_mask touches_ground(const float *heights, float ground, kt_lanes band) {
     const kt_lanes before = kt_load(heights - 1);
     const kt_lanes after = kt_load(heights + 1);
     const kt_lanes low = kt_min(kt_min(before, after), kt_load(heights));
     const kt_lanes high = kt_max(kt_max(before, after), kt_load(heights));
-    return kt_above(kt_splat(band), kt_max(low - ground, ground - high));
+    return kt_above(band, kt_max(low - ground, ground - high));
+}
+
+/* How far an origin may leave the line to the coarse sample before or after: on an arc by less than
+ * its length, and on a cubic by any distance. */
+KT_INLINE kt_lanes leeway(const paths *self, kt_rows path, size_t s) {
+    kt_lanes longest2 = kt_splat(self->lengths && self->cubic ? INFINITY : 0);
+    for (size_t side = 0; self->lengths && side < 2; side++) {
+        kt_lanes way[3];
+        for (size_t c = 0; c < 3; c++) {
+            const float *row = path.floats + c * path.stride + s + side;
+            way[c] = kt_load(row) - kt_load(row - 1);
+        }
+        longest2 = kt_max(kt_dot3(way, way), longest2);
+    }
+    return kt_sqrt(longest2);
 }
 
 static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
@@ -151,7 +167,8 @@ static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
         planted = stays(self, path, s, -1, radius, planted);
         planted = stays(self, path, s, 1, radius, planted);
         if (kt_rig_node(pair, n)->is_joint) {
-            planted |= touches_ground(path.floats + path.stride + s, (float)rig->ground, band);
+            planted |= touches_ground(path.floats + path.stride + s, (float)rig->ground,
+                                      band + leeway(self, path, s));
         }
         planted &= kt_first_lanes(pair->samples.count - at);
         unsigned bits = 0;
@@ -165,6 +182,11 @@ static void mark_node(const paths *self, const kt_chunk *chunk, uint32_t n) {
 void KT_KERNEL(kt_planted_find)(kt_arena *arena, const kt_chunk *chunk, kt_lengths *lengths) {
     kt_arena *scratch = kt_scratch(arena);
     paths self = {.pair = chunk->pair, .lengths = lengths};
+    for (size_t i = 0; i < (size_t)self.pair->node_count * KT_NODE_PATHS; i++) {
+        const kt_track *track =
+            self.pair->nodes[i / KT_NODE_PATHS].tracks[KT_BEFORE][i % KT_NODE_PATHS];
+        self.cubic |= track && (track->curve || track->interpolation == KT_CUBIC);
+    }
     find_range(chunk, &self);
     follow_origins(scratch, &self);
     for (uint32_t n = 0; n < self.pair->node_count; n++) {

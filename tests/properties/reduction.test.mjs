@@ -106,6 +106,11 @@ async function checkLossy({ bytes, share, lossyFlags, random }) {
 test('lossless holds along deep chains', () => checkLossless(randomCase(195, DEEP)));
 test('lossless holds at long levers', () => checkLossless(randomCase(216, LONG)));
 
+test('a joint that dips to the ground between keys is held there', () =>
+  checkLossy(randomCase(14, LONG)));
+test('a long track keeps a hold that lies within its rounding', () =>
+  checkLossy(randomCase(44, LONG)));
+
 for (const [name, shape, count] of [
   ['small rigs', SMALL, 60],
   ['deep rigs', DEEP, 8],

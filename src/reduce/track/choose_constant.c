@@ -130,7 +130,8 @@ bool kt_choose_quiet(kt_arena *arena, const kt_track *track, const kt_choice *ch
     }
     const kt_track made = make_quiet(arena, track, choice);
     kt_intent_loss loss = KT_INTENT_KEPT;
-    kt_intent_compare(arena, result, &made, kt_settings_keep_holds(choice->settings), 0, &loss);
+    kt_intent_compare(arena, result->count > 2 ? track : result, &made,
+                      kt_settings_keep_holds(choice->settings), 0, &loss);
     *result = loss ? *result : made;
     return !loss;
 }

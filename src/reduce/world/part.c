@@ -60,6 +60,18 @@ static bool is_never_shown(const kt_clip_pair *pair, uint32_t n) {
     return never;
 }
 
+/* The fit would not see a hold that the lossless form's rounding has tilted. */
+static const kt_track *track_to_search(kt_arena *arena, const kt_reduce_settings *settings,
+                                       const kt_track *track, const kt_track *exact) {
+    if (track->count <= KT_LONGEST_WHOLE || track->pinned_count ||
+        exact->count >= SPARSE * track->count) {
+        return track;
+    }
+    kt_intent_loss loss = KT_INTENT_KEPT;
+    kt_intent_compare(arena, track, exact, kt_settings_keep_holds(settings), -INFINITY, &loss);
+    return loss ? track : exact;
+}
+
 /* Fills a budget that is set as far as `sensitivity`, or takes its `track` away if it is settled
  * here. */
 static void budget_track(kt_job *job, void *context, size_t index) {
@@ -93,9 +105,7 @@ static void budget_track(kt_job *job, void *context, size_t index) {
     const bool settled = lossless || (quiet && kt_choose_quiet(job->arena, budget.track, &choice,
                                                                &part->base[budget.index]));
     if (!settled) {
-        const bool sparse = budget.track->count > KT_LONGEST_WHOLE && !budget.track->pinned_count &&
-                            exact->count < SPARSE * budget.track->count;
-        budget.track = sparse ? exact : budget.track;
+        budget.track = track_to_search(job->arena, settings, budget.track, exact);
         budget.needed_keys = kt_analyze_keys(budget.track, budget.sensitivity * CHAIN_SENSITIVITY);
     }
     budget.track = settled ? NULL : budget.track;

@@ -52,8 +52,8 @@ static kt_quad bits_of_misses(kt_quad misses) {
     return 0.6F + 1.15F * (__builtin_convertvector((kt_quad_bits)sizes, kt_quad) * 0x1p-23F - 127);
 }
 
-/* The stream predicts a code from the slopes before it. Four sets of weights stand for all of its.
- */
+/* The stream predicts a code from the slopes before it. Four sets of weights stand for all of
+ * its. */
 static float bits_of_column(const kt_track *track, size_t component) {
     const kt_quad lasts = {0, 0.75F, 1.125F, 1.75F};
     const kt_quad befores = {0, 0, -0.375F, -0.875F};

@@ -73,8 +73,8 @@ static inline bool kt_curve_repeats(const kt_curve *curve, size_t a, size_t b) {
 /* Whether two curves have the same keys, bit for bit, and the same wrap modes. */
 bool kt_curve_equal(const kt_curve *a, const kt_curve *b);
 
-/* Where a curve ends, or 0 if that is earlier. A reference curve lasts `frame` past its last key.
- */
+/* Where a curve ends, or 0 if that is earlier. A reference curve lasts `frame` past its last
+ * key. */
 float kt_curve_end(const kt_curve *curve, double frame);
 
 /* The widest distance between two keys' finite values in one component. */

@@ -6,8 +6,8 @@
 #include "anim/times.h"
 #include "anim/track.h"
 
-/* Equal keys over this many seconds are a hold: a quarter, less what rounding the times may take.
- */
+/* Equal keys over this many seconds are a hold: a quarter, less what rounding the times may
+ * take. */
 #define KT_HOLD_SECONDS 0.2499
 
 typedef enum kt_intent_loss {

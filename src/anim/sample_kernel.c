@@ -1,5 +1,5 @@
-/* Sampling a track at eight times at once: span by span, or if it is linear, eight spans at once.
- */
+/* Sampling a track at eight times at once: span by span, or if it is linear, eight spans at
+ * once. */
 #include "anim/sample.h"
 
 #include "anim/curve.h"

@@ -124,8 +124,8 @@ static inline double kt_cubic_at(const float *a, const float *b, size_t width, d
 /* The last key at or before `time`, or the first key. */
 uint32_t kt_track_find(const kt_track *track, double time);
 
-/* Sets the least and the greatest magnitude of each component of a track of width 3, ignoring NaN.
- */
+/* Sets the least and the greatest magnitude of each component of a track of width 3, ignoring
+ * NaN. */
 void kt_track_magnitudes(const kt_track *track, float *least, float *most);
 
 /* The value that an interpolated track holds from a key to a time, or NULL if it may change. */

@@ -1,5 +1,5 @@
-/* The public functions that trim tracks and rigs, which check and pack a caller's strided arrays.
- */
+/* The public functions that trim tracks and rigs, which check and pack a caller's strided
+ * arrays. */
 #include <math.h>
 
 #include "api/scene.h"

@@ -230,8 +230,8 @@ static void warn_meshless(kt_job *job, const keytrim_options *options,
     }
 }
 
-/* Adds what only the files show: the clips' bytes, and the dropped ones, which were reduced empty.
- */
+/* Adds what only the files show: the clips' bytes, and the dropped ones, which were reduced
+ * empty. */
 static void describe_clips(kt_job *job, const kt_run *run, kt_outcome *outcome) {
     const trim *self = run->state;
     const uint64_t *bytes_before = self->output.clip_bytes[KT_BEFORE];

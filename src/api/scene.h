@@ -9,8 +9,8 @@
 
 /* ---- glTF files */
 
-/* A file in the job's arena. The scene has tracks of its own, so the rules leave `content` alone.
- */
+/* A file in the job's arena. The scene has tracks of its own, so the rules leave `content`
+ * alone. */
 typedef struct kt_gltf_scene {
     kt_gltf_content content;
     kt_scene scene;

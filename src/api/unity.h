@@ -18,8 +18,8 @@ kt_curve_label kt_unity_label(const kt_unity_curve *curve);
 void kt_unity_start_clip(kt_job *job, const keytrim_options *options, kt_unity_clip *source,
                          size_t more, kt_curve_clip *clip);
 
-/* Puts the clip on each rig that it plays on, in the job's arena, and names those in the outcome.
- */
+/* Puts the clip on each rig that it plays on, in the job's arena, and names those in the
+ * outcome. */
 void kt_unity_add_rigs(kt_job *job, const kt_rig_source *rigs, const kt_unity_clip *source,
                        kt_curve_clip *clip, keytrim_result *result);
 

@@ -1,5 +1,5 @@
-/* gzip by libdeflate. Its tables come from malloc: it takes an allocator only for a whole process.
- */
+/* gzip by libdeflate. Its tables come from malloc: it takes an allocator only for a whole
+ * process. */
 #include "base/gzip.h"
 
 #include <libdeflate.h>

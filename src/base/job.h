@@ -55,8 +55,8 @@ void kt_job_progress(kt_job *job, double done);
 void kt_job_warn(kt_job *job, const char *code, const char *format, ...) KT_PRINTF(3, 4);
 
 /* One of many independent pieces of work. `job` is the task's own, and may run further tasks; what
- * it allocates in its arena passes to the caller's. Tasks give no warnings, whose order would vary.
- */
+ * it allocates in its arena passes to the caller's. Tasks give no warnings, whose order would
+ * vary. */
 typedef void (*kt_task_fn)(kt_job *job, void *context, size_t index);
 
 /* Runs tasks 0 to `count` - 1, starting them in order, and reports progress between them. If some

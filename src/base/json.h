@@ -81,8 +81,8 @@ size_t kt_json_choose(const kt_json *value, const char *const *choices);
 /* Whether both are absent, or spelled alike. */
 bool kt_json_same(const kt_json *a, const kt_json *b);
 
-/* A member's value, or NULL if it is null. Of two with one name the last counts, as in JavaScript.
- */
+/* A member's value, or NULL if it is null. Of two with one name the last counts, as in
+ * JavaScript. */
 const kt_json *kt_json_get(const kt_json *object, const char *name);
 
 /* The first item of a member that is an array, or NULL. */

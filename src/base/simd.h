@@ -177,8 +177,8 @@ KT_INLINE kt_lanes kt_max(kt_lanes a, kt_lanes b) {
 #endif
 }
 
-/* As many lanes as one register holds. A loop that keeps a whole matrix in registers takes these.
- */
+/* As many lanes as one register holds. A loop that keeps a whole matrix in registers takes
+ * these. */
 #ifdef KT_COMPILING_AVX2
 typedef kt_lanes kt_register;
 #else

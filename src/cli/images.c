@@ -127,8 +127,8 @@ static const char *follow(const char *path, bool *inside) {
     return kt_kept_part(place.data + 1, place.size - (place.size > 0));
 }
 
-/* The way from the output to the copy of the image at `image`, and in `*below` that from the root.
- */
+/* The way from the output to the copy of the image at `image`, and in `*below` that from the
+ * root. */
 static const char *choose(const kt_request *request, const char *image, const char **below) {
     const kt_item *item = request->item;
     const char *model =

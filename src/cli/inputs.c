@@ -99,8 +99,8 @@ static void add_link(gatherer *g, kt_input input, kt_kind target) {
                (input.widened && kt_path_unity_ending(input.real))) {
         add(g, input);
     } else {
-        /* What has nothing to trim is copied, so a link must not pass off any YAML file as a clip.
-         */
+        /* What has nothing to trim is copied, so a link must not pass off any YAML file as a
+         * clip. */
         add_refused(g, input, "a link to another kind of file: name it to have it trimmed", true);
     }
 }

@@ -123,8 +123,8 @@ bool kt_session_check_clashes(const kt_session *session, keytrim_error *error);
 
 bool kt_session_create_report(kt_session *session, keytrim_error *error);
 
-/* Adds a file to the report, with its result and notes or else its cause. Any thread may call it.
- */
+/* Adds a file to the report, with its result and notes or else its cause. Any thread may call
+ * it. */
 bool kt_session_report(kt_session *session, const kt_item *item, const keytrim_result *result,
                        kt_texts notes, keytrim_error *error);
 

@@ -196,8 +196,8 @@ static void check_omitted(kt_job *job, const kt_rig *rig, const kt_clip *clip,
     }
 }
 
-/* `source` is the original's track, or NULL. One that cannot be trimmed may not be writable either.
- */
+/* `source` is the original's track, or NULL. One that cannot be trimmed may not be writable
+ * either. */
 static void restore_track(const kt_track *source, kt_track *track) {
     if (source) {
         *track = source->frozen ? *track : *source;

@@ -40,8 +40,8 @@ kt_node_map kt_map_nodes(kt_job *job, const kt_scene *first, const kt_scene *sec
 /* ---- Laying one file's clips over another's nodes (align.c) */
 
 /* Pairs clips by name; those of one name, or of none, in order. The result is by clip of `first`,
- * and KT_NO_MATCH also for those that the rules leave out. Lists the others that have no partner.
- */
+ * and KT_NO_MATCH also for those that the rules leave out. Lists the others that have no
+ * partner. */
 uint32_t *kt_choose_pairs(kt_job *job, kt_rules *rules, const kt_scene *first,
                           const kt_scene *second, kt_unmatched *unmatched);
 

@@ -7,8 +7,8 @@
 #include "pack/pack.h"
 
 enum {
-    /* The reader's allowances go by the size of a file, and a stream holds far more than its size.
-     */
+    /* The reader's allowances go by the size of a file, and a stream holds far more than its
+     * size. */
     STREAM_CREDIT = 64,
     TRACK_MEMORY = 1024 /* about what a track takes in the tables, and as JSON in an output */
 };

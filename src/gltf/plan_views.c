@@ -224,8 +224,8 @@ typedef struct coded_view {
 } coded_view;
 
 /* Whether a view is so small that the codec's JSON and tail outweigh what it saves. Timelines
- * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried too.
- */
+ * repeat each other's times, which gzip sees only if they are plain, so larger ones are tried
+ * too. */
 static bool is_better_plain(kt_arena *arena, const coded_view *view) {
     const kt_array *first = view->list.items[0];
     enum { MOST_VALUES = 2048, MOST_TIMES = 8192, EXTENSION_COST = 40 };

@@ -102,8 +102,8 @@ static void load_view(kt_reader *r, kt_gltf_view *view) {
         view->compressed && kt_meshopt_version(view->bytes.data, view->bytes.size) == 1;
 }
 
-/* What a file holds past its buffer is not the model's. Buffers with one path count as the longest.
- */
+/* What a file holds past its buffer is not the model's. Buffers with one path count as the
+ * longest. */
 static void shed_surplus(kt_gltf *file) {
     for (uint32_t i = file->buffer_count; i--;) {
         kt_gltf_buffer *buffer = &file->buffers[i];

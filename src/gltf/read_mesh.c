@@ -61,8 +61,8 @@ static void open_draco(mesh_reader *m, const kt_json *extension) {
 }
 #endif
 
-/* Decodes an attribute of the primitive or of one of its targets. The first sets the vertex count.
- */
+/* Decodes an attribute of the primitive or of one of its targets. The first sets the vertex
+ * count. */
 static const float *read_attribute(mesh_reader *m, const kt_json *holder, const char *name,
                                    uint32_t width) {
     kt_gltf_accessor *accessor = find_accessor(m->reader->file, holder, name);

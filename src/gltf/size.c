@@ -113,8 +113,8 @@ typedef struct stretch {
     uint64_t end;
 } stretch;
 
-/* Adds each stored byte of the accessors once, by view and offset. A compressed view counts whole.
- */
+/* Adds each stored byte of the accessors once, by view and offset. A compressed view counts
+ * whole. */
 static void gather_data(kt_arena *arena, const tally *s) {
     KT_LIST(stretch) parts = {0};
     for (uint32_t i = 0; i < s->file->accessor_count; i++) {
@@ -196,8 +196,8 @@ static void gather_packed(kt_job *job, const kt_gltf_packed *packed, kt_animatio
     size->weight.timelines += timelines.count;
 }
 
-/* What clips take of an animation's JSON, in tracks, and of its data, in bytes before compression.
- */
+/* What clips take of an animation's JSON, in tracks, and of its data, in bytes before
+ * compression. */
 typedef struct portion {
     double text;
     double data;

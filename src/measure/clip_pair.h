@@ -1,5 +1,5 @@
-/* The part of a rig that some tracks move when played at once, with two versions of those tracks.
- */
+/* The part of a rig that some tracks move when played at once, with two versions of those
+ * tracks. */
 #ifndef KT_MEASURE_CLIP_PAIR_H
 #define KT_MEASURE_CLIP_PAIR_H
 
@@ -83,8 +83,8 @@ void kt_clip_pair_build(kt_arena *arena, const kt_clip *before, const kt_clip *a
 kt_clip_pair kt_clip_pair_select(kt_arena *arena, const kt_clip_pair *whole,
                                  const uint32_t *members, uint32_t count, bool carrier);
 
-/* Takes what posing the pair costs, in nodes times samples, from `*budget`, or finds it too large.
- */
+/* Takes what posing the pair costs, in nodes times samples, from `*budget`, or finds it too
+ * large. */
 void kt_clip_pair_charge(kt_clip_pair *pair, double *budget);
 
 /* Whether it plays one clip as the file has it. Every track that poses a node is in such a pair. */

@@ -144,8 +144,8 @@ static kt_curve_peak interval_peak(walk *state, double start, double end) {
         samples[i] = i < steps ? sample_at(state, start + (end - start) * i / steps) : last;
         peak = higher(peak, samples[i]);
     }
-    /* Eight steps miss less than a fifth of a cubic's peak, so lower samples cannot set a record.
-     */
+    /* Eight steps miss less than a fifth of a cubic's peak, so lower samples cannot set a
+     * record. */
     const double worthwhile = 0.8 * higher(peak, state->peak).error;
     for (int i = 0; steps && i <= steps; i++) {
         const kt_curve_peak *left = &samples[i ? i - 1 : i];

@@ -243,8 +243,8 @@ static void find_carriers(kt_clip_pair *pair, part_link *links) {
     }
 }
 
-/* Sets each entry to a node's part, in the upper half, and the node. The shared nodes are part 0.
- */
+/* Sets each entry to a node's part, in the upper half, and the node. The shared nodes are part
+ * 0. */
 static void find_parts(kt_arena *scratch, kt_clip_pair *pair, uint64_t *entries) {
     part_link *links = kt_alloc(scratch, pair->node_count, sizeof *links);
     for (uint32_t n = 0; n < pair->node_count; n++) {

@@ -15,8 +15,7 @@ typedef struct kt_playbacks {
 
 /* The pairs lie in the job's arena, with their scales, chunks and planted bits. The work that they
  * may ask for grows with the keys, so only a small file that implies a vast amount has any too
- * large.
- */
+ * large. */
 void kt_playbacks_build(kt_job *job, const kt_prepared_rig *prepared, const kt_clip *before,
                         const kt_clip *after, size_t clip_count, const kt_measure_options *options,
                         kt_playbacks *playbacks);

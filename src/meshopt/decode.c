@@ -61,8 +61,8 @@ static bool read_plane(reader *in, kt_plane_mode mode, size_t count, uint8_t *de
     return headers;
 }
 
-/* Adds zigzag deltas to all the bytes or shorts of a word at once. `tops` are their highest bits.
- */
+/* Adds zigzag deltas to all the bytes or shorts of a word at once. `tops` are their highest
+ * bits. */
 static uint32_t add_deltas(uint32_t last, uint32_t zigzag, uint32_t tops, unsigned bits) {
     const uint32_t signs = zigzag & tops >> (bits - 1);
     const uint32_t deltas = (zigzag >> 1 & ~tops) ^ signs * ((1U << bits) - 1);

@@ -278,8 +278,8 @@ static void plan_values(kt_arena *arena, const kt_track *track, kt_unpack_channe
     if (!channel->codes || !holds_codes(channel, kt_alloc(arena, stride, sizeof(float)))) {
         kt_grid_code *codes = kt_alloc(arena, track->count, stride * sizeof *codes);
         channel->codes = codes;
-        /* A few floats may be whole parts by chance, and are cheaper in the form that others have.
-         */
+        /* A few floats may be whole parts by chance, and are cheaper in the form that others
+         * have. */
         if (track->count <= 2 || !find_parts(channel, codes)) {
             own->digits = split_floats(channel, codes);
         }

@@ -1,5 +1,5 @@
-/* A clip's glTF tracks or Unity curves, seen alike: as channels, each with keys before and after.
- */
+/* A clip's glTF tracks or Unity curves, seen alike: as channels, each with keys before and
+ * after. */
 #ifndef KT_REPORT_CHANNELS_H
 #define KT_REPORT_CHANNELS_H
 

@@ -98,8 +98,8 @@ keytrim_clip_summary *kt_builder_add_clip(kt_builder *self, const char *name);
 void kt_builder_add_curve(kt_builder *self, kt_excess curve);
 
 /* Adds how that clip played as clip `index` of a scene, under a general tolerance. Unless `judged`,
- * nothing limits it there. Returns whether this is its worst scene so far, which its detail shows.
- */
+ * nothing limits it there. Returns whether this is its worst scene so far, which its detail
+ * shows. */
 bool kt_builder_add_world(kt_builder *self, const kt_scene *scene, size_t index,
                           const kt_clip *after, const kt_measurement *found, double tolerance,
                           bool judged);

@@ -8,8 +8,8 @@
 
 enum { VERSION = 1, DIGITS = 6 };
 
-/* Less than this share of a tolerance is the note's rounding, or buys too little to rewrite keys.
- */
+/* Less than this share of a tolerance is the note's rounding, or buys too little to rewrite
+ * keys. */
 #define CRUMB 0.01
 
 static const char *const kind_names[KT_SPENT_KINDS] = {[KEYTRIM_UNIT_METRES] = "metres",

@@ -35,8 +35,8 @@ typedef struct kt_walk {
 } kt_walk;
 
 /* A clip's place in a prefab: the node that its paths start from, with all above and below it.
- * The caller may change the nodes. Names last as long as the project, which a result may outlive.
- */
+ * The caller may change the nodes. Names last as long as the project, which a result may
+ * outlive. */
 typedef struct kt_bound_rig {
     const char *name; /* the prefab's; NULL if the clip is its own rig */
     kt_node *nodes;   /* parents first; finite, and without tolerances */

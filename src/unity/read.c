@@ -1,5 +1,5 @@
-/* Reads the AnimationClip documents of a Unity text asset into curves, noting where each key lies.
- */
+/* Reads the AnimationClip documents of a Unity text asset into curves, noting where each key
+ * lies. */
 #include <libdeflate.h>
 #include <math.h>
 
@@ -47,8 +47,8 @@ static void poll(const reader *self) {
                     (double)(self->yaml.line - text.start) / (double)kt_yaml_span_size(text));
 }
 
-/* Passes the dash of a list's next item, and notes where that begins, or else where the list ends.
- */
+/* Passes the dash of a list's next item, and notes where that begins, or else where the list
+ * ends. */
 static bool next_line(reader *self, const kt_yaml_entry *list) {
     kt_push(self->scratch, &self->lines, self->yaml.line);
     return kt_yaml_item(&self->yaml, list);

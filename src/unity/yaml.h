@@ -1,6 +1,6 @@
 /* A line scanner for the block YAML that Unity writes, which YAML libraries reject. The caller
- * follows the structure that it expects, and the rest is skipped. Bad text unwinds to kt_yaml_try.
- */
+ * follows the structure that it expects, and the rest is skipped. Bad text unwinds to
+ * kt_yaml_try. */
 #ifndef KT_UNITY_YAML_H
 #define KT_UNITY_YAML_H
 

@@ -12,7 +12,6 @@ enum { RING = 12, RINGS_PER_JOINT = 3 };
 
 static void *clip_search(kt_job *job, size_t count, size_t size) {
     void *items = kt_alloc_zeroed(job->arena, count, size);
-    assert_non_null(items);
     return items;
 }
 

@@ -56,8 +56,8 @@ static int outcome(int returned) {
 
 /* A run touches most of its memory only once, so that page faults would take a sixth of its time.
  * The heap therefore grows in large steps, and asks for huge pages, unless address space is
- * limited. It starts on small ones, since clearing huge pages costs a short run more than it saves.
- */
+ * limited. It starts on small ones, since clearing huge pages costs a short run more than it
+ * saves. */
 static void prepare_heap(void) {
 #if defined(__GLIBC__) && !defined(KT_SANITIZED)
     enum { STEP = 32 << 20, SMALL_PAGES = 1 << 20 };

@@ -6,8 +6,8 @@
 #include "anim/curve.h"
 #include "anim/times.h"
 
-/* How far a copy may be from its source: two bulges of the lossless rules, which trim them apart.
- */
+/* How far a copy may be from its source: two bulges of the lossless rules, which trim them
+ * apart. */
 #define KT_COPY_ROUNDING 2e-4
 
 /* All curves here are playable. */

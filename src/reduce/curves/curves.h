@@ -41,7 +41,7 @@ static inline bool kt_is_angle_copy(const kt_curve_work *work) {
 
 /* Curves that share one bound. Several must all be playable, and a quaternion must be whole. */
 typedef struct kt_curve_group {
-    kt_curve_work *members[KT_CURVE_WIDTH]; /* placed as in a kt_curve_bundle */
+    kt_curve_work *members[KT_CURVE_WIDTH]; /* placed as in a kt_curve_pair */
     kt_curve_metric metric;
     double tolerance; /* 0 for the lossless rules alone */
     kt_curve_peak peak;

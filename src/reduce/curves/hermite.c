@@ -118,8 +118,8 @@ static void refit(fitter *self, const kt_components *quadratics, uint32_t first,
     trial->cost = fit(self, false);
 }
 
-/* Fits the keys, corrects them where that keeps the curve's shape, and tells whether they then do.
- */
+/* Fits the keys, corrects them where that keeps the curve's shape, and tells whether they then
+ * do. */
 static bool fit_to_shape(fitter *self) {
     const kt_shape *shape = &self->curve->shape;
     const bool fitted = !self->curve->deletes_only;
@@ -443,8 +443,8 @@ static uint32_t restore_key(const fitter *self, uint32_t place, uint32_t index) 
     return keys[place].next = keys[next].previous = unused;
 }
 
-/* Tries the span after `place` with none, either and both of the first keys on each side of `time`.
- */
+/* Tries the span after `place` with none, either and both of the first keys on each side of
+ * `time`. */
 static void mend_span(fitter *self, uint32_t place, float time) {
     kt_hermite_curve *curve = self->curve;
     const uint32_t next = curve->keys[place].next;

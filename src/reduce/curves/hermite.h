@@ -96,8 +96,8 @@ void kt_hermite_reduce(const kt_key_search *search, kt_hermite_curve *curve, dou
 void kt_hermite_smooth(const kt_key_search *search, kt_hermite_curve *curve);
 
 /* Where an error is over its limit at one of some samples' times, fits the keys around it again,
- * with one or two more if need be. If that does not hold every limit there, they stay as they are.
- */
+ * with one or two more if need be. If that does not hold every limit there, they stay as they
+ * are. */
 void kt_hermite_mend(const kt_key_search *search, kt_hermite_curve *curve, kt_sample_times times);
 
 /* Whether enough keys have gone to rewrite the rest for, in a file whose changes people read. */

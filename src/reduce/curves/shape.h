@@ -19,8 +19,8 @@ typedef struct kt_shape {
     float corner;  /* two slopes that differ by more than this make one */
 } kt_shape;
 
-/* Finds the shape of a curve with ordered times, and flags the keys that it needs as KT_KEY_FIXED.
- */
+/* Finds the shape of a curve with ordered times, and flags the keys that it needs as
+ * KT_KEY_FIXED. */
 kt_shape kt_shape_find(const kt_curve_edit *edit, kt_arena *arena);
 
 static inline float kt_shape_value(const kt_shape *shape, size_t key, uint32_t c) {

@@ -18,8 +18,8 @@
 /* Keeps a fit from running off along a change that moves nothing, as at a gimbal lock. */
 static const double damping = 1e-5;
 
-/* How much a quaternion's length may change. It does not show in one clip, but weighs in a blend.
- */
+/* How much a quaternion's length may change. It does not show in one clip, but weighs in a
+ * blend. */
 #define LENGTH_LIMIT 0.02F
 
 /* The rows of `terms`, summed over the points. The derivatives are by a shift along or a turn about

@@ -196,8 +196,8 @@ static void run_pass(kt_job *job, searcher *self, int pass, int count) {
     }
 }
 
-/* A curve that has lost too few keys gets them back, which is safe as no other has changed since.
- */
+/* A curve that has lost too few keys gets them back, which is safe as no other has changed
+ * since. */
 static void reduce(const searcher *self, const kt_key_search *search, kt_hermite_curve *curve) {
     if (curve->count > 1) {
         kt_hermite_reduce(search, curve, self->price);

@@ -12,8 +12,8 @@
 /* Between keys this near half a turn apart, the least change sends the arc the other way round. */
 #define HALF_TURN_DOT 1e-3
 
-/* From this share of the widest squared angle allowed, an arc is fitted exactly, but more slowly.
- */
+/* From this share of the widest squared angle allowed, an arc is fitted exactly, but more
+ * slowly. */
 #define WIDE_ARC 0.1
 
 /* However little a track moves, its floats are rounded no further than this. */

@@ -1,5 +1,5 @@
-/* Tests spans against the keys that they would replace, and removes keys in passes until none goes.
- */
+/* Tests spans against the keys that they would replace, and removes keys in passes until none
+ * goes. */
 #include "reduce/track/lossless.h"
 
 #include <assert.h>

@@ -175,8 +175,8 @@ void kt_clip_search_assemble(kt_job *job, kt_clip_search *clip) {
     if (stale) {
         put_together(job, clip, searched);
     }
-    /* Tracks choose one by one, so together they may pay for more timelines than they save in keys.
-     */
+    /* Tracks choose one by one, so together they may pay for more timelines than they save in
+     * keys. */
     const bool in_vain = stale && searched && kt_clip_search_is_in_vain(clip);
     for (kt_part *part = parts; part != parts + clip->parts.count; part++) {
         if (in_vain && !part->given_up) {

@@ -67,8 +67,8 @@ static size_t samples_around(kt_sample_times samples, const kt_violation *cut, s
 
 /* Takes in the violations since the last fit, and tells whether there are any. What strays again
  * has a cause that the fit cannot see, such as a clip that plays beside it, and so is tightened at
- * all times: once more for each time that it has strayed. So is an arc under nlerp, from the first.
- */
+ * all times: once more for each time that it has strayed. So is an arc under nlerp, from the
+ * first. */
 static bool take_fresh(kt_cuts *cuts) {
     bool any = false;
     for (int kind = 0; kind < KT_VIOLATION_KINDS; kind++) {

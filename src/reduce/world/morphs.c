@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 
-/* Each pattern gives every target a weight of 1, -1 or 0, and names the vertex that it moves most.
- */
+/* Each pattern gives every target a weight of 1, -1 or 0, and names the vertex that it moves
+ * most. */
 enum { PATTERNS = 48 };
 
 typedef struct builder {

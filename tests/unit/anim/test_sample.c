@@ -94,7 +94,6 @@ static void a_deep_chain_needs_no_stack(void **state) {
     const kt_job *job = *state;
     enum { DEPTH = 200000 };
     kt_rig rig = {.nodes = kt_alloc(job->arena, DEPTH, sizeof(kt_node)), .node_count = DEPTH};
-    assert_non_null(rig.nodes);
     for (uint32_t n = 0; n < DEPTH; n++) {
         rig.nodes[n] = (kt_node){.parent = n + 1 < DEPTH ? n + 1 : KT_NO_NODE,
                                  .translation = {1, 0, 0},

@@ -61,7 +61,6 @@ static void morph_weights_move_vertices(void **state) {
     kt_job *job = *state;
     const chain model = chain_make(job, 2, 2);
     float *bulge = kt_alloc_zeroed(job->arena, model.rig.meshes->vertex_count, 3 * sizeof *bulge);
-    assert_non_null(bulge);
     bulge[60] = 0.4F;
     model.rig.meshes->morph_count = 2;
     model.rig.meshes->morphs = (const float *[]){NULL, bulge};
@@ -83,7 +82,6 @@ static void measure_years(void *context) {
     kt_rig rig = {
         .nodes = kt_alloc(job->arena, NODES, sizeof(kt_node)), .node_count = NODES, .size = 1};
     float *floats = kt_alloc_zeroed(job->arena, KEYS, 4 * sizeof *floats);
-    assert_true(rig.nodes && floats);
     for (uint32_t n = 0; n < NODES; n++) {
         rig.nodes[n] =
             (kt_node){.parent = n ? 0 : KT_NO_NODE, .rotation = {0, 0, 0, 1}, .scale = {1, 1, 1}};

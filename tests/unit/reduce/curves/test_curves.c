@@ -32,7 +32,6 @@ static keytrim_curve curve_of(const keyframe *keys, size_t count) {
 
 static keytrim_curve wave(kt_arena *arena, size_t count, float phase) {
     keyframe *keys = kt_alloc(arena, count, sizeof *keys);
-    assert_non_null(keys);
     for (size_t i = 0; i < count; i++) {
         const float time = (float)i / 30;
         keys[i] = (keyframe){time, sinf(time + phase), cosf(time + phase),
@@ -191,7 +190,6 @@ static void a_long_curve_keeps_its_bound(void **state) {
     kt_arena *arena = ((kt_job *)*state)->arena;
     enum { COUNT = 70000 };
     keyframe *keys = kt_alloc(arena, COUNT, sizeof *keys);
-    assert_non_null(keys);
     for (size_t i = 0; i < COUNT; i++) {
         keys[i] = (keyframe){(float)i, (float)i / 4, 0.25F, .out_slope = 0.25F};
     }

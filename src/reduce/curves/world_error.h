@@ -25,8 +25,9 @@ typedef struct kt_posed_node {
     float weight;        /* 1 over the square of how far a point may stray */
     /* The same for its origin at each sample, if that is ever planted; else NULL. */
     float *origin_weights;
-    uint32_t waves[2]; /* the last that changes it, and the last that changes it or one below */
-                       /* For the samples at hand, in the driven joint's space: */
+    uint32_t wave;         /* the last that changes it, from 1 */
+    uint32_t subtree_wave; /* the last that changes it or a node below */
+                           /* For the samples at hand, in the driven joint's space: */
 
     kt_soa_matrix world; /* the original's */
     kt_soa_matrix delta; /* as changed, less that */

@@ -119,16 +119,16 @@ typedef struct searcher {
 static void join_wave(kt_arena *arena, searcher *self, kt_world_curve *curve) {
     uint32_t last = 0;
     for (size_t j = 0; j < curve->joints.count; j++) {
-        for (const kt_posed_node *node = curve->joints.items[j]; node; node = node->parent) {
-            const uint32_t own = node->waves[node == curve->joints.items[j]];
-            last = own > last ? own : last;
+        const kt_posed_node *node = curve->joints.items[j];
+        last = node->subtree_wave > last ? node->subtree_wave : last;
+        while ((node = node->parent)) {
+            last = node->wave > last ? node->wave : last;
         }
     }
     for (size_t j = 0; j < curve->joints.count; j++) {
-        curve->joints.items[j]->waves[0] = last + 1;
-        for (kt_posed_node *node = curve->joints.items[j]; node && node->waves[1] <= last;
-             node = node->parent) {
-            node->waves[1] = last + 1;
+        kt_posed_node *node = curve->joints.items[j];
+        for (node->wave = last + 1; node && node->subtree_wave <= last; node = node->parent) {
+            node->subtree_wave = last + 1;
         }
     }
     if (last == self->waves.count) {

@@ -196,13 +196,18 @@ void kt_intent_compare(kt_arena *arena, const kt_track *track, const kt_track *r
                        double noise, kt_intent_loss *loss) {
     assert(result->count && result->width == track->width);
     *loss = KT_INTENT_KEPT;
+    kt_intent intent = {.path = track->path,
+                        .width = track->width,
+                        .interpolation = result->interpolation,
+                        .noise = noise};
+    holds = holds && (result->count > 2 || !is_still(&intent, kt_key_value(result, 0),
+                                                     kt_key_value(result, result->count - 1)));
     if (kt_track_unchanged(track, result) || !(holds || is_bounded(track))) {
         return;
     }
     kt_arena *scratch = kt_scratch(arena);
     kt_sample_times runs[] = {{track->times, track->count}, {result->times, result->count}};
     kt_sample_times samples;
-    kt_intent intent;
     kt_sample_times_merge(scratch, runs, 2, &samples);
     kt_intent_find(scratch, track, holds, samples, &intent);
     intent.interpolation = result->interpolation;

@@ -40,7 +40,8 @@ KT_INLINE void sample(const kt_track *track, const float *times, size_t count, b
         const bool early = times[first] < track->times[k];
         const uint32_t next = early || k == last ? k : k + 1;
         const float until = k == last && !early ? INFINITY : track->times[next];
-        for (end = first + 1; end < count && times[end] < until;) {
+        for (end = times[count - 1] < until ? count : first + 1;
+             end < count && times[end] < until;) {
             end++;
         }
         const kt_span span = kt_span_make(track, track->times[k], track->times[next],

@@ -55,12 +55,12 @@ static int outcome(int returned) {
 /* ---- The process */
 
 /* A run touches most of its memory only once, so that page faults would take a sixth of its time.
- * The heap therefore grows in large steps, and asks for huge pages, unless address space is
- * limited. It starts on small ones, since clearing huge pages costs a short run more than it
- * saves. */
+ * The heap therefore grows in large steps, and asks for a few huge pages, unless address space is
+ * limited. Clearing one costs the shortest runs more than it saves, and in a virtual machine whose
+ * host has taken it back, ten times that. */
 static void prepare_heap(void) {
 #if defined(__GLIBC__) && !defined(KT_SANITIZED)
-    enum { STEP = 32 << 20, SMALL_PAGES = 1 << 20 };
+    enum { STEP = 32 << 20, SMALL_PAGES = 1 << 20, HUGE_PAGES = 6 << 20 };
     struct rlimit space;
     if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY) {
         return;
@@ -71,7 +71,7 @@ static void prepare_heap(void) {
     char *first = malloc(STEP / 32);
     if (first) {
         const size_t skipped = (uintptr_t)first % (size_t)sysconf(_SC_PAGESIZE);
-        (void)madvise(first - skipped + SMALL_PAGES, STEP - SMALL_PAGES, MADV_HUGEPAGE);
+        (void)madvise(first - skipped + SMALL_PAGES, HUGE_PAGES, MADV_HUGEPAGE);
     }
     free(first);
 #endif

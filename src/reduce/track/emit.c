@@ -151,8 +151,11 @@ kt_track kt_tracks_join(kt_arena *arena, const kt_track *parts, size_t count, si
             memcpy(made.times + at, part->times + skip, taken * sizeof(float));
             memcpy(made.values + at * floats, part->values + skip * floats,
                    taken * floats * sizeof(float));
-            memcpy(made.stored + at * model->key_size,
-                   (const char *)part->stored + skip * model->key_size, taken * model->key_size);
+            if (model->storage != KT_STORAGE_FLOAT) {
+                memcpy(made.stored + at * model->key_size,
+                       (const char *)part->stored + skip * model->key_size,
+                       taken * model->key_size);
+            }
             at += taken;
         }
     }

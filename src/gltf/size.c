@@ -345,7 +345,7 @@ static void sample(kt_byte_list *list, size_t count, size_t size) {
 
 uint64_t kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_gzip_effort effort,
                            uint64_t budget) {
-    gzipper self = {.whole.arena = job->arena, .waves = budget ? GZIP_WAVES : 1};
+    gzipper self = {.whole.arena = job->arena};
     kt_byte_list_add_all(&self.whole, &animation->text);
     kt_byte_list_add_all(&self.whole, &animation->data);
     const uint64_t all = self.whole.size;
@@ -354,6 +354,8 @@ uint64_t kt_animation_gzip(kt_job *job, const kt_animation_size *animation, kt_g
                effort == KT_GZIP_CLOSE ? 32768 : 1024);
     }
     const size_t count = (size_t)((self.whole.size + GZIP_SLICE - 1) / GZIP_SLICE);
+    /* Waves of only a few slices would leave threads idle. */
+    self.waves = budget && count >= (size_t)GZIP_WAVES * GZIP_WAVES ? GZIP_WAVES : 1;
     self.sizes = kt_alloc_zeroed(job->arena, count, sizeof *self.sizes);
     kt_job step = kt_job_within(job, job->arena, 0.8, 0.8);
     uint64_t size = 0;
